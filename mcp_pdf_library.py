@@ -3,9 +3,14 @@
 # requires-python = ">=3.11"
 # dependencies = ["mcp>=2.4,<3", "pymupdf>=2.2,<3", "pyyaml>=6,<7"]
 # ///
-"""Index and cite a PDF collection."""
+"""Index a collection of PDFs, and search it with citations that can be checked.
+
+Worker processes read the pages with PyMuPDF, and one SQLite FTS5 file holds them. With no
+command this serves MCP on stdio; `--help` shows the commands.
+"""
 
 import argparse
+import faulthandler
 import inspect
 import json
 import math
@@ -13,39 +18,59 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+import tempfile
 import textwrap
 import threading
 import time
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, wraps
-from itertools import islice, pairwise
+from datetime import date, datetime
+from functools import cache, lru_cache, partial, wraps
+from hashlib import sha256
+from itertools import islice, pairwise, takewhile
+from operator import attrgetter
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import (
+    IO,
     TYPE_CHECKING,
     Annotated,
     Any,
     Literal,
+    NamedTuple,
     NoReturn,
     NotRequired,
     ParamSpec,
+    TypeVar,
     Union,
     get_args,
     get_origin,
     is_typeddict,
 )
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from mcp.server.mcpserver import Context
+
+# --- Limits ----------------------------------------------------------------------------------
+
+MAX_QUERY_CHARS = 1_000
+MAX_TERMS = 32
+MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+PAGES_PER_JOB = 50
+SNIPPET_CHARS = 240
+BUSY_SECONDS = 60
 
 
 # >>> shared: core
@@ -789,7 +814,1523 @@ def ocr_textpage(page: Any, language: str = "eng") -> Any:
 # <<< shared: pdf
 
 
-server = Server("mcp-pdf-library", "Index and cite a PDF collection.")
+PAGE_TIMEOUT = Setting("MCP_PAGE_TIMEOUT", 120)
+SEARCH_TIMEOUT = Setting("MCP_SEARCH_TIMEOUT", 60)
+
+
+# --- Configuration ---------------------------------------------------------------------------
+
+CONFIG_KEYS = {
+    "library_paths": list[str],
+    "index_path": str,
+    "extraction.detect_scans": bool,
+    "extraction.enable_ocr": bool,
+    "extraction.ocr_language": str,
+    "search.max_results": int,
+    "search.min_score": float,
+}
+NO_LIBRARY = (
+    "No library is set. Start mcp-pdf-library with --library FOLDER, "
+    "or with --config FILE that lists library_paths."
+)
+
+
+@dataclass(frozen=True)
+class Config:
+    library_paths: Sequence[Path] = ()
+    index_path: Path | None = None
+    detect_scans: bool = True
+    enable_ocr: bool = False
+    ocr_language: str = "eng"
+    max_results: int = 20
+    min_score: float = 0
+
+    @property
+    def database(self) -> Path:
+        if self.index_path:
+            return self.index_path / "librarian.db"
+        if not self.library_paths:
+            raise ToolError(NO_LIBRARY)
+        folders = b"\0".join(sorted(set(map(os.fsencode, self.library_paths))))
+        return cache_folder() / "library" / sha256(folders).hexdigest()[:16] / "librarian.db"
+
+
+CONFIG = Config()
+
+
+def dotted(settings: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
+    """The settings as `section.key` and value. A section left empty has none."""
+    for key, value in settings.items():
+        if key not in ("extraction", "search"):
+            yield str(key), value
+        elif isinstance(value, dict | None):
+            yield from ((f"{key}.{name}", item) for name, item in (value or {}).items())
+        else:
+            raise ToolError(f"{key} is a section. Indent its keys on the lines below it.")
+
+
+def parse_config(content: bytes) -> Result:
+    import yaml
+
+    try:
+        settings = yaml.safe_load(content) or {}
+    except (yaml.YAMLError, ValueError) as error:
+        raise ToolError(f"Fix its YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(settings, dict):
+        raise ToolError("Write it as `key: value` lines, such as `library_paths: ~/papers`.")
+    values = {}
+    for key, value in dotted(settings):
+        if key not in CONFIG_KEYS:
+            raise ToolError(f"Unknown key {key}. The keys are: {', '.join(CONFIG_KEYS)}.")
+        if value is not None:
+            values[key.rpartition(".")[2]] = checked(key, value, schema_of(CONFIG_KEYS[key]))
+    if values.get("min_score", 0) > 1:
+        raise ToolError("search.min_score must lie between 0 and 1.")
+    return values
+
+
+def folders_in(settings: Result, base: Path) -> Result:
+    """`settings` with its paths made absolute. They need not exist: a drive may be unmounted."""
+
+    def resolved(key: str, text: str) -> Path:
+        if not text.strip():
+            raise ToolError(f"{key} holds an empty path. Name a folder.")
+        return Path(os.path.realpath(base / os.path.expanduser(text)))
+
+    paths: Result = {}
+    if "library_paths" in settings:
+        paths["library_paths"] = [resolved("library_paths", p) for p in settings["library_paths"]]
+    if "index_path" in settings:
+        paths["index_path"] = resolved("index_path", settings["index_path"])
+    return settings | paths
+
+
+def read_config(file: Path) -> Result:
+    try:
+        return folders_in(parse_config(file.read_bytes()), file.parent)
+    except (ToolError, OSError) as error:
+        raise ToolError(f"Cannot use the config file {file}. {error}") from None
+
+
+# --- Text ------------------------------------------------------------------------------------
+# SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
+# marks that steer it. They are part of the index format.
+
+GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
+UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+)
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+LOOSE_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
+
+
+def cleaned(text: str) -> str:
+    """Text as one would type it. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+    text = re.sub("¨[aeiıouy]|´[aeiıouy]|ˆ[aeiıou]|˜[ano]|ˇ[cenrsz]|˚[au]|¸c", accented, text)
+    return normalize("NFC", text)
+
+
+def accented(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + LOOSE_ACCENTS[accent]
+
+
+def mended(text: str) -> tuple[str, str]:
+    """Rejoin words broken at a line's end. Whether the hyphen belongs to the word is a guess, so
+    the other reading of each is returned too, one a line."""
+    others = []
+
+    def join(word: re.Match[str]) -> str:
+        head, tail = word.groups()
+        joined, hyphenated = head + tail, f"{head}-{tail}"
+        if not (head[-1] + tail[0]).isalpha():  # POL-358
+            return hyphenated
+        is_one_word = joined.isalpha() and head.isupper() == tail[0].isupper()  # Not S-Plus.
+        others.append(hyphenated if is_one_word else joined)
+        return joined if is_one_word else hyphenated
+
+    return (BROKEN_WORD.sub(join, text) if "-\n" in text else text), "\n".join(others)
+
+
+def marked(text: str) -> str:
+    """Make a word of each character of an unspaced script, and tell C++ and C# from C."""
+    text = re.sub(r"\+(?<=(?<![A-Za-z0-9])[A-Za-z]\+)\+", f"{PLUSES}++{GAP}", text)
+    text = re.sub(r"#(?<=(?<![A-Za-z0-9])[A-Za-z]#)", f"{SHARP}#", text)
+    return re.sub(f"[{UNSPACED}]+", lambda run: GAP + GAP.join(run[0]) + GAP, text)
+
+
+def unmarked(text: str) -> str:
+    return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+# --- The index -------------------------------------------------------------------------------
+# docs/index-format.md describes it. Whatever a release has written, every later one must read.
+
+APPLICATION_ID = 0x5044464C  # "PDFL"
+SCHEMA_VERSION = 1
+TOKENIZER = (
+    f"porter unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '{PLUSES}{SHARP}'"
+)
+SCHEMA = f"""
+CREATE TABLE documents (
+    id TEXT PRIMARY KEY,
+    sha256 TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    indexed_at TEXT NOT NULL,
+    title TEXT,
+    author TEXT,
+    subject TEXT,
+    keywords TEXT,
+    created TEXT,
+    modified TEXT,
+    pages INTEGER NOT NULL DEFAULT 0,
+    scanned_pages INTEGER NOT NULL DEFAULT 0,
+    damaged_pages INTEGER NOT NULL DEFAULT 0,
+    ocr_language TEXT,
+    error TEXT,
+    retry INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE files (
+    path BLOB NOT NULL,
+    stamp TEXT NOT NULL,
+    document_id TEXT NOT NULL,
+    PRIMARY KEY (path, stamp)
+) WITHOUT ROWID;
+CREATE INDEX files_by_document ON files (document_id);
+CREATE TABLE folders (path BLOB PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY,
+    document_id TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    UNIQUE (document_id, number)
+);
+CREATE INDEX pages_by_label ON pages (document_id, label);
+CREATE VIRTUAL TABLE page_text USING fts5 (
+    text,
+    broken_words,
+    tokenize = "{TOKENIZER}"
+);
+CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {SCHEMA_VERSION};
+"""
+NOT_INDEXED = "Nothing is indexed yet. Call index_documents (CLI: index) first."
+STORAGE_ERRORS = ("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")
+
+Database = sqlite3.Connection
+Status = Literal["indexed", "ocr_required", "error"]
+
+
+class File(NamedTuple):
+    """A file as it was at one time. While its stamp holds, so does its content."""
+
+    path: bytes
+    stamp: str
+
+    @property
+    def name(self) -> str:
+        return os.fsdecode(self.path)
+
+    def is_current(self) -> bool:
+        try:
+            return stamp_of(os.stat(self.path)) == self.stamp
+        except OSError:
+            return False
+
+
+class Page(NamedTuple):
+    number: int
+    label: str
+    kind: str  # text, scan, ocr or damaged
+    text: str
+    broken_words: str
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def scalar(db: Database, sql: str, *parameters: object) -> Any:
+    """The first value that a query yields, or None."""
+    row = db.execute(sql, parameters).fetchone()
+    return row[0] if row else None
+
+
+@contextmanager
+def connected(file: Path, timeout: float = BUSY_SECONDS) -> Iterator[Database]:
+    """A connection that stops with the call, and whose failures say what to do."""
+    call = CALL.get()
+    try:
+        with closing(sqlite3.connect(file, timeout, check_same_thread=False)) as db:
+            db.row_factory = sqlite3.Row
+            db.set_progress_handler(lambda: bool(call.stopped), 20_000)
+            yield db
+    except sqlite3.DatabaseError as error:
+        call.check()
+        if is_busy(error):
+            advice = "Another program is writing to it: try again shortly."
+        elif getattr(error, "sqlite_errorname", "").startswith(STORAGE_ERRORS):
+            advice = "Check its permissions and the free space, or choose another --index."
+        else:
+            advice = "It is damaged or no index: delete it, then call index_documents."
+        raise ToolError(f"Cannot use {file}: {error}. {advice}") from None
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
+
+def has_schema(db: Database) -> bool:
+    """Whether the file is an index or still blank. Anything else is refused."""
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if application != APPLICATION_ID and (application or version or tables):
+        raise ToolError(f"{CONFIG.database} is another program's database. Choose another --index.")
+    if version > SCHEMA_VERSION:
+        raise ToolError(
+            f"{CONFIG.database} has the newer format {version}, and this release reads up to "
+            f"{SCHEMA_VERSION}. Upgrade mcp-pdf-library, or choose another --index."
+        )
+    return bool(tables)
+
+
+@contextmanager
+def reading() -> Iterator[Database]:
+    """One consistent view of the index, whatever a run commits meanwhile."""
+    file = CONFIG.database
+    if not file.exists():
+        raise ToolError(NOT_INDEXED)
+    with connected(file) as db:
+        db.execute("BEGIN")
+        if not has_schema(db):
+            raise ToolError(NOT_INDEXED)
+        if not last_run(db).get("finished"):
+            warn("Indexing is under way or was interrupted. index_documents completes it.")
+        yield db
+
+
+@contextmanager
+def writing() -> Iterator[Database]:
+    """The index, created if need be, for one run at a time."""
+    file = CONFIG.database
+    try:
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ToolError(f"Cannot make the index folder: {error}. Choose another --index.") from None
+    with connected(file.with_suffix(".lock"), timeout=0.1) as lock:
+        take_turn(lock)
+        with connected(file) as db:
+            if not has_schema(db):
+                db.execute("PRAGMA page_size = 8192")
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
+            db.execute("PRAGMA synchronous = NORMAL")
+            db.isolation_level = "IMMEDIATE"
+            yield db
+
+
+def take_turn(lock: Database) -> None:
+    """Wait for other runs. SQLite's lock is portable, and dies with its process."""
+    while True:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+            return
+        except sqlite3.OperationalError as error:
+            if not is_busy(error):
+                raise
+        CALL.get().check()
+        CALL.get().progress(0, 100, "Waiting for another run on this index")
+
+
+def last_run(db: Database) -> Result:
+    return dict(json.loads(scalar(db, "SELECT value FROM state WHERE key = 'last_run'") or "{}"))
+
+
+def record_run(db: Database, **facts: object) -> None:
+    db.execute("REPLACE INTO state VALUES ('last_run', ?)", [encode(facts)])
+
+
+def find_document(db: Database, document_id: str) -> Result:
+    """A document's row, or nothing."""
+    row = db.execute("SELECT * FROM documents WHERE id = ?", [document_id]).fetchone()
+    return dict(row or {})
+
+
+def named_document(db: Database, given: str) -> Result:
+    """The document that a caller means by its id, or by the id of one of its pages."""
+    if document := find_document(db, cleaned(given).strip().partition(":")[0].lower()):
+        return document
+    raise ToolError(
+        f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
+    )
+
+
+def readable_document(db: Database, given: str) -> Result:
+    document = named_document(db, given)
+    if document["error"]:
+        raise ToolError(f"That document could not be read. {document['error']}")
+    return document
+
+
+def document_at(db: Database, file: File) -> Any:
+    return scalar(db, "SELECT document_id FROM files WHERE (path, stamp) = (?, ?)", *file)
+
+
+def files_of(db: Database, document_id: str) -> list[File]:
+    rows = db.execute("SELECT path, stamp FROM files WHERE document_id = ?", [document_id])
+    return sorted(map(File._make, rows))
+
+
+def status_sql() -> str:
+    unread = "scanned_pages AND ocr_language IS NULL" if CONFIG.detect_scans else "0"
+    return f"iif(error NOTNULL, 'error', iif({unread}, 'ocr_required', 'indexed'))"
+
+
+def status_of(db: Database, document_id: str) -> str:
+    return str(scalar(db, f"SELECT {status_sql()} FROM documents WHERE id = ?", document_id))
+
+
+def count_statuses(db: Database) -> Counter[str]:
+    return Counter(dict(db.execute(f"SELECT {status_sql()}, count(*) FROM documents GROUP BY 1")))
+
+
+def warn_of_gaps(db: Database) -> None:
+    """Say what a search cannot see, lest finding nothing be taken for proof."""
+    counts = count_statuses(db)
+    if not counts:
+        warn("The index holds no PDFs. Add some to the library, then call index_documents.")
+    if counts["ocr_required"]:
+        warn(
+            f"Documents with scanned pages that are not searched: {counts['ocr_required']}. "
+            "Start the server with --ocr and index again; list_documents(status) names them."
+        )
+    if counts["error"]:
+        warn(f"Documents that could not be read: {counts['error']}. See list_documents(status).")
+
+
+def delete_document(db: Database, document_id: str) -> None:
+    for sql in (
+        "DELETE FROM page_text WHERE rowid IN (SELECT id FROM pages WHERE document_id = ?)",
+        "DELETE FROM pages WHERE document_id = ?",
+        "DELETE FROM documents WHERE id = ?",
+    ):
+        db.execute(sql, [document_id])
+
+
+def store_document(db: Database, document: Result, pages: Iterable[Page]) -> None:
+    delete_document(db, document["id"])
+    marks = ", ".join("?" * len(document))
+    sql = f"INSERT INTO documents ({', '.join(document)}) VALUES ({marks})"
+    db.execute(sql, list(document.values()))
+    base = scalar(db, "SELECT max(id) FROM pages") or 0
+    for page in pages:
+        row = (base + page.number, document["id"], page.number, page.label, page.kind)
+        db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
+        db.execute(
+            "INSERT INTO page_text (rowid, text, broken_words) VALUES (?, ?, ?)",
+            (row[0], page.text, page.broken_words),
+        )
+
+
+def unlink_file(db: Database, file: File) -> None:
+    """Forget a file, and its document with the last copy."""
+    document_id = document_at(db, file)
+    db.execute("DELETE FROM files WHERE (path, stamp) = (?, ?)", file)
+    if document_id and not files_of(db, document_id):
+        delete_document(db, document_id)
+
+
+def link_file(db: Database, file: File, document_id: str) -> None:
+    if document_at(db, file) != document_id:
+        unlink_file(db, file)
+        db.execute("INSERT INTO files VALUES (?, ?, ?)", (*file, document_id))
+
+
+def integrity(db: Database, thorough: bool) -> str:
+    sound = scalar(db, "PRAGMA quick_check(1)") == "ok" and scalar(
+        db,
+        """SELECT (SELECT total(pages) FROM documents) = (SELECT count(*) FROM pages)
+        AND (SELECT count(*) FROM pages) = (SELECT count(*) FROM page_text_docsize)
+        AND (SELECT count(*) FROM documents) = (SELECT count(DISTINCT document_id) FROM files)""",
+    )
+    if sound and thorough:
+        db.rollback()  # FTS5 spells its check as a write, which needs the newest view.
+        db.execute("INSERT INTO page_text (page_text) VALUES ('integrity-check')")
+    return "ok" if sound else f"damaged: delete {CONFIG.database}, then call index_documents"
+
+
+# --- Walking the library ---------------------------------------------------------------------
+
+
+@dataclass
+class Walk:
+    """The PDFs of a library, found with one `stat` each."""
+
+    roots: list[bytes]
+    known_folders: dict[bytes, str]
+    files: set[File] = field(default_factory=set)
+    folders: dict[bytes, str] = field(default_factory=dict)
+    out_of_reach: list[bytes] = field(default_factory=list)
+    visited: set[str] = field(default_factory=set)
+    pending: deque[bytes] = field(default_factory=deque)
+
+    def run(self) -> None:
+        self.pending.extend(self.roots)
+        while self.pending:
+            CALL.get().check()
+            folder = self.pending.popleft()
+            try:
+                self.enter(folder)
+            except OSError as error:
+                self.skip(folder, error.strerror)
+
+    def skip(self, path: bytes, reason: str | None) -> None:
+        self.out_of_reach.append(path)
+        warn(
+            f"Cannot read {os.fsdecode(path)}: {reason}. Check the path, its drive and its "
+            "permissions. Whatever was indexed there is kept."
+        )
+
+    def enter(self, folder: bytes) -> None:
+        status = os.stat(folder)
+        identity = f"{status.st_dev}:{status.st_ino}"
+        if identity in self.visited:
+            return
+        self.visited.add(identity)
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(b".")]
+        # An emptied folder is still the same folder. A bare mount point is another.
+        if not entries and self.known_folders.get(folder, identity) != identity:
+            self.skip(folder, "it looks like an empty mount point (if not, put any file in it)")
+        else:
+            self.folders[folder] = identity
+        for entry in sorted(entries, key=attrgetter("name")):
+            try:
+                self.visit(entry)
+            except OSError as error:
+                self.skip(entry.path, error.strerror)
+
+    def visit(self, entry: os.DirEntry[bytes]) -> None:
+        if entry.is_dir(follow_symlinks=False):
+            self.pending.appendleft(entry.path)
+        elif entry.name.lower().endswith(b".pdf") and entry.is_file():
+            self.files.add(File(entry.path, stamp_of(entry.stat())))
+        elif entry.is_dir():  # Links go last, so that a folder is known by its own name.
+            here, target = map(os.path.realpath, (os.path.dirname(entry.path), entry.path))
+            if not is_within(here, target):  # A link upwards would take in the whole disk.
+                self.pending.append(entry.path)
+        elif entry.path in self.known_folders and entry.is_symlink():
+            self.skip(entry.path, "the folder that it links to is missing")
+
+
+def walk_library(db: Database) -> Walk:
+    roots = sorted(map(os.fsencode, CONFIG.library_paths))
+    walk = Walk(roots, dict(db.execute("SELECT path, identity FROM folders")))
+    walk.run()
+    with db:
+        for folder in walk.known_folders.keys() - walk.folders.keys():
+            if is_within(folder, *roots) and not is_within(folder, *walk.out_of_reach):
+                db.execute("DELETE FROM folders WHERE path = ?", [folder])
+        changed = walk.folders.items() - walk.known_folders.items()
+        db.executemany("REPLACE INTO folders VALUES (?, ?)", changed)
+    return walk
+
+
+def is_within(path: bytes, *folders: bytes) -> bool:
+    prefixes = tuple(os.path.join(folder, b"") for folder in folders)
+    return path in folders or path.startswith(prefixes)
+
+
+# --- Inside a worker process -----------------------------------------------------------------
+# MuPDF can crash or hang on a bad file, so it runs only here. A job is a line of JSON on stdin.
+
+SCRIPT = os.path.abspath(__file__)
+WORKER_FLAG = "--worker"
+
+
+def heartbeat() -> None:
+    """Exit unless called again in time. This watchdog needs no GIL, which MuPDF holds."""
+    faulthandler.dump_traceback_later(PAGE_TIMEOUT.read(), exit=True)
+
+
+def hash_file(file: File) -> list[str | int]:
+    digest = sha256()
+    with open(file.path, "rb") as stream:
+        while block := stream.read(1 << 20):
+            heartbeat()
+            digest.update(block)
+        return [digest.hexdigest(), stream.tell()]
+
+
+@lru_cache(maxsize=1)
+def opened(file: File) -> tuple[Any, list[str]]:
+    """A PDF and its labels, kept for the next part of the same file."""
+    document = open_pdf(Path(file.name))
+    return document, [one_line(cleaned(label)) for label in page_labels(document)]
+
+
+def iso_date(text: str) -> str | None:
+    """A PDF date, such as D:20230120164927+01'00', in ISO 8601."""
+    digits = re.sub("^D:|'", "", text.strip()).replace("Z0000", "Z")
+    with suppress(ValueError):
+        if digits[8:]:
+            return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}").isoformat()
+        return date.fromisoformat(digits).isoformat()
+    return None
+
+
+def describe_file(file: File) -> Result:
+    document, _ = opened(file)
+    info = {key: one_line(cleaned(value or "")) for key, value in document.metadata.items()}
+    names = {
+        key: brief(info[key], 300) or None for key in ("title", "author", "subject", "keywords")
+    }
+    dates = {"created": iso_date(info["creationDate"]), "modified": iso_date(info["modDate"])}
+    return names | dates | {"pages": document.page_count}
+
+
+def is_scan(page: Any, text: str) -> bool:
+    """Whether a page's words would be in a picture. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if not text.strip():
+        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
+
+
+def page_content(page: Any, language: str | None) -> tuple[str, str]:
+    # `mended` rejoins words instead, since MuPDF would also make POL358 of POL-358.
+    text = page.get_text(flags=text_flags() & ~load_pymupdf().TEXT_DEHYPHENATE)
+    if language:
+        seen = page.get_text(textpage=ocr_textpage(page, language))
+        return "ocr", seen if one_line(text) in one_line(seen) else f"{text}\n{seen}"
+    return "scan" if is_scan(page, text) else "text", text
+
+
+def read_pages(file: File, first: int, last: int, language: str | None) -> list[Page]:
+    document, labels = opened(file)
+    pymupdf, pages = load_pymupdf(), []
+    for number in range(first, last + 1):
+        heartbeat()
+        try:
+            kind, raw = page_content(document[number - 1], language)
+        except (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase):
+            if language:
+                raise
+            kind, raw = "damaged", ""
+        text, broken = mended(cleaned(raw).strip())
+        pages.append(Page(number, labels[number - 1], kind, marked(text), marked(broken)))
+    pymupdf.TOOLS.store_shrink(100)  # MuPDF would keep 256 MB of fonts and pictures.
+    pymupdf.TOOLS.reset_mupdf_warnings()
+    return pages
+
+
+JOBS: dict[str, Callable[..., object]] = {
+    job.__name__: job for job in (hash_file, describe_file, read_pages)
+}
+
+
+def run_job(job: str, name: str, stamp: str, *arguments: object) -> Result:
+    try:
+        return {"value": JOBS[job](File(os.fsencode(name), stamp), *arguments)}
+    except ToolError as error:
+        return {"error": str(error).replace(name, "The file"), "retry": False}
+    except OSError as error:
+        return {"error": f"The file cannot be read: {error.strerror}.", "retry": True}
+    except Exception as error:
+        return {"error": f"The PDF reader failed on the file: {error!r}.", "retry": True}
+
+
+def work() -> int:
+    """Answer jobs until the server closes the pipe or dies."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG: even in mid-page.
+    replies = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    for line in sys.stdin:
+        heartbeat()
+        reply = run_job(*json.loads(line))
+        faulthandler.cancel_dump_traceback_later()
+        print(json.dumps(reply), file=replies, flush=True)
+    return 0
+
+
+# --- The crew of workers ---------------------------------------------------------------------
+
+
+T = TypeVar("T")
+
+
+@dataclass
+class FileError(Exception):
+    """One file cannot be indexed. With `retry`, the cause may pass while the file stays as is."""
+
+    reason: str
+    retry: bool = True
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def thread_pool(size: int) -> "Executor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(size, initializer=CALL.set, initargs=(CALL.get(),))
+
+
+def share(threads: "Executor", task: Callable[[T], object], items: Iterable[T]) -> None:
+    """Run a task for each item, on all of a pool's threads. After a failure, no more are begun."""
+    queue = deque(items)
+
+    def drain() -> None:
+        try:
+            while True:
+                try:
+                    item = queue.popleft()
+                except IndexError:
+                    return
+                task(item)
+        finally:
+            queue.clear()
+
+    lanes = [threads.submit(drain) for _ in range(min(len(queue), cores() + 1))]
+    for failure in filter(None, [lane.exception() for lane in lanes]):
+        raise failure
+
+
+class Crew:
+    """One thread for each core, each with a worker process that starts when it is needed."""
+
+    def __init__(self) -> None:
+        self.timeout = PAGE_TIMEOUT.read()
+        self.threads = thread_pool(cores())
+        self.workers: dict[int, subprocess.Popen[bytes]] = {}
+        self.dismissed = False
+
+    def dismiss(self) -> None:
+        self.dismissed = True
+        for worker in self.workers.copy().values():
+            worker.kill()
+
+    def close(self) -> None:
+        self.dismiss()
+        self.threads.shutdown()
+        for thread in list(self.workers):
+            self.bury(thread)
+
+    def bury(self, thread: int) -> int:
+        worker = self.workers.pop(thread)
+        worker.kill()
+        worker.communicate()
+        return worker.returncode
+
+    def check(self) -> None:
+        if self.dismissed:
+            raise ToolError("Indexing was stopped. Call index_documents to resume.")
+
+    def own_worker(self) -> subprocess.Popen[bytes]:
+        self.check()
+        thread = threading.get_ident()
+        if thread in self.workers and self.workers[thread].poll() is not None:
+            self.bury(thread)
+        if thread not in self.workers:
+            self.workers[thread] = subprocess.Popen(
+                [sys.executable, "-P", SCRIPT, WORKER_FLAG],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # Tesseract: the cores are taken.
+                start_new_session=True,  # Ctrl-C must not look like a crash.
+            )
+            self.check()
+        return self.workers[thread]
+
+    def exchange(self, job: Callable[..., object], file: File, *arguments: object) -> Any:
+        """Run a job in this thread's worker."""
+        worker, started, line = self.own_worker(), time.monotonic(), b""
+        assert worker.stdin and worker.stdout
+        with suppress(BrokenPipeError):
+            request = json.dumps([job.__name__, file.name, file.stamp, *arguments])
+            worker.stdin.write(f"{request}\n".encode())
+            worker.stdin.flush()
+            line = worker.stdout.readline()
+        self.check()
+        if not line.endswith(b"\n"):
+            raise self.cause_of_death(time.monotonic() - started)
+        reply = json.loads(line)
+        if "error" in reply:
+            raise FileError(reply["error"], reply["retry"])
+        return reply["value"]
+
+    def cause_of_death(self, seconds: float) -> FileError:
+        status = self.bury(threading.get_ident())
+        if status == 1 and seconds >= self.timeout:
+            return FileError(
+                f"A page took over {self.timeout:g} s. Raise {PAGE_TIMEOUT.variable}.",
+                retry=False,
+            )
+        return FileError(f"The PDF reader crashed on the file (exit status {status}).")
+
+    def ask(self, job: Callable[..., object], file: File) -> Any:
+        return self.threads.submit(self.exchange, job, file).result()
+
+
+# --- Indexing --------------------------------------------------------------------------------
+
+
+@dataclass
+class Extraction:
+    """One document on its way in. Its pages wait on disk, so that its size costs no memory."""
+
+    crew: Crew
+    file: File
+    language: str | None
+    spool: IO[bytes]
+    advance: Callable[[float, str], None]
+    count: int = 0
+    kinds: dict[int, str] = field(default_factory=dict)
+
+    def run(self) -> Result:
+        facts: Result = self.crew.ask(describe_file, self.file)
+        self.count = facts["pages"]
+        share(self.crew.threads, self.read_part, range(1, self.count + 1, PAGES_PER_JOB))
+        scans = sorted(number for number, kind in self.kinds.items() if kind == "scan")
+        damaged = list(self.kinds.values()).count("damaged")
+        if damaged == self.count:
+            raise FileError("The file is damaged: no page can be read. Get a new copy.", False)
+        if self.language:
+            share(self.crew.threads, lambda page: self.read(page, page, self.language), scans)
+        return facts | {
+            "scanned_pages": len(scans),
+            "damaged_pages": damaged,
+            "ocr_language": self.language if scans else None,
+        }
+
+    def read_part(self, first: int) -> None:
+        self.read(first, min(first + PAGES_PER_JOB - 1, self.count), None)
+
+    def read(self, first: int, last: int, language: str | None) -> None:
+        pages = list(
+            map(Page._make, self.crew.exchange(read_pages, self.file, first, last, language))
+        )
+        self.kinds.update({page.number: page.kind for page in pages})
+        finished = [page for page in pages if not (self.language and page.kind == "scan")]
+        self.spool.write(f"{json.dumps(finished)}\n".encode())
+        self.advance(len(finished) / self.count, f"page {last} of {self.count}")
+
+    def pages(self) -> Iterator[Page]:
+        self.spool.seek(0)
+        for line in self.spool:
+            yield from map(Page._make, json.loads(line))
+
+
+class Progress:
+    """How far a run is, in percent. A file weighs by its size."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self.weights = {file: int(file.stamp.partition(":")[0]) + 1 for file in files}
+        self.total = sum(self.weights.values())
+        self.shares: defaultdict[File, float] = defaultdict(float)
+        self.done, self.files_done = 0.0, 0
+        self.lock = threading.Lock()
+
+    def advance(self, file: File, share: float, note: str) -> None:
+        with self.lock:
+            self.shares[file] += share
+            self.done += share * self.weights[file]
+            where = f"{self.files_done}/{len(self.weights)} files: {os.path.basename(file.name)}"
+            message = cleaned(f"{where}, {note}")
+            CALL.get().progress(round(100 * self.done / self.total, 2), 100, message)
+
+    def finish(self, file: File) -> None:
+        with self.lock:
+            self.files_done += 1
+        self.advance(file, 1 - self.shares[file], "done")
+
+
+class Run:
+    """Brings files into the index, several at a time. Each document is one transaction."""
+
+    def __init__(self, db: Database, files: list[File], language: str | None, force: bool) -> None:
+        self.db, self.files, self.language, self.force = db, files, language, force
+        self.db_lock = threading.Lock()
+        self.content_locks: dict[str, threading.Lock] = {}  # Copies wait for the first.
+        self.extracted: set[str] = set()
+        self.details: list[Result] = []
+        self.progress = Progress(files)
+        self.crew = Crew()
+
+    def index_all(self) -> list[Result]:
+        # One thread more than cores keeps the workers busy while a document is stored.
+        with (
+            thread_pool(cores() + 1) as threads,
+            closing(self.crew),
+            CALL.get().on_stop(self.crew.dismiss),
+        ):
+            share(threads, self.index_file, self.files)
+        return self.details
+
+    def index_file(self, file: File) -> None:
+        try:
+            digest, size = self.crew.ask(hash_file, file)
+            document = {"id": digest[:16], "sha256": digest, "size": size, "indexed_at": now()}
+            with self.content_locks.setdefault(document["id"], threading.Lock()):
+                outcome = self.index_content(file, document)
+        except FileError as error:
+            again = "on the next run" if error.retry else "once it is changed or touched"
+            problem = f"{file.name}: {error.reason} It is tried again {again}."
+            outcome = {"status": "error", "chunks": 0, "is_scan": False, "error": problem}
+        self.details.append({"filename": os.path.basename(file.name), **outcome})
+        self.progress.finish(file)
+
+    def index_content(self, file: File, document: Result) -> Result:
+        with self.db_lock:
+            stored = find_document(self.db, document["id"])
+        if self.needs_extraction(stored):
+            self.extract(file, document, stored)
+            return self.outcome(document["id"])
+        with self.committing(file, document["id"]):
+            others = set(files_of(self.db, document["id"])) - {file}
+        if any(map(File.is_current, others)):
+            return self.outcome(document["id"], "duplicate")
+        touched = all(other.path == file.path for other in others)
+        return self.outcome(document["id"], "unchanged" if touched else "moved")
+
+    def needs_extraction(self, stored: Result) -> bool:
+        if not stored or stored["error"]:
+            return True
+        lacks_ocr = stored["scanned_pages"] and self.language not in (None, stored["ocr_language"])
+        return stored["id"] not in self.extracted and (self.force or bool(lacks_ocr))
+
+    def extract(self, file: File, document: Result, stored: Result) -> None:
+        language = self.language or stored.get("ocr_language")  # Never trade OCR for no text.
+        with tempfile.TemporaryFile(dir=CONFIG.database.parent) as spool:
+            advance = partial(self.progress.advance, file)
+            extraction = Extraction(self.crew, file, language, spool, advance)
+            try:
+                facts = extraction.run()
+            except FileError as error:
+                with self.committing(file, document["id"]):
+                    if not stored or stored["error"]:  # Text that was read once stays.
+                        failure = {"error": cleaned(error.reason), "retry": error.retry}
+                        store_document(self.db, document | failure, [])
+                raise
+            with self.committing(file, document["id"]):
+                store_document(self.db, document | facts, extraction.pages())
+        self.extracted.add(document["id"])
+
+    @contextmanager
+    def committing(self, file: File, document_id: str) -> Iterator[None]:
+        """A transaction that ends by recording the file as a copy of the document."""
+        if not file.is_current():
+            raise FileError("The file changed while it was read.")
+        with self.db_lock, self.db:
+            yield
+            link_file(self.db, file, document_id)
+
+    def outcome(self, document_id: str, status: str | None = None) -> Result:
+        with self.db_lock:
+            document = find_document(self.db, document_id)
+            status = status or status_of(self.db, document_id)
+        if document["damaged_pages"]:
+            warn(f"Document {document_id} has {document['damaged_pages']} unreadable pages.")
+        return {
+            "status": status,
+            "chunks": document["pages"],
+            "is_scan": CONFIG.detect_scans and document["scanned_pages"] > 0,
+            "document_id": document_id,
+        }
+
+
+def usable_ocr_language() -> str | None:
+    if not CONFIG.enable_ocr:
+        return None
+    try:
+        tessdata_folder(CONFIG.ocr_language)
+    except ToolError as error:
+        warn(f"Scans are not read. {error}")
+        return None
+    return CONFIG.ocr_language
+
+
+def unfinished_files(db: Database, language: str | None) -> set[File]:
+    """Files to read though they are unchanged: after a crash, or for OCR."""
+    sql = """SELECT path, stamp FROM documents CROSS JOIN files ON id = document_id
+        WHERE retry OR (scanned_pages AND ?1 NOTNULL AND ocr_language IS NOT ?1)"""
+    return set(map(File._make, db.execute(sql, [language])))
+
+
+def remove_absent(db: Database, absent: set[File], walk: Walk, moved: set[str]) -> set[bytes]:
+    """Forget the files that are proved gone. Returns the paths of those that did not just move."""
+    removed, foreign = set(), 0
+    for file in absent:
+        has_moved = document_at(db, file) in moved
+        if is_within(file.path, *walk.out_of_reach):
+            continue
+        if is_within(file.path, *walk.roots) or (has_moved and not file.is_current()):
+            unlink_file(db, file)
+            removed |= set() if has_moved else {file.path}
+        else:
+            foreign += 1
+    if foreign:  # They may be another server's, or the folder's name may be mistyped.
+        warn(
+            f"Indexed files that lie outside the library folders, and are kept: {foreign}. "
+            f"To drop them, delete {CONFIG.database} and index again."
+        )
+    return removed and removed - {file.path for file in walk.files}
+
+
+def update_index(db: Database, force: bool) -> tuple[Result, list[Result]]:
+    """Make the index mirror the library. Returns the counts, and what became of each file."""
+    started, language = now(), usable_ocr_language()
+    walk = walk_library(db)
+    known = set(map(File._make, db.execute("SELECT path, stamp FROM files")))
+    settled = set() if force else known - unfinished_files(db, language)
+    details = []
+    if files := sorted(walk.files - settled):
+        with db:
+            record_run(db, started=started, finished=None)
+        details = Run(db, files, language, force).index_all()
+    statuses = Counter(detail["status"] for detail in details)
+    moved = {detail["document_id"] for detail in details if detail["status"] == "moved"}
+    with db:  # Removal comes last, so that a moved file is first met at its new place.
+        removed = remove_absent(db, known - walk.files, walk, moved)
+        counts = {
+            "indexed": statuses["indexed"],
+            "skipped": len(walk.files) - len(files) + statuses["moved"] + statuses["unchanged"],
+            "removed": len(removed),
+            "duplicates": statuses["duplicate"],
+            "errors": statuses["error"],
+            "ocr_required": statuses["ocr_required"],
+        }
+        record_run(db, started=started, finished=now(), **counts)
+    return counts, details
+
+
+def shown_details(details: list[Result], counts: Result) -> list[Result]:
+    """Problems first, and for a model only a few: a second call could not page through them."""
+    call = CALL.get()
+    details.sort(
+        key=lambda d: (d["status"] != "error", d["status"] != "ocr_required", d["filename"])
+    )
+    if call.budget == math.inf:
+        return details
+    note = f"details shows only some of {len(details)} files. list_documents has them all."
+    shown: list[Result] = paged("details", details, 0, MAX_DETAILS, note=note, **counts)["details"]
+    if len(shown) < len(details):
+        warn(note)
+    return shown
+
+
+# --- Queries ---------------------------------------------------------------------------------
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\S+",
+        """a about all am an and any are aren't as at be been being between but by can can't could
+        did didn't do does doesn't don't for from had has have how i i'm if in into is isn't it its
+        me my no not of on or our please s shall should so some than that the their them then there
+        these they this those to us was we were what when where which who whom whose why will with
+        would you your""",
+    )
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a page must hold. Each term is a phrase to FTS5, so no text is ever syntax."""
+
+    terms: list[str]
+    pieces: list[str]  # Any one of these makes a partial match.
+
+    @property
+    def every(self) -> str:
+        return " AND ".join(map(phrase, self.terms))
+
+    @property
+    def some(self) -> str:
+        return " OR ".join(map(phrase, self.pieces))
+
+
+def phrase(term: str) -> str:
+    return '"' + marked(term).replace('"', " ") + '"'
+
+
+def is_stop_word(word: str) -> bool:
+    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
+    return word.lower() in STOP_WORDS and not is_acronym
+
+
+def words_of(text: str) -> Iterator[str]:
+    """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
+    spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
+    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
+        yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
+
+
+def pieces_of(term: str) -> list[str]:
+    """A run of unspaced text may be a whole sentence, so its pairs of characters count too."""
+    if len(term) > 2 and re.fullmatch(f"[{UNSPACED}]+", term):
+        return [term, *map("".join, pairwise(term))]
+    return [term]
+
+
+def distinct(terms: Iterable[str]) -> list[str]:
+    return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
+
+
+def parse_query(text: str) -> Query:
+    quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
+    kept = cleaned(text[:MAX_QUERY_CHARS])
+    phrases = distinct(map(one_line, quoted.findall(kept)))
+    words = distinct(words_of(quoted.sub(" ", kept)))
+    telling = [word for word in words if not is_stop_word(word)]
+    terms = distinct(phrases + telling) or words
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUERY_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUERY_CHARS} characters were searched.")
+    terms = terms[:MAX_TERMS]
+    pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
+    return Query(terms, distinct(terms + pieces)[: 2 * MAX_TERMS])
+
+
+# --- Searching -------------------------------------------------------------------------------
+
+OPEN, CLOSE = "\x01", "\x02"  # Around matched words. `cleaned` keeps both out of the text.
+FULL_MATCH = 0.5
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The pages to search. A document's pages have consecutive ids."""
+
+    db: Database
+    first: int = 0
+    last: int = MAX_NUMBER
+
+    def select(self, columns: str, expression: str, rest: str = "", *more: str) -> sqlite3.Cursor:
+        # Even idle bounds would cost a comparison on each row.
+        bounds = f"AND rowid BETWEEN {self.first} AND {self.last}" if self.first else ""
+        sql = f"SELECT {columns} FROM page_text WHERE page_text MATCH ? {bounds} {rest}"
+        return self.db.execute(sql, [expression, *more])
+
+    def count(self, expression: str) -> int:
+        return int(self.select("count(*)", expression).fetchone()[0])
+
+    def has(self, expression: str) -> bool:
+        return bool(self.select("1", expression, "LIMIT 1").fetchone())
+
+
+def scope_of(db: Database, document_id: str) -> Scope:
+    if not document_id.strip():
+        return Scope(db)
+    document = readable_document(db, document_id)
+    first = scalar(db, "SELECT id FROM pages WHERE document_id = ? AND number = 1", document["id"])
+    return Scope(db, first, first + document["pages"] - 1)
+
+
+def scaled(
+    rows: Iterable[tuple[int, float]], low: float, high: float
+) -> Iterator[tuple[int, float]]:
+    """BM25 has no upper bound, so scores are relative to the best."""
+    best = 0.0
+    for page_id, weight in rows:
+        best = best or weight
+        yield page_id, round(low + (high - low) * weight / best, 3)
+
+
+def ranked(scope: Scope, query: Query, depth: int) -> Iterator[tuple[int, float]]:
+    """Page ids and scores, best first: at least `depth` of them, or all if that is -1."""
+    columns, order = "rowid, bm25(page_text, 1, 0.5)", f"ORDER BY 2, 1 LIMIT {depth}"
+    yield from scaled(scope.select(columns, query.every, order), FULL_MATCH, 1)
+    if len(query.pieces) > 1:
+        rest = f"AND +rowid NOT IN (SELECT rowid FROM page_text WHERE page_text MATCH ?) {order}"
+        yield from scaled(scope.select(columns, query.some, rest, query.every), 0.001, 0.499)
+
+
+def explain_misses(scope: Scope, query: Query) -> None:
+    if absent := [term for term in query.terms if not scope.has(phrase(term))]:
+        warn(f"No page has: {', '.join(absent)}. Check the spelling, or try other words.")
+    else:
+        warn("No page has all the words, only some of them.")
+    warn_of_gaps(scope.db)
+
+
+def matching_pages(
+    scope: Scope, query: Query, floor: float, depth: int
+) -> tuple[int, Iterable[tuple[int, float]]]:
+    """How many pages score `floor` or more, and at least `depth` of the best."""
+    if not query.terms:
+        warn("The query has no words. Only letters and digits are indexed.")
+        return 0, []
+    total = scope.count(query.some)
+    if not scope.has(query.every):
+        explain_misses(scope, query)
+    if not floor:
+        return total, ranked(scope, query, depth)
+    pages = list(takewhile(lambda page: page[1] >= floor, ranked(scope, query, -1)))
+    if total and not pages:
+        warn(f"All {total} matching pages score under {floor:g}. Lower min_score to see them.")
+    return len(pages), pages
+
+
+def highlighted(db: Database, page_id: int, query: Query) -> str:
+    """A page's text with its matches marked, by the tokenizer that found them."""
+    columns = ", ".join(f"highlight(page_text, {n}, '{OPEN}', '{CLOSE}')" for n in (0, 1))
+    text, broken = map(
+        unmarked, Scope(db).select(columns, query.some, f"AND rowid = {page_id}").fetchone()
+    )
+    for reading in broken.splitlines():
+        if OPEN in reading:  # Show a broken word as it was asked for.
+            letters = re.sub(f"[-{OPEN}{CLOSE}]", "", reading)
+            text = re.sub(rf"(?<![\w{OPEN}]){'-?'.join(letters)}\b", reading, text, count=1)
+    return text
+
+
+def snippet_of(text: str) -> str:
+    """The stretch of a highlighted page that has the most different matches, in whole words."""
+    text = one_line(text)
+    matches = list(re.finditer(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}", text))
+    starts, stems = [match.start() for match in matches], [m[1][:5].lower() for m in matches]
+
+    def window(index: int) -> range:
+        return range(index, bisect_right(starts, starts[index] + SNIPPET_CHARS * 3 // 4))
+
+    def worth(within: range) -> tuple[int, int]:
+        return len(set(stems[within.start : within.stop])), len(within)
+
+    start = end = 0
+    if best := max(map(window, range(len(matches))), key=worth, default=None):
+        start, end = starts[best[0]], matches[best[-1]].end()
+    start = max(0, start - max(0, SNIPPET_CHARS - (end - start)) // 3)
+    end = max(end, start + SNIPPET_CHARS)
+    # Widen to the nearest space. Unspaced text has none, and may be cut anywhere.
+    start = text.rfind(" ", max(0, start - 40), start) + 1 or (start if start > 40 else 0)
+    end = space if (space := f"{text} ".find(" ", end, end + 40)) > 0 else end
+    body = text[start:end].replace(OPEN, "").replace(CLOSE, "")
+    return "..." * (start > 0) + body + "..." * (end < len(text))
+
+
+# --- Citations -------------------------------------------------------------------------------
+
+PAGE_CAVEATS = {
+    "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
+    "ocr": "This text was read by OCR, and may hold mistakes.",
+    "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
+}
+
+
+def located(db: Database, document: Result) -> Result:
+    """Where a document is now, and what to call it."""
+    files = files_of(db, document["id"])
+    file = next(filter(File.is_current, files), None)
+    if not file:
+        file = files[0]
+        warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
+    return {"path": file.name, "title": document["title"] or Path(file.name).stem}
+
+
+def summary(db: Database, document: Result) -> Result:
+    result = {"document_id": document["id"], **located(db, document), "pages": document["pages"]}
+    result["status"] = status_of(db, document["id"])
+    return result | {"error": document["error"]} if document["error"] else result
+
+
+def citation(db: Database, page_id: int) -> Result:
+    page = db.execute(
+        """SELECT documents.id, title, number, label, EXISTS (
+            SELECT 1 FROM pages AS p INDEXED BY pages_by_label
+            WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
+        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id WHERE pages.id = ?""",
+        [page_id],
+    ).fetchone()
+    place = located(db, page)
+    if page["shadowed"]:
+        warn(
+            f"Page labels repeat in {place['path']}. "
+            "In extract_pdf_pages, give its page_number with one_based=true."
+        )
+    return {
+        "document_id": page["id"],
+        "document_path": place["path"],
+        "document_title": place["title"],
+        "page_number": page["number"],
+        "page_label": page["label"],
+        "chunk_id": f"{page['id']}:page:{page['number']}",
+    }
+
+
+def hit(db: Database, query: Query, page_id: int, score: float) -> Result:
+    snippet = snippet_of(highlighted(db, page_id, query))
+    return citation(db, page_id) | {"snippet": snippet, "score": score}
+
+
+def stored_page(db: Database, document: Result, number: int) -> tuple[int, str, str]:
+    """A page's id, kind and text."""
+    sql = """SELECT id, kind, text FROM pages JOIN page_text ON page_text.rowid = id
+        WHERE (document_id, number) = (?, ?)"""
+    if not (page := db.execute(sql, [document["id"], number]).fetchone()):
+        raise ToolError(f"There is no page {number}. Give a number from 1 to {document['pages']}.")
+    return page["id"], page["kind"], unmarked(page["text"])
+
+
+def fitting_text(text: str, room: float) -> str:
+    """As much of `text` as takes `room` characters in JSON, and never nothing."""
+    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    return text[: max(1, size - 1)]
+
+
+# --- On a terminal ---------------------------------------------------------------------------
+
+
+def show_fields(result: Result) -> str:
+    def shown(value: object) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{key} {item}" for key, item in value.items())
+        return ", ".join(value) if isinstance(value, list) else str(value)
+
+    return "\n".join(f"{key:16}{shown(value)}" for key, value in result.items())
+
+
+def show_run(result: Result) -> str:
+    lines = [
+        f"{d['status']:13}" + (d.get("error") or f"{d['filename']} ({d['chunks']} pages)")
+        for d in result.pop("details")
+    ]
+    return "\n".join([*lines, ", ".join(f"{count} {key}" for key, count in result.items())])
+
+
+def show_place(page: Result) -> str:
+    return f"{page['document_path']}, page {page['page_label']} ({page['chunk_id']})"
+
+
+def show_hits(result: Result) -> str:
+    hits = [
+        f"{page['score']:.2f} {show_place(page)}\n"
+        + textwrap.fill(page["snippet"], 100, initial_indent="     ", subsequent_indent="     ")
+        for page in result["results"]
+    ]
+    return "\n\n".join([*hits, f"{len(hits)} of {result['total_results']} pages"])
+
+
+def show_page(page: Result) -> str:
+    return f"{show_place(page)}\n\n{page['text']}"
+
+
+def show_documents(result: Result) -> str:
+    lines = [
+        f"{d['document_id']}  {d['status']:12} {d['pages']:5} pages  {d['path']}"
+        for d in result["documents"]
+    ]
+    return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
+
+
+# --- Tools -----------------------------------------------------------------------------------
+
+server = Server(
+    "mcp-pdf-library",
+    "A full-text index of the user's PDF library, with page citations. Call index_documents once "
+    "and after files change, search to find pages, and get_snippet to read one.",
+)
+DocumentId = Annotated[str, "A document_id from search or list_documents."]
+
+
+@server.options
+def configure(
+    library: Annotated[list[str] | None, "A folder of PDFs. Repeat it for several."] = None,
+    index: Annotated[str | None, "The folder for the index (default: in your cache)."] = None,
+    ocr: Annotated[bool, "Read scanned pages with Tesseract."] = False,
+    config: Annotated[str | None, "A YAML file of settings. Flags win over it."] = None,
+) -> None:
+    global CONFIG
+    settings = read_config(Path(os.path.abspath(os.path.expanduser(config)))) if config else {}
+    flags = {"library_paths": library, "index_path": index, "enable_ocr": ocr or None}
+    settings |= folders_in({k: v for k, v in flags.items() if v is not None}, Path())
+    if config and not settings.get("library_paths"):
+        raise ToolError(f"{config} has no library_paths. Add that key, or pass --library FOLDER.")
+    CONFIG = Config(**settings)
+
+
+@server.tool("index", example="--library ~/papers", show=show_run, effect="adds")
+def index_documents(
+    force_reindex: Annotated[bool, "Read every file again, changed or not. Slow."] = False,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """Bring the index up to date with the library's folders. Call it before the first search, and
+    after PDFs were added, changed, moved or deleted.
+
+    Only new and changed files are read, so a repeat is quick, and an interrupted run resumes.
+    The PDFs are never written. The counts are of files in this run; `details` lists those that
+    were read, problems first.
+    """
+    if not CONFIG.library_paths:
+        raise ToolError(NO_LIBRARY)
+    for folder in CONFIG.library_paths:
+        guard_root(folder, confirm_root)
+    with writing() as db:
+        counts, details = update_index(db, force_reindex)
+        warn_of_gaps(db)
+    return counts | {"details": shown_details(details, counts)}
+
+
+@server.tool(
+    "search",
+    "query",
+    example="--library ~/papers 'how do I fit a mixed model'",
+    show=show_hits,
+    deadline=SEARCH_TIMEOUT,
+)
+def search(
+    query: Annotated[str, 'Words or a plain question. Put an "exact phrase" in double quotes.'],
+    max_results: Annotated[int | None, "Most pages to return (default 20); 0 for no limit."] = None,
+    min_score: Annotated[float | None, "0 to 1. 0.5 keeps only pages with all the words."] = None,
+    document_id: Annotated[str | None, "Search only this document."] = None,
+    offset: Offset = 0,
+) -> Result:
+    """Find the pages of the indexed PDF library that are about something, best first. Pick it for
+    "what does my library say about X"; for a folder outside the library, or for fuzzy matching,
+    use fuzzy_search_documents.
+
+    Case, accents and English word endings are ignored, and so are words like "the" and "how".
+    Spelling must be right, and there are no operators or wildcards. Pages with all the words
+    score 0.5 to 1 and come first; pages with some follow.
+
+    Cite a hit by document_title and page_label, the number printed on the page. get_snippet
+    reads the whole page; page_label also works as `pages` in extract_pdf_pages.
+    """
+    limit = CONFIG.max_results if max_results is None else max_results
+    floor = CONFIG.min_score if min_score is None else min_score
+    if floor > 1:
+        raise ToolError("min_score must lie between 0 and 1. 0.5 keeps pages with all the words.")
+    parsed, echo = parse_query(query), brief(query, 200)
+    with reading() as db:
+        scope = scope_of(db, document_id or "")
+        total, pages = matching_pages(scope, parsed, floor, offset + limit + 1 if limit else -1)
+        if 0 < total <= offset:
+            warn(f"offset {offset} is past the last of {total} results.")
+        hits = (hit(db, parsed, *page) for page in islice(pages, offset, None))
+        return {"query": echo} | paged(
+            "results", hits, offset, limit, query=echo, total_results=total
+        )
+
+
+@server.tool(
+    "snippet", "chunk_id", example="--library ~/papers 3f2a9c1b7d4e8f60:page:12", show=show_page
+)
+def get_snippet(
+    chunk_id: Annotated[str, "From a search result: <document_id>:page:<page_number>."],
+    offset: Annotated[int, "Characters to skip; pass the last reply's next_offset."] = 0,
+) -> Result:
+    """Read the whole text of one page from the index, with its citation. Pick it when a search
+    result's snippet is too short. Change the number in chunk_id to read a neighbouring page.
+    For tables and layout, use extract_pdf_pages.
+    """
+    if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
+        raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
+    with reading() as db:
+        page_id, kind, text = stored_page(db, readable_document(db, parts[1]), int(parts[2]))
+        result = citation(db, page_id)
+    if kind in PAGE_CAVEATS:
+        warn(PAGE_CAVEATS[kind])
+    if offset > len(text):
+        raise ToolError(f"offset is past the page's {len(text)} characters. Start from 0.")
+    shown = fitting_text(text[offset:], CALL.get().room(result) - 60)
+    result |= {"text": shown, "char_offset": offset, "char_length": len(shown)}
+    end = offset + len(shown)
+    return result | {"truncated": True, "next_offset": end} if end < len(text) else result
+
+
+@server.tool("list", example="--library ~/papers --status error", show=show_documents)
+def list_documents(
+    limit: Limit = 50,
+    offset: Offset = 0,
+    status: Annotated[Status | None, "Only documents with this status."] = None,
+) -> Result:
+    """List the indexed documents in order of path, with id, title, page count and status. Pick it
+    to see what the library holds, to get a document_id, or to learn which files failed or need
+    OCR. To find documents by subject, use search.
+    """
+    chosen = f"FROM documents WHERE ?1 ISNULL OR ?1 = {status_sql()}"
+    with reading() as db:
+        total = scalar(db, f"SELECT count(*) {chosen}", status)
+        rows = db.execute(
+            f"""SELECT id {chosen} ORDER BY
+            (SELECT min(path) FROM files WHERE document_id = id), id LIMIT -1 OFFSET ?2""",
+            [status, offset],
+        )
+        documents = (summary(db, find_document(db, document_id)) for (document_id,) in rows)
+        return paged("documents", documents, offset, limit, total=total)
+
+
+@server.tool(
+    "metadata", "document_id", example="--library ~/papers 3f2a9c1b7d4e8f60", show=show_fields
+)
+def get_document_metadata(document_id: DocumentId) -> Result:
+    """Describe one document: title, author, dates, pages, size in bytes, hash, status, and the
+    path of every copy. Pick it to write a full reference, or to find duplicates.
+    """
+    with reading() as db:
+        document = named_document(db, document_id)
+        paths = list(dict.fromkeys(file.name for file in files_of(db, document["id"])))
+        facts = {k: v for k, v in document.items() if v and k not in ("id", "retry")}
+        return summary(db, document) | {"author": None} | facts | {"paths": paths}
+
+
+@server.tool("stats", example="--library ~/papers", show=show_fields)
+def get_statistics(
+    thorough: Annotated[bool, "Also check every indexed word against its page. Slow."] = False,
+) -> Result:
+    """Report on the index as a whole: its folders, counts of documents, pages, duplicates, scans
+    and failures, its size in bytes, the last run, and an integrity check. Pick it to learn
+    whether the index is current and sound.
+    """
+    with reading() as db:
+        statuses = count_statuses(db)
+        documents, scans = statuses.total(), "SELECT count(*) FROM documents WHERE scanned_pages"
+        return {
+            "library_paths": list(map(str, CONFIG.library_paths)),
+            "index_path": str(CONFIG.database.parent),
+            "documents": documents,
+            "pages": scalar(db, "SELECT count(*) FROM pages"),
+            "duplicates": scalar(db, "SELECT count(*) FROM files") - documents,
+            "scans": scalar(db, scans) if CONFIG.detect_scans else 0,
+            "ocr_required": statuses["ocr_required"],
+            "failures": statuses["error"],
+            "index_size": scalar(db, "PRAGMA page_count") * scalar(db, "PRAGMA page_size"),
+            "last_run": last_run(db),
+            "integrity": integrity(db, thorough),
+        }
+
+
+# --- Entry point -----------------------------------------------------------------------------
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -797,4 +2338,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(work() if sys.argv[1:] == [WORKER_FLAG] else main())
