@@ -3,28 +3,39 @@
 # requires-python = ">=3.11"
 # dependencies = ["mcp>=2.4,<3"]
 # ///
-"""Query SQLite."""
+"""Query SQLite databases, over MCP or from the command line.
+
+Every call has a connection of its own. SQLite itself keeps a reading one from writing, whatever
+the SQL says. Writing is off without --allow-writes, and each write is one transaction.
+"""
 
 import argparse
+import base64
+import difflib
+import heapq
 import inspect
+import itertools
 import json
 import math
 import os
 import re
 import signal
+import sqlite3
 import sys
 import textwrap
 import threading
 import time
+import unicodedata
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import cache, wraps
 from itertools import islice
 from pathlib import Path
+from sqlite3 import Connection
 from types import NoneType, UnionType
 from typing import (
     TYPE_CHECKING,
@@ -34,6 +45,7 @@ from typing import (
     NoReturn,
     NotRequired,
     ParamSpec,
+    TypedDict,
     Union,
     get_args,
     get_origin,
@@ -44,6 +56,16 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from mcp.server.mcpserver import Context
+
+
+# --- Limits ----------------------------------------------------------------------------------
+
+DEFAULT_ROWS = 1_000
+MAX_SQL_CHARS = 1_000_000
+MAX_VALUE_BYTES = 100_000_000
+LOCK_SECONDS = 3
+POLL_INSTRUCTIONS = 500_000
+NEAREST_NAMES = 5
 
 
 # >>> shared: core
@@ -646,7 +668,994 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 # <<< shared: core
 
 
-server = Server("mcp-sqlite-server", "Query SQLite.")
+DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
+WRITES_VARIABLE = "MCP_SQLITE_ALLOW_WRITES"
+MEMORY = ":memory:"
+
+
+# --- SQL text --------------------------------------------------------------------------------
+
+# A quote or comment that is never closed runs to the end, as it does for SQLite.
+TOKEN = re.compile(
+    r"""--[^\n]* | /\*.*?(?:\*/|\Z)
+      | (?:'[^']*'?)+ | (?:"[^"]*"?)+ | (?:`[^`]*`?)+ | \[[^\]]*\]?
+      | [?:@$]?\w+ | [^\s\ufeff]""",
+    re.VERBOSE | re.DOTALL,
+)
+COMMENT_STARTS = ("--", "/*")
+
+Params = list[Any] | dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One statement and its values. `tokens` leaves out comments and the closing semicolon."""
+
+    sql: str
+    tokens: list[str]
+    params: Params
+
+    @property
+    def verb(self) -> str:
+        return self.tokens[0].upper()
+
+    @property
+    def pragma(self) -> str:
+        """The name in `PRAGMA [schema.]name`, or nothing for another statement."""
+        names = self.tokens[3:] if self.tokens[2:3] == ["."] else self.tokens[1:]
+        return unquote(names[0]).lower() if self.verb == "PRAGMA" and names else ""
+
+    def has(self, keyword: str) -> bool:
+        return keyword in map(str.upper, self.tokens)
+
+
+def quote(name: str, mark: str = '"') -> str:
+    return mark + name.replace(mark, mark * 2) + mark
+
+
+def unquote(token: str) -> str:
+    return token[1:-1].replace(token[-1] * 2, token[-1]) if token[0] in "'\"`[" else token
+
+
+def split(sql: str) -> Iterator[tuple[str, list[str]]]:
+    """Each statement's text and tokens. SQLite tells which semicolons are inside a trigger."""
+    start, tokens = 0, list[str]()
+    for match in TOKEN.finditer(sql):
+        if match[0] == ";" and sqlite3.complete_statement(sql[start : match.end()]):
+            if tokens:
+                yield sql[start : match.start()], tokens
+            start, tokens = match.end(), []
+        elif not match[0].startswith(COMMENT_STARTS):
+            tokens.append(match[0])
+            CALL.get().check()
+    if tokens:
+        yield sql[start:], tokens
+
+
+def parse(sql: str, params: Params | None = None) -> list[Statement]:
+    """The statements of `sql`. They share named values, and take listed ones in turn."""
+    if len(sql) > MAX_SQL_CHARS:
+        raise ToolError(f"The SQL is over {MAX_SQL_CHARS:,} characters. Send it in parts.")
+    pieces = list(split(require_unicode(sql)))
+    if not pieces:
+        raise ToolError("query holds no statement. Pass SQL, such as SELECT * FROM sqlite_schema.")
+    if isinstance(params, dict):
+        named = {name.lstrip(":@$"): bindable(value) for name, value in params.items()}
+        return [Statement(*piece, named) for piece in pieces]
+    values = [bindable(value) for value in params or []]
+    if len(pieces) == 1:
+        return [Statement(*pieces[0], values)]
+    if (wanted := sum(tokens.count("?") for _, tokens in pieces)) != len(values):
+        raise ToolError(f"The SQL has {wanted} plain ? but params has {len(values)}. {PARAMS_HELP}")
+    rest = iter(values)
+    return [Statement(sql, tokens, list(islice(rest, tokens.count("?")))) for sql, tokens in pieces]
+
+
+def column_sql(column: "Column") -> str:
+    """A column's definition, which must not reach beyond its own place in the list."""
+    parts = [quote(column["name"]), column["type"], column.get("constraints", "")]
+    definition = " ".join(filter(None, parts))
+    *tokens, last = TOKEN.findall(f"{definition}\n)")
+    depth = 0
+    for token in tokens:
+        depth += (token == "(") - (token == ")")
+        if depth < 0 or token == ";" or token.startswith("--") or (token == "," and not depth):
+            break
+    else:
+        if depth == 0 and last == ")":
+            return definition
+    raise ToolError(
+        f"{brief(definition, 200)} is not one column. Close its quotes and brackets, and drop any "
+        "comma, semicolon or comment. For table constraints, send CREATE TABLE to execute."
+    )
+
+
+# --- Values ----------------------------------------------------------------------------------
+
+PARAMS_HELP = "Pass params as a list for ? placeholders, or as an object for :name ones."
+
+
+def require_unicode(text: str) -> str:
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise ToolError("An argument is not valid UTF-8. Pass bytes as x'ff' or as base64.")
+    return text
+
+
+def bindable(value: object) -> object:
+    """A JSON value as SQLite takes it. A BLOB goes in as it comes out."""
+    match value:
+        case {"base64": str(text)}:
+            try:
+                return base64.b64decode(text, validate=True)
+            except ValueError as error:
+                raise ToolError(f"params holds bad base64: {error}. Encode it again.") from None
+        case list() | dict():
+            raise ToolError(
+                'A value in params must be text, a number, null or {"base64": "..."}. Pass JSON '
+                "as text; for a list, write: x IN (SELECT value FROM json_each(?))."
+            )
+        case int() if not -(2**63) <= value < 2**63:
+            raise ToolError("An integer in params is beyond 64 bits. Pass it as text.")
+        case str():
+            return require_unicode(value)
+    return value
+
+
+def cell(value: object) -> object:
+    """A SQLite value as JSON can carry it, to a JavaScript client too."""
+    if isinstance(value, int) and abs(value) > MAX_NUMBER:
+        return str(value)
+    if isinstance(value, float) and math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    if isinstance(value, bytes):
+        return {"base64": base64.b64encode(value).decode(), "bytes": len(value)}
+    return value
+
+
+def column_names(cursor: sqlite3.Cursor) -> list[str]:
+    """The result's column names. A repeat becomes `name:1`, or the next number that is free."""
+    given = [column[0] for column in cursor.description]
+    names: dict[str, None] = {}
+    taken = set(given)
+    for name in given:
+        if name in names:
+            name = next(new for n in itertools.count(1) if (new := f"{name}:{n}") not in taken)
+            taken.add(name)
+        names[name] = None
+    return list(names)
+
+
+def records(columns: list[str], rows: Iterable[Sequence[object]]) -> Iterator[Result]:
+    return (dict(zip(columns, map(cell, row), strict=True)) for row in rows)
+
+
+# --- Schema ----------------------------------------------------------------------------------
+
+
+def values(connection: Connection, sql: str, *params: object) -> list[Any]:
+    return [row[0] for row in connection.execute(sql, params)]
+
+
+def names_of(connection: Connection, *kinds: str) -> list[str]:
+    """Names by kind: table, view, virtual, or shadow for the storage behind a virtual table."""
+    listed = connection.execute("PRAGMA main.table_list")
+    names = (name for _, name, kind, *_ in listed if kind in kinds)
+    return sorted((name for name in names if not name.startswith("sqlite_")), key=str.casefold)
+
+
+def columns_of(connection: Connection, table: str) -> list[Result]:
+    # A primary key with no index is the rowid, which is never null.
+    sql = """SELECT name, type, dflt_value, pk, hidden, "notnull" OR pk AND NOT EXISTS (
+                 SELECT 1 FROM pragma_index_list(:table) WHERE origin = 'pk')
+             FROM pragma_table_xinfo(:table) WHERE hidden != 1"""
+    generated = {2: {"generated": "virtual"}, 3: {"generated": "stored"}}
+    rows = connection.execute(sql, {"table": table})
+    return [
+        {"name": name, "type": kind, "nullable": not required, "default": default}
+        | {"primary_key": bool(key), **generated.get(hidden, {})}
+        for name, kind, default, key, hidden, required in rows
+    ]
+
+
+def indexes_of(connection: Connection, table: str) -> list[Result]:
+    sql = """SELECT i.name, s.sql, i."unique" FROM pragma_index_list(?) i
+             LEFT JOIN sqlite_schema s ON s.name = i.name AND s.type = 'index' ORDER BY i.name"""
+    columns = "SELECT coalesce(name, '<expression>') FROM pragma_index_info(?) ORDER BY seqno"
+    return [
+        {"name": name, "sql": create_sql, "unique": bool(unique)}
+        | {"columns": values(connection, columns, name)}
+        for name, create_sql, unique in connection.execute(sql, [table])
+    ]
+
+
+def foreign_keys_of(connection: Connection, table: str) -> list[Result]:
+    # A key that names no parent columns means the parent's primary key.
+    sql = """SELECT id, "table", on_update, on_delete, "from", coalesce("to", (
+                 SELECT name FROM pragma_table_info(k."table") WHERE pk = k.seq + 1))
+             FROM pragma_foreign_key_list(?) k ORDER BY id DESC, seq"""
+    keys: dict[int, Result] = {}
+    for number, parent, on_update, on_delete, column, target in connection.execute(sql, [table]):
+        actions = {"on_update": on_update, "on_delete": on_delete}
+        key = keys.setdefault(number, {"columns": [], "table": parent, "references": []} | actions)
+        key["columns"].append(column)
+        key["references"].append(target)
+    return list(keys.values())
+
+
+def structure_of(connection: Connection, table: str) -> Result:
+    try:
+        columns = columns_of(connection, table)
+    except sqlite3.OperationalError as error:
+        if error_name(error) != "SQLITE_ERROR":
+            raise
+        # A broken view, or a virtual table whose module is not loaded.
+        warn(f"The columns of {table} cannot be read: {error}. See its create_sql.")
+        return {"columns": [], "indexes": [], "foreign_keys": []}
+    if not columns:
+        raise ToolError(f"no such table: {table}. {nearest_tables(connection, table)}")
+    keys = foreign_keys_of(connection, table)
+    return {"columns": columns, "indexes": indexes_of(connection, table), "foreign_keys": keys}
+
+
+# --- Errors ----------------------------------------------------------------------------------
+
+ONLY_READS = "query only reads. Send a change to execute, which needs --allow-writes."
+NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
+
+# By SQLite's name for the error, extended or primary.
+ADVICE = {
+    "SQLITE_BUSY": f"Another connection has held {{}} for over {LOCK_SECONDS} s. Try again later.",
+    "SQLITE_CANTOPEN": "Check the permissions of {}, its folder and any -wal and -shm files.",
+    "SQLITE_CONSTRAINT": "Change the values; describe_table shows the table's rules.",
+    "SQLITE_CORRUPT": "{} is damaged. Restore it, or try .recover in the sqlite3 shell.",
+    "SQLITE_NOTADB": "{} is not SQLite, or is encrypted. Check db_path.",
+    "SQLITE_READONLY": "Check that {} and its folder are writable. Attached files never are.",
+    "SQLITE_READONLY_ROLLBACK": (
+        "A write to {} was cut off, and undoing it needs write access. "
+        "Read it once with --allow-writes, or in the sqlite3 shell."
+    ),
+    "SQLITE_TOOBIG": f"A value may be {MAX_VALUE_BYTES // 10**6} MB at most. Leave that one out.",
+}
+UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
+
+
+def nearest(name: str, names: Iterable[str]) -> str:
+    wanted = name.casefold()[:100]
+
+    def likeness(other: str) -> float:
+        other = other.casefold()
+        return difflib.SequenceMatcher(None, wanted, other).ratio() + (wanted in other) / 2
+
+    return ", ".join(heapq.nlargest(NEAREST_NAMES, dict.fromkeys(names), likeness))
+
+
+def nearest_tables(connection: Connection, name: str) -> str:
+    tables = nearest(name, names_of(connection, "table", "virtual", "view"))
+    return f"Nearest tables: {tables}." if tables else NO_TABLES
+
+
+def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
+    """Looks in the tables that the statement names."""
+    words = {unquote(token).casefold() for token in statement.tokens}
+    columns: list[str] = []
+    for table in names_of(connection, "table", "virtual", "view"):
+        if table.casefold() in words:
+            with suppress(sqlite3.OperationalError):  # A broken view has no columns.
+                columns += values(connection, "SELECT name FROM pragma_table_xinfo(?)", table)
+    return f"Nearest columns: {nearest(name, columns)}." if columns else "Check its spelling."
+
+
+def name_advice(connection: Connection, kind: str, name: str, statement: Statement) -> str:
+    name = name.partition('" - should')[0].strip('"').rpartition(".")[2]
+    if not any(name.casefold() in unquote(token).casefold() for token in statement.tokens):
+        return "A view, trigger or foreign key refers to it: see the sql column of sqlite_schema."
+    if kind == "column":
+        return nearest_columns(connection, name, statement)
+    return nearest_tables(connection, name)
+
+
+def error_name(error: sqlite3.Error) -> str:
+    """Errors raised by the sqlite3 module itself have no name."""
+    return getattr(error, "sqlite_errorname", "")
+
+
+def explain(error: sqlite3.Error, database: "Database") -> str:
+    CALL.get().check()  # The deadline, or the reason for a refusal.
+    name = error_name(error)
+    if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows Ctrl-C in a callback.
+        raise KeyboardInterrupt
+    advice = ADVICE.get(name) or ADVICE.get("_".join(name.split("_")[:2]))
+    if isinstance(error, sqlite3.ProgrammingError):
+        advice = PARAMS_HELP
+    fallback = f"Check the SQL against SQLite {sqlite3.sqlite_version}."
+    return f"{str(error).rstrip('.')}. {(advice or fallback).format(database)}"
+
+
+def misquoted(connection: Connection, statement: Statement) -> str | None:
+    """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
+    quoted = {token: quote(unquote(token), "`") for token in statement.tokens if token[0] == '"'}
+    if not quoted or statement.verb == "PRAGMA":
+        return None
+    strict = TOKEN.sub(lambda match: quoted.get(match[0], match[0]), statement.sql)
+    try:
+        connection.execute(f"EXPLAIN {strict}", statement.params).close()
+    except sqlite3.Error as error:
+        name = str(error).removeprefix("no such column: ")
+        if quote(name) in quoted:
+            columns = nearest_columns(connection, name, statement)
+            return f"no such column: {quote(name)}. Write text as {quote(name, chr(39))}. {columns}"
+    return None
+
+
+def start(connection: Connection, statement: Statement) -> sqlite3.Cursor:
+    """Start the caller's statement. An unknown name fails with the nearest known ones."""
+    CALL.get().check()
+    try:
+        return connection.execute(statement.sql, statement.params)
+    except sqlite3.OperationalError as error:
+        if unknown := UNKNOWN_NAME.search(str(error)):
+            advice = name_advice(connection, unknown[1], unknown[2], statement)
+            raise ToolError(f"{error}. {advice}") from None
+        raise
+
+
+# --- Databases -------------------------------------------------------------------------------
+
+# Unlike a plain :memory: database, this one is shared and locked between connections as a file is.
+MEMORY_URI = "file:/mcp-sqlite-server?vfs=memdb"
+FILE_VFS = "win32" if os.name == "nt" else "unix"
+
+
+@dataclass
+class Options:
+    db_path: str = ""
+    allow_writes: bool = False
+
+    @property
+    def writable(self) -> bool:
+        return self.allow_writes or os.environ.get(WRITES_VARIABLE, "").lower() in ("true", "1")
+
+
+OPTIONS = Options()
+
+
+@cache
+def keep_memory() -> Connection:
+    """The in-memory database lives as long as one connection to it does."""
+    return sqlite3.connect(MEMORY_URI, uri=True)
+
+
+def probe(uri: str) -> str:
+    """Open a database, read its header and close it. Returns the name of the error, if any.
+
+    Only SQLite may open the file: closing any other handle would drop this process's locks.
+    """
+    try:
+        with closing(sqlite3.connect(uri, uri=True, timeout=0)) as connection:
+            connection.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error_name(error)
+    return ""
+
+
+@dataclass(frozen=True)
+class Database:
+    """A file, which need not exist yet, or with no path the server's in-memory database."""
+
+    path: Path | None
+
+    @classmethod
+    def at(cls, db_path: str | None) -> "Database":
+        text = db_path or OPTIONS.db_path or MEMORY
+        if text == MEMORY:
+            keep_memory()
+            return cls(None)
+        path = Path(os.path.realpath(os.path.expanduser(text)))
+        if path.exists() and not path.is_file():
+            kind = "a folder" if path.is_dir() else "not a regular file"
+            raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
+        return cls(path)
+
+    def __str__(self) -> str:
+        return str(self.path or MEMORY)
+
+    def uri(self, mode: Literal["ro", "rw"]) -> str:
+        base = f"{existing_path(str(self)).as_uri()}?vfs={FILE_VFS}" if self.path else MEMORY_URI
+        return f"{base}&mode={mode}"
+
+    def beside(self, suffix: str) -> int | None:
+        """The size of a file that SQLite keeps beside the database, if it is there."""
+        with suppress(OSError):
+            return os.path.getsize(f"{self.path}{suffix}") if self.path else None
+        return None
+
+    def is_sealed_wal(self) -> bool:
+        """Whether this is a WAL database that nobody has open and that we cannot write."""
+        if not self.path or all(os.access(p, os.W_OK) for p in (self.path, self.path.parent)):
+            return False
+        needs_locks = probe(self.uri("ro") + "&nolock=1") == "SQLITE_CANTOPEN"
+        return needs_locks and self.beside("-wal") is None
+
+    @contextmanager
+    def read_only_uri(self) -> Iterator[str]:
+        """A URI that cannot write. What needs write access is left to a probe with no SQL."""
+        if OPTIONS.writable and self.beside("-journal"):
+            probe(self.uri("rw"))  # Undoes a write that was killed.
+        try:
+            yield self.uri("ro") + ("&immutable=1" if self.is_sealed_wal() else "")
+        finally:
+            if self.beside("-wal") == 0:
+                probe(self.uri("rw"))  # Removes the -wal and -shm files that reading made.
+
+
+@contextmanager
+def connected(database: Database, uri: str) -> Iterator[Connection]:
+    """A connection for one call, so that no state or lock outlives it. Closing rolls back."""
+    call = CALL.get()
+
+    def interrupt() -> None:
+        with suppress(sqlite3.ProgrammingError):  # It has just been closed.
+            connection.interrupt()
+
+    try:
+        connection = sqlite3.connect(
+            uri, LOCK_SECONDS, isolation_level=None, cached_statements=0, uri=True
+        )
+        with closing(connection), call.on_stop(interrupt):
+            connection.text_factory = lambda data: data.decode(errors="replace")
+            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+            # Catches a stop that came between statements, and lets signal handlers run.
+            connection.set_progress_handler(lambda: bool(call.stopped), POLL_INSTRUCTIONS)
+            connection.execute("PRAGMA schema_version")  # Even SELECT 1 fails on a bad file.
+            yield connection
+    except sqlite3.Error as error:
+        raise ToolError(explain(error, database)) from None
+    except UnicodeDecodeError:
+        raise ToolError(f"A name in {database} is not UTF-8. Select the other columns.") from None
+
+
+def refuse(reason: str) -> int:
+    """An authorizer cannot raise, so it stops the call, which carries the reason."""
+    CALL.get().stop(reason)
+    return sqlite3.SQLITE_DENY
+
+
+# --- Reading ---------------------------------------------------------------------------------
+
+# A PRAGMA with no argument reads, and one with an argument writes, except for these.
+ACTING_PRAGMAS = {"incremental_vacuum", "optimize", "shrink_memory", "wal_checkpoint"}
+TABLE_PRAGMAS = {"foreign_key_list", "index_list", "table_info", "table_list", "table_xinfo"}
+LOOKUP_PRAGMAS = TABLE_PRAGMAS | {"index_info", "index_xinfo"}
+CHECK_PRAGMAS = {"foreign_key_check", "integrity_check", "quick_check"}
+
+
+@cache
+def known_pragmas() -> list[str]:
+    with closing(sqlite3.connect(MEMORY)) as connection:
+        return values(connection, "PRAGMA pragma_list")
+
+
+def pragma_reads(name: str, argument: str | None) -> bool:
+    if argument is None:
+        return name not in ACTING_PRAGMAS
+    return name in LOOKUP_PRAGMAS or name in CHECK_PRAGMAS
+
+
+def authorize_any(action: int, first: str | None, second: str | None) -> int:
+    if action == sqlite3.SQLITE_FUNCTION and second == "fts3_tokenizer":
+        return refuse("fts3_tokenizer takes raw pointers and is turned off. Use FTS5.")
+    if action == sqlite3.SQLITE_PRAGMA and (name := str(first).lower()) not in known_pragmas():
+        return refuse(f"no such pragma: {name}. Nearest: {nearest(name, known_pragmas())}.")
+    return sqlite3.SQLITE_OK
+
+
+def authorize_read(action: int, first: str | None, second: str | None, *_: object) -> int:
+    """Deny what mode=ro lets through. It cannot allow SELECT alone: FTS and R-tree ask for more."""
+    verdict = authorize_any(action, first, second)
+    if action == sqlite3.SQLITE_ATTACH:
+        return refuse(f"ATTACH and VACUUM can write, and {ONLY_READS}")
+    if action == sqlite3.SQLITE_PRAGMA and not pragma_reads(str(first).lower(), second):
+        return refuse(f"This PRAGMA {first} makes a change, and {ONLY_READS}")
+    return verdict
+
+
+@contextmanager
+def reading(database: Database) -> Iterator[Connection]:
+    """A connection that cannot write. No one of its four guards is enough alone."""
+    with database.read_only_uri() as uri, connected(database, uri) as connection:
+        connection.execute("PRAGMA query_only = ON")
+        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+        connection.set_authorizer(authorize_read)
+        try:
+            yield connection
+        except sqlite3.OperationalError as error:
+            if error_name(error) == "SQLITE_READONLY":
+                raise ToolError(ONLY_READS) from None
+            raise
+
+
+def warn_of_unknown_table(connection: Connection, statement: Statement) -> None:
+    """PRAGMA table_info and its kin answer a misspelt name with no rows and no error."""
+    pragmas = "|".join(TABLE_PRAGMAS)
+    pattern = rf"(?i)^pragma (?:main \. )?(?:{pragmas}) [(=] ([^)]+)|_(?:{pragmas}) \( ('[^']+')"
+    if match := re.search(pattern, " ".join(statement.tokens)):
+        name = unquote((match[1] or match[2]).strip())
+        if not columns_of(connection, name):
+            warn(f"no such table: {name}. {nearest_tables(connection, name)}")
+
+
+# --- Writing ---------------------------------------------------------------------------------
+
+# Other settings would end with the call, outlive a rollback or damage the file.
+WRITING_PRAGMAS = ACTING_PRAGMAS | {
+    "application_id",
+    "case_sensitive_like",
+    "defer_foreign_keys",
+    "foreign_keys",
+    "legacy_alter_table",
+    "recursive_triggers",
+    "user_version",
+}
+ROW_VERBS = {"DELETE", "INSERT", "REPLACE", "UPDATE", "WITH"}
+WRITERS: dict[Database, threading.Lock] = {}
+
+
+def authorize_write(action: int, first: str | None, second: str | None, *_: object) -> int:
+    """Keep a script inside the call's one transaction."""
+    name = str(first).lower()
+    if action == sqlite3.SQLITE_TRANSACTION:
+        if name == "rollback":
+            return refuse("ROLLBACK undid the whole call. To try a change out, pass dry_run.")
+        warn("BEGIN and COMMIT were ignored: each call is one transaction.")
+        return sqlite3.SQLITE_IGNORE
+    if action == sqlite3.SQLITE_DETACH:  # It would fail before the commit. Closing detaches.
+        return sqlite3.SQLITE_IGNORE
+    if action == sqlite3.SQLITE_PRAGMA and not (
+        name in WRITING_PRAGMAS or pragma_reads(name, second)
+    ):
+        advice = "send it alone" if name == "journal_mode" else "set it in the sqlite3 shell"
+        warn(f"PRAGMA {name} was ignored: {advice}.")
+        return authorize_any(action, first, second) or sqlite3.SQLITE_IGNORE
+    return authorize_any(action, first, second)
+
+
+@contextmanager
+def turn_to_write(database: Database) -> Iterator[None]:
+    """Queue this server's writers, where SQLite would have them poll and give up."""
+    lock = WRITERS.setdefault(database, threading.Lock())
+    while not lock.acquire(timeout=0.05):
+        CALL.get().check()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def new_file(database: Database) -> Iterator[str]:
+    """The URI of a new, empty file, which stays only if it is filled without an error."""
+    if not database.path or database.path.exists():
+        raise ToolError(f"{database} already exists. Name a new file.")
+    database.path.touch(0o644, exist_ok=False)
+    try:
+        yield database.uri("rw")
+    except BaseException:
+        database.path.unlink()
+        raise
+
+
+@contextmanager
+def draft_of(database: Database, path: Path, dry_run: bool) -> Iterator[Connection]:
+    """Build a new database in SQLite's unnamed temporary file, which not even a kill leaves."""
+    existing_path(str(path.parent))
+    missing = f"{path} does not exist. Check db_path, or start a new database with CREATE."
+    with connected(database, "") as draft:
+        try:
+            yield draft
+        except ToolError as error:
+            raise ToolError(f"{error} {missing}") from None
+        if not values(draft, "SELECT 1 FROM sqlite_schema"):
+            raise ToolError(missing)
+        if not dry_run:
+            with new_file(database) as uri, connected(database, uri) as target:
+                draft.backup(target, pages=1_000, progress=lambda *_: CALL.get().check())
+    warn(f"{path} did not exist, and {'would be' if dry_run else 'was'} created.")
+
+
+@contextmanager
+def writing(database: Database, dry_run: bool) -> Iterator[Connection]:
+    if not OPTIONS.writable:
+        raise ToolError(
+            f"Writing is off. The user can turn it on with --allow-writes or "
+            f"{WRITES_VARIABLE}=true. To read, use query."
+        )
+    with turn_to_write(database):
+        if database.path and not database.path.exists():
+            opened = draft_of(database, database.path, dry_run)
+        else:
+            opened = connected(database, database.uri("rw"))
+        with opened as connection:
+            yield connection
+
+
+def redirected(connection: Connection, statement: Statement, place: int) -> tuple[Database, str]:
+    """The file that ATTACH or VACUUM INTO names at `place`, and the SQL with a ? there."""
+    tokens = statement.tokens.copy()
+    if len(tokens) <= -place or tokens[place - 1].upper() not in ("ATTACH", "DATABASE", "INTO"):
+        raise ToolError("Write ATTACH 'file' AS name, or VACUUM INTO 'file'.")
+    (name,) = connection.execute(f"SELECT {tokens[place]}", statement.params).fetchone()
+    if not name or not isinstance(name, str) or "\0" in name:
+        raise ToolError(f"{name!r} is not a file name. For scratch data, use CREATE TEMP TABLE.")
+    tokens[place] = "?"
+    return Database.at(name), " ".join(tokens)
+
+
+def broken_keys(connection: Connection) -> list[tuple[str, int | None, str, int]]:
+    return connection.execute("PRAGMA main.foreign_key_check").fetchall()
+
+
+def suspends_keys(connection: Connection, script: list[Statement]) -> bool:
+    """Obey PRAGMA foreign_keys = OFF before the transaction, in which SQLite would ignore it.
+
+    Ignored, it would let the DROP TABLE of a table rebuild cascade to the table's children.
+    """
+    for statement in script:
+        if statement.pragma == "foreign_keys":
+            start(connection, statement).close()
+            if values(connection, "PRAGMA foreign_keys") == [0]:
+                warn("Foreign keys were off for this call only, and were checked at its end.")
+                return True
+    return any(statement.pragma == "defer_foreign_keys" for statement in script)
+
+
+def defers_keys(connection: Connection, script: list[Statement]) -> bool:
+    in_schema = values(connection, "SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'")
+    return bool(in_schema) or any(statement.has("DEFERRED") for statement in script)
+
+
+@contextmanager
+def transaction(connection: Connection, script: list[Statement], dry_run: bool) -> Iterator[None]:
+    """All or nothing. Foreign keys are checked here wherever the commit will not check them."""
+    connection.execute("PRAGMA foreign_keys = ON")
+    unchecked = suspends_keys(connection, script) or (dry_run and defers_keys(connection, script))
+    connection.execute("BEGIN IMMEDIATE")
+    already = len(broken_keys(connection)) if unchecked else 0
+    connection.set_authorizer(authorize_write)
+    yield
+    connection.set_authorizer(None)
+    if unchecked and len(broken := broken_keys(connection)) > already:
+        child, _, parent, _ = broken[-1]
+        raise ToolError(f"FOREIGN KEY constraint failed: rows of {child} need rows in {parent}.")
+    if values(connection, "SELECT 1 FROM sqlite_temp_schema"):
+        warn("TEMP objects last only for the call that creates them.")
+    CALL.get().check()
+    if not dry_run:
+        connection.commit()
+
+
+@dataclass
+class Outcome:
+    """What a script has done so far. `rows` is as much as a reply holds of `row_count` rows."""
+
+    affected_rows: int = 0
+    indirect_rows: int = 0
+    last_insert_id: int | None = None
+    rows: list[Result] | None = None
+    row_count: int = 0
+
+
+def keep_rows(cursor: sqlite3.Cursor, outcome: Outcome) -> None:
+    if outcome.rows:
+        warn("results has the rows of the last statement that returns rows, and no others.")
+    counter = itertools.count()
+    rows = (row for row, _ in zip(cursor, counter, strict=False))
+    outcome.rows = paged("rows", records(column_names(cursor), rows), 0, 0)["rows"]
+    deque(rows, maxlen=0)  # A statement checks its constraints when it ends.
+    outcome.row_count = next(counter)
+
+
+def run_statement(connection: Connection, statement: Statement, outcome: Outcome) -> None:
+    if problem := misquoted(connection, statement):
+        raise ToolError(problem)
+    counters = "SELECT total_changes(), last_insert_rowid(), changes()"
+    total_before, rowid_before, _ = connection.execute(counters).fetchone()
+    cursor = start(connection, statement)
+    if cursor.description:
+        keep_rows(cursor, outcome)
+    total, rowid, direct = connection.execute(counters).fetchone()
+    if statement.verb in ROW_VERBS and total > total_before:
+        outcome.affected_rows += direct
+        outcome.indirect_rows += total - total_before - direct
+        outcome.last_insert_id = rowid if rowid != rowid_before else outcome.last_insert_id
+
+
+def runs_alone(statement: Statement) -> bool:
+    """Whether SQLite refuses the statement inside a transaction. Each such is atomic itself."""
+    return statement.verb == "VACUUM" or statement.pragma in ("journal_mode", "wal_checkpoint")
+
+
+def run_alone(database: Database, statement: Statement) -> Outcome:
+    outcome = Outcome()
+    with writing(database, dry_run=False) as connection:
+        if statement.has("INTO"):
+            copy, sql = redirected(connection, statement, -1)
+            with new_file(copy) as uri:
+                connection.execute(sql, [uri])
+        else:
+            run_statement(connection, statement, outcome)
+    return outcome
+
+
+def run_together(database: Database, script: list[Statement], dry_run: bool) -> Outcome:
+    outcome = Outcome()
+    with (
+        ExitStack() as attached,
+        writing(database, dry_run) as connection,
+        transaction(connection, script, dry_run),
+    ):
+        for number, statement in enumerate(script, 1):
+            try:
+                if statement.verb == "VACUUM":
+                    raise ToolError("VACUUM cannot be undone. Send it alone, without dry_run.")
+                if statement.verb == "ATTACH":  # Read-only: a commit to two files is not atomic.
+                    other, sql = redirected(connection, statement, -3)
+                    connection.execute(sql, [attached.enter_context(other.read_only_uri())])
+                else:
+                    run_statement(connection, statement, outcome)
+            except (sqlite3.Error, ToolError) as error:
+                cause = explain(error, database) if isinstance(error, sqlite3.Error) else error
+                place = f"Statement {number} of {len(script)}: " if len(script) > 1 else ""
+                raise ToolError(f"{place}{cause}") from None
+    return outcome
+
+
+def run_script(db_path: str | None, script: list[Statement], dry_run: bool = False) -> Outcome:
+    database = Database.at(db_path)
+    try:
+        if len(script) == 1 and runs_alone(script[0]) and not dry_run:
+            outcome = run_alone(database, script[0])
+        else:
+            outcome = run_together(database, script, dry_run)
+    except ToolError as error:
+        raise ToolError(f"{error} Nothing was changed.") from None
+    if not db_path and not OPTIONS.db_path:
+        warn("This is the in-memory database, lost on exit. Pass db_path to write to a file.")
+    return outcome
+
+
+# --- Terminal output -------------------------------------------------------------------------
+
+
+def show_cell(value: object) -> str:
+    if isinstance(value, dict):
+        return f"<{value['bytes']} bytes>"
+    return "NULL" if value is None else str(value).replace("\n", r"\n").replace("\t", r"\t")
+
+
+def width_of(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
+
+
+def show_table(columns: list[str], rows: list[Result]) -> str:
+    head, *body = [list(map(show_cell, row)) for row in [columns, *map(dict.values, rows)]]
+    # A longer value is shown whole, and pushes along only its own line.
+    widths = [min(max(map(width_of, texts)), 60) for texts in zip(head, *body, strict=True)]
+    lines = [
+        "  ".join(
+            text + " " * (width - width_of(text)) for text, width in zip(row, widths, strict=True)
+        )
+        for row in [head, ["-" * width for width in widths], *body]
+    ]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def show_query(result: Result) -> str:
+    table = show_table(result["columns"], result["results"])
+    return f"{table}\n({counted(result['row_count'], 'row')})"
+
+
+def show_execute(result: Result) -> str:
+    rows = result.get("results")
+    lines = [show_table(list(rows[0]), rows)] if rows else []
+    verb = "would change" if result.get("dry_run") else "changed"
+    summary = f"{counted(result['affected_rows'], 'row')} {verb}"
+    if result["last_insert_id"] is not None:
+        summary += f", last insert id {result['last_insert_id']}"
+    return "\n".join([*lines, summary])
+
+
+def show_tables(result: Result) -> str:
+    return "\n".join([*result["tables"], *(f"{view} (view)" for view in result["views"])])
+
+
+def show_description(result: Result) -> str:
+    keys = ["name", "type", "nullable", "default", "primary_key"]
+    table = show_table(keys, [{key: column[key] for key in keys} for column in result["columns"]])
+    definitions = [result["create_sql"], *(index["sql"] for index in result["indexes"])]
+    return "\n".join([table, "", *(f"{sql};" for sql in definitions if sql)])
+
+
+# --- Tools -----------------------------------------------------------------------------------
+
+DbPath = Annotated[str | None, "SQLite file, or :memory:. Omit it for the server's default."]
+TableName = Annotated[str, "The name as it is, without SQL quotes."]
+Bindings = Annotated[
+    Params | None,
+    'A JSON list for ? placeholders, or an object for :name ones. A BLOB is {"base64": "..."}.',
+]
+
+
+class Column(TypedDict):
+    name: Annotated[str, "The name as it is, without SQL quotes."]
+    type: Annotated[str, "Such as INTEGER, TEXT, REAL or BLOB."]
+    constraints: NotRequired[Annotated[str, "Such as PRIMARY KEY, or NOT NULL DEFAULT 0."]]
+
+
+server = Server(
+    "mcp-sqlite-server",
+    "Query SQLite databases. Explore with list_tables and describe_table, then read with query.",
+)
+
+
+@server.options
+def configure(
+    db_path: Annotated[str, "The database to use when none is named; else :memory:."] = "",
+    allow_writes: Annotated[bool, f"Turn writing on, as {WRITES_VARIABLE}=true does."] = False,
+) -> None:
+    if sqlite3.sqlite_version_info < (3, 37):
+        raise ToolError("This Python's SQLite is older than 3.37. Set UV_MANAGED_PYTHON=1.")
+    OPTIONS.db_path, OPTIONS.allow_writes = db_path, allow_writes
+    mode = "on" if OPTIONS.writable else "off"
+    server.instructions += f" The default database is {db_path or MEMORY}. Writing is {mode}."
+
+
+@server.tool(
+    "query",
+    "query",
+    "db_path",
+    example="'SELECT * FROM users WHERE id = ?' app.db --params '[7]'",
+    show=show_query,
+    deadline=DEADLINE,
+)
+def query(
+    query: Annotated[str, "One SQL statement that only reads."],
+    db_path: DbPath = None,
+    params: Bindings = None,
+    limit: Limit = DEFAULT_ROWS,
+    offset: Offset = 0,
+) -> Result:
+    """Read from a SQLite database with one statement: SELECT, WITH, VALUES, EXPLAIN or a reading
+    PRAGMA. FTS5, R-tree and JSON functions work. It can never write; for that use execute. If you
+    do not know the schema, call list_tables and describe_table first.
+
+    Rows come as {column: value}. A BLOB is {base64, bytes}; an integer beyond 2^53 is a string.
+    Select only the columns you need, and use ORDER BY when you page.
+    """
+    statement, *others = parse(query, params)
+    if others:
+        raise ToolError(f"query takes one statement, not {len(others) + 1}. Send each by itself.")
+    with reading(Database.at(db_path)) as connection:
+        if problem := misquoted(connection, statement):
+            warn(f"A name in double quotes was taken for text: {problem}")
+        with closing(start(connection, statement)) as cursor:
+            if not cursor.description:
+                raise ToolError(ONLY_READS)
+            columns = column_names(cursor)
+            rows = records(columns, islice(cursor, offset, None))
+            page = paged("results", rows, offset, limit, row_count=0, columns=columns)
+        page["row_count"] = len(page["results"])
+        if not page["results"] and offset:
+            warn(f"No rows are left at offset {offset}. Start again from 0.")
+        elif not page["results"]:
+            warn_of_unknown_table(connection, statement)
+        elif page["row_count"] == 1 and CALL.get().room(page) < 0:
+            warn("The row is too long for one reply. Select fewer columns, or parts with substr().")
+    return page
+
+
+@server.tool(
+    "execute",
+    "query",
+    "db_path",
+    example="'DELETE FROM users WHERE id = 7' app.db --allow-writes --dry-run",
+    show=show_execute,
+    deadline=DEADLINE,
+    effect="changes",
+)
+def execute(
+    query: Annotated[str, "One SQL statement, or several with semicolons between them."],
+    db_path: DbPath = None,
+    params: Bindings = None,
+    dry_run: Annotated[bool, "Report the effect, then roll back."] = False,
+) -> Result:
+    """Change a SQLite database: INSERT, UPDATE, DELETE, CREATE, ALTER, DROP and the rest. The
+    server must run with --allow-writes. To only read, use query.
+
+    Each call is one transaction, all or nothing, so leave out BEGIN and COMMIT. Foreign keys are
+    enforced. RETURNING rows come back as results. CREATE makes the file if it is missing. Send
+    VACUUM or PRAGMA journal_mode alone. An ATTACHed file is read-only. Check a risky change with
+    dry_run first.
+    """
+    outcome = run_script(db_path, parse(query, params), dry_run)
+    result = {
+        "success": True,
+        "affected_rows": outcome.affected_rows,
+        "last_insert_id": cell(outcome.last_insert_id),
+    } | ({"dry_run": True} if dry_run else {})
+    if outcome.indirect_rows:
+        others = counted(outcome.indirect_rows, "more row")
+        warn(f"Triggers, foreign key actions or virtual tables changed {others}.")
+    if outcome.rows is None:
+        return result
+    if len(paged("results", outcome.rows, 0, 0, **result)["results"]) < outcome.row_count:
+        # No next_offset: asking again would write again.
+        warn(f"results has the first of {outcome.row_count} rows. Read the rest with query.")
+        result["truncated"] = True
+    return result | {"results": paged("results", outcome.rows, 0, 0, **result)["results"]}
+
+
+@server.tool("list-tables", "db_path", example="app.db", show=show_tables, deadline=DEADLINE)
+def list_tables(db_path: DbPath = None, offset: Offset = 0) -> Result:
+    """List the tables and views of a SQLite database by name. Start here with a database you do
+    not know. SQLite's own tables and the storage behind virtual tables are left out.
+    """
+    with reading(Database.at(db_path)) as connection:
+        tables, views = names_of(connection, "table", "virtual"), names_of(connection, "view")
+    if not tables and not views:
+        warn(NO_TABLES)
+    page = paged("tables", (tables + views)[offset:], offset, 0, count=len(tables), views=[])
+    names, first_view = page["tables"], max(len(tables) - offset, 0)
+    return page | {"tables": names[:first_view], "views": names[first_view:]}
+
+
+@server.tool(
+    "describe-table",
+    "table_name",
+    "db_path",
+    example="users app.db",
+    show=show_description,
+    deadline=DEADLINE,
+)
+def describe_table(table_name: TableName, db_path: DbPath = None) -> Result:
+    """Show the columns, indexes, foreign keys and CREATE statement of one table or view. Use it
+    before writing SQL, to learn the column names and how tables join.
+    """
+    sql = "SELECT name, sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
+    with reading(Database.at(db_path)) as connection:
+        found = connection.execute(sql, [require_unicode(table_name)]).fetchone()
+        name, create_sql = found or (table_name, None)
+        return {"table_name": name, **structure_of(connection, name), "create_sql": create_sql}
+
+
+@server.tool(
+    "create-table",
+    "table_name",
+    "columns",
+    "db_path",
+    example="""users '[{"name": "id", "type": "INTEGER"}]' app.db --allow-writes""",
+    show=lambda result: f"{result['sql']};",
+    deadline=DEADLINE,
+    effect="adds",
+)
+def create_table(
+    table_name: TableName,
+    columns: Annotated[list[Column], "A JSON list of {name, type, constraints}, in order."],
+    db_path: DbPath = None,
+) -> Result:
+    """Create a table from a list of columns, and the database file if it is missing. The server
+    must run with --allow-writes. For a key over several columns, STRICT, WITHOUT ROWID or a
+    virtual table, send CREATE TABLE to execute instead.
+    """
+    if not table_name or not columns or not all(column["name"] for column in columns):
+        raise ToolError("Give the table a name and at least one column, each with a name.")
+    sql = f"CREATE TABLE {quote(table_name)} ({', '.join(map(column_sql, columns))})"
+    run_script(db_path, parse(sql))
+    return {"success": True, "table_name": table_name, "sql": sql}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
