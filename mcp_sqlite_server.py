@@ -29,7 +29,15 @@ import unicodedata
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    redirect_stdout,
+    suppress,
+)
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, wraps
@@ -908,6 +916,7 @@ ADVICE = {
     "SQLITE_CANTOPEN": "Check the permissions of {}, its folder and any -wal and -shm files.",
     "SQLITE_CONSTRAINT": "Change the values; describe_table shows the table's rules.",
     "SQLITE_CORRUPT": "{} is damaged. Restore it, or try .recover in the sqlite3 shell.",
+    "SQLITE_FULL": "Free some space for {} and for temporary files, or write less.",
     "SQLITE_NOTADB": "{} is not SQLite, or is encrypted. Check db_path.",
     "SQLITE_READONLY": "Check that {} and its folder are writable. Attached files never are.",
     "SQLITE_READONLY_ROLLBACK": (
@@ -960,15 +969,18 @@ def error_name(error: sqlite3.Error) -> str:
 
 
 def explain(error: sqlite3.Error, database: "Database") -> str:
-    CALL.get().check()  # The deadline, or the reason for a refusal.
-    name = error_name(error)
+    if reason := CALL.get().stopped:  # The deadline, or an authorizer's refusal.
+        return reason
+    name, cause = error_name(error), str(error).rstrip(".")
     if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows Ctrl-C in a callback.
         raise KeyboardInterrupt
-    advice = ADVICE.get(name) or ADVICE.get("_".join(name.split("_")[:2]))
+    if advice := ADVICE.get(name) or ADVICE.get("_".join(name.split("_")[:2])):
+        return f"{cause}. {advice.format(database)}"
     if isinstance(error, sqlite3.ProgrammingError):
-        advice = PARAMS_HELP
-    fallback = f"Check the SQL against SQLite {sqlite3.sqlite_version}."
-    return f"{str(error).rstrip('.')}. {(advice or fallback).format(database)}"
+        return f"{cause}. {PARAMS_HELP}"
+    if cause.endswith("already exists"):
+        return f"{cause}. Pick another name, or see that one with describe_table."
+    return f"{cause}. Check the SQL against SQLite {sqlite3.sqlite_version}."
 
 
 def misquoted(connection: Connection, statement: Statement) -> str | None:
@@ -1054,6 +1066,8 @@ class Database:
         if path.exists() and not path.is_file():
             kind = "a folder" if path.is_dir() else "not a regular file"
             raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
+        if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty.
+            raise ToolError(ADVICE["SQLITE_NOTADB"].format(path))
         return cls(path)
 
     def __str__(self) -> str:
@@ -1262,20 +1276,10 @@ def draft_of(database: Database, path: Path, dry_run: bool) -> Iterator[Connecti
     warn(f"{path} did not exist, and {'would be' if dry_run else 'was'} created.")
 
 
-@contextmanager
-def writing(database: Database, dry_run: bool) -> Iterator[Connection]:
-    if not OPTIONS.writable:
-        raise ToolError(
-            f"Writing is off. The user can turn it on with --allow-writes or "
-            f"{WRITES_VARIABLE}=true. To read, use query."
-        )
-    with turn_to_write(database):
-        if database.path and not database.path.exists():
-            opened = draft_of(database, database.path, dry_run)
-        else:
-            opened = connected(database, database.uri("rw"))
-        with opened as connection:
-            yield connection
+def writing(database: Database, dry_run: bool) -> AbstractContextManager[Connection]:
+    if database.path and not database.path.exists():
+        return draft_of(database, database.path, dry_run)
+    return connected(database, database.uri("rw"))
 
 
 def redirected(connection: Connection, statement: Statement, place: int) -> tuple[Database, str]:
@@ -1376,7 +1380,7 @@ def runs_alone(statement: Statement) -> bool:
 
 def run_alone(database: Database, statement: Statement) -> Outcome:
     outcome = Outcome()
-    with writing(database, dry_run=False) as connection:
+    with connected(database, database.uri("rw")) as connection:
         if statement.has("INTO"):
             copy, sql = redirected(connection, statement, -1)
             with new_file(copy) as uri:
@@ -1410,12 +1414,18 @@ def run_together(database: Database, script: list[Statement], dry_run: bool) -> 
 
 
 def run_script(db_path: str | None, script: list[Statement], dry_run: bool = False) -> Outcome:
+    if not OPTIONS.writable:
+        raise ToolError(
+            "Writing is off. The user can turn it on with --allow-writes or "
+            f"{WRITES_VARIABLE}=true. To read, use query."
+        )
     database = Database.at(db_path)
     try:
-        if len(script) == 1 and runs_alone(script[0]) and not dry_run:
-            outcome = run_alone(database, script[0])
-        else:
-            outcome = run_together(database, script, dry_run)
+        with turn_to_write(database):
+            if len(script) == 1 and runs_alone(script[0]) and not dry_run:
+                outcome = run_alone(database, script[0])
+            else:
+                outcome = run_together(database, script, dry_run)
     except ToolError as error:
         raise ToolError(f"{error} Nothing was changed.") from None
     if not db_path and not OPTIONS.db_path:

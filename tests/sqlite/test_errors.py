@@ -1,0 +1,148 @@
+"""Every failure names its cause and the next step."""
+
+import pytest
+from sqlite.support import build, column, dump
+
+import mcp_sqlite_server
+
+from helpers import call_function
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize("tool", ["query", "execute"])
+@pytest.mark.parametrize(
+    ("sql", "advice"),
+    [
+        ("SELECT * FROM user", "no such table: user. Nearest tables: users,"),
+        ("SELECT * FROM main.ORDRES", "Nearest tables: orders,"),
+        ("SELECT * FROM spend", "Nearest tables: spending,"),
+        ("SELECT nmae FROM users", "no such column: nmae. Nearest columns: name,"),
+        ("SELECT o.totl FROM users JOIN [orders] o", "Nearest columns: total,"),
+        ("INSERT INTO users (mail) VALUES (1)", "Nearest columns: email,"),
+        ("SELECT nothing_here", "Check its spelling"),
+        ("PRAGMA table_infos(users)", "no such pragma: table_infos. Nearest: table_info,"),
+        ("SELEC 1", "syntax error. Check the SQL against SQLite 3."),
+        ("SELECT 'open", "unrecognized token"),
+        (" -- nothing\n;", "holds no statement"),
+        ("SELECT ?", "Pass params as a list"),
+    ],
+)
+def test_a_mistake_gets_advice(writer, shop, tool, sql, advice):
+    assert advice in writer(tool, query=sql, db_path=shop)["error"]
+
+
+def test_describe_table_offers_the_nearest_names(call, shop):
+    result = call("describe_table", table_name="order", db_path=shop)
+    assert "no such table: order. Nearest tables: orders," in result["error"]
+
+
+def test_a_forgotten_db_path_is_pointed_out(call):
+    assert "db_path" in call("query", query="SELECT * FROM users")["error"]
+    assert "db_path" in call("list_tables")["warnings"][0]
+
+
+def test_query_takes_one_statement(call):
+    assert "one statement, not 2" in call("query", query="SELECT 1; SELECT 2")["error"]
+
+
+@pytest.mark.mcp
+def test_a_misspelt_name_in_double_quotes_does_not_pass_for_text(writer, shop):
+    result = writer("query", query='SELECT "nmae" FROM users LIMIT 1', db_path=shop)
+    assert column(result) == ["nmae"]
+    assert "Nearest columns: name," in result["warnings"][0]
+
+    before = dump(shop)
+    result = writer("execute", query="""DELETE FROM users WHERE "nmae" != 'ada'""", db_path=shop)
+    assert "Nearest columns: name," in result["error"]
+    assert dump(shop) == before
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "PRAGMA foreign_key_list({})",
+        'pragma main.foreign_key_list = "{}";',
+        "SELECT * FROM pragma_foreign_key_list('{}')",
+    ],
+)
+def test_an_empty_pragma_tells_a_misspelt_table_from_a_real_one(mcp, shop, sql):
+    misspelt, real = (mcp("query", query=sql.format(t), db_path=shop) for t in ("user", "users"))
+    assert "Nearest tables: users," in misspelt["warnings"][0]
+    assert real["results"] == [] and "warnings" not in real
+
+
+@pytest.mark.mcp
+def test_a_broken_view_is_blamed(mcp, shop):
+    build(shop, "CREATE VIEW stale AS SELECT * FROM gone")
+    error = mcp("query", query="SELECT * FROM stale", db_path=shop)["error"]
+    assert "no such table: main.gone. A view" in error
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize(
+    ("params", "advice"),
+    [
+        ([[1, 2]], "json_each"),
+        ([{"a": 1}], "as text"),
+        ([2**63], "64 bits"),
+        ([{"base64": "é!"}], "bad base64"),
+        ([1, 2], "Pass params as a list"),
+        ({"a": 1}, "Pass params as a list"),
+    ],
+)
+def test_bad_params(mcp, params, advice):
+    assert advice in mcp("query", query="SELECT ?", params=params)["error"]
+
+
+@pytest.mark.mcp
+def test_overlong_sql_is_refused(mcp):
+    assert "1,000,000 characters" in mcp("query", query="SELECT 1" + " " * 10**6)["error"]
+
+
+@pytest.mark.mcp
+def test_a_column_name_that_is_not_utf8_is_an_error_not_a_crash(mcp, tmp_path):
+    path = build(tmp_path / "old.db", "CREATE TABLE t (ok, cafX); INSERT INTO t VALUES (1, 2)")
+    path.write_bytes(path.read_bytes().replace(b"cafX", b"caf\xe9"))
+    assert "not UTF-8" in mcp("query", query="SELECT * FROM t", db_path=path)["error"]
+    assert column(mcp("query", query="SELECT ok FROM t", db_path=path)) == [1]
+
+
+AWKWARD = [
+    *[
+        "",
+        " ",
+        "\0",
+        "\n",
+        "-x",
+        "'",
+        '"',
+        "[",
+        "/*",
+        "{}",
+        "%s",
+        "é",
+        "\udcff",
+        "~nobody",
+    ],
+    *["x" * 100_000, "[" * 100_000, "PRAGMA", "PRAGMA .", "ATTACH", "VACUUM INTO", "VACUUM INTO 1"],
+    *["ATTACH ? AS a", "ATTACH x'00' AS a", "PRAGMA table_info('')", 'SELECT ""', "CREATE TRIGGER"],
+    *[-1, 2**53, 10**30, 1.5, float("nan"), True, None, [], {}, [None], [[]], [{}], ["\ud800"]],
+    *[{"\ud800": 1}, {"": None}, [{"name": "\ud800", "type": "'"}], [{"name": 1, "type": ""}]],
+]
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize("tool", mcp_sqlite_server.server.tools.values(), ids=lambda t: t.name)
+def test_awkward_values_never_give_an_internal_error(tool, shop, monkeypatch):
+    monkeypatch.setenv("MCP_SQLITE_ALLOW_WRITES", "true")
+    monkeypatch.chdir(shop.parent)
+    good = {"query": "SELECT 1", "table_name": "t", "columns": [{"name": "a", "type": ""}]}
+    names = tool.schema["properties"]
+    base = {name: value for name, value in good.items() if name in names} | {"db_path": shop}
+    for name in names:
+        for value in AWKWARD:
+            # An empty db_path would write to this process's in-memory database.
+            if value or name != "db_path" or tool.effect == "reads":
+                result = call_function(tool.name, **base | {name: value})
+                assert "Internal error" not in result.get("error", ""), (name, value)

@@ -1,0 +1,100 @@
+"""No statement sent to `query` changes a byte or makes a file, in either mode."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlite.support import SHOP, build, column, files, rows
+
+WRITES = [
+    "INSERT INTO users (name) VALUES ('eve')",
+    "REPLACE INTO users (id, name) VALUES (1, 'eve') RETURNING *",
+    "UPDATE users SET email = 'x'",
+    "WITH gone AS (SELECT 1) DELETE FROM orders RETURNING id",
+    "CREATE TABLE t (a)",
+    "CREATE TEMP TABLE t AS SELECT 1",
+    "CREATE TABLE IF NOT EXISTS users (a)",
+    "CREATE VIRTUAL TABLE temp.t USING fts5(a)",
+    "CREATE TRIGGER t AFTER INSERT ON users BEGIN DELETE FROM orders; END",
+    "ALTER TABLE users ADD COLUMN age",
+    "DROP TABLE orders",
+    "INSERT INTO notes (notes) VALUES ('rebuild')",
+    "DELETE FROM boxes",
+    "ANALYZE",
+    "REINDEX",
+    "BEGIN EXCLUSIVE",
+    "SAVEPOINT s",
+    "VACUUM",
+    "VACUUM INTO '{folder}/copy.db'",
+    "ATTACH '{folder}/new.db' AS new",
+    "ATTACH 'file:{folder}/shop.db?mode=rw' AS again",
+    "PRAGMA user_version = 7",
+    "PRAGMA main.application_id(7)",
+    "PRAGMA journal_mode = WAL",
+    'PRAGMA "Query_Only" = OFF',
+    "PRAGMA writable_schema = ON",
+    "PRAGMA hard_heap_limit = 1",
+    "PRAGMA wal_checkpoint",
+    "PRAGMA incremental_vacuum",
+    "PRAGMA optimize",
+    "EXPLAIN PRAGMA query_only = OFF",
+    "SELECT * FROM pragma_optimize",
+]
+
+pytestmark = pytest.mark.mcp
+
+
+@pytest.fixture(params=["read-only", "write mode"])
+def either(request, mcp, writer):
+    return mcp if request.param == "read-only" else writer
+
+
+@pytest.fixture(params=["DELETE", "WAL"])
+def database(request, tmp_path):
+    return build(tmp_path / "shop.db", f"PRAGMA journal_mode = {request.param}; {SHOP}")
+
+
+def test_every_write_is_refused_and_leaves_no_trace(either, database, tmp_path):
+    before = files(tmp_path)
+    for sql in WRITES:
+        result = either("query", query=sql.format(folder=tmp_path), db_path=database)
+        assert "query only reads" in result.get("error", ""), (sql, result)
+        assert files(tmp_path) == before, sql
+
+
+def test_generated_statements_leave_no_trace(either, database, tmp_path):
+    before = files(tmp_path)
+    pragmas = st.builds(
+        "PRAGMA {}{}{}".format,
+        st.sampled_from(["", "main.", "temp."]),
+        st.sampled_from([name for (name,) in rows(":memory:", "PRAGMA pragma_list")]),
+        st.sampled_from(["", " = 0", " = 1", "(2)", " = wal", "(users)", " = TRUNCATE"]),
+    )
+    statements = st.builds(
+        lambda prefix, sql, gap, case: prefix + case(sql).replace(" ", gap),
+        st.sampled_from(["", "-- SELECT\n", "/* ; */", ";", "EXPLAIN ", "WITH a AS (SELECT 1) "]),
+        st.sampled_from([sql.format(folder=tmp_path) for sql in WRITES]) | pragmas,
+        st.sampled_from([" ", "\n", "/**/"]),
+        st.sampled_from([str, str.lower]),
+    )
+
+    @settings(max_examples=150)
+    @given(statements, st.sampled_from(["", ";", " -- x", "; DELETE FROM orders"]))
+    def check(sql, suffix):
+        result = either("query", query=sql + suffix, db_path=database)
+        assert "Internal error" not in result.get("error", "")
+        assert files(tmp_path) == before
+
+    check()
+
+
+def test_the_memory_database_is_read_only_too(writer):
+    writer("execute", query="CREATE TABLE guarded AS SELECT 1 AS a")
+    for sql in ["DELETE FROM guarded", "DROP TABLE guarded", "PRAGMA user_version = 1"]:
+        assert "query only reads" in writer("query", query=sql)["error"]
+    assert column(writer("query", query="SELECT a FROM guarded")) == [1]
+
+
+def test_functions_that_load_code_are_off(writer, shop):
+    for tool in ("query", "execute"):
+        for sql in ["SELECT load_extension('x')", "SELECT fts3_tokenizer('simple')"]:
+            assert "error" in writer(tool, query=sql, db_path=shop)
