@@ -3,43 +3,55 @@
 # requires-python = ">=3.11"
 # dependencies = ["mcp>=2.4,<3"]
 # ///
-"""Find files by name."""
+"""An MCP server that finds files by name, with fd and fzf.
+
+With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
+"""
 
 import argparse
+import getopt
 import inspect
 import json
 import math
 import os
 import re
+import shlex
 import shutil
 import signal
+import subprocess
 import sys
 import textwrap
 import threading
 import time
 from bisect import bisect_right
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from functools import wraps
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial, wraps
+from itertools import accumulate, chain, filterfalse, groupby, islice, takewhile
 from pathlib import Path
+from tempfile import TemporaryFile
 from types import NoneType, UnionType
 from typing import (
     TYPE_CHECKING,
     Annotated,
     Any,
     Literal,
+    NamedTuple,
     NoReturn,
     NotRequired,
     ParamSpec,
+    TextIO,
+    TypeVar,
     Union,
     get_args,
     get_origin,
     is_typeddict,
 )
+from unicodedata import name as unicode_name
+from unicodedata import normalize
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -695,7 +707,1078 @@ def guard_root(path: Path, confirm_root: bool) -> None:
 # <<< shared: machine
 
 
-server = Server("mcp-fd-server", "Find files by name.")
+# >>> shared: search
+# Runs the search programs, and matches and ranks fzf queries.
+
+SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
+HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
+MAX_QUERY_CHARS = 1_000
+MAX_PATHS = 2_000_000
+MAX_CANDIDATES = 200_000
+MAX_CANDIDATE_CHARS = 40_000_000
+MAX_TEXT_BYTES = 10_000_000
+DIGEST_CHARS = 200
+SKIPPED = ("node_modules", "__pycache__", ".pytest_cache", ".venv", "venv", ".next", ".nuxt")
+
+T = TypeVar("T")
+Folder = Annotated[str, "Folder to search."]
+Filter = Annotated[str, "fzf query, not a regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
+Hidden = Annotated[bool, "Include hidden files and folders."]
+Exclude = Annotated[list[str] | None, "Globs of files or folders to leave out."]
+Multiline = Annotated[bool, "Match each file's whole text, so terms may be on different lines."]
+CaseSensitive = Annotated[bool, "Always match case. By default only a term with a capital does."]
+Exact = Annotated[bool, "Match terms as substrings, not fuzzily."]
+Detail = Literal["minimal", "standard", "full"]
+
+
+# --- Child processes -------------------------------------------------------------------------
+
+PACKAGES = {"fd": ("fd", "fd-find"), "fzf": ("fzf", "fzf"), "rg": ("ripgrep", "ripgrep")}
+ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+
+
+def program(name: str) -> str:
+    if found := find_program(name):
+        return found
+    brew, apt = PACKAGES[name]
+    raise ToolError(
+        f"Cannot find the `{name}` binary. Run `make setup`, `brew install {brew}` or "
+        f"`apt install {apt}`. If {name.upper()}_PATH is set, it must name the binary."
+    )
+
+
+def kill(process: "subprocess.Popen[bytes]") -> None:
+    """End a child and whatever it started, and reap it."""
+    if process.poll() is None:
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def output(
+    name: str, args: Sequence[str], cwd: Path | None = None, feed: bytes = b""
+) -> Iterator[bytes]:
+    """What a program prints, as it comes. The program ends when the reader or the call does."""
+    call = CALL.get()
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("FZF_", "RIPGREP_"))}
+    # Files, unlike pipes, need no thread to keep them from filling up.
+    with TemporaryFile() as stdin, TemporaryFile() as stderr:
+        stdin.write(feed)
+        stdin.seek(0)
+        with subprocess.Popen(
+            [program(name), *args],
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            cwd=cwd,
+            env=env | {"PATH": search_path()},
+            start_new_session=True,
+        ) as process:
+            try:
+                with call.on_stop(partial(kill, process)):
+                    while process.stdout and (chunk := process.stdout.read(1 << 16)):
+                        yield chunk
+                    process.wait()
+            finally:
+                kill(process)
+        call.check()
+        stderr.seek(0)
+        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+
+
+def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
+    """A failure on one file is a warning. Any other failure must not look like no match."""
+    no_match = status == 1 and name != "fd" and not errors
+    if status and not no_match and not (status in (1, 2) and ONE_FILE_FAILED.search(errors)):
+        raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
+    for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
+        problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
+
+
+def records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
+    """Cut a program's output into the records that it ends with `end`."""
+
+    def batches() -> Iterator[list[str]]:
+        pending = bytearray()
+        for chunk in chunks:
+            pending += chunk
+            if (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
+                yield pending[:cut].decode("utf-8", "surrogateescape").split(end)
+                del pending[: cut + 1]
+
+    return chain.from_iterable(batches())
+
+
+def parse_flags(parameter: str, text: str, allowed: str) -> list[tuple[str, str]]:
+    """Split flags as a shell would, into long names and values. `allowed` reads `-x --ex=, ...`."""
+    entries = [entry.split() for entry in allowed.split(",")]
+    names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
+    shorts = [e[0][1] + ":" * e[-1].endswith("=") for e in entries if re.fullmatch(r"-\w", e[0])]
+    try:
+        words = [names.get(word, word) for word in shlex.split(checked_length(parameter, text))]
+        flags, rest = getopt.getopt(words, "".join(shorts), [entry[-1][2:] for entry in entries])
+        typed = [word.partition("=")[0] for word in words]
+        # getopt would take --files for --files-with-matches.
+        if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
+            raise ValueError(f"{rest[0]} is not an allowed flag")
+    except (ValueError, getopt.GetoptError) as error:
+        raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
+    return [(names[flag], value.removeprefix("=")) for flag, value in flags]
+
+
+def flag_words(flags: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"{flag}={value}" if value else flag for flag, value in flags]
+
+
+def last_choice(flags: Sequence[tuple[str, str]], meanings: Mapping[str, T], default: T) -> T:
+    """Of flags that contradict each other, the last one holds."""
+    return next((meanings[flag] for flag, _ in reversed(flags) if flag in meanings), default)
+
+
+def checked_length(parameter: str, text: str) -> str:
+    if len(text) > MAX_QUERY_CHARS:
+        raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
+    return text
+
+
+# --- Files -----------------------------------------------------------------------------------
+
+
+def search_root(path: str, confirm_root: bool) -> Path:
+    root = existing_path(path)
+    guard_root(root, confirm_root)
+    if not root.is_dir() and not root.is_file():
+        raise ToolError(f"{root} is a pipe, socket or device. Give a folder or a regular file.")
+    if not os.access(root, os.R_OK):
+        raise ToolError(f"Permission denied: {root}. Give a path that this user can read.")
+    return root
+
+
+def walk_flags(root: Path, hidden: bool, no_ignore: bool, exclude: str) -> list[str]:
+    """What fd and rg skip alike. `exclude` is the start of their flag that skips a glob."""
+    outside_repository = takewhile(lambda f: not os.path.exists(f / ".git"), [root, *root.parents])
+    inside = any(folder.name in SKIPPED for folder in outside_repository)
+    # A virtual environment ignores itself, with a .gitignore of its own.
+    flags = ["--no-ignore"] if no_ignore else ["--no-ignore-vcs"] if inside else []
+    globs = [".git", *(f"{folder}/" for folder in SKIPPED if not flags)]
+    # A `!.name` rule in an ignore file would bring a hidden file back.
+    return [*flags, *(exclude + glob for glob in globs), "--hidden" if hidden else exclude + ".*"]
+
+
+def sorted_paths(paths: Iterable[str]) -> list[str]:
+    found = list(islice(paths, MAX_PATHS + 1))
+    if len(found) > MAX_PATHS:
+        raise ToolError(f"There are over {MAX_PATHS:,} files here. Give a narrower path.")
+    return sorted(found)
+
+
+def spellings(pattern: str, literal: bool = True) -> list[str]:
+    """A pattern with its accents composed and, as macOS writes them, decomposed."""
+    # In a class or before a repeat, one character cannot become two.
+    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
+        return [pattern]
+    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def file_facts(path: str) -> Result:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        warn(f"Cannot read the size and date of {path}: {error.strerror}")
+        return {"size": None, "modified": None}
+    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+    return {"size": status.st_size, "modified": modified}
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    return "..." * (first > 0) + text[first : first + width] + "..." * (first + width < len(text))
+
+
+def show_matches(result: Result) -> str:
+    def lines(match: str | Result) -> Iterator[str]:
+        if isinstance(match, str):
+            yield match
+            return
+        place = [str(match[key]) for key in ("file", "member", "line") if key in match]
+        if "page_label" in match:
+            place[-1] = f"page {match['page_label']}"
+        facts = [str(match[key]) for key in ("count", "size", "modified") if key in match]
+        text = match.get("content") or match.get("match_text") or match.get("preview") or ""
+        yield from (f"    {line}" for line in match.get("before", []))
+        yield f"{':'.join(place)}: {'  '.join([*facts, text])}".rstrip().removesuffix(
+            ":" * (not text)
+        )
+        yield from (f"    {line}" for line in match.get("after", []))
+
+    shown = [line for match in result.get("matches", []) for line in lines(match)]
+    shown += [f"{name}: {' '.join(globs)}" for name, globs in result.get("types", {}).items()]
+    hints = [f"Did you mean {path}?" for path in result.get("suggestions", [])]
+    return "\n".join(shown or ["No matches.", *hints])
+
+
+# --- Queries ---------------------------------------------------------------------------------
+
+Kind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
+Case = Literal["smart", "ignore", "respect"]
+# How closely a term must fit: as typed, with short gaps and any accents, or as fzf allows.
+Fit = Literal["verbatim", "near", "fuzzy"]
+FITS: tuple[Fit, ...] = ("verbatim", "near", "fuzzy")
+
+# A quoted phrase, or else a run of anything but unescaped space.
+TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
+REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]")
+ODD_CAPITALS = "\u0130\u1e9e\u03f4\u2126\u212a\u212b"  # No letter's upper() gives these.
+FZF_SYNTAX = {"boundary": "'{}'", "prefix": "^{}", "suffix": "{}$", "equal": "^{}$"}
+
+
+@dataclass(frozen=True)
+class Term:
+    """One word of a query. It matches in Python exactly what it would match in fzf."""
+
+    text: str
+    kind: Kind
+    negated: bool = False
+    cased: bool = False
+    folds: bool = True
+
+    def syntax(self) -> str:
+        text = self.text.replace(" ", r"\ ")
+        if self.kind in FZF_SYNTAX:
+            return "!" * self.negated + FZF_SYNTAX[self.kind].format(text)
+        # A quote makes a term exact, but a negated one fuzzy. fzf drops the `$` after it.
+        quoted = (self.kind == "fuzzy") == self.negated
+        return "!" * self.negated + (f"'{text}$" if quoted else text)
+
+    def letters(self, fit: Fit) -> list[str]:
+        """For each character of the term, the characters that may stand for it."""
+        text = self.text if self.cased else lowered(self.text)
+        folds = self.folds and fit != "verbatim"
+        accents = accent_table(program("fzf")) if folds else {}
+        if set(lowered(text)) & set("".join(accents.values())):
+            accents = {}  # An accent in the term makes accents count.
+        forms = [char + accents.get(char, "") for char in text]
+        if self.cased:
+            return forms
+        odd = "" if fit == "verbatim" else ODD_CAPITALS
+        return [f + "".join(c for c in f.upper() + odd if lowered(c) in f) for f in forms]
+
+    def compile(self, fit: Fit) -> re.Pattern[str]:
+        """A regex that never backtracks, with the matched part as group 1."""
+        first, *rest = map(re.escape, self.letters(fit))
+        if self.kind == "fuzzy" and fit == "fuzzy":
+            body = "".join(f"[^{letters}]*+[{letters}]" for letters in rest)
+            return re.compile(rf"\A[^{first}]*+([{first}]{body})")
+        gap = r"[^{}\n]{{0,8}}+" if self.kind == "fuzzy" and fit == "near" else ""
+        body = "".join(f"{gap.format(letters)}[{letters}]" for letters in rest)
+        start = r"\A" if self.text[0].isspace() else r"\A\s*+"
+        end = r"\Z" if self.text[-1].isspace() else r"\s*+\Z"
+        before, after = {
+            "boundary": (r"(?<![^\W_])", r"(?![^\W_])"),
+            "word": (r"(?<!\w)", r"(?!\w)"),
+            "prefix": (start, ""),
+            "suffix": ("", end),
+            "equal": (start, end),
+        }.get(self.kind, ("", ""))
+        return re.compile(f"{before}([{first}]{body}){after}")
+
+    @cached_property
+    def finder(self) -> Callable[[Fit], Callable[[str], re.Match[str] | None]]:
+        """The search function for a fit. What a term excludes does not depend on the fit."""
+        return cache(lambda fit: self.compile("fuzzy" if self.negated else fit).search)
+
+
+Group = tuple[Term, ...]  # Terms joined by `|`.
+Judge = Callable[[str], int | None]
+
+
+@dataclass(frozen=True)
+class Query:
+    groups: tuple[Group, ...]
+    case: Case = "smart"
+    content_only: bool = False
+    inverted: bool = False
+    fzf_flags: Sequence[str] = ()
+
+    @cached_property
+    def needed(self) -> list[Group]:
+        """The groups that a match must visibly hold, with the most selective first."""
+        groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
+        return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
+
+    @cached_property
+    def wanted(self) -> list[Term]:
+        return [t for group in self.groups for t in group if not (t.negated or self.inverted)]
+
+    def fits(self, *fits: Fit) -> Sequence[Fit]:
+        """The passes to make. With nothing to look for, there is only one way to match."""
+        return fits if self.wanted else ["fuzzy"]
+
+    def on_path(self, term: Term, path: str, fit: Fit) -> bool:
+        """A path matches as it is, and with the colon that ends it in `path:line`."""
+        if self.content_only:
+            return False
+        find, path = term.finder(fit), normalize("NFC", path)
+        return bool(find(f"{path}:") or (term.kind in ("suffix", "equal") and find(path)))
+
+    def rules_out(self, path: str) -> bool:
+        """Whether negated terms exclude everything in `path`."""
+        return any(
+            all(t.negated and self.on_path(t, path, "fuzzy") for t in g) for g in self.groups
+        )
+
+    def judge(self, path: str, fit: Fit) -> Judge:
+        """A test for texts in `path`: None for no match, else how many groups need the path."""
+        checks = []
+        for group in self.groups:
+            in_path = [term for term in group if self.on_path(term, path, fit)]
+            tests = [(t.finder(fit), t.negated) for t in group if not (t.negated and t in in_path)]
+            checks.append((tests, not all(term.negated for term in in_path)))
+
+        def judged(text: str) -> int | None:
+            by_path = 0
+            for tests, path_serves in checks:
+                for find, negated in tests:
+                    if (find(text) is None) == negated:
+                        break
+                else:
+                    if not path_serves:
+                        return None
+                    by_path += 1
+            return by_path
+
+        return (lambda text: 0 if judged(text) is None else None) if self.inverted else judged
+
+    def spans(self, text: str, fits: Sequence[Fit] = FITS) -> list[tuple[int, int]]:
+        """Where the terms stand in `text`, each at its closest fit."""
+        found = (next(filter(None, (t.finder(f)(text) for f in fits)), None) for t in self.wanted)
+        return sorted(match.span(1) for match in found if match)
+
+
+def around_match(line: str, query: Query) -> str:
+    """A line, or if it is too long, a window on its first term."""
+    if len(line) <= MAX_FIELD_CHARS:
+        return line
+    line = normalize("NFC", line)
+    start, end = next(iter(spans := query.spans(line)), (0, 0))
+    last = max((end for _, end in spans), default=0)
+    return window(line, start, last if last - start < MAX_FIELD_CHARS - 6 else end)
+
+
+def lowered(text: str) -> str:
+    """Lower case as fzf has it: one character for one, whatever stands beside it."""
+    return "".join(char.lower()[0] for char in text)
+
+
+@cache
+def accent_table(fzf: str) -> dict[str, str]:
+    """For each ASCII character, those that this fzf takes for it. Releases differ, so ask."""
+    guesses = []
+    for char in map(chr, chain(range(0xC0, 0x370), range(0x1D00, 0x2185), range(0xFF01, 0xFF5F))):
+        initials = "".join(word for word in unicode_name(char, "").split() if len(word) == 1)
+        plain = {*initials, *initials.lower(), normalize("NFKD", char)[0]}
+        guesses += [f"{ord(c):03}{char}." for c in plain if "!" <= c <= "~"]
+    tests = " | ".join(f"^{code:03}{code:c}." for code in range(ord("!"), ord("~") + 1))
+    table: dict[str, str] = defaultdict(str)
+    for line in sorted(run_fzf("\0".join(guesses), ["+i", f"--filter={tests}"])):
+        table[chr(int(line[:3]))] += line[3]
+    return dict(table)
+
+
+@cache
+def has_word_boundaries(fzf: str) -> bool:
+    return any(run_fzf("a", ["--filter='a'"]))
+
+
+def parse_term(token: str, plain: Kind) -> tuple[str, Kind, bool]:
+    """A token's text and kind, and whether it is negated, by fzf's rules and with phrases."""
+    negated, text = token[0] == "!", token.removeprefix("!").replace("\\ ", " ")
+    exact: Kind = "exact" if plain == "fuzzy" else plain
+    kind = exact if negated else plain
+    if text != "$" and text.endswith("$"):
+        kind, text = "suffix", text[:-1]
+    if len(text) > 2 and text[0] == text[-1] == "'":
+        kind, text = exact if " " in text or plain == "word" else "boundary", text[1:-1]
+    elif text.startswith("'"):
+        kind, text = plain if negated else exact, text[1:]
+    elif text.startswith("^"):
+        kind, text = "equal" if kind == "suffix" else "prefix", text[1:]
+    if kind == "boundary" and not has_word_boundaries(program("fzf")):
+        warn(f"{token} matched as a substring: word boundaries need fzf 0.55 or later.")
+        kind = "exact"
+    return text, kind, negated
+
+
+def parse_query(
+    source: str, plain: Kind = "fuzzy", case: Case = "smart", folds: bool = True
+) -> Query:
+    """Parse fzf's extended syntax. `plain` is the kind of a term that has no operator."""
+    source = " ".join(composed(checked_length("The query", source)).splitlines())
+    whole = plain == "equal"
+    groups: list[list[Term]] = []
+    joined = after_bar = False
+    for token in [source.strip()] if whole else TOKEN.findall(source):
+        after_bar = token == "|" and bool(groups) and not after_bar
+        text, kind, negated = (token, plain, False) if whole else parse_term(token, plain)
+        if after_bar:
+            joined = True
+        elif text:
+            cased = case == "respect" or (case == "smart" and text != lowered(text))
+            groups += [] if joined else [[]]
+            groups[-1].append(Term(text, kind, negated, cased, folds))
+            joined = False
+    if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
+        warn(f"A filter is no regex or glob, so this was taken literally. Try: {rewritten(source)}")
+    return Query(tuple(map(tuple, groups)), case)
+
+
+def plain_query(source: str, case_sensitive: bool, exact: bool) -> Query:
+    return parse_query(
+        source, "exact" if exact else "fuzzy", "respect" if case_sensitive else "smart"
+    )
+
+
+def rewritten(regex: str) -> str:
+    """The nearest fzf query to a regex or glob."""
+    text = re.sub(r"\*(\.\w+)(?!\S)", r" \1$", regex)
+    text = re.sub(r"(?:\\[wdsbWDS]|\[[^]]*\])[*+?]?|\.[*+]\??|\*+/?|(?<!\\)[()]", " ", text)
+    words = text.replace("\\", "").replace("|", " | ").split()
+    return " ".join(word for word in words if word not in ("^", "$"))
+
+
+def composed(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
+
+
+# --- Ranking ---------------------------------------------------------------------------------
+
+
+class Hit(NamedTuple):
+    """A matching line or file. Sorting puts first those that owe least to their path."""
+
+    by_path: int
+    path: str
+    line: int
+    text: str
+
+
+Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
+
+
+def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
+    return records(output("fzf", ["--read0", "--print0", *flags], feed=f"{feed}\0".encode()))
+
+
+def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
+    """The items that match, best first."""
+    feed = "\0".join(items)
+    originals = defaultdict(list)  # By the spelling that fzf is given.
+    if not feed.isascii():
+        feed = composed(feed)
+        for item in filterfalse(str.isascii, reversed(items)):
+            originals[composed(item)].append(item)
+    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
+    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
+    found = run_fzf(feed, [*case, *query.fzf_flags, f"--filter={syntax}"]) if items else iter(())
+    return (originals[text].pop() if originals.get(text) else text for text in found)
+
+
+def best_first(hits: Iterable[Hit], query: Query) -> Iterator[Hit]:
+    """Order hits by fzf's score, then by path and line. They are known to match."""
+    # fzf sees path and text as one line, in which anchors would not hold.
+    groups = [
+        tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
+        for group in query.needed
+    ]
+    scoring = Query(tuple(groups), query.case, fzf_flags=["--tiebreak=index", *query.fzf_flags])
+    for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
+        tier = list(found)
+        texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
+        by_text = defaultdict(list)
+        for text, hit in zip(reversed(texts), reversed(tier), strict=True):
+            by_text[text].append(hit)
+        if groups and len(tier) > 1:
+            yield from (by_text[text].pop() for text in fzf_filter(texts, scoring))
+        yield from sorted(chain.from_iterable(by_text.values()))  # Terms were cut off these.
+
+
+@dataclass
+class Candidates:
+    """Admits each hit once, up to a cap that keeps memory from growing with the tree."""
+
+    seen: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    room: int = MAX_CANDIDATES
+    chars: int = MAX_CANDIDATE_CHARS
+    full: bool = False
+
+    def fitting(self, hits: Iterable[Hit]) -> list[Hit]:
+        kept: list[Hit] = []
+        chars = self.chars
+        for hit in hits:
+            if hit.line not in self.seen.get(hit.path, ()):
+                chars -= len(hit.text)
+                self.full = len(kept) == self.room or chars < 0
+                if self.full:
+                    break
+                kept.append(hit)
+        return kept
+
+    def admit(self, scan: Scan) -> list[Hit]:
+        if self.full:
+            return []
+        hits = self.fitting(scan(False))
+        if self.full:
+            hits.clear()
+            hits = self.fitting(scan(True))  # So that every page is cut from the same hits.
+            count = MAX_CANDIDATES - self.room + len(hits)
+            warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
+        for hit in hits:
+            self.seen[hit.path].add(hit.line)
+        self.room -= len(hits)
+        self.chars -= sum(len(hit.text) for hit in hits)
+        return hits
+
+
+def ranked(passes: Iterable[Sequence[Scan]], query: Query) -> Iterator[Hit]:
+    """Hits in their final order. A scan runs only if the reader gets that far.
+
+    Each pass is looser than the one before. Within a pass, the first scan must find every
+    hit that owes nothing to its path.
+    """
+    candidates = Candidates()
+    for first, *others in passes:
+        hits = candidates.admit(first)
+        yield from best_first((hit for hit in hits if not hit.by_path), query)
+        hits = [hit for hit in hits if hit.by_path]
+        yield from best_first(chain(hits, *map(candidates.admit, others)), query)
+
+
+# --- Whole files -----------------------------------------------------------------------------
+
+
+def whole_text(path: str) -> str | None:
+    """A file's text, unless it is binary, too big or unreadable."""
+    CALL.get().check()
+    try:
+        if not os.path.isfile(path):
+            return None
+        with open_text(path) as file:
+            if "\0" in (text := file.read(4096)):
+                return None
+            if os.path.getsize(path) > MAX_TEXT_BYTES:
+                warn(f"Skipped {path}: it is over 10 MB. Search it without multiline.")
+                return None
+            text += file.read()
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+        return None
+    return None if "\0" in text else normalize("NFC", text).replace("\r\n", "\n")
+
+
+def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_CHARS) -> str:
+    """The whole text if it is short, else the lines where the spans stand."""
+    if len(text) <= size or not spans:
+        return window(text, size=size)
+    spans = spans[: size // 40]
+    share = (size - 4) // len(spans) - 5
+    parts: list[str] = []
+    for start, end in spans:
+        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+        line = text[first : last if last >= 0 else None]
+        parts.append(window(line, start - first, end - first, share))
+    return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
+
+
+def matching_files(root: Path, likely: Callable[[Fit], list[str]], query: Query) -> Iterator[Hit]:
+    """Files whose whole text matches, best first. `likely` lists those to read for a fit."""
+
+    def scan(fit: Fit, ordered: bool) -> Iterator[Hit]:
+        paths = likely(fit)
+        for done, path in enumerate(paths):
+            CALL.get().progress(done, len(paths), path)
+            text = whole_text(os.path.join(root, path))
+            if text is not None and (by_path := query.judge(path, fit)(text)) is not None:
+                yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
+
+    # Any long file holds a term's letters in order, so those that hold them closely go first.
+    gaps = any(term.kind == "fuzzy" for term in query.wanted)
+    fits = query.fits(*FITS) if gaps else query.fits("verbatim", "fuzzy")
+    return ranked(([partial(scan, fit)] for fit in fits), query)
+
+
+def file_match(path: str, query: Query) -> Result:
+    text = whole_text(path) or ""
+    spans = query.spans(text)
+    line = text.count("\n", 0, spans[0][0] if spans else 0) + 1
+    return {"file": path, "line": line, "content": excerpt(text, spans)}
+
+
+# --- Help when no name matches ---------------------------------------------------------------
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
+
+
+def one_typo_away(word: str, vocabulary: set[str]) -> set[str]:
+    """The words that `word` is, but for one letter added, dropped, changed or swapped."""
+    if len(word) < 4:
+        return {word}
+    cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
+    edits = [f"{a}(?:.{b}|.?{b[1:]}|{b[1:2]}{b[:1]}{b[2:]})" for a, b in cuts]
+    return set(filter(re.compile("|".join(edits)).fullmatch, vocabulary))
+
+
+def similar_paths(typed: str, paths: Sequence[str]) -> list[str]:
+    """Up to five paths that hold every word of `typed`, one of them perhaps misspelt."""
+    words = sorted(set(words_in(typed)), key=len, reverse=True)
+    if not words or not 4 <= len(words[0]) <= 100:
+        return []
+    vocabulary = set(words_in("\0".join(paths)))
+    choices = [one_typo_away(word, vocabulary) for word in words]
+    scored = []
+    for path in paths if all(choices) else []:
+        held = set(words_in(path))
+        if all(held & near for near in choices) and (typos := len(set(words) - held)) <= 1:
+            name = words_in(os.path.basename(path))
+            scored.append(
+                (sum(n.isdisjoint(name) for n in choices), typos, len(name), len(path), path)
+            )
+    return [entry[-1] for entry in sorted(scored)[:5]]
+
+
+def no_name_matches(
+    root: Path,
+    typed: str,
+    visible: Callable[[], Sequence[str]],
+    wider: Mapping[str, Callable[[], Iterable[str]]],
+) -> Result:
+    """An empty result that helps. `wider` maps advice to the search that following it makes."""
+    result: Result = {"matches": []}
+    outer, extra = CALL.get(), Call()
+    # The answer is known, so this extra work may neither fail the call nor take long.
+    with suppress(ToolError), running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
+        if similar := similar_paths(typed, visible()):
+            result["suggestions"] = [os.path.join(root, path) for path in similar]
+        for advice, search in wider.items():
+            if skipped := next(iter(search()), None):
+                outer.warnings[f"{root / skipped} matches, but {advice}"] = None
+                break
+    return result
+
+
+# <<< shared: search
+
+
+# --- Listing with fd -------------------------------------------------------------------------
+
+MAX_ITEMS = 500_000
+PREVIEW_CHARS = 300
+
+FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
+    -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
+    -d --max-depth=, --min-depth=, --exact-depth=, -t --type=, -e --extension=, -E --exclude=,
+    -S --size=, --changed-within=, --changed-before=, --one-file-system"""
+FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
+    --scheme=, --tiebreak=, +s --no-sort, --tac"""
+PATTERN_STYLES = ("--glob", "--regex", "--fixed-strings")
+FZF_CASES: dict[str, Case] = {
+    "--ignore-case": "ignore",
+    "--no-ignore-case": "respect",
+    "--smart-case": "smart",
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What to ask fd for."""
+
+    root: Path
+    pattern: str = ""
+    flags: Sequence[tuple[str, str]] = ()
+
+    def widened(self, *flags: tuple[str, str]) -> "Listing":
+        return replace(self, flags=[*self.flags, *flags])
+
+    def paths(self) -> list[str]:
+        """Sorted, and relative to the root. A folder's path ends with a separator."""
+        given = dict(self.flags)
+        hidden = bool(given.keys() & {"--hidden", "--unrestricted"})
+        no_ignore = bool(given.keys() & {"--no-ignore", "--unrestricted"})
+        handled = {"--hidden", "--no-ignore", "--unrestricted", "--full-path", *PATTERN_STYLES}
+        words = flag_words(flag for flag in self.flags if flag[0] not in handled)
+        words += [] if "--type" in given else ["--type=file"]
+        words += walk_flags(self.root, hidden, no_ignore, "--exclude=")
+        words = ["--print0", "--show-errors", "--strip-cwd-prefix", *dict.fromkeys(words)]
+        style = next((f for f, _ in reversed(self.flags) if f in PATTERN_STYLES), "")
+        style = style or ("--glob" if is_glob(self.pattern) else "--regex")
+        runs = [
+            records(output("fd", words + self.pattern_words(text, style), self.root))
+            for text in spellings(self.pattern, literal=style == "--fixed-strings")
+        ]
+        return sorted_paths(dict.fromkeys(chain(*runs)) if runs[1:] else runs[0])
+
+    def pattern_words(self, pattern: str, style: str) -> list[str]:
+        """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
+        if style == "--fixed-strings":
+            pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", pattern)
+        mode = ["--glob"] if style == "--glob" else []
+        if "--full-path" in dict(self.flags) and (not mode or pattern.startswith(("/", "**"))):
+            return [*mode, "--full-path", "--", pattern]
+        if "/" not in pattern:
+            return [*mode, "--", pattern]
+        pattern = pattern.removeprefix(os.path.join(self.root, "")).removeprefix("./")
+        depth = len(self.root.parts)
+        if mode:
+            return [*mode, "--full-path", "--", "/" + "*/" * (depth - 1) + pattern.lstrip("/")]
+        anywhere = "" if pattern[:1] == "^" else "(?:.*/)?" if pattern[:1] == "/" else ".*"
+        body = re.sub(r"^/|(^|[(|])\^", r"\1", pattern)
+        return ["--full-path", "--", f"^(?-u:[^/]*/){{{depth}}}{anywhere}(?:{body})"]
+
+
+def is_glob(pattern: str) -> bool:
+    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
+    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+        return True
+    if re.search(r"[\\^$|()+]|^\.\*|\.\*[^.]|\]\*", pattern):
+        return False
+    return bool(re.search(r"[*?]", pattern))
+
+
+def new_listing(
+    path: str, confirm_root: bool, pattern: str, flags: Sequence[tuple[str, str]]
+) -> Listing:
+    root = search_root(path, confirm_root)
+    if not root.is_dir():
+        raise ToolError(f"{root} is a file. Give a folder as path, such as {root.parent}.")
+    return Listing(root, checked_length("pattern", pattern), flags)
+
+
+def wider_searches(
+    listing: Listing, parameter: str, keep: Callable[[list[str]], Iterable[str]] = list
+) -> dict[str, Callable[[], Iterable[str]]]:
+    """The ways to see more than `listing` does, each under the advice that leads to it."""
+
+    def search(flags: str) -> Iterable[str]:
+        return keep(listing.widened(*parse_flags(parameter, flags, FD_FLAGS)).paths())
+
+    causes = {
+        "--hidden": "is hidden",
+        "--no-ignore": "is ignored",
+        "--hidden --no-ignore": "is hidden and ignored",
+        "--follow": "is behind a link",
+        "--type directory": "is a folder",
+    }
+    return {
+        f'{cause}. To include it, add {parameter}="{flags}".': partial(search, flags)
+        for flags, cause in causes.items()
+    }
+
+
+def fzf_query(source: str, fzf_flags: str) -> Query:
+    flags = parse_flags("fzf_flags", fzf_flags, FZF_FLAGS)
+    given = dict(flags)
+    case: Case = last_choice(flags, FZF_CASES, "smart")
+    plain: Kind = "exact" if "--exact" in given else "fuzzy"
+    query = parse_query(source, plain, case, folds="--literal" not in given)
+    passed = flag_words(flag for flag in flags if flag[0] not in ("--exact", *FZF_CASES))
+    return replace(query, fzf_flags=passed)
+
+
+# --- Sizes, ages and details -----------------------------------------------------------------
+
+SIZE_UNITS = {"|b|bytes?": 1} | {
+    pattern: base ** (power + 1)
+    for power, (letter, name) in enumerate(
+        zip("kmgt", ["kilo", "mega", "giga", "tera"], strict=True)
+    )
+    for pattern, base in ((f"{letter}b?|{name}bytes?", 1000), (f"{letter}ib?", 1024))
+}
+AGE_UNITS = {
+    "s|sec(ond)?s?": 1,
+    "m|min(ute)?s?": 60,
+    "h|h(ou)?rs?": 3600,
+    "d|days?": 86_400,
+    "w|w(ee)?ks?": 7 * 86_400,
+    "mo|months?": 30 * 86_400,
+    "y|y(ea)?rs?": 365 * 86_400,
+}
+
+
+def quantity(parameter: str, text: str, units: dict[str, int], examples: str) -> int:
+    number = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d*)?|\.\d+"
+    if found := re.fullmatch(rf"({number})\s*([a-z]*)", text.strip().lower()):
+        for pattern, factor in units.items():
+            if re.fullmatch(pattern, found[2]):
+                return min(round(float(found[1].replace(",", "")) * factor), MAX_NUMBER)
+    raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
+
+
+def size_and_age_flags(min_size: str, modified_within: str) -> Iterator[tuple[str, str]]:
+    if min_size:
+        yield "--size", f"+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
+    if modified_within:
+        seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
+        yield "--changed-within", f"{min(seconds, int(time.time()))}s"
+
+
+def preview(path: str) -> str:
+    """How a text file begins."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open_text(path) as file:
+                start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
+            return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
+    return ""
+
+
+def described(path: str, detail: Detail, query: Query | None = None) -> str | Result:
+    """A path as the caller wants it. With `query`, the parts of the file that match come too."""
+    path = path.rstrip(os.sep)
+    content = {"content": file_match(path, query)["content"]} if query else {}
+    if detail == "minimal":
+        return ":\n".join([path, *content.values()])
+    more = {"preview": preview(path)} if detail == "full" else {}
+    return {"file": path, **file_facts(path), **more, **content}
+
+
+# --- Trees -----------------------------------------------------------------------------------
+
+
+@dataclass
+class Tree:
+    """Folders by relative path, each with its names. Folders' paths and names end with a slash."""
+
+    names: dict[str, list[str]]
+    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, paths: Iterable[str]) -> "Tree":
+        tree = cls(defaultdict(list, {"": []}))
+        for path in paths:
+            cut = path.rfind("/", 0, -1) + 1
+            tree.names[path[:cut]].append(path[cut:])
+        for folder in sorted(tree.names, key=len, reverse=True):
+            inner = [tree.counts.get(path, (0, 0)) for path in tree.subfolders(folder)]
+            files = len(tree.names[folder]) - len(inner) + sum(count for _, count in inner)
+            tree.counts[folder] = (len(inner) + sum(count for count, _ in inner), files)
+        return tree
+
+    def subfolders(self, folder: str) -> list[str]:
+        return [folder + name for name in self.names[folder] if name[-1] == "/"]
+
+    def summary(self, folder: str) -> str:
+        counts = zip(self.counts.get(folder, (0, 0)), ("folder", "file"), strict=True)
+        parts = [f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count]
+        return f" ({', '.join(parts)})" if parts else ""
+
+    def cost(self, folder: str) -> int:
+        """At most how many characters of the reply it takes to unfold a folder."""
+        names = self.names[folder]
+        text = len(encode("".join(names).replace("\n", r"\n")))
+        summaries = sum(len(self.summary(path)) for path in self.subfolders(folder))
+        return text + summaries + len(names) * (4 * folder.count("/") + 6)
+
+    def unfolded(self, room: float) -> set[str]:
+        """The folders that fit into `room`: the shallowest, and among those the smallest."""
+        shown = set()
+        for folder in sorted(self.names, key=lambda f: (f.count("/"), len(self.names[f]), f)):
+            room -= self.cost(folder) - len(self.summary(folder)) * bool(folder)
+            if room < 0 and folder:
+                break
+            shown.add(folder)
+        return shown
+
+    def lines(self, shown: set[str], folder: str = "", indent: str = "") -> Iterator[str]:
+        names = sorted(self.names[folder], key=lambda name: (name[-1] != "/", name.lower(), name))
+        for name in names:
+            path, last = folder + name, name is names[-1]
+            summary = "" if path in shown else self.summary(path)
+            yield indent + ("└── " if last else "├── ") + name.replace("\n", r"\n") + summary
+            if path in shown:
+                yield from self.lines(shown, path, indent + ("    " if last else "│   "))
+
+
+# --- Tools -----------------------------------------------------------------------------------
+
+server = Server(
+    "mcp-fd-server",
+    "Finds files by name; it does not search their text. tree gives an overview of a folder. "
+    "search_files takes a glob or regex, with size and age filters. filter_files takes a "
+    "half-remembered name. fuzzy_filter ranks a list that you already have. Pass an absolute "
+    "path. Hidden and git-ignored files are skipped unless asked for. Read `warnings` before "
+    "trusting an empty result, and pass next_offset as offset for more.",
+)
+
+Pattern = Annotated[str, "Glob or regex for the name; with a / in it, for the relative path."]
+FdFlags = Annotated[str, "fd flags, such as: --hidden --no-ignore -e py -d 2 -t d -L"]
+FileDetail = Annotated[Detail, "minimal: paths. standard: with size and date. full: and a preview."]
+
+
+@server.tool(
+    "search", "pattern", "path", example="'*.py' src", show=show_matches, deadline=SEARCH_DEADLINE
+)
+def search_files(
+    pattern: Pattern,
+    path: Folder = ".",
+    limit: Limit = 0,
+    flags: FdFlags = "",
+    modified_within: Annotated[str, "Only files changed this recently: 24h, 7 days."] = "",
+    min_size: Annotated[str, "Only files at least this big: 10MB, 1.5 GiB."] = "",
+    exclude: Exclude = None,
+    include_hidden: Hidden = False,
+    detail_level: FileDetail = "minimal",
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    r"""List the files whose name fits a glob or regex, sorted by path.
+
+    Use it when you know the name's shape (*.py, test_*, \.ya?ml$, src/**/*.js) or want files by
+    size or age; "" lists all. A glob must fit the whole name, a regex any part. Case counts only
+    if the pattern has a capital. For a name you only half know, use filter_files.
+    """
+    options = [
+        *parse_flags("flags", flags, FD_FLAGS),
+        *size_and_age_flags(min_size, modified_within),
+        *(("--exclude", checked_length("exclude", glob)) for glob in exclude or [] if glob),
+        *[("--hidden", "")] * include_hidden,
+    ]
+    listing = new_listing(path, confirm_root, pattern, options)
+    if not (paths := listing.paths()):
+        typed, everything = re.sub(r"\\.|\[.*?\]", " ", pattern), replace(listing, pattern="")
+        wider = wider_searches(listing, "flags")
+        return no_name_matches(listing.root, typed, everything.paths, wider)
+    found = (described(os.path.join(listing.root, p), detail_level) for p in paths[offset:])
+    return paged("matches", found, offset, limit)
+
+
+@server.tool(
+    "filter",
+    "filter",
+    "pattern",
+    "path",
+    example="mainpy '' src",
+    show=show_matches,
+    deadline=SEARCH_DEADLINE,
+)
+def filter_files(
+    filter: Filter,
+    pattern: Pattern = "",
+    path: Folder = ".",
+    first: Annotated[bool, "Return only the best match."] = False,
+    limit: Limit = 0,
+    fd_flags: FdFlags = "",
+    fzf_flags: Annotated[str, "fzf flags, such as: --exact -i +i --scheme=path --no-sort"] = "",
+    multiline: Multiline = False,
+    detail_level: FileDetail = "minimal",
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """Find files by a fuzzy query on their relative path, best first.
+
+    Use it when you know only part of a name: mainpy finds main.py, and "^src/ config !test"
+    combines terms. pattern first narrows the files as in search_files, which is the tool for an
+    exact glob or regex. With multiline, the query searches the files' text too, and each match
+    is the path followed by that text.
+    """
+    query = fzf_query(filter, fzf_flags)
+    listing = new_listing(path, confirm_root, pattern, parse_flags("fd_flags", fd_flags, FD_FLAGS))
+    paths = listing.paths()
+    if multiline:
+        best = (hit.path for hit in matching_files(listing.root, lambda fit: paths, query))
+        rest = islice(best, offset, None)
+    else:
+        rest = islice(fzf_filter(paths, query), offset, None)
+    shown = query if multiline else None
+    found = (described(os.path.join(listing.root, p), detail_level, shown) for p in rest)
+    result = paged("matches", found, offset, 1 if first else limit)
+    if result["matches"] or offset or multiline:
+        return result
+    wider = wider_searches(listing, "fd_flags", partial(fzf_filter, query=query))
+    typed = " ".join(term.text for term in query.wanted)
+    return no_name_matches(listing.root, typed, lambda: paths, wider)
+
+
+def show_tree(result: Result) -> str:
+    return "{tree}\n\nfolders: {directories}, files: {files}".format_map(result)
+
+
+@server.tool("tree", "path", example="--depth 2", show=show_tree, deadline=SEARCH_DEADLINE)
+def tree(
+    path: Annotated[str, "Folder to draw."] = ".",
+    depth: Annotated[int, "Levels to show; 0 for all."] = 3,
+    include_hidden: Hidden = False,
+    dirs_only: Annotated[bool, "Leave files out."] = False,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """Draw a folder's layout, with counts of its folders and files down to depth.
+
+    Use it first in an unfamiliar project. In a big tree, the deepest and largest folders are
+    folded into counts: call again with one of them as path. To find a file, use search_files.
+    """
+    kinds = ["directory"] if dirs_only else ["directory", "file"]
+    flags = [("--type", kind) for kind in kinds] + [("--path-separator", "/")]
+    flags += [("--max-depth", str(depth))] * bool(depth) + [("--hidden", "")] * include_hidden
+    listing = new_listing(path, confirm_root, "", flags)
+    layout = Tree.of(listing.paths())
+    folders, files = layout.counts[""]
+    result = {"tree": str(listing.root), "directories": folders, "files": files}
+    room = CALL.get().room(result) - 150  # For the warning below.
+    shown = layout.unfolded(room)
+    lines = list(layout.lines(shown))
+    fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
+    if fitting < len(lines):
+        lines[fitting:] = [f"... {len(lines) - fitting} more"]
+        warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
+    elif len(shown) < len(layout.names):
+        warn("Some folders are folded into counts. To see inside one, pass it as path.")
+    else:
+        return result | {"tree": "\n".join([str(listing.root), *lines])}
+    return result | {"tree": "\n".join([str(listing.root), *lines]), "truncated": True}
+
+
+@server.tool(
+    "filter-list",
+    "query",
+    example="feat < branches.txt",
+    show=show_matches,
+    deadline=SEARCH_DEADLINE,
+    stdin="items",
+)
+def fuzzy_filter(
+    items: Annotated[list[str], "The strings to choose from."],
+    query: Filter,
+    limit: Limit = 50,
+    case_sensitive: CaseSensitive = False,
+    exact: Exact = False,
+    offset: Offset = 0,
+) -> Result:
+    """Filter and rank any list of strings by a fuzzy query, best first.
+
+    Use it on a list that you already have, such as branches, commands or table names. It reads
+    no files; for those, use filter_files.
+    """
+    if len(items) > MAX_ITEMS:
+        raise ToolError(f"items has over {MAX_ITEMS:,} entries. Filter it in parts.")
+    parsed = plain_query(query, case_sensitive, exact)
+    found = islice(fzf_filter(items, parsed), offset, None)
+    return paged("matches", (around_match(item, parsed) for item in found), offset, limit)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

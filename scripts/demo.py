@@ -1,0 +1,60 @@
+"""Search this checkout through a real MCP client, then print how to add the servers to others."""
+
+import asyncio
+import json
+import os
+import shlex
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from mcp_fuzzy_search import show_matches
+from scripts.setup import ROOT, uv
+
+
+def commands(library: str) -> dict[str, list[str]]:
+    """Each server's command line, with absolute paths, as desktop clients pass a short PATH."""
+    run = [uv(), "run", "--script"]
+    folder = os.path.abspath(os.path.expanduser(library))
+    return {
+        "file-search": [*run, str(ROOT / "mcp_fd_server.py")],
+        "fuzzy-search": [*run, str(ROOT / "mcp_fuzzy_search.py")],
+        "sqlite": [*run, str(ROOT / "mcp_sqlite_server.py")],
+        "pdf-library": [*run, str(ROOT / "mcp_pdf_library.py"), "--library", folder],
+    }
+
+
+async def search(command: list[str]) -> None:
+    arguments = {"fuzzy_filter": "def guardroot", "path": str(ROOT), "limit": 3}
+    print(f"Calling fuzzy_search_content over MCP with {json.dumps(arguments)}\n", flush=True)
+    server = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))
+    async with Client(server) as client:
+        reply = await client.call_tool("fuzzy_search_content", arguments)
+    if reply.is_error:
+        sys.exit(f"The search failed: {reply.structured_content['error']}")
+    print(show_matches(reply.structured_content))
+
+
+def json_config(key: str, servers: dict[str, list[str]], **more: str) -> str:
+    entries = [
+        f"  {json.dumps(name)}: {json.dumps({**more, 'command': program, 'args': args})}"
+        for name, (program, *args) in servers.items()
+    ]
+    return f'{{"{key}": {{\n' + ",\n".join(entries) + "\n}}"
+
+
+def main(library: str = "~/Documents") -> None:
+    servers = commands(library)
+    asyncio.run(search(servers["fuzzy-search"]))
+    print("\n# Claude Code\n")
+    for name, command in servers.items():
+        print(shlex.join(["claude", "mcp", "add", "--scope", "user", name, "--", *command]))
+    print("\n# Claude Desktop: claude_desktop_config.json\n")
+    print(json_config("mcpServers", servers))
+    print("\n# VS Code: .vscode/mcp.json\n")
+    print(json_config("servers", servers, type="stdio"))
+    print("\n# For PDFs in another folder: make demo LIBRARY=FOLDER")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
