@@ -27,7 +27,7 @@ import threading
 import time
 import unicodedata
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import (
     AbstractContextManager,
@@ -925,6 +925,14 @@ ADVICE = {
     ),
     "SQLITE_TOOBIG": f"A value may be {MAX_VALUE_BYTES // 10**6} MB at most. Leave that one out.",
 }
+# By a pattern in the message, for errors whose name says nothing.
+SQL_ADVICE = {
+    "bindings? ": PARAMS_HELP,
+    "already exists$": "Pick another name, or see that one with describe_table.",
+    "^ambiguous column": "Put its table's name or alias before it.",
+    "^no such function": "SELECT DISTINCT name FROM pragma_function_list lists them.",
+    r'^near "(show|describe|\.|\\)"': "For the schema, call list_tables or describe_table.",
+}
 UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
 
 
@@ -951,11 +959,13 @@ def nearest_columns(connection: Connection, name: str, statement: Statement) -> 
         if table.casefold() in words:
             with suppress(sqlite3.OperationalError):  # A broken view has no columns.
                 columns += values(connection, "SELECT name FROM pragma_table_xinfo(?)", table)
+    if name in columns:
+        return "That column exists: check the table name or alias that it goes with."
     return f"Nearest columns: {nearest(name, columns)}." if columns else "Check its spelling."
 
 
 def name_advice(connection: Connection, kind: str, name: str, statement: Statement) -> str:
-    name = name.partition('" - should')[0].strip('"').rpartition(".")[2]
+    name = name.strip('"').rpartition(".")[2]
     if not any(name.casefold() in unquote(token).casefold() for token in statement.tokens):
         return "A view, trigger or foreign key refers to it: see the sql column of sqlite_schema."
     if kind == "column":
@@ -976,11 +986,8 @@ def explain(error: sqlite3.Error, database: "Database") -> str:
         raise KeyboardInterrupt
     if advice := ADVICE.get(name) or ADVICE.get("_".join(name.split("_")[:2])):
         return f"{cause}. {advice.format(database)}"
-    if isinstance(error, sqlite3.ProgrammingError):
-        return f"{cause}. {PARAMS_HELP}"
-    if cause.endswith("already exists"):
-        return f"{cause}. Pick another name, or see that one with describe_table."
-    return f"{cause}. Check the SQL against SQLite {sqlite3.sqlite_version}."
+    fitting = (text for pattern, text in SQL_ADVICE.items() if re.search(pattern, cause, re.I))
+    return f"{cause}. {next(fitting, f'Check the SQL against SQLite {sqlite3.sqlite_version}.')}"
 
 
 def misquoted(connection: Connection, statement: Statement) -> str | None:
@@ -995,7 +1002,7 @@ def misquoted(connection: Connection, statement: Statement) -> str | None:
         name = str(error).removeprefix("no such column: ")
         if quote(name) in quoted:
             columns = nearest_columns(connection, name, statement)
-            return f"no such column: {quote(name)}. Write text as {quote(name, chr(39))}. {columns}"
+            return f"no such column: {quote(name)}. {columns} Text takes single quotes."
     return None
 
 
@@ -1113,7 +1120,7 @@ def connected(database: Database, uri: str) -> Iterator[Connection]:
 
     try:
         connection = sqlite3.connect(
-            uri, LOCK_SECONDS, isolation_level=None, cached_statements=0, uri=True
+            uri, timeout=LOCK_SECONDS, isolation_level=None, cached_statements=0, uri=True
         )
         with closing(connection), call.on_stop(interrupt):
             connection.text_factory = lambda data: data.decode(errors="replace")
@@ -1190,26 +1197,28 @@ def reading(database: Database) -> Iterator[Connection]:
 
 def warn_of_unknown_table(connection: Connection, statement: Statement) -> None:
     """PRAGMA table_info and its kin answer a misspelt name with no rows and no error."""
-    pragmas = "|".join(TABLE_PRAGMAS)
-    pattern = rf"(?i)^pragma (?:main \. )?(?:{pragmas}) [(=] ([^)]+)|_(?:{pragmas}) \( ('[^']+')"
-    if match := re.search(pattern, " ".join(statement.tokens)):
-        name = unquote((match[1] or match[2]).strip())
-        if not columns_of(connection, name):
-            warn(f"no such table: {name}. {nearest_tables(connection, name)}")
+    for word, argument in zip(statement.tokens, statement.tokens[2:], strict=False):
+        is_name = statement.pragma or argument.startswith("'")
+        if is_name and word.lower().removeprefix("pragma_") in TABLE_PRAGMAS:
+            name = unquote(argument)
+            if not columns_of(connection, name):
+                warn(f"no such table: {name}. {nearest_tables(connection, name)}")
 
 
 # --- Writing ---------------------------------------------------------------------------------
 
 # Other settings would end with the call, outlive a rollback or damage the file.
-WRITING_PRAGMAS = ACTING_PRAGMAS | {
+WRITING_PRAGMAS = {
     "application_id",
     "case_sensitive_like",
     "defer_foreign_keys",
     "foreign_keys",
     "legacy_alter_table",
+    "optimize",
     "recursive_triggers",
     "user_version",
 }
+LONE_PRAGMAS = {"incremental_vacuum", "journal_mode", "wal_checkpoint"}
 ROW_VERBS = {"DELETE", "INSERT", "REPLACE", "UPDATE", "WITH"}
 WRITERS: dict[Database, threading.Lock] = {}
 
@@ -1224,13 +1233,12 @@ def authorize_write(action: int, first: str | None, second: str | None, *_: obje
         return sqlite3.SQLITE_IGNORE
     if action == sqlite3.SQLITE_DETACH:  # It would fail before the commit. Closing detaches.
         return sqlite3.SQLITE_IGNORE
-    if action == sqlite3.SQLITE_PRAGMA and not (
-        name in WRITING_PRAGMAS or pragma_reads(name, second)
-    ):
-        advice = "send it alone" if name == "journal_mode" else "set it in the sqlite3 shell"
-        warn(f"PRAGMA {name} was ignored: {advice}.")
-        return authorize_any(action, first, second) or sqlite3.SQLITE_IGNORE
-    return authorize_any(action, first, second)
+    is_setting = action == sqlite3.SQLITE_PRAGMA and not pragma_reads(name, second)
+    if not is_setting or name in WRITING_PRAGMAS or name not in known_pragmas():
+        return authorize_any(action, first, second)
+    advice = "send it alone" if name in LONE_PRAGMAS else "set it in the sqlite3 shell"
+    warn(f"PRAGMA {name} was ignored: {advice}.")
+    return sqlite3.SQLITE_IGNORE
 
 
 @contextmanager
@@ -1294,14 +1302,17 @@ def redirected(connection: Connection, statement: Statement, place: int) -> tupl
     return Database.at(name), " ".join(tokens)
 
 
-def broken_keys(connection: Connection) -> list[tuple[str, int | None, str, int]]:
-    return connection.execute("PRAGMA main.foreign_key_check").fetchall()
+def broken_keys(connection: Connection) -> Counter[tuple[str, str]]:
+    """How many rows lack their parent, by child and parent table."""
+    rows = connection.execute("PRAGMA main.foreign_key_check")
+    return Counter((child, parent) for child, _, parent, _ in rows)
 
 
 def suspends_keys(connection: Connection, script: list[Statement]) -> bool:
-    """Obey PRAGMA foreign_keys = OFF before the transaction, in which SQLite would ignore it.
+    """Whether the script turns foreign key checks off, or puts them off.
 
-    Ignored, it would let the DROP TABLE of a table rebuild cascade to the table's children.
+    PRAGMA foreign_keys runs here because SQLite ignores it in a transaction, which would let the
+    DROP TABLE of a table rebuild cascade to the table's children.
     """
     for statement in script:
         if statement.pragma == "foreign_keys":
@@ -1323,12 +1334,15 @@ def transaction(connection: Connection, script: list[Statement], dry_run: bool) 
     connection.execute("PRAGMA foreign_keys = ON")
     unchecked = suspends_keys(connection, script) or (dry_run and defers_keys(connection, script))
     connection.execute("BEGIN IMMEDIATE")
-    already = len(broken_keys(connection)) if unchecked else 0
+    before = Counter[tuple[str, str]]()
+    if unchecked:
+        with suppress(sqlite3.OperationalError):  # A key that the script is about to mend.
+            before = broken_keys(connection)
     connection.set_authorizer(authorize_write)
     yield
     connection.set_authorizer(None)
-    if unchecked and len(broken := broken_keys(connection)) > already:
-        child, _, parent, _ = broken[-1]
+    if unchecked and (after := broken_keys(connection)).total() > before.total():
+        child, parent = min(after - before)
         raise ToolError(f"FOREIGN KEY constraint failed: rows of {child} need rows in {parent}.")
     if values(connection, "SELECT 1 FROM sqlite_temp_schema"):
         warn("TEMP objects last only for the call that creates them.")
@@ -1374,8 +1388,8 @@ def run_statement(connection: Connection, statement: Statement, outcome: Outcome
 
 
 def runs_alone(statement: Statement) -> bool:
-    """Whether SQLite refuses the statement inside a transaction. Each such is atomic itself."""
-    return statement.verb == "VACUUM" or statement.pragma in ("journal_mode", "wal_checkpoint")
+    """Whether the statement needs to be outside a transaction. Each such is atomic itself."""
+    return statement.verb == "VACUUM" or statement.pragma in LONE_PRAGMAS
 
 
 def run_alone(database: Database, statement: Statement) -> Outcome:
@@ -1385,6 +1399,8 @@ def run_alone(database: Database, statement: Statement) -> Outcome:
             copy, sql = redirected(connection, statement, -1)
             with new_file(copy) as uri:
                 connection.execute(sql, [uri])
+        elif statement.pragma == "incremental_vacuum":
+            connection.executescript(statement.sql)  # Python 3.11's execute frees only one page.
         else:
             run_statement(connection, statement, outcome)
     return outcome
@@ -1551,7 +1567,7 @@ def query(
         raise ToolError(f"query takes one statement, not {len(others) + 1}. Send each by itself.")
     with reading(Database.at(db_path)) as connection:
         if problem := misquoted(connection, statement):
-            warn(f"A name in double quotes was taken for text: {problem}")
+            warn(f"{problem} SQLite took this name for text.")
         with closing(start(connection, statement)) as cursor:
             if not cursor.description:
                 raise ToolError(ONLY_READS)

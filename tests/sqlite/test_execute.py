@@ -202,6 +202,12 @@ def test_a_table_rebuild_keeps_the_children_even_beside_an_old_orphan(run, shop)
 
 
 @pytest.mark.mcp
+def test_a_key_that_points_at_no_key_can_be_mended(run, shop):
+    build(shop, "CREATE TABLE odd (a REFERENCES users (email))")
+    assert run("PRAGMA foreign_keys = OFF; DROP TABLE odd").get("success")
+
+
+@pytest.mark.mcp
 def test_pragmas_take_effect_or_say_why_not(run, shop):
     assert "warnings" not in run("PRAGMA user_version = 5")
     assert "send it alone" in run("PRAGMA journal_mode = WAL; SELECT 1")["warnings"][0]
@@ -223,6 +229,14 @@ def test_vacuum_runs_alone(run, shop):
     assert "Send it alone" in run("VACUUM", dry_run=True)["error"]
     assert run("-- tidy\nvacuum;")["success"]
     assert shop.stat().st_size < size / 2
+
+
+@pytest.mark.mcp
+def test_incremental_vacuum_frees_every_page(run, shop):
+    build(shop, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM; DROP TABLE notes; DROP TABLE boxes")
+    assert rows(shop, "PRAGMA freelist_count") > [(1,)]
+    run("PRAGMA incremental_vacuum")
+    assert rows(shop, "PRAGMA freelist_count") == [(0,)]
 
 
 @pytest.mark.mcp

@@ -2,7 +2,9 @@
 
 import signal
 import subprocess
+from functools import partial
 
+import psutil
 import pytest
 from sqlite.support import ENDLESS, column, dump, files, is_locked, rows
 
@@ -65,10 +67,12 @@ def test_a_killed_server_leaves_the_data_as_it_was(mcp, writer, shop, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_running_statement(shop, number):
     argv = command(mcp_sqlite_server, "query", SPIN, shop)
-    # A shell's background job inherits SIGINT as ignored.
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
     with subprocess.Popen(argv, stderr=subprocess.PIPE, preexec_fn=restore) as process:
-        wait_until(lambda: is_locked(shop) and is_locked(shop))
+        wait_until(lambda: is_locked(shop))
+        cpu_times = psutil.Process(process.pid).cpu_times
+        locked_at = cpu_times().user
+        wait_until(lambda: cpu_times().user > locked_at + 0.05)  # Well inside the statement.
         process.send_signal(number)
         assert process.communicate(timeout=20)[1] == b""
     assert process.returncode == 128 + number
