@@ -10,7 +10,6 @@ command this serves MCP on stdio; `--help` shows the commands.
 """
 
 import argparse
-import faulthandler
 import inspect
 import json
 import math
@@ -68,8 +67,11 @@ MAX_TERMS = 32
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+MAX_CACHED_BYTES = 20_000_000  # Of a bigger file, a worker caches nothing between jobs.
 PAGES_PER_JOB = 50
+HITS_PER_BATCH = 100
 SNIPPET_CHARS = 240
+MAX_WORD_CHARS = 60
 BUSY_SECONDS = 60
 
 
@@ -1033,7 +1035,6 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {SCHEMA_VERSION};
 """
 NOT_INDEXED = "Nothing is indexed yet. Call index_documents (CLI: index) first."
-STORAGE_ERRORS = ("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR")
 
 Database = sqlite3.Connection
 Status = Literal["indexed", "ocr_required", "error"]
@@ -1048,6 +1049,10 @@ class File(NamedTuple):
     @property
     def name(self) -> str:
         return os.fsdecode(self.path)
+
+    @property
+    def size(self) -> int:
+        return int(self.stamp.partition(":")[0])
 
     def is_current(self) -> bool:
         try:
@@ -1089,17 +1094,17 @@ def connected(file: Path, timeout: float = BUSY_SECONDS) -> Iterator[Database]:
             yield db
     except sqlite3.DatabaseError as error:
         call.check()
-        if is_busy(error):
+        if is_error(error, "BUSY"):
             advice = "Another program is writing to it: try again shortly."
-        elif getattr(error, "sqlite_errorname", "").startswith(STORAGE_ERRORS):
+        elif is_error(error, "CANTOPEN", "READONLY", "FULL", "IOERR"):
             advice = "Check its permissions and the free space, or choose another --index."
         else:
             advice = "It is damaged or no index: delete it, then call index_documents."
         raise ToolError(f"Cannot use {file}: {error}. {advice}") from None
 
 
-def is_busy(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+def is_error(error: sqlite3.Error, *kinds: str) -> bool:
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(kinds)
 
 
 def has_schema(db: Database) -> bool:
@@ -1160,7 +1165,7 @@ def take_turn(lock: Database) -> None:
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
             return
         except sqlite3.OperationalError as error:
-            if not is_busy(error):
+            if not is_error(error, "BUSY"):
                 raise
         CALL.get().check()
         CALL.get().progress(0, 100, "Waiting for another run on this index")
@@ -1270,17 +1275,21 @@ def link_file(db: Database, file: File, document_id: str) -> None:
         db.execute("INSERT INTO files VALUES (?, ?, ?)", (*file, document_id))
 
 
-def integrity(db: Database, thorough: bool) -> str:
-    sound = scalar(db, "PRAGMA quick_check(1)") == "ok" and scalar(
-        db,
-        """SELECT (SELECT total(pages) FROM documents) = (SELECT count(*) FROM pages)
+def is_sound(db: Database, thorough: bool) -> bool:
+    counts_agree = """SELECT (SELECT total(pages) FROM documents) = (SELECT count(*) FROM pages)
         AND (SELECT count(*) FROM pages) = (SELECT count(*) FROM page_text_docsize)
-        AND (SELECT count(*) FROM documents) = (SELECT count(DISTINCT document_id) FROM files)""",
-    )
-    if sound and thorough:
-        db.rollback()  # FTS5 spells its check as a write, which needs the newest view.
-        db.execute("INSERT INTO page_text (page_text) VALUES ('integrity-check')")
-    return "ok" if sound else f"damaged: delete {CONFIG.database}, then call index_documents"
+        AND (SELECT count(*) FROM documents) = (SELECT count(DISTINCT document_id) FROM files)"""
+    try:
+        if scalar(db, "PRAGMA quick_check(1)") != "ok" or not scalar(db, counts_agree):
+            return False
+        if thorough:
+            db.rollback()  # FTS5 spells its check as a write, which needs the newest view.
+            db.execute("INSERT INTO page_text (page_text) VALUES ('integrity-check')")
+    except sqlite3.DatabaseError as error:
+        if is_error(error, "CORRUPT"):
+            return False
+        raise
+    return True
 
 
 # --- Walking the library ---------------------------------------------------------------------
@@ -1324,10 +1333,10 @@ class Walk:
         with os.scandir(folder) as listing:
             entries = [entry for entry in listing if not entry.name.startswith(b".")]
         # An emptied folder is still the same folder. A bare mount point is another.
-        if not entries and self.known_folders.get(folder, identity) != identity:
-            self.skip(folder, "it looks like an empty mount point (if not, put any file in it)")
-        else:
+        if entries:
             self.folders[folder] = identity
+        elif self.known_folders.get(folder, identity) != identity:
+            self.skip(folder, "it looks like an empty mount point (if not, put any file in it)")
         for entry in sorted(entries, key=attrgetter("name")):
             try:
                 self.visit(entry)
@@ -1372,18 +1381,19 @@ SCRIPT = os.path.abspath(__file__)
 WORKER_FLAG = "--worker"
 
 
-def heartbeat() -> None:
-    """Exit unless called again in time. This watchdog needs no GIL, which MuPDF holds."""
-    faulthandler.dump_traceback_later(PAGE_TIMEOUT.read(), exit=True)
+def watchdog(seconds: float) -> None:
+    """Die unless called again in time; 0 disarms. No thread could do it: MuPDF holds the GIL."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
-def hash_file(file: File) -> list[str | int]:
+def hash_file(file: File) -> str:
     digest = sha256()
     with open(file.path, "rb") as stream:
         while block := stream.read(1 << 20):
-            heartbeat()
+            watchdog(PAGE_TIMEOUT.read())
             digest.update(block)
-        return [digest.hexdigest(), stream.tell()]
+    return digest.hexdigest()
 
 
 @lru_cache(maxsize=1)
@@ -1437,7 +1447,7 @@ def read_pages(file: File, first: int, last: int, language: str | None) -> list[
     document, labels = opened(file)
     pymupdf, pages = load_pymupdf(), []
     for number in range(first, last + 1):
-        heartbeat()
+        watchdog(PAGE_TIMEOUT.read())
         try:
             kind, raw = page_content(document[number - 1], language)
         except (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase):
@@ -1446,7 +1456,8 @@ def read_pages(file: File, first: int, last: int, language: str | None) -> list[
             kind, raw = "damaged", ""
         text, broken = mended(cleaned(raw).strip())
         pages.append(Page(number, labels[number - 1], kind, marked(text), marked(broken)))
-    pymupdf.TOOLS.store_shrink(100)  # MuPDF would keep 256 MB of fonts and pictures.
+    if language or file.size > MAX_CACHED_BYTES:  # MuPDF would keep 256 MB of pictures.
+        pymupdf.TOOLS.store_shrink(100)
     pymupdf.TOOLS.reset_mupdf_warnings()
     return pages
 
@@ -1476,9 +1487,9 @@ def work() -> int:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # MuPDF and Tesseract print.
     for line in sys.stdin:
-        heartbeat()
+        watchdog(PAGE_TIMEOUT.read())
         reply = run_job(*json.loads(line))
-        faulthandler.cancel_dump_traceback_later()
+        watchdog(0)
         print(json.dumps(reply), file=replies, flush=True)
     return 0
 
@@ -1576,7 +1587,7 @@ class Crew:
 
     def exchange(self, job: Callable[..., object], file: File, *arguments: object) -> Any:
         """Run a job in this thread's worker."""
-        worker, started, line = self.own_worker(), time.monotonic(), b""
+        worker, line = self.own_worker(), b""
         assert worker.stdin and worker.stdout
         with suppress(BrokenPipeError):
             request = json.dumps([job.__name__, file.name, file.stamp, *arguments])
@@ -1585,15 +1596,15 @@ class Crew:
             line = worker.stdout.readline()
         self.check()
         if not line.endswith(b"\n"):
-            raise self.cause_of_death(time.monotonic() - started)
+            raise self.cause_of_death()
         reply = json.loads(line)
         if "error" in reply:
             raise FileError(reply["error"], reply["retry"])
         return reply["value"]
 
-    def cause_of_death(self, seconds: float) -> FileError:
+    def cause_of_death(self) -> FileError:
         status = self.bury(threading.get_ident())
-        if status == 1 and seconds >= self.timeout:
+        if sys.platform != "win32" and status == -signal.SIGALRM:
             return FileError(
                 f"A page took over {self.timeout:g} s. Raise {PAGE_TIMEOUT.variable}.",
                 retry=False,
@@ -1657,24 +1668,23 @@ class Progress:
     """How far a run is, in percent. A file weighs by its size."""
 
     def __init__(self, files: Sequence[File]) -> None:
-        self.weights = {file: int(file.stamp.partition(":")[0]) + 1 for file in files}
-        self.total = sum(self.weights.values())
+        self.count, self.total = len(files), sum(file.size + 1 for file in files)
+        self.finished, self.done = 0, 0.0
         self.shares: defaultdict[File, float] = defaultdict(float)
-        self.done, self.files_done = 0.0, 0
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
 
     def advance(self, file: File, share: float, note: str) -> None:
         with self.lock:
             self.shares[file] += share
-            self.done += share * self.weights[file]
-            where = f"{self.files_done}/{len(self.weights)} files: {os.path.basename(file.name)}"
-            message = cleaned(f"{where}, {note}")
-            CALL.get().progress(round(100 * self.done / self.total, 2), 100, message)
+            self.done += share * (file.size + 1)
+            message = f"{self.finished}/{self.count} files: {os.path.basename(file.name)}, {note}"
+            CALL.get().progress(round(100 * self.done / self.total, 2), 100, cleaned(message))
 
     def finish(self, file: File) -> None:
         with self.lock:
-            self.files_done += 1
-        self.advance(file, 1 - self.shares[file], "done")
+            self.finished += 1
+            self.advance(file, 1 - self.shares[file], "done")
+            del self.shares[file]
 
 
 class Run:
@@ -1701,8 +1711,8 @@ class Run:
 
     def index_file(self, file: File) -> None:
         try:
-            digest, size = self.crew.ask(hash_file, file)
-            document = {"id": digest[:16], "sha256": digest, "size": size, "indexed_at": now()}
+            digest = self.crew.ask(hash_file, file)
+            document = {"id": digest[:16], "sha256": digest, "size": file.size, "indexed_at": now()}
             with self.content_locks.setdefault(document["id"], threading.Lock()):
                 outcome = self.index_content(file, document)
         except FileError as error:
@@ -1762,7 +1772,7 @@ class Run:
             document = find_document(self.db, document_id)
             status = status or status_of(self.db, document_id)
         if document["damaged_pages"]:
-            warn(f"Document {document_id} has {document['damaged_pages']} unreadable pages.")
+            warn(f"Document {document_id} has unreadable pages. Get a new copy of it.")
         return {
             "status": status,
             "chunks": document["pages"],
@@ -1857,10 +1867,10 @@ STOP_WORDS = frozenset(
     re.findall(
         r"\S+",
         """a about all am an and any are aren't as at be been being between but by can can't could
-        did didn't do does doesn't don't for from had has have how i i'm if in into is isn't it its
-        me my no not of on or our please s shall should so some than that the their them then there
-        these they this those to us was we were what when where which who whom whose why will with
-        would you your""",
+        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
+        isn't it its me my no not of on or our please say says shall should so some tell than that
+        the their them then there these they this those to us was we were what when where which who
+        whom whose why will with would you your""",
     )
 )
 
@@ -1967,9 +1977,9 @@ def scaled(
         yield page_id, round(low + (high - low) * weight / best, 3)
 
 
-def ranked(scope: Scope, query: Query, depth: int) -> Iterator[tuple[int, float]]:
-    """Page ids and scores, best first: at least `depth` of them, or all if that is -1."""
-    columns, order = "rowid, bm25(page_text, 1, 0.5)", f"ORDER BY 2, 1 LIMIT {depth}"
+def ranked(scope: Scope, query: Query, depth: int | None) -> Iterator[tuple[int, float]]:
+    """Page ids and scores, best first: all, or at least `depth` of them."""
+    columns, order = "rowid, bm25(page_text, 1, 0.5)", f"ORDER BY 2, 1 LIMIT {depth or -1}"
     yield from scaled(scope.select(columns, query.every, order), FULL_MATCH, 1)
     if len(query.pieces) > 1:
         rest = f"AND +rowid NOT IN (SELECT rowid FROM page_text WHERE page_text MATCH ?) {order}"
@@ -1978,65 +1988,79 @@ def ranked(scope: Scope, query: Query, depth: int) -> Iterator[tuple[int, float]
 
 def explain_misses(scope: Scope, query: Query) -> None:
     if absent := [term for term in query.terms if not scope.has(phrase(term))]:
-        warn(f"No page has: {', '.join(absent)}. Check the spelling, or try other words.")
+        warn(
+            f"No page has: {brief(', '.join(absent), 300)}. Check the spelling, try other words, "
+            "or call index_documents if files were added."
+        )
     else:
         warn("No page has all the words, only some of them.")
     warn_of_gaps(scope.db)
 
 
 def matching_pages(
-    scope: Scope, query: Query, floor: float, depth: int
+    scope: Scope, query: Query, floor: float, depth: int | None
 ) -> tuple[int, Iterable[tuple[int, float]]]:
     """How many pages score `floor` or more, and at least `depth` of the best."""
     if not query.terms:
         warn("The query has no words. Only letters and digits are indexed.")
         return 0, []
     total = scope.count(query.some)
-    if not scope.has(query.every):
+    if not total or (len(query.pieces) > 1 and not scope.has(query.every)):
         explain_misses(scope, query)
     if not floor:
         return total, ranked(scope, query, depth)
-    pages = list(takewhile(lambda page: page[1] >= floor, ranked(scope, query, -1)))
+    pages = list(takewhile(lambda page: page[1] >= floor, ranked(scope, query, None)))
     if total and not pages:
         warn(f"All {total} matching pages score under {floor:g}. Lower min_score to see them.")
     return len(pages), pages
 
 
-def highlighted(db: Database, page_id: int, query: Query) -> str:
-    """A page's text with its matches marked, by the tokenizer that found them."""
+def highlighted(scope: Scope, query: Query, page_ids: Iterable[int]) -> dict[int, str]:
+    """Pages' texts with their matches marked, by the tokenizer that found them."""
     columns = ", ".join(f"highlight(page_text, {n}, '{OPEN}', '{CLOSE}')" for n in (0, 1))
-    text, broken = map(
-        unmarked, Scope(db).select(columns, query.some, f"AND rowid = {page_id}").fetchone()
-    )
-    for reading in broken.splitlines():
-        if OPEN in reading:  # Show a broken word as it was asked for.
+    # The + asks for one pass over the matches, which beats a new look-up for each page.
+    chosen = f"AND +rowid IN ({', '.join(map(str, page_ids))})"
+    rows = scope.select(f"rowid, {columns}", query.some, chosen)
+    return {page_id: as_asked(unmarked(text), unmarked(broken)) for page_id, text, broken in rows}
+
+
+def as_asked(text: str, broken_words: str) -> str:
+    """Where the other reading of a broken word matched, show that one."""
+    for reading in broken_words.splitlines():
+        if OPEN in reading:
             letters = re.sub(f"[-{OPEN}{CLOSE}]", "", reading)
             text = re.sub(rf"(?<![\w{OPEN}]){'-?'.join(letters)}\b", reading, text, count=1)
     return text
 
 
+def densest_stretch(text: str) -> tuple[int, int]:
+    """Where the most different matches of a highlighted page lie close together."""
+    matches = list(re.finditer(f"{OPEN}[^{OPEN}{CLOSE}]*{CLOSE}", text))
+    starts = [match.start() for match in matches]
+    stems = [match[0][1:-1][:5].lower() for match in matches]
+    best, stretch = (0, 0), (0, 0)
+    for first, start in enumerate(starts):
+        stop = bisect_right(starts, start + SNIPPET_CHARS * 3 // 4)
+        if (worth := (len(set(stems[first:stop])), stop - first)) > best:
+            best, stretch = worth, (start, matches[stop - 1].end())
+    return stretch
+
+
 def snippet_of(text: str) -> str:
-    """The stretch of a highlighted page that has the most different matches, in whole words."""
-    text = one_line(text)
-    matches = list(re.finditer(f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}", text))
-    starts, stems = [match.start() for match in matches], [m[1][:5].lower() for m in matches]
-
-    def window(index: int) -> range:
-        return range(index, bisect_right(starts, starts[index] + SNIPPET_CHARS * 3 // 4))
-
-    def worth(within: range) -> tuple[int, int]:
-        return len(set(stems[within.start : within.stop])), len(within)
-
-    start = end = 0
-    if best := max(map(window, range(len(matches))), key=worth, default=None):
-        start, end = starts[best[0]], matches[best[-1]].end()
+    """The best stretch of a highlighted page, with some context, in whole words."""
+    start, end = densest_stretch(text)
     start = max(0, start - max(0, SNIPPET_CHARS - (end - start)) // 3)
-    end = max(end, start + SNIPPET_CHARS)
-    # Widen to the nearest space. Unspaced text has none, and may be cut anywhere.
-    start = text.rfind(" ", max(0, start - 40), start) + 1 or (start if start > 40 else 0)
-    end = space if (space := f"{text} ".find(" ", end, end + 40)) > 0 else end
-    body = text[start:end].replace(OPEN, "").replace(CLOSE, "")
+    end = min(max(end, start + SNIPPET_CHARS), start + MAX_FIELD_CHARS - 3 * MAX_WORD_CHARS)
+    start -= rest_of_word(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
+    end += rest_of_word(text[end : end + MAX_WORD_CHARS])
+    body = one_line(text[start:end].replace(OPEN, "").replace(CLOSE, ""))
     return "..." * (start > 0) + body + "..." * (end < len(text))
+
+
+def rest_of_word(text: str) -> int:
+    """How far it is to a space. Unspaced text has none near, and may be cut anywhere."""
+    size = len(f".{text}".split(maxsplit=1)[0]) - 1
+    return size if size < MAX_WORD_CHARS else 0
 
 
 # --- Citations -------------------------------------------------------------------------------
@@ -2055,7 +2079,7 @@ def located(db: Database, document: Result) -> Result:
     if not file:
         file = files[0]
         warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
-    return {"path": file.name, "title": document["title"] or Path(file.name).stem}
+    return {"path": file.name, "title": document["title"] or os.path.basename(file.name)[:-4]}
 
 
 def summary(db: Database, document: Result) -> Result:
@@ -2088,9 +2112,13 @@ def citation(db: Database, page_id: int) -> Result:
     }
 
 
-def hit(db: Database, query: Query, page_id: int, score: float) -> Result:
-    snippet = snippet_of(highlighted(db, page_id, query))
-    return citation(db, page_id) | {"snippet": snippet, "score": score}
+def hits(scope: Scope, query: Query, pages: Iterator[tuple[int, float]]) -> Iterator[Result]:
+    """Results, made in batches as they are asked for."""
+    while scores := dict(islice(pages, HITS_PER_BATCH)):
+        texts = highlighted(scope, query, scores)
+        for page_id, score in scores.items():
+            snippet = snippet_of(texts[page_id])
+            yield citation(scope.db, page_id) | {"snippet": snippet, "score": score}
 
 
 def stored_page(db: Database, document: Result, number: int) -> tuple[int, str, str]:
@@ -2133,12 +2161,12 @@ def show_place(page: Result) -> str:
 
 
 def show_hits(result: Result) -> str:
-    hits = [
+    entries = [
         f"{page['score']:.2f} {show_place(page)}\n"
         + textwrap.fill(page["snippet"], 100, initial_indent="     ", subsequent_indent="     ")
         for page in result["results"]
     ]
-    return "\n\n".join([*hits, f"{len(hits)} of {result['total_results']} pages"])
+    return "\n\n".join([*entries, f"{len(entries)} of {result['total_results']} pages"])
 
 
 def show_page(page: Result) -> str:
@@ -2230,16 +2258,15 @@ def search(
     floor = CONFIG.min_score if min_score is None else min_score
     if floor > 1:
         raise ToolError("min_score must lie between 0 and 1. 0.5 keeps pages with all the words.")
-    parsed, echo = parse_query(query), brief(query, 200)
+    parsed, echo = parse_query(query), {"query": brief(query, 200)}
     with reading() as db:
         scope = scope_of(db, document_id or "")
-        total, pages = matching_pages(scope, parsed, floor, offset + limit + 1 if limit else -1)
+        end = offset + limit + 1 if limit else None  # One more shows that there is more.
+        total, pages = matching_pages(scope, parsed, floor, end)
         if 0 < total <= offset:
             warn(f"offset {offset} is past the last of {total} results.")
-        hits = (hit(db, parsed, *page) for page in islice(pages, offset, None))
-        return {"query": echo} | paged(
-            "results", hits, offset, limit, query=echo, total_results=total
-        )
+        found = hits(scope, parsed, islice(pages, offset, end))
+        return echo | paged("results", found, offset, limit, **echo, total_results=total)
 
 
 @server.tool(
@@ -2312,6 +2339,7 @@ def get_statistics(
     and failures, its size in bytes, the last run, and an integrity check. Pick it to learn
     whether the index is current and sound.
     """
+    damaged = f"damaged: delete {CONFIG.database}, then call index_documents"
     with reading() as db:
         statuses = count_statuses(db)
         documents, scans = statuses.total(), "SELECT count(*) FROM documents WHERE scanned_pages"
@@ -2326,7 +2354,7 @@ def get_statistics(
             "failures": statuses["error"],
             "index_size": scalar(db, "PRAGMA page_count") * scalar(db, "PRAGMA page_size"),
             "last_run": last_run(db),
-            "integrity": integrity(db, thorough),
+            "integrity": "ok" if is_sound(db, thorough) else damaged,
         }
 
 
