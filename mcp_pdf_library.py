@@ -927,7 +927,11 @@ LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters,
     "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
     "\uff66-\uff9f\U0001d400-\U0001d7ff"
 )
-LOOSE_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+LOOSE_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
 BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
 
 
@@ -939,14 +943,14 @@ def cleaned(text: str) -> str:
     text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
     text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
     text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = re.sub("¨[aeiıouy]|´[aeiıouy]|ˆ[aeiıou]|˜[ano]|ˇ[cenrsz]|˚[au]|¸c", accented, text)
+    text = LOOSE_ACCENT.sub(accented, text)
     return normalize("NFC", text)
 
 
 def accented(pair: re.Match[str]) -> str:
     """TeX sets an accent as a character of its own, before the letter."""
     accent, letter = pair[0][0], pair[0][1]
-    return letter.replace("ı", "i") + LOOSE_ACCENTS[accent]
+    return letter.replace("ı", "i") + COMBINING[accent]
 
 
 def mended(text: str) -> tuple[str, str]:
@@ -1088,7 +1092,7 @@ def connected(file: Path, timeout: float = BUSY_SECONDS) -> Iterator[Database]:
     """A connection that stops with the call, and whose failures say what to do."""
     call = CALL.get()
     try:
-        with closing(sqlite3.connect(file, timeout, check_same_thread=False)) as db:
+        with closing(sqlite3.connect(file, timeout=timeout, check_same_thread=False)) as db:
             db.row_factory = sqlite3.Row
             db.set_progress_handler(lambda: bool(call.stopped), 20_000)
             yield db
@@ -1518,24 +1522,20 @@ def thread_pool(size: int) -> "Executor":
     return ThreadPoolExecutor(size, initializer=CALL.set, initargs=(CALL.get(),))
 
 
-def share(threads: "Executor", task: Callable[[T], object], items: Iterable[T]) -> None:
+def share(threads: "Executor", task: Callable[[T], object], items: Sequence[T]) -> None:
     """Run a task for each item, on all of a pool's threads. After a failure, no more are begun."""
-    queue = deque(items)
+    pending = iter(items)
 
     def drain() -> None:
         try:
-            while True:
-                try:
-                    item = queue.popleft()
-                except IndexError:
-                    return
+            for item in pending:
                 task(item)
         finally:
-            queue.clear()
+            deque(pending, maxlen=0)
 
-    lanes = [threads.submit(drain) for _ in range(min(len(queue), cores() + 1))]
-    for failure in filter(None, [lane.exception() for lane in lanes]):
-        raise failure
+    lanes = [threads.submit(drain) for _ in range(min(len(items), cores() + 1))]
+    if failures := [error for lane in lanes if (error := lane.exception())]:
+        raise failures[0]
 
 
 class Crew:
@@ -1650,9 +1650,8 @@ class Extraction:
         self.read(first, min(first + PAGES_PER_JOB - 1, self.count), None)
 
     def read(self, first: int, last: int, language: str | None) -> None:
-        pages = list(
-            map(Page._make, self.crew.exchange(read_pages, self.file, first, last, language))
-        )
+        rows = self.crew.exchange(read_pages, self.file, first, last, language)
+        pages = [Page(*row) for row in rows]
         self.kinds.update({page.number: page.kind for page in pages})
         finished = [page for page in pages if not (self.language and page.kind == "scan")]
         self.spool.write(f"{json.dumps(finished)}\n".encode())
@@ -1799,16 +1798,21 @@ def unfinished_files(db: Database, language: str | None) -> set[File]:
     return set(map(File._make, db.execute(sql, [language])))
 
 
-def remove_absent(db: Database, absent: set[File], walk: Walk, moved: set[str]) -> set[bytes]:
-    """Forget the files that are proved gone. Returns the paths of those that did not just move."""
-    removed, foreign = set(), 0
+def remove_absent(db: Database, absent: set[File], walk: Walk, moved: set[str]) -> int:
+    """Forget the files that are proved gone or replaced. Returns how many were deleted."""
+    present = {file.path for file in walk.files}
+    deleted, foreign = set(), 0
     for file in absent:
-        has_moved = document_at(db, file) in moved
-        if is_within(file.path, *walk.out_of_reach):
+        if file.path in present:  # It has changed. The old text stays until the new is read.
+            if scalar(db, "SELECT count(*) FROM files WHERE path = ?", file.path) > 1:
+                unlink_file(db, file)
+        elif is_within(file.path, *walk.out_of_reach):
             continue
-        if is_within(file.path, *walk.roots) or (has_moved and not file.is_current()):
+        elif document_at(db, file) in moved and not file.is_current():
             unlink_file(db, file)
-            removed |= set() if has_moved else {file.path}
+        elif is_within(file.path, *walk.roots):
+            unlink_file(db, file)
+            deleted.add(file.path)
         else:
             foreign += 1
     if foreign:  # They may be another server's, or the folder's name may be mistyped.
@@ -1816,12 +1820,13 @@ def remove_absent(db: Database, absent: set[File], walk: Walk, moved: set[str]) 
             f"Indexed files that lie outside the library folders, and are kept: {foreign}. "
             f"To drop them, delete {CONFIG.database} and index again."
         )
-    return removed and removed - {file.path for file in walk.files}
+    return len(deleted)
 
 
 def update_index(db: Database, force: bool) -> tuple[Result, list[Result]]:
     """Make the index mirror the library. Returns the counts, and what became of each file."""
     started, language = now(), usable_ocr_language()
+    CALL.get().progress(0, 100, "Looking for new and changed files")
     walk = walk_library(db)
     known = set(map(File._make, db.execute("SELECT path, stamp FROM files")))
     settled = set() if force else known - unfinished_files(db, language)
@@ -1833,11 +1838,10 @@ def update_index(db: Database, force: bool) -> tuple[Result, list[Result]]:
     statuses = Counter(detail["status"] for detail in details)
     moved = {detail["document_id"] for detail in details if detail["status"] == "moved"}
     with db:  # Removal comes last, so that a moved file is first met at its new place.
-        removed = remove_absent(db, known - walk.files, walk, moved)
         counts = {
             "indexed": statuses["indexed"],
             "skipped": len(walk.files) - len(files) + statuses["moved"] + statuses["unchanged"],
-            "removed": len(removed),
+            "removed": remove_absent(db, known - walk.files, walk, moved),
             "duplicates": statuses["duplicate"],
             "errors": statuses["error"],
             "ocr_required": statuses["ocr_required"],

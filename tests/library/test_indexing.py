@@ -56,6 +56,7 @@ def test_an_unchanged_file_is_never_opened(library):
     assert '"skipped":2,"removed":0,"duplicates":0,"errors":0' in index_unprivileged(library)
     os.utime(library.folder / "a.pdf", ns=(0, 0))
     assert "Permission denied" in index_unprivileged(library)
+    assert library.found("apple") == [("a.pdf", 1)]
 
 
 def test_a_big_file_keeps_its_pages_in_order(library):
