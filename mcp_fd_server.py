@@ -254,6 +254,8 @@ def log_usage(tool: str, arguments: Result, result: Result, seconds: float) -> N
 
 # --- Arguments -------------------------------------------------------------------------------
 
+# The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
+NO_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 JSON_TYPES: dict[object, str] = {
     str: "string",
     int: "integer",
@@ -279,8 +281,8 @@ def schema_of(hint: Any) -> Schema:
     if is_typeddict(hint):
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
-    if origin is list and args[0] is not Any:
-        return {"type": "array", "items": schema_of(args[0])}
+    if origin is list:
+        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -328,11 +330,12 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
-    if kind == "string" and "\0" in value:
-        raise ToolError(f"{name} holds a NUL character. Remove it.")
-    if is_string_list(schema) and set(map(type, value)) == {str} and "\0" not in "".join(value):
-        return value  # A long list would be slow to check item by item.
-    if "items" in schema:
+    if kind == "string" and NO_TEXT.search(value):
+        raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
+    if is_string_list(schema) and set(map(type, value)) == {str}:
+        checked(name, "".join(value), schema["items"])  # Much faster than item by item.
+        return value
+    if schema.get("items"):
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 
@@ -1088,7 +1091,7 @@ def lowered(text: str) -> str:
 @cache
 def accent_table(fzf: str) -> dict[str, str]:
     """For each ASCII character, those that this fzf takes for it. Releases differ, so ask."""
-    guesses = []
+    guesses = ["097\u0251.", "046\uff61."]  # The names of these two give no hint.
     for char in map(chr, chain(range(0xC0, 0x370), range(0x1D00, 0x2185), range(0xFF01, 0xFF5F))):
         initials = "".join(word for word in unicode_name(char, "").split() if len(word) == 1)
         plain = {*initials, *initials.lower(), normalize("NFKD", char)[0]}
@@ -1187,6 +1190,8 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
 
 def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
     """The items that match, best first."""
+    flags = [flag for flag in query.fzf_flags if flag != "--tac"]
+    items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
     feed = "\0".join(items)
     originals = defaultdict(list)  # By the spelling that fzf is given.
     if not feed.isascii():
@@ -1195,7 +1200,7 @@ def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
             originals[composed(item)].append(item)
     syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
     case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    found = run_fzf(feed, [*case, *query.fzf_flags, f"--filter={syntax}"]) if items else iter(())
+    found = run_fzf(feed, [*case, *flags, f"--filter={syntax}"]) if items else iter(())
     return (originals[text].pop() if originals.get(text) else text for text in found)
 
 

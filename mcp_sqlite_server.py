@@ -271,6 +271,8 @@ def log_usage(tool: str, arguments: Result, result: Result, seconds: float) -> N
 
 # --- Arguments -------------------------------------------------------------------------------
 
+# The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
+NO_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 JSON_TYPES: dict[object, str] = {
     str: "string",
     int: "integer",
@@ -296,8 +298,8 @@ def schema_of(hint: Any) -> Schema:
     if is_typeddict(hint):
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
-    if origin is list and args[0] is not Any:
-        return {"type": "array", "items": schema_of(args[0])}
+    if origin is list:
+        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -345,11 +347,12 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
-    if kind == "string" and "\0" in value:
-        raise ToolError(f"{name} holds a NUL character. Remove it.")
-    if is_string_list(schema) and set(map(type, value)) == {str} and "\0" not in "".join(value):
-        return value  # A long list would be slow to check item by item.
-    if "items" in schema:
+    if kind == "string" and NO_TEXT.search(value):
+        raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
+    if is_string_list(schema) and set(map(type, value)) == {str}:
+        checked(name, "".join(value), schema["items"])  # Much faster than item by item.
+        return value
+    if schema.get("items"):
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 

@@ -25,7 +25,12 @@ def commands(library: str) -> dict[str, list[str]]:
 
 
 async def search(command: list[str]) -> None:
-    arguments = {"fuzzy_filter": "def guardroot", "path": str(ROOT), "limit": 3}
+    arguments = {
+        "fuzzy_filter": "def guardroot",
+        "path": str(ROOT),
+        "file_pattern": "mcp_fd*",
+        "limit": 1,
+    }
     print(f"Calling fuzzy_search_content over MCP with {json.dumps(arguments)}\n", flush=True)
     server = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))
     async with Client(server) as client:

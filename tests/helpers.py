@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import psutil
@@ -20,6 +20,21 @@ import mcp_sqlite_server
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = [mcp_fd_server, mcp_fuzzy_search, mcp_sqlite_server, mcp_pdf_library]
+# The tools that search a folder, each with a way to make its arguments from a text.
+SEARCHES = {
+    "search_files": lambda text: {"pattern": text},
+    "filter_files": lambda text: {"filter": text},
+    "fuzzy_search_files": lambda text: {"fuzzy_filter": text},
+    "fuzzy_search_content": lambda text: {"fuzzy_filter": text},
+    "search_content": lambda text: {"query": text},
+    "fuzzy_search_documents": lambda text: {"fuzzy_filter": text},
+}
+
+
+@cache
+def fzf_has_word_boundaries():
+    version = subprocess.check_output([mcp_fd_server.find_program("fzf"), "--version"], text=True)
+    return [int(part) for part in version.split()[0].split(".")[:2]] >= [0, 55]
 
 
 def module_of(tool):

@@ -1,0 +1,65 @@
+import pytest
+
+import mcp_fd_server
+
+from helpers import serve, size_of, write_tree
+
+FILES = dict.fromkeys(["b.txt", "A.txt", "src/x/y/deep", "src/m\nn", ".hid/h", "venv/v"], "")
+
+
+def drawn(result):
+    return result["tree"].split("\n")[1:]
+
+
+def test_folders_come_first_and_skipped_files_stay_out(call, tmp_path):
+    result = call("tree", path=write_tree(tmp_path, FILES))
+    assert result["tree"].startswith(f"{tmp_path}\n")
+    assert drawn(result) == [
+        "├── src/",
+        "│   ├── x/",
+        "│   │   └── y/",
+        "│   └── m\\nn",
+        "├── A.txt",
+        "└── b.txt",
+    ]
+    assert (result["directories"], result["files"], len(result)) == (3, 3, 3)
+
+
+def test_depth_hidden_and_dirs_only(call, tmp_path):
+    write_tree(tmp_path, FILES)
+    top = call("tree", path=tmp_path, depth=1, include_hidden=True, dirs_only=True)
+    assert drawn(top) == ["├── .hid/", "└── src/"]
+    assert call("tree", path=tmp_path, depth=0)["files"] == 4
+
+
+def test_an_empty_folder(call, tmp_path):
+    assert call("tree", path=tmp_path) == {"tree": str(tmp_path), "directories": 0, "files": 0}
+
+
+@pytest.mark.mcp
+def test_over_budget_the_deepest_and_largest_folders_fold(tmp_path):
+    big = {f"big/{folder}/file{n}": "" for folder in range(300) for n in range(2)}
+    write_tree(tmp_path, big | {"small/one": "", "top": ""})
+    with serve(mcp_fd_server, env={"MCP_MAX_REPLY_CHARS": 2000}) as call:
+        result = call("tree", path=tmp_path)
+        crowded = call("tree", path=tmp_path / "big")
+    assert drawn(result) == [
+        "├── big/ (300 folders, 600 files)",
+        "├── small/",
+        "│   └── one",
+        "└── top",
+    ]
+    assert (result["directories"], result["files"], result["truncated"]) == (302, 602, True)
+    assert size_of(crowded) <= 2000 and drawn(crowded)[-1].endswith(" more")
+    assert "search_files" in crowded["warnings"][0]
+
+
+@pytest.mark.mcp
+def test_folding_fills_the_budget_and_keeps_the_top_level(mcp, tmp_path):
+    write_tree(
+        tmp_path,
+        {f'{a}/{b}/"file" {c}': "" for a in range(20) for b in range(20) for c in range(9)},
+    )
+    result = mcp("tree", path=tmp_path)
+    assert 36_000 < size_of(result) <= 40_000
+    assert sum(line[0] in "├└" for line in drawn(result)) == 20
