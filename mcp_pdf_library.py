@@ -1983,7 +1983,8 @@ def scaled(
 
 def ranked(scope: Scope, query: Query, depth: int | None) -> Iterator[tuple[int, float]]:
     """Page ids and scores, best first: all, or at least `depth` of them."""
-    columns, order = "rowid, bm25(page_text, 1, 0.5)", f"ORDER BY 2, 1 LIMIT {depth or -1}"
+    columns = "rowid, bm25(page_text, 1, 0.5)"  # A broken word's other reading counts half.
+    order = f"ORDER BY 2, 1 LIMIT {depth or -1}"
     yield from scaled(scope.select(columns, query.every, order), FULL_MATCH, 1)
     if len(query.pieces) > 1:
         rest = f"AND +rowid NOT IN (SELECT rowid FROM page_text WHERE page_text MATCH ?) {order}"
@@ -2093,6 +2094,7 @@ def summary(db: Database, document: Result) -> Result:
 
 
 def citation(db: Database, page_id: int) -> Result:
+    """How to cite a page. Its label is `shadowed` when it would open an earlier page."""
     page = db.execute(
         """SELECT documents.id, title, number, label, EXISTS (
             SELECT 1 FROM pages AS p INDEXED BY pages_by_label

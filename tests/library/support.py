@@ -152,11 +152,15 @@ def warned(result):
 
 
 def stuck_worker(server):
-    """Wait for the worker that has met a `Slow` page. No other works that long."""
+    """Wait for the worker that has met the `Slow` page in slow.pdf."""
+
+    def is_stuck(worker):
+        busy = worker.status() == psutil.STATUS_RUNNING and worker.cpu_times().user > 0.8
+        return busy and any(file.path.endswith("slow.pdf") for file in worker.open_files())
 
     def find():
         with suppress(psutil.NoSuchProcess):
-            return next((w for w in server.children() if w.cpu_times().user > 0.8), None)
+            return next(filter(is_stuck, server.children()), None)
 
     return wait_until(find)
 

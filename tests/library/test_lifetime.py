@@ -58,7 +58,7 @@ def clean(tmp_path_factory):
 
 def test_a_run_killed_again_and_again_resumes_to_the_same_index(clean, tmp_path):
     library = Library(clean.folder, tmp_path)
-    moments = [library.database.exists, *[lambda n=n: library.stored() >= n for n in (1, 6, 12)]]
+    moments = [library.database.exists, *[lambda n=n: library.stored() >= n for n in (1, 4, 8)]]
     for moment in moments:
         with indexing(library) as process:
             wait_until(moment)
@@ -158,6 +158,7 @@ def test_a_failed_second_reading_keeps_the_first(library):
     assert library.found("apple") == [("a.pdf", 1)]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads a process's memory maps")
 def test_a_file_that_changes_while_it_is_read_is_not_stored(library):
     path = write_tree(library.folder, {"a.pdf": pdf("draft", Slow(5))}) / "a.pdf"
     with indexing(library) as process:
@@ -181,9 +182,9 @@ def test_workers_start_from_a_lone_copy_and_from_an_unguarded_import(library, tm
     write_tree(library.folder, {"a.pdf": pdf("apple")})
     alone = tmp_path / "alone"
     alone.mkdir()
-    shutil.copy(ROOT / "mcp_pdf_library.py", alone)
+    shutil.copy(ROOT / "mcp_pdf_library.py", alone / "renamed.py")
     shutil.copy(ROOT / "mcp_pdf_library.py", alone / "my library")
-    entry_point = "import mcp_pdf_library, os; os.chdir('/'); mcp_pdf_library.main()"
+    entry_point = "import renamed, os; os.chdir(os.sep); renamed.main()"
     for start in (["my library"], ["-c", entry_point]):
         argv = [sys.executable, *start, *library.flags, "index", "--force-reindex"]
         done = subprocess.run(argv, cwd=alone, capture_output=True, check=True)
