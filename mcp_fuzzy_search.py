@@ -719,6 +719,7 @@ def guard_root(path: Path, confirm_root: bool) -> None:
 # Opens PDFs and reads their labels and text. PyMuPDF allows one thread at a time.
 
 OCR_DPI = 200
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
 
 
 @cache
@@ -775,10 +776,29 @@ def page_labels(document: Any) -> list[str]:
 
 
 def text_flags() -> int:
-    """Extraction flags that expand ligatures and rejoin words hyphenated at a line's end."""
+    """Expand ligatures. Hyphens are left to `mended`: MuPDF would make POL358 of POL-358."""
     pymupdf = load_pymupdf()
-    flags = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
-    return int(flags | pymupdf.TEXT_DEHYPHENATE)
+    unwanted = pymupdf.TEXT_PRESERVE_LIGATURES | pymupdf.TEXT_DEHYPHENATE
+    return int(pymupdf.TEXTFLAGS_TEXT & ~unwanted)
+
+
+def mended(text: str) -> tuple[str, str]:
+    """Rejoin words broken at a line's end. Whether the hyphen belongs to the word is a guess, so
+    the other reading of each is returned too, one a line."""
+    others = []
+
+    def join(word: re.Match[str]) -> str:
+        head, tail = word.groups()
+        joined, hyphenated = head + tail, f"{head}-{tail}"
+        if not (head[-1] + tail[0]).isalpha():  # POL-358
+            return hyphenated
+        one_case = joined.isupper() or joined[1:].islower()  # Not S-Plus or HTML-based.
+        is_one_word = joined.isalpha() and one_case and len(head) > 1  # Not x-axis.
+        others.append(hyphenated if is_one_word else joined)
+        return joined if is_one_word else hyphenated
+
+    text = text if text.isascii() else re.sub("[\xad\u2010\u2011]\n", "-\n", text)
+    return (BROKEN_WORD.sub(join, text) if "-\n" in text else text), "\n".join(others)
 
 
 @cache
@@ -1882,8 +1902,12 @@ def opened(opener: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Itera
         PDF_THREAD.submit(document.close).result()
 
 
+def plain_text(page: Any, scan: Any = None) -> str:
+    return mended(page.get_text(flags=text_flags(), textpage=scan))[0]
+
+
 def page_text(document: Any, index: int) -> str:
-    return str(document[index].get_text(flags=text_flags()))
+    return plain_text(document[index])
 
 
 # --- Reading documents -----------------------------------------------------------------------
@@ -1900,6 +1924,11 @@ SQLITE_TYPES = ("db", "db3", "sqlite", "sqlite3")
 RGA_TYPES = ("pdf", *PANDOC_TYPES, *ARCHIVE_TYPES, *COMPRESSED_TYPES, *SQLITE_TYPES)
 UNREAD_TYPES = ("doc", "xls", "xlsx", "ppt", "rtf", "ods", "odp", "pages", "djvu", "7z", "rar")
 DOCUMENT_TYPES = sorted({*TEXT_TYPES, *EMBEDDED_TYPES, *RGA_TYPES, *UNREAD_TYPES})
+
+RGA = (
+    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
+    *("--no-config", "--text", "--regexp="),
+)
 
 Passage = tuple[Result, str]  # Where some text stands in a document, and that text.
 Reader = Callable[[Path], Iterator[Passage]]
@@ -1958,16 +1987,19 @@ def split_prefixes(name: str, line: str, labels: Sequence[str]) -> Passage:
     """Take apart a line of rga, such as `inner.zip: a.pdf: Page 1: text`."""
     members = []
     while holds_members(name) and ": " in line:
+        if type_of(name) in SQLITE_TYPES and not re.match(r"[^:]+: [^=]+=", line):
+            break  # The later lines of a cell do not name their table.
         name, line = line.split(": ", 1)
         members.append(name)
     place = {"member": "/".join(members)} if members else {}
     if type_of(uncompressed(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
         return place | pdf_place(int(page[1]) - 1, labels), line[page.end() :]
-    return place, "" if re.fullmatch(r"\[rga: .*\]", line) else line
+    return place, line
 
 
 def read_with_rga(path: Path) -> Iterator[Passage]:
     labels: list[str] = []
+    skipped = []
     if type_of(path.name) == "pdf":
         with opened(open_pdf, path) as document:
             labels = on_pdf_thread(page_labels, document)
@@ -1975,17 +2007,24 @@ def read_with_rga(path: Path) -> Iterator[Passage]:
         # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
         (config := Path(folder, "config.json")).write_text("{}")
         private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
-        args = ["--rga-cache-max-blob-len=0", "--no-config", "--text", "--regexp=", str(path)]
         try:
-            for line in records(output("rga", [*private, *args]), "\n"):
-                yield split_prefixes(path.name, line, labels)
+            for line in records(output("rga", [*private, *RGA, str(path)]), "\n"):
+                place, text = split_prefixes(path.name, line, labels)
+                if not (marker := re.fullmatch(r"\[rga: (.*)\]", text)):
+                    yield place, text
+                elif marker[1] != "binary data":
+                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
         except ToolError as error:
-            noise = r"adapter|preprocess|subprocess|ExitStatus|^-*$|^Caused by"
-            lines = str(error).partition("Stack backtrace")[0].splitlines()
-            causes = [line.strip() for line in lines if not re.search(noise, line)]
-            raise ToolError(
-                f"It is damaged or encrypted, in whole or part: {' '.join(causes)}"
-            ) from None
+            raise ToolError(f"Some or all of it is unreadable: {rga_cause(str(error))}") from None
+    if skipped:
+        raise ToolError(f"Unpack it to search: {', '.join(skipped)}.")
+
+
+def rga_cause(report: str) -> str:
+    """The line of rga's long report that says what went wrong."""
+    lines = report.partition("Stack backtrace")[0].splitlines()
+    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
+    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
 
 
 def reader_for(kind: str, installed: Collection[str]) -> Reader | None:
@@ -2028,7 +2067,7 @@ def write_entry(folder: Path, passages: Iterable[Passage]) -> None:
             CALL.get().check()
             problem = str(error)
     if not size and not problem:
-        problem = "It has no text. If it is a scan, read it with extract_pdf_pages and ocr=true."
+        problem = "It has no text. If it is a scanned PDF, use extract_pdf_pages with ocr=true."
     (folder / "places").write_text(json.dumps(places))
     (folder / "problem").write_text(json.dumps(problem))
 
@@ -2038,9 +2077,12 @@ def extract(path: Path, reader: Reader, entry: Path) -> None:
     CALL.get().check()
     entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=entry.parent) as draft:
-        write_entry(Path(draft), reader(path))
-        with suppress(OSError) if entry.exists() else nullcontext():  # Another call was first.
+        try:
+            write_entry(Path(draft), reader(path))
             os.rename(draft, entry)
+        except OSError as error:
+            if not entry.exists():  # Else another call was first.
+                warn(f"Skipped {path}: {error.strerror}. Try again.")
 
 
 def extract_all(jobs: Sequence[Callable[[], None]]) -> None:
@@ -2086,10 +2128,11 @@ def cached_documents(paths: Sequence[Path], store: Path) -> dict[str, Path]:
     if jobs:
         extract_all(jobs)
         trim_cache(store, keep=documents)
+        documents = {name: path for name, path in documents.items() if (store / name).exists()}
     for name, path in documents.items():
         os.utime(store / name)
         if problem := json.loads((store / name / "problem").read_text()):
-            warn(problem if str(path) in problem else f"{path}: {problem}")
+            warn(problem if problem.startswith(str(path)) else f"{path}: {problem}")
     return documents
 
 
@@ -2223,20 +2266,20 @@ class Converter:
 
     def scanned(self, page: Any) -> Any:
         """The text that OCR reads on a page that needs it, or else None."""
+        if not self.ocr:
+            return None
         text = page.get_text().strip()
-        if self.ocr and (not text or (len(text) < STAMP_CHARS and page.get_images())):
-            return ocr_textpage(page)
-        return None
+        is_scan = not text or (len(text) < STAMP_CHARS and page.get_images())
+        return ocr_textpage(page) if is_scan else None
 
     def lines(self, index: int) -> list[str]:
         page = self.document[index]
-        scan = self.scanned(page) if self.ocr else None
-        return composed(page.get_text(flags=text_flags(), textpage=scan)).splitlines()
+        return composed(plain_text(page, self.scanned(page))).splitlines()
 
     def body(self, index: int) -> str:
         page = self.document[index]
-        scan = self.scanned(page) if self.ocr else None
-        plain: str = page.get_text(flags=text_flags(), textpage=scan)
+        scan = self.scanned(page)
+        plain = plain_text(page, scan)
         if not plain.strip():
             return ""
         if self.preserve_layout:
@@ -2247,9 +2290,8 @@ class Converter:
             style = "xhtml" if self.clean_html else "html"
             return str(page.get_text(style, flags=text_flags(), textpage=scan))
         if self.format == "plain" or scan:
-            return plain
-        markdown: str = self.document.to_markdown(pages=[index], use_ocr=False)
-        return re.sub(r" +$", "", markdown, flags=re.MULTILINE) or plain
+            return tidy(plain)
+        return tidy(self.document.to_markdown(pages=[index], use_ocr=False)) or tidy(plain)
 
     def page(self, index: int, label: str) -> tuple[str, bool]:
         """A page under its heading, and whether it has any text."""
@@ -2257,6 +2299,13 @@ class Converter:
         heading = f"<p>{escape(heading)}</p>" if self.format == "html" else heading
         body = self.body(index).translate(LIGATURES).strip("\n")
         return f"{heading}\n\n{body}".rstrip(), bool(body)
+
+
+def tidy(text: str) -> str:
+    """Drop what costs tokens and says nothing: dot leaders, spare space, breaks in a listing."""
+    text = re.sub(r"_?(?: ?\.){6,}_?", " ...", text)
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, text.split("\n"))))
+    return text.replace("\n```\n\n```\n", "\n").strip()
 
 
 def hinted_pages(converter: Converter, indices: Sequence[int], query: Query) -> list[int]:

@@ -270,6 +270,8 @@ def log_usage(tool: str, arguments: Result, result: Result, seconds: float) -> N
 
 # --- Arguments -------------------------------------------------------------------------------
 
+# The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
+NO_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
 JSON_TYPES: dict[object, str] = {
     str: "string",
     int: "integer",
@@ -295,8 +297,8 @@ def schema_of(hint: Any) -> Schema:
     if is_typeddict(hint):
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
-    if origin is list and args[0] is not Any:
-        return {"type": "array", "items": schema_of(args[0])}
+    if origin is list:
+        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -344,11 +346,12 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
-    if kind == "string" and "\0" in value:
-        raise ToolError(f"{name} holds a NUL character. Remove it.")
-    if is_string_list(schema) and set(map(type, value)) == {str} and "\0" not in "".join(value):
-        return value  # A long list would be slow to check item by item.
-    if "items" in schema:
+    if kind == "string" and NO_TEXT.search(value):
+        raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
+    if is_string_list(schema) and set(map(type, value)) == {str}:
+        checked(name, "".join(value), schema["items"])  # Much faster than item by item.
+        return value
+    if schema.get("items"):
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 
@@ -727,6 +730,7 @@ def guard_root(path: Path, confirm_root: bool) -> None:
 # Opens PDFs and reads their labels and text. PyMuPDF allows one thread at a time.
 
 OCR_DPI = 200
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
 
 
 @cache
@@ -783,10 +787,29 @@ def page_labels(document: Any) -> list[str]:
 
 
 def text_flags() -> int:
-    """Extraction flags that expand ligatures and rejoin words hyphenated at a line's end."""
+    """Expand ligatures. Hyphens are left to `mended`: MuPDF would make POL358 of POL-358."""
     pymupdf = load_pymupdf()
-    flags = pymupdf.TEXTFLAGS_TEXT & ~pymupdf.TEXT_PRESERVE_LIGATURES
-    return int(flags | pymupdf.TEXT_DEHYPHENATE)
+    unwanted = pymupdf.TEXT_PRESERVE_LIGATURES | pymupdf.TEXT_DEHYPHENATE
+    return int(pymupdf.TEXTFLAGS_TEXT & ~unwanted)
+
+
+def mended(text: str) -> tuple[str, str]:
+    """Rejoin words broken at a line's end. Whether the hyphen belongs to the word is a guess, so
+    the other reading of each is returned too, one a line."""
+    others = []
+
+    def join(word: re.Match[str]) -> str:
+        head, tail = word.groups()
+        joined, hyphenated = head + tail, f"{head}-{tail}"
+        if not (head[-1] + tail[0]).isalpha():  # POL-358
+            return hyphenated
+        one_case = joined.isupper() or joined[1:].islower()  # Not S-Plus or HTML-based.
+        is_one_word = joined.isalpha() and one_case and len(head) > 1  # Not x-axis.
+        others.append(hyphenated if is_one_word else joined)
+        return joined if is_one_word else hyphenated
+
+    text = text if text.isascii() else re.sub("[\xad\u2010\u2011]\n", "-\n", text)
+    return (BROKEN_WORD.sub(join, text) if "-\n" in text else text), "\n".join(others)
 
 
 @cache
@@ -816,8 +839,8 @@ def ocr_textpage(page: Any, language: str = "eng") -> Any:
 # <<< shared: pdf
 
 
-PAGE_TIMEOUT = Setting("MCP_PAGE_TIMEOUT", 120)
-SEARCH_TIMEOUT = Setting("MCP_SEARCH_TIMEOUT", 60)
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 
 
 # --- Configuration ---------------------------------------------------------------------------
@@ -932,7 +955,6 @@ LOOSE_ACCENT = re.compile(
     "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
 )
 COMBINING = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
 
 
 def cleaned(text: str) -> str:
@@ -951,23 +973,6 @@ def accented(pair: re.Match[str]) -> str:
     """TeX sets an accent as a character of its own, before the letter."""
     accent, letter = pair[0][0], pair[0][1]
     return letter.replace("ı", "i") + COMBINING[accent]
-
-
-def mended(text: str) -> tuple[str, str]:
-    """Rejoin words broken at a line's end. Whether the hyphen belongs to the word is a guess, so
-    the other reading of each is returned too, one a line."""
-    others = []
-
-    def join(word: re.Match[str]) -> str:
-        head, tail = word.groups()
-        joined, hyphenated = head + tail, f"{head}-{tail}"
-        if not (head[-1] + tail[0]).isalpha():  # POL-358
-            return hyphenated
-        is_one_word = joined.isalpha() and head.isupper() == tail[0].isupper()  # Not S-Plus.
-        others.append(hyphenated if is_one_word else joined)
-        return joined if is_one_word else hyphenated
-
-    return (BROKEN_WORD.sub(join, text) if "-\n" in text else text), "\n".join(others)
 
 
 def marked(text: str) -> str:
@@ -1395,7 +1400,7 @@ def hash_file(file: File) -> str:
     digest = sha256()
     with open(file.path, "rb") as stream:
         while block := stream.read(1 << 20):
-            watchdog(PAGE_TIMEOUT.read())
+            watchdog(PAGE_DEADLINE.read())
             digest.update(block)
     return digest.hexdigest()
 
@@ -1439,8 +1444,7 @@ def is_scan(page: Any, text: str) -> bool:
 
 
 def page_content(page: Any, language: str | None) -> tuple[str, str]:
-    # `mended` rejoins words instead, since MuPDF would also make POL358 of POL-358.
-    text = page.get_text(flags=text_flags() & ~load_pymupdf().TEXT_DEHYPHENATE)
+    text = page.get_text(flags=text_flags())
     if language:
         seen = page.get_text(textpage=ocr_textpage(page, language))
         return "ocr", seen if one_line(text) in one_line(seen) else f"{text}\n{seen}"
@@ -1451,7 +1455,7 @@ def read_pages(file: File, first: int, last: int, language: str | None) -> list[
     document, labels = opened(file)
     pymupdf, pages = load_pymupdf(), []
     for number in range(first, last + 1):
-        watchdog(PAGE_TIMEOUT.read())
+        watchdog(PAGE_DEADLINE.read())
         try:
             kind, raw = page_content(document[number - 1], language)
         except (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase):
@@ -1491,7 +1495,7 @@ def work() -> int:
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # MuPDF and Tesseract print.
     for line in sys.stdin:
-        watchdog(PAGE_TIMEOUT.read())
+        watchdog(PAGE_DEADLINE.read())
         reply = run_job(*json.loads(line))
         watchdog(0)
         print(json.dumps(reply), file=replies, flush=True)
@@ -1542,7 +1546,7 @@ class Crew:
     """One thread for each core, each with a worker process that starts when it is needed."""
 
     def __init__(self) -> None:
-        self.timeout = PAGE_TIMEOUT.read()
+        self.timeout = PAGE_DEADLINE.read()
         self.threads = thread_pool(cores())
         self.workers: dict[int, subprocess.Popen[bytes]] = {}
         self.dismissed = False
@@ -1606,7 +1610,7 @@ class Crew:
         status = self.bury(threading.get_ident())
         if sys.platform != "win32" and status == -signal.SIGALRM:
             return FileError(
-                f"A page took over {self.timeout:g} s. Raise {PAGE_TIMEOUT.variable}.",
+                f"A page took over {self.timeout:g} s. Raise {PAGE_DEADLINE.variable}.",
                 retry=False,
             )
         return FileError(f"The PDF reader crashed on the file (exit status {status}).")
@@ -2240,7 +2244,7 @@ def index_documents(
     "query",
     example="--library ~/papers 'how do I fit a mixed model'",
     show=show_hits,
-    deadline=SEARCH_TIMEOUT,
+    deadline=SEARCH_DEADLINE,
 )
 def search(
     query: Annotated[str, 'Words or a plain question. Put an "exact phrase" in double quotes.'],

@@ -33,7 +33,7 @@ def summary(log: Path) -> Iterator[str]:
         by_tool[entry["tool"]].append(entry)
         if query := next(filter(None, map(entry["arguments"].get, QUERY_KEYS)), None):
             queries[entry["tool"], query] += 1
-    yield f"{'tool':24}{'calls':>7}{'median ms':>11}{'slowest ms':>12}{'errors':>8}{'truncated':>11}"
+    yield "tool                      calls  median ms  slowest ms  errors  truncated"
     for tool, calls in sorted(by_tool.items(), key=lambda item: (-len(item[1]), item[0])):
         times = [call["duration_ms"] for call in calls]
         errors = statistics.mean(bool(call["error"]) for call in calls)

@@ -1,9 +1,9 @@
 import pytest
-from library.support import Library, Scan, pdf
 
 import mcp_pdf_library
 
 from helpers import write_tree
+from library.support import Library, Scan, pdf
 
 GUIDE_LABELS = [
     {"startpage": 0, "style": "r", "firstpagenum": 1},

@@ -4,12 +4,12 @@ import json
 import shutil
 
 import pytest
-from library.support import Scan, counts, pdf, places, warned
 
 import mcp_pdf_library
 from mcp_pdf_library import Config, ToolError, configure
 
 from helpers import ROOT, call_function, run_cli, write_tree
+from library.support import Scan, counts, pdf, places, warned
 
 
 def configured(folder, content, **flags):

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from library.support import Library, counts, pdf
 
 import mcp_pdf_library
 
 from helpers import run_cli, unprivileged, write_tree
+from library.support import Library, counts, pdf
 
 VERSION_1 = Path(__file__).with_name("index_v1.sql").read_text(encoding="utf-8")
 PAGE = "Cafés serve well-\nknown C++ and C# ﬁgs in 東京."

@@ -6,11 +6,11 @@ import sys
 
 import pymupdf
 import pytest
-from library.support import Library, Scan, counts, pdf, warned
 
 import mcp_pdf_library
 
 from helpers import call_cli, run_cli, unprivileged, write_tree
+from library.support import Library, Scan, counts, pdf, warned
 
 APPLE, PEAR = pdf("apple"), pdf("pear")
 ocr = pytest.mark.needs("tesseract")

@@ -10,6 +10,10 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
+
+import mcp_pdf_library
+
+from helpers import ROOT, command, run_cli, wait_until, write_tree
 from library.support import (
     Library,
     Slow,
@@ -20,10 +24,6 @@ from library.support import (
     stuck_worker,
     warned,
 )
-
-import mcp_pdf_library
-
-from helpers import ROOT, command, run_cli, wait_until, write_tree
 
 WITH_A_HANG = {"a.pdf": pdf("apple"), "b.pdf": pdf("pear"), "slow.pdf": pdf("plum", Slow())}
 

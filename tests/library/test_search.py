@@ -8,9 +8,9 @@ import pymupdf
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from library.support import Library, every_item, pdf, places, warned
 
 from helpers import write_tree
+from library.support import Library, every_item, pdf, places, warned
 
 PAGES = {
     "policy": "See POL-358 and section 38.101, and don't panic.",

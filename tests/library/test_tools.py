@@ -8,11 +8,11 @@ import subprocess
 import sys
 
 import pytest
-from library.support import counts, every_item, pdf, places, warned
 
 import mcp_pdf_library
 
 from helpers import all_pages, command, size_of, write_tree
+from library.support import counts, every_item, pdf, places, warned
 
 
 def id_of(shelf, name):

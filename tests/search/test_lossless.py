@@ -13,7 +13,10 @@ from helpers import fzf_has_word_boundaries, write_tree
 
 pytestmark = pytest.mark.simple
 
-WORDS = "ab Ab AB abc cafe café CAFÉ Café cafe\u0301s ß İz ΣΑΣ σας a_b a.b b-a c: x$ 日本 ø o 1 ^a".split()
+WORDS = [
+    *["ab", "Ab", "AB", "abc", "a_b", "a.b", "b-a", "c:", "x$", "^a", "o", "1"],
+    *["cafe", "café", "CAFÉ", "Café", "cafe\u0301s", "ß", "İz", "ΣΑΣ", "σας", "日本", "ø"],
+]
 NAMES = ["ab.py", "src/cafe.c", "src/Café.txt", "a b/c.py", "x/ab/o.c", "ΣΑΣ", "cafe\u0301/1", "c:"]
 OPERATORS = ["{}"] * 4 + [
     "'{}",

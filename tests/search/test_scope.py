@@ -77,7 +77,9 @@ def test_a_server_started_in_the_root_guards_its_default_path():
 
 @pytest.mark.mcp
 def test_relative_and_home_paths_give_absolute_results(project):
-    with serve(mcp_fuzzy_search, cwd=project, env={"HOME": project, "PATH": mcp_fd_server.search_path()}) as call:
+    with serve(
+        mcp_fuzzy_search, cwd=project, env={"HOME": project, "PATH": mcp_fd_server.search_path()}
+    ) as call:
         for path in ["src", "~/src", "./docs/../src/"]:
             found = call("fuzzy_search_files", fuzzy_filter="go$", path=path)
             assert found == {"matches": [str(project / "src/main.go")]}

@@ -1,11 +1,11 @@
 import shutil
 
 import pytest
-from sqlite.support import SHOP, build
 
 import mcp_sqlite_server
 
 from helpers import call_cli, call_function, serve
+from sqlite.support import SHOP, build
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,11 @@
 """Every failure names its cause and the next step."""
 
 import pytest
-from sqlite.support import build, column, dump
 
 import mcp_sqlite_server
 
 from helpers import call_function
+from sqlite.support import build, column, dump
 
 
 @pytest.mark.mcp
@@ -116,22 +116,8 @@ def test_a_column_name_that_is_not_utf8_is_an_error_not_a_crash(mcp, tmp_path):
 
 
 AWKWARD = [
-    *[
-        "",
-        " ",
-        "\0",
-        "\n",
-        "-x",
-        "'",
-        '"',
-        "[",
-        "/*",
-        "{}",
-        "%s",
-        "é",
-        "\udcff",
-        "~nobody",
-    ],
+    *["", " ", "\0", "\n", "-x", "'", '"', "[", "/*", "{}", "%s", "é"],
+    *["\udcff", "\ud800", "~nobody"],
     *["x" * 100_000, "[" * 100_000, "PRAGMA", "PRAGMA .", "ATTACH", "VACUUM INTO", "VACUUM INTO 1"],
     *["ATTACH ? AS a", "ATTACH x'00' AS a", "PRAGMA table_info('')", 'SELECT ""', "CREATE TRIGGER"],
     *[-1, 2**53, 10**30, 1.5, float("nan"), True, None, [], {}, [None], [[]], [{}], ["\ud800"]],

@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlite.support import SHOP, build, column, dump, files, numbers, rows
 
 from helpers import size_of
+from sqlite.support import SHOP, build, column, dump, files, numbers, rows
 
 ADD_EVE = "INSERT INTO users (name) VALUES ('eve')"
 REBUILD_USERS = """PRAGMA foreign_keys = OFF; BEGIN;

@@ -3,11 +3,11 @@
 import os
 
 import pytest
-from sqlite.support import SHOP, build, column, connect, files, rows
 
 import mcp_sqlite_server
 
 from helpers import serve, unprivileged
+from sqlite.support import SHOP, build, column, connect, files, rows
 
 COUNT = "SELECT count(*) FROM users"
 CREATE = "CREATE TABLE t (a); INSERT INTO t VALUES (1)"

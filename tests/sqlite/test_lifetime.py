@@ -6,11 +6,11 @@ from functools import partial
 
 import psutil
 import pytest
-from sqlite.support import ENDLESS, column, dump, files, is_locked, rows
 
 import mcp_sqlite_server
 
 from helpers import call_cli, command, serve, wait_until
+from sqlite.support import ENDLESS, column, dump, files, is_locked, rows
 
 SPIN = f"{ENDLESS} SELECT count(*) FROM n CROSS JOIN users"
 # Larger than the page cache, so that part of it reaches the file before any commit.

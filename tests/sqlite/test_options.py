@@ -7,11 +7,11 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from sqlite.support import column, rows
 
 import mcp_sqlite_server
 
 from helpers import command, run_cli, serve
+from sqlite.support import column, rows
 
 
 def on_terminal(*args):

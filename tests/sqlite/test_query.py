@@ -3,9 +3,9 @@
 import base64
 
 import pytest
-from sqlite.support import ENDLESS, build, column, numbers
 
 from helpers import all_pages, call_function, size_of
+from sqlite.support import ENDLESS, build, column, numbers
 
 
 def test_result_shape(call, shop):

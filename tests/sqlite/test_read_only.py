@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from sqlite.support import SHOP, build, column, files, rows
 
 WRITES = [

@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sqlite.support import build, dump, rows
 
 from helpers import call_function, size_of
+from sqlite.support import build, dump, rows
 
 
 def describe(call, tmp_path, script, name="t"):

@@ -1,0 +1,79 @@
+"""Which pages a `pages` value means."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_fuzzy_search import Numbering, page_list
+
+from documents.samples import LABELS, write_pdf
+
+
+@pytest.fixture
+def extract(call, manual):
+    return lambda pages, file=manual, **more: call(
+        "extract_pdf_pages", file=file, pages=pages, format="plain", **more
+    )
+
+
+@pytest.mark.parametrize(
+    ("pages", "indices"),
+    [
+        ("T-1", [0]),
+        ("t-2,IV", [1, 5]),
+        ("i-iv", [2, 3, 4, 5]),
+        ("1", [6]),
+        ("T-1-ii", [0, 1, 2, 3]),
+        ("iv-2", [5, 6, 7]),
+        (" 3 , i \u2013 ii,3, ", [8, 2, 3]),
+    ],
+)
+def test_labels_come_first(extract, pages, indices):
+    result = extract(pages)
+    assert result["pages_extracted"] == indices and "warnings" not in result
+    assert result["page_labels"] == [LABELS[index] for index in indices]
+
+
+@pytest.mark.parametrize(("pages", "indices"), [("9", [8]), ("4-6", [3, 4, 5])])
+def test_other_numbers_are_physical_with_a_warning(extract, pages, indices):
+    result = extract(pages)
+    assert result["pages_extracted"] == indices and "physical" in result["warnings"][0]
+
+
+def test_zero_based_and_one_based_skip_the_labels(extract):
+    assert extract("1-2", one_based=True)["pages_extracted"] == [0, 1]
+    assert extract("0,1", zero_based=True)["pages_extracted"] == [0, 1]
+    assert "only one" in extract("1", zero_based=True, one_based=True)["error"]
+    assert "no page" in extract("iv", one_based=True)["error"]
+
+
+@pytest.mark.parametrize(
+    ("pages", "problem"),
+    [
+        ("iv-i", "reversed"),
+        ("9-5", "reversed"),
+        ("0", "out of range"),
+        ("1-999999999", "out of range"),
+        ("ii-9", "no page"),
+        ("-1", "no page"),
+        ("", "no page"),
+    ],
+)
+def test_a_bad_item_gets_the_count_and_the_labels(extract, pages, problem):
+    error = extract(pages)["error"]
+    assert problem in error and "10 pages, labelled T-1 to T-2, i to iv, 1 to 4" in error
+
+
+def test_case_breaks_a_tie_and_a_repeated_label_takes_the_first(extract, tmp_path):
+    styles = [("", "R"), ("", "r"), ("", "D"), ("", "D"), ("Map, north", "")]
+    rules = [{"startpage": n, "prefix": p, "style": s} for n, (p, s) in enumerate(styles)]
+    file = write_pdf(tmp_path / "a.pdf", ["text"] * 5, rules)
+    assert extract("i,I", file)["pages_extracted"] == [1, 0]
+    assert extract("map, north", file)["pages_extracted"] == [4]
+    repeated = extract("1", file)
+    assert repeated["pages_extracted"] == [2] and "pages 3-4" in repeated["warnings"][0]
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, unique=True))
+def test_remaining_pages_read_back_as_the_same_pages(indices):
+    assert Numbering(LABELS, base=1).indices(page_list(indices)) == indices
