@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import mcp_fd_server
 
-from helpers import call_cli, call_function, module_of, serve
+from helpers import call_cli, call_function, module_of, serve, write_tree
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -43,6 +43,14 @@ def mcp(private_cache):
 def call(request, mcp):
     """Runs the test three times: on the functions, on the CLI and over MCP."""
     return {"simple": call_function, "cli": call_cli, "mcp": mcp}[request.param]
+
+
+@pytest.fixture
+def stuck(tmp_path_factory):
+    """A folder on which fd and rg block for good: its ignore file is a pipe that nobody fills."""
+    folder = write_tree(tmp_path_factory.mktemp("stuck"), {"sub/needle.txt": "needle\n"})
+    os.mkfifo(folder / "sub/.ignore")
+    return folder
 
 
 def pytest_runtest_setup(item):

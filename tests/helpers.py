@@ -2,10 +2,11 @@
 
 import json
 import os
+import pty
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -64,6 +65,18 @@ def run_cli(module, *args, env=None, prefix=(), **options):
     options.setdefault("input", "")
     argv = [*prefix, *command(module, *args)]
     return subprocess.run(argv, capture_output=True, text=True, env=environment(env), **options)
+
+
+def on_terminal(module, *args, cwd=None):
+    """All that a command shows on a terminal."""
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(command(module, *args), stdout=theirs, stderr=theirs, cwd=cwd):
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # Linux's way to end.
+            while chunk := terminal.read(4096):
+                shown += chunk
+    return shown.decode().replace("\r\n", "\n")
 
 
 def cli_words(tool, arguments):
@@ -129,14 +142,17 @@ class Session:
         return result
 
 
+def serve(module, *args, env=None, cwd=None, prefix=()):
+    return connect([*prefix, *command(module, *args)], environment(env), cwd)
+
+
 @contextmanager
-def serve(module, *args, env=None, cwd=None, prefix=(), mode="auto"):
-    program, *words = [*prefix, *command(module, *args)]
-    parameters = StdioServerParameters(command=program, args=words, env=environment(env), cwd=cwd)
+def connect(argv, env, cwd):
+    parameters = StdioServerParameters(command=argv[0], args=argv[1:], env=env, cwd=cwd)
     before = set(psutil.Process().children())
     with (
         start_blocking_portal() as portal,
-        portal.wrap_async_context_manager(Client(parameters, mode=mode)) as client,
+        portal.wrap_async_context_manager(Client(parameters)) as client,
     ):
         (process,) = set(psutil.Process().children()) - before
         yield Session(portal, client, process)

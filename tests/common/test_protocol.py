@@ -1,0 +1,118 @@
+"""What every server does alike over MCP, seen through the SDK's client and on the bare wire."""
+
+import json
+import subprocess
+from contextlib import contextmanager
+
+import psutil
+import pytest
+from mcp.types import LATEST_PROTOCOL_VERSION
+
+import mcp_fd_server
+import mcp_fuzzy_search
+
+from common.workspace import each_server
+from helpers import command, environment, serve, size_of, wait_until
+
+pytestmark = pytest.mark.mcp
+WRITERS = {"execute", "create_table", "index_documents"}
+
+
+@each_server
+def test_the_tool_list_is_complete_and_small(module):
+    with serve(module) as call:
+        tools = call.tools()
+        assert call.client.instructions
+    assert [tool.name for tool in tools] == list(module.server.tools)
+    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
+    assert size_of({"tools": listed}) < 14_000
+    for tool in tools:
+        assert 0 < len(tool.description) < 1_200 and "  " not in tool.description
+        assert tool.annotations.read_only_hint == (tool.name not in WRITERS)
+        assert all(field["description"] for field in tool.input_schema["properties"].values())
+
+
+@each_server
+def test_the_newest_protocol_calls_every_tool(module, workspace):
+    with workspace.serve(module) as call:
+        assert call.client.protocol_version == LATEST_PROTOCOL_VERSION
+        for tool, arguments, expected in workspace.calls(module):
+            result = call(tool, **arguments)
+            assert "error" not in result and expected in json.dumps(result), tool
+
+
+def test_a_wrong_name_is_answered_with_the_right_ones(mcp):
+    assert "Unknown argument dept. tree takes: path, depth," in mcp("tree", dept=1)["error"]
+    assert "Missing argument pattern." in mcp("search_files")["error"]
+    with serve(mcp_fd_server) as call:
+        assert "The tools are: search_files, filter_files," in call("find")["error"]
+
+
+def test_a_model_s_slips_of_type_are_forgiven(mcp):
+    slips = {"items": '["a1", "b", "c1"]', "query": 1, "limit": "1", "exact": "true", "offset": 1.0}
+    assert mcp("fuzzy_filter", **slips, case_sensitive=None) == {"matches": ["c1"]}
+    assert mcp("fuzzy_filter", items=["[1]", "null"], query="[1]") == {"matches": ["[1]"]}
+
+
+class Wire:
+    """A client of the 2025-06-18 protocol that owes nothing to the SDK."""
+
+    def __init__(self, process):
+        self.process, self.number = process, 0
+        client = {"capabilities": {}, "clientInfo": {"name": "wire", "version": "1"}}
+        self.greeting = self.ask("initialize", protocolVersion="2025-06-18", **client)
+        self.write('{"jsonrpc": "2.0", "method": "notifications/initialized"}')
+
+    def write(self, line):
+        self.process.stdin.write(line.encode(errors="surrogateescape") + b"\n")
+        self.process.stdin.flush()
+
+    def send(self, method, **params):
+        self.number += 1
+        request = {"jsonrpc": "2.0", "id": self.number, "method": method, "params": params}
+        self.write(json.dumps(request))
+
+    def ask(self, method, **params):
+        self.send(method, **params)
+        replies = map(json.loads, self.process.stdout)
+        return next(reply["result"] for reply in replies if reply.get("id") == self.number)
+
+
+@contextmanager
+def wire(module, *args):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with psutil.Popen(command(module, *args), env=environment(), **pipes) as process:
+        yield Wire(process)
+
+
+@each_server
+def test_the_2025_06_18_protocol_calls_every_tool_on_a_clean_wire(module, workspace):
+    with wire(module, *workspace.flags(module)) as client:
+        assert client.greeting["protocolVersion"] == "2025-06-18"
+        assert len(client.ask("tools/list")["tools"]) == len(module.server.tools)
+        for tool, arguments, expected in workspace.calls(module):
+            arguments.pop("format", None)  # Markdown is the one that prints.
+            reply = client.ask("tools/call", name=tool, arguments=arguments)
+            assert not reply["isError"] and expected in reply["content"][0]["text"], tool
+        assert client.process.communicate(timeout=30)[0] == b""
+        assert client.process.returncode == 0
+
+
+@each_server
+def test_a_line_that_is_no_request_leaves_the_server_answering(module):
+    with wire(module) as client:
+        for line in ["", "not json", "[]", '{"id": 1e999}', "\udcff", '"\\ud800"', "[" * 100_000]:
+            client.write(line)
+        assert client.ask("tools/list")["tools"]
+
+
+@pytest.mark.parametrize("leave", [lambda p: p.stdin.close(), lambda p: p.terminate()])
+def test_children_end_when_the_client_goes_away(stuck, leave):
+    with wire(mcp_fuzzy_search) as client:
+        client.send(
+            "tools/call", name="search_content", arguments={"query": "a", "path": str(stuck)}
+        )
+        (child,) = wait_until(lambda: [c for c in client.process.children() if c.name() == "rg"])
+        leave(client.process)
+        client.process.wait(30)
+    assert not child.is_running()

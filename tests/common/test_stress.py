@@ -1,0 +1,78 @@
+"""Awkward values, concurrent calls and long runs, all over stdio."""
+
+import random
+from concurrent.futures import wait
+
+import pytest
+
+from common.workspace import TOOLS, each_server
+from helpers import size_of, wait_until
+
+pytestmark = pytest.mark.mcp
+AWKWARD = [
+    *["", " ", "\0", "a\0b", "\n", "a\nb", "-", "--", "--help", "-x", "x" * 100_000, "é" * 300],
+    *["'", '"', "\\", "(", "[", "{", "*", "!", "|", "^$", "%s{0}", "~nobody", "\U0001f600", "٣"],
+    *["-1", "1e999", "NaN", "9" * 5_000, -1, 0, 1.5, 2**31, 2**53, 10**30, 1e308],
+    *[True, None, [], {}, [""], ["\0"], ["-x"], [None], [[]], [{}], {"": None}, ["x" * 100_000]],
+]
+
+
+@each_server
+def test_awkward_values_give_a_result_or_an_error_object(module, workspace):
+    with workspace.serve(module) as call:
+        for tool, good, _ in workspace.calls(module):
+            for name in TOOLS[tool].schema["properties"]:
+                for value in AWKWARD:
+                    result = call(tool, **good | {name: value})
+                    case = f"{tool} {name}={value!r:.50}"
+                    assert size_of(result) <= 40_000, case
+                    assert not result.get("error", "").startswith(("Internal", "[Errno")), case
+        assert call.process.children() == []
+
+
+def mixed_calls(module, workspace, count):
+    """Calls whose answers do not depend on their order, good and bad."""
+    unsteady = ("create_table", "get_statistics")
+    good = [(tool, args) for tool, args, _ in workspace.calls(module) if tool not in unsteady]
+    good = [(tool, {} if tool == "index_documents" else args) for tool, args in good]
+    bad = [(tool, args | {name: "?"}) for tool, args in good for name in list(args)[:1]]
+    return random.Random(7).choices(good * 3 + bad, k=count)
+
+
+@each_server
+def test_50_concurrent_calls_answer_as_they_do_one_at_a_time(module, workspace):
+    calls = mixed_calls(module, workspace, 50)
+    with workspace.serve(module) as call:
+        together = [f.result(120) for f in [call.start(tool, **args) for tool, args in calls]]
+        assert together == [call(tool, **args) for tool, args in calls]
+
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+
+
+@each_server
+def test_1000_calls_leave_nothing_behind(module, workspace, stuck):
+    slow_tool, slow_arguments = {
+        "mcp-fd-server": ("tree", {"path": stuck}),
+        "mcp-fuzzy-search": ("search_content", {"query": "a", "path": stuck}),
+        "mcp-sqlite-server": ("query", {"query": ENDLESS}),
+        "mcp-pdf-library": ("index_documents", {"force_reindex": True}),
+    }[module.server.name]
+
+    def run(count):
+        for number, (tool, arguments) in enumerate(mixed_calls(module, workspace, count)):
+            slow = call.start(slow_tool, **slow_arguments) if number % 25 == 0 else None
+            call(tool, **arguments)
+            if slow:
+                slow.cancel()
+                wait([slow])
+        wait_until(lambda: not call.process.children())
+
+    with workspace.serve(module) as call:
+        call(slow_tool, unknown=1)
+        descriptors = call.process.num_fds()
+        run(200)
+        warm = call.process.memory_info().rss
+        run(800)
+        wait_until(lambda: call.process.num_fds() <= descriptors)
+        assert call.process.memory_info().rss < 1.1 * warm

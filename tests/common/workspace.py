@@ -1,0 +1,75 @@
+"""A small folder on which every tool of every server has something to find."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+
+import mcp_pdf_library
+import mcp_sqlite_server
+
+from documents.samples import write_manual
+from helpers import MODULES, run_cli, serve, write_tree
+
+each_server = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.server.name)
+TOOLS = {name: tool for module in MODULES for name, tool in module.server.tools.items()}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def create(cls, root):
+        write_tree(root, {"src/main.py": "def main():\n    return 'needle'\n", "README.md": "Hi\n"})
+        write_manual(root / "manual.pdf")
+        with closing(sqlite3.connect(root / "shop.db")) as db:
+            db.executescript("CREATE TABLE items (name); INSERT INTO items VALUES ('needle')")
+        workspace = cls(root)
+        run_cli(mcp_pdf_library, *workspace.flags(mcp_pdf_library), "index", check=True)
+        return workspace
+
+    def flags(self, module):
+        return {
+            mcp_sqlite_server: ["--db-path", str(self.root / "shop.db"), "--allow-writes"],
+            mcp_pdf_library: ["--library", str(self.root), "--index", str(self.root / ".index")],
+        }.get(module, [])
+
+    def serve(self, module, **options):
+        return serve(module, *self.flags(module), cwd=self.root, **options)
+
+    def calls(self, module):
+        """For each tool of a server: its name, good arguments, and a text that its reply holds."""
+        folder, pdf = {"path": str(self.root / "src")}, str(self.root / "manual.pdf")
+        document = sha256(Path(pdf).read_bytes()).hexdigest()[:16]
+        columns = [{"name": "id", "type": "INTEGER"}]
+        known = {
+            "search_files": ({"pattern": "*.py", **folder}, "main.py"),
+            "filter_files": ({"filter": "mainpy", **folder}, "main.py"),
+            "tree": (folder, "main.py"),
+            "fuzzy_filter": ({"items": ["hay", "needle"], "query": "ndl"}, "needle"),
+            "fuzzy_search_files": ({"fuzzy_filter": "mainpy", **folder}, "main.py"),
+            "fuzzy_search_content": ({"fuzzy_filter": "ndle", **folder}, "needle"),
+            "search_content": ({"query": "ne+dle", **folder}, "needle"),
+            "search_keyword": ({"keyword": "hi", "file_path": f"{self.root}/README.md"}, "Hi"),
+            "fuzzy_search_documents": ({"fuzzy_filter": "approach", "path": pdf}, "scientific"),
+            "extract_pdf_pages": ({"file": pdf, "pages": "ii", "format": "plain"}, "scientific"),
+            "get_pdf_page_labels": ({"file": pdf}, "T-2"),
+            "get_pdf_page_count": ({"file": pdf}, "10"),
+            "get_pdf_outline": ({"file": pdf}, "Preface"),
+            "query": ({"query": "SELECT * FROM items WHERE ?", "params": [1]}, "needle"),
+            "execute": ({"query": "DELETE FROM items RETURNING *", "dry_run": True}, "needle"),
+            "list_tables": ({"db_path": str(self.root / "shop.db")}, "items"),
+            "describe_table": ({"table_name": "items"}, "CREATE TABLE items"),
+            "create_table": ({"table_name": "orders", "columns": columns}, "INTEGER"),
+            "index_documents": ({"force_reindex": True}, "manual.pdf"),
+            "search": ({"query": "approaches"}, "scientific"),
+            "get_snippet": ({"chunk_id": f"{document}:page:4"}, "scientific"),
+            "list_documents": ({}, "manual.pdf"),
+            "get_document_metadata": ({"document_id": document}, "manual.pdf"),
+            "get_statistics": ({}, "ok"),
+        }
+        return [(tool, *known[tool]) for tool in module.server.tools]
