@@ -196,6 +196,13 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
     return text if len(text) <= size else f"{text[:half]}...{text[-half:]}"
 
 
+def failure(error: Exception) -> Result:
+    if isinstance(error, OSError) and error.filename:
+        path = brief(os.fsdecode(error.filename), 300)
+        return {"error": f"{error.strerror}: {path}. Check that path and its permissions."}
+    return {"error": brief(str(error))}
+
+
 def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
     """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
     call = CALL.get()
@@ -264,6 +271,8 @@ JSON_TYPES: dict[object, str] = {
     list: "array",
     dict: "object",
 }
+# Left to the tool to check. Some clients reject the shorter way to say so, an empty schema.
+ANY_VALUE = {"anyOf": [{"type": t} for t in ("string", "number", "boolean", "object", "null")]}
 
 
 def schema_of(hint: Any) -> Schema:
@@ -282,7 +291,7 @@ def schema_of(hint: Any) -> Schema:
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
     if origin is list:
-        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
+        return {"type": "array", "items": ANY_VALUE if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -327,7 +336,8 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
         expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
-        raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
+        got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
+        raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
     if kind == "string" and NO_TEXT.search(value):
@@ -335,7 +345,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
         return value
-    if schema.get("items"):
+    if schema.get("items", ANY_VALUE) is not ANY_VALUE:
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 
@@ -382,7 +392,7 @@ class Tool:
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**accepted)
             except (ToolError, OSError) as error:
-                result = {"error": brief(str(error))}
+                result = failure(error)
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
                 result = {"error": brief(f"Internal error in {self.name}: {error!r}. Report it.")}
@@ -653,7 +663,7 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
     except (ToolError, OSError) as error:
-        print(encode({"error": str(error)}), file=sys.stdout if tool else sys.stderr)
+        print(encode(failure(error)), file=sys.stdout if tool else sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -868,8 +878,25 @@ def walk_flags(root: Path, hidden: bool, no_ignore: bool, exclude: str) -> list[
     # A virtual environment ignores itself, with a .gitignore of its own.
     flags = ["--no-ignore"] if no_ignore else ["--no-ignore-vcs"] if inside else []
     globs = [".git", *(f"{folder}/" for folder in SKIPPED if not flags)]
-    # A `!.name` rule in an ignore file would bring a hidden file back.
-    return [*flags, *(exclude + glob for glob in globs), "--hidden" if hidden else exclude + ".*"]
+    # Hidden files are left out by a glob, which no `!.name` rule in an ignore file can undo.
+    return [*flags, "--hidden", *(exclude + glob for glob in globs + [".*"] * (not hidden))]
+
+
+def globs_in(text: str, root: Path) -> list[str]:
+    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
+    text = re.sub(
+        r"\(([^()]*\|[^()]*)\)", lambda either: f"{{{either[1].replace('|', ',')}}}", text
+    )
+    parts = re.split(r"[,|](?![^{\[]*[}\]])", checked_length("A glob", text))
+    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
+        parts = [text]
+    from_root = re.compile(rf"^(!?)(?:\.|{re.escape(str(root))})/")
+    return [from_root.sub(r"\1/", glob) for part in parts if (glob := part.strip().rstrip("$"))]
+
+
+def exclude_flags(exclude: Sequence[str] | None, root: Path) -> list[tuple[str, str]]:
+    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
+    return [("--exclude", glob.removeprefix("!")) for glob in globs]
 
 
 def sorted_paths(paths: Iterable[str]) -> list[str]:
@@ -945,7 +972,7 @@ FITS: tuple[Fit, ...] = ("verbatim", "near", "fuzzy")
 
 # A quoted phrase, or else a run of anything but unescaped space.
 TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
-REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]")
+REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]|\*\.\w+$")
 ODD_CAPITALS = "\u0130\u1e9e\u03f4\u2126\u212a\u212b"  # No letter's upper() gives these.
 FZF_SYNTAX = {"boundary": "'{}'", "prefix": "^{}", "suffix": "{}$", "equal": "^{}$"}
 
@@ -1112,6 +1139,8 @@ def parse_term(token: str, plain: Kind) -> tuple[str, Kind, bool]:
     """A token's text and kind, and whether it is negated, by fzf's rules and with phrases."""
     negated, text = token[0] == "!", token.removeprefix("!").replace("\\ ", " ")
     exact: Kind = "exact" if plain == "fuzzy" else plain
+    if token in ("!=", "!=="):  # Pasted code, which does not mean "without =".
+        return token, exact, False
     kind = exact if negated else plain
     if text != "$" and text.endswith("$"):
         kind, text = "suffix", text[:-1]
@@ -1147,6 +1176,8 @@ def parse_query(
             joined = False
     if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
         warn(f"A filter is no regex or glob, so this was taken literally. Try: {rewritten(source)}")
+    if re.fullmatch(r'"[^"]+"', source.strip()):
+        warn("Double quotes were matched as text. Put an exact phrase in single quotes.")
     return Query(tuple(map(tuple, groups)), case)
 
 
@@ -1382,9 +1413,10 @@ def no_name_matches(
         if similar := similar_paths(typed, visible()):
             result["suggestions"] = [os.path.join(root, path) for path in similar]
         for advice, search in wider.items():
-            if skipped := next(iter(search()), None):
-                outer.warnings[f"{root / skipped} matches, but {advice}"] = None
-                break
+            with suppress(ToolError):  # A glob may be no regex.
+                if skipped := next(iter(search()), None):
+                    outer.warnings[f"{root / skipped} matches, but {advice}"] = None
+                    break
     return result
 
 
@@ -1418,7 +1450,7 @@ class Listing:
     pattern: str = ""
     flags: Sequence[tuple[str, str]] = ()
 
-    def widened(self, *flags: tuple[str, str]) -> "Listing":
+    def with_flags(self, *flags: tuple[str, str]) -> "Listing":
         return replace(self, flags=[*self.flags, *flags])
 
     def paths(self) -> list[str]:
@@ -1432,10 +1464,13 @@ class Listing:
         words += walk_flags(self.root, hidden, no_ignore, "--exclude=")
         words = ["--print0", "--show-errors", "--strip-cwd-prefix", *dict.fromkeys(words)]
         style = next((f for f, _ in reversed(self.flags) if f in PATTERN_STYLES), "")
-        style = style or ("--glob" if is_glob(self.pattern) else "--regex")
+        patterns = [self.pattern]
+        if not style and is_glob(self.pattern):
+            style, patterns = "--glob", globs_in(self.pattern, self.root)
         runs = [
             records(output("fd", words + self.pattern_words(text, style), self.root))
-            for text in spellings(self.pattern, literal=style == "--fixed-strings")
+            for pattern in patterns
+            for text in spellings(pattern, literal=style == "--fixed-strings")
         ]
         return sorted_paths(dict.fromkeys(chain(*runs)) if runs[1:] else runs[0])
 
@@ -1461,7 +1496,7 @@ def is_glob(pattern: str) -> bool:
     """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
     if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
         return True
-    if re.search(r"[\\^$|()+]|^\.\*|\.\*[^.]|\]\*", pattern):
+    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
         return False
     return bool(re.search(r"[*?]", pattern))
 
@@ -1481,7 +1516,7 @@ def wider_searches(
     """The ways to see more than `listing` does, each under the advice that leads to it."""
 
     def search(flags: str) -> Iterable[str]:
-        return keep(listing.widened(*parse_flags(parameter, flags, FD_FLAGS)).paths())
+        return keep(listing.with_flags(*parse_flags(parameter, flags, FD_FLAGS)).paths())
 
     causes = {
         "--hidden": "is hidden",
@@ -1490,6 +1525,10 @@ def wider_searches(
         "--follow": "is behind a link",
         "--type directory": "is a folder",
     }
+    if re.search(r"[*?+$(\[{]", listing.pattern):
+        causes["--fixed-strings"] = "only if the pattern is plain text"
+    if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
+        causes["--regex"] = "only if the pattern is a regex"
     return {
         f'{cause}. To include it, add {parameter}="{flags}".': partial(search, flags)
         for flags, cause in causes.items()
@@ -1661,10 +1700,10 @@ def search_files(
     options = [
         *parse_flags("flags", flags, FD_FLAGS),
         *size_and_age_flags(min_size, modified_within),
-        *(("--exclude", checked_length("exclude", glob)) for glob in exclude or [] if glob),
         *[("--hidden", "")] * include_hidden,
     ]
     listing = new_listing(path, confirm_root, pattern, options)
+    listing = listing.with_flags(*exclude_flags(exclude, listing.root))
     if not (paths := listing.paths()):
         typed, everything = re.sub(r"\\.|\[.*?\]", " ", pattern), replace(listing, pattern="")
         wider = wider_searches(listing, "flags")

@@ -201,6 +201,13 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
     return text if len(text) <= size else f"{text[:half]}...{text[-half:]}"
 
 
+def failure(error: Exception) -> Result:
+    if isinstance(error, OSError) and error.filename:
+        path = brief(os.fsdecode(error.filename), 300)
+        return {"error": f"{error.strerror}: {path}. Check that path and its permissions."}
+    return {"error": brief(str(error))}
+
+
 def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
     """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
     call = CALL.get()
@@ -269,6 +276,8 @@ JSON_TYPES: dict[object, str] = {
     list: "array",
     dict: "object",
 }
+# Left to the tool to check. Some clients reject the shorter way to say so, an empty schema.
+ANY_VALUE = {"anyOf": [{"type": t} for t in ("string", "number", "boolean", "object", "null")]}
 
 
 def schema_of(hint: Any) -> Schema:
@@ -287,7 +296,7 @@ def schema_of(hint: Any) -> Schema:
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
     if origin is list:
-        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
+        return {"type": "array", "items": ANY_VALUE if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -332,7 +341,8 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
         expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
-        raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
+        got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
+        raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
     if kind == "string" and NO_TEXT.search(value):
@@ -340,7 +350,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
         return value
-    if schema.get("items"):
+    if schema.get("items", ANY_VALUE) is not ANY_VALUE:
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 
@@ -387,7 +397,7 @@ class Tool:
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**accepted)
             except (ToolError, OSError) as error:
-                result = {"error": brief(str(error))}
+                result = failure(error)
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
                 result = {"error": brief(f"Internal error in {self.name}: {error!r}. Report it.")}
@@ -658,7 +668,7 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
     except (ToolError, OSError) as error:
-        print(encode({"error": str(error)}), file=sys.stdout if tool else sys.stderr)
+        print(encode(failure(error)), file=sys.stdout if tool else sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -719,7 +729,9 @@ def guard_root(path: Path, confirm_root: bool) -> None:
 # Opens PDFs and reads their labels and text. PyMuPDF allows one thread at a time.
 
 OCR_DPI = 200
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
 
 
 @cache
@@ -782,23 +794,32 @@ def text_flags() -> int:
     return int(pymupdf.TEXTFLAGS_TEXT & ~unwanted)
 
 
-def mended(text: str) -> tuple[str, str]:
-    """Rejoin words broken at a line's end. Whether the hyphen belongs to the word is a guess, so
-    the other reading of each is returned too, one a line."""
-    others = []
+def rejoined(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
 
-    def join(word: re.Match[str]) -> str:
-        head, tail = word.groups()
-        joined, hyphenated = head + tail, f"{head}-{tail}"
-        if not (head[-1] + tail[0]).isalpha():  # POL-358
-            return hyphenated
-        one_case = joined.isupper() or joined[1:].islower()  # Not S-Plus or HTML-based.
-        is_one_word = joined.isalpha() and one_case and len(head) > 1  # Not x-axis.
-        others.append(hyphenated if is_one_word else joined)
-        return joined if is_one_word else hyphenated
 
+def mended(text: str) -> str:
     text = text if text.isascii() else re.sub("[\xad\u2010\u2011]\n", "-\n", text)
-    return (BROKEN_WORD.sub(join, text) if "-\n" in text else text), "\n".join(others)
+    return BROKEN_WORD.sub(lambda word: rejoined(*word.groups()), text) if "-\n" in text else text
+
+
+def kind_of(page: Any, text: str) -> str:
+    """Whether a page is `text`, a `scan` or `damaged`. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return "text"
+    if page.parent.is_repaired and not page.read_contents():  # As after a cut-off download.
+        return "damaged"
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if text.strip():
+        is_scan = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2
+    else:
+        is_scan = bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return "scan" if is_scan else "text"
 
 
 @cache
@@ -986,8 +1007,25 @@ def walk_flags(root: Path, hidden: bool, no_ignore: bool, exclude: str) -> list[
     # A virtual environment ignores itself, with a .gitignore of its own.
     flags = ["--no-ignore"] if no_ignore else ["--no-ignore-vcs"] if inside else []
     globs = [".git", *(f"{folder}/" for folder in SKIPPED if not flags)]
-    # A `!.name` rule in an ignore file would bring a hidden file back.
-    return [*flags, *(exclude + glob for glob in globs), "--hidden" if hidden else exclude + ".*"]
+    # Hidden files are left out by a glob, which no `!.name` rule in an ignore file can undo.
+    return [*flags, "--hidden", *(exclude + glob for glob in globs + [".*"] * (not hidden))]
+
+
+def globs_in(text: str, root: Path) -> list[str]:
+    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
+    text = re.sub(
+        r"\(([^()]*\|[^()]*)\)", lambda either: f"{{{either[1].replace('|', ',')}}}", text
+    )
+    parts = re.split(r"[,|](?![^{\[]*[}\]])", checked_length("A glob", text))
+    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
+        parts = [text]
+    from_root = re.compile(rf"^(!?)(?:\.|{re.escape(str(root))})/")
+    return [from_root.sub(r"\1/", glob) for part in parts if (glob := part.strip().rstrip("$"))]
+
+
+def exclude_flags(exclude: Sequence[str] | None, root: Path) -> list[tuple[str, str]]:
+    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
+    return [("--exclude", glob.removeprefix("!")) for glob in globs]
 
 
 def sorted_paths(paths: Iterable[str]) -> list[str]:
@@ -1063,7 +1101,7 @@ FITS: tuple[Fit, ...] = ("verbatim", "near", "fuzzy")
 
 # A quoted phrase, or else a run of anything but unescaped space.
 TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
-REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]")
+REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]|\*\.\w+$")
 ODD_CAPITALS = "\u0130\u1e9e\u03f4\u2126\u212a\u212b"  # No letter's upper() gives these.
 FZF_SYNTAX = {"boundary": "'{}'", "prefix": "^{}", "suffix": "{}$", "equal": "^{}$"}
 
@@ -1230,6 +1268,8 @@ def parse_term(token: str, plain: Kind) -> tuple[str, Kind, bool]:
     """A token's text and kind, and whether it is negated, by fzf's rules and with phrases."""
     negated, text = token[0] == "!", token.removeprefix("!").replace("\\ ", " ")
     exact: Kind = "exact" if plain == "fuzzy" else plain
+    if token in ("!=", "!=="):  # Pasted code, which does not mean "without =".
+        return token, exact, False
     kind = exact if negated else plain
     if text != "$" and text.endswith("$"):
         kind, text = "suffix", text[:-1]
@@ -1265,6 +1305,8 @@ def parse_query(
             joined = False
     if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
         warn(f"A filter is no regex or glob, so this was taken literally. Try: {rewritten(source)}")
+    if re.fullmatch(r'"[^"]+"', source.strip()):
+        warn("Double quotes were matched as text. Put an exact phrase in single quotes.")
     return Query(tuple(map(tuple, groups)), case)
 
 
@@ -1500,9 +1542,10 @@ def no_name_matches(
         if similar := similar_paths(typed, visible()):
             result["suggestions"] = [os.path.join(root, path) for path in similar]
         for advice, search in wider.items():
-            if skipped := next(iter(search()), None):
-                outer.warnings[f"{root / skipped} matches, but {advice}"] = None
-                break
+            with suppress(ToolError):  # A glob may be no regex.
+                if skipped := next(iter(search()), None):
+                    outer.warnings[f"{root / skipped} matches, but {advice}"] = None
+                    break
     return result
 
 
@@ -1530,6 +1573,7 @@ RG_KINDS: dict[str, Kind] = {
     "--word-regexp": "word",
     "--fixed-strings": "exact",
 }
+PACKED_ENDINGS = (".pdf", ".docx", ".pptx", ".odt", ".epub")  # Text that rg cannot see.
 TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
 RG = ("--no-config", "--no-mmap", "--null", "--with-filename", f"--type-add=test:{TEST_FILES}")
 
@@ -1540,15 +1584,14 @@ class Scope:
 
     root: Path
     rules: Sequence[str] = ()  # How to walk.
-    choices: Sequence[str] = ()  # The caller's own types and globs.
-    glob: str = ""
+    choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
     named: Sequence[str] | None = None  # These files, in place of a walk.
 
     def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
-        """Run rg on the scope. A glob overrides ignore files, so check results with `covers`."""
+        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
         if self.named is None:
-            choices = [f"--glob={self.glob}"] if self.glob else self.choices
-            yield from output("rg", [*RG, *args, *choices, *self.rules, "./"], self.root, feed)
+            walk = [*self.choices[0], *self.rules, "./"]
+            yield from output("rg", [*RG, *args, *walk], self.root, feed)
         for batch in batches(self.named or []):
             yield from output("rg", [*RG, *args, *batch], self.root, feed)
 
@@ -1558,16 +1601,19 @@ class Scope:
     def files(self, *args: str, feed: bytes = b"") -> Iterator[str]:
         """The files that rg lists: all of them, unless `args` ask for those that match."""
         paths = (path[2:] for path in records(self.run(*args or ["--files"], feed=feed)))
-        return filter(self.covers, paths) if self.glob else paths
+        return filter(self.covers, paths) if self.choices[1:] else paths
 
     @cached_property
     def covers(self) -> Callable[[str], bool]:
-        if not self.glob:
+        if not self.choices[1:]:
             return bool
-        return set(replace(self, glob="").files()).__contains__
+        return set(replace(self, choices=self.choices[1:]).files()).__contains__
 
-    def warn_if_empty(self) -> None:
-        if not any(self.files()):
+    def explain_no_match(self) -> None:
+        files = sorted_paths(self.files())
+        if document := next((f for f in files if f.lower().endswith(PACKED_ENDINGS)), None):
+            warn(f"For documents such as {self.root / document}, use fuzzy_search_documents.")
+        if not files:
             warn(
                 f"No file under {self.root} was searched. Check the file filters, such as "
                 'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
@@ -1592,14 +1638,17 @@ def new_scope(root: Path, flags: Sequence[tuple[str, str]] = (), file_pattern: s
     level = len(given("--unrestricted"))
     hidden, no_ignore = bool(given("--hidden")) or level > 1, bool(given("--no-ignore") or level)
     rules = given("--follow", "--max-depth", "--max-filesize") + ["--binary"] * (level > 2)
+    globs = globs_in(file_pattern, root)
+    rules += [f"--glob={glob}" for glob in globs if glob[0] == "!"]
     rules += [f"--glob=!{glob}" for flag, glob in flags if flag == "--exclude"]
     rules += walk_flags(root, hidden, no_ignore, "--glob=!")
     # The last type that fits a file decides, so `-T test -t py` would keep the tests.
-    choices = given("--type", "--glob", "--iglob") + given("--type-not")
-    glob = checked_length("file_pattern", file_pattern).strip().removeprefix("./")
-    if "," in glob and "{" not in glob:
-        glob = "{" + re.sub(r"\s*,\s*", ",", glob) + "}"
-    return Scope(root, rules, choices, glob)
+    choices = list(
+        filter(None, [given("--glob", "--iglob"), given("--type") + given("--type-not")])
+    )
+    wanted = [f"--glob={glob}" for glob in globs if glob[0] != "!"]
+    # Even an empty choice after `wanted` keeps it from overruling the ignore files.
+    return Scope(root, rules, [wanted] * bool(wanted) + (choices or [[]]))
 
 
 def file_types() -> dict[str, list[str]]:
@@ -1824,7 +1873,12 @@ def pattern_args(pattern: str, literal: bool, case: str) -> list[str]:
 
 def count_matches(scope: Scope, args: Sequence[str]) -> dict[str, int]:
     """A count for each file that matches, in path order."""
-    text = os.fsdecode(b"".join(scope.run(*args)))
+    try:
+        text = os.fsdecode(b"".join(scope.run(*args)))
+    except ToolError as error:
+        cause = str(error).partition("\n\nConsider")[0]  # rg names flags that are not offered.
+        advice = "\nFix the regex, or set literal=true. A match must lie within one line."
+        raise ToolError(cause + advice * ("regex" in cause)) from None
     counts = re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text)
     return {path: int(count) for path, count in sorted(counts) if scope.covers(path)}
 
@@ -1878,6 +1932,7 @@ def regex_page(
 # --- The PDF thread --------------------------------------------------------------------------
 
 LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+AS_TYPED = LIGATURES | str.maketrans("‘’“”\xa0", "''\"\" ")
 # One thread keeps PyMuPDF safe. Work goes to it a page at a time, so that calls take turns.
 PDF_THREAD = ThreadPoolExecutor(1)
 
@@ -1902,8 +1957,17 @@ def opened(opener: Callable[P, Any], *args: P.args, **kwargs: P.kwargs) -> Itera
         PDF_THREAD.submit(document.close).result()
 
 
+def as_typed(text: str) -> str:
+    """Typeset text as a keyboard has it: no ligatures, curly quotes or hard spaces."""
+    return text if text.isascii() else composed(text.translate(AS_TYPED))
+
+
+def document_query(source: str) -> Query:
+    return replace(parse_query(as_typed(source)), content_only=True)
+
+
 def plain_text(page: Any, scan: Any = None) -> str:
-    return mended(page.get_text(flags=text_flags(), textpage=scan))[0]
+    return mended(page.get_text(flags=text_flags(), textpage=scan))
 
 
 def page_text(document: Any, index: int) -> str:
@@ -2007,10 +2071,13 @@ def read_with_rga(path: Path) -> Iterator[Passage]:
         # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
         (config := Path(folder, "config.json")).write_text("{}")
         private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
+        file = path
+        if re.search("[\ud800-\udfff]", str(path)):  # rga takes only UTF-8 names.
+            (file := Path(folder, composed(path.name))).symlink_to(path)
         try:
-            for line in records(output("rga", [*private, *RGA, str(path)]), "\n"):
+            for line in records(output("rga", [*private, *RGA, str(file)]), "\n"):
                 place, text = split_prefixes(path.name, line, labels)
-                if not (marker := re.fullmatch(r"\[rga: (.*)\]", text)):
+                if not (marker := re.search(r"\[rga: ([^]]*)\]$", text)):
                     yield place, text
                 elif marker[1] != "binary data":
                     skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
@@ -2027,12 +2094,35 @@ def rga_cause(report: str) -> str:
     return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
 
 
+def unread_pages(document: Any, indices: Iterable[int]) -> list[int]:
+    pages = map(document.load_page, indices)
+    return [page.number for page in pages if kind_of(page, page.get_text()) != "text"]
+
+
+def minding_scans(reader: Reader, path: Path) -> Iterator[Passage]:
+    """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
+    sizes: Counter[int] = Counter()
+    for place, text in reader(path):
+        sizes[place.get("page_index_0based", -1)] += len(text.strip())
+        yield place, text
+    with opened(open_pdf, path) as document:
+        count = on_pdf_thread(len, document)
+        sparse = [index for index in range(count) if sizes[index] <= MAX_STAMP_CHARS]
+        unread = on_pdf_thread(unread_pages, document, sparse)
+    if len(unread) > count / 10:
+        raise ToolError(
+            f"Physical page {brief(page_list(unread), 100)} is a scan or damaged, and was not "
+            "searched. For a scan, use extract_pdf_pages with ocr=true."
+        )
+
+
 def reader_for(kind: str, installed: Collection[str]) -> Reader | None:
     converter = "pdftotext" if kind == "pdf" else "pandoc" if kind in PANDOC_TYPES else "rga"
-    if kind in RGA_TYPES and "rga" in installed and converter in installed:
-        return read_with_rga
-    if kind in EMBEDDED_TYPES:
-        return read_pdf if kind == "pdf" else read_flowing
+    has_rga = kind in RGA_TYPES and "rga" in installed and converter in installed
+    if kind == "pdf":
+        return partial(minding_scans, read_with_rga if has_rga else read_pdf)
+    if has_rga or kind in EMBEDDED_TYPES:
+        return read_with_rga if has_rga else read_flowing
     return read_text if kind in TEXT_TYPES else None
 
 
@@ -2058,8 +2148,7 @@ def write_entry(folder: Path, passages: Iterable[Passage]) -> None:
                     raise ToolError(f"Only {MAX_EXTRACTED_CHARS:,} characters were searched.")
                 if not places or places[-1][1] != place:
                     places.append((number, place))
-                text = text if text.isascii() else composed(text.translate(LIGATURES))
-                lines = text.replace("\0", " ").removesuffix("\n") + "\n"
+                lines = as_typed(text).replace("\0", " ").removesuffix("\n") + "\n"
                 file.write(lines)
                 number += lines.count("\n")
                 size -= len(text) * text.isspace()
@@ -2067,7 +2156,7 @@ def write_entry(folder: Path, passages: Iterable[Passage]) -> None:
             CALL.get().check()
             problem = str(error)
     if not size and not problem:
-        problem = "It has no text. If it is a scanned PDF, use extract_pdf_pages with ocr=true."
+        problem = "It has no text."
     (folder / "places").write_text(json.dumps(places))
     (folder / "problem").write_text(json.dumps(problem))
 
@@ -2154,7 +2243,7 @@ def document_matches(paths: Sequence[Path], query: Query, offset: int) -> Iterat
     for _, path, line, text in islice(ranked(passes, query), offset, None):
         _, place = places(path)[bisect_right(places(path), line, key=itemgetter(0)) - 1]
         words = " ".join(dict.fromkeys(text[start:end] for start, end in query.spans(text)))
-        found = {"content": text.strip(), "match_text": window(words)}
+        found = {"content": tidy(text), "match_text": window(words)}
         yield {"file": path, "line": line, **found, **place}
 
 
@@ -2251,7 +2340,7 @@ def page_list(indices: Iterable[int]) -> str:
 # --- Converting pages ------------------------------------------------------------------------
 
 Format = Literal["markdown", "plain", "html"]
-STAMP_CHARS = 200  # A scan may bear this much real text: a page number, a library's mark.
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
 
 @dataclass(frozen=True)
@@ -2269,15 +2358,17 @@ class Converter:
         if not self.ocr:
             return None
         text = page.get_text().strip()
-        is_scan = not text or (len(text) < STAMP_CHARS and page.get_images())
-        return ocr_textpage(page) if is_scan else None
+        is_sparse = not text or (len(text) < MAX_OCR_CHARS and page.get_images())
+        return ocr_textpage(page) if is_sparse else None
 
     def lines(self, index: int) -> list[str]:
         page = self.document[index]
-        return composed(plain_text(page, self.scanned(page))).splitlines()
+        return as_typed(plain_text(page, self.scanned(page))).splitlines()
 
     def body(self, index: int) -> str:
         page = self.document[index]
+        if self.preserve_layout and page.rotation:
+            page.remove_rotation()  # Text is sorted as it is stored, not as it is shown.
         scan = self.scanned(page)
         plain = plain_text(page, scan)
         if not plain.strip():
@@ -2291,14 +2382,28 @@ class Converter:
             return str(page.get_text(style, flags=text_flags(), textpage=scan))
         if self.format == "plain" or scan:
             return tidy(plain)
-        return tidy(self.document.to_markdown(pages=[index], use_ocr=False)) or tidy(plain)
+        markdown = self.document.to_markdown(pages=[index], use_ocr=False).translate(LIGATURES)
+        return tidy("\n".join([markdown, *lost_lines(plain, markdown)]))
+
+    def lacks_text(self, index: int, text: str) -> bool:
+        return not text or (not self.ocr and kind_of(self.document[index], text) != "text")
 
     def page(self, index: int, label: str) -> tuple[str, bool]:
-        """A page under its heading, and whether it has any text."""
+        """A page under its heading, and whether its text could not be read."""
         heading = f"[Page {label}, physical page {index + 1}]"
         heading = f"<p>{escape(heading)}</p>" if self.format == "html" else heading
         body = self.body(index).translate(LIGATURES).strip("\n")
-        return f"{heading}\n\n{body}".rstrip(), bool(body)
+        return f"{heading}\n\n{body}".rstrip(), self.lacks_text(index, body)
+
+
+def lost_lines(plain: str, markdown: str) -> Iterator[str]:
+    """The lines that conversion dropped, as it does sideways text and a scan's hidden layer."""
+    kept = words_in(markdown)
+    letters, missing = "".join(kept), Counter(words_in(plain)) - Counter(kept)
+    for line in plain.splitlines():
+        words = words_in(line)
+        if "".join(words) not in letters and 2 * sum(w in missing for w in words) > len(words):
+            yield line
 
 
 def tidy(text: str) -> str:
@@ -2319,7 +2424,7 @@ def hinted_pages(converter: Converter, indices: Sequence[int], query: Query) -> 
     for done, index in enumerate(indices):
         CALL.get().progress(done, len(indices), "Matching pages")
         lines = on_pdf_thread(converter.lines, index)
-        blank += [] if lines else [index]
+        blank += [index] * on_pdf_thread(converter.lacks_text, index, "".join(lines))
         for fit, pages in kept.items():
             if all(any(holds(term, fit) for term in group) for group in query.groups):
                 pages.append(index)
@@ -2340,12 +2445,12 @@ def converted(converter: Converter, indices: list[int], labels: list[str], room:
     room -= 400 + len(page_list(indices))  # For the other keys and a warning.
     for index in indices:
         CALL.get().progress(len(texts), len(indices), f"Converting page {labels[index]}")
-        text, has_text = on_pdf_thread(converter.page, index, labels[index])
+        text, lacks_text = on_pdf_thread(converter.page, index, labels[index])
         room -= len(encode([text, index, labels[index]]))
         if room < 0 and texts:
             break
         texts.append(text)
-        blank += [] if has_text else [index]
+        blank += [index] * lacks_text
     warn_of_blank_pages(blank, converter.ocr)
     done, rest = indices[: len(texts)], indices[len(texts) :]
     return {
@@ -2472,12 +2577,15 @@ def fuzzy_search_content(
     flags += [("--case-sensitive", "")] * case_sensitive + [("--fixed-strings", "")] * exact
     if "--type-list" in dict(flags):
         return {"types": file_types()}
+    root = search_root(path, confirm_root)
+    # One file's name would match all its lines, so it counts only if the query spells it out.
+    content_only |= root.is_file() and (root.suffix or ":") not in fuzzy_filter
     query = flagged_query(fuzzy_filter, flags, content_only)
-    scope = new_scope(search_root(path, confirm_root), flags, file_pattern)
+    scope = new_scope(root, flags, file_pattern)
     found = content_matches(scope, query, dict(flags), multiline, offset)
     result = paged("matches", found, offset, limit)
     if not result["matches"]:
-        scope.warn_if_empty()
+        scope.explain_no_match()
     return result
 
 
@@ -2502,18 +2610,13 @@ def search_content(
     detail_level="minimal" to see which files match. If unsure of the wording, use
     fuzzy_search_content.
     """
-    flags = [("--exclude", checked_length("exclude", glob)) for glob in exclude or [] if glob]
-    flags += [("--hidden", "")] * hidden + [("--no-ignore", "")] * no_ignore
-    scope = new_scope(search_root(path, confirm_root), flags, file_pattern)
+    root = search_root(path, confirm_root)
+    flags = [("--hidden", "")] * hidden + [("--no-ignore", "")] * no_ignore
+    scope = new_scope(root, flags + exclude_flags(exclude, root), file_pattern)
     args = pattern_args(query, literal, "--smart-case")
     context = context_size("context_lines", context_lines)
-    try:
-        counts = count_matches(scope, ["--count", *args])
-    except ToolError as error:
-        advice = "\nFix the regex, or set literal=true." * ("regex" in str(error))
-        raise ToolError(f"{error}{advice}") from None
-    if not counts:
-        scope.warn_if_empty()
+    if not (counts := count_matches(scope, ["--count", *args])):
+        scope.explain_no_match()
     found: Iterable[Result] = regex_page(scope, args, counts, context, offset)
     if detail_level == "minimal":
         rest = islice(counts.items(), offset, None)
@@ -2543,6 +2646,8 @@ def search_keyword(
         key: sum(count_matches(scope, [flag, "--text", *args]).values())
         for key, flag in [("total_matches", "--count-matches"), ("lines_with_matches", "--count")]
     }
+    if not totals["total_matches"]:
+        scope.explain_no_match()
     lines = (message["data"] for message in rg_messages(scope, args) if message["type"] == "match")
     found = (
         {
@@ -2572,7 +2677,7 @@ def fuzzy_search_documents(
     source code, use fuzzy_search_content.
     """
     endings = chosen_endings(file_types)
-    query = replace(parse_query(fuzzy_filter), content_only=True)
+    query = document_query(fuzzy_filter)
     scope = new_scope(search_root(path, confirm_root))
     names = sorted_paths(name for name in scope.files() if name.lower().endswith(endings))
     if not names:
@@ -2614,7 +2719,7 @@ def extract_pdf_pages(
         hint: Result = {}
         if fuzzy_hint.strip():
             hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
-            indices = hinted_pages(converter, indices, parse_query(fuzzy_hint))
+            indices = hinted_pages(converter, indices, document_query(fuzzy_hint))
             hint["pages_after_filter"] = len(indices)
         return converted(converter, indices, labels, CALL.get().room(hint)) | hint
 
@@ -2672,7 +2777,7 @@ def get_pdf_outline(
 
     Use it to find a chapter, then pass its page_label to extract_pdf_pages.
     """
-    query = replace(parse_query(fuzzy_filter), content_only=True)
+    query = document_query(fuzzy_filter)
     with opened(open_pdf, existing_path(file), password) as document:
         entries = on_pdf_thread(outline_entries, document, simple)
     if not entries:
@@ -2682,7 +2787,7 @@ def get_pdf_outline(
     entries = [entry for entry in entries if entry[0] <= (max_depth or depth)]
     if query.groups:
         judge = query.judge("", "fuzzy")
-        entries = [entry for entry in entries if judge(composed(entry[1])) is not None]
+        entries = [entry for entry in entries if judge(as_typed(entry[1])) is not None]
         totals["filtered_count"] = len(entries)
     return paged("outline", entries[offset:], offset, 0, **totals)
 

@@ -65,13 +65,12 @@ if TYPE_CHECKING:
 MAX_QUERY_CHARS = 1_000
 MAX_TERMS = 32
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
-MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
-MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
 MAX_CACHED_BYTES = 20_000_000  # Of a bigger file, a worker caches nothing between jobs.
 PAGES_PER_JOB = 50
 HITS_PER_BATCH = 100
 SNIPPET_CHARS = 240
 MAX_WORD_CHARS = 60
+NEIGHBOUR_CHARS = 50
 BUSY_SECONDS = 60
 
 
@@ -212,6 +211,13 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
     return text if len(text) <= size else f"{text[:half]}...{text[-half:]}"
 
 
+def failure(error: Exception) -> Result:
+    if isinstance(error, OSError) and error.filename:
+        path = brief(os.fsdecode(error.filename), 300)
+        return {"error": f"{error.strerror}: {path}. Check that path and its permissions."}
+    return {"error": brief(str(error))}
+
+
 def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
     """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
     call = CALL.get()
@@ -280,6 +286,8 @@ JSON_TYPES: dict[object, str] = {
     list: "array",
     dict: "object",
 }
+# Left to the tool to check. Some clients reject the shorter way to say so, an empty schema.
+ANY_VALUE = {"anyOf": [{"type": t} for t in ("string", "number", "boolean", "object", "null")]}
 
 
 def schema_of(hint: Any) -> Schema:
@@ -298,7 +306,7 @@ def schema_of(hint: Any) -> Schema:
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
     if origin is list:
-        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
+        return {"type": "array", "items": ANY_VALUE if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -343,7 +351,8 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
         expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
-        raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
+        got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
+        raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
     if kind == "string" and NO_TEXT.search(value):
@@ -351,7 +360,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
         return value
-    if schema.get("items"):
+    if schema.get("items", ANY_VALUE) is not ANY_VALUE:
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 
@@ -398,7 +407,7 @@ class Tool:
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**accepted)
             except (ToolError, OSError) as error:
-                result = {"error": brief(str(error))}
+                result = failure(error)
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
                 result = {"error": brief(f"Internal error in {self.name}: {error!r}. Report it.")}
@@ -669,7 +678,7 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
     except (ToolError, OSError) as error:
-        print(encode({"error": str(error)}), file=sys.stdout if tool else sys.stderr)
+        print(encode(failure(error)), file=sys.stdout if tool else sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -730,7 +739,9 @@ def guard_root(path: Path, confirm_root: bool) -> None:
 # Opens PDFs and reads their labels and text. PyMuPDF allows one thread at a time.
 
 OCR_DPI = 200
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(\w[\w-]*)")
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
 
 
 @cache
@@ -793,23 +804,32 @@ def text_flags() -> int:
     return int(pymupdf.TEXTFLAGS_TEXT & ~unwanted)
 
 
-def mended(text: str) -> tuple[str, str]:
-    """Rejoin words broken at a line's end. Whether the hyphen belongs to the word is a guess, so
-    the other reading of each is returned too, one a line."""
-    others = []
+def rejoined(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
 
-    def join(word: re.Match[str]) -> str:
-        head, tail = word.groups()
-        joined, hyphenated = head + tail, f"{head}-{tail}"
-        if not (head[-1] + tail[0]).isalpha():  # POL-358
-            return hyphenated
-        one_case = joined.isupper() or joined[1:].islower()  # Not S-Plus or HTML-based.
-        is_one_word = joined.isalpha() and one_case and len(head) > 1  # Not x-axis.
-        others.append(hyphenated if is_one_word else joined)
-        return joined if is_one_word else hyphenated
 
+def mended(text: str) -> str:
     text = text if text.isascii() else re.sub("[\xad\u2010\u2011]\n", "-\n", text)
-    return (BROKEN_WORD.sub(join, text) if "-\n" in text else text), "\n".join(others)
+    return BROKEN_WORD.sub(lambda word: rejoined(*word.groups()), text) if "-\n" in text else text
+
+
+def kind_of(page: Any, text: str) -> str:
+    """Whether a page is `text`, a `scan` or `damaged`. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return "text"
+    if page.parent.is_repaired and not page.read_contents():  # As after a cut-off download.
+        return "damaged"
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if text.strip():
+        is_scan = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2
+    else:
+        is_scan = bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return "scan" if is_scan else "text"
 
 
 @cache
@@ -954,6 +974,7 @@ LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters,
 LOOSE_ACCENT = re.compile(
     "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
 )
+FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
 COMBINING = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
 
 
@@ -973,6 +994,23 @@ def accented(pair: re.Match[str]) -> str:
     """TeX sets an accent as a character of its own, before the letter."""
     accent, letter = pair[0][0], pair[0][1]
     return letter.replace("ı", "i") + COMBINING[accent]
+
+
+def other_readings(text: str) -> Iterator[str]:
+    """What else the page may say: a broken word's hyphen can belong to it or not, and a number
+    can be a footnote mark. Each comes with its neighbours, so that a phrase finds it too."""
+
+    def in_place(word: re.Match[str], reading: str) -> str:
+        before = text[max(0, word.start() - NEIGHBOUR_CHARS) : word.start()].split()[1:]
+        after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
+        return " ".join([*before[-2:], reading, *after[:2]])
+
+    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
+        head, tail = word.groups()
+        if (head[-1] + tail[0]).isalpha():
+            is_joined = rejoined(head, tail) == head + tail
+            yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
+    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
 
 
 def marked(text: str) -> str:
@@ -1036,7 +1074,7 @@ CREATE TABLE pages (
 CREATE INDEX pages_by_label ON pages (document_id, label);
 CREATE VIRTUAL TABLE page_text USING fts5 (
     text,
-    broken_words,
+    readings,
     tokenize = "{TOKENIZER}"
 );
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -1075,7 +1113,7 @@ class Page(NamedTuple):
     label: str
     kind: str  # text, scan, ocr or damaged
     text: str
-    broken_words: str
+    readings: str
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -1265,9 +1303,13 @@ def store_document(db: Database, document: Result, pages: Iterable[Page]) -> Non
         row = (base + page.number, document["id"], page.number, page.label, page.kind)
         db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
         db.execute(
-            "INSERT INTO page_text (rowid, text, broken_words) VALUES (?, ?, ?)",
-            (row[0], page.text, page.broken_words),
+            "INSERT INTO page_text (rowid, text, readings) VALUES (?, ?, ?)",
+            (row[0], page.text, page.readings),
         )
+
+
+def mark_for_retry(db: Database, document_id: str, retry: bool) -> None:
+    db.execute("UPDATE documents SET retry = ? WHERE id = ?", [retry, document_id])
 
 
 def unlink_file(db: Database, file: File) -> None:
@@ -1432,23 +1474,12 @@ def describe_file(file: File) -> Result:
     return names | dates | {"pages": document.page_count}
 
 
-def is_scan(page: Any, text: str) -> bool:
-    """Whether a page's words would be in a picture. A scanner's stamp is not its text."""
-    if len(text.strip()) > MAX_STAMP_CHARS:
-        return False
-    drawn = page.get_bboxlog()
-    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
-    if not text.strip():
-        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
-    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
-
-
 def page_content(page: Any, language: str | None) -> tuple[str, str]:
     text = page.get_text(flags=text_flags())
     if language:
         seen = page.get_text(textpage=ocr_textpage(page, language))
         return "ocr", seen if one_line(text) in one_line(seen) else f"{text}\n{seen}"
-    return "scan" if is_scan(page, text) else "text", text
+    return kind_of(page, text), text
 
 
 def read_pages(file: File, first: int, last: int, language: str | None) -> list[Page]:
@@ -1462,8 +1493,9 @@ def read_pages(file: File, first: int, last: int, language: str | None) -> list[
             if language:
                 raise
             kind, raw = "damaged", ""
-        text, broken = mended(cleaned(raw).strip())
-        pages.append(Page(number, labels[number - 1], kind, marked(text), marked(broken)))
+        raw = cleaned(raw).strip()
+        texts = mended(raw), "\n".join(other_readings(raw))
+        pages.append(Page(number, labels[number - 1], kind, *map(marked, texts)))
     if language or file.size > MAX_CACHED_BYTES:  # MuPDF would keep 256 MB of pictures.
         pymupdf.TOOLS.store_shrink(100)
     pymupdf.TOOLS.reset_mupdf_warnings()
@@ -1693,11 +1725,10 @@ class Progress:
 class Run:
     """Brings files into the index, several at a time. Each document is one transaction."""
 
-    def __init__(self, db: Database, files: list[File], language: str | None, force: bool) -> None:
-        self.db, self.files, self.language, self.force = db, files, language, force
+    def __init__(self, db: Database, files: list[File], language: str | None) -> None:
+        self.db, self.files, self.language = db, files, language
         self.db_lock = threading.Lock()
         self.content_locks: dict[str, threading.Lock] = {}  # Copies wait for the first.
-        self.extracted: set[str] = set()
         self.details: list[Result] = []
         self.progress = Progress(files)
         self.crew = Crew()
@@ -1739,10 +1770,9 @@ class Run:
         return self.outcome(document["id"], "unchanged" if touched else "moved")
 
     def needs_extraction(self, stored: Result) -> bool:
-        if not stored or stored["error"]:
+        if not stored or stored["error"] or stored["retry"]:
             return True
-        lacks_ocr = stored["scanned_pages"] and self.language not in (None, stored["ocr_language"])
-        return stored["id"] not in self.extracted and (self.force or bool(lacks_ocr))
+        return bool(stored["scanned_pages"]) and self.language not in (None, stored["ocr_language"])
 
     def extract(self, file: File, document: Result, stored: Result) -> None:
         language = self.language or stored.get("ocr_language")  # Never trade OCR for no text.
@@ -1754,12 +1784,11 @@ class Run:
             except FileError as error:
                 with self.committing(file, document["id"]):
                     if not stored or stored["error"]:  # Text that was read once stays.
-                        failure = {"error": cleaned(error.reason), "retry": error.retry}
-                        store_document(self.db, document | failure, [])
+                        store_document(self.db, document | {"error": cleaned(error.reason)}, [])
+                    mark_for_retry(self.db, document["id"], error.retry)
                 raise
             with self.committing(file, document["id"]):
                 store_document(self.db, document | facts, extraction.pages())
-        self.extracted.add(document["id"])
 
     @contextmanager
     def committing(self, file: File, document_id: str) -> Iterator[None]:
@@ -1796,7 +1825,7 @@ def usable_ocr_language() -> str | None:
 
 
 def unfinished_files(db: Database, language: str | None) -> set[File]:
-    """Files to read though they are unchanged: after a crash, or for OCR."""
+    """Files to read though they are unchanged: after a crash, on demand, or for OCR."""
     sql = """SELECT path, stamp FROM documents CROSS JOIN files ON id = document_id
         WHERE retry OR (scanned_pages AND ?1 NOTNULL AND ocr_language IS NOT ?1)"""
     return set(map(File._make, db.execute(sql, [language])))
@@ -1833,12 +1862,15 @@ def update_index(db: Database, force: bool) -> tuple[Result, list[Result]]:
     CALL.get().progress(0, 100, "Looking for new and changed files")
     walk = walk_library(db)
     known = set(map(File._make, db.execute("SELECT path, stamp FROM files")))
-    settled = set() if force else known - unfinished_files(db, language)
+    if force:  # Marked in the index, so that the next run completes an interrupted one.
+        with db:
+            for file in walk.files:
+                mark_for_retry(db, document_at(db, file), True)
     details = []
-    if files := sorted(walk.files - settled):
+    if files := sorted(walk.files - (known - unfinished_files(db, language))):
         with db:
             record_run(db, started=started, finished=None)
-        details = Run(db, files, language, force).index_all()
+        details = Run(db, files, language).index_all()
     statuses = Counter(detail["status"] for detail in details)
     moved = {detail["document_id"] for detail in details if detail["status"] == "moved"}
     with db:  # Removal comes last, so that a moved file is first met at its new place.
@@ -1987,7 +2019,7 @@ def scaled(
 
 def ranked(scope: Scope, query: Query, depth: int | None) -> Iterator[tuple[int, float]]:
     """Page ids and scores, best first: all, or at least `depth` of them."""
-    columns = "rowid, bm25(page_text, 1, 0.5)"  # A broken word's other reading counts half.
+    columns = "rowid, bm25(page_text, 1, 0.5)"  # Another reading counts half.
     order = f"ORDER BY 2, 1 LIMIT {depth or -1}"
     yield from scaled(scope.select(columns, query.every, order), FULL_MATCH, 1)
     if len(query.pieces) > 1:
@@ -2030,15 +2062,21 @@ def highlighted(scope: Scope, query: Query, page_ids: Iterable[int]) -> dict[int
     # The + asks for one pass over the matches, which beats a new look-up for each page.
     chosen = f"AND +rowid IN ({', '.join(map(str, page_ids))})"
     rows = scope.select(f"rowid, {columns}", query.some, chosen)
-    return {page_id: as_asked(unmarked(text), unmarked(broken)) for page_id, text, broken in rows}
+    return {page_id: as_asked(unmarked(text), unmarked(other)) for page_id, text, other in rows}
 
 
-def as_asked(text: str, broken_words: str) -> str:
-    """Where the other reading of a broken word matched, show that one."""
-    for reading in broken_words.splitlines():
-        if OPEN in reading:
-            letters = re.sub(f"[-{OPEN}{CLOSE}]", "", reading)
-            text = re.sub(rf"(?<![\w{OPEN}]){'-?'.join(letters)}\b", reading, text, count=1)
+def as_asked(text: str, readings: str) -> str:
+    """Where another reading matched, mark it in the text, with the hyphens that were asked for."""
+
+    def bare(words: str) -> list[str]:
+        return re.sub(f"[-{OPEN}{CLOSE}]", "", words).split()
+
+    matches = re.findall(rf"(?<![\w-])(?:[\w-]*{OPEN}[^{OPEN}{CLOSE}]*{CLOSE})+[\w-]*", readings)
+    for match in dict.fromkeys(matches):
+        letters = rf"(?:\d{{0,3}}[^\w{OPEN}{CLOSE}])*?".join(re.findall(r"\w", match))
+        if place := re.search(rf"(?<![\w{OPEN}]){letters}(?![a-z{CLOSE}])", text):
+            shown = match if bare(place[0]) == bare(match) else f"{OPEN}{place[0]}{CLOSE}"
+            text = text[: place.start()] + shown + text[place.end() :]
     return text
 
 

@@ -213,6 +213,13 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
     return text if len(text) <= size else f"{text[:half]}...{text[-half:]}"
 
 
+def failure(error: Exception) -> Result:
+    if isinstance(error, OSError) and error.filename:
+        path = brief(os.fsdecode(error.filename), 300)
+        return {"error": f"{error.strerror}: {path}. Check that path and its permissions."}
+    return {"error": brief(str(error))}
+
+
 def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
     """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
     call = CALL.get()
@@ -281,6 +288,8 @@ JSON_TYPES: dict[object, str] = {
     list: "array",
     dict: "object",
 }
+# Left to the tool to check. Some clients reject the shorter way to say so, an empty schema.
+ANY_VALUE = {"anyOf": [{"type": t} for t in ("string", "number", "boolean", "object", "null")]}
 
 
 def schema_of(hint: Any) -> Schema:
@@ -299,7 +308,7 @@ def schema_of(hint: Any) -> Schema:
         fields = {name: schema_of(item) for name, item in hint.__annotations__.items()}
         return object_schema(fields, [name for name in fields if name in hint.__required_keys__])
     if origin is list:
-        return {"type": "array", "items": {} if args[0] is Any else schema_of(args[0])}
+        return {"type": "array", "items": ANY_VALUE if args[0] is Any else schema_of(args[0])}
     return {"type": JSON_TYPES[origin or hint]}
 
 
@@ -344,7 +353,8 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
         expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
-        raise ToolError(f"{name} must be {expected}, not {brief(repr(given), 80)}.")
+        got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
+        raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
     if kind == "string" and NO_TEXT.search(value):
@@ -352,7 +362,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
         return value
-    if schema.get("items"):
+    if schema.get("items", ANY_VALUE) is not ANY_VALUE:
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
 
@@ -399,7 +409,7 @@ class Tool:
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**accepted)
             except (ToolError, OSError) as error:
-                result = {"error": brief(str(error))}
+                result = failure(error)
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
                 result = {"error": brief(f"Internal error in {self.name}: {error!r}. Report it.")}
@@ -670,7 +680,7 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
     except (ToolError, OSError) as error:
-        print(encode({"error": str(error)}), file=sys.stdout if tool else sys.stderr)
+        print(encode(failure(error)), file=sys.stdout if tool else sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -850,7 +860,13 @@ def values(connection: Connection, sql: str, *params: object) -> list[Any]:
 def names_of(connection: Connection, *kinds: str) -> list[str]:
     """Names by kind: table, view, virtual, or shadow for the storage behind a virtual table."""
     listed = connection.execute("PRAGMA main.table_list")
-    names = (name for _, name, kind, *_ in listed if kind in kinds)
+    # A table that a virtual one names, as its content, is the user's whatever it is called.
+    virtual = str(values(connection, "SELECT sql FROM sqlite_schema WHERE sql LIKE 'CREATE VIRT%'"))
+    names = (
+        name
+        for _, name, kind, *_ in listed
+        if ("table" if kind == "shadow" and name in virtual else kind) in kinds
+    )
     return sorted((name for name in names if not name.startswith("sqlite_")), key=str.casefold)
 
 
@@ -1327,7 +1343,9 @@ def suspends_keys(connection: Connection, script: list[Statement]) -> bool:
 
 
 def defers_keys(connection: Connection, script: list[Statement]) -> bool:
-    in_schema = values(connection, "SELECT 1 FROM sqlite_schema WHERE sql LIKE '%deferred%'")
+    in_schema = values(
+        connection, "SELECT 1 FROM sqlite_schema WHERE sql LIKE '%initially%deferred%'"
+    )
     return bool(in_schema) or any(statement.has("DEFERRED") for statement in script)
 
 
@@ -1360,6 +1378,7 @@ class Outcome:
 
     affected_rows: int = 0
     indirect_rows: int = 0
+    drop_cascaded: bool = False
     last_insert_id: int | None = None
     rows: list[Result] | None = None
     row_count: int = 0
@@ -1388,6 +1407,14 @@ def run_statement(connection: Connection, statement: Statement, outcome: Outcome
         outcome.affected_rows += direct
         outcome.indirect_rows += total - total_before - direct
         outcome.last_insert_id = rowid if rowid != rowid_before else outcome.last_insert_id
+    elif statement.verb == "DROP" and total > total_before:  # It deletes its rows first.
+        outcome.indirect_rows += total - total_before - direct
+        outcome.drop_cascaded |= total - total_before > direct
+    elif statement.verb == "ALTER" and statement.has("RENAME") and outcome.drop_cascaded:
+        raise ToolError(
+            "This rebuilds a table, but its DROP TABLE cascades to rows of other tables. "
+            "To keep them, begin the call with PRAGMA foreign_keys = OFF."
+        )
 
 
 def runs_alone(statement: Statement) -> bool:
@@ -1406,6 +1433,9 @@ def run_alone(database: Database, statement: Statement) -> Outcome:
             connection.executescript(statement.sql)  # Python 3.11's execute frees only one page.
         else:
             run_statement(connection, statement, outcome)
+    asked = unquote(statement.tokens[-1 - (statement.tokens[-1] == ")")]).lower()
+    if outcome.rows and outcome.rows[0].get("journal_mode", asked) != asked != "journal_mode":
+        warn(f"The journal mode did not become {asked}. Try WAL or DELETE, on a file.")
     return outcome
 
 
@@ -1608,7 +1638,8 @@ def execute(
     Each call is one transaction, all or nothing, so leave out BEGIN and COMMIT. Foreign keys are
     enforced. RETURNING rows come back as results. CREATE makes the file if it is missing. Send
     VACUUM or PRAGMA journal_mode alone. An ATTACHed file is read-only. Check a risky change with
-    dry_run first.
+    dry_run first. DROP TABLE cascades to child rows: to rebuild a table, begin with
+    PRAGMA foreign_keys = OFF.
     """
     outcome = run_script(db_path, parse(query, params), dry_run)
     result = {

@@ -89,7 +89,7 @@ def indexing_rows(scratch: Path) -> Iterator[Row]:
 
 def repeat_documents(db: sqlite3.Connection, pages: int) -> None:
     """Grow an index by storing its documents again, which spares minutes of extraction."""
-    sql = """SELECT number, label, kind, text, broken_words FROM pages
+    sql = """SELECT number, label, kind, text, readings FROM pages
         JOIN page_text ON page_text.rowid = id WHERE document_id = ?"""
     db.row_factory = sqlite3.Row
     for number in count(1):

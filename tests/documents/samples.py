@@ -44,10 +44,11 @@ def write_manual(path):
     return write_pdf(path, pages, RULES, OUTLINE)
 
 
-def write_scan(path, text):
+def write_scan(path, text, stamp=""):
     with pymupdf.open(write_pdf(path, [text])) as typed, pymupdf.open() as scan:
         page = scan.new_page()
         page.insert_image(page.rect, pixmap=typed[0].get_pixmap(dpi=200, colorspace="gray"))
+        page.insert_text((72, 820), stamp)
         data = scan.tobytes(deflate=True)
     path.write_bytes(data)
     return path

@@ -122,3 +122,28 @@ def test_over_budget_it_stops_at_a_page_and_says_how_to_go_on(mcp, tmp_path):
     assert len(results) > 2 and all(size_of(result) <= 40_000 for result in results)
     assert [i for r in results for i in r["pages_extracted"]] == [*range(20, 40), *range(20)]
     assert sum(result["content"].count(SENTENCE) for result in results) == 1600
+
+
+def test_markdown_loses_no_hidden_or_sideways_text(mcp, tmp_path):
+    with pymupdf.open() as pdf:
+        page = pdf.new_page()
+        page.insert_text((72, 100), "Visible heading")
+        page.insert_text((72, 200), "layer under a scan", render_mode=3)
+        page.insert_text((72, 600), "sideways caption", rotate=90)
+        pdf.save(tmp_path / "a.pdf")
+    text = mcp("extract_pdf_pages", file=tmp_path / "a.pdf", pages="1")["content"]
+    assert [text.count(word) for word in ("Visible", "under a scan", "sideways")] == [1, 1, 1]
+
+
+def test_preserve_layout_reads_a_landscape_page_as_it_is_shown(mcp, tmp_path):
+    with pymupdf.open() as pdf:
+        page = pdf.new_page()
+        page.insert_text((100, 700), "one two three\nfour five six", rotate=90)
+        page.set_rotation(90)
+        pdf.save(tmp_path / "a.pdf")
+    layout = {"pages": "1", "format": "plain", "preserve_layout": True}
+    text = mcp("extract_pdf_pages", file=tmp_path / "a.pdf", **layout)["content"]
+    assert [line.split() for line in text.splitlines()[2:]] == [
+        ["one", "two", "three"],
+        ["four", "five", "six"],
+    ]

@@ -199,3 +199,16 @@ def test_concurrent_first_searches_agree(reader, manual, tmp_path):
         start = partial(call.start, "fuzzy_search_documents", fuzzy_filter="linear", path=tmp_path)
         results = [future.result(120) for future in [start() for _ in range(8)]]
     assert len(results[0]["matches"]) == 12 and results == [results[0]] * 8
+
+
+@pytest.mark.parametrize("query", ["don't", "don’t"])
+def test_typeset_quotes_are_found_as_typed(reader, tmp_path, query):
+    files = [samples.write_docx(tmp_path / "a.docx", "I don’t"), tmp_path / "b.pdf"]
+    samples.write_pdf(files[1], ["I don’t"])
+    assert found(query, tmp_path) == list(map(str, files))
+
+
+def test_a_stamp_does_not_hide_that_a_page_is_a_scan(reader, tmp_path):
+    file = samples.write_scan(tmp_path / "a.pdf", "zebra", stamp="Scanned on Monday")
+    assert "ocr=true" in search(fuzzy_filter="zebra", path=file)["warnings"][0]
+    assert "ocr=true" in call_function("extract_pdf_pages", file=file, pages="1")["warnings"][0]

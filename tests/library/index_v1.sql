@@ -38,7 +38,7 @@ CREATE TABLE pages (
 CREATE INDEX pages_by_label ON pages (document_id, label);
 CREATE VIRTUAL TABLE page_text USING fts5 (
     text,
-    broken_words,
+    readings,
     tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '⁤⁣'"
 );
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -62,11 +62,11 @@ INSERT INTO folders VALUES (CAST('/library' AS BLOB), '2049:131073');
 INSERT INTO pages VALUES
     (1, '00112233aabbccdd', 1, 'iv', 'text'),
     (2, '00112233aabbccdd', 2, 'v', 'scan');
-INSERT INTO page_text (rowid, text, broken_words) VALUES (
+INSERT INTO page_text (rowid, text, readings) VALUES (
     1,
     'Cafés serve wellknown C' || char(0x2064) || '++' || char(0x200b) || ' and C' || char(0x2063)
         || '# figs in ' || char(0x200b) || '東' || char(0x200b) || '京' || char(0x200b) || '.',
-    'well-known'
+    'serve well-known C' || char(0x2064) || '++' || char(0x200b) || ' and'
 ), (2, '', '');
 INSERT INTO state VALUES ('last_run', '{"started":"2026-01-01T00:00:00Z",'
     || '"finished":"2026-01-01T00:00:01Z","indexed":0,"skipped":0,"removed":0,"duplicates":1,'

@@ -270,3 +270,10 @@ def test_without_tesseract_the_rest_is_indexed(library):
     done = run_cli(mcp_pdf_library, *library.flags, "--ocr", "index", env={"TESSERACT_PATH": "/no"})
     assert '"indexed":1' in done.stdout and '"ocr_required":3' in done.stdout
     assert "Cannot find the `tesseract` binary" in done.stdout
+
+
+def test_the_lost_pages_of_a_cut_off_file_are_damaged(library):
+    whole = pdf("apple", "pear")
+    write_tree(library.folder, {"a.pdf": whole[: whole.rindex(b" 0 obj", 0, whole.rindex(b"BT"))]})
+    assert "unreadable pages" in library("index_documents")["warnings"][0]
+    assert library.sql("SELECT kind FROM pages") == [("text",), ("damaged",)]

@@ -189,3 +189,12 @@ def test_workers_start_from_a_lone_copy_and_from_an_unguarded_import(library, tm
         argv = [sys.executable, *start, *library.flags, "index", "--force-reindex"]
         done = subprocess.run(argv, cwd=alone, capture_output=True, check=True)
         assert counts(json.loads(done.stdout)) == {"indexed": 1} and not done.stderr
+
+
+def test_an_interrupted_forced_run_is_completed_by_the_next(library):
+    write_tree(library.folder, {"a.pdf": pdf("apple"), "b.pdf": pdf("pear")})
+    library("index_documents")
+    words = [*library.flags, "index", "--force-reindex"]
+    assert run_cli(mcp_pdf_library, *words, env={"MCP_PAGE_TIMEOUT": "bad"}).returncode == 1
+    assert counts(library("index_documents")) == {"indexed": 2}
+    assert counts(library("index_documents")) == {"skipped": 2}

@@ -2,16 +2,13 @@
 
 import hashlib
 import json
-import os
-import pty
 import subprocess
-import sys
 
 import pytest
 
 import mcp_pdf_library
 
-from helpers import all_pages, command, size_of, write_tree
+from helpers import all_pages, command, on_terminal, size_of, write_tree
 from library.support import counts, every_item, pdf, places, warned
 
 
@@ -166,18 +163,6 @@ def test_a_cli_search_loads_no_heavy_library(shelf):
     assert "sqlite3" in loaded and not loaded & {"mcp", "pymupdf", "yaml"}
 
 
-def on_terminal(*words):
-    ours, theirs = pty.openpty()
-    with subprocess.Popen(command(mcp_pdf_library, *words), stdout=theirs, stderr=theirs):
-        os.close(theirs)
-        output = b""
-        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
-            while True:
-                output += terminal.read(4096)
-    return output.decode().replace("\r\n", "\n")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="a closed terminal reads differently")
 def test_a_terminal_gets_readable_text(library):
     write_tree(library.folder, {"a.pdf": pdf("Otters hold hands."), "b.pdf": b""})
     otters, path = id_of(library, "a.pdf"), library.folder / "a.pdf"
@@ -189,5 +174,5 @@ def test_a_terminal_gets_readable_text(library):
         (["metadata", otters], [f"paths           {path}\n"]),
         (["stats"], ["integrity       ok\n"]),
     ]:
-        output = on_terminal(*library.flags, *words)
+        output = on_terminal(mcp_pdf_library, *library.flags, *words)
         assert all(text in output for text in expected), output

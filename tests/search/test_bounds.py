@@ -1,6 +1,5 @@
 """Paging, the reply budget, caps, deadlines and cancellation."""
 
-import os
 import shutil
 
 import pytest
@@ -84,14 +83,6 @@ def test_a_line_over_10_mb_is_skipped_with_a_warning(mcp, tmp_path):
     result = mcp("fuzzy_search_content", fuzzy_filter="needle", path=tmp_path)
     assert [match["line"] for match in result["matches"]] == [2]
     assert "Skipped line 1" in result["warnings"][0]
-
-
-@pytest.fixture
-def stuck(tmp_path):
-    """A folder on which fd and rg block for good: its ignore file is a pipe that nobody fills."""
-    write_tree(tmp_path, {"sub/needle.txt": "needle\n"})
-    os.mkfifo(tmp_path / "sub/.ignore")
-    return tmp_path
 
 
 @pytest.mark.mcp

@@ -30,6 +30,11 @@ ALL_PYTHON = ["docs/guide.py", *PYTHON, "tests/test.py", "tests/test_main.py"]
         ("main.*", ["src/main.go", "src/main.py"]),
         ("main.??", ["src/main.go", "src/main.py"]),
         ("*.{go,json}", ["package.json", "src/main.go"]),
+        ("*.go,*.json", ["package.json", "src/main.go"]),
+        ("*.go | *.json$", ["package.json", "src/main.go"]),
+        ("*.(go|json)", ["package.json", "src/main.go"]),
+        ("test_.*", ["tests/test_main.py"]),
+        ("ui/.*.js", ["src/ui/view.js"]),
         ("main.*config", ["src/main_config.py"]),
         (r"^(app|view)\.js", ["app.js", "src/ui/view.js"]),
         ("readme", ["README"]),
@@ -152,3 +157,19 @@ def test_fuzzy_filter_ranks_and_keeps_items_whole(call):
 
 def test_fuzzy_filter_takes_items_of_several_lines(mcp):
     assert mcp("fuzzy_filter", items=["a\nb", "c"], query="ab")["matches"] == ["a\nb"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "flag"),
+    [("ya?ml", "--regex"), ("report (1)", "--fixed-strings"), (".env*", "--hidden")],
+)
+def test_another_reading_of_a_pattern_is_offered(call, tmp_path, pattern, flag):
+    write_tree(tmp_path, {"a.yaml": "", "report (1).pdf": "", ".env": ""})
+    result = call("search_files", path=tmp_path, pattern=pattern)
+    assert result["matches"] == [] and f'flags="{flag}"' in result["warnings"][0]
+    assert len(call("search_files", path=tmp_path, pattern=pattern, flags=flag)["matches"]) == 1
+
+
+def test_a_comma_in_a_name_is_no_list(names, tmp_path):
+    write_tree(tmp_path, {"Smith, J.pdf": "", "J.pdf": ""})
+    assert names("search_files", tmp_path, pattern="Smith, J*") == ["Smith, J.pdf"]

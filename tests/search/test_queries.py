@@ -109,3 +109,20 @@ def test_a_query_stays_text(names, tmp_path, text):
     assert names("search_content", tmp_path, query=text, literal=True) == line
     assert names("filter_files", tmp_path, filter=text) == [f"{text}/{text}"]
     assert names("search_files", tmp_path / text, pattern=text, flags="-F") == [text]
+
+
+def test_pasted_code_keeps_its_not_equals(names, tmp_path):
+    write_tree(tmp_path, {"a": "if (ret < 0)\nif (ret != 0)\n"})
+    assert names("fuzzy_search_content", tmp_path, fuzzy_filter="if (ret != 0)") == ["a:2"]
+
+
+@pytest.mark.parametrize(("query", "advice"), [('"a b"', "single quotes"), ("ui/*.js", "ui/ .js$")])
+def test_another_syntax_gets_a_rewrite(call, project, query, advice):
+    assert advice in call("fuzzy_search_files", path=project, fuzzy_filter=query)["warnings"][0]
+
+
+@pytest.mark.parametrize(("query", "lines"), [("fork", [2]), ("fork.c: spoon", [1])])
+def test_a_lone_file_s_name_matches_only_when_spelt_out(call, tmp_path, query, lines):
+    file = write_tree(tmp_path, {"fork.c": "spoon\nfork\n"}) / "fork.c"
+    matches = call("fuzzy_search_content", path=file, fuzzy_filter=query)["matches"]
+    assert [match["line"] for match in matches] == lines

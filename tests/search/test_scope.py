@@ -119,3 +119,34 @@ def test_following_the_advice_finds_the_match(call, project, pattern):
     (warning,) = call("search_files", pattern=pattern, path=project)["warnings"]
     found = call("search_files", pattern=pattern, path=project, flags=warning.split('"')[1])
     assert found["matches"] == [warning.split()[0]]
+
+
+@pytest.mark.parametrize("glob", ["./tests", "{root}/tests", "tests/", "!tests"])
+def test_an_exclude_may_be_written_as_a_path(names, tmp_path, glob):
+    write_tree(tmp_path, {"a": "a", "tests/a": "a"})
+    exclude = [glob.format(root=tmp_path)]
+    assert names("search_files", tmp_path, pattern="a", exclude=exclude) == ["a"]
+    assert names("search_content", tmp_path, query="a", exclude=exclude) == ["a:1"]
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"rg_flags": "-g '*.py' -T test"},
+        {"file_pattern": "*.py,!test_*"},
+        {"file_pattern": "*.py", "rg_flags": "-g '{a,test_a}.*' -T test"},
+    ],
+)
+def test_every_file_filter_holds(names, tmp_path, choice):
+    write_tree(tmp_path, {"a.py": "x", "test_a.py": "x", "a.js": "x"})
+    assert names("fuzzy_search_content", tmp_path, fuzzy_filter="x", **choice) == ["a.py:1"]
+
+
+def test_a_text_search_that_meets_documents_names_their_tool(call, tmp_path):
+    file = write_tree(tmp_path, {"a.PDF": b"%PDF-\0"}) / "a.PDF"
+    for result in [
+        call("search_keyword", file_path=file, keyword="zebra"),
+        call("search_content", path=tmp_path, query="zebra"),
+        call("fuzzy_search_content", path=tmp_path, fuzzy_filter="zebra"),
+    ]:
+        assert "fuzzy_search_documents" in result["warnings"][0]

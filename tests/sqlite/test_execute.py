@@ -258,3 +258,19 @@ def test_an_attached_file_can_be_read_but_not_written(run, shop, tmp_path_factor
     assert "Attached files" in run("ATTACH ? AS o; DELETE FROM o.orders", params=[other])["error"]
     assert "Write ATTACH 'file'" in run("ATTACH 'a' || 'b' AS o")["error"]
     assert files(other.parent) == before
+
+
+@pytest.mark.mcp
+def test_a_drop_that_cascades_is_told_and_never_part_of_a_rebuild(run, shop):
+    before = dump(shop)
+    assert "3 more rows" in run("DROP TABLE users", dry_run=True)["warnings"][0]
+    assert "warnings" not in run("DROP TABLE orders; DROP TABLE notes", dry_run=True)
+    careless = REBUILD_USERS.format("").removeprefix("PRAGMA foreign_keys = OFF;")
+    assert "PRAGMA foreign_keys = OFF" in run(careless)["error"] and dump(shop) == before
+
+
+@pytest.mark.mcp
+def test_a_misspelt_journal_mode_is_warned_of(run):
+    assert "did not become wall" in run("PRAGMA journal_mode = wall")["warnings"][0]
+    for sql in ["PRAGMA journal_mode('WAL')", "PRAGMA main.journal_mode", "PRAGMA wal_checkpoint"]:
+        assert "warnings" not in run(sql)

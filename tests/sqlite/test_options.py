@@ -1,28 +1,17 @@
 """The server's options, its tool list and what a terminal shows."""
 
 import json
-import os
-import pty
-import subprocess
-from contextlib import suppress
 
 import pytest
 
 import mcp_sqlite_server
 
-from helpers import command, run_cli, serve
+from helpers import on_terminal, run_cli, serve
 from sqlite.support import column, rows
 
 
-def on_terminal(*args):
-    reader, terminal = pty.openpty()
-    subprocess.run(command(mcp_sqlite_server, *args), stdout=terminal, check=True)
-    os.close(terminal)
-    output = b""
-    with open(reader, "rb", buffering=0) as screen, suppress(OSError):  # Linux ends with EIO.
-        while chunk := screen.read(4096):
-            output += chunk
-    return output.decode().splitlines()
+def shown(*args):
+    return on_terminal(mcp_sqlite_server, *args).removeprefix("\r\x1b[K").splitlines()
 
 
 @pytest.mark.mcp
@@ -76,7 +65,7 @@ def test_the_tool_list_is_small_and_honest(writer):
 @pytest.mark.cli
 def test_a_terminal_gets_an_aligned_table():
     sql = "SELECT '日本語' a, NULL b UNION ALL SELECT 'x' || char(10), x'00ff'"
-    assert on_terminal("query", sql) == [
+    assert shown("query", sql) == [
         "a       b",
         "------  ---------",
         "日本語  NULL",
@@ -87,17 +76,17 @@ def test_a_terminal_gets_an_aligned_table():
 
 @pytest.mark.cli
 def test_every_command_has_a_readable_form(shop):
-    assert on_terminal("list-tables", shop)[-2:] == ["users", "spending (view)"]
-    described = on_terminal("describe-table", "orders", shop)
+    assert shown("list-tables", shop)[-2:] == ["users", "spending (view)"]
+    described = shown("describe-table", "orders", shop)
     assert described[2].split() == ["id", "INTEGER", "False", "NULL", "True"]
     assert described[-1] == "CREATE INDEX by_user ON orders (user_id);"
     insert = "INSERT INTO users (name) VALUES ('eve') RETURNING name"
-    assert on_terminal("execute", insert, shop, "--allow-writes", "--dry-run") == [
+    assert shown("execute", insert, shop, "--allow-writes", "--dry-run") == [
         "name",
         "----",
         "eve",
         "1 row would change, last insert id 4",
     ]
     columns = '[{"name": "a", "type": "TEXT"}]'
-    created = on_terminal("create-table", "t", columns, shop, "--allow-writes")
+    created = shown("create-table", "t", columns, shop, "--allow-writes")
     assert created == ['CREATE TABLE "t" ("a" TEXT);']

@@ -218,3 +218,9 @@ def test_a_created_table_has_exactly_the_columns_asked_for(tmp_path, monkeypatch
 )
 def test_create_table_errors(writer, shop, name, columns, advice):
     assert advice in writer("create_table", table_name=name, columns=columns, db_path=shop)["error"]
+
+
+def test_a_content_table_with_a_shadow_s_name_is_listed(call, tmp_path):
+    script = "CREATE TABLE t_content (a); CREATE VIRTUAL TABLE t USING fts5(a, content=t_content)"
+    listed = call("list_tables", db_path=build(tmp_path / "t.db", script))
+    assert listed["tables"] == ["t", "t_content"]
