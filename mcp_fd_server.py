@@ -262,7 +262,7 @@ def log_usage(tool: str, arguments: Result, result: Result, seconds: float) -> N
 # --- Arguments -------------------------------------------------------------------------------
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
-NO_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+NO_TEXT = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 JSON_TYPES: dict[object, str] = {
     str: "string",
     int: "integer",
@@ -340,7 +340,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
-    if kind == "string" and NO_TEXT.search(value):
+    if kind == "string" and ("\0" in value or (not value.isascii() and NO_TEXT.search(value))):
         raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
@@ -731,6 +731,7 @@ MAX_CANDIDATES = 200_000
 MAX_CANDIDATE_CHARS = 40_000_000
 MAX_TEXT_BYTES = 10_000_000
 DIGEST_CHARS = 200
+CULL_BYTES = 20_000_000
 SKIPPED = ("node_modules", "__pycache__", ".pytest_cache", ".venv", "venv", ".next", ".nuxt")
 
 T = TypeVar("T")
@@ -812,18 +813,20 @@ def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
         warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
 
 
+def blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> Iterator[str]:
+    """A program's output in runs of whole records, each run at least `size` bytes but the last."""
+    pending = bytearray()
+    for chunk in chain(chunks, [b""]):
+        pending += chunk
+        is_due = len(pending) > size or not chunk
+        if is_due and (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
+            yield pending[:cut].decode("utf-8", "surrogateescape")
+            del pending[: cut + 1]
+
+
 def records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     """Cut a program's output into the records that it ends with `end`."""
-
-    def batches() -> Iterator[list[str]]:
-        pending = bytearray()
-        for chunk in chunks:
-            pending += chunk
-            if (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
-                yield pending[:cut].decode("utf-8", "surrogateescape").split(end)
-                del pending[: cut + 1]
-
-    return chain.from_iterable(batches())
+    return chain.from_iterable(block.split(end) for block in blocks(chunks, end))
 
 
 def parse_flags(parameter: str, text: str, allowed: str) -> list[tuple[str, str]]:
@@ -1197,7 +1200,7 @@ def rewritten(regex: str) -> str:
 
 def composed(text: str) -> str:
     """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
 
 
 # --- Ranking ---------------------------------------------------------------------------------
@@ -1219,9 +1222,14 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
     return records(output("fzf", ["--read0", "--print0", *flags], feed=f"{feed}\0".encode()))
 
 
+def fzf_words(query: Query) -> list[str]:
+    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
+    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
+    return [*case, *(flag for flag in query.fzf_flags if flag != "--tac"), f"--filter={syntax}"]
+
+
 def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
     """The items that match, best first."""
-    flags = [flag for flag in query.fzf_flags if flag != "--tac"]
     items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
     feed = "\0".join(items)
     originals = defaultdict(list)  # By the spelling that fzf is given.
@@ -1229,10 +1237,20 @@ def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
         feed = composed(feed)
         for item in filterfalse(str.isascii, reversed(items)):
             originals[composed(item)].append(item)
-    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
-    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    found = run_fzf(feed, [*case, *flags, f"--filter={syntax}"]) if items else iter(())
+    found = run_fzf(feed, fzf_words(query)) if items else iter(())
     return (originals[text].pop() if originals.get(text) else text for text in found)
+
+
+def best_paths(listing: Iterable[bytes], query: Query) -> Iterator[str]:
+    """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
+    cull the listing first leaves little to split and sort."""
+
+    def culled(block: str) -> Iterable[str]:
+        block = block.removeprefix("./").replace("\0./", "\0")
+        return run_fzf(block, fzf_words(query)) if composed(block) == block else block.split("\0")
+
+    paths = sorted_paths(chain.from_iterable(map(culled, blocks(listing, size=CULL_BYTES))))
+    return fzf_filter(paths, query)
 
 
 def best_first(hits: Iterable[Hit], query: Query) -> Iterator[Hit]:
@@ -1455,6 +1473,9 @@ class Listing:
 
     def paths(self) -> list[str]:
         """Sorted, and relative to the root. A folder's path ends with a separator."""
+        return sorted_paths(records(self.run()))
+
+    def run(self) -> Iterator[bytes]:
         given = dict(self.flags)
         hidden = bool(given.keys() & {"--hidden", "--unrestricted"})
         no_ignore = bool(given.keys() & {"--no-ignore", "--unrestricted"})
@@ -1468,11 +1489,13 @@ class Listing:
         if not style and is_glob(self.pattern):
             style, patterns = "--glob", globs_in(self.pattern, self.root)
         runs = [
-            records(output("fd", words + self.pattern_words(text, style), self.root))
+            output("fd", words + self.pattern_words(text, style), self.root)
             for pattern in patterns
             for text in spellings(pattern, literal=style == "--fixed-strings")
         ]
-        return sorted_paths(dict.fromkeys(chain(*runs)) if runs[1:] else runs[0])
+        if len(runs) == 1:
+            return runs[0]
+        return (os.fsencode(f"{path}\0") for path in set(sorted_paths(records(chain(*runs)))))
 
     def pattern_words(self, pattern: str, style: str) -> list[str]:
         """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
@@ -1511,13 +1534,9 @@ def new_listing(
 
 
 def wider_searches(
-    listing: Listing, parameter: str, keep: Callable[[list[str]], Iterable[str]] = list
+    listing: Listing, parameter: str, search: Callable[[Listing], Iterable[str]]
 ) -> dict[str, Callable[[], Iterable[str]]]:
     """The ways to see more than `listing` does, each under the advice that leads to it."""
-
-    def search(flags: str) -> Iterable[str]:
-        return keep(listing.with_flags(*parse_flags(parameter, flags, FD_FLAGS)).paths())
-
     causes = {
         "--hidden": "is hidden",
         "--no-ignore": "is ignored",
@@ -1530,7 +1549,9 @@ def wider_searches(
     if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
         causes["--regex"] = "only if the pattern is a regex"
     return {
-        f'{cause}. To include it, add {parameter}="{flags}".': partial(search, flags)
+        f'{cause}. To include it, add {parameter}="{flags}".': partial(
+            search, listing.with_flags(*parse_flags(parameter, flags, FD_FLAGS))
+        )
         for flags, cause in causes.items()
     }
 
@@ -1706,7 +1727,7 @@ def search_files(
     listing = listing.with_flags(*exclude_flags(exclude, listing.root))
     if not (paths := listing.paths()):
         typed, everything = re.sub(r"\\.|\[.*?\]", " ", pattern), replace(listing, pattern="")
-        wider = wider_searches(listing, "flags")
+        wider = wider_searches(listing, "flags", Listing.paths)
         return no_name_matches(listing.root, typed, everything.paths, wider)
     found = (described(os.path.join(listing.root, p), detail_level) for p in paths[offset:])
     return paged("matches", found, offset, limit)
@@ -1743,20 +1764,19 @@ def filter_files(
     """
     query = fzf_query(filter, fzf_flags)
     listing = new_listing(path, confirm_root, pattern, parse_flags("fd_flags", fd_flags, FD_FLAGS))
-    paths = listing.paths()
     if multiline:
-        best = (hit.path for hit in matching_files(listing.root, lambda fit: paths, query))
-        rest = islice(best, offset, None)
+        paths = listing.paths()
+        best: Iterable[str] = (h.path for h in matching_files(listing.root, lambda _: paths, query))
     else:
-        rest = islice(fzf_filter(paths, query), offset, None)
-    shown = query if multiline else None
+        best = best_paths(listing.run(), query)
+    shown, rest = query if multiline else None, islice(best, offset, None)
     found = (described(os.path.join(listing.root, p), detail_level, shown) for p in rest)
     result = paged("matches", found, offset, 1 if first else limit)
     if result["matches"] or offset or multiline:
         return result
-    wider = wider_searches(listing, "fd_flags", partial(fzf_filter, query=query))
+    wider = wider_searches(listing, "fd_flags", lambda wide: best_paths(wide.run(), query))
     typed = " ".join(term.text for term in query.wanted)
-    return no_name_matches(listing.root, typed, lambda: paths, wider)
+    return no_name_matches(listing.root, typed, listing.paths, wider)
 
 
 def show_tree(result: Result) -> str:

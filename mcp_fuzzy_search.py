@@ -267,7 +267,7 @@ def log_usage(tool: str, arguments: Result, result: Result, seconds: float) -> N
 # --- Arguments -------------------------------------------------------------------------------
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
-NO_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+NO_TEXT = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 JSON_TYPES: dict[object, str] = {
     str: "string",
     int: "integer",
@@ -345,7 +345,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
-    if kind == "string" and NO_TEXT.search(value):
+    if kind == "string" and ("\0" in value or (not value.isascii() and NO_TEXT.search(value))):
         raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
@@ -860,6 +860,7 @@ MAX_CANDIDATES = 200_000
 MAX_CANDIDATE_CHARS = 40_000_000
 MAX_TEXT_BYTES = 10_000_000
 DIGEST_CHARS = 200
+CULL_BYTES = 20_000_000
 SKIPPED = ("node_modules", "__pycache__", ".pytest_cache", ".venv", "venv", ".next", ".nuxt")
 
 T = TypeVar("T")
@@ -941,18 +942,20 @@ def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
         warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
 
 
+def blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> Iterator[str]:
+    """A program's output in runs of whole records, each run at least `size` bytes but the last."""
+    pending = bytearray()
+    for chunk in chain(chunks, [b""]):
+        pending += chunk
+        is_due = len(pending) > size or not chunk
+        if is_due and (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
+            yield pending[:cut].decode("utf-8", "surrogateescape")
+            del pending[: cut + 1]
+
+
 def records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     """Cut a program's output into the records that it ends with `end`."""
-
-    def batches() -> Iterator[list[str]]:
-        pending = bytearray()
-        for chunk in chunks:
-            pending += chunk
-            if (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
-                yield pending[:cut].decode("utf-8", "surrogateescape").split(end)
-                del pending[: cut + 1]
-
-    return chain.from_iterable(batches())
+    return chain.from_iterable(block.split(end) for block in blocks(chunks, end))
 
 
 def parse_flags(parameter: str, text: str, allowed: str) -> list[tuple[str, str]]:
@@ -1326,7 +1329,7 @@ def rewritten(regex: str) -> str:
 
 def composed(text: str) -> str:
     """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
 
 
 # --- Ranking ---------------------------------------------------------------------------------
@@ -1348,9 +1351,14 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
     return records(output("fzf", ["--read0", "--print0", *flags], feed=f"{feed}\0".encode()))
 
 
+def fzf_words(query: Query) -> list[str]:
+    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
+    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
+    return [*case, *(flag for flag in query.fzf_flags if flag != "--tac"), f"--filter={syntax}"]
+
+
 def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
     """The items that match, best first."""
-    flags = [flag for flag in query.fzf_flags if flag != "--tac"]
     items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
     feed = "\0".join(items)
     originals = defaultdict(list)  # By the spelling that fzf is given.
@@ -1358,10 +1366,20 @@ def fzf_filter(items: Sequence[str], query: Query) -> Iterator[str]:
         feed = composed(feed)
         for item in filterfalse(str.isascii, reversed(items)):
             originals[composed(item)].append(item)
-    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
-    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    found = run_fzf(feed, [*case, *flags, f"--filter={syntax}"]) if items else iter(())
+    found = run_fzf(feed, fzf_words(query)) if items else iter(())
     return (originals[text].pop() if originals.get(text) else text for text in found)
+
+
+def best_paths(listing: Iterable[bytes], query: Query) -> Iterator[str]:
+    """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
+    cull the listing first leaves little to split and sort."""
+
+    def culled(block: str) -> Iterable[str]:
+        block = block.removeprefix("./").replace("\0./", "\0")
+        return run_fzf(block, fzf_words(query)) if composed(block) == block else block.split("\0")
+
+    paths = sorted_paths(chain.from_iterable(map(culled, blocks(listing, size=CULL_BYTES))))
+    return fzf_filter(paths, query)
 
 
 def best_first(hits: Iterable[Hit], query: Query) -> Iterator[Hit]:
@@ -1703,7 +1721,7 @@ def rg_lines(scope: Scope, patterns: bytes, ordered: bool) -> Iterator[tuple[str
             text = text[notice.end() + 2 :]
         return text
 
-    def blocks() -> Iterator[list[Line]]:
+    def parsed() -> Iterator[list[Line]]:
         args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}", "--file=-"]
         pending = bytearray()
         for chunk in scope.run(*args, *["--sort=path"] * ordered, feed=patterns):
@@ -1716,7 +1734,7 @@ def rg_lines(scope: Scope, patterns: bytes, ordered: bool) -> Iterator[tuple[str
                 del pending[:cut]
         without_notices(os.fsdecode(bytes(pending[2:])))
 
-    for path, lines in groupby(chain.from_iterable(blocks()), itemgetter(0)):
+    for path, lines in groupby(chain.from_iterable(parsed()), itemgetter(0)):
         path = without_notices(path) if "\n" in path else path
         if scope.covers(path):
             yield path, lines
@@ -2528,8 +2546,8 @@ def fuzzy_search_files(
     """
     query, root = plain_query(fuzzy_filter, case_sensitive, exact), search_root(path, confirm_root)
 
-    def names(*flags: str) -> list[str]:
-        return sorted_paths(new_scope(root, [(flag, "") for flag in flags]).files())
+    def best(*flags: str) -> Iterator[str]:
+        return best_paths(new_scope(root, [(flag, "") for flag in flags]).run("--files"), query)
 
     scope = new_scope(root, [("--hidden", "")] * hidden)
     full_path = partial(os.path.join, scope.root)
@@ -2537,19 +2555,17 @@ def fuzzy_search_files(
         files = (full_path(hit.path) for hit in islice(matching_texts(scope, query), offset, None))
         texts = (f"{file}:\n{file_match(file, query)['content']}" for file in files)
         return paged("matches", texts, offset, limit)
-    paths = sorted_paths(scope.files())
-    found = map(full_path, islice(fzf_filter(paths, query), offset, None))
+    found = map(full_path, islice(best_paths(scope.run("--files"), query), offset, None))
     result = paged("matches", found, offset, limit)
     if result["matches"] or offset:
         return result
+    ignored = 'is ignored. Pass its folder as path, or use filter_files with fd_flags="-u".'
     wider = {
-        "is hidden. To include it, set hidden=true.": lambda: fzf_filter(names("--hidden"), query),
-        'is ignored. Pass its folder as path, or use filter_files with fd_flags="-u".': lambda: (
-            fzf_filter(names("--hidden", "--no-ignore"), query)
-        ),
+        "is hidden. To include it, set hidden=true.": partial(best, "--hidden"),
+        ignored: partial(best, "--hidden", "--no-ignore"),
     }
     typed = " ".join(term.text for term in query.wanted)
-    return no_name_matches(scope.root, typed, lambda: paths, wider)
+    return no_name_matches(scope.root, typed, lambda: sorted_paths(scope.files()), wider)
 
 
 @searcher("search-content", "fuzzy_filter", "path", example="'TODO .py$' src --rg-flags '-C 1'")

@@ -279,7 +279,7 @@ def log_usage(tool: str, arguments: Result, result: Result, seconds: float) -> N
 # --- Arguments -------------------------------------------------------------------------------
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
-NO_TEXT = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+NO_TEXT = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 JSON_TYPES: dict[object, str] = {
     str: "string",
     int: "integer",
@@ -357,7 +357,7 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
-    if kind == "string" and NO_TEXT.search(value):
+    if kind == "string" and ("\0" in value or (not value.isascii() and NO_TEXT.search(value))):
         raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
     if is_string_list(schema) and set(map(type, value)) == {str}:
         checked(name, "".join(value), schema["items"])  # Much faster than item by item.
