@@ -1759,7 +1759,7 @@ def filter_files(
 
     Use it when you know only part of a name: mainpy finds main.py, and "^src/ config !test"
     combines terms. pattern first narrows the files as in search_files, which is the tool for an
-    exact glob or regex. With multiline, the query searches the files' text too, and each match
+    exact glob or regex, and for a name that may be misspelt. With multiline, the query searches the files' text too, and each match
     is the path followed by that text.
     """
     query = fzf_query(filter, fzf_flags)

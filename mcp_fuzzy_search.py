@@ -1717,7 +1717,9 @@ def rg_lines(scope: Scope, patterns: bytes, ordered: bool) -> Iterator[tuple[str
     def without_notices(text: str) -> str:
         while notice := RG_BINARY.match(text):
             if scope.named is None or len(scope.named) == 1:
-                warn(f"{scope.root / notice[1]} is binary, so not all of it was searched.")
+                warn(
+                    f"{scope.root / notice[1]} is binary. To search all of it, use search_keyword."
+                )
             text = text[notice.end() + 2 :]
         return text
 
@@ -2358,6 +2360,8 @@ def page_list(indices: Iterable[int]) -> str:
 # --- Converting pages ------------------------------------------------------------------------
 
 Format = Literal["markdown", "plain", "html"]
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+MIN_CONTENTS_LINES = 10
 MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
 
@@ -2398,7 +2402,8 @@ class Converter:
         if self.format == "html":
             style = "xhtml" if self.clean_html else "html"
             return str(page.get_text(style, flags=text_flags(), textpage=scan))
-        if self.format == "plain" or scan:
+        # A page of contents or of an index would become a table, with words cut between cells.
+        if self.format == "plain" or scan or len(DOT_LEADER.findall(plain)) >= MIN_CONTENTS_LINES:
             return tidy(plain)
         markdown = self.document.to_markdown(pages=[index], use_ocr=False).translate(LIGATURES)
         return tidy("\n".join([markdown, *lost_lines(plain, markdown)]))
@@ -2426,7 +2431,7 @@ def lost_lines(plain: str, markdown: str) -> Iterator[str]:
 
 def tidy(text: str) -> str:
     """Drop what costs tokens and says nothing: dot leaders, spare space, breaks in a listing."""
-    text = re.sub(r"_?(?: ?\.){6,}_?", " ...", text)
+    text = DOT_LEADER.sub(" ...", text)
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, text.split("\n"))))
     return text.replace("\n```\n\n```\n", "\n").strip()
 

@@ -50,6 +50,12 @@ def test_a_hyphen_that_belongs_to_the_word_is_kept(mcp, tmp_path):
     assert text.endswith("See POL-358 and S-Plus")
 
 
+def test_a_page_of_contents_is_not_made_a_table(mcp, tmp_path):
+    file = write_pdf(tmp_path / "a.pdf", [f"1.1 Arrays{' .' * 40} 20\n" * 12])
+    text = mcp("extract_pdf_pages", file=file, pages="1")["content"]
+    assert text.splitlines()[2:] == ["1.1 Arrays ... 20"] * 12
+
+
 def test_dot_leaders_are_shortened(mcp, tmp_path):
     file = write_pdf(tmp_path / "a.pdf", ["Arrays" + " ." * 40 + " 20\nf(x, ...)"])
     text = mcp("extract_pdf_pages", file=file, pages="1", format="plain")["content"]
