@@ -56,7 +56,14 @@ from unicodedata import normalize
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from mcp import types
     from mcp.server.mcpserver import Context
+
+
+# --- Limits ----------------------------------------------------------------------------------
+
+MAX_ITEMS = 500_000
+PREVIEW_CHARS = 300
 
 
 # >>> shared: core
@@ -68,6 +75,7 @@ MAX_WARNINGS = 20
 MAX_NUMBER = 2**53
 MAX_PARALLEL_CALLS = 64
 PROGRESS_SECONDS = 0.5
+NOT_UTF8 = re.compile("[\ud800-\udfff]")  # Lone surrogates, which undecodable bytes leave.
 
 Result = dict[str, Any]
 Schema = dict[str, Any]
@@ -185,9 +193,9 @@ def existing_path(text: str) -> Path:
 
 
 def encode(value: object) -> str:
-    """Compact JSON. Lone surrogates, left by bytes that are not UTF-8, cannot be sent."""
+    """Compact JSON that can be sent."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
 
 
 def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
@@ -476,6 +484,19 @@ async def answer(tool: Tool, arguments: Result, pool: "Executor", context: "Cont
         call.stop()
 
 
+def listed(tool: Tool) -> "types.Tool":
+    from mcp import types
+
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads",
+        destructive_hint=tool.effect == "changes",
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )
+
+
 def serve(server: Server) -> NoReturn:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -483,19 +504,6 @@ def serve(server: Server) -> NoReturn:
     from mcp.server.mcpserver import MCPServer
 
     pool = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
-
-    def listed(tool: Tool) -> types.Tool:
-        hints = types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "changes",
-            open_world_hint=False,
-        )
-        return types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.schema,
-            annotations=hints,
-        )
 
     class Adapter(MCPServer):
         async def list_tools(self) -> list[types.Tool]:
@@ -1200,7 +1208,7 @@ def rewritten(regex: str) -> str:
 
 def composed(text: str) -> str:
     """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
 
 
 # --- Ranking ---------------------------------------------------------------------------------
@@ -1443,8 +1451,6 @@ def no_name_matches(
 
 # --- Listing with fd -------------------------------------------------------------------------
 
-MAX_ITEMS = 500_000
-PREVIEW_CHARS = 300
 
 FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
     -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
@@ -1476,6 +1482,21 @@ class Listing:
         return sorted_paths(records(self.run()))
 
     def run(self) -> Iterator[bytes]:
+        """What fd prints. A list of globs, or an accent, takes it more than one walk."""
+        style = last_choice(self.flags, {style: style for style in PATTERN_STYLES}, "")
+        patterns = [self.pattern]
+        if not style and is_glob(self.pattern):
+            style, patterns = "--glob", globs_in(self.pattern, self.root)
+        runs = [
+            output("fd", self.walk_words() + self.pattern_words(text, style), self.root)
+            for pattern in patterns
+            for text in spellings(pattern, literal=style == "--fixed-strings")
+        ]
+        if len(runs) == 1:
+            return runs[0]
+        return (os.fsencode(f"{path}\0") for path in set(sorted_paths(records(chain(*runs)))))
+
+    def walk_words(self) -> list[str]:
         given = dict(self.flags)
         hidden = bool(given.keys() & {"--hidden", "--unrestricted"})
         no_ignore = bool(given.keys() & {"--no-ignore", "--unrestricted"})
@@ -1483,19 +1504,7 @@ class Listing:
         words = flag_words(flag for flag in self.flags if flag[0] not in handled)
         words += [] if "--type" in given else ["--type=file"]
         words += walk_flags(self.root, hidden, no_ignore, "--exclude=")
-        words = ["--print0", "--show-errors", "--strip-cwd-prefix", *dict.fromkeys(words)]
-        style = next((f for f, _ in reversed(self.flags) if f in PATTERN_STYLES), "")
-        patterns = [self.pattern]
-        if not style and is_glob(self.pattern):
-            style, patterns = "--glob", globs_in(self.pattern, self.root)
-        runs = [
-            output("fd", words + self.pattern_words(text, style), self.root)
-            for pattern in patterns
-            for text in spellings(pattern, literal=style == "--fixed-strings")
-        ]
-        if len(runs) == 1:
-            return runs[0]
-        return (os.fsencode(f"{path}\0") for path in set(sorted_paths(records(chain(*runs)))))
+        return ["--print0", "--show-errors", "--strip-cwd-prefix", *dict.fromkeys(words)]
 
     def pattern_words(self, pattern: str, style: str) -> list[str]:
         """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
@@ -1759,8 +1768,8 @@ def filter_files(
 
     Use it when you know only part of a name: mainpy finds main.py, and "^src/ config !test"
     combines terms. pattern first narrows the files as in search_files, which is the tool for an
-    exact glob or regex, and for a name that may be misspelt. With multiline, the query searches the files' text too, and each match
-    is the path followed by that text.
+    exact glob or regex, and for a name that may be misspelt. With multiline, the query searches
+    the files' text too, and each match is the path followed by that text.
     """
     query = fzf_query(filter, fzf_flags)
     listing = new_listing(path, confirm_root, pattern, parse_flags("fd_flags", fd_flags, FD_FLAGS))

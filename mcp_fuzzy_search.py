@@ -61,7 +61,19 @@ from unicodedata import normalize
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from mcp import types
     from mcp.server.mcpserver import Context
+
+
+# --- Limits ----------------------------------------------------------------------------------
+
+MAX_CONTEXT_LINES = 100
+MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
+MAX_EXTRACTED_CHARS = 200_000_000
+MAX_PAGES_CHARS = 10_000
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+MIN_CONTENTS_LINES = 10  # So many rows of dots make a page of contents.
 
 
 # >>> shared: core
@@ -73,6 +85,7 @@ MAX_WARNINGS = 20
 MAX_NUMBER = 2**53
 MAX_PARALLEL_CALLS = 64
 PROGRESS_SECONDS = 0.5
+NOT_UTF8 = re.compile("[\ud800-\udfff]")  # Lone surrogates, which undecodable bytes leave.
 
 Result = dict[str, Any]
 Schema = dict[str, Any]
@@ -190,9 +203,9 @@ def existing_path(text: str) -> Path:
 
 
 def encode(value: object) -> str:
-    """Compact JSON. Lone surrogates, left by bytes that are not UTF-8, cannot be sent."""
+    """Compact JSON that can be sent."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
 
 
 def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
@@ -481,6 +494,19 @@ async def answer(tool: Tool, arguments: Result, pool: "Executor", context: "Cont
         call.stop()
 
 
+def listed(tool: Tool) -> "types.Tool":
+    from mcp import types
+
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads",
+        destructive_hint=tool.effect == "changes",
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )
+
+
 def serve(server: Server) -> NoReturn:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -488,19 +514,6 @@ def serve(server: Server) -> NoReturn:
     from mcp.server.mcpserver import MCPServer
 
     pool = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
-
-    def listed(tool: Tool) -> types.Tool:
-        hints = types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "changes",
-            open_world_hint=False,
-        )
-        return types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.schema,
-            annotations=hints,
-        )
 
     class Adapter(MCPServer):
         async def list_tools(self) -> list[types.Tool]:
@@ -760,7 +773,7 @@ def open_pdf(path: Path, password: str = "") -> Any:
     pymupdf = load_pymupdf()
     with suppress(RuntimeError, pymupdf.mupdf.FzErrorBase):
         # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        odd_name = re.search("[\ud800-\udfff]", str(path))
+        odd_name = NOT_UTF8.search(str(path))
         source = {"stream": path.read_bytes()} if odd_name else {"filename": path}
         document = pymupdf.open(**source, filetype="pdf")
         if document.needs_pass and not document.authenticate(password):
@@ -1329,7 +1342,7 @@ def rewritten(regex: str) -> str:
 
 def composed(text: str) -> str:
     """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", normalize("NFC", text))
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
 
 
 # --- Ranking ---------------------------------------------------------------------------------
@@ -1572,9 +1585,6 @@ def no_name_matches(
 
 # --- Choosing files with rg ------------------------------------------------------------------
 
-MAX_CONTEXT_LINES = 100
-MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
-MAX_PREFILTER_CHARS = 40
 
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
@@ -1789,6 +1799,8 @@ def likely_files(scope: Scope, query: Query, fit: Fit) -> list[str]:
 
 
 def matching_texts(scope: Scope, query: Query) -> Iterator[Hit]:
+    if scope.named and whole_text(file := os.path.join(scope.root, *scope.named)) is None:
+        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
     return matching_files(scope.root, partial(likely_files, scope, query), query)
 
 
@@ -1997,7 +2009,6 @@ def page_text(document: Any, index: int) -> str:
 # --- Reading documents -----------------------------------------------------------------------
 
 DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
-MAX_EXTRACTED_CHARS = 200_000_000
 
 TEXT_TYPES = ("txt", "md", "rst", "csv", "tex")
 EMBEDDED_TYPES = ("pdf", "epub", "docx", "pptx", "html", "htm")
@@ -2081,28 +2092,31 @@ def split_prefixes(name: str, line: str, labels: Sequence[str]) -> Passage:
     return place, line
 
 
-def read_with_rga(path: Path) -> Iterator[Passage]:
-    labels: list[str] = []
-    skipped = []
-    if type_of(path.name) == "pdf":
-        with opened(open_pdf, path) as document:
-            labels = on_pdf_thread(page_labels, document)
+def rga_lines(path: Path) -> Iterator[str]:
     with TemporaryDirectory() as folder:
         # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
         (config := Path(folder, "config.json")).write_text("{}")
         private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
-        file = path
-        if re.search("[\ud800-\udfff]", str(path)):  # rga takes only UTF-8 names.
+        if NOT_UTF8.search(str(file := path)):  # rga refuses such a name.
             (file := Path(folder, composed(path.name))).symlink_to(path)
         try:
-            for line in records(output("rga", [*private, *RGA, str(file)]), "\n"):
-                place, text = split_prefixes(path.name, line, labels)
-                if not (marker := re.search(r"\[rga: ([^]]*)\]$", text)):
-                    yield place, text
-                elif marker[1] != "binary data":
-                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
+            yield from records(output("rga", [*private, *RGA, str(file)]), "\n")
         except ToolError as error:
             raise ToolError(f"Some or all of it is unreadable: {rga_cause(str(error))}") from None
+
+
+def read_with_rga(path: Path) -> Iterator[Passage]:
+    labels: list[str] = []
+    if type_of(path.name) == "pdf":
+        with opened(open_pdf, path) as document:
+            labels = on_pdf_thread(page_labels, document)
+    skipped = []
+    for line in rga_lines(path):
+        place, text = split_prefixes(path.name, line, labels)
+        if not (marker := re.search(r"\[rga: ([^]]*)\]$", text)):
+            yield place, text
+        elif marker[1] != "binary data":
+            skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
     if skipped:
         raise ToolError(f"Unpack it to search: {', '.join(skipped)}.")
 
@@ -2119,7 +2133,7 @@ def unread_pages(document: Any, indices: Iterable[int]) -> list[int]:
     return [page.number for page in pages if kind_of(page, page.get_text()) != "text"]
 
 
-def minding_scans(reader: Reader, path: Path) -> Iterator[Passage]:
+def read_and_check_pdf(reader: Reader, path: Path) -> Iterator[Passage]:
     """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
     sizes: Counter[int] = Counter()
     for place, text in reader(path):
@@ -2140,7 +2154,7 @@ def reader_for(kind: str, installed: Collection[str]) -> Reader | None:
     converter = "pdftotext" if kind == "pdf" else "pandoc" if kind in PANDOC_TYPES else "rga"
     has_rga = kind in RGA_TYPES and "rga" in installed and converter in installed
     if kind == "pdf":
-        return partial(minding_scans, read_with_rga if has_rga else read_pdf)
+        return partial(read_and_check_pdf, read_with_rga if has_rga else read_pdf)
     if has_rga or kind in EMBEDDED_TYPES:
         return read_with_rga if has_rga else read_flowing
     return read_text if kind in TEXT_TYPES else None
@@ -2269,8 +2283,6 @@ def document_matches(paths: Sequence[Path], query: Query, offset: int) -> Iterat
 
 # --- Page lists ------------------------------------------------------------------------------
 
-MAX_PAGES_CHARS = 10_000
-
 
 def plain_dashes(text: str) -> str:
     return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
@@ -2361,8 +2373,6 @@ def page_list(indices: Iterable[int]) -> str:
 
 Format = Literal["markdown", "plain", "html"]
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
-MIN_CONTENTS_LINES = 10
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
 
 @dataclass(frozen=True)

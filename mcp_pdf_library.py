@@ -58,6 +58,7 @@ from unicodedata import normalize
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from mcp import types
     from mcp.server.mcpserver import Context
 
 # --- Limits ----------------------------------------------------------------------------------
@@ -83,6 +84,7 @@ MAX_WARNINGS = 20
 MAX_NUMBER = 2**53
 MAX_PARALLEL_CALLS = 64
 PROGRESS_SECONDS = 0.5
+NOT_UTF8 = re.compile("[\ud800-\udfff]")  # Lone surrogates, which undecodable bytes leave.
 
 Result = dict[str, Any]
 Schema = dict[str, Any]
@@ -200,9 +202,9 @@ def existing_path(text: str) -> Path:
 
 
 def encode(value: object) -> str:
-    """Compact JSON. Lone surrogates, left by bytes that are not UTF-8, cannot be sent."""
+    """Compact JSON that can be sent."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
 
 
 def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
@@ -491,6 +493,19 @@ async def answer(tool: Tool, arguments: Result, pool: "Executor", context: "Cont
         call.stop()
 
 
+def listed(tool: Tool) -> "types.Tool":
+    from mcp import types
+
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads",
+        destructive_hint=tool.effect == "changes",
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )
+
+
 def serve(server: Server) -> NoReturn:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -498,19 +513,6 @@ def serve(server: Server) -> NoReturn:
     from mcp.server.mcpserver import MCPServer
 
     pool = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
-
-    def listed(tool: Tool) -> types.Tool:
-        hints = types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "changes",
-            open_world_hint=False,
-        )
-        return types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.schema,
-            annotations=hints,
-        )
 
     class Adapter(MCPServer):
         async def list_tools(self) -> list[types.Tool]:
@@ -770,7 +772,7 @@ def open_pdf(path: Path, password: str = "") -> Any:
     pymupdf = load_pymupdf()
     with suppress(RuntimeError, pymupdf.mupdf.FzErrorBase):
         # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        odd_name = re.search("[\ud800-\udfff]", str(path))
+        odd_name = NOT_UTF8.search(str(path))
         source = {"stream": path.read_bytes()} if odd_name else {"filename": path}
         document = pymupdf.open(**source, filetype="pdf")
         if document.needs_pass and not document.authenticate(password):
@@ -2404,9 +2406,6 @@ def get_statistics(
             "last_run": last_run(db),
             "integrity": "ok" if is_sound(db, thorough) else damaged,
         }
-
-
-# --- Entry point -----------------------------------------------------------------------------
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -63,6 +63,7 @@ from typing import (
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+    from mcp import types
     from mcp.server.mcpserver import Context
 
 
@@ -85,6 +86,7 @@ MAX_WARNINGS = 20
 MAX_NUMBER = 2**53
 MAX_PARALLEL_CALLS = 64
 PROGRESS_SECONDS = 0.5
+NOT_UTF8 = re.compile("[\ud800-\udfff]")  # Lone surrogates, which undecodable bytes leave.
 
 Result = dict[str, Any]
 Schema = dict[str, Any]
@@ -202,9 +204,9 @@ def existing_path(text: str) -> Path:
 
 
 def encode(value: object) -> str:
-    """Compact JSON. Lone surrogates, left by bytes that are not UTF-8, cannot be sent."""
+    """Compact JSON that can be sent."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
 
 
 def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
@@ -493,6 +495,19 @@ async def answer(tool: Tool, arguments: Result, pool: "Executor", context: "Cont
         call.stop()
 
 
+def listed(tool: Tool) -> "types.Tool":
+    from mcp import types
+
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.effect == "reads",
+        destructive_hint=tool.effect == "changes",
+        open_world_hint=False,
+    )
+    return types.Tool(
+        name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints
+    )
+
+
 def serve(server: Server) -> NoReturn:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -500,19 +515,6 @@ def serve(server: Server) -> NoReturn:
     from mcp.server.mcpserver import MCPServer
 
     pool = ThreadPoolExecutor(MAX_PARALLEL_CALLS)
-
-    def listed(tool: Tool) -> types.Tool:
-        hints = types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads",
-            destructive_hint=tool.effect == "changes",
-            open_world_hint=False,
-        )
-        return types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.schema,
-            annotations=hints,
-        )
 
     class Adapter(MCPServer):
         async def list_tools(self) -> list[types.Tool]:
@@ -797,7 +799,7 @@ PARAMS_HELP = "Pass params as a list for ? placeholders, or as an object for :na
 
 
 def require_unicode(text: str) -> str:
-    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+    if not text.isascii() and NOT_UTF8.search(text):
         raise ToolError("An argument is not valid UTF-8. Pass bytes as x'ff' or as base64.")
     return text
 

@@ -42,3 +42,9 @@ def test_a_file_over_10_mb_is_skipped_with_a_warning(call, tmp_path, tool):
     write_tree(tmp_path, {"big": "needle\n" + FILLER * 1400, "small": "needle\n"})
     result = call(tool, path=tmp_path, multiline=True, **SEARCHES[tool]("needle"))
     assert len(result["matches"]) == 1 and "big: it is over 10 MB" in result["warnings"][0]
+
+
+def test_a_binary_file_given_as_path_is_named(call, tmp_path):
+    file = write_tree(tmp_path, {"a.log": b"needle\0"}) / "a.log"
+    result = call("fuzzy_search_content", fuzzy_filter="needle", path=file, multiline=True)
+    assert result["matches"] == [] and "is binary" in result["warnings"][0]
