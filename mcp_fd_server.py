@@ -9,6 +9,7 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 """
 
 import argparse
+import gc
 import getopt
 import inspect
 import json
@@ -350,9 +351,10 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
     if kind == "string" and ("\0" in value or (not value.isascii() and NO_TEXT.search(value))):
         raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
-    if is_string_list(schema) and set(map(type, value)) == {str}:
-        checked(name, "".join(value), schema["items"])  # Much faster than item by item.
-        return value
+    if is_string_list(schema):
+        with suppress(TypeError):
+            checked(name, "".join(value), schema["items"])  # Much faster than item by item.
+            return value
     if schema.get("items", ANY_VALUE) is not ANY_VALUE:
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
@@ -524,6 +526,9 @@ def serve(server: Server) -> NoReturn:
                 is_error="error" in result,
             )
 
+    # The collector would go through the SDK's many objects again and again during a big search.
+    gc.freeze()
+    gc.set_threshold(20_000)
     REPLY_BUDGET.read()  # A bad value should fail the start, not every call.
     signal.signal(signal.SIGINT, lambda number, _: shut_down(128 + number))
     Adapter(
@@ -1227,7 +1232,8 @@ Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeata
 
 
 def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
-    return records(output("fzf", ["--read0", "--print0", *flags], feed=f"{feed}\0".encode()))
+    ending = "\0" if feed[-1:] in ("", "\0") else ""  # Only an empty item needs one.
+    return records(output("fzf", ["--read0", "--print0", *flags], feed=(feed + ending).encode()))
 
 
 def fzf_words(query: Query) -> list[str]:

@@ -12,6 +12,7 @@ the SQL says. Writing is off without --allow-writes, and each write is one trans
 import argparse
 import base64
 import difflib
+import gc
 import heapq
 import inspect
 import itertools
@@ -361,9 +362,10 @@ def checked(name: str, given: Any, schema: Schema) -> Any:
         raise ToolError(f"{name} must not be negative or over {MAX_NUMBER}.")
     if kind == "string" and ("\0" in value or (not value.isascii() and NO_TEXT.search(value))):
         raise ToolError(f"{name} holds a NUL or half of a surrogate pair. Remove it.")
-    if is_string_list(schema) and set(map(type, value)) == {str}:
-        checked(name, "".join(value), schema["items"])  # Much faster than item by item.
-        return value
+    if is_string_list(schema):
+        with suppress(TypeError):
+            checked(name, "".join(value), schema["items"])  # Much faster than item by item.
+            return value
     if schema.get("items", ANY_VALUE) is not ANY_VALUE:
         return [checked(f"{name}[{i}]", item, schema["items"]) for i, item in enumerate(value)]
     return checked_fields(name, value, schema) if "properties" in schema else value
@@ -535,6 +537,9 @@ def serve(server: Server) -> NoReturn:
                 is_error="error" in result,
             )
 
+    # The collector would go through the SDK's many objects again and again during a big search.
+    gc.freeze()
+    gc.set_threshold(20_000)
     REPLY_BUDGET.read()  # A bad value should fail the start, not every call.
     signal.signal(signal.SIGINT, lambda number, _: shut_down(128 + number))
     Adapter(
