@@ -744,7 +744,7 @@ MAX_CANDIDATES = 200_000
 MAX_CANDIDATE_CHARS = 40_000_000
 MAX_TEXT_BYTES = 10_000_000
 DIGEST_CHARS = 200
-CULL_BYTES = 20_000_000
+CULL_BYTES = 1_000_000
 SKIPPED = ("node_modules", "__pycache__", ".pytest_cache", ".venv", "venv", ".next", ".nuxt")
 
 T = TypeVar("T")
@@ -1260,7 +1260,8 @@ def best_paths(listing: Iterable[bytes], query: Query) -> Iterator[str]:
     cull the listing first leaves little to split and sort."""
 
     def culled(block: str) -> Iterable[str]:
-        block = block.removeprefix("./").replace("\0./", "\0")
+        if block.startswith("./"):  # As rg lists them.
+            block = block[2:].replace("\0./", "\0")
         return run_fzf(block, fzf_words(query)) if composed(block) == block else block.split("\0")
 
     paths = sorted_paths(chain.from_iterable(map(culled, blocks(listing, size=CULL_BYTES))))

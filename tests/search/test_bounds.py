@@ -6,7 +6,7 @@ import pytest
 
 import mcp_fd_server
 import mcp_fuzzy_search
-from mcp_fuzzy_search import MAX_CANDIDATES
+from mcp_fuzzy_search import CULL_BYTES, MAX_CANDIDATES
 
 from helpers import SEARCHES, all_pages, module_of, serve, size_of, wait_until, write_tree
 
@@ -141,3 +141,13 @@ def test_binaries_are_found_under_a_short_path(many, tmp_path):
     shutil.copy(mcp_fd_server.find_program("fd"), folder / "fdfind")
     with serve(mcp_fd_server, env={"HOME": tmp_path, "PATH": "/nowhere", "FD_PATH": ""}) as call:
         assert call("search_files", pattern="-1.txt", path=many)["matches"]
+
+
+@pytest.mark.parametrize("tool", ["filter_files", "fuzzy_search_files"])
+def test_a_listing_that_is_culled_in_blocks_loses_no_name(call, tmp_path, tool):
+    folder = "/".join(["x" * 250] * 3)
+    count = 3 * CULL_BYTES // len(folder)
+    write_tree(tmp_path, {f"{folder}/{n:04}.{'ab'[n % 2]}": "" for n in range(count)})
+    pages = all_pages(call, tool, path=tmp_path, limit=0, **SEARCHES[tool]("'.a"))
+    found = [name[-6:] for page in pages for name in page]
+    assert found == [f"{n:04}.a" for n in range(0, count, 2)]
