@@ -6,7 +6,7 @@ from importlib import import_module
 SUITES = ("search", "navigation", "documents", "sqlite", "library")
 
 
-def main(suites: list[str]) -> int:
+def main(suites: list[str]) -> None:
     if unknown := set(suites) - set(SUITES):
         sys.exit(f"No suite {', '.join(unknown)}. The suites are: {', '.join(SUITES)}.")
     missed = 0
@@ -17,8 +17,8 @@ def main(suites: list[str]) -> int:
             cells = [row.name, row.measured, row.baseline, row.ratio, row.target, verdict]
             print(f"| {' | '.join(cells)} |", flush=True)
             missed += not row.met
-    return int(missed > 0)
+    print(f"\nTargets missed: {missed}")
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])

@@ -69,8 +69,7 @@ def index(folder: Path) -> Indexed:
 
 
 def indexing_rows(scratch: Path) -> Iterator[Row]:
-    # Debian ships the reference manual twice.
-    paths = [*r_manuals().glob("R-*.pdf"), r_manuals() / "refman.pdf"]
+    paths = sorted(r_manuals().glob("*.pdf"))
     pdfs = {path.name: path.read_bytes() for path in paths}
     bare = seconds(lambda: [run(program("pdftotext"), path, "-") for path in paths])
     one = index(write_copies(scratch / "one", pdfs, 1))
