@@ -686,8 +686,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 
 # >>> shared: machine
-# Where programs and caches are, and which folder is too big to walk by accident.
+# Where programs and caches are, how long a search may take, and which folder is too big for one.
 
+SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 ConfirmRoot = Annotated[bool, "Allow walking the file system's root."]
 INSTALL_FOLDERS = (
     "~/.local/share/mcp-personal/bin",  # `make setup` fills this one.
@@ -736,7 +737,6 @@ def guard_root(path: Path, confirm_root: bool) -> None:
 # >>> shared: search
 # Runs the search programs, and matches and ranks fzf queries.
 
-SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
 MAX_QUERY_CHARS = 1_000
 MAX_PATHS = 2_000_000
@@ -1494,8 +1494,9 @@ class Listing:
         patterns = [self.pattern]
         if not style and is_glob(self.pattern):
             style, patterns = "--glob", globs_in(self.pattern, self.root)
+        walk = self.walk_words()
         runs = [
-            output("fd", self.walk_words() + self.pattern_words(text, style), self.root)
+            output("fd", walk + self.pattern_words(text, style), self.root)
             for pattern in patterns
             for text in spellings(pattern, literal=style == "--fixed-strings")
         ]
@@ -1825,12 +1826,12 @@ def tree(
     fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
     if fitting < len(lines):
         lines[fitting:] = [f"... {len(lines) - fitting} more"]
+        result["truncated"] = True
         warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
     elif len(shown) < len(layout.names):
+        result["truncated"] = True
         warn("Some folders are folded into counts. To see inside one, pass it as path.")
-    else:
-        return result | {"tree": "\n".join([str(listing.root), *lines])}
-    return result | {"tree": "\n".join([str(listing.root), *lines]), "truncated": True}
+    return result | {"tree": "\n".join([str(listing.root), *lines])}
 
 
 @server.tool(

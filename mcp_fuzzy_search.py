@@ -696,8 +696,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 
 # >>> shared: machine
-# Where programs and caches are, and which folder is too big to walk by accident.
+# Where programs and caches are, how long a search may take, and which folder is too big for one.
 
+SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 ConfirmRoot = Annotated[bool, "Allow walking the file system's root."]
 INSTALL_FOLDERS = (
     "~/.local/share/mcp-personal/bin",  # `make setup` fills this one.
@@ -870,7 +871,6 @@ def ocr_textpage(page: Any, language: str = "eng") -> Any:
 # >>> shared: search
 # Runs the search programs, and matches and ranks fzf queries.
 
-SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
 MAX_QUERY_CHARS = 1_000
 MAX_PATHS = 2_000_000
@@ -2057,13 +2057,6 @@ def read_text(path: Path) -> Iterator[Passage]:
         yield from (({}, line) for line in file)
 
 
-def read_pdf(path: Path) -> Iterator[Passage]:
-    with opened(open_pdf, path) as document:
-        labels = on_pdf_thread(page_labels, document)
-        for index in range(len(labels)):
-            yield pdf_place(index, labels), on_pdf_thread(page_text, document, index)
-
-
 def open_flowing(path: Path) -> Any:
     document = load_pymupdf().open(stream=path.read_bytes(), filetype=type_of(path.name))
     document.layout(width=100_000, height=10_000, fontsize=10)  # A paragraph is then one line.
@@ -2112,11 +2105,7 @@ def rga_lines(path: Path) -> Iterator[str]:
             raise ToolError(f"Some or all of it is unreadable: {rga_cause(str(error))}") from None
 
 
-def read_with_rga(path: Path) -> Iterator[Passage]:
-    labels: list[str] = []
-    if type_of(path.name) == "pdf":
-        with opened(open_pdf, path) as document:
-            labels = on_pdf_thread(page_labels, document)
+def read_with_rga(path: Path, labels: Sequence[str] = ()) -> Iterator[Passage]:
     skipped = []
     for line in rga_lines(path):
         place, text = split_prefixes(path.name, line, labels)
@@ -2140,17 +2129,19 @@ def unread_pages(document: Any, indices: Iterable[int]) -> list[int]:
     return [page.number for page in pages if kind_of(page, page.get_text()) != "text"]
 
 
-def read_and_check_pdf(reader: Reader, path: Path) -> Iterator[Passage]:
+def read_pdf(path: Path, with_rga: bool) -> Iterator[Passage]:
     """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
-    sizes: Counter[int] = Counter()
-    for place, text in reader(path):
-        sizes[place.get("page_index_0based", -1)] += len(text.strip())
-        yield place, text
     with opened(open_pdf, path) as document:
-        count = on_pdf_thread(len, document)
-        sparse = [index for index in range(count) if sizes[index] <= MAX_STAMP_CHARS]
+        labels = on_pdf_thread(page_labels, document)
+        indices = range(len(labels))
+        embedded = ((pdf_place(i, labels), on_pdf_thread(page_text, document, i)) for i in indices)
+        sizes: Counter[int] = Counter()
+        for place, text in read_with_rga(path, labels) if with_rga else embedded:
+            sizes[place.get("page_index_0based", -1)] += len(text.strip())
+            yield place, text
+        sparse = [index for index in indices if sizes[index] <= MAX_STAMP_CHARS]
         unread = on_pdf_thread(unread_pages, document, sparse)
-    if len(unread) > count / 10:
+    if len(unread) > len(labels) / 10:
         raise ToolError(
             f"Physical page {brief(page_list(unread), 100)} is a scan or damaged, and was not "
             "searched. For a scan, use extract_pdf_pages with ocr=true."
@@ -2161,7 +2152,7 @@ def reader_for(kind: str, installed: Collection[str]) -> Reader | None:
     converter = "pdftotext" if kind == "pdf" else "pandoc" if kind in PANDOC_TYPES else "rga"
     has_rga = kind in RGA_TYPES and "rga" in installed and converter in installed
     if kind == "pdf":
-        return partial(read_and_check_pdf, read_with_rga if has_rga else read_pdf)
+        return partial(read_pdf, with_rga=has_rga)
     if has_rga or kind in EMBEDDED_TYPES:
         return read_with_rga if has_rga else read_flowing
     return read_text if kind in TEXT_TYPES else None

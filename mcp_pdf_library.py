@@ -695,8 +695,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 
 # >>> shared: machine
-# Where programs and caches are, and which folder is too big to walk by accident.
+# Where programs and caches are, how long a search may take, and which folder is too big for one.
 
+SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 ConfirmRoot = Annotated[bool, "Allow walking the file system's root."]
 INSTALL_FOLDERS = (
     "~/.local/share/mcp-personal/bin",  # `make setup` fills this one.
@@ -867,7 +868,6 @@ def ocr_textpage(page: Any, language: str = "eng") -> Any:
 
 
 PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
-SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 60)
 
 
 # --- Configuration ---------------------------------------------------------------------------

@@ -1410,13 +1410,14 @@ def run_statement(connection: Connection, statement: Statement, outcome: Outcome
     if cursor.description:
         keep_rows(cursor, outcome)
     total, rowid, direct = connection.execute(counters).fetchone()
-    if statement.verb in ROW_VERBS and total > total_before:
+    changed = total - total_before
+    if statement.verb in ROW_VERBS and changed:
         outcome.affected_rows += direct
-        outcome.indirect_rows += total - total_before - direct
+        outcome.indirect_rows += changed - direct
         outcome.last_insert_id = rowid if rowid != rowid_before else outcome.last_insert_id
-    elif statement.verb == "DROP" and total > total_before:  # It deletes its rows first.
-        outcome.indirect_rows += total - total_before - direct
-        outcome.drop_cascaded |= total - total_before > direct
+    elif statement.verb == "DROP" and changed:  # It deletes its rows first.
+        outcome.indirect_rows += changed - direct
+        outcome.drop_cascaded |= changed > direct
     elif statement.verb == "ALTER" and statement.has("RENAME") and outcome.drop_cascaded:
         raise ToolError(
             "This rebuilds a table, but its DROP TABLE cascades to rows of other tables. "
