@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import mcp_fd_server
 
-from helpers import call_cli, call_function, module_of, serve, write_tree
+from helpers import call_cli, call_function, module_of, serve, ways, write_tree
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -37,9 +37,7 @@ def mcp(private_cache):
         yield call
 
 
-@pytest.fixture(
-    params=[pytest.param(w, marks=getattr(pytest.mark, w)) for w in ("simple", "cli", "mcp")]
-)
+@pytest.fixture(params=ways("simple", "cli", "mcp"))
 def call(request, mcp):
     """Runs the test three times: on the functions, on the CLI and over MCP."""
     return {"simple": call_function, "cli": call_cli, "mcp": mcp}[request.param]

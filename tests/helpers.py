@@ -11,6 +11,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import psutil
+import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
@@ -36,6 +37,11 @@ SEARCHES = {
 def fzf_has_word_boundaries():
     version = subprocess.check_output([mcp_fd_server.find_program("fzf"), "--version"], text=True)
     return [int(part) for part in version.split()[0].split(".")[:2]] >= [0, 55]
+
+
+def ways(*names):
+    """Fixture parameters for ways to call a tool, each with the mark of its make target."""
+    return [pytest.param(name, marks=getattr(pytest.mark, name)) for name in names]
 
 
 def module_of(tool):

@@ -14,6 +14,7 @@ import mcp_sqlite_server
 
 from common.workspace import each_server
 from helpers import cli_words, command, on_terminal, run_cli, wait_until, write_tree
+from sqlite.support import ENDLESS
 
 pytestmark = pytest.mark.cli
 
@@ -77,7 +78,7 @@ def test_text_may_begin_with_a_dash(tmp_path, words, count):
 
 
 def test_a_reader_that_leaves_early_causes_no_traceback():
-    sql = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n"
+    sql = f"{ENDLESS} SELECT i FROM n"
     ours = shlex.join(command(mcp_sqlite_server, "query", sql, "--limit", 100_000))
     done = subprocess.run(["sh", "-c", f"{ours} | head -c 11"], capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ('{"results":', "")

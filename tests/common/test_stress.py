@@ -7,6 +7,7 @@ import pytest
 
 from common.workspace import TOOLS, each_server
 from helpers import size_of, wait_until
+from sqlite.support import ENDLESS
 
 pytestmark = pytest.mark.mcp
 AWKWARD = [
@@ -47,15 +48,12 @@ def test_50_concurrent_calls_answer_as_they_do_one_at_a_time(module, workspace):
         assert together == [call(tool, **args) for tool, args in calls]
 
 
-ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
-
-
 @each_server
 def test_1000_calls_leave_nothing_behind(module, workspace, stuck):
     slow_tool, slow_arguments = {
         "mcp-fd-server": ("tree", {"path": stuck}),
         "mcp-fuzzy-search": ("search_content", {"query": "a", "path": stuck}),
-        "mcp-sqlite-server": ("query", {"query": ENDLESS}),
+        "mcp-sqlite-server": ("query", {"query": f"{ENDLESS} SELECT count(*) FROM n"}),
         "mcp-pdf-library": ("index_documents", {"force_reindex": True}),
     }[module.server.name]
 

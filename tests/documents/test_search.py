@@ -6,8 +6,8 @@ import shutil
 import sqlite3
 import subprocess
 import tarfile
-from contextlib import closing
-from functools import partial
+from contextlib import ExitStack, closing
+from functools import cache, partial
 
 import pytest
 
@@ -15,21 +15,31 @@ import mcp_fuzzy_search
 from mcp_fuzzy_search import find_program
 
 from documents import samples
-from helpers import call_function, serve
+from helpers import call_function, serve, ways
 
-pytestmark = pytest.mark.simple
 needs_rga = pytest.mark.needs("rga", "pdftotext", "pandoc")
-search = partial(call_function, "fuzzy_search_documents")
 PARAGRAPH = "A long paragraph that goes on and on" + " and on" * 40 + " to the zebra crossing"
 
 
-def found(query, path, key="file", **arguments):
-    return [
-        match.get(key) for match in search(fuzzy_filter=query, path=path, **arguments)["matches"]
-    ]
+@pytest.fixture(params=ways("simple", "mcp"))
+def search(request):
+    """Its server starts at the first search, and so sees the environment that the test has set."""
+    with ExitStack() as stack:
+        session = cache(lambda: stack.enter_context(serve(mcp_fuzzy_search)))
+        caller = session if request.param == "mcp" else lambda: call_function
+        yield lambda **arguments: caller()("fuzzy_search_documents", **arguments)
 
 
-def test_a_pdf_match_has_its_page_and_label(reader, manual):
+@pytest.fixture
+def found(search):
+    def values(query, path, key="file", **arguments):
+        matches = search(fuzzy_filter=query, path=path, **arguments)["matches"]
+        return [match.get(key) for match in matches]
+
+    return values
+
+
+def test_a_pdf_match_has_its_page_and_label(search, reader, manual):
     (match,) = search(fuzzy_filter="approach scientific", path=manual.parent)["matches"]
     assert match.pop("line") > 0
     assert match == {
@@ -42,7 +52,7 @@ def test_a_pdf_match_has_its_page_and_label(reader, manual):
     }
 
 
-def test_order_hyphens_and_prefixes(reader, manual):
+def test_order_hyphens_and_prefixes(found, reader, manual):
     assert found("linear", manual, "page_label") == ["ii", "2", "3"]
     assert found("'multinomial", manual, "page") == [8]
     assert found("'page", manual, "page") == [4]
@@ -51,7 +61,7 @@ def test_order_hyphens_and_prefixes(reader, manual):
 
 
 @pytest.mark.parametrize("kind", ["docx", "epub", "pptx"])
-def test_flowing_documents_keep_a_paragraph_in_one_line(reader, tmp_path, kind):
+def test_flowing_documents_keep_a_paragraph_in_one_line(search, reader, tmp_path, kind):
     file = getattr(samples, f"write_{kind}")(tmp_path / f"-a: b.{kind.upper()}", PARAGRAPH)
     result = search(fuzzy_filter="zebra paragraph", path=tmp_path)
     assert "warnings" not in result
@@ -60,7 +70,7 @@ def test_flowing_documents_keep_a_paragraph_in_one_line(reader, tmp_path, kind):
     ]
 
 
-def test_file_types_restrict_the_files(reader, tmp_path):
+def test_file_types_restrict_the_files(search, found, reader, tmp_path):
     files = [
         samples.write_docx(tmp_path / "a.docx", "zebra"),
         samples.write_pdf(tmp_path / "b.PDF", ["zebra"]),
@@ -75,7 +85,7 @@ def test_file_types_restrict_the_files(reader, tmp_path):
     assert "'pfd'. Known:" in search(fuzzy_filter="a", path=tmp_path, file_types="pfd")["error"]
 
 
-def test_each_bad_file_is_named_and_the_rest_are_searched(reader, tmp_path):
+def test_each_bad_file_is_named_and_the_rest_are_searched(search, reader, tmp_path):
     causes = samples.write_bad_pdfs(tmp_path) | {
         "e.pdf": "ocr",
         "f.xlsx": "no reader",
@@ -92,14 +102,14 @@ def test_each_bad_file_is_named_and_the_rest_are_searched(reader, tmp_path):
             assert any(f"/{name}" in w and cause in w.split(name)[1] for w in result["warnings"])
 
 
-def test_a_changed_document_is_read_again(reader, tmp_path):
+def test_a_changed_document_is_read_again(found, reader, tmp_path):
     file = samples.write_pdf(tmp_path / "a.pdf", ["zebra"])
     assert found("zebra", file)
     samples.write_pdf(file, ["okapi"])
     assert found("okapi", file) and not found("zebra", file)
 
 
-def test_an_unchanged_document_is_not_read_again(reader, tmp_path):
+def test_an_unchanged_document_is_not_read_again(found, reader, tmp_path):
     file = samples.write_pdf(tmp_path / "a.pdf", ["zebra"])
     before, status = found("zebra", file), file.stat()
     file.write_bytes(b"x" * status.st_size)
@@ -107,7 +117,7 @@ def test_an_unchanged_document_is_not_read_again(reader, tmp_path):
     assert found("zebra", file) == before == [str(file)]
 
 
-def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+def test_the_cache_drops_what_was_used_longest_ago(found, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("MCP_DOCUMENT_CACHE_MB", "0.25")
     for name in "abc":
@@ -118,12 +128,12 @@ def test_the_cache_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("missing", ["RGA_PATH", "PDFTOTEXT_PATH"])
-def test_without_rga_or_its_converter_pdfs_are_still_read(manual, monkeypatch, missing):
+def test_without_rga_or_its_converter_pdfs_are_still_read(found, manual, monkeypatch, missing):
     monkeypatch.setenv(missing, "/no/such/program")
     assert found("scientific", manual, "page_label") == ["ii"]
 
 
-def test_without_rga_an_archive_is_named(tmp_path, monkeypatch):
+def test_without_rga_an_archive_is_named(search, tmp_path, monkeypatch):
     monkeypatch.setenv("RGA_PATH", "/no/such/rga")
     samples.write_zip(tmp_path / "a.zip", {"a.txt": "zebra"})
     (warning,) = search(fuzzy_filter="zebra", path=tmp_path)["warnings"]
@@ -131,13 +141,13 @@ def test_without_rga_an_archive_is_named(tmp_path, monkeypatch):
 
 
 @needs_rga
-def test_rga_reads_odt(tmp_path):
+def test_rga_reads_odt(found, tmp_path):
     subprocess.run([find_program("pandoc"), "-o", tmp_path / "a.odt"], input=b"zebra", check=True)
     assert found("zebra", tmp_path, "content") == ["zebra"]
 
 
 @needs_rga
-def test_rga_reads_archives_without_their_prefixes(manual, tmp_path):
+def test_rga_reads_archives_without_their_prefixes(search, found, manual, tmp_path):
     members = {"docs/m.pdf": manual.read_bytes(), "n.txt": "note: scientific", "b.bin": b"\0\1"}
     inner = samples.write_zip(tmp_path / "a.zip", members)
     with tarfile.open(tmp_path / "b.tar.gz", "w:gz") as archive:
@@ -156,21 +166,21 @@ def test_rga_reads_archives_without_their_prefixes(manual, tmp_path):
 
 
 @needs_rga
-def test_a_member_that_rga_skips_is_named(tmp_path):
+def test_a_member_that_rga_skips_is_named(search, tmp_path):
     samples.write_zip(tmp_path / "a.zip", {"inner.db": b"SQLite format 3\0", "b.txt": "zebra"})
     result = search(fuzzy_filter="zebra", path=tmp_path)
     assert len(result["matches"]) == 1 and "inner.db (skipping sqlite" in result["warnings"][0]
 
 
 @needs_rga
-def test_a_bad_member_is_warned_of(tmp_path):
+def test_a_bad_member_is_warned_of(search, tmp_path):
     samples.write_zip(tmp_path / "a.zip", {"a.txt": "zebra", "b.pdf": "junk"})
     result = search(fuzzy_filter="zebra", path=tmp_path)
     assert len(result["matches"]) == 1 and "a.zip: Some or all" in result["warnings"][0]
 
 
 @needs_rga
-def test_rga_reads_sqlite_and_sees_new_rows(tmp_path):
+def test_rga_reads_sqlite_and_sees_new_rows(found, tmp_path):
     with closing(sqlite3.connect(tmp_path / "a.db", isolation_level=None)) as db:
         db.executescript("PRAGMA journal_mode=WAL; CREATE TABLE animals(name)")
         db.execute("INSERT INTO animals VALUES ('zebra\nsee: horse')")
@@ -202,13 +212,13 @@ def test_concurrent_first_searches_agree(reader, manual, tmp_path):
 
 
 @pytest.mark.parametrize("query", ["don't", "don’t"])
-def test_typeset_quotes_are_found_as_typed(reader, tmp_path, query):
+def test_typeset_quotes_are_found_as_typed(found, reader, tmp_path, query):
     files = [samples.write_docx(tmp_path / "a.docx", "I don’t"), tmp_path / "b.pdf"]
     samples.write_pdf(files[1], ["I don’t"])
     assert found(query, tmp_path) == list(map(str, files))
 
 
-def test_a_stamp_does_not_hide_that_a_page_is_a_scan(reader, tmp_path):
+def test_a_stamp_does_not_hide_that_a_page_is_a_scan(search, reader, tmp_path):
     file = samples.write_scan(tmp_path / "a.pdf", "zebra", stamp="Scanned on Monday")
     assert "ocr=true" in search(fuzzy_filter="zebra", path=file)["warnings"][0]
     assert "ocr=true" in call_function("extract_pdf_pages", file=file, pages="1")["warnings"][0]

@@ -2,7 +2,7 @@ import pytest
 
 import mcp_pdf_library
 
-from helpers import write_tree
+from helpers import ways, write_tree
 from library.support import Library, Scan, pdf
 
 GUIDE_LABELS = [
@@ -60,9 +60,7 @@ def served_shelf(shelf):
         yield session
 
 
-@pytest.fixture(
-    params=[pytest.param(w, marks=getattr(pytest.mark, w)) for w in ("simple", "cli", "mcp")]
-)
+@pytest.fixture(params=ways("simple", "cli", "mcp"))
 def ask(request, shelf):
     """Runs the test three times on the shelf: on the functions, on the CLI and over MCP."""
     if request.param == "mcp":

@@ -1,8 +1,8 @@
 """Small real PDFs, and a library to put them in."""
 
 import sqlite3
-from contextlib import closing, suppress
-from dataclasses import dataclass
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from unicodedata import combining
 
@@ -131,6 +131,25 @@ class Library:
         with suppress(sqlite3.OperationalError):
             return self.sql("SELECT count(*) FROM documents")[0][0]
         return 0
+
+
+@dataclass(frozen=True)
+class ServedLibrary(Library):
+    """The same, but calling it calls a server over stdio."""
+
+    stack: ExitStack
+    sessions: dict = field(default_factory=dict)
+
+    def __call__(self, tool, /, ocr=False, **arguments):
+        if ocr not in self.sessions:
+            self.sessions[ocr] = self.stack.enter_context(self.serve(*["--ocr"] * ocr))
+        return self.sessions[ocr](tool, **arguments)
+
+
+@contextmanager
+def library_by(way, folder, index):
+    with ExitStack() as stack:
+        yield ServedLibrary(folder, index, stack) if way == "mcp" else Library(folder, index)
 
 
 def places(result):

@@ -9,11 +9,17 @@ import pytest
 
 import mcp_pdf_library
 
-from helpers import call_cli, run_cli, unprivileged, write_tree
-from library.support import Library, Scan, counts, pdf, warned
+from helpers import call_cli, run_cli, unprivileged, ways, write_tree
+from library.support import Library, Scan, counts, library_by, pdf, warned
 
 APPLE, PEAR = pdf("apple"), pdf("pear")
 ocr = pytest.mark.needs("tesseract")
+
+
+@pytest.fixture(params=ways("simple", "mcp"))
+def library(request, library):
+    with library_by(request.param, library.folder, library.index) as called:
+        yield called
 
 
 def indexed(library, files):

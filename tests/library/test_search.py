@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import write_tree
-from library.support import Library, every_item, pdf, places, warned
+from helpers import ways, write_tree
+from library.support import Library, every_item, library_by, pdf, places, warned
 
 PAGES = {
     "policy": "See POL-358 and section 38.101, and don't panic.",
@@ -36,13 +36,13 @@ PAGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def texts(tmp_path_factory):
+@pytest.fixture(scope="module", params=ways("simple", "mcp"))
+def texts(request, tmp_path_factory):
     root = tmp_path_factory.mktemp("texts")
     files = {f"{name}.pdf": pdf(text) for name, text in PAGES.items()}
-    texts = Library(write_tree(root / "pdfs", files), root / "index")
-    texts("index_documents")
-    return texts
+    with library_by(request.param, write_tree(root / "pdfs", files), root / "index") as texts:
+        texts("index_documents")
+        yield texts
 
 
 @pytest.mark.parametrize(

@@ -176,3 +176,14 @@ def test_a_terminal_gets_readable_text(library):
     ]:
         output = on_terminal(mcp_pdf_library, *library.flags, *words)
         assert all(text in output for text in expected), output
+
+
+@pytest.mark.mcp
+def test_a_cited_label_opens_its_page(served_shelf, mcp):
+    hits = served_shelf("search", query="honey")["results"]
+    assert {hit["page_label"] for hit in hits} == {"ii", "2"}
+    for hit in hits:
+        cited = {"file": hit["document_path"], "pages": hit["page_label"], "format": "plain"}
+        page = mcp("extract_pdf_pages", **cited)
+        assert page["pages_extracted"] == [hit["page_number"] - 1]
+        assert hit["snippet"] in page["content"]

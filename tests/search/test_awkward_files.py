@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 import pytest
 
-from helpers import SEARCHES, cli_words, module_of, run_cli, unprivileged, write_tree
+from helpers import SEARCHES, cli_words, module_of, run_cli, serve, unprivileged, write_tree
 
 LINE_TOOLS = ["fuzzy_search_content", "search_content"]
 NAMES = [
@@ -95,6 +95,8 @@ def test_an_unreadable_folder_is_a_warning(tmp_path, tool):
     assert len(result["matches"]) == 1
     assert f"{tmp_path}/locked: Permission denied" in result["warnings"][0]
     assert "Permission denied" in search(tmp_path / "locked")["error"]
+    with serve(module_of(tool), prefix=unprivileged()) as call:
+        assert call(tool, path=tmp_path, **SEARCHES[tool]("needle")) == result
 
 
 @pytest.mark.parametrize("tool", SEARCHES)

@@ -74,8 +74,8 @@ def test_a_very_long_query_is_refused(call, many, tool):
     assert call(tool, path=many, **SEARCHES[tool]("é" * 1000))["matches"] == []
 
 
-def test_a_very_long_list_is_refused():
-    assert "over 500,000" in mcp_fd_server.fuzzy_filter(["a"] * 500_001, "a")["error"]
+def test_a_very_long_list_is_refused(call):
+    assert "over 500,000" in call("fuzzy_filter", items=["a"] * 500_001, query="a")["error"]
 
 
 def test_a_line_over_10_mb_is_skipped_with_a_warning(mcp, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 
 import mcp_sqlite_server
 
-from helpers import call_cli, call_function, serve
+from helpers import call_cli, call_function, serve, ways
 from sqlite.support import SHOP, build
 
 
@@ -25,9 +25,7 @@ def writer(private_cache):
         yield session
 
 
-@pytest.fixture(
-    params=[pytest.param(w, marks=getattr(pytest.mark, w)) for w in ("simple", "cli", "mcp")]
-)
+@pytest.fixture(params=ways("simple", "cli", "mcp"))
 def write(request, monkeypatch):
     """As `call`, in write mode."""
     if request.param == "mcp":
