@@ -8,7 +8,7 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from mcp_fuzzy_search import show_matches
+from mcp_personal.search.display import show_matches
 from scripts.setup import ROOT, uv
 
 
@@ -28,7 +28,7 @@ async def search(command: list[str]) -> None:
     arguments = {
         "fuzzy_filter": "def guardroot",
         "path": str(ROOT),
-        "file_pattern": "mcp_fd*",
+        "file_pattern": "src/**",
         "limit": 1,
     }
     print(f"Calling fuzzy_search_content over MCP with {json.dumps(arguments)}\n", flush=True)

@@ -3,16 +3,16 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import mcp_fd_server
-import mcp_fuzzy_search
-import mcp_pdf_library
-import mcp_sqlite_server
-from mcp_fd_server import Schema, signature_schema
+from mcp_personal.core.schemas import Schema
+from mcp_personal.core.tools import Tool
+from mcp_personal.search.fd import FD_FLAGS, FZF_FLAGS
+from mcp_personal.search.rg import RG_FLAGS
+from mcp_personal.servers import fd_server, pdf_library, sqlite_server
+from mcp_personal.servers.fuzzy_search import main as fuzzy_search
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/reference.md"
-SERVERS = (mcp_fd_server, mcp_fuzzy_search, mcp_sqlite_server, mcp_pdf_library)
+SERVERS = (fd_server.server, fuzzy_search.server, sqlite_server.server, pdf_library.server)
 INTRODUCTION = """# Tool and command reference
 
 `make reference` writes this page from the code.
@@ -22,9 +22,9 @@ boolean that is true by default is turned off with `--no-a-b`, and a list of str
 flag. Every command takes `--json` and `--help`. [Results](results.md) has what replies share.
 """
 ALLOWED_FLAGS = {
-    "`flags` and `fd_flags`": mcp_fd_server.FD_FLAGS,
-    "`fzf_flags`": mcp_fd_server.FZF_FLAGS,
-    "`rg_flags`": mcp_fuzzy_search.RG_FLAGS,
+    "`flags` and `fd_flags`": FD_FLAGS,
+    "`fzf_flags`": FZF_FLAGS,
+    "`rg_flags`": RG_FLAGS,
 }
 
 
@@ -47,7 +47,7 @@ def parameter_table(schema: Schema) -> Iterator[str]:
         yield f"| `{name}` | {type_name(field)} | {default} | {escaped(field['description'])} |"
 
 
-def tool_section(program: str, tool: Any) -> Iterator[str]:
+def tool_section(program: str, tool: Tool) -> Iterator[str]:
     required = tool.schema.get("required", [])
     places = [name.upper() if name in required else f"[{name.upper()}]" for name in tool.positional]
     usage = [program, tool.command, *places, *([f"< {tool.stdin.upper()}"] if tool.stdin else [])]
@@ -58,12 +58,12 @@ def tool_section(program: str, tool: Any) -> Iterator[str]:
 
 def lines() -> Iterator[str]:
     yield INTRODUCTION
-    for server in (module.server for module in SERVERS):
+    for server in SERVERS:
         links = ", ".join(f"[{name}](#{name})" for name in server.tools)
         yield f"- [{server.name}](#{server.name}): {links}"
-    for server in (module.server for module in SERVERS):
+    for server in SERVERS:
         yield f"\n## {server.name}"
-        if options := list(parameter_table(signature_schema(server.configure))):
+        if options := list(parameter_table({"properties": server.option_schemas})):
             yield "\nThese are flags of the server and of each of its commands.\n"
             yield from options
         for tool in server.tools.values():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import rattler
 
-from mcp_fd_server import INSTALL_FOLDERS, find_program, search_path
+from mcp_personal.system.programs import INSTALL_FOLDERS, find_program, search_path
 
 ROOT = Path(__file__).resolve().parent.parent
 PREFIX = Path(INSTALL_FOLDERS[0]).expanduser().parent

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, settings
 
-import mcp_fd_server
+from mcp_personal.system.programs import find_program
 
-from helpers import call_cli, call_function, module_of, serve, ways, write_tree
+from helpers import call_function, module_of, serve, ways, write_tree
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -18,7 +18,8 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        patch.delenv("MCP_USAGE_LOG", raising=False)
+        for name in [name for name in os.environ if name.startswith(("MCP_", "CLAUDE_PROJECT"))]:
+            patch.delenv(name)
         yield
 
 
@@ -37,10 +38,10 @@ def mcp(private_cache):
         yield call
 
 
-@pytest.fixture(params=ways("simple", "cli", "mcp"))
+@pytest.fixture(params=ways("simple", "mcp"))
 def call(request, mcp):
-    """Runs the test three times: on the functions, on the CLI and over MCP."""
-    return {"simple": call_function, "cli": call_cli, "mcp": mcp}[request.param]
+    """Runs the test twice: on the functions, and over MCP. test_cli_twin.py covers the CLI."""
+    return mcp if request.param == "mcp" else call_function
 
 
 @pytest.fixture
@@ -52,8 +53,10 @@ def stuck(tmp_path_factory):
 
 
 def pytest_runtest_setup(item):
+    if not any(map(item.get_closest_marker, ["simple", "cli", "mcp", "clients"])):
+        pytest.fail("Mark it simple, cli or mcp, so that a test-* target runs it.", pytrace=False)
     for mark in item.iter_markers("needs"):
-        if missing := [name for name in mark.args if not mcp_fd_server.find_program(name)]:
+        if missing := [name for name in mark.args if not find_program(name)]:
             pytest.skip(f"needs {', '.join(missing)}: run `make setup-documents`")
 
 

@@ -19,6 +19,7 @@ import mcp_fd_server
 import mcp_fuzzy_search
 import mcp_pdf_library
 import mcp_sqlite_server
+from mcp_personal.system.programs import find_program
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULES = [mcp_fd_server, mcp_fuzzy_search, mcp_sqlite_server, mcp_pdf_library]
@@ -35,7 +36,7 @@ SEARCHES = {
 
 @cache
 def fzf_has_word_boundaries():
-    version = subprocess.check_output([mcp_fd_server.find_program("fzf"), "--version"], text=True)
+    version = subprocess.check_output([find_program("fzf"), "--version"], text=True)
     return [int(part) for part in version.split()[0].split(".")[:2]] >= [0, 55]
 
 
@@ -61,6 +62,10 @@ def command(module, *args):
 def plain(arguments):
     """The arguments as JSON would carry them, so that tests can pass paths."""
     return json.loads(json.dumps(arguments, default=os.fspath))
+
+
+def is_failure(result):
+    return "error" in result and result.keys() <= {"error", "warnings"}
 
 
 def call_function(tool, /, **arguments):
@@ -115,7 +120,7 @@ def call_cli(tool, /, server_args=(), **arguments):
     done = run_cli(module, *server_args, *cli_words(declared, arguments), input=stdin)
     assert done.returncode in (0, 1) and "Traceback" not in done.stderr, done.stderr
     result = json.loads(done.stdout)
-    assert done.returncode == ("error" in result)
+    assert done.returncode == is_failure(result)
     return result
 
 
@@ -132,6 +137,10 @@ class Session:
     def __call__(self, tool, /, **arguments):
         return self.start(tool, **arguments).result(timeout=120)
 
+    def reply(self, tool, /, **arguments):
+        """The SDK's whole reply: for images, and for text replies."""
+        return self.portal.call(self.client.call_tool, tool, plain(arguments))
+
     def tools(self):
         return self.portal.call(self.client.list_tools).tools
 
@@ -144,7 +153,7 @@ class Session:
         )
         result = json.loads(reply.content[0].text)
         assert result == reply.structured_content
-        assert reply.is_error == ("error" in result)
+        assert reply.is_error == is_failure(result)
         return result
 
 

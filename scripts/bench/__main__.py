@@ -3,7 +3,17 @@
 import sys
 from importlib import import_module
 
-SUITES = ("search", "navigation", "documents", "sqlite", "library")
+SUITES = (
+    "search",
+    "navigation",
+    "code",
+    "warm",
+    "documents",
+    "pdf",
+    "sqlite",
+    "library",
+    "replies",
+)
 
 
 def main(suites: list[str]) -> None:

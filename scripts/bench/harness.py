@@ -17,7 +17,8 @@ import psutil
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-from mcp_fd_server import cache_folder, find_program
+from mcp_personal.system.paths import cache_folder
+from mcp_personal.system.programs import find_program
 
 ROOT = Path(__file__).resolve().parents[2]
 CORPORA = Path(os.environ.get("BENCH_CORPORA") or cache_folder() / "corpora")
@@ -35,6 +36,16 @@ def unpacked(package: str) -> Iterator[Path]:
         subprocess.run(["apt-get", "-qq", "download", package], cwd=folder, check=True)
         subprocess.run(["dpkg", "-x", *Path(folder).glob("*.deb"), folder], check=True)
         yield Path(folder)
+
+
+def corpus(package: str) -> Path:
+    """The folder that holds a Debian package's files, fetched on first use."""
+    folder = CORPORA / package
+    if not folder.exists():
+        with unpacked(package) as files:
+            folder.mkdir()
+            (files / "usr").rename(folder / "usr")
+    return folder
 
 
 def linux_tree() -> Path:

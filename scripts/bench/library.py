@@ -95,7 +95,7 @@ def repeat_documents(db: sqlite3.Connection, pages: int) -> None:
         if library.scalar(db, "SELECT count(*) FROM pages") >= pages:
             return
         original = dict(db.execute("SELECT * FROM documents WHERE rowid = ?", [number]).fetchone())
-        texts = list(map(library.Page._make, db.execute(sql, [original["id"]])))
+        texts = list(map(library.StoredPage._make, db.execute(sql, [original["id"]])))
         with db:
             library.store_document(db, original | {"id": f"{number:016x}"}, texts)
             file = library.files_of(db, original["id"])[0]

@@ -81,7 +81,7 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
     sql = f"{ENDLESS} SELECT i FROM n"
     ours = shlex.join(command(mcp_sqlite_server, "query", sql, "--limit", 100_000))
     done = subprocess.run(["sh", "-c", f"{ours} | head -c 11"], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ('{"results":', "")
+    assert (done.stdout, done.stderr) == ('{"truncated', "")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -9,7 +9,6 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-
 from scripts.sync_blocks import blocks_of
 
 from common.workspace import each_server

@@ -45,6 +45,7 @@ class Workspace:
         """For each tool of a server: its name, good arguments, and a text that its reply holds."""
         folder, pdf = {"path": str(self.root / "src")}, str(self.root / "manual.pdf")
         document = sha256(Path(pdf).read_bytes()).hexdigest()[:16]
+        source = str(self.root / "src/main.py")
         columns = [{"name": "id", "type": "INTEGER"}]
         known = {
             "search_files": ({"pattern": "*.py", **folder}, "main.py"),
@@ -60,6 +61,13 @@ class Workspace:
             "get_pdf_page_labels": ({"file": pdf}, "T-2"),
             "get_pdf_page_count": ({"file": pdf}, "10"),
             "get_pdf_outline": ({"file": pdf}, "Preface"),
+            "read_file": ({"file": source}, "needle"),
+            "list_symbols": ({"file": source}, "main"),
+            "find_definition": ({"name": "main", **folder}, "needle"),
+            "read_document": ({"file": pdf, "part": "ii"}, "scientific"),
+            "render_page": ({"file": pdf, "page": "ii", "dpi": 30}, "ii"),
+            "describe_database": ({"db_path": str(self.root / "shop.db")}, "needle"),
+            "find_value": ({"value": "Needle"}, "items"),
             "query": ({"query": "SELECT * FROM items WHERE ?", "params": [1]}, "needle"),
             "execute": ({"query": "DELETE FROM items RETURNING *", "dry_run": True}, "needle"),
             "list_tables": ({"db_path": str(self.root / "shop.db")}, "items"),

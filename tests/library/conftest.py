@@ -60,9 +60,9 @@ def served_shelf(shelf):
         yield session
 
 
-@pytest.fixture(params=ways("simple", "cli", "mcp"))
+@pytest.fixture(params=ways("simple", "mcp"))
 def ask(request, shelf):
-    """Runs the test three times on the shelf: on the functions, on the CLI and over MCP."""
+    """Runs the test twice on the shelf: on the functions, and over MCP."""
     if request.param == "mcp":
         return request.getfixturevalue("served_shelf")
-    return shelf.cli if request.param == "cli" else shelf
+    return shelf

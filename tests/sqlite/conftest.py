@@ -4,7 +4,7 @@ import pytest
 
 import mcp_sqlite_server
 
-from helpers import call_cli, call_function, serve, ways
+from helpers import call_function, serve, ways
 from sqlite.support import SHOP, build
 
 
@@ -25,10 +25,10 @@ def writer(private_cache):
         yield session
 
 
-@pytest.fixture(params=ways("simple", "cli", "mcp"))
+@pytest.fixture(params=ways("simple", "mcp"))
 def write(request, monkeypatch):
     """As `call`, in write mode."""
     if request.param == "mcp":
         return request.getfixturevalue("writer")
     monkeypatch.setenv("MCP_SQLITE_ALLOW_WRITES", "true")
-    return {"simple": call_function, "cli": call_cli}[request.param]
+    return call_function

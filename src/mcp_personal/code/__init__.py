@@ -1,0 +1,1 @@
+"""Reading source files, and finding their symbols."""

@@ -1,0 +1,100 @@
+"""A server's entry point: serve MCP, or run one command and print its outcome."""
+
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+from mcp_personal.core.calls import SHUTTING_DOWN, Call
+from mcp_personal.core.cli_parser import parse_argv
+from mcp_personal.core.errors import ToolError, error_message
+from mcp_personal.core.mcp_adapter import serve
+from mcp_personal.core.outcomes import Outcome
+from mcp_personal.core.shutdown import shut_down, shut_down_on_signals
+from mcp_personal.core.text import Result, encode, printable
+from mcp_personal.core.text_replies import result_as_text
+from mcp_personal.core.tools import Server, Tool
+
+CLEAR_LINE = "\r\x1b[K"
+
+
+def draw_progress(done: float, total: float | None, message: str) -> None:
+    if total:
+        bar = "#" * round(20 * done / total)
+        line = f"{CLEAR_LINE}[{bar:20}] {printable(message)[:55]}"
+        print(line, end="", file=sys.stderr, flush=True)
+
+
+def print_notes(outcome: Outcome) -> None:
+    notes = [f"warning: {warning}" for warning in outcome.data.get("warnings", [])]
+    if outcome.is_error:
+        notes.append(f"error: {outcome.data['error']}")
+    if "next_offset" in outcome.data:
+        notes.append(f"There is more: add --offset {outcome.data['next_offset']}")
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
+def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> None:
+    if call.streamed:
+        print_notes(outcome)
+    elif call.as_text:
+        print(printable(result_as_text(outcome.data)))
+    elif as_json or not sys.stdout.isatty():
+        sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
+    else:
+        result = {key: value for key, value in outcome.data.items() if key != "warnings"}
+        if not outcome.is_error:
+            shown = (
+                tool.show(result) if tool.show else json.dumps(result, indent=2, ensure_ascii=False)
+            )
+            print(printable(shown))
+        print_notes(outcome)
+    sys.stdout.flush()
+
+
+def run_command(server: Server, tool: Tool, arguments: Result) -> int:
+    as_json = arguments.pop("json")
+    if tool.stdin:
+        text = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        arguments[tool.stdin] = re.findall(r"[^\r\n]+", text)
+    call = Call() if as_json else Call(as_text=server.as_text, stdout=sys.stdout.buffer)
+    if sys.stderr.isatty():
+        call.progress = draw_progress
+    with redirect_stdout(sys.stderr):  # Libraries print.
+        outcome = tool.run(arguments, call)
+    if sys.stderr.isatty():
+        print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+    if not SHUTTING_DOWN.is_set():
+        print_outcome(outcome, tool, call, as_json)
+    return int(outcome.is_error)
+
+
+def restart_in_utf8() -> None:
+    """In the C locale Python can take arguments and names for ASCII, and only a start undoes it."""
+    if sys.getfilesystemencoding() == "ascii":
+        os.environ["PYTHONUTF8"] = "1"  # For worker processes.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+
+
+def run_server(server: Server, argv: Sequence[str] | None) -> int:
+    """Serve MCP or, given a subcommand, run that tool. Returns the exit status."""
+    if argv is None:
+        restart_in_utf8()
+    tool, values = parse_argv(server, sys.argv[1:] if argv is None else argv)
+    shut_down_on_signals()
+    try:
+        for configure in server.configurers:
+            given = [name for name in inspect.signature(configure).parameters if name in values]
+            configure(**{name: values.pop(name) for name in given})
+        if not tool:
+            serve(server)
+        return run_command(server, tool, values)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        shut_down(0)
+    except (ToolError, OSError, ImportError) as error:
+        print(encode({"error": error_message(error)}), file=sys.stdout if tool else sys.stderr)
+        return 1

@@ -1,0 +1,22 @@
+"""Reading a text file, and showing part of a long line."""
+
+import json
+from typing import TextIO
+
+from mcp_personal.core.text import MAX_FIELD_CHARS
+
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    return "..." * (first > 0) + text[first : first + width] + "..." * (first + width < len(text))

@@ -1,0 +1,1 @@
+"""Fuzzy search of documents: where `search` and `documents` meet."""

@@ -1,0 +1,47 @@
+"""Preparing text for SQLite's tokenizer."""
+
+import re
+from collections.abc import Iterator
+
+from mcp_personal.core.text_repair import BROKEN_WORD, join_broken_word
+
+NEIGHBOUR_CHARS = 50
+
+
+# SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
+# marks that steer it. They are part of the index format.
+
+GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
+UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+)
+FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+
+
+def other_readings(text: str) -> Iterator[str]:
+    """What else the page may say: a broken word's hyphen can belong to it or not, and a number
+    can be a footnote mark. Each comes with its neighbours, so that a phrase finds it too."""
+
+    def in_place(word: re.Match[str], reading: str) -> str:
+        before = text[max(0, word.start() - NEIGHBOUR_CHARS) : word.start()].split()[1:]
+        after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
+        return " ".join([*before[-2:], reading, *after[:2]])
+
+    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
+        head, tail = word.groups()
+        if (head[-1] + tail[0]).isalpha():
+            is_joined = join_broken_word(head, tail) == head + tail
+            yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
+    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
+
+
+def add_token_marks(text: str) -> str:
+    """Make a word of each character of an unspaced script, and tell C++ and C# from C."""
+    text = re.sub(r"\+(?<=(?<![A-Za-z0-9])[A-Za-z]\+)\+", f"{PLUSES}++{GAP}", text)
+    text = re.sub(r"#(?<=(?<![A-Za-z0-9])[A-Za-z]#)", f"{SHARP}#", text)
+    return re.sub(f"[{UNSPACED}]+", lambda run: GAP + GAP.join(run[0]) + GAP, text)
+
+
+def strip_token_marks(text: str) -> str:
+    return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")

@@ -1,0 +1,1 @@
+"""Finding files and lines with fd, rg and fzf."""

@@ -1,0 +1,138 @@
+"""Putting hits in order, within a bound on memory."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, filterfalse, groupby
+from typing import NamedTuple
+
+from mcp_personal.core.calls import warn
+from mcp_personal.core.text_repair import compose_accents
+from mcp_personal.search.fzf import run_fzf
+from mcp_personal.search.query import FuzzyQuery
+from mcp_personal.search.walking import sorted_paths
+from mcp_personal.system.processes import record_blocks
+
+MAX_CANDIDATES = 200_000
+MAX_CANDIDATE_CHARS = 40_000_000
+CULL_BYTES = 1_000_000
+
+
+class Hit(NamedTuple):
+    """A matching line or file. Sorting puts first those that owe least to their path."""
+
+    by_path: int
+    path: str
+    line: int
+    text: str
+
+
+Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
+
+
+def fzf_words(query: FuzzyQuery) -> list[str]:
+    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
+    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
+    return [*case, *(flag for flag in query.fzf_flags if flag != "--tac"), f"--filter={syntax}"]
+
+
+def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
+    """The items that match, best first."""
+    items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
+    feed = "\0".join(items)
+    originals = defaultdict(list)  # By the spelling that fzf is given.
+    if not feed.isascii():
+        feed = compose_accents(feed)
+        for item in filterfalse(str.isascii, reversed(items)):
+            originals[compose_accents(item)].append(item)
+    found = run_fzf(feed, fzf_words(query)) if items else iter(())
+    return (originals[text].pop() if originals.get(text) else text for text in found)
+
+
+def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> Iterator[str]:
+    """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
+    cull the listing first leaves little to split and sort."""
+
+    def culled(block: str) -> Iterable[str]:
+        if block.startswith("./"):  # As rg lists them.
+            block = block[2:].replace("\0./", "\0")
+        return (
+            run_fzf(block, fzf_words(query))
+            if compose_accents(block) == block
+            else block.split("\0")
+        )
+
+    paths = sorted_paths(chain.from_iterable(map(culled, record_blocks(listing, size=CULL_BYTES))))
+    return fzf_filter(paths, query)
+
+
+def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
+    """Order hits by fzf's score, then by path and line. They are known to match."""
+    # fzf sees path and text as one line, in which anchors would not hold.
+    groups = [
+        tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
+        for group in query.needed
+    ]
+    scoring = FuzzyQuery(
+        tuple(groups), query.case, fzf_flags=["--tiebreak=index", *query.fzf_flags]
+    )
+    for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
+        tier = list(found)
+        texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
+        by_text = defaultdict(list)
+        for text, hit in zip(reversed(texts), reversed(tier), strict=True):
+            by_text[text].append(hit)
+        if groups and len(tier) > 1:
+            yield from (by_text[text].pop() for text in fzf_filter(texts, scoring))
+        yield from sorted(chain.from_iterable(by_text.values()))  # Terms were cut off these.
+
+
+@dataclass
+class Candidates:
+    """Admits each hit once, up to a cap that keeps memory from growing with the tree."""
+
+    seen: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    room: int = MAX_CANDIDATES
+    chars: int = MAX_CANDIDATE_CHARS
+    full: bool = False
+
+    def fitting(self, hits: Iterable[Hit]) -> list[Hit]:
+        kept: list[Hit] = []
+        chars = self.chars
+        for hit in hits:
+            if hit.line not in self.seen.get(hit.path, ()):
+                chars -= len(hit.text)
+                self.full = len(kept) == self.room or chars < 0
+                if self.full:
+                    break
+                kept.append(hit)
+        return kept
+
+    def admit(self, scan: Scan) -> list[Hit]:
+        if self.full:
+            return []
+        hits = self.fitting(scan(False))
+        if self.full:
+            hits.clear()
+            hits = self.fitting(scan(True))  # So that every page is cut from the same hits.
+            count = MAX_CANDIDATES - self.room + len(hits)
+            warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
+        for hit in hits:
+            self.seen[hit.path].add(hit.line)
+        self.room -= len(hits)
+        self.chars -= sum(len(hit.text) for hit in hits)
+        return hits
+
+
+def rank_hits(passes: Iterable[Sequence[Scan]], query: FuzzyQuery) -> Iterator[Hit]:
+    """Hits in their final order. A scan runs only if the reader gets that far.
+
+    Each pass is looser than the one before. Within a pass, the first scan must find every
+    hit that owes nothing to its path.
+    """
+    candidates = Candidates()
+    for first, *others in passes:
+        hits = candidates.admit(first)
+        yield from best_first((hit for hit in hits if not hit.by_path), query)
+        hits = [hit for hit in hits if hit.by_path]
+        yield from best_first(chain(hits, *map(candidates.admit, others)), query)

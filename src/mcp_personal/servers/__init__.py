@@ -1,0 +1,1 @@
+"""Tool declarations, and nothing else. Each script is generated from one server here."""

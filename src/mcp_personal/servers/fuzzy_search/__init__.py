@@ -1,0 +1,1 @@
+"""The largest server, in a module for each group of tools. `main` gathers them."""

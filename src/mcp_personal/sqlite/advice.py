@@ -1,0 +1,132 @@
+"""SQLite's errors, with what to do about each."""
+
+import difflib
+import heapq
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import suppress
+from sqlite3 import Connection
+
+from mcp_personal.core.calls import CALL
+from mcp_personal.core.errors import ToolError
+from mcp_personal.sqlite.schema import first_column, names_of
+from mcp_personal.sqlite.statements import SQL_TOKEN, Statement, quote_sql, unquote_sql
+from mcp_personal.sqlite.values import PARAMS_HELP
+
+MAX_VALUE_BYTES = 100_000_000
+LOCK_SECONDS = 3
+NEAREST_NAMES = 5
+
+
+ONLY_READS = "query only reads. Send a change to execute, which needs --allow-writes."
+NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
+
+# By SQLite's name for the error, extended or primary.
+ADVICE = {
+    "SQLITE_BUSY": f"Another connection has held {{}} for over {LOCK_SECONDS} s. Try again later.",
+    "SQLITE_CANTOPEN": "Check the permissions of {}, its folder and any -wal and -shm files.",
+    "SQLITE_CONSTRAINT": "Change the values; describe_table shows the table's rules.",
+    "SQLITE_CORRUPT": "{} is damaged. Restore it, or try .recover in the sqlite3 shell.",
+    "SQLITE_FULL": "Free some space for {} and for temporary files, or write less.",
+    "SQLITE_NOTADB": "{} is not SQLite, or is encrypted. Check db_path.",
+    "SQLITE_READONLY": "Check that {} and its folder are writable. Attached files never are.",
+    "SQLITE_READONLY_ROLLBACK": (
+        "A write to {} was cut off, and undoing it needs write access. "
+        "Read it once with --allow-writes, or in the sqlite3 shell."
+    ),
+    "SQLITE_TOOBIG": f"A value may be {MAX_VALUE_BYTES // 10**6} MB at most. Leave that one out.",
+}
+# By a pattern in the message, for errors whose name says nothing.
+SQL_ADVICE = {
+    "bindings? ": PARAMS_HELP,
+    "already exists$": "Pick another name, or see that one with describe_table.",
+    "^ambiguous column": "Put its table's name or alias before it.",
+    "^no such function": "SELECT DISTINCT name FROM pragma_function_list lists them.",
+    r'^near "(show|describe|\.|\\)"': "For the schema, call list_tables or describe_table.",
+}
+UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
+
+
+def nearest_names(name: str, names: Iterable[str]) -> str:
+    wanted = name.casefold()[:100]
+
+    def likeness(other: str) -> float:
+        other = other.casefold()
+        return difflib.SequenceMatcher(None, wanted, other).ratio() + (wanted in other) / 2
+
+    return ", ".join(heapq.nlargest(NEAREST_NAMES, dict.fromkeys(names), likeness))
+
+
+def nearest_tables(connection: Connection, name: str) -> str:
+    tables = nearest_names(name, names_of(connection, "table", "virtual", "view"))
+    return f"Nearest tables: {tables}." if tables else NO_TABLES
+
+
+def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
+    """Looks in the tables that the statement names."""
+    words = {unquote_sql(token).casefold() for token in statement.tokens}
+    columns: list[str] = []
+    for table in names_of(connection, "table", "virtual", "view"):
+        if table.casefold() in words:
+            with suppress(sqlite3.OperationalError):  # A broken view has no columns.
+                columns += first_column(connection, "SELECT name FROM pragma_table_xinfo(?)", table)
+    if name in columns:
+        return "That column exists: check the table name or alias that it goes with."
+    return f"Nearest columns: {nearest_names(name, columns)}." if columns else "Check its spelling."
+
+
+def name_advice(connection: Connection, kind: str, name: str, statement: Statement) -> str:
+    name = name.strip('"').rpartition(".")[2]
+    if not any(name.casefold() in unquote_sql(token).casefold() for token in statement.tokens):
+        return "A view, trigger or foreign key refers to it: see the sql column of sqlite_schema."
+    if kind == "column":
+        return nearest_columns(connection, name, statement)
+    return nearest_tables(connection, name)
+
+
+def error_name(error: sqlite3.Error) -> str:
+    """Errors raised by the sqlite3 module itself have no name."""
+    return getattr(error, "sqlite_errorname", "")
+
+
+def explain_error(error: sqlite3.Error, database: object) -> str:
+    if reason := CALL.get().stopped:  # The deadline, or an authorizer's refusal.
+        return reason
+    name, cause = error_name(error), str(error).rstrip(".")
+    if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows Ctrl-C in a callback.
+        raise KeyboardInterrupt
+    if advice := ADVICE.get(name) or ADVICE.get("_".join(name.split("_")[:2])):
+        return f"{cause}. {advice.format(database)}"
+    fitting = (text for pattern, text in SQL_ADVICE.items() if re.search(pattern, cause, re.I))
+    return f"{cause}. {next(fitting, f'Check the SQL against SQLite {sqlite3.sqlite_version}.')}"
+
+
+def misquoted(connection: Connection, statement: Statement) -> str | None:
+    """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
+    quoted = {
+        token: quote_sql(unquote_sql(token), "`") for token in statement.tokens if token[0] == '"'
+    }
+    if not quoted or statement.verb == "PRAGMA":
+        return None
+    strict = SQL_TOKEN.sub(lambda match: quoted.get(match[0], match[0]), statement.sql)
+    try:
+        connection.execute(f"EXPLAIN {strict}", statement.params).close()
+    except sqlite3.Error as error:
+        name = str(error).removeprefix("no such column: ")
+        if quote_sql(name) in quoted:
+            columns = nearest_columns(connection, name, statement)
+            return f"no such column: {quote_sql(name)}. {columns} Text takes single quotes."
+    return None
+
+
+def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cursor:
+    """Start the caller's statement. An unknown name fails with the nearest known ones."""
+    CALL.get().check()
+    try:
+        return connection.execute(statement.sql, statement.params)
+    except sqlite3.OperationalError as error:
+        if unknown := UNKNOWN_NAME.search(str(error)):
+            advice = name_advice(connection, unknown[1], unknown[2], statement)
+            raise ToolError(f"{error}. {advice}") from None
+        raise

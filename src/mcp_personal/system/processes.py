@@ -1,0 +1,120 @@
+"""Child processes that outlive neither their call nor the server."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.errors import ToolError
+from mcp_personal.system.installer import require_program
+from mcp_personal.system.programs import search_path
+
+ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def kill(process: "subprocess.Popen[bytes]") -> None:
+    """End a child and whatever it started, and reap it."""
+    if process.poll() is None:
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def kill_when_pipe_closes(reader: int, group: int) -> None:
+    """Have Linux kill a process group when nobody holds a pipe's other end any more.
+
+    That happens even if this process gets SIGKILL. Unlike PR_SET_PDEATHSIG it reaches
+    grandchildren, and needs no Python code between fork and exec, which threads make unsafe.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(ProcessLookupError):
+            fcntl.fcntl(reader, fcntl.F_SETOWN, -group)
+            fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
+
+
+@contextmanager
+def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    with ExitStack() as stack:
+        reader, writer = os.pipe()
+        stack.callback(os.close, writer)
+        try:
+            lifeline = [reader] if sys.platform == "linux" else []
+            process = subprocess.Popen(argv, start_new_session=True, pass_fds=lifeline, **options)
+            stack.enter_context(process)
+            stack.callback(kill, process)
+            kill_when_pipe_closes(reader, process.pid)
+        finally:
+            os.close(reader)
+        yield process
+
+
+def program_output(
+    name: str, args: Sequence[str], cwd: Path | None = None, feed: bytes | IO[bytes] = b""
+) -> Iterator[bytes]:
+    """What a program prints, as it comes. The program ends when the reader or the call does."""
+    call, argv = CALL.get(), [require_program(name), *args]
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("FZF_", "RIPGREP_"))}
+    env["PATH"] = search_path()
+    # Files, unlike pipes, need no thread to keep them from filling up.
+    with TemporaryFile() as stdin, TemporaryFile() as stderr:
+        if isinstance(feed, bytes):
+            stdin.write(feed)
+            stdin.seek(0)
+            feed = stdin
+        streams = {"stdin": feed, "stdout": subprocess.PIPE, "stderr": stderr}
+        with (
+            child_process(argv, cwd=cwd, env=env, **streams) as process,
+            call.on_stop(partial(kill, process)),
+        ):
+            while process.stdout and (chunk := process.stdout.read(1 << 16)):
+                yield chunk
+            process.wait()
+        call.check()
+        stderr.seek(0)
+        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+
+
+def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
+    """A failure on one file is a warning. Any other failure must not look like no match."""
+    no_match = status == 1 and name != "fd" and not errors
+    if status and not no_match and not (status in (1, 2) and ONE_FILE_FAILED.search(errors)):
+        raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
+    for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
+        problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
+
+
+def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> Iterator[str]:
+    """A program's output in runs of whole records, each run at least `size` bytes but the last."""
+    pending = bytearray()
+    for chunk in chain(chunks, [b""]):
+        pending += chunk
+        is_due = len(pending) > size or not chunk
+        if is_due and (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
+            yield pending[:cut].decode("utf-8", "surrogateescape")
+            del pending[: cut + 1]
+
+
+def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
+    """Cut a program's output into the records that it ends with `end`."""
+    return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
