@@ -1,0 +1,13 @@
+"""What a served process remembers of a tree, so that later searches read less of it.
+
+Nothing here decides what matches. It only chooses the files that rg, fd and fzf then look at.
+
+A `WatchedTree` hears of every change below one folder. It keeps a `FileList` for each `WalkCommand`
+that rg or fd made there, and a `ContentIndex` of `Segment`s, which hold a signature of each
+file's text. `keeper` starts a tree at a folder's second search, tends it from a thread, and ends
+it when it is idle or memory is short.
+
+A search asks `kept_files` for its list, or `candidate_files` for the files that could match its
+regexes, as `required_strings` reads them. Both take in the queued notices first. Both answer None
+when they cannot be sure, and the search then walks the tree as the command line does.
+"""

@@ -1,0 +1,260 @@
+"""One folder tree under watch, and what stays known about it from one search to the next."""
+
+import math
+import os
+import stat
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from mcp_personal.core.calls import Call
+from mcp_personal.core.errors import ToolError
+from mcp_personal.search.walking import SKIPPED_FOLDERS
+from mcp_personal.search.warm.file_lists import FileList, WalkCommand
+from mcp_personal.search.warm.ignore_rules import (
+    IGNORE_FILES,
+    REPOSITORY_MARKS,
+    current_rules,
+    rule_files_above,
+)
+from mcp_personal.system.notices import (
+    Notice,
+    NoticeQueue,
+    NoticesLostError,
+    gives_notices,
+    mount_table,
+    mounts_holding,
+    watch_limit,
+)
+
+MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
+MAX_WATCHED_FILES = 2_000_000
+MAX_KEPT_LISTS = 8
+SETTLE_SECONDS = 0.5  # Work done amid a burst of changes would be done again.
+MAX_UNSETTLED_SECONDS = 10
+BYTES_A_WATCH = 1_000  # The kernel's.
+
+
+class UnwatchableError(Exception):
+    """This tree is searched cold."""
+
+
+class Contents(Protocol):
+    """What is known of the files' text. A server that only finds names has none."""
+
+    def size(self) -> int: ...
+    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
+
+
+class WatchedTree:
+    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty.
+
+    The watches cover ignored folders too. So they need no copy of rg's and fd's ignore rules, and
+    hold for any walk below the root.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lock = threading.RLock()  # Guards all below, and `contents`.
+        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        self.queue: NoticeQueue | None = None
+        self.ready = False
+        self.folders: dict[int, str] = {}  # By watch.
+        self.rule_files = set(rule_files_above(root))
+        self.rules: dict[str, str] = {}
+        self.place: tuple[int, dict[str, str]] | None = None
+        self.lists: dict[
+            WalkCommand, FileList | None
+        ] = {}  # The latest used last. None once stale.
+        self.layout_changes = 0
+        self.contents: Contents | None = None
+        self.used_at = self.changed_at = time.monotonic()
+        self.caught_up_at = -math.inf
+
+    def open(self) -> None:
+        self.place = _, mounts = place_of(self.root)
+        if not gives_notices(mounts):
+            raise UnwatchableError("Its file system gives no notice of some changes.")
+        self.queue = NoticeQueue()
+        if self.watch_below("") < MIN_WATCHED_FILES:
+            raise UnwatchableError("It is too small to gain.")
+        self.ready = True
+
+    def close(self) -> None:
+        self.upkeep.stop()
+        with self.lock:
+            if self.queue:
+                self.queue.close()
+            self.queue, self.contents, self.lists = None, None, {}
+
+    def size(self) -> int:
+        with self.lock:
+            lists = sum(files.size for files in self.lists.values() if files)
+            contents = self.contents.size() if self.contents else 0
+            return lists + contents + BYTES_A_WATCH * len(self.folders)
+
+    def prefix_of(self, folder: Path) -> str:
+        """How this tree spells a folder that lies in it."""
+        return os.path.join(folder, "").removeprefix(os.path.join(self.root, ""))
+
+    def watches(self, folder: Path) -> bool:
+        with self.lock:
+            return self.prefix_of(folder) in self.folders.values()
+
+    def watch_below(self, top: str) -> int:
+        """Watch a folder and those in it, and count their files.
+
+        Each is watched before it is read, so a new entry is either seen or noticed.
+        """
+        assert self.queue
+        pending, files = [top], 0
+        most_folders = watch_limit() // 2  # The user's editor needs watches too.
+        while pending:
+            self.upkeep.check()
+            folder = pending.pop()
+            path = os.path.join(self.root, folder).rstrip("/") or "/"
+            try:
+                self.folders[self.queue.watch(path)] = folder
+                entries = list(os.scandir(path))
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                continue  # No walk can read it either, and its parent tells when that changes.
+            for entry in entries:
+                if entry.name[0] == ".":
+                    self.note_rule_file(entry.path)
+                elif not entry.is_dir(follow_symlinks=False):
+                    files += 1
+                elif entry.name not in SKIPPED_FOLDERS:
+                    pending.append(f"{folder}{entry.name}/")
+            if len(self.folders) > most_folders or files > MAX_WATCHED_FILES:
+                raise UnwatchableError("It has too many folders or files.")
+        return files
+
+    def note_rule_file(self, path: str) -> None:
+        """Have each search read an entry whose rules can change with no notice."""
+        name = os.path.basename(path)
+        if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
+            self.rule_files.add(path)
+
+    def refresh(self) -> None:
+        """Take in every change that has finished, and look at what gives no notice."""
+        with self.lock:
+            self.take_notices()
+            if place_of(self.root) != self.place:
+                raise NoticesLostError
+            if (rules := current_rules(self.rule_files)) != self.rules:
+                self.rules = rules
+                self.drop_lists()
+
+    def take_notices(self) -> None:
+        with self.lock:
+            if self.upkeep.stopped or not self.queue:
+                raise NoticesLostError
+            try:
+                self.apply_notices(self.queue.drain())
+            except BaseException:
+                self.upkeep.stop()  # Before another search can take the lock.
+                raise
+
+    def apply_notices(self, notices: set[Notice]) -> None:
+        files: set[str] = set()
+        moved: set[str] = set()  # Files that may have come or gone.
+        folders: set[str] = set()
+        for watch, name, is_folder, only_written in notices:
+            folder = self.folders.get(watch)
+            if folder == name == "":  # The root was removed, or its permissions changed.
+                raise NoticesLostError
+            if folder is None or not name:
+                continue
+            if name in IGNORE_FILES + REPOSITORY_MARKS:
+                self.note_rule_file(os.path.join(self.root, folder + name))
+                self.drop_lists()
+            elif name[0] == "." or (is_folder and name in SKIPPED_FOLDERS):
+                continue
+            elif is_folder:
+                folders.add(f"{folder}{name}/")
+            else:
+                files.add(folder + name)
+                if not only_written:
+                    moved.add(folder + name)
+        if files or folders:
+            self.changed_at = time.monotonic()
+            regular = regular_files(self.root, files)
+            self.check_lists(moved, regular)
+            old_folders = self.watch_again(folders) if folders else set()
+            if self.contents:
+                linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
+                self.contents.forget(files, old_folders, linked)
+
+    def watch_again(self, tops: set[str]) -> set[str]:
+        """Start afresh below folders that came, went or moved. Returns the folders that were."""
+        assert self.queue
+        self.drop_lists()
+        prefixes = tuple(tops)
+        old = {w: folder for w, folder in self.folders.items() if folder.startswith(prefixes)}
+        for watch in old:
+            self.queue.unwatch(watch)
+            del self.folders[watch]
+        for top in tops:
+            self.watch_below(top)
+        return set(old.values())
+
+    def drop_lists(self) -> None:
+        self.layout_changes += 1
+        self.changed_at = time.monotonic()
+        self.lists = dict.fromkeys(self.lists)
+
+    def check_lists(self, moved: set[str], regular: Collection[str]) -> None:
+        """Drop the lists that are wrong now. A save through a temporary file leaves them right."""
+        self.layout_changes += len(moved)
+        for walk, files in self.lists.items():
+            prefix = self.prefix_of(walk.folder)
+            inside = (path for path in moved if path.startswith(prefix))
+            if files and any((p[len(prefix) :] in files.members) != (p in regular) for p in inside):
+                self.lists[walk] = None
+
+    def file_list(self, walk: WalkCommand) -> FileList:
+        """The kept list, or else a new one. Call `refresh` first."""
+        with self.lock:
+            files = self.lists[walk] = self.lists.pop(walk, None)
+            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            changes = self.layout_changes
+        if files is None:
+            files = FileList(walk)
+            with self.lock:
+                if changes == self.layout_changes:  # Else it may lack what was noticed meanwhile.
+                    self.lists[walk] = files
+        return files
+
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Do ahead of time what the changes would cost the next search."""
+        now = time.monotonic()
+        is_settled = now > self.changed_at + SETTLE_SECONDS
+        if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
+            return
+        with self.lock:
+            latest = [walk for walk in list(self.lists)[-2:] if self.watches(walk.folder)]
+            stale = [walk for walk in latest if self.lists[walk] is None]
+        for walk in stale:
+            self.refresh()
+            with suppress(ToolError, OSError):  # Its folder has just gone.
+                self.file_list(walk)
+        if contents := self.contents:
+            contents.catch_up(after_each_step)
+        self.caught_up_at = time.monotonic()
+
+
+def place_of(root: Path) -> tuple[int, dict[str, str]]:
+    """What changes when a path comes to lead elsewhere, as when a parent is renamed."""
+    return os.stat(root).st_ino, mounts_holding(root, mount_table())
+
+
+def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
+    statuses = {}
+    for path in paths:
+        with suppress(OSError):
+            statuses[path] = os.lstat(os.path.join(root, path))
+    return {path: status for path, status in statuses.items() if stat.S_ISREG(status.st_mode)}
