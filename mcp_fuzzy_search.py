@@ -2929,8 +2929,8 @@ RGA = (
     *("--no-config", "--text", "--regexp="),
 )
 
-Passage = tuple[Result, str]  # Where some text stands in a document, and that text.
-Reader = Callable[[Path], Iterator[Passage]]
+PlacedText = tuple[Result, str]  # Where some text stands in a document, and that text.
+Reader = Callable[[Path], Iterator[PlacedText]]
 
 
 def type_of(name: str) -> str:
@@ -2949,7 +2949,7 @@ def pdf_place(index: int, labels: Sequence[str]) -> Result:
     return {"page": index + 1, "page_index_0based": index, "page_label": label}
 
 
-def read_text(path: Path) -> Iterator[Passage]:
+def read_text(path: Path) -> Iterator[PlacedText]:
     with open_text(str(path)) as file:
         yield from (({}, line) for line in file)
 
@@ -2960,7 +2960,7 @@ def open_flowing(path: Path) -> Any:
     return document
 
 
-def read_flowing(path: Path) -> Iterator[Passage]:
+def read_flowing(path: Path) -> Iterator[PlacedText]:
     with open_on_pdf_thread(open_flowing, path) as document:
         for index in range(on_pdf_thread(len, document)):
             yield {}, on_pdf_thread(page_text, document, index)
@@ -2975,7 +2975,7 @@ def uncompressed(name: str) -> str:
     return os.path.splitext(name)[0] if type_of(name) in COMPRESSED_TYPES else name
 
 
-def split_prefixes(name: str, line: str, labels: Sequence[str]) -> Passage:
+def split_prefixes(name: str, line: str, labels: Sequence[str]) -> PlacedText:
     """Take apart a line of rga, such as `inner.zip: a.pdf: Page 1: text`."""
     members = []
     while holds_members(name) and ": " in line:
@@ -3002,7 +3002,7 @@ def rga_lines(path: Path) -> Iterator[str]:
             raise ToolError(f"Some or all of it is unreadable: {rga_cause(str(error))}") from None
 
 
-def read_with_rga(path: Path, labels: Sequence[str] = ()) -> Iterator[Passage]:
+def read_with_rga(path: Path, labels: Sequence[str] = ()) -> Iterator[PlacedText]:
     skipped = []
     for line in rga_lines(path):
         place, text = split_prefixes(path.name, line, labels)
@@ -3026,7 +3026,7 @@ def unread_pages(document: Any, indices: Iterable[int]) -> list[int]:
     return [page.number for page in pages if page_kind(page, page.get_text()) != "text"]
 
 
-def read_pdf(path: Path, with_rga: bool) -> Iterator[Passage]:
+def read_pdf(path: Path, with_rga: bool) -> Iterator[PlacedText]:
     """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
     with open_on_pdf_thread(open_pdf, path) as document:
         labels = on_pdf_thread(page_labels, document)
@@ -3075,7 +3075,7 @@ def entry_name(path: Path, installed: Collection[str]) -> str:
     return sha256(ascii([VERSION, str(path), stamps, installed]).encode()).hexdigest()[:32]
 
 
-def write_entry(folder: Path, passages: Iterable[Passage]) -> None:
+def write_entry(folder: Path, passages: Iterable[PlacedText]) -> None:
     places: list[tuple[int, Result]] = []
     number, size, problem = 1, 0, ""
     with open(folder / "text", "w", encoding="utf-8", newline="\n") as file:

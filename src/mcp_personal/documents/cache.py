@@ -18,7 +18,7 @@ from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.core.tools import VERSION
-from mcp_personal.documents.readers import RGA_TYPES, Passage, Reader, reader_for, type_of
+from mcp_personal.documents.readers import RGA_TYPES, PlacedText, Reader, reader_for, type_of
 from mcp_personal.system.programs import find_program
 
 MAX_EXTRACTED_CHARS = 200_000_000
@@ -38,7 +38,7 @@ def entry_name(path: Path, installed: Collection[str]) -> str:
     return sha256(ascii([VERSION, str(path), stamps, installed]).encode()).hexdigest()[:32]
 
 
-def write_entry(folder: Path, passages: Iterable[Passage]) -> None:
+def write_entry(folder: Path, passages: Iterable[PlacedText]) -> None:
     places: list[tuple[int, Result]] = []
     number, size, problem = 1, 0, ""
     with open(folder / "text", "w", encoding="utf-8", newline="\n") as file:

@@ -1,0 +1,156 @@
+"""What every reader returns: a document as sections, and a section as passages of plain lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from mcp_personal.core.text import Result
+
+MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
+MAX_HEADING_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
+
+
+@dataclass(slots=True)
+class Passage:
+    """A paragraph, a heading, a list item, a listing or a table, in which a row is one line."""
+
+    lines: list[str]
+    style: Literal["text", "heading", "table", "code", "source"] = "text"
+    aside: str = ""  # What it is, if it is not the body: "footnote", "comment" and so on.
+    level: int = 0  # Of a heading, from 1.
+    prefix: str = ""  # The Markdown before a list item or a quotation.
+    cells: Sequence[list[str]] = ()  # Of each line of a table.
+    columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
+    rows: Sequence[int] = ()  # Each line's row in a sheet.
+
+
+@dataclass(slots=True)
+class Section:
+    """A slide, a sheet, or what stands under one heading."""
+
+    place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
+    passages: list[Passage]
+
+    @property
+    def part(self) -> str:
+        """What read_document takes for this section."""
+        return str(next(iter(self.place.values()), ""))
+
+    @property
+    def title(self) -> str:
+        if "slide" not in self.place:
+            return self.part
+        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+
+    @property
+    def level(self) -> int:
+        return self.passages[0].level if "heading" in self.place else 0
+
+    @property
+    def text(self) -> str:
+        """The body, and then each aside under its mark."""
+        body = [line for p in self.passages if not p.aside for line in p.lines]
+        asides = [f"[{p.aside}] {line}" for p in self.passages if p.aside for line in p.lines]
+        return "\n".join(body + asides)
+
+
+@dataclass(slots=True)
+class Contents:
+    sections: list[Section]
+    problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+
+
+def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
+    """Sections whose places all differ: the second heading `Terms` is at `Terms (2)`."""
+    sections = [Section({}, [])]
+    taken: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for passage in passages:
+        if passage.level and not passage.aside:
+            line = passage.lines[0]
+            if passage.style == "source":
+                line = MARKDOWN_HEADING_MARKS.sub("", line)
+            name = title = line[:MAX_HEADING_CHARS].strip()
+            while name in taken:
+                repeats[title] += 1
+                name = f"{title} ({repeats[title] + 1})"
+            taken.add(name)
+            sections.append(Section({"heading": name}, []))
+        sections[-1].passages.append(passage)
+    return [section for section in sections if section.passages]
+
+
+def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
+    """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
+    passages: list[Passage] = []
+    text: list[str] = []
+    asides: list[Passage] = []
+
+    def end_paragraph() -> None:
+        lines = [" ".join(line.split()) for line in "".join(text).split("\n")]
+        if any(lines):
+            passages.append(Passage(list(filter(None, lines))))
+        passages.extend(asides)
+        text.clear()
+        asides.clear()
+
+    for piece in pieces:
+        if isinstance(piece, str):
+            text.append(piece)
+        elif piece.aside:
+            asides.append(piece)
+        else:
+            if text or asides:
+                end_paragraph()
+            if piece.lines:
+                passages.append(piece)
+    end_paragraph()
+    return passages
+
+
+def body_line(passages: Iterable[Passage]) -> str:
+    """The passages that are no asides, in one line."""
+    return " ".join([line for passage in passages if not passage.aside for line in passage.lines])
+
+
+def asides_in(passages: Iterable[Passage]) -> list[Passage]:
+    return [passage for passage in passages if passage.aside]
+
+
+def as_heading(level: int, passages: list[Passage]) -> list[Passage]:
+    title = body_line(passages)
+    heading = [Passage([title], "heading", level=min(max(level, 1), 6))] if title else []
+    return heading + asides_in(passages)
+
+
+def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
+    lines = [line.strip() for passage in passages for line in passage.lines]
+    if lines and author.strip():
+        lines[0] = f"{author.strip()}: {lines[0]}"
+    return [Passage(lines, aside=kind)] if lines else []
+
+
+def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
+    return as_aside(kind, join_pieces([text]), author)
+
+
+def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
+    """Put `marker` before the first passage, and indent the rest under it."""
+    for passage in passages:
+        if passage.style == "text" and not passage.aside:
+            is_nested = bool(passage.prefix)
+            passage.prefix = (" " * len(marker) if is_nested else marker) + passage.prefix
+            marker = " " * len(marker)
+    return passages
+
+
+def as_quotation(passages: list[Passage]) -> list[Passage]:
+    return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
+
+
+def raised(text: str) -> str:
+    """A superscript, written so that its digits do not join the number before it: 10^3."""
+    return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
