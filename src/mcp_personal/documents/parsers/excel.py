@@ -97,13 +97,16 @@ def cell_text(value: Any) -> str:
 def formatted_number(value: float, code: str) -> str:
     """A number with its format's separators and zeros. Only a percentage is rounded."""
     digits = FORMAT_DIGITS.search(code)
-    if not digits or "e" in code.lower() + cell_text(value) or "?/" in code:
-        return cell_text(value)
+    plain = cell_text(value)
+    if not digits or re.search(r"[Ee][-+]|\?/", code):  # Scientific, or a fraction.
+        return plain
     decimals = len(digits[2] or "")
     grouping = "," if "," in digits[1] else ""
     if "%" in code:
         return f"{value * 100:{grouping}.{decimals}f}%"
-    decimals = max(decimals, len(cell_text(value).partition(".")[2]))
+    if "e" in plain:
+        return plain
+    decimals = max(decimals, len(plain.partition(".")[2]))
     width = 1 if grouping or decimals else digits[1].count("0")  # As in the postcode 00501.
     return f"{value:0{width}{grouping}.{decimals}f}"
 

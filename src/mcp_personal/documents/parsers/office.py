@@ -32,7 +32,7 @@ MASTER_SECTION = "Slide Master"
 CHART_START = re.compile(r"(Title|Categories|Series): .")
 CHART_SERIES = re.compile(r"Series: .+|.+: -?[\d.][-+\deE., ]*")
 # It also puts its own notices among the text.
-LIBRARY_NOTICE = re.compile(r"\[.*(unreadable|could not be read|truncated|not shown|budget).*\]")
+LIBRARY_NOTICE = re.compile(r'\[(unreadable slide ".*|\d+ of \d+ rows not shown \u2014 .*)\]')
 PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
 
 
@@ -41,11 +41,8 @@ def load_office_model(data: bytes, kind: Any) -> "OfficeModel":
 
     model = Document.from_bytes(data, kind).to_ir()
     metadata = model["metadata"]
-    problems = []
-    if metadata.get("text_truncated"):
-        causes = "; ".join(metadata.get("warnings", [])[:3]) or "it is cut short"
-        problems.append(f"Part of it could not be read: {causes}.")
-    return OfficeModel(model["sections"], problems, has_charts=b"/charts/" in data)
+    losses = metadata.get("warnings", []) if metadata.get("text_truncated") else None
+    return OfficeModel(model["sections"], losses, has_charts=b"/charts/" in data)
 
 
 def read_word(kind: str, data: bytes) -> Contents:
@@ -114,9 +111,15 @@ class OfficeModel:
     """Walks office-oxide's model of one document."""
 
     sections: list[Result]
-    problems: list[str]
+    losses: list[str] | None  # Why some text is missing, if any is.
     has_charts: bool
     notes: dict[tuple[str, int], Result] = field(default_factory=dict)  # Those not yet placed.
+
+    @property
+    def problems(self) -> list[str]:
+        if self.losses is None:
+            return []
+        return [f"Part of it could not be read: {'; '.join(self.losses[:3]) or 'it is cut short'}."]
 
     def blocks(self, elements: list[Result]) -> list[Passage]:
         passages = [passage for element in elements for passage in self.block(element)]
@@ -161,7 +164,8 @@ class OfficeModel:
                     if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
                         notes += self.note(note)
         if LIBRARY_NOTICE.fullmatch(text):
-            self.problems.append(f"Part of it could not be read: {text[1:-1]}.")
+            self.losses = [*(self.losses or []), text[1:-1]]
+            return []
         lines = [line.rstrip() for line in text.split("\n") if line.strip()]
         aside = PLACEHOLDER_ASIDES.get(element.get("placeholder_role", ""), "")
         return [Passage(lines, aside=aside), *notes] if lines else notes

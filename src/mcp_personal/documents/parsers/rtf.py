@@ -34,7 +34,10 @@ def read_rtf(data: bytes) -> Contents:
     model = RtfModel({note.id: note for note in document.notes})
     passages = join_pieces(model.blocks(document.blocks))
     passages += [passage for key in list(model.notes) for passage in model.take_note(key)]
-    return Contents(split_at_headings(passages))
+    unescaped = re.sub(rb"\\[\\{}]", b"", data)
+    is_cut = unescaped.count(b"{") > unescaped.count(b"}") and b"\\bin" not in data
+    problems = ["It is cut short, and its end is missing. Get a new copy."] if is_cut else []
+    return Contents(split_at_headings(passages), problems)
 
 
 @dataclass

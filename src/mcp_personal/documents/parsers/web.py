@@ -37,18 +37,19 @@ HTML_BLOCKS = {
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
 
 
 def read_html(data: bytes) -> Contents:
-    return Contents(split_at_headings(html_passages(data)))
+    return Contents(split_at_headings(html_passages(decode_document(data))))
 
 
-def html_passages(data: bytes, with_title: bool = True) -> list[Passage]:
+def html_passages(source: str, with_title: bool = True) -> list[Passage]:
     from lxml import etree
 
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(SELF_CLOSED.sub("", decode_document(data)).encode(), parser)
+    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
     if fatal := parser.error_log.filter_from_fatals():
         raise ValueError(fatal[0].message.strip())
     if root is None:
@@ -144,10 +145,17 @@ def read_epub(data: bytes) -> Contents:
     problems = []
     for number, chapter in enumerate(chapters, 1):
         try:
-            passages += html_passages(book.read(chapter), with_title=False)
+            passages += chapter_passages(book.read(chapter))
         except Exception:  # zipfile, zlib and lxml each have errors of their own.
             problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
     return Contents(split_at_headings(passages), problems)
+
+
+def chapter_passages(data: bytes) -> list[Passage]:
+    source = decode_document(data)
+    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+        raise ValueError("no markup")
+    return html_passages(source, with_title=False)
 
 
 def encrypted_members(book: Package) -> set[str]:
