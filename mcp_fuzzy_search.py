@@ -14,13 +14,16 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 """
 
 import argparse
+import atexit
 import errno
+import faulthandler
 import gc
 import getopt
 import inspect
 import json
 import math
 import os
+import pickle
 import re
 import shlex
 import shutil
@@ -32,7 +35,7 @@ import textwrap
 import threading
 import time
 from base64 import b64decode, b64encode
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -45,6 +48,8 @@ from html import escape
 from itertools import accumulate, chain, filterfalse, groupby, islice, pairwise, takewhile
 from operator import itemgetter
 from pathlib import Path
+from statistics import median
+from string import ascii_lowercase
 from tempfile import TemporaryDirectory, TemporaryFile
 from types import NoneType, UnionType
 from typing import (
@@ -1266,18 +1271,40 @@ def file_facts(path: str) -> Result:
 
 
 # === core/text_repair.py ==========================================================================
-# Typeset text as one would type it: ligatures, accents and words broken at a line's end.
+# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+#
+# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
+# change to its index format.
 
-def compose_accents(text: str) -> str:
-    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
-
-
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+DRAWN_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
 BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
+
+
+def attach_accent(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
+
+
+def repair_text(text: str) -> str:
+    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+    text = DRAWN_ACCENT.sub(attach_accent, text)
+    return normalize("NFC", text)
 
 
 def join_broken_word(head: str, tail: str) -> str:
@@ -1289,50 +1316,27 @@ def join_broken_word(head: str, tail: str) -> str:
 
 
 def dehyphenate(text: str) -> str:
-    text = text if text.isascii() else re.sub("[\xad\u2010\u2011]\n", "-\n", text)
-    return (
-        BROKEN_WORD.sub(lambda word: join_broken_word(*word.groups()), text)
-        if "-\n" in text
-        else text
-    )
-
-
-LIGATURES = {code: normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-AS_TYPED = LIGATURES | str.maketrans("‘’“”\xa0", "''\"\" ")
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`."""
+    if "-\n" not in text:
+        return text
+    return BROKEN_WORD.sub(lambda word: join_broken_word(*word.groups()), text)
 
 
 def as_typed(text: str) -> str:
-    """Typeset text as a keyboard has it: no ligatures, curly quotes or hard spaces."""
-    return text if text.isascii() else compose_accents(text.translate(AS_TYPED))
+    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
+    text = repair_text(text)
+    for typeset, typed in KEYBOARD_FORMS.items():
+        text = text.replace(typeset, typed)
+    return text
 
 
-LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
-    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
-    "\uff66-\uff9f\U0001d400-\U0001d7ff"
-)
-# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
-LOOSE_ACCENT = re.compile(
-    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
-)
-COMBINING = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+def compose_accents(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
 
 
-def repair_text(text: str) -> str:
-    """Text as one would type it. Full NFKC would go too far, and quote 10⁶ as 106."""
-    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
-    if text.isascii():
-        return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = LOOSE_ACCENT.sub(attach_accent, text)
-    return normalize("NFC", text)
-
-
-def attach_accent(pair: re.Match[str]) -> str:
-    """TeX sets an accent as a character of its own, before the letter."""
-    accent, letter = pair[0][0], pair[0][1]
-    return letter.replace("ı", "i") + COMBINING[accent]
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
 
 
 def one_line(text: str) -> str:
@@ -2676,6 +2680,124 @@ def search_keyword(
     return paged("matches", found, offset, 0, **totals)
 
 
+# === documents/pdf/file.py ========================================================================
+# Opening a PDF in a worker, which keeps the last one open for the next job.
+
+MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+
+
+@cache
+def load_pymupdf() -> Any:
+    """Import PyMuPDF on first use: it is slow to load."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
+    import pymupdf
+
+    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
+    library.set_messages(stream=sys.stderr)
+    library.TOOLS.mupdf_display_errors(False)
+    return library
+
+
+def mupdf_errors() -> tuple[type[Exception], ...]:
+    """What PyMuPDF raises at a damaged part of a file."""
+    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
+
+
+@dataclass(frozen=True, eq=False)
+class Pdf:
+    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
+
+    path: Path
+    document: Any
+    page_count: int
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each page's label as a viewer shows it, or else its physical number."""
+        labels = [str(index + 1) for index in range(self.page_count)]
+        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
+        spell = load_pymupdf().utils.construct_label
+        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
+            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
+            first = max(1, first)
+            if style and first >= MAX_SPELT_LABEL:
+                style = "D"
+            if style in ("a", "A"):
+                first -= 1  # PyMuPDF counts letters from 0.
+            for index in range(max(0, start), min(following["startpage"], self.page_count)):
+                label = spell(style, rule["prefix"], first + index - start)
+                labels[index] = label.strip() or labels[index]
+        return labels
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """Whether the labels say more than the physical numbers do."""
+        return any(label != str(index + 1) for index, label in enumerate(self.labels))
+
+
+def label_rules(document: Any) -> Iterator[dict[str, Any]]:
+    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
+    pymupdf = load_pymupdf()
+
+    def array(node: Any, key: str) -> list[Any]:
+        items = node.pdf_dict_gets(key)
+        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
+
+    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
+    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
+    while nodes:
+        node = nodes.pop()
+        entries = array(node, "Nums")
+        for start, rule in zip(entries[::2], entries[1::2], strict=False):
+            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
+        for kid in reversed(array(node, "Kids")):
+            identity = kid.pdf_resolve_indirect().m_internal_value()
+            if identity not in seen:  # A damaged tree can loop.
+                seen.add(identity)
+                nodes.append(kid)
+
+
+def open_pdf(path: Path, password: str = "") -> Pdf:
+    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
+    if not path.is_file():
+        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
+    status = path.stat()
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return open_pdf_version(path, password, version)
+
+
+@lru_cache(maxsize=1)
+def open_pdf_version(path: Path, password: str, version: tuple[int, ...]) -> Pdf:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    if not head:
+        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
+    if b"%PDF-" not in head:
+        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+    with suppress(*mupdf_errors()):
+        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
+        has_odd_name = NOT_UTF8.search(str(path))
+        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
+        document = load_pymupdf().open(**source, filetype="pdf")
+        if document.needs_pass and not document.authenticate(password):
+            problem = "that password is wrong" if password else "needs a password"
+            raise ToolError(f"{path} is encrypted, and {problem}.")
+        if document.is_pdf and document.page_count:
+            return Pdf(path, document, document.page_count)
+    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
+
+
+def pdf_labels(path: Path, password: str = "") -> list[str]:
+    """A job: one label for each page."""
+    return open_pdf(path, password).labels
+
+
+def pdf_page_count(path: Path, password: str = "") -> int:
+    """A job."""
+    return open_pdf(path, password).page_count
+
+
 # === documents/pdf/page_lists.py ==================================================================
 # Page lists as callers write them, such as `v-vii,1,5-8`.
 
@@ -2692,6 +2814,8 @@ class Numbering:
 
     labels: Sequence[str]
     base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
 
     @cached_property
     def by_label(self) -> dict[str, list[int]]:
@@ -2700,7 +2824,10 @@ class Numbering:
             pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
         return dict(pages)
 
-    def page_with(self, label: str) -> int:
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
+
+    def index_of_label(self, label: str) -> int:
         pages = self.by_label[label.casefold()]
         pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
         if len(pages) > 1:
@@ -2710,40 +2837,55 @@ class Numbering:
             )
         return pages[0]
 
-    def ends(self, item: str) -> tuple[int, int] | None:
-        if item.casefold() in self.by_label:
-            return self.page_with(item), self.page_with(item)
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
         for cut in (index for index, char in enumerate(item) if char == "-"):
             first, last = item[:cut], item[cut + 1 :]
-            if first.casefold() in self.by_label and last.casefold() in self.by_label:
-                return self.page_with(first), self.page_with(last)
-        if not (numbers := re.fullmatch(r"([0-9]{1,99})(?:-([0-9]{1,99}))?", item)):
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
+
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
             return None
-        if self.base is None and int(numbers[2] or item) <= len(self.labels):
-            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        numbers = int(found[1]), int(found[2] or found[1])
         base = 1 if self.base is None else self.base
-        return int(numbers[1]) - base, int(numbers[2] or numbers[1]) - base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
 
     def span(self, item: str) -> range:
-        if not (ends := self.ends(item)):
-            problem = "is no page or range. A range is two labels or two numbers, as in 5-8"
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
         elif ends[0] > ends[1]:
             problem = "is reversed"
         elif ends[0] < 0 or ends[1] >= len(self.labels):
             problem = "is out of range"
         else:
             return range(ends[0], ends[1] + 1)
+        owner = "PDF" if self.noun == "page" else "file"
         raise ToolError(
-            f"{brief(item, 80)!r} {problem}. The PDF has {len(self.labels)} pages, labelled "
-            f"{brief(label_ranges(self.labels), 600)}."
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
         )
 
     def indices(self, pages: str) -> list[int]:
         if len(pages) > MAX_PAGES_CHARS:
             raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
         whole = plain_dashes(pages)
-        items = [whole] if whole.casefold() in self.by_label else whole.split(",")
-        spans = [self.span(item) for item in list(filter(None, map(str.strip, items))) or [""]]
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
         return list(dict.fromkeys(chain.from_iterable(spans)))
 
 
@@ -2767,111 +2909,394 @@ def page_list(indices: Iterable[int]) -> str:
     return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
 
 
-# === documents/pdf/pages.py =======================================================================
-# Opening a PDF, and reading its labels and text.
+# === documents/pdf/layers.py ======================================================================
+# A page's text layer, and whether it can be trusted.
 
-OCR_DPI = 200
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
+MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
+MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
+
+# MuPDF reads on past a broken stream, and only its warnings tell.
+BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
+PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
+
+PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
 
 
-@cache
-def load_pymupdf() -> Any:
-    """Import PyMuPDF on first use: it is slow to load."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
-    import pymupdf
-
-    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
-    library.set_messages(stream=sys.stderr)
-    library.TOOLS.mupdf_display_errors(False)
-    return library
+@dataclass(frozen=True)
+class TextLayer:
+    kind: PageKind
+    text: str = ""
+    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
 
 
-def open_pdf(path: Path, password: str = "") -> Any:
-    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
-    with path.open("rb") as file:
-        head = file.read(1024)
-    if not head:
-        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
-    if b"%PDF-" not in head:
-        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
-        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+def text_flags(guess_glyphs: bool = True) -> int:
+    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
+
+    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
+    """
     pymupdf = load_pymupdf()
-    with suppress(RuntimeError, pymupdf.mupdf.FzErrorBase):
-        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        odd_name = NOT_UTF8.search(str(path))
-        source = {"stream": path.read_bytes()} if odd_name else {"filename": path}
-        document = pymupdf.open(**source, filetype="pdf")
-        if document.needs_pass and not document.authenticate(password):
-            problem = "that password is wrong" if password else "needs a password"
-            raise ToolError(f"{path} is encrypted, and {problem}.")
-        if document.is_pdf and document.page_count:
-            return document
-    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
+    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
+    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
 
 
-def page_labels(document: Any) -> list[str]:
-    """Each page's label as a viewer shows it, or else its physical number."""
-    labels = [str(number + 1) for number in range(document.page_count)]
-    rules = sorted(document.get_page_labels(), key=lambda rule: rule["startpage"])
-    construct = load_pymupdf().utils.construct_label
-    for rule, following in pairwise([*rules, {"startpage": len(labels)}]):
-        style, start = rule.get("style", ""), rule["startpage"]
-        # Letters count from 0. A huge start would spell a label of a million letters.
-        first = max(1, rule["firstpagenum"]) - (style in ("a", "A"))
-        style = style if first < 10_000 or not style else "D"
-        for index in range(max(0, start), min(following["startpage"], len(labels))):
-            label = construct(style, rule["prefix"], first + index - start)
-            labels[index] = label.strip() or labels[index]
-    return labels
+def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
+    """A page's text without what its annotations and form fields draw."""
+    flags = text_flags(guess_glyphs)
+    if not page.first_annot and not page.first_widget:
+        return page.get_textpage(flags=flags)
+    rotation = page.rotation
+    page.set_rotation(0)  # As `get_textpage` does.
+    try:
+        drawing = page.get_displaylist(annots=False)
+    finally:
+        page.set_rotation(rotation)
+    return drawing.get_textpage(flags)
 
 
-def text_flags() -> int:
-    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358."""
-    pymupdf = load_pymupdf()
-    unwanted = pymupdf.TEXT_PRESERVE_LIGATURES | pymupdf.TEXT_DEHYPHENATE
-    return int(pymupdf.TEXTFLAGS_TEXT & ~unwanted)
+def is_garbled(known: str, guessed: str) -> bool:
+    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
+    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
+    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
+        return False
+    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
+    letters = sum(unknown[letter] for letter in ascii_lowercase)
+    vowels = sum(unknown[vowel] for vowel in "aeiou")
+    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
 
 
-def page_kind(page: Any, text: str) -> str:
-    """Whether a page is `text`, a `scan` or `damaged`. A scanner's stamp is not its text."""
+def is_scan(page: Any, text: str) -> bool:
+    """Whether a page is a picture of text. A scanner's stamp is not its text."""
     if len(text.strip()) > MAX_STAMP_CHARS:
-        return "text"
-    if page.parent.is_repaired and not page.read_contents():  # As after a cut-off download.
-        return "damaged"
+        return False
     drawn = page.get_bboxlog()
     pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
-    if text.strip():
-        is_scan = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2
-    else:
-        is_scan = bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
-    return "scan" if is_scan else "text"
+    if not text.strip():
+        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
+
+
+def is_damaged(page: Any, text: str, warnings: str) -> bool:
+    if BROKEN_STREAM.search(warnings):
+        return True
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
+    return bool(is_cut_off) or "encountered syntax errors" in warnings
+
+
+def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
+    """The lines at a page's top and bottom, and its last one if the text ends early."""
+    height, turn = page.rect.height, page.rotation_matrix
+    blocks = []
+    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
+        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
+        if text.strip():
+            blocks.append((top, bottom, text.strip()))
+    margin = MARGIN_SHARE * height
+    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
+    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
+        texts.append(lowest)
+    return tuple(line.strip() for text in texts for line in text.splitlines())
+
+
+@lru_cache(maxsize=8)  # A printed page number is checked against the pages around it.
+def text_layer(pdf: Pdf, index: int) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    take_warnings()
+    try:
+        page = pdf.document[index]
+        textpage = body_textpage(page, guess_glyphs=False)
+        known = text = textpage.extractText()
+        warnings = take_warnings()
+        # A font is loaded once, so what a second reading warns of is the page's own.
+        if "\ufffd" in known or warnings:
+            text = body_textpage(page).extractText()
+            warnings = take_warnings()
+        kind: PageKind = "text"
+        if is_damaged(page, text, warnings):
+            kind = "damaged"
+        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
+            kind = "garbled"
+        elif is_scan(page, text):
+            kind = "scan"
+        return TextLayer(kind, text, () if pdf.has_labels else margin_lines(page, textpage))
+    except mupdf_errors():
+        return TextLayer("damaged")
+
+
+# === documents/pdf/notes.py =======================================================================
+# What a page holds beside its body: annotations, and the values in its form fields.
+
+class PageNote(NamedTuple):
+    kind: Literal["annotation", "form"]
+    text: str  # One line.
+
+
+def form_value(field: Any) -> str:
+    """What was filled in or chosen. Empty for a field that was left alone."""
+    value = field.field_value
+    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
+        return ""
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def raw_notes(page: Any) -> Iterator[PageNote]:
+    for annotation in page.annots() if page.first_annot else ():
+        # A stamp has no comment, but draws its words.
+        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
+    for field in page.widgets() if page.first_widget else ():
+        if value := form_value(field).strip():
+            name = field.field_label or field.field_name
+            yield PageNote("form", f"{name}: {value}" if name else value)
+
+
+def page_notes(page: Any) -> tuple[PageNote, ...]:
+    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+    return tuple(dict.fromkeys(note for note in notes if note.text))
+
+
+# === documents/pdf/ocr.py =========================================================================
+# Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
+
+OCR_DPI = 200
+MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+
+
+class Ocr(NamedTuple):
+    language: str
+    tessdata: str  # The folder of Tesseract's languages.
 
 
 @cache
-def tessdata_folder(language: str) -> str:
-    """Where Tesseract keeps its languages. PyMuPDF has the engine, but not this data."""
-    if not (tesseract := find_program("tesseract")):
-        raise ToolError("Cannot find the `tesseract` binary. Run `make setup-documents`.")
-    listing = subprocess.run(
-        [tesseract, "--list-langs"], stdin=subprocess.DEVNULL, capture_output=True, text=True
+def find_ocr(language: str = "eng") -> Ocr:
+    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
+
+    def tesseract(*args: str) -> str:
+        argv = [require_program("tesseract"), *args]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    listing = tesseract("--list-langs")
+    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
+    # Tesseract 4 names its folder only when it misses a language there.
+    folder = re.search(r'languages in "(.+)"', listing) or re.search(
+        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
     )
-    heading, *languages = listing.stdout.splitlines() or [""]
-    folder = re.search(r'"(.+)"', heading)
     if not folder or not set(language.split("+")) <= set(languages):
         raise ToolError(
             f"Tesseract lacks the language {language!r}. Install it, or use one of: "
             f"{', '.join(languages) or 'none'}."
         )
-    return folder[1]
+    return Ocr(language, folder[1])
 
 
-def ocr_textpage(page: Any, language: str = "eng") -> Any:
-    """Read a page's picture. Pass the result to `page.get_text` as `textpage`."""
-    tessdata = tessdata_folder(language)
-    return page.get_textpage_ocr(text_flags(), language, OCR_DPI, full=True, tessdata=tessdata)
+def needs_ocr(page: Any, layer: TextLayer) -> bool:
+    if layer.kind in ("scan", "garbled"):
+        return True
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+
+
+def ocr_textpage(page: Any, ocr: Ocr) -> Any:
+    square_inches = max(1, abs(page.rect) / 72**2)
+    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
+    return page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+
+
+# === documents/pdf/printed_pages.py ===============================================================
+# The running number in a page's header or footer, for a PDF that has no labels.
+
+MIN_RUN_PAGES = 3  # So many pages near each other must count on, or it may be chance.
+SAMPLED_PAGES = 30
+
+# The likeliest first: `Page 7 of 9` or `- 7 -` alone, then at either end of a line.
+PAGE_NUMBER_FORMS = (
+    re.compile(
+        r"(?i)(?:\bpage |^[-–—\[( ]*(?=[0-9]+(?: of \d+| ?/ ?\d+)?[-–—\]) ]*$))([0-9]{1,6})\b"
+    ),
+    re.compile(r"^([0-9]{1,6})\s"),
+    re.compile(r"\s([0-9]{1,6})$"),
+)
+
+
+def number_offsets(pdf: Pdf, index: int) -> list[int]:
+    """By how much each number in a page's margins exceeds its index. A running number keeps it."""
+    lines = text_layer(pdf, index).margin_lines
+    found = (form.search(line) for form in PAGE_NUMBER_FORMS for line in lines)
+    return [int(number[1]) - index for number in found if number]
+
+
+def printed_number(pdf: Pdf, index: int) -> int | None:
+    if pdf.has_labels or pdf.page_count == 1:
+        return None
+    around = [index + step for step in (-1, -2, 1, 2) if 0 <= index + step < pdf.page_count]
+    for offset in dict.fromkeys(number_offsets(pdf, index)):
+        run = 1
+        for other in around:
+            if offset in number_offsets(pdf, other):
+                run += 1
+            if run >= min(MIN_RUN_PAGES, pdf.page_count):
+                return index + offset
+    return None
+
+
+def printed_page(pdf: Pdf, index: int) -> str | None:
+    """A page's printed number, where that is not its physical one."""
+    number = printed_number(pdf, index)
+    return None if number in (None, index + 1) else str(number)
+
+
+def find_printed_page(path: Path, password: str, number: int) -> int | None:
+    """A job: the index of the page with a printed number. A few pages show where to look."""
+    pdf = open_pdf(path, password)
+    for sample in range(0, pdf.page_count, 1 + pdf.page_count // SAMPLED_PAGES):
+        if (printed := printed_number(pdf, sample)) is None:
+            continue
+        index = sample + number - printed
+        # An article's first page, or a plate, often goes without its number.
+        if 0 <= index < pdf.page_count and printed_number(pdf, index) in (number, None):
+            return index
+    return None
+
+
+# === documents/workers_child.py ===================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except Exception as error:
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                reply = JobReply(value_or_error(request), call.warnings)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+# === documents/pdf/text.py ========================================================================
+# All that a PDF page says. Search, extraction and the library read pages through this module.
+
+MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
+UNREAD_PAGE_PROBLEMS = {
+    "scan": "is a scan, with no text layer. To read it, set ocr=true.",
+    "garbled": "is garbled: its font has no usable encoding. To read it, set ocr=true.",
+    "damaged": "is damaged, and some or all of its text is missing. Get a new copy.",
+}
+
+
+@dataclass(frozen=True)
+class PageText:
+    index: int
+    label: str
+    printed_page: str | None
+    kind: PageKind  # A damaged or garbled page still has whatever could be read.
+    raw: str  # The body, as MuPDF gives it.
+    notes: tuple[PageNote, ...]
+
+    @property
+    def text(self) -> str:
+        return dehyphenate(repair_text(self.raw))
+
+
+def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None) -> PageText:
+    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled."""
+    return read_with_ocr_layer(pdf, index, ocr)[0]
+
+
+def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
+    """A page, and the PyMuPDF TextPage that OCR made of it, if any."""
+    keep_alive()
+    layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
+    with suppress(*mupdf_errors()):
+        notes = page_notes(pdf.document[index])
+    page = PageText(
+        index, pdf.labels[index], printed_page(pdf, index), layer.kind, layer.text, notes
+    )
+    if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
+        return page, None
+    textpage = ocr_textpage(pdf.document[index], ocr)
+    seen = textpage.extractText()
+    if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
+        seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
+    load_pymupdf().TOOLS.store_shrink(100)
+    return replace(page, kind="ocr", raw=seen), textpage
+
+
+def read_pdf_pages(
+    path: Path, indices: Iterable[int], password: str = "", ocr: Ocr | None = None
+) -> list[PageText]:
+    """A job."""
+    pdf = open_pdf(path, password)
+    pages = [read_pdf_page(pdf, index, ocr) for index in indices]
+    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+        load_pymupdf().TOOLS.store_shrink(100)
+    return pages
+
+
+def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
+    """A sentence for each kind of page whose text was not read, given kinds by index."""
+    warnings = []
+    for kind, problem in UNREAD_PAGE_PROBLEMS.items():
+        if indices := sorted(index for index in kinds if kinds[index] == kind):
+            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+    return warnings
 
 
 # === documents/pdf/thread.py ======================================================================
@@ -2909,6 +3334,224 @@ def plain_text(page: Any, scan: Any = None) -> str:
 
 def page_text(document: Any, index: int) -> str:
     return plain_text(document[index])
+
+
+# === documents/workers.py =========================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
+
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+
+JobValue = TypeVar("JobValue")
+
+# A worker loads the file that holds this code, be it a script or a module. A script must not run
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+WORKER_FILE = os.path.abspath(__file__)
+WORKER_MODULE = __name__.replace("__main__", "__worker__")
+WORKER_START = """
+import importlib.machinery, sys, types
+name, path, bytecode_folder = sys.argv[1:]
+usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
+sys.pycache_prefix = usual
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__ = path
+exec(code, vars(module))
+sys.modules[module.JobRequest.__module__].serve_jobs()
+"""
+
+
+class Worker:
+    """One process, which runs one job at a time."""
+
+    def __init__(self) -> None:
+        sys.modules[WORKER_MODULE] = sys.modules[__name__]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                [sys.executable, "-P", "-c", *start],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
+        )
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
+
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
+        try:
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            return reply.value
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            message = f"A page took over {seconds:g} s. Raise {limit.variable}."
+            return JobError(message, "timeout")
+        message = f"The file's reader crashed (exit status {status}). The file may be damaged."
+        return JobError(message, "crashed")
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
+
+
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Unless it is named, the job's file is its first argument."""
+        if not file and arguments and isinstance(arguments[0], Path):
+            file = arguments[0]
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
+
+
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
 
 
 # === documents/readers.py =========================================================================
@@ -3021,23 +3664,12 @@ def rga_cause(report: str) -> str:
     return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
 
 
-def unread_pages(document: Any, indices: Iterable[int]) -> list[int]:
-    pages = map(document.load_page, indices)
-    return [page.number for page in pages if page_kind(page, page.get_text()) != "text"]
-
-
 def read_pdf(path: Path, with_rga: bool) -> Iterator[PlacedText]:
     """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
-    with open_on_pdf_thread(open_pdf, path) as document:
-        labels = on_pdf_thread(page_labels, document)
-        indices = range(len(labels))
-        embedded = ((pdf_place(i, labels), on_pdf_thread(page_text, document, i)) for i in indices)
-        sizes: Counter[int] = Counter()
-        for place, text in read_with_rga(path, labels) if with_rga else embedded:
-            sizes[place.get("page_index_0based", -1)] += len(text.strip())
-            yield place, text
-        sparse = [index for index in indices if sizes[index] <= MAX_STAMP_CHARS]
-        unread = on_pdf_thread(unread_pages, document, sparse)
+    labels = WORKERS.run(pdf_labels, path)
+    pages = WORKERS.run(read_pdf_pages, path, range(len(labels)))
+    yield from ((pdf_place(page.index, labels), page.text) for page in pages)
+    unread = [page.index for page in pages if page.kind != "text"]
     if len(unread) > len(labels) / 10:
         raise ToolError(
             f"Physical page {brief(page_list(unread), 100)} is a scan or damaged, and was not "
@@ -3162,118 +3794,930 @@ def cached_documents(paths: Sequence[Path], store: Path) -> dict[str, Path]:
     return documents
 
 
-# === documents/pdf/conversion.py ==================================================================
-# Turning pages into Markdown, plain text or HTML.
+# === documents/pdf/phrases.py =====================================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
 
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
-MIN_CONTENTS_LINES = 10  # So many rows of dots make a page of contents.
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
 
-
-Format = Literal["markdown", "plain", "html"]
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+)
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    marked_up: str = ""  # Its text with superscripts and strikes, if it has any.
+
+
+@dataclass(eq=False)
+class Phrase:
+    words: list[Word]
+    baseline: float
+    size: float
+    order: int = 0  # In which the PDF draws it.
+    is_slanted: bool = False  # As a watermark is.
+    text: str = field(init=False)
+    left: float = field(init=False)
+    right: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.text = " ".join([word.text for word in self.words])
+        first, last = self.words[0], self.words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_number(self) -> bool:
+        return bool(TABLE_NUMBER.fullmatch(self.text))
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
+def emphasis_of(span: Any) -> str:
+    pymupdf = load_pymupdf()
+    if span["flags"] & pymupdf.TEXT_FONT_MONOSPACED and span["alpha"]:  # Not OCR's unseen font.
+        return "`"
+    if span["flags"] & pymupdf.TEXT_FONT_BOLD:
+        return "**"
+    return "*" if span["flags"] & pymupdf.TEXT_FONT_ITALIC else ""
+
+
+def mark_up(text: str, span: Any) -> str:
+    """Mark what changes the meaning: 10<sup>6</sup> is not 106, and a struck word is void."""
+    pymupdf = load_pymupdf()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT:
+        return f"~~{text}~~"
+    return f"<sup>{text}</sup>" if span["flags"] & pymupdf.TEXT_FONT_SUPERSCRIPT else text
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
+    chars = [(char, span) for span in line["spans"] for char in span["chars"]]
+    for is_space, run in groupby(chars, lambda entry: entry[0]["c"].isspace()):
+        if is_space:
+            continue
+        letters = list(run)
+        spans = groupby(letters, lambda entry: entry[1])
+        parts = [("".join([char["c"] for char, _ in part]), span) for span, part in spans]
+        ending = "\n" if letters[-1] is chars[-1] else ""  # A soft hyphen shows only there.
+        text = repair_text("".join(part for part, _ in parts) + ending).strip()
+        marked_up = repair_text("".join(mark_up(*part) for part in parts) + ending).strip()
+        first, last = (turned_box(letters[end][0]["bbox"], turn) for end in (0, -1))
+        emphasis = emphasis_of(max(parts, key=lambda part: len(part[0]))[1])
+        if text:
+            left, right = min(first[0], last[0]), max(first[2], last[2])
+            yield Word(text, left, right, emphasis, "" if marked_up == text else marked_up)
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        bottom = turned_box(line["bbox"], turn)[3]
+        yield Phrase(words, bottom, size, is_slanted=abs(along) > 0.05)
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[list[Phrase]] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/layout.py ======================================================================
+# Phrases as plain text that keeps their columns and indentation.
+
+MAX_LAYOUT_COLUMNS = 400
+BLANK_LINE_GAP = 1.7  # Ems between baselines.
+
+
+def layout_text(phrases: Sequence[Phrase]) -> str:
+    if not phrases:
+        return ""
+    left = min(phrase.left for phrase in phrases)
+    width = max(phrase.right for phrase in phrases) - left
+    widths = [(word.right - word.left) / len(word.text) for each in phrases for word in each.words]
+    column_width = max(median(widths), width / MAX_LAYOUT_COLUMNS, 0.1)
+    if not all(phrase.is_code for phrase in phrases):
+        column_width *= 0.85  # Leave room for lines of narrow letters.
+    texts: list[str] = []
+    above = None
+    for line in level_lines(phrases):
+        if above and line[0].baseline - above.baseline > BLANK_LINE_GAP * line[0].size:
+            texts.append("")
+        text, above = "", line[0]
+        for phrase in line:
+            text = f"{text}  " if text else ""
+            text = text.ljust(round((phrase.left - left) / column_width)) + phrase.text
+        texts.append(text)
+    return "\n".join(texts)
+
+
+def fenced(text: str) -> str:
+    fence = "```"
+    while fence in text:
+        fence += "`"
+    return f"{fence}\n{text}\n{fence}"
+
+
+# === documents/pdf/table_areas.py =================================================================
+# Finding the tables on a page.
+#
+# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+
+MAX_CELL_HEIGHT = 15  # Ems. A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 3.5
+MAX_HEAD_GAP = 1.9
+MIN_PROSE_WORDS = 6
+
+BULLETS = "•◦▪▫■□●○‣⁃·∙–—*\uf000-\uf0ff-"
+LIST_MARKER = re.compile(
+    rf"[{BULLETS}]|[*†‡§]+|[(\[]?(?:[0-9]{{1,3}}|[a-zA-Z]|[ivx]+)[.)\]]|[0-9]+(?:\.[0-9]+)+\.?"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    phrases: list[Phrase]
+    is_drawn_by_rows: bool
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        if before.text.endswith(LEADER_MARK):
+            return index + 1 not in steps
+        if after.text.startswith(LEADER_MARK):
+            return True
+        is_pair = index - 1 not in steps and (index + 1 not in steps or LEADER_MARK in after.text)
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_pair and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    if last.after is following.before:
+        return False
+    wall = max(following.after.left, last.after.left)
+    left = min(following.before.left, last.before.left, *(phrase.left for phrase in between))
+    lowest = last.before.baseline
+    for phrase in between:
+        drop = (phrase.baseline - lowest) / phrase.size
+        lowest = max(lowest, phrase.baseline)
+        crosses = (
+            phrase.left < (left + following.after.left) / 2 and phrase.right > following.after.right
+        )
+        runs_through = phrase.left < following.after.left - phrase.size and phrase.right > wall
+        if not -MAX_CELL_HEIGHT < drop < MAX_ROW_GAP:
+            return True
+        is_prose = phrase is not last.after and len(phrase.words) >= MIN_PROSE_WORDS
+        if is_prose and phrase.left < following.before.right and (crosses or runs_through):
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> Iterator[list[CellStep]]:
+    steps = cell_steps(phrases)
+    run: list[CellStep] = []
+    last = 0
+    for index, step in steps.items():
+        if run and ends_table(phrases[last + 1 : index + 1], run[-1], step):
+            yield run
+            run = []
+        run.append(step)
+        last = index
+    if run:
+        yield run
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.is_level_with(other):
+        return False
+    if one.is_number or other.is_number:
+        return one.left < other.right and other.left < one.right
+    lefts, rights = one.left - other.left, one.right - other.right
+    return min(abs(lefts), abs(rights), abs(lefts + rights) / 2) < 1
+
+
+def is_table(run: Sequence[CellStep]) -> bool:
+    """Cells line up. The gaps in a formula or in justified text do not."""
+    if all(step.before.is_code and step.after.is_code for step in run):
+        return False
+    prose = [step for step in run if min(len(each.words) for each in step) >= MIN_PROSE_WORDS]
+    if len(prose) > 0.7 * len(run) and all(step.before.is_level_with(step.after) for step in prose):
+        return False  # Columns of prose that are drawn line by line.
+    cells = [step.after for step in run[:60]]
+    aligned = [cell for cell in cells if any(are_aligned(cell, other) for other in cells)]
+    return len(aligned) > 0.6 * len(cells)
+
+
+def phrases_in_table(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[Phrase]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = list(chain.from_iterable(run))
+    top, bottom = min(cell.baseline for cell in cells), max(cell.baseline for cell in cells)
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    second_column = min(step.after.left for step in run)
+    first_column_end = min(step.before.right for step in run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    levels = [index for index, line in enumerate(lines) if not set(line).isdisjoint(cells)]
+    first, last = levels[0], levels[-1]
+
+    def is_part(line: list[Phrase], distance: float, reach: float) -> bool:
+        is_inside = line[0].left > max(first_column_end, second_column - 4 * line[0].size)
+        return is_inside and distance < reach * line[0].size
+
+    while first and is_part(lines[first - 1], top - lines[first - 1][0].baseline, MAX_HEAD_GAP):
+        first -= 1
+        top = lines[first][0].baseline
+    for line in lines[last + 1 :]:
+        if not is_part(line, line[0].baseline - bottom, 1.4):
+            break
+        last, bottom = last + 1, line[0].baseline
+    return list(chain.from_iterable(lines[first : last + 1]))
+
+
+def is_column_wise_table(run: Sequence[CellStep]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    rows = level_lines(step.after for step in run)
+    numbers = sum(step.after.is_number for step in run)
+    return len(rows) >= 3 and (2 * numbers > len(run) or len(run) >= 2 * len(rows))
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables, rest = [], list(phrases)
+    for is_drawn_by_rows in (True, False):
+        candidates = rest
+        if not is_drawn_by_rows:
+            candidates = list(chain.from_iterable(level_lines(rest)))
+        for run in list(step_runs(candidates)):
+            free = set(rest)
+            run = [step for step in run if free.issuperset(step)]
+            if run and is_table(run) and (is_drawn_by_rows or is_column_wise_table(run)):
+                tables.append(TableArea(phrases_in_table(run, rest), is_drawn_by_rows))
+                free -= set(tables[-1].phrases)
+                rest = [phrase for phrase in rest if phrase in free]
+    return tables, rest
+
+
+# === documents/pdf/paragraphs.py ==================================================================
+# Gathering phrases into paragraphs, and putting a page's blocks in reading order.
+
+MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
+MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
+OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
+
+PhraseLine = list[Phrase]
 
 
 @dataclass(frozen=True)
-class Converter:
-    """Turns a PDF's pages into text. Its methods run on the PDF thread."""
+class PageBlock:
+    """A paragraph, listing or table: its Markdown, and the phrases that went into it."""
 
-    document: Any
-    format: Format
-    preserve_layout: bool
-    clean_html: bool
-    ocr: bool
+    markdown: str
+    phrases: Sequence[Phrase]
 
-    def scanned(self, page: Any) -> Any:
-        """The text that OCR reads on a page that needs it, or else None."""
-        if not self.ocr:
-            return None
-        text = page.get_text().strip()
-        is_sparse = not text or (len(text) < MAX_OCR_CHARS and page.get_images())
-        return ocr_textpage(page) if is_sparse else None
+    @cached_property
+    def across(self) -> tuple[float, float]:
+        return min(p.left for p in self.phrases), max(p.right for p in self.phrases)
 
-    def lines(self, index: int) -> list[str]:
-        page = self.document[index]
-        return as_typed(plain_text(page, self.scanned(page))).splitlines()
-
-    def body(self, index: int) -> str:
-        page = self.document[index]
-        if self.preserve_layout and page.rotation:
-            page.remove_rotation()  # Text is sorted as it is stored, not as it is shown.
-        scan = self.scanned(page)
-        plain = plain_text(page, scan)
-        if not plain.strip():
-            return ""
-        if self.preserve_layout:
-            text = textwrap.dedent(page.get_text(sort=True, textpage=scan)).rstrip()
-            framed = {"markdown": f"````\n{text}\n````", "html": f"<pre>{escape(text)}</pre>"}
-            return framed.get(self.format, text)
-        if self.format == "html":
-            style = "xhtml" if self.clean_html else "html"
-            return str(page.get_text(style, flags=text_flags(), textpage=scan))
-        # A page of contents or of an index would become a table, with words cut between cells.
-        if self.format == "plain" or scan or len(DOT_LEADER.findall(plain)) >= MIN_CONTENTS_LINES:
-            return tidy(plain)
-        markdown = self.document.to_markdown(pages=[index], use_ocr=False).translate(LIGATURES)
-        return tidy("\n".join([markdown, *lost_lines(plain, markdown)]))
-
-    def lacks_text(self, index: int, text: str) -> bool:
-        return not text or (not self.ocr and page_kind(self.document[index], text) != "text")
-
-    def page(self, index: int, label: str) -> tuple[str, bool]:
-        """A page under its heading, and whether its text could not be read."""
-        heading = f"[Page {label}, physical page {index + 1}]"
-        heading = f"<p>{escape(heading)}</p>" if self.format == "html" else heading
-        body = self.body(index).translate(LIGATURES).strip("\n")
-        return f"{heading}\n\n{body}".rstrip(), self.lacks_text(index, body)
+    @cached_property
+    def down(self) -> tuple[float, float]:
+        top = min(phrase.baseline - 0.7 * phrase.size for phrase in self.phrases)
+        return top, max(phrase.baseline for phrase in self.phrases)
 
 
-def lost_lines(plain: str, markdown: str) -> Iterator[str]:
-    """The lines that conversion dropped, as it does sideways text and a scan's hidden layer."""
-    kept = words_in(markdown)
-    letters, missing = "".join(kept), Counter(words_in(plain)) - Counter(kept)
-    for line in plain.splitlines():
-        words = words_in(line)
-        if "".join(words) not in letters and 2 * sum(w in missing for w in words) > len(words):
-            yield line
+def drawn_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Join the phrases that are drawn one after another on a line, unless both are prose."""
+    lines: list[PhraseLine] = []
+    for phrase in phrases:
+        last = lines[-1][-1] if lines else None
+        if last and phrase.is_level_with(last) and not are_in_two_columns(last, phrase):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return lines
+
+
+def are_in_two_columns(one: Phrase, other: Phrase) -> bool:
+    is_prose = min(len(one.words), len(other.words)) >= MIN_PROSE_WORDS
+    return is_prose and other.left - one.right > 1.5 * other.size
+
+
+def is_code_line(line: PhraseLine) -> bool:
+    return all(phrase.is_code for phrase in line)
+
+
+def is_bold_line(line: PhraseLine) -> bool:
+    return all(word.emphasis == "**" for phrase in line for word in phrase.words)
+
+
+def line_size(line: PhraseLine) -> float:
+    return max(line, key=lambda phrase: len(phrase.text)).size
+
+
+def continues_paragraph(paragraph: Sequence[PhraseLine], line: PhraseLine) -> bool:
+    above, size, first = paragraph[-1], line_size(line), line[0]
+    gap = (line[-1].baseline - above[-1].baseline) / size
+    if is_code_line(paragraph[0]) and is_code_line(above):
+        return is_code_line(line) and 0 < gap < MAX_CODE_LINE_GAP
+    if not 0 < gap < MAX_LINE_GAP or abs(line_size(above) - size) > 0.1 * size:
+        return False
+    if first.left > above[-1].right or line[-1].right < above[0].left:
+        return False
+    is_wrapped = above[-1].text.endswith("-") or first.text[0].islower()
+    if any(LEADER_MARK in phrase.text for phrase in above) and above[-1].text[-1].isdigit():
+        return False
+    # A line that was ended on purpose had room for the next word.
+    right = max(each[-1].right for each in (*paragraph[-3:], line))
+    had_room = right - above[-1].right > first.words[0].right - first.left + 2 * size
+    if LIST_MARKER.fullmatch(first.words[0].text):
+        is_apart = len(first.words) == 1 and len(line) > 1
+        is_in_list = LIST_MARKER.fullmatch(paragraph[0][0].words[0].text)
+        if is_apart or (is_in_list and first.left < paragraph[0][0].left + size / 2):
+            return False
+    if is_wrapped:
+        return not had_room or above[-1].right > (above[0].left + right) / 2
+    is_indented = len(paragraph) > 1 and first.left - above[0].left > 0.8 * size
+    return not had_room and not is_indented and is_bold_line(above) == is_bold_line(line)
+
+
+def gather_paragraphs(phrases: Iterable[Phrase]) -> list[list[PhraseLine]]:
+    paragraphs: list[list[PhraseLine]] = []
+    for line in drawn_lines(phrases):
+        recent = reversed(paragraphs[-OPEN_PARAGRAPHS:])
+        above = next((each for each in recent if is_above(each[-1], line)), None)
+        if above and continues_paragraph(above, line):
+            above.append(line)
+        else:
+            paragraphs.append([line])
+    return paragraphs
+
+
+def is_above(upper: PhraseLine, lower: PhraseLine) -> bool:
+    if is_code_line(upper) and is_code_line(lower):
+        return True  # However far it is indented.
+    return upper[0].left < lower[-1].right and lower[0].left < upper[-1].right
+
+
+def cut_at_gaps(
+    blocks: Sequence[PageBlock], extent: Callable[[PageBlock], tuple[float, float]]
+) -> list[list[PageBlock]]:
+    """Part the blocks wherever a straight cut misses them all."""
+    parts: list[list[PageBlock]] = []
+    reach = 0.0
+    for block in sorted(blocks, key=extent):
+        start, end = extent(block)
+        if not parts or start > reach:
+            parts.append([])
+            reach = end
+        parts[-1].append(block)
+        reach = max(reach, end)
+    return parts
+
+
+def page_columns(blocks: Sequence[PageBlock]) -> list[list[PageBlock]]:
+    return cut_at_gaps(blocks, lambda block: block.across)
+
+
+def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
+    """Top to bottom, but a stretch of the page that is set in columns goes column by column."""
+    bands = cut_at_gaps(blocks, lambda block: block.down)
+    stretches: list[list[PageBlock]] = []
+    for band in bands:
+        in_columns = stretches and len(page_columns(stretches[-1])) > 1
+        if in_columns and len(page_columns(stretches[-1] + band)) > 1:
+            stretches[-1] += band
+        else:
+            stretches.append(band)
+    ordered: list[PageBlock] = []
+    for stretch in stretches:
+        if len(columns := page_columns(stretch)) > 1:
+            ordered += chain.from_iterable(map(reading_order, columns))
+        else:
+            ordered += sorted(stretch, key=lambda block: block.phrases[0].order)
+    return ordered
+
+
+# === documents/pdf/table_grid.py ==================================================================
+# Sorting a table's phrases into rows and columns.
+
+CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+NUMBER_ENDING = re.compile(r"[)%]+|\) %")
+CALENDAR_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+MAX_HEAD_LINES = 8
+MAX_WRAP_GAP = 1.6  # Ems between the baselines in one cell.
+
+TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
+
+
+@dataclass
+class TableColumn:
+    left: float
+    right: float
+    lines: set[int] = field(default_factory=set)  # In which a phrase stands in this column alone.
+
+
+def attach_signs(line: Sequence[Phrase]) -> list[Phrase]:
+    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
+    joined: list[Phrase] = []
+    for phrase in line:
+        before = joined[-1] if joined else None
+        if before and CURRENCY_SIGN.fullmatch(before.text) and re.match(r"[-–—(.0-9]", phrase.text):
+            signs = [word._replace(left=phrase.left) for word in before.words]
+            joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
+        elif before and is_number_ending(before, phrase):
+            words = before.words + [word._replace(right=before.right) for word in phrase.words]
+            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
+    is_close = phrase.left - before.right < 1.5 * before.size
+    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
+    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
+    return is_close and bool(is_sign or is_note_mark)
+
+
+def columns_under(phrase: Phrase, columns: Sequence[TableColumn]) -> range:
+    first = bisect_left(columns, phrase.left, key=lambda column: column.right)
+    return range(first, bisect_left(columns, phrase.right, key=lambda column: column.left))
+
+
+def find_columns(lines: Sequence[Sequence[Phrase]]) -> list[TableColumn]:
+    """Narrow phrases found the columns, so that a wide one which spans several joins none."""
+    columns: list[TableColumn] = []
+    entries = [(phrase, number) for number, line in enumerate(lines) for phrase in line]
+    for phrase, number in sorted(entries, key=lambda entry: entry[0].right - entry[0].left):
+        under = columns_under(phrase, columns)
+        if not under:
+            columns.insert(under.start, TableColumn(phrase.left, phrase.right, {number}))
+        elif are_one_column(spanned := columns[under.start : under.stop]):
+            own = TableColumn(phrase.left, phrase.right, {number})
+            columns[under.start : under.stop] = [merge_columns([*spanned, own])]
+    # A centred head need not overlap the numbers that are set flush right below it.
+    while gaps := [
+        (columns[index + 1].left - columns[index].right, index)
+        for index in range(len(columns) - 1)
+        if is_head_of(columns[index], columns[index + 1])
+        or is_head_of(columns[index + 1], columns[index])
+    ]:
+        index = min(gaps)[1]
+        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
+    return columns
+
+
+def are_one_column(columns: Sequence[TableColumn]) -> bool:
+    """Whether no line has phrases in two of them."""
+    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
+
+
+def is_head_of(upper: TableColumn, lower: TableColumn) -> bool:
+    return upper.lines.isdisjoint(lower.lines) and (
+        max(upper.lines) < min(lower.lines) or len(upper.lines) == 1
+    )
+
+
+def merge_columns(columns: Sequence[TableColumn]) -> TableColumn:
+    lines = set[int]().union(*(column.lines for column in columns))
+    return TableColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+
+
+def row_phrases(row: TableRow) -> Iterable[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    """Whether a row holds data. A year is more likely a column's head."""
+    cells = (phrase for column in row if column for phrase in row[column])
+    return any(phrase.is_number and not CALENDAR_YEAR.fullmatch(phrase.text) for phrase in cells)
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+@dataclass
+class Table:
+    """Rows of cells. The first row holds the heads."""
+
+    area: TableArea
+    rules: Rules
+    rows: list[TableRow] = field(init=False, default_factory=list)
+    columns: list[TableColumn] = field(init=False)
+
+    def __post_init__(self) -> None:
+        lines = list(map(attach_signs, level_lines(self.area.phrases)))
+        self.columns = find_columns(lines)
+        cells = list(map(self.place_in_columns, lines))
+        head_lines = next((n for n, line in enumerate(cells) if has_values(line)), 0)
+        is_grid = self.is_grid(lines)
+        for number, line in enumerate(cells):
+            is_head = number < head_lines <= MAX_HEAD_LINES
+            if self.rows and self.continues_row(line, is_head, is_grid):
+                for column, phrases in line.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(line)
+
+    def place_in_columns(self, line: Sequence[Phrase]) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            under = columns_under(phrase, self.columns) or range(len(self.columns))[-1:]
+            column = next((column for column in under if column not in row), under[-1])
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def is_grid(self, lines: Sequence[Sequence[Phrase]]) -> bool:
+        """Whether rules stand between the columns, and not only above and below the body."""
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        pairs = pairwise(lines)
+        floors = sum(is_ruled_off(above[0], below[0], self.rules.across) for above, below in pairs)
+        return floors >= 2 and any(rule.start < middle < rule.end for rule in walls)
+
+    def continues_row(self, line: TableRow, is_head: bool, is_grid: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row = self.rows[-1]
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        first = next(iter(row_phrases(line)))
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        if is_grid:
+            return True
+        gap = (first.baseline - lowest.baseline) / first.size
+        if self.area.is_drawn_by_rows and first.order < max(p.order for p in row_phrases(row)):
+            return True  # It was drawn before the row was done.
+        if gap > MAX_WRAP_GAP:
+            return False
+        if is_head:
+            spans = (len(columns_under(phrase, self.columns)) for phrase in row_phrases(row))
+            return max(spans) == 1 and (len(line) > 1 or 0 not in line) and set(row) != {0}
+        if 0 not in line:
+            return not has_values(line) or gap < 0.9
+        is_label_alone = set(row) == {0} or set(line) == {0}
+        return is_label_alone and (first.text[0].islower() or gap < 0.9)
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        used = sorted({column for row in self.rows for column in row})
+        return [[row.get(column, []) for column in used] for row in self.rows]
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            one.is_number and other.is_number and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
+
+
+# === documents/pdf/markdown.py ====================================================================
+# A page as Markdown that is checked against the page's own words.
+#
+# PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and so cuts numbers.
+
+MAX_HEADING_CHARS = 150
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
+WORD_OR_NUMBER = re.compile(r"[^\W_]+(?:(?<=[0-9])[.,][0-9][^\W_]*)*")
+
+
+class PageMarkdown(NamedTuple):
+    text: str
+    fell_back: bool = False  # The page, or a table on it, is in the layout form.
+
+
+def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> str:
+    words = []
+    for line in lines:
+        members = [word for phrase in line for word in phrase.words]
+        words += [(word, LINE_WRAP if word is members[-1] else " ") for word in members]
+    text = ""
+    for mark, run in groupby(words, lambda entry: entry[0].emphasis if with_emphasis else ""):
+        part = "".join((word.marked_up or word.text) + space for word, space in run)
+        text += f"{mark}{part[:-1]}{mark}{part[-1]}"
+    return text.strip()
+
+
+def heading_level(paragraph: Sequence[PhraseLine], body_size: float) -> int:
+    """0 for a paragraph that is no heading."""
+    text = " ".join(phrase.text for line in paragraph for phrase in line)
+    if len(text) > MAX_HEADING_CHARS or LEADER_MARK in text or not re.search(r"[^\W\d]{2}", text):
+        return 0
+    scale = line_size(paragraph[0]) / body_size
+    is_bold = all(map(is_bold_line, paragraph))
+    if scale > 1.5:
+        return 1
+    if scale > 1.15 and (is_bold or text[-1] not in ".:,"):
+        return 2
+    return 3 if is_bold and scale > 0.95 else 0
+
+
+def paragraph_markdown(paragraph: Sequence[PhraseLine], body_size: float) -> str:
+    if all(map(is_code_line, paragraph)):
+        return fenced(layout_text(list(chain.from_iterable(paragraph))))
+    if level := heading_level(paragraph, body_size):
+        return f"{'#' * level} {inline_markdown(paragraph, with_emphasis=False)}"
+    text = re.sub(rf"^[`*]*[{BULLETS}][`*]*(?<![*–—]) ", "- ", inline_markdown(paragraph))
+    return f"\\{text}" if text.startswith(("#", ">", "|")) else text
+
+
+def table_markdown(table: Table) -> str:
+    def cell_markdown(cell: Sequence[Phrase]) -> str:
+        return inline_markdown(([phrase] for phrase in cell), False).replace("|", "\\|")
+
+    rows = [list(map(cell_markdown, row)) for row in table.cells()]
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"|{'|'.join(row)}|" for row in rows)
+
+
+def commonest_size(phrases: Iterable[Phrase]) -> float:
+    sizes: Counter[float] = Counter()
+    for phrase in phrases:
+        sizes[round(phrase.size, 1)] += len(phrase.text)
+    return max(sizes, key=sizes.__getitem__, default=1)
+
+
+def lost_words(plain: str, markdown: str) -> Counter[str]:
+    """The words and numbers that `markdown` holds less often than `plain`, or only in pieces."""
+
+    def count(text: str) -> Counter[str]:
+        return Counter(WORD_OR_NUMBER.findall(re.sub("</?sup>|~~", "", text)))
+
+    return count(repair_text(plain)) - count(markdown)
+
+
+def unwrap_lines(markdown: str) -> str:
+    lines = (line.replace(LINE_WRAP, "\n") for line in markdown.split("\n"))
+    return "\n".join(dehyphenate(line).replace("\n", " ") for line in lines)
+
+
+def join_blocks(blocks: Iterable[PageBlock]) -> str:
+    """A blank line parts blocks, but not the entries of a list or of a table of contents."""
+    text, was_entry = "", False
+    for block in blocks:
+        is_entry = bool(re.fullmatch(r"- .*|.* \.\.\. \S+", block.markdown))
+        text += ("\n" if is_entry and was_entry else "\n\n") + block.markdown
+        was_entry = is_entry
+    return text.lstrip()
+
+
+def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
+    phrases, rules = page_phrases(page, textpage)
+    if len(phrases) > MAX_STRUCTURED_PHRASES:
+        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+    areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
+    blocks, fell_back, body_size = [], False, commonest_size(phrases)
+    for area in areas:
+        table = Table(area, rules)
+        if table.has_fused_columns():
+            blocks.append(PageBlock(fenced(layout_text(area.phrases)), area.phrases))
+            fell_back = True
+        else:
+            blocks.append(PageBlock(table_markdown(table), area.phrases))
+    for paragraph in gather_paragraphs(rest):
+        members = list(chain.from_iterable(paragraph))
+        blocks.append(PageBlock(paragraph_markdown(paragraph, body_size), members))
+    slanted = [PageBlock(phrase.text, [phrase]) for phrase in phrases if phrase.is_slanted]
+    markdown = join_blocks(reading_order(blocks) + slanted)
+    if lost_words(textpage.extractText(), markdown):
+        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown)), fell_back)
+
+
+# === documents/pdf/conversion.py ==================================================================
+# Turning one page into Markdown, plain text or HTML. It happens in a worker.
+
+MAX_FIGURE_PAGE_CHARS = 1_500
+MIN_FIGURE_SHARE = 0.25  # Of the page's area.
+MIN_FIGURE_SHAPES = 3
+
+TextFormat = Literal["markdown", "plain", "html"]
+
+
+class PageFormat(NamedTuple):
+    format: TextFormat = "markdown"
+    preserve_layout: bool = False
+    clean_html: bool = True
+    ocr: Ocr | None = None
+
+
+@dataclass(frozen=True)
+class ConvertedPage:
+    index: int
+    label: str
+    printed_page: str | None
+    kind: PageKind
+    content: str  # Its heading, body and notes.
+    is_blank: bool
+    is_figure: bool
+    fell_back: bool  # To the layout form, where Markdown was asked for.
 
 
 def tidy(text: str) -> str:
-    """Drop what costs tokens and says nothing: dot leaders, spare space, breaks in a listing."""
-    text = DOT_LEADER.sub(" ...", text)
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, text.split("\n"))))
-    return text.replace("\n```\n\n```\n", "\n").strip()
+    """Drop what costs tokens and says nothing: dot leaders and spare space."""
+    lines = map(str.rstrip, DOT_LEADER.sub(" ...", text).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
-def warn_of_blank_pages(indices: Sequence[int], ocr: bool) -> None:
-    if indices:
-        advice = "OCR found none either" if ocr else "If it is a scan, set ocr=true"
-        warn(f"There is no text layer on physical page {brief(page_list(indices), 200)}. {advice}.")
+def is_mostly_figure(page: Any, text: str) -> bool:
+    """Whether pictures and shapes fill much of a page. Rules and the boxes behind text do not."""
+    if len(text) > MAX_FIGURE_PAGE_CHARS:
+        return False
+    rect = load_pymupdf().Rect
+    drawn = [(kind, rect(box)) for kind, box in page.get_bboxlog()]
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    shapes = [
+        box for kind, box in drawn if kind.endswith("path") and min(box.width, box.height) > 4
+    ]
+    texts = [(box.tl + box.br) / 2 for kind, box in drawn if kind.endswith("text")]
+    shapes = [box for box in shapes[:500] if not any(map(box.contains, texts[:100]))]
+    drawing = rect()
+    for box in shapes if len(shapes) >= MIN_FIGURE_SHAPES else ():
+        drawing |= box
+    return bool(sum(map(abs, [*pictures, drawing])) > MIN_FIGURE_SHARE * abs(page.rect))
 
 
-def convert_pages(
-    converter: Converter, indices: list[int], labels: list[str], room: float
-) -> Result:
-    """As many whole pages as fit into `room`, and at least one."""
-    texts: list[str] = []
-    blank = []
-    room -= 400 + len(page_list(indices))  # For the other keys and a warning.
-    for index in indices:
-        CALL.get().progress(len(texts), len(indices), f"Converting page {labels[index]}")
-        text, lacks_text = on_pdf_thread(converter.page, index, labels[index])
-        room -= len(encode([text, index, labels[index]]))
-        if room < 0 and texts:
-            break
-        texts.append(text)
-        blank += [index] * lacks_text
-    warn_of_blank_pages(blank, converter.ocr)
-    done, rest = indices[: len(texts)], indices[len(texts) :]
-    return {
-        "content": "\n\n".join(texts),
-        "pages_extracted": done,
-        "page_labels": [labels[index] for index in done],
-        "format": converter.format,
-        **({"truncated": True, "remaining_pages": page_list(rest)} if rest else {}),
-    }
+def page_html(textpage: Any, clean: bool) -> str:
+    def unescape_letter(entity: re.Match[str]) -> str:
+        code = int(entity[1], 16)
+        return chr(code) if 127 < code < 0x110000 else entity[0]
+
+    html = textpage.extractXHTML() if clean else textpage.extractHTML()
+    return repair_text(re.sub("&#x([0-9a-f]+);", unescape_letter, html)).strip()
+
+
+def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tuple[str, bool]:
+    """A page's body, and whether Markdown had to fall back to the layout form."""
+    if not form.preserve_layout and form.format != "html":
+        if form.format == "plain" or text.kind != "text":
+            return tidy(text.text), False
+        # With what the form fields show, so that each value stands beside its question.
+        styles = load_pymupdf().TEXT_COLLECT_STYLES
+        return page_markdown(page, page.get_textpage(flags=text_flags() | styles))
+    textpage = ocr_layer or page.get_textpage(flags=text_flags())
+    if not form.preserve_layout:
+        return page_html(textpage, form.clean_html), False
+    layout = layout_text(page_phrases(page, textpage)[0])
+    framed = {"markdown": fenced(layout), "html": f"<pre>{escape(layout)}</pre>", "plain": layout}
+    return framed[form.format], False
+
+
+def convert_page(path: Path, password: str, index: int, form: PageFormat) -> ConvertedPage:
+    """A job."""
+    pdf = open_pdf(path, password)
+    text, ocr_layer = read_with_ocr_layer(pdf, index, form.ocr)
+    body, fell_back = "", False
+    if text.raw.strip():
+        body, fell_back = page_body(pdf.document[index], text, ocr_layer, form)
+    printed = f", printed page {text.printed_page}" if text.printed_page else ""
+    heading = f"[Page {text.label}, physical page {index + 1}{printed}]"
+    notes = [f"> [{note.kind}] {note.text}" for note in text.notes]
+    if form.format == "html":
+        heading, *notes = (
+            f"<p>{escape(line.removeprefix('> '))}</p>" for line in [heading, *notes]
+        )
+    content = "\n\n".join(filter(None, [heading, body, "\n".join(notes)]))
+    is_blank = not body and not notes
+    is_figure = text.kind == "scan" or (
+        text.kind == "text" and is_mostly_figure(pdf.document[index], text.raw)
+    )
+    facts = (text.label, text.printed_page, text.kind)
+    return ConvertedPage(index, *facts, content, is_blank, is_figure, fell_back)
 
 
 # === document_search/matches.py ===================================================================
@@ -3338,34 +4782,136 @@ def fuzzy_search_documents(
     return paged("matches", shown, offset, limit)
 
 
+# === documents/pdf/extraction.py ==================================================================
+# Extracting the pages that a caller names, within the reply's budget and the call's time.
+
+EXTRACT_KEYS_CHARS = 150
+
+
+def page_time_limit() -> Setting:
+    return min(PAGE_DEADLINE, SEARCH_DEADLINE, key=Setting.read)
+
+
+def pdf_numbering(path: Path, password: str = "", base: int | None = None) -> Numbering:
+    run = partial(WORKERS.run, limit=page_time_limit())
+    find_printed = cache(lambda number: run(find_printed_page, path, password, number))
+    return Numbering(WORKERS.run(pdf_labels, path, password), base, find_printed)
+
+
+def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
+    problems: dict[str, Callable[[ConvertedPage], bool]] = {
+        "has no text, and OCR found none either.": lambda page: (
+            page.kind == "ocr" and page.is_blank
+        ),
+        "is blank.": lambda page: page.kind == "text" and page.is_blank and not page.is_figure,
+        "is mostly figure. To see it, use render_page.": lambda page: page.is_figure,
+        "is wholly or partly in layout form, so as to lose no word.": lambda page: page.fell_back,
+    }
+    warnings = unread_page_warnings({page.index: page.kind for page in pages})
+    for problem, has_it in problems.items():
+        if indices := [page.index for page in pages if has_it(page)]:
+            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+    return warnings
+
+
+def converted_pages(
+    path: Path, password: str, indices: Sequence[int], form: PageFormat
+) -> Iterator[ConvertedPage]:
+    """Convert page after page. One that fails, or the deadline, ends a run that has begun."""
+    for done, index in enumerate(indices):
+        CALL.get().progress(done, len(indices), f"Converting page {index + 1}")
+        try:
+            yield WORKERS.run(convert_page, path, password, index, form, limit=page_time_limit())
+        except ToolError as error:
+            if isinstance(error, JobError) and error.cause in ("refused", "unavailable"):
+                raise
+            if not done:
+                others = " Or leave that page out." if len(indices) > 1 else ""
+                raise ToolError(f"Physical page {index + 1}: {error}{others}") from None
+            warn(f"Stopped at physical page {index + 1}: {error}")
+            return
+
+
+def extract_pages(
+    path: Path, password: str, indices: Sequence[int], form: PageFormat, **fields: object
+) -> Result:
+    """As many whole pages as fit into the reply beside `fields`, and at least one."""
+    pages: list[ConvertedPage] = []
+    call, size = CALL.get(), EXTRACT_KEYS_CHARS + len(page_list(indices))
+    for page in converted_pages(path, password, indices, form):
+        size += len(encode([page.content, page.index, page.label, page.printed_page]))
+        if (
+            pages
+            and call.served
+            and size + len(encode(page_warnings([*pages, page]))) > call.room(fields)
+        ):
+            break
+        pages.append(page)
+    for warning in page_warnings(pages):
+        warn(warning)
+    result: Result = {
+        "content": "\n\n".join(page.content for page in pages),
+        "pages_extracted": [page.index for page in pages],
+        "page_labels": [page.label for page in pages],
+    }
+    if any(page.printed_page for page in pages):
+        result["printed_pages"] = [page.printed_page for page in pages]
+    if rest := indices[len(pages) :]:
+        result |= {"truncated": True, "remaining_pages": page_list(rest)}
+    return result | {"format": form.format} | fields
+
+
 # === document_search/page_hints.py ================================================================
 # Choosing a PDF's pages by a fuzzy hint.
 
-def hinted_pages(converter: Converter, indices: Sequence[int], query: FuzzyQuery) -> list[int]:
-    """The pages on which each term matches within a line. Verbatim hits displace fuzzy ones."""
-    kept: dict[Closeness, list[int]] = {"verbatim": [], "fuzzy": []}
-    blank = []
+HINTED_PAGES_PER_JOB = 100
 
-    def holds(term: Term, fit: Closeness) -> bool:
-        return any(map(term.finder(fit), lines)) != term.negated
 
-    for done, index in enumerate(indices):
-        CALL.get().progress(done, len(indices), "Matching pages")
-        lines = on_pdf_thread(converter.lines, index)
-        blank += [index] * on_pdf_thread(converter.lacks_text, index, "".join(lines))
-        for fit, pages in kept.items():
-            if all(any(holds(term, fit) for term in group) for group in query.groups):
-                pages.append(index)
-    warn_of_blank_pages(blank, converter.ocr)
-    return kept["verbatim"] or kept["fuzzy"]
+def page_matches(page: PageText, query: FuzzyQuery, closeness: Closeness) -> bool:
+    """Each term must match within a line: a whole page holds almost any letters in order."""
+    lines = as_typed("\n".join([page.text, *(note.text for note in page.notes)])).splitlines()
+
+    def holds(term: Term) -> bool:
+        return any(map(term.finder(closeness), lines)) != term.negated
+
+    return all(any(map(holds, group)) for group in query.groups)
+
+
+def pages_in_any_order(
+    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None
+) -> Iterator[PageText]:
+    size = 1 if ocr else HINTED_PAGES_PER_JOB
+    jobs = ((path, indices[at : at + size], password, ocr) for at in range(0, len(indices), size))
+    for _, pages in WORKERS.map(read_pdf_pages, jobs, page_time_limit()):
+        if isinstance(pages, JobError):
+            raise pages
+        yield from pages
+
+
+def hinted_pages(
+    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None, query: FuzzyQuery
+) -> list[int]:
+    """The pages that match. Verbatim hits displace fuzzy ones."""
+    verbatim, fuzzy, kinds = set(), set(), {}
+    for page in pages_in_any_order(path, password, indices, ocr):
+        kinds[page.index] = page.kind
+        CALL.get().progress(len(kinds), len(indices), "Matching pages")
+        if page_matches(page, query, "verbatim"):
+            verbatim.add(page.index)
+        elif not verbatim and page_matches(page, query, "fuzzy"):
+            fuzzy.add(page.index)
+    for warning in unread_page_warnings(kinds):
+        warn(warning)
+    return [index for index in indices if index in (verbatim or fuzzy)]
 
 
 # === documents/pdf/display.py =====================================================================
 # Pages, labels and outlines, drawn for a terminal.
 
 def show_pages(result: Result) -> str:
-    more = f"\n\nThere is more: pages {result.get('remaining_pages')}" * ("truncated" in result)
-    return f"{result['content']}{more}" or "No page matches."
+    if "truncated" in result:
+        return f"{result['content']}\n\nThere is more: --one-based {result['remaining_pages']}"
+    return result["content"] or "No page matches."
 
 
 def show_labels(result: Result) -> str:
@@ -3373,15 +4919,21 @@ def show_labels(result: Result) -> str:
 
 
 def show_outline(result: Result) -> str:
-    entries = result["outline"]
-    return "\n".join(f"{'  ' * (e[0] - 1)}{e[1]}  {e[3] or ''}".rstrip() for e in entries)
+    return "\n".join(
+        f"{'  ' * (level - 1)}{title}  {label or ''}".rstrip()
+        for level, title, _, label, *_ in result["outline"]
+    )
+
+
+def show_image(result: Result) -> str:
+    return "Page {page_label}: {width} x {height} pixels".format_map(result)
 
 
 # === documents/pdf/outline.py =====================================================================
 # A PDF's table of contents.
 
-def outline_links(document: Any) -> Iterator[Any]:
-    """The outline's items in the order of `get_toc`."""
+def outline_items(document: Any) -> Iterator[Any]:
+    """PyMuPDF's outline objects, in the order of `get_toc`."""
     pending = [document.outline]
     while pending:
         if (item := pending.pop()) and item.this.m_internal:
@@ -3389,76 +4941,210 @@ def outline_links(document: Any) -> Iterator[Any]:
             pending += [item.next, item.down]
 
 
-def outline_entries(document: Any, simple: bool) -> list[list[Any]]:
-    labels = page_labels(document)
-    entries: list[list[Any]] = [
-        [
-            level,
-            window(title.strip()),
-            *([page, labels[page - 1]] if 0 < page <= len(labels) else [None] * 2),
-        ]
-        for level, title, page in document.get_toc()
-    ]
-    for entry, item in zip(entries, () if simple else outline_links(document), strict=False):
-        kind = "uri" if item.is_external else "goto" if entry[2] else "none"
-        target = {"page": entry[2], "uri": item.uri}
-        state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
-        entry.append(target | state | {"dest": {"kind": kind} | target})
+def link_details(item: Any, page: int | None) -> dict[str, Any]:
+    kind = "goto" if page else "none"
+    target = {"page": page, "uri": item.uri}
+    state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
+    return target | state | {"dest": {"kind": "uri" if item.is_external else kind} | target}
+
+
+@lru_cache(maxsize=1)
+def outline_entries(pdf: Pdf) -> list[list[Any]]:
+    entries = []
+    for level, title, page in pdf.document.get_toc():
+        place = [page, pdf.labels[page - 1]] if 0 < page <= pdf.page_count else [None, None]
+        entries.append([level, window(one_line(repair_text(title))), *place])
     return entries
+
+
+def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
+    pdf = open_pdf(path, password)
+    if simple:
+        return outline_entries(pdf)
+    pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
+    return [[*entry, link_details(item, entry[2])] for entry, item in pairs]
+
+
+# === documents/pdf/rendering.py ===================================================================
+# A page, or a region of it, as an image that a model can take in.
+
+MAX_IMAGE_PIXELS = 1_500  # A side. Models shrink what is larger.
+MAX_IMAGE_BYTES = 740_000  # Under 1 MB in base64 too.
+MAX_FITTED_DPI = 600
+JPEG_QUALITY = 85
+IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
+
+
+class PageRegion(NamedTuple):
+    """In fractions of the page as it is shown."""
+
+    left: float = 0
+    top: float = 0
+    right: float = 1
+    bottom: float = 1
+
+
+class PageImage(NamedTuple):
+    type: str
+    data: bytes
+    width: int
+    height: int
+    printed_page: str | None
+
+
+def parse_region(region: Sequence[object] | str) -> PageRegion:
+    if not region:
+        return PageRegion()
+    try:
+        left, top, right, bottom = map(float, re.findall(r"[^\s,()\[\]'\"]+", str(region)))
+        if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
+            return PageRegion(left, top, right, bottom)
+    except ValueError:
+        pass
+    raise ToolError(
+        f"region is {brief(str(region), 80)}. Give left, top, right and bottom as fractions from "
+        "0 to 1. The top half is 0,0,1,0.5."
+    )
+
+
+def image_types_for(output: Path | None) -> list[str]:
+    """PNG keeps lines sharp, and JPEG keeps a photograph small."""
+    if not output:
+        return ["png", "jpeg"]
+    if output.suffix.lower() not in IMAGE_TYPES:
+        raise ToolError(f"{output} is no image's name. End it with {', '.join(IMAGE_TYPES)}.")
+    return [IMAGE_TYPES[output.suffix.lower()]]
+
+
+def zoom_for(clip: Any, dpi: int) -> float:
+    most: float = (MAX_IMAGE_PIXELS - 1) / max(clip.width, clip.height, 0.01)  # Edges round out.
+    if dpi / 72 > most:
+        warn(f"dpi was lowered to {int(72 * most)}. For more detail, give a smaller region.")
+    return min(most, (dpi or MAX_FITTED_DPI) / 72)
+
+
+def draw_page(
+    path: Path, password: str, index: int, region: PageRegion, dpi: int, types: Sequence[str]
+) -> PageImage:
+    """A job. The image has the first of `types` in which it is small enough."""
+    pymupdf, pdf = load_pymupdf(), open_pdf(path, password)
+    text, page = read_pdf_page(pdf, index), pdf.document[index]
+    if text.kind == "damaged":
+        warn(*unread_page_warnings({index: text.kind}))
+    clip = pymupdf.Rect(region) * pymupdf.Matrix(page.rect.width, page.rect.height)
+    zoom = zoom_for(clip, dpi)
+    if min(clip.width, clip.height) * zoom < 1:
+        raise ToolError("The image would be under one pixel. Raise dpi, or widen the region.")
+    while True:
+        pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip)
+        for kind in types:
+            if len(data := pixmap.tobytes(kind, jpg_quality=JPEG_QUALITY)) <= MAX_IMAGE_BYTES:
+                return PageImage(kind, data, pixmap.width, pixmap.height, text.printed_page)
+        zoom *= 0.8
 
 
 # === servers/fuzzy_search/pdf_tools.py ============================================================
 # The tools that read one PDF.
 
 PdfFile = Annotated[str, "Path of the PDF."]
-Password = Annotated[str, "For an encrypted PDF."]
+Password = Annotated[str, "If encrypted."]
+OneBased = Annotated[bool, "Physical numbers from 1, not labels."]
 
 
-@server.tool("extract-pdf", "file", "pages", example="manual.pdf 'iv,12-14'", show=show_pages)
+@server.tool(
+    "extract-pdf",
+    "file",
+    "pages",
+    example="manual.pdf 'iv,12-14'",
+    show=show_pages,
+    deadline=SEARCH_DEADLINE,
+)
 def extract_pdf_pages(
     file: PdfFile,
-    pages: Annotated[str, "Printed page labels and ranges, or else 1-based numbers: v-vii,1,5-8"],
-    format: Annotated[Format, "markdown keeps headings and tables; plain is fast."] = "markdown",
-    preserve_layout: Annotated[bool, "Keep columns and indentation as on the page."] = False,
+    pages: Annotated[str, "Page labels, else numbers from 1: v-vii,1,5-8 or 4- or last or all"],
+    format: Annotated[TextFormat, "markdown keeps headings and tables."] = "markdown",
+    preserve_layout: Annotated[bool, "Keep columns and indentation."] = False,
     clean_html: Annotated[bool, "Strip styling from html."] = True,
-    fuzzy_hint: Annotated[str, "Keep only the pages that match this fzf query."] = "",
-    zero_based: Annotated[bool, "pages are physical numbers from 0, not labels."] = False,
-    one_based: Annotated[bool, "pages are physical numbers from 1, not labels."] = False,
-    ocr: Annotated[bool, "Read scanned pages with Tesseract."] = False,
+    fuzzy_hint: Annotated[str, "Keep only pages that match this fzf query."] = "",
+    zero_based: Annotated[bool, "Physical numbers from 0, not labels."] = False,
+    one_based: OneBased = False,
+    ocr: Annotated[bool, "Read scanned or garbled pages."] = False,
     password: Password = "",
 ) -> Result:
-    """Read pages of a PDF, chosen by the labels printed on them.
+    """Read pages of a PDF. Find them first with fuzzy_search_documents or get_pdf_outline.
 
-    Find the pages first with fuzzy_search_documents or get_pdf_outline. If the result is
-    truncated, call again with remaining_pages as pages, and one_based=true.
+    If truncated, pass remaining_pages as pages, with one_based=true.
     """
     if zero_based and one_based:
         raise ToolError("zero_based and one_based exclude each other. Set only one.")
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        labels = on_pdf_thread(page_labels, document)
-        indices = Numbering(labels, 0 if zero_based else 1 if one_based else None).indices(pages)
-        converter = Converter(document, format, preserve_layout, clean_html, ocr)
-        hint: Result = {}
-        if fuzzy_hint.strip():
-            hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
-            indices = hinted_pages(converter, indices, document_query(fuzzy_hint))
-            hint["pages_after_filter"] = len(indices)
-        return convert_pages(converter, indices, labels, CALL.get().room(hint)) | hint
+    call, path = CALL.get(), existing_path(file)
+    base = 0 if zero_based else 1 if one_based else None
+    indices = pdf_numbering(path, password, base).indices(pages)
+    form = PageFormat(format, preserve_layout, clean_html, find_ocr() if ocr else None)
+    if call.timer and not call.served:
+        call.timer.cancel()  # A command converts a whole book, and each page has the deadline.
+    hint: Result = {}
+    if fuzzy_hint.strip():
+        hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
+        indices = hinted_pages(path, password, indices, form.ocr, document_query(fuzzy_hint))
+        hint["pages_after_filter"] = len(indices)
+    return extract_pages(path, password, indices, form, **hint)
 
 
-@server.tool("page-labels", "file", example="manual.pdf --limit 20", show=show_labels)
+@server.tool(
+    "render-page",
+    "file",
+    "page",
+    example="manual.pdf iv --output page.png",
+    show=show_image,
+    deadline=SEARCH_DEADLINE,
+    local_only=["output"],
+)
+def render_page(
+    file: PdfFile,
+    page: Annotated[str, "One page, as in extract_pdf_pages."],
+    region: Annotated[list[float] | str, "Zoom in: left,top,right,bottom as fractions."] = "",
+    dpi: Annotated[int, "0 fits 1500 pixels."] = 0,
+    password: Password = "",
+    one_based: OneBased = False,
+    output: Annotated[str, "The .png or .jpg file to write."] = "",
+) -> Result:
+    """See a PDF page as an image: a chart, formula or scan. For text, use extract_pdf_pages."""
+    call, path = CALL.get(), existing_path(file)
+    target = resolve_path(output) if output else None
+    area, types = parse_region(region), image_types_for(target)
+    numbering = pdf_numbering(path, password, 1 if one_based else None)
+    index, *others = numbering.indices(page)
+    if others:
+        raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
+    image = WORKERS.run(draw_page, path, password, index, area, dpi, types)
+    if target:
+        target.write_bytes(image.data)
+    elif call.served:
+        call.attachments.append(Attachment(f"image/{image.type}", image.data))
+    else:
+        warn("The image was not saved. Name a file with --output.")
+    printed = {"printed_page": image.printed_page} if image.printed_page else {}
+    size = {"width": image.width, "height": image.height}
+    return {"page": index + 1, "page_label": numbering.labels[index], **printed, **size}
+
+
+@server.tool(
+    "page-labels",
+    "file",
+    example="manual.pdf --limit 20",
+    show=show_labels,
+    deadline=SEARCH_DEADLINE,
+)
 def get_pdf_page_labels(
     file: PdfFile,
-    start: Annotated[int, "0-based index of the first page to list."] = 0,
+    start: Annotated[int, "First index to list."] = 0,
     limit: Limit = 0,
     password: Password = "",
 ) -> Result:
-    """Map a PDF's 0-based page indices to the labels printed on the pages, such as iv or A-1.
-
-    extract_pdf_pages takes labels as they are, so use this only to see how a PDF is numbered.
-    """
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        labels = on_pdf_thread(page_labels, document)
+    """See how a PDF is numbered: each 0-based page index with its label, such as iv or A-1."""
+    labels = WORKERS.run(pdf_labels, existing_path(file), password)
     if start >= len(labels):
         raise ToolError(f"start is past the end: the PDF has {len(labels)} pages, counted from 0.")
     end = min(start + (limit or len(labels)), len(labels))
@@ -3470,29 +5156,39 @@ def get_pdf_page_labels(
     return {"page_labels": shown, "page_count": len(labels), **more}
 
 
-@server.tool("page-count", "file", example="manual.pdf", show="{page_count}".format_map)
+@server.tool(
+    "page-count",
+    "file",
+    example="manual.pdf",
+    show="{page_count}".format_map,
+    deadline=SEARCH_DEADLINE,
+)
 def get_pdf_page_count(file: PdfFile, password: Password = "") -> Result:
     """Count a PDF's physical pages. For its chapters, use get_pdf_outline."""
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        return {"page_count": on_pdf_thread(len, document)}
+    return {"page_count": WORKERS.run(pdf_page_count, existing_path(file), password)}
 
 
-@server.tool("pdf-outline", "file", example="manual.pdf --max-depth 2", show=show_outline)
+@server.tool(
+    "pdf-outline",
+    "file",
+    example="manual.pdf --max-depth 2",
+    show=show_outline,
+    deadline=SEARCH_DEADLINE,
+)
 def get_pdf_outline(
     file: PdfFile,
-    simple: Annotated[bool, "Set to false to add each entry's link details."] = True,
-    max_depth: Annotated[int, "Deepest level to list; 0 for all."] = 0,
-    fuzzy_filter: Annotated[str, "Keep only the titles that match this fzf query."] = "",
+    simple: Annotated[bool, "false adds link details."] = True,
+    max_depth: Annotated[int, "Deepest level; 0 for all."] = 0,
+    fuzzy_filter: Annotated[str, "Keep only titles that match this fzf query."] = "",
     offset: Offset = 0,
     password: Password = "",
 ) -> Result:
     """List a PDF's table of contents as [level, title, physical page, page_label].
 
-    Use it to find a chapter, then pass its page_label to extract_pdf_pages.
+    To read a chapter, pass its page_label to extract_pdf_pages.
     """
     query = document_query(fuzzy_filter)
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        entries = on_pdf_thread(outline_entries, document, simple)
+    entries = WORKERS.run(pdf_outline, existing_path(file), password, simple)
     if not entries:
         warn("This PDF has no outline. Search its text with fuzzy_search_documents.")
     depth = max((entry[0] for entry in entries), default=0)

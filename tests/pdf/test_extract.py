@@ -39,23 +39,27 @@ def test_markdown_has_headings_tables_and_column_order(call, report):
 
 
 @pytest.mark.parametrize("format", ["markdown", "plain"])
+@pytest.mark.mcp
 def test_ligatures_and_hyphens_are_mended(mcp, manual, format):
     text = mcp("extract_pdf_pages", file=manual, pages="ii,2", format=format)["content"]
     assert "scientific" in text and "multinomial" in text and "[Page 2, physical page 8]" in text
 
 
+@pytest.mark.mcp
 def test_a_hyphen_that_belongs_to_the_word_is_kept(mcp, tmp_path):
     file = write_pdf(tmp_path / "a.pdf", ["See POL-\n358 and S-\nPlus"])
     text = mcp("extract_pdf_pages", file=file, pages="1", format="plain")["content"]
     assert text.endswith("See POL-358 and S-Plus")
 
 
+@pytest.mark.mcp
 def test_a_page_of_contents_is_not_made_a_table(mcp, tmp_path):
     file = write_pdf(tmp_path / "a.pdf", [f"1.1 Arrays{' .' * 40} 20\n" * 12])
     text = mcp("extract_pdf_pages", file=file, pages="1")["content"]
     assert text.splitlines()[2:] == ["1.1 Arrays ... 20"] * 12
 
 
+@pytest.mark.mcp
 def test_dot_leaders_are_shortened(mcp, tmp_path):
     file = write_pdf(tmp_path / "a.pdf", ["Arrays" + " ." * 40 + " 20\nf(x, ...)"])
     text = mcp("extract_pdf_pages", file=file, pages="1", format="plain")["content"]
@@ -63,6 +67,7 @@ def test_dot_leaders_are_shortened(mcp, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["markdown", "plain", "html"])
+@pytest.mark.mcp
 def test_preserve_layout_keeps_columns_side_by_side(mcp, report, format):
     result = mcp("extract_pdf_pages", file=report, pages="1", format=format, preserve_layout=True)
     assert any(
@@ -115,7 +120,7 @@ def test_ocr_without_tesseract_says_how_to_get_it(tmp_path):
         result = call(
             "extract_pdf_pages", file=write_scan(tmp_path / "a.pdf", "a"), pages="1", ocr=True
         )
-    assert "make setup-documents" in result["error"]
+    assert "TESSERACT_PATH" in result["error"]
 
 
 @pytest.mark.mcp
@@ -130,6 +135,7 @@ def test_over_budget_it_stops_at_a_page_and_says_how_to_go_on(mcp, tmp_path):
     assert sum(result["content"].count(SENTENCE) for result in results) == 1600
 
 
+@pytest.mark.mcp
 def test_markdown_loses_no_hidden_or_sideways_text(mcp, tmp_path):
     with pymupdf.open() as pdf:
         page = pdf.new_page()
@@ -141,6 +147,7 @@ def test_markdown_loses_no_hidden_or_sideways_text(mcp, tmp_path):
     assert [text.count(word) for word in ("Visible", "under a scan", "sideways")] == [1, 1, 1]
 
 
+@pytest.mark.mcp
 def test_preserve_layout_reads_a_landscape_page_as_it_is_shown(mcp, tmp_path):
     with pymupdf.open() as pdf:
         page = pdf.new_page()

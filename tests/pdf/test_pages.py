@@ -74,6 +74,7 @@ def test_case_breaks_a_tie_and_a_repeated_label_takes_the_first(extract, tmp_pat
     assert repeated["pages_extracted"] == [2] and "pages 3-4" in repeated["warnings"][0]
 
 
+@pytest.mark.simple
 @given(st.lists(st.integers(0, 9), min_size=1, unique=True))
 def test_remaining_pages_read_back_as_the_same_pages(indices):
     assert Numbering(LABELS, base=1).indices(page_list(indices)) == indices

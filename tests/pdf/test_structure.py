@@ -37,6 +37,7 @@ def test_count_and_labels(call, manual):
         ),
     ],
 )
+@pytest.mark.mcp
 def test_labels_are_those_that_a_viewer_shows(mcp, tmp_path, rules, labels):
     file = write_pdf(tmp_path / "a.pdf", ["a"] * 3, rules)
     assert list(mcp("get_pdf_page_labels", file=file)["page_labels"].values()) == labels
@@ -89,6 +90,7 @@ def test_labels_and_outline_keep_to_the_budget(tmp_path):
 
 
 @pytest.mark.parametrize("tool", PDF_TOOLS)
+@pytest.mark.mcp
 def test_a_bad_file_gets_its_cause(mcp, tmp_path, tool):
     causes = write_bad_pdfs(tmp_path) | {"gone.pdf": "does not exist", "": "not a file"}
     for name, cause in causes.items():

@@ -1,27 +1,53 @@
 """Choosing a PDF's pages by a fuzzy hint."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from mcp_personal.core.calls import CALL
-from mcp_personal.documents.pdf.conversion import Converter, warn_of_blank_pages
-from mcp_personal.documents.pdf.thread import on_pdf_thread
+from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.text_repair import as_typed
+from mcp_personal.documents.pdf.extraction import page_time_limit
+from mcp_personal.documents.pdf.ocr import Ocr
+from mcp_personal.documents.pdf.text import PageText, read_pdf_pages, unread_page_warnings
+from mcp_personal.documents.workers import WORKERS
+from mcp_personal.documents.workers_child import JobError
 from mcp_personal.search.query import Closeness, FuzzyQuery, Term
 
+HINTED_PAGES_PER_JOB = 100
 
-def hinted_pages(converter: Converter, indices: Sequence[int], query: FuzzyQuery) -> list[int]:
-    """The pages on which each term matches within a line. Verbatim hits displace fuzzy ones."""
-    kept: dict[Closeness, list[int]] = {"verbatim": [], "fuzzy": []}
-    blank = []
 
-    def holds(term: Term, fit: Closeness) -> bool:
-        return any(map(term.finder(fit), lines)) != term.negated
+def page_matches(page: PageText, query: FuzzyQuery, closeness: Closeness) -> bool:
+    """Each term must match within a line: a whole page holds almost any letters in order."""
+    lines = as_typed("\n".join([page.text, *(note.text for note in page.notes)])).splitlines()
 
-    for done, index in enumerate(indices):
-        CALL.get().progress(done, len(indices), "Matching pages")
-        lines = on_pdf_thread(converter.lines, index)
-        blank += [index] * on_pdf_thread(converter.lacks_text, index, "".join(lines))
-        for fit, pages in kept.items():
-            if all(any(holds(term, fit) for term in group) for group in query.groups):
-                pages.append(index)
-    warn_of_blank_pages(blank, converter.ocr)
-    return kept["verbatim"] or kept["fuzzy"]
+    def holds(term: Term) -> bool:
+        return any(map(term.finder(closeness), lines)) != term.negated
+
+    return all(any(map(holds, group)) for group in query.groups)
+
+
+def pages_in_any_order(
+    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None
+) -> Iterator[PageText]:
+    size = 1 if ocr else HINTED_PAGES_PER_JOB
+    jobs = ((path, indices[at : at + size], password, ocr) for at in range(0, len(indices), size))
+    for _, pages in WORKERS.map(read_pdf_pages, jobs, page_time_limit()):
+        if isinstance(pages, JobError):
+            raise pages
+        yield from pages
+
+
+def hinted_pages(
+    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None, query: FuzzyQuery
+) -> list[int]:
+    """The pages that match. Verbatim hits displace fuzzy ones."""
+    verbatim, fuzzy, kinds = set(), set(), {}
+    for page in pages_in_any_order(path, password, indices, ocr):
+        kinds[page.index] = page.kind
+        CALL.get().progress(len(kinds), len(indices), "Matching pages")
+        if page_matches(page, query, "verbatim"):
+            verbatim.add(page.index)
+        elif not verbatim and page_matches(page, query, "fuzzy"):
+            fuzzy.add(page.index)
+    for warning in unread_page_warnings(kinds):
+        warn(warning)
+    return [index for index in indices if index in (verbatim or fuzzy)]

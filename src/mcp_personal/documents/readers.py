@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
@@ -14,15 +13,11 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import NOT_UTF8, Result, brief
 from mcp_personal.core.text_files import open_text
 from mcp_personal.core.text_repair import compose_accents
+from mcp_personal.documents.pdf.file import load_pymupdf, pdf_labels
 from mcp_personal.documents.pdf.page_lists import page_list
-from mcp_personal.documents.pdf.pages import (
-    MAX_STAMP_CHARS,
-    load_pymupdf,
-    open_pdf,
-    page_kind,
-    page_labels,
-)
+from mcp_personal.documents.pdf.text import read_pdf_pages
 from mcp_personal.documents.pdf.thread import on_pdf_thread, open_on_pdf_thread, page_text
+from mcp_personal.documents.workers import WORKERS
 from mcp_personal.system.processes import program_output, split_records
 
 TEXT_TYPES = ("txt", "md", "rst", "csv", "tex")
@@ -132,23 +127,12 @@ def rga_cause(report: str) -> str:
     return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
 
 
-def unread_pages(document: Any, indices: Iterable[int]) -> list[int]:
-    pages = map(document.load_page, indices)
-    return [page.number for page in pages if page_kind(page, page.get_text()) != "text"]
-
-
 def read_pdf(path: Path, with_rga: bool) -> Iterator[PlacedText]:
     """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
-    with open_on_pdf_thread(open_pdf, path) as document:
-        labels = on_pdf_thread(page_labels, document)
-        indices = range(len(labels))
-        embedded = ((pdf_place(i, labels), on_pdf_thread(page_text, document, i)) for i in indices)
-        sizes: Counter[int] = Counter()
-        for place, text in read_with_rga(path, labels) if with_rga else embedded:
-            sizes[place.get("page_index_0based", -1)] += len(text.strip())
-            yield place, text
-        sparse = [index for index in indices if sizes[index] <= MAX_STAMP_CHARS]
-        unread = on_pdf_thread(unread_pages, document, sparse)
+    labels = WORKERS.run(pdf_labels, path)
+    pages = WORKERS.run(read_pdf_pages, path, range(len(labels)))
+    yield from ((pdf_place(page.index, labels), page.text) for page in pages)
+    unread = [page.index for page in pages if page.kind != "text"]
     if len(unread) > len(labels) / 10:
         raise ToolError(
             f"Physical page {brief(page_list(unread), 100)} is a scan or damaged, and was not "

@@ -1,126 +1,113 @@
-"""Turning pages into Markdown, plain text or HTML."""
+"""Turning one page into Markdown, plain text or HTML. It happens in a worker."""
 
 import re
-import textwrap
-from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from mcp_personal.core.calls import CALL, warn
-from mcp_personal.core.text import Result, brief, encode
-from mcp_personal.core.text_repair import LIGATURES, as_typed, words_in
-from mcp_personal.documents.pdf.page_lists import page_list
-from mcp_personal.documents.pdf.pages import ocr_textpage, page_kind, text_flags
-from mcp_personal.documents.pdf.thread import on_pdf_thread, plain_text
+from mcp_personal.core.text_repair import repair_text
+from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
+from mcp_personal.documents.pdf.layers import PageKind, text_flags
+from mcp_personal.documents.pdf.layout import fenced, layout_text
+from mcp_personal.documents.pdf.markdown import page_markdown
+from mcp_personal.documents.pdf.ocr import Ocr
+from mcp_personal.documents.pdf.phrases import DOT_LEADER, page_phrases
+from mcp_personal.documents.pdf.text import PageText, read_with_ocr_layer
 
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
-MIN_CONTENTS_LINES = 10  # So many rows of dots make a page of contents.
+MAX_FIGURE_PAGE_CHARS = 1_500
+MIN_FIGURE_SHARE = 0.25  # Of the page's area.
+MIN_FIGURE_SHAPES = 3
+
+TextFormat = Literal["markdown", "plain", "html"]
 
 
-Format = Literal["markdown", "plain", "html"]
-DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+class PageFormat(NamedTuple):
+    format: TextFormat = "markdown"
+    preserve_layout: bool = False
+    clean_html: bool = True
+    ocr: Ocr | None = None
 
 
 @dataclass(frozen=True)
-class Converter:
-    """Turns a PDF's pages into text. Its methods run on the PDF thread."""
-
-    document: Any
-    format: Format
-    preserve_layout: bool
-    clean_html: bool
-    ocr: bool
-
-    def scanned(self, page: Any) -> Any:
-        """The text that OCR reads on a page that needs it, or else None."""
-        if not self.ocr:
-            return None
-        text = page.get_text().strip()
-        is_sparse = not text or (len(text) < MAX_OCR_CHARS and page.get_images())
-        return ocr_textpage(page) if is_sparse else None
-
-    def lines(self, index: int) -> list[str]:
-        page = self.document[index]
-        return as_typed(plain_text(page, self.scanned(page))).splitlines()
-
-    def body(self, index: int) -> str:
-        page = self.document[index]
-        if self.preserve_layout and page.rotation:
-            page.remove_rotation()  # Text is sorted as it is stored, not as it is shown.
-        scan = self.scanned(page)
-        plain = plain_text(page, scan)
-        if not plain.strip():
-            return ""
-        if self.preserve_layout:
-            text = textwrap.dedent(page.get_text(sort=True, textpage=scan)).rstrip()
-            framed = {"markdown": f"````\n{text}\n````", "html": f"<pre>{escape(text)}</pre>"}
-            return framed.get(self.format, text)
-        if self.format == "html":
-            style = "xhtml" if self.clean_html else "html"
-            return str(page.get_text(style, flags=text_flags(), textpage=scan))
-        # A page of contents or of an index would become a table, with words cut between cells.
-        if self.format == "plain" or scan or len(DOT_LEADER.findall(plain)) >= MIN_CONTENTS_LINES:
-            return tidy(plain)
-        markdown = self.document.to_markdown(pages=[index], use_ocr=False).translate(LIGATURES)
-        return tidy("\n".join([markdown, *lost_lines(plain, markdown)]))
-
-    def lacks_text(self, index: int, text: str) -> bool:
-        return not text or (not self.ocr and page_kind(self.document[index], text) != "text")
-
-    def page(self, index: int, label: str) -> tuple[str, bool]:
-        """A page under its heading, and whether its text could not be read."""
-        heading = f"[Page {label}, physical page {index + 1}]"
-        heading = f"<p>{escape(heading)}</p>" if self.format == "html" else heading
-        body = self.body(index).translate(LIGATURES).strip("\n")
-        return f"{heading}\n\n{body}".rstrip(), self.lacks_text(index, body)
-
-
-def lost_lines(plain: str, markdown: str) -> Iterator[str]:
-    """The lines that conversion dropped, as it does sideways text and a scan's hidden layer."""
-    kept = words_in(markdown)
-    letters, missing = "".join(kept), Counter(words_in(plain)) - Counter(kept)
-    for line in plain.splitlines():
-        words = words_in(line)
-        if "".join(words) not in letters and 2 * sum(w in missing for w in words) > len(words):
-            yield line
+class ConvertedPage:
+    index: int
+    label: str
+    printed_page: str | None
+    kind: PageKind
+    content: str  # Its heading, body and notes.
+    is_blank: bool
+    is_figure: bool
+    fell_back: bool  # To the layout form, where Markdown was asked for.
 
 
 def tidy(text: str) -> str:
-    """Drop what costs tokens and says nothing: dot leaders, spare space, breaks in a listing."""
-    text = DOT_LEADER.sub(" ...", text)
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, text.split("\n"))))
-    return text.replace("\n```\n\n```\n", "\n").strip()
+    """Drop what costs tokens and says nothing: dot leaders and spare space."""
+    lines = map(str.rstrip, DOT_LEADER.sub(" ...", text).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
 
 
-def warn_of_blank_pages(indices: Sequence[int], ocr: bool) -> None:
-    if indices:
-        advice = "OCR found none either" if ocr else "If it is a scan, set ocr=true"
-        warn(f"There is no text layer on physical page {brief(page_list(indices), 200)}. {advice}.")
+def is_mostly_figure(page: Any, text: str) -> bool:
+    """Whether pictures and shapes fill much of a page. Rules and the boxes behind text do not."""
+    if len(text) > MAX_FIGURE_PAGE_CHARS:
+        return False
+    rect = load_pymupdf().Rect
+    drawn = [(kind, rect(box)) for kind, box in page.get_bboxlog()]
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    shapes = [
+        box for kind, box in drawn if kind.endswith("path") and min(box.width, box.height) > 4
+    ]
+    texts = [(box.tl + box.br) / 2 for kind, box in drawn if kind.endswith("text")]
+    shapes = [box for box in shapes[:500] if not any(map(box.contains, texts[:100]))]
+    drawing = rect()
+    for box in shapes if len(shapes) >= MIN_FIGURE_SHAPES else ():
+        drawing |= box
+    return bool(sum(map(abs, [*pictures, drawing])) > MIN_FIGURE_SHARE * abs(page.rect))
 
 
-def convert_pages(
-    converter: Converter, indices: list[int], labels: list[str], room: float
-) -> Result:
-    """As many whole pages as fit into `room`, and at least one."""
-    texts: list[str] = []
-    blank = []
-    room -= 400 + len(page_list(indices))  # For the other keys and a warning.
-    for index in indices:
-        CALL.get().progress(len(texts), len(indices), f"Converting page {labels[index]}")
-        text, lacks_text = on_pdf_thread(converter.page, index, labels[index])
-        room -= len(encode([text, index, labels[index]]))
-        if room < 0 and texts:
-            break
-        texts.append(text)
-        blank += [index] * lacks_text
-    warn_of_blank_pages(blank, converter.ocr)
-    done, rest = indices[: len(texts)], indices[len(texts) :]
-    return {
-        "content": "\n\n".join(texts),
-        "pages_extracted": done,
-        "page_labels": [labels[index] for index in done],
-        "format": converter.format,
-        **({"truncated": True, "remaining_pages": page_list(rest)} if rest else {}),
-    }
+def page_html(textpage: Any, clean: bool) -> str:
+    def unescape_letter(entity: re.Match[str]) -> str:
+        code = int(entity[1], 16)
+        return chr(code) if 127 < code < 0x110000 else entity[0]
+
+    html = textpage.extractXHTML() if clean else textpage.extractHTML()
+    return repair_text(re.sub("&#x([0-9a-f]+);", unescape_letter, html)).strip()
+
+
+def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tuple[str, bool]:
+    """A page's body, and whether Markdown had to fall back to the layout form."""
+    if not form.preserve_layout and form.format != "html":
+        if form.format == "plain" or text.kind != "text":
+            return tidy(text.text), False
+        # With what the form fields show, so that each value stands beside its question.
+        styles = load_pymupdf().TEXT_COLLECT_STYLES
+        return page_markdown(page, page.get_textpage(flags=text_flags() | styles))
+    textpage = ocr_layer or page.get_textpage(flags=text_flags())
+    if not form.preserve_layout:
+        return page_html(textpage, form.clean_html), False
+    layout = layout_text(page_phrases(page, textpage)[0])
+    framed = {"markdown": fenced(layout), "html": f"<pre>{escape(layout)}</pre>", "plain": layout}
+    return framed[form.format], False
+
+
+def convert_page(path: Path, password: str, index: int, form: PageFormat) -> ConvertedPage:
+    """A job."""
+    pdf = open_pdf(path, password)
+    text, ocr_layer = read_with_ocr_layer(pdf, index, form.ocr)
+    body, fell_back = "", False
+    if text.raw.strip():
+        body, fell_back = page_body(pdf.document[index], text, ocr_layer, form)
+    printed = f", printed page {text.printed_page}" if text.printed_page else ""
+    heading = f"[Page {text.label}, physical page {index + 1}{printed}]"
+    notes = [f"> [{note.kind}] {note.text}" for note in text.notes]
+    if form.format == "html":
+        heading, *notes = (
+            f"<p>{escape(line.removeprefix('> '))}</p>" for line in [heading, *notes]
+        )
+    content = "\n\n".join(filter(None, [heading, body, "\n".join(notes)]))
+    is_blank = not body and not notes
+    is_figure = text.kind == "scan" or (
+        text.kind == "text" and is_mostly_figure(pdf.document[index], text.raw)
+    )
+    facts = (text.label, text.printed_page, text.kind)
+    return ConvertedPage(index, *facts, content, is_blank, is_figure, fell_back)

@@ -4,8 +4,9 @@ from mcp_personal.core.text import Result
 
 
 def show_pages(result: Result) -> str:
-    more = f"\n\nThere is more: pages {result.get('remaining_pages')}" * ("truncated" in result)
-    return f"{result['content']}{more}" or "No page matches."
+    if "truncated" in result:
+        return f"{result['content']}\n\nThere is more: --one-based {result['remaining_pages']}"
+    return result["content"] or "No page matches."
 
 
 def show_labels(result: Result) -> str:
@@ -13,5 +14,11 @@ def show_labels(result: Result) -> str:
 
 
 def show_outline(result: Result) -> str:
-    entries = result["outline"]
-    return "\n".join(f"{'  ' * (e[0] - 1)}{e[1]}  {e[3] or ''}".rstrip() for e in entries)
+    return "\n".join(
+        f"{'  ' * (level - 1)}{title}  {label or ''}".rstrip()
+        for level, title, _, label, *_ in result["outline"]
+    )
+
+
+def show_image(result: Result) -> str:
+    return "Page {page_label}: {width} x {height} pixels".format_map(result)

@@ -1,14 +1,17 @@
 """A PDF's table of contents."""
 
 from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from mcp_personal.core.text_files import window
-from mcp_personal.documents.pdf.pages import page_labels
+from mcp_personal.core.text_repair import one_line, repair_text
+from mcp_personal.documents.pdf.file import Pdf, open_pdf
 
 
-def outline_links(document: Any) -> Iterator[Any]:
-    """The outline's items in the order of `get_toc`."""
+def outline_items(document: Any) -> Iterator[Any]:
+    """PyMuPDF's outline objects, in the order of `get_toc`."""
     pending = [document.outline]
     while pending:
         if (item := pending.pop()) and item.this.m_internal:
@@ -16,19 +19,26 @@ def outline_links(document: Any) -> Iterator[Any]:
             pending += [item.next, item.down]
 
 
-def outline_entries(document: Any, simple: bool) -> list[list[Any]]:
-    labels = page_labels(document)
-    entries: list[list[Any]] = [
-        [
-            level,
-            window(title.strip()),
-            *([page, labels[page - 1]] if 0 < page <= len(labels) else [None] * 2),
-        ]
-        for level, title, page in document.get_toc()
-    ]
-    for entry, item in zip(entries, () if simple else outline_links(document), strict=False):
-        kind = "uri" if item.is_external else "goto" if entry[2] else "none"
-        target = {"page": entry[2], "uri": item.uri}
-        state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
-        entry.append(target | state | {"dest": {"kind": kind} | target})
+def link_details(item: Any, page: int | None) -> dict[str, Any]:
+    kind = "goto" if page else "none"
+    target = {"page": page, "uri": item.uri}
+    state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
+    return target | state | {"dest": {"kind": "uri" if item.is_external else kind} | target}
+
+
+@lru_cache(maxsize=1)
+def outline_entries(pdf: Pdf) -> list[list[Any]]:
+    entries = []
+    for level, title, page in pdf.document.get_toc():
+        place = [page, pdf.labels[page - 1]] if 0 < page <= pdf.page_count else [None, None]
+        entries.append([level, window(one_line(repair_text(title))), *place])
     return entries
+
+
+def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
+    pdf = open_pdf(path, password)
+    if simple:
+        return outline_entries(pdf)
+    pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
+    return [[*entry, link_details(item, entry[2])] for entry, item in pairs]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby
@@ -24,6 +24,8 @@ class Numbering:
 
     labels: Sequence[str]
     base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
 
     @cached_property
     def by_label(self) -> dict[str, list[int]]:
@@ -32,7 +34,10 @@ class Numbering:
             pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
         return dict(pages)
 
-    def page_with(self, label: str) -> int:
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
+
+    def index_of_label(self, label: str) -> int:
         pages = self.by_label[label.casefold()]
         pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
         if len(pages) > 1:
@@ -42,40 +47,55 @@ class Numbering:
             )
         return pages[0]
 
-    def ends(self, item: str) -> tuple[int, int] | None:
-        if item.casefold() in self.by_label:
-            return self.page_with(item), self.page_with(item)
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
         for cut in (index for index, char in enumerate(item) if char == "-"):
             first, last = item[:cut], item[cut + 1 :]
-            if first.casefold() in self.by_label and last.casefold() in self.by_label:
-                return self.page_with(first), self.page_with(last)
-        if not (numbers := re.fullmatch(r"([0-9]{1,99})(?:-([0-9]{1,99}))?", item)):
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
+
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
             return None
-        if self.base is None and int(numbers[2] or item) <= len(self.labels):
-            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        numbers = int(found[1]), int(found[2] or found[1])
         base = 1 if self.base is None else self.base
-        return int(numbers[1]) - base, int(numbers[2] or numbers[1]) - base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
 
     def span(self, item: str) -> range:
-        if not (ends := self.ends(item)):
-            problem = "is no page or range. A range is two labels or two numbers, as in 5-8"
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
         elif ends[0] > ends[1]:
             problem = "is reversed"
         elif ends[0] < 0 or ends[1] >= len(self.labels):
             problem = "is out of range"
         else:
             return range(ends[0], ends[1] + 1)
+        owner = "PDF" if self.noun == "page" else "file"
         raise ToolError(
-            f"{brief(item, 80)!r} {problem}. The PDF has {len(self.labels)} pages, labelled "
-            f"{brief(label_ranges(self.labels), 600)}."
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
         )
 
     def indices(self, pages: str) -> list[int]:
         if len(pages) > MAX_PAGES_CHARS:
             raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
         whole = plain_dashes(pages)
-        items = [whole] if whole.casefold() in self.by_label else whole.split(",")
-        spans = [self.span(item) for item in list(filter(None, map(str.strip, items))) or [""]]
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
         return list(dict.fromkeys(chain.from_iterable(spans)))
 
 

@@ -10,7 +10,8 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text_repair import dehyphenate
 from mcp_personal.core.tools import P, T
-from mcp_personal.documents.pdf.pages import load_pymupdf, text_flags
+from mcp_personal.documents.pdf.file import load_pymupdf
+from mcp_personal.documents.pdf.layers import text_flags
 
 # One thread keeps PyMuPDF safe. Work goes to it a page at a time, so that calls take turns.
 PDF_THREAD = ThreadPoolExecutor(1)

@@ -3,71 +3,123 @@
 from itertools import islice
 from typing import Annotated
 
-from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.calls import CALL, Attachment, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
+from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result, encode
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.document_search.page_hints import hinted_pages
 from mcp_personal.document_search.query import document_query
-from mcp_personal.documents.pdf.conversion import Converter, Format, convert_pages
-from mcp_personal.documents.pdf.display import show_labels, show_outline, show_pages
-from mcp_personal.documents.pdf.outline import outline_entries
-from mcp_personal.documents.pdf.page_lists import Numbering
-from mcp_personal.documents.pdf.pages import open_pdf, page_labels
-from mcp_personal.documents.pdf.thread import on_pdf_thread, open_on_pdf_thread
+from mcp_personal.documents.pdf.conversion import PageFormat, TextFormat
+from mcp_personal.documents.pdf.display import show_image, show_labels, show_outline, show_pages
+from mcp_personal.documents.pdf.extraction import extract_pages, pdf_numbering
+from mcp_personal.documents.pdf.file import pdf_labels, pdf_page_count
+from mcp_personal.documents.pdf.ocr import find_ocr
+from mcp_personal.documents.pdf.outline import pdf_outline
+from mcp_personal.documents.pdf.rendering import draw_page, image_types_for, parse_region
+from mcp_personal.documents.workers import WORKERS
 from mcp_personal.servers.fuzzy_search.server import server
-from mcp_personal.system.paths import existing_path
+from mcp_personal.system.paths import existing_path, resolve_path
 
 PdfFile = Annotated[str, "Path of the PDF."]
-Password = Annotated[str, "For an encrypted PDF."]
+Password = Annotated[str, "If encrypted."]
+OneBased = Annotated[bool, "Physical numbers from 1, not labels."]
 
 
-@server.tool("extract-pdf", "file", "pages", example="manual.pdf 'iv,12-14'", show=show_pages)
+@server.tool(
+    "extract-pdf",
+    "file",
+    "pages",
+    example="manual.pdf 'iv,12-14'",
+    show=show_pages,
+    deadline=SEARCH_DEADLINE,
+)
 def extract_pdf_pages(
     file: PdfFile,
-    pages: Annotated[str, "Printed page labels and ranges, or else 1-based numbers: v-vii,1,5-8"],
-    format: Annotated[Format, "markdown keeps headings and tables; plain is fast."] = "markdown",
-    preserve_layout: Annotated[bool, "Keep columns and indentation as on the page."] = False,
+    pages: Annotated[str, "Page labels, else numbers from 1: v-vii,1,5-8 or 4- or last or all"],
+    format: Annotated[TextFormat, "markdown keeps headings and tables."] = "markdown",
+    preserve_layout: Annotated[bool, "Keep columns and indentation."] = False,
     clean_html: Annotated[bool, "Strip styling from html."] = True,
-    fuzzy_hint: Annotated[str, "Keep only the pages that match this fzf query."] = "",
-    zero_based: Annotated[bool, "pages are physical numbers from 0, not labels."] = False,
-    one_based: Annotated[bool, "pages are physical numbers from 1, not labels."] = False,
-    ocr: Annotated[bool, "Read scanned pages with Tesseract."] = False,
+    fuzzy_hint: Annotated[str, "Keep only pages that match this fzf query."] = "",
+    zero_based: Annotated[bool, "Physical numbers from 0, not labels."] = False,
+    one_based: OneBased = False,
+    ocr: Annotated[bool, "Read scanned or garbled pages."] = False,
     password: Password = "",
 ) -> Result:
-    """Read pages of a PDF, chosen by the labels printed on them.
+    """Read pages of a PDF. Find them first with fuzzy_search_documents or get_pdf_outline.
 
-    Find the pages first with fuzzy_search_documents or get_pdf_outline. If the result is
-    truncated, call again with remaining_pages as pages, and one_based=true.
+    If truncated, pass remaining_pages as pages, with one_based=true.
     """
     if zero_based and one_based:
         raise ToolError("zero_based and one_based exclude each other. Set only one.")
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        labels = on_pdf_thread(page_labels, document)
-        indices = Numbering(labels, 0 if zero_based else 1 if one_based else None).indices(pages)
-        converter = Converter(document, format, preserve_layout, clean_html, ocr)
-        hint: Result = {}
-        if fuzzy_hint.strip():
-            hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
-            indices = hinted_pages(converter, indices, document_query(fuzzy_hint))
-            hint["pages_after_filter"] = len(indices)
-        return convert_pages(converter, indices, labels, CALL.get().room(hint)) | hint
+    call, path = CALL.get(), existing_path(file)
+    base = 0 if zero_based else 1 if one_based else None
+    indices = pdf_numbering(path, password, base).indices(pages)
+    form = PageFormat(format, preserve_layout, clean_html, find_ocr() if ocr else None)
+    if call.timer and not call.served:
+        call.timer.cancel()  # A command converts a whole book, and each page has the deadline.
+    hint: Result = {}
+    if fuzzy_hint.strip():
+        hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
+        indices = hinted_pages(path, password, indices, form.ocr, document_query(fuzzy_hint))
+        hint["pages_after_filter"] = len(indices)
+    return extract_pages(path, password, indices, form, **hint)
 
 
-@server.tool("page-labels", "file", example="manual.pdf --limit 20", show=show_labels)
+@server.tool(
+    "render-page",
+    "file",
+    "page",
+    example="manual.pdf iv --output page.png",
+    show=show_image,
+    deadline=SEARCH_DEADLINE,
+    local_only=["output"],
+)
+def render_page(
+    file: PdfFile,
+    page: Annotated[str, "One page, as in extract_pdf_pages."],
+    region: Annotated[list[float] | str, "Zoom in: left,top,right,bottom as fractions."] = "",
+    dpi: Annotated[int, "0 fits 1500 pixels."] = 0,
+    password: Password = "",
+    one_based: OneBased = False,
+    output: Annotated[str, "The .png or .jpg file to write."] = "",
+) -> Result:
+    """See a PDF page as an image: a chart, formula or scan. For text, use extract_pdf_pages."""
+    call, path = CALL.get(), existing_path(file)
+    target = resolve_path(output) if output else None
+    area, types = parse_region(region), image_types_for(target)
+    numbering = pdf_numbering(path, password, 1 if one_based else None)
+    index, *others = numbering.indices(page)
+    if others:
+        raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
+    image = WORKERS.run(draw_page, path, password, index, area, dpi, types)
+    if target:
+        target.write_bytes(image.data)
+    elif call.served:
+        call.attachments.append(Attachment(f"image/{image.type}", image.data))
+    else:
+        warn("The image was not saved. Name a file with --output.")
+    printed = {"printed_page": image.printed_page} if image.printed_page else {}
+    size = {"width": image.width, "height": image.height}
+    return {"page": index + 1, "page_label": numbering.labels[index], **printed, **size}
+
+
+@server.tool(
+    "page-labels",
+    "file",
+    example="manual.pdf --limit 20",
+    show=show_labels,
+    deadline=SEARCH_DEADLINE,
+)
 def get_pdf_page_labels(
     file: PdfFile,
-    start: Annotated[int, "0-based index of the first page to list."] = 0,
+    start: Annotated[int, "First index to list."] = 0,
     limit: Limit = 0,
     password: Password = "",
 ) -> Result:
-    """Map a PDF's 0-based page indices to the labels printed on the pages, such as iv or A-1.
-
-    extract_pdf_pages takes labels as they are, so use this only to see how a PDF is numbered.
-    """
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        labels = on_pdf_thread(page_labels, document)
+    """See how a PDF is numbered: each 0-based page index with its label, such as iv or A-1."""
+    labels = WORKERS.run(pdf_labels, existing_path(file), password)
     if start >= len(labels):
         raise ToolError(f"start is past the end: the PDF has {len(labels)} pages, counted from 0.")
     end = min(start + (limit or len(labels)), len(labels))
@@ -79,29 +131,39 @@ def get_pdf_page_labels(
     return {"page_labels": shown, "page_count": len(labels), **more}
 
 
-@server.tool("page-count", "file", example="manual.pdf", show="{page_count}".format_map)
+@server.tool(
+    "page-count",
+    "file",
+    example="manual.pdf",
+    show="{page_count}".format_map,
+    deadline=SEARCH_DEADLINE,
+)
 def get_pdf_page_count(file: PdfFile, password: Password = "") -> Result:
     """Count a PDF's physical pages. For its chapters, use get_pdf_outline."""
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        return {"page_count": on_pdf_thread(len, document)}
+    return {"page_count": WORKERS.run(pdf_page_count, existing_path(file), password)}
 
 
-@server.tool("pdf-outline", "file", example="manual.pdf --max-depth 2", show=show_outline)
+@server.tool(
+    "pdf-outline",
+    "file",
+    example="manual.pdf --max-depth 2",
+    show=show_outline,
+    deadline=SEARCH_DEADLINE,
+)
 def get_pdf_outline(
     file: PdfFile,
-    simple: Annotated[bool, "Set to false to add each entry's link details."] = True,
-    max_depth: Annotated[int, "Deepest level to list; 0 for all."] = 0,
-    fuzzy_filter: Annotated[str, "Keep only the titles that match this fzf query."] = "",
+    simple: Annotated[bool, "false adds link details."] = True,
+    max_depth: Annotated[int, "Deepest level; 0 for all."] = 0,
+    fuzzy_filter: Annotated[str, "Keep only titles that match this fzf query."] = "",
     offset: Offset = 0,
     password: Password = "",
 ) -> Result:
     """List a PDF's table of contents as [level, title, physical page, page_label].
 
-    Use it to find a chapter, then pass its page_label to extract_pdf_pages.
+    To read a chapter, pass its page_label to extract_pdf_pages.
     """
     query = document_query(fuzzy_filter)
-    with open_on_pdf_thread(open_pdf, existing_path(file), password) as document:
-        entries = on_pdf_thread(outline_entries, document, simple)
+    entries = WORKERS.run(pdf_outline, existing_path(file), password, simple)
     if not entries:
         warn("This PDF has no outline. Search its text with fuzzy_search_documents.")
     depth = max((entry[0] for entry in entries), default=0)

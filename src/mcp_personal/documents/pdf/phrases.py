@@ -1,0 +1,206 @@
+"""A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+
+Distances are in points, or else in ems: multiples of the font's size.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from mcp_personal.core.text_repair import repair_text
+from mcp_personal.documents.pdf.file import load_pymupdf
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+)
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    marked_up: str = ""  # Its text with superscripts and strikes, if it has any.
+
+
+@dataclass(eq=False)
+class Phrase:
+    words: list[Word]
+    baseline: float
+    size: float
+    order: int = 0  # In which the PDF draws it.
+    is_slanted: bool = False  # As a watermark is.
+    text: str = field(init=False)
+    left: float = field(init=False)
+    right: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.text = " ".join([word.text for word in self.words])
+        first, last = self.words[0], self.words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_number(self) -> bool:
+        return bool(TABLE_NUMBER.fullmatch(self.text))
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
+def emphasis_of(span: Any) -> str:
+    pymupdf = load_pymupdf()
+    if span["flags"] & pymupdf.TEXT_FONT_MONOSPACED and span["alpha"]:  # Not OCR's unseen font.
+        return "`"
+    if span["flags"] & pymupdf.TEXT_FONT_BOLD:
+        return "**"
+    return "*" if span["flags"] & pymupdf.TEXT_FONT_ITALIC else ""
+
+
+def mark_up(text: str, span: Any) -> str:
+    """Mark what changes the meaning: 10<sup>6</sup> is not 106, and a struck word is void."""
+    pymupdf = load_pymupdf()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT:
+        return f"~~{text}~~"
+    return f"<sup>{text}</sup>" if span["flags"] & pymupdf.TEXT_FONT_SUPERSCRIPT else text
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
+    chars = [(char, span) for span in line["spans"] for char in span["chars"]]
+    for is_space, run in groupby(chars, lambda entry: entry[0]["c"].isspace()):
+        if is_space:
+            continue
+        letters = list(run)
+        spans = groupby(letters, lambda entry: entry[1])
+        parts = [("".join([char["c"] for char, _ in part]), span) for span, part in spans]
+        ending = "\n" if letters[-1] is chars[-1] else ""  # A soft hyphen shows only there.
+        text = repair_text("".join(part for part, _ in parts) + ending).strip()
+        marked_up = repair_text("".join(mark_up(*part) for part in parts) + ending).strip()
+        first, last = (turned_box(letters[end][0]["bbox"], turn) for end in (0, -1))
+        emphasis = emphasis_of(max(parts, key=lambda part: len(part[0]))[1])
+        if text:
+            left, right = min(first[0], last[0]), max(first[2], last[2])
+            yield Word(text, left, right, emphasis, "" if marked_up == text else marked_up)
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        bottom = turned_box(line["bbox"], turn)[3]
+        yield Phrase(words, bottom, size, is_slanted=abs(along) > 0.05)
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[list[Phrase]] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]

@@ -1,0 +1,82 @@
+"""All that a PDF page says. Search, extraction and the library read pages through this module."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mcp_personal.core.text import brief
+from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
+from mcp_personal.documents.pdf.file import Pdf, load_pymupdf, mupdf_errors, open_pdf
+from mcp_personal.documents.pdf.layers import PageKind, text_layer
+from mcp_personal.documents.pdf.notes import PageNote, page_notes
+from mcp_personal.documents.pdf.ocr import Ocr, needs_ocr, ocr_textpage
+from mcp_personal.documents.pdf.page_lists import page_list
+from mcp_personal.documents.pdf.printed_pages import printed_page
+from mcp_personal.documents.workers_child import keep_alive
+
+MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
+UNREAD_PAGE_PROBLEMS = {
+    "scan": "is a scan, with no text layer. To read it, set ocr=true.",
+    "garbled": "is garbled: its font has no usable encoding. To read it, set ocr=true.",
+    "damaged": "is damaged, and some or all of its text is missing. Get a new copy.",
+}
+
+
+@dataclass(frozen=True)
+class PageText:
+    index: int
+    label: str
+    printed_page: str | None
+    kind: PageKind  # A damaged or garbled page still has whatever could be read.
+    raw: str  # The body, as MuPDF gives it.
+    notes: tuple[PageNote, ...]
+
+    @property
+    def text(self) -> str:
+        return dehyphenate(repair_text(self.raw))
+
+
+def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None) -> PageText:
+    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled."""
+    return read_with_ocr_layer(pdf, index, ocr)[0]
+
+
+def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
+    """A page, and the PyMuPDF TextPage that OCR made of it, if any."""
+    keep_alive()
+    layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
+    with suppress(*mupdf_errors()):
+        notes = page_notes(pdf.document[index])
+    page = PageText(
+        index, pdf.labels[index], printed_page(pdf, index), layer.kind, layer.text, notes
+    )
+    if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
+        return page, None
+    textpage = ocr_textpage(pdf.document[index], ocr)
+    seen = textpage.extractText()
+    if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
+        seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
+    load_pymupdf().TOOLS.store_shrink(100)
+    return replace(page, kind="ocr", raw=seen), textpage
+
+
+def read_pdf_pages(
+    path: Path, indices: Iterable[int], password: str = "", ocr: Ocr | None = None
+) -> list[PageText]:
+    """A job."""
+    pdf = open_pdf(path, password)
+    pages = [read_pdf_page(pdf, index, ocr) for index in indices]
+    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+        load_pymupdf().TOOLS.store_shrink(100)
+    return pages
+
+
+def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
+    """A sentence for each kind of page whose text was not read, given kinds by index."""
+    warnings = []
+    for kind, problem in UNREAD_PAGE_PROBLEMS.items():
+        if indices := sorted(index for index in kinds if kinds[index] == kind):
+            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+    return warnings
