@@ -1,0 +1,214 @@
+"""Searches of the Linux tree by a server that has indexed it, beside ripgrep and fff.
+
+Each term is asked once, so nothing is gained by remembering an answer. A row is the median over
+its terms, and so is its baseline, `rg -n -F`, which is timed between them.
+"""
+
+import json
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from scripts.bench.harness import (
+    CORPORA,
+    MB,
+    Row,
+    Served,
+    linux_tree,
+    peak_bytes,
+    program,
+    ratio_row,
+    run,
+    seconds,
+    served,
+)
+
+FFF = "@ff-labs/fff-node"
+FFF_VERSION = "0.11.0"
+
+# From some 40 lines of the tree to some 17,000.
+NAMES = [
+    "spin_lock_irqsave",
+    "skb_queue_purge",
+    "kmalloc_array",
+    "copy_from_user",
+    "hrtimer_start",
+    "dma_alloc_coherent",
+    "sched_clock",
+    "ext4_journal_start",
+    "get_task_struct",
+    "of_property_read_u32",
+    "iov_iter_count",
+    "netif_napi_add",
+]
+REGEXES = [
+    r"kmalloc_array\(\w+",
+    r"(get|put)_task_struct",
+    r"struct\s+inode_operations\s+\w+",
+    r"^SYSCALL_DEFINE\d\(open",
+    r"TODO.*implement",
+    r"\btcp_v[46]_connect\b",
+    r"EXPORT_SYMBOL(_GPL)?\(vfs_",
+    r"#include <linux/rhashtable\.h>",
+    r"wait_event_\w+_timeout",
+    r"[Oo]ut of memory",
+    r"CONFIG_PREEMPT_\w+",
+    r"pr_err\(.*firmware",
+]
+RARE_NAMES = ["bbr_update_gains", "oom_badness", "ksm_scan_thread"]
+FILE_NAMES = [
+    "schedcore",
+    "tcp bbr",
+    "memcontrol",
+    "ext4 inode",
+    "kconfig",
+    "usbserial",
+    "i915 gem",
+    "readme",
+    "slab",
+    "netfilter conntrack",
+    "arm64 dts rockchip",
+    "mutex.h",
+]
+GLOBS = ["memcontrol.*", "*bbr*", "inode.c", r"^tcp_\w+\.h$", "*.rs", "Kconfig.debug"]
+
+Timer = Callable[[str], float]  # The seconds that a search for a term takes.
+
+
+@contextmanager
+def fff_finder(tree: Path) -> Iterator[tuple[Callable[..., float], Row]]:
+    """A way to time a method of fff within its own process, and what it took to get ready."""
+    folder = CORPORA / f"fff-{FFF_VERSION}"
+    entry = folder / "node_modules" / FFF / "dist/index.js"
+    if not entry.exists():
+        install = ["npm", "install", "--ignore-scripts", "--prefix", str(folder)]
+        subprocess.run([*install, f"{FFF}@{FFF_VERSION}"], check=True, capture_output=True)
+    argv = ["node", str(Path(__file__).with_name("fff.mjs")), str(entry), str(tree)]
+    started = time.perf_counter()
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as node:
+
+        def timed(method: str, query: str, **options: object) -> float:
+            assert node.stdout
+            print(json.dumps([method, query, options]), file=node.stdin, flush=True)
+            return float(node.stdout.readline())
+
+        if not node.stdout or not node.stdout.readline():
+            raise RuntimeError("fff failed")
+        memory = psutil.Process(node.pid).memory_info().rss / MB
+        ready = f"{time.perf_counter() - started:.0f} s, {memory:.0f} MB"
+        yield timed, Row(f"fff {FFF_VERSION}: time to get ready, and memory", ready)
+
+
+def timer(call: Served, tool: str, parameter: str, **arguments: object) -> Timer:
+    """Times a tool, which must find something."""
+
+    def search(term: str) -> None:
+        if not call(tool, path=str(linux_tree()), **{parameter: term}, **arguments)["matches"]:
+            raise RuntimeError(f"{tool} did not find {term}")
+
+    return lambda term: seconds(partial(search, term))
+
+
+def rg_seconds(term: str) -> float:
+    return seconds(partial(run, program("rg"), "-n", "-F", "--", term, linux_tree()))
+
+
+def case_rows(
+    name: str, terms: Sequence[str], ours: Timer, factor: float, fff: Timer | None = None
+) -> Iterator[Row]:
+    times = list(map(ours, terms))
+    bare = statistics.median(map(rg_seconds, NAMES[::3]))
+    row = ratio_row(name, statistics.median(times), bare, factor)
+    row = replace(row, measured=f"{row.measured} {spread(times)}")
+    yield row if factor else replace(row, target="", met=True)
+    if fff:
+        times = list(map(fff, terms))
+        row = ratio_row("the same in fff, first page", statistics.median(times), bare, 0)
+        yield replace(row, measured=f"{row.measured} {spread(times)}", target="", met=True)
+
+
+def spread(times: Sequence[float]) -> str:
+    return f"({min(times) * 1000:,.0f} to {max(times) * 1000:,.0f})"
+
+
+def wait_until_quiet(server: psutil.Process) -> None:
+    """Wait until the server has had no child for a second."""
+    quiet_since = time.monotonic()
+    while time.monotonic() < quiet_since + 1:
+        time.sleep(0.05)
+        if server.children():
+            quiet_since = time.monotonic()
+
+
+def build_rows(call: Served) -> Iterator[Row]:
+    """The first search, and those made while the index is built, against a server without one."""
+    with served("mcp_fuzzy_search.py", env={"MCP_INDEX_MB": "0"}) as plain:
+        cold = timer(plain, "search_content", "query")
+        cold_first, *cold_times = map(cold, NAMES[:5])
+    ours = timer(call, "search_content", "query")
+    first = ours(NAMES[0])
+    yield ratio_row("first search, against a server with no index", first, cold_first, 1.1)
+    started, times = time.perf_counter(), list[float]()
+
+    def build() -> None:
+        times.extend(map(ours, NAMES[1:5]))
+        wait_until_quiet(call.process)
+
+    peak = peak_bytes(call.process, build) / MB
+    ready = time.perf_counter() - started - 1
+    name = "a search while the index is built, against the same"
+    yield ratio_row(name, statistics.median(times), statistics.median(cold_times), 1.5)
+    yield Row("time to get ready", f"{ready:.0f} s", target="30 s", met=ready <= 30)
+    yield Row("peak memory, children included", f"{peak:.0f} MB", target="400 MB", met=peak <= 400)
+
+
+def search_rows(call: Served, fff: Callable[..., float]) -> Iterator[Row]:
+    grep = timer(call, "search_content", "query")
+    fuzzy = timer(call, "fuzzy_search_content", "fuzzy_filter")
+    joined = [name.replace("_", "") for name in NAMES]
+    fff_plain = partial(fff, "grep", mode="plain", pageSize=50)
+    fff_regex = partial(fff, "grep", mode="regex", pageSize=50)
+    fff_fuzzy = partial(fff, "grep", mode="fuzzy", pageSize=20)
+    yield from case_rows("search_content, a name", NAMES, grep, 0.1, fff_plain)
+    yield from case_rows("search_content, a regex", REGEXES, grep, 0.1, fff_regex)
+    yield from case_rows("find_definition", NAMES, timer(call, "find_definition", "name"), 0.1)
+    yield from case_rows("fuzzy_search_content, verbatim", NAMES, fuzzy, 0.15)
+    yield from case_rows("fuzzy_search_content, run together", joined, fuzzy, 0.3, fff_fuzzy)
+    yield from case_rows("fuzzy_search_content, under a page of hits", RARE_NAMES, fuzzy, 0)
+    names = timer(call, "fuzzy_search_files", "fuzzy_filter")
+    fff_names = partial(fff, "fileSearch", pageSize=20)
+    yield from case_rows("fuzzy_search_files", FILE_NAMES, names, 0.08, fff_names)
+    memory = call.process.memory_info().rss / MB
+    yield Row("memory after these", f"{memory:.0f} MB", target="400 MB", met=memory <= 400)
+
+
+def fd_rows() -> Iterator[Row]:
+    with served("mcp_fd_server.py") as call:
+        names = timer(call, "filter_files", "filter", limit=20)
+        for _ in range(2):
+            names("main")
+        wait_until_quiet(call.process)
+        yield from case_rows("filter_files", FILE_NAMES, names, 0.08)
+        yield from case_rows("search_files", GLOBS, timer(call, "search_files", "pattern"), 0.08)
+        trips = [seconds(partial(call, "fuzzy_filter", items=[], query="a")) for _ in range(15)]
+        yield Row("a call that does no work", f"{statistics.median(trips) * 1000:.1f} ms")
+
+
+def rows() -> Iterator[Row]:
+    if not shutil.which("npm"):
+        raise SystemExit("The benchmark needs Node.js and npm, for fff.")
+    rg_seconds(NAMES[0])  # Brings the tree into the page cache.
+    with served("mcp_fuzzy_search.py") as call:
+        yield from build_rows(call)
+        with fff_finder(linux_tree()) as (fff, fff_ready):
+            yield fff_ready
+            yield from search_rows(call, fff)
+    yield from fd_rows()
