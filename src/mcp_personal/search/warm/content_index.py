@@ -22,7 +22,7 @@ BYTES_A_SIGNED_FILE = 200
 SIGNER_FILE_TIME = os.path.getmtime(__file__)
 
 
-class Candidates(NamedTuple):
+class CandidateFiles(NamedTuple):
     """The files that could match, relative to the walk's folder."""
 
     text: list[str]
@@ -66,13 +66,13 @@ class ContentIndex:
 
     def choose(
         self, walk: WalkCommand, files: FileList, choices: list[list[int]]
-    ) -> Candidates | None:
+    ) -> CandidateFiles | None:
         """None if reading the candidates would be no quicker than the walk."""
         self.walks.add(walk)
         unsigned, prefix = self.unsigned(walk, files), self.tree.prefix_of(walk.folder)
         if not all(choices) or len(unsigned) > MAX_UNSURE_FILES:
             return None
-        found = Candidates([], unsigned.copy())
+        found = CandidateFiles([], unsigned.copy())
         for segment in self.segments:
             paths = (p for p in segment.holding(choices) if self.signed.get(p) is segment)
             inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
@@ -128,10 +128,10 @@ class ContentIndex:
                 yield segment
 
 
-def candidate_files(walk: WalkCommand, regexes: Sequence[str]) -> Candidates | None:
+def candidate_files(walk: WalkCommand, regexes: Sequence[str]) -> CandidateFiles | None:
     """The files of a walk in which any of the regexes could match, or None to search them all."""
 
-    def choose(tree: WatchedTree) -> Candidates | None:
+    def choose(tree: WatchedTree) -> CandidateFiles | None:
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in required_strings(regexes)]
         files = tree.file_list(walk)
         with tree.lock:
