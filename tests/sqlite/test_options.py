@@ -52,14 +52,9 @@ def test_the_tool_list_is_small_and_honest(writer):
     tools = writer.tools()
     assert sum(len(tool.model_dump_json(exclude_none=True)) for tool in tools) < 14_000
     assert all(len(tool.description) < 1_200 for tool in tools)
-    hints = {t.name: (t.annotations.read_only_hint, t.annotations.destructive_hint) for t in tools}
-    assert hints == {
-        "query": (True, False),
-        "execute": (False, True),
-        "list_tables": (True, False),
-        "describe_table": (True, False),
-        "create_table": (False, False),
-    }
+    changing = [tool for tool in tools if not tool.annotations.read_only_hint]
+    destructive = {tool.name: tool.annotations.destructive_hint for tool in changing}
+    assert destructive == {"execute": True, "create_table": False}
 
 
 @pytest.mark.cli

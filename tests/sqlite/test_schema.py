@@ -43,6 +43,8 @@ def test_describe_table(call, shop):
     plain = {"type": "", "nullable": True, "default": None, "primary_key": False}
     assert call("describe_table", table_name="ORDERS", db_path=shop) == {
         "table_name": "orders",
+        "rows": 3,
+        "referenced_by": [],
         "columns": [
             plain | {"name": "id", "type": "INTEGER", "nullable": False, "primary_key": True},
             plain | {"name": "user_id"},

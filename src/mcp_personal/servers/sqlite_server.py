@@ -1,4 +1,4 @@
-"""An MCP server that queries SQLite databases.
+"""An MCP server that queries SQLite databases, and CSV, Excel and JSON files.
 
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
@@ -6,50 +6,52 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 import sqlite3
 import sys
 from collections.abc import Sequence
-from contextlib import closing
-from itertools import islice
 from typing import Annotated
 
-from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.calls import CALL
 from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.paging import Limit, Offset, paged
-from mcp_personal.core.settings import Setting
+from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
-from mcp_personal.sqlite.advice import NO_TABLES, ONLY_READS, misquoted, start_statement
-from mcp_personal.sqlite.connections import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE, DatabaseFile
+from mcp_personal.sqlite.connections import SQLITE_DEADLINE
+from mcp_personal.sqlite.csv_output import stream_csv
+from mcp_personal.sqlite.databases import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE
 from mcp_personal.sqlite.display import (
-    counted,
     show_description,
     show_execute,
+    show_overview,
     show_query,
     show_tables,
+    show_value_matches,
 )
-from mcp_personal.sqlite.reading import read_connection, warn_of_unknown_table
-from mcp_personal.sqlite.schema import names_of
-from mcp_personal.sqlite.statements import Column, Params, column_sql, parse_script, quote_sql
-from mcp_personal.sqlite.structure import structure_of
-from mcp_personal.sqlite.values import column_names, json_cell, require_unicode, row_objects
+from mcp_personal.sqlite.overview import database_overview
+from mcp_personal.sqlite.queries import DEFAULT_ROWS, RowFormat, page_of_rows, query_rows
+from mcp_personal.sqlite.reading import read_connection
+from mcp_personal.sqlite.statements import (
+    Column,
+    Params,
+    bind_rounds,
+    column_sql,
+    parse_script,
+    quote_sql,
+)
+from mcp_personal.sqlite.structure import table_description, table_listing
+from mcp_personal.sqlite.value_search import value_matches
 from mcp_personal.sqlite.writing import run_script
 from mcp_personal.system.common_options import new_server
 
-DEFAULT_ROWS = 1_000
-
-
-SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
-
-
-DbPath = Annotated[str | None, "SQLite file, or :memory:. Omit it for the server's default."]
-TableName = Annotated[str, "The name as it is, without SQL quotes."]
-Bindings = Annotated[
-    Params | None,
-    'A JSON list for ? placeholders, or an object for :name ones. A BLOB is {"base64": "..."}.',
+DbPath = Annotated[str | None, "SQLite, CSV, Excel or JSON file; else the default."]
+WrittenPath = Annotated[str | None, "SQLite file; else the default."]
+TableName = Annotated[str, "Unquoted."]
+Bindings = Annotated[Params | None, 'A list for ?, or an object for :name. BLOB: {"base64": "..."}']
+Attached = Annotated[
+    dict[str, str] | None, 'More files, read-only: {"s": "sales.csv"} gives the table s.sales.'
 ]
-
 
 server = new_server(
     "mcp-sqlite-server",
-    "Query SQLite databases. Explore with list_tables and describe_table, then read with query.",
+    "Query SQLite databases, and CSV, Excel and JSON files, with SQL. Start with "
+    "describe_database, then read with query. find_value tells which column holds a value.",
 )
 
 
@@ -66,47 +68,64 @@ def configure(
 
 
 @server.tool(
+    "describe-database", "db_path", example="app.db", show=show_overview, deadline=SQLITE_DEADLINE
+)
+def describe_database(db_path: DbPath = None, offset: Offset = 0) -> Result:
+    """Start here: every table of a database or table file, with its columns, row count, foreign
+    keys and sample rows.
+    """
+    with read_connection(db_path) as connection:
+        return database_overview(connection, offset)
+
+
+@server.tool(
     "query",
     "query",
     "db_path",
     example="'SELECT * FROM users WHERE id = ?' app.db --params '[7]'",
     show=show_query,
     deadline=SQLITE_DEADLINE,
+    local_only=["raw"],
 )
 def query(
-    query: Annotated[str, "One SQL statement that only reads."],
+    query: Annotated[str, "One SQL statement."],
     db_path: DbPath = None,
     params: Bindings = None,
     limit: Limit = DEFAULT_ROWS,
     offset: Offset = 0,
+    attach: Attached = None,
+    format: Annotated[RowFormat, "csv is the shortest."] = "objects",
+    raw: Annotated[
+        bool, "In a CSV export, put no ' before text that looks like a formula."
+    ] = False,
 ) -> Result:
-    """Read from a SQLite database with one statement: SELECT, WITH, VALUES, EXPLAIN or a reading
-    PRAGMA. FTS5, R-tree and JSON functions work. It can never write; for that use execute. If you
-    do not know the schema, call list_tables and describe_table first.
-
-    Rows come as {column: value}. A BLOB is {base64, bytes}; an integer beyond 2^53 is a string.
-    Select only the columns you need, and use ORDER BY when you page.
+    """Read with SELECT, WITH, EXPLAIN or PRAGMA; it never writes. A CSV, TSV, JSON or JSON Lines
+    file is a table named after its stem; a workbook has a table a sheet. Has FTS5, JSON functions,
+    REGEXP, median, percentile(x, 0-100), stddev and variance. Use ORDER BY when you page.
     """
-    statement, *others = parse_script(query, params)
-    if others:
-        raise ToolError(f"query takes one statement, not {len(others) + 1}. Send each by itself.")
-    with read_connection(DatabaseFile.at(db_path)) as connection:
-        if problem := misquoted(connection, statement):
-            warn(f"{problem} SQLite took this name for text.")
-        with closing(start_statement(connection, statement)) as cursor:
-            if not cursor.description:
-                raise ToolError(ONLY_READS)
-            columns = column_names(cursor)
-            rows = row_objects(columns, islice(cursor, offset, None))
-            page = paged("results", rows, offset, limit, row_count=0, columns=columns)
-        page["row_count"] = len(page["results"])
-        if not page["results"] and offset:
-            warn(f"No rows are left at offset {offset}. Start again from 0.")
-        elif not page["results"]:
-            warn_of_unknown_table(connection, statement)
-        elif page["row_count"] == 1 and CALL.get().room(page) < 0:
-            warn("The row is too long for one reply. Select fewer columns, or parts with substr().")
-    return page
+    with query_rows(query, db_path, params, attach, offset) as (columns, rows):
+        if format == "csv" and CALL.get().stdout:
+            return stream_csv(columns, rows, offset, 0 if limit is DEFAULT_ROWS else limit, raw)
+        return page_of_rows(columns, rows, offset, limit, format)
+
+
+@server.tool(
+    "find-value",
+    "value",
+    "db_path",
+    example="ada@example.com app.db",
+    show=show_value_matches,
+    deadline=SQLITE_DEADLINE,
+)
+def find_value(
+    value: Annotated[str, "Plain text, in any case, or a number."],
+    db_path: DbPath = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+) -> Result:
+    """Find which tables and columns hold a value, when you do not know where it is stored."""
+    with read_connection(db_path) as connection:
+        return value_matches(connection, value, limit, offset)
 
 
 @server.tool(
@@ -119,69 +138,45 @@ def query(
     effect="changes",
 )
 def execute(
-    query: Annotated[str, "One SQL statement, or several with semicolons between them."],
-    db_path: DbPath = None,
+    query: Annotated[str, "One or more SQL statements."],
+    db_path: WrittenPath = None,
     params: Bindings = None,
     dry_run: Annotated[bool, "Report the effect, then roll back."] = False,
+    attach: Attached = None,
+    many: Annotated[list[Params] | None, "A list of params: the SQL runs once for each."] = None,
 ) -> Result:
-    """Change a SQLite database: INSERT, UPDATE, DELETE, CREATE, ALTER, DROP and the rest. The
-    server must run with --allow-writes. To only read, use query.
-
-    Each call is one transaction, all or nothing, so leave out BEGIN and COMMIT. Foreign keys are
-    enforced. RETURNING rows come back as results. CREATE makes the file if it is missing. Send
-    VACUUM or PRAGMA journal_mode alone. An ATTACHed file is read-only. Check a risky change with
-    dry_run first. DROP TABLE cascades to child rows: to rebuild a table, begin with
-    PRAGMA foreign_keys = OFF.
+    """Change a database; needs --allow-writes. A call is one transaction, with foreign keys
+    enforced. CREATE makes a missing file. To import a file, attach it and CREATE TABLE t AS SELECT.
+    Send VACUUM alone. DROP TABLE cascades: to rebuild a table, begin with PRAGMA foreign_keys=OFF.
     """
-    outcome = run_script(db_path, parse_script(query, params), dry_run)
-    result = {
-        "success": True,
-        "affected_rows": outcome.affected_rows,
-        "last_insert_id": json_cell(outcome.last_insert_id),
-    } | ({"dry_run": True} if dry_run else {})
-    if outcome.indirect_rows:
-        others = counted(outcome.indirect_rows, "more row")
-        warn(f"Triggers, foreign key actions or virtual tables changed {others}.")
-    if outcome.rows is None:
-        return result
-    if len(paged("results", outcome.rows, 0, 0, **result)["results"]) < outcome.row_count:
-        # No next_offset: asking again would write again.
-        warn(f"results has the first of {outcome.row_count} rows. Read the rest with query.")
-        result["truncated"] = True
-    return result | {"results": paged("results", outcome.rows, 0, 0, **result)["results"]}
+    rounds = bind_rounds(parse_script(query), params, many)
+    return run_script(db_path, rounds, attach, dry_run).as_result(dry_run)
 
 
 @server.tool("list-tables", "db_path", example="app.db", show=show_tables, deadline=SQLITE_DEADLINE)
 def list_tables(db_path: DbPath = None, offset: Offset = 0) -> Result:
-    """List the tables and views of a SQLite database by name. Start here with a database you do
-    not know. SQLite's own tables and the storage behind virtual tables are left out.
-    """
-    with read_connection(DatabaseFile.at(db_path)) as connection:
-        tables, views = names_of(connection, "table", "virtual"), names_of(connection, "view")
-    if not tables and not views:
-        warn(NO_TABLES)
-    page = paged("tables", (tables + views)[offset:], offset, 0, count=len(tables), views=[])
-    names, first_view = page["tables"], max(len(tables) - offset, 0)
-    return page | {"tables": names[:first_view], "views": names[first_view:]}
+    """List tables and views by name only. describe_database tells more."""
+    with read_connection(db_path, names=()) as connection:
+        return table_listing(connection, offset)
 
 
 @server.tool(
     "describe-table",
     "table_name",
     "db_path",
-    example="users app.db",
+    example="users app.db --profile",
     show=show_description,
     deadline=SQLITE_DEADLINE,
 )
-def describe_table(table_name: TableName, db_path: DbPath = None) -> Result:
-    """Show the columns, indexes, foreign keys and CREATE statement of one table or view. Use it
-    before writing SQL, to learn the column names and how tables join.
-    """
-    sql = "SELECT name, sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
-    with read_connection(DatabaseFile.at(db_path)) as connection:
-        found = connection.execute(sql, [require_unicode(table_name)]).fetchone()
-        name, create_sql = found or (table_name, None)
-        return {"table_name": name, **structure_of(connection, name), "create_sql": create_sql}
+def describe_table(
+    table_name: TableName,
+    db_path: DbPath = None,
+    profile: Annotated[bool, "Add each column's nulls, distinct count, range, top values."] = False,
+    offset: Offset = 0,
+) -> Result:
+    """One table or view in full: columns, defaults, indexes, keys and CREATE statement."""
+    with read_connection(db_path, names={table_name.lower(), "*"}) as connection:
+        return table_description(connection, table_name, profile, offset)
 
 
 @server.tool(
@@ -196,17 +191,14 @@ def describe_table(table_name: TableName, db_path: DbPath = None) -> Result:
 )
 def create_table(
     table_name: TableName,
-    columns: Annotated[list[Column], "A JSON list of {name, type, constraints}, in order."],
-    db_path: DbPath = None,
+    columns: Annotated[list[Column], "A JSON list of {name, type, constraints}."],
+    db_path: WrittenPath = None,
 ) -> Result:
-    """Create a table from a list of columns, and the database file if it is missing. The server
-    must run with --allow-writes. For a key over several columns, STRICT, WITHOUT ROWID or a
-    virtual table, send CREATE TABLE to execute instead.
-    """
+    """Create a table from a list of columns; needs --allow-writes. For more, use execute."""
     if not table_name or not columns or not all(column["name"] for column in columns):
         raise ToolError("Give the table a name and at least one column, each with a name.")
     sql = f"CREATE TABLE {quote_sql(table_name)} ({', '.join(map(column_sql, columns))})"
-    run_script(db_path, parse_script(sql))
+    run_script(db_path, [parse_script(sql)])
     return {"success": True, "table_name": table_name, "sql": sql}
 
 

@@ -4,33 +4,51 @@ import difflib
 import heapq
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from sqlite3 import Connection
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.sqlite.schema import first_column, names_of
-from mcp_personal.sqlite.statements import SQL_TOKEN, Statement, quote_sql, unquote_sql
+from mcp_personal.sqlite.statements import (
+    SQL_TOKEN,
+    Statement,
+    quote_if_needed,
+    quote_sql,
+    unquote_sql,
+)
 from mcp_personal.sqlite.values import PARAMS_HELP
 
 MAX_VALUE_BYTES = 100_000_000
 LOCK_SECONDS = 3
 NEAREST_NAMES = 5
 
-
 ONLY_READS = "query only reads. Send a change to execute, which needs --allow-writes."
 NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
+NOT_A_DATABASE = (
+    "{} is not SQLite, or is encrypted. Check db_path. "
+    "A table file's name ends in .csv, .tsv, .xlsx, .xls, .ods, .json or .jsonl."
+)
 
 # By SQLite's name for the error, extended or primary.
-ADVICE = {
+ERROR_CODE_ADVICE = {
     "SQLITE_BUSY": f"Another connection has held {{}} for over {LOCK_SECONDS} s. Try again later.",
     "SQLITE_CANTOPEN": "Check the permissions of {}, its folder and any -wal and -shm files.",
     "SQLITE_CONSTRAINT": "Change the values; describe_table shows the table's rules.",
     "SQLITE_CORRUPT": "{} is damaged. Restore it, or try .recover in the sqlite3 shell.",
+    "SQLITE_ERROR_MISSING_COLLSEQ": (
+        "Only the program that made {} has it. Put COLLATE BINARY after the column wherever you "
+        "compare, sort or group by it, and NOT INDEXED after the table if that is not enough."
+    ),
     "SQLITE_FULL": "Free some space for {} and for temporary files, or write less.",
-    "SQLITE_NOTADB": "{} is not SQLite, or is encrypted. Check db_path.",
+    "SQLITE_IOERR": (
+        "The system could not read or write {} or a temporary file. Check the disk, its free "
+        "space, and any quota or limit on a file's size (ulimit -f)."
+    ),
+    "SQLITE_NOTADB": NOT_A_DATABASE,
     "SQLITE_READONLY": "Check that {} and its folder are writable. Attached files never are.",
+    "SQLITE_READONLY_DBMOVED": "{} was moved or replaced meanwhile. Try again.",
     "SQLITE_READONLY_ROLLBACK": (
         "A write to {} was cut off, and undoing it needs write access. "
         "Read it once with --allow-writes, or in the sqlite3 shell."
@@ -43,7 +61,29 @@ SQL_ADVICE = {
     "already exists$": "Pick another name, or see that one with describe_table.",
     "^ambiguous column": "Put its table's name or alias before it.",
     "^no such function": "SELECT DISTINCT name FROM pragma_function_list lists them.",
-    r'^near "(show|describe|\.|\\)"': "For the schema, call list_tables or describe_table.",
+    r'^near "(show|describe|\\)"': "For the schema, call describe_database.",
+    r'^near "(-|\d+)"': 'If that is part of a name, put the name in double quotes: "sales-2024".',
+    "may not be used as a window function": "Use GROUP BY, or a subquery.",
+    "^too many attached": "Attach ten files at most.",
+    "^too many SQL variables": "For many rows, pass many to execute; for a list, use json_each(?).",
+    "^too many|too large|stack overflow|^at most": "That is a limit of SQLite. Do it in parts.",
+    "already in use$": "Pick another name for the attached file.",
+    "same text encoding": "Query each file by itself.",
+    "^user-defined": "Some text is not UTF-8. Pass CAST(x AS BLOB) to REGEXP.",
+}
+# What does the job of each of the sqlite3 shell's commands here.
+DOT_COMMAND_ADVICE = {
+    "import": (
+        'Query a CSV file by naming it as db_path. To import it, give execute attach {"s": '
+        '"sales.csv"} and CREATE TABLE t AS SELECT * FROM s.sales.'
+    ),
+    "tables databases": "Call list_tables.",
+    "schema fullschema indexes indices": "Call describe_database, or describe_table.",
+    "mode headers header output once excel separator": "Pass format to query, such as csv.",
+    "backup save clone dump": "To copy a database, send VACUUM INTO 'file' to execute.",
+    "read restore": "Send the SQL itself to execute.",
+    "open": "Pass the file as db_path.",
+    "param parameter": PARAMS_HELP,
 }
 UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
 
@@ -58,22 +98,36 @@ def nearest_names(name: str, names: Iterable[str]) -> str:
     return ", ".join(heapq.nlargest(NEAREST_NAMES, dict.fromkeys(names), likeness))
 
 
+def all_tables(connection: Connection) -> Iterator[tuple[str, str]]:
+    """The schema and name of each table and view, in attached files too."""
+    for name in names_of(connection, "table", "virtual", "view"):
+        yield "main", name
+    for schema, name, kind, *_ in connection.execute("PRAGMA table_list").fetchall():
+        if schema != "main" and kind != "shadow" and not name.startswith("sqlite_"):
+            yield schema, name
+
+
 def nearest_tables(connection: Connection, name: str) -> str:
-    tables = nearest_names(name, names_of(connection, "table", "virtual", "view"))
+    spellings = (
+        ".".join(map(quote_if_needed, [table] if schema == "main" else [schema, table]))
+        for schema, table in all_tables(connection)
+    )
+    tables = nearest_names(name, spellings)
     return f"Nearest tables: {tables}." if tables else NO_TABLES
 
 
 def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
     """Looks in the tables that the statement names."""
-    words = {unquote_sql(token).casefold() for token in statement.tokens}
+    names, sql = statement.names(), "SELECT name FROM pragma_table_xinfo(?, ?)"
     columns: list[str] = []
-    for table in names_of(connection, "table", "virtual", "view"):
-        if table.casefold() in words:
+    for schema, table in all_tables(connection):
+        if table.lower() in names:
             with suppress(sqlite3.OperationalError):  # A broken view has no columns.
-                columns += first_column(connection, "SELECT name FROM pragma_table_xinfo(?)", table)
+                columns += first_column(connection, sql, table, schema)
     if name in columns:
         return "That column exists: check the table name or alias that it goes with."
-    return f"Nearest columns: {nearest_names(name, columns)}." if columns else "Check its spelling."
+    nearest = nearest_names(name, map(quote_if_needed, columns))
+    return f"Nearest columns: {nearest}." if columns else "Check its spelling."
 
 
 def name_advice(connection: Connection, kind: str, name: str, statement: Statement) -> str:
@@ -90,19 +144,26 @@ def error_name(error: sqlite3.Error) -> str:
     return getattr(error, "sqlite_errorname", "")
 
 
-def explain_error(error: sqlite3.Error, database: object) -> str:
-    if reason := CALL.get().stopped:  # The deadline, or an authorizer's refusal.
+def explain_error(error: sqlite3.Error, database: str) -> str:
+    if reason := CALL.get().stopped:  # The deadline, or an authorizer's or a function's refusal.
         return reason
     name, cause = error_name(error), str(error).rstrip(".")
-    if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows Ctrl-C in a callback.
+    if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows a Python caller's Ctrl-C.
         raise KeyboardInterrupt
-    if advice := ADVICE.get(name) or ADVICE.get("_".join(name.split("_")[:2])):
+    primary_name = "_".join(name.split("_")[:2])
+    if advice := ERROR_CODE_ADVICE.get(name) or ERROR_CODE_ADVICE.get(primary_name):
         return f"{cause}. {advice.format(database)}"
     fitting = (text for pattern, text in SQL_ADVICE.items() if re.search(pattern, cause, re.I))
     return f"{cause}. {next(fitting, f'Check the SQL against SQLite {sqlite3.sqlite_version}.')}"
 
 
-def misquoted(connection: Connection, statement: Statement) -> str | None:
+def dot_command_advice(command: str) -> str:
+    fitting = (text for names, text in DOT_COMMAND_ADVICE.items() if command in names.split())
+    advice = next(fitting, "Send SQL; for the schema, call describe_database.")
+    return f".{command} is a command of the sqlite3 shell, not SQL. {advice}"
+
+
+def misquoted_name(connection: Connection, statement: Statement) -> str | None:
     """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
     quoted = {
         token: quote_sql(unquote_sql(token), "`") for token in statement.tokens if token[0] == '"'
@@ -123,6 +184,8 @@ def misquoted(connection: Connection, statement: Statement) -> str | None:
 def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cursor:
     """Start the caller's statement. An unknown name fails with the nearest known ones."""
     CALL.get().check()
+    if statement.verb == "." and len(statement.tokens) > 1:
+        raise ToolError(dot_command_advice(statement.tokens[1].lower()))
     try:
         return connection.execute(statement.sql, statement.params)
     except sqlite3.OperationalError as error:

@@ -1,147 +1,113 @@
-"""Naming and opening databases."""
+"""Connections that a call can stop, and whose errors say what to do."""
 
-import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from sqlite3 import Connection
-from typing import Literal
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
-from mcp_personal.sqlite.advice import (
-    ADVICE,
-    LOCK_SECONDS,
-    MAX_VALUE_BYTES,
-    error_name,
-    explain_error,
-)
-from mcp_personal.system.paths import existing_path, resolve_path
+from mcp_personal.core.settings import Setting
+from mcp_personal.sqlite.advice import LOCK_SECONDS, MAX_VALUE_BYTES, error_name, explain_error
+from mcp_personal.sqlite.databases import Database
+from mcp_personal.sqlite.functions import add_sql_functions
+from mcp_personal.sqlite.values import require_unicode
 
+SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 POLL_INSTRUCTIONS = 500_000
-WRITES_VARIABLE = "MCP_SQLITE_ALLOW_WRITES"
-MEMORY = ":memory:"
 
 
-# Unlike a plain :memory: database, this one is shared and locked between connections as a file is.
-MEMORY_URI = "file:/mcp-sqlite-server?vfs=memdb"
-FILE_VFS = "win32" if os.name == "nt" else "unix"
-
-
-@dataclass
-class SqliteOptions:
-    db_path: str = ""
-    allow_writes: bool = False
-
-    @property
-    def writable(self) -> bool:
-        return self.allow_writes or os.environ.get(WRITES_VARIABLE, "").lower() in ("true", "1")
-
-
-SQLITE_OPTIONS = SqliteOptions()
-
-
-@cache
-def keep_memory() -> Connection:
-    """The in-memory database lives as long as one connection to it does."""
-    return sqlite3.connect(MEMORY_URI, uri=True)
-
-
-def probe(uri: str) -> str:
-    """Open a database, read its header and close it. Returns the name of the error, if any.
-
-    Only SQLite may open the file: closing any other handle would drop this process's locks.
-    """
-    try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=0)) as connection:
-            connection.execute("PRAGMA schema_version")
-    except sqlite3.Error as error:
-        return error_name(error)
-    return ""
-
-
-@dataclass(frozen=True)
-class DatabaseFile:
-    """A file, which need not exist yet, or with no path the server's in-memory database."""
-
-    path: Path | None
-
-    @classmethod
-    def at(cls, db_path: str | None) -> "DatabaseFile":
-        text = db_path or SQLITE_OPTIONS.db_path or MEMORY
-        if text == MEMORY:
-            keep_memory()
-            return cls(None)
-        path = resolve_path(text)
-        if path.exists() and not path.is_file():
-            kind = "a folder" if path.is_dir() else "not a regular file"
-            raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
-        if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty.
-            raise ToolError(ADVICE["SQLITE_NOTADB"].format(path))
-        return cls(path)
-
-    def __str__(self) -> str:
-        return str(self.path or MEMORY)
-
-    def uri(self, mode: Literal["ro", "rw"]) -> str:
-        base = f"{existing_path(str(self)).as_uri()}?vfs={FILE_VFS}" if self.path else MEMORY_URI
-        return f"{base}&mode={mode}"
-
-    def beside(self, suffix: str) -> int | None:
-        """The size of a file that SQLite keeps beside the database, if it is there."""
-        with suppress(OSError):
-            return os.path.getsize(f"{self.path}{suffix}") if self.path else None
-        return None
-
-    def is_sealed_wal(self) -> bool:
-        """Whether this is a WAL database that nobody has open and that we cannot write."""
-        if not self.path or all(os.access(p, os.W_OK) for p in (self.path, self.path.parent)):
-            return False
-        needs_locks = probe(self.uri("ro") + "&nolock=1") == "SQLITE_CANTOPEN"
-        return needs_locks and self.beside("-wal") is None
-
-    @contextmanager
-    def read_only_uri(self) -> Iterator[str]:
-        """A URI that cannot write. What needs write access is left to a probe with no SQL."""
-        if SQLITE_OPTIONS.writable and self.beside("-journal"):
-            probe(self.uri("rw"))  # Undoes a write that was killed.
-        try:
-            yield self.uri("ro") + ("&immutable=1" if self.is_sealed_wal() else "")
-        finally:
-            if self.beside("-wal") == 0:
-                probe(self.uri("rw"))  # Removes the -wal and -shm files that reading made.
+def connect_to(uri: str, cached_statements: int = 0) -> Connection:
+    connection = sqlite3.connect(
+        uri,
+        timeout=LOCK_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=cached_statements,
+        uri=True,
+    )
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
+    add_sql_functions(connection)
+    return connection
 
 
 @contextmanager
-def open_connection(database: DatabaseFile, uri: str) -> Iterator[Connection]:
-    """A connection for one call, so that no state or lock outlives it. Closing rolls back."""
+def explaining_errors(database: Database) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise ToolError(explain_error(error, str(database))) from None
+    except UnicodeDecodeError:
+        raise ToolError(f"A name in {database} is not UTF-8. Select the other columns.") from None
+
+
+def poll_for_stop(connection: Connection, also: threading.Event | None = None) -> None:
+    """Catch a stop that came between statements, and let signal handlers run."""
     call = CALL.get()
+    connection.set_progress_handler(
+        lambda: bool(call.stopped or (also and also.is_set())), POLL_INSTRUCTIONS
+    )
+
+
+@contextmanager
+def stoppable(connection: Connection) -> Iterator[None]:
+    """Let the current call's stop interrupt the connection."""
 
     def interrupt() -> None:
         with suppress(sqlite3.ProgrammingError):  # It has just been closed.
             connection.interrupt()
 
+    with CALL.get().on_stop(interrupt):
+        poll_for_stop(connection)
+        connection.execute("PRAGMA schema_version")  # Even SELECT 1 should fail on a bad file.
+        yield
+
+
+@contextmanager
+def open_connection(
+    database: Database, uri: str, cached_statements: int = 0
+) -> Iterator[Connection]:
+    """A connection for one call, so that no state or lock outlives it. Closing rolls back."""
+    with (
+        explaining_errors(database),
+        closing(connect_to(uri, cached_statements)) as connection,
+        stoppable(connection),
+    ):
+        yield connection
+
+
+@contextmanager
+def giving_up_after(connection: Connection, seconds: float) -> Iterator[None]:
+    """Leave the block quietly if its statements take longer than this. The call goes on."""
+    is_late = threading.Event()
+
+    def give_up() -> None:
+        is_late.set()
+        connection.interrupt()  # count(*) is one instruction, so polling would miss it.
+
+    timer = threading.Timer(seconds, give_up)
+    poll_for_stop(connection, is_late)
+    timer.start()
     try:
-        connection = sqlite3.connect(
-            uri, timeout=LOCK_SECONDS, isolation_level=None, cached_statements=0, uri=True
-        )
-        with closing(connection), call.on_stop(interrupt):
-            connection.text_factory = lambda data: data.decode(errors="replace")
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
-            # Catches a stop that came between statements, and lets signal handlers run.
-            connection.set_progress_handler(lambda: bool(call.stopped), POLL_INSTRUCTIONS)
-            connection.execute("PRAGMA schema_version")  # Even SELECT 1 fails on a bad file.
-            yield connection
+        yield
     except sqlite3.Error as error:
-        raise ToolError(explain_error(error, database)) from None
-    except UnicodeDecodeError:
-        raise ToolError(f"A name in {database} is not UTF-8. Select the other columns.") from None
+        if CALL.get().stopped or not is_late.is_set() or error_name(error) == "SQLITE_BUSY":
+            raise
+    finally:
+        timer.cancel()
+        timer.join()
+        poll_for_stop(connection)
 
 
-def refuse(reason: str) -> int:
-    """An authorizer cannot raise, so it stops the call, which carries the reason."""
-    CALL.get().stop(reason)
-    return sqlite3.SQLITE_DENY
+def attach_read_only(
+    connection: Connection, files: ExitStack, alias: str, path: str, names: Collection[str] | None
+) -> None:
+    """Attach a file. `files` must outlast the connection, and `names` is as for `read_only_uri`."""
+    if not alias or not path or "\0" in alias:
+        raise ToolError('attach takes names and paths, such as {"old": "backup.db"}.')
+    other = Database.at(path)
+    uri = files.enter_context(other.read_only_uri(names))
+    with explaining_errors(other):
+        connection.execute("ATTACH ? AS ?", [uri, require_unicode(alias)])

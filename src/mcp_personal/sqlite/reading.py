@@ -1,23 +1,33 @@
-"""Connections that cannot write."""
+"""Connections that SQLite itself keeps from writing, whatever the SQL says."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from sqlite3 import Connection
 
-from mcp_personal.core.calls import warn
+from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
-from mcp_personal.sqlite.advice import ONLY_READS, error_name, nearest_names, nearest_tables
-from mcp_personal.sqlite.connections import MEMORY, DatabaseFile, open_connection, refuse
-from mcp_personal.sqlite.schema import columns_of, first_column
-from mcp_personal.sqlite.statements import Statement, unquote_sql
+from mcp_personal.sqlite.advice import ONLY_READS, error_name, nearest_names
+from mcp_personal.sqlite.connections import (
+    attach_read_only,
+    connect_to,
+    explaining_errors,
+    stoppable,
+)
+from mcp_personal.sqlite.databases import MEMORY, Database
+from mcp_personal.sqlite.reuse import reused_connection
+from mcp_personal.sqlite.schema import first_column
 
 # A PRAGMA with no argument reads, and one with an argument writes, except for these.
 ACTING_PRAGMAS = {"incremental_vacuum", "optimize", "shrink_memory", "wal_checkpoint"}
 TABLE_PRAGMAS = {"foreign_key_list", "index_list", "table_info", "table_list", "table_xinfo"}
 LOOKUP_PRAGMAS = TABLE_PRAGMAS | {"index_info", "index_xinfo"}
 CHECK_PRAGMAS = {"foreign_key_check", "integrity_check", "quick_check"}
+FORBIDDEN_FUNCTIONS = {
+    "fts3_tokenizer": "fts3_tokenizer takes raw pointers and is turned off. Use FTS5.",
+    "load_extension": "load_extension runs code and is turned off. Use the sqlite3 shell.",
+}
 
 
 @cache
@@ -32,11 +42,18 @@ def pragma_reads(name: str, argument: str | None) -> bool:
     return name in LOOKUP_PRAGMAS or name in CHECK_PRAGMAS
 
 
+def deny_action(reason: str) -> int:
+    """An authorizer cannot raise, so it stops the call, which carries the reason."""
+    CALL.get().stop(reason)
+    return sqlite3.SQLITE_DENY
+
+
 def authorize_any(action: int, first: str | None, second: str | None) -> int:
-    if action == sqlite3.SQLITE_FUNCTION and second == "fts3_tokenizer":
-        return refuse("fts3_tokenizer takes raw pointers and is turned off. Use FTS5.")
+    if action == sqlite3.SQLITE_FUNCTION and second in FORBIDDEN_FUNCTIONS:
+        return deny_action(FORBIDDEN_FUNCTIONS[second])
     if action == sqlite3.SQLITE_PRAGMA and (name := str(first).lower()) not in known_pragmas():
-        return refuse(f"no such pragma: {name}. Nearest: {nearest_names(name, known_pragmas())}.")
+        nearest = nearest_names(name, known_pragmas())
+        return deny_action(f"no such pragma: {name}. Nearest: {nearest}.")
     return sqlite3.SQLITE_OK
 
 
@@ -44,17 +61,35 @@ def authorize_read(action: int, first: str | None, second: str | None, *_: objec
     """Deny what mode=ro lets through. It cannot allow SELECT alone: FTS and R-tree ask for more."""
     verdict = authorize_any(action, first, second)
     if action == sqlite3.SQLITE_ATTACH:
-        return refuse(f"ATTACH and VACUUM can write, and {ONLY_READS}")
+        advice = "To read another file, pass attach."
+        return deny_action(f"ATTACH and VACUUM can write, and {ONLY_READS} {advice}")
     if action == sqlite3.SQLITE_PRAGMA and not pragma_reads(str(first).lower(), second):
-        return refuse(f"This PRAGMA {first} makes a change, and {ONLY_READS}")
+        return deny_action(f"This PRAGMA {first} makes a change, and {ONLY_READS}")
     return verdict
 
 
 @contextmanager
-def read_connection(database: DatabaseFile) -> Iterator[Connection]:
-    """A connection that cannot write. No one of its four guards is enough alone."""
-    with database.read_only_uri() as uri, open_connection(database, uri) as connection:
+def read_connection(
+    db_path: str | None,
+    names: Collection[str] | None = None,
+    attach: Mapping[str, str] | None = None,
+) -> Iterator[Connection]:
+    """A connection that cannot write. No one of its four guards is enough alone.
+
+    `names` are the tables and columns that the call is about, for a table file's warnings.
+    """
+    database = Database.at(db_path)
+    with (
+        ExitStack() as files,
+        database.read_only_uri(names) as uri,
+        explaining_errors(database),
+        closing(connect_to(uri)) if attach else reused_connection(database, uri) as connection,
+        stoppable(connection),
+    ):
+        connection.set_authorizer(None)  # A reused connection's would deny the next line.
         connection.execute("PRAGMA query_only = ON")
+        for alias, path in (attach or {}).items():
+            attach_read_only(connection, files, alias, path, names)
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         connection.set_authorizer(authorize_read)
         try:
@@ -63,13 +98,3 @@ def read_connection(database: DatabaseFile) -> Iterator[Connection]:
             if error_name(error) == "SQLITE_READONLY":
                 raise ToolError(ONLY_READS) from None
             raise
-
-
-def warn_of_unknown_table(connection: Connection, statement: Statement) -> None:
-    """PRAGMA table_info and its kin answer a misspelt name with no rows and no error."""
-    for word, argument in zip(statement.tokens, statement.tokens[2:], strict=False):
-        is_name = statement.pragma or argument.startswith("'")
-        if is_name and word.lower().removeprefix("pragma_") in TABLE_PRAGMAS:
-            name = unquote_sql(argument)
-            if not columns_of(connection, name):
-                warn(f"no such table: {name}. {nearest_tables(connection, name)}")

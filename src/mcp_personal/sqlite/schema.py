@@ -4,6 +4,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from mcp_personal.core.text import Result
+from mcp_personal.sqlite.statements import quote_if_needed
 
 
 def first_column(connection: Connection, sql: str, *params: object) -> list[Any]:
@@ -39,14 +40,16 @@ def columns_of(connection: Connection, table: str) -> list[Result]:
     ]
 
 
-def indexes_of(connection: Connection, table: str) -> list[Result]:
+def indexes_of(connection: Connection, table: str, only_whole: bool = False) -> list[Result]:
+    """With `only_whole`, not those that have a WHERE clause."""
     sql = """SELECT i.name, s.sql, i."unique" FROM pragma_index_list(?) i
-             LEFT JOIN sqlite_schema s ON s.name = i.name AND s.type = 'index' ORDER BY i.name"""
+             LEFT JOIN sqlite_schema s ON s.name = i.name AND s.type = 'index'
+             WHERE NOT (? AND i.partial) ORDER BY i.name"""
     columns = "SELECT coalesce(name, '<expression>') FROM pragma_index_info(?) ORDER BY seqno"
     return [
         {"name": name, "sql": create_sql, "unique": bool(unique)}
         | {"columns": first_column(connection, columns, name)}
-        for name, create_sql, unique in connection.execute(sql, [table])
+        for name, create_sql, unique in connection.execute(sql, [table, only_whole])
     ]
 
 
@@ -62,3 +65,22 @@ def foreign_keys_of(connection: Connection, table: str) -> list[Result]:
         key["columns"].append(column)
         key["references"].append(target)
     return list(keys.values())
+
+
+def keys_by_parent(connection: Connection) -> dict[str, list[Result]]:
+    """The foreign keys that refer to each table, by its name in lower case."""
+    found: dict[str, list[Result]] = {}
+    for child in names_of(connection, "table"):
+        for key in foreign_keys_of(connection, child):
+            entry = {"table": child, "columns": key["columns"], "references": key["references"]}
+            found.setdefault(key["table"].lower(), []).append(entry)
+    return found
+
+
+def key_text(key: Result) -> str:
+    """A foreign key as `user_id -> users(id)`."""
+    columns, targets = (
+        ", ".join(quote_if_needed(name or "?") for name in key[side])
+        for side in ("columns", "references")
+    )
+    return f"{columns} -> {quote_if_needed(key['table'])}({targets})"

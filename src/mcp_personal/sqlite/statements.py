@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Annotated, Any, NotRequired, TypedDict
 
 from mcp_personal.core.calls import CALL
@@ -13,7 +13,6 @@ from mcp_personal.core.text import brief
 from mcp_personal.sqlite.values import PARAMS_HELP, bindable, require_unicode
 
 MAX_SQL_CHARS = 1_000_000
-
 
 # A quote or comment that is never closed runs to the end, as it does for SQLite.
 SQL_TOKEN = re.compile(
@@ -48,9 +47,18 @@ class Statement:
     def has(self, keyword: str) -> bool:
         return keyword in map(str.upper, self.tokens)
 
+    def names(self) -> set[str]:
+        """Every word that may name a table or column, in lower case, and * for all columns."""
+        pairs = pairwise(["", *self.tokens])
+        return {unquote_sql(token).lower() for before, token in pairs if before + token != "(*"}
+
 
 def quote_sql(name: str, mark: str = '"') -> str:
     return mark + name.replace(mark, mark * 2) + mark
+
+
+def quote_if_needed(name: str) -> str:
+    return name if name.isidentifier() else quote_sql(name)
 
 
 def unquote_sql(token: str) -> str:
@@ -59,42 +67,67 @@ def unquote_sql(token: str) -> str:
 
 def split_statements(sql: str) -> Iterator[tuple[str, list[str]]]:
     """Each statement's text and tokens. SQLite tells which semicolons are inside a trigger."""
-    start, tokens = 0, list[str]()
+    start, tokens, in_trigger = 0, list[str](), False
     for match in SQL_TOKEN.finditer(sql):
-        if match[0] == ";" and sqlite3.complete_statement(sql[start : match.end()]):
-            if tokens:
-                yield sql[start : match.start()], tokens
-            start, tokens = match.end(), []
-        elif not match[0].startswith(COMMENT_STARTS):
+        # Only `; END;` can end a trigger. Asking at every semicolon would take quadratic time.
+        if match[0] == ";" and (not in_trigger or "".join(tokens[-2:]).upper() == ";END"):
+            in_trigger = not sqlite3.complete_statement(sql[start : match.end()])
+            if not in_trigger:
+                if tokens:
+                    yield sql[start : match.start()], tokens
+                start, tokens = match.end(), []
+                continue
+        if not match[0].startswith(COMMENT_STARTS):
             tokens.append(match[0])
             CALL.get().check()
     if tokens:
         yield sql[start:], tokens
 
 
-def parse_script(sql: str, params: Params | None = None) -> list[Statement]:
-    """The statements of `sql`. They share named values, and take listed ones in turn."""
-    if len(sql) > MAX_SQL_CHARS:
-        raise ToolError(f"The SQL is over {MAX_SQL_CHARS:,} characters. Send it in parts.")
-    pieces = list(split_statements(require_unicode(sql)))
-    if not pieces:
-        raise ToolError("query holds no statement. Pass SQL, such as SELECT * FROM sqlite_schema.")
+def bind_script(script: list[Statement], params: Params | None) -> list[Statement]:
+    """The statements with their values. They share named ones, and take listed ones in turn."""
     if isinstance(params, dict):
         named = {name.lstrip(":@$"): bindable(value) for name, value in params.items()}
-        return [Statement(*piece, named) for piece in pieces]
+        return [Statement(s.sql, s.tokens, named) for s in script]
     values = [bindable(value) for value in params or []]
-    if len(pieces) == 1:
-        return [Statement(*pieces[0], values)]
-    if (wanted := sum(tokens.count("?") for _, tokens in pieces)) != len(values):
+    if len(script) == 1:
+        return [Statement(script[0].sql, script[0].tokens, values)]
+    if (wanted := sum(s.tokens.count("?") for s in script)) != len(values):
         raise ToolError(f"The SQL has {wanted} plain ? but params has {len(values)}. {PARAMS_HELP}")
     rest = iter(values)
-    return [Statement(sql, tokens, list(islice(rest, tokens.count("?")))) for sql, tokens in pieces]
+    return [Statement(s.sql, s.tokens, list(islice(rest, s.tokens.count("?")))) for s in script]
+
+
+def parse_script(sql: str) -> list[Statement]:
+    if len(sql) > MAX_SQL_CHARS:
+        raise ToolError(f"The SQL is over {MAX_SQL_CHARS:,} characters. Send it in parts.")
+    script = [Statement(*piece, []) for piece in split_statements(require_unicode(sql))]
+    if not script:
+        raise ToolError("query holds no statement. Pass SQL, such as SELECT * FROM sqlite_schema.")
+    return script
+
+
+def bind_rounds(
+    script: list[Statement], params: Params | None, many: list[Params] | None
+) -> list[list[Statement]]:
+    """The script once with `params`, or once for each item of `many`."""
+    if many is None:
+        return [bind_script(script, params)]
+    if params or not many:
+        raise ToolError("Pass either params, or many with at least one item.")
+    rounds = []
+    for place, item in enumerate(many):
+        try:
+            rounds.append(bind_script(script, item))
+        except ToolError as error:
+            raise ToolError(f"many[{place}]: {error}") from None
+    return rounds
 
 
 class Column(TypedDict):
-    name: Annotated[str, "The name as it is, without SQL quotes."]
-    type: Annotated[str, "Such as INTEGER, TEXT, REAL or BLOB."]
-    constraints: NotRequired[Annotated[str, "Such as PRIMARY KEY, or NOT NULL DEFAULT 0."]]
+    name: Annotated[str, "Unquoted."]
+    type: Annotated[str, "Such as INTEGER or TEXT."]
+    constraints: NotRequired[Annotated[str, "Such as NOT NULL DEFAULT 0."]]
 
 
 def column_sql(column: Column) -> str:

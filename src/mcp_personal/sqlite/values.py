@@ -7,8 +7,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.text import MAX_NUMBER, NOT_UTF8, Result
+from mcp_personal.core.text import MAX_NUMBER, NOT_UTF8, Result, brief
 
+SHORT_CELL_CHARS = 60
 PARAMS_HELP = "Pass params as a list for ? placeholders, or as an object for :name ones."
 
 
@@ -47,6 +48,13 @@ def json_cell(value: object) -> object:
     if isinstance(value, bytes):
         return {"base64": base64.b64encode(value).decode(), "bytes": len(value)}
     return value
+
+
+def short_cell(value: object) -> object:
+    """A value as an example of its column."""
+    if isinstance(value, bytes):
+        return f"<{len(value)} bytes>"
+    return brief(value, SHORT_CELL_CHARS) if isinstance(value, str) else json_cell(value)
 
 
 def column_names(cursor: sqlite3.Cursor) -> list[str]:

@@ -1,0 +1,39 @@
+"""Restores the virtual tables of a dump, which writes them straight into sqlite_schema."""
+
+from sqlite3 import Connection
+
+from mcp_personal.core.errors import ToolError
+from mcp_personal.sqlite.schema import first_column
+from mcp_personal.sqlite.statements import Statement, split_statements, unquote_sql
+
+# How the sqlite3 shell's .dump begins such a statement. Its values follow.
+SCHEMA_INSERTS = {
+    f"insert into {table} ( type , name , tbl_name , rootpage , sql ) values ( 'table' ,"
+    for table in ("sqlite_schema", "sqlite_master")
+}
+SCHEMA_INSERT_TOKENS = 18
+
+
+def dumped_virtual_table(statement: Statement) -> tuple[str, str] | None:
+    """The name and definition of the virtual table that a statement of a dump adds, if any."""
+    if " ".join(statement.tokens[:SCHEMA_INSERT_TOKENS]).lower() not in SCHEMA_INSERTS:
+        return None
+    match statement.tokens[SCHEMA_INSERT_TOKENS:]:
+        case [name, ",", _, ",", "0", ",", quoted, ")"]:
+            sql = unquote_sql(quoted)
+            if sql.startswith("CREATE VIRTUAL TABLE ") and len(list(split_statements(sql))) == 1:
+                return unquote_sql(name), sql
+    return None
+
+
+def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
+    """CREATE would also make the table's storage, which the dump brings. It needs no authorizer."""
+    taken = "SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE"
+    if first_column(connection, taken, name):
+        raise ToolError(f"table {name} already exists. Load the dump into a new file.")
+    (version,) = first_column(connection, "PRAGMA schema_version")
+    connection.execute("PRAGMA writable_schema = ON")
+    connection.execute("INSERT INTO sqlite_schema VALUES ('table', ?, ?, 0, ?)", [name, name, sql])
+    connection.execute(f"PRAGMA schema_version = {version + 1}")  # Tells other connections.
+    connection.execute("PRAGMA writable_schema = RESET")
+    first_column(connection, taken, name)  # Reads the schema again, and so fails on a bad one.

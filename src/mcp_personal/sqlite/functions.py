@@ -1,0 +1,132 @@
+"""The SQL functions that SQLite lacks: median, percentile, variance, stddev and REGEXP."""
+
+import math
+import re
+from array import array
+from functools import lru_cache
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from mcp_personal.core.calls import CALL
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text import brief
+
+if TYPE_CHECKING:
+    import regex
+
+MAX_PERCENTILE_VALUES = 20_000_000
+MAX_PATTERN_REPEATS = 100_000
+MATCH_SECONDS = 2
+
+
+def fail_in_sql(reason: str) -> NoReturn:
+    """SQLite drops a function's message, so the call is stopped, and carries the reason."""
+    CALL.get().stop(reason)
+    raise ToolError(reason)
+
+
+def require_number(value: object) -> float:
+    if not isinstance(value, int | float) or math.isinf(value):
+        fail_in_sql(
+            f"Statistics need finite numbers, not {brief(repr(value), 60)}. Leave such values out "
+            "with WHERE, or convert them with CAST(x AS REAL)."
+        )
+    return value
+
+
+class PercentileAggregate:
+    """Interpolates between the two nearest values, as PERCENTILE_CONT does."""
+
+    def __init__(self) -> None:
+        self.numbers = array("d")
+        self.percent: float | None = None
+
+    def step(self, value: object, percent: object = 50) -> None:
+        if self.percent is None and isinstance(percent, int | float) and 0 <= percent <= 100:
+            self.percent = percent
+        if self.percent is None or percent != self.percent:
+            fail_in_sql("percentile(x, p) takes one p from 0 to 100, such as 95.")
+        if value is not None:
+            self.numbers.append(require_number(value))
+        if len(self.numbers) > MAX_PERCENTILE_VALUES:
+            fail_in_sql(
+                f"A percentile takes {MAX_PERCENTILE_VALUES:,} values at most. Sample them."
+            )
+
+    def finalize(self) -> float | None:
+        if not self.numbers or self.percent is None or CALL.get().stopped:
+            return None
+        ordered = sorted(self.numbers)
+        place = self.percent * (len(ordered) - 1) / 100
+        low, high = ordered[math.floor(place)], ordered[math.ceil(place)]
+        return low + (high - low) * (place % 1)
+
+
+class VarianceAggregate:
+    """Of a sample, by Welford's method, which stays accurate for large values close together."""
+
+    def __init__(self) -> None:
+        self.count, self.mean, self.squares = 0, 0.0, 0.0
+
+    def step(self, value: object) -> None:
+        if value is not None:
+            number = require_number(value)
+            self.count += 1
+            distance = number - self.mean
+            self.mean += distance / self.count
+            self.squares += distance * (number - self.mean)
+
+    def finalize(self) -> float | None:
+        return self.squares / (self.count - 1) if self.count > 1 else None
+
+
+class DeviationAggregate(VarianceAggregate):
+    def finalize(self) -> float | None:
+        variance = super().finalize()
+        return None if variance is None else math.sqrt(variance)
+
+
+@lru_cache(maxsize=32)
+def compile_sql_pattern(pattern: str) -> "regex.Pattern[str]":
+    import regex  # Unlike re, it can time out.
+
+    # Compiling writes each counted repeat out, and no timeout covers that. Only groups nest.
+    counts = re.findall(r"(\))?\s*\{(\d{1,12})", pattern)
+    nested = math.prod(int(count) or 1 for group, count in counts if group)
+    if (
+        nested * max((int(n) or 1 for group, n in counts if not group), default=1)
+        > MAX_PATTERN_REPEATS
+    ):
+        fail_in_sql(f"The pattern repeats over {MAX_PATTERN_REPEATS:,} times. Use + or length().")
+    try:
+        return regex.compile(pattern)
+    except (regex.error, RecursionError) as error:
+        fail_in_sql(f"Bad REGEXP pattern {brief(pattern, 100)!r}: {error}. Use Python's syntax.")
+
+
+def sql_regexp(pattern: object, value: object) -> bool | None:
+    if pattern is None or value is None:
+        return None
+    CALL.get().check()
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    try:
+        found = compile_sql_pattern(str(pattern)).search(text, timeout=MATCH_SECONDS)
+    except TimeoutError:
+        fail_in_sql(
+            f"REGEXP took over {MATCH_SECONDS} s on one value. Simplify the pattern: "
+            "a repeat inside a repeat, such as (a|aa)+, can take for ever."
+        )
+    return found is not None
+
+
+def add_sql_functions(connection: Connection) -> None:
+    # Not as window functions: Python 3.11 crashes when a window's frame is empty.
+    aggregates: list[tuple[str, int, Any]] = [
+        ("median", 1, PercentileAggregate),
+        ("percentile", 2, PercentileAggregate),
+        ("variance", 1, VarianceAggregate),
+        ("stddev", 1, DeviationAggregate),
+    ]
+    for name, arguments, aggregate in aggregates:
+        connection.create_aggregate(name, arguments, aggregate)
+    connection.create_function("regexp", 2, sql_regexp, deterministic=True)

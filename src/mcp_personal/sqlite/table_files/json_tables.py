@@ -1,0 +1,140 @@
+"""Reads JSON and JSON Lines. Values keep their JSON types; nested ones become JSON text."""
+
+import json
+import re
+import unicodedata
+from itertools import chain, islice
+from typing import Any
+
+from mcp_personal.core.calls import CALL
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text import NOT_UTF8, brief
+from mcp_personal.sqlite.table_files.column_types import DATE_LIKE, POINT_NUMBER, SAMPLE_CELLS
+from mcp_personal.sqlite.table_files.layout import table_from_rows
+from mcp_personal.sqlite.table_files.table import (
+    BATCH_ROWS,
+    FileTable,
+    TableColumn,
+    require_width,
+    table_text,
+)
+
+JSON_GAP = re.compile(r"\s*")
+
+
+def json_documents(text: str) -> list[Any]:
+    """The values that follow one another in `text`: one in JSON, and one a line in JSON Lines."""
+    decoder, documents, place = json.JSONDecoder(), [], 0
+    try:
+        while (gap := JSON_GAP.match(text, place)) and gap.end() < len(text):
+            CALL.get().check()
+            document, place = decoder.raw_decode(text, gap.end())
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        raise ToolError(
+            f"It is not valid JSON at line {error.lineno}, column {error.colno}, near "
+            f"{text[max(error.pos - 20, 0) : error.pos + 20]!r}: {error.msg}. Mend that place. "
+            "JSON allows no comments, code fences or trailing commas."
+        ) from None
+    except (RecursionError, ValueError):
+        raise ToolError(
+            "A value is nested too deeply, or is an endless number. Remove it."
+        ) from None
+    return documents
+
+
+def json_cell_text(value: object) -> str:
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
+
+
+def note_misleading_text(name: str, sample: list[str], table: FileTable) -> None:
+    if sample and all(re.fullmatch(POINT_NUMBER, text) for text in sample):
+        table.note("the file has these numbers as text. To compare, CAST them AS REAL.", name)
+    elif sample and all(map(DATE_LIKE.fullmatch, sample)):
+        table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
+    elif any(text != text.strip() for text in sample):
+        table.note("some values have spaces around them. To compare, use trim().", name)
+    elif not all(unicodedata.is_normalized("NFC", text) for text in sample):
+        table.note(
+            "some accents are separate characters, which = misses and find_value finds.", name
+        )
+
+
+def json_column(name: str, values: list[Any], table: FileTable) -> TableColumn:
+    def batches(stored: list[Any]) -> list[list[Any]]:
+        return [stored[start : start + BATCH_ROWS] for start in range(0, len(stored), BATCH_ROWS)]
+
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and kinds <= {bool, int, float}:
+        largest = 2**53 if float in kinds else 2**63 - 1
+        if all(abs(value) <= largest for value in values if type(value) is int):
+            if any(value != value for value in values):
+                table.note("NaN became NULL.", name)
+            return TableColumn(name, "REAL" if float in kinds else "INTEGER", batches(values))
+        table.note("kept as text, since a number would lose digits.", name)
+    elif kinds & {int, float}:
+        odd = next(value for value in values if isinstance(value, str | list | dict))
+        table.note(f"kept as text, since {brief(repr(odd), 40)} is not a JSON number.", name)
+    elif kinds == {str}:
+        note_misleading_text(name, list(islice(filter(None, values), SAMPLE_CELLS)), table)
+    texts = [None if value is None else json_cell_text(value) for value in values]
+    return TableColumn(name, "TEXT", batches(texts))
+
+
+def json_table(name: str, items: list[Any]) -> FileTable:
+    """A table of objects, of lists under a list of heads, or of single values."""
+    if items and all(isinstance(item, list) for item in items):
+        return table_from_rows(name, (list(map(json_cell_text, item)) for item in items))
+    table = FileTable(name)
+    records = [item if isinstance(item, dict) else {"value": item} for item in items]
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    require_width(len(keys))
+    heads = [json_cell_text(key).replace("\0", "") for key in keys]
+    for key, column in zip(keys, table.name_columns(heads), strict=True):
+        CALL.get().check()
+        table.columns.append(json_column(column, [record.get(key) for record in records], table))
+    return table
+
+
+def is_record_list(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
+    """The tables in one object: its lists of records, or else its members, or else itself."""
+    lists = {key: value for key, value in document.items() if is_record_list(value)}
+    if lists:
+        if len(lists) == 1:
+            tables = [json_table(name, *lists.values())]
+        else:
+            tables = [json_table(json_cell_text(key), value) for key, value in lists.items()]
+        if rest := {key: value for key, value in document.items() if key not in lists}:
+            tables.append(json_table(f"{name}_other", [rest]))
+            tables[0].note(f"the rest of the file is the one row of {name}_other.")
+        return tables
+    if len(document) > 1 and is_record_list(list(document.values())):
+        table = json_table(name, [{"_key": key} | value for key, value in document.items()])
+        table.note("each member of the file's object is a row, with its name in _key.")
+        return [table]
+    return [json_table(name, [document])]
+
+
+def json_file_tables(name: str, data: bytes, by_lines: bool = False) -> list[FileTable]:
+    text, notes = table_text(data)
+    match json_documents(text.read()):
+        case [list(items)]:
+            tables = [json_table(name, items)]
+        case [dict(document)] if not by_lines:
+            tables = object_tables(name, document)
+        case documents:
+            tables = [json_table(name, documents)]
+    for table in tables:
+        table.notes += notes
+    return tables
+
+
+def json_lines_tables(name: str, data: bytes) -> list[FileTable]:
+    return json_file_tables(name, data, by_lines=True)

@@ -1,0 +1,97 @@
+"""Reads Excel and OpenDocument workbooks, a table a sheet."""
+
+import io
+import re
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
+
+from mcp_personal.core.calls import CALL
+from mcp_personal.core.errors import ToolError
+from mcp_personal.sqlite.table_files.layout import table_from_rows
+from mcp_personal.sqlite.table_files.table import FileTable, TableNote
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+MAX_TABLE_CELLS = 20_000_000
+MAX_WORKBOOK_BYTES = 800_000_000
+# The library gives these cells as empty ones, so the XML is searched for them.
+VALUELESS_CELLS = {
+    "an error such as #DIV/0!": rb' t="e"|value-type="error"',
+    "a formula with no saved result (to get one, save the file in a spreadsheet program)": (
+        rb"</f>(?:<v ?/>|<v></v>)?</c>"
+    ),
+}
+
+
+def typed_cell_text(value: object) -> str:
+    """A cell as a CSV file would have it, but with ISO dates and no number format."""
+    if isinstance(value, float):
+        return str(int(value) if value.is_integer() and abs(value) <= 2**53 else value)
+    if isinstance(value, bool):
+        return str(int(value))
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "milliseconds" if value.microsecond else "seconds")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' if value.days < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(value)
+
+
+def check_workbook_archive(data: bytes) -> list[TableNote]:
+    """Refuse a workbook that unpacks to too much, and note the cells that have no value."""
+    import zipfile
+
+    if not data.startswith(b"PK"):  # XLS is no archive.
+        return []
+    found: dict[str, None] = {}
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise ToolError(f"It unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
+        for name in archive.namelist():
+            CALL.get().check()
+            if re.fullmatch(r"xl/worksheets/[^/]*\.xml|content\.xml", name):
+                xml = archive.read(name)
+                found |= {k: None for k, marks in VALUELESS_CELLS.items() if re.search(marks, xml)}
+    return [
+        TableNote(f"Some cells of the workbook are NULL because they hold {kind}.")
+        for kind in found
+    ]
+
+
+def table_from_sheet(sheet: "CalamineSheet") -> FileTable:
+    if not sheet.end:
+        return FileTable(sheet.name)
+    if sheet.height * sheet.width > MAX_TABLE_CELLS:
+        raise ToolError(
+            f"Sheet {sheet.name} spans over {MAX_TABLE_CELLS:,} cells, down to row "
+            f"{sheet.end[0] + 1:,}. Delete any stray cells, or save it as CSV."
+        )
+    rows = (list(map(typed_cell_text, row)) for row in sheet.iter_rows())
+    table = table_from_rows(sheet.name, rows)
+    if any(first[0] != last[0] for first, last in sheet.merged_cell_ranges or []):
+        table.note("a cell merged over several rows has its value in the first, and NULL below.")
+    return table
+
+
+def workbook_tables(name: str, data: bytes) -> list[FileTable]:
+    import zipfile
+    import zlib
+
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
+
+    try:
+        notes = check_workbook_archive(data)
+        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
+            sheets = (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
+            tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
+    except PasswordError:
+        raise ToolError("It has a password. Save a copy without one.") from None
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        raise ToolError(
+            f"It is damaged, has a password, or is another kind of file ({error}). "
+            "Open it in a spreadsheet program and save it again."
+        ) from None
+    for table in tables:
+        table.notes += notes
+    return tables
