@@ -9,7 +9,7 @@ from typing import Literal
 from mcp_personal.core.text import Result
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
-MAX_HEADING_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -73,7 +73,7 @@ def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
             line = passage.lines[0]
             if passage.style == "source":
                 line = MARKDOWN_HEADING_MARKS.sub("", line)
-            name = title = line[:MAX_HEADING_CHARS].strip()
+            name = title = line[:MAX_PLACE_CHARS].strip()
             while name in taken:
                 repeats[title] += 1
                 name = f"{title} ({repeats[title] + 1})"

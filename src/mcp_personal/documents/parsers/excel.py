@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from mcp_personal.documents.contents import Contents, Passage, Section, text_aside
@@ -85,8 +85,6 @@ def cell_text(value: Any) -> str:
         return str(value).upper()
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if isinstance(value, time):
-        return value.isoformat("seconds")
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
         sign = "-" if value < timedelta() else ""
