@@ -1,5 +1,6 @@
 .DEFAULT_GOAL := help
-.PHONY: help setup setup-documents demo test test-simple test-cli test-full test-cov test-clients \
+.PHONY: help programs setup setup-documents demo scripts bundles test test-simple test-cli \
+	test-full test-slow test-cov test-clients check-scripts check-platforms \
 	lint format type-check check check-deps bench usage reference clean
 
 PYTHON ?= python3
@@ -7,6 +8,7 @@ LIBRARY ?= $(HOME)/Documents
 OWN_UV := $(HOME)/.local/share/mcp-personal/uv
 UV := $(or $(shell command -v uv),$(wildcard $(HOME)/.local/bin/uv),$(OWN_UV)/bin/uv)
 RUN := "$(UV)" run --quiet --frozen
+PYTEST := $(RUN) pytest --numprocesses auto --dist worksteal
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-16s %s\n", $$1, $$2}' Makefile
@@ -18,8 +20,11 @@ $(OWN_UV)/bin/uv:
 		|| { $(PYTHON) -m venv "$(OWN_UV)" && "$(OWN_UV)/bin/pip" install --quiet uv; } \
 		|| { echo "Cannot get uv with pip or venv. Install uv, then run this again."; exit 1; }
 
-setup: $(UV) ## Get uv, fd, fzf and ripgrep if they are missing, and prepare each server
+programs: $(UV)
 	@$(RUN) python -m scripts.setup search
+
+setup: programs ## Get uv, fd, fzf and ripgrep if they are missing, and prepare each server
+	@$(RUN) python -m scripts.setup warm
 
 setup-documents: setup ## Also get ripgrep-all, pdftotext, pandoc and Tesseract
 	@$(RUN) python -m scripts.setup documents
@@ -27,25 +32,34 @@ setup-documents: setup ## Also get ripgrep-all, pdftotext, pandoc and Tesseract
 demo: setup ## Run a search over MCP, and print the set-up for each client
 	@$(RUN) python -m scripts.demo "$(LIBRARY)"
 
-test: setup ## Run the tests (pass pytest arguments as ARGS=...)
-	@$(RUN) pytest $(ARGS)
+scripts: $(UV) ## Write the four scripts from src/
+	@$(RUN) python -m scripts.generate
 
-test-simple: setup ## Test the tools as Python functions
-	@$(RUN) pytest -m simple $(ARGS)
+bundles: scripts ## Write a Claude Desktop bundle for each server into dist/
+	@$(RUN) python -m scripts.bundles
 
-test-cli: setup ## Test the tools from the command line
-	@$(RUN) pytest -m cli $(ARGS)
+test: programs ## Write the scripts, and run the quick tests (pass pytest arguments as ARGS=...)
+	@$(PYTEST) $(ARGS)
 
-test-full: setup ## Test the tools over MCP on stdio
-	@$(RUN) pytest -m mcp $(ARGS)
+test-simple: programs ## Test the tools as Python functions
+	@$(PYTEST) -m "simple and not slow" $(ARGS)
 
-test-cov: setup ## Run the tests and report coverage
-	@$(RUN) pytest --cov --cov-report=term-missing $(ARGS)
+test-cli: programs ## Test the tools from the command line
+	@$(PYTEST) -m "cli and not slow" $(ARGS)
 
-test-clients: setup ## Test with Claude Code, MCP Inspector and installed copies (needs npm)
+test-full: programs ## Test the tools over MCP on stdio
+	@$(PYTEST) -m "mcp and not slow" $(ARGS)
+
+test-slow: programs ## Run the races, stress loops, and tests with a model or LibreOffice
+	@$(PYTEST) -m slow $(ARGS)
+
+test-cov: programs ## Run the quick tests and report coverage
+	@$(PYTEST) --cov --cov-report=term-missing $(ARGS)
+
+test-clients: setup ## Test with Claude Code, MCP Inspector, mcpb and installed copies (needs npm)
 	@npm install --silent --no-save --prefix .tools/clients \
-		@anthropic-ai/claude-code @modelcontextprotocol/inspector@2.12.0
-	@$(RUN) pytest -m clients $(ARGS)
+		@anthropic-ai/claude-code @anthropic-ai/mcpb@2 @modelcontextprotocol/inspector@2.12.0
+	@$(PYTEST) -m clients $(ARGS)
 
 lint: $(UV) ## Check style
 	@$(RUN) ruff check
@@ -60,10 +74,16 @@ type-check: $(UV) ## Check types
 
 check: test lint type-check ## Run the tests, then check style and types
 
+check-scripts: $(UV) ## Fail if a script is not what src/ gives
+	@$(RUN) python -m scripts.generate --check
+
+check-platforms: $(UV) ## Check that each script's packages have wheels on each platform
+	@$(RUN) python -m scripts.platforms
+
 check-deps: $(UV) ## Show which programs the servers find
 	@$(RUN) python -m scripts.setup check
 
-bench: setup ## Print each speed and memory figure beside its target (some suites: ARGS=search)
+bench: programs scripts ## Print each speed and memory figure beside its target (some suites: ARGS=search)
 	@$(RUN) python -m scripts.bench $(ARGS)
 
 usage: $(UV) ## Summarise the log that MCP_USAGE_LOG names

@@ -1,23 +1,22 @@
-"""Install the programs that the servers drive, without root, where the servers look for them."""
+"""The parts of set-up that belong to a checkout. Each server's `setup` command gets programs."""
 
-import asyncio
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
-import rattler
+from mcp_personal.core.errors import ToolError
+from mcp_personal.system.installer import (
+    DOCUMENT_PROGRAMS,
+    SEARCH_PROGRAMS,
+    install_packages,
+    setup,
+)
+from mcp_personal.system.programs import find_program
+from scripts.generate import ROOT, SCRIPTS
 
-from mcp_personal.system.programs import INSTALL_FOLDERS, find_program, search_path
-
-ROOT = Path(__file__).resolve().parent.parent
-PREFIX = Path(INSTALL_FOLDERS[0]).expanduser().parent
-# Programs, and the conda-forge packages that hold them.
-SEARCH = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
-DOCUMENTS = {"pdftotext": "poppler", "pandoc": "pandoc", "tesseract": "tesseract"}
-USAGE = "usage: python -m scripts.setup search | documents | check | newest FOLDER"
+USAGE = "usage: python -m scripts.setup search | documents | warm | check | newest FOLDER"
 
 
 def uv() -> str:
@@ -25,37 +24,10 @@ def uv() -> str:
     return os.environ.get("UV") or shutil.which("uv") or sys.exit("Run this through make.")
 
 
-async def conda_install(packages: Iterable[str], prefix: Path) -> None:
-    # An install removes what it was not asked for, so name what is there as well.
-    present = [record.name.rsplit("-", 2)[0] for record in prefix.glob("conda-meta/*.json")]
-    machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [*packages, *present], virtual_packages=machine)
-    await rattler.install(records, prefix, show_progress=False)
-
-
-def install_missing(programs: dict[str, str]) -> None:
-    if missing := [package for name, package in programs.items() if not find_program(name)]:
-        print(f"Installing {', '.join(missing)} from conda-forge into {PREFIX}", flush=True)
-        asyncio.run(conda_install(missing, PREFIX))
-
-
-def install_rga() -> None:
-    if find_program("rga"):
-        return
-    if brew := shutil.which("brew", path=search_path()):
-        subprocess.run([brew, "install", "rga"], check=True)
-    elif cargo := shutil.which("cargo", path=search_path()):
-        print(f"Building ripgrep-all into {PREFIX}. This takes some minutes.", flush=True)
-        build = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", str(PREFIX)]
-        subprocess.run(build, check=True)
-    else:
-        sys.exit("ripgrep-all needs Homebrew or Rust's cargo. Install one, then run this again.")
-
-
 def warm_servers() -> None:
     """Build each script's environment now, because a client waits only 30 s for a server."""
-    for script in sorted(ROOT.glob("mcp_*.py")):
-        sync = [uv(), "sync", "--quiet", "--compile-bytecode", "--script", str(script)]
+    for name in SCRIPTS:
+        sync = [uv(), "sync", "--quiet", "--compile-bytecode", "--script", str(ROOT / name)]
         subprocess.run(sync, check=True)
 
 
@@ -66,23 +38,21 @@ def version_of(path: str) -> str:
 
 
 def check() -> int:
-    for name in [*SEARCH, "rga", *DOCUMENTS]:
-        advice = "make setup" if name in SEARCH else "make setup-documents (optional)"
+    for name in [*SEARCH_PROGRAMS, "rga", *DOCUMENT_PROGRAMS]:
+        advice = "make setup" if name in SEARCH_PROGRAMS else "make setup-documents (optional)"
         path = find_program(name)
         print(f"{name:10}", f"{path}  ({version_of(path)})" if path else f"missing: run {advice}")
-    return int(not all(map(find_program, SEARCH)))
+    return int(not all(map(find_program, SEARCH_PROGRAMS)))
 
 
 def main(argv: list[str]) -> int:
     match argv:
-        case ["search"]:
-            install_missing(SEARCH)
+        case ["search" | "documents" as part]:
+            setup(documents=part == "documents")
+        case ["warm"]:
             warm_servers()
-        case ["documents"]:
-            install_missing(DOCUMENTS)
-            install_rga()
         case ["newest", folder]:
-            asyncio.run(conda_install(SEARCH.values(), Path(folder).resolve()))
+            install_packages(list(SEARCH_PROGRAMS.values()), Path(folder).resolve())
         case ["check"]:
             return check()
         case _:
@@ -91,4 +61,7 @@ def main(argv: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except ToolError as error:
+        sys.exit(str(error))

@@ -65,7 +65,7 @@ def plain(arguments):
 
 
 def is_failure(result):
-    return "error" in result and result.keys() <= {"error", "warnings"}
+    return "error" in result and result.keys() <= {"error", "warnings", "suggestions"}
 
 
 def call_function(tool, /, **arguments):

@@ -32,6 +32,7 @@ def print_notes(outcome: Outcome) -> None:
     notes = [f"warning: {warning}" for warning in outcome.data.get("warnings", [])]
     if outcome.is_error:
         notes.append(f"error: {outcome.data['error']}")
+        notes += [f"Did you mean {guess}?" for guess in outcome.data.get("suggestions", [])]
     if "next_offset" in outcome.data:
         notes.append(f"There is more: add --offset {outcome.data['next_offset']}")
     for note in notes:

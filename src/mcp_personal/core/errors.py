@@ -16,6 +16,10 @@ OUT_OF_ROOM_ADVICE = {
 class ToolError(Exception):
     """A failure that the caller can act on. The message gives the cause and the next step."""
 
+    def __init__(self, message: str, **details: object) -> None:
+        super().__init__(message)
+        self.details = details  # More keys for the error object, such as `suggestions`.
+
 
 def error_message(error: ToolError | OSError | ImportError | MemoryError) -> str:
     if isinstance(error, ImportError):

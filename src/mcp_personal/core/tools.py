@@ -73,7 +73,7 @@ class Tool:
             except (ToolError, OSError, ImportError, MemoryError) as error:
                 if call.streamed and isinstance(error, BrokenPipeError):
                     raise
-                result = {"error": error_message(error)}
+                result = {"error": error_message(error), **getattr(error, "details", {})}
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
                 result = {"error": brief(f"Internal error in {self.name}: {error!r}. Report it.")}
