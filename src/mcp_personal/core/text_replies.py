@@ -46,7 +46,7 @@ def inline_fields(fields: Result) -> str:
     )
 
 
-def csv_cell(value: object) -> str:
+def reply_cell(value: object) -> str:
     """Null is an empty cell, and empty text a pair of quotes."""
     if value is None:
         return ""
@@ -55,8 +55,8 @@ def csv_cell(value: object) -> str:
     return text if is_plain else '"' + text.replace('"', '""') + '"'
 
 
-def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    return indented_lines("".join(",".join(map(csv_cell, row)) + "\n" for row in rows))
+def reply_rows(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    return indented_lines("".join(",".join(map(reply_cell, row)) + "\n" for row in rows))
 
 
 def common_folder(paths: Sequence[str]) -> str:
@@ -126,7 +126,7 @@ def object_list_lines(key: str, items: Sequence[Result]) -> Iterator[str]:
             yield from indented_lines("\n".join(field_lines(item)))
     else:
         heads = list(dict.fromkeys(head for item in items for head in item))
-        yield from csv_lines([heads, *([item.get(head) for head in heads] for item in items)])
+        yield from reply_rows([heads, *([item.get(head) for head in heads] for item in items)])
 
 
 def list_lines(key: str, items: Sequence[Any]) -> Iterator[str]:
@@ -135,7 +135,7 @@ def list_lines(key: str, items: Sequence[Any]) -> Iterator[str]:
         yield from object_list_lines(key, items)
     elif all(isinstance(item, list) for item in items):
         yield f"{key}:"
-        yield from csv_lines(items)
+        yield from reply_rows(items)
     elif key in ("matches", "suggestions", "paths") and all(isinstance(i, str) for i in items):
         yield f"{key}:"
         yield from path_list_lines(items)
