@@ -3091,6 +3091,7 @@ class TextLayer:
     kind: PageKind
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
+    textpage: Any = None  # PyMuPDF's, from which the text came.
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -3160,7 +3161,9 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
     texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
     if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
         texts.append(lowest)
-    return tuple(line.strip() for text in texts for line in text.splitlines())
+    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
+    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
+    return tuple(chain.from_iterable(no_table_rows))
 
 
 @lru_cache(maxsize=8)  # A printed page number is checked against the pages around it.
@@ -3174,7 +3177,8 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         warnings = take_warnings()
         # A font is loaded once, so what a second reading warns of is the page's own.
         if "\ufffd" in known or warnings:
-            text = body_textpage(page).extractText()
+            textpage = body_textpage(page)
+            text = textpage.extractText()
             warnings = take_warnings()
         kind: PageKind = "text"
         if is_damaged(page, text, warnings):
@@ -3183,7 +3187,9 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
             kind = "garbled"
         elif is_scan(page, text):
             kind = "scan"
-        return TextLayer(kind, text, () if pdf.has_labels else margin_lines(page, textpage))
+        return TextLayer(
+            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
+        )
     except mupdf_errors():
         return TextLayer("damaged")
 
@@ -3293,8 +3299,10 @@ def number_offsets(pdf: Pdf, index: int) -> list[int]:
 def printed_number(pdf: Pdf, index: int) -> int | None:
     if pdf.has_labels or pdf.page_count == 1:
         return None
+    if 1 in (offsets := number_offsets(pdf, index)):
+        return index + 1
     around = [index + step for step in (-1, -2, 1, 2) if 0 <= index + step < pdf.page_count]
-    for offset in dict.fromkeys(number_offsets(pdf, index)):
+    for offset in dict.fromkeys(offsets):
         run = 1
         for other in around:
             if offset in number_offsets(pdf, other):
@@ -3321,6 +3329,750 @@ def find_printed_page(path: Path, password: str, number: int) -> int | None:
         if 0 <= index < pdf.page_count and printed_number(pdf, index) in (number, None):
             return index
     return None
+
+
+# === documents/pdf/phrases.py =====================================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+)
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
+
+
+class Phrase:
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words, self.baseline, self.size = words, baseline, size
+        self.order = order  # In which the PDF draws it.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
+class SpanStyle(NamedTuple):
+    emphasis: str
+    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+
+
+def span_style(span: Any, line_size: float = 0) -> SpanStyle:
+    pymupdf, flags = load_pymupdf(), span["flags"]
+    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
+    if flags & pymupdf.TEXT_FONT_BOLD:
+        emphasis = "**"
+    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
+    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
+        emphasis = "`"
+    # An underscore that is drawn as a rule passes for a strike through the next letter.
+    is_letter = len(chars := span.get("chars", ())) == 1 and chars[0]["c"].isalpha()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_letter:
+        return SpanStyle(emphasis, "~~{}~~")
+    # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
+    if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
+        return SpanStyle("", "<sup>{}</sup>")
+    return SpanStyle(emphasis, "{}")
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
+    size = max((span["size"] for span in line["spans"]), default=0)
+    styles = [(span, span_style(span, size)) for span in line["spans"]]
+    chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
+    if chars and chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
+        chars[-1] = ("-", *chars[-1][1:])
+    for is_space, run in groupby(chars, lambda char: char[0].isspace()):
+        letters = list(run)
+        if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
+            continue
+        parts = [
+            (repair_text("".join([char[0] for char in part])), style)
+            for style, part in groupby(letters, itemgetter(2))
+        ]
+        style = max(parts, key=lambda part: len(part[0]))[1]
+        if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
+            parts = [(text, style._replace(template="{}"))]
+        pieces = tuple((each.template.format(part), each.emphasis) for part, each in parts if part)
+        first, last = (turned_box(letters[end][1], turn) for end in (0, -1))
+        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), style.emphasis, pieces)
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
+        sideways.is_slanted = abs(along) > 0.05
+        yield sideways
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[PhraseLine] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/table_areas.py =================================================================
+# Finding the tables on a page.
+#
+# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+
+# In ems.
+MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 4.5
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60
+BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
+LIST_MARKER = re.compile(
+    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
+    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        is_first, is_last = index - 1 not in steps, index + 1 not in steps
+        if before.text.endswith(LEADER_MARK):
+            return is_last
+        if is_first and f" {LEADER_MARK}" in f" {after.text}":
+            return True
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_first and is_last and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    wall = min(following.after.right, max(following.after.left, last.after.left))
+    lowest = last.before.baseline
+    for phrase in between:
+        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+            return True
+        lowest = max(lowest, phrase.baseline)
+        crosses = phrase.left < following.before.right and phrase.right > wall
+        if crosses and phrase.is_prose and phrase is not last.after:
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    runs: list[list[CellStep]] = []
+    last = 0
+    for index, step in cell_steps(phrases).items():
+        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+            runs.append([])
+        runs[-1].append(step)
+        last = index
+    return runs
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.left > other.right or other.left > one.right or one.is_level_with(other):
+        return False
+    lefts, rights = one.left - other.left, one.right - other.right
+    if abs(lefts) < 1 or one.is_number or other.is_number:
+        return True
+    # Justified lines end flush too.
+    is_short = max(one.word_count, other.word_count) <= 3
+    return abs(lefts + rights) < 2 or (is_short and abs(rights) < 1)
+
+
+def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
+    """Whether most of the lines around a step run across its gap."""
+    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
+    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
+    start, end = step.before.right, step.after.left
+    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
+    return 2 * bridges > len(around)
+
+
+def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
+    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    members = set(chain.from_iterable(lines))
+    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
+    if all(before.is_code and after.is_code for before, after in steps):
+        return False
+    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
+    if prose > 0.7 * len(steps):
+        return False  # Columns of prose that are drawn line by line.
+    others = list(chain.from_iterable(steps))
+    cells = [step for step in steps if step.after.text != "$"]
+    aligned = sum(
+        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
+        for step in cells
+    )
+    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
+        return aligned > max(2, 0.8 * len(cells))
+    return aligned > max(1, 0.6 * len(cells))
+
+
+def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    cells = [phrase for line in lines for phrase in line[1:]]
+    rows = sum(len(line) > 1 for line in lines)
+    numbers = sum(cell.is_number for cell in cells)
+    prose = sum(phrase.is_prose for line in lines for phrase in line)
+    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
+
+
+def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].size
+
+
+def second_column_start(steps: Sequence[CellStep]) -> float:
+    """With some room for a head that is wider than its column."""
+    start = min(step.after.left - 4 * step.after.size for step in steps)
+    return max(start, min(step.before.right for step in steps))
+
+
+def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = set(chain.from_iterable(run))
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    indent = second_column_start(run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
+    start, end = with_cells[0], with_cells[-1] + 1
+    while start and lines[start - 1][0].left > indent:
+        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
+            break
+        start -= 1
+    while end < len(lines) and lines[end][0].left > indent:
+        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
+            break
+        end += 1
+    return lines[start:end]
+
+
+def is_value(phrase: Phrase) -> bool:
+    """A year is more likely a column's head."""
+    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
+
+
+def is_head_line(line: PhraseLine, values_left: float) -> bool:
+    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
+    if not heads or any(map(is_value, heads)):
+        return False
+    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
+
+
+def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
+    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
+    start, has_values = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        has_values = has_values or any(map(is_value, above[1:]))
+        gap = line_gap(above, line)
+        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
+        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
+        if has_new_heads or is_header:
+            yield lines[start:number]
+            start, has_values = number, False
+    yield lines[start:]
+
+
+def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
+    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    rows = [number for number, line in enumerate(lines) if len(line) > 1]
+    if not rows:
+        return []
+    start, end = rows[0], rows[-1] + 1
+    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
+    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
+    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
+        start -= 1
+    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
+        start -= 1
+    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
+        end += 1
+    return lines[start:end]
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables, rest = [], dict.fromkeys(phrases)
+    for by_rows in (True, False):
+        for run in step_runs(phrases if by_rows else list(chain.from_iterable(level_lines(rest)))):
+            steps = [step for step in run if step.before in rest and step.after in rest]
+            if len(steps) < 2:
+                continue
+            for lines in map(without_captions, split_stacked_tables(lines_around(steps, [*rest]))):
+                if is_table(lines, steps) and (by_rows or is_column_wise_table(lines)):
+                    tables.append(TableArea(lines, by_rows))
+                    for phrase in tables[-1].phrases:
+                        del rest[phrase]
+    return tables, list(rest)
+
+
+# === documents/pdf/table_columns.py ===============================================================
+# Finding a table's columns, and the column of each phrase.
+
+CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+NUMBER_ENDING = re.compile(r"[)%]+|\) %")
+
+TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
+
+
+class TableColumn(NamedTuple):
+    left: float
+    right: float
+    lines: set[int]  # In which a phrase stands in this column alone.
+
+
+def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
+    is_close = phrase.left - before.right < 1.5 * before.size
+    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
+    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
+    return is_close and bool(is_sign or is_note_mark)
+
+
+def attach_signs(line: PhraseLine) -> PhraseLine:
+    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
+    joined = line[:1]
+    for phrase in line[1:]:
+        before = joined[-1]
+        is_amount = phrase.word_count <= 2 and re.match(r"[-–—(.0-9]", phrase.text)
+        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
+            signs = [word._replace(left=phrase.left) for word in before.words]
+            joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
+        elif is_number_ending(before, phrase):
+            words = before.words + [word._replace(right=before.right) for word in phrase.words]
+            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def columns_under(left: float, right: float, columns: Sequence[TableColumn]) -> range:
+    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
+    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
+
+
+def merge_columns(columns: Sequence[TableColumn]) -> TableColumn:
+    lines = set[int]().union(*(column.lines for column in columns))
+    return TableColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+
+
+def share_no_line(columns: Sequence[TableColumn]) -> bool:
+    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
+
+
+def is_head_of(upper: TableColumn, lower: TableColumn) -> bool:
+    """A centred head need not overlap the numbers that are set flush right below it."""
+    is_above = max(upper.lines) < min(lower.lines)
+    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
+
+
+def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> None:
+    """Found a column or widen one, unless the phrase spans several."""
+    left, right = phrase.left, phrase.right
+    for column in (columns[index] for index in columns_under(left, right, columns)):
+        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
+            left = column.right
+        elif line in column.lines:
+            right = min(right, column.left)
+    under = columns_under(left, right, columns)
+    joined = [*columns[under.start : under.stop], TableColumn(left, right, {line})]
+    if left < right and share_no_line(joined):
+        columns[under.start : under.stop] = [merge_columns(joined)]
+
+
+def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
+    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
+    columns: list[TableColumn] = []
+    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
+    for phrase, number in sorted(cells, key=lambda entry: entry[0].right - entry[0].left):
+        add_to_columns(columns, phrase, number)
+    while gaps := [
+        (after.left - before.right, index)
+        for index, (before, after) in enumerate(pairwise(columns))
+        if is_head_of(before, after) or is_head_of(after, before)
+    ]:
+        index = min(gaps)[1]
+        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
+    return columns or [TableColumn(0, 0, set())]
+
+
+def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -> int:
+    """The first free column that a phrase really stands in, or else the nearest."""
+
+    def overlap(index: int) -> float:
+        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
+
+    for index in columns_under(phrase.left, phrase.right, columns):
+        width = min(phrase.right - phrase.left, columns[index].right - columns[index].left)
+        if index not in taken and overlap(index) > width / 2:
+            return index
+    return max(range(len(columns)), key=overlap)
+
+
+def head_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
+    """The columns under each head, if a line's heads share out the columns of values evenly."""
+    heads = [phrase for phrase in line if phrase.left > columns[0].right]
+    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
+    if len(heads) < 2 or size < 2 or left_over:
+        return {}
+    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
+    for head, group in groups.items():
+        middle = (head.left + head.right) / 2
+        if (
+            not columns[group[0]].right - 2 * head.size
+            < middle
+            < columns[group[-1]].left + 2 * head.size
+        ):
+            return {}
+    return groups
+
+
+# === documents/pdf/table_rows.py ==================================================================
+# Gathering a table's lines into rows, since a cell's text may wrap.
+
+MAX_HEAD_LINES = 8
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules) -> None:
+        lines = list(map(attach_signs, area.lines))
+        self.area, self.rules, self.columns = area, rules, find_columns(lines)
+        self.is_grid = self.has_grid(lines)
+        self.spans: dict[Phrase, range] = {}  # Of the heads that stand over several columns.
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # Above the first values.
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        head_lines = next(with_values, 0)
+        for number, line in enumerate(lines):
+            is_head = number < head_lines <= MAX_HEAD_LINES
+            if is_head:
+                self.spans |= head_groups(line, self.columns)
+            cells = self.place_in_columns(line)
+            if self.rows and self.continues_row(cells, is_head):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns, and not only above and below the body."""
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        floors = (is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairwise(lines))
+        return any(rule.start < middle < rule.end for rule in walls) and sum(floors) >= 2
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        gap = (first.baseline - lowest.baseline) / first.size
+        if self.area.is_drawn_by_rows and first.order < last_drawn:
+            return True
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.area.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
+
+
+# === documents/pdf/row_text.py ====================================================================
+# A page's text with each table row on one line, for searching.
+#
+# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
+
+MIN_NUMBER_LINES = 3
+SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
+MAX_ROW_PHRASES = 10_000
+
+
+class TableLines(NamedTuple):
+    """Where a table stands among the lines of a page's repaired text, counted from 0."""
+
+    first_line: int
+    end_line: int
+    heads: list[str]  # One for each cell of a row, or none.
+
+
+def may_hold_table(text: str) -> bool:
+    """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    if len(lines) > MAX_ROW_PHRASES:
+        return False
+    if sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines) >= MIN_NUMBER_LINES:
+        return True
+    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    return bool(CELL_PATTERN.search(shape))
+
+
+def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+    turn = upright_turn(lines)
+    for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
+        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
+            span = max(line["spans"], key=lambda span: len(span["text"]))
+            left, _, right, _ = turned_box(line["bbox"], turn)
+            word = Word(trimmed, left, right, span_style(span).emphasis)
+            yield Phrase(
+                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
+            )
+
+
+def cell_text(cell: Sequence[Phrase]) -> str:
+    return one_line(dehyphenate(repair_text("\n".join(phrase.text for phrase in cell))))
+
+
+def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | None:
+    """The text and its tables, or None if there is no table."""
+    if not may_hold_table(layer.text):
+        return None
+    blocks = layer.textpage.extractDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    texts = ["".join([span["text"] for span in line["spans"]]) for line in lines]
+    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
+    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
+    in_tables = {phrase.order for area in areas for phrase in area.phrases}
+    text, tables = "", []
+    for order, line in enumerate(texts):
+        if order in starts:
+            table = PageTable(starts[order], Rules())
+            # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
+            text = f"{text[:-1]} \n" if text else ""
+            first = dehyphenate(repair_text(text)).count("\n")
+            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
+            heads = list(map(cell_text, table.heads()))
+            tables.append(TableLines(first, first + len(table.rows), heads))
+        elif order not in in_tables:
+            text += f"{line}\n"
+    return (text, tuple(tables)) if tables else None
 
 
 # === documents/workers_child.py ===================================================================
@@ -3410,15 +4162,20 @@ class PageText:
     kind: PageKind  # A damaged or garbled page still has whatever could be read.
     raw: str  # The body, as MuPDF gives it.
     notes: tuple[PageNote, ...]
+    tables: tuple[TableLines, ...] = ()
 
     @property
     def text(self) -> str:
         return dehyphenate(repair_text(self.raw))
 
 
-def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None) -> PageText:
-    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled."""
-    return read_with_ocr_layer(pdf, index, ocr)[0]
+def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = False) -> PageText:
+    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
+    With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
+    page, _ = read_with_ocr_layer(pdf, index, ocr)
+    if rows and page.kind == "text" and (found := text_with_rows(text_layer(pdf, index))):
+        return replace(page, raw=found[0], tables=found[1])
+    return page
 
 
 def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
@@ -3441,11 +4198,15 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
 
 
 def read_pdf_pages(
-    path: Path, indices: Iterable[int], password: str = "", ocr: Ocr | None = None
+    path: Path,
+    indices: Iterable[int],
+    password: str = "",
+    ocr: Ocr | None = None,
+    rows: bool = False,
 ) -> list[PageText]:
     """A job."""
     pdf = open_pdf(path, password)
-    pages = [read_pdf_page(pdf, index, ocr) for index in indices]
+    pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
     if path.stat().st_size > MAX_CACHED_PDF_BYTES:
         load_pymupdf().TOOLS.store_shrink(100)
     return pages
@@ -3955,204 +4716,6 @@ def cached_documents(paths: Sequence[Path], store: Path) -> dict[str, Path]:
     return documents
 
 
-# === documents/pdf/phrases.py =====================================================================
-# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
-#
-# Distances are in points, or else in ems: multiples of the font's size.
-
-PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
-NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
-MIN_RULE_LENGTH = 4
-MAX_RULE_THICKNESS = 3
-
-TABLE_NUMBER = re.compile(
-    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
-)
-DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
-LEADER_MARK = "..."
-
-
-class Word(NamedTuple):
-    text: str
-    left: float
-    right: float
-    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
-    marked_up: str = ""  # Its text with superscripts and strikes, if it has any.
-
-
-@dataclass(eq=False)
-class Phrase:
-    words: list[Word]
-    baseline: float
-    size: float
-    order: int = 0  # In which the PDF draws it.
-    is_slanted: bool = False  # As a watermark is.
-    text: str = field(init=False)
-    left: float = field(init=False)
-    right: float = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.text = " ".join([word.text for word in self.words])
-        first, last = self.words[0], self.words[-1]  # Hebrew and Arabic begin on the right.
-        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
-
-    @property
-    def is_number(self) -> bool:
-        return bool(TABLE_NUMBER.fullmatch(self.text))
-
-    @property
-    def is_code(self) -> bool:
-        return all(word.emphasis == "`" for word in self.words)
-
-    def is_level_with(self, other: "Phrase") -> bool:
-        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
-
-
-class Rule(NamedTuple):
-    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
-
-    position: float
-    start: float
-    end: float
-
-
-class Rules(NamedTuple):
-    across: Sequence[Rule] = ()
-    down: Sequence[Rule] = ()
-
-
-def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
-    """The direction in which most of a page's text runs, to the nearest quarter turn."""
-    weights: Counter[tuple[int, int]] = Counter()
-    for line in lines:
-        x0, y0, x1, y1 = line["bbox"]
-        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
-    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
-
-
-def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
-    if turn == (1, 0):
-        return box
-    cos, sin = turn
-    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
-    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
-    return left, top, right, bottom
-
-
-def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
-    across, down = [], []
-    for path in page.get_cdrawings():
-        for kind, *points in path["items"]:
-            if kind not in ("l", "re"):
-                continue
-            x0, y0, x1, y1 = turned_box(
-                [*points[0], *points[1]] if kind == "l" else points[0], turn
-            )
-            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
-            is_frame = kind == "re" and "s" in path["type"]
-            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
-                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
-            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
-                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
-    return Rules(sorted(set(across)), sorted(set(down)))
-
-
-def emphasis_of(span: Any) -> str:
-    pymupdf = load_pymupdf()
-    if span["flags"] & pymupdf.TEXT_FONT_MONOSPACED and span["alpha"]:  # Not OCR's unseen font.
-        return "`"
-    if span["flags"] & pymupdf.TEXT_FONT_BOLD:
-        return "**"
-    return "*" if span["flags"] & pymupdf.TEXT_FONT_ITALIC else ""
-
-
-def mark_up(text: str, span: Any) -> str:
-    """Mark what changes the meaning: 10<sup>6</sup> is not 106, and a struck word is void."""
-    pymupdf = load_pymupdf()
-    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT:
-        return f"~~{text}~~"
-    return f"<sup>{text}</sup>" if span["flags"] & pymupdf.TEXT_FONT_SUPERSCRIPT else text
-
-
-def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
-    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    chars = [(char, span) for span in line["spans"] for char in span["chars"]]
-    for is_space, run in groupby(chars, lambda entry: entry[0]["c"].isspace()):
-        if is_space:
-            continue
-        letters = list(run)
-        spans = groupby(letters, lambda entry: entry[1])
-        parts = [("".join([char["c"] for char, _ in part]), span) for span, part in spans]
-        ending = "\n" if letters[-1] is chars[-1] else ""  # A soft hyphen shows only there.
-        text = repair_text("".join(part for part, _ in parts) + ending).strip()
-        marked_up = repair_text("".join(mark_up(*part) for part in parts) + ending).strip()
-        first, last = (turned_box(letters[end][0]["bbox"], turn) for end in (0, -1))
-        emphasis = emphasis_of(max(parts, key=lambda part: len(part[0]))[1])
-        if text:
-            left, right = min(first[0], last[0]), max(first[2], last[2])
-            yield Word(text, left, right, emphasis, "" if marked_up == text else marked_up)
-
-
-def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
-    """Make one short word of each row of dots."""
-    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
-        members = list(run)
-        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
-            yield Word(LEADER_MARK, members[0].left, members[0].left)
-        else:
-            yield from members
-
-
-def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
-    gap = max(word.left - before.right, before.left - word.right) / size
-    if word.emphasis == before.emphasis == "`":
-        gap /= 2  # A typewriter's space is twice as wide.
-    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
-        return True
-    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
-
-
-def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
-    if not (words := list(without_leaders(line_words(line, turn)))):
-        return
-    span = max(line["spans"], key=lambda span: len(span["chars"]))
-    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
-    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
-    if along < 0.98:
-        bottom = turned_box(line["bbox"], turn)[3]
-        yield Phrase(words, bottom, size, is_slanted=abs(along) > 0.05)
-        return
-    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
-    start = 0
-    for end in range(1, len(words) + 1):
-        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
-            yield Phrase(words[start:end], baseline, size)
-            start = end
-
-
-def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
-    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
-    blocks = textpage.extractRAWDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
-    turn = upright_turn(lines)
-    rules = page_rules(page, turn)
-    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
-    for order, phrase in enumerate(phrases):
-        phrase.order = order
-    return phrases, rules
-
-
-def level_lines(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
-    """Phrases as the eye meets them: line by line, and from left to right."""
-    lines: list[list[Phrase]] = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
-        if lines and phrase.is_level_with(lines[-1][0]):
-            lines[-1].append(phrase)
-        else:
-            lines.append([phrase])
-    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
-
-
 # === documents/pdf/layout.py ======================================================================
 # Phrases as plain text that keeps their columns and indentation.
 
@@ -4189,171 +4752,12 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
-# === documents/pdf/table_areas.py =================================================================
-# Finding the tables on a page.
-#
-# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
-# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
-
-MAX_CELL_HEIGHT = 15  # Ems. A step farther up the page goes to the next column of prose.
-MAX_ROW_GAP = 3.5
-MAX_HEAD_GAP = 1.9
-MIN_PROSE_WORDS = 6
-
-BULLETS = "•◦▪▫■□●○‣⁃·∙–—*\uf000-\uf0ff-"
-LIST_MARKER = re.compile(
-    rf"[{BULLETS}]|[*†‡§]+|[(\[]?(?:[0-9]{{1,3}}|[a-zA-Z]|[ivx]+)[.)\]]|[0-9]+(?:\.[0-9]+)+\.?"
-)
-
-
-class CellStep(NamedTuple):
-    """From the end of one cell to the start of the next in its row."""
-
-    before: Phrase
-    after: Phrase
-
-
-class TableArea(NamedTuple):
-    phrases: list[Phrase]
-    is_drawn_by_rows: bool
-
-
-def is_cell_step(before: Phrase, after: Phrase) -> bool:
-    rise = (before.baseline - after.baseline) / after.size
-    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
-
-
-def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
-    """The steps by the index of their first phrase, less those in lists and tables of contents."""
-    pairs = enumerate(pairwise(phrases))
-    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
-
-    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
-        if before.text.endswith(LEADER_MARK):
-            return index + 1 not in steps
-        if after.text.startswith(LEADER_MARK):
-            return True
-        is_pair = index - 1 not in steps and (index + 1 not in steps or LEADER_MARK in after.text)
-        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
-        return bool(is_pair and is_marker and not after.is_number)
-
-    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
-
-
-def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
-    if last.after is following.before:
-        return False
-    wall = max(following.after.left, last.after.left)
-    left = min(following.before.left, last.before.left, *(phrase.left for phrase in between))
-    lowest = last.before.baseline
-    for phrase in between:
-        drop = (phrase.baseline - lowest) / phrase.size
-        lowest = max(lowest, phrase.baseline)
-        crosses = (
-            phrase.left < (left + following.after.left) / 2 and phrase.right > following.after.right
-        )
-        runs_through = phrase.left < following.after.left - phrase.size and phrase.right > wall
-        if not -MAX_CELL_HEIGHT < drop < MAX_ROW_GAP:
-            return True
-        is_prose = phrase is not last.after and len(phrase.words) >= MIN_PROSE_WORDS
-        if is_prose and phrase.left < following.before.right and (crosses or runs_through):
-            return True
-    return False
-
-
-def step_runs(phrases: Sequence[Phrase]) -> Iterator[list[CellStep]]:
-    steps = cell_steps(phrases)
-    run: list[CellStep] = []
-    last = 0
-    for index, step in steps.items():
-        if run and ends_table(phrases[last + 1 : index + 1], run[-1], step):
-            yield run
-            run = []
-        run.append(step)
-        last = index
-    if run:
-        yield run
-
-
-def are_aligned(one: Phrase, other: Phrase) -> bool:
-    if one.is_level_with(other):
-        return False
-    if one.is_number or other.is_number:
-        return one.left < other.right and other.left < one.right
-    lefts, rights = one.left - other.left, one.right - other.right
-    return min(abs(lefts), abs(rights), abs(lefts + rights) / 2) < 1
-
-
-def is_table(run: Sequence[CellStep]) -> bool:
-    """Cells line up. The gaps in a formula or in justified text do not."""
-    if all(step.before.is_code and step.after.is_code for step in run):
-        return False
-    prose = [step for step in run if min(len(each.words) for each in step) >= MIN_PROSE_WORDS]
-    if len(prose) > 0.7 * len(run) and all(step.before.is_level_with(step.after) for step in prose):
-        return False  # Columns of prose that are drawn line by line.
-    cells = [step.after for step in run[:60]]
-    aligned = [cell for cell in cells if any(are_aligned(cell, other) for other in cells)]
-    return len(aligned) > 0.6 * len(cells)
-
-
-def phrases_in_table(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[Phrase]:
-    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
-    cells = list(chain.from_iterable(run))
-    top, bottom = min(cell.baseline for cell in cells), max(cell.baseline for cell in cells)
-    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
-    second_column = min(step.after.left for step in run)
-    first_column_end = min(step.before.right for step in run)
-    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
-    levels = [index for index, line in enumerate(lines) if not set(line).isdisjoint(cells)]
-    first, last = levels[0], levels[-1]
-
-    def is_part(line: list[Phrase], distance: float, reach: float) -> bool:
-        is_inside = line[0].left > max(first_column_end, second_column - 4 * line[0].size)
-        return is_inside and distance < reach * line[0].size
-
-    while first and is_part(lines[first - 1], top - lines[first - 1][0].baseline, MAX_HEAD_GAP):
-        first -= 1
-        top = lines[first][0].baseline
-    for line in lines[last + 1 :]:
-        if not is_part(line, line[0].baseline - bottom, 1.4):
-            break
-        last, bottom = last + 1, line[0].baseline
-    return list(chain.from_iterable(lines[first : last + 1]))
-
-
-def is_column_wise_table(run: Sequence[CellStep]) -> bool:
-    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
-    rows = level_lines(step.after for step in run)
-    numbers = sum(step.after.is_number for step in run)
-    return len(rows) >= 3 and (2 * numbers > len(run) or len(run) >= 2 * len(rows))
-
-
-def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
-    """A page's tables, and the phrases that are in none."""
-    tables, rest = [], list(phrases)
-    for is_drawn_by_rows in (True, False):
-        candidates = rest
-        if not is_drawn_by_rows:
-            candidates = list(chain.from_iterable(level_lines(rest)))
-        for run in list(step_runs(candidates)):
-            free = set(rest)
-            run = [step for step in run if free.issuperset(step)]
-            if run and is_table(run) and (is_drawn_by_rows or is_column_wise_table(run)):
-                tables.append(TableArea(phrases_in_table(run, rest), is_drawn_by_rows))
-                free -= set(tables[-1].phrases)
-                rest = [phrase for phrase in rest if phrase in free]
-    return tables, rest
-
-
 # === documents/pdf/paragraphs.py ==================================================================
 # Gathering phrases into paragraphs, and putting a page's blocks in reading order.
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
 OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
-
-PhraseLine = list[Phrase]
 
 
 @dataclass(frozen=True)
@@ -4386,8 +4790,7 @@ def drawn_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
 
 
 def are_in_two_columns(one: Phrase, other: Phrase) -> bool:
-    is_prose = min(len(one.words), len(other.words)) >= MIN_PROSE_WORDS
-    return is_prose and other.left - one.right > 1.5 * other.size
+    return one.is_prose and other.is_prose and other.left - one.right > 1.5 * other.size
 
 
 def is_code_line(line: PhraseLine) -> bool:
@@ -4395,7 +4798,7 @@ def is_code_line(line: PhraseLine) -> bool:
 
 
 def is_bold_line(line: PhraseLine) -> bool:
-    return all(word.emphasis == "**" for phrase in line for word in phrase.words)
+    return all(phrase.is_bold for phrase in line)
 
 
 def line_size(line: PhraseLine) -> float:
@@ -4417,6 +4820,8 @@ def continues_paragraph(paragraph: Sequence[PhraseLine], line: PhraseLine) -> bo
     # A line that was ended on purpose had room for the next word.
     right = max(each[-1].right for each in (*paragraph[-3:], line))
     had_room = right - above[-1].right > first.words[0].right - first.left + 2 * size
+    if first.text[0] in BULLETS:
+        return False
     if LIST_MARKER.fullmatch(first.words[0].text):
         is_apart = len(first.words) == 1 and len(line) > 1
         is_in_list = LIST_MARKER.fullmatch(paragraph[0][0].words[0].text)
@@ -4485,187 +4890,6 @@ def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
     return ordered
 
 
-# === documents/pdf/table_grid.py ==================================================================
-# Sorting a table's phrases into rows and columns.
-
-CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
-NUMBER_ENDING = re.compile(r"[)%]+|\) %")
-CALENDAR_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
-MAX_HEAD_LINES = 8
-MAX_WRAP_GAP = 1.6  # Ems between the baselines in one cell.
-
-TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
-
-
-@dataclass
-class TableColumn:
-    left: float
-    right: float
-    lines: set[int] = field(default_factory=set)  # In which a phrase stands in this column alone.
-
-
-def attach_signs(line: Sequence[Phrase]) -> list[Phrase]:
-    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
-    joined: list[Phrase] = []
-    for phrase in line:
-        before = joined[-1] if joined else None
-        if before and CURRENCY_SIGN.fullmatch(before.text) and re.match(r"[-–—(.0-9]", phrase.text):
-            signs = [word._replace(left=phrase.left) for word in before.words]
-            joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
-        elif before and is_number_ending(before, phrase):
-            words = before.words + [word._replace(right=before.right) for word in phrase.words]
-            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
-        else:
-            joined.append(phrase)
-    return joined
-
-
-def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
-    is_close = phrase.left - before.right < 1.5 * before.size
-    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
-    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
-    return is_close and bool(is_sign or is_note_mark)
-
-
-def columns_under(phrase: Phrase, columns: Sequence[TableColumn]) -> range:
-    first = bisect_left(columns, phrase.left, key=lambda column: column.right)
-    return range(first, bisect_left(columns, phrase.right, key=lambda column: column.left))
-
-
-def find_columns(lines: Sequence[Sequence[Phrase]]) -> list[TableColumn]:
-    """Narrow phrases found the columns, so that a wide one which spans several joins none."""
-    columns: list[TableColumn] = []
-    entries = [(phrase, number) for number, line in enumerate(lines) for phrase in line]
-    for phrase, number in sorted(entries, key=lambda entry: entry[0].right - entry[0].left):
-        under = columns_under(phrase, columns)
-        if not under:
-            columns.insert(under.start, TableColumn(phrase.left, phrase.right, {number}))
-        elif are_one_column(spanned := columns[under.start : under.stop]):
-            own = TableColumn(phrase.left, phrase.right, {number})
-            columns[under.start : under.stop] = [merge_columns([*spanned, own])]
-    # A centred head need not overlap the numbers that are set flush right below it.
-    while gaps := [
-        (columns[index + 1].left - columns[index].right, index)
-        for index in range(len(columns) - 1)
-        if is_head_of(columns[index], columns[index + 1])
-        or is_head_of(columns[index + 1], columns[index])
-    ]:
-        index = min(gaps)[1]
-        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
-    return columns
-
-
-def are_one_column(columns: Sequence[TableColumn]) -> bool:
-    """Whether no line has phrases in two of them."""
-    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
-
-
-def is_head_of(upper: TableColumn, lower: TableColumn) -> bool:
-    return upper.lines.isdisjoint(lower.lines) and (
-        max(upper.lines) < min(lower.lines) or len(upper.lines) == 1
-    )
-
-
-def merge_columns(columns: Sequence[TableColumn]) -> TableColumn:
-    lines = set[int]().union(*(column.lines for column in columns))
-    return TableColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
-
-
-def row_phrases(row: TableRow) -> Iterable[Phrase]:
-    return chain.from_iterable(row.values())
-
-
-def has_values(row: TableRow) -> bool:
-    """Whether a row holds data. A year is more likely a column's head."""
-    cells = (phrase for column in row if column for phrase in row[column])
-    return any(phrase.is_number and not CALENDAR_YEAR.fullmatch(phrase.text) for phrase in cells)
-
-
-def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
-    first = bisect_left(rules, (above.baseline,))
-    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
-    return any(rule.start < below.right and rule.end > below.left for rule in between)
-
-
-@dataclass
-class Table:
-    """Rows of cells. The first row holds the heads."""
-
-    area: TableArea
-    rules: Rules
-    rows: list[TableRow] = field(init=False, default_factory=list)
-    columns: list[TableColumn] = field(init=False)
-
-    def __post_init__(self) -> None:
-        lines = list(map(attach_signs, level_lines(self.area.phrases)))
-        self.columns = find_columns(lines)
-        cells = list(map(self.place_in_columns, lines))
-        head_lines = next((n for n, line in enumerate(cells) if has_values(line)), 0)
-        is_grid = self.is_grid(lines)
-        for number, line in enumerate(cells):
-            is_head = number < head_lines <= MAX_HEAD_LINES
-            if self.rows and self.continues_row(line, is_head, is_grid):
-                for column, phrases in line.items():
-                    self.rows[-1].setdefault(column, []).extend(phrases)
-            else:
-                self.rows.append(line)
-
-    def place_in_columns(self, line: Sequence[Phrase]) -> TableRow:
-        row: TableRow = {}
-        for phrase in line:
-            under = columns_under(phrase, self.columns) or range(len(self.columns))[-1:]
-            column = next((column for column in under if column not in row), under[-1])
-            row.setdefault(column, []).append(phrase)
-        return row
-
-    def is_grid(self, lines: Sequence[Sequence[Phrase]]) -> bool:
-        """Whether rules stand between the columns, and not only above and below the body."""
-        left, right = self.columns[0].right, self.columns[-1].left
-        middle = lines[len(lines) // 2][0].baseline
-        walls = (rule for rule in self.rules.down if left < rule.position < right)
-        pairs = pairwise(lines)
-        floors = sum(is_ruled_off(above[0], below[0], self.rules.across) for above, below in pairs)
-        return floors >= 2 and any(rule.start < middle < rule.end for rule in walls)
-
-    def continues_row(self, line: TableRow, is_head: bool, is_grid: bool) -> bool:
-        """Whether a line holds the wrapped text of the last row's cells."""
-        row = self.rows[-1]
-        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
-        first = next(iter(row_phrases(line)))
-        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
-        if any(above.is_number and below.is_number for above, below in stacked):
-            return False
-        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
-            return False
-        if is_grid:
-            return True
-        gap = (first.baseline - lowest.baseline) / first.size
-        if self.area.is_drawn_by_rows and first.order < max(p.order for p in row_phrases(row)):
-            return True  # It was drawn before the row was done.
-        if gap > MAX_WRAP_GAP:
-            return False
-        if is_head:
-            spans = (len(columns_under(phrase, self.columns)) for phrase in row_phrases(row))
-            return max(spans) == 1 and (len(line) > 1 or 0 not in line) and set(row) != {0}
-        if 0 not in line:
-            return not has_values(line) or gap < 0.9
-        is_label_alone = set(row) == {0} or set(line) == {0}
-        return is_label_alone and (first.text[0].islower() or gap < 0.9)
-
-    def cells(self) -> list[list[list[Phrase]]]:
-        used = sorted({column for row in self.rows for column in row})
-        return [[row.get(column, []) for column in used] for row in self.rows]
-
-    def has_fused_columns(self) -> bool:
-        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
-        cells = (cell for row in self.rows for cell in row.values())
-        return any(
-            one.is_number and other.is_number and one.is_level_with(other)
-            for cell in cells
-            for one, other in pairwise(cell)
-        )
-
-
 # === documents/pdf/markdown.py ====================================================================
 # A page as Markdown that is checked against the page's own words.
 #
@@ -4674,6 +4898,7 @@ class Table:
 MAX_HEADING_CHARS = 150
 MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
+LEADING_BULLET = re.compile(rf"^(?:[`*]+[{BULLETS}][`*]+ |([`*]*)[{BULLETS}]) ?")
 WORD_OR_NUMBER = re.compile(r"[^\W_]+(?:(?<=[0-9])[.,][0-9][^\W_]*)*")
 
 
@@ -4683,15 +4908,18 @@ class PageMarkdown(NamedTuple):
 
 
 def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> str:
-    words = []
+    text, space, open_mark = "", "", ""
     for line in lines:
-        members = [word for phrase in line for word in phrase.words]
-        words += [(word, LINE_WRAP if word is members[-1] else " ") for word in members]
-    text = ""
-    for mark, run in groupby(words, lambda entry: entry[0].emphasis if with_emphasis else ""):
-        part = "".join((word.marked_up or word.text) + space for word, space in run)
-        text += f"{mark}{part[:-1]}{mark}{part[-1]}"
-    return text.strip()
+        for word in chain.from_iterable(phrase.words for phrase in line):
+            for piece, emphasis in word.pieces or [(word.text, "")]:
+                mark = emphasis if with_emphasis else ""
+                if mark == "*" and not open_mark and len(piece) == 1:  # A formula is full of these.
+                    mark = ""
+                text += (space if mark == open_mark else open_mark + space + mark) + piece
+                space, open_mark = "", mark
+            space = " "
+        space = LINE_WRAP
+    return text + open_mark
 
 
 def heading_level(paragraph: Sequence[PhraseLine], body_size: float) -> int:
@@ -4713,13 +4941,14 @@ def paragraph_markdown(paragraph: Sequence[PhraseLine], body_size: float) -> str
         return fenced(layout_text(list(chain.from_iterable(paragraph))))
     if level := heading_level(paragraph, body_size):
         return f"{'#' * level} {inline_markdown(paragraph, with_emphasis=False)}"
-    text = re.sub(rf"^[`*]*[{BULLETS}][`*]*(?<![*–—]) ", "- ", inline_markdown(paragraph))
+    text = LEADING_BULLET.sub(r"- \1", inline_markdown(paragraph))
     return f"\\{text}" if text.startswith(("#", ">", "|")) else text
 
 
-def table_markdown(table: Table) -> str:
+def table_markdown(table: PageTable) -> str:
     def cell_markdown(cell: Sequence[Phrase]) -> str:
-        return inline_markdown(([phrase] for phrase in cell), False).replace("|", "\\|")
+        text = inline_markdown(([phrase] for phrase in cell), with_emphasis=False)
+        return re.sub(r"(?<=[0-9]) \)", ")", text).replace("|", "\\|")
 
     rows = [list(map(cell_markdown, row)) for row in table.cells()]
     rows.insert(1, ["---"] * len(rows[0]))
@@ -4737,7 +4966,7 @@ def lost_words(plain: str, markdown: str) -> Counter[str]:
     """The words and numbers that `markdown` holds less often than `plain`, or only in pieces."""
 
     def count(text: str) -> Counter[str]:
-        return Counter(WORD_OR_NUMBER.findall(re.sub("</?sup>|~~", "", text)))
+        return Counter(WORD_OR_NUMBER.findall(re.sub("</?sup>|[~*`]", "", text)))
 
     return count(repair_text(plain)) - count(markdown)
 
@@ -4764,7 +4993,7 @@ def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
     areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
     blocks, fell_back, body_size = [], False, commonest_size(phrases)
     for area in areas:
-        table = Table(area, rules)
+        table = PageTable(area, rules)
         if table.has_fused_columns():
             blocks.append(PageBlock(fenced(layout_text(area.phrases)), area.phrases))
             fell_back = True
@@ -4785,7 +5014,8 @@ def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.
-MIN_FIGURE_SHAPES = 3
+MIN_SHAPE_WIDTH, MIN_SHAPE_HEIGHT = 4, 25  # More than a rule, or a shaded row.
+MAX_SHAPES = 500
 
 TextFormat = Literal["markdown", "plain", "html"]
 
@@ -4820,16 +5050,21 @@ def is_mostly_figure(page: Any, text: str) -> bool:
     if len(text) > MAX_FIGURE_PAGE_CHARS:
         return False
     rect = load_pymupdf().Rect
-    drawn = [(kind, rect(box)) for kind, box in page.get_bboxlog()]
-    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    drawn = page.get_bboxlog()
+    pictures = [rect(box) for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
     shapes = [
-        box for kind, box in drawn if kind.endswith("path") and min(box.width, box.height) > 4
+        rect(x0, y0, x1, y1)
+        for kind, (x0, y0, x1, y1) in drawn
+        if kind.endswith("path") and x1 - x0 > MIN_SHAPE_WIDTH and y1 - y0 > MIN_SHAPE_HEIGHT
     ]
-    texts = [(box.tl + box.br) / 2 for kind, box in drawn if kind.endswith("text")]
-    shapes = [box for box in shapes[:500] if not any(map(box.contains, texts[:100]))]
+    words = [word[:4] for word in page.get_text("words")] if shapes else []
     drawing = rect()
-    for box in shapes if len(shapes) >= MIN_FIGURE_SHAPES else ():
-        drawing |= box
+    for shape in shapes[:MAX_SHAPES]:
+        left, top, right, bottom = shape
+        inside = (box for box in words if left <= box[0] <= right and top <= box[1] <= bottom)
+        text_area = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in inside)
+        if 20 * text_area < abs(shape) < 0.8 * abs(page.rect):
+            drawing |= shape
     return bool(sum(map(abs, [*pictures, drawing])) > MIN_FIGURE_SHARE * abs(page.rect))
 
 
@@ -5356,8 +5591,8 @@ def get_pdf_outline(
     totals = {"total_entries": len(entries), "max_depth_found": depth}
     entries = [entry for entry in entries if entry[0] <= (max_depth or depth)]
     if query.groups:
-        judge = query.judge("", "fuzzy")
-        entries = [entry for entry in entries if judge(as_typed(entry[1])) is not None]
+        matches = query.text_test("", "fuzzy")
+        entries = [entry for entry in entries if matches(as_typed(entry[1])) is not None]
         totals["filtered_count"] = len(entries)
     return paged("outline", entries[offset:], offset, 0, **totals)
 

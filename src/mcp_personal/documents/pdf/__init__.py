@@ -3,6 +3,7 @@
 `text.read_pdf_page` gives a `PageText`, from `layers`, `notes`, `printed_pages` and `ocr`.
 
 To extract, the server resolves a page list (`page_lists`) and has a worker convert each page
-(`extraction`, `conversion`). Markdown is built from `phrases`: `table_areas` and `table_grid` make
+(`extraction`, `conversion`). Markdown is built from `phrases`: the `table_*` modules make
 tables, `paragraphs` the rest, and `markdown` writes and checks it, with `layout` to fall back on.
+For searching, `row_text` puts the rows of those tables on one line each.
 """

@@ -17,7 +17,8 @@ from mcp_personal.documents.pdf.text import PageText, read_with_ocr_layer
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.
-MIN_FIGURE_SHAPES = 3
+MIN_SHAPE_WIDTH, MIN_SHAPE_HEIGHT = 4, 25  # More than a rule, or a shaded row.
+MAX_SHAPES = 500
 
 TextFormat = Literal["markdown", "plain", "html"]
 
@@ -52,16 +53,21 @@ def is_mostly_figure(page: Any, text: str) -> bool:
     if len(text) > MAX_FIGURE_PAGE_CHARS:
         return False
     rect = load_pymupdf().Rect
-    drawn = [(kind, rect(box)) for kind, box in page.get_bboxlog()]
-    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    drawn = page.get_bboxlog()
+    pictures = [rect(box) for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
     shapes = [
-        box for kind, box in drawn if kind.endswith("path") and min(box.width, box.height) > 4
+        rect(x0, y0, x1, y1)
+        for kind, (x0, y0, x1, y1) in drawn
+        if kind.endswith("path") and x1 - x0 > MIN_SHAPE_WIDTH and y1 - y0 > MIN_SHAPE_HEIGHT
     ]
-    texts = [(box.tl + box.br) / 2 for kind, box in drawn if kind.endswith("text")]
-    shapes = [box for box in shapes[:500] if not any(map(box.contains, texts[:100]))]
+    words = [word[:4] for word in page.get_text("words")] if shapes else []
     drawing = rect()
-    for box in shapes if len(shapes) >= MIN_FIGURE_SHAPES else ():
-        drawing |= box
+    for shape in shapes[:MAX_SHAPES]:
+        left, top, right, bottom = shape
+        inside = (box for box in words if left <= box[0] <= right and top <= box[1] <= bottom)
+        text_area = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in inside)
+        if 20 * text_area < abs(shape) < 0.8 * abs(page.rect):
+            drawing |= shape
     return bool(sum(map(abs, [*pictures, drawing])) > MIN_FIGURE_SHARE * abs(page.rect))
 
 

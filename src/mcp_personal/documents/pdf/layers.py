@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from string import ascii_lowercase
 from typing import Any, Literal
 
@@ -27,6 +28,7 @@ class TextLayer:
     kind: PageKind
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
+    textpage: Any = None  # PyMuPDF's, from which the text came.
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -96,7 +98,9 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
     texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
     if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
         texts.append(lowest)
-    return tuple(line.strip() for text in texts for line in text.splitlines())
+    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
+    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
+    return tuple(chain.from_iterable(no_table_rows))
 
 
 @lru_cache(maxsize=8)  # A printed page number is checked against the pages around it.
@@ -110,7 +114,8 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         warnings = take_warnings()
         # A font is loaded once, so what a second reading warns of is the page's own.
         if "\ufffd" in known or warnings:
-            text = body_textpage(page).extractText()
+            textpage = body_textpage(page)
+            text = textpage.extractText()
             warnings = take_warnings()
         kind: PageKind = "text"
         if is_damaged(page, text, warnings):
@@ -119,6 +124,8 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
             kind = "garbled"
         elif is_scan(page, text):
             kind = "scan"
-        return TextLayer(kind, text, () if pdf.has_labels else margin_lines(page, textpage))
+        return TextLayer(
+            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
+        )
     except mupdf_errors():
         return TextLayer("damaged")

@@ -6,27 +6,33 @@ PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby
+from itertools import chain
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import dehyphenate, repair_text
 from mcp_personal.documents.pdf.layout import fenced, layout_text
 from mcp_personal.documents.pdf.paragraphs import (
     PageBlock,
-    PhraseLine,
     gather_paragraphs,
     is_bold_line,
     is_code_line,
     line_size,
     reading_order,
 )
-from mcp_personal.documents.pdf.phrases import DOT_LEADER, LEADER_MARK, Phrase, page_phrases
+from mcp_personal.documents.pdf.phrases import (
+    DOT_LEADER,
+    LEADER_MARK,
+    Phrase,
+    PhraseLine,
+    page_phrases,
+)
 from mcp_personal.documents.pdf.table_areas import BULLETS, split_off_tables
-from mcp_personal.documents.pdf.table_grid import Table
+from mcp_personal.documents.pdf.table_rows import PageTable
 
 MAX_HEADING_CHARS = 150
 MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
+LEADING_BULLET = re.compile(rf"^(?:[`*]+[{BULLETS}][`*]+ |([`*]*)[{BULLETS}]) ?")
 WORD_OR_NUMBER = re.compile(r"[^\W_]+(?:(?<=[0-9])[.,][0-9][^\W_]*)*")
 
 
@@ -36,15 +42,18 @@ class PageMarkdown(NamedTuple):
 
 
 def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> str:
-    words = []
+    text, space, open_mark = "", "", ""
     for line in lines:
-        members = [word for phrase in line for word in phrase.words]
-        words += [(word, LINE_WRAP if word is members[-1] else " ") for word in members]
-    text = ""
-    for mark, run in groupby(words, lambda entry: entry[0].emphasis if with_emphasis else ""):
-        part = "".join((word.marked_up or word.text) + space for word, space in run)
-        text += f"{mark}{part[:-1]}{mark}{part[-1]}"
-    return text.strip()
+        for word in chain.from_iterable(phrase.words for phrase in line):
+            for piece, emphasis in word.pieces or [(word.text, "")]:
+                mark = emphasis if with_emphasis else ""
+                if mark == "*" and not open_mark and len(piece) == 1:  # A formula is full of these.
+                    mark = ""
+                text += (space if mark == open_mark else open_mark + space + mark) + piece
+                space, open_mark = "", mark
+            space = " "
+        space = LINE_WRAP
+    return text + open_mark
 
 
 def heading_level(paragraph: Sequence[PhraseLine], body_size: float) -> int:
@@ -66,13 +75,14 @@ def paragraph_markdown(paragraph: Sequence[PhraseLine], body_size: float) -> str
         return fenced(layout_text(list(chain.from_iterable(paragraph))))
     if level := heading_level(paragraph, body_size):
         return f"{'#' * level} {inline_markdown(paragraph, with_emphasis=False)}"
-    text = re.sub(rf"^[`*]*[{BULLETS}][`*]*(?<![*–—]) ", "- ", inline_markdown(paragraph))
+    text = LEADING_BULLET.sub(r"- \1", inline_markdown(paragraph))
     return f"\\{text}" if text.startswith(("#", ">", "|")) else text
 
 
-def table_markdown(table: Table) -> str:
+def table_markdown(table: PageTable) -> str:
     def cell_markdown(cell: Sequence[Phrase]) -> str:
-        return inline_markdown(([phrase] for phrase in cell), False).replace("|", "\\|")
+        text = inline_markdown(([phrase] for phrase in cell), with_emphasis=False)
+        return re.sub(r"(?<=[0-9]) \)", ")", text).replace("|", "\\|")
 
     rows = [list(map(cell_markdown, row)) for row in table.cells()]
     rows.insert(1, ["---"] * len(rows[0]))
@@ -90,7 +100,7 @@ def lost_words(plain: str, markdown: str) -> Counter[str]:
     """The words and numbers that `markdown` holds less often than `plain`, or only in pieces."""
 
     def count(text: str) -> Counter[str]:
-        return Counter(WORD_OR_NUMBER.findall(re.sub("</?sup>|~~", "", text)))
+        return Counter(WORD_OR_NUMBER.findall(re.sub("</?sup>|[~*`]", "", text)))
 
     return count(repair_text(plain)) - count(markdown)
 
@@ -117,7 +127,7 @@ def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
     areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
     blocks, fell_back, body_size = [], False, commonest_size(phrases)
     for area in areas:
-        table = Table(area, rules)
+        table = PageTable(area, rules)
         if table.has_fused_columns():
             blocks.append(PageBlock(fenced(layout_text(area.phrases)), area.phrases))
             fell_back = True

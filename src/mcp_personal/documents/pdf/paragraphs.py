@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from mcp_personal.documents.pdf.phrases import LEADER_MARK, Phrase
-from mcp_personal.documents.pdf.table_areas import LIST_MARKER, MIN_PROSE_WORDS
+from mcp_personal.documents.pdf.phrases import LEADER_MARK, Phrase, PhraseLine
+from mcp_personal.documents.pdf.table_areas import BULLETS, LIST_MARKER
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
 OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
-
-PhraseLine = list[Phrase]
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,7 @@ def drawn_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
 
 
 def are_in_two_columns(one: Phrase, other: Phrase) -> bool:
-    is_prose = min(len(one.words), len(other.words)) >= MIN_PROSE_WORDS
-    return is_prose and other.left - one.right > 1.5 * other.size
+    return one.is_prose and other.is_prose and other.left - one.right > 1.5 * other.size
 
 
 def is_code_line(line: PhraseLine) -> bool:
@@ -54,7 +51,7 @@ def is_code_line(line: PhraseLine) -> bool:
 
 
 def is_bold_line(line: PhraseLine) -> bool:
-    return all(word.emphasis == "**" for phrase in line for word in phrase.words)
+    return all(phrase.is_bold for phrase in line)
 
 
 def line_size(line: PhraseLine) -> float:
@@ -76,6 +73,8 @@ def continues_paragraph(paragraph: Sequence[PhraseLine], line: PhraseLine) -> bo
     # A line that was ended on purpose had room for the next word.
     right = max(each[-1].right for each in (*paragraph[-3:], line))
     had_room = right - above[-1].right > first.words[0].right - first.left + 2 * size
+    if first.text[0] in BULLETS:
+        return False
     if LIST_MARKER.fullmatch(first.words[0].text):
         is_apart = len(first.words) == 1 and len(line) > 1
         is_in_list = LIST_MARKER.fullmatch(paragraph[0][0].words[0].text)

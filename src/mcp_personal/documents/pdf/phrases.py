@@ -6,8 +6,8 @@ Distances are in points, or else in ems: multiples of the font's size.
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import repair_text
@@ -15,6 +15,7 @@ from mcp_personal.documents.pdf.file import load_pymupdf
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -23,6 +24,7 @@ TABLE_NUMBER = re.compile(
 )
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
 LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
 
 
 class Word(NamedTuple):
@@ -30,35 +32,34 @@ class Word(NamedTuple):
     left: float
     right: float
     emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
-    marked_up: str = ""  # Its text with superscripts and strikes, if it has any.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
 
 
-@dataclass(eq=False)
 class Phrase:
-    words: list[Word]
-    baseline: float
-    size: float
-    order: int = 0  # In which the PDF draws it.
-    is_slanted: bool = False  # As a watermark is.
-    text: str = field(init=False)
-    left: float = field(init=False)
-    right: float = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.text = " ".join([word.text for word in self.words])
-        first, last = self.words[0], self.words[-1]  # Hebrew and Arabic begin on the right.
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words, self.baseline, self.size = words, baseline, size
+        self.order = order  # In which the PDF draws it.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
         self.left, self.right = min(first.left, last.left), max(first.right, last.right)
-
-    @property
-    def is_number(self) -> bool:
-        return bool(TABLE_NUMBER.fullmatch(self.text))
 
     @property
     def is_code(self) -> bool:
         return all(word.emphasis == "`" for word in self.words)
 
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
     def is_level_with(self, other: "Phrase") -> bool:
         return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
 
 
 class Rule(NamedTuple):
@@ -110,40 +111,50 @@ def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
     return Rules(sorted(set(across)), sorted(set(down)))
 
 
-def emphasis_of(span: Any) -> str:
-    pymupdf = load_pymupdf()
-    if span["flags"] & pymupdf.TEXT_FONT_MONOSPACED and span["alpha"]:  # Not OCR's unseen font.
-        return "`"
-    if span["flags"] & pymupdf.TEXT_FONT_BOLD:
-        return "**"
-    return "*" if span["flags"] & pymupdf.TEXT_FONT_ITALIC else ""
+class SpanStyle(NamedTuple):
+    emphasis: str
+    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
 
 
-def mark_up(text: str, span: Any) -> str:
-    """Mark what changes the meaning: 10<sup>6</sup> is not 106, and a struck word is void."""
-    pymupdf = load_pymupdf()
-    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT:
-        return f"~~{text}~~"
-    return f"<sup>{text}</sup>" if span["flags"] & pymupdf.TEXT_FONT_SUPERSCRIPT else text
+def span_style(span: Any, line_size: float = 0) -> SpanStyle:
+    pymupdf, flags = load_pymupdf(), span["flags"]
+    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
+    if flags & pymupdf.TEXT_FONT_BOLD:
+        emphasis = "**"
+    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
+    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
+        emphasis = "`"
+    # An underscore that is drawn as a rule passes for a strike through the next letter.
+    is_letter = len(chars := span.get("chars", ())) == 1 and chars[0]["c"].isalpha()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_letter:
+        return SpanStyle(emphasis, "~~{}~~")
+    # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
+    if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
+        return SpanStyle("", "<sup>{}</sup>")
+    return SpanStyle(emphasis, "{}")
 
 
 def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
     """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    chars = [(char, span) for span in line["spans"] for char in span["chars"]]
-    for is_space, run in groupby(chars, lambda entry: entry[0]["c"].isspace()):
-        if is_space:
-            continue
+    size = max((span["size"] for span in line["spans"]), default=0)
+    styles = [(span, span_style(span, size)) for span in line["spans"]]
+    chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
+    if chars and chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
+        chars[-1] = ("-", *chars[-1][1:])
+    for is_space, run in groupby(chars, lambda char: char[0].isspace()):
         letters = list(run)
-        spans = groupby(letters, lambda entry: entry[1])
-        parts = [("".join([char["c"] for char, _ in part]), span) for span, part in spans]
-        ending = "\n" if letters[-1] is chars[-1] else ""  # A soft hyphen shows only there.
-        text = repair_text("".join(part for part, _ in parts) + ending).strip()
-        marked_up = repair_text("".join(mark_up(*part) for part in parts) + ending).strip()
-        first, last = (turned_box(letters[end][0]["bbox"], turn) for end in (0, -1))
-        emphasis = emphasis_of(max(parts, key=lambda part: len(part[0]))[1])
-        if text:
-            left, right = min(first[0], last[0]), max(first[2], last[2])
-            yield Word(text, left, right, emphasis, "" if marked_up == text else marked_up)
+        if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
+            continue
+        parts = [
+            (repair_text("".join([char[0] for char in part])), style)
+            for style, part in groupby(letters, itemgetter(2))
+        ]
+        style = max(parts, key=lambda part: len(part[0]))[1]
+        if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
+            parts = [(text, style._replace(template="{}"))]
+        pieces = tuple((each.template.format(part), each.emphasis) for part, each in parts if part)
+        first, last = (turned_box(letters[end][1], turn) for end in (0, -1))
+        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), style.emphasis, pieces)
 
 
 def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
@@ -172,8 +183,9 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
     size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
     along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
     if along < 0.98:
-        bottom = turned_box(line["bbox"], turn)[3]
-        yield Phrase(words, bottom, size, is_slanted=abs(along) > 0.05)
+        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
+        sideways.is_slanted = abs(along) > 0.05
+        yield sideways
         return
     walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
     start = 0
@@ -195,9 +207,9 @@ def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
     return phrases, rules
 
 
-def level_lines(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
     """Phrases as the eye meets them: line by line, and from left to right."""
-    lines: list[list[Phrase]] = []
+    lines: list[PhraseLine] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
         if lines and phrase.is_level_with(lines[-1][0]):
             lines[-1].append(phrase)

@@ -29,8 +29,10 @@ def number_offsets(pdf: Pdf, index: int) -> list[int]:
 def printed_number(pdf: Pdf, index: int) -> int | None:
     if pdf.has_labels or pdf.page_count == 1:
         return None
+    if 1 in (offsets := number_offsets(pdf, index)):
+        return index + 1
     around = [index + step for step in (-1, -2, 1, 2) if 0 <= index + step < pdf.page_count]
-    for offset in dict.fromkeys(number_offsets(pdf, index)):
+    for offset in dict.fromkeys(offsets):
         run = 1
         for other in around:
             if offset in number_offsets(pdf, other):

@@ -14,6 +14,7 @@ from mcp_personal.documents.pdf.notes import PageNote, page_notes
 from mcp_personal.documents.pdf.ocr import Ocr, needs_ocr, ocr_textpage
 from mcp_personal.documents.pdf.page_lists import page_list
 from mcp_personal.documents.pdf.printed_pages import printed_page
+from mcp_personal.documents.pdf.row_text import TableLines, text_with_rows
 from mcp_personal.documents.workers_child import keep_alive
 
 MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
@@ -32,15 +33,20 @@ class PageText:
     kind: PageKind  # A damaged or garbled page still has whatever could be read.
     raw: str  # The body, as MuPDF gives it.
     notes: tuple[PageNote, ...]
+    tables: tuple[TableLines, ...] = ()
 
     @property
     def text(self) -> str:
         return dehyphenate(repair_text(self.raw))
 
 
-def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None) -> PageText:
-    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled."""
-    return read_with_ocr_layer(pdf, index, ocr)[0]
+def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = False) -> PageText:
+    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
+    With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
+    page, _ = read_with_ocr_layer(pdf, index, ocr)
+    if rows and page.kind == "text" and (found := text_with_rows(text_layer(pdf, index))):
+        return replace(page, raw=found[0], tables=found[1])
+    return page
 
 
 def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
@@ -63,11 +69,15 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
 
 
 def read_pdf_pages(
-    path: Path, indices: Iterable[int], password: str = "", ocr: Ocr | None = None
+    path: Path,
+    indices: Iterable[int],
+    password: str = "",
+    ocr: Ocr | None = None,
+    rows: bool = False,
 ) -> list[PageText]:
     """A job."""
     pdf = open_pdf(path, password)
-    pages = [read_pdf_page(pdf, index, ocr) for index in indices]
+    pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
     if path.stat().st_size > MAX_CACHED_PDF_BYTES:
         load_pymupdf().TOOLS.store_shrink(100)
     return pages
