@@ -94,14 +94,14 @@ def test_a_typo_gets_suggestions(call, tmp_path, tool, typo):
     write_tree(tmp_path, dict.fromkeys(["a/config.py", "main_config.py", "conifer.py"], ""))
     result = call(tool, path=tmp_path, **SEARCHES[tool](typo))
     expected = [str(tmp_path / "a/config.py"), str(tmp_path / "main_config.py")]
-    assert result == {"matches": [], "suggestions": expected}
+    assert result == {"matches": [], "suggestions": expected, "searched": str(tmp_path)}
 
 
 @pytest.mark.parametrize("tool", NAME_TOOLS)
 def test_suggestions_are_few_and_near(call, tmp_path, tool):
     write_tree(tmp_path, {f"{n}/config.py": "" for n in range(9)})
     assert len(call(tool, path=tmp_path, **SEARCHES[tool]("confgi"))["suggestions"]) == 5
-    assert call(tool, path=tmp_path, **SEARCHES[tool]("ocnfgi")) == {"matches": []}
+    assert "suggestions" not in call(tool, path=tmp_path, **SEARCHES[tool]("ocnfgi"))
 
 
 @pytest.mark.parametrize("tool", NAME_TOOLS)

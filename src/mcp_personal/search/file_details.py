@@ -4,13 +4,13 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal
 
+from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import MAX_NUMBER, Result, brief
 from mcp_personal.core.text_files import open_text, window
-from mcp_personal.search.files import file_facts
+from mcp_personal.search.file_kinds import is_pdf_file
 from mcp_personal.search.query import FuzzyQuery
 from mcp_personal.search.whole_files import file_match
 
@@ -45,27 +45,40 @@ def quantity(parameter: str, text: str, units: dict[str, int], examples: str) ->
     raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
 
 
-def size_and_age_flags(min_size: str, modified_within: str) -> Iterator[tuple[str, str]]:
+def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
+    """As fd's arguments."""
     if min_size:
-        yield "--size", f"+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
+        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
     if modified_within:
         seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
-        yield "--changed-within", f"{min(seconds, int(time.time()))}s"
+        yield f"--changed-within={min(seconds, int(time.time()))}s"
+
+
+def file_facts(path: str) -> Result:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        warn(f"Cannot read the size and date of {path}: {error.strerror}")
+        return {"size": None, "modified": None}
+    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+    return {"size": status.st_size, "modified": modified}
 
 
 def preview(path: str) -> str:
     """How a text file begins."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open_text(path) as file:
-                start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
-            return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
-    return ""
+    if not os.path.isfile(path) or is_pdf_file(path):
+        return ""
+    try:
+        with open_text(path) as file:
+            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
+    except OSError as error:
+        warn(f"Cannot preview {path}: {error.strerror}")
+        return ""
+    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
 
 
 def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
     """A path as the caller wants it. With `query`, the parts of the file that match come too."""
-    path = path.rstrip(os.sep)
     content = {"content": file_match(path, query)["content"]} if query else {}
     if detail == "minimal":
         return ":\n".join([path, *content.values()])

@@ -3,19 +3,18 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, repeat
 from operator import itemgetter
 from unicodedata import normalize
 
 from mcp_personal.core.calls import warn
-from mcp_personal.search.files import MAX_TEXT_BYTES
 from mcp_personal.search.query import Closeness, FuzzyQuery, Term, TermGroup, around_match
-from mcp_personal.search.ranking import Hit, Scan, rank_hits
+from mcp_personal.search.ranking import Hit, Scan
 from mcp_personal.search.rg import SearchScope
 from mcp_personal.search.walking import sorted_paths
-from mcp_personal.search.whole_files import matching_files, whole_text
+from mcp_personal.search.whole_files import MAX_TEXT_BYTES
 
 MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
 
@@ -35,45 +34,58 @@ RG_EDGES = {
 }
 
 
-def prefilter(group: TermGroup, fit: Closeness) -> bytes:
-    """rg patterns, one a line, that pass every line in which a term of `group` could match."""
+def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
+    """rg regexes that pass every line in which a term of `group` could match."""
 
-    def escaped(text: str) -> str:
+    def escape(text: str) -> str:
         return "".join(rf"\x{{{ord(char):x}}}" for char in text)
 
     def one_of(letters: str) -> str:
         # The text may have its accents decomposed. After a plain letter, the gap takes them.
         forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
-        return f"(?:{'|'.join([f'[{escaped(letters)}]', *map(escaped, sorted(forms))])})"
+        return f"(?:{'|'.join([f'[{escape(letters)}]', *map(escape, sorted(forms))])})"
 
-    def pattern(term: Term) -> str:
-        gap = "(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*"
-        letters = term.letters(fit)[:MAX_PREFILTER_CHARS]
+    def gaps(term: Term) -> Iterable[str]:
+        if fit == "verbatim":
+            return repeat("")
+        if fit == "joined":
+            return term.joining_gaps()
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*")
+
+    def regex(term: Term) -> str:
+        first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
+        body = first + "".join(chain.from_iterable(zip(gaps(term), rest, strict=False)))
         before, after = RG_EDGES.get(term.kind, ("", ""))
-        body = ("" if fit == "verbatim" else gap).join(map(one_of, letters))
-        return before + body + after * (len(term.text) <= MAX_PREFILTER_CHARS)
+        return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
 
-    return ("\n".join(map(pattern, group)) + "\n").encode()
+    return [regex(term) for term in group] or [""]
+
+
+def prefilter(group: TermGroup, fit: Closeness) -> bytes:
+    """The same regexes, as a file for rg."""
+    return "".join(f"{regex}\n" for regex in prefilter_regexes(group, fit)).encode()
 
 
 def rg_lines(
-    scope: SearchScope, patterns: bytes, ordered: bool
+    scope: SearchScope, regexes: Sequence[str], ordered: bool
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
 
-    def without_notices(text: str) -> str:
+    def take_notices(text: str) -> str:
+        """Warn of the binary files that rg names ahead of a path, and return the path."""
         while notice := RG_BINARY.match(text):
-            if scope.named is None or len(scope.named) == 1:
-                warn(
-                    f"{scope.root / notice[1]} is binary. To search all of it, use search_keyword."
-                )
+            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
+                file = scope.absolute(notice[1])
+                warn(f"{file} is binary. To search all of it, use search_keyword.")
             text = text[notice.end() + 2 :]
         return text
 
-    def parsed() -> Iterator[list[Line]]:
-        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}", "--file=-"]
+    def line_blocks() -> Iterator[list[Line]]:
+        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
+        if ordered:
+            args.append("--sort=path")
         pending = bytearray()
-        for chunk in scope.run(*args, *["--sort=path"] * ordered, feed=patterns):
+        for chunk in scope.search(regexes, *args):
             pending += chunk
             # A path may hold a newline, so only one that follows a NUL ends a line.
             last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
@@ -81,11 +93,11 @@ def rg_lines(
                 cut = pending.index(b"\n", last) + 1
                 yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
                 del pending[:cut]
-        without_notices(os.fsdecode(bytes(pending[2:])))
+        take_notices(os.fsdecode(bytes(pending[2:])))
 
-    for path, lines in groupby(chain.from_iterable(parsed()), itemgetter(0)):
-        path = without_notices(path) if "\n" in path else path
-        if scope.covers(path):
+    for path, lines in groupby(chain.from_iterable(line_blocks()), itemgetter(0)):
+        path = take_notices(path) if "\n" in path else path
+        if scope.accepts(path):
             yield path, lines
 
 
@@ -93,12 +105,15 @@ def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
     """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
-    for path, lines in rg_lines(scope, prefilter(lead, fit), ordered):
-        judge = query.judge(path, fit)
+    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered):
+        test = query.text_test(path, fit)
         for _, number, text in lines:
-            if text == RG_OMITTED:
-                warn(f"Skipped line {number} of {scope.root / path}: it is over 10 MB.")
-            elif (by_path := judge(text if text.isascii() else normalize("NFC", text))) is not None:
+            if text.startswith(RG_OMITTED):
+                warn(
+                    f"Skipped line {number} of {scope.absolute(path)}: it is over 10 MB. "
+                    "Search it with search_content."
+                )
+            elif (by_path := test(text if text.isascii() else normalize("NFC", text))) is not None:
                 yield Hit(by_path, path, int(number), around_match(text, query))
 
 
@@ -114,7 +129,7 @@ def path_hits(
 ) -> Iterator[Hit]:
     """The matching lines of the files whose path meets the lead, so that their text need not."""
     by_lead = defaultdict(list)
-    for path in files_named_by(scope, query, query.needed[0], fit):
+    for path in files_named_by(scope, query, query.lead, fit):
         unmet = (g for g in query.needed if not any(query.on_path(t, path, fit) for t in g))
         if not query.rules_out(path):
             by_lead[next(unmet, ())].append(path)
@@ -122,14 +137,10 @@ def path_hits(
         yield from line_hits(scope.only(paths), query, lead, fit, ordered)
 
 
-def matching_lines(scope: SearchScope, query: FuzzyQuery) -> Iterator[Hit]:
-    def scans(fit: Closeness) -> list[Scan]:
-        if not query.needed:
-            return [partial(line_hits, scope, query, (), fit)]
-        by_text = partial(line_hits, scope, query, query.needed[0], fit)
-        return [by_text, partial(path_hits, scope, query, fit)]
-
-    return rank_hits(map(scans, query.fits("verbatim", "fuzzy")), query)
+def line_scans(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[Scan]:
+    """The scans that together find every line that matches at `fit`."""
+    by_text = partial(line_hits, scope, query, query.lead, fit)
+    return [by_text, partial(path_hits, scope, query, fit)] if query.lead else [by_text]
 
 
 def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[str]:
@@ -137,11 +148,5 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
     in_line = (g for g in query.needed if fit != "fuzzy" or all(t.kind != "fuzzy" for t in g))
     if not (lead := next(in_line, None)):
         return sorted_paths(scope.files())
-    holding = scope.files("--files-with-matches", "--file=-", feed=prefilter(lead, fit))
+    holding = scope.files_with(prefilter_regexes(lead, fit))
     return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
-
-
-def matching_texts(scope: SearchScope, query: FuzzyQuery) -> Iterator[Hit]:
-    if scope.named and whole_text(file := os.path.join(scope.root, *scope.named)) is None:
-        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
-    return matching_files(scope.root, partial(likely_files, scope, query), query)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Literal
 from unicodedata import normalize
 
 from mcp_personal.core.calls import warn
+from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import MAX_FIELD_CHARS
 from mcp_personal.core.text_files import window
 from mcp_personal.core.text_repair import compose_accents
@@ -17,9 +19,12 @@ from mcp_personal.system.installer import require_program
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
 CaseRule = Literal["smart", "ignore", "respect"]
-# How closely a term must fit: as typed, with short gaps and any accents, or as fzf allows.
-Closeness = Literal["verbatim", "near", "fuzzy"]
-CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "near", "fuzzy")
+# How closely a term must fit: as typed; run together, as `mutexlock` is for `mutex_lock`; with
+# short gaps and any accents; or as fzf allows. Each takes in those before it.
+Closeness = Literal["verbatim", "joined", "near", "fuzzy"]
+CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "joined", "near", "fuzzy")
+CLOSE_FITS = ("verbatim", "joined")
+WORD_SEPARATORS = "-_. "
 
 # A quoted phrase, or else a run of anything but unescaped space.
 QUERY_TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
@@ -41,23 +46,33 @@ class Term:
     def syntax(self) -> str:
         text = self.text.replace(" ", r"\ ")
         if self.kind in FZF_SYNTAX:
-            return "!" * self.negated + FZF_SYNTAX[self.kind].format(text)
-        # A quote makes a term exact, but a negated one fuzzy. fzf drops the `$` after it.
-        quoted = (self.kind == "fuzzy") == self.negated
-        return "!" * self.negated + (f"'{text}$" if quoted else text)
+            text = FZF_SYNTAX[self.kind].format(text)
+        elif self.negated and self.kind == "fuzzy":
+            text = f"'{text}$"  # A quote makes a negated term fuzzy. fzf drops the `$` after one.
+        elif not self.negated and self.kind != "fuzzy":
+            text = f"'{text}$"
+        return f"!{text}" if self.negated else text
 
     def letters(self, fit: Closeness) -> list[str]:
         """For each character of the term, the characters that may stand for it."""
         text = self.text if self.cased else lower_like_fzf(self.text)
-        folds = self.folds and fit != "verbatim"
+        folds = self.folds and fit not in CLOSE_FITS
         accents = accent_table(require_program("fzf")) if folds else {}
         if set(lower_like_fzf(text)) & set("".join(accents.values())):
             accents = {}  # An accent in the term makes accents count.
         forms = [char + accents.get(char, "") for char in text]
         if self.cased:
             return forms
-        odd = "" if fit == "verbatim" else ODD_CAPITALS
+        odd = "" if fit in CLOSE_FITS else ODD_CAPITALS
         return [f + "".join(c for c in f.upper() + odd if lower_like_fzf(c) in f) for f in forms]
+
+    def joining_gaps(self) -> list[str]:
+        """A regex for what may stand before each later character, if the term is run together."""
+        gaps = []
+        for pair in pairwise(self.text):
+            joins = self.kind == "fuzzy" and not set(pair) & set(WORD_SEPARATORS)
+            gaps.append(f"[{WORD_SEPARATORS}]*" if joins else "")
+        return gaps
 
     def compile(self, fit: Closeness) -> re.Pattern[str]:
         """A regex that never backtracks, with the matched part as group 1."""
@@ -65,8 +80,13 @@ class Term:
         if self.kind == "fuzzy" and fit == "fuzzy":
             body = "".join(f"[^{letters}]*+[{letters}]" for letters in rest)
             return re.compile(rf"\A[^{first}]*+([{first}]{body})")
-        gap = r"[^{}\n]{{0,8}}+" if self.kind == "fuzzy" and fit == "near" else ""
-        body = "".join(f"{gap.format(letters)}[{letters}]" for letters in rest)
+        if fit == "joined":
+            gaps = [f"{gap}+" if gap else "" for gap in self.joining_gaps()]
+        elif fit == "near" and self.kind == "fuzzy":
+            gaps = [rf"[^{letters}\n]{{0,8}}+" for letters in rest]
+        else:
+            gaps = [""] * len(rest)
+        body = "".join(f"{gap}[{letters}]" for gap, letters in zip(gaps, rest, strict=True))
         start = r"\A" if self.text[0].isspace() else r"\A\s*+"
         end = r"\Z" if self.text[-1].isspace() else r"\s*+\Z"
         before, after = {
@@ -95,6 +115,7 @@ class FuzzyQuery:
     content_only: bool = False
     inverted: bool = False
     fzf_flags: Sequence[str] = ()
+    last_first: bool = False  # Among equals.
 
     @cached_property
     def needed(self) -> list[TermGroup]:
@@ -102,13 +123,38 @@ class FuzzyQuery:
         groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
         return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
 
+    @property
+    def lead(self) -> TermGroup:
+        """The group that rg looks for. With none, every line is tried."""
+        return self.needed[0] if self.needed else ()
+
     @cached_property
     def wanted(self) -> list[Term]:
         return [t for group in self.groups for t in group if not (t.negated or self.inverted)]
 
+    @cached_property
+    def as_substrings(self) -> "FuzzyQuery":
+        """The same query, in which no wanted term may have gaps."""
+
+        def without_gaps(term: Term) -> Term:
+            is_loose = term.kind == "fuzzy" and not term.negated
+            return replace(term, kind="exact") if is_loose else term
+
+        return replace(self, groups=tuple(tuple(map(without_gaps, g)) for g in self.groups))
+
+    def lone_word(self) -> str | None:
+        """The text of a query that is one term with no anchor."""
+        if len(self.wanted) == 1 and self.wanted[0].kind not in ("prefix", "suffix", "equal"):
+            return self.wanted[0].text
+        return None
+
     def fits(self, *fits: Closeness) -> Sequence[Closeness]:
-        """The passes to make. With nothing to look for, there is only one way to match."""
-        return fits if self.wanted else ["fuzzy"]
+        """Of these passes, the ones that can find something new."""
+        if not self.wanted:
+            return ["fuzzy"]
+        if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
+            return fits
+        return [fit for fit in fits if fit not in ("joined", "near")]
 
     def on_path(self, term: Term, path: str, fit: Closeness) -> bool:
         """A path matches as it is, and with the colon that ends it in `path:line`."""
@@ -123,7 +169,7 @@ class FuzzyQuery:
             all(t.negated and self.on_path(t, path, "fuzzy") for t in g) for g in self.groups
         )
 
-    def judge(self, path: str, fit: Closeness) -> TextTest:
+    def text_test(self, path: str, fit: Closeness) -> TextTest:
         """A test for texts in `path`: None for no match, else how many groups need the path."""
         checks = []
         for group in self.groups:
@@ -131,11 +177,11 @@ class FuzzyQuery:
             tests = [(t.finder(fit), t.negated) for t in group if not (t.negated and t in in_path)]
             checks.append((tests, not all(term.negated for term in in_path)))
 
-        def judged(text: str) -> int | None:
+        def groups_met_by_path(text: str) -> int | None:
             by_path = 0
             for tests, path_serves in checks:
                 for find, negated in tests:
-                    if (find(text) is None) == negated:
+                    if find(text) is None if negated else find(text):
                         break
                 else:
                     if not path_serves:
@@ -143,7 +189,11 @@ class FuzzyQuery:
                     by_path += 1
             return by_path
 
-        return (lambda text: 0 if judged(text) is None else None) if self.inverted else judged
+        if self.inverted:
+            return lambda text: 0 if groups_met_by_path(text) is None else None
+        return groups_met_by_path
+
+    judge = text_test
 
     def spans(
         self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
@@ -196,17 +246,18 @@ def parse_fuzzy_query(
     source = " ".join(compose_accents(check_length("The query", source)).splitlines())
     whole = plain == "equal"
     groups: list[list[Term]] = []
-    joined = after_bar = False
+    joins_group = is_bar = False
     for token in [source.strip()] if whole else QUERY_TOKEN.findall(source):
-        after_bar = token == "|" and bool(groups) and not after_bar
+        is_bar = token == "|" and bool(groups) and not is_bar
         text, kind, negated = (token, plain, False) if whole else parse_term(token, plain)
-        if after_bar:
-            joined = True
+        if is_bar:
+            joins_group = True
         elif text:
             cased = case == "respect" or (case == "smart" and text != lower_like_fzf(text))
-            groups += [] if joined else [[]]
+            if not joins_group:
+                groups.append([])
             groups[-1].append(Term(text, kind, negated, cased, folds))
-            joined = False
+            joins_group = False
     if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
         warn(
             f"A filter is no regex or glob, so it was taken as text. Try: {regex_as_query(source)}"
@@ -216,10 +267,16 @@ def parse_fuzzy_query(
     return FuzzyQuery(tuple(map(tuple, groups)), case)
 
 
-def plain_query(source: str, case_sensitive: bool, exact: bool) -> FuzzyQuery:
-    return parse_fuzzy_query(
-        source, "exact" if exact else "fuzzy", "respect" if case_sensitive else "smart"
-    )
+def case_rule(case_sensitive: bool, ignore_case: bool, default: CaseRule = "smart") -> CaseRule:
+    if case_sensitive and ignore_case:
+        raise ToolError("case_sensitive and ignore_case contradict each other. Set only one.")
+    if case_sensitive:
+        return "respect"
+    return "ignore" if ignore_case else default
+
+
+def plain_query(source: str, case: CaseRule, exact: bool) -> FuzzyQuery:
+    return parse_fuzzy_query(source, "exact" if exact else "fuzzy", case)
 
 
 def regex_as_query(regex: str) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, filterfalse, groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.text_repair import compose_accents
@@ -23,8 +23,13 @@ class Hit(NamedTuple):
 
     by_path: int
     path: str
-    line: int
+    line: int  # 0 for a whole file.
     text: str
+
+
+class RankedHit(NamedTuple):
+    hit: Hit
+    label: Literal["definition", "fuzzy"] | None
 
 
 Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
@@ -33,12 +38,12 @@ Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeata
 def fzf_words(query: FuzzyQuery) -> list[str]:
     syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
     case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    return [*case, *(flag for flag in query.fzf_flags if flag != "--tac"), f"--filter={syntax}"]
+    return [*case, *query.fzf_flags, f"--filter={syntax}"]
 
 
 def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     """The items that match, best first."""
-    items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
+    items = items[::-1] if query.last_first else items  # fzf's own --tac undoes --no-sort.
     feed = "\0".join(items)
     originals = defaultdict(list)  # By the spelling that fzf is given.
     if not feed.isascii():
@@ -49,21 +54,19 @@ def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     return (originals[text].pop() if originals.get(text) else text for text in found)
 
 
-def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> Iterator[str]:
+def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
     """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
     cull the listing first leaves little to split and sort."""
 
-    def culled(block: str) -> Iterable[str]:
+    def cull(block: str) -> Iterable[str]:
         if block.startswith("./"):  # As rg lists them.
             block = block[2:].replace("\0./", "\0")
-        return (
-            run_fzf(block, fzf_words(query))
-            if compose_accents(block) == block
-            else block.split("\0")
-        )
+        if compose_accents(block) != block:  # fzf would not give these names back as they are.
+            return block.split("\0")
+        return run_fzf(block, fzf_words(query))
 
-    paths = sorted_paths(chain.from_iterable(map(culled, record_blocks(listing, size=CULL_BYTES))))
-    return fzf_filter(paths, query)
+    paths = sorted_paths(chain.from_iterable(map(cull, record_blocks(listing, size=CULL_BYTES))))
+    return list(fzf_filter(paths, query))
 
 
 def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
@@ -73,9 +76,8 @@ def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
         tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
         for group in query.needed
     ]
-    scoring = FuzzyQuery(
-        tuple(groups), query.case, fzf_flags=["--tiebreak=index", *query.fzf_flags]
-    )
+    flags = ["--tiebreak=index", *query.fzf_flags]
+    scoring = replace(query, groups=tuple(groups), fzf_flags=flags)
     for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
         tier = list(found)
         texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
@@ -96,7 +98,7 @@ class Candidates:
     chars: int = MAX_CANDIDATE_CHARS
     full: bool = False
 
-    def fitting(self, hits: Iterable[Hit]) -> list[Hit]:
+    def new_hits_that_fit(self, hits: Iterable[Hit]) -> list[Hit]:
         kept: list[Hit] = []
         chars = self.chars
         for hit in hits:
@@ -111,10 +113,12 @@ class Candidates:
     def admit(self, scan: Scan) -> list[Hit]:
         if self.full:
             return []
-        hits = self.fitting(scan(False))
+        hits = self.new_hits_that_fit(scan(False))
         if self.full:
             hits.clear()
-            hits = self.fitting(scan(True))  # So that every page is cut from the same hits.
+            hits = self.new_hits_that_fit(
+                scan(True)
+            )  # So that every page is cut from the same hits.
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
@@ -124,15 +128,25 @@ class Candidates:
         return hits
 
 
-def rank_hits(passes: Iterable[Sequence[Scan]], query: FuzzyQuery) -> Iterator[Hit]:
+def rank_hits(
+    passes: Iterable[Sequence[Scan]],
+    query: FuzzyQuery,
+    candidates: Candidates | None = None,
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[Hit]:
     """Hits in their final order. A scan runs only if the reader gets that far.
 
     Each pass is looser than the one before. Within a pass, the first scan must find every
-    hit that owes nothing to its path.
+    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
+    that lead all others.
     """
-    candidates = Candidates()
+    candidates = candidates or Candidates()
     for first, *others in passes:
         hits = candidates.admit(first)
+        if pick_first and (leading := pick_first(hits)):
+            yield from leading
+            hits = list(filterfalse(set(leading).__contains__, hits))
+        pick_first = None
         yield from best_first((hit for hit in hits if not hit.by_path), query)
         hits = [hit for hit in hits if hit.by_path]
         yield from best_first(chain(hits, *map(candidates.admit, others)), query)

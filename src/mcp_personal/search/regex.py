@@ -1,85 +1,224 @@
-"""Regex and keyword search."""
+"""Regex and keyword search.
+
+rg first counts the matches of each file, which gives the totals and the files of a page. It then
+tells only where those matches are. Their text comes from the file, so that a long line, or one with
+a million matches, costs no more than a short one.
+"""
 
 import json
 import os
 import re
 from base64 import b64decode
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import accumulate, chain, islice, pairwise
+from typing import NamedTuple
 
+from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
-from mcp_personal.core.text_files import window
+from mcp_personal.search.file_lines import FileLines, OpenFiles
 from mcp_personal.search.flags import check_length
+from mcp_personal.search.patterns import escape_regex, spellings
+from mcp_personal.search.query import CaseRule
 from mcp_personal.search.rg import SearchScope
-from mcp_personal.search.walking import spellings
 from mcp_personal.system.processes import split_records
 
+MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
+MAX_PATH_JSON_BYTES = 30_000
+RG_CASE_FLAGS = {"smart": "--smart-case", "ignore": "--ignore-case", "respect": "--case-sensitive"}
+# After a match, these take up its line, in which rg would else go on to find every other match.
+REST_OF_LINE = "(?-u:.)*"
+REST_OF_LONG_LINE = "(?:(?-u:.){1000,})?"
+MEANT_TO_SPAN_LINES = r"\[\\s\\S\]|\[\\S\\s\]|\[\\w\\W\]|\[\\d\\D\]|\(\?[a-z]*s[a-z]*[:)]"
+# No string in JSON can hold these, since its quotes are escaped.
+RG_JSON_PARTS = (
+    rb'"begin","data":\{"path":(?P<path>.*)\}\}\r?\n'
+    rb'|"absolute_offset":(?P<block>\d+),'
+    rb'|"start":(?P<start>\d+),"end":(?P<end>\d+)\}'
+)
 
-def pattern_args(pattern: str, literal: bool, case: str) -> list[str]:
-    if not pattern or "\n" in pattern:
+
+class RegexQuery(NamedTuple):
+    regexes: Sequence[str]  # One for each way to spell its accents.
+    case: CaseRule
+    multiline: bool
+
+    def arguments(self) -> list[str]:
+        arguments = [RG_CASE_FLAGS[self.case], "--crlf"]
+        return [*arguments, "--multiline"] if self.multiline else arguments
+
+    def ending_with(self, ending: str) -> list[str]:
+        # In verbose mode, a comment would take in the closing bracket.
+        return [r if "(?x" in r and "#" in r else f"(?:{r}){ending}" for r in self.regexes]
+
+    def files_with_match(self, scope: SearchScope) -> Iterator[str]:
+        regexes = self.ending_with(REST_OF_LONG_LINE) if self.multiline else self.regexes
+        return scope.files_with(regexes, *self.arguments())
+
+
+class MatchPlace(NamedTuple):
+    file: str
+    line: int
+    end_line: int
+    column: int  # In bytes, from 0.
+
+
+def parse_regex(source: str, literal: bool, case: CaseRule, multiline: bool) -> RegexQuery:
+    if not source or ("\n" in source and not multiline):
         raise ToolError(
-            "Give one line of text to look for. For terms on different lines, use "
-            "fuzzy_search_content with multiline=true."
+            "Give one line of text to look for. For a match that spans lines, use search_content "
+            "with multiline=true."
         )
-    texts = spellings(check_length("The query", pattern), literal)
-    return [case, "--crlf", *["--fixed-strings"] * literal, *(f"--regexp={t}" for t in texts)]
+    if not (literal or multiline) and re.search(MEANT_TO_SPAN_LINES, source):
+        warn("Each line was searched alone. To let a match span lines, set multiline=true.")
+    texts = spellings(check_length("The query", source), literal)
+    regexes = [escape_regex(text) if literal else text for text in texts]
+    if multiline:
+        regexes = [with_any_line_end(regex) for regex in regexes]
+    return RegexQuery(regexes, case, multiline)
 
 
-def count_matches(scope: SearchScope, args: Sequence[str]) -> dict[str, int]:
-    """A count for each file that matches, in path order."""
+def with_any_line_end(regex: str) -> str:
+    r"""Let `\n` stand for CRLF too, but for in a class."""
+
+    def widen(token: re.Match[str]) -> str:
+        return r"(?:\r?\n)" if token[0] == r"\n" else token[0]
+
+    one_line = re.sub(r"\r?\n", r"\\n", regex)
+    return re.sub(r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\.", widen, one_line)
+
+
+def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
+    """For each file that matches, in path order, its matching lines or else `every` match."""
+    regexes = query.regexes
+    if query.multiline:
+        regexes = query.ending_with(REST_OF_LONG_LINE)
+    flags = ["--count-matches" if every else "--count", *query.arguments()]
+    if scope.named:
+        flags.append("--text")
     try:
-        text = os.fsdecode(b"".join(scope.run(*args)))
+        text = os.fsdecode(b"".join(scope.search(regexes, *flags)))
     except ToolError as error:
-        cause = str(error).partition("\n\nConsider")[0]  # rg names flags that are not offered.
-        advice = "\nFix the regex, or set literal=true. A match must lie within one line."
-        raise ToolError(cause + advice * ("regex" in cause)) from None
+        raise ToolError(with_regex_advice(str(error))) from None
     counts = re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text)
-    return {path: int(count) for path, count in sorted(counts) if scope.covers(path)}
+    return {path: int(count) for path, count in sorted(counts) if scope.accepts(path)}
 
 
-def rg_messages(scope: SearchScope, args: Sequence[str]) -> Iterator[Result]:
-    """rg's JSON messages for named files, which one thread takes in the order given."""
-    return map(json.loads, split_records(scope.run("--json", "--threads=1", "--text", *args), "\n"))
+def with_regex_advice(message: str) -> str:
+    cause = message.partition("\n\nConsider")[0]  # rg names flags that are not offered.
+    if "is not allowed in a regex" in cause and "\\n" in cause:
+        return f"{cause}. To let a match span lines, set multiline=true."
+    return f"{cause}\nFix the regex, or set literal=true." if "regex" in cause else cause
 
 
-def message_bytes(value: dict[str, str]) -> bytes:
-    return value["text"].encode() if "text" in value else b64decode(value["bytes"])
-
-
-def message_line(data: Result) -> str:
-    line = message_bytes(data["lines"])
-    first = next(iter(data["submatches"]), {"start": 0, "end": 0})
-    start, end = (
-        len(line[: first[key]].decode(errors="replace").lstrip()) for key in ("start", "end")
-    )
-    return window(line.decode(errors="replace").strip(), start, end)
-
-
-def regex_matches(scope: SearchScope, args: Sequence[str], context: int) -> Iterator[Result]:
-    """Matches with their context. A line near two matches goes to the earlier one."""
-    match: Result = {}
-    before: list[str] = []
-    for message in rg_messages(scope, [f"--context={context}", *args]):
-        kind, data = message["type"], message["data"]
-        if kind == "context":
-            follows = match and data["line_number"] <= match["line"] + context
-            (match["after"] if follows else before).append(message_line(data))
-        elif match:
-            yield match
-            match = {}
-        if kind == "match":
-            path = os.path.join(scope.root, os.fsdecode(message_bytes(data["path"]))[2:])
-            match = {"file": path, "line": data["line_number"], "content": message_line(data)}
-            match, before = match | {"before": before, "after": []}, []
-
-
-def regex_page(
-    scope: SearchScope, args: Sequence[str], counts: dict[str, int], context: int, offset: int
-) -> Iterator[Result]:
-    """The matches from `offset` on. The counts tell which files need not be read again."""
+def line_places(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], skip: int
+) -> Iterator[MatchPlace]:
+    """The matching lines after the first `skip`. Files that hold only those are not read."""
     starts = [0, *accumulate(counts.values())]
-    first = bisect_right(starts, offset) - 1
-    matches = regex_matches(scope.only(list(counts)[first:]), args, context)
-    return islice(matches, offset - starts[first], None)
+    first = bisect_right(starts, skip) - 1
+    flags = ["--line-number", "--column", "--max-columns=1", "--threads=1", "--text"]
+    rest = scope.only(list(counts)[first:])
+    output = rest.search(query.ending_with(REST_OF_LINE), *flags, *query.arguments())
+    # A NUL ends each path, so a record has one match's place, and then the next one's path.
+    records = split_records(chain([b"\n"], output, [b"\0"]))
+    for previous, record in pairwise(islice(records, skip - starts[first], None)):
+        if place := re.match(r"(\d+):(?:(\d+):)?", record):
+            file = scope.absolute(previous.partition("\n")[2][2:])
+            yield MatchPlace(file, int(place[1]), int(place[1]), int(place[2] or 1) - 1)
+
+
+def json_parts(chunks: Iterable[bytes]) -> Iterator[re.Match[bytes]]:
+    """The paths and offsets in rg's JSON. A whole message may be larger than the file."""
+    rest = b""
+    for chunk in chunks:
+        text, done = rest + chunk, 0
+        for part in re.finditer(RG_JSON_PARTS, text):
+            done = part.end()
+            yield part
+        rest = text[done:][-MAX_PATH_JSON_BYTES:]
+
+
+def multiline_places(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], files: OpenFiles
+) -> Iterator[MatchPlace]:
+    """Every match, but for those that lie within the lines of the one before."""
+    crowded = {path for path, count in counts.items() if count > MAX_MULTILINE_MATCHES}
+    for path in sorted(crowded):
+        warn(
+            f"Skipped {scope.absolute(path)}: it has over {MAX_MULTILINE_MATCHES:,} matches. "
+            "Narrow the regex, or search without multiline."
+        )
+    rest = scope.only([path for path in counts if path not in crowded])
+    flags = ["--json", "--threads=1", "--text", *query.arguments()]
+    file, block, last_line = "", 0, 0
+    for part in json_parts(rest.search(query.ending_with(REST_OF_LONG_LINE), *flags)):
+        if part["path"]:
+            name = json.loads(part["path"])
+            path = name.get("text") or os.fsdecode(b64decode(name["bytes"]))
+            file, last_line = scope.absolute(path[2:]), 0
+        elif part["block"]:
+            block = int(part["block"])
+        else:
+            lines = files.lines_of(file)
+            start, end = block + int(part["start"]), block + int(part["end"])
+            if (end_line := lines.line_at(max(start, end - 1))) > last_line:
+                line, last_line = lines.line_at(start), end_line
+                yield MatchPlace(file, line, end_line, start - lines.start_of(line))
+
+
+def regex_matches(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], context: int, offset: int
+) -> Iterator[Result]:
+    """The matches from `offset` on. A line near two of them is context of the earlier one."""
+    with closing(OpenFiles()) as files:
+        skip = max(0, offset - 1)  # The last match of the page before has shown some lines.
+        places: Iterator[MatchPlace]
+        if query.multiline:
+            places = islice(multiline_places(scope, query, counts, files), skip, None)
+        else:
+            places = line_places(scope, query, counts, skip)
+        nowhere = MatchPlace("", 0, 0, 0)
+        previous = next(places, nowhere) if offset else nowhere
+        for place, following in pairwise(chain(places, [nowhere])):
+            first, last = place.line - context, place.end_line + context
+            if previous.file == place.file:
+                first = max(first, previous.end_line + context + 1)
+            if following.file == place.file:
+                last = min(last, following.line - 1)
+            previous, lines = place, files.lines_of(place.file)
+            yield {
+                "file": place.file,
+                "line": place.line,
+                **({"end_line": place.end_line} if query.multiline else {}),
+                "content": lines.shown(place.line, place.end_line, place.column),
+                "before": lines.each(first, place.line - 1),
+                "after": lines.each(place.end_line + 1, last),
+            }
+
+
+def keyword_matches(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], offset: int
+) -> Iterator[Result]:
+    """The lines of one file that hold a plain text, each with how often it does."""
+    regex = "|".join(query.regexes)
+    if query.case == "ignore":
+        # Python, unlike rg, takes the Turkish dotted and dotless i for the plain one.
+        regex = re.sub("[\u0130\u0131]", r"(?-i:\g<0>)", re.sub("[iI]", "(?-i:[iI])", regex))
+    keyword = re.compile(regex, re.IGNORECASE if query.case == "ignore" else 0)
+    for path in counts:
+        with closing(FileLines(scope.absolute(path))) as lines:
+            for _, line, _, column in line_places(scope, query, counts, offset):
+                count = count_in_pieces(keyword, lines.pieces(line))
+                yield {"line": line, "content": lines.shown(line, line, column), "count": count}
+
+
+def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
+    count, rest = 0, ""
+    for piece in pieces:
+        parts = keyword.split(rest + piece)
+        count += len(parts) - 1
+        rest = parts[-1][-len(keyword.pattern) :]  # A match may begin here and end in the next.
+    return count

@@ -1,83 +1,126 @@
-"""Choosing files with rg."""
+"""The files that a search with rg covers, and the one place where rg is run on them."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from mcp_personal.core.calls import warn
-from mcp_personal.search.flags import flag_words
-from mcp_personal.search.query import CaseRule, TermKind
-from mcp_personal.search.walking import globs_in, sorted_paths, walk_flags
+from mcp_personal.search.file_kinds import TEST_FILES, is_pdf_file
+from mcp_personal.search.patterns import absolute_path, globs_in
+from mcp_personal.search.walking import (
+    DEFAULT_WALK,
+    Walk,
+    excluded_globs,
+    hide_outside_problems,
+    inside_test,
+    keep_paths,
+)
 from mcp_personal.system.processes import program_output, split_records
 
 MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
-
-
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
     --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
     --max-filesize=, -A --after-context=, -B --before-context=, -C --context=, --column,
     -o --only-matching, -l --files-with-matches, -c --count, -U --multiline, -P --pcre2"""
-RG_CASES: dict[str, CaseRule] = {
-    "--ignore-case": "ignore",
-    "--case-sensitive": "respect",
-    "--smart-case": "smart",
-}
-RG_KINDS: dict[str, TermKind] = {
-    "--line-regexp": "equal",
-    "--word-regexp": "word",
-    "--fixed-strings": "exact",
-}
-PACKED_ENDINGS = (".pdf", ".docx", ".pptx", ".odt", ".epub")  # Text that rg cannot see.
-TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
-RG = ("--no-config", "--no-mmap", "--null", "--with-filename", f"--type-add=test:{TEST_FILES}")
+RG = (
+    "--no-config",
+    "--no-mmap",
+    "--null",
+    "--with-filename",
+    "--path-separator=/",
+    f"--type-add=test:{TEST_FILES}",
+)
+
+
+class FileFilters(NamedTuple):
+    """The caller's own flags that choose files, as rg's arguments."""
+
+    globs: Sequence[str] = ()
+    types: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    binary: bool = False
+
+
+NO_FILTERS = FileFilters()
 
 
 @dataclass(frozen=True)
 class SearchScope:
-    """The files that a search covers. Paths are relative to `root`."""
+    """Paths are relative to `root`, with `/` on every system."""
 
     root: Path
-    rules: Sequence[str] = ()  # How to walk.
+    walk: Walk = DEFAULT_WALK
+    rules: Sequence[str] = ()  # What else the walk leaves out.
     choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
     named: Sequence[str] | None = None  # These files, in place of a walk.
+    binary: bool = False  # Read on past a NUL byte.
 
     def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
         """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
-        if self.named is None:
-            walk = [*self.choices[0], *self.rules, "./"]
-            yield from program_output("rg", [*RG, *args, *walk], self.root, feed)
-        for batch in batches(self.named or []):
-            yield from program_output("rg", [*RG, *args, *batch], self.root, feed)
+        if self.named is not None:
+            options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
+            for batch in argument_batches(self.named):
+                yield from program_output("rg", [*options, *batch], self.root, feed)
+            return
+        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
+        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
+        output = program_output("rg", [*options, "./"], self.root, feed)
+        if self.walk.may_leave_folders():
+            output = hide_outside_problems(output, self.root)
+        yield from output
+
+    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+        feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
+        return self.run(*args, "--file=-", feed=feed)
+
+    def listing(self) -> Iterator[bytes]:
+        """Each file as `./path`, ended by NUL."""
+        output = self.run("--files")
+        if not self.extra_tests:
+            return output
+        return keep_paths(output, lambda path: self.covers(path[2:]))
+
+    def files(self) -> Iterator[str]:
+        return (path[2:] for path in split_records(self.listing()))
+
+    def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
+        found = split_records(self.search(regexes, "--files-with-matches", *args))
+        return filter(self.accepts, (path[2:] for path in found))
 
     def only(self, paths: Sequence[str]) -> "SearchScope":
         return SearchScope(self.root, named=paths)
 
-    def files(self, *args: str, feed: bytes = b"") -> Iterator[str]:
-        """The files that rg lists: all of them, unless `args` ask for those that match."""
-        paths = (path[2:] for path in split_records(self.run(*args or ["--files"], feed=feed)))
-        return filter(self.covers, paths) if self.choices[1:] else paths
+    def absolute(self, path: str) -> str:
+        return absolute_path(self.root, path)
 
     @cached_property
-    def covers(self) -> Callable[[str], bool]:
-        if not self.choices[1:]:
-            return bool
-        return set(replace(self, choices=self.choices[1:]).files()).__contains__
+    def extra_tests(self) -> list[Callable[[str], bool]]:
+        """What a path must pass that rg cannot be told in one run."""
+        tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
+        if self.choices[1:]:
+            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
+        return tests
 
-    def explain_no_match(self) -> None:
-        files = sorted_paths(self.files())
-        if document := next((f for f in files if f.lower().endswith(PACKED_ENDINGS)), None):
-            warn(f"For documents such as {self.root / document}, use fuzzy_search_documents.")
-        if not files:
-            warn(
-                f"No file under {self.root} was searched. Check the file filters, such as "
-                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
-            )
+    def covers(self, path: str) -> bool:
+        return all(test(path) for test in self.extra_tests)
+
+    def accepts(self, path: str) -> bool:
+        """Whether what rg found in a file counts."""
+        if not self.covers(path):
+            return False
+        if is_pdf_file(file := self.absolute(path)):
+            warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
+            return False
+        return True
 
 
-def batches(paths: Sequence[str]) -> Iterator[list[str]]:
+def argument_batches(paths: Sequence[str]) -> Iterator[list[str]]:
     """Paths as arguments, as many at a time as a command line holds."""
     ends = accumulate(len(path) + 3 for path in paths)
     for _, batch in groupby(zip(ends, paths, strict=True), lambda p: p[0] // MAX_ARGUMENT_CHARS):
@@ -85,29 +128,24 @@ def batches(paths: Sequence[str]) -> Iterator[list[str]]:
 
 
 def new_scope(
-    root: Path, flags: Sequence[tuple[str, str]] = (), file_pattern: str = ""
+    root: Path,
+    walk: Walk = DEFAULT_WALK,
+    file_pattern: str = "",
+    exclude: Sequence[str] | None = None,
+    filters: FileFilters = NO_FILTERS,
 ) -> SearchScope:
-    """A scope from rg's flags, and `--exclude`, which holds whatever other globs say."""
+    """One file, or the files of a folder that pass every filter."""
     if root.is_file():
         return SearchScope(root.parent, named=[root.name])
-
-    def given(*names: str) -> list[str]:
-        return flag_words(flag for flag in flags if flag[0] in names)
-
-    level = len(given("--unrestricted"))
-    hidden, no_ignore = bool(given("--hidden")) or level > 1, bool(given("--no-ignore") or level)
-    rules = given("--follow", "--max-depth", "--max-filesize") + ["--binary"] * (level > 2)
     globs = globs_in(file_pattern, root)
-    rules += [f"--glob={glob}" for glob in globs if glob[0] == "!"]
-    rules += [f"--glob=!{glob}" for flag, glob in flags if flag == "--exclude"]
-    rules += walk_flags(root, hidden, no_ignore, "--glob=!")
-    # The last type that fits a file decides, so `-T test -t py` would keep the tests.
-    choices = list(
-        filter(None, [given("--glob", "--iglob"), given("--type") + given("--type-not")])
-    )
-    wanted = [f"--glob={glob}" for glob in globs if glob[0] != "!"]
-    # Even an empty choice after `wanted` keeps it from overruling the ignore files.
-    return SearchScope(root, rules, [wanted] * bool(wanted) + (choices or [[]]))
+    unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
+    left_out = excluded_globs([*unwanted, *(exclude or [])], root)
+    rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
+    choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
+    if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:
+        # Even an empty choice after this one keeps it from overruling the ignore files.
+        choices.insert(0, wanted)
+    return SearchScope(root, walk, rules, choices, binary=filters.binary)
 
 
 def file_types() -> dict[str, list[str]]:

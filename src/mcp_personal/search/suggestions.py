@@ -1,63 +1,52 @@
-"""Help when no name matches."""
+"""Paths that a misspelt name may have meant."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
 
-from mcp_personal.core.calls import CALL, Call, running, time_limit
-from mcp_personal.core.errors import ToolError
-from mcp_personal.core.settings import Setting
-from mcp_personal.core.text import Result
-from mcp_personal.core.text_repair import words_in
+from mcp_personal.core.calls import CALL
+from mcp_personal.core.text_repair import compose_accents, words_in
+from mcp_personal.search.typos import one_typo_regex
 
-HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
-
-
-def one_typo_away(word: str, vocabulary: set[str]) -> set[str]:
-    """The words that `word` is, but for one letter added, dropped, changed or swapped."""
-    if len(word) < 4:
-        return {word}
-    cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
-    edits = [f"{a}(?:.{b}|.?{b[1:]}|{b[1:2]}{b[:1]}{b[2:]})" for a, b in cuts]
-    return set(filter(re.compile("|".join(edits)).fullmatch, vocabulary))
+MAX_SUGGESTIONS = 5
+TYPO_WORD_LENGTHS = range(4, 101)  # Nearly everything is one typo from a shorter word.
+WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 
 
-def similar_paths(typed: str, paths: Sequence[str]) -> list[str]:
-    """Up to five paths that hold every word of `typed`, one of them perhaps misspelt."""
-    words = sorted(set(words_in(typed)), key=len, reverse=True)
-    if not words or not 4 <= len(words[0]) <= 100:
+def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo."""
+    whole = sorted({term.lower() for term in terms})
+    words = sorted(set(words_in(" ".join(terms))))
+    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
         return []
-    vocabulary = set(words_in("\0".join(paths)))
-    choices = [one_typo_away(word, vocabulary) for word in words]
+    by_spelling = {compose_accents(path).lower(): path for path in paths}
+    found = paths_with_typo(whole, by_spelling)
+    if not found and words != whole:
+        found = paths_with_typo(words, by_spelling)
+    return found[:MAX_SUGGESTIONS]
+
+
+def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+    """Try each word as the misspelt one. A likelier slip, and one in the file's own name, leads."""
     scored = []
-    for path in paths if all(choices) else []:
-        held = set(words_in(path))
-        if all(held & near for near in choices) and (typos := len(set(words) - held)) <= 1:
-            name = words_in(os.path.basename(path))
-            scored.append(
-                (sum(n.isdisjoint(name) for n in choices), typos, len(name), len(path), path)
-            )
-    return [entry[-1] for entry in sorted(scored)[:5]]
-
-
-def no_name_matches(
-    root: Path,
-    typed: str,
-    visible: Callable[[], Sequence[str]],
-    wider: Mapping[str, Callable[[], Iterable[str]]],
-) -> Result:
-    """An empty result that helps. `wider` maps advice to the search that following it makes."""
-    result: Result = {"matches": []}
-    outer, extra = CALL.get(), Call()
-    # The answer is known, so this extra work may neither fail the call nor take long.
-    with suppress(ToolError), running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
-        if similar := similar_paths(typed, visible()):
-            result["suggestions"] = [os.path.join(root, path) for path in similar]
-        for advice, search in wider.items():
-            with suppress(ToolError):  # A glob may be no regex.
-                if skipped := next(iter(search()), None):
-                    outer.warnings[f"{root / skipped} matches, but {advice}"] = None
-                    break
-    return result
+    for word in words:
+        CALL.get().check()
+        if len(word) not in TYPO_WORD_LENGTHS:
+            continue
+        # A typo leaves one half whole, which is far quicker to look for.
+        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
+        likely = [text for text in by_spelling if left in text or right in text]
+        for other in set(words) - {word}:
+            likely = [text for text in likely if other in text]
+        if not likely:
+            continue
+        find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
+        for path in map(by_spelling.__getitem__, likely):
+            text = compose_accents(path)
+            name = text.rstrip("/").rpartition("/")[2]
+            if match := find(text):
+                in_name = find(name)
+                has_same_letters = sorted((in_name or match)[0].lower()) == sorted(word)
+                extra_words = len(words_in(name))
+                scored.append((not has_same_letters, not in_name, extra_words, len(path), path))
+    return list(dict.fromkeys(entry[-1] for entry in sorted(scored)))

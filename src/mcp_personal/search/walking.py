@@ -1,15 +1,17 @@
-"""What fd and rg are asked to walk and to skip."""
+"""What fd's and rg's walks share: where they start, what they skip, and where they may not go."""
 
 import os
-import re
-from collections.abc import Iterable, Sequence
-from itertools import islice, takewhile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import accumulate, islice, takewhile
 from pathlib import Path
-from unicodedata import normalize
+from typing import NamedTuple
 
+from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.search.flags import check_length
-from mcp_personal.system.paths import existing_path, guard_root
+from mcp_personal.search.patterns import globs_in
+from mcp_personal.system.paths import allowed_folders, existing_path, guard_root, is_allowed
+from mcp_personal.system.processes import record_blocks
 
 MAX_PATHS = 2_000_000
 SKIPPED_FOLDERS = (
@@ -23,6 +25,39 @@ SKIPPED_FOLDERS = (
 )
 
 
+class Walk(NamedTuple):
+    """What a walk takes in that it would skip by default."""
+
+    hidden: bool = False
+    no_ignore: bool = False
+    follow_links: bool = False
+
+    def words(self, root: Path, exclude: str) -> list[str]:
+        """Arguments for fd or rg. `exclude` is the start of their flag that skips a glob."""
+        words = ["--hidden", "--follow"] if self.follow_links else ["--hidden"]
+        globs = [".git"]
+        if self.no_ignore:
+            words.append("--no-ignore")
+        elif is_in_skipped_folder(root):
+            words.append("--no-ignore-vcs")  # A virtual environment's .gitignore hides all of it.
+        else:
+            globs += [f"{folder}/" for folder in SKIPPED_FOLDERS]
+        if not self.hidden:
+            globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
+        return words + [exclude + glob for glob in globs]
+
+    def may_leave_folders(self) -> bool:
+        return self.follow_links and bool(allowed_folders())
+
+
+DEFAULT_WALK = Walk()
+
+
+def is_in_skipped_folder(root: Path) -> bool:
+    folders = takewhile(lambda folder: not os.path.exists(folder / ".git"), [root, *root.parents])
+    return any(folder.name in SKIPPED_FOLDERS for folder in folders)
+
+
 def search_root(path: str, confirm_root: bool) -> Path:
     root = existing_path(path)
     guard_root(root, confirm_root)
@@ -33,32 +68,8 @@ def search_root(path: str, confirm_root: bool) -> Path:
     return root
 
 
-def walk_flags(root: Path, hidden: bool, no_ignore: bool, exclude: str) -> list[str]:
-    """What fd and rg skip alike. `exclude` is the start of their flag that skips a glob."""
-    outside_repository = takewhile(lambda f: not os.path.exists(f / ".git"), [root, *root.parents])
-    inside = any(folder.name in SKIPPED_FOLDERS for folder in outside_repository)
-    # A virtual environment ignores itself, with a .gitignore of its own.
-    flags = ["--no-ignore"] if no_ignore else ["--no-ignore-vcs"] if inside else []
-    globs = [".git", *(f"{folder}/" for folder in SKIPPED_FOLDERS if not flags)]
-    # Hidden files are left out by a glob, which no `!.name` rule in an ignore file can undo.
-    return [*flags, "--hidden", *(exclude + glob for glob in globs + [".*"] * (not hidden))]
-
-
-def globs_in(text: str, root: Path) -> list[str]:
-    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
-    text = re.sub(
-        r"\(([^()]*\|[^()]*)\)", lambda either: f"{{{either[1].replace('|', ',')}}}", text
-    )
-    parts = re.split(r"[,|](?![^{\[]*[}\]])", check_length("A glob", text))
-    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
-        parts = [text]
-    from_root = re.compile(rf"^(!?)(?:\.|{re.escape(str(root))})/")
-    return [from_root.sub(r"\1/", glob) for part in parts if (glob := part.strip().rstrip("$"))]
-
-
-def exclude_flags(exclude: Sequence[str] | None, root: Path) -> list[tuple[str, str]]:
-    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
-    return [("--exclude", glob.removeprefix("!")) for glob in globs]
+def excluded_globs(exclude: Sequence[str] | None, root: Path) -> tuple[str, ...]:
+    return tuple(glob for text in exclude or [] for glob in globs_in(text.lstrip("! "), root))
 
 
 def sorted_paths(paths: Iterable[str]) -> list[str]:
@@ -68,9 +79,40 @@ def sorted_paths(paths: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def spellings(pattern: str, literal: bool = True) -> list[str]:
-    """A pattern with its accents composed and, as macOS writes them, decomposed."""
-    # In a class or before a repeat, one character cannot become two.
-    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
-        return [pattern]
-    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+def keep_paths(listing: Iterable[bytes], test: Callable[[str], bool]) -> Iterator[bytes]:
+    """A program's NUL-ended listing, less the paths that fail `test`."""
+    for block in record_blocks(listing):
+        if kept := "".join(f"{path}\0" for path in block.split("\0") if test(path)):
+            yield kept.encode(errors="surrogateescape")
+
+
+def inside_test(root: Path) -> Callable[[str], bool]:
+    """Tests whether a path below `root` stays in the allowed folders at every step."""
+
+    @cache
+    def folder_is_inside(folder: str) -> bool:
+        return not folder or is_inside(folder)
+
+    def is_inside(path: str) -> bool:
+        path = path.rstrip("/")
+        full = os.path.join(root, path)
+        leads_outside = os.path.islink(full) and not is_allowed(full)
+        return not leads_outside and folder_is_inside(path.rpartition("/")[0])
+
+    return is_inside
+
+
+def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
+    """Pass on a walk's output, but none of its closing warnings about paths outside."""
+    warn("Any link that leads outside the allowed folders was left out.")
+    warnings = CALL.get().warnings
+    earlier = len(warnings)
+    for chunk in output:
+        yield chunk
+        earlier = len(warnings)
+    is_inside, start = inside_test(root), f"Skipped {os.path.join(root, '')}"
+    for warning in list(warnings)[earlier:]:
+        # The path ends at one of the colons.
+        paths = accumulate(warning.removeprefix(start).split(": "), "{}: {}".format)
+        if not warning.startswith(start) or not all(map(is_inside, paths)):
+            del warnings[warning]

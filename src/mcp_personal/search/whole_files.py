@@ -1,26 +1,26 @@
 """Searching with a file's whole text as the unit."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from unicodedata import normalize
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.text import MAX_FIELD_CHARS, Result
 from mcp_personal.core.text_files import open_text, window
-from mcp_personal.search.files import MAX_TEXT_BYTES
-from mcp_personal.search.query import CLOSENESS_LEVELS, Closeness, FuzzyQuery
-from mcp_personal.search.ranking import Hit, rank_hits
+from mcp_personal.search.file_kinds import is_pdf_file
+from mcp_personal.search.query import Closeness, FuzzyQuery
+from mcp_personal.search.ranking import Hit
 
-DIGEST_CHARS = 200
+MAX_TEXT_BYTES = 10_000_000
+DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
 
 
 def whole_text(path: str) -> str | None:
-    """A file's text, unless it is binary, too big or unreadable."""
+    """A file's text, unless it is binary, a PDF, too big or unreadable."""
     CALL.get().check()
     try:
-        if not os.path.isfile(path):
+        if not os.path.isfile(path) or is_pdf_file(path):
             return None
         with open_text(path) as file:
             if "\0" in (text := file.read(4096)):
@@ -49,23 +49,14 @@ def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_C
     return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
 
 
-def matching_files(
-    root: Path, likely: Callable[[Closeness], list[str]], query: FuzzyQuery
+def whole_file_hits(
+    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
 ) -> Iterator[Hit]:
-    """Files whose whole text matches, best first. `likely` lists those to read for a fit."""
-
-    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
-        paths = likely(fit)
-        for done, path in enumerate(paths):
-            CALL.get().progress(done, len(paths), path)
-            text = whole_text(os.path.join(root, path))
-            if text is not None and (by_path := query.judge(path, fit)(text)) is not None:
-                yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
-
-    # Any long file holds a term's letters in order, so those that hold them closely go first.
-    gaps = any(term.kind == "fuzzy" for term in query.wanted)
-    fits = query.fits(*CLOSENESS_LEVELS) if gaps else query.fits("verbatim", "fuzzy")
-    return rank_hits(([partial(scan, fit)] for fit in fits), query)
+    for done, path in enumerate(paths):
+        CALL.get().progress(done, len(paths), path)
+        text = whole_text(os.path.join(root, path))
+        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
+            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
 
 
 def file_match(path: str, query: FuzzyQuery) -> Result:

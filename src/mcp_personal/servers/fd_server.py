@@ -3,38 +3,36 @@
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
 
-import os
-import re
 import sys
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from itertools import accumulate, islice
+from collections.abc import Sequence
+from itertools import islice
 from typing import Annotated
 
-from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.calls import CALL
 from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
 from mcp_personal.core.settings import SEARCH_DEADLINE
-from mcp_personal.core.text import Result, encode
+from mcp_personal.core.text import Result
 from mcp_personal.search.display import show_matches, show_tree
-from mcp_personal.search.fd import FD_FLAGS, FdListing, fzf_query, new_listing, wider_searches
-from mcp_personal.search.file_details import Detail, describe_path, size_and_age_flags
-from mcp_personal.search.flags import parse_flags
-from mcp_personal.search.query import around_match, plain_query
+from mcp_personal.search.fd import FdListing, folder_root, fzf_query, new_listing
+from mcp_personal.search.file_details import Detail, describe_path, size_and_age_filters
+from mcp_personal.search.hints import match_page
+from mcp_personal.search.names import listing_query_help, listing_text_matches, pattern_help
+from mcp_personal.search.patterns import absolute_path
+from mcp_personal.search.query import around_match, case_rule, plain_query
 from mcp_personal.search.ranking import best_paths, fzf_filter
-from mcp_personal.search.suggestions import no_name_matches
-from mcp_personal.search.tree import FolderTree
-from mcp_personal.search.walking import exclude_flags
-from mcp_personal.search.whole_files import matching_files
+from mcp_personal.search.tree import draw_tree
+from mcp_personal.search.walking import Walk, excluded_globs
 from mcp_personal.servers.search_parameters import (
     CaseSensitive,
     Exact,
     Exclude,
     Filter,
     Folder,
+    FollowLinks,
     Hidden,
+    IgnoreCase,
     Multiline,
 )
 from mcp_personal.system.common_options import new_server
@@ -52,9 +50,9 @@ server = new_server(
     "trusting an empty result, and pass next_offset as offset for more.",
 )
 
-Pattern = Annotated[str, "Glob or regex for the name; with a / in it, for the relative path."]
-FdFlags = Annotated[str, "fd flags, such as: --hidden --no-ignore -e py -d 2 -t d -L"]
-FileDetail = Annotated[Detail, "minimal: paths. standard: with size and date. full: and a preview."]
+Pattern = Annotated[str, "Glob or regex for the name; with a /, for the path."]
+FdFlags = Annotated[str, "fd flags, such as: -H -I -L -e py -d 2 -t d"]
+FileDetail = Annotated[Detail, "standard adds size and date; full, a preview."]
 
 
 @server.tool(
@@ -65,33 +63,27 @@ def search_files(
     path: Folder = ".",
     limit: Limit = 0,
     flags: FdFlags = "",
-    modified_within: Annotated[str, "Only files changed this recently: 24h, 7 days."] = "",
-    min_size: Annotated[str, "Only files at least this big: 10MB, 1.5 GiB."] = "",
+    modified_within: Annotated[str, "Such as 24h, 7 days."] = "",
+    min_size: Annotated[str, "Such as 10MB."] = "",
     exclude: Exclude = None,
     include_hidden: Hidden = False,
     detail_level: FileDetail = "minimal",
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    r"""List the files whose name fits a glob or regex, sorted by path.
-
-    Use it when you know the name's shape (*.py, test_*, \.ya?ml$, src/**/*.js) or want files by
-    size or age; "" lists all. A glob must fit the whole name, a regex any part. Case counts only
-    if the pattern has a capital. For a name you only half know, use filter_files.
+    r"""List files whose name fits a glob or regex (*.py, src/**/*.js, \.ya?ml$; "" for all), or
+    by size or age. For a half-known name, use filter_files.
     """
-    options = [
-        *parse_flags("flags", flags, FD_FLAGS),
-        *size_and_age_flags(min_size, modified_within),
-        *[("--hidden", "")] * include_hidden,
-    ]
-    listing = new_listing(path, confirm_root, pattern, options)
-    listing = listing.with_flags(*exclude_flags(exclude, listing.root))
-    if not (paths := listing.paths()):
-        typed, everything = re.sub(r"\\.|\[.*?\]", " ", pattern), replace(listing, pattern="")
-        wider = wider_searches(listing, "flags", FdListing.paths)
-        return no_name_matches(listing.root, typed, everything.paths, wider)
-    found = (describe_path(os.path.join(listing.root, p), detail_level) for p in paths[offset:])
-    return paged("matches", found, offset, limit)
+    root = folder_root(path, confirm_root)
+    listing = new_listing(root, pattern, "flags", flags)
+    filters = [*listing.filters, *size_and_age_filters(min_size, modified_within)]
+    filters += [f"--exclude={glob}" for glob in excluded_globs(exclude, root)]
+    walk = listing.walk._replace(hidden=listing.walk.hidden or include_hidden)
+    listing = listing._replace(walk=walk, filters=filters)
+    paths = listing.paths()
+    fields = {} if paths else pattern_help(listing)
+    found = (describe_path(absolute_path(root, p), detail_level) for p in paths[offset:])
+    return match_page(root, found, offset, limit, **fields)
 
 
 @server.tool(
@@ -102,42 +94,37 @@ def search_files(
     example="mainpy '' src",
     show=show_matches,
     deadline=SEARCH_DEADLINE,
+    text_defaults={"limit": 50},
 )
 def filter_files(
     filter: Filter,
     pattern: Pattern = "",
     path: Folder = ".",
-    first: Annotated[bool, "Return only the best match."] = False,
+    first: Annotated[bool, "Only the best match."] = False,
     limit: Limit = 0,
     fd_flags: FdFlags = "",
-    fzf_flags: Annotated[str, "fzf flags, such as: --exact -i +i --scheme=path --no-sort"] = "",
+    fzf_flags: Annotated[str, "fzf flags, such as: --exact -i"] = "",
     multiline: Multiline = False,
     detail_level: FileDetail = "minimal",
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    """Find files by a fuzzy query on their relative path, best first.
-
-    Use it when you know only part of a name: mainpy finds main.py, and "^src/ config !test"
-    combines terms. pattern first narrows the files as in search_files, which is the tool for an
-    exact glob or regex, and for a name that may be misspelt. With multiline, the query searches
-    the files' text too, and each match is the path followed by that text.
+    """Find files by a fuzzy query on their relative path, best first: mainpy finds main.py. For
+    an exact glob or regex, use search_files.
     """
-    query = fzf_query(filter, fzf_flags)
-    listing = new_listing(path, confirm_root, pattern, parse_flags("fd_flags", fd_flags, FD_FLAGS))
+    root, query = folder_root(path, confirm_root), fzf_query(filter, fzf_flags)
+    listing = new_listing(root, pattern, "fd_flags", fd_flags)
+    limit = 1 if first else limit
     if multiline:
-        paths = listing.paths()
-        best: Iterable[str] = (h.path for h in matching_files(listing.root, lambda _: paths, query))
-    else:
-        best = best_paths(listing.run(), query)
-    shown, rest = query if multiline else None, islice(best, offset, None)
-    found = (describe_path(os.path.join(listing.root, p), detail_level, shown) for p in rest)
-    result = paged("matches", found, offset, 1 if first else limit)
-    if result["matches"] or offset or multiline:
-        return result
-    wider = wider_searches(listing, "fd_flags", lambda wide: best_paths(wide.run(), query))
-    typed = " ".join(term.text for term in query.wanted)
-    return no_name_matches(listing.root, typed, listing.paths, wider)
+        files = islice(listing_text_matches(listing, query), offset, None)
+        found = (describe_path(absolute_path(root, p), detail_level, query) for p in files)
+        return match_page(root, found, offset, limit)
+    best = best_paths(listing.run(), query)
+    fields = {} if offset else listing_query_help(listing, query, best)
+    if CALL.get().as_text and best:
+        fields["total"] = len(best)
+    found = (describe_path(absolute_path(root, p), detail_level) for p in best[offset:])
+    return match_page(root, found, offset, limit, **fields)
 
 
 @server.tool("tree", "path", example="--depth 2", show=show_tree, deadline=SEARCH_DEADLINE)
@@ -147,31 +134,18 @@ def tree(
     include_hidden: Hidden = False,
     dirs_only: Annotated[bool, "Leave files out."] = False,
     confirm_root: ConfirmRoot = False,
+    follow_links: FollowLinks = False,
 ) -> Result:
-    """Draw a folder's layout, with counts of its folders and files down to depth.
-
-    Use it first in an unfamiliar project. In a big tree, the deepest and largest folders are
-    folded into counts: call again with one of them as path. To find a file, use search_files.
+    """Draw a folder's layout. Use it first in an unfamiliar project. To open a folder that is
+    folded into counts, pass it as path.
     """
-    kinds = ["directory"] if dirs_only else ["directory", "file"]
-    flags = [("--type", kind) for kind in kinds] + [("--path-separator", "/")]
-    flags += [("--max-depth", str(depth))] * bool(depth) + [("--hidden", "")] * include_hidden
-    listing = new_listing(path, confirm_root, "", flags)
-    layout = FolderTree.of(listing.paths())
-    folders, files = layout.counts[""]
-    result = {"tree": str(listing.root), "directories": folders, "files": files}
-    room = CALL.get().room(result) - 150  # For the warning below.
-    shown = layout.unfolded(room)
-    lines = list(layout.lines(shown))
-    fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
-    if fitting < len(lines):
-        lines[fitting:] = [f"... {len(lines) - fitting} more"]
-        result["truncated"] = True
-        warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
-    elif len(shown) < len(layout.names):
-        result["truncated"] = True
-        warn("Some folders are folded into counts. To see inside one, pass it as path.")
-    return result | {"tree": "\n".join([str(listing.root), *lines])}
+    listing = FdListing(
+        folder_root(path, confirm_root),
+        walk=Walk(hidden=include_hidden, follow_links=follow_links),
+        types=["directory"] if dirs_only else ["directory", "file"],
+        filters=[f"--max-depth={depth}"] if depth else [],
+    )
+    return draw_tree(listing)
 
 
 @server.tool(
@@ -189,15 +163,12 @@ def fuzzy_filter(
     case_sensitive: CaseSensitive = False,
     exact: Exact = False,
     offset: Offset = 0,
+    ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Filter and rank any list of strings by a fuzzy query, best first.
-
-    Use it on a list that you already have, such as branches, commands or table names. It reads
-    no files; for those, use filter_files.
-    """
+    """Rank a list that you already have by a fuzzy query. For files, use filter_files."""
     if len(items) > MAX_ITEMS:
         raise ToolError(f"items has over {MAX_ITEMS:,} entries. Filter it in parts.")
-    parsed = plain_query(query, case_sensitive, exact)
+    parsed = plain_query(query, case_rule(case_sensitive, ignore_case), exact)
     found = islice(fzf_filter(items, parsed), offset, None)
     return paged("matches", (around_match(item, parsed) for item in found), offset, limit)
 

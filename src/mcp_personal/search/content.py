@@ -1,0 +1,142 @@
+"""Fuzzy search of contents: the order of its hits, and what it says when none is close."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain
+from typing import Literal
+
+from mcp_personal.core.calls import warn
+from mcp_personal.core.text_repair import compose_accents
+from mcp_personal.search.file_kinds import MINIFIED_LINE_BYTES, is_generated_file
+from mcp_personal.search.hints import Advice, explain_missing_text
+from mcp_personal.search.lines import likely_files, line_scans, prefilter_regexes
+from mcp_personal.search.query import CLOSE_FITS, CLOSENESS_LEVELS, Closeness, FuzzyQuery
+from mcp_personal.search.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
+from mcp_personal.search.rg import SearchScope
+from mcp_personal.search.walking import sorted_paths
+from mcp_personal.search.whole_files import whole_file_hits, whole_text
+
+# Given a name and the lines that hold it, picks those that define it, best first.
+DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
+
+
+def ranked_lines(
+    scope: SearchScope, query: FuzzyQuery, find_definitions: DefinitionFinder
+) -> Iterator[RankedHit]:
+    """Definitions, then lines that match verbatim, then run together, then fuzzily."""
+    is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
+    definitions: list[Hit] = []
+
+    def pick_definitions(hits: Sequence[Hit]) -> Sequence[Hit]:
+        found = find_definitions(name, hits) if (name := query.lone_word()) else []
+        written = [hit for hit in found if not is_generated(hit.path)]
+        definitions.extend(written or [h for h in found if len(h.text) < MINIFIED_LINE_BYTES])
+        return definitions
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated(hit.path) and hit not in definitions
+
+    fits = query.fits("verbatim", "joined", "fuzzy")
+    scans = partial(line_scans, scope, query)
+    for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def ranked_files(
+    scope: SearchScope, query: FuzzyQuery, paths: Sequence[str] | None = None
+) -> Iterator[RankedHit]:
+    """Files whose whole text matches. `paths`, if given, are the only ones to read."""
+    if scope.named and whole_text(file := scope.absolute(scope.named[0])) is None:
+        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
+
+    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
+        likely = likely_files(scope, query, fit) if paths is None else paths
+        return whole_file_hits(scope.root, likely, query, fit)
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated_file(scope.absolute(hit.path))
+
+    # Any long file holds a term's letters in order, so those that hold them closely go first.
+    fits = query.fits(*CLOSENESS_LEVELS)
+    return close_then_fuzzy(query, fits, lambda fit: [partial(scan, fit)], comes_last)
+
+
+def close_then_fuzzy(
+    query: FuzzyQuery,
+    fits: Sequence[Closeness],
+    scans: Callable[[Closeness], Sequence[Scan]],
+    comes_last: Callable[[Hit], bool],
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[RankedHit]:
+    """Even a close hit that `comes_last` is ahead of the fuzzy ones, which are mostly chance."""
+    candidates = Candidates()
+    close = (scans(fit) for fit in fits if fit in CLOSE_FITS)
+    for hit in move_last(rank_hits(close, query, candidates, pick_first), comes_last):
+        yield RankedHit(hit, None)
+    loose = (scans(fit) for fit in fits if fit not in CLOSE_FITS)
+    for hit in move_last(rank_hits(loose, query, candidates), comes_last):
+        yield RankedHit(hit, "fuzzy" if is_scattered(hit, query) else None)
+
+
+def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
+    """Whether a hit of a loose pass is only fuzzy. `café` for `cafe` is found there, and is not."""
+    if not query.wanted:
+        return False
+    if hit.text.isascii() and hit.path.isascii():
+        return True
+    return query.as_substrings.text_test(hit.path, "fuzzy")(compose_accents(hit.text)) is None
+
+
+def move_last(hits: Iterable[Hit], comes_last: Callable[[Hit], bool]) -> Iterator[Hit]:
+    """Tests only as many hits as the reader takes, since a test may read a file."""
+    held = []
+    for hit in hits:
+        if comes_last(hit):
+            held.append(hit)
+        else:
+            yield hit
+    yield from held
+
+
+def explain_if_not_close(
+    hits: Iterator[RankedHit], unit: Literal["line", "file"], explain: Callable[[], None]
+) -> Iterator[RankedHit]:
+    """The same hits. If the best is only fuzzy, or there is none, `explain` adds its warnings."""
+    if (best := next(hits, None)) is None:
+        explain()
+        return hits
+    if best.label == "fuzzy":
+        way = ", or multiline=true if they are on different lines" if unit == "line" else ""
+        warn(
+            f"The words as typed stand nowhere in one {unit}, so these matches are only fuzzy. "
+            f"Try another spelling or fewer words{way}."
+        )
+        explain()
+    return chain([best], hits)
+
+
+def content_hits(
+    scope: SearchScope,
+    query: FuzzyQuery,
+    whole: bool,
+    advice: Advice,
+    find_definitions: DefinitionFinder = lambda name, hits: [],
+) -> Iterator[RankedHit]:
+    """The lines that match or, with `whole`, the files, in their final order."""
+    hits = ranked_files(scope, query) if whole else ranked_lines(scope, query, find_definitions)
+    close_files = partial(files_with_close_hit, query, whole)
+    explain = partial(explain_missing_text, scope, close_files, advice)
+    return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
+    """For each way to match, the first file. Scattered letters are no reason to name one."""
+    if scope.binary:  # rg prints no line of a binary file until it is named.
+        holding = scope.files_with(prefilter_regexes(query.lead, "joined"))
+        scope = replace(scope.only(sorted_paths(holding)), binary=True)
+    if whole and not scope.binary:
+        scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
+    else:
+        scans = [iter(scan(True)) for scan in line_scans(scope, query, "joined")]
+    return (hit.path for hits in scans if (hit := next(hits, None)))
