@@ -33,14 +33,16 @@ import threading
 import time
 from base64 import b64encode
 from bisect import bisect_right
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial, wraps
-from itertools import accumulate, chain, filterfalse, groupby, islice, takewhile
-from pathlib import Path
+from itertools import accumulate, chain, filterfalse, groupby, islice, pairwise, repeat, takewhile
+from operator import itemgetter
+from pathlib import Path, PurePath, PureWindowsPath
 from tempfile import TemporaryFile
 from types import NoneType, UnionType
 from typing import (
@@ -1097,26 +1099,30 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
 # === search/display.py ============================================================================
 # Matches and trees, drawn for a terminal.
 
-def show_matches(result: Result) -> str:
-    def lines(match: str | Result) -> Iterator[str]:
-        if isinstance(match, str):
-            yield match
-            return
-        place = [str(match[key]) for key in ("file", "member", "line") if key in match]
-        if "page_label" in match:
-            place[-1] = f"page {match['page_label']}"
-        facts = [str(match[key]) for key in ("count", "size", "modified") if key in match]
-        text = match.get("content") or match.get("match_text") or match.get("preview") or ""
-        yield from (f"    {line}" for line in match.get("before", []))
-        yield f"{':'.join(place)}: {'  '.join([*facts, text])}".rstrip().removesuffix(
-            ":" * (not text)
-        )
-        yield from (f"    {line}" for line in match.get("after", []))
+def terminal_lines(match: str | Result) -> Iterator[str]:
+    if isinstance(match, str):
+        yield match
+        return
+    place = [str(match[key]) for key in ("file", "member", "line") if key in match]
+    if "page_label" in match:
+        place[-1] = f"page {match['page_label']}"
+    parts = [str(match[key]) for key in ("count", "size", "modified") if key in match]
+    parts += [f"[{label}]" for label in ("definition", "fuzzy") if match.get(label)]
+    if match.get("enclosing"):
+        parts.append(f"[in {match['enclosing']}]")
+    if text := match.get("content") or match.get("match_text") or match.get("preview"):
+        parts.append(text.rstrip())
+    yield from (f"    {line}" for line in match.get("before", []))
+    yield f"{':'.join(place)}: {'  '.join(parts)}" if parts else ":".join(place)
+    yield from (f"    {line}" for line in match.get("after", []))
 
-    shown = [line for match in result.get("matches", []) for line in lines(match)]
+
+def show_matches(result: Result) -> str:
+    shown = [line for match in result.get("matches", []) for line in terminal_lines(match)]
     shown += [f"{name}: {' '.join(globs)}" for name, globs in result.get("types", {}).items()]
+    nothing = f"No matches in {result['searched']}." if "searched" in result else "No matches."
     hints = [f"Did you mean {path}?" for path in result.get("suggestions", [])]
-    return "\n".join(shown or ["No matches.", *hints])
+    return "\n".join([*(shown or [nothing]), *hints])
 
 
 def show_tree(result: Result) -> str:
@@ -1124,41 +1130,172 @@ def show_tree(result: Result) -> str:
 
 
 # === search/flags.py ==============================================================================
-# Pass-through flags, checked against an allow-list.
+# Reading a caller's pass-through flags against an allow-list.
 
 MAX_QUERY_CHARS = 1_000
 
 
-def parse_flags(parameter: str, text: str, allowed: str) -> list[tuple[str, str]]:
-    """Split flags as a shell would, into long names and values. `allowed` reads `-x --ex=, ...`."""
+class GivenFlags(NamedTuple):
+    """Long names and values, as given. Each program's module turns them into a typed value."""
+
+    pairs: Sequence[tuple[str, str]]
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.pairs)
+
+    def values(self, wanted: str) -> tuple[str, ...]:
+        return tuple(value for name, value in self.pairs if name == wanted)
+
+    def words(self, *names: str) -> tuple[str, ...]:
+        """These flags, as arguments that are passed on unchanged."""
+        chosen = (pair for pair in self.pairs if pair[0] in names)
+        return tuple(f"{name}={value}" if value else name for name, value in chosen)
+
+    def last_of(self, meanings: Mapping[str, T], default: T) -> T:
+        """Of flags that contradict each other, the last one holds."""
+        given = [meanings[name] for name, _ in self.pairs if name in meanings]
+        return given[-1] if given else default
+
+
+def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
+    """Split flags as a shell would. `allowed` reads `-x --ex, -y --with-value=, ...`."""
     entries = [entry.split() for entry in allowed.split(",")]
     names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
-    shorts = [e[0][1] + ":" * e[-1].endswith("=") for e in entries if re.fullmatch(r"-\w", e[0])]
+    letters = "".join(
+        entry[0][1] + (":" if entry[-1].endswith("=") else "")
+        for entry in entries
+        if re.fullmatch(r"-\w", entry[0])
+    )
     try:
         words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
-        flags, rest = getopt.getopt(words, "".join(shorts), [entry[-1][2:] for entry in entries])
+        flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
         typed = [word.partition("=")[0] for word in words]
         # getopt would take --files for --files-with-matches.
         if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
             raise ValueError(f"{rest[0]} is not an allowed flag")
     except (ValueError, getopt.GetoptError) as error:
         raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
-    return [(names[flag], value.removeprefix("=")) for flag, value in flags]
-
-
-def flag_words(flags: Iterable[tuple[str, str]]) -> list[str]:
-    return [f"{flag}={value}" if value else flag for flag, value in flags]
-
-
-def last_choice(flags: Sequence[tuple[str, str]], meanings: Mapping[str, T], default: T) -> T:
-    """Of flags that contradict each other, the last one holds."""
-    return next((meanings[flag] for flag, _ in reversed(flags) if flag in meanings), default)
+    return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
 
 
 def check_length(parameter: str, text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
     return text
+
+
+# === search/patterns.py ===========================================================================
+# Globs and regexes, from how people write them to how fd and rg read them.
+#
+# All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
+
+PatternStyle = Literal["glob", "regex", "text"]
+# A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
+BRACKETED_NAME = r"(?<![^/])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+
+
+def escape_regex(text: str) -> str:
+    """Unlike re.escape, this escapes nothing that rg refuses to see escaped."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+def spellings(pattern: str, literal: bool = True) -> list[str]:
+    """A pattern with its accents composed and, as macOS writes them, decomposed."""
+    # In a class or before a repeat, one character cannot become two.
+    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
+        return [pattern]
+    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+
+
+def is_glob(pattern: str) -> bool:
+    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
+    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+        return True
+    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
+        return False
+    return bool(re.search(r"[*?]", pattern))
+
+
+def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
+    """`app/[id]/*` may name a folder `[id]` or a folder `i`, so both are looked for."""
+    names = re.findall(BRACKETED_NAME, pattern)
+    if style == "text" or not names:
+        return [pattern]
+    escaped = r"[\g<0>]" if style == "glob" else r"\\\g<0>"
+    as_names = re.sub(BRACKETED_NAME, lambda name: re.sub(r"[][]", escaped, name[0]), pattern)
+    ranges = re.findall(r"(?=(\w)-(\w))", " ".join(names))
+    if any(first > last for first, last in ranges):  # `[user-id]` is no valid class.
+        return [as_names]
+    return [pattern, as_names]
+
+
+def globs_in(text: str, root: PurePath) -> list[str]:
+    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
+    check_length("A glob", text)
+    if isinstance(root, PureWindowsPath):
+        text = text.replace("\\", "/")
+    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
+    parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
+    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
+        parts = [text]
+    from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
+    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
+
+
+def glob_as_regex(glob: str) -> str:
+    """A regex for the whole of a relative path. A wildcard takes bytes that are not UTF-8 too."""
+    any_name = "(?-u:[^/])*"
+    wildcards = {"**/": f"(?:{any_name}/)*", "*": any_name, "**": any_name, "?": "[^/]"}
+    parts = []
+    open_braces = 0
+    for token in re.findall(r"(?s)(?<![^/{,])\*\*/|/\*\*\Z|\*\*|\[[!^]?.[^]]*\]|\\.|.", glob):
+        if token in wildcards:
+            parts.append(wildcards[token])
+        elif token == "/**":
+            parts.append("/(?s-u:.)*")
+        elif token[0] == "[":
+            members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
+            parts.append(f"[{re.sub('^!', '^', members)}]")
+        elif token == "{":
+            open_braces += 1
+            parts.append("(?:")
+        elif token == "}" and open_braces:
+            open_braces -= 1
+            parts.append(")")
+        elif token == "," and open_braces:
+            parts.append("|")
+        else:
+            parts.append(escape_regex(token[-1]))
+    return f"^{''.join(parts)}$"
+
+
+def native_regex(regex: str, root: PurePath) -> str:
+    """A regex on paths, with each `/` as the separator that fd sees."""
+    if not isinstance(root, PureWindowsPath):
+        return regex
+    return re.sub(r"\\.|/", lambda token: r"\\" if token[0][-1] == "/" else token[0], regex)
+
+
+def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
+    """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
+    folder = root.as_posix().rstrip("/") + "/"
+    pattern = pattern.removeprefix(folder).removeprefix("./")
+    if style == "glob":
+        anywhere, body = "", glob_as_regex(pattern.lstrip("/"))[1:]
+    else:
+        regex = escape_regex(pattern) if style == "text" else pattern
+        anywhere = {"^": "", "/": "(?:.*/)?"}.get(regex[:1], ".*")
+        body = re.sub(r"^/|(^|[(|])\^", r"\1", regex)
+    # The root is passed over by its depth, since a capital in it would switch smart case.
+    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}{anywhere}(?:{body})", root)
+
+
+def absolute_path(root: PurePath, relative_path: str) -> str:
+    """Relative paths have `/` on every system, and results have the system's own separator."""
+    if isinstance(root, PureWindowsPath):
+        return str(root / relative_path)
+    return os.path.join(root, relative_path.rstrip("/"))
 
 
 # === core/text_files.py ===========================================================================
@@ -1177,7 +1314,8 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
         return text
     width = size - 6
     first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
-    return "..." * (first > 0) + text[first : first + width] + "..." * (first + width < len(text))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
 
 
 # === core/text_repair.py ==========================================================================
@@ -1534,9 +1672,12 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
 CaseRule = Literal["smart", "ignore", "respect"]
-# How closely a term must fit: as typed, with short gaps and any accents, or as fzf allows.
-Closeness = Literal["verbatim", "near", "fuzzy"]
-CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "near", "fuzzy")
+# How closely a term must fit: as typed; run together, as `mutexlock` is for `mutex_lock`; with
+# short gaps and any accents; or as fzf allows. Each takes in those before it.
+Closeness = Literal["verbatim", "joined", "near", "fuzzy"]
+CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "joined", "near", "fuzzy")
+CLOSE_FITS = ("verbatim", "joined")
+WORD_SEPARATORS = "-_. "
 
 # A quoted phrase, or else a run of anything but unescaped space.
 QUERY_TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
@@ -1558,23 +1699,33 @@ class Term:
     def syntax(self) -> str:
         text = self.text.replace(" ", r"\ ")
         if self.kind in FZF_SYNTAX:
-            return "!" * self.negated + FZF_SYNTAX[self.kind].format(text)
-        # A quote makes a term exact, but a negated one fuzzy. fzf drops the `$` after it.
-        quoted = (self.kind == "fuzzy") == self.negated
-        return "!" * self.negated + (f"'{text}$" if quoted else text)
+            text = FZF_SYNTAX[self.kind].format(text)
+        elif self.negated and self.kind == "fuzzy":
+            text = f"'{text}$"  # A quote makes a negated term fuzzy. fzf drops the `$` after one.
+        elif not self.negated and self.kind != "fuzzy":
+            text = f"'{text}$"
+        return f"!{text}" if self.negated else text
 
     def letters(self, fit: Closeness) -> list[str]:
         """For each character of the term, the characters that may stand for it."""
         text = self.text if self.cased else lower_like_fzf(self.text)
-        folds = self.folds and fit != "verbatim"
+        folds = self.folds and fit not in CLOSE_FITS
         accents = accent_table(require_program("fzf")) if folds else {}
         if set(lower_like_fzf(text)) & set("".join(accents.values())):
             accents = {}  # An accent in the term makes accents count.
         forms = [char + accents.get(char, "") for char in text]
         if self.cased:
             return forms
-        odd = "" if fit == "verbatim" else ODD_CAPITALS
+        odd = "" if fit in CLOSE_FITS else ODD_CAPITALS
         return [f + "".join(c for c in f.upper() + odd if lower_like_fzf(c) in f) for f in forms]
+
+    def joining_gaps(self) -> list[str]:
+        """A regex for what may stand before each later character, if the term is run together."""
+        gaps = []
+        for pair in pairwise(self.text):
+            joins = self.kind == "fuzzy" and not set(pair) & set(WORD_SEPARATORS)
+            gaps.append(f"[{WORD_SEPARATORS}]*" if joins else "")
+        return gaps
 
     def compile(self, fit: Closeness) -> re.Pattern[str]:
         """A regex that never backtracks, with the matched part as group 1."""
@@ -1582,8 +1733,13 @@ class Term:
         if self.kind == "fuzzy" and fit == "fuzzy":
             body = "".join(f"[^{letters}]*+[{letters}]" for letters in rest)
             return re.compile(rf"\A[^{first}]*+([{first}]{body})")
-        gap = r"[^{}\n]{{0,8}}+" if self.kind == "fuzzy" and fit == "near" else ""
-        body = "".join(f"{gap.format(letters)}[{letters}]" for letters in rest)
+        if fit == "joined":
+            gaps = [f"{gap}+" if gap else "" for gap in self.joining_gaps()]
+        elif fit == "near" and self.kind == "fuzzy":
+            gaps = [rf"[^{letters}\n]{{0,8}}+" for letters in rest]
+        else:
+            gaps = [""] * len(rest)
+        body = "".join(f"{gap}[{letters}]" for gap, letters in zip(gaps, rest, strict=True))
         start = r"\A" if self.text[0].isspace() else r"\A\s*+"
         end = r"\Z" if self.text[-1].isspace() else r"\s*+\Z"
         before, after = {
@@ -1612,6 +1768,7 @@ class FuzzyQuery:
     content_only: bool = False
     inverted: bool = False
     fzf_flags: Sequence[str] = ()
+    last_first: bool = False  # Among equals.
 
     @cached_property
     def needed(self) -> list[TermGroup]:
@@ -1619,13 +1776,38 @@ class FuzzyQuery:
         groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
         return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
 
+    @property
+    def lead(self) -> TermGroup:
+        """The group that rg looks for. With none, every line is tried."""
+        return self.needed[0] if self.needed else ()
+
     @cached_property
     def wanted(self) -> list[Term]:
         return [t for group in self.groups for t in group if not (t.negated or self.inverted)]
 
+    @cached_property
+    def as_substrings(self) -> "FuzzyQuery":
+        """The same query, in which no wanted term may have gaps."""
+
+        def without_gaps(term: Term) -> Term:
+            is_loose = term.kind == "fuzzy" and not term.negated
+            return replace(term, kind="exact") if is_loose else term
+
+        return replace(self, groups=tuple(tuple(map(without_gaps, g)) for g in self.groups))
+
+    def lone_word(self) -> str | None:
+        """The text of a query that is one term with no anchor."""
+        if len(self.wanted) == 1 and self.wanted[0].kind not in ("prefix", "suffix", "equal"):
+            return self.wanted[0].text
+        return None
+
     def fits(self, *fits: Closeness) -> Sequence[Closeness]:
-        """The passes to make. With nothing to look for, there is only one way to match."""
-        return fits if self.wanted else ["fuzzy"]
+        """Of these passes, the ones that can find something new."""
+        if not self.wanted:
+            return ["fuzzy"]
+        if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
+            return fits
+        return [fit for fit in fits if fit not in ("joined", "near")]
 
     def on_path(self, term: Term, path: str, fit: Closeness) -> bool:
         """A path matches as it is, and with the colon that ends it in `path:line`."""
@@ -1640,7 +1822,7 @@ class FuzzyQuery:
             all(t.negated and self.on_path(t, path, "fuzzy") for t in g) for g in self.groups
         )
 
-    def judge(self, path: str, fit: Closeness) -> TextTest:
+    def text_test(self, path: str, fit: Closeness) -> TextTest:
         """A test for texts in `path`: None for no match, else how many groups need the path."""
         checks = []
         for group in self.groups:
@@ -1648,11 +1830,11 @@ class FuzzyQuery:
             tests = [(t.finder(fit), t.negated) for t in group if not (t.negated and t in in_path)]
             checks.append((tests, not all(term.negated for term in in_path)))
 
-        def judged(text: str) -> int | None:
+        def groups_met_by_path(text: str) -> int | None:
             by_path = 0
             for tests, path_serves in checks:
                 for find, negated in tests:
-                    if (find(text) is None) == negated:
+                    if find(text) is None if negated else find(text):
                         break
                 else:
                     if not path_serves:
@@ -1660,7 +1842,11 @@ class FuzzyQuery:
                     by_path += 1
             return by_path
 
-        return (lambda text: 0 if judged(text) is None else None) if self.inverted else judged
+        if self.inverted:
+            return lambda text: 0 if groups_met_by_path(text) is None else None
+        return groups_met_by_path
+
+    judge = text_test
 
     def spans(
         self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
@@ -1713,17 +1899,18 @@ def parse_fuzzy_query(
     source = " ".join(compose_accents(check_length("The query", source)).splitlines())
     whole = plain == "equal"
     groups: list[list[Term]] = []
-    joined = after_bar = False
+    joins_group = is_bar = False
     for token in [source.strip()] if whole else QUERY_TOKEN.findall(source):
-        after_bar = token == "|" and bool(groups) and not after_bar
+        is_bar = token == "|" and bool(groups) and not is_bar
         text, kind, negated = (token, plain, False) if whole else parse_term(token, plain)
-        if after_bar:
-            joined = True
+        if is_bar:
+            joins_group = True
         elif text:
             cased = case == "respect" or (case == "smart" and text != lower_like_fzf(text))
-            groups += [] if joined else [[]]
+            if not joins_group:
+                groups.append([])
             groups[-1].append(Term(text, kind, negated, cased, folds))
-            joined = False
+            joins_group = False
     if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
         warn(
             f"A filter is no regex or glob, so it was taken as text. Try: {regex_as_query(source)}"
@@ -1733,10 +1920,16 @@ def parse_fuzzy_query(
     return FuzzyQuery(tuple(map(tuple, groups)), case)
 
 
-def plain_query(source: str, case_sensitive: bool, exact: bool) -> FuzzyQuery:
-    return parse_fuzzy_query(
-        source, "exact" if exact else "fuzzy", "respect" if case_sensitive else "smart"
-    )
+def case_rule(case_sensitive: bool, ignore_case: bool, default: CaseRule = "smart") -> CaseRule:
+    if case_sensitive and ignore_case:
+        raise ToolError("case_sensitive and ignore_case contradict each other. Set only one.")
+    if case_sensitive:
+        return "respect"
+    return "ignore" if ignore_case else default
+
+
+def plain_query(source: str, case: CaseRule, exact: bool) -> FuzzyQuery:
+    return parse_fuzzy_query(source, "exact" if exact else "fuzzy", case)
 
 
 def regex_as_query(regex: str) -> str:
@@ -1826,7 +2019,7 @@ def cache_folder() -> Path:
 
 
 # === search/walking.py ============================================================================
-# What fd and rg are asked to walk and to skip.
+# What fd's and rg's walks share: where they start, what they skip, and where they may not go.
 
 MAX_PATHS = 2_000_000
 SKIPPED_FOLDERS = (
@@ -1840,6 +2033,39 @@ SKIPPED_FOLDERS = (
 )
 
 
+class Walk(NamedTuple):
+    """What a walk takes in that it would skip by default."""
+
+    hidden: bool = False
+    no_ignore: bool = False
+    follow_links: bool = False
+
+    def words(self, root: Path, exclude: str) -> list[str]:
+        """Arguments for fd or rg. `exclude` is the start of their flag that skips a glob."""
+        words = ["--hidden", "--follow"] if self.follow_links else ["--hidden"]
+        globs = [".git"]
+        if self.no_ignore:
+            words.append("--no-ignore")
+        elif is_in_skipped_folder(root):
+            words.append("--no-ignore-vcs")  # A virtual environment's .gitignore hides all of it.
+        else:
+            globs += [f"{folder}/" for folder in SKIPPED_FOLDERS]
+        if not self.hidden:
+            globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
+        return words + [exclude + glob for glob in globs]
+
+    def may_leave_folders(self) -> bool:
+        return self.follow_links and bool(allowed_folders())
+
+
+DEFAULT_WALK = Walk()
+
+
+def is_in_skipped_folder(root: Path) -> bool:
+    folders = takewhile(lambda folder: not os.path.exists(folder / ".git"), [root, *root.parents])
+    return any(folder.name in SKIPPED_FOLDERS for folder in folders)
+
+
 def search_root(path: str, confirm_root: bool) -> Path:
     root = existing_path(path)
     guard_root(root, confirm_root)
@@ -1850,32 +2076,8 @@ def search_root(path: str, confirm_root: bool) -> Path:
     return root
 
 
-def walk_flags(root: Path, hidden: bool, no_ignore: bool, exclude: str) -> list[str]:
-    """What fd and rg skip alike. `exclude` is the start of their flag that skips a glob."""
-    outside_repository = takewhile(lambda f: not os.path.exists(f / ".git"), [root, *root.parents])
-    inside = any(folder.name in SKIPPED_FOLDERS for folder in outside_repository)
-    # A virtual environment ignores itself, with a .gitignore of its own.
-    flags = ["--no-ignore"] if no_ignore else ["--no-ignore-vcs"] if inside else []
-    globs = [".git", *(f"{folder}/" for folder in SKIPPED_FOLDERS if not flags)]
-    # Hidden files are left out by a glob, which no `!.name` rule in an ignore file can undo.
-    return [*flags, "--hidden", *(exclude + glob for glob in globs + [".*"] * (not hidden))]
-
-
-def globs_in(text: str, root: Path) -> list[str]:
-    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
-    text = re.sub(
-        r"\(([^()]*\|[^()]*)\)", lambda either: f"{{{either[1].replace('|', ',')}}}", text
-    )
-    parts = re.split(r"[,|](?![^{\[]*[}\]])", check_length("A glob", text))
-    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
-        parts = [text]
-    from_root = re.compile(rf"^(!?)(?:\.|{re.escape(str(root))})/")
-    return [from_root.sub(r"\1/", glob) for part in parts if (glob := part.strip().rstrip("$"))]
-
-
-def exclude_flags(exclude: Sequence[str] | None, root: Path) -> list[tuple[str, str]]:
-    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
-    return [("--exclude", glob.removeprefix("!")) for glob in globs]
+def excluded_globs(exclude: Sequence[str] | None, root: Path) -> tuple[str, ...]:
+    return tuple(glob for text in exclude or [] for glob in globs_in(text.lstrip("! "), root))
 
 
 def sorted_paths(paths: Iterable[str]) -> list[str]:
@@ -1885,16 +2087,47 @@ def sorted_paths(paths: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
-def spellings(pattern: str, literal: bool = True) -> list[str]:
-    """A pattern with its accents composed and, as macOS writes them, decomposed."""
-    # In a class or before a repeat, one character cannot become two.
-    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
-        return [pattern]
-    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+def keep_paths(listing: Iterable[bytes], test: Callable[[str], bool]) -> Iterator[bytes]:
+    """A program's NUL-ended listing, less the paths that fail `test`."""
+    for block in record_blocks(listing):
+        if kept := "".join(f"{path}\0" for path in block.split("\0") if test(path)):
+            yield kept.encode(errors="surrogateescape")
+
+
+def inside_test(root: Path) -> Callable[[str], bool]:
+    """Tests whether a path below `root` stays in the allowed folders at every step."""
+
+    @cache
+    def folder_is_inside(folder: str) -> bool:
+        return not folder or is_inside(folder)
+
+    def is_inside(path: str) -> bool:
+        path = path.rstrip("/")
+        full = os.path.join(root, path)
+        leads_outside = os.path.islink(full) and not is_allowed(full)
+        return not leads_outside and folder_is_inside(path.rpartition("/")[0])
+
+    return is_inside
+
+
+def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
+    """Pass on a walk's output, but none of its closing warnings about paths outside."""
+    warn("Any link that leads outside the allowed folders was left out.")
+    warnings = CALL.get().warnings
+    earlier = len(warnings)
+    for chunk in output:
+        yield chunk
+        earlier = len(warnings)
+    is_inside, start = inside_test(root), f"Skipped {os.path.join(root, '')}"
+    for warning in list(warnings)[earlier:]:
+        # The path ends at one of the colons.
+        paths = accumulate(warning.removeprefix(start).split(": "), "{}: {}".format)
+        if not warning.startswith(start) or not all(map(is_inside, paths)):
+            del warnings[warning]
 
 
 # === search/fd.py =================================================================================
-# Listing files with fd.
+# Listing files with fd: its flags as a typed value, and the one place where it is run.
 
 FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
     -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
@@ -1902,7 +2135,15 @@ FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -
     -S --size=, --changed-within=, --changed-before=, --one-file-system"""
 FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
     --scheme=, --tiebreak=, +s --no-sort, --tac"""
-PATTERN_STYLES = ("--glob", "--regex", "--fixed-strings")
+FD = ("--print0", "--show-errors", "--strip-cwd-prefix", "--path-separator=/")
+PASSED_TO_FD = """--no-ignore-vcs --case-sensitive --ignore-case --max-depth --min-depth
+    --exact-depth --extension --exclude --size --changed-within --changed-before
+    --one-file-system"""
+PATTERN_STYLES: dict[str, PatternStyle | None] = {
+    "--glob": "glob",
+    "--regex": "regex",
+    "--fixed-strings": "text",
+}
 FZF_CASES: dict[str, CaseRule] = {
     "--ignore-case": "ignore",
     "--no-ignore-case": "respect",
@@ -1910,130 +2151,165 @@ FZF_CASES: dict[str, CaseRule] = {
 }
 
 
-@dataclass(frozen=True)
-class FdListing:
-    """What to ask fd for."""
+class FdListing(NamedTuple):
+    """What to ask fd for. Paths are relative to `root`, with `/` on every system."""
 
     root: Path
     pattern: str = ""
-    flags: Sequence[tuple[str, str]] = ()
-
-    def with_flags(self, *flags: tuple[str, str]) -> "FdListing":
-        return replace(self, flags=[*self.flags, *flags])
+    walk: Walk = DEFAULT_WALK
+    style: PatternStyle | None = None  # None: whichever the pattern looks like.
+    full_path: bool = False
+    types: Sequence[str] = ("file",)
+    filters: Sequence[str] = ()  # Other arguments for fd.
 
     def paths(self) -> list[str]:
-        """Sorted, and relative to the root. A folder's path ends with a separator."""
+        """Sorted. From fd 8.4 on, a folder's path ends with a slash."""
         return sorted_paths(split_records(self.run()))
 
     def run(self) -> Iterator[bytes]:
-        """What fd prints. A list of globs, or an accent, takes it more than one walk."""
-        style = last_choice(self.flags, {style: style for style in PATTERN_STYLES}, "")
-        patterns = [self.pattern]
-        if not style and is_glob(self.pattern):
-            style, patterns = "--glob", globs_in(self.pattern, self.root)
-        walk = self.walk_words()
+        """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
+        options = [*FD, *self.filters, *(f"--type={kind}" for kind in self.types)]
+        options += self.walk.words(self.root, "--exclude=")
         runs = [
-            program_output("fd", walk + self.pattern_words(text, style), self.root)
-            for pattern in patterns
-            for text in spellings(pattern, literal=style == "--fixed-strings")
+            program_output("fd", [*dict.fromkeys(options), *words], self.root)
+            for words in self.pattern_arguments()
         ]
+        meets_links = self.walk.follow_links or {"l", "symlink"} & set(self.types)
+        if meets_links and allowed_folders():
+            is_inside = inside_test(self.root)
+            runs = [keep_paths(hide_outside_problems(r, self.root), is_inside) for r in runs]
         if len(runs) == 1:
             return runs[0]
-        return (os.fsencode(f"{path}\0") for path in set(sorted_paths(split_records(chain(*runs)))))
+        paths = set(sorted_paths(split_records(chain(*runs))))
+        return (os.fsencode(f"{path}\0") for path in paths)
 
-    def walk_words(self) -> list[str]:
-        given = dict(self.flags)
-        hidden = bool(given.keys() & {"--hidden", "--unrestricted"})
-        no_ignore = bool(given.keys() & {"--no-ignore", "--unrestricted"})
-        handled = {"--hidden", "--no-ignore", "--unrestricted", "--full-path", *PATTERN_STYLES}
-        words = flag_words(flag for flag in self.flags if flag[0] not in handled)
-        words += [] if "--type" in given else ["--type=file"]
-        words += walk_flags(self.root, hidden, no_ignore, "--exclude=")
-        return ["--print0", "--show-errors", "--strip-cwd-prefix", *dict.fromkeys(words)]
-
-    def pattern_words(self, pattern: str, style: str) -> list[str]:
-        """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
-        if style == "--fixed-strings":
-            pattern = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", pattern)
-        mode = ["--glob"] if style == "--glob" else []
-        if "--full-path" in dict(self.flags) and (not mode or pattern.startswith(("/", "**"))):
-            return [*mode, "--full-path", "--", pattern]
-        if "/" not in pattern:
-            return [*mode, "--", pattern]
-        pattern = pattern.removeprefix(os.path.join(self.root, "")).removeprefix("./")
-        depth = len(self.root.parts)
-        if mode:
-            return [*mode, "--full-path", "--", "/" + "*/" * (depth - 1) + pattern.lstrip("/")]
-        anywhere = "" if pattern[:1] == "^" else "(?:.*/)?" if pattern[:1] == "/" else ".*"
-        body = re.sub(r"^/|(^|[(|])\^", r"\1", pattern)
-        return ["--full-path", "--", f"^(?-u:[^/]*/){{{depth}}}{anywhere}(?:{body})"]
+    def pattern_arguments(self) -> list[list[str]]:
+        if self.style is None and is_glob(self.pattern):
+            style: PatternStyle = "glob"
+            patterns = globs_in(self.pattern, self.root)
+        else:
+            style = self.style or "regex"
+            patterns = bracket_readings(self.pattern, style)
+        return [
+            fd_pattern(text, style, self.root, self.full_path)
+            for pattern in patterns
+            for text in spellings(pattern, literal=style == "text")
+        ]
 
 
-def is_glob(pattern: str) -> bool:
-    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
-    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
-        return True
-    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
-        return False
-    return bool(re.search(r"[*?]", pattern))
+def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: bool) -> list[str]:
+    """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
+    regex = escape_regex(pattern) if style == "text" else pattern
+    if full_path and style != "glob":
+        return ["--full-path", "--", native_regex(regex, root)]
+    if full_path and pattern.startswith(("/", "**")):
+        return ["--full-path", "--glob", "--", pattern]
+    if "/" in pattern:
+        return ["--full-path", "--", full_path_regex(pattern, style, root)]
+    return ["--glob", "--", pattern] if style == "glob" else ["--", regex]
 
 
-def new_listing(
-    path: str, confirm_root: bool, pattern: str, flags: Sequence[tuple[str, str]]
-) -> FdListing:
+def folder_root(path: str, confirm_root: bool) -> Path:
     root = search_root(path, confirm_root)
     if not root.is_dir():
         raise ToolError(f"{root} is a file. Give a folder as path, such as {root.parent}.")
-    return FdListing(root, check_length("pattern", pattern), flags)
+    return root
 
 
-def wider_searches(
-    listing: FdListing, parameter: str, search: Callable[[FdListing], Iterable[str]]
-) -> dict[str, Callable[[], Iterable[str]]]:
-    """The ways to see more than `listing` does, each under the advice that leads to it."""
-    causes = {
-        "--hidden": "is hidden",
-        "--no-ignore": "is ignored",
-        "--hidden --no-ignore": "is hidden and ignored",
-        "--follow": "is behind a link",
-        "--type directory": "is a folder",
-    }
-    if re.search(r"[*?+$(\[{]", listing.pattern):
-        causes["--fixed-strings"] = "only if the pattern is plain text"
-    if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
-        causes["--regex"] = "only if the pattern is a regex"
-    return {
-        f'{cause}. To include it, add {parameter}="{flags}".': partial(
-            search, listing.with_flags(*parse_flags(parameter, flags, FD_FLAGS))
-        )
-        for flags, cause in causes.items()
-    }
+def new_listing(root: Path, pattern: str, parameter: str, flags: str) -> FdListing:
+    """A listing with the caller's `flags`, which came as `parameter`."""
+    given = parse_flags(parameter, flags, FD_FLAGS)
+    return FdListing(
+        root,
+        check_length("pattern", pattern),
+        walk=Walk(
+            hidden=given.has("--hidden", "--unrestricted"),
+            no_ignore=given.has("--no-ignore", "--unrestricted"),
+            follow_links=given.has("--follow"),
+        ),
+        style=given.last_of(PATTERN_STYLES, None),
+        full_path=given.has("--full-path"),
+        types=given.values("--type") or ("file",),
+        filters=given.words(*PASSED_TO_FD.split()),
+    )
 
 
 def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
-    flags = parse_flags("fzf_flags", fzf_flags, FZF_FLAGS)
-    given = dict(flags)
-    case: CaseRule = last_choice(flags, FZF_CASES, "smart")
-    plain: TermKind = "exact" if "--exact" in given else "fuzzy"
-    query = parse_fuzzy_query(source, plain, case, folds="--literal" not in given)
-    passed = flag_words(flag for flag in flags if flag[0] not in ("--exact", *FZF_CASES))
-    return replace(query, fzf_flags=passed)
+    given = parse_flags("fzf_flags", fzf_flags, FZF_FLAGS)
+    plain: TermKind = "exact" if given.has("--exact") else "fuzzy"
+    case: CaseRule = given.last_of(FZF_CASES, "smart")
+    query = parse_fuzzy_query(source, plain, case, folds=not given.has("--literal"))
+    passed = given.words("--literal", "--algo", "--scheme", "--tiebreak", "--no-sort")
+    return replace(query, fzf_flags=passed, last_first=given.has("--tac"))
 
 
-# === search/files.py ==============================================================================
-# Facts about the files that a search meets.
+# === search/file_kinds.py =========================================================================
+# Telling tests, generated code, documents and binaries from ordinary source.
 
-MAX_TEXT_BYTES = 10_000_000
+HEAD_BYTES = 8_192
+MINIFIED_LINE_BYTES = 500  # On average.
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
+TEST_PATH = (
+    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
+    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
+    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
+)
+GENERATED_NAME = (
+    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
+    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
+)
+# A comment that says so of its own file, unlike a generator's source, which only prints one.
+GENERATED_NOTICE = (
+    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
+    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
+    rb"|<auto-generated|generated by the protocol buffer compiler)"
+)
+PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
+# Their text is packed, so that rg cannot see it.
+DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".epub")
 
 
-def file_facts(path: str) -> Result:
+def file_head(path: str) -> bytes:
+    """How a file begins. What cannot be read is left for the search itself to report."""
     try:
-        status = os.stat(path)
-    except OSError as error:
-        warn(f"Cannot read the size and date of {path}: {error.strerror}")
-        return {"size": None, "modified": None}
-    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
-    return {"size": status.st_size, "modified": modified}
+        with open(path, "rb", buffering=0) as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def is_test_file(relative_path: str) -> bool:
+    return re.search(TEST_PATH, relative_path) is not None
+
+
+def is_generated_file(path: str) -> bool:
+    """Whether a program wrote or minified a file, going by its name and its first lines."""
+    if re.search(GENERATED_NAME, path):
+        return True
+    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
+        return False
+    head = file_head(path)
+    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
+    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
+
+
+def is_binary_file(path: str) -> bool:
+    head = file_head(path)
+    return b"\0" in head and not head.startswith(UTF16_MARKS)
+
+
+def is_pdf_file(path: str) -> bool:
+    """A PDF need not hold a NUL byte, and then rg takes it for text."""
+    ending = os.path.splitext(path)[1].lower()
+    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+
+
+def has_cr_line_ends(path: str) -> bool:
+    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
+    head = file_head(path).rstrip()
+    return b"\r" in head and b"\n" not in head and b"\0" not in head
 
 
 # === search/ranking.py ============================================================================
@@ -2049,8 +2325,13 @@ class Hit(NamedTuple):
 
     by_path: int
     path: str
-    line: int
+    line: int  # 0 for a whole file.
     text: str
+
+
+class RankedHit(NamedTuple):
+    hit: Hit
+    label: Literal["definition", "fuzzy"] | None
 
 
 Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
@@ -2059,12 +2340,12 @@ Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeata
 def fzf_words(query: FuzzyQuery) -> list[str]:
     syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
     case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    return [*case, *(flag for flag in query.fzf_flags if flag != "--tac"), f"--filter={syntax}"]
+    return [*case, *query.fzf_flags, f"--filter={syntax}"]
 
 
 def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     """The items that match, best first."""
-    items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
+    items = items[::-1] if query.last_first else items  # fzf's own --tac undoes --no-sort.
     feed = "\0".join(items)
     originals = defaultdict(list)  # By the spelling that fzf is given.
     if not feed.isascii():
@@ -2075,21 +2356,19 @@ def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     return (originals[text].pop() if originals.get(text) else text for text in found)
 
 
-def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> Iterator[str]:
+def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
     """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
     cull the listing first leaves little to split and sort."""
 
-    def culled(block: str) -> Iterable[str]:
+    def cull(block: str) -> Iterable[str]:
         if block.startswith("./"):  # As rg lists them.
             block = block[2:].replace("\0./", "\0")
-        return (
-            run_fzf(block, fzf_words(query))
-            if compose_accents(block) == block
-            else block.split("\0")
-        )
+        if compose_accents(block) != block:  # fzf would not give these names back as they are.
+            return block.split("\0")
+        return run_fzf(block, fzf_words(query))
 
-    paths = sorted_paths(chain.from_iterable(map(culled, record_blocks(listing, size=CULL_BYTES))))
-    return fzf_filter(paths, query)
+    paths = sorted_paths(chain.from_iterable(map(cull, record_blocks(listing, size=CULL_BYTES))))
+    return list(fzf_filter(paths, query))
 
 
 def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
@@ -2099,9 +2378,8 @@ def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
         tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
         for group in query.needed
     ]
-    scoring = FuzzyQuery(
-        tuple(groups), query.case, fzf_flags=["--tiebreak=index", *query.fzf_flags]
-    )
+    flags = ["--tiebreak=index", *query.fzf_flags]
+    scoring = replace(query, groups=tuple(groups), fzf_flags=flags)
     for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
         tier = list(found)
         texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
@@ -2122,7 +2400,7 @@ class Candidates:
     chars: int = MAX_CANDIDATE_CHARS
     full: bool = False
 
-    def fitting(self, hits: Iterable[Hit]) -> list[Hit]:
+    def new_hits_that_fit(self, hits: Iterable[Hit]) -> list[Hit]:
         kept: list[Hit] = []
         chars = self.chars
         for hit in hits:
@@ -2137,10 +2415,12 @@ class Candidates:
     def admit(self, scan: Scan) -> list[Hit]:
         if self.full:
             return []
-        hits = self.fitting(scan(False))
+        hits = self.new_hits_that_fit(scan(False))
         if self.full:
             hits.clear()
-            hits = self.fitting(scan(True))  # So that every page is cut from the same hits.
+            hits = self.new_hits_that_fit(
+                scan(True)
+            )  # So that every page is cut from the same hits.
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
@@ -2150,15 +2430,25 @@ class Candidates:
         return hits
 
 
-def rank_hits(passes: Iterable[Sequence[Scan]], query: FuzzyQuery) -> Iterator[Hit]:
+def rank_hits(
+    passes: Iterable[Sequence[Scan]],
+    query: FuzzyQuery,
+    candidates: Candidates | None = None,
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[Hit]:
     """Hits in their final order. A scan runs only if the reader gets that far.
 
     Each pass is looser than the one before. Within a pass, the first scan must find every
-    hit that owes nothing to its path.
+    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
+    that lead all others.
     """
-    candidates = Candidates()
+    candidates = candidates or Candidates()
     for first, *others in passes:
         hits = candidates.admit(first)
+        if pick_first and (leading := pick_first(hits)):
+            yield from leading
+            hits = list(filterfalse(set(leading).__contains__, hits))
+        pick_first = None
         yield from best_first((hit for hit in hits if not hit.by_path), query)
         hits = [hit for hit in hits if hit.by_path]
         yield from best_first(chain(hits, *map(candidates.admit, others)), query)
@@ -2167,14 +2457,15 @@ def rank_hits(passes: Iterable[Sequence[Scan]], query: FuzzyQuery) -> Iterator[H
 # === search/whole_files.py ========================================================================
 # Searching with a file's whole text as the unit.
 
-DIGEST_CHARS = 200
+MAX_TEXT_BYTES = 10_000_000
+DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
 
 
 def whole_text(path: str) -> str | None:
-    """A file's text, unless it is binary, too big or unreadable."""
+    """A file's text, unless it is binary, a PDF, too big or unreadable."""
     CALL.get().check()
     try:
-        if not os.path.isfile(path):
+        if not os.path.isfile(path) or is_pdf_file(path):
             return None
         with open_text(path) as file:
             if "\0" in (text := file.read(4096)):
@@ -2203,23 +2494,14 @@ def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_C
     return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
 
 
-def matching_files(
-    root: Path, likely: Callable[[Closeness], list[str]], query: FuzzyQuery
+def whole_file_hits(
+    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
 ) -> Iterator[Hit]:
-    """Files whose whole text matches, best first. `likely` lists those to read for a fit."""
-
-    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
-        paths = likely(fit)
-        for done, path in enumerate(paths):
-            CALL.get().progress(done, len(paths), path)
-            text = whole_text(os.path.join(root, path))
-            if text is not None and (by_path := query.judge(path, fit)(text)) is not None:
-                yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
-
-    # Any long file holds a term's letters in order, so those that hold them closely go first.
-    gaps = any(term.kind == "fuzzy" for term in query.wanted)
-    fits = query.fits(*CLOSENESS_LEVELS) if gaps else query.fits("verbatim", "fuzzy")
-    return rank_hits(([partial(scan, fit)] for fit in fits), query)
+    for done, path in enumerate(paths):
+        CALL.get().progress(done, len(paths), path)
+        text = whole_text(os.path.join(root, path))
+        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
+            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
 
 
 def file_match(path: str, query: FuzzyQuery) -> Result:
@@ -2263,27 +2545,40 @@ def quantity(parameter: str, text: str, units: dict[str, int], examples: str) ->
     raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
 
 
-def size_and_age_flags(min_size: str, modified_within: str) -> Iterator[tuple[str, str]]:
+def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
+    """As fd's arguments."""
     if min_size:
-        yield "--size", f"+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
+        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
     if modified_within:
         seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
-        yield "--changed-within", f"{min(seconds, int(time.time()))}s"
+        yield f"--changed-within={min(seconds, int(time.time()))}s"
+
+
+def file_facts(path: str) -> Result:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        warn(f"Cannot read the size and date of {path}: {error.strerror}")
+        return {"size": None, "modified": None}
+    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+    return {"size": status.st_size, "modified": modified}
 
 
 def preview(path: str) -> str:
     """How a text file begins."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open_text(path) as file:
-                start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
-            return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
-    return ""
+    if not os.path.isfile(path) or is_pdf_file(path):
+        return ""
+    try:
+        with open_text(path) as file:
+            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
+    except OSError as error:
+        warn(f"Cannot preview {path}: {error.strerror}")
+        return ""
+    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
 
 
 def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
     """A path as the caller wants it. With `query`, the parts of the file that match come too."""
-    path = path.rstrip(os.sep)
     content = {"content": file_match(path, query)["content"]} if query else {}
     if detail == "minimal":
         return ":\n".join([path, *content.values()])
@@ -2291,62 +2586,743 @@ def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) ->
     return {"file": path, **file_facts(path), **more, **content}
 
 
-# === search/suggestions.py ========================================================================
-# Help when no name matches.
+# === search/rg.py =================================================================================
+# The files that a search with rg covers, and the one place where rg is run on them.
+
+MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
+    -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
+    --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
+    --max-filesize=, -A --after-context=, -B --before-context=, -C --context=, --column,
+    -o --only-matching, -l --files-with-matches, -c --count, -U --multiline, -P --pcre2"""
+RG = (
+    "--no-config",
+    "--no-mmap",
+    "--null",
+    "--with-filename",
+    "--path-separator=/",
+    f"--type-add=test:{TEST_FILES}",
+)
+
+
+class FileFilters(NamedTuple):
+    """The caller's own flags that choose files, as rg's arguments."""
+
+    globs: Sequence[str] = ()
+    types: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    binary: bool = False
+
+
+NO_FILTERS = FileFilters()
+
+
+@dataclass(frozen=True)
+class SearchScope:
+    """Paths are relative to `root`, with `/` on every system."""
+
+    root: Path
+    walk: Walk = DEFAULT_WALK
+    rules: Sequence[str] = ()  # What else the walk leaves out.
+    choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
+    named: Sequence[str] | None = None  # These files, in place of a walk.
+    binary: bool = False  # Read on past a NUL byte.
+
+    def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
+        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
+        if self.named is not None:
+            options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
+            for batch in argument_batches(self.named):
+                yield from program_output("rg", [*options, *batch], self.root, feed)
+            return
+        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
+        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
+        output = program_output("rg", [*options, "./"], self.root, feed)
+        if self.walk.may_leave_folders():
+            output = hide_outside_problems(output, self.root)
+        yield from output
+
+    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+        feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
+        return self.run(*args, "--file=-", feed=feed)
+
+    def listing(self) -> Iterator[bytes]:
+        """Each file as `./path`, ended by NUL."""
+        output = self.run("--files")
+        if not self.extra_tests:
+            return output
+        return keep_paths(output, lambda path: self.covers(path[2:]))
+
+    def files(self) -> Iterator[str]:
+        return (path[2:] for path in split_records(self.listing()))
+
+    def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
+        found = split_records(self.search(regexes, "--files-with-matches", *args))
+        return filter(self.accepts, (path[2:] for path in found))
+
+    def only(self, paths: Sequence[str]) -> "SearchScope":
+        return SearchScope(self.root, named=paths)
+
+    def absolute(self, path: str) -> str:
+        return absolute_path(self.root, path)
+
+    @cached_property
+    def extra_tests(self) -> list[Callable[[str], bool]]:
+        """What a path must pass that rg cannot be told in one run."""
+        tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
+        if self.choices[1:]:
+            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
+        return tests
+
+    def covers(self, path: str) -> bool:
+        return all(test(path) for test in self.extra_tests)
+
+    def accepts(self, path: str) -> bool:
+        """Whether what rg found in a file counts."""
+        if not self.covers(path):
+            return False
+        if is_pdf_file(file := self.absolute(path)):
+            warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
+            return False
+        return True
+
+
+def argument_batches(paths: Sequence[str]) -> Iterator[list[str]]:
+    """Paths as arguments, as many at a time as a command line holds."""
+    ends = accumulate(len(path) + 3 for path in paths)
+    for _, batch in groupby(zip(ends, paths, strict=True), lambda p: p[0] // MAX_ARGUMENT_CHARS):
+        yield [f"./{path}" for _, path in batch]
+
+
+def new_scope(
+    root: Path,
+    walk: Walk = DEFAULT_WALK,
+    file_pattern: str = "",
+    exclude: Sequence[str] | None = None,
+    filters: FileFilters = NO_FILTERS,
+) -> SearchScope:
+    """One file, or the files of a folder that pass every filter."""
+    if root.is_file():
+        return SearchScope(root.parent, named=[root.name])
+    globs = globs_in(file_pattern, root)
+    unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
+    left_out = excluded_globs([*unwanted, *(exclude or [])], root)
+    rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
+    choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
+    if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:
+        # Even an empty choice after this one keeps it from overruling the ignore files.
+        choices.insert(0, wanted)
+    return SearchScope(root, walk, rules, choices, binary=filters.binary)
+
+
+def file_types() -> dict[str, list[str]]:
+    listing = split_records(program_output("rg", [*RG, "--type-list"]), "\n")
+    return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
+
+
+# === search/hints.py ==============================================================================
+# Help with a search that found nothing as typed: what its rules hid, and how to see it.
 
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
+SKIPPED_FILES_AT_ONCE = 500
+SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
+WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
+
+# Says how a tool's caller switches on these fields of a Walk.
+Advice = Callable[[Sequence[str]], str]
 
 
-def one_typo_away(word: str, vocabulary: set[str]) -> set[str]:
-    """The words that `word` is, but for one letter added, dropped, changed or swapped."""
-    if len(word) < 4:
-        return {word}
-    cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
-    edits = [f"{a}(?:.{b}|.?{b[1:]}|{b[1:2]}{b[:1]}{b[2:]})" for a, b in cuts]
-    return set(filter(re.compile("|".join(edits)).fullmatch, vocabulary))
+def parameter_advice(switches: Sequence[str]) -> str:
+    return "set " + " and ".join(f"{switch}=true" for switch in switches)
 
 
-def similar_paths(typed: str, paths: Sequence[str]) -> list[str]:
-    """Up to five paths that hold every word of `typed`, one of them perhaps misspelt."""
-    words = sorted(set(words_in(typed)), key=len, reverse=True)
-    if not words or not 4 <= len(words[0]) <= 100:
-        return []
-    vocabulary = set(words_in("\0".join(paths)))
-    choices = [one_typo_away(word, vocabulary) for word in words]
-    scored = []
-    for path in paths if all(choices) else []:
-        held = set(words_in(path))
-        if all(held & near for near in choices) and (typos := len(set(words) - held)) <= 1:
-            name = words_in(os.path.basename(path))
-            scored.append(
-                (sum(n.isdisjoint(name) for n in choices), typos, len(name), len(path), path)
-            )
-    return [entry[-1] for entry in sorted(scored)[:5]]
+def flag_advice(parameter: str, switches: Sequence[str]) -> str:
+    return f'add {parameter}="{" ".join(WALK_FLAGS[switch] for switch in switches)}"'
 
 
-def no_name_matches(
-    root: Path,
-    typed: str,
-    visible: Callable[[], Sequence[str]],
-    wider: Mapping[str, Callable[[], Iterable[str]]],
+def match_page(
+    searched: Path, matches: Iterable[object], offset: int, limit: int, **fields: object
 ) -> Result:
-    """An empty result that helps. `wider` maps advice to the search that following it makes."""
-    result: Result = {"matches": []}
-    outer, extra = CALL.get(), Call()
-    # The answer is known, so this extra work may neither fail the call nor take long.
-    with suppress(ToolError), running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
-        if similar := similar_paths(typed, visible()):
-            result["suggestions"] = [os.path.join(root, path) for path in similar]
-        for advice, search in wider.items():
-            with suppress(ToolError):  # A glob may be no regex.
-                if skipped := next(iter(search()), None):
-                    outer.warnings[f"{root / skipped} matches, but {advice}"] = None
-                    break
-    return result
+    """A page of matches. An empty one says where the search looked."""
+    page = paged("matches", matches, offset, limit, **fields)
+    return page if page["matches"] else page | {"searched": str(searched)}
+
+
+@contextmanager
+def looking_for_hints() -> Iterator[list[str]]:
+    """The answer is known, so the block may neither fail the call nor take long.
+
+    Of its warnings, the caller gets only those that it adds to the list.
+    """
+    outer, hints = CALL.get(), list[str]()
+    extra = Call(served=outer.served)
+    try:
+        with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
+            yield hints
+    except (ToolError, OSError) as error:
+        hints.append(f"Hidden, ignored and linked files were not all checked for a match. {error}")
+    for hint in hints:
+        warn(hint)
+
+
+def skipped_match_hints(
+    root: Path,
+    walk: Walk,
+    seen: Iterable[str],
+    list_files: Callable[[Walk], Iterable[str]],
+    matching: Callable[[Sequence[str]], Iterable[str]],
+    advice: Advice,
+) -> list[str]:
+    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
+    known = set(seen)
+    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
+    for wider in (
+        walk._replace(hidden=True, no_ignore=True),
+        walk._replace(hidden=True, follow_links=True),
+    ):
+        if wider == walk:
+            continue
+        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
+        known.update(skipped)
+        skipped.sort(key=lambda path: path.count("/"))
+        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
+            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
+            if path := min(matching(batch), key=batch.index, default=None):
+                switches = needed_switches(path, walk, wider, list_files)
+                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
+                file = absolute_path(root, path)
+                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
+    return []
+
+
+def needed_switches(
+    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
+) -> list[str]:
+    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
+    is_hidden = not walk.hidden and "/." in f"/{path}"
+    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
+    if not is_hidden:
+        return [other]
+    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
+
+
+def explain_missing_text(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
+) -> None:
+    """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
+        return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
+
+    with looking_for_hints() as hints:
+        files = scope.named or sorted_paths(scope.files())
+        documents = (path for path in files if path.lower().endswith(DOCUMENT_ENDINGS))
+        if document := next(documents, None):
+            file = scope.absolute(document)
+            hints.append(f"For documents such as {file}, use fuzzy_search_documents.")
+        if scope.named:
+            return
+        skipped = skipped_match_hints(
+            scope.root, scope.walk, files, list_files, matching_text_files, advice
+        )
+        hints[:0] = skipped or binary_match_hints(scope, matching)
+        if not files:
+            hints.append(
+                f"No file under {scope.root} was searched. Check the file filters, such as "
+                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
+            )
+
+
+def binary_match_hints(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
+) -> list[str]:
+    found = () if scope.binary else matching(replace(scope, binary=True))
+    path = min((p for p in found if not p.lower().endswith(DOCUMENT_ENDINGS)), default=None)
+    if path is None:
+        return []
+    return [
+        f"{scope.absolute(path)} matches, but is binary: it has a NUL byte. "
+        "To search it, pass it as path to search_content."
+    ]
+
+
+def warn_of_cr_line_ends(file: str) -> None:
+    if has_cr_line_ends(file):
+        warn(f"{file} ends its lines with CR alone, so it was searched as one line.")
+
+
+def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[Result]:
+    """The same matches, with a warning for each file whose lines rg could not tell apart."""
+    for path in scope.named or []:
+        warn_of_cr_line_ends(scope.absolute(path))
+    for match in matches:
+        if not scope.named and match.get("line", match.get("count")) == 1:
+            warn_of_cr_line_ends(match["file"])
+        yield match
+
+
+# === search/lines.py ==============================================================================
+# Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
+
+MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
+
+
+# rg passes the lines that could match, `FuzzyQuery.judge` decides, and fzf ranks.
+
+Line = tuple[str, str, str]  # Path, number and text.
+RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
+RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
+RG_OMITTED = "[Omitted long matching line]"
+RG_EDGES = {
+    "boundary": (r"(?:^|(?-u:[^a-zA-Z0-9]))", r"(?:$|(?-u:[^a-zA-Z0-9]))"),
+    "word": (r"(?:^|(?-u:\W))", r"(?:$|(?-u:\W))"),
+    "prefix": (r"^\s*", ""),
+    "suffix": ("", r"\p{M}*\s*$"),
+    "equal": (r"^\s*", r"\p{M}*\s*$"),
+}
+
+
+def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
+    """rg regexes that pass every line in which a term of `group` could match."""
+
+    def escape(text: str) -> str:
+        return "".join(rf"\x{{{ord(char):x}}}" for char in text)
+
+    def one_of(letters: str) -> str:
+        # The text may have its accents decomposed. After a plain letter, the gap takes them.
+        forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
+        return f"(?:{'|'.join([f'[{escape(letters)}]', *map(escape, sorted(forms))])})"
+
+    def gaps(term: Term) -> Iterable[str]:
+        if fit == "verbatim":
+            return repeat("")
+        if fit == "joined":
+            return term.joining_gaps()
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*")
+
+    def regex(term: Term) -> str:
+        first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
+        body = first + "".join(chain.from_iterable(zip(gaps(term), rest, strict=False)))
+        before, after = RG_EDGES.get(term.kind, ("", ""))
+        return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
+
+    return [regex(term) for term in group] or [""]
+
+
+def prefilter(group: TermGroup, fit: Closeness) -> bytes:
+    """The same regexes, as a file for rg."""
+    return "".join(f"{regex}\n" for regex in prefilter_regexes(group, fit)).encode()
+
+
+def rg_lines(
+    scope: SearchScope, regexes: Sequence[str], ordered: bool
+) -> Iterator[tuple[str, Iterator[Line]]]:
+    """The lines that rg finds, file by file."""
+
+    def take_notices(text: str) -> str:
+        """Warn of the binary files that rg names ahead of a path, and return the path."""
+        while notice := RG_BINARY.match(text):
+            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
+                file = scope.absolute(notice[1])
+                warn(f"{file} is binary. To search all of it, use search_keyword.")
+            text = text[notice.end() + 2 :]
+        return text
+
+    def line_blocks() -> Iterator[list[Line]]:
+        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
+        if ordered:
+            args.append("--sort=path")
+        pending = bytearray()
+        for chunk in scope.search(regexes, *args):
+            pending += chunk
+            # A path may hold a newline, so only one that follows a NUL ends a line.
+            last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
+            if last >= 0:
+                cut = pending.index(b"\n", last) + 1
+                yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
+                del pending[:cut]
+        take_notices(os.fsdecode(bytes(pending[2:])))
+
+    for path, lines in groupby(chain.from_iterable(line_blocks()), itemgetter(0)):
+        path = take_notices(path) if "\n" in path else path
+        if scope.accepts(path):
+            yield path, lines
+
+
+def line_hits(
+    scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
+) -> Iterator[Hit]:
+    """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
+    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered):
+        test = query.text_test(path, fit)
+        for _, number, text in lines:
+            if text.startswith(RG_OMITTED):
+                warn(
+                    f"Skipped line {number} of {scope.absolute(path)}: it is over 10 MB. "
+                    "Search it with search_content."
+                )
+            elif (by_path := test(text if text.isascii() else normalize("NFC", text))) is not None:
+                yield Hit(by_path, path, int(number), around_match(text, query))
+
+
+def files_named_by(
+    scope: SearchScope, query: FuzzyQuery, group: TermGroup, fit: Closeness
+) -> list[str]:
+    paths = () if query.content_only else scope.files()
+    return sorted_paths({p for p in paths for term in group if query.on_path(term, p, fit)})
+
+
+def path_hits(
+    scope: SearchScope, query: FuzzyQuery, fit: Closeness, ordered: bool
+) -> Iterator[Hit]:
+    """The matching lines of the files whose path meets the lead, so that their text need not."""
+    by_lead = defaultdict(list)
+    for path in files_named_by(scope, query, query.lead, fit):
+        unmet = (g for g in query.needed if not any(query.on_path(t, path, fit) for t in g))
+        if not query.rules_out(path):
+            by_lead[next(unmet, ())].append(path)
+    for lead, paths in by_lead.items():
+        yield from line_hits(scope.only(paths), query, lead, fit, ordered)
+
+
+def line_scans(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[Scan]:
+    """The scans that together find every line that matches at `fit`."""
+    by_text = partial(line_hits, scope, query, query.lead, fit)
+    return [by_text, partial(path_hits, scope, query, fit)] if query.lead else [by_text]
+
+
+def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[str]:
+    """The files whose whole text could match. rg can tell, for terms that stand in one line."""
+    in_line = (g for g in query.needed if fit != "fuzzy" or all(t.kind != "fuzzy" for t in g))
+    if not (lead := next(in_line, None)):
+        return sorted_paths(scope.files())
+    holding = scope.files_with(prefilter_regexes(lead, fit))
+    return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
+
+
+# === search/content.py ============================================================================
+# Fuzzy search of contents: the order of its hits, and what it says when none is close.
+
+# Given a name and the lines that hold it, picks those that define it, best first.
+DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
+
+
+def ranked_lines(
+    scope: SearchScope, query: FuzzyQuery, find_definitions: DefinitionFinder
+) -> Iterator[RankedHit]:
+    """Definitions, then lines that match verbatim, then run together, then fuzzily."""
+    is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
+    definitions: list[Hit] = []
+
+    def pick_definitions(hits: Sequence[Hit]) -> Sequence[Hit]:
+        found = find_definitions(name, hits) if (name := query.lone_word()) else []
+        written = [hit for hit in found if not is_generated(hit.path)]
+        definitions.extend(written or [h for h in found if len(h.text) < MINIFIED_LINE_BYTES])
+        return definitions
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated(hit.path) and hit not in definitions
+
+    fits = query.fits("verbatim", "joined", "fuzzy")
+    scans = partial(line_scans, scope, query)
+    for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def ranked_files(
+    scope: SearchScope, query: FuzzyQuery, paths: Sequence[str] | None = None
+) -> Iterator[RankedHit]:
+    """Files whose whole text matches. `paths`, if given, are the only ones to read."""
+    if scope.named and whole_text(file := scope.absolute(scope.named[0])) is None:
+        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
+
+    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
+        likely = likely_files(scope, query, fit) if paths is None else paths
+        return whole_file_hits(scope.root, likely, query, fit)
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated_file(scope.absolute(hit.path))
+
+    # Any long file holds a term's letters in order, so those that hold them closely go first.
+    fits = query.fits(*CLOSENESS_LEVELS)
+    return close_then_fuzzy(query, fits, lambda fit: [partial(scan, fit)], comes_last)
+
+
+def close_then_fuzzy(
+    query: FuzzyQuery,
+    fits: Sequence[Closeness],
+    scans: Callable[[Closeness], Sequence[Scan]],
+    comes_last: Callable[[Hit], bool],
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[RankedHit]:
+    """Even a close hit that `comes_last` is ahead of the fuzzy ones, which are mostly chance."""
+    candidates = Candidates()
+    close = (scans(fit) for fit in fits if fit in CLOSE_FITS)
+    for hit in move_last(rank_hits(close, query, candidates, pick_first), comes_last):
+        yield RankedHit(hit, None)
+    loose = (scans(fit) for fit in fits if fit not in CLOSE_FITS)
+    for hit in move_last(rank_hits(loose, query, candidates), comes_last):
+        yield RankedHit(hit, "fuzzy" if is_scattered(hit, query) else None)
+
+
+def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
+    """Whether a hit of a loose pass is only fuzzy. `café` for `cafe` is found there, and is not."""
+    if not query.wanted:
+        return False
+    if hit.text.isascii() and hit.path.isascii():
+        return True
+    return query.as_substrings.text_test(hit.path, "fuzzy")(compose_accents(hit.text)) is None
+
+
+def move_last(hits: Iterable[Hit], comes_last: Callable[[Hit], bool]) -> Iterator[Hit]:
+    """Tests only as many hits as the reader takes, since a test may read a file."""
+    held = []
+    for hit in hits:
+        if comes_last(hit):
+            held.append(hit)
+        else:
+            yield hit
+    yield from held
+
+
+def explain_if_not_close(
+    hits: Iterator[RankedHit], unit: Literal["line", "file"], explain: Callable[[], None]
+) -> Iterator[RankedHit]:
+    """The same hits. If the best is only fuzzy, or there is none, `explain` adds its warnings."""
+    if (best := next(hits, None)) is None:
+        explain()
+        return hits
+    if best.label == "fuzzy":
+        way = ", or multiline=true if they are on different lines" if unit == "line" else ""
+        warn(
+            f"The words as typed stand nowhere in one {unit}, so these matches are only fuzzy. "
+            f"Try another spelling or fewer words{way}."
+        )
+        explain()
+    return chain([best], hits)
+
+
+def content_hits(
+    scope: SearchScope,
+    query: FuzzyQuery,
+    whole: bool,
+    advice: Advice,
+    find_definitions: DefinitionFinder = lambda name, hits: [],
+) -> Iterator[RankedHit]:
+    """The lines that match or, with `whole`, the files, in their final order."""
+    hits = ranked_files(scope, query) if whole else ranked_lines(scope, query, find_definitions)
+    close_files = partial(files_with_close_hit, query, whole)
+    explain = partial(explain_missing_text, scope, close_files, advice)
+    return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
+    """For each way to match, the first file. Scattered letters are no reason to name one."""
+    if scope.binary:  # rg prints no line of a binary file until it is named.
+        holding = scope.files_with(prefilter_regexes(query.lead, "joined"))
+        scope = replace(scope.only(sorted_paths(holding)), binary=True)
+    if whole and not scope.binary:
+        scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
+    else:
+        scans = [iter(scan(True)) for scan in line_scans(scope, query, "joined")]
+    return (hit.path for hits in scans if (hit := next(hits, None)))
+
+
+# === search/typos.py ==============================================================================
+# Words that are a slip of the fingers apart.
+
+def one_typo_regex(word: str) -> str:
+    """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
+    edits = []
+    for at in range(len(word) + 1):
+        before, rest = escape_regex(word[:at]), word[at:]
+        swapped = rest[1:2] + rest[:1] + rest[2:]
+        added, changed = rf"\w{escape_regex(rest)}", rf"\w?{escape_regex(rest[1:])}"
+        edits.append(f"{before}(?:{escape_regex(swapped)}|{added}|{changed})")
+    return f"(?:{'|'.join(edits)})"
+
+
+def typo_count(typed: str, meant: str) -> int:
+    """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
+    rows = [list(range(len(meant) + 1))]
+    for i, letter in enumerate(typed):
+        above, row = rows[-1], [i + 1]
+        for j, other in enumerate(meant):
+            count = above[j] if letter == other else 1 + min(above[j], above[j + 1], row[j])
+            if i and j and letter == meant[j - 1] and other == typed[i - 1]:
+                count = min(count, rows[-2][j - 1] + 1)
+            row.append(count)
+        rows.append(row)
+    return rows[-1][-1]
+
+
+# === search/suggestions.py ========================================================================
+# Paths that a misspelt name may have meant.
+
+MAX_SUGGESTIONS = 5
+TYPO_WORD_LENGTHS = range(4, 101)  # Nearly everything is one typo from a shorter word.
+WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+
+
+def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo."""
+    whole = sorted({term.lower() for term in terms})
+    words = sorted(set(words_in(" ".join(terms))))
+    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
+        return []
+    by_spelling = {compose_accents(path).lower(): path for path in paths}
+    found = paths_with_typo(whole, by_spelling)
+    if not found and words != whole:
+        found = paths_with_typo(words, by_spelling)
+    return found[:MAX_SUGGESTIONS]
+
+
+def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+    """Try each word as the misspelt one. A likelier slip, and one in the file's own name, leads."""
+    scored = []
+    for word in words:
+        CALL.get().check()
+        if len(word) not in TYPO_WORD_LENGTHS:
+            continue
+        # A typo leaves one half whole, which is far quicker to look for.
+        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
+        likely = [text for text in by_spelling if left in text or right in text]
+        for other in set(words) - {word}:
+            likely = [text for text in likely if other in text]
+        if not likely:
+            continue
+        find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
+        for path in map(by_spelling.__getitem__, likely):
+            text = compose_accents(path)
+            name = text.rstrip("/").rpartition("/")[2]
+            if match := find(text):
+                in_name = find(name)
+                has_same_letters = sorted((in_name or match)[0].lower()) == sorted(word)
+                extra_words = len(words_in(name))
+                scored.append((not has_same_letters, not in_name, extra_words, len(path), path))
+    return list(dict.fromkeys(entry[-1] for entry in sorted(scored)))
+
+
+# === search/names.py ==============================================================================
+# What the name tools add when no file holds the query as typed.
+
+PathFilter = Callable[[Sequence[str]], Iterable[str]]
+
+
+def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
+    """The paths that hold a query verbatim, or run together as `sched/core.c` does `schedcore`."""
+    test = replace(query, content_only=True).text_test("", "joined")
+    for path in paths:
+        text = compose_accents(path)
+        if test(text) is not None or test(text.replace("/", " ")) is not None:
+            yield path
+
+
+def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) -> Result:
+    similar = [absolute_path(root, path) for path in similar_paths(terms, paths)]
+    return {"suggestions": similar} if similar else {}
+
+
+def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
+    """Picks the skipped paths worth naming: any match if there is none, and else a close one."""
+    return partial(paths_holding, query) if best else partial(fzf_filter, query=query)
+
+
+def pattern_help(listing: FdListing) -> Result:
+    """Suggestions and warnings for a glob or regex that fits nothing."""
+    fields: Result = {}
+    text = listing.pattern.replace(r"\.", ".")
+    terms = [term.strip("./") for term in re.split(r"\\.|\[.*?\]|\.[*+]|[*?+^$(){}|,\s]", text)]
+    with looking_for_hints() as hints:
+        everything = listing._replace(pattern="").paths()
+        fields = suggestion_fields(listing.root, list(filter(None, terms)), everything)
+        hints += listing_hints(listing, [], list, "flags")
+    return fields
+
+
+def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str]) -> Result:
+    """Suggestions and warnings for a query on fd's files, if its `best` matches are only fuzzy."""
+    fields: Result = {}
+    if not any(paths_holding(query, best)):
+        with looking_for_hints() as hints:
+            paths = listing.paths()
+            fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
+            hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
+    return fields
+
+
+def scope_query_help(
+    scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
+) -> Result:
+    """The same for a query on rg's files."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    fields: Result = {}
+    if not any(paths_holding(query, best)):
+        with looking_for_hints() as hints:
+            paths, matching = sorted_paths(scope.files()), better_than(best, query)
+            fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
+            hints += skipped_match_hints(
+                scope.root, scope.walk, paths, list_files, matching, advice
+            )
+    return fields
+
+
+def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]:
+    """The listed files whose whole text matches, best first."""
+
+    def first_close_match(paths: Sequence[str]) -> list[str]:
+        return [h.path for h in islice(whole_file_hits(listing.root, paths, query, "joined"), 1)]
+
+    def explain() -> None:
+        with looking_for_hints() as hints:
+            hints += listing_hints(listing, paths, first_close_match, "fd_flags")
+
+    paths = listing.paths()
+    hits = ranked_files(SearchScope(listing.root), query, paths)
+    return (hit.path for hit, _ in explain_if_not_close(hits, "file", explain))
+
+
+def listing_hints(
+    listing: FdListing, seen: Sequence[str], matching: PathFilter, parameter: str
+) -> list[str]:
+    """Name a match that other fd flags, given as `parameter`, would bring."""
+
+    def list_files(walk: Walk) -> list[str]:
+        return listing._replace(walk=walk).paths()
+
+    advice = partial(flag_advice, parameter)
+    if hints := skipped_match_hints(listing.root, listing.walk, seen, list_files, matching, advice):
+        return hints
+    for other, cause, flag in other_readings(listing):
+        with suppress(ToolError):  # A glob may be no regex.
+            if path := next(iter(matching(other.paths())), None):
+                file = absolute_path(listing.root, path)
+                return [f'{file} matches, but {cause}. To include it, add {parameter}="{flag}".']
+    return []
+
+
+def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
+    """What else a caller may have meant, each with why it is missed and the flag for it."""
+    yield listing._replace(types=["directory"]), "is a folder", "--type directory"
+    if re.search(r"[*?+$(\[{]", listing.pattern):
+        yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
+    if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
+        yield listing._replace(style="regex"), "only if the pattern is a regex", "--regex"
 
 
 # === search/tree.py ===============================================================================
 # A folder's layout, drawn to fit the reply.
+
+FOLD_WARNING_CHARS = 150
+
 
 @dataclass
 class FolderTree:
@@ -2372,7 +3348,7 @@ class FolderTree:
 
     def summary(self, folder: str) -> str:
         counts = zip(self.counts.get(folder, (0, 0)), ("folder", "file"), strict=True)
-        parts = [f"{count} {noun}{'s' * (count > 1)}" for count, noun in counts if count]
+        parts = [f"{count} {noun}{'s' if count > 1 else ''}" for count, noun in counts if count]
         return f" ({', '.join(parts)})" if parts else ""
 
     def cost(self, folder: str) -> int:
@@ -2382,11 +3358,13 @@ class FolderTree:
         summaries = sum(len(self.summary(path)) for path in self.subfolders(folder))
         return text + summaries + len(names) * (4 * folder.count("/") + 6)
 
-    def unfolded(self, room: float) -> set[str]:
+    def folders_that_fit(self, room: float) -> set[str]:
         """The folders that fit into `room`: the shallowest, and among those the smallest."""
         shown = set()
         for folder in sorted(self.names, key=lambda f: (f.count("/"), len(self.names[f]), f)):
-            room -= self.cost(folder) - len(self.summary(folder)) * bool(folder)
+            room -= self.cost(folder)
+            if folder:
+                room += len(self.summary(folder))
             if room < 0 and folder:
                 break
             shown.add(folder)
@@ -2402,18 +3380,57 @@ class FolderTree:
                 yield from self.lines(shown, path, indent + ("    " if last else "│   "))
 
 
+def tree_paths(listing: FdListing) -> list[str]:
+    """A listing in which each folder ends with a slash, which fd before 8.4 does not print."""
+    paths = listing.paths()
+    if any(path.endswith("/") for path in paths):
+        return paths
+    return [f"{p}/" if os.path.isdir(absolute_path(listing.root, p)) else p for p in paths]
+
+
+def warn_of_links(listing: FdListing) -> None:
+    links = [absolute_path(listing.root, p) for p in listing._replace(types=["symlink"]).paths()]
+    if "file" not in listing.types:
+        links = list(filter(os.path.isdir, links))
+    if links:
+        count = f" ({len(links):,} in all)" if links[1:] else ""
+        warn(f"Links such as {links[0]} are left out{count}. To show them, set follow_links=true.")
+
+
+def draw_tree(listing: FdListing) -> Result:
+    """The layout of a listing, folded to fit the reply."""
+    layout = FolderTree.of(tree_paths(listing))
+    if not listing.walk.follow_links:
+        warn_of_links(listing)
+    folders, files = layout.counts[""]
+    result = {"tree": str(listing.root), "directories": folders, "files": files}
+    room = CALL.get().room(result) - FOLD_WARNING_CHARS
+    shown = layout.folders_that_fit(room)
+    lines = list(layout.lines(shown))
+    fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
+    if fitting < len(lines):
+        lines[fitting:] = [f"... {len(lines) - fitting} more"]
+        result["truncated"] = True
+        warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
+    elif len(shown) < len(layout.names):
+        result["truncated"] = True
+        warn("Some folders are folded into counts. To see inside one, pass it as path.")
+    return result | {"tree": "\n".join([str(listing.root), *lines])}
+
+
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
 Folder = Annotated[str, "Folder to search."]
-Filter = Annotated[str, "fzf query, not a regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
-Hidden = Annotated[bool, "Include hidden files and folders."]
-Exclude = Annotated[list[str] | None, "Globs of files or folders to leave out."]
-Multiline = Annotated[bool, "Match each file's whole text, so terms may be on different lines."]
-CaseSensitive = Annotated[bool, "Always match case. By default only a term with a capital does."]
-Exact = Annotated[bool, "Match terms as substrings, not fuzzily."]
-
-Place = Annotated[str, "Folder or file to search."]
+Place = Annotated[str, "Folder or file."]
+Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
+Hidden = Annotated[bool, "Include hidden files."]
+FollowLinks = Annotated[bool, "Follow symlinks."]
+Exclude = Annotated[list[str] | None, "Globs to leave out."]
+Multiline = Annotated[bool, "Match each file's whole text."]
+CaseSensitive = Annotated[bool, "Always match case."]
+IgnoreCase = Annotated[bool, "Even for capitals."]
+Exact = Annotated[bool, "Terms are substrings."]
 
 
 # === system/common_options.py =====================================================================
@@ -2462,9 +3479,9 @@ server = new_server(
     "trusting an empty result, and pass next_offset as offset for more.",
 )
 
-Pattern = Annotated[str, "Glob or regex for the name; with a / in it, for the relative path."]
-FdFlags = Annotated[str, "fd flags, such as: --hidden --no-ignore -e py -d 2 -t d -L"]
-FileDetail = Annotated[Detail, "minimal: paths. standard: with size and date. full: and a preview."]
+Pattern = Annotated[str, "Glob or regex for the name; with a /, for the path."]
+FdFlags = Annotated[str, "fd flags, such as: -H -I -L -e py -d 2 -t d"]
+FileDetail = Annotated[Detail, "standard adds size and date; full, a preview."]
 
 
 @server.tool(
@@ -2475,33 +3492,27 @@ def search_files(
     path: Folder = ".",
     limit: Limit = 0,
     flags: FdFlags = "",
-    modified_within: Annotated[str, "Only files changed this recently: 24h, 7 days."] = "",
-    min_size: Annotated[str, "Only files at least this big: 10MB, 1.5 GiB."] = "",
+    modified_within: Annotated[str, "Such as 24h, 7 days."] = "",
+    min_size: Annotated[str, "Such as 10MB."] = "",
     exclude: Exclude = None,
     include_hidden: Hidden = False,
     detail_level: FileDetail = "minimal",
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    r"""List the files whose name fits a glob or regex, sorted by path.
-
-    Use it when you know the name's shape (*.py, test_*, \.ya?ml$, src/**/*.js) or want files by
-    size or age; "" lists all. A glob must fit the whole name, a regex any part. Case counts only
-    if the pattern has a capital. For a name you only half know, use filter_files.
+    r"""List files whose name fits a glob or regex (*.py, src/**/*.js, \.ya?ml$; "" for all), or
+    by size or age. For a half-known name, use filter_files.
     """
-    options = [
-        *parse_flags("flags", flags, FD_FLAGS),
-        *size_and_age_flags(min_size, modified_within),
-        *[("--hidden", "")] * include_hidden,
-    ]
-    listing = new_listing(path, confirm_root, pattern, options)
-    listing = listing.with_flags(*exclude_flags(exclude, listing.root))
-    if not (paths := listing.paths()):
-        typed, everything = re.sub(r"\\.|\[.*?\]", " ", pattern), replace(listing, pattern="")
-        wider = wider_searches(listing, "flags", FdListing.paths)
-        return no_name_matches(listing.root, typed, everything.paths, wider)
-    found = (describe_path(os.path.join(listing.root, p), detail_level) for p in paths[offset:])
-    return paged("matches", found, offset, limit)
+    root = folder_root(path, confirm_root)
+    listing = new_listing(root, pattern, "flags", flags)
+    filters = [*listing.filters, *size_and_age_filters(min_size, modified_within)]
+    filters += [f"--exclude={glob}" for glob in excluded_globs(exclude, root)]
+    walk = listing.walk._replace(hidden=listing.walk.hidden or include_hidden)
+    listing = listing._replace(walk=walk, filters=filters)
+    paths = listing.paths()
+    fields = {} if paths else pattern_help(listing)
+    found = (describe_path(absolute_path(root, p), detail_level) for p in paths[offset:])
+    return match_page(root, found, offset, limit, **fields)
 
 
 @server.tool(
@@ -2512,42 +3523,37 @@ def search_files(
     example="mainpy '' src",
     show=show_matches,
     deadline=SEARCH_DEADLINE,
+    text_defaults={"limit": 50},
 )
 def filter_files(
     filter: Filter,
     pattern: Pattern = "",
     path: Folder = ".",
-    first: Annotated[bool, "Return only the best match."] = False,
+    first: Annotated[bool, "Only the best match."] = False,
     limit: Limit = 0,
     fd_flags: FdFlags = "",
-    fzf_flags: Annotated[str, "fzf flags, such as: --exact -i +i --scheme=path --no-sort"] = "",
+    fzf_flags: Annotated[str, "fzf flags, such as: --exact -i"] = "",
     multiline: Multiline = False,
     detail_level: FileDetail = "minimal",
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    """Find files by a fuzzy query on their relative path, best first.
-
-    Use it when you know only part of a name: mainpy finds main.py, and "^src/ config !test"
-    combines terms. pattern first narrows the files as in search_files, which is the tool for an
-    exact glob or regex, and for a name that may be misspelt. With multiline, the query searches
-    the files' text too, and each match is the path followed by that text.
+    """Find files by a fuzzy query on their relative path, best first: mainpy finds main.py. For
+    an exact glob or regex, use search_files.
     """
-    query = fzf_query(filter, fzf_flags)
-    listing = new_listing(path, confirm_root, pattern, parse_flags("fd_flags", fd_flags, FD_FLAGS))
+    root, query = folder_root(path, confirm_root), fzf_query(filter, fzf_flags)
+    listing = new_listing(root, pattern, "fd_flags", fd_flags)
+    limit = 1 if first else limit
     if multiline:
-        paths = listing.paths()
-        best: Iterable[str] = (h.path for h in matching_files(listing.root, lambda _: paths, query))
-    else:
-        best = best_paths(listing.run(), query)
-    shown, rest = query if multiline else None, islice(best, offset, None)
-    found = (describe_path(os.path.join(listing.root, p), detail_level, shown) for p in rest)
-    result = paged("matches", found, offset, 1 if first else limit)
-    if result["matches"] or offset or multiline:
-        return result
-    wider = wider_searches(listing, "fd_flags", lambda wide: best_paths(wide.run(), query))
-    typed = " ".join(term.text for term in query.wanted)
-    return no_name_matches(listing.root, typed, listing.paths, wider)
+        files = islice(listing_text_matches(listing, query), offset, None)
+        found = (describe_path(absolute_path(root, p), detail_level, query) for p in files)
+        return match_page(root, found, offset, limit)
+    best = best_paths(listing.run(), query)
+    fields = {} if offset else listing_query_help(listing, query, best)
+    if CALL.get().as_text and best:
+        fields["total"] = len(best)
+    found = (describe_path(absolute_path(root, p), detail_level) for p in best[offset:])
+    return match_page(root, found, offset, limit, **fields)
 
 
 @server.tool("tree", "path", example="--depth 2", show=show_tree, deadline=SEARCH_DEADLINE)
@@ -2557,31 +3563,18 @@ def tree(
     include_hidden: Hidden = False,
     dirs_only: Annotated[bool, "Leave files out."] = False,
     confirm_root: ConfirmRoot = False,
+    follow_links: FollowLinks = False,
 ) -> Result:
-    """Draw a folder's layout, with counts of its folders and files down to depth.
-
-    Use it first in an unfamiliar project. In a big tree, the deepest and largest folders are
-    folded into counts: call again with one of them as path. To find a file, use search_files.
+    """Draw a folder's layout. Use it first in an unfamiliar project. To open a folder that is
+    folded into counts, pass it as path.
     """
-    kinds = ["directory"] if dirs_only else ["directory", "file"]
-    flags = [("--type", kind) for kind in kinds] + [("--path-separator", "/")]
-    flags += [("--max-depth", str(depth))] * bool(depth) + [("--hidden", "")] * include_hidden
-    listing = new_listing(path, confirm_root, "", flags)
-    layout = FolderTree.of(listing.paths())
-    folders, files = layout.counts[""]
-    result = {"tree": str(listing.root), "directories": folders, "files": files}
-    room = CALL.get().room(result) - 150  # For the warning below.
-    shown = layout.unfolded(room)
-    lines = list(layout.lines(shown))
-    fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
-    if fitting < len(lines):
-        lines[fitting:] = [f"... {len(lines) - fitting} more"]
-        result["truncated"] = True
-        warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
-    elif len(shown) < len(layout.names):
-        result["truncated"] = True
-        warn("Some folders are folded into counts. To see inside one, pass it as path.")
-    return result | {"tree": "\n".join([str(listing.root), *lines])}
+    listing = FdListing(
+        folder_root(path, confirm_root),
+        walk=Walk(hidden=include_hidden, follow_links=follow_links),
+        types=["directory"] if dirs_only else ["directory", "file"],
+        filters=[f"--max-depth={depth}"] if depth else [],
+    )
+    return draw_tree(listing)
 
 
 @server.tool(
@@ -2599,15 +3592,12 @@ def fuzzy_filter(
     case_sensitive: CaseSensitive = False,
     exact: Exact = False,
     offset: Offset = 0,
+    ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Filter and rank any list of strings by a fuzzy query, best first.
-
-    Use it on a list that you already have, such as branches, commands or table names. It reads
-    no files; for those, use filter_files.
-    """
+    """Rank a list that you already have by a fuzzy query. For files, use filter_files."""
     if len(items) > MAX_ITEMS:
         raise ToolError(f"items has over {MAX_ITEMS:,} entries. Filter it in parts.")
-    parsed = plain_query(query, case_sensitive, exact)
+    parsed = plain_query(query, case_rule(case_sensitive, ignore_case), exact)
     found = islice(fzf_filter(items, parsed), offset, None)
     return paged("matches", (around_match(item, parsed) for item in found), offset, limit)
 

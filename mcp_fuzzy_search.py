@@ -37,18 +37,19 @@ import threading
 import time
 from base64 import b64decode, b64encode
 from bisect import bisect_left, bisect_right
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, partial, wraps
 from hashlib import sha256
 from html import escape
-from itertools import accumulate, chain, filterfalse, groupby, islice, pairwise, takewhile
+from itertools import accumulate, chain, filterfalse, groupby, islice, pairwise, repeat, takewhile
 from operator import itemgetter
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory, TemporaryFile
@@ -1084,26 +1085,30 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 # === search/display.py ============================================================================
 # Matches and trees, drawn for a terminal.
 
-def show_matches(result: Result) -> str:
-    def lines(match: str | Result) -> Iterator[str]:
-        if isinstance(match, str):
-            yield match
-            return
-        place = [str(match[key]) for key in ("file", "member", "line") if key in match]
-        if "page_label" in match:
-            place[-1] = f"page {match['page_label']}"
-        facts = [str(match[key]) for key in ("count", "size", "modified") if key in match]
-        text = match.get("content") or match.get("match_text") or match.get("preview") or ""
-        yield from (f"    {line}" for line in match.get("before", []))
-        yield f"{':'.join(place)}: {'  '.join([*facts, text])}".rstrip().removesuffix(
-            ":" * (not text)
-        )
-        yield from (f"    {line}" for line in match.get("after", []))
+def terminal_lines(match: str | Result) -> Iterator[str]:
+    if isinstance(match, str):
+        yield match
+        return
+    place = [str(match[key]) for key in ("file", "member", "line") if key in match]
+    if "page_label" in match:
+        place[-1] = f"page {match['page_label']}"
+    parts = [str(match[key]) for key in ("count", "size", "modified") if key in match]
+    parts += [f"[{label}]" for label in ("definition", "fuzzy") if match.get(label)]
+    if match.get("enclosing"):
+        parts.append(f"[in {match['enclosing']}]")
+    if text := match.get("content") or match.get("match_text") or match.get("preview"):
+        parts.append(text.rstrip())
+    yield from (f"    {line}" for line in match.get("before", []))
+    yield f"{':'.join(place)}: {'  '.join(parts)}" if parts else ":".join(place)
+    yield from (f"    {line}" for line in match.get("after", []))
 
-    shown = [line for match in result.get("matches", []) for line in lines(match)]
+
+def show_matches(result: Result) -> str:
+    shown = [line for match in result.get("matches", []) for line in terminal_lines(match)]
     shown += [f"{name}: {' '.join(globs)}" for name, globs in result.get("types", {}).items()]
+    nothing = f"No matches in {result['searched']}." if "searched" in result else "No matches."
     hints = [f"Did you mean {path}?" for path in result.get("suggestions", [])]
-    return "\n".join(shown or ["No matches.", *hints])
+    return "\n".join([*(shown or [nothing]), *hints])
 
 
 def show_tree(result: Result) -> str:
@@ -1396,41 +1401,6 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
     return {key: items[:count], **fields, **more}
 
 
-# === core/text_files.py ===========================================================================
-# Reading a text file, and showing part of a long line.
-
-def open_text(path: str) -> TextIO:
-    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
-    with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    return open(path, encoding=encoding, errors="replace", newline="\n")
-
-
-def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
-    """At most `size` characters of `text`, around the part from `start` to `end`."""
-    if len(text) <= size:
-        return text
-    width = size - 6
-    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
-    return "..." * (first > 0) + text[first : first + width] + "..." * (first + width < len(text))
-
-
-# === search/files.py ==============================================================================
-# Facts about the files that a search meets.
-
-MAX_TEXT_BYTES = 10_000_000
-
-
-def file_facts(path: str) -> Result:
-    try:
-        status = os.stat(path)
-    except OSError as error:
-        warn(f"Cannot read the size and date of {path}: {error.strerror}")
-        return {"size": None, "modified": None}
-    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
-    return {"size": status.st_size, "modified": modified}
-
-
 # === core/text_repair.py ==========================================================================
 # Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
 #
@@ -1504,42 +1474,242 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+# === search/file_kinds.py =========================================================================
+# Telling tests, generated code, documents and binaries from ordinary source.
+
+HEAD_BYTES = 8_192
+MINIFIED_LINE_BYTES = 500  # On average.
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
+TEST_PATH = (
+    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
+    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
+    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
+)
+GENERATED_NAME = (
+    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
+    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
+)
+# A comment that says so of its own file, unlike a generator's source, which only prints one.
+GENERATED_NOTICE = (
+    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
+    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
+    rb"|<auto-generated|generated by the protocol buffer compiler)"
+)
+PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
+# Their text is packed, so that rg cannot see it.
+DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".epub")
+
+
+def file_head(path: str) -> bytes:
+    """How a file begins. What cannot be read is left for the search itself to report."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def is_test_file(relative_path: str) -> bool:
+    return re.search(TEST_PATH, relative_path) is not None
+
+
+def is_generated_file(path: str) -> bool:
+    """Whether a program wrote or minified a file, going by its name and its first lines."""
+    if re.search(GENERATED_NAME, path):
+        return True
+    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
+        return False
+    head = file_head(path)
+    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
+    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
+
+
+def is_binary_file(path: str) -> bool:
+    head = file_head(path)
+    return b"\0" in head and not head.startswith(UTF16_MARKS)
+
+
+def is_pdf_file(path: str) -> bool:
+    """A PDF need not hold a NUL byte, and then rg takes it for text."""
+    ending = os.path.splitext(path)[1].lower()
+    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+
+
+def has_cr_line_ends(path: str) -> bool:
+    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
+    head = file_head(path).rstrip()
+    return b"\r" in head and b"\n" not in head and b"\0" not in head
+
+
 # === search/flags.py ==============================================================================
-# Pass-through flags, checked against an allow-list.
+# Reading a caller's pass-through flags against an allow-list.
 
 MAX_QUERY_CHARS = 1_000
 
 
-def parse_flags(parameter: str, text: str, allowed: str) -> list[tuple[str, str]]:
-    """Split flags as a shell would, into long names and values. `allowed` reads `-x --ex=, ...`."""
+class GivenFlags(NamedTuple):
+    """Long names and values, as given. Each program's module turns them into a typed value."""
+
+    pairs: Sequence[tuple[str, str]]
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.pairs)
+
+    def values(self, wanted: str) -> tuple[str, ...]:
+        return tuple(value for name, value in self.pairs if name == wanted)
+
+    def words(self, *names: str) -> tuple[str, ...]:
+        """These flags, as arguments that are passed on unchanged."""
+        chosen = (pair for pair in self.pairs if pair[0] in names)
+        return tuple(f"{name}={value}" if value else name for name, value in chosen)
+
+    def last_of(self, meanings: Mapping[str, T], default: T) -> T:
+        """Of flags that contradict each other, the last one holds."""
+        given = [meanings[name] for name, _ in self.pairs if name in meanings]
+        return given[-1] if given else default
+
+
+def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
+    """Split flags as a shell would. `allowed` reads `-x --ex, -y --with-value=, ...`."""
     entries = [entry.split() for entry in allowed.split(",")]
     names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
-    shorts = [e[0][1] + ":" * e[-1].endswith("=") for e in entries if re.fullmatch(r"-\w", e[0])]
+    letters = "".join(
+        entry[0][1] + (":" if entry[-1].endswith("=") else "")
+        for entry in entries
+        if re.fullmatch(r"-\w", entry[0])
+    )
     try:
         words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
-        flags, rest = getopt.getopt(words, "".join(shorts), [entry[-1][2:] for entry in entries])
+        flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
         typed = [word.partition("=")[0] for word in words]
         # getopt would take --files for --files-with-matches.
         if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
             raise ValueError(f"{rest[0]} is not an allowed flag")
     except (ValueError, getopt.GetoptError) as error:
         raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
-    return [(names[flag], value.removeprefix("=")) for flag, value in flags]
-
-
-def flag_words(flags: Iterable[tuple[str, str]]) -> list[str]:
-    return [f"{flag}={value}" if value else flag for flag, value in flags]
-
-
-def last_choice(flags: Sequence[tuple[str, str]], meanings: Mapping[str, T], default: T) -> T:
-    """Of flags that contradict each other, the last one holds."""
-    return next((meanings[flag] for flag, _ in reversed(flags) if flag in meanings), default)
+    return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
 
 
 def check_length(parameter: str, text: str) -> str:
     if len(text) > MAX_QUERY_CHARS:
         raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
     return text
+
+
+# === search/patterns.py ===========================================================================
+# Globs and regexes, from how people write them to how fd and rg read them.
+#
+# All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
+
+PatternStyle = Literal["glob", "regex", "text"]
+# A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
+BRACKETED_NAME = r"(?<![^/])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+
+
+def escape_regex(text: str) -> str:
+    """Unlike re.escape, this escapes nothing that rg refuses to see escaped."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+def spellings(pattern: str, literal: bool = True) -> list[str]:
+    """A pattern with its accents composed and, as macOS writes them, decomposed."""
+    # In a class or before a repeat, one character cannot become two.
+    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
+        return [pattern]
+    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+
+
+def is_glob(pattern: str) -> bool:
+    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
+    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+        return True
+    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
+        return False
+    return bool(re.search(r"[*?]", pattern))
+
+
+def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
+    """`app/[id]/*` may name a folder `[id]` or a folder `i`, so both are looked for."""
+    names = re.findall(BRACKETED_NAME, pattern)
+    if style == "text" or not names:
+        return [pattern]
+    escaped = r"[\g<0>]" if style == "glob" else r"\\\g<0>"
+    as_names = re.sub(BRACKETED_NAME, lambda name: re.sub(r"[][]", escaped, name[0]), pattern)
+    ranges = re.findall(r"(?=(\w)-(\w))", " ".join(names))
+    if any(first > last for first, last in ranges):  # `[user-id]` is no valid class.
+        return [as_names]
+    return [pattern, as_names]
+
+
+def globs_in(text: str, root: PurePath) -> list[str]:
+    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
+    check_length("A glob", text)
+    if isinstance(root, PureWindowsPath):
+        text = text.replace("\\", "/")
+    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
+    parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
+    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
+        parts = [text]
+    from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
+    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
+
+
+def glob_as_regex(glob: str) -> str:
+    """A regex for the whole of a relative path. A wildcard takes bytes that are not UTF-8 too."""
+    any_name = "(?-u:[^/])*"
+    wildcards = {"**/": f"(?:{any_name}/)*", "*": any_name, "**": any_name, "?": "[^/]"}
+    parts = []
+    open_braces = 0
+    for token in re.findall(r"(?s)(?<![^/{,])\*\*/|/\*\*\Z|\*\*|\[[!^]?.[^]]*\]|\\.|.", glob):
+        if token in wildcards:
+            parts.append(wildcards[token])
+        elif token == "/**":
+            parts.append("/(?s-u:.)*")
+        elif token[0] == "[":
+            members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
+            parts.append(f"[{re.sub('^!', '^', members)}]")
+        elif token == "{":
+            open_braces += 1
+            parts.append("(?:")
+        elif token == "}" and open_braces:
+            open_braces -= 1
+            parts.append(")")
+        elif token == "," and open_braces:
+            parts.append("|")
+        else:
+            parts.append(escape_regex(token[-1]))
+    return f"^{''.join(parts)}$"
+
+
+def native_regex(regex: str, root: PurePath) -> str:
+    """A regex on paths, with each `/` as the separator that fd sees."""
+    if not isinstance(root, PureWindowsPath):
+        return regex
+    return re.sub(r"\\.|/", lambda token: r"\\" if token[0][-1] == "/" else token[0], regex)
+
+
+def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
+    """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
+    folder = root.as_posix().rstrip("/") + "/"
+    pattern = pattern.removeprefix(folder).removeprefix("./")
+    if style == "glob":
+        anywhere, body = "", glob_as_regex(pattern.lstrip("/"))[1:]
+    else:
+        regex = escape_regex(pattern) if style == "text" else pattern
+        anywhere = {"^": "", "/": "(?:.*/)?"}.get(regex[:1], ".*")
+        body = re.sub(r"^/|(^|[(|])\^", r"\1", regex)
+    # The root is passed over by its depth, since a capital in it would switch smart case.
+    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}{anywhere}(?:{body})", root)
+
+
+def absolute_path(root: PurePath, relative_path: str) -> str:
+    """Relative paths have `/` on every system, and results have the system's own separator."""
+    if isinstance(root, PureWindowsPath):
+        return str(root / relative_path)
+    return os.path.join(root, relative_path.rstrip("/"))
 
 
 # === system/processes.py ==========================================================================
@@ -1647,6 +1817,413 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
+# === search/walking.py ============================================================================
+# What fd's and rg's walks share: where they start, what they skip, and where they may not go.
+
+MAX_PATHS = 2_000_000
+SKIPPED_FOLDERS = (
+    "node_modules",
+    "__pycache__",
+    ".pytest_cache",
+    ".venv",
+    "venv",
+    ".next",
+    ".nuxt",
+)
+
+
+class Walk(NamedTuple):
+    """What a walk takes in that it would skip by default."""
+
+    hidden: bool = False
+    no_ignore: bool = False
+    follow_links: bool = False
+
+    def words(self, root: Path, exclude: str) -> list[str]:
+        """Arguments for fd or rg. `exclude` is the start of their flag that skips a glob."""
+        words = ["--hidden", "--follow"] if self.follow_links else ["--hidden"]
+        globs = [".git"]
+        if self.no_ignore:
+            words.append("--no-ignore")
+        elif is_in_skipped_folder(root):
+            words.append("--no-ignore-vcs")  # A virtual environment's .gitignore hides all of it.
+        else:
+            globs += [f"{folder}/" for folder in SKIPPED_FOLDERS]
+        if not self.hidden:
+            globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
+        return words + [exclude + glob for glob in globs]
+
+    def may_leave_folders(self) -> bool:
+        return self.follow_links and bool(allowed_folders())
+
+
+DEFAULT_WALK = Walk()
+
+
+def is_in_skipped_folder(root: Path) -> bool:
+    folders = takewhile(lambda folder: not os.path.exists(folder / ".git"), [root, *root.parents])
+    return any(folder.name in SKIPPED_FOLDERS for folder in folders)
+
+
+def search_root(path: str, confirm_root: bool) -> Path:
+    root = existing_path(path)
+    guard_root(root, confirm_root)
+    if not root.is_dir() and not root.is_file():
+        raise ToolError(f"{root} is a pipe, socket or device. Give a folder or a regular file.")
+    if not os.access(root, os.R_OK):
+        raise ToolError(f"Permission denied: {root}. Give a path that this user can read.")
+    return root
+
+
+def excluded_globs(exclude: Sequence[str] | None, root: Path) -> tuple[str, ...]:
+    return tuple(glob for text in exclude or [] for glob in globs_in(text.lstrip("! "), root))
+
+
+def sorted_paths(paths: Iterable[str]) -> list[str]:
+    found = list(islice(paths, MAX_PATHS + 1))
+    if len(found) > MAX_PATHS:
+        raise ToolError(f"There are over {MAX_PATHS:,} files here. Give a narrower path.")
+    return sorted(found)
+
+
+def keep_paths(listing: Iterable[bytes], test: Callable[[str], bool]) -> Iterator[bytes]:
+    """A program's NUL-ended listing, less the paths that fail `test`."""
+    for block in record_blocks(listing):
+        if kept := "".join(f"{path}\0" for path in block.split("\0") if test(path)):
+            yield kept.encode(errors="surrogateescape")
+
+
+def inside_test(root: Path) -> Callable[[str], bool]:
+    """Tests whether a path below `root` stays in the allowed folders at every step."""
+
+    @cache
+    def folder_is_inside(folder: str) -> bool:
+        return not folder or is_inside(folder)
+
+    def is_inside(path: str) -> bool:
+        path = path.rstrip("/")
+        full = os.path.join(root, path)
+        leads_outside = os.path.islink(full) and not is_allowed(full)
+        return not leads_outside and folder_is_inside(path.rpartition("/")[0])
+
+    return is_inside
+
+
+def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
+    """Pass on a walk's output, but none of its closing warnings about paths outside."""
+    warn("Any link that leads outside the allowed folders was left out.")
+    warnings = CALL.get().warnings
+    earlier = len(warnings)
+    for chunk in output:
+        yield chunk
+        earlier = len(warnings)
+    is_inside, start = inside_test(root), f"Skipped {os.path.join(root, '')}"
+    for warning in list(warnings)[earlier:]:
+        # The path ends at one of the colons.
+        paths = accumulate(warning.removeprefix(start).split(": "), "{}: {}".format)
+        if not warning.startswith(start) or not all(map(is_inside, paths)):
+            del warnings[warning]
+
+
+# === search/rg.py =================================================================================
+# The files that a search with rg covers, and the one place where rg is run on them.
+
+MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
+    -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
+    --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
+    --max-filesize=, -A --after-context=, -B --before-context=, -C --context=, --column,
+    -o --only-matching, -l --files-with-matches, -c --count, -U --multiline, -P --pcre2"""
+RG = (
+    "--no-config",
+    "--no-mmap",
+    "--null",
+    "--with-filename",
+    "--path-separator=/",
+    f"--type-add=test:{TEST_FILES}",
+)
+
+
+class FileFilters(NamedTuple):
+    """The caller's own flags that choose files, as rg's arguments."""
+
+    globs: Sequence[str] = ()
+    types: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    binary: bool = False
+
+
+NO_FILTERS = FileFilters()
+
+
+@dataclass(frozen=True)
+class SearchScope:
+    """Paths are relative to `root`, with `/` on every system."""
+
+    root: Path
+    walk: Walk = DEFAULT_WALK
+    rules: Sequence[str] = ()  # What else the walk leaves out.
+    choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
+    named: Sequence[str] | None = None  # These files, in place of a walk.
+    binary: bool = False  # Read on past a NUL byte.
+
+    def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
+        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
+        if self.named is not None:
+            options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
+            for batch in argument_batches(self.named):
+                yield from program_output("rg", [*options, *batch], self.root, feed)
+            return
+        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
+        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
+        output = program_output("rg", [*options, "./"], self.root, feed)
+        if self.walk.may_leave_folders():
+            output = hide_outside_problems(output, self.root)
+        yield from output
+
+    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+        feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
+        return self.run(*args, "--file=-", feed=feed)
+
+    def listing(self) -> Iterator[bytes]:
+        """Each file as `./path`, ended by NUL."""
+        output = self.run("--files")
+        if not self.extra_tests:
+            return output
+        return keep_paths(output, lambda path: self.covers(path[2:]))
+
+    def files(self) -> Iterator[str]:
+        return (path[2:] for path in split_records(self.listing()))
+
+    def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
+        found = split_records(self.search(regexes, "--files-with-matches", *args))
+        return filter(self.accepts, (path[2:] for path in found))
+
+    def only(self, paths: Sequence[str]) -> "SearchScope":
+        return SearchScope(self.root, named=paths)
+
+    def absolute(self, path: str) -> str:
+        return absolute_path(self.root, path)
+
+    @cached_property
+    def extra_tests(self) -> list[Callable[[str], bool]]:
+        """What a path must pass that rg cannot be told in one run."""
+        tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
+        if self.choices[1:]:
+            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
+        return tests
+
+    def covers(self, path: str) -> bool:
+        return all(test(path) for test in self.extra_tests)
+
+    def accepts(self, path: str) -> bool:
+        """Whether what rg found in a file counts."""
+        if not self.covers(path):
+            return False
+        if is_pdf_file(file := self.absolute(path)):
+            warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
+            return False
+        return True
+
+
+def argument_batches(paths: Sequence[str]) -> Iterator[list[str]]:
+    """Paths as arguments, as many at a time as a command line holds."""
+    ends = accumulate(len(path) + 3 for path in paths)
+    for _, batch in groupby(zip(ends, paths, strict=True), lambda p: p[0] // MAX_ARGUMENT_CHARS):
+        yield [f"./{path}" for _, path in batch]
+
+
+def new_scope(
+    root: Path,
+    walk: Walk = DEFAULT_WALK,
+    file_pattern: str = "",
+    exclude: Sequence[str] | None = None,
+    filters: FileFilters = NO_FILTERS,
+) -> SearchScope:
+    """One file, or the files of a folder that pass every filter."""
+    if root.is_file():
+        return SearchScope(root.parent, named=[root.name])
+    globs = globs_in(file_pattern, root)
+    unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
+    left_out = excluded_globs([*unwanted, *(exclude or [])], root)
+    rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
+    choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
+    if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:
+        # Even an empty choice after this one keeps it from overruling the ignore files.
+        choices.insert(0, wanted)
+    return SearchScope(root, walk, rules, choices, binary=filters.binary)
+
+
+def file_types() -> dict[str, list[str]]:
+    listing = split_records(program_output("rg", [*RG, "--type-list"]), "\n")
+    return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
+
+
+# === search/hints.py ==============================================================================
+# Help with a search that found nothing as typed: what its rules hid, and how to see it.
+
+HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
+SKIPPED_FILES_AT_ONCE = 500
+SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
+WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
+
+# Says how a tool's caller switches on these fields of a Walk.
+Advice = Callable[[Sequence[str]], str]
+
+
+def parameter_advice(switches: Sequence[str]) -> str:
+    return "set " + " and ".join(f"{switch}=true" for switch in switches)
+
+
+def flag_advice(parameter: str, switches: Sequence[str]) -> str:
+    return f'add {parameter}="{" ".join(WALK_FLAGS[switch] for switch in switches)}"'
+
+
+def match_page(
+    searched: Path, matches: Iterable[object], offset: int, limit: int, **fields: object
+) -> Result:
+    """A page of matches. An empty one says where the search looked."""
+    page = paged("matches", matches, offset, limit, **fields)
+    return page if page["matches"] else page | {"searched": str(searched)}
+
+
+@contextmanager
+def looking_for_hints() -> Iterator[list[str]]:
+    """The answer is known, so the block may neither fail the call nor take long.
+
+    Of its warnings, the caller gets only those that it adds to the list.
+    """
+    outer, hints = CALL.get(), list[str]()
+    extra = Call(served=outer.served)
+    try:
+        with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
+            yield hints
+    except (ToolError, OSError) as error:
+        hints.append(f"Hidden, ignored and linked files were not all checked for a match. {error}")
+    for hint in hints:
+        warn(hint)
+
+
+def skipped_match_hints(
+    root: Path,
+    walk: Walk,
+    seen: Iterable[str],
+    list_files: Callable[[Walk], Iterable[str]],
+    matching: Callable[[Sequence[str]], Iterable[str]],
+    advice: Advice,
+) -> list[str]:
+    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
+    known = set(seen)
+    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
+    for wider in (
+        walk._replace(hidden=True, no_ignore=True),
+        walk._replace(hidden=True, follow_links=True),
+    ):
+        if wider == walk:
+            continue
+        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
+        known.update(skipped)
+        skipped.sort(key=lambda path: path.count("/"))
+        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
+            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
+            if path := min(matching(batch), key=batch.index, default=None):
+                switches = needed_switches(path, walk, wider, list_files)
+                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
+                file = absolute_path(root, path)
+                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
+    return []
+
+
+def needed_switches(
+    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
+) -> list[str]:
+    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
+    is_hidden = not walk.hidden and "/." in f"/{path}"
+    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
+    if not is_hidden:
+        return [other]
+    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
+
+
+def explain_missing_text(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
+) -> None:
+    """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
+        return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
+
+    with looking_for_hints() as hints:
+        files = scope.named or sorted_paths(scope.files())
+        documents = (path for path in files if path.lower().endswith(DOCUMENT_ENDINGS))
+        if document := next(documents, None):
+            file = scope.absolute(document)
+            hints.append(f"For documents such as {file}, use fuzzy_search_documents.")
+        if scope.named:
+            return
+        skipped = skipped_match_hints(
+            scope.root, scope.walk, files, list_files, matching_text_files, advice
+        )
+        hints[:0] = skipped or binary_match_hints(scope, matching)
+        if not files:
+            hints.append(
+                f"No file under {scope.root} was searched. Check the file filters, such as "
+                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
+            )
+
+
+def binary_match_hints(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
+) -> list[str]:
+    found = () if scope.binary else matching(replace(scope, binary=True))
+    path = min((p for p in found if not p.lower().endswith(DOCUMENT_ENDINGS)), default=None)
+    if path is None:
+        return []
+    return [
+        f"{scope.absolute(path)} matches, but is binary: it has a NUL byte. "
+        "To search it, pass it as path to search_content."
+    ]
+
+
+def warn_of_cr_line_ends(file: str) -> None:
+    if has_cr_line_ends(file):
+        warn(f"{file} ends its lines with CR alone, so it was searched as one line.")
+
+
+def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[Result]:
+    """The same matches, with a warning for each file whose lines rg could not tell apart."""
+    for path in scope.named or []:
+        warn_of_cr_line_ends(scope.absolute(path))
+    for match in matches:
+        if not scope.named and match.get("line", match.get("count")) == 1:
+            warn_of_cr_line_ends(match["file"])
+        yield match
+
+
+# === core/text_files.py ===========================================================================
+# Reading a text file, and showing part of a long line.
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
+
+
 # === search/fzf.py ================================================================================
 # Running fzf, and asking what this release of it can do.
 
@@ -1682,9 +2259,12 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
 CaseRule = Literal["smart", "ignore", "respect"]
-# How closely a term must fit: as typed, with short gaps and any accents, or as fzf allows.
-Closeness = Literal["verbatim", "near", "fuzzy"]
-CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "near", "fuzzy")
+# How closely a term must fit: as typed; run together, as `mutexlock` is for `mutex_lock`; with
+# short gaps and any accents; or as fzf allows. Each takes in those before it.
+Closeness = Literal["verbatim", "joined", "near", "fuzzy"]
+CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "joined", "near", "fuzzy")
+CLOSE_FITS = ("verbatim", "joined")
+WORD_SEPARATORS = "-_. "
 
 # A quoted phrase, or else a run of anything but unescaped space.
 QUERY_TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
@@ -1706,23 +2286,33 @@ class Term:
     def syntax(self) -> str:
         text = self.text.replace(" ", r"\ ")
         if self.kind in FZF_SYNTAX:
-            return "!" * self.negated + FZF_SYNTAX[self.kind].format(text)
-        # A quote makes a term exact, but a negated one fuzzy. fzf drops the `$` after it.
-        quoted = (self.kind == "fuzzy") == self.negated
-        return "!" * self.negated + (f"'{text}$" if quoted else text)
+            text = FZF_SYNTAX[self.kind].format(text)
+        elif self.negated and self.kind == "fuzzy":
+            text = f"'{text}$"  # A quote makes a negated term fuzzy. fzf drops the `$` after one.
+        elif not self.negated and self.kind != "fuzzy":
+            text = f"'{text}$"
+        return f"!{text}" if self.negated else text
 
     def letters(self, fit: Closeness) -> list[str]:
         """For each character of the term, the characters that may stand for it."""
         text = self.text if self.cased else lower_like_fzf(self.text)
-        folds = self.folds and fit != "verbatim"
+        folds = self.folds and fit not in CLOSE_FITS
         accents = accent_table(require_program("fzf")) if folds else {}
         if set(lower_like_fzf(text)) & set("".join(accents.values())):
             accents = {}  # An accent in the term makes accents count.
         forms = [char + accents.get(char, "") for char in text]
         if self.cased:
             return forms
-        odd = "" if fit == "verbatim" else ODD_CAPITALS
+        odd = "" if fit in CLOSE_FITS else ODD_CAPITALS
         return [f + "".join(c for c in f.upper() + odd if lower_like_fzf(c) in f) for f in forms]
+
+    def joining_gaps(self) -> list[str]:
+        """A regex for what may stand before each later character, if the term is run together."""
+        gaps = []
+        for pair in pairwise(self.text):
+            joins = self.kind == "fuzzy" and not set(pair) & set(WORD_SEPARATORS)
+            gaps.append(f"[{WORD_SEPARATORS}]*" if joins else "")
+        return gaps
 
     def compile(self, fit: Closeness) -> re.Pattern[str]:
         """A regex that never backtracks, with the matched part as group 1."""
@@ -1730,8 +2320,13 @@ class Term:
         if self.kind == "fuzzy" and fit == "fuzzy":
             body = "".join(f"[^{letters}]*+[{letters}]" for letters in rest)
             return re.compile(rf"\A[^{first}]*+([{first}]{body})")
-        gap = r"[^{}\n]{{0,8}}+" if self.kind == "fuzzy" and fit == "near" else ""
-        body = "".join(f"{gap.format(letters)}[{letters}]" for letters in rest)
+        if fit == "joined":
+            gaps = [f"{gap}+" if gap else "" for gap in self.joining_gaps()]
+        elif fit == "near" and self.kind == "fuzzy":
+            gaps = [rf"[^{letters}\n]{{0,8}}+" for letters in rest]
+        else:
+            gaps = [""] * len(rest)
+        body = "".join(f"{gap}[{letters}]" for gap, letters in zip(gaps, rest, strict=True))
         start = r"\A" if self.text[0].isspace() else r"\A\s*+"
         end = r"\Z" if self.text[-1].isspace() else r"\s*+\Z"
         before, after = {
@@ -1760,6 +2355,7 @@ class FuzzyQuery:
     content_only: bool = False
     inverted: bool = False
     fzf_flags: Sequence[str] = ()
+    last_first: bool = False  # Among equals.
 
     @cached_property
     def needed(self) -> list[TermGroup]:
@@ -1767,13 +2363,38 @@ class FuzzyQuery:
         groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
         return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
 
+    @property
+    def lead(self) -> TermGroup:
+        """The group that rg looks for. With none, every line is tried."""
+        return self.needed[0] if self.needed else ()
+
     @cached_property
     def wanted(self) -> list[Term]:
         return [t for group in self.groups for t in group if not (t.negated or self.inverted)]
 
+    @cached_property
+    def as_substrings(self) -> "FuzzyQuery":
+        """The same query, in which no wanted term may have gaps."""
+
+        def without_gaps(term: Term) -> Term:
+            is_loose = term.kind == "fuzzy" and not term.negated
+            return replace(term, kind="exact") if is_loose else term
+
+        return replace(self, groups=tuple(tuple(map(without_gaps, g)) for g in self.groups))
+
+    def lone_word(self) -> str | None:
+        """The text of a query that is one term with no anchor."""
+        if len(self.wanted) == 1 and self.wanted[0].kind not in ("prefix", "suffix", "equal"):
+            return self.wanted[0].text
+        return None
+
     def fits(self, *fits: Closeness) -> Sequence[Closeness]:
-        """The passes to make. With nothing to look for, there is only one way to match."""
-        return fits if self.wanted else ["fuzzy"]
+        """Of these passes, the ones that can find something new."""
+        if not self.wanted:
+            return ["fuzzy"]
+        if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
+            return fits
+        return [fit for fit in fits if fit not in ("joined", "near")]
 
     def on_path(self, term: Term, path: str, fit: Closeness) -> bool:
         """A path matches as it is, and with the colon that ends it in `path:line`."""
@@ -1788,7 +2409,7 @@ class FuzzyQuery:
             all(t.negated and self.on_path(t, path, "fuzzy") for t in g) for g in self.groups
         )
 
-    def judge(self, path: str, fit: Closeness) -> TextTest:
+    def text_test(self, path: str, fit: Closeness) -> TextTest:
         """A test for texts in `path`: None for no match, else how many groups need the path."""
         checks = []
         for group in self.groups:
@@ -1796,11 +2417,11 @@ class FuzzyQuery:
             tests = [(t.finder(fit), t.negated) for t in group if not (t.negated and t in in_path)]
             checks.append((tests, not all(term.negated for term in in_path)))
 
-        def judged(text: str) -> int | None:
+        def groups_met_by_path(text: str) -> int | None:
             by_path = 0
             for tests, path_serves in checks:
                 for find, negated in tests:
-                    if (find(text) is None) == negated:
+                    if find(text) is None if negated else find(text):
                         break
                 else:
                     if not path_serves:
@@ -1808,7 +2429,11 @@ class FuzzyQuery:
                     by_path += 1
             return by_path
 
-        return (lambda text: 0 if judged(text) is None else None) if self.inverted else judged
+        if self.inverted:
+            return lambda text: 0 if groups_met_by_path(text) is None else None
+        return groups_met_by_path
+
+    judge = text_test
 
     def spans(
         self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
@@ -1861,17 +2486,18 @@ def parse_fuzzy_query(
     source = " ".join(compose_accents(check_length("The query", source)).splitlines())
     whole = plain == "equal"
     groups: list[list[Term]] = []
-    joined = after_bar = False
+    joins_group = is_bar = False
     for token in [source.strip()] if whole else QUERY_TOKEN.findall(source):
-        after_bar = token == "|" and bool(groups) and not after_bar
+        is_bar = token == "|" and bool(groups) and not is_bar
         text, kind, negated = (token, plain, False) if whole else parse_term(token, plain)
-        if after_bar:
-            joined = True
+        if is_bar:
+            joins_group = True
         elif text:
             cased = case == "respect" or (case == "smart" and text != lower_like_fzf(text))
-            groups += [] if joined else [[]]
+            if not joins_group:
+                groups.append([])
             groups[-1].append(Term(text, kind, negated, cased, folds))
-            joined = False
+            joins_group = False
     if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
         warn(
             f"A filter is no regex or glob, so it was taken as text. Try: {regex_as_query(source)}"
@@ -1881,10 +2507,16 @@ def parse_fuzzy_query(
     return FuzzyQuery(tuple(map(tuple, groups)), case)
 
 
-def plain_query(source: str, case_sensitive: bool, exact: bool) -> FuzzyQuery:
-    return parse_fuzzy_query(
-        source, "exact" if exact else "fuzzy", "respect" if case_sensitive else "smart"
-    )
+def case_rule(case_sensitive: bool, ignore_case: bool, default: CaseRule = "smart") -> CaseRule:
+    if case_sensitive and ignore_case:
+        raise ToolError("case_sensitive and ignore_case contradict each other. Set only one.")
+    if case_sensitive:
+        return "respect"
+    return "ignore" if ignore_case else default
+
+
+def plain_query(source: str, case: CaseRule, exact: bool) -> FuzzyQuery:
+    return parse_fuzzy_query(source, "exact" if exact else "fuzzy", case)
 
 
 def regex_as_query(regex: str) -> str:
@@ -1893,74 +2525,6 @@ def regex_as_query(regex: str) -> str:
     text = re.sub(r"(?:\\[wdsbWDS]|\[[^]]*\])[*+?]?|\.[*+]\??|\*+/?|(?<!\\)[()]", " ", text)
     words = text.replace("\\", "").replace("|", " | ").split()
     return " ".join(word for word in words if word not in ("^", "$"))
-
-
-# === search/walking.py ============================================================================
-# What fd and rg are asked to walk and to skip.
-
-MAX_PATHS = 2_000_000
-SKIPPED_FOLDERS = (
-    "node_modules",
-    "__pycache__",
-    ".pytest_cache",
-    ".venv",
-    "venv",
-    ".next",
-    ".nuxt",
-)
-
-
-def search_root(path: str, confirm_root: bool) -> Path:
-    root = existing_path(path)
-    guard_root(root, confirm_root)
-    if not root.is_dir() and not root.is_file():
-        raise ToolError(f"{root} is a pipe, socket or device. Give a folder or a regular file.")
-    if not os.access(root, os.R_OK):
-        raise ToolError(f"Permission denied: {root}. Give a path that this user can read.")
-    return root
-
-
-def walk_flags(root: Path, hidden: bool, no_ignore: bool, exclude: str) -> list[str]:
-    """What fd and rg skip alike. `exclude` is the start of their flag that skips a glob."""
-    outside_repository = takewhile(lambda f: not os.path.exists(f / ".git"), [root, *root.parents])
-    inside = any(folder.name in SKIPPED_FOLDERS for folder in outside_repository)
-    # A virtual environment ignores itself, with a .gitignore of its own.
-    flags = ["--no-ignore"] if no_ignore else ["--no-ignore-vcs"] if inside else []
-    globs = [".git", *(f"{folder}/" for folder in SKIPPED_FOLDERS if not flags)]
-    # Hidden files are left out by a glob, which no `!.name` rule in an ignore file can undo.
-    return [*flags, "--hidden", *(exclude + glob for glob in globs + [".*"] * (not hidden))]
-
-
-def globs_in(text: str, root: Path) -> list[str]:
-    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
-    text = re.sub(
-        r"\(([^()]*\|[^()]*)\)", lambda either: f"{{{either[1].replace('|', ',')}}}", text
-    )
-    parts = re.split(r"[,|](?![^{\[]*[}\]])", check_length("A glob", text))
-    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
-        parts = [text]
-    from_root = re.compile(rf"^(!?)(?:\.|{re.escape(str(root))})/")
-    return [from_root.sub(r"\1/", glob) for part in parts if (glob := part.strip().rstrip("$"))]
-
-
-def exclude_flags(exclude: Sequence[str] | None, root: Path) -> list[tuple[str, str]]:
-    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
-    return [("--exclude", glob.removeprefix("!")) for glob in globs]
-
-
-def sorted_paths(paths: Iterable[str]) -> list[str]:
-    found = list(islice(paths, MAX_PATHS + 1))
-    if len(found) > MAX_PATHS:
-        raise ToolError(f"There are over {MAX_PATHS:,} files here. Give a narrower path.")
-    return sorted(found)
-
-
-def spellings(pattern: str, literal: bool = True) -> list[str]:
-    """A pattern with its accents composed and, as macOS writes them, decomposed."""
-    # In a class or before a repeat, one character cannot become two.
-    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
-        return [pattern]
-    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
 
 
 # === search/ranking.py ============================================================================
@@ -1976,8 +2540,13 @@ class Hit(NamedTuple):
 
     by_path: int
     path: str
-    line: int
+    line: int  # 0 for a whole file.
     text: str
+
+
+class RankedHit(NamedTuple):
+    hit: Hit
+    label: Literal["definition", "fuzzy"] | None
 
 
 Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
@@ -1986,12 +2555,12 @@ Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeata
 def fzf_words(query: FuzzyQuery) -> list[str]:
     syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
     case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    return [*case, *(flag for flag in query.fzf_flags if flag != "--tac"), f"--filter={syntax}"]
+    return [*case, *query.fzf_flags, f"--filter={syntax}"]
 
 
 def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     """The items that match, best first."""
-    items = items[::-1] if "--tac" in query.fzf_flags else items  # fzf's own undoes --no-sort.
+    items = items[::-1] if query.last_first else items  # fzf's own --tac undoes --no-sort.
     feed = "\0".join(items)
     originals = defaultdict(list)  # By the spelling that fzf is given.
     if not feed.isascii():
@@ -2002,21 +2571,19 @@ def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     return (originals[text].pop() if originals.get(text) else text for text in found)
 
 
-def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> Iterator[str]:
+def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
     """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
     cull the listing first leaves little to split and sort."""
 
-    def culled(block: str) -> Iterable[str]:
+    def cull(block: str) -> Iterable[str]:
         if block.startswith("./"):  # As rg lists them.
             block = block[2:].replace("\0./", "\0")
-        return (
-            run_fzf(block, fzf_words(query))
-            if compose_accents(block) == block
-            else block.split("\0")
-        )
+        if compose_accents(block) != block:  # fzf would not give these names back as they are.
+            return block.split("\0")
+        return run_fzf(block, fzf_words(query))
 
-    paths = sorted_paths(chain.from_iterable(map(culled, record_blocks(listing, size=CULL_BYTES))))
-    return fzf_filter(paths, query)
+    paths = sorted_paths(chain.from_iterable(map(cull, record_blocks(listing, size=CULL_BYTES))))
+    return list(fzf_filter(paths, query))
 
 
 def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
@@ -2026,9 +2593,8 @@ def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
         tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
         for group in query.needed
     ]
-    scoring = FuzzyQuery(
-        tuple(groups), query.case, fzf_flags=["--tiebreak=index", *query.fzf_flags]
-    )
+    flags = ["--tiebreak=index", *query.fzf_flags]
+    scoring = replace(query, groups=tuple(groups), fzf_flags=flags)
     for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
         tier = list(found)
         texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
@@ -2049,7 +2615,7 @@ class Candidates:
     chars: int = MAX_CANDIDATE_CHARS
     full: bool = False
 
-    def fitting(self, hits: Iterable[Hit]) -> list[Hit]:
+    def new_hits_that_fit(self, hits: Iterable[Hit]) -> list[Hit]:
         kept: list[Hit] = []
         chars = self.chars
         for hit in hits:
@@ -2064,10 +2630,12 @@ class Candidates:
     def admit(self, scan: Scan) -> list[Hit]:
         if self.full:
             return []
-        hits = self.fitting(scan(False))
+        hits = self.new_hits_that_fit(scan(False))
         if self.full:
             hits.clear()
-            hits = self.fitting(scan(True))  # So that every page is cut from the same hits.
+            hits = self.new_hits_that_fit(
+                scan(True)
+            )  # So that every page is cut from the same hits.
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
@@ -2077,15 +2645,25 @@ class Candidates:
         return hits
 
 
-def rank_hits(passes: Iterable[Sequence[Scan]], query: FuzzyQuery) -> Iterator[Hit]:
+def rank_hits(
+    passes: Iterable[Sequence[Scan]],
+    query: FuzzyQuery,
+    candidates: Candidates | None = None,
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[Hit]:
     """Hits in their final order. A scan runs only if the reader gets that far.
 
     Each pass is looser than the one before. Within a pass, the first scan must find every
-    hit that owes nothing to its path.
+    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
+    that lead all others.
     """
-    candidates = Candidates()
+    candidates = candidates or Candidates()
     for first, *others in passes:
         hits = candidates.admit(first)
+        if pick_first and (leading := pick_first(hits)):
+            yield from leading
+            hits = list(filterfalse(set(leading).__contains__, hits))
+        pick_first = None
         yield from best_first((hit for hit in hits if not hit.by_path), query)
         hits = [hit for hit in hits if hit.by_path]
         yield from best_first(chain(hits, *map(candidates.admit, others)), query)
@@ -2094,14 +2672,15 @@ def rank_hits(passes: Iterable[Sequence[Scan]], query: FuzzyQuery) -> Iterator[H
 # === search/whole_files.py ========================================================================
 # Searching with a file's whole text as the unit.
 
-DIGEST_CHARS = 200
+MAX_TEXT_BYTES = 10_000_000
+DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
 
 
 def whole_text(path: str) -> str | None:
-    """A file's text, unless it is binary, too big or unreadable."""
+    """A file's text, unless it is binary, a PDF, too big or unreadable."""
     CALL.get().check()
     try:
-        if not os.path.isfile(path):
+        if not os.path.isfile(path) or is_pdf_file(path):
             return None
         with open_text(path) as file:
             if "\0" in (text := file.read(4096)):
@@ -2130,23 +2709,14 @@ def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_C
     return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
 
 
-def matching_files(
-    root: Path, likely: Callable[[Closeness], list[str]], query: FuzzyQuery
+def whole_file_hits(
+    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
 ) -> Iterator[Hit]:
-    """Files whose whole text matches, best first. `likely` lists those to read for a fit."""
-
-    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
-        paths = likely(fit)
-        for done, path in enumerate(paths):
-            CALL.get().progress(done, len(paths), path)
-            text = whole_text(os.path.join(root, path))
-            if text is not None and (by_path := query.judge(path, fit)(text)) is not None:
-                yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
-
-    # Any long file holds a term's letters in order, so those that hold them closely go first.
-    gaps = any(term.kind == "fuzzy" for term in query.wanted)
-    fits = query.fits(*CLOSENESS_LEVELS) if gaps else query.fits("verbatim", "fuzzy")
-    return rank_hits(([partial(scan, fit)] for fit in fits), query)
+    for done, path in enumerate(paths):
+        CALL.get().progress(done, len(paths), path)
+        text = whole_text(os.path.join(root, path))
+        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
+            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
 
 
 def file_match(path: str, query: FuzzyQuery) -> Result:
@@ -2154,6 +2724,273 @@ def file_match(path: str, query: FuzzyQuery) -> Result:
     spans = query.spans(text)
     line = text.count("\n", 0, spans[0][0] if spans else 0) + 1
     return {"file": path, "line": line, "content": excerpt(text, spans)}
+
+
+# === search/lines.py ==============================================================================
+# Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
+
+MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
+
+
+# rg passes the lines that could match, `FuzzyQuery.judge` decides, and fzf ranks.
+
+Line = tuple[str, str, str]  # Path, number and text.
+RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
+RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
+RG_OMITTED = "[Omitted long matching line]"
+RG_EDGES = {
+    "boundary": (r"(?:^|(?-u:[^a-zA-Z0-9]))", r"(?:$|(?-u:[^a-zA-Z0-9]))"),
+    "word": (r"(?:^|(?-u:\W))", r"(?:$|(?-u:\W))"),
+    "prefix": (r"^\s*", ""),
+    "suffix": ("", r"\p{M}*\s*$"),
+    "equal": (r"^\s*", r"\p{M}*\s*$"),
+}
+
+
+def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
+    """rg regexes that pass every line in which a term of `group` could match."""
+
+    def escape(text: str) -> str:
+        return "".join(rf"\x{{{ord(char):x}}}" for char in text)
+
+    def one_of(letters: str) -> str:
+        # The text may have its accents decomposed. After a plain letter, the gap takes them.
+        forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
+        return f"(?:{'|'.join([f'[{escape(letters)}]', *map(escape, sorted(forms))])})"
+
+    def gaps(term: Term) -> Iterable[str]:
+        if fit == "verbatim":
+            return repeat("")
+        if fit == "joined":
+            return term.joining_gaps()
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*")
+
+    def regex(term: Term) -> str:
+        first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
+        body = first + "".join(chain.from_iterable(zip(gaps(term), rest, strict=False)))
+        before, after = RG_EDGES.get(term.kind, ("", ""))
+        return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
+
+    return [regex(term) for term in group] or [""]
+
+
+def prefilter(group: TermGroup, fit: Closeness) -> bytes:
+    """The same regexes, as a file for rg."""
+    return "".join(f"{regex}\n" for regex in prefilter_regexes(group, fit)).encode()
+
+
+def rg_lines(
+    scope: SearchScope, regexes: Sequence[str], ordered: bool
+) -> Iterator[tuple[str, Iterator[Line]]]:
+    """The lines that rg finds, file by file."""
+
+    def take_notices(text: str) -> str:
+        """Warn of the binary files that rg names ahead of a path, and return the path."""
+        while notice := RG_BINARY.match(text):
+            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
+                file = scope.absolute(notice[1])
+                warn(f"{file} is binary. To search all of it, use search_keyword.")
+            text = text[notice.end() + 2 :]
+        return text
+
+    def line_blocks() -> Iterator[list[Line]]:
+        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
+        if ordered:
+            args.append("--sort=path")
+        pending = bytearray()
+        for chunk in scope.search(regexes, *args):
+            pending += chunk
+            # A path may hold a newline, so only one that follows a NUL ends a line.
+            last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
+            if last >= 0:
+                cut = pending.index(b"\n", last) + 1
+                yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
+                del pending[:cut]
+        take_notices(os.fsdecode(bytes(pending[2:])))
+
+    for path, lines in groupby(chain.from_iterable(line_blocks()), itemgetter(0)):
+        path = take_notices(path) if "\n" in path else path
+        if scope.accepts(path):
+            yield path, lines
+
+
+def line_hits(
+    scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
+) -> Iterator[Hit]:
+    """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
+    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered):
+        test = query.text_test(path, fit)
+        for _, number, text in lines:
+            if text.startswith(RG_OMITTED):
+                warn(
+                    f"Skipped line {number} of {scope.absolute(path)}: it is over 10 MB. "
+                    "Search it with search_content."
+                )
+            elif (by_path := test(text if text.isascii() else normalize("NFC", text))) is not None:
+                yield Hit(by_path, path, int(number), around_match(text, query))
+
+
+def files_named_by(
+    scope: SearchScope, query: FuzzyQuery, group: TermGroup, fit: Closeness
+) -> list[str]:
+    paths = () if query.content_only else scope.files()
+    return sorted_paths({p for p in paths for term in group if query.on_path(term, p, fit)})
+
+
+def path_hits(
+    scope: SearchScope, query: FuzzyQuery, fit: Closeness, ordered: bool
+) -> Iterator[Hit]:
+    """The matching lines of the files whose path meets the lead, so that their text need not."""
+    by_lead = defaultdict(list)
+    for path in files_named_by(scope, query, query.lead, fit):
+        unmet = (g for g in query.needed if not any(query.on_path(t, path, fit) for t in g))
+        if not query.rules_out(path):
+            by_lead[next(unmet, ())].append(path)
+    for lead, paths in by_lead.items():
+        yield from line_hits(scope.only(paths), query, lead, fit, ordered)
+
+
+def line_scans(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[Scan]:
+    """The scans that together find every line that matches at `fit`."""
+    by_text = partial(line_hits, scope, query, query.lead, fit)
+    return [by_text, partial(path_hits, scope, query, fit)] if query.lead else [by_text]
+
+
+def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[str]:
+    """The files whose whole text could match. rg can tell, for terms that stand in one line."""
+    in_line = (g for g in query.needed if fit != "fuzzy" or all(t.kind != "fuzzy" for t in g))
+    if not (lead := next(in_line, None)):
+        return sorted_paths(scope.files())
+    holding = scope.files_with(prefilter_regexes(lead, fit))
+    return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
+
+
+# === search/content.py ============================================================================
+# Fuzzy search of contents: the order of its hits, and what it says when none is close.
+
+# Given a name and the lines that hold it, picks those that define it, best first.
+DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
+
+
+def ranked_lines(
+    scope: SearchScope, query: FuzzyQuery, find_definitions: DefinitionFinder
+) -> Iterator[RankedHit]:
+    """Definitions, then lines that match verbatim, then run together, then fuzzily."""
+    is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
+    definitions: list[Hit] = []
+
+    def pick_definitions(hits: Sequence[Hit]) -> Sequence[Hit]:
+        found = find_definitions(name, hits) if (name := query.lone_word()) else []
+        written = [hit for hit in found if not is_generated(hit.path)]
+        definitions.extend(written or [h for h in found if len(h.text) < MINIFIED_LINE_BYTES])
+        return definitions
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated(hit.path) and hit not in definitions
+
+    fits = query.fits("verbatim", "joined", "fuzzy")
+    scans = partial(line_scans, scope, query)
+    for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def ranked_files(
+    scope: SearchScope, query: FuzzyQuery, paths: Sequence[str] | None = None
+) -> Iterator[RankedHit]:
+    """Files whose whole text matches. `paths`, if given, are the only ones to read."""
+    if scope.named and whole_text(file := scope.absolute(scope.named[0])) is None:
+        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
+
+    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
+        likely = likely_files(scope, query, fit) if paths is None else paths
+        return whole_file_hits(scope.root, likely, query, fit)
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated_file(scope.absolute(hit.path))
+
+    # Any long file holds a term's letters in order, so those that hold them closely go first.
+    fits = query.fits(*CLOSENESS_LEVELS)
+    return close_then_fuzzy(query, fits, lambda fit: [partial(scan, fit)], comes_last)
+
+
+def close_then_fuzzy(
+    query: FuzzyQuery,
+    fits: Sequence[Closeness],
+    scans: Callable[[Closeness], Sequence[Scan]],
+    comes_last: Callable[[Hit], bool],
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[RankedHit]:
+    """Even a close hit that `comes_last` is ahead of the fuzzy ones, which are mostly chance."""
+    candidates = Candidates()
+    close = (scans(fit) for fit in fits if fit in CLOSE_FITS)
+    for hit in move_last(rank_hits(close, query, candidates, pick_first), comes_last):
+        yield RankedHit(hit, None)
+    loose = (scans(fit) for fit in fits if fit not in CLOSE_FITS)
+    for hit in move_last(rank_hits(loose, query, candidates), comes_last):
+        yield RankedHit(hit, "fuzzy" if is_scattered(hit, query) else None)
+
+
+def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
+    """Whether a hit of a loose pass is only fuzzy. `café` for `cafe` is found there, and is not."""
+    if not query.wanted:
+        return False
+    if hit.text.isascii() and hit.path.isascii():
+        return True
+    return query.as_substrings.text_test(hit.path, "fuzzy")(compose_accents(hit.text)) is None
+
+
+def move_last(hits: Iterable[Hit], comes_last: Callable[[Hit], bool]) -> Iterator[Hit]:
+    """Tests only as many hits as the reader takes, since a test may read a file."""
+    held = []
+    for hit in hits:
+        if comes_last(hit):
+            held.append(hit)
+        else:
+            yield hit
+    yield from held
+
+
+def explain_if_not_close(
+    hits: Iterator[RankedHit], unit: Literal["line", "file"], explain: Callable[[], None]
+) -> Iterator[RankedHit]:
+    """The same hits. If the best is only fuzzy, or there is none, `explain` adds its warnings."""
+    if (best := next(hits, None)) is None:
+        explain()
+        return hits
+    if best.label == "fuzzy":
+        way = ", or multiline=true if they are on different lines" if unit == "line" else ""
+        warn(
+            f"The words as typed stand nowhere in one {unit}, so these matches are only fuzzy. "
+            f"Try another spelling or fewer words{way}."
+        )
+        explain()
+    return chain([best], hits)
+
+
+def content_hits(
+    scope: SearchScope,
+    query: FuzzyQuery,
+    whole: bool,
+    advice: Advice,
+    find_definitions: DefinitionFinder = lambda name, hits: [],
+) -> Iterator[RankedHit]:
+    """The lines that match or, with `whole`, the files, in their final order."""
+    hits = ranked_files(scope, query) if whole else ranked_lines(scope, query, find_definitions)
+    close_files = partial(files_with_close_hit, query, whole)
+    explain = partial(explain_missing_text, scope, close_files, advice)
+    return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
+    """For each way to match, the first file. Scattered letters are no reason to name one."""
+    if scope.binary:  # rg prints no line of a binary file until it is named.
+        holding = scope.files_with(prefilter_regexes(query.lead, "joined"))
+        scope = replace(scope.only(sorted_paths(holding)), binary=True)
+    if whole and not scope.binary:
+        scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
+    else:
+        scans = [iter(scan(True)) for scan in line_scans(scope, query, "joined")]
+    return (hit.path for hits in scans if (hit := next(hits, None)))
 
 
 # === search/file_details.py =======================================================================
@@ -2190,27 +3027,40 @@ def quantity(parameter: str, text: str, units: dict[str, int], examples: str) ->
     raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
 
 
-def size_and_age_flags(min_size: str, modified_within: str) -> Iterator[tuple[str, str]]:
+def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
+    """As fd's arguments."""
     if min_size:
-        yield "--size", f"+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
+        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
     if modified_within:
         seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
-        yield "--changed-within", f"{min(seconds, int(time.time()))}s"
+        yield f"--changed-within={min(seconds, int(time.time()))}s"
+
+
+def file_facts(path: str) -> Result:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        warn(f"Cannot read the size and date of {path}: {error.strerror}")
+        return {"size": None, "modified": None}
+    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+    return {"size": status.st_size, "modified": modified}
 
 
 def preview(path: str) -> str:
     """How a text file begins."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open_text(path) as file:
-                start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
-            return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
-    return ""
+    if not os.path.isfile(path) or is_pdf_file(path):
+        return ""
+    try:
+        with open_text(path) as file:
+            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
+    except OSError as error:
+        warn(f"Cannot preview {path}: {error.strerror}")
+        return ""
+    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
 
 
 def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
     """A path as the caller wants it. With `query`, the parts of the file that match come too."""
-    path = path.rstrip(os.sep)
     content = {"content": file_match(path, query)["content"]} if query else {}
     if detail == "minimal":
         return ":\n".join([path, *content.values()])
@@ -2218,477 +3068,820 @@ def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) ->
     return {"file": path, **file_facts(path), **more, **content}
 
 
-# === search/rg.py =================================================================================
-# Choosing files with rg.
+# === search/file_lines.py =========================================================================
+# Fetching lines from a file by number, in memory that no line's length can raise.
 
-MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+INDEX_BLOCK_BYTES = 4_096
+PIECE_BYTES = 1 << 20
+FIELD_BYTES = 4 * MAX_FIELD_CHARS
+MAX_OPEN_FILES = 16
 
 
-RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
-    -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
-    --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
-    --max-filesize=, -A --after-context=, -B --before-context=, -C --context=, --column,
-    -o --only-matching, -l --files-with-matches, -c --count, -U --multiline, -P --pcre2"""
+def trim_line(text: str) -> str:
+    """JSON has a line without its indentation, and a text reply keeps it."""
+    return text.rstrip() if CALL.get().as_text else text.strip()
+
+
+def open_as_utf8(path: str) -> IO[bytes]:
+    if not file_head(path).startswith(UTF16_MARKS):
+        return open(path, "rb")
+    copy = TemporaryFile()  # noqa: SIM115
+    with open_text(path) as file:
+        while text := file.read(PIECE_BYTES):
+            copy.write(text.encode())
+    copy.seek(0)
+    return copy
+
+
+class FileLines:
+    """A file as rg sees it: lines count from 1, and offsets are in UTF-8 after any byte-order mark.
+
+    The file is read once, as far as it is asked for, to count the line ends in each block.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.file = open_as_utf8(path)
+        self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
+        self.size = self.file.seek(0, 2) - self.mark
+        self.ends_before = [0]  # For each block.
+
+    def close(self) -> None:
+        self.file.close()
+
+    def read(self, start: int, end: int) -> bytes:
+        self.file.seek(self.mark + start)
+        return self.file.read(max(0, end - start))
+
+    def index_more(self) -> bool:
+        """Count the line ends of one more block, if there is one."""
+        CALL.get().check()
+        start = (len(self.ends_before) - 1) * INDEX_BLOCK_BYTES
+        if start >= self.size:
+            return False
+        ends = self.read(start, start + INDEX_BLOCK_BYTES).count(b"\n")
+        self.ends_before.append(self.ends_before[-1] + ends)
+        return True
+
+    def start_of(self, line: int) -> int:
+        """Where a line starts. For one past the last, that is the end of the file."""
+        if line <= 1:
+            return 0
+        while self.ends_before[-1] < line - 1:
+            if not self.index_more():
+                return self.size
+        block = bisect_left(self.ends_before, line - 1) - 1
+        start = block * INDEX_BLOCK_BYTES
+        data = self.read(start, start + INDEX_BLOCK_BYTES)
+        rest = data.split(b"\n", line - 1 - self.ends_before[block])[-1]
+        return start + len(data) - len(rest)
+
+    def line_at(self, offset: int) -> int:
+        block = min(offset, self.size) // INDEX_BLOCK_BYTES
+        while len(self.ends_before) <= block:
+            self.index_more()
+        ends = self.read(block * INDEX_BLOCK_BYTES, offset).count(b"\n")
+        return self.ends_before[block] + ends + 1
+
+    def pieces(self, line: int) -> Iterator[str]:
+        """All of a line, a piece at a time."""
+        start, end = self.start_of(line), self.start_of(line + 1)
+        starts = range(start, end, PIECE_BYTES)
+        chunks = (self.read(at, min(at + PIECE_BYTES, end)) for at in starts)
+        return iterdecode(chunks, "utf-8", "replace")
+
+    def shown(self, first: int, last: int, column: int = 0) -> str:
+        """Lines as one field of a reply: if too long, a window at byte `column` of the first."""
+        start, end = self.start_of(first), self.start_of(last + 1)
+        focus = min(start + column, end)
+        left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
+        before = ("..." if left > start else "") + self.read(left, focus).decode(errors="replace")
+        after = self.read(focus, right).decode(errors="replace") + ("..." if right < end else "")
+        text = trim_line(before + after).replace("\r\n", "\n")
+        at = len(trim_line(before + "|")) - 1
+        # Most of the window goes to the match and what follows it.
+        return window(text, at, at + MAX_FIELD_CHARS // 2)
+
+    def each(self, first: int, last: int) -> list[str]:
+        """Those of the lines `first` to `last` that exist, each as a field."""
+        numbers = range(max(1, first), last + 1)
+        return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
+
+
+class OpenFiles:
+    """The files that a page's matches lie in, kept open since a ranking returns to them."""
+
+    def __init__(self) -> None:
+        self.by_path: dict[str, FileLines] = {}
+
+    def lines_of(self, path: str) -> FileLines:
+        lines = self.by_path.pop(path, None) or FileLines(path)
+        if len(self.by_path) == MAX_OPEN_FILES:
+            self.by_path.pop(next(iter(self.by_path))).close()
+        self.by_path[path] = lines
+        return lines
+
+    def close(self) -> None:
+        for lines in self.by_path.values():
+            lines.close()
+
+
+# === search/rg_flags.py ===========================================================================
+# The `rg_flags` of a fuzzy search, as one typed value. They act on the query, not on rg.
+
+MAX_CONTEXT_LINES = 100
 RG_CASES: dict[str, CaseRule] = {
     "--ignore-case": "ignore",
     "--case-sensitive": "respect",
     "--smart-case": "smart",
 }
-RG_KINDS: dict[str, TermKind] = {
+RG_KINDS: dict[str, TermKind] = {  # The strictest first.
     "--line-regexp": "equal",
     "--word-regexp": "word",
     "--fixed-strings": "exact",
 }
-PACKED_ENDINGS = (".pdf", ".docx", ".pptx", ".odt", ".epub")  # Text that rg cannot see.
-TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
-RG = ("--no-config", "--no-mmap", "--null", "--with-filename", f"--type-add=test:{TEST_FILES}")
 
 
-@dataclass(frozen=True)
-class SearchScope:
-    """The files that a search covers. Paths are relative to `root`."""
+class MatchFormat(NamedTuple):
+    """What a match holds."""
 
-    root: Path
-    rules: Sequence[str] = ()  # How to walk.
-    choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
-    named: Sequence[str] | None = None  # These files, in place of a walk.
-
-    def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
-        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
-        if self.named is None:
-            walk = [*self.choices[0], *self.rules, "./"]
-            yield from program_output("rg", [*RG, *args, *walk], self.root, feed)
-        for batch in batches(self.named or []):
-            yield from program_output("rg", [*RG, *args, *batch], self.root, feed)
-
-    def only(self, paths: Sequence[str]) -> "SearchScope":
-        return SearchScope(self.root, named=paths)
-
-    def files(self, *args: str, feed: bytes = b"") -> Iterator[str]:
-        """The files that rg lists: all of them, unless `args` ask for those that match."""
-        paths = (path[2:] for path in split_records(self.run(*args or ["--files"], feed=feed)))
-        return filter(self.covers, paths) if self.choices[1:] else paths
-
-    @cached_property
-    def covers(self) -> Callable[[str], bool]:
-        if not self.choices[1:]:
-            return bool
-        return set(replace(self, choices=self.choices[1:]).files()).__contains__
-
-    def explain_no_match(self) -> None:
-        files = sorted_paths(self.files())
-        if document := next((f for f in files if f.lower().endswith(PACKED_ENDINGS)), None):
-            warn(f"For documents such as {self.root / document}, use fuzzy_search_documents.")
-        if not files:
-            warn(
-                f"No file under {self.root} was searched. Check the file filters, such as "
-                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
-            )
-
-
-def batches(paths: Sequence[str]) -> Iterator[list[str]]:
-    """Paths as arguments, as many at a time as a command line holds."""
-    ends = accumulate(len(path) + 3 for path in paths)
-    for _, batch in groupby(zip(ends, paths, strict=True), lambda p: p[0] // MAX_ARGUMENT_CHARS):
-        yield [f"./{path}" for _, path in batch]
-
-
-def new_scope(
-    root: Path, flags: Sequence[tuple[str, str]] = (), file_pattern: str = ""
-) -> SearchScope:
-    """A scope from rg's flags, and `--exclude`, which holds whatever other globs say."""
-    if root.is_file():
-        return SearchScope(root.parent, named=[root.name])
-
-    def given(*names: str) -> list[str]:
-        return flag_words(flag for flag in flags if flag[0] in names)
-
-    level = len(given("--unrestricted"))
-    hidden, no_ignore = bool(given("--hidden")) or level > 1, bool(given("--no-ignore") or level)
-    rules = given("--follow", "--max-depth", "--max-filesize") + ["--binary"] * (level > 2)
-    globs = globs_in(file_pattern, root)
-    rules += [f"--glob={glob}" for glob in globs if glob[0] == "!"]
-    rules += [f"--glob=!{glob}" for flag, glob in flags if flag == "--exclude"]
-    rules += walk_flags(root, hidden, no_ignore, "--glob=!")
-    # The last type that fits a file decides, so `-T test -t py` would keep the tests.
-    choices = list(
-        filter(None, [given("--glob", "--iglob"), given("--type") + given("--type-not")])
-    )
-    wanted = [f"--glob={glob}" for glob in globs if glob[0] != "!"]
-    # Even an empty choice after `wanted` keeps it from overruling the ignore files.
-    return SearchScope(root, rules, [wanted] * bool(wanted) + (choices or [[]]))
-
-
-def file_types() -> dict[str, list[str]]:
-    listing = split_records(program_output("rg", [*RG, "--type-list"]), "\n")
-    return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
-
-
-# === search/lines.py ==============================================================================
-# Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
-
-MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
-
-
-# rg passes the lines that could match, `FuzzyQuery.judge` decides, and fzf ranks.
-
-Line = tuple[str, str, str]  # Path, number and text.
-RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
-RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
-RG_OMITTED = "[Omitted long matching line]"
-RG_EDGES = {
-    "boundary": (r"(?:^|(?-u:[^a-zA-Z0-9]))", r"(?:$|(?-u:[^a-zA-Z0-9]))"),
-    "word": (r"(?:^|(?-u:\W))", r"(?:$|(?-u:\W))"),
-    "prefix": (r"^\s*", ""),
-    "suffix": ("", r"\p{M}*\s*$"),
-    "equal": (r"^\s*", r"\p{M}*\s*$"),
-}
-
-
-def prefilter(group: TermGroup, fit: Closeness) -> bytes:
-    """rg patterns, one a line, that pass every line in which a term of `group` could match."""
-
-    def escaped(text: str) -> str:
-        return "".join(rf"\x{{{ord(char):x}}}" for char in text)
-
-    def one_of(letters: str) -> str:
-        # The text may have its accents decomposed. After a plain letter, the gap takes them.
-        forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
-        return f"(?:{'|'.join([f'[{escaped(letters)}]', *map(escaped, sorted(forms))])})"
-
-    def pattern(term: Term) -> str:
-        gap = "(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*"
-        letters = term.letters(fit)[:MAX_PREFILTER_CHARS]
-        before, after = RG_EDGES.get(term.kind, ("", ""))
-        body = ("" if fit == "verbatim" else gap).join(map(one_of, letters))
-        return before + body + after * (len(term.text) <= MAX_PREFILTER_CHARS)
-
-    return ("\n".join(map(pattern, group)) + "\n").encode()
-
-
-def rg_lines(
-    scope: SearchScope, patterns: bytes, ordered: bool
-) -> Iterator[tuple[str, Iterator[Line]]]:
-    """The lines that rg finds, file by file."""
-
-    def without_notices(text: str) -> str:
-        while notice := RG_BINARY.match(text):
-            if scope.named is None or len(scope.named) == 1:
-                warn(
-                    f"{scope.root / notice[1]} is binary. To search all of it, use search_keyword."
-                )
-            text = text[notice.end() + 2 :]
-        return text
-
-    def parsed() -> Iterator[list[Line]]:
-        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}", "--file=-"]
-        pending = bytearray()
-        for chunk in scope.run(*args, *["--sort=path"] * ordered, feed=patterns):
-            pending += chunk
-            # A path may hold a newline, so only one that follows a NUL ends a line.
-            last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
-            if last >= 0:
-                cut = pending.index(b"\n", last) + 1
-                yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
-                del pending[:cut]
-        without_notices(os.fsdecode(bytes(pending[2:])))
-
-    for path, lines in groupby(chain.from_iterable(parsed()), itemgetter(0)):
-        path = without_notices(path) if "\n" in path else path
-        if scope.covers(path):
-            yield path, lines
-
-
-def line_hits(
-    scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
-) -> Iterator[Hit]:
-    """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
-    for path, lines in rg_lines(scope, prefilter(lead, fit), ordered):
-        judge = query.judge(path, fit)
-        for _, number, text in lines:
-            if text == RG_OMITTED:
-                warn(f"Skipped line {number} of {scope.root / path}: it is over 10 MB.")
-            elif (by_path := judge(text if text.isascii() else normalize("NFC", text))) is not None:
-                yield Hit(by_path, path, int(number), around_match(text, query))
-
-
-def files_named_by(
-    scope: SearchScope, query: FuzzyQuery, group: TermGroup, fit: Closeness
-) -> list[str]:
-    paths = () if query.content_only else scope.files()
-    return sorted_paths({p for p in paths for term in group if query.on_path(term, p, fit)})
-
-
-def path_hits(
-    scope: SearchScope, query: FuzzyQuery, fit: Closeness, ordered: bool
-) -> Iterator[Hit]:
-    """The matching lines of the files whose path meets the lead, so that their text need not."""
-    by_lead = defaultdict(list)
-    for path in files_named_by(scope, query, query.needed[0], fit):
-        unmet = (g for g in query.needed if not any(query.on_path(t, path, fit) for t in g))
-        if not query.rules_out(path):
-            by_lead[next(unmet, ())].append(path)
-    for lead, paths in by_lead.items():
-        yield from line_hits(scope.only(paths), query, lead, fit, ordered)
-
-
-def matching_lines(scope: SearchScope, query: FuzzyQuery) -> Iterator[Hit]:
-    def scans(fit: Closeness) -> list[Scan]:
-        if not query.needed:
-            return [partial(line_hits, scope, query, (), fit)]
-        by_text = partial(line_hits, scope, query, query.needed[0], fit)
-        return [by_text, partial(path_hits, scope, query, fit)]
-
-    return rank_hits(map(scans, query.fits("verbatim", "fuzzy")), query)
-
-
-def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[str]:
-    """The files whose whole text could match. rg can tell, for terms that stand in one line."""
-    in_line = (g for g in query.needed if fit != "fuzzy" or all(t.kind != "fuzzy" for t in g))
-    if not (lead := next(in_line, None)):
-        return sorted_paths(scope.files())
-    holding = scope.files("--files-with-matches", "--file=-", feed=prefilter(lead, fit))
-    return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
-
-
-def matching_texts(scope: SearchScope, query: FuzzyQuery) -> Iterator[Hit]:
-    if scope.named and whole_text(file := os.path.join(scope.root, *scope.named)) is None:
-        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
-    return matching_files(scope.root, partial(likely_files, scope, query), query)
-
-
-# === search/match_format.py =======================================================================
-# rg's flags, as they act on a fuzzy query and on the form of its matches.
-
-MAX_CONTEXT_LINES = 100
-
-
-def flagged_query(source: str, flags: Sequence[tuple[str, str]], content_only: bool) -> FuzzyQuery:
-    given = dict(flags)
-    if "--multiline" in given:
-        warn("-U does nothing here. For terms on different lines, set multiline=true.")
-    if "--pcre2" in given:
-        warn("-P does nothing here: a filter is no regex. For a regex, use search_content.")
-    case: CaseRule = last_choice(flags, RG_CASES, "smart")
-    kind: TermKind = next((kind for flag, kind in RG_KINDS.items() if flag in given), "fuzzy")
-    query = parse_fuzzy_query(source, kind, case)
-    content_only = content_only or kind == "equal"
-    return replace(query, content_only=content_only, inverted="--invert-match" in given)
-
-
-def context_size(name: str, value: object) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", str(value)) or int(str(value)) > MAX_CONTEXT_LINES:
-        raise ToolError(f"{name} must be a number from 0 to {MAX_CONTEXT_LINES}, not {value!r}.")
-    return int(str(value))
-
-
-@dataclass(frozen=True)
-class MatchFormat:
-    """What a match holds beside its file, line and content."""
-
-    context: tuple[int, int] | None
+    per_file: Literal["count", "name"] | None
+    context: tuple[int, int] | None  # Lines before and after.
     column: bool
     only_matching: bool
 
-    @classmethod
-    def of(cls, given: dict[str, str]) -> "MatchFormat":
-        sizes = {k: context_size(k, v) for k, v in given.items() if k.endswith("context")}
-        both = sizes.get("--context", 0)
-        context = (sizes.get("--before-context", both), sizes.get("--after-context", both))
-        only_matching = "--only-matching" in given
-        return cls(context if sizes else None, "--column" in given, only_matching)
 
-    def fill(self, match: Result, query: FuzzyQuery) -> Result:
-        """Add what takes another look at the file."""
-        if not (self.context or self.column or self.only_matching):
-            return match
-        CALL.get().check()
-        before, after = self.context or (0, 0)
-        first = max(0, match["line"] - 1 - before)
-        with open_text(match["file"]) as file:
-            lines = list(islice(file, first, match["line"] + after))
-        at = match["line"] - 1 - first
-        text = normalize("NFC", "".join(lines[at : at + 1]))
-        spans = query.spans(text) or [(0, 0)]
-        if self.column or self.only_matching:
-            match["column"] = spans[0][0] + 1
-        if self.only_matching:
-            match["content"] = window(text[spans[0][0] : max(end for _, end in spans)])
-        if self.context:
-            shown = [window(line.strip()) for line in lines]
-            match |= {"before": shown[:at], "after": shown[at + 1 :]}
-        return match
+class RgFlags(NamedTuple):
+    walk: Walk
+    filters: FileFilters
+    case: CaseRule
+    kind: TermKind | None
+    inverted: bool
+    format: MatchFormat
+    type_list: bool
 
+
+def parse_rg_flags(text: str, hidden: bool) -> RgFlags:
+    given = parse_flags("rg_flags", text, RG_FLAGS)
+    if given.has("--multiline"):
+        warn("-U does nothing here. For terms on different lines, set multiline=true.")
+    if given.has("--pcre2"):
+        warn("-P does nothing here: a filter is no regex. For a regex, use search_content.")
+    unrestricted = len(given.values("--unrestricted"))
+    return RgFlags(
+        walk=Walk(
+            hidden=hidden or given.has("--hidden") or unrestricted >= 2,
+            no_ignore=given.has("--no-ignore", "--unrestricted"),
+            follow_links=given.has("--follow"),
+        ),
+        filters=FileFilters(
+            globs=given.words("--glob", "--iglob"),
+            # The last type that fits a file decides, so `-T test -t py` would keep the tests.
+            types=given.words("--type") + given.words("--type-not"),
+            limits=given.words("--max-depth", "--max-filesize"),
+            binary=unrestricted >= 3,
+        ),
+        case=given.last_of(RG_CASES, "smart"),
+        kind=next((kind for flag, kind in RG_KINDS.items() if given.has(flag)), None),
+        inverted=given.has("--invert-match"),
+        format=match_format(given),
+        type_list=given.has("--type-list"),
+    )
+
+
+def match_format(given: GivenFlags) -> MatchFormat:
+    per_file: Literal["count", "name"] | None = None
+    if given.has("--count"):
+        per_file = "count"
+    elif given.has("--files-with-matches"):
+        per_file = "name"
+    sizes = {name: context_size(name, text) for name, text in given.pairs if "context" in name}
+    both = sizes.get("--context", 0)
+    context = (sizes.get("--before-context", both), sizes.get("--after-context", both))
+    column = given.has("--column", "--only-matching")
+    return MatchFormat(per_file, context if sizes else None, column, given.has("--only-matching"))
+
+
+def context_size(name: str, value: int | str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", str(value)) or int(value) > MAX_CONTEXT_LINES:
+        raise ToolError(f"{name} must be a number from 0 to {MAX_CONTEXT_LINES}, not {value!r}.")
+    return int(value)
+
+
+# === search/match_format.py =======================================================================
+# A fuzzy search's hits, as the matches of a reply.
 
 def content_matches(
-    scope: SearchScope, query: FuzzyQuery, given: dict[str, str], multiline: bool, offset: int
+    scope: SearchScope,
+    query: FuzzyQuery,
+    hits: Iterable[RankedHit],
+    form: MatchFormat,
+    offset: int,
 ) -> Iterator[Result]:
-    """The matches from `offset` on, in the form that the `given` flags ask for."""
-    hits = matching_texts(scope, query) if multiline else matching_lines(scope, query)
-    full_path = partial(os.path.join, scope.root)
-    if "--count" in given:
-        counts = Counter(hit.path for hit in hits).most_common()
-        return ({"file": full_path(path), "count": count} for path, count in counts[offset:])
-    if "--files-with-matches" in given:
-        paths = once_each(hit.path for hit in hits)
-        return ({"file": full_path(path)} for path in islice(paths, offset, None))
-    shape, rest = MatchFormat.of(given), islice(hits, offset, None)
-    if multiline:
-        return (shape.fill(file_match(full_path(hit.path), query), query) for hit in rest)
-    found = ({"file": full_path(h.path), "line": h.line, "content": h.text.strip()} for h in rest)
-    return (shape.fill(match, query) for match in found)
+    """The matches from `offset` on."""
+    if form.per_file == "count":
+        return islice(file_counts(scope, hits), offset, None)
+    if form.per_file == "name":
+        return islice(file_names(scope, hits), offset, None)
+    return line_matches(scope, query, islice(hits, offset, None), form)
 
 
-def once_each(items: Iterable[str]) -> Iterator[str]:
-    seen: set[str] = set()
-    for item in filterfalse(seen.__contains__, items):
-        seen.add(item)
-        yield item
+def file_names(scope: SearchScope, hits: Iterable[RankedHit]) -> Iterator[Result]:
+    seen = set()
+    for hit, label in hits:
+        if hit.path not in seen:
+            seen.add(hit.path)
+            yield {"file": scope.absolute(hit.path), **label_field(label)}
+
+
+def file_counts(scope: SearchScope, hits: Iterable[RankedHit]) -> Iterator[Result]:
+    """The largest count first, but files with only fuzzy hits after the rest."""
+    counts: Counter[str] = Counter()
+    close = set()
+    for hit, label in hits:
+        counts[hit.path] += 1
+        if label != "fuzzy":
+            close.add(hit.path)
+    for path in sorted(counts, key=lambda path: (path not in close, -counts[path])):
+        label_of_file = label_field(None if path in close else "fuzzy")
+        yield {"file": scope.absolute(path), "count": counts[path], **label_of_file}
+
+
+def label_field(label: str | None) -> Result:
+    return {label: True} if label else {}
+
+
+def line_matches(
+    scope: SearchScope, query: FuzzyQuery, hits: Iterable[RankedHit], form: MatchFormat
+) -> Iterator[Result]:
+    with closing(OpenFiles()) as files:
+        for hit, label in hits:
+            file = scope.absolute(hit.path)
+            match: Result
+            if hit.line:
+                match = {"file": file, "line": hit.line, "content": trim_line(hit.text)}
+            else:  # The hit is a whole file.
+                match = file_match(file, query)
+            if form.column or form.context:
+                match |= format_fields(files.lines_of(file), match["line"], query, form)
+            yield match | label_field(label)
+
+
+def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFormat) -> Result:
+    """What takes another look at the file."""
+    fields: Result = {}
+    if form.column:
+        text = normalize("NFC", "".join(lines.pieces(line)))
+        spans = query.spans(text) or [(0, 0)]
+        fields["column"] = spans[0][0] + 1
+        if form.only_matching:
+            fields["content"] = window(text[spans[0][0] : max(end for _, end in spans)])
+    if form.context:
+        before, after = form.context
+        fields["before"] = lines.each(line - before, line - 1)
+        fields["after"] = lines.each(line + 1, line + after)
+    return fields
+
+
+# === search/fd.py =================================================================================
+# Listing files with fd: its flags as a typed value, and the one place where it is run.
+
+FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
+    -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
+    -d --max-depth=, --min-depth=, --exact-depth=, -t --type=, -e --extension=, -E --exclude=,
+    -S --size=, --changed-within=, --changed-before=, --one-file-system"""
+FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
+    --scheme=, --tiebreak=, +s --no-sort, --tac"""
+FD = ("--print0", "--show-errors", "--strip-cwd-prefix", "--path-separator=/")
+PASSED_TO_FD = """--no-ignore-vcs --case-sensitive --ignore-case --max-depth --min-depth
+    --exact-depth --extension --exclude --size --changed-within --changed-before
+    --one-file-system"""
+PATTERN_STYLES: dict[str, PatternStyle | None] = {
+    "--glob": "glob",
+    "--regex": "regex",
+    "--fixed-strings": "text",
+}
+FZF_CASES: dict[str, CaseRule] = {
+    "--ignore-case": "ignore",
+    "--no-ignore-case": "respect",
+    "--smart-case": "smart",
+}
+
+
+class FdListing(NamedTuple):
+    """What to ask fd for. Paths are relative to `root`, with `/` on every system."""
+
+    root: Path
+    pattern: str = ""
+    walk: Walk = DEFAULT_WALK
+    style: PatternStyle | None = None  # None: whichever the pattern looks like.
+    full_path: bool = False
+    types: Sequence[str] = ("file",)
+    filters: Sequence[str] = ()  # Other arguments for fd.
+
+    def paths(self) -> list[str]:
+        """Sorted. From fd 8.4 on, a folder's path ends with a slash."""
+        return sorted_paths(split_records(self.run()))
+
+    def run(self) -> Iterator[bytes]:
+        """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
+        options = [*FD, *self.filters, *(f"--type={kind}" for kind in self.types)]
+        options += self.walk.words(self.root, "--exclude=")
+        runs = [
+            program_output("fd", [*dict.fromkeys(options), *words], self.root)
+            for words in self.pattern_arguments()
+        ]
+        meets_links = self.walk.follow_links or {"l", "symlink"} & set(self.types)
+        if meets_links and allowed_folders():
+            is_inside = inside_test(self.root)
+            runs = [keep_paths(hide_outside_problems(r, self.root), is_inside) for r in runs]
+        if len(runs) == 1:
+            return runs[0]
+        paths = set(sorted_paths(split_records(chain(*runs))))
+        return (os.fsencode(f"{path}\0") for path in paths)
+
+    def pattern_arguments(self) -> list[list[str]]:
+        if self.style is None and is_glob(self.pattern):
+            style: PatternStyle = "glob"
+            patterns = globs_in(self.pattern, self.root)
+        else:
+            style = self.style or "regex"
+            patterns = bracket_readings(self.pattern, style)
+        return [
+            fd_pattern(text, style, self.root, self.full_path)
+            for pattern in patterns
+            for text in spellings(pattern, literal=style == "text")
+        ]
+
+
+def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: bool) -> list[str]:
+    """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
+    regex = escape_regex(pattern) if style == "text" else pattern
+    if full_path and style != "glob":
+        return ["--full-path", "--", native_regex(regex, root)]
+    if full_path and pattern.startswith(("/", "**")):
+        return ["--full-path", "--glob", "--", pattern]
+    if "/" in pattern:
+        return ["--full-path", "--", full_path_regex(pattern, style, root)]
+    return ["--glob", "--", pattern] if style == "glob" else ["--", regex]
+
+
+def folder_root(path: str, confirm_root: bool) -> Path:
+    root = search_root(path, confirm_root)
+    if not root.is_dir():
+        raise ToolError(f"{root} is a file. Give a folder as path, such as {root.parent}.")
+    return root
+
+
+def new_listing(root: Path, pattern: str, parameter: str, flags: str) -> FdListing:
+    """A listing with the caller's `flags`, which came as `parameter`."""
+    given = parse_flags(parameter, flags, FD_FLAGS)
+    return FdListing(
+        root,
+        check_length("pattern", pattern),
+        walk=Walk(
+            hidden=given.has("--hidden", "--unrestricted"),
+            no_ignore=given.has("--no-ignore", "--unrestricted"),
+            follow_links=given.has("--follow"),
+        ),
+        style=given.last_of(PATTERN_STYLES, None),
+        full_path=given.has("--full-path"),
+        types=given.values("--type") or ("file",),
+        filters=given.words(*PASSED_TO_FD.split()),
+    )
+
+
+def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
+    given = parse_flags("fzf_flags", fzf_flags, FZF_FLAGS)
+    plain: TermKind = "exact" if given.has("--exact") else "fuzzy"
+    case: CaseRule = given.last_of(FZF_CASES, "smart")
+    query = parse_fuzzy_query(source, plain, case, folds=not given.has("--literal"))
+    passed = given.words("--literal", "--algo", "--scheme", "--tiebreak", "--no-sort")
+    return replace(query, fzf_flags=passed, last_first=given.has("--tac"))
+
+
+# === search/typos.py ==============================================================================
+# Words that are a slip of the fingers apart.
+
+def one_typo_regex(word: str) -> str:
+    """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
+    edits = []
+    for at in range(len(word) + 1):
+        before, rest = escape_regex(word[:at]), word[at:]
+        swapped = rest[1:2] + rest[:1] + rest[2:]
+        added, changed = rf"\w{escape_regex(rest)}", rf"\w?{escape_regex(rest[1:])}"
+        edits.append(f"{before}(?:{escape_regex(swapped)}|{added}|{changed})")
+    return f"(?:{'|'.join(edits)})"
+
+
+def typo_count(typed: str, meant: str) -> int:
+    """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
+    rows = [list(range(len(meant) + 1))]
+    for i, letter in enumerate(typed):
+        above, row = rows[-1], [i + 1]
+        for j, other in enumerate(meant):
+            count = above[j] if letter == other else 1 + min(above[j], above[j + 1], row[j])
+            if i and j and letter == meant[j - 1] and other == typed[i - 1]:
+                count = min(count, rows[-2][j - 1] + 1)
+            row.append(count)
+        rows.append(row)
+    return rows[-1][-1]
+
+
+# === search/suggestions.py ========================================================================
+# Paths that a misspelt name may have meant.
+
+MAX_SUGGESTIONS = 5
+TYPO_WORD_LENGTHS = range(4, 101)  # Nearly everything is one typo from a shorter word.
+WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+
+
+def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo."""
+    whole = sorted({term.lower() for term in terms})
+    words = sorted(set(words_in(" ".join(terms))))
+    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
+        return []
+    by_spelling = {compose_accents(path).lower(): path for path in paths}
+    found = paths_with_typo(whole, by_spelling)
+    if not found and words != whole:
+        found = paths_with_typo(words, by_spelling)
+    return found[:MAX_SUGGESTIONS]
+
+
+def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+    """Try each word as the misspelt one. A likelier slip, and one in the file's own name, leads."""
+    scored = []
+    for word in words:
+        CALL.get().check()
+        if len(word) not in TYPO_WORD_LENGTHS:
+            continue
+        # A typo leaves one half whole, which is far quicker to look for.
+        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
+        likely = [text for text in by_spelling if left in text or right in text]
+        for other in set(words) - {word}:
+            likely = [text for text in likely if other in text]
+        if not likely:
+            continue
+        find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
+        for path in map(by_spelling.__getitem__, likely):
+            text = compose_accents(path)
+            name = text.rstrip("/").rpartition("/")[2]
+            if match := find(text):
+                in_name = find(name)
+                has_same_letters = sorted((in_name or match)[0].lower()) == sorted(word)
+                extra_words = len(words_in(name))
+                scored.append((not has_same_letters, not in_name, extra_words, len(path), path))
+    return list(dict.fromkeys(entry[-1] for entry in sorted(scored)))
+
+
+# === search/names.py ==============================================================================
+# What the name tools add when no file holds the query as typed.
+
+PathFilter = Callable[[Sequence[str]], Iterable[str]]
+
+
+def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
+    """The paths that hold a query verbatim, or run together as `sched/core.c` does `schedcore`."""
+    test = replace(query, content_only=True).text_test("", "joined")
+    for path in paths:
+        text = compose_accents(path)
+        if test(text) is not None or test(text.replace("/", " ")) is not None:
+            yield path
+
+
+def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) -> Result:
+    similar = [absolute_path(root, path) for path in similar_paths(terms, paths)]
+    return {"suggestions": similar} if similar else {}
+
+
+def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
+    """Picks the skipped paths worth naming: any match if there is none, and else a close one."""
+    return partial(paths_holding, query) if best else partial(fzf_filter, query=query)
+
+
+def pattern_help(listing: FdListing) -> Result:
+    """Suggestions and warnings for a glob or regex that fits nothing."""
+    fields: Result = {}
+    text = listing.pattern.replace(r"\.", ".")
+    terms = [term.strip("./") for term in re.split(r"\\.|\[.*?\]|\.[*+]|[*?+^$(){}|,\s]", text)]
+    with looking_for_hints() as hints:
+        everything = listing._replace(pattern="").paths()
+        fields = suggestion_fields(listing.root, list(filter(None, terms)), everything)
+        hints += listing_hints(listing, [], list, "flags")
+    return fields
+
+
+def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str]) -> Result:
+    """Suggestions and warnings for a query on fd's files, if its `best` matches are only fuzzy."""
+    fields: Result = {}
+    if not any(paths_holding(query, best)):
+        with looking_for_hints() as hints:
+            paths = listing.paths()
+            fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
+            hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
+    return fields
+
+
+def scope_query_help(
+    scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
+) -> Result:
+    """The same for a query on rg's files."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    fields: Result = {}
+    if not any(paths_holding(query, best)):
+        with looking_for_hints() as hints:
+            paths, matching = sorted_paths(scope.files()), better_than(best, query)
+            fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
+            hints += skipped_match_hints(
+                scope.root, scope.walk, paths, list_files, matching, advice
+            )
+    return fields
+
+
+def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]:
+    """The listed files whose whole text matches, best first."""
+
+    def first_close_match(paths: Sequence[str]) -> list[str]:
+        return [h.path for h in islice(whole_file_hits(listing.root, paths, query, "joined"), 1)]
+
+    def explain() -> None:
+        with looking_for_hints() as hints:
+            hints += listing_hints(listing, paths, first_close_match, "fd_flags")
+
+    paths = listing.paths()
+    hits = ranked_files(SearchScope(listing.root), query, paths)
+    return (hit.path for hit, _ in explain_if_not_close(hits, "file", explain))
+
+
+def listing_hints(
+    listing: FdListing, seen: Sequence[str], matching: PathFilter, parameter: str
+) -> list[str]:
+    """Name a match that other fd flags, given as `parameter`, would bring."""
+
+    def list_files(walk: Walk) -> list[str]:
+        return listing._replace(walk=walk).paths()
+
+    advice = partial(flag_advice, parameter)
+    if hints := skipped_match_hints(listing.root, listing.walk, seen, list_files, matching, advice):
+        return hints
+    for other, cause, flag in other_readings(listing):
+        with suppress(ToolError):  # A glob may be no regex.
+            if path := next(iter(matching(other.paths())), None):
+                file = absolute_path(listing.root, path)
+                return [f'{file} matches, but {cause}. To include it, add {parameter}="{flag}".']
+    return []
+
+
+def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
+    """What else a caller may have meant, each with why it is missed and the flag for it."""
+    yield listing._replace(types=["directory"]), "is a folder", "--type directory"
+    if re.search(r"[*?+$(\[{]", listing.pattern):
+        yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
+    if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
+        yield listing._replace(style="regex"), "only if the pattern is a regex", "--regex"
 
 
 # === search/regex.py ==============================================================================
 # Regex and keyword search.
+#
+# rg first counts the matches of each file, which gives the totals and the files of a page. It then
+# tells only where those matches are. Their text comes from the file, so that a long line, or one with
+# a million matches, costs no more than a short one.
 
-def pattern_args(pattern: str, literal: bool, case: str) -> list[str]:
-    if not pattern or "\n" in pattern:
+MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
+MAX_PATH_JSON_BYTES = 30_000
+RG_CASE_FLAGS = {"smart": "--smart-case", "ignore": "--ignore-case", "respect": "--case-sensitive"}
+# After a match, these take up its line, in which rg would else go on to find every other match.
+REST_OF_LINE = "(?-u:.)*"
+REST_OF_LONG_LINE = "(?:(?-u:.){1000,})?"
+MEANT_TO_SPAN_LINES = r"\[\\s\\S\]|\[\\S\\s\]|\[\\w\\W\]|\[\\d\\D\]|\(\?[a-z]*s[a-z]*[:)]"
+# No string in JSON can hold these, since its quotes are escaped.
+RG_JSON_PARTS = (
+    rb'"begin","data":\{"path":(?P<path>.*)\}\}\r?\n'
+    rb'|"absolute_offset":(?P<block>\d+),'
+    rb'|"start":(?P<start>\d+),"end":(?P<end>\d+)\}'
+)
+
+
+class RegexQuery(NamedTuple):
+    regexes: Sequence[str]  # One for each way to spell its accents.
+    case: CaseRule
+    multiline: bool
+
+    def arguments(self) -> list[str]:
+        arguments = [RG_CASE_FLAGS[self.case], "--crlf"]
+        return [*arguments, "--multiline"] if self.multiline else arguments
+
+    def ending_with(self, ending: str) -> list[str]:
+        # In verbose mode, a comment would take in the closing bracket.
+        return [r if "(?x" in r and "#" in r else f"(?:{r}){ending}" for r in self.regexes]
+
+    def files_with_match(self, scope: SearchScope) -> Iterator[str]:
+        regexes = self.ending_with(REST_OF_LONG_LINE) if self.multiline else self.regexes
+        return scope.files_with(regexes, *self.arguments())
+
+
+class MatchPlace(NamedTuple):
+    file: str
+    line: int
+    end_line: int
+    column: int  # In bytes, from 0.
+
+
+def parse_regex(source: str, literal: bool, case: CaseRule, multiline: bool) -> RegexQuery:
+    if not source or ("\n" in source and not multiline):
         raise ToolError(
-            "Give one line of text to look for. For terms on different lines, use "
-            "fuzzy_search_content with multiline=true."
+            "Give one line of text to look for. For a match that spans lines, use search_content "
+            "with multiline=true."
         )
-    texts = spellings(check_length("The query", pattern), literal)
-    return [case, "--crlf", *["--fixed-strings"] * literal, *(f"--regexp={t}" for t in texts)]
+    if not (literal or multiline) and re.search(MEANT_TO_SPAN_LINES, source):
+        warn("Each line was searched alone. To let a match span lines, set multiline=true.")
+    texts = spellings(check_length("The query", source), literal)
+    regexes = [escape_regex(text) if literal else text for text in texts]
+    if multiline:
+        regexes = [with_any_line_end(regex) for regex in regexes]
+    return RegexQuery(regexes, case, multiline)
 
 
-def count_matches(scope: SearchScope, args: Sequence[str]) -> dict[str, int]:
-    """A count for each file that matches, in path order."""
+def with_any_line_end(regex: str) -> str:
+    r"""Let `\n` stand for CRLF too, but for in a class."""
+
+    def widen(token: re.Match[str]) -> str:
+        return r"(?:\r?\n)" if token[0] == r"\n" else token[0]
+
+    one_line = re.sub(r"\r?\n", r"\\n", regex)
+    return re.sub(r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\.", widen, one_line)
+
+
+def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
+    """For each file that matches, in path order, its matching lines or else `every` match."""
+    regexes = query.regexes
+    if query.multiline:
+        regexes = query.ending_with(REST_OF_LONG_LINE)
+    flags = ["--count-matches" if every else "--count", *query.arguments()]
+    if scope.named:
+        flags.append("--text")
     try:
-        text = os.fsdecode(b"".join(scope.run(*args)))
+        text = os.fsdecode(b"".join(scope.search(regexes, *flags)))
     except ToolError as error:
-        cause = str(error).partition("\n\nConsider")[0]  # rg names flags that are not offered.
-        advice = "\nFix the regex, or set literal=true. A match must lie within one line."
-        raise ToolError(cause + advice * ("regex" in cause)) from None
+        raise ToolError(with_regex_advice(str(error))) from None
     counts = re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text)
-    return {path: int(count) for path, count in sorted(counts) if scope.covers(path)}
+    return {path: int(count) for path, count in sorted(counts) if scope.accepts(path)}
 
 
-def rg_messages(scope: SearchScope, args: Sequence[str]) -> Iterator[Result]:
-    """rg's JSON messages for named files, which one thread takes in the order given."""
-    return map(json.loads, split_records(scope.run("--json", "--threads=1", "--text", *args), "\n"))
+def with_regex_advice(message: str) -> str:
+    cause = message.partition("\n\nConsider")[0]  # rg names flags that are not offered.
+    if "is not allowed in a regex" in cause and "\\n" in cause:
+        return f"{cause}. To let a match span lines, set multiline=true."
+    return f"{cause}\nFix the regex, or set literal=true." if "regex" in cause else cause
 
 
-def message_bytes(value: dict[str, str]) -> bytes:
-    return value["text"].encode() if "text" in value else b64decode(value["bytes"])
-
-
-def message_line(data: Result) -> str:
-    line = message_bytes(data["lines"])
-    first = next(iter(data["submatches"]), {"start": 0, "end": 0})
-    start, end = (
-        len(line[: first[key]].decode(errors="replace").lstrip()) for key in ("start", "end")
-    )
-    return window(line.decode(errors="replace").strip(), start, end)
-
-
-def regex_matches(scope: SearchScope, args: Sequence[str], context: int) -> Iterator[Result]:
-    """Matches with their context. A line near two matches goes to the earlier one."""
-    match: Result = {}
-    before: list[str] = []
-    for message in rg_messages(scope, [f"--context={context}", *args]):
-        kind, data = message["type"], message["data"]
-        if kind == "context":
-            follows = match and data["line_number"] <= match["line"] + context
-            (match["after"] if follows else before).append(message_line(data))
-        elif match:
-            yield match
-            match = {}
-        if kind == "match":
-            path = os.path.join(scope.root, os.fsdecode(message_bytes(data["path"]))[2:])
-            match = {"file": path, "line": data["line_number"], "content": message_line(data)}
-            match, before = match | {"before": before, "after": []}, []
-
-
-def regex_page(
-    scope: SearchScope, args: Sequence[str], counts: dict[str, int], context: int, offset: int
-) -> Iterator[Result]:
-    """The matches from `offset` on. The counts tell which files need not be read again."""
+def line_places(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], skip: int
+) -> Iterator[MatchPlace]:
+    """The matching lines after the first `skip`. Files that hold only those are not read."""
     starts = [0, *accumulate(counts.values())]
-    first = bisect_right(starts, offset) - 1
-    matches = regex_matches(scope.only(list(counts)[first:]), args, context)
-    return islice(matches, offset - starts[first], None)
+    first = bisect_right(starts, skip) - 1
+    flags = ["--line-number", "--column", "--max-columns=1", "--threads=1", "--text"]
+    rest = scope.only(list(counts)[first:])
+    output = rest.search(query.ending_with(REST_OF_LINE), *flags, *query.arguments())
+    # A NUL ends each path, so a record has one match's place, and then the next one's path.
+    records = split_records(chain([b"\n"], output, [b"\0"]))
+    for previous, record in pairwise(islice(records, skip - starts[first], None)):
+        if place := re.match(r"(\d+):(?:(\d+):)?", record):
+            file = scope.absolute(previous.partition("\n")[2][2:])
+            yield MatchPlace(file, int(place[1]), int(place[1]), int(place[2] or 1) - 1)
 
 
-# === search/suggestions.py ========================================================================
-# Help when no name matches.
-
-HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
-
-
-def one_typo_away(word: str, vocabulary: set[str]) -> set[str]:
-    """The words that `word` is, but for one letter added, dropped, changed or swapped."""
-    if len(word) < 4:
-        return {word}
-    cuts = [(word[:i], word[i:]) for i in range(len(word) + 1)]
-    edits = [f"{a}(?:.{b}|.?{b[1:]}|{b[1:2]}{b[:1]}{b[2:]})" for a, b in cuts]
-    return set(filter(re.compile("|".join(edits)).fullmatch, vocabulary))
+def json_parts(chunks: Iterable[bytes]) -> Iterator[re.Match[bytes]]:
+    """The paths and offsets in rg's JSON. A whole message may be larger than the file."""
+    rest = b""
+    for chunk in chunks:
+        text, done = rest + chunk, 0
+        for part in re.finditer(RG_JSON_PARTS, text):
+            done = part.end()
+            yield part
+        rest = text[done:][-MAX_PATH_JSON_BYTES:]
 
 
-def similar_paths(typed: str, paths: Sequence[str]) -> list[str]:
-    """Up to five paths that hold every word of `typed`, one of them perhaps misspelt."""
-    words = sorted(set(words_in(typed)), key=len, reverse=True)
-    if not words or not 4 <= len(words[0]) <= 100:
-        return []
-    vocabulary = set(words_in("\0".join(paths)))
-    choices = [one_typo_away(word, vocabulary) for word in words]
-    scored = []
-    for path in paths if all(choices) else []:
-        held = set(words_in(path))
-        if all(held & near for near in choices) and (typos := len(set(words) - held)) <= 1:
-            name = words_in(os.path.basename(path))
-            scored.append(
-                (sum(n.isdisjoint(name) for n in choices), typos, len(name), len(path), path)
-            )
-    return [entry[-1] for entry in sorted(scored)[:5]]
+def multiline_places(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], files: OpenFiles
+) -> Iterator[MatchPlace]:
+    """Every match, but for those that lie within the lines of the one before."""
+    crowded = {path for path, count in counts.items() if count > MAX_MULTILINE_MATCHES}
+    for path in sorted(crowded):
+        warn(
+            f"Skipped {scope.absolute(path)}: it has over {MAX_MULTILINE_MATCHES:,} matches. "
+            "Narrow the regex, or search without multiline."
+        )
+    rest = scope.only([path for path in counts if path not in crowded])
+    flags = ["--json", "--threads=1", "--text", *query.arguments()]
+    file, block, last_line = "", 0, 0
+    for part in json_parts(rest.search(query.ending_with(REST_OF_LONG_LINE), *flags)):
+        if part["path"]:
+            name = json.loads(part["path"])
+            path = name.get("text") or os.fsdecode(b64decode(name["bytes"]))
+            file, last_line = scope.absolute(path[2:]), 0
+        elif part["block"]:
+            block = int(part["block"])
+        else:
+            lines = files.lines_of(file)
+            start, end = block + int(part["start"]), block + int(part["end"])
+            if (end_line := lines.line_at(max(start, end - 1))) > last_line:
+                line, last_line = lines.line_at(start), end_line
+                yield MatchPlace(file, line, end_line, start - lines.start_of(line))
 
 
-def no_name_matches(
-    root: Path,
-    typed: str,
-    visible: Callable[[], Sequence[str]],
-    wider: Mapping[str, Callable[[], Iterable[str]]],
-) -> Result:
-    """An empty result that helps. `wider` maps advice to the search that following it makes."""
-    result: Result = {"matches": []}
-    outer, extra = CALL.get(), Call()
-    # The answer is known, so this extra work may neither fail the call nor take long.
-    with suppress(ToolError), running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
-        if similar := similar_paths(typed, visible()):
-            result["suggestions"] = [os.path.join(root, path) for path in similar]
-        for advice, search in wider.items():
-            with suppress(ToolError):  # A glob may be no regex.
-                if skipped := next(iter(search()), None):
-                    outer.warnings[f"{root / skipped} matches, but {advice}"] = None
-                    break
-    return result
+def regex_matches(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], context: int, offset: int
+) -> Iterator[Result]:
+    """The matches from `offset` on. A line near two of them is context of the earlier one."""
+    with closing(OpenFiles()) as files:
+        skip = max(0, offset - 1)  # The last match of the page before has shown some lines.
+        places: Iterator[MatchPlace]
+        if query.multiline:
+            places = islice(multiline_places(scope, query, counts, files), skip, None)
+        else:
+            places = line_places(scope, query, counts, skip)
+        nowhere = MatchPlace("", 0, 0, 0)
+        previous = next(places, nowhere) if offset else nowhere
+        for place, following in pairwise(chain(places, [nowhere])):
+            first, last = place.line - context, place.end_line + context
+            if previous.file == place.file:
+                first = max(first, previous.end_line + context + 1)
+            if following.file == place.file:
+                last = min(last, following.line - 1)
+            previous, lines = place, files.lines_of(place.file)
+            yield {
+                "file": place.file,
+                "line": place.line,
+                **({"end_line": place.end_line} if query.multiline else {}),
+                "content": lines.shown(place.line, place.end_line, place.column),
+                "before": lines.each(first, place.line - 1),
+                "after": lines.each(place.end_line + 1, last),
+            }
+
+
+def keyword_matches(
+    scope: SearchScope, query: RegexQuery, counts: dict[str, int], offset: int
+) -> Iterator[Result]:
+    """The lines of one file that hold a plain text, each with how often it does."""
+    regex = "|".join(query.regexes)
+    if query.case == "ignore":
+        # Python, unlike rg, takes the Turkish dotted and dotless i for the plain one.
+        regex = re.sub("[\u0130\u0131]", r"(?-i:\g<0>)", re.sub("[iI]", "(?-i:[iI])", regex))
+    keyword = re.compile(regex, re.IGNORECASE if query.case == "ignore" else 0)
+    for path in counts:
+        with closing(FileLines(scope.absolute(path))) as lines:
+            for _, line, _, column in line_places(scope, query, counts, offset):
+                count = count_in_pieces(keyword, lines.pieces(line))
+                yield {"line": line, "content": lines.shown(line, line, column), "count": count}
+
+
+def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
+    count, rest = 0, ""
+    for piece in pieces:
+        parts = keyword.split(rest + piece)
+        count += len(parts) - 1
+        rest = parts[-1][-len(keyword.pattern) :]  # A match may begin here and end in the next.
+    return count
 
 
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
 Folder = Annotated[str, "Folder to search."]
-Filter = Annotated[str, "fzf query, not a regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
-Hidden = Annotated[bool, "Include hidden files and folders."]
-Exclude = Annotated[list[str] | None, "Globs of files or folders to leave out."]
-Multiline = Annotated[bool, "Match each file's whole text, so terms may be on different lines."]
-CaseSensitive = Annotated[bool, "Always match case. By default only a term with a capital does."]
-Exact = Annotated[bool, "Match terms as substrings, not fuzzily."]
-
-Place = Annotated[str, "Folder or file to search."]
+Place = Annotated[str, "Folder or file."]
+Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
+Hidden = Annotated[bool, "Include hidden files."]
+FollowLinks = Annotated[bool, "Follow symlinks."]
+Exclude = Annotated[list[str] | None, "Globs to leave out."]
+Multiline = Annotated[bool, "Match each file's whole text."]
+CaseSensitive = Annotated[bool, "Always match case."]
+IgnoreCase = Annotated[bool, "Even for capitals."]
+Exact = Annotated[bool, "Terms are substrings."]
 
 
 # === servers/fuzzy_search/text_tools.py ===========================================================
 # The tools that search names and text.
 
-FilePattern = Annotated[str, "Only files that fit this glob: *.py, src/**/*.{js,ts}"]
+FilePattern = Annotated[str, "Glob: *.py, src/**/*.{js,ts}"]
+
+
+def file_search_advice(switches: Sequence[str]) -> str:
+    if list(switches) == ["hidden"]:
+        return parameter_advice(switches)
+    return f"pass its folder as path, or use filter_files and {flag_advice('fd_flags', switches)}"
+
+
+def content_search_advice(switches: Sequence[str]) -> str:
+    if list(switches) == ["hidden"]:
+        return parameter_advice(switches)
+    return flag_advice("rg_flags", switches)
 
 
 @searcher("search-files", "fuzzy_filter", "path", example="'config !test' src")
@@ -2702,35 +3895,19 @@ def fuzzy_search_files(
     exact: Exact = False,
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
+    ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Find files by a fuzzy query on their relative path, best first.
-
-    mainpy finds main.py; "^src/ config py$ | js$ !test" combines terms. With multiline, the query
-    searches the files' text too, and each match is the path followed by that text. To find lines,
-    use fuzzy_search_content.
-    """
-    query, root = plain_query(fuzzy_filter, case_sensitive, exact), search_root(path, confirm_root)
-
-    def best(*flags: str) -> Iterator[str]:
-        return best_paths(new_scope(root, [(flag, "") for flag in flags]).run("--files"), query)
-
-    scope = new_scope(root, [("--hidden", "")] * hidden)
-    full_path = partial(os.path.join, scope.root)
+    """Find files by a fuzzy query on their path, best first: mainpy finds main.py."""
+    query = plain_query(fuzzy_filter, case_rule(case_sensitive, ignore_case), exact)
+    root = search_root(path, confirm_root)
+    scope = new_scope(root, Walk(hidden=hidden))
     if multiline:
-        files = (full_path(hit.path) for hit in islice(matching_texts(scope, query), offset, None))
-        texts = (f"{file}:\n{file_match(file, query)['content']}" for file in files)
-        return paged("matches", texts, offset, limit)
-    found = map(full_path, islice(best_paths(scope.run("--files"), query), offset, None))
-    result = paged("matches", found, offset, limit)
-    if result["matches"] or offset:
-        return result
-    ignored = 'is ignored. Pass its folder as path, or use filter_files with fd_flags="-u".'
-    wider = {
-        "is hidden. To include it, set hidden=true.": partial(best, "--hidden"),
-        ignored: partial(best, "--hidden", "--no-ignore"),
-    }
-    typed = " ".join(term.text for term in query.wanted)
-    return no_name_matches(scope.root, typed, lambda: sorted_paths(scope.files()), wider)
+        hits = islice(content_hits(scope, query, True, file_search_advice), offset, None)
+        texts = (describe_path(scope.absolute(hit.path), "minimal", query) for hit, _ in hits)
+        return match_page(root, texts, offset, limit)
+    best = best_paths(scope.listing(), query)
+    fields = {} if offset else scope_query_help(scope, query, best, file_search_advice)
+    return match_page(root, map(scope.absolute, best[offset:]), offset, limit, **fields)
 
 
 @searcher("search-content", "fuzzy_filter", "path", example="'TODO .py$' src --rg-flags '-C 1'")
@@ -2739,106 +3916,96 @@ def fuzzy_search_content(
     path: Place = ".",
     hidden: Hidden = False,
     limit: Limit = 20,
-    rg_flags: Annotated[str, "Such as: -i -w -v -t py -T test -C 2 -l -c -o --no-ignore"] = "",
+    rg_flags: Annotated[str, "Such as: -w -t py -T test -C 2 -l -u -L"] = "",
     multiline: Multiline = False,
-    content_only: Annotated[bool, "Match terms against the text alone, not the path."] = False,
+    content_only: Annotated[bool, "Terms may not match the path."] = False,
     case_sensitive: CaseSensitive = False,
     exact: Exact = False,
     file_pattern: FilePattern = "",
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
+    ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Find lines by a fuzzy query, best first; verbatim matches lead.
-
-    Terms stand in any order, and each may match the line or its file's path: "test.py: update"
-    finds update in test.py, and "'def ' .py$ !test" finds definitions outside tests. Use it when
-    you are unsure of the wording. For a regex, or every occurrence in order, use search_content.
+    """Find lines when unsure of the wording: definitions first, then verbatim, then fuzzy. A term
+    may match the path: "test.py: update". For a regex, use search_content.
     """
-    flags = parse_flags("rg_flags", rg_flags, RG_FLAGS) + [("--hidden", "")] * hidden
-    flags += [("--case-sensitive", "")] * case_sensitive + [("--fixed-strings", "")] * exact
-    if "--type-list" in dict(flags):
+    flags = parse_rg_flags(rg_flags, hidden)
+    if flags.type_list:
         return {"types": file_types()}
     root = search_root(path, confirm_root)
+    kind = flags.kind or ("exact" if exact else "fuzzy")
     # One file's name would match all its lines, so it counts only if the query spells it out.
-    content_only |= root.is_file() and (root.suffix or ":") not in fuzzy_filter
-    query = flagged_query(fuzzy_filter, flags, content_only)
-    scope = new_scope(root, flags, file_pattern)
-    found = content_matches(scope, query, dict(flags), multiline, offset)
-    result = paged("matches", found, offset, limit)
-    if not result["matches"]:
-        scope.explain_no_match()
-    return result
+    if kind == "equal" or (root.is_file() and (root.suffix or ":") not in fuzzy_filter):
+        content_only = True
+    query = parse_fuzzy_query(
+        fuzzy_filter, kind, case_rule(case_sensitive, ignore_case, flags.case)
+    )
+    query = replace(query, content_only=content_only, inverted=flags.inverted)
+    scope = new_scope(root, flags.walk, file_pattern, filters=flags.filters)
+    hits = content_hits(scope, query, multiline, content_search_advice)
+    found = content_matches(scope, query, hits, flags.format, offset)
+    return match_page(root, check_line_ends(scope, found), offset, limit)
 
 
 @searcher("grep", "query", "path", example=r"'def \w+_test' src --file-pattern '*.py'")
 def search_content(
-    query: Annotated[str, "Regex in ripgrep's syntax. Case counts only if it has a capital."],
+    query: Annotated[str, "ripgrep regex; smart case."],
     path: Place = ".",
     file_pattern: FilePattern = "",
     exclude: Exclude = None,
     hidden: Hidden = False,
-    no_ignore: Annotated[bool, "Include git-ignored files and node_modules."] = False,
-    literal: Annotated[bool, "Take query as plain text."] = False,
-    context_lines: Annotated[int, "Lines to show before and after a match."] = 2,
-    detail_level: Annotated[Detail, "minimal: counts by file. full: adds size, date."] = "standard",
+    no_ignore: Annotated[bool, "Include ignored files."] = False,
+    literal: Annotated[bool, "query is plain text."] = False,
+    context_lines: Annotated[int, "Before and after."] = 2,
+    detail_level: Annotated[Detail, "minimal: counts by file. full: size, date."] = "standard",
     limit: Limit = 50,
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
+    multiline: Annotated[bool, "A match may span lines."] = False,
+    enclosing: Annotated[bool, "Name each match's function."] = False,
+    follow_links: FollowLinks = False,
+    ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Find every line that matches a regex, with context, in path and line order, like grep.
-
-    Use it when you know the text: callers of a function, an error message. Begin with
-    detail_level="minimal" to see which files match. If unsure of the wording, use
-    fuzzy_search_content.
-    """
+    """grep: every line that matches a regex, in path order. Use it when you know the text."""
     root = search_root(path, confirm_root)
-    flags = [("--hidden", "")] * hidden + [("--no-ignore", "")] * no_ignore
-    scope = new_scope(root, flags + exclude_flags(exclude, root), file_pattern)
-    args = pattern_args(query, literal, "--smart-case")
+    scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
+    regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
     context = context_size("context_lines", context_lines)
-    if not (counts := count_matches(scope, ["--count", *args])):
-        scope.explain_no_match()
-    found: Iterable[Result] = regex_page(scope, args, counts, context, offset)
+    if not (counts := count_matches(scope, regex, every=multiline)):
+        explain_missing_text(scope, regex.files_with_match, parameter_advice)
+    found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
     if detail_level == "minimal":
         rest = islice(counts.items(), offset, None)
-        found = ({"file": os.path.join(scope.root, file), "count": n} for file, n in rest)
+        found = ({"file": scope.absolute(file), "count": count} for file, count in rest)
     elif detail_level == "full":
         found = (match | file_facts(match["file"]) for match in found)
-    totals = {"lines_with_matches": sum(counts.values()), "files_with_matches": len(counts)}
-    return paged("matches", found, offset, limit, **totals)
+    totals = {
+        "total_matches" if multiline else "lines_with_matches": sum(counts.values()),
+        "files_with_matches": len(counts),
+    }
+    return match_page(root, check_line_ends(scope, found), offset, limit, **totals)
 
 
 @searcher("keyword", "keyword", "file_path", example="ERROR app.log")
 def search_keyword(
-    file_path: Annotated[str, "The file to search."],
-    keyword: Annotated[str, "Plain text to find."],
+    file_path: Annotated[str, "The file."],
+    keyword: Annotated[str, "Plain text."],
     case_sensitive: Annotated[bool, "Match case."] = False,
     offset: Offset = 0,
 ) -> Result:
-    """Count a literal text in one file, and list the lines that hold it.
-
-    The totals cover the whole file. For a folder or a regex, use search_content.
-    """
+    """Count a text in one file, and list its lines. For a folder, use search_content."""
     if (file := search_root(file_path, confirm_root=True)).is_dir():
         raise ToolError(f"{file} is a folder. Give one file, or use search_content.")
     scope = new_scope(file)
-    args = pattern_args(keyword, True, "--case-sensitive" if case_sensitive else "--ignore-case")
+    regex = parse_regex(keyword, True, "respect" if case_sensitive else "ignore", multiline=False)
+    if not (counts := count_matches(scope, regex)):
+        explain_missing_text(scope, regex.files_with_match, parameter_advice)
     totals = {
-        key: sum(count_matches(scope, [flag, "--text", *args]).values())
-        for key, flag in [("total_matches", "--count-matches"), ("lines_with_matches", "--count")]
+        "total_matches": sum(count_matches(scope, regex, every=True).values()),
+        "lines_with_matches": sum(counts.values()),
     }
-    if not totals["total_matches"]:
-        scope.explain_no_match()
-    lines = (message["data"] for message in rg_messages(scope, args) if message["type"] == "match")
-    found = (
-        {
-            "line": data["line_number"],
-            "content": message_line(data),
-            "count": len(data["submatches"]),
-        }
-        for data in islice(lines, offset, None)
-    )
-    return paged("matches", found, offset, 0, **totals)
+    found = keyword_matches(scope, regex, counts, offset)
+    return match_page(file, check_line_ends(scope, found), offset, 0, **totals)
 
 
 # === documents/pdf/file.py ========================================================================

@@ -3520,7 +3520,8 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
         return text
     width = size - 6
     first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
-    return "..." * (first > 0) + text[first : first + width] + "..." * (first + width < len(text))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
 
 
 # === sqlite/value_search.py =======================================================================

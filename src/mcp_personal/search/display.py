@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mcp_personal.core.text import Result
 
 
-def match_lines(match: str | Result) -> Iterator[str]:
+def terminal_lines(match: str | Result) -> Iterator[str]:
     if isinstance(match, str):
         yield match
         return
@@ -24,7 +24,7 @@ def match_lines(match: str | Result) -> Iterator[str]:
 
 
 def show_matches(result: Result) -> str:
-    shown = [line for match in result.get("matches", []) for line in match_lines(match)]
+    shown = [line for match in result.get("matches", []) for line in terminal_lines(match)]
     shown += [f"{name}: {' '.join(globs)}" for name, globs in result.get("types", {}).items()]
     nothing = f"No matches in {result['searched']}." if "searched" in result else "No matches."
     hints = [f"Did you mean {path}?" for path in result.get("suggestions", [])]
