@@ -5,6 +5,21 @@
 #     "mcp>=2.4,<3",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
+#     "tree-sitter>=0.27,<0.28",
+#     "tree-sitter-bash>=0.25,<0.26",
+#     "tree-sitter-c>=0.24,<0.25",
+#     "tree-sitter-c-sharp>=0.25,<0.26",
+#     "tree-sitter-cpp>=0.23,<0.24",
+#     "tree-sitter-go>=0.25,<0.26",
+#     "tree-sitter-java>=0.23,<0.24",
+#     "tree-sitter-kotlin>=1.1,<1.2",
+#     "tree-sitter-markdown>=0.5,<0.6",
+#     "tree-sitter-php>=0.25,<0.26",
+#     "tree-sitter-python>=0.25,<0.26",
+#     "tree-sitter-ruby>=0.23,<0.24",
+#     "tree-sitter-rust>=0.24,<0.25",
+#     "tree-sitter-swift>=0.7,<0.8",
+#     "tree-sitter-typescript>=0.23,<0.24",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
 # ///
@@ -38,7 +53,7 @@ import time
 from base64 import b64decode, b64encode
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
-from collections import Counter, defaultdict, deque
+from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
@@ -4008,6 +4023,1733 @@ def search_keyword(
     return match_page(file, check_line_ends(scope, found), offset, 0, **totals)
 
 
+# === code/display.py ==============================================================================
+# Symbols and definitions, drawn for a terminal.
+
+def show_content(result: Result) -> str:
+    more = [f"There is more: lines {result['next_lines']}"] if "next_lines" in result else []
+    return "\n".join([result["content"], *more])
+
+
+def show_symbols(result: Result) -> str:
+    lines = []
+    for symbol in result["symbols"]:
+        place = f"{symbol['line']}-{symbol['end_line']}"
+        indent = "  " if symbol["parent"] else ""
+        lines.append(f"{place:<12}{symbol['kind']:<12}{indent}{symbol['signature']}")
+    return "\n".join(lines) or "No symbols."
+
+
+def show_definitions(result: Result) -> str:
+    lines = []
+    for match in result["matches"]:
+        separator = "\n" if "\n" in match["content"] else " "
+        lines.append(f"{match['file']}:{match['line']}:{separator}{match['content']}")
+    hints = [f"Did you mean {name}?" for name in result.get("suggestions", [])]
+    return "\n".join([*(lines or ["No definition."]), *hints])
+
+
+# === code/line_ranges.py ==========================================================================
+# Ranges of lines as callers type them, and reading one from a file of any size.
+
+LINES_AROUND = 20
+MAX_READ_CHARS = 10_000_000  # Where there is no reply budget.
+LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.)\s*L?([0-9]{1,15})?)?")
+
+
+class LineRange(NamedTuple):
+    """Counted from 1, both ends included. A negative `first` counts from the file's end."""
+
+    first: int = 1
+    last: int | None = None
+    needed: int = 0  # A line that the file must have.
+
+
+def parse_line_range(text: str) -> LineRange:
+    if not text.strip():
+        return LineRange()
+    match = LINE_RANGE.fullmatch(text.strip())
+    if not match or not (match[1] or match[3]):
+        raise ToolError(
+            f"lines is {brief(text, 80)!r}. Give one range: 120-180, 120- (to the end), "
+            "120 (with the lines around it) or -50 (the last fifty)."
+        )
+    first, last = (int(number) if number else None for number in (match[1], match[3]))
+    if first is None:
+        if not last:
+            raise ToolError("lines asks for the last 0 lines. Give a count such as -50.")
+        return LineRange(-last) if match[2] == "-" else LineRange(1, last)
+    if last is not None and last < first:
+        raise ToolError(f"The range {text.strip()} is reversed. Give {last}-{first}.")
+    if last == 0 or (first == 0 and not match[2]):
+        raise ToolError("Lines count from 1. Give a range such as 1-50.")
+    if not match[2]:
+        return LineRange(max(1, first - LINES_AROUND), first + LINES_AROUND, needed=first)
+    return LineRange(max(1, first), last, needed=first)
+
+
+def lines_between(file: FileLines, first: int, last: int) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Of a very long one, no more is read than could be shown."""
+    start = file.start_of(first)
+    for number in range(first, last + 1):
+        text, end, _ = file.read(start, start + FIELD_BYTES + 1).partition(b"\n")
+        start = start + len(text) + 1 if end else file.start_of(number + 1)
+        yield number, text.removesuffix(b"\r").decode(errors="replace")
+
+
+def read_line_range(path: str, wanted: LineRange) -> Result:
+    """As many of the wanted lines as the reply holds, numbered."""
+    warn_of_cr_line_ends(path)
+    with closing(FileLines(path)) as file:
+        total = file.line_at(file.size - 1) if file.size else 0
+        if wanted.needed > max(total, 1):
+            raise ToolError(
+                f"{path} has {total:,} lines, so none is number {wanted.needed:,}. "
+                "Give a smaller number, or -50 for the last fifty."
+            )
+        first = max(1, total + 1 + wanted.first) if wanted.first < 0 else wanted.first
+        last = min(wanted.last or total, total)
+        result: Result = {"file": path, "start_line": first, "end_line": last, "total_lines": total}
+        shown = lines_that_fit(lines_between(file, first, last), result)
+    result["end_line"] = first + len(shown) - 1
+    if result["end_line"] < last:
+        result |= {"truncated": True, "next_lines": f"{first + len(shown)}-{last}"}
+    return result | {"content": "\n".join(shown)}
+
+
+def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> list[str]:
+    advice = "Very long lines are cut, at `...`. search_content shows the part around a match."
+    room = min(CALL.get().room(fields | {"content": advice}), MAX_READ_CHARS)
+    shown: list[str] = []
+    for number, text in lines:
+        line = f"{number}\t{window(text)}"
+        room -= len(encode(line))  # Its two quotes stand for the escaped line end.
+        if room < 0 and shown:
+            break
+        shown.append(line)
+        if len(text) > MAX_FIELD_CHARS:
+            warn(advice)
+    return shown
+
+
+# === code/grammars.py =============================================================================
+# Each language as a row of data: its files, and what a definition looks like in them.
+#
+# A row's `query` is in tree-sitter's query language. A pattern captures a definition under its kind,
+# such as `@function`, and its `@name`; `@parent` names an owner that does not enclose it. Of two
+# patterns that capture one name, the earlier holds. `@comment` and `@decorator` mark what belongs
+# to the definition below them.
+#
+# A row's `shapes` are regexes for the start of a line on which NAME is likely to be
+# defined. They only choose which files are worth parsing first: the parser decides.
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    name: str
+    endings: str  # Of file names.
+    query: str
+    shapes: tuple[str, ...] = ()
+    programs: str = ""  # What the first line of a file with no ending may name.
+    preprocessed: bool = False  # By the C preprocessor.
+    sectioned: bool = False  # A `}` that begins a line ends a part that can be parsed alone.
+    # Regexes whose group 1 trips the grammar, each with what it is to read there instead.
+    rewrites: tuple[tuple[bytes, bytes], ...] = ()
+
+    def rewritten(self, source: bytes) -> bytes:
+        text = bytearray(source)
+        for pattern, stand_in in self.rewrites:
+            for match in re.finditer(pattern, source, re.MULTILINE):
+                text[match.start(1) : match.end(1)] = stand_in.ljust(len(match[1]))
+        return bytes(text)
+
+
+def after_keyword(keywords: str) -> str:
+    return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
+
+
+# A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
+TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
+C_SHAPES = (
+    r"\s*#\s*define\s+NAME",
+    r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",
+    r"[\w\s]*(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
+    r"\s*typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
+    r"\s*\}[\w\s*,()]*NAME\s*[;,]",
+    r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",
+    r"(?!extern)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
+)
+
+C_QUERY = """
+    (comment) @comment
+    (function_definition declarator: (_) @name) @function
+    (struct_specifier name: (_) @name body: (_)) @struct
+    (union_specifier name: (_) @name body: (_)) @union
+    (enum_specifier name: (_) @name body: (_)) @enum
+    (enumerator name: (_) @name) @constant
+    (type_definition declarator: (_) @name) @type
+    (translation_unit (declaration declarator: (_) @name) @variable)
+    (declaration_list (declaration declarator: (_) @name) @variable)
+"""
+SCRIPT_QUERY = """
+    (comment) @comment
+    [(decorator) (function_signature) (export_statement (function_signature))] @decorator
+    (function_declaration name: (_) @name) @function
+    (generator_function_declaration name: (_) @name) @function
+    (class_declaration name: (_) @name) @class
+    (abstract_class_declaration name: (_) @name) @class
+    (interface_declaration name: (_) @name) @interface
+    (type_alias_declaration name: (_) @name) @type
+    (enum_declaration name: (_) @name) @enum
+    (enum_body name: (_) @name @constant)
+    (enum_assignment name: (_) @name) @constant
+    (internal_module name: (_) @name) @namespace
+    (module name: (identifier) @name) @namespace
+    (method_definition name: (_) @name) @method
+    (abstract_method_signature name: (_) @name) @method
+    (interface_body (method_signature name: (_) @name) @method)
+    (public_field_definition name: (_) @name value: FUNCTION) @method
+    (public_field_definition name: (_) @name) @property
+    (interface_body (property_signature name: (_) @name) @property)
+    (pair key: (property_identifier) @name value: FUNCTION) @method
+    (variable_declarator name: (identifier) @name value: FUNCTION) @function
+    (variable_declarator name: (identifier) @name value: (class)) @class
+    (assignment_expression
+        left: (member_expression
+            object: (member_expression object: (_) @parent property: (_) @_prototype)
+            property: (_) @name)
+        right: FUNCTION (#eq? @_prototype "prototype")) @method
+    (assignment_expression
+        left: [(identifier) @name (member_expression property: (_) @name)]
+        right: FUNCTION (#not-eq? @name "exports")) @function
+    (function_expression name: (_) @name) @function
+    (class name: (_) @name) @class
+    (variable_declarator name: (identifier) @name value: (_) @_value
+        (#match? @_value "^(await +)?(require|import)[(]")) @import
+    (program (lexical_declaration "const" (variable_declarator name: (identifier) @name) @constant))
+    (export_statement (_ "const" (variable_declarator name: (identifier) @name) @constant))
+    (program (_ (variable_declarator name: (identifier) @name) @variable))
+    (export_statement (_ (variable_declarator name: (identifier) @name) @variable))
+""".replace("FUNCTION", "[(arrow_function) (function_expression) (generator_function)]")
+SCRIPT_SHAPES = (
+    after_keyword(r"function ?\*?|class|interface|enum|namespace"),
+    r".*\btype +NAME *[<=]",
+    r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
+    r".*NAME *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)",
+    r"\s*(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
+)
+
+GRAMMARS = (
+    Grammar(
+        "Python",
+        ".py .pyi .pyw",
+        """
+        (comment) @comment
+        (decorator) @decorator
+        (function_definition name: (_) @name) @function
+        (class_definition name: (_) @name) @class
+        (type_alias_statement left: (type [(identifier) @name (_ (identifier) @name)])) @type
+        (assignment left: (identifier) @name right: (lambda)) @function
+        (assignment left: [(identifier) @name (pattern_list (identifier) @name)]) @variable
+        """,
+        (after_keyword("def|class"), r"(?:type )?NAME *[:=]"),
+        programs="python",
+    ),
+    Grammar(
+        "TypeScript",
+        ".ts .mts .cts",
+        SCRIPT_QUERY,
+        SCRIPT_SHAPES,
+    ),
+    Grammar(
+        "JavaScript",
+        ".js .jsx .mjs .cjs .tsx",
+        SCRIPT_QUERY,
+        SCRIPT_SHAPES,
+        programs="node",
+    ),
+    Grammar(
+        "Go",
+        ".go",
+        """
+        (comment) @comment
+        (function_declaration name: (_) @name) @function
+        (method_declaration receiver: (_ (_ type: (_) @parent)) name: (_) @name) @method
+        (method_elem name: (_) @name) @method
+        (type_spec name: (_) @name type: (struct_type)) @struct
+        (type_spec name: (_) @name type: (interface_type)) @interface
+        (type_spec name: (_) @name) @type
+        (type_alias name: (_) @name) @type
+        (const_spec (identifier) @name) @constant
+        (var_spec (identifier) @name) @variable
+        """,
+        (
+            r"(?:func(?: \(.*\))?|type|const|var) NAME",
+            r"\tNAME(?: +(?:[\w.]+ +)?= | +struct \{| +interface \{|\s*$| +//)",
+        ),
+    ),
+    Grammar(
+        "Rust",
+        ".rs",
+        """
+        [(line_comment) (block_comment)] @comment
+        (attribute_item) @decorator
+        (function_item name: (_) @name) @function
+        (trait_item (_ (function_signature_item name: (_) @name) @method))
+        (struct_item name: (_) @name) @struct
+        (union_item name: (_) @name) @union
+        (enum_item name: (_) @name) @enum
+        (enum_variant name: (_) @name) @constant
+        (trait_item name: (_) @name) @trait
+        (type_item name: (_) @name) @type
+        (associated_type name: (_) @name) @type
+        (const_item name: (_) @name) @constant
+        (static_item name: (_) @name) @variable
+        (macro_definition name: (_) @name) @macro
+        (mod_item name: (_) @name) @namespace
+        (impl_item type: (_) @name) @extension
+        """,
+        (
+            after_keyword(
+                "fn|struct|union|enum|trait|type|const|static|static mut|mod|macro_rules!"
+            ),
+        ),
+        # The grammar reads no items within `some_macro! { ... }`, but does within `extern { ... }`.
+        rewrites=((rb"^(\w{5,}!| *cfg_\w+!) \{", b"extern"),),
+    ),
+    Grammar(
+        "C",
+        ".c",
+        C_QUERY,
+        C_SHAPES,
+        preprocessed=True,
+        sectioned=True,
+    ),
+    Grammar(
+        "C++",
+        ".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tcc .inl .cu .cuh .ino",
+        C_QUERY
+        + """
+        (template_declaration "template" @decorator parameters: (_) @decorator)
+        (class_specifier name: (_) @name body: (_)) @class
+        (template_declaration (declaration declarator: (_) @name) @variable)
+        (alias_declaration name: (_) @name) @type
+        (concept_definition name: (_) @name) @type
+        (namespace_definition name: (_) @name) @namespace
+        (field_declaration (storage_class_specifier) declarator: (_) @name default_value: (_))
+            @constant
+        """,
+        (
+            *C_SHAPES,
+            r".*\b(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
+            r".*\b(?:using|concept) +NAME *(?:=|$)",
+            r"[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
+        ),
+        preprocessed=True,
+        programs="c++",
+    ),
+    Grammar(
+        "Java",
+        ".java",
+        """
+        [(line_comment) (block_comment)] @comment
+        (class_declaration name: (_) @name) @class
+        (record_declaration name: (_) @name) @class
+        (interface_declaration name: (_) @name) @interface
+        (annotation_type_declaration name: (_) @name) @interface
+        (enum_declaration name: (_) @name) @enum
+        (enum_constant name: (_) @name) @constant
+        (method_declaration name: (_) @name) @method
+        (annotation_type_element_declaration name: (_) @name) @method
+        (constructor_declaration name: (_) @name) @constructor
+        (constant_declaration declarator: (_ name: (_) @name)) @constant
+        (field_declaration (modifiers "static" "final") declarator: (_ name: (_) @name)) @constant
+        (field_declaration declarator: (_ name: (_) @name)) @property
+        """,
+        (
+            after_keyword("class|record|interface|enum"),
+            r".*\bstatic [^=(]* NAME *(?:[=;]|$)",
+            TYPED_METHOD,
+        ),
+    ),
+    Grammar(
+        "C#",
+        ".cs",
+        """
+        (comment) @comment
+        (namespace_declaration name: (_) @name) @namespace
+        (class_declaration name: (_) @name) @class
+        (record_declaration name: (_) @name) @class
+        (struct_declaration name: (_) @name) @struct
+        (interface_declaration name: (_) @name) @interface
+        (enum_declaration name: (_) @name) @enum
+        (enum_member_declaration name: (_) @name) @constant
+        (delegate_declaration name: (_) @name) @type
+        (method_declaration name: (_) @name) @method
+        (local_function_statement name: (_) @name) @function
+        (constructor_declaration name: (_) @name) @constructor
+        (property_declaration name: (_) @name) @property
+        (event_declaration name: (_) @name) @property
+        (field_declaration (modifier "const") (_ (variable_declarator name: (_) @name))) @constant
+        (field_declaration (_ (variable_declarator name: (_) @name))) @property
+        (event_field_declaration (_ (variable_declarator name: (_) @name))) @property
+        """,
+        (
+            after_keyword("class|record|struct|interface|enum"),
+            r".*\b(?:public|internal|protected|private|const) [^=]* NAME *(?:[=;{(<]|$)",
+            TYPED_METHOD,
+        ),
+    ),
+    Grammar(
+        "Ruby",
+        ".rb .rake .gemspec rakefile gemfile",
+        """
+        (comment) @comment
+        (method name: (_) @name) @function
+        (singleton_method name: (_) @name) @method
+        (alias name: (_) @name) @function
+        (class name: (_) @name) @class
+        (module name: (_) @name) @module
+        (assignment left: (constant) @name) @constant
+        (call method: (_) @_call arguments: (_ (simple_symbol) @name)
+            (#any-of? @_call "attr_reader" "attr_writer" "attr_accessor")) @property
+        (call method: (_) @_call arguments: (_ . (simple_symbol) @name)
+            (#any-of? @_call "alias_method" "define_method")) @function
+        """,
+        (r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
+        programs="ruby",
+    ),
+    Grammar(
+        "PHP",
+        ".php .phtml",
+        """
+        (comment) @comment
+        (function_definition name: (_) @name) @function
+        (method_declaration name: (_) @name) @method
+        (class_declaration name: (_) @name) @class
+        (interface_declaration name: (_) @name) @interface
+        (trait_declaration name: (_) @name) @trait
+        (enum_declaration name: (_) @name) @enum
+        (enum_case name: (_) @name) @constant
+        (const_declaration (const_element . (name) @name)) @constant
+        (property_declaration (property_element name: (_ (name) @name))) @property
+        (assignment_expression left: (variable_name (name) @name)
+            right: [(arrow_function) (anonymous_function)]) @function
+        (function_call_expression function: (name) @_call
+            arguments: (_ . (argument (_ (string_content) @name))) (#eq? @_call "define")) @constant
+        """,
+        (after_keyword("function|class|interface|trait|enum|const"),),
+        programs="php",
+    ),
+    Grammar(
+        "Kotlin",
+        ".kt .kts",
+        """
+        [(line_comment) (block_comment)] @comment
+        (function_declaration name: (_) @name) @function
+        (class_declaration "interface" name: (_) @name) @interface
+        (class_declaration name: (_) @name (enum_class_body)) @enum
+        (class_declaration name: (_) @name) @class
+        (object_declaration name: (_) @name) @class
+        (enum_entry (identifier) @name) @constant
+        (type_alias type: (_) @name) @type
+        (property_declaration (modifiers (property_modifier))
+            (variable_declaration (identifier) @name)) @constant
+        (source_file (property_declaration (variable_declaration (identifier) @name)) @variable)
+        (class_body (property_declaration (variable_declaration (identifier) @name)) @property)
+        (class_parameter ["val" "var"] (identifier) @name) @property
+        """,
+        (
+            after_keyword("class|interface|object|typealias|const val"),
+            r".*\bfun (?:[^(]*[ .])?NAME *\(",
+        ),
+        rewrites=(
+            # The grammar wants a class's last member ended, also where the class is one line.
+            (rb"\b(?:class|interface|object) [^{\n]*\{ (?:\w+ )*(?:fun|val|var) .*( )\}\r?$", b";"),
+            # It takes an annotation's arguments, and a bare class after them, for an expression.
+            (rb"^@\w+(\(.*\))(?=\s+(?:@.*\s+)*(?:\w+ )?annotation class)", b""),
+        ),
+    ),
+    Grammar(
+        "Swift",
+        ".swift",
+        """
+        [(comment) (multiline_comment)] @comment
+        (function_declaration name: (simple_identifier) @name) @function
+        (protocol_function_declaration name: (simple_identifier) @name) @method
+        (init_declaration "init" @name) @constructor
+        (class_declaration "extension" name: (_) @name) @extension
+        (class_declaration "struct" name: (_) @name) @struct
+        (class_declaration "enum" name: (_) @name) @enum
+        (class_declaration name: (_) @name) @class
+        (protocol_declaration name: (_) @name) @interface
+        (typealias_declaration "typealias" . (type_identifier) @name) @type
+        (enum_entry name: (_) @name) @constant
+        (source_file (property_declaration name: (_ (simple_identifier) @name)) @variable)
+        (class_declaration (_ (property_declaration name: (_ (simple_identifier) @name)) @property))
+        (protocol_property_declaration name: (_ (simple_identifier) @name)) @property
+        """,
+        (after_keyword("func|class|struct|enum|actor|protocol|typealias"),),
+    ),
+    Grammar(
+        "Shell",
+        ".sh .bash .zsh .ksh .bashrc .zshrc",
+        """
+        (comment) @comment
+        (function_definition name: (_) @name) @function
+        (program (variable_assignment name: (variable_name) @name) @variable)
+        (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
+        """,
+        (after_keyword("function"), r"\s*NAME *\(\)\s*(?:[{(#]|$)"),
+        programs="sh bash zsh ksh dash shell",
+    ),
+    Grammar(
+        "Markdown",
+        ".md .markdown .mdx",
+        """
+        (atx_heading heading_content: (_) @name) @heading
+        (setext_heading heading_content: (_) @name) @heading
+        """,
+    ),
+)
+
+
+# === code/names.py ================================================================================
+# A symbol's name as callers type it: `save`, `Model.save`, `Model::save()`, `def save`.
+
+MAX_NAME_CHARS = 200
+IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")
+KEYWORD = r"async|class|const|def|enum|fn|fun|func|function|interface|struct|trait|type|union"
+TYPED_NAME = re.compile(
+    rf"(?:(?:{KEYWORD})\s+)*(?:::|[\\.@])?"
+    r"(?P<owners>(?:[\w$]+(?:\.|::|\#|->|\\))*)"
+    r"(?P<name>operator\s*(?:\(\)|[^\w\s(]+)|[~#]?[\w$][\w$-]*[?!=]?)\s*(?:\(.*)?"
+)
+
+
+class SymbolName(NamedTuple):
+    owners: tuple[str, ...]
+    name: str
+
+    def is_owned_by(self, places: tuple[str, ...]) -> bool:
+        """Whether its owners stand in `places` in order, perhaps with others between them."""
+        remaining = iter(places)
+        return all(owner in remaining for owner in self.owners)
+
+
+def parse_symbol_name(typed: str) -> SymbolName:
+    text = normalize("NFC", typed).strip().strip("`")
+    if len(text) > MAX_NAME_CHARS or not (match := TYPED_NAME.fullmatch(text)):
+        raise ToolError(
+            f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
+            "several words use fuzzy_search_content, and for a pattern search_content."
+        )
+    owners = [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
+    return SymbolName(tuple(owners), match["name"])
+
+
+def whole_word(name: str) -> str:
+    """A regex for a name that is no part of a longer one, valid in rg and in Python."""
+    before = r"\b" if re.match(r"\w", name) else ""
+    after = r"\b" if re.match(r"\w", name[-1]) else ""
+    return before + escape_regex(name) + after
+
+
+# === code/parsers.py ==============================================================================
+# Running tree-sitter: each language's parser, and its query's matches in a text.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+PARSER_READ_BYTES = 16_384
+
+
+def language_loaders() -> dict[str, Callable[[], object]]:
+    import tree_sitter_bash
+    import tree_sitter_c
+    import tree_sitter_c_sharp
+    import tree_sitter_cpp
+    import tree_sitter_go
+    import tree_sitter_java
+    import tree_sitter_kotlin
+    import tree_sitter_markdown
+    import tree_sitter_php
+    import tree_sitter_python
+    import tree_sitter_ruby
+    import tree_sitter_rust
+    import tree_sitter_swift
+    import tree_sitter_typescript
+
+    return {
+        "C": tree_sitter_c.language,
+        "C#": tree_sitter_c_sharp.language,
+        "C++": tree_sitter_cpp.language,
+        "Go": tree_sitter_go.language,
+        "Java": tree_sitter_java.language,
+        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
+        "Kotlin": tree_sitter_kotlin.language,
+        "Markdown": tree_sitter_markdown.language,
+        "PHP": tree_sitter_php.language_php,
+        "Python": tree_sitter_python.language,
+        "Ruby": tree_sitter_ruby.language,
+        "Rust": tree_sitter_rust.language,
+        "Shell": tree_sitter_bash.language,
+        "Swift": tree_sitter_swift.language,
+        "TypeScript": tree_sitter_typescript.language_typescript,
+    }
+
+
+@cache
+def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
+    import tree_sitter
+
+    language = tree_sitter.Language(language_loaders()[grammar.name]())
+    return language, tree_sitter.Query(language, grammar.query)
+
+
+def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
+    import tree_sitter
+
+    call = CALL.get()
+
+    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
+    def read(start: int, _: object) -> bytes:
+        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
+
+    tree = tree_sitter.Parser(load_grammar(grammar)[0]).parse(read)
+    call.check()
+    return tree.root_node
+
+
+def query_matches(
+    tree: "tree_sitter.Node", grammar: Grammar
+) -> "list[dict[str, list[tree_sitter.Node]]]":
+    """The captures of each match, those of earlier patterns first."""
+    import tree_sitter
+
+    matches = tree_sitter.QueryCursor(load_grammar(grammar)[1]).matches(tree)
+    CALL.get().check()
+    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
+
+
+# === code/preprocessor.py =========================================================================
+# C and C++ before the parser sees them: the preprocessor's lines and the macros that hide syntax.
+#
+# The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
+# attribute-like macros are overwritten with spaces, which leaves every position as it was.
+
+SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
+C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
+C_DIRECTIVE = rb"#[ \t]*(?P<word>\w*)[ \t]*(?P<name>\w*)(?:[^\n\\/\"]++|\\\r?.|%b|%b|[/\"])*+"
+C_TOKEN = b"|".join([C_COMMENT, C_STRING, C_DIRECTIVE % (C_COMMENT, C_STRING)])
+
+MACRO_ARGUMENTS = rb"(?:[ ]?\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))?+"
+UPPER_MACRO = rb"_*+[A-Z][A-Z0-9]*+_[A-Z0-9_]*+(?![a-z])" + MACRO_ARGUMENTS
+ANY_MACRO = rb"(?:_*+[A-Z][A-Z0-9_]{2,}+(?![a-z])|__[a-z]\w*+)" + MACRO_ARGUMENTS
+# The groups of each are overwritten.
+HIDING_MACROS = (
+    # class EXPORT Name {
+    rb"(?:class|struct|union|enum)((?:\s++%b)+)\s+(?!final\b)\w+\s*(?:[{<]|:[^:]|final\b)"
+    % ANY_MACRO,
+    # namespace std VISIBLE(default) {
+    rb"namespace \w+((?:\s++%b)++)" % ANY_MACRO,
+    # void f() const LOCKS(m) {
+    rb"\)(?:\s*(?:const|noexcept))*((?:\s++%b)++)\s*(?:[{;]|:[^:]|override|noexcept)" % ANY_MACRO,
+    # } __packed;
+    rb"[}\]]((?:\s*__[a-z]\w*+%b)++)" % MACRO_ARGUMENTS,
+    # static int count __read_mostly = 1;
+    rb"\n(?:(?:static|const|unsigned|struct|enum) )*+(?!typedef)\w++[ \t*]++\w++"
+    rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
+    # DEFINE_CALL(name, int, a) {
+    rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
+    # int (name) (int a) {
+    rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
+    # ALWAYS_INLINE int f(
+    rb"(?<!\w)(%b|__[a-z]\w*+\([^()]*+\))(?=\s+\w[\w:]*+(?:\s*<|[\s*&]+[\w~]))" % UPPER_MACRO,
+    # Q_OBJECT public:
+    rb"(?<!\w)(%b)(?=\s++(?:public|protected|private|namespace)\b)" % UPPER_MACRO,
+    # END_NAMESPACE }
+    rb"[;}][^\S\n]*+\n\s*+(%b)(?=\s*+\})" % UPPER_MACRO,
+)
+
+
+class Macro(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+def erase(text: bytearray, start: int, end: int) -> None:
+    text[start:end] = text[start:end].translate(SPACES)
+
+
+def stands_alone(branch: bytearray) -> bool:
+    """Whether a branch of an `#if` is whole code, not another way to write half of something."""
+    balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
+    return balanced and branch.rstrip()[-1:] in b";},"
+
+
+def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> None:
+    """Keep only the first branch of an `#if` whose branches do not stand alone."""
+    else_starts: list[int | None] = []  # For each open `#if`, where its later branch began.
+    for directive in directives:
+        word = directive["word"]
+        if word.startswith(b"if"):
+            else_starts.append(None)
+        elif word.startswith((b"el", b"endif")):
+            start = else_starts.pop() if else_starts else None
+            if start is not None and not stands_alone(text[start : directive.start()]):
+                erase(text, start, directive.start())
+            if word != b"endif":
+                else_starts.append(directive.end())
+
+
+def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
+    """The source as the parser should see it, and the macros that it defines."""
+    text = bytearray(source)
+    directives: list[re.Match[bytes]] = []
+    comments: list[re.Match[bytes]] = []
+    for token in re.finditer(C_TOKEN, source, re.DOTALL):
+        start, end = token.span()
+        if source[start] in b"\"'":
+            erase(text, start + 1, end - 1)
+        else:
+            erase(text, start, end)
+            (comments if token["word"] is None else directives).append(token)
+    erase_half_branches(text, directives)
+    for pattern in HIDING_MACROS:
+        for match in re.finditer(pattern, bytes(text)):
+            for group, _ in enumerate(match.groups(), 1):
+                erase(text, *match.span(group))
+    for comment in comments:  # Erased only so that no pattern would read them.
+        text[comment.start() : comment.end()] = comment[0]
+    defines = (d for d in directives if d["word"] == b"define" and d["name"])
+    return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
+
+
+# === code/symbols.py ==============================================================================
+# From source text to its symbols: what the captures of a language's query mean.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+MAX_SIGNATURE_CHARS = 200
+MAX_INDENT = 80  # What begins further right shares its line with other code.
+FUNCTION_KINDS = {"function", "method", "constructor"}
+TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
+# A word in the first column, after a blank line and any comments, that is no label.
+PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
+# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
+NAME_WRAPPERS = {
+    "attributed_declarator",
+    "parenthesized_declarator",
+    "parenthesized_type",
+    "pointer_type",
+    "reference_declarator",
+}
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: str
+    owners: tuple[str, ...]  # What it is defined in, outermost first.
+    signature: str
+    doc_line: int  # Where its doc comment and decorators begin.
+    start_line: int  # Where its own text begins.
+    line: int  # Where its name stands.
+    end_line: int
+    is_nested: bool = False  # In a function, where other code cannot name it.
+
+    @property
+    def parent(self) -> str | None:
+        return self.owners[-1] if self.owners else None
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.parent}.{self.name}" if self.owners and self.kind != "heading" else self.name
+
+
+class Capture(NamedTuple):
+    """A definition as the query found it."""
+
+    kind: str
+    node: "tree_sitter.Node"
+    name: "tree_sitter.Node"
+    owners: "list[tree_sitter.Node]"  # Those that it names itself, as in `Owner::name`.
+    end_byte: int
+
+
+def name_parts(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The owners and then the name, in a declarator such as `*Owner<T>::name(int)`."""
+    if node.type in NAME_WRAPPERS:
+        inner = [c for c in node.named_children if "attribute" not in c.type and not c.is_error]
+        return name_parts(inner[-1]) if inner else [node]
+    if not node.type.startswith("operator"):
+        for field_name in ("declarator", "name", "type"):
+            if child := node.child_by_field_name(field_name):
+                scope = node.child_by_field_name("scope")
+                return (name_parts(scope) if scope else []) + name_parts(child)
+    return [node]
+
+
+def is_only_declared(capture: Capture) -> bool:
+    """C writes a prototype, and another file's variable, much as it defines a variable."""
+    if capture.node.type != "declaration":
+        return False
+    if capture.node.children[-1].is_missing:  # The parser made it up from a macro and a type.
+        return True
+    holder = capture.name.parent
+    while holder and holder.type in ("qualified_identifier", "template_function"):
+        holder = holder.parent
+    if holder and holder.type == "function_declarator":
+        return True
+    keywords = (word.type for child in capture.node.children for word in child.children[:1])
+    return capture.name.type == "operator_cast" or "extern" in keywords
+
+
+def is_code(tree: "tree_sitter.Node", position: int) -> bool:
+    node = tree.named_descendant_for_byte_range(position, position + 1)
+    return not (node and re.search("comment|string|heredoc", node.type))
+
+
+def with_sections(headings: list[Capture], size: int) -> Iterator[Capture]:
+    """Headings that end where the next one of their level, or of a higher one, begins."""
+    next_start = dict.fromkeys("123456", size)  # By level.
+    for heading in reversed(headings):
+        marker = next(c.type for c in heading.node.children if re.search(r"_h\d_", c.type))
+        level = re.sub(r"\D", "", marker)
+        yield heading._replace(end_byte=min(at for key, at in next_start.items() if key <= level))
+        next_start[level] = heading.node.start_byte
+
+
+def refined_kind(
+    capture: Capture, name: str, holder: Symbol | None, owners: tuple[str, ...]
+) -> str:
+    """What only a definition's place or spelling tells of its kind."""
+    is_member = capture.owners or (holder and holder.kind in {*TYPE_KINDS, "extension"})
+    if capture.kind == "function" and is_member:
+        is_cpp_constructor = capture.node.type == "function_definition" and name == owners[-1]
+        return "constructor" if is_cpp_constructor else "method"
+    if capture.kind == "variable" and name.isupper():
+        return "constant"
+    if capture.kind == "variable" and is_member:
+        return "property"
+    return capture.kind
+
+
+class SymbolReader:
+    """Reads the symbols of one text, which begins at `first_line` of its file."""
+
+    def __init__(self, source: bytes, grammar: Grammar, first_line: int = 1) -> None:
+        self.source = source if source.endswith(b"\n") else source + b"\n"
+        self.grammar = grammar
+        self.first_line = first_line
+        self.preface_starts: dict[int, int] = {}  # Of comments and decorators, by their last line.
+
+    def symbols(self) -> list[Symbol]:
+        source, macros = preprocess(self.source) if self.grammar.preprocessed else (self.source, [])
+        source = self.grammar.rewritten(source)
+        tree = syntax_tree(source, self.grammar)
+        found = list(self.parsed_symbols(tree))
+        if tree.has_error:
+            both = [*found, *self.lost_symbols(source, tree, found)]
+            found = list({(symbol.line, symbol.name): symbol for symbol in both}.values())
+        return sorted([*found, *self.macro_symbols(macros)], key=lambda symbol: symbol.line)
+
+    def lost_symbols(
+        self, source: bytes, tree: "tree_sitter.Node", found: list[Symbol]
+    ) -> Iterator[Symbol]:
+        """A syntax error can hide what follows it. Parse each paragraph that gave nothing alone."""
+        starts = [m.end() for m in re.finditer(PARAGRAPH_START, source) if is_code(tree, m.end())]
+        known = {symbol.start_line for symbol in found}
+        line, position = self.first_line, 0
+        for start, end in pairwise([*starts, len(source)]):
+            line, position = line + source.count(b"\n", position, start), start
+            if known.isdisjoint((line, line + 1)):  # The first may be a decorator.
+                reader = SymbolReader(self.source[start:end], self.grammar, line)
+                for symbol in reader.parsed_symbols(syntax_tree(source[start:end], self.grammar)):
+                    yield symbol._replace(doc_line=self.doc_line(symbol.doc_line))
+
+    def parsed_symbols(self, tree: "tree_sitter.Node") -> Iterator[Symbol]:
+        holders: list[tuple[int, Symbol]] = []  # The symbols around this one, and where they end.
+        for capture in self.captures(tree):
+            # `struct a {...} b;` and `a = b = 1` define two names side by side.
+            while holders and holders[-1][0] < capture.end_byte:
+                holders.pop()
+            holder = holders[-1][1] if holders else None
+            if holder and holder.kind in FUNCTION_KINDS and self.is_local(capture):
+                continue
+            symbol = self.symbol(capture, holder)
+            if (
+                holder
+                and (holder.name, holder.line) == (symbol.name, symbol.line)
+                and capture.kind == holder.kind
+            ):
+                continue  # As in `f = function f() {}`.
+            yield symbol
+            if symbol.kind in FUNCTION_KINDS or not self.is_leaf(capture):
+                holders.append((capture.end_byte, symbol))
+
+    def is_local(self, capture: Capture) -> bool:
+        """Whether what a function holds is no symbol. In C, a loop macro looks like a function."""
+        is_loop = self.grammar.preprocessed and capture.kind == "function"
+        return is_loop or capture.kind in ("variable", "property")
+
+    def is_leaf(self, capture: Capture) -> bool:
+        """Whether it is no parent to what its text holds. An object is one to its methods."""
+        if capture.node.type == "variable_declarator":
+            return False
+        is_value = capture.kind in ("constant", "variable", "property")
+        return is_value or capture.node.type == "type_definition"
+
+    def captures(self, tree: "tree_sitter.Node") -> list[Capture]:
+        """The definitions in the order of the text, each before those that it holds."""
+        by_name: dict[int, Capture] = {}
+        for nodes in query_matches(tree, self.grammar):
+            if preface := nodes.get("comment") or nodes.get("decorator"):
+                self.note_preface(preface[0], preface[-1])
+                continue
+            kind = next(key for key in nodes if key not in ("name", "parent") and key[0] != "_")
+            named = nodes.get("parent", []) + nodes["name"]
+            *owners, name = [part for node in named for part in name_parts(node)]
+            capture = Capture(kind, nodes[kind][0], name, owners, nodes[kind][0].end_byte)
+            by_name.setdefault(name.start_byte, capture)
+        found = [
+            capture
+            for _, capture in sorted(by_name.items())
+            if capture.kind != "import"
+            and not (capture.name.is_missing or is_only_declared(capture))
+        ]
+        if found and found[0].kind == "heading":
+            found = list(with_sections(found, len(self.source)))
+        return sorted(found, key=lambda capture: (capture.node.start_byte, -capture.end_byte))
+
+    def symbol(self, capture: Capture, holder: Symbol | None) -> Symbol:
+        start = capture.node.start_byte
+        name = self.name(capture.name)
+        outer = (*holder.owners, holder.name) if holder else ()
+        owners = (*outer, *map(self.name, capture.owners))
+        start_line = self.line_of(capture.node)
+        return Symbol(
+            name=name,
+            kind=refined_kind(capture, name, holder, owners),
+            owners=owners,
+            signature=self.signature(capture),
+            doc_line=self.doc_line(start_line),
+            start_line=start_line,
+            line=self.line_of(capture.name),
+            end_line=start_line + self.source[start : capture.end_byte].rstrip().count(b"\n"),
+            is_nested=bool(holder and (holder.is_nested or holder.kind in FUNCTION_KINDS)),
+        )
+
+    def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
+        line, position = self.first_line, 0
+        for name, start, end in macros:
+            line += self.source.count(b"\n", position, start)
+            position = start
+            signature = self.text(start, self.line_end(start)).rstrip(" \\")
+            end_line = line + self.source.count(b"\n", start, end)
+            yield Symbol(name, "macro", (), signature, self.doc_line(line), line, line, end_line)
+
+    def signature(self, capture: Capture) -> str:
+        """The text of a definition up to its body, or else to the end of its name's line."""
+        node, name = capture.node, capture.name
+        is_annotated = self.source[node.start_byte] in b"@[#"
+        first = name if is_annotated and self.line_of(node) < self.line_of(name) else node
+        # Words such as `export const` stand before the node.
+        before = self.source[
+            first.start_byte - min(first.start_point[1], MAX_INDENT) : first.start_byte
+        ]
+        start = first.start_byte - len(re.split(rb"[;{},]", before)[-1])
+        value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
+        blocks = (child for child in node.children if child.type.endswith("_body"))
+        body = value.child_by_field_name("body") or next(blocks, None)
+        if body is None or body.start_byte < name.end_byte:
+            return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
+        while (comment := body.prev_sibling) and comment.is_extra:
+            body = comment
+        return self.text(start, body.start_byte)
+
+    def note_preface(self, first: "tree_sitter.Node", last: "tree_sitter.Node") -> None:
+        """Remember a comment or decorator, if it has its lines to itself."""
+        start, end, column = first.start_byte, last.end_byte, first.start_point[1]
+        if column >= MAX_INDENT:
+            return
+        beside = self.source[start - column : start] + self.source[end : self.line_end(end - 1)]
+        if not beside.strip():
+            line = self.line_of(first)
+            self.preface_starts[line + self.source.count(b"\n", start, end - 1)] = line
+
+    def doc_line(self, line: int) -> int:
+        while line - 1 in self.preface_starts:
+            line = self.preface_starts[line - 1]
+        return line
+
+    def line_of(self, node: "tree_sitter.Node") -> int:
+        return self.first_line + node.start_point[0]
+
+    def line_end(self, position: int) -> int:
+        """Where the line ends or, if it is very long, a place past all that would be shown."""
+        far = position + 2 * MAX_SIGNATURE_CHARS
+        end = self.source.find(b"\n", position, far)
+        return far if end < 0 else end
+
+    def name(self, node: "tree_sitter.Node") -> str:
+        text = self.text(node.start_byte, node.end_byte)
+        return re.sub(r"^:(?=\w)| #+$", "", text)  # As in Ruby's `:name`, and in `## Name ##`.
+
+    def text(self, start: int, end: int) -> str:
+        """A part of the source as one line of limited length."""
+        part = self.source[start : min(end, start + 10 * MAX_SIGNATURE_CHARS)]
+        text = " ".join(part.decode(errors="replace").split())
+        return text if len(text) <= MAX_SIGNATURE_CHARS else f"{text[: MAX_SIGNATURE_CHARS - 3]}..."
+
+
+# === code/source_files.py =========================================================================
+# A file of source code: its language, and its symbols, parsed only as far as needed.
+
+MAX_SOURCE_BYTES = 30_000_000
+MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
+MAX_CACHED_SYMBOLS = 50_000
+MACRO_SECTION_BYTES = 30_000
+
+GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
+GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
+NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
+CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
+# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
+SECTION_END = re.compile(
+    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
+)
+
+
+def grammar_of(root: str, path: str) -> Grammar | None:
+    """By the file's name or, where that has no ending, by its first line."""
+    name = os.path.basename(path)
+    _, dot, ending = name.rpartition(".")
+    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
+        return grammar
+    if not dot:
+        with suppress(OSError), open_text(os.path.join(root, path)) as file:
+            if program := NAMED_PROGRAM.match(file.readline(200)):
+                return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower())
+    return None
+
+
+def section_end(text: bytes, start: int) -> int:
+    """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
+    far = start + MACRO_SECTION_BYTES
+    is_macro_list = far < len(text) and text.find(b"{", start, far) < 0
+    if is_macro_list and (last_macro := text.rfind(b"\n#define", start, far)) > 0:
+        return last_macro + 1
+    end = SECTION_END.search(text, start)
+    return end.end() if end else len(text)
+
+
+class SymbolCache:
+    """Symbols by a digest of the text that they came from, so that none can be stale."""
+
+    def __init__(self, size: int) -> None:
+        self.room = size
+        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
+        self.lock = threading.Lock()
+
+    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
+        with self.lock:
+            if key in self.entries:
+                self.entries.move_to_end(key)
+                return self.entries[key]
+        symbols = parse()
+        with self.lock:
+            if key not in self.entries:
+                self.entries[key] = symbols
+                self.room -= len(symbols) + 1
+            while self.room < 0:
+                self.room += len(self.entries.popitem(last=False)[1]) + 1
+        return symbols
+
+
+SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: str
+    grammar: Grammar
+    text: bytes  # In UTF-8, however it was saved.
+
+    @classmethod
+    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
+        if os.path.getsize(path) > MAX_SOURCE_BYTES:
+            raise too_big_to_parse(path)
+        with open_text(path) as file:
+            text = file.read().encode()
+        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
+            grammar = GRAMMAR_BY_ENDING[".c"]
+        return cls(path, grammar, text)
+
+    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
+        """The first line and text of each section that holds one of `lines`, which are sorted."""
+        start, first = 0, 1
+        while start < len(self.text) and (lines is None or first <= lines[-1]):
+            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
+            following = first + self.text.count(b"\n", start, end - 1) + 1
+            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
+                yield first, self.text[start:end]
+            start, first = end, following
+
+    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
+        """All its symbols in order or, given `lines`, at least those that hold one of them."""
+        for first, text in self.sections(lines):
+            CALL.get().check()
+            if len(text) > MAX_SECTION_BYTES:
+                raise too_big_to_parse(self.path)
+            key = (self.grammar, first, sha256(text).digest())
+            yield from SYMBOL_CACHE.get(key, SymbolReader(text, self.grammar, first).symbols)
+
+
+def too_big_to_parse(path: str) -> ToolError:
+    return ToolError(f"{path} is too big to parse. Search it with search_content.")
+
+
+def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Symbol]:
+    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
+    try:
+        return list(SourceFile.read(path, grammar).symbols(lines))
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+    except ToolError as error:
+        CALL.get().check()
+        warn(str(error))
+    return []
+
+
+def enclosing_name(file: str, line: int) -> str:
+    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
+    grammar = grammar_of("", file)
+    kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
+    symbols = symbols_around(file, grammar, [line]) if grammar else []
+    around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
+    return around[-1].qualified_name if around else ""
+
+
+# === code/definitions.py ==========================================================================
+# From the lines that mention a name to its definitions, best first, parsing few files.
+
+BATCH_FILES = 12  # So many are parsed and then ranked together.
+MAX_FRUITLESS_FILES = 60
+MAX_SEARCH_FILES = 6  # What a content search parses, since it must stay fast.
+MAX_SHAPE_CHARS = 300
+MAX_UNLIKELY_LINES = 20  # Of one file.
+
+NumberedLine = tuple[int, str]
+# Where variables, properties and enum members are defined, in any language, among much else.
+VALUE_SHAPE = r"\s*(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+KEYWORD_SHAPE = (
+    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
+    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
+)
+CONSTANT_SHAPE = r"\s*NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+# Copies of other projects, what is built from the source, and what only shows or measures it.
+SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
+    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
+)
+LESSER_KINDS = ("method", "property", "constructor", "namespace", "extension", "heading")
+FILE_PRIVATE = re.compile(r"(?:static|private|fileprivate|#\s*define)\b")
+HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
+
+
+class Candidate(NamedTuple):
+    """A file that may define the name, and the lines on which it may."""
+
+    path: str
+    grammar: Grammar
+    lines: list[int]
+    distance: int  # The lower, the more its best line looks like a main definition.
+
+
+class Definition(NamedTuple):
+    path: str
+    symbol: Symbol
+
+
+def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list[NumberedLine]]]:
+    """The lines that match a regex, file by file."""
+    for path, lines in rg_lines(scope, [pattern], ordered=False):
+        yield path, [(int(line), text) for _, line, text in lines]
+
+
+@lru_cache(maxsize=64)
+def compile_shapes(shapes: tuple[str, ...], name: str) -> re.Pattern[str]:
+    return re.compile("|".join(shapes).replace("NAME", whole_word(name)) or "(?!)")
+
+
+def lines_like(
+    shapes: tuple[str, ...], name: str, lines: Sequence[NumberedLine]
+) -> list[NumberedLine]:
+    """The lines on which the name stands in one of the shapes."""
+    fits = compile_shapes(shapes, name).match
+
+    def fits_in_part(text: str) -> bool:
+        """A regex could take very long on the whole of a minified line."""
+        words = islice(re.finditer(whole_word(name), text), 1_000)
+        return any(fits(text[max(0, word.start() - 100) : word.end() + 100]) for word in words)
+
+    return [
+        (line, text)
+        for line, text in lines
+        if (fits(text) if len(text) <= MAX_SHAPE_CHARS else fits_in_part(text))
+    ]
+
+
+def file_rank(path: str) -> tuple[bool, bool]:
+    return is_test_file(path), bool(SIDE_FILE.search(path))
+
+
+def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
+    """Of symbols with one name, which is meant: a class before a method, a body before a stub."""
+    is_member_value = symbol.owners and symbol.kind in ("constant", "variable")
+    kind = "property" if is_member_value else symbol.kind
+    is_loose = symbol.is_nested or (kind == "method" and not symbol.owners)
+    is_stub = kind in FUNCTION_KINDS and symbol.signature.endswith(";")
+    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, is_stub
+
+
+@dataclass
+class Mentions:
+    """The files under `root` that hold a name, sorted by the look of their lines."""
+
+    root: Path
+    wanted: SymbolName
+    likely: list[Candidate] = field(default_factory=list)
+    unlikely: list[tuple[str, Grammar, Sequence[NumberedLine]]] = field(default_factory=list)
+    # The files that no grammar covers, each with the first line that looks like a definition.
+    unparsed: dict[str, int | None] = field(default_factory=dict)
+
+    @classmethod
+    def in_scope(cls, scope: SearchScope, wanted: SymbolName) -> "Mentions":
+        mentions = cls(scope.root, wanted)
+        for path, lines in numbered_lines(scope, whole_word(wanted.name)):
+            mentions.add(path, lines)
+        return mentions
+
+    def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
+        if not (grammar := grammar_of(str(self.root), path)):
+            fitting = lines_like((KEYWORD_SHAPE,), self.wanted.name, lines)
+            self.unparsed[path] = fitting[0][0] if fitting else None
+            return
+        name = self.wanted.name
+        is_constant = grammar.shapes and name.lstrip("_")[:1].isupper()
+        shapes = (*grammar.shapes, CONSTANT_SHAPE) if is_constant else grammar.shapes
+        if fitting := lines_like(shapes, self.wanted.name, lines):
+            indent = min(len(text) - len(text.lstrip()) for _, text in fitting)
+            self.likely.append(Candidate(path, grammar, [line for line, _ in fitting], indent))
+        else:
+            self.unlikely.append((path, grammar, lines[:MAX_UNLIKELY_LINES]))
+
+    def other_candidates(self, values_only: bool) -> Iterator[Candidate]:
+        """The files that no likely line led to. Those that may define a value are nearest."""
+        for path, grammar, lines in self.unlikely:
+            has_value = bool(lines_like((VALUE_SHAPE,), self.wanted.name, lines))
+            if has_value or not values_only:
+                yield Candidate(path, grammar, [line for line, _ in lines], 0 if has_value else 1)
+
+    def in_order(self, candidates: Iterable[Candidate]) -> Iterator[tuple[bool, Candidate]]:
+        """Each with whether it is generated, which takes a look inside, and so is asked late."""
+        name = self.wanted.name.lower()
+
+        def order(candidate: Candidate) -> tuple[object, ...]:
+            path, _, _, distance = candidate
+            *folders, file_name = path.split("/")
+            is_namesake = file_name.partition(".")[0].lower() == name
+            return (
+                file_rank(path),
+                not is_namesake,
+                "src" not in folders,
+                distance,
+                len(folders),
+                path,
+            )
+
+        generated = []
+        for candidate in sorted(candidates, key=order):
+            if not self.may_hold_owner(candidate.path):
+                continue
+            if is_generated_file(os.path.join(self.root, candidate.path)):
+                generated.append((True, candidate))
+            else:
+                yield False, candidate
+        yield from generated
+
+    def may_hold_owner(self, path: str) -> bool:
+        if not self.wanted.owners:
+            return True
+        owner, file = self.wanted.owners[-1], self.root / path
+        try:
+            return owner in str(file) or owner.encode() in file.read_bytes()
+        except OSError:
+            return True  # Parsing it will say what is wrong.
+
+    def defined_in(self, candidate: Candidate) -> list[Definition]:
+        file = self.root / candidate.path
+        places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
+        return [
+            Definition(candidate.path, symbol)
+            for symbol in symbols_around(str(file), candidate.grammar, candidate.lines)
+            if symbol.name == self.wanted.name
+            and symbol.kind != "extension"
+            and self.wanted.is_owned_by((*places, *symbol.owners))
+        ]
+
+    def definition_rank(self, definition: Definition) -> tuple[object, ...]:
+        path, symbol = definition
+        is_private = bool(FILE_PRIVATE.match(symbol.signature)) and not path.endswith(
+            HEADER_ENDINGS
+        )
+        is_direct = self.wanted.owners[-1:] in ((), symbol.owners[-1:])
+        return not is_direct, file_rank(path), symbol_rank(symbol), is_private
+
+    def parse(
+        self, candidates: Sequence[Candidate], batch_files: int, patience: int
+    ) -> Iterator[Definition]:
+        """The definitions, a batch of files at a time, until too many in a row have none."""
+        ordered = self.in_order(candidates)
+        fruitless = done = 0
+        while batch := list(islice(ordered, batch_files)):
+            if fruitless >= patience:
+                warn(
+                    f"{len(candidates) - done:,} more files mention {self.wanted.name} and were "
+                    "not parsed. Narrow path or file_pattern to have them read."
+                )
+                return
+            found = [(generated, d) for generated, file in batch for d in self.defined_in(file)]
+            found.sort(key=lambda pair: (pair[0], self.definition_rank(pair[1])))
+            yield from (definition for _, definition in found)
+            done += len(batch)
+            fruitless = 0 if found else fruitless + len(batch)
+
+    def definitions(self) -> Iterator[Definition]:
+        """All those that a likely line leads to or, if there are none, those in other files."""
+        likely = self.parse(self.likely, BATCH_FILES, MAX_FRUITLESS_FILES)
+        if first := next(likely, None):
+            yield first
+            yield from likely
+        else:
+            others = list(self.other_candidates(values_only=False))
+            yield from self.parse(others, BATCH_FILES, MAX_FRUITLESS_FILES)
+
+    def first_definitions(self) -> list[Definition]:
+        """The best definitions that a few files give. Headings are not among them."""
+        found = self.in_first_files(self.likely)
+        return found or self.in_first_files(list(self.other_candidates(values_only=True)))
+
+    def in_first_files(self, candidates: Sequence[Candidate]) -> list[Definition]:
+        first = [candidate for _, candidate in islice(self.in_order(candidates), MAX_SEARCH_FILES)]
+        found = self.parse(first, MAX_SEARCH_FILES, MAX_SEARCH_FILES)
+        return [definition for definition in found if definition.symbol.kind != "heading"]
+
+
+def defining_lines(root: Path, name: str, hits: Iterable[Hit]) -> list[Hit]:
+    """The few of a content search's hits that define `name`, best first."""
+    if not re.fullmatch(r"[\w$]+[?!]?", name):
+        return []
+    hits = list(hits)
+    if found := hits_that_define(root, name, hits):
+        return found
+    # A query in small letters matches any case, so `usermodel` may mean `UserModel`.
+    word = re.compile(whole_word(name), re.IGNORECASE)
+    sample = hits if len(hits) <= 2_000 else []
+    spellings = Counter(
+        m[0] for hit in sorted(sample) if (m := word.search(hit.text)) and m[0] != name
+    )
+    return hits_that_define(root, spellings.most_common(1)[0][0], hits) if spellings else []
+
+
+def hits_that_define(root: Path, name: str, hits: Sequence[Hit]) -> list[Hit]:
+    by_path: dict[str, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        if name in hit.text:
+            by_path[hit.path].append(hit)
+    mentions = Mentions(root, SymbolName((), name))
+    for path, found in by_path.items():
+        mentions.add(path, sorted([(hit.line, hit.text) for hit in found]))
+    places = dict.fromkeys((path, symbol.line) for path, symbol in mentions.first_definitions())
+    return [hit for path, line in places for hit in by_path[path] if hit.line == line]
+
+
+# === code/near_names.py ===========================================================================
+# Suggestions after a miss: defined names that are a typo or two away.
+
+MAX_WORDS_TRIED = 12
+MAX_NEAR_LINES = 300_000
+MIN_CHARS_FOR_TWO_TYPOS = 7
+
+
+def two_typo_regex(name: str) -> str:
+    """A loose regex. Two typos spare one of three pieces, if a letter parts each from the next."""
+    size = (len(name) - 2) // 3
+    starts = (0, (len(name) - size) // 2, len(name) - size)
+
+    def about(count: int) -> str:
+        return rf"\w{{{max(0, count - 2)},{count + 2}}}" if count else ""
+
+    return "|".join(
+        about(at) + name[at : at + size] + about(len(name) - at - size) for at in starts
+    )
+
+
+def closest_names(typed: str, names: Iterable[str]) -> list[str]:
+    """Those within two typos, whatever their case, the nearest first."""
+    allowed = 2 if len(typed) >= MIN_CHARS_FOR_TWO_TYPOS else 1
+    typos = {name: typo_count(typed.lower(), name.lower()) for name in names if name != typed}
+
+    def order(name: str) -> tuple[object, ...]:
+        has_same_letters = sorted(name) == sorted(typed)  # A swap is the likeliest slip.
+        return typos[name], not has_same_letters, typo_count(typed, name), name
+
+    return sorted((name for name, count in typos.items() if count <= allowed), key=order)
+
+
+def defined_names_like(scope: SearchScope, typed: str, regex: str) -> list[str]:
+    pattern = rf"\b(?:{regex})\b"
+    words_in_line = re.compile(pattern, re.IGNORECASE).findall
+    found: dict[str, dict[str, list[NumberedLine]]] = defaultdict(lambda: defaultdict(list))
+    count = 0
+    for path, lines in numbered_lines(scope, ("(?i-u)" if typed.isascii() else "(?i)") + pattern):
+        for line in lines:
+            for word in words_in_line(line[1]):
+                found[word][path].append(line)
+        if (count := count + len(lines)) > MAX_NEAR_LINES:
+            break
+    defined = []
+    for word in closest_names(typed, found)[:MAX_WORDS_TRIED]:
+        mentions = Mentions(scope.root, SymbolName((), word))
+        for path, lines in found[word].items():
+            mentions.add(path, lines)
+        if mentions.first_definitions():
+            defined.append(word)
+    return defined[:MAX_SUGGESTIONS]
+
+
+def similar_names(scope: SearchScope, typed: str) -> list[str]:
+    if not re.fullmatch(r"\w{3,}", typed):
+        return []
+    names = defined_names_like(scope, typed, one_typo_regex(typed))
+    if not names and len(typed) >= MIN_CHARS_FOR_TWO_TYPOS:
+        return defined_names_like(scope, typed, two_typo_regex(typed))
+    return names
+
+
+# === code/lookup.py ===============================================================================
+# `find_definition`: one rg pass for a name, then its definitions or help with a miss.
+
+MAX_BODY_LINES = 40
+WORD_BATCH_FILES = 100
+
+
+def definition_body(file: str, definition: Definition) -> str:
+    """Its first lines and, if there are more, how to read them."""
+    symbol = definition.symbol
+    last = min(symbol.end_line, symbol.start_line + MAX_BODY_LINES - 1)
+    shown: list[str] = []
+    room = MAX_FIELD_CHARS - 60
+    with open_text(file) as lines:
+        for line in islice(lines, symbol.start_line - 1, last):
+            if (room := room - len(line)) < 0:
+                break
+            shown.append(line.rstrip())
+    if not shown:  # It is minified.
+        return symbol.signature
+    if (following := symbol.start_line + len(shown)) <= symbol.end_line:
+        shown.append(f"... (read_file has the rest: lines {following}-{symbol.end_line})")
+    return "\n".join(shown)
+
+
+def definition_match(scope: SearchScope, definition: Definition, with_body: bool) -> Result:
+    file, symbol = scope.absolute(definition.path), definition.symbol
+    return {
+        "file": file,
+        "line": symbol.line,
+        "end_line": symbol.end_line,
+        "kind": symbol.kind,
+        "name": symbol.name,
+        "parent": symbol.parent,
+        "content": definition_body(file, definition) if with_body else symbol.signature,
+    }
+
+
+def word_matches(scope: SearchScope, mentions: Mentions) -> Iterator[Result]:
+    """The lines that hold the name in files that no parser covers, likely definitions first."""
+    name, defining = mentions.wanted.name, mentions.unparsed
+    paths = sorted(defining, key=lambda path: (defining[path] is None, file_rank(path), path))
+    for first in range(0, len(paths), WORD_BATCH_FILES):
+        batch = paths[first : first + WORD_BATCH_FILES]
+        found = dict(numbered_lines(scope.only(batch), whole_word(name)))
+        lines = [(path, line, text.strip()) for path in batch for line, text in found.get(path, [])]
+        for path, line, text in sorted(lines, key=lambda item: item[1] != defining[item[0]]):
+            yield {
+                "file": scope.absolute(path),
+                "line": line,
+                "end_line": line,
+                "kind": "text",
+                "name": name,
+                "parent": None,
+                "content": window(text, text.find(name), text.find(name) + len(name)),
+            }
+
+
+def warn_of_miss(scope: SearchScope, mentions: Mentions) -> None:
+    name = mentions.wanted.name
+    if mentions.unparsed:
+        endings = sorted({Path(path).suffix or Path(path).name for path in mentions.unparsed})
+        warn(
+            f"No parser covers {', '.join(endings[:5])} files, so matches of kind `text` are only "
+            f"lines that hold {name} as a whole word."
+        )
+    places = [(candidate.path, candidate.lines[0]) for candidate in mentions.likely]
+    places += [(path, lines[0][0]) for path, _, lines in mentions.unlikely]
+    if places:
+        path, line = min(places, key=lambda place: (file_rank(place[0]), place))
+        warn(
+            f"{name} is mentioned, as at {scope.absolute(path)}:{line}, but no definition was "
+            "found. It may be a local name, a field, made by a macro, or from a library outside "
+            "this path. search_content lists every mention."
+        )
+
+
+def warn_of_unparsed_definition(scope: SearchScope, mentions: Mentions) -> None:
+    places = [(path, line) for path, line in mentions.unparsed.items() if line]
+    if places := [place for place in places if not place[0].endswith(PROSE_ENDINGS)]:
+        path, line = min(places)
+        warn(
+            f"{scope.absolute(path)}:{line} may define it too, but no parser covers that language."
+        )
+
+
+def hints_for_miss(scope: SearchScope, name: str) -> Result:
+    """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    def defining_files(paths: Sequence[str]) -> list[str]:
+        mentions = Mentions.in_scope(scope.only(paths), SymbolName((), name))
+        return [definition.path for definition in mentions.first_definitions()[:1]]
+
+    with looking_for_hints() as hints:
+        if suggestions := similar_names(scope, name):
+            return {"suggestions": suggestions}
+        if not scope.named:
+            hints += skipped_match_hints(
+                scope.root,
+                scope.walk,
+                scope.files(),
+                list_files,
+                defining_files,
+                lambda _: "give it as path",
+            )
+    return {}
+
+
+def definitions_or_namesakes(mentions: Mentions) -> Iterator[Definition]:
+    """A class may inherit the name, so an owner that defines none gives way to all who do."""
+    wanted, definitions = mentions.wanted, mentions.definitions()
+    first = next(definitions, None)
+    if not first and wanted.owners:
+        definitions = replace(mentions, wanted=SymbolName((), wanted.name)).definitions()
+        if first := next(definitions, None):
+            warn(f"{wanted.owners[-1]} defines no {wanted.name} itself. These are the others.")
+    if first:
+        yield first
+        yield from definitions
+
+
+def definitions_page(scope: SearchScope, wanted: SymbolName, offset: int, limit: int) -> Result:
+    mentions = Mentions.in_scope(scope, wanted)
+    definitions = definitions_or_namesakes(mentions)
+    first = next(definitions, None)
+    matches = chain(
+        [definition_match(scope, first, with_body=True)] if first else [],
+        (definition_match(scope, other, with_body=False) for other in definitions),
+    )
+    hints: Result = {}
+    if first and first.symbol.kind != "heading":
+        warn_of_unparsed_definition(scope, mentions)
+    else:
+        matches = chain(matches, word_matches(scope, mentions))
+        warn_of_miss(scope, mentions)
+        hints = hints_for_miss(scope, wanted.name)
+    return match_page(scope.root, islice(matches, offset, None), offset, limit, **hints)
+
+
+# === code/reading.py ==============================================================================
+# One file for `read_file` and `list_symbols`: finding it, and the part that is asked for.
+
+HEAD_CHARS = 8_192
+PLACE_SUFFIX = re.compile(r"(.+?)(?::|#L)([0-9]+(?:-L?[0-9]+)?)(?::[0-9]+)?:?", re.DOTALL)
+OFFICE_ENDING = re.compile(r"\.(?:(?:doc|ppt|xls)[xmb]?|od[tps]|epub|rtf)$", re.IGNORECASE)
+
+
+def split_place(file: str) -> tuple[str, str]:
+    """The path and the lines of `app.py:120`, unless a file has that whole name."""
+    place = PLACE_SUFFIX.fullmatch(file)
+    return (place[1], place[2]) if place and not resolve_path(file).exists() else (file, "")
+
+
+def similar_files(missing: Path) -> list[str]:
+    """Files of that name, or nearly, under the nearest folder that exists or the default one."""
+    nearest, default = next(filter(Path.is_dir, missing.parents)), resolve_path(".")
+    folders = [nearest, default] if default in nearest.parents else [nearest]
+    with looking_for_hints():
+        for folder in folders:
+            if folder == folder.parent or not is_allowed(folder):
+                continue
+            paths = list(new_scope(folder).files())
+            names = set(map(os.path.basename, paths))
+            same_stem = [name for name in names if name.rpartition(".")[0] == missing.stem]
+            near = [missing.name, *sorted(same_stem), *closest_names(missing.name, names)]
+            if found := [folder / path for path in paths if os.path.basename(path) in near]:
+                found.sort(
+                    key=lambda p: (near.index(p.name), len(set(p.parts) ^ set(missing.parts)), p)
+                )
+                return list(map(str, found[:MAX_SUGGESTIONS]))
+    return []
+
+
+def tool_for_binary(path: Path) -> str | None:
+    """What a file that is no text is, and what reads it."""
+    with open_text(str(path)) as file:
+        head = file.read(HEAD_CHARS)
+    if head.lstrip().startswith("%PDF-"):
+        return "a PDF. Read it with extract_pdf_pages or read_document"
+    if head.startswith("SQLite format 3\0"):
+        return "an SQLite database. Use the SQLite server's describe_database or query"
+    if OFFICE_ENDING.search(path.name) and ("\0" in head or head.startswith("{\\rtf")):
+        return "an office file or e-book. Read it with read_document"
+    if "\0" in head:
+        return "binary. Search it with search_keyword or, if an archive, fuzzy_search_documents"
+    return None
+
+
+def existing_text_file(file: str) -> str:
+    path = resolve_path(file)
+    if not path.exists():
+        suggestions = similar_files(path)
+        advice = (
+            "Try one of the suggestions." if suggestions else "Find it with fuzzy_search_files."
+        )
+        details = {"suggestions": suggestions} if suggestions else {}
+        raise ToolError(f"Path does not exist: {path}. {advice}", **details)
+    if path.is_dir():
+        raise ToolError(f"{path} is a folder. Give one file; fuzzy_search_files lists them.")
+    if not path.is_file():
+        raise ToolError(f"{path} is a pipe, socket or device. Give a regular file.")
+    if advice_for_binary := tool_for_binary(path):
+        raise ToolError(f"{path} is {advice_for_binary}.")
+    return str(path)
+
+
+def file_symbols(path: str) -> list[Symbol]:
+    if not (grammar := grammar_of("", path)):
+        raise ToolError(
+            f"No parser covers {path}. Use read_file with lines, or search_content. There are "
+            f"parsers for {', '.join(grammar.name for grammar in GRAMMARS)}."
+        )
+    return list(SourceFile.read(path, grammar).symbols())
+
+
+def symbol_entry(symbol: Symbol) -> Result:
+    return {
+        "name": symbol.name,
+        "kind": symbol.kind,
+        "line": symbol.line,
+        "end_line": symbol.end_line,
+        "parent": symbol.parent,
+        "signature": symbol.signature,
+    }
+
+
+def symbols_called(typed: str, symbols: list[Symbol]) -> list[Symbol]:
+    """Those with that name, the likeliest first. A heading's name may be any text."""
+    named = [s for s in symbols if typed.lstrip("# ") in (s.name, s.qualified_name)]
+    with suppress(ToolError):
+        wanted = parse_symbol_name(typed)
+        named = named or [
+            s for s in symbols if s.name == wanted.name and wanted.is_owned_by(s.owners)
+        ]
+    return sorted(named, key=symbol_rank)
+
+
+def symbol_lines(path: str, typed: str) -> LineRange:
+    """The lines of a definition, with its doc comment and decorators."""
+    symbols = file_symbols(path)
+    if not (named := symbols_called(typed.strip(), symbols)):
+        last_part = re.split(r"\.|::", typed.strip())[-1]
+        near = [last_part, *closest_names(last_part, {symbol.name for symbol in symbols})]
+        similar = dict.fromkeys(
+            s.qualified_name for name in near for s in symbols if s.name == name
+        )
+        details = {"suggestions": list(islice(similar, MAX_SUGGESTIONS))} if similar else {}
+        raise ToolError(
+            f"{path} defines no {brief(typed, 80)!r}. list_symbols shows what it does define, "
+            "and find_definition looks in other files.",
+            **details,
+        )
+    best, *others = named
+    if others := [s for s in others if s.kind != "constructor" or best.kind == "constructor"]:
+        places = ", ".join(f"{s.qualified_name} ({s.doc_line}-{s.end_line})" for s in others[:10])
+        warn(f"This is {best.qualified_name}. Others of that name, with their lines: {places}.")
+    return LineRange(best.doc_line, best.end_line)
+
+
+# === servers/fuzzy_search/code_tools.py ===========================================================
+# The tools that read source code.
+
+@searcher("read", "file", "lines", example="src/app.py 120-180", show=show_content)
+def read_file(
+    file: Annotated[str, "Text file; may end in :120."],
+    lines: Annotated[str, "120-180, 120-, 120 (and around) or -50 (the last)."] = "",
+    symbol: Annotated[str, "A definition to read: save, Model.save, a heading."] = "",
+) -> Result:
+    """Read a text file, a range or one definition, as numbered lines. To go on, pass next_lines
+    as lines. For PDF and office files, use read_document.
+    """
+    if lines.strip() and symbol.strip():
+        raise ToolError("Give lines or symbol, not both.")
+    file, place = split_place(file)
+    wanted = parse_line_range(lines.strip() or place)
+    path = existing_text_file(file)
+    return read_line_range(path, symbol_lines(path, symbol) if symbol.strip() else wanted)
+
+
+@searcher("symbols", "file", example="src/app.py", show=show_symbols)
+def list_symbols(file: Annotated[str, "Source or Markdown file."], offset: Offset = 0) -> Result:
+    """Outline a file: its classes, functions and constants, with lines and signatures. Cheaper
+    than reading a long file.
+    """
+    symbols = file_symbols(existing_text_file(split_place(file)[0]))
+    return paged("symbols", map(symbol_entry, symbols[offset:]), offset, 0)
+
+
+@searcher("definition", "name", "path", example="Model.save src", show=show_definitions)
+def find_definition(
+    name: Annotated[str, "Exact name: save or Model.save."],
+    path: Place = ".",
+    file_pattern: Annotated[str, "Glob, such as *.py."] = "",
+    limit: Limit = 10,
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """Find where a function, class, type, constant or macro is defined, best first. The first
+    match has its body. For its uses, use search_content.
+    """
+    wanted = parse_symbol_name(name)
+    scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
+    return definitions_page(scope, wanted, offset, limit)
+
+
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 
@@ -6773,7 +8515,14 @@ def get_pdf_outline(
 # isort: off
 # isort: on
 
-__all__ = ["extract_pdf_pages", "fuzzy_search_documents", "fuzzy_search_files", "main", "server"]
+__all__ = [
+    "extract_pdf_pages",
+    "find_definition",
+    "fuzzy_search_documents",
+    "fuzzy_search_files",
+    "main",
+    "server",
+]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
