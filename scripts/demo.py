@@ -8,36 +8,33 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from mcp_personal.search.display import show_matches
-from scripts.setup import ROOT, uv
+from scripts.generate import ROOT
+from scripts.setup import uv
 
 
 def commands(library: str) -> dict[str, list[str]]:
     """Each server's command line, with absolute paths, as desktop clients pass a short PATH."""
     run = [uv(), "run", "--script"]
     folder = os.path.abspath(os.path.expanduser(library))
+    indexing = ["--library", folder, "--auto-index", "--file-types=all"]
     return {
-        "file-search": [*run, str(ROOT / "mcp_fd_server.py")],
-        "fuzzy-search": [*run, str(ROOT / "mcp_fuzzy_search.py")],
-        "sqlite": [*run, str(ROOT / "mcp_sqlite_server.py")],
-        "pdf-library": [*run, str(ROOT / "mcp_pdf_library.py"), "--library", folder],
+        "file-search": [*run, str(ROOT / "mcp_fd_server.py"), "--replies=text"],
+        "fuzzy-search": [*run, str(ROOT / "mcp_fuzzy_search.py"), "--replies=text"],
+        "sqlite": [*run, str(ROOT / "mcp_sqlite_server.py"), "--replies=text"],
+        "pdf-library": [*run, str(ROOT / "mcp_pdf_library.py"), "--replies=text", *indexing],
     }
 
 
 async def search(command: list[str]) -> None:
-    arguments = {
-        "fuzzy_filter": "def guardroot",
-        "path": str(ROOT),
-        "file_pattern": "src/**",
-        "limit": 1,
-    }
+    arguments = {"fuzzy_filter": "def guardroot", "path": str(ROOT / "src"), "limit": 1}
     print(f"Calling fuzzy_search_content over MCP with {json.dumps(arguments)}\n", flush=True)
     server = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))
     async with Client(server) as client:
         reply = await client.call_tool("fuzzy_search_content", arguments)
+    text = "\n".join(part.text for part in reply.content if part.type == "text")
     if reply.is_error:
-        sys.exit(f"The search failed: {reply.structured_content['error']}")
-    print(show_matches(reply.structured_content))
+        sys.exit(text)
+    print(text)
 
 
 def json_config(key: str, servers: dict[str, list[str]], **more: str) -> str:
@@ -54,11 +51,12 @@ def main(library: str = "~/Documents") -> None:
     print("\n# Claude Code\n")
     for name, command in servers.items():
         print(shlex.join(["claude", "mcp", "add", "--scope", "user", name, "--", *command]))
-    print("\n# Claude Desktop: claude_desktop_config.json\n")
+    print("\n# Claude Desktop: claude_desktop_config.json. Cursor: ~/.cursor/mcp.json\n")
     print(json_config("mcpServers", servers))
     print("\n# VS Code: .vscode/mcp.json\n")
     print(json_config("servers", servers, type="stdio"))
-    print("\n# For PDFs in another folder: make demo LIBRARY=FOLDER")
+    print("\n# For documents in another folder: make demo LIBRARY=FOLDER")
+    print("# To search them by meaning too, add --semantic, which downloads a small model once.")
 
 
 if __name__ == "__main__":

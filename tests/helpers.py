@@ -204,6 +204,23 @@ def wait_until(condition, seconds=30):
     return value
 
 
+def stuck_child(process, folder):
+    """The child of `process` that runs in `folder`, once it is blocked there."""
+    with suppress(psutil.Error):
+        for child in process.children():
+            if child.cwd() == str(folder) and child.num_threads() > 1:
+                return child
+    return None
+
+
+def has_ended(process):
+    """An orphan stays a zombie until something reaps it, which in a container can be never."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def unprivileged():
     """A command prefix under which file permissions bind, even for root."""
     drop = ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"]

@@ -13,7 +13,7 @@ import mcp_fuzzy_search
 import mcp_sqlite_server
 
 from common.workspace import each_server
-from helpers import cli_words, command, on_terminal, run_cli, wait_until, write_tree
+from helpers import cli_words, command, on_terminal, run_cli, stuck_child, wait_until, write_tree
 from sqlite.support import ENDLESS
 
 pytestmark = pytest.mark.cli
@@ -30,9 +30,9 @@ def test_help_shows_an_example_of_each_command(module):
 
 
 @each_server
-def test_every_parameter_is_reachable(module):
+def test_help_names_every_parameter(module):
     for tool in module.server.tools.values():
-        text = run_cli(module, tool.command, "--help", check=True).stdout
+        text = module.tool_parser(module.server, tool).format_help()
         for name in tool.schema["properties"].keys() - {tool.stdin}:
             assert f"--{name.replace('_', '-')}" in text or f"\n  {name.upper()} " in text
 
@@ -48,6 +48,7 @@ def test_bad_usage_exits_with_2(module, words):
 def test_a_terminal_gets_text(module, workspace):
     for name, arguments, expected in workspace.calls(module):
         if not (tool := module.server.tools[name]).stdin:
+            arguments |= workspace.local_arguments(name)
             text = on_terminal(module, *workspace.flags(module), *cli_words(tool, arguments))
             assert expected in text and '":' not in text, text
 
@@ -84,10 +85,10 @@ def test_a_reader_that_leaves_early_causes_no_traceback():
     assert (done.stdout, done.stderr) == ('{"truncated', "")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_the_search_and_its_children(stuck, number):
     with psutil.Popen(command(mcp_fd_server, "search", "", stuck), stderr=subprocess.PIPE) as cli:
-        (child,) = wait_until(lambda: [c for c in cli.children() if c.name().startswith("fd")])
+        child = wait_until(lambda: stuck_child(cli, stuck))
         cli.send_signal(number)
         assert cli.communicate(timeout=30)[1] == b"" and cli.returncode == 128 + number
     assert not child.is_running()
@@ -99,4 +100,11 @@ def test_a_search_imports_neither_the_sdk_nor_pymupdf(module, workspace):
     words = cli_words(module.server.tools[name], arguments)
     done = run_cli(module, *words, env={"PYTHONPROFILEIMPORTTIME": 1}, check=True)
     imported = set(done.stderr.split())
-    assert "argparse" in imported and not imported & {"mcp", "pymupdf", "asyncio"}
+    assert "argparse" in imported and not imported & {
+        "mcp",
+        "pymupdf",
+        "asyncio",
+        "numpy",
+        "rattler",
+        "lxml",
+    }

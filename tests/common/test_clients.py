@@ -7,11 +7,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+from base64 import b64decode
 from pathlib import Path
 
+import pymupdf
 import pytest
 
-import mcp_fd_server
+import mcp_fuzzy_search
+from mcp_personal.system.programs import find_program
 from scripts.setup import uv
 
 from common.workspace import each_server
@@ -41,7 +44,7 @@ def printed():
 @pytest.fixture(scope="module")
 def server_env():
     """All that a server is given beside a scratch home: what `make setup` left in the real one."""
-    programs = {f"{name.upper()}_PATH": mcp_fd_server.program(name) for name in ("fd", "fzf", "rg")}
+    programs = {f"{name.upper()}_PATH": find_program(name) for name in ("fd", "fzf", "rg")}
     return programs | {"UV_CACHE_DIR": run(uv(), "cache", "dir").stdout.strip(), "UV_OFFLINE": "1"}
 
 
@@ -52,9 +55,14 @@ def client_env(tmp_path):
     return {"HOME": str(home), "PATH": os.pathsep.join([*folders, "/usr/bin", "/bin"])}
 
 
-def test_claude_code_connects_to_each_server(printed, client_env, server_env, tmp_path):
+@pytest.fixture
+def claude_env(client_env, server_env):
     quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
-    env = client_env | server_env | quiet | {"CLAUDE_CONFIG_DIR": client_env["HOME"]}
+    return client_env | server_env | quiet | {"CLAUDE_CONFIG_DIR": client_env["HOME"]}
+
+
+def test_claude_code_connects_to_each_server(printed, claude_env, tmp_path):
+    env = claude_env
     for line in printed["Claude Code"].strip().splitlines():
         # In a folder that nobody has trusted, it checks only the servers of that folder.
         _, *words = shlex.split(line.replace("--scope user", "--scope local"))
@@ -63,12 +71,16 @@ def test_claude_code_connects_to_each_server(printed, client_env, server_env, tm
     assert listing.count("Connected") == len(MODULES), listing
 
 
+def inspector(module, workspace, server_env):
+    target = [CLIENTS / "mcp-inspector", "--cli", module.__file__, *workspace.flags(module), "--"]
+    return target + [word for item in server_env.items() for word in ("-e", "=".join(item))]
+
+
 @each_server
 def test_inspector_finds_clean_schemas_and_calls_every_tool(
     module, workspace, client_env, server_env
 ):
-    target = [CLIENTS / "mcp-inspector", "--cli", module.__file__, *workspace.flags(module), "--"]
-    target += [word for item in server_env.items() for word in ("-e", "=".join(item))]
+    target = inspector(module, workspace, server_env)
     listing = run(*target, "--method", "tools/list", "--strict", env=client_env)
     assert [tool["name"] for tool in json.loads(listing.stdout)["tools"]] == [*module.server.tools]
     assert "Warning" not in listing.stderr, listing.stderr
@@ -79,10 +91,20 @@ def test_inspector_finds_clean_schemas_and_calls_every_tool(
         assert not reply["isError"] and expected in json.dumps(reply["structuredContent"]), tool
 
 
+def test_inspector_receives_an_image(workspace, client_env, server_env):
+    arguments = {"file": str(workspace.root / "manual.pdf"), "page": "ii"}
+    call = ["--method", "tools/call", "--tool-name", "render_page"]
+    target = inspector(mcp_fuzzy_search, workspace, server_env)
+    done = run(*target, *call, "--tool-args-json", json.dumps(arguments), env=client_env)
+    reply = json.loads(done.stdout)
+    (image,) = [part for part in reply["content"] if part["type"] == "image"]
+    assert pymupdf.Pixmap(b64decode(image["data"])).width == reply["structuredContent"]["width"]
+
+
 def assert_serves(module, workspace, argv, env, cwd):
-    tool, arguments, expected = workspace.calls(module)[1]
     with connect([*argv, *workspace.flags(module)], env, cwd) as call:
-        assert expected in json.dumps(call(tool, **arguments))
+        for tool, arguments, expected in workspace.calls(module):
+            assert expected in call.reply(tool, **arguments).content[0].text, tool
 
 
 def test_the_desktop_commands_start_from_the_root_with_a_short_path(

@@ -1,35 +1,48 @@
 """What every server does alike over MCP, seen through the SDK's client and on the bare wire."""
 
 import json
+import signal
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 import psutil
 import pytest
 from mcp.types import LATEST_PROTOCOL_VERSION
 
 import mcp_fd_server
-import mcp_fuzzy_search
 
 from common.workspace import each_server
-from helpers import command, environment, serve, size_of, wait_until
+from helpers import (
+    MODULES,
+    command,
+    environment,
+    has_ended,
+    serve,
+    size_of,
+    stuck_child,
+    wait_until,
+)
 
 pytestmark = pytest.mark.mcp
 WRITERS = {"execute", "create_table", "index_documents"}
 
 
 @each_server
-def test_the_tool_list_is_complete_and_small(module):
+def test_the_tool_list_is_complete(module):
     with serve(module) as call:
         tools = call.tools()
         assert call.client.instructions
     assert [tool.name for tool in tools] == list(module.server.tools)
-    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
-    assert size_of({"tools": listed}) < 14_000
     for tool in tools:
         assert 0 < len(tool.description) < 1_200 and "  " not in tool.description
         assert tool.annotations.read_only_hint == (tool.name not in WRITERS)
         assert all(field["description"] for field in tool.input_schema["properties"].values())
+
+
+def test_the_tool_lists_together_are_small():
+    tools = [module.mcp_tool(tool) for module in MODULES for tool in module.server.tools.values()]
+    assert size_of([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]) < 30_000
 
 
 @each_server
@@ -106,13 +119,25 @@ def test_a_line_that_is_no_request_leaves_the_server_answering(module):
         assert client.ask("tools/list")["tools"]
 
 
-@pytest.mark.parametrize("leave", [lambda p: p.stdin.close(), lambda p: p.terminate()])
-def test_children_end_when_the_client_goes_away(stuck, leave):
-    with wire(mcp_fuzzy_search) as client:
-        client.send(
-            "tools/call", name="search_content", arguments={"query": "a", "path": str(stuck)}
-        )
-        (child,) = wait_until(lambda: [c for c in client.process.children() if c.name() == "rg"])
-        leave(client.process)
-        client.process.wait(30)
-    assert not child.is_running()
+@pytest.mark.parametrize("rounds", [1, pytest.param(8, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("way", ["stdin", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_children_end_with_the_server(stuck, way, rounds):
+    for _ in range(rounds):
+        with wire(mcp_fd_server) as client:
+            client.send("tools/call", name="tree", arguments={"path": str(stuck)})
+            child = wait_until(partial(stuck_child, client.process, stuck))
+            if way == "stdin":
+                client.process.stdin.close()
+            else:
+                client.process.send_signal(getattr(signal, way))
+            client.process.wait(30)
+        wait_until(partial(has_ended, child))
+
+
+def test_warnings_and_the_way_to_go_on_come_first(mcp):
+    result = mcp("fuzzy_filter", items=["a.*b", "a.*bc"], query="a.*b", limit=1)
+    assert list(result) == ["warnings", "truncated", "next_offset", "matches"]
+
+
+def test_the_deadline_comes_before_a_client_gives_up():
+    assert mcp_fd_server.SEARCH_DEADLINE.default <= 50

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from common.workspace import each_server
-from helpers import run_cli, serve
+from helpers import serve
 
 RELEASED = json.loads(Path(__file__).with_name("released_interface.json").read_text())
 
@@ -54,9 +54,11 @@ def test_tools_and_parameters(module):
 
 @pytest.mark.cli
 @each_server
-def test_subcommands_and_flags(module):
+def test_subcommands_and_flags(module, capsys):
     for command, then in RELEASED[module.__name__]["commands"].items():
-        text = run_cli(module, *command.split(), "--help", check=True).stdout
+        with pytest.raises(SystemExit, match="0"):
+            module.main([*command.split(), "--help"])
+        text = capsys.readouterr().out
         assert set(then["flags"]) <= set(flags_in(text)), command
         assert positionals_in(text)[: len(then["positional"])] == then["positional"], command
 

@@ -1,55 +1,132 @@
-"""Each server is one file that stands alone, and the copies of shared code agree."""
+"""The package keeps its layers, and the generator joins it into scripts that stand alone."""
 
-import ast
 import os
 import re
+import subprocess
 import sys
 import tomllib
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from scripts.sync_blocks import blocks_of
+
+from scripts import generate
+from scripts.generate import PACKAGE, PROJECT, SOURCE, CannotJoinError, Module
 
 from common.workspace import each_server
-from helpers import MODULES, ROOT
+from helpers import ROOT, write_tree
 
 pytestmark = pytest.mark.simple
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+# Each package may import those named, and whatever they may.
+LAYERS = {
+    "core": [],
+    "system": ["core"],
+    "search": ["system"],
+    "code": ["search"],
+    "documents": ["system"],
+    "document_search": ["documents", "search"],
+    "library": ["documents"],
+    "sqlite": ["system"],
+    "servers": ["code", "document_search", "library", "sqlite"],
+}
+FILES = sorted(SOURCE.rglob("*.py"))
+SOURCES = [
+    Module.read(".".join(file.relative_to(SOURCE).with_suffix("").parts))
+    for file in FILES
+    if file.name != "__init__.py"
+]
 
 
-def test_shared_blocks_are_the_same_to_the_letter():
-    copies = defaultdict(list)
-    for module in MODULES:
-        for name, text in blocks_of(Path(module.__file__)).items():
-            copies[name].append(text)
-    counts = {name: len(texts) for name, texts in copies.items()}
-    assert counts == {"core": 4, "machine": 3, "search": 2, "pdf": 2}
-    drifted = [name for name, texts in copies.items() if len(set(texts)) > 1]
-    assert not drifted, "run: python scripts/sync_blocks.py THE_SERVER_YOU_EDITED"
+def layer_of(name):
+    return name.split(".")[1]
 
 
-def imported_packages(source):
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.partition(".")[0]
+def allowed_for(layer):
+    return {layer}.union(*map(allowed_for, LAYERS[layer]))
+
+
+def test_imports_follow_the_layers():
+    upward = [
+        f"{module.name} imports {needed}"
+        for module in SOURCES
+        for needed in module.needs
+        if layer_of(needed) not in allowed_for(layer_of(module.name))
+    ]
+    assert SOURCES and upward == []
+
+
+def test_only_the_adapter_knows_the_sdk():
+    users = [m.name for m in SOURCES if re.search(r"(?m)^\s*(from|import) mcp\b", m.text)]
+    assert users == [f"{PACKAGE}.core.mcp_adapter"]
+
+
+def test_a_name_means_one_thing_in_the_whole_package():
+    generate.check_names([module for module in SOURCES if layer_of(module.name) != "servers"])
+
+
+def test_every_module_says_what_it_is_for():
+    assert [file for file in FILES if not file.read_text("utf-8").startswith('"""')] == []
+
+
+def test_every_module_and_dependency_is_in_some_script():
+    used = [m for entry in generate.SCRIPTS.values() for m in generate.modules_in_order(entry)]
+    assert {module.name for module in SOURCES} == {module.name for module in used}
+    assert set(generate.requirements(used)) == set(PROJECT["dependencies"])
 
 
 @each_server
-def test_the_header_declares_all_that_the_script_imports(module):
+def test_a_script_is_executable_and_declares_bounded_dependencies(module):
     source = Path(module.__file__).read_text("utf-8")
     assert source.startswith("#!/usr/bin/env -S uv run --script\n")
     assert os.access(module.__file__, os.X_OK)
-    header = re.search(r"(?s)# /// script\n(.*?)# ///", source)[1]
-    declared = tomllib.loads(header.replace("# ", ""))["dependencies"]
-    assert set(declared) <= set(PROJECT["dependencies"])
-    names = {re.match(r"\w+", item)[0].replace("pyyaml", "yaml") for item in declared}
-    assert set(imported_packages(source)) - sys.stdlib_module_names == names
+    assert not re.search(rf"(?m)^\s*(from|import) {PACKAGE}", source)
+    header = tomllib.loads(re.search(r"(?s)# /// script\n(.*?)# ///", source)[1].replace("# ", ""))
+    assert header["dependencies"]
+    assert all("<" in bound for bound in [header["requires-python"], *header["dependencies"]])
 
 
 @each_server
 def test_the_wheel_has_the_script_s_name_and_version(module):
     assert PROJECT["scripts"][module.server.name] == f"{module.__name__}:main"
     assert PROJECT["version"] == module.VERSION
+
+
+def joined(folder, **modules):
+    write_tree(folder / PACKAGE, {f"{name}.py": text for name, text in modules.items()})
+    return generate.script_text(f"{PACKAGE}.a", folder)
+
+
+def test_joined_modules_run_as_the_package_would(tmp_path):
+    a = f'"""A."""\nimport os\nfrom {PACKAGE}.b import twice\nprint(twice(os.sep))\n'
+    b = '"""B."""\nimport os\nfrom operator import mul\ndef twice(x):\n    return mul(x, 2)\n'
+    script = joined(tmp_path, a=a, b=b)
+    assert script.count("import os") == 1 and "# === b.py ==" in script
+    assert subprocess.check_output([sys.executable, "-I", "-c", script], text=True) == "//\n"
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "reason"),
+    [
+        (f"from {PACKAGE}.b import x", f"from {PACKAGE}.a import y", "cycle"),
+        (f"from {PACKAGE}.b import x\ndef y(): ...", "x, y = 1, 2", "`y` comes from both"),
+        (f"from {PACKAGE}.b import x\nfrom re import escape", "from html import escape", "both"),
+        ("def filter(): ...", "", "Python itself"),
+        (f"from {PACKAGE}.b import x as y", "x = 1", "alias"),
+        (f"import {PACKAGE}.b", "", "alias"),
+        (f"def f():\n    from {PACKAGE}.b import x", "x = 1", "at the top"),
+        ("def f():\n    global x", "", "`global`"),
+        ("def f():\n    import flask", "", "Add flask"),
+    ],
+)
+def test_what_would_change_its_meaning_is_refused(tmp_path, a, b, reason):
+    with pytest.raises(CannotJoinError, match=reason):
+        joined(tmp_path, a=a, b=b)
+
+
+def test_a_stale_script_fails_the_check(tmp_path, monkeypatch):
+    monkeypatch.setattr(generate, "ROOT", tmp_path)
+    monkeypatch.setattr(generate, "SCRIPTS", dict([*generate.SCRIPTS.items()][:1]))
+    assert generate.main([]) is None and generate.main(["--check"]) is None
+    (script,) = tmp_path.iterdir()
+    assert script.read_bytes() == (ROOT / script.name).read_bytes()
+    script.write_text(script.read_text() + "\n")
+    assert script.name in generate.main(["--check"])

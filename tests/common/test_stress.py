@@ -2,7 +2,9 @@
 
 import random
 from concurrent.futures import wait
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from common.workspace import TOOLS, each_server
@@ -18,17 +20,39 @@ AWKWARD = [
 ]
 
 
+def is_plainly_wrong(value, schema):
+    """Whether checking the argument must fail, and so name it."""
+    if schema.get("type") in ("integer", "number"):
+        return value in (-1, 10**30, "x" * 100_000, [], {})
+    if schema.get("type") == "boolean":
+        return value in ("-x", 1.5, [])
+    return schema.get("type") == "string" and value in ("a\0b", [], {})
+
+
+def search_programs(server):
+    """A server's children, less its Python workers, which stay for the next call."""
+    with suppress(psutil.NoSuchProcess):
+        return [child for child in server.children() if child.exe() != server.exe()]
+    return search_programs(server)
+
+
+@pytest.mark.slow
 @each_server
 def test_awkward_values_give_a_result_or_an_error_object(module, workspace):
     with workspace.serve(module) as call:
-        for tool, good, _ in workspace.calls(module):
-            for name in TOOLS[tool].schema["properties"]:
+        for tool, good, expected in workspace.calls(module):
+            assert expected in str(call(tool, **good)), tool
+            for name, schema in TOOLS[tool].served_schema["properties"].items():
                 for value in AWKWARD:
                     result = call(tool, **good | {name: value})
+                    if is_plainly_wrong(value, schema):
+                        assert result["error"].startswith(f"{name} "), (tool, name, value)
                     case = f"{tool} {name}={value!r:.50}"
                     assert size_of(result) <= 40_000, case
                     assert not result.get("error", "").startswith(("Internal", "[Errno")), case
-        assert call.process.children() == []
+            if tool != "create_table":  # It would find its table there.
+                assert expected in str(call(tool, **good)), tool
+        wait_until(lambda: not search_programs(call.process))
 
 
 def mixed_calls(module, workspace, count):
@@ -46,8 +70,10 @@ def test_50_concurrent_calls_answer_as_they_do_one_at_a_time(module, workspace):
     with workspace.serve(module) as call:
         together = [f.result(120) for f in [call.start(tool, **args) for tool, args in calls]]
         assert together == [call(tool, **args) for tool, args in calls]
+    assert sum("error" not in result for result in together) >= 30
 
 
+@pytest.mark.slow
 @each_server
 def test_1000_calls_leave_nothing_behind(module, workspace, stuck):
     slow_tool, slow_arguments = {
@@ -60,16 +86,16 @@ def test_1000_calls_leave_nothing_behind(module, workspace, stuck):
     def run(count):
         for number, (tool, arguments) in enumerate(mixed_calls(module, workspace, count)):
             slow = call.start(slow_tool, **slow_arguments) if number % 25 == 0 else None
-            call(tool, **arguments)
+            result = call(tool, **arguments)
+            assert "error" not in result or "?" in arguments.values(), result
             if slow:
                 slow.cancel()
                 wait([slow])
-        wait_until(lambda: not call.process.children())
+        wait_until(lambda: not search_programs(call.process))
 
     with workspace.serve(module) as call:
-        call(slow_tool, unknown=1)
-        descriptors = call.process.num_fds()
         run(200)
+        descriptors = call.process.num_fds()
         warm = call.process.memory_info().rss
         run(800)
         wait_until(lambda: call.process.num_fds() <= descriptors)

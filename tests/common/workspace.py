@@ -28,18 +28,24 @@ class Workspace:
         write_manual(root / "manual.pdf")
         with closing(sqlite3.connect(root / "shop.db")) as db:
             db.executescript("CREATE TABLE items (name); INSERT INTO items VALUES ('needle')")
-        workspace = cls(root)
-        run_cli(mcp_pdf_library, *workspace.flags(mcp_pdf_library), "index", check=True)
-        return workspace
+        return cls(root)
 
     def flags(self, module):
+        """A server's flags. The library is indexed when it is first asked for."""
+        library = ["--library", str(self.root), "--index", str(self.root / ".index")]
+        if module is mcp_pdf_library and not (self.root / ".index").exists():
+            run_cli(module, *library, "index", check=True)
         return {
             mcp_sqlite_server: ["--db-path", str(self.root / "shop.db"), "--allow-writes"],
-            mcp_pdf_library: ["--library", str(self.root), "--index", str(self.root / ".index")],
+            mcp_pdf_library: library,
         }.get(module, [])
 
-    def serve(self, module, **options):
-        return serve(module, *self.flags(module), cwd=self.root, **options)
+    def serve(self, module, *flags, **options):
+        return serve(module, *self.flags(module), *flags, cwd=self.root, **options)
+
+    def local_arguments(self, tool):
+        """What a tool needs on the command line, beside what `calls` gives."""
+        return {"output": str(self.root / "page.png")} if tool == "render_page" else {}
 
     def calls(self, module):
         """For each tool of a server: its name, good arguments, and a text that its reply holds."""

@@ -20,7 +20,7 @@ def forgive_type(value: Any, kinds: list[str]) -> Any:
             value = json.loads(value)
     if type(value) is float and value.is_integer() and "integer" in kinds:
         return int(value)
-    if type(value) is int and "string" in kinds:
+    if type(value) in (int, float) and "string" in kinds and "number" not in kinds:
         return str(value)
     return value
 
