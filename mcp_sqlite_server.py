@@ -56,7 +56,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache, cached_property, lru_cache, wraps
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import chain, dropwhile, islice, pairwise, zip_longest
 from pathlib import Path, PurePath, PureWindowsPath
 from sqlite3 import Connection
 from types import NoneType, UnionType
@@ -1945,6 +1945,18 @@ def is_data_row(row: TextRow, below: list[TextRow]) -> bool:
     return all(map(is_number_cell, numbers)) and not all(map(YEAR_HEAD.fullmatch, numbers))
 
 
+def head_like_its_values(header: TextRow, below: list[TextRow]) -> str:
+    """A head that recurs in its column, or is a code or a date just as long as all those there."""
+    for head, *others in zip_longest(header, *below, fillvalue=""):
+        values = filled_cells(others)
+        if not values or not (head := head.strip()) or YEAR_HEAD.fullmatch(head):
+            continue
+        are_codes = all(len(v) == len(head) > 7 and re.search(r"\d", v) for v in [head, *values])
+        if are_codes or head in values:
+            return head
+    return ""
+
+
 def split_top(top: list[TextRow], table: FileTable) -> tuple[TextRow, list[TextRow]]:
     """The header, which is empty if there is none, and the data among the first rows."""
     # The fullest row but one, so that a single ragged row does not set the width.
@@ -1960,6 +1972,8 @@ def split_top(top: list[TextRow], table: FileTable) -> tuple[TextRow, list[TextR
         table.note(f"left out what stands above the header: {quote_rows(titles)}.")
     if not header:
         table.note("the first row holds data, not heads, so the columns are column_1 and so on.")
+    elif head := head_like_its_values(header, data):
+        table.note(f"the first row was taken for heads, yet {brief(head, 40)!r} looks like data.")
     return header, data
 
 
@@ -2070,21 +2084,23 @@ DELIMITERS = "\t;,|"
 SAMPLE_LINES = 200
 
 
+def delimiter_score(lines: list[str], delimiter: str) -> float:
+    """The share of rows that it splits into equally many cells, or 0 if it is only in values."""
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    lengths = [len(row) for row in rows if "".join(row).strip()]
+    below_title = list(dropwhile(lambda length: length == 1, lengths))
+    counts = Counter(length for length in below_title if length > 1)
+    agreeing = max(counts.values(), default=0)
+    is_enough = agreeing >= 2 or (agreeing == 1 and lengths[0] > 1)
+    if not is_enough or 2 * below_title.count(1) > len(below_title):
+        return 0
+    return agreeing / len(lengths)
+
+
 def find_delimiter(lines: list[str]) -> str:
-    """The delimiter that splits the most lines into equally many cells.
-
-    csv.Sniffer is misled by a title, and by decimal commas.
-    """
-
-    def agreeing_rows(delimiter: str) -> int:
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        lengths = Counter(len(row) for row in rows if row)
-        agreeing = max((count for length, count in lengths.items() if length > 1), default=0)
-        # One in a few values of a single column is no delimiter.
-        return agreeing if agreeing >= lengths[1] or (agreeing >= 2 and delimiter == ",") else 0
-
-    best = max(DELIMITERS, key=agreeing_rows)
-    return best if agreeing_rows(best) else ","
+    """csv.Sniffer is misled by a title, and by decimal commas."""
+    scores = {delimiter: delimiter_score(lines, delimiter) for delimiter in DELIMITERS}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
 def table_from_lines(name: str, lines: Iterable[str], delimiter: str, quoted: bool) -> FileTable:
@@ -2325,10 +2341,14 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
             tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
     except PasswordError:
         raise ToolError("It has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except BaseException as error:
+        damage = (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
+        # The library's Rust code may panic on a damaged file, with a class that cannot be imported.
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
         raise ToolError(
-            f"It is damaged, has a password, or is another kind of file ({error}). "
-            "Open it in a spreadsheet program and save it again."
+            f"It is damaged, has a password or far stray cells, or is another kind of file "
+            f"({error}). Open it in a spreadsheet program and save it again."
         ) from None
     for table in tables:
         table.notes += notes
@@ -2662,7 +2682,7 @@ if TYPE_CHECKING:
 
 MAX_PERCENTILE_VALUES = 20_000_000
 MAX_PATTERN_REPEATS = 100_000
-MATCH_SECONDS = 2
+MATCH_SECONDS = 1
 
 
 def fail_in_sql(reason: str) -> NoReturn:
@@ -3785,7 +3805,11 @@ def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
     connection.execute("INSERT INTO sqlite_schema VALUES ('table', ?, ?, 0, ?)", [name, name, sql])
     connection.execute(f"PRAGMA schema_version = {version + 1}")  # Tells other connections.
     connection.execute("PRAGMA writable_schema = RESET")
-    first_column(connection, taken, name)  # Reads the schema again, and so fails on a bad one.
+    try:
+        first_column(connection, taken, name)  # Reads the schema again.
+    except sqlite3.DatabaseError as error:
+        CALL.get().check()
+        raise ToolError(f"{error}. Mend the definition of {name} in the dump.") from None
 
 
 # === sqlite/foreign_keys.py =======================================================================
@@ -4406,8 +4430,11 @@ def query(
     file is a table named after its stem; a workbook has a table a sheet. Has FTS5, JSON functions,
     REGEXP, median, percentile(x, 0-100), stddev and variance. Use ORDER BY when you page.
     """
+    is_export = format == "csv" and CALL.get().stdout
+    if is_export:
+        CALL.get().stream("")  # From here on there is no deadline, and errors go to stderr.
     with query_rows(query, db_path, params, attach, offset) as (columns, rows):
-        if format == "csv" and CALL.get().stdout:
+        if is_export:
             return stream_csv(columns, rows, offset, 0 if limit is DEFAULT_ROWS else limit, raw)
         return page_of_rows(columns, rows, offset, limit, format)
 

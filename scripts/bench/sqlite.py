@@ -1,15 +1,32 @@
-"""The SQLite server beside a tool that does nothing, and beside the bare sqlite3 module."""
+"""The SQLite server beside a tool that does nothing, and beside the sqlite3 module and shell."""
 
+import csv
+import json
 import sqlite3
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 
-from scripts.bench.harness import CORPORA, MB, Row, compare, peak_bytes, served
+from scripts.bench.harness import (
+    CORPORA,
+    MB,
+    Row,
+    Served,
+    compare,
+    corpus,
+    peak_bytes,
+    program,
+    run,
+    served,
+)
 
 SERVER = "mcp_sqlite_server.py"
 AGGREGATE = "SELECT count(*), sum(amount), max(note) FROM events WHERE kind % 2"
 EVERYTHING = "SELECT * FROM events"
+BY_CITY = "SELECT city, count(*), sum(amount) FROM sales GROUP BY city"
 
 
 def events(count: int) -> str:
@@ -30,6 +47,21 @@ def events(count: int) -> str:
     return str(path)
 
 
+def write_sales(path: Path) -> None:
+    """A CSV file of a million rows: two whole numbers, a date, two texts and a price."""
+    cities = ["Zürich", "São Paulo", "Portland, OR", "Oslo", "Nairobi"]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "day", "customer", "city", "quantity", "amount"])
+        for n in range(1_000_000):
+            day, price = f"2025-{n % 12 + 1:02}-{n % 28 + 1:02}", f"{n * 37 % 99_999 / 100:.2f}"
+            writer.writerow([n, day, f"customer {n * 7 % 50_021}", cities[n % 5], n % 9, price])
+
+
+def reply_chars(result: object) -> int:
+    return len(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
+
+
 def bare(path: str, sql: str) -> object:
     with closing(sqlite3.connect(path)) as connection:
         return connection.execute(sql).fetchall()
@@ -42,7 +74,84 @@ def first_page_bytes(path: str) -> int:
         return peak_bytes(server.process, lambda: [page() for _ in range(20)])
 
 
+def proj_rows(server: Served) -> Iterator[Row]:
+    """On the coordinate systems of PROJ: a real database with a large schema."""
+    path = str(corpus("proj-data") / "usr/share/proj/proj.db")
+    ask = partial(server, db_path=path)
+    overview, listing = ask("describe_database"), ask("list_tables")
+    names = listing["tables"] + listing["views"]
+    ours = reply_chars(overview)
+    one_by_one = sum(reply_chars(ask("describe_table", table_name=name)) for name in names)
+    yield Row(
+        f"describe_database on proj.db, against {len(names)} calls of describe_table",
+        f"{ours:,} characters",
+        f"{one_by_one:,} characters",
+        f"{ours / one_by_one:.2f}x",
+        "one reply",
+        len(overview["tables"] + overview["views"]) == len(names),
+    )
+    lookup = "SELECT name FROM ellipsoid WHERE auth_name = 'EPSG' AND code = 7030"
+    yield compare(
+        "point query on proj.db, against one on a database of one table",
+        partial(ask, "query", query=lookup),
+        partial(server, "query", query=f"{EVERYTHING} WHERE id = 7", db_path=events(5_000)),
+        factor=1.2,
+        rounds=100,
+    )
+    pages = [{"query": f"SELECT * FROM {name}", "limit": 20} for name in listing["tables"]]
+    sizes = {"csv": 0, "objects": 0}
+    for page in pages:
+        objects = ask("query", **page)
+        same_rows = page | {"limit": objects["row_count"]}
+        sizes["objects"] += reply_chars(objects)
+        sizes["csv"] += reply_chars(ask("query", **same_rows, format="csv"))
+    yield Row(
+        "20 rows of each table of proj.db as csv, against objects",
+        f"{sizes['csv']:,} characters",
+        f"{sizes['objects']:,} characters",
+        f"{sizes['csv'] / sizes['objects']:.2f}x",
+        "0.5x",
+        sizes["csv"] < sizes["objects"] / 2,
+    )
+
+
+def table_file_rows(server: Served, folder: Path) -> Iterator[Row]:
+    path, copy, shell = folder / "sales.csv", str(folder / "sales.db"), program("sqlite3")
+    write_sales(path)
+    ask = partial(server, "query", db_path=str(path))
+
+    def load() -> None:
+        path.touch()  # So that the server reads it again.
+        time.sleep(0.03)  # It keeps no file that was changed an instant ago.
+        assert ask(query="SELECT max(rowid) AS n FROM sales")["results"] == [{"n": 1_000_000}]
+
+    importing = f".import --csv '{path}' sales"
+    yield compare(
+        "load a CSV file of a million rows, against the shell's .import into memory",
+        load,
+        partial(run, shell, ":memory:", importing),
+        factor=3,
+        rounds=3,
+    )
+    create = "CREATE TABLE sales AS SELECT * FROM s.sales"
+    server("execute", query=create, db_path=copy, attach={"s": str(path)})
+    yield compare(
+        "a later query on that file, against the sqlite3 module on a database",
+        partial(ask, query=BY_CITY),
+        partial(bare, copy, BY_CITY),
+        factor=1.2,
+        rounds=5,
+    )
+
+
 def rows() -> Iterator[Row]:
+    yield from database_rows()
+    with served(SERVER, "--allow-writes") as server, tempfile.TemporaryDirectory() as folder:
+        yield from proj_rows(server)
+        yield from table_file_rows(server, Path(folder))
+
+
+def database_rows() -> Iterator[Row]:
     large, small = events(5_000_000), events(5_000)
     with (
         served(SERVER, "--db-path", large) as server,

@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+from helpers import wait_until
+
 SHOP = """
 CREATE TABLE users (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, email TEXT DEFAULT 'none');
 CREATE TABLE orders (id INTEGER PRIMARY KEY, user_id REFERENCES users ON DELETE CASCADE, total);
@@ -52,6 +54,23 @@ def column(result):
     """The first column of a reply's rows."""
     assert "error" not in result, result
     return [next(iter(row.values())) for row in result["results"]]
+
+
+def table(call, path, sql=None):
+    """The rows of a table file, as lists under its column names, and its warnings as one text."""
+    sql = sql or f'SELECT * FROM "{path.stem}"'
+    result = call("query", query=sql, db_path=path, format="rows", limit=0)
+    assert "error" not in result, result
+    return [result["columns"], *result["results"]], " ".join(result.get("warnings", []))
+
+
+def is_open(server, path):
+    return str(path) in [file.path for file in server.process.open_files()]
+
+
+def wait_for_reuse(server, path):
+    """Read until the server keeps its connection, which it does not to a file just written."""
+    wait_until(lambda: server("query", query="SELECT 1", db_path=path) and is_open(server, path))
 
 
 def is_locked(path):

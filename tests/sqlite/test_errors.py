@@ -1,11 +1,15 @@
 """Every failure names its cause and the next step."""
 
+import itertools
+import resource
+from functools import partial
+
 import pytest
 
 import mcp_sqlite_server
 
-from helpers import call_function
-from sqlite.support import build, column, dump
+from helpers import call_function, run_cli
+from sqlite.support import build, column, connect, dump, files
 
 
 @pytest.mark.mcp
@@ -123,6 +127,63 @@ def test_a_column_name_that_is_not_utf8_is_an_error_not_a_crash(mcp, tmp_path):
     assert column(mcp("query", query="SELECT ok FROM t", db_path=path)) == [1]
 
 
+@pytest.mark.mcp
+def test_an_unknown_collation_has_a_way_out_that_works(mcp, tmp_path):
+    path = tmp_path / "android.db"
+    with connect(path) as app:
+        app.create_collation("LOCALIZED", lambda a, b: (a > b) - (a < b))
+        app.executescript(
+            """CREATE TABLE t (name TEXT COLLATE LOCALIZED, more); CREATE INDEX i ON t (name);
+               INSERT INTO t (name) VALUES ('b'), ('a'), ('a')"""
+        )
+    ask = partial(mcp, db_path=path)
+    assert "COLLATE BINARY" in ask("query", query="SELECT * FROM t ORDER BY name")["error"]
+    assert column(ask("query", query="SELECT * FROM t ORDER BY name COLLATE BINARY")) == [*"aab"]
+    assert ask("describe_database")["tables"][0]["rows"] == 3
+    assert ask("describe_table", table_name="t", profile=True)["columns"][0]["distinct"] == 2
+    assert ask("find_value", value="A")["matches"][0]["count"] == 2
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize(
+    ("sql", "key"),
+    [
+        ("INSERT INTO lines VALUES (1, 99)", "lines need rows in users (buyer -> users(id))"),
+        ("INSERT INTO lines VALUES (99, 1)", "lines need rows in orders (sale -> orders(id))"),
+        ("DELETE FROM users WHERE id = 3", "lines need rows in users (buyer -> users(id))"),
+        ("DELETE FROM orders", "lines need rows in orders (sale -> orders(id))"),
+        ("INSERT INTO late VALUES (99)", "late need rows in users (a -> users(id))"),
+    ],
+)
+def test_a_foreign_key_failure_names_that_key_alone(writer, shop, sql, key):
+    script = """CREATE TABLE lines (
+            sale REFERENCES orders ON DELETE RESTRICT, buyer REFERENCES users);
+        CREATE TABLE late (a REFERENCES users DEFERRABLE INITIALLY DEFERRED);
+        INSERT INTO lines VALUES (1, 3)"""
+    before = dump(build(shop, script))
+    assert f"failed: rows of {key}. " in writer("execute", query=sql, db_path=shop)["error"]
+    assert dump(shop) == before
+
+
+@pytest.mark.cli
+@pytest.mark.parametrize(
+    ("sql", "name", "blamed"),
+    [
+        ("CREATE TABLE t AS SELECT zeroblob(900000)", "shop.db", "shop.db"),
+        ("CREATE TABLE t AS SELECT zeroblob(900000)", "new.db", "new.db"),
+        ("VACUUM INTO 'copy.db'", "shop.db", "copy.db"),
+    ],
+)
+def test_a_write_with_no_room_names_the_file_and_leaves_nothing(shop, sql, name, blamed):
+    before = files(shop.parent)
+    most = 20_000 if "VACUUM" in sql else 200_000
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most, most))
+    words = ["execute", sql, name, "--allow-writes"]
+    shown = run_cli(mcp_sqlite_server, *words, cwd=shop.parent, preexec_fn=limit).stdout
+    assert f"{shop.parent / blamed} " in shown and "free space" in shown and "ulimit -f" in shown
+    assert files(shop.parent) == before
+
+
 AWKWARD = [
     *["", " ", "\0", "\n", "-x", "'", '"', "[", "/*", "{}", "%s", "é"],
     *["\udcff", "\ud800", "~nobody"],
@@ -135,15 +196,25 @@ AWKWARD = [
 
 @pytest.mark.simple
 @pytest.mark.parametrize("tool", mcp_sqlite_server.server.tools.values(), ids=lambda t: t.name)
-def test_awkward_values_never_give_an_internal_error(tool, shop, monkeypatch):
+def test_an_awkward_value_works_or_is_refused_for_its_own_sake(tool, shop, monkeypatch):
     monkeypatch.setenv("MCP_SQLITE_ALLOW_WRITES", "true")
     monkeypatch.chdir(shop.parent)
-    good = {"query": "SELECT 1", "table_name": "t", "columns": [{"name": "a", "type": ""}]}
-    names = tool.schema["properties"]
-    base = {name: value for name, value in good.items() if name in names} | {"db_path": shop}
-    for name in names:
+    fields, before = tool.schema["properties"], dump(shop)
+    numbers = itertools.count()
+
+    def ask(**changed):
+        table = f"t{next(numbers)}" if tool.name == "create_table" else "users"
+        good = {"query": "SELECT 1", "table_name": table, "value": "ada", "db_path": shop}
+        good["columns"] = [{"name": "a", "type": ""}]
+        return call_function(tool.name, **{k: v for k, v in good.items() if k in fields} | changed)
+
+    for name in fields:
         for value in AWKWARD:
             # An empty db_path would write to this process's in-memory database.
             if value or name != "db_path" or tool.effect == "reads":
-                result = call_function(tool.name, **base | {name: value})
-                assert "Internal error" not in result.get("error", ""), (name, value)
+                error = ask(**{name: value}).get("error", "")
+                assert "Internal error" not in error, (name, value)
+                if value in ("\0", "\ud800"):  # No parameter takes these.
+                    assert error.startswith(f"{name} "), (name, value, error)
+        assert "error" not in ask(), name
+    assert tool.effect != "reads" or dump(shop) == before

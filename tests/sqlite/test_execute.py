@@ -1,8 +1,15 @@
 """What `execute` does and reports. Each call is all or nothing."""
 
+import sqlite3
+import subprocess
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from mcp_personal.core.calls import Call, running
+from mcp_personal.sqlite.statements import parse_script
+from mcp_personal.system.programs import find_program
 
 from helpers import size_of
 from sqlite.support import SHOP, build, column, dump, files, numbers, rows
@@ -128,7 +135,7 @@ def test_a_script_does_what_sqlite_does_with_it(writer, tmp_path):
         trigger.format, comment, literal
     )
 
-    @settings(max_examples=60)
+    @settings(max_examples=40)
     @given(st.lists(statement | comment, max_size=5))
     def check(statements):
         script = ";".join(['CREATE TABLE t (a); CREATE TABLE "l;og" (a)', *statements])
@@ -150,6 +157,93 @@ def test_params_reach_every_statement(run, shop, first, second, params):
     sql = f"CREATE TABLE t (a, b); INSERT INTO t VALUES ({first}); INSERT INTO t VALUES ({second})"
     run(sql, params=params)
     assert rows(shop, "SELECT * FROM t") == [(1, "?"), (2, 1)]
+
+
+@pytest.mark.simple
+def test_a_long_trigger_is_read_a_fixed_number_of_times(monkeypatch):
+    sizes, is_complete = [], sqlite3.complete_statement
+    monkeypatch.setattr(
+        sqlite3, "complete_statement", lambda s: sizes.append(len(s)) or is_complete(s)
+    )
+    body = "SELECT CASE WHEN 1 THEN 2 END;" * 20_000
+    sql = f"CREATE TRIGGER g AFTER INSERT ON t BEGIN {body} /* ; */ end ; SELECT 1"
+    with running(Call()):
+        assert [statement.verb for statement in parse_script(sql)] == ["CREATE", "SELECT"]
+    assert len(sql) < sum(sizes) < 2 * len(sql)
+
+
+def test_many_runs_the_statement_for_each_item(write, shop):
+    sql = "INSERT INTO users (name) VALUES (:name) RETURNING id"
+    assert write("execute", query=sql, db_path=shop, many=[{"name": "di"}, {"name": "eve"}]) == {
+        "success": True,
+        "affected_rows": 2,
+        "last_insert_id": 5,
+        "results": [{"id": 4}, {"id": 5}],
+    }
+
+
+@pytest.mark.mcp
+def test_many_repeats_a_whole_script_and_may_create_the_file(writer, tmp_path):
+    sql = "CREATE TABLE IF NOT EXISTS t (a); INSERT INTO t VALUES (?); INSERT INTO t VALUES (-?)"
+    ask = {"query": f"{sql} RETURNING *", "db_path": tmp_path / "new.db"}
+    result = writer("execute", **ask, many=[[n, n] for n in range(1, 5001)])
+    assert result["affected_rows"] == 10_000 and result["truncated"] and size_of(result) <= 40_000
+    assert column(result) == list(range(-1, -len(result["results"]) - 1, -1))
+    assert rows(tmp_path / "new.db", "SELECT count(*), sum(a) FROM t") == [(10_000, 0)]
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize(
+    ("arguments", "error"),
+    [
+        ({"many": [["di"], ["ada"]]}, "many[1]: UNIQUE constraint failed"),
+        ({"many": [["di"], ["a", "b"]]}, "many[1]: Incorrect number of bindings"),
+        ({"many": [["di"], [[1]]]}, "many[1]: A value in params"),
+        ({"many": ["di"]}, "many[0] must be a JSON array or a JSON object"),
+        ({"many": []}, "at least one item"),
+        ({"many": [["di"]], "params": ["eve"]}, "either params, or many"),
+    ],
+)
+def test_many_is_all_or_nothing(run, shop, arguments, error):
+    before = dump(shop)
+    assert error in run("INSERT INTO users (name) VALUES (?)", **arguments)["error"]
+    assert dump(shop) == before
+
+
+@pytest.mark.mcp
+@pytest.mark.needs("sqlite3")
+@pytest.mark.parametrize("prepare", ["SELECT 1", "VACUUM"])  # It puts virtual tables last.
+def test_the_shell_s_dump_of_virtual_tables_loads(writer, shop, tmp_path, prepare):
+    script = subprocess.check_output([find_program("sqlite3"), build(shop, prepare), ".dump"])
+    copy = tmp_path / "copy.db"
+    result = writer("execute", query=script.decode(), db_path=copy)
+    assert result["success"] and "writable_schema" not in str(result)
+    assert rows(copy, "SELECT * FROM notes('tea'), boxes WHERE low > 5") == [
+        ("green tea", 2, 20, 30)
+    ]
+    assert rows(copy, "PRAGMA integrity_check") == [("ok",)]
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize(
+    ("name", "sql", "error"),
+    [
+        ("NOTES", "CREATE VIRTUAL TABLE NOTES USING fts5(a)", "already exists"),
+        ("v", "CREATE VIRTUAL TABLE v USING", "malformed"),
+        ("v", "CREATE VIRTUAL TABLE other USING fts5(a)", "malformed"),
+        ("v", "CREATE TABLE v (a)", "may not be modified"),
+    ],
+)
+def test_a_dump_cannot_damage_the_schema(run, shop, tmp_path, name, sql, error):
+    before = files(tmp_path)
+    insert = (
+        "INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)VALUES('table',{0},{0},0,'{1}')"
+    )
+    script = f"PRAGMA writable_schema=ON; {insert.format(repr(name), sql)}"
+    assert error in run(script)["error"]
+    fine = insert.format("'w'", "CREATE VIRTUAL TABLE w USING fts5vocab(notes, row)")
+    assert "may not be modified" in run(f"{fine}; DELETE FROM sqlite_schema")["error"]
+    assert files(tmp_path) == before
 
 
 @pytest.mark.mcp

@@ -1,13 +1,15 @@
 """Paths, new files, WAL, permissions and other programs' locks."""
 
 import os
+from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
 import mcp_sqlite_server
+from mcp_personal.sqlite.files import sqlite_file_uri
 
-from helpers import serve, unprivileged
-from sqlite.support import SHOP, build, column, connect, files, rows
+from helpers import call_function, serve, unprivileged, wait_until
+from sqlite.support import SHOP, build, column, connect, files, is_open, rows
 
 COUNT = "SELECT count(*) FROM users"
 CREATE = "CREATE TABLE t (a); INSERT INTO t VALUES (1)"
@@ -37,6 +39,8 @@ def test_a_missing_path_is_an_error_and_creates_nothing(call, tmp_path):
         ("query", {"query": "SELECT count(*) FROM sqlite_schema"}),
         ("execute", {"query": CREATE}),
         ("list_tables", {}),
+        ("describe_database", {}),
+        ("find_value", {"value": "ada"}),
         ("describe_table", {"table_name": "users"}),
     ],
 )
@@ -62,6 +66,22 @@ def test_a_path_is_a_path(writer, tmp_path, name):
     assert "was created" in writer("execute", query=CREATE, db_path=tmp_path / name)["warnings"][0]
     assert column(writer("query", query="SELECT a FROM t", db_path=tmp_path / name)) == [1]
     assert list(files(tmp_path)) == [name]
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (PurePosixPath("/a b/é?.db"), "file:///a%20b/%C3%A9%3F.db?vfs=unix"),
+        (PurePosixPath("/caf\udce9"), "file:///caf%E9?vfs=unix"),
+        (PureWindowsPath(r"C:\a b\c#.db"), "file:///C:/a%20b/c%23.db?vfs=win32"),
+        (PureWindowsPath(r"\\nas\share\a.db"), "file:////nas/share/a.db?vfs=win32"),
+        (PureWindowsPath(r"\\?\UNC\nas\share\a.db"), "file:////nas/share/a.db?vfs=win32"),
+        (PureWindowsPath(r"\\?\C:\a.db"), "file:///C:/a.db?vfs=win32"),
+    ],
+)
+def test_a_uri_never_has_a_host(path, uri):
+    assert sqlite_file_uri(path) == uri
 
 
 def test_create_makes_a_new_file(write, tmp_path):
@@ -151,6 +171,31 @@ def test_a_live_wal_in_a_read_only_folder_shows_its_newest_rows(limited, wal, tm
         other.execute("DELETE FROM users WHERE id = 3")
         tmp_path.chmod(0o555)
         assert column(limited("query", query=COUNT, db_path=wal)) == [2]
+
+
+@pytest.mark.mcp
+def test_a_read_with_no_locks_owns_up_to_a_write_meanwhile(limited, wal, shop, tmp_path):
+    """The call waits on a locked attachment, with the sealed file open."""
+    wal.chmod(0o444)
+    with connect(shop) as blocker:
+        blocker.execute("BEGIN EXCLUSIVE")
+        call = limited.start("query", query=COUNT, db_path=wal, attach={"s": shop})
+        wait_until(lambda: call.done() or is_open(limited, shop))
+        wal.chmod(0o644)
+        build(wal, "DELETE FROM users")
+    assert "changed while it was being read" in call.result(60)["error"]
+
+
+@pytest.mark.simple
+def test_a_file_is_created_where_there_are_no_hard_links(tmp_path, monkeypatch):
+    def link_as_on_fat(*_):
+        raise PermissionError
+
+    monkeypatch.setenv("MCP_SQLITE_ALLOW_WRITES", "true")
+    monkeypatch.setattr(os, "link", link_as_on_fat)
+    assert call_function("execute", query=CREATE, db_path=tmp_path / "new.db")["success"]
+    assert os.listdir(tmp_path) == ["new.db"]
+    assert rows(tmp_path / "new.db", "SELECT a FROM t") == [(1,)]
 
 
 @pytest.mark.mcp

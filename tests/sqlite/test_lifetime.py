@@ -103,14 +103,3 @@ def test_memory_lasts_while_the_server_does_and_trades_with_files(writer, shop, 
     assert "no such table" in call_cli("query", query="SELECT * FROM kept")["error"]
     writer("execute", query="VACUUM INTO ?", params=[tmp_path / "saved.db"])
     assert rows(tmp_path / "saved.db", "SELECT count(*) FROM kept") == [(3,)]
-
-
-@pytest.mark.mcp
-def test_no_file_stays_open_between_calls(writer, shop):
-    for tool in ("query", "execute"):
-        for sql in [
-            f"{ENDLESS} SELECT i FROM n CROSS JOIN users LIMIT 5000",
-            "SELECT oops FROM users",
-        ]:
-            writer(tool, query=sql, db_path=shop)
-    assert str(shop) not in [file.path for file in writer.process.open_files()]

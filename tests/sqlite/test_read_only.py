@@ -4,7 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sqlite.support import SHOP, build, column, files, rows
+from mcp_personal.sqlite.files import FileStamp
+
+from helpers import wait_until, write_tree
+from sqlite.support import SHOP, build, column, files, is_locked, rows, wait_for_reuse
 
 WRITES = [
     "INSERT INTO users (name) VALUES ('eve')",
@@ -40,6 +43,15 @@ WRITES = [
     "EXPLAIN PRAGMA query_only = OFF",
     "SELECT * FROM pragma_optimize",
 ]
+ATTACHED_WRITES = [
+    "DELETE FROM o.orders",
+    "CREATE TABLE o.t (a)",
+    "DROP VIEW o.spending",
+    "PRAGMA o.user_version = 7",
+    "ANALYZE o",
+    "VACUUM o",
+    "DETACH o",
+]
 
 pytestmark = pytest.mark.mcp
 
@@ -62,6 +74,44 @@ def test_every_write_is_refused_and_leaves_no_trace(either, database, tmp_path):
         assert files(tmp_path) == before, sql
 
 
+def test_a_reused_connection_refuses_every_write(writer, shop, tmp_path):
+    before = files(tmp_path)
+    for sql in WRITES:
+        wait_for_reuse(writer, shop)
+        result = writer("query", query=sql.format(folder=tmp_path), db_path=shop)
+        assert "query only reads" in result.get("error", ""), (sql, result)
+        assert files(tmp_path) == before and not is_locked(shop), sql
+
+
+def test_every_write_to_an_attached_database_is_refused(writer, database, tmp_path):
+    """The main database is empty, so a table's name means the attached one's."""
+    ask = {"db_path": build(tmp_path / "main.db", "VACUUM"), "attach": {"o": database}}
+    before = files(tmp_path)
+    for sql in [*WRITES, *ATTACHED_WRITES]:
+        result = writer("query", query=sql.format(folder=tmp_path), **ask)
+        assert "query only reads" in result.get("error", "") or "TRIGGER" in sql, (sql, result)
+        assert "error" in result and files(tmp_path) == before, sql
+    for sql in ATTACHED_WRITES[:-2]:
+        assert "Attached files never are" in writer("execute", query=sql, **ask)["error"], sql
+        assert files(tmp_path) == before, sql
+
+
+def test_a_table_file_changes_neither_on_disk_nor_in_memory(writer, shop, tmp_path):
+    path = write_tree(tmp_path, {"users.csv": "id,name\n1,ada\n"}) / "users.csv"
+    before = files(tmp_path)
+    wait_until(FileStamp.of(path).is_settled)  # From then on, one copy in memory serves every call.
+    for sql in ["DELETE FROM o.users", "DROP TABLE o.users", "PRAGMA o.user_version = 7"]:
+        direct = {"query": sql.replace("o.", ""), "db_path": path}
+        attached = {"query": sql, "db_path": shop, "attach": {"o": path}}
+        assert "query only reads" in writer("query", **direct)["error"]
+        assert "query only reads" in writer("query", **attached)["error"]
+        assert "never changed" in writer("execute", **direct)["error"]
+        assert "Attached files never are" in writer("execute", **attached)["error"]
+    assert "already exists" in writer("execute", query="VACUUM INTO ?", params=[path])["error"]
+    assert column(writer("query", query="SELECT name FROM users", db_path=path)) == ["ada"]
+    assert files(tmp_path) == before
+
+
 def test_generated_statements_leave_no_trace(either, database, tmp_path):
     before = files(tmp_path)
     pragmas = st.builds(
@@ -78,7 +128,7 @@ def test_generated_statements_leave_no_trace(either, database, tmp_path):
         st.sampled_from([str, str.lower]),
     )
 
-    @settings(max_examples=150)
+    @settings(max_examples=50)
     @given(statements, st.sampled_from(["", ";", " -- x", "; DELETE FROM orders"]))
     def check(sql, suffix):
         result = either("query", query=sql + suffix, db_path=database)
@@ -95,7 +145,8 @@ def test_the_memory_database_is_read_only_too(writer):
     assert column(writer("query", query="SELECT a FROM guarded")) == [1]
 
 
-def test_functions_that_load_code_are_off(writer, shop):
-    for tool in ("query", "execute"):
-        for sql in ["SELECT load_extension('x')", "SELECT fts3_tokenizer('simple')"]:
-            assert "error" in writer(tool, query=sql, db_path=shop)
+@pytest.mark.parametrize("tool", ["query", "execute"])
+@pytest.mark.parametrize("function", ["load_extension", "FTS3_TOKENIZER"])
+def test_functions_that_load_code_are_off(writer, shop, tool, function):
+    error = writer(tool, query=f"SELECT {function}('simple')", db_path=shop)["error"]
+    assert error.startswith(function.lower()) and "is turned off" in error

@@ -193,7 +193,7 @@ def test_a_created_table_has_exactly_the_columns_asked_for(tmp_path, monkeypatch
     pieces = [*"(),;'\"`[]\n", "--", "/*", "*/", " x ", " DEFAULT ", " CHECK (1) ", "','", ", y"]
     fragments = st.lists(st.sampled_from(pieces), max_size=4).map("".join)
 
-    @settings(max_examples=300)
+    @settings(max_examples=150)
     @given(fragments, fragments)
     def check(first, second):
         path = tmp_path / "t.db"

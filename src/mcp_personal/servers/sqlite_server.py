@@ -103,8 +103,11 @@ def query(
     file is a table named after its stem; a workbook has a table a sheet. Has FTS5, JSON functions,
     REGEXP, median, percentile(x, 0-100), stddev and variance. Use ORDER BY when you page.
     """
+    is_export = format == "csv" and CALL.get().stdout
+    if is_export:
+        CALL.get().stream("")  # From here on there is no deadline, and errors go to stderr.
     with query_rows(query, db_path, params, attach, offset) as (columns, rows):
-        if format == "csv" and CALL.get().stdout:
+        if is_export:
             return stream_csv(columns, rows, offset, 0 if limit is DEFAULT_ROWS else limit, raw)
         return page_of_rows(columns, rows, offset, limit, format)
 

@@ -1,7 +1,9 @@
 """Restores the virtual tables of a dump, which writes them straight into sqlite_schema."""
 
+import sqlite3
 from sqlite3 import Connection
 
+from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.sqlite.schema import first_column
 from mcp_personal.sqlite.statements import Statement, split_statements, unquote_sql
@@ -36,4 +38,8 @@ def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
     connection.execute("INSERT INTO sqlite_schema VALUES ('table', ?, ?, 0, ?)", [name, name, sql])
     connection.execute(f"PRAGMA schema_version = {version + 1}")  # Tells other connections.
     connection.execute("PRAGMA writable_schema = RESET")
-    first_column(connection, taken, name)  # Reads the schema again, and so fails on a bad one.
+    try:
+        first_column(connection, taken, name)  # Reads the schema again.
+    except sqlite3.DatabaseError as error:
+        CALL.get().check()
+        raise ToolError(f"{error}. Mend the definition of {name} in the dump.") from None

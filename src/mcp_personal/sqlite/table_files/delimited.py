@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import dropwhile, islice
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.sqlite.table_files.layout import table_from_rows
@@ -14,21 +14,23 @@ DELIMITERS = "\t;,|"
 SAMPLE_LINES = 200
 
 
+def delimiter_score(lines: list[str], delimiter: str) -> float:
+    """The share of rows that it splits into equally many cells, or 0 if it is only in values."""
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    lengths = [len(row) for row in rows if "".join(row).strip()]
+    below_title = list(dropwhile(lambda length: length == 1, lengths))
+    counts = Counter(length for length in below_title if length > 1)
+    agreeing = max(counts.values(), default=0)
+    is_enough = agreeing >= 2 or (agreeing == 1 and lengths[0] > 1)
+    if not is_enough or 2 * below_title.count(1) > len(below_title):
+        return 0
+    return agreeing / len(lengths)
+
+
 def find_delimiter(lines: list[str]) -> str:
-    """The delimiter that splits the most lines into equally many cells.
-
-    csv.Sniffer is misled by a title, and by decimal commas.
-    """
-
-    def agreeing_rows(delimiter: str) -> int:
-        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        lengths = Counter(len(row) for row in rows if row)
-        agreeing = max((count for length, count in lengths.items() if length > 1), default=0)
-        # One in a few values of a single column is no delimiter.
-        return agreeing if agreeing >= lengths[1] or (agreeing >= 2 and delimiter == ",") else 0
-
-    best = max(DELIMITERS, key=agreeing_rows)
-    return best if agreeing_rows(best) else ","
+    """csv.Sniffer is misled by a title, and by decimal commas."""
+    scores = {delimiter: delimiter_score(lines, delimiter) for delimiter in DELIMITERS}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 
 def table_from_lines(name: str, lines: Iterable[str], delimiter: str, quoted: bool) -> FileTable:

@@ -51,6 +51,18 @@ def is_data_row(row: TextRow, below: list[TextRow]) -> bool:
     return all(map(is_number_cell, numbers)) and not all(map(YEAR_HEAD.fullmatch, numbers))
 
 
+def head_like_its_values(header: TextRow, below: list[TextRow]) -> str:
+    """A head that recurs in its column, or is a code or a date just as long as all those there."""
+    for head, *others in zip_longest(header, *below, fillvalue=""):
+        values = filled_cells(others)
+        if not values or not (head := head.strip()) or YEAR_HEAD.fullmatch(head):
+            continue
+        are_codes = all(len(v) == len(head) > 7 and re.search(r"\d", v) for v in [head, *values])
+        if are_codes or head in values:
+            return head
+    return ""
+
+
 def split_top(top: list[TextRow], table: FileTable) -> tuple[TextRow, list[TextRow]]:
     """The header, which is empty if there is none, and the data among the first rows."""
     # The fullest row but one, so that a single ragged row does not set the width.
@@ -66,6 +78,8 @@ def split_top(top: list[TextRow], table: FileTable) -> tuple[TextRow, list[TextR
         table.note(f"left out what stands above the header: {quote_rows(titles)}.")
     if not header:
         table.note("the first row holds data, not heads, so the columns are column_1 and so on.")
+    elif head := head_like_its_values(header, data):
+        table.note(f"the first row was taken for heads, yet {brief(head, 40)!r} looks like data.")
     return header, data
 
 

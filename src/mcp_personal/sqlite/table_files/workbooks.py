@@ -87,10 +87,14 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
             tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
     except PasswordError:
         raise ToolError("It has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+    except BaseException as error:
+        damage = (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
+        # The library's Rust code may panic on a damaged file, with a class that cannot be imported.
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
         raise ToolError(
-            f"It is damaged, has a password, or is another kind of file ({error}). "
-            "Open it in a spreadsheet program and save it again."
+            f"It is damaged, has a password or far stray cells, or is another kind of file "
+            f"({error}). Open it in a spreadsheet program and save it again."
         ) from None
     for table in tables:
         table.notes += notes
