@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from mcp_personal.system.programs import find_program
 
+from common.workspace import Workspace
 from helpers import call_function, module_of, serve, ways, write_tree
 
 settings.register_profile(
@@ -42,6 +43,11 @@ def mcp(private_cache):
 def call(request, mcp):
     """Runs the test twice: on the functions, and over MCP. test_cli_twin.py covers the CLI."""
     return mcp if request.param == "mcp" else call_function
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace.create(tmp_path / "My Work")
 
 
 @pytest.fixture
