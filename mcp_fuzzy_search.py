@@ -2,9 +2,15 @@
 # /// script
 # requires-python = ">=3.11,<3.15"
 # dependencies = [
+#     "chardet>=7.7,<8",
+#     "firecrawl-anydoc>=0.2,<0.3",
+#     "lxml>=6,<7",
 #     "mcp>=2.4,<3",
+#     "msoffcrypto-tool>=6,<7",
+#     "office-oxide>=0.1.15,<0.2",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
+#     "python-calamine>=0.11,<0.12",
 #     "tree-sitter>=0.27,<0.28",
 #     "tree-sitter-bash>=0.25,<0.26",
 #     "tree-sitter-c>=0.24,<0.25",
@@ -31,15 +37,18 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 
 import argparse
 import atexit
+import csv
 import errno
 import faulthandler
 import gc
 import getopt
 import inspect
+import io
 import json
 import math
 import os
 import pickle
+import posixpath
 import re
 import shlex
 import shutil
@@ -55,25 +64,29 @@ from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
 from functools import cache, cached_property, lru_cache, partial, wraps
 from hashlib import sha256
 from html import escape
-from itertools import accumulate, chain, filterfalse, groupby, islice, pairwise, repeat, takewhile
-from operator import itemgetter
+from itertools import (
+    accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, takewhile,
+    zip_longest
+)
+from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
 from string import ascii_lowercase
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile, mkstemp
 from types import NoneType, UnionType
 from typing import (
     Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
     TYPE_CHECKING, TextIO, TypeVar, Union, get_args, get_origin, is_typeddict
 )
 from unicodedata import name as unicode_name, normalize
+from urllib.parse import unquote
 
 
 # === core/text.py =================================================================================
@@ -5750,6 +5763,1609 @@ def find_definition(
     return definitions_page(scope, wanted, offset, limit)
 
 
+# === document_search/display.py ===================================================================
+# Matches in documents, and a document's text, drawn for a terminal.
+
+def show_document_matches(result: Result) -> str:
+    lines = list(map(match_line, result["matches"])) or ["No matches."]
+    if "nearby" in result:
+        lines += ["", "With the terms on different lines:", *map(match_line, result["nearby"])]
+    return "\n".join(lines)
+
+
+def match_line(match: Result) -> str:
+    where = [match["file"], *filter(None, [match.get("member")]), place_words(match)]
+    kind = f"[{match['kind']}] " if "kind" in match else ""
+    text = (match.get("content") or match["match_text"]).replace("\n", " ")
+    return f"{':'.join(where)}: {kind}{text}"
+
+
+def place_words(match: Result) -> str:
+    if "page_label" in match:
+        return f"page {match['page_label']}"
+    if "slide" in match:
+        return f"slide {match['slide']}"
+    if "sheet" in match:
+        return "!".join(str(match[key]) for key in ("sheet", "row") if key in match)
+    if "row" in match:
+        return f"row {match['row']}"
+    return ":".join(str(match[key]) for key in ("line", "heading") if key in match)
+
+
+def show_document(result: Result) -> str:
+    more = f"\n\nThere is more: --offset {result['next_offset']}" if "truncated" in result else ""
+    return f"{result['content']}{more}"
+
+
+# === documents/contents.py ========================================================================
+# What every reader returns: a document as sections, and a section as passages of plain lines.
+
+MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
+MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
+
+
+@dataclass(slots=True)
+class Passage:
+    """A paragraph, a heading, a list item, a listing or a table, in which a row is one line."""
+
+    lines: list[str]
+    style: Literal["text", "heading", "table", "code", "source"] = "text"
+    aside: str = ""  # What it is, if it is not the body: "footnote", "comment" and so on.
+    level: int = 0  # Of a heading, from 1.
+    prefix: str = ""  # The Markdown before a list item or a quotation.
+    cells: Sequence[list[str]] = ()  # Of each line of a table.
+    columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
+    rows: Sequence[int] = ()  # Each line's row in a sheet.
+
+
+@dataclass(slots=True)
+class Section:
+    """A slide, a sheet, or what stands under one heading."""
+
+    place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
+    passages: list[Passage]
+
+    @property
+    def part(self) -> str:
+        """What read_document takes for this section."""
+        return str(next(iter(self.place.values()), ""))
+
+    @property
+    def title(self) -> str:
+        if "slide" not in self.place:
+            return self.part
+        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+
+    @property
+    def level(self) -> int:
+        return self.passages[0].level if "heading" in self.place else 0
+
+    @property
+    def text(self) -> str:
+        """The body, and then each aside under its mark."""
+        body = [line for p in self.passages if not p.aside for line in p.lines]
+        asides = [f"[{p.aside}] {line}" for p in self.passages if p.aside for line in p.lines]
+        return "\n".join(body + asides)
+
+
+@dataclass(slots=True)
+class Contents:
+    sections: list[Section]
+    problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+
+
+def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
+    """Sections whose places all differ: the second heading `Terms` is at `Terms (2)`."""
+    sections = [Section({}, [])]
+    taken: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for passage in passages:
+        if passage.level and not passage.aside:
+            line = passage.lines[0]
+            if passage.style == "source":
+                line = MARKDOWN_HEADING_MARKS.sub("", line)
+            name = title = line[:MAX_PLACE_CHARS].strip()
+            while name in taken:
+                repeats[title] += 1
+                name = f"{title} ({repeats[title] + 1})"
+            taken.add(name)
+            sections.append(Section({"heading": name}, []))
+        sections[-1].passages.append(passage)
+    return [section for section in sections if section.passages]
+
+
+def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
+    """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
+    passages: list[Passage] = []
+    text: list[str] = []
+    asides: list[Passage] = []
+
+    def end_paragraph() -> None:
+        lines = [" ".join(line.split()) for line in "".join(text).split("\n")]
+        if any(lines):
+            passages.append(Passage(list(filter(None, lines))))
+        passages.extend(asides)
+        text.clear()
+        asides.clear()
+
+    for piece in pieces:
+        if isinstance(piece, str):
+            text.append(piece)
+        elif piece.aside:
+            asides.append(piece)
+        else:
+            if text or asides:
+                end_paragraph()
+            if piece.lines:
+                passages.append(piece)
+    end_paragraph()
+    return passages
+
+
+def body_line(passages: Iterable[Passage]) -> str:
+    """The passages that are no asides, in one line."""
+    return " ".join([line for passage in passages if not passage.aside for line in passage.lines])
+
+
+def asides_in(passages: Iterable[Passage]) -> list[Passage]:
+    return [passage for passage in passages if passage.aside]
+
+
+def as_heading(level: int, passages: list[Passage]) -> list[Passage]:
+    title = body_line(passages)
+    heading = [Passage([title], "heading", level=min(max(level, 1), 6))] if title else []
+    return heading + asides_in(passages)
+
+
+def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
+    lines = [line.strip() for passage in passages for line in passage.lines]
+    if lines and author.strip():
+        lines[0] = f"{author.strip()}: {lines[0]}"
+    return [Passage(lines, aside=kind)] if lines else []
+
+
+def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
+    return as_aside(kind, join_pieces([text]), author)
+
+
+def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
+    """Put `marker` before the first passage, and indent the rest under it."""
+    for passage in passages:
+        if passage.style == "text" and not passage.aside:
+            is_nested = bool(passage.prefix)
+            passage.prefix = (" " * len(marker) if is_nested else marker) + passage.prefix
+            marker = " " * len(marker)
+    return passages
+
+
+def as_quotation(passages: list[Passage]) -> list[Passage]:
+    return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
+
+
+def raised(text: str) -> str:
+    """A superscript, written so that its digits do not join the number before it: 10^3."""
+    return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
+
+
+# === documents/tables.py ==========================================================================
+# Turns grids of cells into passages: lays out merged cells, and finds the column heads.
+
+CELL_SEPARATOR = " | "
+MAX_TITLE_ROWS = 20  # How far down a table its heads are looked for.
+MAX_COLUMN_SPAN = 1_000  # As in HTML.
+# A number, but no year, which may well head a column.
+AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£ ]*\d[\d.,' ]*[%)€ ]*")
+
+
+class TableCell(NamedTuple):
+    passages: list[Passage]
+    column_span: int = 1
+    row_span: int = 1
+
+
+def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> list[list[str]]:
+    """Each cell's text in its own column, with blanks where a merged cell reaches."""
+    grid = []
+    covered_until: dict[int, int] = {}  # For a column, the first row that is free again.
+    for number, cells in enumerate(rows):
+        row: list[str] = []
+        for cell in cells:
+            while covered_until.get(len(row), 0) > number:
+                row.append("")
+            width = min(max(cell.column_span, 1), MAX_COLUMN_SPAN)
+            if cell.row_span > 1:
+                columns = range(len(row), len(row) + width)
+                covered_until |= dict.fromkeys(columns, number + cell.row_span)
+            row += [body_line(cell.passages), *[""] * (width - 1)]
+        grid.append(row)
+    return grid
+
+
+def is_page_structure(passage: Passage) -> bool:
+    """Whether a passage is more than a cell of data would hold."""
+    return passage.style == "table" or passage.level in (1, 2)
+
+
+def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
+    """A table in a text or on a slide. One that only arranges the page gives its contents."""
+    inside = [passage for row in rows for cell in row for passage in cell.passages]
+    is_one_column = all(len(row) < 2 for row in rows)
+    if is_one_column or any(map(is_page_structure, inside)):
+        return inside
+    grid = [row for row in lay_out_cells(rows) if any(row)]
+    return table_passages(grid, ()) + asides_in(inside)
+
+
+def sheet_tables(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Passage]:
+    """The tables in a sheet's numbered rows."""
+    numbers, grid = [], []
+    for number, cells in rows:
+        if any(row := [" ".join(cell.split()) for cell in cells]):
+            numbers.append(number)
+            grid.append(row)
+    bounds = pairwise([0, *later_table_starts(grid, numbers), len(grid)])
+    return [p for start, end in bounds for p in table_passages(grid[start:end], numbers[start:end])]
+
+
+def has_amount(row: Sequence[str]) -> bool:
+    return any(map(AMOUNT.fullmatch, row))
+
+
+def count_filled(row: Sequence[str]) -> int:
+    return len(row) - row.count("")
+
+
+def later_table_starts(grid: Sequence[list[str]], numbers: Sequence[int]) -> Iterator[int]:
+    """Where amounts give way to a gap, and then to new heads with a title above them or none."""
+    for index in range(1, len(grid) - 1):
+        if numbers[index] > numbers[index - 1] + 1 and has_amount(grid[index - 1]):
+            head = index + 1 if count_filled(grid[index]) == 1 else index
+            heads, *below = grid[head : head + 2]
+            is_full = below and count_filled(heads) >= max(2, count_filled(below[0]) - 1)
+            if is_full and has_amount(below[0]) and not has_amount(heads):
+                yield index
+
+
+def table_passages(grid: list[list[str]], numbers: Sequence[int]) -> list[Passage]:
+    """A table, after the titles that stand above its heads. A sheet's rows have `numbers`."""
+    if not grid:
+        return []
+    sizes = [count_filled(row) for row in grid[:MAX_TITLE_ROWS]]
+    first = next(index for index, size in enumerate(sizes) if 2 * size > max(sizes) or size > 2)
+    if first == 1 and [bool(cell) for cell in without_empty_columns(grid[:2])[0]] == [False, True]:
+        first = 0  # One head, beside an empty corner.
+    titles = [CELL_SEPARATOR.join(filter(None, row)) for row in grid[:first]]
+    cells = without_empty_columns(grid[first:])
+    has_heads = len(cells) > 1 and not (numbers and has_amount(cells[0]))
+    table = Passage(
+        [CELL_SEPARATOR.join(row).strip() for row in cells],
+        "table",
+        cells=cells,
+        columns=cells[0] if has_heads else [],
+        rows=numbers[first:],
+    )
+    return [Passage(titles, rows=numbers[:first]), table] if titles else [table]
+
+
+def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
+    """Rows of one length, with no column that is empty in all of them."""
+    used = [any(column) for column in zip_longest(*grid)]
+    if all(used) and all(len(row) == len(used) for row in grid):
+        return grid
+    return [list(compress(row + [""] * (len(used) - len(row)), used)) for row in grid]
+
+
+# === documents/readers/office.py ==================================================================
+# Reads Word and PowerPoint files, old and new, and Excel 97 workbooks, with office-oxide.
+
+MARGINS = {
+    f"{pages}{kind}": kind
+    for kind in ("header", "footer")
+    for pages in ("", "first_page_", "even_page_")
+}
+PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
+NOTE_TYPES = ("footnote", "endnote")
+CONTENT_TYPES = "[Content_Types].xml"
+MASTER_SECTION = "Slide Master"
+# office-oxide writes a chart as paragraphs: a title, categories, and a line for each series.
+CHART_START = re.compile(r"(Title|Categories|Series): .")
+CHART_SERIES = re.compile(r"Series: .+|.+: -?[\d.][-+\deE., ]*")
+# It also puts its own notices among the text.
+LIBRARY_NOTICE = re.compile(r'\[(unreadable slide ".*|\d+ of \d+ rows not shown \u2014 .*)\]')
+PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
+
+
+def load_office_model(data: bytes, kind: Any) -> "OfficeModel":
+    from office_oxide import Document
+
+    model = Document.from_bytes(with_content_types(data), kind).to_ir()
+    metadata = model["metadata"]
+    losses = metadata.get("warnings", []) if metadata.get("text_truncated") else None
+    return OfficeModel(model["sections"], losses, has_charts=b"/charts/" in data)
+
+
+def with_content_types(data: bytes) -> bytes:
+    """office-oxide insists on a member that holds no text, and that some scripts leave out."""
+    if not data.startswith(b"PK") or CONTENT_TYPES.encode() in data:
+        return data
+    import zipfile
+
+    file = io.BytesIO(data)
+    zipfile.ZipFile(file).close()  # Mode "a" would take a damaged file for a preamble.
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(CONTENT_TYPES, "<Types/>")
+    return file.getvalue()
+
+
+def read_word(kind: str, data: bytes) -> Contents:
+    model = load_office_model(data, kind)
+    elements = [element for section in model.sections for element in section["elements"]]
+    model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
+    body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
+    unplaced = [passage for note in list(model.notes.values()) for passage in model.note(note)]
+    sections = split_at_headings(model.margins(model.sections) + body)
+    if unplaced:  # A DOC's notes come without the places that refer to them.
+        sections.append(Section({}, unplaced))
+    return Contents(sections, model.problems)
+
+
+def read_slides(kind: str, data: bytes) -> Contents:
+    model = load_office_model(data, kind)
+    sections = []
+    for number, slide in enumerate(model.sections, 1):
+        passages = model.blocks(slide["elements"]) + model.margins([slide])
+        passages += as_aside("speaker notes", model.blocks(slide.get("speaker_notes") or []))
+        section = Section({"slide": number}, passages)
+        if slide.get("title") == MASTER_SECTION and not section.title:
+            section = Section({}, as_aside("slide master", passages))
+        sections.append(section)
+    return Contents(sections, model.problems)
+
+
+def read_old_excel(data: bytes) -> Contents:
+    model = load_office_model(data, "xls")
+    sections = []
+    for sheet in model.sections:
+        if not sheet.get("sheet_kind"):  # The charts of all the sheets.
+            texts = [passage for passage in model.blocks(sheet["elements"]) if not passage.level]
+            sections.append(Section({}, as_aside("chart", texts)))
+            continue
+        passages = []
+        for element in sheet["elements"]:
+            if element["type"] == "table":
+                passages += sheet_tables(enumerate(lay_out_cells(model.table_cells(element)), 1))
+            elif element["type"] == "endnote":
+                cell = (element.get("marker") or "").partition(" ")[0]
+                text = body_line(model.blocks(element["content"]))
+                passages += cell_comment(cell, element.get("author") or "", text)
+            else:
+                passages += model.blocks([element])
+        sections.append(Section({"sheet": sheet["title"]}, passages + model.margins([sheet])))
+    return Contents(sections, model.problems)
+
+
+def cell_comment(cell: str, author: str, text: str) -> list[Passage]:
+    """A comment on a cell such as B5."""
+    passages = text_aside("comment", " ".join(text.split()), author)
+    if passages and (row := re.search(r"\d+", cell)):
+        passages[0].rows = [int(row[0])]
+    return passages
+
+
+def note_key(note: Result) -> tuple[str, int]:
+    """What a note is, and its number among its kind. A comment comes as a labelled endnote."""
+    is_comment = note.get("author") or (note.get("marker") or "").lower().startswith("comment")
+    return "comment" if is_comment else note["type"], note["id"]
+
+
+@dataclass
+class OfficeModel:
+    """Walks office-oxide's model of one document."""
+
+    sections: list[Result]
+    losses: list[str] | None  # Why some text is missing, if any is.
+    has_charts: bool
+    notes: dict[tuple[str, int], Result] = field(default_factory=dict)  # Those not yet placed.
+
+    @property
+    def problems(self) -> list[str]:
+        if self.losses is None:
+            return []
+        return [f"Part of it could not be read: {'; '.join(self.losses[:3]) or 'it is cut short'}."]
+
+    def blocks(self, elements: list[Result]) -> list[Passage]:
+        passages = [passage for element in elements for passage in self.block(element)]
+        if self.has_charts:
+            mark_charts(passages)
+        return passages
+
+    def block(self, element: Result) -> Iterable[Passage]:
+        match element["type"]:
+            case "paragraph":
+                return self.paragraph(element)
+            case "heading":
+                return as_heading(element["level"], self.paragraph(element))
+            case "list":
+                return self.list_items(element)
+            case "table":
+                return document_table(self.table_cells(element))
+            case "text_box":
+                return self.blocks(element["content"])
+            case "code_block":
+                return [Passage(element["content"].split("\n"), "code")]
+            case "footnote" | "endnote":
+                return self.note(element)
+            case "image" if not PICTURE_FILE.fullmatch(alt := element.get("alt_text") or ""):
+                return text_aside("image", alt)
+        return []
+
+    def paragraph(self, element: Result) -> list[Passage]:
+        """A paragraph, and then the notes and comments that it refers to."""
+        text = ""
+        notes: list[Passage] = []
+        for span in element["content"]:
+            match span["type"]:
+                case "text" if span.get("vertical_align") == "superscript":
+                    text += raised(span["text"])
+                case "text":
+                    text += span["text"]
+                case "line_break":
+                    text += "\n"
+                case "footnote_ref" | "endnote_ref" | "comment_ref":
+                    number = span.get("note_id", span.get("comment_id"))
+                    if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
+                        notes += self.note(note)
+        if LIBRARY_NOTICE.fullmatch(text):
+            self.losses = [*(self.losses or []), text[1:-1]]
+            return []
+        lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+        aside = PLACEHOLDER_ASIDES.get(element.get("placeholder_role", ""), "")
+        return [Passage(lines, aside=aside), *notes] if lines else notes
+
+    def note(self, note: Result) -> list[Passage]:
+        kind, _ = note_key(note)
+        return as_aside(kind, self.blocks(note["content"]), note.get("author") or "")
+
+    def list_items(self, element: Result) -> Iterator[Passage]:
+        # Of a DOC, every list is said to be ordered, and none has a style.
+        is_numbered = element.get("ordered") and element.get("style")
+        for number, item in enumerate(element["items"], element.get("start_number") or 1):
+            passages = self.blocks(item["content"])
+            if item.get("nested"):
+                passages += self.list_items(item["nested"])
+            yield from as_list_item(f"{number}. " if is_numbered else "- ", passages)
+
+    def table_cells(self, table: Result) -> list[list[TableCell]]:
+        return [
+            [TableCell(self.blocks(c["content"]), c["col_span"], c["row_span"]) for c in cells]
+            for cells in (row["cells"] for row in table["rows"])
+        ]
+
+    def margins(self, sections: list[Result]) -> list[Passage]:
+        """The sections' headers and footers, each once."""
+        found = {
+            (kind, " ".join(line for p in self.blocks(margin["content"]) for line in p.lines)): None
+            for section in sections
+            for key, kind in MARGINS.items()
+            if (margin := section.get(key))
+        }
+        return [passage for kind, text in found for passage in text_aside(kind, text)]
+
+
+def mark_charts(passages: list[Passage]) -> None:
+    chart: list[Passage] = []
+    for passage in passages:
+        line = passage.lines[0]
+        if CHART_START.match(line) or (chart and CHART_SERIES.fullmatch(line)):
+            chart.append(passage)
+        else:
+            chart = []
+        if chart and CHART_SERIES.fullmatch(line) and not line.startswith("Title: "):
+            for part in chart:
+                part.aside = "chart"
+
+
+# === documents/readers/package.py =================================================================
+# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
+
+MAX_MEMBER_BYTES = 500_000_000
+
+XmlElement = Any  # lxml's, which has no annotations.
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self.names = set(self.archive.namelist())
+
+    def read(self, name: str) -> bytes:
+        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
+        return self.archive.read(name)
+
+    def xml(self, name: str) -> XmlElement:
+        return parse_xml(self.read(name))
+
+    def related(self, name: str) -> dict[str, tuple[str, str]]:
+        """The members that an Office member refers to: by id, the kind and name of each."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        links = self.xml(listing) if listing in self.names else []
+        return {
+            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
+            for link in links
+            if (target := link.get("Target")) and link.get("TargetMode") != "External"
+        }
+
+
+def member_name(origin: str, reference: str) -> str:
+    """The member that `reference` names, when the member `origin` holds it."""
+    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def parse_xml(data: bytes) -> XmlElement:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    return etree.fromstring(data, parser)
+
+
+def tag_of(element: XmlElement) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
+    """An attribute in any namespace."""
+    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
+
+
+def count_in(text: str | None, default: int = 1) -> int:
+    return int(text) if text and text.isdecimal() else default
+
+
+def text_in(element: XmlElement) -> str:
+    return "".join(element.itertext())
+
+
+def pieces_in(
+    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
+) -> Iterator[str | Passage]:
+    """An element's text, in which a newline is only a space, and its children converted."""
+    if text := element.text:
+        yield text.replace("\n", " ")
+    for child in element:
+        yield from convert(child)
+        if text := child.tail:
+            yield text.replace("\n", " ")
+
+
+# === documents/readers/excel.py ===================================================================
+# Reads Excel workbooks. Calamine gives the cells, and the package what calamine leaves out.
+
+# Those of Excel's built-in number formats that change how digits are written.
+BUILT_IN_FORMATS = {
+    "2": "0.00",
+    "9": "0%",
+    "10": "0.00%",
+    **dict.fromkeys(["3", "5", "6", "37", "38", "41", "42"], "#,##0"),
+    **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
+}
+FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
+FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*))?")
+# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
+HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
+NEEDS_SECOND_LOOK = re.compile(rb'headerFooter>|t="e"|f></|f><(?:\w+:)?v ?(?:/>|></)')
+
+Grid = list[list[Any]]
+
+
+def read_excel(data: bytes) -> Contents:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    workbook, package = CalamineWorkbook.from_filelike(io.BytesIO(data)), Package(data)
+    members, formats = workbook_layout(package)
+    contents = Contents([])
+    for name in workbook.sheet_names:
+        try:
+            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        except CalamineError as error:
+            contents.problems.append(f"Sheet {name} is damaged ({error}), and was not read.")
+            continue
+        asides: list[Passage] = []
+        if name in members:
+            try:
+                asides += complete_sheet(grid, package.read(members[name]), formats)
+                asides += attachments_of(package, members[name])
+            except Exception as error:  # zipfile, zlib and lxml each have errors of their own.
+                problem = f"Comments, charts or formats of sheet {name} are damaged ({error})."
+                contents.problems.append(problem)
+        texts = ([v if type(v) is str else value_text(v) for v in row] for row in grid)
+        passages = sheet_tables(enumerate(texts, 1)) + asides
+        contents.sections.append(Section({"sheet": name}, passages))
+    return contents
+
+
+def workbook_layout(package: Package) -> tuple[dict[str, str], dict[str, str]]:
+    """The member that holds each sheet, and the number format of each cell style that has one."""
+    book = dict(package.related("").values())["officeDocument"]
+    if not book.endswith(".xml"):  # XLSB.
+        return {}, {}
+    related = package.related(book)
+    members = {
+        sheet.get("name"): related[attribute_of(sheet, "id")][1]
+        for sheet in package.xml(book).iter("{*}sheet")
+        if attribute_of(sheet, "id") in related
+    }
+    if (name := dict(related.values()).get("styles")) not in package.names:
+        return members, {}
+    styles = package.xml(str(name))
+    own = {f.get("numFmtId"): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
+    codes = BUILT_IN_FORMATS | own
+    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
+    plain = (FORMAT_LITERALS.sub("", code).partition(";")[0] for code in used)
+    return members, {str(i): code for i, code in enumerate(plain) if FORMAT_DIGITS.search(code)}
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        sign = "-" if value < timedelta() else ""
+        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)
+
+
+def formatted_number(value: float, code: str) -> str:
+    """A number with its format's separators and zeros. Only a percentage is rounded."""
+    digits = FORMAT_DIGITS.search(code)
+    plain = value_text(value)
+    if not digits or re.search(r"[Ee][-+]|\?/", code):  # Scientific, or a fraction.
+        return plain
+    decimals = len(digits[2] or "")
+    grouping = "," if "," in digits[1] else ""
+    if "%" in code:
+        return f"{value * 100:{grouping}.{decimals}f}%"
+    if "e" in plain:
+        return plain
+    decimals = max(decimals, len(plain.partition(".")[2]))
+    width = 1 if grouping or decimals else digits[1].count("0")  # As in the postcode 00501.
+    return f"{value:0{width}{grouping}.{decimals}f}"
+
+
+def complete_sheet(grid: Grid, xml: bytes, formats: dict[str, str]) -> list[Passage]:
+    """Put number formats, errors and uncalculated formulas into `grid`. Return the margins."""
+    from lxml import etree
+
+    if not formats and not NEEDS_SECOND_LOOK.search(xml):
+        return []
+    margins = []
+    number = 0
+    tags = ("{*}row", "{*}headerFooter")
+    for _, element in etree.iterparse(io.BytesIO(xml), tag=tags, resolve_entities=False):
+        if tag_of(element) == "row":
+            number = count_in(element.get("r"), number + 1)
+            grid += [[] for _ in range(number - len(grid))]
+            complete_row(grid[number - 1], element, formats)
+        else:
+            for margin in element:
+                kind = "header" if "Header" in margin.tag else "footer"
+                margins += text_aside(kind, HEADER_CODES.sub(header_text, text_in(margin)))
+        element.clear()
+    return margins
+
+
+def header_text(code: re.Match[str]) -> str:
+    return {"&&": "&", "&L": " ", "&C": " ", "&R": " "}.get(code[0], "")
+
+
+def complete_row(values: list[Any], row: XmlElement, formats: dict[str, str]) -> None:
+    column = -1
+    for cell in row:
+        column = column_index(reference) if (reference := cell.get("r")) else column + 1
+        value = values[column] if column < len(values) else ""
+        if type(value) in (float, int):
+            if code := formats.get(cell.get("s")):
+                values[column] = formatted_number(float(value), code)
+        elif value == "" and len(cell):
+            saved, formula = cell.findtext("{*}v"), cell.findtext("{*}f")
+            values += [""] * (column + 1 - len(values))
+            if cell.get("t") == "e":
+                values[column] = saved or ""
+            elif formula and not saved and cell.get("t") != "str":
+                values[column] = f"={formula}"
+
+
+def column_index(reference: str) -> int:
+    """0 for A7, 26 for AA7."""
+    number = 0
+    for letter in reference.rstrip("0123456789"):
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number - 1
+
+
+def attachments_of(package: Package, member: str) -> Iterator[Passage]:
+    """A sheet's comments, text boxes and charts."""
+    for kind, name in package.related(member).values():
+        if kind not in ("comments", "drawing", "chart") or name not in package.names:
+            continue
+        root = package.xml(name)
+        if kind == "comments":  # Threaded ones are repeated here, for older readers.
+            authors = dict(enumerate(author.text or "" for author in root.iter("{*}author")))
+            for comment in root.iter("{*}comment"):
+                text = "".join(run.text or "" for run in comment.iter("{*}t"))
+                author = authors.get(count_in(comment.get("authorId"), 0), "")
+                is_shown = not author.startswith("tc=") and not text.startswith(author)
+                yield from cell_comment(comment.get("ref", ""), author if is_shown else "", text)
+        else:
+            # A chart's other words and its numbers are those of the cells.
+            paragraphs = ("".join(p.itertext("{*}t")) for p in root.iter("{*}p"))
+            names = (text_in(name) for name in root.iterfind(".//{*}tx/{*}v"))
+            text = "\n".join([*paragraphs, *names])
+            yield from text_aside("chart" if kind == "chart" else "text box", text)
+            yield from attachments_of(package, name) if kind == "drawing" else []
+
+
+# === documents/readers/opendocument.py ============================================================
+# Reads OpenDocument texts, presentations and spreadsheets.
+#
+# Their XML is walked here because the converters drop comments, headers, charts and slide numbers.
+
+MAX_SHEET_CELLS = 20_000_000  # A few bytes can repeat a cell over a whole sheet.
+ODF_UNSHOWN = (
+    *("tracked-changes", "note-citation", "creator", "date-string", "creator-initials"),
+    *("sender-initials", "binary-data", "forms", "ruby-text", "index-title-template"),
+    *("page-number", "page-count", "sheet-name"),  # Fields, whose saved value is arbitrary.
+)
+ODF_STAND_INS = {"s": " ", "tab": " ", "line-break": "\n"} | dict.fromkeys(ODF_UNSHOWN, "")
+
+
+def read_opendocument(data: bytes) -> Contents:
+    package = Package(data)
+    manifest = "META-INF/manifest.xml"
+    if manifest in package.names and b":encryption-data" in package.read(manifest):
+        raise ToolError("is encrypted. Save a copy without a password.")
+    document = OpenDocument(package, package.xml("content.xml"))
+    body = document.content.find("{*}body")[0]
+    if tag_of(body) == "spreadsheet":
+        return Contents([document.sheet(table) for table in body.iterchildren("{*}table")])
+    if tag_of(body) == "presentation":
+        pages = enumerate(body.iterchildren("{*}page"), 1)
+        return Contents([Section({"slide": n}, document.slide(page)) for n, page in pages])
+    return Contents(split_at_headings(document.margins() + document.blocks(body)))
+
+
+@dataclass
+class OpenDocument:
+    package: Package
+    content: XmlElement
+
+    @cached_property
+    def style_trees(self) -> list[XmlElement]:
+        shared = [self.package.xml("styles.xml")] if "styles.xml" in self.package.names else []
+        return [*shared, *self.content.iterchildren("{*}automatic-styles")]
+
+    @cached_property
+    def styles(self) -> dict[str, XmlElement]:
+        found = (s for tree in self.style_trees for s in tree.iter("{*}style", "{*}list-style"))
+        return {attribute_of(style, "name"): style for style in found}
+
+    @cached_property
+    def superscripts(self) -> set[str]:
+        return {
+            name
+            for name, style in self.styles.items()
+            for properties in style.iterchildren("{*}text-properties")
+            if attribute_of(properties, "text-position").startswith(("super", *"123456789"))
+        }
+
+    def blocks(self, element: XmlElement) -> list[Passage]:
+        return join_pieces(pieces_in(element, self.pieces))
+
+    def pieces(self, element: XmlElement) -> Iterable[str | Passage]:
+        tag = tag_of(element)
+        if tag in ODF_STAND_INS:
+            return [ODF_STAND_INS[tag]]
+        if element.tag == "{http://purl.org/dc/elements/1.1/}date":  # When a comment was made.
+            return []
+        if tag == "span" and attribute_of(element, "style-name") in self.superscripts:
+            passages = self.blocks(element)
+            return [raised(body_line(passages)), *asides_in(passages)]
+        if tag in ("span", "a"):
+            return pieces_in(element, self.pieces)
+        if kind := aside_kind(tag, element):
+            return as_aside(kind, self.blocks(element), element.findtext("{*}creator", ""))
+        return self.structure(tag, element)
+
+    def structure(self, tag: str, element: XmlElement) -> Iterable[str | Passage]:
+        match tag:
+            case "p":
+                return self.blocks(element)
+            case "h":
+                level = count_in(attribute_of(element, "outline-level"))
+                return as_heading(level, self.blocks(element))
+            case "frame" if attribute_of(element, "class") == "title":
+                return as_heading(2, self.blocks(element))
+            case "list":
+                return self.list_items(element)
+            case "table":
+                return document_table([self.cells(row) for row in table_rows(element)])
+            case "object":
+                return self.embedded_object(element)
+        return pieces_in(element, self.pieces)
+
+    def list_items(self, element: XmlElement) -> Iterator[Passage]:
+        nesting = [element, *element.iterancestors("{*}list")]
+        style = self.styles.get(attribute_of(nesting[-1], "style-name"), [])
+        levels = (s for s in style if attribute_of(s, "level") == str(len(nesting)))
+        is_numbered = any(tag_of(level) == "list-level-style-number" for level in levels)
+        number = 0
+        for item in element:
+            number = count_in(attribute_of(item, "start-value"), number + 1)
+            yield from as_list_item(f"{number}. " if is_numbered else "- ", self.blocks(item))
+
+    def cells(self, row: XmlElement) -> list[TableCell]:
+        """A row's cells. Those under a merged one are in the file, and so need no spans."""
+        return [TableCell(self.blocks(cell)) for cell in row for _ in range(repeats_of(cell))]
+
+    def embedded_object(self, element: XmlElement) -> list[Passage]:
+        name = member_name("", f"{attribute_of(element, 'href')}/content.xml")
+        if name not in self.package.names:
+            return []
+        root = self.package.xml(name)
+        if tag_of(root) == "math":
+            return join_pieces([root.findtext(".//{*}annotation") or " ".join(root.itertext())])
+        for source_range in list(root.iter("{*}desc")):
+            source_range.text = ""
+        kind = "object" if root.find(".//{*}chart") is None else "chart"
+        return as_aside(kind, self.blocks(root.find("{*}body")))
+
+    def margins(self, master: str = "") -> list[Passage]:
+        """The headers and footers of one master page, or of all."""
+        pages = (page for tree in self.style_trees for page in tree.iter("{*}master-page"))
+        found: dict[tuple[str, str], None] = {}
+        for page in pages:
+            for margin in page if master in ("", attribute_of(page, "name")) else []:
+                kind = tag_of(margin).partition("-")[0]
+                if kind in ("header", "footer") and attribute_of(margin, "display") != "false":
+                    found[kind, body_line(self.blocks(margin))] = None
+        return [passage for kind, text in found for passage in text_aside(kind, text)]
+
+    def slide(self, page: XmlElement) -> list[Passage]:
+        passages = self.blocks(page)
+        for kind in ("header", "footer"):
+            if name := attribute_of(page, f"use-{kind}-name"):
+                declarations = page.getparent().iterchildren(f"{{*}}{kind}-decl")
+                texts = (d.text or "" for d in declarations if attribute_of(d, "name") == name)
+                passages += text_aside(kind, next(texts, ""))
+        return sorted(passages, key=lambda passage: (bool(passage.aside), not passage.level))
+
+    def sheet(self, table: XmlElement) -> Section:
+        rows: list[tuple[int, list[str]]] = []
+        asides = [p for shapes in table.iterchildren("{*}shapes") for p in self.blocks(shapes)]
+        number, size = 1, 0
+        for row in table_rows(table):
+            cells, notes = self.sheet_row(row)
+            for note in notes:
+                note.rows = [number] * len(note.lines)
+            asides += notes
+            repeats = count_in(attribute_of(row, "number-rows-repeated"))
+            if (size := size + len(cells) * repeats) > MAX_SHEET_CELLS:
+                raise ToolError(f"has a sheet of over {MAX_SHEET_CELLS:,} cells. Split it.")
+            if cells:
+                rows += [(number + repeat, cells) for repeat in range(repeats)]
+            number += repeats
+        style = self.styles.get(attribute_of(table, "style-name"))
+        master = "" if style is None else attribute_of(style, "master-page-name")
+        passages = sheet_tables(rows) + asides + self.margins(master)
+        return Section({"sheet": attribute_of(table, "name")}, passages)
+
+    def sheet_row(self, row: XmlElement) -> tuple[list[str], list[Passage]]:
+        """A row's cells up to the last that is filled, and its comments and charts."""
+        cells: list[str] = []
+        asides: list[Passage] = []
+        column = 0
+        for cell in row:
+            passages = self.blocks(cell) if len(cell) else []
+            asides += asides_in(passages)
+            # A date is shown in the writer's order of day and month, so take the stored one.
+            date = attribute_of(cell, "date-value").removesuffix("T00:00:00").replace("T", " ")
+            if text := date or body_line(passages) or attribute_of(cell, "value"):
+                cells += [""] * (column - len(cells)) + [text] * repeats_of(cell)
+            column += repeats_of(cell)
+        return cells, asides
+
+
+def aside_kind(tag: str, element: XmlElement) -> str:
+    match tag:
+        case "note":
+            return attribute_of(element, "note-class", "footnote")
+        case "annotation":
+            return "comment"
+        case "notes":
+            return "speaker notes"
+        case "title" | "desc" if "svg" in element.tag:
+            return "image"
+        case "frame" if (kind := attribute_of(element, "class")) in ("header", "footer"):
+            return kind
+    return ""
+
+
+def repeats_of(cell: XmlElement) -> int:
+    return min(count_in(attribute_of(cell, "number-columns-repeated")), 16_384)
+
+
+def table_rows(table: XmlElement) -> Iterator[XmlElement]:
+    for child in table:
+        if tag_of(child) == "table-row":
+            yield child
+        elif tag_of(child) in ("table-rows", "table-header-rows", "table-row-group"):
+            yield from table_rows(child)
+
+
+# === documents/readers/rtf.py =====================================================================
+# Reads RTF with anydoc.
+
+# anydoc drops these groups but keeps footnotes, so each is made a footnote that says what it was.
+DROPPED_GROUP = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(header|footer|annotation)[lrf]?(?![a-z]) ?")
+GROUP_LABEL = re.compile(r"@@(header|footer|annotation)@@")
+# LibreOffice names its heading styles, but does not give them the level that anydoc goes by.
+HEADING_STYLE = re.compile(rb"(?i)(?= heading ([1-6]);\})")
+
+
+def read_rtf(data: bytes) -> Contents:
+    import anydoc
+
+    data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
+    data = HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d" % (int(style[1]) - 1), data)
+    document = anydoc.to_document(data, "rtf")
+    model = RtfModel({note.id: note for note in document.notes})
+    passages = join_pieces(model.blocks(document.blocks))
+    passages += [passage for key in list(model.notes) for passage in model.take_note(key)]
+    unescaped = re.sub(rb"\\[\\{}]", b"", data)
+    is_cut = unescaped.count(b"{") > unescaped.count(b"}") and b"\\bin" not in data
+    problems = ["It is cut short, and its end is missing. Get a new copy."] if is_cut else []
+    return Contents(split_at_headings(passages), problems)
+
+
+@dataclass
+class RtfModel:
+    """Walks anydoc's model of one document."""
+
+    notes: dict[str, Any]  # Those not yet placed.
+    margins: set[str] = field(default_factory=set)  # The headers and footers that were.
+
+    def blocks(self, blocks: list[Any]) -> list[Passage]:
+        passages = []
+        for block in blocks:
+            match block.kind:
+                case "paragraph":
+                    passages += join_pieces(self.spans(block.content))
+                case "heading":
+                    passages += as_heading(block.level, join_pieces(self.spans(block.content)))
+                case "list":
+                    for number, item in enumerate(block.list.items, block.list.start):
+                        marker = "- " if block.list.marker == "bullet" else f"{number}. "
+                        passages += as_list_item(marker, self.blocks(item.blocks))
+                case "table":
+                    rows = [[self.cell(slot.cell) for slot in row] for row in block.table.grid]
+                    passages += document_table(rows)
+                case "block_quote":
+                    passages += as_quotation(self.blocks(block.blocks))
+                case "code_block" | "math":
+                    passages.append(Passage(block.text.split("\n"), "code"))
+        return passages
+
+    def cell(self, cell: Any) -> TableCell:
+        return TableCell(self.blocks(cell.blocks) if cell else [])
+
+    def spans(self, spans: list[Any]) -> Iterator[str | Passage]:
+        for span in spans:
+            match span.kind:
+                case "text" | "math":
+                    yield span.text
+                case "link":
+                    yield from self.spans(span.content)
+                case "line_break":
+                    yield "\n"
+                case "image":
+                    yield from text_aside("image", span.alt or "")
+                case "note_ref" if span.note_id in self.notes:
+                    yield from self.take_note(span.note_id)
+
+    def take_note(self, key: str) -> list[Passage]:
+        note = self.notes.pop(key)
+        passages = as_aside(note.kind, self.blocks(note.blocks))
+        text = "\n".join(line for passage in passages for line in passage.lines)
+        if not (label := GROUP_LABEL.match(text)):
+            return passages
+        if label[1] == "annotation":
+            return text_aside("comment", text[label.end() :])
+        is_repeat = text in self.margins
+        self.margins.add(text)
+        return [] if is_repeat else text_aside(label[1], text[label.end() :])
+
+
+# === documents/readers/text.py ====================================================================
+# Reads plain text, Markdown and CSV, in whatever encoding they were saved.
+
+CSV_SEPARATORS = ",;\t|"
+DELIMITER_SAMPLE_CHARS = 50_000
+DELIMITER_SAMPLE_ROWS = 100
+MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
+
+
+def decode_document(data: bytes) -> str:
+    """A file's text, with every line ending in a newline alone."""
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+
+
+def source_lines(data: bytes) -> list[str]:
+    return decode_document(data).removesuffix("\n").split("\n")
+
+
+def read_plain_text(data: bytes) -> Contents:
+    return Contents([Section({}, [Passage(source_lines(data), "source")])])
+
+
+def read_markdown(data: bytes) -> Contents:
+    return Contents(split_at_headings(markdown_passages(source_lines(data))))
+
+
+def markdown_passages(lines: list[str]) -> list[Passage]:
+    """The lines as they are, with a new passage at each heading and around each table."""
+    passages = [Passage([], "source")]
+    fence = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if mark := MARKDOWN_FENCE.match(line):
+            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        last = passages[-1]
+        if not fence and (heading := MARKDOWN_HEADING.match(line)):
+            passages.append(Passage([line], "source", level=len(heading[1])))
+        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
+            heads = [head.strip() for head in line.strip().strip("|").split("|")]
+            passages.append(Passage([line], "source", columns=heads))
+        elif last.columns and "|" not in line:
+            passages.append(Passage([line], "source"))
+        else:
+            last.lines.append(line)
+    return [passage for passage in passages if passage.lines]
+
+
+def read_csv(data: bytes) -> Contents:
+    text = decode_document(data)
+    csv.field_size_limit(2**31 - 1)
+    if declared := re.match(r"sep=(.)\n", text):  # Excel's way to name the delimiter.
+        text, delimiter = text[declared.end() :], declared[1]
+    else:
+        delimiter = max(CSV_SEPARATORS, key=lambda delimiter: delimiter_fit(text, delimiter))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return Contents([Section({}, sheet_tables(enumerate(reader, 1)))])
+    except csv.Error:
+        # One stray quote would make a single cell of all the rows after it.
+        rows = (next(csv_rows(line, delimiter), []) for line in text.split("\n"))
+        problem = "Its quotes do not pair up, so each line was read as one row."
+        return Contents([Section({}, sheet_tables(enumerate(rows, 1)))], [problem])
+
+
+def csv_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
+def delimiter_fit(text: str, delimiter: str) -> tuple[int, bool, int]:
+    """How many of the first rows agree on a width when split by `delimiter`, and that width."""
+    rows = islice(csv_rows(text[:DELIMITER_SAMPLE_CHARS], delimiter), DELIMITER_SAMPLE_ROWS)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    # Where two fit alike, the commas are the likelier to be text: `1,5;2,5`.
+    return max(((n, delimiter != ",", width) for width, n in widths.items()), default=(0, False, 0))
+
+
+# === documents/readers/web.py =====================================================================
+# Reads HTML pages and EPUB books.
+
+HTML_BLOCKS = {
+    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
+}
+NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
+# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
+SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+
+
+def read_html(data: bytes) -> Contents:
+    return Contents(split_at_headings(html_passages(decode_document(data))))
+
+
+def html_passages(source: str, with_title: bool = True) -> list[Passage]:
+    from lxml import etree
+
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
+    if fatal := parser.error_log.filter_from_fatals():
+        raise ValueError(fatal[0].message.strip())
+    if root is None:
+        return []
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
+    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
+    # What follows </html> in a file is put beside the root.
+    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
+
+
+def html_blocks(element: XmlElement) -> list[Passage]:
+    return join_pieces(pieces_in(element, html_pieces))
+
+
+def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
+    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
+        is_link = note[1] in ("noteref", "backlink")
+        return [] if is_link else as_aside(note[1], html_blocks(element))
+    match element.tag:
+        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
+            return []
+        case "br":
+            return ["\n"]
+        case "img":
+            return text_aside("image", element.get("alt", ""))
+        case "sup":
+            first, *rest = [*pieces_in(element, html_pieces), ""]
+            return [raised(first) if isinstance(first, str) else first, *rest]
+        case tag if tag in HTML_BLOCKS:
+            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
+    return list(pieces_in(element, html_pieces))
+
+
+def html_block(element: XmlElement) -> list[Passage]:
+    match element.tag:
+        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+            return as_heading(int(element.tag[1]), html_blocks(element))
+        case "pre":
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
+        case "blockquote":
+            return as_quotation(html_blocks(element))
+        case "ul" | "ol":
+            return html_list(element)
+        case "table":
+            return html_table(element)
+    return html_blocks(element)
+
+
+def html_list(element: XmlElement) -> list[Passage]:
+    start = count_in(element.get("start"))
+    numbers = {item: number for number, item in enumerate(element.iterchildren("li"), start)}
+
+    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
+        if child not in numbers:
+            return html_pieces(child)
+        marker = f"{numbers[child]}. " if element.tag == "ol" else "- "
+        return as_list_item(marker, join_pieces(html_pieces(child)))
+
+    return join_pieces(pieces_in(element, item_pieces))
+
+
+def html_table(table: XmlElement) -> list[Passage]:
+    rows: list[list[TableCell]] = []
+
+    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
+        """Move cells into `rows`, and return what stands outside them, such as a caption."""
+        if element.tag == "tr" or not rows:
+            rows.append([])
+        if element.tag in ("td", "th"):
+            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
+            rows[-1].append(TableCell(html_blocks(element), *spans))
+            return []
+        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
+            return list(pieces_in(element, take_cells))
+        return html_pieces(element)
+
+    outside = join_pieces(pieces_in(table, take_cells))
+    return outside + document_table(rows)
+
+
+def read_epub(data: bytes) -> Contents:
+    book = Package(data)
+    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    listing = book.xml(index)
+    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
+    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
+    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
+    if encrypted_members(book) & set(chapters):
+        raise ToolError("is encrypted with DRM. Get a copy without it.")
+    passages = text_aside("title", listing.findtext(".//{*}title", ""))
+    problems = []
+    for number, chapter in enumerate(chapters, 1):
+        try:
+            passages += chapter_passages(book.read(chapter))
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
+    return Contents(split_at_headings(passages), problems)
+
+
+def chapter_passages(data: bytes) -> list[Passage]:
+    source = decode_document(data)
+    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+        raise ValueError("no markup")
+    return html_passages(source, with_title=False)
+
+
+def encrypted_members(book: Package) -> set[str]:
+    if "META-INF/encryption.xml" not in book.names:
+        return set()
+    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
+    return {member_name("", reference.get("URI", "")) for reference in references}
+
+
+# === documents/formats.py =========================================================================
+# The table of formats, and `read_contents`, which reads a file of any of them.
+
+MAX_DOCUMENT_BYTES = 500_000_000
+UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
+NO_READER_ADVICE = "Save it as PDF, or unpack it."
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
+
+
+@dataclass(frozen=True)
+class DocumentFormat:
+    name: str
+    read: Callable[[bytes], Contents] | None  # None for PDF, which is read a page at a time.
+    start: bytes = b""  # What every such file begins with.
+
+
+FORMATS = {
+    ending: DocumentFormat(endings.split()[0].upper(), read, start)
+    for endings, read, start in [
+        ("pdf", None, b""),
+        ("docx docm dotx", partial(read_word, "docx"), ZIP_START),
+        ("doc", partial(read_word, "doc"), OLE_START),
+        ("pptx pptm ppsx potx", partial(read_slides, "pptx"), ZIP_START),
+        ("ppt pps", partial(read_slides, "ppt"), OLE_START),
+        ("xlsx xlsm xltx xlsb", read_excel, ZIP_START),
+        ("xls", read_old_excel, OLE_START),
+        ("odt ott", read_opendocument, ZIP_START),
+        ("odp", read_opendocument, ZIP_START),
+        ("ods", read_opendocument, ZIP_START),
+        ("rtf", read_rtf, b"{\\rtf"),
+        ("epub", read_epub, ZIP_START),
+        ("html htm xhtml", read_html, b""),
+        ("csv tsv", read_csv, b""),
+        ("md markdown", read_markdown, b""),
+        ("txt rst tex", read_plain_text, b""),
+    ]
+    for ending in endings.split()
+}
+
+
+def document_deadline() -> Setting:
+    """The time for one file or one PDF page. The call must outlast it, to go on with the rest."""
+    return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def format_of(path: str | Path) -> DocumentFormat | None:
+    return FORMATS.get(ending_of(path))
+
+
+def read_contents(path: Path, password: str = "") -> Contents:
+    """Read a document other than a PDF, or say what is wrong with it. Call it in a worker."""
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise ToolError(f"{path} is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
+    data = path.read_bytes()
+    try:
+        return parse_document(data, FORMATS[ending_of(path)], password)
+    except ToolError as error:  # A reader does not know the path, and leaves the subject out.
+        raise ToolError(f"{path} {error}") from None
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # Each library has errors of its own for a bad file.
+        raise ToolError(f"{path} is damaged ({error}). Get a new copy.") from None
+
+
+def parse_document(data: bytes, named: DocumentFormat, password: str) -> Contents:
+    if not data:
+        raise ToolError("is empty (0 bytes).")
+    try:
+        return parse_unlocked(data, named)
+    except Exception:
+        if not is_encrypted_office(data):
+            raise
+    return parse_unlocked(decrypt_office(data, password), named)
+
+
+def parse_unlocked(data: bytes, named: DocumentFormat) -> Contents:
+    actual = named if data.startswith(named.start) else format_by_content(data, named)
+    if not actual or not actual.read:
+        held = f"holds {actual.name}" if actual else "is damaged, or holds something else"
+        raise ToolError(f"is no {named.name} file: it {held}. Check where it came from.")
+    return actual.read(data)
+
+
+def format_by_content(data: bytes, named: DocumentFormat) -> DocumentFormat | None:
+    """What a misnamed file is. Many programs export RTF or HTML as .doc, and tables as .xls."""
+    import anydoc
+
+    match anydoc.format_from_bytes(data):
+        case "xlsx" if data.startswith(OLE_START):
+            return FORMATS["xls"]
+        case str(ending):
+            return FORMATS[ending]
+    if named.start == OLE_START and HTML_START.search(data[:2048]):
+        return FORMATS["html"]
+    if named.name == "XLS" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
+        return FORMATS["csv"]
+    return None
+
+
+def is_encrypted_office(data: bytes) -> bool:
+    from msoffcrypto import OfficeFile
+
+    return data.startswith(OLE_START) and bool(OfficeFile(io.BytesIO(data)).is_encrypted())
+
+
+def decrypt_office(data: bytes, password: str) -> bytes:
+    from msoffcrypto import OfficeFile
+    from msoffcrypto.exceptions import DecryptionError, InvalidKeyError
+
+    file, decrypted = OfficeFile(io.BytesIO(data)), io.BytesIO()
+    try:
+        file.load_key(password=password or "VelvetSweatshop")  # Excel's own, for a locked layout.
+        file.decrypt(decrypted)
+    except (DecryptionError, InvalidKeyError):
+        problem = "that password is wrong" if password else "needs a password"
+        raise ToolError(f"is encrypted, and {problem}.") from None
+    return decrypted.getvalue()
+
+
+# === documents/archives.py ========================================================================
+# Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook.
+
+ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
+COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
+SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
+RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
+RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
+RGA_ARGUMENTS = (
+    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
+    *("--no-config", "--text", "--regexp="),
+)
+RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
+
+
+def read_with_rga(path: Path) -> Contents:
+    """A section for each member, table or page. What came before a failure is kept."""
+    contents, skipped, size = Contents([]), [], 0
+    try:
+        for line in rga_lines(path):
+            place, text = split_prefixes(path.name, line)
+            if marker := RGA_MARKER.search(text):
+                if marker[1] != "binary data":
+                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
+                continue
+            if not contents.sections or contents.sections[-1].place != place:
+                contents.sections.append(Section(place, [Passage([], "source")]))
+            contents.sections[-1].passages[0].lines.append(text)
+            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
+                break
+    except ToolError as error:
+        CALL.get().check()
+        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
+    if skipped:
+        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
+    return contents
+
+
+def rga_lines(path: Path) -> Iterator[str]:
+    with TemporaryDirectory() as folder:
+        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
+        config = Path(folder, "config.json")
+        config.write_text("{}")
+        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
+        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
+        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
+            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
+            link.symlink_to(path)
+            path = link
+        arguments = [*private, *RGA_ARGUMENTS, str(path)]
+        yield from split_records(program_output("rga", arguments), "\n")
+
+
+def rga_cause(report: str) -> str:
+    """The line of rga's long report that says what went wrong."""
+    lines = report.partition("Stack backtrace")[0].splitlines()
+    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
+    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
+
+
+def split_prefixes(name: str, line: str) -> tuple[Result, str]:
+    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
+    members = []
+    while holds_members(name) and ": " in line:
+        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
+            break  # The later lines of a cell do not name their table.
+        name, line = line.split(": ", 1)
+        members.append(name)
+    place: Result = {"member": "/".join(members)} if members else {}
+    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
+        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
+    return place, line
+
+
+def page_place(index: int, label: str) -> Result:
+    return {"page": index + 1, "page_index_0based": index, "page_label": label}
+
+
+def holds_members(name: str) -> bool:
+    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
+
+
+def uncompressed_name(name: str) -> str:
+    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
+
+
+# === document_search/files.py =====================================================================
+# Chooses the files that a search of documents covers.
+
+OFFICE_LOCK_PREFIX = "~$"  # Of a small file that Office keeps beside an open document.
+
+
+def chosen_endings(file_types: str) -> tuple[str, ...]:
+    known = sorted({*FORMATS, *RGA_ENDINGS, *UNREAD_ENDINGS})
+    names = [name.lstrip("*.") for name in file_types.lower().replace(",", " ").split()]
+    if unknown := [name for name in names if name.rpartition(".")[2] not in known]:
+        raise ToolError(f"Unknown file type {unknown[0]!r}. Known: {', '.join(known)}.")
+    return tuple(f".{name}" for name in names or known)
+
+
+def is_document(path: str, endings: tuple[str, ...]) -> bool:
+    name = path.rpartition("/")[2]
+    return name.lower().endswith(endings) and not name.startswith(OFFICE_LOCK_PREFIX)
+
+
+def readable_documents(paths: Iterable[str]) -> list[str]:
+    """The documents that there is a reader for. The others are warned of."""
+    readable = []
+    for path in paths:
+        if obstacle := obstacle_to_reading(path):
+            warn(f"Skipped {path}: {obstacle}")
+        else:
+            readable.append(path)
+    return readable
+
+
+def obstacle_to_reading(path: str) -> str:
+    ending = ending_of(path)
+    if ending in RGA_ENDINGS:
+        if not find_program("rga") or (ending == "fb2" and not find_program("pandoc")):
+            return f"only ripgrep-all reads it. Run `{setup_command(documents=True)}`."
+    elif ending not in FORMATS:
+        return f"there is no reader for it. {NO_READER_ADVICE}"
+    # Asked here, since the cache may hold its text from before.
+    return "permission denied." if os.path.exists(path) and not os.access(path, os.R_OK) else ""
+
+
+# === document_search/query.py =====================================================================
+# A fuzzy query on typeset text.
+
+def document_query(source: str) -> FuzzyQuery:
+    return replace(parse_fuzzy_query(as_typed(source)), content_only=True)
+
+
+# === document_search/extracts.py ==================================================================
+# A piece of a document as search needs it: plain lines, and an outline of where each stands.
+
+class OutlineEntry(NamedTuple):
+    """A section. Its lines and bytes are counted within the piece, from 0."""
+
+    line: int
+    start: int
+    end: int
+    place: Result
+    runs: list[tuple[int, Result]]  # From which line on a kind, column heads or rows hold.
+
+
+@dataclass
+class Extract:
+    text: bytes = b""
+    outline_json: bytes = b"[]"  # Most outlines are never parsed, since most pieces have no match.
+    line_count: int = 0
+    problems: list[str] = field(default_factory=list)
+    page_count: int = 0  # Of the whole PDF.
+    unread_pages: list[tuple[int, str]] = field(default_factory=list)  # Index and kind.
+    expires: float = math.inf  # A failure that may not recur is remembered only so long.
+
+    def to_bytes(self) -> bytes:
+        facts = [self.line_count, self.problems, self.page_count, self.unread_pages, self.expires]
+        return b"\n".join([json.dumps(facts).encode(), self.outline_json, self.text])
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Extract":
+        facts, outline_json, text = data.split(b"\n", 2)
+        return cls(text, outline_json, *json.loads(facts))
+
+    @cached_property
+    def outline(self) -> list[OutlineEntry]:
+        return [OutlineEntry(*entry) for entry in json.loads(self.outline_json)]
+
+    def section_at(self, line: int) -> OutlineEntry:
+        return self.outline[bisect_right(self.outline, line, key=itemgetter(0)) - 1]
+
+    def place_at(self, line: int) -> Result:
+        """Where a line stands and what it is, in the keys of a match."""
+        section = self.section_at(line)
+        first, details = section.runs[bisect_right(section.runs, line, key=itemgetter(0)) - 1]
+        place = dict(section.place)
+        if breaks := details.get("rows"):
+            offset, row = breaks[bisect_right(breaks, line - first, key=itemgetter(0)) - 1]
+            place["row"] = row + line - first - offset
+        return place | {key: details[key] for key in ("kind", "columns") if key in details}
+
+
+def make_extract(contents: Contents) -> Extract:
+    texts, outline, problems = [], [], list(contents.problems)
+    line = size = 0
+    for section in contents.sections:
+        if not (lines := [line for passage in section.passages for line in passage.lines]):
+            continue
+        text = (as_typed("\n".join(lines)) + "\n").encode()
+        is_too_long = size + len(text) > MAX_DOCUMENT_CHARS
+        if is_too_long:
+            text = text[: MAX_DOCUMENT_CHARS - size] + b"\n"
+        texts.append(text)
+        outline.append([line, size, size + len(text), section.place, runs_of(section, line)])
+        line, size = line + text.count(b"\n"), size + len(text)
+        if is_too_long:
+            problems.append(f"Only {MAX_DOCUMENT_CHARS // 10**6} MB of its text was searched.")
+            break
+    return Extract(b"".join(texts), json.dumps(outline).encode(), line, problems)
+
+
+def runs_of(section: Section, line: int) -> list[tuple[int, Result]]:
+    runs: list[tuple[int, Result]] = []
+    for passage in section.passages:
+        details = details_of(passage)
+        if not runs or "rows" in details or details != runs[-1][1]:
+            runs.append((line, details))
+        line += len(passage.lines)
+    return runs
+
+
+def details_of(passage: Passage) -> Result:
+    details: Result = {}
+    if passage.aside:
+        details["kind"] = passage.aside
+    if passage.columns:
+        details["columns"] = passage.columns
+    if rows := passage.rows:  # Only the lines whose row does not follow from the line before.
+        details["rows"] = [(i, r) for i, r in enumerate(rows) if not i or r != rows[i - 1] + 1]
+    return details
+
+
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 
@@ -5866,117 +7482,6 @@ def pdf_labels(path: Path, password: str = "") -> list[str]:
 def pdf_page_count(path: Path, password: str = "") -> int:
     """A job."""
     return open_pdf(path, password).page_count
-
-
-# === documents/pdf/page_lists.py ==================================================================
-# Page lists as callers write them, such as `v-vii,1,5-8`.
-
-MAX_PAGES_CHARS = 10_000
-
-
-def plain_dashes(text: str) -> str:
-    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
-
-
-@dataclass(frozen=True)
-class Numbering:
-    """Turns what a caller calls pages into 0-based indices."""
-
-    labels: Sequence[str]
-    base: int | None = None  # Set to take numbers as physical, counted from this one.
-    find_printed: Callable[[int], int | None] = lambda number: None
-    noun: str = "page"
-
-    @cached_property
-    def by_label(self) -> dict[str, list[int]]:
-        pages = defaultdict(list)
-        for index, label in enumerate(self.labels if self.base is None else []):
-            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
-        return dict(pages)
-
-    def is_label(self, text: str) -> bool:
-        return text.casefold() in self.by_label
-
-    def index_of_label(self, label: str) -> int:
-        pages = self.by_label[label.casefold()]
-        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
-        if len(pages) > 1:
-            warn(
-                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
-                "For another, give its number with one_based=true."
-            )
-        return pages[0]
-
-    def ends_by_label(self, item: str) -> tuple[int, int] | None:
-        final = len(self.labels) - 1
-        if self.is_label(item):
-            return self.index_of_label(item), self.index_of_label(item)
-        if item.lower() in ("all", "last"):
-            return 0 if item.lower() == "all" else final, final
-        for cut in (index for index, char in enumerate(item) if char == "-"):
-            first, last = item[:cut], item[cut + 1 :]
-            if self.is_label(first) and self.is_label(last):
-                return self.index_of_label(first), self.index_of_label(last)
-            if self.is_label(first) and last.lower() in ("", "last"):
-                return self.index_of_label(first), final
-        return None
-
-    def ends_by_number(self, item: str) -> tuple[int, int] | None:
-        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
-            return None
-        numbers = int(found[1]), int(found[2] or found[1])
-        base = 1 if self.base is None else self.base
-        first, last = (number - base for number in numbers)
-        if self.base is None and max(numbers) <= len(self.labels):
-            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
-        elif self.base is None:
-            printed_first, printed_last = map(self.find_printed, numbers)
-            if printed_first is not None and printed_last is not None:
-                first, last = printed_first, printed_last
-        return first, max(last, len(self.labels) - 1) if found[3] else last
-
-    def span(self, item: str) -> range:
-        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
-            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
-        elif ends[0] > ends[1]:
-            problem = "is reversed"
-        elif ends[0] < 0 or ends[1] >= len(self.labels):
-            problem = "is out of range"
-        else:
-            return range(ends[0], ends[1] + 1)
-        owner = "PDF" if self.noun == "page" else "file"
-        raise ToolError(
-            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
-            f"labelled {brief(label_ranges(self.labels), 600)}."
-        )
-
-    def indices(self, pages: str) -> list[int]:
-        if len(pages) > MAX_PAGES_CHARS:
-            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
-        whole = plain_dashes(pages)
-        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
-        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
-        return list(dict.fromkeys(chain.from_iterable(spans)))
-
-
-def label_ranges(labels: Sequence[str]) -> str:
-    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
-
-    def series(entry: tuple[int, str]) -> object:
-        index, label = entry
-        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
-            return numbered[1], int(numbered[2]) - index
-        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
-
-    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
-    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
-
-
-def page_list(indices: Iterable[int]) -> str:
-    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
-    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
-    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
-    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
 
 
 # === documents/pdf/layers.py ======================================================================
@@ -6103,37 +7608,6 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         return TextLayer("damaged")
 
 
-# === documents/pdf/notes.py =======================================================================
-# What a page holds beside its body: annotations, and the values in its form fields.
-
-class PageNote(NamedTuple):
-    kind: Literal["annotation", "form"]
-    text: str  # One line.
-
-
-def form_value(field: Any) -> str:
-    """What was filled in or chosen. Empty for a field that was left alone."""
-    value = field.field_value
-    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
-        return ""
-    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
-
-
-def raw_notes(page: Any) -> Iterator[PageNote]:
-    for annotation in page.annots() if page.first_annot else ():
-        # A stamp has no comment, but draws its words.
-        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
-    for field in page.widgets() if page.first_widget else ():
-        if value := form_value(field).strip():
-            name = field.field_label or field.field_name
-            yield PageNote("form", f"{name}: {value}" if name else value)
-
-
-def page_notes(page: Any) -> tuple[PageNote, ...]:
-    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
-    return tuple(dict.fromkeys(note for note in notes if note.text))
-
-
 # === documents/pdf/ocr.py =========================================================================
 # Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
 
@@ -6180,6 +7654,148 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     square_inches = max(1, abs(page.rect) / 72**2)
     dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
     return page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+
+
+# === documents/pdf/notes.py =======================================================================
+# What a page holds beside its body: annotations, and the values in its form fields.
+
+class PageNote(NamedTuple):
+    kind: Literal["annotation", "form"]
+    text: str  # One line.
+
+
+def form_value(field: Any) -> str:
+    """What was filled in or chosen. Empty for a field that was left alone."""
+    value = field.field_value
+    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
+        return ""
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def raw_notes(page: Any) -> Iterator[PageNote]:
+    for annotation in page.annots() if page.first_annot else ():
+        # A stamp has no comment, but draws its words.
+        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
+    for field in page.widgets() if page.first_widget else ():
+        if value := form_value(field).strip():
+            name = field.field_label or field.field_name
+            yield PageNote("form", f"{name}: {value}" if name else value)
+
+
+def page_notes(page: Any) -> tuple[PageNote, ...]:
+    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+    return tuple(dict.fromkeys(note for note in notes if note.text))
+
+
+# === documents/pdf/page_lists.py ==================================================================
+# Page lists as callers write them, such as `v-vii,1,5-8`.
+
+MAX_PAGES_CHARS = 10_000
+
+
+def plain_dashes(text: str) -> str:
+    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """Turns what a caller calls pages into 0-based indices."""
+
+    labels: Sequence[str]
+    base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
+
+    @cached_property
+    def by_label(self) -> dict[str, list[int]]:
+        pages = defaultdict(list)
+        for index, label in enumerate(self.labels if self.base is None else []):
+            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
+        return dict(pages)
+
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
+
+    def index_of_label(self, label: str) -> int:
+        pages = self.by_label[label.casefold()]
+        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
+        if len(pages) > 1:
+            warn(
+                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
+                "For another, give its number with one_based=true."
+            )
+        return pages[0]
+
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
+        for cut in (index for index, char in enumerate(item) if char == "-"):
+            first, last = item[:cut], item[cut + 1 :]
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
+
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
+            return None
+        numbers = int(found[1]), int(found[2] or found[1])
+        base = 1 if self.base is None else self.base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
+
+    def span(self, item: str) -> range:
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
+        elif ends[0] > ends[1]:
+            problem = "is reversed"
+        elif ends[0] < 0 or ends[1] >= len(self.labels):
+            problem = "is out of range"
+        else:
+            return range(ends[0], ends[1] + 1)
+        owner = "PDF" if self.noun == "page" else "file"
+        raise ToolError(
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
+        )
+
+    def indices(self, pages: str) -> list[int]:
+        if len(pages) > MAX_PAGES_CHARS:
+            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
+        whole = plain_dashes(pages)
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
+        return list(dict.fromkeys(chain.from_iterable(spans)))
+
+
+def label_ranges(labels: Sequence[str]) -> str:
+    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
+
+    def series(entry: tuple[int, str]) -> object:
+        index, label = entry
+        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
+            return numbered[1], int(numbered[2]) - index
+        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
+
+    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
+    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+
+
+def page_list(indices: Iterable[int]) -> str:
+    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
+    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
+    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
+    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
 
 
 # === documents/pdf/printed_pages.py ===============================================================
@@ -7130,41 +8746,206 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
     return warnings
 
 
-# === documents/pdf/thread.py ======================================================================
-# The one thread that may use PyMuPDF.
+# === document_search/pieces.py ====================================================================
+# The pieces in which documents are read and cached, and the job that reads one.
 
-# One thread keeps PyMuPDF safe. Work goes to it a page at a time, so that calls take turns.
-PDF_THREAD = ThreadPoolExecutor(1)
-
-
-def on_pdf_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    def guarded() -> T:
-        try:
-            return work(*args, **kwargs)
-        except (RuntimeError, ValueError, load_pymupdf().mupdf.FzErrorBase) as error:
-            raise ToolError(f"The document is damaged ({error}). Get a new copy.") from None
-
-    CALL.get().check()
-    return PDF_THREAD.submit(copy_context().run, guarded).result()
+EXTRACT_LAYOUT = 2  # Raise it when a reader's text or an extract's form changes.
+PIECE_PAGES = 100
 
 
-@contextmanager
-def open_on_pdf_thread(
-    opener: Callable[P, Any], *args: P.args, **kwargs: P.kwargs
-) -> Iterator[Any]:
-    document = on_pdf_thread(opener, *args, **kwargs)
+class Piece(NamedTuple):
+    """A document, or some pages of a PDF. Pieces sort in the order of reading."""
+
+    path: str
+    stamp: str  # It changes when the file does.
+    ocr: bool = False  # If set, the piece is one page's picture.
+    first_page: int = 0
+
+    @property
+    def cache_name(self) -> str:
+        return sha256(ascii([EXTRACT_LAYOUT, *self]).encode()).hexdigest()[:32]
+
+    @property
+    def is_first(self) -> bool:
+        return not self.ocr and not self.first_page
+
+
+def first_piece(path: str) -> Piece:
+    files, programs = [path], []
+    if ending_of(path) in RGA_ENDINGS:
+        # A SQLite database keeps its latest changes in a second file.
+        files += filter(os.path.exists, [f"{path}-wal"])
+        programs = list(filter(find_program, RGA_PROGRAMS))
+    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)]
+    return Piece(path, str([stamps, programs]))
+
+
+def extract_piece(path: Path, piece: Piece, ocr: Ocr | None) -> Extract:
+    """A job. What is wrong with the file is part of its extract, and so is cached too."""
     try:
-        yield document
-    finally:
-        PDF_THREAD.submit(document.close).result()
+        if ending_of(path) != "pdf":
+            return make_extract(read_contents(path))
+        page_count = open_pdf(path).page_count
+    except ToolError as error:
+        return Extract(problems=[str(error)])
+    end = min(page_count, piece.first_page + (1 if piece.ocr else PIECE_PAGES))
+    indices = range(piece.first_page, end)
+    pages = read_pdf_pages(path, indices, ocr=ocr if piece.ocr else None, rows=True)
+    extract = make_extract(Contents(list(map(page_section, pages))))
+    extract.page_count = page_count
+    extract.unread_pages = [(p.index, p.kind) for p in pages if p.kind not in ("text", "ocr")]
+    return extract
 
 
-def plain_text(page: Any, scan: Any = None) -> str:
-    return dehyphenate(page.get_text(flags=text_flags(), textpage=scan))
+def page_section(page: PageText) -> Section:
+    place = page_place(page.index, page.label)
+    if page.printed_page:
+        place["printed_page"] = page.printed_page
+    lines, start = page.text.removesuffix("\n").split("\n"), 0
+    passages = []
+    for first, end, heads in page.tables:
+        passages += [Passage(lines[start:first]), Passage(lines[first:end], columns=list(heads))]
+        start = end
+    passages.append(Passage(lines[start:]))
+    passages += [Passage(note.text.splitlines(), aside=note.kind) for note in page.notes]
+    return Section(place, [passage for passage in passages if passage.lines])
 
 
-def page_text(document: Any, index: int) -> str:
-    return plain_text(document[index])
+# === document_search/corpus.py ====================================================================
+# A search's own copy of the documents' text, in a file with no name, which nobody can remove.
+
+CORPUS_RG = ("--no-config", "--text", "--encoding=none", "--line-number", "--no-filename")
+
+
+@dataclass(eq=False)
+class StoredPiece:
+    piece: Piece
+    extract: Extract  # Without its text, which is in the corpus.
+    size: int
+    start: int = 0  # Its first byte there,
+    corpus_line: int = 1  # and its first line.
+    document_line: int = 1  # The same line, counted within its document.
+
+
+@dataclass
+class Corpus:
+    """Add every piece first, and then search."""
+
+    file: IO[bytes]  # Unbuffered, since rg reads it too, and so moves its position.
+    stored: list[StoredPiece] = field(default_factory=list)  # In the file's order.
+
+    def add(self, piece: Piece, extract: Extract) -> None:
+        text, extract.text = extract.text, b""
+        self.append(StoredPiece(piece, extract, len(text)), text)
+
+    def append(self, stored: StoredPiece, text: bytes) -> None:
+        stored.start = self.file.seek(0, os.SEEK_END)
+        last = self.stored[-1] if self.stored else None
+        stored.corpus_line = last.corpus_line + last.extract.line_count if last else 1
+        self.stored.append(stored)
+        rest = memoryview(text)
+        while rest:
+            rest = rest[self.file.write(rest) :]
+
+    def put_in_order(self) -> None:
+        """Pieces were added as their readers ended. Copy them to the file's end, sorted."""
+        ordered = sorted(self.stored, key=attrgetter("piece"))
+        if ordered != self.stored:
+            self.stored = []
+            for stored in ordered:
+                self.append(stored, self.read(stored, 0, stored.size))
+
+    @cached_property
+    def documents(self) -> dict[str, list[StoredPiece]]:
+        """Each document's pieces, in order and with their lines numbered."""
+        documents: dict[str, list[StoredPiece]] = defaultdict(list)
+        for stored in sorted(self.stored, key=attrgetter("piece")):
+            if before := documents[stored.piece.path]:
+                stored.document_line = before[-1].document_line + before[-1].extract.line_count
+            before.append(stored)
+        return documents
+
+    def read(self, stored: StoredPiece, start: int, end: int) -> bytes:
+        self.file.seek(stored.start + start)
+        return self.file.read(end - start)
+
+    def likely_lines(
+        self, lead: TermGroup, closeness: Closeness
+    ) -> Iterator[tuple[StoredPiece, int, str]]:
+        """The lines that could hold a term of `lead`: the piece, the line in it, and the text."""
+        patterns = prefilter_regexes(lead, closeness)
+        arguments = [*CORPUS_RG, *(f"--regexp={pattern}" for pattern in patterns), "-"]
+        starts = [stored.corpus_line for stored in self.stored]
+        self.file.seek(self.stored[0].start if self.stored else 0)
+        for record in split_records(program_output("rg", arguments, feed=self.file), "\n"):
+            number, _, text = record.partition(":")
+            stored = self.stored[bisect_right(starts, int(number)) - 1]
+            yield stored, int(number) - stored.corpus_line, text
+
+
+# === documents/cache.py ===========================================================================
+# Keeps extracted text on disk, within a bound.
+#
+# Any process may remove or cut any entry at any time, so an entry is one file that is read at one
+# go, and that begins with its own length.
+
+DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
+LENGTH_DIGITS = 12
+
+
+@dataclass
+class TextCache:
+    folder: str = field(default_factory=lambda: str(cache_folder() / "documents"))
+    has_grown: bool = False
+
+    def load(self, name: str) -> bytes | None:
+        path = os.path.join(self.folder, name)
+        try:
+            with open(path, "rb", buffering=0) as file:
+                length, data = file.read(LENGTH_DIGITS), file.readall()
+        except OSError:
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return data if length == b"%0*d" % (LENGTH_DIGITS, len(data)) else None
+
+    def save(self, name: str, data: bytes) -> None:
+        draft = ""
+        try:
+            if not os.path.exists(self.folder):
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)
+            descriptor, draft = mkstemp(dir=self.folder)
+            with open(descriptor, "wb") as file:
+                file.writelines([b"%0*d" % (LENGTH_DIGITS, len(data)), data])
+            os.replace(draft, os.path.join(self.folder, name))
+            self.has_grown = True
+        except (FileNotFoundError, FileExistsError):
+            pass  # The cache is being cleared.
+        except OSError as error:
+            warn(
+                f"Cannot write to the cache, {self.folder}: {error.strerror}. The search is "
+                "whole, but the next one will read the documents again."
+            )
+            with suppress(OSError):
+                os.remove(draft)
+
+    def trim(self, keep: Collection[str]) -> None:
+        """Drop the entries that were used longest ago, down to the bound."""
+        entries = []
+        with suppress(OSError), os.scandir(self.folder) as listing:
+            for entry in listing:
+                with suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):  # As version 1.0 made them.
+                        shutil.rmtree(entry.path)
+                    else:
+                        status = entry.stat()
+                        entries.append((status.st_mtime_ns, status.st_size, entry.name))
+        excess = sum(size for _, size, _ in entries) - DOCUMENT_CACHE.read() * 1e6
+        for _, size, name in sorted(entries):
+            if excess > 0 and name not in keep:
+                with suppress(OSError):
+                    os.remove(os.path.join(self.folder, name))
+                excess -= size
 
 
 # === documents/workers.py =========================================================================
@@ -7385,244 +9166,167 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=WORKERS.reset)
 
 
-# === documents/readers.py =========================================================================
-# The reader for each type of document.
+# === document_search/gathering.py =================================================================
+# Fills a corpus with the text of documents, from the cache or from their readers.
 
-TEXT_TYPES = ("txt", "md", "rst", "csv", "tex")
-EMBEDDED_TYPES = ("pdf", "epub", "docx", "pptx", "html", "htm")
-PANDOC_TYPES = ("epub", "docx", "odt", "fb2", "html", "htm")
-ARCHIVE_TYPES = ("zip", "tar", "tgz", "tbz", "tbz2")
-COMPRESSED_TYPES = ("gz", "bz2", "xz", "zst")
-SQLITE_TYPES = ("db", "db3", "sqlite", "sqlite3")
-RGA_TYPES = ("pdf", *PANDOC_TYPES, *ARCHIVE_TYPES, *COMPRESSED_TYPES, *SQLITE_TYPES)
-UNREAD_TYPES = ("doc", "xls", "xlsx", "ppt", "rtf", "ods", "odp", "pages", "djvu", "7z", "rar")
-DOCUMENT_TYPES = sorted({*TEXT_TYPES, *EMBEDDED_TYPES, *RGA_TYPES, *UNREAD_TYPES})
-
-RGA = (
-    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
-    *("--no-config", "--text", "--regexp="),
-)
-
-PlacedText = tuple[Result, str]  # Where some text stands in a document, and that text.
-Reader = Callable[[Path], Iterator[PlacedText]]
+FAILURE_MEMORY_SECONDS = 3_600  # So that a file which hangs does not slow every search.
+OCR_KINDS = ("scan", "garbled")
 
 
-def type_of(name: str) -> str:
-    return os.path.splitext(name)[1][1:].lower()
-
-
-def chosen_endings(file_types: str) -> tuple[str, ...]:
-    names = [name.lstrip("*.") for name in file_types.lower().replace(",", " ").split()]
-    if unknown := [name for name in names if name.rpartition(".")[2] not in DOCUMENT_TYPES]:
-        raise ToolError(f"Unknown file type {unknown[0]!r}. Known: {', '.join(DOCUMENT_TYPES)}.")
-    return tuple(f".{name}" for name in names or DOCUMENT_TYPES)
-
-
-def pdf_place(index: int, labels: Sequence[str]) -> Result:
-    label = labels[index] if index < len(labels) else str(index + 1)
-    return {"page": index + 1, "page_index_0based": index, "page_label": label}
-
-
-def read_text(path: Path) -> Iterator[PlacedText]:
-    with open_text(str(path)) as file:
-        yield from (({}, line) for line in file)
-
-
-def open_flowing(path: Path) -> Any:
-    document = load_pymupdf().open(stream=path.read_bytes(), filetype=type_of(path.name))
-    document.layout(width=100_000, height=10_000, fontsize=10)  # A paragraph is then one line.
-    return document
-
-
-def read_flowing(path: Path) -> Iterator[PlacedText]:
-    with open_on_pdf_thread(open_flowing, path) as document:
-        for index in range(on_pdf_thread(len, document)):
-            yield {}, on_pdf_thread(page_text, document, index)
-
-
-def holds_members(name: str) -> bool:
-    kinds = (*ARCHIVE_TYPES, *SQLITE_TYPES)
-    return type_of(name) in kinds or type_of(uncompressed(name)) in kinds
-
-
-def uncompressed(name: str) -> str:
-    return os.path.splitext(name)[0] if type_of(name) in COMPRESSED_TYPES else name
-
-
-def split_prefixes(name: str, line: str, labels: Sequence[str]) -> PlacedText:
-    """Take apart a line of rga, such as `inner.zip: a.pdf: Page 1: text`."""
-    members = []
-    while holds_members(name) and ": " in line:
-        if type_of(name) in SQLITE_TYPES and not re.match(r"[^:]+: [^=]+=", line):
-            break  # The later lines of a cell do not name their table.
-        name, line = line.split(": ", 1)
-        members.append(name)
-    place = {"member": "/".join(members)} if members else {}
-    if type_of(uncompressed(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
-        return place | pdf_place(int(page[1]) - 1, labels), line[page.end() :]
-    return place, line
-
-
-def rga_lines(path: Path) -> Iterator[str]:
-    with TemporaryDirectory() as folder:
-        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
-        (config := Path(folder, "config.json")).write_text("{}")
-        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
-        if NOT_UTF8.search(str(file := path)):  # rga refuses such a name.
-            (file := Path(folder, compose_accents(path.name))).symlink_to(path)
+@contextmanager
+def gathered_text(paths: Sequence[str], ocr: bool) -> Iterator[Corpus]:
+    """A corpus of these documents. Whatever could not be read is warned of."""
+    with TemporaryFile(buffering=0) as file:
+        corpus = Corpus(file)
+        gatherer = TextGatherer(corpus, find_ocr() if ocr else None)
         try:
-            yield from split_records(program_output("rga", [*private, *RGA, str(file)]), "\n")
-        except ToolError as error:
-            raise ToolError(f"Some or all of it is unreadable: {rga_cause(str(error))}") from None
+            gatherer.fetch(first_pieces(paths))
+            gatherer.fetch(later_pieces(corpus.stored))
+            gatherer.fetch(ocr_pieces(corpus.stored), only_cached=not ocr)
+        finally:
+            if gatherer.cache.has_grown:
+                gatherer.cache.trim(keep=gatherer.used_entries)
+        warn_of_unread_text(corpus.documents)
+        yield corpus
 
 
-def read_with_rga(path: Path, labels: Sequence[str] = ()) -> Iterator[PlacedText]:
-    skipped = []
-    for line in rga_lines(path):
-        place, text = split_prefixes(path.name, line, labels)
-        if not (marker := re.search(r"\[rga: ([^]]*)\]$", text)):
-            yield place, text
-        elif marker[1] != "binary data":
-            skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
-    if skipped:
-        raise ToolError(f"Unpack it to search: {', '.join(skipped)}.")
-
-
-def rga_cause(report: str) -> str:
-    """The line of rga's long report that says what went wrong."""
-    lines = report.partition("Stack backtrace")[0].splitlines()
-    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
-    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
-
-
-def read_pdf(path: Path, with_rga: bool) -> Iterator[PlacedText]:
-    """Read a PDF, then say if more than a cover or a few plates of it had no text to read."""
-    labels = WORKERS.run(pdf_labels, path)
-    pages = WORKERS.run(read_pdf_pages, path, range(len(labels)))
-    yield from ((pdf_place(page.index, labels), page.text) for page in pages)
-    unread = [page.index for page in pages if page.kind != "text"]
-    if len(unread) > len(labels) / 10:
-        raise ToolError(
-            f"Physical page {brief(page_list(unread), 100)} is a scan or damaged, and was not "
-            "searched. For a scan, use extract_pdf_pages with ocr=true."
-        )
-
-
-def reader_for(kind: str, installed: Collection[str]) -> Reader | None:
-    converter = "pdftotext" if kind == "pdf" else "pandoc" if kind in PANDOC_TYPES else "rga"
-    has_rga = kind in RGA_TYPES and "rga" in installed and converter in installed
-    if kind == "pdf":
-        return partial(read_pdf, with_rga=has_rga)
-    if has_rga or kind in EMBEDDED_TYPES:
-        return read_with_rga if has_rga else read_flowing
-    return read_text if kind in TEXT_TYPES else None
-
-
-# === documents/cache.py ===========================================================================
-# The cache of extracted text.
-
-MAX_EXTRACTED_CHARS = 200_000_000
-
-
-DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
-
-
-# A document's entry is a folder that holds its `text`, the `places` at which each page or member
-# begins, and its `problem`, if any. Content search then runs on the texts.
-
-
-def entry_name(path: Path, installed: Collection[str]) -> str:
-    # A SQLite database keeps its latest changes in a second file.
-    files = [str(path), *filter(os.path.exists, [f"{path}-wal"])]
-    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)]
-    return sha256(ascii([VERSION, str(path), stamps, installed]).encode()).hexdigest()[:32]
-
-
-def write_entry(folder: Path, passages: Iterable[PlacedText]) -> None:
-    places: list[tuple[int, Result]] = []
-    number, size, problem = 1, 0, ""
-    with open(folder / "text", "w", encoding="utf-8", newline="\n") as file:
-        try:
-            for place, text in passages:
-                if (size := size + len(text)) > MAX_EXTRACTED_CHARS:
-                    raise ToolError(f"Only {MAX_EXTRACTED_CHARS:,} characters were searched.")
-                if not places or places[-1][1] != place:
-                    places.append((number, place))
-                lines = as_typed(text).replace("\0", " ").removesuffix("\n") + "\n"
-                file.write(lines)
-                number += lines.count("\n")
-                size -= len(text) * text.isspace()
-        except ToolError as error:
-            CALL.get().check()
-            problem = str(error)
-    if not size and not problem:
-        problem = "It has no text."
-    (folder / "places").write_text(json.dumps(places))
-    (folder / "problem").write_text(json.dumps(problem))
-
-
-def extract(path: Path, reader: Reader, entry: Path) -> None:
-    """Fill a cache entry, which appears whole or not at all."""
-    CALL.get().check()
-    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=entry.parent) as draft:
-        try:
-            write_entry(Path(draft), reader(path))
-            os.rename(draft, entry)
-        except OSError as error:
-            if not entry.exists():  # Else another call was first.
-                warn(f"Skipped {path}: {error.strerror}. Try again.")
-
-
-def extract_all(jobs: Sequence[Callable[[], None]]) -> None:
-    call = CALL.get()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for done, job in enumerate([pool.submit(copy_context().run, job) for job in jobs]):
-            call.progress(done, len(jobs), f"Reading document {done + 1} of {len(jobs)}")
-            try:
-                job.result()
-            except ToolError as error:
-                raise ToolError(f"{error} What was read is kept: call again to go on.") from None
-
-
-def trim_cache(store: Path, keep: Collection[str]) -> None:
-    """Drop the entries that were used longest ago, down to the cache's bound."""
-    entries = []
-    for entry in store.iterdir():
-        with suppress(OSError):
-            size = sum(file.stat().st_size for file in entry.iterdir())
-            entries.append((entry.name in keep, entry.stat().st_mtime, size, entry))
-    excess = sum(size for _, _, size, _ in entries) - DOCUMENT_CACHE.read() * 1e6
-    for needed, _, size, entry in sorted(entries):
-        if excess > 0 and not needed:
-            shutil.rmtree(entry, ignore_errors=True)
-            excess -= size
-
-
-def cached_documents(paths: Sequence[Path], store: Path) -> dict[str, Path]:
-    """The documents that can be read, by the name of their entry. Others are warned of."""
-    installed = list(filter(find_program, ["rga", "pdftotext", "pandoc"]))
-    documents, jobs = {}, []
+def first_pieces(paths: Iterable[str]) -> Iterator[Piece]:
     for path in paths:
-        kind = type_of(path.name)
-        if not (reader := reader_for(kind, installed)):
-            advice = "Run `make setup-documents`" if kind in RGA_TYPES else "Save it as PDF"
-            warn(f"Skipped {path}: there is no reader for it. {advice}.")
-        elif not os.access(path, os.R_OK):
-            warn(f"Skipped {path}: permission denied.")
+        try:
+            yield first_piece(path)
+        except OSError as error:
+            warn(f"Skipped {path}: {error.strerror}.")
+
+
+def later_pieces(firsts: Iterable[StoredPiece]) -> list[Piece]:
+    return [
+        first.piece._replace(first_page=index)
+        for first in firsts
+        for index in range(PIECE_PAGES, first.extract.page_count, PIECE_PAGES)
+    ]
+
+
+def ocr_pieces(pieces: Iterable[StoredPiece]) -> list[Piece]:
+    return [
+        stored.piece._replace(ocr=True, first_page=index)
+        for stored in pieces
+        for index, kind in stored.extract.unread_pages
+        if kind in OCR_KINDS
+    ]
+
+
+@dataclass
+class TextGatherer:
+    corpus: Corpus
+    ocr: Ocr | None
+    limit: Setting = field(default_factory=document_deadline)
+    cache: TextCache = field(default_factory=TextCache)
+    used_entries: set[str] = field(default_factory=set)
+
+    def fetch(self, pieces: Iterable[Piece], only_cached: bool = False) -> None:
+        missing = []
+        for piece in pieces:
+            CALL.get().check()
+            if extract := self.load(piece):
+                self.corpus.add(piece, extract)
+            elif not only_cached:
+                missing.append(piece)
+        unfinished = dict.fromkeys(missing)
+        try:
+            for piece, outcome in self.read(missing):
+                self.corpus.add(piece, self.save(piece, outcome))
+                del unfinished[piece]
+                done = len(missing) - len(unfinished)
+                CALL.get().progress(done, len(missing), f"Read {os.path.basename(piece.path)}")
+        except ToolError as error:
+            if not CALL.get().stopped or not unfinished:
+                raise
+            raise ToolError(
+                f"{error} It was reading {next(iter(unfinished)).path}. What was read is kept: "
+                "call again to go on."
+            ) from None
+
+    def failure_name(self, piece: Piece) -> str:
+        """Where a hang or a crash is recorded. With a higher limit, the file is tried again."""
+        return f"{piece.cache_name}-{self.limit.read():g}"
+
+    def load(self, piece: Piece) -> Extract | None:
+        name = piece.cache_name
+        if not (data := self.cache.load(name)):
+            name = self.failure_name(piece)
+            data = self.cache.load(name)
+        if not data or (extract := Extract.from_bytes(data)).expires < time.time():
+            return None
+        self.used_entries.add(name)
+        return extract
+
+    def save(self, piece: Piece, outcome: Extract | JobError) -> Extract:
+        if isinstance(outcome, Extract):
+            name, extract = piece.cache_name, outcome
         else:
-            documents[name := entry_name(path, installed)] = path
-            if not (store / name).exists():
-                jobs.append(partial(extract, path, reader, store / name))
-    if jobs:
-        extract_all(jobs)
-        trim_cache(store, keep=documents)
-        documents = {name: path for name, path in documents.items() if (store / name).exists()}
-    for name, path in documents.items():
-        os.utime(store / name)
-        if problem := json.loads((store / name / "problem").read_text()):
-            warn(problem if problem.startswith(str(path)) else f"{path}: {problem}")
-    return documents
+            name = self.failure_name(piece)
+            extract = Extract(problems=[failure_text(piece, outcome)])
+            if outcome.cause not in ("timeout", "crashed"):
+                return extract
+            extract.expires = time.time() + FAILURE_MEMORY_SECONDS
+        self.cache.save(name, extract.to_bytes())
+        self.used_entries.add(name)
+        return extract
+
+    def read(self, pieces: Sequence[Piece]) -> Iterator[tuple[Piece, Extract | JobError]]:
+        archives = [piece for piece in pieces if ending_of(piece.path) in RGA_ENDINGS]
+        jobs = [(Path(p.path), p, self.ocr) for p in pieces if ending_of(p.path) not in RGA_ENDINGS]
+        if jobs:
+            for (_, piece, _), outcome in WORKERS.map(extract_piece, jobs, self.limit):
+                yield piece, outcome
+        if archives:
+            from concurrent.futures import ThreadPoolExecutor, as_completed
+
+            with ThreadPoolExecutor(cores()) as threads:
+                begun = {threads.submit(copy_context().run, self.unpack, p): p for p in archives}
+                for future in as_completed(begun):
+                    yield begun.pop(future), future.result()
+
+    def unpack(self, piece: Piece) -> Extract | JobError:
+        """Read a file with ripgrep-all, in a call of its own so that it alone can time out."""
+        search, own = CALL.get(), Call()
+        try:
+            with running(own), search.on_stop(own.stop), time_limit(self.limit):
+                return make_extract(read_with_rga(Path(piece.path)))
+        except ToolError as error:
+            search.check()
+            return JobError(str(error), "timeout")
+
+
+def failure_text(piece: Piece, error: JobError) -> str:
+    if piece.is_first:
+        return f"Not searched. {error}"
+    pages = f"page {piece.first_page + 1}" if piece.ocr else f"pages from {piece.first_page + 1} on"
+    return f"Physical {pages} may be missing. {error}"
+
+
+def warn_of_unread_text(documents: dict[str, list[StoredPiece]]) -> None:
+    illustrated = []  # PDFs that are text but for a cover or a few plates. They share a warning.
+    for path, pieces in documents.items():
+        problems = [problem for stored in pieces for problem in stored.extract.problems]
+        unread = {index: kind for stored in pieces for index, kind in stored.extract.unread_pages}
+        for stored in pieces:
+            if stored.piece.ocr and not stored.extract.unread_pages:
+                del unread[stored.piece.first_page]
+        scans = [index for index, kind in unread.items() if kind == "scan"]
+        if scans and len(scans) <= pieces[0].extract.page_count / 10:
+            illustrated.append(f"{path} ({page_list(scans)})")
+            unread = {index: kind for index, kind in unread.items() if kind != "scan"}
+        problems += unread_page_warnings(unread)
+        if not problems and not any(s.size > s.extract.line_count for s in pieces):
+            problems.append("It has no text.")
+        for problem in problems:
+            warn(problem if path in problem else f"{path}: {problem}")
+    if illustrated:
+        warn(
+            f"These physical pages are only pictures: {'; '.join(illustrated)}. To read them, set "
+            "ocr=true."
+        )
 
 
 # === documents/pdf/layout.py ======================================================================
@@ -8026,65 +9730,435 @@ def convert_page(path: Path, password: str, index: int, form: PageFormat) -> Con
 
 
 # === document_search/matches.py ===================================================================
-# Searching the cached text of documents.
+# Finds the lines of a corpus that match a query, best first.
 
-def document_matches(paths: Sequence[Path], query: FuzzyQuery, offset: int) -> Iterator[Result]:
-    store = cache_folder() / "documents"
-    documents = cached_documents(paths, store)
-    scope = SearchScope(store, named=[f"{name}/text" for name in documents])
-    entries = {str(path): store / name for name, path in documents.items()}
+@dataclass
+class LineSearch:
+    corpus: Corpus
+    query: FuzzyQuery
+    found_verbatim: bool = False  # Known once the first match is.
 
-    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
-        for hit in line_hits(scope, query, next(iter(query.needed), ()), fit, ordered):
-            yield Hit(0, str(documents[hit.path.partition("/")[0]]), hit.line, hit.text)
+    def hits(self) -> Iterator[RankedHit]:
+        fits = self.query.fits("verbatim", "joined", "fuzzy")
+        return close_then_fuzzy(
+            self.query, fits, lambda fit: [partial(self.scan, fit)], comes_last=lambda hit: False
+        )
 
-    @lru_cache(maxsize=32)
-    def places(path: str) -> Any:
-        return json.loads((entries[path] / "places").read_text())
+    def describe(self, ranked: RankedHit) -> Result:
+        hit = ranked.hit
+        pieces = self.corpus.documents[hit.path]
+        stored = pieces[bisect_right(pieces, hit.line, key=attrgetter("document_line")) - 1]
+        words = (hit.text[start:end] for start, end in self.query.spans(hit.text))
+        match = describe_match(stored, hit.line - stored.document_line, hit.text, words)
+        return match | label_field(ranked.label)
 
-    passes = ([partial(scan, fit)] for fit in query.fits("verbatim", "fuzzy"))
-    for _, path, line, text in islice(rank_hits(passes, query), offset, None):
-        _, place = places(path)[bisect_right(places(path), line, key=itemgetter(0)) - 1]
-        words = " ".join(dict.fromkeys(text[start:end] for start, end in query.spans(text)))
-        found = {"content": tidy(text), "match_text": window(words)}
-        yield {"file": path, "line": line, **found, **place}
+    def scan(self, closeness: Closeness, ordered: bool) -> Iterator[Hit]:
+        test = self.query.text_test("", closeness)
+        if ordered:
+            self.corpus.put_in_order()
+        for stored, line, text in self.corpus.likely_lines(self.query.lead, closeness):
+            if text.strip() and test(text) is not None:
+                self.found_verbatim |= closeness == "verbatim"
+                number = stored.document_line + line
+                yield Hit(0, stored.piece.path, number, around_match(text, self.query))
 
 
-# === document_search/query.py =====================================================================
-# A fuzzy query on typeset text.
+def describe_match(stored: StoredPiece, line: int, content: str, words: Iterable[str]) -> Result:
+    """A match at a line of a piece."""
+    return {
+        "file": stored.piece.path,
+        "line": stored.document_line + line,
+        "content": tidy(content),
+        "match_text": window(" ".join(dict.fromkeys(words))),
+        **stored.extract.place_at(line),
+    }
 
-def document_query(source: str) -> FuzzyQuery:
-    return replace(parse_fuzzy_query(as_typed(source)), content_only=True)
+
+# === document_search/sections.py ==================================================================
+# Finds the pages, slides and sections that hold every term of a query, closest terms first.
+
+MAX_OCCURRENCES = 100_000  # Of a term in a section. Later ones are not weighed for closeness.
+MAX_STRAY_LETTERS = 2  # Within a fuzzy term. A page holds almost any letters in some order.
+EXCERPT_LINE_CHARS = 200
+ANCHORED_KINDS = ("prefix", "suffix", "equal")
+
+TextSpan = tuple[int, int]
 
 
-# === servers/fuzzy_search/document_tools.py =======================================================
-# The tools that search and read documents of any format.
+class SectionHit(NamedTuple):
+    """Sorting puts the best first."""
 
-@searcher("search-documents", "fuzzy_filter", "path", example="'linear models' ~/manuals")
-def fuzzy_search_documents(
-    fuzzy_filter: Filter,
-    path: Place = ".",
-    file_types: Annotated[str, "Only these types, such as: pdf,docx"] = "",
-    preview: Annotated[bool, "Include each matching line."] = True,
-    limit: Limit = 20,
-    offset: Offset = 0,
-    confirm_root: ConfirmRoot = False,
-) -> Result:
-    """Find lines in PDF, DOCX, EPUB, PPTX and text documents by a fuzzy query, best first.
+    part_words: int  # How many terms stand only inside longer words.
+    gap: int  # The characters between the terms, where they stand closest.
+    rarity: int  # Lower where the terms recur.
+    path: str
+    line: int
 
-    With ripgrep-all installed, it reads ODT, archives and SQLite files too. All terms must stand
-    in one line, so give few. To read on, pass a match's page_label to extract_pdf_pages. For
-    source code, use fuzzy_search_content.
-    """
-    endings = chosen_endings(file_types)
-    query = document_query(fuzzy_filter)
-    scope = new_scope(search_root(path, confirm_root))
-    names = sorted_paths(name for name in scope.files() if name.lower().endswith(endings))
-    if not names:
-        warn(f"No document was found there. The types looked for: {' '.join(endings)}")
-    found = document_matches([scope.root / name for name in names], query, offset)
-    shown = ({k: v for k, v in match.items() if preview or k != "content"} for match in found)
-    return paged("matches", shown, offset, limit)
+
+def section_matches(corpus: Corpus, query: FuzzyQuery) -> Iterator[Result]:
+    """Verbatim matches, and then those with other accents or a letter left out."""
+    seen: set[tuple[StoredPiece, int]] = set()
+    passes: list[Closeness] = ["verbatim", "near"] if query.wanted else ["verbatim"]
+    for closeness in passes:
+        matcher, hits = SectionMatcher(query, closeness), []
+        for stored, section in likely_sections(corpus, query, closeness):
+            CALL.get().check()
+            if (stored, section.line) not in seen:
+                text = corpus.read(stored, section.start, section.end).decode(errors="replace")
+                if (found := matcher.occurrences(text)) is not None and text.strip():
+                    seen.add((stored, section.line))
+                    hits.append(rate_section(stored, section, text, found))
+        yield from (match for _, match in sorted(hits, key=lambda hit: hit[0]))
+
+
+def likely_sections(
+    corpus: Corpus, query: FuzzyQuery, closeness: Closeness
+) -> list[tuple[StoredPiece, OutlineEntry]]:
+    # A phrase may run over a line's end, so rg looks only for its longest word.
+    lead = tuple(
+        replace(term, text=max(term.text.split() or [term.text], key=len), kind="exact")
+        if " " in term.text
+        else term
+        for term in query.lead
+    )
+    found = {}
+    for stored, line, _ in corpus.likely_lines(lead, closeness):
+        section = stored.extract.section_at(line)
+        found[stored, section.line] = stored, section
+    return list(found.values())
+
+
+@dataclass
+class SectionMatcher:
+    query: FuzzyQuery
+    closeness: Closeness
+
+    @cached_property
+    def patterns(self) -> dict[Term, re.Pattern[str]]:
+        terms = (term for group in self.query.groups for term in group)
+        return {term: term.compile("near" if term.negated else self.closeness) for term in terms}
+
+    def spans(self, term: Term, text: str) -> list[TextSpan]:
+        pattern = self.patterns[term]
+        if term.kind in ANCHORED_KINDS:
+            found = (
+                (line.start() + match.start(1), line.start() + match.end(1))
+                for line in re.finditer(r".+", text)
+                if (match := pattern.search(line[0]))
+            )
+        else:
+            unwrapped = text.replace("\n", " ") if " " in term.text else text
+            found = (match.span(1) for match in pattern.finditer(unwrapped))
+        longest = len(term.text) + MAX_STRAY_LETTERS
+        close = ((start, end) for start, end in found if end - start <= longest)
+        return list(islice(close, MAX_OCCURRENCES))
+
+    def occurrences(self, text: str) -> list[list[TextSpan]] | None:
+        """Where each group of terms stands in `text`, or None if the query rules the text out."""
+        found = []
+        for group in self.query.groups:
+            spans = [span for term in group if not term.negated for span in self.spans(term, text)]
+            if spans:
+                found.append(spans)
+            elif all(self.spans(term, text) for term in group if term.negated):
+                return None
+        return found
+
+
+def closest_spans(groups: list[list[TextSpan]]) -> list[TextSpan]:
+    """One span of each group, such that they stand as close together as they can."""
+    best: list[TextSpan] = []
+    latest: dict[int, TextSpan] = {}
+    numbered = ((span, group) for group, spans in enumerate(groups) for span in spans)
+    for span, group in sorted(numbered):
+        latest[group] = span
+        if len(latest) == len(groups):
+            chosen = sorted(latest.values())
+            if not best or gap_within(chosen) < gap_within(best):
+                best = chosen
+    return best
+
+
+def gap_within(spans: list[TextSpan]) -> int:
+    return sum(max(0, second[0] - first[1]) for first, second in pairwise(spans))
+
+
+def is_whole_word(text: str, span: TextSpan) -> bool:
+    """Whether a word begins at the span. It may go on, as `models` does for `model`."""
+    return not text[span[0] - 1 : span[0]].isalnum()
+
+
+def rate_section(
+    stored: StoredPiece, section: OutlineEntry, text: str, groups: list[list[TextSpan]]
+) -> tuple[SectionHit, Result]:
+    words = [[span for span in spans if is_whole_word(text, span)] for spans in groups]
+    spans = closest_spans([whole or spans for whole, spans in zip(words, groups, strict=True)])
+    line = section.line + text.count("\n", 0, spans[0][0] if spans else 0)
+    content = excerpt_lines(text, spans or [(0, 0)])
+    match = describe_match(stored, line, content, (text[start:end] for start, end in spans))
+    if "\n" in content:  # These would hold for the first line alone.
+        match = {key: value for key, value in match.items() if key not in ("kind", "columns")}
+    rarity = -min(map(len, words), default=0)
+    hit = SectionHit(words.count([]), gap_within(spans), rarity, stored.piece.path, match["line"])
+    return hit, match
+
+
+def excerpt_lines(text: str, spans: list[TextSpan]) -> str:
+    """The lines that hold the spans, with `...` where lines are left out."""
+    parts: list[str] = []
+    shown_until = -1
+    for start, end in spans:
+        if end <= shown_until:
+            continue
+        first, last = text.rfind("\n", 0, start) + 1, text.index("\n", max(start, end - 1))
+        if parts and first > shown_until + 1:
+            parts.append("...")
+        is_whole = last - first <= 2 * EXCERPT_LINE_CHARS
+        size = 2 * EXCERPT_LINE_CHARS if is_whole else EXCERPT_LINE_CHARS
+        parts.append(window(text[first:last], start - first, end - first, size))
+        shown_until = last if is_whole else start + EXCERPT_LINE_CHARS // 3
+    return "\n".join(parts)
+
+
+# === document_search/searching.py =================================================================
+# One search of documents, from the caller's arguments to a page of matches.
+
+MAX_NEARBY = 5
+
+MatchScope = Literal["line", "page"]
+
+
+class FoundMatches(NamedTuple):
+    matches: Iterable[Result]  # From the offset on.
+    is_close: bool  # Whether the best of all is more than fuzzy.
+    nearby: Sequence[Result] = ()
+
+
+class DocumentSearch(NamedTuple):
+    query: FuzzyQuery
+    endings: tuple[str, ...]
+    scope: MatchScope
+    preview: bool
+    ocr: bool
+
+    def run(self, files: SearchScope, offset: int, limit: int) -> Result:
+        names = self.documents_in(files)
+        if not names:
+            warn(f"No document was found there. The types looked for: {' '.join(self.endings)}")
+        with gathered_text(readable_documents(map(files.absolute, names)), self.ocr) as corpus:
+            find = self.find_sections if self.scope == "page" else self.find_lines
+            found = find(corpus, offset)
+            if not (found.is_close or found.nearby or offset or files.named):
+                self.warn_of_skipped_match(files, names)
+            nearby = {"nearby": list(self.shown(found.nearby))} if found.nearby else {}
+            searched = files.root.joinpath(*files.named or [])
+            return match_page(searched, self.shown(found.matches), offset, limit, **nearby)
+
+    def documents_in(self, files: SearchScope) -> list[str]:
+        return sorted_paths(name for name in files.files() if is_document(name, self.endings))
+
+    def find_sections(self, corpus: Corpus, offset: int) -> FoundMatches:
+        matches = section_matches(corpus, self.query)
+        best = list(islice(matches, 1))
+        return FoundMatches(islice(chain(best, matches), offset, None), is_close=bool(best))
+
+    def find_lines(self, corpus: Corpus, offset: int) -> FoundMatches:
+        lines = LineSearch(corpus, self.query)
+        hits = lines.hits()
+        best = list(islice(hits, 1))
+        is_close = bool(best) and best[0].label != "fuzzy"
+        if best and not is_close:
+            warn("The words as typed stand nowhere in one line, so these matches are only fuzzy.")
+        may_span_lines = len(self.query.needed) > 1 or any(" " in t.text for t in self.query.wanted)
+        nearby = []
+        if may_span_lines and not lines.found_verbatim and not offset:
+            nearby = list(islice(section_matches(corpus, self.query), MAX_NEARBY))
+        matches = map(lines.describe, islice(chain(best, hits), offset, None))
+        return FoundMatches(matches, is_close, nearby)
+
+    def shown(self, matches: Iterable[Result]) -> Iterator[Result]:
+        for match in matches:
+            yield {key: value for key, value in match.items() if self.preview or key != "content"}
+
+    def warn_of_skipped_match(self, files: SearchScope, searched: list[str]) -> None:
+        def list_documents(walk: Walk) -> list[str]:
+            return self.documents_in(replace(files, walk=walk))
+
+        def matching(names: Sequence[str]) -> list[str]:
+            by_path = {files.absolute(name): name for name in names}
+            with gathered_text(readable_documents(by_path), ocr=False) as corpus:
+                best = next(section_matches(corpus, self.query), None)
+            return [by_path[best["file"]]] if best else []
+
+        with looking_for_hints() as hints:
+            hints += skipped_match_hints(
+                files.root, files.walk, searched, list_documents, matching, inclusion_advice
+            )
+
+
+def inclusion_advice(switches: Sequence[str]) -> str:
+    return parameter_advice(switches) if switches == ["follow_links"] else "give it as path"
+
+
+# === documents/markdown.py ========================================================================
+# Writes a document's sections as Markdown.
+
+MARKER_CHARACTER = re.compile(r"[^>\s]")
+TABLE_RULE = "\n| --- "
+
+
+def sections_markdown(sections: Iterable[Section]) -> str:
+    passages = [passage for section in sections for passage in labelled_passages(section)]
+    gaps = ["", *(gap_between(above, below) for above, below in pairwise(passages))]
+    return "".join(gap + passage_markdown(p) for gap, p in zip(gaps, passages, strict=False))
+
+
+def labelled_passages(section: Section) -> list[Passage]:
+    if "slide" in section.place:
+        return [Passage([f"[Slide {section.part}]"]), *section.passages]
+    if "sheet" in section.place:
+        return [Passage([section.part], "heading", level=2), *section.passages]
+    return section.passages
+
+
+def gap_between(above: Passage, below: Passage) -> str:
+    is_one_source = above.style == below.style == "source"
+    is_one_list = MARKER_CHARACTER.search(above.prefix) and MARKER_CHARACTER.search(below.prefix)
+    return "\n" if is_one_source or is_one_list else "\n\n"
+
+
+def passage_markdown(passage: Passage) -> str:
+    if passage.aside:
+        row = f", row {passage.rows[0]}" if passage.rows else ""
+        return f"> [{passage.aside}{row}] " + "\n> ".join(passage.lines)
+    if passage.style == "heading":
+        return f"{'#' * passage.level} {passage.lines[0]}"
+    if passage.style == "table":
+        return "\n".join(f"| {' | '.join(row)} |" for row in markdown_rows(passage))
+    if passage.style == "code":
+        return "\n".join(["````", *passage.lines, "````"])
+    indent = MARKER_CHARACTER.sub(" ", passage.prefix)
+    return passage.prefix + f"\n{indent}".join(passage.lines)
+
+
+def markdown_rows(table: Passage) -> Iterator[Sequence[str]]:
+    """The heads, the rule and the other rows. In a sheet, each row begins with its number."""
+
+    def escaped(cells: Sequence[str]) -> list[str]:
+        return [cell.replace("|", r"\|") for cell in cells]
+
+    heads = escaped(table.columns) or [""] * len(table.cells[0])
+    heads = ["row", *heads] if table.rows else heads
+    yield heads
+    yield ["---"] * len(heads)
+    for index, cells in enumerate(table.cells):
+        if cells is not table.columns:
+            yield [str(table.rows[index]), *escaped(cells)] if table.rows else escaped(cells)
+
+
+def table_heads_at(markdown: str, offset: int) -> list[str]:
+    """The heads of the table that began before `offset` and goes on there, if one does."""
+    rule = markdown.rfind(TABLE_RULE, 0, offset + len(TABLE_RULE))
+    if rule < 0 or not markdown.startswith("| ", offset) or markdown.find("\n\n", rule, offset) > 0:
+        return []
+    return markdown[markdown.rfind("\n", 0, rule) + 1 : rule][2:-2].split(" | ")
+
+
+# === documents/parts.py ===========================================================================
+# Chooses the sections that a `part` names: slides, a sheet or its rows, a heading, or lines.
+
+# 10, 10-40 or 10-. Column letters, as in A10:D40, are passed over.
+ROW_NUMBER = r"[$A-Z]{0,5}(\d{1,9})"
+NUMBER_RANGE = re.compile(rf"{ROW_NUMBER}( ?[-:\u2013] ?(?:{ROW_NUMBER})?)?")
+SLIDE_LIST = re.compile(r"(?i)(?:slides? ?)?((?:\d|last|all|[-,\s\u2013])+)(?::.*)?")
+LAST_NUMBER = 10**10
+
+
+def part_name(section: Section) -> str:
+    """How `parts` lists a section. A slide's number is followed by its title."""
+    if "slide" in section.place and section.title:
+        return f"{section.part}: {section.title[:MAX_PLACE_CHARS]}"
+    return section.part
+
+
+def choose_sections(sections: list[Section], part: str) -> list[Section]:
+    if not part.strip():
+        return sections
+    slides = [section for section in sections if "slide" in section.place]
+    if slides and (numbers := SLIDE_LIST.fullmatch(part.strip())):
+        numbering = Numbering([slide.part for slide in slides], base=1, noun="slide")
+        return [slides[index] for index in numbering.indices(numbers[1])]
+    titles = [section.title for section in sections]
+    sheet, _, rows = part.rpartition("!")
+    if find_title(titles, part) is None:
+        if span := number_range(part):
+            return cut_to_range(sections, span)
+        if any("sheet" in section.place for section in sections) and (span := number_range(rows)):
+            return cut_to_range([sections[choose_title(titles, sheet.strip("'"))]], span)
+    index = choose_title(titles, part)
+    chosen = sections[index]
+    return [chosen, *takewhile(lambda below: below.level > chosen.level, sections[index + 1 :])]
+
+
+def comparable_title(title: str) -> str:
+    return " ".join(as_typed(title).lstrip("# ").casefold().split())
+
+
+def find_title(titles: Sequence[str], wanted: str) -> int | None:
+    """Where a title stands, whatever its case and spacing unless they tell two apart."""
+    if wanted in titles:
+        return titles.index(wanted)
+    plain = comparable_title(wanted)
+    return next((i for i, title in enumerate(titles) if comparable_title(title) == plain), None)
+
+
+def choose_title(titles: Sequence[str], wanted: str) -> int:
+    """The title that is `wanted`, or else the only one that holds it."""
+    if (index := find_title(titles, wanted)) is not None:
+        return index
+    plain = comparable_title(wanted)
+    holding = [index for index, title in enumerate(titles) if plain in comparable_title(title)]
+    if len(holding) == 1:
+        warn(f"The part {wanted!r} was taken as {titles[holding[0]]!r}.")
+        return holding[0]
+    choices = [titles[index] for index in holding] or list(filter(None, titles))
+    advice = f"Give one of: {brief('; '.join(choices), 1000)}" if choices else "Give a range: 10-40"
+    raise ToolError(f"No part is called {brief(wanted, 80)!r}. {advice}. Or leave part out.")
+
+
+def number_range(text: str) -> range | None:
+    if not (found := NUMBER_RANGE.fullmatch(text.strip())):
+        return None
+    first, last = int(found[1]), int(found[3] or (LAST_NUMBER if found[2] else found[1]))
+    if first > last:
+        raise ToolError(f"The range {text.strip()} is reversed. Write it as {last}-{first}.")
+    return range(first, last + 1)
+
+
+def cut_to_range(sections: list[Section], span: range) -> list[Section]:
+    """The rows of a sheet or CSV file, or else the lines, that search gives these numbers."""
+    has_rows = any(passage.rows for section in sections for passage in section.passages)
+    kept = []
+    line, last = 1, 0
+    for section in sections:
+        passages: list[Passage] = []
+        for passage in section.passages:
+            numbers = passage.rows if has_rows else range(line, line + len(passage.lines))
+            passages += cut_passage(passage, [i for i, n in enumerate(numbers) if n in span])
+            line, last = line + len(passage.lines), max([last, *numbers[-1:]])
+        if passages:
+            kept.append(Section(section.place, passages))
+    if not kept:
+        noun = "row" if has_rows else "line"
+        raise ToolError(f"There is no text in that range. The last {noun} is {last}.")
+    return kept
+
+
+def cut_passage(passage: Passage, indices: list[int]) -> Iterator[Passage]:
+    if indices:
+        kept = slice(indices[0], indices[-1] + 1)
+        lines, cells, rows = passage.lines[kept], passage.cells[kept], passage.rows[kept]
+        yield replace(passage, lines=lines, cells=cells, rows=rows)
 
 
 # === documents/pdf/extraction.py ==================================================================
@@ -8166,6 +10240,232 @@ def extract_pages(
     return result | {"format": form.format} | fields
 
 
+# === documents/pdf/outline.py =====================================================================
+# A PDF's table of contents.
+
+def outline_items(document: Any) -> Iterator[Any]:
+    """PyMuPDF's outline objects, in the order of `get_toc`."""
+    pending = [document.outline]
+    while pending:
+        if (item := pending.pop()) and item.this.m_internal:
+            yield item
+            pending += [item.next, item.down]
+
+
+def link_details(item: Any, page: int | None) -> dict[str, Any]:
+    kind = "goto" if page else "none"
+    target = {"page": page, "uri": item.uri}
+    state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
+    return target | state | {"dest": {"kind": "uri" if item.is_external else kind} | target}
+
+
+@lru_cache(maxsize=1)
+def outline_entries(pdf: Pdf) -> list[list[Any]]:
+    entries = []
+    for level, title, page in pdf.document.get_toc():
+        place = [page, pdf.labels[page - 1]] if 0 < page <= pdf.page_count else [None, None]
+        entries.append([level, window(one_line(repair_text(title))), *place])
+    return entries
+
+
+def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
+    pdf = open_pdf(path, password)
+    if simple:
+        return outline_entries(pdf)
+    pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
+    return [[*entry, link_details(item, entry[2])] for entry, item in pairs]
+
+
+# === documents/reading.py =========================================================================
+# Reads a document, or a part of it, as one reply's worth of Markdown.
+
+PARTS_SHARE = 0.1  # Of the reply's budget.
+PHYSICAL_PAGES = re.compile(r"(?i)physical(?: pages?)? ?(.+)")
+
+
+class Part(NamedTuple):
+    name: str
+    level: int
+    is_chosen: bool
+
+
+class Excerpt(NamedTuple):
+    text: str  # From the offset on, and no more than a reply could hold.
+    total_chars: int
+    columns: list[str]
+    parts: list[Part]
+    problems: list[str]
+
+
+def read_part(path: Path, part: str, offset: int, password: str) -> Result:
+    check_readable(path)
+    if ending_of(path) == "pdf":
+        return read_pdf_part(path, part, offset, password)
+    call = CALL.get()
+    try:
+        arguments = path, password, part, offset, call.budget
+        excerpt = WORKERS.run(take_excerpt, *arguments, limit=SEARCH_DEADLINE)
+    except JobError as error:
+        raise ToolError(f"{path}: {error}") if error.cause == "crashed" else error from None
+    if offset and offset >= excerpt.total_chars:
+        raise ToolError(f"offset is past the end: there are {excerpt.total_chars} characters.")
+    for problem in excerpt.problems or ([] if excerpt.total_chars else ["It has no text."]):
+        warn(f"{path}: {problem}")
+    result: Result = {"file": str(path), "content": "", "parts": listed_parts(excerpt.parts)}
+    if excerpt.columns:
+        result["columns"] = excerpt.columns
+    result["content"] = fitting_lines(excerpt.text, call.room(result))
+    end = offset + len(result["content"])
+    return result | {"truncated": True, "next_offset": end} if end < excerpt.total_chars else result
+
+
+def check_readable(path: Path) -> None:
+    if not path.is_file():
+        raise ToolError(f"{path} is not a file. Give the path of one document.")
+    if format_of(path):
+        return
+    if ending_of(path) in RGA_ENDINGS:
+        advice = "Unpack it first, or search it with fuzzy_search_documents."
+    elif ending_of(path) in UNREAD_ENDINGS:
+        advice = NO_READER_ADVICE
+    else:
+        advice = "For code or other text, use read_file."
+    raise ToolError(f"There is no reader for {path}. {advice}")
+
+
+def take_excerpt(path: Path, password: str, part: str, offset: int, size: float) -> Excerpt:
+    """A job."""
+    status = path.stat()
+    contents = last_contents(path, password, (status.st_size, status.st_mtime_ns))
+    chosen = choose_sections(contents.sections, part)
+    markdown, names = as_typed(sections_markdown(chosen)), {section.part for section in chosen}
+    parts = [Part(part_name(s), s.level, s.part in names) for s in contents.sections if s.place]
+    text = markdown[offset:] if size == math.inf else markdown[offset : offset + int(size)]
+    return Excerpt(text, len(markdown), table_heads_at(markdown, offset), parts, contents.problems)
+
+
+@lru_cache(maxsize=1)
+def last_contents(path: Path, password: str, version: tuple[int, int]) -> Contents:
+    return read_contents(path, password)
+
+
+def fitting_lines(text: str, room: float) -> str:
+    """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
+    if room == math.inf:
+        return text
+    fitting = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    size = max(1, fitting - 1)
+    return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
+
+
+def listed_parts(parts: Sequence[Part]) -> list[str]:
+    """Every part, or if they are too many, the outermost of those that were asked for."""
+    room = CALL.get().budget * PARTS_SHARE
+
+    def fitting(names: list[str]) -> list[str]:
+        return names[: bisect_right(list(accumulate(len(name) + 3 for name in names)), room)]
+
+    names = [part.name for part in parts]
+    if len(fitting(names)) == len(names):
+        return names
+    for level in sorted({part.level for part in parts if part.is_chosen}, reverse=True) or [0]:
+        names = [part.name for part in parts if part.is_chosen and part.level <= level]
+        if len(fitting(names)) == len(names):
+            break
+    names = fitting(names)
+    warn(f"parts lists {len(names)} of {len(parts)} parts. A search match names its own.")
+    return names
+
+
+def read_pdf_part(path: Path, part: str, offset: int, password: str) -> Result:
+    """Here `offset` counts pages."""
+    numbering = pdf_numbering(path, password)
+    outline = [entry for entry in WORKERS.run(pdf_outline, path, password) if entry[2]]
+    indices = choose_pages(numbering, outline, part)
+    if offset >= len(indices):
+        raise ToolError(f"offset is past the end: there are {len(indices)} pages.")
+    chosen = set(indices)
+    ranges = label_ranges(numbering.labels).replace(" to ", "-").split(", ")
+    parts = [Part(labels, 0, True) for labels in ranges]
+    parts += [Part(title, level, page - 1 in chosen) for level, title, page, _ in outline]
+    fields = {"file": str(path), "parts": listed_parts(parts)}
+    pages = extract_pages(path, password, indices[offset:], PageFormat(), **fields)
+    result = {"file": str(path), "content": pages["content"], "parts": fields["parts"]}
+    end = offset + len(pages["pages_extracted"])
+    return result | {"truncated": True, "next_offset": end} if end < len(indices) else result
+
+
+def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> list[int]:
+    """The pages that a page list names, or else those from a heading up to the next."""
+    if physical := PHYSICAL_PAGES.fullmatch(part.strip()):
+        return Numbering(numbering.labels, base=1).indices(physical[1])
+    titles = [entry[1] for entry in outline]
+    try:
+        return numbering.indices(part.strip() or "all")
+    except ToolError:
+        is_title = find_title(titles, part) is not None or re.search(r"[^\W\d_]{4}", part)
+        if not (titles and is_title):
+            raise
+    (level, _, first, _), *later = outline[choose_title(titles, part) :]
+    last = next((entry[2] for entry in later if entry[0] <= level), len(numbering.labels))
+    return list(range(first - 1, max(first, last)))
+
+
+# === servers/fuzzy_search/document_tools.py =======================================================
+# The tools that search and read documents of any format.
+
+@server.tool(
+    "search-documents",
+    "fuzzy_filter",
+    "path",
+    example="'linear models' ~/manuals",
+    show=show_document_matches,
+    deadline=SEARCH_DEADLINE,
+)
+def fuzzy_search_documents(
+    fuzzy_filter: Filter,
+    path: Place = ".",
+    file_types: Annotated[str, "Only these: pdf,docx"] = "",
+    preview: Annotated[bool, "Include the text."] = True,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+    scope: Annotated[MatchScope, "page: terms anywhere on a page, slide or section."] = "line",
+    ocr: Annotated[bool, "Read scanned PDF pages too. Slow."] = False,
+    follow_links: FollowLinks = False,
+) -> Result:
+    """Search PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, HTML, CSV, text and archives.
+
+    Best first. Give a few key words. To read on, pass a match's page_label, slide, sheet or heading
+    to read_document. For code, use fuzzy_search_content.
+    """
+    query, endings = document_query(fuzzy_filter), chosen_endings(file_types)
+    files = new_scope(search_root(path, confirm_root), Walk(follow_links=follow_links))
+    return DocumentSearch(query, endings, scope, preview, ocr).run(files, offset, limit)
+
+
+@server.tool(
+    "read-document",
+    "file",
+    "part",
+    example="sales.xlsx 'Sales!10-40'",
+    show=show_document,
+    deadline=SEARCH_DEADLINE,
+)
+def read_document(
+    file: Annotated[str, "Path of the document."],
+    part: Annotated[str, "Page labels or slides (3,5-8), Sheet or Sheet!10-40, or a heading."] = "",
+    offset: Offset = 0,
+    password: Annotated[str, "If encrypted."] = "",
+) -> Result:
+    """Read a PDF, office, EPUB, HTML or CSV file as Markdown, with its notes and comments.
+
+    `parts` lists what part can be. For OCR or a PDF's layout, use extract_pdf_pages.
+    """
+    return read_part(existing_path(file), part, offset, password)
+
+
 # === document_search/page_hints.py ================================================================
 # Choosing a PDF's pages by a fuzzy hint.
 
@@ -8232,43 +10532,6 @@ def show_outline(result: Result) -> str:
 
 def show_image(result: Result) -> str:
     return "Page {page_label}: {width} x {height} pixels".format_map(result)
-
-
-# === documents/pdf/outline.py =====================================================================
-# A PDF's table of contents.
-
-def outline_items(document: Any) -> Iterator[Any]:
-    """PyMuPDF's outline objects, in the order of `get_toc`."""
-    pending = [document.outline]
-    while pending:
-        if (item := pending.pop()) and item.this.m_internal:
-            yield item
-            pending += [item.next, item.down]
-
-
-def link_details(item: Any, page: int | None) -> dict[str, Any]:
-    kind = "goto" if page else "none"
-    target = {"page": page, "uri": item.uri}
-    state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
-    return target | state | {"dest": {"kind": "uri" if item.is_external else kind} | target}
-
-
-@lru_cache(maxsize=1)
-def outline_entries(pdf: Pdf) -> list[list[Any]]:
-    entries = []
-    for level, title, page in pdf.document.get_toc():
-        place = [page, pdf.labels[page - 1]] if 0 < page <= pdf.page_count else [None, None]
-        entries.append([level, window(one_line(repair_text(title))), *place])
-    return entries
-
-
-def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
-    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
-    pdf = open_pdf(path, password)
-    if simple:
-        return outline_entries(pdf)
-    pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
-    return [[*entry, link_details(item, entry[2])] for entry, item in pairs]
 
 
 # === documents/pdf/rendering.py ===================================================================

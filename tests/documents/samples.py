@@ -108,16 +108,19 @@ def write_pptx(path, text):
     return write_zip(path, members)
 
 
-def write_epub(path, text):
+def write_epub(path, *chapters):
     root = '<rootfile full-path="book.opf" media-type="application/oebps-package+xml"/>'
-    item = '<item id="a" href="a.xhtml" media-type="application/xhtml+xml"/>'
-    parts = f'<metadata/><manifest>{item}</manifest><spine><itemref idref="a"/></spine>'
     names = 'xmlns="urn:oasis:names:tc:opendocument:xmlns:container"'
-    package = f'<package xmlns="http://www.idpf.org/2007/opf" version="3.0">{parts}</package>'
     members = {
         "mimetype": "application/epub+zip",
         "META-INF/container.xml": f"<container {names}><rootfiles>{root}</rootfiles></container>",
-        "book.opf": package,
-        "a.xhtml": f'<html xmlns="http://www.w3.org/1999/xhtml"><body><p>{text}</p></body></html>',
     }
-    return write_zip(path, members)
+    items = spine = ""
+    for number, text in enumerate(chapters, 1):
+        items += f'<item id="c{number}" href="{number}.xhtml" media-type="application/xhtml+xml"/>'
+        spine += f'<itemref idref="c{number}"/>'
+        body = f"<body><p>{text}</p></body>"
+        members[f"{number}.xhtml"] = f'<html xmlns="http://www.w3.org/1999/xhtml">{body}</html>'
+    parts = f"<metadata/><manifest>{items}</manifest><spine>{spine}</spine>"
+    package = f'<package xmlns="http://www.idpf.org/2007/opf" version="3.0">{parts}</package>'
+    return write_zip(path, members | {"book.opf": package})

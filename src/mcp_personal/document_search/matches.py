@@ -1,42 +1,58 @@
-"""Searching the cached text of documents."""
+"""Finds the lines of a corpus that match a query, best first."""
 
-import json
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
-from itertools import islice
-from operator import itemgetter
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_files import window
-from mcp_personal.documents.cache import cached_documents
+from mcp_personal.document_search.corpus import Corpus, StoredPiece
 from mcp_personal.documents.pdf.conversion import tidy
-from mcp_personal.search.lines import line_hits
-from mcp_personal.search.query import Closeness, FuzzyQuery
-from mcp_personal.search.ranking import Hit, rank_hits
-from mcp_personal.search.rg import SearchScope
-from mcp_personal.system.paths import cache_folder
+from mcp_personal.search.content import close_then_fuzzy
+from mcp_personal.search.match_format import label_field
+from mcp_personal.search.query import Closeness, FuzzyQuery, around_match
+from mcp_personal.search.ranking import Hit, RankedHit
 
 
-def document_matches(paths: Sequence[Path], query: FuzzyQuery, offset: int) -> Iterator[Result]:
-    store = cache_folder() / "documents"
-    documents = cached_documents(paths, store)
-    scope = SearchScope(store, named=[f"{name}/text" for name in documents])
-    entries = {str(path): store / name for name, path in documents.items()}
+@dataclass
+class LineSearch:
+    corpus: Corpus
+    query: FuzzyQuery
+    found_verbatim: bool = False  # Known once the first match is.
 
-    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
-        for hit in line_hits(scope, query, next(iter(query.needed), ()), fit, ordered):
-            yield Hit(0, str(documents[hit.path.partition("/")[0]]), hit.line, hit.text)
+    def hits(self) -> Iterator[RankedHit]:
+        fits = self.query.fits("verbatim", "joined", "fuzzy")
+        return close_then_fuzzy(
+            self.query, fits, lambda fit: [partial(self.scan, fit)], comes_last=lambda hit: False
+        )
 
-    @lru_cache(maxsize=32)
-    def places(path: str) -> Any:
-        return json.loads((entries[path] / "places").read_text())
+    def describe(self, ranked: RankedHit) -> Result:
+        hit = ranked.hit
+        pieces = self.corpus.documents[hit.path]
+        stored = pieces[bisect_right(pieces, hit.line, key=attrgetter("document_line")) - 1]
+        words = (hit.text[start:end] for start, end in self.query.spans(hit.text))
+        match = describe_match(stored, hit.line - stored.document_line, hit.text, words)
+        return match | label_field(ranked.label)
 
-    passes = ([partial(scan, fit)] for fit in query.fits("verbatim", "fuzzy"))
-    for _, path, line, text in islice(rank_hits(passes, query), offset, None):
-        _, place = places(path)[bisect_right(places(path), line, key=itemgetter(0)) - 1]
-        words = " ".join(dict.fromkeys(text[start:end] for start, end in query.spans(text)))
-        found = {"content": tidy(text), "match_text": window(words)}
-        yield {"file": path, "line": line, **found, **place}
+    def scan(self, closeness: Closeness, ordered: bool) -> Iterator[Hit]:
+        test = self.query.text_test("", closeness)
+        if ordered:
+            self.corpus.put_in_order()
+        for stored, line, text in self.corpus.likely_lines(self.query.lead, closeness):
+            if text.strip() and test(text) is not None:
+                self.found_verbatim |= closeness == "verbatim"
+                number = stored.document_line + line
+                yield Hit(0, stored.piece.path, number, around_match(text, self.query))
+
+
+def describe_match(stored: StoredPiece, line: int, content: str, words: Iterable[str]) -> Result:
+    """A match at a line of a piece."""
+    return {
+        "file": stored.piece.path,
+        "line": stored.document_line + line,
+        "content": tidy(content),
+        "match_text": window(" ".join(dict.fromkeys(words))),
+        **stored.extract.place_at(line),
+    }

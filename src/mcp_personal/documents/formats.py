@@ -11,14 +11,16 @@ from pathlib import Path
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.documents.contents import Contents
-from mcp_personal.documents.parsers.excel import read_excel
-from mcp_personal.documents.parsers.office import read_old_excel, read_slides, read_word
-from mcp_personal.documents.parsers.opendocument import read_opendocument
-from mcp_personal.documents.parsers.rtf import read_rtf
-from mcp_personal.documents.parsers.text import read_csv, read_markdown, read_plain_text
-from mcp_personal.documents.parsers.web import read_epub, read_html
+from mcp_personal.documents.readers.excel import read_excel
+from mcp_personal.documents.readers.office import read_old_excel, read_slides, read_word
+from mcp_personal.documents.readers.opendocument import read_opendocument
+from mcp_personal.documents.readers.rtf import read_rtf
+from mcp_personal.documents.readers.text import read_csv, read_markdown, read_plain_text
+from mcp_personal.documents.readers.web import read_epub, read_html
 
 MAX_DOCUMENT_BYTES = 500_000_000
+UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
+NO_READER_ADVICE = "Save it as PDF, or unpack it."
 ZIP_START = b"PK"
 OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")

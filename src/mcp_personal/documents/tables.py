@@ -68,7 +68,7 @@ def has_amount(row: Sequence[str]) -> bool:
     return any(map(AMOUNT.fullmatch, row))
 
 
-def filled_cells(row: Sequence[str]) -> int:
+def count_filled(row: Sequence[str]) -> int:
     return len(row) - row.count("")
 
 
@@ -76,9 +76,9 @@ def later_table_starts(grid: Sequence[list[str]], numbers: Sequence[int]) -> Ite
     """Where amounts give way to a gap, and then to new heads with a title above them or none."""
     for index in range(1, len(grid) - 1):
         if numbers[index] > numbers[index - 1] + 1 and has_amount(grid[index - 1]):
-            head = index + 1 if filled_cells(grid[index]) == 1 else index
+            head = index + 1 if count_filled(grid[index]) == 1 else index
             heads, *below = grid[head : head + 2]
-            is_full = below and filled_cells(heads) >= max(2, filled_cells(below[0]) - 1)
+            is_full = below and count_filled(heads) >= max(2, count_filled(below[0]) - 1)
             if is_full and has_amount(below[0]) and not has_amount(heads):
                 yield index
 
@@ -87,7 +87,7 @@ def table_passages(grid: list[list[str]], numbers: Sequence[int]) -> list[Passag
     """A table, after the titles that stand above its heads. A sheet's rows have `numbers`."""
     if not grid:
         return []
-    sizes = [filled_cells(row) for row in grid[:MAX_TITLE_ROWS]]
+    sizes = [count_filled(row) for row in grid[:MAX_TITLE_ROWS]]
     first = next(index for index, size in enumerate(sizes) if 2 * size > max(sizes) or size > 2)
     if first == 1 and [bool(cell) for cell in without_empty_columns(grid[:2])[0]] == [False, True]:
         first = 0  # One head, beside an empty corner.

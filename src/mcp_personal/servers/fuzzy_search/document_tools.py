@@ -2,41 +2,67 @@
 
 from typing import Annotated
 
-from mcp_personal.core.calls import warn
-from mcp_personal.core.paging import Limit, Offset, paged
+from mcp_personal.core.paging import Limit, Offset
+from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result
-from mcp_personal.document_search.matches import document_matches
+from mcp_personal.document_search.display import show_document, show_document_matches
+from mcp_personal.document_search.files import chosen_endings
 from mcp_personal.document_search.query import document_query
-from mcp_personal.documents.readers import chosen_endings
+from mcp_personal.document_search.searching import DocumentSearch, MatchScope
+from mcp_personal.documents.reading import read_part
 from mcp_personal.search.rg import new_scope
-from mcp_personal.search.walking import search_root, sorted_paths
-from mcp_personal.servers.fuzzy_search.server import searcher
-from mcp_personal.servers.search_parameters import Filter, Place
-from mcp_personal.system.paths import ConfirmRoot
+from mcp_personal.search.walking import Walk, search_root
+from mcp_personal.servers.fuzzy_search.server import server
+from mcp_personal.servers.search_parameters import Filter, FollowLinks, Place
+from mcp_personal.system.paths import ConfirmRoot, existing_path
 
 
-@searcher("search-documents", "fuzzy_filter", "path", example="'linear models' ~/manuals")
+@server.tool(
+    "search-documents",
+    "fuzzy_filter",
+    "path",
+    example="'linear models' ~/manuals",
+    show=show_document_matches,
+    deadline=SEARCH_DEADLINE,
+)
 def fuzzy_search_documents(
     fuzzy_filter: Filter,
     path: Place = ".",
-    file_types: Annotated[str, "Only these types, such as: pdf,docx"] = "",
-    preview: Annotated[bool, "Include each matching line."] = True,
+    file_types: Annotated[str, "Only these: pdf,docx"] = "",
+    preview: Annotated[bool, "Include the text."] = True,
     limit: Limit = 20,
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
+    scope: Annotated[MatchScope, "page: terms anywhere on a page, slide or section."] = "line",
+    ocr: Annotated[bool, "Read scanned PDF pages too. Slow."] = False,
+    follow_links: FollowLinks = False,
 ) -> Result:
-    """Find lines in PDF, DOCX, EPUB, PPTX and text documents by a fuzzy query, best first.
+    """Search PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, HTML, CSV, text and archives.
 
-    With ripgrep-all installed, it reads ODT, archives and SQLite files too. All terms must stand
-    in one line, so give few. To read on, pass a match's page_label to extract_pdf_pages. For
-    source code, use fuzzy_search_content.
+    Best first. Give a few key words. To read on, pass a match's page_label, slide, sheet or heading
+    to read_document. For code, use fuzzy_search_content.
     """
-    endings = chosen_endings(file_types)
-    query = document_query(fuzzy_filter)
-    scope = new_scope(search_root(path, confirm_root))
-    names = sorted_paths(name for name in scope.files() if name.lower().endswith(endings))
-    if not names:
-        warn(f"No document was found there. The types looked for: {' '.join(endings)}")
-    found = document_matches([scope.root / name for name in names], query, offset)
-    shown = ({k: v for k, v in match.items() if preview or k != "content"} for match in found)
-    return paged("matches", shown, offset, limit)
+    query, endings = document_query(fuzzy_filter), chosen_endings(file_types)
+    files = new_scope(search_root(path, confirm_root), Walk(follow_links=follow_links))
+    return DocumentSearch(query, endings, scope, preview, ocr).run(files, offset, limit)
+
+
+@server.tool(
+    "read-document",
+    "file",
+    "part",
+    example="sales.xlsx 'Sales!10-40'",
+    show=show_document,
+    deadline=SEARCH_DEADLINE,
+)
+def read_document(
+    file: Annotated[str, "Path of the document."],
+    part: Annotated[str, "Page labels or slides (3,5-8), Sheet or Sheet!10-40, or a heading."] = "",
+    offset: Offset = 0,
+    password: Annotated[str, "If encrypted."] = "",
+) -> Result:
+    """Read a PDF, office, EPUB, HTML or CSV file as Markdown, with its notes and comments.
+
+    `parts` lists what part can be. For OCR or a PDF's layout, use extract_pdf_pages.
+    """
+    return read_part(existing_path(file), part, offset, password)

@@ -17,7 +17,7 @@ from mcp_personal.documents.contents import (
     split_at_headings,
     text_aside,
 )
-from mcp_personal.documents.parsers.package import (
+from mcp_personal.documents.readers.package import (
     Package,
     XmlElement,
     count_in,
@@ -25,7 +25,7 @@ from mcp_personal.documents.parsers.package import (
     pieces_in,
     text_in,
 )
-from mcp_personal.documents.parsers.text import decode_document
+from mcp_personal.documents.readers.text import decode_document
 from mcp_personal.documents.tables import TableCell, document_table
 
 HTML_BLOCKS = {

@@ -10,7 +10,7 @@ from itertools import islice
 from mcp_personal.documents.contents import Contents, Passage, Section, split_at_headings
 from mcp_personal.documents.tables import sheet_tables
 
-DELIMITERS = ",;\t|"
+CSV_SEPARATORS = ",;\t|"
 DELIMITER_SAMPLE_CHARS = 50_000
 DELIMITER_SAMPLE_ROWS = 100
 MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
@@ -64,7 +64,7 @@ def read_csv(data: bytes) -> Contents:
     if declared := re.match(r"sep=(.)\n", text):  # Excel's way to name the delimiter.
         text, delimiter = text[declared.end() :], declared[1]
     else:
-        delimiter = max(DELIMITERS, key=lambda delimiter: delimiter_fit(text, delimiter))
+        delimiter = max(CSV_SEPARATORS, key=lambda delimiter: delimiter_fit(text, delimiter))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         return Contents([Section({}, sheet_tables(enumerate(reader, 1)))])

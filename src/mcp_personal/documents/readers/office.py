@@ -1,5 +1,6 @@
 """Reads Word and PowerPoint files, old and new, and Excel 97 workbooks, with office-oxide."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ MARGINS = {
 }
 PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
 NOTE_TYPES = ("footnote", "endnote")
+CONTENT_TYPES = "[Content_Types].xml"
 MASTER_SECTION = "Slide Master"
 # office-oxide writes a chart as paragraphs: a title, categories, and a line for each series.
 CHART_START = re.compile(r"(Title|Categories|Series): .")
@@ -39,10 +41,23 @@ PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
 def load_office_model(data: bytes, kind: Any) -> "OfficeModel":
     from office_oxide import Document
 
-    model = Document.from_bytes(data, kind).to_ir()
+    model = Document.from_bytes(with_content_types(data), kind).to_ir()
     metadata = model["metadata"]
     losses = metadata.get("warnings", []) if metadata.get("text_truncated") else None
     return OfficeModel(model["sections"], losses, has_charts=b"/charts/" in data)
+
+
+def with_content_types(data: bytes) -> bytes:
+    """office-oxide insists on a member that holds no text, and that some scripts leave out."""
+    if not data.startswith(b"PK") or CONTENT_TYPES.encode() in data:
+        return data
+    import zipfile
+
+    file = io.BytesIO(data)
+    zipfile.ZipFile(file).close()  # Mode "a" would take a damaged file for a preamble.
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(CONTENT_TYPES, "<Types/>")
+    return file.getvalue()
 
 
 def read_word(kind: str, data: bytes) -> Contents:

@@ -22,7 +22,7 @@ from mcp_personal.documents.contents import (
     split_at_headings,
     text_aside,
 )
-from mcp_personal.documents.parsers.package import (
+from mcp_personal.documents.readers.package import (
     Package,
     XmlElement,
     attribute_of,

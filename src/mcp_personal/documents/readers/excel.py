@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from mcp_personal.documents.contents import Contents, Passage, Section, text_aside
-from mcp_personal.documents.parsers.office import cell_comment
-from mcp_personal.documents.parsers.package import (
+from mcp_personal.documents.readers.office import cell_comment
+from mcp_personal.documents.readers.package import (
     Package,
     XmlElement,
     attribute_of,
@@ -47,11 +47,15 @@ def read_excel(data: bytes) -> Contents:
         except CalamineError as error:
             contents.problems.append(f"Sheet {name} is damaged ({error}), and was not read.")
             continue
-        asides = []
+        asides: list[Passage] = []
         if name in members:
-            asides = complete_sheet(grid, package.read(members[name]), formats)
-            asides += attachments_of(package, members[name])
-        texts = ([v if type(v) is str else cell_text(v) for v in row] for row in grid)
+            try:
+                asides += complete_sheet(grid, package.read(members[name]), formats)
+                asides += attachments_of(package, members[name])
+            except Exception as error:  # zipfile, zlib and lxml each have errors of their own.
+                problem = f"Comments, charts or formats of sheet {name} are damaged ({error})."
+                contents.problems.append(problem)
+        texts = ([v if type(v) is str else value_text(v) for v in row] for row in grid)
         passages = sheet_tables(enumerate(texts, 1)) + asides
         contents.sections.append(Section({"sheet": name}, passages))
     return contents
@@ -78,7 +82,7 @@ def workbook_layout(package: Package) -> tuple[dict[str, str], dict[str, str]]:
     return members, {str(i): code for i, code in enumerate(plain) if FORMAT_DIGITS.search(code)}
 
 
-def cell_text(value: Any) -> str:
+def value_text(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
     if isinstance(value, bool):
@@ -95,7 +99,7 @@ def cell_text(value: Any) -> str:
 def formatted_number(value: float, code: str) -> str:
     """A number with its format's separators and zeros. Only a percentage is rounded."""
     digits = FORMAT_DIGITS.search(code)
-    plain = cell_text(value)
+    plain = value_text(value)
     if not digits or re.search(r"[Ee][-+]|\?/", code):  # Scientific, or a fraction.
         return plain
     decimals = len(digits[2] or "")

@@ -1,0 +1,56 @@
+"""Documents that pandoc and LibreOffice wrote are read whole."""
+
+import re
+import shutil
+
+import pytest
+
+from documents.office_samples import HANDBOOK, PLACES, save_with_libreoffice, write_with_pandoc
+
+# What the library that reads a format does not tell, or LibreOffice does not write.
+UNTOLD = {
+    "doc": {"this figure": "heading"},
+    "ppt": {"77": "columns", "Herd": None, "Walruses": None},
+    "xls": {"Board": None, "Turnover": "sheet"},
+}
+
+
+@pytest.mark.needs("pandoc")
+@pytest.mark.parametrize("ending", ["docx", "odt", "rtf", "epub", "html", "pptx"])
+def test_pandoc(read, only, tmp_path, ending):
+    file = write_with_pandoc(tmp_path / f"handbook.{ending}")
+    content = read(file=file)["content"]
+    assert set(re.findall(r"\w+", HANDBOOK)) - {"1"} <= set(re.findall(r"\w+", content))
+    assert "- apple\n- plum" in content and "| tea | 3,062 |" in content
+    assert only("3,062", file)["columns"] == ["Item", "Price"]
+    if ending != "pptx":  # Where a note is a slide of its own.
+        assert only("10-15 days and pay 40 euros, boldly said", file)["heading"] == "Terms"
+        assert only("Before tax", file)["kind"] in ("footnote", "endnote")
+
+
+@pytest.mark.slow
+@pytest.mark.mcp
+@pytest.mark.needs("soffice")
+@pytest.mark.parametrize(
+    ("source", "ending"),
+    [
+        *(("report.docx", ending) for ending in ("doc", "odt", "rtf")),
+        *(("deck.pptx", ending) for ending in ("ppt", "odp")),
+        *(("sales.xlsx", ending) for ending in ("xls", "ods")),
+    ],
+)
+def test_libreoffice(mcp, office, tmp_path_factory, tmp_path, source, ending):
+    def places(phrase, file):
+        query = "'" + phrase.replace(" ", r"\ ")
+        result = mcp("fuzzy_search_documents", fuzzy_filter=query, path=file)
+        assert "warnings" not in result
+        ignored = {"file", "line", "content", "match_text", UNTOLD.get(ending, {}).get(phrase)}
+        return [{k: v for k, v in m.items() if k not in ignored} for m in result["matches"]]
+
+    original = tmp_path / source
+    shutil.copy(office / source, original)
+    saved = save_with_libreoffice(original, ending, tmp_path_factory.getbasetemp() / "libreoffice")
+    phrases = [phrase for phrase in PLACES if UNTOLD.get(ending, {}).get(phrase, "told")]
+    expected = {phrase: found for phrase in phrases if (found := places(phrase, original))}
+    assert len(expected) >= 4
+    assert {phrase: places(phrase, saved) for phrase in expected} == expected
