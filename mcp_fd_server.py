@@ -1191,7 +1191,7 @@ def check_length(parameter: str, text: str) -> str:
 
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
-BRACKETED_NAME = r"(?<![^/])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
 
 
 def escape_regex(text: str) -> str:
@@ -2076,8 +2076,9 @@ def search_root(path: str, confirm_root: bool) -> Path:
     return root
 
 
-def excluded_globs(exclude: Sequence[str] | None, root: Path) -> tuple[str, ...]:
-    return tuple(glob for text in exclude or [] for glob in globs_in(text.lstrip("! "), root))
+def excluded_globs(exclude: Sequence[str] | None, root: Path) -> list[str]:
+    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
+    return [glob.removeprefix("!") for glob in globs]
 
 
 def sorted_paths(paths: Iterable[str]) -> list[str]:
@@ -2304,6 +2305,10 @@ def is_pdf_file(path: str) -> bool:
     """A PDF need not hold a NUL byte, and then rg takes it for text."""
     ending = os.path.splitext(path)[1].lower()
     return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+
+
+def is_document_file(path: str) -> bool:
+    return path.lower().endswith(DOCUMENT_ENDINGS) and (is_binary_file(path) or is_pdf_file(path))
 
 
 def has_cr_line_ends(path: str) -> bool:
@@ -2707,7 +2712,7 @@ def new_scope(
         return SearchScope(root.parent, named=[root.name])
     globs = globs_in(file_pattern, root)
     unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
-    left_out = excluded_globs([*unwanted, *(exclude or [])], root)
+    left_out = unwanted + excluded_globs(exclude, root)
     rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
     choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
     if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:
@@ -2820,10 +2825,8 @@ def explain_missing_text(
 
     with looking_for_hints() as hints:
         files = scope.named or sorted_paths(scope.files())
-        documents = (path for path in files if path.lower().endswith(DOCUMENT_ENDINGS))
-        if document := next(documents, None):
-            file = scope.absolute(document)
-            hints.append(f"For documents such as {file}, use fuzzy_search_documents.")
+        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
+            hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
         if scope.named:
             return
         skipped = skipped_match_hints(
@@ -2841,11 +2844,10 @@ def binary_match_hints(
     scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
 ) -> list[str]:
     found = () if scope.binary else matching(replace(scope, binary=True))
-    path = min((p for p in found if not p.lower().endswith(DOCUMENT_ENDINGS)), default=None)
-    if path is None:
+    if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
         return []
     return [
-        f"{scope.absolute(path)} matches, but is binary: it has a NUL byte. "
+        f"{file} matches, but is binary: it has a NUL byte. "
         "To search it, pass it as path to search_content."
     ]
 
@@ -3007,6 +3009,8 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 # === search/content.py ============================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 
+# A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
+MAX_BINARY_BYTES = 100_000_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
@@ -3121,15 +3125,18 @@ def content_hits(
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
-    """For each way to match, the first file. Scattered letters are no reason to name one."""
+    """A few of the files that match. Scattered letters are no reason to name one."""
     if scope.binary:  # rg prints no line of a binary file until it is named.
-        holding = scope.files_with(prefilter_regexes(query.lead, "joined"))
-        scope = replace(scope.only(sorted_paths(holding)), binary=True)
+        holding = sorted_paths(scope.files_with(prefilter_regexes(query.lead, "joined")))
+        huge = [p for p in holding if os.path.getsize(scope.absolute(p)) > MAX_BINARY_BYTES]
+        yield from huge
+        scope = replace(scope.only([p for p in holding if p not in huge]), binary=True)
+    scans: Iterable[Iterable[Hit]]
     if whole and not scope.binary:
         scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
     else:
-        scans = [iter(scan(True)) for scan in line_scans(scope, query, "joined")]
-    return (hit.path for hits in scans if (hit := next(hits, None)))
+        scans = (scan(True) for scan in line_scans(scope, query, "joined"))
+    yield from (hit.path for hits in scans for hit in islice(hits, 1))
 
 
 # === search/typos.py ==============================================================================

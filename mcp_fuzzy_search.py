@@ -1406,169 +1406,385 @@ server = new_server(
 searcher = partial(server.tool, show=show_matches, deadline=SEARCH_DEADLINE)
 
 
-# === core/paging.py ===============================================================================
-# Cutting a list into pages that fit a limit and the reply budget.
-
-Offset = Annotated[int, "The last reply's next_offset."]
-Limit = Annotated[int, "Most results; 0 for all."]
-
-
-def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
-    """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
-    call = CALL.get()
-    items: list[object] = []
-    ends = [0]
-    for item in rest:
-        items.append(item)
-        ends.append(ends[-1] + (len(encode(item)) + 1 if call.budget < math.inf else 0))
-        if 0 < limit < len(items) or (len(items) > 1 and ends[-1] > call.budget):
-            break
-    fitting = bisect_right(ends, call.room({key: [], **fields})) - 1
-    count = max(1, min(fitting, limit or fitting))
-    more = {"truncated": True, "next_offset": offset + count} if count < len(items) else {}
-    return {key: items[:count], **fields, **more}
-
-
-# === core/text_repair.py ==========================================================================
-# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+# === code/grammars.py =============================================================================
+# Each language as a row of data: its files, and what a definition looks like in them.
 #
-# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
-# change to its index format.
+# A row's `query` is in tree-sitter's query language. A pattern captures a definition under its kind,
+# such as `@function`, and its `@name`; `@parent` names an owner that does not enclose it. Of two
+# patterns that capture one name, the earlier holds. `@comment` and `@decorator` mark what belongs
+# to the definition below them.
+#
+# A row's `shapes` are regexes for the start of a line on which NAME is likely to be
+# defined. They only choose which files are worth parsing first: the parser decides.
 
-LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
-    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
-    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    name: str
+    endings: str  # Of file names.
+    query: str
+    shapes: tuple[str, ...] = ()
+    programs: str = ""  # What the first line of a file with no ending may name.
+    preprocessed: bool = False  # By the C preprocessor.
+    sectioned: bool = False  # A `}` that begins a line ends a part that can be parsed alone.
+    # Regexes whose group 1 trips the grammar, each with what it is to read there instead.
+    rewrites: tuple[tuple[bytes, bytes], ...] = ()
+
+    def rewritten(self, source: bytes) -> bytes:
+        text = bytearray(source)
+        for pattern, stand_in in self.rewrites:
+            for match in re.finditer(pattern, source, re.MULTILINE):
+                text[match.start(1) : match.end(1)] = stand_in.ljust(len(match[1]))
+        return bytes(text)
+
+
+def after_keyword(keywords: str) -> str:
+    return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
+
+
+# A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
+TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
+C_SHAPES = (
+    r"\s*#\s*define\s+NAME",
+    r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",
+    r"[\w\s]*(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
+    r"\s*typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
+    r"\s*\}[\w\s*,()]*NAME\s*[;,]",
+    r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",
+    r"(?!extern)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
 )
-# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
-DRAWN_ACCENT = re.compile(
-    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+
+C_QUERY = """
+    (comment) @comment
+    (function_definition declarator: (_) @name) @function
+    (struct_specifier name: (_) @name body: (_)) @struct
+    (union_specifier name: (_) @name body: (_)) @union
+    (enum_specifier name: (_) @name body: (_)) @enum
+    (enumerator name: (_) @name) @constant
+    (type_definition declarator: (_) @name) @type
+    (translation_unit (declaration declarator: (_) @name) @variable)
+    (declaration_list (declaration declarator: (_) @name) @variable)
+"""
+SCRIPT_QUERY = """
+    (comment) @comment
+    [(decorator) (function_signature) (export_statement (function_signature))] @decorator
+    (function_declaration name: (_) @name) @function
+    (generator_function_declaration name: (_) @name) @function
+    (class_declaration name: (_) @name) @class
+    (abstract_class_declaration name: (_) @name) @class
+    (interface_declaration name: (_) @name) @interface
+    (type_alias_declaration name: (_) @name) @type
+    (enum_declaration name: (_) @name) @enum
+    (enum_body name: (_) @name @constant)
+    (enum_assignment name: (_) @name) @constant
+    (internal_module name: (_) @name) @namespace
+    (module name: (identifier) @name) @namespace
+    (method_definition name: (_) @name) @method
+    (abstract_method_signature name: (_) @name) @method
+    (interface_body (method_signature name: (_) @name) @method)
+    (public_field_definition name: (_) @name value: FUNCTION) @method
+    (public_field_definition name: (_) @name) @property
+    (interface_body (property_signature name: (_) @name) @property)
+    (pair key: (property_identifier) @name value: FUNCTION) @method
+    (variable_declarator name: (identifier) @name value: FUNCTION) @function
+    (variable_declarator name: (identifier) @name value: (class)) @class
+    (assignment_expression
+        left: (member_expression
+            object: (member_expression object: (_) @parent property: (_) @_prototype)
+            property: (_) @name)
+        right: FUNCTION (#eq? @_prototype "prototype")) @method
+    (assignment_expression
+        left: [(identifier) @name (member_expression property: (_) @name)]
+        right: FUNCTION (#not-eq? @name "exports")) @function
+    (function_expression name: (_) @name) @function
+    (class name: (_) @name) @class
+    (variable_declarator name: (identifier) @name value: (_) @_value
+        (#match? @_value "^(await +)?(require|import)[(]")) @import
+    (program (lexical_declaration "const" (variable_declarator name: (identifier) @name) @constant))
+    (export_statement (_ "const" (variable_declarator name: (identifier) @name) @constant))
+    (program (_ (variable_declarator name: (identifier) @name) @variable))
+    (export_statement (_ (variable_declarator name: (identifier) @name) @variable))
+""".replace("FUNCTION", "[(arrow_function) (function_expression) (generator_function)]")
+SCRIPT_SHAPES = (
+    after_keyword(r"function ?\*?|class|interface|enum|namespace"),
+    r".*\btype +NAME *[<=]",
+    r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
+    r".*NAME *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)",
+    r"\s*(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
 )
-COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
-KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
 
-
-def attach_accent(pair: re.Match[str]) -> str:
-    """TeX sets an accent as a character of its own, before the letter."""
-    accent, letter = pair[0][0], pair[0][1]
-    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
-
-
-def repair_text(text: str) -> str:
-    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
-    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
-    if text.isascii():
-        return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = DRAWN_ACCENT.sub(attach_accent, text)
-    return normalize("NFC", text)
-
-
-def join_broken_word(head: str, tail: str) -> str:
-    """The likelier reading of a word that is broken at a line's end."""
-    word = head + tail
-    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
-    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
-    return word if is_one_word else f"{head}-{tail}"
-
-
-def dehyphenate(text: str) -> str:
-    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`."""
-    if "-\n" not in text:
-        return text
-    return BROKEN_WORD.sub(lambda word: join_broken_word(*word.groups()), text)
-
-
-def as_typed(text: str) -> str:
-    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
-    text = repair_text(text)
-    for typeset, typed in KEYBOARD_FORMS.items():
-        text = text.replace(typeset, typed)
-    return text
-
-
-def compose_accents(text: str) -> str:
-    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-# === search/file_kinds.py =========================================================================
-# Telling tests, generated code, documents and binaries from ordinary source.
-
-HEAD_BYTES = 8_192
-MINIFIED_LINE_BYTES = 500  # On average.
-UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
-TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
-TEST_PATH = (
-    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
-    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
-    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
+GRAMMARS = (
+    Grammar(
+        "Python",
+        ".py .pyi .pyw",
+        """
+        (comment) @comment
+        (decorator) @decorator
+        (function_definition name: (_) @name) @function
+        (class_definition name: (_) @name) @class
+        (type_alias_statement left: (type [(identifier) @name (_ (identifier) @name)])) @type
+        (assignment left: (identifier) @name right: (lambda)) @function
+        (assignment left: [(identifier) @name (pattern_list (identifier) @name)]) @variable
+        """,
+        (after_keyword("def|class"), r"(?:type )?NAME *[:=]"),
+        programs="python",
+    ),
+    Grammar(
+        "TypeScript",
+        ".ts .mts .cts",
+        SCRIPT_QUERY,
+        SCRIPT_SHAPES,
+    ),
+    Grammar(
+        "JavaScript",
+        ".js .jsx .mjs .cjs .tsx",
+        SCRIPT_QUERY,
+        SCRIPT_SHAPES,
+        programs="node",
+    ),
+    Grammar(
+        "Go",
+        ".go",
+        """
+        (comment) @comment
+        (function_declaration name: (_) @name) @function
+        (method_declaration receiver: (_ (_ type: (_) @parent)) name: (_) @name) @method
+        (method_elem name: (_) @name) @method
+        (type_spec name: (_) @name type: (struct_type)) @struct
+        (type_spec name: (_) @name type: (interface_type)) @interface
+        (type_spec name: (_) @name) @type
+        (type_alias name: (_) @name) @type
+        (const_spec (identifier) @name) @constant
+        (var_spec (identifier) @name) @variable
+        """,
+        (
+            r"(?:func(?: \(.*\))?|type|const|var) NAME",
+            r"\tNAME(?: +(?:[\w.]+ +)?= | +struct \{| +interface \{|\s*$| +//)",
+        ),
+    ),
+    Grammar(
+        "Rust",
+        ".rs",
+        """
+        [(line_comment) (block_comment)] @comment
+        (attribute_item) @decorator
+        (function_item name: (_) @name) @function
+        (trait_item (_ (function_signature_item name: (_) @name) @method))
+        (struct_item name: (_) @name) @struct
+        (union_item name: (_) @name) @union
+        (enum_item name: (_) @name) @enum
+        (enum_variant name: (_) @name) @constant
+        (trait_item name: (_) @name) @trait
+        (type_item name: (_) @name) @type
+        (associated_type name: (_) @name) @type
+        (const_item name: (_) @name) @constant
+        (static_item name: (_) @name) @variable
+        (macro_definition name: (_) @name) @macro
+        (mod_item name: (_) @name) @namespace
+        (impl_item type: (_) @name) @extension
+        """,
+        (
+            after_keyword(
+                "fn|struct|union|enum|trait|type|const|static|static mut|mod|macro_rules!"
+            ),
+        ),
+        # The grammar reads no items within `some_macro! { ... }`, but does within `extern { ... }`.
+        rewrites=((rb"^(\w{5,}!| *cfg_\w+!) \{", b"extern"),),
+    ),
+    Grammar(
+        "C",
+        ".c",
+        C_QUERY,
+        C_SHAPES,
+        preprocessed=True,
+        sectioned=True,
+    ),
+    Grammar(
+        "C++",
+        ".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tcc .inl .cu .cuh .ino",
+        C_QUERY
+        + """
+        (template_declaration "template" @decorator parameters: (_) @decorator)
+        (class_specifier name: (_) @name body: (_)) @class
+        (template_declaration (declaration declarator: (_) @name) @variable)
+        (alias_declaration name: (_) @name) @type
+        (concept_definition name: (_) @name) @type
+        (namespace_definition name: (_) @name) @namespace
+        (field_declaration (storage_class_specifier) declarator: (_) @name default_value: (_))
+            @constant
+        """,
+        (
+            *C_SHAPES,
+            r".*\b(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
+            r".*\b(?:using|concept) +NAME *(?:=|$)",
+            r"[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
+        ),
+        preprocessed=True,
+        programs="c++",
+    ),
+    Grammar(
+        "Java",
+        ".java",
+        """
+        [(line_comment) (block_comment)] @comment
+        (class_declaration name: (_) @name) @class
+        (record_declaration name: (_) @name) @class
+        (interface_declaration name: (_) @name) @interface
+        (annotation_type_declaration name: (_) @name) @interface
+        (enum_declaration name: (_) @name) @enum
+        (enum_constant name: (_) @name) @constant
+        (method_declaration name: (_) @name) @method
+        (annotation_type_element_declaration name: (_) @name) @method
+        (constructor_declaration name: (_) @name) @constructor
+        (constant_declaration declarator: (_ name: (_) @name)) @constant
+        (field_declaration (modifiers "static" "final") declarator: (_ name: (_) @name)) @constant
+        (field_declaration declarator: (_ name: (_) @name)) @property
+        """,
+        (
+            after_keyword("class|record|interface|enum"),
+            r".*\bstatic [^=(]* NAME *(?:[=;]|$)",
+            TYPED_METHOD,
+        ),
+    ),
+    Grammar(
+        "C#",
+        ".cs",
+        """
+        (comment) @comment
+        (namespace_declaration name: (_) @name) @namespace
+        (class_declaration name: (_) @name) @class
+        (record_declaration name: (_) @name) @class
+        (struct_declaration name: (_) @name) @struct
+        (interface_declaration name: (_) @name) @interface
+        (enum_declaration name: (_) @name) @enum
+        (enum_member_declaration name: (_) @name) @constant
+        (delegate_declaration name: (_) @name) @type
+        (method_declaration name: (_) @name) @method
+        (local_function_statement name: (_) @name) @function
+        (constructor_declaration name: (_) @name) @constructor
+        (property_declaration name: (_) @name) @property
+        (event_declaration name: (_) @name) @property
+        (field_declaration (modifier "const") (_ (variable_declarator name: (_) @name))) @constant
+        (field_declaration (_ (variable_declarator name: (_) @name))) @property
+        (event_field_declaration (_ (variable_declarator name: (_) @name))) @property
+        """,
+        (
+            after_keyword("class|record|struct|interface|enum"),
+            r".*\b(?:public|internal|protected|private|const) [^=]* NAME *(?:[=;{(<]|$)",
+            TYPED_METHOD,
+        ),
+    ),
+    Grammar(
+        "Ruby",
+        ".rb .rake .gemspec rakefile gemfile",
+        """
+        (comment) @comment
+        (method name: (_) @name) @function
+        (singleton_method name: (_) @name) @method
+        (alias name: (_) @name) @function
+        (class name: (_) @name) @class
+        (module name: (_) @name) @module
+        (assignment left: (constant) @name) @constant
+        (call method: (_) @_call arguments: (_ (simple_symbol) @name)
+            (#any-of? @_call "attr_reader" "attr_writer" "attr_accessor")) @property
+        (call method: (_) @_call arguments: (_ . (simple_symbol) @name)
+            (#any-of? @_call "alias_method" "define_method")) @function
+        """,
+        (r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
+        programs="ruby",
+    ),
+    Grammar(
+        "PHP",
+        ".php .phtml",
+        """
+        (comment) @comment
+        (function_definition name: (_) @name) @function
+        (method_declaration name: (_) @name) @method
+        (class_declaration name: (_) @name) @class
+        (interface_declaration name: (_) @name) @interface
+        (trait_declaration name: (_) @name) @trait
+        (enum_declaration name: (_) @name) @enum
+        (enum_case name: (_) @name) @constant
+        (const_declaration (const_element . (name) @name)) @constant
+        (property_declaration (property_element name: (_ (name) @name))) @property
+        (assignment_expression left: (variable_name (name) @name)
+            right: [(arrow_function) (anonymous_function)]) @function
+        (function_call_expression function: (name) @_call
+            arguments: (_ . (argument (_ (string_content) @name))) (#eq? @_call "define")) @constant
+        """,
+        (after_keyword("function|class|interface|trait|enum|const"),),
+        programs="php",
+    ),
+    Grammar(
+        "Kotlin",
+        ".kt .kts",
+        """
+        [(line_comment) (block_comment)] @comment
+        (function_declaration name: (_) @name) @function
+        (class_declaration "interface" name: (_) @name) @interface
+        (class_declaration name: (_) @name (enum_class_body)) @enum
+        (class_declaration name: (_) @name) @class
+        (object_declaration name: (_) @name) @class
+        (enum_entry (identifier) @name) @constant
+        (type_alias type: (_) @name) @type
+        (property_declaration (modifiers (property_modifier))
+            (variable_declaration (identifier) @name)) @constant
+        (source_file (property_declaration (variable_declaration (identifier) @name)) @variable)
+        (class_body (property_declaration (variable_declaration (identifier) @name)) @property)
+        (class_parameter ["val" "var"] (identifier) @name) @property
+        """,
+        (
+            after_keyword("class|interface|object|typealias|const val"),
+            r".*\bfun (?:[^(]*[ .])?NAME *\(",
+        ),
+        rewrites=(
+            # The grammar wants a class's last member ended, also where the class is one line.
+            (rb"\b(?:class|interface|object) [^{\n]*\{ (?:\w+ )*(?:fun|val|var) .*( )\}\r?$", b";"),
+            # It takes an annotation's arguments, and a bare class after them, for an expression.
+            (rb"^@\w+(\(.*\))(?=\s+(?:@.*\s+)*(?:\w+ )?annotation class)", b""),
+        ),
+    ),
+    Grammar(
+        "Swift",
+        ".swift",
+        """
+        [(comment) (multiline_comment)] @comment
+        (function_declaration name: (simple_identifier) @name) @function
+        (protocol_function_declaration name: (simple_identifier) @name) @method
+        (init_declaration "init" @name) @constructor
+        (class_declaration "extension" name: (_) @name) @extension
+        (class_declaration "struct" name: (_) @name) @struct
+        (class_declaration "enum" name: (_) @name) @enum
+        (class_declaration name: (_) @name) @class
+        (protocol_declaration name: (_) @name) @interface
+        (typealias_declaration "typealias" . (type_identifier) @name) @type
+        (enum_entry name: (_) @name) @constant
+        (source_file (property_declaration name: (_ (simple_identifier) @name)) @variable)
+        (class_declaration (_ (property_declaration name: (_ (simple_identifier) @name)) @property))
+        (protocol_property_declaration name: (_ (simple_identifier) @name)) @property
+        """,
+        (after_keyword("func|class|struct|enum|actor|protocol|typealias"),),
+    ),
+    Grammar(
+        "Shell",
+        ".sh .bash .zsh .ksh .bashrc .zshrc",
+        """
+        (comment) @comment
+        (function_definition name: (_) @name) @function
+        (program (variable_assignment name: (variable_name) @name) @variable)
+        (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
+        """,
+        (after_keyword("function"), r"\s*NAME *\(\)\s*(?:[{(#]|$)"),
+        programs="sh bash zsh ksh dash shell",
+    ),
+    Grammar(
+        "Markdown",
+        ".md .markdown .mdx",
+        """
+        (atx_heading heading_content: (_) @name) @heading
+        (setext_heading heading_content: (_) @name) @heading
+        """,
+    ),
 )
-GENERATED_NAME = (
-    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
-    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
-)
-# A comment that says so of its own file, unlike a generator's source, which only prints one.
-GENERATED_NOTICE = (
-    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
-    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
-    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
-    rb"|<auto-generated|generated by the protocol buffer compiler)"
-)
-PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
-# Their text is packed, so that rg cannot see it.
-DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".epub")
-
-
-def file_head(path: str) -> bytes:
-    """How a file begins. What cannot be read is left for the search itself to report."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(HEAD_BYTES)
-    except OSError:
-        return b""
-
-
-def is_test_file(relative_path: str) -> bool:
-    return re.search(TEST_PATH, relative_path) is not None
-
-
-def is_generated_file(path: str) -> bool:
-    """Whether a program wrote or minified a file, going by its name and its first lines."""
-    if re.search(GENERATED_NAME, path):
-        return True
-    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
-        return False
-    head = file_head(path)
-    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
-    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
-
-
-def is_binary_file(path: str) -> bool:
-    head = file_head(path)
-    return b"\0" in head and not head.startswith(UTF16_MARKS)
-
-
-def is_pdf_file(path: str) -> bool:
-    """A PDF need not hold a NUL byte, and then rg takes it for text."""
-    ending = os.path.splitext(path)[1].lower()
-    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
-
-
-def has_cr_line_ends(path: str) -> bool:
-    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
-    head = file_head(path).rstrip()
-    return b"\r" in head and b"\n" not in head and b"\0" not in head
 
 
 # === search/flags.py ==============================================================================
@@ -1633,7 +1849,7 @@ def check_length(parameter: str, text: str) -> str:
 
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
-BRACKETED_NAME = r"(?<![^/])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
 
 
 def escape_regex(text: str) -> str:
@@ -1740,6 +1956,793 @@ def absolute_path(root: PurePath, relative_path: str) -> str:
     return os.path.join(root, relative_path.rstrip("/"))
 
 
+# === code/names.py ================================================================================
+# A symbol's name as callers type it: `save`, `Model.save`, `Model::save()`, `def save`.
+
+MAX_NAME_CHARS = 200
+IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")
+KEYWORD = r"async|class|const|def|enum|fn|fun|func|function|interface|struct|trait|type|union"
+TYPED_NAME = re.compile(
+    rf"(?:(?:{KEYWORD})\s+)*(?:::|[\\.@])?"
+    r"(?P<owners>(?:[\w$]+(?:\.|::|\#|->|\\))*)"
+    r"(?P<name>operator\s*(?:\(\)|[^\w\s(]+)|[~#]?[\w$][\w$-]*[?!=]?)\s*(?:\(.*)?"
+)
+
+
+class SymbolName(NamedTuple):
+    owners: tuple[str, ...]
+    name: str
+
+    def is_owned_by(self, places: tuple[str, ...]) -> bool:
+        """Whether its owners stand in `places` in order, perhaps with others between them."""
+        remaining = iter(places)
+        return all(owner in remaining for owner in self.owners)
+
+
+def parse_symbol_name(typed: str) -> SymbolName:
+    text = normalize("NFC", typed).strip().strip("`")
+    if len(text) > MAX_NAME_CHARS or not (match := TYPED_NAME.fullmatch(text)):
+        raise ToolError(
+            f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
+            "several words use fuzzy_search_content, and for a pattern search_content."
+        )
+    owners = [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
+    return SymbolName(tuple(owners), match["name"])
+
+
+def whole_word(name: str) -> str:
+    """A regex for a name that is no part of a longer one, valid in rg and in Python."""
+    before = r"\b" if re.match(r"\w", name) else ""
+    after = r"\b" if re.match(r"\w", name[-1]) else ""
+    return before + escape_regex(name) + after
+
+
+# === code/parsers.py ==============================================================================
+# Running tree-sitter: each language's parser, and its query's matches in a text.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+PARSER_READ_BYTES = 16_384
+
+
+def language_loaders() -> dict[str, Callable[[], object]]:
+    import tree_sitter_bash
+    import tree_sitter_c
+    import tree_sitter_c_sharp
+    import tree_sitter_cpp
+    import tree_sitter_go
+    import tree_sitter_java
+    import tree_sitter_kotlin
+    import tree_sitter_markdown
+    import tree_sitter_php
+    import tree_sitter_python
+    import tree_sitter_ruby
+    import tree_sitter_rust
+    import tree_sitter_swift
+    import tree_sitter_typescript
+
+    return {
+        "C": tree_sitter_c.language,
+        "C#": tree_sitter_c_sharp.language,
+        "C++": tree_sitter_cpp.language,
+        "Go": tree_sitter_go.language,
+        "Java": tree_sitter_java.language,
+        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
+        "Kotlin": tree_sitter_kotlin.language,
+        "Markdown": tree_sitter_markdown.language,
+        "PHP": tree_sitter_php.language_php,
+        "Python": tree_sitter_python.language,
+        "Ruby": tree_sitter_ruby.language,
+        "Rust": tree_sitter_rust.language,
+        "Shell": tree_sitter_bash.language,
+        "Swift": tree_sitter_swift.language,
+        "TypeScript": tree_sitter_typescript.language_typescript,
+    }
+
+
+@cache
+def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
+    import tree_sitter
+
+    language = tree_sitter.Language(language_loaders()[grammar.name]())
+    return language, tree_sitter.Query(language, grammar.query)
+
+
+def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
+    import tree_sitter
+
+    call = CALL.get()
+
+    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
+    def read(start: int, _: object) -> bytes:
+        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
+
+    tree = tree_sitter.Parser(load_grammar(grammar)[0]).parse(read)
+    call.check()
+    return tree.root_node
+
+
+def query_matches(
+    tree: "tree_sitter.Node", grammar: Grammar
+) -> "list[dict[str, list[tree_sitter.Node]]]":
+    """The captures of each match, those of earlier patterns first."""
+    import tree_sitter
+
+    matches = tree_sitter.QueryCursor(load_grammar(grammar)[1]).matches(tree)
+    CALL.get().check()
+    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
+
+
+# === code/preprocessor.py =========================================================================
+# C and C++ before the parser sees them: the preprocessor's lines and the macros that hide syntax.
+#
+# The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
+# attribute-like macros are overwritten with spaces, which leaves every position as it was.
+
+SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
+C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
+C_DIRECTIVE = rb"#[ \t]*(?P<word>\w*)[ \t]*(?P<name>\w*)(?:[^\n\\/\"]++|\\\r?.|%b|%b|[/\"])*+"
+C_TOKEN = b"|".join([C_COMMENT, C_STRING, C_DIRECTIVE % (C_COMMENT, C_STRING)])
+
+MACRO_ARGUMENTS = rb"(?:[ ]?\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))?+"
+UPPER_MACRO = rb"_*+[A-Z][A-Z0-9]*+_[A-Z0-9_]*+(?![a-z])" + MACRO_ARGUMENTS
+ANY_MACRO = rb"(?:_*+[A-Z][A-Z0-9_]{2,}+(?![a-z])|__[a-z]\w*+)" + MACRO_ARGUMENTS
+# The groups of each are overwritten.
+HIDING_MACROS = (
+    # class EXPORT Name {
+    rb"(?:class|struct|union|enum)((?:\s++%b)+)\s+(?!final\b)\w+\s*(?:[{<]|:[^:]|final\b)"
+    % ANY_MACRO,
+    # namespace std VISIBLE(default) {
+    rb"namespace \w+((?:\s++%b)++)" % ANY_MACRO,
+    # void f() const LOCKS(m) {
+    rb"\)(?:\s*(?:const|noexcept))*((?:\s++%b)++)\s*(?:[{;]|:[^:]|override|noexcept)" % ANY_MACRO,
+    # } __packed;
+    rb"[}\]]((?:\s*__[a-z]\w*+%b)++)" % MACRO_ARGUMENTS,
+    # static int count __read_mostly = 1;
+    rb"\n(?:(?:static|const|unsigned|struct|enum) )*+(?!typedef)\w++[ \t*]++\w++"
+    rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
+    # DEFINE_CALL(name, int, a) {
+    rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
+    # int (name) (int a) {
+    rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
+    # ALWAYS_INLINE int f(
+    rb"(?<!\w)(%b|__[a-z]\w*+\([^()]*+\))(?=\s+\w[\w:]*+(?:\s*<|[\s*&]+[\w~]))" % UPPER_MACRO,
+    # Q_OBJECT public:
+    rb"(?<!\w)(%b)(?=\s++(?:public|protected|private|namespace)\b)" % UPPER_MACRO,
+    # END_NAMESPACE }
+    rb"[;}][^\S\n]*+\n\s*+(%b)(?=\s*+\})" % UPPER_MACRO,
+)
+
+
+class Macro(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+def erase(text: bytearray, start: int, end: int) -> None:
+    text[start:end] = text[start:end].translate(SPACES)
+
+
+def stands_alone(branch: bytearray) -> bool:
+    """Whether a branch of an `#if` is whole code, not another way to write half of something."""
+    balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
+    return balanced and branch.rstrip()[-1:] in b";},"
+
+
+def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> None:
+    """Keep only the first branch of an `#if` whose branches do not stand alone."""
+    else_starts: list[int | None] = []  # For each open `#if`, where its later branch began.
+    for directive in directives:
+        word = directive["word"]
+        if word.startswith(b"if"):
+            else_starts.append(None)
+        elif word.startswith((b"el", b"endif")):
+            start = else_starts.pop() if else_starts else None
+            if start is not None and not stands_alone(text[start : directive.start()]):
+                erase(text, start, directive.start())
+            if word != b"endif":
+                else_starts.append(directive.end())
+
+
+def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
+    """The source as the parser should see it, and the macros that it defines."""
+    text = bytearray(source)
+    directives: list[re.Match[bytes]] = []
+    comments: list[re.Match[bytes]] = []
+    for token in re.finditer(C_TOKEN, source, re.DOTALL):
+        start, end = token.span()
+        if source[start] in b"\"'":
+            erase(text, start + 1, end - 1)
+        else:
+            erase(text, start, end)
+            (comments if token["word"] is None else directives).append(token)
+    erase_half_branches(text, directives)
+    for pattern in HIDING_MACROS:
+        for match in re.finditer(pattern, bytes(text)):
+            for group, _ in enumerate(match.groups(), 1):
+                erase(text, *match.span(group))
+    for comment in comments:  # Erased only so that no pattern would read them.
+        text[comment.start() : comment.end()] = comment[0]
+    defines = (d for d in directives if d["word"] == b"define" and d["name"])
+    return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
+
+
+# === code/symbols.py ==============================================================================
+# From source text to its symbols: what the captures of a language's query mean.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+MAX_SIGNATURE_CHARS = 200
+MAX_INDENT = 80  # What begins further right shares its line with other code.
+FUNCTION_KINDS = {"function", "method", "constructor"}
+TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
+# A word in the first column, after a blank line and any comments, that is no label.
+PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
+# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
+NAME_WRAPPERS = {
+    "attributed_declarator",
+    "parenthesized_declarator",
+    "parenthesized_type",
+    "pointer_type",
+    "reference_declarator",
+}
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: str
+    owners: tuple[str, ...]  # What it is defined in, outermost first.
+    signature: str
+    doc_line: int  # Where its doc comment and decorators begin.
+    start_line: int  # Where its own text begins.
+    line: int  # Where its name stands.
+    end_line: int
+    is_nested: bool = False  # In a function, where other code cannot name it.
+
+    @property
+    def parent(self) -> str | None:
+        return self.owners[-1] if self.owners else None
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.parent}.{self.name}" if self.owners and self.kind != "heading" else self.name
+
+
+class Capture(NamedTuple):
+    """A definition as the query found it."""
+
+    kind: str
+    node: "tree_sitter.Node"
+    name: "tree_sitter.Node"
+    owners: "list[tree_sitter.Node]"  # Those that it names itself, as in `Owner::name`.
+    end_byte: int
+
+
+def name_parts(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The owners and then the name, in a declarator such as `*Owner<T>::name(int)`."""
+    if node.type in NAME_WRAPPERS:
+        inner = [c for c in node.named_children if "attribute" not in c.type and not c.is_error]
+        return name_parts(inner[-1]) if inner else [node]
+    if not node.type.startswith("operator"):
+        for field_name in ("declarator", "name", "type"):
+            if child := node.child_by_field_name(field_name):
+                scope = node.child_by_field_name("scope")
+                return (name_parts(scope) if scope else []) + name_parts(child)
+    return [node]
+
+
+def is_only_declared(capture: Capture) -> bool:
+    """C writes a prototype, and another file's variable, much as it defines a variable."""
+    if capture.node.type != "declaration":
+        return False
+    if capture.node.children[-1].is_missing:  # The parser made it up from a macro and a type.
+        return True
+    holder = capture.name.parent
+    while holder and holder.type in ("qualified_identifier", "template_function"):
+        holder = holder.parent
+    if holder and holder.type == "function_declarator":
+        return True
+    keywords = (word.type for child in capture.node.children for word in child.children[:1])
+    return capture.name.type == "operator_cast" or "extern" in keywords
+
+
+def is_code(tree: "tree_sitter.Node", position: int) -> bool:
+    node = tree.named_descendant_for_byte_range(position, position + 1)
+    return not (node and re.search("comment|string|heredoc", node.type))
+
+
+def with_sections(headings: list[Capture], size: int) -> Iterator[Capture]:
+    """Headings that end where the next one of their level, or of a higher one, begins."""
+    next_start = dict.fromkeys("123456", size)  # By level.
+    for heading in reversed(headings):
+        marker = next(c.type for c in heading.node.children if re.search(r"_h\d_", c.type))
+        level = re.sub(r"\D", "", marker)
+        yield heading._replace(end_byte=min(at for key, at in next_start.items() if key <= level))
+        next_start[level] = heading.node.start_byte
+
+
+def refined_kind(
+    capture: Capture, name: str, holder: Symbol | None, owners: tuple[str, ...]
+) -> str:
+    """What only a definition's place or spelling tells of its kind."""
+    is_member = capture.owners or (holder and holder.kind in {*TYPE_KINDS, "extension"})
+    if capture.kind == "function" and is_member:
+        is_cpp_constructor = capture.node.type == "function_definition" and name == owners[-1]
+        return "constructor" if is_cpp_constructor else "method"
+    if capture.kind == "variable" and name.isupper():
+        return "constant"
+    if capture.kind == "variable" and is_member:
+        return "property"
+    return capture.kind
+
+
+class SymbolReader:
+    """Reads the symbols of one text, which begins at `first_line` of its file."""
+
+    def __init__(self, source: bytes, grammar: Grammar, first_line: int = 1) -> None:
+        self.source = source if source.endswith(b"\n") else source + b"\n"
+        self.grammar = grammar
+        self.first_line = first_line
+        self.preface_starts: dict[int, int] = {}  # Of comments and decorators, by their last line.
+
+    def symbols(self) -> list[Symbol]:
+        source, macros = preprocess(self.source) if self.grammar.preprocessed else (self.source, [])
+        source = self.grammar.rewritten(source)
+        tree = syntax_tree(source, self.grammar)
+        found = list(self.parsed_symbols(tree))
+        if tree.has_error:
+            both = [*found, *self.lost_symbols(source, tree, found)]
+            found = list({(symbol.line, symbol.name): symbol for symbol in both}.values())
+        return sorted([*found, *self.macro_symbols(macros)], key=lambda symbol: symbol.line)
+
+    def lost_symbols(
+        self, source: bytes, tree: "tree_sitter.Node", found: list[Symbol]
+    ) -> Iterator[Symbol]:
+        """A syntax error can hide what follows it. Parse each paragraph that gave nothing alone."""
+        starts = [m.end() for m in re.finditer(PARAGRAPH_START, source) if is_code(tree, m.end())]
+        known = {symbol.start_line for symbol in found}
+        line, position = self.first_line, 0
+        for start, end in pairwise([*starts, len(source)]):
+            line, position = line + source.count(b"\n", position, start), start
+            if known.isdisjoint((line, line + 1)):  # The first may be a decorator.
+                reader = SymbolReader(self.source[start:end], self.grammar, line)
+                for symbol in reader.parsed_symbols(syntax_tree(source[start:end], self.grammar)):
+                    yield symbol._replace(doc_line=self.doc_line(symbol.doc_line))
+
+    def parsed_symbols(self, tree: "tree_sitter.Node") -> Iterator[Symbol]:
+        holders: list[tuple[int, Symbol]] = []  # The symbols around this one, and where they end.
+        for capture in self.captures(tree):
+            # `struct a {...} b;` and `a = b = 1` define two names side by side.
+            while holders and holders[-1][0] < capture.end_byte:
+                holders.pop()
+            holder = holders[-1][1] if holders else None
+            if holder and holder.kind in FUNCTION_KINDS and self.is_local(capture):
+                continue
+            symbol = self.symbol(capture, holder)
+            if (
+                holder
+                and (holder.name, holder.line) == (symbol.name, symbol.line)
+                and capture.kind == holder.kind
+            ):
+                continue  # As in `f = function f() {}`.
+            yield symbol
+            if symbol.kind in FUNCTION_KINDS or not self.is_leaf(capture):
+                holders.append((capture.end_byte, symbol))
+
+    def is_local(self, capture: Capture) -> bool:
+        """Whether what a function holds is no symbol. In C, a loop macro looks like a function."""
+        is_loop = self.grammar.preprocessed and capture.kind == "function"
+        return is_loop or capture.kind in ("variable", "property")
+
+    def is_leaf(self, capture: Capture) -> bool:
+        """Whether it is no parent to what its text holds. An object is one to its methods."""
+        if capture.node.type == "variable_declarator":
+            return False
+        is_value = capture.kind in ("constant", "variable", "property")
+        return is_value or capture.node.type == "type_definition"
+
+    def captures(self, tree: "tree_sitter.Node") -> list[Capture]:
+        """The definitions in the order of the text, each before those that it holds."""
+        by_name: dict[int, Capture] = {}
+        for nodes in query_matches(tree, self.grammar):
+            if preface := nodes.get("comment") or nodes.get("decorator"):
+                self.note_preface(preface[0], preface[-1])
+                continue
+            kind = next(key for key in nodes if key not in ("name", "parent") and key[0] != "_")
+            named = nodes.get("parent", []) + nodes["name"]
+            *owners, name = [part for node in named for part in name_parts(node)]
+            capture = Capture(kind, nodes[kind][0], name, owners, nodes[kind][0].end_byte)
+            by_name.setdefault(name.start_byte, capture)
+        found = [
+            capture
+            for _, capture in sorted(by_name.items())
+            if capture.kind != "import"
+            and not (capture.name.is_missing or is_only_declared(capture))
+        ]
+        if found and found[0].kind == "heading":
+            found = list(with_sections(found, len(self.source)))
+        return sorted(found, key=lambda capture: (capture.node.start_byte, -capture.end_byte))
+
+    def symbol(self, capture: Capture, holder: Symbol | None) -> Symbol:
+        start = capture.node.start_byte
+        name = self.name(capture.name)
+        outer = (*holder.owners, holder.name) if holder else ()
+        owners = (*outer, *map(self.name, capture.owners))
+        start_line = self.line_of(capture.node)
+        return Symbol(
+            name=name,
+            kind=refined_kind(capture, name, holder, owners),
+            owners=owners,
+            signature=self.signature(capture),
+            doc_line=self.doc_line(start_line),
+            start_line=start_line,
+            line=self.line_of(capture.name),
+            end_line=start_line + self.source[start : capture.end_byte].rstrip().count(b"\n"),
+            is_nested=bool(holder and (holder.is_nested or holder.kind in FUNCTION_KINDS)),
+        )
+
+    def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
+        line, position = self.first_line, 0
+        for name, start, end in macros:
+            line += self.source.count(b"\n", position, start)
+            position = start
+            signature = self.text(start, self.line_end(start)).rstrip(" \\")
+            end_line = line + self.source.count(b"\n", start, end)
+            yield Symbol(name, "macro", (), signature, self.doc_line(line), line, line, end_line)
+
+    def signature(self, capture: Capture) -> str:
+        """The text of a definition up to its body, or else to the end of its name's line."""
+        node, name = capture.node, capture.name
+        is_annotated = self.source[node.start_byte] in b"@[#"
+        first = name if is_annotated and self.line_of(node) < self.line_of(name) else node
+        # Words such as `export const` stand before the node.
+        before = self.source[
+            first.start_byte - min(first.start_point[1], MAX_INDENT) : first.start_byte
+        ]
+        start = first.start_byte - len(re.split(rb"[;{},]", before)[-1])
+        value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
+        blocks = (child for child in node.children if child.type.endswith("_body"))
+        body = value.child_by_field_name("body") or next(blocks, None)
+        if body is None or body.start_byte < name.end_byte:
+            return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
+        while (comment := body.prev_sibling) and comment.is_extra:
+            body = comment
+        return self.text(start, body.start_byte)
+
+    def note_preface(self, first: "tree_sitter.Node", last: "tree_sitter.Node") -> None:
+        """Remember a comment or decorator, if it has its lines to itself."""
+        start, end, column = first.start_byte, last.end_byte, first.start_point[1]
+        if column >= MAX_INDENT:
+            return
+        beside = self.source[start - column : start] + self.source[end : self.line_end(end - 1)]
+        if not beside.strip():
+            line = self.line_of(first)
+            self.preface_starts[line + self.source.count(b"\n", start, end - 1)] = line
+
+    def doc_line(self, line: int) -> int:
+        while line - 1 in self.preface_starts:
+            line = self.preface_starts[line - 1]
+        return line
+
+    def line_of(self, node: "tree_sitter.Node") -> int:
+        return self.first_line + node.start_point[0]
+
+    def line_end(self, position: int) -> int:
+        """Where the line ends or, if it is very long, a place past all that would be shown."""
+        far = position + 2 * MAX_SIGNATURE_CHARS
+        end = self.source.find(b"\n", position, far)
+        return far if end < 0 else end
+
+    def name(self, node: "tree_sitter.Node") -> str:
+        text = self.text(node.start_byte, node.end_byte)
+        return re.sub(r"^:(?=\w)| #+$", "", text)  # As in Ruby's `:name`, and in `## Name ##`.
+
+    def text(self, start: int, end: int) -> str:
+        """A part of the source as one line of limited length."""
+        part = self.source[start : min(end, start + 10 * MAX_SIGNATURE_CHARS)]
+        text = " ".join(part.decode(errors="replace").split())
+        return text if len(text) <= MAX_SIGNATURE_CHARS else f"{text[: MAX_SIGNATURE_CHARS - 3]}..."
+
+
+# === core/text_files.py ===========================================================================
+# Reading a text file, and showing part of a long line.
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
+
+
+# === code/source_files.py =========================================================================
+# A file of source code: its language, and its symbols, parsed only as far as needed.
+
+MAX_SOURCE_BYTES = 30_000_000
+MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
+MAX_CACHED_SYMBOLS = 50_000
+MACRO_SECTION_BYTES = 30_000
+
+GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
+GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
+NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
+CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
+# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
+SECTION_END = re.compile(
+    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
+)
+
+
+def grammar_of(root: str, path: str) -> Grammar | None:
+    """By the file's name or, where that has no ending, by its first line."""
+    name = os.path.basename(path)
+    _, dot, ending = name.rpartition(".")
+    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
+        return grammar
+    if not dot:
+        with suppress(OSError), open_text(os.path.join(root, path)) as file:
+            if program := NAMED_PROGRAM.match(file.readline(200)):
+                return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower())
+    return None
+
+
+def section_end(text: bytes, start: int) -> int:
+    """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
+    far = start + MACRO_SECTION_BYTES
+    is_macro_list = far < len(text) and text.find(b"{", start, far) < 0
+    if is_macro_list and (last_macro := text.rfind(b"\n#define", start, far)) > 0:
+        return last_macro + 1
+    end = SECTION_END.search(text, start)
+    return end.end() if end else len(text)
+
+
+class SymbolCache:
+    """Symbols by a digest of the text that they came from, so that none can be stale."""
+
+    def __init__(self, size: int) -> None:
+        self.room = size
+        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
+        self.lock = threading.Lock()
+
+    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
+        with self.lock:
+            if key in self.entries:
+                self.entries.move_to_end(key)
+                return self.entries[key]
+        symbols = parse()
+        with self.lock:
+            if key not in self.entries:
+                self.entries[key] = symbols
+                self.room -= len(symbols) + 1
+            while self.room < 0:
+                self.room += len(self.entries.popitem(last=False)[1]) + 1
+        return symbols
+
+
+SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: str
+    grammar: Grammar
+    text: bytes  # In UTF-8, however it was saved.
+
+    @classmethod
+    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
+        if os.path.getsize(path) > MAX_SOURCE_BYTES:
+            raise too_big_to_parse(path)
+        with open_text(path) as file:
+            text = file.read().encode()
+        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
+            grammar = GRAMMAR_BY_ENDING[".c"]
+        return cls(path, grammar, text)
+
+    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
+        """The first line and text of each section that holds one of `lines`, which are sorted."""
+        start, first = 0, 1
+        while start < len(self.text) and (lines is None or first <= lines[-1]):
+            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
+            following = first + self.text.count(b"\n", start, end - 1) + 1
+            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
+                yield first, self.text[start:end]
+            start, first = end, following
+
+    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
+        """All its symbols in order or, given `lines`, at least those that hold one of them."""
+        for first, text in self.sections(lines):
+            CALL.get().check()
+            if len(text) > MAX_SECTION_BYTES:
+                raise too_big_to_parse(self.path)
+            key = (self.grammar, first, sha256(text).digest())
+            yield from SYMBOL_CACHE.get(key, SymbolReader(text, self.grammar, first).symbols)
+
+
+def too_big_to_parse(path: str) -> ToolError:
+    return ToolError(f"{path} is too big to parse. Search it with search_content.")
+
+
+def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Symbol]:
+    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
+    try:
+        return list(SourceFile.read(path, grammar).symbols(lines))
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+    except ToolError as error:
+        CALL.get().check()
+        warn(str(error))
+    return []
+
+
+def enclosing_name(file: str, line: int) -> str:
+    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
+    grammar = grammar_of("", file)
+    kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
+    symbols = symbols_around(file, grammar, [line]) if grammar else []
+    around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
+    return around[-1].qualified_name if around else ""
+
+
+# === search/file_kinds.py =========================================================================
+# Telling tests, generated code, documents and binaries from ordinary source.
+
+HEAD_BYTES = 8_192
+MINIFIED_LINE_BYTES = 500  # On average.
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
+TEST_PATH = (
+    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
+    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
+    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
+)
+GENERATED_NAME = (
+    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
+    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
+)
+# A comment that says so of its own file, unlike a generator's source, which only prints one.
+GENERATED_NOTICE = (
+    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
+    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
+    rb"|<auto-generated|generated by the protocol buffer compiler)"
+)
+PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
+# Their text is packed, so that rg cannot see it.
+DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".epub")
+
+
+def file_head(path: str) -> bytes:
+    """How a file begins. What cannot be read is left for the search itself to report."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def is_test_file(relative_path: str) -> bool:
+    return re.search(TEST_PATH, relative_path) is not None
+
+
+def is_generated_file(path: str) -> bool:
+    """Whether a program wrote or minified a file, going by its name and its first lines."""
+    if re.search(GENERATED_NAME, path):
+        return True
+    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
+        return False
+    head = file_head(path)
+    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
+    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
+
+
+def is_binary_file(path: str) -> bool:
+    head = file_head(path)
+    return b"\0" in head and not head.startswith(UTF16_MARKS)
+
+
+def is_pdf_file(path: str) -> bool:
+    """A PDF need not hold a NUL byte, and then rg takes it for text."""
+    ending = os.path.splitext(path)[1].lower()
+    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+
+
+def is_document_file(path: str) -> bool:
+    return path.lower().endswith(DOCUMENT_ENDINGS) and (is_binary_file(path) or is_pdf_file(path))
+
+
+def has_cr_line_ends(path: str) -> bool:
+    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
+    head = file_head(path).rstrip()
+    return b"\r" in head and b"\n" not in head and b"\0" not in head
+
+
+# === core/text_repair.py ==========================================================================
+# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+#
+# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
+# change to its index format.
+
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+DRAWN_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
+
+
+def attach_accent(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
+
+
+def repair_text(text: str) -> str:
+    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+    text = DRAWN_ACCENT.sub(attach_accent, text)
+    return normalize("NFC", text)
+
+
+def join_broken_word(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
+
+
+def dehyphenate(text: str) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`."""
+    if "-\n" not in text:
+        return text
+    return BROKEN_WORD.sub(lambda word: join_broken_word(*word.groups()), text)
+
+
+def as_typed(text: str) -> str:
+    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
+    text = repair_text(text)
+    for typeset, typed in KEYBOARD_FORMS.items():
+        text = text.replace(typeset, typed)
+    return text
+
+
+def compose_accents(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
 
@@ -1843,413 +2846,6 @@ def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> It
 def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     """Cut a program's output into the records that it ends with `end`."""
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
-
-
-# === search/walking.py ============================================================================
-# What fd's and rg's walks share: where they start, what they skip, and where they may not go.
-
-MAX_PATHS = 2_000_000
-SKIPPED_FOLDERS = (
-    "node_modules",
-    "__pycache__",
-    ".pytest_cache",
-    ".venv",
-    "venv",
-    ".next",
-    ".nuxt",
-)
-
-
-class Walk(NamedTuple):
-    """What a walk takes in that it would skip by default."""
-
-    hidden: bool = False
-    no_ignore: bool = False
-    follow_links: bool = False
-
-    def words(self, root: Path, exclude: str) -> list[str]:
-        """Arguments for fd or rg. `exclude` is the start of their flag that skips a glob."""
-        words = ["--hidden", "--follow"] if self.follow_links else ["--hidden"]
-        globs = [".git"]
-        if self.no_ignore:
-            words.append("--no-ignore")
-        elif is_in_skipped_folder(root):
-            words.append("--no-ignore-vcs")  # A virtual environment's .gitignore hides all of it.
-        else:
-            globs += [f"{folder}/" for folder in SKIPPED_FOLDERS]
-        if not self.hidden:
-            globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
-        return words + [exclude + glob for glob in globs]
-
-    def may_leave_folders(self) -> bool:
-        return self.follow_links and bool(allowed_folders())
-
-
-DEFAULT_WALK = Walk()
-
-
-def is_in_skipped_folder(root: Path) -> bool:
-    folders = takewhile(lambda folder: not os.path.exists(folder / ".git"), [root, *root.parents])
-    return any(folder.name in SKIPPED_FOLDERS for folder in folders)
-
-
-def search_root(path: str, confirm_root: bool) -> Path:
-    root = existing_path(path)
-    guard_root(root, confirm_root)
-    if not root.is_dir() and not root.is_file():
-        raise ToolError(f"{root} is a pipe, socket or device. Give a folder or a regular file.")
-    if not os.access(root, os.R_OK):
-        raise ToolError(f"Permission denied: {root}. Give a path that this user can read.")
-    return root
-
-
-def excluded_globs(exclude: Sequence[str] | None, root: Path) -> tuple[str, ...]:
-    return tuple(glob for text in exclude or [] for glob in globs_in(text.lstrip("! "), root))
-
-
-def sorted_paths(paths: Iterable[str]) -> list[str]:
-    found = list(islice(paths, MAX_PATHS + 1))
-    if len(found) > MAX_PATHS:
-        raise ToolError(f"There are over {MAX_PATHS:,} files here. Give a narrower path.")
-    return sorted(found)
-
-
-def keep_paths(listing: Iterable[bytes], test: Callable[[str], bool]) -> Iterator[bytes]:
-    """A program's NUL-ended listing, less the paths that fail `test`."""
-    for block in record_blocks(listing):
-        if kept := "".join(f"{path}\0" for path in block.split("\0") if test(path)):
-            yield kept.encode(errors="surrogateescape")
-
-
-def inside_test(root: Path) -> Callable[[str], bool]:
-    """Tests whether a path below `root` stays in the allowed folders at every step."""
-
-    @cache
-    def folder_is_inside(folder: str) -> bool:
-        return not folder or is_inside(folder)
-
-    def is_inside(path: str) -> bool:
-        path = path.rstrip("/")
-        full = os.path.join(root, path)
-        leads_outside = os.path.islink(full) and not is_allowed(full)
-        return not leads_outside and folder_is_inside(path.rpartition("/")[0])
-
-    return is_inside
-
-
-def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
-    """Pass on a walk's output, but none of its closing warnings about paths outside."""
-    warn("Any link that leads outside the allowed folders was left out.")
-    warnings = CALL.get().warnings
-    earlier = len(warnings)
-    for chunk in output:
-        yield chunk
-        earlier = len(warnings)
-    is_inside, start = inside_test(root), f"Skipped {os.path.join(root, '')}"
-    for warning in list(warnings)[earlier:]:
-        # The path ends at one of the colons.
-        paths = accumulate(warning.removeprefix(start).split(": "), "{}: {}".format)
-        if not warning.startswith(start) or not all(map(is_inside, paths)):
-            del warnings[warning]
-
-
-# === search/rg.py =================================================================================
-# The files that a search with rg covers, and the one place where rg is run on them.
-
-MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
-RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
-    -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
-    --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
-    --max-filesize=, -A --after-context=, -B --before-context=, -C --context=, --column,
-    -o --only-matching, -l --files-with-matches, -c --count, -U --multiline, -P --pcre2"""
-RG = (
-    "--no-config",
-    "--no-mmap",
-    "--null",
-    "--with-filename",
-    "--path-separator=/",
-    f"--type-add=test:{TEST_FILES}",
-)
-
-
-class FileFilters(NamedTuple):
-    """The caller's own flags that choose files, as rg's arguments."""
-
-    globs: Sequence[str] = ()
-    types: Sequence[str] = ()
-    limits: Sequence[str] = ()
-    binary: bool = False
-
-
-NO_FILTERS = FileFilters()
-
-
-@dataclass(frozen=True)
-class SearchScope:
-    """Paths are relative to `root`, with `/` on every system."""
-
-    root: Path
-    walk: Walk = DEFAULT_WALK
-    rules: Sequence[str] = ()  # What else the walk leaves out.
-    choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
-    named: Sequence[str] | None = None  # These files, in place of a walk.
-    binary: bool = False  # Read on past a NUL byte.
-
-    def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
-        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
-        if self.named is not None:
-            options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
-            for batch in argument_batches(self.named):
-                yield from program_output("rg", [*options, *batch], self.root, feed)
-            return
-        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
-        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
-        output = program_output("rg", [*options, "./"], self.root, feed)
-        if self.walk.may_leave_folders():
-            output = hide_outside_problems(output, self.root)
-        yield from output
-
-    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
-        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
-        feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
-        return self.run(*args, "--file=-", feed=feed)
-
-    def listing(self) -> Iterator[bytes]:
-        """Each file as `./path`, ended by NUL."""
-        output = self.run("--files")
-        if not self.extra_tests:
-            return output
-        return keep_paths(output, lambda path: self.covers(path[2:]))
-
-    def files(self) -> Iterator[str]:
-        return (path[2:] for path in split_records(self.listing()))
-
-    def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
-        found = split_records(self.search(regexes, "--files-with-matches", *args))
-        return filter(self.accepts, (path[2:] for path in found))
-
-    def only(self, paths: Sequence[str]) -> "SearchScope":
-        return SearchScope(self.root, named=paths)
-
-    def absolute(self, path: str) -> str:
-        return absolute_path(self.root, path)
-
-    @cached_property
-    def extra_tests(self) -> list[Callable[[str], bool]]:
-        """What a path must pass that rg cannot be told in one run."""
-        tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
-        if self.choices[1:]:
-            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
-        return tests
-
-    def covers(self, path: str) -> bool:
-        return all(test(path) for test in self.extra_tests)
-
-    def accepts(self, path: str) -> bool:
-        """Whether what rg found in a file counts."""
-        if not self.covers(path):
-            return False
-        if is_pdf_file(file := self.absolute(path)):
-            warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
-            return False
-        return True
-
-
-def argument_batches(paths: Sequence[str]) -> Iterator[list[str]]:
-    """Paths as arguments, as many at a time as a command line holds."""
-    ends = accumulate(len(path) + 3 for path in paths)
-    for _, batch in groupby(zip(ends, paths, strict=True), lambda p: p[0] // MAX_ARGUMENT_CHARS):
-        yield [f"./{path}" for _, path in batch]
-
-
-def new_scope(
-    root: Path,
-    walk: Walk = DEFAULT_WALK,
-    file_pattern: str = "",
-    exclude: Sequence[str] | None = None,
-    filters: FileFilters = NO_FILTERS,
-) -> SearchScope:
-    """One file, or the files of a folder that pass every filter."""
-    if root.is_file():
-        return SearchScope(root.parent, named=[root.name])
-    globs = globs_in(file_pattern, root)
-    unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
-    left_out = excluded_globs([*unwanted, *(exclude or [])], root)
-    rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
-    choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
-    if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:
-        # Even an empty choice after this one keeps it from overruling the ignore files.
-        choices.insert(0, wanted)
-    return SearchScope(root, walk, rules, choices, binary=filters.binary)
-
-
-def file_types() -> dict[str, list[str]]:
-    listing = split_records(program_output("rg", [*RG, "--type-list"]), "\n")
-    return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
-
-
-# === search/hints.py ==============================================================================
-# Help with a search that found nothing as typed: what its rules hid, and how to see it.
-
-HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
-SKIPPED_FILES_AT_ONCE = 500
-SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
-WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
-
-# Says how a tool's caller switches on these fields of a Walk.
-Advice = Callable[[Sequence[str]], str]
-
-
-def parameter_advice(switches: Sequence[str]) -> str:
-    return "set " + " and ".join(f"{switch}=true" for switch in switches)
-
-
-def flag_advice(parameter: str, switches: Sequence[str]) -> str:
-    return f'add {parameter}="{" ".join(WALK_FLAGS[switch] for switch in switches)}"'
-
-
-def match_page(
-    searched: Path, matches: Iterable[object], offset: int, limit: int, **fields: object
-) -> Result:
-    """A page of matches. An empty one says where the search looked."""
-    page = paged("matches", matches, offset, limit, **fields)
-    return page if page["matches"] else page | {"searched": str(searched)}
-
-
-@contextmanager
-def looking_for_hints() -> Iterator[list[str]]:
-    """The answer is known, so the block may neither fail the call nor take long.
-
-    Of its warnings, the caller gets only those that it adds to the list.
-    """
-    outer, hints = CALL.get(), list[str]()
-    extra = Call(served=outer.served)
-    try:
-        with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
-            yield hints
-    except (ToolError, OSError) as error:
-        hints.append(f"Hidden, ignored and linked files were not all checked for a match. {error}")
-    for hint in hints:
-        warn(hint)
-
-
-def skipped_match_hints(
-    root: Path,
-    walk: Walk,
-    seen: Iterable[str],
-    list_files: Callable[[Walk], Iterable[str]],
-    matching: Callable[[Sequence[str]], Iterable[str]],
-    advice: Advice,
-) -> list[str]:
-    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
-    known = set(seen)
-    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
-    for wider in (
-        walk._replace(hidden=True, no_ignore=True),
-        walk._replace(hidden=True, follow_links=True),
-    ):
-        if wider == walk:
-            continue
-        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
-        known.update(skipped)
-        skipped.sort(key=lambda path: path.count("/"))
-        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
-            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
-            if path := min(matching(batch), key=batch.index, default=None):
-                switches = needed_switches(path, walk, wider, list_files)
-                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
-                file = absolute_path(root, path)
-                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
-    return []
-
-
-def needed_switches(
-    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
-) -> list[str]:
-    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
-    is_hidden = not walk.hidden and "/." in f"/{path}"
-    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
-    if not is_hidden:
-        return [other]
-    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
-
-
-def explain_missing_text(
-    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
-) -> None:
-    """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
-
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
-    def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
-        return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
-
-    with looking_for_hints() as hints:
-        files = scope.named or sorted_paths(scope.files())
-        documents = (path for path in files if path.lower().endswith(DOCUMENT_ENDINGS))
-        if document := next(documents, None):
-            file = scope.absolute(document)
-            hints.append(f"For documents such as {file}, use fuzzy_search_documents.")
-        if scope.named:
-            return
-        skipped = skipped_match_hints(
-            scope.root, scope.walk, files, list_files, matching_text_files, advice
-        )
-        hints[:0] = skipped or binary_match_hints(scope, matching)
-        if not files:
-            hints.append(
-                f"No file under {scope.root} was searched. Check the file filters, such as "
-                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
-            )
-
-
-def binary_match_hints(
-    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
-) -> list[str]:
-    found = () if scope.binary else matching(replace(scope, binary=True))
-    path = min((p for p in found if not p.lower().endswith(DOCUMENT_ENDINGS)), default=None)
-    if path is None:
-        return []
-    return [
-        f"{scope.absolute(path)} matches, but is binary: it has a NUL byte. "
-        "To search it, pass it as path to search_content."
-    ]
-
-
-def warn_of_cr_line_ends(file: str) -> None:
-    if has_cr_line_ends(file):
-        warn(f"{file} ends its lines with CR alone, so it was searched as one line.")
-
-
-def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[Result]:
-    """The same matches, with a warning for each file whose lines rg could not tell apart."""
-    for path in scope.named or []:
-        warn_of_cr_line_ends(scope.absolute(path))
-    for match in matches:
-        if not scope.named and match.get("line", match.get("count")) == 1:
-            warn_of_cr_line_ends(match["file"])
-        yield match
-
-
-# === core/text_files.py ===========================================================================
-# Reading a text file, and showing part of a long line.
-
-def open_text(path: str) -> TextIO:
-    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
-    with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    return open(path, encoding=encoding, errors="replace", newline="\n")
-
-
-def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
-    """At most `size` characters of `text`, around the part from `start` to `end`."""
-    if len(text) <= size:
-        return text
-    width = size - 6
-    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
-    end = first + width
-    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
 
 
 # === search/fzf.py ================================================================================
@@ -2555,6 +3151,115 @@ def regex_as_query(regex: str) -> str:
     return " ".join(word for word in words if word not in ("^", "$"))
 
 
+# === search/walking.py ============================================================================
+# What fd's and rg's walks share: where they start, what they skip, and where they may not go.
+
+MAX_PATHS = 2_000_000
+SKIPPED_FOLDERS = (
+    "node_modules",
+    "__pycache__",
+    ".pytest_cache",
+    ".venv",
+    "venv",
+    ".next",
+    ".nuxt",
+)
+
+
+class Walk(NamedTuple):
+    """What a walk takes in that it would skip by default."""
+
+    hidden: bool = False
+    no_ignore: bool = False
+    follow_links: bool = False
+
+    def words(self, root: Path, exclude: str) -> list[str]:
+        """Arguments for fd or rg. `exclude` is the start of their flag that skips a glob."""
+        words = ["--hidden", "--follow"] if self.follow_links else ["--hidden"]
+        globs = [".git"]
+        if self.no_ignore:
+            words.append("--no-ignore")
+        elif is_in_skipped_folder(root):
+            words.append("--no-ignore-vcs")  # A virtual environment's .gitignore hides all of it.
+        else:
+            globs += [f"{folder}/" for folder in SKIPPED_FOLDERS]
+        if not self.hidden:
+            globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
+        return words + [exclude + glob for glob in globs]
+
+    def may_leave_folders(self) -> bool:
+        return self.follow_links and bool(allowed_folders())
+
+
+DEFAULT_WALK = Walk()
+
+
+def is_in_skipped_folder(root: Path) -> bool:
+    folders = takewhile(lambda folder: not os.path.exists(folder / ".git"), [root, *root.parents])
+    return any(folder.name in SKIPPED_FOLDERS for folder in folders)
+
+
+def search_root(path: str, confirm_root: bool) -> Path:
+    root = existing_path(path)
+    guard_root(root, confirm_root)
+    if not root.is_dir() and not root.is_file():
+        raise ToolError(f"{root} is a pipe, socket or device. Give a folder or a regular file.")
+    if not os.access(root, os.R_OK):
+        raise ToolError(f"Permission denied: {root}. Give a path that this user can read.")
+    return root
+
+
+def excluded_globs(exclude: Sequence[str] | None, root: Path) -> list[str]:
+    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
+    return [glob.removeprefix("!") for glob in globs]
+
+
+def sorted_paths(paths: Iterable[str]) -> list[str]:
+    found = list(islice(paths, MAX_PATHS + 1))
+    if len(found) > MAX_PATHS:
+        raise ToolError(f"There are over {MAX_PATHS:,} files here. Give a narrower path.")
+    return sorted(found)
+
+
+def keep_paths(listing: Iterable[bytes], test: Callable[[str], bool]) -> Iterator[bytes]:
+    """A program's NUL-ended listing, less the paths that fail `test`."""
+    for block in record_blocks(listing):
+        if kept := "".join(f"{path}\0" for path in block.split("\0") if test(path)):
+            yield kept.encode(errors="surrogateescape")
+
+
+def inside_test(root: Path) -> Callable[[str], bool]:
+    """Tests whether a path below `root` stays in the allowed folders at every step."""
+
+    @cache
+    def folder_is_inside(folder: str) -> bool:
+        return not folder or is_inside(folder)
+
+    def is_inside(path: str) -> bool:
+        path = path.rstrip("/")
+        full = os.path.join(root, path)
+        leads_outside = os.path.islink(full) and not is_allowed(full)
+        return not leads_outside and folder_is_inside(path.rpartition("/")[0])
+
+    return is_inside
+
+
+def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
+    """Pass on a walk's output, but none of its closing warnings about paths outside."""
+    warn("Any link that leads outside the allowed folders was left out.")
+    warnings = CALL.get().warnings
+    earlier = len(warnings)
+    for chunk in output:
+        yield chunk
+        earlier = len(warnings)
+    is_inside, start = inside_test(root), f"Skipped {os.path.join(root, '')}"
+    for warning in list(warnings)[earlier:]:
+        # The path ends at one of the colons.
+        paths = accumulate(warning.removeprefix(start).split(": "), "{}: {}".format)
+        if not warning.startswith(start) or not all(map(is_inside, paths)):
+            del warnings[warning]
+
+
 # === search/ranking.py ============================================================================
 # Putting hits in order, within a bound on memory.
 
@@ -2695,6 +3400,141 @@ def rank_hits(
         yield from best_first((hit for hit in hits if not hit.by_path), query)
         hits = [hit for hit in hits if hit.by_path]
         yield from best_first(chain(hits, *map(candidates.admit, others)), query)
+
+
+# === search/rg.py =================================================================================
+# The files that a search with rg covers, and the one place where rg is run on them.
+
+MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
+    -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
+    --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
+    --max-filesize=, -A --after-context=, -B --before-context=, -C --context=, --column,
+    -o --only-matching, -l --files-with-matches, -c --count, -U --multiline, -P --pcre2"""
+RG = (
+    "--no-config",
+    "--no-mmap",
+    "--null",
+    "--with-filename",
+    "--path-separator=/",
+    f"--type-add=test:{TEST_FILES}",
+)
+
+
+class FileFilters(NamedTuple):
+    """The caller's own flags that choose files, as rg's arguments."""
+
+    globs: Sequence[str] = ()
+    types: Sequence[str] = ()
+    limits: Sequence[str] = ()
+    binary: bool = False
+
+
+NO_FILTERS = FileFilters()
+
+
+@dataclass(frozen=True)
+class SearchScope:
+    """Paths are relative to `root`, with `/` on every system."""
+
+    root: Path
+    walk: Walk = DEFAULT_WALK
+    rules: Sequence[str] = ()  # What else the walk leaves out.
+    choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
+    named: Sequence[str] | None = None  # These files, in place of a walk.
+    binary: bool = False  # Read on past a NUL byte.
+
+    def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
+        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
+        if self.named is not None:
+            options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
+            for batch in argument_batches(self.named):
+                yield from program_output("rg", [*options, *batch], self.root, feed)
+            return
+        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
+        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
+        output = program_output("rg", [*options, "./"], self.root, feed)
+        if self.walk.may_leave_folders():
+            output = hide_outside_problems(output, self.root)
+        yield from output
+
+    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+        feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
+        return self.run(*args, "--file=-", feed=feed)
+
+    def listing(self) -> Iterator[bytes]:
+        """Each file as `./path`, ended by NUL."""
+        output = self.run("--files")
+        if not self.extra_tests:
+            return output
+        return keep_paths(output, lambda path: self.covers(path[2:]))
+
+    def files(self) -> Iterator[str]:
+        return (path[2:] for path in split_records(self.listing()))
+
+    def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
+        found = split_records(self.search(regexes, "--files-with-matches", *args))
+        return filter(self.accepts, (path[2:] for path in found))
+
+    def only(self, paths: Sequence[str]) -> "SearchScope":
+        return SearchScope(self.root, named=paths)
+
+    def absolute(self, path: str) -> str:
+        return absolute_path(self.root, path)
+
+    @cached_property
+    def extra_tests(self) -> list[Callable[[str], bool]]:
+        """What a path must pass that rg cannot be told in one run."""
+        tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
+        if self.choices[1:]:
+            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
+        return tests
+
+    def covers(self, path: str) -> bool:
+        return all(test(path) for test in self.extra_tests)
+
+    def accepts(self, path: str) -> bool:
+        """Whether what rg found in a file counts."""
+        if not self.covers(path):
+            return False
+        if is_pdf_file(file := self.absolute(path)):
+            warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
+            return False
+        return True
+
+
+def argument_batches(paths: Sequence[str]) -> Iterator[list[str]]:
+    """Paths as arguments, as many at a time as a command line holds."""
+    ends = accumulate(len(path) + 3 for path in paths)
+    for _, batch in groupby(zip(ends, paths, strict=True), lambda p: p[0] // MAX_ARGUMENT_CHARS):
+        yield [f"./{path}" for _, path in batch]
+
+
+def new_scope(
+    root: Path,
+    walk: Walk = DEFAULT_WALK,
+    file_pattern: str = "",
+    exclude: Sequence[str] | None = None,
+    filters: FileFilters = NO_FILTERS,
+) -> SearchScope:
+    """One file, or the files of a folder that pass every filter."""
+    if root.is_file():
+        return SearchScope(root.parent, named=[root.name])
+    globs = globs_in(file_pattern, root)
+    unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
+    left_out = unwanted + excluded_globs(exclude, root)
+    rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
+    choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
+    if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:
+        # Even an empty choice after this one keeps it from overruling the ignore files.
+        choices.insert(0, wanted)
+    return SearchScope(root, walk, rules, choices, binary=filters.binary)
+
+
+def file_types() -> dict[str, list[str]]:
+    listing = split_records(program_output("rg", [*RG, "--type-list"]), "\n")
+    return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
 # === search/whole_files.py ========================================================================
@@ -2893,9 +3733,420 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
     return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
 
 
+# === code/definitions.py ==========================================================================
+# From the lines that mention a name to its definitions, best first, parsing few files.
+
+BATCH_FILES = 12  # So many are parsed and then ranked together.
+MAX_FRUITLESS_FILES = 60
+MAX_SEARCH_FILES = 6  # What a content search parses, since it must stay fast.
+MAX_SHAPE_CHARS = 300
+MAX_UNLIKELY_LINES = 20  # Of one file.
+
+NumberedLine = tuple[int, str]
+# Where variables, properties and enum members are defined, in any language, among much else.
+VALUE_SHAPE = r"\s*(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+KEYWORD_SHAPE = (
+    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
+    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
+)
+CONSTANT_SHAPE = r"\s*NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+# Copies of other projects, what is built from the source, and what only shows or measures it.
+SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
+    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
+)
+LESSER_KINDS = ("method", "property", "constructor", "namespace", "extension", "heading")
+FILE_PRIVATE = re.compile(r"(?:static|private|fileprivate|#\s*define)\b")
+HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
+
+
+class Candidate(NamedTuple):
+    """A file that may define the name, and the lines on which it may."""
+
+    path: str
+    grammar: Grammar
+    lines: list[int]
+    distance: int  # The lower, the more its best line looks like a main definition.
+
+
+class Definition(NamedTuple):
+    path: str
+    symbol: Symbol
+
+
+def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list[NumberedLine]]]:
+    """The lines that match a regex, file by file."""
+    for path, lines in rg_lines(scope, [pattern], ordered=False):
+        yield path, [(int(line), text) for _, line, text in lines]
+
+
+@lru_cache(maxsize=64)
+def compile_shapes(shapes: tuple[str, ...], name: str) -> re.Pattern[str]:
+    return re.compile("|".join(shapes).replace("NAME", whole_word(name)) or "(?!)")
+
+
+def lines_like(
+    shapes: tuple[str, ...], name: str, lines: Sequence[NumberedLine]
+) -> list[NumberedLine]:
+    """The lines on which the name stands in one of the shapes."""
+    fits = compile_shapes(shapes, name).match
+
+    def fits_in_part(text: str) -> bool:
+        """A regex could take very long on the whole of a minified line."""
+        words = islice(re.finditer(whole_word(name), text), 1_000)
+        return any(fits(text[max(0, word.start() - 100) : word.end() + 100]) for word in words)
+
+    return [
+        (line, text)
+        for line, text in lines
+        if (fits(text) if len(text) <= MAX_SHAPE_CHARS else fits_in_part(text))
+    ]
+
+
+def file_rank(path: str) -> tuple[bool, bool]:
+    return is_test_file(path), bool(SIDE_FILE.search(path))
+
+
+def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
+    """Of symbols with one name, which is meant: a class before a method, a body before a stub."""
+    is_member_value = symbol.owners and symbol.kind in ("constant", "variable")
+    kind = "property" if is_member_value else symbol.kind
+    is_loose = symbol.is_nested or (kind == "method" and not symbol.owners)
+    is_stub = kind in FUNCTION_KINDS and symbol.signature.endswith(";")
+    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, is_stub
+
+
+@dataclass
+class Mentions:
+    """The files under `root` that hold a name, sorted by the look of their lines."""
+
+    root: Path
+    wanted: SymbolName
+    likely: list[Candidate] = field(default_factory=list)
+    unlikely: list[tuple[str, Grammar, Sequence[NumberedLine]]] = field(default_factory=list)
+    # The files that no grammar covers, each with the first line that looks like a definition.
+    unparsed: dict[str, int | None] = field(default_factory=dict)
+
+    @classmethod
+    def in_scope(cls, scope: SearchScope, wanted: SymbolName) -> "Mentions":
+        mentions = cls(scope.root, wanted)
+        for path, lines in numbered_lines(scope, whole_word(wanted.name)):
+            mentions.add(path, lines)
+        return mentions
+
+    def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
+        if not (grammar := grammar_of(str(self.root), path)):
+            fitting = lines_like((KEYWORD_SHAPE,), self.wanted.name, lines)
+            self.unparsed[path] = fitting[0][0] if fitting else None
+            return
+        name = self.wanted.name
+        is_constant = grammar.shapes and name.lstrip("_")[:1].isupper()
+        shapes = (*grammar.shapes, CONSTANT_SHAPE) if is_constant else grammar.shapes
+        if fitting := lines_like(shapes, self.wanted.name, lines):
+            indent = min(len(text) - len(text.lstrip()) for _, text in fitting)
+            self.likely.append(Candidate(path, grammar, [line for line, _ in fitting], indent))
+        else:
+            self.unlikely.append((path, grammar, lines[:MAX_UNLIKELY_LINES]))
+
+    def other_candidates(self, values_only: bool) -> Iterator[Candidate]:
+        """The files that no likely line led to. Those that may define a value are nearest."""
+        for path, grammar, lines in self.unlikely:
+            has_value = bool(lines_like((VALUE_SHAPE,), self.wanted.name, lines))
+            if has_value or not values_only:
+                yield Candidate(path, grammar, [line for line, _ in lines], 0 if has_value else 1)
+
+    def in_order(self, candidates: Iterable[Candidate]) -> Iterator[tuple[bool, Candidate]]:
+        """Each with whether it is generated, which takes a look inside, and so is asked late."""
+        name = self.wanted.name.lower()
+
+        def order(candidate: Candidate) -> tuple[object, ...]:
+            path, _, _, distance = candidate
+            *folders, file_name = path.split("/")
+            is_namesake = file_name.partition(".")[0].lower() == name
+            return (
+                file_rank(path),
+                not is_namesake,
+                "src" not in folders,
+                distance,
+                len(folders),
+                path,
+            )
+
+        generated = []
+        for candidate in sorted(candidates, key=order):
+            if not self.may_hold_owner(candidate.path):
+                continue
+            if is_generated_file(os.path.join(self.root, candidate.path)):
+                generated.append((True, candidate))
+            else:
+                yield False, candidate
+        yield from generated
+
+    def may_hold_owner(self, path: str) -> bool:
+        if not self.wanted.owners:
+            return True
+        owner, file = self.wanted.owners[-1], self.root / path
+        try:
+            return owner in str(file) or owner.encode() in file.read_bytes()
+        except OSError:
+            return True  # Parsing it will say what is wrong.
+
+    def defined_in(self, candidate: Candidate) -> list[Definition]:
+        file = self.root / candidate.path
+        places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
+        return [
+            Definition(candidate.path, symbol)
+            for symbol in symbols_around(str(file), candidate.grammar, candidate.lines)
+            if symbol.name == self.wanted.name
+            and symbol.kind != "extension"
+            and self.wanted.is_owned_by((*places, *symbol.owners))
+        ]
+
+    def definition_rank(self, definition: Definition) -> tuple[object, ...]:
+        path, symbol = definition
+        is_private = bool(FILE_PRIVATE.match(symbol.signature)) and not path.endswith(
+            HEADER_ENDINGS
+        )
+        is_direct = self.wanted.owners[-1:] in ((), symbol.owners[-1:])
+        return not is_direct, file_rank(path), symbol_rank(symbol), is_private
+
+    def parse(
+        self, candidates: Sequence[Candidate], batch_files: int, patience: int
+    ) -> Iterator[Definition]:
+        """The definitions, a batch of files at a time, until too many in a row have none."""
+        ordered = self.in_order(candidates)
+        fruitless = done = 0
+        while batch := list(islice(ordered, batch_files)):
+            if fruitless >= patience:
+                warn(
+                    f"{len(candidates) - done:,} more files mention {self.wanted.name} and were "
+                    "not parsed. Narrow path or file_pattern to have them read."
+                )
+                return
+            found = [(generated, d) for generated, file in batch for d in self.defined_in(file)]
+            found.sort(key=lambda pair: (pair[0], self.definition_rank(pair[1])))
+            yield from (definition for _, definition in found)
+            done += len(batch)
+            fruitless = 0 if found else fruitless + len(batch)
+
+    def definitions(self) -> Iterator[Definition]:
+        """All those that a likely line leads to or, if there are none, those in other files."""
+        likely = self.parse(self.likely, BATCH_FILES, MAX_FRUITLESS_FILES)
+        if first := next(likely, None):
+            yield first
+            yield from likely
+        else:
+            others = list(self.other_candidates(values_only=False))
+            yield from self.parse(others, BATCH_FILES, MAX_FRUITLESS_FILES)
+
+    def first_definitions(self) -> list[Definition]:
+        """The best definitions that a few files give. Headings are not among them."""
+        found = self.in_first_files(self.likely)
+        return found or self.in_first_files(list(self.other_candidates(values_only=True)))
+
+    def in_first_files(self, candidates: Sequence[Candidate]) -> list[Definition]:
+        first = [candidate for _, candidate in islice(self.in_order(candidates), MAX_SEARCH_FILES)]
+        found = self.parse(first, MAX_SEARCH_FILES, MAX_SEARCH_FILES)
+        return [definition for definition in found if definition.symbol.kind != "heading"]
+
+
+def defining_lines(root: Path, name: str, hits: Iterable[Hit]) -> list[Hit]:
+    """The few of a content search's hits that define `name`, best first."""
+    if not re.fullmatch(r"[\w$]+[?!]?", name):
+        return []
+    hits = list(hits)
+    if found := hits_that_define(root, name, hits):
+        return found
+    # A query in small letters matches any case, so `usermodel` may mean `UserModel`.
+    word = re.compile(whole_word(name), re.IGNORECASE)
+    sample = hits if len(hits) <= 2_000 else []
+    spellings = Counter(
+        m[0] for hit in sorted(sample) if (m := word.search(hit.text)) and m[0] != name
+    )
+    return hits_that_define(root, spellings.most_common(1)[0][0], hits) if spellings else []
+
+
+def hits_that_define(root: Path, name: str, hits: Sequence[Hit]) -> list[Hit]:
+    by_path: dict[str, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        if name in hit.text:
+            by_path[hit.path].append(hit)
+    mentions = Mentions(root, SymbolName((), name))
+    for path, found in by_path.items():
+        mentions.add(path, sorted([(hit.line, hit.text) for hit in found]))
+    places = dict.fromkeys((path, symbol.line) for path, symbol in mentions.first_definitions())
+    return [hit for path, line in places for hit in by_path[path] if hit.line == line]
+
+
+# === core/paging.py ===============================================================================
+# Cutting a list into pages that fit a limit and the reply budget.
+
+Offset = Annotated[int, "The last reply's next_offset."]
+Limit = Annotated[int, "Most results; 0 for all."]
+
+
+def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
+    """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
+    call = CALL.get()
+    items: list[object] = []
+    ends = [0]
+    for item in rest:
+        items.append(item)
+        ends.append(ends[-1] + (len(encode(item)) + 1 if call.budget < math.inf else 0))
+        if 0 < limit < len(items) or (len(items) > 1 and ends[-1] > call.budget):
+            break
+    fitting = bisect_right(ends, call.room({key: [], **fields})) - 1
+    count = max(1, min(fitting, limit or fitting))
+    more = {"truncated": True, "next_offset": offset + count} if count < len(items) else {}
+    return {key: items[:count], **fields, **more}
+
+
+# === search/hints.py ==============================================================================
+# Help with a search that found nothing as typed: what its rules hid, and how to see it.
+
+HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
+SKIPPED_FILES_AT_ONCE = 500
+SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
+WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
+
+# Says how a tool's caller switches on these fields of a Walk.
+Advice = Callable[[Sequence[str]], str]
+
+
+def parameter_advice(switches: Sequence[str]) -> str:
+    return "set " + " and ".join(f"{switch}=true" for switch in switches)
+
+
+def flag_advice(parameter: str, switches: Sequence[str]) -> str:
+    return f'add {parameter}="{" ".join(WALK_FLAGS[switch] for switch in switches)}"'
+
+
+def match_page(
+    searched: Path, matches: Iterable[object], offset: int, limit: int, **fields: object
+) -> Result:
+    """A page of matches. An empty one says where the search looked."""
+    page = paged("matches", matches, offset, limit, **fields)
+    return page if page["matches"] else page | {"searched": str(searched)}
+
+
+@contextmanager
+def looking_for_hints() -> Iterator[list[str]]:
+    """The answer is known, so the block may neither fail the call nor take long.
+
+    Of its warnings, the caller gets only those that it adds to the list.
+    """
+    outer, hints = CALL.get(), list[str]()
+    extra = Call(served=outer.served)
+    try:
+        with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
+            yield hints
+    except (ToolError, OSError) as error:
+        hints.append(f"Hidden, ignored and linked files were not all checked for a match. {error}")
+    for hint in hints:
+        warn(hint)
+
+
+def skipped_match_hints(
+    root: Path,
+    walk: Walk,
+    seen: Iterable[str],
+    list_files: Callable[[Walk], Iterable[str]],
+    matching: Callable[[Sequence[str]], Iterable[str]],
+    advice: Advice,
+) -> list[str]:
+    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
+    known = set(seen)
+    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
+    for wider in (
+        walk._replace(hidden=True, no_ignore=True),
+        walk._replace(hidden=True, follow_links=True),
+    ):
+        if wider == walk:
+            continue
+        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
+        known.update(skipped)
+        skipped.sort(key=lambda path: path.count("/"))
+        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
+            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
+            if path := min(matching(batch), key=batch.index, default=None):
+                switches = needed_switches(path, walk, wider, list_files)
+                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
+                file = absolute_path(root, path)
+                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
+    return []
+
+
+def needed_switches(
+    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
+) -> list[str]:
+    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
+    is_hidden = not walk.hidden and "/." in f"/{path}"
+    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
+    if not is_hidden:
+        return [other]
+    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
+
+
+def explain_missing_text(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
+) -> None:
+    """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
+        return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
+
+    with looking_for_hints() as hints:
+        files = scope.named or sorted_paths(scope.files())
+        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
+            hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
+        if scope.named:
+            return
+        skipped = skipped_match_hints(
+            scope.root, scope.walk, files, list_files, matching_text_files, advice
+        )
+        hints[:0] = skipped or binary_match_hints(scope, matching)
+        if not files:
+            hints.append(
+                f"No file under {scope.root} was searched. Check the file filters, such as "
+                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
+            )
+
+
+def binary_match_hints(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
+) -> list[str]:
+    found = () if scope.binary else matching(replace(scope, binary=True))
+    if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
+        return []
+    return [
+        f"{file} matches, but is binary: it has a NUL byte. "
+        "To search it, pass it as path to search_content."
+    ]
+
+
+def warn_of_cr_line_ends(file: str) -> None:
+    if has_cr_line_ends(file):
+        warn(f"{file} ends its lines with CR alone, so it was searched as one line.")
+
+
+def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[Result]:
+    """The same matches, with a warning for each file whose lines rg could not tell apart."""
+    for path in scope.named or []:
+        warn_of_cr_line_ends(scope.absolute(path))
+    for match in matches:
+        if not scope.named and match.get("line", match.get("count")) == 1:
+            warn_of_cr_line_ends(match["file"])
+        yield match
+
+
 # === search/content.py ============================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 
+# A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
+MAX_BINARY_BYTES = 100_000_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
@@ -3010,15 +4261,18 @@ def content_hits(
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
-    """For each way to match, the first file. Scattered letters are no reason to name one."""
+    """A few of the files that match. Scattered letters are no reason to name one."""
     if scope.binary:  # rg prints no line of a binary file until it is named.
-        holding = scope.files_with(prefilter_regexes(query.lead, "joined"))
-        scope = replace(scope.only(sorted_paths(holding)), binary=True)
+        holding = sorted_paths(scope.files_with(prefilter_regexes(query.lead, "joined")))
+        huge = [p for p in holding if os.path.getsize(scope.absolute(p)) > MAX_BINARY_BYTES]
+        yield from huge
+        scope = replace(scope.only([p for p in holding if p not in huge]), binary=True)
+    scans: Iterable[Iterable[Hit]]
     if whole and not scope.binary:
         scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
     else:
-        scans = [iter(scan(True)) for scan in line_scans(scope, query, "joined")]
-    return (hit.path for hits in scans if (hit := next(hits, None)))
+        scans = (scan(True) for scan in line_scans(scope, query, "joined"))
+    yield from (hit.path for hits in scans for hit in islice(hits, 1))
 
 
 # === search/file_details.py =======================================================================
@@ -3763,6 +5017,7 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
 
 def with_regex_advice(message: str) -> str:
     cause = message.partition("\n\nConsider")[0]  # rg names flags that are not offered.
+    cause = cause.replace(REST_OF_LONG_LINE, "")
     if "is not allowed in a regex" in cause and "\\n" in cause:
         return f"{cause}. To let a match span lines, set multiline=true."
     return f"{cause}\nFix the regex, or set literal=true." if "regex" in cause else cause
@@ -3970,7 +5225,8 @@ def fuzzy_search_content(
     )
     query = replace(query, content_only=content_only, inverted=flags.inverted)
     scope = new_scope(root, flags.walk, file_pattern, filters=flags.filters)
-    hits = content_hits(scope, query, multiline, content_search_advice)
+    find_definitions = partial(defining_lines, scope.root)
+    hits = content_hits(scope, query, multiline, content_search_advice, find_definitions)
     found = content_matches(scope, query, hits, flags.format, offset)
     return match_page(root, check_line_ends(scope, found), offset, limit)
 
@@ -4002,6 +5258,8 @@ def search_content(
     if not (counts := count_matches(scope, regex, every=multiline)):
         explain_missing_text(scope, regex.files_with_match, parameter_advice)
     found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
+    if enclosing:
+        found = (m | {"enclosing": enclosing_name(m["file"], m["line"]) or None} for m in found)
     if detail_level == "minimal":
         rest = islice(counts.items(), offset, None)
         found = ({"file": scope.absolute(file), "count": count} for file, count in rest)
@@ -4143,1253 +5401,6 @@ def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> list[str
         if len(text) > MAX_FIELD_CHARS:
             warn(advice)
     return shown
-
-
-# === code/grammars.py =============================================================================
-# Each language as a row of data: its files, and what a definition looks like in them.
-#
-# A row's `query` is in tree-sitter's query language. A pattern captures a definition under its kind,
-# such as `@function`, and its `@name`; `@parent` names an owner that does not enclose it. Of two
-# patterns that capture one name, the earlier holds. `@comment` and `@decorator` mark what belongs
-# to the definition below them.
-#
-# A row's `shapes` are regexes for the start of a line on which NAME is likely to be
-# defined. They only choose which files are worth parsing first: the parser decides.
-
-@dataclass(frozen=True, eq=False)
-class Grammar:
-    name: str
-    endings: str  # Of file names.
-    query: str
-    shapes: tuple[str, ...] = ()
-    programs: str = ""  # What the first line of a file with no ending may name.
-    preprocessed: bool = False  # By the C preprocessor.
-    sectioned: bool = False  # A `}` that begins a line ends a part that can be parsed alone.
-    # Regexes whose group 1 trips the grammar, each with what it is to read there instead.
-    rewrites: tuple[tuple[bytes, bytes], ...] = ()
-
-    def rewritten(self, source: bytes) -> bytes:
-        text = bytearray(source)
-        for pattern, stand_in in self.rewrites:
-            for match in re.finditer(pattern, source, re.MULTILINE):
-                text[match.start(1) : match.end(1)] = stand_in.ljust(len(match[1]))
-        return bytes(text)
-
-
-def after_keyword(keywords: str) -> str:
-    return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
-
-
-# A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
-TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
-C_SHAPES = (
-    r"\s*#\s*define\s+NAME",
-    r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",
-    r"[\w\s]*(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
-    r"\s*typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
-    r"\s*\}[\w\s*,()]*NAME\s*[;,]",
-    r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",
-    r"(?!extern)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
-)
-
-C_QUERY = """
-    (comment) @comment
-    (function_definition declarator: (_) @name) @function
-    (struct_specifier name: (_) @name body: (_)) @struct
-    (union_specifier name: (_) @name body: (_)) @union
-    (enum_specifier name: (_) @name body: (_)) @enum
-    (enumerator name: (_) @name) @constant
-    (type_definition declarator: (_) @name) @type
-    (translation_unit (declaration declarator: (_) @name) @variable)
-    (declaration_list (declaration declarator: (_) @name) @variable)
-"""
-SCRIPT_QUERY = """
-    (comment) @comment
-    [(decorator) (function_signature) (export_statement (function_signature))] @decorator
-    (function_declaration name: (_) @name) @function
-    (generator_function_declaration name: (_) @name) @function
-    (class_declaration name: (_) @name) @class
-    (abstract_class_declaration name: (_) @name) @class
-    (interface_declaration name: (_) @name) @interface
-    (type_alias_declaration name: (_) @name) @type
-    (enum_declaration name: (_) @name) @enum
-    (enum_body name: (_) @name @constant)
-    (enum_assignment name: (_) @name) @constant
-    (internal_module name: (_) @name) @namespace
-    (module name: (identifier) @name) @namespace
-    (method_definition name: (_) @name) @method
-    (abstract_method_signature name: (_) @name) @method
-    (interface_body (method_signature name: (_) @name) @method)
-    (public_field_definition name: (_) @name value: FUNCTION) @method
-    (public_field_definition name: (_) @name) @property
-    (interface_body (property_signature name: (_) @name) @property)
-    (pair key: (property_identifier) @name value: FUNCTION) @method
-    (variable_declarator name: (identifier) @name value: FUNCTION) @function
-    (variable_declarator name: (identifier) @name value: (class)) @class
-    (assignment_expression
-        left: (member_expression
-            object: (member_expression object: (_) @parent property: (_) @_prototype)
-            property: (_) @name)
-        right: FUNCTION (#eq? @_prototype "prototype")) @method
-    (assignment_expression
-        left: [(identifier) @name (member_expression property: (_) @name)]
-        right: FUNCTION (#not-eq? @name "exports")) @function
-    (function_expression name: (_) @name) @function
-    (class name: (_) @name) @class
-    (variable_declarator name: (identifier) @name value: (_) @_value
-        (#match? @_value "^(await +)?(require|import)[(]")) @import
-    (program (lexical_declaration "const" (variable_declarator name: (identifier) @name) @constant))
-    (export_statement (_ "const" (variable_declarator name: (identifier) @name) @constant))
-    (program (_ (variable_declarator name: (identifier) @name) @variable))
-    (export_statement (_ (variable_declarator name: (identifier) @name) @variable))
-""".replace("FUNCTION", "[(arrow_function) (function_expression) (generator_function)]")
-SCRIPT_SHAPES = (
-    after_keyword(r"function ?\*?|class|interface|enum|namespace"),
-    r".*\btype +NAME *[<=]",
-    r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
-    r".*NAME *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)",
-    r"\s*(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
-)
-
-GRAMMARS = (
-    Grammar(
-        "Python",
-        ".py .pyi .pyw",
-        """
-        (comment) @comment
-        (decorator) @decorator
-        (function_definition name: (_) @name) @function
-        (class_definition name: (_) @name) @class
-        (type_alias_statement left: (type [(identifier) @name (_ (identifier) @name)])) @type
-        (assignment left: (identifier) @name right: (lambda)) @function
-        (assignment left: [(identifier) @name (pattern_list (identifier) @name)]) @variable
-        """,
-        (after_keyword("def|class"), r"(?:type )?NAME *[:=]"),
-        programs="python",
-    ),
-    Grammar(
-        "TypeScript",
-        ".ts .mts .cts",
-        SCRIPT_QUERY,
-        SCRIPT_SHAPES,
-    ),
-    Grammar(
-        "JavaScript",
-        ".js .jsx .mjs .cjs .tsx",
-        SCRIPT_QUERY,
-        SCRIPT_SHAPES,
-        programs="node",
-    ),
-    Grammar(
-        "Go",
-        ".go",
-        """
-        (comment) @comment
-        (function_declaration name: (_) @name) @function
-        (method_declaration receiver: (_ (_ type: (_) @parent)) name: (_) @name) @method
-        (method_elem name: (_) @name) @method
-        (type_spec name: (_) @name type: (struct_type)) @struct
-        (type_spec name: (_) @name type: (interface_type)) @interface
-        (type_spec name: (_) @name) @type
-        (type_alias name: (_) @name) @type
-        (const_spec (identifier) @name) @constant
-        (var_spec (identifier) @name) @variable
-        """,
-        (
-            r"(?:func(?: \(.*\))?|type|const|var) NAME",
-            r"\tNAME(?: +(?:[\w.]+ +)?= | +struct \{| +interface \{|\s*$| +//)",
-        ),
-    ),
-    Grammar(
-        "Rust",
-        ".rs",
-        """
-        [(line_comment) (block_comment)] @comment
-        (attribute_item) @decorator
-        (function_item name: (_) @name) @function
-        (trait_item (_ (function_signature_item name: (_) @name) @method))
-        (struct_item name: (_) @name) @struct
-        (union_item name: (_) @name) @union
-        (enum_item name: (_) @name) @enum
-        (enum_variant name: (_) @name) @constant
-        (trait_item name: (_) @name) @trait
-        (type_item name: (_) @name) @type
-        (associated_type name: (_) @name) @type
-        (const_item name: (_) @name) @constant
-        (static_item name: (_) @name) @variable
-        (macro_definition name: (_) @name) @macro
-        (mod_item name: (_) @name) @namespace
-        (impl_item type: (_) @name) @extension
-        """,
-        (
-            after_keyword(
-                "fn|struct|union|enum|trait|type|const|static|static mut|mod|macro_rules!"
-            ),
-        ),
-        # The grammar reads no items within `some_macro! { ... }`, but does within `extern { ... }`.
-        rewrites=((rb"^(\w{5,}!| *cfg_\w+!) \{", b"extern"),),
-    ),
-    Grammar(
-        "C",
-        ".c",
-        C_QUERY,
-        C_SHAPES,
-        preprocessed=True,
-        sectioned=True,
-    ),
-    Grammar(
-        "C++",
-        ".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tcc .inl .cu .cuh .ino",
-        C_QUERY
-        + """
-        (template_declaration "template" @decorator parameters: (_) @decorator)
-        (class_specifier name: (_) @name body: (_)) @class
-        (template_declaration (declaration declarator: (_) @name) @variable)
-        (alias_declaration name: (_) @name) @type
-        (concept_definition name: (_) @name) @type
-        (namespace_definition name: (_) @name) @namespace
-        (field_declaration (storage_class_specifier) declarator: (_) @name default_value: (_))
-            @constant
-        """,
-        (
-            *C_SHAPES,
-            r".*\b(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
-            r".*\b(?:using|concept) +NAME *(?:=|$)",
-            r"[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
-        ),
-        preprocessed=True,
-        programs="c++",
-    ),
-    Grammar(
-        "Java",
-        ".java",
-        """
-        [(line_comment) (block_comment)] @comment
-        (class_declaration name: (_) @name) @class
-        (record_declaration name: (_) @name) @class
-        (interface_declaration name: (_) @name) @interface
-        (annotation_type_declaration name: (_) @name) @interface
-        (enum_declaration name: (_) @name) @enum
-        (enum_constant name: (_) @name) @constant
-        (method_declaration name: (_) @name) @method
-        (annotation_type_element_declaration name: (_) @name) @method
-        (constructor_declaration name: (_) @name) @constructor
-        (constant_declaration declarator: (_ name: (_) @name)) @constant
-        (field_declaration (modifiers "static" "final") declarator: (_ name: (_) @name)) @constant
-        (field_declaration declarator: (_ name: (_) @name)) @property
-        """,
-        (
-            after_keyword("class|record|interface|enum"),
-            r".*\bstatic [^=(]* NAME *(?:[=;]|$)",
-            TYPED_METHOD,
-        ),
-    ),
-    Grammar(
-        "C#",
-        ".cs",
-        """
-        (comment) @comment
-        (namespace_declaration name: (_) @name) @namespace
-        (class_declaration name: (_) @name) @class
-        (record_declaration name: (_) @name) @class
-        (struct_declaration name: (_) @name) @struct
-        (interface_declaration name: (_) @name) @interface
-        (enum_declaration name: (_) @name) @enum
-        (enum_member_declaration name: (_) @name) @constant
-        (delegate_declaration name: (_) @name) @type
-        (method_declaration name: (_) @name) @method
-        (local_function_statement name: (_) @name) @function
-        (constructor_declaration name: (_) @name) @constructor
-        (property_declaration name: (_) @name) @property
-        (event_declaration name: (_) @name) @property
-        (field_declaration (modifier "const") (_ (variable_declarator name: (_) @name))) @constant
-        (field_declaration (_ (variable_declarator name: (_) @name))) @property
-        (event_field_declaration (_ (variable_declarator name: (_) @name))) @property
-        """,
-        (
-            after_keyword("class|record|struct|interface|enum"),
-            r".*\b(?:public|internal|protected|private|const) [^=]* NAME *(?:[=;{(<]|$)",
-            TYPED_METHOD,
-        ),
-    ),
-    Grammar(
-        "Ruby",
-        ".rb .rake .gemspec rakefile gemfile",
-        """
-        (comment) @comment
-        (method name: (_) @name) @function
-        (singleton_method name: (_) @name) @method
-        (alias name: (_) @name) @function
-        (class name: (_) @name) @class
-        (module name: (_) @name) @module
-        (assignment left: (constant) @name) @constant
-        (call method: (_) @_call arguments: (_ (simple_symbol) @name)
-            (#any-of? @_call "attr_reader" "attr_writer" "attr_accessor")) @property
-        (call method: (_) @_call arguments: (_ . (simple_symbol) @name)
-            (#any-of? @_call "alias_method" "define_method")) @function
-        """,
-        (r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
-        programs="ruby",
-    ),
-    Grammar(
-        "PHP",
-        ".php .phtml",
-        """
-        (comment) @comment
-        (function_definition name: (_) @name) @function
-        (method_declaration name: (_) @name) @method
-        (class_declaration name: (_) @name) @class
-        (interface_declaration name: (_) @name) @interface
-        (trait_declaration name: (_) @name) @trait
-        (enum_declaration name: (_) @name) @enum
-        (enum_case name: (_) @name) @constant
-        (const_declaration (const_element . (name) @name)) @constant
-        (property_declaration (property_element name: (_ (name) @name))) @property
-        (assignment_expression left: (variable_name (name) @name)
-            right: [(arrow_function) (anonymous_function)]) @function
-        (function_call_expression function: (name) @_call
-            arguments: (_ . (argument (_ (string_content) @name))) (#eq? @_call "define")) @constant
-        """,
-        (after_keyword("function|class|interface|trait|enum|const"),),
-        programs="php",
-    ),
-    Grammar(
-        "Kotlin",
-        ".kt .kts",
-        """
-        [(line_comment) (block_comment)] @comment
-        (function_declaration name: (_) @name) @function
-        (class_declaration "interface" name: (_) @name) @interface
-        (class_declaration name: (_) @name (enum_class_body)) @enum
-        (class_declaration name: (_) @name) @class
-        (object_declaration name: (_) @name) @class
-        (enum_entry (identifier) @name) @constant
-        (type_alias type: (_) @name) @type
-        (property_declaration (modifiers (property_modifier))
-            (variable_declaration (identifier) @name)) @constant
-        (source_file (property_declaration (variable_declaration (identifier) @name)) @variable)
-        (class_body (property_declaration (variable_declaration (identifier) @name)) @property)
-        (class_parameter ["val" "var"] (identifier) @name) @property
-        """,
-        (
-            after_keyword("class|interface|object|typealias|const val"),
-            r".*\bfun (?:[^(]*[ .])?NAME *\(",
-        ),
-        rewrites=(
-            # The grammar wants a class's last member ended, also where the class is one line.
-            (rb"\b(?:class|interface|object) [^{\n]*\{ (?:\w+ )*(?:fun|val|var) .*( )\}\r?$", b";"),
-            # It takes an annotation's arguments, and a bare class after them, for an expression.
-            (rb"^@\w+(\(.*\))(?=\s+(?:@.*\s+)*(?:\w+ )?annotation class)", b""),
-        ),
-    ),
-    Grammar(
-        "Swift",
-        ".swift",
-        """
-        [(comment) (multiline_comment)] @comment
-        (function_declaration name: (simple_identifier) @name) @function
-        (protocol_function_declaration name: (simple_identifier) @name) @method
-        (init_declaration "init" @name) @constructor
-        (class_declaration "extension" name: (_) @name) @extension
-        (class_declaration "struct" name: (_) @name) @struct
-        (class_declaration "enum" name: (_) @name) @enum
-        (class_declaration name: (_) @name) @class
-        (protocol_declaration name: (_) @name) @interface
-        (typealias_declaration "typealias" . (type_identifier) @name) @type
-        (enum_entry name: (_) @name) @constant
-        (source_file (property_declaration name: (_ (simple_identifier) @name)) @variable)
-        (class_declaration (_ (property_declaration name: (_ (simple_identifier) @name)) @property))
-        (protocol_property_declaration name: (_ (simple_identifier) @name)) @property
-        """,
-        (after_keyword("func|class|struct|enum|actor|protocol|typealias"),),
-    ),
-    Grammar(
-        "Shell",
-        ".sh .bash .zsh .ksh .bashrc .zshrc",
-        """
-        (comment) @comment
-        (function_definition name: (_) @name) @function
-        (program (variable_assignment name: (variable_name) @name) @variable)
-        (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
-        """,
-        (after_keyword("function"), r"\s*NAME *\(\)\s*(?:[{(#]|$)"),
-        programs="sh bash zsh ksh dash shell",
-    ),
-    Grammar(
-        "Markdown",
-        ".md .markdown .mdx",
-        """
-        (atx_heading heading_content: (_) @name) @heading
-        (setext_heading heading_content: (_) @name) @heading
-        """,
-    ),
-)
-
-
-# === code/names.py ================================================================================
-# A symbol's name as callers type it: `save`, `Model.save`, `Model::save()`, `def save`.
-
-MAX_NAME_CHARS = 200
-IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")
-KEYWORD = r"async|class|const|def|enum|fn|fun|func|function|interface|struct|trait|type|union"
-TYPED_NAME = re.compile(
-    rf"(?:(?:{KEYWORD})\s+)*(?:::|[\\.@])?"
-    r"(?P<owners>(?:[\w$]+(?:\.|::|\#|->|\\))*)"
-    r"(?P<name>operator\s*(?:\(\)|[^\w\s(]+)|[~#]?[\w$][\w$-]*[?!=]?)\s*(?:\(.*)?"
-)
-
-
-class SymbolName(NamedTuple):
-    owners: tuple[str, ...]
-    name: str
-
-    def is_owned_by(self, places: tuple[str, ...]) -> bool:
-        """Whether its owners stand in `places` in order, perhaps with others between them."""
-        remaining = iter(places)
-        return all(owner in remaining for owner in self.owners)
-
-
-def parse_symbol_name(typed: str) -> SymbolName:
-    text = normalize("NFC", typed).strip().strip("`")
-    if len(text) > MAX_NAME_CHARS or not (match := TYPED_NAME.fullmatch(text)):
-        raise ToolError(
-            f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
-            "several words use fuzzy_search_content, and for a pattern search_content."
-        )
-    owners = [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
-    return SymbolName(tuple(owners), match["name"])
-
-
-def whole_word(name: str) -> str:
-    """A regex for a name that is no part of a longer one, valid in rg and in Python."""
-    before = r"\b" if re.match(r"\w", name) else ""
-    after = r"\b" if re.match(r"\w", name[-1]) else ""
-    return before + escape_regex(name) + after
-
-
-# === code/parsers.py ==============================================================================
-# Running tree-sitter: each language's parser, and its query's matches in a text.
-
-if TYPE_CHECKING:
-    import tree_sitter
-
-PARSER_READ_BYTES = 16_384
-
-
-def language_loaders() -> dict[str, Callable[[], object]]:
-    import tree_sitter_bash
-    import tree_sitter_c
-    import tree_sitter_c_sharp
-    import tree_sitter_cpp
-    import tree_sitter_go
-    import tree_sitter_java
-    import tree_sitter_kotlin
-    import tree_sitter_markdown
-    import tree_sitter_php
-    import tree_sitter_python
-    import tree_sitter_ruby
-    import tree_sitter_rust
-    import tree_sitter_swift
-    import tree_sitter_typescript
-
-    return {
-        "C": tree_sitter_c.language,
-        "C#": tree_sitter_c_sharp.language,
-        "C++": tree_sitter_cpp.language,
-        "Go": tree_sitter_go.language,
-        "Java": tree_sitter_java.language,
-        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
-        "Kotlin": tree_sitter_kotlin.language,
-        "Markdown": tree_sitter_markdown.language,
-        "PHP": tree_sitter_php.language_php,
-        "Python": tree_sitter_python.language,
-        "Ruby": tree_sitter_ruby.language,
-        "Rust": tree_sitter_rust.language,
-        "Shell": tree_sitter_bash.language,
-        "Swift": tree_sitter_swift.language,
-        "TypeScript": tree_sitter_typescript.language_typescript,
-    }
-
-
-@cache
-def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
-    import tree_sitter
-
-    language = tree_sitter.Language(language_loaders()[grammar.name]())
-    return language, tree_sitter.Query(language, grammar.query)
-
-
-def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
-    import tree_sitter
-
-    call = CALL.get()
-
-    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
-    def read(start: int, _: object) -> bytes:
-        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
-
-    tree = tree_sitter.Parser(load_grammar(grammar)[0]).parse(read)
-    call.check()
-    return tree.root_node
-
-
-def query_matches(
-    tree: "tree_sitter.Node", grammar: Grammar
-) -> "list[dict[str, list[tree_sitter.Node]]]":
-    """The captures of each match, those of earlier patterns first."""
-    import tree_sitter
-
-    matches = tree_sitter.QueryCursor(load_grammar(grammar)[1]).matches(tree)
-    CALL.get().check()
-    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
-
-
-# === code/preprocessor.py =========================================================================
-# C and C++ before the parser sees them: the preprocessor's lines and the macros that hide syntax.
-#
-# The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
-# attribute-like macros are overwritten with spaces, which leaves every position as it was.
-
-SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
-
-C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
-C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
-C_DIRECTIVE = rb"#[ \t]*(?P<word>\w*)[ \t]*(?P<name>\w*)(?:[^\n\\/\"]++|\\\r?.|%b|%b|[/\"])*+"
-C_TOKEN = b"|".join([C_COMMENT, C_STRING, C_DIRECTIVE % (C_COMMENT, C_STRING)])
-
-MACRO_ARGUMENTS = rb"(?:[ ]?\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))?+"
-UPPER_MACRO = rb"_*+[A-Z][A-Z0-9]*+_[A-Z0-9_]*+(?![a-z])" + MACRO_ARGUMENTS
-ANY_MACRO = rb"(?:_*+[A-Z][A-Z0-9_]{2,}+(?![a-z])|__[a-z]\w*+)" + MACRO_ARGUMENTS
-# The groups of each are overwritten.
-HIDING_MACROS = (
-    # class EXPORT Name {
-    rb"(?:class|struct|union|enum)((?:\s++%b)+)\s+(?!final\b)\w+\s*(?:[{<]|:[^:]|final\b)"
-    % ANY_MACRO,
-    # namespace std VISIBLE(default) {
-    rb"namespace \w+((?:\s++%b)++)" % ANY_MACRO,
-    # void f() const LOCKS(m) {
-    rb"\)(?:\s*(?:const|noexcept))*((?:\s++%b)++)\s*(?:[{;]|:[^:]|override|noexcept)" % ANY_MACRO,
-    # } __packed;
-    rb"[}\]]((?:\s*__[a-z]\w*+%b)++)" % MACRO_ARGUMENTS,
-    # static int count __read_mostly = 1;
-    rb"\n(?:(?:static|const|unsigned|struct|enum) )*+(?!typedef)\w++[ \t*]++\w++"
-    rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
-    # DEFINE_CALL(name, int, a) {
-    rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
-    # int (name) (int a) {
-    rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
-    # ALWAYS_INLINE int f(
-    rb"(?<!\w)(%b|__[a-z]\w*+\([^()]*+\))(?=\s+\w[\w:]*+(?:\s*<|[\s*&]+[\w~]))" % UPPER_MACRO,
-    # Q_OBJECT public:
-    rb"(?<!\w)(%b)(?=\s++(?:public|protected|private|namespace)\b)" % UPPER_MACRO,
-    # END_NAMESPACE }
-    rb"[;}][^\S\n]*+\n\s*+(%b)(?=\s*+\})" % UPPER_MACRO,
-)
-
-
-class Macro(NamedTuple):
-    name: str
-    start: int
-    end: int
-
-
-def erase(text: bytearray, start: int, end: int) -> None:
-    text[start:end] = text[start:end].translate(SPACES)
-
-
-def stands_alone(branch: bytearray) -> bool:
-    """Whether a branch of an `#if` is whole code, not another way to write half of something."""
-    balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
-    return balanced and branch.rstrip()[-1:] in b";},"
-
-
-def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> None:
-    """Keep only the first branch of an `#if` whose branches do not stand alone."""
-    else_starts: list[int | None] = []  # For each open `#if`, where its later branch began.
-    for directive in directives:
-        word = directive["word"]
-        if word.startswith(b"if"):
-            else_starts.append(None)
-        elif word.startswith((b"el", b"endif")):
-            start = else_starts.pop() if else_starts else None
-            if start is not None and not stands_alone(text[start : directive.start()]):
-                erase(text, start, directive.start())
-            if word != b"endif":
-                else_starts.append(directive.end())
-
-
-def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
-    """The source as the parser should see it, and the macros that it defines."""
-    text = bytearray(source)
-    directives: list[re.Match[bytes]] = []
-    comments: list[re.Match[bytes]] = []
-    for token in re.finditer(C_TOKEN, source, re.DOTALL):
-        start, end = token.span()
-        if source[start] in b"\"'":
-            erase(text, start + 1, end - 1)
-        else:
-            erase(text, start, end)
-            (comments if token["word"] is None else directives).append(token)
-    erase_half_branches(text, directives)
-    for pattern in HIDING_MACROS:
-        for match in re.finditer(pattern, bytes(text)):
-            for group, _ in enumerate(match.groups(), 1):
-                erase(text, *match.span(group))
-    for comment in comments:  # Erased only so that no pattern would read them.
-        text[comment.start() : comment.end()] = comment[0]
-    defines = (d for d in directives if d["word"] == b"define" and d["name"])
-    return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
-
-
-# === code/symbols.py ==============================================================================
-# From source text to its symbols: what the captures of a language's query mean.
-
-if TYPE_CHECKING:
-    import tree_sitter
-
-MAX_SIGNATURE_CHARS = 200
-MAX_INDENT = 80  # What begins further right shares its line with other code.
-FUNCTION_KINDS = {"function", "method", "constructor"}
-TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
-# A word in the first column, after a blank line and any comments, that is no label.
-PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
-# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
-NAME_WRAPPERS = {
-    "attributed_declarator",
-    "parenthesized_declarator",
-    "parenthesized_type",
-    "pointer_type",
-    "reference_declarator",
-}
-
-
-class Symbol(NamedTuple):
-    name: str
-    kind: str
-    owners: tuple[str, ...]  # What it is defined in, outermost first.
-    signature: str
-    doc_line: int  # Where its doc comment and decorators begin.
-    start_line: int  # Where its own text begins.
-    line: int  # Where its name stands.
-    end_line: int
-    is_nested: bool = False  # In a function, where other code cannot name it.
-
-    @property
-    def parent(self) -> str | None:
-        return self.owners[-1] if self.owners else None
-
-    @property
-    def qualified_name(self) -> str:
-        return f"{self.parent}.{self.name}" if self.owners and self.kind != "heading" else self.name
-
-
-class Capture(NamedTuple):
-    """A definition as the query found it."""
-
-    kind: str
-    node: "tree_sitter.Node"
-    name: "tree_sitter.Node"
-    owners: "list[tree_sitter.Node]"  # Those that it names itself, as in `Owner::name`.
-    end_byte: int
-
-
-def name_parts(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
-    """The owners and then the name, in a declarator such as `*Owner<T>::name(int)`."""
-    if node.type in NAME_WRAPPERS:
-        inner = [c for c in node.named_children if "attribute" not in c.type and not c.is_error]
-        return name_parts(inner[-1]) if inner else [node]
-    if not node.type.startswith("operator"):
-        for field_name in ("declarator", "name", "type"):
-            if child := node.child_by_field_name(field_name):
-                scope = node.child_by_field_name("scope")
-                return (name_parts(scope) if scope else []) + name_parts(child)
-    return [node]
-
-
-def is_only_declared(capture: Capture) -> bool:
-    """C writes a prototype, and another file's variable, much as it defines a variable."""
-    if capture.node.type != "declaration":
-        return False
-    if capture.node.children[-1].is_missing:  # The parser made it up from a macro and a type.
-        return True
-    holder = capture.name.parent
-    while holder and holder.type in ("qualified_identifier", "template_function"):
-        holder = holder.parent
-    if holder and holder.type == "function_declarator":
-        return True
-    keywords = (word.type for child in capture.node.children for word in child.children[:1])
-    return capture.name.type == "operator_cast" or "extern" in keywords
-
-
-def is_code(tree: "tree_sitter.Node", position: int) -> bool:
-    node = tree.named_descendant_for_byte_range(position, position + 1)
-    return not (node and re.search("comment|string|heredoc", node.type))
-
-
-def with_sections(headings: list[Capture], size: int) -> Iterator[Capture]:
-    """Headings that end where the next one of their level, or of a higher one, begins."""
-    next_start = dict.fromkeys("123456", size)  # By level.
-    for heading in reversed(headings):
-        marker = next(c.type for c in heading.node.children if re.search(r"_h\d_", c.type))
-        level = re.sub(r"\D", "", marker)
-        yield heading._replace(end_byte=min(at for key, at in next_start.items() if key <= level))
-        next_start[level] = heading.node.start_byte
-
-
-def refined_kind(
-    capture: Capture, name: str, holder: Symbol | None, owners: tuple[str, ...]
-) -> str:
-    """What only a definition's place or spelling tells of its kind."""
-    is_member = capture.owners or (holder and holder.kind in {*TYPE_KINDS, "extension"})
-    if capture.kind == "function" and is_member:
-        is_cpp_constructor = capture.node.type == "function_definition" and name == owners[-1]
-        return "constructor" if is_cpp_constructor else "method"
-    if capture.kind == "variable" and name.isupper():
-        return "constant"
-    if capture.kind == "variable" and is_member:
-        return "property"
-    return capture.kind
-
-
-class SymbolReader:
-    """Reads the symbols of one text, which begins at `first_line` of its file."""
-
-    def __init__(self, source: bytes, grammar: Grammar, first_line: int = 1) -> None:
-        self.source = source if source.endswith(b"\n") else source + b"\n"
-        self.grammar = grammar
-        self.first_line = first_line
-        self.preface_starts: dict[int, int] = {}  # Of comments and decorators, by their last line.
-
-    def symbols(self) -> list[Symbol]:
-        source, macros = preprocess(self.source) if self.grammar.preprocessed else (self.source, [])
-        source = self.grammar.rewritten(source)
-        tree = syntax_tree(source, self.grammar)
-        found = list(self.parsed_symbols(tree))
-        if tree.has_error:
-            both = [*found, *self.lost_symbols(source, tree, found)]
-            found = list({(symbol.line, symbol.name): symbol for symbol in both}.values())
-        return sorted([*found, *self.macro_symbols(macros)], key=lambda symbol: symbol.line)
-
-    def lost_symbols(
-        self, source: bytes, tree: "tree_sitter.Node", found: list[Symbol]
-    ) -> Iterator[Symbol]:
-        """A syntax error can hide what follows it. Parse each paragraph that gave nothing alone."""
-        starts = [m.end() for m in re.finditer(PARAGRAPH_START, source) if is_code(tree, m.end())]
-        known = {symbol.start_line for symbol in found}
-        line, position = self.first_line, 0
-        for start, end in pairwise([*starts, len(source)]):
-            line, position = line + source.count(b"\n", position, start), start
-            if known.isdisjoint((line, line + 1)):  # The first may be a decorator.
-                reader = SymbolReader(self.source[start:end], self.grammar, line)
-                for symbol in reader.parsed_symbols(syntax_tree(source[start:end], self.grammar)):
-                    yield symbol._replace(doc_line=self.doc_line(symbol.doc_line))
-
-    def parsed_symbols(self, tree: "tree_sitter.Node") -> Iterator[Symbol]:
-        holders: list[tuple[int, Symbol]] = []  # The symbols around this one, and where they end.
-        for capture in self.captures(tree):
-            # `struct a {...} b;` and `a = b = 1` define two names side by side.
-            while holders and holders[-1][0] < capture.end_byte:
-                holders.pop()
-            holder = holders[-1][1] if holders else None
-            if holder and holder.kind in FUNCTION_KINDS and self.is_local(capture):
-                continue
-            symbol = self.symbol(capture, holder)
-            if (
-                holder
-                and (holder.name, holder.line) == (symbol.name, symbol.line)
-                and capture.kind == holder.kind
-            ):
-                continue  # As in `f = function f() {}`.
-            yield symbol
-            if symbol.kind in FUNCTION_KINDS or not self.is_leaf(capture):
-                holders.append((capture.end_byte, symbol))
-
-    def is_local(self, capture: Capture) -> bool:
-        """Whether what a function holds is no symbol. In C, a loop macro looks like a function."""
-        is_loop = self.grammar.preprocessed and capture.kind == "function"
-        return is_loop or capture.kind in ("variable", "property")
-
-    def is_leaf(self, capture: Capture) -> bool:
-        """Whether it is no parent to what its text holds. An object is one to its methods."""
-        if capture.node.type == "variable_declarator":
-            return False
-        is_value = capture.kind in ("constant", "variable", "property")
-        return is_value or capture.node.type == "type_definition"
-
-    def captures(self, tree: "tree_sitter.Node") -> list[Capture]:
-        """The definitions in the order of the text, each before those that it holds."""
-        by_name: dict[int, Capture] = {}
-        for nodes in query_matches(tree, self.grammar):
-            if preface := nodes.get("comment") or nodes.get("decorator"):
-                self.note_preface(preface[0], preface[-1])
-                continue
-            kind = next(key for key in nodes if key not in ("name", "parent") and key[0] != "_")
-            named = nodes.get("parent", []) + nodes["name"]
-            *owners, name = [part for node in named for part in name_parts(node)]
-            capture = Capture(kind, nodes[kind][0], name, owners, nodes[kind][0].end_byte)
-            by_name.setdefault(name.start_byte, capture)
-        found = [
-            capture
-            for _, capture in sorted(by_name.items())
-            if capture.kind != "import"
-            and not (capture.name.is_missing or is_only_declared(capture))
-        ]
-        if found and found[0].kind == "heading":
-            found = list(with_sections(found, len(self.source)))
-        return sorted(found, key=lambda capture: (capture.node.start_byte, -capture.end_byte))
-
-    def symbol(self, capture: Capture, holder: Symbol | None) -> Symbol:
-        start = capture.node.start_byte
-        name = self.name(capture.name)
-        outer = (*holder.owners, holder.name) if holder else ()
-        owners = (*outer, *map(self.name, capture.owners))
-        start_line = self.line_of(capture.node)
-        return Symbol(
-            name=name,
-            kind=refined_kind(capture, name, holder, owners),
-            owners=owners,
-            signature=self.signature(capture),
-            doc_line=self.doc_line(start_line),
-            start_line=start_line,
-            line=self.line_of(capture.name),
-            end_line=start_line + self.source[start : capture.end_byte].rstrip().count(b"\n"),
-            is_nested=bool(holder and (holder.is_nested or holder.kind in FUNCTION_KINDS)),
-        )
-
-    def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
-        line, position = self.first_line, 0
-        for name, start, end in macros:
-            line += self.source.count(b"\n", position, start)
-            position = start
-            signature = self.text(start, self.line_end(start)).rstrip(" \\")
-            end_line = line + self.source.count(b"\n", start, end)
-            yield Symbol(name, "macro", (), signature, self.doc_line(line), line, line, end_line)
-
-    def signature(self, capture: Capture) -> str:
-        """The text of a definition up to its body, or else to the end of its name's line."""
-        node, name = capture.node, capture.name
-        is_annotated = self.source[node.start_byte] in b"@[#"
-        first = name if is_annotated and self.line_of(node) < self.line_of(name) else node
-        # Words such as `export const` stand before the node.
-        before = self.source[
-            first.start_byte - min(first.start_point[1], MAX_INDENT) : first.start_byte
-        ]
-        start = first.start_byte - len(re.split(rb"[;{},]", before)[-1])
-        value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
-        blocks = (child for child in node.children if child.type.endswith("_body"))
-        body = value.child_by_field_name("body") or next(blocks, None)
-        if body is None or body.start_byte < name.end_byte:
-            return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
-        while (comment := body.prev_sibling) and comment.is_extra:
-            body = comment
-        return self.text(start, body.start_byte)
-
-    def note_preface(self, first: "tree_sitter.Node", last: "tree_sitter.Node") -> None:
-        """Remember a comment or decorator, if it has its lines to itself."""
-        start, end, column = first.start_byte, last.end_byte, first.start_point[1]
-        if column >= MAX_INDENT:
-            return
-        beside = self.source[start - column : start] + self.source[end : self.line_end(end - 1)]
-        if not beside.strip():
-            line = self.line_of(first)
-            self.preface_starts[line + self.source.count(b"\n", start, end - 1)] = line
-
-    def doc_line(self, line: int) -> int:
-        while line - 1 in self.preface_starts:
-            line = self.preface_starts[line - 1]
-        return line
-
-    def line_of(self, node: "tree_sitter.Node") -> int:
-        return self.first_line + node.start_point[0]
-
-    def line_end(self, position: int) -> int:
-        """Where the line ends or, if it is very long, a place past all that would be shown."""
-        far = position + 2 * MAX_SIGNATURE_CHARS
-        end = self.source.find(b"\n", position, far)
-        return far if end < 0 else end
-
-    def name(self, node: "tree_sitter.Node") -> str:
-        text = self.text(node.start_byte, node.end_byte)
-        return re.sub(r"^:(?=\w)| #+$", "", text)  # As in Ruby's `:name`, and in `## Name ##`.
-
-    def text(self, start: int, end: int) -> str:
-        """A part of the source as one line of limited length."""
-        part = self.source[start : min(end, start + 10 * MAX_SIGNATURE_CHARS)]
-        text = " ".join(part.decode(errors="replace").split())
-        return text if len(text) <= MAX_SIGNATURE_CHARS else f"{text[: MAX_SIGNATURE_CHARS - 3]}..."
-
-
-# === code/source_files.py =========================================================================
-# A file of source code: its language, and its symbols, parsed only as far as needed.
-
-MAX_SOURCE_BYTES = 30_000_000
-MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
-MAX_CACHED_SYMBOLS = 50_000
-MACRO_SECTION_BYTES = 30_000
-
-GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
-GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
-NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
-CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
-# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
-SECTION_END = re.compile(
-    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
-)
-
-
-def grammar_of(root: str, path: str) -> Grammar | None:
-    """By the file's name or, where that has no ending, by its first line."""
-    name = os.path.basename(path)
-    _, dot, ending = name.rpartition(".")
-    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
-        return grammar
-    if not dot:
-        with suppress(OSError), open_text(os.path.join(root, path)) as file:
-            if program := NAMED_PROGRAM.match(file.readline(200)):
-                return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower())
-    return None
-
-
-def section_end(text: bytes, start: int) -> int:
-    """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
-    far = start + MACRO_SECTION_BYTES
-    is_macro_list = far < len(text) and text.find(b"{", start, far) < 0
-    if is_macro_list and (last_macro := text.rfind(b"\n#define", start, far)) > 0:
-        return last_macro + 1
-    end = SECTION_END.search(text, start)
-    return end.end() if end else len(text)
-
-
-class SymbolCache:
-    """Symbols by a digest of the text that they came from, so that none can be stale."""
-
-    def __init__(self, size: int) -> None:
-        self.room = size
-        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
-        self.lock = threading.Lock()
-
-    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
-        with self.lock:
-            if key in self.entries:
-                self.entries.move_to_end(key)
-                return self.entries[key]
-        symbols = parse()
-        with self.lock:
-            if key not in self.entries:
-                self.entries[key] = symbols
-                self.room -= len(symbols) + 1
-            while self.room < 0:
-                self.room += len(self.entries.popitem(last=False)[1]) + 1
-        return symbols
-
-
-SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
-
-
-@dataclass(frozen=True)
-class SourceFile:
-    path: str
-    grammar: Grammar
-    text: bytes  # In UTF-8, however it was saved.
-
-    @classmethod
-    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
-        if os.path.getsize(path) > MAX_SOURCE_BYTES:
-            raise too_big_to_parse(path)
-        with open_text(path) as file:
-            text = file.read().encode()
-        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
-            grammar = GRAMMAR_BY_ENDING[".c"]
-        return cls(path, grammar, text)
-
-    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
-        """The first line and text of each section that holds one of `lines`, which are sorted."""
-        start, first = 0, 1
-        while start < len(self.text) and (lines is None or first <= lines[-1]):
-            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
-            following = first + self.text.count(b"\n", start, end - 1) + 1
-            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
-                yield first, self.text[start:end]
-            start, first = end, following
-
-    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
-        """All its symbols in order or, given `lines`, at least those that hold one of them."""
-        for first, text in self.sections(lines):
-            CALL.get().check()
-            if len(text) > MAX_SECTION_BYTES:
-                raise too_big_to_parse(self.path)
-            key = (self.grammar, first, sha256(text).digest())
-            yield from SYMBOL_CACHE.get(key, SymbolReader(text, self.grammar, first).symbols)
-
-
-def too_big_to_parse(path: str) -> ToolError:
-    return ToolError(f"{path} is too big to parse. Search it with search_content.")
-
-
-def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Symbol]:
-    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
-    try:
-        return list(SourceFile.read(path, grammar).symbols(lines))
-    except OSError as error:
-        warn(f"Skipped {path}: {error.strerror}")
-    except ToolError as error:
-        CALL.get().check()
-        warn(str(error))
-    return []
-
-
-def enclosing_name(file: str, line: int) -> str:
-    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
-    grammar = grammar_of("", file)
-    kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
-    symbols = symbols_around(file, grammar, [line]) if grammar else []
-    around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
-    return around[-1].qualified_name if around else ""
-
-
-# === code/definitions.py ==========================================================================
-# From the lines that mention a name to its definitions, best first, parsing few files.
-
-BATCH_FILES = 12  # So many are parsed and then ranked together.
-MAX_FRUITLESS_FILES = 60
-MAX_SEARCH_FILES = 6  # What a content search parses, since it must stay fast.
-MAX_SHAPE_CHARS = 300
-MAX_UNLIKELY_LINES = 20  # Of one file.
-
-NumberedLine = tuple[int, str]
-# Where variables, properties and enum members are defined, in any language, among much else.
-VALUE_SHAPE = r"\s*(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
-KEYWORD_SHAPE = (
-    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
-    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
-)
-CONSTANT_SHAPE = r"\s*NAME\s*(?:=(?![=>])|,|/[/*]|$)"
-# Copies of other projects, what is built from the source, and what only shows or measures it.
-SIDE_FILE = re.compile(
-    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
-    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
-)
-LESSER_KINDS = ("method", "property", "constructor", "namespace", "extension", "heading")
-FILE_PRIVATE = re.compile(r"(?:static|private|fileprivate|#\s*define)\b")
-HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
-
-
-class Candidate(NamedTuple):
-    """A file that may define the name, and the lines on which it may."""
-
-    path: str
-    grammar: Grammar
-    lines: list[int]
-    distance: int  # The lower, the more its best line looks like a main definition.
-
-
-class Definition(NamedTuple):
-    path: str
-    symbol: Symbol
-
-
-def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list[NumberedLine]]]:
-    """The lines that match a regex, file by file."""
-    for path, lines in rg_lines(scope, [pattern], ordered=False):
-        yield path, [(int(line), text) for _, line, text in lines]
-
-
-@lru_cache(maxsize=64)
-def compile_shapes(shapes: tuple[str, ...], name: str) -> re.Pattern[str]:
-    return re.compile("|".join(shapes).replace("NAME", whole_word(name)) or "(?!)")
-
-
-def lines_like(
-    shapes: tuple[str, ...], name: str, lines: Sequence[NumberedLine]
-) -> list[NumberedLine]:
-    """The lines on which the name stands in one of the shapes."""
-    fits = compile_shapes(shapes, name).match
-
-    def fits_in_part(text: str) -> bool:
-        """A regex could take very long on the whole of a minified line."""
-        words = islice(re.finditer(whole_word(name), text), 1_000)
-        return any(fits(text[max(0, word.start() - 100) : word.end() + 100]) for word in words)
-
-    return [
-        (line, text)
-        for line, text in lines
-        if (fits(text) if len(text) <= MAX_SHAPE_CHARS else fits_in_part(text))
-    ]
-
-
-def file_rank(path: str) -> tuple[bool, bool]:
-    return is_test_file(path), bool(SIDE_FILE.search(path))
-
-
-def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
-    """Of symbols with one name, which is meant: a class before a method, a body before a stub."""
-    is_member_value = symbol.owners and symbol.kind in ("constant", "variable")
-    kind = "property" if is_member_value else symbol.kind
-    is_loose = symbol.is_nested or (kind == "method" and not symbol.owners)
-    is_stub = kind in FUNCTION_KINDS and symbol.signature.endswith(";")
-    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, is_stub
-
-
-@dataclass
-class Mentions:
-    """The files under `root` that hold a name, sorted by the look of their lines."""
-
-    root: Path
-    wanted: SymbolName
-    likely: list[Candidate] = field(default_factory=list)
-    unlikely: list[tuple[str, Grammar, Sequence[NumberedLine]]] = field(default_factory=list)
-    # The files that no grammar covers, each with the first line that looks like a definition.
-    unparsed: dict[str, int | None] = field(default_factory=dict)
-
-    @classmethod
-    def in_scope(cls, scope: SearchScope, wanted: SymbolName) -> "Mentions":
-        mentions = cls(scope.root, wanted)
-        for path, lines in numbered_lines(scope, whole_word(wanted.name)):
-            mentions.add(path, lines)
-        return mentions
-
-    def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
-        if not (grammar := grammar_of(str(self.root), path)):
-            fitting = lines_like((KEYWORD_SHAPE,), self.wanted.name, lines)
-            self.unparsed[path] = fitting[0][0] if fitting else None
-            return
-        name = self.wanted.name
-        is_constant = grammar.shapes and name.lstrip("_")[:1].isupper()
-        shapes = (*grammar.shapes, CONSTANT_SHAPE) if is_constant else grammar.shapes
-        if fitting := lines_like(shapes, self.wanted.name, lines):
-            indent = min(len(text) - len(text.lstrip()) for _, text in fitting)
-            self.likely.append(Candidate(path, grammar, [line for line, _ in fitting], indent))
-        else:
-            self.unlikely.append((path, grammar, lines[:MAX_UNLIKELY_LINES]))
-
-    def other_candidates(self, values_only: bool) -> Iterator[Candidate]:
-        """The files that no likely line led to. Those that may define a value are nearest."""
-        for path, grammar, lines in self.unlikely:
-            has_value = bool(lines_like((VALUE_SHAPE,), self.wanted.name, lines))
-            if has_value or not values_only:
-                yield Candidate(path, grammar, [line for line, _ in lines], 0 if has_value else 1)
-
-    def in_order(self, candidates: Iterable[Candidate]) -> Iterator[tuple[bool, Candidate]]:
-        """Each with whether it is generated, which takes a look inside, and so is asked late."""
-        name = self.wanted.name.lower()
-
-        def order(candidate: Candidate) -> tuple[object, ...]:
-            path, _, _, distance = candidate
-            *folders, file_name = path.split("/")
-            is_namesake = file_name.partition(".")[0].lower() == name
-            return (
-                file_rank(path),
-                not is_namesake,
-                "src" not in folders,
-                distance,
-                len(folders),
-                path,
-            )
-
-        generated = []
-        for candidate in sorted(candidates, key=order):
-            if not self.may_hold_owner(candidate.path):
-                continue
-            if is_generated_file(os.path.join(self.root, candidate.path)):
-                generated.append((True, candidate))
-            else:
-                yield False, candidate
-        yield from generated
-
-    def may_hold_owner(self, path: str) -> bool:
-        if not self.wanted.owners:
-            return True
-        owner, file = self.wanted.owners[-1], self.root / path
-        try:
-            return owner in str(file) or owner.encode() in file.read_bytes()
-        except OSError:
-            return True  # Parsing it will say what is wrong.
-
-    def defined_in(self, candidate: Candidate) -> list[Definition]:
-        file = self.root / candidate.path
-        places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
-        return [
-            Definition(candidate.path, symbol)
-            for symbol in symbols_around(str(file), candidate.grammar, candidate.lines)
-            if symbol.name == self.wanted.name
-            and symbol.kind != "extension"
-            and self.wanted.is_owned_by((*places, *symbol.owners))
-        ]
-
-    def definition_rank(self, definition: Definition) -> tuple[object, ...]:
-        path, symbol = definition
-        is_private = bool(FILE_PRIVATE.match(symbol.signature)) and not path.endswith(
-            HEADER_ENDINGS
-        )
-        is_direct = self.wanted.owners[-1:] in ((), symbol.owners[-1:])
-        return not is_direct, file_rank(path), symbol_rank(symbol), is_private
-
-    def parse(
-        self, candidates: Sequence[Candidate], batch_files: int, patience: int
-    ) -> Iterator[Definition]:
-        """The definitions, a batch of files at a time, until too many in a row have none."""
-        ordered = self.in_order(candidates)
-        fruitless = done = 0
-        while batch := list(islice(ordered, batch_files)):
-            if fruitless >= patience:
-                warn(
-                    f"{len(candidates) - done:,} more files mention {self.wanted.name} and were "
-                    "not parsed. Narrow path or file_pattern to have them read."
-                )
-                return
-            found = [(generated, d) for generated, file in batch for d in self.defined_in(file)]
-            found.sort(key=lambda pair: (pair[0], self.definition_rank(pair[1])))
-            yield from (definition for _, definition in found)
-            done += len(batch)
-            fruitless = 0 if found else fruitless + len(batch)
-
-    def definitions(self) -> Iterator[Definition]:
-        """All those that a likely line leads to or, if there are none, those in other files."""
-        likely = self.parse(self.likely, BATCH_FILES, MAX_FRUITLESS_FILES)
-        if first := next(likely, None):
-            yield first
-            yield from likely
-        else:
-            others = list(self.other_candidates(values_only=False))
-            yield from self.parse(others, BATCH_FILES, MAX_FRUITLESS_FILES)
-
-    def first_definitions(self) -> list[Definition]:
-        """The best definitions that a few files give. Headings are not among them."""
-        found = self.in_first_files(self.likely)
-        return found or self.in_first_files(list(self.other_candidates(values_only=True)))
-
-    def in_first_files(self, candidates: Sequence[Candidate]) -> list[Definition]:
-        first = [candidate for _, candidate in islice(self.in_order(candidates), MAX_SEARCH_FILES)]
-        found = self.parse(first, MAX_SEARCH_FILES, MAX_SEARCH_FILES)
-        return [definition for definition in found if definition.symbol.kind != "heading"]
-
-
-def defining_lines(root: Path, name: str, hits: Iterable[Hit]) -> list[Hit]:
-    """The few of a content search's hits that define `name`, best first."""
-    if not re.fullmatch(r"[\w$]+[?!]?", name):
-        return []
-    hits = list(hits)
-    if found := hits_that_define(root, name, hits):
-        return found
-    # A query in small letters matches any case, so `usermodel` may mean `UserModel`.
-    word = re.compile(whole_word(name), re.IGNORECASE)
-    sample = hits if len(hits) <= 2_000 else []
-    spellings = Counter(
-        m[0] for hit in sorted(sample) if (m := word.search(hit.text)) and m[0] != name
-    )
-    return hits_that_define(root, spellings.most_common(1)[0][0], hits) if spellings else []
-
-
-def hits_that_define(root: Path, name: str, hits: Sequence[Hit]) -> list[Hit]:
-    by_path: dict[str, list[Hit]] = defaultdict(list)
-    for hit in hits:
-        if name in hit.text:
-            by_path[hit.path].append(hit)
-    mentions = Mentions(root, SymbolName((), name))
-    for path, found in by_path.items():
-        mentions.add(path, sorted([(hit.line, hit.text) for hit in found]))
-    places = dict.fromkeys((path, symbol.line) for path, symbol in mentions.first_definitions())
-    return [hit for path, line in places for hit in by_path[path] if hit.line == line]
 
 
 # === code/near_names.py ===========================================================================

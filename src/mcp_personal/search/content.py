@@ -1,9 +1,10 @@
 """Fuzzy search of contents: the order of its hits, and what it says when none is close."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Literal
 
 from mcp_personal.core.calls import warn
@@ -17,6 +18,8 @@ from mcp_personal.search.rg import SearchScope
 from mcp_personal.search.walking import sorted_paths
 from mcp_personal.search.whole_files import whole_file_hits, whole_text
 
+# A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
+MAX_BINARY_BYTES = 100_000_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
@@ -131,12 +134,15 @@ def content_hits(
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
-    """For each way to match, the first file. Scattered letters are no reason to name one."""
+    """A few of the files that match. Scattered letters are no reason to name one."""
     if scope.binary:  # rg prints no line of a binary file until it is named.
-        holding = scope.files_with(prefilter_regexes(query.lead, "joined"))
-        scope = replace(scope.only(sorted_paths(holding)), binary=True)
+        holding = sorted_paths(scope.files_with(prefilter_regexes(query.lead, "joined")))
+        huge = [p for p in holding if os.path.getsize(scope.absolute(p)) > MAX_BINARY_BYTES]
+        yield from huge
+        scope = replace(scope.only([p for p in holding if p not in huge]), binary=True)
+    scans: Iterable[Iterable[Hit]]
     if whole and not scope.binary:
         scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
     else:
-        scans = [iter(scan(True)) for scan in line_scans(scope, query, "joined")]
-    return (hit.path for hits in scans if (hit := next(hits, None)))
+        scans = (scan(True) for scan in line_scans(scope, query, "joined"))
+    yield from (hit.path for hits in scans for hit in islice(hits, 1))

@@ -64,6 +64,10 @@ def is_pdf_file(path: str) -> bool:
     return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
 
 
+def is_document_file(path: str) -> bool:
+    return path.lower().endswith(DOCUMENT_ENDINGS) and (is_binary_file(path) or is_pdf_file(path))
+
+
 def has_cr_line_ends(path: str) -> bool:
     """Whether lines end as on the classic Mac OS, so that rg sees only one."""
     head = file_head(path).rstrip()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
 from mcp_personal.core.calls import CALL, Call, running, time_limit, warn
@@ -10,7 +11,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import paged
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import Result
-from mcp_personal.search.file_kinds import DOCUMENT_ENDINGS, has_cr_line_ends, is_binary_file
+from mcp_personal.search.file_kinds import has_cr_line_ends, is_binary_file, is_document_file
 from mcp_personal.search.patterns import absolute_path
 from mcp_personal.search.rg import SearchScope
 from mcp_personal.search.walking import Walk, sorted_paths
@@ -111,10 +112,8 @@ def explain_missing_text(
 
     with looking_for_hints() as hints:
         files = scope.named or sorted_paths(scope.files())
-        documents = (path for path in files if path.lower().endswith(DOCUMENT_ENDINGS))
-        if document := next(documents, None):
-            file = scope.absolute(document)
-            hints.append(f"For documents such as {file}, use fuzzy_search_documents.")
+        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
+            hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
         if scope.named:
             return
         skipped = skipped_match_hints(
@@ -132,11 +131,10 @@ def binary_match_hints(
     scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
 ) -> list[str]:
     found = () if scope.binary else matching(replace(scope, binary=True))
-    path = min((p for p in found if not p.lower().endswith(DOCUMENT_ENDINGS)), default=None)
-    if path is None:
+    if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
         return []
     return [
-        f"{scope.absolute(path)} matches, but is binary: it has a NUL byte. "
+        f"{file} matches, but is binary: it has a NUL byte. "
         "To search it, pass it as path to search_content."
     ]
 

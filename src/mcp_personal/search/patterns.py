@@ -13,7 +13,7 @@ from mcp_personal.search.flags import check_length
 
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
-BRACKETED_NAME = r"(?<![^/])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
 
 
 def escape_regex(text: str) -> str:

@@ -108,6 +108,7 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
 
 def with_regex_advice(message: str) -> str:
     cause = message.partition("\n\nConsider")[0]  # rg names flags that are not offered.
+    cause = cause.replace(REST_OF_LONG_LINE, "")
     if "is not allowed in a regex" in cause and "\\n" in cause:
         return f"{cause}. To let a match span lines, set multiline=true."
     return f"{cause}\nFix the regex, or set literal=true." if "regex" in cause else cause

@@ -139,7 +139,7 @@ def new_scope(
         return SearchScope(root.parent, named=[root.name])
     globs = globs_in(file_pattern, root)
     unwanted = [glob[1:] for glob in globs if glob[0] == "!"]
-    left_out = excluded_globs([*unwanted, *(exclude or [])], root)
+    left_out = unwanted + excluded_globs(exclude, root)
     rules = [*filters.limits, *(f"--glob=!{glob}" for glob in left_out)]
     choices = [choice for choice in (filters.globs, filters.types) if choice] or [()]
     if wanted := [f"--glob={glob}" for glob in globs if glob[0] != "!"]:

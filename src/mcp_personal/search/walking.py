@@ -68,8 +68,9 @@ def search_root(path: str, confirm_root: bool) -> Path:
     return root
 
 
-def excluded_globs(exclude: Sequence[str] | None, root: Path) -> tuple[str, ...]:
-    return tuple(glob for text in exclude or [] for glob in globs_in(text.lstrip("! "), root))
+def excluded_globs(exclude: Sequence[str] | None, root: Path) -> list[str]:
+    globs = (glob for text in exclude or [] for glob in globs_in(text, root))
+    return [glob.removeprefix("!") for glob in globs]
 
 
 def sorted_paths(paths: Iterable[str]) -> list[str]:

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
+from mcp_personal.code.definitions import defining_lines
+from mcp_personal.code.source_files import enclosing_name
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
@@ -113,7 +116,8 @@ def fuzzy_search_content(
     )
     query = replace(query, content_only=content_only, inverted=flags.inverted)
     scope = new_scope(root, flags.walk, file_pattern, filters=flags.filters)
-    hits = content_hits(scope, query, multiline, content_search_advice)
+    find_definitions = partial(defining_lines, scope.root)
+    hits = content_hits(scope, query, multiline, content_search_advice, find_definitions)
     found = content_matches(scope, query, hits, flags.format, offset)
     return match_page(root, check_line_ends(scope, found), offset, limit)
 
@@ -145,6 +149,8 @@ def search_content(
     if not (counts := count_matches(scope, regex, every=multiline)):
         explain_missing_text(scope, regex.files_with_match, parameter_advice)
     found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
+    if enclosing:
+        found = (m | {"enclosing": enclosing_name(m["file"], m["line"]) or None} for m in found)
     if detail_level == "minimal":
         rest = islice(counts.items(), offset, None)
         found = ({"file": scope.absolute(file), "count": count} for file, count in rest)
