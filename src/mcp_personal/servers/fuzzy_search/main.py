@@ -11,18 +11,39 @@ from mcp_personal.servers.fuzzy_search.server import server
 
 # Importing a module declares its tools, and clients list them in this order.
 # isort: off
-from mcp_personal.servers.fuzzy_search.text_tools import fuzzy_search_files
-from mcp_personal.servers.fuzzy_search.code_tools import find_definition
-from mcp_personal.servers.fuzzy_search.document_tools import fuzzy_search_documents
-from mcp_personal.servers.fuzzy_search.pdf_tools import extract_pdf_pages
+from mcp_personal.servers.fuzzy_search.text_tools import (
+    fuzzy_search_content,
+    fuzzy_search_files,
+    search_content,
+    search_keyword,
+)
+from mcp_personal.servers.fuzzy_search.code_tools import find_definition, list_symbols, read_file
+from mcp_personal.servers.fuzzy_search.document_tools import fuzzy_search_documents, read_document
+from mcp_personal.servers.fuzzy_search.pdf_tools import (
+    extract_pdf_pages,
+    get_pdf_outline,
+    get_pdf_page_count,
+    get_pdf_page_labels,
+    render_page,
+)
 # isort: on
 
 __all__ = [
     "extract_pdf_pages",
     "find_definition",
+    "fuzzy_search_content",
     "fuzzy_search_documents",
     "fuzzy_search_files",
+    "get_pdf_outline",
+    "get_pdf_page_count",
+    "get_pdf_page_labels",
+    "list_symbols",
     "main",
+    "read_document",
+    "read_file",
+    "render_page",
+    "search_content",
+    "search_keyword",
     "server",
 ]
 

@@ -8,11 +8,13 @@ from mcp_personal.system.common_options import new_server
 
 server = new_server(
     "mcp-fuzzy-search",
-    "Searches text and reads PDFs. For a regex or every use of a name: search_content. For words "
-    "you only half know: fuzzy_search_content. To count in one file: search_keyword. For file "
-    "names: fuzzy_search_files. For PDF, DOCX and the like: fuzzy_search_documents, then pass a "
-    "match's page_label to extract_pdf_pages; get_pdf_outline lists chapters. Fuzzy filters are "
-    "fzf queries, never regexes. Pass an absolute path. Read `warnings` before trusting an empty "
-    "result, and pass next_offset as offset for more.",
+    "Searches and reads text, code and documents.\n"
+    "Where is X defined: find_definition. Every use of a name, or a regex: search_content. Words "
+    "you only half know: fuzzy_search_content. A file's name: fuzzy_search_files.\n"
+    "A file's outline: list_symbols. Its lines, or one function: read_file.\n"
+    "PDF, Word, Excel, PowerPoint: fuzzy_search_documents, then read_document with the match's "
+    "page_label, slide, sheet or heading. A chart or scan: render_page.\n"
+    "Fuzzy filters are fzf queries, never regexes. Pass an absolute path. Read `warnings` before "
+    "trusting an empty result.",
 )
 searcher = partial(server.tool, show=show_matches, deadline=SEARCH_DEADLINE)
