@@ -7402,6 +7402,12 @@ def mupdf_errors() -> tuple[type[Exception], ...]:
     return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
 
 
+def empty_mupdf_store() -> None:
+    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
+    take one's character map for the other's, and so give the wrong letters."""
+    load_pymupdf().TOOLS.store_shrink(100)
+
+
 @dataclass(frozen=True, eq=False)
 class Pdf:
     """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
@@ -7474,6 +7480,7 @@ def open_pdf_version(path: Path, password: str, version: tuple[int, ...]) -> Pdf
     if b"%PDF-" not in head:
         kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
         raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+    empty_mupdf_store()
     with suppress(*mupdf_errors()):
         # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
         has_odd_name = NOT_UTF8.search(str(path))
@@ -7542,7 +7549,7 @@ def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
         drawing = page.get_displaylist(annots=False)
     finally:
         page.set_rotation(rotation)
-    return drawing.get_textpage(flags)
+    return load_pymupdf().TextPage(drawing.get_textpage(flags))
 
 
 def is_garbled(known: str, guessed: str) -> bool:
@@ -7666,7 +7673,10 @@ def needs_ocr(page: Any, layer: TextLayer) -> bool:
 def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     square_inches = max(1, abs(page.rect) / 72**2)
     dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    return page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+    empty_mupdf_store()  # OCR makes a PDF of its own.
+    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+    empty_mupdf_store()
+    return seen
 
 
 # === documents/pdf/notes.py =======================================================================
@@ -8170,8 +8180,8 @@ def are_aligned(one: Phrase, other: Phrase) -> bool:
     if abs(lefts) < 1 or one.is_number or other.is_number:
         return True
     # Justified lines end flush too.
-    is_short = max(one.word_count, other.word_count) <= 3
-    return abs(lefts + rights) < 2 or (is_short and abs(rights) < 1)
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
 
 
 def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
@@ -8305,6 +8315,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 # Finding a table's columns, and the column of each phrase.
 
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
 
 TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
@@ -8328,7 +8339,7 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
     joined = line[:1]
     for phrase in line[1:]:
         before = joined[-1]
-        is_amount = phrase.word_count <= 2 and re.match(r"[-–—(.0-9]", phrase.text)
+        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
         if is_amount and CURRENCY_SIGN.fullmatch(before.text):
             signs = [word._replace(left=phrase.left) for word in before.words]
             joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
@@ -8396,9 +8407,10 @@ def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -
     def overlap(index: int) -> float:
         return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
 
-    for index in columns_under(phrase.left, phrase.right, columns):
-        width = min(phrase.right - phrase.left, columns[index].right - columns[index].left)
-        if index not in taken and overlap(index) > width / 2:
+    under = columns_under(phrase.left, phrase.right, columns)
+    for index in under:
+        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
+        if index not in taken and not starts_in_next:
             return index
     return max(range(len(columns)), key=overlap)
 
@@ -8498,8 +8510,9 @@ class PageTable:
             return False
         last_drawn = max(phrase.order for phrase in row_phrases(row))
         gap = (first.baseline - lowest.baseline) / first.size
-        if self.area.is_drawn_by_rows and first.order < last_drawn:
-            return True
+        runs_down = all(above.order < below.order for above, below in stacked)
+        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
         if gap > MAX_WRAP_GAP + 0.1:
@@ -8584,7 +8597,7 @@ def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[P
             )
 
 
-def cell_text(cell: Sequence[Phrase]) -> str:
+def phrases_text(cell: Sequence[Phrase]) -> str:
     return one_line(dehyphenate(repair_text("\n".join(phrase.text for phrase in cell))))
 
 
@@ -8605,8 +8618,8 @@ def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | Non
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
-            heads = list(map(cell_text, table.heads()))
+            text += "".join(f"{' | '.join(map(phrases_text, row))} \n" for row in table.cells())
+            heads = list(map(phrases_text, table.heads()))
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"
@@ -8731,7 +8744,6 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     seen = textpage.extractText()
     if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
         seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
-    load_pymupdf().TOOLS.store_shrink(100)
     return replace(page, kind="ocr", raw=seen), textpage
 
 
@@ -8746,7 +8758,7 @@ def read_pdf_pages(
     pdf = open_pdf(path, password)
     pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
     if path.stat().st_size > MAX_CACHED_PDF_BYTES:
-        load_pymupdf().TOOLS.store_shrink(100)
+        empty_mupdf_store()
     return pages
 
 
@@ -9497,13 +9509,21 @@ def page_columns(blocks: Sequence[PageBlock]) -> list[list[PageBlock]]:
     return cut_at_gaps(blocks, lambda block: block.across)
 
 
+def is_lone_line(band: Sequence[PageBlock], above: Sequence[PageBlock]) -> bool:
+    """Whether a band is one line, well below the rest."""
+    top, bottom = min(block.down[0] for block in band), max(block.down[1] for block in band)
+    size = band[0].phrases[0].size
+    return bottom - top < size < top - max(block.down[1] for block in above) - size / 2
+
+
 def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
     """Top to bottom, but a stretch of the page that is set in columns goes column by column."""
     bands = cut_at_gaps(blocks, lambda block: block.down)
     stretches: list[list[PageBlock]] = []
     for band in bands:
         in_columns = stretches and len(page_columns(stretches[-1])) > 1
-        if in_columns and len(page_columns(stretches[-1] + band)) > 1:
+        is_footer = band is bands[-1] and stretches and is_lone_line(band, stretches[-1])
+        if in_columns and not is_footer and len(page_columns(stretches[-1] + band)) > 1:
             stretches[-1] += band
         else:
             stretches.append(band)
@@ -10776,7 +10796,7 @@ def get_pdf_outline(
     totals = {"total_entries": len(entries), "max_depth_found": depth}
     entries = [entry for entry in entries if entry[0] <= (max_depth or depth)]
     if query.groups:
-        matches = query.judge("", "fuzzy")
+        matches = query.text_test("", "fuzzy")
         entries = [entry for entry in entries if matches(as_typed(entry[1])) is not None]
         totals["filtered_count"] = len(entries)
     return paged("outline", entries[offset:], offset, 0, **totals)

@@ -10,6 +10,7 @@ from helpers import all_pages, serve, size_of
 
 PDF_TOOLS = {
     "extract_pdf_pages": {"pages": "1", "format": "plain"},
+    "render_page": {"page": "1", "dpi": 10},
     "get_pdf_page_labels": {},
     "get_pdf_page_count": {},
     "get_pdf_outline": {},
@@ -104,3 +105,15 @@ def test_a_password_opens_an_encrypted_file(call, tmp_path, tool):
     arguments = {"file": tmp_path / "a.pdf", **PDF_TOOLS[tool]}
     assert "password is wrong" in call(tool, password="guess", **arguments)["error"]
     assert "error" not in call(tool, password="sesame", **arguments)
+    assert "needs a password" in call(tool, **arguments)["error"]  # Though a worker has it open.
+
+
+def test_a_deep_label_tree_is_read_even_if_it_loops(call, tmp_path):
+    with pymupdf.open(write_pdf(tmp_path / "flat.pdf", ["a"] * 4)) as pdf:
+        root = pdf.get_new_xref()
+        front, body = "<</Nums[0<</S/r>>]>>", "<</Nums[2<</S/D/P(A-)/St 7>>]>>"
+        pdf.update_object(root, f"<</Kids[<</Kids[<</Kids[{front}]>>{body} {root} 0 R]>>]>>")
+        pdf.xref_set_key(pdf.pdf_catalog(), "PageLabels", f"{root} 0 R")
+        pdf.save(tmp_path / "deep.pdf")
+    labels = call("get_pdf_page_labels", file=tmp_path / "deep.pdf")["page_labels"]
+    assert list(labels.values()) == ["i", "ii", "A-7", "A-8"]

@@ -34,6 +34,12 @@ def mupdf_errors() -> tuple[type[Exception], ...]:
     return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
 
 
+def empty_mupdf_store() -> None:
+    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
+    take one's character map for the other's, and so give the wrong letters."""
+    load_pymupdf().TOOLS.store_shrink(100)
+
+
 @dataclass(frozen=True, eq=False)
 class Pdf:
     """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
@@ -106,6 +112,7 @@ def open_pdf_version(path: Path, password: str, version: tuple[int, ...]) -> Pdf
     if b"%PDF-" not in head:
         kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
         raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+    empty_mupdf_store()
     with suppress(*mupdf_errors()):
         # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
         has_odd_name = NOT_UTF8.search(str(path))

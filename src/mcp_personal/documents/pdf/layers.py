@@ -52,7 +52,7 @@ def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
         drawing = page.get_displaylist(annots=False)
     finally:
         page.set_rotation(rotation)
-    return drawing.get_textpage(flags)
+    return load_pymupdf().TextPage(drawing.get_textpage(flags))
 
 
 def is_garbled(known: str, guessed: str) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from mcp_personal.core.errors import ToolError
+from mcp_personal.documents.pdf.file import empty_mupdf_store
 from mcp_personal.documents.pdf.layers import TextLayer, text_flags
 from mcp_personal.system.installer import require_program
 
@@ -51,4 +52,7 @@ def needs_ocr(page: Any, layer: TextLayer) -> bool:
 def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     square_inches = max(1, abs(page.rect) / 72**2)
     dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    return page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+    empty_mupdf_store()  # OCR makes a PDF of its own.
+    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+    empty_mupdf_store()
+    return seen

@@ -124,13 +124,21 @@ def page_columns(blocks: Sequence[PageBlock]) -> list[list[PageBlock]]:
     return cut_at_gaps(blocks, lambda block: block.across)
 
 
+def is_lone_line(band: Sequence[PageBlock], above: Sequence[PageBlock]) -> bool:
+    """Whether a band is one line, well below the rest."""
+    top, bottom = min(block.down[0] for block in band), max(block.down[1] for block in band)
+    size = band[0].phrases[0].size
+    return bottom - top < size < top - max(block.down[1] for block in above) - size / 2
+
+
 def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
     """Top to bottom, but a stretch of the page that is set in columns goes column by column."""
     bands = cut_at_gaps(blocks, lambda block: block.down)
     stretches: list[list[PageBlock]] = []
     for band in bands:
         in_columns = stretches and len(page_columns(stretches[-1])) > 1
-        if in_columns and len(page_columns(stretches[-1] + band)) > 1:
+        is_footer = band is bands[-1] and stretches and is_lone_line(band, stretches[-1])
+        if in_columns and not is_footer and len(page_columns(stretches[-1] + band)) > 1:
             stretches[-1] += band
         else:
             stretches.append(band)

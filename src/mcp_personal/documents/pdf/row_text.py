@@ -57,7 +57,7 @@ def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[P
             )
 
 
-def cell_text(cell: Sequence[Phrase]) -> str:
+def phrases_text(cell: Sequence[Phrase]) -> str:
     return one_line(dehyphenate(repair_text("\n".join(phrase.text for phrase in cell))))
 
 
@@ -78,8 +78,8 @@ def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | Non
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
-            heads = list(map(cell_text, table.heads()))
+            text += "".join(f"{' | '.join(map(phrases_text, row))} \n" for row in table.cells())
+            heads = list(map(phrases_text, table.heads()))
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"

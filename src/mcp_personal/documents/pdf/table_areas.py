@@ -97,8 +97,8 @@ def are_aligned(one: Phrase, other: Phrase) -> bool:
     if abs(lefts) < 1 or one.is_number or other.is_number:
         return True
     # Justified lines end flush too.
-    is_short = max(one.word_count, other.word_count) <= 3
-    return abs(lefts + rights) < 2 or (is_short and abs(rights) < 1)
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
 
 
 def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:

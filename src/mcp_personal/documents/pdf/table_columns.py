@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mcp_personal.documents.pdf.phrases import Phrase, PhraseLine
 
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
 
 TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
@@ -32,7 +33,7 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
     joined = line[:1]
     for phrase in line[1:]:
         before = joined[-1]
-        is_amount = phrase.word_count <= 2 and re.match(r"[-–—(.0-9]", phrase.text)
+        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
         if is_amount and CURRENCY_SIGN.fullmatch(before.text):
             signs = [word._replace(left=phrase.left) for word in before.words]
             joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
@@ -100,9 +101,10 @@ def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -
     def overlap(index: int) -> float:
         return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
 
-    for index in columns_under(phrase.left, phrase.right, columns):
-        width = min(phrase.right - phrase.left, columns[index].right - columns[index].left)
-        if index not in taken and overlap(index) > width / 2:
+    under = columns_under(phrase.left, phrase.right, columns)
+    for index in under:
+        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
+        if index not in taken and not starts_in_next:
             return index
     return max(range(len(columns)), key=overlap)
 

@@ -89,8 +89,9 @@ class PageTable:
             return False
         last_drawn = max(phrase.order for phrase in row_phrases(row))
         gap = (first.baseline - lowest.baseline) / first.size
-        if self.area.is_drawn_by_rows and first.order < last_drawn:
-            return True
+        runs_down = all(above.order < below.order for above, below in stacked)
+        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
         if gap > MAX_WRAP_GAP + 0.1:

@@ -8,7 +8,7 @@ from typing import Any
 
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
-from mcp_personal.documents.pdf.file import Pdf, load_pymupdf, mupdf_errors, open_pdf
+from mcp_personal.documents.pdf.file import Pdf, empty_mupdf_store, mupdf_errors, open_pdf
 from mcp_personal.documents.pdf.layers import PageKind, text_layer
 from mcp_personal.documents.pdf.notes import PageNote, page_notes
 from mcp_personal.documents.pdf.ocr import Ocr, needs_ocr, ocr_textpage
@@ -64,7 +64,6 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     seen = textpage.extractText()
     if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
         seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
-    load_pymupdf().TOOLS.store_shrink(100)
     return replace(page, kind="ocr", raw=seen), textpage
 
 
@@ -79,7 +78,7 @@ def read_pdf_pages(
     pdf = open_pdf(path, password)
     pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
     if path.stat().st_size > MAX_CACHED_PDF_BYTES:
-        load_pymupdf().TOOLS.store_shrink(100)
+        empty_mupdf_store()
     return pages
 
 

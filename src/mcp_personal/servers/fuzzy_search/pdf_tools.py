@@ -170,7 +170,7 @@ def get_pdf_outline(
     totals = {"total_entries": len(entries), "max_depth_found": depth}
     entries = [entry for entry in entries if entry[0] <= (max_depth or depth)]
     if query.groups:
-        matches = query.judge("", "fuzzy")
+        matches = query.text_test("", "fuzzy")
         entries = [entry for entry in entries if matches(as_typed(entry[1])) is not None]
         totals["filtered_count"] = len(entries)
     return paged("outline", entries[offset:], offset, 0, **totals)
