@@ -766,8 +766,8 @@ def shut_down_on_signals() -> None:
 # === core/text_replies.py =========================================================================
 # A result as plain text, for `--replies text`.
 #
-# Only our own headings begin at a line's start. Text from a user's files follows a line number or a
-# tab, and a path that could pass for a heading is put in JSON's quotes.
+# Only our own headings begin at a line's start. Text from a user's files follows a line number, a
+# key or a tab, and a path that could pass for a heading is put in JSON's quotes.
 
 MATCH_TEXT_KEYS = ("content", "snippet", "match_text", "preview")
 DOCUMENT_KEYS = ("document_id", "document_title")
@@ -824,7 +824,7 @@ def common_folder(paths: Sequence[str]) -> str:
 
 
 def path_line(path: str, root: str) -> str:
-    return inline_value(path.removeprefix(root), r'^["\s\[]|^\d+[-: ]|:\s|:$| \[|^$')
+    return inline_value(path.removeprefix(root), r'^["\s\[]|^- |^\d+[-: ]|:\s|:$| \[|^$')
 
 
 def path_list_lines(items: Sequence[str]) -> Iterator[str]:
@@ -877,7 +877,9 @@ def object_list_lines(key: str, items: Sequence[Result]) -> Iterator[str]:
         yield from lines_by_file(items, "document_path")
     elif any(isinstance(value, list) for item in items for value in item.values()):
         for item in items:
-            yield from indented_lines("\n".join(field_lines(item)))
+            filled = {name: value for name, value in item.items() if value not in (None, [])}
+            for number, line in enumerate(field_lines(filled)):
+                yield f"  {line}" if number else f"- {line}"
     else:
         heads = list(dict.fromkeys(head for item in items for head in item))
         yield from reply_rows([heads, *([item.get(head) for head in heads] for item in items)])
