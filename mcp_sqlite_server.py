@@ -2271,13 +2271,15 @@ if TYPE_CHECKING:
 
 MAX_TABLE_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 800_000_000
-# The library gives these cells as empty ones, so the XML is searched for them.
-VALUELESS_CELLS = {
-    "an error such as #DIV/0!": rb' t="e"|value-type="error"',
-    "a formula with no saved result (to get one, save the file in a spreadsheet program)": (
-        rb"</f>(?:<v ?/>|<v></v>)?</c>"
-    ),
+# The library gives these cells as empty ones, so the file is searched for them.
+ERROR_CELLS = "an error such as #DIV/0!"
+UNSAVED_CELLS = "a formula with no saved result (to get one, save the file in Excel or the like)"
+XML_CELL_MARKS = {
+    ERROR_CELLS: rb' t="e"|value-type="error"',
+    UNSAVED_CELLS: rb"</f>(?:<v ?/>|<v></v>)?</c>",
 }
+# XLS's BoolErr record with its error flag set, or its Formula record with an error as the result.
+XLS_ERROR_MARK = rb"(?s)\x05\x02\x08\x00.{7}\x01|\x06\x00.{8}\x02\x00.\x00{3}\xff\xff"
 
 
 def typed_cell_text(value: object) -> str:
@@ -2294,12 +2296,12 @@ def typed_cell_text(value: object) -> str:
     return str(value)
 
 
-def check_workbook_archive(data: bytes) -> list[TableNote]:
-    """Refuse a workbook that unpacks to too much, and note the cells that have no value."""
+def valueless_cells(data: bytes) -> list[str]:
+    """The kinds of such cells in a workbook. One that unpacks to too much is refused."""
     import zipfile
 
-    if not data.startswith(b"PK"):  # XLS is no archive.
-        return []
+    if not data.startswith(b"PK"):
+        return [ERROR_CELLS] if re.search(XLS_ERROR_MARK, data) else []
     found: dict[str, None] = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
@@ -2308,11 +2310,8 @@ def check_workbook_archive(data: bytes) -> list[TableNote]:
             CALL.get().check()
             if re.fullmatch(r"xl/worksheets/[^/]*\.xml|content\.xml", name):
                 xml = archive.read(name)
-                found |= {k: None for k, marks in VALUELESS_CELLS.items() if re.search(marks, xml)}
-    return [
-        TableNote(f"Some cells of the workbook are NULL because they hold {kind}.")
-        for kind in found
-    ]
+                found |= {k: None for k, marks in XML_CELL_MARKS.items() if re.search(marks, xml)}
+    return list(found)
 
 
 def table_from_sheet(sheet: "CalamineSheet") -> FileTable:
@@ -2337,7 +2336,7 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
     try:
-        notes = check_workbook_archive(data)
+        kinds = valueless_cells(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             sheets = (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
             tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
@@ -2353,7 +2352,7 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
             f"({error}). Open it in a spreadsheet program and save it again."
         ) from None
     for table in tables:
-        table.notes += notes
+        table.notes += [TableNote(f"Cells of the workbook that hold {k} are NULL.") for k in kinds]
     return tables
 
 
@@ -2365,7 +2364,7 @@ KEPT_TABLE_FILES = 12  # A call can name eleven.
 VALUES_PER_INSERT = 2_000
 TABLE_READERS: dict[str, Callable[[str, bytes], list[FileTable]]] = {
     **dict.fromkeys([".csv", ".tsv"], delimited_tables),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], workbook_tables),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], workbook_tables),
     ".json": json_file_tables,
     **dict.fromkeys([".jsonl", ".ndjson"], json_lines_tables),
 }
@@ -3777,7 +3776,7 @@ def draft_database(path: Path, dry_run: bool, cached_statements: int) -> Iterato
 # === sqlite/dumps.py ==============================================================================
 # Restores the virtual tables of a dump, which writes them straight into sqlite_schema.
 
-# How the sqlite3 shell's .dump begins such a statement. Its values follow.
+# How the shell's .dump and Python's iterdump begin such a statement. Its values follow.
 SCHEMA_INSERTS = {
     f"insert into {table} ( type , name , tbl_name , rootpage , sql ) values ( 'table' ,"
     for table in ("sqlite_schema", "sqlite_master")
@@ -3795,6 +3794,33 @@ def dumped_virtual_table(statement: Statement) -> tuple[str, str] | None:
             if sql.startswith("CREATE VIRTUAL TABLE ") and len(list(split_statements(sql))) == 1:
                 return unquote_sql(name), sql
     return None
+
+
+def needless_in_dump(script: list[Statement]) -> set[int]:
+    """The places of the statements to skip, if the script is a dump of virtual tables.
+
+    Python lists such a table's rows straight after it, and then again as the rows of its storage.
+    """
+    places: set[int] = set()
+    for place, statement in enumerate(script):
+        if not (table := dumped_virtual_table(statement)):
+            continue
+        places |= {n for n, other in enumerate(script) if other.pragma == "writable_schema"}
+        end = place + 1
+        while end < len(script) and script[end].tokens[:3] == [
+            "INSERT",
+            "INTO",
+            quote_sql(table[0]),
+        ]:
+            end += 1
+        later = (
+            s.tokens[2]
+            for s in script[end:]
+            if s.tokens[:2] == ["CREATE", "TABLE"] and s.tokens[2:]
+        )
+        if any(unquote_sql(name).startswith(f"{table[0]}_") for name in later):
+            places.update(range(place + 1, end))
+    return places
 
 
 def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
@@ -4113,13 +4139,16 @@ class WriteJob:
         return open_connection(self.database, self.database.uri("rw"), cached_statements)
 
     def run_in_transaction(self) -> None:
+        skipped = needless_in_dump(self.script)
         with (
             self.connect() as connection,
             script_transaction(connection, self.script, self.dry_run),
         ):
             self.attach_files(connection, self.attach)
             for item, script in enumerate(self.rounds):
-                for number, statement in enumerate(script, 1):
+                for number, statement in enumerate(script):
+                    if number in skipped:
+                        continue
                     try:
                         if item == 0 and (problem := misquoted_name(connection, statement)):
                             raise ToolError(problem)
@@ -4141,12 +4170,8 @@ class WriteJob:
             connection.set_authorizer(None)
             restore_virtual_table(connection, *virtual_table)
             connection.set_authorizer(authorize_write)
-        elif statement.pragma != "writable_schema" or not self.is_dump:
+        else:
             self.report.run(connection, statement)
-
-    @cached_property
-    def is_dump(self) -> bool:
-        return any(map(dumped_virtual_table, self.script))
 
     def cause_of(self, error: Exception, connection: Connection, statement: Statement) -> str:
         if not isinstance(error, sqlite3.Error):
@@ -4157,7 +4182,9 @@ class WriteJob:
 
     def place_of(self, item: int, number: int) -> str:
         in_many = f"many[{item}]: " if len(self.rounds) > 1 else ""
-        in_script = f"Statement {number} of {len(self.script)}: " if len(self.script) > 1 else ""
+        in_script = (
+            f"Statement {number + 1} of {len(self.script)}: " if len(self.script) > 1 else ""
+        )
         return in_many + in_script
 
 

@@ -212,11 +212,15 @@ def test_many_is_all_or_nothing(run, shop, arguments, error):
 
 @pytest.mark.mcp
 @pytest.mark.needs("sqlite3")
-@pytest.mark.parametrize("prepare", ["SELECT 1", "VACUUM"])  # It puts virtual tables last.
-def test_the_shell_s_dump_of_virtual_tables_loads(writer, shop, tmp_path, prepare):
-    script = subprocess.check_output([find_program("sqlite3"), build(shop, prepare), ".dump"])
+@pytest.mark.parametrize("maker", ["shell", "shell after VACUUM", "Python"])
+def test_a_dump_of_virtual_tables_loads(writer, shop, tmp_path, maker):
+    if "VACUUM" in maker:  # It puts virtual tables after their storage.
+        build(shop, "VACUUM")
+    script = subprocess.check_output([find_program("sqlite3"), shop, ".dump"], text=True)
+    if maker == "Python":  # It sorts tables by name, so children may come before their parents.
+        script = "\n".join(["PRAGMA foreign_keys = OFF;", *dump(shop)])
     copy = tmp_path / "copy.db"
-    result = writer("execute", query=script.decode(), db_path=copy)
+    result = writer("execute", query=script, db_path=copy)
     assert result["success"] and "writable_schema" not in str(result)
     assert rows(copy, "SELECT * FROM notes('tea'), boxes WHERE low > 5") == [
         ("green tea", 2, 20, 30)

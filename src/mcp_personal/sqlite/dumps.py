@@ -6,9 +6,9 @@ from sqlite3 import Connection
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.sqlite.schema import first_column
-from mcp_personal.sqlite.statements import Statement, split_statements, unquote_sql
+from mcp_personal.sqlite.statements import Statement, quote_sql, split_statements, unquote_sql
 
-# How the sqlite3 shell's .dump begins such a statement. Its values follow.
+# How the shell's .dump and Python's iterdump begin such a statement. Its values follow.
 SCHEMA_INSERTS = {
     f"insert into {table} ( type , name , tbl_name , rootpage , sql ) values ( 'table' ,"
     for table in ("sqlite_schema", "sqlite_master")
@@ -26,6 +26,33 @@ def dumped_virtual_table(statement: Statement) -> tuple[str, str] | None:
             if sql.startswith("CREATE VIRTUAL TABLE ") and len(list(split_statements(sql))) == 1:
                 return unquote_sql(name), sql
     return None
+
+
+def needless_in_dump(script: list[Statement]) -> set[int]:
+    """The places of the statements to skip, if the script is a dump of virtual tables.
+
+    Python lists such a table's rows straight after it, and then again as the rows of its storage.
+    """
+    places: set[int] = set()
+    for place, statement in enumerate(script):
+        if not (table := dumped_virtual_table(statement)):
+            continue
+        places |= {n for n, other in enumerate(script) if other.pragma == "writable_schema"}
+        end = place + 1
+        while end < len(script) and script[end].tokens[:3] == [
+            "INSERT",
+            "INTO",
+            quote_sql(table[0]),
+        ]:
+            end += 1
+        later = (
+            s.tokens[2]
+            for s in script[end:]
+            if s.tokens[:2] == ["CREATE", "TABLE"] and s.tokens[2:]
+        )
+        if any(unquote_sql(name).startswith(f"{table[0]}_") for name in later):
+            places.update(range(place + 1, end))
+    return places
 
 
 def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
-from functools import cached_property
 from sqlite3 import Connection
 
 from mcp_personal.core.calls import warn
@@ -13,7 +12,7 @@ from mcp_personal.sqlite.advice import explain_error, misquoted_name
 from mcp_personal.sqlite.connections import attach_read_only, explaining_errors, open_connection
 from mcp_personal.sqlite.creation import NameTakenError, draft_database, new_database_file
 from mcp_personal.sqlite.databases import SQLITE_OPTIONS, WRITES_VARIABLE, Database
-from mcp_personal.sqlite.dumps import dumped_virtual_table, restore_virtual_table
+from mcp_personal.sqlite.dumps import dumped_virtual_table, needless_in_dump, restore_virtual_table
 from mcp_personal.sqlite.files import turn_with
 from mcp_personal.sqlite.foreign_keys import find_broken_key, is_key_failure
 from mcp_personal.sqlite.statements import Statement, unquote_sql
@@ -102,13 +101,16 @@ class WriteJob:
         return open_connection(self.database, self.database.uri("rw"), cached_statements)
 
     def run_in_transaction(self) -> None:
+        skipped = needless_in_dump(self.script)
         with (
             self.connect() as connection,
             script_transaction(connection, self.script, self.dry_run),
         ):
             self.attach_files(connection, self.attach)
             for item, script in enumerate(self.rounds):
-                for number, statement in enumerate(script, 1):
+                for number, statement in enumerate(script):
+                    if number in skipped:
+                        continue
                     try:
                         if item == 0 and (problem := misquoted_name(connection, statement)):
                             raise ToolError(problem)
@@ -130,12 +132,8 @@ class WriteJob:
             connection.set_authorizer(None)
             restore_virtual_table(connection, *virtual_table)
             connection.set_authorizer(authorize_write)
-        elif statement.pragma != "writable_schema" or not self.is_dump:
+        else:
             self.report.run(connection, statement)
-
-    @cached_property
-    def is_dump(self) -> bool:
-        return any(map(dumped_virtual_table, self.script))
 
     def cause_of(self, error: Exception, connection: Connection, statement: Statement) -> str:
         if not isinstance(error, sqlite3.Error):
@@ -146,7 +144,9 @@ class WriteJob:
 
     def place_of(self, item: int, number: int) -> str:
         in_many = f"many[{item}]: " if len(self.rounds) > 1 else ""
-        in_script = f"Statement {number} of {len(self.script)}: " if len(self.script) > 1 else ""
+        in_script = (
+            f"Statement {number + 1} of {len(self.script)}: " if len(self.script) > 1 else ""
+        )
         return in_many + in_script
 
 

@@ -26,7 +26,7 @@ KEPT_TABLE_FILES = 12  # A call can name eleven.
 VALUES_PER_INSERT = 2_000
 TABLE_READERS: dict[str, Callable[[str, bytes], list[FileTable]]] = {
     **dict.fromkeys([".csv", ".tsv"], delimited_tables),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], workbook_tables),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], workbook_tables),
     ".json": json_file_tables,
     **dict.fromkeys([".jsonl", ".ndjson"], json_lines_tables),
 }

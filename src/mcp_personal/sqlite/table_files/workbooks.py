@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 
 MAX_TABLE_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 800_000_000
-# The library gives these cells as empty ones, so the XML is searched for them.
-VALUELESS_CELLS = {
-    "an error such as #DIV/0!": rb' t="e"|value-type="error"',
-    "a formula with no saved result (to get one, save the file in a spreadsheet program)": (
-        rb"</f>(?:<v ?/>|<v></v>)?</c>"
-    ),
+# The library gives these cells as empty ones, so the file is searched for them.
+ERROR_CELLS = "an error such as #DIV/0!"
+UNSAVED_CELLS = "a formula with no saved result (to get one, save the file in Excel or the like)"
+XML_CELL_MARKS = {
+    ERROR_CELLS: rb' t="e"|value-type="error"',
+    UNSAVED_CELLS: rb"</f>(?:<v ?/>|<v></v>)?</c>",
 }
+# XLS's BoolErr record with its error flag set, or its Formula record with an error as the result.
+XLS_ERROR_MARK = rb"(?s)\x05\x02\x08\x00.{7}\x01|\x06\x00.{8}\x02\x00.\x00{3}\xff\xff"
 
 
 def typed_cell_text(value: object) -> str:
@@ -38,12 +40,12 @@ def typed_cell_text(value: object) -> str:
     return str(value)
 
 
-def check_workbook_archive(data: bytes) -> list[TableNote]:
-    """Refuse a workbook that unpacks to too much, and note the cells that have no value."""
+def valueless_cells(data: bytes) -> list[str]:
+    """The kinds of such cells in a workbook. One that unpacks to too much is refused."""
     import zipfile
 
-    if not data.startswith(b"PK"):  # XLS is no archive.
-        return []
+    if not data.startswith(b"PK"):
+        return [ERROR_CELLS] if re.search(XLS_ERROR_MARK, data) else []
     found: dict[str, None] = {}
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
@@ -52,11 +54,8 @@ def check_workbook_archive(data: bytes) -> list[TableNote]:
             CALL.get().check()
             if re.fullmatch(r"xl/worksheets/[^/]*\.xml|content\.xml", name):
                 xml = archive.read(name)
-                found |= {k: None for k, marks in VALUELESS_CELLS.items() if re.search(marks, xml)}
-    return [
-        TableNote(f"Some cells of the workbook are NULL because they hold {kind}.")
-        for kind in found
-    ]
+                found |= {k: None for k, marks in XML_CELL_MARKS.items() if re.search(marks, xml)}
+    return list(found)
 
 
 def table_from_sheet(sheet: "CalamineSheet") -> FileTable:
@@ -81,7 +80,7 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
     try:
-        notes = check_workbook_archive(data)
+        kinds = valueless_cells(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             sheets = (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
             tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
@@ -97,5 +96,5 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
             f"({error}). Open it in a spreadsheet program and save it again."
         ) from None
     for table in tables:
-        table.notes += notes
+        table.notes += [TableNote(f"Cells of the workbook that hold {k} are NULL.") for k in kinds]
     return tables
