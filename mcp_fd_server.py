@@ -1211,7 +1211,7 @@ def spellings(pattern: str, literal: bool = True) -> list[str]:
 
 def is_glob(pattern: str) -> bool:
     """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
-    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
         return True
     if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
         return False
@@ -3430,16 +3430,16 @@ def draw_tree(listing: FdListing) -> Result:
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
-Folder = Annotated[str, "Folder to search."]
+Folder = Annotated[str, "A folder."]
 Place = Annotated[str, "Folder or file."]
 Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
-Hidden = Annotated[bool, "Include hidden files."]
+Hidden = Annotated[bool, "Hidden files too."]
 FollowLinks = Annotated[bool, "Follow symlinks."]
 Exclude = Annotated[list[str] | None, "Globs to leave out."]
-Multiline = Annotated[bool, "Match each file's whole text."]
+Multiline = Annotated[bool, "Match whole files' text."]
 CaseSensitive = Annotated[bool, "Always match case."]
-IgnoreCase = Annotated[bool, "Even for capitals."]
-Exact = Annotated[bool, "Terms are substrings."]
+IgnoreCase = Annotated[bool, "Never match case."]
+Exact = Annotated[bool, "No fuzzy gaps."]
 
 
 # === system/common_options.py =====================================================================

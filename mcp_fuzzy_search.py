@@ -1871,7 +1871,7 @@ def spellings(pattern: str, literal: bool = True) -> list[str]:
 
 def is_glob(pattern: str) -> bool:
     """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
-    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
         return True
     if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
         return False
@@ -4963,8 +4963,7 @@ class RegexQuery(NamedTuple):
         return [*arguments, "--multiline"] if self.multiline else arguments
 
     def ending_with(self, ending: str) -> list[str]:
-        # In verbose mode, a comment would take in the closing bracket.
-        return [r if "(?x" in r and "#" in r else f"(?:{r}){ending}" for r in self.regexes]
+        return [f"(?:{regex}){ending}" for regex in self.regexes]
 
     def files_with_match(self, scope: SearchScope) -> Iterator[str]:
         regexes = self.ending_with(REST_OF_LONG_LINE) if self.multiline else self.regexes
@@ -5141,22 +5140,22 @@ def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
-Folder = Annotated[str, "Folder to search."]
+Folder = Annotated[str, "A folder."]
 Place = Annotated[str, "Folder or file."]
 Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
-Hidden = Annotated[bool, "Include hidden files."]
+Hidden = Annotated[bool, "Hidden files too."]
 FollowLinks = Annotated[bool, "Follow symlinks."]
 Exclude = Annotated[list[str] | None, "Globs to leave out."]
-Multiline = Annotated[bool, "Match each file's whole text."]
+Multiline = Annotated[bool, "Match whole files' text."]
 CaseSensitive = Annotated[bool, "Always match case."]
-IgnoreCase = Annotated[bool, "Even for capitals."]
-Exact = Annotated[bool, "Terms are substrings."]
+IgnoreCase = Annotated[bool, "Never match case."]
+Exact = Annotated[bool, "No fuzzy gaps."]
 
 
 # === servers/fuzzy_search/text_tools.py ===========================================================
 # The tools that search names and text.
 
-FilePattern = Annotated[str, "Glob: *.py, src/**/*.{js,ts}"]
+FilePattern = Annotated[str, "Glob: *.py, src/**"]
 
 
 def file_search_advice(switches: Sequence[str]) -> str:
@@ -5213,8 +5212,8 @@ def fuzzy_search_content(
     confirm_root: ConfirmRoot = False,
     ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Find lines when unsure of the wording: definitions first, then verbatim, then fuzzy. A term
-    may match the path: "test.py: update". For a regex, use search_content.
+    """Find lines when unsure of the wording; a name's definition leads. A term may match the
+    path: "test.py: update". For a regex, use search_content.
     """
     flags = parse_rg_flags(rg_flags, hidden)
     if flags.type_list:
@@ -5242,7 +5241,7 @@ def search_content(
     file_pattern: FilePattern = "",
     exclude: Exclude = None,
     hidden: Hidden = False,
-    no_ignore: Annotated[bool, "Include ignored files."] = False,
+    no_ignore: Annotated[bool, "Ignored files too."] = False,
     literal: Annotated[bool, "query is plain text."] = False,
     context_lines: Annotated[int, "Before and after."] = 2,
     detail_level: Annotated[Detail, "minimal: counts by file. full: size, date."] = "standard",
@@ -5254,7 +5253,7 @@ def search_content(
     follow_links: FollowLinks = False,
     ignore_case: IgnoreCase = False,
 ) -> Result:
-    """grep: every line that matches a regex, in path order. Use it when you know the text."""
+    """grep: every line that fits a regex, in path order. For text that you know."""
     root = search_root(path, confirm_root)
     scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
     regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
@@ -5283,7 +5282,7 @@ def search_keyword(
     case_sensitive: Annotated[bool, "Match case."] = False,
     offset: Offset = 0,
 ) -> Result:
-    """Count a text in one file, and list its lines. For a folder, use search_content."""
+    """Count a text in one file, line by line. For a folder: search_content."""
     if (file := search_root(file_path, confirm_root=True)).is_dir():
         raise ToolError(f"{file} is a folder. Give one file, or use search_content.")
     scope = new_scope(file)

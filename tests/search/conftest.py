@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import write_tree
+from helpers import call_function, ways, write_tree
 
 PROJECT = {
     ".git/config": "needle in git\n",
@@ -36,12 +36,15 @@ def project(tmp_path_factory):
     return write_tree(tmp_path_factory.mktemp("above") / "project", PROJECT)
 
 
-@pytest.fixture
-def names(call):
-    """Calls a tool, and gives its matches as relative paths, or as `path:line`."""
+@pytest.fixture(params=ways("simple"))
+def names():
+    """Calls a tool's function, and gives its matches as relative paths, or as `path:line`.
+
+    These tests are tables of cases, whose results do not depend on how the call arrives.
+    """
 
     def find(tool, path, **arguments):
-        result = call(tool, path=path, **arguments)
+        result = call_function(tool, path=path, **arguments)
         assert "error" not in result, result
         places = [
             m if isinstance(m, str) else ":".join(str(m[k]) for k in ("file", "line") if k in m)

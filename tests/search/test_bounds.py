@@ -28,6 +28,7 @@ def test_pages_join_to_the_whole(call, tmp_path, tool):
     assert [match for page in pages for match in page] == call(tool, **search, limit=0)["matches"]
 
 
+@pytest.mark.mcp
 @pytest.mark.parametrize("tool", SEARCHES)
 def test_the_end_of_the_list_is_not_truncated(mcp, many, tool):
     search = {"path": many, **SEARCHES[tool]("needle")}
@@ -78,6 +79,7 @@ def test_a_very_long_list_is_refused(call):
     assert "over 500,000" in call("fuzzy_filter", items=["a"] * 500_001, query="a")["error"]
 
 
+@pytest.mark.mcp
 def test_a_line_over_10_mb_is_skipped_with_a_warning(mcp, tmp_path):
     write_tree(tmp_path, {"a": "needle" + "x" * 10_000_000 + "\nneedle\n"})
     result = mcp("fuzzy_search_content", fuzzy_filter="needle", path=tmp_path)
@@ -119,9 +121,7 @@ def test_a_missing_binary_fails_only_its_tools(many, variable, needs, works):
     }
     with serve(mcp_fd_server, env={variable: many / "gone"}) as call:
         error = call(needs, **arguments[needs])["error"]
-        assert (
-            f"Cannot find the `{variable[:-5].lower()}` binary" in error and "apt install" in error
-        )
+        assert f"Cannot find the `{variable[:-5].lower()}` binary" in error and variable in error
         assert call(works, **arguments[works])["matches"]
 
 

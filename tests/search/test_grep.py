@@ -49,6 +49,7 @@ def test_detail_levels(call, tmp_path):
     assert full["size"] == 12 and full["modified"].endswith("Z") and full["line"] == 1
 
 
+@pytest.mark.mcp
 def test_pages_hold_every_line_once(mcp, tmp_path):
     rng = random.Random(0)
     files = {
@@ -81,3 +82,57 @@ def test_keyword_counts_cover_the_whole_file(call, tmp_path):
 def test_keyword_needs_a_file_and_a_keyword(call, project):
     assert "is a folder" in call("search_keyword", file_path=project, keyword="a")["error"]
     assert "one line" in call("search_keyword", file_path=project / "README", keyword="")["error"]
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-16", "\r\n")])
+def test_a_multiline_match_has_all_its_lines(call, tmp_path, encoding, newline):
+    text = "é\nif (a) {\n  b\n} else {\n  c\n}\n{ {\nend\n"
+    (tmp_path / "a").write_text(text, encoding, newline=newline)
+    search = {"path": tmp_path, "multiline": True, "context_lines": 1}
+    matches = call("search_content", query=r"\{\n[^}]*\}", **search)["matches"]
+    assert [(m["before"], m["line"], m["content"], m["end_line"], m["after"]) for m in matches] == [
+        (["é"], 2, "if (a) {\n  b\n} else {", 4, []),
+        ([], 4, "} else {\n  c\n}", 6, ["{ {"]),
+    ]
+    pasted = call("search_content", query="(a) {\n  b", literal=True, **search)
+    assert [match["end_line"] for match in pasted["matches"]] == [3]
+    pages = all_pages(call, "search_content", query=r"\{", limit=2, **search)
+    assert [[match["line"] for match in page] for page in pages] == [[2, 4], [7]]
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize("query", [r"a\nb", "a\nb", r"main[\s\S]*TODO", "(?s)main.*TODO"])
+def test_a_regex_that_needs_multiline_is_told_so(mcp, project, query):
+    result = mcp("search_content", query=query, path=project)
+    assert "multiline=true" in (result.get("error") or result["warnings"][0])
+
+
+@pytest.mark.mcp
+def test_a_file_with_too_many_multiline_matches_is_named(mcp, tmp_path):
+    write_tree(tmp_path, {"a": "x\n" * 200_001, "b": "x\n"})
+    result = mcp("search_content", query=r"x\n", path=tmp_path, multiline=True)
+    assert len(result["matches"]) == 1 and "a: it has over 200,000" in result["warnings"][0]
+
+
+@pytest.mark.mcp
+@pytest.mark.parametrize(
+    ("query", "lines"),
+    [
+        ("^$", [2]),
+        ("x*", [1, 2, 3, 4]),
+        ("(?x) a  b", [1]),
+        (r"\x00", [4]),
+        ("b|c", [1, 3]),
+    ],
+)
+def test_unusual_regexes_give_each_line_once(mcp, tmp_path, query, lines):
+    file = write_tree(tmp_path, {"a": b"ab\r\n\r\n\xffc\n\0"}) / "a"
+    assert [m["line"] for m in mcp("search_content", query=query, path=file)["matches"]] == lines
+
+
+@pytest.mark.mcp
+def test_a_line_s_count_agrees_with_the_total(mcp, tmp_path):
+    file = write_tree(tmp_path, {"a": "bir BIR b\u0131r B\u0130R\n"}) / "a"
+    for keyword in ["bir", "b\u0131r"]:
+        result = mcp("search_keyword", file_path=file, keyword=keyword)
+        assert result["matches"][0]["count"] == result["total_matches"]

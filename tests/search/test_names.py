@@ -155,6 +155,7 @@ def test_fuzzy_filter_ranks_and_keeps_items_whole(call):
     assert call("fuzzy_filter", items=[], query="") == {"matches": []}
 
 
+@pytest.mark.mcp
 def test_fuzzy_filter_takes_items_of_several_lines(mcp):
     assert mcp("fuzzy_filter", items=["a\nb", "c"], query="ab")["matches"] == ["a\nb"]
 

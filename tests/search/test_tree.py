@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 import mcp_fd_server
 
-from helpers import serve, size_of, write_tree
+from helpers import run_cli, serve, size_of, write_tree
 
 FILES = dict.fromkeys(["b.txt", "A.txt", "src/x/y/deep", "src/m\nn", ".hid/h", "venv/v"], "")
 
@@ -63,3 +65,21 @@ def test_folding_fills_the_budget_and_keeps_the_top_level(mcp, tmp_path):
     result = mcp("tree", path=tmp_path)
     assert 36_000 < size_of(result) <= 40_000
     assert sum(line[0] in "├└" for line in drawn(result)) == 20
+
+
+def test_links_are_named_and_followed_on_request(call, tmp_path):
+    root = write_tree(tmp_path, {"elsewhere/a": "", "root/b": ""}) / "root"
+    (root / "link").symlink_to("../elsewhere")
+    assert f"{root}/link are left out" in call("tree", path=root)["warnings"][0]
+    assert drawn(call("tree", path=root, follow_links=True)) == ["├── link/", "│   └── a", "└── b"]
+
+
+@pytest.mark.cli
+def test_an_fd_that_prints_no_slash_after_a_folder_draws_the_same(mcp, tmp_path):
+    """fd 8.3, which Ubuntu 22.04 has, is played by this fd with those slashes taken off."""
+    root, old_fd = write_tree(tmp_path / "root", FILES), tmp_path / "fd"
+    fd = mcp_fd_server.find_program("fd")
+    old_fd.write_text(f"#!/bin/sh\n'{fd}' \"$@\" | perl -pe 's,/\\0,\\0,g'\n")
+    old_fd.chmod(0o755)
+    done = run_cli(mcp_fd_server, "tree", root, env={"FD_PATH": old_fd})
+    assert json.loads(done.stdout) == mcp("tree", path=root)

@@ -31,7 +31,7 @@ def spellings(pattern: str, literal: bool = True) -> list[str]:
 
 def is_glob(pattern: str) -> bool:
     """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
-    if re.search(r"^\*|\*\*|/\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
         return True
     if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
         return False

@@ -50,8 +50,7 @@ class RegexQuery(NamedTuple):
         return [*arguments, "--multiline"] if self.multiline else arguments
 
     def ending_with(self, ending: str) -> list[str]:
-        # In verbose mode, a comment would take in the closing bracket.
-        return [r if "(?x" in r and "#" in r else f"(?:{r}){ending}" for r in self.regexes]
+        return [f"(?:{regex}){ending}" for regex in self.regexes]
 
     def files_with_match(self, scope: SearchScope) -> Iterator[str]:
         regexes = self.ending_with(REST_OF_LONG_LINE) if self.multiline else self.regexes

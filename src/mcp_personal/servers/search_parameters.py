@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-Folder = Annotated[str, "Folder to search."]
+Folder = Annotated[str, "A folder."]
 Place = Annotated[str, "Folder or file."]
 Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
-Hidden = Annotated[bool, "Include hidden files."]
+Hidden = Annotated[bool, "Hidden files too."]
 FollowLinks = Annotated[bool, "Follow symlinks."]
 Exclude = Annotated[list[str] | None, "Globs to leave out."]
-Multiline = Annotated[bool, "Match each file's whole text."]
+Multiline = Annotated[bool, "Match whole files' text."]
 CaseSensitive = Annotated[bool, "Always match case."]
-IgnoreCase = Annotated[bool, "Even for capitals."]
-Exact = Annotated[bool, "Terms are substrings."]
+IgnoreCase = Annotated[bool, "Never match case."]
+Exact = Annotated[bool, "No fuzzy gaps."]

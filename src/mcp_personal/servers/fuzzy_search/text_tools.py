@@ -43,7 +43,7 @@ from mcp_personal.servers.search_parameters import (
 )
 from mcp_personal.system.paths import ConfirmRoot
 
-FilePattern = Annotated[str, "Glob: *.py, src/**/*.{js,ts}"]
+FilePattern = Annotated[str, "Glob: *.py, src/**"]
 
 
 def file_search_advice(switches: Sequence[str]) -> str:
@@ -100,8 +100,8 @@ def fuzzy_search_content(
     confirm_root: ConfirmRoot = False,
     ignore_case: IgnoreCase = False,
 ) -> Result:
-    """Find lines when unsure of the wording: definitions first, then verbatim, then fuzzy. A term
-    may match the path: "test.py: update". For a regex, use search_content.
+    """Find lines when unsure of the wording; a name's definition leads. A term may match the
+    path: "test.py: update". For a regex, use search_content.
     """
     flags = parse_rg_flags(rg_flags, hidden)
     if flags.type_list:
@@ -129,7 +129,7 @@ def search_content(
     file_pattern: FilePattern = "",
     exclude: Exclude = None,
     hidden: Hidden = False,
-    no_ignore: Annotated[bool, "Include ignored files."] = False,
+    no_ignore: Annotated[bool, "Ignored files too."] = False,
     literal: Annotated[bool, "query is plain text."] = False,
     context_lines: Annotated[int, "Before and after."] = 2,
     detail_level: Annotated[Detail, "minimal: counts by file. full: size, date."] = "standard",
@@ -141,7 +141,7 @@ def search_content(
     follow_links: FollowLinks = False,
     ignore_case: IgnoreCase = False,
 ) -> Result:
-    """grep: every line that matches a regex, in path order. Use it when you know the text."""
+    """grep: every line that fits a regex, in path order. For text that you know."""
     root = search_root(path, confirm_root)
     scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
     regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
@@ -170,7 +170,7 @@ def search_keyword(
     case_sensitive: Annotated[bool, "Match case."] = False,
     offset: Offset = 0,
 ) -> Result:
-    """Count a text in one file, and list its lines. For a folder, use search_content."""
+    """Count a text in one file, line by line. For a folder: search_content."""
     if (file := search_root(file_path, confirm_root=True)).is_dir():
         raise ToolError(f"{file} is a folder. Give one file, or use search_content.")
     scope = new_scope(file)
