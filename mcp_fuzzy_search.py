@@ -3061,8 +3061,6 @@ class FuzzyQuery:
             return lambda text: 0 if groups_met_by_path(text) is None else None
         return groups_met_by_path
 
-    judge = text_test
-
     def spans(
         self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
     ) -> list[tuple[int, int]]:
@@ -3644,11 +3642,6 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
         return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
 
     return [regex(term) for term in group] or [""]
-
-
-def prefilter(group: TermGroup, fit: Closeness) -> bytes:
-    """The same regexes, as a file for rg."""
-    return "".join(f"{regex}\n" for regex in prefilter_regexes(group, fit)).encode()
 
 
 def rg_lines(
@@ -4777,7 +4770,7 @@ def typo_count(typed: str, meant: str) -> int:
 # Paths that a misspelt name may have meant.
 
 MAX_SUGGESTIONS = 5
-TYPO_WORD_LENGTHS = range(4, 101)  # Nearly everything is one typo from a shorter word.
+TYPO_WORD_LENGTHS = range(3, 101)
 WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 
@@ -4796,10 +4789,9 @@ def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 
 def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
-    """Try each word as the misspelt one. A likelier slip, and one in the file's own name, leads."""
+    """Try each word as the misspelt one."""
     scored = []
     for word in words:
-        CALL.get().check()
         if len(word) not in TYPO_WORD_LENGTHS:
             continue
         # A typo leaves one half whole, which is far quicker to look for.
@@ -4807,18 +4799,28 @@ def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[s
         likely = [text for text in by_spelling if left in text or right in text]
         for other in set(words) - {word}:
             likely = [text for text in likely if other in text]
-        if not likely:
+        if likely:
+            scored += score_paths(word, map(by_spelling.__getitem__, likely))
+    return list(dict.fromkeys(path for _, path in sorted(scored)))
+
+
+def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
+    """Lower is better: a swap before another slip, then a file that is named by little else."""
+    find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
+    for path in paths:
+        text = compose_accents(path)
+        if not (in_path := find(text)):
             continue
-        find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
-        for path in map(by_spelling.__getitem__, likely):
-            text = compose_accents(path)
-            name = text.rstrip("/").rpartition("/")[2]
-            if match := find(text):
-                in_name = find(name)
-                has_same_letters = sorted((in_name or match)[0].lower()) == sorted(word)
-                extra_words = len(words_in(name))
-                scored.append((not has_same_letters, not in_name, extra_words, len(path), path))
-    return list(dict.fromkeys(entry[-1] for entry in sorted(scored)))
+        name = text.rstrip("/").rpartition("/")[2]
+        in_name = find(name)
+        has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
+        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
+            continue
+        starts_name = in_name and in_name.start() == 0
+        yield (
+            (has_other_letters, not in_name, len(words_in(name)), not starts_name, len(path)),
+            path,
+        )
 
 
 # === search/names.py ==============================================================================
@@ -5202,9 +5204,9 @@ def fuzzy_search_content(
     path: Place = ".",
     hidden: Hidden = False,
     limit: Limit = 20,
-    rg_flags: Annotated[str, "Such as: -w -t py -T test -C 2 -l -u -L"] = "",
+    rg_flags: Annotated[str, "Such as: -w -t py -C 2 -l -u -L"] = "",
     multiline: Multiline = False,
-    content_only: Annotated[bool, "Terms may not match the path."] = False,
+    content_only: Annotated[bool, "Ignore the path."] = False,
     case_sensitive: CaseSensitive = False,
     exact: Exact = False,
     file_pattern: FilePattern = "",

@@ -44,7 +44,8 @@ def test_suggestions_stand_beside_fuzzy_matches(call, tmp_path, tool):
         (["mm", "mmecontrol"], ["mm/memcontrol.c"]),
         (["rémusé"], []),
         (["résmué"], ["re\u0301sume\u0301.txt"]),
-        (["tpc"], []),
+        (["tpc"], ["net/tcp_bbr.c", "net/tcp_brc.c"]),
+        (["tcq"], []),
     ],
 )
 def test_the_likeliest_slip_comes_first(terms, expected):

@@ -61,11 +61,6 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
     return [regex(term) for term in group] or [""]
 
 
-def prefilter(group: TermGroup, fit: Closeness) -> bytes:
-    """The same regexes, as a file for rg."""
-    return "".join(f"{regex}\n" for regex in prefilter_regexes(group, fit)).encode()
-
-
 def rg_lines(
     scope: SearchScope, regexes: Sequence[str], ordered: bool
 ) -> Iterator[tuple[str, Iterator[Line]]]:

@@ -193,8 +193,6 @@ class FuzzyQuery:
             return lambda text: 0 if groups_met_by_path(text) is None else None
         return groups_met_by_path
 
-    judge = text_test
-
     def spans(
         self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
     ) -> list[tuple[int, int]]:
