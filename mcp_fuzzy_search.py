@@ -6377,7 +6377,8 @@ FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
 FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*))?")
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
-NEEDS_SECOND_LOOK = re.compile(rb'headerFooter>|t="e"|f></|f><(?:\w+:)?v ?(?:/>|></)')
+# An error, or a formula with no saved result. Calamine gives either as an empty cell.
+UNREAD_CELL = re.compile(rb't="e"|f></|f><(?:\w+:)?v ?(?:/>|></)')
 
 Grid = list[list[Any]]
 
@@ -6464,7 +6465,8 @@ def complete_sheet(grid: Grid, xml: bytes, formats: dict[str, str]) -> list[Pass
     """Put number formats, errors and uncalculated formulas into `grid`. Return the margins."""
     from lxml import etree
 
-    if not formats and not NEEDS_SECOND_LOOK.search(xml):
+    has_unread_cells = (b"f><" in xml or b't="e"' in xml) and bool(UNREAD_CELL.search(xml))
+    if not (formats or has_unread_cells or b"headerFooter>" in xml):
         return []
     margins = []
     number = 0
@@ -6473,7 +6475,7 @@ def complete_sheet(grid: Grid, xml: bytes, formats: dict[str, str]) -> list[Pass
         if tag_of(element) == "row":
             number = count_in(element.get("r"), number + 1)
             grid += [[] for _ in range(number - len(grid))]
-            complete_row(grid[number - 1], element, formats)
+            complete_row(grid[number - 1], element, formats, has_unread_cells)
         else:
             for margin in element:
                 kind = "header" if "Header" in margin.tag else "footer"
@@ -6486,10 +6488,13 @@ def header_text(code: re.Match[str]) -> str:
     return {"&&": "&", "&L": " ", "&C": " ", "&R": " "}.get(code[0], "")
 
 
-def complete_row(values: list[Any], row: XmlElement, formats: dict[str, str]) -> None:
-    column = -1
-    for cell in row:
-        column = column_index(reference) if (reference := cell.get("r")) else column + 1
+def complete_row(
+    values: list[Any], row: XmlElement, formats: dict[str, str], has_unread_cells: bool
+) -> None:
+    for position, cell in enumerate(row):
+        if cell.get("s") not in formats and not has_unread_cells:
+            continue
+        column = column_index(reference) if (reference := cell.get("r")) else position
         value = values[column] if column < len(values) else ""
         if type(value) in (float, int):
             if code := formats.get(cell.get("s")):

@@ -1,67 +1,125 @@
-"""Document search and the PDF tools on R's manuals, beside rga, pdftotext and PyMuPDF."""
+"""Document search on R's manuals and on office files, beside pdftotext, rga and office-oxide."""
 
+import random
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from mcp_fuzzy_search import load_pymupdf, search_path
+from mcp_personal.system.programs import search_path
 from scripts.bench.harness import Row, Served, compare, program, r_manuals, run, served
 
 TERM = "eigenvalues"
+OFFICE_FILES = 1_000
+OFFICE_ORIGINALS = 30  # The others are copies, which neither reader can tell.
 
 
-def search(call: Served) -> None:
-    if not call("fuzzy_search_documents", fuzzy_filter=TERM, path=str(r_manuals()))["matches"]:
-        raise RuntimeError(f"{TERM} was not found")
+def search(call: Served, folder: Path, query: str = TERM, scope: str = "line") -> None:
+    result = call("fuzzy_search_documents", fuzzy_filter=query, path=str(folder), scope=scope)
+    if not result["matches"] or result["matches"][0].get("fuzzy"):
+        raise RuntimeError(f"{query} was not found: {result}")
 
 
-def search_rows(cache: str) -> Iterator[Row]:
+def first_search(call: Served, cache: Path, folder: Path) -> None:
+    # Deleting the entries is no part of a search, so they are only moved out of its way.
+    if (entries := cache / "mcp-personal/documents").exists():
+        entries.rename(Path(tempfile.mkdtemp(dir=cache), "old"))
+    search(call, folder)
+
+
+def manual_rows(call: Served, cache: Path) -> Iterator[Row]:
+    manuals = r_manuals()
+
+    def pdftotext() -> None:
+        for manual in manuals.glob("*.pdf"):
+            run(program("pdftotext"), "-q", manual, "-")
+
+    first = partial(first_search, call, cache, manuals)
+    yield compare("first search of 3,092 pages, against pdftotext", first, pdftotext, 0.4, rounds=2)
     rga = ["env", f"PATH={search_path()}", program("rga"), f"--rga-cache-path={cache}/rga"]
-    bare = partial(run, *rga, "-F", TERM, r_manuals())
-    for reader, rga_path in [("rga", program("rga")), ("PyMuPDF", f"{cache}/no-rga")]:
-        env = {"XDG_CACHE_HOME": cache, "RGA_PATH": rga_path}
-        with served("mcp_fuzzy_search.py", env=env) as call:
-            name = f"repeated search with {reader}, against cached `rga -F`"
-            yield compare(name, partial(search, call), bare, 2, rounds=15)
-
-    with served("mcp_fuzzy_search.py", env=env) as call:
-
-        def first_search() -> None:
-            shutil.rmtree(Path(cache, "mcp-personal"))
-            search(call)
-
-        def pdftotext() -> None:
-            for manual in r_manuals().glob("*.pdf"):
-                run(program("pdftotext"), "-q", manual, "-")
-
-        name = "first search with PyMuPDF, against pdftotext"
-        yield compare(name, first_search, pdftotext, 1, rounds=3)
+    bare = partial(run, *rga, "-F", TERM, manuals)
+    for name, ours in [
+        ("repeated search", partial(search, call, manuals)),
+        ("two terms on one page", partial(search, call, manuals, f"{TERM} symmetric", "page")),
+    ]:
+        yield compare(f"{name}, against cached `rga -F`", ours, bare, 2, rounds=15)
 
 
-def pdf_rows() -> Iterator[Row]:
-    file = str(r_manuals() / "refman.pdf")
+def sentence(rng: random.Random, words: int) -> str:
+    letters = "eeeettaaooiinnsshrdlcumwfgyp"
+    return " ".join("".join(rng.choices(letters, k=rng.randint(2, 9))) for _ in range(words))
 
-    def bare(work: Callable[[Any], object]) -> None:
-        with load_pymupdf().open(file) as document:
-            work(document)
 
-    ten_pages = {"pages": "1001-1010", "one_based": True, "format": "plain"}
-    cases: list[tuple[str, dict[str, Any], Callable[[Any], object]]] = [
-        ("get_pdf_page_count", {}, len),
-        ("get_pdf_page_labels", {}, lambda pdf: [page.get_label() for page in pdf]),
-        ("get_pdf_outline", {}, lambda pdf: pdf.get_toc()),
-        ("extract_pdf_pages", ten_pages, lambda pdf: [p.get_text() for p in pdf.pages(1000, 1010)]),
-    ]
-    with served("mcp_fuzzy_search.py") as call:
-        for tool, arguments, work in cases:
-            ours = partial(call, tool, file=file, **arguments)
-            yield compare(f"{tool}, against PyMuPDF", ours, partial(bare, work), 2, plus_ms=20)
+def write_word_file(path: Path, rng: random.Random) -> None:
+    """About four pages, with headings and a table."""
+    import docx
+
+    document = docx.Document()
+    for _ in range(6):
+        document.add_heading(sentence(rng, 3), 1)
+        for _ in range(5):
+            document.add_paragraph(sentence(rng, 50))
+    for row in document.add_table(10, 4).rows:
+        for cell in row.cells:
+            cell.text = sentence(rng, 2)
+    document.add_paragraph(TERM)
+    document.save(str(path))
+
+
+def write_deck(path: Path, rng: random.Random) -> None:
+    """Ten slides with speaker notes."""
+    import pptx
+
+    deck = pptx.Presentation()
+    for _ in range(10):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text = sentence(rng, 3)
+        slide.placeholders[1].text = "\n".join(sentence(rng, 8) for _ in range(4))
+        slide.notes_slide.notes_text_frame.text = sentence(rng, 30)
+    deck.save(str(path))
+
+
+def write_workbook(path: Path, rng: random.Random) -> None:
+    """A hundred rows of text, numbers and percentages."""
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    sheet = book.worksheets[0]
+    sheet.append(["Name", "Note", "Units", "Price", "Share"])
+    for row in range(2, 102):
+        numbers = [rng.randint(1, 999), round(rng.uniform(1, 999), 2), rng.random()]
+        sheet.append([sentence(rng, 2), sentence(rng, 6), *numbers])
+        sheet.cell(row, 5).number_format = "0.0%"
+    book.save(path)
+
+
+def office_rows(call: Served, cache: Path, folder: Path) -> Iterator[Row]:
+    from office_oxide import Document
+
+    writers = [("docx", write_word_file), ("pptx", write_deck), ("xlsx", write_workbook)]
+    files: list[Path] = []
+    for number in range(OFFICE_FILES):
+        ending, write = writers[number % len(writers)]
+        files.append(folder / f"{number}.{ending}")
+        if number < OFFICE_ORIGINALS:
+            write(files[-1], random.Random(number))
+        else:
+            shutil.copy(files[number % OFFICE_ORIGINALS], files[-1])
+
+    def bare() -> None:
+        for file in files:
+            Document.open(file).to_markdown()
+
+    name = f"first search of {OFFICE_FILES:,} office files, against office-oxide"
+    yield compare(name, partial(first_search, call, cache, folder), bare, 1.5, rounds=3)
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as cache:
-        yield from search_rows(cache)
-    yield from pdf_rows()
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        tempfile.TemporaryDirectory() as folder,
+        served("mcp_fuzzy_search.py", env={"XDG_CACHE_HOME": cache}) as call,
+    ):
+        yield from manual_rows(call, Path(cache))
+        yield from office_rows(call, Path(cache), Path(folder))
