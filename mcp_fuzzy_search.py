@@ -4097,14 +4097,14 @@ def explain_missing_text(
 
     with looking_for_hints() as hints:
         files = scope.named or sorted_paths(scope.files())
+        if not scope.named:
+            hints += skipped_match_hints(
+                scope.root, scope.walk, files, list_files, matching_text_files, advice
+            ) or binary_match_hints(scope, matching)
+        if hints:
+            return
         if document := next(filter(is_document_file, map(scope.absolute, files)), None):
             hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
-        if scope.named:
-            return
-        skipped = skipped_match_hints(
-            scope.root, scope.walk, files, list_files, matching_text_files, advice
-        )
-        hints[:0] = skipped or binary_match_hints(scope, matching)
         if not files:
             hints.append(
                 f"No file under {scope.root} was searched. Check the file filters, such as "
@@ -4790,7 +4790,7 @@ def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
     """Try each word as the misspelt one."""
-    scored = []
+    scored: list[tuple[tuple[int, ...], str]] = []
     for word in words:
         if len(word) not in TYPO_WORD_LENGTHS:
             continue

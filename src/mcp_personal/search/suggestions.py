@@ -27,7 +27,7 @@ def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
     """Try each word as the misspelt one."""
-    scored = []
+    scored: list[tuple[tuple[int, ...], str]] = []
     for word in words:
         if len(word) not in TYPO_WORD_LENGTHS:
             continue
