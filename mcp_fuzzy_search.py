@@ -1916,6 +1916,8 @@ def glob_as_regex(glob: str) -> str:
             parts.append(wildcards[token])
         elif token == "/**":
             parts.append("/(?s-u:.)*")
+        elif token == "[":
+            raise ToolError(f"The glob {glob} has an unclosed [. For the character, write [[].")
         elif token[0] == "[":
             members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
             parts.append(f"[{re.sub('^!', '^', members)}]")
@@ -1929,6 +1931,8 @@ def glob_as_regex(glob: str) -> str:
             parts.append("|")
         else:
             parts.append(escape_regex(token[-1]))
+    if open_braces:
+        raise ToolError(f"The glob {glob} has an unclosed {{. For the character, write [{{].")
     return f"^{''.join(parts)}$"
 
 
@@ -4980,7 +4984,7 @@ class MatchPlace(NamedTuple):
 
 
 def parse_regex(source: str, literal: bool, case: CaseRule, multiline: bool) -> RegexQuery:
-    if not source or ("\n" in source and not multiline):
+    if not source or (re.search("[\r\n]", source) and not multiline):
         raise ToolError(
             "Give one line of text to look for. For a match that spans lines, use search_content "
             "with multiline=true."
@@ -5000,7 +5004,7 @@ def with_any_line_end(regex: str) -> str:
     def widen(token: re.Match[str]) -> str:
         return r"(?:\r?\n)" if token[0] == r"\n" else token[0]
 
-    one_line = re.sub(r"\r?\n", r"\\n", regex)
+    one_line = re.sub(r"\r\n?|\n", r"\\n", regex)
     return re.sub(r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\.", widen, one_line)
 
 

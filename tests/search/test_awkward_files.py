@@ -7,6 +7,7 @@ from unicodedata import normalize
 import pytest
 
 from helpers import SEARCHES, cli_words, module_of, run_cli, serve, unprivileged, write_tree
+from search.marks import slow_but
 
 LINE_TOOLS = ["fuzzy_search_content", "search_content"]
 NAMES = [
@@ -78,7 +79,7 @@ def test_a_long_line_is_cut_around_the_match(call, tmp_path, before):
 
 
 @pytest.mark.cli
-@pytest.mark.parametrize("tool", SEARCHES)
+@pytest.mark.parametrize("tool", slow_but("search_content", SEARCHES))
 def test_an_unreadable_folder_is_a_warning(tmp_path, tool):
     write_tree(tmp_path, {"needle.txt": "needle\n", "locked/needle.txt": "needle\n"})
     (tmp_path / "locked").chmod(0)
@@ -100,11 +101,11 @@ def test_an_unreadable_folder_is_a_warning(tmp_path, tool):
 
 
 @pytest.mark.parametrize("tool", SEARCHES)
-def test_pipes_and_dangling_links_are_skipped(call, names, tmp_path, tool):
+def test_pipes_and_dangling_links_are_skipped(call, tmp_path, tool):
     write_tree(tmp_path, {"needle.txt": "needle\n"})
     os.mkfifo(tmp_path / "needle-pipe.txt")
     (tmp_path / "needle-link.txt").symlink_to("gone")
-    assert len(names(tool, tmp_path, **SEARCHES[tool]("needle"))) == 1
+    assert len(call(tool, path=tmp_path, **SEARCHES[tool]("needle"))["matches"]) == 1
     assert "pipe" in call(tool, path=tmp_path / "needle-pipe.txt", **SEARCHES[tool]("x"))["error"]
 
 

@@ -9,6 +9,7 @@ import mcp_fuzzy_search
 from mcp_fuzzy_search import CULL_BYTES, MAX_CANDIDATES
 
 from helpers import SEARCHES, all_pages, module_of, serve, size_of, wait_until, write_tree
+from search.marks import slow_but
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,7 @@ def test_an_item_over_the_budget_still_advances(tmp_path):
 
 
 @pytest.mark.mcp
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ["e", "!x"])
 def test_past_the_cap_the_result_is_partial_and_repeatable(mcp, tmp_path, query):
     write_tree(tmp_path, {f"{n:02}": "e\n" * (MAX_CANDIDATES // 20) for n in range(20)})
@@ -88,7 +90,7 @@ def test_a_line_over_10_mb_is_skipped_with_a_warning(mcp, tmp_path):
 
 
 @pytest.mark.mcp
-@pytest.mark.parametrize("tool", SEARCHES)
+@pytest.mark.parametrize("tool", slow_but("search_files", SEARCHES))
 def test_the_deadline_is_an_error_and_leaves_no_child(stuck, tool):
     with serve(module_of(tool), env={"MCP_SEARCH_TIMEOUT": 0.3}) as call:
         assert "MCP_SEARCH_TIMEOUT" in call(tool, path=stuck, **SEARCHES[tool]("needle"))["error"]
@@ -96,7 +98,9 @@ def test_the_deadline_is_an_error_and_leaves_no_child(stuck, tool):
 
 
 @pytest.mark.mcp
-@pytest.mark.parametrize("tool", ["search_files", "fuzzy_search_content"])
+@pytest.mark.parametrize(
+    "tool", slow_but("fuzzy_search_content", ["search_files", "fuzzy_search_content"])
+)
 def test_a_slow_call_reports_progress_blocks_nothing_and_can_be_cancelled(stuck, many, tool):
     reports = []
     with serve(module_of(tool)) as call:
@@ -126,7 +130,9 @@ def test_a_missing_binary_fails_only_its_tools(many, variable, needs, works):
 
 
 @pytest.mark.mcp
-@pytest.mark.parametrize("tool", ["search_content", "fuzzy_search_content"])
+@pytest.mark.parametrize(
+    "tool", slow_but("search_content", ["search_content", "fuzzy_search_content"])
+)
 def test_a_killed_child_is_not_taken_for_no_match(stuck, tool):
     with serve(mcp_fuzzy_search) as call:
         pending = call.start(tool, path=stuck, **SEARCHES[tool]("needle"))

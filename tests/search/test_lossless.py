@@ -10,6 +10,7 @@ import pytest
 from mcp_fuzzy_search import accent_table, find_program, fuzzy_search_content, fuzzy_search_files
 
 from helpers import fzf_has_word_boundaries, write_tree
+from search.marks import slow_but
 
 pytestmark = pytest.mark.simple
 
@@ -80,7 +81,7 @@ def places(result, root):
     return [(m["file"].removeprefix(f"{root}/"), m["line"]) for m in result["matches"]]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", slow_but(0, range(8)))
 def test_lines_equal_the_every_line_pipeline(seed, tmp_path):
     rng = random.Random(seed)
     files = random_tree(rng, tmp_path)
@@ -100,7 +101,7 @@ def test_lines_equal_the_every_line_pipeline(seed, tmp_path):
     assert selective > 15
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", slow_but(0, range(2)))
 def test_whole_files_equal_the_pipeline(seed, tmp_path):
     rng = random.Random(seed)
     files = random_tree(rng, tmp_path)

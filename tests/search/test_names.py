@@ -51,7 +51,10 @@ def test_a_root_with_glob_characters_and_capitals_changes_nothing(names, tmp_pat
     assert names("search_files", root, pattern=f"{root}/src/*.js") == ["src/A.js"]
 
 
-@pytest.mark.parametrize(("pattern", "problem"), [("(", "unclosed group"), ("*[", "unclosed")])
+@pytest.mark.parametrize(
+    ("pattern", "problem"),
+    [("(", "unclosed group"), ("*[", "unclosed"), ("a/*[", "unclosed ["), ("a/*{b", "unclosed {")],
+)
 def test_a_bad_pattern_is_an_error(call, project, pattern, problem):
     assert problem in call("search_files", pattern=pattern, path=project)["error"]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import fzf_has_word_boundaries, write_tree
+from helpers import call_function, fzf_has_word_boundaries, write_tree
 
 MAINS = {"src/main.go", "src/main.py", "src/main_config.py", "tests/test_main.py", "domain.pyc.txt"}
 
@@ -30,10 +30,10 @@ def test_the_best_name_comes_first(names, project):
     assert names("fuzzy_search_files", project, fuzzy_filter="mainpy")[0] == "src/main.py"
 
 
-def test_word_boundaries_or_a_warning(call, names, project):
+def test_word_boundaries_or_a_warning(names, project):
     found = set(names("fuzzy_search_files", project, fuzzy_filter="'main.py'"))
     excluded = names("fuzzy_search_files", project, fuzzy_filter="^back !'backup'")
-    result = call("fuzzy_search_files", fuzzy_filter="'main.py'", path=project)
+    result = call_function("fuzzy_search_files", fuzzy_filter="'main.py'", path=project)
     if fzf_has_word_boundaries():
         assert (found, excluded) == ({"src/main.py", "tests/test_main.py"}, ["backups/new.txt"])
         assert "warnings" not in result

@@ -9,6 +9,7 @@ from pathlib import PurePath, PureWindowsPath
 from typing import Literal
 from unicodedata import normalize
 
+from mcp_personal.core.errors import ToolError
 from mcp_personal.search.flags import check_length
 
 PatternStyle = Literal["glob", "regex", "text"]
@@ -76,6 +77,8 @@ def glob_as_regex(glob: str) -> str:
             parts.append(wildcards[token])
         elif token == "/**":
             parts.append("/(?s-u:.)*")
+        elif token == "[":
+            raise ToolError(f"The glob {glob} has an unclosed [. For the character, write [[].")
         elif token[0] == "[":
             members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
             parts.append(f"[{re.sub('^!', '^', members)}]")
@@ -89,6 +92,8 @@ def glob_as_regex(glob: str) -> str:
             parts.append("|")
         else:
             parts.append(escape_regex(token[-1]))
+    if open_braces:
+        raise ToolError(f"The glob {glob} has an unclosed {{. For the character, write [{{].")
     return f"^{''.join(parts)}$"
 
 

@@ -65,7 +65,7 @@ class MatchPlace(NamedTuple):
 
 
 def parse_regex(source: str, literal: bool, case: CaseRule, multiline: bool) -> RegexQuery:
-    if not source or ("\n" in source and not multiline):
+    if not source or (re.search("[\r\n]", source) and not multiline):
         raise ToolError(
             "Give one line of text to look for. For a match that spans lines, use search_content "
             "with multiline=true."
@@ -85,7 +85,7 @@ def with_any_line_end(regex: str) -> str:
     def widen(token: re.Match[str]) -> str:
         return r"(?:\r?\n)" if token[0] == r"\n" else token[0]
 
-    one_line = re.sub(r"\r?\n", r"\\n", regex)
+    one_line = re.sub(r"\r\n?|\n", r"\\n", regex)
     return re.sub(r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\.", widen, one_line)
 
 
