@@ -2,10 +2,20 @@
 # /// script
 # requires-python = ">=3.11,<3.15"
 # dependencies = [
+#     "chardet>=7.7,<8",
+#     "firecrawl-anydoc>=0.2,<0.3",
+#     "huggingface-hub>=2.8,<3",
+#     "lxml>=6,<7",
 #     "mcp>=2.4,<3",
+#     "msoffcrypto-tool>=6,<7",
+#     "numpy>=2,<3",
+#     "office-oxide>=0.1.15,<0.2",
+#     "onnxruntime>=1.20,<2",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
+#     "python-calamine>=0.11,<0.12",
 #     "pyyaml>=6,<7",
+#     "tokenizers>=1,<2",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
 # ///
@@ -16,12 +26,18 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 """
 
 import argparse
+import atexit
+import csv
 import errno
+import faulthandler
 import gc
 import inspect
+import io
 import json
 import math
 import os
+import pickle
+import posixpath
 import re
 import shlex
 import shutil
@@ -34,25 +50,28 @@ import textwrap
 import threading
 import time
 from base64 import b64encode
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from datetime import date, datetime
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache, partial, wraps
-from hashlib import sha256
-from itertools import chain, islice, pairwise, takewhile
-from operator import attrgetter
-from pathlib import Path
+from hashlib import file_digest, sha256
+from itertools import chain, compress, count, groupby, islice, pairwise, takewhile, zip_longest
+from operator import attrgetter, itemgetter
+from pathlib import Path, PurePath
+from string import ascii_lowercase
 from tempfile import TemporaryFile
 from types import NoneType, UnionType
 from typing import (
     Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
-    TYPE_CHECKING, TypeVar, Union, get_args, get_origin, is_typeddict
+    TYPE_CHECKING, TextIO, TypeVar, Union, get_args, get_origin, is_typeddict
 )
 from unicodedata import normalize
+from urllib.parse import unquote
 
 
 # === core/text.py =================================================================================
@@ -1174,6 +1193,121 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+# === library/headings.py ==========================================================================
+# Headings and table rows, told from a page's plain text, so that stored text is enough.
+
+TOP_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
+TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
+MAX_HEADING_LINE = 80
+MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
+MAX_HEADING_WORDS = 10
+MIN_PROSE_LINE = 60
+MAX_OUTLINE_TITLES = 100  # Of one page.
+RUNNING_SHARE = 0.1  # A line at the top of so many of a document's pages is a running head.
+CELL_BORDER = " | "
+
+LETTERS = re.compile(r"[^\W\d_]{2,}")
+# A PDF has each cell on a line of its own. So a row is a line and the wordless lines after it.
+TEXT_ROW = re.compile(r"([^\n]+)((?:\n(?:[\W\d_](?<!\n)|[^\W\d_](?![^\W\d_]))*+(?=\n|\Z))*)")
+SECTION_NUMBER = re.compile(r"\d+(\.\d+)+ ")
+CELL_LINES = re.compile(r"\n((?:[^\n=<{#]{1,40}+(?<![.,;)])\n){8,})")
+WORDS_OVER_WORDS = re.compile(r"(?m)^[^\W\d_]{2}.*\n(?=[^\W\d_]{2})")
+DATE_OR_ADDRESS = re.compile(r",.*\d$")
+PLACEHOLDER_TITLE = re.compile(
+    r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
+    r"|(powerpoint )?presentation)([ -](document|presentation))?[ -]*\d*\)?"
+    r"|microsoft \w+ - .*|.*\.(docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|ps|indd|qxd|txt|html?)"
+)
+
+
+class Heading(NamedTuple):
+    start: int  # In the page's text. -1 if it is in force from the top, but not printed there.
+    text: str
+    row: int = 0
+    # Any heading counts in ranking. A declared one, of an outline or a style, is no guess.
+    certainty: Literal["possible", "likely", "declared"] = "declared"
+
+
+def could_head(line: str, following: str) -> bool:
+    """Whether a short line is set like a heading: in title case, numbered, or alone above prose."""
+    if line[-1] in ".,;" or not line[0].isalnum() or line[0].islower() or CELL_BORDER in line:
+        return False
+    words = LETTERS.findall(line)
+    if not 0 < len(words) <= MAX_HEADING_WORDS or not words[0][0].isupper():
+        return False
+    if SECTION_NUMBER.match(line) or all(word[0].isupper() for word in words if len(word) > 3):
+        return True
+    is_above_prose = len(following) > MIN_PROSE_LINE and following[0].isupper()
+    return is_above_prose and len(line) < MAX_PLAIN_HEADING
+
+
+def guess_headings(text: str) -> Iterator[Heading]:
+    rows = list(TEXT_ROW.finditer(text))
+    lines = [row[1].strip() for row in rows] + ["", ""]
+    for number, row in enumerate(rows):
+        line = lines[number]
+        if not 0 < len(line) <= MAX_HEADING_LINE or not could_head(line, lines[number + 1]):
+            continue
+        if len(row[2].split()) > 1:  # A table's row. A running head has one number at most.
+            continue
+        has_prose = max(len(lines[number + 1]), len(lines[number + 2])) > MIN_PROSE_LINE
+        is_likely = (number < TITLE_ROWS or has_prose) and not DATE_OR_ADDRESS.search(line)
+        yield Heading(row.start(), one_line(line), number, "likely" if is_likely else "possible")
+
+
+def place_heading(text: str, title: str) -> Heading:
+    """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
+    heading, wanted = Heading(-1, title, TOP_ROWS), without_number(title)
+    for number, row in enumerate(TEXT_ROW.finditer(text)):
+        if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
+            heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
+    return heading
+
+
+def without_number(line: str) -> str:
+    return one_line(line).lstrip("0123456789. ").casefold()
+
+
+def find_headings(text: str, declared: Sequence[str] = ()) -> list[Heading]:
+    """A page's headings: those that its text suggests, and those that its outline has."""
+    placed = [place_heading(text, title) for title in declared[:MAX_OUTLINE_TITLES]]
+    taken = {heading.start for heading in placed}
+    guessed = [heading for heading in guess_headings(text) if heading.start not in taken]
+    return sorted(placed + guessed, key=lambda heading: heading.start)
+
+
+def has_worded_table(text: str) -> bool:
+    """Whether a page may have a table with words in more than one column.
+
+    Only the cells' positions tell its rows, and asking for those doubles the time for a page.
+    """
+    return any(len(WORDS_OVER_WORDS.findall(cells)) > 2 for cells in CELL_LINES.findall(text))
+
+
+def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
+    """For each page of a document, the headings that a passage of it may be said to stand under."""
+    has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
+    tops = Counter(heading.text for page in pages for heading in page if heading.row < TOP_ROWS)
+    running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
+    carried: list[Heading] = []
+    for page in pages:
+        if has_declared:
+            own = [heading for heading in page if heading.certainty == "declared"]
+        else:
+            own = [h for h in page if h.certainty != "possible" and h.text not in running]
+        yield carried + own
+        carried = [Heading(-1, own[-1].text)] if own else carried
+
+
+def choose_title(given: str | None, first_heading: str | None, file_name: str) -> str:
+    """A document's own title, unless it is missing, a serial number or a program's placeholder."""
+    if not given or re.fullmatch(r"[\d\W_]{9,}", given):
+        return file_name
+    if PLACEHOLDER_TITLE.fullmatch(given):
+        return first_heading or file_name
+    return given
+
+
 # === library/tokens.py ============================================================================
 # Preparing text for SQLite's tokenizer.
 
@@ -1189,6 +1323,20 @@ UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particle
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+# The tokenizer drops accents, but takes these for letters of their own.
+PLAIN_LETTERS = {
+    **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
+    **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
+}
+SPECIAL_LETTER = re.compile(f"[{''.join(map(chr, PLAIN_LETTERS))}]")
+
+
+def plain_readings(text: str) -> list[str]:
+    """The lines that have such letters, as a keyboard without them would type: Lodz for Łódź."""
+    if not SPECIAL_LETTER.search(text):
+        return []
+    lines = filter(SPECIAL_LETTER.search, text.split("\n"))
+    return [line.translate(PLAIN_LETTERS) for line in lines]
 
 
 def other_readings(text: str) -> Iterator[str]:
@@ -1219,13 +1367,62 @@ def strip_token_marks(text: str) -> str:
     return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
 
 
+def phrase(term: str) -> str:
+    """A term as FTS5 takes it, so that no text is ever syntax."""
+    return '"' + add_token_marks(term).replace('"', " ") + '"'
+
+
+# === library/name_tokens.py =======================================================================
+# Names cut and rejoined, so that `BESTBUY_2024Q2` meets "Best Buy" and "Q2 of FY2024".
+
+NAMED_FOLDERS = 3  # Of those above a file.
+COVER_WORDS = 100
+YEAR = r"(?:19|20)\d\d"
+# A run of digits or of letters, or a word of camelCase. Q22023 is Q, 2 and 2023.
+NAME_PART = re.compile(
+    rf"(?<=[^\W\d_])\d(?={YEAR}\b)|\d+|[A-Z]+(?=[A-Z][a-z]{{2}})|[^\W\d_][^\W\d_A-Z]+|[^\W\d_]+"
+)
+
+
+class NameToken(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def name_tokens(text: str, most_parts: int) -> Iterator[NameToken]:
+    """Each part of a text, alone and joined to those that follow it."""
+    parts = list(NAME_PART.finditer(text))
+    for index, first in enumerate(parts):
+        joined = ""
+        for part in parts[index : index + most_parts]:
+            joined += part[0].lower().translate(PLAIN_LETTERS)
+            is_year_or_code = len(joined) > 2 and part is first
+            if is_year_or_code if joined.isdigit() else len(joined) > 1:
+                yield NameToken(joined, first.start(), part.end())
+
+
+def name_column(names: Iterable[str]) -> str:
+    """Names as the index stores them."""
+    tokens = (token.text for name in names for token in name_tokens(name, 2))
+    return " ".join(dict.fromkeys(tokens))
+
+
+def names_in_path(path: str) -> list[str]:
+    parts = PurePath(os.path.splitext(repair_text(path))[0]).parts
+    return list(parts[-NAMED_FOLDERS - 1 :])
+
+
+def cover_of(first_page: str) -> str:
+    """What a document says of itself first, which names it when its file's name does not."""
+    return " ".join(first_page.split(maxsplit=COVER_WORDS)[:COVER_WORDS])
+
+
 # === library/keywords.py ==========================================================================
-# Turning a question into the terms to look for.
+# A query as the words and phrases that a page should hold.
 
-MAX_QUESTION_CHARS = 1_000
-MAX_TERMS = 32
-
-
+MAX_QUERY_CHARS = 1_000
+MAX_TERMS = 64
 STOP_WORDS = frozenset(
     re.findall(
         r"\S+",
@@ -1238,24 +1435,28 @@ STOP_WORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class KeywordQuery:
-    """What a page must hold. Each term is a phrase to FTS5, so no text is ever syntax."""
-
-    terms: list[str]
+class KeywordQuery(NamedTuple):
+    text: str
+    terms: list[str]  # A full match has them all.
     pieces: list[str]  # Any one of these makes a partial match.
-
-    @property
-    def every(self) -> str:
-        return " AND ".join(map(phrase, self.terms))
-
-    @property
-    def some(self) -> str:
-        return " OR ".join(map(phrase, self.pieces))
+    neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
+    is_quoted: bool  # It has nothing but phrases.
 
 
-def phrase(term: str) -> str:
-    return '"' + add_token_marks(term).replace('"', " ") + '"'
+def spellings(term: str) -> list[str]:
+    """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
+    year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
+    return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
+
+
+def any_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " OR ".join(map(phrase, distinct(form for term in terms for form in spellings(term))))
+
+
+def every_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " AND ".join(f"({any_term([term])})" for term in terms)
 
 
 def is_stop_word(word: str) -> bool:
@@ -1267,7 +1468,8 @@ def words_of(text: str) -> Iterator[str]:
     """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
     spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
     for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
-        yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
+        if any(map(str.isalnum, word)):
+            yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
 
 
 def pieces_of(term: str) -> list[str]:
@@ -1283,16 +1485,1369 @@ def distinct(terms: Iterable[str]) -> list[str]:
 
 def parse_keywords(text: str) -> KeywordQuery:
     quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
-    kept = repair_text(text[:MAX_QUESTION_CHARS])
+    kept = repair_text(text[:MAX_QUERY_CHARS])
     phrases = distinct(map(one_line, quoted.findall(kept)))
-    words = distinct(words_of(quoted.sub(" ", kept)))
+    words = list(words_of(quoted.sub(" ", kept)))
     telling = [word for word in words if not is_stop_word(word)]
-    terms = distinct(phrases + telling) or words
-    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
-        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
+    terms = distinct(phrases + telling) or distinct(words)
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUERY_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUERY_CHARS} characters were searched.")
     terms = terms[:MAX_TERMS]
     pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
-    return KeywordQuery(terms, distinct(terms + pieces)[: 2 * MAX_TERMS])
+    pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
+    neighbours = [(first, second) for first, second in pairs if first != second]
+    pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
+    return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))
+
+
+# === documents/contents.py ========================================================================
+# What every reader returns: a document as sections, and a section as passages of plain lines.
+
+MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
+MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
+
+
+@dataclass(slots=True)
+class Passage:
+    """A paragraph, a heading, a list item, a listing or a table, in which a row is one line."""
+
+    lines: list[str]
+    style: Literal["text", "heading", "table", "code", "source"] = "text"
+    aside: str = ""  # What it is, if it is not the body: "footnote", "comment" and so on.
+    level: int = 0  # Of a heading, from 1.
+    prefix: str = ""  # The Markdown before a list item or a quotation.
+    cells: Sequence[list[str]] = ()  # Of each line of a table.
+    columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
+    rows: Sequence[int] = ()  # Each line's row in a sheet.
+
+
+@dataclass(slots=True)
+class Section:
+    """A slide, a sheet, or what stands under one heading."""
+
+    place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
+    passages: list[Passage]
+
+    @property
+    def part(self) -> str:
+        """What read_document takes for this section."""
+        return str(next(iter(self.place.values()), ""))
+
+    @property
+    def title(self) -> str:
+        if "slide" not in self.place:
+            return self.part
+        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+
+    @property
+    def level(self) -> int:
+        return self.passages[0].level if "heading" in self.place else 0
+
+    @property
+    def text(self) -> str:
+        """The body, and then each aside under its mark."""
+        body = [line for p in self.passages if not p.aside for line in p.lines]
+        asides = [f"[{p.aside}] {line}" for p in self.passages if p.aside for line in p.lines]
+        return "\n".join(body + asides)
+
+
+@dataclass(slots=True)
+class Contents:
+    sections: list[Section]
+    problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+
+
+def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
+    """Sections whose places all differ: the second heading `Terms` is at `Terms (2)`."""
+    sections = [Section({}, [])]
+    taken: set[str] = set()
+    repeats: Counter[str] = Counter()
+    for passage in passages:
+        if passage.level and not passage.aside:
+            line = passage.lines[0]
+            if passage.style == "source":
+                line = MARKDOWN_HEADING_MARKS.sub("", line)
+            name = title = line[:MAX_PLACE_CHARS].strip()
+            while name in taken:
+                repeats[title] += 1
+                name = f"{title} ({repeats[title] + 1})"
+            taken.add(name)
+            sections.append(Section({"heading": name}, []))
+        sections[-1].passages.append(passage)
+    return [section for section in sections if section.passages]
+
+
+def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
+    """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
+    passages: list[Passage] = []
+    text: list[str] = []
+    asides: list[Passage] = []
+
+    def end_paragraph() -> None:
+        lines = [" ".join(line.split()) for line in "".join(text).split("\n")]
+        if any(lines):
+            passages.append(Passage(list(filter(None, lines))))
+        passages.extend(asides)
+        text.clear()
+        asides.clear()
+
+    for piece in pieces:
+        if isinstance(piece, str):
+            text.append(piece)
+        elif piece.aside:
+            asides.append(piece)
+        else:
+            if text or asides:
+                end_paragraph()
+            if piece.lines:
+                passages.append(piece)
+    end_paragraph()
+    return passages
+
+
+def body_line(passages: Iterable[Passage]) -> str:
+    """The passages that are no asides, in one line."""
+    return " ".join([line for passage in passages if not passage.aside for line in passage.lines])
+
+
+def asides_in(passages: Iterable[Passage]) -> list[Passage]:
+    return [passage for passage in passages if passage.aside]
+
+
+def as_heading(level: int, passages: list[Passage]) -> list[Passage]:
+    title = body_line(passages)
+    heading = [Passage([title], "heading", level=min(max(level, 1), 6))] if title else []
+    return heading + asides_in(passages)
+
+
+def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
+    lines = [line.strip() for passage in passages for line in passage.lines]
+    if lines and author.strip():
+        lines[0] = f"{author.strip()}: {lines[0]}"
+    return [Passage(lines, aside=kind)] if lines else []
+
+
+def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
+    return as_aside(kind, join_pieces([text]), author)
+
+
+def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
+    """Put `marker` before the first passage, and indent the rest under it."""
+    for passage in passages:
+        if passage.style == "text" and not passage.aside:
+            is_nested = bool(passage.prefix)
+            passage.prefix = (" " * len(marker) if is_nested else marker) + passage.prefix
+            marker = " " * len(marker)
+    return passages
+
+
+def as_quotation(passages: list[Passage]) -> list[Passage]:
+    return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
+
+
+def raised(text: str) -> str:
+    """A superscript, written so that its digits do not join the number before it: 10^3."""
+    return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
+
+
+# === documents/tables.py ==========================================================================
+# Turns grids of cells into passages: lays out merged cells, and finds the column heads.
+
+CELL_SEPARATOR = " | "
+MAX_TITLE_ROWS = 20  # How far down a table its heads are looked for.
+MAX_COLUMN_SPAN = 1_000  # As in HTML.
+# A number, but no year, which may well head a column.
+AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£ ]*\d[\d.,' ]*[%)€ ]*")
+
+
+class TableCell(NamedTuple):
+    passages: list[Passage]
+    column_span: int = 1
+    row_span: int = 1
+
+
+def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> list[list[str]]:
+    """Each cell's text in its own column, with blanks where a merged cell reaches."""
+    grid = []
+    covered_until: dict[int, int] = {}  # For a column, the first row that is free again.
+    for number, cells in enumerate(rows):
+        row: list[str] = []
+        for cell in cells:
+            while covered_until.get(len(row), 0) > number:
+                row.append("")
+            width = min(max(cell.column_span, 1), MAX_COLUMN_SPAN)
+            if cell.row_span > 1:
+                columns = range(len(row), len(row) + width)
+                covered_until |= dict.fromkeys(columns, number + cell.row_span)
+            row += [body_line(cell.passages), *[""] * (width - 1)]
+        grid.append(row)
+    return grid
+
+
+def is_page_structure(passage: Passage) -> bool:
+    """Whether a passage is more than a cell of data would hold."""
+    return passage.style == "table" or passage.level in (1, 2)
+
+
+def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
+    """A table in a text or on a slide. One that only arranges the page gives its contents."""
+    inside = [passage for row in rows for cell in row for passage in cell.passages]
+    is_one_column = all(len(row) < 2 for row in rows)
+    if is_one_column or any(map(is_page_structure, inside)):
+        return inside
+    grid = [row for row in lay_out_cells(rows) if any(row)]
+    return table_passages(grid, ()) + asides_in(inside)
+
+
+def sheet_tables(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Passage]:
+    """The tables in a sheet's numbered rows."""
+    numbers, grid = [], []
+    for number, cells in rows:
+        if any(row := [" ".join(cell.split()) for cell in cells]):
+            numbers.append(number)
+            grid.append(row)
+    bounds = pairwise([0, *later_table_starts(grid, numbers), len(grid)])
+    return [p for start, end in bounds for p in table_passages(grid[start:end], numbers[start:end])]
+
+
+def has_amount(row: Sequence[str]) -> bool:
+    return any(map(AMOUNT.fullmatch, row))
+
+
+def count_filled(row: Sequence[str]) -> int:
+    return len(row) - row.count("")
+
+
+def later_table_starts(grid: Sequence[list[str]], numbers: Sequence[int]) -> Iterator[int]:
+    """Where amounts give way to a gap, and then to new heads with a title above them or none."""
+    for index in range(1, len(grid) - 1):
+        if numbers[index] > numbers[index - 1] + 1 and has_amount(grid[index - 1]):
+            head = index + 1 if count_filled(grid[index]) == 1 else index
+            heads, *below = grid[head : head + 2]
+            is_full = below and count_filled(heads) >= max(2, count_filled(below[0]) - 1)
+            if is_full and has_amount(below[0]) and not has_amount(heads):
+                yield index
+
+
+def table_passages(grid: list[list[str]], numbers: Sequence[int]) -> list[Passage]:
+    """A table, after the titles that stand above its heads. A sheet's rows have `numbers`."""
+    if not grid:
+        return []
+    sizes = [count_filled(row) for row in grid[:MAX_TITLE_ROWS]]
+    first = next(index for index, size in enumerate(sizes) if 2 * size > max(sizes) or size > 2)
+    if first == 1 and [bool(cell) for cell in without_empty_columns(grid[:2])[0]] == [False, True]:
+        first = 0  # One head, beside an empty corner.
+    titles = [CELL_SEPARATOR.join(filter(None, row)) for row in grid[:first]]
+    cells = without_empty_columns(grid[first:])
+    has_heads = len(cells) > 1 and not (numbers and has_amount(cells[0]))
+    table = Passage(
+        [CELL_SEPARATOR.join(row).strip() for row in cells],
+        "table",
+        cells=cells,
+        columns=cells[0] if has_heads else [],
+        rows=numbers[first:],
+    )
+    return [Passage(titles, rows=numbers[:first]), table] if titles else [table]
+
+
+def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
+    """Rows of one length, with no column that is empty in all of them."""
+    used = [any(column) for column in zip_longest(*grid)]
+    if all(used) and all(len(row) == len(used) for row in grid):
+        return grid
+    return [list(compress(row + [""] * (len(used) - len(row)), used)) for row in grid]
+
+
+# === documents/readers/office.py ==================================================================
+# Reads Word and PowerPoint files, old and new, and Excel 97 workbooks, with office-oxide.
+
+MARGINS = {
+    f"{pages}{kind}": kind
+    for kind in ("header", "footer")
+    for pages in ("", "first_page_", "even_page_")
+}
+PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
+NOTE_TYPES = ("footnote", "endnote")
+CONTENT_TYPES = "[Content_Types].xml"
+MASTER_SECTION = "Slide Master"
+# office-oxide writes a chart as paragraphs: a title, categories, and a line for each series.
+CHART_START = re.compile(r"(Title|Categories|Series): .")
+CHART_SERIES = re.compile(r"Series: .+|.+: -?[\d.][-+\deE., ]*")
+# It also puts its own notices among the text.
+LIBRARY_NOTICE = re.compile(r'\[(unreadable slide ".*|\d+ of \d+ rows not shown \u2014 .*)\]')
+PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
+
+
+def load_office_model(data: bytes, kind: Any) -> "OfficeModel":
+    from office_oxide import Document
+
+    model = Document.from_bytes(with_content_types(data), kind).to_ir()
+    metadata = model["metadata"]
+    losses = metadata.get("warnings", []) if metadata.get("text_truncated") else None
+    return OfficeModel(model["sections"], losses, has_charts=b"/charts/" in data)
+
+
+def with_content_types(data: bytes) -> bytes:
+    """office-oxide insists on a member that holds no text, and that some scripts leave out."""
+    if not data.startswith(b"PK") or CONTENT_TYPES.encode() in data:
+        return data
+    import zipfile
+
+    file = io.BytesIO(data)
+    zipfile.ZipFile(file).close()  # Mode "a" would take a damaged file for a preamble.
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(CONTENT_TYPES, "<Types/>")
+    return file.getvalue()
+
+
+def read_word(kind: str, data: bytes) -> Contents:
+    model = load_office_model(data, kind)
+    elements = [element for section in model.sections for element in section["elements"]]
+    model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
+    body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
+    unplaced = [passage for note in list(model.notes.values()) for passage in model.note(note)]
+    sections = split_at_headings(model.margins(model.sections) + body)
+    if unplaced:  # A DOC's notes come without the places that refer to them.
+        sections.append(Section({}, unplaced))
+    return Contents(sections, model.problems)
+
+
+def read_slides(kind: str, data: bytes) -> Contents:
+    model = load_office_model(data, kind)
+    sections = []
+    for number, slide in enumerate(model.sections, 1):
+        passages = model.blocks(slide["elements"]) + model.margins([slide])
+        passages += as_aside("speaker notes", model.blocks(slide.get("speaker_notes") or []))
+        section = Section({"slide": number}, passages)
+        if slide.get("title") == MASTER_SECTION and not section.title:
+            section = Section({}, as_aside("slide master", passages))
+        sections.append(section)
+    return Contents(sections, model.problems)
+
+
+def read_old_excel(data: bytes) -> Contents:
+    model = load_office_model(data, "xls")
+    sections = []
+    for sheet in model.sections:
+        if not sheet.get("sheet_kind"):  # The charts of all the sheets.
+            texts = [passage for passage in model.blocks(sheet["elements"]) if not passage.level]
+            sections.append(Section({}, as_aside("chart", texts)))
+            continue
+        passages = []
+        for element in sheet["elements"]:
+            if element["type"] == "table":
+                passages += sheet_tables(enumerate(lay_out_cells(model.table_cells(element)), 1))
+            elif element["type"] == "endnote":
+                cell = (element.get("marker") or "").partition(" ")[0]
+                text = body_line(model.blocks(element["content"]))
+                passages += cell_comment(cell, element.get("author") or "", text)
+            else:
+                passages += model.blocks([element])
+        sections.append(Section({"sheet": sheet["title"]}, passages + model.margins([sheet])))
+    return Contents(sections, model.problems)
+
+
+def cell_comment(cell: str, author: str, text: str) -> list[Passage]:
+    """A comment on a cell such as B5."""
+    passages = text_aside("comment", " ".join(text.split()), author)
+    if passages and (row := re.search(r"\d+", cell)):
+        passages[0].rows = [int(row[0])]
+    return passages
+
+
+def note_key(note: Result) -> tuple[str, int]:
+    """What a note is, and its number among its kind. A comment comes as a labelled endnote."""
+    is_comment = note.get("author") or (note.get("marker") or "").lower().startswith("comment")
+    return "comment" if is_comment else note["type"], note["id"]
+
+
+@dataclass
+class OfficeModel:
+    """Walks office-oxide's model of one document."""
+
+    sections: list[Result]
+    losses: list[str] | None  # Why some text is missing, if any is.
+    has_charts: bool
+    notes: dict[tuple[str, int], Result] = field(default_factory=dict)  # Those not yet placed.
+
+    @property
+    def problems(self) -> list[str]:
+        if self.losses is None:
+            return []
+        return [f"Part of it could not be read: {'; '.join(self.losses[:3]) or 'it is cut short'}."]
+
+    def blocks(self, elements: list[Result]) -> list[Passage]:
+        passages = [passage for element in elements for passage in self.block(element)]
+        if self.has_charts:
+            mark_charts(passages)
+        return passages
+
+    def block(self, element: Result) -> Iterable[Passage]:
+        match element["type"]:
+            case "paragraph":
+                return self.paragraph(element)
+            case "heading":
+                return as_heading(element["level"], self.paragraph(element))
+            case "list":
+                return self.list_items(element)
+            case "table":
+                return document_table(self.table_cells(element))
+            case "text_box":
+                return self.blocks(element["content"])
+            case "code_block":
+                return [Passage(element["content"].split("\n"), "code")]
+            case "footnote" | "endnote":
+                return self.note(element)
+            case "image" if not PICTURE_FILE.fullmatch(alt := element.get("alt_text") or ""):
+                return text_aside("image", alt)
+        return []
+
+    def paragraph(self, element: Result) -> list[Passage]:
+        """A paragraph, and then the notes and comments that it refers to."""
+        text = ""
+        notes: list[Passage] = []
+        for span in element["content"]:
+            match span["type"]:
+                case "text" if span.get("vertical_align") == "superscript":
+                    text += raised(span["text"])
+                case "text":
+                    text += span["text"]
+                case "line_break":
+                    text += "\n"
+                case "footnote_ref" | "endnote_ref" | "comment_ref":
+                    number = span.get("note_id", span.get("comment_id"))
+                    if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
+                        notes += self.note(note)
+        if LIBRARY_NOTICE.fullmatch(text):
+            self.losses = [*(self.losses or []), text[1:-1]]
+            return []
+        lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+        aside = PLACEHOLDER_ASIDES.get(element.get("placeholder_role", ""), "")
+        return [Passage(lines, aside=aside), *notes] if lines else notes
+
+    def note(self, note: Result) -> list[Passage]:
+        kind, _ = note_key(note)
+        return as_aside(kind, self.blocks(note["content"]), note.get("author") or "")
+
+    def list_items(self, element: Result) -> Iterator[Passage]:
+        # Of a DOC, every list is said to be ordered, and none has a style.
+        is_numbered = element.get("ordered") and element.get("style")
+        for number, item in enumerate(element["items"], element.get("start_number") or 1):
+            passages = self.blocks(item["content"])
+            if item.get("nested"):
+                passages += self.list_items(item["nested"])
+            yield from as_list_item(f"{number}. " if is_numbered else "- ", passages)
+
+    def table_cells(self, table: Result) -> list[list[TableCell]]:
+        return [
+            [TableCell(self.blocks(c["content"]), c["col_span"], c["row_span"]) for c in cells]
+            for cells in (row["cells"] for row in table["rows"])
+        ]
+
+    def margins(self, sections: list[Result]) -> list[Passage]:
+        """The sections' headers and footers, each once."""
+        found = {
+            (kind, " ".join(line for p in self.blocks(margin["content"]) for line in p.lines)): None
+            for section in sections
+            for key, kind in MARGINS.items()
+            if (margin := section.get(key))
+        }
+        return [passage for kind, text in found for passage in text_aside(kind, text)]
+
+
+def mark_charts(passages: list[Passage]) -> None:
+    chart: list[Passage] = []
+    for passage in passages:
+        line = passage.lines[0]
+        if CHART_START.match(line) or (chart and CHART_SERIES.fullmatch(line)):
+            chart.append(passage)
+        else:
+            chart = []
+        if chart and CHART_SERIES.fullmatch(line) and not line.startswith("Title: "):
+            for part in chart:
+                part.aside = "chart"
+
+
+# === documents/readers/package.py =================================================================
+# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
+
+MAX_MEMBER_BYTES = 500_000_000
+
+XmlElement = Any  # lxml's, which has no annotations.
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self.names = set(self.archive.namelist())
+
+    def read(self, name: str) -> bytes:
+        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
+        return self.archive.read(name)
+
+    def xml(self, name: str) -> XmlElement:
+        return parse_xml(self.read(name))
+
+    def related(self, name: str) -> dict[str, tuple[str, str]]:
+        """The members that an Office member refers to: by id, the kind and name of each."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        links = self.xml(listing) if listing in self.names else []
+        return {
+            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
+            for link in links
+            if (target := link.get("Target")) and link.get("TargetMode") != "External"
+        }
+
+
+def member_name(origin: str, reference: str) -> str:
+    """The member that `reference` names, when the member `origin` holds it."""
+    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def parse_xml(data: bytes) -> XmlElement:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    return etree.fromstring(data, parser)
+
+
+def tag_of(element: XmlElement) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
+    """An attribute in any namespace."""
+    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
+
+
+def count_in(text: str | None, default: int = 1) -> int:
+    return int(text) if text and text.isdecimal() else default
+
+
+def text_in(element: XmlElement) -> str:
+    return "".join(element.itertext())
+
+
+def pieces_in(
+    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
+) -> Iterator[str | Passage]:
+    """An element's text, in which a newline is only a space, and its children converted."""
+    if text := element.text:
+        yield text.replace("\n", " ")
+    for child in element:
+        yield from convert(child)
+        if text := child.tail:
+            yield text.replace("\n", " ")
+
+
+# === documents/readers/excel.py ===================================================================
+# Reads Excel workbooks. Calamine gives the cells, and the package what calamine leaves out.
+
+# Those of Excel's built-in number formats that change how digits are written.
+BUILT_IN_FORMATS = {
+    "2": "0.00",
+    "9": "0%",
+    "10": "0.00%",
+    **dict.fromkeys(["3", "5", "6", "37", "38", "41", "42"], "#,##0"),
+    **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
+}
+FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
+FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*))?")
+# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
+HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
+# An error, or a formula with no saved result. Calamine gives either as an empty cell.
+UNREAD_CELL = re.compile(rb't="e"|f></|f><(?:\w+:)?v ?(?:/>|></)')
+
+Grid = list[list[Any]]
+
+
+def read_excel(data: bytes) -> Contents:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    workbook, package = CalamineWorkbook.from_filelike(io.BytesIO(data)), Package(data)
+    members, formats = workbook_layout(package)
+    contents = Contents([])
+    for name in workbook.sheet_names:
+        try:
+            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        except CalamineError as error:
+            contents.problems.append(f"Sheet {name} is damaged ({error}), and was not read.")
+            continue
+        asides: list[Passage] = []
+        if name in members:
+            try:
+                asides += complete_sheet(grid, package.read(members[name]), formats)
+                asides += attachments_of(package, members[name])
+            except Exception as error:  # zipfile, zlib and lxml each have errors of their own.
+                problem = f"Comments, charts or formats of sheet {name} are damaged ({error})."
+                contents.problems.append(problem)
+        texts = ([v if type(v) is str else value_text(v) for v in row] for row in grid)
+        passages = sheet_tables(enumerate(texts, 1)) + asides
+        contents.sections.append(Section({"sheet": name}, passages))
+    return contents
+
+
+def workbook_layout(package: Package) -> tuple[dict[str, str], dict[str, str]]:
+    """The member that holds each sheet, and the number format of each cell style that has one."""
+    book = dict(package.related("").values())["officeDocument"]
+    if not book.endswith(".xml"):  # XLSB.
+        return {}, {}
+    related = package.related(book)
+    members = {
+        sheet.get("name"): related[attribute_of(sheet, "id")][1]
+        for sheet in package.xml(book).iter("{*}sheet")
+        if attribute_of(sheet, "id") in related
+    }
+    if (name := dict(related.values()).get("styles")) not in package.names:
+        return members, {}
+    styles = package.xml(str(name))
+    own = {f.get("numFmtId"): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
+    codes = BUILT_IN_FORMATS | own
+    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
+    plain = (FORMAT_LITERALS.sub("", code).partition(";")[0] for code in used)
+    return members, {str(i): code for i, code in enumerate(plain) if FORMAT_DIGITS.search(code)}
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime):
+        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        sign = "-" if value < timedelta() else ""
+        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(value)
+
+
+def formatted_number(value: float, code: str) -> str:
+    """A number with its format's separators and zeros. Only a percentage is rounded."""
+    digits = FORMAT_DIGITS.search(code)
+    plain = value_text(value)
+    if not digits or re.search(r"[Ee][-+]|\?/", code):  # Scientific, or a fraction.
+        return plain
+    decimals = len(digits[2] or "")
+    grouping = "," if "," in digits[1] else ""
+    if "%" in code:
+        return f"{value * 100:{grouping}.{decimals}f}%"
+    if "e" in plain:
+        return plain
+    decimals = max(decimals, len(plain.partition(".")[2]))
+    width = 1 if grouping or decimals else digits[1].count("0")  # As in the postcode 00501.
+    return f"{value:0{width}{grouping}.{decimals}f}"
+
+
+def complete_sheet(grid: Grid, xml: bytes, formats: dict[str, str]) -> list[Passage]:
+    """Put number formats, errors and uncalculated formulas into `grid`. Return the margins."""
+    from lxml import etree
+
+    has_unread_cells = (b"f><" in xml or b't="e"' in xml) and bool(UNREAD_CELL.search(xml))
+    if not (formats or has_unread_cells or b"headerFooter>" in xml):
+        return []
+    margins = []
+    number = 0
+    tags = ("{*}row", "{*}headerFooter")
+    for _, element in etree.iterparse(io.BytesIO(xml), tag=tags, resolve_entities=False):
+        if tag_of(element) == "row":
+            number = count_in(element.get("r"), number + 1)
+            grid += [[] for _ in range(number - len(grid))]
+            complete_row(grid[number - 1], element, formats, has_unread_cells)
+        else:
+            for margin in element:
+                kind = "header" if "Header" in margin.tag else "footer"
+                margins += text_aside(kind, HEADER_CODES.sub(header_text, text_in(margin)))
+        element.clear()
+    return margins
+
+
+def header_text(code: re.Match[str]) -> str:
+    return {"&&": "&", "&L": " ", "&C": " ", "&R": " "}.get(code[0], "")
+
+
+def complete_row(
+    values: list[Any], row: XmlElement, formats: dict[str, str], has_unread_cells: bool
+) -> None:
+    for position, cell in enumerate(row):
+        if cell.get("s") not in formats and not has_unread_cells:
+            continue
+        column = column_index(reference) if (reference := cell.get("r")) else position
+        value = values[column] if column < len(values) else ""
+        if type(value) in (float, int):
+            if code := formats.get(cell.get("s")):
+                values[column] = formatted_number(float(value), code)
+        elif value == "" and len(cell):
+            saved, formula = cell.findtext("{*}v"), cell.findtext("{*}f")
+            values += [""] * (column + 1 - len(values))
+            if cell.get("t") == "e":
+                values[column] = saved or ""
+            elif formula and not saved and cell.get("t") != "str":
+                values[column] = f"={formula}"
+
+
+def column_index(reference: str) -> int:
+    """0 for A7, 26 for AA7."""
+    number = 0
+    for letter in reference.rstrip("0123456789"):
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number - 1
+
+
+def attachments_of(package: Package, member: str) -> Iterator[Passage]:
+    """A sheet's comments, text boxes and charts."""
+    for kind, name in package.related(member).values():
+        if kind not in ("comments", "drawing", "chart") or name not in package.names:
+            continue
+        root = package.xml(name)
+        if kind == "comments":  # Threaded ones are repeated here, for older readers.
+            authors = dict(enumerate(author.text or "" for author in root.iter("{*}author")))
+            for comment in root.iter("{*}comment"):
+                text = "".join(run.text or "" for run in comment.iter("{*}t"))
+                author = authors.get(count_in(comment.get("authorId"), 0), "")
+                is_shown = not author.startswith("tc=") and not text.startswith(author)
+                yield from cell_comment(comment.get("ref", ""), author if is_shown else "", text)
+        else:
+            # A chart's other words and its numbers are those of the cells.
+            paragraphs = ("".join(p.itertext("{*}t")) for p in root.iter("{*}p"))
+            names = (text_in(name) for name in root.iterfind(".//{*}tx/{*}v"))
+            text = "\n".join([*paragraphs, *names])
+            yield from text_aside("chart" if kind == "chart" else "text box", text)
+            yield from attachments_of(package, name) if kind == "drawing" else []
+
+
+# === documents/readers/opendocument.py ============================================================
+# Reads OpenDocument texts, presentations and spreadsheets.
+#
+# Their XML is walked here because the converters drop comments, headers, charts and slide numbers.
+
+MAX_SHEET_CELLS = 20_000_000  # A few bytes can repeat a cell over a whole sheet.
+ODF_UNSHOWN = (
+    *("tracked-changes", "note-citation", "creator", "date-string", "creator-initials"),
+    *("sender-initials", "binary-data", "forms", "ruby-text", "index-title-template"),
+    *("page-number", "page-count", "sheet-name"),  # Fields, whose saved value is arbitrary.
+)
+ODF_STAND_INS = {"s": " ", "tab": " ", "line-break": "\n"} | dict.fromkeys(ODF_UNSHOWN, "")
+
+
+def read_opendocument(data: bytes) -> Contents:
+    package = Package(data)
+    manifest = "META-INF/manifest.xml"
+    if manifest in package.names and b":encryption-data" in package.read(manifest):
+        raise ToolError("is encrypted. Save a copy without a password.")
+    document = OpenDocument(package, package.xml("content.xml"))
+    body = document.content.find("{*}body")[0]
+    if tag_of(body) == "spreadsheet":
+        return Contents([document.sheet(table) for table in body.iterchildren("{*}table")])
+    if tag_of(body) == "presentation":
+        pages = enumerate(body.iterchildren("{*}page"), 1)
+        return Contents([Section({"slide": n}, document.slide(page)) for n, page in pages])
+    return Contents(split_at_headings(document.margins() + document.blocks(body)))
+
+
+@dataclass
+class OpenDocument:
+    package: Package
+    content: XmlElement
+
+    @cached_property
+    def style_trees(self) -> list[XmlElement]:
+        shared = [self.package.xml("styles.xml")] if "styles.xml" in self.package.names else []
+        return [*shared, *self.content.iterchildren("{*}automatic-styles")]
+
+    @cached_property
+    def styles(self) -> dict[str, XmlElement]:
+        found = (s for tree in self.style_trees for s in tree.iter("{*}style", "{*}list-style"))
+        return {attribute_of(style, "name"): style for style in found}
+
+    @cached_property
+    def superscripts(self) -> set[str]:
+        return {
+            name
+            for name, style in self.styles.items()
+            for properties in style.iterchildren("{*}text-properties")
+            if attribute_of(properties, "text-position").startswith(("super", *"123456789"))
+        }
+
+    def blocks(self, element: XmlElement) -> list[Passage]:
+        return join_pieces(pieces_in(element, self.pieces))
+
+    def pieces(self, element: XmlElement) -> Iterable[str | Passage]:
+        tag = tag_of(element)
+        if tag in ODF_STAND_INS:
+            return [ODF_STAND_INS[tag]]
+        if element.tag == "{http://purl.org/dc/elements/1.1/}date":  # When a comment was made.
+            return []
+        if tag == "span" and attribute_of(element, "style-name") in self.superscripts:
+            passages = self.blocks(element)
+            return [raised(body_line(passages)), *asides_in(passages)]
+        if tag in ("span", "a"):
+            return pieces_in(element, self.pieces)
+        if kind := aside_kind(tag, element):
+            return as_aside(kind, self.blocks(element), element.findtext("{*}creator", ""))
+        return self.structure(tag, element)
+
+    def structure(self, tag: str, element: XmlElement) -> Iterable[str | Passage]:
+        match tag:
+            case "p":
+                return self.blocks(element)
+            case "h":
+                level = count_in(attribute_of(element, "outline-level"))
+                return as_heading(level, self.blocks(element))
+            case "frame" if attribute_of(element, "class") == "title":
+                return as_heading(2, self.blocks(element))
+            case "list":
+                return self.list_items(element)
+            case "table":
+                return document_table([self.cells(row) for row in table_rows(element)])
+            case "object":
+                return self.embedded_object(element)
+        return pieces_in(element, self.pieces)
+
+    def list_items(self, element: XmlElement) -> Iterator[Passage]:
+        nesting = [element, *element.iterancestors("{*}list")]
+        style = self.styles.get(attribute_of(nesting[-1], "style-name"), [])
+        levels = (s for s in style if attribute_of(s, "level") == str(len(nesting)))
+        is_numbered = any(tag_of(level) == "list-level-style-number" for level in levels)
+        number = 0
+        for item in element:
+            number = count_in(attribute_of(item, "start-value"), number + 1)
+            yield from as_list_item(f"{number}. " if is_numbered else "- ", self.blocks(item))
+
+    def cells(self, row: XmlElement) -> list[TableCell]:
+        """A row's cells. Those under a merged one are in the file, and so need no spans."""
+        return [TableCell(self.blocks(cell)) for cell in row for _ in range(repeats_of(cell))]
+
+    def embedded_object(self, element: XmlElement) -> list[Passage]:
+        name = member_name("", f"{attribute_of(element, 'href')}/content.xml")
+        if name not in self.package.names:
+            return []
+        root = self.package.xml(name)
+        if tag_of(root) == "math":
+            return join_pieces([root.findtext(".//{*}annotation") or " ".join(root.itertext())])
+        for source_range in list(root.iter("{*}desc")):
+            source_range.text = ""
+        kind = "object" if root.find(".//{*}chart") is None else "chart"
+        return as_aside(kind, self.blocks(root.find("{*}body")))
+
+    def margins(self, master: str = "") -> list[Passage]:
+        """The headers and footers of one master page, or of all."""
+        pages = (page for tree in self.style_trees for page in tree.iter("{*}master-page"))
+        found: dict[tuple[str, str], None] = {}
+        for page in pages:
+            for margin in page if master in ("", attribute_of(page, "name")) else []:
+                kind = tag_of(margin).partition("-")[0]
+                if kind in ("header", "footer") and attribute_of(margin, "display") != "false":
+                    found[kind, body_line(self.blocks(margin))] = None
+        return [passage for kind, text in found for passage in text_aside(kind, text)]
+
+    def slide(self, page: XmlElement) -> list[Passage]:
+        passages = self.blocks(page)
+        for kind in ("header", "footer"):
+            if name := attribute_of(page, f"use-{kind}-name"):
+                declarations = page.getparent().iterchildren(f"{{*}}{kind}-decl")
+                texts = (d.text or "" for d in declarations if attribute_of(d, "name") == name)
+                passages += text_aside(kind, next(texts, ""))
+        return sorted(passages, key=lambda passage: (bool(passage.aside), not passage.level))
+
+    def sheet(self, table: XmlElement) -> Section:
+        rows: list[tuple[int, list[str]]] = []
+        asides = [p for shapes in table.iterchildren("{*}shapes") for p in self.blocks(shapes)]
+        number, size = 1, 0
+        for row in table_rows(table):
+            cells, notes = self.sheet_row(row)
+            for note in notes:
+                note.rows = [number] * len(note.lines)
+            asides += notes
+            repeats = count_in(attribute_of(row, "number-rows-repeated"))
+            if (size := size + len(cells) * repeats) > MAX_SHEET_CELLS:
+                raise ToolError(f"has a sheet of over {MAX_SHEET_CELLS:,} cells. Split it.")
+            if cells:
+                rows += [(number + repeat, cells) for repeat in range(repeats)]
+            number += repeats
+        style = self.styles.get(attribute_of(table, "style-name"))
+        master = "" if style is None else attribute_of(style, "master-page-name")
+        passages = sheet_tables(rows) + asides + self.margins(master)
+        return Section({"sheet": attribute_of(table, "name")}, passages)
+
+    def sheet_row(self, row: XmlElement) -> tuple[list[str], list[Passage]]:
+        """A row's cells up to the last that is filled, and its comments and charts."""
+        cells: list[str] = []
+        asides: list[Passage] = []
+        column = 0
+        for cell in row:
+            passages = self.blocks(cell) if len(cell) else []
+            asides += asides_in(passages)
+            # A date is shown in the writer's order of day and month, so take the stored one.
+            date = attribute_of(cell, "date-value").removesuffix("T00:00:00").replace("T", " ")
+            if text := date or body_line(passages) or attribute_of(cell, "value"):
+                cells += [""] * (column - len(cells)) + [text] * repeats_of(cell)
+            column += repeats_of(cell)
+        return cells, asides
+
+
+def aside_kind(tag: str, element: XmlElement) -> str:
+    match tag:
+        case "note":
+            return attribute_of(element, "note-class", "footnote")
+        case "annotation":
+            return "comment"
+        case "notes":
+            return "speaker notes"
+        case "title" | "desc" if "svg" in element.tag:
+            return "image"
+        case "frame" if (kind := attribute_of(element, "class")) in ("header", "footer"):
+            return kind
+    return ""
+
+
+def repeats_of(cell: XmlElement) -> int:
+    return min(count_in(attribute_of(cell, "number-columns-repeated")), 16_384)
+
+
+def table_rows(table: XmlElement) -> Iterator[XmlElement]:
+    for child in table:
+        if tag_of(child) == "table-row":
+            yield child
+        elif tag_of(child) in ("table-rows", "table-header-rows", "table-row-group"):
+            yield from table_rows(child)
+
+
+# === documents/readers/rtf.py =====================================================================
+# Reads RTF with anydoc.
+
+# anydoc drops these groups but keeps footnotes, so each is made a footnote that says what it was.
+DROPPED_GROUP = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(header|footer|annotation)[lrf]?(?![a-z]) ?")
+GROUP_LABEL = re.compile(r"@@(header|footer|annotation)@@")
+# LibreOffice names its heading styles, but does not give them the level that anydoc goes by.
+HEADING_STYLE = re.compile(rb"(?i)(?= heading ([1-6]);\})")
+
+
+def read_rtf(data: bytes) -> Contents:
+    import anydoc
+
+    data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
+    data = HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d" % (int(style[1]) - 1), data)
+    document = anydoc.to_document(data, "rtf")
+    model = RtfModel({note.id: note for note in document.notes})
+    passages = join_pieces(model.blocks(document.blocks))
+    passages += [passage for key in list(model.notes) for passage in model.take_note(key)]
+    unescaped = re.sub(rb"\\[\\{}]", b"", data)
+    is_cut = unescaped.count(b"{") > unescaped.count(b"}") and b"\\bin" not in data
+    problems = ["It is cut short, and its end is missing. Get a new copy."] if is_cut else []
+    return Contents(split_at_headings(passages), problems)
+
+
+@dataclass
+class RtfModel:
+    """Walks anydoc's model of one document."""
+
+    notes: dict[str, Any]  # Those not yet placed.
+    margins: set[str] = field(default_factory=set)  # The headers and footers that were.
+
+    def blocks(self, blocks: list[Any]) -> list[Passage]:
+        passages = []
+        for block in blocks:
+            match block.kind:
+                case "paragraph":
+                    passages += join_pieces(self.spans(block.content))
+                case "heading":
+                    passages += as_heading(block.level, join_pieces(self.spans(block.content)))
+                case "list":
+                    for number, item in enumerate(block.list.items, block.list.start):
+                        marker = "- " if block.list.marker == "bullet" else f"{number}. "
+                        passages += as_list_item(marker, self.blocks(item.blocks))
+                case "table":
+                    rows = [[self.cell(slot.cell) for slot in row] for row in block.table.grid]
+                    passages += document_table(rows)
+                case "block_quote":
+                    passages += as_quotation(self.blocks(block.blocks))
+                case "code_block" | "math":
+                    passages.append(Passage(block.text.split("\n"), "code"))
+        return passages
+
+    def cell(self, cell: Any) -> TableCell:
+        return TableCell(self.blocks(cell.blocks) if cell else [])
+
+    def spans(self, spans: list[Any]) -> Iterator[str | Passage]:
+        for span in spans:
+            match span.kind:
+                case "text" | "math":
+                    yield span.text
+                case "link":
+                    yield from self.spans(span.content)
+                case "line_break":
+                    yield "\n"
+                case "image":
+                    yield from text_aside("image", span.alt or "")
+                case "note_ref" if span.note_id in self.notes:
+                    yield from self.take_note(span.note_id)
+
+    def take_note(self, key: str) -> list[Passage]:
+        note = self.notes.pop(key)
+        passages = as_aside(note.kind, self.blocks(note.blocks))
+        text = "\n".join(line for passage in passages for line in passage.lines)
+        if not (label := GROUP_LABEL.match(text)):
+            return passages
+        if label[1] == "annotation":
+            return text_aside("comment", text[label.end() :])
+        is_repeat = text in self.margins
+        self.margins.add(text)
+        return [] if is_repeat else text_aside(label[1], text[label.end() :])
+
+
+# === documents/readers/text.py ====================================================================
+# Reads plain text, Markdown and CSV, in whatever encoding they were saved.
+
+CSV_SEPARATORS = ",;\t|"
+DELIMITER_SAMPLE_CHARS = 50_000
+DELIMITER_SAMPLE_ROWS = 100
+MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
+
+
+def decode_document(data: bytes) -> str:
+    """A file's text, with every line ending in a newline alone."""
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+
+
+def source_lines(data: bytes) -> list[str]:
+    return decode_document(data).removesuffix("\n").split("\n")
+
+
+def read_plain_text(data: bytes) -> Contents:
+    return Contents([Section({}, [Passage(source_lines(data), "source")])])
+
+
+def read_markdown(data: bytes) -> Contents:
+    return Contents(split_at_headings(markdown_passages(source_lines(data))))
+
+
+def markdown_passages(lines: list[str]) -> list[Passage]:
+    """The lines as they are, with a new passage at each heading and around each table."""
+    passages = [Passage([], "source")]
+    fence = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if mark := MARKDOWN_FENCE.match(line):
+            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        last = passages[-1]
+        if not fence and (heading := MARKDOWN_HEADING.match(line)):
+            passages.append(Passage([line], "source", level=len(heading[1])))
+        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
+            heads = [head.strip() for head in line.strip().strip("|").split("|")]
+            passages.append(Passage([line], "source", columns=heads))
+        elif last.columns and "|" not in line:
+            passages.append(Passage([line], "source"))
+        else:
+            last.lines.append(line)
+    return [passage for passage in passages if passage.lines]
+
+
+def read_csv(data: bytes) -> Contents:
+    text = decode_document(data)
+    csv.field_size_limit(2**31 - 1)
+    if declared := re.match(r"sep=(.)\n", text):  # Excel's way to name the delimiter.
+        text, delimiter = text[declared.end() :], declared[1]
+    else:
+        delimiter = max(CSV_SEPARATORS, key=lambda delimiter: delimiter_fit(text, delimiter))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return Contents([Section({}, sheet_tables(enumerate(reader, 1)))])
+    except csv.Error:
+        # One stray quote would make a single cell of all the rows after it.
+        rows = (next(csv_rows(line, delimiter), []) for line in text.split("\n"))
+        problem = "Its quotes do not pair up, so each line was read as one row."
+        return Contents([Section({}, sheet_tables(enumerate(rows, 1)))], [problem])
+
+
+def csv_rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
+def delimiter_fit(text: str, delimiter: str) -> tuple[int, bool, int]:
+    """How many of the first rows agree on a width when split by `delimiter`, and that width."""
+    rows = islice(csv_rows(text[:DELIMITER_SAMPLE_CHARS], delimiter), DELIMITER_SAMPLE_ROWS)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    # Where two fit alike, the commas are the likelier to be text: `1,5;2,5`.
+    return max(((n, delimiter != ",", width) for width, n in widths.items()), default=(0, False, 0))
+
+
+# === documents/readers/web.py =====================================================================
+# Reads HTML pages and EPUB books.
+
+HTML_BLOCKS = {
+    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
+}
+NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
+# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
+SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+
+
+def read_html(data: bytes) -> Contents:
+    return Contents(split_at_headings(html_passages(decode_document(data))))
+
+
+def html_passages(source: str, with_title: bool = True) -> list[Passage]:
+    from lxml import etree
+
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
+    if fatal := parser.error_log.filter_from_fatals():
+        raise ValueError(fatal[0].message.strip())
+    if root is None:
+        return []
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
+    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
+    # What follows </html> in a file is put beside the root.
+    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
+
+
+def html_blocks(element: XmlElement) -> list[Passage]:
+    return join_pieces(pieces_in(element, html_pieces))
+
+
+def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
+    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
+        is_link = note[1] in ("noteref", "backlink")
+        return [] if is_link else as_aside(note[1], html_blocks(element))
+    match element.tag:
+        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
+            return []
+        case "br":
+            return ["\n"]
+        case "img":
+            return text_aside("image", element.get("alt", ""))
+        case "sup":
+            first, *rest = [*pieces_in(element, html_pieces), ""]
+            return [raised(first) if isinstance(first, str) else first, *rest]
+        case tag if tag in HTML_BLOCKS:
+            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
+    return list(pieces_in(element, html_pieces))
+
+
+def html_block(element: XmlElement) -> list[Passage]:
+    match element.tag:
+        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+            return as_heading(int(element.tag[1]), html_blocks(element))
+        case "pre":
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
+        case "blockquote":
+            return as_quotation(html_blocks(element))
+        case "ul" | "ol":
+            return html_list(element)
+        case "table":
+            return html_table(element)
+    return html_blocks(element)
+
+
+def html_list(element: XmlElement) -> list[Passage]:
+    start = count_in(element.get("start"))
+    numbers = {item: number for number, item in enumerate(element.iterchildren("li"), start)}
+
+    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
+        if child not in numbers:
+            return html_pieces(child)
+        marker = f"{numbers[child]}. " if element.tag == "ol" else "- "
+        return as_list_item(marker, join_pieces(html_pieces(child)))
+
+    return join_pieces(pieces_in(element, item_pieces))
+
+
+def html_table(table: XmlElement) -> list[Passage]:
+    rows: list[list[TableCell]] = []
+
+    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
+        """Move cells into `rows`, and return what stands outside them, such as a caption."""
+        if element.tag == "tr" or not rows:
+            rows.append([])
+        if element.tag in ("td", "th"):
+            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
+            rows[-1].append(TableCell(html_blocks(element), *spans))
+            return []
+        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
+            return list(pieces_in(element, take_cells))
+        return html_pieces(element)
+
+    outside = join_pieces(pieces_in(table, take_cells))
+    return outside + document_table(rows)
+
+
+def read_epub(data: bytes) -> Contents:
+    book = Package(data)
+    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    listing = book.xml(index)
+    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
+    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
+    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
+    if encrypted_members(book) & set(chapters):
+        raise ToolError("is encrypted with DRM. Get a copy without it.")
+    passages = text_aside("title", listing.findtext(".//{*}title", ""))
+    problems = []
+    for number, chapter in enumerate(chapters, 1):
+        try:
+            passages += chapter_passages(book.read(chapter))
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
+    return Contents(split_at_headings(passages), problems)
+
+
+def chapter_passages(data: bytes) -> list[Passage]:
+    source = decode_document(data)
+    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+        raise ValueError("no markup")
+    return html_passages(source, with_title=False)
+
+
+def encrypted_members(book: Package) -> set[str]:
+    if "META-INF/encryption.xml" not in book.names:
+        return set()
+    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
+    return {member_name("", reference.get("URI", "")) for reference in references}
+
+
+# === documents/formats.py =========================================================================
+# The table of formats, and `read_contents`, which reads a file of any of them.
+
+MAX_DOCUMENT_BYTES = 500_000_000
+UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
+NO_READER_ADVICE = "Save it as PDF, or unpack it."
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
+
+
+@dataclass(frozen=True)
+class DocumentFormat:
+    name: str
+    read: Callable[[bytes], Contents] | None  # None for PDF, which is read a page at a time.
+    start: bytes = b""  # What every such file begins with.
+
+
+FORMATS = {
+    ending: DocumentFormat(endings.split()[0].upper(), read, start)
+    for endings, read, start in [
+        ("pdf", None, b""),
+        ("docx docm dotx", partial(read_word, "docx"), ZIP_START),
+        ("doc", partial(read_word, "doc"), OLE_START),
+        ("pptx pptm ppsx potx", partial(read_slides, "pptx"), ZIP_START),
+        ("ppt pps", partial(read_slides, "ppt"), OLE_START),
+        ("xlsx xlsm xltx xlsb", read_excel, ZIP_START),
+        ("xls", read_old_excel, OLE_START),
+        ("odt ott", read_opendocument, ZIP_START),
+        ("odp", read_opendocument, ZIP_START),
+        ("ods", read_opendocument, ZIP_START),
+        ("rtf", read_rtf, b"{\\rtf"),
+        ("epub", read_epub, ZIP_START),
+        ("html htm xhtml", read_html, b""),
+        ("csv tsv", read_csv, b""),
+        ("md markdown", read_markdown, b""),
+        ("txt rst tex", read_plain_text, b""),
+    ]
+    for ending in endings.split()
+}
+
+
+def document_deadline() -> Setting:
+    """The time for one file or one PDF page. The call must outlast it, to go on with the rest."""
+    return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def format_of(path: str | Path) -> DocumentFormat | None:
+    return FORMATS.get(ending_of(path))
+
+
+def read_contents(path: Path, password: str = "") -> Contents:
+    """Read a document other than a PDF, or say what is wrong with it. Call it in a worker."""
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise ToolError(f"{path} is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
+    data = path.read_bytes()
+    try:
+        return parse_document(data, FORMATS[ending_of(path)], password)
+    except ToolError as error:  # A reader does not know the path, and leaves the subject out.
+        raise ToolError(f"{path} {error}") from None
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # Each library has errors of its own for a bad file.
+        raise ToolError(f"{path} is damaged ({error}). Get a new copy.") from None
+
+
+def parse_document(data: bytes, named: DocumentFormat, password: str) -> Contents:
+    if not data:
+        raise ToolError("is empty (0 bytes).")
+    try:
+        return parse_unlocked(data, named)
+    except Exception:
+        if not is_encrypted_office(data):
+            raise
+    return parse_unlocked(decrypt_office(data, password), named)
+
+
+def parse_unlocked(data: bytes, named: DocumentFormat) -> Contents:
+    actual = named if data.startswith(named.start) else format_by_content(data, named)
+    if not actual or not actual.read:
+        held = f"holds {actual.name}" if actual else "is damaged, or holds something else"
+        raise ToolError(f"is no {named.name} file: it {held}. Check where it came from.")
+    return actual.read(data)
+
+
+def format_by_content(data: bytes, named: DocumentFormat) -> DocumentFormat | None:
+    """What a misnamed file is. Many programs export RTF or HTML as .doc, and tables as .xls."""
+    import anydoc
+
+    match anydoc.format_from_bytes(data):
+        case "xlsx" if data.startswith(OLE_START):
+            return FORMATS["xls"]
+        case str(ending):
+            return FORMATS[ending]
+    if named.start == OLE_START and HTML_START.search(data[:2048]):
+        return FORMATS["html"]
+    if named.name == "XLS" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
+        return FORMATS["csv"]
+    return None
+
+
+def is_encrypted_office(data: bytes) -> bool:
+    from msoffcrypto import OfficeFile
+
+    return data.startswith(OLE_START) and bool(OfficeFile(io.BytesIO(data)).is_encrypted())
+
+
+def decrypt_office(data: bytes, password: str) -> bytes:
+    from msoffcrypto import OfficeFile
+    from msoffcrypto.exceptions import DecryptionError, InvalidKeyError
+
+    file, decrypted = OfficeFile(io.BytesIO(data)), io.BytesIO()
+    try:
+        file.load_key(password=password or "VelvetSweatshop")  # Excel's own, for a locked layout.
+        file.decrypt(decrypted)
+    except (DecryptionError, InvalidKeyError):
+        problem = "that password is wrong" if password else "needs a password"
+        raise ToolError(f"is encrypted, and {problem}.") from None
+    return decrypted.getvalue()
 
 
 # === system/paths.py ==============================================================================
@@ -1376,14 +2931,19 @@ def cache_folder() -> Path:
 # === library/config.py ============================================================================
 # The library's settings, from flags and from a YAML file.
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG_KEYS = {
     "library_paths": list[str],
     "index_path": str,
+    "file_types": list[str],
+    "auto_index": bool,
     "extraction.detect_scans": bool,
     "extraction.enable_ocr": bool,
     "extraction.ocr_language": str,
     "search.max_results": int,
     "search.min_score": float,
+    "search.semantic": bool,
+    "search.model": str,
 }
 NO_LIBRARY = (
     "No library is set. Start mcp-pdf-library with --library FOLDER, "
@@ -1391,7 +2951,7 @@ NO_LIBRARY = (
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Config:
     library_paths: Sequence[Path] = ()
     index_path: Path | None = None
@@ -1400,6 +2960,10 @@ class Config:
     ocr_language: str = "eng"
     max_results: int = 20
     min_score: float = 0
+    file_types: frozenset[str] = frozenset({"pdf"})  # Endings.
+    auto_index: bool = False
+    semantic: bool = False
+    model: str | Path = DEFAULT_MODEL  # A name on the hub, or a folder.
 
     @property
     def database(self) -> Path:
@@ -1411,10 +2975,7 @@ class Config:
         return cache_folder() / "library" / sha256(folders).hexdigest()[:16] / "librarian.db"
 
 
-CONFIG = Config()
-
-
-def dotted(settings: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
+def flatten_sections(settings: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
     """The settings as `section.key` and value. A section left empty has none."""
     for key, value in settings.items():
         if key not in ("extraction", "search"):
@@ -1435,7 +2996,7 @@ def parse_config(content: bytes) -> Result:
     if not isinstance(settings, dict):
         raise ToolError("Write it as `key: value` lines, such as `library_paths: ~/papers`.")
     values = {}
-    for key, value in dotted(settings):
+    for key, value in flatten_sections(settings):
         if key not in CONFIG_KEYS:
             raise ToolError(f"Unknown key {key}. The keys are: {', '.join(CONFIG_KEYS)}.")
         if value is not None:
@@ -1445,43 +3006,71 @@ def parse_config(content: bytes) -> Result:
     return values
 
 
-def folders_in(settings: Result, base: Path) -> Result:
-    """`settings` with its paths made absolute. They need not exist: a drive may be unmounted."""
+def chosen_endings(file_types: Sequence[str]) -> frozenset[str]:
+    """The endings that `pdf,docx` or `all` stands for. `docx` takes `docm` with it."""
+    given = set(re.findall(r"[^\s,.*]+", ",".join(file_types).lower()))
+    if not given or not given <= {"all", *FORMATS}:
+        raise ToolError(
+            f"file_types cannot be {','.join(file_types)!r}. "
+            f"Give all, or some of: {', '.join(FORMATS)}."
+        )
+    if "all" in given:
+        return frozenset(FORMATS)
+    names = {FORMATS[ending].name for ending in given}
+    return frozenset(ending for ending in FORMATS if FORMATS[ending].name in names)
 
-    def resolved(key: str, text: str) -> Path:
+
+def resolve_settings(settings: Result, base: Path) -> Result:
+    """Settings as `Config` holds them. A folder need not exist: its drive may be unmounted."""
+
+    def absolute(key: str, text: str) -> Path:
         if not text.strip():
             raise ToolError(f"{key} holds an empty path. Name a folder.")
         return Path(os.path.realpath(base / os.path.expanduser(text)))
 
-    paths: Result = {}
+    resolved = dict(settings)
     if "library_paths" in settings:
-        paths["library_paths"] = [resolved("library_paths", p) for p in settings["library_paths"]]
+        folders = settings["library_paths"]
+        resolved["library_paths"] = [absolute("library_paths", folder) for folder in folders]
     if "index_path" in settings:
-        paths["index_path"] = resolved("index_path", settings["index_path"])
-    return settings | paths
+        resolved["index_path"] = absolute("index_path", settings["index_path"])
+    if "file_types" in settings:
+        resolved["file_types"] = chosen_endings(settings["file_types"])
+    if "model" in settings:
+        folder = absolute("model", settings["model"])
+        if folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", settings["model"]):
+            resolved["model"] = folder
+    return resolved
 
 
 def read_config(file: Path) -> Result:
     try:
-        return folders_in(parse_config(file.read_bytes()), file.parent)
+        return resolve_settings(parse_config(file.read_bytes()), file.parent)
     except (ToolError, OSError) as error:
         raise ToolError(f"Cannot use the config file {file}. {error}") from None
 
 
-# === library/store.py =============================================================================
-# The index file: its schema, connections and rows.
+def load_config(file: str | None, flags: Result) -> Config:
+    """The settings of a file, if there is one, and over them the flags that are not None."""
+    settings = read_config(Path(os.path.abspath(os.path.expanduser(file)))) if file else {}
+    given = {key: value for key, value in flags.items() if value is not None}
+    config = Config(**settings | resolve_settings(given, Path()))
+    if file and not config.library_paths:
+        raise ToolError(f"{file} has no library_paths. Add that key, or pass --library FOLDER.")
+    for folder in config.library_paths:
+        resolve_path(str(folder))  # Refuses one that is outside --folder.
+    return config
 
-BUSY_SECONDS = 60
 
-
-# docs/index-format.md describes it. Whatever a release has written, every later one must read.
+# === library/schema.py ============================================================================
+# The index's tables. docs/index-format.md describes them, and every release must read them.
 
 APPLICATION_ID = 0x5044464C  # "PDFL"
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 TOKENIZER = (
     f"porter unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '{PLUSES}{SHARP}'"
 )
-SCHEMA = f"""
+FORMAT_1 = f"""
 CREATE TABLE documents (
     id TEXT PRIMARY KEY,
     sha256 TEXT NOT NULL,
@@ -1524,11 +3113,185 @@ CREATE VIRTUAL TABLE page_text USING fts5 (
 );
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {SCHEMA_VERSION};
+PRAGMA user_version = 1;
 """
-NOT_INDEXED = "Nothing is indexed yet. Call index_documents (CLI: index) first."
+FORMAT_1_IS_WHOLE = """SELECT count(*) = (SELECT total(pages) FROM main.documents)
+    AND count(*) = (SELECT count(*) FROM page_text_docsize)
+    AND (SELECT count(*) FROM main.documents) = (SELECT count(DISTINCT document_id) FROM main.files)
+    FROM pages"""
+FORMAT_1_TO_2 = f"""
+ALTER TABLE documents ADD COLUMN first_heading TEXT;
+CREATE TABLE places (page_id INTEGER PRIMARY KEY, headings TEXT NOT NULL, part TEXT);
+CREATE VIRTUAL TABLE page_headings USING fts5 (
+    top,
+    every,
+    tokenize = "{TOKENIZER}"
+);
+CREATE VIRTUAL TABLE document_names USING fts5 (
+    path,
+    title,
+    cover,
+    pages UNINDEXED,
+    tokenize = "{TOKENIZER}"
+);
+CREATE TABLE vectors (
+    page_id INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (page_id, model)
+) WITHOUT ROWID;
+CREATE TABLE ocr_pages (
+    document_id TEXT NOT NULL,
+    language TEXT NOT NULL,
+    page TEXT NOT NULL
+);
+PRAGMA user_version = 2;
+"""
+FORMAT_2_IS_WHOLE = f"""SELECT ({FORMAT_1_IS_WHOLE})
+    AND count(*) = (SELECT count(*) FROM places)
+    AND count(*) = (SELECT total(pages) FROM document_names)
+    FROM pages"""
 
-IndexConnection = sqlite3.Connection
+
+class Index(sqlite3.Connection):
+    """An open index, with the config that it was opened under."""
+
+    config: Config
+    hides_files = False  # It holds some that lie outside the allowed folders.
+
+    @cached_property
+    def page_count(self) -> int:
+        """For a reader, whose view does not change."""
+        return int(self.scalar("SELECT total(pages) FROM main.documents"))
+
+    def scalar(self, sql: str, *parameters: object) -> Any:
+        """The first value that a query yields, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def state(self, key: str) -> Any:
+        return self.scalar("SELECT value FROM state WHERE key = ?", key)
+
+    def set_state(self, key: str, value: str) -> None:
+        self.execute("REPLACE INTO state VALUES (?, ?)", [key, value])
+
+
+# === documents/pdf/page_lists.py ==================================================================
+# Page lists as callers write them, such as `v-vii,1,5-8`.
+
+MAX_PAGES_CHARS = 10_000
+
+
+def plain_dashes(text: str) -> str:
+    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """Turns what a caller calls pages into 0-based indices."""
+
+    labels: Sequence[str]
+    base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
+
+    @cached_property
+    def by_label(self) -> dict[str, list[int]]:
+        pages = defaultdict(list)
+        for index, label in enumerate(self.labels if self.base is None else []):
+            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
+        return dict(pages)
+
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
+
+    def index_of_label(self, label: str) -> int:
+        pages = self.by_label[label.casefold()]
+        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
+        if len(pages) > 1:
+            warn(
+                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
+                "For another, give its number with one_based=true."
+            )
+        return pages[0]
+
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
+        for cut in (index for index, char in enumerate(item) if char == "-"):
+            first, last = item[:cut], item[cut + 1 :]
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
+
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
+            return None
+        numbers = int(found[1]), int(found[2] or found[1])
+        base = 1 if self.base is None else self.base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
+
+    def span(self, item: str) -> range:
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
+        elif ends[0] > ends[1]:
+            problem = "is reversed"
+        elif ends[0] < 0 or ends[1] >= len(self.labels):
+            problem = "is out of range"
+        else:
+            return range(ends[0], ends[1] + 1)
+        owner = "PDF" if self.noun == "page" else "file"
+        raise ToolError(
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
+        )
+
+    def indices(self, pages: str) -> list[int]:
+        if len(pages) > MAX_PAGES_CHARS:
+            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
+        whole = plain_dashes(pages)
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
+        return list(dict.fromkeys(chain.from_iterable(spans)))
+
+
+def label_ranges(labels: Sequence[str]) -> str:
+    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
+
+    def series(entry: tuple[int, str]) -> object:
+        index, label = entry
+        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
+            return numbered[1], int(numbered[2]) - index
+        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
+
+    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
+    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+
+
+def page_list(indices: Iterable[int]) -> str:
+    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
+    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
+    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
+    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
+
+
+# === library/records.py ===========================================================================
+# The index's rows: documents, their pages, and the files that hold them.
+
+MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
+
 Status = Literal["indexed", "ocr_required", "error"]
 
 
@@ -1554,34 +3317,618 @@ class FileVersion(NamedTuple):
 
 
 class StoredPage(NamedTuple):
+    """A page of a PDF, or about as much of any other document."""
+
     number: int
     label: str
-    kind: str  # text, scan, ocr or damaged
+    kind: str  # text, scan, garbled, ocr or damaged
     text: str
     readings: str
+    headings: Sequence[Heading]
+    part: Result | None = None  # Where it is, in a document that has no pages.
+
+    @classmethod
+    def from_json(cls, line: str | bytes) -> "StoredPage":
+        page = cls(*json.loads(line))
+        return page._replace(headings=list(map(Heading._make, page.headings)))
 
 
 def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
-def now() -> str:
+def timestamp() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
-def scalar(db: IndexConnection, sql: str, *parameters: object) -> Any:
-    """The first value that a query yields, or None."""
-    row = db.execute(sql, parameters).fetchone()
-    return row[0] if row else None
+def last_run(db: Index) -> Result:
+    return dict(json.loads(db.state("last_run") or "{}"))
+
+
+def record_run(db: Index, **facts: object) -> None:
+    db.set_state("last_run", encode(facts))
+
+
+def note_vector_change(db: Index) -> None:
+    """Tell every process that holds vectors in memory to load them again."""
+    db.set_state("vectors", os.urandom(8).hex())
+
+
+def find_document(db: Index, document_id: str) -> Result:
+    """A document's row, or nothing."""
+    row = db.execute("SELECT * FROM documents WHERE id = ?", [document_id]).fetchone()
+    return dict(row or {})
+
+
+def named_document(db: Index, given: str) -> Result:
+    """The document that a caller means by its id, or by the id of one of its pages."""
+    if document := find_document(db, repair_text(given).strip().partition(":")[0].lower()):
+        return document
+    raise ToolError(
+        f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
+    )
+
+
+def readable_document(db: Index, given: str) -> Result:
+    document = named_document(db, given)
+    if document["error"]:
+        raise ToolError(f"That document could not be read. {document['error']}")
+    return document
+
+
+def page_ids(db: Index, document_id: str) -> range:
+    """A document's pages have consecutive ids."""
+    last = db.execute(
+        "SELECT id, number FROM pages WHERE document_id = ? ORDER BY number DESC LIMIT 1",
+        [document_id],
+    ).fetchone()
+    return range(last["id"] - last["number"] + 1, last["id"] + 1) if last else range(0)
+
+
+def text_of_page(db: Index, page_id: int) -> str:
+    return strip_token_marks(db.scalar("SELECT text FROM page_text WHERE rowid = ?", page_id))
+
+
+def document_at(db: Index, file: FileVersion) -> str:
+    return db.scalar("SELECT document_id FROM files WHERE (path, stamp) = (?, ?)", *file) or ""
+
+
+def files_of(db: Index, document_id: str, limit: int = -1) -> list[FileVersion]:
+    sql = "SELECT path, stamp FROM files WHERE document_id = ? ORDER BY path, stamp LIMIT ?"
+    return list(map(FileVersion._make, db.execute(sql, [document_id, limit])))
+
+
+def status_sql(db: Index) -> str:
+    unread = "scanned_pages AND ocr_language IS NULL" if db.config.detect_scans else "0"
+    return f"iif(error NOTNULL, 'error', iif({unread}, 'ocr_required', 'indexed'))"
+
+
+def status_of(db: Index, document_id: str) -> str:
+    return str(db.scalar(f"SELECT {status_sql(db)} FROM documents WHERE id = ?", document_id))
+
+
+def count_statuses(db: Index) -> Counter[str]:
+    return Counter(dict(db.execute(f"SELECT {status_sql(db)}, count(*) FROM documents GROUP BY 1")))
+
+
+def warn_of_damage(db: Index, document_id: str) -> None:
+    sql = "SELECT number - 1 FROM pages WHERE document_id = ? AND kind = 'damaged'"
+    if indices := [index for (index,) in db.execute(sql, [document_id])]:
+        name, pages = files_of(db, document_id)[0].name, brief(page_list(indices), 100)
+        warn(f"{name} has unreadable pages: {pages}. Get a new copy of it.")
+
+
+def warn_of_gaps(db: Index) -> None:
+    """Say what a search cannot see, lest finding nothing be taken for proof."""
+    counts = count_statuses(db)
+    if not counts and last_run(db).get("finished"):
+        warn("The index holds no PDFs. Add some to the library, then call index_documents.")
+    if counts["ocr_required"]:
+        warn(
+            f"Documents with scanned pages that are not searched: {counts['ocr_required']}. "
+            "Start the server with --ocr and index again; list_documents(status) names them."
+        )
+    if counts["error"]:
+        warn(f"Documents that could not be read: {counts['error']}. See list_documents(status).")
+    for (document_id,) in db.execute("SELECT id FROM documents WHERE damaged_pages").fetchall():
+        warn_of_damage(db, document_id)
+
+
+def delete_document(db: Index, document_id: str) -> None:
+    if ids := page_ids(db, document_id):
+        for table in ("pages", "page_text", "page_headings", "places", "document_names"):
+            db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", [ids[0], ids[-1]])
+        db.execute("DELETE FROM vectors WHERE page_id BETWEEN ? AND ?", [ids[0], ids[-1]])
+        note_vector_change(db)
+    db.execute("DELETE FROM documents WHERE id = ?", [document_id])
+
+
+def store_document(db: Index, document: Result, pages: Iterable[StoredPage]) -> None:
+    delete_document(db, document["id"])
+    marks = ", ".join("?" * len(document))
+    sql = f"INSERT INTO documents ({', '.join(document)}) VALUES ({marks})"
+    db.execute(sql, list(document.values()))
+    base = db.scalar("SELECT max(id) FROM pages") or 0
+    headings, parts = {}, {}
+    for page in pages:
+        page_id = base + page.number
+        row = (page_id, document["id"], page.number, page.label, page.kind)
+        db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
+        db.execute(
+            "INSERT INTO page_text (rowid, text, readings) VALUES (?, ?, ?)",
+            (page_id, page.text, page.readings),
+        )
+        headings[page_id] = page.headings
+        if page.part:
+            parts[page_id] = page.part
+    store_places(db, document["id"], headings, parts)
+
+
+def store_places(
+    db: Index, document_id: str, headings: dict[int, Sequence[Heading]], parts: dict[int, Result]
+) -> None:
+    """Store each page's headings twice: all of them to rank by, and the surer ones to cite."""
+    ids = sorted(headings)
+    for page_id, citable in zip(ids, citable_headings([headings[i] for i in ids]), strict=True):
+        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TOP_ROWS)
+        every = dict.fromkeys(heading.text for heading in headings[page_id])
+        if every:  # Empty rows would make every heading look long to BM25.
+            db.execute(
+                "INSERT INTO page_headings (rowid, top, every) VALUES (?, ?, ?)",
+                (page_id, add_token_marks("\n".join(top)), add_token_marks("\n".join(every))),
+            )
+        part = encode(parts[page_id]) if page_id in parts else None
+        cited = encode([(heading.start, heading.text) for heading in citable])
+        db.execute("INSERT INTO places VALUES (?, ?, ?)", (page_id, cited, part))
+        if page_id == ids[0] and citable and citable[0].row < TOP_ROWS:
+            sql = "UPDATE documents SET first_heading = ? WHERE id = ?"
+            db.execute(sql, [citable[0].text, document_id])
+
+
+def store_names(db: Index, document_id: str) -> None:
+    """Record what a query may call a document. Its first page's id is the key."""
+    if not (ids := page_ids(db, document_id)):
+        return
+    document, files = find_document(db, document_id), files_of(db, document_id, MAX_NAMED_COPIES)
+    title = choose_title(document["title"], document["first_heading"], "")
+    columns = (
+        name_column(name for file in files for name in names_in_path(file.name)),
+        name_column([title, document["author"] or ""]),
+        name_column([cover_of(text_of_page(db, ids[0]))]),
+    )
+    sql = "REPLACE INTO document_names (rowid, path, title, cover, pages) VALUES (?, ?, ?, ?, ?)"
+    db.execute(sql, (ids[0], *columns, len(ids)))
+
+
+def mark_for_retry(db: Index, document_id: str, retry: bool) -> None:
+    db.execute("UPDATE documents SET retry = ? WHERE id = ?", [retry, document_id])
+
+
+def unlink_file(db: Index, file: FileVersion) -> None:
+    """Forget a file, and its document with the last copy."""
+    if document_id := document_at(db, file):
+        db.execute("DELETE FROM files WHERE (path, stamp) = (?, ?)", file)
+        if files_of(db, document_id, limit=1):
+            store_names(db, document_id)
+        else:
+            delete_document(db, document_id)
+
+
+def link_file(db: Index, file: FileVersion, document_id: str) -> None:
+    if document_at(db, file) != document_id:
+        unlink_file(db, file)
+        db.execute("INSERT INTO files VALUES (?, ?, ?)", (*file, document_id))
+    store_names(db, document_id)
+
+
+# === library/scope.py =============================================================================
+# The pages that a search looks at: all, one document's, or those under a path.
+
+class PageScope:
+    """Runs full-text queries on some pages. `ids` is None for all of them."""
+
+    def __init__(self, db: Index, documents: Iterable[str] | None = None) -> None:
+        self.db, self.bounds = db, ""
+        self.ids: set[int] | None = None
+        if documents is not None:
+            self.ids = set(chain.from_iterable(page_ids(db, document) for document in documents))
+            db.create_function("in_scope", 1, self.ids.__contains__)
+            first, last = min(self.ids, default=0), max(self.ids, default=0)
+            self.bounds = f"AND rowid BETWEEN {first} AND {last} AND in_scope(rowid)"
+
+    def __contains__(self, page_id: int) -> bool:
+        return self.ids is None or page_id in self.ids
+
+    def select(self, columns: str, expression: str, rest: str = "", *more: str) -> sqlite3.Cursor:
+        sql = f"SELECT {columns} FROM page_text WHERE page_text MATCH ? {self.bounds} {rest}"
+        return self.db.execute(sql, [expression, *more])
+
+    def count(self, expression: str) -> int:
+        return int(self.select("count(*)", expression).fetchone()[0])
+
+    def has(self, expression: str) -> bool:
+        return bool(self.select("1", expression, "LIMIT 1").fetchone())
+
+
+def among(ids: Iterable[int]) -> str:
+    """SQL for those pages. The + asks for one pass over the matches, which beats many look-ups."""
+    return f"+rowid IN ({', '.join(map(str, ids))})"
+
+
+def comparable_path(path: str) -> str:
+    return repair_text(path).replace(os.sep, "/").casefold()
+
+
+def path_matches(path: str, pattern: str) -> bool:
+    """Whether a path holds the pattern as text, or its end or one of its folders fits the glob."""
+    globs = {pattern, pattern.replace("**/", "")}
+    anchored = [glob if os.path.isabs(glob) else f"*/{glob}" for glob in globs]
+    fits = (fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*") for glob in anchored)
+    return (pattern in path and not os.path.isabs(pattern)) or any(fits)
+
+
+def documents_under(db: Index, pattern: str) -> set[str]:
+    written = os.path.normpath(os.path.expanduser(pattern))
+    forms = {written, str(resolve_path(written))} if os.path.isabs(written) else {written}
+    patterns = [comparable_path(form).rstrip("/") or "/*" for form in forms]
+    found = {
+        document_id
+        for path, document_id in db.execute("SELECT path, document_id FROM files")
+        if any(path_matches(comparable_path(os.fsdecode(path)), form) for form in patterns)
+    }
+    if not found:
+        raise ToolError(
+            f"No indexed document's path matches {brief(pattern, 200)!r}. Give part of a name, "
+            "or a glob such as reports/*2024*. list_documents shows the paths."
+        )
+    return found
+
+
+def choose_scope(db: Index, document_id: str, path: str) -> PageScope:
+    documents = documents_under(db, path.strip()) if path.strip() else None
+    if document_id.strip():
+        chosen = readable_document(db, document_id)["id"]
+        if documents and chosen not in documents:
+            raise ToolError("That document is not under that path. Give only one of the two.")
+        documents = {chosen}
+    if documents is None and db.hides_files:
+        documents = {row["id"] for row in db.execute("SELECT id FROM documents")}
+    return PageScope(db, documents)
+
+
+# === library/names.py =============================================================================
+# The documents that a query names: by file or folder, by title or author, or by first page.
+
+# A name that is sure counts 1, and multiplies the weight of its document's pages by this.
+NAME_BOOST = 8
+MAX_NAME_SCORE = 20
+COLUMN_CERTAINTY = {"cover": 0.2, "title": 0.4, "path": 1.0}
+LESS_SURE = 0.5  # For a number, a word in lower case, an abbreviation, and any year but the last.
+COMMON_SHARE = 0.1  # A word on so many of the other documents' pages names nothing.
+STANDS_FOR_TERM = 0.2  # From this certainty, a document's pages need not hold the word.
+
+Certainties = dict[range, float]  # By a document's page ids.
+
+
+class Naming(NamedTuple):
+    boosts: dict[range, float]
+    best: list[range]  # The documents that are named most surely,
+    subject: list[str]  # and the query's terms less those that name them.
+
+
+def query_name_tokens(text: str) -> Iterator[NameToken]:
+    for token in name_tokens(text, 3):
+        words = text[token.start : token.end].split()
+        if not is_stop_word(words[0]) or (len(words) > 1 and not is_stop_word(words[-1])):
+            yield token
+    for short_year in re.finditer(r"(?:\b[A-Z]{2} ?|['’])(\d\d)\b", text):  # FY22, '22
+        yield NameToken(f"20{short_year[1]}", *short_year.span(1))
+
+
+def find_names(db: Index, expression: str) -> Iterator[tuple[range, str]]:
+    sql = "SELECT rowid, pages, path FROM document_names WHERE document_names MATCH ?"
+    for first, pages, path in db.execute(sql, [expression]):
+        yield range(first, first + pages), path
+
+
+def documents_called(db: Index, token: str, typed: str) -> Certainties:
+    """A word with a capital may also begin a file's name, as Pepsi does PEPSICO."""
+    is_proper = typed[0].isupper() and token.isalpha() and len(token) > 2
+    found = {}
+    for column, certainty in COLUMN_CERTAINTY.items():
+        if column != "cover" or not typed.islower():
+            star = "*" if is_proper and column == "path" else ""
+            for document, _ in find_names(db, f"{column}: {phrase(token)}{star}"):
+                found[document] = certainty
+    return found
+
+
+def documents_abbreviated(db: Index, token: str) -> Certainties:
+    """Those with a name that has these letters in order, as AMERICANEXPRESS has AMEX."""
+    letters = re.compile(
+        r"\b" + "".join(f"{a}[^ {b}]*+" for a, b in zip(token, token[1:] + " ", strict=True))
+    )
+    named = find_names(db, f"path: {phrase(token[0])}*")
+    return {document: LESS_SURE for document, path in named if letters.search(path)}
+
+
+def share_elsewhere(db: Index, words: str, documents: Certainties) -> float:
+    """On what share of the other documents' pages some words stand, up to COMMON_SHARE."""
+    named_pages = sum(map(len, documents))
+    other_pages = db.page_count - named_pages
+    matches = "FROM page_text WHERE page_text MATCH ?"
+    at_least = db.scalar(f"SELECT count(*) {matches}", phrase(words)) - named_pages
+    if not other_pages or at_least >= COMMON_SHARE * other_pages:
+        return COMMON_SHARE
+    pages = {page_id for (page_id,) in db.execute(f"SELECT rowid {matches}", [phrase(words)])}
+    return min(COMMON_SHARE, len(pages.difference(*documents)) / other_pages)
+
+
+def weigh_names(db: Index, text: str) -> Iterator[tuple[NameToken, Certainties]]:
+    """Each token of a query that tells some documents from the rest, and how surely."""
+    tokens = {token.text: token for token in reversed(list(query_name_tokens(text)))}
+    # A document can speak of earlier years than its own, and hardly of later ones.
+    last_year = max((name for name in tokens if re.fullmatch(YEAR, name)), default="")
+    has_proper_name = False
+    for name, token in tokens.items():
+        typed = text[token.start : token.end]
+        if not (documents := documents_called(db, name, typed)):
+            continue
+        surest = max(documents.values())
+        surest_documents = {pages: value for pages, value in documents.items() if value == surest}
+        if sum(map(len, surest_documents)) == db.page_count:
+            # It tells none apart, and may be a folder's name. It counts if nothing else has it.
+            weight = 0.0 if PageScope(db).has(phrase(typed)) else LESS_SURE
+        elif name.isalpha():
+            weight = 1 - share_elsewhere(db, typed, surest_documents) / COMMON_SHARE
+            weight *= LESS_SURE if typed.islower() else 1
+            has_proper_name |= weight * surest > LESS_SURE
+        else:
+            is_earlier_year = re.fullmatch(YEAR, name) and name != last_year
+            weight = LESS_SURE**2 if is_earlier_year else LESS_SURE
+        if weight:
+            yield token, {document: weight * value for document, value in documents.items()}
+    if not has_proper_name:
+        yield from weigh_abbreviations(db, text, list(tokens.values()))
+
+
+def weigh_abbreviations(
+    db: Index, text: str, tokens: list[NameToken]
+) -> Iterator[tuple[NameToken, Certainties]]:
+    """An abbreviation names a document only if no other document uses it."""
+    for token in tokens:
+        typed = text[token.start : token.end]
+        is_abbreviation = re.fullmatch(r"[A-Z][A-Za-z&]{1,4}[A-Z]", typed)
+        documents = documents_abbreviated(db, token.text) if is_abbreviation else {}
+        if documents and not share_elsewhere(db, typed, documents):
+            yield token, documents
+
+
+def name_documents(scope: PageScope, query: KeywordQuery) -> Naming:
+    # Tokens that end at one place, as `Buy` and `Best Buy` do, count once.
+    by_end: defaultdict[range, dict[int, float]] = defaultdict(dict)
+    spans: defaultdict[range, list[NameToken]] = defaultdict(list)
+    for token, documents in weigh_names(scope.db, query.text):
+        for document, certainty in documents.items():
+            if document.start in scope:
+                known = by_end[document]
+                known[token.end] = max(certainty, known.get(token.end, 0))
+                if certainty >= STANDS_FOR_TERM and not query.is_quoted:
+                    spans[document].append(token)
+    scores = {document: sum(known.values()) for document, known in by_end.items()}
+    highest = max(scores.values(), default=0)
+    best = [pages for pages in spans if scores[pages] == highest]
+    boosts = {pages: NAME_BOOST ** min(score, MAX_NAME_SCORE) for pages, score in scores.items()}
+    if not best:
+        return Naming(boosts, [], query.terms)
+    shared = set(spans[best[0]]).intersection(*(spans[document] for document in best))
+    subject = [term for term in query.terms if not is_covered(term, query.text, shared)]
+    return Naming(boosts, best, subject)
+
+
+def is_covered(term: str, text: str, names: set[NameToken]) -> bool:
+    """Whether a term of the query is part of those names. The FY of FY2022 need not be."""
+    covered = {place for name in names for place in range(name.start, name.end)}
+    for found in re.finditer(rf"(?<![^\W_]){re.escape(term)}(?![^\W_])", text):
+        left = "".join(text[i] for i in range(*found.span()) if i not in covered)
+        if len(left) < len(term) and len(re.findall(r"[^\W_]", left)) <= 2:
+            return True
+    return False
+
+
+# === library/model.py =============================================================================
+# The embedding model: finding or fetching its files, and turning text into a vector.
+
+MAX_MODEL_TOKENS = 128
+ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+
+class Model:
+    """A sentence encoder in ONNX. Many threads may use it at once, each on one core."""
+
+    def __init__(self, tokenizer: Path, network: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        self.tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self.truncation = Truncation(MAX_MODEL_TOKENS)
+        with network.open("rb") as file:
+            self.id = file_digest(file, "sha256").hexdigest()[:16]
+        self.dimensions = len(self.embed("text"))
+
+    def embed(self, text: str) -> Any:
+        """The mean of a text's token vectors, at length 1."""
+        import numpy
+
+        ids = numpy.array(
+            [self.tokenizer.encode(text, padding=None, truncation=self.truncation).ids], "int64"
+        )
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": numpy.ones_like(ids),
+            "token_type_ids": numpy.zeros_like(ids),
+        }
+        wanted = {given.name: inputs[given.name] for given in self.session.get_inputs()}
+        output = self.session.run(None, wanted)[0]
+        vector = output.reshape(-1, output.shape[-1]).mean(axis=0)
+        return vector / numpy.linalg.norm(vector)
+
+
+def model_files(find: Callable[[str], Path]) -> tuple[Path, Path]:
+    tokenizer = find("tokenizer.json")
+    for name in ONNX_FILES:
+        with suppress(FileNotFoundError):
+            return tokenizer, find(name)
+    raise FileNotFoundError(f"it has none of {', '.join(ONNX_FILES)}")
+
+
+def hub_files(name: str, download: bool) -> tuple[Path, Path]:
+    """A model's files in the hub's usual cache, which other programs share."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    def find(file: str) -> Path:
+        try:
+            return Path(hf_hub_download(name, file, local_files_only=not download))
+        except RemoteEntryNotFoundError:
+            raise FileNotFoundError(f"it has no {file}") from None
+
+    return model_files(find)
+
+
+def fetch_model(source: str | Path) -> None:
+    """Download a model of the hub, unless it is here already."""
+    if isinstance(source, str):
+        try:
+            hub_files(source, download=False)
+        except FileNotFoundError:
+            try:
+                hub_files(source, download=True)
+            except Exception as error:  # The hub's client raises its own and its HTTP library's.
+                raise ToolError(
+                    f"Cannot download the model {source}: {brief(str(error), 150)}. Check the "
+                    "name and the network, or give --model a folder."
+                ) from None
+
+
+@cache
+def load_model(source: str | Path) -> Model:
+    """A model that is on this machine. This never touches the network."""
+    try:
+        if isinstance(source, Path):
+            return Model(*model_files(lambda file: (source / file).resolve(strict=True)))
+        return Model(*hub_files(source, download=False))
+    except Exception as error:  # Tokenizers and ONNX have no common class of errors.
+        if isinstance(source, str) and isinstance(error, FileNotFoundError):
+            advice = "index_documents fetches it, given a network."
+            raise ToolError(f"The model {source} is not downloaded yet. {advice}") from None
+        raise ToolError(
+            f"Cannot load the model {source}: {brief(str(error), 150)}. "
+            "It needs tokenizer.json and a sentence encoder in model.onnx."
+        ) from None
+
+
+# === library/migration.py =========================================================================
+# Bringing an index to the present format, from its own stored text.
+#
+# One transaction adds the tables, and later ones fill them with whole documents. So a kill loses
+# only the last step, and an index too big for one call is finished by the next.
+
+PAGES_PER_MIGRATION_STEP = 500
+
+
+def format_version(db: Index) -> int:
+    """The index's format, or 0 while the file is blank. Anything else is refused."""
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    file = db.config.database
+    if application != APPLICATION_ID and (application or version or tables):
+        raise ToolError(f"{file} is another program's database. Choose another --index.")
+    if version > SCHEMA_VERSION:
+        raise ToolError(
+            f"{file} has the newer format {version}, and this release reads up to "
+            f"{SCHEMA_VERSION}. Upgrade mcp-pdf-library, or choose another --index."
+        )
+    return int(version) if tables else 0
+
+
+def is_migrated(db: Index) -> bool:
+    return format_version(db) == SCHEMA_VERSION and db.state("migrated_up_to") is None
+
+
+def migrate(db: Index) -> None:
+    """Create the tables, or upgrade them. The caller holds the index's lock."""
+    version = format_version(db)
+    if version == 0:
+        db.execute("PRAGMA page_size = 8192")
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript(f"BEGIN IMMEDIATE; {FORMAT_1} {FORMAT_1_TO_2} COMMIT;")
+    elif version == 1:
+        if db.scalar("PRAGMA quick_check(1)") != "ok" or not db.scalar(FORMAT_1_IS_WHOLE):
+            raise ToolError(f"{db.config.database} is damaged: delete it, then index again.")
+        begun = "INSERT INTO state VALUES ('migrated_up_to', '');"
+        db.executescript(f"BEGIN IMMEDIATE; {FORMAT_1_TO_2} {begun} COMMIT;")
+    if (last_id := db.state("migrated_up_to")) is not None:
+        migrate_documents(db, last_id)
+
+
+def migrate_documents(db: Index, last_id: str) -> None:
+    documents = db.execute("SELECT id, pages FROM documents WHERE id > ? ORDER BY id", [last_id])
+    waiting, call, uncommitted = documents.fetchall(), CALL.get(), 0
+    for done, (document_id, pages) in enumerate(waiting):
+        call.check()
+        call.progress(done, len(waiting), "Upgrading the index")
+        migrate_document(db, document_id)
+        db.set_state("migrated_up_to", document_id)
+        uncommitted += pages
+        if uncommitted >= PAGES_PER_MIGRATION_STEP:
+            db.commit()
+            uncommitted = 0
+    db.execute("DELETE FROM state WHERE key = 'migrated_up_to'")
+    db.commit()
+
+
+def migrate_document(db: Index, document_id: str) -> None:
+    headings: dict[int, Sequence[Heading]] = {}
+    for page_id in page_ids(db, document_id):
+        sql = "SELECT text, readings FROM page_text WHERE rowid = ?"
+        text, readings = db.execute(sql, [page_id]).fetchone()
+        headings[page_id] = find_headings(strip_token_marks(text))
+        if added := plain_readings(text):
+            readings = "\n".join(filter(None, [readings, *added]))
+            db.execute("UPDATE page_text SET readings = ? WHERE rowid = ?", [readings, page_id])
+    store_places(db, document_id, headings, {})
+    store_names(db, document_id)
+
+
+# === library/store.py =============================================================================
+# Opening the index: to read one consistent view of it, or to write it one run at a time.
+
+INDEX_BUSY_SECONDS = 60
+
+
+class NotIndexedError(ToolError):
+    def __init__(self) -> None:
+        super().__init__("Nothing is indexed yet. Call index_documents (CLI: index) first.")
 
 
 @contextmanager
-def connect_index(file: Path, timeout: float = BUSY_SECONDS) -> Iterator[IndexConnection]:
+def connect_index(
+    config: Config, suffix: str = ".db", timeout: float = INDEX_BUSY_SECONDS
+) -> Iterator[Index]:
     """A connection that stops with the call, and whose failures say what to do."""
-    call = CALL.get()
+    call, file = CALL.get(), config.database.with_suffix(suffix)
     try:
-        with closing(sqlite3.connect(file, timeout=timeout, check_same_thread=False)) as db:
-            db.row_factory = sqlite3.Row
+        connection = sqlite3.connect(file, timeout=timeout, check_same_thread=False, factory=Index)
+        with closing(connection) as db:
+            db.config, db.row_factory, db.isolation_level = config, sqlite3.Row, "IMMEDIATE"
             db.set_progress_handler(lambda: bool(call.stopped), 20_000)
             yield db
     except sqlite3.DatabaseError as error:
@@ -1599,475 +3946,114 @@ def has_error_code(error: sqlite3.Error, *kinds: str) -> bool:
     return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(kinds)
 
 
-def has_schema(db: IndexConnection) -> bool:
-    """Whether the file is an index or still blank. Anything else is refused."""
-    application, version, tables = db.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if application != APPLICATION_ID and (application or version or tables):
-        raise ToolError(f"{CONFIG.database} is another program's database. Choose another --index.")
-    if version > SCHEMA_VERSION:
-        raise ToolError(
-            f"{CONFIG.database} has the newer format {version}, and this release reads up to "
-            f"{SCHEMA_VERSION}. Upgrade mcp-pdf-library, or choose another --index."
-        )
-    return bool(tables)
-
-
 @contextmanager
-def read_index() -> Iterator[IndexConnection]:
-    """One consistent view of the index, whatever a run commits meanwhile."""
-    file = CONFIG.database
-    if not file.exists():
-        raise ToolError(NOT_INDEXED)
-    with connect_index(file) as db:
-        db.execute("BEGIN")
-        if not has_schema(db):
-            raise ToolError(NOT_INDEXED)
-        if not last_run(db).get("finished"):
-            warn("Indexing is under way or was interrupted. index_documents completes it.")
-        yield db
+def holding_lock(config: Config, suffix: str) -> Iterator[None]:
+    """Wait for others who hold it. SQLite's lock is portable, and dies with its process."""
+    with connect_index(config, suffix, timeout=0.1) as lock:
+        while not try_lock(lock):
+            CALL.get().check()
+            CALL.get().progress(0, 100, "Waiting for another run on this index")
+        yield
 
 
-@contextmanager
-def write_index() -> Iterator[IndexConnection]:
-    """The index, created if need be, for one run at a time."""
-    file = CONFIG.database
+def try_lock(lock: Index) -> bool:
     try:
-        file.parent.mkdir(0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise ToolError(f"Cannot make the index folder: {error}. Choose another --index.") from None
-    with connect_index(file.with_suffix(".lock"), timeout=0.1) as lock:
-        take_turn(lock)
-        with connect_index(file) as db:
-            if not has_schema(db):
-                db.execute("PRAGMA page_size = 8192")
-                db.execute("PRAGMA journal_mode = WAL")
-                db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT;")
-            db.execute("PRAGMA synchronous = NORMAL")
-            db.isolation_level = "IMMEDIATE"
-            yield db
-
-
-def take_turn(lock: IndexConnection) -> None:
-    """Wait for other runs. SQLite's lock is portable, and dies with its process."""
-    while True:
-        try:
-            lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
-            return
-        except sqlite3.OperationalError as error:
-            if not has_error_code(error, "BUSY"):
-                raise
-        CALL.get().check()
-        CALL.get().progress(0, 100, "Waiting for another run on this index")
-
-
-def last_run(db: IndexConnection) -> Result:
-    return dict(json.loads(scalar(db, "SELECT value FROM state WHERE key = 'last_run'") or "{}"))
-
-
-def record_run(db: IndexConnection, **facts: object) -> None:
-    db.execute("REPLACE INTO state VALUES ('last_run', ?)", [encode(facts)])
-
-
-def find_document(db: IndexConnection, document_id: str) -> Result:
-    """A document's row, or nothing."""
-    row = db.execute("SELECT * FROM documents WHERE id = ?", [document_id]).fetchone()
-    return dict(row or {})
-
-
-def named_document(db: IndexConnection, given: str) -> Result:
-    """The document that a caller means by its id, or by the id of one of its pages."""
-    if document := find_document(db, repair_text(given).strip().partition(":")[0].lower()):
-        return document
-    raise ToolError(
-        f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
-    )
-
-
-def readable_document(db: IndexConnection, given: str) -> Result:
-    document = named_document(db, given)
-    if document["error"]:
-        raise ToolError(f"That document could not be read. {document['error']}")
-    return document
-
-
-def document_at(db: IndexConnection, file: FileVersion) -> Any:
-    return scalar(db, "SELECT document_id FROM files WHERE (path, stamp) = (?, ?)", *file)
-
-
-def files_of(db: IndexConnection, document_id: str) -> list[FileVersion]:
-    rows = db.execute("SELECT path, stamp FROM files WHERE document_id = ?", [document_id])
-    return sorted(map(FileVersion._make, rows))
-
-
-def status_sql() -> str:
-    unread = "scanned_pages AND ocr_language IS NULL" if CONFIG.detect_scans else "0"
-    return f"iif(error NOTNULL, 'error', iif({unread}, 'ocr_required', 'indexed'))"
-
-
-def status_of(db: IndexConnection, document_id: str) -> str:
-    return str(scalar(db, f"SELECT {status_sql()} FROM documents WHERE id = ?", document_id))
-
-
-def count_statuses(db: IndexConnection) -> Counter[str]:
-    return Counter(dict(db.execute(f"SELECT {status_sql()}, count(*) FROM documents GROUP BY 1")))
-
-
-def warn_of_gaps(db: IndexConnection) -> None:
-    """Say what a search cannot see, lest finding nothing be taken for proof."""
-    counts = count_statuses(db)
-    if not counts:
-        warn("The index holds no PDFs. Add some to the library, then call index_documents.")
-    if counts["ocr_required"]:
-        warn(
-            f"Documents with scanned pages that are not searched: {counts['ocr_required']}. "
-            "Start the server with --ocr and index again; list_documents(status) names them."
-        )
-    if counts["error"]:
-        warn(f"Documents that could not be read: {counts['error']}. See list_documents(status).")
-
-
-def delete_document(db: IndexConnection, document_id: str) -> None:
-    for sql in (
-        "DELETE FROM page_text WHERE rowid IN (SELECT id FROM pages WHERE document_id = ?)",
-        "DELETE FROM pages WHERE document_id = ?",
-        "DELETE FROM documents WHERE id = ?",
-    ):
-        db.execute(sql, [document_id])
-
-
-def store_document(db: IndexConnection, document: Result, pages: Iterable[StoredPage]) -> None:
-    delete_document(db, document["id"])
-    marks = ", ".join("?" * len(document))
-    sql = f"INSERT INTO documents ({', '.join(document)}) VALUES ({marks})"
-    db.execute(sql, list(document.values()))
-    base = scalar(db, "SELECT max(id) FROM pages") or 0
-    for page in pages:
-        row = (base + page.number, document["id"], page.number, page.label, page.kind)
-        db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
-        db.execute(
-            "INSERT INTO page_text (rowid, text, readings) VALUES (?, ?, ?)",
-            (row[0], page.text, page.readings),
-        )
-
-
-def mark_for_retry(db: IndexConnection, document_id: str, retry: bool) -> None:
-    db.execute("UPDATE documents SET retry = ? WHERE id = ?", [retry, document_id])
-
-
-def unlink_file(db: IndexConnection, file: FileVersion) -> None:
-    """Forget a file, and its document with the last copy."""
-    document_id = document_at(db, file)
-    db.execute("DELETE FROM files WHERE (path, stamp) = (?, ?)", file)
-    if document_id and not files_of(db, document_id):
-        delete_document(db, document_id)
-
-
-def link_file(db: IndexConnection, file: FileVersion, document_id: str) -> None:
-    if document_at(db, file) != document_id:
-        unlink_file(db, file)
-        db.execute("INSERT INTO files VALUES (?, ?, ?)", (*file, document_id))
-
-
-def is_sound(db: IndexConnection, thorough: bool) -> bool:
-    counts_agree = """SELECT (SELECT total(pages) FROM documents) = (SELECT count(*) FROM pages)
-        AND (SELECT count(*) FROM pages) = (SELECT count(*) FROM page_text_docsize)
-        AND (SELECT count(*) FROM documents) = (SELECT count(DISTINCT document_id) FROM files)"""
-    try:
-        if scalar(db, "PRAGMA quick_check(1)") != "ok" or not scalar(db, counts_agree):
-            return False
-        if thorough:
-            db.rollback()  # FTS5 spells its check as a write, which needs the newest view.
-            db.execute("INSERT INTO page_text (page_text) VALUES ('integrity-check')")
-    except sqlite3.DatabaseError as error:
-        if has_error_code(error, "CORRUPT"):
+        lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if has_error_code(error, "BUSY"):
             return False
         raise
     return True
 
 
-# === library/ranking.py ===========================================================================
-# Finding and scoring pages.
-
-FULL_MATCH = 0.5
-
-
-@dataclass(frozen=True)
-class PageRange:
-    """The pages to search. A document's pages have consecutive ids."""
-
-    db: IndexConnection
-    first: int = 0
-    last: int = MAX_NUMBER
-
-    def select(self, columns: str, expression: str, rest: str = "", *more: str) -> sqlite3.Cursor:
-        # Even idle bounds would cost a comparison on each row.
-        bounds = f"AND rowid BETWEEN {self.first} AND {self.last}" if self.first else ""
-        sql = f"SELECT {columns} FROM page_text WHERE page_text MATCH ? {bounds} {rest}"
-        return self.db.execute(sql, [expression, *more])
-
-    def count(self, expression: str) -> int:
-        return int(self.select("count(*)", expression).fetchone()[0])
-
-    def has(self, expression: str) -> bool:
-        return bool(self.select("1", expression, "LIMIT 1").fetchone())
-
-
-def scope_of(db: IndexConnection, document_id: str) -> PageRange:
-    if not document_id.strip():
-        return PageRange(db)
-    document = readable_document(db, document_id)
-    first = scalar(db, "SELECT id FROM pages WHERE document_id = ? AND number = 1", document["id"])
-    return PageRange(db, first, first + document["pages"] - 1)
-
-
-def scaled(
-    rows: Iterable[tuple[int, float]], low: float, high: float
-) -> Iterator[tuple[int, float]]:
-    """BM25 has no upper bound, so scores are relative to the best."""
-    best = 0.0
-    for page_id, weight in rows:
-        best = best or weight
-        yield page_id, round(low + (high - low) * weight / best, 3)
-
-
-def rank_pages(
-    scope: PageRange, query: KeywordQuery, depth: int | None
-) -> Iterator[tuple[int, float]]:
-    """Page ids and scores, best first: all, or at least `depth` of them."""
-    columns = "rowid, bm25(page_text, 1, 0.5)"  # Another reading counts half.
-    order = f"ORDER BY 2, 1 LIMIT {depth or -1}"
-    yield from scaled(scope.select(columns, query.every, order), FULL_MATCH, 1)
-    if len(query.pieces) > 1:
-        rest = f"AND +rowid NOT IN (SELECT rowid FROM page_text WHERE page_text MATCH ?) {order}"
-        yield from scaled(scope.select(columns, query.some, rest, query.every), 0.001, 0.499)
-
-
-def explain_misses(scope: PageRange, query: KeywordQuery) -> None:
-    if absent := [term for term in query.terms if not scope.has(phrase(term))]:
-        warn(
-            f"No page has: {brief(', '.join(absent), 300)}. Check the spelling, try other words, "
-            "or call index_documents if files were added."
-        )
-    else:
-        warn("No page has all the words, only some of them.")
-    warn_of_gaps(scope.db)
-
-
-def matching_pages(
-    scope: PageRange, query: KeywordQuery, floor: float, depth: int | None
-) -> tuple[int, Iterable[tuple[int, float]]]:
-    """How many pages score `floor` or more, and at least `depth` of the best."""
-    if not query.terms:
-        warn("The query has no words. Only letters and digits are indexed.")
-        return 0, []
-    total = scope.count(query.some)
-    if not total or (len(query.pieces) > 1 and not scope.has(query.every)):
-        explain_misses(scope, query)
-    if not floor:
-        return total, rank_pages(scope, query, depth)
-    pages = list(takewhile(lambda page: page[1] >= floor, rank_pages(scope, query, None)))
-    if total and not pages:
-        warn(f"All {total} matching pages score under {floor:g}. Lower min_score to see them.")
-    return len(pages), pages
-
-
-# === library/snippets.py ==========================================================================
-# The part of a page to show.
-
-SNIPPET_CHARS = 240
-MAX_WORD_CHARS = 60
-
-
-OPEN, CLOSE = "\x01", "\x02"  # Around matched words. `repair_text` keeps both out of the text.
-
-
-def highlighted(scope: PageRange, query: KeywordQuery, page_ids: Iterable[int]) -> dict[int, str]:
-    """Pages' texts with their matches marked, by the tokenizer that found them."""
-    columns = ", ".join(f"highlight(page_text, {n}, '{OPEN}', '{CLOSE}')" for n in (0, 1))
-    # The + asks for one pass over the matches, which beats a new look-up for each page.
-    chosen = f"AND +rowid IN ({', '.join(map(str, page_ids))})"
-    rows = scope.select(f"rowid, {columns}", query.some, chosen)
-    return {
-        page_id: as_asked(strip_token_marks(text), strip_token_marks(other))
-        for page_id, text, other in rows
-    }
-
-
-def as_asked(text: str, readings: str) -> str:
-    """Where another reading matched, mark it in the text, with the hyphens that were asked for."""
-
-    def bare(words: str) -> list[str]:
-        return re.sub(f"[-{OPEN}{CLOSE}]", "", words).split()
-
-    matches = re.findall(rf"(?<![\w-])(?:[\w-]*{OPEN}[^{OPEN}{CLOSE}]*{CLOSE})+\w*", readings)
-    for match in dict.fromkeys(matches):
-        letters = rf"(?:\d{{0,3}}[^\w{OPEN}{CLOSE}])*?".join(re.findall(r"\w", match))
-        if place := re.search(rf"(?<![\w{OPEN}]){letters}(?![a-z{CLOSE}])", text):
-            shown = match if bare(place[0]) == bare(match) else f"{OPEN}{place[0]}{CLOSE}"
-            text = text[: place.start()] + shown + text[place.end() :]
-    return text
-
-
-def densest_stretch(text: str) -> tuple[int, int]:
-    """Where the most different matches of a highlighted page lie close together."""
-    matches = list(re.finditer(f"{OPEN}[^{OPEN}{CLOSE}]*{CLOSE}", text))
-    starts = [match.start() for match in matches]
-    stems = [match[0][1:-1][:5].lower() for match in matches]
-    best, stretch = (0, 0), (0, 0)
-    for first, start in enumerate(starts):
-        stop = bisect_right(starts, start + SNIPPET_CHARS * 3 // 4)
-        if (worth := (len(set(stems[first:stop])), stop - first)) > best:
-            best, stretch = worth, (start, matches[stop - 1].end())
-    return stretch
-
-
-def snippet_of(text: str) -> str:
-    """The best stretch of a highlighted page, with some context, in whole words."""
-    start, end = densest_stretch(text)
-    start = max(0, start - max(0, SNIPPET_CHARS - (end - start)) // 3)
-    end = min(max(end, start + SNIPPET_CHARS), start + MAX_FIELD_CHARS - 3 * MAX_WORD_CHARS)
-    start -= rest_of_word(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
-    end += rest_of_word(text[end : end + MAX_WORD_CHARS])
-    body = one_line(text[start:end].replace(OPEN, "").replace(CLOSE, ""))
-    return "..." * (start > 0) + body + "..." * (end < len(text))
-
-
-def rest_of_word(text: str) -> int:
-    """How far it is to a space. Unspaced text has none near, and may be cut anywhere."""
-    size = len(f".{text}".split(maxsplit=1)[0]) - 1
-    return size if size < MAX_WORD_CHARS else 0
-
-
-# === library/citations.py =========================================================================
-# How a page or a document is cited.
-
-HITS_PER_BATCH = 100
-
-
-PAGE_CAVEATS = {
-    "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
-    "ocr": "This text was read by OCR, and may hold mistakes.",
-    "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
-}
-
-
-def locate_document(db: IndexConnection, document: Result) -> Result:
-    """Where a document is now, and what to call it."""
-    files = files_of(db, document["id"])
-    file = next(filter(FileVersion.is_current, files), None)
-    if not file:
-        file = files[0]
-        warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
-    return {"path": file.name, "title": document["title"] or os.path.basename(file.name)[:-4]}
-
-
-def summary(db: IndexConnection, document: Result) -> Result:
-    result = {
-        "document_id": document["id"],
-        **locate_document(db, document),
-        "pages": document["pages"],
-    }
-    result["status"] = status_of(db, document["id"])
-    return result | {"error": document["error"]} if document["error"] else result
-
-
-def citation(db: IndexConnection, page_id: int) -> Result:
-    """How to cite a page. Its label is `shadowed` when it would open an earlier page."""
-    page = db.execute(
-        """SELECT documents.id, title, number, label, EXISTS (
-            SELECT 1 FROM pages AS p INDEXED BY pages_by_label
-            WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
-        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id WHERE pages.id = ?""",
-        [page_id],
-    ).fetchone()
-    place = locate_document(db, page)
-    if page["shadowed"]:
-        warn(
-            f"Page labels repeat in {place['path']}. "
-            "In extract_pdf_pages, give its page_number with one_based=true."
-        )
-    return {
-        "document_id": page["id"],
-        "document_path": place["path"],
-        "document_title": place["title"],
-        "page_number": page["number"],
-        "page_label": page["label"],
-        "chunk_id": f"{page['id']}:page:{page['number']}",
-    }
-
-
-def hits(
-    scope: PageRange, query: KeywordQuery, pages: Iterator[tuple[int, float]]
-) -> Iterator[Result]:
-    """Results, made in batches as they are asked for."""
-    while scores := dict(islice(pages, HITS_PER_BATCH)):
-        texts = highlighted(scope, query, scores)
-        for page_id, score in scores.items():
-            snippet = snippet_of(texts[page_id])
-            yield citation(scope.db, page_id) | {"snippet": snippet, "score": score}
-
-
-def stored_page(db: IndexConnection, document: Result, number: int) -> tuple[int, str, str]:
-    """A page's id, kind and text."""
-    sql = """SELECT id, kind, text FROM pages JOIN page_text ON page_text.rowid = id
-        WHERE (document_id, number) = (?, ?)"""
-    if not (page := db.execute(sql, [document["id"], number]).fetchone()):
-        raise ToolError(f"There is no page {number}. Give a number from 1 to {document['pages']}.")
-    return page["id"], page["kind"], strip_token_marks(page["text"])
-
-
-def fitting_text(text: str, room: float) -> str:
-    """As much of `text` as takes `room` characters in JSON, and never nothing."""
-    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
-    return text[: max(1, size - 1)]
-
-
-# === library/display.py ===========================================================================
-# The library's results, drawn for a terminal.
-
-def show_fields(result: Result) -> str:
-    def shown(value: object) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{key} {item}" for key, item in value.items())
-        return ", ".join(value) if isinstance(value, list) else str(value)
-
-    return "\n".join(f"{key:16}{shown(value)}" for key, value in result.items())
-
-
-def show_run(result: Result) -> str:
-    lines = [
-        f"{d['status']:13}" + (d.get("error") or f"{d['filename']} ({d['chunks']} pages)")
-        for d in result.pop("details")
-    ]
-    return "\n".join([*lines, ", ".join(f"{count} {key}" for key, count in result.items())])
-
-
-def show_place(page: Result) -> str:
-    return f"{page['document_path']}, page {page['page_label']} ({page['chunk_id']})"
-
-
-def show_hits(result: Result) -> str:
-    entries = [
-        f"{page['score']:.2f} {show_place(page)}\n"
-        + textwrap.fill(page["snippet"], 100, initial_indent="     ", subsequent_indent="     ")
-        for page in result["results"]
-    ]
-    return "\n\n".join([*entries, f"{len(entries)} of {result['total_results']} pages"])
-
-
-def show_page(page: Result) -> str:
-    return f"{show_place(page)}\n\n{page['text']}"
-
-
-def show_documents(result: Result) -> str:
-    lines = [
-        f"{d['document_id']}  {d['status']:12} {d['pages']:5} pages  {d['path']}"
-        for d in result["documents"]
-    ]
-    return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
+@contextmanager
+def write_index(config: Config) -> Iterator[Index]:
+    """The index, created or upgraded if need be, for one run at a time."""
+    try:
+        config.database.parent.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ToolError(f"Cannot make the index folder: {error}. Choose another --index.") from None
+    with holding_lock(config, ".lock"), connect_index(config) as db:
+        db.execute("PRAGMA synchronous = NORMAL")
+        migrate(db)
+        yield db
+
+
+@contextmanager
+def read_index(config: Config) -> Iterator[Index]:
+    """One consistent view of the index, whatever a run commits meanwhile."""
+    if not config.database.exists():
+        raise NotIndexedError
+    with connect_index(config) as db:
+        if not format_version(db):
+            raise NotIndexedError
+        if not is_migrated(db):
+            await_migration(db)
+        db.execute("BEGIN")
+        if folders := allowed_folders():
+            hide_outside_files(db, tuple(folders))
+        yield db
+
+
+def await_migration(db: Index) -> None:
+    """Upgrade the index, unless a run that holds the lock does so first."""
+    with connect_index(db.config, ".lock", timeout=0.1) as lock:
+        while not is_migrated(db) and not CALL.get().stopped:
+            if try_lock(lock):
+                try:
+                    migrate(db)
+                except (ToolError, sqlite3.OperationalError):
+                    if not CALL.get().stopped:
+                        raise
+    if CALL.get().stopped:
+        raise ToolError("The index is being upgraded to a new format. Call again to go on.")
+
+
+@cache
+def was_allowed(path: bytes, folders: tuple[Path, ...]) -> bool:
+    """Whether an indexed path lay in these folders when this process first met it."""
+    return is_allowed(path)
+
+
+def hide_outside_files(db: Index, folders: tuple[Path, ...]) -> None:
+    """An index may hold more than --folder allows. Views of the tables' own names leave it out."""
+    db.create_function("is_allowed", 1, lambda path: was_allowed(path, folders))
+    if db.scalar("SELECT 1 FROM files WHERE NOT is_allowed(path)"):
+        db.execute("CREATE TEMP VIEW files AS SELECT * FROM main.files WHERE is_allowed(path)")
+        has_file = "EXISTS (SELECT 1 FROM files WHERE document_id = id)"
+        db.hides_files = True
+        db.execute(f"CREATE TEMP VIEW documents AS SELECT * FROM main.documents WHERE {has_file}")
+
+
+# === library/threads.py ===========================================================================
+# Doing one task for many items at once, on behalf of the current call.
+
+TaskItem = TypeVar("TaskItem")
+
+
+def run_on_threads(
+    task: Callable[[TaskItem], object], items: Sequence[TaskItem], threads: int
+) -> None:
+    """Returns once no task is running. After a failure, none is begun and the failure is raised."""
+    waiting, failures = iter(items), list[BaseException]()
+
+    def work() -> None:
+        try:
+            for item in waiting:
+                task(item)
+        except BaseException as error:
+            failures.append(error)
+            deque(waiting, maxlen=0)
+
+    count = min(threads, len(items)) - 1
+    others = [threading.Thread(target=copy_context().run, args=[work]) for _ in range(count)]
+    for thread in others:
+        thread.start()
+    work()
+    for thread in others:
+        thread.join()
+    if failures:
+        raise failures[0]
 
 
 # === system/programs.py ===========================================================================
@@ -2108,230 +4094,6 @@ def find_program(name: str) -> str | None:
             if found := shutil.which(candidate, path=folder):
                 return os.path.abspath(found)
     return None
-
-
-# === documents/pdf/pages.py =======================================================================
-# Opening a PDF, and reading its labels and text.
-
-OCR_DPI = 200
-MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
-MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
-
-
-@cache
-def load_pymupdf() -> Any:
-    """Import PyMuPDF on first use: it is slow to load."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
-    import pymupdf
-
-    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
-    library.set_messages(stream=sys.stderr)
-    library.TOOLS.mupdf_display_errors(False)
-    return library
-
-
-def open_pdf(path: Path, password: str = "") -> Any:
-    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
-    with path.open("rb") as file:
-        head = file.read(1024)
-    if not head:
-        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
-    if b"%PDF-" not in head:
-        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
-        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
-    pymupdf = load_pymupdf()
-    with suppress(RuntimeError, pymupdf.mupdf.FzErrorBase):
-        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        odd_name = NOT_UTF8.search(str(path))
-        source = {"stream": path.read_bytes()} if odd_name else {"filename": path}
-        document = pymupdf.open(**source, filetype="pdf")
-        if document.needs_pass and not document.authenticate(password):
-            problem = "that password is wrong" if password else "needs a password"
-            raise ToolError(f"{path} is encrypted, and {problem}.")
-        if document.is_pdf and document.page_count:
-            return document
-    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
-
-
-def page_labels(document: Any) -> list[str]:
-    """Each page's label as a viewer shows it, or else its physical number."""
-    labels = [str(number + 1) for number in range(document.page_count)]
-    rules = sorted(document.get_page_labels(), key=lambda rule: rule["startpage"])
-    construct = load_pymupdf().utils.construct_label
-    for rule, following in pairwise([*rules, {"startpage": len(labels)}]):
-        style, start = rule.get("style", ""), rule["startpage"]
-        # Letters count from 0. A huge start would spell a label of a million letters.
-        first = max(1, rule["firstpagenum"]) - (style in ("a", "A"))
-        style = style if first < 10_000 or not style else "D"
-        for index in range(max(0, start), min(following["startpage"], len(labels))):
-            label = construct(style, rule["prefix"], first + index - start)
-            labels[index] = label.strip() or labels[index]
-    return labels
-
-
-def text_flags() -> int:
-    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358."""
-    pymupdf = load_pymupdf()
-    unwanted = pymupdf.TEXT_PRESERVE_LIGATURES | pymupdf.TEXT_DEHYPHENATE
-    return int(pymupdf.TEXTFLAGS_TEXT & ~unwanted)
-
-
-def page_kind(page: Any, text: str) -> str:
-    """Whether a page is `text`, a `scan` or `damaged`. A scanner's stamp is not its text."""
-    if len(text.strip()) > MAX_STAMP_CHARS:
-        return "text"
-    if page.parent.is_repaired and not page.read_contents():  # As after a cut-off download.
-        return "damaged"
-    drawn = page.get_bboxlog()
-    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
-    if text.strip():
-        is_scan = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2
-    else:
-        is_scan = bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
-    return "scan" if is_scan else "text"
-
-
-@cache
-def tessdata_folder(language: str) -> str:
-    """Where Tesseract keeps its languages. PyMuPDF has the engine, but not this data."""
-    if not (tesseract := find_program("tesseract")):
-        raise ToolError("Cannot find the `tesseract` binary. Run `make setup-documents`.")
-    listing = subprocess.run(
-        [tesseract, "--list-langs"], stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
-    heading, *languages = listing.stdout.splitlines() or [""]
-    folder = re.search(r'"(.+)"', heading)
-    if not folder or not set(language.split("+")) <= set(languages):
-        raise ToolError(
-            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
-            f"{', '.join(languages) or 'none'}."
-        )
-    return folder[1]
-
-
-def ocr_textpage(page: Any, language: str = "eng") -> Any:
-    """Read a page's picture. Pass the result to `page.get_text` as `textpage`."""
-    tessdata = tessdata_folder(language)
-    return page.get_textpage_ocr(text_flags(), language, OCR_DPI, full=True, tessdata=tessdata)
-
-
-# === library/worker_jobs.py =======================================================================
-# What a worker process does.
-
-MAX_CACHED_BYTES = 20_000_000  # Of a bigger file, a worker caches nothing between jobs.
-
-
-PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
-
-
-# MuPDF can crash or hang on a bad file, so it runs only here. A job is a line of JSON on stdin.
-
-SCRIPT = os.path.abspath(__file__)
-WORKER_FLAG = "--worker"
-
-
-def watchdog(seconds: float) -> None:
-    """Die unless called again in time; 0 disarms. No thread could do it: MuPDF holds the GIL."""
-    if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_REAL, seconds)
-
-
-def hash_file(file: FileVersion) -> str:
-    digest = sha256()
-    with open(file.path, "rb") as stream:
-        while block := stream.read(1 << 20):
-            watchdog(PAGE_DEADLINE.read())
-            digest.update(block)
-    return digest.hexdigest()
-
-
-@lru_cache(maxsize=1)
-def open_cached(file: FileVersion) -> tuple[Any, list[str]]:
-    """A PDF and its labels, kept for the next part of the same file."""
-    document = open_pdf(Path(file.name))
-    return document, [one_line(repair_text(label)) for label in page_labels(document)]
-
-
-def iso_date(text: str) -> str | None:
-    """A PDF date, such as D:20230120164927+01'00', in ISO 8601."""
-    digits = re.sub("^D:|'", "", text.strip()).replace("Z0000", "Z")
-    with suppress(ValueError):
-        if digits[8:]:
-            return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}").isoformat()
-        return date.fromisoformat(digits).isoformat()
-    return None
-
-
-def describe_file(file: FileVersion) -> Result:
-    document, _ = open_cached(file)
-    info = {key: one_line(repair_text(value or "")) for key, value in document.metadata.items()}
-    names = {
-        key: brief(info[key], 300) or None for key in ("title", "author", "subject", "keywords")
-    }
-    dates = {"created": iso_date(info["creationDate"]), "modified": iso_date(info["modDate"])}
-    return names | dates | {"pages": document.page_count}
-
-
-def page_content(page: Any, language: str | None) -> tuple[str, str]:
-    text = page.get_text(flags=text_flags())
-    if language:
-        seen = page.get_text(textpage=ocr_textpage(page, language))
-        return "ocr", seen if one_line(text) in one_line(seen) else f"{text}\n{seen}"
-    return page_kind(page, text), text
-
-
-def read_pages(file: FileVersion, first: int, last: int, language: str | None) -> list[StoredPage]:
-    document, labels = open_cached(file)
-    pymupdf, pages = load_pymupdf(), []
-    for number in range(first, last + 1):
-        watchdog(PAGE_DEADLINE.read())
-        try:
-            kind, raw = page_content(document[number - 1], language)
-        except (RuntimeError, ValueError, IndexError, pymupdf.mupdf.FzErrorBase):
-            if language:
-                raise
-            kind, raw = "damaged", ""
-        raw = repair_text(raw).strip()
-        texts = dehyphenate(raw), "\n".join(other_readings(raw))
-        pages.append(StoredPage(number, labels[number - 1], kind, *map(add_token_marks, texts)))
-    if language or file.size > MAX_CACHED_BYTES:  # MuPDF would keep 256 MB of pictures.
-        pymupdf.TOOLS.store_shrink(100)
-    pymupdf.TOOLS.reset_mupdf_warnings()
-    return pages
-
-
-JOBS: dict[str, Callable[..., object]] = {
-    job.__name__: job for job in (hash_file, describe_file, read_pages)
-}
-
-
-def run_job(job: str, name: str, stamp: str, *arguments: object) -> Result:
-    try:
-        return {"value": JOBS[job](FileVersion(os.fsencode(name), stamp), *arguments)}
-    except ToolError as error:
-        return {"error": str(error).replace(name, "The file"), "retry": False}
-    except OSError as error:
-        return {"error": f"The file cannot be read: {error.strerror}.", "retry": True}
-    except Exception as error:
-        return {"error": f"The PDF reader failed on the file: {error!r}.", "retry": True}
-
-
-def serve_jobs() -> int:
-    """Answer jobs until the server closes the pipe or dies."""
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(1, signal.SIGKILL)  # PR_SET_PDEATHSIG: even in mid-page.
-    replies = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)  # MuPDF and Tesseract print.
-    for line in sys.stdin:
-        watchdog(PAGE_DEADLINE.read())
-        reply = run_job(*json.loads(line))
-        watchdog(0)
-        print(json.dumps(reply), file=replies, flush=True)
-    return 0
 
 
 # === system/installer.py ==========================================================================
@@ -2540,179 +4302,2319 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
-# === library/worker_pool.py =======================================================================
-# Worker processes, and the threads that feed them.
+# === library/vectors.py ===========================================================================
+# Pages as vectors: making them, and finding those that are near a query's meaning.
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
-
-Item = TypeVar("Item")
-
-
-@dataclass
-class FileError(Exception):
-    """One file cannot be indexed. With `retry`, the cause may pass while the file stays as is."""
-
-    reason: str
-    retry: bool = True
+EMBEDDED_WORDS = 110  # A page's first, which say what it is about. Numbers are left out.
+PAGES_PER_VECTOR_STEP = 64
+ROWS_PER_PRODUCT = 2_000  # So many vectors at a time are widened to floats.
+NEAREST_PAGES = 100
+MIN_SIMILARITY = 0.3  # A page that has none of the words must be this near to be a result.
 
 
-def thread_pool(size: int) -> "Executor":
-    from concurrent.futures import ThreadPoolExecutor
-
-    return ThreadPoolExecutor(size, initializer=CALL.set, initargs=(CALL.get(),))
-
-
-def run_on_threads(
-    threads: "Executor", task: Callable[[Item], object], items: Sequence[Item]
-) -> None:
-    """Run a task for each item, on all of a pool's threads. After a failure, no more are begun."""
-    pending = iter(items)
-
-    def drain() -> None:
-        try:
-            for item in pending:
-                task(item)
-        finally:
-            deque(pending, maxlen=0)
-
-    lanes = [threads.submit(drain) for _ in range(min(len(items), cores() + 1))]
-    if failures := [error for lane in lanes if (error := lane.exception())]:
-        raise failures[0]
+def page_vector(model: Model, text: str) -> bytes:
+    """A byte for each dimension. Only the direction counts, so the largest may fill its byte."""
+    words = [word for word in text.split() if LETTERS.search(word)][:EMBEDDED_WORDS]
+    if not words:
+        return bytes(model.dimensions)
+    vector = model.embed(" ".join(words))
+    return bytes((vector * 127 / abs(vector).max()).round().astype("int8"))
 
 
-class WorkerPool:
-    """One thread for each core, each with a worker process that starts when it is needed."""
+def fill_vectors(config: Config) -> None:
+    """Embed each page that has no vector. Runs may change the index meanwhile."""
+    CALL.get().progress(0, 100, "Loading the model")
+    fetch_model(config.model)
+    model = load_model(config.model)
+    sql = """SELECT id FROM pages
+        WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE (page_id, model) = (id, ?))"""
+    with holding_lock(config, ".vectors-lock"), connect_index(config) as db:
+        db.execute("PRAGMA synchronous = NORMAL")
+        while waiting := [page_id for (page_id,) in db.execute(sql, [model.id])]:
+            for done in range(0, len(waiting), PAGES_PER_VECTOR_STEP):
+                CALL.get().progress(done, len(waiting), f"Vectors: {done}/{len(waiting)} pages")
+                embed_pages(db, model, waiting[done : done + PAGES_PER_VECTOR_STEP])
+
+
+def embed_pages(db: Index, model: Model, ids: list[int]) -> None:
+    def stored_texts() -> dict[int, str]:
+        sql = f"SELECT id FROM pages WHERE id IN ({', '.join(map(str, ids))})"
+        return {page_id: text_of_page(db, page_id) for (page_id,) in db.execute(sql)}
+
+    def embed(page_id: int) -> None:
+        CALL.get().check()
+        vectors[page_id] = page_vector(model, texts[page_id])
+
+    texts, vectors = stored_texts(), dict[int, bytes]()
+    run_on_threads(embed, list(texts), cores())
+    with db:
+        note_vector_change(db)
+        for page_id, text in stored_texts().items():
+            if text == texts.get(page_id):  # Else a run has given its id to another page.
+                row = (page_id, model.id, vectors[page_id])
+                db.execute("REPLACE INTO vectors VALUES (?, ?, ?)", row)
+
+
+class VectorTable:
+    """An index's vectors in memory, in the order of their pages' ids."""
+
+    def __init__(self, db: Index, model: Model) -> None:
+        import numpy
+
+        self.version = (db.state("vectors"), model.id)
+        ids, data = [], bytearray()
+        sql = "SELECT page_id, vector FROM vectors WHERE model = ? ORDER BY page_id"
+        for page_id, vector in db.execute(sql, [model.id]):
+            ids.append(page_id)
+            data += vector
+        self.ids = numpy.array(ids, "int64")
+        self.rows = numpy.frombuffer(data, "int8").reshape(len(ids), model.dimensions)
+        squares = numpy.einsum("ij,ij->i", self.rows, self.rows, dtype="float32")
+        self.lengths = numpy.sqrt(squares).clip(min=1)
+
+    def similarities(self, vector: Any) -> Any:
+        import numpy
+
+        starts = range(0, len(self.rows), ROWS_PER_PRODUCT)
+        blocks = (self.rows[start : start + ROWS_PER_PRODUCT].astype("float32") for start in starts)
+        return (
+            numpy.concatenate([numpy.einsum("ij,j->i", block, vector) for block in blocks])
+            / self.lengths
+        )
+
+
+class VectorCache:
+    """The last table that was loaded, which serves until the index's vectors change."""
 
     def __init__(self) -> None:
-        self.timeout = PAGE_DEADLINE.read()
-        self.threads = thread_pool(cores())
-        self.workers: dict[int, subprocess.Popen[bytes]] = {}
-        self.stopped = False
+        self.lock = threading.Lock()
+        self.table: VectorTable | None = None
 
-    def stop(self) -> None:
-        self.stopped = True
-        for worker in self.workers.copy().values():
-            worker.kill()
+    def load(self, db: Index, model: Model) -> VectorTable:
+        with self.lock:
+            if not self.table or self.table.version != (db.state("vectors"), model.id):
+                self.table = VectorTable(db, model)
+            return self.table
 
-    def close(self) -> None:
-        self.stop()
-        self.threads.shutdown()
-        for thread in list(self.workers):
-            self.reap(thread)
 
-    def reap(self, thread: int) -> int:
-        worker = self.workers.pop(thread)
-        worker.kill()
-        worker.communicate()
-        return worker.returncode
+VECTOR_CACHE = VectorCache()
 
-    def check(self) -> None:
-        if self.stopped:
-            raise ToolError("Indexing was stopped. Call index_documents to resume.")
 
-    def own_worker(self) -> subprocess.Popen[bytes]:
-        self.check()
-        thread = threading.get_ident()
-        if thread in self.workers and self.workers[thread].poll() is not None:
-            self.reap(thread)
-        if thread not in self.workers:
-            self.workers[thread] = subprocess.Popen(
-                [sys.executable, "-P", SCRIPT, WORKER_FLAG],
+class Meaning:
+    """How near each page is to a query."""
+
+    def __init__(self, ids: Any, similarities: Any, is_complete: bool) -> None:
+        self.ids, self.similarities, self.is_complete = ids, similarities, is_complete
+        self.usual = float(similarities.mean())  # Stands in while a page has no vector.
+
+    def similarity(self, page_id: int) -> float:
+        index = self.ids.searchsorted(page_id)
+        has_vector = index < len(self.ids) and self.ids[index] == page_id
+        return float(self.similarities[index]) if has_vector else self.usual
+
+    def nearest(
+        self, scope: PageScope, boosts: Iterable[tuple[range, float]], weight: float
+    ) -> list[int]:
+        """The pages that meaning and their documents' names alone would put first."""
+        import numpy
+
+        worth = numpy.exp(weight * self.similarities)
+        for pages, boost in boosts:
+            worth[slice(*self.ids.searchsorted([pages.start, pages.stop]))] *= boost
+        is_candidate = self.similarities >= MIN_SIMILARITY
+        if scope.ids is not None:
+            is_candidate &= numpy.isin(self.ids, list(scope.ids))
+        order = (-worth[is_candidate]).argsort(kind="stable")[:NEAREST_PAGES]
+        return list(self.ids[is_candidate][order].tolist())
+
+
+def find_meaning(db: Index, query: KeywordQuery, naming: Naming) -> Meaning | None:
+    """None while no page has a vector. Raises a ToolError if there is no model."""
+    model = load_model(db.config.model)
+    table, pages = VECTOR_CACHE.load(db, model), db.page_count
+    if len(table.ids) < pages:
+        next_step = "They are being made" if CALL.get().served else "`index` makes them"
+        warn(
+            f"Vectors are incomplete: {len(table.ids):,} of {pages:,} pages. {next_step}; "
+            "until then the other pages are found by keyword only."
+        )
+    if not len(table.ids):
+        return None
+    # Names, dates and small words blur what is asked about, yet the whole says more than its terms.
+    subject = " ".join(term for term in naming.subject if not re.search(r"\d\d", term))
+    vector = (model.embed(query.text) + model.embed(subject or query.text)) / 2
+    return Meaning(table.ids, table.similarities(vector), len(table.ids) == pages)
+
+
+# === library/ranking.py ===========================================================================
+# Which pages answer a query, and in which order.
+#
+# Pages with all the words form one tier, and the rest another. In each, BM25 and the names of
+# documents choose the best few hundred, and headings, nearness of words and meaning order those.
+
+SearchMode = Literal["auto", "keyword", "semantic"]
+ScoredPage = tuple[int, float]
+
+FULL_MATCH = 0.5
+RERANKED_PAGES = 200
+# Beside the BM25 of a page's text, which counts 1:
+TOP_HEADING_WEIGHT = 0.7
+ANY_HEADING_WEIGHT = 0.5
+NEARNESS_WEIGHT = 0.35
+# Meaning multiplies that sum. A short query means its very words, and a long one less so.
+MEANING_PER_TERM = 0.3
+MAX_MEANING_WEIGHT = 5
+WORDLESS_SHARE = 0.2  # What a page without the words starts from, as a share of the best sum.
+
+TEXT_BM25 = "-bm25(page_text, 1, 0.5)"  # Another reading counts half.
+IS_MATCH = "+rowid IN (SELECT rowid FROM page_text WHERE page_text MATCH ?)"
+
+
+class Ranking:
+    """One query's matches."""
+
+    def __init__(self, scope: PageScope, query: KeywordQuery, mode: SearchMode) -> None:
+        self.scope, self.query = scope, query
+        self.some, self.every = any_term(query.pieces), every_term(query.terms)
+        self.naming = name_documents(scope, query)
+        self.boosts: dict[int, float] = {}
+        for pages, boost in self.naming.boosts.items():
+            self.boosts.update(dict.fromkeys(pages, boost))
+        best_named = set[int]().union(*self.naming.best)
+        scope.db.create_function("boost", 2, self.boosts.get)
+        scope.db.create_function("is_best_named", 1, best_named.__contains__)
+
+        self.lacks_vectors = False
+        self.meaning = self.choose_meaning(mode)
+        self.has_tiers = not (self.meaning and mode == "semantic")
+        self.meaning_weight = MAX_MEANING_WEIGHT
+        if self.has_tiers:
+            self.meaning_weight = min(MAX_MEANING_WEIGHT, MEANING_PER_TERM * len(query.terms))
+        self.nearest: list[int] = []
+        if self.meaning:
+            boosts = self.naming.boosts.items()
+            self.nearest = self.meaning.nearest(scope, boosts, self.meaning_weight)
+
+        # A query that is only a name finds the document, though no page may have the name.
+        covers = [] if self.naming.subject else [pages.start for pages in self.naming.best]
+        self.covers = self.without_words(covers)
+        self.paraphrases = self.without_words(set(self.nearest) - set(covers))
+        self.total = scope.count(self.some) + len(self.covers) + len(self.paraphrases)
+
+    def choose_meaning(self, mode: SearchMode) -> Meaning | None:
+        db = self.scope.db
+        if mode == "semantic" and not db.config.semantic:
+            warn("Searched by keyword only. For mode=semantic, start the server with --semantic.")
+        if not db.config.semantic or mode == "keyword" or (mode == "auto" and self.query.is_quoted):
+            return None
+        try:
+            meaning = find_meaning(db, self.query, self.naming)
+        except ToolError as error:
+            warn(f"Searched by keyword only. {error}")
+            meaning = None
+        self.lacks_vectors = not (meaning and meaning.is_complete)
+        return meaning
+
+    def without_words(self, pages: Iterable[int]) -> list[int]:
+        if not (chosen := set(pages)):
+            return []
+        matches = self.scope.select("rowid", self.some, f"AND {among(chosen)}")
+        return sorted(chosen - {page_id for (page_id,) in matches})
+
+    def full_match_sql(self) -> tuple[str, list[str]]:
+        """The condition that each term is on the page, or in the name of its document."""
+        if not self.naming.best:
+            return IS_MATCH, [self.every]
+        if not self.naming.subject:
+            return f"(is_best_named(rowid) OR {IS_MATCH})", [self.every]
+        condition = f"(is_best_named(rowid) AND {IS_MATCH} OR {IS_MATCH})"
+        return condition, [every_term(self.naming.subject), self.every]
+
+    def has_full_match(self) -> bool:
+        if self.covers or self.scope.has(self.every):
+            return True
+        if not self.naming.best:
+            return False
+        subject = every_term(self.naming.subject) or self.some
+        return bool(self.scope.select("1", subject, "AND is_best_named(rowid) LIMIT 1").fetchone())
+
+    def best_first(self, depth: int | None) -> Iterator[ScoredPage]:
+        """Page ids and scores: all, or at least `depth` of them."""
+        if not self.has_tiers:
+            sums = self.text_weights(self.some, "1", [], depth)
+            yield from scale_scores(self.rerank(sums, self.covers + self.paraphrases), 0.001, 1)
+            return
+        is_full, expressions = self.full_match_sql()
+        if self.naming.best:
+            sums = self.text_weights(self.some, is_full, expressions, depth)
+        else:
+            sums = self.text_weights(self.every, "1", [], depth)
+        yield from scale_scores(self.rerank(sums, self.covers), FULL_MATCH, 1)
+        sums = {}
+        if len(self.query.pieces) > 1:
+            sums = self.text_weights(self.some, f"NOT {is_full}", expressions, depth)
+        yield from scale_scores(self.rerank(sums, self.paraphrases), 0.001, FULL_MATCH - 0.001)
+
+    def text_weights(
+        self, expression: str, condition: str, parameters: list[str], depth: int | None
+    ) -> dict[int, float]:
+        """The BM25 of matching pages, beginning with those to rerank."""
+        order = "weight * boost(rowid, 1) DESC" if self.boosts else "weight DESC"
+        if self.nearest:
+            order = f"{among(self.nearest)} DESC, {order}"
+        limit = max(depth, RERANKED_PAGES) + len(self.nearest) if depth else -1
+        rest = f"AND {condition} ORDER BY {order}, rowid LIMIT {limit}"
+        return dict(
+            self.scope.select(f"rowid, {TEXT_BM25} AS weight", expression, rest, *parameters)
+        )
+
+    def bonuses(self, pages: list[int]) -> Iterator[ScoredPage]:
+        """What pages gain by the words in their headings, and by words that stand together."""
+        db, chosen = self.scope.db, among(pages)
+        if words := any_term(piece for piece in self.query.pieces if not piece[-1].isdigit()):
+            sql = f"""SELECT rowid, -bm25(page_headings) * ? FROM page_headings
+                WHERE page_headings MATCH ? AND {chosen}"""
+            yield from db.execute(sql, [TOP_HEADING_WEIGHT, f"top: ({words})"])
+            yield from db.execute(sql, [ANY_HEADING_WEIGHT, f"every: ({words})"])
+        if pairs := self.query.neighbours:
+            near = " OR ".join(f"NEAR({phrase(a)} {phrase(b)}, 1)" for a, b in pairs)
+            yield from self.scope.select(
+                f"rowid, {TEXT_BM25} * {NEARNESS_WEIGHT}", near, f"AND {chosen}"
+            )
+
+    def rerank(self, sums: dict[int, float], wordless: list[int]) -> list[ScoredPage]:
+        """Weigh the first pages more closely. That only adds, so the rest stay behind them."""
+        chosen = list(sums)[: RERANKED_PAGES + len(self.nearest)]
+        if len(chosen) > 1:
+            for page_id, bonus in self.bonuses(chosen):
+                sums[page_id] += bonus
+        best = sums[max(chosen, key=lambda i: sums[i] * self.boosts.get(i, 1))] if chosen else 1
+        sums |= dict.fromkeys(wordless, 0)
+        if self.meaning:
+            for page_id in chosen + wordless:
+                similarity = max(0, self.meaning.similarity(page_id))
+                sums[page_id] += WORDLESS_SHARE * best
+                sums[page_id] *= math.exp(self.meaning_weight * similarity)
+        else:
+            sums |= dict.fromkeys(wordless, best)
+        weights = [(page_id, sums[page_id] * self.boosts.get(page_id, 1)) for page_id in sums]
+        return sorted(weights, key=lambda page: (-page[1], page[0]))
+
+    def explain_misses(self) -> None:
+        if absent := [term for term in self.naming.subject if not self.scope.has(any_term([term]))]:
+            warn(
+                f"No page has: {brief(', '.join(absent), 300)}. Check the spelling, try other "
+                "words, or call index_documents if files were added."
+            )
+        else:
+            warn("No page has all the words, only some of them.")
+        warn_of_gaps(self.scope.db)
+
+    def pages_from(self, floor: float, depth: int | None) -> tuple[int, Iterable[ScoredPage]]:
+        """How many pages score `floor` or more, and at least `depth` of the best."""
+        if not self.has_full_match():
+            self.explain_misses()
+        if not floor:
+            return self.total, self.best_first(depth)
+        pages = list(takewhile(lambda page: page[1] >= floor, self.best_first(None)))
+        if self.total and not pages:
+            warn(f"All {self.total} matching pages score under {floor:g}. Lower min_score.")
+        return len(pages), pages
+
+
+def scale_scores(pages: list[ScoredPage], low: float, high: float) -> Iterator[ScoredPage]:
+    """BM25 has no upper bound, so scores are relative to the best."""
+    for page_id, weight in pages:
+        yield page_id, round(low + (high - low) * weight / pages[0][1], 3)
+
+
+# === library/snippets.py ==========================================================================
+# The passage of a page that answers a query.
+
+SNIPPET_CHARS = 240
+MAX_WORD_CHARS = 60
+MAX_MEAN_TABLE_LINE = 30  # A PDF has each cell on a line of its own.
+MAX_ROW_CHARS = 600  # How far a snippet grows, on each side, to keep a row whole.
+MAX_SENTENCE_REST = 120  # And how far, to keep a sentence whole.
+MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the text.
+MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
+SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.?!])\s+(?=[^\Wa-z])|(?<=[。？！])|(?<=[.?!:])\s*\n")
+
+TextSpan = tuple[int, int]
+
+
+class Snippet(NamedTuple):
+    text: str
+    match_start: int  # In the page's text.
+
+
+def highlight_pages(scope: PageScope, expression: str, ids: Iterable[int]) -> dict[int, str]:
+    """The texts of the pages that match, marked by the tokenizer that found them."""
+    marked = [f"highlight(page_text, {n}, '{MATCH_START}', '{MATCH_END}')" for n in (0, 1)]
+    rows = scope.select(", ".join(["rowid", *marked]), expression, f"AND {among(ids)}")
+    return {
+        page_id: mark_other_readings(strip_token_marks(text), strip_token_marks(readings))
+        for page_id, text, readings in rows
+    }
+
+
+def without_match_marks(text: str) -> str:
+    return text.replace(MATCH_START, "").replace(MATCH_END, "")
+
+
+def mark_other_readings(text: str, readings: str) -> str:
+    """Where another reading matched, mark it in the text, with the hyphens that were asked for."""
+    if MATCH_START not in readings:
+        return text
+
+    def bare_words(words: str) -> list[str]:
+        return without_match_marks(words).replace("-", "").split()
+
+    marks = MATCH_START + MATCH_END
+    matches = re.findall(rf"(?<![\w-])(?:[\w-]*{MARKED_MATCH.pattern})+\w*", readings)
+    for match in dict.fromkeys(matches):
+        letters = rf"(?:\d{{0,3}}[^\w{marks}])*?".join(re.findall(r"\w", match))
+        if place := re.search(rf"(?<![\w{MATCH_START}]){letters}(?![a-z{MATCH_END}])", text):
+            is_same = bare_words(place[0]) == bare_words(match)
+            shown = match if is_same else MATCH_START + place[0] + MATCH_END
+            text = text[: place.start()] + shown + text[place.end() :]
+    if SPECIAL_LETTER.search(text):
+        plain = {word for match in matches for word in bare_words(match)}
+
+        def mark_if_matched(word: re.Match[str]) -> str:
+            is_match = SPECIAL_LETTER.search(word[0]) and word[0].translate(PLAIN_LETTERS) in plain
+            return MATCH_START + word[0] + MATCH_END if is_match else word[0]
+
+        text = re.sub(rf"{MARKED_MATCH.pattern}|\w+", mark_if_matched, text)
+    return text
+
+
+def match_spans(marked: str) -> list[TextSpan]:
+    """Where the matches are in the text without its marks."""
+    matches = enumerate(MARKED_MATCH.finditer(marked))
+    return [(match.start() - 2 * before, match.end() - 2 * before - 2) for before, match in matches]
+
+
+def telling_matches(text: str, matches: list[TextSpan]) -> list[TextSpan]:
+    """On a page of figures the answer is in a row, not in the title, and seldom at a mere year."""
+    words = [(start, end) for start, end in matches if not text[start:end].isdigit()] or matches
+    if text.count("\n") * MAX_MEAN_TABLE_LINE < len(text):
+        return words
+    rows = row_spans(text, 0, len(text))
+    if 2 * sum(end - start for start, end in rows) < len(text):
+        return words
+    return [word for word in words if any(start <= word[0] < end for start, end in rows)] or words
+
+
+def densest_stretch(text: str, matches: list[TextSpan]) -> TextSpan:
+    """Where different matches lie closest together, the rarer on this page the better."""
+    starts = [start for start, _ in matches]
+    stems = [text[start:end][:5].lower() for start, end in matches]
+    worths = {stem: 1 + 1 / count for stem, count in Counter(stems).items()}
+    best, stretch = (0.0, 0), (0, 0)
+    for first, start in enumerate(starts):
+        stop = bisect_right(starts, start + SNIPPET_CHARS * 3 // 4)
+        worth = (sum(map(worths.__getitem__, dict.fromkeys(stems[first:stop]))), stop - first)
+        if worth > best:
+            best, stretch = worth, (start, matches[stop - 1][1])
+    return stretch
+
+
+def rest_of_word(text: str) -> int:
+    """How far it is to a space. Unspaced text has none near, and may be cut anywhere."""
+    size = len(f".{text}".split(maxsplit=1)[0]) - 1
+    return size if size < MAX_WORD_CHARS else 0
+
+
+def row_spans(text: str, start: int, end: int) -> list[TextSpan]:
+    """The spans of the table rows that a stretch of text touches."""
+    line_start = text.rfind("\n", 0, max(0, start - MAX_ROW_CHARS)) + 1
+    rows = []
+    for row in TEXT_ROW.finditer(text, line_start):
+        if row.start() >= end:
+            break
+        has_cells = len(row[1]) <= 2 * MAX_HEADING_LINE and any(map(str.isdigit, row[2]))
+        if row.end() > start and (has_cells or CELL_BORDER in row[1]):
+            rows.append(row.span())
+    return rows
+
+
+def widen_stretch(text: str, first: int, last: int) -> TextSpan:
+    """A stretch with its context: whole sentences where they are short, and else whole words."""
+    start = max(0, first - max(0, SNIPPET_CHARS - (last - first)) // 3)
+    before = list(SENTENCE_END.finditer(text, max(0, first - MAX_SENTENCE_REST), first + 1))
+    if start == 0 or (not before and first <= MAX_SENTENCE_REST):
+        start = 0
+    elif before:
+        start = min(first, before[-1].end())
+    else:
+        start -= rest_of_word(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
+    end = min(max(last, start + SNIPPET_CHARS), start + MAX_FIELD_CHARS - 2 * MAX_ROW_CHARS - 200)
+    if after := SENTENCE_END.search(text, end, end + MAX_SENTENCE_REST):
+        return start, after.start()
+    return start, min(len(text), end + rest_of_word(text[end : end + MAX_WORD_CHARS]))
+
+
+def snippet_of(marked: str) -> Snippet:
+    """The best passage of a highlighted page. A table row is whole, and on a line of its own."""
+    text = without_match_marks(marked)
+    first, last = densest_stretch(text, telling_matches(text, match_spans(marked)))
+    start, end = widen_stretch(text, first, last)
+    rows = row_spans(text, start, end)
+    if rows and start - MAX_ROW_CHARS <= rows[0][0] < start:
+        start = rows[0][0]
+    if rows and end < rows[-1][1] <= end + MAX_ROW_CHARS:
+        end = rows[-1][1]
+    cuts = sorted({start, end, *(cut for row in rows for cut in row if start < cut < end)})
+    lines = [one_line(text[a:b]) for a, b in pairwise(cuts)]
+    opening = "..." if text[:start].strip() else ""
+    closing = "..." if text[end:].strip() else ""
+    return Snippet(opening + "\n".join(filter(None, lines)) + closing, first)
+
+
+# === library/citations.py =========================================================================
+# Documents and pages as results that can be cited.
+
+HITS_PER_BATCH = 100
+HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.
+PAGE_CAVEATS = {
+    "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
+    "garbled": "This page's font is garbled. Start the server with --ocr and index again.",
+    "ocr": "This text was read by OCR, and may hold mistakes.",
+    "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
+}
+
+
+def locate_document(db: Index, document: Result) -> Result:
+    """Where a document is now, and what to call it."""
+    files = files_of(db, document["id"])
+    file = next(filter(FileVersion.is_current, files), None)
+    if not file:
+        file = files[0]
+        warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
+    stem = os.path.splitext(os.path.basename(file.name))[0]
+    title = choose_title(document["title"], document["first_heading"], stem)
+    return {"path": file.name, "title": title}
+
+
+def summarize_document(db: Index, document: Result) -> Result:
+    result = {"document_id": document["id"], **locate_document(db, document)}
+    result |= {"pages": document["pages"], "status": status_of(db, document["id"])}
+    return result | {"error": document["error"]} if document["error"] else result
+
+
+def heading_at(headings: list[tuple[int, str]], offset: int) -> str | None:
+    """The heading that a place on a page stands under."""
+    above = [text for start, text in headings if 0 <= start <= offset]
+    just_below = [text for start, text in headings if offset < start <= HEADING_REACH]
+    carried = [text for start, text in headings if start < 0]
+    return next(iter(above[-1:] + just_below + carried[-1:]), None)
+
+
+def cite_page(db: Index, page_id: int, offset: int) -> Result:
+    """How to cite a place on a page. A label is `shadowed` when it would open an earlier page."""
+    page = db.execute(
+        """SELECT documents.id, title, first_heading, number, label, headings, part, EXISTS (
+            SELECT 1 FROM pages AS p INDEXED BY pages_by_label
+            WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
+        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id
+        JOIN places ON page_id = pages.id WHERE pages.id = ?""",
+        [page_id],
+    ).fetchone()
+    place = locate_document(db, page)
+    if page["shadowed"] and not page["part"]:
+        warn(
+            f"Page labels repeat in {place['path']}. "
+            "In extract_pdf_pages, give its page_number with one_based=true."
+        )
+    heading = heading_at(json.loads(page["headings"]), offset)
+    return {
+        "document_id": page["id"],
+        "document_path": place["path"],
+        "document_title": place["title"],
+        "page_number": page["number"],
+        "page_label": page["label"],
+        **({"heading": heading} if heading else {}),
+        **json.loads(page["part"] or "{}"),
+        "chunk_id": f"{page['id']}:page:{page['number']}",
+    }
+
+
+def cite_hits(ranking: Ranking, pages: Iterator[ScoredPage]) -> Iterator[Result]:
+    """Results, made in batches as they are asked for."""
+    scope = ranking.scope
+    while scores := dict(islice(pages, HITS_PER_BATCH)):
+        texts: dict[int, str] = {}
+        # The words that name a document are not what is asked about, so they are the last resort.
+        names = set(ranking.query.terms) - set(ranking.naming.subject)
+        subject = any_term(piece for piece in ranking.query.pieces if piece not in names)
+        for expression in dict.fromkeys([subject, ranking.some]):
+            if expression and len(texts) < len(scores):
+                texts |= highlight_pages(scope, expression, scores.keys() - texts.keys())
+        for page_id, score in scores.items():
+            snippet = snippet_of(texts.get(page_id) or text_of_page(scope.db, page_id))
+            citation = cite_page(scope.db, page_id, snippet.match_start)
+            yield citation | {"snippet": snippet.text, "score": score}
+
+
+def find_page(db: Index, document: Result, number: int) -> int:
+    """A page's id. Warns if its text cannot be trusted."""
+    if not 1 <= number <= document["pages"]:
+        raise ToolError(f"There is no page {number}. Give a number from 1 to {document['pages']}.")
+    page_id = page_ids(db, document["id"])[number - 1]
+    if caveat := PAGE_CAVEATS.get(db.scalar("SELECT kind FROM pages WHERE id = ?", page_id)):
+        warn(caveat)
+    return page_id
+
+
+def fitting_text(text: str, room: float) -> str:
+    """As much of `text` as takes `room` characters in JSON, and never nothing."""
+    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    return text[: max(1, size - 1)]
+
+
+# === library/display.py ===========================================================================
+# The library's results, drawn for a terminal.
+
+def show_fields(result: Result) -> str:
+    def shown(value: object) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{key} {item}" for key, item in value.items())
+        return ", ".join(value) if isinstance(value, list) else str(value)
+
+    return "\n".join(f"{key:16}{shown(value)}" for key, value in result.items())
+
+
+def show_run(result: Result) -> str:
+    lines = [
+        f"{d['status']:13}" + (d.get("error") or f"{d['filename']} ({d['chunks']} pages)")
+        for d in result.pop("details")
+    ]
+    return "\n".join([*lines, ", ".join(f"{count} {key}" for key, count in result.items())])
+
+
+def show_place(page: Result) -> str:
+    place = f"part {page['part']}" if "part" in page else f"page {page['page_label']}"
+    if page.get("heading", page["page_label"]) != page["page_label"]:
+        place += f", {page['heading']}"
+    return f"{page['document_path']}, {place} ({page['chunk_id']})"
+
+
+def show_hit(page: Result) -> str:
+    lines = [wrapped for line in page["snippet"].split("\n") for wrapped in textwrap.wrap(line, 95)]
+    return "\n     ".join([f"{page['score']:.2f} {show_place(page)}", *lines])
+
+
+def show_hits(result: Result) -> str:
+    entries = list(map(show_hit, result["results"]))
+    return "\n\n".join([*entries, f"{len(entries)} of {result['total_results']} pages"])
+
+
+def show_page(page: Result) -> str:
+    return f"{show_place(page)}\n\n{page['text']}"
+
+
+def show_documents(result: Result) -> str:
+    lines = [
+        f"{d['document_id']}  {d['status']:12} {d['pages']:5} pages  {d['path']}"
+        for d in result["documents"]
+    ]
+    return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
+
+
+# === documents/pdf/file.py ========================================================================
+# Opening a PDF in a worker, which keeps the last one open for the next job.
+
+MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+
+
+@cache
+def load_pymupdf() -> Any:
+    """Import PyMuPDF on first use: it is slow to load."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
+    import pymupdf
+
+    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
+    library.set_messages(stream=sys.stderr)
+    library.TOOLS.mupdf_display_errors(False)
+    return library
+
+
+def mupdf_errors() -> tuple[type[Exception], ...]:
+    """What PyMuPDF raises at a damaged part of a file."""
+    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
+
+
+def empty_mupdf_store() -> None:
+    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
+    take one's character map for the other's, and so give the wrong letters."""
+    load_pymupdf().TOOLS.store_shrink(100)
+
+
+@dataclass(frozen=True, eq=False)
+class Pdf:
+    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
+
+    path: Path
+    document: Any
+    page_count: int
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each page's label as a viewer shows it, or else its physical number."""
+        labels = [str(index + 1) for index in range(self.page_count)]
+        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
+        spell = load_pymupdf().utils.construct_label
+        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
+            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
+            first = max(1, first)
+            if style and first >= MAX_SPELT_LABEL:
+                style = "D"
+            if style in ("a", "A"):
+                first -= 1  # PyMuPDF counts letters from 0.
+            for index in range(max(0, start), min(following["startpage"], self.page_count)):
+                label = spell(style, rule["prefix"], first + index - start)
+                labels[index] = label.strip() or labels[index]
+        return labels
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """Whether the labels say more than the physical numbers do."""
+        return any(label != str(index + 1) for index, label in enumerate(self.labels))
+
+
+def label_rules(document: Any) -> Iterator[dict[str, Any]]:
+    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
+    pymupdf = load_pymupdf()
+
+    def array(node: Any, key: str) -> list[Any]:
+        items = node.pdf_dict_gets(key)
+        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
+
+    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
+    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
+    while nodes:
+        node = nodes.pop()
+        entries = array(node, "Nums")
+        for start, rule in zip(entries[::2], entries[1::2], strict=False):
+            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
+        for kid in reversed(array(node, "Kids")):
+            identity = kid.pdf_resolve_indirect().m_internal_value()
+            if identity not in seen:  # A damaged tree can loop.
+                seen.add(identity)
+                nodes.append(kid)
+
+
+def open_pdf(path: Path, password: str = "") -> Pdf:
+    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
+    if not path.is_file():
+        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
+    status = path.stat()
+    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return open_pdf_version(path, password, version)
+
+
+@lru_cache(maxsize=1)
+def open_pdf_version(path: Path, password: str, version: tuple[int, ...]) -> Pdf:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    if not head:
+        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
+    if b"%PDF-" not in head:
+        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+    empty_mupdf_store()
+    with suppress(*mupdf_errors()):
+        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
+        has_odd_name = NOT_UTF8.search(str(path))
+        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
+        document = load_pymupdf().open(**source, filetype="pdf")
+        if document.needs_pass and not document.authenticate(password):
+            problem = "that password is wrong" if password else "needs a password"
+            raise ToolError(f"{path} is encrypted, and {problem}.")
+        if document.is_pdf and document.page_count:
+            return Pdf(path, document, document.page_count)
+    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
+
+
+def pdf_labels(path: Path, password: str = "") -> list[str]:
+    """A job: one label for each page."""
+    return open_pdf(path, password).labels
+
+
+def pdf_page_count(path: Path, password: str = "") -> int:
+    """A job."""
+    return open_pdf(path, password).page_count
+
+
+# === documents/pdf/layers.py ======================================================================
+# A page's text layer, and whether it can be trusted.
+
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
+MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
+MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
+
+# MuPDF reads on past a broken stream, and only its warnings tell.
+BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
+PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
+
+PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+
+
+@dataclass(frozen=True)
+class TextLayer:
+    kind: PageKind
+    text: str = ""
+    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
+    textpage: Any = None  # PyMuPDF's, from which the text came.
+
+
+def text_flags(guess_glyphs: bool = True) -> int:
+    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
+
+    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
+    """
+    pymupdf = load_pymupdf()
+    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
+    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
+
+
+def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
+    """A page's text without what its annotations and form fields draw."""
+    flags = text_flags(guess_glyphs)
+    if not page.first_annot and not page.first_widget:
+        return page.get_textpage(flags=flags)
+    rotation = page.rotation
+    page.set_rotation(0)  # As `get_textpage` does.
+    try:
+        drawing = page.get_displaylist(annots=False)
+    finally:
+        page.set_rotation(rotation)
+    return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def is_garbled(known: str, guessed: str) -> bool:
+    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
+    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
+    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
+        return False
+    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
+    letters = sum(unknown[letter] for letter in ascii_lowercase)
+    vowels = sum(unknown[vowel] for vowel in "aeiou")
+    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
+
+
+def is_scan(page: Any, text: str) -> bool:
+    """Whether a page is a picture of text. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if not text.strip():
+        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
+
+
+def is_damaged(page: Any, text: str, warnings: str) -> bool:
+    if BROKEN_STREAM.search(warnings):
+        return True
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
+    return bool(is_cut_off) or "encountered syntax errors" in warnings
+
+
+def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
+    """The lines at a page's top and bottom, and its last one if the text ends early."""
+    height, turn = page.rect.height, page.rotation_matrix
+    blocks = []
+    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
+        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
+        if text.strip():
+            blocks.append((top, bottom, text.strip()))
+    margin = MARGIN_SHARE * height
+    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
+    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
+        texts.append(lowest)
+    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
+    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
+    return tuple(chain.from_iterable(no_table_rows))
+
+
+@lru_cache(maxsize=8)  # A printed page number is checked against the pages around it.
+def text_layer(pdf: Pdf, index: int) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    take_warnings()
+    try:
+        page = pdf.document[index]
+        textpage = body_textpage(page, guess_glyphs=False)
+        known = text = textpage.extractText()
+        warnings = take_warnings()
+        # A font is loaded once, so what a second reading warns of is the page's own.
+        if "\ufffd" in known or warnings:
+            textpage = body_textpage(page)
+            text = textpage.extractText()
+            warnings = take_warnings()
+        kind: PageKind = "text"
+        if is_damaged(page, text, warnings):
+            kind = "damaged"
+        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
+            kind = "garbled"
+        elif is_scan(page, text):
+            kind = "scan"
+        return TextLayer(
+            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
+        )
+    except mupdf_errors():
+        return TextLayer("damaged")
+
+
+# === documents/pdf/ocr.py =========================================================================
+# Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
+
+OCR_DPI = 200
+MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+
+
+class Ocr(NamedTuple):
+    language: str
+    tessdata: str  # The folder of Tesseract's languages.
+
+
+@cache
+def find_ocr(language: str = "eng") -> Ocr:
+    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
+
+    def tesseract(*args: str) -> str:
+        argv = [require_program("tesseract"), *args]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    listing = tesseract("--list-langs")
+    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
+    # Tesseract 4 names its folder only when it misses a language there.
+    folder = re.search(r'languages in "(.+)"', listing) or re.search(
+        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
+    )
+    if not folder or not set(language.split("+")) <= set(languages):
+        raise ToolError(
+            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
+            f"{', '.join(languages) or 'none'}."
+        )
+    return Ocr(language, folder[1])
+
+
+def needs_ocr(page: Any, layer: TextLayer) -> bool:
+    if layer.kind in ("scan", "garbled"):
+        return True
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+
+
+def ocr_textpage(page: Any, ocr: Ocr) -> Any:
+    square_inches = max(1, abs(page.rect) / 72**2)
+    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
+    empty_mupdf_store()  # OCR makes a PDF of its own.
+    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+    empty_mupdf_store()
+    return seen
+
+
+# === documents/workers_child.py ===================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except Exception as error:
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                reply = JobReply(value_or_error(request), call.warnings)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+# === documents/workers.py =========================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
+
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+
+JobValue = TypeVar("JobValue")
+
+# A worker loads the file that holds this code, be it a script or a module. A script must not run
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+WORKER_FILE = os.path.abspath(__file__)
+WORKER_MODULE = __name__.replace("__main__", "__worker__")
+WORKER_START = """
+import importlib.machinery, sys, types
+name, path, bytecode_folder = sys.argv[1:]
+usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
+sys.pycache_prefix = usual
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__ = path
+exec(code, vars(module))
+sys.modules[module.JobRequest.__module__].serve_jobs()
+"""
+
+
+class Worker:
+    """One process, which runs one job at a time."""
+
+    def __init__(self) -> None:
+        sys.modules[WORKER_MODULE] = sys.modules[__name__]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                [sys.executable, "-P", "-c", *start],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | {"OMP_THREAD_LIMIT": "1"},  # Tesseract: the cores are taken.
-                start_new_session=True,  # Ctrl-C must not look like a crash.
+                env=environment,
             )
-            self.check()
-        return self.workers[thread]
+        )
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
 
-    def exchange(self, job: Callable[..., object], file: FileVersion, *arguments: object) -> Any:
-        """Run a job in this thread's worker."""
-        worker, line = self.own_worker(), b""
-        assert worker.stdin and worker.stdout
-        with suppress(BrokenPipeError):
-            request = json.dumps([job.__name__, file.name, file.stamp, *arguments])
-            worker.stdin.write(f"{request}\n".encode())
-            worker.stdin.flush()
-            line = worker.stdout.readline()
-        self.check()
-        if not line.endswith(b"\n"):
-            raise self.cause_of_death()
-        reply = json.loads(line)
-        if "error" in reply:
-            raise FileError(reply["error"], reply["retry"])
-        return reply["value"]
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
+        try:
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
 
-    def cause_of_death(self) -> FileError:
-        status = self.reap(threading.get_ident())
-        if sys.platform != "win32" and status == -signal.SIGALRM:
-            return FileError(
-                f"A page took over {self.timeout:g} s. Raise {PAGE_DEADLINE.variable}.",
-                retry=False,
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            return reply.value
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            message = f"A page took over {seconds:g} s. Raise {limit.variable}."
+            return JobError(message, "timeout")
+        message = f"The file's reader crashed (exit status {status}). The file may be damaged."
+        return JobError(message, "crashed")
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
+
+
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Unless it is named, the job's file is its first argument."""
+        if not file and arguments and isinstance(arguments[0], Path):
+            file = arguments[0]
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
+
+
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
+
+
+# === core/text_files.py ===========================================================================
+# Reading a text file, and showing part of a long line.
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
+
+
+# === documents/pdf/outline.py =====================================================================
+# A PDF's table of contents.
+
+def outline_items(document: Any) -> Iterator[Any]:
+    """PyMuPDF's outline objects, in the order of `get_toc`."""
+    pending = [document.outline]
+    while pending:
+        if (item := pending.pop()) and item.this.m_internal:
+            yield item
+            pending += [item.next, item.down]
+
+
+def link_details(item: Any, page: int | None) -> dict[str, Any]:
+    kind = "goto" if page else "none"
+    target = {"page": page, "uri": item.uri}
+    state = {"is_external": bool(item.is_external), "is_open": bool(item.is_open)}
+    return target | state | {"dest": {"kind": "uri" if item.is_external else kind} | target}
+
+
+@lru_cache(maxsize=1)
+def outline_entries(pdf: Pdf) -> list[list[Any]]:
+    entries = []
+    for level, title, page in pdf.document.get_toc():
+        place = [page, pdf.labels[page - 1]] if 0 < page <= pdf.page_count else [None, None]
+        entries.append([level, window(one_line(repair_text(title))), *place])
+    return entries
+
+
+def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
+    pdf = open_pdf(path, password)
+    if simple:
+        return outline_entries(pdf)
+    pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
+    return [[*entry, link_details(item, entry[2])] for entry, item in pairs]
+
+
+# === documents/pdf/notes.py =======================================================================
+# What a page holds beside its body: annotations, and the values in its form fields.
+
+class PageNote(NamedTuple):
+    kind: Literal["annotation", "form"]
+    text: str  # One line.
+
+
+def form_value(field: Any) -> str:
+    """What was filled in or chosen. Empty for a field that was left alone."""
+    value = field.field_value
+    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
+        return ""
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def raw_notes(page: Any) -> Iterator[PageNote]:
+    for annotation in page.annots() if page.first_annot else ():
+        # A stamp has no comment, but draws its words.
+        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
+    for field in page.widgets() if page.first_widget else ():
+        if value := form_value(field).strip():
+            name = field.field_label or field.field_name
+            yield PageNote("form", f"{name}: {value}" if name else value)
+
+
+def page_notes(page: Any) -> tuple[PageNote, ...]:
+    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+    return tuple(dict.fromkeys(note for note in notes if note.text))
+
+
+# === documents/pdf/printed_pages.py ===============================================================
+# The running number in a page's header or footer, for a PDF that has no labels.
+
+MIN_RUN_PAGES = 3  # So many pages near each other must count on, or it may be chance.
+SAMPLED_PAGES = 30
+
+# The likeliest first: `Page 7 of 9` or `- 7 -` alone, then at either end of a line.
+PAGE_NUMBER_FORMS = (
+    re.compile(
+        r"(?i)(?:\bpage |^[-–—\[( ]*(?=[0-9]+(?: of \d+| ?/ ?\d+)?[-–—\]) ]*$))([0-9]{1,6})\b"
+    ),
+    re.compile(r"^([0-9]{1,6})\s"),
+    re.compile(r"\s([0-9]{1,6})$"),
+)
+
+
+def number_offsets(pdf: Pdf, index: int) -> list[int]:
+    """By how much each number in a page's margins exceeds its index. A running number keeps it."""
+    lines = text_layer(pdf, index).margin_lines
+    found = (form.search(line) for form in PAGE_NUMBER_FORMS for line in lines)
+    return [int(number[1]) - index for number in found if number]
+
+
+def printed_number(pdf: Pdf, index: int) -> int | None:
+    if pdf.has_labels or pdf.page_count == 1:
+        return None
+    if 1 in (offsets := number_offsets(pdf, index)):
+        return index + 1
+    around = [index + step for step in (-1, -2, 1, 2) if 0 <= index + step < pdf.page_count]
+    for offset in dict.fromkeys(offsets):
+        run = 1
+        for other in around:
+            if offset in number_offsets(pdf, other):
+                run += 1
+            if run >= min(MIN_RUN_PAGES, pdf.page_count):
+                return index + offset
+    return None
+
+
+def printed_page(pdf: Pdf, index: int) -> str | None:
+    """A page's printed number, where that is not its physical one."""
+    number = printed_number(pdf, index)
+    return None if number in (None, index + 1) else str(number)
+
+
+def find_printed_page(path: Path, password: str, number: int) -> int | None:
+    """A job: the index of the page with a printed number. A few pages show where to look."""
+    pdf = open_pdf(path, password)
+    for sample in range(0, pdf.page_count, 1 + pdf.page_count // SAMPLED_PAGES):
+        if (printed := printed_number(pdf, sample)) is None:
+            continue
+        index = sample + number - printed
+        # An article's first page, or a plate, often goes without its number.
+        if 0 <= index < pdf.page_count and printed_number(pdf, index) in (number, None):
+            return index
+    return None
+
+
+# === documents/pdf/phrases.py =====================================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+)
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
+
+
+class Phrase:
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words, self.baseline, self.size = words, baseline, size
+        self.order = order  # In which the PDF draws it.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
             )
-        return FileError(f"The PDF reader crashed on the file (exit status {status}).")
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
 
-    def ask(self, job: Callable[..., object], file: FileVersion) -> Any:
-        return self.threads.submit(self.exchange, job, file).result()
+
+class SpanStyle(NamedTuple):
+    emphasis: str
+    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+
+
+def span_style(span: Any, line_size: float = 0) -> SpanStyle:
+    pymupdf, flags = load_pymupdf(), span["flags"]
+    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
+    if flags & pymupdf.TEXT_FONT_BOLD:
+        emphasis = "**"
+    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
+    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
+        emphasis = "`"
+    # An underscore that is drawn as a rule passes for a strike through the next letter.
+    is_letter = len(chars := span.get("chars", ())) == 1 and chars[0]["c"].isalpha()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_letter:
+        return SpanStyle(emphasis, "~~{}~~")
+    # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
+    if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
+        return SpanStyle("", "<sup>{}</sup>")
+    return SpanStyle(emphasis, "{}")
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
+    size = max((span["size"] for span in line["spans"]), default=0)
+    styles = [(span, span_style(span, size)) for span in line["spans"]]
+    chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
+    if chars and chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
+        chars[-1] = ("-", *chars[-1][1:])
+    for is_space, run in groupby(chars, lambda char: char[0].isspace()):
+        letters = list(run)
+        if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
+            continue
+        parts = [
+            (repair_text("".join([char[0] for char in part])), style)
+            for style, part in groupby(letters, itemgetter(2))
+        ]
+        style = max(parts, key=lambda part: len(part[0]))[1]
+        if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
+            parts = [(text, style._replace(template="{}"))]
+        pieces = tuple((each.template.format(part), each.emphasis) for part, each in parts if part)
+        first, last = (turned_box(letters[end][1], turn) for end in (0, -1))
+        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), style.emphasis, pieces)
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
+        sideways.is_slanted = abs(along) > 0.05
+        yield sideways
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[PhraseLine] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/table_areas.py =================================================================
+# Finding the tables on a page.
+#
+# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+
+# In ems.
+MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 4.5
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60
+BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
+LIST_MARKER = re.compile(
+    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
+    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        is_first, is_last = index - 1 not in steps, index + 1 not in steps
+        if before.text.endswith(LEADER_MARK):
+            return is_last
+        if is_first and f" {LEADER_MARK}" in f" {after.text}":
+            return True
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_first and is_last and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    wall = min(following.after.right, max(following.after.left, last.after.left))
+    lowest = last.before.baseline
+    for phrase in between:
+        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+            return True
+        lowest = max(lowest, phrase.baseline)
+        crosses = phrase.left < following.before.right and phrase.right > wall
+        if crosses and phrase.is_prose and phrase is not last.after:
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    runs: list[list[CellStep]] = []
+    last = 0
+    for index, step in cell_steps(phrases).items():
+        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+            runs.append([])
+        runs[-1].append(step)
+        last = index
+    return runs
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.left > other.right or other.left > one.right or one.is_level_with(other):
+        return False
+    lefts, rights = one.left - other.left, one.right - other.right
+    if abs(lefts) < 1 or one.is_number or other.is_number:
+        return True
+    # Justified lines end flush too.
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
+
+
+def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
+    """Whether most of the lines around a step run across its gap."""
+    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
+    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
+    start, end = step.before.right, step.after.left
+    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
+    return 2 * bridges > len(around)
+
+
+def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
+    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    members = set(chain.from_iterable(lines))
+    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
+    if all(before.is_code and after.is_code for before, after in steps):
+        return False
+    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
+    if prose > 0.7 * len(steps):
+        return False  # Columns of prose that are drawn line by line.
+    others = list(chain.from_iterable(steps))
+    cells = [step for step in steps if step.after.text != "$"]
+    aligned = sum(
+        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
+        for step in cells
+    )
+    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
+        return aligned > max(2, 0.8 * len(cells))
+    return aligned > max(1, 0.6 * len(cells))
+
+
+def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    cells = [phrase for line in lines for phrase in line[1:]]
+    rows = sum(len(line) > 1 for line in lines)
+    numbers = sum(cell.is_number for cell in cells)
+    prose = sum(phrase.is_prose for line in lines for phrase in line)
+    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
+
+
+def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].size
+
+
+def second_column_start(steps: Sequence[CellStep]) -> float:
+    """With some room for a head that is wider than its column."""
+    start = min(step.after.left - 4 * step.after.size for step in steps)
+    return max(start, min(step.before.right for step in steps))
+
+
+def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = set(chain.from_iterable(run))
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    indent = second_column_start(run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
+    start, end = with_cells[0], with_cells[-1] + 1
+    while start and lines[start - 1][0].left > indent:
+        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
+            break
+        start -= 1
+    while end < len(lines) and lines[end][0].left > indent:
+        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
+            break
+        end += 1
+    return lines[start:end]
+
+
+def is_value(phrase: Phrase) -> bool:
+    """A year is more likely a column's head."""
+    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
+
+
+def is_head_line(line: PhraseLine, values_left: float) -> bool:
+    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
+    if not heads or any(map(is_value, heads)):
+        return False
+    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
+
+
+def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
+    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
+    start, has_values = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        has_values = has_values or any(map(is_value, above[1:]))
+        gap = line_gap(above, line)
+        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
+        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
+        if has_new_heads or is_header:
+            yield lines[start:number]
+            start, has_values = number, False
+    yield lines[start:]
+
+
+def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
+    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    rows = [number for number, line in enumerate(lines) if len(line) > 1]
+    if not rows:
+        return []
+    start, end = rows[0], rows[-1] + 1
+    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
+    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
+    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
+        start -= 1
+    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
+        start -= 1
+    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
+        end += 1
+    return lines[start:end]
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables, rest = [], dict.fromkeys(phrases)
+    for by_rows in (True, False):
+        for run in step_runs(phrases if by_rows else list(chain.from_iterable(level_lines(rest)))):
+            steps = [step for step in run if step.before in rest and step.after in rest]
+            if len(steps) < 2:
+                continue
+            for lines in map(without_captions, split_stacked_tables(lines_around(steps, [*rest]))):
+                if is_table(lines, steps) and (by_rows or is_column_wise_table(lines)):
+                    tables.append(TableArea(lines, by_rows))
+                    for phrase in tables[-1].phrases:
+                        del rest[phrase]
+    return tables, list(rest)
+
+
+# === documents/pdf/table_columns.py ===============================================================
+# Finding a table's columns, and the column of each phrase.
+
+CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.0-9]\S*(?: \S+)?")
+NUMBER_ENDING = re.compile(r"[)%]+|\) %")
+
+TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
+
+
+class TableColumn(NamedTuple):
+    left: float
+    right: float
+    lines: set[int]  # In which a phrase stands in this column alone.
+
+
+def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
+    is_close = phrase.left - before.right < 1.5 * before.size
+    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
+    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
+    return is_close and bool(is_sign or is_note_mark)
+
+
+def attach_signs(line: PhraseLine) -> PhraseLine:
+    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
+    joined = line[:1]
+    for phrase in line[1:]:
+        before = joined[-1]
+        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
+        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
+            signs = [word._replace(left=phrase.left) for word in before.words]
+            joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
+        elif is_number_ending(before, phrase):
+            words = before.words + [word._replace(right=before.right) for word in phrase.words]
+            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def columns_under(left: float, right: float, columns: Sequence[TableColumn]) -> range:
+    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
+    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
+
+
+def merge_columns(columns: Sequence[TableColumn]) -> TableColumn:
+    lines = set[int]().union(*(column.lines for column in columns))
+    return TableColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+
+
+def share_no_line(columns: Sequence[TableColumn]) -> bool:
+    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
+
+
+def is_head_of(upper: TableColumn, lower: TableColumn) -> bool:
+    """A centred head need not overlap the numbers that are set flush right below it."""
+    is_above = max(upper.lines) < min(lower.lines)
+    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
+
+
+def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> None:
+    """Found a column or widen one, unless the phrase spans several."""
+    left, right = phrase.left, phrase.right
+    for column in (columns[index] for index in columns_under(left, right, columns)):
+        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
+            left = column.right
+        elif line in column.lines:
+            right = min(right, column.left)
+    under = columns_under(left, right, columns)
+    joined = [*columns[under.start : under.stop], TableColumn(left, right, {line})]
+    if left < right and share_no_line(joined):
+        columns[under.start : under.stop] = [merge_columns(joined)]
+
+
+def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
+    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
+    columns: list[TableColumn] = []
+    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
+    for phrase, number in sorted(cells, key=lambda entry: entry[0].right - entry[0].left):
+        add_to_columns(columns, phrase, number)
+    while gaps := [
+        (after.left - before.right, index)
+        for index, (before, after) in enumerate(pairwise(columns))
+        if is_head_of(before, after) or is_head_of(after, before)
+    ]:
+        index = min(gaps)[1]
+        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
+    return columns or [TableColumn(0, 0, set())]
+
+
+def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -> int:
+    """The first free column that a phrase really stands in, or else the nearest."""
+
+    def overlap(index: int) -> float:
+        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
+
+    under = columns_under(phrase.left, phrase.right, columns)
+    for index in under:
+        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
+        if index not in taken and not starts_in_next:
+            return index
+    return max(range(len(columns)), key=overlap)
+
+
+def head_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
+    """The columns under each head, if a line's heads share out the columns of values evenly."""
+    heads = [phrase for phrase in line if phrase.left > columns[0].right]
+    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
+    if len(heads) < 2 or size < 2 or left_over:
+        return {}
+    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
+    for head, group in groups.items():
+        middle = (head.left + head.right) / 2
+        if (
+            not columns[group[0]].right - 2 * head.size
+            < middle
+            < columns[group[-1]].left + 2 * head.size
+        ):
+            return {}
+    return groups
+
+
+# === documents/pdf/table_rows.py ==================================================================
+# Gathering a table's lines into rows, since a cell's text may wrap.
+
+MAX_HEAD_LINES = 8
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules) -> None:
+        lines = list(map(attach_signs, area.lines))
+        self.area, self.rules, self.columns = area, rules, find_columns(lines)
+        self.is_grid = self.has_grid(lines)
+        self.spans: dict[Phrase, range] = {}  # Of the heads that stand over several columns.
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # Above the first values.
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        head_lines = next(with_values, 0)
+        for number, line in enumerate(lines):
+            is_head = number < head_lines <= MAX_HEAD_LINES
+            if is_head:
+                self.spans |= head_groups(line, self.columns)
+            cells = self.place_in_columns(line)
+            if self.rows and self.continues_row(cells, is_head):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns, and not only above and below the body."""
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        floors = (is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairwise(lines))
+        return any(rule.start < middle < rule.end for rule in walls) and sum(floors) >= 2
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        gap = (first.baseline - lowest.baseline) / first.size
+        runs_down = all(above.order < below.order for above, below in stacked)
+        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.area.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
+
+
+# === documents/pdf/row_text.py ====================================================================
+# A page's text with each table row on one line, for searching.
+#
+# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
+
+MIN_NUMBER_LINES = 3
+SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
+MAX_ROW_PHRASES = 10_000
+
+
+class TableLines(NamedTuple):
+    """Where a table stands among the lines of a page's repaired text, counted from 0."""
+
+    first_line: int
+    end_line: int
+    heads: list[str]  # One for each cell of a row, or none.
+
+
+def may_hold_table(text: str) -> bool:
+    """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    if len(lines) > MAX_ROW_PHRASES:
+        return False
+    if sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines) >= MIN_NUMBER_LINES:
+        return True
+    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    return bool(CELL_PATTERN.search(shape))
+
+
+def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+    turn = upright_turn(lines)
+    for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
+        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
+            span = max(line["spans"], key=lambda span: len(span["text"]))
+            left, _, right, _ = turned_box(line["bbox"], turn)
+            word = Word(trimmed, left, right, span_style(span).emphasis)
+            yield Phrase(
+                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
+            )
+
+
+def phrases_text(cell: Sequence[Phrase]) -> str:
+    return one_line(dehyphenate(repair_text("\n".join(phrase.text for phrase in cell))))
+
+
+def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | None:
+    """The text and its tables, or None if there is no table."""
+    if not may_hold_table(layer.text):
+        return None
+    blocks = layer.textpage.extractDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    texts = ["".join([span["text"] for span in line["spans"]]) for line in lines]
+    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
+    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
+    in_tables = {phrase.order for area in areas for phrase in area.phrases}
+    text, tables = "", []
+    for order, line in enumerate(texts):
+        if order in starts:
+            table = PageTable(starts[order], Rules())
+            # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
+            text = f"{text[:-1]} \n" if text else ""
+            first = dehyphenate(repair_text(text)).count("\n")
+            text += "".join(f"{' | '.join(map(phrases_text, row))} \n" for row in table.cells())
+            heads = list(map(phrases_text, table.heads()))
+            tables.append(TableLines(first, first + len(table.rows), heads))
+        elif order not in in_tables:
+            text += f"{line}\n"
+    return (text, tuple(tables)) if tables else None
+
+
+# === documents/pdf/text.py ========================================================================
+# All that a PDF page says. Search, extraction and the library read pages through this module.
+
+MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
+UNREAD_PAGE_PROBLEMS = {
+    "scan": "is a scan, with no text layer. To read it, set ocr=true.",
+    "garbled": "is garbled: its font has no usable encoding. To read it, set ocr=true.",
+    "damaged": "is damaged, and some or all of its text is missing. Get a new copy.",
+}
+
+
+@dataclass(frozen=True)
+class PageText:
+    index: int
+    label: str
+    printed_page: str | None
+    kind: PageKind  # A damaged or garbled page still has whatever could be read.
+    raw: str  # The body, as MuPDF gives it.
+    notes: tuple[PageNote, ...]
+    tables: tuple[TableLines, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return dehyphenate(repair_text(self.raw))
+
+
+def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = False) -> PageText:
+    """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
+    With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
+    page, _ = read_with_ocr_layer(pdf, index, ocr)
+    if rows and page.kind == "text" and (found := text_with_rows(text_layer(pdf, index))):
+        return replace(page, raw=found[0], tables=found[1])
+    return page
+
+
+def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
+    """A page, and the PyMuPDF TextPage that OCR made of it, if any."""
+    keep_alive()
+    layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
+    with suppress(*mupdf_errors()):
+        notes = page_notes(pdf.document[index])
+    page = PageText(
+        index, pdf.labels[index], printed_page(pdf, index), layer.kind, layer.text, notes
+    )
+    if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
+        return page, None
+    textpage = ocr_textpage(pdf.document[index], ocr)
+    seen = textpage.extractText()
+    if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
+        seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
+    return replace(page, kind="ocr", raw=seen), textpage
+
+
+def read_pdf_pages(
+    path: Path,
+    indices: Iterable[int],
+    password: str = "",
+    ocr: Ocr | None = None,
+    rows: bool = False,
+) -> list[PageText]:
+    """A job."""
+    pdf = open_pdf(path, password)
+    pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
+    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+        empty_mupdf_store()
+    return pages
+
+
+def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
+    """A sentence for each kind of page whose text was not read, given kinds by index."""
+    warnings = []
+    for kind, problem in UNREAD_PAGE_PROBLEMS.items():
+        if indices := sorted(index for index in kinds if kinds[index] == kind):
+            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+    return warnings
+
+
+# === library/page_reading.py ======================================================================
+# The jobs that read a file for the index. They run in workers, since a parser can crash.
+
+CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
+MAX_FACT_CHARS = 300
+
+NumberedLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
+
+
+def hash_file(path: Path) -> str:
+    digest = sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            keep_alive()
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def iso_date(text: str) -> str | None:
+    """A PDF date, such as D:20230120164927+01'00', in ISO 8601."""
+    digits = re.sub("^D:|'", "", text.strip()).replace("Z0000", "Z")
+    with suppress(ValueError):
+        if digits[8:]:
+            return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}").isoformat()
+        return date.fromisoformat(digits).isoformat()
+    return None
+
+
+def describe_pdf(path: Path) -> tuple[Result, dict[int, list[str]]]:
+    """A PDF's facts, and the titles that its outline has for each page."""
+    pdf = open_pdf(path)
+    info = {key: one_line(repair_text(text or "")) for key, text in pdf.document.metadata.items()}
+    facts: Result = {
+        key: brief(info[key], MAX_FACT_CHARS) or None
+        for key in ("title", "author", "subject", "keywords")
+    }
+    facts |= {"created": iso_date(info["creationDate"]), "modified": iso_date(info["modDate"])}
+    titles = defaultdict(list)
+    with suppress(*mupdf_errors()):
+        for _, title, page, _ in outline_entries(pdf):
+            if page and title:
+                titles[page].append(brief(title, MAX_FACT_CHARS))
+    return facts | {"pages": pdf.page_count}, titles
+
+
+def indexed_texts(raw: str) -> tuple[str, str]:
+    """A page's text and its other readings, as the index stores them."""
+    text = add_token_marks(dehyphenate(raw))
+    readings = [*map(add_token_marks, other_readings(raw)), *plain_readings(text)]
+    return text, "\n".join(readings)
+
+
+def read_library_pages(
+    path: Path, titles: dict[int, Sequence[str]], ocr: Ocr | None
+) -> list[StoredPage]:
+    """The pages of a PDF whose numbers are the keys of `titles`."""
+    pdf, pages = open_pdf(path), []
+    for number in titles:
+        page = read_pdf_page(pdf, number - 1, ocr)
+        if not ocr and has_worded_table(page.raw):
+            page = read_pdf_page(pdf, number - 1, rows=True)
+        body = repair_text(page.raw).strip()
+        notes = [f"[{note.kind}] {note.text}" for note in page.notes]
+        text, readings = indexed_texts("\n".join([body, *notes]).strip())
+        headings = find_headings(strip_token_marks(text), titles[number])
+        label = one_line(repair_text(page.label))
+        pages.append(StoredPage(number, label, page.kind, text, readings, headings))
+    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+        empty_mupdf_store()
+    return pages
+
+
+def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[NumberedLine]:
+    for passage in section.passages:
+        mark = f"[{passage.aside}] " if passage.aside else ""
+        heads = passage.lines[0] if passage.columns else ""
+        for index, line in enumerate(passage.lines):
+            line_number = next(line_numbers)
+            number = passage.rows[index] if passage.rows else line_number
+            # A line may be a whole book.
+            for piece in re.findall(rf"(?s).{{1,{CHUNK_CHARS}}}(?:\s|$)|.{{{CHUNK_CHARS}}}", line):
+                yield number, mark + piece.rstrip(), heads if index else ""
+
+
+def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[NumberedLine]]:
+    chunks: list[list[NumberedLine]] = []
+    size = 0
+    for line in section_lines(section, line_numbers):
+        if not chunks or (size + len(line[1]) > CHUNK_CHARS and size > CHUNK_CHARS // 10):
+            chunks.append([])
+            size = 0
+        chunks[-1].append(line)
+        size += len(line[1]) + 1
+    return chunks
+
+
+def chunk_part(section: Section, lines: list[NumberedLine], is_whole: bool) -> str:
+    """What read_document takes to show a chunk."""
+    numbers = [number for number, _, _ in lines]
+    span = f"{min(numbers)}-{max(numbers)}"
+    if "sheet" in section.place and not is_whole:
+        return f"{section.part}!{span}"
+    return section.part or span
+
+
+def read_library_chunks(path: Path) -> list[StoredPage]:
+    """Any document but a PDF, cut at its slides, sheets or headings into page-sized chunks."""
+    contents, line_numbers = read_contents(path), count(1)
+    for problem in contents.problems:
+        warn(f"{path}: {problem}")
+    pages: list[StoredPage] = []
+    for section in contents.sections:
+        chunks = split_section(section, line_numbers)
+        title = brief(one_line(repair_text(section.title)), MAX_FACT_CHARS)
+        for lines in chunks:
+            keep_alive()
+            heads = [lines[0][2][:CHUNK_CHARS]] if lines[0][2] else []  # A table that goes on.
+            raw = repair_text("\n".join(heads + [text for _, text, _ in lines]))
+            row = 0 if lines is chunks[0] else TOP_ROWS
+            headings = [Heading(0, title, row)] if title else find_headings(raw)
+            part = chunk_part(section, lines, is_whole=len(chunks) == 1)
+            place = {key: value for key, value in section.place.items() if key != "heading"}
+            texts = indexed_texts(raw)
+            pages.append(
+                StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
+            )
+    return pages
 
 
 # === library/extraction.py ========================================================================
 # One document on its way into the index.
 
 PAGES_PER_JOB = 50
+NEEDS_OCR = ("scan", "garbled")
 
 
-@dataclass
-class Extraction:
-    """One document on its way in. Its pages wait on disk, so that its size costs no memory."""
-
-    crew: WorkerPool
-    file: FileVersion
-    language: str | None
-    spool: IO[bytes]
-    advance: Callable[[float, str], None]
-    count: int = 0
-    kinds: dict[int, str] = field(default_factory=dict)
-
-    def run(self) -> Result:
-        facts: Result = self.crew.ask(describe_file, self.file)
-        self.count = facts["pages"]
-        run_on_threads(self.crew.threads, self.read_part, range(1, self.count + 1, PAGES_PER_JOB))
-        scans = sorted(number for number, kind in self.kinds.items() if kind == "scan")
-        damaged = list(self.kinds.values()).count("damaged")
-        if damaged == self.count:
-            raise FileError("The file is damaged: no page can be read. Get a new copy.", False)
-        if self.language:
-            run_on_threads(
-                self.crew.threads, lambda page: self.read(page, page, self.language), scans
-            )
-        return facts | {
-            "scanned_pages": len(scans),
-            "damaged_pages": damaged,
-            "ocr_language": self.language if scans else None,
-        }
-
-    def read_part(self, first: int) -> None:
-        self.read(first, min(first + PAGES_PER_JOB - 1, self.count), None)
-
-    def read(self, first: int, last: int, language: str | None) -> None:
-        rows = self.crew.exchange(read_pages, self.file, first, last, language)
-        pages = [StoredPage(*row) for row in rows]
-        self.kinds.update({page.number: page.kind for page in pages})
-        finished = [page for page in pages if not (self.language and page.kind == "scan")]
-        self.spool.write(f"{json.dumps(finished)}\n".encode())
-        self.advance(len(finished) / self.count, f"page {last} of {self.count}")
-
-    def pages(self) -> Iterator[StoredPage]:
-        self.spool.seek(0)
-        for line in self.spool:
-            yield from map(StoredPage._make, json.loads(line))
-
-
-class Progress:
+class RunProgress:
     """How far a run is, in percent. A file weighs by its size."""
 
     def __init__(self, files: Sequence[FileVersion]) -> None:
@@ -2735,20 +6637,122 @@ class Progress:
             del self.shares[file]
 
 
+class RunResources:
+    """What the threads of one run share."""
+
+    def __init__(self, db: Index, files: Sequence[FileVersion]) -> None:
+        self.db, self.db_lock = db, threading.Lock()
+        self.progress = RunProgress(files)
+        self.free_cores = threading.Semaphore(cores())
+
+    def run_job(self, job: Callable[..., JobValue], file: FileVersion, *more: object) -> JobValue:
+        with self.free_cores:
+            return WORKERS.run(job, Path(file.name), *more)
+
+
+def check_unchanged(file: FileVersion) -> None:
+    if not file.is_current():
+        raise JobError("The file changed while it was read.")
+
+
+class Extraction:
+    """Reads a document. Its pages wait in `spool`, so that its size costs no memory."""
+
+    def __init__(
+        self, shared: RunResources, file: FileVersion, document_id: str, spool: IO[bytes]
+    ) -> None:
+        self.shared, self.file, self.document_id, self.spool = shared, file, document_id, spool
+        self.page_count = 0
+        self.titles: dict[int, list[str]] = {}
+        self.kinds: dict[int, str] = {}
+
+    def read(self, ocr: Ocr | None) -> Result:
+        """Read every page, and return the document's facts."""
+        if ending_of(self.file.name) != "pdf":
+            chunks = self.shared.run_job(read_library_chunks, self.file)
+            self.page_count = len(chunks)
+            self.keep(chunks)
+            return {"pages": len(chunks)}
+        facts, self.titles = self.shared.run_job(describe_pdf, self.file)
+        self.page_count = facts["pages"]
+
+        def read_text(first: int) -> None:
+            last = min(first + PAGES_PER_JOB - 1, self.page_count)
+            pages = self.read_pages(range(first, last + 1), None)
+            self.kinds.update({page.number: page.kind for page in pages})
+            self.keep([page for page in pages if not (ocr and page.kind in NEEDS_OCR)])
+
+        run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
+        scans = sorted(number for number, kind in self.kinds.items() if kind in NEEDS_OCR)
+        damaged = list(self.kinds.values()).count("damaged")
+        if damaged == self.page_count and not any(page.text for page in self.pages()):
+            raise JobError("The file is damaged: no page can be read. Get a new copy.", "refused")
+        if ocr:
+            self.read_scans(scans, ocr)
+        language = ocr.language if ocr and scans else None
+        return facts | {
+            "scanned_pages": len(scans),
+            "damaged_pages": damaged,
+            "ocr_language": language,
+        }
+
+    def read_pages(self, numbers: Sequence[int], ocr: Ocr | None) -> list[StoredPage]:
+        titles = {number: self.titles.get(number, []) for number in numbers}
+        return self.shared.run_job(read_library_pages, self.file, titles, ocr)
+
+    def read_scans(self, numbers: list[int], ocr: Ocr) -> None:
+        """OCR takes seconds a page, so each page is committed, and a later run goes on from it."""
+        db, key = self.shared.db, (self.document_id, ocr.language)
+        with self.shared.db_lock:
+            rows = db.execute(
+                "SELECT page FROM ocr_pages WHERE (document_id, language) = (?, ?)", key
+            )
+            earlier = {page.number: page for page in (StoredPage.from_json(row[0]) for row in rows)}
+        self.keep([earlier[number] for number in numbers if number in earlier])
+
+        def read_scan(number: int) -> None:
+            (page,) = self.read_pages([number], ocr)
+            check_unchanged(self.file)
+            with self.shared.db_lock, db:
+                db.execute("INSERT INTO ocr_pages VALUES (?, ?, ?)", [*key, json.dumps(page)])
+            self.keep([page])
+
+        run_on_threads(read_scan, [number for number in numbers if number not in earlier], cores())
+
+    def keep(self, pages: list[StoredPage]) -> None:
+        if pages:
+            self.spool.write("".join(f"{json.dumps(page)}\n" for page in pages).encode())
+            note = f"page {pages[-1].number} of {self.page_count}"
+            self.shared.progress.advance(self.file, len(pages) / self.page_count, note)
+
+    def pages(self) -> Iterator[StoredPage]:
+        self.spool.seek(0)
+        return map(StoredPage.from_json, self.spool)
+
+
 # === library/walk.py ==============================================================================
 # Finding the library's files.
 
+HIDDEN_PREFIXES = (b".", b"~$")  # Office locks an open file with the second.
+
+
 @dataclass
 class LibraryWalk:
-    """The PDFs of a library, found with one `stat` each."""
+    """The documents of a library, found with one `stat` each."""
 
-    roots: list[bytes]
+    config: Config
     known_folders: dict[bytes, str]
     files: set[FileVersion] = field(default_factory=set)
     folders: dict[bytes, str] = field(default_factory=dict)
     out_of_reach: list[bytes] = field(default_factory=list)
     visited: set[str] = field(default_factory=set)
     pending: deque[bytes] = field(default_factory=deque)
+
+    other_types: Counter[str] = field(default_factory=Counter)  # Readable, but not chosen.
+
+    @cached_property
+    def roots(self) -> list[bytes]:
+        return sorted(map(os.fsencode, self.config.library_paths))
 
     def run(self) -> None:
         self.pending.extend(self.roots)
@@ -2768,13 +6772,16 @@ class LibraryWalk:
         )
 
     def enter(self, folder: bytes) -> None:
+        if folder in self.roots and not is_allowed(folder):  # It has since become a link.
+            self.skip(folder, "it leaves the allowed folders")
+            return
         status = os.stat(folder)
         identity = f"{status.st_dev}:{status.st_ino}"
         if identity in self.visited:
             return
         self.visited.add(identity)
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(b".")]
+            entries = [entry for entry in listing if not entry.name.startswith(HIDDEN_PREFIXES)]
         # An emptied folder is still the same folder. A bare mount point is another.
         if entries:
             self.folders[folder] = identity
@@ -2787,9 +6794,14 @@ class LibraryWalk:
                 self.skip(entry.path, error.strerror)
 
     def visit(self, entry: os.DirEntry[bytes]) -> None:
+        _, dot, ending = entry.name.decode("latin-1").lower().rpartition(".")
+        is_chosen = dot and ending in self.config.file_types
         if entry.is_dir(follow_symlinks=False):
             self.pending.appendleft(entry.path)
-        elif entry.name.lower().endswith(b".pdf") and entry.is_file():
+        elif entry.is_symlink() and not is_allowed(entry.path):
+            self.out_of_reach.append(entry.path)
+            warn(f"Skipped the link {os.fsdecode(entry.path)}: it leaves the allowed folders.")
+        elif is_chosen and entry.is_file():
             self.files.add(FileVersion(entry.path, stamp_of(entry.stat())))
         elif entry.is_dir():  # Links go last, so that a folder is known by its own name.
             here, target = map(os.path.realpath, (os.path.dirname(entry.path), entry.path))
@@ -2797,15 +6809,19 @@ class LibraryWalk:
                 self.pending.append(entry.path)
         elif entry.path in self.known_folders and entry.is_symlink():
             self.skip(entry.path, "the folder that it links to is missing")
+        elif dot and ending in FORMATS and not is_chosen:
+            self.other_types[ending] += 1
 
 
-def walk_library(db: IndexConnection) -> LibraryWalk:
-    roots = sorted(map(os.fsencode, CONFIG.library_paths))
-    walk = LibraryWalk(roots, dict(db.execute("SELECT path, identity FROM folders")))
+def walk_library(db: Index) -> LibraryWalk:
+    walk = LibraryWalk(db.config, dict(db.execute("SELECT path, identity FROM folders")))
     walk.run()
+    if walk.other_types:
+        kinds = ", ".join(f"{count} {ending}" for ending, count in walk.other_types.most_common())
+        warn(f"Files of other types are not indexed: {kinds}. --file-types adds them.")
     with db:
         for folder in walk.known_folders.keys() - walk.folders.keys():
-            if is_within(folder, *roots) and not is_within(folder, *walk.out_of_reach):
+            if is_within(folder, *walk.roots) and not is_within(folder, *walk.out_of_reach):
                 db.execute("DELETE FROM folders WHERE path = ?", [folder])
         changed = walk.folders.items() - walk.known_folders.items()
         db.executemany("REPLACE INTO folders VALUES (?, ?)", changed)
@@ -2823,129 +6839,148 @@ def is_within(path: bytes, *folders: bytes) -> bool:
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
 
 
+def may_pass(error: JobError) -> bool:
+    """Whether a failure may not recur though the file stays as it is."""
+    return error.cause not in ("refused", "timeout")
+
+
+def failure_reason(error: JobError, file: FileVersion) -> str:
+    """Without the path, since it is kept with the content, which may move."""
+    return str(error).replace(f": {file.name}", "").replace(file.name, "The file")
+
+
 class IndexRun:
     """Brings files into the index, several at a time. Each document is one transaction."""
 
-    def __init__(self, db: IndexConnection, files: list[FileVersion], language: str | None) -> None:
-        self.db, self.files, self.language = db, files, language
-        self.db_lock = threading.Lock()
+    def __init__(self, db: Index, files: list[FileVersion], ocr: Ocr | None) -> None:
+        self.db, self.files, self.ocr = db, files, ocr
+        self.shared = RunResources(db, files)
         self.content_locks: dict[str, threading.Lock] = {}  # Copies wait for the first.
         self.details: list[Result] = []
-        self.progress = Progress(files)
-        self.crew = WorkerPool()
 
     def index_all(self) -> list[Result]:
-        # One thread more than cores keeps the workers busy while a document is stored.
-        with (
-            thread_pool(cores() + 1) as threads,
-            closing(self.crew),
-            CALL.get().on_stop(self.crew.stop),
-        ):
-            run_on_threads(threads, self.index_file, self.files)
+        try:
+            # One thread more than cores keeps the workers busy while a document is stored.
+            run_on_threads(self.index_file, self.files, cores() + 1)
+        finally:
+            if CALL.get().served:  # The next run may be days away.
+                WORKERS.end_idle()
         return self.details
 
     def index_file(self, file: FileVersion) -> None:
         try:
-            digest = self.crew.ask(hash_file, file)
-            document = {"id": digest[:16], "sha256": digest, "size": file.size, "indexed_at": now()}
-            with self.content_locks.setdefault(document["id"], threading.Lock()):
-                outcome = self.index_content(file, document)
-        except FileError as error:
-            again = "on the next run" if error.retry else "once it is changed or touched"
-            problem = f"{file.name}: {error.reason} It is tried again {again}."
+            digest = self.shared.run_job(hash_file, file)
+            document = {"id": digest[:16], "sha256": digest, "size": file.size}
+            with self.content_locks.setdefault(digest, threading.Lock()):
+                outcome = self.index_content(file, document | {"indexed_at": timestamp()})
+        except JobError as error:
+            again = "on the next run" if may_pass(error) else "once it is changed or touched"
+            problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
             outcome = {"status": "error", "chunks": 0, "is_scan": False, "error": problem}
         self.details.append({"filename": os.path.basename(file.name), **outcome})
-        self.progress.finish(file)
+        self.shared.progress.finish(file)
 
     def index_content(self, file: FileVersion, document: Result) -> Result:
-        with self.db_lock:
+        with self.shared.db_lock:
             stored = find_document(self.db, document["id"])
         if self.needs_extraction(stored):
             self.extract(file, document, stored)
             return self.outcome(document["id"])
-        with self.committing(file, document["id"]):
+        with self.transaction(file, document["id"]):
             others = set(files_of(self.db, document["id"])) - {file}
         if any(map(FileVersion.is_current, others)):
             return self.outcome(document["id"], "duplicate")
-        touched = all(other.path == file.path for other in others)
-        return self.outcome(document["id"], "unchanged" if touched else "moved")
+        was_touched = all(other.path == file.path for other in others)
+        return self.outcome(document["id"], "unchanged" if was_touched else "moved")
 
     def needs_extraction(self, stored: Result) -> bool:
         if not stored or stored["error"] or stored["retry"]:
             return True
-        return bool(stored["scanned_pages"]) and self.language not in (None, stored["ocr_language"])
+        if not stored["scanned_pages"] or not self.ocr:
+            return False
+        return bool(self.ocr.language != stored["ocr_language"])
+
+    def ocr_for(self, stored: Result) -> Ocr | None:
+        """A document that OCR has read is never read again without it."""
+        if self.ocr or not stored.get("ocr_language"):
+            return self.ocr
+        try:
+            return find_ocr(stored["ocr_language"])
+        except ToolError as error:
+            raise JobError(str(error), "refused") from None
 
     def extract(self, file: FileVersion, document: Result, stored: Result) -> None:
-        language = self.language or stored.get("ocr_language")  # Never trade OCR for no text.
-        with tempfile.TemporaryFile(dir=CONFIG.database.parent) as spool:
-            advance = partial(self.progress.advance, file)
-            extraction = Extraction(self.crew, file, language, spool, advance)
+        with tempfile.TemporaryFile(dir=self.db.config.database.parent) as spool:
+            extraction = Extraction(self.shared, file, document["id"], spool)
             try:
-                facts = extraction.run()
-            except FileError as error:
-                with self.committing(file, document["id"]):
+                facts = extraction.read(self.ocr_for(stored))
+            except JobError as error:
+                with self.transaction(file, document["id"]):
                     if not stored or stored["error"]:  # Text that was read once stays.
-                        store_document(self.db, document | {"error": repair_text(error.reason)}, [])
-                    mark_for_retry(self.db, document["id"], error.retry)
+                        reason = repair_text(failure_reason(error, file))
+                        store_document(self.db, document | {"error": reason}, [])
+                    mark_for_retry(self.db, document["id"], may_pass(error))
                 raise
-            with self.committing(file, document["id"]):
+            with self.transaction(file, document["id"]):
                 store_document(self.db, document | facts, extraction.pages())
+                self.db.execute("DELETE FROM ocr_pages WHERE document_id = ?", [document["id"]])
 
     @contextmanager
-    def committing(self, file: FileVersion, document_id: str) -> Iterator[None]:
+    def transaction(self, file: FileVersion, document_id: str) -> Iterator[None]:
         """A transaction that ends by recording the file as a copy of the document."""
-        if not file.is_current():
-            raise FileError("The file changed while it was read.")
-        with self.db_lock, self.db:
+        check_unchanged(file)
+        with self.shared.db_lock, self.db:
             yield
             link_file(self.db, file, document_id)
 
     def outcome(self, document_id: str, status: str | None = None) -> Result:
-        with self.db_lock:
+        with self.shared.db_lock:
             document = find_document(self.db, document_id)
             status = status or status_of(self.db, document_id)
-        if document["damaged_pages"]:
-            warn(f"Document {document_id} has unreadable pages. Get a new copy of it.")
         return {
             "status": status,
             "chunks": document["pages"],
-            "is_scan": CONFIG.detect_scans and document["scanned_pages"] > 0,
+            "is_scan": self.db.config.detect_scans and document["scanned_pages"] > 0,
             "document_id": document_id,
         }
 
 
-def usable_ocr_language() -> str | None:
-    if not CONFIG.enable_ocr:
-        return None
+def check_library(config: Config, confirm_root: bool = False) -> None:
+    if not config.library_paths:
+        raise ToolError(NO_LIBRARY)
+    for folder in config.library_paths:
+        guard_root(folder, confirm_root)
+
+
+def usable_ocr(config: Config) -> Ocr | None:
     try:
-        tessdata_folder(CONFIG.ocr_language)
+        return find_ocr(config.ocr_language) if config.enable_ocr else None
     except ToolError as error:
         warn(f"Scans are not read. {error}")
         return None
-    return CONFIG.ocr_language
 
 
-def unfinished_files(db: IndexConnection, language: str | None) -> set[FileVersion]:
+def unfinished_files(db: Index, ocr: Ocr | None) -> set[FileVersion]:
     """Files to read though they are unchanged: after a crash, on demand, or for OCR."""
     sql = """SELECT path, stamp FROM documents CROSS JOIN files ON id = document_id
         WHERE retry OR (scanned_pages AND ?1 NOTNULL AND ocr_language IS NOT ?1)"""
-    return set(map(FileVersion._make, db.execute(sql, [language])))
+    return set(map(FileVersion._make, db.execute(sql, [ocr and ocr.language])))
 
 
-def remove_absent(
-    db: IndexConnection, absent: set[FileVersion], walk: LibraryWalk, moved: set[str]
-) -> int:
+def remove_absent(db: Index, absent: set[FileVersion], walk: LibraryWalk, moved: set[str]) -> int:
     """Forget the files that are proved gone or replaced. Returns how many were deleted."""
     present = {file.path for file in walk.files}
     deleted, foreign = set(), 0
     for file in absent:
         if file.path in present:  # It has changed. The old text stays until the new is read.
-            if scalar(db, "SELECT count(*) FROM files WHERE path = ?", file.path) > 1:
+            if db.scalar("SELECT count(*) FROM files WHERE path = ?", file.path) > 1:
                 unlink_file(db, file)
         elif is_within(file.path, *walk.out_of_reach):
             continue
         elif document_at(db, file) in moved and not file.is_current():
             unlink_file(db, file)
+        elif ending_of(file.name) not in db.config.file_types and os.path.exists(file.path):
+            continue  # A run with more --file-types read it.
         elif is_within(file.path, *walk.roots):
             unlink_file(db, file)
             deleted.add(file.path)
@@ -2954,14 +6989,14 @@ def remove_absent(
     if foreign:  # They may be another server's, or the folder's name may be mistyped.
         warn(
             f"Indexed files that lie outside the library folders, and are kept: {foreign}. "
-            f"To drop them, delete {CONFIG.database} and index again."
+            f"To drop them, delete {db.config.database} and index again."
         )
     return len(deleted)
 
 
-def update_index(db: IndexConnection, force: bool) -> tuple[Result, list[Result]]:
+def update_index(db: Index, force: bool) -> tuple[Result, list[Result]]:
     """Make the index mirror the library. Returns the counts, and what became of each file."""
-    started, language = now(), usable_ocr_language()
+    started, ocr = timestamp(), usable_ocr(db.config)
     CALL.get().progress(0, 100, "Looking for new and changed files")
     walk = walk_library(db)
     known = set(map(FileVersion._make, db.execute("SELECT path, stamp FROM files")))
@@ -2970,10 +7005,10 @@ def update_index(db: IndexConnection, force: bool) -> tuple[Result, list[Result]
             for file in walk.files:
                 mark_for_retry(db, document_at(db, file), True)
     details = []
-    if files := sorted(walk.files - (known - unfinished_files(db, language))):
+    if files := sorted(walk.files - (known - unfinished_files(db, ocr))):
         with db:
             record_run(db, started=started, finished=None)
-        details = IndexRun(db, files, language).index_all()
+        details = IndexRun(db, files, ocr).index_all()
     statuses = Counter(detail["status"] for detail in details)
     moved = {detail["document_id"] for detail in details if detail["status"] == "moved"}
     with db:  # Removal comes last, so that a moved file is first met at its new place.
@@ -2985,7 +7020,9 @@ def update_index(db: IndexConnection, force: bool) -> tuple[Result, list[Result]
             "errors": statuses["error"],
             "ocr_required": statuses["ocr_required"],
         }
-        record_run(db, started=started, finished=now(), **counts)
+        if ocr and not walk.out_of_reach:  # These were of a file that is gone.
+            db.execute("DELETE FROM ocr_pages WHERE document_id NOT IN (SELECT id FROM documents)")
+        record_run(db, started=started, finished=timestamp(), **counts)
     return counts, details
 
 
@@ -3002,6 +7039,219 @@ def shown_details(details: list[Result], counts: Result) -> list[Result]:
     if len(shown) < len(details):
         warn(note)
     return shown
+
+
+# === library/background.py ========================================================================
+# What a server does unasked: follow the library's files, and embed new pages.
+
+RESCAN_SECONDS = Setting("MCP_LIBRARY_RESCAN_SECONDS", 10)
+RESCAN_REST = 50  # After a walk, rest at least so many times as long as it took.
+QUICK_WALK_SECONDS = 0.1  # If a walk takes no longer, a search waits for one.
+CATCH_UP_SECONDS = 3  # And for a run, until it is so old.
+VECTOR_RETRY_SECONDS = 60
+
+
+class Chore:
+    """Work that a thread does again and again: after a pause, or sooner when it is asked to."""
+
+    def __init__(self, work: Callable[[], None], pause: Callable[[], float | None]) -> None:
+        self.work, self.pause = work, pause
+        self.changed = threading.Condition()
+        self.is_due = True
+        self.begun: float | None = None  # When the round that is under way began.
+        self.progress = ""
+        self.problems: list[str] = []
+        self.failed_at: float | None = None
+
+    def start(self) -> None:
+        threading.Thread(target=self.repeat, daemon=True).start()
+
+    def repeat(self) -> None:
+        while not SHUTTING_DOWN.is_set():
+            with self.changed:
+                self.changed.wait_for(lambda: self.is_due, self.pause())
+                self.is_due, self.begun = False, time.monotonic()
+            self.run_once()
+            with self.changed:
+                self.begun, self.progress = None, ""
+                self.changed.notify_all()
+
+    def run_once(self) -> None:
+        def note_progress(done: float, total: float | None, message: str) -> None:
+            self.progress = f"{100 * done / (total or 1):.0f}% done ({message})"
+
+        call, self.failed_at = Call(note_progress, served=True), None
+        with running(call):
+            try:
+                self.work()
+            except (ToolError, OSError, ImportError, MemoryError) as error:
+                warn(error_message(error))
+                self.failed_at = time.monotonic()
+        self.problems = list(call.warnings)
+
+    def ask(self) -> None:
+        with self.changed:
+            self.is_due = True
+            self.changed.notify_all()
+
+    def await_rest(self, seconds: float) -> None:
+        """Wait until nothing is due, but for no round longer than `seconds` from its start."""
+        with self.changed:
+            age = time.monotonic() - self.begun if self.begun else 0
+            self.changed.wait_for(lambda: not self.is_due and not self.begun, seconds - age)
+
+
+class Background:
+    """A server's two chores. They run apart, so that a new file never waits for vectors."""
+
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.indexing = Chore(self.follow_files, self.rescan_pause)
+        self.embedding = Chore(self.embed_new_pages, lambda: None)
+        self.rescan_seconds, self.walk_seconds = RESCAN_SECONDS.read(), 0.0
+        self.indexed_files: set[FileVersion] | None = None
+        self.run_warnings: dict[str, None] = {}
+
+    def start(self) -> None:
+        if self.config.auto_index:
+            self.indexing.start()
+        if self.config.semantic:
+            self.embedding.start()
+
+    def rescan_pause(self) -> float:
+        return max(self.rescan_seconds, RESCAN_REST * self.walk_seconds)
+
+    def follow_files(self) -> None:
+        """Index only if a walk differs from the last, so that an idle server writes nothing."""
+        check_library(self.config)
+        walk, started = LibraryWalk(self.config, {}), time.monotonic()
+        walk.run()
+        self.walk_seconds = time.monotonic() - started
+        if walk.files != self.indexed_files or not self.config.database.exists():
+            with write_index(self.config) as db:
+                update_index(db, force=False)
+            self.indexed_files, self.run_warnings = walk.files, CALL.get().warnings.copy()
+            self.embedding.ask()
+        CALL.get().warnings.update(self.run_warnings)
+
+    def embed_new_pages(self) -> None:
+        if self.config.database.exists():
+            with read_index(self.config):  # Upgrades an old format.
+                pass
+            fill_vectors(self.config)
+
+    def catch_up(self) -> None:
+        """Before a tool reads the index, bring it up to date if that is quick."""
+        if self.config.auto_index:
+            if self.walk_seconds < QUICK_WALK_SECONDS:
+                self.indexing.ask()
+            self.indexing.await_rest(CATCH_UP_SECONDS)
+            for problem in self.indexing.problems:
+                warn(problem)
+
+    def resume_vectors(self) -> None:
+        """After a search that missed some vectors: make them, and say what has hindered that."""
+        failed_at = self.embedding.failed_at
+        for problem in self.embedding.problems:
+            warn(problem)
+        if not failed_at or time.monotonic() - failed_at > VECTOR_RETRY_SECONDS:
+            self.embedding.ask()
+
+
+# === library/service.py ===========================================================================
+# The library as its tools see it: one config, and the background work that runs under it.
+
+class LibraryService:
+    def __init__(self) -> None:
+        self.config = Config()
+        self.background: Background | None = None  # Only a server has any.
+
+    def start(self) -> None:
+        if self.config.library_paths or self.config.index_path:
+            self.background = Background(self.config)
+            self.background.start()
+
+    def index(self, force: bool, confirm_root: bool) -> Result:
+        config = self.config
+        check_library(config, confirm_root)
+        with write_index(config) as db:
+            counts, details = update_index(db, force)
+        if self.background and config.semantic:
+            self.background.embedding.ask()
+        elif config.semantic:
+            try:
+                fill_vectors(config)
+            except ToolError as error:
+                CALL.get().check()
+                warn(f"Search goes on by keyword only. {error}")
+        with read_index(config) as db:
+            warn_of_gaps(db)
+        return counts | {"details": shown_details(details, counts)}
+
+    def indexing_note(self) -> str:
+        """How far automatic indexing is. Empty while it rests."""
+        if self.background and (progress := self.background.indexing.progress):
+            return f"Indexing is under way: {progress}. Search again later for the rest."
+        return ""
+
+    @contextmanager
+    def read(self) -> Iterator[Index]:
+        """The index as it is now. Warns if that is not all of the library."""
+        config = self.config
+        if self.background:
+            self.background.catch_up()
+        elif config.auto_index:
+            check_library(config)
+            with write_index(config) as db:
+                update_index(db, force=False)
+        note = self.indexing_note()
+        try:
+            with read_index(config) as db:
+                if note:
+                    warn(note)
+                elif not last_run(db).get("finished"):
+                    warn("Indexing is under way or was interrupted. index_documents completes it.")
+                yield db
+        except NotIndexedError as error:
+            raise ToolError(note or str(error)) from None
+
+
+# === library/statistics.py ========================================================================
+# Counts of what the index holds, and a check that it is sound.
+
+def is_sound(db: Index, thorough: bool) -> bool:
+    try:
+        if db.scalar("PRAGMA quick_check(1)") != "ok" or not db.scalar(FORMAT_2_IS_WHOLE):
+            return False
+        if thorough:
+            db.rollback()  # FTS5 spells its check as a write, which needs the newest view.
+            for table in ("page_text", "page_headings", "document_names"):
+                db.execute(f"INSERT INTO {table} ({table}) VALUES ('integrity-check')")
+    except sqlite3.DatabaseError as error:
+        if has_error_code(error, "CORRUPT"):
+            return False
+        raise
+    return True
+
+
+def index_statistics(db: Index, thorough: bool) -> Result:
+    config, statuses = db.config, count_statuses(db)
+    scans = db.scalar("SELECT count(*) FROM documents WHERE scanned_pages")
+    damaged = f"damaged: delete {config.database}, then call index_documents"
+    return {
+        "library_paths": list(map(str, config.library_paths)),
+        "index_path": str(config.database.parent),
+        "documents": statuses.total(),
+        "pages": int(db.scalar("SELECT total(pages) FROM documents")),
+        "pages_with_vectors": db.scalar("SELECT count(DISTINCT page_id) FROM vectors"),
+        "duplicates": db.scalar("SELECT count(*) FROM files") - statuses.total(),
+        "scans": scans if config.detect_scans else 0,
+        "ocr_required": statuses["ocr_required"],
+        "failures": statuses["error"],
+        "index_size": db.scalar("PRAGMA page_count") * db.scalar("PRAGMA page_size"),
+        "last_run": last_run(db),
+        "integrity": "ok" if is_sound(db, thorough) else damaged,
+    }
 
 
 # === system/common_options.py =====================================================================
@@ -3040,47 +7290,46 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 
 server = new_server(
     "mcp-pdf-library",
-    "A full-text index of the user's PDF library, with page citations. Call index_documents once "
-    "and after files change, search to find pages, and get_snippet to read one.",
+    "An index of the user's documents, with page citations. Ask search the question as the user "
+    "put it, and read a hit with get_snippet. Call index_documents when a reply says so.",
+    bare_option="config",
 )
-DocumentId = Annotated[str, "A document_id from search or list_documents."]
+LIBRARY = LibraryService()
+server.on_start(LIBRARY.start)
 
 
 @server.options
 def configure(
-    library: Annotated[list[str] | None, "A folder of PDFs. Repeat it for several."] = None,
+    library: Annotated[list[str] | None, "A folder of documents. Repeat it for several."] = None,
     index: Annotated[str | None, "The folder for the index (default: in your cache)."] = None,
     ocr: Annotated[bool, "Read scanned pages with Tesseract."] = False,
     config: Annotated[str | None, "A YAML file of settings. Flags win over it."] = None,
+    file_types: Annotated[str | None, "What to index: pdf (default), pdf,docx or all."] = None,
+    auto_index: Annotated[bool, "Index in the background, and follow changes."] = False,
+    semantic: Annotated[bool, "Search by meaning too. Downloads a 23 MB model once."] = False,
+    model: Annotated[str | None, "Another model: a Hugging Face name, or a folder."] = None,
 ) -> None:
-    settings = read_config(Path(os.path.abspath(os.path.expanduser(config)))) if config else {}
-    flags = {"library_paths": library, "index_path": index, "enable_ocr": ocr or None}
-    settings |= folders_in({k: v for k, v in flags.items() if v is not None}, Path())
-    if config and not settings.get("library_paths"):
-        raise ToolError(f"{config} has no library_paths. Add that key, or pass --library FOLDER.")
-    vars(CONFIG).update(vars(Config(**settings)))
+    flags = {
+        "library_paths": library,
+        "index_path": index,
+        "enable_ocr": ocr or None,
+        "file_types": [file_types] if file_types else None,
+        "auto_index": auto_index or None,
+        "semantic": semantic or None,
+        "model": model,
+    }
+    LIBRARY.config = load_config(config, flags)
 
 
 @server.tool("index", example="--library ~/papers", show=show_run, effect="adds")
 def index_documents(
-    force_reindex: Annotated[bool, "Read every file again, changed or not. Slow."] = False,
+    force_reindex: Annotated[bool, "Read unchanged files too. Slow."] = False,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    """Bring the index up to date with the library's folders. Call it before the first search, and
-    after PDFs were added, changed, moved or deleted.
-
-    Only new and changed files are read, so a repeat is quick, and an interrupted run resumes.
-    The PDFs are never written. The counts are of files in this run; `details` lists those that
-    were read, problems first.
+    """Bring the index up to date with the library's folders. Only new and changed files are read,
+    and an interrupted run resumes, so after a timeout call it again.
     """
-    if not CONFIG.library_paths:
-        raise ToolError(NO_LIBRARY)
-    for folder in CONFIG.library_paths:
-        guard_root(folder, confirm_root)
-    with write_index() as db:
-        counts, details = update_index(db, force_reindex)
-        warn_of_gaps(db)
-    return counts | {"details": shown_details(details, counts)}
+    return LIBRARY.index(force_reindex, confirm_root)
 
 
 @server.tool(
@@ -3091,56 +7340,58 @@ def index_documents(
     deadline=SEARCH_DEADLINE,
 )
 def search(
-    query: Annotated[str, 'Words or a plain question. Put an "exact phrase" in double quotes.'],
-    max_results: Annotated[int | None, "Most pages to return (default 20); 0 for no limit."] = None,
+    query: Annotated[str, 'A question or words. Put an "exact phrase" in double quotes.'],
+    max_results: Annotated[int | None, "Most pages (default 20); 0 for all."] = None,
     min_score: Annotated[float | None, "0 to 1. 0.5 keeps only pages with all the words."] = None,
     document_id: Annotated[str | None, "Search only this document."] = None,
     offset: Offset = 0,
+    path: Annotated[str | None, "Only documents whose path has this text or glob."] = None,
+    mode: Annotated[
+        SearchMode, "auto adds meaning to keywords if the server has a model."
+    ] = "auto",
 ) -> Result:
-    """Find the pages of the indexed PDF library that are about something, best first. Pick it for
-    "what does my library say about X"; for a folder outside the library, or for fuzzy matching,
-    use fuzzy_search_documents.
+    """Find the pages of the user's indexed library that answer a question, best first. Name the
+    document in the query as a person would ("Acme's 2022 tax rate"): file names, titles and
+    headings count. For other folders, or misspelt words, use fuzzy_search_documents.
 
-    Case, accents and English word endings are ignored, and so are words like "the" and "how".
-    Spelling must be right, and there are no operators or wildcards. Pages with all the words
-    score 0.5 to 1 and come first; pages with some follow.
-
-    Cite a hit by document_title and page_label, the number printed on the page. get_snippet
-    reads the whole page; page_label also works as `pages` in extract_pdf_pages.
+    Cite document_title and page_label. get_snippet reads a hit's whole page.
     """
-    limit = CONFIG.max_results if max_results is None else max_results
-    floor = CONFIG.min_score if min_score is None else min_score
+    limit = LIBRARY.config.max_results if max_results is None else max_results
+    floor = LIBRARY.config.min_score if min_score is None else min_score
     if floor > 1:
         raise ToolError("min_score must lie between 0 and 1. 0.5 keeps pages with all the words.")
-    parsed, echo = parse_keywords(query), {"query": brief(query, 200)}
-    with read_index() as db:
-        scope = scope_of(db, document_id or "")
+    keywords, echo = parse_keywords(query), {"query": brief(query, 200)}
+    with LIBRARY.read() as db:
+        scope = choose_scope(db, document_id or "", path or "")
+        if not keywords.terms:
+            warn("The query has no words. Only letters and digits are indexed.")
+            return echo | {"results": [], "total_results": 0}
+        ranking = Ranking(scope, keywords, mode)
+        if ranking.lacks_vectors and LIBRARY.background:
+            LIBRARY.background.resume_vectors()
         end = offset + limit + 1 if limit else None  # One more shows that there is more.
-        total, pages = matching_pages(scope, parsed, floor, end)
+        total, pages = ranking.pages_from(floor, end)
         if 0 < total <= offset:
             warn(f"offset {offset} is past the last of {total} results.")
-        found = hits(scope, parsed, islice(pages, offset, end))
-        return echo | paged("results", found, offset, limit, **echo, total_results=total)
+        hits = cite_hits(ranking, islice(pages, offset, end))
+        return echo | paged("results", hits, offset, limit, **echo, total_results=total)
 
 
 @server.tool(
     "snippet", "chunk_id", example="--library ~/papers 3f2a9c1b7d4e8f60:page:12", show=show_page
 )
 def get_snippet(
-    chunk_id: Annotated[str, "From a search result: <document_id>:page:<page_number>."],
-    offset: Annotated[int, "Characters to skip; pass the last reply's next_offset."] = 0,
+    chunk_id: Annotated[str, "From search: <document_id>:page:<page_number>."],
+    offset: Annotated[int, "Characters to skip."] = 0,
 ) -> Result:
-    """Read the whole text of one page from the index, with its citation. Pick it when a search
-    result's snippet is too short. Change the number in chunk_id to read a neighbouring page.
-    For tables and layout, use extract_pdf_pages.
+    """Read one indexed page whole, when a hit's snippet is too short. Change the number in
+    chunk_id for a neighbouring page. For layout, give its page_label to extract_pdf_pages.
     """
     if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
         raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
-    with read_index() as db:
-        page_id, kind, text = stored_page(db, readable_document(db, parts[1]), int(parts[2]))
-        result = citation(db, page_id)
-    if kind in PAGE_CAVEATS:
-        warn(PAGE_CAVEATS[kind])
+    with LIBRARY.read() as db:
+        page_id = find_page(db, readable_document(db, parts[1]), int(parts[2]))
+        result, text = cite_page(db, page_id, offset), text_of_page(db, page_id)
     if offset > len(text):
         raise ToolError(f"offset is past the page's {len(text)} characters. Start from 0.")
     shown = fitting_text(text[offset:], CALL.get().room(result) - 60)
@@ -3155,61 +7406,49 @@ def list_documents(
     offset: Offset = 0,
     status: Annotated[Status | None, "Only documents with this status."] = None,
 ) -> Result:
-    """List the indexed documents in order of path, with id, title, page count and status. Pick it
-    to see what the library holds, to get a document_id, or to learn which files failed or need
-    OCR. To find documents by subject, use search.
+    """List the library's documents by path, with id, title, pages and status. It shows which
+    failed or need OCR. To find documents by subject, use search.
     """
-    chosen = f"FROM documents WHERE ?1 ISNULL OR ?1 = {status_sql()}"
-    with read_index() as db:
-        total = scalar(db, f"SELECT count(*) {chosen}", status)
+    with LIBRARY.read() as db:
+        chosen = f"FROM documents WHERE ?1 ISNULL OR ?1 = {status_sql(db)}"
+        total = db.scalar(f"SELECT count(*) {chosen}", status)
         rows = db.execute(
             f"""SELECT id {chosen} ORDER BY
             (SELECT min(path) FROM files WHERE document_id = id), id LIMIT -1 OFFSET ?2""",
             [status, offset],
         )
-        documents = (summary(db, find_document(db, document_id)) for (document_id,) in rows)
+        documents = (summarize_document(db, find_document(db, row["id"])) for row in rows)
         return paged("documents", documents, offset, limit, total=total)
 
 
 @server.tool(
     "metadata", "document_id", example="--library ~/papers 3f2a9c1b7d4e8f60", show=show_fields
 )
-def get_document_metadata(document_id: DocumentId) -> Result:
-    """Describe one document: title, author, dates, pages, size in bytes, hash, status, and the
-    path of every copy. Pick it to write a full reference, or to find duplicates.
+def get_document_metadata(
+    document_id: Annotated[str, "From search or list_documents."], offset: Offset = 0
+) -> Result:
+    """Describe one library document, for a full reference: title, author, dates, pages, size,
+    hash, status, and the path of every copy.
     """
-    with read_index() as db:
+    with LIBRARY.read() as db:
         document = named_document(db, document_id)
+        warn_of_damage(db, document["id"])
         paths = list(dict.fromkeys(file.name for file in files_of(db, document["id"])))
-        facts = {k: v for k, v in document.items() if v and k not in ("id", "retry")}
-        return summary(db, document) | {"author": None} | facts | {"paths": paths}
+        inner = ("id", "retry", "title", "first_heading")
+        facts = {key: value for key, value in document.items() if value and key not in inner}
+        result = summarize_document(db, document) | {"author": None} | facts
+        return result | paged("paths", paths[offset:], offset, 0, **result)
 
 
 @server.tool("stats", example="--library ~/papers", show=show_fields)
 def get_statistics(
-    thorough: Annotated[bool, "Also check every indexed word against its page. Slow."] = False,
+    thorough: Annotated[bool, "Check every indexed word. Slow."] = False,
 ) -> Result:
-    """Report on the index as a whole: its folders, counts of documents, pages, duplicates, scans
-    and failures, its size in bytes, the last run, and an integrity check. Pick it to learn
-    whether the index is current and sound.
+    """Say whether the library's index is current and sound: its folders, counts, size, last run
+    and integrity.
     """
-    damaged = f"damaged: delete {CONFIG.database}, then call index_documents"
-    with read_index() as db:
-        statuses = count_statuses(db)
-        documents, scans = statuses.total(), "SELECT count(*) FROM documents WHERE scanned_pages"
-        return {
-            "library_paths": list(map(str, CONFIG.library_paths)),
-            "index_path": str(CONFIG.database.parent),
-            "documents": documents,
-            "pages": scalar(db, "SELECT count(*) FROM pages"),
-            "duplicates": scalar(db, "SELECT count(*) FROM files") - documents,
-            "scans": scalar(db, scans) if CONFIG.detect_scans else 0,
-            "ocr_required": statuses["ocr_required"],
-            "failures": statuses["error"],
-            "index_size": scalar(db, "PRAGMA page_count") * scalar(db, "PRAGMA page_size"),
-            "last_run": last_run(db),
-            "integrity": "ok" if is_sound(db, thorough) else damaged,
-        }
+    with LIBRARY.read() as db:
+        return index_statistics(db, thorough)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -3217,4 +7456,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(serve_jobs() if sys.argv[1:] == [WORKER_FLAG] else main())
+    sys.exit(main())

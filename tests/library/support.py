@@ -76,7 +76,7 @@ def write_slow(document, page, slow):
     page.set_contents(add_stream(document, "/X Do"))
 
 
-def pdf(*pages, labels=None, metadata=None, **saving):
+def pdf(*pages, labels=None, metadata=None, outline=None, **saving):
     """The bytes of a PDF. The same arguments give the same bytes."""
     with pymupdf.open() as document:
         for content in pages:
@@ -89,6 +89,8 @@ def pdf(*pages, labels=None, metadata=None, **saving):
                 write_text(document, page, content)
         if labels:
             document.set_page_labels(labels)
+        if outline:
+            document.set_toc(outline)
         if metadata:
             document.set_metadata(metadata)
         return document.tobytes(no_new_id=True, **saving)
@@ -109,12 +111,12 @@ class Library:
     def database(self):
         return self.index / "librarian.db"
 
-    def __call__(self, tool, /, ocr=False, **arguments):
-        mcp_pdf_library.configure([str(self.folder)], str(self.index), ocr)
+    def __call__(self, tool, /, ocr=False, options=None, **arguments):
+        mcp_pdf_library.configure([str(self.folder)], str(self.index), ocr, **options or {})
         return call_function(tool, **arguments)
 
-    def cli(self, tool, /, **arguments):
-        return call_cli(tool, server_args=self.flags, **arguments)
+    def cli(self, tool, /, *flags, **arguments):
+        return call_cli(tool, server_args=[*self.flags, *flags], **arguments)
 
     def serve(self, *flags, **options):
         return serve(mcp_pdf_library, *self.flags, *flags, **options)

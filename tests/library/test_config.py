@@ -11,10 +11,12 @@ from mcp_pdf_library import Config, ToolError, configure
 from helpers import ROOT, call_function, run_cli, write_tree
 from library.support import Scan, counts, pdf, places, warned
 
+pytestmark = pytest.mark.simple
+
 
 def configured(folder, content, **flags):
     configure(config=str(write_tree(folder, {"config.yaml": content}) / "config.yaml"), **flags)
-    return mcp_pdf_library.CONFIG
+    return mcp_pdf_library.LIBRARY.config
 
 
 @pytest.mark.parametrize(
@@ -55,6 +57,9 @@ def test_the_example_holds_the_defaults_and_every_key(tmp_path, monkeypatch):
         ("extraction: true", "extraction is a section"),
         ("extraction: {enable_ocr: maybe}", "extraction.enable_ocr"),
         ("extraction: {ocr_language: no}", "extraction.ocr_language"),
+        ("file_types: [pdf, exe]", "Give all, or some of: pdf, docx"),
+        ("file_types: []", "file_types"),
+        ("search: {model: ''}", "model"),
         ("index_path: 2024-01-01", "index_path"),
         ("search: {max_results: -1}", "search.max_results"),
         ("search: {min_score: 2}", "search.min_score"),

@@ -16,9 +16,13 @@ APPLE, PEAR = pdf("apple"), pdf("pear")
 ocr = pytest.mark.needs("tesseract")
 
 
-@pytest.fixture(params=ways("simple", "mcp"))
+SLOW_MCP = pytest.param("mcp", marks=[pytest.mark.mcp, pytest.mark.slow])
+both_ways = pytest.mark.parametrize("library", [*ways("simple"), SLOW_MCP], indirect=True)
+
+
+@pytest.fixture
 def library(request, library):
-    with library_by(request.param, library.folder, library.index) as called:
+    with library_by(getattr(request, "param", "simple"), library.folder, library.index) as called:
         yield called
 
 
@@ -36,6 +40,7 @@ def index_unprivileged(library):
     return done.stdout
 
 
+@pytest.mark.simple
 def test_only_visible_pdfs_are_read_and_none_is_written(library):
     files = {
         "a.pdf": APPLE,
@@ -55,6 +60,7 @@ def test_only_visible_pdfs_are_read_and_none_is_written(library):
     assert state() == before
 
 
+@pytest.mark.simple
 def test_an_unchanged_file_is_never_opened(library):
     indexed(library, {"a.pdf": APPLE, "bad.pdf": b"no pdf"})
     for path in library.folder.iterdir():
@@ -65,12 +71,14 @@ def test_an_unchanged_file_is_never_opened(library):
     assert library.found("apple") == [("a.pdf", 1)]
 
 
+@pytest.mark.simple
 def test_a_big_file_keeps_its_pages_in_order(library):
     count = 2 * mcp_pdf_library.PAGES_PER_JOB + 1
     indexed(library, {"a.pdf": pdf(*[f"leaf{n}" for n in range(1, count + 1)])})
     assert all(library.found(f"leaf{n}") == [("a.pdf", n)] for n in range(1, count + 1))
 
 
+@both_ways
 def test_changed_and_deleted_files_leave_the_index(library):
     indexed(library, {"a.pdf": APPLE, "b.pdf": PEAR})
     write_tree(library.folder, {"a.pdf": pdf("quince jelly")})
@@ -85,6 +93,7 @@ def test_changed_and_deleted_files_leave_the_index(library):
     assert library("get_statistics", thorough=True)["integrity"] == "ok"
 
 
+@both_ways
 def test_copies_are_found_once_and_stay_until_the_last_goes(library):
     result = indexed(library, {f"{n}.pdf": APPLE for n in range(4)})
     assert counts(result) == {"indexed": 1, "duplicates": 3}
@@ -95,6 +104,7 @@ def test_copies_are_found_once_and_stay_until_the_last_goes(library):
     assert library.found("apple") == [("1.pdf", 1)]
 
 
+@both_ways
 def test_moved_swapped_and_touched_files_are_not_extracted_again(library):
     indexed(library, {"a.pdf": APPLE, "b.pdf": PEAR, "c.pdf": pdf("fig")})
     library.sql("UPDATE documents SET author = 'first reading'")
@@ -108,6 +118,7 @@ def test_moved_swapped_and_touched_files_are_not_extracted_again(library):
     assert library.found("apple") == [("b.pdf", 1)] and library.found("pear") == [("z.pdf", 1)]
 
 
+@pytest.mark.simple
 def test_a_moved_library_keeps_its_index(library):
     indexed(library, {"a.pdf": APPLE})
     moved = Library(library.folder.rename(library.folder.with_name("new")), library.index)
@@ -116,6 +127,7 @@ def test_a_moved_library_keeps_its_index(library):
     assert moved("get_statistics")["duplicates"] == 0
 
 
+@pytest.mark.simple
 def test_force_reads_what_kept_its_size_and_time(library):
     indexed(library, {"a.pdf": APPLE, "b.pdf": PEAR, "c.pdf": PEAR})
     path = library.folder / "a.pdf"
@@ -128,6 +140,7 @@ def test_force_reads_what_kept_its_size_and_time(library):
     assert library("get_statistics", thorough=True)["integrity"] == "ok"
 
 
+@both_ways
 def test_a_bad_file_is_its_own_error(library):
     locked = pdf("secret", encryption=pymupdf.PDF_ENCRYPT_AES_256, user_pw="key")
     bad = {
@@ -147,6 +160,7 @@ def test_a_bad_file_is_its_own_error(library):
     assert library("get_statistics")["failures"] == 3
 
 
+@both_ways
 def test_a_damaged_page_costs_only_itself(library):
     with pymupdf.open(stream=pdf("apple", "pear")) as document:
         tree = int(document.xref_get_key(document.pdf_catalog(), "Pages")[1].split()[0])
@@ -159,6 +173,7 @@ def test_a_damaged_page_costs_only_itself(library):
 
 @pytest.mark.parametrize("place", ["", "drive"])
 @pytest.mark.parametrize("mount_point_stays", [False, True])
+@pytest.mark.simple
 def test_an_unmounted_drive_removes_nothing(library, tmp_path, place, mount_point_stays):
     indexed(library, {"drive/a.pdf": APPLE, "b.pdf": PEAR})
     mount = library.folder / place
@@ -174,6 +189,7 @@ def test_an_unmounted_drive_removes_nothing(library, tmp_path, place, mount_poin
 
 
 @pytest.mark.parametrize("mode", [0o000, 0o444])
+@pytest.mark.simple
 def test_an_unreadable_folder_removes_nothing(library, mode):
     indexed(library, {"locked/a.pdf": APPLE, "locked/sub/b.pdf": PEAR})
     (library.folder / "locked").chmod(mode)
@@ -182,6 +198,7 @@ def test_an_unreadable_folder_removes_nothing(library, mode):
     assert '"removed":0' in output and "Permission denied" in output
 
 
+@pytest.mark.simple
 def test_a_deleted_folder_leaves_beside_a_missing_namesake(library):
     indexed(library, {"a/a.pdf": APPLE, "ab/b.pdf": PEAR})
     shutil.rmtree(library.folder / "a")
@@ -191,6 +208,7 @@ def test_a_deleted_folder_leaves_beside_a_missing_namesake(library):
     assert library.found("apple pear") == [("a.pdf", 1)]
 
 
+@pytest.mark.simple
 def test_another_library_on_the_same_index_removes_nothing(library, tmp_path):
     indexed(library, {"a.pdf": APPLE})
     result = indexed(Library(tmp_path / "pdf", library.index), {"b.pdf": PEAR})
@@ -198,6 +216,7 @@ def test_another_library_on_the_same_index_removes_nothing(library, tmp_path):
     assert library.found("apple") == [("a.pdf", 1)]
 
 
+@pytest.mark.simple
 def test_links_are_followed_but_not_loops_or_pipes(library, tmp_path):
     write_tree(tmp_path, {"out/b.pdf": PEAR, "beside.pdf": pdf("fig"), "pdfs/z/a.pdf": APPLE})
     links = {"out": "../out", "alias": "z", "z/up": "..", "top": "/", "parent": "..", "me": "me"}
@@ -210,6 +229,7 @@ def test_links_are_followed_but_not_loops_or_pipes(library, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.mcp
 def test_odd_names(library):
     names = {
         os.fsdecode(b"caf\xe9.pdf"): APPLE,
@@ -223,6 +243,7 @@ def test_odd_names(library):
         assert session("search", query="apple")["results"][0]["document_title"] == "caf\ufffd"
 
 
+@pytest.mark.simple
 def test_the_root_folder_is_refused(tmp_path):
     result = call_cli("index_documents", server_args=["--library", "/", "--index", tmp_path])
     assert result["error"].startswith("Searching from root directory")
@@ -239,6 +260,7 @@ def test_the_root_folder_is_refused(tmp_path):
         ("last Tuesday", None),
     ],
 )
+@pytest.mark.simple
 def test_dates(written, read):
     assert mcp_pdf_library.iso_date(written) == read
 
@@ -251,6 +273,7 @@ SCANS = {
 }
 
 
+@pytest.mark.simple
 def test_pictures_of_pages_are_scans_and_blank_pages_are_not(library):
     result = indexed(library, SCANS)
     assert counts(result) == {"indexed": 1, "ocr_required": 3}
@@ -260,6 +283,7 @@ def test_pictures_of_pages_are_scans_and_blank_pages_are_not(library):
 
 
 @ocr
+@both_ways
 def test_ocr_turned_on_later_reads_only_the_scans_and_its_text_stays(library):
     indexed(library, SCANS)
     assert counts(library("index_documents", ocr=True)) == {"indexed": 3, "skipped": 1}
@@ -271,6 +295,7 @@ def test_ocr_turned_on_later_reads_only_the_scans_and_its_text_stays(library):
     assert library.found("preface") == [("mixed.pdf", 1)]
 
 
+@pytest.mark.simple
 def test_without_tesseract_the_rest_is_indexed(library):
     write_tree(library.folder, SCANS)
     done = run_cli(mcp_pdf_library, *library.flags, "--ocr", "index", env={"TESSERACT_PATH": "/no"})
@@ -278,6 +303,7 @@ def test_without_tesseract_the_rest_is_indexed(library):
     assert "Cannot find the `tesseract` binary" in done.stdout
 
 
+@pytest.mark.simple
 def test_the_lost_pages_of_a_cut_off_file_are_damaged(library):
     whole = pdf("apple", "pear")
     write_tree(library.folder, {"a.pdf": whole[: whole.rindex(b" 0 obj", 0, whole.rindex(b"BT"))]})

@@ -56,6 +56,8 @@ def clean(tmp_path_factory):
     return clean
 
 
+@pytest.mark.cli
+@pytest.mark.slow
 def test_a_run_killed_again_and_again_resumes_to_the_same_index(clean, tmp_path):
     library = Library(clean.folder, tmp_path)
     moments = [library.database.exists, *[lambda n=n: library.stored() >= n for n in (1, 4, 8)]]
@@ -73,6 +75,8 @@ def test_a_run_killed_again_and_again_resumes_to_the_same_index(clean, tmp_path)
     assert not warned(library("search", query="leaf"))
 
 
+@pytest.mark.cli
+@pytest.mark.slow
 def test_a_forced_run_that_is_killed_loses_nothing(clean, tmp_path):
     library = Library(clean.folder, shutil.copytree(clean.index, tmp_path / "index"))
     with indexing(library, "--force-reindex") as process:
@@ -82,6 +86,8 @@ def test_a_forced_run_that_is_killed_loses_nothing(clean, tmp_path):
     assert library("get_statistics", thorough=True)["integrity"] == "ok"
 
 
+@pytest.mark.mcp
+@pytest.mark.slow
 def test_two_servers_share_an_index_and_the_work_is_done_once(clean, tmp_path):
     library, reports = Library(clean.folder, tmp_path), []
     with library.serve() as one, library.serve() as two:
@@ -96,6 +102,8 @@ def test_two_servers_share_an_index_and_the_work_is_done_once(clean, tmp_path):
     assert any(report[:2] == (100, 100) and "24/24 files" in report[2] for report in reports)
 
 
+@pytest.mark.mcp
+@pytest.mark.slow
 def test_search_works_during_a_run_and_cancelling_ends_the_workers(library):
     write_tree(library.folder, WITH_A_HANG)
     reports = []
@@ -116,6 +124,8 @@ def test_search_works_during_a_run_and_cancelling_ends_the_workers(library):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.cli
+@pytest.mark.slow
 def test_no_worker_outlives_its_server(library, number, monkeypatch):
     if sys.platform != "linux":  # There, only its watchdog ends a stuck orphan.
         monkeypatch.setenv("MCP_PAGE_TIMEOUT", "5")
@@ -129,6 +139,8 @@ def test_no_worker_outlives_its_server(library, number, monkeypatch):
     assert library("get_statistics")["failures"] == 0
 
 
+@pytest.mark.cli
+@pytest.mark.slow
 def test_a_crash_costs_one_file_which_is_tried_again(library):
     write_tree(library.folder, WITH_A_HANG | {"z.pdf": pdf("fig")})
     for others in ({"indexed": 3}, {"skipped": 3}):
@@ -136,10 +148,12 @@ def test_a_crash_costs_one_file_which_is_tried_again(library):
             stuck_worker(process).send_signal(signal.SIGSEGV)
             result = json.loads(process.communicate()[0])
         assert counts(result) == others | {"errors": 1}
-        assert "slow.pdf: The PDF reader crashed" in result["details"][0]["error"]
+        assert "slow.pdf: The file's reader crashed" in result["details"][0]["error"]
     assert library.found("plum") == []
 
 
+@pytest.mark.cli
+@pytest.mark.slow
 def test_a_hang_costs_one_file_and_only_once(library):
     write_tree(library.folder, WITH_A_HANG)
     done = run_cli(mcp_pdf_library, *library.flags, "index", env={"MCP_PAGE_TIMEOUT": 3})
@@ -149,6 +163,7 @@ def test_a_hang_costs_one_file_and_only_once(library):
     assert counts(library("index_documents")) == {"skipped": 3}
 
 
+@pytest.mark.cli
 def test_a_failed_second_reading_keeps_the_first(library):
     write_tree(library.folder, {"a.pdf": pdf("apple")})
     library("index_documents")
@@ -159,6 +174,8 @@ def test_a_failed_second_reading_keeps_the_first(library):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads a process's memory maps")
+@pytest.mark.cli
+@pytest.mark.slow
 def test_a_file_that_changes_while_it_is_read_is_not_stored(library):
     path = write_tree(library.folder, {"a.pdf": pdf("draft", Slow(5))}) / "a.pdf"
     with indexing(library) as process:
@@ -178,6 +195,7 @@ def test_a_file_that_changes_while_it_is_read_is_not_stored(library):
     assert library.found("final") == [("a.pdf", 1)]
 
 
+@pytest.mark.cli
 def test_workers_start_from_a_lone_copy_and_from_an_unguarded_import(library, tmp_path):
     write_tree(library.folder, {"a.pdf": pdf("apple")})
     alone = tmp_path / "alone"
@@ -191,6 +209,7 @@ def test_workers_start_from_a_lone_copy_and_from_an_unguarded_import(library, tm
         assert counts(json.loads(done.stdout)) == {"indexed": 1} and not done.stderr
 
 
+@pytest.mark.cli
 def test_an_interrupted_forced_run_is_completed_by_the_next(library):
     write_tree(library.folder, {"a.pdf": pdf("apple"), "b.pdf": pdf("pear")})
     library("index_documents")

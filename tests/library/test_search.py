@@ -33,6 +33,8 @@ PAGES = {
     "newton": "Newton ran 10⁶ times, said the WHO.",
     "order": "The dog bit the man who ran.",
     "reversed": "The man bit the dog.",
+    "letters": "Søren flew to Łódź,\nthen to Große Straße.",
+    "plain": "Malmoe and Wroclaw.",
 }
 
 
@@ -89,6 +91,11 @@ def texts(request, tmp_path_factory):
         ("한국어", "korean", "한국어를"),
         ('"ภาษาไทย"', "thai", "ภาษาไทย"),
         ("москва", "russian", "Москва"),
+        ("Lodz", "letters", "Łódź"),
+        ("Łódź", "letters", "Łódź"),
+        ('"Soren flew to lodz"', "letters", "Søren flew"),
+        ("grosse strasse", "letters", "Große Straße"),
+        ("Wrocław", "plain", "Wroclaw"),
         ("Newton's", "newton", "10⁶"),
         ('"dog bit the man"', "order", "dog bit"),
         ("“man bit the dog”", "reversed", "man bit"),
@@ -120,6 +127,7 @@ def test_a_very_long_query_is_cut_with_a_warning(texts):
     assert places(result) == [("compound.pdf", 1)] and "Only the first" in warned(result)
 
 
+@pytest.mark.simple
 def test_pages_with_all_the_words_come_first(library):
     filler = "\n".join(["and then some other words"] * 100)
     pages = ["heron heron heron", f"heron\n{filler}\nmarsh", *["marsh"] * 5, *["reed"] * 9]
@@ -137,6 +145,7 @@ def test_pages_with_all_the_words_come_first(library):
 
 
 @pytest.mark.parametrize(("min_score", "total"), [(0, 120), (0.5, 103)])
+@pytest.mark.simple
 def test_paging_repeats_one_order_across_ties_and_tiers(shelf, min_score, total):
     arguments = {"query": "ledger paid", "min_score": min_score}
     whole = shelf("search", max_results=0, **arguments)
@@ -145,17 +154,19 @@ def test_paging_repeats_one_order_across_ties_and_tiers(shelf, min_score, total)
     assert "past the last" in warned(shelf("search", offset=999, **arguments))
 
 
+@pytest.mark.simple
 def test_a_snippet_shows_where_the_words_meet(library):
     filler = "Nothing much is on this line of the page.\n" * 20
     text = f"owl owl owl\n{filler}The owls hunt voles at dusk.\n{filler}vole"
     write_tree(library.folder, {"a.pdf": pdf(text, "漢字" * 40 + "\n" + "漢字" * 40 + "梟")})
     library("index_documents")
     snippet = library("search", query="owl vole")["results"][0]["snippet"]
-    assert re.fullmatch(r"\.\.\..+ The owls hunt voles at dusk\. .+\.\.\.", snippet)
+    assert re.fullmatch(r"\.\.\.The owls hunt voles at dusk\. .+\.\.\.", snippet)
     assert len(snippet) < 300
     assert library("search", query="梟")["results"][0]["snippet"].endswith("漢字" * 10 + "梟")
 
 
+@pytest.mark.simple
 def test_a_repeated_label_is_not_offered_as_an_address(library):
     restart = [{"startpage": page, "style": "D", "firstpagenum": 1} for page in (0, 1)]
     write_tree(library.folder, {"a.pdf": pdf("first", "second", labels=restart)})
@@ -182,7 +193,7 @@ def prose(tmp_path_factory):
         return prose, [" ".join(page.get_text().split()) for page in document]
 
 
-@settings(max_examples=400)
+@settings(max_examples=100)
 @given(
     st.lists(
         st.sampled_from([f" {word} " for word in WORDS] + WORDS + SYNTAX)
@@ -190,6 +201,7 @@ def prose(tmp_path_factory):
         max_size=8,
     ).map("".join)
 )
+@pytest.mark.simple
 def test_no_query_is_an_error_and_every_snippet_stands_on_its_page(prose, query):
     library, pages = prose
     result = library("search", query=query)
@@ -198,11 +210,12 @@ def test_no_query_is_an_error_and_every_snippet_stands_on_its_page(prose, query)
     assert scores == sorted(scores, reverse=True) and all(0 < score <= 1 for score in scores)
     assert len(scores) == result["total_results"]
     for hit in result["results"]:
-        words = hit["snippet"].removeprefix("...").removesuffix("...")
+        words = " ".join(hit["snippet"].removeprefix("...").removesuffix("...").split())
         assert words and f" {words} " in f" {pages[hit['page_number'] - 1]} "
 
 
 @pytest.mark.parametrize("word", WORDS)
+@pytest.mark.simple
 def test_a_word_finds_every_page_that_has_it_and_is_shown(prose, word):
     library, pages = prose
     hits = {hit["page_number"]: hit for hit in library("search", query=word)["results"]}

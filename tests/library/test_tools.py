@@ -1,7 +1,6 @@
-"""The six tools on one small library, as functions, from the CLI and over MCP."""
+"""The six tools on one small library, as functions and over MCP."""
 
 import hashlib
-import json
 import subprocess
 
 import pytest
@@ -28,6 +27,7 @@ def test_a_hit_is_a_whole_citation(ask, shelf):
                 "document_title": "A Guide to Bees",
                 "page_number": 3,
                 "page_label": "1",
+                "heading": "Contents",
                 "chunk_id": f"{guide}:page:3",
                 "snippet": "A swarm leaves the hive in spring. The old queen flies with the swarm.",
                 "score": 1.0,
@@ -112,6 +112,7 @@ def test_finding_nothing_says_what_was_not_seen(ask):
         ("search", {"query": "bees", "min_score": "50"}, "between 0 and 1"),
     ],
 )
+@pytest.mark.simple
 def test_errors_say_what_to_do(shelf, tool, arguments, advice):
     ids = {name: id_of(shelf, f"{name}.pdf") for name in ("guide", "torn")}
     filled = {name: value.format(**ids) for name, value in arguments.items()}
@@ -119,6 +120,7 @@ def test_errors_say_what_to_do(shelf, tool, arguments, advice):
 
 
 @pytest.mark.parametrize("tool", mcp_pdf_library.server.tools)
+@pytest.mark.simple
 def test_awkward_values_never_break_a_tool(shelf, tool):
     guide = id_of(shelf, "guide.pdf")
     usual = {"query": "queen", "chunk_id": f"{guide}:page:1", "document_id": guide}
@@ -131,6 +133,7 @@ def test_awkward_values_never_break_a_tool(shelf, tool):
             assert "Internal error" not in error and "Cannot use" not in error, arguments
 
 
+@pytest.mark.mcp
 def test_replies_keep_to_the_budget_and_lose_nothing(library):
     text = "\n".join(f'Line "{n}" of a long page about moths.' for n in range(100))
     write_tree(library.folder, {f"{n}.pdf": pdf(text, f"moths {n}") for n in range(30)})
@@ -150,19 +153,22 @@ def test_replies_keep_to_the_budget_and_lose_nothing(library):
         assert "".join(all_pages(bounded, "get_snippet", "text", chunk_id=chunk)) == text
 
 
+@pytest.mark.mcp
 def test_the_tool_list_is_small(served_shelf):
     tools = served_shelf.tools()
     assert len(tools) == 6 and all(len(tool.description) < 1_200 for tool in tools)
-    assert len(json.dumps([tool.model_dump(exclude_none=True) for tool in tools])) < 14_000
+    assert size_of([tool.model_dump(exclude_none=True, by_alias=True) for tool in tools]) < 4_700
 
 
+@pytest.mark.cli
 def test_a_cli_search_loads_no_heavy_library(shelf):
     python, *words = command(mcp_pdf_library, *shelf.flags, "search", "queen")
     done = subprocess.run([python, "-X", "importtime", *words], capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "sqlite3" in loaded and not loaded & {"mcp", "pymupdf", "yaml"}
+    assert "sqlite3" in loaded and not loaded & {"mcp", "pymupdf", "yaml", "numpy", "onnxruntime"}
 
 
+@pytest.mark.cli
 def test_a_terminal_gets_readable_text(library):
     write_tree(library.folder, {"a.pdf": pdf("Otters hold hands."), "b.pdf": b""})
     otters, path = id_of(library, "a.pdf"), library.folder / "a.pdf"

@@ -1,5 +1,6 @@
-"""How a page or a document is cited."""
+"""Documents and pages as results that can be cited."""
 
+import json
 import os
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,85 +9,103 @@ from itertools import islice
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, encode
-from mcp_personal.library.keywords import KeywordQuery
-from mcp_personal.library.ranking import PageRange
-from mcp_personal.library.snippets import highlighted, snippet_of
-from mcp_personal.library.store import FileVersion, IndexConnection, files_of, status_of
-from mcp_personal.library.tokens import strip_token_marks
+from mcp_personal.library.headings import choose_title
+from mcp_personal.library.keywords import any_term
+from mcp_personal.library.ranking import Ranking, ScoredPage
+from mcp_personal.library.records import FileVersion, files_of, page_ids, status_of, text_of_page
+from mcp_personal.library.schema import Index
+from mcp_personal.library.snippets import highlight_pages, snippet_of
 
 HITS_PER_BATCH = 100
-
-
+HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.
 PAGE_CAVEATS = {
     "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
+    "garbled": "This page's font is garbled. Start the server with --ocr and index again.",
     "ocr": "This text was read by OCR, and may hold mistakes.",
     "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
 }
 
 
-def locate_document(db: IndexConnection, document: Result) -> Result:
+def locate_document(db: Index, document: Result) -> Result:
     """Where a document is now, and what to call it."""
     files = files_of(db, document["id"])
     file = next(filter(FileVersion.is_current, files), None)
     if not file:
         file = files[0]
         warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
-    return {"path": file.name, "title": document["title"] or os.path.basename(file.name)[:-4]}
+    stem = os.path.splitext(os.path.basename(file.name))[0]
+    title = choose_title(document["title"], document["first_heading"], stem)
+    return {"path": file.name, "title": title}
 
 
-def summary(db: IndexConnection, document: Result) -> Result:
-    result = {
-        "document_id": document["id"],
-        **locate_document(db, document),
-        "pages": document["pages"],
-    }
-    result["status"] = status_of(db, document["id"])
+def summarize_document(db: Index, document: Result) -> Result:
+    result = {"document_id": document["id"], **locate_document(db, document)}
+    result |= {"pages": document["pages"], "status": status_of(db, document["id"])}
     return result | {"error": document["error"]} if document["error"] else result
 
 
-def citation(db: IndexConnection, page_id: int) -> Result:
-    """How to cite a page. Its label is `shadowed` when it would open an earlier page."""
+def heading_at(headings: list[tuple[int, str]], offset: int) -> str | None:
+    """The heading that a place on a page stands under."""
+    above = [text for start, text in headings if 0 <= start <= offset]
+    just_below = [text for start, text in headings if offset < start <= HEADING_REACH]
+    carried = [text for start, text in headings if start < 0]
+    return next(iter(above[-1:] + just_below + carried[-1:]), None)
+
+
+def cite_page(db: Index, page_id: int, offset: int) -> Result:
+    """How to cite a place on a page. A label is `shadowed` when it would open an earlier page."""
     page = db.execute(
-        """SELECT documents.id, title, number, label, EXISTS (
+        """SELECT documents.id, title, first_heading, number, label, headings, part, EXISTS (
             SELECT 1 FROM pages AS p INDEXED BY pages_by_label
             WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
-        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id WHERE pages.id = ?""",
+        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id
+        JOIN places ON page_id = pages.id WHERE pages.id = ?""",
         [page_id],
     ).fetchone()
     place = locate_document(db, page)
-    if page["shadowed"]:
+    if page["shadowed"] and not page["part"]:
         warn(
             f"Page labels repeat in {place['path']}. "
             "In extract_pdf_pages, give its page_number with one_based=true."
         )
+    heading = heading_at(json.loads(page["headings"]), offset)
     return {
         "document_id": page["id"],
         "document_path": place["path"],
         "document_title": place["title"],
         "page_number": page["number"],
         "page_label": page["label"],
+        **({"heading": heading} if heading else {}),
+        **json.loads(page["part"] or "{}"),
         "chunk_id": f"{page['id']}:page:{page['number']}",
     }
 
 
-def hits(
-    scope: PageRange, query: KeywordQuery, pages: Iterator[tuple[int, float]]
-) -> Iterator[Result]:
+def cite_hits(ranking: Ranking, pages: Iterator[ScoredPage]) -> Iterator[Result]:
     """Results, made in batches as they are asked for."""
+    scope = ranking.scope
     while scores := dict(islice(pages, HITS_PER_BATCH)):
-        texts = highlighted(scope, query, scores)
+        texts: dict[int, str] = {}
+        # The words that name a document are not what is asked about, so they are the last resort.
+        names = set(ranking.query.terms) - set(ranking.naming.subject)
+        subject = any_term(piece for piece in ranking.query.pieces if piece not in names)
+        for expression in dict.fromkeys([subject, ranking.some]):
+            if expression and len(texts) < len(scores):
+                texts |= highlight_pages(scope, expression, scores.keys() - texts.keys())
         for page_id, score in scores.items():
-            snippet = snippet_of(texts[page_id])
-            yield citation(scope.db, page_id) | {"snippet": snippet, "score": score}
+            snippet = snippet_of(texts.get(page_id) or text_of_page(scope.db, page_id))
+            citation = cite_page(scope.db, page_id, snippet.match_start)
+            yield citation | {"snippet": snippet.text, "score": score}
 
 
-def stored_page(db: IndexConnection, document: Result, number: int) -> tuple[int, str, str]:
-    """A page's id, kind and text."""
-    sql = """SELECT id, kind, text FROM pages JOIN page_text ON page_text.rowid = id
-        WHERE (document_id, number) = (?, ?)"""
-    if not (page := db.execute(sql, [document["id"], number]).fetchone()):
+def find_page(db: Index, document: Result, number: int) -> int:
+    """A page's id. Warns if its text cannot be trusted."""
+    if not 1 <= number <= document["pages"]:
         raise ToolError(f"There is no page {number}. Give a number from 1 to {document['pages']}.")
-    return page["id"], page["kind"], strip_token_marks(page["text"])
+    page_id = page_ids(db, document["id"])[number - 1]
+    if caveat := PAGE_CAVEATS.get(db.scalar("SELECT kind FROM pages WHERE id = ?", page_id)):
+        warn(caveat)
+    return page_id
 
 
 def fitting_text(text: str, room: float) -> str:

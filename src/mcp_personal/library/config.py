@@ -1,6 +1,7 @@
 """The library's settings, from flags and from a YAML file."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -11,16 +12,22 @@ from mcp_personal.core.arguments import check_argument
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.schemas import schema_of
 from mcp_personal.core.text import Result
-from mcp_personal.system.paths import cache_folder
+from mcp_personal.documents.formats import FORMATS
+from mcp_personal.system.paths import cache_folder, resolve_path
 
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG_KEYS = {
     "library_paths": list[str],
     "index_path": str,
+    "file_types": list[str],
+    "auto_index": bool,
     "extraction.detect_scans": bool,
     "extraction.enable_ocr": bool,
     "extraction.ocr_language": str,
     "search.max_results": int,
     "search.min_score": float,
+    "search.semantic": bool,
+    "search.model": str,
 }
 NO_LIBRARY = (
     "No library is set. Start mcp-pdf-library with --library FOLDER, "
@@ -28,7 +35,7 @@ NO_LIBRARY = (
 )
 
 
-@dataclass
+@dataclass(frozen=True)
 class Config:
     library_paths: Sequence[Path] = ()
     index_path: Path | None = None
@@ -37,6 +44,10 @@ class Config:
     ocr_language: str = "eng"
     max_results: int = 20
     min_score: float = 0
+    file_types: frozenset[str] = frozenset({"pdf"})  # Endings.
+    auto_index: bool = False
+    semantic: bool = False
+    model: str | Path = DEFAULT_MODEL  # A name on the hub, or a folder.
 
     @property
     def database(self) -> Path:
@@ -48,10 +59,7 @@ class Config:
         return cache_folder() / "library" / sha256(folders).hexdigest()[:16] / "librarian.db"
 
 
-CONFIG = Config()
-
-
-def dotted(settings: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
+def flatten_sections(settings: dict[Any, Any]) -> Iterator[tuple[str, Any]]:
     """The settings as `section.key` and value. A section left empty has none."""
     for key, value in settings.items():
         if key not in ("extraction", "search"):
@@ -72,7 +80,7 @@ def parse_config(content: bytes) -> Result:
     if not isinstance(settings, dict):
         raise ToolError("Write it as `key: value` lines, such as `library_paths: ~/papers`.")
     values = {}
-    for key, value in dotted(settings):
+    for key, value in flatten_sections(settings):
         if key not in CONFIG_KEYS:
             raise ToolError(f"Unknown key {key}. The keys are: {', '.join(CONFIG_KEYS)}.")
         if value is not None:
@@ -82,24 +90,57 @@ def parse_config(content: bytes) -> Result:
     return values
 
 
-def folders_in(settings: Result, base: Path) -> Result:
-    """`settings` with its paths made absolute. They need not exist: a drive may be unmounted."""
+def chosen_endings(file_types: Sequence[str]) -> frozenset[str]:
+    """The endings that `pdf,docx` or `all` stands for. `docx` takes `docm` with it."""
+    given = set(re.findall(r"[^\s,.*]+", ",".join(file_types).lower()))
+    if not given or not given <= {"all", *FORMATS}:
+        raise ToolError(
+            f"file_types cannot be {','.join(file_types)!r}. "
+            f"Give all, or some of: {', '.join(FORMATS)}."
+        )
+    if "all" in given:
+        return frozenset(FORMATS)
+    names = {FORMATS[ending].name for ending in given}
+    return frozenset(ending for ending in FORMATS if FORMATS[ending].name in names)
 
-    def resolved(key: str, text: str) -> Path:
+
+def resolve_settings(settings: Result, base: Path) -> Result:
+    """Settings as `Config` holds them. A folder need not exist: its drive may be unmounted."""
+
+    def absolute(key: str, text: str) -> Path:
         if not text.strip():
             raise ToolError(f"{key} holds an empty path. Name a folder.")
         return Path(os.path.realpath(base / os.path.expanduser(text)))
 
-    paths: Result = {}
+    resolved = dict(settings)
     if "library_paths" in settings:
-        paths["library_paths"] = [resolved("library_paths", p) for p in settings["library_paths"]]
+        folders = settings["library_paths"]
+        resolved["library_paths"] = [absolute("library_paths", folder) for folder in folders]
     if "index_path" in settings:
-        paths["index_path"] = resolved("index_path", settings["index_path"])
-    return settings | paths
+        resolved["index_path"] = absolute("index_path", settings["index_path"])
+    if "file_types" in settings:
+        resolved["file_types"] = chosen_endings(settings["file_types"])
+    if "model" in settings:
+        folder = absolute("model", settings["model"])
+        if folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", settings["model"]):
+            resolved["model"] = folder
+    return resolved
 
 
 def read_config(file: Path) -> Result:
     try:
-        return folders_in(parse_config(file.read_bytes()), file.parent)
+        return resolve_settings(parse_config(file.read_bytes()), file.parent)
     except (ToolError, OSError) as error:
         raise ToolError(f"Cannot use the config file {file}. {error}") from None
+
+
+def load_config(file: str | None, flags: Result) -> Config:
+    """The settings of a file, if there is one, and over them the flags that are not None."""
+    settings = read_config(Path(os.path.abspath(os.path.expanduser(file)))) if file else {}
+    given = {key: value for key, value in flags.items() if value is not None}
+    config = Config(**settings | resolve_settings(given, Path()))
+    if file and not config.library_paths:
+        raise ToolError(f"{file} has no library_paths. Add that key, or pass --library FOLDER.")
+    for folder in config.library_paths:
+        resolve_path(str(folder))  # Refuses one that is outside --folder.
+    return config

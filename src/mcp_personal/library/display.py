@@ -23,15 +23,19 @@ def show_run(result: Result) -> str:
 
 
 def show_place(page: Result) -> str:
-    return f"{page['document_path']}, page {page['page_label']} ({page['chunk_id']})"
+    place = f"part {page['part']}" if "part" in page else f"page {page['page_label']}"
+    if page.get("heading", page["page_label"]) != page["page_label"]:
+        place += f", {page['heading']}"
+    return f"{page['document_path']}, {place} ({page['chunk_id']})"
+
+
+def show_hit(page: Result) -> str:
+    lines = [wrapped for line in page["snippet"].split("\n") for wrapped in textwrap.wrap(line, 95)]
+    return "\n     ".join([f"{page['score']:.2f} {show_place(page)}", *lines])
 
 
 def show_hits(result: Result) -> str:
-    entries = [
-        f"{page['score']:.2f} {show_place(page)}\n"
-        + textwrap.fill(page["snippet"], 100, initial_indent="     ", subsequent_indent="     ")
-        for page in result["results"]
-    ]
+    entries = list(map(show_hit, result["results"]))
     return "\n\n".join([*entries, f"{len(entries)} of {result['total_results']} pages"])
 
 

@@ -5,67 +5,27 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.library.store import FileVersion, StoredPage
-from mcp_personal.library.worker_jobs import describe_file, read_pages
-from mcp_personal.library.worker_pool import FileError, WorkerPool, run_on_threads
+from mcp_personal.documents.formats import ending_of
+from mcp_personal.documents.pdf.ocr import Ocr
+from mcp_personal.documents.workers import WORKERS, JobValue
+from mcp_personal.documents.workers_child import JobError
+from mcp_personal.library.page_reading import describe_pdf, read_library_chunks, read_library_pages
+from mcp_personal.library.records import FileVersion, StoredPage
+from mcp_personal.library.schema import Index
+from mcp_personal.library.threads import run_on_threads
+from mcp_personal.system.processes import cores
 
 PAGES_PER_JOB = 50
+NEEDS_OCR = ("scan", "garbled")
 
 
-@dataclass
-class Extraction:
-    """One document on its way in. Its pages wait on disk, so that its size costs no memory."""
-
-    crew: WorkerPool
-    file: FileVersion
-    language: str | None
-    spool: IO[bytes]
-    advance: Callable[[float, str], None]
-    count: int = 0
-    kinds: dict[int, str] = field(default_factory=dict)
-
-    def run(self) -> Result:
-        facts: Result = self.crew.ask(describe_file, self.file)
-        self.count = facts["pages"]
-        run_on_threads(self.crew.threads, self.read_part, range(1, self.count + 1, PAGES_PER_JOB))
-        scans = sorted(number for number, kind in self.kinds.items() if kind == "scan")
-        damaged = list(self.kinds.values()).count("damaged")
-        if damaged == self.count:
-            raise FileError("The file is damaged: no page can be read. Get a new copy.", False)
-        if self.language:
-            run_on_threads(
-                self.crew.threads, lambda page: self.read(page, page, self.language), scans
-            )
-        return facts | {
-            "scanned_pages": len(scans),
-            "damaged_pages": damaged,
-            "ocr_language": self.language if scans else None,
-        }
-
-    def read_part(self, first: int) -> None:
-        self.read(first, min(first + PAGES_PER_JOB - 1, self.count), None)
-
-    def read(self, first: int, last: int, language: str | None) -> None:
-        rows = self.crew.exchange(read_pages, self.file, first, last, language)
-        pages = [StoredPage(*row) for row in rows]
-        self.kinds.update({page.number: page.kind for page in pages})
-        finished = [page for page in pages if not (self.language and page.kind == "scan")]
-        self.spool.write(f"{json.dumps(finished)}\n".encode())
-        self.advance(len(finished) / self.count, f"page {last} of {self.count}")
-
-    def pages(self) -> Iterator[StoredPage]:
-        self.spool.seek(0)
-        for line in self.spool:
-            yield from map(StoredPage._make, json.loads(line))
-
-
-class Progress:
+class RunProgress:
     """How far a run is, in percent. A file weighs by its size."""
 
     def __init__(self, files: Sequence[FileVersion]) -> None:
@@ -86,3 +46,96 @@ class Progress:
             self.finished += 1
             self.advance(file, 1 - self.shares[file], "done")
             del self.shares[file]
+
+
+class RunResources:
+    """What the threads of one run share."""
+
+    def __init__(self, db: Index, files: Sequence[FileVersion]) -> None:
+        self.db, self.db_lock = db, threading.Lock()
+        self.progress = RunProgress(files)
+        self.free_cores = threading.Semaphore(cores())
+
+    def run_job(self, job: Callable[..., JobValue], file: FileVersion, *more: object) -> JobValue:
+        with self.free_cores:
+            return WORKERS.run(job, Path(file.name), *more)
+
+
+def check_unchanged(file: FileVersion) -> None:
+    if not file.is_current():
+        raise JobError("The file changed while it was read.")
+
+
+class Extraction:
+    """Reads a document. Its pages wait in `spool`, so that its size costs no memory."""
+
+    def __init__(
+        self, shared: RunResources, file: FileVersion, document_id: str, spool: IO[bytes]
+    ) -> None:
+        self.shared, self.file, self.document_id, self.spool = shared, file, document_id, spool
+        self.page_count = 0
+        self.titles: dict[int, list[str]] = {}
+        self.kinds: dict[int, str] = {}
+
+    def read(self, ocr: Ocr | None) -> Result:
+        """Read every page, and return the document's facts."""
+        if ending_of(self.file.name) != "pdf":
+            chunks = self.shared.run_job(read_library_chunks, self.file)
+            self.page_count = len(chunks)
+            self.keep(chunks)
+            return {"pages": len(chunks)}
+        facts, self.titles = self.shared.run_job(describe_pdf, self.file)
+        self.page_count = facts["pages"]
+
+        def read_text(first: int) -> None:
+            last = min(first + PAGES_PER_JOB - 1, self.page_count)
+            pages = self.read_pages(range(first, last + 1), None)
+            self.kinds.update({page.number: page.kind for page in pages})
+            self.keep([page for page in pages if not (ocr and page.kind in NEEDS_OCR)])
+
+        run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
+        scans = sorted(number for number, kind in self.kinds.items() if kind in NEEDS_OCR)
+        damaged = list(self.kinds.values()).count("damaged")
+        if damaged == self.page_count and not any(page.text for page in self.pages()):
+            raise JobError("The file is damaged: no page can be read. Get a new copy.", "refused")
+        if ocr:
+            self.read_scans(scans, ocr)
+        language = ocr.language if ocr and scans else None
+        return facts | {
+            "scanned_pages": len(scans),
+            "damaged_pages": damaged,
+            "ocr_language": language,
+        }
+
+    def read_pages(self, numbers: Sequence[int], ocr: Ocr | None) -> list[StoredPage]:
+        titles = {number: self.titles.get(number, []) for number in numbers}
+        return self.shared.run_job(read_library_pages, self.file, titles, ocr)
+
+    def read_scans(self, numbers: list[int], ocr: Ocr) -> None:
+        """OCR takes seconds a page, so each page is committed, and a later run goes on from it."""
+        db, key = self.shared.db, (self.document_id, ocr.language)
+        with self.shared.db_lock:
+            rows = db.execute(
+                "SELECT page FROM ocr_pages WHERE (document_id, language) = (?, ?)", key
+            )
+            earlier = {page.number: page for page in (StoredPage.from_json(row[0]) for row in rows)}
+        self.keep([earlier[number] for number in numbers if number in earlier])
+
+        def read_scan(number: int) -> None:
+            (page,) = self.read_pages([number], ocr)
+            check_unchanged(self.file)
+            with self.shared.db_lock, db:
+                db.execute("INSERT INTO ocr_pages VALUES (?, ?, ?)", [*key, json.dumps(page)])
+            self.keep([page])
+
+        run_on_threads(read_scan, [number for number in numbers if number not in earlier], cores())
+
+    def keep(self, pages: list[StoredPage]) -> None:
+        if pages:
+            self.spool.write("".join(f"{json.dumps(page)}\n" for page in pages).encode())
+            note = f"page {pages[-1].number} of {self.page_count}"
+            self.shared.progress.advance(self.file, len(pages) / self.page_count, note)
+
+    def pages(self) -> Iterator[StoredPage]:
+        self.spool.seek(0)
+        return map(StoredPage.from_json, self.spool)

@@ -1,18 +1,17 @@
-"""Turning a question into the terms to look for."""
+"""A query as the words and phrases that a page should hold."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.text_repair import one_line, repair_text
-from mcp_personal.library.tokens import UNSPACED, add_token_marks
+from mcp_personal.library.name_tokens import YEAR
+from mcp_personal.library.tokens import PLAIN_LETTERS, UNSPACED, phrase
 
-MAX_QUESTION_CHARS = 1_000
-MAX_TERMS = 32
-
-
+MAX_QUERY_CHARS = 1_000
+MAX_TERMS = 64
 STOP_WORDS = frozenset(
     re.findall(
         r"\S+",
@@ -25,24 +24,28 @@ STOP_WORDS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class KeywordQuery:
-    """What a page must hold. Each term is a phrase to FTS5, so no text is ever syntax."""
-
-    terms: list[str]
+class KeywordQuery(NamedTuple):
+    text: str
+    terms: list[str]  # A full match has them all.
     pieces: list[str]  # Any one of these makes a partial match.
-
-    @property
-    def every(self) -> str:
-        return " AND ".join(map(phrase, self.terms))
-
-    @property
-    def some(self) -> str:
-        return " OR ".join(map(phrase, self.pieces))
+    neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
+    is_quoted: bool  # It has nothing but phrases.
 
 
-def phrase(term: str) -> str:
-    return '"' + add_token_marks(term).replace('"', " ") + '"'
+def spellings(term: str) -> list[str]:
+    """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
+    year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
+    return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
+
+
+def any_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " OR ".join(map(phrase, distinct(form for term in terms for form in spellings(term))))
+
+
+def every_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " AND ".join(f"({any_term([term])})" for term in terms)
 
 
 def is_stop_word(word: str) -> bool:
@@ -54,7 +57,8 @@ def words_of(text: str) -> Iterator[str]:
     """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
     spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
     for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
-        yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
+        if any(map(str.isalnum, word)):
+            yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
 
 
 def pieces_of(term: str) -> list[str]:
@@ -70,13 +74,16 @@ def distinct(terms: Iterable[str]) -> list[str]:
 
 def parse_keywords(text: str) -> KeywordQuery:
     quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
-    kept = repair_text(text[:MAX_QUESTION_CHARS])
+    kept = repair_text(text[:MAX_QUERY_CHARS])
     phrases = distinct(map(one_line, quoted.findall(kept)))
-    words = distinct(words_of(quoted.sub(" ", kept)))
+    words = list(words_of(quoted.sub(" ", kept)))
     telling = [word for word in words if not is_stop_word(word)]
-    terms = distinct(phrases + telling) or words
-    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
-        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
+    terms = distinct(phrases + telling) or distinct(words)
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUERY_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUERY_CHARS} characters were searched.")
     terms = terms[:MAX_TERMS]
     pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
-    return KeywordQuery(terms, distinct(terms + pieces)[: 2 * MAX_TERMS])
+    pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
+    neighbours = [(first, second) for first, second in pairs if first != second]
+    pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
+    return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))

@@ -17,6 +17,20 @@ UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particle
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+# The tokenizer drops accents, but takes these for letters of their own.
+PLAIN_LETTERS = {
+    **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
+    **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
+}
+SPECIAL_LETTER = re.compile(f"[{''.join(map(chr, PLAIN_LETTERS))}]")
+
+
+def plain_readings(text: str) -> list[str]:
+    """The lines that have such letters, as a keyboard without them would type: Lodz for Łódź."""
+    if not SPECIAL_LETTER.search(text):
+        return []
+    lines = filter(SPECIAL_LETTER.search, text.split("\n"))
+    return [line.translate(PLAIN_LETTERS) for line in lines]
 
 
 def other_readings(text: str) -> Iterator[str]:
@@ -45,3 +59,8 @@ def add_token_marks(text: str) -> str:
 
 def strip_token_marks(text: str) -> str:
     return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
+
+
+def phrase(term: str) -> str:
+    """A term as FTS5 takes it, so that no text is ever syntax."""
+    return '"' + add_token_marks(term).replace('"', " ") + '"'

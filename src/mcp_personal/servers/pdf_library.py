@@ -3,12 +3,10 @@
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
 
-import os
 import re
 import sys
 from collections.abc import Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Annotated
 
 from mcp_personal.core.calls import CALL, warn
@@ -18,80 +16,74 @@ from mcp_personal.core.paging import Limit, Offset, paged
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result, brief
 from mcp_personal.library.citations import (
-    PAGE_CAVEATS,
-    citation,
+    cite_hits,
+    cite_page,
+    find_page,
     fitting_text,
-    hits,
-    stored_page,
-    summary,
+    summarize_document,
 )
-from mcp_personal.library.config import CONFIG, NO_LIBRARY, Config, folders_in, read_config
+from mcp_personal.library.config import load_config
 from mcp_personal.library.display import show_documents, show_fields, show_hits, show_page, show_run
-from mcp_personal.library.indexing import shown_details, update_index
 from mcp_personal.library.keywords import parse_keywords
-from mcp_personal.library.ranking import matching_pages, scope_of
-from mcp_personal.library.store import (
+from mcp_personal.library.ranking import Ranking, SearchMode
+from mcp_personal.library.records import (
     Status,
-    count_statuses,
     files_of,
     find_document,
-    is_sound,
-    last_run,
     named_document,
-    read_index,
     readable_document,
-    scalar,
     status_sql,
-    warn_of_gaps,
-    write_index,
+    text_of_page,
+    warn_of_damage,
 )
-from mcp_personal.library.worker_jobs import WORKER_FLAG, serve_jobs
+from mcp_personal.library.scope import choose_scope
+from mcp_personal.library.service import LibraryService
+from mcp_personal.library.statistics import index_statistics
 from mcp_personal.system.common_options import new_server
-from mcp_personal.system.paths import ConfirmRoot, guard_root
+from mcp_personal.system.paths import ConfirmRoot
 
 server = new_server(
     "mcp-pdf-library",
-    "A full-text index of the user's PDF library, with page citations. Call index_documents once "
-    "and after files change, search to find pages, and get_snippet to read one.",
+    "An index of the user's documents, with page citations. Ask search the question as the user "
+    "put it, and read a hit with get_snippet. Call index_documents when a reply says so.",
+    bare_option="config",
 )
-DocumentId = Annotated[str, "A document_id from search or list_documents."]
+LIBRARY = LibraryService()
+server.on_start(LIBRARY.start)
 
 
 @server.options
 def configure(
-    library: Annotated[list[str] | None, "A folder of PDFs. Repeat it for several."] = None,
+    library: Annotated[list[str] | None, "A folder of documents. Repeat it for several."] = None,
     index: Annotated[str | None, "The folder for the index (default: in your cache)."] = None,
     ocr: Annotated[bool, "Read scanned pages with Tesseract."] = False,
     config: Annotated[str | None, "A YAML file of settings. Flags win over it."] = None,
+    file_types: Annotated[str | None, "What to index: pdf (default), pdf,docx or all."] = None,
+    auto_index: Annotated[bool, "Index in the background, and follow changes."] = False,
+    semantic: Annotated[bool, "Search by meaning too. Downloads a 23 MB model once."] = False,
+    model: Annotated[str | None, "Another model: a Hugging Face name, or a folder."] = None,
 ) -> None:
-    settings = read_config(Path(os.path.abspath(os.path.expanduser(config)))) if config else {}
-    flags = {"library_paths": library, "index_path": index, "enable_ocr": ocr or None}
-    settings |= folders_in({k: v for k, v in flags.items() if v is not None}, Path())
-    if config and not settings.get("library_paths"):
-        raise ToolError(f"{config} has no library_paths. Add that key, or pass --library FOLDER.")
-    vars(CONFIG).update(vars(Config(**settings)))
+    flags = {
+        "library_paths": library,
+        "index_path": index,
+        "enable_ocr": ocr or None,
+        "file_types": [file_types] if file_types else None,
+        "auto_index": auto_index or None,
+        "semantic": semantic or None,
+        "model": model,
+    }
+    LIBRARY.config = load_config(config, flags)
 
 
 @server.tool("index", example="--library ~/papers", show=show_run, effect="adds")
 def index_documents(
-    force_reindex: Annotated[bool, "Read every file again, changed or not. Slow."] = False,
+    force_reindex: Annotated[bool, "Read unchanged files too. Slow."] = False,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    """Bring the index up to date with the library's folders. Call it before the first search, and
-    after PDFs were added, changed, moved or deleted.
-
-    Only new and changed files are read, so a repeat is quick, and an interrupted run resumes.
-    The PDFs are never written. The counts are of files in this run; `details` lists those that
-    were read, problems first.
+    """Bring the index up to date with the library's folders. Only new and changed files are read,
+    and an interrupted run resumes, so after a timeout call it again.
     """
-    if not CONFIG.library_paths:
-        raise ToolError(NO_LIBRARY)
-    for folder in CONFIG.library_paths:
-        guard_root(folder, confirm_root)
-    with write_index() as db:
-        counts, details = update_index(db, force_reindex)
-        warn_of_gaps(db)
-    return counts | {"details": shown_details(details, counts)}
+    return LIBRARY.index(force_reindex, confirm_root)
 
 
 @server.tool(
@@ -102,56 +94,58 @@ def index_documents(
     deadline=SEARCH_DEADLINE,
 )
 def search(
-    query: Annotated[str, 'Words or a plain question. Put an "exact phrase" in double quotes.'],
-    max_results: Annotated[int | None, "Most pages to return (default 20); 0 for no limit."] = None,
+    query: Annotated[str, 'A question or words. Put an "exact phrase" in double quotes.'],
+    max_results: Annotated[int | None, "Most pages (default 20); 0 for all."] = None,
     min_score: Annotated[float | None, "0 to 1. 0.5 keeps only pages with all the words."] = None,
     document_id: Annotated[str | None, "Search only this document."] = None,
     offset: Offset = 0,
+    path: Annotated[str | None, "Only documents whose path has this text or glob."] = None,
+    mode: Annotated[
+        SearchMode, "auto adds meaning to keywords if the server has a model."
+    ] = "auto",
 ) -> Result:
-    """Find the pages of the indexed PDF library that are about something, best first. Pick it for
-    "what does my library say about X"; for a folder outside the library, or for fuzzy matching,
-    use fuzzy_search_documents.
+    """Find the pages of the user's indexed library that answer a question, best first. Name the
+    document in the query as a person would ("Acme's 2022 tax rate"): file names, titles and
+    headings count. For other folders, or misspelt words, use fuzzy_search_documents.
 
-    Case, accents and English word endings are ignored, and so are words like "the" and "how".
-    Spelling must be right, and there are no operators or wildcards. Pages with all the words
-    score 0.5 to 1 and come first; pages with some follow.
-
-    Cite a hit by document_title and page_label, the number printed on the page. get_snippet
-    reads the whole page; page_label also works as `pages` in extract_pdf_pages.
+    Cite document_title and page_label. get_snippet reads a hit's whole page.
     """
-    limit = CONFIG.max_results if max_results is None else max_results
-    floor = CONFIG.min_score if min_score is None else min_score
+    limit = LIBRARY.config.max_results if max_results is None else max_results
+    floor = LIBRARY.config.min_score if min_score is None else min_score
     if floor > 1:
         raise ToolError("min_score must lie between 0 and 1. 0.5 keeps pages with all the words.")
-    parsed, echo = parse_keywords(query), {"query": brief(query, 200)}
-    with read_index() as db:
-        scope = scope_of(db, document_id or "")
+    keywords, echo = parse_keywords(query), {"query": brief(query, 200)}
+    with LIBRARY.read() as db:
+        scope = choose_scope(db, document_id or "", path or "")
+        if not keywords.terms:
+            warn("The query has no words. Only letters and digits are indexed.")
+            return echo | {"results": [], "total_results": 0}
+        ranking = Ranking(scope, keywords, mode)
+        if ranking.lacks_vectors and LIBRARY.background:
+            LIBRARY.background.resume_vectors()
         end = offset + limit + 1 if limit else None  # One more shows that there is more.
-        total, pages = matching_pages(scope, parsed, floor, end)
+        total, pages = ranking.pages_from(floor, end)
         if 0 < total <= offset:
             warn(f"offset {offset} is past the last of {total} results.")
-        found = hits(scope, parsed, islice(pages, offset, end))
-        return echo | paged("results", found, offset, limit, **echo, total_results=total)
+        hits = cite_hits(ranking, islice(pages, offset, end))
+        return echo | paged("results", hits, offset, limit, **echo, total_results=total)
 
 
 @server.tool(
     "snippet", "chunk_id", example="--library ~/papers 3f2a9c1b7d4e8f60:page:12", show=show_page
 )
 def get_snippet(
-    chunk_id: Annotated[str, "From a search result: <document_id>:page:<page_number>."],
-    offset: Annotated[int, "Characters to skip; pass the last reply's next_offset."] = 0,
+    chunk_id: Annotated[str, "From search: <document_id>:page:<page_number>."],
+    offset: Annotated[int, "Characters to skip."] = 0,
 ) -> Result:
-    """Read the whole text of one page from the index, with its citation. Pick it when a search
-    result's snippet is too short. Change the number in chunk_id to read a neighbouring page.
-    For tables and layout, use extract_pdf_pages.
+    """Read one indexed page whole, when a hit's snippet is too short. Change the number in
+    chunk_id for a neighbouring page. For layout, give its page_label to extract_pdf_pages.
     """
     if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
         raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
-    with read_index() as db:
-        page_id, kind, text = stored_page(db, readable_document(db, parts[1]), int(parts[2]))
-        result = citation(db, page_id)
-    if kind in PAGE_CAVEATS:
-        warn(PAGE_CAVEATS[kind])
+    with LIBRARY.read() as db:
+        page_id = find_page(db, readable_document(db, parts[1]), int(parts[2]))
+        result, text = cite_page(db, page_id, offset), text_of_page(db, page_id)
     if offset > len(text):
         raise ToolError(f"offset is past the page's {len(text)} characters. Start from 0.")
     shown = fitting_text(text[offset:], CALL.get().room(result) - 60)
@@ -166,61 +160,49 @@ def list_documents(
     offset: Offset = 0,
     status: Annotated[Status | None, "Only documents with this status."] = None,
 ) -> Result:
-    """List the indexed documents in order of path, with id, title, page count and status. Pick it
-    to see what the library holds, to get a document_id, or to learn which files failed or need
-    OCR. To find documents by subject, use search.
+    """List the library's documents by path, with id, title, pages and status. It shows which
+    failed or need OCR. To find documents by subject, use search.
     """
-    chosen = f"FROM documents WHERE ?1 ISNULL OR ?1 = {status_sql()}"
-    with read_index() as db:
-        total = scalar(db, f"SELECT count(*) {chosen}", status)
+    with LIBRARY.read() as db:
+        chosen = f"FROM documents WHERE ?1 ISNULL OR ?1 = {status_sql(db)}"
+        total = db.scalar(f"SELECT count(*) {chosen}", status)
         rows = db.execute(
             f"""SELECT id {chosen} ORDER BY
             (SELECT min(path) FROM files WHERE document_id = id), id LIMIT -1 OFFSET ?2""",
             [status, offset],
         )
-        documents = (summary(db, find_document(db, document_id)) for (document_id,) in rows)
+        documents = (summarize_document(db, find_document(db, row["id"])) for row in rows)
         return paged("documents", documents, offset, limit, total=total)
 
 
 @server.tool(
     "metadata", "document_id", example="--library ~/papers 3f2a9c1b7d4e8f60", show=show_fields
 )
-def get_document_metadata(document_id: DocumentId) -> Result:
-    """Describe one document: title, author, dates, pages, size in bytes, hash, status, and the
-    path of every copy. Pick it to write a full reference, or to find duplicates.
+def get_document_metadata(
+    document_id: Annotated[str, "From search or list_documents."], offset: Offset = 0
+) -> Result:
+    """Describe one library document, for a full reference: title, author, dates, pages, size,
+    hash, status, and the path of every copy.
     """
-    with read_index() as db:
+    with LIBRARY.read() as db:
         document = named_document(db, document_id)
+        warn_of_damage(db, document["id"])
         paths = list(dict.fromkeys(file.name for file in files_of(db, document["id"])))
-        facts = {k: v for k, v in document.items() if v and k not in ("id", "retry")}
-        return summary(db, document) | {"author": None} | facts | {"paths": paths}
+        inner = ("id", "retry", "title", "first_heading")
+        facts = {key: value for key, value in document.items() if value and key not in inner}
+        result = summarize_document(db, document) | {"author": None} | facts
+        return result | paged("paths", paths[offset:], offset, 0, **result)
 
 
 @server.tool("stats", example="--library ~/papers", show=show_fields)
 def get_statistics(
-    thorough: Annotated[bool, "Also check every indexed word against its page. Slow."] = False,
+    thorough: Annotated[bool, "Check every indexed word. Slow."] = False,
 ) -> Result:
-    """Report on the index as a whole: its folders, counts of documents, pages, duplicates, scans
-    and failures, its size in bytes, the last run, and an integrity check. Pick it to learn
-    whether the index is current and sound.
+    """Say whether the library's index is current and sound: its folders, counts, size, last run
+    and integrity.
     """
-    damaged = f"damaged: delete {CONFIG.database}, then call index_documents"
-    with read_index() as db:
-        statuses = count_statuses(db)
-        documents, scans = statuses.total(), "SELECT count(*) FROM documents WHERE scanned_pages"
-        return {
-            "library_paths": list(map(str, CONFIG.library_paths)),
-            "index_path": str(CONFIG.database.parent),
-            "documents": documents,
-            "pages": scalar(db, "SELECT count(*) FROM pages"),
-            "duplicates": scalar(db, "SELECT count(*) FROM files") - documents,
-            "scans": scalar(db, scans) if CONFIG.detect_scans else 0,
-            "ocr_required": statuses["ocr_required"],
-            "failures": statuses["error"],
-            "index_size": scalar(db, "PRAGMA page_count") * scalar(db, "PRAGMA page_size"),
-            "last_run": last_run(db),
-            "integrity": "ok" if is_sound(db, thorough) else damaged,
-        }
+    with LIBRARY.read() as db:
+        return index_statistics(db, thorough)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -228,4 +210,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(serve_jobs() if sys.argv[1:] == [WORKER_FLAG] else main())
+    sys.exit(main())

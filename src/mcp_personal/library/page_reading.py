@@ -1,0 +1,154 @@
+"""The jobs that read a file for the index. They run in workers, since a parser can crash."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from hashlib import sha256
+from itertools import count
+from pathlib import Path
+
+from mcp_personal.core.calls import warn
+from mcp_personal.core.text import Result, brief
+from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
+from mcp_personal.documents.contents import Section
+from mcp_personal.documents.formats import read_contents
+from mcp_personal.documents.pdf.file import empty_mupdf_store, mupdf_errors, open_pdf
+from mcp_personal.documents.pdf.ocr import Ocr
+from mcp_personal.documents.pdf.outline import outline_entries
+from mcp_personal.documents.pdf.text import MAX_CACHED_PDF_BYTES, read_pdf_page
+from mcp_personal.documents.workers_child import keep_alive
+from mcp_personal.library.headings import TOP_ROWS, Heading, find_headings, has_worded_table
+from mcp_personal.library.records import StoredPage
+from mcp_personal.library.tokens import (
+    add_token_marks,
+    other_readings,
+    plain_readings,
+    strip_token_marks,
+)
+
+CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
+MAX_FACT_CHARS = 300
+
+NumberedLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
+
+
+def hash_file(path: Path) -> str:
+    digest = sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 20):
+            keep_alive()
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def iso_date(text: str) -> str | None:
+    """A PDF date, such as D:20230120164927+01'00', in ISO 8601."""
+    digits = re.sub("^D:|'", "", text.strip()).replace("Z0000", "Z")
+    with suppress(ValueError):
+        if digits[8:]:
+            return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}").isoformat()
+        return date.fromisoformat(digits).isoformat()
+    return None
+
+
+def describe_pdf(path: Path) -> tuple[Result, dict[int, list[str]]]:
+    """A PDF's facts, and the titles that its outline has for each page."""
+    pdf = open_pdf(path)
+    info = {key: one_line(repair_text(text or "")) for key, text in pdf.document.metadata.items()}
+    facts: Result = {
+        key: brief(info[key], MAX_FACT_CHARS) or None
+        for key in ("title", "author", "subject", "keywords")
+    }
+    facts |= {"created": iso_date(info["creationDate"]), "modified": iso_date(info["modDate"])}
+    titles = defaultdict(list)
+    with suppress(*mupdf_errors()):
+        for _, title, page, _ in outline_entries(pdf):
+            if page and title:
+                titles[page].append(brief(title, MAX_FACT_CHARS))
+    return facts | {"pages": pdf.page_count}, titles
+
+
+def indexed_texts(raw: str) -> tuple[str, str]:
+    """A page's text and its other readings, as the index stores them."""
+    text = add_token_marks(dehyphenate(raw))
+    readings = [*map(add_token_marks, other_readings(raw)), *plain_readings(text)]
+    return text, "\n".join(readings)
+
+
+def read_library_pages(
+    path: Path, titles: dict[int, Sequence[str]], ocr: Ocr | None
+) -> list[StoredPage]:
+    """The pages of a PDF whose numbers are the keys of `titles`."""
+    pdf, pages = open_pdf(path), []
+    for number in titles:
+        page = read_pdf_page(pdf, number - 1, ocr)
+        if not ocr and has_worded_table(page.raw):
+            page = read_pdf_page(pdf, number - 1, rows=True)
+        body = repair_text(page.raw).strip()
+        notes = [f"[{note.kind}] {note.text}" for note in page.notes]
+        text, readings = indexed_texts("\n".join([body, *notes]).strip())
+        headings = find_headings(strip_token_marks(text), titles[number])
+        label = one_line(repair_text(page.label))
+        pages.append(StoredPage(number, label, page.kind, text, readings, headings))
+    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+        empty_mupdf_store()
+    return pages
+
+
+def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[NumberedLine]:
+    for passage in section.passages:
+        mark = f"[{passage.aside}] " if passage.aside else ""
+        heads = passage.lines[0] if passage.columns else ""
+        for index, line in enumerate(passage.lines):
+            line_number = next(line_numbers)
+            number = passage.rows[index] if passage.rows else line_number
+            # A line may be a whole book.
+            for piece in re.findall(rf"(?s).{{1,{CHUNK_CHARS}}}(?:\s|$)|.{{{CHUNK_CHARS}}}", line):
+                yield number, mark + piece.rstrip(), heads if index else ""
+
+
+def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[NumberedLine]]:
+    chunks: list[list[NumberedLine]] = []
+    size = 0
+    for line in section_lines(section, line_numbers):
+        if not chunks or (size + len(line[1]) > CHUNK_CHARS and size > CHUNK_CHARS // 10):
+            chunks.append([])
+            size = 0
+        chunks[-1].append(line)
+        size += len(line[1]) + 1
+    return chunks
+
+
+def chunk_part(section: Section, lines: list[NumberedLine], is_whole: bool) -> str:
+    """What read_document takes to show a chunk."""
+    numbers = [number for number, _, _ in lines]
+    span = f"{min(numbers)}-{max(numbers)}"
+    if "sheet" in section.place and not is_whole:
+        return f"{section.part}!{span}"
+    return section.part or span
+
+
+def read_library_chunks(path: Path) -> list[StoredPage]:
+    """Any document but a PDF, cut at its slides, sheets or headings into page-sized chunks."""
+    contents, line_numbers = read_contents(path), count(1)
+    for problem in contents.problems:
+        warn(f"{path}: {problem}")
+    pages: list[StoredPage] = []
+    for section in contents.sections:
+        chunks = split_section(section, line_numbers)
+        title = brief(one_line(repair_text(section.title)), MAX_FACT_CHARS)
+        for lines in chunks:
+            keep_alive()
+            heads = [lines[0][2][:CHUNK_CHARS]] if lines[0][2] else []  # A table that goes on.
+            raw = repair_text("\n".join(heads + [text for _, text, _ in lines]))
+            row = 0 if lines is chunks[0] else TOP_ROWS
+            headings = [Heading(0, title, row)] if title else find_headings(raw)
+            part = chunk_part(section, lines, is_whole=len(chunks) == 1)
+            place = {key: value for key, value in section.place.items() if key != "heading"}
+            texts = indexed_texts(raw)
+            pages.append(
+                StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
+            )
+    return pages
