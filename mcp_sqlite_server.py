@@ -1839,6 +1839,12 @@ def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableC
     return None
 
 
+def has_decimal_commas(cells: TextCells) -> bool:
+    """Whether a column starts with numbers such as 12,5, which tell how its file writes others."""
+    first = TextCells(cells.chunks[:1])
+    return first.has(r"[0-9],[0-9][0-9]?\0") and first.all_match(r"-?[0-9.]++(?:,[0-9]++)?+")
+
+
 def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column as ISO dates, if its cells can be read as dates in just one way."""
     readings: list[dict[str, str]] = []
@@ -2072,6 +2078,7 @@ def table_from_rows(name: str, rows: Iterator[TextRow], point_is_decimal: bool =
     heads += [""] * (len(grid.columns) - len(heads))
     used = [n for n, cells in enumerate(grid.columns) if heads[n] or not cells.is_empty()]
     grid.note_ragged_rows(max(used, default=0) + 1, table)
+    point_is_decimal = point_is_decimal and not any(map(has_decimal_commas, grid.columns))
     for number, column in zip(used, table.name_columns([heads[n] for n in used]), strict=True):
         CALL.get().check()
         table.columns.append(typed_column(column, grid.columns[number], table, point_is_decimal))
@@ -2760,10 +2767,8 @@ def compile_sql_pattern(pattern: str) -> "regex.Pattern[str]":
     # Compiling writes each counted repeat out, and no timeout covers that. Only groups nest.
     counts = re.findall(r"(\))?\s*\{(\d{1,12})", pattern)
     nested = math.prod(int(count) or 1 for group, count in counts if group)
-    if (
-        nested * max((int(n) or 1 for group, n in counts if not group), default=1)
-        > MAX_PATTERN_REPEATS
-    ):
+    innermost = max((int(count) or 1 for group, count in counts if not group), default=1)
+    if nested * innermost > MAX_PATTERN_REPEATS:
         fail_in_sql(f"The pattern repeats over {MAX_PATTERN_REPEATS:,} times. Use + or length().")
     try:
         return regex.compile(pattern)
@@ -3796,6 +3801,13 @@ def dumped_virtual_table(statement: Statement) -> tuple[str, str] | None:
     return None
 
 
+def created_table(statement: Statement) -> str:
+    match statement.tokens:
+        case ["CREATE", "TABLE", name, *_]:
+            return unquote_sql(name)
+    return ""
+
+
 def needless_in_dump(script: list[Statement]) -> set[int]:
     """The places of the statements to skip, if the script is a dump of virtual tables.
 
@@ -3806,19 +3818,11 @@ def needless_in_dump(script: list[Statement]) -> set[int]:
         if not (table := dumped_virtual_table(statement)):
             continue
         places |= {n for n, other in enumerate(script) if other.pragma == "writable_schema"}
-        end = place + 1
-        while end < len(script) and script[end].tokens[:3] == [
-            "INSERT",
-            "INTO",
-            quote_sql(table[0]),
-        ]:
+        name, end = table[0], place + 1
+        insert = ["INSERT", "INTO", quote_sql(name)]
+        while end < len(script) and script[end].tokens[:3] == insert:
             end += 1
-        later = (
-            s.tokens[2]
-            for s in script[end:]
-            if s.tokens[:2] == ["CREATE", "TABLE"] and s.tokens[2:]
-        )
-        if any(unquote_sql(name).startswith(f"{table[0]}_") for name in later):
+        if any(created_table(later).startswith(f"{name}_") for later in script[end:]):
             places.update(range(place + 1, end))
     return places
 

@@ -122,6 +122,7 @@ def test_a_column_is_a_number_only_if_nothing_is_lost(read, cells, values, warni
         ("x,5\ny,6\n", [["column_1", "column_2"], ["x", 5], ["y", 6]], "holds data, not heads"),
         ("x,git\ny,git\n", [["x", "git"], ["y", "git"]], "yet 'git' looks like data"),
         ("2025-01-02\n2025-01-03\n", [["2025-01-02"], ["2025-01-03"]], "looks like data"),
+        ("a\tb\n1,5\t1.234\n", [["a", "b"], [1.5, "1.234"]], "the mark in 1.234"),
         ("land,2024\nx,5\n", [["land", "2024"], ["x", 5]], ""),
         ('" a\nb ",c\n', [["a b", "c"]], ""),
         ("name\nx;y\nAda\nCy\n", [["name"], ["x;y"], ["Ada"], ["Cy"]], ""),

@@ -28,6 +28,13 @@ def dumped_virtual_table(statement: Statement) -> tuple[str, str] | None:
     return None
 
 
+def created_table(statement: Statement) -> str:
+    match statement.tokens:
+        case ["CREATE", "TABLE", name, *_]:
+            return unquote_sql(name)
+    return ""
+
+
 def needless_in_dump(script: list[Statement]) -> set[int]:
     """The places of the statements to skip, if the script is a dump of virtual tables.
 
@@ -38,19 +45,11 @@ def needless_in_dump(script: list[Statement]) -> set[int]:
         if not (table := dumped_virtual_table(statement)):
             continue
         places |= {n for n, other in enumerate(script) if other.pragma == "writable_schema"}
-        end = place + 1
-        while end < len(script) and script[end].tokens[:3] == [
-            "INSERT",
-            "INTO",
-            quote_sql(table[0]),
-        ]:
+        name, end = table[0], place + 1
+        insert = ["INSERT", "INTO", quote_sql(name)]
+        while end < len(script) and script[end].tokens[:3] == insert:
             end += 1
-        later = (
-            s.tokens[2]
-            for s in script[end:]
-            if s.tokens[:2] == ["CREATE", "TABLE"] and s.tokens[2:]
-        )
-        if any(unquote_sql(name).startswith(f"{table[0]}_") for name in later):
+        if any(created_table(later).startswith(f"{name}_") for later in script[end:]):
             places.update(range(place + 1, end))
     return places
 

@@ -93,10 +93,8 @@ def compile_sql_pattern(pattern: str) -> "regex.Pattern[str]":
     # Compiling writes each counted repeat out, and no timeout covers that. Only groups nest.
     counts = re.findall(r"(\))?\s*\{(\d{1,12})", pattern)
     nested = math.prod(int(count) or 1 for group, count in counts if group)
-    if (
-        nested * max((int(n) or 1 for group, n in counts if not group), default=1)
-        > MAX_PATTERN_REPEATS
-    ):
+    innermost = max((int(count) or 1 for group, count in counts if not group), default=1)
+    if nested * innermost > MAX_PATTERN_REPEATS:
         fail_in_sql(f"The pattern repeats over {MAX_PATTERN_REPEATS:,} times. Use + or length().")
     try:
         return regex.compile(pattern)

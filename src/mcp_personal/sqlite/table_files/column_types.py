@@ -148,6 +148,12 @@ def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableC
     return None
 
 
+def has_decimal_commas(cells: TextCells) -> bool:
+    """Whether a column starts with numbers such as 12,5, which tell how its file writes others."""
+    first = TextCells(cells.chunks[:1])
+    return first.has(r"[0-9],[0-9][0-9]?\0") and first.all_match(r"-?[0-9.]++(?:,[0-9]++)?+")
+
+
 def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column as ISO dates, if its cells can be read as dates in just one way."""
     readings: list[dict[str, str]] = []

@@ -9,7 +9,12 @@ from itertools import chain, islice, zip_longest
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import brief
-from mcp_personal.sqlite.table_files.column_types import NUMBER_LIKE, TextCells, typed_column
+from mcp_personal.sqlite.table_files.column_types import (
+    NUMBER_LIKE,
+    TextCells,
+    has_decimal_commas,
+    typed_column,
+)
 from mcp_personal.sqlite.table_files.table import BATCH_ROWS, FileTable, require_width
 
 TextRow = list[str]
@@ -176,6 +181,7 @@ def table_from_rows(name: str, rows: Iterator[TextRow], point_is_decimal: bool =
     heads += [""] * (len(grid.columns) - len(heads))
     used = [n for n, cells in enumerate(grid.columns) if heads[n] or not cells.is_empty()]
     grid.note_ragged_rows(max(used, default=0) + 1, table)
+    point_is_decimal = point_is_decimal and not any(map(has_decimal_commas, grid.columns))
     for number, column in zip(used, table.name_columns([heads[n] for n in used]), strict=True):
         CALL.get().check()
         table.columns.append(typed_column(column, grid.columns[number], table, point_is_decimal))
