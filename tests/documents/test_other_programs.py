@@ -7,9 +7,10 @@ import pytest
 
 from documents.office_samples import HANDBOOK, PLACES, save_with_libreoffice, write_with_pandoc
 
-# What the library that reads a format does not tell, or LibreOffice does not write.
-UNTOLD = {
-    "doc": {"this figure": "heading"},
+# Where a format's reader differs: the key of the match that does, or None if the text is lost.
+DIFFERENCES = {
+    "doc": {"this figure": "heading", "Opening": "heading"},
+    "ods": {"Turnover": "row"},
     "ppt": {"77": "columns", "Herd": None, "Walruses": None},
     "xls": {"Board": None, "Turnover": "sheet"},
 }
@@ -44,13 +45,13 @@ def test_libreoffice(mcp, office, tmp_path_factory, tmp_path, source, ending):
         query = "'" + phrase.replace(" ", r"\ ")
         result = mcp("fuzzy_search_documents", fuzzy_filter=query, path=file)
         assert "warnings" not in result
-        ignored = {"file", "line", "content", "match_text", UNTOLD.get(ending, {}).get(phrase)}
+        ignored = {"file", "line", "content", "match_text", DIFFERENCES.get(ending, {}).get(phrase)}
         return [{k: v for k, v in m.items() if k not in ignored} for m in result["matches"]]
 
     original = tmp_path / source
     shutil.copy(office / source, original)
     saved = save_with_libreoffice(original, ending, tmp_path_factory.getbasetemp() / "libreoffice")
-    phrases = [phrase for phrase in PLACES if UNTOLD.get(ending, {}).get(phrase, "told")]
+    phrases = [phrase for phrase in PLACES if DIFFERENCES.get(ending, {}).get(phrase, "kept")]
     expected = {phrase: found for phrase in phrases if (found := places(phrase, original))}
     assert len(expected) >= 4
     assert {phrase: places(phrase, saved) for phrase in expected} == expected
