@@ -1448,13 +1448,13 @@ def after_keyword(keywords: str) -> str:
 # A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
 TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
 C_SHAPES = (
-    r"\s*#\s*define\s+NAME",
+    r"\s*+#\s*define\s+NAME",
     r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",
-    r"[\w\s]*(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
-    r"\s*typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
-    r"\s*\}[\w\s*,()]*NAME\s*[;,]",
+    r"\s*+(?:\w++ )*?(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
+    r"\s*+typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
+    r"\s*+\}[\w\s*,()]*NAME\s*[;,]",
     r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",
-    r"(?!extern)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
+    r"(?!extern|(?:struct|union|enum|class) NAME)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
 )
 
 C_QUERY = """
@@ -1513,7 +1513,7 @@ SCRIPT_SHAPES = (
     r".*\btype +NAME *[<=]",
     r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
     r".*NAME *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)",
-    r"\s*(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
+    r"\s*+(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
 )
 
 GRAMMARS = (
@@ -1618,9 +1618,10 @@ GRAMMARS = (
         """,
         (
             *C_SHAPES,
-            r".*\b(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
-            r".*\b(?:using|concept) +NAME *(?:=|$)",
-            r"[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
+            r"\s*+(?:template\b.*>\s*)?(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
+            r"\s*+(?:template\b.*>\s*)?(?:using|concept) +NAME *(?:=|$)",
+            r"(?=[^;(]*+\()[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
+            r"\s++NAME\([^;]*(?:\{|\) *:)",
         ),
         preprocessed=True,
         programs="c++",
@@ -1777,7 +1778,7 @@ GRAMMARS = (
         (program (variable_assignment name: (variable_name) @name) @variable)
         (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
         """,
-        (after_keyword("function"), r"\s*NAME *\(\)\s*(?:[{(#]|$)"),
+        (after_keyword("function"), r"\s*+NAME *\(\)\s*(?:[{(#]|$)"),
         programs="sh bash zsh ksh dash shell",
     ),
     Grammar(
@@ -2483,7 +2484,7 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
 MAX_SOURCE_BYTES = 30_000_000
 MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
 MAX_CACHED_SYMBOLS = 50_000
-MACRO_SECTION_BYTES = 30_000
+LONG_SECTION_BYTES = 20_000
 
 GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
 GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
@@ -2495,10 +2496,9 @@ SECTION_END = re.compile(
 )
 
 
-def grammar_of(root: str, path: str) -> Grammar | None:
+def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
     """By the file's name or, where that has no ending, by its first line."""
-    name = os.path.basename(path)
-    _, dot, ending = name.rpartition(".")
+    _, dot, ending = os.path.basename(path).rpartition(".")
     if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
         return grammar
     if not dot:
@@ -2510,10 +2510,12 @@ def grammar_of(root: str, path: str) -> Grammar | None:
 
 def section_end(text: bytes, start: int) -> int:
     """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
-    far = start + MACRO_SECTION_BYTES
-    is_macro_list = far < len(text) and text.find(b"{", start, far) < 0
-    if is_macro_list and (last_macro := text.rfind(b"\n#define", start, far)) > 0:
-        return last_macro + 1
+    far = start + LONG_SECTION_BYTES
+    if end := SECTION_END.search(text, start, far):
+        return end.end()
+    macro = text.rfind(b"\n#define", start, far) if far < len(text) else -1
+    if macro > 0 and text.count(b"{", start, macro) == text.count(b"}", start, macro):
+        return macro + 1  # Some headers are megabytes of macros and nothing else.
     end = SECTION_END.search(text, start)
     return end.end() if end else len(text)
 
@@ -2598,7 +2600,7 @@ def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Sy
 
 def enclosing_name(file: str, line: int) -> str:
     """The innermost function or class around a line, such as `Model.save`, or else nothing."""
-    grammar = grammar_of("", file)
+    grammar = grammar_of(file)
     kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
     symbols = symbols_around(file, grammar, [line]) if grammar else []
     around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
@@ -3745,20 +3747,27 @@ MAX_UNLIKELY_LINES = 20  # Of one file.
 
 NumberedLine = tuple[int, str]
 # Where variables, properties and enum members are defined, in any language, among much else.
-VALUE_SHAPE = r"\s*(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
 KEYWORD_SHAPE = (
     r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
     r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
 )
-CONSTANT_SHAPE = r"\s*NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+COMMENT_SHAPE = r"\s*+(?:\*\s|//|/\*(?!.*\*/))"
+CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
 # Copies of other projects, what is built from the source, and what only shows or measures it.
 SIDE_FILE = re.compile(
     r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
     r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
 )
-LESSER_KINDS = ("method", "property", "constructor", "namespace", "extension", "heading")
-FILE_PRIVATE = re.compile(r"(?:static|private|fileprivate|#\s*define)\b")
-HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
+LESSER_KINDS = (
+    "variable",
+    "method",
+    "property",
+    "constructor",
+    "namespace",
+    "extension",
+    "heading",
+)
 
 
 class Candidate(NamedTuple):
@@ -3783,7 +3792,8 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
 
 @lru_cache(maxsize=64)
 def compile_shapes(shapes: tuple[str, ...], name: str) -> re.Pattern[str]:
-    return re.compile("|".join(shapes).replace("NAME", whole_word(name)) or "(?!)")
+    any_shape = "|".join(shapes).replace("NAME", whole_word(name)) or "(?!)"
+    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
 
 
 def lines_like(
@@ -3836,7 +3846,7 @@ class Mentions:
         return mentions
 
     def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
-        if not (grammar := grammar_of(str(self.root), path)):
+        if not (grammar := grammar_of(path, self.root)):
             fitting = lines_like((KEYWORD_SHAPE,), self.wanted.name, lines)
             self.unparsed[path] = fitting[0][0] if fitting else None
             return
@@ -3864,10 +3874,11 @@ class Mentions:
             path, _, _, distance = candidate
             *folders, file_name = path.split("/")
             is_namesake = file_name.partition(".")[0].lower() == name
+            is_main = "src" in folders or folders[:1] == ["include"]
             return (
                 file_rank(path),
                 not is_namesake,
-                "src" not in folders,
+                not is_main,
                 distance,
                 len(folders),
                 path,
@@ -3905,11 +3916,12 @@ class Mentions:
 
     def definition_rank(self, definition: Definition) -> tuple[object, ...]:
         path, symbol = definition
-        is_private = bool(FILE_PRIVATE.match(symbol.signature)) and not path.endswith(
-            HEADER_ENDINGS
-        )
         is_direct = self.wanted.owners[-1:] in ((), symbol.owners[-1:])
-        return not is_direct, file_rank(path), symbol_rank(symbol), is_private
+        is_macro = symbol.kind == "macro"
+        is_private = symbol.signature.startswith(("static ", "private ")) or (
+            is_macro and path.endswith((".c", ".cc", ".cpp"))
+        )
+        return not is_direct, file_rank(path), symbol_rank(symbol), is_private, is_macro
 
     def parse(
         self, candidates: Sequence[Candidate], batch_files: int, patience: int
@@ -5417,17 +5429,22 @@ def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> list[str
 
 MAX_WORDS_TRIED = 12
 MAX_NEAR_LINES = 300_000
-MIN_CHARS_FOR_TWO_TYPOS = 7
+MIN_CHARS_FOR_TWO_TYPOS = 8
 
 
-def two_typo_regex(name: str) -> str:
-    """A loose regex. Two typos spare one of three pieces, if a letter parts each from the next."""
-    size = (len(name) - 2) // 3
-    starts = (0, (len(name) - size) // 2, len(name) - size)
+def typo_regex(name: str, typos: int) -> str:
+    """A loose regex for the words that are so many typos away, with literals to make rg fast.
+
+    Of one piece more than there are typos, each parted from the next by a letter, one stays whole.
+    """
+    size = (len(name) - typos) // (typos + 1)
+    if typos == 1 and size < 3:  # Such short pieces stand everywhere.
+        return one_typo_regex(name)
 
     def about(count: int) -> str:
-        return rf"\w{{{max(0, count - 2)},{count + 2}}}" if count else ""
+        return rf"\w{{{max(0, count - typos)},{count + typos}}}" if count else ""
 
+    starts = (piece * (len(name) - size) // typos for piece in range(typos + 1))
     return "|".join(
         about(at) + name[at : at + size] + about(len(name) - at - size) for at in starts
     )
@@ -5436,7 +5453,14 @@ def two_typo_regex(name: str) -> str:
 def closest_names(typed: str, names: Iterable[str]) -> list[str]:
     """Those within two typos, whatever their case, the nearest first."""
     allowed = 2 if len(typed) >= MIN_CHARS_FOR_TWO_TYPOS else 1
-    typos = {name: typo_count(typed.lower(), name.lower()) for name in names if name != typed}
+    letters = set(typed.lower())
+    typos = {
+        name: typo_count(typed.lower(), name.lower())
+        for name in names
+        # Counting is slow, and few names pass these tests.
+        if abs(len(name) - len(typed)) <= allowed and len(letters - set(name.lower())) <= allowed
+        if name != typed
+    }
 
     def order(name: str) -> tuple[object, ...]:
         has_same_letters = sorted(name) == sorted(typed)  # A swap is the likeliest slip.
@@ -5469,9 +5493,9 @@ def defined_names_like(scope: SearchScope, typed: str, regex: str) -> list[str]:
 def similar_names(scope: SearchScope, typed: str) -> list[str]:
     if not re.fullmatch(r"\w{3,}", typed):
         return []
-    names = defined_names_like(scope, typed, one_typo_regex(typed))
+    names = defined_names_like(scope, typed, typo_regex(typed, 1))
     if not names and len(typed) >= MIN_CHARS_FOR_TWO_TYPOS:
-        return defined_names_like(scope, typed, two_typo_regex(typed))
+        return defined_names_like(scope, typed, typo_regex(typed, 2))
     return names
 
 
@@ -5685,7 +5709,7 @@ def existing_text_file(file: str) -> str:
 
 
 def file_symbols(path: str) -> list[Symbol]:
-    if not (grammar := grammar_of("", path)):
+    if not (grammar := grammar_of(path)):
         raise ToolError(
             f"No parser covers {path}. Use read_file with lines, or search_content. There are "
             f"parsers for {', '.join(grammar.name for grammar in GRAMMARS)}."

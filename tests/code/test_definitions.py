@@ -1,8 +1,13 @@
 """`find_definition`: what comes first, what is left out, and help after a miss."""
 
 import os
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcp_personal.code.near_names import typo_regex
 
 from helpers import all_pages, call_function, write_tree
 
@@ -166,3 +171,16 @@ def test_odd_names_of_files_and_symbols(call, tmp_path):
     write_tree(tmp_path, {"a:1\nb.py": "def größe():\n    pass\n", "-c.py": b"# \xff\nNAME = 1\n"})
     assert places(call("find_definition", name="größe", path=tmp_path), tmp_path) == ["a:1\nb.py:1"]
     assert places(call("find_definition", name="NAME", path=tmp_path), tmp_path) == ["-c.py:2"]
+
+
+@pytest.mark.simple
+@given(
+    st.text("abc", min_size=8, max_size=14),
+    st.lists(st.tuples(st.integers(0, 13), st.integers(0, 3)), min_size=1, max_size=2),
+)
+def test_the_regex_for_suggestions_misses_no_word_that_is_near(meant, slips):
+    typed = meant
+    for at, way in slips:
+        rest = typed[at:]
+        typed = typed[:at] + ["x" + rest, rest[1:], "x" + rest[1:], rest[1::-1] + rest[2:]][way]
+    assert re.fullmatch(typo_regex(typed, len(slips)), meant)

@@ -259,7 +259,7 @@ def samples(tmp_path_factory):
 
 @pytest.mark.simple
 def test_every_language_has_a_sample(samples):
-    assert {grammar_of(str(samples), name) for name in SAMPLES} == set(GRAMMARS)
+    assert {grammar_of(name, samples) for name in SAMPLES} == set(GRAMMARS)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -28,20 +28,27 @@ MAX_UNLIKELY_LINES = 20  # Of one file.
 
 NumberedLine = tuple[int, str]
 # Where variables, properties and enum members are defined, in any language, among much else.
-VALUE_SHAPE = r"\s*(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
 KEYWORD_SHAPE = (
     r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
     r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
 )
-CONSTANT_SHAPE = r"\s*NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+COMMENT_SHAPE = r"\s*+(?:\*\s|//|/\*(?!.*\*/))"
+CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
 # Copies of other projects, what is built from the source, and what only shows or measures it.
 SIDE_FILE = re.compile(
     r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
     r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
 )
-LESSER_KINDS = ("method", "property", "constructor", "namespace", "extension", "heading")
-FILE_PRIVATE = re.compile(r"(?:static|private|fileprivate|#\s*define)\b")
-HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
+LESSER_KINDS = (
+    "variable",
+    "method",
+    "property",
+    "constructor",
+    "namespace",
+    "extension",
+    "heading",
+)
 
 
 class Candidate(NamedTuple):
@@ -66,7 +73,8 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
 
 @lru_cache(maxsize=64)
 def compile_shapes(shapes: tuple[str, ...], name: str) -> re.Pattern[str]:
-    return re.compile("|".join(shapes).replace("NAME", whole_word(name)) or "(?!)")
+    any_shape = "|".join(shapes).replace("NAME", whole_word(name)) or "(?!)"
+    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
 
 
 def lines_like(
@@ -119,7 +127,7 @@ class Mentions:
         return mentions
 
     def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
-        if not (grammar := grammar_of(str(self.root), path)):
+        if not (grammar := grammar_of(path, self.root)):
             fitting = lines_like((KEYWORD_SHAPE,), self.wanted.name, lines)
             self.unparsed[path] = fitting[0][0] if fitting else None
             return
@@ -147,10 +155,11 @@ class Mentions:
             path, _, _, distance = candidate
             *folders, file_name = path.split("/")
             is_namesake = file_name.partition(".")[0].lower() == name
+            is_main = "src" in folders or folders[:1] == ["include"]
             return (
                 file_rank(path),
                 not is_namesake,
-                "src" not in folders,
+                not is_main,
                 distance,
                 len(folders),
                 path,
@@ -188,11 +197,12 @@ class Mentions:
 
     def definition_rank(self, definition: Definition) -> tuple[object, ...]:
         path, symbol = definition
-        is_private = bool(FILE_PRIVATE.match(symbol.signature)) and not path.endswith(
-            HEADER_ENDINGS
-        )
         is_direct = self.wanted.owners[-1:] in ((), symbol.owners[-1:])
-        return not is_direct, file_rank(path), symbol_rank(symbol), is_private
+        is_macro = symbol.kind == "macro"
+        is_private = symbol.signature.startswith(("static ", "private ")) or (
+            is_macro and path.endswith((".c", ".cc", ".cpp"))
+        )
+        return not is_direct, file_rank(path), symbol_rank(symbol), is_private, is_macro
 
     def parse(
         self, candidates: Sequence[Candidate], batch_files: int, patience: int

@@ -40,13 +40,13 @@ def after_keyword(keywords: str) -> str:
 # A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
 TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
 C_SHAPES = (
-    r"\s*#\s*define\s+NAME",
+    r"\s*+#\s*define\s+NAME",
     r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",
-    r"[\w\s]*(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
-    r"\s*typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
-    r"\s*\}[\w\s*,()]*NAME\s*[;,]",
+    r"\s*+(?:\w++ )*?(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
+    r"\s*+typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
+    r"\s*+\}[\w\s*,()]*NAME\s*[;,]",
     r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",
-    r"(?!extern)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
+    r"(?!extern|(?:struct|union|enum|class) NAME)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
 )
 
 C_QUERY = """
@@ -105,7 +105,7 @@ SCRIPT_SHAPES = (
     r".*\btype +NAME *[<=]",
     r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
     r".*NAME *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)",
-    r"\s*(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
+    r"\s*+(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
 )
 
 GRAMMARS = (
@@ -210,9 +210,10 @@ GRAMMARS = (
         """,
         (
             *C_SHAPES,
-            r".*\b(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
-            r".*\b(?:using|concept) +NAME *(?:=|$)",
-            r"[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
+            r"\s*+(?:template\b.*>\s*)?(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
+            r"\s*+(?:template\b.*>\s*)?(?:using|concept) +NAME *(?:=|$)",
+            r"(?=[^;(]*+\()[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
+            r"\s++NAME\([^;]*(?:\{|\) *:)",
         ),
         preprocessed=True,
         programs="c++",
@@ -369,7 +370,7 @@ GRAMMARS = (
         (program (variable_assignment name: (variable_name) @name) @variable)
         (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
         """,
-        (after_keyword("function"), r"\s*NAME *\(\)\s*(?:[{(#]|$)"),
+        (after_keyword("function"), r"\s*+NAME *\(\)\s*(?:[{(#]|$)"),
         programs="sh bash zsh ksh dash shell",
     ),
     Grammar(

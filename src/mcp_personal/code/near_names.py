@@ -12,17 +12,22 @@ from mcp_personal.search.typos import one_typo_regex, typo_count
 
 MAX_WORDS_TRIED = 12
 MAX_NEAR_LINES = 300_000
-MIN_CHARS_FOR_TWO_TYPOS = 7
+MIN_CHARS_FOR_TWO_TYPOS = 8
 
 
-def two_typo_regex(name: str) -> str:
-    """A loose regex. Two typos spare one of three pieces, if a letter parts each from the next."""
-    size = (len(name) - 2) // 3
-    starts = (0, (len(name) - size) // 2, len(name) - size)
+def typo_regex(name: str, typos: int) -> str:
+    """A loose regex for the words that are so many typos away, with literals to make rg fast.
+
+    Of one piece more than there are typos, each parted from the next by a letter, one stays whole.
+    """
+    size = (len(name) - typos) // (typos + 1)
+    if typos == 1 and size < 3:  # Such short pieces stand everywhere.
+        return one_typo_regex(name)
 
     def about(count: int) -> str:
-        return rf"\w{{{max(0, count - 2)},{count + 2}}}" if count else ""
+        return rf"\w{{{max(0, count - typos)},{count + typos}}}" if count else ""
 
+    starts = (piece * (len(name) - size) // typos for piece in range(typos + 1))
     return "|".join(
         about(at) + name[at : at + size] + about(len(name) - at - size) for at in starts
     )
@@ -31,7 +36,14 @@ def two_typo_regex(name: str) -> str:
 def closest_names(typed: str, names: Iterable[str]) -> list[str]:
     """Those within two typos, whatever their case, the nearest first."""
     allowed = 2 if len(typed) >= MIN_CHARS_FOR_TWO_TYPOS else 1
-    typos = {name: typo_count(typed.lower(), name.lower()) for name in names if name != typed}
+    letters = set(typed.lower())
+    typos = {
+        name: typo_count(typed.lower(), name.lower())
+        for name in names
+        # Counting is slow, and few names pass these tests.
+        if abs(len(name) - len(typed)) <= allowed and len(letters - set(name.lower())) <= allowed
+        if name != typed
+    }
 
     def order(name: str) -> tuple[object, ...]:
         has_same_letters = sorted(name) == sorted(typed)  # A swap is the likeliest slip.
@@ -64,7 +76,7 @@ def defined_names_like(scope: SearchScope, typed: str, regex: str) -> list[str]:
 def similar_names(scope: SearchScope, typed: str) -> list[str]:
     if not re.fullmatch(r"\w{3,}", typed):
         return []
-    names = defined_names_like(scope, typed, one_typo_regex(typed))
+    names = defined_names_like(scope, typed, typo_regex(typed, 1))
     if not names and len(typed) >= MIN_CHARS_FOR_TWO_TYPOS:
-        return defined_names_like(scope, typed, two_typo_regex(typed))
+        return defined_names_like(scope, typed, typo_regex(typed, 2))
     return names

@@ -87,7 +87,7 @@ def existing_text_file(file: str) -> str:
 
 
 def file_symbols(path: str) -> list[Symbol]:
-    if not (grammar := grammar_of("", path)):
+    if not (grammar := grammar_of(path)):
         raise ToolError(
             f"No parser covers {path}. Use read_file with lines, or search_content. There are "
             f"parsers for {', '.join(grammar.name for grammar in GRAMMARS)}."

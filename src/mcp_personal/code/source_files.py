@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 
 from mcp_personal.code.grammars import GRAMMARS, Grammar
 from mcp_personal.code.symbols import FUNCTION_KINDS, TYPE_KINDS, Symbol, SymbolReader
@@ -19,7 +20,7 @@ from mcp_personal.core.text_files import open_text
 MAX_SOURCE_BYTES = 30_000_000
 MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
 MAX_CACHED_SYMBOLS = 50_000
-MACRO_SECTION_BYTES = 30_000
+LONG_SECTION_BYTES = 20_000
 
 GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
 GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
@@ -31,10 +32,9 @@ SECTION_END = re.compile(
 )
 
 
-def grammar_of(root: str, path: str) -> Grammar | None:
+def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
     """By the file's name or, where that has no ending, by its first line."""
-    name = os.path.basename(path)
-    _, dot, ending = name.rpartition(".")
+    _, dot, ending = os.path.basename(path).rpartition(".")
     if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
         return grammar
     if not dot:
@@ -46,10 +46,12 @@ def grammar_of(root: str, path: str) -> Grammar | None:
 
 def section_end(text: bytes, start: int) -> int:
     """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
-    far = start + MACRO_SECTION_BYTES
-    is_macro_list = far < len(text) and text.find(b"{", start, far) < 0
-    if is_macro_list and (last_macro := text.rfind(b"\n#define", start, far)) > 0:
-        return last_macro + 1
+    far = start + LONG_SECTION_BYTES
+    if end := SECTION_END.search(text, start, far):
+        return end.end()
+    macro = text.rfind(b"\n#define", start, far) if far < len(text) else -1
+    if macro > 0 and text.count(b"{", start, macro) == text.count(b"}", start, macro):
+        return macro + 1  # Some headers are megabytes of macros and nothing else.
     end = SECTION_END.search(text, start)
     return end.end() if end else len(text)
 
@@ -134,7 +136,7 @@ def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Sy
 
 def enclosing_name(file: str, line: int) -> str:
     """The innermost function or class around a line, such as `Model.save`, or else nothing."""
-    grammar = grammar_of("", file)
+    grammar = grammar_of(file)
     kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
     symbols = symbols_around(file, grammar, [line]) if grammar else []
     around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
