@@ -5771,8 +5771,8 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
         emphasis = "`"
     # An underscore that is drawn as a rule passes for a strike through the next letter.
-    is_letter = len(chars := span.get("chars", ())) == 1 and chars[0]["c"].isalpha()
-    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_letter:
+    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
         return SpanStyle(emphasis, "~~{}~~")
     # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
     if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
@@ -5968,6 +5968,13 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
     return 2 * bridges > len(around)
 
 
+def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
+    """With a single row of amounts, centred heads are all that shows a table."""
+    amounts = sum(map(is_value, lines[-1]))
+    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
+    return amounts >= 2 and any(0 <= len(line) - amounts <= 1 for line in heads)
+
+
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
     """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
     members = set(chain.from_iterable(lines))
@@ -5977,6 +5984,8 @@ def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
     prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
     if prose > 0.7 * len(steps):
         return False  # Columns of prose that are drawn line by line.
+    if has_heads_over_amounts(lines):
+        return True
     others = list(chain.from_iterable(steps))
     cells = [step for step in steps if step.after.text != "$"]
     aligned = sum(
@@ -6337,6 +6346,7 @@ class PageTable:
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
 MAX_ROW_PHRASES = 10_000
 
@@ -6352,12 +6362,15 @@ class TableLines(NamedTuple):
 def may_hold_table(text: str) -> bool:
     """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
-    if len(lines) > MAX_ROW_PHRASES:
-        return False
-    if sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines) >= MIN_NUMBER_LINES:
-        return True
+    numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
     shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    return bool(CELL_PATTERN.search(shape))
+    if len(lines) > MAX_ROW_PHRASES or not (
+        numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
+    ):
+        return False
+    # A page of contents or of an index has short lines too, but at most one number for each.
+    entries = sum(bool(CONTENTS_ENTRY.search(line)) for line in lines)
+    return entries < len(lines) / 4 or numbers > 2 * entries
 
 
 def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:

@@ -125,8 +125,8 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
         emphasis = "`"
     # An underscore that is drawn as a rule passes for a strike through the next letter.
-    is_letter = len(chars := span.get("chars", ())) == 1 and chars[0]["c"].isalpha()
-    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_letter:
+    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
         return SpanStyle(emphasis, "~~{}~~")
     # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
     if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:

@@ -22,6 +22,7 @@ from mcp_personal.documents.pdf.table_rows import PageTable
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
 MAX_ROW_PHRASES = 10_000
 
@@ -37,12 +38,15 @@ class TableLines(NamedTuple):
 def may_hold_table(text: str) -> bool:
     """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
-    if len(lines) > MAX_ROW_PHRASES:
-        return False
-    if sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines) >= MIN_NUMBER_LINES:
-        return True
+    numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
     shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    return bool(CELL_PATTERN.search(shape))
+    if len(lines) > MAX_ROW_PHRASES or not (
+        numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
+    ):
+        return False
+    # A page of contents or of an index has short lines too, but at most one number for each.
+    entries = sum(bool(CONTENTS_ENTRY.search(line)) for line in lines)
+    return entries < len(lines) / 4 or numbers > 2 * entries
 
 
 def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:

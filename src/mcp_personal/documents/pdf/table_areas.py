@@ -110,6 +110,13 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
     return 2 * bridges > len(around)
 
 
+def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
+    """With a single row of amounts, centred heads are all that shows a table."""
+    amounts = sum(map(is_value, lines[-1]))
+    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
+    return amounts >= 2 and any(0 <= len(line) - amounts <= 1 for line in heads)
+
+
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
     """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
     members = set(chain.from_iterable(lines))
@@ -119,6 +126,8 @@ def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
     prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
     if prose > 0.7 * len(steps):
         return False  # Columns of prose that are drawn line by line.
+    if has_heads_over_amounts(lines):
+        return True
     others = list(chain.from_iterable(steps))
     cells = [step for step in steps if step.after.text != "$"]
     aligned = sum(
