@@ -1,6 +1,7 @@
 """Listing files with fd: its flags as a typed value, and the one place where it is run."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -14,6 +15,7 @@ from mcp_personal.search.patterns import (
     bracket_readings,
     escape_regex,
     full_path_regex,
+    glob_as_regex,
     globs_in,
     is_glob,
     native_regex,
@@ -29,6 +31,9 @@ from mcp_personal.search.walking import (
     search_root,
     sorted_paths,
 )
+from mcp_personal.search.warm.file_lists import FileList, WalkCommand
+from mcp_personal.search.warm.keeper import kept_files
+from mcp_personal.search.warm.literals import required_strings
 from mcp_personal.system.paths import allowed_folders
 from mcp_personal.system.processes import program_output, split_records
 
@@ -38,10 +43,12 @@ FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -
     -S --size=, --changed-within=, --changed-before=, --one-file-system"""
 FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
     --scheme=, --tiebreak=, +s --no-sort, --tac"""
-FD = ("--print0", "--show-errors", "--strip-cwd-prefix", "--path-separator=/")
+FD = ("--print0", "--show-errors", "--path-separator=/")
 PASSED_TO_FD = """--no-ignore-vcs --case-sensitive --ignore-case --max-depth --min-depth
     --exact-depth --extension --exclude --size --changed-within --changed-before
     --one-file-system"""
+FD_CASE_FLAGS = ("--case-sensitive", "--ignore-case")
+MAX_SEARCHED_FOLDERS = 500
 PATTERN_STYLES: dict[str, PatternStyle | None] = {
     "--glob": "glob",
     "--regex": "regex",
@@ -67,16 +74,25 @@ class FdListing(NamedTuple):
 
     def paths(self) -> list[str]:
         """Sorted. From fd 8.4 on, a folder's path ends with a slash."""
-        return sorted_paths(split_records(self.run()))
+        kept = self.kept_list()
+        return kept.paths.copy() if kept else sorted_paths(split_records(self.run()))
+
+    def walk_arguments(self) -> list[str]:
+        arguments = [*FD, "--strip-cwd-prefix", *self.filters]
+        arguments += [f"--type={kind}" for kind in self.types]
+        return list(dict.fromkeys(arguments + self.walk.words(self.root, "--exclude=")))
+
+    def kept_list(self) -> FileList | None:
+        """The paths, if the server has them in memory. It keeps none for a pattern."""
+        by_path_alone = not any(word.startswith(("--size", "--changed")) for word in self.filters)
+        only_files = set(self.types) <= {"f", "file"}
+        if self.pattern or not (by_path_alone and only_files and self.walk.is_watchable(self.root)):
+            return None
+        return kept_files(WalkCommand("fd", tuple(self.walk_arguments()), self.root))
 
     def run(self) -> Iterator[bytes]:
         """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
-        options = [*FD, *self.filters, *(f"--type={kind}" for kind in self.types)]
-        options += self.walk.words(self.root, "--exclude=")
-        runs = [
-            program_output("fd", [*dict.fromkeys(options), *words], self.root)
-            for words in self.pattern_arguments()
-        ]
+        runs = [self.run_with(words) for words in self.pattern_arguments()]
         meets_links = self.walk.follow_links or {"l", "symlink"} & set(self.types)
         if meets_links and allowed_folders():
             is_inside = inside_test(self.root)
@@ -85,6 +101,17 @@ class FdListing(NamedTuple):
             return runs[0]
         paths = set(sorted_paths(split_records(chain(*runs))))
         return (os.fsencode(f"{path}\0") for path in paths)
+
+    def run_with(self, pattern: list[str]) -> Iterator[bytes]:
+        """With a kept list, fd need only look into the folders in which a file could match."""
+        kept = None if self.full_path else self._replace(pattern="").kept_list()
+        if not kept or not (folders := folders_to_search(kept, pattern)):
+            return program_output("fd", [*self.walk_arguments(), *pattern], self.root)
+        options = [*FD, "--hidden", "--no-ignore", "--max-depth=1"]
+        options += dict.fromkeys(word for word in self.filters if word in FD_CASE_FLAGS)
+        output = split_records(program_output("fd", [*options, *pattern, *folders], self.root))
+        paths = (path.removeprefix("./") for path in output)
+        return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
         if self.style is None and is_glob(self.pattern):
@@ -98,6 +125,16 @@ class FdListing(NamedTuple):
             for pattern in patterns
             for text in spellings(pattern, literal=style == "text")
         ]
+
+
+def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
+    """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
+    text, ending = pattern[-1], ""
+    if "--glob" in pattern:
+        text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
+    paths = kept.holding(required_strings([text]), ending, in_name="--full-path" not in pattern)
+    folders = {f"./{path.rpartition('/')[0]}" for path in paths} or {"./"}
+    return sorted(folders) if len(folders) <= MAX_SEARCHED_FOLDERS else None
 
 
 def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: bool) -> list[str]:

@@ -115,7 +115,10 @@ def line_hits(
 def files_named_by(
     scope: SearchScope, query: FuzzyQuery, group: TermGroup, fit: Closeness
 ) -> list[str]:
-    paths = () if query.content_only else scope.files()
+    if query.content_only:
+        return []
+    kept = scope.kept_list()
+    paths = kept.with_letters_of([[term.text for term in group]]) if kept else scope.files()
     return sorted_paths({p for p in paths for term in group if query.on_path(term, p, fit)})
 
 

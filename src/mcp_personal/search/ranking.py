@@ -11,6 +11,7 @@ from mcp_personal.core.text_repair import compose_accents
 from mcp_personal.search.fzf import run_fzf
 from mcp_personal.search.query import FuzzyQuery
 from mcp_personal.search.walking import sorted_paths
+from mcp_personal.search.warm.file_lists import FileList
 from mcp_personal.system.processes import record_blocks
 
 MAX_CANDIDATES = 200_000
@@ -54,7 +55,7 @@ def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     return (originals[text].pop() if originals.get(text) else text for text in found)
 
 
-def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
+def best_paths(listing: FileList | Iterable[bytes], query: FuzzyQuery) -> list[str]:
     """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
     cull the listing first leaves little to split and sort."""
 
@@ -65,7 +66,11 @@ def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
             return block.split("\0")
         return run_fzf(block, fzf_words(query))
 
-    paths = sorted_paths(chain.from_iterable(map(cull, record_blocks(listing, size=CULL_BYTES))))
+    if isinstance(listing, FileList):
+        paths = listing.with_letters_of([[term.text for term in group] for group in query.needed])
+    else:
+        blocks = record_blocks(listing, size=CULL_BYTES)
+        paths = sorted_paths(chain.from_iterable(map(cull, blocks)))
     return list(fzf_filter(paths, query))
 
 

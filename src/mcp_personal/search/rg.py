@@ -1,6 +1,7 @@
 """The files that a search with rg covers, and the one place where rg is run on them."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,9 +20,13 @@ from mcp_personal.search.walking import (
     inside_test,
     keep_paths,
 )
+from mcp_personal.search.warm.content_index import CandidateFiles, candidate_files
+from mcp_personal.search.warm.file_lists import FileList, WalkCommand
+from mcp_personal.search.warm.keeper import kept_files
 from mcp_personal.system.processes import program_output, split_records
 
-MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+# Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
+MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
     --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
@@ -60,16 +65,35 @@ class SearchScope:
     named: Sequence[str] | None = None  # These files, in place of a walk.
     binary: bool = False  # Read on past a NUL byte.
 
+    @cached_property
+    def walk_arguments(self) -> list[str]:
+        """They hold the first choice, as a glob overrules all else. `covers` has the rest."""
+        return [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!"), "./"]
+
+    @cached_property
+    def walk_command(self) -> WalkCommand | None:
+        """How to list the first choice, if a watched tree could tell when that list changes."""
+        if self.named is not None or not self.walk.is_watchable(self.root):
+            return None
+        # An --iglob overrules the globs that keep rg out of hidden folders.
+        if any(word.startswith(("--max-filesize", "--iglob")) for word in self.walk_arguments):
+            return None
+        return WalkCommand("rg", (*RG, "--files", *self.walk_arguments), self.root)
+
+    def kept_list(self) -> FileList | None:
+        """The files, if the server has them in memory."""
+        if not self.walk_command or self.choices[1:]:
+            return None
+        return kept_files(self.walk_command)
+
     def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
-        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
         if self.named is not None:
             options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
             for batch in argument_batches(self.named):
                 yield from program_output("rg", [*options, *batch], self.root, feed)
             return
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
-        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
-        output = program_output("rg", [*options, "./"], self.root, feed)
+        output = program_output("rg", [*options, *self.walk_arguments], self.root, feed)
         if self.walk.may_leave_folders():
             output = hide_outside_problems(output, self.root)
         yield from output
@@ -77,7 +101,19 @@ class SearchScope:
     def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
         """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
+        if self.walk_command and "--sort=path" not in args:
+            candidates = candidate_files(self.walk_command, regexes, past_nul=self.binary)
+            if candidates:
+                return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
+
+    def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
+        """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
+        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
+        batches = list(argument_batches(candidates.named)) or [[os.devnull]]
+        batches[0] += candidates.walk_to_unsure()
+        for batch in batches:
+            yield from program_output("rg", [*options, *batch], self.root, feed)
 
     def listing(self) -> Iterator[bytes]:
         """Each file as `./path`, ended by NUL."""
@@ -87,6 +123,8 @@ class SearchScope:
         return keep_paths(output, lambda path: self.covers(path[2:]))
 
     def files(self) -> Iterator[str]:
+        if self.walk_command and (kept := kept_files(self.walk_command)):
+            return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
@@ -104,7 +142,9 @@ class SearchScope:
         """What a path must pass that rg cannot be told in one run."""
         tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
         if self.choices[1:]:
-            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
+            rest = replace(self, choices=self.choices[1:])
+            kept = rest.kept_list()
+            tests.append((kept.members if kept else set(rest.files())).__contains__)
         return tests
 
     def covers(self, path: str) -> bool:

@@ -46,6 +46,10 @@ class Walk(NamedTuple):
             globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
         return words + [exclude + glob for glob in globs]
 
+    def is_watchable(self, root: Path) -> bool:
+        """Whether it enters only such folders as a watched tree has watches on."""
+        return self == DEFAULT_WALK and not is_in_skipped_folder(root)
+
     def may_leave_folders(self) -> bool:
         return self.follow_links and bool(allowed_folders())
 

@@ -119,7 +119,7 @@ def filter_files(
         files = islice(listing_text_matches(listing, query), offset, None)
         found = (describe_path(absolute_path(root, p), detail_level, query) for p in files)
         return match_page(root, found, offset, limit)
-    best = best_paths(listing.run(), query)
+    best = best_paths(listing.kept_list() or listing.run(), query)
     fields = {} if offset else listing_query_help(listing, query, best)
     if CALL.get().as_text and best:
         fields["total"] = len(best)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
@@ -25,8 +26,14 @@ SIGNER_FILE_TIME = os.path.getmtime(__file__)
 class CandidateFiles(NamedTuple):
     """The files that could match, relative to the walk's folder."""
 
-    text: list[str]
-    unsure: list[str]  # These may be binary.
+    named: list[str]
+    unsure: list[str]  # These may be binary, which rg treats otherwise when a file is named.
+
+    def walk_to_unsure(self) -> list[str]:
+        """Arguments with which rg meets the unsure files, and no others, on a walk."""
+        globs = [re.sub(r"[][{}*?!\\ ]", r"\\\g<0>", path) for path in self.unsure]
+        folders = {f"./{os.path.dirname(path)}" for path in self.unsure}
+        return ["--no-ignore", "--max-depth=1", *(f"--glob=/{glob}" for glob in globs), *folders]
 
 
 class ContentIndex:
@@ -65,7 +72,7 @@ class ContentIndex:
         return self.unsigned_cache[walk][1]
 
     def choose(
-        self, walk: WalkCommand, files: FileList, choices: list[list[int]]
+        self, walk: WalkCommand, files: FileList, choices: list[list[int]], past_nul: bool
     ) -> CandidateFiles | None:
         """None if reading the candidates would be no quicker than the walk."""
         self.walks.add(walk)
@@ -74,13 +81,14 @@ class ContentIndex:
             return None
         found = CandidateFiles([], unsigned.copy())
         for segment in self.segments:
-            paths = (p for p in segment.holding(choices) if self.signed.get(p) is segment)
+            passed = segment.paths if past_nul and not segment.is_text else segment.holding(choices)
+            paths = (path for path in passed if self.signed.get(path) is segment)
             inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
-            group = found.text if segment.is_text else found.unsure
+            group = found.named if segment.is_text or past_nul else found.unsure
             group.extend(filter(files.members.__contains__, inside))
-        if len(found.unsure) > MAX_UNSURE_FILES or len(found.text) > len(files.paths) / 2:
+        if len(found.unsure) > MAX_UNSURE_FILES or len(found.named) > len(files.paths) / 2:
             return None
-        return found
+        return found if all(map(str.isprintable, found.unsure)) else None  # No glob fits others.
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
         """Sign the files that searches have to read for want of a signature."""
@@ -128,8 +136,13 @@ class ContentIndex:
                 yield segment
 
 
-def candidate_files(walk: WalkCommand, regexes: Sequence[str]) -> CandidateFiles | None:
-    """The files of a walk in which any of the regexes could match, or None to search them all."""
+def candidate_files(
+    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False
+) -> CandidateFiles | None:
+    """The files of a walk in which any of the regexes could match, or None to search them all.
+
+    With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
+    """
 
     def choose(tree: WatchedTree) -> CandidateFiles | None:
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in required_strings(regexes)]
@@ -137,7 +150,7 @@ def candidate_files(walk: WalkCommand, regexes: Sequence[str]) -> CandidateFiles
         with tree.lock:
             if not isinstance(tree.contents, ContentIndex):
                 tree.contents = ContentIndex(tree)
-            found = tree.contents.choose(walk, files, choices)
+            found = tree.contents.choose(walk, files, choices, past_nul)
         if found:
             CALL.get().warnings |= files.warnings
         return found

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from mcp_personal.core.calls import CALL, Call, running
+from mcp_personal.search.warm.literals import Needs
 from mcp_personal.system.processes import program_output
 
 BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
@@ -53,19 +54,46 @@ class FileList:
             self.bits_by_letter[letter] = int("".join(["0", *digits]), 2)
         return self.bits_by_letter[letter]
 
+    def prepare(self) -> None:
+        """Work out ahead what name searches would else work out letter by letter."""
+        for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
+            self.letter_bits(letter)
+
     def with_letters_of(self, groups: Sequence[Sequence[str]]) -> list[str]:
         """The paths that hold, in order, the letters and digits of one text of each group."""
-        chosen, tests = (1 << len(self.paths)) - 1, []
-        for group in groups:
-            words = [re.sub("[^a-zA-Z0-9]", "", text).lower() for text in group]
-            if all(words):
-                chosen &= reduce(or_, (reduce(and_, map(self.letter_bits, w)) for w in words))
-                in_order = ("".join(f"[^{c}]*+{c}" for c in word) for word in words)
-                tests.append(re.compile("|".join([*in_order, "$"])).match)
+
+        def in_order(word: str) -> str:
+            return "".join(f"[^{letter}]*+{letter}" for letter in word)
+
+        words = [[ascii_letters(text) for text in group] for group in groups]
+        return self.select(words, ["|".join(map(in_order, group)) for group in words])
+
+    def holding(self, needs: Needs, ending: str, in_name: bool) -> list[str]:
+        """The paths that may end with `ending`, and meet `needs`: with `in_name`, in their name."""
+
+        def in_order(words: list[str]) -> str:
+            return "".join(f"(?>.*?{'[^a-z0-9]*+'.join(word)})" for word in words)
+
+        choices = [[ascii_letters(string.decode()) for string in strings] for strings in needs]
+        folders = "(?:.*/)?+" if in_name else ""
+        regexes = [f".*{re.escape(ending.lower())}$"] if ending.isascii() else []
+        regexes.append(f"{folders}(?:{'|'.join(map(in_order, choices))})")
+        return self.select([["".join(words) for words in choices]], regexes)
+
+    def select(self, groups: list[list[str]], regexes: list[str]) -> list[str]:
+        """The paths that have the letters of one word of each group, and match all regexes."""
+        chosen = every = (1 << len(self.paths)) - 1
+        for words in groups:
+            chosen &= reduce(or_, (reduce(and_, map(self.letter_bits, w), every) for w in words))
         numbers = list(select_by_bits(range(len(self.paths)), chosen))
-        for test in tests:
-            numbers = list(compress(numbers, map(test, map(self.lowered.__getitem__, numbers))))
+        for regex in regexes:
+            fits = re.compile(f"{regex}|$", re.DOTALL).match  # `$` keeps those left empty.
+            numbers = list(compress(numbers, map(fits, map(self.lowered.__getitem__, numbers))))
         return [self.paths[number] for number in numbers]
+
+
+def ascii_letters(text: str) -> str:
+    return re.sub("[^a-zA-Z0-9]", "", text).lower()
 
 
 def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:

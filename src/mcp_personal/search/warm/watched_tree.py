@@ -236,12 +236,14 @@ class WatchedTree:
         if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
             return
         with self.lock:
-            latest = [walk for walk in list(self.lists)[-2:] if self.watches(walk.folder)]
-            stale = [walk for walk in latest if self.lists[walk] is None]
-        for walk in stale:
-            self.refresh()
-            with suppress(ToolError, OSError):  # Its folder has just gone.
-                self.file_list(walk)
+            latest = list(self.lists.items())[-2:]
+        for walk, files in latest:
+            if files:
+                files.prepare()
+            elif self.watches(walk.folder):
+                self.refresh()
+                with suppress(ToolError, OSError):  # Its folder has just gone.
+                    self.file_list(walk)
         if contents := self.contents:
             contents.catch_up(after_each_step)
         self.caught_up_at = time.monotonic()

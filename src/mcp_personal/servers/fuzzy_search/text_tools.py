@@ -79,7 +79,7 @@ def fuzzy_search_files(
         hits = islice(content_hits(scope, query, True, file_search_advice), offset, None)
         texts = (describe_path(scope.absolute(hit.path), "minimal", query) for hit, _ in hits)
         return match_page(root, texts, offset, limit)
-    best = best_paths(scope.listing(), query)
+    best = best_paths(scope.kept_list() or scope.listing(), query)
     fields = {} if offset else scope_query_help(scope, query, best, file_search_advice)
     return match_page(root, map(scope.absolute, best[offset:]), offset, limit, **fields)
 

@@ -1,0 +1,76 @@
+"""Served searches beside cold ones, with the means to tell whether the index was used."""
+
+import shlex
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from mcp_personal.search.warm.watched_tree import MIN_WATCHED_FILES
+from mcp_personal.system.programs import find_program
+
+from helpers import call_function, module_of, serve, wait_until, write_tree
+
+NAME_TOOLS = ("fuzzy_search_files", "filter_files", "search_files")
+
+
+def big_tree(root, files):
+    """These files, in a repository with enough others to be worth an index."""
+    padding = {f"0/{number // 100}/{number}": "0\n" for number in range(MIN_WATCHED_FILES)}
+    (root / ".git/info").mkdir(parents=True, exist_ok=True)
+    return write_tree(root, padding | files)
+
+
+def watch_count(process):
+    count = 0
+    for info in Path(f"/proc/{process.pid}/fdinfo").iterdir():
+        with suppress(FileNotFoundError):  # It was closed meanwhile.
+            count += info.read_text().count("inotify wd:")
+    return count
+
+
+class WarmServers:
+    """Both servers. They run the real rg and fd through scripts that note each command line."""
+
+    def __init__(self, folder, stack, env, prefix):
+        self.log, self.stack, self.prefix, self.sessions = folder / "log", stack, prefix, {}
+        self.env = {"MCP_MAX_REPLY_CHARS": 10_000_000} | env  # A cold call has no budget.
+        for name in ("rg", "fd"):
+            script = self.env[f"{name.upper()}_PATH"] = folder / name
+            note = f'printf "%s\\0" "{name} $*" >> {shlex.quote(str(self.log))}'
+            script.write_text(f'#!/bin/sh\n{note}\nexec {shlex.quote(find_program(name))} "$@"\n')
+            script.chmod(0o755)
+
+    def session(self, tool="search_content"):
+        module = module_of(tool)
+        if module not in self.sessions:
+            server = serve(module, env=self.env, prefix=self.prefix)
+            self.sessions[module] = self.stack.enter_context(server)
+        return self.sessions[module]
+
+    def compare(self, tool, **arguments):
+        """Search, check the result against a cold search's, and say whether it took no walk."""
+        self.log.write_bytes(b"")
+        result = self.session(tool)(tool, **arguments)
+        self.commands = self.log.read_text(errors="replace").split("\0")[:-1]
+        assert result == call_function(tool, **arguments), (tool, arguments)
+        walks = [command for command in self.commands if "node_modules" in command]
+        if tool not in NAME_TOOLS:  # Listing the files anew reads none of them.
+            walks = [command for command in walks if " --files " not in command]
+        return result, not walks
+
+    def warm_up(self, tool, **arguments):
+        wait_until(lambda: self.compare(tool, **arguments)[1], seconds=40)
+
+    def needles(self, root):
+        """The files that hold the word, and whether the index chose them."""
+        result, was_warm = self.compare("search_content", query="needle", path=root, limit=0)
+        return {str(Path(m["file"]).relative_to(root)) for m in result["matches"]}, was_warm
+
+    def watch(self, root):
+        self.warm_up("search_content", query="needle", path=root)
+
+
+@contextmanager
+def warm_servers(folder, prefix=(), **env):
+    folder.mkdir(exist_ok=True)
+    with ExitStack() as stack:
+        yield WarmServers(folder, stack, env, prefix)
