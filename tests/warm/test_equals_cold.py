@@ -217,8 +217,6 @@ def test_warm_equals_cold(warm, tmp_path, seed):
             tree.edit()
         for _ in range(4):
             tool, arguments = tree.search()
-            if tool == "find_definition":
-                continue  # TRIAL
             result, was_warm = warm.compare(tool, **arguments)
             answered_warm[tool] += was_warm and bool(result.get("matches"))
     # Equal results would prove nothing if the servers had searched cold.
