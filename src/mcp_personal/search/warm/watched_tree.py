@@ -42,7 +42,7 @@ class UnwatchableError(Exception):
     """This tree is searched cold."""
 
 
-class Contents(Protocol):
+class KnownText(Protocol):
     """What is known of the files' text. A server that only finds names has none."""
 
     def size(self) -> int: ...
@@ -71,7 +71,7 @@ class WatchedTree:
             WalkCommand, FileList | None
         ] = {}  # The latest used last. None once stale.
         self.layout_changes = 0
-        self.contents: Contents | None = None
+        self.contents: KnownText | None = None
         self.used_at = self.changed_at = time.monotonic()
         self.caught_up_at = -math.inf
 
