@@ -7,6 +7,7 @@
 #     "lxml>=6,<7",
 #     "mcp>=2.4,<3",
 #     "msoffcrypto-tool>=6,<7",
+#     "numpy>=2,<3",
 #     "office-oxide>=0.1.15,<0.2",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
@@ -37,6 +38,7 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 
 import argparse
 import atexit
+import codecs
 import csv
 import errno
 import faulthandler
@@ -53,6 +55,8 @@ import re
 import shlex
 import shutil
 import signal
+import stat
+import struct
 import subprocess
 import sys
 import tempfile
@@ -68,24 +72,24 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import cache, cached_property, lru_cache, partial, wraps
+from functools import cache, cached_property, lru_cache, partial, reduce, wraps
 from hashlib import sha256
 from html import escape
 from itertools import (
     accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, takewhile,
     zip_longest
 )
-from operator import attrgetter, itemgetter
+from operator import and_, attrgetter, itemgetter, or_
 from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory, TemporaryFile, mkstemp
 from types import NoneType, UnionType
 from typing import (
-    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
+    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, Protocol,
     TYPE_CHECKING, TextIO, TypeVar, Union, get_args, get_origin, is_typeddict
 )
-from unicodedata import name as unicode_name, normalize
+from unicodedata import category, name as unicode_name, normalize
 from urllib.parse import unquote
 
 
@@ -3195,6 +3199,10 @@ class Walk(NamedTuple):
             globs.append(".*")  # Unlike their own rule, no `!.name` in an ignore file undoes this.
         return words + [exclude + glob for glob in globs]
 
+    def is_watchable(self, root: Path) -> bool:
+        """Whether it enters only such folders as a watched tree has watches on."""
+        return self == DEFAULT_WALK and not is_in_skipped_folder(root)
+
     def may_leave_folders(self) -> bool:
         return self.follow_links and bool(allowed_folders())
 
@@ -3268,6 +3276,247 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
             del warnings[warning]
 
 
+# === search/warm/folding.py =======================================================================
+# Folds text down to its bare letters and digits: no case, accents, spaces or punctuation.
+#
+# Folding works a character at a time. So a text that holds a string, in any case and with any
+# separators between its letters, holds that string's fold in its own.
+
+ASCII_LOWER_CASE = bytes(range(256)).lower()
+ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
+
+
+@lru_cache(maxsize=20_000)
+def fold_character(character: str) -> bytes:
+    plain = normalize("NFKD", normalize("NFKD", character).casefold())
+    return "".join(filter(str.isalnum, plain)).encode()
+
+
+def fold_bytes(text: bytes, separators: bytes = ASCII_SEPARATORS) -> bytes:
+    """The fold of UTF-8 text. Bytes that are not UTF-8 are dropped."""
+
+    def fold_run(run: re.Match[bytes]) -> bytes:
+        return b"".join(map(fold_character, run[0].decode(errors="ignore")))
+
+    text = text.translate(ASCII_LOWER_CASE, separators)
+    return text if text.isascii() else re.sub(rb"[\x80-\xff]+", fold_run, text)
+
+
+# === search/warm/literals.py ======================================================================
+# Works out, from a regex in ripgrep's syntax, which folded strings a match must hold.
+#
+# Each part of a regex stands for a few *forms*: folded text, with `ANY_TEXT` where it is unknown.
+# `(get|set)_\w+_id` has the forms `get*id` and `set*id`. Whatever is not understood is unknown,
+# which can only let more files through.
+
+Forms = set[bytes]
+Needs = list[list[bytes]]  # A match holds all the strings of at least one of these lists.
+
+ANY_TEXT = b"*"  # No fold holds punctuation.
+MAX_FORMS = 64
+MAX_CLASS_FORMS = 4
+REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
+REGEX_CLASS = r"\[\^?+\]?+(?:\\.|\[:\^?\w+:\]|[^][\\])*+\]"
+REGEX_GROUP = r"\((?:\?P?<[^>]*>|\?[a-zA-Z-]*[:)])?"
+REGEX_REPEAT = r"(?:[*+?]|\{[^}]*\})\??"
+
+
+class UnreadRegexError(Exception):
+    """The regex is invalid, or its syntax is too rare to be worth reading."""
+
+
+def required_strings(regexes: Iterable[str]) -> Needs:
+    """What a text must hold if any of the regexes is to match it."""
+    forms: Forms = set()
+    for regex in regexes:
+        tokens = re.findall(
+            f"(?s){REGEX_ESCAPE}|{REGEX_CLASS}|{REGEX_GROUP}|{REGEX_REPEAT}|.", regex
+        )
+        rest = iter([*tokens, ")"])
+        try:
+            forms |= group_forms(rest)
+        except (UnreadRegexError, RecursionError):
+            return [[]]
+        if next(rest, None):  # A bracket too many.
+            return [[]]
+    return [[text for text in form.split(ANY_TEXT) if text] for form in forms] or [[]]
+
+
+def group_forms(tokens: Iterator[str]) -> Forms:
+    """Read up to the bracket that closes a group."""
+    forms: Forms = set()
+    parts: list[Forms] = []
+    for token in tokens:
+        if token in ("|", ")"):
+            forms |= sequence_forms(parts)
+            parts = []
+            if token == ")":
+                return forms
+        elif token in ("[", "{", "\\") or re.fullmatch(r"\(\?[a-zA-Z-]*x[a-zA-Z-]*[:)]", token):
+            break  # Nested classes, and the flag that allows comments.
+        elif token[0] == "(":
+            parts.append({b""} if token[-1] == ")" else group_forms(tokens))
+        elif token[0] in "*+?{":
+            if not parts:
+                break
+            parts[-1] = repeat_forms(parts[-1], token)
+        elif token[0] == "[":
+            parts.append(class_forms(token[1:-1]))
+        elif token == ".":
+            parts.append({ANY_TEXT})
+        else:
+            parts.append({character_form(token)})
+    raise UnreadRegexError
+
+
+def sequence_forms(parts: list[Forms]) -> Forms:
+    forms = {b""}
+    for part in parts:
+        endings = part if len(forms) * len(part) <= MAX_FORMS else {ANY_TEXT}
+        forms = {form + ending for form in forms for ending in endings}
+    return forms
+
+
+def repeat_forms(forms: Forms, repeat: str) -> Forms:
+    if forms == {b""}:  # Separators fold to nothing, however many there are.
+        return forms
+    if repeat[0] == "?":
+        return forms | {b""}
+    if re.match(r"\+|\{\s*0*[1-9]", repeat):
+        return {form + ANY_TEXT for form in forms}
+    return {ANY_TEXT}
+
+
+def class_forms(members: str) -> Forms:
+    tokens = re.findall(f"(?s){REGEX_ESCAPE}|.", members)
+    has_range = "-" in tokens[1:-1]
+    if members[0] == "^" or has_range or "[" in tokens:
+        return {ANY_TEXT}
+    forms = set(map(character_form, tokens))
+    return forms if len(forms) <= MAX_CLASS_FORMS else {ANY_TEXT}
+
+
+def character_form(token: str) -> bytes:
+    """The form of one character or escape."""
+    if re.fullmatch(r"\\(?:[sbBAztnrfva]|b\{.*)", token):  # White space, or a position.
+        return b""
+    # From \x80 on, the short form may stand for a byte and not a character.
+    if re.fullmatch(r"\\(?!x[89a-fA-F])[xuU]\{?0*[0-9a-fA-F]{1,5}\}?", token):
+        token = chr(int(token[2:].strip("{}"), 16))
+    elif token[0] == "\\" and token[1].isalnum():
+        return ANY_TEXT
+    character = token[-1]
+    # ripgrep may know a newer Unicode, in which these have another case.
+    if category(character) == "Cn" or (character.islower() and character.upper() == character):
+        return ANY_TEXT
+    return fold_character(character)
+
+
+# === search/warm/file_lists.py ====================================================================
+# The files that a walk found, kept in memory, and a quick way to pass over most of them.
+
+BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
+
+Item = TypeVar("Item")
+
+
+class WalkCommand(NamedTuple):
+    """A run of rg or fd that lists regular files, and chooses them by their paths alone.
+
+    It must not follow links, or enter a folder that is hidden or always skipped.
+    """
+
+    program: str
+    args: tuple[str, ...]
+    folder: Path
+
+
+class CandidateFiles(NamedTuple):
+    """The files that could match, relative to the walk's folder."""
+
+    named: list[str]
+    unsure: list[str]  # These may be binary, which rg treats otherwise when a file is named.
+
+    def walk_to_unsure(self) -> list[str]:
+        """Arguments with which rg meets the unsure files, and no others, on a walk."""
+        globs = [re.sub(r"[][{}*?!\\ ]", r"\\\g<0>", path) for path in self.unsure]
+        folders = {f"./{os.path.dirname(path)}" for path in self.unsure}
+        return ["--no-ignore", "--max-depth=1", *(f"--glob=/{glob}" for glob in globs), *folders]
+
+
+class FileList:
+    """Paths in sorted order, relative to the walk's folder, and the warnings that it gave."""
+
+    def __init__(self, walk: WalkCommand) -> None:
+        listing = Call()
+        with CALL.get().on_stop(listing.stop), running(listing):
+            output = b"".join(program_output(walk.program, walk.args, walk.folder))
+        text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
+        self.paths = sorted(text.split("\0")[1:-1])
+        self.members = frozenset(self.paths)
+        self.warnings = listing.warnings
+        self.size = 2 * len(output) + BYTES_A_PATH * len(self.paths)
+        self.bits_by_letter: dict[str, int] = {}
+
+    @cached_property
+    def lowered(self) -> list[str]:
+        """Each path in lower case. One that is not ASCII is left empty, and is never ruled out."""
+        return [path.lower() if path.isascii() else "" for path in self.paths]
+
+    def letter_bits(self, letter: str) -> int:
+        """A bit for each path, set if it may hold the letter."""
+        if letter not in self.bits_by_letter:
+            digits = ["1" if letter in path or not path else "0" for path in reversed(self.lowered)]
+            self.bits_by_letter[letter] = int("".join(["0", *digits]), 2)
+        return self.bits_by_letter[letter]
+
+    def prepare(self) -> None:
+        """Work out ahead what name searches would else work out letter by letter."""
+        for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
+            self.letter_bits(letter)
+
+    def with_letters_of(self, groups: Sequence[Sequence[str]]) -> list[str]:
+        """The paths that hold, in order, the letters and digits of one text of each group."""
+
+        def in_order(word: str) -> str:
+            return "".join(f"[^{letter}]*+{letter}" for letter in word)
+
+        words = [[ascii_letters(text) for text in group] for group in groups]
+        return self.select(words, ["|".join(map(in_order, group)) for group in words])
+
+    def holding(self, needs: Needs, ending: str, in_name: bool) -> list[str]:
+        """The paths that may end with `ending`, and meet `needs`: with `in_name`, in their name."""
+
+        def in_order(words: list[str]) -> str:
+            return "".join(f"(?>.*?{'[^a-z0-9]*+'.join(word)})" for word in words)
+
+        choices = [[ascii_letters(string.decode()) for string in strings] for strings in needs]
+        folders = "(?:.*/)?+" if in_name else ""
+        regexes = [f".*{re.escape(ending.lower())}$"] if ending.isascii() else []
+        regexes.append(f"{folders}(?:{'|'.join(map(in_order, choices))})")
+        return self.select([["".join(words) for words in choices]], regexes)
+
+    def select(self, groups: list[list[str]], regexes: list[str]) -> list[str]:
+        """The paths that have the letters of one word of each group, and match all regexes."""
+        chosen = every = (1 << len(self.paths)) - 1
+        for words in groups:
+            chosen &= reduce(or_, (reduce(and_, map(self.letter_bits, w), every) for w in words))
+        numbers = list(select_by_bits(range(len(self.paths)), chosen))
+        for regex in regexes:
+            fits = re.compile(f"{regex}|$", re.DOTALL).match  # `$` keeps those left empty.
+            numbers = list(compress(numbers, map(fits, map(self.lowered.__getitem__, numbers))))
+        return [self.paths[number] for number in numbers]
+
+
+def ascii_letters(text: str) -> str:
+    return re.sub("[^a-zA-Z0-9]", "", text).lower()
+
+
+def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
+    """The items whose bit is set. The first item has the lowest bit."""
+    return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
+
+
 # === search/ranking.py ============================================================================
 # Putting hits in order, within a bound on memory.
 
@@ -3312,7 +3561,7 @@ def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
     return (originals[text].pop() if originals.get(text) else text for text in found)
 
 
-def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
+def best_paths(listing: FileList | Iterable[bytes], query: FuzzyQuery) -> list[str]:
     """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
     cull the listing first leaves little to split and sort."""
 
@@ -3323,7 +3572,11 @@ def best_paths(listing: Iterable[bytes], query: FuzzyQuery) -> list[str]:
             return block.split("\0")
         return run_fzf(block, fzf_words(query))
 
-    paths = sorted_paths(chain.from_iterable(map(cull, record_blocks(listing, size=CULL_BYTES))))
+    if isinstance(listing, FileList):
+        paths = listing.with_letters_of([[term.text for term in group] for group in query.needed])
+    else:
+        blocks = record_blocks(listing, size=CULL_BYTES)
+        paths = sorted_paths(chain.from_iterable(map(cull, blocks)))
     return list(fzf_filter(paths, query))
 
 
@@ -3410,10 +3663,559 @@ def rank_hits(
         yield from best_first(chain(hits, *map(candidates.admit, others)), query)
 
 
+# === search/warm/ignore_rules.py ==================================================================
+# Reads the ignore rules that hold for a tree but lie where its watches do not reach.
+
+IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".fdignore")
+REPOSITORY_MARKS = (".git", ".jj")  # A .gitignore counts only below one of these.
+
+
+def rule_text(path: str) -> str | None:
+    """A file's text. None if nothing is there, and "" if it is no file that can be read."""
+    if not os.access(path, os.F_OK):
+        return None
+    with suppress(OSError):
+        if os.path.isfile(path):  # A pipe would block.
+            with open(path, "rb") as file:
+                return os.fsdecode(file.read())
+    return ""
+
+
+def rule_files_above(root: Path) -> list[str]:
+    names = IGNORE_FILES + REPOSITORY_MARKS
+    return [os.path.join(folder, name) for folder in root.parents for name in names]
+
+
+def user_rule_files() -> Iterator[str]:
+    """The user's own ignore files, and the git settings that say where one is."""
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    yield from (f"{config}/git/ignore", f"{config}/fd/ignore")
+    named = filter(None, map(os.environ.get, ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")))
+    for path in (
+        os.path.expanduser("~/.gitconfig"),
+        f"{config}/git/config",
+        "/etc/gitconfig",
+        *named,
+    ):
+        settings = re.findall(r'(?im)^\s*excludesfile\s*=\s*"?(.*?)"?\s*$', rule_text(path) or "")
+        yield from map(os.path.expanduser, settings)
+
+
+def git_exclude_file(mark: str) -> str:
+    """Where the repository at a `.git` keeps its private rules. A worktree's lie elsewhere."""
+    pointer = (rule_text(mark) or "").removeprefix("gitdir:").strip()
+    own = os.path.join(os.path.dirname(mark), pointer) if pointer else mark
+    return os.path.join(own, (rule_text(f"{own}/commondir") or "").strip(), "info/exclude")
+
+
+def current_rules(rule_files: Iterable[str]) -> dict[str, str]:
+    """The text of those files that exist, of their repositories' rules, and of the user's."""
+    paths = [*rule_files, *user_rule_files()]
+    paths += [git_exclude_file(p) for p in paths if p.endswith("/.git") and os.access(p, os.F_OK)]
+    return {path: text for path in paths if (text := rule_text(path)) is not None}
+
+
+# === system/notices.py ============================================================================
+# Notices of changed files, from Linux's inotify.
+#
+# The kernel queues a notice before the call that made the change returns. So whoever drains the
+# queue has heard of every change that finished before.
+
+# From <sys/inotify.h>.
+IN_WRITES = 0x2 | 0x8  # MODIFY, CLOSE_WRITE
+IN_ENTRIES = 0x4 | 0x40 | 0x80 | 0x100 | 0x200  # ATTRIB, MOVED_FROM, MOVED_TO, CREATE, DELETE
+IN_LOST = 0x2000 | 0x4000  # UNMOUNT, Q_OVERFLOW
+IN_REAL_FOLDER = 0x1000000 | 0x2000000  # ONLYDIR, DONT_FOLLOW
+IN_ISDIR = 0x40000000
+INOTIFY_EVENT = "iIII"  # The watch, the mask, a cookie, and the length of the name that follows.
+
+# On these, every change passes through this kernel. On network and FUSE mounts, some do not.
+LOCAL_FILE_SYSTEMS = "bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs"
+
+
+class NoticesLostError(Exception):
+    """Something changed, and there is no telling what."""
+
+
+class Notice(NamedTuple):
+    """A change to an entry of a watched folder or, with no name, to the folder itself."""
+
+    watch: int
+    name: str
+    is_folder: bool
+    only_written: bool
+
+
+class NoticeQueue:
+    """One inotify instance. A watch covers the entries of one folder, not those below."""
+
+    def __init__(self) -> None:
+        import ctypes
+
+        self.libc = ctypes.CDLL(None, use_errno=True)
+        self.descriptor = self.checked(self.libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+
+    @staticmethod
+    def checked(result: int) -> int:
+        from ctypes import get_errno
+
+        if result < 0:
+            raise OSError(get_errno(), f"inotify: {os.strerror(get_errno())}")
+        return result
+
+    def watch(self, folder: str) -> int:
+        """The number that this folder's notices will carry. At the watch limit, ENOSPC."""
+        mask = IN_WRITES | IN_ENTRIES | IN_REAL_FOLDER
+        return self.checked(self.libc.inotify_add_watch(self.descriptor, os.fsencode(folder), mask))
+
+    def unwatch(self, watch: int) -> None:
+        self.libc.inotify_rm_watch(self.descriptor, watch)  # Fails only if it is gone already.
+
+    def drain(self) -> set[Notice]:
+        """The notices that are queued now. Later ones wait, so a busy writer cannot hold us."""
+        import fcntl
+        import termios
+
+        (size,) = struct.unpack("i", fcntl.ioctl(self.descriptor, termios.FIONREAD, bytes(4)))
+        events = os.read(self.descriptor, size) if size else b""
+        notices, end = set(), 0
+        while end < len(events):
+            watch, mask, _, length = struct.unpack_from(INOTIFY_EVENT, events, end)
+            end += struct.calcsize(INOTIFY_EVENT) + length
+            if mask & IN_LOST:
+                raise NoticesLostError
+            name = os.fsdecode(events[end - length : end].rstrip(b"\0"))
+            notices.add(Notice(watch, name, bool(mask & IN_ISDIR), bool(mask & IN_WRITES)))
+        return notices
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+
+def watch_limit() -> int:
+    """How many folders all of this user's programs may watch together."""
+    return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
+
+
+def mount_table() -> bytes:
+    """What is mounted where, or nothing on a system that has no inotify."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return Path("/proc/self/mounts").read_bytes()
+    return b""
+
+
+@lru_cache(maxsize=16)
+def mounts_holding(root: Path, table: bytes) -> dict[str, str]:
+    """The type of each file system that holds a part of the tree, by its mount point."""
+    types = {}
+    for line in table.splitlines():
+        _, point, kind, *_ = line.split(b" ")
+        point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point)
+        types[os.path.join(os.fsdecode(point), "")] = kind.decode()
+    folder = os.path.join(root, "")
+    nearest = max((point for point in types if folder.startswith(point)), key=len, default=None)
+    return {p: kind for p, kind in types.items() if p == nearest or p.startswith(folder)}
+
+
+def gives_notices(mounts: dict[str, str]) -> bool:
+    return bool(mounts) and set(mounts.values()) <= set(LOCAL_FILE_SYSTEMS.split())
+
+
+# === search/warm/watched_tree.py ==================================================================
+# One folder tree under watch, and what stays known about it from one search to the next.
+
+MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
+MAX_WATCHED_FILES = 2_000_000
+MAX_KEPT_LISTS = 8
+SETTLE_SECONDS = 0.5  # Work done amid a burst of changes would be done again.
+MAX_UNSETTLED_SECONDS = 10
+BYTES_A_WATCH = 1_000  # The kernel's.
+
+
+class UnwatchableError(Exception):
+    """This tree is searched cold."""
+
+
+class TextIndex(Protocol):
+    """What is known of the files' text. A server that only finds names has none."""
+
+    def size(self) -> int: ...
+    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
+    def choose(
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+    ) -> CandidateFiles | None: ...
+
+
+class WatchedTree:
+    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty.
+
+    The watches cover ignored folders too. So they need no copy of rg's and fd's ignore rules, and
+    hold for any walk below the root.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lock = threading.RLock()  # Guards all below, and `contents`.
+        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        self.queue: NoticeQueue | None = None
+        self.ready = False
+        self.folders: dict[int, str] = {}  # By watch.
+        self.rule_files = set(rule_files_above(root))
+        self.rules: dict[str, str] = {}
+        self.place: tuple[int, dict[str, str]] | None = None
+        # The latest used comes last. None stands for one that went stale.
+        self.lists: dict[WalkCommand, FileList | None] = {}
+        self.layout_changes = 0
+        self.contents: TextIndex | None = None
+        self.used_at = self.changed_at = time.monotonic()
+        self.caught_up_at = -math.inf
+
+    def open(self) -> None:
+        self.place = _, mounts = place_of(self.root)
+        if not gives_notices(mounts):
+            raise UnwatchableError("Its file system gives no notice of some changes.")
+        self.queue = NoticeQueue()
+        if self.watch_below("") < MIN_WATCHED_FILES:
+            raise UnwatchableError("It is too small to gain.")
+        self.ready = True
+
+    def close(self) -> None:
+        self.upkeep.stop()
+        with self.lock:
+            if self.queue:
+                self.queue.close()
+            self.queue, self.contents, self.lists = None, None, {}
+
+    def size(self) -> int:
+        with self.lock:
+            lists = sum(files.size for files in self.lists.values() if files)
+            contents = self.contents.size() if self.contents else 0
+            return lists + contents + BYTES_A_WATCH * len(self.folders)
+
+    def prefix_of(self, folder: Path) -> str:
+        """How this tree spells a folder that lies in it."""
+        return os.path.join(folder, "").removeprefix(os.path.join(self.root, ""))
+
+    def watches(self, folder: Path) -> bool:
+        with self.lock:
+            return self.prefix_of(folder) in self.folders.values()
+
+    def watch_below(self, top: str) -> int:
+        """Watch a folder and those in it, and count their files.
+
+        Each is watched before it is read, so a new entry is either seen or noticed.
+        """
+        assert self.queue
+        pending, files = [top], 0
+        most_folders = watch_limit() // 2  # The user's editor needs watches too.
+        while pending:
+            self.upkeep.check()
+            folder = pending.pop()
+            path = os.path.join(self.root, folder).rstrip("/") or "/"
+            try:
+                self.folders[self.queue.watch(path)] = folder
+                entries = list(os.scandir(path))
+            except (FileNotFoundError, NotADirectoryError, PermissionError):
+                continue  # No walk can read it either, and its parent tells when that changes.
+            for entry in entries:
+                if entry.name[0] == ".":
+                    self.note_rule_file(entry.path)
+                elif not entry.is_dir(follow_symlinks=False):
+                    files += 1
+                elif entry.name not in SKIPPED_FOLDERS:
+                    pending.append(f"{folder}{entry.name}/")
+            if len(self.folders) > most_folders or files > MAX_WATCHED_FILES:
+                raise UnwatchableError("It has too many folders or files.")
+        return files
+
+    def note_rule_file(self, path: str) -> None:
+        """Have each search read an entry whose rules can change with no notice."""
+        name = os.path.basename(path)
+        if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
+            self.rule_files.add(path)
+
+    def refresh(self) -> None:
+        """Take in every change that has finished, and look at what gives no notice."""
+        with self.lock:
+            self.take_notices()
+            if place_of(self.root) != self.place:
+                raise NoticesLostError
+            if (rules := current_rules(self.rule_files)) != self.rules:
+                self.rules = rules
+                self.drop_lists()
+
+    def take_notices(self) -> None:
+        with self.lock:
+            if self.upkeep.stopped or not self.queue:
+                raise NoticesLostError
+            try:
+                self.apply_notices(self.queue.drain())
+            except BaseException:
+                self.upkeep.stop()  # Before another search can take the lock.
+                raise
+
+    def apply_notices(self, notices: set[Notice]) -> None:
+        files: set[str] = set()
+        moved: set[str] = set()  # Files that may have come or gone.
+        folders: set[str] = set()
+        for watch, name, is_folder, only_written in notices:
+            folder = self.folders.get(watch)
+            if folder == name == "":  # The root was removed, or its permissions changed.
+                raise NoticesLostError
+            if folder is None or not name:
+                continue
+            if name in IGNORE_FILES + REPOSITORY_MARKS:
+                self.note_rule_file(os.path.join(self.root, folder + name))
+                self.drop_lists()
+            elif name[0] == "." or (is_folder and name in SKIPPED_FOLDERS):
+                continue
+            elif is_folder:
+                folders.add(f"{folder}{name}/")
+            else:
+                files.add(folder + name)
+                if not only_written:
+                    moved.add(folder + name)
+        if files or folders:
+            self.changed_at = time.monotonic()
+            regular = regular_files(self.root, files)
+            self.check_lists(moved, regular)
+            changed_folders = self.watch_again(folders) if folders else set()
+            if self.contents:
+                linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
+                self.contents.forget(files, changed_folders, linked)
+
+    def watch_again(self, tops: set[str]) -> set[str]:
+        """Start afresh below folders that came, went or moved. Returns those that were or are.
+
+        A file in a new folder may have been signed, and then written, before its watch began.
+        """
+        assert self.queue
+        self.drop_lists()
+        prefixes = tuple(tops)
+        old = {w: folder for w, folder in self.folders.items() if folder.startswith(prefixes)}
+        for watch in old:
+            self.queue.unwatch(watch)
+            del self.folders[watch]
+        for top in tops:
+            self.watch_below(top)
+        return {
+            *old.values(),
+            *(path for path in self.folders.values() if path.startswith(prefixes)),
+        }
+
+    def drop_lists(self) -> None:
+        self.layout_changes += 1
+        self.changed_at = time.monotonic()
+        self.lists = dict.fromkeys(self.lists)
+
+    def check_lists(self, moved: set[str], regular: Collection[str]) -> None:
+        """Drop the lists that are wrong now. A save through a temporary file leaves them right."""
+        self.layout_changes += len(moved)
+        for walk, files in self.lists.items():
+            prefix = self.prefix_of(walk.folder)
+            inside = (path for path in moved if path.startswith(prefix))
+            if files and any((p[len(prefix) :] in files.members) != (p in regular) for p in inside):
+                self.lists[walk] = None
+
+    def file_list(self, walk: WalkCommand) -> FileList:
+        """The kept list, or else a new one. Call `refresh` first."""
+        with self.lock:
+            files = self.lists[walk] = self.lists.pop(walk, None)
+            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            changes = self.layout_changes
+        if files is None:
+            files = FileList(walk)
+            with self.lock:
+                if changes == self.layout_changes:  # Else it may lack what was noticed meanwhile.
+                    self.lists[walk] = files
+        return files
+
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Do ahead of time what the changes would cost the next search."""
+        now = time.monotonic()
+        is_settled = now > self.changed_at + SETTLE_SECONDS
+        if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
+            return
+        with self.lock:
+            latest = list(self.lists.items())[-2:]
+        for walk, files in latest:
+            if files:
+                files.prepare()
+            elif self.watches(walk.folder):
+                self.refresh()
+                with suppress(ToolError, OSError):  # Its folder has just gone.
+                    self.file_list(walk)
+        if contents := self.contents:
+            contents.catch_up(after_each_step)
+        self.caught_up_at = time.monotonic()
+
+
+def place_of(root: Path) -> tuple[int, dict[str, str]]:
+    """What changes when a path comes to lead elsewhere, as when a parent is renamed."""
+    return os.stat(root).st_ino, mounts_holding(root, mount_table())
+
+
+def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
+    statuses = {}
+    for path in paths:
+        with suppress(OSError):
+            statuses[path] = os.lstat(os.path.join(root, path))
+    return {path: status for path, status in statuses.items() if stat.S_ISREG(status.st_mode)}
+
+
+# === search/warm/keeper.py ========================================================================
+# Decides which trees are watched, tends each from a thread, and keeps them within the budget.
+
+INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
+MAX_WATCHED_TREES = 8
+TREE_IDLE_SECONDS = 1_800
+TREE_RETRY_SECONDS = 600
+UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
+
+Answer = TypeVar("Answer")
+
+
+class TreeKeeper:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.trees: dict[Path, WatchedTree] = {}
+        self.first_calls: dict[Path, Call] = {}  # A call may search a folder more than once.
+        self.retry_at: dict[Path, float] = {}
+        # Set by a server that searches text. The others then need not carry the signer or numpy.
+        self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
+
+    def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
+        """Put a question to the tree that covers a walk, once that is up to date.
+
+        With no such tree yet, a new one gets the question in the background, as a rehearsal.
+        """
+        call = CALL.get()
+        if not call.served or not INDEX_BUDGET.read():
+            return None
+        for tree in self.trees_around(walk.folder):
+            if not tree.ready:
+                return None
+            try:
+                tree.refresh()
+                if tree.watches(walk.folder):
+                    tree.used_at = time.monotonic()
+                    return question(tree)
+            except ToolError:
+                call.check()
+                return None  # The cold search will meet the same failure, and word it.
+            except Exception as error:
+                self.give_up(tree, error)
+        self.start_if_due(walk.folder, question)
+        return None
+
+    def trees_around(self, folder: Path) -> list[WatchedTree]:
+        """The trees that a folder lies in: those that are ready first, and then the widest."""
+        with self.lock:
+            trees = [tree for root, tree in self.trees.items() if folder.is_relative_to(root)]
+        return sorted(trees, key=lambda tree: (not tree.ready, len(tree.root.parts)))
+
+    def start_if_due(self, root: Path, rehearsal: Callable[[WatchedTree], object]) -> None:
+        call = CALL.get()
+        with self.lock:
+            is_first = self.first_calls.setdefault(root, call) is call
+            if is_first or root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
+                return
+            tree = self.trees[root] = WatchedTree(root)
+        threading.Thread(target=self.tend, args=[tree, rehearsal], daemon=True).start()
+
+    def tend(self, tree: WatchedTree, rehearsal: Callable[[WatchedTree], object]) -> None:
+        """A tree's whole life, on a thread of its own."""
+
+        def keep_up() -> None:
+            tree.take_notices()
+            self.keep_budget()
+
+        try:
+            with running(tree.upkeep):
+                tree.open()
+                tree.refresh()
+                rehearsal(tree)
+                while time.monotonic() - tree.used_at < TREE_IDLE_SECONDS:
+                    keep_up()
+                    tree.catch_up(keep_up)
+                    time.sleep(UPKEEP_SECONDS)
+        except Exception as error:
+            self.give_up(tree, error)
+        finally:
+            self.remove(tree)
+            tree.close()
+
+    def keep_budget(self) -> None:
+        """End trees until the rest fit, the longest unused first."""
+        with self.lock:
+            trees = sorted(self.trees.values(), key=lambda tree: -tree.used_at)
+        room = budget = INDEX_BUDGET.read() * 1e6
+        for rank, tree in enumerate(trees):
+            size = tree.size()
+            if size > budget:
+                self.give_up(tree, UnwatchableError(f"It needs over {INDEX_BUDGET.variable}."))
+            elif size > room or rank >= MAX_WATCHED_TREES:
+                self.remove(tree)
+            else:
+                room -= size
+
+    def give_up(self, tree: WatchedTree, error: Exception) -> None:
+        """End a tree. Unless it only lost track, its folder is searched cold for a while."""
+        if self.remove(tree) and not isinstance(error, NoticesLostError):
+            self.retry_at[tree.root] = time.monotonic() + TREE_RETRY_SECONDS
+            print(f"No index for {tree.root}: {error}", file=sys.stderr)
+
+    def remove(self, tree: WatchedTree) -> bool:
+        """Stop a tree, whose thread then frees it. False if that was done before."""
+        tree.upkeep.stop()
+        with self.lock:
+            if self.trees.get(tree.root) is not tree:
+                return False
+            del self.trees[tree.root]
+            return True
+
+
+TREE_KEEPER = TreeKeeper()
+
+
+def kept_files(walk: WalkCommand) -> FileList | None:
+    """What the walk would list now. It gives the walk's warnings again."""
+    files = TREE_KEEPER.ask(walk, lambda tree: tree.file_list(walk))
+    if files:
+        CALL.get().warnings |= files.warnings
+    return files
+
+
+def candidate_files(
+    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False
+) -> CandidateFiles | None:
+    """The files of a walk in which any of the regexes could match, or None to search them all.
+
+    With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
+    """
+    if not (new_text_index := TREE_KEEPER.new_text_index):
+        return None
+
+    def choose(tree: WatchedTree) -> CandidateFiles | None:
+        needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
+        files = tree.file_list(walk)
+        with tree.lock:
+            tree.contents = tree.contents or new_text_index(tree)
+            found = tree.contents.choose(walk, files, needs, past_nul)
+        if found:
+            CALL.get().warnings |= files.warnings
+        return found
+
+    return TREE_KEEPER.ask(walk, choose)
+
+
 # === search/rg.py =================================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
 
-MAX_ARGUMENT_CHARS = 30_000  # Windows allows 32,767 on a command line.
+# Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
+MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
     --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
@@ -3452,16 +4254,35 @@ class SearchScope:
     named: Sequence[str] | None = None  # These files, in place of a walk.
     binary: bool = False  # Read on past a NUL byte.
 
+    @cached_property
+    def walk_arguments(self) -> list[str]:
+        """They hold the first choice, as a glob overrules all else. `covers` has the rest."""
+        return [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!"), "./"]
+
+    @cached_property
+    def walk_command(self) -> WalkCommand | None:
+        """How to list the first choice, if a watched tree could tell when that list changes."""
+        if self.named is not None or not self.walk.is_watchable(self.root):
+            return None
+        # An --iglob overrules the globs that keep rg out of hidden folders.
+        if any(word.startswith(("--max-filesize", "--iglob")) for word in self.walk_arguments):
+            return None
+        return WalkCommand("rg", (*RG, "--files", *self.walk_arguments), self.root)
+
+    def kept_list(self) -> FileList | None:
+        """The files, if the server has them in memory."""
+        if not self.walk_command or self.choices[1:]:
+            return None
+        return kept_files(self.walk_command)
+
     def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
-        """Run rg with the first choice, as a glob overrules all else. `covers` has the rest."""
         if self.named is not None:
             options = [*RG, *args, "--text"] if self.binary else [*RG, *args]
             for batch in argument_batches(self.named):
                 yield from program_output("rg", [*options, *batch], self.root, feed)
             return
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
-        options += [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!")]
-        output = program_output("rg", [*options, "./"], self.root, feed)
+        output = program_output("rg", [*options, *self.walk_arguments], self.root, feed)
         if self.walk.may_leave_folders():
             output = hide_outside_problems(output, self.root)
         yield from output
@@ -3469,7 +4290,19 @@ class SearchScope:
     def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
         """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
+        if self.walk_command and "--sort=path" not in args:
+            candidates = candidate_files(self.walk_command, regexes, past_nul=self.binary)
+            if candidates:
+                return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
+
+    def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
+        """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
+        options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
+        batches = list(argument_batches(candidates.named)) or [[os.devnull]]
+        batches[0] += candidates.walk_to_unsure()
+        for batch in batches:
+            yield from program_output("rg", [*options, *batch], self.root, feed)
 
     def listing(self) -> Iterator[bytes]:
         """Each file as `./path`, ended by NUL."""
@@ -3479,6 +4312,8 @@ class SearchScope:
         return keep_paths(output, lambda path: self.covers(path[2:]))
 
     def files(self) -> Iterator[str]:
+        if self.walk_command and (kept := kept_files(self.walk_command)):
+            return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
@@ -3496,7 +4331,9 @@ class SearchScope:
         """What a path must pass that rg cannot be told in one run."""
         tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
         if self.choices[1:]:
-            tests.append(set(replace(self, choices=self.choices[1:]).files()).__contains__)
+            rest = replace(self, choices=self.choices[1:])
+            kept = rest.kept_list()
+            tests.append((kept.members if kept else set(rest.files())).__contains__)
         return tests
 
     def covers(self, path: str) -> bool:
@@ -3704,7 +4541,10 @@ def line_hits(
 def files_named_by(
     scope: SearchScope, query: FuzzyQuery, group: TermGroup, fit: Closeness
 ) -> list[str]:
-    paths = () if query.content_only else scope.files()
+    if query.content_only:
+        return []
+    kept = scope.kept_list()
+    paths = kept.with_letters_of([[term.text for term in group]]) if kept else scope.files()
     return sorted_paths({p for p in paths for term in group if query.on_path(term, p, fit)})
 
 
@@ -4646,10 +5486,12 @@ FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -
     -S --size=, --changed-within=, --changed-before=, --one-file-system"""
 FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
     --scheme=, --tiebreak=, +s --no-sort, --tac"""
-FD = ("--print0", "--show-errors", "--strip-cwd-prefix", "--path-separator=/")
+FD = ("--print0", "--show-errors", "--path-separator=/")
 PASSED_TO_FD = """--no-ignore-vcs --case-sensitive --ignore-case --max-depth --min-depth
     --exact-depth --extension --exclude --size --changed-within --changed-before
     --one-file-system"""
+FD_CASE_FLAGS = ("--case-sensitive", "--ignore-case")
+MAX_SEARCHED_FOLDERS = 500
 PATTERN_STYLES: dict[str, PatternStyle | None] = {
     "--glob": "glob",
     "--regex": "regex",
@@ -4675,16 +5517,25 @@ class FdListing(NamedTuple):
 
     def paths(self) -> list[str]:
         """Sorted. From fd 8.4 on, a folder's path ends with a slash."""
-        return sorted_paths(split_records(self.run()))
+        kept = self.kept_list()
+        return kept.paths.copy() if kept else sorted_paths(split_records(self.run()))
+
+    def walk_arguments(self) -> list[str]:
+        arguments = [*FD, "--strip-cwd-prefix", *self.filters]
+        arguments += [f"--type={kind}" for kind in self.types]
+        return list(dict.fromkeys(arguments + self.walk.words(self.root, "--exclude=")))
+
+    def kept_list(self) -> FileList | None:
+        """The paths, if the server has them in memory. It keeps none for a pattern."""
+        by_path_alone = not any(word.startswith(("--size", "--changed")) for word in self.filters)
+        only_files = set(self.types) <= {"f", "file"}
+        if self.pattern or not (by_path_alone and only_files and self.walk.is_watchable(self.root)):
+            return None
+        return kept_files(WalkCommand("fd", tuple(self.walk_arguments()), self.root))
 
     def run(self) -> Iterator[bytes]:
         """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
-        options = [*FD, *self.filters, *(f"--type={kind}" for kind in self.types)]
-        options += self.walk.words(self.root, "--exclude=")
-        runs = [
-            program_output("fd", [*dict.fromkeys(options), *words], self.root)
-            for words in self.pattern_arguments()
-        ]
+        runs = [self.run_with(words) for words in self.pattern_arguments()]
         meets_links = self.walk.follow_links or {"l", "symlink"} & set(self.types)
         if meets_links and allowed_folders():
             is_inside = inside_test(self.root)
@@ -4693,6 +5544,17 @@ class FdListing(NamedTuple):
             return runs[0]
         paths = set(sorted_paths(split_records(chain(*runs))))
         return (os.fsencode(f"{path}\0") for path in paths)
+
+    def run_with(self, pattern: list[str]) -> Iterator[bytes]:
+        """With a kept list, fd need only look into the folders in which a file could match."""
+        kept = None if self.full_path else self._replace(pattern="").kept_list()
+        if not kept or not (folders := folders_to_search(kept, pattern)):
+            return program_output("fd", [*self.walk_arguments(), *pattern], self.root)
+        options = [*FD, "--hidden", "--no-ignore", "--max-depth=1"]
+        options += dict.fromkeys(word for word in self.filters if word in FD_CASE_FLAGS)
+        output = split_records(program_output("fd", [*options, *pattern, *folders], self.root))
+        paths = (path.removeprefix("./") for path in output)
+        return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
         if self.style is None and is_glob(self.pattern):
@@ -4706,6 +5568,16 @@ class FdListing(NamedTuple):
             for pattern in patterns
             for text in spellings(pattern, literal=style == "text")
         ]
+
+
+def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
+    """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
+    text, ending = pattern[-1], ""
+    if "--glob" in pattern:
+        text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
+    paths = kept.holding(required_strings([text]), ending, in_name="--full-path" not in pattern)
+    folders = {f"./{path.rpartition('/')[0]}" for path in paths} or {"./"}
+    return sorted(folders) if len(folders) <= MAX_SEARCHED_FOLDERS else None
 
 
 def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: bool) -> list[str]:
@@ -5155,6 +6027,250 @@ def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
     return count
 
 
+# === search/warm/signatures.py ====================================================================
+# Signatures of files' text: making them in a child process, and looking strings up in them.
+#
+# A signature has one bit set for the hash of each run of three, and of five, bytes in the folded
+# text. A file can hold a string only if all of the string's bits are set. Signatures of one width
+# are stored turned on their side, so a look-up reads one short row for each of those bits.
+
+GRAM_SIZES = (5, 3)
+GRAM_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, as in Fibonacci hashing.
+MIN_WIDTH_BITS, MAX_WIDTH_BITS = 9, 22
+MAX_FILL = 0.4  # A fuller signature is smaller, and lets more files through.
+MAX_SIGNED_BYTES = 32_000_000
+BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
+GRAMS_AT_ONCE = 32_768  # So that the hashes stay in the processor's cache.
+SEGMENT_BYTES = 1 << 21
+SEGMENT_FILES = 4_096
+
+
+class Segment(NamedTuple):
+    """Signatures of one width. Row `n` has bit `n` of each, in the order of `paths`."""
+
+    paths: list[str]
+    inodes: list[int]
+    rows: bytes
+    width_bits: int
+    is_text: bool  # Known to have no NUL, so rg reads it alike whether named or met on a walk.
+
+    def holding(self, choices: Sequence[Sequence[int]]) -> Iterator[str]:
+        """The files that have the bits for all the hashes of any one choice."""
+        row_size, found = len(self.rows) >> self.width_bits, 0
+        for hashes in choices:
+            files = -1
+            for code in hashes:
+                start = (code >> (64 - self.width_bits)) * row_size
+                files &= int.from_bytes(self.rows[start : start + row_size], "little")
+                if not files:
+                    break
+            found |= files
+        return select_by_bits(self.paths, found)
+
+
+def gram_multiplier(size: int) -> int:
+    """Multiplying by this hashes the first `size` bytes of eight, and pushes out the rest."""
+    return (GRAM_MULTIPLIER << (64 - 8 * size)) % 2**64
+
+
+def gram_hashes(strings: Sequence[bytes]) -> list[int]:
+    return [
+        int.from_bytes(string[start : start + size], "little") * gram_multiplier(size) % 2**64
+        for size in GRAM_SIZES
+        for string in strings
+        for start in range(len(string) - size + 1)
+    ]
+
+
+def text_signature(folded: bytes) -> Any:
+    """An array of booleans, whose length is a power of two that suits the text."""
+    import numpy
+
+    width_bits = min(max(MIN_WIDTH_BITS, (4 * len(folded)).bit_length()), MAX_WIDTH_BITS)
+    bits = numpy.zeros(1 << width_bits, bool)
+    words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
+    for start in range(0, len(folded), GRAMS_AT_ONCE):
+        for size in GRAM_SIZES:
+            hashes = words[start : start + GRAMS_AT_ONCE] * numpy.uint64(gram_multiplier(size))
+            hashes >>= numpy.uint64(64 - width_bits)
+            bits[hashes.view(numpy.int64)] = True
+    while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
+        bits = bits.view(numpy.uint16) != 0  # Joins neighbours, as a hash one bit shorter would.
+    return bits
+
+
+def searched_text(path: str) -> tuple[bytes | None, int]:
+    """What rg would search of a file, and its inode. No text, if a signature would not do."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", 0) as file:
+            status = os.fstat(file.fileno())
+            # A write through another hard link gives no notice here.
+            if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
+                return None, 0
+            text = file.read(BINARY_HEAD_BYTES)
+            is_utf16 = text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if is_utf16 or b"\0" not in text:
+                if status.st_size > MAX_SIGNED_BYTES:
+                    return None, 0
+                text += file.readall()
+    except OSError:
+        return None, 0
+    return text.decode("utf-16", "replace").encode() if is_utf16 else text, status.st_ino
+
+
+def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
+    import numpy
+
+    batches: dict[tuple[int, bool], list[tuple[str, int, Any]]] = defaultdict(list)
+
+    def segment(width: int, is_text: bool) -> Segment:
+        names, inodes, signatures = zip(*batches.pop((width, is_text)), strict=True)
+        columns = numpy.zeros(((len(names) + 7) // 8, width), numpy.uint8)
+        for number, packed in enumerate(signatures):
+            columns[number // 8] |= numpy.unpackbits(packed) * numpy.uint8(1 << number % 8)
+        rows = columns.T.tobytes()
+        return Segment(list(names), list(inodes), rows, width.bit_length() - 1, is_text)
+
+    for path in paths:
+        text, inode = searched_text(path)
+        bits = numpy.ones(8, bool) if text is None else text_signature(fold_bytes(text))
+        key = (len(bits), text is not None and b"\0" not in text)
+        batches[key].append((path, inode, numpy.packbits(bits)))
+        if len(batches[key]) == min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(bits))):
+            yield segment(*key)
+    for key in list(batches):
+        yield segment(*key)
+
+
+def run_signer() -> None:
+    """The child process: paths on stdin, segments on stdout."""
+    import numpy  # noqa: F401  Before the priority falls, so that a small job ends soon.
+
+    root, paths = pickle.load(sys.stdin.buffer)
+    os.chdir(root)
+    os.nice(10)
+    for segment in signed_segments(paths):
+        pickle.dump(tuple(segment), sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def signer_command() -> list[str]:
+    """Runs this very file, be it a module or a whole script, and imports nothing from the tree."""
+    code = "import runpy, sys; runpy.run_path(sys.argv[1])['run_signer']()"
+    return [sys.executable, "-P", "-c", code, os.path.abspath(__file__)]
+
+
+# === search/warm/content_index.py =================================================================
+# Chooses the files of a watched tree that could match, and keeps their signatures current.
+
+MIN_FILES_TO_SIGN = 8  # Fewer cost a search less than a signer costs to start.
+MAX_UNSURE_FILES = 500
+MAX_HASHES = 32  # Of a choice. More would rule out next to nothing.
+BYTES_A_SIGNED_FILE = 200
+SIGNER_FILE_TIME = os.path.getmtime(__file__)
+
+
+class ContentIndex:
+    """A file has a signature only while no notice has come of it. Others are always candidates."""
+
+    def __init__(self, tree: WatchedTree) -> None:
+        self.tree = tree
+        self.segments: list[Segment] = []
+        self.signed: dict[str, Segment] = {}  # Where each file's current signature is.
+        self.being_signed: set[str] = set()
+        self.walks: set[WalkCommand] = set()  # Those whose files' text was searched.
+        self.unsigned_cache: dict[WalkCommand, tuple[FileList, list[str]]] = {}
+
+    def size(self) -> int:
+        return sum(len(s.rows) + BYTES_A_SIGNED_FILE * len(s.paths) for s in self.segments)
+
+    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None:
+        """Void the signatures of these files, of those in these folders, and of these inodes."""
+        stale = set(paths)
+        if folders:
+            known = (*self.signed, *self.being_signed)
+            stale.update(path for path in known if path[: path.rfind("/") + 1] in folders)
+        for segment in self.segments if inodes else []:
+            files = zip(segment.paths, segment.inodes, strict=True)
+            stale.update(path for path, inode in files if inode in inodes)
+        self.being_signed -= stale
+        for path in stale:
+            if self.signed.pop(path, None):
+                self.unsigned_cache.clear()
+
+    def unsigned(self, walk: WalkCommand, files: FileList) -> list[str]:
+        if walk not in self.unsigned_cache or self.unsigned_cache[walk][0] is not files:
+            prefix = self.tree.prefix_of(walk.folder)
+            paths = [path for path in files.paths if prefix + path not in self.signed]
+            self.unsigned_cache[walk] = files, paths
+        return self.unsigned_cache[walk][1]
+
+    def choose(
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+    ) -> CandidateFiles | None:
+        """None if reading the candidates would be no quicker than the walk."""
+        self.walks.add(walk)
+        choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
+        unsigned, prefix = self.unsigned(walk, files), self.tree.prefix_of(walk.folder)
+        if not all(choices) or len(unsigned) > MAX_UNSURE_FILES:
+            return None
+        found = CandidateFiles([], unsigned.copy())
+        for segment in self.segments:
+            passed = segment.paths if past_nul and not segment.is_text else segment.holding(choices)
+            paths = (path for path in passed if self.signed.get(path) is segment)
+            inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
+            group = found.named if segment.is_text or past_nul else found.unsure
+            group.extend(filter(files.members.__contains__, inside))
+        if len(found.unsure) > MAX_UNSURE_FILES or len(found.named) > len(files.paths) / 2:
+            return None
+        return found if all(map(str.isprintable, found.unsure)) else None  # No glob fits others.
+
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Sign the files that searches have to read for want of a signature."""
+        with self.tree.lock:
+            self.walks &= self.tree.lists.keys()
+            self.unsigned_cache = {w: v for w, v in self.unsigned_cache.items() if w in self.walks}
+            self.being_signed = {
+                self.tree.prefix_of(walk.folder) + path
+                for walk in self.walks
+                if (files := self.tree.lists[walk])
+                for path in self.unsigned(walk, files)
+            }
+            paths = sorted(self.being_signed)
+        if len(paths) < MIN_FILES_TO_SIGN:
+            return
+        for segment in self.run_child(paths):
+            with self.tree.lock:
+                current = self.being_signed.intersection(segment.paths)
+                self.signed |= dict.fromkeys(current, segment)
+                self.segments.append(segment)
+                self.unsigned_cache.clear()
+            after_each_step()
+        with self.tree.lock:
+            in_use = set(map(id, self.signed.values()))
+            self.segments = [segment for segment in self.segments if id(segment) in in_use]
+            self.being_signed = set()
+
+    def run_child(self, paths: Sequence[str]) -> Iterator[Segment]:
+        """A process of its own takes no turns with searches for the GIL, and frees numpy after."""
+        if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
+            raise UnwatchableError("The server's script has changed. Start the server again.")
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        with (
+            child_process(signer_command(), env=env, **pipes) as child,
+            CALL.get().on_stop(partial(kill, child)),
+        ):
+            assert child.stdin and child.stdout
+            pickle.dump((self.tree.root, paths), child.stdin)
+            child.stdin.close()
+            left = len(paths)
+            while left:
+                segment = Segment(*pickle.load(child.stdout))
+                left -= len(segment.paths)
+                yield segment
+
+
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
@@ -5174,6 +6290,11 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 # The tools that search names and text.
 
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
+
+
+@server.on_start
+def index_text_when_served() -> None:
+    TREE_KEEPER.new_text_index = ContentIndex
 
 
 def file_search_advice(switches: Sequence[str]) -> str:
@@ -5209,7 +6330,7 @@ def fuzzy_search_files(
         hits = islice(content_hits(scope, query, True, file_search_advice), offset, None)
         texts = (describe_path(scope.absolute(hit.path), "minimal", query) for hit, _ in hits)
         return match_page(root, texts, offset, limit)
-    best = best_paths(scope.listing(), query)
+    best = best_paths(scope.kept_list() or scope.listing(), query)
     fields = {} if offset else scope_query_help(scope, query, best, file_search_advice)
     return match_page(root, map(scope.absolute, best[offset:]), offset, limit, **fields)
 

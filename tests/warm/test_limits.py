@@ -10,9 +10,9 @@ import pytest
 
 from mcp_personal.core.calls import Call, running
 from mcp_personal.search.warm import content_index, keeper
-from mcp_personal.search.warm.content_index import candidate_files
+from mcp_personal.search.warm.content_index import ContentIndex
 from mcp_personal.search.warm.file_lists import WalkCommand
-from mcp_personal.search.warm.keeper import TREE_KEEPER, kept_files
+from mcp_personal.search.warm.keeper import TREE_KEEPER, candidate_files, kept_files
 from mcp_personal.system.notices import NoticeQueue, gives_notices, mounts_holding
 
 from helpers import wait_until, write_tree
@@ -41,7 +41,8 @@ def wait_for_refusal(root, ask=kept):
 
 
 @pytest.fixture
-def no_trees_left():
+def no_trees_left(monkeypatch):
+    monkeypatch.setattr(TREE_KEEPER, "new_text_index", ContentIndex)
     yield
     for tree in list(TREE_KEEPER.trees.values()):
         TREE_KEEPER.remove(tree)

@@ -20,9 +20,8 @@ from mcp_personal.search.walking import (
     inside_test,
     keep_paths,
 )
-from mcp_personal.search.warm.content_index import CandidateFiles, candidate_files
-from mcp_personal.search.warm.file_lists import FileList, WalkCommand
-from mcp_personal.search.warm.keeper import kept_files
+from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
+from mcp_personal.search.warm.keeper import candidate_files, kept_files
 from mcp_personal.system.processes import program_output, split_records
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.

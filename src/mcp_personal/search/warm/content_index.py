@@ -2,16 +2,13 @@
 
 import os
 import pickle
-import re
 import subprocess
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL
-from mcp_personal.search.warm.file_lists import FileList, WalkCommand
-from mcp_personal.search.warm.keeper import TREE_KEEPER
-from mcp_personal.search.warm.literals import required_strings
+from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
+from mcp_personal.search.warm.literals import Needs
 from mcp_personal.search.warm.signatures import Segment, gram_hashes, signer_command
 from mcp_personal.search.warm.watched_tree import UnwatchableError, WatchedTree
 from mcp_personal.system.processes import child_process, kill
@@ -21,19 +18,6 @@ MAX_UNSURE_FILES = 500
 MAX_HASHES = 32  # Of a choice. More would rule out next to nothing.
 BYTES_A_SIGNED_FILE = 200
 SIGNER_FILE_TIME = os.path.getmtime(__file__)
-
-
-class CandidateFiles(NamedTuple):
-    """The files that could match, relative to the walk's folder."""
-
-    named: list[str]
-    unsure: list[str]  # These may be binary, which rg treats otherwise when a file is named.
-
-    def walk_to_unsure(self) -> list[str]:
-        """Arguments with which rg meets the unsure files, and no others, on a walk."""
-        globs = [re.sub(r"[][{}*?!\\ ]", r"\\\g<0>", path) for path in self.unsure]
-        folders = {f"./{os.path.dirname(path)}" for path in self.unsure}
-        return ["--no-ignore", "--max-depth=1", *(f"--glob=/{glob}" for glob in globs), *folders]
 
 
 class ContentIndex:
@@ -72,10 +56,11 @@ class ContentIndex:
         return self.unsigned_cache[walk][1]
 
     def choose(
-        self, walk: WalkCommand, files: FileList, choices: list[list[int]], past_nul: bool
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
     ) -> CandidateFiles | None:
         """None if reading the candidates would be no quicker than the walk."""
         self.walks.add(walk)
+        choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
         unsigned, prefix = self.unsigned(walk, files), self.tree.prefix_of(walk.folder)
         if not all(choices) or len(unsigned) > MAX_UNSURE_FILES:
             return None
@@ -134,25 +119,3 @@ class ContentIndex:
                 segment = Segment(*pickle.load(child.stdout))
                 left -= len(segment.paths)
                 yield segment
-
-
-def candidate_files(
-    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False
-) -> CandidateFiles | None:
-    """The files of a walk in which any of the regexes could match, or None to search them all.
-
-    With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
-    """
-
-    def choose(tree: WatchedTree) -> CandidateFiles | None:
-        choices = [gram_hashes(strings)[:MAX_HASHES] for strings in required_strings(regexes)]
-        files = tree.file_list(walk)
-        with tree.lock:
-            if not isinstance(tree.contents, ContentIndex):
-                tree.contents = ContentIndex(tree)
-            found = tree.contents.choose(walk, files, choices, past_nul)
-        if found:
-            CALL.get().warnings |= files.warnings
-        return found
-
-    return TREE_KEEPER.ask(walk, choose)

@@ -1,5 +1,6 @@
 """The files that a walk found, kept in memory, and a quick way to pass over most of them."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
@@ -26,6 +27,19 @@ class WalkCommand(NamedTuple):
     program: str
     args: tuple[str, ...]
     folder: Path
+
+
+class CandidateFiles(NamedTuple):
+    """The files that could match, relative to the walk's folder."""
+
+    named: list[str]
+    unsure: list[str]  # These may be binary, which rg treats otherwise when a file is named.
+
+    def walk_to_unsure(self) -> list[str]:
+        """Arguments with which rg meets the unsure files, and no others, on a walk."""
+        globs = [re.sub(r"[][{}*?!\\ ]", r"\\\g<0>", path) for path in self.unsure]
+        folders = {f"./{os.path.dirname(path)}" for path in self.unsure}
+        return ["--no-ignore", "--max-depth=1", *(f"--glob=/{glob}" for glob in globs), *folders]
 
 
 class FileList:

@@ -3,15 +3,16 @@
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from mcp_personal.core.calls import CALL, Call, running
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
-from mcp_personal.search.warm.file_lists import FileList, WalkCommand
-from mcp_personal.search.warm.watched_tree import UnwatchableError, WatchedTree
+from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
+from mcp_personal.search.warm.literals import required_strings
+from mcp_personal.search.warm.watched_tree import TextIndex, UnwatchableError, WatchedTree
 from mcp_personal.system.notices import NoticesLostError
 
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
@@ -29,6 +30,8 @@ class TreeKeeper:
         self.trees: dict[Path, WatchedTree] = {}
         self.first_calls: dict[Path, Call] = {}  # A call may search a folder more than once.
         self.retry_at: dict[Path, float] = {}
+        # Set by a server that searches text. The others then need not carry the signer or numpy.
+        self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
 
     def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
         """Put a question to the tree that covers a walk, once that is up to date.
@@ -130,3 +133,26 @@ def kept_files(walk: WalkCommand) -> FileList | None:
     if files:
         CALL.get().warnings |= files.warnings
     return files
+
+
+def candidate_files(
+    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False
+) -> CandidateFiles | None:
+    """The files of a walk in which any of the regexes could match, or None to search them all.
+
+    With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
+    """
+    if not (new_text_index := TREE_KEEPER.new_text_index):
+        return None
+
+    def choose(tree: WatchedTree) -> CandidateFiles | None:
+        needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
+        files = tree.file_list(walk)
+        with tree.lock:
+            tree.contents = tree.contents or new_text_index(tree)
+            found = tree.contents.choose(walk, files, needs, past_nul)
+        if found:
+            CALL.get().warnings |= files.warnings
+        return found
+
+    return TREE_KEEPER.ask(walk, choose)

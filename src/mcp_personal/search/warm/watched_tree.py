@@ -13,13 +13,14 @@ from typing import Protocol
 from mcp_personal.core.calls import Call
 from mcp_personal.core.errors import ToolError
 from mcp_personal.search.walking import SKIPPED_FOLDERS
-from mcp_personal.search.warm.file_lists import FileList, WalkCommand
+from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
 from mcp_personal.search.warm.ignore_rules import (
     IGNORE_FILES,
     REPOSITORY_MARKS,
     current_rules,
     rule_files_above,
 )
+from mcp_personal.search.warm.literals import Needs
 from mcp_personal.system.notices import (
     Notice,
     NoticeQueue,
@@ -42,12 +43,15 @@ class UnwatchableError(Exception):
     """This tree is searched cold."""
 
 
-class KnownText(Protocol):
+class TextIndex(Protocol):
     """What is known of the files' text. A server that only finds names has none."""
 
     def size(self) -> int: ...
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
     def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
+    def choose(
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+    ) -> CandidateFiles | None: ...
 
 
 class WatchedTree:
@@ -67,11 +71,10 @@ class WatchedTree:
         self.rule_files = set(rule_files_above(root))
         self.rules: dict[str, str] = {}
         self.place: tuple[int, dict[str, str]] | None = None
-        self.lists: dict[
-            WalkCommand, FileList | None
-        ] = {}  # The latest used last. None once stale.
+        # The latest used comes last. None stands for one that went stale.
+        self.lists: dict[WalkCommand, FileList | None] = {}
         self.layout_changes = 0
-        self.contents: KnownText | None = None
+        self.contents: TextIndex | None = None
         self.used_at = self.changed_at = time.monotonic()
         self.caught_up_at = -math.inf
 
@@ -184,13 +187,16 @@ class WatchedTree:
             self.changed_at = time.monotonic()
             regular = regular_files(self.root, files)
             self.check_lists(moved, regular)
-            old_folders = self.watch_again(folders) if folders else set()
+            changed_folders = self.watch_again(folders) if folders else set()
             if self.contents:
                 linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
-                self.contents.forget(files, old_folders, linked)
+                self.contents.forget(files, changed_folders, linked)
 
     def watch_again(self, tops: set[str]) -> set[str]:
-        """Start afresh below folders that came, went or moved. Returns the folders that were."""
+        """Start afresh below folders that came, went or moved. Returns those that were or are.
+
+        A file in a new folder may have been signed, and then written, before its watch began.
+        """
         assert self.queue
         self.drop_lists()
         prefixes = tuple(tops)
@@ -200,7 +206,10 @@ class WatchedTree:
             del self.folders[watch]
         for top in tops:
             self.watch_below(top)
-        return set(old.values())
+        return {
+            *old.values(),
+            *(path for path in self.folders.values() if path.startswith(prefixes)),
+        }
 
     def drop_lists(self) -> None:
         self.layout_changes += 1

@@ -28,7 +28,9 @@ from mcp_personal.search.regex import count_matches, keyword_matches, parse_rege
 from mcp_personal.search.rg import file_types, new_scope
 from mcp_personal.search.rg_flags import context_size, parse_rg_flags
 from mcp_personal.search.walking import Walk, search_root
-from mcp_personal.servers.fuzzy_search.server import searcher
+from mcp_personal.search.warm.content_index import ContentIndex
+from mcp_personal.search.warm.keeper import TREE_KEEPER
+from mcp_personal.servers.fuzzy_search.server import searcher, server
 from mcp_personal.servers.search_parameters import (
     CaseSensitive,
     Exact,
@@ -44,6 +46,11 @@ from mcp_personal.servers.search_parameters import (
 from mcp_personal.system.paths import ConfirmRoot
 
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
+
+
+@server.on_start
+def index_text_when_served() -> None:
+    TREE_KEEPER.new_text_index = ContentIndex
 
 
 def file_search_advice(switches: Sequence[str]) -> str:
