@@ -68,6 +68,62 @@ def test_signs_go_with_their_numbers_and_heads_with_their_groups(markdown):
     assert "||2022|2021|\n|---|---|---|\n|Sales|$ 1 250 000|$ (4)|\n|Cost|7|a\\|b|" in text
 
 
+def placed(*lines, rules=()):
+    """Each line is a list of texts with their left edges. A rule runs under a line."""
+
+    def paint(page):
+        for number, line in enumerate(lines):
+            for text, left in line:
+                page.insert_text((left, 100 + 15 * number), text)
+        for number, left, right in rules:
+            page.draw_line((left, 103 + 15 * number), (right, 103 + 15 * number))
+
+    return paint
+
+
+def spaced(*texts):
+    return [(text, 30 + 75 * number) for number, text in enumerate(texts) if text]
+
+
+def test_an_underlined_head_opens_its_group_of_columns(markdown):
+    body = [["Shop", "Start", "Opened", "Closed", "End"], ["North", "956", "2", "20", "938"]]
+    lines = [spaced("", "2021", "", "2022"), *(spaced(*row) for row in body)]
+    text = markdown(placed(*lines, rules=[(0, 100, 150), (0, 175, 260), (0, 260, 370)]))
+    assert cells(text) == [["", "2021", "2022", "", ""], *body]
+
+
+def test_the_top_of_a_tall_head_is_no_group(markdown):
+    tops = spaced("", "", "Common", "", "", "Other")
+    heads = spaced("", "Total", "Stock", "Earnings", "Treasury", "Income", "Minority")
+    rows = [spaced(name, *["11,468"] * 6) for name in ("Start", "End")]
+    merged = ["", "Total", "Common Stock", "Earnings", "Treasury", "Other Income", "Minority"]
+    assert cells(markdown(placed(tops, heads, *rows)))[0] == merged
+
+
+def test_a_sign_shows_how_wide_its_column_is(markdown):
+    """The heads are set flush left, and the numbers flush right."""
+    heads = [("Plans", 30), ("U.S.", 200), ("Abroad", 300), ("Other", 400)]
+    row = [("2022", 30), ("$", 200), ("138", 270), ("$", 300), ("177", 370), ("$", 400), ("7", 480)]
+    text = markdown(placed([("All pension plans", 260)], heads, row, row))
+    assert cells(text)[1:3] == [
+        ["Plans", "U.S.", "Abroad", "Other"],
+        ["2022", "$ 138", "$ 177", "$ 7"],
+    ]
+
+
+def test_a_few_rules_do_not_give_a_number_the_next_rows_name(markdown):
+    rows = [["Year", "2022", "2021"], ["Net loss", "53", "90"], ["Other items:", "", ""]]
+    rows += [["Currency", "62", "75"], ["Hedges", "40", "55"], ["Total", "155", "220"]]
+    painter = placed(*(spaced(*row) for row in rows), rules=[(0, 30, 220), (4, 30, 220)])
+    assert cells(markdown(painter, lambda page: page.draw_line((170, 90), (170, 180)))) == rows
+
+
+def test_one_row_of_amounts_is_a_table(markdown):
+    row = [("Expense", 30), ("$", 150), ("249", 190), ("$", 230), ("238", 270)]
+    text = markdown(placed([("(Millions)", 30), ("2018", 165), ("2017", 245)], row))
+    assert cells(text) == [["(Millions)", "2018", "2017"], ["Expense", "$ 249", "$ 238"]]
+
+
 def test_two_tables_and_the_words_between_them_stay_apart(markdown):
     second = [["", "2020", "2019"], ["Rent", "5", "6"]]
     blank = [""] * 3
@@ -90,13 +146,7 @@ def test_numbers_that_share_a_column_bring_the_layout_form_and_a_warning(mcp, pa
     lines = [[("Item", 30), ("Total", 140)]]
     lines += [[(f"Row {n}", 30), ("111", 130 + 15 * n)] for n in range(4)]
     lines += [[("Sum", 30), ("5,555", 128), ("6,666", 165)]]
-
-    def ragged(page):
-        for number, line in enumerate(lines):
-            for text, left in line:
-                page.insert_text((left, 100 + 15 * number), text)
-
-    result = mcp("extract_pdf_pages", file=paint(ragged), pages="1")
+    result = mcp("extract_pdf_pages", file=paint(placed(*lines)), pages="1")
     assert (
         result["content"].endswith("5,555  6,666\n```") and "layout form" in result["warnings"][0]
     )

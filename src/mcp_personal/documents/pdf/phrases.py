@@ -134,27 +134,35 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     return SpanStyle(emphasis, "{}")
 
 
+def word_marks(text: str, letters: Sequence[Any]) -> tuple[str, tuple[tuple[str, str], ...]]:
+    """A word's emphasis and its pieces."""
+    runs = [(style, list(run)) for style, run in groupby(letters, itemgetter(2))]
+    if len(runs) == 1:
+        style = runs[0][0]
+        return style.emphasis, ((style.template.format(text), style.emphasis),)
+    parts = [(repair_text("".join([char[0] for char in run])), style) for style, run in runs]
+    style = max(parts, key=lambda part: len(part[0]))[1]
+    if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
+        parts = [(text, style._replace(template="{}"))]
+    pieces = ((each.template.format(part), each.emphasis) for part, each in parts if part)
+    return style.emphasis, tuple(pieces)
+
+
 def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
     """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    size = max((span["size"] for span in line["spans"]), default=0)
+    if all(char["c"].isspace() for span in line["spans"] for char in span["chars"]):
+        return  # Tables that were printed from HTML are padded with such lines.
+    size = max(span["size"] for span in line["spans"])
     styles = [(span, span_style(span, size)) for span in line["spans"]]
     chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
-    if chars and chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
+    if chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
         chars[-1] = ("-", *chars[-1][1:])
     for is_space, run in groupby(chars, lambda char: char[0].isspace()):
         letters = list(run)
         if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
             continue
-        parts = [
-            (repair_text("".join([char[0] for char in part])), style)
-            for style, part in groupby(letters, itemgetter(2))
-        ]
-        style = max(parts, key=lambda part: len(part[0]))[1]
-        if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
-            parts = [(text, style._replace(template="{}"))]
-        pieces = tuple((each.template.format(part), each.emphasis) for part, each in parts if part)
-        first, last = (turned_box(letters[end][1], turn) for end in (0, -1))
-        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), style.emphasis, pieces)
+        first, last = turned_box(letters[0][1], turn), turned_box(letters[-1][1], turn)
+        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), *word_marks(text, letters))
 
 
 def without_leaders(words: Iterable[Word]) -> Iterator[Word]:

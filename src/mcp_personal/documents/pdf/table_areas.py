@@ -112,9 +112,11 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
 
 def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
     """With a single row of amounts, centred heads are all that shows a table."""
-    amounts = sum(map(is_value, lines[-1]))
+    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
+    amounts = sum(map(is_value, cells))
     heads = (line for line in lines[:-1] if not any(map(is_value, line)))
-    return amounts >= 2 and any(0 <= len(line) - amounts <= 1 for line in heads)
+    most = max(amounts + 1, len(cells))
+    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
 
 
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:

@@ -3,13 +3,14 @@
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
-from mcp_personal.documents.pdf.phrases import Phrase, PhraseLine
+from mcp_personal.documents.pdf.phrases import Phrase, PhraseLine, Rule
 
+MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
-AMOUNT_WITH_UNIT = re.compile(r"[-(.0-9]\S*(?: \S+)?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
 
 TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
@@ -35,8 +36,8 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
         before = joined[-1]
         is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
         if is_amount and CURRENCY_SIGN.fullmatch(before.text):
-            signs = [word._replace(left=phrase.left) for word in before.words]
-            joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
+            words = before.words + phrase.words
+            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
         elif is_number_ending(before, phrase):
             words = before.words + [word._replace(right=before.right) for word in phrase.words]
             joined[-1] = Phrase(words, before.baseline, before.size, before.order)
@@ -79,11 +80,16 @@ def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> Non
         columns[under.start : under.stop] = [merge_columns(joined)]
 
 
+def inked_width(phrase: Phrase) -> float:
+    """Without the gap after a `$`, which shows how wide the column is."""
+    return sum(word.right - word.left for word in phrase.words)
+
+
 def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
     """Narrow phrases go first, so that the columns are there when a wide one spans them."""
     columns: list[TableColumn] = []
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
-    for phrase, number in sorted(cells, key=lambda entry: entry[0].right - entry[0].left):
+    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
     while gaps := [
         (after.left - before.right, index)
@@ -109,19 +115,58 @@ def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -
     return max(range(len(columns)), key=overlap)
 
 
-def head_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
+def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
+    """From where to where the rule under a head runs. It may be drawn cell by cell."""
+    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
+    runs: list[tuple[float, float]] = []
+    for start, end in sorted(rule[1:] for rule in rules[below]):
+        if runs and start < runs[-1][1] + MAX_RULE_GAP:
+            runs[-1] = runs[-1][0], max(end, runs[-1][1])
+        else:
+            runs.append((start, end))
+    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
+
+
+def underlined_groups(
+    line: PhraseLine, columns: Sequence[TableColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The columns under each head that has a rule to itself, across several of them."""
+    middles = [(column.left + column.right) / 2 for column in columns]
+    groups = {}
+    for head in line:
+        start, end = underline_of(head, rules) or (0, 0)
+        group = range(bisect_left(middles, start), bisect_left(middles, end))
+        is_alone = sum(each.left < end and each.right > start for each in line) == 1
+        if len(group) > 1 and group[0] and is_alone:
+            groups[head] = group
+    return groups
+
+
+def even_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
     """The columns under each head, if a line's heads share out the columns of values evenly."""
     heads = [phrase for phrase in line if phrase.left > columns[0].right]
     size, left_over = divmod(len(columns) - 1, len(heads) or 1)
     if len(heads) < 2 or size < 2 or left_over:
         return {}
     groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
-    for head, group in groups.items():
-        middle = (head.left + head.right) / 2
-        if (
-            not columns[group[0]].right - 2 * head.size
-            < middle
-            < columns[group[-1]].left + 2 * head.size
-        ):
-            return {}
+
+    def is_centred(head: Phrase, group: range) -> bool:
+        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
+        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
+        off_centre = abs(middle - (first.left + last.right) / 2)
+        return is_inside and off_centre < 0.3 * (last.right - first.left)
+
+    return groups if all(starmap(is_centred, groups.items())) else {}
+
+
+def head_groups(
+    lines: Sequence[PhraseLine], columns: Sequence[TableColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The heads that stand over several columns, among a table's lines of heads."""
+    groups: dict[Phrase, range] = {}
+    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
+    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
+    for line in lines:
+        even = even_groups(line, columns) if has_repeats else {}
+        groups |= underlined_groups(line, columns, rules) or even
     return groups

@@ -15,7 +15,7 @@ from mcp_personal.documents.pdf.table_columns import (
     head_groups,
 )
 
-MAX_HEAD_LINES = 8
+MAX_HEAD_LINES = 12
 HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
 
 
@@ -40,15 +40,15 @@ class PageTable:
         lines = list(map(attach_signs, area.lines))
         self.area, self.rules, self.columns = area, rules, find_columns(lines)
         self.is_grid = self.has_grid(lines)
-        self.spans: dict[Phrase, range] = {}  # Of the heads that stand over several columns.
         self.rows: list[TableRow] = []
         self.head_rows = 0  # Above the first values.
         with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
         head_lines = next(with_values, 0)
+        if head_lines > MAX_HEAD_LINES:
+            head_lines = 0
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
         for number, line in enumerate(lines):
-            is_head = number < head_lines <= MAX_HEAD_LINES
-            if is_head:
-                self.spans |= head_groups(line, self.columns)
+            is_head = number < head_lines
             cells = self.place_in_columns(line)
             if self.rows and self.continues_row(cells, is_head):
                 for column, phrases in cells.items():
@@ -67,12 +67,19 @@ class PageTable:
         return row
 
     def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
-        """Whether rules stand between the columns, and not only above and below the body."""
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
         left, right = self.columns[0].right, self.columns[-1].left
         middle = lines[len(lines) // 2][0].baseline
         walls = (rule for rule in self.rules.down if left < rule.position < right)
-        floors = (is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairwise(lines))
-        return any(rule.start < middle < rule.end for rule in walls) and sum(floors) >= 2
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
 
     def is_spanning(self, phrase: Phrase) -> bool:
         under = columns_under(phrase.left, phrase.right, self.columns)
