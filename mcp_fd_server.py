@@ -37,7 +37,7 @@ from base64 import b64encode
 from bisect import bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -1373,11 +1373,15 @@ def join_broken_word(head: str, tail: str) -> str:
     return word if is_one_word else f"{head}-{tail}"
 
 
-def dehyphenate(text: str) -> str:
-    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`."""
-    if "-\n" not in text:
-        return text
-    return BROKEN_WORD.sub(lambda word: join_broken_word(*word.groups()), text)
+def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
+    Those in `compounds`, which are in lower case, keep their hyphen."""
+
+    def join(word: re.Match[str]) -> str:
+        compound = "-".join(word.groups())
+        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
+
+    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
 
 
 def as_typed(text: str) -> str:

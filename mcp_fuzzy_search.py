@@ -67,7 +67,7 @@ from base64 import b64decode, b64encode
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
@@ -76,7 +76,7 @@ from functools import cache, cached_property, lru_cache, partial, reduce, wraps
 from hashlib import sha256
 from html import escape
 from itertools import (
-    accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, takewhile,
+    accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, starmap, takewhile,
     zip_longest
 )
 from operator import and_, attrgetter, itemgetter, or_
@@ -2729,11 +2729,15 @@ def join_broken_word(head: str, tail: str) -> str:
     return word if is_one_word else f"{head}-{tail}"
 
 
-def dehyphenate(text: str) -> str:
-    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`."""
-    if "-\n" not in text:
-        return text
-    return BROKEN_WORD.sub(lambda word: join_broken_word(*word.groups()), text)
+def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
+    Those in `compounds`, which are in lower case, keep their hyphen."""
+
+    def join(word: re.Match[str]) -> str:
+        compound = "-".join(word.groups())
+        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
+
+    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
 
 
 def as_typed(text: str) -> str:
@@ -8757,7 +8761,7 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
     return tuple(chain.from_iterable(no_table_rows))
 
 
-@lru_cache(maxsize=8)  # A printed page number is checked against the pages around it.
+@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
 def text_layer(pdf: Pdf, index: int) -> TextLayer:
     take_warnings = load_pymupdf().TOOLS.mupdf_warnings
     take_warnings()
@@ -8834,6 +8838,64 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
     empty_mupdf_store()
     return seen
+
+
+# === documents/pdf/hyphens.py =====================================================================
+# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+
+SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
+MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
+
+
+class Spelling(NamedTuple):
+    words: frozenset[str]
+    may_break_words: bool
+
+
+def broken_words(text: str) -> Iterator[tuple[str, str]]:
+    """The two parts of each word that `dehyphenate` would join."""
+    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+        if join_broken_word(head, tail) == head + tail:
+            yield head.lower(), tail.lower()
+
+
+def whole_words(text: str) -> set[str]:
+    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
+    words = set()
+    for token in set(text.lower().replace("-\n", "\0").split()):
+        for word in re.findall(r"[\w-]+", token) if "\0" not in token else []:
+            parts = word.split("-")
+            words.update(parts, map("-".join, pairwise(parts)))
+    return words
+
+
+@lru_cache(maxsize=1)
+def sampled_spelling(pdf: Pdf) -> Spelling:
+    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
+    indices = range(step // 2, pdf.page_count, step)
+    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
+    words = frozenset(whole_words(text))
+    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
+    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
+
+
+def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
+    """The words such as `third-party` that a page's lines break at their own hyphen."""
+    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
+        return frozenset()
+    sampled = sampled_spelling(pdf)
+    words = sampled.words | whole_words(text)
+
+    def is_compound(head: str, tail: str) -> bool:
+        if f"{head}-{tail}" in words:
+            return True
+        if head + tail in words:
+            return False
+        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
+        return are_words or not sampled.may_break_words
+
+    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
 
 
 # === documents/pdf/notes.py =======================================================================
@@ -9162,27 +9224,35 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     return SpanStyle(emphasis, "{}")
 
 
+def word_marks(text: str, letters: Sequence[Any]) -> tuple[str, tuple[tuple[str, str], ...]]:
+    """A word's emphasis and its pieces."""
+    runs = [(style, list(run)) for style, run in groupby(letters, itemgetter(2))]
+    if len(runs) == 1:
+        style = runs[0][0]
+        return style.emphasis, ((style.template.format(text), style.emphasis),)
+    parts = [(repair_text("".join([char[0] for char in run])), style) for style, run in runs]
+    style = max(parts, key=lambda part: len(part[0]))[1]
+    if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
+        parts = [(text, style._replace(template="{}"))]
+    pieces = ((each.template.format(part), each.emphasis) for part, each in parts if part)
+    return style.emphasis, tuple(pieces)
+
+
 def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
     """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    size = max((span["size"] for span in line["spans"]), default=0)
+    if all(char["c"].isspace() for span in line["spans"] for char in span["chars"]):
+        return  # Tables that were printed from HTML are padded with such lines.
+    size = max(span["size"] for span in line["spans"])
     styles = [(span, span_style(span, size)) for span in line["spans"]]
     chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
-    if chars and chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
+    if chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
         chars[-1] = ("-", *chars[-1][1:])
     for is_space, run in groupby(chars, lambda char: char[0].isspace()):
         letters = list(run)
         if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
             continue
-        parts = [
-            (repair_text("".join([char[0] for char in part])), style)
-            for style, part in groupby(letters, itemgetter(2))
-        ]
-        style = max(parts, key=lambda part: len(part[0]))[1]
-        if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
-            parts = [(text, style._replace(template="{}"))]
-        pieces = tuple((each.template.format(part), each.emphasis) for part, each in parts if part)
-        first, last = (turned_box(letters[end][1], turn) for end in (0, -1))
-        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), style.emphasis, pieces)
+        first, last = turned_box(letters[0][1], turn), turned_box(letters[-1][1], turn)
+        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), *word_marks(text, letters))
 
 
 def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
@@ -9352,9 +9422,11 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
 
 def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
     """With a single row of amounts, centred heads are all that shows a table."""
-    amounts = sum(map(is_value, lines[-1]))
+    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
+    amounts = sum(map(is_value, cells))
     heads = (line for line in lines[:-1] if not any(map(is_value, line)))
-    return amounts >= 2 and any(0 <= len(line) - amounts <= 1 for line in heads)
+    most = max(amounts + 1, len(cells))
+    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
 
 
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
@@ -9480,8 +9552,9 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 # === documents/pdf/table_columns.py ===============================================================
 # Finding a table's columns, and the column of each phrase.
 
+MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
-AMOUNT_WITH_UNIT = re.compile(r"[-(.0-9]\S*(?: \S+)?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
 
 TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
@@ -9507,8 +9580,8 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
         before = joined[-1]
         is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
         if is_amount and CURRENCY_SIGN.fullmatch(before.text):
-            signs = [word._replace(left=phrase.left) for word in before.words]
-            joined[-1] = Phrase(signs + phrase.words, phrase.baseline, phrase.size, phrase.order)
+            words = before.words + phrase.words
+            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
         elif is_number_ending(before, phrase):
             words = before.words + [word._replace(right=before.right) for word in phrase.words]
             joined[-1] = Phrase(words, before.baseline, before.size, before.order)
@@ -9551,11 +9624,16 @@ def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> Non
         columns[under.start : under.stop] = [merge_columns(joined)]
 
 
+def inked_width(phrase: Phrase) -> float:
+    """Without the gap after a `$`, which shows how wide the column is."""
+    return sum(word.right - word.left for word in phrase.words)
+
+
 def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
     """Narrow phrases go first, so that the columns are there when a wide one spans them."""
     columns: list[TableColumn] = []
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
-    for phrase, number in sorted(cells, key=lambda entry: entry[0].right - entry[0].left):
+    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
     while gaps := [
         (after.left - before.right, index)
@@ -9581,28 +9659,67 @@ def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -
     return max(range(len(columns)), key=overlap)
 
 
-def head_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
+def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
+    """From where to where the rule under a head runs. It may be drawn cell by cell."""
+    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
+    runs: list[tuple[float, float]] = []
+    for start, end in sorted(rule[1:] for rule in rules[below]):
+        if runs and start < runs[-1][1] + MAX_RULE_GAP:
+            runs[-1] = runs[-1][0], max(end, runs[-1][1])
+        else:
+            runs.append((start, end))
+    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
+
+
+def underlined_groups(
+    line: PhraseLine, columns: Sequence[TableColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The columns under each head that has a rule to itself, across several of them."""
+    middles = [(column.left + column.right) / 2 for column in columns]
+    groups = {}
+    for head in line:
+        start, end = underline_of(head, rules) or (0, 0)
+        group = range(bisect_left(middles, start), bisect_left(middles, end))
+        is_alone = sum(each.left < end and each.right > start for each in line) == 1
+        if len(group) > 1 and group[0] and is_alone:
+            groups[head] = group
+    return groups
+
+
+def even_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
     """The columns under each head, if a line's heads share out the columns of values evenly."""
     heads = [phrase for phrase in line if phrase.left > columns[0].right]
     size, left_over = divmod(len(columns) - 1, len(heads) or 1)
     if len(heads) < 2 or size < 2 or left_over:
         return {}
     groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
-    for head, group in groups.items():
-        middle = (head.left + head.right) / 2
-        if (
-            not columns[group[0]].right - 2 * head.size
-            < middle
-            < columns[group[-1]].left + 2 * head.size
-        ):
-            return {}
+
+    def is_centred(head: Phrase, group: range) -> bool:
+        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
+        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
+        off_centre = abs(middle - (first.left + last.right) / 2)
+        return is_inside and off_centre < 0.3 * (last.right - first.left)
+
+    return groups if all(starmap(is_centred, groups.items())) else {}
+
+
+def head_groups(
+    lines: Sequence[PhraseLine], columns: Sequence[TableColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The heads that stand over several columns, among a table's lines of heads."""
+    groups: dict[Phrase, range] = {}
+    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
+    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
+    for line in lines:
+        even = even_groups(line, columns) if has_repeats else {}
+        groups |= underlined_groups(line, columns, rules) or even
     return groups
 
 
 # === documents/pdf/table_rows.py ==================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
 
-MAX_HEAD_LINES = 8
+MAX_HEAD_LINES = 12
 HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
 
 
@@ -9627,15 +9744,15 @@ class PageTable:
         lines = list(map(attach_signs, area.lines))
         self.area, self.rules, self.columns = area, rules, find_columns(lines)
         self.is_grid = self.has_grid(lines)
-        self.spans: dict[Phrase, range] = {}  # Of the heads that stand over several columns.
         self.rows: list[TableRow] = []
         self.head_rows = 0  # Above the first values.
         with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
         head_lines = next(with_values, 0)
+        if head_lines > MAX_HEAD_LINES:
+            head_lines = 0
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
         for number, line in enumerate(lines):
-            is_head = number < head_lines <= MAX_HEAD_LINES
-            if is_head:
-                self.spans |= head_groups(line, self.columns)
+            is_head = number < head_lines
             cells = self.place_in_columns(line)
             if self.rows and self.continues_row(cells, is_head):
                 for column, phrases in cells.items():
@@ -9654,12 +9771,19 @@ class PageTable:
         return row
 
     def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
-        """Whether rules stand between the columns, and not only above and below the body."""
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
         left, right = self.columns[0].right, self.columns[-1].left
         middle = lines[len(lines) // 2][0].baseline
         walls = (rule for rule in self.rules.down if left < rule.position < right)
-        floors = (is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairwise(lines))
-        return any(rule.start < middle < rule.end for rule in walls) and sum(floors) >= 2
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
 
     def is_spanning(self, phrase: Phrase) -> bool:
         under = columns_under(phrase.left, phrase.right, self.columns)
@@ -9767,12 +9891,15 @@ def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[P
             )
 
 
-def phrases_text(cell: Sequence[Phrase]) -> str:
-    return one_line(dehyphenate(repair_text("\n".join(phrase.text for phrase in cell))))
-
-
-def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | None:
+def text_with_rows(
+    layer: TextLayer, compounds: Container[str]
+) -> tuple[str, tuple[TableLines, ...]] | None:
     """The text and its tables, or None if there is no table."""
+
+    def cell_text(cell: Sequence[Phrase]) -> str:
+        wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+        return one_line(dehyphenate(wrapped, compounds))
+
     if not may_hold_table(layer.text):
         return None
     blocks = layer.textpage.extractDICT()["blocks"]
@@ -9788,8 +9915,8 @@ def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | Non
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(phrases_text, row))} \n" for row in table.cells())
-            heads = list(map(phrases_text, table.heads()))
+            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
+            heads = list(map(cell_text, table.heads()))
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"
@@ -9883,20 +10010,20 @@ class PageText:
     kind: PageKind  # A damaged or garbled page still has whatever could be read.
     raw: str  # The body, as MuPDF gives it.
     notes: tuple[PageNote, ...]
+    compounds: frozenset[str]  # Which keep their hyphen at a line's end.
     tables: tuple[TableLines, ...] = ()
 
     @property
     def text(self) -> str:
-        return dehyphenate(repair_text(self.raw))
+        return dehyphenate(repair_text(self.raw), self.compounds)
 
 
 def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = False) -> PageText:
     """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
     With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
     page, _ = read_with_ocr_layer(pdf, index, ocr)
-    if rows and page.kind == "text" and (found := text_with_rows(text_layer(pdf, index))):
-        return replace(page, raw=found[0], tables=found[1])
-    return page
+    found = rows and page.kind == "text" and text_with_rows(text_layer(pdf, index), page.compounds)
+    return replace(page, raw=found[0], tables=found[1]) if found else page
 
 
 def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
@@ -9905,16 +10032,15 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
     with suppress(*mupdf_errors()):
         notes = page_notes(pdf.document[index])
-    page = PageText(
-        index, pdf.labels[index], printed_page(pdf, index), layer.kind, layer.text, notes
-    )
+    place = index, pdf.labels[index], printed_page(pdf, index)
+    page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
     if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
         return page, None
     textpage = ocr_textpage(pdf.document[index], ocr)
     seen = textpage.extractText()
     if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
         seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
-    return replace(page, kind="ocr", raw=seen), textpage
+    return replace(page, kind="ocr", raw=seen, compounds=broken_compounds(pdf, seen)), textpage
 
 
 def read_pdf_pages(
@@ -9944,7 +10070,7 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 # === document_search/pieces.py ====================================================================
 # The pieces in which documents are read and cached, and the job that reads one.
 
-EXTRACT_LAYOUT = 2  # Raise it when a reader's text or an extract's form changes.
+EXTRACT_LAYOUT = 3  # Raise it when a reader's text or an extract's form changes.
 PIECE_PAGES = 100
 
 
@@ -10787,9 +10913,9 @@ def lost_words(plain: str, markdown: str) -> Counter[str]:
     return count(repair_text(plain)) - count(markdown)
 
 
-def unwrap_lines(markdown: str) -> str:
+def unwrap_lines(markdown: str, compounds: Container[str]) -> str:
     lines = (line.replace(LINE_WRAP, "\n") for line in markdown.split("\n"))
-    return "\n".join(dehyphenate(line).replace("\n", " ") for line in lines)
+    return "\n".join(dehyphenate(line, compounds).replace("\n", " ") for line in lines)
 
 
 def join_blocks(blocks: Iterable[PageBlock]) -> str:
@@ -10802,7 +10928,7 @@ def join_blocks(blocks: Iterable[PageBlock]) -> str:
     return text.lstrip()
 
 
-def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
+def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
     phrases, rules = page_phrases(page, textpage)
     if len(phrases) > MAX_STRUCTURED_PHRASES:
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
@@ -10822,7 +10948,8 @@ def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
     markdown = join_blocks(reading_order(blocks) + slanted)
     if lost_words(textpage.extractText(), markdown):
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
-    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown)), fell_back)
+    markdown = unwrap_lines(markdown, compounds)
+    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", markdown), fell_back)
 
 
 # === documents/pdf/conversion.py ==================================================================
@@ -10900,7 +11027,7 @@ def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tu
             return tidy(text.text), False
         # With what the form fields show, so that each value stands beside its question.
         styles = load_pymupdf().TEXT_COLLECT_STYLES
-        return page_markdown(page, page.get_textpage(flags=text_flags() | styles))
+        return page_markdown(page, page.get_textpage(flags=text_flags() | styles), text.compounds)
     textpage = ocr_layer or page.get_textpage(flags=text_flags())
     if not form.preserve_layout:
         return page_html(textpage, form.clean_html), False

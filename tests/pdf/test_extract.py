@@ -52,6 +52,29 @@ def test_a_hyphen_that_belongs_to_the_word_is_kept(mcp, tmp_path):
     assert text.endswith("See POL-358 and S-Plus")
 
 
+@pytest.mark.parametrize("format", ["markdown", "plain"])
+@pytest.mark.mcp
+def test_the_files_own_spelling_decides_on_a_hyphen(mcp, tmp_path, format):
+    broken = "It is machine-\ndependent, low-\nlevel, and some-\nthing multi-\nnomial"
+    file = write_pdf(
+        tmp_path / "a.pdf", [broken, "Machine-dependent: some low thing, something level"]
+    )
+    text = mcp("extract_pdf_pages", file=file, pages="1", format=format)["content"]
+    assert text.endswith("It is machine-dependent, low-level, and something multinomial")
+    found = mcp("fuzzy_search_documents", fuzzy_filter="'machine-dependent", path=file)["matches"]
+    assert sorted(match["page"] for match in found) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("line", "word"), [("plain words", "anti-dilutive"), ("pay-\nment, payment", "antidilutive")]
+)
+@pytest.mark.mcp
+def test_a_file_that_breaks_no_word_keeps_every_hyphen(mcp, tmp_path, line, word):
+    prose = f"{line}\n" + "The company sells many things to many people every year.\n" * 35
+    file = write_pdf(tmp_path / "a.pdf", ["They are anti-\ndilutive", *[prose] * 9])
+    assert mcp("extract_pdf_pages", file=file, pages="1")["content"].endswith(word)
+
+
 @pytest.mark.mcp
 def test_a_page_of_contents_is_not_made_a_table(mcp, tmp_path):
     file = write_pdf(tmp_path / "a.pdf", [f"1.1 Arrays{' .' * 40} 20\n" * 12])

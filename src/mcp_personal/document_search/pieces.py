@@ -15,7 +15,7 @@ from mcp_personal.documents.pdf.ocr import Ocr
 from mcp_personal.documents.pdf.text import PageText, read_pdf_pages
 from mcp_personal.system.programs import find_program
 
-EXTRACT_LAYOUT = 2  # Raise it when a reader's text or an extract's form changes.
+EXTRACT_LAYOUT = 3  # Raise it when a reader's text or an extract's form changes.
 PIECE_PAGES = 100
 
 

@@ -87,7 +87,7 @@ def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tu
             return tidy(text.text), False
         # With what the form fields show, so that each value stands beside its question.
         styles = load_pymupdf().TEXT_COLLECT_STYLES
-        return page_markdown(page, page.get_textpage(flags=text_flags() | styles))
+        return page_markdown(page, page.get_textpage(flags=text_flags() | styles), text.compounds)
     textpage = ocr_layer or page.get_textpage(flags=text_flags())
     if not form.preserve_layout:
         return page_html(textpage, form.clean_html), False

@@ -103,7 +103,7 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
     return tuple(chain.from_iterable(no_table_rows))
 
 
-@lru_cache(maxsize=8)  # A printed page number is checked against the pages around it.
+@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
 def text_layer(pdf: Pdf, index: int) -> TextLayer:
     take_warnings = load_pymupdf().TOOLS.mupdf_warnings
     take_warnings()

@@ -5,7 +5,7 @@ PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -105,9 +105,9 @@ def lost_words(plain: str, markdown: str) -> Counter[str]:
     return count(repair_text(plain)) - count(markdown)
 
 
-def unwrap_lines(markdown: str) -> str:
+def unwrap_lines(markdown: str, compounds: Container[str]) -> str:
     lines = (line.replace(LINE_WRAP, "\n") for line in markdown.split("\n"))
-    return "\n".join(dehyphenate(line).replace("\n", " ") for line in lines)
+    return "\n".join(dehyphenate(line, compounds).replace("\n", " ") for line in lines)
 
 
 def join_blocks(blocks: Iterable[PageBlock]) -> str:
@@ -120,7 +120,7 @@ def join_blocks(blocks: Iterable[PageBlock]) -> str:
     return text.lstrip()
 
 
-def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
+def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
     phrases, rules = page_phrases(page, textpage)
     if len(phrases) > MAX_STRUCTURED_PHRASES:
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
@@ -140,4 +140,5 @@ def page_markdown(page: Any, textpage: Any) -> PageMarkdown:
     markdown = join_blocks(reading_order(blocks) + slanted)
     if lost_words(textpage.extractText(), markdown):
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
-    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown)), fell_back)
+    markdown = unwrap_lines(markdown, compounds)
+    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", markdown), fell_back)

@@ -4,7 +4,7 @@ It must keep pace with plain extraction, so it takes MuPDF's lines as they are, 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
@@ -61,12 +61,15 @@ def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[P
             )
 
 
-def phrases_text(cell: Sequence[Phrase]) -> str:
-    return one_line(dehyphenate(repair_text("\n".join(phrase.text for phrase in cell))))
-
-
-def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | None:
+def text_with_rows(
+    layer: TextLayer, compounds: Container[str]
+) -> tuple[str, tuple[TableLines, ...]] | None:
     """The text and its tables, or None if there is no table."""
+
+    def cell_text(cell: Sequence[Phrase]) -> str:
+        wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+        return one_line(dehyphenate(wrapped, compounds))
+
     if not may_hold_table(layer.text):
         return None
     blocks = layer.textpage.extractDICT()["blocks"]
@@ -82,8 +85,8 @@ def text_with_rows(layer: TextLayer) -> tuple[str, tuple[TableLines, ...]] | Non
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(phrases_text, row))} \n" for row in table.cells())
-            heads = list(map(phrases_text, table.heads()))
+            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
+            heads = list(map(cell_text, table.heads()))
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"

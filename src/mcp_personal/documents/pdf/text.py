@@ -9,6 +9,7 @@ from typing import Any
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.pdf.file import Pdf, empty_mupdf_store, mupdf_errors, open_pdf
+from mcp_personal.documents.pdf.hyphens import broken_compounds
 from mcp_personal.documents.pdf.layers import PageKind, text_layer
 from mcp_personal.documents.pdf.notes import PageNote, page_notes
 from mcp_personal.documents.pdf.ocr import Ocr, needs_ocr, ocr_textpage
@@ -33,20 +34,20 @@ class PageText:
     kind: PageKind  # A damaged or garbled page still has whatever could be read.
     raw: str  # The body, as MuPDF gives it.
     notes: tuple[PageNote, ...]
+    compounds: frozenset[str]  # Which keep their hyphen at a line's end.
     tables: tuple[TableLines, ...] = ()
 
     @property
     def text(self) -> str:
-        return dehyphenate(repair_text(self.raw))
+        return dehyphenate(repair_text(self.raw), self.compounds)
 
 
 def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = False) -> PageText:
     """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
     With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
     page, _ = read_with_ocr_layer(pdf, index, ocr)
-    if rows and page.kind == "text" and (found := text_with_rows(text_layer(pdf, index))):
-        return replace(page, raw=found[0], tables=found[1])
-    return page
+    found = rows and page.kind == "text" and text_with_rows(text_layer(pdf, index), page.compounds)
+    return replace(page, raw=found[0], tables=found[1]) if found else page
 
 
 def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
@@ -55,16 +56,15 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
     with suppress(*mupdf_errors()):
         notes = page_notes(pdf.document[index])
-    page = PageText(
-        index, pdf.labels[index], printed_page(pdf, index), layer.kind, layer.text, notes
-    )
+    place = index, pdf.labels[index], printed_page(pdf, index)
+    page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
     if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
         return page, None
     textpage = ocr_textpage(pdf.document[index], ocr)
     seen = textpage.extractText()
     if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
         seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
-    return replace(page, kind="ocr", raw=seen), textpage
+    return replace(page, kind="ocr", raw=seen, compounds=broken_compounds(pdf, seen)), textpage
 
 
 def read_pdf_pages(
