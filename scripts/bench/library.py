@@ -1,7 +1,9 @@
-"""The PDF library beside pdftotext, bare FTS5 and a bare walk."""
+"""The library beside pdftotext, bare FTS5 and a bare walk, and on sets of questions."""
 
+import json
 import os
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,11 +12,27 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-import mcp_pdf_library as library
+from mcp_personal.core.calls import Call, running
+from mcp_personal.documents.pdf.file import load_pymupdf
+from mcp_personal.library.config import DEFAULT_MODEL, Config
+from mcp_personal.library.headings import find_headings
+from mcp_personal.library.model import fetch_model
+from mcp_personal.library.records import (
+    StoredPage,
+    files_of,
+    link_file,
+    note_vector_change,
+    page_ids,
+    store_document,
+)
+from mcp_personal.library.schema import Index
+from mcp_personal.library.store import write_index
 from scripts.bench.harness import (
     MB,
+    ROOT,
     Row,
     compare,
+    medians,
     peak_bytes,
     program,
     r_manuals,
@@ -23,16 +41,19 @@ from scripts.bench.harness import (
     seconds,
     served,
 )
+from scripts.bench.library_questions import QuestionSet, given_questions, question_rows, r_questions
 
 SCRIPT = "mcp_pdf_library.py"
 SEARCH_PAGES = 100_000
 RESCAN_FILES = 10_000
+COPIES = 4
 QUERIES = {  # Each with the FTS5 expression that finds the same pages.
     "valgrind": "valgrind",
     "function": "function",
     '"linear model"': '"linear model"',
     "garbage collector": "garbage OR collector",
     "how do I read data from an Excel spreadsheet": "read OR data OR excel OR spreadsheet",
+    "What does the FAQ say about converting factors?": "faq OR converting OR factors",
 }
 BARE_QUERY = """SELECT rowid, snippet(page_text, 0, '', '', '...', 40) FROM page_text
     WHERE page_text MATCH ? ORDER BY rank LIMIT 20"""
@@ -46,8 +67,8 @@ class Indexed:
     size: int
 
 
-def flags(folder: Path) -> list[str]:
-    return ["--library", str(folder), "--index", str(folder / ".index")]
+def flags(folder: Path, pdfs: Path | None = None) -> list[str]:
+    return ["--library", str(pdfs or folder), "--index", str(folder / ".index")]
 
 
 def write_copies(folder: Path, pdfs: dict[str, bytes], copies: int) -> Path:
@@ -55,7 +76,7 @@ def write_copies(folder: Path, pdfs: dict[str, bytes], copies: int) -> Path:
     for copy in range(copies):
         (shelf := folder / str(copy // 100)).mkdir(parents=True, exist_ok=True)
         for name, content in pdfs.items():
-            (shelf / f"{copy}-{name}").write_bytes(content + b"%% %d\n" % copy)
+            (shelf / (f"{copy}-{name}" if copy else name)).write_bytes(content + b"%% %d\n" % copy)
     return folder
 
 
@@ -73,50 +94,82 @@ def indexing_rows(scratch: Path) -> Iterator[Row]:
     pdfs = {path.name: path.read_bytes() for path in paths}
     bare = seconds(lambda: [run(program("pdftotext"), path, "-") for path in paths])
     one = index(write_copies(scratch / "one", pdfs, 1))
-    yield ratio_row(f"index {one.pages:,} pages, beside pdftotext", one.seconds, bare, 0.6)
-    ten = index(write_copies(scratch / "ten", pdfs, 10))
-    yield ratio_row(f"index {ten.pages:,} pages, beside a tenth", ten.seconds, one.seconds, 11)
-    sizes = [f"{run.memory / MB:.0f} MB" for run in (ten, one)]
-    growth = ten.memory / one.memory
-    name = "peak memory with workers, beside a tenth"
+    yield ratio_row(f"index {one.pages:,} pages, beside pdftotext", one.seconds, bare, 0.5)
+    more = index(write_copies(scratch / "more", pdfs, COPIES))
+    name = f"index {more.pages:,} pages, beside {one.pages:,}"
+    yield ratio_row(name, more.seconds, one.seconds, 1.1 * COPIES)
+    sizes = [f"{run.memory / MB:.0f} MB" for run in (more, one)]
+    growth = more.memory / one.memory
+    name = f"peak memory with workers at {more.pages:,} pages, beside {one.pages:,}"
     yield Row(name, sizes[0], sizes[1], f"{growth:.2f}x", "1.1x", growth <= 1.1)
-    shelf = 10 * sum(map(len, pdfs.values()))
-    sizes = [f"{size / MB:.0f} MB" for size in (ten.size, shelf)]
-    name = f"index size at {ten.pages:,} pages, beside the PDFs"
-    yield Row(name, sizes[0], sizes[1], f"{ten.size / shelf:.2f}x")
+    shelf = COPIES * sum(map(len, pdfs.values()))
+    sizes = [f"{size / MB:.0f} MB" for size in (more.size, shelf)]
+    name = f"index size at {more.pages:,} pages, beside the PDFs"
+    yield Row(name, sizes[0], sizes[1], f"{more.size / shelf:.2f}x")
 
 
-def repeat_documents(db: sqlite3.Connection, pages: int) -> None:
-    """Grow an index by storing its documents again, which spares minutes of extraction."""
+def ranking_rows(folder: Path, pdfs: Path, sets: list[QuestionSet]) -> Iterator[Row]:
+    """Index by keyword, time the vectors, and ask the questions."""
+    command = [sys.executable, ROOT / SCRIPT, *flags(folder, pdfs)]
+    run(*command, "index")
+    took = seconds(lambda: run(*command, "--semantic", "index"))
+    pages = json.loads(run(*command, "stats"))["pages_with_vectors"]
+    name = f"embed {pages:,} pages"
+    yield Row(name, f"{pages / took:.0f} a second", target="40 a second", met=pages / took >= 40)
+    with served(SCRIPT, *flags(folder, pdfs), "--semantic") as call:
+        yield from question_rows(call, folder / ".index/librarian.db", sets)
+
+
+def stored_pages(db: Index, document_id: str) -> list[StoredPage]:
     sql = """SELECT number, label, kind, text, readings FROM pages
         JOIN page_text ON page_text.rowid = id WHERE document_id = ?"""
-    db.row_factory = sqlite3.Row
+    rows = db.execute(sql, [document_id])
+    return [StoredPage._make([*row, find_headings(row["text"]), None]) for row in rows]
+
+
+def repeat_documents(db: Index, pages: int) -> None:
+    """Grow an index by storing its documents and vectors again, which spares an hour."""
+    documents = [dict(row) for row in db.execute("SELECT * FROM documents")]
+    texts = {document["id"]: stored_pages(db, document["id"]) for document in documents}
     for number in count(1):
-        if library.scalar(db, "SELECT count(*) FROM pages") >= pages:
+        if db.scalar("SELECT count(*) FROM pages") >= pages:
             return
-        original = dict(db.execute("SELECT * FROM documents WHERE rowid = ?", [number]).fetchone())
-        texts = list(map(library.StoredPage._make, db.execute(sql, [original["id"]])))
+        original, new_id = documents[number % len(documents)], f"{number:016x}"
+        file, old_ids = files_of(db, original["id"])[0], page_ids(db, original["id"])
+        alias = file._replace(path=b"%s.%d" % (file.path, number))
+        os.link(file.path, alias.path)
         with db:
-            library.store_document(db, original | {"id": f"{number:016x}"}, texts)
-            file = library.files_of(db, original["id"])[0]
-            alias = file._replace(path=b"%s.%d" % (file.path, number))
-            os.link(file.path, alias.path)
-            library.link_file(db, alias, f"{number:016x}")
+            store_document(db, original | {"id": new_id}, texts[original["id"]])
+            link_file(db, alias, new_id)
+            db.execute(
+                """INSERT INTO vectors SELECT page_id + ?, model, vector FROM vectors
+                WHERE page_id BETWEEN ? AND ?""",
+                [page_ids(db, new_id).start - old_ids.start, old_ids[0], old_ids[-1]],
+            )
+            note_vector_change(db)
 
 
 def search_rows(folder: Path) -> Iterator[Row]:
-    database = folder / ".index/librarian.db"
-    with closing(sqlite3.connect(database)) as db:
-        repeat_documents(db, SEARCH_PAGES)
-    with closing(sqlite3.connect(database)) as db, served(SCRIPT, *flags(folder)) as call:
+    config = Config([folder], folder / ".index")
+    with running(Call()), write_index(config) as index:
+        repeat_documents(index, SEARCH_PAGES)
+    with (
+        closing(sqlite3.connect(config.database)) as db,
+        served(SCRIPT, *flags(folder), "--semantic") as call,
+    ):
 
         def bare(expression: str) -> object:
             return db.execute(BARE_QUERY, [expression]).fetchall()
 
+        memory = peak_bytes(call.process, lambda: [call("search", query=q) for q in QUERIES])
         for query, expression in QUERIES.items():
+            searches = [partial(call, "search", query=query, mode=m) for m in ("keyword", "auto")]
+            keyword, semantic, floor = medians([*searches, partial(bare, expression)], rounds=7)
             name = f"search {SEARCH_PAGES:,} pages for `{query}`"
-            ours = partial(call, "search", query=query)
-            yield compare(name, ours, partial(bare, expression), 2, plus_ms=5, rounds=15)
+            yield ratio_row(name, keyword, floor, 2, plus_ms=5)
+            yield ratio_row(f"{name} with the model, beside keywords", semantic, keyword, 1, 100)
+        name = f"peak memory of those searches, with {SEARCH_PAGES:,} vectors"
+        yield Row(name, f"{memory / MB:.0f} MB", target="500 MB", met=memory <= 500 * MB)
 
 
 def bare_walk(folder: Path) -> None:
@@ -126,7 +179,7 @@ def bare_walk(folder: Path) -> None:
 
 
 def rescan_rows(folder: Path) -> Iterator[Row]:
-    document = library.load_pymupdf().open()
+    document = load_pymupdf().open()
     document.new_page().insert_text((72, 72), "One page of a small document.")
     write_copies(folder, {"small.pdf": document.tobytes()}, RESCAN_FILES)
     with served(SCRIPT, *flags(folder)) as call:
@@ -140,5 +193,10 @@ def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         yield from indexing_rows(scratch)
-        yield from search_rows(scratch / "ten")
+        fetch_model(DEFAULT_MODEL)
+        yield from ranking_rows(scratch / "one", scratch / "one", r_questions())
+        if given := os.environ.get("BENCH_QUESTIONS"):
+            folder = Path(given).resolve()
+            yield from ranking_rows(scratch / "given", folder / "pdfs", given_questions(folder))
+        yield from search_rows(scratch / "one")
         yield from rescan_rows(scratch / "many")

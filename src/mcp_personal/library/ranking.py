@@ -54,7 +54,7 @@ class Ranking:
         self.lacks_vectors = False
         self.meaning = self.choose_meaning(mode)
         self.has_tiers = not (self.meaning and mode == "semantic")
-        self.meaning_weight = MAX_MEANING_WEIGHT
+        self.meaning_weight: float = MAX_MEANING_WEIGHT
         if self.has_tiers:
             self.meaning_weight = min(MAX_MEANING_WEIGHT, MEANING_PER_TERM * len(query.terms))
         self.nearest: list[int] = []
