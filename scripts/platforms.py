@@ -1,4 +1,4 @@
-"""Check that each script's dependencies have wheels wherever the README says that it installs."""
+"""Check that each script's dependencies have wheels wherever docs/limits.md says that it installs."""
 
 import os
 import subprocess

@@ -89,7 +89,7 @@ def test_changed_and_deleted_files_leave_the_index(library):
     assert library.found("apple pear") == [] and library.found("quince") == [("a.pdf", 1)]
     (library.folder / "a.pdf").unlink()
     assert counts(library("index_documents")) == {"removed": 1}
-    assert "holds no PDFs" in warned(library("search", query="quince"))
+    assert "holds no documents" in warned(library("search", query="quince"))
     assert library("get_statistics", thorough=True)["integrity"] == "ok"
 
 

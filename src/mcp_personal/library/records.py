@@ -149,7 +149,7 @@ def warn_of_gaps(db: Index) -> None:
     """Say what a search cannot see, lest finding nothing be taken for proof."""
     counts = count_statuses(db)
     if not counts and last_run(db).get("finished"):
-        warn("The index holds no PDFs. Add some to the library, then call index_documents.")
+        warn("The index holds no documents. Add some to the library, then call index_documents.")
     if counts["ocr_required"]:
         warn(
             f"Documents with scanned pages that are not searched: {counts['ocr_required']}. "
