@@ -1,4 +1,4 @@
-"""Check that each script's dependencies have wheels wherever docs/limits.md says that it installs."""
+"""Check that each script's dependencies have wheels on the platforms of docs/limits.md."""
 
 import os
 import subprocess

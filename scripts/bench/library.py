@@ -110,7 +110,7 @@ def indexing_rows(scratch: Path) -> Iterator[Row]:
 
 def ranking_rows(folder: Path, pdfs: Path, sets: list[QuestionSet]) -> Iterator[Row]:
     """Index by keyword, time the vectors, and ask the questions."""
-    command = [sys.executable, ROOT / SCRIPT, *flags(folder, pdfs)]
+    command = [sys.executable, str(ROOT / SCRIPT), *flags(folder, pdfs)]
     run(*command, "index")
     took = seconds(lambda: run(*command, "--semantic", "index"))
     pages = json.loads(run(*command, "stats"))["pages_with_vectors"]

@@ -54,7 +54,7 @@ def test_a_terminal_gets_text(module, workspace):
 
 
 def test_json_can_be_had_on_a_terminal(tmp_path):
-    assert on_terminal(mcp_fd_server, "search", "", tmp_path, "--json").endswith('{"matches":[]}\n')
+    assert '{"matches":[],' in on_terminal(mcp_fd_server, "search", "", tmp_path, "--json")
 
 
 def test_a_terminal_shows_where_a_match_is_and_obeys_no_escape(tmp_path):

@@ -90,7 +90,7 @@ def parse_config(content: bytes) -> Result:
     return values
 
 
-def chosen_endings(file_types: Sequence[str]) -> frozenset[str]:
+def endings_to_index(file_types: Sequence[str]) -> frozenset[str]:
     """The endings that `pdf,docx` or `all` stands for. `docx` takes `docm` with it."""
     given = set(re.findall(r"[^\s,.*]+", ",".join(file_types).lower()))
     if not given or not given <= {"all", *FORMATS}:
@@ -119,7 +119,7 @@ def resolve_settings(settings: Result, base: Path) -> Result:
     if "index_path" in settings:
         resolved["index_path"] = absolute("index_path", settings["index_path"])
     if "file_types" in settings:
-        resolved["file_types"] = chosen_endings(settings["file_types"])
+        resolved["file_types"] = endings_to_index(settings["file_types"])
     if "model" in settings:
         folder = absolute("model", settings["model"])
         if folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", settings["model"]):

@@ -18,7 +18,7 @@ UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particle
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
 # The tokenizer drops accents, but takes these for letters of their own.
-PLAIN_LETTERS = {
+PLAIN_LETTERS: dict[int, int | str] = {
     **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
     **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
 }
