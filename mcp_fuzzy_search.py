@@ -8862,7 +8862,7 @@ def broken_words(text: str) -> Iterator[tuple[str, str]]:
 
 def whole_words(text: str) -> set[str]:
     """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    words = set()
+    words: set[str] = set()
     for token in set(text.lower().replace("-\n", "\0").split()):
         for word in re.findall(r"[\w-]+", token) if "\0" not in token else []:
             parts = word.split("-")

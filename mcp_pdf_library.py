@@ -1330,7 +1330,7 @@ UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particle
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
 # The tokenizer drops accents, but takes these for letters of their own.
-PLAIN_LETTERS = {
+PLAIN_LETTERS: dict[int, int | str] = {
     **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
     **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
 }
@@ -3012,7 +3012,7 @@ def parse_config(content: bytes) -> Result:
     return values
 
 
-def chosen_endings(file_types: Sequence[str]) -> frozenset[str]:
+def endings_to_index(file_types: Sequence[str]) -> frozenset[str]:
     """The endings that `pdf,docx` or `all` stands for. `docx` takes `docm` with it."""
     given = set(re.findall(r"[^\s,.*]+", ",".join(file_types).lower()))
     if not given or not given <= {"all", *FORMATS}:
@@ -3041,7 +3041,7 @@ def resolve_settings(settings: Result, base: Path) -> Result:
     if "index_path" in settings:
         resolved["index_path"] = absolute("index_path", settings["index_path"])
     if "file_types" in settings:
-        resolved["file_types"] = chosen_endings(settings["file_types"])
+        resolved["file_types"] = endings_to_index(settings["file_types"])
     if "model" in settings:
         folder = absolute("model", settings["model"])
         if folder.is_dir() or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", settings["model"]):
@@ -5593,7 +5593,7 @@ def broken_words(text: str) -> Iterator[tuple[str, str]]:
 
 def whole_words(text: str) -> set[str]:
     """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    words = set()
+    words: set[str] = set()
     for token in set(text.lower().replace("-\n", "\0").split()):
         for word in re.findall(r"[\w-]+", token) if "\0" not in token else []:
             parts = word.split("-")

@@ -43,7 +43,7 @@ def test_describe_database(call, shop):
 
 
 @pytest.mark.mcp
-@pytest.mark.parametrize(("tables", "sample_rows", "pages"), [(20, 3, 1), (55, 1, 1), (300, 0, 2)])
+@pytest.mark.parametrize(("tables", "sample_rows", "pages"), [(20, 3, 1), (55, 1, 1), (400, 0, 2)])
 def test_samples_shrink_and_go_before_tables_are_paged(mcp, tmp_path, tables, sample_rows, pages):
     cells = ", ".join(f"hex(zeroblob(99)) AS column{n}" for n in range(6))
     script = [f"CREATE TABLE t{n:03} AS {numbers(4)} SELECT {cells} FROM n;" for n in range(tables)]
