@@ -1086,19 +1086,27 @@ Offset = Annotated[int, "The last reply's next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
 
 
+class EarlyPageEnd(Exception):
+    """Raised by a list whose rest is slow to find, to end a page that already has an item."""
+
+
 def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
     """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
     call = CALL.get()
     items: list[object] = []
-    ends = [0]
-    for item in rest:
-        items.append(item)
-        ends.append(ends[-1] + (len(encode(item)) + 1 if call.budget < math.inf else 0))
-        if 0 < limit < len(items) or (len(items) > 1 and ends[-1] > call.budget):
-            break
+    ends, ended_early = [0], False
+    try:
+        for item in rest:
+            items.append(item)
+            ends.append(ends[-1] + (len(encode(item)) + 1 if call.budget < math.inf else 0))
+            if 0 < limit < len(items) or (len(items) > 1 and ends[-1] > call.budget):
+                break
+    except EarlyPageEnd:
+        ended_early = True
     fitting = bisect_right(ends, call.room({key: [], **fields})) - 1
     count = max(1, min(fitting, limit or fitting))
-    more = {"truncated": True, "next_offset": offset + count} if count < len(items) else {}
+    has_more = ended_early or count < len(items)
+    more = {"truncated": True, "next_offset": offset + count} if has_more else {}
     return {key: items[:count], **fields, **more}
 
 
@@ -2151,6 +2159,8 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
 
 ASCII_LOWER_CASE = bytes(range(256)).lower()
 ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
+NON_ASCII_MARK = bytes(range(0xF8, 0x100))  # No UTF-8 holds these.
+NON_ASCII_RUN = re.compile(rb"[\x80-\xff][\x80-\xff]*")  # With `+`, re scans several times slower.
 
 
 @lru_cache(maxsize=20_000)
@@ -2159,14 +2169,14 @@ def fold_character(character: str) -> bytes:
     return "".join(filter(str.isalnum, plain)).encode()
 
 
-def fold_bytes(text: bytes, separators: bytes = ASCII_SEPARATORS) -> bytes:
+def fold_bytes(text: bytes) -> bytes:
     """The fold of UTF-8 text. Bytes that are not UTF-8 are dropped."""
 
     def fold_run(run: re.Match[bytes]) -> bytes:
         return b"".join(map(fold_character, run[0].decode(errors="ignore")))
 
-    text = text.translate(ASCII_LOWER_CASE, separators)
-    return text if text.isascii() else re.sub(rb"[\x80-\xff]+", fold_run, text)
+    text = text.translate(ASCII_LOWER_CASE, ASCII_SEPARATORS)
+    return text if text.isascii() else NON_ASCII_RUN.sub(fold_run, text)
 
 
 # === search/warm/literals.py ======================================================================
@@ -2180,6 +2190,7 @@ Forms = set[bytes]
 Needs = list[list[bytes]]  # A match holds all the strings of at least one of these lists.
 
 ANY_TEXT = b"*"  # No fold holds punctuation.
+NON_ASCII_REGEX = r"(?-u:[\x80-\xff])"
 MAX_FORMS = 64
 MAX_CLASS_FORMS = 4
 REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
@@ -2196,6 +2207,9 @@ def required_strings(regexes: Iterable[str]) -> Needs:
     """What a text must hold if any of the regexes is to match it."""
     forms: Forms = set()
     for regex in regexes:
+        if regex == NON_ASCII_REGEX:
+            forms.add(NON_ASCII_MARK)
+            continue
         tokens = re.findall(
             f"(?s){REGEX_ESCAPE}|{REGEX_CLASS}|{REGEX_GROUP}|{REGEX_REPEAT}|.", regex
         )
@@ -3138,10 +3152,13 @@ def is_binary_file(path: str) -> bool:
     return b"\0" in head and not head.startswith(UTF16_MARKS)
 
 
+def may_be_pdf(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in (".pdf", "")
+
+
 def is_pdf_file(path: str) -> bool:
     """A PDF need not hold a NUL byte, and then rg takes it for text."""
-    ending = os.path.splitext(path)[1].lower()
-    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 
 def is_document_file(path: str) -> bool:
@@ -3508,11 +3525,18 @@ class SearchScope:
             output = hide_outside_problems(output, self.root)
         yield from output
 
-    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
-        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+    def search(
+        self, regexes: Sequence[str], *args: str, implied: Sequence[str] = ()
+    ) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`.
+
+        A file with such a line also fits one of the `implied` regexes, which an index reads better.
+        """
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
         if self.walk_command and "--sort=path" not in args:
-            candidates = candidate_files(self.walk_command, regexes, past_nul=self.binary)
+            candidates = candidate_files(
+                self.walk_command, implied or regexes, past_nul=self.binary
+            )
             if candidates:
                 return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
@@ -3536,6 +3560,10 @@ class SearchScope:
         if self.walk_command and (kept := kept_files(self.walk_command)):
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
+
+    def has_files(self, count: int) -> bool:
+        """Whether it covers at least so many."""
+        return self.named is None and any(islice(self.files(), count - 1, count))
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
         found = split_records(self.search(regexes, "--files-with-matches", *args))
@@ -3564,7 +3592,7 @@ class SearchScope:
         """Whether what rg found in a file counts."""
         if not self.covers(path):
             return False
-        if is_pdf_file(file := self.absolute(path)):
+        if may_be_pdf(path) and is_pdf_file(file := self.absolute(path)):
             warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
             return False
         return True
@@ -3749,9 +3777,6 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 
 MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
 
-
-# rg passes the lines that could match, `FuzzyQuery.judge` decides, and fzf ranks.
-
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
 RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
@@ -3781,7 +3806,7 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
             return repeat("")
         if fit == "joined":
             return term.joining_gaps()
-        return repeat("(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*")
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else f"{NON_ASCII_REGEX}*")
 
     def regex(term: Term) -> str:
         first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
@@ -3793,7 +3818,7 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
 
 
 def rg_lines(
-    scope: SearchScope, regexes: Sequence[str], ordered: bool
+    scope: SearchScope, regexes: Sequence[str], ordered: bool, implied: Sequence[str] = ()
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
 
@@ -3811,7 +3836,7 @@ def rg_lines(
         if ordered:
             args.append("--sort=path")
         pending = bytearray()
-        for chunk in scope.search(regexes, *args):
+        for chunk in scope.search(regexes, *args, implied=implied):
             pending += chunk
             # A path may hold a newline, so only one that follows a NUL ends a line.
             last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
@@ -3831,7 +3856,10 @@ def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
     """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
-    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered):
+    implied = []
+    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
+        implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
+    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered, implied):
         test = query.text_test(path, fit)
         for _, number, text in lines:
             if text.startswith(RG_OMITTED):
@@ -3886,14 +3914,21 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 
 # A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
 MAX_BINARY_BYTES = 100_000_000
+LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
 
 def ranked_lines(
-    scope: SearchScope, query: FuzzyQuery, find_definitions: DefinitionFinder
+    scope: SearchScope,
+    query: FuzzyQuery,
+    find_definitions: DefinitionFinder,
+    page_start: int | None = None,
 ) -> Iterator[RankedHit]:
-    """Definitions, then lines that match verbatim, then run together, then fuzzily."""
+    """Definitions, then lines that match verbatim, then run together, then fuzzily.
+
+    Given where the reader's page starts, a large tree's fuzzy lines wait for a page of their own.
+    """
     is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
     definitions: list[Hit] = []
 
@@ -3906,10 +3941,23 @@ def ranked_lines(
     def comes_last(hit: Hit) -> bool:
         return is_generated(hit.path) and hit not in definitions
 
-    fits = query.fits("verbatim", "joined", "fuzzy")
-    scans = partial(line_scans, scope, query)
+    def scans(fit: Closeness) -> list[Scan]:
+        page_has_hits = page_start is not None and hits_given > page_start
+        if fit == "fuzzy" and "joined" in fits and page_has_hits:
+            end_page_in_large_tree(scope)
+        return line_scans(scope, query, fit)
+
+    fits, hits_given = query.fits("verbatim", "joined", "fuzzy"), 0
     for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        hits_given += 1  # noqa: SIM113 (`scans` reads it while the loop runs)
         yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def end_page_in_large_tree(scope: SearchScope) -> None:
+    """Scattered letters can stand in any file, so no index helps, and they are mostly chance."""
+    if scope.has_files(LARGE_TREE_FILES):
+        warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
+        raise EarlyPageEnd
 
 
 def ranked_files(
@@ -3991,9 +4039,13 @@ def content_hits(
     whole: bool,
     advice: Advice,
     find_definitions: DefinitionFinder = lambda name, hits: [],
+    page_start: int | None = None,
 ) -> Iterator[RankedHit]:
     """The lines that match or, with `whole`, the files, in their final order."""
-    hits = ranked_files(scope, query) if whole else ranked_lines(scope, query, find_definitions)
+    if whole:
+        hits = ranked_files(scope, query)
+    else:
+        hits = ranked_lines(scope, query, find_definitions, page_start)
     close_files = partial(files_with_close_hit, query, whole)
     explain = partial(explain_missing_text, scope, close_files, advice)
     return explain_if_not_close(hits, "file" if whole else "line", explain)

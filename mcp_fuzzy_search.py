@@ -2668,10 +2668,13 @@ def is_binary_file(path: str) -> bool:
     return b"\0" in head and not head.startswith(UTF16_MARKS)
 
 
+def may_be_pdf(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in (".pdf", "")
+
+
 def is_pdf_file(path: str) -> bool:
     """A PDF need not hold a NUL byte, and then rg takes it for text."""
-    ending = os.path.splitext(path)[1].lower()
-    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 
 def is_document_file(path: str) -> bool:
@@ -3288,6 +3291,8 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
 
 ASCII_LOWER_CASE = bytes(range(256)).lower()
 ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
+NON_ASCII_MARK = bytes(range(0xF8, 0x100))  # No UTF-8 holds these.
+NON_ASCII_RUN = re.compile(rb"[\x80-\xff][\x80-\xff]*")  # With `+`, re scans several times slower.
 
 
 @lru_cache(maxsize=20_000)
@@ -3296,14 +3301,14 @@ def fold_character(character: str) -> bytes:
     return "".join(filter(str.isalnum, plain)).encode()
 
 
-def fold_bytes(text: bytes, separators: bytes = ASCII_SEPARATORS) -> bytes:
+def fold_bytes(text: bytes) -> bytes:
     """The fold of UTF-8 text. Bytes that are not UTF-8 are dropped."""
 
     def fold_run(run: re.Match[bytes]) -> bytes:
         return b"".join(map(fold_character, run[0].decode(errors="ignore")))
 
-    text = text.translate(ASCII_LOWER_CASE, separators)
-    return text if text.isascii() else re.sub(rb"[\x80-\xff]+", fold_run, text)
+    text = text.translate(ASCII_LOWER_CASE, ASCII_SEPARATORS)
+    return text if text.isascii() else NON_ASCII_RUN.sub(fold_run, text)
 
 
 # === search/warm/literals.py ======================================================================
@@ -3317,6 +3322,7 @@ Forms = set[bytes]
 Needs = list[list[bytes]]  # A match holds all the strings of at least one of these lists.
 
 ANY_TEXT = b"*"  # No fold holds punctuation.
+NON_ASCII_REGEX = r"(?-u:[\x80-\xff])"
 MAX_FORMS = 64
 MAX_CLASS_FORMS = 4
 REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
@@ -3333,6 +3339,9 @@ def required_strings(regexes: Iterable[str]) -> Needs:
     """What a text must hold if any of the regexes is to match it."""
     forms: Forms = set()
     for regex in regexes:
+        if regex == NON_ASCII_REGEX:
+            forms.add(NON_ASCII_MARK)
+            continue
         tokens = re.findall(
             f"(?s){REGEX_ESCAPE}|{REGEX_CLASS}|{REGEX_GROUP}|{REGEX_REPEAT}|.", regex
         )
@@ -4291,11 +4300,18 @@ class SearchScope:
             output = hide_outside_problems(output, self.root)
         yield from output
 
-    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
-        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+    def search(
+        self, regexes: Sequence[str], *args: str, implied: Sequence[str] = ()
+    ) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`.
+
+        A file with such a line also fits one of the `implied` regexes, which an index reads better.
+        """
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
         if self.walk_command and "--sort=path" not in args:
-            candidates = candidate_files(self.walk_command, regexes, past_nul=self.binary)
+            candidates = candidate_files(
+                self.walk_command, implied or regexes, past_nul=self.binary
+            )
             if candidates:
                 return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
@@ -4319,6 +4335,10 @@ class SearchScope:
         if self.walk_command and (kept := kept_files(self.walk_command)):
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
+
+    def has_files(self, count: int) -> bool:
+        """Whether it covers at least so many."""
+        return self.named is None and any(islice(self.files(), count - 1, count))
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
         found = split_records(self.search(regexes, "--files-with-matches", *args))
@@ -4347,7 +4367,7 @@ class SearchScope:
         """Whether what rg found in a file counts."""
         if not self.covers(path):
             return False
-        if is_pdf_file(file := self.absolute(path)):
+        if may_be_pdf(path) and is_pdf_file(file := self.absolute(path)):
             warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
             return False
         return True
@@ -4448,9 +4468,6 @@ def file_match(path: str, query: FuzzyQuery) -> Result:
 
 MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
 
-
-# rg passes the lines that could match, `FuzzyQuery.judge` decides, and fzf ranks.
-
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
 RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
@@ -4480,7 +4497,7 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
             return repeat("")
         if fit == "joined":
             return term.joining_gaps()
-        return repeat("(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*")
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else f"{NON_ASCII_REGEX}*")
 
     def regex(term: Term) -> str:
         first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
@@ -4492,7 +4509,7 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
 
 
 def rg_lines(
-    scope: SearchScope, regexes: Sequence[str], ordered: bool
+    scope: SearchScope, regexes: Sequence[str], ordered: bool, implied: Sequence[str] = ()
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
 
@@ -4510,7 +4527,7 @@ def rg_lines(
         if ordered:
             args.append("--sort=path")
         pending = bytearray()
-        for chunk in scope.search(regexes, *args):
+        for chunk in scope.search(regexes, *args, implied=implied):
             pending += chunk
             # A path may hold a newline, so only one that follows a NUL ends a line.
             last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
@@ -4530,7 +4547,10 @@ def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
     """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
-    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered):
+    implied = []
+    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
+        implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
+    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered, implied):
         test = query.text_test(path, fit)
         for _, number, text in lines:
             if text.startswith(RG_OMITTED):
@@ -4842,19 +4862,27 @@ Offset = Annotated[int, "The last reply's next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
 
 
+class EarlyPageEnd(Exception):
+    """Raised by a list whose rest is slow to find, to end a page that already has an item."""
+
+
 def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: object) -> Result:
     """One page of a list, within `limit` and the budget. `rest` is the list from `offset` on."""
     call = CALL.get()
     items: list[object] = []
-    ends = [0]
-    for item in rest:
-        items.append(item)
-        ends.append(ends[-1] + (len(encode(item)) + 1 if call.budget < math.inf else 0))
-        if 0 < limit < len(items) or (len(items) > 1 and ends[-1] > call.budget):
-            break
+    ends, ended_early = [0], False
+    try:
+        for item in rest:
+            items.append(item)
+            ends.append(ends[-1] + (len(encode(item)) + 1 if call.budget < math.inf else 0))
+            if 0 < limit < len(items) or (len(items) > 1 and ends[-1] > call.budget):
+                break
+    except EarlyPageEnd:
+        ended_early = True
     fitting = bisect_right(ends, call.room({key: [], **fields})) - 1
     count = max(1, min(fitting, limit or fitting))
-    more = {"truncated": True, "next_offset": offset + count} if count < len(items) else {}
+    has_more = ended_early or count < len(items)
+    more = {"truncated": True, "next_offset": offset + count} if has_more else {}
     return {key: items[:count], **fields, **more}
 
 
@@ -5004,14 +5032,21 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 
 # A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
 MAX_BINARY_BYTES = 100_000_000
+LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
 
 def ranked_lines(
-    scope: SearchScope, query: FuzzyQuery, find_definitions: DefinitionFinder
+    scope: SearchScope,
+    query: FuzzyQuery,
+    find_definitions: DefinitionFinder,
+    page_start: int | None = None,
 ) -> Iterator[RankedHit]:
-    """Definitions, then lines that match verbatim, then run together, then fuzzily."""
+    """Definitions, then lines that match verbatim, then run together, then fuzzily.
+
+    Given where the reader's page starts, a large tree's fuzzy lines wait for a page of their own.
+    """
     is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
     definitions: list[Hit] = []
 
@@ -5024,10 +5059,23 @@ def ranked_lines(
     def comes_last(hit: Hit) -> bool:
         return is_generated(hit.path) and hit not in definitions
 
-    fits = query.fits("verbatim", "joined", "fuzzy")
-    scans = partial(line_scans, scope, query)
+    def scans(fit: Closeness) -> list[Scan]:
+        page_has_hits = page_start is not None and hits_given > page_start
+        if fit == "fuzzy" and "joined" in fits and page_has_hits:
+            end_page_in_large_tree(scope)
+        return line_scans(scope, query, fit)
+
+    fits, hits_given = query.fits("verbatim", "joined", "fuzzy"), 0
     for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        hits_given += 1  # noqa: SIM113 (`scans` reads it while the loop runs)
         yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def end_page_in_large_tree(scope: SearchScope) -> None:
+    """Scattered letters can stand in any file, so no index helps, and they are mostly chance."""
+    if scope.has_files(LARGE_TREE_FILES):
+        warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
+        raise EarlyPageEnd
 
 
 def ranked_files(
@@ -5109,9 +5157,13 @@ def content_hits(
     whole: bool,
     advice: Advice,
     find_definitions: DefinitionFinder = lambda name, hits: [],
+    page_start: int | None = None,
 ) -> Iterator[RankedHit]:
     """The lines that match or, with `whole`, the files, in their final order."""
-    hits = ranked_files(scope, query) if whole else ranked_lines(scope, query, find_definitions)
+    if whole:
+        hits = ranked_files(scope, query)
+    else:
+        hits = ranked_lines(scope, query, find_definitions, page_start)
     close_files = partial(files_with_close_hit, query, whole)
     explain = partial(explain_missing_text, scope, close_files, advice)
     return explain_if_not_close(hits, "file" if whole else "line", explain)
@@ -5243,6 +5295,7 @@ class FileLines:
         self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
         self.size = self.file.seek(0, 2) - self.mark
         self.ends_before = [0]  # For each block.
+        self.line_starts = lru_cache(maxsize=2)(self.find_line_starts)
 
     def close(self) -> None:
         self.file.close()
@@ -5269,10 +5322,13 @@ class FileLines:
             if not self.index_more():
                 return self.size
         block = bisect_left(self.ends_before, line - 1) - 1
+        return self.line_starts(block)[line - 2 - self.ends_before[block]]
+
+    def find_line_starts(self, block: int) -> list[int]:
+        """The offset after each line end of a block."""
         start = block * INDEX_BLOCK_BYTES
-        data = self.read(start, start + INDEX_BLOCK_BYTES)
-        rest = data.split(b"\n", line - 1 - self.ends_before[block])[-1]
-        return start + len(data) - len(rest)
+        lines = self.read(start, start + INDEX_BLOCK_BYTES).split(b"\n")
+        return [start + n + size for n, size in enumerate(accumulate(map(len, lines)), 1)]
 
     def line_at(self, offset: int) -> int:
         block = min(offset, self.size) // INDEX_BLOCK_BYTES
@@ -5834,6 +5890,7 @@ def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
 
 MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
 MAX_PATH_JSON_BYTES = 30_000
+FIRST_BATCH_LINES = 60  # A default page, and a little more.
 RG_CASE_FLAGS = {"smart": "--smart-case", "ignore": "--ignore-case", "respect": "--case-sensitive"}
 # After a match, these take up its line, in which rg would else go on to find every other match.
 REST_OF_LINE = "(?-u:.)*"
@@ -5923,15 +5980,21 @@ def with_regex_advice(message: str) -> str:
 def line_places(
     scope: SearchScope, query: RegexQuery, counts: dict[str, int], skip: int
 ) -> Iterator[MatchPlace]:
-    """The matching lines after the first `skip`. Files that hold only those are not read."""
-    starts = [0, *accumulate(counts.values())]
-    first = bisect_right(starts, skip) - 1
+    """The matching lines after the first `skip`. Few files are read beyond those that are taken."""
+    paths, starts = list(counts), [0, *accumulate(counts.values())]
+    first, wanted = bisect_right(starts, skip) - 1, FIRST_BATCH_LINES
+    while first < len(paths):
+        end = min(len(paths), bisect_right(starts, skip + wanted))
+        yield from places_in_files(scope.only(paths[first:end]), query, skip - starts[first])
+        first, skip, wanted = end, starts[end], 10 * wanted
+
+
+def places_in_files(scope: SearchScope, query: RegexQuery, skip: int) -> Iterator[MatchPlace]:
     flags = ["--line-number", "--column", "--max-columns=1", "--threads=1", "--text"]
-    rest = scope.only(list(counts)[first:])
-    output = rest.search(query.ending_with(REST_OF_LINE), *flags, *query.arguments())
+    output = scope.search(query.ending_with(REST_OF_LINE), *flags, *query.arguments())
     # A NUL ends each path, so a record has one match's place, and then the next one's path.
     records = split_records(chain([b"\n"], output, [b"\0"]))
-    for previous, record in pairwise(islice(records, skip - starts[first], None)):
+    for previous, record in pairwise(islice(records, skip, None)):
         if place := re.match(r"(\d+):(?:(\d+):)?", record):
             file = scope.absolute(previous.partition("\n")[2][2:])
             yield MatchPlace(file, int(place[1]), int(place[1]), int(place[2] or 1) - 1)
@@ -6044,9 +6107,10 @@ MIN_WIDTH_BITS, MAX_WIDTH_BITS = 9, 22
 MAX_FILL = 0.4  # A fuller signature is smaller, and lets more files through.
 MAX_SIGNED_BYTES = 32_000_000
 BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
-GRAMS_AT_ONCE = 32_768  # So that the hashes stay in the processor's cache.
+GRAMS_AT_ONCE = 16_384  # So that the hashes stay in the processor's cache.
 SEGMENT_BYTES = 1 << 21
 SEGMENT_FILES = 4_096
+SIGNER_NICENESS = 10
 
 
 class Segment(NamedTuple):
@@ -6094,8 +6158,9 @@ def text_signature(folded: bytes) -> Any:
     bits = numpy.zeros(1 << width_bits, bool)
     words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
     for start in range(0, len(folded), GRAMS_AT_ONCE):
+        aligned = words[start : start + GRAMS_AT_ONCE].copy()
         for size in GRAM_SIZES:
-            hashes = words[start : start + GRAMS_AT_ONCE] * numpy.uint64(gram_multiplier(size))
+            hashes = aligned * numpy.uint64(gram_multiplier(size))
             hashes >>= numpy.uint64(64 - width_bits)
             bits[hashes.view(numpy.int64)] = True
     while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
@@ -6122,6 +6187,10 @@ def searched_text(path: str) -> tuple[bytes | None, int]:
     return text.decode("utf-16", "replace").encode() if is_utf16 else text, status.st_ino
 
 
+def marked_fold(text: bytes) -> bytes:
+    return fold_bytes(text) + (b"" if text.isascii() else NON_ASCII_MARK)
+
+
 def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
     import numpy
 
@@ -6137,7 +6206,7 @@ def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
 
     for path in paths:
         text, inode = searched_text(path)
-        bits = numpy.ones(8, bool) if text is None else text_signature(fold_bytes(text))
+        bits = numpy.ones(8, bool) if text is None else text_signature(marked_fold(text))
         key = (len(bits), text is not None and b"\0" not in text)
         batches[key].append((path, inode, numpy.packbits(bits)))
         if len(batches[key]) == min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(bits))):
@@ -6146,13 +6215,20 @@ def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
         yield segment(*key)
 
 
+def lower_priority() -> None:
+    """Linux may share the processor among sessions first, and a child has a session of its own."""
+    os.nice(SIGNER_NICENESS)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(SIGNER_NICENESS))
+
+
 def run_signer() -> None:
     """The child process: paths on stdin, segments on stdout."""
     import numpy  # noqa: F401  Before the priority falls, so that a small job ends soon.
 
     root, paths = pickle.load(sys.stdin.buffer)
     os.chdir(root)
-    os.nice(10)
+    lower_priority()
     for segment in signed_segments(paths):
         pickle.dump(tuple(segment), sys.stdout.buffer)
         sys.stdout.flush()
@@ -6372,7 +6448,8 @@ def fuzzy_search_content(
     query = replace(query, content_only=content_only, inverted=flags.inverted)
     scope = new_scope(root, flags.walk, file_pattern, filters=flags.filters)
     find_definitions = partial(defining_lines, scope.root)
-    hits = content_hits(scope, query, multiline, content_search_advice, find_definitions)
+    start = offset if limit and not flags.format.per_file else None
+    hits = content_hits(scope, query, multiline, content_search_advice, find_definitions, start)
     found = content_matches(scope, query, hits, flags.format, offset)
     return match_page(root, check_line_ends(scope, found), offset, limit)
 

@@ -27,7 +27,7 @@ def examples(page):
 def test_each_example_gives_the_output_shown(page, tmp_path):
     write_manual(tmp_path / "manual.pdf")
     commands = "".join(f'{m.server.name}() {{ {shlex.join(command(m))} "$@"; }}\n' for m in MODULES)
-    env = environment({"RGA_PATH": "/no/such/rga"})  # The two readers count lines differently.
+    env = environment({"RGA_PATH": "/no/such/rga"})  # No example may need it.
     for line, shown in examples(page):
         bash = ["bash", "-c", commands + line]
         done = subprocess.run(bash, cwd=tmp_path, env=env, capture_output=True, text=True)

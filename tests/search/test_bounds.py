@@ -6,9 +6,18 @@ import pytest
 
 import mcp_fd_server
 import mcp_fuzzy_search
-from mcp_fuzzy_search import CULL_BYTES, MAX_CANDIDATES
+from mcp_fuzzy_search import CULL_BYTES, LARGE_TREE_FILES, MAX_CANDIDATES
 
-from helpers import SEARCHES, all_pages, module_of, serve, size_of, wait_until, write_tree
+from helpers import (
+    SEARCHES,
+    all_pages,
+    call_function,
+    module_of,
+    serve,
+    size_of,
+    wait_until,
+    write_tree,
+)
 from search.marks import slow_but
 
 
@@ -27,6 +36,32 @@ def test_pages_join_to_the_whole(call, tmp_path, tool):
     pages = all_pages(call, tool, **search, limit=2)
     assert [len(page) for page in pages] == [2, 2, 1]
     assert [match for page in pages for match in page] == call(tool, **search, limit=0)["matches"]
+
+
+@pytest.mark.simple
+def test_a_large_trees_fuzzy_matches_start_on_a_page_of_their_own(tmp_path):
+    def lines(**options):
+        search = {"fuzzy_filter": "needle", "path": tmp_path} | options
+        pages = all_pages(call_function, "fuzzy_search_content", **search)
+        return [[match.get("line") for match in page] for page in pages]
+
+    write_tree(tmp_path, {"a": "n-e-x-e-d-l-e\nneedle\nnee_dle\n", "b": ""})
+    assert lines() == [[2, 3, 1]]
+    for number in range(LARGE_TREE_FILES):
+        (tmp_path / str(number)).hardlink_to(tmp_path / "b")
+    assert lines() == [[2, 3], [1]]
+    assert lines(limit=1) == [[2], [3], [1]]
+    assert lines(limit=0) == [[2, 3, 1]]
+    assert lines(fuzzy_filter="nxdle") == [[1]]
+    assert lines(fuzzy_filter="'needle") == [[2]]
+    assert lines(rg_flags="-c") == [[None]]
+
+
+@pytest.mark.mcp
+def test_matching_lines_join_across_batches_of_files(mcp, many):
+    pages = all_pages(mcp, "search_content", query="needle", path=many, limit=45)
+    found = [match["content"] for page in pages for match in page]
+    assert sorted(found) == sorted(f"needle {n}" for n in range(700))
 
 
 @pytest.mark.mcp

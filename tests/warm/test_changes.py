@@ -30,6 +30,14 @@ def test_only_candidates_are_read_and_a_subfolder_shares_the_index(warm, root):
     assert warm.needles(root / "src") == ({"a.c"}, True)
 
 
+def test_an_exact_term_is_found_with_other_accents_and_no_walk(warm, root):
+    write_tree(root, {"composed": "n\u00e9edle\n", "apart": "ne\u0301edle\n", "other": "\u00f8\n"})
+    warm.watch(root)
+    result, was_warm = warm.compare("fuzzy_search_content", fuzzy_filter="'needle", path=root)
+    assert {Path(match["file"]).name for match in result["matches"]} == {"a.c", "composed", "apart"}
+    assert was_warm and B not in "".join(warm.commands)
+
+
 def test_writes_with_the_file_still_open_and_through_links(warm, root, tmp_path):
     write_tree(root, {"mapped": "......\n", "twin": "hay\n", "outer": "hay\n"})
     os.link(root / "outer", tmp_path / "outside")

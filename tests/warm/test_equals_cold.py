@@ -41,6 +41,32 @@ NAMES = [
 ]
 RULES = ["*.log", "build/", "/src", "!b.py", "*.py", "lib/*", "!o.log", "[", "queue"]
 RULE_FILES = [".gitignore", ".ignore", ".rgignore", ".fdignore"]
+RG_FLAGS = ["-i", "-w", "-c", "-t py", "-g *.log", "-uuu", "-d 2", "-L", "--max-filesize 99"]
+TEXT_OPTIONS = [{"file_pattern": "*.py"}, {"hidden": True}, {"offset": 2}, {"multiline": True}]
+OPTIONS = {
+    "search_content": [
+        *TEXT_OPTIONS,
+        {"literal": True},
+        {"exclude": ["lib"]},
+        {"no_ignore": True},
+        {"detail_level": "minimal"},
+    ],
+    "fuzzy_search_content": [
+        *TEXT_OPTIONS,
+        {"limit": 0},
+        {"exact": True},
+        *({"rg_flags": flags} for flags in RG_FLAGS),
+    ],
+    "find_definition": [{"file_pattern": "*.py"}],
+    "fuzzy_search_files": [{"hidden": True}, {"offset": 2}, {"exact": True}],
+    "filter_files": [{"pattern": "*.c"}, {"fzf_flags": "--tac"}, {"fd_flags": "-e py"}],
+    "search_files": [
+        {"min_size": "99"},
+        {"exclude": ["lib"]},
+        {"flags": "-t d"},
+        {"flags": "-d 2"},
+    ],
+}
 
 
 def phrase(rng, words=2):
@@ -130,78 +156,21 @@ class RandomTree:
         word, other, text = *rng.sample(WORDS, 2), respelt(rng, phrase(rng))
         regexes = [text, word, rf"{word}\W*{other}", f"({word}|{other})_", f"{word}.*{other}", "("]
         filters = [text, word, word + other, f"{word} {other}", f"'{word} | ^{other}", "cafe"]
-        filters += [f"{word} !{other}", f"{word} .py$", f"'{text}'"]
+        filters += [f"{word} !{other}", f"{word} .py$", f"'{text}'", "'cafe", "'strasse"]
         names = [word, "mutexlock", "src c$", "purge | apy", "e.py", "!0 !c", "^lib 'b.", "PURGE"]
-        place = {"file_pattern": "*.py"}, {"hidden": True}, {"offset": 2}
-        flags = ["-i", "-w", "-c", "-t py", "-g *.log", "-uuu", "-d 2", "-L", "--max-filesize 99"]
-        tool, query, options = rng.choice(
-            [
-                *2
-                * [
-                    (
-                        "search_content",
-                        {"query": rng.choice(regexes)},
-                        [
-                            *place,
-                            {"literal": True},
-                            {"exclude": ["lib"]},
-                            {"no_ignore": True},
-                            {"detail_level": "minimal"},
-                            {"multiline": True},
-                        ],
-                    )
-                ],
-                *2
-                * [
-                    (
-                        "fuzzy_search_content",
-                        {"fuzzy_filter": rng.choice(filters), "limit": 3},
-                        [
-                            *place,
-                            {"multiline": True},
-                            {"limit": 0},
-                            {"exact": True},
-                            *2 * [{"rg_flags": rng.choice(flags)}],
-                        ],
-                    )
-                ],
-                ("find_definition", {"name": rng.choice([word, f"{word}_{other}"])}, place[:1]),
-                (
-                    "fuzzy_search_files",
-                    {"fuzzy_filter": rng.choice(names)},
-                    [*place[1:], {"exact": True}],
-                ),
-                (
-                    "filter_files",
-                    {"filter": rng.choice(names)},
-                    [{"pattern": "*.c"}, {"fzf_flags": "--tac"}, {"fd_flags": "-e py"}],
-                ),
-                (
-                    "search_files",
-                    {
-                        "pattern": rng.choice(
-                            [
-                                "*.py",
-                                "mutex*",
-                                "purge",
-                                r"^[ab]\.",
-                                "src/**/a.c",
-                                "é.py",
-                                "*{lock,urge}*",
-                            ]
-                        )
-                    },
-                    [
-                        {"min_size": "99"},
-                        {"exclude": ["lib"]},
-                        {"flags": "-t d"},
-                        {"flags": "-d 2"},
-                    ],
-                ),
-            ]
-        )
+        patterns = ["*.py", "mutex*", "purge", r"^[ab]\.", "src/**/a.c", "é.py", "*{lock,urge}*"]
+        queries = {
+            "search_content": {"query": rng.choice(regexes)},
+            "fuzzy_search_content": {"fuzzy_filter": rng.choice(filters), "limit": 3},
+            "find_definition": {"name": rng.choice([word, f"{word}_{other}"])},
+            "fuzzy_search_files": {"fuzzy_filter": rng.choice(names)},
+            "filter_files": {"filter": rng.choice(names)},
+            "search_files": {"pattern": rng.choice(patterns)},
+        }
+        tool = rng.choice([*queries, "search_content", "fuzzy_search_content"])
         path = self.existing(is_folder=True) if rng.random() < 0.2 else self.root
-        return tool, query | {"path": path} | (rng.choice(options) if rng.random() < 0.5 else {})
+        options = rng.choice(OPTIONS[tool]) if rng.random() < 0.5 else {}
+        return tool, queries[tool] | {"path": path} | options
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Literal
 
 from mcp_personal.core.calls import warn
+from mcp_personal.core.paging import EarlyPageEnd
 from mcp_personal.core.text_repair import compose_accents
 from mcp_personal.search.file_kinds import MINIFIED_LINE_BYTES, is_generated_file
 from mcp_personal.search.hints import Advice, explain_missing_text
@@ -20,14 +21,21 @@ from mcp_personal.search.whole_files import whole_file_hits, whole_text
 
 # A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
 MAX_BINARY_BYTES = 100_000_000
+LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
 
 def ranked_lines(
-    scope: SearchScope, query: FuzzyQuery, find_definitions: DefinitionFinder
+    scope: SearchScope,
+    query: FuzzyQuery,
+    find_definitions: DefinitionFinder,
+    page_start: int | None = None,
 ) -> Iterator[RankedHit]:
-    """Definitions, then lines that match verbatim, then run together, then fuzzily."""
+    """Definitions, then lines that match verbatim, then run together, then fuzzily.
+
+    Given where the reader's page starts, a large tree's fuzzy lines wait for a page of their own.
+    """
     is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
     definitions: list[Hit] = []
 
@@ -40,10 +48,23 @@ def ranked_lines(
     def comes_last(hit: Hit) -> bool:
         return is_generated(hit.path) and hit not in definitions
 
-    fits = query.fits("verbatim", "joined", "fuzzy")
-    scans = partial(line_scans, scope, query)
+    def scans(fit: Closeness) -> list[Scan]:
+        page_has_hits = page_start is not None and hits_given > page_start
+        if fit == "fuzzy" and "joined" in fits and page_has_hits:
+            end_page_in_large_tree(scope)
+        return line_scans(scope, query, fit)
+
+    fits, hits_given = query.fits("verbatim", "joined", "fuzzy"), 0
     for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        hits_given += 1  # noqa: SIM113 (`scans` reads it while the loop runs)
         yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def end_page_in_large_tree(scope: SearchScope) -> None:
+    """Scattered letters can stand in any file, so no index helps, and they are mostly chance."""
+    if scope.has_files(LARGE_TREE_FILES):
+        warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
+        raise EarlyPageEnd
 
 
 def ranked_files(
@@ -125,9 +146,13 @@ def content_hits(
     whole: bool,
     advice: Advice,
     find_definitions: DefinitionFinder = lambda name, hits: [],
+    page_start: int | None = None,
 ) -> Iterator[RankedHit]:
     """The lines that match or, with `whole`, the files, in their final order."""
-    hits = ranked_files(scope, query) if whole else ranked_lines(scope, query, find_definitions)
+    if whole:
+        hits = ranked_files(scope, query)
+    else:
+        hits = ranked_lines(scope, query, find_definitions, page_start)
     close_files = partial(files_with_close_hit, query, whole)
     explain = partial(explain_missing_text, scope, close_files, advice)
     return explain_if_not_close(hits, "file" if whole else "line", explain)

@@ -58,10 +58,13 @@ def is_binary_file(path: str) -> bool:
     return b"\0" in head and not head.startswith(UTF16_MARKS)
 
 
+def may_be_pdf(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in (".pdf", "")
+
+
 def is_pdf_file(path: str) -> bool:
     """A PDF need not hold a NUL byte, and then rg takes it for text."""
-    ending = os.path.splitext(path)[1].lower()
-    return ending in (".pdf", "") and file_head(path).lstrip().startswith(b"%PDF-")
+    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 
 def is_document_file(path: str) -> bool:

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from codecs import BOM_UTF8, iterdecode
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -44,6 +46,7 @@ class FileLines:
         self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
         self.size = self.file.seek(0, 2) - self.mark
         self.ends_before = [0]  # For each block.
+        self.line_starts = lru_cache(maxsize=2)(self.find_line_starts)
 
     def close(self) -> None:
         self.file.close()
@@ -70,10 +73,13 @@ class FileLines:
             if not self.index_more():
                 return self.size
         block = bisect_left(self.ends_before, line - 1) - 1
+        return self.line_starts(block)[line - 2 - self.ends_before[block]]
+
+    def find_line_starts(self, block: int) -> list[int]:
+        """The offset after each line end of a block."""
         start = block * INDEX_BLOCK_BYTES
-        data = self.read(start, start + INDEX_BLOCK_BYTES)
-        rest = data.split(b"\n", line - 1 - self.ends_before[block])[-1]
-        return start + len(data) - len(rest)
+        lines = self.read(start, start + INDEX_BLOCK_BYTES).split(b"\n")
+        return [start + n + size for n, size in enumerate(accumulate(map(len, lines)), 1)]
 
     def line_at(self, offset: int) -> int:
         block = min(offset, self.size) // INDEX_BLOCK_BYTES

@@ -14,12 +14,10 @@ from mcp_personal.search.query import Closeness, FuzzyQuery, Term, TermGroup, ar
 from mcp_personal.search.ranking import Hit, Scan
 from mcp_personal.search.rg import SearchScope
 from mcp_personal.search.walking import sorted_paths
+from mcp_personal.search.warm.literals import NON_ASCII_REGEX
 from mcp_personal.search.whole_files import MAX_TEXT_BYTES
 
 MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
-
-
-# rg passes the lines that could match, `FuzzyQuery.judge` decides, and fzf ranks.
 
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
@@ -50,7 +48,7 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
             return repeat("")
         if fit == "joined":
             return term.joining_gaps()
-        return repeat("(?-u:.)*" if term.kind == "fuzzy" else r"(?-u:[\x80-\xff])*")
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else f"{NON_ASCII_REGEX}*")
 
     def regex(term: Term) -> str:
         first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
@@ -62,7 +60,7 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
 
 
 def rg_lines(
-    scope: SearchScope, regexes: Sequence[str], ordered: bool
+    scope: SearchScope, regexes: Sequence[str], ordered: bool, implied: Sequence[str] = ()
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
 
@@ -80,7 +78,7 @@ def rg_lines(
         if ordered:
             args.append("--sort=path")
         pending = bytearray()
-        for chunk in scope.search(regexes, *args):
+        for chunk in scope.search(regexes, *args, implied=implied):
             pending += chunk
             # A path may hold a newline, so only one that follows a NUL ends a line.
             last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
@@ -100,7 +98,10 @@ def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
     """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
-    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered):
+    implied = []
+    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
+        implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
+    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered, implied):
         test = query.text_test(path, fit)
         for _, number, text in lines:
             if text.startswith(RG_OMITTED):

@@ -27,6 +27,7 @@ from mcp_personal.system.processes import split_records
 
 MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
 MAX_PATH_JSON_BYTES = 30_000
+FIRST_BATCH_LINES = 60  # A default page, and a little more.
 RG_CASE_FLAGS = {"smart": "--smart-case", "ignore": "--ignore-case", "respect": "--case-sensitive"}
 # After a match, these take up its line, in which rg would else go on to find every other match.
 REST_OF_LINE = "(?-u:.)*"
@@ -116,15 +117,21 @@ def with_regex_advice(message: str) -> str:
 def line_places(
     scope: SearchScope, query: RegexQuery, counts: dict[str, int], skip: int
 ) -> Iterator[MatchPlace]:
-    """The matching lines after the first `skip`. Files that hold only those are not read."""
-    starts = [0, *accumulate(counts.values())]
-    first = bisect_right(starts, skip) - 1
+    """The matching lines after the first `skip`. Few files are read beyond those that are taken."""
+    paths, starts = list(counts), [0, *accumulate(counts.values())]
+    first, wanted = bisect_right(starts, skip) - 1, FIRST_BATCH_LINES
+    while first < len(paths):
+        end = min(len(paths), bisect_right(starts, skip + wanted))
+        yield from places_in_files(scope.only(paths[first:end]), query, skip - starts[first])
+        first, skip, wanted = end, starts[end], 10 * wanted
+
+
+def places_in_files(scope: SearchScope, query: RegexQuery, skip: int) -> Iterator[MatchPlace]:
     flags = ["--line-number", "--column", "--max-columns=1", "--threads=1", "--text"]
-    rest = scope.only(list(counts)[first:])
-    output = rest.search(query.ending_with(REST_OF_LINE), *flags, *query.arguments())
+    output = scope.search(query.ending_with(REST_OF_LINE), *flags, *query.arguments())
     # A NUL ends each path, so a record has one match's place, and then the next one's path.
     records = split_records(chain([b"\n"], output, [b"\0"]))
-    for previous, record in pairwise(islice(records, skip - starts[first], None)):
+    for previous, record in pairwise(islice(records, skip, None)):
         if place := re.match(r"(\d+):(?:(\d+):)?", record):
             file = scope.absolute(previous.partition("\n")[2][2:])
             yield MatchPlace(file, int(place[1]), int(place[1]), int(place[2] or 1) - 1)

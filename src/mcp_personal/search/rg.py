@@ -5,12 +5,12 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from mcp_personal.core.calls import warn
-from mcp_personal.search.file_kinds import TEST_FILES, is_pdf_file
+from mcp_personal.search.file_kinds import TEST_FILES, is_pdf_file, may_be_pdf
 from mcp_personal.search.patterns import absolute_path, globs_in
 from mcp_personal.search.walking import (
     DEFAULT_WALK,
@@ -97,11 +97,18 @@ class SearchScope:
             output = hide_outside_problems(output, self.root)
         yield from output
 
-    def search(self, regexes: Sequence[str], *args: str) -> Iterator[bytes]:
-        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`."""
+    def search(
+        self, regexes: Sequence[str], *args: str, implied: Sequence[str] = ()
+    ) -> Iterator[bytes]:
+        """rg's output for lines that fit any of `regexes`. Check each path with `accepts`.
+
+        A file with such a line also fits one of the `implied` regexes, which an index reads better.
+        """
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
         if self.walk_command and "--sort=path" not in args:
-            candidates = candidate_files(self.walk_command, regexes, past_nul=self.binary)
+            candidates = candidate_files(
+                self.walk_command, implied or regexes, past_nul=self.binary
+            )
             if candidates:
                 return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
@@ -125,6 +132,10 @@ class SearchScope:
         if self.walk_command and (kept := kept_files(self.walk_command)):
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
+
+    def has_files(self, count: int) -> bool:
+        """Whether it covers at least so many."""
+        return self.named is None and any(islice(self.files(), count - 1, count))
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
         found = split_records(self.search(regexes, "--files-with-matches", *args))
@@ -153,7 +164,7 @@ class SearchScope:
         """Whether what rg found in a file counts."""
         if not self.covers(path):
             return False
-        if is_pdf_file(file := self.absolute(path)):
+        if may_be_pdf(path) and is_pdf_file(file := self.absolute(path)):
             warn(f"Skipped {file}: it is a PDF. Search it with fuzzy_search_documents.")
             return False
         return True

@@ -9,12 +9,13 @@ import re
 from collections.abc import Iterable, Iterator
 from unicodedata import category
 
-from mcp_personal.search.warm.folding import fold_character
+from mcp_personal.search.warm.folding import NON_ASCII_MARK, fold_character
 
 Forms = set[bytes]
 Needs = list[list[bytes]]  # A match holds all the strings of at least one of these lists.
 
 ANY_TEXT = b"*"  # No fold holds punctuation.
+NON_ASCII_REGEX = r"(?-u:[\x80-\xff])"
 MAX_FORMS = 64
 MAX_CLASS_FORMS = 4
 REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
@@ -31,6 +32,9 @@ def required_strings(regexes: Iterable[str]) -> Needs:
     """What a text must hold if any of the regexes is to match it."""
     forms: Forms = set()
     for regex in regexes:
+        if regex == NON_ASCII_REGEX:
+            forms.add(NON_ASCII_MARK)
+            continue
         tokens = re.findall(
             f"(?s){REGEX_ESCAPE}|{REGEX_CLASS}|{REGEX_GROUP}|{REGEX_REPEAT}|.", regex
         )

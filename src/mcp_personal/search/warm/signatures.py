@@ -12,10 +12,12 @@ import stat
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from mcp_personal.search.warm.file_lists import select_by_bits
-from mcp_personal.search.warm.folding import fold_bytes
+from mcp_personal.search.warm.folding import NON_ASCII_MARK, fold_bytes
 
 GRAM_SIZES = (5, 3)
 GRAM_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, as in Fibonacci hashing.
@@ -23,9 +25,10 @@ MIN_WIDTH_BITS, MAX_WIDTH_BITS = 9, 22
 MAX_FILL = 0.4  # A fuller signature is smaller, and lets more files through.
 MAX_SIGNED_BYTES = 32_000_000
 BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
-GRAMS_AT_ONCE = 32_768  # So that the hashes stay in the processor's cache.
+GRAMS_AT_ONCE = 16_384  # So that the hashes stay in the processor's cache.
 SEGMENT_BYTES = 1 << 21
 SEGMENT_FILES = 4_096
+SIGNER_NICENESS = 10
 
 
 class Segment(NamedTuple):
@@ -73,8 +76,9 @@ def text_signature(folded: bytes) -> Any:
     bits = numpy.zeros(1 << width_bits, bool)
     words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
     for start in range(0, len(folded), GRAMS_AT_ONCE):
+        aligned = words[start : start + GRAMS_AT_ONCE].copy()
         for size in GRAM_SIZES:
-            hashes = words[start : start + GRAMS_AT_ONCE] * numpy.uint64(gram_multiplier(size))
+            hashes = aligned * numpy.uint64(gram_multiplier(size))
             hashes >>= numpy.uint64(64 - width_bits)
             bits[hashes.view(numpy.int64)] = True
     while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
@@ -101,6 +105,10 @@ def searched_text(path: str) -> tuple[bytes | None, int]:
     return text.decode("utf-16", "replace").encode() if is_utf16 else text, status.st_ino
 
 
+def marked_fold(text: bytes) -> bytes:
+    return fold_bytes(text) + (b"" if text.isascii() else NON_ASCII_MARK)
+
+
 def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
     import numpy
 
@@ -116,7 +124,7 @@ def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
 
     for path in paths:
         text, inode = searched_text(path)
-        bits = numpy.ones(8, bool) if text is None else text_signature(fold_bytes(text))
+        bits = numpy.ones(8, bool) if text is None else text_signature(marked_fold(text))
         key = (len(bits), text is not None and b"\0" not in text)
         batches[key].append((path, inode, numpy.packbits(bits)))
         if len(batches[key]) == min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(bits))):
@@ -125,13 +133,20 @@ def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
         yield segment(*key)
 
 
+def lower_priority() -> None:
+    """Linux may share the processor among sessions first, and a child has a session of its own."""
+    os.nice(SIGNER_NICENESS)
+    with suppress(OSError):
+        Path("/proc/self/autogroup").write_text(str(SIGNER_NICENESS))
+
+
 def run_signer() -> None:
     """The child process: paths on stdin, segments on stdout."""
     import numpy  # noqa: F401  Before the priority falls, so that a small job ends soon.
 
     root, paths = pickle.load(sys.stdin.buffer)
     os.chdir(root)
-    os.nice(10)
+    lower_priority()
     for segment in signed_segments(paths):
         pickle.dump(tuple(segment), sys.stdout.buffer)
         sys.stdout.flush()

@@ -124,7 +124,8 @@ def fuzzy_search_content(
     query = replace(query, content_only=content_only, inverted=flags.inverted)
     scope = new_scope(root, flags.walk, file_pattern, filters=flags.filters)
     find_definitions = partial(defining_lines, scope.root)
-    hits = content_hits(scope, query, multiline, content_search_advice, find_definitions)
+    start = offset if limit and not flags.format.per_file else None
+    hits = content_hits(scope, query, multiline, content_search_advice, find_definitions, start)
     found = content_matches(scope, query, hits, flags.format, offset)
     return match_page(root, check_line_ends(scope, found), offset, limit)
 
