@@ -2375,7 +2375,8 @@ class SymbolReader:
             capture
             for _, capture in sorted(by_name.items())
             if capture.kind != "import"
-            and not (capture.name.is_missing or is_only_declared(capture))
+            and self.name(capture.name)  # The parser makes up an empty one to get past an error.
+            and not is_only_declared(capture)
         ]
         if found and found[0].kind == "heading":
             found = list(with_sections(found, len(self.source)))
@@ -11501,8 +11502,8 @@ def choose_sections(sections: list[Section], part: str) -> list[Section]:
         if span := number_range(part):
             return cut_to_range(sections, span)
         if any("sheet" in section.place for section in sections) and (span := number_range(rows)):
-            return cut_to_range([sections[choose_title(titles, sheet.strip("'"))]], span)
-    index = choose_title(titles, part)
+            return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
+    index = index_of_title(titles, part)
     chosen = sections[index]
     return [chosen, *takewhile(lambda below: below.level > chosen.level, sections[index + 1 :])]
 
@@ -11519,7 +11520,7 @@ def find_title(titles: Sequence[str], wanted: str) -> int | None:
     return next((i for i, title in enumerate(titles) if comparable_title(title) == plain), None)
 
 
-def choose_title(titles: Sequence[str], wanted: str) -> int:
+def index_of_title(titles: Sequence[str], wanted: str) -> int:
     """The title that is `wanted`, or else the only one that holds it."""
     if (index := find_title(titles, wanted)) is not None:
         return index
@@ -11814,7 +11815,7 @@ def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> l
         is_title = find_title(titles, part) is not None or re.search(r"[^\W\d_]{4}", part)
         if not (titles and is_title):
             raise
-    (level, _, first, _), *later = outline[choose_title(titles, part) :]
+    (level, _, first, _), *later = outline[index_of_title(titles, part) :]
     last = next((entry[2] for entry in later if entry[0] <= level), len(numbering.labels))
     return list(range(first - 1, max(first, last)))
 

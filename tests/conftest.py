@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from mcp_personal.system.programs import find_program
 
@@ -13,6 +14,9 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+# Hypothesis also draws constants from the modules loaded so far, so that a seed's examples would
+# depend on which tests ran before.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,7 @@
 """`list_symbols`, in every language."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from mcp_personal.code.grammars import GRAMMARS
@@ -332,6 +332,7 @@ def test_a_file_with_syntax_errors_gives_what_it_can(call, tmp_path, name, text)
     st.integers(0, 99),
     st.binary(max_size=3),
 )
+@example("Shop.cs", 79, 34, b"")
 def test_no_damage_to_a_file_fails_the_parser(tmp_path_factory, name, cut, size, junk):
     text = source_of(SAMPLES[name]).encode()
     text = text[:cut] + junk.replace(b"\0", b"") + text[cut + size :]

@@ -197,7 +197,8 @@ class SymbolReader:
             capture
             for _, capture in sorted(by_name.items())
             if capture.kind != "import"
-            and not (capture.name.is_missing or is_only_declared(capture))
+            and self.name(capture.name)  # The parser makes up an empty one to get past an error.
+            and not is_only_declared(capture)
         ]
         if found and found[0].kind == "heading":
             found = list(with_sections(found, len(self.source)))

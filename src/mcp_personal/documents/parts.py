@@ -39,8 +39,8 @@ def choose_sections(sections: list[Section], part: str) -> list[Section]:
         if span := number_range(part):
             return cut_to_range(sections, span)
         if any("sheet" in section.place for section in sections) and (span := number_range(rows)):
-            return cut_to_range([sections[choose_title(titles, sheet.strip("'"))]], span)
-    index = choose_title(titles, part)
+            return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
+    index = index_of_title(titles, part)
     chosen = sections[index]
     return [chosen, *takewhile(lambda below: below.level > chosen.level, sections[index + 1 :])]
 
@@ -57,7 +57,7 @@ def find_title(titles: Sequence[str], wanted: str) -> int | None:
     return next((i for i, title in enumerate(titles) if comparable_title(title) == plain), None)
 
 
-def choose_title(titles: Sequence[str], wanted: str) -> int:
+def index_of_title(titles: Sequence[str], wanted: str) -> int:
     """The title that is `wanted`, or else the only one that holds it."""
     if (index := find_title(titles, wanted)) is not None:
         return index

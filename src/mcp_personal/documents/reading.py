@@ -24,7 +24,7 @@ from mcp_personal.documents.formats import (
     read_contents,
 )
 from mcp_personal.documents.markdown import sections_markdown, table_heads_at
-from mcp_personal.documents.parts import choose_sections, choose_title, find_title, part_name
+from mcp_personal.documents.parts import choose_sections, find_title, index_of_title, part_name
 from mcp_personal.documents.pdf.conversion import PageFormat
 from mcp_personal.documents.pdf.extraction import extract_pages, pdf_numbering
 from mcp_personal.documents.pdf.outline import pdf_outline
@@ -159,6 +159,6 @@ def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> l
         is_title = find_title(titles, part) is not None or re.search(r"[^\W\d_]{4}", part)
         if not (titles and is_title):
             raise
-    (level, _, first, _), *later = outline[choose_title(titles, part) :]
+    (level, _, first, _), *later = outline[index_of_title(titles, part) :]
     last = next((entry[2] for entry in later if entry[0] <= level), len(numbering.labels))
     return list(range(first - 1, max(first, last)))
