@@ -1876,14 +1876,14 @@ class FuzzyQuery:
         return sorted(match.span(1) for match in found if match)
 
 
-def around_match(line: str, query: FuzzyQuery) -> str:
+def around_match(line: str, query: FuzzyQuery, size: int = MAX_FIELD_CHARS) -> str:
     """A line, or if it is too long, a window on its first term."""
-    if len(line) <= MAX_FIELD_CHARS:
+    if len(line) <= size:
         return line
     line = normalize("NFC", line)
     start, end = next(iter(spans := query.spans(line)), (0, 0))
     last = max((end for _, end in spans), default=0)
-    return window(line, start, last if last - start < MAX_FIELD_CHARS - 6 else end)
+    return window(line, start, last if last - start < size - 6 else end, size)
 
 
 def lower_like_fzf(text: str) -> str:
@@ -4255,6 +4255,9 @@ def listing_hints(
 def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
     """What else a caller may have meant, each with why it is missed and the flag for it."""
     yield listing._replace(types=["directory"]), "is a folder", "--type directory"
+    if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:
+        any_case = listing._replace(filters=[*listing.filters, "--ignore-case"])
+        yield any_case, "only if case is ignored", "--ignore-case"
     if re.search(r"[*?+$(\[{]", listing.pattern):
         yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
     if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):

@@ -2216,6 +2216,7 @@ class Symbol(NamedTuple):
     line: int  # Where its name stands.
     end_line: int
     is_nested: bool = False  # In a function, where other code cannot name it.
+    is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
 
     @property
     def parent(self) -> str | None:
@@ -2388,16 +2389,19 @@ class SymbolReader:
         outer = (*holder.owners, holder.name) if holder else ()
         owners = (*outer, *map(self.name, capture.owners))
         start_line = self.line_of(capture.node)
+        text, signature = self.source[start : capture.end_byte].rstrip(), self.signature(capture)
         return Symbol(
             name=name,
             kind=refined_kind(capture, name, holder, owners),
             owners=owners,
-            signature=self.signature(capture),
+            signature=signature,
             doc_line=self.doc_line(start_line),
             start_line=start_line,
             line=self.line_of(capture.name),
-            end_line=start_line + self.source[start : capture.end_byte].rstrip().count(b"\n"),
+            end_line=start_line + text.count(b"\n"),
             is_nested=bool(holder and (holder.is_nested or holder.kind in FUNCTION_KINDS)),
+            is_stub=capture.kind in FUNCTION_KINDS
+            and (signature.endswith(";") or text.endswith(b"...")),
         )
 
     def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
@@ -3087,14 +3091,14 @@ class FuzzyQuery:
         return sorted(match.span(1) for match in found if match)
 
 
-def around_match(line: str, query: FuzzyQuery) -> str:
+def around_match(line: str, query: FuzzyQuery, size: int = MAX_FIELD_CHARS) -> str:
     """A line, or if it is too long, a window on its first term."""
-    if len(line) <= MAX_FIELD_CHARS:
+    if len(line) <= size:
         return line
     line = normalize("NFC", line)
     start, end = next(iter(spans := query.spans(line)), (0, 0))
     last = max((end for _, end in spans), default=0)
-    return window(line, start, last if last - start < MAX_FIELD_CHARS - 6 else end)
+    return window(line, start, last if last - start < size - 6 else end, size)
 
 
 def lower_like_fzf(text: str) -> str:
@@ -4688,8 +4692,7 @@ def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
     is_member_value = symbol.owners and symbol.kind in ("constant", "variable")
     kind = "property" if is_member_value else symbol.kind
     is_loose = symbol.is_nested or (kind == "method" and not symbol.owners)
-    is_stub = kind in FUNCTION_KINDS and symbol.signature.endswith(";")
-    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, is_stub
+    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, symbol.is_stub
 
 
 @dataclass
@@ -5466,6 +5469,10 @@ def context_size(name: str, value: int | str) -> int:
 # === search/match_format.py =======================================================================
 # A fuzzy search's hits, as the matches of a reply.
 
+# A minified line holds almost any letters in order, and twenty such lines would fill a reply.
+CHANCE_MATCH_CHARS = 200
+
+
 def content_matches(
     scope: SearchScope,
     query: FuzzyQuery,
@@ -5514,7 +5521,10 @@ def line_matches(
             file = scope.absolute(hit.path)
             match: Result
             if hit.line:
-                match = {"file": file, "line": hit.line, "content": trim_line(hit.text)}
+                text = trim_line(hit.text)
+                if label == "fuzzy" and is_generated_file(file):
+                    text = around_match(text, query, CHANCE_MATCH_CHARS)
+                match = {"file": file, "line": hit.line, "content": text}
             else:  # The hit is a whole file.
                 match = file_match(file, query)
             if form.column or form.context:
@@ -5876,6 +5886,9 @@ def listing_hints(
 def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
     """What else a caller may have meant, each with why it is missed and the flag for it."""
     yield listing._replace(types=["directory"]), "is a folder", "--type directory"
+    if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:
+        any_case = listing._replace(filters=[*listing.filters, "--ignore-case"])
+        yield any_case, "only if case is ignored", "--ignore-case"
     if re.search(r"[*?+$(\[{]", listing.pattern):
         yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
     if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):

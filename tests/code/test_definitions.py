@@ -90,8 +90,10 @@ def test_a_class_leads_its_constructor_and_a_body_leads_a_stub(call, tmp_path):
     files = {
         "A.java": "interface A {\n  int size();\n}\n",
         "Box.java": "class Box {\n  Box() {}\n  int size() { return 1; }\n}\n",
+        "a.py": "@overload\ndef get(a: int): ...\ndef get(a):\n    return a\n",
     }
     write_tree(tmp_path, files)
+    assert places(call("find_definition", name="get", path=tmp_path), tmp_path)[0] == "a.py:3"
     assert places(call("find_definition", name="Box", path=tmp_path), tmp_path)[0] == "Box.java:1"
     assert places(call("find_definition", name="size", path=tmp_path), tmp_path)[0] == "Box.java:3"
 

@@ -69,6 +69,15 @@ def test_the_definition_leads_and_generated_files_follow_the_rest(call, source):
     assert found[5:] == [("e.py", "fuzzy")]
 
 
+def test_a_chance_match_in_a_minified_line_is_cut_short(call, source):
+    def content(query):
+        found = call("fuzzy_search_content", fuzzy_filter=query, path=source / "a.js")
+        return found["matches"][0]["content"]
+
+    assert "parse_header" in content("prsheader") and len(content("prsheader")) <= 200
+    assert len(content("parse_header")) > 2_000
+
+
 @pytest.mark.mcp
 def test_pages_keep_that_order(mcp, source):
     search = {"fuzzy_filter": "parse_header", "path": source}

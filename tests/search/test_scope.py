@@ -97,6 +97,12 @@ def test_a_typo_gets_suggestions(call, tmp_path, tool, typo):
     assert result == {"matches": [], "suggestions": expected, "searched": str(tmp_path)}
 
 
+def test_a_name_in_another_case_is_named(call, tmp_path):
+    search = {"pattern": "*.PDF", "path": write_tree(tmp_path, {"a.pdf": ""})}
+    assert 'add flags="--ignore-case"' in call("search_files", **search)["warnings"][0]
+    assert call("search_files", **search, flags="--ignore-case")["matches"] == [f"{tmp_path}/a.pdf"]
+
+
 @pytest.mark.parametrize("tool", NAME_TOOLS)
 def test_suggestions_are_few_and_near(call, tmp_path, tool):
     write_tree(tmp_path, {f"{n}/config.py": "" for n in range(9)})

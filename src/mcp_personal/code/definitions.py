@@ -13,7 +13,7 @@ from typing import NamedTuple
 from mcp_personal.code.grammars import Grammar
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of, symbols_around
-from mcp_personal.code.symbols import FUNCTION_KINDS, Symbol
+from mcp_personal.code.symbols import Symbol
 from mcp_personal.core.calls import warn
 from mcp_personal.search.file_kinds import is_generated_file, is_test_file
 from mcp_personal.search.lines import rg_lines
@@ -104,8 +104,7 @@ def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
     is_member_value = symbol.owners and symbol.kind in ("constant", "variable")
     kind = "property" if is_member_value else symbol.kind
     is_loose = symbol.is_nested or (kind == "method" and not symbol.owners)
-    is_stub = kind in FUNCTION_KINDS and symbol.signature.endswith(";")
-    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, is_stub
+    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, symbol.is_stub
 
 
 @dataclass

@@ -38,6 +38,7 @@ class Symbol(NamedTuple):
     line: int  # Where its name stands.
     end_line: int
     is_nested: bool = False  # In a function, where other code cannot name it.
+    is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
 
     @property
     def parent(self) -> str | None:
@@ -210,16 +211,19 @@ class SymbolReader:
         outer = (*holder.owners, holder.name) if holder else ()
         owners = (*outer, *map(self.name, capture.owners))
         start_line = self.line_of(capture.node)
+        text, signature = self.source[start : capture.end_byte].rstrip(), self.signature(capture)
         return Symbol(
             name=name,
             kind=refined_kind(capture, name, holder, owners),
             owners=owners,
-            signature=self.signature(capture),
+            signature=signature,
             doc_line=self.doc_line(start_line),
             start_line=start_line,
             line=self.line_of(capture.name),
-            end_line=start_line + self.source[start : capture.end_byte].rstrip().count(b"\n"),
+            end_line=start_line + text.count(b"\n"),
             is_nested=bool(holder and (holder.is_nested or holder.kind in FUNCTION_KINDS)),
+            is_stub=capture.kind in FUNCTION_KINDS
+            and (signature.endswith(";") or text.endswith(b"...")),
         )
 
     def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:

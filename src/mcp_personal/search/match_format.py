@@ -8,12 +8,16 @@ from unicodedata import normalize
 
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_files import window
+from mcp_personal.search.file_kinds import is_generated_file
 from mcp_personal.search.file_lines import FileLines, OpenFiles, trim_line
-from mcp_personal.search.query import FuzzyQuery
+from mcp_personal.search.query import FuzzyQuery, around_match
 from mcp_personal.search.ranking import RankedHit
 from mcp_personal.search.rg import SearchScope
 from mcp_personal.search.rg_flags import MatchFormat
 from mcp_personal.search.whole_files import file_match
+
+# A minified line holds almost any letters in order, and twenty such lines would fill a reply.
+CHANCE_MATCH_CHARS = 200
 
 
 def content_matches(
@@ -64,7 +68,10 @@ def line_matches(
             file = scope.absolute(hit.path)
             match: Result
             if hit.line:
-                match = {"file": file, "line": hit.line, "content": trim_line(hit.text)}
+                text = trim_line(hit.text)
+                if label == "fuzzy" and is_generated_file(file):
+                    text = around_match(text, query, CHANCE_MATCH_CHARS)
+                match = {"file": file, "line": hit.line, "content": text}
             else:  # The hit is a whole file.
                 match = file_match(file, query)
             if form.column or form.context:

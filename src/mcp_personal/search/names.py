@@ -123,6 +123,9 @@ def listing_hints(
 def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
     """What else a caller may have meant, each with why it is missed and the flag for it."""
     yield listing._replace(types=["directory"]), "is a folder", "--type directory"
+    if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:
+        any_case = listing._replace(filters=[*listing.filters, "--ignore-case"])
+        yield any_case, "only if case is ignored", "--ignore-case"
     if re.search(r"[*?+$(\[{]", listing.pattern):
         yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
     if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):

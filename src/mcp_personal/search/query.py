@@ -201,14 +201,14 @@ class FuzzyQuery:
         return sorted(match.span(1) for match in found if match)
 
 
-def around_match(line: str, query: FuzzyQuery) -> str:
+def around_match(line: str, query: FuzzyQuery, size: int = MAX_FIELD_CHARS) -> str:
     """A line, or if it is too long, a window on its first term."""
-    if len(line) <= MAX_FIELD_CHARS:
+    if len(line) <= size:
         return line
     line = normalize("NFC", line)
     start, end = next(iter(spans := query.spans(line)), (0, 0))
     last = max((end for _, end in spans), default=0)
-    return window(line, start, last if last - start < MAX_FIELD_CHARS - 6 else end)
+    return window(line, start, last if last - start < size - 6 else end, size)
 
 
 def lower_like_fzf(text: str) -> str:
