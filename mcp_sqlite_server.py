@@ -1420,6 +1420,7 @@ NEAREST_NAMES = 5
 
 ONLY_READS = "query only reads. Send a change to execute, which needs --allow-writes."
 NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
+DATE_ADVICE = "Dates take strftime('%Y-%m', d), date('now', '-7 days') and julianday(d)."
 NOT_A_DATABASE = (
     "{} is not SQLite, or is encrypted. Check db_path. "
     "A table file's name ends in .csv, .tsv, .xlsx, .xls, .ods, .json or .jsonl."
@@ -1454,6 +1455,7 @@ SQL_ADVICE = {
     "bindings? ": PARAMS_HELP,
     "already exists$": "Pick another name, or see that one with describe_table.",
     "^ambiguous column": "Put its table's name or alias before it.",
+    r"^no such function: (now|year|month|day|to_char|\w*date\w*)$": DATE_ADVICE,
     "^no such function": "SELECT DISTINCT name FROM pragma_function_list lists them.",
     r'^near "(show|describe|\\)"': "For the schema, call describe_database.",
     r'^near "(-|\d+)"': 'If that is part of a name, put the name in double quotes: "sales-2024".',
@@ -1478,6 +1480,12 @@ DOT_COMMAND_ADVICE = {
     "read restore": "Send the SQL itself to execute.",
     "open": "Pass the file as db_path.",
     "param parameter": PARAMS_HELP,
+}
+# What other databases write, by a pattern in a statement that has a syntax error.
+DIALECT_ADVICE = {
+    r"select (distinct )?top [\d(]|fetch (first|next) ": "SQLite has LIMIT n, at the end.",
+    r" ilike ": "SQLite has LIKE, which ignores the case of ASCII letters.",
+    r" extract \( \w+ from | interval ['\d]": DATE_ADVICE,
 }
 UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
 
@@ -1557,6 +1565,12 @@ def dot_command_advice(command: str) -> str:
     return f".{command} is a command of the sqlite3 shell, not SQL. {advice}"
 
 
+def dialect_advice(statement: Statement) -> str | None:
+    words = " ".join(token[0] if token[0] in "'\"" else token for token in statement.tokens)
+    fitting = (text for pattern, text in DIALECT_ADVICE.items() if re.search(pattern, words, re.I))
+    return next(fitting, None)
+
+
 def misquoted_name(connection: Connection, statement: Statement) -> str | None:
     """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
     quoted = {
@@ -1583,6 +1597,8 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
     try:
         return connection.execute(statement.sql, statement.params)
     except sqlite3.OperationalError as error:
+        if str(error).endswith("syntax error") and (advice := dialect_advice(statement)):
+            raise ToolError(f"{error}. {advice}") from None
         if unknown := UNKNOWN_NAME.search(str(error)):
             advice = name_advice(connection, unknown[1], unknown[2], statement)
             raise ToolError(f"{error}. {advice}") from None
@@ -3565,13 +3581,31 @@ MAX_SOUGHT_CHARS = 1_000
 COLUMNS_PER_SCAN = 200  # SQLite limits how deep an expression and how wide a result may be.
 EXAMPLE_CHARS = 120
 NAMES_PER_WARNING = 15
+ANY_ACCENT_SECONDS = 2
+MAX_ANY_ACCENT_CHARS = 100  # Each letter becomes dozens, and SQLite limits a pattern's length.
 
 
-def glob_of(text: str) -> str:
+def bare_letter(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0].lower()
+
+
+@cache
+def accented_letters() -> dict[str, set[str]]:
+    """The forms that each Latin letter has, by the bare letter."""
+    forms = defaultdict(set)
+    for letter in map(chr, [*range(0x250), *range(0x1E00, 0x1F00)]):
+        if letter.isalpha():
+            forms[bare_letter(letter)].add(letter)
+    return forms
+
+
+def glob_of(text: str, any_accent: bool = False) -> str:
     """A GLOB pattern for `text` in any case. LIKE knows the case of ASCII letters only."""
     parts = []
     for letter in text:
         forms = {letter, letter.lower(), letter.upper(), letter.upper().lower()}
+        if any_accent:
+            forms |= accented_letters().get(bare_letter(letter), set())
         cases = "".join(sorted(form for form in forms if len(form) == 1))
         parts.append(f"[{cases}]" if len(cases) > 1 or letter in "*?[" else letter)
     return "".join(parts)
@@ -3580,6 +3614,7 @@ def glob_of(text: str) -> str:
 @dataclass(frozen=True)
 class SoughtValue:
     text: str
+    any_accent: bool = False
 
     def params(self) -> dict[str, object]:
         number: float | None = None
@@ -3590,13 +3625,13 @@ class SoughtValue:
         return {
             "number": number,
             "like": re.sub(r"[%_\\]", r"\\\g<0>", self.text),
-            "composed": glob_of(unicodedata.normalize("NFC", self.text)),
+            "composed": glob_of(unicodedata.normalize("NFC", self.text), self.any_accent),
             "decomposed": glob_of(unicodedata.normalize("NFD", self.text)),
         }
 
     def condition(self, column: str, whole: bool) -> str:
         """SQL for whether a cell is the value or, unless `whole`, is text that contains it."""
-        if self.text.isascii():
+        if self.text.isascii() and not self.any_accent:
             pattern = ":like" if whole else "('%' || :like || '%')"
             in_text = rf"{column} LIKE {pattern} ESCAPE '\'"
         else:
@@ -3609,7 +3644,10 @@ class SoughtValue:
     def example(self, cell: object) -> object:
         if not isinstance(cell, str):
             return json_cell(cell)
-        found = re.search(re.escape(self.text), cell, re.IGNORECASE)
+        letters = (re.escape(letter) for letter in self.text)
+        if self.any_accent:
+            letters = (glob_of(c, True) if c.isalpha() else re.escape(c) for c in self.text)
+        found = re.search("".join(letters), cell, re.IGNORECASE)
         return window(cell, *found.span() if found else (0, 0), size=EXAMPLE_CHARS)
 
 
@@ -3638,6 +3676,21 @@ def matches_in_table(
                 yield whole is not None, match
 
 
+def matches_with_any_accent(
+    connection: Connection, tables: Sequence[str], text: str
+) -> list[tuple[bool, Result]]:
+    """A second, slower look, for `Zurich` where a cell has `Zürich`."""
+    found: list[tuple[bool, Result]] = []
+    if len(text) > MAX_ANY_ACCENT_CHARS or not any(map(str.isalpha, text)):
+        return found
+    with giving_up_after(connection, ANY_ACCENT_SECONDS):
+        for table in tables:
+            found += matches_in_table(connection, table, SoughtValue(text, any_accent=True))
+    if found:
+        warn("No cell has it as typed. These differ in accents; for all, ask in that spelling.")
+    return found
+
+
 def smallest_first(connection: Connection) -> list[str]:
     """The tables in the order that leaves the fewest unsearched at the deadline."""
     tables = names_of(connection, "table")
@@ -3662,11 +3715,13 @@ def value_matches(connection: Connection, value: str, limit: int, offset: int) -
     if not tables:
         warn(NO_TABLES)
     found: list[tuple[bool, Result]] = []
+    readable = []
     for place, table in enumerate(tables):
         try:
             CALL.get().check()
             with warning_if_unreadable(table):
                 found += matches_in_table(connection, table, sought)
+                readable.append(table)
         except (sqlite3.Error, ToolError):
             if not CALL.get().stopped:
                 raise
@@ -3677,6 +3732,7 @@ def value_matches(connection: Connection, value: str, limit: int, offset: int) -
                 ) from None
             warn_of_unsearched(tables[place:])
             break
+    found = found or matches_with_any_accent(connection, readable, sought.text)
     found.sort(key=lambda pair: (not pair[0], pair[1]["table"].casefold()))
     return paged("matches", [match for _, match in found[offset:]], offset, limit)
 

@@ -180,6 +180,12 @@ def test_find_value(call, mixed, value, expected):
     assert found(result) == expected and "warnings" not in result
 
 
+@pytest.mark.parametrize(("value", "cell"), [("łodz", "ŁÓDŹ"), ("Lovélace", "Ada Lovelace")])
+def test_find_value_falls_back_on_other_accents(call, mixed, value, cell):
+    result = call("find_value", value=value, db_path=mixed)
+    assert found(result) == [("a", "text", 1, cell)] and "accents" in result["warnings"][0]
+
+
 @pytest.mark.mcp
 def test_find_value_shows_the_match_in_a_long_cell_and_pages(mcp, mixed, shop):
     (match,) = mcp("find_value", value="NEEDLE", db_path=mixed)["matches"]

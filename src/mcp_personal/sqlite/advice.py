@@ -26,6 +26,7 @@ NEAREST_NAMES = 5
 
 ONLY_READS = "query only reads. Send a change to execute, which needs --allow-writes."
 NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
+DATE_ADVICE = "Dates take strftime('%Y-%m', d), date('now', '-7 days') and julianday(d)."
 NOT_A_DATABASE = (
     "{} is not SQLite, or is encrypted. Check db_path. "
     "A table file's name ends in .csv, .tsv, .xlsx, .xls, .ods, .json or .jsonl."
@@ -60,6 +61,7 @@ SQL_ADVICE = {
     "bindings? ": PARAMS_HELP,
     "already exists$": "Pick another name, or see that one with describe_table.",
     "^ambiguous column": "Put its table's name or alias before it.",
+    r"^no such function: (now|year|month|day|to_char|\w*date\w*)$": DATE_ADVICE,
     "^no such function": "SELECT DISTINCT name FROM pragma_function_list lists them.",
     r'^near "(show|describe|\\)"': "For the schema, call describe_database.",
     r'^near "(-|\d+)"': 'If that is part of a name, put the name in double quotes: "sales-2024".',
@@ -84,6 +86,12 @@ DOT_COMMAND_ADVICE = {
     "read restore": "Send the SQL itself to execute.",
     "open": "Pass the file as db_path.",
     "param parameter": PARAMS_HELP,
+}
+# What other databases write, by a pattern in a statement that has a syntax error.
+DIALECT_ADVICE = {
+    r"select (distinct )?top [\d(]|fetch (first|next) ": "SQLite has LIMIT n, at the end.",
+    r" ilike ": "SQLite has LIKE, which ignores the case of ASCII letters.",
+    r" extract \( \w+ from | interval ['\d]": DATE_ADVICE,
 }
 UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
 
@@ -163,6 +171,12 @@ def dot_command_advice(command: str) -> str:
     return f".{command} is a command of the sqlite3 shell, not SQL. {advice}"
 
 
+def dialect_advice(statement: Statement) -> str | None:
+    words = " ".join(token[0] if token[0] in "'\"" else token for token in statement.tokens)
+    fitting = (text for pattern, text in DIALECT_ADVICE.items() if re.search(pattern, words, re.I))
+    return next(fitting, None)
+
+
 def misquoted_name(connection: Connection, statement: Statement) -> str | None:
     """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
     quoted = {
@@ -189,6 +203,8 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
     try:
         return connection.execute(statement.sql, statement.params)
     except sqlite3.OperationalError as error:
+        if str(error).endswith("syntax error") and (advice := dialect_advice(statement)):
+            raise ToolError(f"{error}. {advice}") from None
         if unknown := UNKNOWN_NAME.search(str(error)):
             advice = name_advice(connection, unknown[1], unknown[2], statement)
             raise ToolError(f"{error}. {advice}") from None

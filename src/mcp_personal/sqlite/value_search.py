@@ -3,8 +3,10 @@
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from sqlite3 import Connection
 
 from mcp_personal.core.calls import CALL, warn
@@ -24,13 +26,31 @@ MAX_SOUGHT_CHARS = 1_000
 COLUMNS_PER_SCAN = 200  # SQLite limits how deep an expression and how wide a result may be.
 EXAMPLE_CHARS = 120
 NAMES_PER_WARNING = 15
+ANY_ACCENT_SECONDS = 2
+MAX_ANY_ACCENT_CHARS = 100  # Each letter becomes dozens, and SQLite limits a pattern's length.
 
 
-def glob_of(text: str) -> str:
+def bare_letter(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0].lower()
+
+
+@cache
+def accented_letters() -> dict[str, set[str]]:
+    """The forms that each Latin letter has, by the bare letter."""
+    forms = defaultdict(set)
+    for letter in map(chr, [*range(0x250), *range(0x1E00, 0x1F00)]):
+        if letter.isalpha():
+            forms[bare_letter(letter)].add(letter)
+    return forms
+
+
+def glob_of(text: str, any_accent: bool = False) -> str:
     """A GLOB pattern for `text` in any case. LIKE knows the case of ASCII letters only."""
     parts = []
     for letter in text:
         forms = {letter, letter.lower(), letter.upper(), letter.upper().lower()}
+        if any_accent:
+            forms |= accented_letters().get(bare_letter(letter), set())
         cases = "".join(sorted(form for form in forms if len(form) == 1))
         parts.append(f"[{cases}]" if len(cases) > 1 or letter in "*?[" else letter)
     return "".join(parts)
@@ -39,6 +59,7 @@ def glob_of(text: str) -> str:
 @dataclass(frozen=True)
 class SoughtValue:
     text: str
+    any_accent: bool = False
 
     def params(self) -> dict[str, object]:
         number: float | None = None
@@ -49,13 +70,13 @@ class SoughtValue:
         return {
             "number": number,
             "like": re.sub(r"[%_\\]", r"\\\g<0>", self.text),
-            "composed": glob_of(unicodedata.normalize("NFC", self.text)),
+            "composed": glob_of(unicodedata.normalize("NFC", self.text), self.any_accent),
             "decomposed": glob_of(unicodedata.normalize("NFD", self.text)),
         }
 
     def condition(self, column: str, whole: bool) -> str:
         """SQL for whether a cell is the value or, unless `whole`, is text that contains it."""
-        if self.text.isascii():
+        if self.text.isascii() and not self.any_accent:
             pattern = ":like" if whole else "('%' || :like || '%')"
             in_text = rf"{column} LIKE {pattern} ESCAPE '\'"
         else:
@@ -68,7 +89,10 @@ class SoughtValue:
     def example(self, cell: object) -> object:
         if not isinstance(cell, str):
             return json_cell(cell)
-        found = re.search(re.escape(self.text), cell, re.IGNORECASE)
+        letters = (re.escape(letter) for letter in self.text)
+        if self.any_accent:
+            letters = (glob_of(c, True) if c.isalpha() else re.escape(c) for c in self.text)
+        found = re.search("".join(letters), cell, re.IGNORECASE)
         return window(cell, *found.span() if found else (0, 0), size=EXAMPLE_CHARS)
 
 
@@ -97,6 +121,21 @@ def matches_in_table(
                 yield whole is not None, match
 
 
+def matches_with_any_accent(
+    connection: Connection, tables: Sequence[str], text: str
+) -> list[tuple[bool, Result]]:
+    """A second, slower look, for `Zurich` where a cell has `Zürich`."""
+    found: list[tuple[bool, Result]] = []
+    if len(text) > MAX_ANY_ACCENT_CHARS or not any(map(str.isalpha, text)):
+        return found
+    with giving_up_after(connection, ANY_ACCENT_SECONDS):
+        for table in tables:
+            found += matches_in_table(connection, table, SoughtValue(text, any_accent=True))
+    if found:
+        warn("No cell has it as typed. These differ in accents; for all, ask in that spelling.")
+    return found
+
+
 def smallest_first(connection: Connection) -> list[str]:
     """The tables in the order that leaves the fewest unsearched at the deadline."""
     tables = names_of(connection, "table")
@@ -121,11 +160,13 @@ def value_matches(connection: Connection, value: str, limit: int, offset: int) -
     if not tables:
         warn(NO_TABLES)
     found: list[tuple[bool, Result]] = []
+    readable = []
     for place, table in enumerate(tables):
         try:
             CALL.get().check()
             with warning_if_unreadable(table):
                 found += matches_in_table(connection, table, sought)
+                readable.append(table)
         except (sqlite3.Error, ToolError):
             if not CALL.get().stopped:
                 raise
@@ -136,5 +177,6 @@ def value_matches(connection: Connection, value: str, limit: int, offset: int) -
                 ) from None
             warn_of_unsearched(tables[place:])
             break
+    found = found or matches_with_any_accent(connection, readable, sought.text)
     found.sort(key=lambda pair: (not pair[0], pair[1]["table"].casefold()))
     return paged("matches", [match for _, match in found[offset:]], offset, limit)
