@@ -1210,7 +1210,7 @@ def one_line(text: str) -> str:
 # === library/headings.py ==========================================================================
 # Headings and table rows, told from a page's plain text, so that stored text is enough.
 
-TOP_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
+TITLE_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
 TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
 MAX_HEADING_LINE = 80
 MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
@@ -1271,7 +1271,7 @@ def guess_headings(text: str) -> Iterator[Heading]:
 
 def place_heading(text: str, title: str) -> Heading:
     """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
-    heading, wanted = Heading(-1, title, TOP_ROWS), without_number(title)
+    heading, wanted = Heading(-1, title, TITLE_ROWS), without_number(title)
     for number, row in enumerate(TEXT_ROW.finditer(text)):
         if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
             heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
@@ -1301,7 +1301,7 @@ def has_worded_table(text: str) -> bool:
 def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
     """For each page of a document, the headings that a passage of it may be said to stand under."""
     has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
-    tops = Counter(heading.text for page in pages for heading in page if heading.row < TOP_ROWS)
+    tops = Counter(heading.text for page in pages for heading in page if heading.row < TITLE_ROWS)
     running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
     carried: list[Heading] = []
     for page in pages:
@@ -1435,7 +1435,7 @@ def cover_of(first_page: str) -> str:
 # === library/keywords.py ==========================================================================
 # A query as the words and phrases that a page should hold.
 
-MAX_QUERY_CHARS = 1_000
+MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
 STOP_WORDS = frozenset(
     re.findall(
@@ -1457,7 +1457,7 @@ class KeywordQuery(NamedTuple):
     is_quoted: bool  # It has nothing but phrases.
 
 
-def spellings(term: str) -> list[str]:
+def term_forms(term: str) -> list[str]:
     """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
     year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
     return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
@@ -1465,7 +1465,7 @@ def spellings(term: str) -> list[str]:
 
 def any_term(terms: Iterable[str]) -> str:
     """An FTS5 expression."""
-    return " OR ".join(map(phrase, distinct(form for term in terms for form in spellings(term))))
+    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
 
 
 def every_term(terms: Iterable[str]) -> str:
@@ -1499,13 +1499,13 @@ def distinct(terms: Iterable[str]) -> list[str]:
 
 def parse_keywords(text: str) -> KeywordQuery:
     quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
-    kept = repair_text(text[:MAX_QUERY_CHARS])
+    kept = repair_text(text[:MAX_QUESTION_CHARS])
     phrases = distinct(map(one_line, quoted.findall(kept)))
     words = list(words_of(quoted.sub(" ", kept)))
     telling = [word for word in words if not is_stop_word(word)]
     terms = distinct(phrases + telling) or distinct(words)
-    if len(terms) > MAX_TERMS or len(text) > MAX_QUERY_CHARS:
-        warn(f"Only the first {MAX_TERMS} words and {MAX_QUERY_CHARS} characters were searched.")
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
     terms = terms[:MAX_TERMS]
     pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
     pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
@@ -3484,7 +3484,7 @@ def store_places(
     """Store each page's headings twice: all of them to rank by, and the surer ones to cite."""
     ids = sorted(headings)
     for page_id, citable in zip(ids, citable_headings([headings[i] for i in ids]), strict=True):
-        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TOP_ROWS)
+        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TITLE_ROWS)
         every = dict.fromkeys(heading.text for heading in headings[page_id])
         if every:  # Empty rows would make every heading look long to BM25.
             db.execute(
@@ -3494,7 +3494,7 @@ def store_places(
         part = encode(parts[page_id]) if page_id in parts else None
         cited = encode([(heading.start, heading.text) for heading in citable])
         db.execute("INSERT INTO places VALUES (?, ?, ?)", (page_id, cited, part))
-        if page_id == ids[0] and citable and citable[0].row < TOP_ROWS:
+        if page_id == ids[0] and citable and citable[0].row < TITLE_ROWS:
             sql = "UPDATE documents SET first_heading = ? WHERE id = ?"
             db.execute(sql, [citable[0].text, document_id])
 
@@ -4654,7 +4654,7 @@ MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the t
 MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
 SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.?!])\s+(?=[^\Wa-z])|(?<=[。？！])|(?<=[.?!:])\s*\n")
 
-TextSpan = tuple[int, int]
+CharSpan = tuple[int, int]
 
 
 class Snippet(NamedTuple):
@@ -4703,13 +4703,13 @@ def mark_other_readings(text: str, readings: str) -> str:
     return text
 
 
-def match_spans(marked: str) -> list[TextSpan]:
+def match_spans(marked: str) -> list[CharSpan]:
     """Where the matches are in the text without its marks."""
     matches = enumerate(MARKED_MATCH.finditer(marked))
     return [(match.start() - 2 * before, match.end() - 2 * before - 2) for before, match in matches]
 
 
-def telling_matches(text: str, matches: list[TextSpan]) -> list[TextSpan]:
+def telling_matches(text: str, matches: list[CharSpan]) -> list[CharSpan]:
     """On a page of figures the answer is in a row, not in the title, and seldom at a mere year."""
     words = [(start, end) for start, end in matches if not text[start:end].isdigit()] or matches
     if text.count("\n") * MAX_MEAN_TABLE_LINE < len(text):
@@ -4720,7 +4720,7 @@ def telling_matches(text: str, matches: list[TextSpan]) -> list[TextSpan]:
     return [word for word in words if any(start <= word[0] < end for start, end in rows)] or words
 
 
-def densest_stretch(text: str, matches: list[TextSpan]) -> TextSpan:
+def densest_stretch(text: str, matches: list[CharSpan]) -> CharSpan:
     """Where different matches lie closest together, the rarer on this page the better."""
     starts = [start for start, _ in matches]
     stems = [text[start:end][:5].lower() for start, end in matches]
@@ -4740,7 +4740,7 @@ def rest_of_word(text: str) -> int:
     return size if size < MAX_WORD_CHARS else 0
 
 
-def row_spans(text: str, start: int, end: int) -> list[TextSpan]:
+def row_spans(text: str, start: int, end: int) -> list[CharSpan]:
     """The spans of the table rows that a stretch of text touches."""
     line_start = text.rfind("\n", 0, max(0, start - MAX_ROW_CHARS)) + 1
     rows = []
@@ -4753,7 +4753,7 @@ def row_spans(text: str, start: int, end: int) -> list[TextSpan]:
     return rows
 
 
-def widen_stretch(text: str, first: int, last: int) -> TextSpan:
+def widen_stretch(text: str, first: int, last: int) -> CharSpan:
     """A stretch with its context: whole sentences where they are short, and else whole words."""
     start = max(0, first - max(0, SNIPPET_CHARS - (last - first)) // 3)
     before = list(SENTENCE_END.finditer(text, max(0, first - MAX_SENTENCE_REST), first + 1))
@@ -6188,7 +6188,7 @@ NUMBER_ENDING = re.compile(r"[)%]+|\) %")
 TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
 
 
-class TableColumn(NamedTuple):
+class PageColumn(NamedTuple):
     left: float
     right: float
     lines: set[int]  # In which a phrase stands in this column alone.
@@ -6218,27 +6218,27 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
     return joined
 
 
-def columns_under(left: float, right: float, columns: Sequence[TableColumn]) -> range:
+def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
     first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
     return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
 
 
-def merge_columns(columns: Sequence[TableColumn]) -> TableColumn:
+def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
     lines = set[int]().union(*(column.lines for column in columns))
-    return TableColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
 
 
-def share_no_line(columns: Sequence[TableColumn]) -> bool:
+def share_no_line(columns: Sequence[PageColumn]) -> bool:
     return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
 
 
-def is_head_of(upper: TableColumn, lower: TableColumn) -> bool:
+def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
     """A centred head need not overlap the numbers that are set flush right below it."""
     is_above = max(upper.lines) < min(lower.lines)
     return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
 
 
-def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> None:
+def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
     """Found a column or widen one, unless the phrase spans several."""
     left, right = phrase.left, phrase.right
     for column in (columns[index] for index in columns_under(left, right, columns)):
@@ -6247,7 +6247,7 @@ def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> Non
         elif line in column.lines:
             right = min(right, column.left)
     under = columns_under(left, right, columns)
-    joined = [*columns[under.start : under.stop], TableColumn(left, right, {line})]
+    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
     if left < right and share_no_line(joined):
         columns[under.start : under.stop] = [merge_columns(joined)]
 
@@ -6257,9 +6257,9 @@ def inked_width(phrase: Phrase) -> float:
     return sum(word.right - word.left for word in phrase.words)
 
 
-def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
+def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     """Narrow phrases go first, so that the columns are there when a wide one spans them."""
-    columns: list[TableColumn] = []
+    columns: list[PageColumn] = []
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
@@ -6270,10 +6270,10 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
     ]:
         index = min(gaps)[1]
         columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
-    return columns or [TableColumn(0, 0, set())]
+    return columns or [PageColumn(0, 0, set())]
 
 
-def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -> int:
+def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
     """The first free column that a phrase really stands in, or else the nearest."""
 
     def overlap(index: int) -> float:
@@ -6300,7 +6300,7 @@ def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | N
 
 
 def underlined_groups(
-    line: PhraseLine, columns: Sequence[TableColumn], rules: Sequence[Rule]
+    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
 ) -> dict[Phrase, range]:
     """The columns under each head that has a rule to itself, across several of them."""
     middles = [(column.left + column.right) / 2 for column in columns]
@@ -6314,7 +6314,7 @@ def underlined_groups(
     return groups
 
 
-def even_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
+def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
     """The columns under each head, if a line's heads share out the columns of values evenly."""
     heads = [phrase for phrase in line if phrase.left > columns[0].right]
     size, left_over = divmod(len(columns) - 1, len(heads) or 1)
@@ -6332,7 +6332,7 @@ def even_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase
 
 
 def head_groups(
-    lines: Sequence[PhraseLine], columns: Sequence[TableColumn], rules: Sequence[Rule]
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
 ) -> dict[Phrase, range]:
     """The heads that stand over several columns, among a table's lines of heads."""
     groups: dict[Phrase, range] = {}
@@ -6633,7 +6633,7 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
 MAX_FACT_CHARS = 300
 
-NumberedLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
+SectionLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
 
 
 def hash_file(path: Path) -> str:
@@ -6699,7 +6699,7 @@ def read_library_pages(
     return pages
 
 
-def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[NumberedLine]:
+def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[SectionLine]:
     for passage in section.passages:
         mark = f"[{passage.aside}] " if passage.aside else ""
         heads = passage.lines[0] if passage.columns else ""
@@ -6711,8 +6711,8 @@ def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[Num
                 yield number, mark + piece.rstrip(), heads if index else ""
 
 
-def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[NumberedLine]]:
-    chunks: list[list[NumberedLine]] = []
+def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[SectionLine]]:
+    chunks: list[list[SectionLine]] = []
     size = 0
     for line in section_lines(section, line_numbers):
         if not chunks or (size + len(line[1]) > CHUNK_CHARS and size > CHUNK_CHARS // 10):
@@ -6723,7 +6723,7 @@ def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[Nu
     return chunks
 
 
-def chunk_part(section: Section, lines: list[NumberedLine], is_whole: bool) -> str:
+def chunk_part(section: Section, lines: list[SectionLine], is_whole: bool) -> str:
     """What read_document takes to show a chunk."""
     numbers = [number for number, _, _ in lines]
     span = f"{min(numbers)}-{max(numbers)}"
@@ -6745,7 +6745,7 @@ def read_library_chunks(path: Path) -> list[StoredPage]:
             keep_alive()
             heads = [lines[0][2][:CHUNK_CHARS]] if lines[0][2] else []  # A table that goes on.
             raw = repair_text("\n".join(heads + [text for _, text, _ in lines]))
-            row = 0 if lines is chunks[0] else TOP_ROWS
+            row = 0 if lines is chunks[0] else TITLE_ROWS
             headings = [Heading(0, title, row)] if title else find_headings(raw)
             part = chunk_part(section, lines, is_whole=len(chunks) == 1)
             place = {key: value for key, value in section.place.items() if key != "heading"}

@@ -65,6 +65,7 @@ def mixed_calls(module, workspace, count):
 
 
 @each_server
+@pytest.mark.slow
 def test_50_concurrent_calls_answer_as_they_do_one_at_a_time(module, workspace):
     calls = mixed_calls(module, workspace, 50)
     with workspace.serve(module) as call:

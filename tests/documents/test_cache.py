@@ -88,6 +88,7 @@ def test_a_cache_that_cannot_be_written_is_warned_of(cache, tmp_path):
 
 
 @pytest.mark.mcp
+@pytest.mark.slow
 def test_concurrent_first_searches_agree(mcp, manual, tmp_path):
     for number in range(4):
         shutil.copy(manual, tmp_path / f"{number}.pdf")

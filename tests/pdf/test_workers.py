@@ -93,6 +93,7 @@ def test_each_failure_is_its_own_jobs_and_names_its_cause(pool, current_call):
 
 
 @pytest.mark.simple
+@pytest.mark.slow
 def test_a_hang_times_out_but_a_long_job_that_advances_does_not(pool, current_call):
     outcomes = dict(pool.map(act, [("hang",), ("plod",)], Setting("MCP_TEST_TIMEOUT", 2)))
     assert outcomes["hang",].cause == "timeout" and "MCP_TEST_TIMEOUT" in str(outcomes["hang",])
@@ -117,6 +118,7 @@ def test_a_worker_that_died_while_idle_costs_nothing(pool, current_call):
 
 
 @pytest.mark.simple
+@pytest.mark.slow
 def test_an_idle_worker_ends(current_call, monkeypatch):
     monkeypatch.setenv("MCP_WORKER_IDLE_SECONDS", "0.1")
     pool = WorkerPool()

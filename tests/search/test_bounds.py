@@ -39,6 +39,7 @@ def test_pages_join_to_the_whole(call, tmp_path, tool):
 
 
 @pytest.mark.simple
+@pytest.mark.slow
 def test_a_large_trees_fuzzy_matches_start_on_a_page_of_their_own(tmp_path):
     def lines(**options):
         search = {"fuzzy_filter": "needle", "path": tmp_path} | options
@@ -185,6 +186,7 @@ def test_binaries_are_found_under_a_short_path(many, tmp_path):
 
 
 @pytest.mark.parametrize("tool", ["filter_files", "fuzzy_search_files"])
+@pytest.mark.slow
 def test_a_listing_that_is_culled_in_blocks_loses_no_name(call, tmp_path, tool):
     folder = "/".join(["x" * 250] * 3)
     count = 3 * CULL_BYTES // len(folder)

@@ -143,6 +143,7 @@ def test_a_wal_left_by_a_crash_is_read_and_not_merged(mcp, wal, tmp_path_factory
 
 
 @pytest.mark.mcp
+@pytest.mark.slow
 def test_a_lock_is_waited_for_then_named(writer, shop):
     with connect(shop) as other:
         other.execute("BEGIN EXCLUSIVE")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from mcp_personal.core.text_repair import one_line
 
-TOP_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
+TITLE_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
 TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
 MAX_HEADING_LINE = 80
 MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
@@ -68,7 +68,7 @@ def guess_headings(text: str) -> Iterator[Heading]:
 
 def place_heading(text: str, title: str) -> Heading:
     """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
-    heading, wanted = Heading(-1, title, TOP_ROWS), without_number(title)
+    heading, wanted = Heading(-1, title, TITLE_ROWS), without_number(title)
     for number, row in enumerate(TEXT_ROW.finditer(text)):
         if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
             heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
@@ -98,7 +98,7 @@ def has_worded_table(text: str) -> bool:
 def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
     """For each page of a document, the headings that a passage of it may be said to stand under."""
     has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
-    tops = Counter(heading.text for page in pages for heading in page if heading.row < TOP_ROWS)
+    tops = Counter(heading.text for page in pages for heading in page if heading.row < TITLE_ROWS)
     running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
     carried: list[Heading] = []
     for page in pages:

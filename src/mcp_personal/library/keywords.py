@@ -10,7 +10,7 @@ from mcp_personal.core.text_repair import one_line, repair_text
 from mcp_personal.library.name_tokens import YEAR
 from mcp_personal.library.tokens import PLAIN_LETTERS, UNSPACED, phrase
 
-MAX_QUERY_CHARS = 1_000
+MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
 STOP_WORDS = frozenset(
     re.findall(
@@ -32,7 +32,7 @@ class KeywordQuery(NamedTuple):
     is_quoted: bool  # It has nothing but phrases.
 
 
-def spellings(term: str) -> list[str]:
+def term_forms(term: str) -> list[str]:
     """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
     year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
     return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
@@ -40,7 +40,7 @@ def spellings(term: str) -> list[str]:
 
 def any_term(terms: Iterable[str]) -> str:
     """An FTS5 expression."""
-    return " OR ".join(map(phrase, distinct(form for term in terms for form in spellings(term))))
+    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
 
 
 def every_term(terms: Iterable[str]) -> str:
@@ -74,13 +74,13 @@ def distinct(terms: Iterable[str]) -> list[str]:
 
 def parse_keywords(text: str) -> KeywordQuery:
     quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
-    kept = repair_text(text[:MAX_QUERY_CHARS])
+    kept = repair_text(text[:MAX_QUESTION_CHARS])
     phrases = distinct(map(one_line, quoted.findall(kept)))
     words = list(words_of(quoted.sub(" ", kept)))
     telling = [word for word in words if not is_stop_word(word)]
     terms = distinct(phrases + telling) or distinct(words)
-    if len(terms) > MAX_TERMS or len(text) > MAX_QUERY_CHARS:
-        warn(f"Only the first {MAX_TERMS} words and {MAX_QUERY_CHARS} characters were searched.")
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
     terms = terms[:MAX_TERMS]
     pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
     pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))

@@ -19,7 +19,7 @@ from mcp_personal.documents.pdf.ocr import Ocr
 from mcp_personal.documents.pdf.outline import outline_entries
 from mcp_personal.documents.pdf.text import MAX_CACHED_PDF_BYTES, read_pdf_page
 from mcp_personal.documents.workers_child import keep_alive
-from mcp_personal.library.headings import TOP_ROWS, Heading, find_headings, has_worded_table
+from mcp_personal.library.headings import TITLE_ROWS, Heading, find_headings, has_worded_table
 from mcp_personal.library.records import StoredPage
 from mcp_personal.library.tokens import (
     add_token_marks,
@@ -31,7 +31,7 @@ from mcp_personal.library.tokens import (
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
 MAX_FACT_CHARS = 300
 
-NumberedLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
+SectionLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
 
 
 def hash_file(path: Path) -> str:
@@ -97,7 +97,7 @@ def read_library_pages(
     return pages
 
 
-def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[NumberedLine]:
+def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[SectionLine]:
     for passage in section.passages:
         mark = f"[{passage.aside}] " if passage.aside else ""
         heads = passage.lines[0] if passage.columns else ""
@@ -109,8 +109,8 @@ def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[Num
                 yield number, mark + piece.rstrip(), heads if index else ""
 
 
-def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[NumberedLine]]:
-    chunks: list[list[NumberedLine]] = []
+def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[SectionLine]]:
+    chunks: list[list[SectionLine]] = []
     size = 0
     for line in section_lines(section, line_numbers):
         if not chunks or (size + len(line[1]) > CHUNK_CHARS and size > CHUNK_CHARS // 10):
@@ -121,7 +121,7 @@ def split_section(section: Section, line_numbers: Iterator[int]) -> list[list[Nu
     return chunks
 
 
-def chunk_part(section: Section, lines: list[NumberedLine], is_whole: bool) -> str:
+def chunk_part(section: Section, lines: list[SectionLine], is_whole: bool) -> str:
     """What read_document takes to show a chunk."""
     numbers = [number for number, _, _ in lines]
     span = f"{min(numbers)}-{max(numbers)}"
@@ -143,7 +143,7 @@ def read_library_chunks(path: Path) -> list[StoredPage]:
             keep_alive()
             heads = [lines[0][2][:CHUNK_CHARS]] if lines[0][2] else []  # A table that goes on.
             raw = repair_text("\n".join(heads + [text for _, text, _ in lines]))
-            row = 0 if lines is chunks[0] else TOP_ROWS
+            row = 0 if lines is chunks[0] else TITLE_ROWS
             headings = [Heading(0, title, row)] if title else find_headings(raw)
             part = chunk_part(section, lines, is_whole=len(chunks) == 1)
             place = {key: value for key, value in section.place.items() if key != "heading"}

@@ -12,7 +12,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, brief, encode
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.pdf.page_lists import page_list
-from mcp_personal.library.headings import TOP_ROWS, Heading, choose_title, citable_headings
+from mcp_personal.library.headings import TITLE_ROWS, Heading, choose_title, citable_headings
 from mcp_personal.library.name_tokens import cover_of, name_column, names_in_path
 from mcp_personal.library.schema import Index
 from mcp_personal.library.tokens import add_token_marks, strip_token_marks
@@ -197,7 +197,7 @@ def store_places(
     """Store each page's headings twice: all of them to rank by, and the surer ones to cite."""
     ids = sorted(headings)
     for page_id, citable in zip(ids, citable_headings([headings[i] for i in ids]), strict=True):
-        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TOP_ROWS)
+        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TITLE_ROWS)
         every = dict.fromkeys(heading.text for heading in headings[page_id])
         if every:  # Empty rows would make every heading look long to BM25.
             db.execute(
@@ -207,7 +207,7 @@ def store_places(
         part = encode(parts[page_id]) if page_id in parts else None
         cited = encode([(heading.start, heading.text) for heading in citable])
         db.execute("INSERT INTO places VALUES (?, ?, ?)", (page_id, cited, part))
-        if page_id == ids[0] and citable and citable[0].row < TOP_ROWS:
+        if page_id == ids[0] and citable and citable[0].row < TITLE_ROWS:
             sql = "UPDATE documents SET first_heading = ? WHERE id = ?"
             db.execute(sql, [citable[0].text, document_id])
 

@@ -22,7 +22,7 @@ MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the t
 MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
 SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.?!])\s+(?=[^\Wa-z])|(?<=[。？！])|(?<=[.?!:])\s*\n")
 
-TextSpan = tuple[int, int]
+CharSpan = tuple[int, int]
 
 
 class Snippet(NamedTuple):
@@ -71,13 +71,13 @@ def mark_other_readings(text: str, readings: str) -> str:
     return text
 
 
-def match_spans(marked: str) -> list[TextSpan]:
+def match_spans(marked: str) -> list[CharSpan]:
     """Where the matches are in the text without its marks."""
     matches = enumerate(MARKED_MATCH.finditer(marked))
     return [(match.start() - 2 * before, match.end() - 2 * before - 2) for before, match in matches]
 
 
-def telling_matches(text: str, matches: list[TextSpan]) -> list[TextSpan]:
+def telling_matches(text: str, matches: list[CharSpan]) -> list[CharSpan]:
     """On a page of figures the answer is in a row, not in the title, and seldom at a mere year."""
     words = [(start, end) for start, end in matches if not text[start:end].isdigit()] or matches
     if text.count("\n") * MAX_MEAN_TABLE_LINE < len(text):
@@ -88,7 +88,7 @@ def telling_matches(text: str, matches: list[TextSpan]) -> list[TextSpan]:
     return [word for word in words if any(start <= word[0] < end for start, end in rows)] or words
 
 
-def densest_stretch(text: str, matches: list[TextSpan]) -> TextSpan:
+def densest_stretch(text: str, matches: list[CharSpan]) -> CharSpan:
     """Where different matches lie closest together, the rarer on this page the better."""
     starts = [start for start, _ in matches]
     stems = [text[start:end][:5].lower() for start, end in matches]
@@ -108,7 +108,7 @@ def rest_of_word(text: str) -> int:
     return size if size < MAX_WORD_CHARS else 0
 
 
-def row_spans(text: str, start: int, end: int) -> list[TextSpan]:
+def row_spans(text: str, start: int, end: int) -> list[CharSpan]:
     """The spans of the table rows that a stretch of text touches."""
     line_start = text.rfind("\n", 0, max(0, start - MAX_ROW_CHARS)) + 1
     rows = []
@@ -121,7 +121,7 @@ def row_spans(text: str, start: int, end: int) -> list[TextSpan]:
     return rows
 
 
-def widen_stretch(text: str, first: int, last: int) -> TextSpan:
+def widen_stretch(text: str, first: int, last: int) -> CharSpan:
     """A stretch with its context: whole sentences where they are short, and else whole words."""
     start = max(0, first - max(0, SNIPPET_CHARS - (last - first)) // 3)
     before = list(SENTENCE_END.finditer(text, max(0, first - MAX_SENTENCE_REST), first + 1))

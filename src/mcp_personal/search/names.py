@@ -112,7 +112,7 @@ def listing_hints(
     advice = partial(flag_advice, parameter)
     if hints := skipped_match_hints(listing.root, listing.walk, seen, list_files, matching, advice):
         return hints
-    for other, cause, flag in other_readings(listing):
+    for other, cause, flag in other_listings(listing):
         with suppress(ToolError):  # A glob may be no regex.
             if path := next(iter(matching(other.paths())), None):
                 file = absolute_path(listing.root, path)
@@ -120,7 +120,7 @@ def listing_hints(
     return []
 
 
-def other_readings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
+def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
     """What else a caller may have meant, each with why it is missed and the flag for it."""
     yield listing._replace(types=["directory"]), "is a folder", "--type directory"
     if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:

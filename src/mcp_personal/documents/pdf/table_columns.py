@@ -16,7 +16,7 @@ NUMBER_ENDING = re.compile(r"[)%]+|\) %")
 TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
 
 
-class TableColumn(NamedTuple):
+class PageColumn(NamedTuple):
     left: float
     right: float
     lines: set[int]  # In which a phrase stands in this column alone.
@@ -46,27 +46,27 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
     return joined
 
 
-def columns_under(left: float, right: float, columns: Sequence[TableColumn]) -> range:
+def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
     first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
     return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
 
 
-def merge_columns(columns: Sequence[TableColumn]) -> TableColumn:
+def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
     lines = set[int]().union(*(column.lines for column in columns))
-    return TableColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
 
 
-def share_no_line(columns: Sequence[TableColumn]) -> bool:
+def share_no_line(columns: Sequence[PageColumn]) -> bool:
     return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
 
 
-def is_head_of(upper: TableColumn, lower: TableColumn) -> bool:
+def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
     """A centred head need not overlap the numbers that are set flush right below it."""
     is_above = max(upper.lines) < min(lower.lines)
     return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
 
 
-def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> None:
+def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
     """Found a column or widen one, unless the phrase spans several."""
     left, right = phrase.left, phrase.right
     for column in (columns[index] for index in columns_under(left, right, columns)):
@@ -75,7 +75,7 @@ def add_to_columns(columns: list[TableColumn], phrase: Phrase, line: int) -> Non
         elif line in column.lines:
             right = min(right, column.left)
     under = columns_under(left, right, columns)
-    joined = [*columns[under.start : under.stop], TableColumn(left, right, {line})]
+    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
     if left < right and share_no_line(joined):
         columns[under.start : under.stop] = [merge_columns(joined)]
 
@@ -85,9 +85,9 @@ def inked_width(phrase: Phrase) -> float:
     return sum(word.right - word.left for word in phrase.words)
 
 
-def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
+def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     """Narrow phrases go first, so that the columns are there when a wide one spans them."""
-    columns: list[TableColumn] = []
+    columns: list[PageColumn] = []
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
@@ -98,10 +98,10 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[TableColumn]:
     ]:
         index = min(gaps)[1]
         columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
-    return columns or [TableColumn(0, 0, set())]
+    return columns or [PageColumn(0, 0, set())]
 
 
-def column_of(phrase: Phrase, columns: Sequence[TableColumn], taken: TableRow) -> int:
+def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
     """The first free column that a phrase really stands in, or else the nearest."""
 
     def overlap(index: int) -> float:
@@ -128,7 +128,7 @@ def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | N
 
 
 def underlined_groups(
-    line: PhraseLine, columns: Sequence[TableColumn], rules: Sequence[Rule]
+    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
 ) -> dict[Phrase, range]:
     """The columns under each head that has a rule to itself, across several of them."""
     middles = [(column.left + column.right) / 2 for column in columns]
@@ -142,7 +142,7 @@ def underlined_groups(
     return groups
 
 
-def even_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase, range]:
+def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
     """The columns under each head, if a line's heads share out the columns of values evenly."""
     heads = [phrase for phrase in line if phrase.left > columns[0].right]
     size, left_over = divmod(len(columns) - 1, len(heads) or 1)
@@ -160,7 +160,7 @@ def even_groups(line: PhraseLine, columns: Sequence[TableColumn]) -> dict[Phrase
 
 
 def head_groups(
-    lines: Sequence[PhraseLine], columns: Sequence[TableColumn], rules: Sequence[Rule]
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
 ) -> dict[Phrase, range]:
     """The heads that stand over several columns, among a table's lines of heads."""
     groups: dict[Phrase, range] = {}
