@@ -1,7 +1,7 @@
 """Searches of the Linux tree by a server that has indexed it, beside ripgrep and fff.
 
 Each term is asked once, so nothing is gained by remembering an answer. A row is the median over
-its terms, and so is its baseline, `rg -n -F`, which is timed between them.
+its terms. Its baseline is the median of `rg -n -F` for four names, timed right after them.
 """
 
 import json
@@ -128,7 +128,7 @@ def case_rows(
     bare = statistics.median(map(rg_seconds, NAMES[::3]))
     row = ratio_row(name, statistics.median(times), bare, factor)
     row = replace(row, measured=f"{row.measured} {spread(times)}")
-    yield row if factor else replace(row, target="", met=True)
+    yield row
     if fff:
         times = list(map(fff, terms))
         row = ratio_row("the same in fff, first page", statistics.median(times), bare, 0)
@@ -182,7 +182,7 @@ def search_rows(call: Served, fff: Callable[..., float]) -> Iterator[Row]:
     yield from case_rows("find_definition", NAMES, timer(call, "find_definition", "name"), 0.1)
     yield from case_rows("fuzzy_search_content, verbatim", NAMES, fuzzy, 0.15)
     yield from case_rows("fuzzy_search_content, run together", joined, fuzzy, 0.3, fff_fuzzy)
-    yield from case_rows("fuzzy_search_content, under a page of hits", RARE_NAMES, fuzzy, 0)
+    yield from case_rows("fuzzy_search_content, under a page of hits", RARE_NAMES, fuzzy, 0.15)
     names = timer(call, "fuzzy_search_files", "fuzzy_filter")
     fff_names = partial(fff, "fileSearch", pageSize=20)
     yield from case_rows("fuzzy_search_files", FILE_NAMES, names, 0.08, fff_names)
