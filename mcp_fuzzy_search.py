@@ -8692,6 +8692,9 @@ class Pdf:
         return any(label != str(index + 1) for index, label in enumerate(self.labels))
 
 
+LAST_PDF: dict[tuple[object, ...], Pdf] = {}
+
+
 def label_rules(document: Any) -> Iterator[dict[str, Any]]:
     """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
     pymupdf = load_pymupdf()
@@ -8719,12 +8722,15 @@ def open_pdf(path: Path, password: str = "") -> Pdf:
     if not path.is_file():
         raise ToolError(f"{path} is not a file. Give the path of one PDF.")
     status = path.stat()
-    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return open_pdf_version(path, password, version)
+    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if key not in LAST_PDF:
+        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
+            LAST_PDF.popitem()[1].document.close()
+        LAST_PDF[key] = open_pdf_anew(path, password)
+    return LAST_PDF[key]
 
 
-@lru_cache(maxsize=1)
-def open_pdf_version(path: Path, password: str, version: tuple[int, ...]) -> Pdf:
+def open_pdf_anew(path: Path, password: str) -> Pdf:
     with path.open("rb") as file:
         head = file.read(1024)
     if not head:
@@ -8953,11 +8959,11 @@ def broken_words(text: str) -> Iterator[tuple[str, str]]:
 
 def whole_words(text: str) -> set[str]:
     """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    words: set[str] = set()
-    for token in set(text.lower().replace("-\n", "\0").split()):
-        for word in re.findall(r"[\w-]+", token) if "\0" not in token else []:
-            parts = word.split("-")
-            words.update(parts, map("-".join, pairwise(parts)))
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
     return words
 
 

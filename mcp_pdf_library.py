@@ -4997,6 +4997,9 @@ class Pdf:
         return any(label != str(index + 1) for index, label in enumerate(self.labels))
 
 
+LAST_PDF: dict[tuple[object, ...], Pdf] = {}
+
+
 def label_rules(document: Any) -> Iterator[dict[str, Any]]:
     """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
     pymupdf = load_pymupdf()
@@ -5024,12 +5027,15 @@ def open_pdf(path: Path, password: str = "") -> Pdf:
     if not path.is_file():
         raise ToolError(f"{path} is not a file. Give the path of one PDF.")
     status = path.stat()
-    version = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return open_pdf_version(path, password, version)
+    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if key not in LAST_PDF:
+        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
+            LAST_PDF.popitem()[1].document.close()
+        LAST_PDF[key] = open_pdf_anew(path, password)
+    return LAST_PDF[key]
 
 
-@lru_cache(maxsize=1)
-def open_pdf_version(path: Path, password: str, version: tuple[int, ...]) -> Pdf:
+def open_pdf_anew(path: Path, password: str) -> Pdf:
     with path.open("rb") as file:
         head = file.read(1024)
     if not head:
@@ -5601,11 +5607,11 @@ def broken_words(text: str) -> Iterator[tuple[str, str]]:
 
 def whole_words(text: str) -> set[str]:
     """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    words: set[str] = set()
-    for token in set(text.lower().replace("-\n", "\0").split()):
-        for word in re.findall(r"[\w-]+", token) if "\0" not in token else []:
-            parts = word.split("-")
-            words.update(parts, map("-".join, pairwise(parts)))
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
     return words
 
 
@@ -6760,6 +6766,7 @@ def read_library_chunks(path: Path) -> list[StoredPage]:
 # One document on its way into the index.
 
 PAGES_PER_JOB = 50
+LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.
 NEEDS_OCR = ("scan", "garbled")
 
 
@@ -6793,10 +6800,11 @@ class RunResources:
         self.db, self.db_lock = db, threading.Lock()
         self.progress = RunProgress(files)
         self.free_cores = threading.Semaphore(cores())
+        self.long_pdf_lock = threading.Lock()
 
     def run_job(self, job: Callable[..., JobValue], file: FileVersion, *more: object) -> JobValue:
         with self.free_cores:
-            return WORKERS.run(job, Path(file.name), *more)
+            return WORKERS.run(job, Path(file.name), *more, file=Path(file.name))
 
 
 def check_unchanged(file: FileVersion) -> None:
@@ -6831,7 +6839,8 @@ class Extraction:
             self.kinds.update({page.number: page.kind for page in pages})
             self.keep([page for page in pages if not (ocr and page.kind in NEEDS_OCR)])
 
-        run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
+        with self.shared.long_pdf_lock if self.page_count >= LONG_PDF_PAGES else nullcontext():
+            run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
         scans = sorted(number for number, kind in self.kinds.items() if kind in NEEDS_OCR)
         damaged = list(self.kinds.values()).count("damaged")
         if damaged == self.page_count and not any(page.text for page in self.pages()):

@@ -18,8 +18,8 @@ from mcp_personal.library.keywords import STOP_WORDS
 from scripts.bench.harness import Row, Served
 
 FIRST = 5
-# By keyword and with the model. For the manuals, these are the shares that release 1.0 has.
-GIVEN_TARGETS = (0.38, 0.52)
+GIVEN_TARGETS = (0.38, 0.52)  # By keyword, and with the model.
+# What the library scores with an index of format 1, which knows no names or headings.
 R_TARGETS = {"keywords": 40 / 44, "question": 39 / 44, "paraphrase": 15 / 44}
 BARE_RANKING = f"""SELECT CAST(path AS TEXT), number FROM (
     SELECT rowid, rank FROM page_text WHERE page_text MATCH ? ORDER BY rank LIMIT {FIRST}

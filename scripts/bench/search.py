@@ -80,12 +80,20 @@ def awkward_file_rows(folder: Path) -> Iterator[Row]:
         yield compare("`-C 1` at the end of a 99 MB log, against none", ours, plain, 2, plus_ms=100)
 
 
+def command_line_rows(bytecode_folder: Path) -> Iterator[Row]:
+    """Python compiles a script at every start, and an installed command only once."""
+    search = ["search-content", "start_kernel", str(linux_tree() / "init")]
+    installed = ["-E", "-X", f"pycache_prefix={bytecode_folder}", "-m", "mcp_fuzzy_search"]
+    bare = partial(run, sys.executable, "-c", "from mcp.server.mcpserver import MCPServer")
+    for name, start in [("the script", ["mcp_fuzzy_search.py"]), ("a command", installed)]:
+        ours = partial(run, sys.executable, *start, *search, cwd=ROOT)
+        title = f"a small folder from the shell, by {name}, against importing the SDK"
+        yield compare(title, ours, bare, 0.25)
+
+
 def rows() -> Iterator[Row]:
     yield from speed_rows()
     yield from memory_rows()
     with tempfile.TemporaryDirectory() as temporary:
         yield from awkward_file_rows(Path(temporary))
-    script, folder = ROOT / "mcp_fuzzy_search.py", linux_tree() / "init"
-    ours = partial(run, sys.executable, script, "search-content", "start_kernel", folder)
-    bare = partial(run, sys.executable, "-c", "from mcp.server.mcpserver import MCPServer")
-    yield compare("CLI search of a small folder, against importing the SDK", ours, bare, 0.25)
+        yield from command_line_rows(Path(temporary))

@@ -152,7 +152,9 @@ def build_rows(call: Served) -> Iterator[Row]:
     """The first search, and those made while the index is built, against a server without one."""
     with served("mcp_fuzzy_search.py", env={"MCP_INDEX_MB": "0"}) as plain:
         cold = timer(plain, "search_content", "query")
-        cold_first, *cold_times = map(cold, NAMES[:5])
+        cold_first, cold_times = cold(NAMES[0]), list[float]()
+        # Sampling memory takes processor time, so both sides bear it.
+        peak_bytes(plain.process, lambda: cold_times.extend(map(cold, NAMES[1:5])))
     ours = timer(call, "search_content", "query")
     first = ours(NAMES[0])
     yield ratio_row("first search, against a server with no index", first, cold_first, 1.1)

@@ -5,6 +5,7 @@ import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -22,6 +23,7 @@ from mcp_personal.library.threads import run_on_threads
 from mcp_personal.system.processes import cores
 
 PAGES_PER_JOB = 50
+LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.
 NEEDS_OCR = ("scan", "garbled")
 
 
@@ -55,10 +57,11 @@ class RunResources:
         self.db, self.db_lock = db, threading.Lock()
         self.progress = RunProgress(files)
         self.free_cores = threading.Semaphore(cores())
+        self.long_pdf_lock = threading.Lock()
 
     def run_job(self, job: Callable[..., JobValue], file: FileVersion, *more: object) -> JobValue:
         with self.free_cores:
-            return WORKERS.run(job, Path(file.name), *more)
+            return WORKERS.run(job, Path(file.name), *more, file=Path(file.name))
 
 
 def check_unchanged(file: FileVersion) -> None:
@@ -93,7 +96,8 @@ class Extraction:
             self.kinds.update({page.number: page.kind for page in pages})
             self.keep([page for page in pages if not (ocr and page.kind in NEEDS_OCR)])
 
-        run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
+        with self.shared.long_pdf_lock if self.page_count >= LONG_PDF_PAGES else nullcontext():
+            run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
         scans = sorted(number for number, kind in self.kinds.items() if kind in NEEDS_OCR)
         damaged = list(self.kinds.values()).count("damaged")
         if damaged == self.page_count and not any(page.text for page in self.pages()):

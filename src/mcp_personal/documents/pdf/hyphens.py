@@ -29,11 +29,11 @@ def broken_words(text: str) -> Iterator[tuple[str, str]]:
 
 def whole_words(text: str) -> set[str]:
     """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    words: set[str] = set()
-    for token in set(text.lower().replace("-\n", "\0").split()):
-        for word in re.findall(r"[\w-]+", token) if "\0" not in token else []:
-            parts = word.split("-")
-            words.update(parts, map("-".join, pairwise(parts)))
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
     return words
 
 
