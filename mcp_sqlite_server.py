@@ -1340,13 +1340,13 @@ def names_of(connection: Connection, *kinds: str) -> list[str]:
     """Names by kind: table, view, virtual, or shadow for the storage behind a virtual table."""
     listed = connection.execute("PRAGMA main.table_list")
     # A table that a virtual one names, as its content, is the user's whatever it is called.
-    virtual = str(
+    virtual_sql = "\n".join(
         first_column(connection, "SELECT sql FROM sqlite_schema WHERE sql LIKE 'CREATE VIRT%'")
     )
     names = (
         name
         for _, name, kind, *_ in listed
-        if ("table" if kind == "shadow" and name in virtual else kind) in kinds
+        if ("table" if kind == "shadow" and name in virtual_sql else kind) in kinds
     )
     return sorted((name for name in names if not name.startswith("sqlite_")), key=str.casefold)
 
@@ -1676,7 +1676,7 @@ class TableColumn:
     """`batches` holds the values of BATCH_ROWS rows at a time, and may be read only once."""
 
     name: str
-    type: Literal["INTEGER", "REAL", "TEXT", ""]
+    type: Literal["INTEGER", "REAL", "TEXT"]
     batches: Iterable[Sequence[object]]
 
 
@@ -1735,17 +1735,21 @@ GROUPED_NUMBER = r"-?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})++"
 GROUP_SPACES = " \u00a0\u202f'’"
 # 1,234 and 1.234 are a thousand times more in some countries than in others.
 UNCLEAR_NUMBER = rf"{GROUPED_NUMBER.format(',.')}|{WHOLE_NUMBER}"
+MILLIONS_COMMAS = r",[0-9]{3},"  # No number has two decimal marks.
 # A number with a sign, a currency or a unit, however it is written.
 NUMBER_LIKE = re.compile(
     r"[^\w\s]{0,2} ?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?(?:[^\w\s]{1,2}|(?<=\s)\D{1,4})?"
 )
-DATE_LIKE = re.compile(r"(?:\d{1,2}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}/\d\d?/\d\d?)(?:[ T,].*)?")
+DATE_LIKE = re.compile(
+    r"(?:\d{1,2}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}/\d\d?/\d\d?|\w{3,9}\.? \d\d?, \d{4})(?:[ T,].*)?"
+)
 DATE_FORMATS = [
     *["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y", "%Y/%m/%d"],
     *["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
 ]
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
 SAMPLE_CELLS = 1_000
+MAX_PLACEHOLDERS = 5  # Kinds of word, such as n/a, that may stand for a missing number.
 
 
 @cache
@@ -1825,7 +1829,12 @@ def fits_real(text: str) -> bool:
 
 
 def real_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
-    """Beside 3.9, 3.10 may be a version or a section, which is not 3.1."""
+    """1E5 may be a code. Beside 3.9, 3.10 may be a version or a section, which is not 3.1."""
+    if cells.has("E[0-9]") and (
+        code := next((text for text in cells.values() if re.fullmatch(r"\d+E\d+", text)), None)
+    ):
+        table.note(f"kept as text, since {code} may be a code. If not, CAST it AS REAL.", name)
+        return TableColumn(name, "TEXT", cells.batches())
     if cells.has(r"\.[1-9]0\0") and cells.has(r"\.[0-9]\0"):
         texts = set(cells.values())
         padded = sorted(text for text in texts if re.search(r"\.[1-9]0\Z", text))
@@ -1857,8 +1866,8 @@ def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableC
     """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
     for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
         whole_part = f"(?:{GROUPED_NUMBER.format(groups)}|{WHOLE_NUMBER})"
-        has_fraction = any(decimal in chunk for chunk in cells.chunks)
-        if has_fraction and cells.all_match(rf"{whole_part}(?:[{decimal}][0-9]++)?+"):
+        is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
+        if is_clear and cells.all_match(rf"{whole_part}(?:[{decimal}][0-9]++)?+"):
             return number_column(name, cells.with_decimal_points(groups, decimal), table)
     return None
 
@@ -1896,9 +1905,11 @@ def text_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
     if all(map(DATE_LIKE.fullmatch, sample[:1] + sample[-1:])):
         table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
         return TableColumn(name, "TEXT", cells.batches())
-    mostly_numbers = 2 * sum(bool(NUMBER_LIKE.fullmatch(text)) for text in sample) >= len(sample)
+    numbers = sum(bool(NUMBER_LIKE.fullmatch(text)) for text in sample)
+    words = len(sample) - numbers
+    is_numeric = numbers >= words or (numbers > 1 and words <= MAX_PLACEHOLDERS)
     # Codes such as 02134 are plainly text.
-    if mostly_numbers and (odd := cells.first_other_than(rf"[0-9]++(?=\0)|{POINT_NUMBER}")):
+    if is_numeric and (odd := cells.first_other_than(rf"[0-9]++(?=\0)|{POINT_NUMBER}")):
         table.note(
             f"kept as text, since {brief(odd, 40)!r} is not a plain number. To compare or add "
             "values, clean them with nullif() or replace(), and CAST them AS REAL.",
@@ -1920,7 +1931,8 @@ def typed_column(
         cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
     if point_is_decimal and (column := number_column(name, cells, table)):
         return column
-    if cells.all_match(UNCLEAR_NUMBER) and (unclear := cells.first_other_than(WHOLE_NUMBER)):
+    is_unclear = cells.all_match(UNCLEAR_NUMBER) and not cells.has(MILLIONS_COMMAS)
+    if is_unclear and (unclear := cells.first_other_than(WHOLE_NUMBER)):
         table.note(
             f"kept as text, since the mark in {unclear} may set off thousands or decimals. "
             "Settle it with replace(), and CAST the result AS REAL.",
@@ -1943,9 +1955,9 @@ TextRow = list[str]
 TOP_ROWS = 40
 MAX_FOOTER_ROWS = 5
 YEAR_HEAD = re.compile(r"(19|20)\d\d")
-TOTAL_LABEL = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?", re.I
-)
+TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
+TOTAL_LIKE_CELL = re.compile(rf"\0({TOTAL_WORD}\b[^\0]{{0,30}})\0", re.I)
 
 
 def filled_cells(row: TextRow) -> list[str]:
@@ -2034,6 +2046,15 @@ def drop_footer(rows: list[TextRow], width: int, table: FileTable) -> None:
         table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
 
 
+def note_kept_total(labels: TextCells, table: FileTable) -> None:
+    for chunk in labels.chunks:
+        if found := TOTAL_LIKE_CELL.search("\0" + chunk):
+            table.note(
+                f"the row {found[1]!r} was kept. If it adds up others, leave it out of sums."
+            )
+            return
+
+
 def data_batches(rows: Iterator[TextRow], width: int, table: FileTable) -> Iterator[list[TextRow]]:
     batch = list(islice(rows, BATCH_ROWS))
     while len(following := list(islice(rows, BATCH_ROWS))) == BATCH_ROWS:
@@ -2106,6 +2127,9 @@ def table_from_rows(name: str, rows: Iterator[TextRow], point_is_decimal: bool =
     for number, column in zip(used, table.name_columns([heads[n] for n in used]), strict=True):
         CALL.get().check()
         table.columns.append(typed_column(column, grid.columns[number], table, point_is_decimal))
+    texts = [n for n, column in zip(used, table.columns, strict=True) if column.type == "TEXT"]
+    if texts and len(used) > 1:
+        note_kept_total(grid.columns[texts[0]], table)
     return table
 
 
@@ -2115,6 +2139,7 @@ def table_from_rows(name: str, rows: Iterator[TextRow], point_is_decimal: bool =
 # Of two that fit equally well the first wins, since commas are also common inside values.
 DELIMITERS = "\t;,|"
 SAMPLE_LINES = 200
+DITTO_CELL = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
 
 
 def delimiter_score(lines: list[str], delimiter: str) -> float:
@@ -2166,6 +2191,10 @@ def delimited_tables(name: str, data: bytes) -> list[FileTable]:
         text.seek(0)  # Many programs write TSV with no quoting at all.
         table = table_from_lines(name, text, delimiter, quoted=False)
         table.note(f"quotes were read as plain text, since they do not pair up: {error}.")
+    else:
+        text.seek(0)
+        if delimiter == "\t" and b'"' in data and any(map(DITTO_CELL.search, text)):
+            table.note('a lone " opened a quoted value. If it is a ditto mark, rows were joined.')
     table.notes += notes
     return [table]
 
@@ -2270,8 +2299,11 @@ def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
             tables[0].note(f"the rest of the file is the one row of {name}_other.")
         return tables
     if len(document) > 1 and is_record_list(list(document.values())):
-        table = json_table(name, [{"_key": key} | value for key, value in document.items()])
-        table.note("each member of the file's object is a row, with its name in _key.")
+        column = "_key"
+        while any(column in record for record in document.values()):
+            column = f"_{column}"
+        table = json_table(name, [{column: key} | record for key, record in document.items()])
+        table.note(f"each member of the file's object is a row, with its name in {column}.")
         return [table]
     return [json_table(name, [document])]
 
@@ -2302,12 +2334,14 @@ if TYPE_CHECKING:
 
 MAX_TABLE_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 800_000_000
-# The library gives these cells as empty ones, so the file is searched for them.
-ERROR_CELLS = "an error such as #DIV/0!"
-UNSAVED_CELLS = "a formula with no saved result (to get one, save the file in Excel or the like)"
+# The library does not tell these cells from others, so the file is searched for them.
+ERROR_CELLS = "hold an error such as #DIV/0! are NULL"
+UNSAVED_CELLS = "hold a formula with no saved result are NULL. To get one, save the file in Excel"
+PADDED_CELLS = "only show leading zeros hold plain numbers. printf('%05d', x) pads one again"
 XML_CELL_MARKS = {
     ERROR_CELLS: rb' t="e"|value-type="error"',
     UNSAVED_CELLS: rb"</f>(?:<v ?/>|<v></v>)?</c>",
+    PADDED_CELLS: rb'formatCode="000+["\\\\-]|min-integer-digits="[3-9]"',
 }
 # XLS's BoolErr record with its error flag set, or its Formula record with an error as the result.
 XLS_ERROR_MARK = rb"(?s)\x05\x02\x08\x00.{7}\x01|\x06\x00.{8}\x02\x00.\x00{3}\xff\xff"
@@ -2327,7 +2361,7 @@ def typed_cell_text(value: object) -> str:
     return str(value)
 
 
-def valueless_cells(data: bytes) -> list[str]:
+def misleading_cells(data: bytes) -> list[str]:
     """The kinds of such cells in a workbook. One that unpacks to too much is refused."""
     import zipfile
 
@@ -2339,7 +2373,7 @@ def valueless_cells(data: bytes) -> list[str]:
             raise ToolError(f"It unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
         for name in archive.namelist():
             CALL.get().check()
-            if re.fullmatch(r"xl/worksheets/[^/]*\.xml|content\.xml", name):
+            if re.fullmatch(r"xl/(worksheets/[^/]*|styles)\.xml|content\.xml", name):
                 xml = archive.read(name)
                 found |= {k: None for k, marks in XML_CELL_MARKS.items() if re.search(marks, xml)}
     return list(found)
@@ -2367,7 +2401,7 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
     try:
-        kinds = valueless_cells(data)
+        kinds = misleading_cells(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             sheets = (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
             tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
@@ -2383,7 +2417,7 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
             f"({error}). Open it in a spreadsheet program and save it again."
         ) from None
     for table in tables:
-        table.notes += [TableNote(f"Cells of the workbook that hold {k} are NULL.") for k in kinds]
+        table.notes += [TableNote(f"Cells of the workbook that {k}.") for k in kinds]
     return tables
 
 
@@ -4035,8 +4069,14 @@ def script_transaction(
     connection.set_authorizer(authorize_write)
     yield
     connection.set_authorizer(None)
-    if unchecked and (after := broken_keys(connection)).total() > before.total():
-        raise key_error(connection, after - before)
+    if unchecked and (after := broken_keys(connection)):
+        # Rows cannot be compared one by one, since a rebuild renames and renumbers them.
+        if after.total() > before.total():
+            raise key_error(connection, after - before)
+        warn(
+            f"Rows of {', '.join(sorted({child for child, _ in after}))} lack their parent, as at "
+            "least as many rows did before this call. PRAGMA foreign_key_check lists them."
+        )
     if first_column(connection, "SELECT 1 FROM sqlite_temp_schema"):
         warn("TEMP objects last only for the call that creates them.")
     CALL.get().check()
@@ -4053,6 +4093,11 @@ def script_transaction(
 # Runs one statement of a script, and keeps count of what the script has done.
 
 ROW_VERBS = {"DELETE", "INSERT", "REPLACE", "UPDATE", "WITH"}
+CASCADING_REBUILD = (
+    "This rebuilds a table, but its DROP TABLE cascades to rows of other tables. To keep them, "
+    "begin the call with PRAGMA foreign_keys = OFF. Then create and fill the new table under "
+    "another name, drop the old one, and rename the new one."
+)
 
 
 @dataclass
@@ -4062,6 +4107,7 @@ class WriteReport:
     affected_rows: int = 0
     indirect_rows: int = 0
     drop_cascaded: bool = False
+    new_names: set[str] = field(default_factory=set)
     last_insert_id: int | None = None
     rows: list[Result] | None = None
     row_count: int = 0
@@ -4093,14 +4139,24 @@ class WriteReport:
             self.indirect_rows += changed - direct
             if rowid != rowid_before:
                 self.last_insert_id = rowid
-        elif statement.verb == "DROP" and changed:  # It deletes its rows first.
-            self.indirect_rows += changed - direct
-            self.drop_cascaded |= changed > direct
-        elif statement.verb == "ALTER" and statement.has("RENAME") and self.drop_cascaded:
-            raise ToolError(
-                "This rebuilds a table, but its DROP TABLE cascades to rows of other tables. "
-                "To keep them, begin the call with PRAGMA foreign_keys = OFF."
-            )
+        elif statement.verb == "DROP" and changed > direct:  # It deletes its own rows first.
+            self.note_cascade(connection, unquote_sql(statement.tokens[-1]), changed - direct)
+        elif statement.verb == "ALTER" and statement.has("RENAME"):
+            if self.drop_cascaded:
+                raise ToolError(CASCADING_REBUILD)
+            self.new_names.add(unquote_sql(statement.tokens[-1]).lower())
+
+    def note_cascade(self, connection: Connection, dropped: str, rows: int) -> None:
+        """Children follow a parent that is renamed, so dropping it as the old copy empties them."""
+        if dropped.lower() in self.new_names:
+            raise ToolError(CASCADING_REBUILD)
+        self.drop_cascaded = True
+        keys = keys_by_parent(connection).get(dropped.lower(), [])
+        children = sorted({key["table"] for key in keys}) or ["other tables"]
+        warn(
+            f"DROP TABLE {dropped} cascaded to {', '.join(children)}, and deleted or changed "
+            f"{count_of(rows, 'more row')}."
+        )
 
     def as_result(self, dry_run: bool) -> Result:
         result: Result = {

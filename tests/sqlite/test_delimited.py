@@ -87,6 +87,12 @@ def test_a_variant_gives_the_clean_table(read, mcp, content, warning):
         ("1e999|1", None, "would lose digits of 1e999"),
         ("1,234|5", None, "the mark in 1,234"),
         ("1|2|n/a|n/a|n/a", None, "'n/a' is not a plain number"),
+        ("5|10|n/a|unknown|-", None, "'n/a' is not a plain number"),
+        ("1,234,567|1,234|5", [1234567, 1234, 5], ""),
+        ("192.168.100.200|10.100.100.100", None, "kept as text"),
+        ("1E5|2", None, "1E5 may be a code"),
+        ("1.0E5|1E+05", [100000.0, 100000.0], ""),
+        ("Mar 4, 2025 10:00", None, "are text, and not ISO"),
         ("$5|$6", None, "'$5' is not a plain number"),
         ("1,5|2.5", None, "'1,5' is not a plain number"),
         ("1_000|2", None, "'1_000' is not a plain number"),
@@ -136,6 +142,26 @@ def test_a_column_is_a_number_only_if_nothing_is_lost(read, cells, values, warni
 def test_heads_and_ragged_rows(read, content, expected, warning):
     rows, warnings = read(content)
     assert rows == expected and warns(warnings, warning), warnings
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("ending", "label"),
+    [
+        ("Total,4,n/a\n", "Total"),
+        ("Total sales,4,6\n", "Total sales"),
+        ("Subtotal,4,6\nz,1,1\n", "Subtotal"),
+        ("Totally,4,6\n", ""),
+    ],
+)
+def test_a_total_that_stays_among_the_rows_is_warned_of(read, ending, label):
+    rows, warnings = read(f"item,a,b\nx,1,2\ny,3,4\n{ending}")
+    assert rows[3][1] == 4 and warns(warnings, label and f"the row {label!r} was kept"), warnings
+
+
+@pytest.mark.simple
+def test_ditto_marks_that_pair_up_are_warned_of(read):
+    assert "ditto mark" in read('a\tb\tc\n1\tx\t2\n3\t"\t4\n5\t"\t6\n')[1]
 
 
 @pytest.mark.simple

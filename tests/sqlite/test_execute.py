@@ -300,6 +300,14 @@ def test_a_table_rebuild_keeps_the_children_even_beside_an_old_orphan(run, shop)
 
 
 @pytest.mark.mcp
+def test_a_new_orphan_does_not_hide_behind_a_mended_one(run, shop):
+    build(shop, "INSERT INTO orders (user_id) VALUES (99)")
+    swap = "DELETE FROM orders WHERE user_id = 99; DELETE FROM users WHERE id = 2"
+    warnings = run(f"PRAGMA foreign_keys = OFF; {swap}")["warnings"]
+    assert "Rows of orders lack their parent" in warnings[1]
+
+
+@pytest.mark.mcp
 def test_a_key_that_points_at_no_key_can_be_mended(run, shop):
     build(shop, "CREATE TABLE odd (a REFERENCES users (email))")
     assert run("PRAGMA foreign_keys = OFF; DROP TABLE odd").get("success")
@@ -361,10 +369,15 @@ def test_an_attached_file_can_be_read_but_not_written(run, shop, tmp_path_factor
 @pytest.mark.mcp
 def test_a_drop_that_cascades_is_told_and_never_part_of_a_rebuild(run, shop):
     before = dump(shop)
-    assert "3 more rows" in run("DROP TABLE users", dry_run=True)["warnings"][0]
+    assert run("DROP TABLE users; CREATE TABLE users (id)", dry_run=True)["warnings"] == [
+        "DROP TABLE users cascaded to orders, and deleted or changed 3 more rows."
+    ]
     assert "warnings" not in run("DROP TABLE orders; DROP TABLE notes", dry_run=True)
     careless = REBUILD_USERS.format("").removeprefix("PRAGMA foreign_keys = OFF;")
-    assert "PRAGMA foreign_keys = OFF" in run(careless)["error"] and dump(shop) == before
+    rename_first = """DROP VIEW spending; ALTER TABLE users RENAME TO "Old";
+        CREATE TABLE users AS SELECT * FROM old; DROP TABLE IF EXISTS main.old"""
+    for rebuild in (careless, rename_first):
+        assert "PRAGMA foreign_keys = OFF" in run(rebuild)["error"] and dump(shop) == before
 
 
 @pytest.mark.mcp

@@ -50,6 +50,7 @@ def test_a_variant_gives_the_clean_table(mcp, tmp_path, name, content):
         ([["a", "b"], [1, "x"]], [["a", "b"], [1, "x"]], ""),
         ({"a": 1, "b": {"c": 2}}, [["a", "b"], [1, '{"c": 2}']], ""),
         ({"x": {"a": 1}, "y": {"a": 2}}, [["_key", "a"], ["x", 1], ["y", 2]], "name in _key"),
+        ({"x": {"_key": 1}, "y": {"_key": 2}}, [["__key", "_key"], ["x", 1], ["y", 2]], "in __key"),
         ({"page": 1, "items": [{"a": 1}]}, [["a"], [1]], "the one row of t_other"),
         ([{"a": 1, "A": 2, "": 3}], [["a", "A_2", "column_3"], [1, 2, 3]], "A_2, column_3"),
         ([{"a": 10**20}, {"a": 1}], [["a"], [str(10**20)], ["1"]], "would lose digits"),

@@ -100,6 +100,15 @@ def test_a_cell_that_has_no_value_to_read_is_warned_of(mcp, tmp_path, cell, merg
     assert found[2] == [2, None] and warning in warnings
 
 
+@pytest.mark.parametrize("shown_as", ["00000", "00000\\-0000"])
+def test_leading_zeros_that_are_only_shown_are_warned_of(mcp, tmp_path, shown_as):
+    def pad(book):
+        book["t"]["A2"].number_format = shown_as
+
+    found, warnings = table(mcp, workbook(tmp_path / "t.xlsx", pad, t=[["zip"], [2134]]))
+    assert found[1] == [2134] and "only show leading zeros" in warnings
+
+
 def test_a_bad_workbook_is_refused_with_the_cause(mcp, tmp_path):
     whole = workbook(tmp_path / "whole.xlsx", t=SHEET).read_bytes()
     (tmp_path / "cut.xlsx").write_bytes(whole[:2000])

@@ -15,13 +15,13 @@ def names_of(connection: Connection, *kinds: str) -> list[str]:
     """Names by kind: table, view, virtual, or shadow for the storage behind a virtual table."""
     listed = connection.execute("PRAGMA main.table_list")
     # A table that a virtual one names, as its content, is the user's whatever it is called.
-    virtual = str(
+    virtual_sql = "\n".join(
         first_column(connection, "SELECT sql FROM sqlite_schema WHERE sql LIKE 'CREATE VIRT%'")
     )
     names = (
         name
         for _, name, kind, *_ in listed
-        if ("table" if kind == "shadow" and name in virtual else kind) in kinds
+        if ("table" if kind == "shadow" and name in virtual_sql else kind) in kinds
     )
     return sorted((name for name in names if not name.startswith("sqlite_")), key=str.casefold)
 

@@ -65,8 +65,14 @@ def script_transaction(
     connection.set_authorizer(authorize_write)
     yield
     connection.set_authorizer(None)
-    if unchecked and (after := broken_keys(connection)).total() > before.total():
-        raise key_error(connection, after - before)
+    if unchecked and (after := broken_keys(connection)):
+        # Rows cannot be compared one by one, since a rebuild renames and renumbers them.
+        if after.total() > before.total():
+            raise key_error(connection, after - before)
+        warn(
+            f"Rows of {', '.join(sorted({child for child, _ in after}))} lack their parent, as at "
+            "least as many rows did before this call. PRAGMA foreign_key_check lists them."
+        )
     if first_column(connection, "SELECT 1 FROM sqlite_temp_schema"):
         warn("TEMP objects last only for the call that creates them.")
     CALL.get().check()

@@ -3,7 +3,7 @@
 import itertools
 import sqlite3
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from sqlite3 import Connection
 
 from mcp_personal.core.calls import CALL, warn
@@ -12,10 +12,16 @@ from mcp_personal.core.paging import paged
 from mcp_personal.core.text import Result
 from mcp_personal.sqlite.advice import start_statement
 from mcp_personal.sqlite.display import count_of
-from mcp_personal.sqlite.statements import Statement
+from mcp_personal.sqlite.schema import keys_by_parent
+from mcp_personal.sqlite.statements import Statement, unquote_sql
 from mcp_personal.sqlite.values import column_names, json_cell, row_objects
 
 ROW_VERBS = {"DELETE", "INSERT", "REPLACE", "UPDATE", "WITH"}
+CASCADING_REBUILD = (
+    "This rebuilds a table, but its DROP TABLE cascades to rows of other tables. To keep them, "
+    "begin the call with PRAGMA foreign_keys = OFF. Then create and fill the new table under "
+    "another name, drop the old one, and rename the new one."
+)
 
 
 @dataclass
@@ -25,6 +31,7 @@ class WriteReport:
     affected_rows: int = 0
     indirect_rows: int = 0
     drop_cascaded: bool = False
+    new_names: set[str] = field(default_factory=set)
     last_insert_id: int | None = None
     rows: list[Result] | None = None
     row_count: int = 0
@@ -56,14 +63,24 @@ class WriteReport:
             self.indirect_rows += changed - direct
             if rowid != rowid_before:
                 self.last_insert_id = rowid
-        elif statement.verb == "DROP" and changed:  # It deletes its rows first.
-            self.indirect_rows += changed - direct
-            self.drop_cascaded |= changed > direct
-        elif statement.verb == "ALTER" and statement.has("RENAME") and self.drop_cascaded:
-            raise ToolError(
-                "This rebuilds a table, but its DROP TABLE cascades to rows of other tables. "
-                "To keep them, begin the call with PRAGMA foreign_keys = OFF."
-            )
+        elif statement.verb == "DROP" and changed > direct:  # It deletes its own rows first.
+            self.note_cascade(connection, unquote_sql(statement.tokens[-1]), changed - direct)
+        elif statement.verb == "ALTER" and statement.has("RENAME"):
+            if self.drop_cascaded:
+                raise ToolError(CASCADING_REBUILD)
+            self.new_names.add(unquote_sql(statement.tokens[-1]).lower())
+
+    def note_cascade(self, connection: Connection, dropped: str, rows: int) -> None:
+        """Children follow a parent that is renamed, so dropping it as the old copy empties them."""
+        if dropped.lower() in self.new_names:
+            raise ToolError(CASCADING_REBUILD)
+        self.drop_cascaded = True
+        keys = keys_by_parent(connection).get(dropped.lower(), [])
+        children = sorted({key["table"] for key in keys}) or ["other tables"]
+        warn(
+            f"DROP TABLE {dropped} cascaded to {', '.join(children)}, and deleted or changed "
+            f"{count_of(rows, 'more row')}."
+        )
 
     def as_result(self, dry_run: bool) -> Result:
         result: Result = {

@@ -20,17 +20,21 @@ GROUPED_NUMBER = r"-?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})++"
 GROUP_SPACES = " \u00a0\u202f'’"
 # 1,234 and 1.234 are a thousand times more in some countries than in others.
 UNCLEAR_NUMBER = rf"{GROUPED_NUMBER.format(',.')}|{WHOLE_NUMBER}"
+MILLIONS_COMMAS = r",[0-9]{3},"  # No number has two decimal marks.
 # A number with a sign, a currency or a unit, however it is written.
 NUMBER_LIKE = re.compile(
     r"[^\w\s]{0,2} ?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?(?:[^\w\s]{1,2}|(?<=\s)\D{1,4})?"
 )
-DATE_LIKE = re.compile(r"(?:\d{1,2}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}/\d\d?/\d\d?)(?:[ T,].*)?")
+DATE_LIKE = re.compile(
+    r"(?:\d{1,2}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}/\d\d?/\d\d?|\w{3,9}\.? \d\d?, \d{4})(?:[ T,].*)?"
+)
 DATE_FORMATS = [
     *["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y", "%Y/%m/%d"],
     *["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
 ]
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
 SAMPLE_CELLS = 1_000
+MAX_PLACEHOLDERS = 5  # Kinds of word, such as n/a, that may stand for a missing number.
 
 
 @cache
@@ -110,7 +114,12 @@ def fits_real(text: str) -> bool:
 
 
 def real_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
-    """Beside 3.9, 3.10 may be a version or a section, which is not 3.1."""
+    """1E5 may be a code. Beside 3.9, 3.10 may be a version or a section, which is not 3.1."""
+    if cells.has("E[0-9]") and (
+        code := next((text for text in cells.values() if re.fullmatch(r"\d+E\d+", text)), None)
+    ):
+        table.note(f"kept as text, since {code} may be a code. If not, CAST it AS REAL.", name)
+        return TableColumn(name, "TEXT", cells.batches())
     if cells.has(r"\.[1-9]0\0") and cells.has(r"\.[0-9]\0"):
         texts = set(cells.values())
         padded = sorted(text for text in texts if re.search(r"\.[1-9]0\Z", text))
@@ -142,8 +151,8 @@ def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableC
     """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
     for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
         whole_part = f"(?:{GROUPED_NUMBER.format(groups)}|{WHOLE_NUMBER})"
-        has_fraction = any(decimal in chunk for chunk in cells.chunks)
-        if has_fraction and cells.all_match(rf"{whole_part}(?:[{decimal}][0-9]++)?+"):
+        is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
+        if is_clear and cells.all_match(rf"{whole_part}(?:[{decimal}][0-9]++)?+"):
             return number_column(name, cells.with_decimal_points(groups, decimal), table)
     return None
 
@@ -181,9 +190,11 @@ def text_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
     if all(map(DATE_LIKE.fullmatch, sample[:1] + sample[-1:])):
         table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
         return TableColumn(name, "TEXT", cells.batches())
-    mostly_numbers = 2 * sum(bool(NUMBER_LIKE.fullmatch(text)) for text in sample) >= len(sample)
+    numbers = sum(bool(NUMBER_LIKE.fullmatch(text)) for text in sample)
+    words = len(sample) - numbers
+    is_numeric = numbers >= words or (numbers > 1 and words <= MAX_PLACEHOLDERS)
     # Codes such as 02134 are plainly text.
-    if mostly_numbers and (odd := cells.first_other_than(rf"[0-9]++(?=\0)|{POINT_NUMBER}")):
+    if is_numeric and (odd := cells.first_other_than(rf"[0-9]++(?=\0)|{POINT_NUMBER}")):
         table.note(
             f"kept as text, since {brief(odd, 40)!r} is not a plain number. To compare or add "
             "values, clean them with nullif() or replace(), and CAST them AS REAL.",
@@ -205,7 +216,8 @@ def typed_column(
         cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
     if point_is_decimal and (column := number_column(name, cells, table)):
         return column
-    if cells.all_match(UNCLEAR_NUMBER) and (unclear := cells.first_other_than(WHOLE_NUMBER)):
+    is_unclear = cells.all_match(UNCLEAR_NUMBER) and not cells.has(MILLIONS_COMMAS)
+    if is_unclear and (unclear := cells.first_other_than(WHOLE_NUMBER)):
         table.note(
             f"kept as text, since the mark in {unclear} may set off thousands or decimals. "
             "Settle it with replace(), and CAST the result AS REAL.",

@@ -1,6 +1,7 @@
 """Reads CSV and TSV files."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import dropwhile, islice
@@ -12,6 +13,7 @@ from mcp_personal.sqlite.table_files.table import FileTable, table_text
 # Of two that fit equally well the first wins, since commas are also common inside values.
 DELIMITERS = "\t;,|"
 SAMPLE_LINES = 200
+DITTO_CELL = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
 
 
 def delimiter_score(lines: list[str], delimiter: str) -> float:
@@ -63,5 +65,9 @@ def delimited_tables(name: str, data: bytes) -> list[FileTable]:
         text.seek(0)  # Many programs write TSV with no quoting at all.
         table = table_from_lines(name, text, delimiter, quoted=False)
         table.note(f"quotes were read as plain text, since they do not pair up: {error}.")
+    else:
+        text.seek(0)
+        if delimiter == "\t" and b'"' in data and any(map(DITTO_CELL.search, text)):
+            table.note('a lone " opened a quoted value. If it is a ditto mark, rows were joined.')
     table.notes += notes
     return [table]

@@ -116,8 +116,11 @@ def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
             tables[0].note(f"the rest of the file is the one row of {name}_other.")
         return tables
     if len(document) > 1 and is_record_list(list(document.values())):
-        table = json_table(name, [{"_key": key} | value for key, value in document.items()])
-        table.note("each member of the file's object is a row, with its name in _key.")
+        column = "_key"
+        while any(column in record for record in document.values()):
+            column = f"_{column}"
+        table = json_table(name, [{column: key} | record for key, record in document.items()])
+        table.note(f"each member of the file's object is a row, with its name in {column}.")
         return [table]
     return [json_table(name, [document])]
 

@@ -22,9 +22,9 @@ TextRow = list[str]
 TOP_ROWS = 40
 MAX_FOOTER_ROWS = 5
 YEAR_HEAD = re.compile(r"(19|20)\d\d")
-TOTAL_LABEL = re.compile(
-    r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計):?", re.I
-)
+TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
+TOTAL_LIKE_CELL = re.compile(rf"\0({TOTAL_WORD}\b[^\0]{{0,30}})\0", re.I)
 
 
 def filled_cells(row: TextRow) -> list[str]:
@@ -113,6 +113,15 @@ def drop_footer(rows: list[TextRow], width: int, table: FileTable) -> None:
         table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
 
 
+def note_kept_total(labels: TextCells, table: FileTable) -> None:
+    for chunk in labels.chunks:
+        if found := TOTAL_LIKE_CELL.search("\0" + chunk):
+            table.note(
+                f"the row {found[1]!r} was kept. If it adds up others, leave it out of sums."
+            )
+            return
+
+
 def data_batches(rows: Iterator[TextRow], width: int, table: FileTable) -> Iterator[list[TextRow]]:
     batch = list(islice(rows, BATCH_ROWS))
     while len(following := list(islice(rows, BATCH_ROWS))) == BATCH_ROWS:
@@ -185,4 +194,7 @@ def table_from_rows(name: str, rows: Iterator[TextRow], point_is_decimal: bool =
     for number, column in zip(used, table.name_columns([heads[n] for n in used]), strict=True):
         CALL.get().check()
         table.columns.append(typed_column(column, grid.columns[number], table, point_is_decimal))
+    texts = [n for n, column in zip(used, table.columns, strict=True) if column.type == "TEXT"]
+    if texts and len(used) > 1:
+        note_kept_total(grid.columns[texts[0]], table)
     return table

@@ -24,7 +24,7 @@ class TableColumn:
     """`batches` holds the values of BATCH_ROWS rows at a time, and may be read only once."""
 
     name: str
-    type: Literal["INTEGER", "REAL", "TEXT", ""]
+    type: Literal["INTEGER", "REAL", "TEXT"]
     batches: Iterable[Sequence[object]]
 
 

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 MAX_TABLE_CELLS = 20_000_000
 MAX_WORKBOOK_BYTES = 800_000_000
-# The library gives these cells as empty ones, so the file is searched for them.
-ERROR_CELLS = "an error such as #DIV/0!"
-UNSAVED_CELLS = "a formula with no saved result (to get one, save the file in Excel or the like)"
+# The library does not tell these cells from others, so the file is searched for them.
+ERROR_CELLS = "hold an error such as #DIV/0! are NULL"
+UNSAVED_CELLS = "hold a formula with no saved result are NULL. To get one, save the file in Excel"
+PADDED_CELLS = "only show leading zeros hold plain numbers. printf('%05d', x) pads one again"
 XML_CELL_MARKS = {
     ERROR_CELLS: rb' t="e"|value-type="error"',
     UNSAVED_CELLS: rb"</f>(?:<v ?/>|<v></v>)?</c>",
+    PADDED_CELLS: rb'formatCode="000+["\\\\-]|min-integer-digits="[3-9]"',
 }
 # XLS's BoolErr record with its error flag set, or its Formula record with an error as the result.
 XLS_ERROR_MARK = rb"(?s)\x05\x02\x08\x00.{7}\x01|\x06\x00.{8}\x02\x00.\x00{3}\xff\xff"
@@ -40,7 +42,7 @@ def typed_cell_text(value: object) -> str:
     return str(value)
 
 
-def valueless_cells(data: bytes) -> list[str]:
+def misleading_cells(data: bytes) -> list[str]:
     """The kinds of such cells in a workbook. One that unpacks to too much is refused."""
     import zipfile
 
@@ -52,7 +54,7 @@ def valueless_cells(data: bytes) -> list[str]:
             raise ToolError(f"It unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
         for name in archive.namelist():
             CALL.get().check()
-            if re.fullmatch(r"xl/worksheets/[^/]*\.xml|content\.xml", name):
+            if re.fullmatch(r"xl/(worksheets/[^/]*|styles)\.xml|content\.xml", name):
                 xml = archive.read(name)
                 found |= {k: None for k, marks in XML_CELL_MARKS.items() if re.search(marks, xml)}
     return list(found)
@@ -80,7 +82,7 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
     try:
-        kinds = valueless_cells(data)
+        kinds = misleading_cells(data)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
             sheets = (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
             tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
@@ -96,5 +98,5 @@ def workbook_tables(name: str, data: bytes) -> list[FileTable]:
             f"({error}). Open it in a spreadsheet program and save it again."
         ) from None
     for table in tables:
-        table.notes += [TableNote(f"Cells of the workbook that hold {k} are NULL.") for k in kinds]
+        table.notes += [TableNote(f"Cells of the workbook that {k}.") for k in kinds]
     return tables
