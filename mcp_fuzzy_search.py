@@ -72,6 +72,7 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from decimal import Decimal, ROUND_HALF_UP
 from functools import cache, cached_property, lru_cache, partial, reduce, wraps
 from hashlib import sha256
 from html import escape
@@ -118,6 +119,12 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
 def printable(text: str) -> str:
     """Keep control characters in users' files from driving the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def fitting_text(text: str, room: float) -> str:
+    """As much of `text` as takes `room` characters in JSON, and never nothing."""
+    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    return text[: max(1, size - 1)]
 
 
 # === core/errors.py ===============================================================================
@@ -7062,6 +7069,7 @@ def show_document(result: Result) -> str:
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -7101,13 +7109,6 @@ class Section:
     def level(self) -> int:
         return self.passages[0].level if "heading" in self.place else 0
 
-    @property
-    def text(self) -> str:
-        """The body, and then each aside under its mark."""
-        body = [line for p in self.passages if not p.aside for line in p.lines]
-        asides = [f"[{p.aside}] {line}" for p in self.passages if p.aside for line in p.lines]
-        return "\n".join(body + asides)
-
 
 @dataclass(slots=True)
 class Contents:
@@ -7115,24 +7116,49 @@ class Contents:
     problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
 
 
+class Struck(str):
+    """Text that is crossed out."""
+
+
+@dataclass
+class PartNames:
+    """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
+
+    taken: set[str] = field(default_factory=set)
+    repeats: Counter[str] = field(default_factory=Counter)
+
+    def next(self, title: str) -> str:
+        name = title
+        while name in self.taken:
+            self.repeats[title] += 1
+            name = f"{title} ({self.repeats[title] + 1})"
+        self.taken.add(name)
+        return name
+
+
 def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
-    """Sections whose places all differ: the second heading `Terms` is at `Terms (2)`."""
-    sections = [Section({}, [])]
-    taken: set[str] = set()
-    repeats: Counter[str] = Counter()
+    sections, names = [Section({}, [])], PartNames()
     for passage in passages:
         if passage.level and not passage.aside:
             line = passage.lines[0]
             if passage.style == "source":
                 line = MARKDOWN_HEADING_MARKS.sub("", line)
-            name = title = line[:MAX_PLACE_CHARS].strip()
-            while name in taken:
-                repeats[title] += 1
-                name = f"{title} ({repeats[title] + 1})"
-            taken.add(name)
-            sections.append(Section({"heading": name}, []))
+            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
         sections[-1].passages.append(passage)
     return [section for section in sections if section.passages]
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    """Struck text is marked as in Markdown, lest an old price and a new read as one number."""
+    runs = []
+    for kind, run in groupby(pieces, type):
+        text = "".join(run)
+        runs.append(WORDS_OF_LINE.sub(r"~~\g<0>~~", text) if kind is Struck else text)
+    return "".join(runs)
+
+
+def struck_out(pieces: Iterable[str | Passage]) -> list[str | Passage]:
+    return [Struck(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
 def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
@@ -7142,7 +7168,7 @@ def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
     asides: list[Passage] = []
 
     def end_paragraph() -> None:
-        lines = [" ".join(line.split()) for line in "".join(text).split("\n")]
+        lines = [" ".join(line.split()) for line in join_text(text).split("\n")]
         if any(lines):
             passages.append(Passage(list(filter(None, lines))))
         passages.extend(asides)
@@ -7206,6 +7232,146 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
 def raised(text: str) -> str:
     """A superscript, written so that its digits do not join the number before it: 10^3."""
     return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
+
+
+# === documents/readers/package.py =================================================================
+# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
+
+MAX_MEMBER_BYTES = 500_000_000
+
+XmlElement = Any  # lxml's, which has no annotations.
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self.names = set(self.archive.namelist())
+
+    def read(self, name: str) -> bytes:
+        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
+        return self.archive.read(name)
+
+    def xml(self, name: str) -> XmlElement:
+        return parse_xml(self.read(name))
+
+    def related(self, name: str) -> dict[str, tuple[str, str]]:
+        """The members that an Office member refers to: by id, the kind and name of each."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        links = self.xml(listing) if listing in self.names else []
+        return {
+            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
+            for link in links
+            if (target := link.get("Target")) and link.get("TargetMode") != "External"
+        }
+
+
+def member_name(origin: str, reference: str) -> str:
+    """The member that `reference` names, when the member `origin` holds it."""
+    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def parse_xml(data: bytes) -> XmlElement:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    return etree.fromstring(data, parser)
+
+
+def tag_of(element: XmlElement) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
+    """An attribute in any namespace."""
+    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
+
+
+def count_in(text: str | None, default: int = 1) -> int:
+    return int(text) if text and text.isdecimal() else default
+
+
+def text_in(element: XmlElement) -> str:
+    return "".join(element.itertext())
+
+
+def pieces_in(
+    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
+) -> Iterator[str | Passage]:
+    """An element's text, in which a newline is only a space, and its children converted."""
+    if text := element.text:
+        yield text.replace("\n", " ")
+    for child in element:
+        yield from convert(child)
+        if text := child.tail:
+            yield text.replace("\n", " ")
+
+
+# === documents/readers/equations.py ===============================================================
+# Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34.
+
+OFFICE_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+OPERAND_SIGNS = {"sup": "^", "sub": "_", "lim": "_", "deg": "^", "num": "", "den": "/"}
+WORD_BODIES = {"word/document.xml", "word/footnotes.xml", "word/endnotes.xml"}
+
+
+def with_spelled_equations(data: bytes) -> bytes:
+    import zipfile
+
+    from lxml import etree
+
+    package = Package(data)
+    bodies = {name: package.read(name) for name in WORD_BODIES & package.names}
+    trees = {name: parse_xml(xml) for name, xml in bodies.items() if b":oMath>" in xml}
+    if not trees:
+        return data
+    for name, tree in trees.items():
+        for element in reversed(list(tree.iter(f"{OFFICE_MATH}*"))):  # Inner ones first.
+            spell_out(element)
+        bodies[name] = etree.tostring(tree, encoding="utf-8")
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in package.names:
+            archive.writestr(name, bodies.get(name) or package.read(name))
+    return file.getvalue()
+
+
+def spell_out(element: XmlElement) -> None:
+    if texts := [text for text in element.iter(f"{OFFICE_MATH}t") if text.text]:
+        before, after = signs_around(element, "".join(text.text for text in texts))
+        texts[0].text = before + texts[0].text
+        texts[-1].text += after
+
+
+def signs_around(element: XmlElement, text: str) -> tuple[str, str]:
+    opening, closing = ("", "") if text.isalnum() else ("(", ")")
+    match tag_of(element):
+        case tag if tag in OPERAND_SIGNS:
+            return OPERAND_SIGNS[tag] + opening, closing
+        case "f":
+            return "(", ")"
+        case "d":
+            return chosen_sign(element, "begChr", "("), chosen_sign(element, "endChr", ")")
+        case "nary":
+            return chosen_sign(element, "chr", "∫"), ""
+        case "e" if tag_of(element.getparent()) == "rad":
+            return "√" + opening, closing
+        case "e" if tag_of(element.getparent()) in ("nary", "func"):
+            return " ", ""
+        case "e" | "mr" as tag if element.tag == getattr(element.getnext(), "tag", None):
+            return "", ", " if tag == "e" else "; "
+    return "", ""
+
+
+def chosen_sign(element: XmlElement, name: str, default: str) -> str:
+    choice = element.find(f"*/{OFFICE_MATH}{name}")
+    return default if choice is None else attribute_of(choice, "val")
 
 
 # === documents/tables.py ==========================================================================
@@ -7359,7 +7525,7 @@ def with_content_types(data: bytes) -> bytes:
 
 
 def read_word(kind: str, data: bytes) -> Contents:
-    model = load_office_model(data, kind)
+    model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
     elements = [element for section in model.sections for element in section["elements"]]
     model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
     body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
@@ -7462,21 +7628,23 @@ class OfficeModel:
 
     def paragraph(self, element: Result) -> list[Passage]:
         """A paragraph, and then the notes and comments that it refers to."""
-        text = ""
+        pieces: list[str] = []
         notes: list[Passage] = []
         for span in element["content"]:
             match span["type"]:
                 case "text" if span.get("vertical_align") == "superscript":
-                    text += raised(span["text"])
+                    pieces.append(raised(span["text"]))
                 case "text":
-                    text += span["text"]
+                    pieces.append(
+                        Struck(span["text"]) if span.get("strikethrough") else span["text"]
+                    )
                 case "line_break":
-                    text += "\n"
+                    pieces.append("\n")
                 case "footnote_ref" | "endnote_ref" | "comment_ref":
                     number = span.get("note_id", span.get("comment_id"))
                     if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
                         notes += self.note(note)
-        if LIBRARY_NOTICE.fullmatch(text):
+        if LIBRARY_NOTICE.fullmatch(text := join_text(pieces)):
             self.losses = [*(self.losses or []), text[1:-1]]
             return []
         lines = [line.rstrip() for line in text.split("\n") if line.strip()]
@@ -7526,86 +7694,6 @@ def mark_charts(passages: list[Passage]) -> None:
                 part.aside = "chart"
 
 
-# === documents/readers/package.py =================================================================
-# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
-
-MAX_MEMBER_BYTES = 500_000_000
-
-XmlElement = Any  # lxml's, which has no annotations.
-
-
-class Package:
-    def __init__(self, data: bytes) -> None:
-        import zipfile
-
-        self.archive = zipfile.ZipFile(io.BytesIO(data))
-        self.names = set(self.archive.namelist())
-
-    def read(self, name: str) -> bytes:
-        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
-            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
-        return self.archive.read(name)
-
-    def xml(self, name: str) -> XmlElement:
-        return parse_xml(self.read(name))
-
-    def related(self, name: str) -> dict[str, tuple[str, str]]:
-        """The members that an Office member refers to: by id, the kind and name of each."""
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        links = self.xml(listing) if listing in self.names else []
-        return {
-            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
-            for link in links
-            if (target := link.get("Target")) and link.get("TargetMode") != "External"
-        }
-
-
-def member_name(origin: str, reference: str) -> str:
-    """The member that `reference` names, when the member `origin` holds it."""
-    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
-    return posixpath.normpath(path).lstrip("/")
-
-
-def parse_xml(data: bytes) -> XmlElement:
-    from lxml import etree
-
-    parser = etree.XMLParser(
-        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
-    )
-    return etree.fromstring(data, parser)
-
-
-def tag_of(element: XmlElement) -> str:
-    """An element's name, without its namespace."""
-    return str(element.tag).rpartition("}")[2]
-
-
-def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
-    """An attribute in any namespace."""
-    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
-
-
-def count_in(text: str | None, default: int = 1) -> int:
-    return int(text) if text and text.isdecimal() else default
-
-
-def text_in(element: XmlElement) -> str:
-    return "".join(element.itertext())
-
-
-def pieces_in(
-    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
-) -> Iterator[str | Passage]:
-    """An element's text, in which a newline is only a space, and its children converted."""
-    if text := element.text:
-        yield text.replace("\n", " ")
-    for child in element:
-        yield from convert(child)
-        if text := child.tail:
-            yield text.replace("\n", " ")
-
-
 # === documents/readers/excel.py ===================================================================
 # Reads Excel workbooks. Calamine gives the cells, and the package what calamine leaves out.
 
@@ -7618,7 +7706,7 @@ BUILT_IN_FORMATS = {
     **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
 }
 FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
-FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*))?")
+FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)(#*))?")
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
 # An error, or a formula with no saved result. Calamine gives either as an empty cell.
@@ -7688,6 +7776,11 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def round_half_up(number: Decimal, decimals: int) -> Decimal:
+    """As Excel does. Python rounds 12.5 down, to the even number."""
+    return number.scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
+
+
 def formatted_number(value: float, code: str) -> str:
     """A number with its format's separators and zeros. Only a percentage is rounded."""
     digits = FORMAT_DIGITS.search(code)
@@ -7697,7 +7790,10 @@ def formatted_number(value: float, code: str) -> str:
     decimals = len(digits[2] or "")
     grouping = "," if "," in digits[1] else ""
     if "%" in code:
-        return f"{value * 100:{grouping}.{decimals}f}%"
+        most = decimals + len(digits[3] or "")
+        percent = round_half_up(Decimal(plain) * 100, most)
+        needed = len(f"{percent:f}".partition(".")[2].rstrip("0"))
+        return f"{percent:{grouping}.{max(decimals, needed)}f}%"
     if "e" in plain:
         return plain
     decimals = max(decimals, len(plain.partition(".")[2]))
@@ -7828,11 +7924,18 @@ class OpenDocument:
 
     @cached_property
     def superscripts(self) -> set[str]:
+        return self.styles_with("text-position", ("super", *"123456789"))
+
+    @cached_property
+    def struck_styles(self) -> set[str]:
+        return self.styles_with("text-line-through-style", ("solid", "dot", "dash", "long", "wave"))
+
+    def styles_with(self, text_property: str, values: tuple[str, ...]) -> set[str]:
         return {
             name
             for name, style in self.styles.items()
             for properties in style.iterchildren("{*}text-properties")
-            if attribute_of(properties, "text-position").startswith(("super", *"123456789"))
+            if attribute_of(properties, text_property).startswith(values)
         }
 
     def blocks(self, element: XmlElement) -> list[Passage]:
@@ -7847,6 +7950,8 @@ class OpenDocument:
         if tag == "span" and attribute_of(element, "style-name") in self.superscripts:
             passages = self.blocks(element)
             return [raised(body_line(passages)), *asides_in(passages)]
+        if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
+            return struck_out(pieces_in(element, self.pieces))
         if tag in ("span", "a"):
             return pieces_in(element, self.pieces)
         if kind := aside_kind(tag, element):
@@ -7987,6 +8092,10 @@ DROPPED_GROUP = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(header|footer|annotation)[lrf
 GROUP_LABEL = re.compile(r"@@(header|footer|annotation)@@")
 # LibreOffice names its heading styles, but does not give them the level that anydoc goes by.
 HEADING_STYLE = re.compile(rb"(?i)(?= heading ([1-6]);\})")
+# It drops superscripts too, and would read 10⁶ as 106.
+BEFORE_RAISED_DIGIT = re.compile(
+    rb"(?<!\\)\\super(?:\s*+\\(?!nosupersub|plain|chftn)[a-z]++-?+\d*+)*+\s++(?=-?\d)"
+)
 
 
 def read_rtf(data: bytes) -> Contents:
@@ -7994,6 +8103,7 @@ def read_rtf(data: bytes) -> Contents:
 
     data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
     data = HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d" % (int(style[1]) - 1), data)
+    data = BEFORE_RAISED_DIGIT.sub(rb"\g<0>^", data)
     document = anydoc.to_document(data, "rtf")
     model = RtfModel({note.id: note for note in document.notes})
     passages = join_pieces(model.blocks(document.blocks))
@@ -8038,6 +8148,8 @@ class RtfModel:
     def spans(self, spans: list[Any]) -> Iterator[str | Passage]:
         for span in spans:
             match span.kind:
+                case "text" if span.style.strike:
+                    yield Struck(span.text)
                 case "text" | "math":
                     yield span.text
                 case "link":
@@ -8195,6 +8307,8 @@ def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
         case "sup":
             first, *rest = [*pieces_in(element, html_pieces), ""]
             return [raised(first) if isinstance(first, str) else first, *rest]
+        case "del" | "s" | "strike":
+            return struck_out(pieces_in(element, html_pieces))
         case tag if tag in HTML_BLOCKS:
             return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
     return list(pieces_in(element, html_pieces))
@@ -8218,8 +8332,12 @@ def html_block(element: XmlElement) -> list[Passage]:
 
 
 def html_list(element: XmlElement) -> list[Passage]:
-    start = count_in(element.get("start"))
-    numbers = {item: number for number, item in enumerate(element.iterchildren("li"), start)}
+    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+    number = count_in(element.get("start"), 1 if step == 1 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item] = count_in(item.get("value"), number)
+        number = numbers[item] + step
 
     def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
         if child not in numbers:
@@ -8776,6 +8894,7 @@ BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a str
 PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
 
 PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+NEEDS_OCR = ("scan", "garbled")
 
 
 @dataclass(frozen=True)
@@ -8923,7 +9042,7 @@ def find_ocr(language: str = "eng") -> Ocr:
 
 
 def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in ("scan", "garbled"):
+    if layer.kind in NEEDS_OCR:
         return True
     return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
 
@@ -10588,7 +10707,6 @@ if sys.platform != "win32":
 # Fills a corpus with the text of documents, from the cache or from their readers.
 
 FAILURE_MEMORY_SECONDS = 3_600  # So that a file which hangs does not slow every search.
-OCR_KINDS = ("scan", "garbled")
 
 
 @contextmanager
@@ -10629,7 +10747,7 @@ def ocr_pieces(pieces: Iterable[StoredPiece]) -> list[Piece]:
         stored.piece._replace(ocr=True, first_page=index)
         for stored in pieces
         for index, kind in stored.extract.unread_pages
-        if kind in OCR_KINDS
+        if kind in NEEDS_OCR
     ]
 
 
@@ -11494,9 +11612,8 @@ def table_heads_at(markdown: str, offset: int) -> list[str]:
 # === documents/parts.py ===========================================================================
 # Chooses the sections that a `part` names: slides, a sheet or its rows, a heading, or lines.
 
-# 10, 10-40 or 10-. Column letters, as in A10:D40, are passed over.
-ROW_NUMBER = r"[$A-Z]{0,5}(\d{1,9})"
-NUMBER_RANGE = re.compile(rf"{ROW_NUMBER}( ?[-:\u2013] ?(?:{ROW_NUMBER})?)?")
+NUMBER_RANGE = re.compile(r"(\d{1,9})( ?[-:\u2013] ?(\d{1,9})?)?")  # 10, 10-40 or 10-.
+CELL_RANGE = re.compile(r"[$A-Z]{1,5}\d+:[$A-Z]{1,5}\d+")  # A lone Q2 is likelier a title.
 SLIDE_LIST = re.compile(r"(?i)(?:slides? ?)?((?:\d|last|all|[-,\s\u2013])+)(?::.*)?")
 LAST_NUMBER = 10**10
 
@@ -11518,9 +11635,10 @@ def choose_sections(sections: list[Section], part: str) -> list[Section]:
     titles = [section.title for section in sections]
     sheet, _, rows = part.rpartition("!")
     if find_title(titles, part) is None:
-        if span := number_range(part):
+        if span := row_range(part) if CELL_RANGE.fullmatch(part) else number_range(part):
             return cut_to_range(sections, span)
-        if any("sheet" in section.place for section in sections) and (span := number_range(rows)):
+        has_sheets = any("sheet" in section.place for section in sections)
+        if sheet and has_sheets and (span := row_range(rows)):
             return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
     index = index_of_title(titles, part)
     chosen = sections[index]
@@ -11560,6 +11678,11 @@ def number_range(text: str) -> range | None:
     if first > last:
         raise ToolError(f"The range {text.strip()} is reversed. Write it as {last}-{first}.")
     return range(first, last + 1)
+
+
+def row_range(cells: str) -> range | None:
+    """The rows of A10:D40, B7 or 10-40."""
+    return number_range(re.sub(r"[$A-Z]", "", cells))
 
 
 def cut_to_range(sections: list[Section], span: range) -> list[Section]:
@@ -11781,8 +11904,7 @@ def fitting_lines(text: str, room: float) -> str:
     """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
     if room == math.inf:
         return text
-    fitting = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
-    size = max(1, fitting - 1)
+    size = len(fitting_text(text, room))
     return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
 
 
@@ -11808,14 +11930,15 @@ def listed_parts(parts: Sequence[Part]) -> list[str]:
 def read_pdf_part(path: Path, part: str, offset: int, password: str) -> Result:
     """Here `offset` counts pages."""
     numbering = pdf_numbering(path, password)
-    outline = [entry for entry in WORKERS.run(pdf_outline, path, password) if entry[2]]
+    names, entries = PartNames(), WORKERS.run(pdf_outline, path, password)
+    outline = [(level, names.next(title), page) for level, title, page, _ in entries if page]
     indices = choose_pages(numbering, outline, part)
     if offset >= len(indices):
         raise ToolError(f"offset is past the end: there are {len(indices)} pages.")
     chosen = set(indices)
     ranges = label_ranges(numbering.labels).replace(" to ", "-").split(", ")
     parts = [Part(labels, 0, True) for labels in ranges]
-    parts += [Part(title, level, page - 1 in chosen) for level, title, page, _ in outline]
+    parts += [Part(title, level, page - 1 in chosen) for level, title, page in outline]
     fields = {"file": str(path), "parts": listed_parts(parts)}
     pages = extract_pages(path, password, indices[offset:], PageFormat(), **fields)
     result = {"file": str(path), "content": pages["content"], "parts": fields["parts"]}
@@ -11823,7 +11946,7 @@ def read_pdf_part(path: Path, part: str, offset: int, password: str) -> Result:
     return result | {"truncated": True, "next_offset": end} if end < len(indices) else result
 
 
-def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> list[int]:
+def choose_pages(numbering: Numbering, outline: list[tuple[int, str, int]], part: str) -> list[int]:
     """The pages that a page list names, or else those from a heading up to the next."""
     if physical := PHYSICAL_PAGES.fullmatch(part.strip()):
         return Numbering(numbering.labels, base=1).indices(physical[1])
@@ -11834,7 +11957,7 @@ def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> l
         is_title = find_title(titles, part) is not None or re.search(r"[^\W\d_]{4}", part)
         if not (titles and is_title):
             raise
-    (level, _, first, _), *later = outline[index_of_title(titles, part) :]
+    (level, _, first), *later = outline[index_of_title(titles, part) :]
     last = next((entry[2] for entry in later if entry[0] <= level), len(numbering.labels))
     return list(range(first - 1, max(first, last)))
 

@@ -57,6 +57,7 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from decimal import Decimal, ROUND_HALF_UP
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache, partial, wraps
 from hashlib import file_digest, sha256
@@ -101,6 +102,12 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
 def printable(text: str) -> str:
     """Keep control characters in users' files from driving the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def fitting_text(text: str, room: float) -> str:
+    """As much of `text` as takes `room` characters in JSON, and never nothing."""
+    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    return text[: max(1, size - 1)]
 
 
 # === core/errors.py ===============================================================================
@@ -1478,6 +1485,11 @@ def is_stop_word(word: str) -> bool:
     return word.lower() in STOP_WORDS and not is_acronym
 
 
+def is_telling(word: str, before: str) -> bool:
+    """A capital after a noun is a name, as in vitamin A or Part I."""
+    return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
+
+
 def words_of(text: str) -> Iterator[str]:
     """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
     spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
@@ -1502,7 +1514,7 @@ def parse_keywords(text: str) -> KeywordQuery:
     kept = repair_text(text[:MAX_QUESTION_CHARS])
     phrases = distinct(map(one_line, quoted.findall(kept)))
     words = list(words_of(quoted.sub(" ", kept)))
-    telling = [word for word in words if not is_stop_word(word)]
+    telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
     terms = distinct(phrases + telling) or distinct(words)
     if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
         warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
@@ -1519,6 +1531,7 @@ def parse_keywords(text: str) -> KeywordQuery:
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -1558,13 +1571,6 @@ class Section:
     def level(self) -> int:
         return self.passages[0].level if "heading" in self.place else 0
 
-    @property
-    def text(self) -> str:
-        """The body, and then each aside under its mark."""
-        body = [line for p in self.passages if not p.aside for line in p.lines]
-        asides = [f"[{p.aside}] {line}" for p in self.passages if p.aside for line in p.lines]
-        return "\n".join(body + asides)
-
 
 @dataclass(slots=True)
 class Contents:
@@ -1572,24 +1578,49 @@ class Contents:
     problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
 
 
+class Struck(str):
+    """Text that is crossed out."""
+
+
+@dataclass
+class PartNames:
+    """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
+
+    taken: set[str] = field(default_factory=set)
+    repeats: Counter[str] = field(default_factory=Counter)
+
+    def next(self, title: str) -> str:
+        name = title
+        while name in self.taken:
+            self.repeats[title] += 1
+            name = f"{title} ({self.repeats[title] + 1})"
+        self.taken.add(name)
+        return name
+
+
 def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
-    """Sections whose places all differ: the second heading `Terms` is at `Terms (2)`."""
-    sections = [Section({}, [])]
-    taken: set[str] = set()
-    repeats: Counter[str] = Counter()
+    sections, names = [Section({}, [])], PartNames()
     for passage in passages:
         if passage.level and not passage.aside:
             line = passage.lines[0]
             if passage.style == "source":
                 line = MARKDOWN_HEADING_MARKS.sub("", line)
-            name = title = line[:MAX_PLACE_CHARS].strip()
-            while name in taken:
-                repeats[title] += 1
-                name = f"{title} ({repeats[title] + 1})"
-            taken.add(name)
-            sections.append(Section({"heading": name}, []))
+            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
         sections[-1].passages.append(passage)
     return [section for section in sections if section.passages]
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    """Struck text is marked as in Markdown, lest an old price and a new read as one number."""
+    runs = []
+    for kind, run in groupby(pieces, type):
+        text = "".join(run)
+        runs.append(WORDS_OF_LINE.sub(r"~~\g<0>~~", text) if kind is Struck else text)
+    return "".join(runs)
+
+
+def struck_out(pieces: Iterable[str | Passage]) -> list[str | Passage]:
+    return [Struck(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
 def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
@@ -1599,7 +1630,7 @@ def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
     asides: list[Passage] = []
 
     def end_paragraph() -> None:
-        lines = [" ".join(line.split()) for line in "".join(text).split("\n")]
+        lines = [" ".join(line.split()) for line in join_text(text).split("\n")]
         if any(lines):
             passages.append(Passage(list(filter(None, lines))))
         passages.extend(asides)
@@ -1663,6 +1694,146 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
 def raised(text: str) -> str:
     """A superscript, written so that its digits do not join the number before it: 10^3."""
     return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
+
+
+# === documents/readers/package.py =================================================================
+# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
+
+MAX_MEMBER_BYTES = 500_000_000
+
+XmlElement = Any  # lxml's, which has no annotations.
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self.names = set(self.archive.namelist())
+
+    def read(self, name: str) -> bytes:
+        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
+        return self.archive.read(name)
+
+    def xml(self, name: str) -> XmlElement:
+        return parse_xml(self.read(name))
+
+    def related(self, name: str) -> dict[str, tuple[str, str]]:
+        """The members that an Office member refers to: by id, the kind and name of each."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        links = self.xml(listing) if listing in self.names else []
+        return {
+            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
+            for link in links
+            if (target := link.get("Target")) and link.get("TargetMode") != "External"
+        }
+
+
+def member_name(origin: str, reference: str) -> str:
+    """The member that `reference` names, when the member `origin` holds it."""
+    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def parse_xml(data: bytes) -> XmlElement:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    return etree.fromstring(data, parser)
+
+
+def tag_of(element: XmlElement) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
+    """An attribute in any namespace."""
+    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
+
+
+def count_in(text: str | None, default: int = 1) -> int:
+    return int(text) if text and text.isdecimal() else default
+
+
+def text_in(element: XmlElement) -> str:
+    return "".join(element.itertext())
+
+
+def pieces_in(
+    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
+) -> Iterator[str | Passage]:
+    """An element's text, in which a newline is only a space, and its children converted."""
+    if text := element.text:
+        yield text.replace("\n", " ")
+    for child in element:
+        yield from convert(child)
+        if text := child.tail:
+            yield text.replace("\n", " ")
+
+
+# === documents/readers/equations.py ===============================================================
+# Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34.
+
+OFFICE_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+OPERAND_SIGNS = {"sup": "^", "sub": "_", "lim": "_", "deg": "^", "num": "", "den": "/"}
+WORD_BODIES = {"word/document.xml", "word/footnotes.xml", "word/endnotes.xml"}
+
+
+def with_spelled_equations(data: bytes) -> bytes:
+    import zipfile
+
+    from lxml import etree
+
+    package = Package(data)
+    bodies = {name: package.read(name) for name in WORD_BODIES & package.names}
+    trees = {name: parse_xml(xml) for name, xml in bodies.items() if b":oMath>" in xml}
+    if not trees:
+        return data
+    for name, tree in trees.items():
+        for element in reversed(list(tree.iter(f"{OFFICE_MATH}*"))):  # Inner ones first.
+            spell_out(element)
+        bodies[name] = etree.tostring(tree, encoding="utf-8")
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in package.names:
+            archive.writestr(name, bodies.get(name) or package.read(name))
+    return file.getvalue()
+
+
+def spell_out(element: XmlElement) -> None:
+    if texts := [text for text in element.iter(f"{OFFICE_MATH}t") if text.text]:
+        before, after = signs_around(element, "".join(text.text for text in texts))
+        texts[0].text = before + texts[0].text
+        texts[-1].text += after
+
+
+def signs_around(element: XmlElement, text: str) -> tuple[str, str]:
+    opening, closing = ("", "") if text.isalnum() else ("(", ")")
+    match tag_of(element):
+        case tag if tag in OPERAND_SIGNS:
+            return OPERAND_SIGNS[tag] + opening, closing
+        case "f":
+            return "(", ")"
+        case "d":
+            return chosen_sign(element, "begChr", "("), chosen_sign(element, "endChr", ")")
+        case "nary":
+            return chosen_sign(element, "chr", "∫"), ""
+        case "e" if tag_of(element.getparent()) == "rad":
+            return "√" + opening, closing
+        case "e" if tag_of(element.getparent()) in ("nary", "func"):
+            return " ", ""
+        case "e" | "mr" as tag if element.tag == getattr(element.getnext(), "tag", None):
+            return "", ", " if tag == "e" else "; "
+    return "", ""
+
+
+def chosen_sign(element: XmlElement, name: str, default: str) -> str:
+    choice = element.find(f"*/{OFFICE_MATH}{name}")
+    return default if choice is None else attribute_of(choice, "val")
 
 
 # === documents/tables.py ==========================================================================
@@ -1816,7 +1987,7 @@ def with_content_types(data: bytes) -> bytes:
 
 
 def read_word(kind: str, data: bytes) -> Contents:
-    model = load_office_model(data, kind)
+    model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
     elements = [element for section in model.sections for element in section["elements"]]
     model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
     body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
@@ -1919,21 +2090,23 @@ class OfficeModel:
 
     def paragraph(self, element: Result) -> list[Passage]:
         """A paragraph, and then the notes and comments that it refers to."""
-        text = ""
+        pieces: list[str] = []
         notes: list[Passage] = []
         for span in element["content"]:
             match span["type"]:
                 case "text" if span.get("vertical_align") == "superscript":
-                    text += raised(span["text"])
+                    pieces.append(raised(span["text"]))
                 case "text":
-                    text += span["text"]
+                    pieces.append(
+                        Struck(span["text"]) if span.get("strikethrough") else span["text"]
+                    )
                 case "line_break":
-                    text += "\n"
+                    pieces.append("\n")
                 case "footnote_ref" | "endnote_ref" | "comment_ref":
                     number = span.get("note_id", span.get("comment_id"))
                     if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
                         notes += self.note(note)
-        if LIBRARY_NOTICE.fullmatch(text):
+        if LIBRARY_NOTICE.fullmatch(text := join_text(pieces)):
             self.losses = [*(self.losses or []), text[1:-1]]
             return []
         lines = [line.rstrip() for line in text.split("\n") if line.strip()]
@@ -1983,86 +2156,6 @@ def mark_charts(passages: list[Passage]) -> None:
                 part.aside = "chart"
 
 
-# === documents/readers/package.py =================================================================
-# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
-
-MAX_MEMBER_BYTES = 500_000_000
-
-XmlElement = Any  # lxml's, which has no annotations.
-
-
-class Package:
-    def __init__(self, data: bytes) -> None:
-        import zipfile
-
-        self.archive = zipfile.ZipFile(io.BytesIO(data))
-        self.names = set(self.archive.namelist())
-
-    def read(self, name: str) -> bytes:
-        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
-            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
-        return self.archive.read(name)
-
-    def xml(self, name: str) -> XmlElement:
-        return parse_xml(self.read(name))
-
-    def related(self, name: str) -> dict[str, tuple[str, str]]:
-        """The members that an Office member refers to: by id, the kind and name of each."""
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        links = self.xml(listing) if listing in self.names else []
-        return {
-            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
-            for link in links
-            if (target := link.get("Target")) and link.get("TargetMode") != "External"
-        }
-
-
-def member_name(origin: str, reference: str) -> str:
-    """The member that `reference` names, when the member `origin` holds it."""
-    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
-    return posixpath.normpath(path).lstrip("/")
-
-
-def parse_xml(data: bytes) -> XmlElement:
-    from lxml import etree
-
-    parser = etree.XMLParser(
-        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
-    )
-    return etree.fromstring(data, parser)
-
-
-def tag_of(element: XmlElement) -> str:
-    """An element's name, without its namespace."""
-    return str(element.tag).rpartition("}")[2]
-
-
-def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
-    """An attribute in any namespace."""
-    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
-
-
-def count_in(text: str | None, default: int = 1) -> int:
-    return int(text) if text and text.isdecimal() else default
-
-
-def text_in(element: XmlElement) -> str:
-    return "".join(element.itertext())
-
-
-def pieces_in(
-    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
-) -> Iterator[str | Passage]:
-    """An element's text, in which a newline is only a space, and its children converted."""
-    if text := element.text:
-        yield text.replace("\n", " ")
-    for child in element:
-        yield from convert(child)
-        if text := child.tail:
-            yield text.replace("\n", " ")
-
-
 # === documents/readers/excel.py ===================================================================
 # Reads Excel workbooks. Calamine gives the cells, and the package what calamine leaves out.
 
@@ -2075,7 +2168,7 @@ BUILT_IN_FORMATS = {
     **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
 }
 FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
-FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*))?")
+FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)(#*))?")
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
 # An error, or a formula with no saved result. Calamine gives either as an empty cell.
@@ -2145,6 +2238,11 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def round_half_up(number: Decimal, decimals: int) -> Decimal:
+    """As Excel does. Python rounds 12.5 down, to the even number."""
+    return number.scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
+
+
 def formatted_number(value: float, code: str) -> str:
     """A number with its format's separators and zeros. Only a percentage is rounded."""
     digits = FORMAT_DIGITS.search(code)
@@ -2154,7 +2252,10 @@ def formatted_number(value: float, code: str) -> str:
     decimals = len(digits[2] or "")
     grouping = "," if "," in digits[1] else ""
     if "%" in code:
-        return f"{value * 100:{grouping}.{decimals}f}%"
+        most = decimals + len(digits[3] or "")
+        percent = round_half_up(Decimal(plain) * 100, most)
+        needed = len(f"{percent:f}".partition(".")[2].rstrip("0"))
+        return f"{percent:{grouping}.{max(decimals, needed)}f}%"
     if "e" in plain:
         return plain
     decimals = max(decimals, len(plain.partition(".")[2]))
@@ -2285,11 +2386,18 @@ class OpenDocument:
 
     @cached_property
     def superscripts(self) -> set[str]:
+        return self.styles_with("text-position", ("super", *"123456789"))
+
+    @cached_property
+    def struck_styles(self) -> set[str]:
+        return self.styles_with("text-line-through-style", ("solid", "dot", "dash", "long", "wave"))
+
+    def styles_with(self, text_property: str, values: tuple[str, ...]) -> set[str]:
         return {
             name
             for name, style in self.styles.items()
             for properties in style.iterchildren("{*}text-properties")
-            if attribute_of(properties, "text-position").startswith(("super", *"123456789"))
+            if attribute_of(properties, text_property).startswith(values)
         }
 
     def blocks(self, element: XmlElement) -> list[Passage]:
@@ -2304,6 +2412,8 @@ class OpenDocument:
         if tag == "span" and attribute_of(element, "style-name") in self.superscripts:
             passages = self.blocks(element)
             return [raised(body_line(passages)), *asides_in(passages)]
+        if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
+            return struck_out(pieces_in(element, self.pieces))
         if tag in ("span", "a"):
             return pieces_in(element, self.pieces)
         if kind := aside_kind(tag, element):
@@ -2444,6 +2554,10 @@ DROPPED_GROUP = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(header|footer|annotation)[lrf
 GROUP_LABEL = re.compile(r"@@(header|footer|annotation)@@")
 # LibreOffice names its heading styles, but does not give them the level that anydoc goes by.
 HEADING_STYLE = re.compile(rb"(?i)(?= heading ([1-6]);\})")
+# It drops superscripts too, and would read 10⁶ as 106.
+BEFORE_RAISED_DIGIT = re.compile(
+    rb"(?<!\\)\\super(?:\s*+\\(?!nosupersub|plain|chftn)[a-z]++-?+\d*+)*+\s++(?=-?\d)"
+)
 
 
 def read_rtf(data: bytes) -> Contents:
@@ -2451,6 +2565,7 @@ def read_rtf(data: bytes) -> Contents:
 
     data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
     data = HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d" % (int(style[1]) - 1), data)
+    data = BEFORE_RAISED_DIGIT.sub(rb"\g<0>^", data)
     document = anydoc.to_document(data, "rtf")
     model = RtfModel({note.id: note for note in document.notes})
     passages = join_pieces(model.blocks(document.blocks))
@@ -2495,6 +2610,8 @@ class RtfModel:
     def spans(self, spans: list[Any]) -> Iterator[str | Passage]:
         for span in spans:
             match span.kind:
+                case "text" if span.style.strike:
+                    yield Struck(span.text)
                 case "text" | "math":
                     yield span.text
                 case "link":
@@ -2652,6 +2769,8 @@ def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
         case "sup":
             first, *rest = [*pieces_in(element, html_pieces), ""]
             return [raised(first) if isinstance(first, str) else first, *rest]
+        case "del" | "s" | "strike":
+            return struck_out(pieces_in(element, html_pieces))
         case tag if tag in HTML_BLOCKS:
             return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
     return list(pieces_in(element, html_pieces))
@@ -2675,8 +2794,12 @@ def html_block(element: XmlElement) -> list[Passage]:
 
 
 def html_list(element: XmlElement) -> list[Passage]:
-    start = count_in(element.get("start"))
-    numbers = {item: number for number, item in enumerate(element.iterchildren("li"), start)}
+    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+    number = count_in(element.get("start"), 1 if step == 1 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item] = count_in(item.get("value"), number)
+        number = numbers[item] + step
 
     def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
         if child not in numbers:
@@ -3135,6 +3258,7 @@ FORMAT_1_IS_WHOLE = """SELECT count(*) = (SELECT total(pages) FROM main.document
     FROM pages"""
 FORMAT_1_TO_2 = f"""
 ALTER TABLE documents ADD COLUMN first_heading TEXT;
+ALTER TABLE documents ADD COLUMN problems TEXT;
 CREATE TABLE places (page_id INTEGER PRIMARY KEY, headings TEXT NOT NULL, part TEXT);
 CREATE VIRTUAL TABLE page_headings USING fts5 (
     top,
@@ -3430,6 +3554,8 @@ def warn_of_damage(db: Index, document_id: str) -> None:
     if indices := [index for (index,) in db.execute(sql, [document_id])]:
         name, pages = files_of(db, document_id)[0].name, brief(page_list(indices), 100)
         warn(f"{name} has unreadable pages: {pages}. Get a new copy of it.")
+    if problems := db.scalar("SELECT problems FROM documents WHERE id = ?", document_id):
+        warn(f"{files_of(db, document_id)[0].name}: {problems}")
 
 
 def warn_of_gaps(db: Index) -> None:
@@ -3444,7 +3570,8 @@ def warn_of_gaps(db: Index) -> None:
         )
     if counts["error"]:
         warn(f"Documents that could not be read: {counts['error']}. See list_documents(status).")
-    for (document_id,) in db.execute("SELECT id FROM documents WHERE damaged_pages").fetchall():
+    partly_read = db.execute("SELECT id FROM documents WHERE damaged_pages OR problems NOTNULL")
+    for (document_id,) in partly_read.fetchall():
         warn_of_damage(db, document_id)
 
 
@@ -4881,12 +5008,6 @@ def find_page(db: Index, document: Result, number: int) -> int:
     return page_id
 
 
-def fitting_text(text: str, room: float) -> str:
-    """As much of `text` as takes `room` characters in JSON, and never nothing."""
-    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
-    return text[: max(1, size - 1)]
-
-
 # === library/display.py ===========================================================================
 # The library's results, drawn for a terminal.
 
@@ -5081,6 +5202,7 @@ BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a str
 PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
 
 PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+NEEDS_OCR = ("scan", "garbled")
 
 
 @dataclass(frozen=True)
@@ -5228,7 +5350,7 @@ def find_ocr(language: str = "eng") -> Ocr:
 
 
 def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in ("scan", "garbled"):
+    if layer.kind in NEEDS_OCR:
         return True
     return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
 
@@ -6738,8 +6860,8 @@ def chunk_part(section: Section, lines: list[SectionLine], is_whole: bool) -> st
     return section.part or span
 
 
-def read_library_chunks(path: Path) -> list[StoredPage]:
-    """Any document but a PDF, cut at its slides, sheets or headings into page-sized chunks."""
+def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
+    """Any document but a PDF, cut into page-sized chunks, and what of it could not be read."""
     contents, line_numbers = read_contents(path), count(1)
     for problem in contents.problems:
         warn(f"{path}: {problem}")
@@ -6759,7 +6881,7 @@ def read_library_chunks(path: Path) -> list[StoredPage]:
             pages.append(
                 StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
             )
-    return pages
+    return pages, repair_text(" ".join(contents.problems))
 
 
 # === library/extraction.py ========================================================================
@@ -6767,7 +6889,6 @@ def read_library_chunks(path: Path) -> list[StoredPage]:
 
 PAGES_PER_JOB = 50
 LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.
-NEEDS_OCR = ("scan", "garbled")
 
 
 class RunProgress:
@@ -6826,10 +6947,10 @@ class Extraction:
     def read(self, ocr: Ocr | None) -> Result:
         """Read every page, and return the document's facts."""
         if ending_of(self.file.name) != "pdf":
-            chunks = self.shared.run_job(read_library_chunks, self.file)
+            chunks, problems = self.shared.run_job(read_library_chunks, self.file)
             self.page_count = len(chunks)
             self.keep(chunks)
-            return {"pages": len(chunks)}
+            return {"pages": len(chunks), "problems": problems or None}
         facts, self.titles = self.shared.run_job(describe_pdf, self.file)
         self.page_count = facts["pages"]
 
@@ -6997,7 +7118,7 @@ def is_within(path: bytes, *folders: bytes) -> bool:
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
 
 
-def may_pass(error: JobError) -> bool:
+def is_transient(error: JobError) -> bool:
     """Whether a failure may not recur though the file stays as it is."""
     return error.cause not in ("refused", "timeout")
 
@@ -7005,6 +7126,13 @@ def may_pass(error: JobError) -> bool:
 def failure_reason(error: JobError, file: FileVersion) -> str:
     """Without the path, since it is kept with the content, which may move."""
     return str(error).replace(f": {file.name}", "").replace(file.name, "The file")
+
+
+def is_renamed_to_other_format(file: FileVersion, copies: set[FileVersion]) -> bool:
+    """Its text is then that of the wrong reader, as when a.txt becomes a.html."""
+    return bool(copies) and all(
+        format_of(copy.name) != format_of(file.name) and not copy.is_current() for copy in copies
+    )
 
 
 class IndexRun:
@@ -7032,7 +7160,7 @@ class IndexRun:
             with self.content_locks.setdefault(digest, threading.Lock()):
                 outcome = self.index_content(file, document | {"indexed_at": timestamp()})
         except JobError as error:
-            again = "on the next run" if may_pass(error) else "once it is changed or touched"
+            again = "on the next run" if is_transient(error) else "once it is changed or touched"
             problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
             outcome = {"status": "error", "chunks": 0, "is_scan": False, "error": problem}
         self.details.append({"filename": os.path.basename(file.name), **outcome})
@@ -7041,11 +7169,12 @@ class IndexRun:
     def index_content(self, file: FileVersion, document: Result) -> Result:
         with self.shared.db_lock:
             stored = find_document(self.db, document["id"])
-        if self.needs_extraction(stored):
+            others = set(files_of(self.db, document["id"])) - {file}
+        if self.needs_extraction(stored) or is_renamed_to_other_format(file, others):
             self.extract(file, document, stored)
             return self.outcome(document["id"])
         with self.transaction(file, document["id"]):
-            others = set(files_of(self.db, document["id"])) - {file}
+            pass  # The content is there, and only this copy is new.
         if any(map(FileVersion.is_current, others)):
             return self.outcome(document["id"], "duplicate")
         was_touched = all(other.path == file.path for other in others)
@@ -7077,7 +7206,7 @@ class IndexRun:
                     if not stored or stored["error"]:  # Text that was read once stays.
                         reason = repair_text(failure_reason(error, file))
                         store_document(self.db, document | {"error": reason}, [])
-                    mark_for_retry(self.db, document["id"], may_pass(error))
+                    mark_for_retry(self.db, document["id"], is_transient(error))
                 raise
             with self.transaction(file, document["id"]):
                 store_document(self.db, document | facts, extraction.pages())

@@ -94,6 +94,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
 
 
+def fitting_text(text: str, room: float) -> str:
+    """As much of `text` as takes `room` characters in JSON, and never nothing."""
+    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    return text[: max(1, size - 1)]
+
+
 # === core/errors.py ===============================================================================
 # Failures, worded so that the caller knows what to do next.
 

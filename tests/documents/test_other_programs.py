@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from mcp_fuzzy_search import read_document
+
 from documents.office_samples import HANDBOOK, PLACES, save_with_libreoffice, write_with_pandoc
 
 # Where a format's reader differs: the key of the match that does, or None if the text is lost.
@@ -55,3 +57,29 @@ def test_libreoffice(mcp, office, tmp_path_factory, tmp_path, source, ending):
     expected = {phrase: found for phrase in phrases if (found := places(phrase, original))}
     assert len(expected) >= 4
     assert {phrase: places(phrase, saved) for phrase in expected} == expected
+
+
+@pytest.mark.needs("pandoc")
+@pytest.mark.simple
+@pytest.mark.parametrize("ending", ["docx", "pptx", "odt", "rtf"])
+def test_struck_and_raised_digits_join_no_number(tmp_path, ending):
+    file = write_with_pandoc(tmp_path / f"a.{ending}", "Now ~~1**0**0~~120 of 10^6^ items")
+    assert "Now ~~100~~120 of 10^6 items" in read_document(str(file))["content"]
+
+
+@pytest.mark.needs("pandoc")
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("tex", "text"),
+    [
+        ("10^6", "10^6"),
+        (r"1\frac{3}{4}", "1(3/4)"),
+        (r"\frac{a+1}{2}", "((a+1)/2)"),
+        (r"x_1\sqrt{2}", "x_1√2"),
+        (r"\sum_1^9 2", "∑_1^9 2"),
+        (r"2\begin{bmatrix}1&2\\3&4\end{bmatrix}", "2[1, 2; 3, 4]"),
+    ],
+)
+def test_an_equation_in_word_keeps_its_signs(tmp_path, tex, text):
+    file = write_with_pandoc(tmp_path / "a.docx", f"So ${tex}$.")
+    assert read_document(str(file))["content"] == f"So {text}."

@@ -1,5 +1,6 @@
 """read_document: Markdown, parts and paging."""
 
+import pymupdf
 import pytest
 from msoffcrypto.format.ooxml import OOXMLFile
 
@@ -90,6 +91,7 @@ def test_part_of_a_name_is_taken_with_a_warning(read, office):
         ("report.docx", {"offset": 9999}, "past the end"),
         ("sales.xlsx", {"part": "Costs!1-2"}, "Sales; Empty; Old data"),
         ("sales.xlsx", {"part": "Sales!50-60"}, "The last row is 9"),
+        ("sales.xlsx", {"part": "Q2"}, "No part is called 'Q2'"),
         ("sales.xlsx", {"part": "Sales!9-5"}, "reversed"),
         ("deck.pptx", {"part": "3-9"}, "4 slides"),
         (".", {}, "is not a file"),
@@ -123,6 +125,15 @@ def test_a_pdf_is_read_by_label_or_by_heading(read, manual):
     assert all(f"[Page {label}," in preface for label in LABELS[2:6]) and "[Page 2," not in preface
     assert all("error" not in read(file=manual, part=part) for part in result["parts"][:2])
     assert "10 pages" in read(file=manual, part="3-99")["error"]
+
+
+def test_a_title_that_an_outline_repeats_is_numbered(read, tmp_path):
+    with pymupdf.open(write_pdf(tmp_path / "a.pdf", ["zebra", "okapi"])) as pdf:
+        pdf.set_toc([[1, "Terms", 1], [1, "Terms", 2]])
+        pdf.save(file := tmp_path / "b.pdf")
+    result = read(file=file, part="Terms (2)")
+    assert result["parts"][1:] == ["Terms", "Terms (2)"]
+    assert "okapi" in result["content"] and "zebra" not in result["content"]
 
 
 def test_a_password_opens_an_office_file_or_a_pdf(read, office, tmp_path):

@@ -74,6 +74,7 @@ INSERT INTO state VALUES ('last_run', '{"started":"2026-01-01T00:00:00Z",'
     || '"errors":1,"ocr_required":1}');
 
 ALTER TABLE documents ADD COLUMN first_heading TEXT;
+ALTER TABLE documents ADD COLUMN problems TEXT;
 CREATE TABLE places (page_id INTEGER PRIMARY KEY, headings TEXT NOT NULL, part TEXT);
 CREATE VIRTUAL TABLE page_headings USING fts5 (
     top,

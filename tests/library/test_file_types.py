@@ -6,7 +6,7 @@ import pptx
 import pytest
 
 from helpers import write_tree
-from library.support import Library, counts, pdf, warned
+from library.support import Library, counts, pdf, places, warned
 
 ALL = {"file_types": "all"}
 
@@ -100,3 +100,19 @@ def test_other_types_are_named_and_a_narrower_run_loses_nothing(mixed, tmp_path)
     }
     assert counts(library("index_documents")) == {"skipped": 1}
     assert library.found("zeppelin") == [("deck.pptx", 2)]
+
+
+@pytest.mark.simple
+def test_every_search_says_that_a_document_was_read_in_part(library):
+    write_tree(library.folder, {"cut.rtf": r"{\rtf1\ansi heron\par mar"})
+    library("index_documents", options=ALL)
+    assert "cut.rtf: It is cut short" in warned(library("search", query="marsh", options=ALL))
+
+
+@pytest.mark.simple
+def test_a_file_renamed_to_another_format_is_read_as_that(library):
+    write_tree(library.folder, {"a.txt": "<p>her<b>on</b></p>"})
+    library("index_documents", options=ALL)
+    (library.folder / "a.txt").rename(library.folder / "a.html")
+    library("index_documents", options=ALL)
+    assert places(library("search", query="heron", options=ALL)) == [("a.html", 1)]

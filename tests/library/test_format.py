@@ -62,7 +62,7 @@ def test_a_migration_keeps_every_row_and_gives_the_frozen_format_2(old, tmp_path
     with old.serve() as session:
         assert len(session("search", query="figs")["results"]) == 1
     assert rows(old, "files folders pages state page_text") == before
-    assert [row[:-1] for row in old.sql("SELECT * FROM documents")] == documents
+    assert [row[:-2] for row in old.sql("SELECT * FROM documents")] == documents
     tables = "documents places page_headings document_names"
     assert rows(old, tables) == rows(new, tables)
 

@@ -116,6 +116,14 @@ def test_stop_words_count_when_alone_or_an_acronym(texts):
     assert ("newton.pdf", 1) in texts.found("WHO panic")
 
 
+@pytest.mark.simple
+def test_a_capital_after_a_noun_is_no_stop_word(library):
+    write_tree(library.folder, {"a.pdf": pdf("vitamin B", "vitamin A", "I a")})
+    library("index_documents")
+    assert places(library("search", query="Do I need vitamin A?"))[0] == ("a.pdf", 2)
+    assert places(library("search", query="A question: do I need B?")) == [("a.pdf", 1)]
+
+
 @pytest.mark.parametrize("query", ["", '"', '""', "***", "\u200b"])
 def test_a_query_without_words_says_so(texts, query):
     result = texts("search", query=query)

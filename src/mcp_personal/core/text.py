@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from typing import Any
 
 MAX_FIELD_CHARS = 2_048
@@ -26,3 +27,9 @@ def brief(text: str, size: int = MAX_FIELD_CHARS) -> str:
 def printable(text: str) -> str:
     """Keep control characters in users' files from driving the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+
+
+def fitting_text(text: str, room: float) -> str:
+    """As much of `text` as takes `room` characters in JSON, and never nothing."""
+    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
+    return text[: max(1, size - 1)]

@@ -18,6 +18,7 @@ from mcp_personal.document_search.pieces import PIECE_PAGES, Piece, extract_piec
 from mcp_personal.documents.archives import RGA_ENDINGS, read_with_rga
 from mcp_personal.documents.cache import TextCache
 from mcp_personal.documents.formats import document_deadline, ending_of
+from mcp_personal.documents.pdf.layers import NEEDS_OCR
 from mcp_personal.documents.pdf.ocr import Ocr, find_ocr
 from mcp_personal.documents.pdf.page_lists import page_list
 from mcp_personal.documents.pdf.text import unread_page_warnings
@@ -26,7 +27,6 @@ from mcp_personal.documents.workers_child import JobError
 from mcp_personal.system.processes import cores
 
 FAILURE_MEMORY_SECONDS = 3_600  # So that a file which hangs does not slow every search.
-OCR_KINDS = ("scan", "garbled")
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def ocr_pieces(pieces: Iterable[StoredPiece]) -> list[Piece]:
         stored.piece._replace(ocr=True, first_page=index)
         for stored in pieces
         for index, kind in stored.extract.unread_pages
-        if kind in OCR_KINDS
+        if kind in NEEDS_OCR
     ]
 
 

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 from typing import Literal
 
 from mcp_personal.core.text import Result
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -49,13 +51,6 @@ class Section:
     def level(self) -> int:
         return self.passages[0].level if "heading" in self.place else 0
 
-    @property
-    def text(self) -> str:
-        """The body, and then each aside under its mark."""
-        body = [line for p in self.passages if not p.aside for line in p.lines]
-        asides = [f"[{p.aside}] {line}" for p in self.passages if p.aside for line in p.lines]
-        return "\n".join(body + asides)
-
 
 @dataclass(slots=True)
 class Contents:
@@ -63,24 +58,49 @@ class Contents:
     problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
 
 
+class Struck(str):
+    """Text that is crossed out."""
+
+
+@dataclass
+class PartNames:
+    """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
+
+    taken: set[str] = field(default_factory=set)
+    repeats: Counter[str] = field(default_factory=Counter)
+
+    def next(self, title: str) -> str:
+        name = title
+        while name in self.taken:
+            self.repeats[title] += 1
+            name = f"{title} ({self.repeats[title] + 1})"
+        self.taken.add(name)
+        return name
+
+
 def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
-    """Sections whose places all differ: the second heading `Terms` is at `Terms (2)`."""
-    sections = [Section({}, [])]
-    taken: set[str] = set()
-    repeats: Counter[str] = Counter()
+    sections, names = [Section({}, [])], PartNames()
     for passage in passages:
         if passage.level and not passage.aside:
             line = passage.lines[0]
             if passage.style == "source":
                 line = MARKDOWN_HEADING_MARKS.sub("", line)
-            name = title = line[:MAX_PLACE_CHARS].strip()
-            while name in taken:
-                repeats[title] += 1
-                name = f"{title} ({repeats[title] + 1})"
-            taken.add(name)
-            sections.append(Section({"heading": name}, []))
+            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
         sections[-1].passages.append(passage)
     return [section for section in sections if section.passages]
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    """Struck text is marked as in Markdown, lest an old price and a new read as one number."""
+    runs = []
+    for kind, run in groupby(pieces, type):
+        text = "".join(run)
+        runs.append(WORDS_OF_LINE.sub(r"~~\g<0>~~", text) if kind is Struck else text)
+    return "".join(runs)
+
+
+def struck_out(pieces: Iterable[str | Passage]) -> list[str | Passage]:
+    return [Struck(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
 def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
@@ -90,7 +110,7 @@ def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
     asides: list[Passage] = []
 
     def end_paragraph() -> None:
-        lines = [" ".join(line.split()) for line in "".join(text).split("\n")]
+        lines = [" ".join(line.split()) for line in join_text(text).split("\n")]
         if any(lines):
             passages.append(Passage(list(filter(None, lines))))
         passages.extend(asides)

@@ -12,9 +12,8 @@ from mcp_personal.core.text_repair import as_typed
 from mcp_personal.documents.contents import MAX_PLACE_CHARS, Passage, Section
 from mcp_personal.documents.pdf.page_lists import Numbering
 
-# 10, 10-40 or 10-. Column letters, as in A10:D40, are passed over.
-ROW_NUMBER = r"[$A-Z]{0,5}(\d{1,9})"
-NUMBER_RANGE = re.compile(rf"{ROW_NUMBER}( ?[-:\u2013] ?(?:{ROW_NUMBER})?)?")
+NUMBER_RANGE = re.compile(r"(\d{1,9})( ?[-:\u2013] ?(\d{1,9})?)?")  # 10, 10-40 or 10-.
+CELL_RANGE = re.compile(r"[$A-Z]{1,5}\d+:[$A-Z]{1,5}\d+")  # A lone Q2 is likelier a title.
 SLIDE_LIST = re.compile(r"(?i)(?:slides? ?)?((?:\d|last|all|[-,\s\u2013])+)(?::.*)?")
 LAST_NUMBER = 10**10
 
@@ -36,9 +35,10 @@ def choose_sections(sections: list[Section], part: str) -> list[Section]:
     titles = [section.title for section in sections]
     sheet, _, rows = part.rpartition("!")
     if find_title(titles, part) is None:
-        if span := number_range(part):
+        if span := row_range(part) if CELL_RANGE.fullmatch(part) else number_range(part):
             return cut_to_range(sections, span)
-        if any("sheet" in section.place for section in sections) and (span := number_range(rows)):
+        has_sheets = any("sheet" in section.place for section in sections)
+        if sheet and has_sheets and (span := row_range(rows)):
             return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
     index = index_of_title(titles, part)
     chosen = sections[index]
@@ -78,6 +78,11 @@ def number_range(text: str) -> range | None:
     if first > last:
         raise ToolError(f"The range {text.strip()} is reversed. Write it as {last}-{first}.")
     return range(first, last + 1)
+
+
+def row_range(cells: str) -> range | None:
+    """The rows of A10:D40, B7 or 10-40."""
+    return number_range(re.sub(r"[$A-Z]", "", cells))
 
 
 def cut_to_range(sections: list[Section], span: range) -> list[Section]:

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import SEARCH_DEADLINE
-from mcp_personal.core.text import Result, encode
+from mcp_personal.core.text import Result, fitting_text
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.documents.archives import RGA_ENDINGS
-from mcp_personal.documents.contents import Contents
+from mcp_personal.documents.contents import Contents, PartNames
 from mcp_personal.documents.formats import (
     NO_READER_ADVICE,
     UNREAD_ENDINGS,
@@ -106,8 +106,7 @@ def fitting_lines(text: str, room: float) -> str:
     """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
     if room == math.inf:
         return text
-    fitting = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
-    size = max(1, fitting - 1)
+    size = len(fitting_text(text, room))
     return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
 
 
@@ -133,14 +132,15 @@ def listed_parts(parts: Sequence[Part]) -> list[str]:
 def read_pdf_part(path: Path, part: str, offset: int, password: str) -> Result:
     """Here `offset` counts pages."""
     numbering = pdf_numbering(path, password)
-    outline = [entry for entry in WORKERS.run(pdf_outline, path, password) if entry[2]]
+    names, entries = PartNames(), WORKERS.run(pdf_outline, path, password)
+    outline = [(level, names.next(title), page) for level, title, page, _ in entries if page]
     indices = choose_pages(numbering, outline, part)
     if offset >= len(indices):
         raise ToolError(f"offset is past the end: there are {len(indices)} pages.")
     chosen = set(indices)
     ranges = label_ranges(numbering.labels).replace(" to ", "-").split(", ")
     parts = [Part(labels, 0, True) for labels in ranges]
-    parts += [Part(title, level, page - 1 in chosen) for level, title, page, _ in outline]
+    parts += [Part(title, level, page - 1 in chosen) for level, title, page in outline]
     fields = {"file": str(path), "parts": listed_parts(parts)}
     pages = extract_pages(path, password, indices[offset:], PageFormat(), **fields)
     result = {"file": str(path), "content": pages["content"], "parts": fields["parts"]}
@@ -148,7 +148,7 @@ def read_pdf_part(path: Path, part: str, offset: int, password: str) -> Result:
     return result | {"truncated": True, "next_offset": end} if end < len(indices) else result
 
 
-def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> list[int]:
+def choose_pages(numbering: Numbering, outline: list[tuple[int, str, int]], part: str) -> list[int]:
     """The pages that a page list names, or else those from a heading up to the next."""
     if physical := PHYSICAL_PAGES.fullmatch(part.strip()):
         return Numbering(numbering.labels, base=1).indices(physical[1])
@@ -159,6 +159,6 @@ def choose_pages(numbering: Numbering, outline: list[list[Any]], part: str) -> l
         is_title = find_title(titles, part) is not None or re.search(r"[^\W\d_]{4}", part)
         if not (titles and is_title):
             raise
-    (level, _, first, _), *later = outline[index_of_title(titles, part) :]
+    (level, _, first), *later = outline[index_of_title(titles, part) :]
     last = next((entry[2] for entry in later if entry[0] <= level), len(numbering.labels))
     return list(range(first - 1, max(first, last)))

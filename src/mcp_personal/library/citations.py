@@ -2,13 +2,12 @@
 
 import json
 import os
-from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.text import Result, encode
+from mcp_personal.core.text import Result
 from mcp_personal.library.headings import choose_title
 from mcp_personal.library.keywords import any_term
 from mcp_personal.library.ranking import Ranking, ScoredPage
@@ -106,9 +105,3 @@ def find_page(db: Index, document: Result, number: int) -> int:
     if caveat := PAGE_CAVEATS.get(db.scalar("SELECT kind FROM pages WHERE id = ?", page_id)):
         warn(caveat)
     return page_id
-
-
-def fitting_text(text: str, room: float) -> str:
-    """As much of `text` as takes `room` characters in JSON, and never nothing."""
-    size = bisect_right(range(len(text) + 1), room, key=lambda size: len(encode(text[:size])))
-    return text[: max(1, size - 1)]

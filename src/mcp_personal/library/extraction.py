@@ -13,6 +13,7 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.formats import ending_of
+from mcp_personal.documents.pdf.layers import NEEDS_OCR
 from mcp_personal.documents.pdf.ocr import Ocr
 from mcp_personal.documents.workers import WORKERS, JobValue
 from mcp_personal.documents.workers_child import JobError
@@ -24,7 +25,6 @@ from mcp_personal.system.processes import cores
 
 PAGES_PER_JOB = 50
 LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.
-NEEDS_OCR = ("scan", "garbled")
 
 
 class RunProgress:
@@ -83,10 +83,10 @@ class Extraction:
     def read(self, ocr: Ocr | None) -> Result:
         """Read every page, and return the document's facts."""
         if ending_of(self.file.name) != "pdf":
-            chunks = self.shared.run_job(read_library_chunks, self.file)
+            chunks, problems = self.shared.run_job(read_library_chunks, self.file)
             self.page_count = len(chunks)
             self.keep(chunks)
-            return {"pages": len(chunks)}
+            return {"pages": len(chunks), "problems": problems or None}
         facts, self.titles = self.shared.run_job(describe_pdf, self.file)
         self.page_count = facts["pages"]
 

@@ -13,7 +13,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import paged
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.documents.formats import ending_of
+from mcp_personal.documents.formats import ending_of, format_of
 from mcp_personal.documents.pdf.ocr import Ocr, find_ocr
 from mcp_personal.documents.workers import WORKERS
 from mcp_personal.documents.workers_child import JobError
@@ -42,7 +42,7 @@ from mcp_personal.system.processes import cores
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
 
 
-def may_pass(error: JobError) -> bool:
+def is_transient(error: JobError) -> bool:
     """Whether a failure may not recur though the file stays as it is."""
     return error.cause not in ("refused", "timeout")
 
@@ -50,6 +50,13 @@ def may_pass(error: JobError) -> bool:
 def failure_reason(error: JobError, file: FileVersion) -> str:
     """Without the path, since it is kept with the content, which may move."""
     return str(error).replace(f": {file.name}", "").replace(file.name, "The file")
+
+
+def is_renamed_to_other_format(file: FileVersion, copies: set[FileVersion]) -> bool:
+    """Its text is then that of the wrong reader, as when a.txt becomes a.html."""
+    return bool(copies) and all(
+        format_of(copy.name) != format_of(file.name) and not copy.is_current() for copy in copies
+    )
 
 
 class IndexRun:
@@ -77,7 +84,7 @@ class IndexRun:
             with self.content_locks.setdefault(digest, threading.Lock()):
                 outcome = self.index_content(file, document | {"indexed_at": timestamp()})
         except JobError as error:
-            again = "on the next run" if may_pass(error) else "once it is changed or touched"
+            again = "on the next run" if is_transient(error) else "once it is changed or touched"
             problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
             outcome = {"status": "error", "chunks": 0, "is_scan": False, "error": problem}
         self.details.append({"filename": os.path.basename(file.name), **outcome})
@@ -86,11 +93,12 @@ class IndexRun:
     def index_content(self, file: FileVersion, document: Result) -> Result:
         with self.shared.db_lock:
             stored = find_document(self.db, document["id"])
-        if self.needs_extraction(stored):
+            others = set(files_of(self.db, document["id"])) - {file}
+        if self.needs_extraction(stored) or is_renamed_to_other_format(file, others):
             self.extract(file, document, stored)
             return self.outcome(document["id"])
         with self.transaction(file, document["id"]):
-            others = set(files_of(self.db, document["id"])) - {file}
+            pass  # The content is there, and only this copy is new.
         if any(map(FileVersion.is_current, others)):
             return self.outcome(document["id"], "duplicate")
         was_touched = all(other.path == file.path for other in others)
@@ -122,7 +130,7 @@ class IndexRun:
                     if not stored or stored["error"]:  # Text that was read once stays.
                         reason = repair_text(failure_reason(error, file))
                         store_document(self.db, document | {"error": reason}, [])
-                    mark_for_retry(self.db, document["id"], may_pass(error))
+                    mark_for_retry(self.db, document["id"], is_transient(error))
                 raise
             with self.transaction(file, document["id"]):
                 store_document(self.db, document | facts, extraction.pages())

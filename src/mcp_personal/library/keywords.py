@@ -53,6 +53,11 @@ def is_stop_word(word: str) -> bool:
     return word.lower() in STOP_WORDS and not is_acronym
 
 
+def is_telling(word: str, before: str) -> bool:
+    """A capital after a noun is a name, as in vitamin A or Part I."""
+    return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
+
+
 def words_of(text: str) -> Iterator[str]:
     """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
     spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
@@ -77,7 +82,7 @@ def parse_keywords(text: str) -> KeywordQuery:
     kept = repair_text(text[:MAX_QUESTION_CHARS])
     phrases = distinct(map(one_line, quoted.findall(kept)))
     words = list(words_of(quoted.sub(" ", kept)))
-    telling = [word for word in words if not is_stop_word(word)]
+    telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
     terms = distinct(phrases + telling) or distinct(words)
     if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
         warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")

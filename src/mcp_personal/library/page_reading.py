@@ -130,8 +130,8 @@ def chunk_part(section: Section, lines: list[SectionLine], is_whole: bool) -> st
     return section.part or span
 
 
-def read_library_chunks(path: Path) -> list[StoredPage]:
-    """Any document but a PDF, cut at its slides, sheets or headings into page-sized chunks."""
+def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
+    """Any document but a PDF, cut into page-sized chunks, and what of it could not be read."""
     contents, line_numbers = read_contents(path), count(1)
     for problem in contents.problems:
         warn(f"{path}: {problem}")
@@ -151,4 +151,4 @@ def read_library_chunks(path: Path) -> list[StoredPage]:
             pages.append(
                 StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
             )
-    return pages
+    return pages, repair_text(" ".join(contents.problems))

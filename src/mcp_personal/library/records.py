@@ -143,6 +143,8 @@ def warn_of_damage(db: Index, document_id: str) -> None:
     if indices := [index for (index,) in db.execute(sql, [document_id])]:
         name, pages = files_of(db, document_id)[0].name, brief(page_list(indices), 100)
         warn(f"{name} has unreadable pages: {pages}. Get a new copy of it.")
+    if problems := db.scalar("SELECT problems FROM documents WHERE id = ?", document_id):
+        warn(f"{files_of(db, document_id)[0].name}: {problems}")
 
 
 def warn_of_gaps(db: Index) -> None:
@@ -157,7 +159,8 @@ def warn_of_gaps(db: Index) -> None:
         )
     if counts["error"]:
         warn(f"Documents that could not be read: {counts['error']}. See list_documents(status).")
-    for (document_id,) in db.execute("SELECT id FROM documents WHERE damaged_pages").fetchall():
+    partly_read = db.execute("SELECT id FROM documents WHERE damaged_pages OR problems NOTNULL")
+    for (document_id,) in partly_read.fetchall():
         warn_of_damage(db, document_id)
 
 

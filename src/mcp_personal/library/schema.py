@@ -63,6 +63,7 @@ FORMAT_1_IS_WHOLE = """SELECT count(*) = (SELECT total(pages) FROM main.document
     FROM pages"""
 FORMAT_1_TO_2 = f"""
 ALTER TABLE documents ADD COLUMN first_heading TEXT;
+ALTER TABLE documents ADD COLUMN problems TEXT;
 CREATE TABLE places (page_id INTEGER PRIMARY KEY, headings TEXT NOT NULL, part TEXT);
 CREATE VIRTUAL TABLE page_headings USING fts5 (
     top,

@@ -14,12 +14,11 @@ from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
 from mcp_personal.core.settings import SEARCH_DEADLINE
-from mcp_personal.core.text import Result, brief
+from mcp_personal.core.text import Result, brief, fitting_text
 from mcp_personal.library.citations import (
     cite_hits,
     cite_page,
     find_page,
-    fitting_text,
     summarize_document,
 )
 from mcp_personal.library.config import load_config

@@ -21,6 +21,7 @@ BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a str
 PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
 
 PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+NEEDS_OCR = ("scan", "garbled")
 
 
 @dataclass(frozen=True)

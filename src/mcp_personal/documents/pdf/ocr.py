@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.documents.pdf.file import empty_mupdf_store
-from mcp_personal.documents.pdf.layers import TextLayer, text_flags
+from mcp_personal.documents.pdf.layers import NEEDS_OCR, TextLayer, text_flags
 from mcp_personal.system.installer import require_program
 
 OCR_DPI = 200
@@ -44,7 +44,7 @@ def find_ocr(language: str = "eng") -> Ocr:
 
 
 def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in ("scan", "garbled"):
+    if layer.kind in NEEDS_OCR:
         return True
     return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
 

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from mcp_personal.documents.contents import Contents, Passage, Section, text_aside
@@ -27,7 +28,7 @@ BUILT_IN_FORMATS = {
     **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
 }
 FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
-FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*))?")
+FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)(#*))?")
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
 # An error, or a formula with no saved result. Calamine gives either as an empty cell.
@@ -97,6 +98,11 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def round_half_up(number: Decimal, decimals: int) -> Decimal:
+    """As Excel does. Python rounds 12.5 down, to the even number."""
+    return number.scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
+
+
 def formatted_number(value: float, code: str) -> str:
     """A number with its format's separators and zeros. Only a percentage is rounded."""
     digits = FORMAT_DIGITS.search(code)
@@ -106,7 +112,10 @@ def formatted_number(value: float, code: str) -> str:
     decimals = len(digits[2] or "")
     grouping = "," if "," in digits[1] else ""
     if "%" in code:
-        return f"{value * 100:{grouping}.{decimals}f}%"
+        most = decimals + len(digits[3] or "")
+        percent = round_half_up(Decimal(plain) * 100, most)
+        needed = len(f"{percent:f}".partition(".")[2].rstrip("0"))
+        return f"{percent:{grouping}.{max(decimals, needed)}f}%"
     if "e" in plain:
         return plain
     decimals = max(decimals, len(plain.partition(".")[2]))

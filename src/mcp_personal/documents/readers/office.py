@@ -11,14 +11,17 @@ from mcp_personal.documents.contents import (
     Contents,
     Passage,
     Section,
+    Struck,
     as_aside,
     as_heading,
     as_list_item,
     body_line,
+    join_text,
     raised,
     split_at_headings,
     text_aside,
 )
+from mcp_personal.documents.readers.equations import with_spelled_equations
 from mcp_personal.documents.tables import TableCell, document_table, lay_out_cells, sheet_tables
 
 MARGINS = {
@@ -61,7 +64,7 @@ def with_content_types(data: bytes) -> bytes:
 
 
 def read_word(kind: str, data: bytes) -> Contents:
-    model = load_office_model(data, kind)
+    model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
     elements = [element for section in model.sections for element in section["elements"]]
     model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
     body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
@@ -164,21 +167,23 @@ class OfficeModel:
 
     def paragraph(self, element: Result) -> list[Passage]:
         """A paragraph, and then the notes and comments that it refers to."""
-        text = ""
+        pieces: list[str] = []
         notes: list[Passage] = []
         for span in element["content"]:
             match span["type"]:
                 case "text" if span.get("vertical_align") == "superscript":
-                    text += raised(span["text"])
+                    pieces.append(raised(span["text"]))
                 case "text":
-                    text += span["text"]
+                    pieces.append(
+                        Struck(span["text"]) if span.get("strikethrough") else span["text"]
+                    )
                 case "line_break":
-                    text += "\n"
+                    pieces.append("\n")
                 case "footnote_ref" | "endnote_ref" | "comment_ref":
                     number = span.get("note_id", span.get("comment_id"))
                     if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
                         notes += self.note(note)
-        if LIBRARY_NOTICE.fullmatch(text):
+        if LIBRARY_NOTICE.fullmatch(text := join_text(pieces)):
             self.losses = [*(self.losses or []), text[1:-1]]
             return []
         lines = [line.rstrip() for line in text.split("\n") if line.strip()]

@@ -20,6 +20,7 @@ from mcp_personal.documents.contents import (
     join_pieces,
     raised,
     split_at_headings,
+    struck_out,
     text_aside,
 )
 from mcp_personal.documents.readers.package import (
@@ -74,11 +75,18 @@ class OpenDocument:
 
     @cached_property
     def superscripts(self) -> set[str]:
+        return self.styles_with("text-position", ("super", *"123456789"))
+
+    @cached_property
+    def struck_styles(self) -> set[str]:
+        return self.styles_with("text-line-through-style", ("solid", "dot", "dash", "long", "wave"))
+
+    def styles_with(self, text_property: str, values: tuple[str, ...]) -> set[str]:
         return {
             name
             for name, style in self.styles.items()
             for properties in style.iterchildren("{*}text-properties")
-            if attribute_of(properties, "text-position").startswith(("super", *"123456789"))
+            if attribute_of(properties, text_property).startswith(values)
         }
 
     def blocks(self, element: XmlElement) -> list[Passage]:
@@ -93,6 +101,8 @@ class OpenDocument:
         if tag == "span" and attribute_of(element, "style-name") in self.superscripts:
             passages = self.blocks(element)
             return [raised(body_line(passages)), *asides_in(passages)]
+        if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
+            return struck_out(pieces_in(element, self.pieces))
         if tag in ("span", "a"):
             return pieces_in(element, self.pieces)
         if kind := aside_kind(tag, element):

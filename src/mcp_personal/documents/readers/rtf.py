@@ -8,6 +8,7 @@ from typing import Any
 from mcp_personal.documents.contents import (
     Contents,
     Passage,
+    Struck,
     as_aside,
     as_heading,
     as_list_item,
@@ -23,6 +24,10 @@ DROPPED_GROUP = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(header|footer|annotation)[lrf
 GROUP_LABEL = re.compile(r"@@(header|footer|annotation)@@")
 # LibreOffice names its heading styles, but does not give them the level that anydoc goes by.
 HEADING_STYLE = re.compile(rb"(?i)(?= heading ([1-6]);\})")
+# It drops superscripts too, and would read 10⁶ as 106.
+BEFORE_RAISED_DIGIT = re.compile(
+    rb"(?<!\\)\\super(?:\s*+\\(?!nosupersub|plain|chftn)[a-z]++-?+\d*+)*+\s++(?=-?\d)"
+)
 
 
 def read_rtf(data: bytes) -> Contents:
@@ -30,6 +35,7 @@ def read_rtf(data: bytes) -> Contents:
 
     data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
     data = HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d" % (int(style[1]) - 1), data)
+    data = BEFORE_RAISED_DIGIT.sub(rb"\g<0>^", data)
     document = anydoc.to_document(data, "rtf")
     model = RtfModel({note.id: note for note in document.notes})
     passages = join_pieces(model.blocks(document.blocks))
@@ -74,6 +80,8 @@ class RtfModel:
     def spans(self, spans: list[Any]) -> Iterator[str | Passage]:
         for span in spans:
             match span.kind:
+                case "text" if span.style.strike:
+                    yield Struck(span.text)
                 case "text" | "math":
                     yield span.text
                 case "link":

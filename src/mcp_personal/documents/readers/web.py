@@ -15,6 +15,7 @@ from mcp_personal.documents.contents import (
     join_pieces,
     raised,
     split_at_headings,
+    struck_out,
     text_aside,
 )
 from mcp_personal.documents.readers.package import (
@@ -78,6 +79,8 @@ def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
         case "sup":
             first, *rest = [*pieces_in(element, html_pieces), ""]
             return [raised(first) if isinstance(first, str) else first, *rest]
+        case "del" | "s" | "strike":
+            return struck_out(pieces_in(element, html_pieces))
         case tag if tag in HTML_BLOCKS:
             return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
     return list(pieces_in(element, html_pieces))
@@ -101,8 +104,12 @@ def html_block(element: XmlElement) -> list[Passage]:
 
 
 def html_list(element: XmlElement) -> list[Passage]:
-    start = count_in(element.get("start"))
-    numbers = {item: number for number, item in enumerate(element.iterchildren("li"), start)}
+    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+    number = count_in(element.get("start"), 1 if step == 1 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item] = count_in(item.get("value"), number)
+        number = numbers[item] + step
 
     def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
         if child not in numbers:
