@@ -1193,6 +1193,10 @@ def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
         # getopt would take --files for --files-with-matches.
         if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
             raise ValueError(f"{rest[0]} is not an allowed flag")
+        takes_value = {entry[-1][:-1] for entry in entries if entry[-1].endswith("=")}
+        for flag, value in flags:
+            if names[flag] in takes_value and not value.removeprefix("="):
+                raise ValueError(f"{flag} needs a value")
     except (ValueError, getopt.GetoptError) as error:
         raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
     return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
@@ -1212,6 +1216,7 @@ def check_length(parameter: str, text: str) -> str:
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
 BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
 
 
 def escape_regex(text: str) -> str:
@@ -1256,10 +1261,11 @@ def globs_in(text: str, root: PurePath) -> list[str]:
         text = text.replace("\\", "/")
     text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
     parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
-    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
+    if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
         parts = [text]
     from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
     globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
     return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
 
 
@@ -1304,15 +1310,24 @@ def native_regex(regex: str, root: PurePath) -> str:
 def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
     """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
     folder = root.as_posix().rstrip("/") + "/"
-    pattern = pattern.removeprefix(folder).removeprefix("./")
     if style == "glob":
-        anywhere, body = "", glob_as_regex(pattern.lstrip("/"))[1:]
+        below = glob_as_regex(pattern.removeprefix(folder).removeprefix("./").lstrip("/"))[1:]
     else:
+        pattern = pattern.removeprefix("./")
         regex = escape_regex(pattern) if style == "text" else pattern
-        anywhere = {"^": "", "/": "(?:.*/)?"}.get(regex[:1], ".*")
-        body = re.sub(r"^/|(^|[(|])\^", r"\1", regex)
+        from_root = rf"^\^?(?:{re.escape(folder)}|{re.escape(escape_regex(folder))})"
+        below = anchored_regex(re.sub(from_root, "^", regex))
     # The root is passed over by its depth, since a capital in it would switch smart case.
-    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}{anywhere}(?:{body})", root)
+    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}(?:{below})", root)
+
+
+def anchored_regex(regex: str) -> str:
+    """Fits from the start of a relative path that `regex` fits, even if other text precedes it."""
+    tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
+    at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
+    if "^" not in tokens and not regex.startswith("/"):
+        return f".*(?:{regex})"
+    return f"(?:{at_start})|.+(?:{regex})"  # Further in, no ^ holds.
 
 
 def absolute_path(root: PurePath, relative_path: str) -> str:
@@ -1325,10 +1340,13 @@ def absolute_path(root: PurePath, relative_path: str) -> str:
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
 
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
 def open_text(path: str) -> TextIO:
     """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
     with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
+        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
     return open(path, encoding=encoding, errors="replace", newline="\n")
 
 
@@ -1564,6 +1582,8 @@ def show_programs(result: Result) -> str:
 # Child processes that outlive neither their call nor the server.
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+# These quote the user's pattern, which may itself be an error message.
+BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
 
 
 def cores() -> int:
@@ -1642,10 +1662,13 @@ def program_output(
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
     """A failure on one file is a warning. Any other failure must not look like no match."""
     no_match = status == 1 and name != "fd" and not errors
-    if status and not no_match and not (status in (1, 2) and ONE_FILE_FAILED.search(errors)):
+    some_files_failed = ONE_FILE_FAILED.search(errors) and not BAD_PATTERN.search(errors)
+    if status and not no_match and not (status in (1, 2) and some_files_failed):
         raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
     for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
         problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        # The line is not quoted, since an ignore file may be a link to any other.
+        problem = re.sub(r"(: line \d+): .*", r"\1: it is no valid glob.", problem)
         warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
 
 
@@ -3022,7 +3045,8 @@ class FdListing(NamedTuple):
 
     def run_with(self, pattern: list[str]) -> Iterator[bytes]:
         """With a kept list, fd need only look into the folders in which a file could match."""
-        kept = None if self.full_path else self._replace(pattern="").kept_list()
+        needs_walk = self.full_path or pattern[0].startswith("--exclude=")
+        kept = None if needs_walk else self._replace(pattern="").kept_list()
         if not kept or not (folders := folders_to_search(kept, pattern)):
             return program_output("fd", [*self.walk_arguments(), *pattern], self.root)
         options = [*FD, "--hidden", "--no-ignore", "--max-depth=1"]
@@ -3032,14 +3056,17 @@ class FdListing(NamedTuple):
         return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
+        left_out = []
         if self.style is None and is_glob(self.pattern):
             style: PatternStyle = "glob"
-            patterns = globs_in(self.pattern, self.root)
+            globs = globs_in(self.pattern, self.root)
+            patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
+            left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
         else:
             style = self.style or "regex"
             patterns = bracket_readings(self.pattern, style)
         return [
-            fd_pattern(text, style, self.root, self.full_path)
+            left_out + fd_pattern(text, style, self.root, self.full_path)
             for pattern in patterns
             for text in spellings(pattern, literal=style == "text")
         ]
@@ -3048,9 +3075,9 @@ class FdListing(NamedTuple):
 def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
     """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
     text, ending = pattern[-1], ""
-    if "--glob" in pattern:
+    if "--glob" in pattern[:-1]:
         text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
-    paths = kept.holding(required_strings([text]), ending, in_name="--full-path" not in pattern)
+    paths = kept.holding(required_strings([text]), ending, in_name=pattern[0] != "--full-path")
     folders = {f"./{path.rpartition('/')[0]}" for path in paths} or {"./"}
     return sorted(folders) if len(folders) <= MAX_SEARCHED_FOLDERS else None
 
@@ -3106,7 +3133,6 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
 
 HEAD_BYTES = 8_192
 MINIFIED_LINE_BYTES = 500  # On average.
-UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
 TEST_PATH = (
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"

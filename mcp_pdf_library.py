@@ -51,6 +51,7 @@ import threading
 import time
 from base64 import b64encode
 from bisect import bisect_left, bisect_right
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
@@ -4342,6 +4343,8 @@ def show_programs(result: Result) -> str:
 # Child processes that outlive neither their call nor the server.
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+# These quote the user's pattern, which may itself be an error message.
+BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
 
 
 def cores() -> int:
@@ -4420,10 +4423,13 @@ def program_output(
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
     """A failure on one file is a warning. Any other failure must not look like no match."""
     no_match = status == 1 and name != "fd" and not errors
-    if status and not no_match and not (status in (1, 2) and ONE_FILE_FAILED.search(errors)):
+    some_files_failed = ONE_FILE_FAILED.search(errors) and not BAD_PATTERN.search(errors)
+    if status and not no_match and not (status in (1, 2) and some_files_failed):
         raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
     for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
         problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        # The line is not quoted, since an ignore file may be a link to any other.
+        problem = re.sub(r"(: line \d+): .*", r"\1: it is no valid glob.", problem)
         warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
 
 
@@ -5653,10 +5659,13 @@ if sys.platform != "win32":
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
 
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
 def open_text(path: str) -> TextIO:
     """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
     with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
+        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
     return open(path, encoding=encoding, errors="replace", newline="\n")
 
 

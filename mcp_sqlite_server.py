@@ -45,6 +45,7 @@ import weakref
 from array import array
 from base64 import b64encode
 from bisect import bisect_right
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import (
@@ -3597,10 +3598,13 @@ def page_of_rows(
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
 
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
 def open_text(path: str) -> TextIO:
     """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
     with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
+        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
     return open(path, encoding=encoding, errors="replace", newline="\n")
 
 

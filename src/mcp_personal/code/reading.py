@@ -108,7 +108,8 @@ def symbol_entry(symbol: Symbol) -> Result:
 
 def symbols_called(typed: str, symbols: list[Symbol]) -> list[Symbol]:
     """Those with that name, the likeliest first. A heading's name may be any text."""
-    named = [s for s in symbols if typed.lstrip("# ") in (s.name, s.qualified_name)]
+    names = {typed, re.sub(r"^#+ +", "", typed)}
+    named = [s for s in symbols if names & {s.name, s.qualified_name}]
     with suppress(ToolError):
         wanted = parse_symbol_name(typed)
         named = named or [

@@ -1,15 +1,17 @@
 """Reading a text file, and showing part of a long line."""
 
-import json
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from typing import TextIO
 
 from mcp_personal.core.text import MAX_FIELD_CHARS
+
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
 
 def open_text(path: str) -> TextIO:
     """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
     with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
+        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
     return open(path, encoding=encoding, errors="replace", newline="\n")
 
 

@@ -104,7 +104,8 @@ class FdListing(NamedTuple):
 
     def run_with(self, pattern: list[str]) -> Iterator[bytes]:
         """With a kept list, fd need only look into the folders in which a file could match."""
-        kept = None if self.full_path else self._replace(pattern="").kept_list()
+        needs_walk = self.full_path or pattern[0].startswith("--exclude=")
+        kept = None if needs_walk else self._replace(pattern="").kept_list()
         if not kept or not (folders := folders_to_search(kept, pattern)):
             return program_output("fd", [*self.walk_arguments(), *pattern], self.root)
         options = [*FD, "--hidden", "--no-ignore", "--max-depth=1"]
@@ -114,14 +115,17 @@ class FdListing(NamedTuple):
         return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
+        left_out = []
         if self.style is None and is_glob(self.pattern):
             style: PatternStyle = "glob"
-            patterns = globs_in(self.pattern, self.root)
+            globs = globs_in(self.pattern, self.root)
+            patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
+            left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
         else:
             style = self.style or "regex"
             patterns = bracket_readings(self.pattern, style)
         return [
-            fd_pattern(text, style, self.root, self.full_path)
+            left_out + fd_pattern(text, style, self.root, self.full_path)
             for pattern in patterns
             for text in spellings(pattern, literal=style == "text")
         ]
@@ -130,9 +134,9 @@ class FdListing(NamedTuple):
 def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
     """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
     text, ending = pattern[-1], ""
-    if "--glob" in pattern:
+    if "--glob" in pattern[:-1]:
         text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
-    paths = kept.holding(required_strings([text]), ending, in_name="--full-path" not in pattern)
+    paths = kept.holding(required_strings([text]), ending, in_name=pattern[0] != "--full-path")
     folders = {f"./{path.rpartition('/')[0]}" for path in paths} or {"./"}
     return sorted(folders) if len(folders) <= MAX_SEARCHED_FOLDERS else None
 

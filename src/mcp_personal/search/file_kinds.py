@@ -2,11 +2,11 @@
 
 import os
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+
+from mcp_personal.core.text_files import UTF16_MARKS
 
 HEAD_BYTES = 8_192
 MINIFIED_LINE_BYTES = 500  # On average.
-UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
 TEST_PATH = (
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"

@@ -50,6 +50,10 @@ def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
         # getopt would take --files for --files-with-matches.
         if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
             raise ValueError(f"{rest[0]} is not an allowed flag")
+        takes_value = {entry[-1][:-1] for entry in entries if entry[-1].endswith("=")}
+        for flag, value in flags:
+            if names[flag] in takes_value and not value.removeprefix("="):
+                raise ValueError(f"{flag} needs a value")
     except (ValueError, getopt.GetoptError) as error:
         raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
     return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])

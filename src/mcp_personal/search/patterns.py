@@ -15,6 +15,7 @@ from mcp_personal.search.flags import check_length
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
 BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
 
 
 def escape_regex(text: str) -> str:
@@ -59,10 +60,11 @@ def globs_in(text: str, root: PurePath) -> list[str]:
         text = text.replace("\\", "/")
     text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
     parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
-    if not all("*" in part or "." in part for part in parts):  # As in `Smith, J*`.
+    if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
         parts = [text]
     from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
     globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
     return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
 
 
@@ -107,15 +109,24 @@ def native_regex(regex: str, root: PurePath) -> str:
 def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
     """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
     folder = root.as_posix().rstrip("/") + "/"
-    pattern = pattern.removeprefix(folder).removeprefix("./")
     if style == "glob":
-        anywhere, body = "", glob_as_regex(pattern.lstrip("/"))[1:]
+        below = glob_as_regex(pattern.removeprefix(folder).removeprefix("./").lstrip("/"))[1:]
     else:
+        pattern = pattern.removeprefix("./")
         regex = escape_regex(pattern) if style == "text" else pattern
-        anywhere = {"^": "", "/": "(?:.*/)?"}.get(regex[:1], ".*")
-        body = re.sub(r"^/|(^|[(|])\^", r"\1", regex)
+        from_root = rf"^\^?(?:{re.escape(folder)}|{re.escape(escape_regex(folder))})"
+        below = anchored_regex(re.sub(from_root, "^", regex))
     # The root is passed over by its depth, since a capital in it would switch smart case.
-    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}{anywhere}(?:{body})", root)
+    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}(?:{below})", root)
+
+
+def anchored_regex(regex: str) -> str:
+    """Fits from the start of a relative path that `regex` fits, even if other text precedes it."""
+    tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
+    at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
+    if "^" not in tokens and not regex.startswith("/"):
+        return f".*(?:{regex})"
+    return f"(?:{at_start})|.+(?:{regex})"  # Further in, no ^ holds.
 
 
 def absolute_path(root: PurePath, relative_path: str) -> str:

@@ -20,7 +20,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.search.file_lines import FileLines, OpenFiles
 from mcp_personal.search.flags import check_length
-from mcp_personal.search.patterns import escape_regex, spellings
+from mcp_personal.search.patterns import CLASS_OR_ESCAPE, escape_regex, spellings
 from mcp_personal.search.query import CaseRule
 from mcp_personal.search.rg import SearchScope
 from mcp_personal.system.processes import split_records
@@ -87,7 +87,7 @@ def with_any_line_end(regex: str) -> str:
         return r"(?:\r?\n)" if token[0] == r"\n" else token[0]
 
     one_line = re.sub(r"\r\n?|\n", r"\\n", regex)
-    return re.sub(r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\.", widen, one_line)
+    return re.sub(CLASS_OR_ESCAPE, widen, one_line)
 
 
 def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:

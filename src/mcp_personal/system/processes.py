@@ -19,6 +19,8 @@ from mcp_personal.system.installer import require_program
 from mcp_personal.system.programs import search_path
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+# These quote the user's pattern, which may itself be an error message.
+BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
 
 
 def cores() -> int:
@@ -97,10 +99,13 @@ def program_output(
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
     """A failure on one file is a warning. Any other failure must not look like no match."""
     no_match = status == 1 and name != "fd" and not errors
-    if status and not no_match and not (status in (1, 2) and ONE_FILE_FAILED.search(errors)):
+    some_files_failed = ONE_FILE_FAILED.search(errors) and not BAD_PATTERN.search(errors)
+    if status and not no_match and not (status in (1, 2) and some_files_failed):
         raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
     for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
         problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        # The line is not quoted, since an ignore file may be a link to any other.
+        problem = re.sub(r"(: line \d+): .*", r"\1: it is no valid glob.", problem)
         warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
 
 

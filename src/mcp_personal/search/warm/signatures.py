@@ -5,7 +5,6 @@ text. A file can hold a string only if all of the string's bits are set. Signatu
 are stored turned on their side, so a look-up reads one short row for each of those bits.
 """
 
-import codecs
 import os
 import pickle
 import stat
@@ -16,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mcp_personal.core.text_files import UTF16_MARKS
 from mcp_personal.search.warm.file_lists import select_by_bits
 from mcp_personal.search.warm.folding import NON_ASCII_MARK, fold_bytes
 
@@ -95,7 +95,7 @@ def searched_text(path: str) -> tuple[bytes | None, int]:
             if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
                 return None, 0
             text = file.read(BINARY_HEAD_BYTES)
-            is_utf16 = text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            is_utf16 = text.startswith(UTF16_MARKS)
             if is_utf16 or b"\0" not in text:
                 if status.st_size > MAX_SIGNED_BYTES:
                     return None, 0
