@@ -46,6 +46,8 @@ def folder(tmp_path_factory):
         "src/box.hpp": "int a;\n// Doc.\ntemplate <class T>\nclass b {\n};\n",
         "src/app.ts": "let a;\n/** Doc. */\nexport const b = () => {\n};\n",
         "README.md": "# Title\n\n## Set up v1.2\nRun it.\n\n## Next\n",
+        "tips.md": "# Tips\n\n## #1 thing\nRest.\n",
+        "src/safe.js": "class A {\n  key() {}\n  #key() {}\n}\n",
     }
     return write_tree(tmp_path_factory.mktemp("reading"), files)
 
@@ -116,6 +118,8 @@ def test_a_bad_request_says_what_to_give(call, folder, arguments, advice):
         ("src/box.hpp", "b", (2, 5)),
         ("src/app.ts", "b", (2, 4)),
         ("README.md", "## Set up v1.2", (3, 4)),
+        ("tips.md", "#1 thing", (3, 4)),
+        ("src/safe.js", "#key", (3, 3)),
     ],
 )
 def test_a_symbol_comes_with_its_decorators_and_doc_comment(call, folder, file, symbol, expected):
@@ -185,6 +189,11 @@ def test_what_is_no_text_names_the_tool_for_it(call, tmp_path, tool):
 def test_line_ends_and_byte_order_marks_are_not_shown(call, tmp_path, data):
     result = call("read_file", file=write_tree(tmp_path, {"a": data}) / "a")
     assert (result["content"], result["total_lines"]) == ("1\té\n2\t\tb", 2)
+
+
+def test_utf16_with_no_mark_is_binary_as_it_is_to_a_search(call, tmp_path):
+    file = write_tree(tmp_path, {"a": "some text".encode("utf-16-le")}) / "a"
+    assert "is binary" in call("read_file", file=file)["error"]
 
 
 def test_an_empty_file_has_no_lines(call, tmp_path):

@@ -110,7 +110,13 @@ def test_flags_that_do_nothing_point_elsewhere(lines, flag, pointer):
 
 
 @pytest.mark.parametrize(
-    ("flags", "problem"), [("-t nope", "nope"), ("-C x", "from 0 to 100"), ("-g '['", "glob")]
+    ("flags", "problem"),
+    [
+        ("-t nope", "nope"),
+        ("-C x", "from 0 to 100"),
+        ("-g '['", "glob"),
+        ("-g ''", "needs a value"),
+    ],
 )
 def test_a_bad_value_is_an_error(call, root, flags, problem):
     result = call("fuzzy_search_content", fuzzy_filter="lock", path=root, rg_flags=flags)

@@ -75,3 +75,11 @@ def test_hints_name_nothing_outside(confined, tool, arguments):
     result = confined(tool, **arguments)
     assert_reveals_nothing(result)
     assert result["matches"] == []
+
+
+def test_a_linked_ignore_file_is_not_quoted(tmp_path):
+    root = write_tree(tmp_path, {"rules": "classified[\n", "root/a": "needle\n"}) / "root"
+    (root / ".ignore").symlink_to("../rules")
+    with serve(mcp_fuzzy_search, "--folder", root) as call:
+        result = call("search_content", query="needle", path=root)
+    assert len(result["matches"]) == 1 and "classified" not in str(result)

@@ -50,6 +50,48 @@ def test_globs_on_the_path(names, project, glob, expected):
     assert len(names("search_files", project, pattern=glob)) == expected
 
 
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    files = ["src/a.py", "lib/src/b.py", "lib/c.md", "test_d.py", "lib/test_e.py", "lib/latest.py"]
+    files += ["#draft.md", "Dr. Smith, Jo.txt"]
+    return write_tree(tmp_path_factory.mktemp("paths"), dict.fromkeys(files, "x\n"))
+
+
+@pytest.mark.parametrize(
+    "regex", [r"^src/|\.md$", r"\.md$|^src/", "(^|/)test", "(?i)^SRC/", "^(src|lib)/[^/]+$", "src/"]
+)
+def test_a_path_regex_fits_as_it_would_the_relative_path(names, paths, regex):
+    files = [path.relative_to(paths).as_posix() for path in paths.rglob("*.*")]
+    expected = [file for file in files if re.search(regex, file)]
+    assert sorted(names("search_files", paths, pattern=regex)) == sorted(expected)
+
+
+def test_a_path_regex_may_start_at_the_absolute_root(names, paths):
+    assert names("search_files", paths, pattern=f"^{paths}/src/") == ["src/a.py"]
+
+
+@pytest.mark.parametrize(
+    ("glob", "expected"),
+    [
+        ("*.py,!test_*.py", ["lib/latest.py", "lib/src/b.py", "src/a.py"]),
+        ("Dr. Smith, J*", ["Dr. Smith, Jo.txt"]),
+        ("#*.md", ["#draft.md"]),
+    ],
+)
+def test_a_glob_means_the_same_to_names_and_content(names, paths, glob, expected):
+    assert sorted(names("search_files", paths, pattern=glob)) == expected
+    chosen = names("search_content", paths, query="x", file_pattern=glob)
+    assert sorted(chosen) == [f"{name}:1" for name in expected]
+
+
+@pytest.mark.parametrize("regex", ["run.sh: line 5: [: too many", "(os error 2)["])
+@pytest.mark.parametrize(
+    ("tool", "parameter"), [("search_content", "query"), ("search_files", "pattern")]
+)
+def test_a_bad_regex_that_reads_like_an_error_is_one(call, paths, tool, parameter, regex):
+    assert "regex parse error" in call(tool, path=paths, **{parameter: regex})["error"]
+
+
 @pytest.mark.simple
 @pytest.mark.parametrize("root", ["C:\\", r"C:\My Files\app", r"\\server\share\app"])
 @pytest.mark.parametrize(

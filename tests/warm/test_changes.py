@@ -38,6 +38,14 @@ def test_an_exact_term_is_found_with_other_accents_and_no_walk(warm, root):
     assert was_warm and B not in "".join(warm.commands)
 
 
+@pytest.mark.parametrize("pattern", ["--glob", "--full-path", "*.c,!b.*"])
+def test_a_name_pattern_is_not_taken_for_a_flag(warm, root, pattern):
+    write_tree(root, {"docs/x--glob.md": "", "docs/x--full-path.md": ""})
+    warm.watch(root)
+    result, _ = warm.compare("search_files", pattern=pattern, path=root)
+    assert len(result["matches"]) == 1
+
+
 def test_writes_with_the_file_still_open_and_through_links(warm, root, tmp_path):
     write_tree(root, {"mapped": "......\n", "twin": "hay\n", "outer": "hay\n"})
     os.link(root / "outer", tmp_path / "outside")
