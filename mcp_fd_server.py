@@ -2906,7 +2906,8 @@ class TreeKeeper:
                     tree.catch_up(keep_up)
                     time.sleep(UPKEEP_SECONDS)
         except Exception as error:
-            self.give_up(tree, error)
+            if not SHUTTING_DOWN.is_set():
+                self.give_up(tree, error)
         finally:
             self.remove(tree)
             tree.close()

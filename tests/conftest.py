@@ -1,4 +1,5 @@
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -17,6 +18,11 @@ settings.load_profile("seeded")
 # Hypothesis also draws constants from the modules loaded so far, so that a seed's examples would
 # depend on which tests ran before.
 providers._get_local_constants = providers.Constants
+
+# nohup and background jobs ignore these signals. Children would inherit that, but not a handler.
+for number in (signal.SIGHUP, signal.SIGINT):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-from functools import partial
 
 import psutil
 import pytest
@@ -67,8 +66,7 @@ def test_a_killed_server_leaves_the_data_as_it_was(mcp, writer, shop, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_a_running_statement(shop, number):
     argv = command(mcp_sqlite_server, "query", SPIN, shop)
-    restore = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
-    with subprocess.Popen(argv, stderr=subprocess.PIPE, preexec_fn=restore) as process:
+    with subprocess.Popen(argv, stderr=subprocess.PIPE) as process:
         wait_until(lambda: is_locked(shop))
         cpu_times = psutil.Process(process.pid).cpu_times
         locked_at = cpu_times().user

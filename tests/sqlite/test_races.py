@@ -46,7 +46,6 @@ def writing(how, sql, path):
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=environment(),
-        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
     ) as process:
         try:
             if not words:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from mcp_personal.core.calls import CALL, Call, running
+from mcp_personal.core.calls import CALL, SHUTTING_DOWN, Call, running
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
@@ -89,7 +89,8 @@ class TreeKeeper:
                     tree.catch_up(keep_up)
                     time.sleep(UPKEEP_SECONDS)
         except Exception as error:
-            self.give_up(tree, error)
+            if not SHUTTING_DOWN.is_set():
+                self.give_up(tree, error)
         finally:
             self.remove(tree)
             tree.close()
