@@ -7,6 +7,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+import mcp_sqlite_server
+
 from common.workspace import TOOLS, each_server
 from helpers import size_of, wait_until
 from sqlite.support import ENDLESS
@@ -96,7 +98,8 @@ def test_1000_calls_leave_nothing_behind(module, workspace, stuck):
 
     with workspace.serve(module) as call:
         run(200)
-        descriptors = call.process.num_fds()
+        # The SQLite server may or may not be keeping its connection at either count.
+        descriptors = call.process.num_fds() + (module is mcp_sqlite_server)
         warm = call.process.memory_info().rss
         run(800)
         wait_until(lambda: call.process.num_fds() <= descriptors)

@@ -16,6 +16,7 @@ from helpers import MODULES, run_cli, serve, write_tree
 
 each_server = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.server.name)
 TOOLS = {name: tool for module in MODULES for name, tool in module.server.tools.items()}
+REWRITE = "UPDATE items SET name = name RETURNING *"  # Harmless where a test turns dry_run off.
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Workspace:
             "describe_database": ({"db_path": str(self.root / "shop.db")}, "needle"),
             "find_value": ({"value": "Needle"}, "items"),
             "query": ({"query": "SELECT * FROM items WHERE ?", "params": [1]}, "needle"),
-            "execute": ({"query": "DELETE FROM items RETURNING *", "dry_run": True}, "needle"),
+            "execute": ({"query": REWRITE, "dry_run": True}, "needle"),
             "list_tables": ({"db_path": str(self.root / "shop.db")}, "items"),
             "describe_table": ({"table_name": "items"}, "CREATE TABLE items"),
             "create_table": ({"table_name": "orders", "columns": columns}, "INTEGER"),

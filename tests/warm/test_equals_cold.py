@@ -95,7 +95,9 @@ def content(rng):
 
 class RandomTree:
     def __init__(self, rng, root):
-        self.rng, self.root = rng, big_tree(root, {"anchor": "anchor\n"})
+        # No edit or rule reaches these, so that a name is often defined: a miss always walks.
+        lasting = {"anchor": "anchor\n", "words.js": "".join(f"class {w} {{}}\n" for w in WORDS)}
+        self.rng, self.root = rng, big_tree(root, lasting)
         for _ in range(80):
             self.edit(self.write)
 
