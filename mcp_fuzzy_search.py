@@ -3673,9 +3673,8 @@ class Candidates:
         hits = self.new_hits_that_fit(scan(False))
         if self.full:
             hits.clear()
-            hits = self.new_hits_that_fit(
-                scan(True)
-            )  # So that every page is cut from the same hits.
+            # In order this time, so that every page is cut from the same hits.
+            hits = self.new_hits_that_fit(scan(True))
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
@@ -4542,19 +4541,35 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
     return [regex(term) for term in group] or [""]
 
 
+class BinaryNotices:
+    """The binary files that rg names between its lines."""
+
+    def __init__(self, scope: SearchScope, ordered: bool) -> None:
+        self.scope, self.ordered = scope, ordered
+        self.files: list[str] = []
+
+    def take(self, text: str) -> str:
+        """Note those named ahead of a path, and return the path."""
+        scope = self.scope
+        while notice := RG_BINARY.match(text):
+            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
+                self.files.append(scope.absolute(notice[1]))
+            text = text[notice.end() + 2 :]
+        if self.ordered:  # Such a scan may not be read to its end.
+            self.report()
+        return text
+
+    def report(self) -> None:
+        for file in sorted(self.files):  # rg's threads finish in any order.
+            warn(f"{file} is binary. To search all of it, use search_keyword.")
+        self.files.clear()
+
+
 def rg_lines(
     scope: SearchScope, regexes: Sequence[str], ordered: bool, implied: Sequence[str] = ()
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
-
-    def take_notices(text: str) -> str:
-        """Warn of the binary files that rg names ahead of a path, and return the path."""
-        while notice := RG_BINARY.match(text):
-            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
-                file = scope.absolute(notice[1])
-                warn(f"{file} is binary. To search all of it, use search_keyword.")
-            text = text[notice.end() + 2 :]
-        return text
+    binaries = BinaryNotices(scope, ordered)
 
     def line_blocks() -> Iterator[list[Line]]:
         args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
@@ -4569,12 +4584,13 @@ def rg_lines(
                 cut = pending.index(b"\n", last) + 1
                 yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
                 del pending[:cut]
-        take_notices(os.fsdecode(bytes(pending[2:])))
+        binaries.take(os.fsdecode(bytes(pending[2:])))
 
     for path, lines in groupby(chain.from_iterable(line_blocks()), itemgetter(0)):
-        path = take_notices(path) if "\n" in path else path
+        path = binaries.take(path) if "\n" in path else path
         if scope.accepts(path):
             yield path, lines
+    binaries.report()
 
 
 def line_hits(

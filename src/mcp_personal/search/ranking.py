@@ -121,9 +121,8 @@ class Candidates:
         hits = self.new_hits_that_fit(scan(False))
         if self.full:
             hits.clear()
-            hits = self.new_hits_that_fit(
-                scan(True)
-            )  # So that every page is cut from the same hits.
+            # In order this time, so that every page is cut from the same hits.
+            hits = self.new_hits_that_fit(scan(True))
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
