@@ -4,6 +4,7 @@
 # dependencies = [
 #     "mcp>=2.4,<3",
 #     "py-rattler>=0.30,<1",
+#     "rapidfuzz>=4.0,<5",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
 # ///
@@ -1149,194 +1150,6 @@ def show_tree(result: Result) -> str:
     return "{tree}\n\nfolders: {directories}, files: {files}".format_map(result)
 
 
-# === search/flags.py ==============================================================================
-# Reading a caller's pass-through flags against an allow-list.
-
-MAX_QUERY_CHARS = 1_000
-
-
-class GivenFlags(NamedTuple):
-    """Long names and values, as given. Each program's module turns them into a typed value."""
-
-    pairs: Sequence[tuple[str, str]]
-
-    def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.pairs)
-
-    def values(self, wanted: str) -> tuple[str, ...]:
-        return tuple(value for name, value in self.pairs if name == wanted)
-
-    def words(self, *names: str) -> tuple[str, ...]:
-        """These flags, as arguments that are passed on unchanged."""
-        chosen = (pair for pair in self.pairs if pair[0] in names)
-        return tuple(f"{name}={value}" if value else name for name, value in chosen)
-
-    def last_of(self, meanings: Mapping[str, T], default: T) -> T:
-        """Of flags that contradict each other, the last one holds."""
-        given = [meanings[name] for name, _ in self.pairs if name in meanings]
-        return given[-1] if given else default
-
-
-def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
-    """Split flags as a shell would. `allowed` reads `-x --ex, -y --with-value=, ...`."""
-    entries = [entry.split() for entry in allowed.split(",")]
-    names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
-    letters = "".join(
-        entry[0][1] + (":" if entry[-1].endswith("=") else "")
-        for entry in entries
-        if re.fullmatch(r"-\w", entry[0])
-    )
-    try:
-        words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
-        flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
-        typed = [word.partition("=")[0] for word in words]
-        # getopt would take --files for --files-with-matches.
-        if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
-            raise ValueError(f"{rest[0]} is not an allowed flag")
-        takes_value = {entry[-1][:-1] for entry in entries if entry[-1].endswith("=")}
-        for flag, value in flags:
-            if names[flag] in takes_value and not value.removeprefix("="):
-                raise ValueError(f"{flag} needs a value")
-    except (ValueError, getopt.GetoptError) as error:
-        raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
-    return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
-
-
-def check_length(parameter: str, text: str) -> str:
-    if len(text) > MAX_QUERY_CHARS:
-        raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
-    return text
-
-
-# === search/patterns.py ===========================================================================
-# Globs and regexes, from how people write them to how fd and rg read them.
-#
-# All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
-
-PatternStyle = Literal["glob", "regex", "text"]
-# A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
-BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
-CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
-
-
-def escape_regex(text: str) -> str:
-    """Unlike re.escape, this escapes nothing that rg refuses to see escaped."""
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
-
-
-def spellings(pattern: str, literal: bool = True) -> list[str]:
-    """A pattern with its accents composed and, as macOS writes them, decomposed."""
-    # In a class or before a repeat, one character cannot become two.
-    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
-        return [pattern]
-    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
-
-
-def is_glob(pattern: str) -> bool:
-    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
-    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
-        return True
-    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
-        return False
-    return bool(re.search(r"[*?]", pattern))
-
-
-def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
-    """`app/[id]/*` may name a folder `[id]` or a folder `i`, so both are looked for."""
-    names = re.findall(BRACKETED_NAME, pattern)
-    if style == "text" or not names:
-        return [pattern]
-    escaped = r"[\g<0>]" if style == "glob" else r"\\\g<0>"
-    as_names = re.sub(BRACKETED_NAME, lambda name: re.sub(r"[][]", escaped, name[0]), pattern)
-    ranges = re.findall(r"(?=(\w)-(\w))", " ".join(names))
-    if any(first > last for first, last in ranges):  # `[user-id]` is no valid class.
-        return [as_names]
-    return [pattern, as_names]
-
-
-def globs_in(text: str, root: PurePath) -> list[str]:
-    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
-    check_length("A glob", text)
-    if isinstance(root, PureWindowsPath):
-        text = text.replace("\\", "/")
-    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
-    parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
-    if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
-        parts = [text]
-    from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
-    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
-    globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
-    return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
-
-
-def glob_as_regex(glob: str) -> str:
-    """A regex for the whole of a relative path. A wildcard takes bytes that are not UTF-8 too."""
-    any_name = "(?-u:[^/])*"
-    wildcards = {"**/": f"(?:{any_name}/)*", "*": any_name, "**": any_name, "?": "[^/]"}
-    parts = []
-    open_braces = 0
-    for token in re.findall(r"(?s)(?<![^/{,])\*\*/|/\*\*\Z|\*\*|\[[!^]?.[^]]*\]|\\.|.", glob):
-        if token in wildcards:
-            parts.append(wildcards[token])
-        elif token == "/**":
-            parts.append("/(?s-u:.)*")
-        elif token == "[":
-            raise ToolError(f"The glob {glob} has an unclosed [. For the character, write [[].")
-        elif token[0] == "[":
-            members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
-            parts.append(f"[{re.sub('^!', '^', members)}]")
-        elif token == "{":
-            open_braces += 1
-            parts.append("(?:")
-        elif token == "}" and open_braces:
-            open_braces -= 1
-            parts.append(")")
-        elif token == "," and open_braces:
-            parts.append("|")
-        else:
-            parts.append(escape_regex(token[-1]))
-    if open_braces:
-        raise ToolError(f"The glob {glob} has an unclosed {{. For the character, write [{{].")
-    return f"^{''.join(parts)}$"
-
-
-def native_regex(regex: str, root: PurePath) -> str:
-    """A regex on paths, with each `/` as the separator that fd sees."""
-    if not isinstance(root, PureWindowsPath):
-        return regex
-    return re.sub(r"\\.|/", lambda token: r"\\" if token[0][-1] == "/" else token[0], regex)
-
-
-def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
-    """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
-    folder = root.as_posix().rstrip("/") + "/"
-    if style == "glob":
-        below = glob_as_regex(pattern.removeprefix(folder).removeprefix("./").lstrip("/"))[1:]
-    else:
-        pattern = pattern.removeprefix("./")
-        regex = escape_regex(pattern) if style == "text" else pattern
-        from_root = rf"^\^?(?:{re.escape(folder)}|{re.escape(escape_regex(folder))})"
-        below = anchored_regex(re.sub(from_root, "^", regex))
-    # The root is passed over by its depth, since a capital in it would switch smart case.
-    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}(?:{below})", root)
-
-
-def anchored_regex(regex: str) -> str:
-    """Fits from the start of a relative path that `regex` fits, even if other text precedes it."""
-    tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
-    at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
-    if "^" not in tokens and not regex.startswith("/"):
-        return f".*(?:{regex})"
-    return f"(?:{at_start})|.+(?:{regex})"  # Further in, no ^ holds.
-
-
-def absolute_path(root: PurePath, relative_path: str) -> str:
-    """Relative paths have `/` on every system, and results have the system's own separator."""
-    if isinstance(root, PureWindowsPath):
-        return str(root / relative_path)
-    return os.path.join(root, relative_path.rstrip("/"))
-
-
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
 
@@ -1358,6 +1171,196 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
     first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
     end = first + width
     return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
+
+
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
+]
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
+}
+
+
+@dataclass(frozen=True)
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
+
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
+
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
+
+
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
+
+
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
+
+
+# === search/files/traits.py =======================================================================
+# Telling tests, generated code, documents and binaries from ordinary source.
+
+HEAD_BYTES = 8_192
+MINIFIED_LINE_BYTES = 500  # On average.
+TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
+TEST_PATH = (
+    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
+    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
+    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
+)
+GENERATED_NAME = (
+    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
+    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
+)
+# A comment that says so of its own file, unlike a generator's source, which only prints one.
+GENERATED_NOTICE = (
+    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
+    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
+    rb"|<auto-generated|generated by the protocol buffer compiler)"
+)
+PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
+
+
+def file_head(path: str) -> bytes:
+    """How a file begins. What cannot be read is left for the search itself to report."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def is_test_file(relative_path: str) -> bool:
+    return re.search(TEST_PATH, relative_path) is not None
+
+
+def is_generated_file(path: str) -> bool:
+    """Whether a program wrote or minified a file, going by its name and its first lines."""
+    if re.search(GENERATED_NAME, path):
+        return True
+    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
+        return False
+    head = file_head(path)
+    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
+    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
+
+
+def is_binary_file(path: str) -> bool:
+    head = file_head(path)
+    return b"\0" in head and not head.startswith(UTF16_MARKS)
+
+
+def may_be_pdf(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in (".pdf", "")
+
+
+def is_pdf_file(path: str) -> bool:
+    """A PDF need not hold a NUL byte, and then rg takes it for text."""
+    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
+
+
+def is_document_file(path: str) -> bool:
+    """Whether a file is a document whose text is packed, so that rg cannot see it."""
+    kind = file_kind(path)
+    if not kind or kind.family not in ("document", "workbook", "mail"):
+        return False
+    return is_binary_file(path) or is_pdf_file(path)
+
+
+def has_cr_line_ends(path: str) -> bool:
+    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
+    head = file_head(path).rstrip()
+    return b"\r" in head and b"\n" not in head and b"\0" not in head
 
 
 # === core/text_repair.py ==========================================================================
@@ -1435,6 +1438,65 @@ def words_in(text: str) -> list[str]:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+# === search/programs/flags.py =====================================================================
+# Reading a caller's pass-through flags against an allow-list.
+
+MAX_QUERY_CHARS = 1_000
+
+
+class GivenFlags(NamedTuple):
+    """Long names and values, as given. Each program's module turns them into a typed value."""
+
+    pairs: Sequence[tuple[str, str]]
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.pairs)
+
+    def values(self, wanted: str) -> tuple[str, ...]:
+        return tuple(value for name, value in self.pairs if name == wanted)
+
+    def words(self, *names: str) -> tuple[str, ...]:
+        """These flags, as arguments that are passed on unchanged."""
+        chosen = (pair for pair in self.pairs if pair[0] in names)
+        return tuple(f"{name}={value}" if value else name for name, value in chosen)
+
+    def last_of(self, meanings: Mapping[str, T], default: T) -> T:
+        """Of flags that contradict each other, the last one holds."""
+        given = [meanings[name] for name, _ in self.pairs if name in meanings]
+        return given[-1] if given else default
+
+
+def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
+    """Split flags as a shell would. `allowed` reads `-x --ex, -y --with-value=, ...`."""
+    entries = [entry.split() for entry in allowed.split(",")]
+    names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
+    letters = "".join(
+        entry[0][1] + (":" if entry[-1].endswith("=") else "")
+        for entry in entries
+        if re.fullmatch(r"-\w", entry[0])
+    )
+    try:
+        words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
+        flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
+        typed = [word.partition("=")[0] for word in words]
+        # getopt would take --files for --files-with-matches.
+        if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
+            raise ValueError(f"{rest[0]} is not an allowed flag")
+        takes_value = {entry[-1][:-1] for entry in entries if entry[-1].endswith("=")}
+        for flag, value in flags:
+            if names[flag] in takes_value and not value.removeprefix("="):
+                raise ValueError(f"{flag} needs a value")
+    except (ValueError, getopt.GetoptError) as error:
+        raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
+    return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
+
+
+def check_length(parameter: str, text: str) -> str:
+    if len(text) > MAX_QUERY_CHARS:
+        raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
+    return text
 
 
 # === system/programs.py ===========================================================================
@@ -1688,7 +1750,7 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
-# === search/fzf.py ================================================================================
+# === search/programs/fzf.py =======================================================================
 # Running fzf, and asking what this release of it can do.
 
 @cache
@@ -1718,7 +1780,7 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
     )
 
 
-# === search/query.py ==============================================================================
+# === search/fuzzy/query.py ========================================================================
 # fzf's query syntax, parsed and matched in Python exactly as fzf would.
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
@@ -1989,6 +2051,135 @@ def regex_as_query(regex: str) -> str:
     return " ".join(word for word in words if word not in ("^", "$"))
 
 
+# === search/programs/patterns.py ==================================================================
+# Globs and regexes, from how people write them to how fd and rg read them.
+#
+# All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
+
+PatternStyle = Literal["glob", "regex", "text"]
+# A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
+BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
+
+
+def escape_regex(text: str) -> str:
+    """Unlike re.escape, this escapes nothing that rg refuses to see escaped."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+def spellings(pattern: str, literal: bool = True) -> list[str]:
+    """A pattern with its accents composed and, as macOS writes them, decomposed."""
+    # In a class or before a repeat, one character cannot become two.
+    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
+        return [pattern]
+    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+
+
+def is_glob(pattern: str) -> bool:
+    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
+    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+        return True
+    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
+        return False
+    return bool(re.search(r"[*?]", pattern))
+
+
+def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
+    """`app/[id]/*` may name a folder `[id]` or a folder `i`, so both are looked for."""
+    names = re.findall(BRACKETED_NAME, pattern)
+    if style == "text" or not names:
+        return [pattern]
+    escaped = r"[\g<0>]" if style == "glob" else r"\\\g<0>"
+    as_names = re.sub(BRACKETED_NAME, lambda name: re.sub(r"[][]", escaped, name[0]), pattern)
+    ranges = re.findall(r"(?=(\w)-(\w))", " ".join(names))
+    if any(first > last for first, last in ranges):  # `[user-id]` is no valid class.
+        return [as_names]
+    return [pattern, as_names]
+
+
+def globs_in(text: str, root: PurePath) -> list[str]:
+    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
+    check_length("A glob", text)
+    if isinstance(root, PureWindowsPath):
+        text = text.replace("\\", "/")
+    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
+    parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
+    if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
+        parts = [text]
+    from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
+    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
+    return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
+
+
+def glob_as_regex(glob: str) -> str:
+    """A regex for the whole of a relative path. A wildcard takes bytes that are not UTF-8 too."""
+    any_name = "(?-u:[^/])*"
+    wildcards = {"**/": f"(?:{any_name}/)*", "*": any_name, "**": any_name, "?": "[^/]"}
+    parts = []
+    open_braces = 0
+    for token in re.findall(r"(?s)(?<![^/{,])\*\*/|/\*\*\Z|\*\*|\[[!^]?.[^]]*\]|\\.|.", glob):
+        if token in wildcards:
+            parts.append(wildcards[token])
+        elif token == "/**":
+            parts.append("/(?s-u:.)*")
+        elif token == "[":
+            raise ToolError(f"The glob {glob} has an unclosed [. For the character, write [[].")
+        elif token[0] == "[":
+            members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
+            parts.append(f"[{re.sub('^!', '^', members)}]")
+        elif token == "{":
+            open_braces += 1
+            parts.append("(?:")
+        elif token == "}" and open_braces:
+            open_braces -= 1
+            parts.append(")")
+        elif token == "," and open_braces:
+            parts.append("|")
+        else:
+            parts.append(escape_regex(token[-1]))
+    if open_braces:
+        raise ToolError(f"The glob {glob} has an unclosed {{. For the character, write [{{].")
+    return f"^{''.join(parts)}$"
+
+
+def native_regex(regex: str, root: PurePath) -> str:
+    """A regex on paths, with each `/` as the separator that fd sees."""
+    if not isinstance(root, PureWindowsPath):
+        return regex
+    return re.sub(r"\\.|/", lambda token: r"\\" if token[0][-1] == "/" else token[0], regex)
+
+
+def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
+    """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
+    folder = root.as_posix().rstrip("/") + "/"
+    if style == "glob":
+        below = glob_as_regex(pattern.removeprefix(folder).removeprefix("./").lstrip("/"))[1:]
+    else:
+        pattern = pattern.removeprefix("./")
+        regex = escape_regex(pattern) if style == "text" else pattern
+        from_root = rf"^\^?(?:{re.escape(folder)}|{re.escape(escape_regex(folder))})"
+        below = anchored_regex(re.sub(from_root, "^", regex))
+    # The root is passed over by its depth, since a capital in it would switch smart case.
+    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}(?:{below})", root)
+
+
+def anchored_regex(regex: str) -> str:
+    """Fits from the start of a relative path that `regex` fits, even if other text precedes it."""
+    tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
+    at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
+    if "^" not in tokens and not regex.startswith("/"):
+        return f".*(?:{regex})"
+    return f"(?:{at_start})|.+(?:{regex})"  # Further in, no ^ holds.
+
+
+def absolute_path(root: PurePath, relative_path: str) -> str:
+    """Relative paths have `/` on every system, and results have the system's own separator."""
+    if isinstance(root, PureWindowsPath):
+        return str(root / relative_path)
+    return os.path.join(root, relative_path.rstrip("/"))
+
+
 # === system/paths.py ==============================================================================
 # Where a caller's path leads, and whether the server may go there.
 
@@ -2067,7 +2258,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
 
 
-# === search/walking.py ============================================================================
+# === search/programs/walking.py ===================================================================
 # What fd's and rg's walks share: where they start, what they skip, and where they may not go.
 
 MAX_PATHS = 2_000_000
@@ -2425,6 +2616,361 @@ def ascii_letters(text: str) -> str:
 def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
     """The items whose bit is set. The first item has the lowest bit."""
     return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
+
+
+# === search/fuzzy/ranking.py ======================================================================
+# Putting hits in order, within a bound on memory.
+
+MAX_CANDIDATES = 200_000
+MAX_CANDIDATE_CHARS = 40_000_000
+CULL_BYTES = 1_000_000
+
+
+class Hit(NamedTuple):
+    """A matching line or file. Sorting puts first those that owe least to their path."""
+
+    by_path: int
+    path: str
+    line: int  # 0 for a whole file.
+    text: str
+
+
+class RankedHit(NamedTuple):
+    hit: Hit
+    label: Literal["definition", "fuzzy"] | None
+
+
+Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
+
+
+def fzf_words(query: FuzzyQuery) -> list[str]:
+    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
+    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
+    return [*case, *query.fzf_flags, f"--filter={syntax}"]
+
+
+def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
+    """The items that match, best first."""
+    items = items[::-1] if query.last_first else items  # fzf's own --tac undoes --no-sort.
+    feed = "\0".join(items)
+    originals = defaultdict(list)  # By the spelling that fzf is given.
+    if not feed.isascii():
+        feed = compose_accents(feed)
+        for item in filterfalse(str.isascii, reversed(items)):
+            originals[compose_accents(item)].append(item)
+    found = run_fzf(feed, fzf_words(query)) if items else iter(())
+    return (originals[text].pop() if originals.get(text) else text for text in found)
+
+
+def best_paths(listing: FileList | Iterable[bytes], query: FuzzyQuery) -> list[str]:
+    """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
+    cull the listing first leaves little to split and sort."""
+
+    def cull(block: str) -> Iterable[str]:
+        if block.startswith("./"):  # As rg lists them.
+            block = block[2:].replace("\0./", "\0")
+        if compose_accents(block) != block:  # fzf would not give these names back as they are.
+            return block.split("\0")
+        return run_fzf(block, fzf_words(query))
+
+    if isinstance(listing, FileList):
+        paths = listing.with_letters_of([[term.text for term in group] for group in query.needed])
+    else:
+        blocks = record_blocks(listing, size=CULL_BYTES)
+        paths = sorted_paths(chain.from_iterable(map(cull, blocks)))
+    return list(fzf_filter(paths, query))
+
+
+def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
+    """Order hits by fzf's score, then by path and line. They are known to match."""
+    # fzf sees path and text as one line, in which anchors would not hold.
+    groups = [
+        tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
+        for group in query.needed
+    ]
+    flags = ["--tiebreak=index", *query.fzf_flags]
+    scoring = replace(query, groups=tuple(groups), fzf_flags=flags)
+    for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
+        tier = list(found)
+        texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
+        by_text = defaultdict(list)
+        for text, hit in zip(reversed(texts), reversed(tier), strict=True):
+            by_text[text].append(hit)
+        if groups and len(tier) > 1:
+            yield from (by_text[text].pop() for text in fzf_filter(texts, scoring))
+        yield from sorted(chain.from_iterable(by_text.values()))  # Terms were cut off these.
+
+
+@dataclass
+class Candidates:
+    """Admits each hit once, up to a cap that keeps memory from growing with the tree."""
+
+    seen: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    room: int = MAX_CANDIDATES
+    chars: int = MAX_CANDIDATE_CHARS
+    full: bool = False
+
+    def new_hits_that_fit(self, hits: Iterable[Hit]) -> list[Hit]:
+        kept: list[Hit] = []
+        chars = self.chars
+        for hit in hits:
+            if hit.line not in self.seen.get(hit.path, ()):
+                chars -= len(hit.text)
+                self.full = len(kept) == self.room or chars < 0
+                if self.full:
+                    break
+                kept.append(hit)
+        return kept
+
+    def admit(self, scan: Scan) -> list[Hit]:
+        if self.full:
+            return []
+        hits = self.new_hits_that_fit(scan(False))
+        if self.full:
+            hits.clear()
+            # In order this time, so that every page is cut from the same hits.
+            hits = self.new_hits_that_fit(scan(True))
+            count = MAX_CANDIDATES - self.room + len(hits)
+            warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
+        for hit in hits:
+            self.seen[hit.path].add(hit.line)
+        self.room -= len(hits)
+        self.chars -= sum(len(hit.text) for hit in hits)
+        return hits
+
+
+def rank_hits(
+    passes: Iterable[Sequence[Scan]],
+    query: FuzzyQuery,
+    candidates: Candidates | None = None,
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[Hit]:
+    """Hits in their final order. A scan runs only if the reader gets that far.
+
+    Each pass is looser than the one before. Within a pass, the first scan must find every
+    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
+    that lead all others.
+    """
+    candidates = candidates or Candidates()
+    for first, *others in passes:
+        hits = candidates.admit(first)
+        if pick_first and (leading := pick_first(hits)):
+            yield from leading
+            hits = list(filterfalse(set(leading).__contains__, hits))
+        pick_first = None
+        yield from best_first((hit for hit in hits if not hit.by_path), query)
+        hits = [hit for hit in hits if hit.by_path]
+        yield from best_first(chain(hits, *map(candidates.admit, others)), query)
+
+
+# === search/fuzzy/whole_files.py ==================================================================
+# Searching with a file's whole text as the unit.
+
+MAX_TEXT_BYTES = 10_000_000
+DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
+
+
+def whole_text(path: str) -> str | None:
+    """A file's text, unless it is binary, a PDF, too big or unreadable."""
+    CALL.get().check()
+    try:
+        if not os.path.isfile(path) or is_pdf_file(path):
+            return None
+        with open_text(path) as file:
+            if "\0" in (text := file.read(4096)):
+                return None
+            if os.path.getsize(path) > MAX_TEXT_BYTES:
+                warn(f"Skipped {path}: it is over 10 MB. Search it without multiline.")
+                return None
+            text += file.read()
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+        return None
+    return None if "\0" in text else normalize("NFC", text).replace("\r\n", "\n")
+
+
+def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_CHARS) -> str:
+    """The whole text if it is short, else the lines where the spans stand."""
+    if len(text) <= size or not spans:
+        return window(text, size=size)
+    spans = spans[: size // 40]
+    share = (size - 4) // len(spans) - 5
+    parts: list[str] = []
+    for start, end in spans:
+        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+        line = text[first : last if last >= 0 else None]
+        parts.append(window(line, start - first, end - first, share))
+    return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
+
+
+def whole_file_hits(
+    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
+) -> Iterator[Hit]:
+    for done, path in enumerate(paths):
+        CALL.get().progress(done, len(paths), path)
+        text = whole_text(os.path.join(root, path))
+        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
+            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
+
+
+def file_match(path: str, query: FuzzyQuery) -> Result:
+    text = whole_text(path) or ""
+    spans = query.spans(text)
+    line = text.count("\n", 0, spans[0][0] if spans else 0) + 1
+    return {"file": path, "line": line, "content": excerpt(text, spans)}
+
+
+# === search/files/details.py ======================================================================
+# Sizes, ages and previews of listed files.
+
+PREVIEW_CHARS = 300
+Detail = Literal["minimal", "standard", "full"]
+
+
+SIZE_UNITS = {"|b|bytes?": 1} | {
+    pattern: base ** (power + 1)
+    for power, (letter, name) in enumerate(
+        zip("kmgt", ["kilo", "mega", "giga", "tera"], strict=True)
+    )
+    for pattern, base in ((f"{letter}b?|{name}bytes?", 1000), (f"{letter}ib?", 1024))
+}
+AGE_UNITS = {
+    "s|sec(ond)?s?": 1,
+    "m|min(ute)?s?": 60,
+    "h|h(ou)?rs?": 3600,
+    "d|days?": 86_400,
+    "w|w(ee)?ks?": 7 * 86_400,
+    "mo|months?": 30 * 86_400,
+    "y|y(ea)?rs?": 365 * 86_400,
+}
+
+
+def quantity(parameter: str, text: str, units: dict[str, int], examples: str) -> int:
+    number = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d*)?|\.\d+"
+    if found := re.fullmatch(rf"({number})\s*([a-z]*)", text.strip().lower()):
+        for pattern, factor in units.items():
+            if re.fullmatch(pattern, found[2]):
+                return min(round(float(found[1].replace(",", "")) * factor), MAX_NUMBER)
+    raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
+
+
+def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
+    """As fd's arguments."""
+    if min_size:
+        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
+    if modified_within:
+        seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
+        yield f"--changed-within={min(seconds, int(time.time()))}s"
+
+
+def file_facts(path: str) -> Result:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        warn(f"Cannot read the size and date of {path}: {error.strerror}")
+        return {"size": None, "modified": None}
+    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+    return {"size": status.st_size, "modified": modified}
+
+
+def preview(path: str) -> str:
+    """How a text file begins."""
+    if not os.path.isfile(path) or is_pdf_file(path):
+        return ""
+    try:
+        with open_text(path) as file:
+            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
+    except OSError as error:
+        warn(f"Cannot preview {path}: {error.strerror}")
+        return ""
+    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
+
+
+def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
+    """A path as the caller wants it. With `query`, the parts of the file that match come too."""
+    content = {"content": file_match(path, query)["content"]} if query else {}
+    if detail == "minimal":
+        return ":\n".join([path, *content.values()])
+    more = {"preview": preview(path)} if detail == "full" else {}
+    return {"file": path, **file_facts(path), **more, **content}
+
+
+# === search/typos.py ==============================================================================
+# Words that are a slip of the fingers apart.
+
+def one_typo_regex(word: str) -> str:
+    """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
+    edits = []
+    for at in range(len(word) + 1):
+        before, rest = escape_regex(word[:at]), word[at:]
+        swapped = rest[1:2] + rest[:1] + rest[2:]
+        added, changed = rf"\w{escape_regex(rest)}", rf"\w?{escape_regex(rest[1:])}"
+        edits.append(f"{before}(?:{escape_regex(swapped)}|{added}|{changed})")
+    return f"(?:{'|'.join(edits)})"
+
+
+def typo_count(typed: str, meant: str) -> int:
+    """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(typed, meant)
+
+
+# === search/files/suggestions.py ==================================================================
+# Paths that a misspelt name may have meant.
+
+MAX_SUGGESTIONS = 5
+TYPO_WORD_LENGTHS = range(3, 101)
+WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+
+
+def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo."""
+    whole = sorted({term.lower() for term in terms})
+    words = sorted(set(words_in(" ".join(terms))))
+    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
+        return []
+    by_spelling = {compose_accents(path).lower(): path for path in paths}
+    found = paths_with_typo(whole, by_spelling)
+    if not found and words != whole:
+        found = paths_with_typo(words, by_spelling)
+    return found[:MAX_SUGGESTIONS]
+
+
+def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+    """Try each word as the misspelt one."""
+    scored: list[tuple[tuple[int, ...], str]] = []
+    for word in words:
+        if len(word) not in TYPO_WORD_LENGTHS:
+            continue
+        # A typo leaves one half whole, which is far quicker to look for.
+        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
+        likely = [text for text in by_spelling if left in text or right in text]
+        for other in set(words) - {word}:
+            likely = [text for text in likely if other in text]
+        if likely:
+            scored += score_paths(word, map(by_spelling.__getitem__, likely))
+    return list(dict.fromkeys(path for _, path in sorted(scored)))
+
+
+def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
+    """Lower is better: a swap before another slip, then a file that is named by little else."""
+    find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
+    for path in paths:
+        text = compose_accents(path)
+        if not (in_path := find(text)):
+            continue
+        name = text.rstrip("/").rpartition("/")[2]
+        in_name = find(name)
+        has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
+        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
+            continue
+        starts_name = in_name and in_name.start() == 0
+        yield (
+            (has_other_letters, not in_name, len(words_in(name)), not starts_name, len(path)),
+            path,
+        )
 
 
 # === search/warm/ignore_rules.py ==================================================================
@@ -2976,512 +3522,7 @@ def candidate_files(
     return TREE_KEEPER.ask(walk, choose)
 
 
-# === search/fd.py =================================================================================
-# Listing files with fd: its flags as a typed value, and the one place where it is run.
-
-FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
-    -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
-    -d --max-depth=, --min-depth=, --exact-depth=, -t --type=, -e --extension=, -E --exclude=,
-    -S --size=, --changed-within=, --changed-before=, --one-file-system"""
-FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
-    --scheme=, --tiebreak=, +s --no-sort, --tac"""
-FD = ("--print0", "--show-errors", "--path-separator=/")
-PASSED_TO_FD = """--no-ignore-vcs --case-sensitive --ignore-case --max-depth --min-depth
-    --exact-depth --extension --exclude --size --changed-within --changed-before
-    --one-file-system"""
-FD_CASE_FLAGS = ("--case-sensitive", "--ignore-case")
-MAX_SEARCHED_FOLDERS = 500
-PATTERN_STYLES: dict[str, PatternStyle | None] = {
-    "--glob": "glob",
-    "--regex": "regex",
-    "--fixed-strings": "text",
-}
-FZF_CASES: dict[str, CaseRule] = {
-    "--ignore-case": "ignore",
-    "--no-ignore-case": "respect",
-    "--smart-case": "smart",
-}
-
-
-class FdListing(NamedTuple):
-    """What to ask fd for. Paths are relative to `root`, with `/` on every system."""
-
-    root: Path
-    pattern: str = ""
-    walk: Walk = DEFAULT_WALK
-    style: PatternStyle | None = None  # None: whichever the pattern looks like.
-    full_path: bool = False
-    types: Sequence[str] = ("file",)
-    filters: Sequence[str] = ()  # Other arguments for fd.
-
-    def paths(self) -> list[str]:
-        """Sorted. From fd 8.4 on, a folder's path ends with a slash."""
-        kept = self.kept_list()
-        return kept.paths.copy() if kept else sorted_paths(split_records(self.run()))
-
-    def walk_arguments(self) -> list[str]:
-        arguments = [*FD, "--strip-cwd-prefix", *self.filters]
-        arguments += [f"--type={kind}" for kind in self.types]
-        return list(dict.fromkeys(arguments + self.walk.words(self.root, "--exclude=")))
-
-    def kept_list(self) -> FileList | None:
-        """The paths, if the server has them in memory. It keeps none for a pattern."""
-        by_path_alone = not any(word.startswith(("--size", "--changed")) for word in self.filters)
-        only_files = set(self.types) <= {"f", "file"}
-        if self.pattern or not (by_path_alone and only_files and self.walk.is_watchable(self.root)):
-            return None
-        return kept_files(WalkCommand("fd", tuple(self.walk_arguments()), self.root))
-
-    def run(self) -> Iterator[bytes]:
-        """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
-        runs = [self.run_with(words) for words in self.pattern_arguments()]
-        meets_links = self.walk.follow_links or {"l", "symlink"} & set(self.types)
-        if meets_links and allowed_folders():
-            is_inside = inside_test(self.root)
-            runs = [keep_paths(hide_outside_problems(r, self.root), is_inside) for r in runs]
-        if len(runs) == 1:
-            return runs[0]
-        paths = set(sorted_paths(split_records(chain(*runs))))
-        return (os.fsencode(f"{path}\0") for path in paths)
-
-    def run_with(self, pattern: list[str]) -> Iterator[bytes]:
-        """With a kept list, fd need only look into the folders in which a file could match."""
-        needs_walk = self.full_path or pattern[0].startswith("--exclude=")
-        kept = None if needs_walk else self._replace(pattern="").kept_list()
-        if not kept or not (folders := folders_to_search(kept, pattern)):
-            return program_output("fd", [*self.walk_arguments(), *pattern], self.root)
-        options = [*FD, "--hidden", "--no-ignore", "--max-depth=1"]
-        options += dict.fromkeys(word for word in self.filters if word in FD_CASE_FLAGS)
-        output = split_records(program_output("fd", [*options, *pattern, *folders], self.root))
-        paths = (path.removeprefix("./") for path in output)
-        return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
-
-    def pattern_arguments(self) -> list[list[str]]:
-        left_out = []
-        if self.style is None and is_glob(self.pattern):
-            style: PatternStyle = "glob"
-            globs = globs_in(self.pattern, self.root)
-            patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
-            left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
-        else:
-            style = self.style or "regex"
-            patterns = bracket_readings(self.pattern, style)
-        return [
-            left_out + fd_pattern(text, style, self.root, self.full_path)
-            for pattern in patterns
-            for text in spellings(pattern, literal=style == "text")
-        ]
-
-
-def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
-    """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
-    text, ending = pattern[-1], ""
-    if "--glob" in pattern[:-1]:
-        text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
-    paths = kept.holding(required_strings([text]), ending, in_name=pattern[0] != "--full-path")
-    folders = {f"./{path.rpartition('/')[0]}" for path in paths} or {"./"}
-    return sorted(folders) if len(folders) <= MAX_SEARCHED_FOLDERS else None
-
-
-def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: bool) -> list[str]:
-    """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
-    regex = escape_regex(pattern) if style == "text" else pattern
-    if full_path and style != "glob":
-        return ["--full-path", "--", native_regex(regex, root)]
-    if full_path and pattern.startswith(("/", "**")):
-        return ["--full-path", "--glob", "--", pattern]
-    if "/" in pattern:
-        return ["--full-path", "--", full_path_regex(pattern, style, root)]
-    return ["--glob", "--", pattern] if style == "glob" else ["--", regex]
-
-
-def folder_root(path: str, confirm_root: bool) -> Path:
-    root = search_root(path, confirm_root)
-    if not root.is_dir():
-        raise ToolError(f"{root} is a file. Give a folder as path, such as {root.parent}.")
-    return root
-
-
-def new_listing(root: Path, pattern: str, parameter: str, flags: str) -> FdListing:
-    """A listing with the caller's `flags`, which came as `parameter`."""
-    given = parse_flags(parameter, flags, FD_FLAGS)
-    return FdListing(
-        root,
-        check_length("pattern", pattern),
-        walk=Walk(
-            hidden=given.has("--hidden", "--unrestricted"),
-            no_ignore=given.has("--no-ignore", "--unrestricted"),
-            follow_links=given.has("--follow"),
-        ),
-        style=given.last_of(PATTERN_STYLES, None),
-        full_path=given.has("--full-path"),
-        types=given.values("--type") or ("file",),
-        filters=given.words(*PASSED_TO_FD.split()),
-    )
-
-
-def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
-    given = parse_flags("fzf_flags", fzf_flags, FZF_FLAGS)
-    plain: TermKind = "exact" if given.has("--exact") else "fuzzy"
-    case: CaseRule = given.last_of(FZF_CASES, "smart")
-    query = parse_fuzzy_query(source, plain, case, folds=not given.has("--literal"))
-    passed = given.words("--literal", "--algo", "--scheme", "--tiebreak", "--no-sort")
-    return replace(query, fzf_flags=passed, last_first=given.has("--tac"))
-
-
-# === search/file_kinds.py =========================================================================
-# Telling tests, generated code, documents and binaries from ordinary source.
-
-HEAD_BYTES = 8_192
-MINIFIED_LINE_BYTES = 500  # On average.
-TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
-TEST_PATH = (
-    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
-    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
-    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
-)
-GENERATED_NAME = (
-    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
-    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
-)
-# A comment that says so of its own file, unlike a generator's source, which only prints one.
-GENERATED_NOTICE = (
-    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
-    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
-    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
-    rb"|<auto-generated|generated by the protocol buffer compiler)"
-)
-PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
-# Their text is packed, so that rg cannot see it.
-DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".epub")
-
-
-def file_head(path: str) -> bytes:
-    """How a file begins. What cannot be read is left for the search itself to report."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(HEAD_BYTES)
-    except OSError:
-        return b""
-
-
-def is_test_file(relative_path: str) -> bool:
-    return re.search(TEST_PATH, relative_path) is not None
-
-
-def is_generated_file(path: str) -> bool:
-    """Whether a program wrote or minified a file, going by its name and its first lines."""
-    if re.search(GENERATED_NAME, path):
-        return True
-    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
-        return False
-    head = file_head(path)
-    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
-    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
-
-
-def is_binary_file(path: str) -> bool:
-    head = file_head(path)
-    return b"\0" in head and not head.startswith(UTF16_MARKS)
-
-
-def may_be_pdf(path: str) -> bool:
-    return os.path.splitext(path)[1].lower() in (".pdf", "")
-
-
-def is_pdf_file(path: str) -> bool:
-    """A PDF need not hold a NUL byte, and then rg takes it for text."""
-    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
-
-
-def is_document_file(path: str) -> bool:
-    return path.lower().endswith(DOCUMENT_ENDINGS) and (is_binary_file(path) or is_pdf_file(path))
-
-
-def has_cr_line_ends(path: str) -> bool:
-    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
-    head = file_head(path).rstrip()
-    return b"\r" in head and b"\n" not in head and b"\0" not in head
-
-
-# === search/ranking.py ============================================================================
-# Putting hits in order, within a bound on memory.
-
-MAX_CANDIDATES = 200_000
-MAX_CANDIDATE_CHARS = 40_000_000
-CULL_BYTES = 1_000_000
-
-
-class Hit(NamedTuple):
-    """A matching line or file. Sorting puts first those that owe least to their path."""
-
-    by_path: int
-    path: str
-    line: int  # 0 for a whole file.
-    text: str
-
-
-class RankedHit(NamedTuple):
-    hit: Hit
-    label: Literal["definition", "fuzzy"] | None
-
-
-Scan = Callable[[bool], Iterable[Hit]]  # Told whether it must keep to a repeatable order.
-
-
-def fzf_words(query: FuzzyQuery) -> list[str]:
-    syntax = " ".join(" | ".join(term.syntax() for term in group) for group in query.groups)
-    case = {"smart": [], "ignore": ["-i"], "respect": ["+i"]}[query.case]
-    return [*case, *query.fzf_flags, f"--filter={syntax}"]
-
-
-def fzf_filter(items: Sequence[str], query: FuzzyQuery) -> Iterator[str]:
-    """The items that match, best first."""
-    items = items[::-1] if query.last_first else items  # fzf's own --tac undoes --no-sort.
-    feed = "\0".join(items)
-    originals = defaultdict(list)  # By the spelling that fzf is given.
-    if not feed.isascii():
-        feed = compose_accents(feed)
-        for item in filterfalse(str.isascii, reversed(items)):
-            originals[compose_accents(item)].append(item)
-    found = run_fzf(feed, fzf_words(query)) if items else iter(())
-    return (originals[text].pop() if originals.get(text) else text for text in found)
-
-
-def best_paths(listing: FileList | Iterable[bytes], query: FuzzyQuery) -> list[str]:
-    """The listed paths that match, best first. Sorting makes ties repeatable, and letting fzf
-    cull the listing first leaves little to split and sort."""
-
-    def cull(block: str) -> Iterable[str]:
-        if block.startswith("./"):  # As rg lists them.
-            block = block[2:].replace("\0./", "\0")
-        if compose_accents(block) != block:  # fzf would not give these names back as they are.
-            return block.split("\0")
-        return run_fzf(block, fzf_words(query))
-
-    if isinstance(listing, FileList):
-        paths = listing.with_letters_of([[term.text for term in group] for group in query.needed])
-    else:
-        blocks = record_blocks(listing, size=CULL_BYTES)
-        paths = sorted_paths(chain.from_iterable(map(cull, blocks)))
-    return list(fzf_filter(paths, query))
-
-
-def best_first(hits: Iterable[Hit], query: FuzzyQuery) -> Iterator[Hit]:
-    """Order hits by fzf's score, then by path and line. They are known to match."""
-    # fzf sees path and text as one line, in which anchors would not hold.
-    groups = [
-        tuple(term if term.kind == "fuzzy" else replace(term, kind="exact") for term in group)
-        for group in query.needed
-    ]
-    flags = ["--tiebreak=index", *query.fzf_flags]
-    scoring = replace(query, groups=tuple(groups), fzf_flags=flags)
-    for by_path, found in groupby(sorted(hits), lambda hit: hit.by_path):
-        tier = list(found)
-        texts = [f"{hit.path}: {hit.text}" if by_path else hit.text for hit in tier]
-        by_text = defaultdict(list)
-        for text, hit in zip(reversed(texts), reversed(tier), strict=True):
-            by_text[text].append(hit)
-        if groups and len(tier) > 1:
-            yield from (by_text[text].pop() for text in fzf_filter(texts, scoring))
-        yield from sorted(chain.from_iterable(by_text.values()))  # Terms were cut off these.
-
-
-@dataclass
-class Candidates:
-    """Admits each hit once, up to a cap that keeps memory from growing with the tree."""
-
-    seen: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
-    room: int = MAX_CANDIDATES
-    chars: int = MAX_CANDIDATE_CHARS
-    full: bool = False
-
-    def new_hits_that_fit(self, hits: Iterable[Hit]) -> list[Hit]:
-        kept: list[Hit] = []
-        chars = self.chars
-        for hit in hits:
-            if hit.line not in self.seen.get(hit.path, ()):
-                chars -= len(hit.text)
-                self.full = len(kept) == self.room or chars < 0
-                if self.full:
-                    break
-                kept.append(hit)
-        return kept
-
-    def admit(self, scan: Scan) -> list[Hit]:
-        if self.full:
-            return []
-        hits = self.new_hits_that_fit(scan(False))
-        if self.full:
-            hits.clear()
-            # In order this time, so that every page is cut from the same hits.
-            hits = self.new_hits_that_fit(scan(True))
-            count = MAX_CANDIDATES - self.room + len(hits)
-            warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
-        for hit in hits:
-            self.seen[hit.path].add(hit.line)
-        self.room -= len(hits)
-        self.chars -= sum(len(hit.text) for hit in hits)
-        return hits
-
-
-def rank_hits(
-    passes: Iterable[Sequence[Scan]],
-    query: FuzzyQuery,
-    candidates: Candidates | None = None,
-    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
-) -> Iterator[Hit]:
-    """Hits in their final order. A scan runs only if the reader gets that far.
-
-    Each pass is looser than the one before. Within a pass, the first scan must find every
-    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
-    that lead all others.
-    """
-    candidates = candidates or Candidates()
-    for first, *others in passes:
-        hits = candidates.admit(first)
-        if pick_first and (leading := pick_first(hits)):
-            yield from leading
-            hits = list(filterfalse(set(leading).__contains__, hits))
-        pick_first = None
-        yield from best_first((hit for hit in hits if not hit.by_path), query)
-        hits = [hit for hit in hits if hit.by_path]
-        yield from best_first(chain(hits, *map(candidates.admit, others)), query)
-
-
-# === search/whole_files.py ========================================================================
-# Searching with a file's whole text as the unit.
-
-MAX_TEXT_BYTES = 10_000_000
-DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
-
-
-def whole_text(path: str) -> str | None:
-    """A file's text, unless it is binary, a PDF, too big or unreadable."""
-    CALL.get().check()
-    try:
-        if not os.path.isfile(path) or is_pdf_file(path):
-            return None
-        with open_text(path) as file:
-            if "\0" in (text := file.read(4096)):
-                return None
-            if os.path.getsize(path) > MAX_TEXT_BYTES:
-                warn(f"Skipped {path}: it is over 10 MB. Search it without multiline.")
-                return None
-            text += file.read()
-    except OSError as error:
-        warn(f"Skipped {path}: {error.strerror}")
-        return None
-    return None if "\0" in text else normalize("NFC", text).replace("\r\n", "\n")
-
-
-def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_CHARS) -> str:
-    """The whole text if it is short, else the lines where the spans stand."""
-    if len(text) <= size or not spans:
-        return window(text, size=size)
-    spans = spans[: size // 40]
-    share = (size - 4) // len(spans) - 5
-    parts: list[str] = []
-    for start, end in spans:
-        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
-        line = text[first : last if last >= 0 else None]
-        parts.append(window(line, start - first, end - first, share))
-    return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
-
-
-def whole_file_hits(
-    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
-) -> Iterator[Hit]:
-    for done, path in enumerate(paths):
-        CALL.get().progress(done, len(paths), path)
-        text = whole_text(os.path.join(root, path))
-        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
-            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
-
-
-def file_match(path: str, query: FuzzyQuery) -> Result:
-    text = whole_text(path) or ""
-    spans = query.spans(text)
-    line = text.count("\n", 0, spans[0][0] if spans else 0) + 1
-    return {"file": path, "line": line, "content": excerpt(text, spans)}
-
-
-# === search/file_details.py =======================================================================
-# Sizes, ages and previews of listed files.
-
-PREVIEW_CHARS = 300
-Detail = Literal["minimal", "standard", "full"]
-
-
-SIZE_UNITS = {"|b|bytes?": 1} | {
-    pattern: base ** (power + 1)
-    for power, (letter, name) in enumerate(
-        zip("kmgt", ["kilo", "mega", "giga", "tera"], strict=True)
-    )
-    for pattern, base in ((f"{letter}b?|{name}bytes?", 1000), (f"{letter}ib?", 1024))
-}
-AGE_UNITS = {
-    "s|sec(ond)?s?": 1,
-    "m|min(ute)?s?": 60,
-    "h|h(ou)?rs?": 3600,
-    "d|days?": 86_400,
-    "w|w(ee)?ks?": 7 * 86_400,
-    "mo|months?": 30 * 86_400,
-    "y|y(ea)?rs?": 365 * 86_400,
-}
-
-
-def quantity(parameter: str, text: str, units: dict[str, int], examples: str) -> int:
-    number = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d*)?|\.\d+"
-    if found := re.fullmatch(rf"({number})\s*([a-z]*)", text.strip().lower()):
-        for pattern, factor in units.items():
-            if re.fullmatch(pattern, found[2]):
-                return min(round(float(found[1].replace(",", "")) * factor), MAX_NUMBER)
-    raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
-
-
-def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
-    """As fd's arguments."""
-    if min_size:
-        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
-    if modified_within:
-        seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
-        yield f"--changed-within={min(seconds, int(time.time()))}s"
-
-
-def file_facts(path: str) -> Result:
-    try:
-        status = os.stat(path)
-    except OSError as error:
-        warn(f"Cannot read the size and date of {path}: {error.strerror}")
-        return {"size": None, "modified": None}
-    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
-    return {"size": status.st_size, "modified": modified}
-
-
-def preview(path: str) -> str:
-    """How a text file begins."""
-    if not os.path.isfile(path) or is_pdf_file(path):
-        return ""
-    try:
-        with open_text(path) as file:
-            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
-    except OSError as error:
-        warn(f"Cannot preview {path}: {error.strerror}")
-        return ""
-    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
-
-
-def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
-    """A path as the caller wants it. With `query`, the parts of the file that match come too."""
-    content = {"content": file_match(path, query)["content"]} if query else {}
-    if detail == "minimal":
-        return ":\n".join([path, *content.values()])
-    more = {"preview": preview(path)} if detail == "full" else {}
-    return {"file": path, **file_facts(path), **more, **content}
-
-
-# === search/rg.py =================================================================================
+# === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
@@ -3663,148 +3704,7 @@ def file_types() -> dict[str, list[str]]:
     return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
-# === search/hints.py ==============================================================================
-# Help with a search that found nothing as typed: what its rules hid, and how to see it.
-
-HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
-SKIPPED_FILES_AT_ONCE = 500
-SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
-WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
-
-# Says how a tool's caller switches on these fields of a Walk.
-Advice = Callable[[Sequence[str]], str]
-
-
-def parameter_advice(switches: Sequence[str]) -> str:
-    return "set " + " and ".join(f"{switch}=true" for switch in switches)
-
-
-def flag_advice(parameter: str, switches: Sequence[str]) -> str:
-    return f'add {parameter}="{" ".join(WALK_FLAGS[switch] for switch in switches)}"'
-
-
-def match_page(
-    searched: Path, matches: Iterable[object], offset: int, limit: int, **fields: object
-) -> Result:
-    """A page of matches. An empty one says where the search looked."""
-    page = paged("matches", matches, offset, limit, **fields)
-    return page if page["matches"] else page | {"searched": str(searched)}
-
-
-@contextmanager
-def looking_for_hints() -> Iterator[list[str]]:
-    """The answer is known, so the block may neither fail the call nor take long.
-
-    Of its warnings, the caller gets only those that it adds to the list.
-    """
-    outer, hints = CALL.get(), list[str]()
-    extra = Call(served=outer.served)
-    try:
-        with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
-            yield hints
-    except (ToolError, OSError) as error:
-        hints.append(f"Hidden, ignored and linked files were not all checked for a match. {error}")
-    for hint in hints:
-        warn(hint)
-
-
-def skipped_match_hints(
-    root: Path,
-    walk: Walk,
-    seen: Iterable[str],
-    list_files: Callable[[Walk], Iterable[str]],
-    matching: Callable[[Sequence[str]], Iterable[str]],
-    advice: Advice,
-) -> list[str]:
-    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
-    known = set(seen)
-    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
-    for wider in (
-        walk._replace(hidden=True, no_ignore=True),
-        walk._replace(hidden=True, follow_links=True),
-    ):
-        if wider == walk:
-            continue
-        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
-        known.update(skipped)
-        skipped.sort(key=lambda path: path.count("/"))
-        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
-            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
-            if path := min(matching(batch), key=batch.index, default=None):
-                switches = needed_switches(path, walk, wider, list_files)
-                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
-                file = absolute_path(root, path)
-                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
-    return []
-
-
-def needed_switches(
-    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
-) -> list[str]:
-    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
-    is_hidden = not walk.hidden and "/." in f"/{path}"
-    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
-    if not is_hidden:
-        return [other]
-    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
-
-
-def explain_missing_text(
-    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
-) -> None:
-    """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
-
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
-    def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
-        return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
-
-    with looking_for_hints() as hints:
-        files = scope.named or sorted_paths(scope.files())
-        if not scope.named:
-            hints += skipped_match_hints(
-                scope.root, scope.walk, files, list_files, matching_text_files, advice
-            ) or binary_match_hints(scope, matching)
-        if hints:
-            return
-        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
-            hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
-        if not files:
-            hints.append(
-                f"No file under {scope.root} was searched. Check the file filters, such as "
-                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
-            )
-
-
-def binary_match_hints(
-    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
-) -> list[str]:
-    found = () if scope.binary else matching(replace(scope, binary=True))
-    if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
-        return []
-    return [
-        f"{file} matches, but is binary: it has a NUL byte. "
-        "To search it, pass it as path to search_content."
-    ]
-
-
-def warn_of_cr_line_ends(file: str) -> None:
-    if has_cr_line_ends(file):
-        warn(f"{file} ends its lines with CR alone, so it was searched as one line.")
-
-
-def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[Result]:
-    """The same matches, with a warning for each file whose lines rg could not tell apart."""
-    for path in scope.named or []:
-        warn_of_cr_line_ends(scope.absolute(path))
-    for match in matches:
-        if not scope.named and match.get("line", match.get("count")) == 1:
-            warn_of_cr_line_ends(match["file"])
-        yield match
-
-
-# === search/lines.py ==============================================================================
+# === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 
 MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
@@ -3958,7 +3858,148 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
     return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
 
 
-# === search/content.py ============================================================================
+# === search/hints.py ==============================================================================
+# Help with a search that found nothing as typed: what its rules hid, and how to see it.
+
+HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
+SKIPPED_FILES_AT_ONCE = 500
+SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
+WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
+
+# Says how a tool's caller switches on these fields of a Walk.
+Advice = Callable[[Sequence[str]], str]
+
+
+def parameter_advice(switches: Sequence[str]) -> str:
+    return "set " + " and ".join(f"{switch}=true" for switch in switches)
+
+
+def flag_advice(parameter: str, switches: Sequence[str]) -> str:
+    return f'add {parameter}="{" ".join(WALK_FLAGS[switch] for switch in switches)}"'
+
+
+def match_page(
+    searched: Path, matches: Iterable[object], offset: int, limit: int, **fields: object
+) -> Result:
+    """A page of matches. An empty one says where the search looked."""
+    page = paged("matches", matches, offset, limit, **fields)
+    return page if page["matches"] else page | {"searched": str(searched)}
+
+
+@contextmanager
+def looking_for_hints() -> Iterator[list[str]]:
+    """The answer is known, so the block may neither fail the call nor take long.
+
+    Of its warnings, the caller gets only those that it adds to the list.
+    """
+    outer, hints = CALL.get(), list[str]()
+    extra = Call(served=outer.served)
+    try:
+        with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
+            yield hints
+    except (ToolError, OSError) as error:
+        hints.append(f"Hidden, ignored and linked files were not all checked for a match. {error}")
+    for hint in hints:
+        warn(hint)
+
+
+def skipped_match_hints(
+    root: Path,
+    walk: Walk,
+    seen: Iterable[str],
+    list_files: Callable[[Walk], Iterable[str]],
+    matching: Callable[[Sequence[str]], Iterable[str]],
+    advice: Advice,
+) -> list[str]:
+    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
+    known = set(seen)
+    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
+    for wider in (
+        walk._replace(hidden=True, no_ignore=True),
+        walk._replace(hidden=True, follow_links=True),
+    ):
+        if wider == walk:
+            continue
+        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
+        known.update(skipped)
+        skipped.sort(key=lambda path: path.count("/"))
+        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
+            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
+            if path := min(matching(batch), key=batch.index, default=None):
+                switches = needed_switches(path, walk, wider, list_files)
+                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
+                file = absolute_path(root, path)
+                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
+    return []
+
+
+def needed_switches(
+    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
+) -> list[str]:
+    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
+    is_hidden = not walk.hidden and "/." in f"/{path}"
+    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
+    if not is_hidden:
+        return [other]
+    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
+
+
+def explain_missing_text(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
+) -> None:
+    """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
+        return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
+
+    with looking_for_hints() as hints:
+        files = scope.named or sorted_paths(scope.files())
+        if not scope.named:
+            hints += skipped_match_hints(
+                scope.root, scope.walk, files, list_files, matching_text_files, advice
+            ) or binary_match_hints(scope, matching)
+        if hints:
+            return
+        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
+            hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
+        if not files:
+            hints.append(
+                f"No file under {scope.root} was searched. Check the file filters, such as "
+                'file_pattern="*.py". Hidden and ignored files are skipped unless asked for.'
+            )
+
+
+def binary_match_hints(
+    scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]]
+) -> list[str]:
+    found = () if scope.binary else matching(replace(scope, binary=True))
+    if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
+        return []
+    return [
+        f"{file} matches, but is binary: it has a NUL byte. "
+        "To search it, pass it as path to search_content."
+    ]
+
+
+def warn_of_cr_line_ends(file: str) -> None:
+    if has_cr_line_ends(file):
+        warn(f"{file} ends its lines with CR alone, so it was searched as one line.")
+
+
+def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[Result]:
+    """The same matches, with a warning for each file whose lines rg could not tell apart."""
+    for path in scope.named or []:
+        warn_of_cr_line_ends(scope.absolute(path))
+    for match in matches:
+        if not scope.named and match.get("line", match.get("count")) == 1:
+            warn_of_cr_line_ends(match["file"])
+        yield match
+
+
+# === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 
 # A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
@@ -4115,92 +4156,160 @@ def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> 
     yield from (hit.path for hits in scans for hit in islice(hits, 1))
 
 
-# === search/typos.py ==============================================================================
-# Words that are a slip of the fingers apart.
+# === search/programs/fd.py ========================================================================
+# Listing files with fd: its flags as a typed value, and the one place where it is run.
 
-def one_typo_regex(word: str) -> str:
-    """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
-    edits = []
-    for at in range(len(word) + 1):
-        before, rest = escape_regex(word[:at]), word[at:]
-        swapped = rest[1:2] + rest[:1] + rest[2:]
-        added, changed = rf"\w{escape_regex(rest)}", rf"\w?{escape_regex(rest[1:])}"
-        edits.append(f"{before}(?:{escape_regex(swapped)}|{added}|{changed})")
-    return f"(?:{'|'.join(edits)})"
-
-
-def typo_count(typed: str, meant: str) -> int:
-    """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
-    rows = [list(range(len(meant) + 1))]
-    for i, letter in enumerate(typed):
-        above, row = rows[-1], [i + 1]
-        for j, other in enumerate(meant):
-            count = above[j] if letter == other else 1 + min(above[j], above[j + 1], row[j])
-            if i and j and letter == meant[j - 1] and other == typed[i - 1]:
-                count = min(count, rows[-2][j - 1] + 1)
-            row.append(count)
-        rows.append(row)
-    return rows[-1][-1]
-
-
-# === search/suggestions.py ========================================================================
-# Paths that a misspelt name may have meant.
-
-MAX_SUGGESTIONS = 5
-TYPO_WORD_LENGTHS = range(3, 101)
-WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
-WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
+    -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
+    -d --max-depth=, --min-depth=, --exact-depth=, -t --type=, -e --extension=, -E --exclude=,
+    -S --size=, --changed-within=, --changed-before=, --one-file-system"""
+FZF_FLAGS = """-e --exact, -i --ignore-case, +i --no-ignore-case, --smart-case, --literal, --algo=,
+    --scheme=, --tiebreak=, +s --no-sort, --tac"""
+FD = ("--print0", "--show-errors", "--path-separator=/")
+PASSED_TO_FD = """--no-ignore-vcs --case-sensitive --ignore-case --max-depth --min-depth
+    --exact-depth --extension --exclude --size --changed-within --changed-before
+    --one-file-system"""
+FD_CASE_FLAGS = ("--case-sensitive", "--ignore-case")
+MAX_SEARCHED_FOLDERS = 500
+PATTERN_STYLES: dict[str, PatternStyle | None] = {
+    "--glob": "glob",
+    "--regex": "regex",
+    "--fixed-strings": "text",
+}
+FZF_CASES: dict[str, CaseRule] = {
+    "--ignore-case": "ignore",
+    "--no-ignore-case": "respect",
+    "--smart-case": "smart",
+}
 
 
-def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The best paths that hold every term, or else every word in them, with at most one typo."""
-    whole = sorted({term.lower() for term in terms})
-    words = sorted(set(words_in(" ".join(terms))))
-    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
-        return []
-    by_spelling = {compose_accents(path).lower(): path for path in paths}
-    found = paths_with_typo(whole, by_spelling)
-    if not found and words != whole:
-        found = paths_with_typo(words, by_spelling)
-    return found[:MAX_SUGGESTIONS]
+class FdListing(NamedTuple):
+    """What to ask fd for. Paths are relative to `root`, with `/` on every system."""
+
+    root: Path
+    pattern: str = ""
+    walk: Walk = DEFAULT_WALK
+    style: PatternStyle | None = None  # None: whichever the pattern looks like.
+    full_path: bool = False
+    types: Sequence[str] = ("file",)
+    filters: Sequence[str] = ()  # Other arguments for fd.
+
+    def paths(self) -> list[str]:
+        """Sorted. From fd 8.4 on, a folder's path ends with a slash."""
+        kept = self.kept_list()
+        return kept.paths.copy() if kept else sorted_paths(split_records(self.run()))
+
+    def walk_arguments(self) -> list[str]:
+        arguments = [*FD, "--strip-cwd-prefix", *self.filters]
+        arguments += [f"--type={kind}" for kind in self.types]
+        return list(dict.fromkeys(arguments + self.walk.words(self.root, "--exclude=")))
+
+    def kept_list(self) -> FileList | None:
+        """The paths, if the server has them in memory. It keeps none for a pattern."""
+        by_path_alone = not any(word.startswith(("--size", "--changed")) for word in self.filters)
+        only_files = set(self.types) <= {"f", "file"}
+        if self.pattern or not (by_path_alone and only_files and self.walk.is_watchable(self.root)):
+            return None
+        return kept_files(WalkCommand("fd", tuple(self.walk_arguments()), self.root))
+
+    def run(self) -> Iterator[bytes]:
+        """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
+        runs = [self.run_with(words) for words in self.pattern_arguments()]
+        meets_links = self.walk.follow_links or {"l", "symlink"} & set(self.types)
+        if meets_links and allowed_folders():
+            is_inside = inside_test(self.root)
+            runs = [keep_paths(hide_outside_problems(r, self.root), is_inside) for r in runs]
+        if len(runs) == 1:
+            return runs[0]
+        paths = set(sorted_paths(split_records(chain(*runs))))
+        return (os.fsencode(f"{path}\0") for path in paths)
+
+    def run_with(self, pattern: list[str]) -> Iterator[bytes]:
+        """With a kept list, fd need only look into the folders in which a file could match."""
+        needs_walk = self.full_path or pattern[0].startswith("--exclude=")
+        kept = None if needs_walk else self._replace(pattern="").kept_list()
+        if not kept or not (folders := folders_to_search(kept, pattern)):
+            return program_output("fd", [*self.walk_arguments(), *pattern], self.root)
+        options = [*FD, "--hidden", "--no-ignore", "--max-depth=1"]
+        options += dict.fromkeys(word for word in self.filters if word in FD_CASE_FLAGS)
+        output = split_records(program_output("fd", [*options, *pattern, *folders], self.root))
+        paths = (path.removeprefix("./") for path in output)
+        return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
+
+    def pattern_arguments(self) -> list[list[str]]:
+        left_out = []
+        if self.style is None and is_glob(self.pattern):
+            style: PatternStyle = "glob"
+            globs = globs_in(self.pattern, self.root)
+            patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
+            left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
+        else:
+            style = self.style or "regex"
+            patterns = bracket_readings(self.pattern, style)
+        return [
+            left_out + fd_pattern(text, style, self.root, self.full_path)
+            for pattern in patterns
+            for text in spellings(pattern, literal=style == "text")
+        ]
 
 
-def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
-    """Try each word as the misspelt one."""
-    scored: list[tuple[tuple[int, ...], str]] = []
-    for word in words:
-        if len(word) not in TYPO_WORD_LENGTHS:
-            continue
-        # A typo leaves one half whole, which is far quicker to look for.
-        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
-        likely = [text for text in by_spelling if left in text or right in text]
-        for other in set(words) - {word}:
-            likely = [text for text in likely if other in text]
-        if likely:
-            scored += score_paths(word, map(by_spelling.__getitem__, likely))
-    return list(dict.fromkeys(path for _, path in sorted(scored)))
+def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
+    """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
+    text, ending = pattern[-1], ""
+    if "--glob" in pattern[:-1]:
+        text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
+    paths = kept.holding(required_strings([text]), ending, in_name=pattern[0] != "--full-path")
+    folders = {f"./{path.rpartition('/')[0]}" for path in paths} or {"./"}
+    return sorted(folders) if len(folders) <= MAX_SEARCHED_FOLDERS else None
 
 
-def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
-    """Lower is better: a swap before another slip, then a file that is named by little else."""
-    find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
-    for path in paths:
-        text = compose_accents(path)
-        if not (in_path := find(text)):
-            continue
-        name = text.rstrip("/").rpartition("/")[2]
-        in_name = find(name)
-        has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
-        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
-            continue
-        starts_name = in_name and in_name.start() == 0
-        yield (
-            (has_other_letters, not in_name, len(words_in(name)), not starts_name, len(path)),
-            path,
-        )
+def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: bool) -> list[str]:
+    """fd matches a name or an absolute path. A pattern with a slash is relative to the root."""
+    regex = escape_regex(pattern) if style == "text" else pattern
+    if full_path and style != "glob":
+        return ["--full-path", "--", native_regex(regex, root)]
+    if full_path and pattern.startswith(("/", "**")):
+        return ["--full-path", "--glob", "--", pattern]
+    if "/" in pattern:
+        return ["--full-path", "--", full_path_regex(pattern, style, root)]
+    return ["--glob", "--", pattern] if style == "glob" else ["--", regex]
 
 
-# === search/names.py ==============================================================================
+def folder_root(path: str, confirm_root: bool) -> Path:
+    root = search_root(path, confirm_root)
+    if not root.is_dir():
+        raise ToolError(f"{root} is a file. Give a folder as path, such as {root.parent}.")
+    return root
+
+
+def new_listing(root: Path, pattern: str, parameter: str, flags: str) -> FdListing:
+    """A listing with the caller's `flags`, which came as `parameter`."""
+    given = parse_flags(parameter, flags, FD_FLAGS)
+    return FdListing(
+        root,
+        check_length("pattern", pattern),
+        walk=Walk(
+            hidden=given.has("--hidden", "--unrestricted"),
+            no_ignore=given.has("--no-ignore", "--unrestricted"),
+            follow_links=given.has("--follow"),
+        ),
+        style=given.last_of(PATTERN_STYLES, None),
+        full_path=given.has("--full-path"),
+        types=given.values("--type") or ("file",),
+        filters=given.words(*PASSED_TO_FD.split()),
+    )
+
+
+def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
+    given = parse_flags("fzf_flags", fzf_flags, FZF_FLAGS)
+    plain: TermKind = "exact" if given.has("--exact") else "fuzzy"
+    case: CaseRule = given.last_of(FZF_CASES, "smart")
+    query = parse_fuzzy_query(source, plain, case, folds=not given.has("--literal"))
+    passed = given.words("--literal", "--algo", "--scheme", "--tiebreak", "--no-sort")
+    return replace(query, fzf_flags=passed, last_first=given.has("--tac"))
+
+
+# === search/files/names.py ========================================================================
 # What the name tools add when no file holds the query as typed.
 
 PathFilter = Callable[[Sequence[str]], Iterable[str]]
@@ -4313,7 +4422,7 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
         yield listing._replace(style="regex"), "only if the pattern is a regex", "--regex"
 
 
-# === search/tree.py ===============================================================================
+# === search/files/tree.py =========================================================================
 # A folder's layout, drawn to fit the reply.
 
 FOLD_WARNING_CHARS = 150

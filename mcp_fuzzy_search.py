@@ -12,6 +12,7 @@
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
 #     "python-calamine>=0.11,<0.12",
+#     "rapidfuzz>=4.0,<5",
 #     "tree-sitter>=0.27,<0.28",
 #     "tree-sitter-bash>=0.25,<0.26",
 #     "tree-sitter-c>=0.24,<0.25",
@@ -1802,7 +1803,7 @@ GRAMMARS = (
 )
 
 
-# === search/flags.py ==============================================================================
+# === search/programs/flags.py =====================================================================
 # Reading a caller's pass-through flags against an allow-list.
 
 MAX_QUERY_CHARS = 1_000
@@ -1861,7 +1862,7 @@ def check_length(parameter: str, text: str) -> str:
     return text
 
 
-# === search/patterns.py ===========================================================================
+# === search/programs/patterns.py ==================================================================
 # Globs and regexes, from how people write them to how fd and rg read them.
 #
 # All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
@@ -2640,7 +2641,120 @@ def enclosing_name(file: str, line: int) -> str:
     return around[-1].qualified_name if around else ""
 
 
-# === search/file_kinds.py =========================================================================
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
+]
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
+}
+
+
+@dataclass(frozen=True)
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
+
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
+
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
+
+
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
+
+
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
+
+
+# === search/files/traits.py =======================================================================
 # Telling tests, generated code, documents and binaries from ordinary source.
 
 HEAD_BYTES = 8_192
@@ -2663,8 +2777,6 @@ GENERATED_NOTICE = (
     rb"|<auto-generated|generated by the protocol buffer compiler)"
 )
 PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
-# Their text is packed, so that rg cannot see it.
-DOCUMENT_ENDINGS = (".pdf", ".doc", ".docx", ".pptx", ".xls", ".xlsx", ".odt", ".ods", ".epub")
 
 
 def file_head(path: str) -> bytes:
@@ -2706,7 +2818,11 @@ def is_pdf_file(path: str) -> bool:
 
 
 def is_document_file(path: str) -> bool:
-    return path.lower().endswith(DOCUMENT_ENDINGS) and (is_binary_file(path) or is_pdf_file(path))
+    """Whether a file is a document whose text is packed, so that rg cannot see it."""
+    kind = file_kind(path)
+    if not kind or kind.family not in ("document", "workbook", "mail"):
+        return False
+    return is_binary_file(path) or is_pdf_file(path)
 
 
 def has_cr_line_ends(path: str) -> bool:
@@ -2902,7 +3018,7 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
-# === search/fzf.py ================================================================================
+# === search/programs/fzf.py =======================================================================
 # Running fzf, and asking what this release of it can do.
 
 @cache
@@ -2932,7 +3048,7 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
     )
 
 
-# === search/query.py ==============================================================================
+# === search/fuzzy/query.py ========================================================================
 # fzf's query syntax, parsed and matched in Python exactly as fzf would.
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
@@ -3203,7 +3319,7 @@ def regex_as_query(regex: str) -> str:
     return " ".join(word for word in words if word not in ("^", "$"))
 
 
-# === search/walking.py ============================================================================
+# === search/programs/walking.py ===================================================================
 # What fd's and rg's walks share: where they start, what they skip, and where they may not go.
 
 MAX_PATHS = 2_000_000
@@ -3563,7 +3679,7 @@ def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
     return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
 
 
-# === search/ranking.py ============================================================================
+# === search/fuzzy/ranking.py ======================================================================
 # Putting hits in order, within a bound on memory.
 
 MAX_CANDIDATES = 200_000
@@ -3706,6 +3822,63 @@ def rank_hits(
         yield from best_first((hit for hit in hits if not hit.by_path), query)
         hits = [hit for hit in hits if hit.by_path]
         yield from best_first(chain(hits, *map(candidates.admit, others)), query)
+
+
+# === search/fuzzy/whole_files.py ==================================================================
+# Searching with a file's whole text as the unit.
+
+MAX_TEXT_BYTES = 10_000_000
+DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
+
+
+def whole_text(path: str) -> str | None:
+    """A file's text, unless it is binary, a PDF, too big or unreadable."""
+    CALL.get().check()
+    try:
+        if not os.path.isfile(path) or is_pdf_file(path):
+            return None
+        with open_text(path) as file:
+            if "\0" in (text := file.read(4096)):
+                return None
+            if os.path.getsize(path) > MAX_TEXT_BYTES:
+                warn(f"Skipped {path}: it is over 10 MB. Search it without multiline.")
+                return None
+            text += file.read()
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+        return None
+    return None if "\0" in text else normalize("NFC", text).replace("\r\n", "\n")
+
+
+def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_CHARS) -> str:
+    """The whole text if it is short, else the lines where the spans stand."""
+    if len(text) <= size or not spans:
+        return window(text, size=size)
+    spans = spans[: size // 40]
+    share = (size - 4) // len(spans) - 5
+    parts: list[str] = []
+    for start, end in spans:
+        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+        line = text[first : last if last >= 0 else None]
+        parts.append(window(line, start - first, end - first, share))
+    return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
+
+
+def whole_file_hits(
+    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
+) -> Iterator[Hit]:
+    for done, path in enumerate(paths):
+        CALL.get().progress(done, len(paths), path)
+        text = whole_text(os.path.join(root, path))
+        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
+            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
+
+
+def file_match(path: str, query: FuzzyQuery) -> Result:
+    text = whole_text(path) or ""
+    spans = query.spans(text)
+    line = text.count("\n", 0, spans[0][0] if spans else 0) + 1
+    return {"file": path, "line": line, "content": excerpt(text, spans)}
 
 
 # === search/warm/ignore_rules.py ==================================================================
@@ -4257,7 +4430,7 @@ def candidate_files(
     return TREE_KEEPER.ask(walk, choose)
 
 
-# === search/rg.py =================================================================================
+# === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
@@ -4439,64 +4612,7 @@ def file_types() -> dict[str, list[str]]:
     return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
-# === search/whole_files.py ========================================================================
-# Searching with a file's whole text as the unit.
-
-MAX_TEXT_BYTES = 10_000_000
-DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
-
-
-def whole_text(path: str) -> str | None:
-    """A file's text, unless it is binary, a PDF, too big or unreadable."""
-    CALL.get().check()
-    try:
-        if not os.path.isfile(path) or is_pdf_file(path):
-            return None
-        with open_text(path) as file:
-            if "\0" in (text := file.read(4096)):
-                return None
-            if os.path.getsize(path) > MAX_TEXT_BYTES:
-                warn(f"Skipped {path}: it is over 10 MB. Search it without multiline.")
-                return None
-            text += file.read()
-    except OSError as error:
-        warn(f"Skipped {path}: {error.strerror}")
-        return None
-    return None if "\0" in text else normalize("NFC", text).replace("\r\n", "\n")
-
-
-def excerpt(text: str, spans: Sequence[tuple[int, int]], size: int = MAX_FIELD_CHARS) -> str:
-    """The whole text if it is short, else the lines where the spans stand."""
-    if len(text) <= size or not spans:
-        return window(text, size=size)
-    spans = spans[: size // 40]
-    share = (size - 4) // len(spans) - 5
-    parts: list[str] = []
-    for start, end in spans:
-        first, last = text.rfind("\n", 0, start) + 1, text.find("\n", end)
-        line = text[first : last if last >= 0 else None]
-        parts.append(window(line, start - first, end - first, share))
-    return "\n...\n".join(dict.fromkeys(parts)) + "\n..."
-
-
-def whole_file_hits(
-    root: Path, paths: Sequence[str], query: FuzzyQuery, fit: Closeness
-) -> Iterator[Hit]:
-    for done, path in enumerate(paths):
-        CALL.get().progress(done, len(paths), path)
-        text = whole_text(os.path.join(root, path))
-        if text is not None and (by_path := query.text_test(path, fit)(text)) is not None:
-            yield Hit(by_path, path, 0, excerpt(text, query.spans(text, [fit]), DIGEST_CHARS))
-
-
-def file_match(path: str, query: FuzzyQuery) -> Result:
-    text = whole_text(path) or ""
-    spans = query.spans(text)
-    line = text.count("\n", 0, spans[0][0] if spans else 0) + 1
-    return {"file": path, "line": line, "content": excerpt(text, spans)}
-
-
-# === search/lines.py ==============================================================================
+# === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 
 MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
@@ -4935,6 +5051,159 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
     return {key: items[:count], **fields, **more}
 
 
+# === search/files/details.py ======================================================================
+# Sizes, ages and previews of listed files.
+
+PREVIEW_CHARS = 300
+Detail = Literal["minimal", "standard", "full"]
+
+
+SIZE_UNITS = {"|b|bytes?": 1} | {
+    pattern: base ** (power + 1)
+    for power, (letter, name) in enumerate(
+        zip("kmgt", ["kilo", "mega", "giga", "tera"], strict=True)
+    )
+    for pattern, base in ((f"{letter}b?|{name}bytes?", 1000), (f"{letter}ib?", 1024))
+}
+AGE_UNITS = {
+    "s|sec(ond)?s?": 1,
+    "m|min(ute)?s?": 60,
+    "h|h(ou)?rs?": 3600,
+    "d|days?": 86_400,
+    "w|w(ee)?ks?": 7 * 86_400,
+    "mo|months?": 30 * 86_400,
+    "y|y(ea)?rs?": 365 * 86_400,
+}
+
+
+def quantity(parameter: str, text: str, units: dict[str, int], examples: str) -> int:
+    number = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d*)?|\.\d+"
+    if found := re.fullmatch(rf"({number})\s*([a-z]*)", text.strip().lower()):
+        for pattern, factor in units.items():
+            if re.fullmatch(pattern, found[2]):
+                return min(round(float(found[1].replace(",", "")) * factor), MAX_NUMBER)
+    raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
+
+
+def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
+    """As fd's arguments."""
+    if min_size:
+        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
+    if modified_within:
+        seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
+        yield f"--changed-within={min(seconds, int(time.time()))}s"
+
+
+def file_facts(path: str) -> Result:
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        warn(f"Cannot read the size and date of {path}: {error.strerror}")
+        return {"size": None, "modified": None}
+    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+    return {"size": status.st_size, "modified": modified}
+
+
+def preview(path: str) -> str:
+    """How a text file begins."""
+    if not os.path.isfile(path) or is_pdf_file(path):
+        return ""
+    try:
+        with open_text(path) as file:
+            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
+    except OSError as error:
+        warn(f"Cannot preview {path}: {error.strerror}")
+        return ""
+    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
+
+
+def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
+    """A path as the caller wants it. With `query`, the parts of the file that match come too."""
+    content = {"content": file_match(path, query)["content"]} if query else {}
+    if detail == "minimal":
+        return ":\n".join([path, *content.values()])
+    more = {"preview": preview(path)} if detail == "full" else {}
+    return {"file": path, **file_facts(path), **more, **content}
+
+
+# === search/typos.py ==============================================================================
+# Words that are a slip of the fingers apart.
+
+def one_typo_regex(word: str) -> str:
+    """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
+    edits = []
+    for at in range(len(word) + 1):
+        before, rest = escape_regex(word[:at]), word[at:]
+        swapped = rest[1:2] + rest[:1] + rest[2:]
+        added, changed = rf"\w{escape_regex(rest)}", rf"\w?{escape_regex(rest[1:])}"
+        edits.append(f"{before}(?:{escape_regex(swapped)}|{added}|{changed})")
+    return f"(?:{'|'.join(edits)})"
+
+
+def typo_count(typed: str, meant: str) -> int:
+    """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(typed, meant)
+
+
+# === search/files/suggestions.py ==================================================================
+# Paths that a misspelt name may have meant.
+
+MAX_SUGGESTIONS = 5
+TYPO_WORD_LENGTHS = range(3, 101)
+WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
+
+
+def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo."""
+    whole = sorted({term.lower() for term in terms})
+    words = sorted(set(words_in(" ".join(terms))))
+    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
+        return []
+    by_spelling = {compose_accents(path).lower(): path for path in paths}
+    found = paths_with_typo(whole, by_spelling)
+    if not found and words != whole:
+        found = paths_with_typo(words, by_spelling)
+    return found[:MAX_SUGGESTIONS]
+
+
+def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+    """Try each word as the misspelt one."""
+    scored: list[tuple[tuple[int, ...], str]] = []
+    for word in words:
+        if len(word) not in TYPO_WORD_LENGTHS:
+            continue
+        # A typo leaves one half whole, which is far quicker to look for.
+        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
+        likely = [text for text in by_spelling if left in text or right in text]
+        for other in set(words) - {word}:
+            likely = [text for text in likely if other in text]
+        if likely:
+            scored += score_paths(word, map(by_spelling.__getitem__, likely))
+    return list(dict.fromkeys(path for _, path in sorted(scored)))
+
+
+def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
+    """Lower is better: a swap before another slip, then a file that is named by little else."""
+    find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
+    for path in paths:
+        text = compose_accents(path)
+        if not (in_path := find(text)):
+            continue
+        name = text.rstrip("/").rpartition("/")[2]
+        in_name = find(name)
+        has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
+        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
+            continue
+        starts_name = in_name and in_name.start() == 0
+        yield (
+            (has_other_letters, not in_name, len(words_in(name)), not starts_name, len(path)),
+            path,
+        )
+
+
 # === search/hints.py ==============================================================================
 # Help with a search that found nothing as typed: what its rules hid, and how to see it.
 
@@ -5076,7 +5345,7 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
         yield match
 
 
-# === search/content.py ============================================================================
+# === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 
 # A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
@@ -5233,367 +5502,7 @@ def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> 
     yield from (hit.path for hits in scans for hit in islice(hits, 1))
 
 
-# === search/file_details.py =======================================================================
-# Sizes, ages and previews of listed files.
-
-PREVIEW_CHARS = 300
-Detail = Literal["minimal", "standard", "full"]
-
-
-SIZE_UNITS = {"|b|bytes?": 1} | {
-    pattern: base ** (power + 1)
-    for power, (letter, name) in enumerate(
-        zip("kmgt", ["kilo", "mega", "giga", "tera"], strict=True)
-    )
-    for pattern, base in ((f"{letter}b?|{name}bytes?", 1000), (f"{letter}ib?", 1024))
-}
-AGE_UNITS = {
-    "s|sec(ond)?s?": 1,
-    "m|min(ute)?s?": 60,
-    "h|h(ou)?rs?": 3600,
-    "d|days?": 86_400,
-    "w|w(ee)?ks?": 7 * 86_400,
-    "mo|months?": 30 * 86_400,
-    "y|y(ea)?rs?": 365 * 86_400,
-}
-
-
-def quantity(parameter: str, text: str, units: dict[str, int], examples: str) -> int:
-    number = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d*)?|\.\d+"
-    if found := re.fullmatch(rf"({number})\s*([a-z]*)", text.strip().lower()):
-        for pattern, factor in units.items():
-            if re.fullmatch(pattern, found[2]):
-                return min(round(float(found[1].replace(",", "")) * factor), MAX_NUMBER)
-    raise ToolError(f"{parameter} cannot be {brief(text, 80)!r}. Write it like {examples}.")
-
-
-def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
-    """As fd's arguments."""
-    if min_size:
-        yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
-    if modified_within:
-        seconds = quantity("modified_within", modified_within, AGE_UNITS, "24h or 7 days")
-        yield f"--changed-within={min(seconds, int(time.time()))}s"
-
-
-def file_facts(path: str) -> Result:
-    try:
-        status = os.stat(path)
-    except OSError as error:
-        warn(f"Cannot read the size and date of {path}: {error.strerror}")
-        return {"size": None, "modified": None}
-    modified = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
-    return {"size": status.st_size, "modified": modified}
-
-
-def preview(path: str) -> str:
-    """How a text file begins."""
-    if not os.path.isfile(path) or is_pdf_file(path):
-        return ""
-    try:
-        with open_text(path) as file:
-            start = file.read(2 * PREVIEW_CHARS).replace("\r\n", "\n")
-    except OSError as error:
-        warn(f"Cannot preview {path}: {error.strerror}")
-        return ""
-    return "" if "\0" in start else window(start, size=PREVIEW_CHARS)
-
-
-def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) -> str | Result:
-    """A path as the caller wants it. With `query`, the parts of the file that match come too."""
-    content = {"content": file_match(path, query)["content"]} if query else {}
-    if detail == "minimal":
-        return ":\n".join([path, *content.values()])
-    more = {"preview": preview(path)} if detail == "full" else {}
-    return {"file": path, **file_facts(path), **more, **content}
-
-
-# === search/file_lines.py =========================================================================
-# Fetching lines from a file by number, in memory that no line's length can raise.
-
-INDEX_BLOCK_BYTES = 4_096
-PIECE_BYTES = 1 << 20
-FIELD_BYTES = 4 * MAX_FIELD_CHARS
-MAX_OPEN_FILES = 16
-
-
-def trim_line(text: str) -> str:
-    """JSON has a line without its indentation, and a text reply keeps it."""
-    return text.rstrip() if CALL.get().as_text else text.strip()
-
-
-def open_as_utf8(path: str) -> IO[bytes]:
-    if not file_head(path).startswith(UTF16_MARKS):
-        return open(path, "rb")
-    copy = TemporaryFile()  # noqa: SIM115
-    with open_text(path) as file:
-        while text := file.read(PIECE_BYTES):
-            copy.write(text.encode())
-    copy.seek(0)
-    return copy
-
-
-class FileLines:
-    """A file as rg sees it: lines count from 1, and offsets are in UTF-8 after any byte-order mark.
-
-    The file is read once, as far as it is asked for, to count the line ends in each block.
-    """
-
-    def __init__(self, path: str) -> None:
-        self.file = open_as_utf8(path)
-        self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
-        self.size = self.file.seek(0, 2) - self.mark
-        self.ends_before = [0]  # For each block.
-        self.line_starts = lru_cache(maxsize=2)(self.find_line_starts)
-
-    def close(self) -> None:
-        self.file.close()
-
-    def read(self, start: int, end: int) -> bytes:
-        self.file.seek(self.mark + start)
-        return self.file.read(max(0, end - start))
-
-    def index_more(self) -> bool:
-        """Count the line ends of one more block, if there is one."""
-        CALL.get().check()
-        start = (len(self.ends_before) - 1) * INDEX_BLOCK_BYTES
-        if start >= self.size:
-            return False
-        ends = self.read(start, start + INDEX_BLOCK_BYTES).count(b"\n")
-        self.ends_before.append(self.ends_before[-1] + ends)
-        return True
-
-    def start_of(self, line: int) -> int:
-        """Where a line starts. For one past the last, that is the end of the file."""
-        if line <= 1:
-            return 0
-        while self.ends_before[-1] < line - 1:
-            if not self.index_more():
-                return self.size
-        block = bisect_left(self.ends_before, line - 1) - 1
-        return self.line_starts(block)[line - 2 - self.ends_before[block]]
-
-    def find_line_starts(self, block: int) -> list[int]:
-        """The offset after each line end of a block."""
-        start = block * INDEX_BLOCK_BYTES
-        lines = self.read(start, start + INDEX_BLOCK_BYTES).split(b"\n")
-        return [start + n + size for n, size in enumerate(accumulate(map(len, lines)), 1)]
-
-    def line_at(self, offset: int) -> int:
-        block = min(offset, self.size) // INDEX_BLOCK_BYTES
-        while len(self.ends_before) <= block:
-            self.index_more()
-        ends = self.read(block * INDEX_BLOCK_BYTES, offset).count(b"\n")
-        return self.ends_before[block] + ends + 1
-
-    def pieces(self, line: int) -> Iterator[str]:
-        """All of a line, a piece at a time."""
-        start, end = self.start_of(line), self.start_of(line + 1)
-        starts = range(start, end, PIECE_BYTES)
-        chunks = (self.read(at, min(at + PIECE_BYTES, end)) for at in starts)
-        return iterdecode(chunks, "utf-8", "replace")
-
-    def shown(self, first: int, last: int, column: int = 0) -> str:
-        """Lines as one field of a reply: if too long, a window at byte `column` of the first."""
-        start, end = self.start_of(first), self.start_of(last + 1)
-        focus = min(start + column, end)
-        left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
-        before = ("..." if left > start else "") + self.read(left, focus).decode(errors="replace")
-        after = self.read(focus, right).decode(errors="replace") + ("..." if right < end else "")
-        text = trim_line(before + after).replace("\r\n", "\n")
-        at = len(trim_line(before + "|")) - 1
-        # Most of the window goes to the match and what follows it.
-        return window(text, at, at + MAX_FIELD_CHARS // 2)
-
-    def each(self, first: int, last: int) -> list[str]:
-        """Those of the lines `first` to `last` that exist, each as a field."""
-        numbers = range(max(1, first), last + 1)
-        return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
-
-
-class OpenFiles:
-    """The files that a page's matches lie in, kept open since a ranking returns to them."""
-
-    def __init__(self) -> None:
-        self.by_path: dict[str, FileLines] = {}
-
-    def lines_of(self, path: str) -> FileLines:
-        lines = self.by_path.pop(path, None) or FileLines(path)
-        if len(self.by_path) == MAX_OPEN_FILES:
-            self.by_path.pop(next(iter(self.by_path))).close()
-        self.by_path[path] = lines
-        return lines
-
-    def close(self) -> None:
-        for lines in self.by_path.values():
-            lines.close()
-
-
-# === search/rg_flags.py ===========================================================================
-# The `rg_flags` of a fuzzy search, as one typed value. They act on the query, not on rg.
-
-MAX_CONTEXT_LINES = 100
-RG_CASES: dict[str, CaseRule] = {
-    "--ignore-case": "ignore",
-    "--case-sensitive": "respect",
-    "--smart-case": "smart",
-}
-RG_KINDS: dict[str, TermKind] = {  # The strictest first.
-    "--line-regexp": "equal",
-    "--word-regexp": "word",
-    "--fixed-strings": "exact",
-}
-
-
-class MatchFormat(NamedTuple):
-    """What a match holds."""
-
-    per_file: Literal["count", "name"] | None
-    context: tuple[int, int] | None  # Lines before and after.
-    column: bool
-    only_matching: bool
-
-
-class RgFlags(NamedTuple):
-    walk: Walk
-    filters: FileFilters
-    case: CaseRule
-    kind: TermKind | None
-    inverted: bool
-    format: MatchFormat
-    type_list: bool
-
-
-def parse_rg_flags(text: str, hidden: bool) -> RgFlags:
-    given = parse_flags("rg_flags", text, RG_FLAGS)
-    if given.has("--multiline"):
-        warn("-U does nothing here. For terms on different lines, set multiline=true.")
-    if given.has("--pcre2"):
-        warn("-P does nothing here: a filter is no regex. For a regex, use search_content.")
-    unrestricted = len(given.values("--unrestricted"))
-    return RgFlags(
-        walk=Walk(
-            hidden=hidden or given.has("--hidden") or unrestricted >= 2,
-            no_ignore=given.has("--no-ignore", "--unrestricted"),
-            follow_links=given.has("--follow"),
-        ),
-        filters=FileFilters(
-            globs=given.words("--glob", "--iglob"),
-            # The last type that fits a file decides, so `-T test -t py` would keep the tests.
-            types=given.words("--type") + given.words("--type-not"),
-            limits=given.words("--max-depth", "--max-filesize"),
-            binary=unrestricted >= 3,
-        ),
-        case=given.last_of(RG_CASES, "smart"),
-        kind=next((kind for flag, kind in RG_KINDS.items() if given.has(flag)), None),
-        inverted=given.has("--invert-match"),
-        format=match_format(given),
-        type_list=given.has("--type-list"),
-    )
-
-
-def match_format(given: GivenFlags) -> MatchFormat:
-    per_file: Literal["count", "name"] | None = None
-    if given.has("--count"):
-        per_file = "count"
-    elif given.has("--files-with-matches"):
-        per_file = "name"
-    sizes = {name: context_size(name, text) for name, text in given.pairs if "context" in name}
-    both = sizes.get("--context", 0)
-    context = (sizes.get("--before-context", both), sizes.get("--after-context", both))
-    column = given.has("--column", "--only-matching")
-    return MatchFormat(per_file, context if sizes else None, column, given.has("--only-matching"))
-
-
-def context_size(name: str, value: int | str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", str(value)) or int(value) > MAX_CONTEXT_LINES:
-        raise ToolError(f"{name} must be a number from 0 to {MAX_CONTEXT_LINES}, not {value!r}.")
-    return int(value)
-
-
-# === search/match_format.py =======================================================================
-# A fuzzy search's hits, as the matches of a reply.
-
-# A minified line holds almost any letters in order, and twenty such lines would fill a reply.
-CHANCE_MATCH_CHARS = 200
-
-
-def content_matches(
-    scope: SearchScope,
-    query: FuzzyQuery,
-    hits: Iterable[RankedHit],
-    form: MatchFormat,
-    offset: int,
-) -> Iterator[Result]:
-    """The matches from `offset` on."""
-    if form.per_file == "count":
-        return islice(file_counts(scope, hits), offset, None)
-    if form.per_file == "name":
-        return islice(file_names(scope, hits), offset, None)
-    return line_matches(scope, query, islice(hits, offset, None), form)
-
-
-def file_names(scope: SearchScope, hits: Iterable[RankedHit]) -> Iterator[Result]:
-    seen = set()
-    for hit, label in hits:
-        if hit.path not in seen:
-            seen.add(hit.path)
-            yield {"file": scope.absolute(hit.path), **label_field(label)}
-
-
-def file_counts(scope: SearchScope, hits: Iterable[RankedHit]) -> Iterator[Result]:
-    """The largest count first, but files with only fuzzy hits after the rest."""
-    counts: Counter[str] = Counter()
-    close = set()
-    for hit, label in hits:
-        counts[hit.path] += 1
-        if label != "fuzzy":
-            close.add(hit.path)
-    for path in sorted(counts, key=lambda path: (path not in close, -counts[path])):
-        label_of_file = label_field(None if path in close else "fuzzy")
-        yield {"file": scope.absolute(path), "count": counts[path], **label_of_file}
-
-
-def label_field(label: str | None) -> Result:
-    return {label: True} if label else {}
-
-
-def line_matches(
-    scope: SearchScope, query: FuzzyQuery, hits: Iterable[RankedHit], form: MatchFormat
-) -> Iterator[Result]:
-    with closing(OpenFiles()) as files:
-        for hit, label in hits:
-            file = scope.absolute(hit.path)
-            match: Result
-            if hit.line:
-                text = trim_line(hit.text)
-                if label == "fuzzy" and is_generated_file(file):
-                    text = around_match(text, query, CHANCE_MATCH_CHARS)
-                match = {"file": file, "line": hit.line, "content": text}
-            else:  # The hit is a whole file.
-                match = file_match(file, query)
-            if form.column or form.context:
-                match |= format_fields(files.lines_of(file), match["line"], query, form)
-            yield match | label_field(label)
-
-
-def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFormat) -> Result:
-    """What takes another look at the file."""
-    fields: Result = {}
-    if form.column:
-        text = normalize("NFC", "".join(lines.pieces(line)))
-        spans = query.spans(text) or [(0, 0)]
-        fields["column"] = spans[0][0] + 1
-        if form.only_matching:
-            fields["content"] = window(text[spans[0][0] : max(end for _, end in spans)])
-    if form.context:
-        before, after = form.context
-        fields["before"] = lines.each(line - before, line - 1)
-        fields["after"] = lines.each(line + 1, line + after)
-    return fields
-
-
-# === search/fd.py =================================================================================
+# === search/programs/fd.py ========================================================================
 # Listing files with fd: its flags as a typed value, and the one place where it is run.
 
 FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
@@ -5746,92 +5655,7 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
     return replace(query, fzf_flags=passed, last_first=given.has("--tac"))
 
 
-# === search/typos.py ==============================================================================
-# Words that are a slip of the fingers apart.
-
-def one_typo_regex(word: str) -> str:
-    """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
-    edits = []
-    for at in range(len(word) + 1):
-        before, rest = escape_regex(word[:at]), word[at:]
-        swapped = rest[1:2] + rest[:1] + rest[2:]
-        added, changed = rf"\w{escape_regex(rest)}", rf"\w?{escape_regex(rest[1:])}"
-        edits.append(f"{before}(?:{escape_regex(swapped)}|{added}|{changed})")
-    return f"(?:{'|'.join(edits)})"
-
-
-def typo_count(typed: str, meant: str) -> int:
-    """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
-    rows = [list(range(len(meant) + 1))]
-    for i, letter in enumerate(typed):
-        above, row = rows[-1], [i + 1]
-        for j, other in enumerate(meant):
-            count = above[j] if letter == other else 1 + min(above[j], above[j + 1], row[j])
-            if i and j and letter == meant[j - 1] and other == typed[i - 1]:
-                count = min(count, rows[-2][j - 1] + 1)
-            row.append(count)
-        rows.append(row)
-    return rows[-1][-1]
-
-
-# === search/suggestions.py ========================================================================
-# Paths that a misspelt name may have meant.
-
-MAX_SUGGESTIONS = 5
-TYPO_WORD_LENGTHS = range(3, 101)
-WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
-WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
-
-
-def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The best paths that hold every term, or else every word in them, with at most one typo."""
-    whole = sorted({term.lower() for term in terms})
-    words = sorted(set(words_in(" ".join(terms))))
-    if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
-        return []
-    by_spelling = {compose_accents(path).lower(): path for path in paths}
-    found = paths_with_typo(whole, by_spelling)
-    if not found and words != whole:
-        found = paths_with_typo(words, by_spelling)
-    return found[:MAX_SUGGESTIONS]
-
-
-def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
-    """Try each word as the misspelt one."""
-    scored: list[tuple[tuple[int, ...], str]] = []
-    for word in words:
-        if len(word) not in TYPO_WORD_LENGTHS:
-            continue
-        # A typo leaves one half whole, which is far quicker to look for.
-        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
-        likely = [text for text in by_spelling if left in text or right in text]
-        for other in set(words) - {word}:
-            likely = [text for text in likely if other in text]
-        if likely:
-            scored += score_paths(word, map(by_spelling.__getitem__, likely))
-    return list(dict.fromkeys(path for _, path in sorted(scored)))
-
-
-def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
-    """Lower is better: a swap before another slip, then a file that is named by little else."""
-    find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
-    for path in paths:
-        text = compose_accents(path)
-        if not (in_path := find(text)):
-            continue
-        name = text.rstrip("/").rpartition("/")[2]
-        in_name = find(name)
-        has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
-        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
-            continue
-        starts_name = in_name and in_name.start() == 0
-        yield (
-            (has_other_letters, not in_name, len(words_in(name)), not starts_name, len(path)),
-            path,
-        )
-
-
-# === search/names.py ==============================================================================
+# === search/files/names.py ========================================================================
 # What the name tools add when no file holds the query as typed.
 
 PathFilter = Callable[[Sequence[str]], Iterable[str]]
@@ -5942,6 +5766,291 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
         yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
     if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
         yield listing._replace(style="regex"), "only if the pattern is a regex", "--regex"
+
+
+# === search/file_lines.py =========================================================================
+# Fetching lines from a file by number, in memory that no line's length can raise.
+
+INDEX_BLOCK_BYTES = 4_096
+PIECE_BYTES = 1 << 20
+FIELD_BYTES = 4 * MAX_FIELD_CHARS
+MAX_OPEN_FILES = 16
+
+
+def trim_line(text: str) -> str:
+    """JSON has a line without its indentation, and a text reply keeps it."""
+    return text.rstrip() if CALL.get().as_text else text.strip()
+
+
+def open_as_utf8(path: str) -> IO[bytes]:
+    if not file_head(path).startswith(UTF16_MARKS):
+        return open(path, "rb")
+    copy = TemporaryFile()  # noqa: SIM115
+    with open_text(path) as file:
+        while text := file.read(PIECE_BYTES):
+            copy.write(text.encode())
+    copy.seek(0)
+    return copy
+
+
+class FileLines:
+    """A file as rg sees it: lines count from 1, and offsets are in UTF-8 after any byte-order mark.
+
+    The file is read once, as far as it is asked for, to count the line ends in each block.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.file = open_as_utf8(path)
+        self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
+        self.size = self.file.seek(0, 2) - self.mark
+        self.ends_before = [0]  # For each block.
+        self.line_starts = lru_cache(maxsize=2)(self.find_line_starts)
+
+    def close(self) -> None:
+        self.file.close()
+
+    def read(self, start: int, end: int) -> bytes:
+        self.file.seek(self.mark + start)
+        return self.file.read(max(0, end - start))
+
+    def index_more(self) -> bool:
+        """Count the line ends of one more block, if there is one."""
+        CALL.get().check()
+        start = (len(self.ends_before) - 1) * INDEX_BLOCK_BYTES
+        if start >= self.size:
+            return False
+        ends = self.read(start, start + INDEX_BLOCK_BYTES).count(b"\n")
+        self.ends_before.append(self.ends_before[-1] + ends)
+        return True
+
+    def start_of(self, line: int) -> int:
+        """Where a line starts. For one past the last, that is the end of the file."""
+        if line <= 1:
+            return 0
+        while self.ends_before[-1] < line - 1:
+            if not self.index_more():
+                return self.size
+        block = bisect_left(self.ends_before, line - 1) - 1
+        return self.line_starts(block)[line - 2 - self.ends_before[block]]
+
+    def find_line_starts(self, block: int) -> list[int]:
+        """The offset after each line end of a block."""
+        start = block * INDEX_BLOCK_BYTES
+        lines = self.read(start, start + INDEX_BLOCK_BYTES).split(b"\n")
+        return [start + n + size for n, size in enumerate(accumulate(map(len, lines)), 1)]
+
+    def line_at(self, offset: int) -> int:
+        block = min(offset, self.size) // INDEX_BLOCK_BYTES
+        while len(self.ends_before) <= block:
+            self.index_more()
+        ends = self.read(block * INDEX_BLOCK_BYTES, offset).count(b"\n")
+        return self.ends_before[block] + ends + 1
+
+    def pieces(self, line: int) -> Iterator[str]:
+        """All of a line, a piece at a time."""
+        start, end = self.start_of(line), self.start_of(line + 1)
+        starts = range(start, end, PIECE_BYTES)
+        chunks = (self.read(at, min(at + PIECE_BYTES, end)) for at in starts)
+        return iterdecode(chunks, "utf-8", "replace")
+
+    def shown(self, first: int, last: int, column: int = 0) -> str:
+        """Lines as one field of a reply: if too long, a window at byte `column` of the first."""
+        start, end = self.start_of(first), self.start_of(last + 1)
+        focus = min(start + column, end)
+        left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
+        before = ("..." if left > start else "") + self.read(left, focus).decode(errors="replace")
+        after = self.read(focus, right).decode(errors="replace") + ("..." if right < end else "")
+        text = trim_line(before + after).replace("\r\n", "\n")
+        at = len(trim_line(before + "|")) - 1
+        # Most of the window goes to the match and what follows it.
+        return window(text, at, at + MAX_FIELD_CHARS // 2)
+
+    def each(self, first: int, last: int) -> list[str]:
+        """Those of the lines `first` to `last` that exist, each as a field."""
+        numbers = range(max(1, first), last + 1)
+        return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
+
+
+class OpenFiles:
+    """The files that a page's matches lie in, kept open since a ranking returns to them."""
+
+    def __init__(self) -> None:
+        self.by_path: dict[str, FileLines] = {}
+
+    def lines_of(self, path: str) -> FileLines:
+        lines = self.by_path.pop(path, None) or FileLines(path)
+        if len(self.by_path) == MAX_OPEN_FILES:
+            self.by_path.pop(next(iter(self.by_path))).close()
+        self.by_path[path] = lines
+        return lines
+
+    def close(self) -> None:
+        for lines in self.by_path.values():
+            lines.close()
+
+
+# === search/programs/rg_flags.py ==================================================================
+# The `rg_flags` of a fuzzy search, as one typed value. They act on the query, not on rg.
+
+MAX_CONTEXT_LINES = 100
+RG_CASES: dict[str, CaseRule] = {
+    "--ignore-case": "ignore",
+    "--case-sensitive": "respect",
+    "--smart-case": "smart",
+}
+RG_KINDS: dict[str, TermKind] = {  # The strictest first.
+    "--line-regexp": "equal",
+    "--word-regexp": "word",
+    "--fixed-strings": "exact",
+}
+
+
+class MatchFormat(NamedTuple):
+    """What a match holds."""
+
+    per_file: Literal["count", "name"] | None
+    context: tuple[int, int] | None  # Lines before and after.
+    column: bool
+    only_matching: bool
+
+
+class RgFlags(NamedTuple):
+    walk: Walk
+    filters: FileFilters
+    case: CaseRule
+    kind: TermKind | None
+    inverted: bool
+    format: MatchFormat
+    type_list: bool
+
+
+def parse_rg_flags(text: str, hidden: bool) -> RgFlags:
+    given = parse_flags("rg_flags", text, RG_FLAGS)
+    if given.has("--multiline"):
+        warn("-U does nothing here. For terms on different lines, set multiline=true.")
+    if given.has("--pcre2"):
+        warn("-P does nothing here: a filter is no regex. For a regex, use search_content.")
+    unrestricted = len(given.values("--unrestricted"))
+    return RgFlags(
+        walk=Walk(
+            hidden=hidden or given.has("--hidden") or unrestricted >= 2,
+            no_ignore=given.has("--no-ignore", "--unrestricted"),
+            follow_links=given.has("--follow"),
+        ),
+        filters=FileFilters(
+            globs=given.words("--glob", "--iglob"),
+            # The last type that fits a file decides, so `-T test -t py` would keep the tests.
+            types=given.words("--type") + given.words("--type-not"),
+            limits=given.words("--max-depth", "--max-filesize"),
+            binary=unrestricted >= 3,
+        ),
+        case=given.last_of(RG_CASES, "smart"),
+        kind=next((kind for flag, kind in RG_KINDS.items() if given.has(flag)), None),
+        inverted=given.has("--invert-match"),
+        format=match_format(given),
+        type_list=given.has("--type-list"),
+    )
+
+
+def match_format(given: GivenFlags) -> MatchFormat:
+    per_file: Literal["count", "name"] | None = None
+    if given.has("--count"):
+        per_file = "count"
+    elif given.has("--files-with-matches"):
+        per_file = "name"
+    sizes = {name: context_size(name, text) for name, text in given.pairs if "context" in name}
+    both = sizes.get("--context", 0)
+    context = (sizes.get("--before-context", both), sizes.get("--after-context", both))
+    column = given.has("--column", "--only-matching")
+    return MatchFormat(per_file, context if sizes else None, column, given.has("--only-matching"))
+
+
+def context_size(name: str, value: int | str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", str(value)) or int(value) > MAX_CONTEXT_LINES:
+        raise ToolError(f"{name} must be a number from 0 to {MAX_CONTEXT_LINES}, not {value!r}.")
+    return int(value)
+
+
+# === search/fuzzy/match_format.py =================================================================
+# A fuzzy search's hits, as the matches of a reply.
+
+# A minified line holds almost any letters in order, and twenty such lines would fill a reply.
+CHANCE_MATCH_CHARS = 200
+
+
+def content_matches(
+    scope: SearchScope,
+    query: FuzzyQuery,
+    hits: Iterable[RankedHit],
+    form: MatchFormat,
+    offset: int,
+) -> Iterator[Result]:
+    """The matches from `offset` on."""
+    if form.per_file == "count":
+        return islice(file_counts(scope, hits), offset, None)
+    if form.per_file == "name":
+        return islice(file_names(scope, hits), offset, None)
+    return line_matches(scope, query, islice(hits, offset, None), form)
+
+
+def file_names(scope: SearchScope, hits: Iterable[RankedHit]) -> Iterator[Result]:
+    seen = set()
+    for hit, label in hits:
+        if hit.path not in seen:
+            seen.add(hit.path)
+            yield {"file": scope.absolute(hit.path), **label_field(label)}
+
+
+def file_counts(scope: SearchScope, hits: Iterable[RankedHit]) -> Iterator[Result]:
+    """The largest count first, but files with only fuzzy hits after the rest."""
+    counts: Counter[str] = Counter()
+    close = set()
+    for hit, label in hits:
+        counts[hit.path] += 1
+        if label != "fuzzy":
+            close.add(hit.path)
+    for path in sorted(counts, key=lambda path: (path not in close, -counts[path])):
+        label_of_file = label_field(None if path in close else "fuzzy")
+        yield {"file": scope.absolute(path), "count": counts[path], **label_of_file}
+
+
+def label_field(label: str | None) -> Result:
+    return {label: True} if label else {}
+
+
+def line_matches(
+    scope: SearchScope, query: FuzzyQuery, hits: Iterable[RankedHit], form: MatchFormat
+) -> Iterator[Result]:
+    with closing(OpenFiles()) as files:
+        for hit, label in hits:
+            file = scope.absolute(hit.path)
+            match: Result
+            if hit.line:
+                text = trim_line(hit.text)
+                if label == "fuzzy" and is_generated_file(file):
+                    text = around_match(text, query, CHANCE_MATCH_CHARS)
+                match = {"file": file, "line": hit.line, "content": text}
+            else:  # The hit is a whole file.
+                match = file_match(file, query)
+            if form.column or form.context:
+                match |= format_fields(files.lines_of(file), match["line"], query, form)
+            yield match | label_field(label)
+
+
+def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFormat) -> Result:
+    """What takes another look at the file."""
+    fields: Result = {}
+    if form.column:
+        text = normalize("NFC", "".join(lines.pieces(line)))
+        spans = query.spans(text) or [(0, 0)]
+        fields["column"] = spans[0][0] + 1
+        if form.only_matching:
+            fields["content"] = window(text[spans[0][0] : max(end for _, end in spans)])
+    if form.context:
+        before, after = form.context
+        fields["before"] = lines.each(line - before, line - 1)
+        fields["after"] = lines.each(line + 1, line + after)
+    return fields
 
 
 # === search/regex.py ==============================================================================
@@ -7277,6 +7386,92 @@ def raised(text: str) -> str:
     return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
 
 
+# === documents/archives.py ========================================================================
+# Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook.
+
+ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
+COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
+SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
+RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
+RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
+RGA_ARGUMENTS = (
+    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
+    *("--no-config", "--text", "--regexp="),
+)
+RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
+
+
+def read_with_rga(path: Path) -> Contents:
+    """A section for each member, table or page. What came before a failure is kept."""
+    contents, skipped, size = Contents([]), [], 0
+    try:
+        for line in rga_lines(path):
+            place, text = split_prefixes(path.name, line)
+            if marker := RGA_MARKER.search(text):
+                if marker[1] != "binary data":
+                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
+                continue
+            if not contents.sections or contents.sections[-1].place != place:
+                contents.sections.append(Section(place, [Passage([], "source")]))
+            contents.sections[-1].passages[0].lines.append(text)
+            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
+                break
+    except ToolError as error:
+        CALL.get().check()
+        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
+    if skipped:
+        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
+    return contents
+
+
+def rga_lines(path: Path) -> Iterator[str]:
+    with TemporaryDirectory() as folder:
+        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
+        config = Path(folder, "config.json")
+        config.write_text("{}")
+        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
+        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
+        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
+            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
+            link.symlink_to(path)
+            path = link
+        arguments = [*private, *RGA_ARGUMENTS, str(path)]
+        yield from split_records(program_output("rga", arguments), "\n")
+
+
+def rga_cause(report: str) -> str:
+    """The line of rga's long report that says what went wrong."""
+    lines = report.partition("Stack backtrace")[0].splitlines()
+    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
+    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
+
+
+def split_prefixes(name: str, line: str) -> tuple[Result, str]:
+    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
+    members = []
+    while holds_members(name) and ": " in line:
+        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
+            break  # The later lines of a cell do not name their table.
+        name, line = line.split(": ", 1)
+        members.append(name)
+    place: Result = {"member": "/".join(members)} if members else {}
+    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
+        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
+    return place, line
+
+
+def page_place(index: int, label: str) -> Result:
+    return {"page": index + 1, "page_index_0based": index, "page_label": label}
+
+
+def holds_members(name: str) -> bool:
+    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
+
+
+def uncompressed_name(name: str) -> str:
+    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
+
+
 # === documents/readers/package.py =================================================================
 # Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
 
@@ -8449,8 +8644,6 @@ def encrypted_members(book: Package) -> set[str]:
 MAX_DOCUMENT_BYTES = 500_000_000
 UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
 NO_READER_ADVICE = "Save it as PDF, or unpack it."
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
 
 
@@ -8488,10 +8681,6 @@ FORMATS = {
 def document_deadline() -> Setting:
     """The time for one file or one PDF page. The call must outlast it, to go on with the rest."""
     return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
-
-
-def ending_of(name: str | Path) -> str:
-    return os.path.splitext(name)[1][1:].lower()
 
 
 def format_of(path: str | Path) -> DocumentFormat | None:
@@ -8566,92 +8755,6 @@ def decrypt_office(data: bytes, password: str) -> bytes:
         problem = "that password is wrong" if password else "needs a password"
         raise ToolError(f"is encrypted, and {problem}.") from None
     return decrypted.getvalue()
-
-
-# === documents/archives.py ========================================================================
-# Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook.
-
-ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
-COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
-SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
-RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
-RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
-RGA_ARGUMENTS = (
-    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
-    *("--no-config", "--text", "--regexp="),
-)
-RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
-
-
-def read_with_rga(path: Path) -> Contents:
-    """A section for each member, table or page. What came before a failure is kept."""
-    contents, skipped, size = Contents([]), [], 0
-    try:
-        for line in rga_lines(path):
-            place, text = split_prefixes(path.name, line)
-            if marker := RGA_MARKER.search(text):
-                if marker[1] != "binary data":
-                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
-                continue
-            if not contents.sections or contents.sections[-1].place != place:
-                contents.sections.append(Section(place, [Passage([], "source")]))
-            contents.sections[-1].passages[0].lines.append(text)
-            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
-                break
-    except ToolError as error:
-        CALL.get().check()
-        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
-    if skipped:
-        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
-    return contents
-
-
-def rga_lines(path: Path) -> Iterator[str]:
-    with TemporaryDirectory() as folder:
-        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
-        config = Path(folder, "config.json")
-        config.write_text("{}")
-        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
-        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
-        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
-            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
-            link.symlink_to(path)
-            path = link
-        arguments = [*private, *RGA_ARGUMENTS, str(path)]
-        yield from split_records(program_output("rga", arguments), "\n")
-
-
-def rga_cause(report: str) -> str:
-    """The line of rga's long report that says what went wrong."""
-    lines = report.partition("Stack backtrace")[0].splitlines()
-    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
-    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
-
-
-def split_prefixes(name: str, line: str) -> tuple[Result, str]:
-    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
-    members = []
-    while holds_members(name) and ": " in line:
-        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
-            break  # The later lines of a cell do not name their table.
-        name, line = line.split(": ", 1)
-        members.append(name)
-    place: Result = {"member": "/".join(members)} if members else {}
-    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
-        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
-    return place, line
-
-
-def page_place(index: int, label: str) -> Result:
-    return {"page": index + 1, "page_index_0based": index, "page_label": label}
-
-
-def holds_members(name: str) -> bool:
-    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
-
-
-def uncompressed_name(name: str) -> str:
-    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
 
 
 # === document_search/files.py =====================================================================
@@ -8923,7 +9026,7 @@ def pdf_page_count(path: Path, password: str = "") -> int:
     return open_pdf(path, password).page_count
 
 
-# === documents/pdf/layers.py ======================================================================
+# === documents/pdf/text/layers.py =================================================================
 # A page's text layer, and whether it can be trusted.
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
@@ -9048,7 +9151,7 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         return TextLayer("damaged")
 
 
-# === documents/pdf/ocr.py =========================================================================
+# === documents/ocr.py =============================================================================
 # Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
 
 OCR_DPI = 200
@@ -9097,95 +9200,6 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
     empty_mupdf_store()
     return seen
-
-
-# === documents/pdf/hyphens.py =====================================================================
-# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
-
-SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
-MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
-MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
-
-
-class Spelling(NamedTuple):
-    words: frozenset[str]
-    may_break_words: bool
-
-
-def broken_words(text: str) -> Iterator[tuple[str, str]]:
-    """The two parts of each word that `dehyphenate` would join."""
-    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
-        if join_broken_word(head, tail) == head + tail:
-            yield head.lower(), tail.lower()
-
-
-def whole_words(text: str) -> set[str]:
-    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    tokens = set(text.lower().replace("-\n", "\0").split())
-    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
-    for word in [word for word in words if "-" in word]:
-        parts = word.split("-")
-        words.update(parts, map("-".join, pairwise(parts)))
-    return words
-
-
-@lru_cache(maxsize=1)
-def sampled_spelling(pdf: Pdf) -> Spelling:
-    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
-    indices = range(step // 2, pdf.page_count, step)
-    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
-    words = frozenset(whole_words(text))
-    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
-    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
-
-
-def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
-    """The words such as `third-party` that a page's lines break at their own hyphen."""
-    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
-        return frozenset()
-    sampled = sampled_spelling(pdf)
-    words = sampled.words | whole_words(text)
-
-    def is_compound(head: str, tail: str) -> bool:
-        if f"{head}-{tail}" in words:
-            return True
-        if head + tail in words:
-            return False
-        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
-        return are_words or not sampled.may_break_words
-
-    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
-
-
-# === documents/pdf/notes.py =======================================================================
-# What a page holds beside its body: annotations, and the values in its form fields.
-
-class PageNote(NamedTuple):
-    kind: Literal["annotation", "form"]
-    text: str  # One line.
-
-
-def form_value(field: Any) -> str:
-    """What was filled in or chosen. Empty for a field that was left alone."""
-    value = field.field_value
-    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
-        return ""
-    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
-
-
-def raw_notes(page: Any) -> Iterator[PageNote]:
-    for annotation in page.annots() if page.first_annot else ():
-        # A stamp has no comment, but draws its words.
-        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
-    for field in page.widgets() if page.first_widget else ():
-        if value := form_value(field).strip():
-            name = field.field_label or field.field_name
-            yield PageNote("form", f"{name}: {value}" if name else value)
-
-
-def page_notes(page: Any) -> tuple[PageNote, ...]:
-    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
-    return tuple(dict.fromkeys(note for note in notes if note.text))
 
 
 # === documents/pdf/page_lists.py ==================================================================
@@ -9357,7 +9371,96 @@ def find_printed_page(path: Path, password: str, number: int) -> int | None:
     return None
 
 
-# === documents/pdf/phrases.py =====================================================================
+# === documents/pdf/text/hyphens.py ================================================================
+# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+
+SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
+MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
+
+
+class Spelling(NamedTuple):
+    words: frozenset[str]
+    may_break_words: bool
+
+
+def broken_words(text: str) -> Iterator[tuple[str, str]]:
+    """The two parts of each word that `dehyphenate` would join."""
+    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+        if join_broken_word(head, tail) == head + tail:
+            yield head.lower(), tail.lower()
+
+
+def whole_words(text: str) -> set[str]:
+    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
+    return words
+
+
+@lru_cache(maxsize=1)
+def sampled_spelling(pdf: Pdf) -> Spelling:
+    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
+    indices = range(step // 2, pdf.page_count, step)
+    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
+    words = frozenset(whole_words(text))
+    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
+    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
+
+
+def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
+    """The words such as `third-party` that a page's lines break at their own hyphen."""
+    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
+        return frozenset()
+    sampled = sampled_spelling(pdf)
+    words = sampled.words | whole_words(text)
+
+    def is_compound(head: str, tail: str) -> bool:
+        if f"{head}-{tail}" in words:
+            return True
+        if head + tail in words:
+            return False
+        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
+        return are_words or not sampled.may_break_words
+
+    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
+
+
+# === documents/pdf/text/notes.py ==================================================================
+# What a page holds beside its body: annotations, and the values in its form fields.
+
+class PageNote(NamedTuple):
+    kind: Literal["annotation", "form"]
+    text: str  # One line.
+
+
+def form_value(field: Any) -> str:
+    """What was filled in or chosen. Empty for a field that was left alone."""
+    value = field.field_value
+    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
+        return ""
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def raw_notes(page: Any) -> Iterator[PageNote]:
+    for annotation in page.annots() if page.first_annot else ():
+        # A stamp has no comment, but draws its words.
+        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
+    for field in page.widgets() if page.first_widget else ():
+        if value := form_value(field).strip():
+            name = field.field_label or field.field_name
+            yield PageNote("form", f"{name}: {value}" if name else value)
+
+
+def page_notes(page: Any) -> tuple[PageNote, ...]:
+    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+    return tuple(dict.fromkeys(note for note in notes if note.text))
+
+
+# === documents/pdf/layout/phrases.py ==============================================================
 # A page as phrases: runs of whole words, each with its place. Later steps never split a word.
 #
 # Distances are in points, or else in ems: multiples of the font's size.
@@ -9575,7 +9678,7 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
     return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
 
 
-# === documents/pdf/table_areas.py =================================================================
+# === documents/pdf/tables/areas.py ================================================================
 # Finding the tables on a page.
 #
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
@@ -9808,7 +9911,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
     return tables, list(rest)
 
 
-# === documents/pdf/table_columns.py ===============================================================
+# === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
@@ -9975,7 +10078,7 @@ def head_groups(
     return groups
 
 
-# === documents/pdf/table_rows.py ==================================================================
+# === documents/pdf/tables/rows.py =================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
 
 MAX_HEAD_LINES = 12
@@ -10104,7 +10207,7 @@ class PageTable:
         )
 
 
-# === documents/pdf/row_text.py ====================================================================
+# === documents/pdf/text/row_text.py ===============================================================
 # A page's text with each table row on one line, for searching.
 #
 # It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
@@ -10182,7 +10285,7 @@ def text_with_rows(
     return (text, tuple(tables)) if tables else None
 
 
-# === documents/workers_child.py ===================================================================
+# === system/workers_child.py ======================================================================
 # Inside a worker process: answering jobs, each under a watchdog.
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
@@ -10250,7 +10353,7 @@ def serve_jobs() -> None:
             replies.flush()
 
 
-# === documents/pdf/text.py ========================================================================
+# === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 
 MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
@@ -10528,7 +10631,7 @@ class TextCache:
                 excess -= size
 
 
-# === documents/workers.py =========================================================================
+# === system/workers.py ============================================================================
 # The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
 #
 # A job is a top-level function. It travels by name, and its arguments and value by pickle.
@@ -10908,43 +11011,7 @@ def warn_of_unread_text(documents: dict[str, list[StoredPiece]]) -> None:
         )
 
 
-# === documents/pdf/layout.py ======================================================================
-# Phrases as plain text that keeps their columns and indentation.
-
-MAX_LAYOUT_COLUMNS = 400
-BLANK_LINE_GAP = 1.7  # Ems between baselines.
-
-
-def layout_text(phrases: Sequence[Phrase]) -> str:
-    if not phrases:
-        return ""
-    left = min(phrase.left for phrase in phrases)
-    width = max(phrase.right for phrase in phrases) - left
-    widths = [(word.right - word.left) / len(word.text) for each in phrases for word in each.words]
-    column_width = max(median(widths), width / MAX_LAYOUT_COLUMNS, 0.1)
-    if not all(phrase.is_code for phrase in phrases):
-        column_width *= 0.85  # Leave room for lines of narrow letters.
-    texts: list[str] = []
-    above = None
-    for line in level_lines(phrases):
-        if above and line[0].baseline - above.baseline > BLANK_LINE_GAP * line[0].size:
-            texts.append("")
-        text, above = "", line[0]
-        for phrase in line:
-            text = f"{text}  " if text else ""
-            text = text.ljust(round((phrase.left - left) / column_width)) + phrase.text
-        texts.append(text)
-    return "\n".join(texts)
-
-
-def fenced(text: str) -> str:
-    fence = "```"
-    while fence in text:
-        fence += "`"
-    return f"{fence}\n{text}\n{fence}"
-
-
-# === documents/pdf/paragraphs.py ==================================================================
+# === documents/pdf/layout/paragraphs.py ===========================================================
 # Gathering phrases into paragraphs, and putting a page's blocks in reading order.
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
@@ -11090,7 +11157,43 @@ def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
     return ordered
 
 
-# === documents/pdf/markdown.py ====================================================================
+# === documents/pdf/layout/spacing.py ==============================================================
+# Phrases as plain text that keeps their columns and indentation.
+
+MAX_LAYOUT_COLUMNS = 400
+BLANK_LINE_GAP = 1.7  # Ems between baselines.
+
+
+def layout_text(phrases: Sequence[Phrase]) -> str:
+    if not phrases:
+        return ""
+    left = min(phrase.left for phrase in phrases)
+    width = max(phrase.right for phrase in phrases) - left
+    widths = [(word.right - word.left) / len(word.text) for each in phrases for word in each.words]
+    column_width = max(median(widths), width / MAX_LAYOUT_COLUMNS, 0.1)
+    if not all(phrase.is_code for phrase in phrases):
+        column_width *= 0.85  # Leave room for lines of narrow letters.
+    texts: list[str] = []
+    above = None
+    for line in level_lines(phrases):
+        if above and line[0].baseline - above.baseline > BLANK_LINE_GAP * line[0].size:
+            texts.append("")
+        text, above = "", line[0]
+        for phrase in line:
+            text = f"{text}  " if text else ""
+            text = text.ljust(round((phrase.left - left) / column_width)) + phrase.text
+        texts.append(text)
+    return "\n".join(texts)
+
+
+def fenced(text: str) -> str:
+    fence = "```"
+    while fence in text:
+        fence += "`"
+    return f"{fence}\n{text}\n{fence}"
+
+
+# === documents/pdf/layout/markdown.py =============================================================
 # A page as Markdown that is checked against the page's own words.
 #
 # PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and so cuts numbers.

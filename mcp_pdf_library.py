@@ -1527,6 +1527,119 @@ def parse_keywords(text: str) -> KeywordQuery:
     return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))
 
 
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
+]
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
+}
+
+
+@dataclass(frozen=True)
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
+
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
+
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
+
+
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
+
+
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
+
+
 # === documents/contents.py ========================================================================
 # What every reader returns: a document as sections, and a section as passages of plain lines.
 
@@ -2869,8 +2982,6 @@ def encrypted_members(book: Package) -> set[str]:
 MAX_DOCUMENT_BYTES = 500_000_000
 UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
 NO_READER_ADVICE = "Save it as PDF, or unpack it."
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
 
 
@@ -2908,10 +3019,6 @@ FORMATS = {
 def document_deadline() -> Setting:
     """The time for one file or one PDF page. The call must outlast it, to go on with the rest."""
     return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
-
-
-def ending_of(name: str | Path) -> str:
-    return os.path.splitext(name)[1][1:].lower()
 
 
 def format_of(path: str | Path) -> DocumentFormat | None:
@@ -5194,7 +5301,7 @@ def pdf_page_count(path: Path, password: str = "") -> int:
     return open_pdf(path, password).page_count
 
 
-# === documents/pdf/layers.py ======================================================================
+# === documents/pdf/text/layers.py =================================================================
 # A page's text layer, and whether it can be trusted.
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
@@ -5319,7 +5426,7 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         return TextLayer("damaged")
 
 
-# === documents/pdf/ocr.py =========================================================================
+# === documents/ocr.py =============================================================================
 # Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
 
 OCR_DPI = 200
@@ -5368,292 +5475,6 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
     empty_mupdf_store()
     return seen
-
-
-# === documents/workers_child.py ===================================================================
-# Inside a worker process: answering jobs, each under a watchdog.
-
-WATCHDOG_STATUS = 1  # What faulthandler exits with.
-JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
-
-JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
-
-
-class JobError(ToolError):
-    """One job's failure, which says nothing about other jobs.
-
-    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
-    from the file system, `unavailable` from a missing package, and `failed` from a parser.
-    """
-
-    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
-        super().__init__(message)
-        self.cause = cause
-
-
-class JobRequest(NamedTuple):
-    job: Callable[..., object]
-    arguments: tuple[object, ...]
-    seconds: float
-
-
-class JobReply(NamedTuple):
-    value: Any  # Or a JobError.
-    warnings: dict[str, None]
-
-
-def keep_alive() -> None:
-    """Give the running job its time anew. A long job calls this after each page or block."""
-    if seconds := JOB_SECONDS.get(None):
-        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-
-
-def value_or_error(request: JobRequest) -> object:
-    try:
-        return request.job(*request.arguments)
-    except ToolError as error:
-        return JobError(str(error), "refused")
-    except OSError as error:
-        return JobError(error_message(error), "unreadable")
-    except ImportError as error:
-        return JobError(error_message(error), "unavailable")
-    except Exception as error:
-        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
-
-
-def serve_jobs() -> None:
-    """Answer the pickled requests on stdin until the server closes it."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # MuPDF and Tesseract print.
-    with suppress(EOFError):
-        while True:
-            request: JobRequest = pickle.load(sys.stdin.buffer)
-            JOB_SECONDS.set(request.seconds)
-            keep_alive()
-            with running(call := Call()):
-                reply = JobReply(value_or_error(request), call.warnings)
-            faulthandler.cancel_dump_traceback_later()
-            pickle.dump(reply, replies)
-            replies.flush()
-
-
-# === documents/workers.py =========================================================================
-# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
-#
-# A job is a top-level function. It travels by name, and its arguments and value by pickle.
-
-PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
-WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
-SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
-SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
-
-JobValue = TypeVar("JobValue")
-
-# A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
-WORKER_FILE = os.path.abspath(__file__)
-WORKER_MODULE = __name__.replace("__main__", "__worker__")
-WORKER_START = """
-import importlib.machinery, sys, types
-name, path, bytecode_folder = sys.argv[1:]
-usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
-code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
-sys.pycache_prefix = usual
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
-exec(code, vars(module))
-sys.modules[module.JobRequest.__module__].serve_jobs()
-"""
-
-
-class Worker:
-    """One process, which runs one job at a time."""
-
-    def __init__(self) -> None:
-        sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
-        environment = os.environ | {
-            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
-            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
-        }
-        self.lifetime = ExitStack()
-        self.process = self.lifetime.enter_context(
-            child_process(
-                [sys.executable, "-P", "-c", *start],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-            )
-        )
-        self.file: Path | None = None  # The last job's, which the process may still have open.
-        self.idle_since = 0.0
-
-    def exchange(self, request: JobRequest) -> JobReply | None:
-        """The reply to a request, or None if the process died."""
-        assert self.process.stdin and self.process.stdout
-        message = pickle.dumps(request)
-        try:
-            self.process.stdin.write(message)
-            self.process.stdin.flush()
-            reply: JobReply = pickle.load(self.process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-        return reply
-
-    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
-        """The job's value, or its JobError."""
-        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
-        with call.on_stop(partial(kill, self.process)):
-            reply = self.exchange(JobRequest(job, arguments, seconds))
-        call.check()
-        if reply:
-            call.warnings.update(reply.warnings)
-            return reply.value
-        kill(self.process)
-        status = self.process.returncode
-        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            message = f"A page took over {seconds:g} s. Raise {limit.variable}."
-            return JobError(message, "timeout")
-        message = f"The file's reader crashed (exit status {status}). The file may be damaged."
-        return JobError(message, "crashed")
-
-    def is_alive(self) -> bool:
-        return self.process.poll() is None
-
-    def end(self) -> None:
-        with suppress(OSError):  # From a request that could not be flushed.
-            self.lifetime.close()
-
-
-class WorkerPool:
-    """Workers start when needed, and serve call after call until they have long been idle."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.changed = threading.Condition()
-        self.idle: list[Worker] = []  # The one that worked last comes last.
-        self.busy_count = 0
-        self.has_reaper = False
-
-    def run(
-        self,
-        job: Callable[..., JobValue],
-        *arguments: object,
-        file: Path | None = None,
-        limit: Setting = PAGE_DEADLINE,
-    ) -> JobValue:
-        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
-        outcome = self.attempt(job, arguments, limit, file)
-        if isinstance(outcome, JobError):
-            raise outcome
-        return outcome
-
-    def map(
-        self,
-        job: Callable[..., JobValue],
-        argument_lists: Iterable[tuple[Any, ...]],
-        limit: Setting = PAGE_DEADLINE,
-    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
-        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
-        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-
-        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
-        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
-        try:
-            while True:
-                for arguments in islice(waiting, 2 * cores() - len(begun)):
-                    attempt = partial(self.attempt, job, arguments, limit)
-                    begun[threads.submit(copy_context().run, attempt)] = arguments
-                if not begun:
-                    return
-                for future in wait(begun, return_when=FIRST_COMPLETED).done:
-                    yield begun.pop(future), future.result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def attempt(
-        self,
-        job: Callable[..., JobValue],
-        arguments: tuple[object, ...],
-        limit: Setting,
-        file: Path | None = None,
-    ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument."""
-        if not file and arguments and isinstance(arguments[0], Path):
-            file = arguments[0]
-        idle_seconds = WORKER_IDLE_SECONDS.read()
-        worker = self.take(file)
-        try:
-            worker = worker or Worker()
-            worker.file = file or worker.file
-            outcome: JobValue | JobError = worker.run(job, arguments, limit)
-        except BaseException:
-            if worker:
-                worker.end()  # It may be in the middle of a job.
-            raise
-        finally:
-            self.put_back(worker, idle_seconds)
-        return outcome
-
-    def take(self, file: Path | None) -> Worker | None:
-        """Wait for an idle worker, or for room to start one, which None stands for."""
-        spare_time = time.monotonic() + SPARE_WORKER_DELAY
-        with self.changed:
-            while True:
-                CALL.get().check()
-                self.end_idle(lambda worker: not worker.is_alive())
-                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
-                if self.idle or self.busy_count < cores() + spares:
-                    break
-                self.changed.wait(SPARE_WORKER_DELAY / 3)
-            self.busy_count += 1
-            if not self.idle:
-                return None
-            with_file = [worker for worker in self.idle if file and worker.file == file]
-            # Else the one that worked longest ago, whose document is the least likely to be missed.
-            chosen = with_file[-1] if with_file else self.idle[0]
-            self.idle.remove(chosen)
-            return chosen
-
-    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
-        with self.changed:
-            self.busy_count -= 1
-            self.changed.notify()
-            if worker and not worker.is_alive():
-                worker.end()
-            elif worker:
-                worker.idle_since = time.monotonic()
-                self.idle.append(worker)
-                if not self.has_reaper:
-                    self.has_reaper = True
-                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
-
-    def reap(self, idle_seconds: float) -> None:
-        """End each worker that has been idle for so long, until none is idle."""
-        while True:
-            with self.changed:
-                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
-                if not self.idle:
-                    self.has_reaper = False
-                    return
-                next_end = self.idle[0].idle_since + idle_seconds
-            time.sleep(max(0, next_end - time.monotonic()))
-
-    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
-        with self.changed:
-            for worker in list(filter(is_due, self.idle)):
-                self.idle.remove(worker)
-                worker.end()
-
-
-WORKERS = WorkerPool()
-atexit.register(WORKERS.end_idle)
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=WORKERS.reset)
 
 
 # === core/text_files.py ===========================================================================
@@ -5716,95 +5537,6 @@ def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[lis
     return [[*entry, link_details(item, entry[2])] for entry, item in pairs]
 
 
-# === documents/pdf/hyphens.py =====================================================================
-# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
-
-SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
-MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
-MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
-
-
-class Spelling(NamedTuple):
-    words: frozenset[str]
-    may_break_words: bool
-
-
-def broken_words(text: str) -> Iterator[tuple[str, str]]:
-    """The two parts of each word that `dehyphenate` would join."""
-    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
-        if join_broken_word(head, tail) == head + tail:
-            yield head.lower(), tail.lower()
-
-
-def whole_words(text: str) -> set[str]:
-    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    tokens = set(text.lower().replace("-\n", "\0").split())
-    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
-    for word in [word for word in words if "-" in word]:
-        parts = word.split("-")
-        words.update(parts, map("-".join, pairwise(parts)))
-    return words
-
-
-@lru_cache(maxsize=1)
-def sampled_spelling(pdf: Pdf) -> Spelling:
-    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
-    indices = range(step // 2, pdf.page_count, step)
-    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
-    words = frozenset(whole_words(text))
-    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
-    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
-
-
-def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
-    """The words such as `third-party` that a page's lines break at their own hyphen."""
-    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
-        return frozenset()
-    sampled = sampled_spelling(pdf)
-    words = sampled.words | whole_words(text)
-
-    def is_compound(head: str, tail: str) -> bool:
-        if f"{head}-{tail}" in words:
-            return True
-        if head + tail in words:
-            return False
-        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
-        return are_words or not sampled.may_break_words
-
-    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
-
-
-# === documents/pdf/notes.py =======================================================================
-# What a page holds beside its body: annotations, and the values in its form fields.
-
-class PageNote(NamedTuple):
-    kind: Literal["annotation", "form"]
-    text: str  # One line.
-
-
-def form_value(field: Any) -> str:
-    """What was filled in or chosen. Empty for a field that was left alone."""
-    value = field.field_value
-    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
-        return ""
-    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
-
-
-def raw_notes(page: Any) -> Iterator[PageNote]:
-    for annotation in page.annots() if page.first_annot else ():
-        # A stamp has no comment, but draws its words.
-        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
-    for field in page.widgets() if page.first_widget else ():
-        if value := form_value(field).strip():
-            name = field.field_label or field.field_name
-            yield PageNote("form", f"{name}: {value}" if name else value)
-
-
-def page_notes(page: Any) -> tuple[PageNote, ...]:
-    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
-    return tuple(dict.fromkeys(note for note in notes if note.text))
-
-
 # === documents/pdf/printed_pages.py ===============================================================
 # The running number in a page's header or footer, for a PDF that has no labels.
 
@@ -5863,7 +5595,96 @@ def find_printed_page(path: Path, password: str, number: int) -> int | None:
     return None
 
 
-# === documents/pdf/phrases.py =====================================================================
+# === documents/pdf/text/hyphens.py ================================================================
+# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+
+SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
+MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
+
+
+class Spelling(NamedTuple):
+    words: frozenset[str]
+    may_break_words: bool
+
+
+def broken_words(text: str) -> Iterator[tuple[str, str]]:
+    """The two parts of each word that `dehyphenate` would join."""
+    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+        if join_broken_word(head, tail) == head + tail:
+            yield head.lower(), tail.lower()
+
+
+def whole_words(text: str) -> set[str]:
+    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
+    return words
+
+
+@lru_cache(maxsize=1)
+def sampled_spelling(pdf: Pdf) -> Spelling:
+    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
+    indices = range(step // 2, pdf.page_count, step)
+    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
+    words = frozenset(whole_words(text))
+    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
+    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
+
+
+def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
+    """The words such as `third-party` that a page's lines break at their own hyphen."""
+    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
+        return frozenset()
+    sampled = sampled_spelling(pdf)
+    words = sampled.words | whole_words(text)
+
+    def is_compound(head: str, tail: str) -> bool:
+        if f"{head}-{tail}" in words:
+            return True
+        if head + tail in words:
+            return False
+        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
+        return are_words or not sampled.may_break_words
+
+    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
+
+
+# === documents/pdf/text/notes.py ==================================================================
+# What a page holds beside its body: annotations, and the values in its form fields.
+
+class PageNote(NamedTuple):
+    kind: Literal["annotation", "form"]
+    text: str  # One line.
+
+
+def form_value(field: Any) -> str:
+    """What was filled in or chosen. Empty for a field that was left alone."""
+    value = field.field_value
+    if field.field_type_string in ("CheckBox", "RadioButton") and value == "Off":
+        return ""
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def raw_notes(page: Any) -> Iterator[PageNote]:
+    for annotation in page.annots() if page.first_annot else ():
+        # A stamp has no comment, but draws its words.
+        yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
+    for field in page.widgets() if page.first_widget else ():
+        if value := form_value(field).strip():
+            name = field.field_label or field.field_name
+            yield PageNote("form", f"{name}: {value}" if name else value)
+
+
+def page_notes(page: Any) -> tuple[PageNote, ...]:
+    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+    return tuple(dict.fromkeys(note for note in notes if note.text))
+
+
+# === documents/pdf/layout/phrases.py ==============================================================
 # A page as phrases: runs of whole words, each with its place. Later steps never split a word.
 #
 # Distances are in points, or else in ems: multiples of the font's size.
@@ -6081,7 +5902,7 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
     return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
 
 
-# === documents/pdf/table_areas.py =================================================================
+# === documents/pdf/tables/areas.py ================================================================
 # Finding the tables on a page.
 #
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
@@ -6314,7 +6135,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
     return tables, list(rest)
 
 
-# === documents/pdf/table_columns.py ===============================================================
+# === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
@@ -6481,7 +6302,7 @@ def head_groups(
     return groups
 
 
-# === documents/pdf/table_rows.py ==================================================================
+# === documents/pdf/tables/rows.py =================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
 
 MAX_HEAD_LINES = 12
@@ -6610,7 +6431,7 @@ class PageTable:
         )
 
 
-# === documents/pdf/row_text.py ====================================================================
+# === documents/pdf/text/row_text.py ===============================================================
 # A page's text with each table row on one line, for searching.
 #
 # It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
@@ -6688,7 +6509,75 @@ def text_with_rows(
     return (text, tuple(tables)) if tables else None
 
 
-# === documents/pdf/text.py ========================================================================
+# === system/workers_child.py ======================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except Exception as error:
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                reply = JobReply(value_or_error(request), call.warnings)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+# === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 
 MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
@@ -6891,6 +6780,224 @@ def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
                 StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
             )
     return pages, repair_text(" ".join(contents.problems))
+
+
+# === system/workers.py ============================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
+
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+
+JobValue = TypeVar("JobValue")
+
+# A worker loads the file that holds this code, be it a script or a module. A script must not run
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+WORKER_FILE = os.path.abspath(__file__)
+WORKER_MODULE = __name__.replace("__main__", "__worker__")
+WORKER_START = """
+import importlib.machinery, sys, types
+name, path, bytecode_folder = sys.argv[1:]
+usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
+sys.pycache_prefix = usual
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__ = path
+exec(code, vars(module))
+sys.modules[module.JobRequest.__module__].serve_jobs()
+"""
+
+
+class Worker:
+    """One process, which runs one job at a time."""
+
+    def __init__(self) -> None:
+        sys.modules[WORKER_MODULE] = sys.modules[__name__]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        environment = os.environ | {
+            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                [sys.executable, "-P", "-c", *start],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
+        )
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
+
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
+        try:
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            return reply.value
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            message = f"A page took over {seconds:g} s. Raise {limit.variable}."
+            return JobError(message, "timeout")
+        message = f"The file's reader crashed (exit status {status}). The file may be damaged."
+        return JobError(message, "crashed")
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
+
+
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Unless it is named, the job's file is its first argument."""
+        if not file and arguments and isinstance(arguments[0], Path):
+            file = arguments[0]
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
+
+
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
 
 
 # === library/extraction.py ========================================================================

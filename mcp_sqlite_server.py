@@ -1418,7 +1418,7 @@ def key_text(key: Result) -> str:
     return f"{columns} -> {quote_if_needed(key['table'])}({targets})"
 
 
-# === sqlite/advice.py =============================================================================
+# === sqlite/access/advice.py ======================================================================
 # SQLite's errors, with what to do about each.
 
 MAX_VALUE_BYTES = 100_000_000
@@ -1612,7 +1612,7 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
         raise
 
 
-# === sqlite/files.py ==============================================================================
+# === sqlite/access/files.py =======================================================================
 # Files as SQLite's callers need them: as a URI, as changed or not, and one call at a time.
 
 CLOCK_TICK_NANOSECONDS = 20_000_000
@@ -2628,7 +2628,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
 
 
-# === sqlite/databases.py ==========================================================================
+# === sqlite/access/databases.py ===================================================================
 # What a `db_path` names: a SQLite file, a table file, or the server's in-memory database.
 
 WRITES_VARIABLE = "MCP_SQLITE_ALLOW_WRITES"
@@ -2747,7 +2747,7 @@ class Database:
                     probe_database(self.uri("rw"))  # Removes the -wal and -shm that reading made.
 
 
-# === sqlite/functions.py ==========================================================================
+# === sqlite/querying/functions.py =================================================================
 # The SQL functions that SQLite lacks: median, percentile, variance, stddev and REGEXP.
 
 if TYPE_CHECKING:
@@ -2869,7 +2869,7 @@ def add_sql_functions(connection: Connection) -> None:
     connection.create_function("regexp", 2, sql_regexp, deterministic=True)
 
 
-# === sqlite/connections.py ========================================================================
+# === sqlite/access/connections.py =================================================================
 # Connections that a call can stop, and whose errors say what to do.
 
 SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
@@ -2971,47 +2971,419 @@ def attach_read_only(
         connection.execute("ATTACH ? AS ?", [uri, require_unicode(alias)])
 
 
-# === sqlite/csv_output.py =========================================================================
-# Rows as CSV. NULL is an empty cell and empty text is "", which the csv module cannot write.
+# === sqlite/access/reuse.py =======================================================================
+# Keeps reading connections between calls, since opening one parses the whole schema.
 
-NEEDS_CSV_QUOTES = re.compile(r'[",\r\n]')
-# What a spreadsheet would run. A negative number is only a number to it.
-FORMULA_START = re.compile(r"(?!-[0-9.]+\Z)[=+\-@\t\r]")
-
-
-def csv_cell(value: object) -> str:
-    if isinstance(value, str):
-        if value and not NEEDS_CSV_QUOTES.search(value):
-            return value
-        return '"' + value.replace('"', '""') + '"'
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode() or '""'
-    return "" if value is None else str(json_cell(value))
+MAX_IDLE_CONNECTIONS = 8
+IDLE_CONNECTION_SECONDS = 60
 
 
-def csv_line(row: Iterable[object]) -> str:
-    # Readers skip an empty line, which a lone NULL would make.
-    return (",".join(map(csv_cell, row)) or '""') + "\n"
+class IdleConnection(NamedTuple):
+    connection: Connection
+    stamp: FileStamp
+    since: float
 
 
-def keep_as_text(value: object) -> object:
-    if isinstance(value, str) and FORMULA_START.match(value):
-        warn("Text that a spreadsheet would run as a formula got a leading '. --raw leaves it off.")
-        return f"'{value}"
-    return value
+IDLE_CONNECTIONS: dict[str, IdleConnection] = {}  # By URI. The last used comes last.
+IDLE_CONNECTIONS_LOCK = threading.Lock()
 
 
-def stream_csv(
-    columns: list[str], rows: Iterable[Sequence[object]], offset: int, limit: int, raw: bool
+def close_old_connections() -> None:
+    with IDLE_CONNECTIONS_LOCK:
+        for uri, idle in list(IDLE_CONNECTIONS.items()):
+            is_old = time.monotonic() - idle.since > IDLE_CONNECTION_SECONDS
+            if is_old or len(IDLE_CONNECTIONS) > MAX_IDLE_CONNECTIONS:
+                IDLE_CONNECTIONS.pop(uri).connection.close()
+
+
+@cache
+def start_closing_old_connections() -> None:
+    """An open file keeps its disk space after it is deleted, and its drive from being ejected."""
+
+    def close_forever() -> None:
+        while True:
+            time.sleep(IDLE_CONNECTION_SECONDS / 4)
+            close_old_connections()
+
+    threading.Thread(target=close_forever, daemon=True).start()
+
+
+def take_idle_connection(uri: str, stamp: FileStamp | None) -> Connection | None:
+    with IDLE_CONNECTIONS_LOCK:
+        idle = IDLE_CONNECTIONS.pop(uri, None)
+    if idle and idle.stamp != stamp:
+        idle.connection.close()
+        return None
+    return idle.connection if idle else None
+
+
+def keep_idle_connection(uri: str, stamp: FileStamp, connection: Connection) -> None:
+    idle = IdleConnection(connection, stamp, time.monotonic())
+    with IDLE_CONNECTIONS_LOCK:
+        if IDLE_CONNECTIONS.setdefault(uri, idle) is not idle:
+            connection.close()
+    close_old_connections()
+    start_closing_old_connections()
+
+
+def reusable_stamp(database: Database) -> FileStamp | None:
+    """The file's stamp, if a connection to it is worth keeping. Windows could not delete it."""
+    if not database.path or database.is_table_file or not CALL.get().served or os.name == "nt":
+        return None
+    stamp = FileStamp.of(database.path)
+    return stamp if stamp.is_settled() else None
+
+
+@contextmanager
+def reused_connection(database: Database, uri: str) -> Iterator[Connection]:
+    """The last call's connection, if the file is unchanged. It is kept only if it holds no lock."""
+    stamp = reusable_stamp(database)
+    connection = take_idle_connection(uri, stamp) or connect_to(uri)
+    try:
+        yield connection
+    except BaseException:
+        connection.close()
+        raise
+    # In WAL mode even an idle connection holds a lock.
+    holds_lock = connection.in_transaction or database.size_beside("-wal") is not None
+    if stamp and not holds_lock and not CALL.get().stopped:
+        keep_idle_connection(uri, stamp, connection)
+    else:
+        connection.close()
+
+
+# === sqlite/access/reading.py =====================================================================
+# Connections that SQLite itself keeps from writing, whatever the SQL says.
+
+# A PRAGMA with no argument reads, and one with an argument writes, except for these.
+ACTING_PRAGMAS = {"incremental_vacuum", "optimize", "shrink_memory", "wal_checkpoint"}
+TABLE_PRAGMAS = {"foreign_key_list", "index_list", "table_info", "table_list", "table_xinfo"}
+LOOKUP_PRAGMAS = TABLE_PRAGMAS | {"index_info", "index_xinfo"}
+CHECK_PRAGMAS = {"foreign_key_check", "integrity_check", "quick_check"}
+FORBIDDEN_FUNCTIONS = {
+    "fts3_tokenizer": "fts3_tokenizer takes raw pointers and is turned off. Use FTS5.",
+    "load_extension": "load_extension runs code and is turned off. Use the sqlite3 shell.",
+}
+
+
+@cache
+def known_pragmas() -> list[str]:
+    with closing(sqlite3.connect(MEMORY)) as connection:
+        return first_column(connection, "PRAGMA pragma_list")
+
+
+def pragma_reads(name: str, argument: str | None) -> bool:
+    if argument is None:
+        return name not in ACTING_PRAGMAS
+    return name in LOOKUP_PRAGMAS or name in CHECK_PRAGMAS
+
+
+def deny_action(reason: str) -> int:
+    """An authorizer cannot raise, so it stops the call, which carries the reason."""
+    CALL.get().stop(reason)
+    return sqlite3.SQLITE_DENY
+
+
+def authorize_any(action: int, first: str | None, second: str | None) -> int:
+    if action == sqlite3.SQLITE_FUNCTION and second in FORBIDDEN_FUNCTIONS:
+        return deny_action(FORBIDDEN_FUNCTIONS[second])
+    if action == sqlite3.SQLITE_PRAGMA and (name := str(first).lower()) not in known_pragmas():
+        nearest = nearest_names(name, known_pragmas())
+        return deny_action(f"no such pragma: {name}. Nearest: {nearest}.")
+    return sqlite3.SQLITE_OK
+
+
+def authorize_read(action: int, first: str | None, second: str | None, *_: object) -> int:
+    """Deny what mode=ro lets through. It cannot allow SELECT alone: FTS and R-tree ask for more."""
+    verdict = authorize_any(action, first, second)
+    if action == sqlite3.SQLITE_ATTACH:
+        advice = "To read another file, pass attach."
+        return deny_action(f"ATTACH and VACUUM can write, and {ONLY_READS} {advice}")
+    if action == sqlite3.SQLITE_PRAGMA and not pragma_reads(str(first).lower(), second):
+        return deny_action(f"This PRAGMA {first} makes a change, and {ONLY_READS}")
+    return verdict
+
+
+@contextmanager
+def read_connection(
+    db_path: str | None,
+    names: Collection[str] | None = None,
+    attach: Mapping[str, str] | None = None,
+) -> Iterator[Connection]:
+    """A connection that cannot write. No one of its four guards is enough alone.
+
+    `names` are the tables and columns that the call is about, for a table file's warnings.
+    """
+    database = Database.at(db_path)
+    with (
+        ExitStack() as files,
+        database.read_only_uri(names) as uri,
+        explaining_errors(database),
+        closing(connect_to(uri)) if attach else reused_connection(database, uri) as connection,
+        stoppable(connection),
+    ):
+        connection.set_authorizer(None)  # A reused connection's would deny the next line.
+        connection.execute("PRAGMA query_only = ON")
+        for alias, path in (attach or {}).items():
+            attach_read_only(connection, files, alias, path, names)
+        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+        connection.set_authorizer(authorize_read)
+        try:
+            yield connection
+        except sqlite3.OperationalError as error:
+            if error_name(error) == "SQLITE_READONLY":
+                raise ToolError(ONLY_READS) from None
+            raise
+
+
+# === sqlite/describing/row_counts.py ==============================================================
+# How many rows a table has: counted if that is quick, and otherwise estimated.
+
+ESTIMATE_ROWS = 10_000
+SMALLEST_ROW_BYTES = 6
+
+
+def estimate_rows(connection: Connection, table: str) -> int | None:
+    """From ANALYZE, or else as if all the rowids were as far apart as the first ones are."""
+    with suppress(sqlite3.OperationalError):  # No ANALYZE was run.
+        sql = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = ?"
+        if (rows := first_column(connection, sql, table)[0] or 0) > ESTIMATE_ROWS:
+            return int(rows)
+    with suppress(sqlite3.OperationalError):  # It has no rowids.
+        rowids = f"SELECT _rowid_ FROM {quote_sql(table)} ORDER BY 1"
+        first, later, last, file_bytes = connection.execute(
+            f"""SELECT ({rowids}), ({rowids} LIMIT 1 OFFSET {ESTIMATE_ROWS}), ({rowids} DESC),
+                page_count * page_size FROM pragma_page_count, pragma_page_size"""
+        ).fetchone()
+        if later is not None:
+            rows = (last - first) * ESTIMATE_ROWS // (later - first) + 1
+            return int(rows) if rows * SMALLEST_ROW_BYTES < file_bytes else None
+    return None
+
+
+def count_rows(connection: Connection, table: str, seconds: float, most: int = -1) -> int | None:
+    """The number of rows, up to `most` if that is given. None if counting takes too long."""
+    source = f"{quote_sql(table)} NOT INDEXED"  # An index may need a collation that is missing.
+    if most >= 0:
+        source = f"(SELECT 1 FROM {source} LIMIT {most})"
+    with giving_up_after(connection, seconds):
+        return int(first_column(connection, f"SELECT count(*) FROM {source}")[0])
+    return None
+
+
+@dataclass
+class RowCounter:
+    """Gives one table a thirtieth of the call's time at most, and stops counting after a tenth."""
+
+    connection: Connection
+    spent: float = 0
+
+    def rows_of(self, table: str) -> Result:
+        deadline, started = SQLITE_DEADLINE.read(), time.monotonic()
+        is_late = self.spent > deadline / 10
+        rows = count_rows(self.connection, table, deadline / 30, ESTIMATE_ROWS if is_late else -1)
+        self.spent += time.monotonic() - started
+        if rows is not None and not (is_late and rows == ESTIMATE_ROWS):
+            return {"rows": rows}
+        with giving_up_after(self.connection, deadline / 100):
+            if rows := estimate_rows(self.connection, table):
+                return {"rows": rows, "rows_estimated": True}
+        warn(f"The rows of {table} are slow to count. Ask query for count(*).")
+        return {"rows": None}
+
+
+# === sqlite/describing/profiles.py ================================================================
+# What a column holds: its nulls, distinct values, range and commonest values.
+
+COMMON_VALUES = 5
+
+
+def profile_of(connection: Connection, table: str, column: str) -> Result:
+    """One pass groups the values. They compare as stored: a column's collation may be missing."""
+    (nulls, distinct, low, high), *common = connection.execute(
+        f"""WITH "value counts" (value, n) AS MATERIALIZED (
+                SELECT {quote_sql(column)} COLLATE BINARY, count(*)
+                FROM main.{quote_sql(table)} NOT INDEXED GROUP BY 1)
+            SELECT total(n) FILTER (WHERE value IS NULL), count(value), min(value), max(value)
+            FROM "value counts"
+            UNION ALL SELECT * FROM (
+                SELECT value, n, 0, 0 FROM "value counts" WHERE n > 1 AND value NOT NULL
+                ORDER BY n DESC, value LIMIT {COMMON_VALUES})"""
+    ).fetchall()
+    return {
+        "nulls": int(nulls),
+        "distinct": distinct,
+        "min": short_cell(low),
+        "max": short_cell(high),
+        "common": [{"value": short_cell(value), "count": count} for value, count, *_ in common],
+    }
+
+
+# === sqlite/describing/structure.py ===============================================================
+# The results of `list_tables` and `describe_table`.
+
+def paged_lists(
+    sizes: Mapping[str, int], rest: Iterable[object], offset: int, **fields: object
 ) -> Result:
-    """Print the rows as they come. Returns the way to go on, if `limit` left any."""
-    call = CALL.get()
-    call.stream(csv_line(columns if raw else map(keep_as_text, columns)))
-    for count, row in enumerate(rows):
-        if limit and count == limit:
-            return {"truncated": True, "next_offset": offset + limit}
-        call.stream(csv_line(row if raw else map(keep_as_text, row)))
-    return {}
+    """One page of several lists with these sizes, paged as one. `rest` starts at `offset`."""
+    page = paged("items", rest, offset, 0, **{key: [] for key in sizes}, **fields)
+    keys = islice((key for key, size in sizes.items() for _ in range(size)), offset, None)
+    for key, item in zip(keys, page.pop("items"), strict=False):
+        page[key].append(item)
+    return page
+
+
+@contextmanager
+def warning_if_unreadable(table: str) -> Iterator[None]:
+    """A broken view, or a virtual table whose module is not loaded, should cost only itself."""
+    try:
+        yield
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        is_of_table = not isinstance(error, sqlite3.Error) or error_name(error).startswith(
+            ("SQLITE_ERROR", "SQLITE_CORRUPT", "SQLITE_TOOBIG")
+        )
+        if CALL.get().stopped or not is_of_table:
+            raise
+        warn(f"{table} cannot be read: {error}. See its create_sql in describe_table.")
+
+
+def table_listing(connection: Connection, offset: int) -> Result:
+    tables, views = names_of(connection, "table", "virtual"), names_of(connection, "view")
+    if not tables and not views:
+        warn(NO_TABLES)
+    sizes = {"tables": len(tables), "views": len(views)}
+    return paged_lists(sizes, (tables + views)[offset:], offset, count=len(tables))
+
+
+def with_profiles(
+    connection: Connection, table: str, columns: Sequence[Result], offset: int
+) -> Iterator[Result]:
+    """The columns from `offset` on. At the deadline, those that are done are not thrown away."""
+    for place, column in enumerate(columns[offset:], offset):
+        try:
+            CALL.get().check()
+            yield column | profile_of(connection, table, column["name"])
+        except (sqlite3.Error, ToolError):
+            if not CALL.get().stopped or place == offset:
+                raise
+            warn(f"Time ran out before {column['name']}. For more profiles, pass offset {place}.")
+            yield from columns[place:]
+            return
+
+
+def fit_definition(sql: str | None) -> str | None:
+    """Every page repeats the definition, so it must leave room for the lists."""
+    room = CALL.get().budget / 2
+    if not sql or len(sql) <= room:
+        return sql
+    warn("create_sql was cut. Read it in parts, with substr(sql, ...) from sqlite_schema.")
+    return brief(sql, int(room))
+
+
+def table_description(connection: Connection, asked: str, profile: bool, offset: int) -> Result:
+    sql = "SELECT name, sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
+    found = connection.execute(sql, [require_unicode(asked)]).fetchone()
+    table, create_sql = found or (asked, None)
+    columns: list[Result] = []
+    counts: Result = {"rows": None}
+    with warning_if_unreadable(table):
+        if not (columns := columns_of(connection, table)):
+            raise ToolError(f"no such table: {table}. {nearest_tables(connection, table)}")
+        counts = RowCounter(connection).rows_of(table)
+    lists: dict[str, Sequence[object]] = {
+        "columns": columns,
+        "indexes": indexes_of(connection, table),
+        "foreign_keys": foreign_keys_of(connection, table),
+        "referenced_by": keys_by_parent(connection).get(table.lower(), []),
+    }
+    rest: Iterable[object] = islice(chain(*lists.values()), offset, None)
+    if profile:
+        after_columns = islice(chain(*lists.values()), max(offset, len(columns)), None)
+        rest = chain(with_profiles(connection, table, columns, offset), after_columns)
+    sizes = {key: len(items) for key, items in lists.items()}
+    head = {"table_name": table, **counts}
+    return head | paged_lists(sizes, rest, offset, **head, create_sql=fit_definition(create_sql))
+
+
+# === sqlite/describing/overview.py ================================================================
+# The result of `describe_database`: every table in a few short lines.
+
+SAMPLE_ROWS = 3
+MAX_OVERVIEW_COLUMNS = 300
+FEWER_SAMPLES = "Samples were cut down or left out to fit the reply. Read rows with query."
+
+
+def column_summaries(connection: Connection, table: str) -> list[str]:
+    """Each column as one string, such as `id INTEGER PK` or `name TEXT NOT NULL UNIQUE`."""
+    indexes = indexes_of(connection, table, only_whole=True)
+    unique = [index["columns"] for index in indexes if index["unique"]]
+    summaries = []
+    for column in columns_of(connection, table):
+        words = [quote_if_needed(column["name"]), column["type"]]
+        if column["primary_key"]:
+            words.append("PK")
+        else:
+            words.append("" if column["nullable"] else "NOT NULL")
+            words.append("UNIQUE" if [column["name"]] in unique else "")
+        summaries.append(" ".join(filter(None, words)))
+    if len(summaries) > MAX_OVERVIEW_COLUMNS:
+        warn(f"{table} has {len(summaries):,} columns. describe_table shows the rest.")
+    return summaries[:MAX_OVERVIEW_COLUMNS]
+
+
+def overview_entries(
+    connection: Connection, tables: list[str], views: list[str], offset: int
+) -> Iterator[Result]:
+    counter, children = RowCounter(connection), keys_by_parent(connection)
+    for place, name in enumerate((tables + views)[offset:], offset):
+        CALL.get().check()
+        is_table = place < len(tables)
+        entry: Result = {"name": name, "rows": None} if is_table else {"name": name}
+        entry["columns"] = []
+        with warning_if_unreadable(name):
+            entry["columns"] = column_summaries(connection, name)
+            if is_table:
+                entry |= counter.rows_of(name)
+        if is_table:
+            entry["references"] = list(map(key_text, foreign_keys_of(connection, name)))
+            referring = (key["table"] for key in children.get(name.lower(), []))
+            entry["referenced_by"] = list(dict.fromkeys(referring))
+        yield entry
+
+
+def sample_of(connection: Connection, table: Result) -> list[list[object]]:
+    if table["rows"]:  # Not if it is unreadable, or too slow to count.
+        with warning_if_unreadable(table["name"]):
+            sql = f"SELECT * FROM {quote_sql(table['name'])} NOT INDEXED LIMIT {SAMPLE_ROWS}"
+            rows = connection.execute(sql)
+            return [list(map(short_cell, row[:MAX_OVERVIEW_COLUMNS])) for row in rows]
+    return []
+
+
+def add_samples(connection: Connection, page: Result) -> None:
+    """Give every table of the page equally many rows, as many as fit."""
+    samples = [sample_of(connection, table) for table in page["tables"]]
+    room = CALL.get().room(page)
+    for size in range(SAMPLE_ROWS, 0, -1):
+        if len(encode([{"sample": sample[:size]} for sample in samples])) <= room:
+            for table, sample in zip(page["tables"], samples, strict=True):
+                table["sample"] = sample[:size]
+            return
+        warn(FEWER_SAMPLES)
+        room = CALL.get().room(page)
+
+
+def database_overview(connection: Connection, offset: int) -> Result:
+    tables, views = names_of(connection, "table", "virtual"), names_of(connection, "view")
+    if not tables and not views:
+        warn(NO_TABLES)
+    entries = overview_entries(connection, tables, views, offset)
+    sizes = {"tables": len(tables), "views": len(views)}
+    # The stand-in keeps room for the warning that samples did not fit.
+    page = paged_lists(sizes, entries, offset, stand_in=FEWER_SAMPLES)
+    del page["stand_in"]
+    add_samples(connection, page)
+    return page
 
 
 # === sqlite/display.py ============================================================================
@@ -3112,422 +3484,50 @@ def show_value_matches(result: Result) -> str:
     return show_objects(result["matches"], ["table", "column", "count", "example"])
 
 
-# === sqlite/row_counts.py =========================================================================
-# How many rows a table has: counted if that is quick, and otherwise estimated.
+# === sqlite/querying/csv_output.py ================================================================
+# Rows as CSV. NULL is an empty cell and empty text is "", which the csv module cannot write.
 
-ESTIMATE_ROWS = 10_000
-SMALLEST_ROW_BYTES = 6
-
-
-def estimate_rows(connection: Connection, table: str) -> int | None:
-    """From ANALYZE, or else as if all the rowids were as far apart as the first ones are."""
-    with suppress(sqlite3.OperationalError):  # No ANALYZE was run.
-        sql = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = ?"
-        if (rows := first_column(connection, sql, table)[0] or 0) > ESTIMATE_ROWS:
-            return int(rows)
-    with suppress(sqlite3.OperationalError):  # It has no rowids.
-        rowids = f"SELECT _rowid_ FROM {quote_sql(table)} ORDER BY 1"
-        first, later, last, file_bytes = connection.execute(
-            f"""SELECT ({rowids}), ({rowids} LIMIT 1 OFFSET {ESTIMATE_ROWS}), ({rowids} DESC),
-                page_count * page_size FROM pragma_page_count, pragma_page_size"""
-        ).fetchone()
-        if later is not None:
-            rows = (last - first) * ESTIMATE_ROWS // (later - first) + 1
-            return int(rows) if rows * SMALLEST_ROW_BYTES < file_bytes else None
-    return None
+NEEDS_CSV_QUOTES = re.compile(r'[",\r\n]')
+# What a spreadsheet would run. A negative number is only a number to it.
+FORMULA_START = re.compile(r"(?!-[0-9.]+\Z)[=+\-@\t\r]")
 
 
-def count_rows(connection: Connection, table: str, seconds: float, most: int = -1) -> int | None:
-    """The number of rows, up to `most` if that is given. None if counting takes too long."""
-    source = f"{quote_sql(table)} NOT INDEXED"  # An index may need a collation that is missing.
-    if most >= 0:
-        source = f"(SELECT 1 FROM {source} LIMIT {most})"
-    with giving_up_after(connection, seconds):
-        return int(first_column(connection, f"SELECT count(*) FROM {source}")[0])
-    return None
+def csv_cell(value: object) -> str:
+    if isinstance(value, str):
+        if value and not NEEDS_CSV_QUOTES.search(value):
+            return value
+        return '"' + value.replace('"', '""') + '"'
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode() or '""'
+    return "" if value is None else str(json_cell(value))
 
 
-@dataclass
-class RowCounter:
-    """Gives one table a thirtieth of the call's time at most, and stops counting after a tenth."""
-
-    connection: Connection
-    spent: float = 0
-
-    def rows_of(self, table: str) -> Result:
-        deadline, started = SQLITE_DEADLINE.read(), time.monotonic()
-        is_late = self.spent > deadline / 10
-        rows = count_rows(self.connection, table, deadline / 30, ESTIMATE_ROWS if is_late else -1)
-        self.spent += time.monotonic() - started
-        if rows is not None and not (is_late and rows == ESTIMATE_ROWS):
-            return {"rows": rows}
-        with giving_up_after(self.connection, deadline / 100):
-            if rows := estimate_rows(self.connection, table):
-                return {"rows": rows, "rows_estimated": True}
-        warn(f"The rows of {table} are slow to count. Ask query for count(*).")
-        return {"rows": None}
+def csv_line(row: Iterable[object]) -> str:
+    # Readers skip an empty line, which a lone NULL would make.
+    return (",".join(map(csv_cell, row)) or '""') + "\n"
 
 
-# === sqlite/profiles.py ===========================================================================
-# What a column holds: its nulls, distinct values, range and commonest values.
-
-COMMON_VALUES = 5
-
-
-def profile_of(connection: Connection, table: str, column: str) -> Result:
-    """One pass groups the values. They compare as stored: a column's collation may be missing."""
-    (nulls, distinct, low, high), *common = connection.execute(
-        f"""WITH "value counts" (value, n) AS MATERIALIZED (
-                SELECT {quote_sql(column)} COLLATE BINARY, count(*)
-                FROM main.{quote_sql(table)} NOT INDEXED GROUP BY 1)
-            SELECT total(n) FILTER (WHERE value IS NULL), count(value), min(value), max(value)
-            FROM "value counts"
-            UNION ALL SELECT * FROM (
-                SELECT value, n, 0, 0 FROM "value counts" WHERE n > 1 AND value NOT NULL
-                ORDER BY n DESC, value LIMIT {COMMON_VALUES})"""
-    ).fetchall()
-    return {
-        "nulls": int(nulls),
-        "distinct": distinct,
-        "min": short_cell(low),
-        "max": short_cell(high),
-        "common": [{"value": short_cell(value), "count": count} for value, count, *_ in common],
-    }
+def keep_as_text(value: object) -> object:
+    if isinstance(value, str) and FORMULA_START.match(value):
+        warn("Text that a spreadsheet would run as a formula got a leading '. --raw leaves it off.")
+        return f"'{value}"
+    return value
 
 
-# === sqlite/structure.py ==========================================================================
-# The results of `list_tables` and `describe_table`.
-
-def paged_lists(
-    sizes: Mapping[str, int], rest: Iterable[object], offset: int, **fields: object
+def stream_csv(
+    columns: list[str], rows: Iterable[Sequence[object]], offset: int, limit: int, raw: bool
 ) -> Result:
-    """One page of several lists with these sizes, paged as one. `rest` starts at `offset`."""
-    page = paged("items", rest, offset, 0, **{key: [] for key in sizes}, **fields)
-    keys = islice((key for key, size in sizes.items() for _ in range(size)), offset, None)
-    for key, item in zip(keys, page.pop("items"), strict=False):
-        page[key].append(item)
-    return page
+    """Print the rows as they come. Returns the way to go on, if `limit` left any."""
+    call = CALL.get()
+    call.stream(csv_line(columns if raw else map(keep_as_text, columns)))
+    for count, row in enumerate(rows):
+        if limit and count == limit:
+            return {"truncated": True, "next_offset": offset + limit}
+        call.stream(csv_line(row if raw else map(keep_as_text, row)))
+    return {}
 
 
-@contextmanager
-def warning_if_unreadable(table: str) -> Iterator[None]:
-    """A broken view, or a virtual table whose module is not loaded, should cost only itself."""
-    try:
-        yield
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        is_of_table = not isinstance(error, sqlite3.Error) or error_name(error).startswith(
-            ("SQLITE_ERROR", "SQLITE_CORRUPT", "SQLITE_TOOBIG")
-        )
-        if CALL.get().stopped or not is_of_table:
-            raise
-        warn(f"{table} cannot be read: {error}. See its create_sql in describe_table.")
-
-
-def table_listing(connection: Connection, offset: int) -> Result:
-    tables, views = names_of(connection, "table", "virtual"), names_of(connection, "view")
-    if not tables and not views:
-        warn(NO_TABLES)
-    sizes = {"tables": len(tables), "views": len(views)}
-    return paged_lists(sizes, (tables + views)[offset:], offset, count=len(tables))
-
-
-def with_profiles(
-    connection: Connection, table: str, columns: Sequence[Result], offset: int
-) -> Iterator[Result]:
-    """The columns from `offset` on. At the deadline, those that are done are not thrown away."""
-    for place, column in enumerate(columns[offset:], offset):
-        try:
-            CALL.get().check()
-            yield column | profile_of(connection, table, column["name"])
-        except (sqlite3.Error, ToolError):
-            if not CALL.get().stopped or place == offset:
-                raise
-            warn(f"Time ran out before {column['name']}. For more profiles, pass offset {place}.")
-            yield from columns[place:]
-            return
-
-
-def fit_definition(sql: str | None) -> str | None:
-    """Every page repeats the definition, so it must leave room for the lists."""
-    room = CALL.get().budget / 2
-    if not sql or len(sql) <= room:
-        return sql
-    warn("create_sql was cut. Read it in parts, with substr(sql, ...) from sqlite_schema.")
-    return brief(sql, int(room))
-
-
-def table_description(connection: Connection, asked: str, profile: bool, offset: int) -> Result:
-    sql = "SELECT name, sql FROM sqlite_schema WHERE name = ? COLLATE NOCASE AND type != 'trigger'"
-    found = connection.execute(sql, [require_unicode(asked)]).fetchone()
-    table, create_sql = found or (asked, None)
-    columns: list[Result] = []
-    counts: Result = {"rows": None}
-    with warning_if_unreadable(table):
-        if not (columns := columns_of(connection, table)):
-            raise ToolError(f"no such table: {table}. {nearest_tables(connection, table)}")
-        counts = RowCounter(connection).rows_of(table)
-    lists: dict[str, Sequence[object]] = {
-        "columns": columns,
-        "indexes": indexes_of(connection, table),
-        "foreign_keys": foreign_keys_of(connection, table),
-        "referenced_by": keys_by_parent(connection).get(table.lower(), []),
-    }
-    rest: Iterable[object] = islice(chain(*lists.values()), offset, None)
-    if profile:
-        after_columns = islice(chain(*lists.values()), max(offset, len(columns)), None)
-        rest = chain(with_profiles(connection, table, columns, offset), after_columns)
-    sizes = {key: len(items) for key, items in lists.items()}
-    head = {"table_name": table, **counts}
-    return head | paged_lists(sizes, rest, offset, **head, create_sql=fit_definition(create_sql))
-
-
-# === sqlite/overview.py ===========================================================================
-# The result of `describe_database`: every table in a few short lines.
-
-SAMPLE_ROWS = 3
-MAX_OVERVIEW_COLUMNS = 300
-FEWER_SAMPLES = "Samples were cut down or left out to fit the reply. Read rows with query."
-
-
-def column_summaries(connection: Connection, table: str) -> list[str]:
-    """Each column as one string, such as `id INTEGER PK` or `name TEXT NOT NULL UNIQUE`."""
-    indexes = indexes_of(connection, table, only_whole=True)
-    unique = [index["columns"] for index in indexes if index["unique"]]
-    summaries = []
-    for column in columns_of(connection, table):
-        words = [quote_if_needed(column["name"]), column["type"]]
-        if column["primary_key"]:
-            words.append("PK")
-        else:
-            words.append("" if column["nullable"] else "NOT NULL")
-            words.append("UNIQUE" if [column["name"]] in unique else "")
-        summaries.append(" ".join(filter(None, words)))
-    if len(summaries) > MAX_OVERVIEW_COLUMNS:
-        warn(f"{table} has {len(summaries):,} columns. describe_table shows the rest.")
-    return summaries[:MAX_OVERVIEW_COLUMNS]
-
-
-def overview_entries(
-    connection: Connection, tables: list[str], views: list[str], offset: int
-) -> Iterator[Result]:
-    counter, children = RowCounter(connection), keys_by_parent(connection)
-    for place, name in enumerate((tables + views)[offset:], offset):
-        CALL.get().check()
-        is_table = place < len(tables)
-        entry: Result = {"name": name, "rows": None} if is_table else {"name": name}
-        entry["columns"] = []
-        with warning_if_unreadable(name):
-            entry["columns"] = column_summaries(connection, name)
-            if is_table:
-                entry |= counter.rows_of(name)
-        if is_table:
-            entry["references"] = list(map(key_text, foreign_keys_of(connection, name)))
-            referring = (key["table"] for key in children.get(name.lower(), []))
-            entry["referenced_by"] = list(dict.fromkeys(referring))
-        yield entry
-
-
-def sample_of(connection: Connection, table: Result) -> list[list[object]]:
-    if table["rows"]:  # Not if it is unreadable, or too slow to count.
-        with warning_if_unreadable(table["name"]):
-            sql = f"SELECT * FROM {quote_sql(table['name'])} NOT INDEXED LIMIT {SAMPLE_ROWS}"
-            rows = connection.execute(sql)
-            return [list(map(short_cell, row[:MAX_OVERVIEW_COLUMNS])) for row in rows]
-    return []
-
-
-def add_samples(connection: Connection, page: Result) -> None:
-    """Give every table of the page equally many rows, as many as fit."""
-    samples = [sample_of(connection, table) for table in page["tables"]]
-    room = CALL.get().room(page)
-    for size in range(SAMPLE_ROWS, 0, -1):
-        if len(encode([{"sample": sample[:size]} for sample in samples])) <= room:
-            for table, sample in zip(page["tables"], samples, strict=True):
-                table["sample"] = sample[:size]
-            return
-        warn(FEWER_SAMPLES)
-        room = CALL.get().room(page)
-
-
-def database_overview(connection: Connection, offset: int) -> Result:
-    tables, views = names_of(connection, "table", "virtual"), names_of(connection, "view")
-    if not tables and not views:
-        warn(NO_TABLES)
-    entries = overview_entries(connection, tables, views, offset)
-    sizes = {"tables": len(tables), "views": len(views)}
-    # The stand-in keeps room for the warning that samples did not fit.
-    page = paged_lists(sizes, entries, offset, stand_in=FEWER_SAMPLES)
-    del page["stand_in"]
-    add_samples(connection, page)
-    return page
-
-
-# === sqlite/reuse.py ==============================================================================
-# Keeps reading connections between calls, since opening one parses the whole schema.
-
-MAX_IDLE_CONNECTIONS = 8
-IDLE_CONNECTION_SECONDS = 60
-
-
-class IdleConnection(NamedTuple):
-    connection: Connection
-    stamp: FileStamp
-    since: float
-
-
-IDLE_CONNECTIONS: dict[str, IdleConnection] = {}  # By URI. The last used comes last.
-IDLE_CONNECTIONS_LOCK = threading.Lock()
-
-
-def close_old_connections() -> None:
-    with IDLE_CONNECTIONS_LOCK:
-        for uri, idle in list(IDLE_CONNECTIONS.items()):
-            is_old = time.monotonic() - idle.since > IDLE_CONNECTION_SECONDS
-            if is_old or len(IDLE_CONNECTIONS) > MAX_IDLE_CONNECTIONS:
-                IDLE_CONNECTIONS.pop(uri).connection.close()
-
-
-@cache
-def start_closing_old_connections() -> None:
-    """An open file keeps its disk space after it is deleted, and its drive from being ejected."""
-
-    def close_forever() -> None:
-        while True:
-            time.sleep(IDLE_CONNECTION_SECONDS / 4)
-            close_old_connections()
-
-    threading.Thread(target=close_forever, daemon=True).start()
-
-
-def take_idle_connection(uri: str, stamp: FileStamp | None) -> Connection | None:
-    with IDLE_CONNECTIONS_LOCK:
-        idle = IDLE_CONNECTIONS.pop(uri, None)
-    if idle and idle.stamp != stamp:
-        idle.connection.close()
-        return None
-    return idle.connection if idle else None
-
-
-def keep_idle_connection(uri: str, stamp: FileStamp, connection: Connection) -> None:
-    idle = IdleConnection(connection, stamp, time.monotonic())
-    with IDLE_CONNECTIONS_LOCK:
-        if IDLE_CONNECTIONS.setdefault(uri, idle) is not idle:
-            connection.close()
-    close_old_connections()
-    start_closing_old_connections()
-
-
-def reusable_stamp(database: Database) -> FileStamp | None:
-    """The file's stamp, if a connection to it is worth keeping. Windows could not delete it."""
-    if not database.path or database.is_table_file or not CALL.get().served or os.name == "nt":
-        return None
-    stamp = FileStamp.of(database.path)
-    return stamp if stamp.is_settled() else None
-
-
-@contextmanager
-def reused_connection(database: Database, uri: str) -> Iterator[Connection]:
-    """The last call's connection, if the file is unchanged. It is kept only if it holds no lock."""
-    stamp = reusable_stamp(database)
-    connection = take_idle_connection(uri, stamp) or connect_to(uri)
-    try:
-        yield connection
-    except BaseException:
-        connection.close()
-        raise
-    # In WAL mode even an idle connection holds a lock.
-    holds_lock = connection.in_transaction or database.size_beside("-wal") is not None
-    if stamp and not holds_lock and not CALL.get().stopped:
-        keep_idle_connection(uri, stamp, connection)
-    else:
-        connection.close()
-
-
-# === sqlite/reading.py ============================================================================
-# Connections that SQLite itself keeps from writing, whatever the SQL says.
-
-# A PRAGMA with no argument reads, and one with an argument writes, except for these.
-ACTING_PRAGMAS = {"incremental_vacuum", "optimize", "shrink_memory", "wal_checkpoint"}
-TABLE_PRAGMAS = {"foreign_key_list", "index_list", "table_info", "table_list", "table_xinfo"}
-LOOKUP_PRAGMAS = TABLE_PRAGMAS | {"index_info", "index_xinfo"}
-CHECK_PRAGMAS = {"foreign_key_check", "integrity_check", "quick_check"}
-FORBIDDEN_FUNCTIONS = {
-    "fts3_tokenizer": "fts3_tokenizer takes raw pointers and is turned off. Use FTS5.",
-    "load_extension": "load_extension runs code and is turned off. Use the sqlite3 shell.",
-}
-
-
-@cache
-def known_pragmas() -> list[str]:
-    with closing(sqlite3.connect(MEMORY)) as connection:
-        return first_column(connection, "PRAGMA pragma_list")
-
-
-def pragma_reads(name: str, argument: str | None) -> bool:
-    if argument is None:
-        return name not in ACTING_PRAGMAS
-    return name in LOOKUP_PRAGMAS or name in CHECK_PRAGMAS
-
-
-def deny_action(reason: str) -> int:
-    """An authorizer cannot raise, so it stops the call, which carries the reason."""
-    CALL.get().stop(reason)
-    return sqlite3.SQLITE_DENY
-
-
-def authorize_any(action: int, first: str | None, second: str | None) -> int:
-    if action == sqlite3.SQLITE_FUNCTION and second in FORBIDDEN_FUNCTIONS:
-        return deny_action(FORBIDDEN_FUNCTIONS[second])
-    if action == sqlite3.SQLITE_PRAGMA and (name := str(first).lower()) not in known_pragmas():
-        nearest = nearest_names(name, known_pragmas())
-        return deny_action(f"no such pragma: {name}. Nearest: {nearest}.")
-    return sqlite3.SQLITE_OK
-
-
-def authorize_read(action: int, first: str | None, second: str | None, *_: object) -> int:
-    """Deny what mode=ro lets through. It cannot allow SELECT alone: FTS and R-tree ask for more."""
-    verdict = authorize_any(action, first, second)
-    if action == sqlite3.SQLITE_ATTACH:
-        advice = "To read another file, pass attach."
-        return deny_action(f"ATTACH and VACUUM can write, and {ONLY_READS} {advice}")
-    if action == sqlite3.SQLITE_PRAGMA and not pragma_reads(str(first).lower(), second):
-        return deny_action(f"This PRAGMA {first} makes a change, and {ONLY_READS}")
-    return verdict
-
-
-@contextmanager
-def read_connection(
-    db_path: str | None,
-    names: Collection[str] | None = None,
-    attach: Mapping[str, str] | None = None,
-) -> Iterator[Connection]:
-    """A connection that cannot write. No one of its four guards is enough alone.
-
-    `names` are the tables and columns that the call is about, for a table file's warnings.
-    """
-    database = Database.at(db_path)
-    with (
-        ExitStack() as files,
-        database.read_only_uri(names) as uri,
-        explaining_errors(database),
-        closing(connect_to(uri)) if attach else reused_connection(database, uri) as connection,
-        stoppable(connection),
-    ):
-        connection.set_authorizer(None)  # A reused connection's would deny the next line.
-        connection.execute("PRAGMA query_only = ON")
-        for alias, path in (attach or {}).items():
-            attach_read_only(connection, files, alias, path, names)
-        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        connection.set_authorizer(authorize_read)
-        try:
-            yield connection
-        except sqlite3.OperationalError as error:
-            if error_name(error) == "SQLITE_READONLY":
-                raise ToolError(ONLY_READS) from None
-            raise
-
-
-# === sqlite/queries.py ============================================================================
+# === sqlite/querying/queries.py ===================================================================
 # Runs the one statement of `query`, and gives a page of its rows or streams them all.
 
 RowFormat = Literal["objects", "rows", "csv"]
@@ -3618,7 +3618,7 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
     return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
 
 
-# === sqlite/value_search.py =======================================================================
+# === sqlite/querying/value_search.py ==============================================================
 # The result of `find_value`: the columns that hold some text or number.
 
 MAX_SOUGHT_CHARS = 1_000
@@ -3781,7 +3781,7 @@ def value_matches(connection: Connection, value: str, limit: int, offset: int) -
     return paged("matches", [match for _, match in found[offset:]], offset, limit)
 
 
-# === sqlite/creation.py ===========================================================================
+# === sqlite/writing/creation.py ===================================================================
 # Makes a new database file appear whole or not at all, and never over another.
 
 PARTIAL_PREFIX = ".mcp-sqlite-partial-"
@@ -3886,7 +3886,7 @@ def draft_database(path: Path, dry_run: bool, cached_statements: int) -> Iterato
     warn(f"{path} did not exist, and {'would be' if dry_run else 'was'} created.")
 
 
-# === sqlite/dumps.py ==============================================================================
+# === sqlite/writing/dumps.py ======================================================================
 # Restores the virtual tables of a dump, which writes them straight into sqlite_schema.
 
 # How the shell's .dump and Python's iterdump begin such a statement. Its values follow.
@@ -3952,7 +3952,7 @@ def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
         raise ToolError(f"{error}. Mend the definition of {name} in the dump.") from None
 
 
-# === sqlite/foreign_keys.py =======================================================================
+# === sqlite/writing/foreign_keys.py ===============================================================
 # Checks foreign keys where a commit would not, and tells which key a write has broken.
 
 BrokenKeys = Counter[tuple[str, str]]
@@ -4030,7 +4030,7 @@ def find_broken_key(connection: Connection, statement: Statement | None) -> Tool
     return key_error(connection, found or suspects)
 
 
-# === sqlite/transactions.py =======================================================================
+# === sqlite/writing/transactions.py ===============================================================
 # Keeps a script inside one transaction: all of it happens, or none.
 
 # Other settings would end with the call, outlive a rollback or damage the file.
@@ -4099,7 +4099,7 @@ def script_transaction(
         raise
 
 
-# === sqlite/write_reports.py ======================================================================
+# === sqlite/writing/write_reports.py ==============================================================
 # Runs one statement of a script, and keeps count of what the script has done.
 
 ROW_VERBS = {"DELETE", "INSERT", "REPLACE", "UPDATE", "WITH"}
@@ -4188,7 +4188,7 @@ class WriteReport:
         return result | {"results": paged("results", self.rows, 0, 0, **result)["results"]}
 
 
-# === sqlite/writing.py ============================================================================
+# === sqlite/writing/scripts.py ====================================================================
 # Runs the script of `execute` or `create_table` on a database, which it may have to create.
 
 FILE_STATEMENT_HELP = "Write ATTACH 'file' AS name, or VACUUM INTO 'file'."

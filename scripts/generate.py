@@ -28,7 +28,10 @@ SCRIPTS = {
 DISTRIBUTIONS = {
     "anydoc": "firecrawl-anydoc",
     "msoffcrypto": "msoffcrypto-tool",
+    "oxmsg": "python-oxmsg",
+    "PIL": "pillow",
     "rattler": "py-rattler",
+    "Stemmer": "pystemmer",
     "yaml": "pyyaml",
 }
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mcp_personal.core.schemas import Schema
 from mcp_personal.core.tools import Tool
-from mcp_personal.search.fd import FD_FLAGS, FZF_FLAGS
-from mcp_personal.search.rg import RG_FLAGS
+from mcp_personal.search.programs.fd import FD_FLAGS, FZF_FLAGS
+from mcp_personal.search.programs.rg import RG_FLAGS
 from mcp_personal.servers import fd_server, pdf_library, sqlite_server
 from mcp_personal.servers.fuzzy_search import main as fuzzy_search
 

@@ -21,12 +21,18 @@ LAYERS = {
     "core": [],
     "system": ["core"],
     "search": ["system"],
-    "code": ["search"],
-    "documents": ["system"],
+    "words": ["core"],
+    "history": ["code"],
+    "code": ["search", "words"],
+    "code_search": ["code", "history"],
+    "references": ["code"],
+    "containers": ["system"],
+    "tables": ["system"],
+    "documents": ["containers", "tables"],
     "document_search": ["documents", "search"],
-    "library": ["documents"],
-    "sqlite": ["system"],
-    "servers": ["code", "document_search", "library", "sqlite"],
+    "library": ["documents", "words"],
+    "sqlite": ["documents"],
+    "servers": ["code_search", "references", "document_search", "library", "sqlite"],
 }
 FILES = sorted(SOURCE.rglob("*.py"))
 SOURCES = [

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcp_personal.documents.pdf import markdown as conversion
 from mcp_personal.documents.pdf.file import open_pdf
-from mcp_personal.documents.pdf.text import read_pdf_page
+from mcp_personal.documents.pdf.layout import markdown as conversion
+from mcp_personal.documents.pdf.text.pages import read_pdf_page
 from mcp_personal.system.programs import find_program
 
 from pdf.pages import spelt, table, typed

@@ -7,8 +7,8 @@ import pytest
 
 import mcp_fuzzy_search
 from mcp_personal.documents.pdf.file import open_pdf
-from mcp_personal.documents.pdf.layers import is_garbled
-from mcp_personal.documents.pdf.text import read_pdf_page
+from mcp_personal.documents.pdf.text.layers import is_garbled
+from mcp_personal.documents.pdf.text.pages import read_pdf_page
 from mcp_personal.system.programs import find_program
 
 from documents.samples import write_scan

@@ -16,9 +16,9 @@ import mcp_fuzzy_search
 from mcp_personal.core.calls import Call, running, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
-from mcp_personal.documents.workers import WorkerPool
-from mcp_personal.documents.workers_child import JobError, keep_alive
 from mcp_personal.system.processes import cores
+from mcp_personal.system.workers import WorkerPool
+from mcp_personal.system.workers_child import JobError, keep_alive
 
 from helpers import command, run_cli, serve, wait_until
 from pdf.pages import endless, spelt, typed, write_pages

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcp_personal.search.file_kinds import is_generated_file, is_test_file
+from mcp_personal.search.files.traits import is_generated_file, is_test_file
 
 from helpers import all_pages, write_tree
 

@@ -5,8 +5,8 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from mcp_personal.search.fd import fd_pattern
-from mcp_personal.search.patterns import absolute_path, globs_in
+from mcp_personal.search.programs.fd import fd_pattern
+from mcp_personal.search.programs.patterns import absolute_path, globs_in
 
 from helpers import write_tree
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_personal.search.suggestions import similar_paths
+from mcp_personal.search.files.suggestions import similar_paths
 from mcp_personal.search.typos import one_typo_regex, typo_count
 
 from helpers import SEARCHES, write_tree

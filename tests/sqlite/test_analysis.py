@@ -3,7 +3,7 @@
 import pytest
 
 from mcp_personal.core.calls import Call, running
-from mcp_personal.sqlite.row_counts import RowCounter
+from mcp_personal.sqlite.describing.row_counts import RowCounter
 
 from helpers import all_pages, call_function, size_of
 from sqlite.support import ENDLESS, build, connect, numbers

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_personal.core.calls import Call, running
-from mcp_personal.sqlite.files import FileStamp
+from mcp_personal.sqlite.access.files import FileStamp
 from mcp_personal.sqlite.table_files import loading
 
 from helpers import call_function, wait_until, write_tree

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 import pytest
 
 import mcp_sqlite_server
-from mcp_personal.sqlite.files import sqlite_file_uri
+from mcp_personal.sqlite.access.files import sqlite_file_uri
 
 from helpers import call_function, serve, unprivileged, wait_until
 from sqlite.support import SHOP, build, column, connect, files, is_open, rows

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcp_personal.sqlite.files import FileStamp
+from mcp_personal.sqlite.access.files import FileStamp
 
 from helpers import wait_until, write_tree
 from sqlite.support import SHOP, build, column, files, is_locked, rows, wait_for_reuse

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from mcp_personal.core.calls import Call, running
-from mcp_personal.sqlite import reuse
-from mcp_personal.sqlite.files import FileStamp
-from mcp_personal.sqlite.reading import read_connection
+from mcp_personal.sqlite.access import reuse
+from mcp_personal.sqlite.access.files import FileStamp
+from mcp_personal.sqlite.access.reading import read_connection
 
 from helpers import wait_until
 from sqlite.support import build, column, files, is_locked, is_open, wait_for_reuse

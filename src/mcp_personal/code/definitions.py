@@ -15,10 +15,10 @@ from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of, symbols_around
 from mcp_personal.code.symbols import Symbol
 from mcp_personal.core.calls import warn
-from mcp_personal.search.file_kinds import is_generated_file, is_test_file
-from mcp_personal.search.lines import rg_lines
-from mcp_personal.search.ranking import Hit
-from mcp_personal.search.rg import SearchScope
+from mcp_personal.search.files.traits import is_generated_file, is_test_file
+from mcp_personal.search.fuzzy.lines import rg_lines
+from mcp_personal.search.fuzzy.ranking import Hit
+from mcp_personal.search.programs.rg import SearchScope
 
 BATCH_FILES = 12  # So many are parsed and then ranked together.
 MAX_FRUITLESS_FILES = 60

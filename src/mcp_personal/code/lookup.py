@@ -11,10 +11,10 @@ from mcp_personal.code.near_names import similar_names
 from mcp_personal.core.calls import warn
 from mcp_personal.core.text import MAX_FIELD_CHARS, Result
 from mcp_personal.core.text_files import open_text, window
-from mcp_personal.search.file_kinds import PROSE_ENDINGS
+from mcp_personal.search.files.traits import PROSE_ENDINGS
 from mcp_personal.search.hints import looking_for_hints, match_page, skipped_match_hints
-from mcp_personal.search.rg import SearchScope
-from mcp_personal.search.walking import Walk
+from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.walking import Walk
 
 MAX_BODY_LINES = 40
 WORD_BATCH_FILES = 100

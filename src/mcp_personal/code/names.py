@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
-from mcp_personal.search.patterns import escape_regex
+from mcp_personal.search.programs.patterns import escape_regex
 
 MAX_NAME_CHARS = 200
 IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from mcp_personal.code.definitions import Mentions, NumberedLine, numbered_lines
 from mcp_personal.code.names import SymbolName
-from mcp_personal.search.rg import SearchScope
-from mcp_personal.search.suggestions import MAX_SUGGESTIONS
+from mcp_personal.search.files.suggestions import MAX_SUGGESTIONS
+from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.typos import one_typo_regex, typo_count
 
 MAX_WORDS_TRIED = 12

@@ -17,9 +17,9 @@ from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, brief
 from mcp_personal.core.text_files import open_text
+from mcp_personal.search.files.suggestions import MAX_SUGGESTIONS
 from mcp_personal.search.hints import looking_for_hints
-from mcp_personal.search.rg import new_scope
-from mcp_personal.search.suggestions import MAX_SUGGESTIONS
+from mcp_personal.search.programs.rg import new_scope
 from mcp_personal.system.paths import is_allowed, resolve_path
 
 HEAD_CHARS = 8_192

@@ -11,8 +11,8 @@ from typing import IO
 
 from mcp_personal.document_search.extracts import Extract
 from mcp_personal.document_search.pieces import Piece
-from mcp_personal.search.lines import prefilter_regexes
-from mcp_personal.search.query import Closeness, TermGroup
+from mcp_personal.search.fuzzy.lines import prefilter_regexes
+from mcp_personal.search.fuzzy.query import Closeness, TermGroup
 from mcp_personal.system.processes import program_output, split_records
 
 CORPUS_RG = ("--no-config", "--text", "--encoding=none", "--line-number", "--no-filename")

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.documents.archives import RGA_ENDINGS
-from mcp_personal.documents.formats import FORMATS, NO_READER_ADVICE, UNREAD_ENDINGS, ending_of
+from mcp_personal.documents.formats import FORMATS, NO_READER_ADVICE, UNREAD_ENDINGS
 from mcp_personal.system.installer import setup_command
 from mcp_personal.system.programs import find_program
 

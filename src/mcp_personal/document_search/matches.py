@@ -10,10 +10,10 @@ from mcp_personal.core.text import Result
 from mcp_personal.core.text_files import window
 from mcp_personal.document_search.corpus import Corpus, StoredPiece
 from mcp_personal.documents.pdf.conversion import tidy
-from mcp_personal.search.content import close_then_fuzzy
-from mcp_personal.search.match_format import label_field
-from mcp_personal.search.query import Closeness, FuzzyQuery, around_match
-from mcp_personal.search.ranking import Hit, RankedHit
+from mcp_personal.search.fuzzy.content import close_then_fuzzy
+from mcp_personal.search.fuzzy.match_format import label_field
+from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, around_match
+from mcp_personal.search.fuzzy.ranking import Hit, RankedHit
 
 
 @dataclass

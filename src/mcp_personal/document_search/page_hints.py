@@ -5,12 +5,12 @@ from pathlib import Path
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.text_repair import as_typed
+from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.extraction import page_time_limit
-from mcp_personal.documents.pdf.ocr import Ocr
-from mcp_personal.documents.pdf.text import PageText, read_pdf_pages, unread_page_warnings
-from mcp_personal.documents.workers import WORKERS
-from mcp_personal.documents.workers_child import JobError
-from mcp_personal.search.query import Closeness, FuzzyQuery, Term
+from mcp_personal.documents.pdf.text.pages import PageText, read_pdf_pages, unread_page_warnings
+from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, Term
+from mcp_personal.system.workers import WORKERS
+from mcp_personal.system.workers_child import JobError
 
 HINTED_PAGES_PER_JOB = 100
 

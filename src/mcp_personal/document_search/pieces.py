@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.document_search.extracts import Extract, make_extract
 from mcp_personal.documents.archives import RGA_ENDINGS, RGA_PROGRAMS, page_place
 from mcp_personal.documents.contents import Contents, Passage, Section
-from mcp_personal.documents.formats import ending_of, read_contents
+from mcp_personal.documents.formats import read_contents
+from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import open_pdf
-from mcp_personal.documents.pdf.ocr import Ocr
-from mcp_personal.documents.pdf.text import PageText, read_pdf_pages
+from mcp_personal.documents.pdf.text.pages import PageText, read_pdf_pages
 from mcp_personal.system.programs import find_program
 
 EXTRACT_LAYOUT = 3  # Raise it when a reader's text or an extract's form changes.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from mcp_personal.core.text_repair import as_typed
-from mcp_personal.search.query import FuzzyQuery, parse_fuzzy_query
+from mcp_personal.search.fuzzy.query import FuzzyQuery, parse_fuzzy_query
 
 
 def document_query(source: str) -> FuzzyQuery:

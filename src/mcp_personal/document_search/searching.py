@@ -12,15 +12,15 @@ from mcp_personal.document_search.files import is_document, readable_documents
 from mcp_personal.document_search.gathering import gathered_text
 from mcp_personal.document_search.matches import LineSearch
 from mcp_personal.document_search.sections import section_matches
+from mcp_personal.search.fuzzy.query import FuzzyQuery
 from mcp_personal.search.hints import (
     looking_for_hints,
     match_page,
     parameter_advice,
     skipped_match_hints,
 )
-from mcp_personal.search.query import FuzzyQuery
-from mcp_personal.search.rg import SearchScope
-from mcp_personal.search.walking import Walk, sorted_paths
+from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.walking import Walk, sorted_paths
 
 MAX_NEARBY = 5
 

@@ -13,7 +13,7 @@ from mcp_personal.core.text_files import window
 from mcp_personal.document_search.corpus import Corpus, StoredPiece
 from mcp_personal.document_search.extracts import OutlineEntry
 from mcp_personal.document_search.matches import describe_match
-from mcp_personal.search.query import Closeness, FuzzyQuery, Term
+from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, Term
 
 MAX_OCCURRENCES = 100_000  # Of a term in a section. Later ones are not weighed for closeness.
 MAX_STRAY_LETTERS = 2  # Within a fuzzy term. A page holds almost any letters in some order.

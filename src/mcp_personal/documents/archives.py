@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.core.text import NOT_UTF8, Result
 from mcp_personal.documents.contents import MAX_DOCUMENT_CHARS, Contents, Passage, Section
-from mcp_personal.documents.formats import ending_of
 from mcp_personal.system.processes import program_output, split_records
 
 ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")

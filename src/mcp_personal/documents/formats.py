@@ -1,7 +1,6 @@
 """The table of formats, and `read_contents`, which reads a file of any of them."""
 
 import io
-import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import OLE_START, ZIP_START, ending_of
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.documents.contents import Contents
 from mcp_personal.documents.readers.excel import read_excel
@@ -21,8 +21,6 @@ from mcp_personal.documents.readers.web import read_epub, read_html
 MAX_DOCUMENT_BYTES = 500_000_000
 UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
 NO_READER_ADVICE = "Save it as PDF, or unpack it."
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
 
 
@@ -60,10 +58,6 @@ FORMATS = {
 def document_deadline() -> Setting:
     """The time for one file or one PDF page. The call must outlast it, to go on with the rest."""
     return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
-
-
-def ending_of(name: str | Path) -> str:
-    return os.path.splitext(name)[1][1:].lower()
 
 
 def format_of(path: str | Path) -> DocumentFormat | None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result, fitting_text
 from mcp_personal.core.text_repair import as_typed
@@ -19,7 +20,6 @@ from mcp_personal.documents.contents import Contents, PartNames
 from mcp_personal.documents.formats import (
     NO_READER_ADVICE,
     UNREAD_ENDINGS,
-    ending_of,
     format_of,
     read_contents,
 )
@@ -29,8 +29,8 @@ from mcp_personal.documents.pdf.conversion import PageFormat
 from mcp_personal.documents.pdf.extraction import extract_pages, pdf_numbering
 from mcp_personal.documents.pdf.outline import pdf_outline
 from mcp_personal.documents.pdf.page_lists import Numbering, label_ranges
-from mcp_personal.documents.workers import WORKERS
-from mcp_personal.documents.workers_child import JobError
+from mcp_personal.system.workers import WORKERS
+from mcp_personal.system.workers_child import JobError
 
 PARTS_SHARE = 0.1  # Of the reply's budget.
 PHYSICAL_PAGES = re.compile(r"(?i)physical(?: pages?)? ?(.+)")

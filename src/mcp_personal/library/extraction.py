@@ -10,18 +10,18 @@ from pathlib import Path
 from typing import IO
 
 from mcp_personal.core.calls import CALL
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.documents.formats import ending_of
-from mcp_personal.documents.pdf.layers import NEEDS_OCR
-from mcp_personal.documents.pdf.ocr import Ocr
-from mcp_personal.documents.workers import WORKERS, JobValue
-from mcp_personal.documents.workers_child import JobError
+from mcp_personal.documents.ocr import Ocr
+from mcp_personal.documents.pdf.text.layers import NEEDS_OCR
 from mcp_personal.library.page_reading import describe_pdf, read_library_chunks, read_library_pages
 from mcp_personal.library.records import FileVersion, StoredPage
 from mcp_personal.library.schema import Index
 from mcp_personal.library.threads import run_on_threads
 from mcp_personal.system.processes import cores
+from mcp_personal.system.workers import WORKERS, JobValue
+from mcp_personal.system.workers_child import JobError
 
 PAGES_PER_JOB = 50
 LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.

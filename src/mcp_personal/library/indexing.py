@@ -10,13 +10,12 @@ from contextlib import contextmanager
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.core.paging import paged
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.documents.formats import ending_of, format_of
-from mcp_personal.documents.pdf.ocr import Ocr, find_ocr
-from mcp_personal.documents.workers import WORKERS
-from mcp_personal.documents.workers_child import JobError
+from mcp_personal.documents.formats import format_of
+from mcp_personal.documents.ocr import Ocr, find_ocr
 from mcp_personal.library.config import NO_LIBRARY, Config
 from mcp_personal.library.extraction import Extraction, RunResources, check_unchanged
 from mcp_personal.library.page_reading import hash_file
@@ -38,6 +37,8 @@ from mcp_personal.library.threads import run_on_threads
 from mcp_personal.library.walk import LibraryWalk, is_within, walk_library
 from mcp_personal.system.paths import guard_root
 from mcp_personal.system.processes import cores
+from mcp_personal.system.workers import WORKERS
+from mcp_personal.system.workers_child import JobError
 
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
 

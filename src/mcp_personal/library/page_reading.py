@@ -14,11 +14,10 @@ from mcp_personal.core.text import Result, brief
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.contents import Section
 from mcp_personal.documents.formats import read_contents
+from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import empty_mupdf_store, mupdf_errors, open_pdf
-from mcp_personal.documents.pdf.ocr import Ocr
 from mcp_personal.documents.pdf.outline import outline_entries
-from mcp_personal.documents.pdf.text import MAX_CACHED_PDF_BYTES, read_pdf_page
-from mcp_personal.documents.workers_child import keep_alive
+from mcp_personal.documents.pdf.text.pages import MAX_CACHED_PDF_BYTES, read_pdf_page
 from mcp_personal.library.headings import TITLE_ROWS, Heading, find_headings, has_worded_table
 from mcp_personal.library.records import StoredPage
 from mcp_personal.library.tokens import (
@@ -27,6 +26,7 @@ from mcp_personal.library.tokens import (
     plain_readings,
     strip_token_marks,
 )
+from mcp_personal.system.workers_child import keep_alive
 
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
 MAX_FACT_CHARS = 300

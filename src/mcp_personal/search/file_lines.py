@@ -11,7 +11,7 @@ from typing import IO
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import MAX_FIELD_CHARS
 from mcp_personal.core.text_files import UTF16_MARKS, open_text, window
-from mcp_personal.search.file_kinds import file_head
+from mcp_personal.search.files.traits import file_head
 
 INDEX_BLOCK_BYTES = 4_096
 PIECE_BYTES = 1 << 20

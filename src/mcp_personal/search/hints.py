@@ -11,10 +11,10 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import paged
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import Result
-from mcp_personal.search.file_kinds import has_cr_line_ends, is_binary_file, is_document_file
-from mcp_personal.search.patterns import absolute_path
-from mcp_personal.search.rg import SearchScope
-from mcp_personal.search.walking import Walk, sorted_paths
+from mcp_personal.search.files.traits import has_cr_line_ends, is_binary_file, is_document_file
+from mcp_personal.search.programs.patterns import absolute_path
+from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.walking import Walk, sorted_paths
 
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
 SKIPPED_FILES_AT_ONCE = 500

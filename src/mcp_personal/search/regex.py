@@ -19,10 +19,10 @@ from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.search.file_lines import FileLines, OpenFiles
-from mcp_personal.search.flags import check_length
-from mcp_personal.search.patterns import CLASS_OR_ESCAPE, escape_regex, spellings
-from mcp_personal.search.query import CaseRule
-from mcp_personal.search.rg import SearchScope
+from mcp_personal.search.fuzzy.query import CaseRule
+from mcp_personal.search.programs.flags import check_length
+from mcp_personal.search.programs.patterns import CLASS_OR_ESCAPE, escape_regex, spellings
+from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.system.processes import split_records
 
 MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.

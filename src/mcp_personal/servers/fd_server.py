@@ -15,15 +15,15 @@ from mcp_personal.core.paging import Limit, Offset, paged
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result
 from mcp_personal.search.display import show_matches, show_tree
-from mcp_personal.search.fd import FdListing, folder_root, fzf_query, new_listing
-from mcp_personal.search.file_details import Detail, describe_path, size_and_age_filters
+from mcp_personal.search.files.details import Detail, describe_path, size_and_age_filters
+from mcp_personal.search.files.names import listing_query_help, listing_text_matches, pattern_help
+from mcp_personal.search.files.tree import draw_tree
+from mcp_personal.search.fuzzy.query import around_match, case_rule, plain_query
+from mcp_personal.search.fuzzy.ranking import best_paths, fzf_filter
 from mcp_personal.search.hints import match_page
-from mcp_personal.search.names import listing_query_help, listing_text_matches, pattern_help
-from mcp_personal.search.patterns import absolute_path
-from mcp_personal.search.query import around_match, case_rule, plain_query
-from mcp_personal.search.ranking import best_paths, fzf_filter
-from mcp_personal.search.tree import draw_tree
-from mcp_personal.search.walking import Walk, excluded_globs
+from mcp_personal.search.programs.fd import FdListing, folder_root, fzf_query, new_listing
+from mcp_personal.search.programs.patterns import absolute_path
+from mcp_personal.search.programs.walking import Walk, excluded_globs
 from mcp_personal.servers.search_parameters import (
     CaseSensitive,
     Exact,

@@ -13,9 +13,11 @@ from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
-from mcp_personal.sqlite.connections import SQLITE_DEADLINE
-from mcp_personal.sqlite.csv_output import stream_csv
-from mcp_personal.sqlite.databases import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE
+from mcp_personal.sqlite.access.connections import SQLITE_DEADLINE
+from mcp_personal.sqlite.access.databases import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE
+from mcp_personal.sqlite.access.reading import read_connection
+from mcp_personal.sqlite.describing.overview import database_overview
+from mcp_personal.sqlite.describing.structure import table_description, table_listing
 from mcp_personal.sqlite.display import (
     show_description,
     show_execute,
@@ -24,9 +26,9 @@ from mcp_personal.sqlite.display import (
     show_tables,
     show_value_matches,
 )
-from mcp_personal.sqlite.overview import database_overview
-from mcp_personal.sqlite.queries import DEFAULT_ROWS, RowFormat, page_of_rows, query_rows
-from mcp_personal.sqlite.reading import read_connection
+from mcp_personal.sqlite.querying.csv_output import stream_csv
+from mcp_personal.sqlite.querying.queries import DEFAULT_ROWS, RowFormat, page_of_rows, query_rows
+from mcp_personal.sqlite.querying.value_search import value_matches
 from mcp_personal.sqlite.statements import (
     Column,
     Params,
@@ -35,9 +37,7 @@ from mcp_personal.sqlite.statements import (
     parse_script,
     quote_sql,
 )
-from mcp_personal.sqlite.structure import table_description, table_listing
-from mcp_personal.sqlite.value_search import value_matches
-from mcp_personal.sqlite.writing import run_script
+from mcp_personal.sqlite.writing.scripts import run_script
 from mcp_personal.system.common_options import new_server
 
 DbPath = Annotated[str | None, "SQLite, CSV, Excel or JSON file; else the default."]

@@ -2,5 +2,6 @@
 
 `paths.resolve_path` judges every path that a caller gives. `programs` finds fd, fzf and the like,
 `installer` fetches them, and `processes` runs them so that none outlives its call or the server.
+`workers.WORKERS` runs parsers in processes of their own, so that a bad file cannot end a server.
 `common_options.new_server` makes a server that has the flags and the `setup` command for all this.
 """

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mcp_personal.core.text_repair import repair_text
+from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
-from mcp_personal.documents.pdf.layers import PageKind, text_flags
-from mcp_personal.documents.pdf.layout import fenced, layout_text
-from mcp_personal.documents.pdf.markdown import page_markdown
-from mcp_personal.documents.pdf.ocr import Ocr
-from mcp_personal.documents.pdf.phrases import DOT_LEADER, page_phrases
-from mcp_personal.documents.pdf.text import PageText, read_with_ocr_layer
+from mcp_personal.documents.pdf.layout.markdown import page_markdown
+from mcp_personal.documents.pdf.layout.phrases import DOT_LEADER, page_phrases
+from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
+from mcp_personal.documents.pdf.text.layers import PageKind, text_flags
+from mcp_personal.documents.pdf.text.pages import PageText, read_with_ocr_layer
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.

@@ -12,9 +12,9 @@ from mcp_personal.documents.pdf.conversion import ConvertedPage, PageFormat, con
 from mcp_personal.documents.pdf.file import pdf_labels
 from mcp_personal.documents.pdf.page_lists import Numbering, page_list
 from mcp_personal.documents.pdf.printed_pages import find_printed_page
-from mcp_personal.documents.pdf.text import unread_page_warnings
-from mcp_personal.documents.workers import PAGE_DEADLINE, WORKERS
-from mcp_personal.documents.workers_child import JobError
+from mcp_personal.documents.pdf.text.pages import unread_page_warnings
+from mcp_personal.system.workers import PAGE_DEADLINE, WORKERS
+from mcp_personal.system.workers_child import JobError
 
 EXTRACT_KEYS_CHARS = 150
 

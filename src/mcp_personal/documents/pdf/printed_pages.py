@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from mcp_personal.documents.pdf.file import Pdf, open_pdf
-from mcp_personal.documents.pdf.layers import text_layer
+from mcp_personal.documents.pdf.text.layers import text_layer
 
 MIN_RUN_PAGES = 3  # So many pages near each other must count on, or it may be chance.
 SAMPLED_PAGES = 30

@@ -9,7 +9,7 @@ from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
-from mcp_personal.documents.pdf.text import read_pdf_page, unread_page_warnings
+from mcp_personal.documents.pdf.text.pages import read_pdf_page, unread_page_warnings
 
 MAX_IMAGE_PIXELS = 1_500  # A side. Models shrink what is larger.
 MAX_IMAGE_BYTES = 740_000  # Under 1 MB in base64 too.

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from mcp_personal.core.calls import Call
 from mcp_personal.core.errors import ToolError
-from mcp_personal.search.walking import SKIPPED_FOLDERS
+from mcp_personal.search.programs.walking import SKIPPED_FOLDERS
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
 from mcp_personal.search.warm.ignore_rules import (
     IGNORE_FILES,

@@ -16,8 +16,8 @@ from mcp_personal.code.reading import (
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
 from mcp_personal.core.text import Result
-from mcp_personal.search.rg import new_scope
-from mcp_personal.search.walking import search_root
+from mcp_personal.search.programs.rg import new_scope
+from mcp_personal.search.programs.walking import search_root
 from mcp_personal.servers.fuzzy_search.server import searcher
 from mcp_personal.servers.search_parameters import Place
 from mcp_personal.system.paths import ConfirmRoot

@@ -10,8 +10,8 @@ from mcp_personal.document_search.files import chosen_endings
 from mcp_personal.document_search.query import document_query
 from mcp_personal.document_search.searching import DocumentSearch, MatchScope
 from mcp_personal.documents.reading import read_part
-from mcp_personal.search.rg import new_scope
-from mcp_personal.search.walking import Walk, search_root
+from mcp_personal.search.programs.rg import new_scope
+from mcp_personal.search.programs.walking import Walk, search_root
 from mcp_personal.servers.fuzzy_search.server import server
 from mcp_personal.servers.search_parameters import Filter, FollowLinks, Place
 from mcp_personal.system.paths import ConfirmRoot, existing_path

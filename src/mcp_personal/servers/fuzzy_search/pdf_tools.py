@@ -11,16 +11,16 @@ from mcp_personal.core.text import Result, encode
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.document_search.page_hints import hinted_pages
 from mcp_personal.document_search.query import document_query
+from mcp_personal.documents.ocr import find_ocr
 from mcp_personal.documents.pdf.conversion import PageFormat, TextFormat
 from mcp_personal.documents.pdf.display import show_image, show_labels, show_outline, show_pages
 from mcp_personal.documents.pdf.extraction import extract_pages, pdf_numbering
 from mcp_personal.documents.pdf.file import pdf_labels, pdf_page_count
-from mcp_personal.documents.pdf.ocr import find_ocr
 from mcp_personal.documents.pdf.outline import pdf_outline
 from mcp_personal.documents.pdf.rendering import draw_page, image_types_for, parse_region
-from mcp_personal.documents.workers import WORKERS
 from mcp_personal.servers.fuzzy_search.server import server
 from mcp_personal.system.paths import existing_path, resolve_path
+from mcp_personal.system.workers import WORKERS
 
 PdfFile = Annotated[str, "Path of the PDF."]
 Password = Annotated[str, "If encrypted."]

@@ -11,8 +11,12 @@ from mcp_personal.code.source_files import enclosing_name
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
-from mcp_personal.search.content import content_hits
-from mcp_personal.search.file_details import Detail, describe_path, file_facts
+from mcp_personal.search.files.details import Detail, describe_path, file_facts
+from mcp_personal.search.files.names import scope_query_help
+from mcp_personal.search.fuzzy.content import content_hits
+from mcp_personal.search.fuzzy.match_format import content_matches
+from mcp_personal.search.fuzzy.query import case_rule, parse_fuzzy_query, plain_query
+from mcp_personal.search.fuzzy.ranking import best_paths
 from mcp_personal.search.hints import (
     check_line_ends,
     explain_missing_text,
@@ -20,14 +24,10 @@ from mcp_personal.search.hints import (
     match_page,
     parameter_advice,
 )
-from mcp_personal.search.match_format import content_matches
-from mcp_personal.search.names import scope_query_help
-from mcp_personal.search.query import case_rule, parse_fuzzy_query, plain_query
-from mcp_personal.search.ranking import best_paths
+from mcp_personal.search.programs.rg import file_types, new_scope
+from mcp_personal.search.programs.rg_flags import context_size, parse_rg_flags
+from mcp_personal.search.programs.walking import Walk, search_root
 from mcp_personal.search.regex import count_matches, keyword_matches, parse_regex, regex_matches
-from mcp_personal.search.rg import file_types, new_scope
-from mcp_personal.search.rg_flags import context_size, parse_rg_flags
-from mcp_personal.search.walking import Walk, search_root
 from mcp_personal.search.warm.content_index import ContentIndex
 from mcp_personal.search.warm.keeper import TREE_KEEPER
 from mcp_personal.servers.fuzzy_search.server import searcher, server

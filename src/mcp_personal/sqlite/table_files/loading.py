@@ -14,7 +14,7 @@ from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import NOT_UTF8
-from mcp_personal.sqlite.files import FileStamp, turn_with
+from mcp_personal.sqlite.access.files import FileStamp, turn_with
 from mcp_personal.sqlite.statements import quote_sql
 from mcp_personal.sqlite.table_files.delimited import delimited_tables
 from mcp_personal.sqlite.table_files.json_tables import json_file_tables, json_lines_tables

@@ -1,0 +1,144 @@
+"""A page as Markdown that is checked against the page's own words.
+
+PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and so cuts numbers.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from mcp_personal.core.text_repair import dehyphenate, repair_text
+from mcp_personal.documents.pdf.layout.paragraphs import (
+    PageBlock,
+    gather_paragraphs,
+    is_bold_line,
+    is_code_line,
+    line_size,
+    reading_order,
+)
+from mcp_personal.documents.pdf.layout.phrases import (
+    DOT_LEADER,
+    LEADER_MARK,
+    Phrase,
+    PhraseLine,
+    page_phrases,
+)
+from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
+from mcp_personal.documents.pdf.tables.areas import BULLETS, split_off_tables
+from mcp_personal.documents.pdf.tables.rows import PageTable
+
+MAX_HEADING_CHARS = 150
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
+LEADING_BULLET = re.compile(rf"^(?:[`*]+[{BULLETS}][`*]+ |([`*]*)[{BULLETS}]) ?")
+WORD_OR_NUMBER = re.compile(r"[^\W_]+(?:(?<=[0-9])[.,][0-9][^\W_]*)*")
+
+
+class PageMarkdown(NamedTuple):
+    text: str
+    fell_back: bool = False  # The page, or a table on it, is in the layout form.
+
+
+def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> str:
+    text, space, open_mark = "", "", ""
+    for line in lines:
+        for word in chain.from_iterable(phrase.words for phrase in line):
+            for piece, emphasis in word.pieces or [(word.text, "")]:
+                mark = emphasis if with_emphasis else ""
+                if mark == "*" and not open_mark and len(piece) == 1:  # A formula is full of these.
+                    mark = ""
+                text += (space if mark == open_mark else open_mark + space + mark) + piece
+                space, open_mark = "", mark
+            space = " "
+        space = LINE_WRAP
+    return text + open_mark
+
+
+def heading_level(paragraph: Sequence[PhraseLine], body_size: float) -> int:
+    """0 for a paragraph that is no heading."""
+    text = " ".join(phrase.text for line in paragraph for phrase in line)
+    if len(text) > MAX_HEADING_CHARS or LEADER_MARK in text or not re.search(r"[^\W\d]{2}", text):
+        return 0
+    scale = line_size(paragraph[0]) / body_size
+    is_bold = all(map(is_bold_line, paragraph))
+    if scale > 1.5:
+        return 1
+    if scale > 1.15 and (is_bold or text[-1] not in ".:,"):
+        return 2
+    return 3 if is_bold and scale > 0.95 else 0
+
+
+def paragraph_markdown(paragraph: Sequence[PhraseLine], body_size: float) -> str:
+    if all(map(is_code_line, paragraph)):
+        return fenced(layout_text(list(chain.from_iterable(paragraph))))
+    if level := heading_level(paragraph, body_size):
+        return f"{'#' * level} {inline_markdown(paragraph, with_emphasis=False)}"
+    text = LEADING_BULLET.sub(r"- \1", inline_markdown(paragraph))
+    return f"\\{text}" if text.startswith(("#", ">", "|")) else text
+
+
+def table_markdown(table: PageTable) -> str:
+    def cell_markdown(cell: Sequence[Phrase]) -> str:
+        text = inline_markdown(([phrase] for phrase in cell), with_emphasis=False)
+        return re.sub(r"(?<=[0-9]) \)", ")", text).replace("|", "\\|")
+
+    rows = [list(map(cell_markdown, row)) for row in table.cells()]
+    rows.insert(1, ["---"] * len(rows[0]))
+    return "\n".join(f"|{'|'.join(row)}|" for row in rows)
+
+
+def commonest_size(phrases: Iterable[Phrase]) -> float:
+    sizes: Counter[float] = Counter()
+    for phrase in phrases:
+        sizes[round(phrase.size, 1)] += len(phrase.text)
+    return max(sizes, key=sizes.__getitem__, default=1)
+
+
+def lost_words(plain: str, markdown: str) -> Counter[str]:
+    """The words and numbers that `markdown` holds less often than `plain`, or only in pieces."""
+
+    def count(text: str) -> Counter[str]:
+        return Counter(WORD_OR_NUMBER.findall(re.sub("</?sup>|[~*`]", "", text)))
+
+    return count(repair_text(plain)) - count(markdown)
+
+
+def unwrap_lines(markdown: str, compounds: Container[str]) -> str:
+    lines = (line.replace(LINE_WRAP, "\n") for line in markdown.split("\n"))
+    return "\n".join(dehyphenate(line, compounds).replace("\n", " ") for line in lines)
+
+
+def join_blocks(blocks: Iterable[PageBlock]) -> str:
+    """A blank line parts blocks, but not the entries of a list or of a table of contents."""
+    text, was_entry = "", False
+    for block in blocks:
+        is_entry = bool(re.fullmatch(r"- .*|.* \.\.\. \S+", block.markdown))
+        text += ("\n" if is_entry and was_entry else "\n\n") + block.markdown
+        was_entry = is_entry
+    return text.lstrip()
+
+
+def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
+    phrases, rules = page_phrases(page, textpage)
+    if len(phrases) > MAX_STRUCTURED_PHRASES:
+        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+    areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
+    blocks, fell_back, body_size = [], False, commonest_size(phrases)
+    for area in areas:
+        table = PageTable(area, rules)
+        if table.has_fused_columns():
+            blocks.append(PageBlock(fenced(layout_text(area.phrases)), area.phrases))
+            fell_back = True
+        else:
+            blocks.append(PageBlock(table_markdown(table), area.phrases))
+    for paragraph in gather_paragraphs(rest):
+        members = list(chain.from_iterable(paragraph))
+        blocks.append(PageBlock(paragraph_markdown(paragraph, body_size), members))
+    slanted = [PageBlock(phrase.text, [phrase]) for phrase in phrases if phrase.is_slanted]
+    markdown = join_blocks(reading_order(blocks) + slanted)
+    if lost_words(textpage.extractText(), markdown):
+        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+    markdown = unwrap_lines(markdown, compounds)
+    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", markdown), fell_back)

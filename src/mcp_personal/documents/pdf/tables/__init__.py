@@ -1,0 +1,1 @@
+"""Tables on a page: finding their `areas`, and then their `columns` and `rows`."""

@@ -1,0 +1,239 @@
+"""Finding the tables on a page.
+
+Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from mcp_personal.documents.pdf.layout.phrases import LEADER_MARK, Phrase, PhraseLine, level_lines
+
+# In ems.
+MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 4.5
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60
+BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
+LIST_MARKER = re.compile(
+    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
+    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        is_first, is_last = index - 1 not in steps, index + 1 not in steps
+        if before.text.endswith(LEADER_MARK):
+            return is_last
+        if is_first and f" {LEADER_MARK}" in f" {after.text}":
+            return True
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_first and is_last and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    wall = min(following.after.right, max(following.after.left, last.after.left))
+    lowest = last.before.baseline
+    for phrase in between:
+        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+            return True
+        lowest = max(lowest, phrase.baseline)
+        crosses = phrase.left < following.before.right and phrase.right > wall
+        if crosses and phrase.is_prose and phrase is not last.after:
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    runs: list[list[CellStep]] = []
+    last = 0
+    for index, step in cell_steps(phrases).items():
+        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+            runs.append([])
+        runs[-1].append(step)
+        last = index
+    return runs
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.left > other.right or other.left > one.right or one.is_level_with(other):
+        return False
+    lefts, rights = one.left - other.left, one.right - other.right
+    if abs(lefts) < 1 or one.is_number or other.is_number:
+        return True
+    # Justified lines end flush too.
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
+
+
+def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
+    """Whether most of the lines around a step run across its gap."""
+    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
+    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
+    start, end = step.before.right, step.after.left
+    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
+    return 2 * bridges > len(around)
+
+
+def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
+    """With a single row of amounts, centred heads are all that shows a table."""
+    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
+    amounts = sum(map(is_value, cells))
+    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
+    most = max(amounts + 1, len(cells))
+    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
+
+
+def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
+    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    members = set(chain.from_iterable(lines))
+    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
+    if all(before.is_code and after.is_code for before, after in steps):
+        return False
+    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
+    if prose > 0.7 * len(steps):
+        return False  # Columns of prose that are drawn line by line.
+    if has_heads_over_amounts(lines):
+        return True
+    others = list(chain.from_iterable(steps))
+    cells = [step for step in steps if step.after.text != "$"]
+    aligned = sum(
+        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
+        for step in cells
+    )
+    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
+        return aligned > max(2, 0.8 * len(cells))
+    return aligned > max(1, 0.6 * len(cells))
+
+
+def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    cells = [phrase for line in lines for phrase in line[1:]]
+    rows = sum(len(line) > 1 for line in lines)
+    numbers = sum(cell.is_number for cell in cells)
+    prose = sum(phrase.is_prose for line in lines for phrase in line)
+    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
+
+
+def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].size
+
+
+def second_column_start(steps: Sequence[CellStep]) -> float:
+    """With some room for a head that is wider than its column."""
+    start = min(step.after.left - 4 * step.after.size for step in steps)
+    return max(start, min(step.before.right for step in steps))
+
+
+def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = set(chain.from_iterable(run))
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    indent = second_column_start(run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
+    start, end = with_cells[0], with_cells[-1] + 1
+    while start and lines[start - 1][0].left > indent:
+        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
+            break
+        start -= 1
+    while end < len(lines) and lines[end][0].left > indent:
+        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
+            break
+        end += 1
+    return lines[start:end]
+
+
+def is_value(phrase: Phrase) -> bool:
+    """A year is more likely a column's head."""
+    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
+
+
+def is_head_line(line: PhraseLine, values_left: float) -> bool:
+    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
+    if not heads or any(map(is_value, heads)):
+        return False
+    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
+
+
+def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
+    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
+    start, has_values = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        has_values = has_values or any(map(is_value, above[1:]))
+        gap = line_gap(above, line)
+        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
+        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
+        if has_new_heads or is_header:
+            yield lines[start:number]
+            start, has_values = number, False
+    yield lines[start:]
+
+
+def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
+    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    rows = [number for number, line in enumerate(lines) if len(line) > 1]
+    if not rows:
+        return []
+    start, end = rows[0], rows[-1] + 1
+    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
+    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
+    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
+        start -= 1
+    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
+        start -= 1
+    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
+        end += 1
+    return lines[start:end]
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables, rest = [], dict.fromkeys(phrases)
+    for by_rows in (True, False):
+        for run in step_runs(phrases if by_rows else list(chain.from_iterable(level_lines(rest)))):
+            steps = [step for step in run if step.before in rest and step.after in rest]
+            if len(steps) < 2:
+                continue
+            for lines in map(without_captions, split_stacked_tables(lines_around(steps, [*rest]))):
+                if is_table(lines, steps) and (by_rows or is_column_wise_table(lines)):
+                    tables.append(TableArea(lines, by_rows))
+                    for phrase in tables[-1].phrases:
+                        del rest[phrase]
+    return tables, list(rest)

@@ -1,0 +1,141 @@
+"""Gathering a table's lines into rows, since a cell's text may wrap."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+
+from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine, Rule, Rules
+from mcp_personal.documents.pdf.tables.areas import MAX_WRAP_GAP, TableArea, is_value
+from mcp_personal.documents.pdf.tables.columns import (
+    TableRow,
+    attach_signs,
+    column_of,
+    columns_under,
+    find_columns,
+    head_groups,
+)
+
+MAX_HEAD_LINES = 12
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules) -> None:
+        lines = list(map(attach_signs, area.lines))
+        self.area, self.rules, self.columns = area, rules, find_columns(lines)
+        self.is_grid = self.has_grid(lines)
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # Above the first values.
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        head_lines = next(with_values, 0)
+        if head_lines > MAX_HEAD_LINES:
+            head_lines = 0
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        for number, line in enumerate(lines):
+            is_head = number < head_lines
+            cells = self.place_in_columns(line)
+            if self.rows and self.continues_row(cells, is_head):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        gap = (first.baseline - lowest.baseline) / first.size
+        runs_down = all(above.order < below.order for above, below in stacked)
+        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.area.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )

@@ -1,0 +1,132 @@
+"""What the name tools add when no file holds the query as typed."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text import Result
+from mcp_personal.core.text_repair import compose_accents
+from mcp_personal.search.files.suggestions import similar_paths
+from mcp_personal.search.fuzzy.content import explain_if_not_close, ranked_files
+from mcp_personal.search.fuzzy.query import FuzzyQuery
+from mcp_personal.search.fuzzy.ranking import fzf_filter
+from mcp_personal.search.fuzzy.whole_files import whole_file_hits
+from mcp_personal.search.hints import Advice, flag_advice, looking_for_hints, skipped_match_hints
+from mcp_personal.search.programs.fd import FdListing
+from mcp_personal.search.programs.patterns import absolute_path, is_glob
+from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.walking import Walk, sorted_paths
+
+PathFilter = Callable[[Sequence[str]], Iterable[str]]
+
+
+def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
+    """The paths that hold a query verbatim, or run together as `sched/core.c` does `schedcore`."""
+    test = replace(query, content_only=True).text_test("", "joined")
+    for path in paths:
+        text = compose_accents(path)
+        if test(text) is not None or test(text.replace("/", " ")) is not None:
+            yield path
+
+
+def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) -> Result:
+    similar = [absolute_path(root, path) for path in similar_paths(terms, paths)]
+    return {"suggestions": similar} if similar else {}
+
+
+def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
+    """Picks the skipped paths worth naming: any match if there is none, and else a close one."""
+    return partial(paths_holding, query) if best else partial(fzf_filter, query=query)
+
+
+def pattern_help(listing: FdListing) -> Result:
+    """Suggestions and warnings for a glob or regex that fits nothing."""
+    fields: Result = {}
+    text = listing.pattern.replace(r"\.", ".")
+    terms = [term.strip("./") for term in re.split(r"\\.|\[.*?\]|\.[*+]|[*?+^$(){}|,\s]", text)]
+    with looking_for_hints() as hints:
+        everything = listing._replace(pattern="").paths()
+        fields = suggestion_fields(listing.root, list(filter(None, terms)), everything)
+        hints += listing_hints(listing, [], list, "flags")
+    return fields
+
+
+def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str]) -> Result:
+    """Suggestions and warnings for a query on fd's files, if its `best` matches are only fuzzy."""
+    fields: Result = {}
+    if not any(paths_holding(query, best)):
+        with looking_for_hints() as hints:
+            paths = listing.paths()
+            fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
+            hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
+    return fields
+
+
+def scope_query_help(
+    scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
+) -> Result:
+    """The same for a query on rg's files."""
+
+    def list_files(walk: Walk) -> Iterator[str]:
+        return replace(scope, walk=walk).files()
+
+    fields: Result = {}
+    if not any(paths_holding(query, best)):
+        with looking_for_hints() as hints:
+            paths, matching = sorted_paths(scope.files()), better_than(best, query)
+            fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
+            hints += skipped_match_hints(
+                scope.root, scope.walk, paths, list_files, matching, advice
+            )
+    return fields
+
+
+def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]:
+    """The listed files whose whole text matches, best first."""
+
+    def first_close_match(paths: Sequence[str]) -> list[str]:
+        return [h.path for h in islice(whole_file_hits(listing.root, paths, query, "joined"), 1)]
+
+    def explain() -> None:
+        with looking_for_hints() as hints:
+            hints += listing_hints(listing, paths, first_close_match, "fd_flags")
+
+    paths = listing.paths()
+    hits = ranked_files(SearchScope(listing.root), query, paths)
+    return (hit.path for hit, _ in explain_if_not_close(hits, "file", explain))
+
+
+def listing_hints(
+    listing: FdListing, seen: Sequence[str], matching: PathFilter, parameter: str
+) -> list[str]:
+    """Name a match that other fd flags, given as `parameter`, would bring."""
+
+    def list_files(walk: Walk) -> list[str]:
+        return listing._replace(walk=walk).paths()
+
+    advice = partial(flag_advice, parameter)
+    if hints := skipped_match_hints(listing.root, listing.walk, seen, list_files, matching, advice):
+        return hints
+    for other, cause, flag in other_listings(listing):
+        with suppress(ToolError):  # A glob may be no regex.
+            if path := next(iter(matching(other.paths())), None):
+                file = absolute_path(listing.root, path)
+                return [f'{file} matches, but {cause}. To include it, add {parameter}="{flag}".']
+    return []
+
+
+def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
+    """What else a caller may have meant, each with why it is missed and the flag for it."""
+    yield listing._replace(types=["directory"]), "is a folder", "--type directory"
+    if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:
+        any_case = listing._replace(filters=[*listing.filters, "--ignore-case"])
+        yield any_case, "only if case is ignored", "--ignore-case"
+    if re.search(r"[*?+$(\[{]", listing.pattern):
+        yield listing._replace(style="text"), "only if the pattern is plain text", "--fixed-strings"
+    if is_glob(listing.pattern) and re.search(r"\.\*|\?", listing.pattern):
+        yield listing._replace(style="regex"), "only if the pattern is a regex", "--regex"

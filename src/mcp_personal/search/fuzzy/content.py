@@ -1,0 +1,173 @@
+"""Fuzzy search of contents: the order of its hits, and what it says when none is close."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, islice
+from typing import Literal
+
+from mcp_personal.core.calls import warn
+from mcp_personal.core.paging import EarlyPageEnd
+from mcp_personal.core.text_repair import compose_accents
+from mcp_personal.search.files.traits import MINIFIED_LINE_BYTES, is_generated_file
+from mcp_personal.search.fuzzy.lines import likely_files, line_scans, prefilter_regexes
+from mcp_personal.search.fuzzy.query import CLOSE_FITS, CLOSENESS_LEVELS, Closeness, FuzzyQuery
+from mcp_personal.search.fuzzy.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
+from mcp_personal.search.fuzzy.whole_files import whole_file_hits, whole_text
+from mcp_personal.search.hints import Advice, explain_missing_text
+from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.walking import sorted_paths
+
+# A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
+MAX_BINARY_BYTES = 100_000_000
+LARGE_TREE_FILES = 20_000
+# Given a name and the lines that hold it, picks those that define it, best first.
+DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
+
+
+def ranked_lines(
+    scope: SearchScope,
+    query: FuzzyQuery,
+    find_definitions: DefinitionFinder,
+    page_start: int | None = None,
+) -> Iterator[RankedHit]:
+    """Definitions, then lines that match verbatim, then run together, then fuzzily.
+
+    Given where the reader's page starts, a large tree's fuzzy lines wait for a page of their own.
+    """
+    is_generated = cache(lambda path: is_generated_file(scope.absolute(path)))
+    definitions: list[Hit] = []
+
+    def pick_definitions(hits: Sequence[Hit]) -> Sequence[Hit]:
+        found = find_definitions(name, hits) if (name := query.lone_word()) else []
+        written = [hit for hit in found if not is_generated(hit.path)]
+        definitions.extend(written or [h for h in found if len(h.text) < MINIFIED_LINE_BYTES])
+        return definitions
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated(hit.path) and hit not in definitions
+
+    def scans(fit: Closeness) -> list[Scan]:
+        page_has_hits = page_start is not None and hits_given > page_start
+        if fit == "fuzzy" and "joined" in fits and page_has_hits:
+            end_page_in_large_tree(scope)
+        return line_scans(scope, query, fit)
+
+    fits, hits_given = query.fits("verbatim", "joined", "fuzzy"), 0
+    for ranked in close_then_fuzzy(query, fits, scans, comes_last, pick_definitions):
+        hits_given += 1  # noqa: SIM113 (`scans` reads it while the loop runs)
+        yield RankedHit(ranked.hit, "definition") if ranked.hit in definitions else ranked
+
+
+def end_page_in_large_tree(scope: SearchScope) -> None:
+    """Scattered letters can stand in any file, so no index helps, and they are mostly chance."""
+    if scope.has_files(LARGE_TREE_FILES):
+        warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
+        raise EarlyPageEnd
+
+
+def ranked_files(
+    scope: SearchScope, query: FuzzyQuery, paths: Sequence[str] | None = None
+) -> Iterator[RankedHit]:
+    """Files whose whole text matches. `paths`, if given, are the only ones to read."""
+    if scope.named and whole_text(file := scope.absolute(scope.named[0])) is None:
+        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
+
+    def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
+        likely = likely_files(scope, query, fit) if paths is None else paths
+        return whole_file_hits(scope.root, likely, query, fit)
+
+    def comes_last(hit: Hit) -> bool:
+        return is_generated_file(scope.absolute(hit.path))
+
+    # Any long file holds a term's letters in order, so those that hold them closely go first.
+    fits = query.fits(*CLOSENESS_LEVELS)
+    return close_then_fuzzy(query, fits, lambda fit: [partial(scan, fit)], comes_last)
+
+
+def close_then_fuzzy(
+    query: FuzzyQuery,
+    fits: Sequence[Closeness],
+    scans: Callable[[Closeness], Sequence[Scan]],
+    comes_last: Callable[[Hit], bool],
+    pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
+) -> Iterator[RankedHit]:
+    """Even a close hit that `comes_last` is ahead of the fuzzy ones, which are mostly chance."""
+    candidates = Candidates()
+    close = (scans(fit) for fit in fits if fit in CLOSE_FITS)
+    for hit in move_last(rank_hits(close, query, candidates, pick_first), comes_last):
+        yield RankedHit(hit, None)
+    loose = (scans(fit) for fit in fits if fit not in CLOSE_FITS)
+    for hit in move_last(rank_hits(loose, query, candidates), comes_last):
+        yield RankedHit(hit, "fuzzy" if is_scattered(hit, query) else None)
+
+
+def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
+    """Whether a hit of a loose pass is only fuzzy. `café` for `cafe` is found there, and is not."""
+    if not query.wanted:
+        return False
+    if hit.text.isascii() and hit.path.isascii():
+        return True
+    return query.as_substrings.text_test(hit.path, "fuzzy")(compose_accents(hit.text)) is None
+
+
+def move_last(hits: Iterable[Hit], comes_last: Callable[[Hit], bool]) -> Iterator[Hit]:
+    """Tests only as many hits as the reader takes, since a test may read a file."""
+    held = []
+    for hit in hits:
+        if comes_last(hit):
+            held.append(hit)
+        else:
+            yield hit
+    yield from held
+
+
+def explain_if_not_close(
+    hits: Iterator[RankedHit], unit: Literal["line", "file"], explain: Callable[[], None]
+) -> Iterator[RankedHit]:
+    """The same hits. If the best is only fuzzy, or there is none, `explain` adds its warnings."""
+    if (best := next(hits, None)) is None:
+        explain()
+        return hits
+    if best.label == "fuzzy":
+        way = ", or multiline=true if they are on different lines" if unit == "line" else ""
+        warn(
+            f"The words as typed stand nowhere in one {unit}, so these matches are only fuzzy. "
+            f"Try another spelling or fewer words{way}."
+        )
+        explain()
+    return chain([best], hits)
+
+
+def content_hits(
+    scope: SearchScope,
+    query: FuzzyQuery,
+    whole: bool,
+    advice: Advice,
+    find_definitions: DefinitionFinder = lambda name, hits: [],
+    page_start: int | None = None,
+) -> Iterator[RankedHit]:
+    """The lines that match or, with `whole`, the files, in their final order."""
+    if whole:
+        hits = ranked_files(scope, query)
+    else:
+        hits = ranked_lines(scope, query, find_definitions, page_start)
+    close_files = partial(files_with_close_hit, query, whole)
+    explain = partial(explain_missing_text, scope, close_files, advice)
+    return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
+    """A few of the files that match. Scattered letters are no reason to name one."""
+    if scope.binary:  # rg prints no line of a binary file until it is named.
+        holding = sorted_paths(scope.files_with(prefilter_regexes(query.lead, "joined")))
+        huge = [p for p in holding if os.path.getsize(scope.absolute(p)) > MAX_BINARY_BYTES]
+        yield from huge
+        scope = replace(scope.only([p for p in holding if p not in huge]), binary=True)
+    scans: Iterable[Iterable[Hit]]
+    if whole and not scope.binary:
+        scans = [whole_file_hits(scope.root, likely_files(scope, query, "joined"), query, "joined")]
+    else:
+        scans = (scan(True) for scan in line_scans(scope, query, "joined"))
+    yield from (hit.path for hits in scans for hit in islice(hits, 1))
