@@ -1640,8 +1640,459 @@ def endings_in(*families: Family) -> tuple[str, ...]:
     return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
 
 
+# === documents/pdf/file.py ========================================================================
+# Opening a PDF in a worker, which keeps the last one open for the next job.
+
+MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+
+
+@cache
+def load_pymupdf() -> Any:
+    """Import PyMuPDF on first use: it is slow to load."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
+    import pymupdf
+
+    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
+    library.set_messages(stream=sys.stderr)
+    library.TOOLS.mupdf_display_errors(False)
+    return library
+
+
+def mupdf_errors() -> tuple[type[Exception], ...]:
+    """What PyMuPDF raises at a damaged part of a file."""
+    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
+
+
+def empty_mupdf_store() -> None:
+    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
+    take one's character map for the other's, and so give the wrong letters."""
+    load_pymupdf().TOOLS.store_shrink(100)
+
+
+@dataclass(frozen=True, eq=False)
+class Pdf:
+    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
+
+    path: Path
+    document: Any
+    page_count: int
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each page's label as a viewer shows it, or else its physical number."""
+        labels = [str(index + 1) for index in range(self.page_count)]
+        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
+        spell = load_pymupdf().utils.construct_label
+        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
+            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
+            first = max(1, first)
+            if style and first >= MAX_SPELT_LABEL:
+                style = "D"
+            if style in ("a", "A"):
+                first -= 1  # PyMuPDF counts letters from 0.
+            for index in range(max(0, start), min(following["startpage"], self.page_count)):
+                label = spell(style, rule["prefix"], first + index - start)
+                labels[index] = label.strip() or labels[index]
+        return labels
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """Whether the labels say more than the physical numbers do."""
+        return any(label != str(index + 1) for index, label in enumerate(self.labels))
+
+
+LAST_PDF: dict[tuple[object, ...], Pdf] = {}
+
+
+def label_rules(document: Any) -> Iterator[dict[str, Any]]:
+    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
+    pymupdf = load_pymupdf()
+
+    def array(node: Any, key: str) -> list[Any]:
+        items = node.pdf_dict_gets(key)
+        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
+
+    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
+    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
+    while nodes:
+        node = nodes.pop()
+        entries = array(node, "Nums")
+        for start, rule in zip(entries[::2], entries[1::2], strict=False):
+            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
+        for kid in reversed(array(node, "Kids")):
+            identity = kid.pdf_resolve_indirect().m_internal_value()
+            if identity not in seen:  # A damaged tree can loop.
+                seen.add(identity)
+                nodes.append(kid)
+
+
+def open_pdf(path: Path, password: str = "") -> Pdf:
+    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
+    if not path.is_file():
+        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
+    status = path.stat()
+    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    if key not in LAST_PDF:
+        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
+            LAST_PDF.popitem()[1].document.close()
+        LAST_PDF[key] = open_pdf_anew(path, password)
+    return LAST_PDF[key]
+
+
+def open_pdf_anew(path: Path, password: str) -> Pdf:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    if not head:
+        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
+    if b"%PDF-" not in head:
+        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+    empty_mupdf_store()
+    with suppress(*mupdf_errors()):
+        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
+        has_odd_name = NOT_UTF8.search(str(path))
+        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
+        document = load_pymupdf().open(**source, filetype="pdf")
+        if document.needs_pass and not document.authenticate(password):
+            problem = "that password is wrong" if password else "needs a password"
+            raise ToolError(f"{path} is encrypted, and {problem}.")
+        if document.is_pdf and document.page_count:
+            return Pdf(path, document, document.page_count)
+    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
+
+
+def pdf_labels(path: Path, password: str = "") -> list[str]:
+    """A job: one label for each page."""
+    return open_pdf(path, password).labels
+
+
+def pdf_page_count(path: Path, password: str = "") -> int:
+    """A job."""
+    return open_pdf(path, password).page_count
+
+
+# === documents/pdf/text/layers.py =================================================================
+# A page's text layer, and whether it can be trusted.
+
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
+MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
+MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
+
+# MuPDF reads on past a broken stream, and only its warnings tell.
+BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
+PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
+
+PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+NEEDS_OCR = ("scan", "garbled")
+
+
+@dataclass(frozen=True)
+class TextLayer:
+    kind: PageKind
+    text: str = ""
+    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
+    textpage: Any = None  # PyMuPDF's, from which the text came.
+
+
+def text_flags(guess_glyphs: bool = True) -> int:
+    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
+
+    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
+    """
+    pymupdf = load_pymupdf()
+    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
+    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
+
+
+def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
+    """A page's text without what its annotations and form fields draw."""
+    flags = text_flags(guess_glyphs)
+    if not page.first_annot and not page.first_widget:
+        return page.get_textpage(flags=flags)
+    rotation = page.rotation
+    page.set_rotation(0)  # As `get_textpage` does.
+    try:
+        drawing = page.get_displaylist(annots=False)
+    finally:
+        page.set_rotation(rotation)
+    return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def is_garbled(known: str, guessed: str) -> bool:
+    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
+    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
+    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
+        return False
+    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
+    letters = sum(unknown[letter] for letter in ascii_lowercase)
+    vowels = sum(unknown[vowel] for vowel in "aeiou")
+    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
+
+
+def is_scan(page: Any, text: str) -> bool:
+    """Whether a page is a picture of text. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if not text.strip():
+        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
+
+
+def is_damaged(page: Any, text: str, warnings: str) -> bool:
+    if BROKEN_STREAM.search(warnings):
+        return True
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
+    return bool(is_cut_off) or "encountered syntax errors" in warnings
+
+
+def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
+    """The lines at a page's top and bottom, and its last one if the text ends early."""
+    height, turn = page.rect.height, page.rotation_matrix
+    blocks = []
+    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
+        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
+        if text.strip():
+            blocks.append((top, bottom, text.strip()))
+    margin = MARGIN_SHARE * height
+    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
+    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
+        texts.append(lowest)
+    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
+    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
+    return tuple(chain.from_iterable(no_table_rows))
+
+
+@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
+def text_layer(pdf: Pdf, index: int) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    take_warnings()
+    try:
+        page = pdf.document[index]
+        textpage = body_textpage(page, guess_glyphs=False)
+        known = text = textpage.extractText()
+        warnings = take_warnings()
+        # A font is loaded once, so what a second reading warns of is the page's own.
+        if "\ufffd" in known or warnings:
+            textpage = body_textpage(page)
+            text = textpage.extractText()
+            warnings = take_warnings()
+        kind: PageKind = "text"
+        if is_damaged(page, text, warnings):
+            kind = "damaged"
+        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
+            kind = "garbled"
+        elif is_scan(page, text):
+            kind = "scan"
+        return TextLayer(
+            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
+        )
+    except mupdf_errors():
+        return TextLayer("damaged")
+
+
+# === system/programs.py ===========================================================================
+# Finding the programs that the servers drive.
+
+OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
+INSTALL_FOLDERS = (
+    f"{OWN_PREFIX}/bin",
+    "~/.local/bin",
+    "~/.cargo/bin",
+    "~/.fzf/bin",
+    "/opt/homebrew/bin",
+    "/home/linuxbrew/.linuxbrew/bin",
+    "/opt/local/bin",
+    "/usr/local/bin",
+    "/usr/bin",
+)
+DEBIAN_NAMES = {"fd": "fdfind"}
+
+
+def search_path() -> str:
+    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
+    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
+
+
+def path_variable(name: str) -> str:
+    return f"{name.upper()}_PATH"
+
+
+def find_program(name: str) -> str | None:
+    """Where a program is. `FD_PATH` and its like have the last word."""
+    if chosen := os.environ.get(path_variable(name)):
+        names = [os.path.expanduser(chosen)]
+    else:
+        names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
+    for folder in search_path().split(os.pathsep):
+        for candidate in names:
+            if found := shutil.which(candidate, path=folder):
+                return os.path.abspath(found)
+    return None
+
+
+# === system/installer.py ==========================================================================
+# Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
+
+# Programs, and the conda-forge packages that hold them.
+SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
+DOCUMENT_PROGRAMS = {"pdftotext": "poppler", "pandoc": "pandoc", "tesseract": "tesseract"}
+AUTO_SETUP = threading.Event()
+INSTALL_LOCK = threading.Lock()
+
+
+def setup_command(documents: bool = False) -> str:
+    """The shell command that sets this very server up."""
+    script = os.path.abspath(sys.argv[0])
+    if not os.path.basename(script).startswith("mcp-"):  # No installed command.
+        script = os.path.abspath(__file__)
+    runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
+    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
+
+
+def require_program(name: str) -> str:
+    """Where a program is, or an error that says how to get it."""
+    if found := find_program(name):
+        return found
+    missing, variable = f"Cannot find the `{name}` binary", path_variable(name)
+    if chosen := os.environ.get(variable):
+        raise ToolError(f"{missing}: {variable} is {chosen}. Make it name the binary, or unset it.")
+    programs = SEARCH_PROGRAMS if name in SEARCH_PROGRAMS else DOCUMENT_PROGRAMS
+    if AUTO_SETUP.is_set() and name in programs:
+        install_missing(programs if programs is SEARCH_PROGRAMS else {name: programs[name]})
+        if found := find_program(name):
+            return found
+    raise ToolError(f"{missing}. Run `{setup_command(documents=name not in SEARCH_PROGRAMS)}`.")
+
+
+def install_packages(packages: Iterable[str], prefix: Path) -> None:
+    import asyncio
+
+    import rattler
+
+    async def install() -> None:
+        # An install removes what it was not asked for, so name what is there as well.
+        present = [record.name.rsplit("-", 2)[0] for record in prefix.glob("conda-meta/*.json")]
+        machine = rattler.VirtualPackage.detect()
+        chosen = await rattler.solve(
+            ["conda-forge"], [*packages, *present], virtual_packages=machine
+        )
+        await rattler.install(chosen, prefix, show_progress=False)
+
+    try:
+        asyncio.run(install())
+    except Exception as error:  # Its errors have no common base.
+        raise ToolError(
+            f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
+            "Check the network, or install them with Homebrew or apt."
+        ) from None
+
+
+def install_missing(programs: dict[str, str]) -> None:
+    prefix = Path(OWN_PREFIX).expanduser()
+    with INSTALL_LOCK:
+        if missing := [package for name, package in programs.items() if not find_program(name)]:
+            print(
+                f"Installing {', '.join(missing)} from conda-forge into {prefix}", file=sys.stderr
+            )
+            install_packages(missing, prefix)
+
+
+def install_rga() -> None:
+    """conda-forge has no ripgrep-all."""
+    prefix = os.path.expanduser(OWN_PREFIX)
+    if brew := shutil.which("brew", path=search_path()):
+        command = [brew, "install", "rga"]
+    elif cargo := shutil.which("cargo", path=search_path()):
+        print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
+        command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
+    else:
+        raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
+    if subprocess.run(command, stdout=sys.stderr).returncode:
+        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
+
+
+def setup(
+    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all for archives."] = False,
+) -> Result:
+    """Get fd, fzf and ripgrep if they are missing, into ~/.local/share/mcp-personal, and show
+    where each program is. It needs no root."""
+    install_missing(SEARCH_PROGRAMS)
+    if documents:
+        install_missing(DOCUMENT_PROGRAMS)
+        if not find_program("rga"):
+            install_rga()
+    required = {name: require_program(name) for name in SEARCH_PROGRAMS}
+    optional = {name: find_program(name) for name in ["rga", *DOCUMENT_PROGRAMS]}
+    return {"programs": required | optional}
+
+
+def show_programs(result: Result) -> str:
+    missing = "missing (optional): add --documents"
+    return "\n".join(f"{name:10} {path or missing}" for name, path in result["programs"].items())
+
+
+# === documents/ocr.py =============================================================================
+# Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
+
+OCR_DPI = 200
+MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+
+
+class Ocr(NamedTuple):
+    language: str
+    tessdata: str  # The folder of Tesseract's languages.
+
+
+@cache
+def find_ocr(language: str = "eng") -> Ocr:
+    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
+
+    def tesseract(*args: str) -> str:
+        argv = [require_program("tesseract"), *args]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    listing = tesseract("--list-langs")
+    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
+    # Tesseract 4 names its folder only when it misses a language there.
+    folder = re.search(r'languages in "(.+)"', listing) or re.search(
+        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
+    )
+    if not folder or not set(language.split("+")) <= set(languages):
+        raise ToolError(
+            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
+            f"{', '.join(languages) or 'none'}."
+        )
+    return Ocr(language, folder[1])
+
+
+def needs_ocr(page: Any, layer: TextLayer) -> bool:
+    if layer.kind in NEEDS_OCR:
+        return True
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+
+
+def ocr_textpage(page: Any, ocr: Ocr) -> Any:
+    square_inches = max(1, abs(page.rect) / 72**2)
+    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
+    empty_mupdf_store()  # OCR makes a PDF of its own.
+    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+    empty_mupdf_store()
+    return seen
+
+
 # === documents/contents.py ========================================================================
-# What every reader returns: a document as sections, and a section as passages of plain lines.
+# What every reader takes and returns.
+#
+# A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
+# sections, each section as passages of plain lines, and the pictures and documents inside it.
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
@@ -1661,6 +2112,7 @@ class Passage:
     cells: Sequence[list[str]] = ()  # Of each line of a table.
     columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
     rows: Sequence[int] = ()  # Each line's row in a sheet.
+    picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
 
 
 @dataclass(slots=True)
@@ -1686,10 +2138,48 @@ class Section:
         return self.passages[0].level if "heading" in self.place else 0
 
 
+@dataclass(frozen=True, slots=True)
+class InnerFile:
+    """A picture or an attachment. Its bytes are unpacked or decoded only when `load` is called."""
+
+    load: Callable[[], bytes]
+    size: int | None = None  # In bytes, if that is known without loading it.
+
+
+class InnerFiles(dict[str, InnerFile]):
+    """The files inside a document, by names that can follow its path: `deck.pptx/image1.png`."""
+
+    def add(self, name: str, load: Callable[[], bytes], size: int | None = None) -> str:
+        """Add a file and return the name that it gets. A second `a.png` is `a (2).png`."""
+        name = name.replace("\\", "/").rpartition("/")[2].strip() or "unnamed"
+        stem, ending = posixpath.splitext(name)
+        number = 1
+        while name in self:
+            number += 1
+            name = f"{stem} ({number}){ending}"
+        self[name] = InnerFile(load, size)
+        return name
+
+
 @dataclass(slots=True)
 class Contents:
+    """A document as read. It holds functions, so it stays in the worker that made it."""
+
     sections: list[Section]
     problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+    pictures: InnerFiles = field(default_factory=InnerFiles)
+    children: InnerFiles = field(default_factory=InnerFiles)  # Such as a mail's attachments.
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    password: str = ""
+    ocr: Ocr | None = None  # If set, a picture file is read for its text.
+
+
+DEFAULT_READ_OPTIONS = ReadOptions()
+
+Reader = Callable[[bytes, ReadOptions], Contents]
 
 
 class Struck(str):
@@ -1789,6 +2279,12 @@ def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passa
 
 def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
     return as_aside(kind, join_pieces([text]), author)
+
+
+def picture_aside(name: str, description: str = "") -> list[Passage]:
+    """Marks where a picture stands. Search sees its description, but not its name."""
+    lines = [" ".join(description.split())] if description.strip() else []
+    return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 
 def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
@@ -2100,7 +2596,7 @@ def with_content_types(data: bytes) -> bytes:
     return file.getvalue()
 
 
-def read_word(kind: str, data: bytes) -> Contents:
+def read_word(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
     elements = [element for section in model.sections for element in section["elements"]]
     model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
@@ -2112,7 +2608,7 @@ def read_word(kind: str, data: bytes) -> Contents:
     return Contents(sections, model.problems)
 
 
-def read_slides(kind: str, data: bytes) -> Contents:
+def read_slides(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     model = load_office_model(data, kind)
     sections = []
     for number, slide in enumerate(model.sections, 1):
@@ -2468,7 +2964,7 @@ ODF_UNSHOWN = (
 ODF_STAND_INS = {"s": " ", "tab": " ", "line-break": "\n"} | dict.fromkeys(ODF_UNSHOWN, "")
 
 
-def read_opendocument(data: bytes) -> Contents:
+def read_opendocument(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     package = Package(data)
     manifest = "META-INF/manifest.xml"
     if manifest in package.names and b":encryption-data" in package.read(manifest):
@@ -2674,7 +3170,7 @@ BEFORE_RAISED_DIGIT = re.compile(
 )
 
 
-def read_rtf(data: bytes) -> Contents:
+def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     import anydoc
 
     data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
@@ -2846,7 +3342,7 @@ CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
 
 
-def read_html(data: bytes) -> Contents:
+def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     return Contents(split_at_headings(html_passages(decode_document(data))))
 
 
@@ -2943,7 +3439,7 @@ def html_table(table: XmlElement) -> list[Passage]:
     return outside + document_table(rows)
 
 
-def read_epub(data: bytes) -> Contents:
+def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     book = Package(data)
     index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     listing = book.xml(index)
@@ -4305,147 +4801,6 @@ def run_on_threads(
         raise failures[0]
 
 
-# === system/programs.py ===========================================================================
-# Finding the programs that the servers drive.
-
-OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
-INSTALL_FOLDERS = (
-    f"{OWN_PREFIX}/bin",
-    "~/.local/bin",
-    "~/.cargo/bin",
-    "~/.fzf/bin",
-    "/opt/homebrew/bin",
-    "/home/linuxbrew/.linuxbrew/bin",
-    "/opt/local/bin",
-    "/usr/local/bin",
-    "/usr/bin",
-)
-DEBIAN_NAMES = {"fd": "fdfind"}
-
-
-def search_path() -> str:
-    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
-    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
-
-
-def path_variable(name: str) -> str:
-    return f"{name.upper()}_PATH"
-
-
-def find_program(name: str) -> str | None:
-    """Where a program is. `FD_PATH` and its like have the last word."""
-    if chosen := os.environ.get(path_variable(name)):
-        names = [os.path.expanduser(chosen)]
-    else:
-        names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
-    for folder in search_path().split(os.pathsep):
-        for candidate in names:
-            if found := shutil.which(candidate, path=folder):
-                return os.path.abspath(found)
-    return None
-
-
-# === system/installer.py ==========================================================================
-# Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
-
-# Programs, and the conda-forge packages that hold them.
-SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
-DOCUMENT_PROGRAMS = {"pdftotext": "poppler", "pandoc": "pandoc", "tesseract": "tesseract"}
-AUTO_SETUP = threading.Event()
-INSTALL_LOCK = threading.Lock()
-
-
-def setup_command(documents: bool = False) -> str:
-    """The shell command that sets this very server up."""
-    script = os.path.abspath(sys.argv[0])
-    if not os.path.basename(script).startswith("mcp-"):  # No installed command.
-        script = os.path.abspath(__file__)
-    runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
-    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
-
-
-def require_program(name: str) -> str:
-    """Where a program is, or an error that says how to get it."""
-    if found := find_program(name):
-        return found
-    missing, variable = f"Cannot find the `{name}` binary", path_variable(name)
-    if chosen := os.environ.get(variable):
-        raise ToolError(f"{missing}: {variable} is {chosen}. Make it name the binary, or unset it.")
-    programs = SEARCH_PROGRAMS if name in SEARCH_PROGRAMS else DOCUMENT_PROGRAMS
-    if AUTO_SETUP.is_set() and name in programs:
-        install_missing(programs if programs is SEARCH_PROGRAMS else {name: programs[name]})
-        if found := find_program(name):
-            return found
-    raise ToolError(f"{missing}. Run `{setup_command(documents=name not in SEARCH_PROGRAMS)}`.")
-
-
-def install_packages(packages: Iterable[str], prefix: Path) -> None:
-    import asyncio
-
-    import rattler
-
-    async def install() -> None:
-        # An install removes what it was not asked for, so name what is there as well.
-        present = [record.name.rsplit("-", 2)[0] for record in prefix.glob("conda-meta/*.json")]
-        machine = rattler.VirtualPackage.detect()
-        chosen = await rattler.solve(
-            ["conda-forge"], [*packages, *present], virtual_packages=machine
-        )
-        await rattler.install(chosen, prefix, show_progress=False)
-
-    try:
-        asyncio.run(install())
-    except Exception as error:  # Its errors have no common base.
-        raise ToolError(
-            f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
-            "Check the network, or install them with Homebrew or apt."
-        ) from None
-
-
-def install_missing(programs: dict[str, str]) -> None:
-    prefix = Path(OWN_PREFIX).expanduser()
-    with INSTALL_LOCK:
-        if missing := [package for name, package in programs.items() if not find_program(name)]:
-            print(
-                f"Installing {', '.join(missing)} from conda-forge into {prefix}", file=sys.stderr
-            )
-            install_packages(missing, prefix)
-
-
-def install_rga() -> None:
-    """conda-forge has no ripgrep-all."""
-    prefix = os.path.expanduser(OWN_PREFIX)
-    if brew := shutil.which("brew", path=search_path()):
-        command = [brew, "install", "rga"]
-    elif cargo := shutil.which("cargo", path=search_path()):
-        print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
-        command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
-    else:
-        raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
-    if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
-
-
-def setup(
-    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all for archives."] = False,
-) -> Result:
-    """Get fd, fzf and ripgrep if they are missing, into ~/.local/share/mcp-personal, and show
-    where each program is. It needs no root."""
-    install_missing(SEARCH_PROGRAMS)
-    if documents:
-        install_missing(DOCUMENT_PROGRAMS)
-        if not find_program("rga"):
-            install_rga()
-    required = {name: require_program(name) for name in SEARCH_PROGRAMS}
-    optional = {name: find_program(name) for name in ["rga", *DOCUMENT_PROGRAMS]}
-    return {"programs": required | optional}
-
-
-def show_programs(result: Result) -> str:
-    missing = "missing (optional): add --documents"
-    return "\n".join(f"{name:10} {path or missing}" for name, path in result["programs"].items())
-
-
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
 
@@ -5168,313 +5523,6 @@ def show_documents(result: Result) -> str:
         for d in result["documents"]
     ]
     return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
-
-
-# === documents/pdf/file.py ========================================================================
-# Opening a PDF in a worker, which keeps the last one open for the next job.
-
-MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
-
-
-@cache
-def load_pymupdf() -> Any:
-    """Import PyMuPDF on first use: it is slow to load."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
-    import pymupdf
-
-    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
-    library.set_messages(stream=sys.stderr)
-    library.TOOLS.mupdf_display_errors(False)
-    return library
-
-
-def mupdf_errors() -> tuple[type[Exception], ...]:
-    """What PyMuPDF raises at a damaged part of a file."""
-    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
-
-
-def empty_mupdf_store() -> None:
-    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
-    take one's character map for the other's, and so give the wrong letters."""
-    load_pymupdf().TOOLS.store_shrink(100)
-
-
-@dataclass(frozen=True, eq=False)
-class Pdf:
-    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
-
-    path: Path
-    document: Any
-    page_count: int
-
-    @cached_property
-    def labels(self) -> list[str]:
-        """Each page's label as a viewer shows it, or else its physical number."""
-        labels = [str(index + 1) for index in range(self.page_count)]
-        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
-        spell = load_pymupdf().utils.construct_label
-        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
-            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
-            first = max(1, first)
-            if style and first >= MAX_SPELT_LABEL:
-                style = "D"
-            if style in ("a", "A"):
-                first -= 1  # PyMuPDF counts letters from 0.
-            for index in range(max(0, start), min(following["startpage"], self.page_count)):
-                label = spell(style, rule["prefix"], first + index - start)
-                labels[index] = label.strip() or labels[index]
-        return labels
-
-    @cached_property
-    def has_labels(self) -> bool:
-        """Whether the labels say more than the physical numbers do."""
-        return any(label != str(index + 1) for index, label in enumerate(self.labels))
-
-
-LAST_PDF: dict[tuple[object, ...], Pdf] = {}
-
-
-def label_rules(document: Any) -> Iterator[dict[str, Any]]:
-    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
-    pymupdf = load_pymupdf()
-
-    def array(node: Any, key: str) -> list[Any]:
-        items = node.pdf_dict_gets(key)
-        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
-
-    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
-    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
-    while nodes:
-        node = nodes.pop()
-        entries = array(node, "Nums")
-        for start, rule in zip(entries[::2], entries[1::2], strict=False):
-            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
-        for kid in reversed(array(node, "Kids")):
-            identity = kid.pdf_resolve_indirect().m_internal_value()
-            if identity not in seen:  # A damaged tree can loop.
-                seen.add(identity)
-                nodes.append(kid)
-
-
-def open_pdf(path: Path, password: str = "") -> Pdf:
-    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
-    status = path.stat()
-    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    if key not in LAST_PDF:
-        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
-            LAST_PDF.popitem()[1].document.close()
-        LAST_PDF[key] = open_pdf_anew(path, password)
-    return LAST_PDF[key]
-
-
-def open_pdf_anew(path: Path, password: str) -> Pdf:
-    with path.open("rb") as file:
-        head = file.read(1024)
-    if not head:
-        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
-    if b"%PDF-" not in head:
-        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
-        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
-    empty_mupdf_store()
-    with suppress(*mupdf_errors()):
-        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        has_odd_name = NOT_UTF8.search(str(path))
-        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
-        document = load_pymupdf().open(**source, filetype="pdf")
-        if document.needs_pass and not document.authenticate(password):
-            problem = "that password is wrong" if password else "needs a password"
-            raise ToolError(f"{path} is encrypted, and {problem}.")
-        if document.is_pdf and document.page_count:
-            return Pdf(path, document, document.page_count)
-    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
-
-
-def pdf_labels(path: Path, password: str = "") -> list[str]:
-    """A job: one label for each page."""
-    return open_pdf(path, password).labels
-
-
-def pdf_page_count(path: Path, password: str = "") -> int:
-    """A job."""
-    return open_pdf(path, password).page_count
-
-
-# === documents/pdf/text/layers.py =================================================================
-# A page's text layer, and whether it can be trusted.
-
-MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
-MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
-MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
-MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
-MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
-
-# MuPDF reads on past a broken stream, and only its warnings tell.
-BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
-PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
-
-PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
-NEEDS_OCR = ("scan", "garbled")
-
-
-@dataclass(frozen=True)
-class TextLayer:
-    kind: PageKind
-    text: str = ""
-    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
-    textpage: Any = None  # PyMuPDF's, from which the text came.
-
-
-def text_flags(guess_glyphs: bool = True) -> int:
-    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
-
-    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
-    """
-    pymupdf = load_pymupdf()
-    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
-    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
-
-
-def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
-    """A page's text without what its annotations and form fields draw."""
-    flags = text_flags(guess_glyphs)
-    if not page.first_annot and not page.first_widget:
-        return page.get_textpage(flags=flags)
-    rotation = page.rotation
-    page.set_rotation(0)  # As `get_textpage` does.
-    try:
-        drawing = page.get_displaylist(annots=False)
-    finally:
-        page.set_rotation(rotation)
-    return load_pymupdf().TextPage(drawing.get_textpage(flags))
-
-
-def is_garbled(known: str, guessed: str) -> bool:
-    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
-    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
-    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
-        return False
-    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
-    letters = sum(unknown[letter] for letter in ascii_lowercase)
-    vowels = sum(unknown[vowel] for vowel in "aeiou")
-    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
-
-
-def is_scan(page: Any, text: str) -> bool:
-    """Whether a page is a picture of text. A scanner's stamp is not its text."""
-    if len(text.strip()) > MAX_STAMP_CHARS:
-        return False
-    drawn = page.get_bboxlog()
-    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
-    if not text.strip():
-        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
-    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
-
-
-def is_damaged(page: Any, text: str, warnings: str) -> bool:
-    if BROKEN_STREAM.search(warnings):
-        return True
-    if len(text.strip()) > MAX_STAMP_CHARS:
-        return False
-    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
-    return bool(is_cut_off) or "encountered syntax errors" in warnings
-
-
-def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
-    """The lines at a page's top and bottom, and its last one if the text ends early."""
-    height, turn = page.rect.height, page.rotation_matrix
-    blocks = []
-    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
-        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
-        if text.strip():
-            blocks.append((top, bottom, text.strip()))
-    margin = MARGIN_SHARE * height
-    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
-    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
-        texts.append(lowest)
-    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
-    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
-    return tuple(chain.from_iterable(no_table_rows))
-
-
-@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
-def text_layer(pdf: Pdf, index: int) -> TextLayer:
-    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
-    take_warnings()
-    try:
-        page = pdf.document[index]
-        textpage = body_textpage(page, guess_glyphs=False)
-        known = text = textpage.extractText()
-        warnings = take_warnings()
-        # A font is loaded once, so what a second reading warns of is the page's own.
-        if "\ufffd" in known or warnings:
-            textpage = body_textpage(page)
-            text = textpage.extractText()
-            warnings = take_warnings()
-        kind: PageKind = "text"
-        if is_damaged(page, text, warnings):
-            kind = "damaged"
-        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
-            kind = "garbled"
-        elif is_scan(page, text):
-            kind = "scan"
-        return TextLayer(
-            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
-        )
-    except mupdf_errors():
-        return TextLayer("damaged")
-
-
-# === documents/ocr.py =============================================================================
-# Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
-
-OCR_DPI = 200
-MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
-
-
-class Ocr(NamedTuple):
-    language: str
-    tessdata: str  # The folder of Tesseract's languages.
-
-
-@cache
-def find_ocr(language: str = "eng") -> Ocr:
-    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
-
-    def tesseract(*args: str) -> str:
-        argv = [require_program("tesseract"), *args]
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        return done.stdout + done.stderr
-
-    listing = tesseract("--list-langs")
-    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
-    # Tesseract 4 names its folder only when it misses a language there.
-    folder = re.search(r'languages in "(.+)"', listing) or re.search(
-        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
-    )
-    if not folder or not set(language.split("+")) <= set(languages):
-        raise ToolError(
-            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
-            f"{', '.join(languages) or 'none'}."
-        )
-    return Ocr(language, folder[1])
-
-
-def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in NEEDS_OCR:
-        return True
-    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
-
-
-def ocr_textpage(page: Any, ocr: Ocr) -> Any:
-    square_inches = max(1, abs(page.rect) / 72**2)
-    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    empty_mupdf_store()  # OCR makes a PDF of its own.
-    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
-    empty_mupdf_store()
-    return seen
 
 
 # === core/text_files.py ===========================================================================

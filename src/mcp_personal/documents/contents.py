@@ -1,13 +1,19 @@
-"""What every reader returns: a document as sections, and a section as passages of plain lines."""
+"""What every reader takes and returns.
 
+A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
+sections, each section as passages of plain lines, and the pictures and documents inside it.
+"""
+
+import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Literal
 
 from mcp_personal.core.text import Result
+from mcp_personal.documents.ocr import Ocr
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
@@ -27,6 +33,7 @@ class Passage:
     cells: Sequence[list[str]] = ()  # Of each line of a table.
     columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
     rows: Sequence[int] = ()  # Each line's row in a sheet.
+    picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
 
 
 @dataclass(slots=True)
@@ -52,10 +59,48 @@ class Section:
         return self.passages[0].level if "heading" in self.place else 0
 
 
+@dataclass(frozen=True, slots=True)
+class InnerFile:
+    """A picture or an attachment. Its bytes are unpacked or decoded only when `load` is called."""
+
+    load: Callable[[], bytes]
+    size: int | None = None  # In bytes, if that is known without loading it.
+
+
+class InnerFiles(dict[str, InnerFile]):
+    """The files inside a document, by names that can follow its path: `deck.pptx/image1.png`."""
+
+    def add(self, name: str, load: Callable[[], bytes], size: int | None = None) -> str:
+        """Add a file and return the name that it gets. A second `a.png` is `a (2).png`."""
+        name = name.replace("\\", "/").rpartition("/")[2].strip() or "unnamed"
+        stem, ending = posixpath.splitext(name)
+        number = 1
+        while name in self:
+            number += 1
+            name = f"{stem} ({number}){ending}"
+        self[name] = InnerFile(load, size)
+        return name
+
+
 @dataclass(slots=True)
 class Contents:
+    """A document as read. It holds functions, so it stays in the worker that made it."""
+
     sections: list[Section]
     problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+    pictures: InnerFiles = field(default_factory=InnerFiles)
+    children: InnerFiles = field(default_factory=InnerFiles)  # Such as a mail's attachments.
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    password: str = ""
+    ocr: Ocr | None = None  # If set, a picture file is read for its text.
+
+
+DEFAULT_READ_OPTIONS = ReadOptions()
+
+Reader = Callable[[bytes, ReadOptions], Contents]
 
 
 class Struck(str):
@@ -155,6 +200,12 @@ def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passa
 
 def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
     return as_aside(kind, join_pieces([text]), author)
+
+
+def picture_aside(name: str, description: str = "") -> list[Passage]:
+    """Marks where a picture stands. Search sees its description, but not its name."""
+    lines = [" ".join(description.split())] if description.strip() else []
+    return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 
 def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:

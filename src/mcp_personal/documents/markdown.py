@@ -31,6 +31,10 @@ def gap_between(above: Passage, below: Passage) -> str:
 
 
 def passage_markdown(passage: Passage) -> str:
+    if passage.picture:
+        description = " ".join(passage.lines)
+        label = f"{description} ({passage.picture})" if description else passage.picture
+        return f"> [{passage.aside}] {label}"
     if passage.aside:
         row = f", row {passage.rows[0]}" if passage.rows else ""
         return f"> [{passage.aside}{row}] " + "\n> ".join(passage.lines)

@@ -8,8 +8,10 @@ from typing import Any
 
 from mcp_personal.core.text import Result
 from mcp_personal.documents.contents import (
+    DEFAULT_READ_OPTIONS,
     Contents,
     Passage,
+    ReadOptions,
     Section,
     Struck,
     as_aside,
@@ -63,7 +65,7 @@ def with_content_types(data: bytes) -> bytes:
     return file.getvalue()
 
 
-def read_word(kind: str, data: bytes) -> Contents:
+def read_word(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
     elements = [element for section in model.sections for element in section["elements"]]
     model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
@@ -75,7 +77,7 @@ def read_word(kind: str, data: bytes) -> Contents:
     return Contents(sections, model.problems)
 
 
-def read_slides(kind: str, data: bytes) -> Contents:
+def read_slides(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     model = load_office_model(data, kind)
     sections = []
     for number, slide in enumerate(model.sections, 1):

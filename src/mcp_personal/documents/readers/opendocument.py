@@ -9,8 +9,10 @@ from functools import cached_property
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.documents.contents import (
+    DEFAULT_READ_OPTIONS,
     Contents,
     Passage,
+    ReadOptions,
     Section,
     as_aside,
     as_heading,
@@ -43,7 +45,7 @@ ODF_UNSHOWN = (
 ODF_STAND_INS = {"s": " ", "tab": " ", "line-break": "\n"} | dict.fromkeys(ODF_UNSHOWN, "")
 
 
-def read_opendocument(data: bytes) -> Contents:
+def read_opendocument(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     package = Package(data)
     manifest = "META-INF/manifest.xml"
     if manifest in package.names and b":encryption-data" in package.read(manifest):

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcp_personal.documents.contents import (
+    DEFAULT_READ_OPTIONS,
     Contents,
     Passage,
+    ReadOptions,
     Struck,
     as_aside,
     as_heading,
@@ -30,7 +32,7 @@ BEFORE_RAISED_DIGIT = re.compile(
 )
 
 
-def read_rtf(data: bytes) -> Contents:
+def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     import anydoc
 
     data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)

@@ -6,8 +6,10 @@ from collections.abc import Iterable
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.documents.contents import (
+    DEFAULT_READ_OPTIONS,
     Contents,
     Passage,
+    ReadOptions,
     as_aside,
     as_heading,
     as_list_item,
@@ -42,7 +44,7 @@ CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
 
 
-def read_html(data: bytes) -> Contents:
+def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     return Contents(split_at_headings(html_passages(decode_document(data))))
 
 
@@ -139,7 +141,7 @@ def html_table(table: XmlElement) -> list[Passage]:
     return outside + document_table(rows)
 
 
-def read_epub(data: bytes) -> Contents:
+def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     book = Package(data)
     index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     listing = book.xml(index)
