@@ -1138,395 +1138,6 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
     return {key: items[:count], **fields, **more}
 
 
-# === core/text_repair.py ==========================================================================
-# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
-#
-# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
-# change to its index format.
-
-LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
-    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
-    "\uff66-\uff9f\U0001d400-\U0001d7ff"
-)
-# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
-DRAWN_ACCENT = re.compile(
-    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
-)
-COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
-KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
-
-
-def attach_accent(pair: re.Match[str]) -> str:
-    """TeX sets an accent as a character of its own, before the letter."""
-    accent, letter = pair[0][0], pair[0][1]
-    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
-
-
-def repair_text(text: str) -> str:
-    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
-    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
-    if text.isascii():
-        return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = DRAWN_ACCENT.sub(attach_accent, text)
-    return normalize("NFC", text)
-
-
-def join_broken_word(head: str, tail: str) -> str:
-    """The likelier reading of a word that is broken at a line's end."""
-    word = head + tail
-    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
-    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
-    return word if is_one_word else f"{head}-{tail}"
-
-
-def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
-    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
-    Those in `compounds`, which are in lower case, keep their hyphen."""
-
-    def join(word: re.Match[str]) -> str:
-        compound = "-".join(word.groups())
-        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
-
-    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
-
-
-def as_typed(text: str) -> str:
-    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
-    text = repair_text(text)
-    for typeset, typed in KEYBOARD_FORMS.items():
-        text = text.replace(typeset, typed)
-    return text
-
-
-def compose_accents(text: str) -> str:
-    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-# === library/headings.py ==========================================================================
-# Headings and table rows, told from a page's plain text, so that stored text is enough.
-
-TITLE_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
-TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
-MAX_HEADING_LINE = 80
-MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
-MAX_HEADING_WORDS = 10
-MIN_PROSE_LINE = 60
-MAX_OUTLINE_TITLES = 100  # Of one page.
-RUNNING_SHARE = 0.1  # A line at the top of so many of a document's pages is a running head.
-CELL_BORDER = " | "
-
-LETTERS = re.compile(r"[^\W\d_]{2,}")
-# A PDF has each cell on a line of its own. So a row is a line and the wordless lines after it.
-TEXT_ROW = re.compile(r"([^\n]+)((?:\n(?:[\W\d_](?<!\n)|[^\W\d_](?![^\W\d_]))*+(?=\n|\Z))*)")
-SECTION_NUMBER = re.compile(r"\d+(\.\d+)+ ")
-CELL_LINES = re.compile(r"\n((?:[^\n=<{#]{1,40}+(?<![.,;)])\n){8,})")
-WORDS_OVER_WORDS = re.compile(r"(?m)^[^\W\d_]{2}.*\n(?=[^\W\d_]{2})")
-DATE_OR_ADDRESS = re.compile(r",.*\d$")
-PLACEHOLDER_TITLE = re.compile(
-    r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
-    r"|(powerpoint )?presentation)([ -](document|presentation))?[ -]*\d*\)?"
-    r"|microsoft \w+ - .*|.*\.(docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|ps|indd|qxd|txt|html?)"
-)
-
-
-class Heading(NamedTuple):
-    start: int  # In the page's text. -1 if it is in force from the top, but not printed there.
-    text: str
-    row: int = 0
-    # Any heading counts in ranking. A declared one, of an outline or a style, is no guess.
-    certainty: Literal["possible", "likely", "declared"] = "declared"
-
-
-def could_head(line: str, following: str) -> bool:
-    """Whether a short line is set like a heading: in title case, numbered, or alone above prose."""
-    if line[-1] in ".,;" or not line[0].isalnum() or line[0].islower() or CELL_BORDER in line:
-        return False
-    words = LETTERS.findall(line)
-    if not 0 < len(words) <= MAX_HEADING_WORDS or not words[0][0].isupper():
-        return False
-    if SECTION_NUMBER.match(line) or all(word[0].isupper() for word in words if len(word) > 3):
-        return True
-    is_above_prose = len(following) > MIN_PROSE_LINE and following[0].isupper()
-    return is_above_prose and len(line) < MAX_PLAIN_HEADING
-
-
-def guess_headings(text: str) -> Iterator[Heading]:
-    rows = list(TEXT_ROW.finditer(text))
-    lines = [row[1].strip() for row in rows] + ["", ""]
-    for number, row in enumerate(rows):
-        line = lines[number]
-        if not 0 < len(line) <= MAX_HEADING_LINE or not could_head(line, lines[number + 1]):
-            continue
-        if len(row[2].split()) > 1:  # A table's row. A running head has one number at most.
-            continue
-        has_prose = max(len(lines[number + 1]), len(lines[number + 2])) > MIN_PROSE_LINE
-        is_likely = (number < TITLE_ROWS or has_prose) and not DATE_OR_ADDRESS.search(line)
-        yield Heading(row.start(), one_line(line), number, "likely" if is_likely else "possible")
-
-
-def place_heading(text: str, title: str) -> Heading:
-    """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
-    heading, wanted = Heading(-1, title, TITLE_ROWS), without_number(title)
-    for number, row in enumerate(TEXT_ROW.finditer(text)):
-        if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
-            heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
-    return heading
-
-
-def without_number(line: str) -> str:
-    return one_line(line).lstrip("0123456789. ").casefold()
-
-
-def find_headings(text: str, declared: Sequence[str] = ()) -> list[Heading]:
-    """A page's headings: those that its text suggests, and those that its outline has."""
-    placed = [place_heading(text, title) for title in declared[:MAX_OUTLINE_TITLES]]
-    taken = {heading.start for heading in placed}
-    guessed = [heading for heading in guess_headings(text) if heading.start not in taken]
-    return sorted(placed + guessed, key=lambda heading: heading.start)
-
-
-def has_worded_table(text: str) -> bool:
-    """Whether a page may have a table with words in more than one column.
-
-    Only the cells' positions tell its rows, and asking for those doubles the time for a page.
-    """
-    return any(len(WORDS_OVER_WORDS.findall(cells)) > 2 for cells in CELL_LINES.findall(text))
-
-
-def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
-    """For each page of a document, the headings that a passage of it may be said to stand under."""
-    has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
-    tops = Counter(heading.text for page in pages for heading in page if heading.row < TITLE_ROWS)
-    running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
-    carried: list[Heading] = []
-    for page in pages:
-        if has_declared:
-            own = [heading for heading in page if heading.certainty == "declared"]
-        else:
-            own = [h for h in page if h.certainty != "possible" and h.text not in running]
-        yield carried + own
-        carried = [Heading(-1, own[-1].text)] if own else carried
-
-
-def choose_title(given: str | None, first_heading: str | None, file_name: str) -> str:
-    """A document's own title, unless it is missing, a serial number or a program's placeholder."""
-    if not given or re.fullmatch(r"[\d\W_]{9,}", given):
-        return file_name
-    if PLACEHOLDER_TITLE.fullmatch(given):
-        return first_heading or file_name
-    return given
-
-
-# === library/tokens.py ============================================================================
-# Preparing text for SQLite's tokenizer.
-
-NEIGHBOUR_CHARS = 50
-
-
-# SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
-# marks that steer it. They are part of the index format.
-
-GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
-UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
-    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
-)
-FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
-# The tokenizer drops accents, but takes these for letters of their own.
-PLAIN_LETTERS: dict[int, int | str] = {
-    **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
-    **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
-}
-SPECIAL_LETTER = re.compile(f"[{''.join(map(chr, PLAIN_LETTERS))}]")
-
-
-def plain_readings(text: str) -> list[str]:
-    """The lines that have such letters, as a keyboard without them would type: Lodz for Łódź."""
-    if not SPECIAL_LETTER.search(text):
-        return []
-    lines = filter(SPECIAL_LETTER.search, text.split("\n"))
-    return [line.translate(PLAIN_LETTERS) for line in lines]
-
-
-def other_readings(text: str) -> Iterator[str]:
-    """What else the page may say: a broken word's hyphen can belong to it or not, and a number
-    can be a footnote mark. Each comes with its neighbours, so that a phrase finds it too."""
-
-    def in_place(word: re.Match[str], reading: str) -> str:
-        before = text[max(0, word.start() - NEIGHBOUR_CHARS) : word.start()].split()[1:]
-        after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
-        return " ".join([*before[-2:], reading, *after[:2]])
-
-    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
-        head, tail = word.groups()
-        if (head[-1] + tail[0]).isalpha():
-            is_joined = join_broken_word(head, tail) == head + tail
-            yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
-    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
-
-
-def add_token_marks(text: str) -> str:
-    """Make a word of each character of an unspaced script, and tell C++ and C# from C."""
-    text = re.sub(r"\+(?<=(?<![A-Za-z0-9])[A-Za-z]\+)\+", f"{PLUSES}++{GAP}", text)
-    text = re.sub(r"#(?<=(?<![A-Za-z0-9])[A-Za-z]#)", f"{SHARP}#", text)
-    return re.sub(f"[{UNSPACED}]+", lambda run: GAP + GAP.join(run[0]) + GAP, text)
-
-
-def strip_token_marks(text: str) -> str:
-    return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
-
-
-def phrase(term: str) -> str:
-    """A term as FTS5 takes it, so that no text is ever syntax."""
-    return '"' + add_token_marks(term).replace('"', " ") + '"'
-
-
-# === library/name_tokens.py =======================================================================
-# Names cut and rejoined, so that `BESTBUY_2024Q2` meets "Best Buy" and "Q2 of FY2024".
-
-NAMED_FOLDERS = 3  # Of those above a file.
-COVER_WORDS = 100
-YEAR = r"(?:19|20)\d\d"
-# A run of digits or of letters, or a word of camelCase. Q22023 is Q, 2 and 2023.
-NAME_PART = re.compile(
-    rf"(?<=[^\W\d_])\d(?={YEAR}\b)|\d+|[A-Z]+(?=[A-Z][a-z]{{2}})|[^\W\d_][^\W\d_A-Z]+|[^\W\d_]+"
-)
-
-
-class NameToken(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
-def name_tokens(text: str, most_parts: int) -> Iterator[NameToken]:
-    """Each part of a text, alone and joined to those that follow it."""
-    parts = list(NAME_PART.finditer(text))
-    for index, first in enumerate(parts):
-        joined = ""
-        for part in parts[index : index + most_parts]:
-            joined += part[0].lower().translate(PLAIN_LETTERS)
-            is_year_or_code = len(joined) > 2 and part is first
-            if is_year_or_code if joined.isdigit() else len(joined) > 1:
-                yield NameToken(joined, first.start(), part.end())
-
-
-def name_column(names: Iterable[str]) -> str:
-    """Names as the index stores them."""
-    tokens = (token.text for name in names for token in name_tokens(name, 2))
-    return " ".join(dict.fromkeys(tokens))
-
-
-def names_in_path(path: str) -> list[str]:
-    parts = PurePath(os.path.splitext(repair_text(path))[0]).parts
-    return list(parts[-NAMED_FOLDERS - 1 :])
-
-
-def cover_of(first_page: str) -> str:
-    """What a document says of itself first, which names it when its file's name does not."""
-    return " ".join(first_page.split(maxsplit=COVER_WORDS)[:COVER_WORDS])
-
-
-# === library/keywords.py ==========================================================================
-# A query as the words and phrases that a page should hold.
-
-MAX_QUESTION_CHARS = 1_000
-MAX_TERMS = 64
-STOP_WORDS = frozenset(
-    re.findall(
-        r"\S+",
-        """a about all am an and any are aren't as at be been being between but by can can't could
-        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
-        isn't it its me my no not of on or our please say says shall should so some tell than that
-        the their them then there these they this those to us was we were what when where which who
-        whom whose why will with would you your""",
-    )
-)
-
-
-class KeywordQuery(NamedTuple):
-    text: str
-    terms: list[str]  # A full match has them all.
-    pieces: list[str]  # Any one of these makes a partial match.
-    neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
-    is_quoted: bool  # It has nothing but phrases.
-
-
-def term_forms(term: str) -> list[str]:
-    """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
-    year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
-    return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
-
-
-def any_term(terms: Iterable[str]) -> str:
-    """An FTS5 expression."""
-    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
-
-
-def every_term(terms: Iterable[str]) -> str:
-    """An FTS5 expression."""
-    return " AND ".join(f"({any_term([term])})" for term in terms)
-
-
-def is_stop_word(word: str) -> bool:
-    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
-    return word.lower() in STOP_WORDS and not is_acronym
-
-
-def is_telling(word: str, before: str) -> bool:
-    """A capital after a noun is a name, as in vitamin A or Part I."""
-    return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
-
-
-def words_of(text: str) -> Iterator[str]:
-    """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
-    spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
-    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
-        if any(map(str.isalnum, word)):
-            yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
-
-
-def pieces_of(term: str) -> list[str]:
-    """A run of unspaced text may be a whole sentence, so its pairs of characters count too."""
-    if len(term) > 2 and re.fullmatch(f"[{UNSPACED}]+", term):
-        return [term, *map("".join, pairwise(term))]
-    return [term]
-
-
-def distinct(terms: Iterable[str]) -> list[str]:
-    return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
-
-
-def parse_keywords(text: str) -> KeywordQuery:
-    quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
-    kept = repair_text(text[:MAX_QUESTION_CHARS])
-    phrases = distinct(map(one_line, quoted.findall(kept)))
-    words = list(words_of(quoted.sub(" ", kept)))
-    telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
-    terms = distinct(phrases + telling) or distinct(words)
-    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
-        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
-    terms = terms[:MAX_TERMS]
-    pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
-    pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
-    neighbours = [(first, second) for first, second in pairs if first != second]
-    pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
-    return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))
-
-
 # === core/file_kinds.py ===========================================================================
 # The one table of file kinds: what a file's ending means, and which tool opens such a file.
 
@@ -3803,7 +3414,544 @@ def load_config(file: str | None, flags: Result) -> Config:
     return config
 
 
-# === library/schema.py ============================================================================
+# === library/display.py ===========================================================================
+# The library's results, drawn for a terminal.
+
+def show_fields(result: Result) -> str:
+    def shown(value: object) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{key} {item}" for key, item in value.items())
+        return ", ".join(value) if isinstance(value, list) else str(value)
+
+    return "\n".join(f"{key:16}{shown(value)}" for key, value in result.items())
+
+
+def show_run(result: Result) -> str:
+    lines = [
+        f"{d['status']:13}" + (d.get("error") or f"{d['filename']} ({d['chunks']} pages)")
+        for d in result.pop("details")
+    ]
+    return "\n".join([*lines, ", ".join(f"{count} {key}" for key, count in result.items())])
+
+
+def show_place(page: Result) -> str:
+    place = f"part {page['part']}" if "part" in page else f"page {page['page_label']}"
+    if page.get("heading", page["page_label"]) != page["page_label"]:
+        place += f", {page['heading']}"
+    return f"{page['document_path']}, {place} ({page['chunk_id']})"
+
+
+def show_hit(page: Result) -> str:
+    lines = [wrapped for line in page["snippet"].split("\n") for wrapped in textwrap.wrap(line, 95)]
+    return "\n     ".join([f"{page['score']:.2f} {show_place(page)}", *lines])
+
+
+def show_hits(result: Result) -> str:
+    entries = list(map(show_hit, result["results"]))
+    return "\n\n".join([*entries, f"{len(entries)} of {result['total_results']} pages"])
+
+
+def show_page(page: Result) -> str:
+    return f"{show_place(page)}\n\n{page['text']}"
+
+
+def show_documents(result: Result) -> str:
+    lines = [
+        f"{d['document_id']}  {d['status']:12} {d['pages']:5} pages  {d['path']}"
+        for d in result["documents"]
+    ]
+    return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
+
+
+# === core/text_repair.py ==========================================================================
+# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+#
+# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
+# change to its index format.
+
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+DRAWN_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
+
+
+def attach_accent(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
+
+
+def repair_text(text: str) -> str:
+    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+    text = DRAWN_ACCENT.sub(attach_accent, text)
+    return normalize("NFC", text)
+
+
+def join_broken_word(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
+
+
+def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
+    Those in `compounds`, which are in lower case, keep their hyphen."""
+
+    def join(word: re.Match[str]) -> str:
+        compound = "-".join(word.groups())
+        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
+
+    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
+
+
+def as_typed(text: str) -> str:
+    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
+    text = repair_text(text)
+    for typeset, typed in KEYBOARD_FORMS.items():
+        text = text.replace(typeset, typed)
+    return text
+
+
+def compose_accents(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+# === library/text/tokens.py =======================================================================
+# Preparing text for SQLite's tokenizer.
+
+NEIGHBOUR_CHARS = 50
+
+
+# SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
+# marks that steer it. They are part of the index format.
+
+GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
+UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+)
+FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+# The tokenizer drops accents, but takes these for letters of their own.
+PLAIN_LETTERS: dict[int, int | str] = {
+    **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
+    **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
+}
+SPECIAL_LETTER = re.compile(f"[{''.join(map(chr, PLAIN_LETTERS))}]")
+
+
+def plain_readings(text: str) -> list[str]:
+    """The lines that have such letters, as a keyboard without them would type: Lodz for Łódź."""
+    if not SPECIAL_LETTER.search(text):
+        return []
+    lines = filter(SPECIAL_LETTER.search, text.split("\n"))
+    return [line.translate(PLAIN_LETTERS) for line in lines]
+
+
+def other_readings(text: str) -> Iterator[str]:
+    """What else the page may say: a broken word's hyphen can belong to it or not, and a number
+    can be a footnote mark. Each comes with its neighbours, so that a phrase finds it too."""
+
+    def in_place(word: re.Match[str], reading: str) -> str:
+        before = text[max(0, word.start() - NEIGHBOUR_CHARS) : word.start()].split()[1:]
+        after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
+        return " ".join([*before[-2:], reading, *after[:2]])
+
+    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
+        head, tail = word.groups()
+        if (head[-1] + tail[0]).isalpha():
+            is_joined = join_broken_word(head, tail) == head + tail
+            yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
+    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
+
+
+def add_token_marks(text: str) -> str:
+    """Make a word of each character of an unspaced script, and tell C++ and C# from C."""
+    text = re.sub(r"\+(?<=(?<![A-Za-z0-9])[A-Za-z]\+)\+", f"{PLUSES}++{GAP}", text)
+    text = re.sub(r"#(?<=(?<![A-Za-z0-9])[A-Za-z]#)", f"{SHARP}#", text)
+    return re.sub(f"[{UNSPACED}]+", lambda run: GAP + GAP.join(run[0]) + GAP, text)
+
+
+def strip_token_marks(text: str) -> str:
+    return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
+
+
+def phrase(term: str) -> str:
+    """A term as FTS5 takes it, so that no text is ever syntax."""
+    return '"' + add_token_marks(term).replace('"', " ") + '"'
+
+
+# === library/text/name_tokens.py ==================================================================
+# Names cut and rejoined, so that `BESTBUY_2024Q2` meets "Best Buy" and "Q2 of FY2024".
+
+NAMED_FOLDERS = 3  # Of those above a file.
+COVER_WORDS = 100
+YEAR = r"(?:19|20)\d\d"
+# A run of digits or of letters, or a word of camelCase. Q22023 is Q, 2 and 2023.
+NAME_PART = re.compile(
+    rf"(?<=[^\W\d_])\d(?={YEAR}\b)|\d+|[A-Z]+(?=[A-Z][a-z]{{2}})|[^\W\d_][^\W\d_A-Z]+|[^\W\d_]+"
+)
+
+
+class NameToken(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def name_tokens(text: str, most_parts: int) -> Iterator[NameToken]:
+    """Each part of a text, alone and joined to those that follow it."""
+    parts = list(NAME_PART.finditer(text))
+    for index, first in enumerate(parts):
+        joined = ""
+        for part in parts[index : index + most_parts]:
+            joined += part[0].lower().translate(PLAIN_LETTERS)
+            is_year_or_code = len(joined) > 2 and part is first
+            if is_year_or_code if joined.isdigit() else len(joined) > 1:
+                yield NameToken(joined, first.start(), part.end())
+
+
+def name_column(names: Iterable[str]) -> str:
+    """Names as the index stores them."""
+    tokens = (token.text for name in names for token in name_tokens(name, 2))
+    return " ".join(dict.fromkeys(tokens))
+
+
+def names_in_path(path: str) -> list[str]:
+    parts = PurePath(os.path.splitext(repair_text(path))[0]).parts
+    return list(parts[-NAMED_FOLDERS - 1 :])
+
+
+def cover_of(first_page: str) -> str:
+    """What a document says of itself first, which names it when its file's name does not."""
+    return " ".join(first_page.split(maxsplit=COVER_WORDS)[:COVER_WORDS])
+
+
+# === words/stop_words.py ==========================================================================
+# Words that say nothing about a query's subject.
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\S+",
+        """a about all am an and any are aren't as at be been being between but by can can't could
+        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
+        isn't it its me my no not of on or our please say says shall should so some tell than that
+        the their them then there these they this those to us was we were what when where which who
+        whom whose why will with would you your""",
+    )
+)
+
+
+def is_stop_word(word: str) -> bool:
+    """Whether an English word says nothing. An acronym, such as IT or WHO, does say something."""
+    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
+    return word.lower() in STOP_WORDS and not is_acronym
+
+
+# === library/searching/keywords.py ================================================================
+# A query as the words and phrases that a page should hold.
+
+MAX_QUESTION_CHARS = 1_000
+MAX_TERMS = 64
+
+
+class KeywordQuery(NamedTuple):
+    text: str
+    terms: list[str]  # A full match has them all.
+    pieces: list[str]  # Any one of these makes a partial match.
+    neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
+    is_quoted: bool  # It has nothing but phrases.
+
+
+def term_forms(term: str) -> list[str]:
+    """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
+    year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
+    return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
+
+
+def any_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
+
+
+def every_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " AND ".join(f"({any_term([term])})" for term in terms)
+
+
+def is_telling(word: str, before: str) -> bool:
+    """A capital after a noun is a name, as in vitamin A or Part I."""
+    return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
+
+
+def words_of(text: str) -> Iterator[str]:
+    """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
+    spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
+    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
+        if any(map(str.isalnum, word)):
+            yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
+
+
+def pieces_of(term: str) -> list[str]:
+    """A run of unspaced text may be a whole sentence, so its pairs of characters count too."""
+    if len(term) > 2 and re.fullmatch(f"[{UNSPACED}]+", term):
+        return [term, *map("".join, pairwise(term))]
+    return [term]
+
+
+def distinct(terms: Iterable[str]) -> list[str]:
+    return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
+
+
+def parse_keywords(text: str) -> KeywordQuery:
+    quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
+    kept = repair_text(text[:MAX_QUESTION_CHARS])
+    phrases = distinct(map(one_line, quoted.findall(kept)))
+    words = list(words_of(quoted.sub(" ", kept)))
+    telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
+    terms = distinct(phrases + telling) or distinct(words)
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
+    terms = terms[:MAX_TERMS]
+    pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
+    pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
+    neighbours = [(first, second) for first, second in pairs if first != second]
+    pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
+    return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))
+
+
+# === library/meaning/model.py =====================================================================
+# The embedding model: finding or fetching its files, and turning text into a vector.
+
+MAX_MODEL_TOKENS = 128
+ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+
+
+class Model:
+    """A sentence encoder in ONNX. Many threads may use it at once, each on one core."""
+
+    def __init__(self, tokenizer: Path, network: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+        self.tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self.truncation = Truncation(MAX_MODEL_TOKENS)
+        with network.open("rb") as file:
+            self.id = file_digest(file, "sha256").hexdigest()[:16]
+        self.dimensions = len(self.embed("text"))
+
+    def embed(self, text: str) -> Any:
+        """The mean of a text's token vectors, at length 1."""
+        import numpy
+
+        ids = numpy.array(
+            [self.tokenizer.encode(text, padding=None, truncation=self.truncation).ids], "int64"
+        )
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": numpy.ones_like(ids),
+            "token_type_ids": numpy.zeros_like(ids),
+        }
+        wanted = {given.name: inputs[given.name] for given in self.session.get_inputs()}
+        output = self.session.run(None, wanted)[0]
+        vector = output.reshape(-1, output.shape[-1]).mean(axis=0)
+        return vector / numpy.linalg.norm(vector)
+
+
+def model_files(find: Callable[[str], Path]) -> tuple[Path, Path]:
+    tokenizer = find("tokenizer.json")
+    for name in ONNX_FILES:
+        with suppress(FileNotFoundError):
+            return tokenizer, find(name)
+    raise FileNotFoundError(f"it has none of {', '.join(ONNX_FILES)}")
+
+
+def hub_files(name: str, download: bool) -> tuple[Path, Path]:
+    """A model's files in the hub's usual cache, which other programs share."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    def find(file: str) -> Path:
+        try:
+            return Path(hf_hub_download(name, file, local_files_only=not download))
+        except RemoteEntryNotFoundError:
+            raise FileNotFoundError(f"it has no {file}") from None
+
+    return model_files(find)
+
+
+def fetch_model(source: str | Path) -> None:
+    """Download a model of the hub, unless it is here already."""
+    if isinstance(source, str):
+        try:
+            hub_files(source, download=False)
+        except FileNotFoundError:
+            try:
+                hub_files(source, download=True)
+            except Exception as error:  # The hub's client raises its own and its HTTP library's.
+                raise ToolError(
+                    f"Cannot download the model {source}: {brief(str(error), 150)}. Check the "
+                    "name and the network, or give --model a folder."
+                ) from None
+
+
+@cache
+def load_model(source: str | Path) -> Model:
+    """A model that is on this machine. This never touches the network."""
+    try:
+        if isinstance(source, Path):
+            return Model(*model_files(lambda file: (source / file).resolve(strict=True)))
+        return Model(*hub_files(source, download=False))
+    except Exception as error:  # Tokenizers and ONNX have no common class of errors.
+        if isinstance(source, str) and isinstance(error, FileNotFoundError):
+            advice = "index_documents fetches it, given a network."
+            raise ToolError(f"The model {source} is not downloaded yet. {advice}") from None
+        raise ToolError(
+            f"Cannot load the model {source}: {brief(str(error), 150)}. "
+            "It needs tokenizer.json and a sentence encoder in model.onnx."
+        ) from None
+
+
+# === documents/pdf/page_lists.py ==================================================================
+# Page lists as callers write them, such as `v-vii,1,5-8`.
+
+MAX_PAGES_CHARS = 10_000
+
+
+def plain_dashes(text: str) -> str:
+    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """Turns what a caller calls pages into 0-based indices."""
+
+    labels: Sequence[str]
+    base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
+
+    @cached_property
+    def by_label(self) -> dict[str, list[int]]:
+        pages = defaultdict(list)
+        for index, label in enumerate(self.labels if self.base is None else []):
+            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
+        return dict(pages)
+
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
+
+    def index_of_label(self, label: str) -> int:
+        pages = self.by_label[label.casefold()]
+        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
+        if len(pages) > 1:
+            warn(
+                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
+                "For another, give its number with one_based=true."
+            )
+        return pages[0]
+
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
+        for cut in (index for index, char in enumerate(item) if char == "-"):
+            first, last = item[:cut], item[cut + 1 :]
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
+
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
+            return None
+        numbers = int(found[1]), int(found[2] or found[1])
+        base = 1 if self.base is None else self.base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
+
+    def span(self, item: str) -> range:
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
+        elif ends[0] > ends[1]:
+            problem = "is reversed"
+        elif ends[0] < 0 or ends[1] >= len(self.labels):
+            problem = "is out of range"
+        else:
+            return range(ends[0], ends[1] + 1)
+        owner = "PDF" if self.noun == "page" else "file"
+        raise ToolError(
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
+        )
+
+    def indices(self, pages: str) -> list[int]:
+        if len(pages) > MAX_PAGES_CHARS:
+            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
+        whole = plain_dashes(pages)
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
+        return list(dict.fromkeys(chain.from_iterable(spans)))
+
+
+def label_ranges(labels: Sequence[str]) -> str:
+    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
+
+    def series(entry: tuple[int, str]) -> object:
+        index, label = entry
+        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
+            return numbered[1], int(numbered[2]) - index
+        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
+
+    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
+    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+
+
+def page_list(indices: Iterable[int]) -> str:
+    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
+    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
+    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
+    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
+
+
+# === library/store/schema.py ======================================================================
 # The index's tables. docs/index-format.md describes them, and every release must read them.
 
 APPLICATION_ID = 0x5044464C  # "PDFL"
@@ -3918,118 +4066,122 @@ class Index(sqlite3.Connection):
         self.execute("REPLACE INTO state VALUES (?, ?)", [key, value])
 
 
-# === documents/pdf/page_lists.py ==================================================================
-# Page lists as callers write them, such as `v-vii,1,5-8`.
+# === library/text/headings.py =====================================================================
+# Headings and table rows, told from a page's plain text, so that stored text is enough.
 
-MAX_PAGES_CHARS = 10_000
+TITLE_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
+TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
+MAX_HEADING_LINE = 80
+MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
+MAX_HEADING_WORDS = 10
+MIN_PROSE_LINE = 60
+MAX_OUTLINE_TITLES = 100  # Of one page.
+RUNNING_SHARE = 0.1  # A line at the top of so many of a document's pages is a running head.
+CELL_BORDER = " | "
+
+LETTERS = re.compile(r"[^\W\d_]{2,}")
+# A PDF has each cell on a line of its own. So a row is a line and the wordless lines after it.
+TEXT_ROW = re.compile(r"([^\n]+)((?:\n(?:[\W\d_](?<!\n)|[^\W\d_](?![^\W\d_]))*+(?=\n|\Z))*)")
+SECTION_NUMBER = re.compile(r"\d+(\.\d+)+ ")
+CELL_LINES = re.compile(r"\n((?:[^\n=<{#]{1,40}+(?<![.,;)])\n){8,})")
+WORDS_OVER_WORDS = re.compile(r"(?m)^[^\W\d_]{2}.*\n(?=[^\W\d_]{2})")
+DATE_OR_ADDRESS = re.compile(r",.*\d$")
+PLACEHOLDER_TITLE = re.compile(
+    r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
+    r"|(powerpoint )?presentation)([ -](document|presentation))?[ -]*\d*\)?"
+    r"|microsoft \w+ - .*|.*\.(docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|ps|indd|qxd|txt|html?)"
+)
 
 
-def plain_dashes(text: str) -> str:
-    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
+class Heading(NamedTuple):
+    start: int  # In the page's text. -1 if it is in force from the top, but not printed there.
+    text: str
+    row: int = 0
+    # Any heading counts in ranking. A declared one, of an outline or a style, is no guess.
+    certainty: Literal["possible", "likely", "declared"] = "declared"
 
 
-@dataclass(frozen=True)
-class Numbering:
-    """Turns what a caller calls pages into 0-based indices."""
+def could_head(line: str, following: str) -> bool:
+    """Whether a short line is set like a heading: in title case, numbered, or alone above prose."""
+    if line[-1] in ".,;" or not line[0].isalnum() or line[0].islower() or CELL_BORDER in line:
+        return False
+    words = LETTERS.findall(line)
+    if not 0 < len(words) <= MAX_HEADING_WORDS or not words[0][0].isupper():
+        return False
+    if SECTION_NUMBER.match(line) or all(word[0].isupper() for word in words if len(word) > 3):
+        return True
+    is_above_prose = len(following) > MIN_PROSE_LINE and following[0].isupper()
+    return is_above_prose and len(line) < MAX_PLAIN_HEADING
 
-    labels: Sequence[str]
-    base: int | None = None  # Set to take numbers as physical, counted from this one.
-    find_printed: Callable[[int], int | None] = lambda number: None
-    noun: str = "page"
 
-    @cached_property
-    def by_label(self) -> dict[str, list[int]]:
-        pages = defaultdict(list)
-        for index, label in enumerate(self.labels if self.base is None else []):
-            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
-        return dict(pages)
+def guess_headings(text: str) -> Iterator[Heading]:
+    rows = list(TEXT_ROW.finditer(text))
+    lines = [row[1].strip() for row in rows] + ["", ""]
+    for number, row in enumerate(rows):
+        line = lines[number]
+        if not 0 < len(line) <= MAX_HEADING_LINE or not could_head(line, lines[number + 1]):
+            continue
+        if len(row[2].split()) > 1:  # A table's row. A running head has one number at most.
+            continue
+        has_prose = max(len(lines[number + 1]), len(lines[number + 2])) > MIN_PROSE_LINE
+        is_likely = (number < TITLE_ROWS or has_prose) and not DATE_OR_ADDRESS.search(line)
+        yield Heading(row.start(), one_line(line), number, "likely" if is_likely else "possible")
 
-    def is_label(self, text: str) -> bool:
-        return text.casefold() in self.by_label
 
-    def index_of_label(self, label: str) -> int:
-        pages = self.by_label[label.casefold()]
-        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
-        if len(pages) > 1:
-            warn(
-                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
-                "For another, give its number with one_based=true."
-            )
-        return pages[0]
+def place_heading(text: str, title: str) -> Heading:
+    """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
+    heading, wanted = Heading(-1, title, TITLE_ROWS), without_number(title)
+    for number, row in enumerate(TEXT_ROW.finditer(text)):
+        if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
+            heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
+    return heading
 
-    def ends_by_label(self, item: str) -> tuple[int, int] | None:
-        final = len(self.labels) - 1
-        if self.is_label(item):
-            return self.index_of_label(item), self.index_of_label(item)
-        if item.lower() in ("all", "last"):
-            return 0 if item.lower() == "all" else final, final
-        for cut in (index for index, char in enumerate(item) if char == "-"):
-            first, last = item[:cut], item[cut + 1 :]
-            if self.is_label(first) and self.is_label(last):
-                return self.index_of_label(first), self.index_of_label(last)
-            if self.is_label(first) and last.lower() in ("", "last"):
-                return self.index_of_label(first), final
-        return None
 
-    def ends_by_number(self, item: str) -> tuple[int, int] | None:
-        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
-            return None
-        numbers = int(found[1]), int(found[2] or found[1])
-        base = 1 if self.base is None else self.base
-        first, last = (number - base for number in numbers)
-        if self.base is None and max(numbers) <= len(self.labels):
-            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
-        elif self.base is None:
-            printed_first, printed_last = map(self.find_printed, numbers)
-            if printed_first is not None and printed_last is not None:
-                first, last = printed_first, printed_last
-        return first, max(last, len(self.labels) - 1) if found[3] else last
+def without_number(line: str) -> str:
+    return one_line(line).lstrip("0123456789. ").casefold()
 
-    def span(self, item: str) -> range:
-        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
-            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
-        elif ends[0] > ends[1]:
-            problem = "is reversed"
-        elif ends[0] < 0 or ends[1] >= len(self.labels):
-            problem = "is out of range"
+
+def find_headings(text: str, declared: Sequence[str] = ()) -> list[Heading]:
+    """A page's headings: those that its text suggests, and those that its outline has."""
+    placed = [place_heading(text, title) for title in declared[:MAX_OUTLINE_TITLES]]
+    taken = {heading.start for heading in placed}
+    guessed = [heading for heading in guess_headings(text) if heading.start not in taken]
+    return sorted(placed + guessed, key=lambda heading: heading.start)
+
+
+def has_worded_table(text: str) -> bool:
+    """Whether a page may have a table with words in more than one column.
+
+    Only the cells' positions tell its rows, and asking for those doubles the time for a page.
+    """
+    return any(len(WORDS_OVER_WORDS.findall(cells)) > 2 for cells in CELL_LINES.findall(text))
+
+
+def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
+    """For each page of a document, the headings that a passage of it may be said to stand under."""
+    has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
+    tops = Counter(heading.text for page in pages for heading in page if heading.row < TITLE_ROWS)
+    running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
+    carried: list[Heading] = []
+    for page in pages:
+        if has_declared:
+            own = [heading for heading in page if heading.certainty == "declared"]
         else:
-            return range(ends[0], ends[1] + 1)
-        owner = "PDF" if self.noun == "page" else "file"
-        raise ToolError(
-            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
-            f"labelled {brief(label_ranges(self.labels), 600)}."
-        )
-
-    def indices(self, pages: str) -> list[int]:
-        if len(pages) > MAX_PAGES_CHARS:
-            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
-        whole = plain_dashes(pages)
-        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
-        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
-        return list(dict.fromkeys(chain.from_iterable(spans)))
+            own = [h for h in page if h.certainty != "possible" and h.text not in running]
+        yield carried + own
+        carried = [Heading(-1, own[-1].text)] if own else carried
 
 
-def label_ranges(labels: Sequence[str]) -> str:
-    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
-
-    def series(entry: tuple[int, str]) -> object:
-        index, label = entry
-        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
-            return numbered[1], int(numbered[2]) - index
-        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
-
-    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
-    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+def choose_title(given: str | None, first_heading: str | None, file_name: str) -> str:
+    """A document's own title, unless it is missing, a serial number or a program's placeholder."""
+    if not given or re.fullmatch(r"[\d\W_]{9,}", given):
+        return file_name
+    if PLACEHOLDER_TITLE.fullmatch(given):
+        return first_heading or file_name
+    return given
 
 
-def page_list(indices: Iterable[int]) -> str:
-    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
-    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
-    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
-    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
-
-
-# === library/records.py ===========================================================================
+# === library/store/records.py =====================================================================
 # The index's rows: documents, their pages, and the files that hold them.
 
 MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
@@ -4266,7 +4418,7 @@ def link_file(db: Index, file: FileVersion, document_id: str) -> None:
     store_names(db, document_id)
 
 
-# === library/scope.py =============================================================================
+# === library/searching/scope.py ===================================================================
 # The pages that a search looks at: all, one document's, or those under a path.
 
 class PageScope:
@@ -4341,7 +4493,7 @@ def choose_scope(db: Index, document_id: str, path: str) -> PageScope:
     return PageScope(db, documents)
 
 
-# === library/names.py =============================================================================
+# === library/searching/names.py ===================================================================
 # The documents that a query names: by file or folder, by title or author, or by first page.
 
 # A name that is sure counts 1, and multiplies the weight of its document's pages by this.
@@ -4481,104 +4633,7 @@ def is_covered(term: str, text: str, names: set[NameToken]) -> bool:
     return False
 
 
-# === library/model.py =============================================================================
-# The embedding model: finding or fetching its files, and turning text into a vector.
-
-MAX_MODEL_TOKENS = 128
-ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-
-
-class Model:
-    """A sentence encoder in ONNX. Many threads may use it at once, each on one core."""
-
-    def __init__(self, tokenizer: Path, network: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self.session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-        self.tokenizer = Tokenizer.from_file(tokenizer).compile()
-        self.truncation = Truncation(MAX_MODEL_TOKENS)
-        with network.open("rb") as file:
-            self.id = file_digest(file, "sha256").hexdigest()[:16]
-        self.dimensions = len(self.embed("text"))
-
-    def embed(self, text: str) -> Any:
-        """The mean of a text's token vectors, at length 1."""
-        import numpy
-
-        ids = numpy.array(
-            [self.tokenizer.encode(text, padding=None, truncation=self.truncation).ids], "int64"
-        )
-        inputs = {
-            "input_ids": ids,
-            "attention_mask": numpy.ones_like(ids),
-            "token_type_ids": numpy.zeros_like(ids),
-        }
-        wanted = {given.name: inputs[given.name] for given in self.session.get_inputs()}
-        output = self.session.run(None, wanted)[0]
-        vector = output.reshape(-1, output.shape[-1]).mean(axis=0)
-        return vector / numpy.linalg.norm(vector)
-
-
-def model_files(find: Callable[[str], Path]) -> tuple[Path, Path]:
-    tokenizer = find("tokenizer.json")
-    for name in ONNX_FILES:
-        with suppress(FileNotFoundError):
-            return tokenizer, find(name)
-    raise FileNotFoundError(f"it has none of {', '.join(ONNX_FILES)}")
-
-
-def hub_files(name: str, download: bool) -> tuple[Path, Path]:
-    """A model's files in the hub's usual cache, which other programs share."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    def find(file: str) -> Path:
-        try:
-            return Path(hf_hub_download(name, file, local_files_only=not download))
-        except RemoteEntryNotFoundError:
-            raise FileNotFoundError(f"it has no {file}") from None
-
-    return model_files(find)
-
-
-def fetch_model(source: str | Path) -> None:
-    """Download a model of the hub, unless it is here already."""
-    if isinstance(source, str):
-        try:
-            hub_files(source, download=False)
-        except FileNotFoundError:
-            try:
-                hub_files(source, download=True)
-            except Exception as error:  # The hub's client raises its own and its HTTP library's.
-                raise ToolError(
-                    f"Cannot download the model {source}: {brief(str(error), 150)}. Check the "
-                    "name and the network, or give --model a folder."
-                ) from None
-
-
-@cache
-def load_model(source: str | Path) -> Model:
-    """A model that is on this machine. This never touches the network."""
-    try:
-        if isinstance(source, Path):
-            return Model(*model_files(lambda file: (source / file).resolve(strict=True)))
-        return Model(*hub_files(source, download=False))
-    except Exception as error:  # Tokenizers and ONNX have no common class of errors.
-        if isinstance(source, str) and isinstance(error, FileNotFoundError):
-            advice = "index_documents fetches it, given a network."
-            raise ToolError(f"The model {source} is not downloaded yet. {advice}") from None
-        raise ToolError(
-            f"Cannot load the model {source}: {brief(str(error), 150)}. "
-            "It needs tokenizer.json and a sentence encoder in model.onnx."
-        ) from None
-
-
-# === library/migration.py =========================================================================
+# === library/store/migration.py ===================================================================
 # Bringing an index to the present format, from its own stored text.
 #
 # One transaction adds the tables, and later ones fill them with whole documents. So a kill loses
@@ -4653,7 +4708,7 @@ def migrate_document(db: Index, document_id: str) -> None:
     store_names(db, document_id)
 
 
-# === library/store.py =============================================================================
+# === library/store/opening.py =====================================================================
 # Opening the index: to read one consistent view of it, or to write it one run at a time.
 
 INDEX_BUSY_SECONDS = 60
@@ -4911,7 +4966,7 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
-# === library/vectors.py ===========================================================================
+# === library/meaning/vectors.py ===================================================================
 # Pages as vectors: making them, and finding those that are near a query's meaning.
 
 EMBEDDED_WORDS = 110  # A page's first, which say what it is about. Numbers are left out.
@@ -5055,7 +5110,7 @@ def find_meaning(db: Index, query: KeywordQuery, naming: Naming) -> Meaning | No
     return Meaning(table.ids, table.similarities(vector), len(table.ids) == pages)
 
 
-# === library/ranking.py ===========================================================================
+# === library/searching/ranking.py =================================================================
 # Which pages answer a query, and in which order.
 #
 # Pages with all the words form one tier, and the rest another. In each, BM25 and the names of
@@ -5237,7 +5292,7 @@ def scale_scores(pages: list[ScoredPage], low: float, high: float) -> Iterator[S
         yield page_id, round(low + (high - low) * weight / pages[0][1], 3)
 
 
-# === library/snippets.py ==========================================================================
+# === library/searching/snippets.py ================================================================
 # The passage of a page that answers a query.
 
 SNIPPET_CHARS = 240
@@ -5381,7 +5436,7 @@ def snippet_of(marked: str) -> Snippet:
     return Snippet(opening + "\n".join(filter(None, lines)) + closing, first)
 
 
-# === library/citations.py =========================================================================
+# === library/searching/citations.py ===============================================================
 # Documents and pages as results that can be cited.
 
 HITS_PER_BATCH = 100
@@ -5474,55 +5529,6 @@ def find_page(db: Index, document: Result, number: int) -> int:
     if caveat := PAGE_CAVEATS.get(db.scalar("SELECT kind FROM pages WHERE id = ?", page_id)):
         warn(caveat)
     return page_id
-
-
-# === library/display.py ===========================================================================
-# The library's results, drawn for a terminal.
-
-def show_fields(result: Result) -> str:
-    def shown(value: object) -> str:
-        if isinstance(value, dict):
-            return ", ".join(f"{key} {item}" for key, item in value.items())
-        return ", ".join(value) if isinstance(value, list) else str(value)
-
-    return "\n".join(f"{key:16}{shown(value)}" for key, value in result.items())
-
-
-def show_run(result: Result) -> str:
-    lines = [
-        f"{d['status']:13}" + (d.get("error") or f"{d['filename']} ({d['chunks']} pages)")
-        for d in result.pop("details")
-    ]
-    return "\n".join([*lines, ", ".join(f"{count} {key}" for key, count in result.items())])
-
-
-def show_place(page: Result) -> str:
-    place = f"part {page['part']}" if "part" in page else f"page {page['page_label']}"
-    if page.get("heading", page["page_label"]) != page["page_label"]:
-        place += f", {page['heading']}"
-    return f"{page['document_path']}, {place} ({page['chunk_id']})"
-
-
-def show_hit(page: Result) -> str:
-    lines = [wrapped for line in page["snippet"].split("\n") for wrapped in textwrap.wrap(line, 95)]
-    return "\n     ".join([f"{page['score']:.2f} {show_place(page)}", *lines])
-
-
-def show_hits(result: Result) -> str:
-    entries = list(map(show_hit, result["results"]))
-    return "\n\n".join([*entries, f"{len(entries)} of {result['total_results']} pages"])
-
-
-def show_page(page: Result) -> str:
-    return f"{show_place(page)}\n\n{page['text']}"
-
-
-def show_documents(result: Result) -> str:
-    lines = [
-        f"{d['document_id']}  {d['status']:12} {d['pages']:5} pages  {d['path']}"
-        for d in result["documents"]
-    ]
-    return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
 
 
 # === core/text_files.py ===========================================================================
@@ -6701,7 +6707,7 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
     return warnings
 
 
-# === library/page_reading.py ======================================================================
+# === library/indexing/page_reading.py =============================================================
 # The jobs that read a file for the index. They run in workers, since a parser can crash.
 
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
@@ -7048,7 +7054,7 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=WORKERS.reset)
 
 
-# === library/extraction.py ========================================================================
+# === library/indexing/extraction.py ===============================================================
 # One document on its way into the index.
 
 PAGES_PER_JOB = 50
@@ -7173,7 +7179,7 @@ class Extraction:
         return map(StoredPage.from_json, self.spool)
 
 
-# === library/walk.py ==============================================================================
+# === library/indexing/walk.py =====================================================================
 # Finding the library's files.
 
 HIDDEN_PREFIXES = (b".", b"~$")  # Office locks an open file with the second.
@@ -7276,7 +7282,7 @@ def is_within(path: bytes, *folders: bytes) -> bool:
     return path in folders or path.startswith(prefixes)
 
 
-# === library/indexing.py ==========================================================================
+# === library/indexing/run.py ======================================================================
 # Making the index mirror the library.
 
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
@@ -7667,7 +7673,7 @@ class LibraryService:
             raise ToolError(note or str(error)) from None
 
 
-# === library/statistics.py ========================================================================
+# === library/store/statistics.py ==================================================================
 # Counts of what the index holds, and a check that it is sound.
 
 def is_sound(db: Index, thorough: bool) -> bool:

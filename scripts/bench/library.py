@@ -15,9 +15,9 @@ from pathlib import Path
 from mcp_personal.core.calls import Call, running
 from mcp_personal.documents.pdf.file import load_pymupdf
 from mcp_personal.library.config import DEFAULT_MODEL, Config
-from mcp_personal.library.headings import find_headings
-from mcp_personal.library.model import fetch_model
-from mcp_personal.library.records import (
+from mcp_personal.library.meaning.model import fetch_model
+from mcp_personal.library.store.opening import write_index
+from mcp_personal.library.store.records import (
     StoredPage,
     files_of,
     link_file,
@@ -25,8 +25,8 @@ from mcp_personal.library.records import (
     page_ids,
     store_document,
 )
-from mcp_personal.library.schema import Index
-from mcp_personal.library.store import write_index
+from mcp_personal.library.store.schema import Index
+from mcp_personal.library.text.headings import find_headings
 from scripts.bench.harness import (
     MB,
     ROOT,

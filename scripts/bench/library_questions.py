@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_personal.core.text_repair import words_in
-from mcp_personal.library.keywords import STOP_WORDS
+from mcp_personal.words.stop_words import STOP_WORDS
 from scripts.bench.harness import Row, Served
 
 FIRST = 5

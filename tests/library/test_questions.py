@@ -3,8 +3,8 @@
 import pymupdf
 import pytest
 
-from mcp_personal.library.headings import choose_title, guess_headings
-from mcp_personal.library.name_tokens import name_tokens
+from mcp_personal.library.text.headings import choose_title, guess_headings
+from mcp_personal.library.text.name_tokens import name_tokens
 
 from helpers import ways, write_tree
 from library.support import Library, every_item, library_by, pdf, places, warned

@@ -8,11 +8,11 @@ from mcp_personal.core.calls import CALL, SHUTTING_DOWN, Call, running, warn
 from mcp_personal.core.errors import ToolError, error_message
 from mcp_personal.core.settings import Setting
 from mcp_personal.library.config import Config
-from mcp_personal.library.indexing import check_library, update_index
-from mcp_personal.library.records import FileVersion
-from mcp_personal.library.store import read_index, write_index
-from mcp_personal.library.vectors import fill_vectors
-from mcp_personal.library.walk import LibraryWalk
+from mcp_personal.library.indexing.run import check_library, update_index
+from mcp_personal.library.indexing.walk import LibraryWalk
+from mcp_personal.library.meaning.vectors import fill_vectors
+from mcp_personal.library.store.opening import read_index, write_index
+from mcp_personal.library.store.records import FileVersion
 
 RESCAN_SECONDS = Setting("MCP_LIBRARY_RESCAN_SECONDS", 10)
 RESCAN_REST = 50  # After a walk, rest at least so many times as long as it took.

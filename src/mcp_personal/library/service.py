@@ -8,11 +8,11 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.library.background import Background
 from mcp_personal.library.config import Config
-from mcp_personal.library.indexing import check_library, shown_details, update_index
-from mcp_personal.library.records import last_run, warn_of_gaps
-from mcp_personal.library.schema import Index
-from mcp_personal.library.store import NotIndexedError, read_index, write_index
-from mcp_personal.library.vectors import fill_vectors
+from mcp_personal.library.indexing.run import check_library, shown_details, update_index
+from mcp_personal.library.meaning.vectors import fill_vectors
+from mcp_personal.library.store.opening import NotIndexedError, read_index, write_index
+from mcp_personal.library.store.records import last_run, warn_of_gaps
+from mcp_personal.library.store.schema import Index
 
 
 class LibraryService:

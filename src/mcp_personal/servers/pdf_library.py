@@ -15,17 +15,19 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result, brief, fitting_text
-from mcp_personal.library.citations import (
+from mcp_personal.library.config import load_config
+from mcp_personal.library.display import show_documents, show_fields, show_hits, show_page, show_run
+from mcp_personal.library.searching.citations import (
     cite_hits,
     cite_page,
     find_page,
     summarize_document,
 )
-from mcp_personal.library.config import load_config
-from mcp_personal.library.display import show_documents, show_fields, show_hits, show_page, show_run
-from mcp_personal.library.keywords import parse_keywords
-from mcp_personal.library.ranking import Ranking, SearchMode
-from mcp_personal.library.records import (
+from mcp_personal.library.searching.keywords import parse_keywords
+from mcp_personal.library.searching.ranking import Ranking, SearchMode
+from mcp_personal.library.searching.scope import choose_scope
+from mcp_personal.library.service import LibraryService
+from mcp_personal.library.store.records import (
     Status,
     files_of,
     find_document,
@@ -35,9 +37,7 @@ from mcp_personal.library.records import (
     text_of_page,
     warn_of_damage,
 )
-from mcp_personal.library.scope import choose_scope
-from mcp_personal.library.service import LibraryService
-from mcp_personal.library.statistics import index_statistics
+from mcp_personal.library.store.statistics import index_statistics
 from mcp_personal.system.common_options import new_server
 from mcp_personal.system.paths import ConfirmRoot
 

@@ -17,9 +17,10 @@ from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.formats import format_of
 from mcp_personal.documents.ocr import Ocr, find_ocr
 from mcp_personal.library.config import NO_LIBRARY, Config
-from mcp_personal.library.extraction import Extraction, RunResources, check_unchanged
-from mcp_personal.library.page_reading import hash_file
-from mcp_personal.library.records import (
+from mcp_personal.library.indexing.extraction import Extraction, RunResources, check_unchanged
+from mcp_personal.library.indexing.page_reading import hash_file
+from mcp_personal.library.indexing.walk import LibraryWalk, is_within, walk_library
+from mcp_personal.library.store.records import (
     FileVersion,
     document_at,
     files_of,
@@ -32,9 +33,8 @@ from mcp_personal.library.records import (
     timestamp,
     unlink_file,
 )
-from mcp_personal.library.schema import Index
+from mcp_personal.library.store.schema import Index
 from mcp_personal.library.threads import run_on_threads
-from mcp_personal.library.walk import LibraryWalk, is_within, walk_library
 from mcp_personal.system.paths import guard_root
 from mcp_personal.system.processes import cores
 from mcp_personal.system.workers import WORKERS

@@ -3,9 +3,9 @@
 import sqlite3
 
 from mcp_personal.core.text import Result
-from mcp_personal.library.records import count_statuses, last_run
-from mcp_personal.library.schema import FORMAT_2_IS_WHOLE, Index
-from mcp_personal.library.store import has_error_code
+from mcp_personal.library.store.opening import has_error_code
+from mcp_personal.library.store.records import count_statuses, last_run
+from mcp_personal.library.store.schema import FORMAT_2_IS_WHOLE, Index
 
 
 def is_sound(db: Index, thorough: bool) -> bool:

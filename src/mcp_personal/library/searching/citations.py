@@ -8,12 +8,18 @@ from itertools import islice
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
-from mcp_personal.library.headings import choose_title
-from mcp_personal.library.keywords import any_term
-from mcp_personal.library.ranking import Ranking, ScoredPage
-from mcp_personal.library.records import FileVersion, files_of, page_ids, status_of, text_of_page
-from mcp_personal.library.schema import Index
-from mcp_personal.library.snippets import highlight_pages, snippet_of
+from mcp_personal.library.searching.keywords import any_term
+from mcp_personal.library.searching.ranking import Ranking, ScoredPage
+from mcp_personal.library.searching.snippets import highlight_pages, snippet_of
+from mcp_personal.library.store.records import (
+    FileVersion,
+    files_of,
+    page_ids,
+    status_of,
+    text_of_page,
+)
+from mcp_personal.library.store.schema import Index
+from mcp_personal.library.text.headings import choose_title
 
 HITS_PER_BATCH = 100
 HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from mcp_personal.core.text import MAX_FIELD_CHARS
 from mcp_personal.core.text_repair import one_line
-from mcp_personal.library.headings import CELL_BORDER, MAX_HEADING_LINE, TEXT_ROW
-from mcp_personal.library.scope import PageScope, among
-from mcp_personal.library.tokens import PLAIN_LETTERS, SPECIAL_LETTER, strip_token_marks
+from mcp_personal.library.searching.scope import PageScope, among
+from mcp_personal.library.text.headings import CELL_BORDER, MAX_HEADING_LINE, TEXT_ROW
+from mcp_personal.library.text.tokens import PLAIN_LETTERS, SPECIAL_LETTER, strip_token_marks
 
 SNIPPET_CHARS = 240
 MAX_WORD_CHARS = 60

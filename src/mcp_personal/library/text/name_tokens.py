@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.library.tokens import PLAIN_LETTERS
+from mcp_personal.library.text.tokens import PLAIN_LETTERS
 
 NAMED_FOLDERS = 3  # Of those above a file.
 COVER_WORDS = 100

@@ -12,12 +12,12 @@ from typing import Literal
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
-from mcp_personal.library.keywords import KeywordQuery, any_term, every_term
-from mcp_personal.library.names import name_documents
-from mcp_personal.library.records import warn_of_gaps
-from mcp_personal.library.scope import PageScope, among
-from mcp_personal.library.tokens import phrase
-from mcp_personal.library.vectors import Meaning, find_meaning
+from mcp_personal.library.meaning.vectors import Meaning, find_meaning
+from mcp_personal.library.searching.keywords import KeywordQuery, any_term, every_term
+from mcp_personal.library.searching.names import name_documents
+from mcp_personal.library.searching.scope import PageScope, among
+from mcp_personal.library.store.records import warn_of_gaps
+from mcp_personal.library.text.tokens import phrase
 
 SearchMode = Literal["auto", "keyword", "semantic"]
 ScoredPage = tuple[int, float]

@@ -7,21 +7,12 @@ from typing import NamedTuple
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.text_repair import one_line, repair_text
-from mcp_personal.library.name_tokens import YEAR
-from mcp_personal.library.tokens import PLAIN_LETTERS, UNSPACED, phrase
+from mcp_personal.library.text.name_tokens import YEAR
+from mcp_personal.library.text.tokens import PLAIN_LETTERS, UNSPACED, phrase
+from mcp_personal.words.stop_words import is_stop_word
 
 MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
-STOP_WORDS = frozenset(
-    re.findall(
-        r"\S+",
-        """a about all am an and any are aren't as at be been being between but by can can't could
-        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
-        isn't it its me my no not of on or our please say says shall should so some tell than that
-        the their them then there these they this those to us was we were what when where which who
-        whom whose why will with would you your""",
-    )
-)
 
 
 class KeywordQuery(NamedTuple):
@@ -46,11 +37,6 @@ def any_term(terms: Iterable[str]) -> str:
 def every_term(terms: Iterable[str]) -> str:
     """An FTS5 expression."""
     return " AND ".join(f"({any_term([term])})" for term in terms)
-
-
-def is_stop_word(word: str) -> bool:
-    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
-    return word.lower() in STOP_WORDS and not is_acronym
 
 
 def is_telling(word: str, before: str) -> bool:

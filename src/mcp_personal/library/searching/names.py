@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mcp_personal.library.keywords import KeywordQuery, is_stop_word
-from mcp_personal.library.name_tokens import YEAR, NameToken, name_tokens
-from mcp_personal.library.schema import Index
-from mcp_personal.library.scope import PageScope
-from mcp_personal.library.tokens import phrase
+from mcp_personal.library.searching.keywords import KeywordQuery
+from mcp_personal.library.searching.scope import PageScope
+from mcp_personal.library.store.schema import Index
+from mcp_personal.library.text.name_tokens import YEAR, NameToken, name_tokens
+from mcp_personal.library.text.tokens import phrase
+from mcp_personal.words.stop_words import is_stop_word
 
 # A name that is sure counts 1, and multiplies the weight of its document's pages by this.
 NAME_BOOST = 8

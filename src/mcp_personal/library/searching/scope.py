@@ -9,8 +9,8 @@ from itertools import chain
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.library.records import page_ids, readable_document
-from mcp_personal.library.schema import Index
+from mcp_personal.library.store.records import page_ids, readable_document
+from mcp_personal.library.store.schema import Index
 from mcp_personal.system.paths import resolve_path
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.library.config import Config
-from mcp_personal.library.migration import format_version, is_migrated, migrate
-from mcp_personal.library.schema import Index
+from mcp_personal.library.store.migration import format_version, is_migrated, migrate
+from mcp_personal.library.store.schema import Index
 from mcp_personal.system.paths import allowed_folders, is_allowed
 
 INDEX_BUSY_SECONDS = 60

@@ -15,9 +15,13 @@ from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.text.layers import NEEDS_OCR
-from mcp_personal.library.page_reading import describe_pdf, read_library_chunks, read_library_pages
-from mcp_personal.library.records import FileVersion, StoredPage
-from mcp_personal.library.schema import Index
+from mcp_personal.library.indexing.page_reading import (
+    describe_pdf,
+    read_library_chunks,
+    read_library_pages,
+)
+from mcp_personal.library.store.records import FileVersion, StoredPage
+from mcp_personal.library.store.schema import Index
 from mcp_personal.library.threads import run_on_threads
 from mcp_personal.system.processes import cores
 from mcp_personal.system.workers import WORKERS, JobValue

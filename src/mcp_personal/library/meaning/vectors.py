@@ -7,14 +7,14 @@ from typing import Any
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.library.config import Config
-from mcp_personal.library.headings import LETTERS
-from mcp_personal.library.keywords import KeywordQuery
-from mcp_personal.library.model import Model, fetch_model, load_model
-from mcp_personal.library.names import Naming
-from mcp_personal.library.records import note_vector_change, text_of_page
-from mcp_personal.library.schema import Index
-from mcp_personal.library.scope import PageScope
-from mcp_personal.library.store import connect_index, holding_lock
+from mcp_personal.library.meaning.model import Model, fetch_model, load_model
+from mcp_personal.library.searching.keywords import KeywordQuery
+from mcp_personal.library.searching.names import Naming
+from mcp_personal.library.searching.scope import PageScope
+from mcp_personal.library.store.opening import connect_index, holding_lock
+from mcp_personal.library.store.records import note_vector_change, text_of_page
+from mcp_personal.library.store.schema import Index
+from mcp_personal.library.text.headings import LETTERS
 from mcp_personal.library.threads import run_on_threads
 from mcp_personal.system.processes import cores
 

@@ -12,10 +12,10 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, brief, encode
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.pdf.page_lists import page_list
-from mcp_personal.library.headings import TITLE_ROWS, Heading, choose_title, citable_headings
-from mcp_personal.library.name_tokens import cover_of, name_column, names_in_path
-from mcp_personal.library.schema import Index
-from mcp_personal.library.tokens import add_token_marks, strip_token_marks
+from mcp_personal.library.store.schema import Index
+from mcp_personal.library.text.headings import TITLE_ROWS, Heading, choose_title, citable_headings
+from mcp_personal.library.text.name_tokens import cover_of, name_column, names_in_path
+from mcp_personal.library.text.tokens import add_token_marks, strip_token_marks
 
 MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from mcp_personal.library.config import Config
-from mcp_personal.library.tokens import PLUSES, SHARP
+from mcp_personal.library.text.tokens import PLUSES, SHARP
 
 APPLICATION_ID = 0x5044464C  # "PDFL"
 SCHEMA_VERSION = 2

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
-from mcp_personal.library.headings import Heading, find_headings
-from mcp_personal.library.records import page_ids, store_names, store_places
-from mcp_personal.library.schema import (
+from mcp_personal.library.store.records import page_ids, store_names, store_places
+from mcp_personal.library.store.schema import (
     APPLICATION_ID,
     FORMAT_1,
     FORMAT_1_IS_WHOLE,
@@ -18,7 +17,8 @@ from mcp_personal.library.schema import (
     SCHEMA_VERSION,
     Index,
 )
-from mcp_personal.library.tokens import plain_readings, strip_token_marks
+from mcp_personal.library.text.headings import Heading, find_headings
+from mcp_personal.library.text.tokens import plain_readings, strip_token_marks
 
 PAGES_PER_MIGRATION_STEP = 500
 

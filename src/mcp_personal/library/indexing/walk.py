@@ -9,8 +9,8 @@ from operator import attrgetter
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.documents.formats import FORMATS
 from mcp_personal.library.config import Config
-from mcp_personal.library.records import FileVersion, stamp_of
-from mcp_personal.library.schema import Index
+from mcp_personal.library.store.records import FileVersion, stamp_of
+from mcp_personal.library.store.schema import Index
 from mcp_personal.system.paths import is_allowed
 
 HIDDEN_PREFIXES = (b".", b"~$")  # Office locks an open file with the second.

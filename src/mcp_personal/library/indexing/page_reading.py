@@ -18,9 +18,9 @@ from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import empty_mupdf_store, mupdf_errors, open_pdf
 from mcp_personal.documents.pdf.outline import outline_entries
 from mcp_personal.documents.pdf.text.pages import MAX_CACHED_PDF_BYTES, read_pdf_page
-from mcp_personal.library.headings import TITLE_ROWS, Heading, find_headings, has_worded_table
-from mcp_personal.library.records import StoredPage
-from mcp_personal.library.tokens import (
+from mcp_personal.library.store.records import StoredPage
+from mcp_personal.library.text.headings import TITLE_ROWS, Heading, find_headings, has_worded_table
+from mcp_personal.library.text.tokens import (
     add_token_marks,
     other_readings,
     plain_readings,

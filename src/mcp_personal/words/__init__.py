@@ -1,0 +1,5 @@
+"""What any ranked search needs, whether it searches pages or source code.
+
+`splitting` cuts text and identifiers into words, `stop_words` knows those that say nothing,
+`stems` reduces a word to its Snowball stem, and `bm25` scores a match.
+"""
