@@ -6,6 +6,7 @@ A job is a top-level function. It travels by name, and its arguments and value b
 import atexit
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -22,7 +23,14 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.settings import Setting
 from mcp_personal.system.paths import cache_folder
 from mcp_personal.system.processes import child_process, cores, kill
-from mcp_personal.system.workers_child import WATCHDOG_STATUS, JobError, JobReply, JobRequest
+from mcp_personal.system.workers_child import (
+    WATCHDOG_STATUS,
+    WORKER_MB,
+    JobError,
+    JobReply,
+    JobRequest,
+    memory_advice,
+)
 
 PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
@@ -55,6 +63,7 @@ class Worker:
         sys.modules[WORKER_MODULE] = sys.modules[__name__]
         start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
         environment = os.environ | {
+            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
             "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
             "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
         }
@@ -91,13 +100,19 @@ class Worker:
         call.check()
         if reply:
             call.warnings.update(reply.warnings)
+            if reply.retires:
+                kill(self.process)
             return reply.value
         kill(self.process)
         status = self.process.returncode
         if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            message = f"A page took over {seconds:g} s. Raise {limit.variable}."
+            message = f"Reading took over {seconds:g} s. Raise {limit.variable}."
             return JobError(message, "timeout")
-        message = f"The file's reader crashed (exit status {status}). The file may be damaged."
+        message = f"The file's reader crashed (exit status {status}). The file may be damaged"
+        if status == -signal.SIGABRT:
+            message += f", or need more memory. {memory_advice()}"
+        else:
+            message += "."
         return JobError(message, "crashed")
 
     def is_alive(self) -> bool:

@@ -7,13 +7,17 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mcp_personal.core.calls import Call, running
 from mcp_personal.core.errors import ToolError, error_message
+from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import brief
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
+WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
+RETIRE_AT_BYTES = 500_000_000  # A parser's freed memory stays with its process, so that must end.
 JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
 
 JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
@@ -40,6 +44,7 @@ class JobRequest(NamedTuple):
 class JobReply(NamedTuple):
     value: Any  # Or a JobError.
     warnings: dict[str, None]
+    retires: bool  # The job took so much memory that the worker should end.
 
 
 def keep_alive() -> None:
@@ -47,6 +52,34 @@ def keep_alive() -> None:
     if seconds := JOB_SECONDS.get(None):
         # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
         faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def cap_memory() -> None:
+    """Make a parser that asks for too much fail, before the machine runs short."""
+    if sys.platform == "linux":  # The other systems do not enforce this limit.
+        import resource
+
+        cap = int(WORKER_MB.read() * 10**6)
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or cap < present:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held, or 0 where the system does not say."""
+    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def memory_advice() -> str:
+    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
 
 
 def value_or_error(request: JobRequest) -> object:
@@ -58,6 +91,8 @@ def value_or_error(request: JobRequest) -> object:
         return JobError(error_message(error), "unreadable")
     except ImportError as error:
         return JobError(error_message(error), "unavailable")
+    except MemoryError:
+        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
     except Exception as error:
         return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
 
@@ -66,13 +101,15 @@ def serve_jobs() -> None:
     """Answer the pickled requests on stdin until the server closes it."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MuPDF and Tesseract print.
+    cap_memory()
     with suppress(EOFError):
         while True:
             request: JobRequest = pickle.load(sys.stdin.buffer)
             JOB_SECONDS.set(request.seconds)
             keep_alive()
             with running(call := Call()):
-                reply = JobReply(value_or_error(request), call.warnings)
+                value = value_or_error(request)
+            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()

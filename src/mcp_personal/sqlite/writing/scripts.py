@@ -17,7 +17,7 @@ from mcp_personal.sqlite.access.connections import (
 from mcp_personal.sqlite.access.databases import SQLITE_OPTIONS, WRITES_VARIABLE, Database
 from mcp_personal.sqlite.access.files import turn_with
 from mcp_personal.sqlite.statements import Statement, unquote_sql
-from mcp_personal.sqlite.writing.creation import NameTakenError, draft_database, new_database_file
+from mcp_personal.sqlite.writing.creation import draft_database, new_database_file
 from mcp_personal.sqlite.writing.dumps import (
     dumped_virtual_table,
     needless_in_dump,
@@ -30,6 +30,7 @@ from mcp_personal.sqlite.writing.transactions import (
     script_transaction,
 )
 from mcp_personal.sqlite.writing.write_reports import WriteReport
+from mcp_personal.system.output_files import NameTakenError
 
 FILE_STATEMENT_HELP = "Write ATTACH 'file' AS name, or VACUUM INTO 'file'."
 
