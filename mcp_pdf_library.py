@@ -53,7 +53,7 @@ from base64 import b64encode
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
@@ -447,6 +447,241 @@ def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
     return Outcome(text, is_error, () if is_error else call.attachments)
 
 
+# === core/replies/values.py =======================================================================
+# Single values, rows and paths, written so that none can pass for a heading.
+
+def indented_lines(text: str) -> Iterator[str]:
+    return (f"\t{line}" for line in text.splitlines())
+
+
+def inline_value(value: object, unsafe: str = r'^["\s]|^$') -> str:
+    """A value within one line: bare text where that cannot mislead, and else JSON."""
+    if isinstance(value, str) and value.isprintable() and not re.search(unsafe, value):
+        return value
+    text = encode(value)
+    return text if text.isprintable() else json.dumps(value, separators=(",", ":"))
+
+
+def inline_list(values: Iterable[object]) -> str:
+    return ", ".join(inline_value(value, r'^["\s]|^$|, ') for value in values)
+
+
+def inline_fields(fields: Result) -> str:
+    """`key=value` pairs. A flag that is set is its key alone, and what is unset is left out."""
+    pairs = []
+    for key, value in fields.items():
+        if value is True:
+            pairs.append(key)
+        elif value is not False and value not in (None, "", []):
+            pairs.append(f"{key}=" + inline_value(value, r'[\s"\]]'))
+    return " ".join(pairs)
+
+
+def reply_cell(value: object) -> str:
+    """Null is an empty cell, and empty text a pair of quotes."""
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else encode(value)
+    is_plain = text and text.isprintable() and not re.search(r'[",]', text)
+    return text if is_plain else '"' + text.replace('"', '""') + '"'
+
+
+def reply_rows(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    return indented_lines("".join(",".join(map(reply_cell, row)) + "\n" for row in rows))
+
+
+def common_folder(paths: Sequence[str]) -> str:
+    """The folder that holds all the paths, with its closing separator. Empty if there is none."""
+    with suppress(ValueError):  # No paths, or on several drives.
+        if all(map(os.path.isabs, paths)):
+            folder = os.path.join(os.path.commonpath([os.path.dirname(p) for p in paths]), "")
+            if all(path.startswith(folder) for path in paths):
+                return folder
+    return ""
+
+
+def path_line(path: str, root: str) -> str:
+    return inline_value(path.removeprefix(root), r'^["\s\[]|^- |^\d+[-: ]|:\s|:$| \[|^$')
+
+
+# === core/replies/layouts.py ======================================================================
+# The ways in which a tool can have one of its lists shown.
+
+@dataclass(frozen=True)
+class Paths:
+    """Strings, one a line, below their common folder. A path may be followed by its file's text."""
+
+    def lines(self, items: Sequence[str]) -> Iterator[str]:
+        parts = [item.partition(":\n") for item in items]
+        root = common_folder([path for path, _, _ in parts])
+        if root:
+            yield f"root: {inline_value(root)}"
+        for path, _, text in parts:
+            yield path_line(path, root)
+            yield from indented_lines(text)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Lists or flat objects, as CSV. Objects get a first row of their keys."""
+
+    heads_key: str = ""  # A key of the result that only repeats that first row.
+
+    def lines(self, items: Sequence[Any]) -> Iterator[str]:
+        if isinstance(items[0], list):
+            return reply_rows(items)
+        heads = list(dict.fromkeys(head for item in items for head in item))
+        return reply_rows([heads, *([item.get(head) for head in heads] for item in items)])
+
+
+@dataclass(frozen=True)
+class ByFile:
+    """Matches under their file's path, as `12 [facts]:text`. Bare paths are shown as `Paths`."""
+
+    path_key: str = "file"
+    text_keys: Sequence[str] = ("content",)
+    file_keys: Sequence[str] = ()  # Facts about the file, which stand once beside its path.
+    implied_by: Mapping[str, str] = field(default_factory=dict)  # A key is left out beside that.
+    same_as: Mapping[str, str] = field(default_factory=dict)  # A key is left out if equal to that.
+    keeps_order: bool = False  # A file's path is repeated, where its matches are not neighbours.
+
+    def lines(self, items: Sequence[Any]) -> Iterator[str]:
+        if isinstance(items[0], str):
+            yield from Paths().lines(items)
+            return
+        root = common_folder([match[self.path_key] for match in items])
+        if root:
+            yield f"root: {inline_value(root)}"
+        for path, matches in self.groups(items):
+            found = [self.without_repeats(match) for match in matches]
+            yield from self.file_lines(path_line(path, root), found)
+
+    def groups(self, matches: Sequence[Result]) -> Iterable[tuple[str, Iterable[Result]]]:
+        if self.keeps_order:
+            return groupby(matches, itemgetter(self.path_key))
+        by_file = defaultdict(list)
+        for match in matches:
+            by_file[match[self.path_key]].append(match)
+        return by_file.items()
+
+    def without_repeats(self, match: Result) -> Result:
+        repeats = {self.path_key}
+        repeats.update(key for key, other in self.implied_by.items() if other in match)
+        for key, other in self.same_as.items():
+            if str(match.get(key)) == str(match.get(other)):
+                repeats.add(key)
+        return {key: value for key, value in match.items() if key not in repeats}
+
+    def file_lines(self, heading: str, matches: list[Result]) -> Iterator[str]:
+        first = matches[0]
+        if len(matches) == 1 and first.keys().isdisjoint(["line", *self.text_keys]):
+            yield with_facts(heading, first)
+            return
+        about_file = {key: value for key, value in first.items() if key in self.file_keys}
+        yield with_facts(heading, about_file)
+        for match in matches:
+            yield from self.match_lines({k: v for k, v in match.items() if k not in about_file})
+
+    def match_lines(self, match: Result) -> Iterator[str]:
+        """The match, between lines of context such as `11-text`."""
+        facts = dict(match)
+        number = facts.pop("line", 0)
+        before, after = facts.pop("before", []), facts.pop("after", [])
+        texts = [facts.pop(key) for key in self.text_keys if key in facts]
+        first, *rest = "\n".join(texts).splitlines() or [""]
+        yield from numbered_context(before, number - len(before))
+        yield with_facts(str(number or ""), facts).strip() + f":{first}"
+        yield from (f"\t{line}" for line in rest)
+        yield from numbered_context(after, match.get("end_line", number) + 1)
+
+
+def with_facts(start: str, facts: Result) -> str:
+    shown = inline_fields(facts)
+    return f"{start} [{shown}]" if shown else start
+
+
+def numbered_context(texts: Sequence[str], first_number: int) -> Iterator[str]:
+    for number, text in enumerate(texts, first_number):
+        yield f"{number}-" + "\n\t".join(text.splitlines())
+
+
+Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a result.
+
+
+# === core/synonyms.py =============================================================================
+# The other names that a caller may give a parameter. No schema lists them.
+
+SEARCH_TEXT_NAMES = "query pattern keyword fuzzy_filter filter q search text"
+FILE_NAMES = "path file file_path filepath filename file_name"
+# Each listed name, and the names that callers guess for it.
+PARAMETER_SYNONYMS = {
+    "query": f"{SEARCH_TEXT_NAMES} regex sql question",
+    "fuzzy_filter": SEARCH_TEXT_NAMES,
+    "filter": "query keyword fuzzy_filter q search",
+    "keyword": SEARCH_TEXT_NAMES,
+    "value": SEARCH_TEXT_NAMES,
+    "pattern": "query glob regex name file_pattern",
+    "name": "symbol query keyword pattern",
+    "symbol": "symbols function",
+    "file": f"{FILE_NAMES} document",
+    "file_path": FILE_NAMES,
+    "path": "file file_path filepath folder directory dir root",
+    "db_path": f"{FILE_NAMES} database database_path db",
+    "to": f"{FILE_NAMES} output destination",
+    "file_pattern": "glob include",
+    "file_types": "file_type",
+    "limit": "max_results top_k",
+    "max_results": "limit top_k",
+    "hidden": "include_hidden",
+    "include_hidden": "hidden",
+    "ignore_case": "case_insensitive",
+    "context_lines": "context",
+    "depth": "max_depth",
+    "max_depth": "depth",
+    "start": "offset",
+    "flags": "fd_flags",
+    "rg_flags": "flags",
+    "lines": "line line_range range",
+    "revision": "rev ref commit",
+    "page": "pages page_label",
+    "pages": "page_label",
+    # Not `page`: a match's page is a physical number, which `part` would take for a label.
+    "part": "pages page_label slide sheet heading section",
+    "table_name": "table name",
+    "params": "parameters",
+    "document_id": "doc_id id",
+    "chunk_id": "id",
+}
+
+
+def synonyms_of(parameters: Collection[str]) -> dict[str, str]:
+    """Each synonym that can mean only one of these parameters, and that parameter."""
+    pairs = [
+        (synonym, name)
+        for name in parameters
+        for synonym in PARAMETER_SYNONYMS.get(name, "").split()
+        if synonym not in parameters
+    ]
+    meanings = Counter(synonym for synonym, _ in pairs)
+    return {synonym: name for synonym, name in pairs if meanings[synonym] == 1}
+
+
+def with_listed_names(arguments: Result, synonyms: dict[str, str]) -> Result:
+    """The arguments, with each synonym replaced by the name that the schema lists."""
+    renamed: Result = {}
+    given_as: dict[str, str] = {}
+    for name, value in arguments.items():
+        listed = synonyms.get(name, name)
+        if value is None:  # Null means the default, so it clashes with nothing.
+            renamed.setdefault(listed, None)
+            continue
+        if listed in given_as:
+            raise ToolError(f"{given_as[listed]} and {name} mean the same. Give only {listed}.")
+        given_as[listed] = name
+        renamed[listed] = value
+    return renamed
+
+
 # === core/usage_log.py ============================================================================
 # The opt-in log of calls.
 
@@ -471,8 +706,6 @@ def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seco
 # === core/tools.py ================================================================================
 # Declaring tools and servers, and running a tool.
 
-VERSION = "2.0.0"
-
 P = ParamSpec("P")
 T = TypeVar("T")
 Effect = Literal["reads", "adds", "changes"]
@@ -492,6 +725,9 @@ class Tool:
     stdin: str | None = None  # The parameter that a command reads from there.
     local_only: Sequence[str] = ()  # Parameters for the command line and Python, but not MCP.
     text_defaults: Mapping[str, object] = field(default_factory=dict)  # For --replies text.
+    layout: Layout = field(default_factory=dict)  # How a text reply shows the result's lists.
+    own_synonyms: Mapping[str, str] = field(default_factory=dict)  # Beside the common ones.
+    covered_by: str = ""  # A tool that can do the same, so that `--tools short` lists only that.
 
     @property
     def name(self) -> str:
@@ -510,15 +746,22 @@ class Tool:
         fields = self.schema["properties"].items()
         return self.schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
 
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        return {**synonyms_of(self.schema["properties"]), **self.own_synonyms}
+
     def run(self, arguments: Result, call: Call) -> Outcome:
         """Check the arguments and run the function. No failure escapes."""
-        started, accepted, is_error = time.perf_counter(), {}, True
+        started = time.perf_counter()
+        accepted: Result = {}
+        is_error = True
         schema = self.served_schema if call.served else self.schema
         defaults = self.text_defaults if call.as_text else {}
         with running(call):
             try:
                 call.check()
-                accepted = check_arguments(self.name, arguments, schema)
+                renamed = with_listed_names(arguments, self.synonyms)
+                accepted = check_arguments(self.name, renamed, schema)
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
@@ -539,6 +782,7 @@ class Server:
     instructions: str
     bare_option: str | None = None  # The option that a file named with no flag is for.
     as_text: bool = False
+    lists_all: bool = True  # False under `--tools short`.
     tools: dict[str, Tool] = field(default_factory=dict)
     commands: dict[str, Tool] = field(default_factory=dict)  # The tools' twins, and `setup`.
     configurers: list[Callable[..., None]] = field(default_factory=list)
@@ -555,13 +799,29 @@ class Server:
         stdin: str | None = None,
         local_only: Sequence[str] = (),
         text_defaults: Mapping[str, object] | None = None,
+        layout: Layout | None = None,
+        synonyms: Mapping[str, str] | None = None,
+        covered_by: str = "",
     ) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
         """Declare a function as an MCP tool and as the subcommand `command`. `Tool` explains the
         rest. Called from Python, it returns the same object as they do, errors included."""
 
         def declare(function: Callable[P, Result]) -> Callable[P, Result]:
-            manner = (show, deadline, effect, stdin, local_only, text_defaults or {})
-            tool = Tool(function, command, positional, example, *manner)
+            tool = Tool(
+                function,
+                command,
+                positional,
+                example,
+                show=show,
+                deadline=deadline,
+                effect=effect,
+                stdin=stdin,
+                local_only=local_only,
+                text_defaults=text_defaults or {},
+                layout=layout or {},
+                own_synonyms=synonyms or {},
+                covered_by=covered_by,
+            )
             self.tools[tool.name] = self.commands[command] = tool
 
             @wraps(function)
@@ -572,6 +832,10 @@ class Server:
             return call
 
         return declare
+
+    def listed_tools(self) -> list[Tool]:
+        """The tools that a client is told of. The others can still be called."""
+        return [tool for tool in self.tools.values() if self.lists_all or not tool.covered_by]
 
     def options(self, configure: Callable[P, None]) -> Callable[P, None]:
         """Declare a function's parameters as flags of the server and of every subcommand."""
@@ -589,6 +853,12 @@ class Server:
         return {name: field for schema in schemas for name, field in schema["properties"].items()}
 
 
+# === core/version.py ==============================================================================
+# The release's version. `make scripts` copies it here from pyproject.toml.
+
+VERSION = "2.0.0"
+
+
 # === core/cli_parser.py ===========================================================================
 # A tool's argparse twin, built from its schema.
 
@@ -600,10 +870,14 @@ def flag_of(parameter: str) -> str:
     return "--" + parameter.replace("_", "-")
 
 
-def add_flag(parser: argparse.ArgumentParser, name: str, schema: Schema) -> None:
+def add_flag(
+    parser: argparse.ArgumentParser, name: str, schema: Schema, is_listed: bool = True
+) -> None:
     default = schema.get("default")
     text = schema["description"] + (f" (default: {default})" if default else "")
     options: dict[str, Any] = {"help": text.replace("%", "%%"), "default": argparse.SUPPRESS}
+    if not is_listed:
+        options["help"] = argparse.SUPPRESS
     if schema.get("type") == "boolean":
         options["action"] = argparse.BooleanOptionalAction if default else "store_true"
     elif is_string_list(schema):
@@ -642,6 +916,9 @@ def tool_parser(server: Server, tool: Tool) -> argparse.ArgumentParser:
     epilog = f"example:\n  {prog} {tool.example}\n\nPut -- before text that looks like a flag."
     parser = new_parser(prog, tool.description, epilog, optional | server.option_schemas)
     parser.add_argument("--json", action="store_true", help="Print JSON on a terminal too.")
+    for synonym, name in tool.synonyms.items():
+        if name in optional and synonym not in server.option_schemas:
+            add_flag(parser, synonym, fields[name], is_listed=False)
     for name in tool.positional:
         parser.add_argument(
             name,
@@ -653,10 +930,18 @@ def tool_parser(server: Server, tool: Tool) -> argparse.ArgumentParser:
     return parser
 
 
+def flags_with_values(server: Server) -> set[str]:
+    schemas = list(server.option_schemas.items())
+    for tool in server.commands.values():
+        fields = tool.schema["properties"]
+        schemas += fields.items()
+        schemas += [(synonym, fields[name]) for synonym, name in tool.synonyms.items()]
+    return {flag_of(name) for name, schema in schemas if schema.get("type") != "boolean"}
+
+
 def split_argv(server: Server, argv: Sequence[str]) -> tuple[list[str], list[str]]:
     """Tell flags from words. argparse alone takes `->next`, or a flag's value `-i`, for flags."""
-    schemas = [*(t.schema["properties"] for t in server.commands.values()), server.option_schemas]
-    valued = {flag_of(k) for s in schemas for k, v in s.items() if v.get("type") != "boolean"}
+    valued = flags_with_values(server)
     flags: list[str] = []
     words: list[str] = []
     tokens = deque(argv)
@@ -730,6 +1015,70 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
 
+# === core/replies/fields.py =======================================================================
+# Writing a whole result: a `key: value` line for each key, with longer values below their key.
+
+COMMON_LAYOUT: Layout = {"suggestions": Paths()}  # Any tool's miss or error may have these.
+
+
+def is_flat_row(item: object) -> bool:
+    if not isinstance(item, dict):
+        return isinstance(item, list)
+    for value in item.values():
+        if isinstance(value, list | dict) or (isinstance(value, str) and "\n" in value):
+            return False
+    return True
+
+
+def record_lines(record: Result, layout: Layout) -> Iterator[str]:
+    filled = {name: value for name, value in record.items() if value not in (None, [])}
+    for number, line in enumerate(field_lines(filled, layout)):
+        yield f"  {line}" if number else f"- {line}"
+
+
+def list_lines(key: str, items: Sequence[Any], layout: Layout) -> Iterator[str]:
+    if key in layout:
+        yield f"{key}:"
+        yield from layout[key].lines(items)
+    elif all(map(is_flat_row, items)):
+        yield f"{key}:"
+        yield from Rows().lines(items)
+    elif all(isinstance(item, dict) for item in items):
+        yield f"{key}:"
+        for item in items:
+            yield from record_lines(item, layout)
+    else:
+        yield f"{key}: {inline_list(items)}"
+
+
+def field_lines(fields: Result, layout: Layout) -> Iterator[str]:
+    for name, value in fields.items():
+        key = inline_value(name)
+        if value in (None, [], {}):
+            yield f"{key}: none"
+        elif isinstance(value, list):
+            yield from list_lines(key, value, layout)
+        elif isinstance(value, dict):  # Its keys may be the user's, so the layout does not apply.
+            yield f"{key}:"
+            yield from indented_lines("\n".join(field_lines(value, {})))
+        elif isinstance(value, str) and "\n" in value:
+            yield f"{key}:"
+            yield from indented_lines(value)
+        else:
+            yield f"{key}: {inline_value(value)}"
+
+
+def result_as_text(result: Result, layout: Layout) -> str:
+    fields = dict(result)
+    lines = [f"warning: {inline_value(text)}" for text in fields.pop("warnings", [])]
+    if sum(map(is_paging_key, fields)) > 1:  # The way to go on says that there is more.
+        fields.pop("truncated", None)
+    for key, shown in layout.items():
+        if isinstance(shown, Rows) and fields.get(key) and isinstance(fields[key][0], dict):
+            fields.pop(shown.heads_key, None)
+    return "\n".join([*lines, *field_lines(fields, {**COMMON_LAYOUT, **layout})])
+
+
 # === core/shutdown.py =============================================================================
 # Ending the process, so that no child runs on and no write is left half done.
 
@@ -758,170 +1107,6 @@ def shut_down_on_signals() -> None:
             signal.signal(number, handle)
 
 
-# === core/text_replies.py =========================================================================
-# A result as plain text, for `--replies text`.
-#
-# Only our own headings begin at a line's start. Text from a user's files follows a line number, a
-# key or a tab, and a path that could pass for a heading is put in JSON's quotes.
-
-MATCH_TEXT_KEYS = ("content", "snippet", "match_text", "preview")
-DOCUMENT_KEYS = ("document_id", "document_title")
-# Keys that say nothing new beside another.
-IMPLIED_BY = {"page_index_0based": "page", "match_text": "content", "page_number": "chunk_id"}
-
-
-def indented_lines(text: str) -> Iterator[str]:
-    return (f"\t{line}" for line in text.splitlines())
-
-
-def inline_value(value: object, unsafe: str = r'^["\s]|^$') -> str:
-    """A value within one line: bare text where that cannot mislead, and else JSON."""
-    if isinstance(value, str) and value.isprintable() and not re.search(unsafe, value):
-        return value
-    text = encode(value)
-    return text if text.isprintable() else json.dumps(value, separators=(",", ":"))
-
-
-def inline_list(values: Iterable[object]) -> str:
-    return ", ".join(inline_value(value, r'^["\s]|^$|, ') for value in values)
-
-
-def inline_fields(fields: Result) -> str:
-    """`key=value` pairs. A flag that is set is its key alone, and what is unset is left out."""
-    return " ".join(
-        key if value is True else f"{key}=" + inline_value(value, r'[\s"\]]')
-        for key, value in fields.items()
-        if value is not False and value not in (None, "", [])
-    )
-
-
-def reply_cell(value: object) -> str:
-    """Null is an empty cell, and empty text a pair of quotes."""
-    if value is None:
-        return ""
-    text = value if isinstance(value, str) else encode(value)
-    is_plain = text and text.isprintable() and not re.search(r'[",]', text)
-    return text if is_plain else '"' + text.replace('"', '""') + '"'
-
-
-def reply_rows(rows: Iterable[Iterable[object]]) -> Iterator[str]:
-    return indented_lines("".join(",".join(map(reply_cell, row)) + "\n" for row in rows))
-
-
-def common_folder(paths: Sequence[str]) -> str:
-    """The folder that holds all the paths, with its closing separator. Empty if there is none."""
-    with suppress(ValueError):  # No paths, or on several drives.
-        if all(map(os.path.isabs, paths)):
-            folder = os.path.join(os.path.commonpath([os.path.dirname(p) for p in paths]), "")
-            if all(path.startswith(folder) for path in paths):
-                return folder
-    return ""
-
-
-def path_line(path: str, root: str) -> str:
-    return inline_value(path.removeprefix(root), r'^["\s\[]|^- |^\d+[-: ]|:\s|:$| \[|^$')
-
-
-def path_list_lines(items: Sequence[str]) -> Iterator[str]:
-    """Paths, each perhaps with its file's text. `fuzzy_filter` gives any strings this way too."""
-    parts = [item.partition(":\n") for item in items]
-    if root := common_folder([path for path, _, _ in parts]):
-        yield f"root: {inline_value(root)}"
-    for path, _, text in parts:
-        yield path_line(path, root)
-        yield from indented_lines(text)
-
-
-def match_lines(match: Result) -> Iterator[str]:
-    """`12 [facts]:text`, between lines of context such as `11-text`."""
-    fields = {key: value for key, value in match.items() if IMPLIED_BY.get(key) not in match}
-    if fields.get("page_label") == str(fields.get("page")):
-        del fields["page_label"]
-    number, before, after = fields.pop("line", 0), fields.pop("before", []), fields.pop("after", [])
-    texts = [fields.pop(key) for key in MATCH_TEXT_KEYS if key in fields]
-    first, *rest = "\n".join(texts).splitlines() or [""]
-    facts = inline_fields(fields)
-    for distance, text in enumerate(before, -len(before)):
-        yield f"{number + distance}-" + "\n\t".join(text.splitlines())
-    yield f"{number or ''} {f'[{facts}]' if facts else ''}".strip() + f":{first}"
-    yield from (f"\t{line}" for line in rest)
-    for distance, text in enumerate(after, match.get("end_line", number) - number + 1):
-        yield f"{number + distance}-" + "\n\t".join(text.splitlines())
-
-
-def lines_by_file(matches: Sequence[Result], path_key: str) -> Iterator[str]:
-    """Each file once, in the order of its best match, and its matches under it."""
-    by_file = defaultdict(list)
-    for match in matches:
-        by_file[match[path_key]].append({k: v for k, v in match.items() if k != path_key})
-    if root := common_folder(list(by_file)):
-        yield f"root: {inline_value(root)}"
-    for path, found in by_file.items():
-        has_lines = len(found) > 1 or found[0].keys() & {"line", *MATCH_TEXT_KEYS}
-        about = {k: v for k, v in found[0].items() if k in DOCUMENT_KEYS or not has_lines}
-        facts = inline_fields(about)
-        yield path_line(path, root) + (f" [{facts}]" if facts else "")
-        for match in found if has_lines else []:
-            yield from match_lines({k: v for k, v in match.items() if k not in about})
-
-
-def object_list_lines(key: str, items: Sequence[Result]) -> Iterator[str]:
-    if key in ("matches", "nearby") and "file" in items[0]:
-        yield from lines_by_file(items, "file")
-    elif key == "results" and all({"document_path", "snippet"} <= item.keys() for item in items):
-        yield from lines_by_file(items, "document_path")
-    elif any(isinstance(value, list) for item in items for value in item.values()):
-        for item in items:
-            filled = {name: value for name, value in item.items() if value not in (None, [])}
-            for number, line in enumerate(field_lines(filled)):
-                yield f"  {line}" if number else f"- {line}"
-    else:
-        heads = list(dict.fromkeys(head for item in items for head in item))
-        yield from reply_rows([heads, *([item.get(head) for head in heads] for item in items)])
-
-
-def list_lines(key: str, items: Sequence[Any]) -> Iterator[str]:
-    if all(isinstance(item, dict) for item in items):
-        yield f"{key}:"
-        yield from object_list_lines(key, items)
-    elif all(isinstance(item, list) for item in items):
-        yield f"{key}:"
-        yield from reply_rows(items)
-    elif key in ("matches", "suggestions", "paths") and all(isinstance(i, str) for i in items):
-        yield f"{key}:"
-        yield from path_list_lines(items)
-    else:
-        yield f"{key}: {inline_list(items)}"
-
-
-def field_lines(fields: Result) -> Iterator[str]:
-    for name, value in fields.items():
-        key = inline_value(name)
-        if value in (None, [], {}):
-            yield f"{key}: none"
-        elif isinstance(value, list):
-            yield from list_lines(key, value)
-        elif isinstance(value, dict):
-            yield f"{key}:"
-            yield from indented_lines("\n".join(field_lines(value)))
-        elif isinstance(value, str) and "\n" in value:
-            yield f"{key}:"
-            yield from indented_lines(value)
-        else:
-            yield f"{key}: {inline_value(value)}"
-
-
-def result_as_text(result: Result) -> str:
-    fields = dict(result)
-    lines = [f"warning: {inline_value(text)}" for text in fields.pop("warnings", [])]
-    if sum(map(is_paging_key, fields)) > 1:  # The way to go on says that there is more.
-        fields.pop("truncated", None)
-    rows = fields.get("results")
-    if rows and isinstance(rows[0], dict) and list(rows[0]) == fields.get("columns"):
-        del fields["columns"]
-    return "\n".join([*lines, *field_lines(fields)])
-
-
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
 
@@ -942,7 +1127,8 @@ async def run_in_thread(
     import asyncio
 
     if name not in server.tools:
-        problem = f"Unknown tool {brief(name, 80)}. The tools are: {', '.join(server.tools)}."
+        names = ", ".join(tool.name for tool in server.listed_tools())
+        problem = f"Unknown tool {brief(name, 80)}. The tools are: {names}."
         return Outcome(encode({"error": problem}), is_error=True)
     reports: deque[tuple[float, float | None, str]] = deque(maxlen=1)
     budget = REPLY_BUDGET.read()
@@ -955,6 +1141,8 @@ async def run_in_thread(
             done, total, message = reports[0] if reports else (0, None, "Working")
             if done > sent or not work.done():
                 sent = max(done, sent + 0.001)  # The protocol wants every report to rise.
+                if total is not None and sent > total:
+                    total = None
                 await context.report_progress(sent, total, message)
         return work.result()
     finally:
@@ -975,10 +1163,13 @@ def mcp_tool(tool: Tool) -> "types.Tool":
     )
 
 
-def mcp_reply(outcome: Outcome, as_text: bool) -> "types.CallToolResult":
+def mcp_reply(server: Server, name: str, outcome: Outcome) -> "types.CallToolResult":
     from mcp import types
 
-    text = result_as_text(outcome.data) if as_text else outcome.json_text
+    text = outcome.json_text
+    if server.as_text:
+        layout = server.tools[name].layout if name in server.tools else {}
+        text = result_as_text(outcome.data, layout)
     images = [
         types.ImageContent(type="image", mime_type=mime_type, data=b64encode(data).decode())
         for mime_type, data in outcome.attachments
@@ -986,7 +1177,8 @@ def mcp_reply(outcome: Outcome, as_text: bool) -> "types.CallToolResult":
     reply = types.CallToolResult(
         content=[types.TextContent(type="text", text=text), *images], is_error=outcome.is_error
     )
-    if not as_text:
+    # Given structured content, some clients show the model only that, and drop the images.
+    if not server.as_text and not images:
         reply.structured_content = outcome.data
     return reply
 
@@ -1001,13 +1193,13 @@ def serve(server: Server) -> NoReturn:
 
     class Adapter(MCPServer):
         async def list_tools(self) -> list[types.Tool]:
-            return [mcp_tool(tool) for tool in server.tools.values()]
+            return [mcp_tool(tool) for tool in server.listed_tools()]
 
         async def call_tool(
             self, name: str, arguments: Result, context: Any = None
         ) -> types.CallToolResult:
             outcome = await run_in_thread(server, name, arguments, pool, context)
-            return mcp_reply(outcome, server.as_text)
+            return mcp_reply(server, name, outcome)
 
     # The collector would go through the SDK's many objects again and again during a big search.
     gc.freeze()
@@ -1049,7 +1241,7 @@ def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> No
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data)))
+        print(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
         sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
     else:
@@ -6567,6 +6759,8 @@ def text_with_rows(
 # Inside a worker process: answering jobs, each under a watchdog.
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
+WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
+RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
 JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
 
 JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
@@ -6593,6 +6787,7 @@ class JobRequest(NamedTuple):
 class JobReply(NamedTuple):
     value: Any  # Or a JobError.
     warnings: dict[str, None]
+    retires: bool  # The job took so much memory that the worker should end.
 
 
 def keep_alive() -> None:
@@ -6600,6 +6795,34 @@ def keep_alive() -> None:
     if seconds := JOB_SECONDS.get(None):
         # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
         faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def cap_memory() -> None:
+    """Make a parser that asks for too much fail, before the machine runs short."""
+    if sys.platform == "linux":  # The other systems do not enforce this limit.
+        import resource
+
+        cap = int(WORKER_MB.read() * 10**6)
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or cap < present:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held, or 0 where the system does not say."""
+    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def memory_advice() -> str:
+    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
 
 
 def value_or_error(request: JobRequest) -> object:
@@ -6611,6 +6834,8 @@ def value_or_error(request: JobRequest) -> object:
         return JobError(error_message(error), "unreadable")
     except ImportError as error:
         return JobError(error_message(error), "unavailable")
+    except MemoryError:
+        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
     except Exception as error:
         return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
 
@@ -6619,13 +6844,15 @@ def serve_jobs() -> None:
     """Answer the pickled requests on stdin until the server closes it."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MuPDF and Tesseract print.
+    cap_memory()
     with suppress(EOFError):
         while True:
             request: JobRequest = pickle.load(sys.stdin.buffer)
             JOB_SECONDS.set(request.seconds)
             keep_alive()
             with running(call := Call()):
-                reply = JobReply(value_or_error(request), call.warnings)
+                value = value_or_error(request)
+            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
@@ -6872,6 +7099,7 @@ class Worker:
         sys.modules[WORKER_MODULE] = sys.modules[__name__]
         start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
         environment = os.environ | {
+            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
             "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
             "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
         }
@@ -6908,13 +7136,19 @@ class Worker:
         call.check()
         if reply:
             call.warnings.update(reply.warnings)
+            if reply.retires:
+                kill(self.process)
             return reply.value
         kill(self.process)
         status = self.process.returncode
         if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            message = f"A page took over {seconds:g} s. Raise {limit.variable}."
+            message = f"Reading took over {seconds:g} s. Raise {limit.variable}."
             return JobError(message, "timeout")
-        message = f"The file's reader crashed (exit status {status}). The file may be damaged."
+        message = f"The file's reader crashed (exit status {status}). The file may be damaged"
+        if status == -signal.SIGABRT:
+            message += f", or need more memory. {memory_advice()}"
+        else:
+            message += "."
         return JobError(message, "crashed")
 
     def is_alive(self) -> bool:
@@ -7715,6 +7949,15 @@ def index_statistics(db: Index, thorough: bool) -> Result:
 # The flags and the `setup` command that every server has.
 
 ReplyFormat = Literal["json", "text"]
+ToolList = Literal["all", "short"]
+
+
+def choice_from(variable: str, choices: tuple[str, ...]) -> str:
+    """The value of an environment variable. The first choice is its default."""
+    chosen = os.environ.get(variable) or choices[0]
+    if chosen not in choices:
+        raise ToolError(f"{variable} is {chosen!r}. Set it to {' or '.join(choices)}.")
+    return chosen
 
 
 def new_server(name: str, instructions: str, bare_option: str | None = None) -> Server:
@@ -7728,12 +7971,11 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
         ] = None,
         replies: Annotated[ReplyFormat | None, "text is shorter than json, the default."] = None,
         auto_setup: Annotated[bool, "Download a missing program when it is first needed."] = False,
+        tools: Annotated[ToolList | None, "short lists no tool that another covers."] = None,
     ) -> None:
         set_folders(folder or [])
-        chosen = replies or os.environ.get("MCP_REPLIES") or "json"
-        if chosen not in ("json", "text"):
-            raise ToolError(f"MCP_REPLIES is {chosen!r}. Set it to json or text.")
-        server.as_text = chosen == "text"
+        server.as_text = (replies or choice_from("MCP_REPLIES", get_args(ReplyFormat))) == "text"
+        server.lists_all = (tools or choice_from("MCP_TOOLS", get_args(ToolList))) == "all"
         if auto_setup:
             AUTO_SETUP.set()
 
@@ -7750,6 +7992,12 @@ server = new_server(
     "An index of the user's documents, with page citations. Ask search the question as the user "
     "put it, and read a hit with get_snippet. Call index_documents when a reply says so.",
     bare_option="config",
+)
+LIBRARY_HITS = ByFile(
+    path_key="document_path",
+    text_keys=("snippet",),
+    file_keys=("document_id", "document_title"),
+    implied_by={"page_number": "chunk_id"},
 )
 LIBRARY = LibraryService()
 server.on_start(LIBRARY.start)
@@ -7794,6 +8042,7 @@ def index_documents(
     "query",
     example="--library ~/papers 'how do I fit a mixed model'",
     show=show_hits,
+    layout={"results": LIBRARY_HITS},
     deadline=SEARCH_DEADLINE,
 )
 def search(
@@ -7879,7 +8128,12 @@ def list_documents(
 
 
 @server.tool(
-    "metadata", "document_id", example="--library ~/papers 3f2a9c1b7d4e8f60", show=show_fields
+    "metadata",
+    "document_id",
+    example="--library ~/papers 3f2a9c1b7d4e8f60",
+    show=show_fields,
+    layout={"paths": Paths()},
+    covered_by="list_documents",
 )
 def get_document_metadata(
     document_id: Annotated[str, "From search or list_documents."], offset: Offset = 0
@@ -7897,7 +8151,7 @@ def get_document_metadata(
         return result | paged("paths", paths[offset:], offset, 0, **result)
 
 
-@server.tool("stats", example="--library ~/papers", show=show_fields)
+@server.tool("stats", example="--library ~/papers", show=show_fields, covered_by="list_documents")
 def get_statistics(
     thorough: Annotated[bool, "Check every indexed word. Slow."] = False,
 ) -> Result:

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import mcp_fd_server
 import mcp_fuzzy_search
-from mcp_personal.core.text_replies import result_as_text
+from mcp_personal.core.replies.fields import result_as_text
+from mcp_personal.core.replies.layouts import ByFile, Rows
 
 from common.workspace import each_server
 from helpers import run_cli, serve, write_tree
@@ -80,7 +81,7 @@ def test_a_file_s_text_or_name_cannot_pass_for_a_heading(forged):
         "results": [{forged: forged}],
         "tables": [{"name": forged, "columns": [forged]}],
     }
-    lines = result_as_text(result).splitlines()
+    lines = result_as_text(result, {"matches": ByFile(), "results": Rows()}).splitlines()
     headings = [found[1] for line in lines if (found := re.match(r"([a-z_]+):(?: |$)", line))]
     assert [h for h in headings if h != "root"] == list(result) and headings.count("root") == 2
     assert not any(line.startswith("7:") for line in lines)
@@ -89,7 +90,8 @@ def test_a_file_s_text_or_name_cannot_pass_for_a_heading(forged):
 @pytest.mark.simple
 def test_rows_are_csv_in_which_null_differs_from_empty_text():
     rows = [{"a": None, "b": ""}, {"a": 'say "x", y', "b": "two\nlines"}, {"a": 1.5, "b": "é"}]
-    heading, *lines = result_as_text({"results": rows, "columns": ["a", "b"]}).splitlines(True)
+    text = result_as_text({"results": rows, "columns": ["a", "b"]}, {"results": Rows("columns")})
+    heading, *lines = text.splitlines(keepends=True)
     assert (heading, lines[1]) == ("results:\n", '\t,""\n')
     read = list(csv.reader(line.removeprefix("\t") for line in lines))
     assert read == [["a", "b"], ["", ""], ['say "x", y', "two\nlines"], ["1.5", "é"]]

@@ -13,9 +13,9 @@ from mcp_personal.core.cli_parser import parse_argv
 from mcp_personal.core.errors import ToolError, error_message
 from mcp_personal.core.mcp_adapter import serve
 from mcp_personal.core.outcomes import Outcome
+from mcp_personal.core.replies.fields import result_as_text
 from mcp_personal.core.shutdown import shut_down, shut_down_on_signals
 from mcp_personal.core.text import Result, encode, printable
-from mcp_personal.core.text_replies import result_as_text
 from mcp_personal.core.tools import Server, Tool
 
 CLEAR_LINE = "\r\x1b[K"
@@ -43,7 +43,7 @@ def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> No
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data)))
+        print(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
         sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
     else:

@@ -10,7 +10,8 @@ from typing import Any
 
 from mcp_personal.core.schemas import Schema, is_string_list
 from mcp_personal.core.text import Result
-from mcp_personal.core.tools import VERSION, Server, Tool
+from mcp_personal.core.tools import Server, Tool
+from mcp_personal.core.version import VERSION
 
 UNSET_OPTION = re.compile(r"(\$\{user_config\.\w+\})?")  # As plugin and bundle hosts write one.
 COMMA_BEFORE_PATH = re.compile(r",(?=[/~]|[A-Za-z]:[\\/])")
@@ -20,10 +21,14 @@ def flag_of(parameter: str) -> str:
     return "--" + parameter.replace("_", "-")
 
 
-def add_flag(parser: argparse.ArgumentParser, name: str, schema: Schema) -> None:
+def add_flag(
+    parser: argparse.ArgumentParser, name: str, schema: Schema, is_listed: bool = True
+) -> None:
     default = schema.get("default")
     text = schema["description"] + (f" (default: {default})" if default else "")
     options: dict[str, Any] = {"help": text.replace("%", "%%"), "default": argparse.SUPPRESS}
+    if not is_listed:
+        options["help"] = argparse.SUPPRESS
     if schema.get("type") == "boolean":
         options["action"] = argparse.BooleanOptionalAction if default else "store_true"
     elif is_string_list(schema):
@@ -62,6 +67,9 @@ def tool_parser(server: Server, tool: Tool) -> argparse.ArgumentParser:
     epilog = f"example:\n  {prog} {tool.example}\n\nPut -- before text that looks like a flag."
     parser = new_parser(prog, tool.description, epilog, optional | server.option_schemas)
     parser.add_argument("--json", action="store_true", help="Print JSON on a terminal too.")
+    for synonym, name in tool.synonyms.items():
+        if name in optional and synonym not in server.option_schemas:
+            add_flag(parser, synonym, fields[name], is_listed=False)
     for name in tool.positional:
         parser.add_argument(
             name,
@@ -73,10 +81,18 @@ def tool_parser(server: Server, tool: Tool) -> argparse.ArgumentParser:
     return parser
 
 
+def flags_with_values(server: Server) -> set[str]:
+    schemas = list(server.option_schemas.items())
+    for tool in server.commands.values():
+        fields = tool.schema["properties"]
+        schemas += fields.items()
+        schemas += [(synonym, fields[name]) for synonym, name in tool.synonyms.items()]
+    return {flag_of(name) for name, schema in schemas if schema.get("type") != "boolean"}
+
+
 def split_argv(server: Server, argv: Sequence[str]) -> tuple[list[str], list[str]]:
     """Tell flags from words. argparse alone takes `->next`, or a flag's value `-i`, for flags."""
-    schemas = [*(t.schema["properties"] for t in server.commands.values()), server.option_schemas]
-    valued = {flag_of(k) for s in schemas for k, v in s.items() if v.get("type") != "boolean"}
+    valued = flags_with_values(server)
     flags: list[str] = []
     words: list[str] = []
     tokens = deque(argv)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcp_personal.core.calls import Call
 from mcp_personal.core.outcomes import Outcome
+from mcp_personal.core.replies.fields import result_as_text
 from mcp_personal.core.settings import REPLY_BUDGET
 from mcp_personal.core.shutdown import shut_down
 from mcp_personal.core.text import Result, brief, encode
-from mcp_personal.core.text_replies import result_as_text
-from mcp_personal.core.tools import VERSION, Server, Tool
+from mcp_personal.core.tools import Server, Tool
+from mcp_personal.core.version import VERSION
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -30,7 +31,8 @@ async def run_in_thread(
     import asyncio
 
     if name not in server.tools:
-        problem = f"Unknown tool {brief(name, 80)}. The tools are: {', '.join(server.tools)}."
+        names = ", ".join(tool.name for tool in server.listed_tools())
+        problem = f"Unknown tool {brief(name, 80)}. The tools are: {names}."
         return Outcome(encode({"error": problem}), is_error=True)
     reports: deque[tuple[float, float | None, str]] = deque(maxlen=1)
     budget = REPLY_BUDGET.read()
@@ -43,6 +45,8 @@ async def run_in_thread(
             done, total, message = reports[0] if reports else (0, None, "Working")
             if done > sent or not work.done():
                 sent = max(done, sent + 0.001)  # The protocol wants every report to rise.
+                if total is not None and sent > total:
+                    total = None
                 await context.report_progress(sent, total, message)
         return work.result()
     finally:
@@ -63,10 +67,13 @@ def mcp_tool(tool: Tool) -> "types.Tool":
     )
 
 
-def mcp_reply(outcome: Outcome, as_text: bool) -> "types.CallToolResult":
+def mcp_reply(server: Server, name: str, outcome: Outcome) -> "types.CallToolResult":
     from mcp import types
 
-    text = result_as_text(outcome.data) if as_text else outcome.json_text
+    text = outcome.json_text
+    if server.as_text:
+        layout = server.tools[name].layout if name in server.tools else {}
+        text = result_as_text(outcome.data, layout)
     images = [
         types.ImageContent(type="image", mime_type=mime_type, data=b64encode(data).decode())
         for mime_type, data in outcome.attachments
@@ -74,7 +81,8 @@ def mcp_reply(outcome: Outcome, as_text: bool) -> "types.CallToolResult":
     reply = types.CallToolResult(
         content=[types.TextContent(type="text", text=text), *images], is_error=outcome.is_error
     )
-    if not as_text:
+    # Given structured content, some clients show the model only that, and drop the images.
+    if not server.as_text and not images:
         reply.structured_content = outcome.data
     return reply
 
@@ -89,13 +97,13 @@ def serve(server: Server) -> NoReturn:
 
     class Adapter(MCPServer):
         async def list_tools(self) -> list[types.Tool]:
-            return [mcp_tool(tool) for tool in server.tools.values()]
+            return [mcp_tool(tool) for tool in server.listed_tools()]
 
         async def call_tool(
             self, name: str, arguments: Result, context: Any = None
         ) -> types.CallToolResult:
             outcome = await run_in_thread(server, name, arguments, pool, context)
-            return mcp_reply(outcome, server.as_text)
+            return mcp_reply(server, name, outcome)
 
     # The collector would go through the SDK's many objects again and again during a big search.
     gc.freeze()

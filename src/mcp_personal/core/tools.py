@@ -14,12 +14,12 @@ from mcp_personal.core.arguments import check_arguments
 from mcp_personal.core.calls import Call, running, time_limit
 from mcp_personal.core.errors import ToolError, error_message
 from mcp_personal.core.outcomes import Outcome, outcome_of
+from mcp_personal.core.replies.layouts import Layout
 from mcp_personal.core.schemas import Schema, signature_schema
 from mcp_personal.core.settings import Setting
+from mcp_personal.core.synonyms import synonyms_of, with_listed_names
 from mcp_personal.core.text import Result, brief
 from mcp_personal.core.usage_log import log_usage
-
-VERSION = "2.0.0"
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,6 +40,9 @@ class Tool:
     stdin: str | None = None  # The parameter that a command reads from there.
     local_only: Sequence[str] = ()  # Parameters for the command line and Python, but not MCP.
     text_defaults: Mapping[str, object] = field(default_factory=dict)  # For --replies text.
+    layout: Layout = field(default_factory=dict)  # How a text reply shows the result's lists.
+    own_synonyms: Mapping[str, str] = field(default_factory=dict)  # Beside the common ones.
+    covered_by: str = ""  # A tool that can do the same, so that `--tools short` lists only that.
 
     @property
     def name(self) -> str:
@@ -58,15 +61,22 @@ class Tool:
         fields = self.schema["properties"].items()
         return self.schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
 
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        return {**synonyms_of(self.schema["properties"]), **self.own_synonyms}
+
     def run(self, arguments: Result, call: Call) -> Outcome:
         """Check the arguments and run the function. No failure escapes."""
-        started, accepted, is_error = time.perf_counter(), {}, True
+        started = time.perf_counter()
+        accepted: Result = {}
+        is_error = True
         schema = self.served_schema if call.served else self.schema
         defaults = self.text_defaults if call.as_text else {}
         with running(call):
             try:
                 call.check()
-                accepted = check_arguments(self.name, arguments, schema)
+                renamed = with_listed_names(arguments, self.synonyms)
+                accepted = check_arguments(self.name, renamed, schema)
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
@@ -87,6 +97,7 @@ class Server:
     instructions: str
     bare_option: str | None = None  # The option that a file named with no flag is for.
     as_text: bool = False
+    lists_all: bool = True  # False under `--tools short`.
     tools: dict[str, Tool] = field(default_factory=dict)
     commands: dict[str, Tool] = field(default_factory=dict)  # The tools' twins, and `setup`.
     configurers: list[Callable[..., None]] = field(default_factory=list)
@@ -103,13 +114,29 @@ class Server:
         stdin: str | None = None,
         local_only: Sequence[str] = (),
         text_defaults: Mapping[str, object] | None = None,
+        layout: Layout | None = None,
+        synonyms: Mapping[str, str] | None = None,
+        covered_by: str = "",
     ) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
         """Declare a function as an MCP tool and as the subcommand `command`. `Tool` explains the
         rest. Called from Python, it returns the same object as they do, errors included."""
 
         def declare(function: Callable[P, Result]) -> Callable[P, Result]:
-            manner = (show, deadline, effect, stdin, local_only, text_defaults or {})
-            tool = Tool(function, command, positional, example, *manner)
+            tool = Tool(
+                function,
+                command,
+                positional,
+                example,
+                show=show,
+                deadline=deadline,
+                effect=effect,
+                stdin=stdin,
+                local_only=local_only,
+                text_defaults=text_defaults or {},
+                layout=layout or {},
+                own_synonyms=synonyms or {},
+                covered_by=covered_by,
+            )
             self.tools[tool.name] = self.commands[command] = tool
 
             @wraps(function)
@@ -120,6 +147,10 @@ class Server:
             return call
 
         return declare
+
+    def listed_tools(self) -> list[Tool]:
+        """The tools that a client is told of. The others can still be called."""
+        return [tool for tool in self.tools.values() if self.lists_all or not tool.covered_by]
 
     def options(self, configure: Callable[P, None]) -> Callable[P, None]:
         """Declare a function's parameters as flags of the server and of every subcommand."""

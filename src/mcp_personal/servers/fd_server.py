@@ -12,6 +12,7 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
+from mcp_personal.core.replies.layouts import ByFile, Paths
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result
 from mcp_personal.search.display import show_matches, show_tree
@@ -44,19 +45,25 @@ MAX_ITEMS = 500_000
 server = new_server(
     "mcp-fd-server",
     "Finds files by name; it does not search their text. tree gives an overview of a folder. "
-    "search_files takes a glob or regex, with size and age filters. filter_files takes a "
-    "half-remembered name. fuzzy_filter ranks a list that you already have. Pass an absolute "
-    "path. Hidden and git-ignored files are skipped unless asked for. Read `warnings` before "
-    "trusting an empty result, and pass next_offset as offset for more.",
+    "search_files takes a glob or regex, with size and age filters. Pass an absolute path. Hidden "
+    "and git-ignored files are skipped unless asked for. Read `warnings` before trusting an empty "
+    "result, and pass next_offset as offset for more.",
 )
 
 Pattern = Annotated[str, "Glob or regex for the name; with a /, for the path."]
 FdFlags = Annotated[str, "fd flags, such as: -H -I -L -e py -d 2 -t d"]
 FileDetail = Annotated[Detail, "standard adds size and date; full, a preview."]
+FILE_LIST = {"matches": ByFile(text_keys=("content", "preview"))}
 
 
 @server.tool(
-    "search", "pattern", "path", example="'*.py' src", show=show_matches, deadline=SEARCH_DEADLINE
+    "search",
+    "pattern",
+    "path",
+    example="'*.py' src",
+    show=show_matches,
+    deadline=SEARCH_DEADLINE,
+    layout=FILE_LIST,
 )
 def search_files(
     pattern: Pattern,
@@ -72,7 +79,7 @@ def search_files(
     confirm_root: ConfirmRoot = False,
 ) -> Result:
     r"""List files whose name fits a glob or regex (*.py, src/**/*.js, \.ya?ml$; "" for all), or
-    by size or age. For a half-known name, use filter_files.
+    by size or age. If none fits, it suggests near names.
     """
     root = folder_root(path, confirm_root)
     listing = new_listing(root, pattern, "flags", flags)
@@ -95,6 +102,9 @@ def search_files(
     show=show_matches,
     deadline=SEARCH_DEADLINE,
     text_defaults={"limit": 50},
+    layout=FILE_LIST,
+    synonyms={"query": "filter"},
+    covered_by="fuzzy_search_files",
 )
 def filter_files(
     filter: Filter,
@@ -155,6 +165,8 @@ def tree(
     show=show_matches,
     deadline=SEARCH_DEADLINE,
     stdin="items",
+    layout={"matches": Paths()},
+    covered_by="fuzzy_search_files",
 )
 def fuzzy_filter(
     items: Annotated[list[str], "The strings to choose from."],

@@ -13,6 +13,7 @@ from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
+from mcp_personal.core.replies.layouts import ByFile, Paths
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result, brief, fitting_text
 from mcp_personal.library.config import load_config
@@ -46,6 +47,12 @@ server = new_server(
     "An index of the user's documents, with page citations. Ask search the question as the user "
     "put it, and read a hit with get_snippet. Call index_documents when a reply says so.",
     bare_option="config",
+)
+LIBRARY_HITS = ByFile(
+    path_key="document_path",
+    text_keys=("snippet",),
+    file_keys=("document_id", "document_title"),
+    implied_by={"page_number": "chunk_id"},
 )
 LIBRARY = LibraryService()
 server.on_start(LIBRARY.start)
@@ -90,6 +97,7 @@ def index_documents(
     "query",
     example="--library ~/papers 'how do I fit a mixed model'",
     show=show_hits,
+    layout={"results": LIBRARY_HITS},
     deadline=SEARCH_DEADLINE,
 )
 def search(
@@ -175,7 +183,12 @@ def list_documents(
 
 
 @server.tool(
-    "metadata", "document_id", example="--library ~/papers 3f2a9c1b7d4e8f60", show=show_fields
+    "metadata",
+    "document_id",
+    example="--library ~/papers 3f2a9c1b7d4e8f60",
+    show=show_fields,
+    layout={"paths": Paths()},
+    covered_by="list_documents",
 )
 def get_document_metadata(
     document_id: Annotated[str, "From search or list_documents."], offset: Offset = 0
@@ -193,7 +206,7 @@ def get_document_metadata(
         return result | paged("paths", paths[offset:], offset, 0, **result)
 
 
-@server.tool("stats", example="--library ~/papers", show=show_fields)
+@server.tool("stats", example="--library ~/papers", show=show_fields, covered_by="list_documents")
 def get_statistics(
     thorough: Annotated[bool, "Check every indexed word. Slow."] = False,
 ) -> Result:

@@ -12,6 +12,7 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
+from mcp_personal.core.replies.layouts import Rows
 from mcp_personal.core.text import Result
 from mcp_personal.sqlite.access.connections import SQLITE_DEADLINE
 from mcp_personal.sqlite.access.databases import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE
@@ -86,6 +87,7 @@ def describe_database(db_path: DbPath = None, offset: Offset = 0) -> Result:
     show=show_query,
     deadline=SQLITE_DEADLINE,
     local_only=["raw"],
+    layout={"results": Rows(heads_key="columns")},
 )
 def query(
     query: Annotated[str, "One SQL statement."],
@@ -139,6 +141,7 @@ def find_value(
     show=show_execute,
     deadline=SQLITE_DEADLINE,
     effect="changes",
+    layout={"results": Rows(heads_key="columns")},
 )
 def execute(
     query: Annotated[str, "One or more SQL statements."],
@@ -156,7 +159,14 @@ def execute(
     return run_script(db_path, rounds, attach, dry_run).as_result(dry_run)
 
 
-@server.tool("list-tables", "db_path", example="app.db", show=show_tables, deadline=SQLITE_DEADLINE)
+@server.tool(
+    "list-tables",
+    "db_path",
+    example="app.db",
+    show=show_tables,
+    deadline=SQLITE_DEADLINE,
+    covered_by="describe_database",
+)
 def list_tables(db_path: DbPath = None, offset: Offset = 0) -> Result:
     """List tables and views by name only. describe_database tells more."""
     with read_connection(db_path, names=()) as connection:
@@ -191,6 +201,7 @@ def describe_table(
     show=lambda result: f"{result['sql']};",
     deadline=SQLITE_DEADLINE,
     effect="adds",
+    covered_by="execute",
 )
 def create_table(
     table_name: TableName,

@@ -1,4 +1,4 @@
-"""Cloud placeholders: files that iCloud or OneDrive list, but download only when they are opened."""
+"""Cloud placeholders: files that iCloud or OneDrive download only when they are opened."""
 
 import os
 

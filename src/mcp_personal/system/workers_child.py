@@ -17,7 +17,7 @@ from mcp_personal.core.text import brief
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
-RETIRE_AT_BYTES = 500_000_000  # A parser's freed memory stays with its process, so that must end.
+RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
 JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
 
 JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]

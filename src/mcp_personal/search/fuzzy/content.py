@@ -72,7 +72,7 @@ def ranked_files(
 ) -> Iterator[RankedHit]:
     """Files whose whole text matches. `paths`, if given, are the only ones to read."""
     if scope.named and whole_text(file := scope.absolute(scope.named[0])) is None:
-        warn(f"Skipped {file}: it is binary or too big. Search it with search_keyword.")
+        warn(f"Skipped {file}: it is binary or too big. Search it with search_content.")
 
     def scan(fit: Closeness, ordered: bool) -> Iterator[Hit]:
         likely = likely_files(scope, query, fit) if paths is None else paths

@@ -79,7 +79,7 @@ class BinaryNotices:
 
     def report(self) -> None:
         for file in sorted(self.files):  # rg's threads finish in any order.
-            warn(f"{file} is binary. To search all of it, use search_keyword.")
+            warn(f"{file} is binary. To search all of it, use search_content.")
         self.files.clear()
 
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from mcp_personal.core.paging import Limit, Offset
+from mcp_personal.core.replies.layouts import ByFile
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result
 from mcp_personal.document_search.display import show_document, show_document_matches
@@ -16,6 +17,12 @@ from mcp_personal.servers.fuzzy_search.server import server
 from mcp_personal.servers.search_parameters import Filter, FollowLinks, Place
 from mcp_personal.system.paths import ConfirmRoot, existing_path
 
+DOCUMENT_MATCHES = ByFile(
+    text_keys=("content", "match_text"),
+    implied_by={"page_index_0based": "page", "match_text": "content"},
+    same_as={"page_label": "page"},
+)
+
 
 @server.tool(
     "search-documents",
@@ -23,6 +30,7 @@ from mcp_personal.system.paths import ConfirmRoot, existing_path
     "path",
     example="'linear models' ~/manuals",
     show=show_document_matches,
+    layout={"matches": DOCUMENT_MATCHES, "nearby": DOCUMENT_MATCHES},
     deadline=SEARCH_DEADLINE,
 )
 def fuzzy_search_documents(

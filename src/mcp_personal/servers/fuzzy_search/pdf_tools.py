@@ -33,6 +33,7 @@ OneBased = Annotated[bool, "Physical numbers from 1, not labels."]
     "pages",
     example="manual.pdf 'iv,12-14'",
     show=show_pages,
+    covered_by="read_document",
     deadline=SEARCH_DEADLINE,
 )
 def extract_pdf_pages(
@@ -110,6 +111,7 @@ def render_page(
     "file",
     example="manual.pdf --limit 20",
     show=show_labels,
+    covered_by="read_document",
     deadline=SEARCH_DEADLINE,
 )
 def get_pdf_page_labels(
@@ -136,6 +138,7 @@ def get_pdf_page_labels(
     "file",
     example="manual.pdf",
     show="{page_count}".format_map,
+    covered_by="read_document",
     deadline=SEARCH_DEADLINE,
 )
 def get_pdf_page_count(file: PdfFile, password: Password = "") -> Result:
@@ -148,6 +151,7 @@ def get_pdf_page_count(file: PdfFile, password: Password = "") -> Result:
     "file",
     example="manual.pdf --max-depth 2",
     show=show_outline,
+    covered_by="read_document",
     deadline=SEARCH_DEADLINE,
 )
 def get_pdf_outline(

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from mcp_personal.core.replies.layouts import ByFile
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.search.display import show_matches
 from mcp_personal.system.common_options import new_server
@@ -17,4 +18,6 @@ server = new_server(
     "Fuzzy filters are fzf queries, never regexes. Pass an absolute path. Read `warnings` before "
     "trusting an empty result.",
 )
-searcher = partial(server.tool, show=show_matches, deadline=SEARCH_DEADLINE)
+searcher = partial(
+    server.tool, show=show_matches, deadline=SEARCH_DEADLINE, layout={"matches": ByFile()}
+)

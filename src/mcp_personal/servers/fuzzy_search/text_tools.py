@@ -56,7 +56,7 @@ def index_text_when_served() -> None:
 def file_search_advice(switches: Sequence[str]) -> str:
     if list(switches) == ["hidden"]:
         return parameter_advice(switches)
-    return f"pass its folder as path, or use filter_files and {flag_advice('fd_flags', switches)}"
+    return "pass its folder as path"
 
 
 def content_search_advice(switches: Sequence[str]) -> str:
@@ -171,7 +171,14 @@ def search_content(
     return match_page(root, check_line_ends(scope, found), offset, limit, **totals)
 
 
-@searcher("keyword", "keyword", "file_path", example="ERROR app.log")
+@searcher(
+    "keyword",
+    "keyword",
+    "file_path",
+    example="ERROR app.log",
+    layout={},
+    covered_by="search_content",
+)
 def search_keyword(
     file_path: Annotated[str, "The file."],
     keyword: Annotated[str, "Plain text."],

@@ -79,7 +79,7 @@ DOT_COMMAND_ADVICE = {
         'Query a CSV file by naming it as db_path. To import it, give execute attach {"s": '
         '"sales.csv"} and CREATE TABLE t AS SELECT * FROM s.sales.'
     ),
-    "tables databases": "Call list_tables.",
+    "tables databases": "Call describe_database.",
     "schema fullschema indexes indices": "Call describe_database, or describe_table.",
     "mode headers header output once excel separator": "Pass format to query, such as csv.",
     "backup save clone dump": "To copy a database, send VACUUM INTO 'file' to execute.",
