@@ -1,0 +1,37 @@
+"""Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text."""
+
+from datetime import datetime, timedelta
+
+DAY_MILLISECONDS = 86_400_000
+EPOCH_1900 = datetime(1899, 12, 30)
+EPOCH_1904 = datetime(1904, 1, 1)
+LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59)
+FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, which did not exist.
+
+
+def duration_text(days: float) -> str:
+    """Hours, minutes and seconds, such as 26:00:01. A fraction of a second is kept."""
+    seconds, milliseconds = divmod(round(abs(days) * DAY_MILLISECONDS), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    sign = "-" if days < 0 else ""
+    fraction = f".{milliseconds:03}" if milliseconds else ""
+    return f"{sign}{hours:02}:{minutes:02}:{seconds:02}{fraction}"
+
+
+def moment_text(moment: datetime) -> str:
+    """2025-03-04, followed by the time unless it is midnight."""
+    text = moment.isoformat(" ", "milliseconds" if moment.microsecond else "seconds")
+    return text.removesuffix(" 00:00:00")
+
+
+def serial_date_text(days: float, is_1904: bool) -> str:
+    """The date that a count of days stands for. It is empty if there is no such date."""
+    epoch = EPOCH_1904 if is_1904 else EPOCH_1900
+    if not 0 <= days <= (LAST_MOMENT - epoch) / timedelta(days=1):
+        return ""
+    if days < 1:
+        return duration_text(days)
+    if not is_1904 and days < FALSE_LEAP_DAY:
+        days += 1
+    return moment_text(epoch + timedelta(milliseconds=round(days * DAY_MILLISECONDS)))
