@@ -1,0 +1,77 @@
+"""The lines that `history` follows, given as a symbol or as numbers in the file as it is now."""
+
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from mcp_personal.code.line_ranges import parse_line_range
+from mcp_personal.code.lookup import definitions_page
+from mcp_personal.code.names import parse_symbol_name
+from mcp_personal.code.reading import existing_text_file, symbol_lines
+from mcp_personal.core.calls import warn
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text import brief
+from mcp_personal.history.repository import Repository
+from mcp_personal.search.programs.rg import new_scope
+
+
+def file_defining(folder: Path, symbol: str) -> Path:
+    page = definitions_page(new_scope(folder), parse_symbol_name(symbol), 0, 5)
+    files = list(dict.fromkeys(m["file"] for m in page["matches"] if m["kind"] != "text"))
+    if not files:
+        details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
+        raise ToolError(
+            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. To find the commit that "
+            "removed it, give it as query.",
+            **details,
+        )
+    if files[1:]:
+        warn(f"This is {symbol} in {files[0]}. For another, give its path: {', '.join(files[1:])}.")
+    return Path(files[0])
+
+
+def bare_lines(content: bytes) -> list[bytes]:
+    """Without their ends, which git may have converted on checkout."""
+    return content.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n")
+
+
+def typed_span(lines: str, total: int) -> tuple[int, int]:
+    """Unlike in `read_file`, one number means that line alone."""
+    wanted = parse_line_range(lines)
+    if wanted.needed > total:
+        raise ToolError(f"The file has {total:,} lines, so none is number {wanted.needed:,}.")
+    if lines.strip().removeprefix("L").isdigit():
+        return wanted.needed, wanted.needed
+    if wanted.first < 0:
+        return max(1, total + 1 + wanted.first), total
+    return wanted.first, min(wanted.last or total, total)
+
+
+def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int) -> list[int]:
+    """The numbers in `old` of the lines that became lines `first` to `last` of `new`."""
+    if old == new:
+        return [first, last]
+    numbers: list[int] = []
+    for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
+        overlap = range(max(start + 1, first), min(end, last) + 1)
+        if overlap and tag == "equal":
+            numbers += (number + old_start - start for number in overlap)
+        elif overlap:
+            numbers += range(old_start + 1, old_end + 1)
+    return numbers
+
+
+def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
+    """The `-L` option of `git log`, which counts lines as they were last committed."""
+    current = bare_lines(Path(existing_text_file(str(file))).read_bytes())
+    if symbol:
+        found = symbol_lines(str(file), symbol)
+        first, last = found.first, found.last or found.first
+    else:
+        first, last = typed_span(lines, len(current))
+    committed = repository.file_at(repository.head, file)
+    numbers = span_before_edits(bare_lines(committed), current, first, last) if committed else []
+    if not numbers:
+        raise ToolError(
+            f"Lines {first}-{last} of {file} are not committed yet. show_changes shows them."
+        )
+    return f"-L{numbers[0]},{numbers[-1]}:{repository.relative(file)}"

@@ -1,0 +1,100 @@
+"""`history` gives git's own answers."""
+
+import pytest
+
+from helpers import all_pages, write_tree
+from history.repositories import commit, git, subjects
+
+
+@pytest.mark.parametrize(
+    ("arguments", "log"),
+    [
+        ({"path": "."}, []),
+        ({"path": "src"}, ["--", "src"]),
+        ({"path": "src/cart.py"}, ["--follow", "--", "src/cart.py"]),
+        ({"path": "src/basket.py"}, ["--follow", "--", "src/basket.py"]),
+        ({"path": "src/cart.py", "symbol": "Cart.total"}, ["-s", "-L5,6:src/cart.py"]),
+        ({"path": ".", "symbol": "add"}, ["-s", "-L2,3:src/cart.py"]),
+        ({"path": "src/cart.py", "lines": "9-99"}, ["-s", "-L9,10:src/cart.py"]),
+        ({"path": "src/cart.py:3"}, ["-s", "-L3,3:src/cart.py"]),
+        ({"path": ".", "query": "append(item)"}, ["-Sappend(item)"]),
+        ({"path": ".", "query": "CENT floats"}, ["--grep=Floats"]),
+        ({"path": "src/cart.py", "query": "drifted"}, ["--grep=drifted"]),
+        ({"path": "src/cart.py", "query": "append("}, ["-Sappend("]),
+        ({"path": ".", "since": "2022-01-10"}, ["--since=2022-01-10 00:00"]),
+        ({"path": ".", "since": "40 years ago"}, []),
+        ({"path": "src", "since": "v1"}, ["v1..", "--", "src"]),
+    ],
+)
+def test_the_commits_are_those_of_git_log(call, shop, arguments, log):
+    found = call("history", **arguments | {"path": f"{shop}/{arguments['path']}"})["commits"]
+    lines = [f"{c['commit']} {c['date']} {c['author']} {c['subject']}" for c in found]
+    assert lines
+    assert lines == git(shop, "log", "--abbrev=12", "--format=%h %as %an %s", *log).splitlines()
+
+
+def test_a_file_has_the_name_that_it_had_then(call, shop):
+    files = [found["files"] for found in call("history", path=shop / "src/cart.py")["commits"]]
+    assert files == [[f"{shop}/src/cart.py"]] * 2 + [[f"{shop}/src/basket.py"]] * 2
+
+
+@pytest.mark.parametrize("about", [{"symbol": "total"}, {"lines": "6"}, {"query": "round("}])
+def test_one_call_says_why(call, shop, about):
+    why = call("history", path=shop / "src/cart.py", **about)["commits"][0]
+    assert why["body"] == "Floats drifted by a cent."
+    assert "-        return sum(self.items)\n+        return round(sum(" in why["diff"]
+
+
+def test_a_plain_list_has_no_bodies_or_diffs(call, shop):
+    for found in call("history", path=shop)["commits"]:
+        assert list(found) == ["commit", "date", "author", "subject", "files"]
+
+
+def test_messages_and_texts_are_merged_in_order_with_the_hunk_that_matters(call, tmp_path):
+    filler = "".join(f"line {number}\n" for number in range(500))
+    commit(tmp_path, "One", {"a.txt": filler, "b.txt": f"{filler}retry\n{filler}"})
+    commit(tmp_path, "Speak of retry", {"a.txt": "other\n"})
+    commit(tmp_path, "Three", {"c.txt": "nothing\n"})
+    commit(tmp_path, "Four", {"b.txt": f"first\n{filler}{filler}"})
+    result = call("history", path=tmp_path, query="retry")
+    assert subjects(result) == ["Four", "Speak of retry", "One"]
+    removed, _, added = (found["diff"] for found in result["commits"])
+    assert "\n-retry\n" in removed and "first" not in removed
+    assert "\n+retry\n" in added and len(added) < 200
+    pages = all_pages(call, "history", "commits", path=tmp_path, query="retry", limit=1)
+    assert [page[0] for page in pages] == result["commits"]
+
+
+def test_pages_follow_a_rename(call, shop):
+    pages = all_pages(call, "history", "commits", path=shop / "src/cart.py", limit=3)
+    assert [len(page) for page in pages] == [3, 1] and pages[1][0]["subject"] == "Add a cart"
+
+
+def test_lines_are_counted_in_the_file_as_it_is_now(call, own_shop):
+    cart = own_shop / "src/cart.py"
+    cart.write_text("def new():\n    pass\n\n" + cart.read_text(), newline="\r\n")
+    for about in ({"lines": "9"}, {"symbol": "total"}):
+        assert subjects(call("history", path=cart, **about)) == ["Round the total", "Add a cart"]
+    assert "not committed yet" in call("history", path=cart, symbol="new")["error"]
+
+
+@pytest.mark.parametrize("name", ["größe.py", 'a "b".py', "tab\t.py", "-n", "*.py", ":(top)a b"])
+def test_odd_names_stay_names(call, tmp_path, name):
+    commit(tmp_path, "Other", {"other.py": "y = 1\n"})
+    commit(tmp_path, "Odd", {name: "x = 1\n"})
+    for about in ({}, {"lines": "1"}, {"query": "x = 1"}):
+        (found,) = call("history", path=tmp_path / name, **about)["commits"]
+        assert found["files"] == [str(tmp_path / name)]
+    (file,) = call("show_changes", path=tmp_path, revision="HEAD")["files"]
+    assert file["file"] == str(tmp_path / name)
+
+
+def test_a_miss_says_what_to_do(call, own_shop):
+    write_tree(own_shop, {"new.py": ""})
+    assert "new or ignored" in call("history", path=own_shop / "new.py")["warnings"][0]
+    assert "fewer words" in call("history", path=own_shop, query="no such")["warnings"][0]
+    assert "no commit has it" in call("history", path=own_shop / "src/crat.py")["error"]
+    assert "2024-05-31" in call("history", path=own_shop, since="a while")["error"]
+    assert "has 10 lines" in call("history", path=own_shop / "src/cart.py", lines="11")["error"]
+    assert "is a folder" in call("history", path=own_shop, lines="1")["error"]
+    assert call("history", path=own_shop, symbol="chekout")["suggestions"] == ["checkout"]
