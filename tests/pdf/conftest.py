@@ -1,7 +1,7 @@
 import pytest
 
 from documents.samples import write_manual
-from pdf.pages import write_pages
+from pdf.pages import together, write_pages
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def markdown(mcp, paint):
     """The Markdown of one page on which all the painters worked, less its heading."""
 
     def convert(*painters):
-        file = paint(lambda page: [painter(page) for painter in painters])
+        file = paint(together(*painters))
         result = mcp("extract_pdf_pages", file=file, pages="1")
         assert "warnings" not in result
         return result["content"].partition("\n\n")[2]

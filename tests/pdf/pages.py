@@ -23,6 +23,16 @@ def typed(text, at=(72, 200), **style):
     return lambda page: page.insert_text(at, text, **style)
 
 
+def together(*painters):
+    return lambda page: [paint(page) for paint in painters]
+
+
+def cells(markdown):
+    """The rows of the tables in a page's Markdown."""
+    lines = [line for line in markdown.splitlines() if line.startswith("|") and "---" not in line]
+    return [line[1:-1].split("|") for line in lines]
+
+
 def spelt(text):
     """Text in a font that maps to any characters, so that they come out just as given."""
 

@@ -14,17 +14,12 @@ from mcp_personal.documents.pdf.layout import markdown as conversion
 from mcp_personal.documents.pdf.text.pages import read_pdf_page
 from mcp_personal.system.programs import find_program
 
-from pdf.pages import spelt, table, typed
+from pdf.pages import cells, spelt, table, typed
 
 pytestmark = pytest.mark.mcp
 
 SALES = [["Item", "North", "South"], ["Staff", "3,062", "14"], ["Vans", "(7)", "1,250.5"]]
 PROSE = "Words fill this column so that it reads as a real paragraph of text. " * 3
-
-
-def cells(text):
-    lines = [line for line in text.splitlines() if line.startswith("|") and "---" not in line]
-    return [line[1:-1].split("|") for line in lines]
 
 
 @pytest.mark.parametrize("by_columns", [False, True])

@@ -130,4 +130,5 @@ def test_printed_numbers_work_wherever_pages_do(call, extract, paint):
 
 @pytest.mark.parametrize("footers", [["1", "2", "3"], ["Report 2019"] * 3, ["7", "8", "30", "5"]])
 def test_other_numbers_in_the_margin_are_no_printed_page(extract, paint, footers):
-    assert "printed_pages" not in extract("all", paint(*footed(footers)))
+    result = extract("all", paint(*footed(footers)))
+    assert result["pages_extracted"] == list(range(len(footers))) and "printed_pages" not in result

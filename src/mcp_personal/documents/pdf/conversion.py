@@ -10,7 +10,7 @@ from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
 from mcp_personal.documents.pdf.layout.markdown import page_markdown
-from mcp_personal.documents.pdf.layout.phrases import DOT_LEADER, page_phrases
+from mcp_personal.documents.pdf.layout.phrases import DOT_LEADER, page_phrases, styled_textpage
 from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
 from mcp_personal.documents.pdf.text.layers import PageKind, text_flags
 from mcp_personal.documents.pdf.text.pages import PageText, read_with_ocr_layer
@@ -85,9 +85,7 @@ def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tu
     if not form.preserve_layout and form.format != "html":
         if form.format == "plain" or text.kind != "text":
             return tidy(text.text), False
-        # With what the form fields show, so that each value stands beside its question.
-        styles = load_pymupdf().TEXT_COLLECT_STYLES
-        return page_markdown(page, page.get_textpage(flags=text_flags() | styles), text.compounds)
+        return page_markdown(page, styled_textpage(page), text.compounds)
     textpage = ocr_layer or page.get_textpage(flags=text_flags())
     if not form.preserve_layout:
         return page_html(textpage, form.clean_html), False

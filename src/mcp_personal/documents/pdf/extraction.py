@@ -7,10 +7,10 @@ from pathlib import Path
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
-from mcp_personal.core.text import Result, brief, encode
+from mcp_personal.core.text import Result, encode
 from mcp_personal.documents.pdf.conversion import ConvertedPage, PageFormat, convert_page
 from mcp_personal.documents.pdf.file import pdf_labels
-from mcp_personal.documents.pdf.page_lists import Numbering, page_list
+from mcp_personal.documents.pdf.page_lists import Numbering, page_list, physical_pages
 from mcp_personal.documents.pdf.printed_pages import find_printed_page
 from mcp_personal.documents.pdf.text.pages import unread_page_warnings
 from mcp_personal.system.workers import PAGE_DEADLINE, WORKERS
@@ -41,7 +41,7 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
     warnings = unread_page_warnings({page.index: page.kind for page in pages})
     for problem, has_it in problems.items():
         if indices := [page.index for page in pages if has_it(page)]:
-            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+            warnings.append(f"{physical_pages(indices)} {problem}")
     return warnings
 
 

@@ -117,3 +117,8 @@ def page_list(indices: Iterable[int]) -> str:
     runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
     numbers = ([str(index + 1) for _, index in run] for _, run in runs)
     return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
+
+
+def physical_pages(indices: Iterable[int]) -> str:
+    """The subject of a warning, such as `Physical page 3-5,9`. The pages are put in order."""
+    return f"Physical page {brief(page_list(sorted(indices)), 200)}"

@@ -21,16 +21,18 @@ from mcp_personal.documents.pdf.layout.paragraphs import (
 from mcp_personal.documents.pdf.layout.phrases import (
     DOT_LEADER,
     LEADER_MARK,
+    MAX_STRUCTURED_PHRASES,
     Phrase,
     PhraseLine,
+    Rules,
     page_phrases,
 )
 from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
+from mcp_personal.documents.pdf.layout.torn_rows import torn_rows
 from mcp_personal.documents.pdf.tables.areas import BULLETS, split_off_tables
 from mcp_personal.documents.pdf.tables.rows import PageTable
 
 MAX_HEADING_CHARS = 150
-MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
 LEADING_BULLET = re.compile(rf"^(?:[`*]+[{BULLETS}][`*]+ |([`*]*)[{BULLETS}]) ?")
 WORD_OR_NUMBER = re.compile(r"[^\W_]+(?:(?<=[0-9])[.,][0-9][^\W_]*)*")
@@ -120,25 +122,44 @@ def join_blocks(blocks: Iterable[PageBlock]) -> str:
     return text.lstrip()
 
 
-def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
-    phrases, rules = page_phrases(page, textpage)
-    if len(phrases) > MAX_STRUCTURED_PHRASES:
-        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+def layout_block(phrases: Sequence[Phrase]) -> PageBlock:
+    return PageBlock(fenced(layout_text(phrases)), phrases, is_layout=True)
+
+
+def table_block(table: PageTable) -> PageBlock:
+    if table.has_fused_columns():
+        return layout_block(table.area.phrases)
+    return PageBlock(table_markdown(table), table.area.phrases)
+
+
+def with_rows_whole(blocks: list[PageBlock]) -> list[PageBlock]:
+    """Put blocks that tear rows apart together again, in the layout form."""
+    while torn := next(torn_rows([block.phrases for block in blocks]), None):
+        phrases = [phrase for index in sorted(torn) for phrase in blocks[index].phrases]
+        blocks = [block for index, block in enumerate(blocks) if index not in torn]
+        blocks.append(layout_block(phrases))
+    return blocks
+
+
+def page_blocks(phrases: Sequence[Phrase], rules: Rules) -> list[PageBlock]:
+    """A page's tables and paragraphs in reading order, and then any watermark."""
     areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
-    blocks, fell_back, body_size = [], False, commonest_size(phrases)
-    for area in areas:
-        table = PageTable(area, rules)
-        if table.has_fused_columns():
-            blocks.append(PageBlock(fenced(layout_text(area.phrases)), area.phrases))
-            fell_back = True
-        else:
-            blocks.append(PageBlock(table_markdown(table), area.phrases))
+    blocks = [table_block(PageTable(area, rules)) for area in areas]
+    body_size = commonest_size(phrases)
     for paragraph in gather_paragraphs(rest):
         members = list(chain.from_iterable(paragraph))
         blocks.append(PageBlock(paragraph_markdown(paragraph, body_size), members))
     slanted = [PageBlock(phrase.text, [phrase]) for phrase in phrases if phrase.is_slanted]
-    markdown = join_blocks(reading_order(blocks) + slanted)
+    return reading_order(with_rows_whole(blocks)) + slanted
+
+
+def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
+    phrases, rules = page_phrases(page, textpage)
+    if len(phrases) > MAX_STRUCTURED_PHRASES:
+        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+    blocks = page_blocks(phrases, rules)
+    markdown = join_blocks(blocks)
     if lost_words(textpage.extractText(), markdown):
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
-    markdown = unwrap_lines(markdown, compounds)
-    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", markdown), fell_back)
+    markdown = DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown, compounds))
+    return PageMarkdown(markdown, fell_back=any(block.is_layout for block in blocks))

@@ -19,6 +19,7 @@ class PageBlock:
 
     markdown: str
     phrases: Sequence[Phrase]
+    is_layout: bool = False  # It is set out with spaces, since its structure is unsure.
 
     @cached_property
     def across(self) -> tuple[float, float]:

@@ -12,10 +12,13 @@ from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.pdf.file import load_pymupdf
+from mcp_personal.documents.pdf.text.layers import text_flags
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
 MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -55,11 +58,26 @@ class Phrase:
     def is_bold(self) -> bool:
         return all(word.emphasis == "**" for word in self.words)
 
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
     def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
         return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
 
 
 PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
 
 
 class Rule(NamedTuple):
@@ -201,6 +219,11 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
         if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
             yield Phrase(words[start:end], baseline, size)
             start = end
+
+
+def styled_textpage(page: Any) -> Any:
+    """A page's text with its styles, and with what form fields show beside their questions."""
+    return page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
 
 
 def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:

@@ -1,1 +1,5 @@
-"""Tables on a page: finding their `areas`, and then their `columns` and `rows`."""
+"""Tables on a page: finding their `areas`, and then their `columns` and `rows`.
+
+`rows.PageTable` is a table on one page. For SQL, `parts` makes text of each, and `joining` puts
+them together across pages as a `PdfTable`.
+"""

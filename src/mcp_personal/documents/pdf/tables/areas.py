@@ -11,6 +11,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from mcp_personal.documents.pdf.layout.phrases import LEADER_MARK, Phrase, PhraseLine, level_lines
+from mcp_personal.documents.pdf.tables.side_columns import are_halves, side_columns
 
 # In ems.
 MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
@@ -41,6 +42,9 @@ class TableArea(NamedTuple):
     @property
     def phrases(self) -> list[Phrase]:
         return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
 
 
 def is_cell_step(before: Phrase, after: Phrase) -> bool:
@@ -223,17 +227,46 @@ def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
     return lines[start:end]
 
 
+def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
+    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
+    stacked = split_stacked_tables(lines_around(run, free))
+    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
+
+
+def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
+    joined: list[TableArea] = []
+    for table in tables:
+        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
+        if half:
+            joined[joined.index(half)] = half.with_phrases(table.phrases)
+        else:
+            joined.append(table)
+    return joined
+
+
 def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
     """A page's tables, and the phrases that are in none."""
-    tables, rest = [], dict.fromkeys(phrases)
+    tables: list[TableArea] = []
+    free = dict.fromkeys(phrases)
+
+    def claim(taken: Sequence[Phrase]) -> None:
+        for phrase in taken:
+            del free[phrase]
+
+    # First go by the drawing order, and then by place, for tables that are drawn column by column.
     for by_rows in (True, False):
-        for run in step_runs(phrases if by_rows else list(chain.from_iterable(level_lines(rest)))):
-            steps = [step for step in run if step.before in rest and step.after in rest]
+        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
+        for run in step_runs(ordered):
+            steps = [step for step in run if step.before in free and step.after in free]
             if len(steps) < 2:
                 continue
-            for lines in map(without_captions, split_stacked_tables(lines_around(steps, [*rest]))):
-                if is_table(lines, steps) and (by_rows or is_column_wise_table(lines)):
-                    tables.append(TableArea(lines, by_rows))
-                    for phrase in tables[-1].phrases:
-                        del rest[phrase]
-    return tables, list(rest)
+            for lines in tables_in_run(steps, list(free)):
+                if by_rows or is_column_wise_table(lines):
+                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
+                    claim(tables[-1].phrases)
+    tables = join_halves(tables)
+    for index, table in enumerate(tables):
+        if beside := side_columns(table.lines, free):
+            tables[index] = table.with_phrases(beside)
+            claim(beside)
+    return tables, list(free)

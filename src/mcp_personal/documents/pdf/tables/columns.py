@@ -2,13 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
-from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine, Rule
+from mcp_personal.documents.pdf.layout.phrases import TABLE_NUMBER, Phrase, PhraseLine, Rule, Word
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
+FLUSH_TOLERANCE = 0.6  # Points.
+MIN_FLUSH_CELLS = 3
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -20,6 +23,11 @@ class PageColumn(NamedTuple):
     left: float
     right: float
     lines: set[int]  # In which a phrase stands in this column alone.
+
+
+class ColumnEdges(NamedTuple):
+    lefts: list[float]
+    rights: list[float]  # Of numbers.
 
 
 def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
@@ -99,6 +107,52 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
         index = min(gaps)[1]
         columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
     return columns or [PageColumn(0, 0, set())]
+
+
+def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
+    """The left and the right edges against which most lines set a cell."""
+    phrases = [phrase for line in lines for phrase in line]
+    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
+
+    def common_places(places: list[float]) -> list[float]:
+        """At most one for each column."""
+        counts = Counter(map(round, places)).most_common(len(columns))
+        return [place for place, count in counts if count >= needed]
+
+    lefts = common_places([phrase.left for phrase in phrases])
+    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
+    return ColumnEdges(lefts, rights)
+
+
+def split_run_on_cells(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
+) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
+    such a phrase before a word that stands exactly where the next column's cells do."""
+    edges = flush_edges(lines, columns)
+
+    def starts_cell(before: Word, word: Word) -> bool:
+        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+            return False
+        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+            return True
+        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+    def split(phrase: Phrase) -> Iterator[Phrase]:
+        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
+            yield phrase
+            return
+        words = phrase.words
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
+        for start, end in pairwise([0, *cuts, len(words)]):
+            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+
+    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
+    return [
+        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
+        for line in lines
+    ]
 
 
 def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:

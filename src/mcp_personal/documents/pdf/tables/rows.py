@@ -1,9 +1,11 @@
 """Gathering a table's lines into rows, since a cell's text may wrap."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
 
+from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine, Rule, Rules
 from mcp_personal.documents.pdf.tables.areas import MAX_WRAP_GAP, TableArea, is_value
 from mcp_personal.documents.pdf.tables.columns import (
@@ -13,9 +15,11 @@ from mcp_personal.documents.pdf.tables.columns import (
     columns_under,
     find_columns,
     head_groups,
+    split_run_on_cells,
 )
 
 MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
 HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
 
 
@@ -33,23 +37,40 @@ def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
     return any(rule.start < below.right and rule.end > below.left for rule in between)
 
 
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
 class PageTable:
     """A table's phrases in rows and columns."""
 
     def __init__(self, area: TableArea, rules: Rules) -> None:
+        self.area = area
+        self.rules = rules
         lines = list(map(attach_signs, area.lines))
-        self.area, self.rules, self.columns = area, rules, find_columns(lines)
+        self.columns = find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
         self.is_grid = self.has_grid(lines)
-        self.rows: list[TableRow] = []
-        self.head_rows = 0  # Above the first values.
-        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
-        head_lines = next(with_values, 0)
-        if head_lines > MAX_HEAD_LINES:
-            head_lines = 0
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
         self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
-        for number, line in enumerate(lines):
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        for number, cells in enumerate(placed):
             is_head = number < head_lines
-            cells = self.place_in_columns(line)
             if self.rows and self.continues_row(cells, is_head):
                 for column, phrases in cells.items():
                     self.rows[-1].setdefault(column, []).extend(phrases)
@@ -57,6 +78,21 @@ class PageTable:
                 self.rows.append(cells)
             if is_head:
                 self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
+                break
+            count -= 1
+        return count
 
     def place_in_columns(self, line: PhraseLine) -> TableRow:
         row: TableRow = {}
@@ -94,10 +130,10 @@ class PageTable:
             return False
         if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
             return False
-        last_drawn = max(phrase.order for phrase in row_phrases(row))
         gap = (first.baseline - lowest.baseline) / first.size
         runs_down = all(above.order < below.order for above, below in stacked)
-        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
             return True  # It was drawn before the row was done.
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
@@ -109,7 +145,7 @@ class PageTable:
         if gap < HALF_LINE_GAP:
             return True
         if 0 not in line:
-            may_wrap = len(line) == 1 or not self.area.is_drawn_by_rows
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
             return may_wrap and len(stacked) == len(line) and not has_values(line)
         return first.text[0].islower() and {0} in (set(row), set(line))
 

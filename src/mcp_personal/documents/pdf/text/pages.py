@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mcp_personal.core.text import brief
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.ocr import Ocr, needs_ocr, ocr_textpage
 from mcp_personal.documents.pdf.file import Pdf, empty_mupdf_store, mupdf_errors, open_pdf
-from mcp_personal.documents.pdf.page_lists import page_list
+from mcp_personal.documents.pdf.page_lists import physical_pages
 from mcp_personal.documents.pdf.printed_pages import printed_page
 from mcp_personal.documents.pdf.text.hyphens import broken_compounds
 from mcp_personal.documents.pdf.text.layers import PageKind, text_layer
@@ -86,6 +85,6 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
     """A sentence for each kind of page whose text was not read, given kinds by index."""
     warnings = []
     for kind, problem in UNREAD_PAGE_PROBLEMS.items():
-        if indices := sorted(index for index in kinds if kinds[index] == kind):
-            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+        if indices := [index for index in kinds if kinds[index] == kind]:
+            warnings.append(f"{physical_pages(indices)} {problem}")
     return warnings

@@ -7,8 +7,9 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
+from mcp_personal.core.text_repair import dehyphenate, repair_text
 from mcp_personal.documents.pdf.layout.phrases import (
+    MAX_STRUCTURED_PHRASES,
     Phrase,
     Rules,
     Word,
@@ -17,14 +18,13 @@ from mcp_personal.documents.pdf.layout.phrases import (
     upright_turn,
 )
 from mcp_personal.documents.pdf.tables.areas import split_off_tables
-from mcp_personal.documents.pdf.tables.rows import PageTable
+from mcp_personal.documents.pdf.tables.rows import PageTable, cell_text
 from mcp_personal.documents.pdf.text.layers import TextLayer
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
-MAX_ROW_PHRASES = 10_000
 
 
 class TableLines(NamedTuple):
@@ -40,7 +40,7 @@ def may_hold_table(text: str) -> bool:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
     shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    if len(lines) > MAX_ROW_PHRASES or not (
+    if len(lines) > MAX_STRUCTURED_PHRASES or not (
         numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
     ):
         return False
@@ -65,11 +65,6 @@ def text_with_rows(
     layer: TextLayer, compounds: Container[str]
 ) -> tuple[str, tuple[TableLines, ...]] | None:
     """The text and its tables, or None if there is no table."""
-
-    def cell_text(cell: Sequence[Phrase]) -> str:
-        wrapped = repair_text("\n".join(phrase.text for phrase in cell))
-        return one_line(dehyphenate(wrapped, compounds))
-
     if not may_hold_table(layer.text):
         return None
     blocks = layer.textpage.extractDICT()["blocks"]
@@ -85,8 +80,9 @@ def text_with_rows(
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
-            heads = list(map(cell_text, table.heads()))
+            for row in table.cells():
+                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
+            heads = [cell_text(head, compounds) for head in table.heads()]
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"
