@@ -9570,6 +9570,11 @@ def page_list(indices: Iterable[int]) -> str:
     return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
 
 
+def physical_pages(indices: Iterable[int]) -> str:
+    """The subject of a warning, such as `Physical page 3-5,9`. The pages are put in order."""
+    return f"Physical page {brief(page_list(sorted(indices)), 200)}"
+
+
 # === documents/pdf/printed_pages.py ===============================================================
 # The running number in a page's header or footer, for a PDF that has no labels.
 
@@ -9725,6 +9730,8 @@ def page_notes(page: Any) -> tuple[PageNote, ...]:
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
 MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -9764,11 +9771,26 @@ class Phrase:
     def is_bold(self) -> bool:
         return all(word.emphasis == "**" for word in self.words)
 
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
     def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
         return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
 
 
 PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
 
 
 class Rule(NamedTuple):
@@ -9912,6 +9934,11 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
             start = end
 
 
+def styled_textpage(page: Any) -> Any:
+    """A page's text with its styles, and with what form fields show beside their questions."""
+    return page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+
+
 def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
     """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
     blocks = textpage.extractRAWDICT()["blocks"]
@@ -9933,6 +9960,76 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
         else:
             lines.append([phrase])
     return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/tables/side_columns.py =========================================================
+# Columns that stand beside a table and belong to it.
+#
+# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
+# row by row. The drawing order then finds the table without that column. Its place shows that it
+# belongs: its cells are level with the table's rows.
+
+MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
+MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
+NEAR_EMS = 5  # How far above and below the table to look for that.
+
+
+def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Group phrases into upright strips, with clear space between one strip and the next."""
+    groups: list[list[Phrase]] = []
+    right = 0.0
+    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
+        if not groups or phrase.left > right:
+            groups.append([])
+            right = phrase.right
+        groups[-1].append(phrase)
+        right = max(right, phrase.right)
+    return groups
+
+
+def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
+    """The share of the phrases that stand on the baseline of one of the lines."""
+    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
+    return sum(is_level) / len(phrases)
+
+
+def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
+    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
+        return False
+    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
+        return False  # The next column of an index.
+    return level_share(strip, lines) >= MIN_LEVEL_SHARE
+
+
+def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
+    """Those of the `others` that form columns to the left or the right of a table's lines."""
+    left = min(line[0].left for line in lines)
+    right = max(phrase.right for line in lines for phrase in line)
+    size = lines[0][0].size
+    top = lines[0][0].baseline - size / 2
+    bottom = lines[-1][0].baseline + size / 2
+    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
+    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
+    near = [
+        phrase
+        for phrase in outside
+        if 0 <= top - phrase.baseline < NEAR_EMS * size
+        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
+    ]
+    found = []
+    for strip in strips(beside):
+        start, end = strip[0].left, max(phrase.right for phrase in strip)
+        overhang = level_lines(each for each in near if each.left < end and each.right > start)
+        if is_side_column(strip, lines, len(overhang)):
+            found += strip
+    return found
+
+
+def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
+    """Whether two tables stand side by side on the very same lines, and so are one."""
+    if len(one) != len(other):
+        return False
+    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
 
 
 # === documents/pdf/tables/areas.py ================================================================
@@ -9970,6 +10067,9 @@ class TableArea(NamedTuple):
     @property
     def phrases(self) -> list[Phrase]:
         return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
 
 
 def is_cell_step(before: Phrase, after: Phrase) -> bool:
@@ -10152,26 +10252,57 @@ def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
     return lines[start:end]
 
 
+def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
+    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
+    stacked = split_stacked_tables(lines_around(run, free))
+    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
+
+
+def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
+    joined: list[TableArea] = []
+    for table in tables:
+        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
+        if half:
+            joined[joined.index(half)] = half.with_phrases(table.phrases)
+        else:
+            joined.append(table)
+    return joined
+
+
 def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
     """A page's tables, and the phrases that are in none."""
-    tables, rest = [], dict.fromkeys(phrases)
+    tables: list[TableArea] = []
+    free = dict.fromkeys(phrases)
+
+    def claim(taken: Sequence[Phrase]) -> None:
+        for phrase in taken:
+            del free[phrase]
+
+    # First go by the drawing order, and then by place, for tables that are drawn column by column.
     for by_rows in (True, False):
-        for run in step_runs(phrases if by_rows else list(chain.from_iterable(level_lines(rest)))):
-            steps = [step for step in run if step.before in rest and step.after in rest]
+        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
+        for run in step_runs(ordered):
+            steps = [step for step in run if step.before in free and step.after in free]
             if len(steps) < 2:
                 continue
-            for lines in map(without_captions, split_stacked_tables(lines_around(steps, [*rest]))):
-                if is_table(lines, steps) and (by_rows or is_column_wise_table(lines)):
-                    tables.append(TableArea(lines, by_rows))
-                    for phrase in tables[-1].phrases:
-                        del rest[phrase]
-    return tables, list(rest)
+            for lines in tables_in_run(steps, list(free)):
+                if by_rows or is_column_wise_table(lines):
+                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
+                    claim(tables[-1].phrases)
+    tables = join_halves(tables)
+    for index, table in enumerate(tables):
+        if beside := side_columns(table.lines, free):
+            tables[index] = table.with_phrases(beside)
+            claim(beside)
+    return tables, list(free)
 
 
 # === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
+FLUSH_TOLERANCE = 0.6  # Points.
+MIN_FLUSH_CELLS = 3
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -10183,6 +10314,11 @@ class PageColumn(NamedTuple):
     left: float
     right: float
     lines: set[int]  # In which a phrase stands in this column alone.
+
+
+class ColumnEdges(NamedTuple):
+    lefts: list[float]
+    rights: list[float]  # Of numbers.
 
 
 def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
@@ -10264,6 +10400,52 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     return columns or [PageColumn(0, 0, set())]
 
 
+def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
+    """The left and the right edges against which most lines set a cell."""
+    phrases = [phrase for line in lines for phrase in line]
+    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
+
+    def common_places(places: list[float]) -> list[float]:
+        """At most one for each column."""
+        counts = Counter(map(round, places)).most_common(len(columns))
+        return [place for place, count in counts if count >= needed]
+
+    lefts = common_places([phrase.left for phrase in phrases])
+    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
+    return ColumnEdges(lefts, rights)
+
+
+def split_run_on_cells(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
+) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
+    such a phrase before a word that stands exactly where the next column's cells do."""
+    edges = flush_edges(lines, columns)
+
+    def starts_cell(before: Word, word: Word) -> bool:
+        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+            return False
+        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+            return True
+        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+    def split(phrase: Phrase) -> Iterator[Phrase]:
+        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
+            yield phrase
+            return
+        words = phrase.words
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
+        for start, end in pairwise([0, *cuts, len(words)]):
+            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+
+    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
+    return [
+        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
+        for line in lines
+    ]
+
+
 def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
     """The first free column that a phrase really stands in, or else the nearest."""
 
@@ -10339,6 +10521,7 @@ def head_groups(
 # Gathering a table's lines into rows, since a cell's text may wrap.
 
 MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
 HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
 
 
@@ -10356,23 +10539,40 @@ def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
     return any(rule.start < below.right and rule.end > below.left for rule in between)
 
 
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
 class PageTable:
     """A table's phrases in rows and columns."""
 
     def __init__(self, area: TableArea, rules: Rules) -> None:
+        self.area = area
+        self.rules = rules
         lines = list(map(attach_signs, area.lines))
-        self.area, self.rules, self.columns = area, rules, find_columns(lines)
+        self.columns = find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
         self.is_grid = self.has_grid(lines)
-        self.rows: list[TableRow] = []
-        self.head_rows = 0  # Above the first values.
-        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
-        head_lines = next(with_values, 0)
-        if head_lines > MAX_HEAD_LINES:
-            head_lines = 0
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
         self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
-        for number, line in enumerate(lines):
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        for number, cells in enumerate(placed):
             is_head = number < head_lines
-            cells = self.place_in_columns(line)
             if self.rows and self.continues_row(cells, is_head):
                 for column, phrases in cells.items():
                     self.rows[-1].setdefault(column, []).extend(phrases)
@@ -10380,6 +10580,21 @@ class PageTable:
                 self.rows.append(cells)
             if is_head:
                 self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
+                break
+            count -= 1
+        return count
 
     def place_in_columns(self, line: PhraseLine) -> TableRow:
         row: TableRow = {}
@@ -10417,10 +10632,10 @@ class PageTable:
             return False
         if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
             return False
-        last_drawn = max(phrase.order for phrase in row_phrases(row))
         gap = (first.baseline - lowest.baseline) / first.size
         runs_down = all(above.order < below.order for above, below in stacked)
-        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
             return True  # It was drawn before the row was done.
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
@@ -10432,7 +10647,7 @@ class PageTable:
         if gap < HALF_LINE_GAP:
             return True
         if 0 not in line:
-            may_wrap = len(line) == 1 or not self.area.is_drawn_by_rows
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
             return may_wrap and len(stacked) == len(line) and not has_values(line)
         return first.text[0].islower() and {0} in (set(row), set(line))
 
@@ -10473,7 +10688,6 @@ MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
-MAX_ROW_PHRASES = 10_000
 
 
 class TableLines(NamedTuple):
@@ -10489,7 +10703,7 @@ def may_hold_table(text: str) -> bool:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
     shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    if len(lines) > MAX_ROW_PHRASES or not (
+    if len(lines) > MAX_STRUCTURED_PHRASES or not (
         numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
     ):
         return False
@@ -10514,11 +10728,6 @@ def text_with_rows(
     layer: TextLayer, compounds: Container[str]
 ) -> tuple[str, tuple[TableLines, ...]] | None:
     """The text and its tables, or None if there is no table."""
-
-    def cell_text(cell: Sequence[Phrase]) -> str:
-        wrapped = repair_text("\n".join(phrase.text for phrase in cell))
-        return one_line(dehyphenate(wrapped, compounds))
-
     if not may_hold_table(layer.text):
         return None
     blocks = layer.textpage.extractDICT()["blocks"]
@@ -10534,8 +10743,9 @@ def text_with_rows(
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
-            heads = list(map(cell_text, table.heads()))
+            for row in table.cells():
+                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
+            heads = [cell_text(head, compounds) for head in table.heads()]
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"
@@ -10716,8 +10926,8 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
     """A sentence for each kind of page whose text was not read, given kinds by index."""
     warnings = []
     for kind, problem in UNREAD_PAGE_PROBLEMS.items():
-        if indices := sorted(index for index in kinds if kinds[index] == kind):
-            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+        if indices := [index for index in kinds if kinds[index] == kind]:
+            warnings.append(f"{physical_pages(indices)} {problem}")
     return warnings
 
 
@@ -11324,6 +11534,7 @@ class PageBlock:
 
     markdown: str
     phrases: Sequence[Phrase]
+    is_layout: bool = False  # It is set out with spaces, since its structure is unsure.
 
     @cached_property
     def across(self) -> tuple[float, float]:
@@ -11492,13 +11703,44 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
+# === documents/pdf/layout/torn_rows.py ============================================================
+# Checking that no word has left its row.
+#
+# Where a table was missed, or found without one of its columns, each column becomes a block of its
+# own. Every word is still there, but nothing says any more which name goes with which date.
+
+MIN_TORN_ROWS = 3  # One after another. Two columns of text have a line or two level by chance.
+INDEX_ENTRY = re.compile(rf"{re.escape(LEADER_MARK)}|[^0-9], [0-9]+$")
+
+
+def torn_rows(blocks: Sequence[Sequence[Phrase]]) -> Iterator[set[int]]:
+    """For each run of rows that is spread over several blocks, the indices of those blocks."""
+    block_of = {phrase: index for index, block in enumerate(blocks) for phrase in block}
+    is_prose = [is_running_text(block) for block in blocks]
+
+    def is_torn(one: Phrase, other: Phrase) -> bool:
+        if block_of[one] == block_of[other] or not one.shares_baseline(other):
+            return False
+        if is_prose[block_of[one]] or is_prose[block_of[other]]:
+            return False
+        return one.is_short or other.is_short
+
+    def torn_blocks(line: Sequence[Phrase]) -> set[int]:
+        if any(INDEX_ENTRY.search(phrase.text) for phrase in line):
+            return set()
+        return {block_of[phrase] for pair in pairwise(line) if is_torn(*pair) for phrase in pair}
+
+    for has_tear, run in groupby(map(torn_blocks, level_lines(block_of)), bool):
+        if has_tear and len(rows := list(run)) >= MIN_TORN_ROWS:
+            yield set(chain.from_iterable(rows))
+
+
 # === documents/pdf/layout/markdown.py =============================================================
 # A page as Markdown that is checked against the page's own words.
 #
 # PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and so cuts numbers.
 
 MAX_HEADING_CHARS = 150
-MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
 LEADING_BULLET = re.compile(rf"^(?:[`*]+[{BULLETS}][`*]+ |([`*]*)[{BULLETS}]) ?")
 WORD_OR_NUMBER = re.compile(r"[^\W_]+(?:(?<=[0-9])[.,][0-9][^\W_]*)*")
@@ -11588,28 +11830,47 @@ def join_blocks(blocks: Iterable[PageBlock]) -> str:
     return text.lstrip()
 
 
-def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
-    phrases, rules = page_phrases(page, textpage)
-    if len(phrases) > MAX_STRUCTURED_PHRASES:
-        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+def layout_block(phrases: Sequence[Phrase]) -> PageBlock:
+    return PageBlock(fenced(layout_text(phrases)), phrases, is_layout=True)
+
+
+def table_block(table: PageTable) -> PageBlock:
+    if table.has_fused_columns():
+        return layout_block(table.area.phrases)
+    return PageBlock(table_markdown(table), table.area.phrases)
+
+
+def with_rows_whole(blocks: list[PageBlock]) -> list[PageBlock]:
+    """Put blocks that tear rows apart together again, in the layout form."""
+    while torn := next(torn_rows([block.phrases for block in blocks]), None):
+        phrases = [phrase for index in sorted(torn) for phrase in blocks[index].phrases]
+        blocks = [block for index, block in enumerate(blocks) if index not in torn]
+        blocks.append(layout_block(phrases))
+    return blocks
+
+
+def page_blocks(phrases: Sequence[Phrase], rules: Rules) -> list[PageBlock]:
+    """A page's tables and paragraphs in reading order, and then any watermark."""
     areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
-    blocks, fell_back, body_size = [], False, commonest_size(phrases)
-    for area in areas:
-        table = PageTable(area, rules)
-        if table.has_fused_columns():
-            blocks.append(PageBlock(fenced(layout_text(area.phrases)), area.phrases))
-            fell_back = True
-        else:
-            blocks.append(PageBlock(table_markdown(table), area.phrases))
+    blocks = [table_block(PageTable(area, rules)) for area in areas]
+    body_size = commonest_size(phrases)
     for paragraph in gather_paragraphs(rest):
         members = list(chain.from_iterable(paragraph))
         blocks.append(PageBlock(paragraph_markdown(paragraph, body_size), members))
     slanted = [PageBlock(phrase.text, [phrase]) for phrase in phrases if phrase.is_slanted]
-    markdown = join_blocks(reading_order(blocks) + slanted)
+    return reading_order(with_rows_whole(blocks)) + slanted
+
+
+def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
+    phrases, rules = page_phrases(page, textpage)
+    if len(phrases) > MAX_STRUCTURED_PHRASES:
+        return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
+    blocks = page_blocks(phrases, rules)
+    markdown = join_blocks(blocks)
     if lost_words(textpage.extractText(), markdown):
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
-    markdown = unwrap_lines(markdown, compounds)
-    return PageMarkdown(DOT_LEADER.sub(f" {LEADER_MARK}", markdown), fell_back)
+    markdown = DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown, compounds))
+    return PageMarkdown(markdown, fell_back=any(block.is_layout for block in blocks))
 
 
 # === documents/pdf/conversion.py ==================================================================
@@ -11685,9 +11946,7 @@ def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tu
     if not form.preserve_layout and form.format != "html":
         if form.format == "plain" or text.kind != "text":
             return tidy(text.text), False
-        # With what the form fields show, so that each value stands beside its question.
-        styles = load_pymupdf().TEXT_COLLECT_STYLES
-        return page_markdown(page, page.get_textpage(flags=text_flags() | styles), text.compounds)
+        return page_markdown(page, styled_textpage(page), text.compounds)
     textpage = ocr_layer or page.get_textpage(flags=text_flags())
     if not form.preserve_layout:
         return page_html(textpage, form.clean_html), False
@@ -12188,7 +12447,7 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
     warnings = unread_page_warnings({page.index: page.kind for page in pages})
     for problem, has_it in problems.items():
         if indices := [page.index for page in pages if has_it(page)]:
-            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+            warnings.append(f"{physical_pages(indices)} {problem}")
     return warnings
 
 

@@ -4143,6 +4143,11 @@ def page_list(indices: Iterable[int]) -> str:
     return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
 
 
+def physical_pages(indices: Iterable[int]) -> str:
+    """The subject of a warning, such as `Physical page 3-5,9`. The pages are put in order."""
+    return f"Physical page {brief(page_list(sorted(indices)), 200)}"
+
+
 # === library/store/schema.py ======================================================================
 # The index's tables. docs/index-format.md describes them, and every release must read them.
 
@@ -5938,6 +5943,8 @@ def page_notes(page: Any) -> tuple[PageNote, ...]:
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
 MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -5977,11 +5984,26 @@ class Phrase:
     def is_bold(self) -> bool:
         return all(word.emphasis == "**" for word in self.words)
 
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
     def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
         return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
 
 
 PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
 
 
 class Rule(NamedTuple):
@@ -6125,6 +6147,11 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
             start = end
 
 
+def styled_textpage(page: Any) -> Any:
+    """A page's text with its styles, and with what form fields show beside their questions."""
+    return page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+
+
 def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
     """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
     blocks = textpage.extractRAWDICT()["blocks"]
@@ -6146,6 +6173,76 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
         else:
             lines.append([phrase])
     return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/tables/side_columns.py =========================================================
+# Columns that stand beside a table and belong to it.
+#
+# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
+# row by row. The drawing order then finds the table without that column. Its place shows that it
+# belongs: its cells are level with the table's rows.
+
+MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
+MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
+NEAR_EMS = 5  # How far above and below the table to look for that.
+
+
+def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Group phrases into upright strips, with clear space between one strip and the next."""
+    groups: list[list[Phrase]] = []
+    right = 0.0
+    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
+        if not groups or phrase.left > right:
+            groups.append([])
+            right = phrase.right
+        groups[-1].append(phrase)
+        right = max(right, phrase.right)
+    return groups
+
+
+def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
+    """The share of the phrases that stand on the baseline of one of the lines."""
+    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
+    return sum(is_level) / len(phrases)
+
+
+def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
+    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
+        return False
+    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
+        return False  # The next column of an index.
+    return level_share(strip, lines) >= MIN_LEVEL_SHARE
+
+
+def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
+    """Those of the `others` that form columns to the left or the right of a table's lines."""
+    left = min(line[0].left for line in lines)
+    right = max(phrase.right for line in lines for phrase in line)
+    size = lines[0][0].size
+    top = lines[0][0].baseline - size / 2
+    bottom = lines[-1][0].baseline + size / 2
+    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
+    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
+    near = [
+        phrase
+        for phrase in outside
+        if 0 <= top - phrase.baseline < NEAR_EMS * size
+        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
+    ]
+    found = []
+    for strip in strips(beside):
+        start, end = strip[0].left, max(phrase.right for phrase in strip)
+        overhang = level_lines(each for each in near if each.left < end and each.right > start)
+        if is_side_column(strip, lines, len(overhang)):
+            found += strip
+    return found
+
+
+def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
+    """Whether two tables stand side by side on the very same lines, and so are one."""
+    if len(one) != len(other):
+        return False
+    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
 
 
 # === documents/pdf/tables/areas.py ================================================================
@@ -6183,6 +6280,9 @@ class TableArea(NamedTuple):
     @property
     def phrases(self) -> list[Phrase]:
         return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
 
 
 def is_cell_step(before: Phrase, after: Phrase) -> bool:
@@ -6365,26 +6465,57 @@ def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
     return lines[start:end]
 
 
+def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
+    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
+    stacked = split_stacked_tables(lines_around(run, free))
+    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
+
+
+def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
+    joined: list[TableArea] = []
+    for table in tables:
+        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
+        if half:
+            joined[joined.index(half)] = half.with_phrases(table.phrases)
+        else:
+            joined.append(table)
+    return joined
+
+
 def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
     """A page's tables, and the phrases that are in none."""
-    tables, rest = [], dict.fromkeys(phrases)
+    tables: list[TableArea] = []
+    free = dict.fromkeys(phrases)
+
+    def claim(taken: Sequence[Phrase]) -> None:
+        for phrase in taken:
+            del free[phrase]
+
+    # First go by the drawing order, and then by place, for tables that are drawn column by column.
     for by_rows in (True, False):
-        for run in step_runs(phrases if by_rows else list(chain.from_iterable(level_lines(rest)))):
-            steps = [step for step in run if step.before in rest and step.after in rest]
+        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
+        for run in step_runs(ordered):
+            steps = [step for step in run if step.before in free and step.after in free]
             if len(steps) < 2:
                 continue
-            for lines in map(without_captions, split_stacked_tables(lines_around(steps, [*rest]))):
-                if is_table(lines, steps) and (by_rows or is_column_wise_table(lines)):
-                    tables.append(TableArea(lines, by_rows))
-                    for phrase in tables[-1].phrases:
-                        del rest[phrase]
-    return tables, list(rest)
+            for lines in tables_in_run(steps, list(free)):
+                if by_rows or is_column_wise_table(lines):
+                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
+                    claim(tables[-1].phrases)
+    tables = join_halves(tables)
+    for index, table in enumerate(tables):
+        if beside := side_columns(table.lines, free):
+            tables[index] = table.with_phrases(beside)
+            claim(beside)
+    return tables, list(free)
 
 
 # === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
+FLUSH_TOLERANCE = 0.6  # Points.
+MIN_FLUSH_CELLS = 3
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -6396,6 +6527,11 @@ class PageColumn(NamedTuple):
     left: float
     right: float
     lines: set[int]  # In which a phrase stands in this column alone.
+
+
+class ColumnEdges(NamedTuple):
+    lefts: list[float]
+    rights: list[float]  # Of numbers.
 
 
 def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
@@ -6477,6 +6613,52 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     return columns or [PageColumn(0, 0, set())]
 
 
+def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
+    """The left and the right edges against which most lines set a cell."""
+    phrases = [phrase for line in lines for phrase in line]
+    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
+
+    def common_places(places: list[float]) -> list[float]:
+        """At most one for each column."""
+        counts = Counter(map(round, places)).most_common(len(columns))
+        return [place for place, count in counts if count >= needed]
+
+    lefts = common_places([phrase.left for phrase in phrases])
+    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
+    return ColumnEdges(lefts, rights)
+
+
+def split_run_on_cells(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
+) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
+    such a phrase before a word that stands exactly where the next column's cells do."""
+    edges = flush_edges(lines, columns)
+
+    def starts_cell(before: Word, word: Word) -> bool:
+        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+            return False
+        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+            return True
+        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+    def split(phrase: Phrase) -> Iterator[Phrase]:
+        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
+            yield phrase
+            return
+        words = phrase.words
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
+        for start, end in pairwise([0, *cuts, len(words)]):
+            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+
+    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
+    return [
+        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
+        for line in lines
+    ]
+
+
 def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
     """The first free column that a phrase really stands in, or else the nearest."""
 
@@ -6552,6 +6734,7 @@ def head_groups(
 # Gathering a table's lines into rows, since a cell's text may wrap.
 
 MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
 HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
 
 
@@ -6569,23 +6752,40 @@ def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
     return any(rule.start < below.right and rule.end > below.left for rule in between)
 
 
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
 class PageTable:
     """A table's phrases in rows and columns."""
 
     def __init__(self, area: TableArea, rules: Rules) -> None:
+        self.area = area
+        self.rules = rules
         lines = list(map(attach_signs, area.lines))
-        self.area, self.rules, self.columns = area, rules, find_columns(lines)
+        self.columns = find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
         self.is_grid = self.has_grid(lines)
-        self.rows: list[TableRow] = []
-        self.head_rows = 0  # Above the first values.
-        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
-        head_lines = next(with_values, 0)
-        if head_lines > MAX_HEAD_LINES:
-            head_lines = 0
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
         self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
-        for number, line in enumerate(lines):
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        for number, cells in enumerate(placed):
             is_head = number < head_lines
-            cells = self.place_in_columns(line)
             if self.rows and self.continues_row(cells, is_head):
                 for column, phrases in cells.items():
                     self.rows[-1].setdefault(column, []).extend(phrases)
@@ -6593,6 +6793,21 @@ class PageTable:
                 self.rows.append(cells)
             if is_head:
                 self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
+                break
+            count -= 1
+        return count
 
     def place_in_columns(self, line: PhraseLine) -> TableRow:
         row: TableRow = {}
@@ -6630,10 +6845,10 @@ class PageTable:
             return False
         if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
             return False
-        last_drawn = max(phrase.order for phrase in row_phrases(row))
         gap = (first.baseline - lowest.baseline) / first.size
         runs_down = all(above.order < below.order for above, below in stacked)
-        if self.area.is_drawn_by_rows and runs_down and first.order < last_drawn:
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
             return True  # It was drawn before the row was done.
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
@@ -6645,7 +6860,7 @@ class PageTable:
         if gap < HALF_LINE_GAP:
             return True
         if 0 not in line:
-            may_wrap = len(line) == 1 or not self.area.is_drawn_by_rows
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
             return may_wrap and len(stacked) == len(line) and not has_values(line)
         return first.text[0].islower() and {0} in (set(row), set(line))
 
@@ -6686,7 +6901,6 @@ MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
-MAX_ROW_PHRASES = 10_000
 
 
 class TableLines(NamedTuple):
@@ -6702,7 +6916,7 @@ def may_hold_table(text: str) -> bool:
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
     shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    if len(lines) > MAX_ROW_PHRASES or not (
+    if len(lines) > MAX_STRUCTURED_PHRASES or not (
         numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
     ):
         return False
@@ -6727,11 +6941,6 @@ def text_with_rows(
     layer: TextLayer, compounds: Container[str]
 ) -> tuple[str, tuple[TableLines, ...]] | None:
     """The text and its tables, or None if there is no table."""
-
-    def cell_text(cell: Sequence[Phrase]) -> str:
-        wrapped = repair_text("\n".join(phrase.text for phrase in cell))
-        return one_line(dehyphenate(wrapped, compounds))
-
     if not may_hold_table(layer.text):
         return None
     blocks = layer.textpage.extractDICT()["blocks"]
@@ -6747,8 +6956,9 @@ def text_with_rows(
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
-            text += "".join(f"{' | '.join(map(cell_text, row))} \n" for row in table.cells())
-            heads = list(map(cell_text, table.heads()))
+            for row in table.cells():
+                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
+            heads = [cell_text(head, compounds) for head in table.heads()]
             tables.append(TableLines(first, first + len(table.rows), heads))
         elif order not in in_tables:
             text += f"{line}\n"
@@ -6929,8 +7139,8 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
     """A sentence for each kind of page whose text was not read, given kinds by index."""
     warnings = []
     for kind, problem in UNREAD_PAGE_PROBLEMS.items():
-        if indices := sorted(index for index in kinds if kinds[index] == kind):
-            warnings.append(f"Physical page {brief(page_list(indices), 200)} {problem}")
+        if indices := [index for index in kinds if kinds[index] == kind]:
+            warnings.append(f"{physical_pages(indices)} {problem}")
     return warnings
 
 

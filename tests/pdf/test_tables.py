@@ -42,7 +42,7 @@ def test_rows_that_were_found_in_no_table_come_in_layout_form(mcp, paint):
 @pytest.mark.mcp
 def test_prose_beside_a_table_stays_out_of_it(markdown):
     prose = ["and the text goes on in its own column here"] * 9
-    text = markdown(table(ROWS, width=70), typed("\n".join(prose), (330, 113.2), lineheight=1.7))
+    text = markdown(typed("\n".join(prose), (330, 113.2), lineheight=1.7), table(ROWS, width=70))
     assert cells(text) == ROWS
 
 
