@@ -17,12 +17,12 @@ from mcp_personal.document_search.corpus import Corpus, StoredPiece
 from mcp_personal.document_search.extracts import Extract, make_extract
 from mcp_personal.document_search.pieces import PIECE_PAGES, Piece, extract_piece, first_piece
 from mcp_personal.documents.archives import RGA_ENDINGS, read_with_rga
-from mcp_personal.documents.cache import TextCache
 from mcp_personal.documents.formats import document_deadline
 from mcp_personal.documents.ocr import Ocr, find_ocr
 from mcp_personal.documents.pdf.page_lists import page_list
 from mcp_personal.documents.pdf.text.layers import NEEDS_OCR
 from mcp_personal.documents.pdf.text.pages import unread_page_warnings
+from mcp_personal.system.disk_cache import TextCache
 from mcp_personal.system.processes import cores
 from mcp_personal.system.workers import WORKERS
 from mcp_personal.system.workers_child import JobError

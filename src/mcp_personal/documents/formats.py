@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from mcp_personal.containers.members import MAX_DOCUMENT_BYTES
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import OLE_START, ZIP_START, ending_of
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
@@ -18,7 +19,6 @@ from mcp_personal.documents.readers.rtf import read_rtf
 from mcp_personal.documents.readers.text import read_csv, read_markdown, read_plain_text
 from mcp_personal.documents.readers.web import read_epub, read_html
 
-MAX_DOCUMENT_BYTES = 500_000_000
 UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
 NO_READER_ADVICE = "Save it as PDF, or unpack it."
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")

@@ -150,9 +150,7 @@ def history_page(
     repository = Repository.around(path)
     repository.require_commits()
     if repository.is_shallow:
-        warn(
-            f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}"
-        )
+        warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
     request = LogRequest(
         repository,
         path,

@@ -1,0 +1,93 @@
+"""The name of a file to read, which may lie inside an archive or a mail."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import KIND_BY_ENDING, FileKind, ending_of, file_kind
+from mcp_personal.system.paths import existing_path, resolve_path
+
+SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
+UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
+CONTAINER_FAMILIES = ("archive", "mail")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file on disk, or a member of one. `str` gives the path to show, which `locate` takes.
+
+    Compression is seen through: `sales.csv.gz` has the name, kind and bytes of `sales.csv`.
+    """
+
+    path: Path  # The file on disk.
+    member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
+    password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @cached_property
+    def stored_name(self) -> str:
+        """The last part of the path."""
+        return self.member.rpartition("/")[2] or self.path.name
+
+    @cached_property
+    def compression(self) -> str:
+        """One of `UNPACKED_COMPRESSIONS`, or empty."""
+        ending = ending_of(self.stored_name)
+        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
+
+    @cached_property
+    def name(self) -> str:
+        """The name once it is decompressed. Its ending chooses the reader."""
+        if not self.compression:
+            return self.stored_name
+        stem = os.path.splitext(self.stored_name)[0]
+        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
+
+    @cached_property
+    def kind(self) -> FileKind | None:
+        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
+            return KIND_BY_ENDING["mbox"]
+        return file_kind(self.name)
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether its bytes differ from those at `path`, so that no library can open it by name."""
+        return bool(self.member or self.compression)
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the file does. With the InputFile itself, it is a key to cache by."""
+        status = os.stat(self.path)
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def inner(self, name: str) -> "InputFile":
+        member = f"{self.member}/{name}" if self.member else name
+        return InputFile(self.path, member, self.password)
+
+
+def locate(text: str, password: str = "") -> InputFile:
+    """What a caller's path names, within the allowed folders. Only a worker can tell whether a
+    member exists."""
+    file = split_at_file(resolve_path(text), password)
+    outermost = InputFile(file.path)
+    if file.member and not (outermost.kind or outermost.compression):
+        raise ToolError(
+            f"Path does not exist: {file}. {file.path.name} is a plain file, and holds no others."
+        )
+    return file if file.member else InputFile(existing_path(text), "", password)
+
+
+def split_at_file(path: Path, password: str = "") -> InputFile:
+    """Split an absolute path, such as one that was stored, where it goes into a file."""
+    if not os.path.exists(path):
+        for parent in path.parents:
+            if os.path.isfile(parent):
+                return InputFile(parent, path.relative_to(parent).as_posix(), password)
+    return InputFile(path, "", password)

@@ -1,0 +1,218 @@
+"""Reads an InputFile, through whatever holds it. This parses, so call it in a worker."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO, NamedTuple
+
+from mcp_personal.containers.archives import tar_container, zip_container
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.mail import parse_mail
+from mcp_personal.containers.mailboxes import Mailbox, mailbox_container
+from mcp_personal.containers.members import (
+    MAX_CONTAINER_DEPTH,
+    MAX_DOCUMENT_BYTES,
+    UNPACKED_LIMIT,
+    MemberList,
+    Member,
+    MemberError,
+)
+from mcp_personal.containers.streams import (
+    DamagedFileError,
+    ReopenedFile,
+    copy_within,
+    damage_named,
+    decompressed,
+)
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import ending_of
+from mcp_personal.core.text import brief
+
+SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
+MAX_SUGGESTED_MEMBERS = 5
+
+
+class NoContainerError(ToolError):
+    """A path goes on after a file that is no container. It may name a picture in a document."""
+
+    def __init__(self, file: InputFile, rest: str) -> None:
+        super().__init__(f"There is no {rest} in {file}, which is no archive or mail.")
+        self.file, self.rest = file, rest
+
+
+class OpenContainer(NamedTuple):
+    file: InputFile
+    stamp: tuple[int, ...]
+    container: MemberList
+    resources: ExitStack
+
+
+# The container that was used last, after those that hold it. The next job is likely to need them.
+OPEN_CONTAINERS: list[OpenContainer] = []
+
+
+def read_input(file: InputFile) -> bytes:
+    """All of a file's bytes, up to MAX_DOCUMENT_BYTES."""
+    too_large = f"is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+    if file.is_packed:
+        buffer = io.BytesIO()
+        unpack_into(file, buffer, MAX_DOCUMENT_BYTES, f"unpacks to a file that {too_large}")
+        return buffer.getvalue()
+    if os.path.getsize(file.path) > MAX_DOCUMENT_BYTES:
+        raise ToolError(f"{file} {too_large}")
+    return file.path.read_bytes()
+
+
+def read_input_start(file: InputFile, size: int) -> bytes:
+    with damage_named(file), unpacking(file) as stream:
+        return stream.read(size)
+
+
+@contextmanager
+def open_input(file: InputFile) -> Iterator[IO[bytes]]:
+    """A seekable stream, for a file that may be too large for memory."""
+    if not file.is_packed:
+        with file.path.open("rb") as stream:
+            yield stream
+        return
+    with SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as spool:
+        unpack_large(file, spool)
+        yield spool
+
+
+@contextmanager
+def input_on_disk(file: InputFile) -> Iterator[Path]:
+    """A path, for a library that takes nothing else. A copy keeps only the name's ending."""
+    if not file.is_packed:
+        yield file.path
+        return
+    with TemporaryDirectory(prefix="mcp-personal-") as folder:
+        path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
+        with path.open("wb") as target:
+            unpack_large(file, target)
+        yield path
+
+
+def unpack_large(file: InputFile, target: IO[bytes]) -> None:
+    limit = UNPACKED_LIMIT.read()
+    refusal = f"unpacks to over {limit:g} MB. Unpack it, or raise {UNPACKED_LIMIT.variable}."
+    unpack_into(file, target, limit * 1e6, refusal)
+    target.seek(0)
+
+
+def unpack_into(file: InputFile, target: IO[bytes], limit: float, refusal: str) -> None:
+    with damage_named(file), unpacking(file, limit, refusal) as stream:
+        if not copy_within(stream, target, limit):
+            raise MemberError(refusal)
+
+
+@contextmanager
+def unpacking(
+    file: InputFile, limit: float = float("inf"), refusal: str = ""
+) -> Iterator[IO[bytes]]:
+    """A stream to read forward. A member that says it is over `limit` is refused unread."""
+    holder, member = find_member(file)
+    if member and member.size > limit:
+        raise MemberError(refusal)
+    with member.open(file.password) if member else file.path.open("rb") as stored:
+        yield decompressed(stored, holder.compression)
+
+
+def find_member(file: InputFile) -> tuple[InputFile, Member | None]:
+    """Follow the path inward. Gives the file by its own name, and its entry in its container."""
+    current, member, rest = InputFile(file.path, "", file.password), None, file.member
+    depth = 0
+    while rest:
+        if current.compression and not current.is_container and rest == current.name:
+            break  # sales.csv.gz/sales.csv is sales.csv.gz.
+        if not current.is_container:
+            raise NoContainerError(current, rest)
+        member, rest = member_at_start(current, container_at(current, depth), rest)
+        current, depth = current.inner(member.name), depth + 1
+    return current, member
+
+
+def member_at_start(holder: InputFile, container: MemberList, path: str) -> tuple[Member, str]:
+    """The member that a path begins with, and the rest of the path."""
+    steps = path.split("/")
+    for count in range(len(steps), 0, -1):
+        if member := container.find("/".join(steps[:count])):
+            return member, "/".join(steps[count:])
+    advice = " ".join([*container.problems, missing_member_advice(container, path)])
+    raise ToolError(f"There is no {brief(path, 200)} in {holder}. {advice}")
+
+
+def missing_member_advice(container: MemberList, path: str) -> str:
+    if not container.members:
+        return "It holds no files."
+    if isinstance(container, Mailbox):
+        return f"Its messages are 1.eml to {len(container.members)}.eml."
+    from rapidfuzz import process
+
+    names = [member.name for member in container.members]
+    closest = process.extract(path, names, processor=str.lower, limit=MAX_SUGGESTED_MEMBERS)
+    listed = ", ".join(name for name, _, _ in closest)
+    if len(closest) == len(names):
+        return f"It holds: {listed}"
+    return f"read_document lists all that it holds. The closest: {listed}"
+
+
+def open_container(file: InputFile) -> MemberList:
+    """The members of a file for which `is_container` holds."""
+    own_name, _ = find_member(file)
+    holders = [held for held in OPEN_CONTAINERS if is_inside(own_name, held.file)]
+    return container_at(own_name, len(holders))
+
+
+def is_inside(file: InputFile, holder: InputFile) -> bool:
+    if not file.member or file.path != holder.path:
+        return False
+    return not holder.member or file.member.startswith(f"{holder.member}/")
+
+
+def container_at(file: InputFile, depth: int) -> MemberList:
+    """`depth` is how many containers hold this one. They are the first of OPEN_CONTAINERS."""
+    if depth >= MAX_CONTAINER_DEPTH:
+        raise ToolError(f"{file} lies in {depth} archives or mails, the most that are opened.")
+    stamp = OPEN_CONTAINERS[0].stamp if depth else file.stamp()
+    if depth < len(OPEN_CONTAINERS):
+        held = OPEN_CONTAINERS[depth]
+        if held.file == file and held.stamp == stamp:
+            return held.container
+    while len(OPEN_CONTAINERS) > depth:
+        OPEN_CONTAINERS.pop().resources.close()
+    with ExitStack() as resources, damage_named(file):
+        container = new_container(file, stamp, resources)
+        OPEN_CONTAINERS.append(OpenContainer(file, stamp, container, resources.pop_all()))
+    return container
+
+
+def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
+    assert file.kind
+    if file.kind.name in ("eml", "msg"):
+        return MemberList(parse_mail(read_input(file)).attachments)
+    stream: IO[bytes]
+    problems = []
+    if file.is_packed:
+        stream = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
+        try:
+            unpack_large(file, stream)
+        except DamagedFileError as error:
+            if file.kind.name == "zip" or not stream.tell():  # A ZIP's table is at its end.
+                raise
+            problems.append(str(error))
+            stream.seek(0)
+    else:
+        file.path.open("rb").close()  # So that a lack of permission is not taken for damage.
+        stream = io.BufferedReader(ReopenedFile(file.path), 1 << 16)
+    if file.kind.name == "zip":
+        return zip_container(stream)
+    if file.kind.name == "tar":
+        container = tar_container(stream)
+    else:
+        container = mailbox_container(stream, f"{file} {stamp}")
+    container.problems = container.problems or problems
+    return container
