@@ -12,6 +12,7 @@
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
 #     "python-calamine>=0.11,<0.12",
+#     "python-oxmsg>=0.0.2,<0.1",
 #     "rapidfuzz>=4.0,<5",
 #     "tree-sitter>=0.27,<0.28",
 #     "tree-sitter-bash>=0.25,<0.26",
@@ -63,6 +64,8 @@ import tempfile
 import textwrap
 import threading
 import time
+import unicodedata
+from array import array
 from base64 import b64decode, b64encode
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
@@ -84,11 +87,11 @@ from operator import and_, attrgetter, itemgetter, or_
 from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
 from string import ascii_lowercase
-from tempfile import TemporaryDirectory, TemporaryFile, mkstemp
+from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
 from types import NoneType, UnionType
 from typing import (
     Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, Protocol,
-    TYPE_CHECKING, TextIO, TypeVar, Union, get_args, get_origin, is_typeddict
+    TYPE_CHECKING, TextIO, TypeVar, Union, cast, get_args, get_origin, is_typeddict, overload
 )
 from unicodedata import category, name as unicode_name, normalize
 from urllib.parse import unquote
@@ -8036,6 +8039,1081 @@ def uncompressed_name(name: str) -> str:
     return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
 
 
+# === containers/input_files.py ====================================================================
+# The name of a file to read, which may lie inside an archive or a mail.
+
+SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
+UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
+CONTAINER_FAMILIES = ("archive", "mail")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file on disk, or a member of one. `str` gives the path to show, which `locate` takes.
+
+    Compression is seen through: `sales.csv.gz` has the name, kind and bytes of `sales.csv`.
+    """
+
+    path: Path  # The file on disk.
+    member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
+    password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @cached_property
+    def stored_name(self) -> str:
+        """The last part of the path."""
+        return self.member.rpartition("/")[2] or self.path.name
+
+    @cached_property
+    def compression(self) -> str:
+        """One of `UNPACKED_COMPRESSIONS`, or empty."""
+        ending = ending_of(self.stored_name)
+        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
+
+    @cached_property
+    def name(self) -> str:
+        """The name once it is decompressed. Its ending chooses the reader."""
+        if not self.compression:
+            return self.stored_name
+        stem = os.path.splitext(self.stored_name)[0]
+        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
+
+    @cached_property
+    def kind(self) -> FileKind | None:
+        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
+            return KIND_BY_ENDING["mbox"]
+        return file_kind(self.name)
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether its bytes differ from those at `path`, so that no library can open it by name."""
+        return bool(self.member or self.compression)
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the file does. With the InputFile itself, it is a key to cache by."""
+        status = os.stat(self.path)
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def inner(self, name: str) -> "InputFile":
+        member = f"{self.member}/{name}" if self.member else name
+        return InputFile(self.path, member, self.password)
+
+
+def locate(text: str, password: str = "") -> InputFile:
+    """What a caller's path names, within the allowed folders. Only a worker can tell whether a
+    member exists."""
+    file = split_at_file(resolve_path(text), password)
+    outermost = InputFile(file.path)
+    if file.member and not (outermost.kind or outermost.compression):
+        raise ToolError(
+            f"Path does not exist: {file}. {file.path.name} is a plain file, and holds no others."
+        )
+    return file if file.member else InputFile(existing_path(text), "", password)
+
+
+def split_at_file(path: Path, password: str = "") -> InputFile:
+    """Split an absolute path, such as one that was stored, where it goes into a file."""
+    if not os.path.exists(path):
+        for parent in path.parents:
+            if os.path.isfile(parent):
+                return InputFile(parent, path.relative_to(parent).as_posix(), password)
+    return InputFile(path, "", password)
+
+
+# === containers/members.py ========================================================================
+# What every kind of container offers, and the limits on what is taken out of one.
+
+MAX_CONTAINER_DEPTH = 10
+MAX_ARCHIVE_MEMBERS = 100_000
+MAX_DOCUMENT_BYTES = 500_000_000  # Of a file that is read into memory whole.
+UNPACKED_LIMIT = Setting("MCP_MAX_UNPACKED_MB", 2_000)
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f]+")
+
+
+class MemberError(Exception):
+    """Why a container or a member cannot be read. The message follows its path: "is encrypted."."""
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    name: str  # Unique in its container. It may have folders, as in "docs/a.pdf".
+    size: int  # In bytes, unpacked.
+    open: Callable[[str], IO[bytes]]  # Takes the password. May raise MemberError.
+    is_inline: bool = False  # A picture in a mail's body, such as a logo.
+
+
+@dataclass
+class MemberList:
+    members: Sequence[Member]
+    problems: list[str] = field(default_factory=list)  # Sentences on what could not be listed.
+    by_name: dict[str, Member] = field(default_factory=dict)
+
+    def find(self, name: str) -> Member | None:
+        if not self.by_name:
+            self.by_name = {member.name: member for member in self.members}
+        return self.by_name.get(unicodedata.normalize("NFC", name))
+
+
+class MemberNames:
+    """Makes names that a path can hold and that all differ: a second `a.pdf` is `a (2).pdf`."""
+
+    def __init__(self) -> None:
+        self.taken: set[str] = set()
+        self.repeats: Counter[str] = Counter()
+
+    def add(self, stored_name: str) -> str:
+        wanted = name = "/".join(plain_steps(stored_name)) or "unnamed"
+        while name in self.taken:
+            self.repeats[wanted] += 1
+            stem, ending = posixpath.splitext(wanted)
+            name = f"{stem} ({self.repeats[wanted] + 1}){ending}"
+        self.taken.add(name)
+        return name
+
+
+def plain_steps(name: str) -> Iterable[str]:
+    """The folders and file of a stored name, less what would change the meaning of a path."""
+    name = unicodedata.normalize("NFC", NOT_UTF8.sub("\ufffd", name))  # macOS splits off accents.
+    steps = CONTROL_CHARACTERS.sub(" ", name).replace("\\", "/").split("/")
+    return [step.strip() for step in steps if step.strip() not in ("", ".", "..")]
+
+
+def size_words(size: int) -> str:
+    """A size as people say it: 512 B, 17 KB, 1.4 MB."""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3)):
+        if size >= scale:
+            decimals = 1 if size < 10 * scale else 0
+            return f"{size / scale:.{decimals}f} {unit}"
+    return f"{size} B"
+
+
+# === containers/archives.py =======================================================================
+# Lists the members of ZIP and tar archives.
+
+ZIP_ENCRYPTED_FLAG = 0x1
+ZIP_UTF8_FLAG = 0x800
+ZIP_AES_METHOD = 99
+UNIX_FILE_TYPE = 0o170000
+UNIX_LINK = 0o120000
+TOO_MANY_MEMBERS = f"has over {MAX_ARCHIVE_MEMBERS:,} members. Unpack the part that you need."
+
+
+def zip_container(stream: IO[bytes]) -> MemberList:
+    import zipfile
+
+    archive = zipfile.ZipFile(stream)
+    if len(archive.filelist) > MAX_ARCHIVE_MEMBERS:
+        raise MemberError(TOO_MANY_MEMBERS)
+    names, members = MemberNames(), []
+    for entry in archive.filelist:
+        name = zip_entry_name(entry).replace("\\", "/")
+        is_link = entry.external_attr >> 16 & UNIX_FILE_TYPE == UNIX_LINK
+        if not (name.endswith("/") or is_link or is_system_clutter(name)):
+            opener = partial(open_zip_entry, archive, entry)
+            members.append(Member(names.add(name), entry.file_size, opener))
+    return MemberList(members)
+
+
+def zip_entry_name(entry: Any) -> str:
+    """Python takes a name as code page 437 unless it is marked as UTF-8, which macOS omits."""
+    name: str = entry.filename
+    if not entry.flag_bits & ZIP_UTF8_FLAG:
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode()
+    return name
+
+
+def is_system_clutter(name: str) -> bool:
+    """Whether macOS, Windows or Office added this file for itself."""
+    *folders, file = name.split("/")
+    if "__MACOSX" in folders:
+        return True
+    return file.startswith(("._", "~$")) or file in (".DS_Store", "Thumbs.db")
+
+
+def open_zip_entry(archive: Any, entry: Any, password: str) -> IO[bytes]:
+    if entry.compress_type == ZIP_AES_METHOD:
+        raise MemberError("is encrypted with AES, which no tool here opens. Unpack it first.")
+    if entry.flag_bits & ZIP_ENCRYPTED_FLAG and not password:
+        raise MemberError("is encrypted, and needs a password.")
+    try:
+        stream: IO[bytes] = archive.open(entry, pwd=password.encode())
+    except NotImplementedError:
+        raise MemberError("is packed by a method that no tool here has. Unpack it first.") from None
+    except RuntimeError:
+        raise MemberError("is encrypted, and that password is wrong.") from None
+    return stream
+
+
+def tar_container(stream: IO[bytes]) -> MemberList:
+    """The regular files. Those before a damaged place are kept."""
+    import tarfile
+
+    archive = tarfile.TarFile(fileobj=stream, encoding="utf-8")
+    names, members, problems = MemberNames(), [], []
+    try:
+        for count, entry in enumerate(archive, 1):
+            if count > MAX_ARCHIVE_MEMBERS:
+                raise MemberError(TOO_MANY_MEMBERS)
+            if (entry.isfile() or entry.islnk()) and not is_system_clutter(entry.name):
+                opener = partial(open_tar_entry, archive, entry)
+                members.append(Member(names.add(entry.name), entry.size, opener))
+        # tarfile takes a damaged header for the end. At the true end there are only zeros.
+        stream.seek(archive.offset)
+        is_whole = not any(stream.read(tarfile.BLOCKSIZE))
+    except tarfile.TarError:
+        is_whole = False
+    if not is_whole:
+        problems.append("It is damaged or cut short, so later members may be missing.")
+    return MemberList(members, problems)
+
+
+def open_tar_entry(archive: Any, entry: Any, password: str) -> IO[bytes]:
+    stream: IO[bytes] = archive.extractfile(entry)
+    return stream
+
+
+# === containers/outlook.py ========================================================================
+# Turns an Outlook .msg file into a MIME message, so that both are read alike.
+
+OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
+OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
+OUTLOOK_PROPERTIES = "__properties_version1.0"
+
+
+def outlook_message(data: bytes) -> Any:
+    """An email.message.Message."""
+    from oxmsg import Message
+
+    storage: Any = Message.load(io.BytesIO(data))._storage
+    if not is_outlook_message(storage):
+        raise MemberError("is no Outlook mail: it holds something else. Check where it came from.")
+    return mime_of_storage(storage)
+
+
+def mime_of_storage(storage: Any) -> Any:
+    from email.header import Header
+    from email.mime.multipart import MIMEMultipart
+    from email.mime.text import MIMEText
+
+    from oxmsg import Message
+
+    source, message = Message(storage), MIMEMultipart()
+    for name, value in outlook_headers(source):
+        if text := " ".join(value.replace("\0", "").split()):
+            message[name] = Header(text, "utf-8").encode()
+    if html := outlook_html(source):
+        message.attach(MIMEText(html.rstrip("\0"), "html", "utf-8"))
+    elif text := source.body or "":
+        message.attach(MIMEText(text.rstrip("\0"), "plain", "utf-8"))
+    for attachment in storage.iter_attachment_storages():
+        message.attach(mime_of_attachment(attachment))
+    return message
+
+
+def outlook_html(source: Any) -> str:
+    try:
+        return source.html_body or ""
+    except UnicodeError:  # Its code page is wrong. Outlook keeps a plain body too.
+        return ""
+
+
+def outlook_headers(source: Any) -> list[tuple[str, str]]:
+    from email.utils import format_datetime
+
+    from oxmsg.domain import constants
+
+    text = source.properties.str_prop_value
+    address = text(constants.PID_SENDER_SMTP_ADDRESS) or text(constants.PID_SENDER_EMAIL_ADDRESS)
+    sender = name_and_address(text(constants.PID_SENDER_NAME) or "", address or "")
+    headers = [("From", sender or source.sender or ""), ("Subject", source.subject)]
+    if date := source.sent_date:
+        headers.append(("Date", format_datetime(date)))
+    for recipient in source.recipients:
+        role = recipient.properties.int_prop_value(constants.PID_RECIPIENT_TYPE)
+        header = OUTLOOK_RECIPIENT_HEADERS.get(role, "To")
+        headers.append((header, name_and_address(recipient.name, recipient.email_address)))
+    return headers
+
+
+def name_and_address(name: str, address: str) -> str:
+    if "@" not in address:  # Exchange's own addresses, /O=.../CN=..., mean nothing to a reader.
+        return name
+    return address if name in ("", address) else f"{name} <{address}>"
+
+
+def mime_of_attachment(storage: Any) -> Any:
+    from email.encoders import encode_base64
+    from email.message import Message
+    from email.mime.message import MIMEMessage
+
+    from oxmsg.attachment import Attachment
+    from oxmsg.domain import constants
+
+    for inner in storage.storages:
+        if inner.name == OUTLOOK_ATTACHED_MESSAGE and is_outlook_message(inner):
+            return MIMEMessage(mime_of_storage(with_full_header(inner)))
+    attachment, part = Attachment(storage), Message()
+    text = attachment.properties.str_prop_value
+    name = attachment.file_name or text(constants.PID_ATTACH_FILENAME) or ""
+    content_type = (attachment.mime_type or "").rstrip("\0")
+    is_simple = not content_type.startswith(("multipart/", "message/"))
+    part["Content-Type"] = content_type if is_simple else "application/octet-stream"
+    part.add_header("Content-Disposition", "attachment", filename=name.rstrip("\0"))
+    if text(constants.PID_ATTACH_CONTENT_ID):
+        part["Content-ID"] = "<inline>"
+    part.set_payload(attachment.file_bytes or b"")
+    encode_base64(part)
+    return part
+
+
+def is_outlook_message(storage: Any) -> bool:
+    return any(stream.name == OUTLOOK_PROPERTIES for stream in storage.streams)
+
+
+def with_full_header(storage: Any) -> Any:
+    """An attached message's properties have a header 8 bytes shorter than oxmsg expects."""
+    for stream in storage.streams:
+        if stream.name == OUTLOOK_PROPERTIES:
+            stream.bytes_ = stream.bytes_[:24] + bytes(8) + stream.bytes_[24:]
+    return storage
+
+
+# === core/encodings.py ============================================================================
+# Turning a user's file into text, in whatever encoding it was saved.
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding that `data` is most likely in, or None if it is not text."""
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+
+
+def decoded_text(data: bytes) -> str:
+    """The text in `data`, with its line ends as they are."""
+    return data.decode(encoding_of(data) or "utf-8", "replace")
+
+
+# === containers/mail.py ===========================================================================
+# Takes a mail apart: its headers, the texts of its body, and its attachments.
+
+MimePart = Any  # An email.message.Message. That package is slow to import.
+
+SHOWN_HEADERS = {name.lower(): name for name in ("From", "To", "Cc", "Bcc", "Date", "Subject")}
+ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s+(?==\?))?)+")
+# Mail programs put these labels on text in the wider character set, as the WHATWG records.
+WIDER_CHARSETS = {
+    "iso-8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "ks_c_5601-1987": "cp949",
+    "euc-kr": "cp949",
+    "shift_jis": "cp932",
+}
+ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+ATTACHED_MAIL_TYPES = ("message/rfc822", "message/global")
+MAX_SUBJECT_NAME_CHARS = 60
+
+
+class BodyText(NamedTuple):
+    text: str
+    is_html: bool
+
+
+@dataclass
+class Mail:
+    headers: dict[str, str]  # Those of SHOWN_HEADERS that it has, decoded.
+    body: list[BodyText] = field(default_factory=list)
+    attachments: list[Member] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    names: MemberNames = field(default_factory=MemberNames)
+
+    def add_part(self, part: MimePart) -> None:
+        content_type = part.get_content_type()
+        if content_type in ENCRYPTED_MAIL_TYPES:
+            self.problems.append("Its body is encrypted or sealed. Open it in a mail program.")
+        elif content_type == "multipart/alternative" and part.is_multipart():
+            self.add_alternatives(part.get_payload())
+        elif content_type.startswith("multipart/") and part.is_multipart():
+            for inner in part.get_payload():
+                self.add_part(inner)
+        elif is_body_text(part):
+            text = decode_mail_text(part.get_payload(decode=True), part.get_content_charset())
+            if part.get_param("format") == "flowed":
+                text = unwrap_flowed(text, drops_space=part.get_param("delsp") == "yes")
+            if text.strip():
+                self.body.append(BodyText(text, content_type == "text/html"))
+        else:
+            self.add_attachment(part)
+
+    def add_alternatives(self, versions: list[MimePart]) -> None:
+        """Keep the last version with text, as mail programs do, and the attachments of all."""
+        before = self.body
+        chosen: list[BodyText] = []
+        for version in versions:
+            self.body = []
+            self.add_part(version)
+            chosen = self.body or chosen
+        self.body = before + chosen
+
+    def add_attachment(self, part: MimePart) -> None:
+        data = attachment_bytes(part)
+        name = self.names.add(attachment_name(part, data, len(self.attachments) + 1))
+        is_inline = part.get_content_maintype() == "image" and "content-id" in part
+        self.attachments.append(Member(name, len(data), lambda _: io.BytesIO(data), is_inline))
+
+
+@lru_cache(maxsize=1)  # A mail is read for its text, and then at once for its attachments.
+def parse_mail(data: bytes) -> Mail:
+    """Read a MIME or Outlook message. The newer `email.policy.default` is five times slower."""
+    from email import message_from_bytes
+
+    if data.startswith(OLE_START):
+        message = outlook_message(data)
+    elif data.startswith(UTF16_MARKS):  # As Notepad and PowerShell save text.
+        message = message_from_bytes(data.decode("utf-16", "replace").encode())
+    else:
+        message = message_from_bytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
+    if not message.keys():
+        raise MemberError("is no mail: it has no headers. Check where it came from.")
+    mail = Mail(shown_headers(message))
+    mail.add_part(message)
+    return mail
+
+
+def parse_headers(data: bytes) -> dict[str, str]:
+    """The shown headers, given the start of a MIME message."""
+    from email import message_from_bytes
+
+    return shown_headers(message_from_bytes(re.split(rb"\n\r?\n", data, maxsplit=1)[0]))
+
+
+def shown_headers(message: MimePart) -> dict[str, str]:
+    values: dict[str, list[str]] = {}
+    for name, value in message.raw_items():
+        if name.lower() in SHOWN_HEADERS and (text := decode_mail_header(value)):
+            values.setdefault(name.lower(), []).append(text)
+    return {shown: ", ".join(values[key]) for key, shown in SHOWN_HEADERS.items() if key in values}
+
+
+def decode_mail_header(value: str) -> str:
+    """A header as one line. It may hold raw 8-bit text, or words such as `=?utf-8?B?...?=`."""
+    if not value.isascii():
+        value = decode_mail_text(value.encode(errors="surrogateescape"), None)
+    return " ".join(ENCODED_WORDS.sub(decode_words, value).split())
+
+
+def decode_words(words: re.Match[str]) -> str:
+    from email.errors import HeaderParseError
+    from email.header import decode_header
+
+    try:
+        return "".join(decode_mail_text(*piece) for piece in decode_header(words[0]))
+    except HeaderParseError:
+        return words[0]
+
+
+def decode_mail_text(data: bytes, charset: str | None) -> str:
+    """Text in its declared character set. Where that is missing or wrong, it is guessed."""
+    with suppress(LookupError, ValueError):
+        return data.decode(WIDER_CHARSETS.get(charset or "", charset or "utf-8"))
+    return decoded_text(data)
+
+
+def unwrap_flowed(text: str, drops_space: bool) -> str:
+    """Join the lines of format=flowed text, in which a space ends a line that goes on."""
+    return re.sub(r"(?<!^--) \r?\n(?:>+ ?| )?(?=.)", "" if drops_space else " ", text, flags=re.M)
+
+
+def is_body_text(part: MimePart) -> bool:
+    content_type = part.get_content_type()
+    if content_type.startswith("multipart/"):  # Its boundary is missing, so it is one text.
+        return True
+    if content_type not in ("text/plain", "text/html"):
+        return False
+    return part.get_content_disposition() != "attachment" and not given_file_name(part)
+
+
+def attachment_bytes(part: MimePart) -> bytes:
+    if not part.is_multipart():
+        return part.get_payload(decode=True) or b""
+    # The parser has taken an attached message apart, so it is put together again.
+    policy = part.policy.clone(max_line_length=None)
+    data = b"".join(inner.as_bytes(policy=policy) for inner in part.get_payload())
+    if str(part.get("content-transfer-encoding")).lower() == "base64":  # Forbidden, but common.
+        import binascii
+
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(data)
+    return data
+
+
+def given_file_name(part: MimePart) -> str:
+    """The name that the sender gave, without its folders."""
+    from email.message import Message
+
+    # `get_filename` would turn raw 8-bit text into question marks, so it is given decoded headers.
+    headers = Message()
+    for name, value in part.raw_items():
+        if name.lower() in ("content-type", "content-disposition") and "name" in value.lower():
+            headers[name] = decode_mail_text(value.encode(errors="surrogateescape"), None)
+    name = decode_mail_header(headers.get_filename("")) if headers.keys() else ""
+    return name.replace("\\", "/").rpartition("/")[2]
+
+
+def attachment_name(part: MimePart, data: bytes, number: int) -> str:
+    """A name whose ending says what the attachment is."""
+    name, content_type = given_file_name(part), part.get_content_type()
+    if content_type in ATTACHED_MAIL_TYPES:
+        subject = parse_headers(data).get("Subject", "")[:MAX_SUBJECT_NAME_CHARS]
+        name = name or " ".join(re.sub(r'[\\/:*?"<>|]', " ", subject).split()) or "message"
+        return name if ending_of(name) == "eml" else f"{name}.eml"
+    if ending_of(name):
+        return name
+    return (name or f"attachment-{number}") + usual_ending(content_type)
+
+
+def usual_ending(content_type: str) -> str:
+    import mimetypes
+
+    if content_type == "application/octet-stream":
+        return ""
+    is_text = content_type.startswith(("text/", "message/"))
+    return mimetypes.guess_extension(content_type) or (".txt" if is_text else "")
+
+
+# === system/disk_cache.py =========================================================================
+# Keeps extracted text on disk, within a bound.
+#
+# Any process may remove or cut any entry at any time, so an entry is one file that is read at one
+# go, and that begins with its own length.
+
+DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
+LENGTH_DIGITS = 12
+
+
+@dataclass
+class TextCache:
+    folder: str = field(default_factory=lambda: str(cache_folder() / "documents"))
+    has_grown: bool = False
+
+    def load(self, name: str) -> bytes | None:
+        path = os.path.join(self.folder, name)
+        try:
+            with open(path, "rb", buffering=0) as file:
+                length, data = file.read(LENGTH_DIGITS), file.readall()
+        except OSError:
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return data if length == b"%0*d" % (LENGTH_DIGITS, len(data)) else None
+
+    def save(self, name: str, data: bytes) -> None:
+        draft = ""
+        try:
+            if not os.path.exists(self.folder):
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)
+            descriptor, draft = mkstemp(dir=self.folder)
+            with open(descriptor, "wb") as file:
+                file.writelines([b"%0*d" % (LENGTH_DIGITS, len(data)), data])
+            os.replace(draft, os.path.join(self.folder, name))
+            self.has_grown = True
+        except (FileNotFoundError, FileExistsError):
+            pass  # The cache is being cleared.
+        except OSError as error:
+            warn(
+                f"Cannot write to the cache, {self.folder}: {error.strerror}. The search is "
+                "whole, but the next one will read the documents again."
+            )
+            with suppress(OSError):
+                os.remove(draft)
+
+    def trim(self, keep: Collection[str]) -> None:
+        """Drop the entries that were used longest ago, down to the bound."""
+        entries = []
+        with suppress(OSError), os.scandir(self.folder) as listing:
+            for entry in listing:
+                with suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):  # As version 1.0 made them.
+                        shutil.rmtree(entry.path)
+                    else:
+                        status = entry.stat()
+                        entries.append((status.st_mtime_ns, status.st_size, entry.name))
+        excess = sum(size for _, size, _ in entries) - DOCUMENT_CACHE.read() * 1e6
+        for _, size, name in sorted(entries):
+            if excess > 0 and name not in keep:
+                with suppress(OSError):
+                    os.remove(os.path.join(self.folder, name))
+                excess -= size
+
+
+# === system/workers_child.py ======================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
+RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+    retires: bool  # The job took so much memory that the worker should end.
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def cap_memory() -> None:
+    """Make a parser that asks for too much fail, before the machine runs short."""
+    if sys.platform == "linux":  # The other systems do not enforce this limit.
+        import resource
+
+        cap = int(WORKER_MB.read() * 10**6)
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or cap < present:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held, or 0 where the system does not say."""
+    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def memory_advice() -> str:
+    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except MemoryError:
+        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
+    except Exception as error:
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    cap_memory()
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                value = value_or_error(request)
+            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+# === containers/mailboxes.py ======================================================================
+# Finds the messages of an mbox file without parsing them. They are 1.eml, 2.eml and so on.
+
+# "From ", a sender and a time, and then a header. Not every program escapes a "From " in a body.
+MESSAGE_START = re.compile(rb"\nFrom (?:[^\n]{0,400}\d:\d\d[^\n]{0,60}|\S*[ \r]*)\n>?[!-9;-~]+[: ]")
+MESSAGE_START_BYTES = 1_000  # Enough for a match of it.
+MESSAGE_NAME = re.compile(r"([1-9]\d{0,9})(?:\.eml)?")
+ESCAPED_FROM = re.compile(rb"\n>(>*From )")
+MAILBOX_BLOCK_BYTES = 4_000_000
+MAILBOX_SAVE_BYTES = 64_000_000  # Progress is saved this often, so a scan that times out goes on.
+
+
+class Messages(Sequence[Member]):
+    """Makes each Member when it is asked for, so a message costs only the 8 bytes of its offset."""
+
+    def __init__(self, stream: IO[bytes], offsets: Sequence[int]) -> None:
+        self.stream = stream
+        self.offsets = offsets  # Where each message starts, and then where the last one ends.
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> Member: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Member]: ...
+    def __getitem__(self, index: int | slice) -> Member | list[Member]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        position = range(len(self))[index]
+        size = self.offsets[position + 1] - self.offsets[position]
+        return Member(f"{position + 1}.eml", size, partial(self.open_message, position))
+
+    def read_start(self, position: int, size: int) -> bytes:
+        """Up to `size` bytes of a message, without its "From " line."""
+        start, end = self.offsets[position : position + 2]
+        self.stream.seek(start)
+        return self.stream.read(min(size, end - start)).partition(b"\n")[2]
+
+    def open_message(self, position: int, password: str) -> IO[bytes]:
+        return io.BytesIO(ESCAPED_FROM.sub(rb"\n\1", self.read_start(position, self.offsets[-1])))
+
+
+class Mailbox(MemberList):
+    members: Messages
+
+    def find(self, name: str) -> Member | None:
+        number = MESSAGE_NAME.fullmatch(name)
+        if number and int(number[1]) <= len(self.members):
+            return self.members[int(number[1]) - 1]
+        return None
+
+
+def mailbox_container(stream: IO[bytes], identity: str) -> Mailbox:
+    """`identity` changes when the file does."""
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    head = stream.read(MESSAGE_START_BYTES)
+    first = head.find(b"From ")
+    if size and (first < 0 or head[:first].strip(b"\xef\xbb\xbf\r\n")):
+        raise MemberError("is no mailbox: it does not begin with 'From '. Try it as a .eml file.")
+    offsets = message_offsets(stream, first, size, identity) if size else [0]
+    return Mailbox(Messages(stream, offsets))
+
+
+def message_offsets(stream: IO[bytes], first: int, size: int, identity: str) -> Sequence[int]:
+    """Where each message starts, and then `size`. Those of a large file are kept on disk."""
+    cache, name = TextCache(), "mailbox-" + sha256(ascii(identity).encode()).hexdigest()[:32]
+    is_large = size > MAILBOX_SAVE_BYTES
+    saved = cache.load(name) if is_large else None
+    offsets = array("Q", saved) if saved else array("Q", [first, first])
+    position = saved_position = offsets.pop()  # The last number is how far the scan has come.
+    while position < size:
+        keep_alive()
+        stream.seek(position)
+        block = stream.read(MAILBOX_BLOCK_BYTES + MESSAGE_START_BYTES)
+        starts = (match.start() for match in MESSAGE_START.finditer(block))
+        offsets.extend(position + start + 1 for start in starts if start < MAILBOX_BLOCK_BYTES)
+        position = min(size, position + MAILBOX_BLOCK_BYTES)
+        if is_large and (position == size or position - saved_position >= MAILBOX_SAVE_BYTES):
+            cache.save(name, (offsets + array("Q", [position])).tobytes())
+            saved_position = position
+    offsets.append(size)
+    return offsets
+
+
+# === containers/streams.py ========================================================================
+# Streams of bytes: decompressed, copied within a limit, or read without holding a file open.
+
+COPY_BLOCK_BYTES = 1 << 18
+
+
+class DamagedFileError(ToolError):
+    """A library could make no sense of a file's bytes."""
+
+
+class ReopenedFile(io.RawIOBase):
+    """Opens its file anew for each read. So a worker can keep an archive's table of members from
+    call to call, while on Windows the user can still move or delete the archive."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.position = path, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_CUR:
+            offset += self.position
+        elif whence == io.SEEK_END:
+            offset += os.path.getsize(self.path)
+        if offset < 0:
+            raise OSError("The file is too short")
+        self.position = offset
+        return offset
+
+    def readinto(self, buffer: Any) -> int:
+        with open(self.path, "rb", buffering=0) as file:
+            file.seek(self.position)
+            count = file.readinto(buffer)
+        self.position += count
+        return count
+
+
+def decompressed(stream: IO[bytes], compression: str) -> IO[bytes]:
+    if compression == "gz":
+        import gzip
+
+        return cast(IO[bytes], gzip.open(stream))
+    if compression == "bz2":
+        import bz2
+
+        return bz2.open(stream)
+    if compression == "xz":
+        import lzma
+
+        return lzma.open(stream)
+    return stream
+
+
+def copy_within(source: IO[bytes], target: IO[bytes], limit: float) -> bool:
+    """Copy a stream, and say whether it ended within `limit` bytes."""
+    while block := source.read(COPY_BLOCK_BYTES):
+        if target.tell() + len(block) > limit:
+            return False
+        target.write(block)
+    return True
+
+
+@contextmanager
+def damage_named(file: InputFile) -> Iterator[None]:
+    """Turn whatever a library raises at a bad file into a message that names the file."""
+    try:
+        yield
+    except MemberError as error:
+        raise ToolError(f"{file} {error}") from None
+    except (ToolError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # From the system, not from the bytes.
+            raise
+        cause = brief(str(error), 200) or "it ends early"
+        raise DamagedFileError(f"{file} is damaged ({cause}). Get a new copy.") from None
+
+
+# === containers/opening.py ========================================================================
+# Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
+
+SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
+MAX_SUGGESTED_MEMBERS = 5
+
+
+class NoContainerError(ToolError):
+    """A path goes on after a file that is no container. It may name a picture in a document."""
+
+    def __init__(self, file: InputFile, rest: str) -> None:
+        super().__init__(f"There is no {rest} in {file}, which is no archive or mail.")
+        self.file, self.rest = file, rest
+
+
+class OpenContainer(NamedTuple):
+    file: InputFile
+    stamp: tuple[int, ...]
+    container: MemberList
+    resources: ExitStack
+
+
+# The container that was used last, after those that hold it. The next job is likely to need them.
+OPEN_CONTAINERS: list[OpenContainer] = []
+
+
+def read_input(file: InputFile) -> bytes:
+    """All of a file's bytes, up to MAX_DOCUMENT_BYTES."""
+    too_large = f"is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+    if file.is_packed:
+        buffer = io.BytesIO()
+        unpack_into(file, buffer, MAX_DOCUMENT_BYTES, f"unpacks to a file that {too_large}")
+        return buffer.getvalue()
+    if os.path.getsize(file.path) > MAX_DOCUMENT_BYTES:
+        raise ToolError(f"{file} {too_large}")
+    return file.path.read_bytes()
+
+
+def read_input_start(file: InputFile, size: int) -> bytes:
+    with damage_named(file), unpacking(file) as stream:
+        return stream.read(size)
+
+
+@contextmanager
+def open_input(file: InputFile) -> Iterator[IO[bytes]]:
+    """A seekable stream, for a file that may be too large for memory."""
+    if not file.is_packed:
+        with file.path.open("rb") as stream:
+            yield stream
+        return
+    with SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as spool:
+        unpack_large(file, spool)
+        yield spool
+
+
+@contextmanager
+def input_on_disk(file: InputFile) -> Iterator[Path]:
+    """A path, for a library that takes nothing else. A copy keeps only the name's ending."""
+    if not file.is_packed:
+        yield file.path
+        return
+    with TemporaryDirectory(prefix="mcp-personal-") as folder:
+        path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
+        with path.open("wb") as target:
+            unpack_large(file, target)
+        yield path
+
+
+def unpack_large(file: InputFile, target: IO[bytes]) -> None:
+    limit = UNPACKED_LIMIT.read()
+    refusal = f"unpacks to over {limit:g} MB. Unpack it, or raise {UNPACKED_LIMIT.variable}."
+    unpack_into(file, target, limit * 1e6, refusal)
+    target.seek(0)
+
+
+def unpack_into(file: InputFile, target: IO[bytes], limit: float, refusal: str) -> None:
+    with damage_named(file), unpacking(file, limit, refusal) as stream:
+        if not copy_within(stream, target, limit):
+            raise MemberError(refusal)
+
+
+@contextmanager
+def unpacking(
+    file: InputFile, limit: float = float("inf"), refusal: str = ""
+) -> Iterator[IO[bytes]]:
+    """A stream to read forward. A member that says it is over `limit` is refused unread."""
+    holder, member = find_member(file)
+    if member and member.size > limit:
+        raise MemberError(refusal)
+    with member.open(file.password) if member else file.path.open("rb") as stored:
+        yield decompressed(stored, holder.compression)
+
+
+def find_member(file: InputFile) -> tuple[InputFile, Member | None]:
+    """Follow the path inward. Gives the file by its own name, and its entry in its container."""
+    current, member, rest = InputFile(file.path, "", file.password), None, file.member
+    depth = 0
+    while rest:
+        if current.compression and not current.is_container and rest == current.name:
+            break  # sales.csv.gz/sales.csv is sales.csv.gz.
+        if not current.is_container:
+            raise NoContainerError(current, rest)
+        member, rest = member_at_start(current, container_at(current, depth), rest)
+        current, depth = current.inner(member.name), depth + 1
+    return current, member
+
+
+def member_at_start(holder: InputFile, container: MemberList, path: str) -> tuple[Member, str]:
+    """The member that a path begins with, and the rest of the path."""
+    steps = path.split("/")
+    for count in range(len(steps), 0, -1):
+        if member := container.find("/".join(steps[:count])):
+            return member, "/".join(steps[count:])
+    advice = " ".join([*container.problems, missing_member_advice(container, path)])
+    raise ToolError(f"There is no {brief(path, 200)} in {holder}. {advice}")
+
+
+def missing_member_advice(container: MemberList, path: str) -> str:
+    if not container.members:
+        return "It holds no files."
+    if isinstance(container, Mailbox):
+        return f"Its messages are 1.eml to {len(container.members)}.eml."
+    from rapidfuzz import process
+
+    names = [member.name for member in container.members]
+    closest = process.extract(path, names, processor=str.lower, limit=MAX_SUGGESTED_MEMBERS)
+    listed = ", ".join(name for name, _, _ in closest)
+    if len(closest) == len(names):
+        return f"It holds: {listed}"
+    return f"read_document lists all that it holds. The closest: {listed}"
+
+
+def open_container(file: InputFile) -> MemberList:
+    """The members of a file for which `is_container` holds."""
+    own_name, _ = find_member(file)
+    holders = [held for held in OPEN_CONTAINERS if is_inside(own_name, held.file)]
+    return container_at(own_name, len(holders))
+
+
+def is_inside(file: InputFile, holder: InputFile) -> bool:
+    if not file.member or file.path != holder.path:
+        return False
+    return not holder.member or file.member.startswith(f"{holder.member}/")
+
+
+def container_at(file: InputFile, depth: int) -> MemberList:
+    """`depth` is how many containers hold this one. They are the first of OPEN_CONTAINERS."""
+    if depth >= MAX_CONTAINER_DEPTH:
+        raise ToolError(f"{file} lies in {depth} archives or mails, the most that are opened.")
+    stamp = OPEN_CONTAINERS[0].stamp if depth else file.stamp()
+    if depth < len(OPEN_CONTAINERS):
+        held = OPEN_CONTAINERS[depth]
+        if held.file == file and held.stamp == stamp:
+            return held.container
+    while len(OPEN_CONTAINERS) > depth:
+        OPEN_CONTAINERS.pop().resources.close()
+    with ExitStack() as resources, damage_named(file):
+        container = new_container(file, stamp, resources)
+        OPEN_CONTAINERS.append(OpenContainer(file, stamp, container, resources.pop_all()))
+    return container
+
+
+def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
+    assert file.kind
+    if file.kind.name in ("eml", "msg"):
+        return MemberList(parse_mail(read_input(file)).attachments)
+    stream: IO[bytes]
+    problems = []
+    if file.is_packed:
+        stream = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
+        try:
+            unpack_large(file, stream)
+        except DamagedFileError as error:
+            if file.kind.name == "zip" or not stream.tell():  # A ZIP's table is at its end.
+                raise
+            problems.append(str(error))
+            stream.seek(0)
+    else:
+        file.path.open("rb").close()  # So that a lack of permission is not taken for damage.
+        stream = io.BufferedReader(ReopenedFile(file.path), 1 << 16)
+    if file.kind.name == "zip":
+        return zip_container(stream)
+    if file.kind.name == "tar":
+        container = tar_container(stream)
+    else:
+        container = mailbox_container(stream, f"{file} {stamp}")
+    container.problems = container.problems or problems
+    return container
+
+
 # === documents/readers/package.py =================================================================
 # Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
 
@@ -9203,43 +10281,43 @@ def encrypted_members(book: Package) -> set[str]:
 
 
 # === documents/formats.py =========================================================================
-# The table of formats, and `read_contents`, which reads a file of any of them.
+# Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 
-MAX_DOCUMENT_BYTES = 500_000_000
-UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
-NO_READER_ADVICE = "Save it as PDF, or unpack it."
+# Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
+READER_VERSION = 4
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
+UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
+NO_READER_ADVICE = "Save it as PDF, or unpack it."
 
 
-@dataclass(frozen=True)
-class DocumentFormat:
-    name: str
-    read: Callable[[bytes], Contents] | None  # None for PDF, which is read a page at a time.
-    start: bytes = b""  # What every such file begins with.
+def without_options(read: Callable[[bytes], Contents]) -> Reader:
+    return lambda data, options: read(data)
 
 
-FORMATS = {
-    ending: DocumentFormat(endings.split()[0].upper(), read, start)
-    for endings, read, start in [
-        ("pdf", None, b""),
-        ("docx docm dotx", partial(read_word, "docx"), ZIP_START),
-        ("doc", partial(read_word, "doc"), OLE_START),
-        ("pptx pptm ppsx potx", partial(read_slides, "pptx"), ZIP_START),
-        ("ppt pps", partial(read_slides, "ppt"), OLE_START),
-        ("xlsx xlsm xltx xlsb", read_excel, ZIP_START),
-        ("xls", read_old_excel, OLE_START),
-        ("odt ott", read_opendocument, ZIP_START),
-        ("odp", read_opendocument, ZIP_START),
-        ("ods", read_opendocument, ZIP_START),
-        ("rtf", read_rtf, b"{\\rtf"),
-        ("epub", read_epub, ZIP_START),
-        ("html htm xhtml", read_html, b""),
-        ("csv tsv", read_csv, b""),
-        ("md markdown", read_markdown, b""),
-        ("txt rst tex", read_plain_text, b""),
-    ]
-    for ending in endings.split()
+# By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
+READERS: dict[str, Reader] = {
+    "docx": partial(read_word, "docx"),
+    "doc": partial(read_word, "doc"),
+    "pptx": partial(read_slides, "pptx"),
+    "ppt": partial(read_slides, "ppt"),
+    "xlsx": without_options(read_excel),
+    "xlsb": without_options(read_excel),
+    "xls": without_options(read_old_excel),
+    "odt": read_opendocument,
+    "odp": read_opendocument,
+    "ods": read_opendocument,
+    "rtf": read_rtf,
+    "epub": read_epub,
+    "html": read_html,
+    "csv": without_options(read_csv),
+    "md": without_options(read_markdown),
+    "txt": without_options(read_plain_text),
 }
+FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
+
+
+def format_of(path: str | Path) -> FileKind | None:
+    return FORMATS.get(ending_of(path))
 
 
 def document_deadline() -> Setting:
@@ -9247,57 +10325,90 @@ def document_deadline() -> Setting:
     return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
 
 
-def format_of(path: str | Path) -> DocumentFormat | None:
-    return FORMATS.get(ending_of(path))
+def is_pdf(kind: FileKind | None) -> bool:
+    return kind is not None and kind.name == "pdf"
 
 
-def read_contents(path: Path, password: str = "") -> Contents:
-    """Read a document other than a PDF, or say what is wrong with it. Call it in a worker."""
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
-        raise ToolError(f"{path} is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
-    data = path.read_bytes()
+def has_reader(kind: FileKind | None) -> bool:
+    """Whether a file of this kind has text of its own that can be read. An archive has none."""
+    return kind is not None and (kind.name in READERS or is_pdf(kind))
+
+
+def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    """Read a document other than a PDF, or say what is wrong with it."""
+    if isinstance(file, Path):
+        file = InputFile(file)
+    return parse_contents(file, file_bytes(file), options)
+
+
+def file_bytes(file: InputFile) -> bytes:
+    """The bytes of a file, of a member, or of a picture in a document: `deck.pptx/image1.png`."""
     try:
-        return parse_document(data, FORMATS[ending_of(path)], password)
-    except ToolError as error:  # A reader does not know the path, and leaves the subject out.
-        raise ToolError(f"{path} {error}") from None
+        return read_input(file)
+    except NoContainerError as error:
+        document, name = error.file, error.rest
+        if not document.kind or document.kind.name not in READERS:
+            raise
+    contents = read_contents(document, ReadOptions(file.password))
+    inner_files = contents.pictures | contents.children
+    if name not in inner_files:
+        held = (
+            f"It holds: {brief(', '.join(inner_files), 600)}" if inner_files else "It holds none."
+        )
+        raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
+    with reader_failure_named(file):
+        return inner_files[name].load()
+
+
+def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Contents:
+    """Read bytes that are at hand. A file of a kind with no reader is read as plain text."""
+    named = file.kind if file.kind and file.kind.name in READERS else KIND_BY_ENDING["txt"]
+    with reader_failure_named(file):
+        if not data:
+            raise ToolError("is empty (0 bytes).")
+        try:
+            return parse_unlocked(data, named, options)
+        except Exception:
+            if not is_encrypted_office(data):
+                raise
+        return parse_unlocked(decrypt_office(data, options.password), named, options)
+
+
+@contextmanager
+def reader_failure_named(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except (ToolError, MemberError) as error:  # A reader does not know the path, and omits it.
+        raise ToolError(f"{file} {error}") from None
     except (ImportError, MemoryError):
         raise
     except Exception as error:  # Each library has errors of its own for a bad file.
-        raise ToolError(f"{path} is damaged ({error}). Get a new copy.") from None
+        raise ToolError(f"{file} is damaged ({error}). Get a new copy.") from None
 
 
-def parse_document(data: bytes, named: DocumentFormat, password: str) -> Contents:
-    if not data:
-        raise ToolError("is empty (0 bytes).")
-    try:
-        return parse_unlocked(data, named)
-    except Exception:
-        if not is_encrypted_office(data):
-            raise
-    return parse_unlocked(decrypt_office(data, password), named)
+def parse_unlocked(data: bytes, named: FileKind, options: ReadOptions) -> Contents:
+    actual = named if data.startswith(named.start) else kind_by_content(data, named)
+    if not actual or actual.name not in READERS:
+        held = f"holds {actual.name.upper()}" if actual else "is damaged, or holds something else"
+        raise ToolError(f"is no {named.name.upper()} file: it {held}. Check where it came from.")
+    return READERS[actual.name](data, options)
 
 
-def parse_unlocked(data: bytes, named: DocumentFormat) -> Contents:
-    actual = named if data.startswith(named.start) else format_by_content(data, named)
-    if not actual or not actual.read:
-        held = f"holds {actual.name}" if actual else "is damaged, or holds something else"
-        raise ToolError(f"is no {named.name} file: it {held}. Check where it came from.")
-    return actual.read(data)
-
-
-def format_by_content(data: bytes, named: DocumentFormat) -> DocumentFormat | None:
+def kind_by_content(data: bytes, named: FileKind) -> FileKind | None:
     """What a misnamed file is. Many programs export RTF or HTML as .doc, and tables as .xls."""
     import anydoc
 
+    if named.family in ("picture", "mail"):  # One reader tells all those of a family apart.
+        return named
     match anydoc.format_from_bytes(data):
         case "xlsx" if data.startswith(OLE_START):
-            return FORMATS["xls"]
+            return KIND_BY_ENDING["xls"]
         case str(ending):
-            return FORMATS[ending]
+            return KIND_BY_ENDING.get(ending)
     if named.start == OLE_START and HTML_START.search(data[:2048]):
-        return FORMATS["html"]
-    if named.name == "XLS" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
-        return FORMATS["csv"]
+        return KIND_BY_ENDING["html"]
+    if named.name == "xls" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
+        return KIND_BY_ENDING["csv"]
     return None
 
 
@@ -10752,109 +11863,6 @@ def text_with_rows(
     return (text, tuple(tables)) if tables else None
 
 
-# === system/workers_child.py ======================================================================
-# Inside a worker process: answering jobs, each under a watchdog.
-
-WATCHDOG_STATUS = 1  # What faulthandler exits with.
-WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
-RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
-JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
-
-JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
-
-
-class JobError(ToolError):
-    """One job's failure, which says nothing about other jobs.
-
-    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
-    from the file system, `unavailable` from a missing package, and `failed` from a parser.
-    """
-
-    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
-        super().__init__(message)
-        self.cause = cause
-
-
-class JobRequest(NamedTuple):
-    job: Callable[..., object]
-    arguments: tuple[object, ...]
-    seconds: float
-
-
-class JobReply(NamedTuple):
-    value: Any  # Or a JobError.
-    warnings: dict[str, None]
-    retires: bool  # The job took so much memory that the worker should end.
-
-
-def keep_alive() -> None:
-    """Give the running job its time anew. A long job calls this after each page or block."""
-    if seconds := JOB_SECONDS.get(None):
-        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-
-
-def cap_memory() -> None:
-    """Make a parser that asks for too much fail, before the machine runs short."""
-    if sys.platform == "linux":  # The other systems do not enforce this limit.
-        import resource
-
-        cap = int(WORKER_MB.read() * 10**6)
-        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if present == resource.RLIM_INFINITY or cap < present:
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
-
-
-def peak_memory_bytes() -> int:
-    """The most that this process has held, or 0 where the system does not say."""
-    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
-        status = Path("/proc/self/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 0
-
-
-def memory_advice() -> str:
-    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
-
-
-def value_or_error(request: JobRequest) -> object:
-    try:
-        return request.job(*request.arguments)
-    except ToolError as error:
-        return JobError(str(error), "refused")
-    except OSError as error:
-        return JobError(error_message(error), "unreadable")
-    except ImportError as error:
-        return JobError(error_message(error), "unavailable")
-    except MemoryError:
-        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
-    except Exception as error:
-        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
-
-
-def serve_jobs() -> None:
-    """Answer the pickled requests on stdin until the server closes it."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # MuPDF and Tesseract print.
-    cap_memory()
-    with suppress(EOFError):
-        while True:
-            request: JobRequest = pickle.load(sys.stdin.buffer)
-            JOB_SECONDS.set(request.seconds)
-            keep_alive()
-            with running(call := Call()):
-                value = value_or_error(request)
-            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
-            faulthandler.cancel_dump_traceback_later()
-            pickle.dump(reply, replies)
-            replies.flush()
-
-
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 
@@ -11066,71 +12074,6 @@ class Corpus:
             number, _, text = record.partition(":")
             stored = self.stored[bisect_right(starts, int(number)) - 1]
             yield stored, int(number) - stored.corpus_line, text
-
-
-# === documents/cache.py ===========================================================================
-# Keeps extracted text on disk, within a bound.
-#
-# Any process may remove or cut any entry at any time, so an entry is one file that is read at one
-# go, and that begins with its own length.
-
-DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
-LENGTH_DIGITS = 12
-
-
-@dataclass
-class TextCache:
-    folder: str = field(default_factory=lambda: str(cache_folder() / "documents"))
-    has_grown: bool = False
-
-    def load(self, name: str) -> bytes | None:
-        path = os.path.join(self.folder, name)
-        try:
-            with open(path, "rb", buffering=0) as file:
-                length, data = file.read(LENGTH_DIGITS), file.readall()
-        except OSError:
-            return None
-        with suppress(OSError):
-            os.utime(path)
-        return data if length == b"%0*d" % (LENGTH_DIGITS, len(data)) else None
-
-    def save(self, name: str, data: bytes) -> None:
-        draft = ""
-        try:
-            if not os.path.exists(self.folder):
-                os.makedirs(self.folder, mode=0o700, exist_ok=True)
-            descriptor, draft = mkstemp(dir=self.folder)
-            with open(descriptor, "wb") as file:
-                file.writelines([b"%0*d" % (LENGTH_DIGITS, len(data)), data])
-            os.replace(draft, os.path.join(self.folder, name))
-            self.has_grown = True
-        except (FileNotFoundError, FileExistsError):
-            pass  # The cache is being cleared.
-        except OSError as error:
-            warn(
-                f"Cannot write to the cache, {self.folder}: {error.strerror}. The search is "
-                "whole, but the next one will read the documents again."
-            )
-            with suppress(OSError):
-                os.remove(draft)
-
-    def trim(self, keep: Collection[str]) -> None:
-        """Drop the entries that were used longest ago, down to the bound."""
-        entries = []
-        with suppress(OSError), os.scandir(self.folder) as listing:
-            for entry in listing:
-                with suppress(OSError):
-                    if entry.is_dir(follow_symlinks=False):  # As version 1.0 made them.
-                        shutil.rmtree(entry.path)
-                    else:
-                        status = entry.stat()
-                        entries.append((status.st_mtime_ns, status.st_size, entry.name))
-        excess = sum(size for _, size, _ in entries) - DOCUMENT_CACHE.read() * 1e6
-        for _, size, name in sorted(entries):
-            if excess > 0 and name not in keep:
-                with suppress(OSError):
-                    os.remove(os.path.join(self.folder, name))
-                excess -= size
 
 
 # === system/workers.py ============================================================================
@@ -12605,7 +13548,7 @@ def take_excerpt(path: Path, password: str, part: str, offset: int, size: float)
 
 @lru_cache(maxsize=1)
 def last_contents(path: Path, password: str, version: tuple[int, int]) -> Contents:
-    return read_contents(path, password)
+    return read_contents(path, ReadOptions(password))
 
 
 def fitting_lines(text: str, room: float) -> str:

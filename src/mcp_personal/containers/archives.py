@@ -6,9 +6,9 @@ from typing import IO, Any
 
 from mcp_personal.containers.members import (
     MAX_ARCHIVE_MEMBERS,
-    MemberList,
     Member,
     MemberError,
+    MemberList,
     MemberNames,
 )
 

@@ -8,7 +8,7 @@ from functools import partial
 from hashlib import sha256
 from typing import IO, overload
 
-from mcp_personal.containers.members import MemberList, Member, MemberError
+from mcp_personal.containers.members import Member, MemberError, MemberList
 from mcp_personal.system.disk_cache import TextCache
 from mcp_personal.system.workers_child import keep_alive
 

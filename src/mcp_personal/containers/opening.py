@@ -16,9 +16,9 @@ from mcp_personal.containers.members import (
     MAX_CONTAINER_DEPTH,
     MAX_DOCUMENT_BYTES,
     UNPACKED_LIMIT,
-    MemberList,
     Member,
     MemberError,
+    MemberList,
 )
 from mcp_personal.containers.streams import (
     DamagedFileError,

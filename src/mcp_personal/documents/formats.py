@@ -1,17 +1,20 @@
-"""The table of formats, and `read_contents`, which reads a file of any of them."""
+"""Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker."""
 
 import io
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from mcp_personal.containers.members import MAX_DOCUMENT_BYTES
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.members import MemberError
+from mcp_personal.containers.opening import NoContainerError, read_input
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import OLE_START, ZIP_START, ending_of
+from mcp_personal.core.file_kinds import KIND_BY_ENDING, OLE_START, FileKind, ending_of
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
-from mcp_personal.documents.contents import Contents
+from mcp_personal.core.text import brief
+from mcp_personal.documents.contents import DEFAULT_READ_OPTIONS, Contents, Reader, ReadOptions
 from mcp_personal.documents.readers.excel import read_excel
 from mcp_personal.documents.readers.office import read_old_excel, read_slides, read_word
 from mcp_personal.documents.readers.opendocument import read_opendocument
@@ -19,40 +22,41 @@ from mcp_personal.documents.readers.rtf import read_rtf
 from mcp_personal.documents.readers.text import read_csv, read_markdown, read_plain_text
 from mcp_personal.documents.readers.web import read_epub, read_html
 
-UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")  # Documents all the same, and so named as skipped.
-NO_READER_ADVICE = "Save it as PDF, or unpack it."
+# Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
+READER_VERSION = 4
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
+UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
+NO_READER_ADVICE = "Save it as PDF, or unpack it."
 
 
-@dataclass(frozen=True)
-class DocumentFormat:
-    name: str
-    read: Callable[[bytes], Contents] | None  # None for PDF, which is read a page at a time.
-    start: bytes = b""  # What every such file begins with.
+def without_options(read: Callable[[bytes], Contents]) -> Reader:
+    return lambda data, options: read(data)
 
 
-FORMATS = {
-    ending: DocumentFormat(endings.split()[0].upper(), read, start)
-    for endings, read, start in [
-        ("pdf", None, b""),
-        ("docx docm dotx", partial(read_word, "docx"), ZIP_START),
-        ("doc", partial(read_word, "doc"), OLE_START),
-        ("pptx pptm ppsx potx", partial(read_slides, "pptx"), ZIP_START),
-        ("ppt pps", partial(read_slides, "ppt"), OLE_START),
-        ("xlsx xlsm xltx xlsb", read_excel, ZIP_START),
-        ("xls", read_old_excel, OLE_START),
-        ("odt ott", read_opendocument, ZIP_START),
-        ("odp", read_opendocument, ZIP_START),
-        ("ods", read_opendocument, ZIP_START),
-        ("rtf", read_rtf, b"{\\rtf"),
-        ("epub", read_epub, ZIP_START),
-        ("html htm xhtml", read_html, b""),
-        ("csv tsv", read_csv, b""),
-        ("md markdown", read_markdown, b""),
-        ("txt rst tex", read_plain_text, b""),
-    ]
-    for ending in endings.split()
+# By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
+READERS: dict[str, Reader] = {
+    "docx": partial(read_word, "docx"),
+    "doc": partial(read_word, "doc"),
+    "pptx": partial(read_slides, "pptx"),
+    "ppt": partial(read_slides, "ppt"),
+    "xlsx": without_options(read_excel),
+    "xlsb": without_options(read_excel),
+    "xls": without_options(read_old_excel),
+    "odt": read_opendocument,
+    "odp": read_opendocument,
+    "ods": read_opendocument,
+    "rtf": read_rtf,
+    "epub": read_epub,
+    "html": read_html,
+    "csv": without_options(read_csv),
+    "md": without_options(read_markdown),
+    "txt": without_options(read_plain_text),
 }
+FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
+
+
+def format_of(path: str | Path) -> FileKind | None:
+    return FORMATS.get(ending_of(path))
 
 
 def document_deadline() -> Setting:
@@ -60,57 +64,90 @@ def document_deadline() -> Setting:
     return Setting("MCP_DOCUMENT_TIMEOUT", max(5, 0.4 * SEARCH_DEADLINE.read()))
 
 
-def format_of(path: str | Path) -> DocumentFormat | None:
-    return FORMATS.get(ending_of(path))
+def is_pdf(kind: FileKind | None) -> bool:
+    return kind is not None and kind.name == "pdf"
 
 
-def read_contents(path: Path, password: str = "") -> Contents:
-    """Read a document other than a PDF, or say what is wrong with it. Call it in a worker."""
-    if path.stat().st_size > MAX_DOCUMENT_BYTES:
-        raise ToolError(f"{path} is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it.")
-    data = path.read_bytes()
+def has_reader(kind: FileKind | None) -> bool:
+    """Whether a file of this kind has text of its own that can be read. An archive has none."""
+    return kind is not None and (kind.name in READERS or is_pdf(kind))
+
+
+def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    """Read a document other than a PDF, or say what is wrong with it."""
+    if isinstance(file, Path):
+        file = InputFile(file)
+    return parse_contents(file, file_bytes(file), options)
+
+
+def file_bytes(file: InputFile) -> bytes:
+    """The bytes of a file, of a member, or of a picture in a document: `deck.pptx/image1.png`."""
     try:
-        return parse_document(data, FORMATS[ending_of(path)], password)
-    except ToolError as error:  # A reader does not know the path, and leaves the subject out.
-        raise ToolError(f"{path} {error}") from None
+        return read_input(file)
+    except NoContainerError as error:
+        document, name = error.file, error.rest
+        if not document.kind or document.kind.name not in READERS:
+            raise
+    contents = read_contents(document, ReadOptions(file.password))
+    inner_files = contents.pictures | contents.children
+    if name not in inner_files:
+        held = (
+            f"It holds: {brief(', '.join(inner_files), 600)}" if inner_files else "It holds none."
+        )
+        raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
+    with reader_failure_named(file):
+        return inner_files[name].load()
+
+
+def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Contents:
+    """Read bytes that are at hand. A file of a kind with no reader is read as plain text."""
+    named = file.kind if file.kind and file.kind.name in READERS else KIND_BY_ENDING["txt"]
+    with reader_failure_named(file):
+        if not data:
+            raise ToolError("is empty (0 bytes).")
+        try:
+            return parse_unlocked(data, named, options)
+        except Exception:
+            if not is_encrypted_office(data):
+                raise
+        return parse_unlocked(decrypt_office(data, options.password), named, options)
+
+
+@contextmanager
+def reader_failure_named(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except (ToolError, MemberError) as error:  # A reader does not know the path, and omits it.
+        raise ToolError(f"{file} {error}") from None
     except (ImportError, MemoryError):
         raise
     except Exception as error:  # Each library has errors of its own for a bad file.
-        raise ToolError(f"{path} is damaged ({error}). Get a new copy.") from None
+        raise ToolError(f"{file} is damaged ({error}). Get a new copy.") from None
 
 
-def parse_document(data: bytes, named: DocumentFormat, password: str) -> Contents:
-    if not data:
-        raise ToolError("is empty (0 bytes).")
-    try:
-        return parse_unlocked(data, named)
-    except Exception:
-        if not is_encrypted_office(data):
-            raise
-    return parse_unlocked(decrypt_office(data, password), named)
+def parse_unlocked(data: bytes, named: FileKind, options: ReadOptions) -> Contents:
+    actual = named if data.startswith(named.start) else kind_by_content(data, named)
+    if not actual or actual.name not in READERS:
+        held = f"holds {actual.name.upper()}" if actual else "is damaged, or holds something else"
+        raise ToolError(f"is no {named.name.upper()} file: it {held}. Check where it came from.")
+    return READERS[actual.name](data, options)
 
 
-def parse_unlocked(data: bytes, named: DocumentFormat) -> Contents:
-    actual = named if data.startswith(named.start) else format_by_content(data, named)
-    if not actual or not actual.read:
-        held = f"holds {actual.name}" if actual else "is damaged, or holds something else"
-        raise ToolError(f"is no {named.name} file: it {held}. Check where it came from.")
-    return actual.read(data)
-
-
-def format_by_content(data: bytes, named: DocumentFormat) -> DocumentFormat | None:
+def kind_by_content(data: bytes, named: FileKind) -> FileKind | None:
     """What a misnamed file is. Many programs export RTF or HTML as .doc, and tables as .xls."""
     import anydoc
 
+    if named.family in ("picture", "mail"):  # One reader tells all those of a family apart.
+        return named
     match anydoc.format_from_bytes(data):
         case "xlsx" if data.startswith(OLE_START):
-            return FORMATS["xls"]
+            return KIND_BY_ENDING["xls"]
         case str(ending):
-            return FORMATS[ending]
+            return KIND_BY_ENDING.get(ending)
     if named.start == OLE_START and HTML_START.search(data[:2048]):
-        return FORMATS["html"]
-    if named.name == "XLS" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
-        return FORMATS["csv"]
+        return KIND_BY_ENDING["html"]
+    if named.name == "xls" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
+        return KIND_BY_ENDING["csv"]
     return None
 
 

@@ -16,7 +16,7 @@ from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result, fitting_text
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.documents.archives import RGA_ENDINGS
-from mcp_personal.documents.contents import Contents, PartNames
+from mcp_personal.documents.contents import Contents, PartNames, ReadOptions
 from mcp_personal.documents.formats import (
     NO_READER_ADVICE,
     UNREAD_ENDINGS,
@@ -99,7 +99,7 @@ def take_excerpt(path: Path, password: str, part: str, offset: int, size: float)
 
 @lru_cache(maxsize=1)
 def last_contents(path: Path, password: str, version: tuple[int, int]) -> Contents:
-    return read_contents(path, password)
+    return read_contents(path, ReadOptions(password))
 
 
 def fitting_lines(text: str, room: float) -> str:
