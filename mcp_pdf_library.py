@@ -8311,6 +8311,15 @@ sys.modules[module.JobRequest.__module__].serve_jobs()
 """
 
 
+def crash_message(status: int) -> str:
+    if sys.platform != "win32" and status == -signal.SIGKILL:
+        return "The file's reader was killed, perhaps for lack of memory. Try again."
+    crashed = f"The file's reader crashed (exit status {status})."
+    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
+        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
+    return f"{crashed} The file may be damaged."
+
+
 class Worker:
     """One process, which runs one job at a time."""
 
@@ -8361,14 +8370,8 @@ class Worker:
         kill(self.process)
         status = self.process.returncode
         if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            message = f"Reading took over {seconds:g} s. Raise {limit.variable}."
-            return JobError(message, "timeout")
-        message = f"The file's reader crashed (exit status {status}). The file may be damaged"
-        if status == -signal.SIGABRT:
-            message += f", or need more memory. {memory_advice()}"
-        else:
-            message += "."
-        return JobError(message, "crashed")
+            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
+        return JobError(crash_message(status), "crashed")
 
     def is_alive(self) -> bool:
         return self.process.poll() is None

@@ -27,6 +27,7 @@ SCRIPTS = {
 # Where what is installed has another name than what is imported.
 DISTRIBUTIONS = {
     "anydoc": "firecrawl-anydoc",
+    "arro3": "arro3-io",
     "msoffcrypto": "msoffcrypto-tool",
     "oxmsg": "python-oxmsg",
     "PIL": "pillow",
