@@ -7428,6 +7428,94 @@ def show_document(result: Result) -> str:
     return f"{result['content']}{more}"
 
 
+# === core/text_runs.py ============================================================================
+# Joins runs of formatted text into plain text in which no two numbers run together.
+#
+# A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
+
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
+ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
+SIMPLE_SCRIPT = re.compile(r"[-+−–]?\w+(?:[.,] ?\d+)*[-+−.,;:)]?")  # 6, -3, 2+, max or 1,2.
+MAX_SCRIPT_WORDS = 3  # More than this is small print, and no exponent or index.
+
+
+class Struck(str):
+    """Text that is crossed out. It reads as in Markdown: ~~100~~120."""
+
+
+class Raised(str):
+    """A superscript: 10^6, but 4th."""
+
+
+class Lowered(str):
+    """A subscript: x_i and 101_2, but H2O."""
+
+
+class Formula(str):
+    """An equation or a fraction, which a space keeps apart from a digit beside it: 1 3/4."""
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
+    if len(runs) == 1 and runs[0][0] is str:
+        return runs[0][1]
+    texts = [""]
+    must_stand_apart = False
+    for kind, text in with_typed_fractions(runs):
+        before = texts[-1]
+        if kind is Struck:
+            text = WORDS_OF_LINE.sub(r"~~\g<0>~~", text)
+        elif kind is Raised:
+            text = raised(text, before)
+        elif kind is Lowered:
+            text = lowered(text, before)
+        if (must_stand_apart or kind is Formula) and before[-1:].isdigit() and text[0].isdigit():
+            text = f" {text}"
+        must_stand_apart = kind is not str
+        texts.append(text)
+    return "".join(texts)
+
+
+def with_typed_fractions(runs: list[tuple[type, str]]) -> list[tuple[type, str]]:
+    """People set a fraction as a raised number, a slash and a lowered number."""
+    joined: list[tuple[type, str]] = []
+    for kind, text in runs:
+        follows_slash = len(joined) > 1 and joined[-1][1] in ("/", "\u2044")
+        if kind is Lowered and follows_slash and joined[-2][0] is Raised:
+            joined[-2:] = [(Formula, f"{joined[-2][1]}/{text}")]
+        else:
+            joined.append((kind, text))
+    return joined
+
+
+def raised(text: str, before: str = "") -> str:
+    """A superscript that follows the text `before`."""
+    if ORDINAL_ENDING.fullmatch(text.rstrip(" ,.")) and ENDS_IN_NUMERAL.search(before[-2:]):
+        return text
+    return marked_script("^", text, before)
+
+
+def lowered(text: str, before: str = "") -> str:
+    """A subscript that follows the text `before`. People search for CO2, so that stays whole."""
+    if text.strip().isdecimal() and (before[-1:].isalpha() or before.endswith(")")):
+        return text
+    return marked_script("_", text, before)
+
+
+def marked_script(sign: str, text: str, before: str) -> str:
+    script = text.strip()
+    if not any(map(str.isalnum, script)) or script.startswith("["):  # Such as ®, * or [1].
+        return text
+    is_attached = bool(before[-1:].strip()) and not text[0].isspace()
+    is_short = len(script.split()) <= MAX_SCRIPT_WORDS
+    if not script.lstrip("-−")[:1].isdigit() and not (is_attached and is_short):
+        return text
+    if is_short and not SIMPLE_SCRIPT.fullmatch(script) and not script.startswith("("):
+        return text.replace(script, f"{sign}({script})", 1)
+    return text.replace(script, sign + script, 1)
+
+
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 
@@ -7743,7 +7831,9 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
-WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
+BULLET = "-"
+ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -7760,6 +7850,10 @@ class Passage:
     columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
     rows: Sequence[int] = ()  # Each line's row in a sheet.
     picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
+    number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+
+
+TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
 
 
 @dataclass(slots=True)
@@ -7829,10 +7923,6 @@ DEFAULT_READ_OPTIONS = ReadOptions()
 Reader = Callable[[bytes, ReadOptions], Contents]
 
 
-class Struck(str):
-    """Text that is crossed out."""
-
-
 @dataclass
 class PartNames:
     """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
@@ -7861,20 +7951,12 @@ def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
     return [section for section in sections if section.passages]
 
 
-def join_text(pieces: Iterable[str]) -> str:
-    """Struck text is marked as in Markdown, lest an old price and a new read as one number."""
-    runs = []
-    for kind, run in groupby(pieces, type):
-        text = "".join(run)
-        runs.append(WORDS_OF_LINE.sub(r"~~\g<0>~~", text) if kind is Struck else text)
-    return "".join(runs)
+def as_runs(kind: type[str], pieces: Iterable[TextPiece]) -> list[TextPiece]:
+    """Make the text among `pieces` struck, raised or lowered."""
+    return [kind(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
-def struck_out(pieces: Iterable[str | Passage]) -> list[str | Passage]:
-    return [Struck(piece) if isinstance(piece, str) else piece for piece in pieces]
-
-
-def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
+def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
     """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
     passages: list[Passage] = []
     text: list[str] = []
@@ -7911,17 +7993,32 @@ def asides_in(passages: Iterable[Passage]) -> list[Passage]:
     return [passage for passage in passages if passage.aside]
 
 
-def as_heading(level: int, passages: list[Passage]) -> list[Passage]:
-    title = body_line(passages)
-    heading = [Passage([title], "heading", level=min(max(level, 1), 6))] if title else []
-    return heading + asides_in(passages)
+def as_heading(level: int, passages: list[Passage], number: str = "") -> list[Passage]:
+    title = " ".join(f"{number} {body_line(passages)}".split())
+    heading = Passage([title], "heading", level=min(max(level, 1), 6), number=number)
+    return [heading, *asides_in(passages)] if title else asides_in(passages)
 
 
 def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
-    lines = [line.strip() for passage in passages for line in passage.lines]
+    """The passages as one footnote, comment or the like, and then the links and pictures in it."""
+    inner = [passage for passage in passages if passage.picture or passage.aside == "link"]
+    texts = [passage for passage in passages if not (passage.picture or passage.aside == "link")]
+    lines = [line.strip() for passage in texts for line in passage.lines]
     if lines and author.strip():
         lines[0] = f"{author.strip()}: {lines[0]}"
-    return [Passage(lines, aside=kind)] if lines else []
+    return [Passage(lines, aside=kind), *inner] if lines else inner
+
+
+def as_comment(passages: list[Passage], author: str, anchor: str = "") -> list[Passage]:
+    """A comment on the words `anchor`, as in: Ann: Too low? (on "40 euros")."""
+    comment = as_aside("comment", passages, author)
+    anchor = " ".join(anchor.split())
+    if len(anchor) > MAX_ANCHOR_CHARS:
+        start, end = anchor[: MAX_ANCHOR_CHARS // 2], anchor[-MAX_ANCHOR_CHARS // 2 :]
+        anchor = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+    if anchor and comment and comment[0].aside == "comment":
+        comment[0].lines[-1] += f' (on "{anchor}")'
+    return comment
 
 
 def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
@@ -7934,23 +8031,47 @@ def picture_aside(name: str, description: str = "") -> list[Passage]:
     return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 
-def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
-    """Put `marker` before the first passage, and indent the rest under it."""
-    for passage in passages:
-        if passage.style == "text" and not passage.aside:
-            is_nested = bool(passage.prefix)
-            passage.prefix = (" " * len(marker) if is_nested else marker) + passage.prefix
-            marker = " " * len(marker)
+def link_aside(label: str, address: str) -> list[Passage]:
+    """A link's address, unless its label shows it or it leads to a place in the same document.
+
+    It stands apart so that the sentence, heading or cell around the label reads as it is shown.
+    """
+    label, address = " ".join(label.split()), "".join(address.strip().splitlines())
+    if not address or address.lower().startswith(("#", "javascript:", "data:")):
+        return []
+    bare_address = ADDRESS_TRIMMINGS.sub("", address)
+    is_full_address = bare_address != address.removesuffix("/")
+    if label == address or (is_full_address and bare_address in label):
+        return []
+    return [Passage([f"{label}: {address}" if label else address], aside="link")]
+
+
+def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
+    """Put `label` before the first passage, and indent the rest under it.
+
+    A number becomes part of the text, so that search finds a clause by it. A bullet does not.
+    """
+    body = [passage for passage in passages if passage.style == "text" and not passage.aside]
+    if not label or not body:
+        return passages
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    first = body[0]
+    opens_inner_list = bool(first.prefix or first.number)
+    for passage in body if opens_inner_list else body[1:]:
+        passage.prefix = " " * (len(BULLET if is_bullet else label) + 1) + passage.prefix
+    if opens_inner_list:
+        return passages
+    if is_bullet:
+        first.prefix = f"{BULLET} "
+        label = label.removeprefix(BULLET).strip()
+    else:
+        first.number = label
+    first.lines[0] = f"{label} {first.lines[0].lstrip()}".strip()
     return passages
 
 
 def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
-
-
-def raised(text: str) -> str:
-    """A superscript, written so that its digits do not join the number before it: 10^3."""
-    return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
 
 
 # === documents/archives.py ========================================================================
@@ -9542,7 +9663,7 @@ class OfficeModel:
             passages = self.blocks(item["content"])
             if item.get("nested"):
                 passages += self.list_items(item["nested"])
-            yield from as_list_item(f"{number}. " if is_numbered else "- ", passages)
+            yield from as_list_item(f"{number}." if is_numbered else "-", passages)
 
     def table_cells(self, table: Result) -> list[list[TableCell]]:
         return [
@@ -9831,7 +9952,7 @@ class OpenDocument:
             passages = self.blocks(element)
             return [raised(body_line(passages)), *asides_in(passages)]
         if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
-            return struck_out(pieces_in(element, self.pieces))
+            return as_runs(Struck, pieces_in(element, self.pieces))
         if tag in ("span", "a"):
             return pieces_in(element, self.pieces)
         if kind := aside_kind(tag, element):
@@ -9863,7 +9984,7 @@ class OpenDocument:
         number = 0
         for item in element:
             number = count_in(attribute_of(item, "start-value"), number + 1)
-            yield from as_list_item(f"{number}. " if is_numbered else "- ", self.blocks(item))
+            yield from as_list_item(f"{number}." if is_numbered else "-", self.blocks(item))
 
     def cells(self, row: XmlElement) -> list[TableCell]:
         """A row's cells. Those under a merged one are in the file, and so need no spans."""
@@ -10011,7 +10132,7 @@ class RtfModel:
                     passages += as_heading(block.level, join_pieces(self.spans(block.content)))
                 case "list":
                     for number, item in enumerate(block.list.items, block.list.start):
-                        marker = "- " if block.list.marker == "bullet" else f"{number}. "
+                        marker = "-" if block.list.marker == "bullet" else f"{number}."
                         passages += as_list_item(marker, self.blocks(item.blocks))
                 case "table":
                     rows = [[self.cell(slot.cell) for slot in row] for row in block.table.grid]
@@ -10188,7 +10309,7 @@ def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
             first, *rest = [*pieces_in(element, html_pieces), ""]
             return [raised(first) if isinstance(first, str) else first, *rest]
         case "del" | "s" | "strike":
-            return struck_out(pieces_in(element, html_pieces))
+            return as_runs(Struck, pieces_in(element, html_pieces))
         case tag if tag in HTML_BLOCKS:
             return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
     return list(pieces_in(element, html_pieces))
@@ -10222,7 +10343,7 @@ def html_list(element: XmlElement) -> list[Passage]:
     def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
         if child not in numbers:
             return html_pieces(child)
-        marker = f"{numbers[child]}. " if element.tag == "ol" else "- "
+        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
         return as_list_item(marker, join_pieces(html_pieces(child)))
 
     return join_pieces(pieces_in(element, item_pieces))
@@ -13216,10 +13337,16 @@ def labelled_passages(section: Section) -> list[Passage]:
     return section.passages
 
 
+def is_list_item(passage: Passage) -> bool:
+    is_numbered = bool(passage.number) and not passage.level
+    return is_numbered or bool(MARKER_CHARACTER.search(passage.prefix))
+
+
 def gap_between(above: Passage, below: Passage) -> str:
     is_one_source = above.style == below.style == "source"
-    is_one_list = MARKER_CHARACTER.search(above.prefix) and MARKER_CHARACTER.search(below.prefix)
-    return "\n" if is_one_source or is_one_list else "\n\n"
+    is_one_list = is_list_item(below) and (is_list_item(above) or above.aside == "link")
+    is_link_of_text = below.aside == "link" and above.style != "table"
+    return "\n" if is_one_source or is_one_list or is_link_of_text else "\n\n"
 
 
 def passage_markdown(passage: Passage) -> str:
@@ -13237,6 +13364,8 @@ def passage_markdown(passage: Passage) -> str:
     if passage.style == "code":
         return "\n".join(["````", *passage.lines, "````"])
     indent = MARKER_CHARACTER.sub(" ", passage.prefix)
+    if passage.number:
+        indent += " " * (len(passage.number) + 1)
     return passage.prefix + f"\n{indent}".join(passage.lines)
 
 
@@ -13263,8 +13392,73 @@ def table_heads_at(markdown: str, offset: int) -> list[str]:
     return markdown[markdown.rfind("\n", 0, rule) + 1 : rule][2:-2].split(" | ")
 
 
+# === documents/numbered_parts.py ==================================================================
+# Finds a heading or a clause by its number, and a numbered heading by its words alone.
+
+TYPED_NUMBER = re.compile(r"(?:\d+|[A-Z](?=\.\d))(?:\.\d+)*[.)]?(?=\s)")  # 2.2, 3. or A.1.
+NUMBER_TRIMMINGS = re.compile(r"^(?:[^\W\d]{3,}\.? |§ ?)|[().:\s]+$|^\(")  # As in "Section 2.".
+REPEAT_COUNT = re.compile(r" \(\d+\)$")
+
+
+def comparable_title(title: str) -> str:
+    return " ".join(as_typed(title).lstrip("# ").casefold().split())
+
+
+def comparable_number(number: str) -> str:
+    return NUMBER_TRIMMINGS.sub("", comparable_title(number))
+
+
+def heading_number(section: Section) -> str:
+    """The number that a heading begins with, whether it was counted or typed."""
+    typed = TYPED_NUMBER.match(section.title)
+    return section.passages[0].number or (typed[0] if typed else "")
+
+
+def find_numbered_heading(sections: list[Section], part: str) -> int | None:
+    """Where `2.2 Limits` stands, given `2.2` or `Limits`."""
+    headings = {i: section for i, section in enumerate(sections) if "heading" in section.place}
+    numbers = {index: heading_number(section) for index, section in headings.items()}
+    wanted, names = comparable_title(part), PartNames()
+    for index, section in headings.items():
+        words = REPEAT_COUNT.sub("", section.title.removeprefix(numbers[index]))
+        if names.next(comparable_title(words)) == wanted:
+            return index
+    wanted = comparable_number(part)
+    found = [i for i, number in numbers.items() if number and comparable_number(number) == wanted]
+    if part.strip().isdecimal():  # This could also be a line, as it is if the numbers are typed.
+        found = [index for index in found if sections[index].passages[0].number]
+        if len(found) == 1:
+            title = sections[found[0]].title
+            warn(f"The part was taken as {title!r}. For line {wanted}, give {wanted}-{wanted}.")
+    if len(found) > 1:
+        choices = brief("; ".join(sections[index].title for index in found), 1000)
+        raise ToolError(f"Several headings have the number {part!r}. Give one of: {choices}.")
+    return found[0] if found else None
+
+
+def find_clause(sections: list[Section], part: str) -> list[Section]:
+    """Each numbered paragraph that is called `part`, with what stands under it."""
+    wanted = comparable_number(part)
+    return [
+        Section(section.place, clause_from(section.passages[index:]))
+        for section in sections
+        for index, passage in enumerate(section.passages)
+        if passage.number and comparable_number(passage.number) == wanted
+    ]
+
+
+def clause_from(passages: list[Passage]) -> list[Passage]:
+    """The first passage, and the others up to the next clause that is not indented under it."""
+    first, *rest = passages
+
+    def belongs(passage: Passage) -> bool:
+        return not passage.number or len(passage.prefix) > len(first.prefix)
+
+    return [first, *takewhile(belongs, rest)]
+
+
 # === documents/parts.py ===========================================================================
-# Chooses the sections that a `part` names: slides, a sheet or its rows, a heading, or lines.
+# Chooses what a `part` names: slides, a sheet or its rows, a heading, a clause or lines.
 
 NUMBER_RANGE = re.compile(r"(\d{1,9})( ?[-:\u2013] ?(\d{1,9})?)?")  # 10, 10-40 or 10-.
 CELL_RANGE = re.compile(r"[$A-Z]{1,5}\d+:[$A-Z]{1,5}\d+")  # A lone Q2 is likelier a title.
@@ -13287,20 +13481,26 @@ def choose_sections(sections: list[Section], part: str) -> list[Section]:
         numbering = Numbering([slide.part for slide in slides], base=1, noun="slide")
         return [slides[index] for index in numbering.indices(numbers[1])]
     titles = [section.title for section in sections]
+    index = find_title(titles, part)
+    if index is None:
+        index = find_numbered_heading(sections, part)
+    if index is None:
+        if chosen := choose_span(sections, titles, part) or find_clause(sections, part):
+            return chosen
+        index = index_of_title(titles, part)
+    heading = sections[index]
+    return [heading, *takewhile(lambda below: below.level > heading.level, sections[index + 1 :])]
+
+
+def choose_span(sections: list[Section], titles: list[str], part: str) -> list[Section]:
+    """The lines or rows that `part` names, or nothing if it is no range."""
+    if span := row_range(part) if CELL_RANGE.fullmatch(part) else number_range(part):
+        return cut_to_range(sections, span)
     sheet, _, rows = part.rpartition("!")
-    if find_title(titles, part) is None:
-        if span := row_range(part) if CELL_RANGE.fullmatch(part) else number_range(part):
-            return cut_to_range(sections, span)
-        has_sheets = any("sheet" in section.place for section in sections)
-        if sheet and has_sheets and (span := row_range(rows)):
-            return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
-    index = index_of_title(titles, part)
-    chosen = sections[index]
-    return [chosen, *takewhile(lambda below: below.level > chosen.level, sections[index + 1 :])]
-
-
-def comparable_title(title: str) -> str:
-    return " ".join(as_typed(title).lstrip("# ").casefold().split())
+    has_sheets = any("sheet" in section.place for section in sections)
+    if sheet and has_sheets and (span := row_range(rows)):
+        return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
+    return []
 
 
 def find_title(titles: Sequence[str], wanted: str) -> int | None:

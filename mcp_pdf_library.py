@@ -2623,6 +2623,94 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
     return container
 
 
+# === core/text_runs.py ============================================================================
+# Joins runs of formatted text into plain text in which no two numbers run together.
+#
+# A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
+
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
+ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
+SIMPLE_SCRIPT = re.compile(r"[-+−–]?\w+(?:[.,] ?\d+)*[-+−.,;:)]?")  # 6, -3, 2+, max or 1,2.
+MAX_SCRIPT_WORDS = 3  # More than this is small print, and no exponent or index.
+
+
+class Struck(str):
+    """Text that is crossed out. It reads as in Markdown: ~~100~~120."""
+
+
+class Raised(str):
+    """A superscript: 10^6, but 4th."""
+
+
+class Lowered(str):
+    """A subscript: x_i and 101_2, but H2O."""
+
+
+class Formula(str):
+    """An equation or a fraction, which a space keeps apart from a digit beside it: 1 3/4."""
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
+    if len(runs) == 1 and runs[0][0] is str:
+        return runs[0][1]
+    texts = [""]
+    must_stand_apart = False
+    for kind, text in with_typed_fractions(runs):
+        before = texts[-1]
+        if kind is Struck:
+            text = WORDS_OF_LINE.sub(r"~~\g<0>~~", text)
+        elif kind is Raised:
+            text = raised(text, before)
+        elif kind is Lowered:
+            text = lowered(text, before)
+        if (must_stand_apart or kind is Formula) and before[-1:].isdigit() and text[0].isdigit():
+            text = f" {text}"
+        must_stand_apart = kind is not str
+        texts.append(text)
+    return "".join(texts)
+
+
+def with_typed_fractions(runs: list[tuple[type, str]]) -> list[tuple[type, str]]:
+    """People set a fraction as a raised number, a slash and a lowered number."""
+    joined: list[tuple[type, str]] = []
+    for kind, text in runs:
+        follows_slash = len(joined) > 1 and joined[-1][1] in ("/", "\u2044")
+        if kind is Lowered and follows_slash and joined[-2][0] is Raised:
+            joined[-2:] = [(Formula, f"{joined[-2][1]}/{text}")]
+        else:
+            joined.append((kind, text))
+    return joined
+
+
+def raised(text: str, before: str = "") -> str:
+    """A superscript that follows the text `before`."""
+    if ORDINAL_ENDING.fullmatch(text.rstrip(" ,.")) and ENDS_IN_NUMERAL.search(before[-2:]):
+        return text
+    return marked_script("^", text, before)
+
+
+def lowered(text: str, before: str = "") -> str:
+    """A subscript that follows the text `before`. People search for CO2, so that stays whole."""
+    if text.strip().isdecimal() and (before[-1:].isalpha() or before.endswith(")")):
+        return text
+    return marked_script("_", text, before)
+
+
+def marked_script(sign: str, text: str, before: str) -> str:
+    script = text.strip()
+    if not any(map(str.isalnum, script)) or script.startswith("["):  # Such as ®, * or [1].
+        return text
+    is_attached = bool(before[-1:].strip()) and not text[0].isspace()
+    is_short = len(script.split()) <= MAX_SCRIPT_WORDS
+    if not script.lstrip("-−")[:1].isdigit() and not (is_attached and is_short):
+        return text
+    if is_short and not SIMPLE_SCRIPT.fullmatch(script) and not script.startswith("("):
+        return text.replace(script, f"{sign}({script})", 1)
+    return text.replace(script, sign + script, 1)
+
+
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 
@@ -3079,7 +3167,9 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
-WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
+BULLET = "-"
+ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -3096,6 +3186,10 @@ class Passage:
     columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
     rows: Sequence[int] = ()  # Each line's row in a sheet.
     picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
+    number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+
+
+TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
 
 
 @dataclass(slots=True)
@@ -3165,10 +3259,6 @@ DEFAULT_READ_OPTIONS = ReadOptions()
 Reader = Callable[[bytes, ReadOptions], Contents]
 
 
-class Struck(str):
-    """Text that is crossed out."""
-
-
 @dataclass
 class PartNames:
     """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
@@ -3197,20 +3287,12 @@ def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
     return [section for section in sections if section.passages]
 
 
-def join_text(pieces: Iterable[str]) -> str:
-    """Struck text is marked as in Markdown, lest an old price and a new read as one number."""
-    runs = []
-    for kind, run in groupby(pieces, type):
-        text = "".join(run)
-        runs.append(WORDS_OF_LINE.sub(r"~~\g<0>~~", text) if kind is Struck else text)
-    return "".join(runs)
+def as_runs(kind: type[str], pieces: Iterable[TextPiece]) -> list[TextPiece]:
+    """Make the text among `pieces` struck, raised or lowered."""
+    return [kind(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
-def struck_out(pieces: Iterable[str | Passage]) -> list[str | Passage]:
-    return [Struck(piece) if isinstance(piece, str) else piece for piece in pieces]
-
-
-def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
+def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
     """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
     passages: list[Passage] = []
     text: list[str] = []
@@ -3247,17 +3329,32 @@ def asides_in(passages: Iterable[Passage]) -> list[Passage]:
     return [passage for passage in passages if passage.aside]
 
 
-def as_heading(level: int, passages: list[Passage]) -> list[Passage]:
-    title = body_line(passages)
-    heading = [Passage([title], "heading", level=min(max(level, 1), 6))] if title else []
-    return heading + asides_in(passages)
+def as_heading(level: int, passages: list[Passage], number: str = "") -> list[Passage]:
+    title = " ".join(f"{number} {body_line(passages)}".split())
+    heading = Passage([title], "heading", level=min(max(level, 1), 6), number=number)
+    return [heading, *asides_in(passages)] if title else asides_in(passages)
 
 
 def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
-    lines = [line.strip() for passage in passages for line in passage.lines]
+    """The passages as one footnote, comment or the like, and then the links and pictures in it."""
+    inner = [passage for passage in passages if passage.picture or passage.aside == "link"]
+    texts = [passage for passage in passages if not (passage.picture or passage.aside == "link")]
+    lines = [line.strip() for passage in texts for line in passage.lines]
     if lines and author.strip():
         lines[0] = f"{author.strip()}: {lines[0]}"
-    return [Passage(lines, aside=kind)] if lines else []
+    return [Passage(lines, aside=kind), *inner] if lines else inner
+
+
+def as_comment(passages: list[Passage], author: str, anchor: str = "") -> list[Passage]:
+    """A comment on the words `anchor`, as in: Ann: Too low? (on "40 euros")."""
+    comment = as_aside("comment", passages, author)
+    anchor = " ".join(anchor.split())
+    if len(anchor) > MAX_ANCHOR_CHARS:
+        start, end = anchor[: MAX_ANCHOR_CHARS // 2], anchor[-MAX_ANCHOR_CHARS // 2 :]
+        anchor = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+    if anchor and comment and comment[0].aside == "comment":
+        comment[0].lines[-1] += f' (on "{anchor}")'
+    return comment
 
 
 def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
@@ -3270,23 +3367,47 @@ def picture_aside(name: str, description: str = "") -> list[Passage]:
     return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 
-def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
-    """Put `marker` before the first passage, and indent the rest under it."""
-    for passage in passages:
-        if passage.style == "text" and not passage.aside:
-            is_nested = bool(passage.prefix)
-            passage.prefix = (" " * len(marker) if is_nested else marker) + passage.prefix
-            marker = " " * len(marker)
+def link_aside(label: str, address: str) -> list[Passage]:
+    """A link's address, unless its label shows it or it leads to a place in the same document.
+
+    It stands apart so that the sentence, heading or cell around the label reads as it is shown.
+    """
+    label, address = " ".join(label.split()), "".join(address.strip().splitlines())
+    if not address or address.lower().startswith(("#", "javascript:", "data:")):
+        return []
+    bare_address = ADDRESS_TRIMMINGS.sub("", address)
+    is_full_address = bare_address != address.removesuffix("/")
+    if label == address or (is_full_address and bare_address in label):
+        return []
+    return [Passage([f"{label}: {address}" if label else address], aside="link")]
+
+
+def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
+    """Put `label` before the first passage, and indent the rest under it.
+
+    A number becomes part of the text, so that search finds a clause by it. A bullet does not.
+    """
+    body = [passage for passage in passages if passage.style == "text" and not passage.aside]
+    if not label or not body:
+        return passages
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    first = body[0]
+    opens_inner_list = bool(first.prefix or first.number)
+    for passage in body if opens_inner_list else body[1:]:
+        passage.prefix = " " * (len(BULLET if is_bullet else label) + 1) + passage.prefix
+    if opens_inner_list:
+        return passages
+    if is_bullet:
+        first.prefix = f"{BULLET} "
+        label = label.removeprefix(BULLET).strip()
+    else:
+        first.number = label
+    first.lines[0] = f"{label} {first.lines[0].lstrip()}".strip()
     return passages
 
 
 def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
-
-
-def raised(text: str) -> str:
-    """A superscript, written so that its digits do not join the number before it: 10^3."""
-    return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text
 
 
 # === documents/readers/package.py =================================================================
@@ -3717,7 +3838,7 @@ class OfficeModel:
             passages = self.blocks(item["content"])
             if item.get("nested"):
                 passages += self.list_items(item["nested"])
-            yield from as_list_item(f"{number}. " if is_numbered else "- ", passages)
+            yield from as_list_item(f"{number}." if is_numbered else "-", passages)
 
     def table_cells(self, table: Result) -> list[list[TableCell]]:
         return [
@@ -4006,7 +4127,7 @@ class OpenDocument:
             passages = self.blocks(element)
             return [raised(body_line(passages)), *asides_in(passages)]
         if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
-            return struck_out(pieces_in(element, self.pieces))
+            return as_runs(Struck, pieces_in(element, self.pieces))
         if tag in ("span", "a"):
             return pieces_in(element, self.pieces)
         if kind := aside_kind(tag, element):
@@ -4038,7 +4159,7 @@ class OpenDocument:
         number = 0
         for item in element:
             number = count_in(attribute_of(item, "start-value"), number + 1)
-            yield from as_list_item(f"{number}. " if is_numbered else "- ", self.blocks(item))
+            yield from as_list_item(f"{number}." if is_numbered else "-", self.blocks(item))
 
     def cells(self, row: XmlElement) -> list[TableCell]:
         """A row's cells. Those under a merged one are in the file, and so need no spans."""
@@ -4186,7 +4307,7 @@ class RtfModel:
                     passages += as_heading(block.level, join_pieces(self.spans(block.content)))
                 case "list":
                     for number, item in enumerate(block.list.items, block.list.start):
-                        marker = "- " if block.list.marker == "bullet" else f"{number}. "
+                        marker = "-" if block.list.marker == "bullet" else f"{number}."
                         passages += as_list_item(marker, self.blocks(item.blocks))
                 case "table":
                     rows = [[self.cell(slot.cell) for slot in row] for row in block.table.grid]
@@ -4363,7 +4484,7 @@ def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
             first, *rest = [*pieces_in(element, html_pieces), ""]
             return [raised(first) if isinstance(first, str) else first, *rest]
         case "del" | "s" | "strike":
-            return struck_out(pieces_in(element, html_pieces))
+            return as_runs(Struck, pieces_in(element, html_pieces))
         case tag if tag in HTML_BLOCKS:
             return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
     return list(pieces_in(element, html_pieces))
@@ -4397,7 +4518,7 @@ def html_list(element: XmlElement) -> list[Passage]:
     def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
         if child not in numbers:
             return html_pieces(child)
-        marker = f"{numbers[child]}. " if element.tag == "ol" else "- "
+        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
         return as_list_item(marker, join_pieces(html_pieces(child)))
 
     return join_pieces(pieces_in(element, item_pieces))

@@ -9,15 +9,17 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from typing import Literal
 
 from mcp_personal.core.text import Result
+from mcp_personal.core.text_runs import join_text
 from mcp_personal.documents.ocr import Ocr
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
-WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
+BULLET = "-"
+ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
 
@@ -34,6 +36,10 @@ class Passage:
     columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
     rows: Sequence[int] = ()  # Each line's row in a sheet.
     picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
+    number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+
+
+TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
 
 
 @dataclass(slots=True)
@@ -103,10 +109,6 @@ DEFAULT_READ_OPTIONS = ReadOptions()
 Reader = Callable[[bytes, ReadOptions], Contents]
 
 
-class Struck(str):
-    """Text that is crossed out."""
-
-
 @dataclass
 class PartNames:
     """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
@@ -135,20 +137,12 @@ def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
     return [section for section in sections if section.passages]
 
 
-def join_text(pieces: Iterable[str]) -> str:
-    """Struck text is marked as in Markdown, lest an old price and a new read as one number."""
-    runs = []
-    for kind, run in groupby(pieces, type):
-        text = "".join(run)
-        runs.append(WORDS_OF_LINE.sub(r"~~\g<0>~~", text) if kind is Struck else text)
-    return "".join(runs)
+def as_runs(kind: type[str], pieces: Iterable[TextPiece]) -> list[TextPiece]:
+    """Make the text among `pieces` struck, raised or lowered."""
+    return [kind(piece) if isinstance(piece, str) else piece for piece in pieces]
 
 
-def struck_out(pieces: Iterable[str | Passage]) -> list[str | Passage]:
-    return [Struck(piece) if isinstance(piece, str) else piece for piece in pieces]
-
-
-def join_pieces(pieces: Iterable[str | Passage]) -> list[Passage]:
+def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
     """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
     passages: list[Passage] = []
     text: list[str] = []
@@ -185,17 +179,32 @@ def asides_in(passages: Iterable[Passage]) -> list[Passage]:
     return [passage for passage in passages if passage.aside]
 
 
-def as_heading(level: int, passages: list[Passage]) -> list[Passage]:
-    title = body_line(passages)
-    heading = [Passage([title], "heading", level=min(max(level, 1), 6))] if title else []
-    return heading + asides_in(passages)
+def as_heading(level: int, passages: list[Passage], number: str = "") -> list[Passage]:
+    title = " ".join(f"{number} {body_line(passages)}".split())
+    heading = Passage([title], "heading", level=min(max(level, 1), 6), number=number)
+    return [heading, *asides_in(passages)] if title else asides_in(passages)
 
 
 def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
-    lines = [line.strip() for passage in passages for line in passage.lines]
+    """The passages as one footnote, comment or the like, and then the links and pictures in it."""
+    inner = [passage for passage in passages if passage.picture or passage.aside == "link"]
+    texts = [passage for passage in passages if not (passage.picture or passage.aside == "link")]
+    lines = [line.strip() for passage in texts for line in passage.lines]
     if lines and author.strip():
         lines[0] = f"{author.strip()}: {lines[0]}"
-    return [Passage(lines, aside=kind)] if lines else []
+    return [Passage(lines, aside=kind), *inner] if lines else inner
+
+
+def as_comment(passages: list[Passage], author: str, anchor: str = "") -> list[Passage]:
+    """A comment on the words `anchor`, as in: Ann: Too low? (on "40 euros")."""
+    comment = as_aside("comment", passages, author)
+    anchor = " ".join(anchor.split())
+    if len(anchor) > MAX_ANCHOR_CHARS:
+        start, end = anchor[: MAX_ANCHOR_CHARS // 2], anchor[-MAX_ANCHOR_CHARS // 2 :]
+        anchor = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+    if anchor and comment and comment[0].aside == "comment":
+        comment[0].lines[-1] += f' (on "{anchor}")'
+    return comment
 
 
 def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
@@ -208,20 +217,44 @@ def picture_aside(name: str, description: str = "") -> list[Passage]:
     return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 
-def as_list_item(marker: str, passages: list[Passage]) -> list[Passage]:
-    """Put `marker` before the first passage, and indent the rest under it."""
-    for passage in passages:
-        if passage.style == "text" and not passage.aside:
-            is_nested = bool(passage.prefix)
-            passage.prefix = (" " * len(marker) if is_nested else marker) + passage.prefix
-            marker = " " * len(marker)
+def link_aside(label: str, address: str) -> list[Passage]:
+    """A link's address, unless its label shows it or it leads to a place in the same document.
+
+    It stands apart so that the sentence, heading or cell around the label reads as it is shown.
+    """
+    label, address = " ".join(label.split()), "".join(address.strip().splitlines())
+    if not address or address.lower().startswith(("#", "javascript:", "data:")):
+        return []
+    bare_address = ADDRESS_TRIMMINGS.sub("", address)
+    is_full_address = bare_address != address.removesuffix("/")
+    if label == address or (is_full_address and bare_address in label):
+        return []
+    return [Passage([f"{label}: {address}" if label else address], aside="link")]
+
+
+def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
+    """Put `label` before the first passage, and indent the rest under it.
+
+    A number becomes part of the text, so that search finds a clause by it. A bullet does not.
+    """
+    body = [passage for passage in passages if passage.style == "text" and not passage.aside]
+    if not label or not body:
+        return passages
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    first = body[0]
+    opens_inner_list = bool(first.prefix or first.number)
+    for passage in body if opens_inner_list else body[1:]:
+        passage.prefix = " " * (len(BULLET if is_bullet else label) + 1) + passage.prefix
+    if opens_inner_list:
+        return passages
+    if is_bullet:
+        first.prefix = f"{BULLET} "
+        label = label.removeprefix(BULLET).strip()
+    else:
+        first.number = label
+    first.lines[0] = f"{label} {first.lines[0].lstrip()}".strip()
     return passages
 
 
 def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
-
-
-def raised(text: str) -> str:
-    """A superscript, written so that its digits do not join the number before it: 10^3."""
-    return f"^{text}" if text.lstrip("-\u2212")[:1].isdigit() else text

@@ -24,10 +24,16 @@ def labelled_passages(section: Section) -> list[Passage]:
     return section.passages
 
 
+def is_list_item(passage: Passage) -> bool:
+    is_numbered = bool(passage.number) and not passage.level
+    return is_numbered or bool(MARKER_CHARACTER.search(passage.prefix))
+
+
 def gap_between(above: Passage, below: Passage) -> str:
     is_one_source = above.style == below.style == "source"
-    is_one_list = MARKER_CHARACTER.search(above.prefix) and MARKER_CHARACTER.search(below.prefix)
-    return "\n" if is_one_source or is_one_list else "\n\n"
+    is_one_list = is_list_item(below) and (is_list_item(above) or above.aside == "link")
+    is_link_of_text = below.aside == "link" and above.style != "table"
+    return "\n" if is_one_source or is_one_list or is_link_of_text else "\n\n"
 
 
 def passage_markdown(passage: Passage) -> str:
@@ -45,6 +51,8 @@ def passage_markdown(passage: Passage) -> str:
     if passage.style == "code":
         return "\n".join(["````", *passage.lines, "````"])
     indent = MARKER_CHARACTER.sub(" ", passage.prefix)
+    if passage.number:
+        indent += " " * (len(passage.number) + 1)
     return passage.prefix + f"\n{indent}".join(passage.lines)
 
 

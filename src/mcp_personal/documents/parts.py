@@ -1,4 +1,4 @@
-"""Chooses the sections that a `part` names: slides, a sheet or its rows, a heading, or lines."""
+"""Chooses what a `part` names: slides, a sheet or its rows, a heading, a clause or lines."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,12 @@ from itertools import takewhile
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
-from mcp_personal.core.text_repair import as_typed
 from mcp_personal.documents.contents import MAX_PLACE_CHARS, Passage, Section
+from mcp_personal.documents.numbered_parts import (
+    comparable_title,
+    find_clause,
+    find_numbered_heading,
+)
 from mcp_personal.documents.pdf.page_lists import Numbering
 
 NUMBER_RANGE = re.compile(r"(\d{1,9})( ?[-:\u2013] ?(\d{1,9})?)?")  # 10, 10-40 or 10-.
@@ -33,20 +37,26 @@ def choose_sections(sections: list[Section], part: str) -> list[Section]:
         numbering = Numbering([slide.part for slide in slides], base=1, noun="slide")
         return [slides[index] for index in numbering.indices(numbers[1])]
     titles = [section.title for section in sections]
+    index = find_title(titles, part)
+    if index is None:
+        index = find_numbered_heading(sections, part)
+    if index is None:
+        if chosen := choose_span(sections, titles, part) or find_clause(sections, part):
+            return chosen
+        index = index_of_title(titles, part)
+    heading = sections[index]
+    return [heading, *takewhile(lambda below: below.level > heading.level, sections[index + 1 :])]
+
+
+def choose_span(sections: list[Section], titles: list[str], part: str) -> list[Section]:
+    """The lines or rows that `part` names, or nothing if it is no range."""
+    if span := row_range(part) if CELL_RANGE.fullmatch(part) else number_range(part):
+        return cut_to_range(sections, span)
     sheet, _, rows = part.rpartition("!")
-    if find_title(titles, part) is None:
-        if span := row_range(part) if CELL_RANGE.fullmatch(part) else number_range(part):
-            return cut_to_range(sections, span)
-        has_sheets = any("sheet" in section.place for section in sections)
-        if sheet and has_sheets and (span := row_range(rows)):
-            return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
-    index = index_of_title(titles, part)
-    chosen = sections[index]
-    return [chosen, *takewhile(lambda below: below.level > chosen.level, sections[index + 1 :])]
-
-
-def comparable_title(title: str) -> str:
-    return " ".join(as_typed(title).lstrip("# ").casefold().split())
+    has_sheets = any("sheet" in section.place for section in sections)
+    if sheet and has_sheets and (span := row_range(rows)):
+        return cut_to_range([sections[index_of_title(titles, sheet.strip("'"))]], span)
+    return []
 
 
 def find_title(titles: Sequence[str], wanted: str) -> int | None:

@@ -7,19 +7,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mcp_personal.core.text import Result
+from mcp_personal.core.text_runs import Struck, join_text, raised
 from mcp_personal.documents.contents import (
     DEFAULT_READ_OPTIONS,
     Contents,
     Passage,
     ReadOptions,
     Section,
-    Struck,
     as_aside,
     as_heading,
     as_list_item,
     body_line,
-    join_text,
-    raised,
     split_at_headings,
     text_aside,
 )
@@ -203,7 +201,7 @@ class OfficeModel:
             passages = self.blocks(item["content"])
             if item.get("nested"):
                 passages += self.list_items(item["nested"])
-            yield from as_list_item(f"{number}. " if is_numbered else "- ", passages)
+            yield from as_list_item(f"{number}." if is_numbered else "-", passages)
 
     def table_cells(self, table: Result) -> list[list[TableCell]]:
         return [

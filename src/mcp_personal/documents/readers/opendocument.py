@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text_runs import Struck, raised
 from mcp_personal.documents.contents import (
     DEFAULT_READ_OPTIONS,
     Contents,
@@ -17,12 +18,11 @@ from mcp_personal.documents.contents import (
     as_aside,
     as_heading,
     as_list_item,
+    as_runs,
     asides_in,
     body_line,
     join_pieces,
-    raised,
     split_at_headings,
-    struck_out,
     text_aside,
 )
 from mcp_personal.documents.readers.package import (
@@ -104,7 +104,7 @@ class OpenDocument:
             passages = self.blocks(element)
             return [raised(body_line(passages)), *asides_in(passages)]
         if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
-            return struck_out(pieces_in(element, self.pieces))
+            return as_runs(Struck, pieces_in(element, self.pieces))
         if tag in ("span", "a"):
             return pieces_in(element, self.pieces)
         if kind := aside_kind(tag, element):
@@ -136,7 +136,7 @@ class OpenDocument:
         number = 0
         for item in element:
             number = count_in(attribute_of(item, "start-value"), number + 1)
-            yield from as_list_item(f"{number}. " if is_numbered else "- ", self.blocks(item))
+            yield from as_list_item(f"{number}." if is_numbered else "-", self.blocks(item))
 
     def cells(self, row: XmlElement) -> list[TableCell]:
         """A row's cells. Those under a merged one are in the file, and so need no spans."""

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from mcp_personal.core.text_runs import Struck
 from mcp_personal.documents.contents import (
     DEFAULT_READ_OPTIONS,
     Contents,
     Passage,
     ReadOptions,
-    Struck,
     as_aside,
     as_heading,
     as_list_item,
@@ -65,7 +65,7 @@ class RtfModel:
                     passages += as_heading(block.level, join_pieces(self.spans(block.content)))
                 case "list":
                     for number, item in enumerate(block.list.items, block.list.start):
-                        marker = "- " if block.list.marker == "bullet" else f"{number}. "
+                        marker = "-" if block.list.marker == "bullet" else f"{number}."
                         passages += as_list_item(marker, self.blocks(item.blocks))
                 case "table":
                     rows = [[self.cell(slot.cell) for slot in row] for row in block.table.grid]

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text_runs import Struck, raised
 from mcp_personal.documents.contents import (
     DEFAULT_READ_OPTIONS,
     Contents,
@@ -14,10 +15,9 @@ from mcp_personal.documents.contents import (
     as_heading,
     as_list_item,
     as_quotation,
+    as_runs,
     join_pieces,
-    raised,
     split_at_headings,
-    struck_out,
     text_aside,
 )
 from mcp_personal.documents.readers.package import (
@@ -82,7 +82,7 @@ def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
             first, *rest = [*pieces_in(element, html_pieces), ""]
             return [raised(first) if isinstance(first, str) else first, *rest]
         case "del" | "s" | "strike":
-            return struck_out(pieces_in(element, html_pieces))
+            return as_runs(Struck, pieces_in(element, html_pieces))
         case tag if tag in HTML_BLOCKS:
             return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
     return list(pieces_in(element, html_pieces))
@@ -116,7 +116,7 @@ def html_list(element: XmlElement) -> list[Passage]:
     def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
         if child not in numbers:
             return html_pieces(child)
-        marker = f"{numbers[child]}. " if element.tag == "ol" else "- "
+        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
         return as_list_item(marker, join_pieces(html_pieces(child)))
 
     return join_pieces(pieces_in(element, item_pieces))
