@@ -9,6 +9,8 @@
 #     "msoffcrypto-tool>=6,<7",
 #     "numpy>=2,<3",
 #     "office-oxide>=0.1.15,<0.2",
+#     "pi-heif>=1.4,<2",
+#     "pillow>=13.0,<14",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
 #     "python-calamine>=0.11,<0.12",
@@ -7773,11 +7775,16 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
 
 
 # === documents/ocr.py =============================================================================
-# Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
+# Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
+#
+# PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
 
 OCR_DPI = 200
-MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
+OCR_CAUTION = (
+    "Text from OCR can have wrong digits, or lack a decimal point. Check any number that matters "
+    "with render_page."
+)
 
 
 class Ocr(NamedTuple):
@@ -7787,7 +7794,7 @@ class Ocr(NamedTuple):
 
 @cache
 def find_ocr(language: str = "eng") -> Ocr:
-    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
+    """What a worker needs for OCR. The server calls this, so that a lack is the call's error."""
 
     def tesseract(*args: str) -> str:
         argv = [require_program("tesseract"), *args]
@@ -7808,19 +7815,13 @@ def find_ocr(language: str = "eng") -> Ocr:
     return Ocr(language, folder[1])
 
 
-def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in NEEDS_OCR:
-        return True
-    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
-
-
-def ocr_textpage(page: Any, ocr: Ocr) -> Any:
-    square_inches = max(1, abs(page.rect) / 72**2)
-    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    empty_mupdf_store()  # OCR makes a PDF of its own.
-    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
+    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+    empty_mupdf_store()  # The result is a PDF of its own.
+    data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
+    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
     empty_mupdf_store()
-    return seen
+    return textpage
 
 
 # === documents/contents.py ========================================================================
@@ -11984,6 +11985,24 @@ def text_with_rows(
     return (text, tuple(tables)) if tables else None
 
 
+# === documents/pdf/text/scans.py ==================================================================
+# Reading a page by OCR, where its text layer is missing or garbled.
+
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+
+
+def needs_ocr(page: Any, layer: TextLayer) -> bool:
+    if layer.kind != "text":
+        return layer.kind in NEEDS_OCR
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+
+
+def ocr_textpage(page: Any, ocr: Ocr) -> Any:
+    square_inches = max(1, abs(page.rect) / 72**2)
+    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
+    return recognize_text(page.get_pixmap(dpi=dpi), ocr)
+
+
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 
@@ -12027,7 +12046,7 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
         notes = page_notes(pdf.document[index])
     place = index, pdf.labels[index], printed_page(pdf, index)
     page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
-    if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
+    if not ocr or not needs_ocr(pdf.document[index], layer):
         return page, None
     textpage = ocr_textpage(pdf.document[index], ocr)
     seen = textpage.extractText()
@@ -13030,7 +13049,8 @@ def convert_page(path: Path, password: str, index: int, form: PageFormat) -> Con
     if text.raw.strip():
         body, fell_back = page_body(pdf.document[index], text, ocr_layer, form)
     printed = f", printed page {text.printed_page}" if text.printed_page else ""
-    heading = f"[Page {text.label}, physical page {index + 1}{printed}]"
+    source = ", read by OCR" if text.kind == "ocr" else ""
+    heading = f"[Page {text.label}, physical page {index + 1}{printed}{source}]"
     notes = [f"> [{note.kind}] {note.text}" for note in text.notes]
     if form.format == "html":
         heading, *notes = (
@@ -13594,6 +13614,8 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
     for problem, has_it in problems.items():
         if indices := [page.index for page in pages if has_it(page)]:
             warnings.append(f"{physical_pages(indices)} {problem}")
+    if any(page.kind == "ocr" and not page.is_blank for page in pages):
+        warnings.append(OCR_CAUTION)
     return warnings
 
 
@@ -13946,18 +13968,122 @@ def show_image(result: Result) -> str:
     return "Page {page_label}: {width} x {height} pixels".format_map(result)
 
 
-# === documents/pdf/rendering.py ===================================================================
-# A page, or a region of it, as an image that a model can take in.
+# === documents/pictures/files.py ==================================================================
+# Opening a picture, and decoding it as a person would see it.
+#
+# As with every reader, an error here completes a sentence whose subject is the file.
+
+# Only these. Pillow has more, among them EPS, for which it would start Ghostscript.
+PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
+MAX_PICTURE_PIXELS = 120_000_000
+MAX_JPEG_PIXELS = 250_000_000  # A JPEG can be decoded at half its width and height.
+JPEG_FORMATS = ("JPEG", "MPO")  # Many cameras write MPO: a JPEG with more pictures after it.
+SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+
+
+@cache
+def load_pillow() -> Any:
+    """Pillow's Image module, imported on first use."""
+    import pi_heif
+    from PIL import Image
+
+    pi_heif.register_heif_opener(thumbnails=False)
+    Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS // 2  # Pillow refuses at twice this.
+    return Image
+
+
+def open_picture(data: bytes) -> Any:
+    """A Pillow image, of which only the header has been read."""
+    pillow = load_pillow()
+    try:
+        picture = pillow.open(io.BytesIO(data), formats=PICTURE_FORMATS)
+    except pillow.DecompressionBombError:
+        raise too_many_pixels() from None
+    except pillow.UnidentifiedImageError:
+        raise ToolError(
+            "is damaged, or is no PNG, JPEG, GIF, WebP, TIFF, HEIC or BMP picture. "
+            "Save it as one of these."
+        ) from None
+    check_pixel_count(picture)
+    return picture
+
+
+def too_many_pixels() -> ToolError:
+    return ToolError(f"has over {MAX_PICTURE_PIXELS // 10**6} million pixels. Save it smaller.")
+
+
+def check_pixel_count(picture: Any) -> None:
+    limit = MAX_JPEG_PIXELS if picture.format in JPEG_FORMATS else MAX_PICTURE_PIXELS
+    if picture.width * picture.height > limit:
+        raise too_many_pixels()
+
+
+def picture_page_count(picture: Any) -> int:
+    """Scanners and faxes put many pages in one TIFF. An animation counts as one page."""
+    return int(picture.n_frames) if picture.format == "TIFF" else 1
+
+
+def exif_of(picture: Any) -> Any:
+    # A PNG's own method would decode all its pixels, to look for tags behind them.
+    return load_pillow().Image.getexif(picture)
+
+
+def upright_size(picture: Any) -> tuple[int, int]:
+    from PIL import ExifTags
+
+    width, height = picture.size
+    is_sideways = exif_of(picture).get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
+    if is_sideways and picture.format != "TIFF":  # Pillow has turned a TIFF's size already.
+        return height, width
+    return width, height
+
+
+def date_taken(picture: Any) -> str:
+    """As `2024-03-09 14:05:00`, with the time zone if the camera noted it. Empty if unknown."""
+    from PIL import ExifTags
+
+    tags = exif_of(picture).get_ifd(ExifTags.IFD.Exif)
+    taken = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
+    zone = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
+    with suppress(ValueError):  # A camera whose clock was never set writes zeros or spaces.
+        return f"{datetime.fromisoformat(taken.replace(':', '-', 2))} {zone}".strip()
+    return ""
+
+
+def decode_picture(picture: Any, page_index: int = 0) -> Any:
+    """One page of a picture as RGB: upright, and on white where it is transparent."""
+    from PIL import ImageOps
+
+    pillow = load_pillow()
+    if page_index:
+        picture.seek(page_index)
+        check_pixel_count(picture)
+    if picture.width * picture.height > MAX_PICTURE_PIXELS:
+        picture.draft("RGB", (picture.width // 2, picture.height // 2))
+    pixels: Any = ImageOps.exif_transpose(picture)
+    if pixels.mode.startswith(("I", "F")):  # Converting would turn all above 255 to white.
+        pixels = pixels.convert("F")
+        brightest = max(1e-9, pixels.getextrema()[1])
+        pixels = pixels.point(lambda value: value * (255 / brightest))
+    if pixels.has_transparency_data:
+        paper = pillow.new("RGBA", pixels.size, "white")
+        pixels = pillow.alpha_composite(paper, pixels.convert("RGBA"))
+    pixels = pixels.convert("RGB")
+    pixels.info = {}  # A colour profile would no longer fit.
+    return pixels
+
+
+# === documents/pictures/views.py ==================================================================
+# A view: a picture or a page, or a region of it, as an image that a model can take in.
 
 MAX_IMAGE_PIXELS = 1_500  # A side. Models shrink what is larger.
 MAX_IMAGE_BYTES = 740_000  # Under 1 MB in base64 too.
-MAX_FITTED_DPI = 600
 JPEG_QUALITY = 85
 IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
 
 
 class PageRegion(NamedTuple):
-    """In fractions of the page as it is shown."""
+    """In fractions of the page or picture as it is shown."""
 
     left: float = 0
     top: float = 0
@@ -13965,12 +14091,17 @@ class PageRegion(NamedTuple):
     bottom: float = 1
 
 
-class PageImage(NamedTuple):
+class ViewRequest(NamedTuple):
+    region: PageRegion
+    dpi: int  # 0 for as large as fits. A picture has only the pixels that it has.
+    types: Sequence[str]  # The view has the first of these in which it is small enough.
+
+
+class View(NamedTuple):
     type: str
     data: bytes
     width: int
     height: int
-    printed_page: str | None
 
 
 def parse_region(region: Sequence[object] | str) -> PageRegion:
@@ -13997,6 +14128,43 @@ def image_types_for(output: Path | None) -> list[str]:
     return [IMAGE_TYPES[output.suffix.lower()]]
 
 
+def first_that_fits(draw: Callable[[float, str], View], types: Sequence[str]) -> View:
+    """Draw in each type in turn, and at ever smaller scales, until the bytes are few enough."""
+    scale = 1.0
+    while True:
+        for image_type in types:
+            view = draw(scale, image_type)
+            if len(view.data) <= MAX_IMAGE_BYTES:
+                return view
+        scale *= 0.8
+
+
+def view_picture(picture: Any, page_index: int, request: ViewRequest) -> View:
+    """`picture` is from `open_picture`. It is shrunk to fit, but never enlarged."""
+    is_photo = picture.format in (*JPEG_FORMATS, "HEIF")
+    types = ["jpeg"] if is_photo and "jpeg" in request.types else request.types
+    pixels = decode_picture(picture, page_index)
+    left, top, right, bottom = request.region
+    x0, y0 = int(left * pixels.width), int(top * pixels.height)
+    x1, y1 = round(right * pixels.width), round(bottom * pixels.height)
+    pixels = pixels.crop((x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)))
+    fitted = min(1, MAX_IMAGE_PIXELS / max(pixels.size))
+
+    def draw(scale: float, image_type: str) -> View:
+        width, height = (max(1, round(side * fitted * scale)) for side in pixels.size)
+        resized = pixels.resize((width, height), load_pillow().Resampling.LANCZOS, reducing_gap=2)
+        resized.save(encoded := io.BytesIO(), image_type, quality=JPEG_QUALITY)
+        return View(image_type, encoded.getvalue(), width, height)
+
+    return first_that_fits(draw, types)
+
+
+# === documents/pdf/rendering.py ===================================================================
+# Drawing a page of a PDF.
+
+MAX_FITTED_DPI = 600
+
+
 def zoom_for(clip: Any, dpi: int) -> float:
     most: float = (MAX_IMAGE_PIXELS - 1) / max(clip.width, clip.height, 0.01)  # Edges round out.
     if dpi / 72 > most:
@@ -14004,24 +14172,33 @@ def zoom_for(clip: Any, dpi: int) -> float:
     return min(most, (dpi or MAX_FITTED_DPI) / 72)
 
 
-def draw_page(
-    path: Path, password: str, index: int, region: PageRegion, dpi: int, types: Sequence[str]
-) -> PageImage:
-    """A job. The image has the first of `types` in which it is small enough."""
-    pymupdf, pdf = load_pymupdf(), open_pdf(path, password)
-    text, page = read_pdf_page(pdf, index), pdf.document[index]
-    if text.kind == "damaged":
-        warn(*unread_page_warnings({index: text.kind}))
-    clip = pymupdf.Rect(region) * pymupdf.Matrix(page.rect.width, page.rect.height)
-    zoom = zoom_for(clip, dpi)
+def view_page(page: Any, request: ViewRequest) -> View:
+    pymupdf = load_pymupdf()
+    clip = pymupdf.Rect(request.region) * pymupdf.Matrix(page.rect.width, page.rect.height)
+    zoom = zoom_for(clip, request.dpi)
     if min(clip.width, clip.height) * zoom < 1:
         raise ToolError("The image would be under one pixel. Raise dpi, or widen the region.")
-    while True:
-        pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip)
-        for kind in types:
-            if len(data := pixmap.tobytes(kind, jpg_quality=JPEG_QUALITY)) <= MAX_IMAGE_BYTES:
-                return PageImage(kind, data, pixmap.width, pixmap.height, text.printed_page)
-        zoom *= 0.8
+
+    @lru_cache(maxsize=1)
+    def pixmap_at(scale: float) -> Any:
+        return page.get_pixmap(matrix=pymupdf.Matrix(zoom * scale, zoom * scale), clip=clip)
+
+    def draw(scale: float, image_type: str) -> View:
+        pixmap = pixmap_at(scale)
+        data = pixmap.tobytes(image_type, jpg_quality=JPEG_QUALITY)
+        return View(image_type, data, pixmap.width, pixmap.height)
+
+    return first_that_fits(draw, request.types)
+
+
+def draw_page(
+    path: Path, password: str, index: int, request: ViewRequest
+) -> tuple[View, str | None]:
+    """A worker's job: a view of a page, and the page's printed number."""
+    pdf = open_pdf(path, password)
+    if text_layer(pdf, index).kind == "damaged":
+        warn(*unread_page_warnings({index: "damaged"}))
+    return view_page(pdf.document[index], request), printed_page(pdf, index)
 
 
 # === servers/fuzzy_search/pdf_tools.py ============================================================
@@ -14094,19 +14271,19 @@ def render_page(
     """See a PDF page as an image: a chart, formula or scan. For text, use extract_pdf_pages."""
     call, path = CALL.get(), existing_path(file)
     target = resolve_path(output) if output else None
-    area, types = parse_region(region), image_types_for(target)
+    request = ViewRequest(parse_region(region), dpi, image_types_for(target))
     numbering = pdf_numbering(path, password, 1 if one_based else None)
     index, *others = numbering.indices(page)
     if others:
         raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
-    image = WORKERS.run(draw_page, path, password, index, area, dpi, types)
+    image, number = WORKERS.run(draw_page, path, password, index, request)
     if target:
         target.write_bytes(image.data)
     elif call.served:
         call.attachments.append(Attachment(f"image/{image.type}", image.data))
     else:
         warn("The image was not saved. Name a file with --output.")
-    printed = {"printed_page": image.printed_page} if image.printed_page else {}
+    printed = {"printed_page": number} if number else {}
     size = {"width": image.width, "height": image.height}
     return {"page": index + 1, "page_label": numbering.labels[index], **printed, **size}
 

@@ -3109,11 +3109,16 @@ def show_programs(result: Result) -> str:
 
 
 # === documents/ocr.py =============================================================================
-# Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages.
+# Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
+#
+# PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
 
 OCR_DPI = 200
-MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
+OCR_CAUTION = (
+    "Text from OCR can have wrong digits, or lack a decimal point. Check any number that matters "
+    "with render_page."
+)
 
 
 class Ocr(NamedTuple):
@@ -3123,7 +3128,7 @@ class Ocr(NamedTuple):
 
 @cache
 def find_ocr(language: str = "eng") -> Ocr:
-    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
+    """What a worker needs for OCR. The server calls this, so that a lack is the call's error."""
 
     def tesseract(*args: str) -> str:
         argv = [require_program("tesseract"), *args]
@@ -3144,19 +3149,13 @@ def find_ocr(language: str = "eng") -> Ocr:
     return Ocr(language, folder[1])
 
 
-def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in NEEDS_OCR:
-        return True
-    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
-
-
-def ocr_textpage(page: Any, ocr: Ocr) -> Any:
-    square_inches = max(1, abs(page.rect) / 72**2)
-    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    empty_mupdf_store()  # OCR makes a PDF of its own.
-    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
+    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+    empty_mupdf_store()  # The result is a PDF of its own.
+    data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
+    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
     empty_mupdf_store()
-    return seen
+    return textpage
 
 
 # === documents/contents.py ========================================================================
@@ -8198,6 +8197,24 @@ def text_with_rows(
     return (text, tuple(tables)) if tables else None
 
 
+# === documents/pdf/text/scans.py ==================================================================
+# Reading a page by OCR, where its text layer is missing or garbled.
+
+MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+
+
+def needs_ocr(page: Any, layer: TextLayer) -> bool:
+    if layer.kind != "text":
+        return layer.kind in NEEDS_OCR
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+
+
+def ocr_textpage(page: Any, ocr: Ocr) -> Any:
+    square_inches = max(1, abs(page.rect) / 72**2)
+    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
+    return recognize_text(page.get_pixmap(dpi=dpi), ocr)
+
+
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 
@@ -8241,7 +8258,7 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
         notes = page_notes(pdf.document[index])
     place = index, pdf.labels[index], printed_page(pdf, index)
     page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
-    if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
+    if not ocr or not needs_ocr(pdf.document[index], layer):
         return page, None
     textpage = ocr_textpage(pdf.document[index], ocr)
     seen = textpage.extractText()

@@ -49,9 +49,10 @@ def test_garbled_text_is_named_with_the_way_out(call, paint):
 def test_ocr_reads_garbled_text(mcp, paint):
     result = mcp("extract_pdf_pages", file=paint(garbled), pages="1", ocr=True)
     assert " ".join(result["content"].split()).endswith(
-        "] The quick brown fox jumps over the lazy dog"
+        ", read by OCR] The quick brown fox jumps over the lazy dog"
     )
-    assert "warnings" not in result
+    (caution,) = result["warnings"]
+    assert "digits" in caution and "render_page" in caution
 
 
 @pytest.mark.simple

@@ -1,4 +1,7 @@
-"""Reading a page's picture. PyMuPDF has Tesseract's engine, but not its languages."""
+"""Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
+
+PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
+"""
 
 import re
 import subprocess
@@ -6,13 +9,16 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from mcp_personal.core.errors import ToolError
-from mcp_personal.documents.pdf.file import empty_mupdf_store
-from mcp_personal.documents.pdf.text.layers import NEEDS_OCR, TextLayer, text_flags
+from mcp_personal.documents.pdf.file import empty_mupdf_store, load_pymupdf
+from mcp_personal.documents.pdf.text.layers import text_flags
 from mcp_personal.system.installer import require_program
 
 OCR_DPI = 200
-MAX_OCR_PIXELS = 30_000_000  # A poster is read at fewer dots an inch.
-MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
+MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
+OCR_CAUTION = (
+    "Text from OCR can have wrong digits, or lack a decimal point. Check any number that matters "
+    "with render_page."
+)
 
 
 class Ocr(NamedTuple):
@@ -22,7 +28,7 @@ class Ocr(NamedTuple):
 
 @cache
 def find_ocr(language: str = "eng") -> Ocr:
-    """What a job needs for OCR. The server calls this, so that a lack is the call's error."""
+    """What a worker needs for OCR. The server calls this, so that a lack is the call's error."""
 
     def tesseract(*args: str) -> str:
         argv = [require_program("tesseract"), *args]
@@ -43,16 +49,10 @@ def find_ocr(language: str = "eng") -> Ocr:
     return Ocr(language, folder[1])
 
 
-def needs_ocr(page: Any, layer: TextLayer) -> bool:
-    if layer.kind in NEEDS_OCR:
-        return True
-    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
-
-
-def ocr_textpage(page: Any, ocr: Ocr) -> Any:
-    square_inches = max(1, abs(page.rect) / 72**2)
-    dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    empty_mupdf_store()  # OCR makes a PDF of its own.
-    seen = page.get_textpage_ocr(text_flags(), ocr.language, dpi, full=True, tessdata=ocr.tessdata)
+def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
+    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+    empty_mupdf_store()  # The result is a PDF of its own.
+    data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
+    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
     empty_mupdf_store()
-    return seen
+    return textpage

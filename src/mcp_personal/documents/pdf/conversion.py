@@ -102,7 +102,8 @@ def convert_page(path: Path, password: str, index: int, form: PageFormat) -> Con
     if text.raw.strip():
         body, fell_back = page_body(pdf.document[index], text, ocr_layer, form)
     printed = f", printed page {text.printed_page}" if text.printed_page else ""
-    heading = f"[Page {text.label}, physical page {index + 1}{printed}]"
+    source = ", read by OCR" if text.kind == "ocr" else ""
+    heading = f"[Page {text.label}, physical page {index + 1}{printed}{source}]"
     notes = [f"> [{note.kind}] {note.text}" for note in text.notes]
     if form.format == "html":
         heading, *notes = (

@@ -8,6 +8,7 @@ from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import Result, encode
+from mcp_personal.documents.ocr import OCR_CAUTION
 from mcp_personal.documents.pdf.conversion import ConvertedPage, PageFormat, convert_page
 from mcp_personal.documents.pdf.file import pdf_labels
 from mcp_personal.documents.pdf.page_lists import Numbering, page_list, physical_pages
@@ -42,6 +43,8 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
     for problem, has_it in problems.items():
         if indices := [page.index for page in pages if has_it(page)]:
             warnings.append(f"{physical_pages(indices)} {problem}")
+    if any(page.kind == "ocr" and not page.is_blank for page in pages):
+        warnings.append(OCR_CAUTION)
     return warnings
 
 

@@ -1,62 +1,24 @@
-"""A page, or a region of it, as an image that a model can take in."""
+"""Drawing a page of a PDF."""
 
-import re
-from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.text import brief
 from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
-from mcp_personal.documents.pdf.text.pages import read_pdf_page, unread_page_warnings
+from mcp_personal.documents.pdf.printed_pages import printed_page
+from mcp_personal.documents.pdf.text.layers import text_layer
+from mcp_personal.documents.pdf.text.pages import unread_page_warnings
+from mcp_personal.documents.pictures.views import (
+    JPEG_QUALITY,
+    MAX_IMAGE_PIXELS,
+    View,
+    ViewRequest,
+    first_that_fits,
+)
 
-MAX_IMAGE_PIXELS = 1_500  # A side. Models shrink what is larger.
-MAX_IMAGE_BYTES = 740_000  # Under 1 MB in base64 too.
 MAX_FITTED_DPI = 600
-JPEG_QUALITY = 85
-IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
-
-
-class PageRegion(NamedTuple):
-    """In fractions of the page as it is shown."""
-
-    left: float = 0
-    top: float = 0
-    right: float = 1
-    bottom: float = 1
-
-
-class PageImage(NamedTuple):
-    type: str
-    data: bytes
-    width: int
-    height: int
-    printed_page: str | None
-
-
-def parse_region(region: Sequence[object] | str) -> PageRegion:
-    if not region:
-        return PageRegion()
-    try:
-        left, top, right, bottom = map(float, re.findall(r"[^\s,()\[\]'\"]+", str(region)))
-        if 0 <= left < right <= 1 and 0 <= top < bottom <= 1:
-            return PageRegion(left, top, right, bottom)
-    except ValueError:
-        pass
-    raise ToolError(
-        f"region is {brief(str(region), 80)}. Give left, top, right and bottom as fractions from "
-        "0 to 1. The top half is 0,0,1,0.5."
-    )
-
-
-def image_types_for(output: Path | None) -> list[str]:
-    """PNG keeps lines sharp, and JPEG keeps a photograph small."""
-    if not output:
-        return ["png", "jpeg"]
-    if output.suffix.lower() not in IMAGE_TYPES:
-        raise ToolError(f"{output} is no image's name. End it with {', '.join(IMAGE_TYPES)}.")
-    return [IMAGE_TYPES[output.suffix.lower()]]
 
 
 def zoom_for(clip: Any, dpi: int) -> float:
@@ -66,21 +28,30 @@ def zoom_for(clip: Any, dpi: int) -> float:
     return min(most, (dpi or MAX_FITTED_DPI) / 72)
 
 
-def draw_page(
-    path: Path, password: str, index: int, region: PageRegion, dpi: int, types: Sequence[str]
-) -> PageImage:
-    """A job. The image has the first of `types` in which it is small enough."""
-    pymupdf, pdf = load_pymupdf(), open_pdf(path, password)
-    text, page = read_pdf_page(pdf, index), pdf.document[index]
-    if text.kind == "damaged":
-        warn(*unread_page_warnings({index: text.kind}))
-    clip = pymupdf.Rect(region) * pymupdf.Matrix(page.rect.width, page.rect.height)
-    zoom = zoom_for(clip, dpi)
+def view_page(page: Any, request: ViewRequest) -> View:
+    pymupdf = load_pymupdf()
+    clip = pymupdf.Rect(request.region) * pymupdf.Matrix(page.rect.width, page.rect.height)
+    zoom = zoom_for(clip, request.dpi)
     if min(clip.width, clip.height) * zoom < 1:
         raise ToolError("The image would be under one pixel. Raise dpi, or widen the region.")
-    while True:
-        pixmap = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom), clip=clip)
-        for kind in types:
-            if len(data := pixmap.tobytes(kind, jpg_quality=JPEG_QUALITY)) <= MAX_IMAGE_BYTES:
-                return PageImage(kind, data, pixmap.width, pixmap.height, text.printed_page)
-        zoom *= 0.8
+
+    @lru_cache(maxsize=1)
+    def pixmap_at(scale: float) -> Any:
+        return page.get_pixmap(matrix=pymupdf.Matrix(zoom * scale, zoom * scale), clip=clip)
+
+    def draw(scale: float, image_type: str) -> View:
+        pixmap = pixmap_at(scale)
+        data = pixmap.tobytes(image_type, jpg_quality=JPEG_QUALITY)
+        return View(image_type, data, pixmap.width, pixmap.height)
+
+    return first_that_fits(draw, request.types)
+
+
+def draw_page(
+    path: Path, password: str, index: int, request: ViewRequest
+) -> tuple[View, str | None]:
+    """A worker's job: a view of a page, and the page's printed number."""
+    pdf = open_pdf(path, password)
+    if text_layer(pdf, index).kind == "damaged":
+        warn(*unread_page_warnings({index: "damaged"}))
+    return view_page(pdf.document[index], request), printed_page(pdf, index)

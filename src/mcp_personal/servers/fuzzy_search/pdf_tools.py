@@ -17,7 +17,8 @@ from mcp_personal.documents.pdf.display import show_image, show_labels, show_out
 from mcp_personal.documents.pdf.extraction import extract_pages, pdf_numbering
 from mcp_personal.documents.pdf.file import pdf_labels, pdf_page_count
 from mcp_personal.documents.pdf.outline import pdf_outline
-from mcp_personal.documents.pdf.rendering import draw_page, image_types_for, parse_region
+from mcp_personal.documents.pdf.rendering import draw_page
+from mcp_personal.documents.pictures.views import ViewRequest, image_types_for, parse_region
 from mcp_personal.servers.fuzzy_search.server import server
 from mcp_personal.system.paths import existing_path, resolve_path
 from mcp_personal.system.workers import WORKERS
@@ -89,19 +90,19 @@ def render_page(
     """See a PDF page as an image: a chart, formula or scan. For text, use extract_pdf_pages."""
     call, path = CALL.get(), existing_path(file)
     target = resolve_path(output) if output else None
-    area, types = parse_region(region), image_types_for(target)
+    request = ViewRequest(parse_region(region), dpi, image_types_for(target))
     numbering = pdf_numbering(path, password, 1 if one_based else None)
     index, *others = numbering.indices(page)
     if others:
         raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
-    image = WORKERS.run(draw_page, path, password, index, area, dpi, types)
+    image, number = WORKERS.run(draw_page, path, password, index, request)
     if target:
         target.write_bytes(image.data)
     elif call.served:
         call.attachments.append(Attachment(f"image/{image.type}", image.data))
     else:
         warn("The image was not saved. Name a file with --output.")
-    printed = {"printed_page": image.printed_page} if image.printed_page else {}
+    printed = {"printed_page": number} if number else {}
     size = {"width": image.width, "height": image.height}
     return {"page": index + 1, "page_label": numbering.labels[index], **printed, **size}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
-from mcp_personal.documents.ocr import Ocr, needs_ocr, ocr_textpage
+from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import Pdf, empty_mupdf_store, mupdf_errors, open_pdf
 from mcp_personal.documents.pdf.page_lists import physical_pages
 from mcp_personal.documents.pdf.printed_pages import printed_page
@@ -15,6 +15,7 @@ from mcp_personal.documents.pdf.text.hyphens import broken_compounds
 from mcp_personal.documents.pdf.text.layers import PageKind, text_layer
 from mcp_personal.documents.pdf.text.notes import PageNote, page_notes
 from mcp_personal.documents.pdf.text.row_text import TableLines, text_with_rows
+from mcp_personal.documents.pdf.text.scans import needs_ocr, ocr_textpage
 from mcp_personal.system.workers_child import keep_alive
 
 MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
@@ -57,7 +58,7 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
         notes = page_notes(pdf.document[index])
     place = index, pdf.labels[index], printed_page(pdf, index)
     page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
-    if not ocr or layer.kind == "damaged" or not needs_ocr(pdf.document[index], layer):
+    if not ocr or not needs_ocr(pdf.document[index], layer):
         return page, None
     textpage = ocr_textpage(pdf.document[index], ocr)
     seen = textpage.extractText()

@@ -1,0 +1,5 @@
+"""Picture files, and the pictures inside documents. Pillow decodes them, in workers only.
+
+`files` opens a picture and refuses one that is too large. `reading.read_picture` gives its size,
+date and text as `Contents`. `views` makes the `View` that render_page sends to a model.
+"""
