@@ -23,6 +23,7 @@
 #     "tree-sitter-cpp>=0.23,<0.24",
 #     "tree-sitter-go>=0.25,<0.26",
 #     "tree-sitter-java>=0.23,<0.24",
+#     "tree-sitter-json>=0.24,<0.25",
 #     "tree-sitter-kotlin>=1.1,<1.2",
 #     "tree-sitter-markdown>=0.5,<0.6",
 #     "tree-sitter-php>=0.25,<0.26",
@@ -30,7 +31,9 @@
 #     "tree-sitter-ruby>=0.23,<0.24",
 #     "tree-sitter-rust>=0.24,<0.25",
 #     "tree-sitter-swift>=0.7,<0.8",
+#     "tree-sitter-toml>=0.7,<0.8",
 #     "tree-sitter-typescript>=0.23,<0.24",
+#     "tree-sitter-yaml>=0.7,<0.8",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
 # ///
@@ -1629,385 +1632,44 @@ searcher = partial(
 
 
 # === code/grammars.py =============================================================================
-# Each language as a row of data: its files, and what a definition looks like in them.
+# A language as a row of data: its files, and what a definition looks like in them.
 #
-# A row's `query` is in tree-sitter's query language. A pattern captures a definition under its kind,
-# such as `@function`, and its `@name`; `@parent` names an owner that does not enclose it. Of two
-# patterns that capture one name, the earlier holds. `@comment` and `@decorator` mark what belongs
-# to the definition below them.
+# A row's `query` is in tree-sitter's query language. Its captures mean:
 #
-# A row's `shapes` are regexes for the start of a line on which NAME is likely to be
-# defined. They only choose which files are worth parsing first: the parser decides.
+# - `@function`, `@class` or another kind: a definition, whose name is `@name`. Of two patterns that
+#   capture one name, the earlier wins. `@import` is a kind that is then left out.
+# - `@parent`: an owner that does not enclose the definition, such as a Go method's receiver.
+# - `@member`: the definition belongs to the nearest class, though it stands in a method.
+# - `@base`: something that the enclosing type inherits from.
+# - `@comment` and `@decorator`: lines that belong to the definition below them.
+#
+# The regexes of a row only choose which files are worth parsing. The parser decides.
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Grammar:
     name: str
+    parser: str  # The tree-sitter grammar that reads it.
     endings: str  # Of file names.
     query: str
+    # The start of a line on which NAME is likely to be defined.
     shapes: tuple[str, ...] = ()
+    # The start of a line on which NAME is a heading, a key or a test's title.
+    label_shapes: tuple[str, ...] = ()
+    # What follows a name that is only being used, on a line that fits none of the shapes.
+    after_use: str = ""
     programs: str = ""  # What the first line of a file with no ending may name.
+    is_code: bool = True  # Not prose or data.
     preprocessed: bool = False  # By the C preprocessor.
     sectioned: bool = False  # A `}` that begins a line ends a part that can be parsed alone.
-    # Regexes whose group 1 trips the grammar, each with what it is to read there instead.
-    rewrites: tuple[tuple[bytes, bytes], ...] = ()
-
-    def rewritten(self, source: bytes) -> bytes:
-        text = bytearray(source)
-        for pattern, stand_in in self.rewrites:
-            for match in re.finditer(pattern, source, re.MULTILINE):
-                text[match.start(1) : match.end(1)] = stand_in.ljust(len(match[1]))
-        return bytes(text)
+    # Overwrites what the parser would stumble over, and leaves every position as it was.
+    prepare: Callable[[bytes], bytes] | None = None
+    # A regex for text that can crash the parser. Such a file is parsed in a worker.
+    crashes_on: bytes = b""
 
 
 def after_keyword(keywords: str) -> str:
+    """The shape of a line such as `export class NAME`."""
     return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
-
-
-# A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
-TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
-C_SHAPES = (
-    r"\s*+#\s*define\s+NAME",
-    r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",
-    r"\s*+(?:\w++ )*?(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
-    r"\s*+typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
-    r"\s*+\}[\w\s*,()]*NAME\s*[;,]",
-    r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",
-    r"(?!extern|(?:struct|union|enum|class) NAME)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",
-)
-
-C_QUERY = """
-    (comment) @comment
-    (function_definition declarator: (_) @name) @function
-    (struct_specifier name: (_) @name body: (_)) @struct
-    (union_specifier name: (_) @name body: (_)) @union
-    (enum_specifier name: (_) @name body: (_)) @enum
-    (enumerator name: (_) @name) @constant
-    (type_definition declarator: (_) @name) @type
-    (translation_unit (declaration declarator: (_) @name) @variable)
-    (declaration_list (declaration declarator: (_) @name) @variable)
-"""
-SCRIPT_QUERY = """
-    (comment) @comment
-    [(decorator) (function_signature) (export_statement (function_signature))] @decorator
-    (function_declaration name: (_) @name) @function
-    (generator_function_declaration name: (_) @name) @function
-    (class_declaration name: (_) @name) @class
-    (abstract_class_declaration name: (_) @name) @class
-    (interface_declaration name: (_) @name) @interface
-    (type_alias_declaration name: (_) @name) @type
-    (enum_declaration name: (_) @name) @enum
-    (enum_body name: (_) @name @constant)
-    (enum_assignment name: (_) @name) @constant
-    (internal_module name: (_) @name) @namespace
-    (module name: (identifier) @name) @namespace
-    (method_definition name: (_) @name) @method
-    (abstract_method_signature name: (_) @name) @method
-    (interface_body (method_signature name: (_) @name) @method)
-    (public_field_definition name: (_) @name value: FUNCTION) @method
-    (public_field_definition name: (_) @name) @property
-    (interface_body (property_signature name: (_) @name) @property)
-    (pair key: (property_identifier) @name value: FUNCTION) @method
-    (variable_declarator name: (identifier) @name value: FUNCTION) @function
-    (variable_declarator name: (identifier) @name value: (class)) @class
-    (assignment_expression
-        left: (member_expression
-            object: (member_expression object: (_) @parent property: (_) @_prototype)
-            property: (_) @name)
-        right: FUNCTION (#eq? @_prototype "prototype")) @method
-    (assignment_expression
-        left: [(identifier) @name (member_expression property: (_) @name)]
-        right: FUNCTION (#not-eq? @name "exports")) @function
-    (function_expression name: (_) @name) @function
-    (class name: (_) @name) @class
-    (variable_declarator name: (identifier) @name value: (_) @_value
-        (#match? @_value "^(await +)?(require|import)[(]")) @import
-    (program (lexical_declaration "const" (variable_declarator name: (identifier) @name) @constant))
-    (export_statement (_ "const" (variable_declarator name: (identifier) @name) @constant))
-    (program (_ (variable_declarator name: (identifier) @name) @variable))
-    (export_statement (_ (variable_declarator name: (identifier) @name) @variable))
-""".replace("FUNCTION", "[(arrow_function) (function_expression) (generator_function)]")
-SCRIPT_SHAPES = (
-    after_keyword(r"function ?\*?|class|interface|enum|namespace"),
-    r".*\btype +NAME *[<=]",
-    r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
-    r".*NAME *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)",
-    r"\s*+(?:\w+ +)*\*?NAME\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$",
-)
-
-GRAMMARS = (
-    Grammar(
-        "Python",
-        ".py .pyi .pyw",
-        """
-        (comment) @comment
-        (decorator) @decorator
-        (function_definition name: (_) @name) @function
-        (class_definition name: (_) @name) @class
-        (type_alias_statement left: (type [(identifier) @name (_ (identifier) @name)])) @type
-        (assignment left: (identifier) @name right: (lambda)) @function
-        (assignment left: [(identifier) @name (pattern_list (identifier) @name)]) @variable
-        """,
-        (after_keyword("def|class"), r"(?:type )?NAME *[:=]"),
-        programs="python",
-    ),
-    Grammar(
-        "TypeScript",
-        ".ts .mts .cts",
-        SCRIPT_QUERY,
-        SCRIPT_SHAPES,
-    ),
-    Grammar(
-        "JavaScript",
-        ".js .jsx .mjs .cjs .tsx",
-        SCRIPT_QUERY,
-        SCRIPT_SHAPES,
-        programs="node",
-    ),
-    Grammar(
-        "Go",
-        ".go",
-        """
-        (comment) @comment
-        (function_declaration name: (_) @name) @function
-        (method_declaration receiver: (_ (_ type: (_) @parent)) name: (_) @name) @method
-        (method_elem name: (_) @name) @method
-        (type_spec name: (_) @name type: (struct_type)) @struct
-        (type_spec name: (_) @name type: (interface_type)) @interface
-        (type_spec name: (_) @name) @type
-        (type_alias name: (_) @name) @type
-        (const_spec (identifier) @name) @constant
-        (var_spec (identifier) @name) @variable
-        """,
-        (
-            r"(?:func(?: \(.*\))?|type|const|var) NAME",
-            r"\tNAME(?: +(?:[\w.]+ +)?= | +struct \{| +interface \{|\s*$| +//)",
-        ),
-    ),
-    Grammar(
-        "Rust",
-        ".rs",
-        """
-        [(line_comment) (block_comment)] @comment
-        (attribute_item) @decorator
-        (function_item name: (_) @name) @function
-        (trait_item (_ (function_signature_item name: (_) @name) @method))
-        (struct_item name: (_) @name) @struct
-        (union_item name: (_) @name) @union
-        (enum_item name: (_) @name) @enum
-        (enum_variant name: (_) @name) @constant
-        (trait_item name: (_) @name) @trait
-        (type_item name: (_) @name) @type
-        (associated_type name: (_) @name) @type
-        (const_item name: (_) @name) @constant
-        (static_item name: (_) @name) @variable
-        (macro_definition name: (_) @name) @macro
-        (mod_item name: (_) @name) @namespace
-        (impl_item type: (_) @name) @extension
-        """,
-        (
-            after_keyword(
-                "fn|struct|union|enum|trait|type|const|static|static mut|mod|macro_rules!"
-            ),
-        ),
-        # The grammar reads no items within `some_macro! { ... }`, but does within `extern { ... }`.
-        rewrites=((rb"^(\w{5,}!| *cfg_\w+!) \{", b"extern"),),
-    ),
-    Grammar(
-        "C",
-        ".c",
-        C_QUERY,
-        C_SHAPES,
-        preprocessed=True,
-        sectioned=True,
-    ),
-    Grammar(
-        "C++",
-        ".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tcc .inl .cu .cuh .ino",
-        C_QUERY
-        + """
-        (template_declaration "template" @decorator parameters: (_) @decorator)
-        (class_specifier name: (_) @name body: (_)) @class
-        (template_declaration (declaration declarator: (_) @name) @variable)
-        (alias_declaration name: (_) @name) @type
-        (concept_definition name: (_) @name) @type
-        (namespace_definition name: (_) @name) @namespace
-        (field_declaration (storage_class_specifier) declarator: (_) @name default_value: (_))
-            @constant
-        """,
-        (
-            *C_SHAPES,
-            r"\s*+(?:template\b.*>\s*)?(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
-            r"\s*+(?:template\b.*>\s*)?(?:using|concept) +NAME *(?:=|$)",
-            r"(?=[^;(]*+\()[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",
-            r"\s++NAME\([^;]*(?:\{|\) *:)",
-        ),
-        preprocessed=True,
-        programs="c++",
-    ),
-    Grammar(
-        "Java",
-        ".java",
-        """
-        [(line_comment) (block_comment)] @comment
-        (class_declaration name: (_) @name) @class
-        (record_declaration name: (_) @name) @class
-        (interface_declaration name: (_) @name) @interface
-        (annotation_type_declaration name: (_) @name) @interface
-        (enum_declaration name: (_) @name) @enum
-        (enum_constant name: (_) @name) @constant
-        (method_declaration name: (_) @name) @method
-        (annotation_type_element_declaration name: (_) @name) @method
-        (constructor_declaration name: (_) @name) @constructor
-        (constant_declaration declarator: (_ name: (_) @name)) @constant
-        (field_declaration (modifiers "static" "final") declarator: (_ name: (_) @name)) @constant
-        (field_declaration declarator: (_ name: (_) @name)) @property
-        """,
-        (
-            after_keyword("class|record|interface|enum"),
-            r".*\bstatic [^=(]* NAME *(?:[=;]|$)",
-            TYPED_METHOD,
-        ),
-    ),
-    Grammar(
-        "C#",
-        ".cs",
-        """
-        (comment) @comment
-        (namespace_declaration name: (_) @name) @namespace
-        (class_declaration name: (_) @name) @class
-        (record_declaration name: (_) @name) @class
-        (struct_declaration name: (_) @name) @struct
-        (interface_declaration name: (_) @name) @interface
-        (enum_declaration name: (_) @name) @enum
-        (enum_member_declaration name: (_) @name) @constant
-        (delegate_declaration name: (_) @name) @type
-        (method_declaration name: (_) @name) @method
-        (local_function_statement name: (_) @name) @function
-        (constructor_declaration name: (_) @name) @constructor
-        (property_declaration name: (_) @name) @property
-        (event_declaration name: (_) @name) @property
-        (field_declaration (modifier "const") (_ (variable_declarator name: (_) @name))) @constant
-        (field_declaration (_ (variable_declarator name: (_) @name))) @property
-        (event_field_declaration (_ (variable_declarator name: (_) @name))) @property
-        """,
-        (
-            after_keyword("class|record|struct|interface|enum"),
-            r".*\b(?:public|internal|protected|private|const) [^=]* NAME *(?:[=;{(<]|$)",
-            TYPED_METHOD,
-        ),
-    ),
-    Grammar(
-        "Ruby",
-        ".rb .rake .gemspec rakefile gemfile",
-        """
-        (comment) @comment
-        (method name: (_) @name) @function
-        (singleton_method name: (_) @name) @method
-        (alias name: (_) @name) @function
-        (class name: (_) @name) @class
-        (module name: (_) @name) @module
-        (assignment left: (constant) @name) @constant
-        (call method: (_) @_call arguments: (_ (simple_symbol) @name)
-            (#any-of? @_call "attr_reader" "attr_writer" "attr_accessor")) @property
-        (call method: (_) @_call arguments: (_ . (simple_symbol) @name)
-            (#any-of? @_call "alias_method" "define_method")) @function
-        """,
-        (r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
-        programs="ruby",
-    ),
-    Grammar(
-        "PHP",
-        ".php .phtml",
-        """
-        (comment) @comment
-        (function_definition name: (_) @name) @function
-        (method_declaration name: (_) @name) @method
-        (class_declaration name: (_) @name) @class
-        (interface_declaration name: (_) @name) @interface
-        (trait_declaration name: (_) @name) @trait
-        (enum_declaration name: (_) @name) @enum
-        (enum_case name: (_) @name) @constant
-        (const_declaration (const_element . (name) @name)) @constant
-        (property_declaration (property_element name: (_ (name) @name))) @property
-        (assignment_expression left: (variable_name (name) @name)
-            right: [(arrow_function) (anonymous_function)]) @function
-        (function_call_expression function: (name) @_call
-            arguments: (_ . (argument (_ (string_content) @name))) (#eq? @_call "define")) @constant
-        """,
-        (after_keyword("function|class|interface|trait|enum|const"),),
-        programs="php",
-    ),
-    Grammar(
-        "Kotlin",
-        ".kt .kts",
-        """
-        [(line_comment) (block_comment)] @comment
-        (function_declaration name: (_) @name) @function
-        (class_declaration "interface" name: (_) @name) @interface
-        (class_declaration name: (_) @name (enum_class_body)) @enum
-        (class_declaration name: (_) @name) @class
-        (object_declaration name: (_) @name) @class
-        (enum_entry (identifier) @name) @constant
-        (type_alias type: (_) @name) @type
-        (property_declaration (modifiers (property_modifier))
-            (variable_declaration (identifier) @name)) @constant
-        (source_file (property_declaration (variable_declaration (identifier) @name)) @variable)
-        (class_body (property_declaration (variable_declaration (identifier) @name)) @property)
-        (class_parameter ["val" "var"] (identifier) @name) @property
-        """,
-        (
-            after_keyword("class|interface|object|typealias|const val"),
-            r".*\bfun (?:[^(]*[ .])?NAME *\(",
-        ),
-        rewrites=(
-            # The grammar wants a class's last member ended, also where the class is one line.
-            (rb"\b(?:class|interface|object) [^{\n]*\{ (?:\w+ )*(?:fun|val|var) .*( )\}\r?$", b";"),
-            # It takes an annotation's arguments, and a bare class after them, for an expression.
-            (rb"^@\w+(\(.*\))(?=\s+(?:@.*\s+)*(?:\w+ )?annotation class)", b""),
-        ),
-    ),
-    Grammar(
-        "Swift",
-        ".swift",
-        """
-        [(comment) (multiline_comment)] @comment
-        (function_declaration name: (simple_identifier) @name) @function
-        (protocol_function_declaration name: (simple_identifier) @name) @method
-        (init_declaration "init" @name) @constructor
-        (class_declaration "extension" name: (_) @name) @extension
-        (class_declaration "struct" name: (_) @name) @struct
-        (class_declaration "enum" name: (_) @name) @enum
-        (class_declaration name: (_) @name) @class
-        (protocol_declaration name: (_) @name) @interface
-        (typealias_declaration "typealias" . (type_identifier) @name) @type
-        (enum_entry name: (_) @name) @constant
-        (source_file (property_declaration name: (_ (simple_identifier) @name)) @variable)
-        (class_declaration (_ (property_declaration name: (_ (simple_identifier) @name)) @property))
-        (protocol_property_declaration name: (_ (simple_identifier) @name)) @property
-        """,
-        (after_keyword("func|class|struct|enum|actor|protocol|typealias"),),
-    ),
-    Grammar(
-        "Shell",
-        ".sh .bash .zsh .ksh .bashrc .zshrc",
-        """
-        (comment) @comment
-        (function_definition name: (_) @name) @function
-        (program (variable_assignment name: (variable_name) @name) @variable)
-        (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
-        """,
-        (after_keyword("function"), r"\s*+NAME *\(\)\s*(?:[{(#]|$)"),
-        programs="sh bash zsh ksh dash shell",
-    ),
-    Grammar(
-        "Markdown",
-        ".md .markdown .mdx",
-        """
-        (atx_heading heading_content: (_) @name) @heading
-        (setext_heading heading_content: (_) @name) @heading
-        """,
-    ),
-)
 
 
 # === search/programs/flags.py =====================================================================
@@ -2239,90 +1901,626 @@ def whole_word(name: str) -> str:
     return before + escape_regex(name) + after
 
 
-# === code/parsers.py ==============================================================================
-# Running tree-sitter: each language's parser, and its query's matches in a text.
+# === code/languages/c_family.py ===================================================================
+# C and C++.
 
-if TYPE_CHECKING:
-    import tree_sitter
+C_QUERY = """
+    (comment) @comment
+    (function_definition declarator: (_) @name) @function
+    (struct_specifier name: (_) @name body: (_)) @struct
+    (union_specifier name: (_) @name body: (_)) @union
+    (enum_specifier name: (_) @name body: (_)) @enum
+    (enumerator name: (_) @name) @constant
+    (type_definition declarator: (_) @name) @type
+    (type_definition type: (struct_specifier name: (_) @base !body))
+    (translation_unit (declaration declarator: (_) @name) @variable)
+    (declaration_list (declaration declarator: (_) @name) @variable)
+    (field_declaration declarator: (_) @name) @property
+"""
+CPP_QUERY = """
+    (template_declaration "template" @decorator parameters: (_) @decorator)
+    (class_specifier name: (_) @name body: (_)) @class
+    (base_class_clause [(type_identifier) (template_type) (qualified_identifier)] @base)
+    (template_declaration (declaration declarator: (_) @name) @variable)
+    (alias_declaration name: (_) @name) @type
+    (concept_definition name: (_) @name) @type
+    (namespace_definition name: (_) @name) @namespace
+    (field_declaration (storage_class_specifier) declarator: (_) @name default_value: (_)) @constant
+    (field_declaration declarator: (function_declarator declarator: (field_identifier) @name)
+        default_value: (_)) @method
+"""
+C_SHAPES = (
+    r"\s*+#\s*define\s+NAME",
+    r"(?:\w[^=;]*[\s*&:(])?NAME\)?\s*\((?:[^;]*$|[^;]*\{)",  # int NAME(void)
+    r"\s*+(?:\w++ )*?(?:struct|union|enum)\s(?:[^;,*=]*\s)?NAME\s*(?:[{:]|/[/*]|$)",
+    r"\s*+typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
+    r"\s*+\}[\w\s*,()]*NAME\s*[;,]",  # } NAME;
+    r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",  # SYSCALL_DEFINE1(NAME, ...)
+    r"(?!extern|(?:struct|union|enum|class) NAME)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",  # int NAME;
+)
+CPP_SHAPES = (
+    r"\s*+(?:template\b.*>\s*)?(?:class|struct)\s(?:[^;,*=<]*\s)?NAME\s*(?:[{:<]|final|/[/*]|$)",
+    r"\s*+(?:template\b.*>\s*)?(?:using|concept) +NAME *(?:=|$)",
+    r"(?=[^;(]*+\()[^=(.]*(?:[\w>] +|[*&]|::)NAME *\((?:[^;]*$|[^;]*\{)",  # A method.
+    r"\s++NAME\([^;]*(?:\{|\) *:)",  # A constructor.
+)
+# `NAME *next` uses a type, and `NAME(a);` calls or declares a function.
+AFTER_C_USE = r"\s*+(?:[*&]|(?!__|[A-Z_]{3}|final\b)[a-zA-Z_]|\([^{]*\);)"
 
-PARSER_READ_BYTES = 16_384
-
-
-def language_loaders() -> dict[str, Callable[[], object]]:
-    import tree_sitter_bash
-    import tree_sitter_c
-    import tree_sitter_c_sharp
-    import tree_sitter_cpp
-    import tree_sitter_go
-    import tree_sitter_java
-    import tree_sitter_kotlin
-    import tree_sitter_markdown
-    import tree_sitter_php
-    import tree_sitter_python
-    import tree_sitter_ruby
-    import tree_sitter_rust
-    import tree_sitter_swift
-    import tree_sitter_typescript
-
-    return {
-        "C": tree_sitter_c.language,
-        "C#": tree_sitter_c_sharp.language,
-        "C++": tree_sitter_cpp.language,
-        "Go": tree_sitter_go.language,
-        "Java": tree_sitter_java.language,
-        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
-        "Kotlin": tree_sitter_kotlin.language,
-        "Markdown": tree_sitter_markdown.language,
-        "PHP": tree_sitter_php.language_php,
-        "Python": tree_sitter_python.language,
-        "Ruby": tree_sitter_ruby.language,
-        "Rust": tree_sitter_rust.language,
-        "Shell": tree_sitter_bash.language,
-        "Swift": tree_sitter_swift.language,
-        "TypeScript": tree_sitter_typescript.language_typescript,
-    }
-
-
-@cache
-def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
-    import tree_sitter
-
-    language = tree_sitter.Language(language_loaders()[grammar.name]())
-    return language, tree_sitter.Query(language, grammar.query)
-
-
-def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
-    import tree_sitter
-
-    call = CALL.get()
-
-    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
-    def read(start: int, _: object) -> bytes:
-        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
-
-    tree = tree_sitter.Parser(load_grammar(grammar)[0]).parse(read)
-    call.check()
-    return tree.root_node
-
-
-def query_matches(
-    tree: "tree_sitter.Node", grammar: Grammar
-) -> "list[dict[str, list[tree_sitter.Node]]]":
-    """The captures of each match, those of earlier patterns first."""
-    import tree_sitter
-
-    matches = tree_sitter.QueryCursor(load_grammar(grammar)[1]).matches(tree)
-    CALL.get().check()
-    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
+C_GRAMMAR = Grammar(
+    name="C",
+    parser="C",
+    endings=".c",
+    query=C_QUERY,
+    shapes=C_SHAPES,
+    after_use=AFTER_C_USE,
+    preprocessed=True,
+    sectioned=True,
+)
+CPP_GRAMMAR = Grammar(
+    name="C++",
+    parser="C++",
+    endings=".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .tcc .inl .cu .cuh .ino",
+    query=CPP_QUERY + C_QUERY,
+    shapes=(*C_SHAPES, *CPP_SHAPES),
+    after_use=AFTER_C_USE,
+    programs="c++",
+    preprocessed=True,
+)
 
 
-# === code/preprocessor.py =========================================================================
+# === code/languages/overwriting.py ================================================================
+# Hiding text from a parser, so that every other byte keeps its line and its offset.
+
+SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+def erase(text: bytearray, start: int, end: int) -> None:
+    text[start:end] = text[start:end].translate(SPACES)
+
+
+def overwrite_group(source: bytes, pattern: bytes, stand_in: bytes) -> bytes:
+    """Put `stand_in`, padded with spaces, in place of group 1 of each match."""
+    text = bytearray(source)
+    for match in re.finditer(pattern, source, re.MULTILINE):
+        text[match.start(1) : match.end(1)] = stand_in.ljust(len(match[1]))
+    return bytes(text)
+
+
+# === code/languages/dynamic.py ====================================================================
+# Python, Ruby, PHP and shell.
+
+MAX_COMMENT_RUN_BYTES = 8_000
+# Comment lines and blank ones. A line with triple quotes may be the end of a string instead.
+PYTHON_COMMENT_RUN = rb"""(?m)^[ \t]*+#.*+\n(?:\s*+#(?!.*(?:'''|\"\"\")).*+\n)++"""
+
+
+def shorten_comment_runs(source: bytes) -> bytes:
+    """Blank the middle of a very long run of comments.
+
+    At each comment, Python's grammar looks ahead to the next line of code. That takes minutes for
+    a run of 20,000.
+    """
+    text = bytearray(source)
+    for run in re.finditer(PYTHON_COMMENT_RUN, source):
+        if run.end() - run.start() > MAX_COMMENT_RUN_BYTES:
+            second_line = source.index(b"\n", run.start())
+            erase(text, second_line, source.index(b"\n", run.end() - MAX_COMMENT_RUN_BYTES))
+    return bytes(text)
+
+
+PYTHON_GRAMMAR = Grammar(
+    name="Python",
+    parser="Python",
+    endings=".py .pyi .pyw",
+    query="""
+    (comment) @comment
+    (decorator) @decorator
+    (function_definition name: (_) @name) @function
+    (class_definition name: (_) @name) @class
+    (class_definition superclasses: (argument_list [(identifier) (attribute) (subscript)] @base))
+    (type_alias_statement left: (type [(identifier) @name (_ (identifier) @name)])) @type
+    (assignment left: (identifier) @name right: (lambda)) @function
+    (assignment left: [(identifier) (pattern_list) (tuple_pattern) (list_pattern)] @name) @variable
+    (assignment
+        left: [
+            (attribute object: (identifier) @_self attribute: (_) @name)
+            (pattern_list (attribute object: (identifier) @_self attribute: (_) @name))
+        ]
+        (#eq? @_self "self")) @property @member
+    """,
+    shapes=(after_keyword("def|class"), r"(?:type |\w+ *= *)*NAME *[:=]"),
+    after_use=r"(?!\s*[:=,\])])",
+    programs="python",
+    prepare=shorten_comment_runs,
+)
+RUBY_GRAMMAR = Grammar(
+    name="Ruby",
+    parser="Ruby",
+    endings=".rb .rake .gemspec rakefile gemfile",
+    query="""
+    (comment) @comment
+    (method name: (_) @name) @function
+    (singleton_method name: (_) @name) @method
+    (alias name: (_) @name) @function
+    (class name: (_) @name) @class
+    (module name: (_) @name) @module
+    (superclass (_) @base)
+    (call !receiver method: (_) @_call arguments: (_ [(constant) (scope_resolution)] @base)
+        (#any-of? @_call "include" "extend" "prepend"))
+    (assignment left: [(constant) (scope_resolution)] @name) @constant
+    (assignment left: (left_assignment_list (constant) @name)) @constant
+    (call method: (_) @_call arguments: (_ (simple_symbol) @name)
+        (#any-of? @_call "attr_reader" "attr_writer" "attr_accessor")) @property
+    (call method: (_) @_call arguments: (_ . (simple_symbol) @name)
+        (#any-of? @_call "alias_method" "define_method")) @function
+    (call method: (_) @_call arguments: (_ . (string) @name) block: (_)
+        (#any-of? @_call "describe" "context" "it" "test")) @test
+    """,
+    shapes=(r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
+    label_shapes=(r""".*\b(?:describe|context|it|test)[ (]['"]NAME['"]""",),
+    programs="ruby",
+)
+PHP_GRAMMAR = Grammar(
+    name="PHP",
+    parser="PHP",
+    endings=".php .phtml",
+    query="""
+    (comment) @comment
+    (namespace_definition name: (_) @name) @namespace
+    (function_definition name: (_) @name) @function
+    (method_declaration name: (_) @name) @method
+    (class_declaration name: (_) @name) @class
+    (interface_declaration name: (_) @name) @interface
+    (trait_declaration name: (_) @name) @trait
+    (use_declaration [(name) (qualified_name)] @base)
+    (base_clause (_) @base)
+    (class_interface_clause (_) @base)
+    (enum_declaration name: (_) @name) @enum
+    (enum_case name: (_) @name) @constant
+    (const_declaration (const_element . (name) @name)) @constant
+    (property_declaration (property_element name: (_ (name) @name))) @property
+    (property_promotion_parameter name: (variable_name (name) @name)) @property @member
+    (assignment_expression left: (variable_name (name) @name)
+        right: [(arrow_function) (anonymous_function)]) @function
+    (function_call_expression function: (name) @_call
+        arguments: (_ . (argument (_ (string_content) @name))) (#eq? @_call "define")) @constant
+    """,
+    shapes=(
+        after_keyword("function|class|interface|trait|enum|const"),
+        r""".*\bdefine *\( *['"]NAME""",
+    ),
+    programs="php",
+)
+SHELL_GRAMMAR = Grammar(
+    name="Shell",
+    parser="Shell",
+    endings=".sh .bash .zsh .ksh .bashrc .zshrc",
+    query="""
+    (comment) @comment
+    (function_definition name: (_) @name) @function
+    (program (variable_assignment name: (variable_name) @name) @variable)
+    (program (declaration_command (variable_assignment name: (variable_name) @name)) @variable)
+    """,
+    shapes=(after_keyword("function"), r"\s*+NAME *\(\)\s*(?:[{(#]|$)"),
+    programs="sh bash zsh ksh dash shell",
+)
+
+
+# === code/languages/javascript.py =================================================================
+# JavaScript and TypeScript, also in Vue and Svelte components.
+
+SCRIPT_TEST_CALL = "[fx]?(describe|it|test|suite|context|bench|Deno[.]test)"
+SCRIPT_QUERY = """
+    (comment) @comment
+    (decorator) @decorator
+    (function_declaration name: (_) @name) @function
+    (function_signature name: (_) @name) @function
+    (generator_function_declaration name: (_) @name) @function
+    (class_declaration name: (_) @name) @class
+    (abstract_class_declaration name: (_) @name) @class
+    (interface_declaration name: (_) @name) @interface
+    (extends_clause value: (_) @base)
+    (extends_type_clause type: (_) @base)
+    (implements_clause (_) @base)
+    (type_alias_declaration name: (_) @name) @type
+    (enum_declaration name: (_) @name) @enum
+    (enum_body name: (_) @name @constant)
+    (enum_assignment name: (_) @name) @constant
+    (internal_module name: (_) @name) @namespace
+    (module name: (_) @name) @namespace
+    (method_definition name: (_) @name) @method
+    (abstract_method_signature name: (_) @name) @method
+    (method_signature name: (_) @name) @method
+    (public_field_definition name: (_) @name value: FUNCTION) @method
+    (public_field_definition name: (_) @name) @property
+    (interface_body (property_signature name: (_) @name) @property)
+    (type_alias_declaration value: (object_type (property_signature name: (_) @name) @property))
+    (required_parameter [(accessibility_modifier) "readonly"] pattern: (_) @name) @property @member
+    (optional_parameter [(accessibility_modifier) "readonly"] pattern: (_) @name) @property @member
+    (pair key: [(property_identifier) (string)] @name value: FUNCTION) @method
+    (variable_declarator name: (identifier) @name value: FUNCTION) @function
+    (variable_declarator name: (identifier) @name value: (class)) @class
+    (assignment_expression
+        left: (member_expression
+            object: (member_expression object: (_) @parent property: (_) @_prototype)
+            property: (_) @name)
+        right: FUNCTION (#eq? @_prototype "prototype")) @method
+    (assignment_expression
+        left: (member_expression object: (this) property: (_) @name)
+        right: FUNCTION) @function @member
+    (assignment_expression
+        left: [(identifier) @name (member_expression property: (_) @name)]
+        right: FUNCTION (#not-eq? @name "exports")) @function
+    (function_expression name: (_) @name) @function
+    (class name: (_) @name) @class
+    (call_expression
+        function: (_) @_call
+        arguments: (arguments . [(string) (template_string)] @name FUNCTION)
+        (#match? @_call "^TEST_CALL([.]|$)")) @test
+    (variable_declarator name: (_) @name value: (_) @_value
+        (#match? @_value "^(await +)?(require|import)[(]")) @import
+    (program (lexical_declaration "const" DECLARATOR @constant))
+    (export_statement (lexical_declaration "const" DECLARATOR @constant))
+    (ambient_declaration (lexical_declaration "const" DECLARATOR @constant))
+    (program (_ DECLARATOR @variable))
+    (export_statement (_ DECLARATOR @variable))
+    (ambient_declaration (_ DECLARATOR @variable))
+    (ambient_declaration (statement_block (_ DECLARATOR @variable)))
+    (module body: (statement_block (_ DECLARATOR @variable)))
+    (internal_module body: (statement_block (_ DECLARATOR @variable)))
+"""
+# TypeScript declares a class's fields. In JavaScript, the constructor sets them.
+CONSTRUCTOR_FIELD_QUERY = """
+    (method_definition
+        name: (_) @_method
+        body: (statement_block (expression_statement (assignment_expression
+            left: (member_expression object: (this) property: (_) @name)) @property @member))
+        (#eq? @_method "constructor"))
+"""
+SCRIPT_SHAPES = (
+    after_keyword(r"function ?\*?|class|interface|enum|namespace|module"),
+    r".*\btype +NAME *[<=]",
+    r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
+    r""".*NAME['"]? *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)""",
+    r"""\s*+(?:\w+ +)*\*? ?[#'"]?NAME['"]?\??(?:<.*>)? *\((?:.*[{}]|.*\) *:.*)?\s*$""",  # A method.
+    r"\s*+(?:\w+ +)*#?NAME<\s*$",  # A method whose type parameters follow.
+)
+SCRIPT_BLOCK = rb"""(?is)<!--.*?-->|<script\b(?:[^>"']|"[^"]*"|'[^']*')*+>(.*?)(?:</script|\Z)"""
+
+
+def script_query(template: str) -> str:
+    functions = "[(arrow_function) (function_expression) (generator_function)]"
+    query = template.replace("FUNCTION", functions).replace("TEST_CALL", SCRIPT_TEST_CALL)
+    return query.replace("DECLARATOR", "(variable_declarator name: (_) @name)")
+
+
+def keep_only_scripts(component: bytes) -> bytes:
+    """A component with everything blanked but the insides of its `<script>` elements."""
+    text = bytearray(component.translate(SPACES))
+    for block in re.finditer(SCRIPT_BLOCK, component):
+        if block[1]:
+            text[block.start(1) : block.end(1)] = block[1]
+    return bytes(text)
+
+
+TYPESCRIPT_GRAMMAR = Grammar(
+    name="TypeScript",
+    parser="TypeScript",
+    endings=".ts .mts .cts",
+    query=script_query(SCRIPT_QUERY),
+    shapes=SCRIPT_SHAPES,
+    label_shapes=(rf"""(?:.*\W)?{SCRIPT_TEST_CALL}[.(].*['"`]NAME['"`]""",),
+)
+JAVASCRIPT_GRAMMAR = replace(
+    TYPESCRIPT_GRAMMAR,
+    name="JavaScript",
+    parser="JavaScript",
+    endings=".js .jsx .mjs .cjs .tsx",
+    query=script_query(SCRIPT_QUERY + CONSTRUCTOR_FIELD_QUERY),
+    programs="node",
+)
+VUE_GRAMMAR = replace(TYPESCRIPT_GRAMMAR, name="Vue", endings=".vue", prepare=keep_only_scripts)
+SVELTE_GRAMMAR = replace(VUE_GRAMMAR, name="Svelte", endings=".svelte")
+
+
+# === code/languages/managed.py ====================================================================
+# Java, Kotlin and C#.
+
+# A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
+TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
+AFTER_TYPE_USE = r"\s++(?!extends|implements|where)\w|>"
+
+
+def mend_kotlin(source: bytes) -> bytes:
+    # The grammar wants a class's last member ended, also where the class is one line.
+    one_line_class = rb"\b(?:class|interface|object) [^{\n]*\{ (?:\w+ )*(?:fun|val|var) .*( )\}\r?$"
+    # It takes an annotation's arguments, and a bare class after them, for an expression.
+    annotation_arguments = rb"^@\w+(\(.*\))(?=\s+(?:@.*\s+)*(?:\w+ )?annotation class)"
+    return overwrite_group(overwrite_group(source, one_line_class, b";"), annotation_arguments, b"")
+
+
+JAVA_GRAMMAR = Grammar(
+    name="Java",
+    parser="Java",
+    endings=".java",
+    query="""
+    [(line_comment) (block_comment)] @comment
+    (class_declaration name: (_) @name) @class
+    (record_declaration name: (_) @name) @class
+    (record_declaration parameters: (_ (formal_parameter name: (_) @name) @property))
+    (record_declaration parameters: (_ (spread_parameter (_ name: (_) @name)) @property))
+    (interface_declaration name: (_) @name) @interface
+    (annotation_type_declaration name: (_) @name) @interface
+    (superclass (_) @base)
+    (super_interfaces (type_list (_) @base))
+    (extends_interfaces (type_list (_) @base))
+    (enum_declaration name: (_) @name) @enum
+    (enum_constant name: (_) @name) @constant
+    (method_declaration name: (_) @name) @method
+    (annotation_type_element_declaration name: (_) @name) @method
+    (constructor_declaration name: (_) @name) @constructor
+    (compact_constructor_declaration name: (_) @name) @constructor
+    (constant_declaration declarator: (_ name: (_) @name)) @constant
+    (field_declaration (modifiers "static" "final") declarator: (_ name: (_) @name)) @constant
+    (field_declaration declarator: (_ name: (_) @name)) @property
+    """,
+    shapes=(
+        after_keyword("class|record|interface|enum"),
+        r".*\bstatic [^=(]* NAME *(?:[=;]|$)",
+        TYPED_METHOD,
+    ),
+    after_use=AFTER_TYPE_USE,
+)
+KOTLIN_GRAMMAR = Grammar(
+    name="Kotlin",
+    parser="Kotlin",
+    endings=".kt .kts",
+    query="""
+    [(line_comment) (block_comment)] @comment
+    (function_declaration name: (_) @name) @function
+    (class_declaration "interface" name: (_) @name) @interface
+    (class_declaration name: (_) @name (enum_class_body)) @enum
+    (class_declaration name: (_) @name) @class
+    (object_declaration name: (_) @name) @class
+    (companion_object name: (_) @name) @class
+    (secondary_constructor "constructor" @name) @constructor
+    (delegation_specifier) @base
+    (enum_entry (identifier) @name) @constant
+    (type_alias type: (_) @name) @type
+    (property_declaration (modifiers (property_modifier))
+        (variable_declaration (identifier) @name)) @constant
+    (source_file (property_declaration (variable_declaration (identifier) @name)) @variable)
+    (class_body (property_declaration (variable_declaration (identifier) @name)) @property)
+    (enum_class_body (property_declaration (variable_declaration (identifier) @name)) @property)
+    (class_parameter ["val" "var"] (identifier) @name) @property
+    """,
+    shapes=(
+        after_keyword("class|interface|object|typealias|const val"),
+        r".*\bfun (?:[^(]*[ .])?NAME *\(",
+        r".*\bva[lr] [^=(:]*\.NAME",  # An extension property.
+    ),
+    prepare=mend_kotlin,
+)
+CSHARP_GRAMMAR = Grammar(
+    name="C#",
+    parser="C#",
+    endings=".cs",
+    query="""
+    (comment) @comment
+    (namespace_declaration name: (_) @name) @namespace
+    (file_scoped_namespace_declaration name: (_) @name) @namespace
+    (class_declaration name: (_) @name) @class
+    (record_declaration name: (_) @name) @class
+    (record_declaration (parameter_list (parameter name: (_) @name) @property))
+    (struct_declaration name: (_) @name) @struct
+    (interface_declaration name: (_) @name) @interface
+    (base_list (_) @base)
+    (enum_declaration name: (_) @name) @enum
+    (enum_member_declaration name: (_) @name) @constant
+    (delegate_declaration name: (_) @name) @type
+    (method_declaration name: (_) @name) @method
+    (local_function_statement name: (_) @name) @function
+    (constructor_declaration name: (_) @name) @constructor
+    (property_declaration name: (_) @name) @property
+    (event_declaration name: (_) @name) @property
+    (field_declaration (modifier "const") (_ (variable_declarator name: (_) @name))) @constant
+    (field_declaration (_ (variable_declarator name: (_) @name))) @property
+    (event_field_declaration (_ (variable_declarator name: (_) @name))) @property
+    """,
+    shapes=(
+        after_keyword("class|record|struct|interface|enum"),
+        r".*\b(?:public|internal|protected|private|const) [^=]* NAME *(?:[=;{(<]|$)",
+        TYPED_METHOD,
+        r"\s*+(?!return|await|throw|new|else)[\w<>\[\]?, ]*[\w>\]?] [\w.<>, ]+\.NAME *(?:[({=]|$)",
+        r"\s*+namespace [\w.]*NAME",
+    ),
+    after_use=AFTER_TYPE_USE,
+)
+
+
+# === code/languages/native.py =====================================================================
+# Go, Rust and Swift.
+
+def open_macro_blocks(source: bytes) -> bytes:
+    """Rust's grammar reads no items within `some_macro! { ... }`, but does in `extern { ... }`."""
+    return overwrite_group(source, rb"^(\w{5,}!| *cfg_\w+!) \{", b"extern")
+
+
+GO_GRAMMAR = Grammar(
+    name="Go",
+    parser="Go",
+    endings=".go",
+    query="""
+    (comment) @comment
+    (function_declaration name: (_) @name) @function
+    (method_declaration receiver: (_ (_ type: (_) @parent)) name: (_) @name) @method
+    (method_elem name: (_) @name) @method
+    (type_spec name: (_) @name type: (struct_type)) @struct
+    (type_spec name: (_) @name type: (interface_type)) @interface
+    (type_spec name: (_) @name) @type
+    (type_alias name: (_) @name) @type
+    (field_declaration (field_identifier) @name) @property
+    (field_declaration !name type: (_) @base)
+    (interface_type (type_elem (_) @base))
+    (const_spec (identifier) @name) @constant
+    (source_file (var_declaration (var_spec (identifier) @name) @variable))
+    (source_file (var_declaration (var_spec_list (var_spec (identifier) @name) @variable)))
+    """,
+    shapes=(
+        r"(?:func(?: \(.*\))?|type|const|var) NAME",
+        r"\tNAME(?: +(?:[\w.]+ +)?= | +struct \{| +interface \{|\s*$| +//)",  # In a group.
+    ),
+    after_use=r"\s*+:|\{",
+)
+RUST_GRAMMAR = Grammar(
+    name="Rust",
+    parser="Rust",
+    endings=".rs",
+    query="""
+    [(line_comment) (block_comment)] @comment
+    (attribute_item) @decorator
+    (function_item name: (_) @name) @function
+    (trait_item (_ (function_signature_item name: (_) @name) @method))
+    (struct_item name: (_) @name) @struct
+    (union_item name: (_) @name) @union
+    (field_declaration name: (_) @name) @property
+    (enum_item name: (_) @name) @enum
+    (enum_variant name: (_) @name) @constant
+    (trait_item name: (_) @name) @trait
+    (trait_item bounds: (trait_bounds (_) @base))
+    (type_item name: (_) @name) @type
+    (associated_type name: (_) @name) @type
+    (const_item name: (_) @name) @constant
+    (static_item name: (_) @name) @variable
+    (macro_definition name: (_) @name) @macro
+    (mod_item name: (_) @name) @namespace
+    (impl_item type: (_) @name) @extension
+    (impl_item trait: (_) @base)
+    """,
+    shapes=(
+        after_keyword("fn|struct|union|enum|trait|type|const|static|static mut|mod|macro_rules!"),
+    ),
+    after_use="!",
+    prepare=open_macro_blocks,
+)
+SWIFT_GRAMMAR = Grammar(
+    name="Swift",
+    parser="Swift",
+    endings=".swift",
+    query="""
+    [(comment) (multiline_comment)] @comment
+    (function_declaration name: (simple_identifier) @name) @function
+    (protocol_function_declaration name: (simple_identifier) @name) @method
+    (init_declaration "init" @name) @constructor
+    (deinit_declaration "deinit" @name) @method
+    (subscript_declaration "subscript" @name) @method
+    (class_declaration "extension" name: (_) @name) @extension
+    (class_declaration "struct" name: (_) @name) @struct
+    (class_declaration "enum" name: (_) @name) @enum
+    (class_declaration name: (_) @name) @class
+    (protocol_declaration name: (_) @name) @interface
+    (inheritance_specifier inherits_from: (_) @base)
+    (typealias_declaration "typealias" . (type_identifier) @name) @type
+    (associatedtype_declaration "associatedtype" . (type_identifier) @name) @type
+    (enum_entry name: (_) @name) @constant
+    (source_file (property_declaration name: (_ (simple_identifier) @name)) @variable)
+    (class_declaration (_ (property_declaration name: (_ (simple_identifier) @name)) @property))
+    (protocol_property_declaration name: (_ (simple_identifier) @name)) @property
+    """,
+    shapes=(after_keyword("func|class|struct|enum|actor|protocol|typealias|associatedtype"),),
+)
+
+
+# === code/languages/prose_and_data.py =============================================================
+# Markdown, whose symbols are headings, and JSON, YAML and TOML, whose symbols are keys.
+
+MARKDOWN_GRAMMAR = Grammar(
+    name="Markdown",
+    parser="Markdown",
+    endings=".md .markdown .mdx",
+    query="""
+    (atx_heading heading_content: (_) @name) @heading
+    (setext_heading heading_content: (_) @name) @heading
+    """,
+    label_shapes=(r"[\s>]*+#++ [\s*`\[]*NAME(?:[\s#*`()]|\]\(.*\))*$", r"NAME\s*$"),
+    is_code=False,
+)
+JSON_GRAMMAR = Grammar(
+    name="JSON",
+    parser="JSON",
+    endings=".json .jsonc",
+    query="""
+    (comment) @comment
+    (pair key: (_) @name) @key
+    """,
+    label_shapes=(r'.*"NAME"\s*:',),
+    is_code=False,
+)
+YAML_GRAMMAR = Grammar(
+    name="YAML",
+    parser="YAML",
+    endings=".yaml .yml",
+    query="""
+    (comment) @comment
+    (block_mapping_pair key: (flow_node) @name) @key
+    (flow_pair key: (_) @name) @key
+    """,
+    label_shapes=(r"""(?:[\s-]*|.*[{,] *)["']?NAME["']? *:(?:\s|$)""",),
+    is_code=False,
+    crashes_on=rb"(?m)^[ ?:-]{100}",  # Its scanner has room for about 250 levels of nesting.
+)
+TOML_GRAMMAR = Grammar(
+    name="TOML",
+    parser="TOML",
+    endings=".toml",
+    query="""
+    (comment) @comment
+    (table . (_) @name) @key
+    (table_array_element . (_) @name) @key
+    (pair . (_) @name) @key
+    """,
+    label_shapes=(r"""(?:\s*|.*[{,.] *)["']?NAME["']? *=""", r"""\[(?:.*\W)?NAME["']? *\]"""),
+    is_code=False,
+)
+
+
+# === code/languages/table.py ======================================================================
+# Every language that has a parser.
+
+GRAMMARS = (
+    PYTHON_GRAMMAR,
+    TYPESCRIPT_GRAMMAR,
+    JAVASCRIPT_GRAMMAR,
+    VUE_GRAMMAR,
+    SVELTE_GRAMMAR,
+    GO_GRAMMAR,
+    RUST_GRAMMAR,
+    C_GRAMMAR,
+    CPP_GRAMMAR,
+    JAVA_GRAMMAR,
+    CSHARP_GRAMMAR,
+    RUBY_GRAMMAR,
+    PHP_GRAMMAR,
+    KOTLIN_GRAMMAR,
+    SWIFT_GRAMMAR,
+    SHELL_GRAMMAR,
+    MARKDOWN_GRAMMAR,
+    JSON_GRAMMAR,
+    YAML_GRAMMAR,
+    TOML_GRAMMAR,
+)
+GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
+GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
+
+
+# === code/parsing/preprocessor.py =================================================================
 # C and C++ before the parser sees them: the preprocessor's lines and the macros that hide syntax.
 #
 # The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
 # attribute-like macros are overwritten with spaces, which leaves every position as it was.
 
-SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+MAX_INITIALIZER_BYTES = 10_000
 
 C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
 C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
@@ -2365,10 +2563,6 @@ class Macro(NamedTuple):
     end: int
 
 
-def erase(text: bytearray, start: int, end: int) -> None:
-    text[start:end] = text[start:end].translate(SPACES)
-
-
 def stands_alone(branch: bytearray) -> bool:
     """Whether a branch of an `#if` is whole code, not another way to write half of something."""
     balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
@@ -2390,6 +2584,14 @@ def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> N
                 else_starts.append(directive.end())
 
 
+def erase_long_initializers(text: bytearray) -> None:
+    """A table of data defines nothing, and its syntax tree would take 200 times its room."""
+    for match in re.finditer(rb"=\s*+\{([^;]*+)", bytes(text)):
+        values = match[1].rstrip().removesuffix(b"}")
+        if len(values) > MAX_INITIALIZER_BYTES and values.count(b"{") == values.count(b"}"):
+            erase(text, match.start(1), match.start(1) + len(values))
+
+
 def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
     """The source as the parser should see it, and the macros that it defines."""
     text = bytearray(source)
@@ -2403,6 +2605,7 @@ def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
             erase(text, start, end)
             (comments if token["word"] is None else directives).append(token)
     erase_half_branches(text, directives)
+    erase_long_initializers(text)
     for pattern in HIDING_MACROS:
         for match in re.finditer(pattern, bytes(text)):
             for group, _ in enumerate(match.groups(), 1):
@@ -2413,26 +2616,583 @@ def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
     return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
 
 
-# === code/symbols.py ==============================================================================
-# From source text to its symbols: what the captures of a language's query mean.
+# === system/processes.py ==========================================================================
+# Child processes that outlive neither their call nor the server.
+
+ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+# These quote the user's pattern, which may itself be an error message.
+BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def kill(process: "subprocess.Popen[bytes]") -> None:
+    """End a child and whatever it started, and reap it."""
+    if process.poll() is None:
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def kill_when_pipe_closes(reader: int, group: int) -> None:
+    """Have Linux kill a process group when nobody holds a pipe's other end any more.
+
+    That happens even if this process gets SIGKILL. Unlike PR_SET_PDEATHSIG it reaches
+    grandchildren, and needs no Python code between fork and exec, which threads make unsafe.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(ProcessLookupError):
+            fcntl.fcntl(reader, fcntl.F_SETOWN, -group)
+            fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
+
+
+@contextmanager
+def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    with ExitStack() as stack:
+        reader, writer = os.pipe()
+        stack.callback(os.close, writer)
+        try:
+            lifeline = [reader] if sys.platform == "linux" else []
+            process = subprocess.Popen(argv, start_new_session=True, pass_fds=lifeline, **options)
+            stack.enter_context(process)
+            stack.callback(kill, process)
+            kill_when_pipe_closes(reader, process.pid)
+        finally:
+            os.close(reader)
+        yield process
+
+
+def program_output(
+    name: str, args: Sequence[str], cwd: Path | None = None, feed: bytes | IO[bytes] = b""
+) -> Iterator[bytes]:
+    """What a program prints, as it comes. The program ends when the reader or the call does."""
+    call, argv = CALL.get(), [require_program(name), *args]
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("FZF_", "RIPGREP_"))}
+    env["PATH"] = search_path()
+    # Files, unlike pipes, need no thread to keep them from filling up.
+    with TemporaryFile() as stdin, TemporaryFile() as stderr:
+        if isinstance(feed, bytes):
+            stdin.write(feed)
+            stdin.seek(0)
+            feed = stdin
+        streams = {"stdin": feed, "stdout": subprocess.PIPE, "stderr": stderr}
+        with (
+            child_process(argv, cwd=cwd, env=env, **streams) as process,
+            call.on_stop(partial(kill, process)),
+        ):
+            while process.stdout and (chunk := process.stdout.read(1 << 16)):
+                yield chunk
+            process.wait()
+        call.check()
+        stderr.seek(0)
+        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+
+
+def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
+    """A failure on one file is a warning. Any other failure must not look like no match."""
+    no_match = status == 1 and name != "fd" and not errors
+    some_files_failed = ONE_FILE_FAILED.search(errors) and not BAD_PATTERN.search(errors)
+    if status and not no_match and not (status in (1, 2) and some_files_failed):
+        raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
+    for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
+        problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        # The line is not quoted, since an ignore file may be a link to any other.
+        problem = re.sub(r"(: line \d+): .*", r"\1: it is no valid glob.", problem)
+        warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
+
+
+def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> Iterator[str]:
+    """A program's output in runs of whole records, each run at least `size` bytes but the last."""
+    pending = bytearray()
+    for chunk in chain(chunks, [b""]):
+        pending += chunk
+        is_due = len(pending) > size or not chunk
+        if is_due and (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
+            yield pending[:cut].decode("utf-8", "surrogateescape")
+            del pending[: cut + 1]
+
+
+def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
+    """Cut a program's output into the records that it ends with `end`."""
+    return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
+
+
+# === system/workers_child.py ======================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
+RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+    retires: bool  # The job took so much memory that the worker should end.
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def cap_memory() -> None:
+    """Make a parser that asks for too much fail, before the machine runs short."""
+    if sys.platform == "linux":  # The other systems do not enforce this limit.
+        import resource
+
+        cap = int(WORKER_MB.read() * 10**6)
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or cap < present:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held, or 0 where the system does not say."""
+    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def memory_advice() -> str:
+    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except MemoryError:
+        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
+    except Exception as error:
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    cap_memory()
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                value = value_or_error(request)
+            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+# === system/workers.py ============================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
+
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+
+JobValue = TypeVar("JobValue")
+
+# A worker loads the file that holds this code, be it a script or a module. A script must not run
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+WORKER_FILE = os.path.abspath(__file__)
+WORKER_MODULE = __name__.replace("__main__", "__worker__")
+WORKER_START = """
+import importlib.machinery, sys, types
+name, path, bytecode_folder = sys.argv[1:]
+usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
+sys.pycache_prefix = usual
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__ = path
+exec(code, vars(module))
+sys.modules[module.JobRequest.__module__].serve_jobs()
+"""
+
+
+def crash_message(status: int) -> str:
+    if sys.platform != "win32" and status == -signal.SIGKILL:
+        return "The file's reader was killed, perhaps for lack of memory. Try again."
+    crashed = f"The file's reader crashed (exit status {status})."
+    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
+        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
+    return f"{crashed} The file may be damaged."
+
+
+class Worker:
+    """One process, which runs one job at a time."""
+
+    def __init__(self) -> None:
+        sys.modules[WORKER_MODULE] = sys.modules[__name__]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        environment = os.environ | {
+            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
+            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                [sys.executable, "-P", "-c", *start],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
+        )
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
+
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
+        try:
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            if reply.retires:
+                kill(self.process)
+            return reply.value
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
+        return JobError(crash_message(status), "crashed")
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
+
+
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Unless it is named, the job's file is its first argument."""
+        if not file and arguments and isinstance(arguments[0], Path):
+            file = arguments[0]
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
+
+
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
+
+
+# === code/parsers.py ==============================================================================
+# Running tree-sitter: each language's parser, and its query's matches in a text.
 
 if TYPE_CHECKING:
     import tree_sitter
 
-MAX_SIGNATURE_CHARS = 200
-MAX_INDENT = 80  # What begins further right shares its line with other code.
+PARSER_READ_BYTES = 16_384
+MAX_BYTES_PARSED_IN_SERVER = 300_000  # Parsing more takes longer than starting a worker does.
+
+ParserValue = TypeVar("ParserValue")
+
+
+class ParserFailure(ToolError):
+    """A text crashed its parser, or took all of a worker's memory or time."""
+
+
+def language_loaders() -> dict[str, Callable[[], object]]:
+    import tree_sitter_bash
+    import tree_sitter_c
+    import tree_sitter_c_sharp
+    import tree_sitter_cpp
+    import tree_sitter_go
+    import tree_sitter_java
+    import tree_sitter_json
+    import tree_sitter_kotlin
+    import tree_sitter_markdown
+    import tree_sitter_php
+    import tree_sitter_python
+    import tree_sitter_ruby
+    import tree_sitter_rust
+    import tree_sitter_swift
+    import tree_sitter_toml
+    import tree_sitter_typescript
+    import tree_sitter_yaml
+
+    return {
+        "C": tree_sitter_c.language,
+        "C#": tree_sitter_c_sharp.language,
+        "C++": tree_sitter_cpp.language,
+        "Go": tree_sitter_go.language,
+        "Java": tree_sitter_java.language,
+        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
+        "JSON": tree_sitter_json.language,
+        "Kotlin": tree_sitter_kotlin.language,
+        "Markdown": tree_sitter_markdown.language,
+        "PHP": tree_sitter_php.language_php,
+        "Python": tree_sitter_python.language,
+        "Ruby": tree_sitter_ruby.language,
+        "Rust": tree_sitter_rust.language,
+        "Shell": tree_sitter_bash.language,
+        "Swift": tree_sitter_swift.language,
+        "TOML": tree_sitter_toml.language,
+        "TypeScript": tree_sitter_typescript.language_typescript,
+        "YAML": tree_sitter_yaml.language,
+    }
+
+
+@cache
+def load_language(parser: str) -> "tree_sitter.Language":
+    import tree_sitter
+
+    return tree_sitter.Language(language_loaders()[parser]())
+
+
+@cache
+def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
+    import tree_sitter
+
+    language = load_language(grammar.parser)
+    return language, tree_sitter.Query(language, grammar.query)
+
+
+def run_parser(
+    job: Callable[..., ParserValue], text: bytes, grammar: Grammar, *more: object
+) -> ParserValue:
+    """Call `job(text, grammar, *more)`: in a worker if the text could harm the server."""
+    may_crash = grammar.crashes_on and re.search(grammar.crashes_on, text)
+    is_in_worker = JOB_SECONDS.get(None) is not None
+    if is_in_worker or (len(text) <= MAX_BYTES_PARSED_IN_SERVER and not may_crash):
+        return job(text, grammar, *more)
+    try:
+        return WORKERS.run(job, text, grammar, *more)
+    except JobError as error:
+        if error.cause in ("refused", "unavailable"):
+            raise
+        problem = "took too long" if error.cause == "timeout" else "crashed or ran out of memory"
+        raise ParserFailure(f"the {grammar.name} parser {problem}") from error
+
+
+def parser_input_and_macros(text: bytes, grammar: Grammar) -> tuple[bytes, list[Macro]]:
+    if grammar.preprocessed:
+        return preprocess(text)
+    return (grammar.prepare(text) if grammar.prepare else text), []
+
+
+def parser_input(text: bytes, grammar: Grammar) -> bytes:
+    """The text as its parser should see it. Every position is as it was."""
+    return parser_input_and_macros(text, grammar)[0]
+
+
+def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
+    import tree_sitter
+
+    call = CALL.get()
+
+    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
+    def read(start: int, _: object) -> bytes:
+        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
+
+    parser = tree_sitter.Parser(load_language(grammar.parser))
+    tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
+    call.check()
+    return tree.root_node
+
+
+def query_matches(
+    tree: "tree_sitter.Node", grammar: Grammar
+) -> "list[dict[str, list[tree_sitter.Node]]]":
+    """The captures of each match, those of earlier patterns first."""
+    import tree_sitter
+
+    call = CALL.get()
+    cursor = tree_sitter.QueryCursor(load_grammar(grammar)[1])
+    matches = cursor.matches(tree, progress_callback=lambda _: bool(call.stopped))
+    call.check()
+    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
+
+
+# === code/symbols.py ==============================================================================
+# A symbol: one definition in a file, with its kind, its owners and its lines.
+
 FUNCTION_KINDS = {"function", "method", "constructor"}
 TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
-# A word in the first column, after a blank line and any comments, that is no label.
-PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
-# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
-NAME_WRAPPERS = {
-    "attributed_declarator",
-    "parenthesized_declarator",
-    "parenthesized_type",
-    "pointer_type",
-    "reference_declarator",
-}
+VALUE_KINDS = {"constant", "variable", "property"}
+LABEL_KINDS = {"heading", "key", "test"}  # Their names are free text, which no code refers to.
+ENCLOSING_KINDS = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", *LABEL_KINDS}
 
 
 class Symbol(NamedTuple):
@@ -2446,6 +3206,7 @@ class Symbol(NamedTuple):
     end_line: int
     is_nested: bool = False  # In a function, where other code cannot name it.
     is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
+    bases: tuple[str, ...] = ()  # What a type extends, implements or embeds, as bare names.
 
     @property
     def parent(self) -> str | None:
@@ -2453,7 +3214,99 @@ class Symbol(NamedTuple):
 
     @property
     def qualified_name(self) -> str:
-        return f"{self.parent}.{self.name}" if self.owners and self.kind != "heading" else self.name
+        """`Model.save`, or `Cart > adds an item` where a test's title is part of it."""
+        if not self.parent or self.kind == "heading":
+            return self.name
+        has_title = self.kind == "test" or (self.is_nested and " " in self.parent)
+        separator = " > " if has_title else "."
+        return f"{self.parent}{separator}{self.name}"
+
+    @property
+    def plain_name(self) -> str:
+        """The name as a reader would type it: without a private member's `#`, or markup."""
+        return visible_text(self.name) if self.kind == "heading" else self.name.removeprefix("#")
+
+
+def visible_text(markdown: str) -> str:
+    """A heading as it is shown: without link targets, tags, anchors or emphasis."""
+    text = re.sub(r"!?\[([^\]]*)\](?:\([^)]*\)|\[[^\]]*\])", r"\1", markdown)
+    text = re.sub(r"</?[a-z][^>]*>|\{[#:][^}]*\}|[*`\\]|~~", "", text)
+    return " ".join(text.split())
+
+
+def innermost_symbol(symbols: Iterable[Symbol], first: int, last: int) -> Symbol | None:
+    """The smallest function, class, test, section or key that holds all these lines."""
+    around = [
+        symbol
+        for symbol in symbols
+        if symbol.kind in ENCLOSING_KINDS and symbol.start_line <= first and last <= symbol.end_line
+    ]
+    return around[-1] if around else None
+
+
+# === code/parsing/cache.py ========================================================================
+# The symbols that were parsed most recently.
+
+MAX_CACHED_SYMBOLS = 50_000
+
+
+class SymbolCache:
+    """Callers key it by a digest of the text that was parsed, so that no entry can be stale."""
+
+    def __init__(self, size: int) -> None:
+        self.room = size
+        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
+        self.lock = threading.Lock()
+
+    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
+        with self.lock:
+            if key in self.entries:
+                self.entries.move_to_end(key)
+                return self.entries[key]
+        symbols = parse()
+        with self.lock:
+            if key not in self.entries:
+                self.entries[key] = symbols
+                self.room -= len(symbols) + 1
+            while self.room < 0:
+                _, dropped = self.entries.popitem(last=False)
+                self.room += len(dropped) + 1
+        return symbols
+
+
+SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
+
+
+# === code/parsing/captures.py =====================================================================
+# What a language's query finds in a syntax tree: definitions, base types and comments.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+NOT_KINDS = ("name", "parent", "member")
+# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
+NAME_WRAPPERS = {
+    "attributed_declarator",
+    "parenthesized_declarator",
+    "parenthesized_type",
+    "pointer_type",
+    "reference_declarator",
+}
+# The parts of `const { a, b: c, d = 1, ...e } = f`, and of Python's `a, *b = c`.
+PATTERN_LISTS = {
+    "array_pattern",
+    "list_pattern",
+    "list_splat_pattern",
+    "object_pattern",
+    "pattern_list",
+    "rest_pattern",
+    "tuple_pattern",
+}
+PATTERN_FIELDS = {
+    "assignment_pattern": "left",
+    "object_assignment_pattern": "left",
+    "pair_pattern": "value",
+}
 
 
 class Capture(NamedTuple):
@@ -2464,24 +3317,97 @@ class Capture(NamedTuple):
     name: "tree_sitter.Node"
     owners: "list[tree_sitter.Node]"  # Those that it names itself, as in `Owner::name`.
     end_byte: int
+    is_member: bool = False  # Of the nearest class, as `self.size = 1` is.
 
 
-def name_parts(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+@dataclass
+class Captures:
+    """All that a query found in one tree."""
+
+    # In the order of the text, each before those that it holds.
+    definitions: list[Capture] = field(default_factory=list)
+    bases: "list[tree_sitter.Node]" = field(default_factory=list)
+    # The first and last node of each comment and decorator.
+    prefaces: "list[tuple[tree_sitter.Node, tree_sitter.Node]]" = field(default_factory=list)
+
+
+def captures_in(tree: "tree_sitter.Node", grammar: Grammar) -> Captures:
+    found = Captures()
+    by_name: dict[int, Capture] = {}
+    for nodes in query_matches(tree, grammar):
+        if preface := nodes.get("comment") or nodes.get("decorator"):
+            found.prefaces.append((preface[0], preface[-1]))
+        elif "base" in nodes:
+            found.bases += nodes["base"]
+        else:
+            for capture in definitions_in_match(nodes):
+                by_name.setdefault(capture.name.start_byte, capture)
+    definitions = [capture for _, capture in sorted(by_name.items()) if is_definition(capture)]
+    if definitions and definitions[0].kind == "heading":
+        definitions = list(with_sections(definitions, tree.end_byte))
+    found.definitions = sorted(definitions, key=lambda c: (c.node.start_byte, -c.end_byte))
+    return found
+
+
+def definitions_in_match(nodes: "dict[str, list[tree_sitter.Node]]") -> Iterator[Capture]:
+    kind = next(key for key in nodes if key not in NOT_KINDS and not key.startswith("_"))
+    node = nodes[kind][0]
+    parents = [part for parent in nodes.get("parent", []) for part in name_parts(parent)]
+    for declarator in bound_names(nodes["name"][0]):
+        *owners, name = name_parts(declarator)
+        yield Capture(kind, node, name, parents + owners, node.end_byte, "member" in nodes)
+
+
+def bound_names(target: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The names that a destructuring pattern binds. Any other node is one name itself."""
+    if target.type not in PATTERN_LISTS:
+        return [target]
+    names, waiting = [], [target]
+    while waiting:
+        node = waiting.pop()
+        if node.type in PATTERN_LISTS:
+            waiting += node.named_children
+        elif node.type in PATTERN_FIELDS:
+            waiting += node.children_by_field_name(PATTERN_FIELDS[node.type])
+        elif "identifier" in node.type:
+            names.append(node)
+    return names
+
+
+def name_parts(declarator: "tree_sitter.Node") -> "list[tree_sitter.Node]":
     """The owners and then the name, in a declarator such as `*Owner<T>::name(int)`."""
+    parts, waiting = [], [declarator]
+    while waiting:
+        node = waiting.pop()
+        if inner := inner_name_nodes(node):
+            waiting += reversed(inner)
+        else:
+            parts.append(node)
+    return parts
+
+
+def inner_name_nodes(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The children that hold a declarator's owner and its name. A plain name has none."""
     if node.type in NAME_WRAPPERS:
-        inner = [c for c in node.named_children if "attribute" not in c.type and not c.is_error]
-        return name_parts(inner[-1]) if inner else [node]
-    if not node.type.startswith("operator"):
-        for field_name in ("declarator", "name", "type"):
-            if child := node.child_by_field_name(field_name):
-                scope = node.child_by_field_name("scope")
-                return (name_parts(scope) if scope else []) + name_parts(child)
-    return [node]
+        return [c for c in node.named_children if "attribute" not in c.type and not c.is_error][-1:]
+    if node.type == "dotted_key":
+        return node.named_children
+    if node.type == "setter" or node.type.startswith("operator"):
+        return []
+    for field_name in ("declarator", "name", "type"):
+        if child := node.child_by_field_name(field_name):
+            scope = node.child_by_field_name("scope")
+            return [scope, child] if scope else [child]
+    return []
+
+
+def is_definition(capture: Capture) -> bool:
+    return capture.kind != "import" and not is_only_declared(capture)
 
 
 def is_only_declared(capture: Capture) -> bool:
     """C writes a prototype, and another file's variable, much as it defines a variable."""
-    if capture.node.type != "declaration":
+    if capture.node.type not in ("declaration", "field_declaration") or capture.kind == "method":
         return False
     if capture.node.children[-1].is_missing:  # The parser made it up from a macro and a type.
         return True
@@ -2490,18 +3416,15 @@ def is_only_declared(capture: Capture) -> bool:
         holder = holder.parent
     if holder and holder.type == "function_declarator":
         return True
+    if capture.node.type == "field_declaration":
+        return False
     keywords = (word.type for child in capture.node.children for word in child.children[:1])
     return capture.name.type == "operator_cast" or "extern" in keywords
 
 
-def is_code(tree: "tree_sitter.Node", position: int) -> bool:
-    node = tree.named_descendant_for_byte_range(position, position + 1)
-    return not (node and re.search("comment|string|heredoc", node.type))
-
-
-def with_sections(headings: list[Capture], size: int) -> Iterator[Capture]:
+def with_sections(headings: list[Capture], text_end: int) -> Iterator[Capture]:
     """Headings that end where the next one of their level, or of a higher one, begins."""
-    next_start = dict.fromkeys("123456", size)  # By level.
+    next_start = dict.fromkeys("123456", text_end)  # By level.
     for heading in reversed(headings):
         marker = next(c.type for c in heading.node.children if re.search(r"_h\d_", c.type))
         level = re.sub(r"\D", "", marker)
@@ -2509,13 +3432,49 @@ def with_sections(headings: list[Capture], size: int) -> Iterator[Capture]:
         next_start[level] = heading.node.start_byte
 
 
-def refined_kind(
-    capture: Capture, name: str, holder: Symbol | None, owners: tuple[str, ...]
-) -> str:
+# === code/parsing/nesting.py ======================================================================
+# Which definition belongs to which, and which of them are no symbols at all.
+
+KINDS_WITH_LOCALS = {*FUNCTION_KINDS, "test"}
+KINDS_WITH_MEMBERS = {*TYPE_KINDS, "extension"}
+
+
+class Placed(NamedTuple):
+    """A symbol, and the syntax that it was read from."""
+
+    capture: Capture
+    symbol: Symbol
+
+
+def holder_of(capture: Capture, around: Sequence[Placed]) -> Symbol | None:
+    """What a definition belongs to, of those `around` it, which are listed outermost first."""
+    if capture.is_member:
+        for outer in reversed(around):
+            if outer.symbol.kind == "class":
+                return outer.symbol
+    for outer in reversed(around):
+        if can_hold(outer, capture):
+            return outer.symbol
+    return None
+
+
+def can_hold(outer: Placed, inner: Capture) -> bool:
+    """A value holds the fields of its unnamed struct, and the methods of its object.
+
+    But `struct a {...} b;` and `a = b = 1` each define two names side by side.
+    """
+    if outer.symbol.kind not in VALUE_KINDS and outer.capture.node.type != "type_definition":
+        return True
+    if inner.node == outer.capture.node or inner.kind == "variable":
+        return False
+    return inner.kind == "property" or inner.node.start_byte >= outer.capture.name.end_byte
+
+
+def refined_kind(capture: Capture, name: str, holder: Symbol | None, parent: str | None) -> str:
     """What only a definition's place or spelling tells of its kind."""
-    is_member = capture.owners or (holder and holder.kind in {*TYPE_KINDS, "extension"})
+    is_member = capture.owners or (holder and holder.kind in KINDS_WITH_MEMBERS)
     if capture.kind == "function" and is_member:
-        is_cpp_constructor = capture.node.type == "function_definition" and name == owners[-1]
+        is_cpp_constructor = capture.node.type == "function_definition" and name == parent
         return "constructor" if is_cpp_constructor else "method"
     if capture.kind == "variable" and name.isupper():
         return "constant"
@@ -2524,117 +3483,214 @@ def refined_kind(
     return capture.kind
 
 
-class SymbolReader:
-    """Reads the symbols of one text, which begins at `first_line` of its file."""
+def without_repeated_fields(placed: list[Placed]) -> list[Placed]:
+    """`self.size = 1` defines a field once: in `__init__` if it can, unless the class does."""
 
-    def __init__(self, source: bytes, grammar: Grammar, first_line: int = 1) -> None:
+    def is_assignment(item: Placed) -> bool:
+        return item.capture.is_member and item.symbol.kind == "property"
+
+    assignments = list(filter(is_assignment, placed))
+    if not assignments:
+        return placed
+    declared = {
+        (item.symbol.owners, item.symbol.name) for item in placed if not is_assignment(item)
+    }
+    initializers = {
+        item.symbol.owners: item.symbol for item in placed if item.symbol.name == "__init__"
+    }
+
+    def is_in_initializer(symbol: Symbol) -> bool:
+        initializer = initializers.get(symbol.owners)
+        return bool(initializer and initializer.line <= symbol.line <= initializer.end_line)
+
+    kept = set()
+    for _, symbol in sorted(assignments, key=lambda item: not is_in_initializer(item.symbol)):
+        if (symbol.owners, symbol.name) not in declared:
+            declared.add((symbol.owners, symbol.name))
+            kept.add(id(symbol))
+    return [item for item in placed if not is_assignment(item) or id(item.symbol) in kept]
+
+
+def with_overloads_joined(placed: list[Placed]) -> Iterator[Symbol]:
+    """TypeScript writes a function's signatures above its one body. Together they are a symbol."""
+    signatures: list[Symbol] = []
+    for capture, symbol in placed:
+        if signatures and (signatures[0].owners, signatures[0].name) != (
+            symbol.owners,
+            symbol.name,
+        ):
+            yield from signatures
+            signatures = []
+        if capture.node.type in ("function_signature", "method_signature"):
+            signatures.append(symbol)
+        elif signatures and symbol.kind in FUNCTION_KINDS:
+            first = signatures[0]
+            yield symbol._replace(doc_line=first.doc_line, start_line=first.start_line)
+            signatures = []
+        else:
+            yield symbol
+    yield from signatures
+
+
+# === code/parsing/reader.py =======================================================================
+# From source text to its symbols, each with its lines, owners and signature.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+MAX_SIGNATURE_CHARS = 200
+MAX_INDENT = 80  # What begins further right shares its line with other code.
+MAX_NESTING = 100  # Each symbol lists its owners, so deeper ones would take quadratic room.
+# A word in the first column, after a blank line and any comments, that is no label.
+PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
+BASE_NAME = re.compile(r"(?:[\w$]*(?:\.|::|\\))*([\w$]+)")  # The `Base` of `app.Base<T>(1)`.
+
+
+def read_symbols(source: bytes, grammar: Grammar, first_line: int = 1) -> list[Symbol]:
+    """The symbols of a text in UTF-8, which begins at `first_line` of its file."""
+    return SymbolReader(source, grammar, first_line).symbols()
+
+
+def is_in_code(tree: "tree_sitter.Node", position: int) -> bool:
+    node = tree.named_descendant_for_byte_range(position, position + 1)
+    return not (node and re.search("comment|string|heredoc", node.type))
+
+
+class SymbolReader:
+    def __init__(self, source: bytes, grammar: Grammar, first_line: int) -> None:
         self.source = source if source.endswith(b"\n") else source + b"\n"
         self.grammar = grammar
         self.first_line = first_line
         self.preface_starts: dict[int, int] = {}  # Of comments and decorators, by their last line.
 
     def symbols(self) -> list[Symbol]:
-        source, macros = preprocess(self.source) if self.grammar.preprocessed else (self.source, [])
-        source = self.grammar.rewritten(source)
+        source, macros = parser_input_and_macros(self.source, self.grammar)
         tree = syntax_tree(source, self.grammar)
-        found = list(self.parsed_symbols(tree))
-        if tree.has_error:
-            both = [*found, *self.lost_symbols(source, tree, found)]
+        found = self.symbols_in_tree(tree)
+        if tree.has_error and self.grammar.is_code:
+            both = [*found, *self.symbols_after_errors(source, tree, found)]
             found = list({(symbol.line, symbol.name): symbol for symbol in both}.values())
         return sorted([*found, *self.macro_symbols(macros)], key=lambda symbol: symbol.line)
 
-    def lost_symbols(
+    def symbols_after_errors(
         self, source: bytes, tree: "tree_sitter.Node", found: list[Symbol]
     ) -> Iterator[Symbol]:
         """A syntax error can hide what follows it. Parse each paragraph that gave nothing alone."""
-        starts = [m.end() for m in re.finditer(PARAGRAPH_START, source) if is_code(tree, m.end())]
-        known = {symbol.start_line for symbol in found}
-        line, position = self.first_line, 0
+        paragraphs = re.finditer(PARAGRAPH_START, source)
+        starts = [match.end() for match in paragraphs if is_in_code(tree, match.end())]
+        known = {line for symbol in found for line in (symbol.start_line, symbol.line)}
+        line = self.first_line
+        position = 0
         for start, end in pairwise([*starts, len(source)]):
-            line, position = line + source.count(b"\n", position, start), start
+            line += source.count(b"\n", position, start)
+            position = start
             if known.isdisjoint((line, line + 1)):  # The first may be a decorator.
                 reader = SymbolReader(self.source[start:end], self.grammar, line)
-                for symbol in reader.parsed_symbols(syntax_tree(source[start:end], self.grammar)):
+                for symbol in reader.symbols_in_tree(syntax_tree(source[start:end], self.grammar)):
                     yield symbol._replace(doc_line=self.doc_line(symbol.doc_line))
 
-    def parsed_symbols(self, tree: "tree_sitter.Node") -> Iterator[Symbol]:
-        holders: list[tuple[int, Symbol]] = []  # The symbols around this one, and where they end.
-        for capture in self.captures(tree):
-            # `struct a {...} b;` and `a = b = 1` define two names side by side.
-            while holders and holders[-1][0] < capture.end_byte:
-                holders.pop()
-            holder = holders[-1][1] if holders else None
-            if holder and holder.kind in FUNCTION_KINDS and self.is_local(capture):
+    def symbols_in_tree(self, tree: "tree_sitter.Node") -> list[Symbol]:
+        captures = captures_in(tree, self.grammar)
+        for first, last in captures.prefaces:
+            self.note_preface(first, last)
+        placed = list(self.placed_symbols(captures.definitions))
+        for base in sorted(captures.bases, key=lambda node: node.start_byte):
+            self.add_base(placed, base)
+        return list(with_overloads_joined(without_repeated_fields(placed)))
+
+    def placed_symbols(self, definitions: list[Capture]) -> Iterator[Placed]:
+        call = CALL.get()
+        around: list[Placed] = []
+        for capture in definitions:
+            call.check()
+            while around and around[-1].capture.end_byte < capture.end_byte:
+                around.pop()
+            holder = holder_of(capture, around)
+            if not self.is_symbol(capture, holder) or len(around) > MAX_NESTING:
                 continue
-            symbol = self.symbol(capture, holder)
-            if (
-                holder
-                and (holder.name, holder.line) == (symbol.name, symbol.line)
-                and capture.kind == holder.kind
-            ):
-                continue  # As in `f = function f() {}`.
-            yield symbol
-            if symbol.kind in FUNCTION_KINDS or not self.is_leaf(capture):
-                holders.append((capture.end_byte, symbol))
+            placed = Placed(capture, self.symbol(capture, holder))
+            yield placed
+            # In `struct {...} a, b;` the first name holds the fields.
+            if not around or around[-1].capture.node != capture.node:
+                around.append(placed)
 
-    def is_local(self, capture: Capture) -> bool:
-        """Whether what a function holds is no symbol. In C, a loop macro looks like a function."""
-        is_loop = self.grammar.preprocessed and capture.kind == "function"
-        return is_loop or capture.kind in ("variable", "property")
-
-    def is_leaf(self, capture: Capture) -> bool:
-        """Whether it is no parent to what its text holds. An object is one to its methods."""
-        if capture.node.type == "variable_declarator":
+    def is_symbol(self, capture: Capture, holder: Symbol | None) -> bool:
+        name = self.name(capture.name)
+        if not name:  # The parser makes up an empty name to get past an error.
             return False
-        is_value = capture.kind in ("constant", "variable", "property")
-        return is_value or capture.node.type == "type_definition"
-
-    def captures(self, tree: "tree_sitter.Node") -> list[Capture]:
-        """The definitions in the order of the text, each before those that it holds."""
-        by_name: dict[int, Capture] = {}
-        for nodes in query_matches(tree, self.grammar):
-            if preface := nodes.get("comment") or nodes.get("decorator"):
-                self.note_preface(preface[0], preface[-1])
-                continue
-            kind = next(key for key in nodes if key not in ("name", "parent") and key[0] != "_")
-            named = nodes.get("parent", []) + nodes["name"]
-            *owners, name = [part for node in named for part in name_parts(node)]
-            capture = Capture(kind, nodes[kind][0], name, owners, nodes[kind][0].end_byte)
-            by_name.setdefault(name.start_byte, capture)
-        found = [
-            capture
-            for _, capture in sorted(by_name.items())
-            if capture.kind != "import"
-            and self.name(capture.name)  # The parser makes up an empty one to get past an error.
-            and not is_only_declared(capture)
-        ]
-        if found and found[0].kind == "heading":
-            found = list(with_sections(found, len(self.source)))
-        return sorted(found, key=lambda capture: (capture.node.start_byte, -capture.end_byte))
+        if not holder:
+            return not (capture.is_member and capture.kind == "property")
+        if (holder.name, holder.kind, holder.line) == (
+            name,
+            capture.kind,
+            self.line_of(capture.name),
+        ):
+            return capture.kind == "key"  # In code, it is the second name in `f = function f() {}`.
+        if holder.kind not in KINDS_WITH_LOCALS:
+            return True
+        is_loop_macro = self.grammar.preprocessed and capture.kind == "function"
+        return not is_loop_macro and capture.kind not in ("variable", "property")
 
     def symbol(self, capture: Capture, holder: Symbol | None) -> Symbol:
-        start = capture.node.start_byte
         name = self.name(capture.name)
         outer = (*holder.owners, holder.name) if holder else ()
         owners = (*outer, *map(self.name, capture.owners))
         start_line = self.line_of(capture.node)
-        text, signature = self.source[start : capture.end_byte].rstrip(), self.signature(capture)
+        end = self.end_of(capture)
+        signature = self.signature(capture)
+        has_no_body = (
+            "signature" in capture.node.type
+            or signature.endswith(";")
+            or self.source.endswith(b"...", 0, end)
+        )
         return Symbol(
             name=name,
-            kind=refined_kind(capture, name, holder, owners),
+            kind=refined_kind(capture, name, holder, owners[-1] if owners else None),
             owners=owners,
             signature=signature,
             doc_line=self.doc_line(start_line),
             start_line=start_line,
             line=self.line_of(capture.name),
-            end_line=start_line + text.count(b"\n"),
-            is_nested=bool(holder and (holder.is_nested or holder.kind in FUNCTION_KINDS)),
-            is_stub=capture.kind in FUNCTION_KINDS
-            and (signature.endswith(";") or text.endswith(b"...")),
+            end_line=self.line_at(capture, end),
+            is_nested=bool(holder and (holder.is_nested or holder.kind in KINDS_WITH_LOCALS)),
+            is_stub=capture.kind in FUNCTION_KINDS and has_no_body,
         )
 
+    def end_of(self, capture: Capture) -> int:
+        """Where a definition's text ends. A key's syntax also holds the next key's comments."""
+        start = capture.name.end_byte
+        end = capture.end_byte
+        while True:
+            while end > start and self.source[end - 1 : end].isspace():
+                end -= 1
+            if capture.kind != "key":
+                return end
+            line_start = self.source.rfind(b"\n", start, end)
+            if line_start < 0 or self.line_at(capture, end) not in self.preface_starts:
+                return end
+            end = line_start
+
+    def line_at(self, capture: Capture, position: int) -> int:
+        """The line of a position near the end of a definition."""
+        node_end = capture.node.end_byte
+        after = self.source.count(b"\n", node_end, position)
+        before = self.source.count(b"\n", position, node_end)
+        return self.first_line + capture.node.end_point[0] + after - before
+
+    def add_base(self, placed: list[Placed], base: "tree_sitter.Node") -> None:
+        """Give a base to the type whose heading or body it stands in."""
+        name = BASE_NAME.search(self.text(base.start_byte, base.end_byte))
+        following = bisect_left(placed, base.start_byte, key=lambda p: p.capture.node.start_byte)
+        for index in range(following - 1, max(-1, following - MAX_NESTING), -1):
+            capture, symbol = placed[index]
+            if capture.end_byte >= base.end_byte:
+                if name and symbol.kind in KINDS_WITH_MEMBERS:
+                    placed[index] = Placed(capture, symbol._replace(bases=(*symbol.bases, name[1])))
+                return
+
     def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
-        line, position = self.first_line, 0
+        line = self.first_line
+        position = 0
         for name, start, end in macros:
             line += self.source.count(b"\n", position, start)
             position = start
@@ -2645,31 +3701,41 @@ class SymbolReader:
     def signature(self, capture: Capture) -> str:
         """The text of a definition up to its body, or else to the end of its name's line."""
         node, name = capture.node, capture.name
-        is_annotated = self.source[node.start_byte] in b"@[#"
-        first = name if is_annotated and self.line_of(node) < self.line_of(name) else node
-        # Words such as `export const` stand before the node.
-        before = self.source[
-            first.start_byte - min(first.start_point[1], MAX_INDENT) : first.start_byte
-        ]
-        start = first.start_byte - len(re.split(rb"[;{},]", before)[-1])
+        start = self.signature_start(capture)
         value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
         blocks = (child for child in node.children if child.type.endswith("_body"))
         body = value.child_by_field_name("body") or next(blocks, None)
         if body is None or body.start_byte < name.end_byte:
             return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
-        while (comment := body.prev_sibling) and comment.is_extra:
-            body = comment
-        return self.text(start, body.start_byte)
+        end = body.start_byte
+        for child in reversed(body.parent.children if body.parent else []):
+            if child.start_byte < body.start_byte:
+                if not child.is_extra:
+                    break
+                end = child.start_byte  # A comment before the body is no part of the signature.
+        return self.text(start, end)
+
+    def signature_start(self, capture: Capture) -> int:
+        """After any lines of annotations, but with words such as `export const`."""
+        first = capture.node
+        is_annotated = self.source[first.start_byte] in b"@[#"
+        if is_annotated and self.line_of(first) < self.line_of(capture.name):
+            first = capture.name
+        column = min(first.start_point[1], MAX_INDENT)
+        before = self.source[first.start_byte - column : first.start_byte]
+        return first.start_byte - len(re.split(rb"[;{},]", before)[-1])
 
     def note_preface(self, first: "tree_sitter.Node", last: "tree_sitter.Node") -> None:
         """Remember a comment or decorator, if it has its lines to itself."""
-        start, end, column = first.start_byte, last.end_byte, first.start_point[1]
+        start, end = first.start_byte, last.end_byte
+        column = first.start_point[1]
         if column >= MAX_INDENT:
             return
         beside = self.source[start - column : start] + self.source[end : self.line_end(end - 1)]
         if not beside.strip():
             line = self.line_of(first)
-            self.preface_starts[line + self.source.count(b"\n", start, end - 1)] = line
+            last_line = line + self.source.count(b"\n", start, end - 1)
+            self.preface_starts[last_line] = self.preface_starts.get(line - 1, line)
 
     def doc_line(self, line: int) -> int:
         while line - 1 in self.preface_starts:
@@ -2686,7 +3752,11 @@ class SymbolReader:
         return far if end < 0 else end
 
     def name(self, node: "tree_sitter.Node") -> str:
-        text = self.text(node.start_byte, node.end_byte)
+        start, end = node.start_byte, node.end_byte
+        is_quoted = end - start > 1 and self.source[start] == self.source[end - 1] in b"\"'`"
+        if is_quoted and node.type not in ("inline", "paragraph"):  # A heading keeps its markup.
+            return self.text(start + 1, end - 1)
+        text = self.text(start, end)
         return re.sub(r"^:(?=\w)| #+$", "", text)  # As in Ruby's `:name`, and in `## Name ##`.
 
     def text(self, start: int, end: int) -> str:
@@ -2694,6 +3764,54 @@ class SymbolReader:
         part = self.source[start : min(end, start + 10 * MAX_SIGNATURE_CHARS)]
         text = " ".join(part.decode(errors="replace").split())
         return text if len(text) <= MAX_SIGNATURE_CHARS else f"{text[: MAX_SIGNATURE_CHARS - 3]}..."
+
+
+# === code/parsing/sections.py =====================================================================
+# Cutting a C file into sections that can each be parsed alone.
+
+LONG_SECTION_BYTES = 20_000
+# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
+SECTION_END = re.compile(
+    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
+)
+# Some files are megabytes of macros or one-line definitions. They are cut at such a line end.
+SPARE_SECTION_ENDS = (b"\n#define", b"}\n", b";\n", b"}\r\n", b";\r\n")
+
+
+def section_end(text: bytes, start: int) -> int:
+    """Where the section that begins at `start` ends."""
+    far = start + LONG_SECTION_BYTES
+    if end := SECTION_END.search(text, start, far):
+        return end.end()
+    if far >= len(text):
+        return len(text)
+    for mark in SPARE_SECTION_ENDS:
+        if (found := text.rfind(mark, start, far)) >= 0:
+            cut = found + mark.index(b"\n") + 1
+            if is_between_definitions(text[start:cut]):
+                return cut
+    end = SECTION_END.search(text, start)
+    return end.end() if end else len(text)
+
+
+def is_between_definitions(before: bytes) -> bool:
+    is_in_comment = before.rfind(b"/*") > before.rfind(b"*/")
+    return before.count(b"{") == before.count(b"}") and not is_in_comment
+
+
+# === core/encodings.py ============================================================================
+# Turning a user's file into text, in whatever encoding it was saved.
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding that `data` is most likely in, or None if it is not text."""
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+
+
+def decoded_text(data: bytes) -> str:
+    """The text in `data`, with its line ends as they are."""
+    return data.decode(encoding_of(data) or "utf-8", "replace")
 
 
 # === core/text_files.py ===========================================================================
@@ -2717,135 +3835,6 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
     first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
     end = first + width
     return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
-
-
-# === code/source_files.py =========================================================================
-# A file of source code: its language, and its symbols, parsed only as far as needed.
-
-MAX_SOURCE_BYTES = 30_000_000
-MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
-MAX_CACHED_SYMBOLS = 50_000
-LONG_SECTION_BYTES = 20_000
-
-GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
-GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
-NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
-CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
-# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
-SECTION_END = re.compile(
-    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
-)
-
-
-def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
-    """By the file's name or, where that has no ending, by its first line."""
-    _, dot, ending = os.path.basename(path).rpartition(".")
-    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
-        return grammar
-    if not dot:
-        with suppress(OSError), open_text(os.path.join(root, path)) as file:
-            if program := NAMED_PROGRAM.match(file.readline(200)):
-                return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower())
-    return None
-
-
-def section_end(text: bytes, start: int) -> int:
-    """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
-    far = start + LONG_SECTION_BYTES
-    if end := SECTION_END.search(text, start, far):
-        return end.end()
-    macro = text.rfind(b"\n#define", start, far) if far < len(text) else -1
-    if macro > 0 and text.count(b"{", start, macro) == text.count(b"}", start, macro):
-        return macro + 1  # Some headers are megabytes of macros and nothing else.
-    end = SECTION_END.search(text, start)
-    return end.end() if end else len(text)
-
-
-class SymbolCache:
-    """Symbols by a digest of the text that they came from, so that none can be stale."""
-
-    def __init__(self, size: int) -> None:
-        self.room = size
-        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
-        self.lock = threading.Lock()
-
-    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
-        with self.lock:
-            if key in self.entries:
-                self.entries.move_to_end(key)
-                return self.entries[key]
-        symbols = parse()
-        with self.lock:
-            if key not in self.entries:
-                self.entries[key] = symbols
-                self.room -= len(symbols) + 1
-            while self.room < 0:
-                self.room += len(self.entries.popitem(last=False)[1]) + 1
-        return symbols
-
-
-SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
-
-
-@dataclass(frozen=True)
-class SourceFile:
-    path: str
-    grammar: Grammar
-    text: bytes  # In UTF-8, however it was saved.
-
-    @classmethod
-    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
-        if os.path.getsize(path) > MAX_SOURCE_BYTES:
-            raise too_big_to_parse(path)
-        with open_text(path) as file:
-            text = file.read().encode()
-        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
-            grammar = GRAMMAR_BY_ENDING[".c"]
-        return cls(path, grammar, text)
-
-    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
-        """The first line and text of each section that holds one of `lines`, which are sorted."""
-        start, first = 0, 1
-        while start < len(self.text) and (lines is None or first <= lines[-1]):
-            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
-            following = first + self.text.count(b"\n", start, end - 1) + 1
-            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
-                yield first, self.text[start:end]
-            start, first = end, following
-
-    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
-        """All its symbols in order or, given `lines`, at least those that hold one of them."""
-        for first, text in self.sections(lines):
-            CALL.get().check()
-            if len(text) > MAX_SECTION_BYTES:
-                raise too_big_to_parse(self.path)
-            key = (self.grammar, first, sha256(text).digest())
-            yield from SYMBOL_CACHE.get(key, SymbolReader(text, self.grammar, first).symbols)
-
-
-def too_big_to_parse(path: str) -> ToolError:
-    return ToolError(f"{path} is too big to parse. Search it with search_content.")
-
-
-def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Symbol]:
-    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
-    try:
-        return list(SourceFile.read(path, grammar).symbols(lines))
-    except OSError as error:
-        warn(f"Skipped {path}: {error.strerror}")
-    except ToolError as error:
-        CALL.get().check()
-        warn(str(error))
-    return []
-
-
-def enclosing_name(file: str, line: int) -> str:
-    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
-    grammar = grammar_of(file)
-    kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
-    symbols = symbols_around(file, grammar, [line]) if grammar else []
-    around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
-    return around[-1].qualified_name if around else ""
 
 
 # === core/file_kinds.py ===========================================================================
@@ -3038,6 +4027,163 @@ def has_cr_line_ends(path: str) -> bool:
     return b"\r" in head and b"\n" not in head and b"\0" not in head
 
 
+# === code/source_files.py =========================================================================
+# A file of source code: its language, and its symbols, parsed only as far as needed.
+
+MEBIBYTE = 1 << 20
+MAX_SOURCE_BYTES = 4 * MEBIBYTE  # A syntax tree takes 50 to 250 times the room of its text.
+MAX_SECTIONED_SOURCE_BYTES = 30 * MEBIBYTE
+FILES_PER_PARSER_JOB = 40
+MIN_FILES_FOR_PARSER_JOBS = 200  # Fewer are parsed before the workers would have started.
+
+NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
+CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
+# Copies of other projects, what is built from the source, and what only shows or measures it.
+SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
+    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
+)
+
+
+def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
+    """By the file's name or, where that has no ending, by its first line."""
+    _, dot, ending = os.path.basename(path).rpartition(".")
+    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
+        return grammar
+    if not dot:
+        with suppress(OSError), open_text(os.path.join(root, path)) as file:
+            return grammar_named_in(file.readline(200))
+    return None
+
+
+def grammar_named_in(first_line: str) -> Grammar | None:
+    """The language of a `#!` line, or of an editor's mode line."""
+    program = NAMED_PROGRAM.match(first_line)
+    return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower()) if program else None
+
+
+def file_rank(path: str) -> tuple[bool, bool]:
+    """Sorts a project's own source first, then examples and vendored code, then tests."""
+    return is_test_file(path), bool(SIDE_FILE.search(path))
+
+
+def source_text(data: bytes) -> str:
+    """Nearly all source is UTF-8, which spares a call the 0.1 s that loading chardet takes."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return decoded_text(data)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: str
+    grammar: Grammar
+    text: bytes  # In UTF-8, however it was saved.
+
+    @classmethod
+    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
+        may_be_sectioned = grammar.sectioned or path.endswith(".h")
+        check_source_size(path, os.path.getsize(path), may_be_sectioned)
+        return cls.from_bytes(path, Path(path).read_bytes(), grammar)
+
+    @classmethod
+    def from_bytes(cls, path: str, data: bytes, grammar: Grammar) -> "SourceFile":
+        """A text that need not be on disk, such as an old revision of `path`."""
+        text = source_text(data).encode()
+        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
+            grammar = C_GRAMMAR
+        return cls(path, grammar, text)
+
+    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
+        """The first line and text of each section that holds one of `lines`, which are sorted."""
+        call = CALL.get()
+        start = 0
+        first = 1
+        while start < len(self.text) and (lines is None or (lines and first <= lines[-1])):
+            call.check()
+            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
+            following = first + self.text.count(b"\n", start, end - 1) + 1
+            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
+                yield first, self.text[start:end]
+            start = end
+            first = following
+
+    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
+        """All its symbols in order or, given `lines`, at least those that hold one of them."""
+        check_source_size(self.path, len(self.text), self.grammar.sectioned)
+        for first, text in self.sections(lines):
+            key = (self.grammar.name, first, sha256(text).digest())
+            parse = partial(run_parser, read_symbols, text, self.grammar, first)
+            try:
+                yield from SYMBOL_CACHE.get(key, parse)
+            except ParserFailure as failure:
+                raise unparsable(self.path, f"could not be parsed: {failure}") from failure
+
+
+def check_source_size(path: str, size: int, is_sectioned: bool) -> None:
+    limit = MAX_SECTIONED_SOURCE_BYTES if is_sectioned else MAX_SOURCE_BYTES
+    if size > limit:
+        raise unparsable(path, f"is too big to parse: it is over {limit // MEBIBYTE} MB")
+
+
+def unparsable(path: str, problem: str) -> ToolError:
+    return ToolError(f"{path} {problem}. Search it with search_content, or read it by lines.")
+
+
+def symbols_around(path: str, grammar: Grammar, lines: Sequence[int] | None) -> list[Symbol]:
+    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
+    try:
+        return list(SourceFile.read(path, grammar).symbols(lines))
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+    except ToolError as error:
+        CALL.get().check()
+        warn(str(error))
+    return []
+
+
+def symbols_of_files(paths: Iterable[str]) -> Iterator[tuple[str, list[Symbol]]]:
+    """The symbols of many files, in any order. A file that cannot be parsed has none."""
+    paths = list(paths)
+    if len(paths) < MIN_FILES_FOR_PARSER_JOBS:
+        yield from symbols_of_batch(paths)
+        return
+    starts = range(0, len(paths), FILES_PER_PARSER_JOB)
+    jobs = ((paths[start : start + FILES_PER_PARSER_JOB],) for start in starts)
+    for (batch,), outcome in WORKERS.map(symbols_of_batch, jobs):
+        if isinstance(outcome, JobError):  # Each file gets its own worker, to find the bad one.
+            yield from ((path, symbols_from_worker(path)) for path in batch)
+        else:
+            yield from outcome
+
+
+def symbols_of_batch(paths: Sequence[str]) -> list[tuple[str, list[Symbol]]]:
+    found = []
+    for path in paths:
+        keep_alive()
+        grammar = grammar_of(path)
+        found.append((path, symbols_around(path, grammar, None) if grammar else []))
+    return found
+
+
+def symbols_from_worker(path: str) -> list[Symbol]:
+    try:
+        [(_, symbols)] = WORKERS.run(symbols_of_batch, [path])
+    except JobError:
+        warn(f"Skipped {path}: it could not be parsed.")
+        return []
+    return symbols
+
+
+def enclosing_name(file: str, line: int) -> str:
+    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
+    grammar = grammar_of(file)
+    symbols = symbols_around(file, grammar, [line]) if grammar else []
+    symbol = innermost_symbol(symbols, line, line)
+    return symbol.qualified_name if symbol else ""
+
+
 # === core/text_repair.py ==========================================================================
 # Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
 #
@@ -3113,116 +4259,6 @@ def words_in(text: str) -> list[str]:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-# === system/processes.py ==========================================================================
-# Child processes that outlive neither their call nor the server.
-
-ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
-# These quote the user's pattern, which may itself be an error message.
-BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def kill(process: "subprocess.Popen[bytes]") -> None:
-    """End a child and whatever it started, and reap it."""
-    if process.poll() is None:
-        with suppress(ProcessLookupError, PermissionError):
-            if sys.platform == "win32":
-                process.kill()
-            else:
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-
-
-def kill_when_pipe_closes(reader: int, group: int) -> None:
-    """Have Linux kill a process group when nobody holds a pipe's other end any more.
-
-    That happens even if this process gets SIGKILL. Unlike PR_SET_PDEATHSIG it reaches
-    grandchildren, and needs no Python code between fork and exec, which threads make unsafe.
-    """
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(ProcessLookupError):
-            fcntl.fcntl(reader, fcntl.F_SETOWN, -group)
-            fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
-            fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
-
-
-@contextmanager
-def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    """A child in a group of its own, which ends with the block. `options` are those of Popen."""
-    with ExitStack() as stack:
-        reader, writer = os.pipe()
-        stack.callback(os.close, writer)
-        try:
-            lifeline = [reader] if sys.platform == "linux" else []
-            process = subprocess.Popen(argv, start_new_session=True, pass_fds=lifeline, **options)
-            stack.enter_context(process)
-            stack.callback(kill, process)
-            kill_when_pipe_closes(reader, process.pid)
-        finally:
-            os.close(reader)
-        yield process
-
-
-def program_output(
-    name: str, args: Sequence[str], cwd: Path | None = None, feed: bytes | IO[bytes] = b""
-) -> Iterator[bytes]:
-    """What a program prints, as it comes. The program ends when the reader or the call does."""
-    call, argv = CALL.get(), [require_program(name), *args]
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("FZF_", "RIPGREP_"))}
-    env["PATH"] = search_path()
-    # Files, unlike pipes, need no thread to keep them from filling up.
-    with TemporaryFile() as stdin, TemporaryFile() as stderr:
-        if isinstance(feed, bytes):
-            stdin.write(feed)
-            stdin.seek(0)
-            feed = stdin
-        streams = {"stdin": feed, "stdout": subprocess.PIPE, "stderr": stderr}
-        with (
-            child_process(argv, cwd=cwd, env=env, **streams) as process,
-            call.on_stop(partial(kill, process)),
-        ):
-            while process.stdout and (chunk := process.stdout.read(1 << 16)):
-                yield chunk
-            process.wait()
-        call.check()
-        stderr.seek(0)
-        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
-
-
-def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
-    """A failure on one file is a warning. Any other failure must not look like no match."""
-    no_match = status == 1 and name != "fd" and not errors
-    some_files_failed = ONE_FILE_FAILED.search(errors) and not BAD_PATTERN.search(errors)
-    if status and not no_match and not (status in (1, 2) and some_files_failed):
-        raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
-    for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
-        problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
-        # The line is not quoted, since an ignore file may be a link to any other.
-        problem = re.sub(r"(: line \d+): .*", r"\1: it is no valid glob.", problem)
-        warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
-
-
-def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> Iterator[str]:
-    """A program's output in runs of whole records, each run at least `size` bytes but the last."""
-    pending = bytearray()
-    for chunk in chain(chunks, [b""]):
-        pending += chunk
-        is_due = len(pending) > size or not chunk
-        if is_due and (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
-            yield pending[:cut].decode("utf-8", "surrogateescape")
-            del pending[: cut + 1]
-
-
-def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
-    """Cut a program's output into the records that it ends with `end`."""
-    return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
 # === search/programs/fzf.py =======================================================================
@@ -4991,11 +6027,6 @@ KEYWORD_SHAPE = (
 )
 COMMENT_SHAPE = r"\s*+(?:\*\s|//|/\*(?!.*\*/))"
 CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
-# Copies of other projects, what is built from the source, and what only shows or measures it.
-SIDE_FILE = re.compile(
-    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
-    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
-)
 LESSER_KINDS = (
     "variable",
     "method",
@@ -5049,10 +6080,6 @@ def lines_like(
         for line, text in lines
         if (fits(text) if len(text) <= MAX_SHAPE_CHARS else fits_in_part(text))
     ]
-
-
-def file_rank(path: str) -> tuple[bool, bool]:
-    return is_test_file(path), bool(SIDE_FILE.search(path))
 
 
 def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
@@ -8507,21 +9534,6 @@ def with_full_header(storage: Any) -> Any:
     return storage
 
 
-# === core/encodings.py ============================================================================
-# Turning a user's file into text, in whatever encoding it was saved.
-
-def encoding_of(data: bytes) -> str | None:
-    """The encoding that `data` is most likely in, or None if it is not text."""
-    import chardet
-
-    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-
-
-def decoded_text(data: bytes) -> str:
-    """The text in `data`, with its line ends as they are."""
-    return data.decode(encoding_of(data) or "utf-8", "replace")
-
-
 # === containers/mail.py ===========================================================================
 # Takes a mail apart: its headers, the texts of its body, and its attachments.
 
@@ -8773,109 +9785,6 @@ class TextCache:
                 with suppress(OSError):
                     os.remove(os.path.join(self.folder, name))
                 excess -= size
-
-
-# === system/workers_child.py ======================================================================
-# Inside a worker process: answering jobs, each under a watchdog.
-
-WATCHDOG_STATUS = 1  # What faulthandler exits with.
-WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
-RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
-JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
-
-JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
-
-
-class JobError(ToolError):
-    """One job's failure, which says nothing about other jobs.
-
-    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
-    from the file system, `unavailable` from a missing package, and `failed` from a parser.
-    """
-
-    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
-        super().__init__(message)
-        self.cause = cause
-
-
-class JobRequest(NamedTuple):
-    job: Callable[..., object]
-    arguments: tuple[object, ...]
-    seconds: float
-
-
-class JobReply(NamedTuple):
-    value: Any  # Or a JobError.
-    warnings: dict[str, None]
-    retires: bool  # The job took so much memory that the worker should end.
-
-
-def keep_alive() -> None:
-    """Give the running job its time anew. A long job calls this after each page or block."""
-    if seconds := JOB_SECONDS.get(None):
-        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-
-
-def cap_memory() -> None:
-    """Make a parser that asks for too much fail, before the machine runs short."""
-    if sys.platform == "linux":  # The other systems do not enforce this limit.
-        import resource
-
-        cap = int(WORKER_MB.read() * 10**6)
-        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if present == resource.RLIM_INFINITY or cap < present:
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
-
-
-def peak_memory_bytes() -> int:
-    """The most that this process has held, or 0 where the system does not say."""
-    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
-        status = Path("/proc/self/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 0
-
-
-def memory_advice() -> str:
-    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
-
-
-def value_or_error(request: JobRequest) -> object:
-    try:
-        return request.job(*request.arguments)
-    except ToolError as error:
-        return JobError(str(error), "refused")
-    except OSError as error:
-        return JobError(error_message(error), "unreadable")
-    except ImportError as error:
-        return JobError(error_message(error), "unavailable")
-    except MemoryError:
-        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
-    except Exception as error:
-        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
-
-
-def serve_jobs() -> None:
-    """Answer the pickled requests on stdin until the server closes it."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # MuPDF and Tesseract print.
-    cap_memory()
-    with suppress(EOFError):
-        while True:
-            request: JobRequest = pickle.load(sys.stdin.buffer)
-            JOB_SECONDS.set(request.seconds)
-            keep_alive()
-            with running(call := Call()):
-                value = value_or_error(request)
-            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
-            faulthandler.cancel_dump_traceback_later()
-            pickle.dump(reply, replies)
-            replies.flush()
 
 
 # === containers/mailboxes.py ======================================================================
@@ -12214,234 +13123,6 @@ class Corpus:
             number, _, text = record.partition(":")
             stored = self.stored[bisect_right(starts, int(number)) - 1]
             yield stored, int(number) - stored.corpus_line, text
-
-
-# === system/workers.py ============================================================================
-# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
-#
-# A job is a top-level function. It travels by name, and its arguments and value by pickle.
-
-PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
-WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
-SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
-SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
-
-JobValue = TypeVar("JobValue")
-
-# A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
-WORKER_FILE = os.path.abspath(__file__)
-WORKER_MODULE = __name__.replace("__main__", "__worker__")
-WORKER_START = """
-import importlib.machinery, sys, types
-name, path, bytecode_folder = sys.argv[1:]
-usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
-code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
-sys.pycache_prefix = usual
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
-exec(code, vars(module))
-sys.modules[module.JobRequest.__module__].serve_jobs()
-"""
-
-
-def crash_message(status: int) -> str:
-    if sys.platform != "win32" and status == -signal.SIGKILL:
-        return "The file's reader was killed, perhaps for lack of memory. Try again."
-    crashed = f"The file's reader crashed (exit status {status})."
-    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
-        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
-    return f"{crashed} The file may be damaged."
-
-
-class Worker:
-    """One process, which runs one job at a time."""
-
-    def __init__(self) -> None:
-        sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
-        environment = os.environ | {
-            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
-            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
-            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
-        }
-        self.lifetime = ExitStack()
-        self.process = self.lifetime.enter_context(
-            child_process(
-                [sys.executable, "-P", "-c", *start],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-            )
-        )
-        self.file: Path | None = None  # The last job's, which the process may still have open.
-        self.idle_since = 0.0
-
-    def exchange(self, request: JobRequest) -> JobReply | None:
-        """The reply to a request, or None if the process died."""
-        assert self.process.stdin and self.process.stdout
-        message = pickle.dumps(request)
-        try:
-            self.process.stdin.write(message)
-            self.process.stdin.flush()
-            reply: JobReply = pickle.load(self.process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-        return reply
-
-    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
-        """The job's value, or its JobError."""
-        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
-        with call.on_stop(partial(kill, self.process)):
-            reply = self.exchange(JobRequest(job, arguments, seconds))
-        call.check()
-        if reply:
-            call.warnings.update(reply.warnings)
-            if reply.retires:
-                kill(self.process)
-            return reply.value
-        kill(self.process)
-        status = self.process.returncode
-        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
-        return JobError(crash_message(status), "crashed")
-
-    def is_alive(self) -> bool:
-        return self.process.poll() is None
-
-    def end(self) -> None:
-        with suppress(OSError):  # From a request that could not be flushed.
-            self.lifetime.close()
-
-
-class WorkerPool:
-    """Workers start when needed, and serve call after call until they have long been idle."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.changed = threading.Condition()
-        self.idle: list[Worker] = []  # The one that worked last comes last.
-        self.busy_count = 0
-        self.has_reaper = False
-
-    def run(
-        self,
-        job: Callable[..., JobValue],
-        *arguments: object,
-        file: Path | None = None,
-        limit: Setting = PAGE_DEADLINE,
-    ) -> JobValue:
-        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
-        outcome = self.attempt(job, arguments, limit, file)
-        if isinstance(outcome, JobError):
-            raise outcome
-        return outcome
-
-    def map(
-        self,
-        job: Callable[..., JobValue],
-        argument_lists: Iterable[tuple[Any, ...]],
-        limit: Setting = PAGE_DEADLINE,
-    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
-        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
-        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-
-        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
-        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
-        try:
-            while True:
-                for arguments in islice(waiting, 2 * cores() - len(begun)):
-                    attempt = partial(self.attempt, job, arguments, limit)
-                    begun[threads.submit(copy_context().run, attempt)] = arguments
-                if not begun:
-                    return
-                for future in wait(begun, return_when=FIRST_COMPLETED).done:
-                    yield begun.pop(future), future.result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def attempt(
-        self,
-        job: Callable[..., JobValue],
-        arguments: tuple[object, ...],
-        limit: Setting,
-        file: Path | None = None,
-    ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument."""
-        if not file and arguments and isinstance(arguments[0], Path):
-            file = arguments[0]
-        idle_seconds = WORKER_IDLE_SECONDS.read()
-        worker = self.take(file)
-        try:
-            worker = worker or Worker()
-            worker.file = file or worker.file
-            outcome: JobValue | JobError = worker.run(job, arguments, limit)
-        except BaseException:
-            if worker:
-                worker.end()  # It may be in the middle of a job.
-            raise
-        finally:
-            self.put_back(worker, idle_seconds)
-        return outcome
-
-    def take(self, file: Path | None) -> Worker | None:
-        """Wait for an idle worker, or for room to start one, which None stands for."""
-        spare_time = time.monotonic() + SPARE_WORKER_DELAY
-        with self.changed:
-            while True:
-                CALL.get().check()
-                self.end_idle(lambda worker: not worker.is_alive())
-                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
-                if self.idle or self.busy_count < cores() + spares:
-                    break
-                self.changed.wait(SPARE_WORKER_DELAY / 3)
-            self.busy_count += 1
-            if not self.idle:
-                return None
-            with_file = [worker for worker in self.idle if file and worker.file == file]
-            # Else the one that worked longest ago, whose document is the least likely to be missed.
-            chosen = with_file[-1] if with_file else self.idle[0]
-            self.idle.remove(chosen)
-            return chosen
-
-    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
-        with self.changed:
-            self.busy_count -= 1
-            self.changed.notify()
-            if worker and not worker.is_alive():
-                worker.end()
-            elif worker:
-                worker.idle_since = time.monotonic()
-                self.idle.append(worker)
-                if not self.has_reaper:
-                    self.has_reaper = True
-                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
-
-    def reap(self, idle_seconds: float) -> None:
-        """End each worker that has been idle for so long, until none is idle."""
-        while True:
-            with self.changed:
-                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
-                if not self.idle:
-                    self.has_reaper = False
-                    return
-                next_end = self.idle[0].idle_since + idle_seconds
-            time.sleep(max(0, next_end - time.monotonic()))
-
-    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
-        with self.changed:
-            for worker in list(filter(is_due, self.idle)):
-                self.idle.remove(worker)
-                worker.end()
-
-
-WORKERS = WorkerPool()
-atexit.register(WORKERS.end_idle)
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=WORKERS.reset)
 
 
 # === document_search/gathering.py =================================================================

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from mcp_personal.code.grammars import Grammar
 from mcp_personal.code.names import SymbolName, whole_word
-from mcp_personal.code.source_files import grammar_of, symbols_around
+from mcp_personal.code.source_files import file_rank, grammar_of, symbols_around
 from mcp_personal.code.symbols import Symbol
 from mcp_personal.core.calls import warn
-from mcp_personal.search.files.traits import is_generated_file, is_test_file
+from mcp_personal.search.files.traits import is_generated_file
 from mcp_personal.search.fuzzy.lines import rg_lines
 from mcp_personal.search.fuzzy.ranking import Hit
 from mcp_personal.search.programs.rg import SearchScope
@@ -35,11 +35,6 @@ KEYWORD_SHAPE = (
 )
 COMMENT_SHAPE = r"\s*+(?:\*\s|//|/\*(?!.*\*/))"
 CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
-# Copies of other projects, what is built from the source, and what only shows or measures it.
-SIDE_FILE = re.compile(
-    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
-    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
-)
 LESSER_KINDS = (
     "variable",
     "method",
@@ -93,10 +88,6 @@ def lines_like(
         for line, text in lines
         if (fits(text) if len(text) <= MAX_SHAPE_CHARS else fits_in_part(text))
     ]
-
-
-def file_rank(path: str) -> tuple[bool, bool]:
-    return is_test_file(path), bool(SIDE_FILE.search(path))
 
 
 def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-from mcp_personal.code.definitions import Definition, Mentions, file_rank, numbered_lines
+from mcp_personal.code.definitions import Definition, Mentions, numbered_lines
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.near_names import similar_names
+from mcp_personal.code.source_files import file_rank
 from mcp_personal.core.calls import warn
 from mcp_personal.core.text import MAX_FIELD_CHARS, Result
 from mcp_personal.core.text_files import open_text, window

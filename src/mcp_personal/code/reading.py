@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from mcp_personal.code.definitions import symbol_rank
-from mcp_personal.code.grammars import GRAMMARS
+from mcp_personal.code.languages.table import GRAMMARS
 from mcp_personal.code.line_ranges import LineRange
 from mcp_personal.code.names import parse_symbol_name
 from mcp_personal.code.near_names import closest_names

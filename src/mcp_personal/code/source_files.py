@@ -2,33 +2,42 @@
 
 import os
 import re
-import threading
 from bisect import bisect_left
-from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
-from mcp_personal.code.grammars import GRAMMARS, Grammar
-from mcp_personal.code.symbols import FUNCTION_KINDS, TYPE_KINDS, Symbol, SymbolReader
+from mcp_personal.code.grammars import Grammar
+from mcp_personal.code.languages.c_family import C_GRAMMAR
+from mcp_personal.code.languages.table import GRAMMAR_BY_ENDING, GRAMMAR_BY_PROGRAM
+from mcp_personal.code.parsers import ParserFailure, run_parser
+from mcp_personal.code.parsing.cache import SYMBOL_CACHE
+from mcp_personal.code.parsing.reader import read_symbols
+from mcp_personal.code.parsing.sections import section_end
+from mcp_personal.code.symbols import Symbol, innermost_symbol
 from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.encodings import decoded_text
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text_files import open_text
+from mcp_personal.search.files.traits import is_test_file
+from mcp_personal.system.workers import WORKERS
+from mcp_personal.system.workers_child import JobError, keep_alive
 
-MAX_SOURCE_BYTES = 30_000_000
-MAX_SECTION_BYTES = 4_000_000  # A syntax tree takes some fifty times the room of its text.
-MAX_CACHED_SYMBOLS = 50_000
-LONG_SECTION_BYTES = 20_000
+MEBIBYTE = 1 << 20
+MAX_SOURCE_BYTES = 4 * MEBIBYTE  # A syntax tree takes 50 to 250 times the room of its text.
+MAX_SECTIONED_SOURCE_BYTES = 30 * MEBIBYTE
+FILES_PER_PARSER_JOB = 40
+MIN_FILES_FOR_PARSER_JOBS = 200  # Fewer are parsed before the workers would have started.
 
-GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
-GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
 NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
 CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
-# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
-SECTION_END = re.compile(
-    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
+# Copies of other projects, what is built from the source, and what only shows or measures it.
+SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
+    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
 )
 
 
@@ -39,47 +48,27 @@ def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
         return grammar
     if not dot:
         with suppress(OSError), open_text(os.path.join(root, path)) as file:
-            if program := NAMED_PROGRAM.match(file.readline(200)):
-                return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower())
+            return grammar_named_in(file.readline(200))
     return None
 
 
-def section_end(text: bytes, start: int) -> int:
-    """Where the part of a C file that begins at `start` can be cut off and parsed alone."""
-    far = start + LONG_SECTION_BYTES
-    if end := SECTION_END.search(text, start, far):
-        return end.end()
-    macro = text.rfind(b"\n#define", start, far) if far < len(text) else -1
-    if macro > 0 and text.count(b"{", start, macro) == text.count(b"}", start, macro):
-        return macro + 1  # Some headers are megabytes of macros and nothing else.
-    end = SECTION_END.search(text, start)
-    return end.end() if end else len(text)
+def grammar_named_in(first_line: str) -> Grammar | None:
+    """The language of a `#!` line, or of an editor's mode line."""
+    program = NAMED_PROGRAM.match(first_line)
+    return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower()) if program else None
 
 
-class SymbolCache:
-    """Symbols by a digest of the text that they came from, so that none can be stale."""
-
-    def __init__(self, size: int) -> None:
-        self.room = size
-        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
-        self.lock = threading.Lock()
-
-    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
-        with self.lock:
-            if key in self.entries:
-                self.entries.move_to_end(key)
-                return self.entries[key]
-        symbols = parse()
-        with self.lock:
-            if key not in self.entries:
-                self.entries[key] = symbols
-                self.room -= len(symbols) + 1
-            while self.room < 0:
-                self.room += len(self.entries.popitem(last=False)[1]) + 1
-        return symbols
+def file_rank(path: str) -> tuple[bool, bool]:
+    """Sorts a project's own source first, then examples and vendored code, then tests."""
+    return is_test_file(path), bool(SIDE_FILE.search(path))
 
 
-SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
+def source_text(data: bytes) -> str:
+    """Nearly all source is UTF-8, which spares a call the 0.1 s that loading chardet takes."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return decoded_text(data)
 
 
 @dataclass(frozen=True)
@@ -90,39 +79,55 @@ class SourceFile:
 
     @classmethod
     def read(cls, path: str, grammar: Grammar) -> "SourceFile":
-        if os.path.getsize(path) > MAX_SOURCE_BYTES:
-            raise too_big_to_parse(path)
-        with open_text(path) as file:
-            text = file.read().encode()
+        may_be_sectioned = grammar.sectioned or path.endswith(".h")
+        check_source_size(path, os.path.getsize(path), may_be_sectioned)
+        return cls.from_bytes(path, Path(path).read_bytes(), grammar)
+
+    @classmethod
+    def from_bytes(cls, path: str, data: bytes, grammar: Grammar) -> "SourceFile":
+        """A text that need not be on disk, such as an old revision of `path`."""
+        text = source_text(data).encode()
         if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
-            grammar = GRAMMAR_BY_ENDING[".c"]
+            grammar = C_GRAMMAR
         return cls(path, grammar, text)
 
     def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
         """The first line and text of each section that holds one of `lines`, which are sorted."""
-        start, first = 0, 1
-        while start < len(self.text) and (lines is None or first <= lines[-1]):
+        call = CALL.get()
+        start = 0
+        first = 1
+        while start < len(self.text) and (lines is None or (lines and first <= lines[-1])):
+            call.check()
             end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
             following = first + self.text.count(b"\n", start, end - 1) + 1
             if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
                 yield first, self.text[start:end]
-            start, first = end, following
+            start = end
+            first = following
 
     def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
         """All its symbols in order or, given `lines`, at least those that hold one of them."""
+        check_source_size(self.path, len(self.text), self.grammar.sectioned)
         for first, text in self.sections(lines):
-            CALL.get().check()
-            if len(text) > MAX_SECTION_BYTES:
-                raise too_big_to_parse(self.path)
-            key = (self.grammar, first, sha256(text).digest())
-            yield from SYMBOL_CACHE.get(key, SymbolReader(text, self.grammar, first).symbols)
+            key = (self.grammar.name, first, sha256(text).digest())
+            parse = partial(run_parser, read_symbols, text, self.grammar, first)
+            try:
+                yield from SYMBOL_CACHE.get(key, parse)
+            except ParserFailure as failure:
+                raise unparsable(self.path, f"could not be parsed: {failure}") from failure
 
 
-def too_big_to_parse(path: str) -> ToolError:
-    return ToolError(f"{path} is too big to parse. Search it with search_content.")
+def check_source_size(path: str, size: int, is_sectioned: bool) -> None:
+    limit = MAX_SECTIONED_SOURCE_BYTES if is_sectioned else MAX_SOURCE_BYTES
+    if size > limit:
+        raise unparsable(path, f"is too big to parse: it is over {limit // MEBIBYTE} MB")
 
 
-def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Symbol]:
+def unparsable(path: str, problem: str) -> ToolError:
+    return ToolError(f"{path} {problem}. Search it with search_content, or read it by lines.")
+
+
+def symbols_around(path: str, grammar: Grammar, lines: Sequence[int] | None) -> list[Symbol]:
     """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
     try:
         return list(SourceFile.read(path, grammar).symbols(lines))
@@ -134,10 +139,42 @@ def symbols_around(path: str, grammar: Grammar, lines: Sequence[int]) -> list[Sy
     return []
 
 
+def symbols_of_files(paths: Iterable[str]) -> Iterator[tuple[str, list[Symbol]]]:
+    """The symbols of many files, in any order. A file that cannot be parsed has none."""
+    paths = list(paths)
+    if len(paths) < MIN_FILES_FOR_PARSER_JOBS:
+        yield from symbols_of_batch(paths)
+        return
+    starts = range(0, len(paths), FILES_PER_PARSER_JOB)
+    jobs = ((paths[start : start + FILES_PER_PARSER_JOB],) for start in starts)
+    for (batch,), outcome in WORKERS.map(symbols_of_batch, jobs):
+        if isinstance(outcome, JobError):  # Each file gets its own worker, to find the bad one.
+            yield from ((path, symbols_from_worker(path)) for path in batch)
+        else:
+            yield from outcome
+
+
+def symbols_of_batch(paths: Sequence[str]) -> list[tuple[str, list[Symbol]]]:
+    found = []
+    for path in paths:
+        keep_alive()
+        grammar = grammar_of(path)
+        found.append((path, symbols_around(path, grammar, None) if grammar else []))
+    return found
+
+
+def symbols_from_worker(path: str) -> list[Symbol]:
+    try:
+        [(_, symbols)] = WORKERS.run(symbols_of_batch, [path])
+    except JobError:
+        warn(f"Skipped {path}: it could not be parsed.")
+        return []
+    return symbols
+
+
 def enclosing_name(file: str, line: int) -> str:
     """The innermost function or class around a line, such as `Model.save`, or else nothing."""
     grammar = grammar_of(file)
-    kinds = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", "heading"}
     symbols = symbols_around(file, grammar, [line]) if grammar else []
-    around = [s for s in symbols if s.kind in kinds and s.start_line <= line <= s.end_line]
-    return around[-1].qualified_name if around else ""
+    symbol = innermost_symbol(symbols, line, line)
+    return symbol.qualified_name if symbol else ""

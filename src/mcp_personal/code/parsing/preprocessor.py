@@ -7,7 +7,9 @@ attribute-like macros are overwritten with spaces, which leaves every position a
 import re
 from typing import NamedTuple
 
-SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+from mcp_personal.code.languages.overwriting import erase
+
+MAX_INITIALIZER_BYTES = 10_000
 
 C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
 C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
@@ -50,10 +52,6 @@ class Macro(NamedTuple):
     end: int
 
 
-def erase(text: bytearray, start: int, end: int) -> None:
-    text[start:end] = text[start:end].translate(SPACES)
-
-
 def stands_alone(branch: bytearray) -> bool:
     """Whether a branch of an `#if` is whole code, not another way to write half of something."""
     balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
@@ -75,6 +73,14 @@ def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> N
                 else_starts.append(directive.end())
 
 
+def erase_long_initializers(text: bytearray) -> None:
+    """A table of data defines nothing, and its syntax tree would take 200 times its room."""
+    for match in re.finditer(rb"=\s*+\{([^;]*+)", bytes(text)):
+        values = match[1].rstrip().removesuffix(b"}")
+        if len(values) > MAX_INITIALIZER_BYTES and values.count(b"{") == values.count(b"}"):
+            erase(text, match.start(1), match.start(1) + len(values))
+
+
 def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
     """The source as the parser should see it, and the macros that it defines."""
     text = bytearray(source)
@@ -88,6 +94,7 @@ def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
             erase(text, start, end)
             (comments if token["word"] is None else directives).append(token)
     erase_half_branches(text, directives)
+    erase_long_initializers(text)
     for pattern in HIDING_MACROS:
         for match in re.finditer(pattern, bytes(text)):
             for group, _ in enumerate(match.groups(), 1):

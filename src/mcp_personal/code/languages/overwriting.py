@@ -1,0 +1,17 @@
+"""Hiding text from a parser, so that every other byte keeps its line and its offset."""
+
+import re
+
+SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
+
+
+def erase(text: bytearray, start: int, end: int) -> None:
+    text[start:end] = text[start:end].translate(SPACES)
+
+
+def overwrite_group(source: bytes, pattern: bytes, stand_in: bytes) -> bytes:
+    """Put `stand_in`, padded with spaces, in place of group 1 of each match."""
+    text = bytearray(source)
+    for match in re.finditer(pattern, source, re.MULTILINE):
+        text[match.start(1) : match.end(1)] = stand_in.ljust(len(match[1]))
+    return bytes(text)
