@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
-.PHONY: help programs setup setup-documents demo scripts bundles test test-simple test-cli \
-	test-full test-slow test-cov test-clients check-scripts check-platforms \
+.PHONY: help programs setup setup-documents demo scripts release bundles test test-simple test-cli \
+	test-full test-slow test-cov test-clients check-scripts check-release check-platforms \
 	lint format type-check check check-deps bench usage reference clean
 
 PYTHON ?= python3
@@ -34,6 +34,10 @@ demo: setup ## Run a search over MCP, and print the set-up for each client
 
 scripts: $(UV) ## Write the four scripts from src/
 	@$(RUN) python -m scripts.generate
+
+release: scripts ## Move the version if the scripts have changed, so that plugin users get them
+	@$(RUN) python -m scripts.release
+	@"$(UV)" lock --quiet
 
 bundles: scripts ## Write a Claude Desktop bundle for each server into dist/
 	@$(RUN) python -m scripts.bundles
@@ -76,6 +80,9 @@ check: test lint type-check ## Run the tests, then check style and types
 
 check-scripts: $(UV) ## Fail if a script is not what src/ gives
 	@$(RUN) python -m scripts.generate --check
+
+check-release: $(UV) ## Fail if the scripts have changed and their version has not
+	@$(RUN) python -m scripts.release --check
 
 check-platforms: $(UV) ## Check that each script's packages have wheels on each platform
 	@$(RUN) python -m scripts.platforms

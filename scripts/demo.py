@@ -8,21 +8,22 @@ import sys
 
 from mcp import Client, StdioServerParameters
 
-from scripts.generate import ROOT
+from scripts.joining import ROOT
+from scripts.servers import LIBRARY, SERVERS
 from scripts.setup import uv
 
 
 def commands(library: str) -> dict[str, list[str]]:
     """Each server's command line, with absolute paths, as desktop clients pass a short PATH."""
-    run = [uv(), "run", "--script"]
     folder = os.path.abspath(os.path.expanduser(library))
-    indexing = ["--library", folder, "--auto-index", "--file-types=all"]
-    return {
-        "file-search": [*run, str(ROOT / "mcp_fd_server.py"), "--replies=text"],
-        "fuzzy-search": [*run, str(ROOT / "mcp_fuzzy_search.py"), "--replies=text"],
-        "sqlite": [*run, str(ROOT / "mcp_sqlite_server.py"), "--replies=text"],
-        "pdf-library": [*run, str(ROOT / "mcp_pdf_library.py"), "--replies=text", *indexing],
-    }
+    lines = {}
+    for entry in SERVERS:
+        words = [uv(), "run", "--script", str(ROOT / entry.script), "--replies=text"]
+        words += ["--tools=short", *entry.flags]
+        if LIBRARY in entry.plugin_options:
+            words += ["--library", folder]
+        lines[entry.client_name] = words
+    return lines
 
 
 async def search(command: list[str]) -> None:
@@ -57,6 +58,7 @@ def main(library: str = "~/Documents") -> None:
     print(json_config("servers", servers, type="stdio"))
     print("\n# For documents in another folder: make demo LIBRARY=FOLDER")
     print("# To search them by meaning too, add --semantic, which downloads a small model once.")
+    print("# To let the model save query results as new files, add --allow-export to sqlite.")
 
 
 if __name__ == "__main__":

@@ -1,212 +1,76 @@
-"""Lay the package's modules end to end into the four self-contained scripts."""
+"""Write the files that are made from others: the scripts, and what names servers or the version."""
 
-import ast
-import builtins
 import json
 import os
 import re
 import sys
-import textwrap
-import tomllib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-SOURCE = ROOT / "src"
-PACKAGE = "mcp_personal"
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-SCRIPTS = {
-    "mcp_fd_server.py": f"{PACKAGE}.servers.fd_server",
-    "mcp_fuzzy_search.py": f"{PACKAGE}.servers.fuzzy_search.main",
-    "mcp_sqlite_server.py": f"{PACKAGE}.servers.sqlite_server",
-    "mcp_pdf_library.py": f"{PACKAGE}.servers.pdf_library",
-}
-# Where what is installed has another name than what is imported.
-DISTRIBUTIONS = {
-    "anydoc": "firecrawl-anydoc",
-    "arro3": "arro3-io",
-    "msoffcrypto": "msoffcrypto-tool",
-    "oxmsg": "python-oxmsg",
-    "PIL": "pillow",
-    "rattler": "py-rattler",
-    "Stemmer": "pystemmer",
-    "yaml": "pyyaml",
-}
+from scripts.joining import PACKAGE, PROJECT, ROOT, SOURCE, CannotJoinError, script_text
+from scripts.servers import SERVERS, ServerEntry
 
-Import = ast.Import | ast.ImportFrom
+PLUGIN_SUMMARY = (
+    "Find files, read code, read and cite documents, and query databases and spreadsheets, all on "
+    "your machine."
+)
 
 
-class CannotJoinError(Exception):
-    """The modules would mean something else, or nothing, once they share one namespace."""
+def version_module() -> str:
+    about = "The release's version. `make scripts` copies it here from pyproject.toml."
+    return f'"""{about}"""\n\nVERSION = "{PROJECT["version"]}"\n'
 
 
-def imported_modules(node: Import) -> list[str]:
-    if isinstance(node, ast.Import):
-        return [alias.name for alias in node.names]
-    return ["." * node.level + (node.module or "")]
+def project_file() -> str:
+    """pyproject.toml, with a command for each server."""
+    commands = "".join(f'{entry.command} = "{entry.stem}:main"\n' for entry in SERVERS)
+    text = (ROOT / "pyproject.toml").read_text("utf-8")
+    return re.sub(r"(?<=\[project\.scripts\]\n)(.+\n)*", commands, text)
 
 
-def is_internal(node: Import) -> bool:
-    return any(name.partition(".")[0] in (PACKAGE, "") for name in imported_modules(node))
+def plugin_command(entry: ServerEntry) -> dict[str, object]:
+    words = ["run", "--script", f"${{CLAUDE_PLUGIN_ROOT}}/{entry.script}"]
+    words += ["--auto-setup", "--replies=text", *entry.flags]
+    for option in entry.plugin_options:
+        words += [f"{flag}={option.placeholder}" for flag in option.flag_names()]
+    return {"command": "uv", "args": words}
 
 
-def defined_names(node: ast.AST) -> Iterator[str]:
-    """The names that a top-level statement binds, other than by importing."""
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        yield node.name
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, ast.comprehension | ast.Lambda):
-        for child in ast.iter_child_nodes(node):
-            yield from defined_names(child)
+def plugin_manifest() -> str:
+    options = [option for entry in SERVERS for option in entry.plugin_options]
+    manifest = {
+        "name": PROJECT["name"],
+        "version": PROJECT["version"],
+        "description": PLUGIN_SUMMARY,
+        "author": {"name": PROJECT["name"]},
+        "license": PROJECT["license"],
+        "userConfig": {option.name: option.declaration() for option in options},
+        "mcpServers": {entry.client_name: plugin_command(entry) for entry in SERVERS},
+    }
+    return json.dumps(manifest, indent=2) + "\n"
 
 
-@dataclass(frozen=True)
-class Module:
-    name: str
-    text: str
-
-    @classmethod
-    def read(cls, name: str, source: Path = SOURCE) -> "Module":
-        return cls(name, (source / f"{name.replace('.', '/')}.py").read_text("utf-8"))
-
-    @cached_property
-    def tree(self) -> ast.Module:
-        return ast.parse(self.text, self.name)
-
-    @cached_property
-    def top_imports(self) -> list[Import]:
-        return [node for node in self.tree.body if isinstance(node, Import)]
-
-    @cached_property
-    def all_imports(self) -> list[Import]:
-        return [node for node in ast.walk(self.tree) if isinstance(node, Import)]
-
-    @property
-    def needs(self) -> list[str]:
-        """The package's modules that this one imports."""
-        return [imported_modules(node)[0] for node in self.top_imports if is_internal(node)]
-
-    def check(self) -> None:
-        for node in filter(is_internal, self.all_imports):
-            place = f"{self.name}, line {node.lineno}"
-            if node not in self.top_imports:
-                raise CannotJoinError(f"{place}: import the package's modules at the top.")
-            if isinstance(node, ast.Import) or node.level or any(a.asname for a in node.names):
-                raise CannotJoinError(f"{place}: write `from {PACKAGE}.x.y import name`, no alias.")
-        if any(isinstance(node, ast.Global) for node in ast.walk(self.tree)):
-            raise CannotJoinError(f"{self.name}: do without `global`.")
-
-    def meanings(self) -> Iterator[tuple[str, str]]:
-        """Each top-level name, and where its value comes from."""
-        for node in self.tree.body:
-            yield from ((name, self.name) for name in defined_names(node))
-            if isinstance(node, ast.Import):
-                yield from ((a.asname or a.name, f"import {a.name}") for a in node.names)
-            elif isinstance(node, ast.ImportFrom) and not is_internal(node):
-                yield from ((a.asname or a.name, f"{node.module}.{a.name}") for a in node.names)
-
-    def section(self) -> str:
-        """A banner with the docstring, then the code less its imports."""
-        heading = [node for node in self.tree.body[:1] if ast.get_docstring(self.tree)]
-        spans = (range(n.lineno, (n.end_lineno or 0) + 1) for n in [*heading, *self.top_imports])
-        dropped = {number for span in spans for number in span}
-        lines = enumerate(self.text.split("\n"), 1)
-        code = "\n".join(line for number, line in lines if number not in dropped).strip()
-        title = f"# === {self.name.removeprefix(f'{PACKAGE}.').replace('.', '/')}.py "
-        about = [f"# {line}".rstrip() for line in (ast.get_docstring(self.tree) or "").splitlines()]
-        return "\n".join([title.ljust(100, "="), *about, "", code])
+def generated_files() -> Iterator[tuple[Path, str]]:
+    """Each file with the text that it should have. The scripts come after the module they hold."""
+    yield SOURCE / PACKAGE / "core/version.py", version_module()
+    yield ROOT / "pyproject.toml", project_file()
+    yield ROOT / ".claude-plugin/plugin.json", plugin_manifest()
+    for entry in SERVERS:
+        yield ROOT / entry.script, script_text(entry.entry_module, needs_pdf=entry.needs_pdf)
 
 
-def modules_in_order(entry: str, source: Path = SOURCE) -> list[Module]:
-    """The modules that `entry` needs, in the order in which Python would run them."""
-    ordered: dict[str, Module] = {}
-
-    def visit(name: str, importers: Sequence[str]) -> None:
-        if name in importers:
-            raise CannotJoinError(f"An import cycle: {' -> '.join([*importers, name])}")
-        if name not in ordered:
-            module = Module.read(name, source)
-            module.check()
-            for needed in module.needs:
-                visit(needed, [*importers, name])
-            ordered[name] = module
-
-    visit(entry, [])
-    return list(ordered.values())
-
-
-def check_names(modules: Sequence[Module]) -> None:
-    origins = {name: "Python itself" for name in vars(builtins) if not name.startswith("_")}
-    for module in modules:
-        for name, origin in module.meanings():
-            if origins.setdefault(name, origin) != origin:
-                raise CannotJoinError(f"`{name}` comes from both {origins[name]} and {origin}.")
-
-
-def merged_imports(modules: Sequence[Module]) -> str:
-    whole: set[str] = set()
-    parts: dict[str | None, set[str]] = defaultdict(set)
-    for node in (node for module in modules for node in module.top_imports):
-        if isinstance(node, ast.Import):
-            whole.update(map(ast.unparse, node.names))
-        elif not is_internal(node):
-            parts[node.module].update(map(ast.unparse, node.names))
-    lines = [f"import {name}" for name in sorted(whole)]
-    for module in sorted(parts, key=str):
-        names = ", ".join(sorted(parts[module]))
-        if len(f"from {module} import {names}") > 100:
-            names = "(\n" + textwrap.indent(textwrap.fill(names, 96), "    ") + "\n)"
-        lines.append(f"from {module} import {names}")
-    return "\n".join(lines)
-
-
-def requirements(modules: Sequence[Module]) -> list[str]:
-    """The project's dependencies that the modules import, with their bounds."""
-    declared = {re.split(r"[^\w-]", item)[0]: item for item in PROJECT["dependencies"]}
-    nodes = [node for module in modules for node in module.all_imports]
-    packages = {name.partition(".")[0] for node in nodes for name in imported_modules(node)}
-    outside = packages - sys.stdlib_module_names - {PACKAGE}
-    names = sorted(DISTRIBUTIONS.get(package, package.replace("_", "-")) for package in outside)
-    if unknown := [name for name in names if name not in declared]:
-        raise CannotJoinError(f"Add {', '.join(unknown)} to the dependencies in pyproject.toml.")
-    # A dependency with a marker is a bound, for one platform, on what the SDK brings.
-    return [declared[name] for name in names] + [item for item in declared.values() if ";" in item]
-
-
-def script_text(entry: str, source: Path = SOURCE) -> str:
-    modules = modules_in_order(entry, source)
-    check_names(modules)
-    header = [
-        "#!/usr/bin/env -S uv run --script",
-        "# /// script",
-        f'# requires-python = "{PROJECT["requires-python"]}"',
-        "# dependencies = [",
-        *(f"#     {json.dumps(item)}," for item in requirements(modules)),
-        "# ]",
-        "# ///",
-        f"# Generated by `make scripts`. Do not edit: each banner names a file in src/{PACKAGE}/.",
-        f'"""{ast.get_docstring(modules[-1].tree)}\n"""',
-        "",
-        merged_imports(modules),
-    ]
-    return "\n\n\n".join(["\n".join(header), *(module.section() for module in modules)]) + "\n"
-
-
-def stale_scripts() -> dict[Path, str]:
-    """The scripts that differ from their source, each with the text that it should have."""
-    texts = {ROOT / name: script_text(entry) for name, entry in SCRIPTS.items()}
-    return {p: text for p, text in texts.items() if not p.exists() or p.read_text("utf-8") != text}
+def stale_files() -> Iterator[tuple[Path, str]]:
+    for path, text in generated_files():
+        if not path.exists() or path.read_text("utf-8") != text:
+            yield path, text
 
 
 def write_scripts() -> None:
-    for path, text in stale_scripts().items():
+    for path, text in stale_files():
         draft = path.with_suffix(f".{os.getpid()}.tmp")  # A running server may start it again.
         draft.write_text(text, "utf-8", newline="\n")
-        draft.chmod(0o755)
+        if text.startswith("#!"):
+            draft.chmod(0o755)
         draft.replace(path)
 
 
@@ -214,7 +78,7 @@ def main(argv: Sequence[str]) -> str | None:
     try:
         if "--check" not in argv:
             write_scripts()
-        elif stale := [path.name for path in stale_scripts()]:
+        elif stale := [path.name for path, _ in stale_files()]:
             return f"Stale: {', '.join(stale)}. Run `make scripts`, and commit them."
     except CannotJoinError as error:
         return str(error)

@@ -5,10 +5,10 @@ import subprocess
 import sys
 from itertools import product
 
-from scripts.generate import SCRIPTS, modules_in_order, requirements
+from scripts.joining import modules_in_order, requirements
+from scripts.servers import SERVERS, ServerEntry
 from scripts.setup import uv
 
-PYTHONS = ("3.11", "3.14")  # The ends of requires-python.
 OLDEST_MACOS = "14.0"
 PLATFORMS = (
     "x86_64-manylinux_2_34",
@@ -17,11 +17,7 @@ PLATFORMS = (
     "x86_64-apple-darwin",
     "x86_64-pc-windows-msvc",
 )
-# PyMuPDF has no wheel for Intel Macs.
-LEFT_OUT = {
-    ("mcp_fuzzy_search.py", "x86_64-apple-darwin"),
-    ("mcp_pdf_library.py", "x86_64-apple-darwin"),
-}
+INTEL_MAC = "x86_64-apple-darwin"  # PyMuPDF has no wheel for it.
 
 
 def resolve(wanted: str, *options: str) -> "subprocess.CompletedProcess[str]":
@@ -30,10 +26,11 @@ def resolve(wanted: str, *options: str) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(argv, input=wanted, env=env, capture_output=True, text=True)
 
 
-def resolution_error(script: str, platform: str, python: str) -> str:
+def resolution_error(entry: ServerEntry, platform: str, python: str) -> str:
     """uv takes the newest release even if it must compile it, so ask for wheels of its choices."""
     target = ["--python-platform", platform, "--python-version", python]
-    done = resolve("\n".join(requirements(modules_in_order(SCRIPTS[script]))), *target)
+    wanted = requirements(modules_in_order(entry.entry_module), entry.needs_pdf)
+    done = resolve("\n".join(wanted), *target)
     if not done.returncode:
         done = resolve(done.stdout, *target, "--only-binary", ":all:")
     return done.stderr if done.returncode else ""
@@ -41,10 +38,12 @@ def resolution_error(script: str, platform: str, python: str) -> str:
 
 def main() -> int:
     failures = 0
-    for script, platform, python in product(SCRIPTS, PLATFORMS, PYTHONS):
-        if (script, platform) not in LEFT_OUT:
-            error = resolution_error(script, platform, python)
-            print(f"{script} on {platform}, Python {python}: {error or 'resolves'}")
+    for entry, platform in product(SERVERS, PLATFORMS):
+        if entry.needs_pdf and platform == INTEL_MAC:
+            continue
+        for python in ("3.11", "3.14" if entry.needs_pdf else "3.15"):  # The ends of its range.
+            error = resolution_error(entry, platform, python)
+            print(f"{entry.script} on {platform}, Python {python}: {error or 'resolves'}")
             failures += bool(error)
     return int(failures > 0)
 

@@ -8,11 +8,9 @@ from mcp_personal.core.schemas import Schema
 from mcp_personal.core.tools import Tool
 from mcp_personal.search.programs.fd import FD_FLAGS, FZF_FLAGS
 from mcp_personal.search.programs.rg import RG_FLAGS
-from mcp_personal.servers import fd_server, pdf_library, sqlite_server
-from mcp_personal.servers.fuzzy_search import main as fuzzy_search
+from scripts.servers import SERVERS
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/reference.md"
-SERVERS = (fd_server.server, fuzzy_search.server, sqlite_server.server, pdf_library.server)
 INTRODUCTION = """# Tool and command reference
 
 `make reference` writes this page from the code.
@@ -52,16 +50,19 @@ def tool_section(program: str, tool: Tool) -> Iterator[str]:
     places = [name.upper() if name in required else f"[{name.upper()}]" for name in tool.positional]
     usage = [program, tool.command, *places, *([f"< {tool.stdin.upper()}"] if tool.stdin else [])]
     yield f"\n### {tool.name}\n\n{escaped(tool.description)}\n"
+    if tool.covered_by:
+        yield f"`--tools short` leaves it out, in favour of `{tool.covered_by}`.\n"
     yield f"```sh\n{' '.join(usage)}\n{program} {tool.command} {tool.example}\n```\n"
     yield from parameter_table(tool.schema)
 
 
 def lines() -> Iterator[str]:
     yield INTRODUCTION
-    for server in SERVERS:
+    servers = [entry.load() for entry in SERVERS]
+    for server in servers:
         links = ", ".join(f"[{name}](#{name})" for name in server.tools)
         yield f"- [{server.name}](#{server.name}): {links}"
-    for server in SERVERS:
+    for server in servers:
         yield f"\n## {server.name}"
         if options := list(parameter_table({"properties": server.option_schemas})):
             yield "\nThese are flags of the server and of each of its commands.\n"

@@ -14,7 +14,8 @@ from mcp_personal.system.installer import (
     setup,
 )
 from mcp_personal.system.programs import find_program
-from scripts.generate import ROOT, SCRIPTS
+from scripts.joining import ROOT
+from scripts.servers import SERVERS
 
 USAGE = "usage: python -m scripts.setup search | documents | warm | check | newest FOLDER"
 
@@ -26,8 +27,8 @@ def uv() -> str:
 
 def warm_servers() -> None:
     """Build each script's environment now, because a client waits only 30 s for a server."""
-    for name in SCRIPTS:
-        sync = [uv(), "sync", "--quiet", "--compile-bytecode", "--script", str(ROOT / name)]
+    for entry in SERVERS:
+        sync = [uv(), "sync", "--quiet", "--compile-bytecode", "--script", str(ROOT / entry.script)]
         subprocess.run(sync, check=True)
 
 

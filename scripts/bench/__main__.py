@@ -7,6 +7,7 @@ SUITES = (
     "search",
     "navigation",
     "code",
+    "history",
     "warm",
     "documents",
     "pdf",

@@ -12,7 +12,7 @@ import pytest
 import mcp_pdf_library
 import mcp_sqlite_server
 from scripts.bundles import BUNDLES
-from scripts.generate import PROJECT
+from scripts.joining import PROJECT
 from scripts.setup import uv
 
 from clients.support import CLIENTS, REAL_ENVIRONMENT, assert_serves, run

@@ -1,7 +1,9 @@
 """The package keeps its layers, and the generator joins it into scripts that stand alone."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -9,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from scripts import generate
-from scripts.generate import PACKAGE, PROJECT, SOURCE, CannotJoinError, Module
+from scripts import joining, release
+from scripts.joining import PACKAGE, PROJECT, SOURCE, CannotJoinError, Module
+from scripts.servers import SERVERS
 
 from common.workspace import each_server
 from helpers import ROOT, write_tree
@@ -23,7 +26,7 @@ LAYERS = {
     "search": ["system"],
     "words": ["core"],
     "history": ["code"],
-    "code": ["search", "words"],
+    "code": ["search", "words", "containers"],
     "code_search": ["code", "history"],
     "references": ["code"],
     "containers": ["system"],
@@ -66,7 +69,7 @@ def test_only_the_adapter_knows_the_sdk():
 
 
 def test_a_name_means_one_thing_in_the_whole_package():
-    generate.check_names([module for module in SOURCES if layer_of(module.name) != "servers"])
+    joining.check_names([module for module in SOURCES if layer_of(module.name) != "servers"])
 
 
 def test_every_module_says_what_it_is_for():
@@ -74,9 +77,9 @@ def test_every_module_says_what_it_is_for():
 
 
 def test_every_module_and_dependency_is_in_some_script():
-    used = [m for entry in generate.SCRIPTS.values() for m in generate.modules_in_order(entry)]
+    used = [m for entry in SERVERS for m in joining.modules_in_order(entry.entry_module)]
     assert {module.name for module in SOURCES} == {module.name for module in used}
-    assert set(generate.requirements(used)) == set(PROJECT["dependencies"])
+    assert set(joining.requirements(used)) == set(PROJECT["dependencies"])
 
 
 @each_server
@@ -98,7 +101,7 @@ def test_the_wheel_has_the_script_s_name_and_version(module):
 
 def joined(folder, **modules):
     write_tree(folder / PACKAGE, {f"{name}.py": text for name, text in modules.items()})
-    return generate.script_text(f"{PACKAGE}.a", folder)
+    return joining.script_text(f"{PACKAGE}.a", folder)
 
 
 def test_joined_modules_run_as_the_package_would(tmp_path):
@@ -128,11 +131,26 @@ def test_what_would_change_its_meaning_is_refused(tmp_path, a, b, reason):
         joined(tmp_path, a=a, b=b)
 
 
-def test_a_stale_script_fails_the_check(tmp_path, monkeypatch):
-    monkeypatch.setattr(generate, "ROOT", tmp_path)
-    monkeypatch.setattr(generate, "SCRIPTS", dict([*generate.SCRIPTS.items()][:1]))
-    assert generate.main([]) is None and generate.main(["--check"]) is None
-    (script,) = tmp_path.iterdir()
-    assert script.read_bytes() == (ROOT / script.name).read_bytes()
-    script.write_text(script.read_text() + "\n")
-    assert script.name in generate.main(["--check"])
+@pytest.mark.slow
+def test_a_change_fails_the_checks_until_the_scripts_and_the_version_follow(tmp_path):
+    for name in ("src", "scripts", ".claude-plugin"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    for file in [ROOT / "pyproject.toml", *ROOT.glob("mcp_*.py")]:
+        shutil.copy(file, tmp_path)
+
+    def generate(*words):
+        argv = [sys.executable, "-m", "scripts.generate", *words]
+        return subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True).stderr
+
+    before = release.present_release(tmp_path)
+    (tmp_path / release.RECORD).write_text(json.dumps(before))
+    assert release.main(["--check"], tmp_path) is None
+    with (tmp_path / "src" / PACKAGE / "servers/fd_server.py").open("a") as source:
+        source.write("# A change.\n")
+    assert generate("--check").startswith("Stale: mcp_fd_server.py. ")
+    assert generate() == "" and "make release" in release.main(["--check"], tmp_path)
+    assert release.main([], tmp_path) is None and release.main(["--check"], tmp_path) is None
+    version = release.recorded_release(tmp_path)["version"]
+    assert version != before["version"]
+    assert f'"version": "{version}"' in (tmp_path / ".claude-plugin/plugin.json").read_text()
+    assert f'VERSION = "{version}"' in (tmp_path / "mcp_pdf_library.py").read_text()
