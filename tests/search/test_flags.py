@@ -75,14 +75,14 @@ def test_flags_choose_files(names, root, flags, expected):
 def test_uuu_names_the_binary_files_that_match(call, project):
     result = call("fuzzy_search_content", fuzzy_filter="'needle", path=project, rg_flags="-uuu")
     assert len(result["matches"]) == 6
-    assert "image.bin is binary" in result["warnings"][0]
+    assert "image.bin matches, but is binary" in result["warnings"][0]
 
 
 def test_binary_files_are_named_in_the_order_of_their_paths(call, tmp_path):
     names = [f"{letter}/data.bin" for letter in "abcdefgh"]
     root = write_tree(tmp_path, dict.fromkeys(names, "\0needle\n"))
     result = call("fuzzy_search_content", fuzzy_filter="'needle", path=root, rg_flags="-uuu")
-    named = [text.split(" is binary")[0] for text in result["warnings"] if " is binary" in text]
+    named = [text.split(" matches, but")[0] for text in result["warnings"] if " is binary" in text]
     assert named == [f"{root}/{name}" for name in names]
 
 

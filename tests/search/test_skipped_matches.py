@@ -88,7 +88,8 @@ def test_a_hidden_name_is_named_beside_fuzzy_matches(mcp, tmp_path, tool):
 @pytest.mark.parametrize("tool", LINE_TOOLS)
 @pytest.mark.parametrize("text", ["only_in_git", "only_compiled", "only_nowhere"])
 def test_what_no_advice_would_bring_is_not_named(mcp, root, tool, text):
-    assert "warnings" not in mcp(tool, path=root, **SEARCHES[tool](text))
+    result = mcp(tool, path=root, **SEARCHES[tool](text))
+    assert result["matches"] == [] and "warnings" not in result
 
 
 @pytest.mark.mcp
@@ -140,3 +141,33 @@ def test_lines_that_end_in_cr_alone_get_a_warning(call, tmp_path):
     ]:
         (warning,) = result["warnings"]
         assert warning.startswith(f"{tmp_path}/mac ends its lines with CR alone")
+
+
+@pytest.mark.parametrize("tool", LINE_TOOLS)
+def test_a_file_cut_short_at_a_nul_is_named_beside_other_matches(call, tmp_path, tool):
+    filler = b"fill\n" * 50_000
+    files = {
+        "after.log": filler + b"\0\nneedle\n",
+        "before.log": b"needle\n" + filler + b"\0\n",
+        "neither.log": filler + b"\0\n",
+        "program": b"\0needle\n",
+        "plain.txt": "needle\n",
+    }
+    result = call(tool, path=write_tree(tmp_path, files), **SEARCHES[tool]("needle"))
+    assert str(tmp_path / "plain.txt") in [match["file"] for match in result["matches"]]
+    named = sorted(text.partition(" matches, but is binary")[0] for text in result["warnings"])
+    assert named == [f"{tmp_path}/after.log", f"{tmp_path}/before.log"]
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "xlsm", "docm", "ppsx", "xltx", "odp", "msg"])
+def test_an_empty_search_points_to_every_kind_of_document(call, tmp_path, ending):
+    write_tree(tmp_path, {f"a.{ending}": b"PK\0"})
+    (warning,) = call("search_content", query="needle", path=tmp_path)["warnings"]
+    assert warning == f"For documents such as {tmp_path}/a.{ending}, use fuzzy_search_documents."
+
+
+def test_words_that_match_only_as_scattered_letters_point_to_find_code(call, tmp_path):
+    write_tree(tmp_path, {"keys.txt": "rXeXtXrXyXfXaXiXlXeXd\n", "a.py": "retry = failed\n"})
+    scattered = call("fuzzy_search_content", fuzzy_filter="rtry fled", path=tmp_path)
+    assert "only fuzzy" in scattered["warnings"][0] and "find_code" in scattered["warnings"][-1]
+    assert "warnings" not in call("fuzzy_search_content", query="retry failed", path=tmp_path)

@@ -4,7 +4,7 @@ import pytest
 
 import mcp_fd_server
 
-from helpers import run_cli, serve, size_of, write_tree
+from helpers import call_function, run_cli, serve, size_of, write_tree
 
 FILES = dict.fromkeys(["b.txt", "A.txt", "src/x/y/deep", "src/m\nn", ".hid/h", "venv/v"], "")
 
@@ -18,20 +18,45 @@ def test_folders_come_first_and_skipped_files_stay_out(call, tmp_path):
     assert result["tree"].startswith(f"{tmp_path}\n")
     assert drawn(result) == [
         "├── src/",
-        "│   ├── x/",
-        "│   │   └── y/",
+        "│   ├── x/y/",
+        "│   │   └── deep",
         "│   └── m\\nn",
         "├── A.txt",
         "└── b.txt",
     ]
-    assert (result["directories"], result["files"], len(result)) == (3, 3, 3)
+    assert (result["directories"], result["files"], len(result)) == (3, 4, 3)
 
 
 def test_depth_hidden_and_dirs_only(call, tmp_path):
     write_tree(tmp_path, FILES)
     top = call("tree", path=tmp_path, depth=1, include_hidden=True, dirs_only=True)
-    assert drawn(top) == ["├── .hid/", "└── src/"]
+    assert drawn(top) == ["├── .hid/", "└── src/x/y/"]
     assert call("tree", path=tmp_path, depth=0)["files"] == 4
+
+
+def test_a_folder_at_the_depth_s_edge_says_what_it_holds(call, tmp_path):
+    names = ["main/java/com/app/A.java", "main/java/com/app/ui/B.java", "test/T.java"]
+    write_tree(tmp_path / "src", dict.fromkeys(names, ""))
+    (tmp_path / "src/empty").mkdir()
+    result = call("tree", path=tmp_path, depth=2)
+    assert drawn(result) == [
+        "└── src/",
+        "    ├── empty/",
+        "    ├── main/java/com/app/ (1 folder, 2 files)",
+        "    └── test/ (1 file)",
+    ]
+    assert "truncated" not in result
+
+
+@pytest.mark.simple
+def test_counts_in_a_tree_too_large_to_list_say_at_least(tmp_path, monkeypatch):
+    monkeypatch.setattr(mcp_fd_server, "MAX_COUNTED_ENTRIES", 3)
+    write_tree(tmp_path, dict.fromkeys(["a/1", "a/b/2", "c/3", "d/e/f/4"], ""))
+    assert drawn(call_function("tree", path=tmp_path, depth=1)) == [
+        "├── a/ (1+ folders, 1+ files)",
+        "├── c/ (1 file)",
+        "└── d/e/ (not listed)",
+    ]
 
 
 def test_an_empty_folder(call, tmp_path):

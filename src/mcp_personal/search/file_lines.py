@@ -4,6 +4,7 @@ from bisect import bisect_left
 from codecs import BOM_UTF8, iterdecode
 from collections.abc import Iterator
 from functools import lru_cache
+from io import BytesIO
 from itertools import accumulate
 from tempfile import TemporaryFile
 from typing import IO
@@ -41,8 +42,9 @@ class FileLines:
     The file is read once, as far as it is asked for, to count the line ends in each block.
     """
 
-    def __init__(self, path: str) -> None:
-        self.file = open_as_utf8(path)
+    def __init__(self, source: str | bytes) -> None:
+        """`source` is a file's path, or a text in UTF-8."""
+        self.file = BytesIO(source) if isinstance(source, bytes) else open_as_utf8(source)
         self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
         self.size = self.file.seek(0, 2) - self.mark
         self.ends_before = [0]  # For each block.

@@ -12,6 +12,7 @@ from mcp_personal.core.paging import paged
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import Result
 from mcp_personal.search.files.traits import has_cr_line_ends, is_binary_file, is_document_file
+from mcp_personal.search.late_nul import binary_match_warning
 from mcp_personal.search.programs.patterns import absolute_path
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import Walk, sorted_paths
@@ -133,10 +134,7 @@ def binary_match_hints(
     found = () if scope.binary else matching(replace(scope, binary=True))
     if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
         return []
-    return [
-        f"{file} matches, but is binary: it has a NUL byte. "
-        "To search it, pass it as path to search_content."
-    ]
+    return [binary_match_warning(file)]
 
 
 def warn_of_cr_line_ends(file: str) -> None:

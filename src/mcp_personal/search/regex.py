@@ -20,6 +20,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.search.file_lines import FileLines, OpenFiles
 from mcp_personal.search.fuzzy.query import CaseRule
+from mcp_personal.search.late_nul import counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.flags import check_length
 from mcp_personal.search.programs.patterns import CLASS_OR_ESCAPE, escape_regex, spellings
 from mcp_personal.search.programs.rg import SearchScope
@@ -99,11 +100,12 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
     if scope.named:
         flags.append("--text")
     try:
-        text = os.fsdecode(b"".join(scope.search(regexes, *flags)))
+        counted = counts_by_file(scope, regexes, *flags)
     except ToolError as error:
         raise ToolError(with_regex_advice(str(error))) from None
-    counts = re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text)
-    return {path: int(count) for path, count in sorted(counts) if scope.accepts(path)}
+    warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
+    matched = sorted(path for path, count in counted.items() if count != "0")
+    return {path: int(counted[path]) for path in matched if scope.accepts(path)}
 
 
 def with_regex_advice(message: str) -> str:

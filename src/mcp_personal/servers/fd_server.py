@@ -153,9 +153,8 @@ def tree(
         folder_root(path, confirm_root),
         walk=Walk(hidden=include_hidden, follow_links=follow_links),
         types=["directory"] if dirs_only else ["directory", "file"],
-        filters=[f"--max-depth={depth}"] if depth else [],
     )
-    return draw_tree(listing)
+    return draw_tree(listing, depth)
 
 
 @server.tool(

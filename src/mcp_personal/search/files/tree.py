@@ -1,82 +1,143 @@
 """A folder's layout, drawn to fit the reply."""
 
+import math
 import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, islice
+from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.text import Result, encode
 from mcp_personal.search.programs.fd import FdListing
 from mcp_personal.search.programs.patterns import absolute_path
+from mcp_personal.system.processes import split_records
 
 FOLD_WARNING_CHARS = 150
+MAX_COUNTED_ENTRIES = 20_000  # A larger tree is listed only one level below the depth asked for.
 
 
-@dataclass
+class EntryCounts(NamedTuple):
+    folders: int = 0
+    files: int = 0
+    is_whole: bool = True  # False if there may be more, below what was listed.
+
+
 class FolderTree:
     """Folders by relative path, each with its names. Folders' paths and names end with a slash."""
 
-    names: dict[str, list[str]]
-    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, paths: Iterable[str]) -> "FolderTree":
-        tree = cls(defaultdict(list, {"": []}))
+    def __init__(self, paths: Iterable[str], listed_depth: float) -> None:
+        self.listed_depth = listed_depth
+        self.names: dict[str, list[str]] = defaultdict(list, {"": []})
         for path in paths:
             cut = path.rfind("/", 0, -1) + 1
-            tree.names[path[:cut]].append(path[cut:])
-        for folder in sorted(tree.names, key=len, reverse=True):
-            inner = [tree.counts.get(path, (0, 0)) for path in tree.subfolders(folder)]
-            files = len(tree.names[folder]) - len(inner) + sum(count for _, count in inner)
-            tree.counts[folder] = (len(inner) + sum(count for count, _ in inner), files)
-        return tree
+            self.names[path[:cut]].append(path[cut:])
+        self.counts: dict[str, EntryCounts] = {}
+        for folder in sorted(self.names, key=len, reverse=True):
+            inner = [self.counts_in(path) for path in self.subfolders(folder)]
+            self.counts[folder] = EntryCounts(
+                folders=len(inner) + sum(counts.folders for counts in inner),
+                files=len(self.names[folder]) - len(inner) + sum(counts.files for counts in inner),
+                is_whole=all(counts.is_whole for counts in inner),
+            )
+
+    def counts_in(self, folder: str) -> EntryCounts:
+        if folder in self.counts:
+            return self.counts[folder]
+        return EntryCounts(is_whole=folder.count("/") < self.listed_depth)
 
     def subfolders(self, folder: str) -> list[str]:
-        return [folder + name for name in self.names[folder] if name[-1] == "/"]
+        return [folder + name for name in self.names.get(folder, ()) if name[-1] == "/"]
+
+    def end_of_chain(self, path: str) -> str:
+        """Folders that hold only one folder are drawn as one: `java/com/google/`."""
+        while len(self.names.get(path, ())) == 1 and self.subfolders(path):
+            path = self.subfolders(path)[0]
+        return path
+
+    def drawn_subfolders(self, folder: str) -> list[str]:
+        return [self.end_of_chain(path) for path in self.subfolders(folder)]
+
+    def levels(self, depth: float) -> list[list[str]]:
+        """The folders that are open in a drawing of this depth, level by level."""
+        levels = [[""]]
+        while levels[-1] and len(levels) < depth:
+            inner = (path for folder in levels[-1] for path in self.drawn_subfolders(folder))
+            levels.append([path for path in inner if path in self.names])
+        return levels
 
     def summary(self, folder: str) -> str:
-        counts = zip(self.counts.get(folder, (0, 0)), ("folder", "file"), strict=True)
-        parts = [f"{count} {noun}{'s' if count > 1 else ''}" for count, noun in counts if count]
-        return f" ({', '.join(parts)})" if parts else ""
+        counts = self.counts_in(folder)
+        mark = "" if counts.is_whole else "+"
+        parts = []
+        for count, noun in ((counts.folders, "folder"), (counts.files, "file")):
+            if count:
+                plural = "s" if count > 1 or mark else ""
+                parts.append(f"{count}{mark} {noun}{plural}")
+        if parts:
+            return f" ({', '.join(parts)})"
+        return "" if counts.is_whole else " (not listed)"
 
-    def cost(self, folder: str) -> int:
-        """At most how many characters of the reply it takes to unfold a folder."""
-        names = self.names[folder]
-        text = len(encode("".join(names).replace("\n", r"\n")))
-        summaries = sum(len(self.summary(path)) for path in self.subfolders(folder))
-        return text + summaries + len(names) * (4 * folder.count("/") + 6)
+    def cost(self, folder: str, level: int) -> int:
+        """At most how many characters of the reply it takes to open a folder."""
+        names = [name for name in self.names[folder] if name[-1] != "/"]
+        names += [p.removeprefix(folder) + self.summary(p) for p in self.drawn_subfolders(folder)]
+        return len(encode("".join(names).replace("\n", r"\n"))) + len(names) * (4 * level + 6)
 
-    def folders_that_fit(self, room: float) -> set[str]:
+    def folders_that_fit(self, levels: list[list[str]], room: float) -> set[str]:
         """The folders that fit into `room`: the shallowest, and among those the smallest."""
-        shown = set()
-        for folder in sorted(self.names, key=lambda f: (f.count("/"), len(self.names[f]), f)):
-            room -= self.cost(folder)
-            if folder:
-                room += len(self.summary(folder))
-            if room < 0 and folder:
-                break
-            shown.add(folder)
+        shown = {""}
+        room -= self.cost("", 0)
+        for level, folders in enumerate(levels[1:], 1):
+            for folder in sorted(folders, key=lambda folder: (len(self.names[folder]), folder)):
+                room += len(self.summary(folder)) - self.cost(folder, level)
+                if room < 0:
+                    return shown
+                shown.add(folder)
         return shown
 
     def lines(self, shown: set[str], folder: str = "", indent: str = "") -> Iterator[str]:
         names = sorted(self.names[folder], key=lambda name: (name[-1] != "/", name.lower(), name))
         for name in names:
-            path, last = folder + name, name is names[-1]
-            summary = "" if path in shown else self.summary(path)
-            yield indent + ("└── " if last else "├── ") + name.replace("\n", r"\n") + summary
+            is_last = name is names[-1]
+            path = self.end_of_chain(folder + name)
+            label = path.removeprefix(folder).replace("\n", r"\n")
+            if path not in shown and name[-1] == "/":
+                label += self.summary(path)
+            yield indent + ("└── " if is_last else "├── ") + label
             if path in shown:
-                yield from self.lines(shown, path, indent + ("    " if last else "│   "))
+                yield from self.lines(shown, path, indent + ("    " if is_last else "│   "))
+
+    def totals(self, open_folders: list[str]) -> Result:
+        """How many folders and files a drawing has, if it is not folded to fit the reply."""
+        folders = files = 0
+        for folder in open_folders:
+            inner = self.drawn_subfolders(folder)
+            folders += sum(path.count("/") - folder.count("/") for path in inner)
+            files += len(self.names[folder]) - len(inner)
+        return {"directories": folders, "files": files}
 
 
-def tree_paths(listing: FdListing) -> list[str]:
-    """A listing in which each folder ends with a slash, which fd before 8.4 does not print."""
-    paths = listing.paths()
+def down_to(listing: FdListing, depth: int) -> FdListing:
+    return listing._replace(filters=[f"--max-depth={depth}"]) if depth else listing
+
+
+def with_folder_slashes(listing: FdListing, paths: list[str]) -> list[str]:
+    """The paths with a slash after each folder, which fd before 8.4 does not print."""
     if any(path.endswith("/") for path in paths):
         return paths
     return [f"{p}/" if os.path.isdir(absolute_path(listing.root, p)) else p for p in paths]
+
+
+def list_tree(listing: FdListing, depth: int) -> FolderTree:
+    """The whole tree if it is small, so that the counts at the depth's edge are exact."""
+    most = MAX_COUNTED_ENTRIES if depth else None
+    paths = list(islice(split_records(listing.run()), most))
+    if len(paths) != most:
+        return FolderTree(with_folder_slashes(listing, paths), listed_depth=math.inf)
+    paths = list(split_records(down_to(listing, depth + 1).run()))
+    return FolderTree(with_folder_slashes(listing, paths), listed_depth=depth + 1)
 
 
 def warn_of_links(listing: FdListing) -> None:
@@ -88,22 +149,23 @@ def warn_of_links(listing: FdListing) -> None:
         warn(f"Links such as {links[0]} are left out{count}. To show them, set follow_links=true.")
 
 
-def draw_tree(listing: FdListing) -> Result:
-    """The layout of a listing, folded to fit the reply."""
-    layout = FolderTree.of(tree_paths(listing))
+def draw_tree(listing: FdListing, depth: int) -> Result:
+    """The layout of a listing down to `depth`, or all of it for 0, folded to fit the reply."""
+    layout = list_tree(listing, depth)
     if not listing.walk.follow_links:
-        warn_of_links(listing)
-    folders, files = layout.counts[""]
-    result = {"tree": str(listing.root), "directories": folders, "files": files}
+        warn_of_links(down_to(listing, depth))
+    levels = layout.levels(depth or math.inf)
+    open_folders = [folder for level in levels for folder in level]
+    result = {"tree": str(listing.root), **layout.totals(open_folders)}
     room = CALL.get().room(result) - FOLD_WARNING_CHARS
-    shown = layout.folders_that_fit(room)
+    shown = layout.folders_that_fit(levels, room)
     lines = list(layout.lines(shown))
     fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
     if fitting < len(lines):
         lines[fitting:] = [f"... {len(lines) - fitting} more"]
         result["truncated"] = True
         warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
-    elif len(shown) < len(layout.names):
+    elif len(shown) < len(open_folders):
         result["truncated"] = True
         warn("Some folders are folded into counts. To see inside one, pass it as path.")
     return result | {"tree": "\n".join([str(listing.root), *lines])}

@@ -16,6 +16,7 @@ from mcp_personal.search.fuzzy.query import CLOSE_FITS, CLOSENESS_LEVELS, Closen
 from mcp_personal.search.fuzzy.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits, whole_text
 from mcp_personal.search.hints import Advice, explain_missing_text
+from mcp_personal.search.late_nul import counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
 
@@ -140,6 +141,21 @@ def explain_if_not_close(
     return chain([best], hits)
 
 
+def is_description(query: FuzzyQuery) -> bool:
+    """Whether the query is several plain words, such as `retry failed request`."""
+    terms = [term for group in query.groups for term in group]
+    return len(terms) > 1 and all(t.kind == "fuzzy" and t.text.isalpha() for t in terms)
+
+
+def check_past_nuls(
+    scope: SearchScope, query: FuzzyQuery, matching: Callable[[SearchScope], Iterable[str]]
+) -> None:
+    """rg names a file that matches before its NUL. One that matches only after it takes a pass."""
+    if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
+        regexes = prefilter_regexes(query.lead, "joined")
+        warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
+
+
 def content_hits(
     scope: SearchScope,
     query: FuzzyQuery,
@@ -154,7 +170,13 @@ def content_hits(
     else:
         hits = ranked_lines(scope, query, find_definitions, page_start)
     close_files = partial(files_with_close_hit, query, whole)
-    explain = partial(explain_missing_text, scope, close_files, advice)
+    check_past_nuls(scope, query, close_files)
+
+    def explain() -> None:
+        explain_missing_text(scope, close_files, advice)
+        if is_description(query):
+            warn("To find code from a description in words, use find_code.")
+
     return explain_if_not_close(hits, "file" if whole else "line", explain)
 
 

@@ -13,6 +13,7 @@ from mcp_personal.core.calls import warn
 from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, Term, TermGroup, around_match
 from mcp_personal.search.fuzzy.ranking import Hit, Scan
 from mcp_personal.search.fuzzy.whole_files import MAX_TEXT_BYTES
+from mcp_personal.search.late_nul import binary_match_warning
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
 from mcp_personal.search.warm.literals import NON_ASCII_REGEX
@@ -79,7 +80,7 @@ class BinaryNotices:
 
     def report(self) -> None:
         for file in sorted(self.files):  # rg's threads finish in any order.
-            warn(f"{file} is binary. To search all of it, use search_content.")
+            warn(binary_match_warning(file))
         self.files.clear()
 
 

@@ -105,13 +105,15 @@ class SearchScope:
         A file with such a line also fits one of the `implied` regexes, which an index reads better.
         """
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
-        if self.walk_command and "--sort=path" not in args:
-            candidates = candidate_files(
-                self.walk_command, implied or regexes, past_nul=self.binary
-            )
-            if candidates:
-                return self.run_on(candidates, *args, "--file=-", feed=feed)
+        if "--sort=path" not in args and (candidates := self.candidates(implied or regexes)):
+            return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
+
+    def candidates(self, regexes: Sequence[str]) -> CandidateFiles | None:
+        """The files that could match, if the server has an index of them."""
+        if not self.walk_command:
+            return None
+        return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
