@@ -1,6 +1,7 @@
 """What the machine lacks or refuses is named, with the way out."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -10,9 +11,10 @@ import pytest
 import mcp_fd_server
 import mcp_fuzzy_search
 import mcp_pdf_library
+import mcp_sqlite_server
 
 from common.workspace import each_server
-from helpers import run_cli, write_tree
+from helpers import command, run_cli, write_tree
 
 pytestmark = pytest.mark.cli
 
@@ -58,3 +60,18 @@ def test_the_c_locale_changes_no_name_or_query(tmp_path):
     done = run_cli(mcp_fuzzy_search, "search-content", "'crème Café", tmp_path, env=env)
     (match,) = json.loads(done.stdout)["matches"]
     assert (match["file"], match["content"]) == (f"{tmp_path}/Café.txt", "crème")
+
+
+@pytest.mark.parametrize("unbuffered", ["1", ""])
+@pytest.mark.parametrize("flag", ["--json", "--format=csv", "--replies=text"])
+def test_output_that_was_cut_is_a_failure_with_its_cause(tmp_path, flag, unbuffered):
+    words = command(mcp_sqlite_server, "query", "SELECT printf('%.*c', 1500, 'x')", flag)
+    with (tmp_path / "out").open("wb") as out:
+        done = subprocess.run(
+            ["prlimit", "--fsize=1000", *words],
+            stdout=out,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        )
+    assert done.returncode == 1
+    assert done.stderr.startswith(b"error: Cannot write the output, so it is incomplete: File too")

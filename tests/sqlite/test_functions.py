@@ -36,6 +36,15 @@ def test_statistics_agree_with_python_s_even_far_from_zero(steps, percent):
     assert row[4:] == pytest.approx([statistics.variance(numbers), statistics.stdev(numbers)], 1e-5)
 
 
+def test_corr_uses_the_rows_that_have_both_values(call):
+    pairs = [[10**9 + 1, 2], [10**9 + 2, 1], [10**9 + 4, 7.5], [None, 3], [5, None]]
+    sql = """SELECT corr(x, y), corr(x, -x), corr(x, 1), corr(NULL, y) FROM (SELECT
+        json_extract(value, '$[0]') AS x, json_extract(value, '$[1]') AS y FROM json_each(?))"""
+    (row,) = call("query", query=sql, params=[json.dumps(pairs)], format="rows")["results"]
+    assert row[:2] == pytest.approx([statistics.correlation([1, 2, 4], [2, 1, 7.5]), -1])
+    assert row[2:] == [None, None]
+
+
 @pytest.mark.mcp
 @pytest.mark.parametrize(
     ("expression", "expected"),

@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
+from mcp_personal.core.standard_output import write_output
 from mcp_personal.core.text import Result, brief, encode
 
 MAX_WARNINGS = 20
@@ -64,7 +65,7 @@ class Call:
         self.streamed = True
         if self.timer:  # An export takes as long as its reader does.
             self.timer.cancel()
-        self.stdout.write(text.encode(errors="replace"))
+        write_output(self.stdout, text.encode(errors="replace"))
 
     def shown_warnings(self) -> list[str]:
         shown = [brief(warning, 500) for warning in islice(self.warnings, MAX_WARNINGS)]

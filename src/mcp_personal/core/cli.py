@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from functools import partial
 
 from mcp_personal.core.calls import SHUTTING_DOWN, Call
 from mcp_personal.core.cli_parser import parse_argv
@@ -15,6 +16,7 @@ from mcp_personal.core.mcp_adapter import serve
 from mcp_personal.core.outcomes import Outcome
 from mcp_personal.core.replies.fields import result_as_text
 from mcp_personal.core.shutdown import shut_down, shut_down_on_signals
+from mcp_personal.core.standard_output import OutputError, write_output
 from mcp_personal.core.text import Result, encode, printable
 from mcp_personal.core.tools import Server, Tool
 
@@ -39,22 +41,23 @@ def print_notes(outcome: Outcome) -> None:
         print(printable(note), file=sys.stderr)
 
 
+def print_line(text: str) -> None:
+    write_output(sys.stdout.buffer, f"{text}\n".encode(errors="replace"))
+
+
 def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> None:
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data, tool.layout)))
+        print_line(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
-        sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
+        print_line(outcome.json_text)
     else:
         result = {key: value for key, value in outcome.data.items() if key != "warnings"}
         if not outcome.is_error:
-            shown = (
-                tool.show(result) if tool.show else json.dumps(result, indent=2, ensure_ascii=False)
-            )
-            print(printable(shown))
+            show = tool.show or partial(json.dumps, indent=2, ensure_ascii=False)
+            print_line(printable(show(result)))
         print_notes(outcome)
-    sys.stdout.flush()
 
 
 def run_command(server: Server, tool: Tool, arguments: Result) -> int:
@@ -96,6 +99,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
         return run_command(server, tool, values)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
+    except OutputError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        shut_down(1)  # Python would try the write again as it exits.
     except (ToolError, OSError, ImportError) as error:
         print(encode({"error": error_message(error)}), file=sys.stdout if tool else sys.stderr)
         return 1

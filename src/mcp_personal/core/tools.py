@@ -17,6 +17,7 @@ from mcp_personal.core.outcomes import Outcome, outcome_of
 from mcp_personal.core.replies.layouts import Layout
 from mcp_personal.core.schemas import Schema, signature_schema
 from mcp_personal.core.settings import Setting
+from mcp_personal.core.standard_output import OutputError
 from mcp_personal.core.synonyms import synonyms_of, with_listed_names
 from mcp_personal.core.text import Result, brief
 from mcp_personal.core.usage_log import log_usage
@@ -81,7 +82,7 @@ class Tool:
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
             except (ToolError, OSError, ImportError, MemoryError) as error:
-                if call.streamed and isinstance(error, BrokenPipeError):
+                if call.streamed and isinstance(error, BrokenPipeError | OutputError):
                     raise
                 result = {"error": error_message(error), **getattr(error, "details", {})}
             except Exception as error:

@@ -5,7 +5,9 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 
 import sqlite3
 import sys
+import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 from mcp_personal.core.calls import CALL
@@ -28,6 +30,12 @@ from mcp_personal.sqlite.display import (
     show_value_matches,
 )
 from mcp_personal.sqlite.querying.csv_output import stream_csv
+from mcp_personal.sqlite.querying.exports import (
+    EXPORT_DEADLINE,
+    CountedRows,
+    export_csv,
+    export_writer,
+)
 from mcp_personal.sqlite.querying.queries import DEFAULT_ROWS, RowFormat, page_of_rows, query_rows
 from mcp_personal.sqlite.querying.value_search import value_matches
 from mcp_personal.sqlite.statements import (
@@ -40,32 +48,45 @@ from mcp_personal.sqlite.statements import (
 )
 from mcp_personal.sqlite.writing.scripts import run_script
 from mcp_personal.system.common_options import new_server
+from mcp_personal.system.output_files import output_file
+from mcp_personal.system.paths import resolve_path
 
-DbPath = Annotated[str | None, "SQLite, CSV, Excel or JSON file; else the default."]
+DbPath = Annotated[str | None, "A database, table file or glob; else the default."]
 WrittenPath = Annotated[str | None, "SQLite file; else the default."]
 TableName = Annotated[str, "Unquoted."]
 Bindings = Annotated[Params | None, 'A list for ?, or an object for :name. BLOB: {"base64": "..."}']
+RawCsv = Annotated[bool, "In a CSV export, put no ' before text that looks like a formula."]
 Attached = Annotated[
     dict[str, str] | None, 'More files, read-only: {"s": "sales.csv"} gives the table s.sales.'
 ]
 
 server = new_server(
     "mcp-sqlite-server",
-    "Query SQLite databases, and CSV, Excel and JSON files, with SQL. Start with "
-    "describe_database, then read with query. find_value tells which column holds a value.",
+    "Query with SQL: SQLite databases; CSV, Excel, JSON and Parquet files; and the tables in PDF, "
+    "Word and HTML files. db_path may go into an archive or mail (a.zip/b.csv), or name a range "
+    "(book.xlsx/Sheet!A8:H17). Start with describe_database, then read with query. find_value "
+    "tells which column holds a value.",
 )
+
+EXPORT_ALLOWED = threading.Event()
 
 
 @server.options
 def configure(
     db_path: Annotated[str, "The database to use when none is named; else :memory:."] = "",
     allow_writes: Annotated[bool, f"Turn writing on, as {WRITES_VARIABLE}=true does."] = False,
+    allow_export: Annotated[bool, "Let export write new files, and nothing else."] = False,
 ) -> None:
     if sqlite3.sqlite_version_info < (3, 37):
         raise ToolError("This Python's SQLite is older than 3.37. Set UV_MANAGED_PYTHON=1.")
     SQLITE_OPTIONS.db_path, SQLITE_OPTIONS.allow_writes = db_path, allow_writes
     mode = "on" if SQLITE_OPTIONS.writable else "off"
     server.instructions += f" The default database is {db_path or MEMORY}. Writing is {mode}."
+    if allow_export:
+        EXPORT_ALLOWED.set()
+        server.instructions += " export is allowed."
+    else:
+        EXPORT_ALLOWED.clear()
 
 
 @server.tool(
@@ -97,21 +118,55 @@ def query(
     offset: Offset = 0,
     attach: Attached = None,
     format: Annotated[RowFormat, "csv is the shortest."] = "objects",
-    raw: Annotated[
-        bool, "In a CSV export, put no ' before text that looks like a formula."
-    ] = False,
+    raw: RawCsv = False,
 ) -> Result:
-    """Read with SELECT, WITH, EXPLAIN or PRAGMA; it never writes. A CSV, TSV, JSON or JSON Lines
-    file is a table named after its stem; a workbook has a table a sheet. Has FTS5, JSON functions,
-    REGEXP, median, percentile(x, 0-100), stddev and variance. Use ORDER BY when you page.
+    """Read with SELECT, WITH, EXPLAIN or PRAGMA; it never writes. A CSV, JSON or Parquet file is a
+    table named after its stem, and a workbook has a table for each sheet. Has FTS5, JSON functions,
+    REGEXP, median, percentile(x, 0-100), stddev, variance and corr. Use ORDER BY when you page.
     """
-    is_export = format == "csv" and CALL.get().stdout
-    if is_export:
+    is_streamed = format == "csv" and CALL.get().stdout
+    if is_streamed:
         CALL.get().stream("")  # From here on there is no deadline, and errors go to stderr.
     with query_rows(query, db_path, params, attach, offset) as (columns, rows):
-        if is_export:
+        if is_streamed:
             return stream_csv(columns, rows, offset, 0 if limit is DEFAULT_ROWS else limit, raw)
         return page_of_rows(columns, rows, offset, limit, format)
+
+
+@server.tool(
+    "export",
+    "query",
+    "to",
+    "db_path",
+    example="'SELECT * FROM users' users.xlsx app.db --allow-export",
+    show="Wrote {row_count:,} rows to {file}".format_map,
+    deadline=EXPORT_DEADLINE,
+    effect="adds",
+    local_only=["raw"],
+)
+def export(
+    query: Annotated[str, "One SELECT."],
+    to: Annotated[str, "A new .csv, .xlsx or .jsonl file."],
+    db_path: DbPath = None,
+    params: Bindings = None,
+    attach: Attached = None,
+    raw: RawCsv = False,
+) -> Result:
+    """Save all of a query's rows as a file; needs --allow-export. It never replaces a file."""
+    if not (EXPORT_ALLOWED.is_set() or SQLITE_OPTIONS.writable):
+        raise ToolError(
+            "Exporting is off. Ask the user to start the server with --allow-export, or with "
+            "--allow-writes."
+        )
+    path = resolve_path(to)
+    write = export_writer(path)
+    if write is export_csv:
+        write = partial(export_csv, raw=raw)
+    with output_file(path) as draft, query_rows(query, db_path, params, attach, 0) as found:
+        columns, rows = found
+        counted = CountedRows(rows)
+        write(draft, columns, counted)
+    return {"file": str(path), "row_count": counted.count}
 
 
 @server.tool(

@@ -100,7 +100,9 @@ def output_file(
                 replace_file(partial, path)
             else:
                 take_free_name(partial, path, side_files)
-    except OSError as error:  # Name the user's file, not the hidden one.
+    except OSError as error:
+        if error.filename and os.fsdecode(error.filename) != str(partial):
+            raise  # It is about another file, such as one that the block reads.
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         for suffix in ("", *side_files):

@@ -181,9 +181,10 @@ class WorkerPool:
         limit: Setting,
         file: Path | None = None,
     ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument."""
-        if not file and arguments and isinstance(arguments[0], Path):
-            file = arguments[0]
+        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        if not file and arguments:
+            first = getattr(arguments[0], "path", arguments[0])
+            file = first if isinstance(first, Path) else None
         idle_seconds = WORKER_IDLE_SECONDS.read()
         worker = self.take(file)
         try:

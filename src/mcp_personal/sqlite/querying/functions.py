@@ -1,4 +1,4 @@
-"""The SQL functions that SQLite lacks: median, percentile, variance, stddev and REGEXP."""
+"""The SQL functions that SQLite lacks: median, percentile, variance, stddev, corr and REGEXP."""
 
 import math
 import re
@@ -86,6 +86,28 @@ class DeviationAggregate(VarianceAggregate):
         return None if variance is None else math.sqrt(variance)
 
 
+class CorrelationAggregate:
+    """Pearson's, over the rows that have both values. NULL if either side never varies."""
+
+    def __init__(self) -> None:
+        self.x = VarianceAggregate()
+        self.y = VarianceAggregate()
+        self.products = 0.0
+
+    def step(self, x: object, y: object) -> None:
+        if x is not None and y is not None:
+            x_distance = require_number(x) - self.x.mean
+            self.x.step(x)
+            self.y.step(y)
+            self.products += x_distance * (require_number(y) - self.y.mean)
+
+    def finalize(self) -> float | None:
+        spread = math.sqrt(self.x.squares) * math.sqrt(self.y.squares)
+        if not spread:
+            return None
+        return max(-1.0, min(1.0, self.products / spread))  # Rounding can pass the bounds.
+
+
 @lru_cache(maxsize=32)
 def compile_sql_pattern(pattern: str) -> "regex.Pattern[str]":
     import regex  # Unlike re, it can time out.
@@ -124,6 +146,7 @@ def add_sql_functions(connection: Connection) -> None:
         ("percentile", 2, PercentileAggregate),
         ("variance", 1, VarianceAggregate),
         ("stddev", 1, DeviationAggregate),
+        ("corr", 2, CorrelationAggregate),
     ]
     for name, arguments, aggregate in aggregates:
         connection.create_aggregate(name, arguments, aggregate)
