@@ -1,6 +1,6 @@
 #!/usr/bin/env -S uv run --script
 # /// script
-# requires-python = ">=3.11,<3.15"
+# requires-python = ">=3.11,<3.16"
 # dependencies = [
 #     "mcp>=2.4,<3",
 #     "py-rattler>=0.30,<1",
@@ -157,6 +157,28 @@ REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
 
 
+# === core/standard_output.py ======================================================================
+# Writing a command's output, so that output which was cut never passes for a success.
+
+class OutputError(ToolError):
+    """Standard output cannot be written, so this error must go to standard error."""
+
+
+def write_output(stdout: BinaryIO, data: bytes) -> None:
+    rest = memoryview(data)
+    try:
+        while rest:  # Under PYTHONUNBUFFERED a write may take only a part, and raise nothing.
+            rest = rest[stdout.write(rest) :]
+        stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write the output, so it is incomplete: {error.strerror}. "
+            "Send it to a file where there is room."
+        ) from None
+
+
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
 
@@ -211,7 +233,7 @@ class Call:
         self.streamed = True
         if self.timer:  # An export takes as long as its reader does.
             self.timer.cancel()
-        self.stdout.write(text.encode(errors="replace"))
+        write_output(self.stdout, text.encode(errors="replace"))
 
     def shown_warnings(self) -> list[str]:
         shown = [brief(warning, 500) for warning in islice(self.warnings, MAX_WARNINGS)]
@@ -745,7 +767,7 @@ class Tool:
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
             except (ToolError, OSError, ImportError, MemoryError) as error:
-                if call.streamed and isinstance(error, BrokenPipeError):
+                if call.streamed and isinstance(error, BrokenPipeError | OutputError):
                     raise
                 result = {"error": error_message(error), **getattr(error, "details", {})}
             except Exception as error:
@@ -835,7 +857,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.0.0"
+VERSION = "2.1.0"
 
 
 # === core/cli_parser.py ===========================================================================
@@ -1216,22 +1238,23 @@ def print_notes(outcome: Outcome) -> None:
         print(printable(note), file=sys.stderr)
 
 
+def print_line(text: str) -> None:
+    write_output(sys.stdout.buffer, f"{text}\n".encode(errors="replace"))
+
+
 def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> None:
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data, tool.layout)))
+        print_line(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
-        sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
+        print_line(outcome.json_text)
     else:
         result = {key: value for key, value in outcome.data.items() if key != "warnings"}
         if not outcome.is_error:
-            shown = (
-                tool.show(result) if tool.show else json.dumps(result, indent=2, ensure_ascii=False)
-            )
-            print(printable(shown))
+            show = tool.show or partial(json.dumps, indent=2, ensure_ascii=False)
+            print_line(printable(show(result)))
         print_notes(outcome)
-    sys.stdout.flush()
 
 
 def run_command(server: Server, tool: Tool, arguments: Result) -> int:
@@ -1273,6 +1296,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
         return run_command(server, tool, values)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
+    except OutputError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        shut_down(1)  # Python would try the write again as it exits.
     except (ToolError, OSError, ImportError) as error:
         print(encode({"error": error_message(error)}), file=sys.stdout if tool else sys.stderr)
         return 1
@@ -3798,13 +3824,15 @@ class SearchScope:
         A file with such a line also fits one of the `implied` regexes, which an index reads better.
         """
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
-        if self.walk_command and "--sort=path" not in args:
-            candidates = candidate_files(
-                self.walk_command, implied or regexes, past_nul=self.binary
-            )
-            if candidates:
-                return self.run_on(candidates, *args, "--file=-", feed=feed)
+        if "--sort=path" not in args and (candidates := self.candidates(implied or regexes)):
+            return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
+
+    def candidates(self, regexes: Sequence[str]) -> CandidateFiles | None:
+        """The files that could match, if the server has an index of them."""
+        if not self.walk_command:
+            return None
+        return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
@@ -3896,6 +3924,45 @@ def file_types() -> dict[str, list[str]]:
     return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
+# === search/late_nul.py ===========================================================================
+# Naming the text files that rg gives up on, because they have a NUL byte further in.
+#
+# A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
+
+def binary_match_warning(file: str) -> str:
+    return (
+        f"{file} matches, but is binary: it has a NUL byte. "
+        "To search it, pass it as path to search_content."
+    )
+
+
+def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
+    """rg's count for each file that it read to the end, which leaves out those with a NUL."""
+    text = os.fsdecode(b"".join(scope.search(regexes, "--include-zero", *flags)))
+    return dict(re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text))
+
+
+def warn_of_late_nuls(
+    scope: SearchScope,
+    regexes: Sequence[str],
+    counted: Collection[str],
+    matching: Callable[[SearchScope], Iterable[str]],
+) -> None:
+    """Name each file that begins as text and has a match, but is not among `counted`."""
+    if scope.named is not None or scope.binary:
+        return
+    candidates = scope.candidates(regexes)
+    searched = candidates.unsure if candidates else scope.files()
+    cut_short = []
+    for path in searched:
+        if path not in counted and scope.covers(path):
+            file = scope.absolute(path)
+            if os.access(file, os.R_OK) and not (is_binary_file(file) or is_document_file(file)):
+                cut_short.append(path)
+    for path in sorted(set(matching(replace(scope.only(cut_short), binary=True)))):
+        warn(binary_match_warning(scope.absolute(path)))
+
+
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 
@@ -3961,7 +4028,7 @@ class BinaryNotices:
 
     def report(self) -> None:
         for file in sorted(self.files):  # rg's threads finish in any order.
-            warn(f"{file} is binary. To search all of it, use search_content.")
+            warn(binary_match_warning(file))
         self.files.clear()
 
 
@@ -4170,10 +4237,7 @@ def binary_match_hints(
     found = () if scope.binary else matching(replace(scope, binary=True))
     if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
         return []
-    return [
-        f"{file} matches, but is binary: it has a NUL byte. "
-        "To search it, pass it as path to search_content."
-    ]
+    return [binary_match_warning(file)]
 
 
 def warn_of_cr_line_ends(file: str) -> None:
@@ -4315,6 +4379,21 @@ def explain_if_not_close(
     return chain([best], hits)
 
 
+def is_description(query: FuzzyQuery) -> bool:
+    """Whether the query is several plain words, such as `retry failed request`."""
+    terms = [term for group in query.groups for term in group]
+    return len(terms) > 1 and all(t.kind == "fuzzy" and t.text.isalpha() for t in terms)
+
+
+def check_past_nuls(
+    scope: SearchScope, query: FuzzyQuery, matching: Callable[[SearchScope], Iterable[str]]
+) -> None:
+    """rg names a file that matches before its NUL. One that matches only after it takes a pass."""
+    if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
+        regexes = prefilter_regexes(query.lead, "joined")
+        warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
+
+
 def content_hits(
     scope: SearchScope,
     query: FuzzyQuery,
@@ -4329,7 +4408,13 @@ def content_hits(
     else:
         hits = ranked_lines(scope, query, find_definitions, page_start)
     close_files = partial(files_with_close_hit, query, whole)
-    explain = partial(explain_missing_text, scope, close_files, advice)
+    check_past_nuls(scope, query, close_files)
+
+    def explain() -> None:
+        explain_missing_text(scope, close_files, advice)
+        if is_description(query):
+            warn("To find code from a description in words, use find_code.")
+
     return explain_if_not_close(hits, "file" if whole else "line", explain)
 
 
@@ -4618,70 +4703,129 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
 # A folder's layout, drawn to fit the reply.
 
 FOLD_WARNING_CHARS = 150
+MAX_COUNTED_ENTRIES = 20_000  # A larger tree is listed only one level below the depth asked for.
 
 
-@dataclass
+class EntryCounts(NamedTuple):
+    folders: int = 0
+    files: int = 0
+    is_whole: bool = True  # False if there may be more, below what was listed.
+
+
 class FolderTree:
     """Folders by relative path, each with its names. Folders' paths and names end with a slash."""
 
-    names: dict[str, list[str]]
-    counts: dict[str, tuple[int, int]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, paths: Iterable[str]) -> "FolderTree":
-        tree = cls(defaultdict(list, {"": []}))
+    def __init__(self, paths: Iterable[str], listed_depth: float) -> None:
+        self.listed_depth = listed_depth
+        self.names: dict[str, list[str]] = defaultdict(list, {"": []})
         for path in paths:
             cut = path.rfind("/", 0, -1) + 1
-            tree.names[path[:cut]].append(path[cut:])
-        for folder in sorted(tree.names, key=len, reverse=True):
-            inner = [tree.counts.get(path, (0, 0)) for path in tree.subfolders(folder)]
-            files = len(tree.names[folder]) - len(inner) + sum(count for _, count in inner)
-            tree.counts[folder] = (len(inner) + sum(count for count, _ in inner), files)
-        return tree
+            self.names[path[:cut]].append(path[cut:])
+        self.counts: dict[str, EntryCounts] = {}
+        for folder in sorted(self.names, key=len, reverse=True):
+            inner = [self.counts_in(path) for path in self.subfolders(folder)]
+            self.counts[folder] = EntryCounts(
+                folders=len(inner) + sum(counts.folders for counts in inner),
+                files=len(self.names[folder]) - len(inner) + sum(counts.files for counts in inner),
+                is_whole=all(counts.is_whole for counts in inner),
+            )
+
+    def counts_in(self, folder: str) -> EntryCounts:
+        if folder in self.counts:
+            return self.counts[folder]
+        return EntryCounts(is_whole=folder.count("/") < self.listed_depth)
 
     def subfolders(self, folder: str) -> list[str]:
-        return [folder + name for name in self.names[folder] if name[-1] == "/"]
+        return [folder + name for name in self.names.get(folder, ()) if name[-1] == "/"]
+
+    def end_of_chain(self, path: str) -> str:
+        """Folders that hold only one folder are drawn as one: `java/com/google/`."""
+        while len(self.names.get(path, ())) == 1 and self.subfolders(path):
+            path = self.subfolders(path)[0]
+        return path
+
+    def drawn_subfolders(self, folder: str) -> list[str]:
+        return [self.end_of_chain(path) for path in self.subfolders(folder)]
+
+    def levels(self, depth: float) -> list[list[str]]:
+        """The folders that are open in a drawing of this depth, level by level."""
+        levels = [[""]]
+        while levels[-1] and len(levels) < depth:
+            inner = (path for folder in levels[-1] for path in self.drawn_subfolders(folder))
+            levels.append([path for path in inner if path in self.names])
+        return levels
 
     def summary(self, folder: str) -> str:
-        counts = zip(self.counts.get(folder, (0, 0)), ("folder", "file"), strict=True)
-        parts = [f"{count} {noun}{'s' if count > 1 else ''}" for count, noun in counts if count]
-        return f" ({', '.join(parts)})" if parts else ""
+        counts = self.counts_in(folder)
+        mark = "" if counts.is_whole else "+"
+        parts = []
+        for count, noun in ((counts.folders, "folder"), (counts.files, "file")):
+            if count:
+                plural = "s" if count > 1 or mark else ""
+                parts.append(f"{count}{mark} {noun}{plural}")
+        if parts:
+            return f" ({', '.join(parts)})"
+        return "" if counts.is_whole else " (not listed)"
 
-    def cost(self, folder: str) -> int:
-        """At most how many characters of the reply it takes to unfold a folder."""
-        names = self.names[folder]
-        text = len(encode("".join(names).replace("\n", r"\n")))
-        summaries = sum(len(self.summary(path)) for path in self.subfolders(folder))
-        return text + summaries + len(names) * (4 * folder.count("/") + 6)
+    def cost(self, folder: str, level: int) -> int:
+        """At most how many characters of the reply it takes to open a folder."""
+        names = [name for name in self.names[folder] if name[-1] != "/"]
+        names += [p.removeprefix(folder) + self.summary(p) for p in self.drawn_subfolders(folder)]
+        return len(encode("".join(names).replace("\n", r"\n"))) + len(names) * (4 * level + 6)
 
-    def folders_that_fit(self, room: float) -> set[str]:
+    def folders_that_fit(self, levels: list[list[str]], room: float) -> set[str]:
         """The folders that fit into `room`: the shallowest, and among those the smallest."""
-        shown = set()
-        for folder in sorted(self.names, key=lambda f: (f.count("/"), len(self.names[f]), f)):
-            room -= self.cost(folder)
-            if folder:
-                room += len(self.summary(folder))
-            if room < 0 and folder:
-                break
-            shown.add(folder)
+        shown = {""}
+        room -= self.cost("", 0)
+        for level, folders in enumerate(levels[1:], 1):
+            for folder in sorted(folders, key=lambda folder: (len(self.names[folder]), folder)):
+                room += len(self.summary(folder)) - self.cost(folder, level)
+                if room < 0:
+                    return shown
+                shown.add(folder)
         return shown
 
     def lines(self, shown: set[str], folder: str = "", indent: str = "") -> Iterator[str]:
         names = sorted(self.names[folder], key=lambda name: (name[-1] != "/", name.lower(), name))
         for name in names:
-            path, last = folder + name, name is names[-1]
-            summary = "" if path in shown else self.summary(path)
-            yield indent + ("└── " if last else "├── ") + name.replace("\n", r"\n") + summary
+            is_last = name is names[-1]
+            path = self.end_of_chain(folder + name)
+            label = path.removeprefix(folder).replace("\n", r"\n")
+            if path not in shown and name[-1] == "/":
+                label += self.summary(path)
+            yield indent + ("└── " if is_last else "├── ") + label
             if path in shown:
-                yield from self.lines(shown, path, indent + ("    " if last else "│   "))
+                yield from self.lines(shown, path, indent + ("    " if is_last else "│   "))
+
+    def totals(self, open_folders: list[str]) -> Result:
+        """How many folders and files a drawing has, if it is not folded to fit the reply."""
+        folders = files = 0
+        for folder in open_folders:
+            inner = self.drawn_subfolders(folder)
+            folders += sum(path.count("/") - folder.count("/") for path in inner)
+            files += len(self.names[folder]) - len(inner)
+        return {"directories": folders, "files": files}
 
 
-def tree_paths(listing: FdListing) -> list[str]:
-    """A listing in which each folder ends with a slash, which fd before 8.4 does not print."""
-    paths = listing.paths()
+def down_to(listing: FdListing, depth: int) -> FdListing:
+    return listing._replace(filters=[f"--max-depth={depth}"]) if depth else listing
+
+
+def with_folder_slashes(listing: FdListing, paths: list[str]) -> list[str]:
+    """The paths with a slash after each folder, which fd before 8.4 does not print."""
     if any(path.endswith("/") for path in paths):
         return paths
     return [f"{p}/" if os.path.isdir(absolute_path(listing.root, p)) else p for p in paths]
+
+
+def list_tree(listing: FdListing, depth: int) -> FolderTree:
+    """The whole tree if it is small, so that the counts at the depth's edge are exact."""
+    most = MAX_COUNTED_ENTRIES if depth else None
+    paths = list(islice(split_records(listing.run()), most))
+    if len(paths) != most:
+        return FolderTree(with_folder_slashes(listing, paths), listed_depth=math.inf)
+    paths = list(split_records(down_to(listing, depth + 1).run()))
+    return FolderTree(with_folder_slashes(listing, paths), listed_depth=depth + 1)
 
 
 def warn_of_links(listing: FdListing) -> None:
@@ -4693,22 +4837,23 @@ def warn_of_links(listing: FdListing) -> None:
         warn(f"Links such as {links[0]} are left out{count}. To show them, set follow_links=true.")
 
 
-def draw_tree(listing: FdListing) -> Result:
-    """The layout of a listing, folded to fit the reply."""
-    layout = FolderTree.of(tree_paths(listing))
+def draw_tree(listing: FdListing, depth: int) -> Result:
+    """The layout of a listing down to `depth`, or all of it for 0, folded to fit the reply."""
+    layout = list_tree(listing, depth)
     if not listing.walk.follow_links:
-        warn_of_links(listing)
-    folders, files = layout.counts[""]
-    result = {"tree": str(listing.root), "directories": folders, "files": files}
+        warn_of_links(down_to(listing, depth))
+    levels = layout.levels(depth or math.inf)
+    open_folders = [folder for level in levels for folder in level]
+    result = {"tree": str(listing.root), **layout.totals(open_folders)}
     room = CALL.get().room(result) - FOLD_WARNING_CHARS
-    shown = layout.folders_that_fit(room)
+    shown = layout.folders_that_fit(levels, room)
     lines = list(layout.lines(shown))
     fitting = bisect_right(list(accumulate(len(encode(line)) for line in lines)), room)
     if fitting < len(lines):
         lines[fitting:] = [f"... {len(lines) - fitting} more"]
         result["truncated"] = True
         warn('The top level alone is too long. Page through it with search_files, flags="-d 1".')
-    elif len(shown) < len(layout.names):
+    elif len(shown) < len(open_folders):
         result["truncated"] = True
         warn("Some folders are folded into counts. To see inside one, pass it as path.")
     return result | {"tree": "\n".join([str(listing.root), *lines])}
@@ -4885,9 +5030,8 @@ def tree(
         folder_root(path, confirm_root),
         walk=Walk(hidden=include_hidden, follow_links=follow_links),
         types=["directory"] if dirs_only else ["directory", "file"],
-        filters=[f"--max-depth={depth}"] if depth else [],
     )
-    return draw_tree(listing)
+    return draw_tree(listing, depth)
 
 
 @server.tool(

@@ -81,9 +81,11 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal, ROUND_HALF_UP
+from difflib import SequenceMatcher
 from functools import cache, cached_property, lru_cache, partial, reduce, wraps
 from hashlib import sha256
 from html import escape
+from io import BytesIO
 from itertools import (
     accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, starmap, takewhile,
     zip_longest
@@ -93,6 +95,7 @@ from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
 from string import ascii_lowercase
 from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
+from textwrap import indent
 from types import NoneType, UnionType
 from typing import (
     Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, Protocol,
@@ -202,6 +205,28 @@ REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
 
 
+# === core/standard_output.py ======================================================================
+# Writing a command's output, so that output which was cut never passes for a success.
+
+class OutputError(ToolError):
+    """Standard output cannot be written, so this error must go to standard error."""
+
+
+def write_output(stdout: BinaryIO, data: bytes) -> None:
+    rest = memoryview(data)
+    try:
+        while rest:  # Under PYTHONUNBUFFERED a write may take only a part, and raise nothing.
+            rest = rest[stdout.write(rest) :]
+        stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write the output, so it is incomplete: {error.strerror}. "
+            "Send it to a file where there is room."
+        ) from None
+
+
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
 
@@ -256,7 +281,7 @@ class Call:
         self.streamed = True
         if self.timer:  # An export takes as long as its reader does.
             self.timer.cancel()
-        self.stdout.write(text.encode(errors="replace"))
+        write_output(self.stdout, text.encode(errors="replace"))
 
     def shown_warnings(self) -> list[str]:
         shown = [brief(warning, 500) for warning in islice(self.warnings, MAX_WARNINGS)]
@@ -790,7 +815,7 @@ class Tool:
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
             except (ToolError, OSError, ImportError, MemoryError) as error:
-                if call.streamed and isinstance(error, BrokenPipeError):
+                if call.streamed and isinstance(error, BrokenPipeError | OutputError):
                     raise
                 result = {"error": error_message(error), **getattr(error, "details", {})}
             except Exception as error:
@@ -880,7 +905,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.0.0"
+VERSION = "2.1.0"
 
 
 # === core/cli_parser.py ===========================================================================
@@ -1261,22 +1286,23 @@ def print_notes(outcome: Outcome) -> None:
         print(printable(note), file=sys.stderr)
 
 
+def print_line(text: str) -> None:
+    write_output(sys.stdout.buffer, f"{text}\n".encode(errors="replace"))
+
+
 def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> None:
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data, tool.layout)))
+        print_line(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
-        sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
+        print_line(outcome.json_text)
     else:
         result = {key: value for key, value in outcome.data.items() if key != "warnings"}
         if not outcome.is_error:
-            shown = (
-                tool.show(result) if tool.show else json.dumps(result, indent=2, ensure_ascii=False)
-            )
-            print(printable(shown))
+            show = tool.show or partial(json.dumps, indent=2, ensure_ascii=False)
+            print_line(printable(show(result)))
         print_notes(outcome)
-    sys.stdout.flush()
 
 
 def run_command(server: Server, tool: Tool, arguments: Result) -> int:
@@ -1318,6 +1344,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
         return run_command(server, tool, values)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
+    except OutputError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        shut_down(1)  # Python would try the write again as it exits.
     except (ToolError, OSError, ImportError) as error:
         print(encode({"error": error_message(error)}), file=sys.stdout if tool else sys.stderr)
         return 1
@@ -2983,9 +3012,10 @@ class WorkerPool:
         limit: Setting,
         file: Path | None = None,
     ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument."""
-        if not file and arguments and isinstance(arguments[0], Path):
-            file = arguments[0]
+        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        if not file and arguments:
+            first = getattr(arguments[0], "path", arguments[0])
+            file = first if isinstance(first, Path) else None
         idle_seconds = WORKER_IDLE_SECONDS.read()
         worker = self.take(file)
         try:
@@ -5757,13 +5787,15 @@ class SearchScope:
         A file with such a line also fits one of the `implied` regexes, which an index reads better.
         """
         feed = os.fsencode("".join(f"{regex}\n" for regex in regexes))
-        if self.walk_command and "--sort=path" not in args:
-            candidates = candidate_files(
-                self.walk_command, implied or regexes, past_nul=self.binary
-            )
-            if candidates:
-                return self.run_on(candidates, *args, "--file=-", feed=feed)
+        if "--sort=path" not in args and (candidates := self.candidates(implied or regexes)):
+            return self.run_on(candidates, *args, "--file=-", feed=feed)
         return self.run(*args, "--file=-", feed=feed)
+
+    def candidates(self, regexes: Sequence[str]) -> CandidateFiles | None:
+        """The files that could match, if the server has an index of them."""
+        if not self.walk_command:
+            return None
+        return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
@@ -5855,6 +5887,45 @@ def file_types() -> dict[str, list[str]]:
     return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
+# === search/late_nul.py ===========================================================================
+# Naming the text files that rg gives up on, because they have a NUL byte further in.
+#
+# A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
+
+def binary_match_warning(file: str) -> str:
+    return (
+        f"{file} matches, but is binary: it has a NUL byte. "
+        "To search it, pass it as path to search_content."
+    )
+
+
+def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
+    """rg's count for each file that it read to the end, which leaves out those with a NUL."""
+    text = os.fsdecode(b"".join(scope.search(regexes, "--include-zero", *flags)))
+    return dict(re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text))
+
+
+def warn_of_late_nuls(
+    scope: SearchScope,
+    regexes: Sequence[str],
+    counted: Collection[str],
+    matching: Callable[[SearchScope], Iterable[str]],
+) -> None:
+    """Name each file that begins as text and has a match, but is not among `counted`."""
+    if scope.named is not None or scope.binary:
+        return
+    candidates = scope.candidates(regexes)
+    searched = candidates.unsure if candidates else scope.files()
+    cut_short = []
+    for path in searched:
+        if path not in counted and scope.covers(path):
+            file = scope.absolute(path)
+            if os.access(file, os.R_OK) and not (is_binary_file(file) or is_document_file(file)):
+                cut_short.append(path)
+    for path in sorted(set(matching(replace(scope.only(cut_short), binary=True)))):
+        warn(binary_match_warning(scope.absolute(path)))
+
+
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 
@@ -5920,7 +5991,7 @@ class BinaryNotices:
 
     def report(self) -> None:
         for file in sorted(self.files):  # rg's threads finish in any order.
-            warn(f"{file} is binary. To search all of it, use search_content.")
+            warn(binary_match_warning(file))
         self.files.clear()
 
 
@@ -6558,10 +6629,7 @@ def binary_match_hints(
     found = () if scope.binary else matching(replace(scope, binary=True))
     if not (file := min(filterfalse(is_document_file, map(scope.absolute, found)), default="")):
         return []
-    return [
-        f"{file} matches, but is binary: it has a NUL byte. "
-        "To search it, pass it as path to search_content."
-    ]
+    return [binary_match_warning(file)]
 
 
 def warn_of_cr_line_ends(file: str) -> None:
@@ -6703,6 +6771,21 @@ def explain_if_not_close(
     return chain([best], hits)
 
 
+def is_description(query: FuzzyQuery) -> bool:
+    """Whether the query is several plain words, such as `retry failed request`."""
+    terms = [term for group in query.groups for term in group]
+    return len(terms) > 1 and all(t.kind == "fuzzy" and t.text.isalpha() for t in terms)
+
+
+def check_past_nuls(
+    scope: SearchScope, query: FuzzyQuery, matching: Callable[[SearchScope], Iterable[str]]
+) -> None:
+    """rg names a file that matches before its NUL. One that matches only after it takes a pass."""
+    if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
+        regexes = prefilter_regexes(query.lead, "joined")
+        warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
+
+
 def content_hits(
     scope: SearchScope,
     query: FuzzyQuery,
@@ -6717,7 +6800,13 @@ def content_hits(
     else:
         hits = ranked_lines(scope, query, find_definitions, page_start)
     close_files = partial(files_with_close_hit, query, whole)
-    explain = partial(explain_missing_text, scope, close_files, advice)
+    check_past_nuls(scope, query, close_files)
+
+    def explain() -> None:
+        explain_missing_text(scope, close_files, advice)
+        if is_description(query):
+            warn("To find code from a description in words, use find_code.")
+
     return explain_if_not_close(hits, "file" if whole else "line", explain)
 
 
@@ -7033,8 +7122,9 @@ class FileLines:
     The file is read once, as far as it is asked for, to count the line ends in each block.
     """
 
-    def __init__(self, path: str) -> None:
-        self.file = open_as_utf8(path)
+    def __init__(self, source: str | bytes) -> None:
+        """`source` is a file's path, or a text in UTF-8."""
+        self.file = BytesIO(source) if isinstance(source, bytes) else open_as_utf8(source)
         self.mark = len(BOM_UTF8) if self.file.read(3) == BOM_UTF8 else 0
         self.size = self.file.seek(0, 2) - self.mark
         self.ends_before = [0]  # For each block.
@@ -7368,11 +7458,12 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
     if scope.named:
         flags.append("--text")
     try:
-        text = os.fsdecode(b"".join(scope.search(regexes, *flags)))
+        counted = counts_by_file(scope, regexes, *flags)
     except ToolError as error:
         raise ToolError(with_regex_advice(str(error))) from None
-    counts = re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text)
-    return {path: int(count) for path, count in sorted(counts) if scope.accepts(path)}
+    warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
+    matched = sorted(path for path, count in counted.items() if count != "0")
+    return {path: int(counted[path]) for path in matched if scope.accepts(path)}
 
 
 def with_regex_advice(message: str) -> str:
@@ -8421,6 +8512,1003 @@ def find_definition(
     wanted = parse_symbol_name(name)
     scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
     return definitions_page(scope, wanted, offset, limit)
+
+
+# === history/patches.py ===========================================================================
+# Reading git's patches: the files in one, their hunks, and the lines that changed.
+
+HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+PATCH_FIELD = re.compile(
+    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
+)
+
+
+class ChangedLine(NamedTuple):
+    is_added: bool
+    old_number: int
+    new_number: int  # For a removed line, the line that now follows its place.
+    text: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """Paths are relative to the repository's root."""
+
+    path: str
+    status: str  # added, deleted, renamed or modified.
+    old_path: str
+    diff: str = ""  # The hunks, without the file's header.
+    old_blob: str = ""
+    new_blob: str = ""
+    is_binary: bool = False
+    is_untracked: bool = False
+
+    @property
+    def added(self) -> int:
+        return self.diff.count("\n+")
+
+    @property
+    def removed(self) -> int:
+        return self.diff.count("\n-")
+
+    def hunks(self) -> list[str]:
+        return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
+
+
+def changed_lines(diff: str) -> Iterator[ChangedLine]:
+    old = new = 0
+    for line in diff.split("\n"):
+        if start := HUNK_START.match(line):
+            old, new = int(start[1]), int(start[2])
+            continue
+        if line.startswith(("+", "-")):
+            yield ChangedLine(line[0] == "+", old, new, line[1:])
+        old += line.startswith((" ", "-"))
+        new += line.startswith((" ", "+"))
+
+
+def unquote_git_path(name: bytes) -> str:
+    """Git writes a name with odd characters as a C string, and puts a tab after one with spaces."""
+    name = name.removesuffix(b"\t")
+    if name.startswith(b'"'):
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(name)
+
+
+def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:
+    """The old and the new path. `names` is the `a/old b/new` of a header's first line."""
+    for verb in (b"rename", b"copy"):
+        if old := fields.get(verb + b" from"):
+            return unquote_git_path(old), unquote_git_path(fields[verb + b" to"])
+    sides = [
+        fields[key] for key in (b"---", b"+++") if fields.get(key, b"/dev/null") != b"/dev/null"
+    ]
+    sides = sides or [names[: len(names) // 2]]
+    return unquote_git_path(sides[0])[2:], unquote_git_path(sides[-1])[2:]
+
+
+def parse_file_patch(patch: bytes) -> FileChange:
+    header, at_signs, hunks = patch.partition(b"\n@@ ")
+    fields = dict(PATCH_FIELD.findall(header))
+    old_path, path = patch_paths(header.partition(b"\n")[0], fields)
+    status = "modified"
+    if b"new file" in fields or b"copy from" in fields or fields.get(b"---") == b"/dev/null":
+        status = "added"
+    elif b"deleted file" in fields:
+        status = "deleted"
+    elif old_path != path:
+        status = "renamed"
+    old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
+    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
+    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
+
+
+def parse_patch(patch: bytes) -> list[FileChange]:
+    return [parse_file_patch(part) for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]]
+
+
+def parse_name_status(listing: bytes) -> list[FileChange]:
+    """The files of `--name-status`, which have no diffs."""
+    statuses = {b"A": "added", b"C": "added", b"D": "deleted", b"R": "renamed"}
+    changes = []
+    for line in filter(None, listing.split(b"\n")):
+        letters, *names = line.split(b"\t")
+        status = statuses.get(letters[:1], "modified")
+        changes.append(FileChange(unquote_git_path(names[-1]), status, unquote_git_path(names[0])))
+    return changes
+
+
+# === history/git.py ===============================================================================
+# Running git so that it only reads, and starts no program that a repository's config names.
+
+MAX_GIT_OUTPUT_BYTES = 100_000_000
+GIT_OPTIONS = (
+    "--no-pager",
+    "--no-optional-locks",
+    "--literal-pathspecs",
+    "--config-env=core.fsmonitor=MCP_EMPTY",
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "diff.suppressBlankEmpty=false"),
+    *("-c", "log.follow=false"),
+)
+# For every command that compares files.
+GIT_DIFF_OPTIONS = (
+    "--no-ext-diff",
+    "--no-textconv",
+    "--ignore-submodules=dirty",  # To tell, git would run in the submodule, under its config.
+    "--submodule=short",
+    "--no-color",
+    "--no-relative",
+    "--full-index",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+)
+GIT_VARIABLES = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # Stops the fetch in a git that predates the variable above.
+    "LC_ALL": "C.UTF-8",  # Its errors are recognised by their English words.
+    "LANGUAGE": "en",
+    "MCP_EMPTY": "",
+}
+# The user's other GIT_ variables could name another repository, a program or a trace file.
+KEPT_GIT_VARIABLES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_EXEC_PATH")
+
+
+class NotFetchedError(ToolError):
+    """A partial clone lacks an object that git needs."""
+
+
+def git_program() -> str:
+    if found := find_program("git"):
+        return found
+    raise ToolError("Cannot find the `git` binary. Install git, or set GIT_PATH to where it is.")
+
+
+def git_environment() -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(KEPT_GIT_VARIABLES)
+    }
+    return kept | GIT_VARIABLES
+
+
+def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
+    """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
+    call = CALL.get()
+    argv = [git_program(), *GIT_OPTIONS, *args]
+    with TemporaryFile() as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
+        with (
+            child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
+            call.on_stop(partial(kill, process)),
+        ):
+            while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                yield chunk
+            process.wait()
+        call.check()
+        stderr.seek(0)
+        message = stderr.read(1 << 16).decode(errors="replace").strip()
+    if process.returncode not in (0, 1) or (process.returncode and message):
+        raise git_failure(folder, message or f"exit status {process.returncode}")
+
+
+def git_bytes(folder: Path, *args: str) -> bytes:
+    output = bytearray()
+    for chunk in git_output(folder, args):
+        output += chunk
+        check_git_output_size(len(output))
+    return bytes(output)
+
+
+def git_text(folder: Path, *args: str) -> str:
+    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
+
+
+def check_git_output_size(size: int) -> None:
+    if size > MAX_GIT_OUTPUT_BYTES:
+        raise ToolError(
+            f"That is over {MAX_GIT_OUTPUT_BYTES // 1_000_000} MB of text. "
+            "Give a narrower path, or fewer commits."
+        )
+
+
+def git_failure(folder: Path, message: str) -> ToolError:
+    if "not a git repository" in message:
+        return ToolError(f"{folder} is not in a git repository. Give a path inside one.")
+    if "must be run in a work tree" in message:
+        return ToolError(f"{folder} is git's own storage. Give a path in a checked-out folder.")
+    if "unknown option: --config-env" in message:
+        return ToolError("This git is too old. Install git 2.31 or later.")
+    if re.search("promisor remote|lazy fetching disabled", message):
+        return NotFetchedError(
+            "This is a partial clone that lacks the old files needed, and nothing is fetched "
+            "here. Run `git fetch --refetch --no-filter` in it first."
+        )
+    return ToolError(f"git failed: {brief(message, 600)}")
+
+
+# === history/repository.py ========================================================================
+# The repository that holds a path: its revisions, and its files as they were.
+
+UNSHALLOW_ADVICE = "`git fetch --unshallow` gets the older commits."
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    head: str  # Empty before the first commit.
+    is_shallow: bool
+
+    @classmethod
+    def around(cls, path: Path) -> "Repository":
+        """`path` need not exist any more."""
+        folder = next(filter(Path.is_dir, [path, *path.parents]))
+        questions = ("--is-shallow-repository", "--show-toplevel", "--verify", "--quiet", "HEAD")
+        shallow, _, rest = git_text(folder, "rev-parse", *questions).partition("\n")
+        top, _, head = rest.rpartition("\n")
+        if not top:  # With no commit, there is no line for HEAD.
+            top, head = head, ""
+        root = Path(top).resolve()
+        if not path.is_relative_to(root):
+            raise ToolError(
+                f"The repository at {folder} keeps its files elsewhere. Give that path."
+            )
+        return cls(root, head, shallow == "true")
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def pathspec(self, path: Path) -> list[str]:
+        """The last arguments of a command that is about `path` alone."""
+        return ["--"] if path == self.root else ["--", self.relative(path)]
+
+    def require_commits(self) -> None:
+        if not self.head:
+            raise ToolError(f"{self.root} has no commits yet. show_changes lists its new files.")
+
+    def find_commit(self, revision: str) -> str:
+        """The hash of the commit that a caller's revision names, or else nothing.
+
+        Only this hash goes on to other commands. So a revision is never a flag, and never a
+        file or folder such as `HEAD:secrets`, which could lie outside the allowed folders.
+        """
+        if revision.startswith(("-", "^")) or not revision.isprintable():
+            return ""
+        verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+        try:
+            found = git_text(self.root, *verify, f"{revision}^{{commit}}")
+        except ToolError:  # It names a tree or a blob, or an upstream branch that is not set.
+            CALL.get().check()
+            return ""
+        return found if found.isalnum() else ""  # A range gives several lines.
+
+    def commit(self, revision: str) -> str:
+        self.require_commits()
+        if found := self.find_commit(revision):
+            return found
+        shallow = f" This is a shallow clone: {UNSHALLOW_ADVICE}" if self.is_shallow else ""
+        raise ToolError(
+            f"{brief(revision, 80)!r} is no commit in {self.root}. Give a hash from history, a "
+            f"branch, a tag or HEAD~1.{shallow}"
+        )
+
+    def empty_tree(self) -> str:
+        """What a first commit is compared with. Its hash depends on the repository's format."""
+        return git_text(self.root, "hash-object", "-t", "tree", "--stdin")
+
+    def blob(self, name: str) -> bytes:
+        return git_bytes(self.root, "cat-file", "blob", name)
+
+    def file_at(self, commit: str, path: Path) -> bytes | None:
+        """A file's bytes as they were committed. None if there was no such file."""
+        entry = git_text(self.root, "ls-tree", commit, "--", self.relative(path)).split()
+        if path == self.root or entry[1:2] != ["blob"]:
+            return None
+        return self.blob(entry[2])
+
+
+def file_at_revision(path: Path, revision: str) -> bytes:
+    """The bytes of a file at a caller's revision. `path` comes from `resolve_path`."""
+    repository = Repository.around(path)
+    content = repository.file_at(repository.commit(revision.strip()), path)
+    if content is None:
+        raise ToolError(
+            f"{path} is no file at {brief(revision, 80)}. history of that path shows when it was "
+            "added or deleted, and its earlier names."
+        )
+    return content
+
+
+# === history/changed_symbols.py ===================================================================
+# The functions and classes that a file's diff touches.
+
+MAX_CHANGED_SYMBOLS = 20
+MAX_VERSION_BYTES = 1_000_000
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+class FileVersion:
+    """One side of a change, parsed only around `numbers`, and only when it is asked about."""
+
+    def __init__(self, path: str, grammar: Grammar, content: bytes, numbers: Sequence[int]) -> None:
+        text = content.decode(errors="replace") if len(content) <= MAX_VERSION_BYTES else ""
+        self.lines = text.split("\n")
+        self.source = SourceFile(path, grammar, text.encode())
+        self.numbers = numbers
+
+    @cached_property
+    def innermost(self) -> dict[int, Symbol]:
+        """By line. Symbols come in order, so an inner one overwrites the one around it."""
+        return {
+            number: symbol
+            for symbol in self.source.symbols(self.numbers)
+            for number in range(symbol.doc_line, symbol.end_line + 1)
+        }
+
+    def function_that_lost(self, line: ChangedLine) -> Symbol | None:
+        """The function whose body clearly held a removed line. It saves parsing the old file."""
+        symbol = self.innermost.get(line.new_number)
+        if not symbol or symbol.kind not in FUNCTION_KINDS or line.new_number <= symbol.line:
+            return None
+        is_in_body = indent_of(line.text) > indent_of(self.lines[symbol.line - 1])
+        return symbol if is_in_body else None
+
+
+def new_content(repository: Repository, change: FileChange, in_work_tree: bool) -> bytes:
+    if change.status == "deleted":
+        return b""
+    if not in_work_tree:
+        return repository.blob(change.new_blob)
+    file = repository.root / change.path
+    return file.read_bytes() if is_allowed(file) and file.is_file() else b""
+
+
+def touched_symbols(
+    repository: Repository, change: FileChange, grammar: Grammar, in_work_tree: bool
+) -> list[Symbol | None]:
+    lines = [line for line in changed_lines(change.diff) if line.text.strip()]
+    if not lines:
+        return []
+    content = new_content(repository, change, in_work_tree)
+    new = FileVersion(change.path, grammar, content, [line.new_number for line in lines])
+    found = [new.innermost.get(line.new_number) for line in lines if line.is_added]
+    removed = [line for line in lines if not line.is_added]
+    losers = [new.function_that_lost(line) for line in removed]
+    if all(losers):
+        return found + losers
+    numbers = [line.old_number for line in removed]
+    old = FileVersion(change.path, grammar, repository.blob(change.old_blob), numbers)
+    return found + [old.innermost.get(number) for number in numbers]
+
+
+def changed_symbol_names(
+    repository: Repository, change: FileChange, in_work_tree: bool
+) -> list[str]:
+    grammar = grammar_of(change.path, repository.root)
+    try:
+        symbols = touched_symbols(repository, change, grammar, in_work_tree) if grammar else []
+    except (ToolError, OSError):  # As for a submodule. The diff itself still says what changed.
+        CALL.get().check()
+        return []
+    names = list(dict.fromkeys(symbol.qualified_name for symbol in symbols if symbol))
+    if len(names) > MAX_CHANGED_SYMBOLS:
+        names[MAX_CHANGED_SYMBOLS:] = [f"... and {len(names) - MAX_CHANGED_SYMBOLS} more"]
+    return names
+
+
+# === history/commits.py ===========================================================================
+# Commits, as `git log` gives them one after another.
+
+SHORT_HASH_CHARS = 12
+MAX_BODY_CHARS = 1_500
+COMMIT_FIELDS = "%H%x00%P%x00%as%x00%aN%x00%s%x00%b%x00"
+
+
+@dataclass(frozen=True)
+class Commit:
+    hash: str
+    parents: Sequence[str]
+    date: str
+    author: str
+    subject: str
+    body: str
+    changes: Sequence[FileChange]
+
+    def heading(self) -> Result:
+        return {
+            "commit": self.hash[:SHORT_HASH_CHARS],
+            "date": self.date,
+            "author": self.author,
+            "subject": self.subject,
+        }
+
+    def shown_body(self) -> Result:
+        if len(self.body) > MAX_BODY_CHARS:
+            return {"body": f"{self.body[:MAX_BODY_CHARS]}..."}
+        return {"body": self.body} if self.body else {}
+
+
+def parse_commit(record: bytes) -> Commit:
+    *fields, files = record.split(b"\0", 6)
+    name, parents, date, author, subject, body = (f.decode(errors="replace") for f in fields)
+    has_patch = files.lstrip().startswith(b"diff --git ")
+    changes = parse_patch(files) if has_patch else parse_name_status(files)
+    body = body.replace("\r\n", "\n").strip()
+    return Commit(name, parents.split(), date, author, subject, body, changes)
+
+
+def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
+    """Git ends when the reader stops asking."""
+    marker = os.urandom(16).hex()  # No message or file can hold it.
+    log = ["log", "--no-show-signature", "--encoding=UTF-8", "--root", *GIT_DIFF_OPTIONS]
+    pending = bytearray()
+    for chunk in git_output(repository.root, [*log, f"--format={marker}{COMMIT_FIELDS}", *args]):
+        pending += chunk
+        check_git_output_size(len(pending))
+        if marker.encode() in pending[-len(chunk) - len(marker) :]:
+            *records, pending = pending.split(marker.encode())
+            yield from (parse_commit(bytes(record)) for record in records if record)
+    if pending:
+        yield parse_commit(bytes(pending))
+
+
+# === history/uncommitted.py =======================================================================
+# What the work tree has changed since the last commit, new files included.
+
+MAX_NEW_FILE_BYTES = 5_000_000
+GIT_BINARY_TEST_BYTES = 8_000
+
+
+def configured_filters(repository: Repository) -> set[str]:
+    """The names of the filters that git would run on the work tree's files, such as `lfs`."""
+    keys = git_text(repository.root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+    return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
+
+
+def warn_of_filtered_files(
+    repository: Repository, changes: Sequence[FileChange], filters: set[str]
+) -> None:
+    paths = [change.path for change in changes if change.status == "modified"][:200]
+    if not filters or not paths:
+        return
+    fields = git_text(repository.root, "check-attr", "-z", "filter", "--", *paths).split("\0")
+    for path, name in zip(fields[::3], fields[2::3], strict=False):
+        if name in filters:
+            warn(
+                f"The {name} filter was not run, so {repository.root / path} may only seem changed."
+            )
+
+
+def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
+    """Unlike `git diff`, `git diff-index` never rewrites the index."""
+    filters = configured_filters(repository)
+    without_filters = [
+        f"--config-env=filter.{name}.{key}=MCP_EMPTY"
+        for name in filters
+        for key in ("clean", "smudge", "process", "required")
+    ]
+    base = repository.head or repository.empty_tree()
+    command = ["diff-index", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, base]
+    patch = git_bytes(repository.root, *without_filters, *command, *repository.pathspec(path))
+    changes = parse_patch(patch)
+    warn_of_filtered_files(repository, changes, filters)
+    return changes
+
+
+def new_file_content(file: Path) -> bytes:
+    """As git would store it: of a link, that is only where it points."""
+    try:
+        if file.is_symlink():
+            return os.fsencode(os.readlink(file))
+        if file.is_dir():
+            warn(f"{file} is a repository of its own. Give it as path to see its changes.")
+        elif file.stat().st_size > MAX_NEW_FILE_BYTES:
+            warn(f"{file} is new, and too big to show.")
+        elif file.is_file():
+            return file.read_bytes()
+    except OSError as error:
+        warn(f"Skipped the text of {file}: {error.strerror}")
+    return b""
+
+
+def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange]:
+    listing = ("ls-files", "-z", "--others", "--exclude-standard", *repository.pathspec(path))
+    size = 0
+    for name in filter(None, git_text(repository.root, *listing).split("\0")):
+        CALL.get().check()
+        content = new_file_content(repository.root / name)
+        is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
+        diff = ""
+        if content and not is_binary:
+            text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
+            lines = text.split("\n")
+            diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
+        size += len(diff)
+        check_git_output_size(size)
+        yield FileChange(name, "added", name, diff, is_binary=is_binary, is_untracked=True)
+
+
+def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
+    if not repository.head:
+        warn(f"{repository.root} has no commits yet, so every file is new.")
+    if path == repository.root and (path / ".gitmodules").exists():
+        warn("Edits inside submodules are not listed. Give a submodule as path to see them.")
+    return [*tracked_changes(repository, path), *untracked_changes(repository, path)]
+
+
+# === history/changes.py ===========================================================================
+# `show_changes`: the files that a commit, a range or the work tree changed, with paged diffs.
+
+REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
+MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
+
+
+@dataclass
+class ChangeSet:
+    """An offset counts the lines of all the diffs in order. A file with no diff counts as one."""
+
+    repository: Repository
+    changes: list[FileChange]
+    in_work_tree: bool = False
+    heading: Result = field(default_factory=dict)
+
+    def entry(self, change: FileChange) -> Result:
+        root = self.repository.root
+        entry: Result = {"file": str(root / change.path), "status": change.status}
+        if change.status == "renamed":
+            entry["old_file"] = str(root / change.old_path)
+        entry |= {"added": change.added, "removed": change.removed}
+        if change.is_binary:
+            entry["binary"] = True
+        if change.is_untracked:
+            entry["untracked"] = True
+        return entry
+
+    def diffs_from(self, offset: int) -> Iterator[tuple[int, int, list[str]]]:
+        """Each file's index, the offset of its first line that is due, and the lines from there."""
+        start = 0
+        for index, change in enumerate(self.changes):
+            end = start + change.diff.count("\n") + 1
+            if end > offset:
+                first = max(start, offset)
+                yield index, first, change.diff.split("\n")[first - start :]
+            start = end
+
+    def page(self, offset: int) -> Result:
+        entries = [self.entry(change) for change in self.changes]
+        room = CALL.get().room(self.heading | {"files": []})
+        lists_all = len(encode(entries)) <= room * MAX_FILE_LIST_SHARE
+        if lists_all:
+            room -= len(encode(entries))
+        else:
+            warn(f"{len(entries):,} files changed, so each page lists only those that it shows.")
+            room = CALL.get().room(self.heading | {"files": []})
+        shown: list[Result] = []
+        more: Result = {}
+        for index, start, lines in self.diffs_from(offset):
+            symbols = changed_symbol_names(self.repository, self.changes[index], self.in_work_tree)
+            room -= len(encode({"symbols": symbols, "diff": ""}))
+            room -= 0 if lists_all else len(encode(entries[index]))
+            fitting = diff_lines_that_fit(lines, room)
+            is_cut = len(fitting) < len(lines) or room < 0
+            if is_cut and shown:
+                more = {"truncated": True, "next_offset": start}
+                break
+            entries[index] |= {"symbols": symbols, "diff": "\n".join(fitting)}
+            shown.append(entries[index])
+            room -= len(encode(entries[index]["diff"]))
+            if len(fitting) < len(lines):
+                more = {"truncated": True, "next_offset": start + len(fitting)}
+                break
+        return self.heading | {"files": entries if lists_all else shown} | more
+
+
+def diff_lines_that_fit(lines: Sequence[str], room: float) -> list[str]:
+    """At least one."""
+    fitting: list[str] = []
+    for line in map(window, lines):
+        room -= len(encode(line))  # Its two quotes stand for the escaped line end.
+        if room < 0 and fitting:
+            break
+        fitting.append(line)
+    return fitting
+
+
+def changes_between(repository: Repository, old: str, new: str, path: Path) -> list[FileChange]:
+    command = ("diff-tree", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, old, new)
+    return parse_patch(git_bytes(repository.root, *command, *repository.pathspec(path)))
+
+
+def range_changes(repository: Repository, ends: re.Match[str], path: Path) -> ChangeSet:
+    """As in `git diff`, three dots compare with the commit at which the two sides parted."""
+    old = repository.commit(ends[1] or "HEAD")
+    new = repository.commit(ends[3] or "HEAD")
+    if ends[2] == "...":
+        old = git_text(repository.root, "merge-base", old, new)
+    if not old:
+        shallow = f" This is a shallow clone: {UNSHALLOW_ADVICE}" if repository.is_shallow else ""
+        raise ToolError(f"Those two have no common ancestor. Compare them with two dots.{shallow}")
+    return ChangeSet(repository, changes_between(repository, old, new, path))
+
+
+def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeSet:
+    (commit,) = logged_commits(repository, "--max-count=1", repository.commit(revision), "--")
+    if len(commit.parents) > 1:
+        warn("This is a merge. It is compared with its first parent.")
+    if repository.is_shallow and not commit.parents:
+        warn(f"This shallow clone starts here, so every file seems new. {UNSHALLOW_ADVICE}")
+    parent = commit.parents[0] if commit.parents else repository.empty_tree()
+    changes = changes_between(repository, parent, commit.hash, path)
+    # The message of a commit that is only about other folders is as private as they are.
+    is_about_path = changes or path == repository.root
+    heading = commit.heading() | commit.shown_body() if is_about_path else {}
+    return ChangeSet(repository, changes, heading=heading)
+
+
+def changes_page(path: Path, revision: str, offset: int) -> Result:
+    repository = Repository.around(path)
+    if not revision:
+        found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
+    elif ends := REVISION_RANGE.fullmatch(revision):
+        found = range_changes(repository, ends, path)
+    else:
+        found = commit_changes(repository, revision, path)
+    if not found.changes:
+        if not path.exists():
+            raise ToolError(f"Path does not exist: {path}. Check its spelling.")
+        last_commit = "" if revision else ' For the last commit, give revision="HEAD".'
+        warn(f"Nothing changed in {path}.{last_commit}")
+    # Lock files and other generated ones come last.
+    found.changes.sort(
+        key=lambda change: (bool(re.search(GENERATED_NAME, change.path)), change.path)
+    )
+    return found.page(offset)
+
+
+# === history/display.py ===========================================================================
+# Commits and changes, drawn for a terminal.
+
+def commit_lines(commit: Result) -> list[str]:
+    title = f"{commit['commit']} {commit['date']} {commit['author']}: {commit['subject']}"
+    return [title, *(indent(commit[key], "    ") for key in ("body", "diff") if key in commit)]
+
+
+def show_commits(result: Result) -> str:
+    lines = [line for commit in result["commits"] for line in commit_lines(commit)]
+    return "\n".join(lines) or "No commits."
+
+
+def show_changed_files(result: Result) -> str:
+    lines = commit_lines(result) if "commit" in result else []
+    for file in result["files"]:
+        counts = f"+{file['added']} -{file['removed']}"
+        symbols = ", ".join(file.get("symbols", []))
+        lines.append(f"{file['status']} {file['file']} {counts} {symbols}".rstrip())
+        if file.get("diff"):
+            lines.append(file["diff"])
+    return "\n".join(lines) or "No changes."
+
+
+# === history/excerpts.py ==========================================================================
+# The part of a commit's diff that answers a question.
+
+MAX_EXCERPT_LINES = 40
+MAX_EXCERPT_LINE_CHARS = 300
+EXCERPT_CONTEXT_LINES = 3
+
+
+def diff_side(diff: str, sign: str) -> str:
+    """The text of some hunks before the change, with the sign `-`, or after it, with `+`."""
+    return "\n".join(line[1:] for line in diff.split("\n") if line.startswith((sign, " ")))
+
+
+def count_changed(diff: str, text: str) -> bool:
+    """Whether a diff adds or removes `text`, as `git log -S` sees it."""
+    return text.split("\n")[0] in diff and (
+        diff_side(diff, "+").count(text) != diff_side(diff, "-").count(text)
+    )
+
+
+def hunk_relevance(path: str, hunk: str, query: str) -> tuple[bool, bool, int]:
+    changed = "\n".join(line for line in hunk.lower().split("\n") if line.startswith(("+", "-")))
+    words = sum(word in changed for word in query.lower().split())
+    return count_changed(hunk, query), not is_test_file(path), words
+
+
+def lines_near_changes(lines: list[str], query: str) -> list[str]:
+    """The changed lines, or those with the query if too many changed, and a few around them."""
+    wanted = [number for number, line in enumerate(lines) if line.startswith(("+", "-"))]
+    if query and len(wanted) > MAX_EXCERPT_LINES:
+        wanted = [number for number in wanted if query.split("\n")[0] in lines[number]] or wanted
+    reach = range(-EXCERPT_CONTEXT_LINES, EXCERPT_CONTEXT_LINES + 1)
+    kept = {number + distance for number in wanted for distance in reach}
+    shown = []
+    for number, line in enumerate(lines):
+        if number in kept or line.startswith("@@"):
+            found = max(0, line.find(query))
+            shown.append(window(line, found, found + len(query), MAX_EXCERPT_LINE_CHARS))
+        elif shown[-1] != "...":
+            shown.append("...")
+    return shown
+
+
+def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
+    """The hunk that best fits the query or, with no query, all that changed in followed lines."""
+    hunks = [(change.path, hunk) for change in changes for hunk in change.hunks()]
+    if not hunks:
+        return ""
+    if query:
+        hunks = [max(hunks, key=lambda pair: hunk_relevance(*pair, query))]
+    lines = lines_near_changes("\n".join(hunk for _, hunk in hunks).split("\n"), query)
+    if len(lines) > MAX_EXCERPT_LINES:
+        rest = len(lines) - MAX_EXCERPT_LINES
+        lines[MAX_EXCERPT_LINES:] = [f"... (show_changes has {rest:,} more lines)"]
+    if len(changes) > 1:
+        lines.insert(0, f"+++ {hunks[0][0]}")
+    return "\n".join(lines)
+
+
+# === history/followed_lines.py ====================================================================
+# The lines that `history` follows, given as a symbol or as numbers in the file as it is now.
+
+def file_defining(folder: Path, symbol: str) -> Path:
+    page = definitions_page(new_scope(folder), parse_symbol_name(symbol), 0, 5)
+    files = list(dict.fromkeys(m["file"] for m in page["matches"] if m["kind"] != "text"))
+    if not files:
+        details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
+        raise ToolError(
+            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. To find the commit that "
+            "removed it, give it as query.",
+            **details,
+        )
+    if files[1:]:
+        warn(f"This is {symbol} in {files[0]}. For another, give its path: {', '.join(files[1:])}.")
+    return Path(files[0])
+
+
+def bare_lines(content: bytes) -> list[bytes]:
+    """Without their ends, which git may have converted on checkout."""
+    return content.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n")
+
+
+def typed_span(lines: str, total: int) -> tuple[int, int]:
+    """Unlike in `read_file`, one number means that line alone."""
+    wanted = parse_line_range(lines)
+    if wanted.needed > total:
+        raise ToolError(f"The file has {total:,} lines, so none is number {wanted.needed:,}.")
+    if lines.strip().removeprefix("L").isdigit():
+        return wanted.needed, wanted.needed
+    if wanted.first < 0:
+        return max(1, total + 1 + wanted.first), total
+    return wanted.first, min(wanted.last or total, total)
+
+
+def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int) -> list[int]:
+    """The numbers in `old` of the lines that became lines `first` to `last` of `new`."""
+    if old == new:
+        return [first, last]
+    numbers: list[int] = []
+    for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
+        overlap = range(max(start + 1, first), min(end, last) + 1)
+        if overlap and tag == "equal":
+            numbers += (number + old_start - start for number in overlap)
+        elif overlap:
+            numbers += range(old_start + 1, old_end + 1)
+    return numbers
+
+
+def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
+    """The `-L` option of `git log`, which counts lines as they were last committed."""
+    current = bare_lines(Path(existing_text_file(str(file))).read_bytes())
+    if symbol:
+        found = symbol_lines(str(file), symbol)
+        first, last = found.first, found.last or found.first
+    else:
+        first, last = typed_span(lines, len(current))
+    committed = repository.file_at(repository.head, file)
+    numbers = span_before_edits(bare_lines(committed), current, first, last) if committed else []
+    if not numbers:
+        raise ToolError(
+            f"Lines {first}-{last} of {file} are not committed yet. show_changes shows them."
+        )
+    return f"-L{numbers[0]},{numbers[-1]}:{repository.relative(file)}"
+
+
+# === history/log.py ===============================================================================
+# `history`: the commits that touched a folder, a file or some lines, or that fit a query.
+
+MAX_COMMIT_FILES = 20
+TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
+TIME_AGO = re.compile(r"(\d{1,4})[ .]*(mi|h|d|w|mo|y)(?:n|nute|our|ay|eek|nth|ear)?s?(?:[ .]ago)?")
+
+
+@dataclass(frozen=True)
+class LogRequest:
+    repository: Repository
+    path: Path
+    revisions: Sequence[str]
+    count: int  # The most commits that can be needed, or -1 for all.
+    query: str = ""
+    line_option: str = ""
+    finds_renames: bool = True
+
+    @property
+    def shows_diffs(self) -> bool:
+        return bool(self.query or self.line_option)
+
+    def commits(self) -> Iterator[Commit]:
+        if self.path.is_dir():
+            return self.folder_search() if self.query else self.log(f"--max-count={self.count}")
+        # The query is applied here: git loses a file if it skips the commit that renamed it.
+        options = [] if self.query else [f"--max-count={self.count}"]
+        if self.finds_renames and not self.line_option:
+            options.append("--follow")
+        commits = self.while_allowed(self.log(*options))
+        return filter(self.fits_query, commits) if self.query else commits
+
+    def log(self, *options: str) -> Iterator[Commit]:
+        output = "--patch" if self.shows_diffs else "--name-status"
+        renames = "--find-renames" if self.finds_renames else "--no-renames"
+        target = [self.line_option] if self.line_option else self.repository.pathspec(self.path)
+        return logged_commits(self.repository, output, renames, *options, *self.revisions, *target)
+
+    def fits_query(self, commit: Commit) -> bool:
+        message = f"{commit.subject}\n{commit.body}".lower()
+        if all(word in message for word in self.query.lower().split()):
+            return True
+        return any(count_changed(change.diff, self.query) for change in commit.changes)
+
+    def folder_search(self) -> Iterator[Commit]:
+        """Git cannot look for either a message or a text in one run, so two runs are merged."""
+        limit = f"--max-count={self.count}"
+        words = [f"--grep={word}" for word in self.query.split()]
+        by_message = self.log(
+            limit, "--fixed-strings", "--regexp-ignore-case", "--all-match", *words
+        )
+        found = {commit.hash: commit for commit in by_message}
+        found |= {commit.hash: commit for commit in self.log(limit, f"-S{self.query}")}
+        order = git_output(self.repository.root, ["rev-list", *self.revisions, "--"])
+        in_order = (found[name] for name in split_records(order, "\n") if name in found)
+        return islice(in_order, len(found))
+
+    def while_allowed(self, commits: Iterable[Commit]) -> Iterator[Commit]:
+        """A file's commits, back to the one that moved it into the allowed folders."""
+        root = self.repository.root
+        for commit in commits:
+            if all(is_allowed(root / change.old_path) for change in commit.changes):
+                yield commit
+                continue
+            warn("The file came from outside the allowed folders, so its history stops there.")
+            inside = [change for change in commit.changes if is_allowed(root / change.path)]
+            if inside:
+                yield replace(commit, changes=[replace(change, diff="") for change in inside])
+            return
+
+    def entry(self, commit: Commit) -> Result:
+        root = self.repository.root
+        files = [str(root / change.path) for change in commit.changes[:MAX_COMMIT_FILES]]
+        entry = commit.heading() | {"files": files}
+        if len(commit.changes) > len(files):
+            entry["more_files"] = len(commit.changes) - len(files)
+        if self.shows_diffs:
+            entry |= commit.shown_body()
+            if diff := diff_excerpt(commit.changes, self.query):
+                entry["diff"] = diff
+        return entry
+
+    def page(self, offset: int, limit: int) -> Result:
+        return paged(
+            "commits", map(self.entry, islice(self.commits(), offset, None)), offset, limit
+        )
+
+
+def since_option(repository: Repository, since: str) -> str:
+    """Git takes any text that it cannot read for "now", and would then find nothing."""
+    if re.match(r"\d{4}-\d\d-\d\d", since):
+        try:
+            return f"--since={datetime.fromisoformat(since).isoformat(timespec='seconds')}"
+        except ValueError:
+            pass
+    if since in ("today", "yesterday"):
+        return "--since=midnight" if since == "today" else "--since=yesterday 00:00:00"
+    if ago := TIME_AGO.fullmatch(since):
+        unit = next(unit for unit in TIME_UNITS if unit.startswith(ago[2]))
+        return f"--since={ago[1]} {unit} ago"
+    if commit := repository.find_commit(since):
+        return f"^{commit}"
+    raise ToolError(
+        f"since is {brief(since, 80)!r}. Give a date such as 2024-05-31, an age such as "
+        "2 weeks, or a tag, branch or commit."
+    )
+
+
+def explain_no_commits(request: LogRequest, since: str) -> None:
+    path = request.path
+    if request.query or since:
+        unfiltered = replace(request, query="", revisions=[request.repository.head], count=1)
+        if next(unfiltered.commits(), None):
+            if request.query:
+                warn(
+                    "No commit has all those words in its message, or added or removed that "
+                    "exact text, case included. Try fewer words."
+                )
+            return
+    if not path.exists():
+        raise ToolError(f"Path does not exist, and no commit has it: {path}. Check its spelling.")
+    warn(f"No commit has {path}: it is new or ignored. show_changes lists what is new.")
+
+
+def history_page(
+    path: Path, symbol: str, lines: str, query: str, since: str, offset: int, limit: int
+) -> Result:
+    if symbol and lines:
+        raise ToolError("Give lines or symbol, not both.")
+    if symbol and path.is_dir():
+        path = file_defining(path, symbol)
+    repository = Repository.around(path)
+    repository.require_commits()
+    if repository.is_shallow:
+        warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
+    request = LogRequest(
+        repository,
+        path,
+        revisions=[since_option(repository, since), repository.head]
+        if since
+        else [repository.head],
+        count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
+        query=query,
+        line_option=line_log_option(repository, path, symbol, lines) if symbol or lines else "",
+    )
+    try:
+        page = request.page(offset, limit)
+    except NotFetchedError:
+        if request.shows_diffs:
+            raise
+        warn("This partial clone lacks the old files that show renames, so none was followed.")
+        page = replace(request, finds_renames=False).page(offset, limit)
+    if not page["commits"] and not offset:
+        explain_no_commits(request, since)
+    return page
+
+
+# === servers/fuzzy_search/history_tools.py ========================================================
+# The tools that read a git repository.
+
+@searcher("history", "path", example="src/app.py --symbol save", show=show_commits)
+def history(
+    path: Place = ".",
+    symbol: Annotated[str, "A function or class to follow."] = "",
+    lines: Annotated[str, "Lines to follow: 120-180."] = "",
+    query: Annotated[str, "Words of the message, or exact text added or removed."] = "",
+    since: Annotated[str, "2024-05-31, 2 weeks, or a tag."] = "",
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Result:
+    """List git commits, newest first, following renames. With symbol, lines or query, each has its
+    message and the hunk that matters: when and why did this change?
+    """
+    path, place = split_place(path)
+    lines = lines.strip() or place
+    return history_page(
+        resolve_path(path), symbol.strip(), lines, query.strip(), since.strip(), offset, limit
+    )
+
+
+@searcher("changes", "revision", "path", example="main...HEAD src", show=show_changed_files)
+def show_changes(
+    path: Place = ".",
+    revision: Annotated[str, "A commit, or a range: main...HEAD."] = "",
+    offset: Offset = 0,
+) -> Result:
+    """Show git diffs and the functions that they change. With no revision: all that is
+    uncommitted, new files included.
+    """
+    return changes_page(resolve_path(path), revision.strip(), offset)
 
 
 # === document_search/display.py ===================================================================
@@ -15061,6 +16149,7 @@ __all__ = [
     "get_pdf_outline",
     "get_pdf_page_count",
     "get_pdf_page_labels",
+    "history",
     "list_symbols",
     "main",
     "read_document",
@@ -15069,6 +16158,7 @@ __all__ = [
     "search_content",
     "search_keyword",
     "server",
+    "show_changes",
 ]
 
 

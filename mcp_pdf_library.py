@@ -182,6 +182,28 @@ REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
 
 
+# === core/standard_output.py ======================================================================
+# Writing a command's output, so that output which was cut never passes for a success.
+
+class OutputError(ToolError):
+    """Standard output cannot be written, so this error must go to standard error."""
+
+
+def write_output(stdout: BinaryIO, data: bytes) -> None:
+    rest = memoryview(data)
+    try:
+        while rest:  # Under PYTHONUNBUFFERED a write may take only a part, and raise nothing.
+            rest = rest[stdout.write(rest) :]
+        stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write the output, so it is incomplete: {error.strerror}. "
+            "Send it to a file where there is room."
+        ) from None
+
+
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
 
@@ -236,7 +258,7 @@ class Call:
         self.streamed = True
         if self.timer:  # An export takes as long as its reader does.
             self.timer.cancel()
-        self.stdout.write(text.encode(errors="replace"))
+        write_output(self.stdout, text.encode(errors="replace"))
 
     def shown_warnings(self) -> list[str]:
         shown = [brief(warning, 500) for warning in islice(self.warnings, MAX_WARNINGS)]
@@ -770,7 +792,7 @@ class Tool:
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
             except (ToolError, OSError, ImportError, MemoryError) as error:
-                if call.streamed and isinstance(error, BrokenPipeError):
+                if call.streamed and isinstance(error, BrokenPipeError | OutputError):
                     raise
                 result = {"error": error_message(error), **getattr(error, "details", {})}
             except Exception as error:
@@ -860,7 +882,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.0.0"
+VERSION = "2.1.0"
 
 
 # === core/cli_parser.py ===========================================================================
@@ -1241,22 +1263,23 @@ def print_notes(outcome: Outcome) -> None:
         print(printable(note), file=sys.stderr)
 
 
+def print_line(text: str) -> None:
+    write_output(sys.stdout.buffer, f"{text}\n".encode(errors="replace"))
+
+
 def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> None:
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data, tool.layout)))
+        print_line(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
-        sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
+        print_line(outcome.json_text)
     else:
         result = {key: value for key, value in outcome.data.items() if key != "warnings"}
         if not outcome.is_error:
-            shown = (
-                tool.show(result) if tool.show else json.dumps(result, indent=2, ensure_ascii=False)
-            )
-            print(printable(shown))
+            show = tool.show or partial(json.dumps, indent=2, ensure_ascii=False)
+            print_line(printable(show(result)))
         print_notes(outcome)
-    sys.stdout.flush()
 
 
 def run_command(server: Server, tool: Tool, arguments: Result) -> int:
@@ -1298,6 +1321,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
         return run_command(server, tool, values)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
+    except OutputError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        shut_down(1)  # Python would try the write again as it exits.
     except (ToolError, OSError, ImportError) as error:
         print(encode({"error": error_message(error)}), file=sys.stdout if tool else sys.stderr)
         return 1
@@ -8574,9 +8600,10 @@ class WorkerPool:
         limit: Setting,
         file: Path | None = None,
     ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument."""
-        if not file and arguments and isinstance(arguments[0], Path):
-            file = arguments[0]
+        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        if not file and arguments:
+            first = getattr(arguments[0], "path", arguments[0])
+            file = first if isinstance(first, Path) else None
         idle_seconds = WORKER_IDLE_SECONDS.read()
         worker = self.take(file)
         try:

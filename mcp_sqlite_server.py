@@ -1,12 +1,13 @@
 #!/usr/bin/env -S uv run --script
 # /// script
-# requires-python = ">=3.11,<3.15"
+# requires-python = ">=3.11,<3.16"
 # dependencies = [
 #     "chardet>=7.7,<8",
 #     "mcp>=2.4,<3",
 #     "py-rattler>=0.30,<1",
 #     "python-calamine>=0.11,<0.12",
 #     "regex>=2026.1,<2028",
+#     "xlsxwriter>=3.3,<4",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
 # ///
@@ -56,11 +57,12 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
-from functools import cache, cached_property, lru_cache, wraps
+from functools import cache, cached_property, lru_cache, partial, wraps
 from itertools import chain, dropwhile, groupby, islice, pairwise, zip_longest
 from operator import itemgetter
 from pathlib import Path, PurePath, PureWindowsPath
 from sqlite3 import Connection
+from tempfile import TemporaryDirectory
 from types import NoneType, UnionType
 from typing import (
     Annotated, Any, BinaryIO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, TYPE_CHECKING,
@@ -169,6 +171,28 @@ REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
 
 
+# === core/standard_output.py ======================================================================
+# Writing a command's output, so that output which was cut never passes for a success.
+
+class OutputError(ToolError):
+    """Standard output cannot be written, so this error must go to standard error."""
+
+
+def write_output(stdout: BinaryIO, data: bytes) -> None:
+    rest = memoryview(data)
+    try:
+        while rest:  # Under PYTHONUNBUFFERED a write may take only a part, and raise nothing.
+            rest = rest[stdout.write(rest) :]
+        stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write the output, so it is incomplete: {error.strerror}. "
+            "Send it to a file where there is room."
+        ) from None
+
+
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
 
@@ -223,7 +247,7 @@ class Call:
         self.streamed = True
         if self.timer:  # An export takes as long as its reader does.
             self.timer.cancel()
-        self.stdout.write(text.encode(errors="replace"))
+        write_output(self.stdout, text.encode(errors="replace"))
 
     def shown_warnings(self) -> list[str]:
         shown = [brief(warning, 500) for warning in islice(self.warnings, MAX_WARNINGS)]
@@ -757,7 +781,7 @@ class Tool:
                     result = self.function(**{**defaults, **accepted})
                 is_error = False
             except (ToolError, OSError, ImportError, MemoryError) as error:
-                if call.streamed and isinstance(error, BrokenPipeError):
+                if call.streamed and isinstance(error, BrokenPipeError | OutputError):
                     raise
                 result = {"error": error_message(error), **getattr(error, "details", {})}
             except Exception as error:
@@ -847,7 +871,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.0.0"
+VERSION = "2.1.0"
 
 
 # === core/cli_parser.py ===========================================================================
@@ -1228,22 +1252,23 @@ def print_notes(outcome: Outcome) -> None:
         print(printable(note), file=sys.stderr)
 
 
+def print_line(text: str) -> None:
+    write_output(sys.stdout.buffer, f"{text}\n".encode(errors="replace"))
+
+
 def print_outcome(outcome: Outcome, tool: Tool, call: Call, as_json: bool) -> None:
     if call.streamed:
         print_notes(outcome)
     elif call.as_text:
-        print(printable(result_as_text(outcome.data, tool.layout)))
+        print_line(printable(result_as_text(outcome.data, tool.layout)))
     elif as_json or not sys.stdout.isatty():
-        sys.stdout.buffer.write(f"{outcome.json_text}\n".encode())
+        print_line(outcome.json_text)
     else:
         result = {key: value for key, value in outcome.data.items() if key != "warnings"}
         if not outcome.is_error:
-            shown = (
-                tool.show(result) if tool.show else json.dumps(result, indent=2, ensure_ascii=False)
-            )
-            print(printable(shown))
+            show = tool.show or partial(json.dumps, indent=2, ensure_ascii=False)
+            print_line(printable(show(result)))
         print_notes(outcome)
-    sys.stdout.flush()
 
 
 def run_command(server: Server, tool: Tool, arguments: Result) -> int:
@@ -1285,6 +1310,9 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
         return run_command(server, tool, values)
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         shut_down(0)
+    except OutputError as error:
+        print(f"error: {error}", file=sys.stderr, flush=True)
+        shut_down(1)  # Python would try the write again as it exits.
     except (ToolError, OSError, ImportError) as error:
         print(encode({"error": error_message(error)}), file=sys.stdout if tool else sys.stderr)
         return 1
@@ -2941,7 +2969,7 @@ class Database:
 
 
 # === sqlite/querying/functions.py =================================================================
-# The SQL functions that SQLite lacks: median, percentile, variance, stddev and REGEXP.
+# The SQL functions that SQLite lacks: median, percentile, variance, stddev, corr and REGEXP.
 
 if TYPE_CHECKING:
     import regex
@@ -3018,6 +3046,28 @@ class DeviationAggregate(VarianceAggregate):
         return None if variance is None else math.sqrt(variance)
 
 
+class CorrelationAggregate:
+    """Pearson's, over the rows that have both values. NULL if either side never varies."""
+
+    def __init__(self) -> None:
+        self.x = VarianceAggregate()
+        self.y = VarianceAggregate()
+        self.products = 0.0
+
+    def step(self, x: object, y: object) -> None:
+        if x is not None and y is not None:
+            x_distance = require_number(x) - self.x.mean
+            self.x.step(x)
+            self.y.step(y)
+            self.products += x_distance * (require_number(y) - self.y.mean)
+
+    def finalize(self) -> float | None:
+        spread = math.sqrt(self.x.squares) * math.sqrt(self.y.squares)
+        if not spread:
+            return None
+        return max(-1.0, min(1.0, self.products / spread))  # Rounding can pass the bounds.
+
+
 @lru_cache(maxsize=32)
 def compile_sql_pattern(pattern: str) -> "regex.Pattern[str]":
     import regex  # Unlike re, it can time out.
@@ -3056,6 +3106,7 @@ def add_sql_functions(connection: Connection) -> None:
         ("percentile", 2, PercentileAggregate),
         ("variance", 1, VarianceAggregate),
         ("stddev", 1, DeviationAggregate),
+        ("corr", 2, CorrelationAggregate),
     ]
     for name, arguments, aggregate in aggregates:
         connection.create_aggregate(name, arguments, aggregate)
@@ -3680,9 +3731,13 @@ def show_value_matches(result: Result) -> str:
 # === sqlite/querying/csv_output.py ================================================================
 # Rows as CSV. NULL is an empty cell and empty text is "", which the csv module cannot write.
 
+CSV_BATCH_ROWS = 1_000
+CSV_BATCH_CHARS = 1_000_000  # About. Long rows come in smaller batches, to keep memory flat.
 NEEDS_CSV_QUOTES = re.compile(r'[",\r\n]')
 # What a spreadsheet would run. A negative number is only a number to it.
 FORMULA_START = re.compile(r"(?!-[0-9.]+\Z)[=+\-@\t\r]")
+# In cells that each stand between two NULs: one that is empty, or that may start a formula.
+EMPTY_OR_FORMULA = re.compile(r"\x00[\x00=+\-@\t]")
 
 
 def csv_cell(value: object) -> str:
@@ -3695,29 +3750,271 @@ def csv_cell(value: object) -> str:
     return "" if value is None else str(json_cell(value))
 
 
+def guarded_csv_cell(value: object) -> str:
+    """A cell that a spreadsheet will not run as a formula."""
+    text = base64.b64encode(value).decode() if isinstance(value, bytes) else value
+    if isinstance(text, str) and FORMULA_START.match(text):
+        advice = "An .xlsx export needs none." if CALL.get().served else "--raw leaves it off."
+        warn(f"Text that a spreadsheet would run as a formula got a leading '. {advice}")
+        return csv_cell(f"'{text}")
+    return csv_cell(text)
+
+
 def csv_line(row: Iterable[object]) -> str:
     # Readers skip an empty line, which a lone NULL would make.
     return (",".join(map(csv_cell, row)) or '""') + "\n"
 
 
-def keep_as_text(value: object) -> object:
-    if isinstance(value, str) and FORMULA_START.match(value):
-        warn("Text that a spreadsheet would run as a formula got a leading '. --raw leaves it off.")
-        return f"'{value}"
-    return value
+def csv_column(values: Sequence[Any], raw: bool) -> Iterable[str]:
+    """The cells of one column. Most columns can be checked whole, which is much faster."""
+    types = set(map(type, values))
+    if types == {int}:
+        return map(str, values)
+    if types == {float} and sum(values) * 0 == 0:  # An infinity would make that NaN.
+        return map(repr, values)
+    if types == {str}:
+        joined = "\0".join(["", *values, ""])
+        if not any(mark in joined for mark in '",\r\n') and not EMPTY_OR_FORMULA.search(joined):
+            return values
+    return map(csv_cell if raw else guarded_csv_cell, values)
+
+
+def csv_batches(rows: Iterable[Sequence[object]], raw: bool) -> Iterator[str]:
+    """The rows as a file's text, many lines at a time. With `raw`, formulas are not guarded."""
+    rest = iter(rows)
+    size = 1
+    while batch := list(islice(rest, size)):
+        columns = [csv_column(values, raw) for values in zip(*batch, strict=True)]
+        lines = map(",".join, zip(*columns, strict=True))
+        text = "\n".join([line or '""' for line in lines]) + "\n"
+        yield text
+        size = max(1, min(2 * size, CSV_BATCH_ROWS, size * CSV_BATCH_CHARS // len(text)))
 
 
 def stream_csv(
-    columns: list[str], rows: Iterable[Sequence[object]], offset: int, limit: int, raw: bool
+    columns: list[str], rows: Iterator[Sequence[object]], offset: int, limit: int, raw: bool
 ) -> Result:
     """Print the rows as they come. Returns the way to go on, if `limit` left any."""
     call = CALL.get()
-    call.stream(csv_line(columns if raw else map(keep_as_text, columns)))
-    for count, row in enumerate(rows):
-        if limit and count == limit:
-            return {"truncated": True, "next_offset": offset + limit}
-        call.stream(csv_line(row if raw else map(keep_as_text, row)))
+    for part in ([columns], islice(rows, limit or None)):
+        for text in csv_batches(part, raw):
+            call.stream(text)
+    if next(rows, None):
+        return {"truncated": True, "next_offset": offset + limit}
     return {}
+
+
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
+]
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
+}
+
+
+@dataclass(frozen=True)
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
+
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
+
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
+
+
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
+
+
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
+
+
+# === sqlite/querying/exports.py ===================================================================
+# Saving a query's rows as a new CSV, Excel or JSON Lines file.
+
+EXPORT_DEADLINE = Setting("MCP_SQLITE_EXPORT_TIMEOUT", 600)
+EXPORT_PROGRESS_ROWS = 1_024
+EXCEL_MAX_ROWS = 1_048_576
+EXCEL_MAX_CELL_CHARS = 32_767
+EXCEL_MAX_INTEGER = 10**15  # Excel shows 15 digits, and zeros for any more.
+
+ExportedRows = Iterable[Sequence[object]]
+ExportWriter = Callable[[Path, list[str], ExportedRows], None]
+
+
+class CountedRows:
+    """Passes rows on, counts them, and reports the count as the call's progress."""
+
+    def __init__(self, rows: ExportedRows) -> None:
+        self.rows = rows
+        self.count = 0
+
+    def __iter__(self) -> Iterator[Sequence[object]]:
+        call = CALL.get()
+        count = 0
+        for count, row in enumerate(self.rows, 1):
+            if count % EXPORT_PROGRESS_ROWS == 0:
+                call.check()
+                call.progress(count, None, "Writing rows")
+            yield row
+        self.count = count
+
+
+def export_csv(path: Path, columns: list[str], rows: ExportedRows, raw: bool = False) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(csv_batches(chain([columns], rows), raw))
+
+
+def export_json_lines(path: Path, columns: list[str], rows: ExportedRows) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for row in rows:
+            # Unlike a reply, a file keeps large integers as numbers.
+            values = [value if isinstance(value, int) else json_cell(value) for value in row]
+            file.write(encode(dict(zip(columns, values, strict=True))) + "\n")
+
+
+def export_excel(path: Path, columns: list[str], rows: ExportedRows) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = book.add_worksheet()
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        for place, name in enumerate(columns):  # Too narrow a column shows a number as ####.
+            sheet.set_column(place, place, min(max(len(name) + 2, 14), 60))
+        for number, row in enumerate(chain([columns], rows)):
+            if number == EXCEL_MAX_ROWS:
+                raise ToolError(
+                    f"A sheet holds {EXCEL_MAX_ROWS - 1:,} rows below its header, and the query "
+                    "has more. Export to .csv or .jsonl."
+                )
+            for place, value in enumerate(row):
+                write_excel_cell(sheet, number, place, value, columns[place])
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError that it wraps.
+
+
+def write_excel_cell(sheet: Any, row: int, place: int, value: object, column: str) -> None:
+    if value is None:
+        return
+    if isinstance(value, int) and abs(value) >= EXCEL_MAX_INTEGER:
+        warn(f"In {column}, integers of over 15 digits are text, since Excel would round them.")
+    elif isinstance(value, int | float) and math.isfinite(value):
+        sheet.write_number(row, place, value)
+        return
+    text = value if isinstance(value, str) else csv_cell(value)
+    if len(text) > EXCEL_MAX_CELL_CHARS:
+        raise ToolError(
+            f"Row {row} of {column} has {len(text):,} characters, and a cell holds "
+            f"{EXCEL_MAX_CELL_CHARS:,}. Export to .csv or .jsonl, or shorten it with substr()."
+        )
+    sheet.write_string(row, place, text)
+
+
+EXPORT_WRITERS: dict[str, ExportWriter] = {
+    "csv": export_csv,
+    "xlsx": export_excel,
+    "jsonl": export_json_lines,
+    "ndjson": export_json_lines,
+}
+
+
+def export_writer(path: Path) -> ExportWriter:
+    if ending_of(path) not in EXPORT_WRITERS:
+        raise ToolError(f"{path.name} names no format. End `to` with .csv, .xlsx or .jsonl.")
+    return EXPORT_WRITERS[ending_of(path)]
 
 
 # === sqlite/querying/queries.py ===================================================================
@@ -4064,7 +4361,9 @@ def output_file(
                 replace_file(partial, path)
             else:
                 take_free_name(partial, path, side_files)
-    except OSError as error:  # Name the user's file, not the hidden one.
+    except OSError as error:
+        if error.filename and os.fsdecode(error.filename) != str(partial):
+            raise  # It is about another file, such as one that the block reads.
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         for suffix in ("", *side_files):
@@ -4757,31 +5056,42 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 #
 # With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 
-DbPath = Annotated[str | None, "SQLite, CSV, Excel or JSON file; else the default."]
+DbPath = Annotated[str | None, "A database, table file or glob; else the default."]
 WrittenPath = Annotated[str | None, "SQLite file; else the default."]
 TableName = Annotated[str, "Unquoted."]
 Bindings = Annotated[Params | None, 'A list for ?, or an object for :name. BLOB: {"base64": "..."}']
+RawCsv = Annotated[bool, "In a CSV export, put no ' before text that looks like a formula."]
 Attached = Annotated[
     dict[str, str] | None, 'More files, read-only: {"s": "sales.csv"} gives the table s.sales.'
 ]
 
 server = new_server(
     "mcp-sqlite-server",
-    "Query SQLite databases, and CSV, Excel and JSON files, with SQL. Start with "
-    "describe_database, then read with query. find_value tells which column holds a value.",
+    "Query with SQL: SQLite databases; CSV, Excel, JSON and Parquet files; and the tables in PDF, "
+    "Word and HTML files. db_path may go into an archive or mail (a.zip/b.csv), or name a range "
+    "(book.xlsx/Sheet!A8:H17). Start with describe_database, then read with query. find_value "
+    "tells which column holds a value.",
 )
+
+EXPORT_ALLOWED = threading.Event()
 
 
 @server.options
 def configure(
     db_path: Annotated[str, "The database to use when none is named; else :memory:."] = "",
     allow_writes: Annotated[bool, f"Turn writing on, as {WRITES_VARIABLE}=true does."] = False,
+    allow_export: Annotated[bool, "Let export write new files, and nothing else."] = False,
 ) -> None:
     if sqlite3.sqlite_version_info < (3, 37):
         raise ToolError("This Python's SQLite is older than 3.37. Set UV_MANAGED_PYTHON=1.")
     SQLITE_OPTIONS.db_path, SQLITE_OPTIONS.allow_writes = db_path, allow_writes
     mode = "on" if SQLITE_OPTIONS.writable else "off"
     server.instructions += f" The default database is {db_path or MEMORY}. Writing is {mode}."
+    if allow_export:
+        EXPORT_ALLOWED.set()
+        server.instructions += " export is allowed."
+    else:
+        EXPORT_ALLOWED.clear()
 
 
 @server.tool(
@@ -4813,21 +5123,55 @@ def query(
     offset: Offset = 0,
     attach: Attached = None,
     format: Annotated[RowFormat, "csv is the shortest."] = "objects",
-    raw: Annotated[
-        bool, "In a CSV export, put no ' before text that looks like a formula."
-    ] = False,
+    raw: RawCsv = False,
 ) -> Result:
-    """Read with SELECT, WITH, EXPLAIN or PRAGMA; it never writes. A CSV, TSV, JSON or JSON Lines
-    file is a table named after its stem; a workbook has a table a sheet. Has FTS5, JSON functions,
-    REGEXP, median, percentile(x, 0-100), stddev and variance. Use ORDER BY when you page.
+    """Read with SELECT, WITH, EXPLAIN or PRAGMA; it never writes. A CSV, JSON or Parquet file is a
+    table named after its stem, and a workbook has a table for each sheet. Has FTS5, JSON functions,
+    REGEXP, median, percentile(x, 0-100), stddev, variance and corr. Use ORDER BY when you page.
     """
-    is_export = format == "csv" and CALL.get().stdout
-    if is_export:
+    is_streamed = format == "csv" and CALL.get().stdout
+    if is_streamed:
         CALL.get().stream("")  # From here on there is no deadline, and errors go to stderr.
     with query_rows(query, db_path, params, attach, offset) as (columns, rows):
-        if is_export:
+        if is_streamed:
             return stream_csv(columns, rows, offset, 0 if limit is DEFAULT_ROWS else limit, raw)
         return page_of_rows(columns, rows, offset, limit, format)
+
+
+@server.tool(
+    "export",
+    "query",
+    "to",
+    "db_path",
+    example="'SELECT * FROM users' users.xlsx app.db --allow-export",
+    show="Wrote {row_count:,} rows to {file}".format_map,
+    deadline=EXPORT_DEADLINE,
+    effect="adds",
+    local_only=["raw"],
+)
+def export(
+    query: Annotated[str, "One SELECT."],
+    to: Annotated[str, "A new .csv, .xlsx or .jsonl file."],
+    db_path: DbPath = None,
+    params: Bindings = None,
+    attach: Attached = None,
+    raw: RawCsv = False,
+) -> Result:
+    """Save all of a query's rows as a file; needs --allow-export. It never replaces a file."""
+    if not (EXPORT_ALLOWED.is_set() or SQLITE_OPTIONS.writable):
+        raise ToolError(
+            "Exporting is off. Ask the user to start the server with --allow-export, or with "
+            "--allow-writes."
+        )
+    path = resolve_path(to)
+    write = export_writer(path)
+    if write is export_csv:
+        write = partial(export_csv, raw=raw)
+    with output_file(path) as draft, query_rows(query, db_path, params, attach, 0) as found:
+        columns, rows = found
+        counted = CountedRows(rows)
+        write(draft, columns, counted)
+    return {"file": str(path), "row_count": counted.count}
 
 
 @server.tool(

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 
 import psutil
@@ -15,14 +16,13 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
-import mcp_fd_server
-import mcp_fuzzy_search
-import mcp_pdf_library
-import mcp_sqlite_server
 from mcp_personal.system.programs import find_program
+from scripts.servers import SERVERS
+
+from unseen_errors import is_failure, watched
 
 ROOT = Path(__file__).resolve().parent.parent
-MODULES = [mcp_fd_server, mcp_fuzzy_search, mcp_sqlite_server, mcp_pdf_library]
+MODULES = [import_module(entry.stem) for entry in SERVERS]
 # The tools that search a folder, each with a way to make its arguments from a text.
 SEARCHES = {
     "search_files": lambda text: {"pattern": text},
@@ -64,12 +64,8 @@ def plain(arguments):
     return json.loads(json.dumps(arguments, default=os.fspath))
 
 
-def is_failure(result):
-    return "error" in result and result.keys() <= {"error", "warnings", "suggestions"}
-
-
 def call_function(tool, /, **arguments):
-    return getattr(module_of(tool), tool)(**plain(arguments))
+    return watched(getattr(module_of(tool), tool)(**plain(arguments)))
 
 
 def run_cli(module, *args, env=None, prefix=(), **options):
@@ -121,7 +117,7 @@ def call_cli(tool, /, server_args=(), **arguments):
     assert done.returncode in (0, 1) and "Traceback" not in done.stderr, done.stderr
     result = json.loads(done.stdout)
     assert done.returncode == is_failure(result)
-    return result
+    return watched(result)
 
 
 class Session:
@@ -155,7 +151,7 @@ class Session:
         has_image = len(reply.content) > 1
         assert reply.structured_content == (None if has_image else result)
         assert reply.is_error == is_failure(result)
-        return result
+        return watched(result)
 
 
 def serve(module, *args, env=None, cwd=None, prefix=()):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from common.workspace import TOOLS, each_server
+from common.workspace import RUN_ONLY_ONCE, TOOLS, each_server
 from helpers import call_cli, cli_words, module_of
 
 pytestmark = pytest.mark.cli
@@ -42,5 +42,5 @@ def test_each_command_gives_what_its_tool_gives(module, workspace):
             arguments |= workspace.local_arguments(tool)
             result = call_cli(tool, workspace.flags(module), **arguments)
             assert "error" not in result and expected in str(result), tool
-            if tool not in ("create_table", "render_page"):
+            if tool not in (*RUN_ONLY_ONCE, "render_page"):
                 assert result == call(tool, **arguments), tool

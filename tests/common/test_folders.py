@@ -18,7 +18,7 @@ from helpers import run_cli, serve, write_tree
 pytestmark = pytest.mark.mcp
 REFUSAL = "outside the allowed folders"
 # A new parameter whose name speaks of a path is tried too, unless it is named here.
-SPEAKS_OF_PATH = re.compile(r"(?i)path|file|folder|attach|output")
+SPEAKS_OF_PATH = re.compile(r"(?i)path|file|folder|attach|output|^to$|compare_to")
 NO_PATHS = {"pattern", "file_pattern", "file_types", "exclude", "modified_within", "min_size"}
 NO_PATHS |= {"search.path"}  # A glob on what the index holds.
 
@@ -70,11 +70,14 @@ def test_every_path_parameter_is_judged(module, workspace, outside):
 @each_server
 def test_no_other_parameter_opens_a_path(module, workspace, outside):
     with workspace.serve(module, "--folder", workspace.root) as call:
-        for tool, good, _ in workspace.calls(module):
+        for tool, good, expected in workspace.calls(module):
+            assert expected in json.dumps(call(tool, **good)), tool
             for name, schema in TOOLS[tool].served_schema["properties"].items():
                 for path in (f"{outside}/src", "door/*", "../../*/src/*", f"{outside}/src/*.py"):
                     if schema.get("type") in ("string", "array"):
-                        text = json.dumps(call(tool, **good | {name: path}))
+                        result = call(tool, **good | {name: path})
+                        assert "error" not in result or "Internal" not in result["error"]
+                        text = json.dumps(result)
                         assert "SECRET" not in text and "classified" not in text, (tool, name)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import mcp_sqlite_server
 
-from common.workspace import TOOLS, each_server
+from common.workspace import RUN_ONLY_ONCE, TOOLS, each_server
 from helpers import size_of, wait_until
 from sqlite.support import ENDLESS
 
@@ -51,15 +51,16 @@ def test_awkward_values_give_a_result_or_an_error_object(module, workspace):
                         assert result["error"].startswith(f"{name} "), (tool, name, value)
                     case = f"{tool} {name}={value!r:.50}"
                     assert size_of(result) <= 40_000, case
-                    assert not result.get("error", "").startswith(("Internal", "[Errno")), case
-            if tool != "create_table":  # It would find its table there.
+                    if "error" in result:
+                        assert not result["error"].startswith(("Internal", "[Errno")), case
+            if tool not in RUN_ONLY_ONCE:
                 assert expected in str(call(tool, **good)), tool
         wait_until(lambda: not search_programs(call.process))
 
 
 def mixed_calls(module, workspace, count):
     """Calls whose answers do not depend on their order, good and bad."""
-    unsteady = ("create_table", "get_statistics")
+    unsteady = (*RUN_ONLY_ONCE, "get_statistics")
     good = [(tool, args) for tool, args, _ in workspace.calls(module) if tool not in unsteady]
     good = [(tool, {} if tool == "index_documents" else args) for tool, args in good]
     bad = [(tool, args | {name: "?"}) for tool, args in good for name in list(args)[:1]]

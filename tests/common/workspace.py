@@ -13,9 +13,11 @@ import mcp_sqlite_server
 
 from documents.samples import write_manual
 from helpers import MODULES, run_cli, serve, write_tree
+from history.repositories import commit
 
 each_server = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.server.name)
 TOOLS = {name: tool for module in MODULES for name, tool in module.server.tools.items()}
+RUN_ONLY_ONCE = ("create_table", "export")  # A second call finds the name taken.
 REWRITE = "UPDATE items SET name = name RETURNING *"  # Harmless where a test turns dry_run off.
 
 
@@ -26,6 +28,7 @@ class Workspace:
     @classmethod
     def create(cls, root):
         write_tree(root, {"src/main.py": "def main():\n    return 'needle'\n", "README.md": "Hi\n"})
+        commit(root / "src", "Add the needle")
         write_manual(root / "manual.pdf")
         with closing(sqlite3.connect(root / "shop.db")) as db:
             db.executescript("CREATE TABLE items (name); INSERT INTO items VALUES ('needle')")
@@ -71,12 +74,15 @@ class Workspace:
             "read_file": ({"file": source}, "needle"),
             "list_symbols": ({"file": source}, "main"),
             "find_definition": ({"name": "main", **folder}, "needle"),
+            "history": (folder, "needle"),
+            "show_changes": ({"revision": "HEAD", **folder}, "needle"),
             "read_document": ({"file": pdf, "part": "ii"}, "scientific"),
             "render_page": ({"file": pdf, "page": "ii", "dpi": 30}, "ii"),
             "describe_database": ({"db_path": str(self.root / "shop.db")}, "needle"),
             "find_value": ({"value": "Needle"}, "items"),
             "query": ({"query": "SELECT * FROM items WHERE ?", "params": [1]}, "needle"),
             "execute": ({"query": REWRITE, "dry_run": True}, "needle"),
+            "export": ({"query": "SELECT * FROM items", "to": str(self.root / "a.csv")}, "a.csv"),
             "list_tables": ({"db_path": str(self.root / "shop.db")}, "items"),
             "describe_table": ({"table_name": "items"}, "CREATE TABLE items"),
             "create_table": ({"table_name": "orders", "columns": columns}, "INTEGER"),

@@ -18,6 +18,7 @@ from mcp_personal.servers.fuzzy_search.text_tools import (
     search_keyword,
 )
 from mcp_personal.servers.fuzzy_search.code_tools import find_definition, list_symbols, read_file
+from mcp_personal.servers.fuzzy_search.history_tools import history, show_changes
 from mcp_personal.servers.fuzzy_search.document_tools import fuzzy_search_documents, read_document
 from mcp_personal.servers.fuzzy_search.pdf_tools import (
     extract_pdf_pages,
@@ -37,6 +38,7 @@ __all__ = [
     "get_pdf_outline",
     "get_pdf_page_count",
     "get_pdf_page_labels",
+    "history",
     "list_symbols",
     "main",
     "read_document",
@@ -45,6 +47,7 @@ __all__ = [
     "search_content",
     "search_keyword",
     "server",
+    "show_changes",
 ]
 
 
