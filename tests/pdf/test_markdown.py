@@ -222,7 +222,7 @@ def test_a_page_that_fails_the_check_comes_in_layout_form(paint, monkeypatch):
     monkeypatch.setattr(conversion, "table_markdown", lambda table: "|,062|")
     with pymupdf.open(paint(table(SALES))) as pdf:
         page = pdf[0]
-        text, fell_back = conversion.page_markdown(page, page.get_textpage())
+        text, fell_back = conversion.page_markdown(page)
     assert fell_back and [line.split() for line in text.splitlines()[1:-1] if line] == SALES
 
 
@@ -247,7 +247,7 @@ def test_no_arrangement_loses_a_word(pieces):
         for x, y, text, size, turn in pieces:
             shape.insert_text((45 * x, 500 + 13 * y), text, fontsize=size, rotate=turn)
         shape.commit()
-        text, _ = conversion.page_markdown(page, page.get_textpage())
+        text, _ = conversion.page_markdown(page)
         for word, count in Counter(page.get_text().split()).items():
             if word.strip(",").isalnum() or word == "3,062":
                 assert text.count(word) >= count

@@ -1,12 +1,12 @@
 """Choosing a PDF's pages by a fuzzy hint."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.extraction import page_time_limit
+from mcp_personal.documents.pdf.file import PdfSource
 from mcp_personal.documents.pdf.text.pages import PageText, read_pdf_pages, unread_page_warnings
 from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, Term
 from mcp_personal.system.workers import WORKERS
@@ -26,10 +26,10 @@ def page_matches(page: PageText, query: FuzzyQuery, closeness: Closeness) -> boo
 
 
 def pages_in_any_order(
-    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None
+    file: PdfSource, password: str, indices: Sequence[int], ocr: Ocr | None
 ) -> Iterator[PageText]:
     size = 1 if ocr else HINTED_PAGES_PER_JOB
-    jobs = ((path, indices[at : at + size], password, ocr) for at in range(0, len(indices), size))
+    jobs = ((file, indices[at : at + size], password, ocr) for at in range(0, len(indices), size))
     for _, pages in WORKERS.map(read_pdf_pages, jobs, page_time_limit()):
         if isinstance(pages, JobError):
             raise pages
@@ -37,11 +37,11 @@ def pages_in_any_order(
 
 
 def hinted_pages(
-    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None, query: FuzzyQuery
+    file: PdfSource, password: str, indices: Sequence[int], ocr: Ocr | None, query: FuzzyQuery
 ) -> list[int]:
     """The pages that match. Verbatim hits displace fuzzy ones."""
     verbatim, fuzzy, kinds = set(), set(), {}
-    for page in pages_in_any_order(path, password, indices, ocr):
+    for page in pages_in_any_order(file, password, indices, ocr):
         kinds[page.index] = page.kind
         CALL.get().progress(len(kinds), len(indices), "Matching pages")
         if page_matches(page, query, "verbatim"):

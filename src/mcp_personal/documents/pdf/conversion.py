@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.ocr import Ocr
-from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
+from mcp_personal.documents.pdf.file import PdfSource, load_pymupdf, open_pdf
 from mcp_personal.documents.pdf.layout.markdown import page_markdown
-from mcp_personal.documents.pdf.layout.phrases import DOT_LEADER, page_phrases, styled_textpage
+from mcp_personal.documents.pdf.layout.phrases import DOT_LEADER, page_phrases, styled_lines
 from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
 from mcp_personal.documents.pdf.text.layers import PageKind, text_flags
 from mcp_personal.documents.pdf.text.pages import PageText, read_with_ocr_layer
+from mcp_personal.documents.pdf.text.spans import lines_with_chars
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.
@@ -80,23 +80,29 @@ def page_html(textpage: Any, clean: bool) -> str:
     return repair_text(re.sub("&#x([0-9a-f]+);", unescape_letter, html)).strip()
 
 
+def page_layout(page: Any, ocr_layer: Any, text_format: TextFormat) -> str:
+    lines = lines_with_chars(ocr_layer, has_symbols=False) if ocr_layer else styled_lines(page)
+    phrases, _ = page_phrases(page, lines)
+    layout = layout_text(phrases)
+    if text_format == "html":
+        return f"<pre>{escape(layout)}</pre>"
+    return fenced(layout) if text_format == "markdown" else layout
+
+
 def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tuple[str, bool]:
     """A page's body, and whether Markdown had to fall back to the layout form."""
-    if not form.preserve_layout and form.format != "html":
-        if form.format == "plain" or text.kind != "text":
-            return tidy(text.text), False
-        return page_markdown(page, styled_textpage(page), text.compounds)
-    textpage = ocr_layer or page.get_textpage(flags=text_flags())
-    if not form.preserve_layout:
-        return page_html(textpage, form.clean_html), False
-    layout = layout_text(page_phrases(page, textpage)[0])
-    framed = {"markdown": fenced(layout), "html": f"<pre>{escape(layout)}</pre>", "plain": layout}
-    return framed[form.format], False
+    if form.preserve_layout:
+        return page_layout(page, ocr_layer, form.format), False
+    if form.format == "html":
+        return page_html(ocr_layer or page.get_textpage(flags=text_flags()), form.clean_html), False
+    if form.format == "plain" or text.kind != "text":
+        return tidy(text.text), False
+    return page_markdown(page, text.compounds)
 
 
-def convert_page(path: Path, password: str, index: int, form: PageFormat) -> ConvertedPage:
-    """A job."""
-    pdf = open_pdf(path, password)
+def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -> ConvertedPage:
+    """A worker's job."""
+    pdf = open_pdf(file, password)
     text, ocr_layer = read_with_ocr_layer(pdf, index, form.ocr)
     body, fell_back = "", False
     if text.raw.strip():

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
-from pathlib import Path
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
@@ -10,7 +9,7 @@ from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import Result, encode
 from mcp_personal.documents.ocr import OCR_CAUTION
 from mcp_personal.documents.pdf.conversion import ConvertedPage, PageFormat, convert_page
-from mcp_personal.documents.pdf.file import pdf_labels
+from mcp_personal.documents.pdf.file import PdfSource, pdf_labels
 from mcp_personal.documents.pdf.page_lists import Numbering, page_list, physical_pages
 from mcp_personal.documents.pdf.printed_pages import find_printed_page
 from mcp_personal.documents.pdf.text.pages import unread_page_warnings
@@ -24,10 +23,10 @@ def page_time_limit() -> Setting:
     return min(PAGE_DEADLINE, SEARCH_DEADLINE, key=Setting.read)
 
 
-def pdf_numbering(path: Path, password: str = "", base: int | None = None) -> Numbering:
+def pdf_numbering(file: PdfSource, password: str = "", base: int | None = None) -> Numbering:
     run = partial(WORKERS.run, limit=page_time_limit())
-    find_printed = cache(lambda number: run(find_printed_page, path, password, number))
-    return Numbering(WORKERS.run(pdf_labels, path, password), base, find_printed)
+    find_printed = cache(lambda number: run(find_printed_page, file, password, number))
+    return Numbering(WORKERS.run(pdf_labels, file, password), base, find_printed)
 
 
 def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
@@ -49,13 +48,13 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
 
 
 def converted_pages(
-    path: Path, password: str, indices: Sequence[int], form: PageFormat
+    file: PdfSource, password: str, indices: Sequence[int], form: PageFormat
 ) -> Iterator[ConvertedPage]:
     """Convert page after page. One that fails, or the deadline, ends a run that has begun."""
     for done, index in enumerate(indices):
         CALL.get().progress(done, len(indices), f"Converting page {index + 1}")
         try:
-            yield WORKERS.run(convert_page, path, password, index, form, limit=page_time_limit())
+            yield WORKERS.run(convert_page, file, password, index, form, limit=page_time_limit())
         except ToolError as error:
             if isinstance(error, JobError) and error.cause in ("refused", "unavailable"):
                 raise
@@ -67,12 +66,12 @@ def converted_pages(
 
 
 def extract_pages(
-    path: Path, password: str, indices: Sequence[int], form: PageFormat, **fields: object
+    file: PdfSource, password: str, indices: Sequence[int], form: PageFormat, **fields: object
 ) -> Result:
     """As many whole pages as fit into the reply beside `fields`, and at least one."""
     pages: list[ConvertedPage] = []
     call, size = CALL.get(), EXTRACT_KEYS_CHARS + len(page_list(indices))
-    for page in converted_pages(path, password, indices, form):
+    for page in converted_pages(file, password, indices, form):
         size += len(encode([page.content, page.index, page.label, page.printed_page]))
         if (
             pages

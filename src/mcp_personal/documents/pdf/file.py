@@ -11,10 +11,19 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.opening import read_input, read_input_start
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, FileKind
 from mcp_personal.core.text import NOT_UTF8
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+HEAD_BYTES = 1024
+# On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+MAX_UNLOCKED_PDF_BYTES = 300_000_000
+
+PdfSource = InputFile | Path
 
 
 @cache
@@ -44,9 +53,9 @@ def empty_mupdf_store() -> None:
 class Pdf:
     """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
 
-    path: Path
     document: Any
     page_count: int
+    size: int  # In bytes.
 
     @cached_property
     def labels(self) -> list[str]:
@@ -97,46 +106,76 @@ def label_rules(document: Any) -> Iterator[dict[str, Any]]:
                 nodes.append(kid)
 
 
-def open_pdf(path: Path, password: str = "") -> Pdf:
+def check_is_file(file: InputFile) -> None:
+    if not file.path.is_file():
+        raise ToolError(f"{file} is not a file. Give the path of one PDF.")
+
+
+def open_pdf(source: PdfSource, password: str = "") -> Pdf:
     """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
-    status = path.stat()
-    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    file = InputFile(source) if isinstance(source, Path) else source
+    check_is_file(file)
+    key = (file, password, file.stamp())
     if key not in LAST_PDF:
         if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
             LAST_PDF.popitem()[1].document.close()
-        LAST_PDF[key] = open_pdf_anew(path, password)
+        LAST_PDF[key] = open_pdf_anew(file, password)
     return LAST_PDF[key]
 
 
-def open_pdf_anew(path: Path, password: str) -> Pdf:
-    with path.open("rb") as file:
-        head = file.read(1024)
+def kind_by_start(head: bytes) -> FileKind | None:
+    """The kind of file that begins with these bytes. A PDF may have others before its mark."""
+    known = (kind for kind in FILE_KINDS if kind.start and head.startswith(kind.start))
+    pdf = KIND_BY_ENDING["pdf"]
+    return next(known, pdf if pdf.start in head else None)
+
+
+def check_holds_pdf(file: InputFile) -> None:
+    head = read_input_start(file, HEAD_BYTES)
     if not head:
-        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
-    if b"%PDF-" not in head:
-        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
-        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+        raise ToolError(f"{file} is empty (0 bytes). Get a new copy.")
+    held, pdf = kind_by_start(head), KIND_BY_ENDING["pdf"]
+    if held == pdf:
+        return
+    if file.kind and file.kind != pdf:
+        raise ToolError(f"{file} is {file.kind.advice}.")
+    if held and held.family == "picture":
+        raise ToolError(f"{file} holds {held.label}. See it with render_page.")
+    content = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+    raise ToolError(f"{file} is not a PDF: it holds {content}. Check where it came from.")
+
+
+def is_read_whole(file: InputFile) -> bool:
+    """Whether MuPDF is given the file's bytes, and not its name."""
+    if file.is_packed or NOT_UTF8.search(str(file)):  # MuPDF takes only UTF-8 names.
+        return True
+    return OPEN_FILES_ARE_LOCKED and file.path.stat().st_size <= MAX_UNLOCKED_PDF_BYTES
+
+
+def open_pdf_anew(file: InputFile, password: str) -> Pdf:
+    check_holds_pdf(file)
+    source: dict[str, object]
+    if is_read_whole(file):
+        data = read_input(file)
+        source, size = {"stream": data}, len(data)
+    else:
+        source, size = {"filename": file.path}, file.path.stat().st_size
     empty_mupdf_store()
     with suppress(*mupdf_errors()):
-        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        has_odd_name = NOT_UTF8.search(str(path))
-        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
         document = load_pymupdf().open(**source, filetype="pdf")
         if document.needs_pass and not document.authenticate(password):
             problem = "that password is wrong" if password else "needs a password"
-            raise ToolError(f"{path} is encrypted, and {problem}.")
+            raise ToolError(f"{file} is encrypted, and {problem}.")
         if document.is_pdf and document.page_count:
-            return Pdf(path, document, document.page_count)
-    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
+            return Pdf(document, document.page_count, size)
+    raise ToolError(f"{file} is damaged: no page can be read. Get a new copy.")
 
 
-def pdf_labels(path: Path, password: str = "") -> list[str]:
-    """A job: one label for each page."""
-    return open_pdf(path, password).labels
+def pdf_labels(file: PdfSource, password: str = "") -> list[str]:
+    """A worker's job: one label for each page."""
+    return open_pdf(file, password).labels
 
 
-def pdf_page_count(path: Path, password: str = "") -> int:
-    """A job."""
-    return open_pdf(path, password).page_count
+def pdf_page_count(file: PdfSource, password: str = "") -> int:
+    """A worker's job."""
+    return open_pdf(file, password).page_count

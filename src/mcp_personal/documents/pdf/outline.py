@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from mcp_personal.core.text_files import window
 from mcp_personal.core.text_repair import one_line, repair_text
-from mcp_personal.documents.pdf.file import Pdf, open_pdf
+from mcp_personal.documents.pdf.file import Pdf, PdfSource, open_pdf
 
 
 def outline_items(document: Any) -> Iterator[Any]:
@@ -35,9 +34,10 @@ def outline_entries(pdf: Pdf) -> list[list[Any]]:
     return entries
 
 
-def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
-    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
-    pdf = open_pdf(path, password)
+def pdf_outline(file: PdfSource, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A worker's job: each entry as [level, title, physical page, label], with its link if not
+    `simple`."""
+    pdf = open_pdf(file, password)
     if simple:
         return outline_entries(pdf)
     pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)

@@ -26,6 +26,7 @@ class Numbering:
     base: int | None = None  # Set to take numbers as physical, counted from this one.
     find_printed: Callable[[int], int | None] = lambda number: None
     noun: str = "page"
+    owner: str = "PDF"
 
     @cached_property
     def by_label(self) -> dict[str, list[int]]:
@@ -84,7 +85,7 @@ class Numbering:
             problem = "is out of range"
         else:
             return range(ends[0], ends[1] + 1)
-        owner = "PDF" if self.noun == "page" else "file"
+        owner = self.owner if self.noun == "page" else "file"
         raise ToolError(
             f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
             f"labelled {brief(label_ranges(self.labels), 600)}."

@@ -1,9 +1,8 @@
 """The running number in a page's header or footer, for a PDF that has no labels."""
 
 import re
-from pathlib import Path
 
-from mcp_personal.documents.pdf.file import Pdf, open_pdf
+from mcp_personal.documents.pdf.file import Pdf, PdfSource, open_pdf
 from mcp_personal.documents.pdf.text.layers import text_layer
 
 MIN_RUN_PAGES = 3  # So many pages near each other must count on, or it may be chance.
@@ -48,9 +47,12 @@ def printed_page(pdf: Pdf, index: int) -> str | None:
     return None if number in (None, index + 1) else str(number)
 
 
-def find_printed_page(path: Path, password: str, number: int) -> int | None:
-    """A job: the index of the page with a printed number. A few pages show where to look."""
-    pdf = open_pdf(path, password)
+def find_printed_page(file: PdfSource, password: str, number: int) -> int | None:
+    """A worker's job: the index of the page with a printed number.
+
+    A sample of pages shows how far the printed numbers are from the physical ones.
+    """
+    pdf = open_pdf(file, password)
     for sample in range(0, pdf.page_count, 1 + pdf.page_count // SAMPLED_PAGES):
         if (printed := printed_number(pdf, sample)) is None:
             continue

@@ -1,12 +1,11 @@
 """Drawing a page of a PDF."""
 
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.documents.pdf.file import load_pymupdf, open_pdf
+from mcp_personal.documents.pdf.file import PdfSource, load_pymupdf, open_pdf
 from mcp_personal.documents.pdf.printed_pages import printed_page
 from mcp_personal.documents.pdf.text.layers import text_layer
 from mcp_personal.documents.pdf.text.pages import unread_page_warnings
@@ -48,10 +47,10 @@ def view_page(page: Any, request: ViewRequest) -> View:
 
 
 def draw_page(
-    path: Path, password: str, index: int, request: ViewRequest
+    file: PdfSource, password: str, index: int, request: ViewRequest
 ) -> tuple[View, str | None]:
     """A worker's job: a view of a page, and the page's printed number."""
-    pdf = open_pdf(path, password)
+    pdf = open_pdf(file, password)
     if text_layer(pdf, index).kind == "damaged":
         warn(*unread_page_warnings({index: "damaged"}))
     return view_page(pdf.document[index], request), printed_page(pdf, index)

@@ -1,8 +1,9 @@
-"""The tools that read one PDF."""
+"""The tools that read one PDF, and the one that shows a page or a picture."""
 
 from itertools import islice
 from typing import Annotated
 
+from mcp_personal.containers.input_files import locate
 from mcp_personal.core.calls import CALL, Attachment, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset, paged
@@ -17,10 +18,11 @@ from mcp_personal.documents.pdf.display import show_image, show_labels, show_out
 from mcp_personal.documents.pdf.extraction import extract_pages, pdf_numbering
 from mcp_personal.documents.pdf.file import pdf_labels, pdf_page_count
 from mcp_personal.documents.pdf.outline import pdf_outline
-from mcp_personal.documents.pdf.rendering import draw_page
+from mcp_personal.documents.pictures.showing import view_file
 from mcp_personal.documents.pictures.views import ViewRequest, image_types_for, parse_region
 from mcp_personal.servers.fuzzy_search.server import server
-from mcp_personal.system.paths import existing_path, resolve_path
+from mcp_personal.system.output_files import output_file
+from mcp_personal.system.paths import resolve_path
 from mcp_personal.system.workers import WORKERS
 
 PdfFile = Annotated[str, "Path of the PDF."]
@@ -55,18 +57,20 @@ def extract_pdf_pages(
     """
     if zero_based and one_based:
         raise ToolError("zero_based and one_based exclude each other. Set only one.")
-    call, path = CALL.get(), existing_path(file)
-    base = 0 if zero_based else 1 if one_based else None
-    indices = pdf_numbering(path, password, base).indices(pages)
+    call, source = CALL.get(), locate(file, password)
+    base = None
+    if zero_based or one_based:
+        base = 1 if one_based else 0
+    indices = pdf_numbering(source, password, base).indices(pages)
     form = PageFormat(format, preserve_layout, clean_html, find_ocr() if ocr else None)
     if call.timer and not call.served:
         call.timer.cancel()  # A command converts a whole book, and each page has the deadline.
     hint: Result = {}
     if fuzzy_hint.strip():
         hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
-        indices = hinted_pages(path, password, indices, form.ocr, document_query(fuzzy_hint))
+        indices = hinted_pages(source, password, indices, form.ocr, document_query(fuzzy_hint))
         hint["pages_after_filter"] = len(indices)
-    return extract_pages(path, password, indices, form, **hint)
+    return extract_pages(source, password, indices, form, **hint)
 
 
 @server.tool(
@@ -79,32 +83,29 @@ def extract_pdf_pages(
     local_only=["output"],
 )
 def render_page(
-    file: PdfFile,
-    page: Annotated[str, "One page, as in extract_pdf_pages."],
+    file: Annotated[str, "A PDF, a picture, or one in a document: deck.pptx/image1.png"],
+    page: Annotated[str, "One page's label. Default: the first."] = "",
     region: Annotated[list[float] | str, "Zoom in: left,top,right,bottom as fractions."] = "",
     dpi: Annotated[int, "0 fits 1500 pixels."] = 0,
     password: Password = "",
     one_based: OneBased = False,
     output: Annotated[str, "The .png or .jpg file to write."] = "",
 ) -> Result:
-    """See a PDF page as an image: a chart, formula or scan. For text, use extract_pdf_pages."""
-    call, path = CALL.get(), existing_path(file)
+    """See a picture, or a PDF page with a chart, formula or scan. For text, use read_document."""
+    call, source = CALL.get(), locate(file, password)
     target = resolve_path(output) if output else None
+    if target == source.path:
+        raise ToolError(f"{target} is the file to show. Give another name as output.")
     request = ViewRequest(parse_region(region), dpi, image_types_for(target))
-    numbering = pdf_numbering(path, password, 1 if one_based else None)
-    index, *others = numbering.indices(page)
-    if others:
-        raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
-    image, number = WORKERS.run(draw_page, path, password, index, request)
+    view, place = view_file(source, page, one_based, request)
     if target:
-        target.write_bytes(image.data)
+        with output_file(target, may_replace=True) as partial:
+            partial.write_bytes(view.data)
     elif call.served:
-        call.attachments.append(Attachment(f"image/{image.type}", image.data))
+        call.attachments.append(Attachment(f"image/{view.type}", view.data))
     else:
         warn("The image was not saved. Name a file with --output.")
-    printed = {"printed_page": number} if number else {}
-    size = {"width": image.width, "height": image.height}
-    return {"page": index + 1, "page_label": numbering.labels[index], **printed, **size}
+    return place | {"width": view.width, "height": view.height}
 
 
 @server.tool(
@@ -122,7 +123,7 @@ def get_pdf_page_labels(
     password: Password = "",
 ) -> Result:
     """See how a PDF is numbered: each 0-based page index with its label, such as iv or A-1."""
-    labels = WORKERS.run(pdf_labels, existing_path(file), password)
+    labels = WORKERS.run(pdf_labels, locate(file, password), password)
     if start >= len(labels):
         raise ToolError(f"start is past the end: the PDF has {len(labels)} pages, counted from 0.")
     end = min(start + (limit or len(labels)), len(labels))
@@ -144,7 +145,7 @@ def get_pdf_page_labels(
 )
 def get_pdf_page_count(file: PdfFile, password: Password = "") -> Result:
     """Count a PDF's physical pages. For its chapters, use get_pdf_outline."""
-    return {"page_count": WORKERS.run(pdf_page_count, existing_path(file), password)}
+    return {"page_count": WORKERS.run(pdf_page_count, locate(file, password), password)}
 
 
 @server.tool(
@@ -168,7 +169,7 @@ def get_pdf_outline(
     To read a chapter, pass its page_label to extract_pdf_pages.
     """
     query = document_query(fuzzy_filter)
-    entries = WORKERS.run(pdf_outline, existing_path(file), password, simple)
+    entries = WORKERS.run(pdf_outline, locate(file, password), password, simple)
     if not entries:
         warn("This PDF has no outline. Search its text with fuzzy_search_documents.")
     depth = max((entry[0] for entry in entries), default=0)

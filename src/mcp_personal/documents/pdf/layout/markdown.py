@@ -26,6 +26,7 @@ from mcp_personal.documents.pdf.layout.phrases import (
     PhraseLine,
     Rules,
     page_phrases,
+    styled_lines,
 )
 from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
 from mcp_personal.documents.pdf.layout.torn_rows import torn_rows
@@ -153,13 +154,15 @@ def page_blocks(phrases: Sequence[Phrase], rules: Rules) -> list[PageBlock]:
     return reading_order(with_rows_whole(blocks)) + slanted
 
 
-def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
-    phrases, rules = page_phrases(page, textpage)
+def page_markdown(page: Any, compounds: Container[str] = ()) -> PageMarkdown:
+    lines = styled_lines(page)
+    phrases, rules = page_phrases(page, lines)
     if len(phrases) > MAX_STRUCTURED_PHRASES:
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
     blocks = page_blocks(phrases, rules)
     markdown = join_blocks(blocks)
-    if lost_words(textpage.extractText(), markdown):
+    plain = "\n".join("".join([span["text"] for span in line["spans"]]) for line in lines)
+    if lost_words(plain, markdown):
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
     markdown = DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown, compounds))
     return PageMarkdown(markdown, fell_back=any(block.is_layout for block in blocks))

@@ -7,12 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import repair_text
+from mcp_personal.core.text_runs import Raised, join_text
 from mcp_personal.documents.pdf.file import load_pymupdf
 from mcp_personal.documents.pdf.text.layers import text_flags
+from mcp_personal.documents.pdf.text.spans import font_effects, lines_with_chars, span_kinds
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
@@ -24,6 +26,7 @@ MAX_RULE_THICKNESS = 3
 
 TABLE_NUMBER = re.compile(
     r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
 )
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
 LEADER_MARK = "..."
@@ -132,9 +135,10 @@ def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
 class SpanStyle(NamedTuple):
     emphasis: str
     template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+    kind: type[str] = str  # As from `span_kinds`.
 
 
-def span_style(span: Any, line_size: float = 0) -> SpanStyle:
+def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
     pymupdf, flags = load_pymupdf(), span["flags"]
     emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
     if flags & pymupdf.TEXT_FONT_BOLD:
@@ -146,41 +150,51 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
     if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
         return SpanStyle(emphasis, "~~{}~~")
-    # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
-    if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
-        return SpanStyle("", "<sup>{}</sup>")
-    return SpanStyle(emphasis, "{}")
+    if kind is Raised:
+        return SpanStyle("", "<sup>{}</sup>", kind)
+    return SpanStyle(emphasis, "{}", kind)
 
 
-def word_marks(text: str, letters: Sequence[Any]) -> tuple[str, tuple[tuple[str, str], ...]]:
-    """A word's emphasis and its pieces."""
-    runs = [(style, list(run)) for style, run in groupby(letters, itemgetter(2))]
-    if len(runs) == 1:
-        style = runs[0][0]
-        return style.emphasis, ((style.template.format(text), style.emphasis),)
-    parts = [(repair_text("".join([char[0] for char in run])), style) for style, run in runs]
-    style = max(parts, key=lambda part: len(part[0]))[1]
-    if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
-        parts = [(text, style._replace(template="{}"))]
-    pieces = ((each.template.format(part), each.emphasis) for part, each in parts if part)
-    return style.emphasis, tuple(pieces)
+class Letter(NamedTuple):
+    text: str
+    box: Sequence[float]
+    style: SpanStyle
+
+
+def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+    text = repair_text("".join([letter.text for letter in letters])).strip()
+    if not text:
+        return None
+    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
+    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
+    parts = [(text, runs[0][0])]
+    if len(runs) > 1:
+        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
+    _, main_style = max(parts, key=lambda part: len(part[0]))
+    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
+        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
+    if any(style.kind is Raised for _, style in parts):
+        text = join_text(style.kind(part) for part, style in parts).strip()
+    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
+    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
 
 
 def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
-    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    if all(char["c"].isspace() for span in line["spans"] for char in span["chars"]):
+    """The words in a line from `lines_with_chars`. A word may run over several spans."""
+    spans = line["spans"]
+    if not any(span["text"].strip() for span in spans):
         return  # Tables that were printed from HTML are padded with such lines.
-    size = max(span["size"] for span in line["spans"])
-    styles = [(span, span_style(span, size)) for span in line["spans"]]
-    chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
-    if chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
-        chars[-1] = ("-", *chars[-1][1:])
-    for is_space, run in groupby(chars, lambda char: char[0].isspace()):
-        letters = list(run)
-        if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
-            continue
-        first, last = turned_box(letters[0][1], turn), turned_box(letters[-1][1], turn)
-        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), *word_marks(text, letters))
+    styles = map(span_style, spans, span_kinds(line))
+    letters = [
+        Letter(char["c"], char["bbox"], style)
+        for span, style in zip(spans, styles, strict=True)
+        for char in span["chars"]
+    ]
+    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
+        letters[-1] = letters[-1]._replace(text="-")
+    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
+        if not is_space and (word := make_word(list(run), turn)):
+            yield word
 
 
 def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
@@ -221,15 +235,14 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
             start = end
 
 
-def styled_textpage(page: Any) -> Any:
-    """A page's text with its styles, and with what form fields show beside their questions."""
-    return page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+def styled_lines(page: Any) -> list[Any]:
+    """A page's lines with their styles, and with what form fields show beside their questions."""
+    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
 
 
-def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
     """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
-    blocks = textpage.extractRAWDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
     turn = upright_turn(lines)
     rules = page_rules(page, turn)
     phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]

@@ -6,10 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
-from pathlib import Path
 
 from mcp_personal.core.calls import warn
-from mcp_personal.documents.pdf.file import open_pdf
+from mcp_personal.documents.pdf.file import PdfSource, open_pdf
 from mcp_personal.documents.pdf.layout.phrases import PhraseLine
 from mcp_personal.documents.pdf.page_lists import physical_pages
 from mcp_personal.documents.pdf.tables.areas import TableArea, is_value
@@ -33,9 +32,9 @@ class PdfTable:
     problem: str = ""  # If it could not be read whole: the end of a sentence about it.
 
 
-def pdf_tables(path: Path, password: str = "") -> list[PdfTable]:
+def pdf_tables(file: PdfSource, password: str = "") -> list[PdfTable]:
     """A worker's job: every table in a PDF."""
-    pdf = open_pdf(path, password)
+    pdf = open_pdf(file, password)
     pages = (read_table_page(pdf, index) for index in range(pdf.page_count))
     joiner = TableJoiner()
     unread = defaultdict(list)
@@ -46,7 +45,7 @@ def pdf_tables(path: Path, password: str = "") -> list[PdfTable]:
         elif page.has_torn_rows:
             unread["has rows that could not be read as a table"].append(page.index)
     for problem, indices in unread.items():
-        warn(f"{path}: {physical_pages(indices)} {problem}. Look at it with render_page.")
+        warn(f"{file}: {physical_pages(indices)} {problem}. Look at it with render_page.")
     return [table for table in joiner.tables if table.rows]
 
 

@@ -16,7 +16,7 @@ from mcp_personal.documents.pdf.layout.phrases import (
     Rules,
     level_lines,
     page_phrases,
-    styled_textpage,
+    styled_lines,
 )
 from mcp_personal.documents.pdf.layout.torn_rows import torn_rows
 from mcp_personal.documents.pdf.tables.areas import is_value, split_off_tables
@@ -123,7 +123,7 @@ def read_table_page(pdf: Pdf, index: int) -> TablePage:
     if layer.kind != "text":
         return TablePage(index, layer.kind)
     page = pdf.document[index]
-    phrases, rules = page_phrases(page, styled_textpage(page))
+    phrases, rules = page_phrases(page, styled_lines(page))
     if len(phrases) > MAX_STRUCTURED_PHRASES:
         return TablePage(index, layer.kind, has_torn_rows=True)
     areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from string import ascii_lowercase
 from typing import Any, Literal
 
+from mcp_personal.core.symbol_fonts import UNKNOWN_SYMBOL
 from mcp_personal.documents.pdf.file import Pdf, load_pymupdf, mupdf_errors
+from mcp_personal.documents.pdf.text.spans import FontEffects, font_effects, shown_text
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
@@ -30,6 +32,7 @@ class TextLayer:
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
     textpage: Any = None  # PyMuPDF's, from which the text came.
+    effects: FontEffects = field(default_factory=FontEffects)
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -104,29 +107,34 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
     return tuple(chain.from_iterable(no_table_rows))
 
 
+def read_layer(page: Any, with_margins: bool) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    textpage = body_textpage(page, guess_glyphs=False)
+    known = text = textpage.extractText()
+    warnings = take_warnings()
+    # A font is loaded once, so what a second reading warns of is the page's own.
+    if "\ufffd" in known or warnings:
+        textpage = body_textpage(page)
+        text = textpage.extractText()
+        warnings = take_warnings()
+    effects = font_effects(textpage)
+    shown = shown_text(textpage, effects) if any(effects) else text
+    has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
+    kind: PageKind = "text"
+    if is_damaged(page, text, warnings):
+        kind = "damaged"
+    elif has_unknown_glyphs and is_garbled(known, text):
+        kind, shown = "garbled", text
+    elif is_scan(page, text):
+        kind = "scan"
+    margins = margin_lines(page, textpage) if with_margins else ()
+    return TextLayer(kind, shown, margins, textpage, effects)
+
+
 @lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
 def text_layer(pdf: Pdf, index: int) -> TextLayer:
-    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
-    take_warnings()
+    load_pymupdf().TOOLS.mupdf_warnings()  # Drop those of earlier pages.
     try:
-        page = pdf.document[index]
-        textpage = body_textpage(page, guess_glyphs=False)
-        known = text = textpage.extractText()
-        warnings = take_warnings()
-        # A font is loaded once, so what a second reading warns of is the page's own.
-        if "\ufffd" in known or warnings:
-            textpage = body_textpage(page)
-            text = textpage.extractText()
-            warnings = take_warnings()
-        kind: PageKind = "text"
-        if is_damaged(page, text, warnings):
-            kind = "damaged"
-        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
-            kind = "garbled"
-        elif is_scan(page, text):
-            kind = "scan"
-        return TextLayer(
-            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
-        )
+        return read_layer(pdf.document[index], with_margins=not pdf.has_labels)
     except mupdf_errors():
         return TextLayer("damaged")

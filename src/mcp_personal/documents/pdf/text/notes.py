@@ -1,13 +1,18 @@
-"""What a page holds beside its body: annotations, and the values in its form fields."""
+"""What a page holds beside its body: annotations, form values, and the addresses of its links."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from mcp_personal.core.text_repair import one_line, repair_text
+from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
+from mcp_personal.documents.contents import link_aside
+from mcp_personal.documents.pdf.file import load_pymupdf
+
+MAX_LABELLED_LINKS = 500  # On one page. Finding the words under each would take too long.
 
 
 class PageNote(NamedTuple):
-    kind: Literal["annotation", "form"]
+    kind: Literal["annotation", "form", "link"]
     text: str  # One line.
 
 
@@ -19,7 +24,39 @@ def form_value(field: Any) -> str:
     return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
 
 
-def raw_notes(page: Any) -> Iterator[PageNote]:
+def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
+    """The address and the box of each link that leads out of the PDF.
+
+    PyMuPDF's `get_links` also looks up each link within the PDF, which takes 30 ms a page.
+    """
+    pymupdf = load_pymupdf()
+    for link in pymupdf.mupdf.fz_load_links(page.this):
+        if (address := link.uri()) and not address.startswith("#"):
+            box = link.rect()
+            yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
+
+
+def link_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
+    links = list(outward_links(page))
+    words = textpage.extractWORDS() if 0 < len(links) <= MAX_LABELLED_LINKS else []
+
+    def words_under(box: Any) -> str:
+        left, top, right, bottom = box
+        return " ".join(
+            word
+            for x0, y0, x1, y1, word, *_ in words
+            if top < (y0 + y1) / 2 < bottom and x0 + 1 < right and x1 - 1 > left
+        )
+
+    # A label that wraps has one link for each of its lines.
+    for address, run in groupby(links, lambda link: link[0]):
+        label = repair_text("\n".join(dict.fromkeys(words_under(box) for _, box in run)))
+        is_spelt_out = not link_aside(label.replace("\n", ""), address)
+        for aside in [] if is_spelt_out else link_aside(dehyphenate(label), address):
+            yield PageNote("link", aside.lines[0])
+
+
+def raw_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
     for annotation in page.annots() if page.first_annot else ():
         # A stamp has no comment, but draws its words.
         yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
@@ -27,8 +64,12 @@ def raw_notes(page: Any) -> Iterator[PageNote]:
         if value := form_value(field).strip():
             name = field.field_label or field.field_name
             yield PageNote("form", f"{name}: {value}" if name else value)
+    if textpage:
+        yield from link_notes(page, textpage)
 
 
-def page_notes(page: Any) -> tuple[PageNote, ...]:
-    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
+    notes = (
+        PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page, textpage)
+    )
     return tuple(dict.fromkeys(note for note in notes if note.text))

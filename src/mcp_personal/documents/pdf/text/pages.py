@@ -3,12 +3,17 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.ocr import Ocr
-from mcp_personal.documents.pdf.file import Pdf, empty_mupdf_store, mupdf_errors, open_pdf
+from mcp_personal.documents.pdf.file import (
+    Pdf,
+    PdfSource,
+    empty_mupdf_store,
+    mupdf_errors,
+    open_pdf,
+)
 from mcp_personal.documents.pdf.page_lists import physical_pages
 from mcp_personal.documents.pdf.printed_pages import printed_page
 from mcp_personal.documents.pdf.text.hyphens import broken_compounds
@@ -55,7 +60,7 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     keep_alive()
     layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
     with suppress(*mupdf_errors()):
-        notes = page_notes(pdf.document[index])
+        notes = page_notes(pdf.document[index], layer.textpage)
     place = index, pdf.labels[index], printed_page(pdf, index)
     page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
     if not ocr or not needs_ocr(pdf.document[index], layer):
@@ -68,16 +73,16 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
 
 
 def read_pdf_pages(
-    path: Path,
+    file: PdfSource,
     indices: Iterable[int],
     password: str = "",
     ocr: Ocr | None = None,
     rows: bool = False,
 ) -> list[PageText]:
-    """A job."""
-    pdf = open_pdf(path, password)
+    """A worker's job."""
+    pdf = open_pdf(file, password)
     pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
-    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+    if pdf.size > MAX_CACHED_PDF_BYTES:
         empty_mupdf_store()
     return pages
 

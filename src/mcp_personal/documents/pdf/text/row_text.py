@@ -20,6 +20,7 @@ from mcp_personal.documents.pdf.layout.phrases import (
 from mcp_personal.documents.pdf.tables.areas import split_off_tables
 from mcp_personal.documents.pdf.tables.rows import PageTable, cell_text
 from mcp_personal.documents.pdf.text.layers import TextLayer
+from mcp_personal.documents.pdf.text.spans import shown_line, shown_lines
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
@@ -67,9 +68,8 @@ def text_with_rows(
     """The text and its tables, or None if there is no table."""
     if not may_hold_table(layer.text):
         return None
-    blocks = layer.textpage.extractDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
-    texts = ["".join([span["text"] for span in line["spans"]]) for line in lines]
+    lines = shown_lines(layer.textpage, layer.effects)
+    texts = list(map(shown_line, lines))
     areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
     starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
     in_tables = {phrase.order for area in areas for phrase in area.phrases}
