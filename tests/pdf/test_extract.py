@@ -4,6 +4,7 @@ import pymupdf
 import pytest
 
 import mcp_fuzzy_search
+from mcp_personal.documents.ocr import OCR_CAUTION
 
 from documents.samples import write_pdf, write_scan
 from helpers import serve, size_of
@@ -134,7 +135,7 @@ def test_ocr_reads_a_scan(call, tmp_path):
     file = write_scan(tmp_path / "a.pdf", "The zebra crossed the road")
     result = call("extract_pdf_pages", file=file, pages="1", ocr=True, fuzzy_hint="zebra")
     assert "The zebra crossed the road" in " ".join(result["content"].split())
-    assert "warnings" not in result
+    assert result["warnings"] == [OCR_CAUTION]
 
 
 @pytest.mark.mcp

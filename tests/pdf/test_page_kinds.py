@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import psutil
 import pymupdf
 import pytest
 
@@ -149,3 +150,12 @@ def test_a_turned_page_with_notes_keeps_its_whole_body(paint):
         page.set_rotation(90)
 
     assert read_pdf_page(open_pdf(paint(turned)), 0).text == "Applicant\nFar down\n"
+
+
+@pytest.mark.simple
+def test_where_an_open_file_is_locked_none_is_kept_open(paint, monkeypatch):
+    monkeypatch.setattr("mcp_personal.documents.pdf.file.OPEN_FILES_ARE_LOCKED", True)
+    file = paint(typed("Kept in memory"))
+    pdf = open_pdf(file)
+    assert str(file) not in [held.path for held in psutil.Process().open_files()]
+    assert read_pdf_page(pdf, 0).text == "Kept in memory\n"

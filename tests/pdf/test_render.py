@@ -1,6 +1,8 @@
 """render_page."""
 
+import json
 import random
+import resource
 from base64 import b64decode
 
 import pymupdf
@@ -8,7 +10,7 @@ import pytest
 
 import mcp_fuzzy_search
 
-from helpers import call_cli, call_function, serve
+from helpers import call_cli, call_function, run_cli, serve
 from pdf.pages import undecodable
 
 pytestmark = pytest.mark.mcp
@@ -23,8 +25,8 @@ def render():
 
         def call(file, page="1", **arguments):
             reply = session.reply("render_page", file=file, page=page, **arguments)
-            _, image = reply.content
-            return reply.structured_content, image, pymupdf.Pixmap(b64decode(image.data))
+            text, image = reply.content
+            return json.loads(text.text), image, pymupdf.Pixmap(b64decode(image.data))
 
         yield call
 
@@ -109,3 +111,19 @@ def test_output_is_an_image_within_the_allowed_folders(manual, tmp_path, monkeyp
         "outside" in call_function("render_page", output=tmp_path / "a.png", **arguments)["error"]
     )
     assert manual.read_bytes() == before and not (tmp_path / "a.png").exists()
+
+
+@pytest.mark.cli
+def test_a_write_that_fails_leaves_the_old_file(manual, tmp_path):
+    def allow_only_small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    (old := tmp_path / "page.png").write_bytes(b"the old image")
+    words = ["render-page", manual, "--output", old]
+    done = run_cli(mcp_fuzzy_search, *words, preexec_fn=allow_only_small_files)
+    assert done.returncode == 1 and "page.png" in json.loads(done.stdout)["error"]
+    assert old.read_bytes() == b"the old image" and list(tmp_path.iterdir()) == [old]
+
+
+def test_with_no_page_the_first_is_shown(mcp, manual):
+    assert mcp("render_page", file=manual, dpi=10)["page_label"] == "T-1"

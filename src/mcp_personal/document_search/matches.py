@@ -4,11 +4,14 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 
+from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_files import window
 from mcp_personal.document_search.corpus import Corpus, StoredPiece
+from mcp_personal.document_search.wrapping import wrapped_lines
 from mcp_personal.documents.pdf.conversion import tidy
 from mcp_personal.search.fuzzy.content import close_then_fuzzy
 from mcp_personal.search.fuzzy.match_format import label_field
@@ -24,9 +27,10 @@ class LineSearch:
 
     def hits(self) -> Iterator[RankedHit]:
         fits = self.query.fits("verbatim", "joined", "fuzzy")
-        return close_then_fuzzy(
+        hits = close_then_fuzzy(
             self.query, fits, lambda fit: [partial(self.scan, fit)], comes_last=lambda hit: False
         )
+        return without_padding(hits) if CALL.get().as_text else hits
 
     def describe(self, ranked: RankedHit) -> Result:
         hit = ranked.hit
@@ -40,11 +44,24 @@ class LineSearch:
         test = self.query.text_test("", closeness)
         if ordered:
             self.corpus.put_in_order()
-        for stored, line, text in self.corpus.likely_lines(self.query.lead, closeness):
+        likely = self.corpus.likely_lines(self.query.lead, closeness)
+        wrapped = wrapped_lines(self.corpus, self.query) if closeness == "verbatim" else ()
+        for stored, line, text in chain(likely, wrapped):
             if text.strip() and test(text) is not None:
                 self.found_verbatim |= closeness == "verbatim"
                 number = stored.document_line + line
                 yield Hit(0, stored.piece.path, number, around_match(text, self.query))
+
+
+def without_padding(hits: Iterable[RankedHit]) -> Iterator[RankedHit]:
+    """Once there is a good match, those of scattered letters would only cost a model tokens."""
+    has_good_match = False
+    for hit in hits:
+        if hit.label != "fuzzy":
+            has_good_match = True
+            yield hit
+        elif not has_good_match:
+            yield hit
 
 
 def describe_match(stored: StoredPiece, line: int, content: str, words: Iterable[str]) -> Result:

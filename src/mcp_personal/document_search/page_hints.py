@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.text_repair import as_typed
+from mcp_personal.document_search.wrapping import is_phrase, phrase_pattern
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.extraction import page_time_limit
 from mcp_personal.documents.pdf.file import PdfSource
@@ -16,11 +17,14 @@ HINTED_PAGES_PER_JOB = 100
 
 
 def page_matches(page: PageText, query: FuzzyQuery, closeness: Closeness) -> bool:
-    """Each term must match within a line: a whole page holds almost any letters in order."""
-    lines = as_typed("\n".join([page.text, *(note.text for note in page.notes)])).splitlines()
+    """A term must match within a line, since a whole page holds almost any letters in order.
+    Only a phrase may wrap."""
+    text = as_typed("\n".join([page.text, *(note.text for note in page.notes)]))
 
     def holds(term: Term) -> bool:
-        return any(map(term.finder(closeness), lines)) != term.negated
+        if is_phrase(term):
+            return bool(phrase_pattern(term, closeness).search(text)) != term.negated
+        return any(map(term.finder(closeness), text.splitlines())) != term.negated
 
     return all(any(map(holds, group)) for group in query.groups)
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL
@@ -13,12 +13,17 @@ from mcp_personal.core.text_files import window
 from mcp_personal.document_search.corpus import Corpus, StoredPiece
 from mcp_personal.document_search.extracts import OutlineEntry
 from mcp_personal.document_search.matches import describe_match
+from mcp_personal.document_search.wrapping import (
+    ANCHORED_KINDS,
+    is_phrase,
+    likely_sections,
+    phrase_pattern,
+)
 from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, Term
 
 MAX_OCCURRENCES = 100_000  # Of a term in a section. Later ones are not weighed for closeness.
 MAX_STRAY_LETTERS = 2  # Within a fuzzy term. A page holds almost any letters in some order.
 EXCERPT_LINE_CHARS = 200
-ANCHORED_KINDS = ("prefix", "suffix", "equal")
 
 TextSpan = tuple[int, int]
 
@@ -49,23 +54,6 @@ def section_matches(corpus: Corpus, query: FuzzyQuery) -> Iterator[Result]:
         yield from (match for _, match in sorted(hits, key=lambda hit: hit[0]))
 
 
-def likely_sections(
-    corpus: Corpus, query: FuzzyQuery, closeness: Closeness
-) -> list[tuple[StoredPiece, OutlineEntry]]:
-    # A phrase may run over a line's end, so rg looks only for its longest word.
-    lead = tuple(
-        replace(term, text=max(term.text.split() or [term.text], key=len), kind="exact")
-        if " " in term.text
-        else term
-        for term in query.lead
-    )
-    found = {}
-    for stored, line, _ in corpus.likely_lines(lead, closeness):
-        section = stored.extract.section_at(line)
-        found[stored, section.line] = stored, section
-    return list(found.values())
-
-
 @dataclass
 class SectionMatcher:
     query: FuzzyQuery
@@ -73,8 +61,12 @@ class SectionMatcher:
 
     @cached_property
     def patterns(self) -> dict[Term, re.Pattern[str]]:
-        terms = (term for group in self.query.groups for term in group)
-        return {term: term.compile("near" if term.negated else self.closeness) for term in terms}
+        patterns = {}
+        for term in chain.from_iterable(self.query.groups):
+            closeness = "near" if term.negated else self.closeness
+            compile_term = phrase_pattern if is_phrase(term) else Term.compile
+            patterns[term] = compile_term(term, closeness)
+        return patterns
 
     def spans(self, term: Term, text: str) -> list[TextSpan]:
         pattern = self.patterns[term]
@@ -85,11 +77,11 @@ class SectionMatcher:
                 if (match := pattern.search(line[0]))
             )
         else:
-            unwrapped = text.replace("\n", " ") if " " in term.text else text
-            found = (match.span(1) for match in pattern.finditer(unwrapped))
-        longest = len(term.text) + MAX_STRAY_LETTERS
-        close = ((start, end) for start, end in found if end - start <= longest)
-        return list(islice(close, MAX_OCCURRENCES))
+            found = (match.span(1) for match in pattern.finditer(text))
+        if not is_phrase(term):
+            longest = len(term.text) + MAX_STRAY_LETTERS
+            found = ((start, end) for start, end in found if end - start <= longest)
+        return list(islice(found, MAX_OCCURRENCES))
 
     def occurrences(self, text: str) -> list[list[TextSpan]] | None:
         """Where each group of terms stands in `text`, or None if the query rules the text out."""

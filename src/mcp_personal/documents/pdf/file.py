@@ -18,7 +18,7 @@ from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, FileKind
 from mcp_personal.core.text import NOT_UTF8
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
-HEAD_BYTES = 1024
+PDF_HEAD_BYTES = 1024
 # On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
 OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 MAX_UNLOCKED_PDF_BYTES = 300_000_000
@@ -131,7 +131,7 @@ def kind_by_start(head: bytes) -> FileKind | None:
 
 
 def check_holds_pdf(file: InputFile) -> None:
-    head = read_input_start(file, HEAD_BYTES)
+    head = read_input_start(file, PDF_HEAD_BYTES)
     if not head:
         raise ToolError(f"{file} is empty (0 bytes). Get a new copy.")
     held, pdf = kind_by_start(head), KIND_BY_ENDING["pdf"]

@@ -15,7 +15,7 @@ from mcp_personal.documents.formats import (
 )
 from mcp_personal.documents.pdf.extraction import pdf_numbering
 from mcp_personal.documents.pdf.file import (
-    HEAD_BYTES,
+    PDF_HEAD_BYTES,
     check_is_file,
     empty_mupdf_store,
     kind_by_start,
@@ -55,7 +55,7 @@ def single_page(numbering: Numbering, page: str) -> int:
 def is_shown_as_pdf(file: InputFile) -> bool:
     """A worker's job. What a file holds counts for more than its name."""
     try:
-        held = kind_by_start(read_input_start(file, HEAD_BYTES))
+        held = kind_by_start(read_input_start(file, PDF_HEAD_BYTES))
     except NoContainerError:
         return False
     if held and held.family == "picture":

@@ -94,9 +94,9 @@ def render_page(
     """See a picture, or a PDF page with a chart, formula or scan. For text, use read_document."""
     call, source = CALL.get(), locate(file, password)
     target = resolve_path(output) if output else None
+    request = ViewRequest(parse_region(region), dpi, image_types_for(target))
     if target == source.path:
         raise ToolError(f"{target} is the file to show. Give another name as output.")
-    request = ViewRequest(parse_region(region), dpi, image_types_for(target))
     view, place = view_file(source, page, one_based, request)
     if target:
         with output_file(target, may_replace=True) as partial:

@@ -164,12 +164,12 @@ class TableJoiner:
             self.flag_missing_rows(page)
         start = -math.inf  # The bottom of the last table on this page.
         for part in page.parts:
-            self.add_lines(page, lines_between(lines, start, part.top))
+            self.add_lines(page, lines_from_to(lines, start, part.top))
             is_beside_last = part.top <= start
             if is_beside_last or not self.current or not self.current.extend(part):
-                self.begin(part, table_title(lines_between(page.other_lines, start, part.top)))
+                self.begin(part, table_title(lines_from_to(page.other_lines, start, part.top)))
             start = part.bottom
-        self.add_lines(page, lines_between(lines, start, math.inf))
+        self.add_lines(page, lines_from_to(lines, start, math.inf))
 
     def flag_missing_rows(self, page: TablePage) -> None:
         if self.current:
@@ -195,7 +195,7 @@ class TableJoiner:
         self.current.add_rows(part, part.rows[part.head_count :], range(len(table.columns)))
 
 
-def lines_between(lines: Sequence[PhraseLine], top: float, bottom: float) -> list[PhraseLine]:
+def lines_from_to(lines: Sequence[PhraseLine], top: float, bottom: float) -> list[PhraseLine]:
     return [line for line in lines if top < line[0].baseline < bottom]
 
 

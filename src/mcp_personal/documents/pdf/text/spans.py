@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_runs import Lowered, Raised, join_text
-from mcp_personal.documents.pdf.text.symbols import show_symbols, symbol_font_of
+from mcp_personal.documents.pdf.text.symbols import translate_symbols, symbol_font_of
 
 MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
 MIN_SCRIPT_RISE = 0.15  # Ems.
@@ -45,7 +45,7 @@ def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
     for line in lines:
         for span in line["spans"]:
             if has_symbols:
-                show_symbols(span)
+                translate_symbols(span)
             span["text"] = "".join([char["c"] for char in span["chars"]])
     return lines
 

@@ -42,7 +42,7 @@ def guess_font(char: Any, span: Any) -> str:
     return "symbol" if abs(width - symbol_width) < WIDTH_TOLERANCE else ""
 
 
-def show_symbols(span: Any) -> None:
+def translate_symbols(span: Any) -> None:
     """Change each character of a span of PyMuPDF's `rawdict` into the symbol that it shows."""
     font = symbol_font_of(span["font"])
     for char in span["chars"]:
