@@ -9633,649 +9633,6 @@ def marked_script(sign: str, text: str, before: str) -> str:
     return text.replace(script, sign + script, 1)
 
 
-# === documents/pdf/file.py ========================================================================
-# Opening a PDF in a worker, which keeps the last one open for the next job.
-
-MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
-
-
-@cache
-def load_pymupdf() -> Any:
-    """Import PyMuPDF on first use: it is slow to load."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
-    import pymupdf
-
-    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
-    library.set_messages(stream=sys.stderr)
-    library.TOOLS.mupdf_display_errors(False)
-    return library
-
-
-def mupdf_errors() -> tuple[type[Exception], ...]:
-    """What PyMuPDF raises at a damaged part of a file."""
-    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
-
-
-def empty_mupdf_store() -> None:
-    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
-    take one's character map for the other's, and so give the wrong letters."""
-    load_pymupdf().TOOLS.store_shrink(100)
-
-
-@dataclass(frozen=True, eq=False)
-class Pdf:
-    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
-
-    path: Path
-    document: Any
-    page_count: int
-
-    @cached_property
-    def labels(self) -> list[str]:
-        """Each page's label as a viewer shows it, or else its physical number."""
-        labels = [str(index + 1) for index in range(self.page_count)]
-        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
-        spell = load_pymupdf().utils.construct_label
-        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
-            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
-            first = max(1, first)
-            if style and first >= MAX_SPELT_LABEL:
-                style = "D"
-            if style in ("a", "A"):
-                first -= 1  # PyMuPDF counts letters from 0.
-            for index in range(max(0, start), min(following["startpage"], self.page_count)):
-                label = spell(style, rule["prefix"], first + index - start)
-                labels[index] = label.strip() or labels[index]
-        return labels
-
-    @cached_property
-    def has_labels(self) -> bool:
-        """Whether the labels say more than the physical numbers do."""
-        return any(label != str(index + 1) for index, label in enumerate(self.labels))
-
-
-LAST_PDF: dict[tuple[object, ...], Pdf] = {}
-
-
-def label_rules(document: Any) -> Iterator[dict[str, Any]]:
-    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
-    pymupdf = load_pymupdf()
-
-    def array(node: Any, key: str) -> list[Any]:
-        items = node.pdf_dict_gets(key)
-        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
-
-    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
-    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
-    while nodes:
-        node = nodes.pop()
-        entries = array(node, "Nums")
-        for start, rule in zip(entries[::2], entries[1::2], strict=False):
-            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
-        for kid in reversed(array(node, "Kids")):
-            identity = kid.pdf_resolve_indirect().m_internal_value()
-            if identity not in seen:  # A damaged tree can loop.
-                seen.add(identity)
-                nodes.append(kid)
-
-
-def open_pdf(path: Path, password: str = "") -> Pdf:
-    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
-    status = path.stat()
-    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    if key not in LAST_PDF:
-        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
-            LAST_PDF.popitem()[1].document.close()
-        LAST_PDF[key] = open_pdf_anew(path, password)
-    return LAST_PDF[key]
-
-
-def open_pdf_anew(path: Path, password: str) -> Pdf:
-    with path.open("rb") as file:
-        head = file.read(1024)
-    if not head:
-        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
-    if b"%PDF-" not in head:
-        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
-        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
-    empty_mupdf_store()
-    with suppress(*mupdf_errors()):
-        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        has_odd_name = NOT_UTF8.search(str(path))
-        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
-        document = load_pymupdf().open(**source, filetype="pdf")
-        if document.needs_pass and not document.authenticate(password):
-            problem = "that password is wrong" if password else "needs a password"
-            raise ToolError(f"{path} is encrypted, and {problem}.")
-        if document.is_pdf and document.page_count:
-            return Pdf(path, document, document.page_count)
-    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
-
-
-def pdf_labels(path: Path, password: str = "") -> list[str]:
-    """A job: one label for each page."""
-    return open_pdf(path, password).labels
-
-
-def pdf_page_count(path: Path, password: str = "") -> int:
-    """A job."""
-    return open_pdf(path, password).page_count
-
-
-# === documents/pdf/text/layers.py =================================================================
-# A page's text layer, and whether it can be trusted.
-
-MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
-MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
-MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
-MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
-MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
-
-# MuPDF reads on past a broken stream, and only its warnings tell.
-BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
-PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
-
-PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
-NEEDS_OCR = ("scan", "garbled")
-
-
-@dataclass(frozen=True)
-class TextLayer:
-    kind: PageKind
-    text: str = ""
-    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
-    textpage: Any = None  # PyMuPDF's, from which the text came.
-
-
-def text_flags(guess_glyphs: bool = True) -> int:
-    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
-
-    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
-    """
-    pymupdf = load_pymupdf()
-    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
-    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
-
-
-def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
-    """A page's text without what its annotations and form fields draw."""
-    flags = text_flags(guess_glyphs)
-    if not page.first_annot and not page.first_widget:
-        return page.get_textpage(flags=flags)
-    rotation = page.rotation
-    page.set_rotation(0)  # As `get_textpage` does.
-    try:
-        drawing = page.get_displaylist(annots=False)
-    finally:
-        page.set_rotation(rotation)
-    return load_pymupdf().TextPage(drawing.get_textpage(flags))
-
-
-def is_garbled(known: str, guessed: str) -> bool:
-    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
-    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
-    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
-        return False
-    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
-    letters = sum(unknown[letter] for letter in ascii_lowercase)
-    vowels = sum(unknown[vowel] for vowel in "aeiou")
-    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
-
-
-def is_scan(page: Any, text: str) -> bool:
-    """Whether a page is a picture of text. A scanner's stamp is not its text."""
-    if len(text.strip()) > MAX_STAMP_CHARS:
-        return False
-    drawn = page.get_bboxlog()
-    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
-    if not text.strip():
-        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
-    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
-
-
-def is_damaged(page: Any, text: str, warnings: str) -> bool:
-    if BROKEN_STREAM.search(warnings):
-        return True
-    if len(text.strip()) > MAX_STAMP_CHARS:
-        return False
-    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
-    return bool(is_cut_off) or "encountered syntax errors" in warnings
-
-
-def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
-    """The lines at a page's top and bottom, and its last one if the text ends early."""
-    height, turn = page.rect.height, page.rotation_matrix
-    blocks = []
-    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
-        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
-        if text.strip():
-            blocks.append((top, bottom, text.strip()))
-    margin = MARGIN_SHARE * height
-    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
-    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
-        texts.append(lowest)
-    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
-    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
-    return tuple(chain.from_iterable(no_table_rows))
-
-
-@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
-def text_layer(pdf: Pdf, index: int) -> TextLayer:
-    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
-    take_warnings()
-    try:
-        page = pdf.document[index]
-        textpage = body_textpage(page, guess_glyphs=False)
-        known = text = textpage.extractText()
-        warnings = take_warnings()
-        # A font is loaded once, so what a second reading warns of is the page's own.
-        if "\ufffd" in known or warnings:
-            textpage = body_textpage(page)
-            text = textpage.extractText()
-            warnings = take_warnings()
-        kind: PageKind = "text"
-        if is_damaged(page, text, warnings):
-            kind = "damaged"
-        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
-            kind = "garbled"
-        elif is_scan(page, text):
-            kind = "scan"
-        return TextLayer(
-            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
-        )
-    except mupdf_errors():
-        return TextLayer("damaged")
-
-
-# === documents/ocr.py =============================================================================
-# Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
-#
-# PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
-
-OCR_DPI = 200
-MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
-OCR_CAUTION = (
-    "Text from OCR can have wrong digits, or lack a decimal point. Check any number that matters "
-    "with render_page."
-)
-
-
-class Ocr(NamedTuple):
-    language: str
-    tessdata: str  # The folder of Tesseract's languages.
-
-
-@cache
-def find_ocr(language: str = "eng") -> Ocr:
-    """What a worker needs for OCR. The server calls this, so that a lack is the call's error."""
-
-    def tesseract(*args: str) -> str:
-        argv = [require_program("tesseract"), *args]
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        return done.stdout + done.stderr
-
-    listing = tesseract("--list-langs")
-    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
-    # Tesseract 4 names its folder only when it misses a language there.
-    folder = re.search(r'languages in "(.+)"', listing) or re.search(
-        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
-    )
-    if not folder or not set(language.split("+")) <= set(languages):
-        raise ToolError(
-            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
-            f"{', '.join(languages) or 'none'}."
-        )
-    return Ocr(language, folder[1])
-
-
-def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
-    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
-    empty_mupdf_store()  # The result is a PDF of its own.
-    data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
-    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
-    empty_mupdf_store()
-    return textpage
-
-
-# === documents/contents.py ========================================================================
-# What every reader takes and returns.
-#
-# A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
-# sections, each section as passages of plain lines, and the pictures and documents inside it.
-
-MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
-MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
-MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
-BULLET = "-"
-ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
-MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
-
-
-@dataclass(slots=True)
-class Passage:
-    """A paragraph, a heading, a list item, a listing or a table, in which a row is one line."""
-
-    lines: list[str]
-    style: Literal["text", "heading", "table", "code", "source"] = "text"
-    aside: str = ""  # What it is, if it is not the body: "footnote", "comment" and so on.
-    level: int = 0  # Of a heading, from 1.
-    prefix: str = ""  # The Markdown before a list item or a quotation.
-    cells: Sequence[list[str]] = ()  # Of each line of a table.
-    columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
-    rows: Sequence[int] = ()  # Each line's row in a sheet.
-    picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
-    number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
-
-
-TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
-
-
-@dataclass(slots=True)
-class Section:
-    """A slide, a sheet, or what stands under one heading."""
-
-    place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
-    passages: list[Passage]
-
-    @property
-    def part(self) -> str:
-        """What read_document takes for this section."""
-        return str(next(iter(self.place.values()), ""))
-
-    @property
-    def title(self) -> str:
-        if "slide" not in self.place:
-            return self.part
-        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
-
-    @property
-    def level(self) -> int:
-        return self.passages[0].level if "heading" in self.place else 0
-
-
-@dataclass(frozen=True, slots=True)
-class InnerFile:
-    """A picture or an attachment. Its bytes are unpacked or decoded only when `load` is called."""
-
-    load: Callable[[], bytes]
-    size: int | None = None  # In bytes, if that is known without loading it.
-
-
-class InnerFiles(dict[str, InnerFile]):
-    """The files inside a document, by names that can follow its path: `deck.pptx/image1.png`."""
-
-    def add(self, name: str, load: Callable[[], bytes], size: int | None = None) -> str:
-        """Add a file and return the name that it gets. A second `a.png` is `a (2).png`."""
-        name = name.replace("\\", "/").rpartition("/")[2].strip() or "unnamed"
-        stem, ending = posixpath.splitext(name)
-        number = 1
-        while name in self:
-            number += 1
-            name = f"{stem} ({number}){ending}"
-        self[name] = InnerFile(load, size)
-        return name
-
-
-@dataclass(slots=True)
-class Contents:
-    """A document as read. It holds functions, so it stays in the worker that made it."""
-
-    sections: list[Section]
-    problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
-    pictures: InnerFiles = field(default_factory=InnerFiles)
-    children: InnerFiles = field(default_factory=InnerFiles)  # Such as a mail's attachments.
-
-
-@dataclass(frozen=True, slots=True)
-class ReadOptions:
-    password: str = ""
-    ocr: Ocr | None = None  # If set, a picture file is read for its text.
-
-
-DEFAULT_READ_OPTIONS = ReadOptions()
-
-Reader = Callable[[bytes, ReadOptions], Contents]
-
-
-@dataclass
-class PartNames:
-    """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
-
-    taken: set[str] = field(default_factory=set)
-    repeats: Counter[str] = field(default_factory=Counter)
-
-    def next(self, title: str) -> str:
-        name = title
-        while name in self.taken:
-            self.repeats[title] += 1
-            name = f"{title} ({self.repeats[title] + 1})"
-        self.taken.add(name)
-        return name
-
-
-def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
-    sections, names = [Section({}, [])], PartNames()
-    for passage in passages:
-        if passage.level and not passage.aside:
-            line = passage.lines[0]
-            if passage.style == "source":
-                line = MARKDOWN_HEADING_MARKS.sub("", line)
-            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
-        sections[-1].passages.append(passage)
-    return [section for section in sections if section.passages]
-
-
-def as_runs(kind: type[str], pieces: Iterable[TextPiece]) -> list[TextPiece]:
-    """Make the text among `pieces` struck, raised or lowered."""
-    return [kind(piece) if isinstance(piece, str) else piece for piece in pieces]
-
-
-def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
-    """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
-    passages: list[Passage] = []
-    text: list[str] = []
-    asides: list[Passage] = []
-
-    def end_paragraph() -> None:
-        lines = [" ".join(line.split()) for line in join_text(text).split("\n")]
-        if any(lines):
-            passages.append(Passage(list(filter(None, lines))))
-        passages.extend(asides)
-        text.clear()
-        asides.clear()
-
-    for piece in pieces:
-        if isinstance(piece, str):
-            text.append(piece)
-        elif piece.aside:
-            asides.append(piece)
-        else:
-            if text or asides:
-                end_paragraph()
-            if piece.lines:
-                passages.append(piece)
-    end_paragraph()
-    return passages
-
-
-def body_line(passages: Iterable[Passage]) -> str:
-    """The passages that are no asides, in one line."""
-    return " ".join([line for passage in passages if not passage.aside for line in passage.lines])
-
-
-def asides_in(passages: Iterable[Passage]) -> list[Passage]:
-    return [passage for passage in passages if passage.aside]
-
-
-def as_heading(level: int, passages: list[Passage], number: str = "") -> list[Passage]:
-    title = " ".join(f"{number} {body_line(passages)}".split())
-    heading = Passage([title], "heading", level=min(max(level, 1), 6), number=number)
-    return [heading, *asides_in(passages)] if title else asides_in(passages)
-
-
-def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
-    """The passages as one footnote, comment or the like, and then the links and pictures in it."""
-    inner = [passage for passage in passages if passage.picture or passage.aside == "link"]
-    texts = [passage for passage in passages if not (passage.picture or passage.aside == "link")]
-    lines = [line.strip() for passage in texts for line in passage.lines]
-    if lines and author.strip():
-        lines[0] = f"{author.strip()}: {lines[0]}"
-    return [Passage(lines, aside=kind), *inner] if lines else inner
-
-
-def as_comment(passages: list[Passage], author: str, anchor: str = "") -> list[Passage]:
-    """A comment on the words `anchor`, as in: Ann: Too low? (on "40 euros")."""
-    comment = as_aside("comment", passages, author)
-    anchor = " ".join(anchor.split())
-    if len(anchor) > MAX_ANCHOR_CHARS:
-        start, end = anchor[: MAX_ANCHOR_CHARS // 2], anchor[-MAX_ANCHOR_CHARS // 2 :]
-        anchor = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
-    if anchor and comment and comment[0].aside == "comment":
-        comment[0].lines[-1] += f' (on "{anchor}")'
-    return comment
-
-
-def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
-    return as_aside(kind, join_pieces([text]), author)
-
-
-def picture_aside(name: str, description: str = "") -> list[Passage]:
-    """Marks where a picture stands. Search sees its description, but not its name."""
-    lines = [" ".join(description.split())] if description.strip() else []
-    return [Passage(lines, aside="image", picture=name)] if name or lines else []
-
-
-def link_aside(label: str, address: str) -> list[Passage]:
-    """A link's address, unless its label shows it or it leads to a place in the same document.
-
-    It stands apart so that the sentence, heading or cell around the label reads as it is shown.
-    """
-    label, address = " ".join(label.split()), "".join(address.strip().splitlines())
-    if not address or address.lower().startswith(("#", "javascript:", "data:")):
-        return []
-    bare_address = ADDRESS_TRIMMINGS.sub("", address)
-    is_full_address = bare_address != address.removesuffix("/")
-    if label == address or (is_full_address and bare_address in label):
-        return []
-    return [Passage([f"{label}: {address}" if label else address], aside="link")]
-
-
-def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
-    """Put `label` before the first passage, and indent the rest under it.
-
-    A number becomes part of the text, so that search finds a clause by it. A bullet does not.
-    """
-    body = [passage for passage in passages if passage.style == "text" and not passage.aside]
-    if not label or not body:
-        return passages
-    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
-    first = body[0]
-    opens_inner_list = bool(first.prefix or first.number)
-    for passage in body if opens_inner_list else body[1:]:
-        passage.prefix = " " * (len(BULLET if is_bullet else label) + 1) + passage.prefix
-    if opens_inner_list:
-        return passages
-    if is_bullet:
-        first.prefix = f"{BULLET} "
-        label = label.removeprefix(BULLET).strip()
-    else:
-        first.number = label
-    first.lines[0] = f"{label} {first.lines[0].lstrip()}".strip()
-    return passages
-
-
-def as_quotation(passages: list[Passage]) -> list[Passage]:
-    return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
-
-
-# === documents/archives.py ========================================================================
-# Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook.
-
-ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
-COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
-SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
-RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
-RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
-RGA_ARGUMENTS = (
-    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
-    *("--no-config", "--text", "--regexp="),
-)
-RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
-
-
-def read_with_rga(path: Path) -> Contents:
-    """A section for each member, table or page. What came before a failure is kept."""
-    contents, skipped, size = Contents([]), [], 0
-    try:
-        for line in rga_lines(path):
-            place, text = split_prefixes(path.name, line)
-            if marker := RGA_MARKER.search(text):
-                if marker[1] != "binary data":
-                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
-                continue
-            if not contents.sections or contents.sections[-1].place != place:
-                contents.sections.append(Section(place, [Passage([], "source")]))
-            contents.sections[-1].passages[0].lines.append(text)
-            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
-                break
-    except ToolError as error:
-        CALL.get().check()
-        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
-    if skipped:
-        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
-    return contents
-
-
-def rga_lines(path: Path) -> Iterator[str]:
-    with TemporaryDirectory() as folder:
-        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
-        config = Path(folder, "config.json")
-        config.write_text("{}")
-        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
-        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
-        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
-            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
-            link.symlink_to(path)
-            path = link
-        arguments = [*private, *RGA_ARGUMENTS, str(path)]
-        yield from split_records(program_output("rga", arguments), "\n")
-
-
-def rga_cause(report: str) -> str:
-    """The line of rga's long report that says what went wrong."""
-    lines = report.partition("Stack backtrace")[0].splitlines()
-    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
-    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
-
-
-def split_prefixes(name: str, line: str) -> tuple[Result, str]:
-    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
-    members = []
-    while holds_members(name) and ": " in line:
-        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
-            break  # The later lines of a cell do not name their table.
-        name, line = line.split(": ", 1)
-        members.append(name)
-    place: Result = {"member": "/".join(members)} if members else {}
-    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
-        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
-    return place, line
-
-
-def page_place(index: int, label: str) -> Result:
-    return {"page": index + 1, "page_index_0based": index, "page_label": label}
-
-
-def holds_members(name: str) -> bool:
-    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
-
-
-def uncompressed_name(name: str) -> str:
-    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
-
-
 # === containers/input_files.py ====================================================================
 # The name of a file to read, which may lie inside an archive or a mail.
 
@@ -11231,6 +10588,957 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
         container = mailbox_container(stream, f"{file} {stamp}")
     container.problems = container.problems or problems
     return container
+
+
+# === documents/pdf/file.py ========================================================================
+# Opening a PDF in a worker, which keeps the last one open for the next job.
+
+MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+PDF_HEAD_BYTES = 1024
+# On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+MAX_UNLOCKED_PDF_BYTES = 300_000_000
+
+PdfSource = InputFile | Path
+
+
+@cache
+def load_pymupdf() -> Any:
+    """Import PyMuPDF on first use: it is slow to load."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
+    import pymupdf
+
+    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
+    library.set_messages(stream=sys.stderr)
+    library.TOOLS.mupdf_display_errors(False)
+    return library
+
+
+def mupdf_errors() -> tuple[type[Exception], ...]:
+    """What PyMuPDF raises at a damaged part of a file."""
+    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
+
+
+def empty_mupdf_store() -> None:
+    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
+    take one's character map for the other's, and so give the wrong letters."""
+    load_pymupdf().TOOLS.store_shrink(100)
+
+
+@dataclass(frozen=True, eq=False)
+class Pdf:
+    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
+
+    document: Any
+    page_count: int
+    size: int  # In bytes.
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each page's label as a viewer shows it, or else its physical number."""
+        labels = [str(index + 1) for index in range(self.page_count)]
+        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
+        spell = load_pymupdf().utils.construct_label
+        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
+            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
+            first = max(1, first)
+            if style and first >= MAX_SPELT_LABEL:
+                style = "D"
+            if style in ("a", "A"):
+                first -= 1  # PyMuPDF counts letters from 0.
+            for index in range(max(0, start), min(following["startpage"], self.page_count)):
+                label = spell(style, rule["prefix"], first + index - start)
+                labels[index] = label.strip() or labels[index]
+        return labels
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """Whether the labels say more than the physical numbers do."""
+        return any(label != str(index + 1) for index, label in enumerate(self.labels))
+
+
+LAST_PDF: dict[tuple[object, ...], Pdf] = {}
+
+
+def label_rules(document: Any) -> Iterator[dict[str, Any]]:
+    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
+    pymupdf = load_pymupdf()
+
+    def array(node: Any, key: str) -> list[Any]:
+        items = node.pdf_dict_gets(key)
+        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
+
+    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
+    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
+    while nodes:
+        node = nodes.pop()
+        entries = array(node, "Nums")
+        for start, rule in zip(entries[::2], entries[1::2], strict=False):
+            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
+        for kid in reversed(array(node, "Kids")):
+            identity = kid.pdf_resolve_indirect().m_internal_value()
+            if identity not in seen:  # A damaged tree can loop.
+                seen.add(identity)
+                nodes.append(kid)
+
+
+def check_is_file(file: InputFile) -> None:
+    if not file.path.is_file():
+        raise ToolError(f"{file} is not a file. Give the path of one PDF.")
+
+
+def open_pdf(source: PdfSource, password: str = "") -> Pdf:
+    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
+    file = InputFile(source) if isinstance(source, Path) else source
+    check_is_file(file)
+    key = (file, password, file.stamp())
+    if key not in LAST_PDF:
+        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
+            LAST_PDF.popitem()[1].document.close()
+        LAST_PDF[key] = open_pdf_anew(file, password)
+    return LAST_PDF[key]
+
+
+def kind_by_start(head: bytes) -> FileKind | None:
+    """The kind of file that begins with these bytes. A PDF may have others before its mark."""
+    known = (kind for kind in FILE_KINDS if kind.start and head.startswith(kind.start))
+    pdf = KIND_BY_ENDING["pdf"]
+    return next(known, pdf if pdf.start in head else None)
+
+
+def check_holds_pdf(file: InputFile) -> None:
+    head = read_input_start(file, PDF_HEAD_BYTES)
+    if not head:
+        raise ToolError(f"{file} is empty (0 bytes). Get a new copy.")
+    held, pdf = kind_by_start(head), KIND_BY_ENDING["pdf"]
+    if held == pdf:
+        return
+    if file.kind and file.kind != pdf:
+        raise ToolError(f"{file} is {file.kind.advice}.")
+    if held and held.family == "picture":
+        raise ToolError(f"{file} holds {held.label}. See it with render_page.")
+    content = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+    raise ToolError(f"{file} is not a PDF: it holds {content}. Check where it came from.")
+
+
+def is_read_whole(file: InputFile) -> bool:
+    """Whether MuPDF is given the file's bytes, and not its name."""
+    if file.is_packed or NOT_UTF8.search(str(file)):  # MuPDF takes only UTF-8 names.
+        return True
+    return OPEN_FILES_ARE_LOCKED and file.path.stat().st_size <= MAX_UNLOCKED_PDF_BYTES
+
+
+def open_pdf_anew(file: InputFile, password: str) -> Pdf:
+    check_holds_pdf(file)
+    source: dict[str, object]
+    if is_read_whole(file):
+        data = read_input(file)
+        source, size = {"stream": data}, len(data)
+    else:
+        source, size = {"filename": file.path}, file.path.stat().st_size
+    empty_mupdf_store()
+    with suppress(*mupdf_errors()):
+        document = load_pymupdf().open(**source, filetype="pdf")
+        if document.needs_pass and not document.authenticate(password):
+            problem = "that password is wrong" if password else "needs a password"
+            raise ToolError(f"{file} is encrypted, and {problem}.")
+        if document.is_pdf and document.page_count:
+            return Pdf(document, document.page_count, size)
+    raise ToolError(f"{file} is damaged: no page can be read. Get a new copy.")
+
+
+def pdf_labels(file: PdfSource, password: str = "") -> list[str]:
+    """A worker's job: one label for each page."""
+    return open_pdf(file, password).labels
+
+
+def pdf_page_count(file: PdfSource, password: str = "") -> int:
+    """A worker's job."""
+    return open_pdf(file, password).page_count
+
+
+# === core/symbol_fonts.py =========================================================================
+# What the letters of a symbol font show: in the Symbol font, `m` is µ.
+#
+# Each table has the glyphs of the codes 32 to 255, with U+FFFD where Unicode has none. The mappings
+# are those of dingbat-to-unicode (BSD-2-Clause) and Adobe. Where Unicode has a rare exact twin of a
+# glyph and a common near one, the table has the one that people type: ☑ and →.
+
+UNKNOWN_SYMBOL = "[unknown symbol]"
+SYMBOL_AREA = 0xF000  # Office also stores a symbol as a private character, this far above its code.
+PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
+
+SYMBOL_GLYPHS = (
+    " !∀#∃%&∋()*+,-./0123456789:;<=>?"
+    "≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+    "‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}~�"
+    "��������������������������������"
+    "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵"
+    "ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
+    "◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭�"
+)
+WEBDINGS_GLYPHS = (
+    " 🕷🕸🕲🕶🏆🎖🖇🗨🗩🗰🗱🌶🎗🙾🙼🗕🗖🗗⏴⏵⏶⏷⏪⏩⏮⏭⏸⏹⏺🗚🗳"
+    "🛠🏗🏘🏙🏚🏜🏭🏛🏠🏖🏝🛣🔍🏔👁👂🏞🏕🛤🏟🛳🕬🕫🕨🔈🎔🎕🗬🙽🗭🗪🗫"
+    "⮔✔🚲☐🛡📦🛱⬛🚑🛈🛩🛰🟈🕴⬤🛥🚔🗘✕❓🛲🚇🚍⛳⦸⊖🚭🗮⏐🗯🗲�"
+    "🚹🚺🛉🛊🚼👽🏋⛷🏂🏌🏊🏄🏍🏎🚘🗠🛢💰🏷💳👪🗡🗢🗣✯🖄🖅🖃🖆🖹🖺🖻"
+    "🕵🕰🖽🖾📋🗒🗓🕮📚🗞🗟🗃🗂🖼🎭🎜🎘🎙🎧💿🎞📷🎟🎬📽📹📾📻🎚🎛📺💻"
+    "🖥🖦🖧🕹🎮🕻🕼📟🖁🖀🖨🖩🖿🖪🗜🔒🔓🗝📥📤🕳🌣🌤🌥🌦☁🌨🌧🌩🌪🌬🌫"
+    "🌜🌡🛋🛏🍽🍸🛎🛍Ⓟ♿🛆🖈🎓🗤🗥🗦🗧🛪🐿🐦🐟🐕🐈🙬🙮🙭🙯🗺🌍🌏🌎🕊"
+)
+WINGDINGS_GLYPHS = (
+    " 🖉✂✁👓🕭🕮🕯☎✆✉🖃📪📫📬📭🗀🗁🗎🗏🗐🗄⌛🖮🖰🖲🖳🖴🖫🖬✇✍"
+    "🖎✌🖏👍👎☜☞☝☟🖐☺😐☹💣🕱🏳🏱✈☼🌢❄🕆✞🕈✠✡☪☯🕉☸♈♉"
+    "♊♋♌♍♎♏♐♑♒♓🙰🙵●🔾■☐☐❑❒🞟⧫◆❖⬩⌧⮹⌘🏵🏶🙶🙷�"
+    "🄋➀➁➂➃➄➅➆➇➈➉🄌➊➋➌➍➎➏➐➑➒➓🙢🙠🙡🙣🙞🙜🙝🙟∙•"
+    "⬝○🞆🞈🞊🞋🔿▪☐🟁🟅★🟋🟏🟓🟑⯐⌖⯎⯏⯑✪✰🕐🕑🕒🕓🕔🕕🕖🕗🕘"
+    "🕙🕚🕛⮰⮱⮲⮳⮴⮵⮶⮷🙪🙫🙕🙔🙗🙖🙐🙑🙒🙓⌫⌦⮘➢⮙⮛⮈⮊⮉⮋←"
+    "→↑↓↖↗↙↘⬅➔⬆⬇🡼🡽🡿🡾⇦⇨⇧⇩⬄⇳⬁⬀⬃⬂🢬🢭✗✓☒☑�"
+)
+WINGDINGS_2_GLYPHS = (
+    " 🖊🖋🖌🖍✄✀🕾🕽🗅☐🗇🗈🗉🗊🗋🗌🗍📋🗑🗔🖵🖶🖷🖸🖭🖯🖱🖒🖓🖘🖙"
+    "🖚🖛👈👉🖜🖝🖞🖟🖠🖡👆👇🖢🖣🖑✗✓☒☑☒☒⮾⮿🛇⦸🙱🙴🙲🙳‽🙹🙺"
+    "🙻🙦🙤🙥🙧🙚🙘🙙🙛⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿�"
+    "☉🌕☽☾⸿✝🕇🕜🕝🕞🕟🕠🕡🕢🕣🕤🕥🕦🕧🙨🙩⋅🞄⦁●○🞅🞇🞉⊙⦿🞌"
+    "🞍◾■☐🞑🞒🞓🞔▣🞕🞖🞗🞘⬩⬥◇🞚◈🞛🞜🞝🞞⬪⬧◊🞠◖◗⯊⯋⯀⯁"
+    "⬟⯂⬣⬢⯃⯄🞡🞢🞣🞤🞥🞦🞧🞨🞩🞪🞫🞬🞭🞮🞯🞰🞱🞲🞳🞴🞵🞶🞷🞸🞹🞺"
+    "🞻🞼🞽🞾🞿🟀🟂🟄🟆🟉🟊✶🟌🟎🟐🟒✹🟃🟇✯🟍🟔⯌⯍※⁂������"
+)
+WINGDINGS_3_GLYPHS = (
+    " ⭠⭢⭡⭣⭦⭧⭩⭨⭰⭲⭱⭳⭶⭸⭻⭽⭤⭥⭪⭬⭫⭭⭍⮠⮡⮢⮣⮤⮥⮦⮧"
+    "⮐⮑⮒⮓⮀⮃⭾⭿⮄⮆⮅⮇⮏⮍⮎⮌⭮⭯⎋⌤⌃⌥␣⍽⇪⮸🢠🢡🢢🢣🢤🢥"
+    "🢦🢧🢨🢩🢪🢫🡐🡒🡑🡓🡔🡕🡗🡖🡘🡙▲▼△▽◀▶◁▷◣◢◤◥🞀🞂🞁�"
+    "🞃⯅⯆⯇⯈⮜⮞⮝⮟🠐🠒🠑🠓🠔🠖🠕🠗🠘🠚🠙🠛🠜🠞🠝🠟🠀🠂🠁🠃🠄🠆🠅"
+    "🠇🠈🠊🠉🠋🠠🠢🠤🠦🠨🠪🠬🢜🢝🢞🢟🠮🠰🠲🠴🠶🠸🠺🠹🠻🢘🢚🢙🢛🠼🠾🠽"
+    "🠿🡀🡂🡁🡃🡄🡆🡅🡇⮨⮩⮪⮫⮬⮭⮮⮯🡠🡢🡡🡣🡤🡥🡧🡦🡰🡲🡱🡳🡴🡵🡷"
+    "🡶🢀🢂🢁🢃🢄🢅🢇🢆🢐🢒🢑🢓🢔🢖🢕🢗���������������"
+)
+ZAPF_DINGBATS_GLYPHS = (
+    " ✁✂✃✄☎✆✇✈✉☛☞✌✍✎✏✐✑✒✓✔✕✖✗✘✙✚✛✜✝✞✟"
+    "✠✡✢✣✤✥✦✧★✩✪✫✬✭✮✯✰✱✲✳✴✵✶✷✸✹✺✻✼✽✾✿"
+    "❀❁❂❃❄❅❆❇❈❉❊❋●❍■❏❐❑❒▲▼◆❖◗❘❙❚❛❜❝❞�"
+    "❨❩❪❫❬❭❮❯❰❱❲❳❴❵������������������"
+    "�❡❢❣❤❥❦❧♣♦♥♠①②③④⑤⑥⑦⑧⑨⑩❶❷❸❹❺❻❼❽❾❿"
+    "➀➁➂➃➄➅➆➇➈➉➊➋➌➍➎➏➐➑➒➓➔→↔↕➘➙➚➛➜➝➞➟"
+    "➠➡➢➣➤➥➦➧➨➩➪➫➬➭➮➯�➱➲➳➴➵➶➷➸➹➺➻➼➽➾�"
+)
+GLYPHS_BY_FONT = {  # Font names are in lower case, and have no spaces.
+    "symbol": SYMBOL_GLYPHS,
+    "symbolmt": SYMBOL_GLYPHS,
+    "webdings": WEBDINGS_GLYPHS,
+    "wingdings": WINGDINGS_GLYPHS,
+    "wingdings2": WINGDINGS_2_GLYPHS,
+    "wingdings3": WINGDINGS_3_GLYPHS,
+    "zapfdingbats": ZAPF_DINGBATS_GLYPHS,
+    "itczapfdingbats": ZAPF_DINGBATS_GLYPHS,
+    "monotypesorts": ZAPF_DINGBATS_GLYPHS,
+    # These fonts hold no letters either, but there is no table for them.
+    **dict.fromkeys(("marlett", "mtextra", "msoutlook", "msreferencespecialty"), " "),
+    "bookshelfsymbol7": " ",
+}
+
+
+@cache
+def glyphs_of_font(font: str) -> dict[int, str]:
+    """A table for `str.translate`, which is empty unless the font is a symbol font."""
+    glyphs = GLYPHS_BY_FONT.get(re.sub(r"""[\s'"]|[,;].*""", "", font).lower())
+    if glyphs is None:
+        return {}
+    table = {}
+    for code, glyph in enumerate(glyphs.ljust(224, "\ufffd"), 32):
+        shown = UNKNOWN_SYMBOL if glyph == "\ufffd" else glyph
+        table[code] = table[SYMBOL_AREA + code] = shown
+    del table[0xA0]  # As a plain character, this is a no-break space in any font.
+    return table
+
+
+def is_symbol_font(font: str) -> bool:
+    return bool(glyphs_of_font(font))
+
+
+def symbol_text(text: str, font: str) -> str:
+    """What `text` shows when it is set in `font`, which may be any font."""
+    if glyphs := glyphs_of_font(font):
+        return text.translate(glyphs)
+    return text if text.isascii() else PRIVATE_SYMBOL.sub(UNKNOWN_SYMBOL, text)
+
+
+def inserted_symbol(code: int, font: str) -> str:
+    """A symbol that a file gives by its code and its font."""
+    if code < 0x100 and is_symbol_font(font):
+        code += SYMBOL_AREA
+    return symbol_text(chr(code), font) if 32 <= code < 0x110000 else UNKNOWN_SYMBOL
+
+
+# === documents/pdf/text/symbols.py ================================================================
+# Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
+
+SYMBOL_FONT_NAME = re.compile(r"(?i)(?:wing|web)dings ?[23]?|(?:zapf)?dingbats|^symbol(?=mt|ps|\b)")
+# Where the font's name was lost, these codes are all but sure to be the usual bullets, boxes,
+# ticks, arrows and signs.
+LIKELY_FONTS = {
+    **dict.fromkeys("\uf0a7\uf0a8\uf0d8\uf0e0\uf0e8\uf0fb\uf0fc\uf0fd\uf0fe", "wingdings"),
+    **dict.fromkeys("\uf0b0\uf0b1\uf0b3\uf0b4\uf0b7", "symbol"),
+}
+WIDTH_TOLERANCE = 0.004  # Ems.
+
+
+@cache
+def symbol_font_of(pdf_font: str) -> str:
+    """The symbol font that a name such as `Wingdings-Regular` stands for. Empty for any other."""
+    found = SYMBOL_FONT_NAME.search(pdf_font.rpartition("+")[2])
+    name = found[0].lower() if found else ""
+    if name == "dingbats":
+        return "zapfdingbats"
+    return name if is_symbol_font(name) else ""
+
+
+def guess_font(char: Any, span: Any) -> str:
+    """The font of a private code whose span does not name one.
+
+    LibreOffice draws both Symbol and Wingdings with its own OpenSymbol, and keeps their codes.
+    Its Greek letters are exactly as wide as Symbol's, which tells them apart.
+    """
+    if char["c"] in LIKELY_FONTS:
+        return LIKELY_FONTS[char["c"]]
+    if "OpenSymbol" not in span["font"]:
+        return ""
+    width = (char["bbox"][2] - char["bbox"][0]) / max(span["size"], 1)
+    _, symbol_width = load_pymupdf().symbol_glyphs[ord(char["c"]) - SYMBOL_AREA]
+    return "symbol" if abs(width - symbol_width) < WIDTH_TOLERANCE else ""
+
+
+def translate_symbols(span: Any) -> None:
+    """Change each character of a span of PyMuPDF's `rawdict` into the symbol that it shows."""
+    font = symbol_font_of(span["font"])
+    for char in span["chars"]:
+        letter = char["c"]
+        if PRIVATE_SYMBOL.match(letter):
+            char["c"] = symbol_text(letter, font or guess_font(char, span))
+        elif font == "symbol":
+            # Symbol has no Latin letters. Its signs, such as ± and µ, have come out right already.
+            if letter.isascii() and letter.isalpha():
+                char["c"] = symbol_text(letter, font)
+        elif font:
+            char["c"] = symbol_text(letter, font)
+
+
+# === documents/pdf/text/spans.py ==================================================================
+# What only a page's fonts can tell: that a number is raised, or that a letter is a symbol.
+#
+# PyMuPDF gives a page as lines, and a line as spans, each of which has one font and size. Reading
+# them takes four times as long as reading plain text, so a quick test first asks if it is needed.
+
+MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
+MIN_SCRIPT_RISE = 0.15  # Ems.
+
+# In the HTML that MuPDF makes of a page. It marks raised text, except at the start of a line.
+RAISED_IN_HTML = re.compile(r"<sup>(?:<[^>]+>)+ *[^<\s]")
+LEADING_NUMBER_IN_HTML = re.compile(r"<p [^>]+>(?:<[^>]+>)+[0-9]{1,3}</span>(?:</?\w>)*+<span")
+FONT_IN_HTML = re.compile(r"font-family:([^,;]+)")
+MARK_BEFORE_WORD = re.compile(r"^\^[0-9]+(?=[^\W\d]{3})")
+
+
+class FontEffects(NamedTuple):
+    may_have_raised_text: bool = False
+    has_symbols: bool = False
+
+
+def font_effects(textpage: Any) -> FontEffects:
+    html = textpage.extractHTML()
+    is_raised = RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html)
+    has_symbols = "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
+    return FontEffects(bool(is_raised), has_symbols)
+
+
+def page_lines(textpage: Any) -> list[Any]:
+    """The lines of PyMuPDF's `dict`, in which a span has its `text`."""
+    return [line for block in textpage.extractDICT()["blocks"] for line in block.get("lines", ())]
+
+
+def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
+    """As `page_lines`, but a span also has its `chars` with their places, and shows its symbols."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    for line in lines:
+        for span in line["spans"]:
+            if has_symbols:
+                translate_symbols(span)
+            span["text"] = "".join([char["c"] for char in span["chars"]])
+    return lines
+
+
+def shown_lines(textpage: Any, effects: FontEffects) -> list[Any]:
+    """A page's lines with their symbols shown, by the quickest way."""
+    if effects.has_symbols:
+        return lines_with_chars(textpage, has_symbols=True)
+    return page_lines(textpage)
+
+
+def script_rise(span: Any, base: Any, direction: Sequence[float]) -> float | None:
+    """How far a span stands above the larger one beside it, in ems. None if it is not smaller."""
+    if span["size"] >= MAX_SCRIPT_SIZE * base["size"]:
+        return None
+    (x, y), (base_x, base_y) = span["origin"], base["origin"]
+    return float(((x - base_x) * direction[1] - (y - base_y) * direction[0]) / base["size"])
+
+
+def span_kinds(line: Any) -> list[type[str]]:
+    """For each span of a line: `Raised`, `Lowered` for the lower number of a fraction, or `str`."""
+    spans = line["spans"]
+    kinds: list[type[str]] = [str] * len(spans)
+    # The sizes of the unseen text over a scan are guesses.
+    inked = [index for index, span in enumerate(spans) if span["alpha"] and span["text"].strip()]
+    if len(inked) < 2:
+        return kinds
+    base = max(spans[inked[0]], spans[inked[1]], key=lambda span: span["size"])
+    for index in inked:
+        span = spans[index]
+        rise = script_rise(span, base, line["dir"])
+        if rise is None:
+            base = span
+        elif rise > MIN_SCRIPT_RISE and not is_within_word(spans, index):
+            kinds[index] = Raised
+        elif index > 1 and kinds[index - 2] is Raised and spans[index - 1]["text"] in "/\u2044":
+            kinds[index] = Lowered
+    return kinds
+
+
+def is_within_word(spans: Sequence[Any], index: int) -> bool:
+    """Whether a span is letters with more letters right behind them, as the A of LaTeX is."""
+    following = spans[index + 1]["text"] if index + 1 < len(spans) else ""
+    return bool(spans[index]["text"].isalpha() and following[:1].isalpha())
+
+
+def shown_line(line: Any) -> str:
+    """A line's text, in which a raised number cannot join the one before it: 10^6."""
+    spans = line["spans"]
+    if len(spans) == 1:
+        return str(spans[0]["text"])
+    text = join_text(kind(span["text"]) for kind, span in zip(span_kinds(line), spans, strict=True))
+    return MARK_BEFORE_WORD.sub(r"\g<0> ", text)  # A footnote's first word stays a word.
+
+
+def shown_text(textpage: Any, effects: FontEffects) -> str:
+    return "".join(f"{shown_line(line)}\n" for line in shown_lines(textpage, effects))
+
+
+# === documents/pdf/text/layers.py =================================================================
+# A page's text layer, and whether it can be trusted.
+
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
+MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
+MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
+
+# MuPDF reads on past a broken stream, and only its warnings tell.
+BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
+PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
+
+PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+NEEDS_OCR = ("scan", "garbled")
+
+
+@dataclass(frozen=True)
+class TextLayer:
+    kind: PageKind
+    text: str = ""
+    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
+    textpage: Any = None  # PyMuPDF's, from which the text came.
+    effects: FontEffects = field(default_factory=FontEffects)
+
+
+def text_flags(guess_glyphs: bool = True) -> int:
+    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
+
+    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
+    """
+    pymupdf = load_pymupdf()
+    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
+    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
+
+
+def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
+    """A page's text without what its annotations and form fields draw."""
+    flags = text_flags(guess_glyphs)
+    if not page.first_annot and not page.first_widget:
+        return page.get_textpage(flags=flags)
+    rotation = page.rotation
+    page.set_rotation(0)  # As `get_textpage` does.
+    try:
+        drawing = page.get_displaylist(annots=False)
+    finally:
+        page.set_rotation(rotation)
+    return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def is_garbled(known: str, guessed: str) -> bool:
+    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
+    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
+    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
+        return False
+    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
+    letters = sum(unknown[letter] for letter in ascii_lowercase)
+    vowels = sum(unknown[vowel] for vowel in "aeiou")
+    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
+
+
+def is_scan(page: Any, text: str) -> bool:
+    """Whether a page is a picture of text. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if not text.strip():
+        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
+
+
+def is_damaged(page: Any, text: str, warnings: str) -> bool:
+    if BROKEN_STREAM.search(warnings):
+        return True
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
+    return bool(is_cut_off) or "encountered syntax errors" in warnings
+
+
+def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
+    """The lines at a page's top and bottom, and its last one if the text ends early."""
+    height, turn = page.rect.height, page.rotation_matrix
+    blocks = []
+    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
+        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
+        if text.strip():
+            blocks.append((top, bottom, text.strip()))
+    margin = MARGIN_SHARE * height
+    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
+    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
+        texts.append(lowest)
+    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
+    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
+    return tuple(chain.from_iterable(no_table_rows))
+
+
+def read_layer(page: Any, with_margins: bool) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    textpage = body_textpage(page, guess_glyphs=False)
+    known = text = textpage.extractText()
+    warnings = take_warnings()
+    # A font is loaded once, so what a second reading warns of is the page's own.
+    if "\ufffd" in known or warnings:
+        textpage = body_textpage(page)
+        text = textpage.extractText()
+        warnings = take_warnings()
+    effects = font_effects(textpage)
+    shown = shown_text(textpage, effects) if any(effects) else text
+    has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
+    kind: PageKind = "text"
+    if is_damaged(page, text, warnings):
+        kind = "damaged"
+    elif has_unknown_glyphs and is_garbled(known, text):
+        kind, shown = "garbled", text
+    elif is_scan(page, text):
+        kind = "scan"
+    margins = margin_lines(page, textpage) if with_margins else ()
+    return TextLayer(kind, shown, margins, textpage, effects)
+
+
+@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
+def text_layer(pdf: Pdf, index: int) -> TextLayer:
+    load_pymupdf().TOOLS.mupdf_warnings()  # Drop those of earlier pages.
+    try:
+        return read_layer(pdf.document[index], with_margins=not pdf.has_labels)
+    except mupdf_errors():
+        return TextLayer("damaged")
+
+
+# === documents/ocr.py =============================================================================
+# Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
+#
+# PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
+
+OCR_DPI = 200
+MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
+OCR_CAUTION = (
+    "Text from OCR can have wrong digits, or lack a decimal point. Check any number that matters "
+    "with render_page."
+)
+
+
+class Ocr(NamedTuple):
+    language: str
+    tessdata: str  # The folder of Tesseract's languages.
+
+
+@cache
+def find_ocr(language: str = "eng") -> Ocr:
+    """What a worker needs for OCR. The server calls this, so that a lack is the call's error."""
+
+    def tesseract(*args: str) -> str:
+        argv = [require_program("tesseract"), *args]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    listing = tesseract("--list-langs")
+    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
+    # Tesseract 4 names its folder only when it misses a language there.
+    folder = re.search(r'languages in "(.+)"', listing) or re.search(
+        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
+    )
+    if not folder or not set(language.split("+")) <= set(languages):
+        raise ToolError(
+            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
+            f"{', '.join(languages) or 'none'}."
+        )
+    return Ocr(language, folder[1])
+
+
+def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
+    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+    empty_mupdf_store()  # The result is a PDF of its own.
+    data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
+    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
+    empty_mupdf_store()
+    return textpage
+
+
+# === documents/contents.py ========================================================================
+# What every reader takes and returns.
+#
+# A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
+# sections, each section as passages of plain lines, and the pictures and documents inside it.
+
+MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
+MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
+BULLET = "-"
+ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
+MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
+
+
+@dataclass(slots=True)
+class Passage:
+    """A paragraph, a heading, a list item, a listing or a table, in which a row is one line."""
+
+    lines: list[str]
+    style: Literal["text", "heading", "table", "code", "source"] = "text"
+    aside: str = ""  # What it is, if it is not the body: "footnote", "comment" and so on.
+    level: int = 0  # Of a heading, from 1.
+    prefix: str = ""  # The Markdown before a list item or a quotation.
+    cells: Sequence[list[str]] = ()  # Of each line of a table.
+    columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
+    rows: Sequence[int] = ()  # Each line's row in a sheet.
+    picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
+    number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+
+
+TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
+
+
+@dataclass(slots=True)
+class Section:
+    """A slide, a sheet, or what stands under one heading."""
+
+    place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
+    passages: list[Passage]
+
+    @property
+    def part(self) -> str:
+        """What read_document takes for this section."""
+        return str(next(iter(self.place.values()), ""))
+
+    @property
+    def title(self) -> str:
+        if "slide" not in self.place:
+            return self.part
+        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+
+    @property
+    def level(self) -> int:
+        return self.passages[0].level if "heading" in self.place else 0
+
+
+@dataclass(frozen=True, slots=True)
+class InnerFile:
+    """A picture or an attachment. Its bytes are unpacked or decoded only when `load` is called."""
+
+    load: Callable[[], bytes]
+    size: int | None = None  # In bytes, if that is known without loading it.
+
+
+class InnerFiles(dict[str, InnerFile]):
+    """The files inside a document, by names that can follow its path: `deck.pptx/image1.png`."""
+
+    def add(self, name: str, load: Callable[[], bytes], size: int | None = None) -> str:
+        """Add a file and return the name that it gets. A second `a.png` is `a (2).png`."""
+        name = name.replace("\\", "/").rpartition("/")[2].strip() or "unnamed"
+        stem, ending = posixpath.splitext(name)
+        number = 1
+        while name in self:
+            number += 1
+            name = f"{stem} ({number}){ending}"
+        self[name] = InnerFile(load, size)
+        return name
+
+
+@dataclass(slots=True)
+class Contents:
+    """A document as read. It holds functions, so it stays in the worker that made it."""
+
+    sections: list[Section]
+    problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+    pictures: InnerFiles = field(default_factory=InnerFiles)
+    children: InnerFiles = field(default_factory=InnerFiles)  # Such as a mail's attachments.
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    password: str = ""
+    ocr: Ocr | None = None  # If set, a picture file is read for its text.
+
+
+DEFAULT_READ_OPTIONS = ReadOptions()
+
+Reader = Callable[[bytes, ReadOptions], Contents]
+
+
+@dataclass
+class PartNames:
+    """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
+
+    taken: set[str] = field(default_factory=set)
+    repeats: Counter[str] = field(default_factory=Counter)
+
+    def next(self, title: str) -> str:
+        name = title
+        while name in self.taken:
+            self.repeats[title] += 1
+            name = f"{title} ({self.repeats[title] + 1})"
+        self.taken.add(name)
+        return name
+
+
+def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
+    sections, names = [Section({}, [])], PartNames()
+    for passage in passages:
+        if passage.level and not passage.aside:
+            line = passage.lines[0]
+            if passage.style == "source":
+                line = MARKDOWN_HEADING_MARKS.sub("", line)
+            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
+        sections[-1].passages.append(passage)
+    return [section for section in sections if section.passages]
+
+
+def as_runs(kind: type[str], pieces: Iterable[TextPiece]) -> list[TextPiece]:
+    """Make the text among `pieces` struck, raised or lowered."""
+    return [kind(piece) if isinstance(piece, str) else piece for piece in pieces]
+
+
+def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
+    """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
+    passages: list[Passage] = []
+    text: list[str] = []
+    asides: list[Passage] = []
+
+    def end_paragraph() -> None:
+        lines = [" ".join(line.split()) for line in join_text(text).split("\n")]
+        if any(lines):
+            passages.append(Passage(list(filter(None, lines))))
+        passages.extend(asides)
+        text.clear()
+        asides.clear()
+
+    for piece in pieces:
+        if isinstance(piece, str):
+            text.append(piece)
+        elif piece.aside:
+            asides.append(piece)
+        else:
+            if text or asides:
+                end_paragraph()
+            if piece.lines:
+                passages.append(piece)
+    end_paragraph()
+    return passages
+
+
+def body_line(passages: Iterable[Passage]) -> str:
+    """The passages that are no asides, in one line."""
+    return " ".join([line for passage in passages if not passage.aside for line in passage.lines])
+
+
+def asides_in(passages: Iterable[Passage]) -> list[Passage]:
+    return [passage for passage in passages if passage.aside]
+
+
+def as_heading(level: int, passages: list[Passage], number: str = "") -> list[Passage]:
+    title = " ".join(f"{number} {body_line(passages)}".split())
+    heading = Passage([title], "heading", level=min(max(level, 1), 6), number=number)
+    return [heading, *asides_in(passages)] if title else asides_in(passages)
+
+
+def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
+    """The passages as one footnote, comment or the like, and then the links and pictures in it."""
+    inner = [passage for passage in passages if passage.picture or passage.aside == "link"]
+    texts = [passage for passage in passages if not (passage.picture or passage.aside == "link")]
+    lines = [line.strip() for passage in texts for line in passage.lines]
+    if lines and author.strip():
+        lines[0] = f"{author.strip()}: {lines[0]}"
+    return [Passage(lines, aside=kind), *inner] if lines else inner
+
+
+def as_comment(passages: list[Passage], author: str, anchor: str = "") -> list[Passage]:
+    """A comment on the words `anchor`, as in: Ann: Too low? (on "40 euros")."""
+    comment = as_aside("comment", passages, author)
+    anchor = " ".join(anchor.split())
+    if len(anchor) > MAX_ANCHOR_CHARS:
+        start, end = anchor[: MAX_ANCHOR_CHARS // 2], anchor[-MAX_ANCHOR_CHARS // 2 :]
+        anchor = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+    if anchor and comment and comment[0].aside == "comment":
+        comment[0].lines[-1] += f' (on "{anchor}")'
+    return comment
+
+
+def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
+    return as_aside(kind, join_pieces([text]), author)
+
+
+def picture_aside(name: str, description: str = "") -> list[Passage]:
+    """Marks where a picture stands. Search sees its description, but not its name."""
+    lines = [" ".join(description.split())] if description.strip() else []
+    return [Passage(lines, aside="image", picture=name)] if name or lines else []
+
+
+def link_aside(label: str, address: str) -> list[Passage]:
+    """A link's address, unless its label shows it or it leads to a place in the same document.
+
+    It stands apart so that the sentence, heading or cell around the label reads as it is shown.
+    """
+    label, address = " ".join(label.split()), "".join(address.strip().splitlines())
+    if not address or address.lower().startswith(("#", "javascript:", "data:")):
+        return []
+    bare_address = ADDRESS_TRIMMINGS.sub("", address)
+    is_full_address = bare_address != address.removesuffix("/")
+    if label == address or (is_full_address and bare_address in label):
+        return []
+    return [Passage([f"{label}: {address}" if label else address], aside="link")]
+
+
+def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
+    """Put `label` before the first passage, and indent the rest under it.
+
+    A number becomes part of the text, so that search finds a clause by it. A bullet does not.
+    """
+    body = [passage for passage in passages if passage.style == "text" and not passage.aside]
+    if not label or not body:
+        return passages
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    first = body[0]
+    opens_inner_list = bool(first.prefix or first.number)
+    for passage in body if opens_inner_list else body[1:]:
+        passage.prefix = " " * (len(BULLET if is_bullet else label) + 1) + passage.prefix
+    if opens_inner_list:
+        return passages
+    if is_bullet:
+        first.prefix = f"{BULLET} "
+        label = label.removeprefix(BULLET).strip()
+    else:
+        first.number = label
+    first.lines[0] = f"{label} {first.lines[0].lstrip()}".strip()
+    return passages
+
+
+def as_quotation(passages: list[Passage]) -> list[Passage]:
+    return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
+
+
+# === documents/archives.py ========================================================================
+# Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook.
+
+ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
+COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
+SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
+RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
+RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
+RGA_ARGUMENTS = (
+    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
+    *("--no-config", "--text", "--regexp="),
+)
+RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
+
+
+def read_with_rga(path: Path) -> Contents:
+    """A section for each member, table or page. What came before a failure is kept."""
+    contents, skipped, size = Contents([]), [], 0
+    try:
+        for line in rga_lines(path):
+            place, text = split_prefixes(path.name, line)
+            if marker := RGA_MARKER.search(text):
+                if marker[1] != "binary data":
+                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
+                continue
+            if not contents.sections or contents.sections[-1].place != place:
+                contents.sections.append(Section(place, [Passage([], "source")]))
+            contents.sections[-1].passages[0].lines.append(text)
+            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
+                break
+    except ToolError as error:
+        CALL.get().check()
+        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
+    if skipped:
+        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
+    return contents
+
+
+def rga_lines(path: Path) -> Iterator[str]:
+    with TemporaryDirectory() as folder:
+        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
+        config = Path(folder, "config.json")
+        config.write_text("{}")
+        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
+        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
+        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
+            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
+            link.symlink_to(path)
+            path = link
+        arguments = [*private, *RGA_ARGUMENTS, str(path)]
+        yield from split_records(program_output("rga", arguments), "\n")
+
+
+def rga_cause(report: str) -> str:
+    """The line of rga's long report that says what went wrong."""
+    lines = report.partition("Stack backtrace")[0].splitlines()
+    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
+    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
+
+
+def split_prefixes(name: str, line: str) -> tuple[Result, str]:
+    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
+    members = []
+    while holds_members(name) and ": " in line:
+        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
+            break  # The later lines of a cell do not name their table.
+        name, line = line.split(": ", 1)
+        members.append(name)
+    place: Result = {"member": "/".join(members)} if members else {}
+    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
+        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
+    return place, line
+
+
+def page_place(index: int, label: str) -> Result:
+    return {"page": index + 1, "page_index_0based": index, "page_label": label}
+
+
+def holds_members(name: str) -> bool:
+    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
+
+
+def uncompressed_name(name: str) -> str:
+    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
 
 
 # === documents/readers/package.py =================================================================
@@ -12707,6 +13015,7 @@ class Numbering:
     base: int | None = None  # Set to take numbers as physical, counted from this one.
     find_printed: Callable[[int], int | None] = lambda number: None
     noun: str = "page"
+    owner: str = "PDF"
 
     @cached_property
     def by_label(self) -> dict[str, list[int]]:
@@ -12765,7 +13074,7 @@ class Numbering:
             problem = "is out of range"
         else:
             return range(ends[0], ends[1] + 1)
-        owner = "PDF" if self.noun == "page" else "file"
+        owner = self.owner if self.noun == "page" else "file"
         raise ToolError(
             f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
             f"labelled {brief(label_ranges(self.labels), 600)}."
@@ -12850,9 +13159,12 @@ def printed_page(pdf: Pdf, index: int) -> str | None:
     return None if number in (None, index + 1) else str(number)
 
 
-def find_printed_page(path: Path, password: str, number: int) -> int | None:
-    """A job: the index of the page with a printed number. A few pages show where to look."""
-    pdf = open_pdf(path, password)
+def find_printed_page(file: PdfSource, password: str, number: int) -> int | None:
+    """A worker's job: the index of the page with a printed number.
+
+    A sample of pages shows how far the printed numbers are from the physical ones.
+    """
+    pdf = open_pdf(file, password)
     for sample in range(0, pdf.page_count, 1 + pdf.page_count // SAMPLED_PAGES):
         if (printed := printed_number(pdf, sample)) is None:
             continue
@@ -12922,10 +13234,13 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 
 
 # === documents/pdf/text/notes.py ==================================================================
-# What a page holds beside its body: annotations, and the values in its form fields.
+# What a page holds beside its body: annotations, form values, and the addresses of its links.
+
+MAX_LABELLED_LINKS = 500  # On one page. Finding the words under each would take too long.
+
 
 class PageNote(NamedTuple):
-    kind: Literal["annotation", "form"]
+    kind: Literal["annotation", "form", "link"]
     text: str  # One line.
 
 
@@ -12937,7 +13252,39 @@ def form_value(field: Any) -> str:
     return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
 
 
-def raw_notes(page: Any) -> Iterator[PageNote]:
+def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
+    """The address and the box of each link that leads out of the PDF.
+
+    PyMuPDF's `get_links` also looks up each link within the PDF, which takes 30 ms a page.
+    """
+    pymupdf = load_pymupdf()
+    for link in pymupdf.mupdf.fz_load_links(page.this):
+        if (address := link.uri()) and not address.startswith("#"):
+            box = link.rect()
+            yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
+
+
+def link_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
+    links = list(outward_links(page))
+    words = textpage.extractWORDS() if 0 < len(links) <= MAX_LABELLED_LINKS else []
+
+    def words_under(box: Any) -> str:
+        left, top, right, bottom = box
+        return " ".join(
+            word
+            for x0, y0, x1, y1, word, *_ in words
+            if top < (y0 + y1) / 2 < bottom and x0 + 1 < right and x1 - 1 > left
+        )
+
+    # A label that wraps has one link for each of its lines.
+    for address, run in groupby(links, lambda link: link[0]):
+        label = repair_text("\n".join(dict.fromkeys(words_under(box) for _, box in run)))
+        is_spelt_out = not link_aside(label.replace("\n", ""), address)
+        for aside in [] if is_spelt_out else link_aside(dehyphenate(label), address):
+            yield PageNote("link", aside.lines[0])
+
+
+def raw_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
     for annotation in page.annots() if page.first_annot else ():
         # A stamp has no comment, but draws its words.
         yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
@@ -12945,10 +13292,14 @@ def raw_notes(page: Any) -> Iterator[PageNote]:
         if value := form_value(field).strip():
             name = field.field_label or field.field_name
             yield PageNote("form", f"{name}: {value}" if name else value)
+    if textpage:
+        yield from link_notes(page, textpage)
 
 
-def page_notes(page: Any) -> tuple[PageNote, ...]:
-    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
+    notes = (
+        PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page, textpage)
+    )
     return tuple(dict.fromkeys(note for note in notes if note.text))
 
 
@@ -12967,6 +13318,7 @@ MAX_RULE_THICKNESS = 3
 
 TABLE_NUMBER = re.compile(
     r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
 )
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
 LEADER_MARK = "..."
@@ -13075,9 +13427,10 @@ def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
 class SpanStyle(NamedTuple):
     emphasis: str
     template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+    kind: type[str] = str  # As from `span_kinds`.
 
 
-def span_style(span: Any, line_size: float = 0) -> SpanStyle:
+def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
     pymupdf, flags = load_pymupdf(), span["flags"]
     emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
     if flags & pymupdf.TEXT_FONT_BOLD:
@@ -13089,41 +13442,51 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
     if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
         return SpanStyle(emphasis, "~~{}~~")
-    # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
-    if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
-        return SpanStyle("", "<sup>{}</sup>")
-    return SpanStyle(emphasis, "{}")
+    if kind is Raised:
+        return SpanStyle("", "<sup>{}</sup>", kind)
+    return SpanStyle(emphasis, "{}", kind)
 
 
-def word_marks(text: str, letters: Sequence[Any]) -> tuple[str, tuple[tuple[str, str], ...]]:
-    """A word's emphasis and its pieces."""
-    runs = [(style, list(run)) for style, run in groupby(letters, itemgetter(2))]
-    if len(runs) == 1:
-        style = runs[0][0]
-        return style.emphasis, ((style.template.format(text), style.emphasis),)
-    parts = [(repair_text("".join([char[0] for char in run])), style) for style, run in runs]
-    style = max(parts, key=lambda part: len(part[0]))[1]
-    if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
-        parts = [(text, style._replace(template="{}"))]
-    pieces = ((each.template.format(part), each.emphasis) for part, each in parts if part)
-    return style.emphasis, tuple(pieces)
+class Letter(NamedTuple):
+    text: str
+    box: Sequence[float]
+    style: SpanStyle
+
+
+def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+    text = repair_text("".join([letter.text for letter in letters])).strip()
+    if not text:
+        return None
+    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
+    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
+    parts = [(text, runs[0][0])]
+    if len(runs) > 1:
+        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
+    _, main_style = max(parts, key=lambda part: len(part[0]))
+    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
+        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
+    if any(style.kind is Raised for _, style in parts):
+        text = join_text(style.kind(part) for part, style in parts).strip()
+    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
+    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
 
 
 def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
-    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    if all(char["c"].isspace() for span in line["spans"] for char in span["chars"]):
+    """The words in a line from `lines_with_chars`. A word may run over several spans."""
+    spans = line["spans"]
+    if not any(span["text"].strip() for span in spans):
         return  # Tables that were printed from HTML are padded with such lines.
-    size = max(span["size"] for span in line["spans"])
-    styles = [(span, span_style(span, size)) for span in line["spans"]]
-    chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
-    if chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
-        chars[-1] = ("-", *chars[-1][1:])
-    for is_space, run in groupby(chars, lambda char: char[0].isspace()):
-        letters = list(run)
-        if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
-            continue
-        first, last = turned_box(letters[0][1], turn), turned_box(letters[-1][1], turn)
-        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), *word_marks(text, letters))
+    styles = map(span_style, spans, span_kinds(line))
+    letters = [
+        Letter(char["c"], char["bbox"], style)
+        for span, style in zip(spans, styles, strict=True)
+        for char in span["chars"]
+    ]
+    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
+        letters[-1] = letters[-1]._replace(text="-")
+    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
+        if not is_space and (word := make_word(list(run), turn)):
+            yield word
 
 
 def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
@@ -13164,15 +13527,14 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
             start = end
 
 
-def styled_textpage(page: Any) -> Any:
-    """A page's text with its styles, and with what form fields show beside their questions."""
-    return page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+def styled_lines(page: Any) -> list[Any]:
+    """A page's lines with their styles, and with what form fields show beside their questions."""
+    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
 
 
-def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
     """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
-    blocks = textpage.extractRAWDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
     turn = upright_turn(lines)
     rules = page_rules(page, turn)
     phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
@@ -13960,9 +14322,8 @@ def text_with_rows(
     """The text and its tables, or None if there is no table."""
     if not may_hold_table(layer.text):
         return None
-    blocks = layer.textpage.extractDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
-    texts = ["".join([span["text"] for span in line["spans"]]) for line in lines]
+    lines = shown_lines(layer.textpage, layer.effects)
+    texts = list(map(shown_line, lines))
     areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
     starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
     in_tables = {phrase.order for area in areas for phrase in area.phrases}
@@ -14040,7 +14401,7 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     keep_alive()
     layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
     with suppress(*mupdf_errors()):
-        notes = page_notes(pdf.document[index])
+        notes = page_notes(pdf.document[index], layer.textpage)
     place = index, pdf.labels[index], printed_page(pdf, index)
     page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
     if not ocr or not needs_ocr(pdf.document[index], layer):
@@ -14053,16 +14414,16 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
 
 
 def read_pdf_pages(
-    path: Path,
+    file: PdfSource,
     indices: Iterable[int],
     password: str = "",
     ocr: Ocr | None = None,
     rows: bool = False,
 ) -> list[PageText]:
-    """A job."""
-    pdf = open_pdf(path, password)
+    """A worker's job."""
+    pdf = open_pdf(file, password)
     pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
-    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+    if pdf.size > MAX_CACHED_PDF_BYTES:
         empty_mupdf_store()
     return pages
 
@@ -14373,6 +14734,69 @@ def warn_of_unread_text(documents: dict[str, list[StoredPiece]]) -> None:
             f"These physical pages are only pictures: {'; '.join(illustrated)}. To read them, set "
             "ocr=true."
         )
+
+
+# === document_search/wrapping.py ==================================================================
+# Finds a quoted phrase although a line's end, or a run of spaces, stands between its words.
+
+ANCHORED_KINDS = ("prefix", "suffix", "equal")  # These speak of one line's start or end.
+WORD_GAP = r"(?=\s)[^\S\n]*+\n?[^\S\n]*+"
+
+
+def is_phrase(term: Term) -> bool:
+    return " " in term.text.strip() and term.kind not in ANCHORED_KINDS
+
+
+def phrase_pattern(term: Term, closeness: Closeness) -> re.Pattern[str]:
+    """A regex for a phrase, in which a space stands for any spaces and at most one line's end."""
+    letters = replace(term, text=one_line(term.text)).letters(closeness)
+    parts = [WORD_GAP if forms.isspace() else f"[{re.escape(forms)}]" for forms in letters]
+    return re.compile(f"({''.join(parts)})")
+
+
+def likely_sections(
+    corpus: Corpus, query: FuzzyQuery, closeness: Closeness
+) -> list[tuple[StoredPiece, OutlineEntry]]:
+    """The pages, slides and sections that may hold a query's most selective term."""
+
+    def within_one_line(term: Term) -> Term:
+        if not is_phrase(term):
+            return term
+        return replace(term, text=max(term.text.split(), key=len), kind="exact")
+
+    found = {}
+    for stored, line, _ in corpus.likely_lines(tuple(map(within_one_line, query.lead)), closeness):
+        section = stored.extract.section_at(line)
+        found[stored, section.line] = stored, section
+    return list(found.values())
+
+
+def wrapped_lines(corpus: Corpus, query: FuzzyQuery) -> Iterator[tuple[StoredPiece, int, str]]:
+    """Where lines match a query only once they are joined: the piece, the first line, the text."""
+    patterns = [phrase_pattern(term, "verbatim") for term in query.wanted if is_phrase(term)]
+    test = query.text_test("", "verbatim")
+    for stored, section in likely_sections(corpus, query, "verbatim") if patterns else []:
+        CALL.get().check()
+        text = corpus.read(stored, section.start, section.end).decode(errors="replace")
+        spans = sorted(match.span() for pattern in patterns for match in pattern.finditer(text))
+        line, counted_to, shown_line = section.line, 0, -1
+        for start, end in spans:
+            line += text.count("\n", counted_to, start)
+            counted_to = start
+            if line == shown_line:
+                continue
+            shown_line = line
+            lines = text[text.rfind("\n", 0, start) + 1 : text.index("\n", end - 1)].split("\n")
+            if test(lines[0]) is not None:
+                continue  # It is found as a line.
+            crosses_rows = len(lines) > 1 and is_table_row(stored, line, lines[0])
+            joined = one_line(" ".join(lines))
+            if not crosses_rows and test(joined) is not None:
+                yield stored, line, joined
+
+
+def is_table_row(stored: StoredPiece, line: int, text: str) -> bool:
+    return " | " in text or "row" in stored.extract.place_at(line)
 
 
 # === documents/pdf/layout/paragraphs.py ===========================================================
@@ -14716,13 +15140,15 @@ def page_blocks(phrases: Sequence[Phrase], rules: Rules) -> list[PageBlock]:
     return reading_order(with_rows_whole(blocks)) + slanted
 
 
-def page_markdown(page: Any, textpage: Any, compounds: Container[str] = ()) -> PageMarkdown:
-    phrases, rules = page_phrases(page, textpage)
+def page_markdown(page: Any, compounds: Container[str] = ()) -> PageMarkdown:
+    lines = styled_lines(page)
+    phrases, rules = page_phrases(page, lines)
     if len(phrases) > MAX_STRUCTURED_PHRASES:
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
     blocks = page_blocks(phrases, rules)
     markdown = join_blocks(blocks)
-    if lost_words(textpage.extractText(), markdown):
+    plain = "\n".join("".join([span["text"] for span in line["spans"]]) for line in lines)
+    if lost_words(plain, markdown):
         return PageMarkdown(fenced(layout_text(phrases)), fell_back=True)
     markdown = DOT_LEADER.sub(f" {LEADER_MARK}", unwrap_lines(markdown, compounds))
     return PageMarkdown(markdown, fell_back=any(block.is_layout for block in blocks))
@@ -14796,23 +15222,29 @@ def page_html(textpage: Any, clean: bool) -> str:
     return repair_text(re.sub("&#x([0-9a-f]+);", unescape_letter, html)).strip()
 
 
+def page_layout(page: Any, ocr_layer: Any, text_format: TextFormat) -> str:
+    lines = lines_with_chars(ocr_layer, has_symbols=False) if ocr_layer else styled_lines(page)
+    phrases, _ = page_phrases(page, lines)
+    layout = layout_text(phrases)
+    if text_format == "html":
+        return f"<pre>{escape(layout)}</pre>"
+    return fenced(layout) if text_format == "markdown" else layout
+
+
 def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tuple[str, bool]:
     """A page's body, and whether Markdown had to fall back to the layout form."""
-    if not form.preserve_layout and form.format != "html":
-        if form.format == "plain" or text.kind != "text":
-            return tidy(text.text), False
-        return page_markdown(page, styled_textpage(page), text.compounds)
-    textpage = ocr_layer or page.get_textpage(flags=text_flags())
-    if not form.preserve_layout:
-        return page_html(textpage, form.clean_html), False
-    layout = layout_text(page_phrases(page, textpage)[0])
-    framed = {"markdown": fenced(layout), "html": f"<pre>{escape(layout)}</pre>", "plain": layout}
-    return framed[form.format], False
+    if form.preserve_layout:
+        return page_layout(page, ocr_layer, form.format), False
+    if form.format == "html":
+        return page_html(ocr_layer or page.get_textpage(flags=text_flags()), form.clean_html), False
+    if form.format == "plain" or text.kind != "text":
+        return tidy(text.text), False
+    return page_markdown(page, text.compounds)
 
 
-def convert_page(path: Path, password: str, index: int, form: PageFormat) -> ConvertedPage:
-    """A job."""
-    pdf = open_pdf(path, password)
+def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -> ConvertedPage:
+    """A worker's job."""
+    pdf = open_pdf(file, password)
     text, ocr_layer = read_with_ocr_layer(pdf, index, form.ocr)
     body, fell_back = "", False
     if text.raw.strip():
@@ -14845,9 +15277,10 @@ class LineSearch:
 
     def hits(self) -> Iterator[RankedHit]:
         fits = self.query.fits("verbatim", "joined", "fuzzy")
-        return close_then_fuzzy(
+        hits = close_then_fuzzy(
             self.query, fits, lambda fit: [partial(self.scan, fit)], comes_last=lambda hit: False
         )
+        return without_padding(hits) if CALL.get().as_text else hits
 
     def describe(self, ranked: RankedHit) -> Result:
         hit = ranked.hit
@@ -14861,11 +15294,24 @@ class LineSearch:
         test = self.query.text_test("", closeness)
         if ordered:
             self.corpus.put_in_order()
-        for stored, line, text in self.corpus.likely_lines(self.query.lead, closeness):
+        likely = self.corpus.likely_lines(self.query.lead, closeness)
+        wrapped = wrapped_lines(self.corpus, self.query) if closeness == "verbatim" else ()
+        for stored, line, text in chain(likely, wrapped):
             if text.strip() and test(text) is not None:
                 self.found_verbatim |= closeness == "verbatim"
                 number = stored.document_line + line
                 yield Hit(0, stored.piece.path, number, around_match(text, self.query))
+
+
+def without_padding(hits: Iterable[RankedHit]) -> Iterator[RankedHit]:
+    """Once there is a good match, those of scattered letters would only cost a model tokens."""
+    has_good_match = False
+    for hit in hits:
+        if hit.label != "fuzzy":
+            has_good_match = True
+            yield hit
+        elif not has_good_match:
+            yield hit
 
 
 def describe_match(stored: StoredPiece, line: int, content: str, words: Iterable[str]) -> Result:
@@ -14885,7 +15331,6 @@ def describe_match(stored: StoredPiece, line: int, content: str, words: Iterable
 MAX_OCCURRENCES = 100_000  # Of a term in a section. Later ones are not weighed for closeness.
 MAX_STRAY_LETTERS = 2  # Within a fuzzy term. A page holds almost any letters in some order.
 EXCERPT_LINE_CHARS = 200
-ANCHORED_KINDS = ("prefix", "suffix", "equal")
 
 TextSpan = tuple[int, int]
 
@@ -14916,23 +15361,6 @@ def section_matches(corpus: Corpus, query: FuzzyQuery) -> Iterator[Result]:
         yield from (match for _, match in sorted(hits, key=lambda hit: hit[0]))
 
 
-def likely_sections(
-    corpus: Corpus, query: FuzzyQuery, closeness: Closeness
-) -> list[tuple[StoredPiece, OutlineEntry]]:
-    # A phrase may run over a line's end, so rg looks only for its longest word.
-    lead = tuple(
-        replace(term, text=max(term.text.split() or [term.text], key=len), kind="exact")
-        if " " in term.text
-        else term
-        for term in query.lead
-    )
-    found = {}
-    for stored, line, _ in corpus.likely_lines(lead, closeness):
-        section = stored.extract.section_at(line)
-        found[stored, section.line] = stored, section
-    return list(found.values())
-
-
 @dataclass
 class SectionMatcher:
     query: FuzzyQuery
@@ -14940,8 +15368,12 @@ class SectionMatcher:
 
     @cached_property
     def patterns(self) -> dict[Term, re.Pattern[str]]:
-        terms = (term for group in self.query.groups for term in group)
-        return {term: term.compile("near" if term.negated else self.closeness) for term in terms}
+        patterns = {}
+        for term in chain.from_iterable(self.query.groups):
+            closeness = "near" if term.negated else self.closeness
+            compile_term = phrase_pattern if is_phrase(term) else Term.compile
+            patterns[term] = compile_term(term, closeness)
+        return patterns
 
     def spans(self, term: Term, text: str) -> list[TextSpan]:
         pattern = self.patterns[term]
@@ -14952,11 +15384,11 @@ class SectionMatcher:
                 if (match := pattern.search(line[0]))
             )
         else:
-            unwrapped = text.replace("\n", " ") if " " in term.text else text
-            found = (match.span(1) for match in pattern.finditer(unwrapped))
-        longest = len(term.text) + MAX_STRAY_LETTERS
-        close = ((start, end) for start, end in found if end - start <= longest)
-        return list(islice(close, MAX_OCCURRENCES))
+            found = (match.span(1) for match in pattern.finditer(text))
+        if not is_phrase(term):
+            longest = len(term.text) + MAX_STRAY_LETTERS
+            found = ((start, end) for start, end in found if end - start <= longest)
+        return list(islice(found, MAX_OCCURRENCES))
 
     def occurrences(self, text: str) -> list[list[TextSpan]] | None:
         """Where each group of terms stands in `text`, or None if the query rules the text out."""
@@ -15364,10 +15796,10 @@ def page_time_limit() -> Setting:
     return min(PAGE_DEADLINE, SEARCH_DEADLINE, key=Setting.read)
 
 
-def pdf_numbering(path: Path, password: str = "", base: int | None = None) -> Numbering:
+def pdf_numbering(file: PdfSource, password: str = "", base: int | None = None) -> Numbering:
     run = partial(WORKERS.run, limit=page_time_limit())
-    find_printed = cache(lambda number: run(find_printed_page, path, password, number))
-    return Numbering(WORKERS.run(pdf_labels, path, password), base, find_printed)
+    find_printed = cache(lambda number: run(find_printed_page, file, password, number))
+    return Numbering(WORKERS.run(pdf_labels, file, password), base, find_printed)
 
 
 def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
@@ -15389,13 +15821,13 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
 
 
 def converted_pages(
-    path: Path, password: str, indices: Sequence[int], form: PageFormat
+    file: PdfSource, password: str, indices: Sequence[int], form: PageFormat
 ) -> Iterator[ConvertedPage]:
     """Convert page after page. One that fails, or the deadline, ends a run that has begun."""
     for done, index in enumerate(indices):
         CALL.get().progress(done, len(indices), f"Converting page {index + 1}")
         try:
-            yield WORKERS.run(convert_page, path, password, index, form, limit=page_time_limit())
+            yield WORKERS.run(convert_page, file, password, index, form, limit=page_time_limit())
         except ToolError as error:
             if isinstance(error, JobError) and error.cause in ("refused", "unavailable"):
                 raise
@@ -15407,12 +15839,12 @@ def converted_pages(
 
 
 def extract_pages(
-    path: Path, password: str, indices: Sequence[int], form: PageFormat, **fields: object
+    file: PdfSource, password: str, indices: Sequence[int], form: PageFormat, **fields: object
 ) -> Result:
     """As many whole pages as fit into the reply beside `fields`, and at least one."""
     pages: list[ConvertedPage] = []
     call, size = CALL.get(), EXTRACT_KEYS_CHARS + len(page_list(indices))
-    for page in converted_pages(path, password, indices, form):
+    for page in converted_pages(file, password, indices, form):
         size += len(encode([page.content, page.index, page.label, page.printed_page]))
         if (
             pages
@@ -15463,9 +15895,10 @@ def outline_entries(pdf: Pdf) -> list[list[Any]]:
     return entries
 
 
-def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
-    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
-    pdf = open_pdf(path, password)
+def pdf_outline(file: PdfSource, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A worker's job: each entry as [level, title, physical page, label], with its link if not
+    `simple`."""
+    pdf = open_pdf(file, password)
     if simple:
         return outline_entries(pdf)
     pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
@@ -15676,20 +16109,23 @@ HINTED_PAGES_PER_JOB = 100
 
 
 def page_matches(page: PageText, query: FuzzyQuery, closeness: Closeness) -> bool:
-    """Each term must match within a line: a whole page holds almost any letters in order."""
-    lines = as_typed("\n".join([page.text, *(note.text for note in page.notes)])).splitlines()
+    """A term must match within a line, since a whole page holds almost any letters in order.
+    Only a phrase may wrap."""
+    text = as_typed("\n".join([page.text, *(note.text for note in page.notes)]))
 
     def holds(term: Term) -> bool:
-        return any(map(term.finder(closeness), lines)) != term.negated
+        if is_phrase(term):
+            return bool(phrase_pattern(term, closeness).search(text)) != term.negated
+        return any(map(term.finder(closeness), text.splitlines())) != term.negated
 
     return all(any(map(holds, group)) for group in query.groups)
 
 
 def pages_in_any_order(
-    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None
+    file: PdfSource, password: str, indices: Sequence[int], ocr: Ocr | None
 ) -> Iterator[PageText]:
     size = 1 if ocr else HINTED_PAGES_PER_JOB
-    jobs = ((path, indices[at : at + size], password, ocr) for at in range(0, len(indices), size))
+    jobs = ((file, indices[at : at + size], password, ocr) for at in range(0, len(indices), size))
     for _, pages in WORKERS.map(read_pdf_pages, jobs, page_time_limit()):
         if isinstance(pages, JobError):
             raise pages
@@ -15697,11 +16133,11 @@ def pages_in_any_order(
 
 
 def hinted_pages(
-    path: Path, password: str, indices: Sequence[int], ocr: Ocr | None, query: FuzzyQuery
+    file: PdfSource, password: str, indices: Sequence[int], ocr: Ocr | None, query: FuzzyQuery
 ) -> list[int]:
     """The pages that match. Verbatim hits displace fuzzy ones."""
     verbatim, fuzzy, kinds = set(), set(), {}
-    for page in pages_in_any_order(path, password, indices, ocr):
+    for page in pages_in_any_order(file, password, indices, ocr):
         kinds[page.index] = page.kind
         CALL.get().progress(len(kinds), len(indices), "Matching pages")
         if page_matches(page, query, "verbatim"):
@@ -15961,17 +16397,184 @@ def view_page(page: Any, request: ViewRequest) -> View:
 
 
 def draw_page(
-    path: Path, password: str, index: int, request: ViewRequest
+    file: PdfSource, password: str, index: int, request: ViewRequest
 ) -> tuple[View, str | None]:
     """A worker's job: a view of a page, and the page's printed number."""
-    pdf = open_pdf(path, password)
+    pdf = open_pdf(file, password)
     if text_layer(pdf, index).kind == "damaged":
         warn(*unread_page_warnings({index: "damaged"}))
     return view_page(pdf.document[index], request), printed_page(pdf, index)
 
 
+# === documents/pictures/showing.py ================================================================
+# What render_page shows: a page of a PDF, a picture file, or a picture inside a document.
+
+def view_file(
+    file: InputFile, page: str, one_based: bool, request: ViewRequest
+) -> tuple[View, Result]:
+    """The view, and the keys that say which page it shows. With no `page`, it is the first."""
+    check_is_file(file)
+    if not WORKERS.run(is_shown_as_pdf, file):
+        if ending_of(page):  # A picture's name, as in deck.pptx and image1.png.
+            file, page = file.inner(page.strip()), ""
+        view, index = WORKERS.run(draw_picture, file, page, request)
+        return view, {"page": index + 1, "page_label": str(index + 1)}
+    numbering = pdf_numbering(file, file.password, 1 if one_based else None)
+    index = single_page(numbering, page)
+    view, printed = WORKERS.run(draw_page, file, file.password, index, request)
+    place: Result = {"page": index + 1, "page_label": numbering.labels[index]}
+    return view, place | {"printed_page": printed} if printed else place
+
+
+def single_page(numbering: Numbering, page: str) -> int:
+    index, *others = numbering.indices(page) if page.strip() else [0]
+    if others:
+        raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
+    return index
+
+
+def is_shown_as_pdf(file: InputFile) -> bool:
+    """A worker's job. What a file holds counts for more than its name."""
+    try:
+        held = kind_by_start(read_input_start(file, PDF_HEAD_BYTES))
+    except NoContainerError:
+        return False
+    if held and held.family == "picture":
+        return False
+    return is_pdf(held) or is_pdf(file.kind)
+
+
+def draw_picture(file: InputFile, page: str, request: ViewRequest) -> tuple[View, int]:
+    """A worker's job: a view of a picture, and the index of its page."""
+    if file.kind and file.kind.family != "picture" and not is_pdf(file.kind):
+        raise ToolError(f"{file} is {file.kind.advice}.{inner_picture_advice(file)}")
+    data = file_bytes(file)
+    if ending_of(file.name) == "svg":
+        empty_mupdf_store()
+        with reader_failure_named(file):
+            return view_page(load_pymupdf().open(stream=data, filetype="svg")[0], request), 0
+    with reader_failure_named(file):
+        picture = open_picture(data)
+        labels = [str(index + 1) for index in range(picture_page_count(picture))]
+    index = single_page(Numbering(labels, owner="picture"), page)
+    with reader_failure_named(file):
+        return view_picture(picture, index, request), index
+
+
+def inner_picture_advice(file: InputFile) -> str:
+    """A sentence that names the pictures in a document, which cannot be shown as a whole."""
+    if not has_reader(file.kind):
+        return ""
+    names = list(read_contents(file, ReadOptions(file.password)).pictures)
+    if not names:
+        return " It holds no picture to show."
+    return f" To see a picture in it, give file={file.inner(names[0])}. It holds: " + brief(
+        ", ".join(names), 300
+    )
+
+
+# === system/output_files.py =======================================================================
+# Writing a file for the user, so that it appears whole or not at all.
+
+PARTIAL_PREFIX = ".mcp-partial-"
+ABANDONED_SECONDS = 3_600
+
+
+class NameTakenError(ToolError):
+    """Another file has the name. It may have appeared while this one was being made."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} already exists. Name a new file.")
+
+
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[None]:
+    """Keep other servers from naming a file in the folder meanwhile, and then save the name."""
+    if sys.platform == "win32" or not os.access(folder, os.R_OK):
+        yield
+        return
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network file systems lock no folders.
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                CALL.get().check()
+                time.sleep(0.002)
+        yield
+        with suppress(OSError):  # Nor do all sync them.
+            os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
+def take_free_name(partial: Path, path: Path, side_files: Sequence[str]) -> None:
+    if path.exists():
+        raise NameTakenError(path)
+    for suffix in side_files:
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    try:
+        os.link(partial, path)  # Unlike a rename, it fails if the name is taken.
+    except FileExistsError:
+        raise NameTakenError(path) from None
+    except OSError:  # FAT has no links.
+        partial.rename(path)
+
+
+def replace_file(partial: Path, path: Path) -> None:
+    if not os.access(path, os.W_OK):  # A rename would not ask.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    shutil.copymode(path, partial)
+    partial.replace(path)
+
+
+def remove_abandoned_files(folder: Path) -> None:
+    """Only a kill leaves a partial file behind."""
+    for partial in folder.glob(".mcp-*partial-*"):
+        with suppress(OSError):
+            if time.time() - partial.lstat().st_mtime > ABANDONED_SECONDS:
+                partial.unlink()
+
+
+@contextmanager
+def output_file(
+    path: Path, *, may_replace: bool = False, side_files: Sequence[str] = ()
+) -> Iterator[Path]:
+    """A hidden, empty file, which becomes `path` if the block ends without an error.
+
+    `side_files` are the suffixes of files that belong to one of this kind, such as SQLite's `-wal`.
+    Those that an earlier file of the same name left are removed.
+    """
+    if path.exists() and not may_replace:
+        raise NameTakenError(path)
+    remove_abandoned_files(existing_path(str(path.parent)))
+    partial = path.with_name(PARTIAL_PREFIX + os.urandom(8).hex())
+    try:
+        partial.touch(0o644, exist_ok=False)
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        with folder_lock(path.parent):
+            CALL.get().check()
+            if may_replace and path.exists():
+                replace_file(partial, path)
+            else:
+                take_free_name(partial, path, side_files)
+    except OSError as error:
+        if error.filename and os.fsdecode(error.filename) != str(partial):
+            raise  # It is about another file, such as one that the block reads.
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        for suffix in ("", *side_files):
+            with suppress(OSError):
+                os.unlink(f"{partial}{suffix}")
+
+
 # === servers/fuzzy_search/pdf_tools.py ============================================================
-# The tools that read one PDF.
+# The tools that read one PDF, and the one that shows a page or a picture.
 
 PdfFile = Annotated[str, "Path of the PDF."]
 Password = Annotated[str, "If encrypted."]
@@ -16005,18 +16608,20 @@ def extract_pdf_pages(
     """
     if zero_based and one_based:
         raise ToolError("zero_based and one_based exclude each other. Set only one.")
-    call, path = CALL.get(), existing_path(file)
-    base = 0 if zero_based else 1 if one_based else None
-    indices = pdf_numbering(path, password, base).indices(pages)
+    call, source = CALL.get(), locate(file, password)
+    base = None
+    if zero_based or one_based:
+        base = 1 if one_based else 0
+    indices = pdf_numbering(source, password, base).indices(pages)
     form = PageFormat(format, preserve_layout, clean_html, find_ocr() if ocr else None)
     if call.timer and not call.served:
         call.timer.cancel()  # A command converts a whole book, and each page has the deadline.
     hint: Result = {}
     if fuzzy_hint.strip():
         hint = {"fuzzy_hint": fuzzy_hint, "pages_before_filter": len(indices)}
-        indices = hinted_pages(path, password, indices, form.ocr, document_query(fuzzy_hint))
+        indices = hinted_pages(source, password, indices, form.ocr, document_query(fuzzy_hint))
         hint["pages_after_filter"] = len(indices)
-    return extract_pages(path, password, indices, form, **hint)
+    return extract_pages(source, password, indices, form, **hint)
 
 
 @server.tool(
@@ -16029,32 +16634,29 @@ def extract_pdf_pages(
     local_only=["output"],
 )
 def render_page(
-    file: PdfFile,
-    page: Annotated[str, "One page, as in extract_pdf_pages."],
+    file: Annotated[str, "A PDF, a picture, or one in a document: deck.pptx/image1.png"],
+    page: Annotated[str, "One page's label. Default: the first."] = "",
     region: Annotated[list[float] | str, "Zoom in: left,top,right,bottom as fractions."] = "",
     dpi: Annotated[int, "0 fits 1500 pixels."] = 0,
     password: Password = "",
     one_based: OneBased = False,
     output: Annotated[str, "The .png or .jpg file to write."] = "",
 ) -> Result:
-    """See a PDF page as an image: a chart, formula or scan. For text, use extract_pdf_pages."""
-    call, path = CALL.get(), existing_path(file)
+    """See a picture, or a PDF page with a chart, formula or scan. For text, use read_document."""
+    call, source = CALL.get(), locate(file, password)
     target = resolve_path(output) if output else None
     request = ViewRequest(parse_region(region), dpi, image_types_for(target))
-    numbering = pdf_numbering(path, password, 1 if one_based else None)
-    index, *others = numbering.indices(page)
-    if others:
-        raise ToolError(f"page names {1 + len(others)} pages. Give one page in each call.")
-    image, number = WORKERS.run(draw_page, path, password, index, request)
+    if target == source.path:
+        raise ToolError(f"{target} is the file to show. Give another name as output.")
+    view, place = view_file(source, page, one_based, request)
     if target:
-        target.write_bytes(image.data)
+        with output_file(target, may_replace=True) as partial:
+            partial.write_bytes(view.data)
     elif call.served:
-        call.attachments.append(Attachment(f"image/{image.type}", image.data))
+        call.attachments.append(Attachment(f"image/{view.type}", view.data))
     else:
         warn("The image was not saved. Name a file with --output.")
-    printed = {"printed_page": number} if number else {}
-    size = {"width": image.width, "height": image.height}
-    return {"page": index + 1, "page_label": numbering.labels[index], **printed, **size}
+    return place | {"width": view.width, "height": view.height}
 
 
 @server.tool(
@@ -16072,7 +16674,7 @@ def get_pdf_page_labels(
     password: Password = "",
 ) -> Result:
     """See how a PDF is numbered: each 0-based page index with its label, such as iv or A-1."""
-    labels = WORKERS.run(pdf_labels, existing_path(file), password)
+    labels = WORKERS.run(pdf_labels, locate(file, password), password)
     if start >= len(labels):
         raise ToolError(f"start is past the end: the PDF has {len(labels)} pages, counted from 0.")
     end = min(start + (limit or len(labels)), len(labels))
@@ -16094,7 +16696,7 @@ def get_pdf_page_labels(
 )
 def get_pdf_page_count(file: PdfFile, password: Password = "") -> Result:
     """Count a PDF's physical pages. For its chapters, use get_pdf_outline."""
-    return {"page_count": WORKERS.run(pdf_page_count, existing_path(file), password)}
+    return {"page_count": WORKERS.run(pdf_page_count, locate(file, password), password)}
 
 
 @server.tool(
@@ -16118,7 +16720,7 @@ def get_pdf_outline(
     To read a chapter, pass its page_label to extract_pdf_pages.
     """
     query = document_query(fuzzy_filter)
-    entries = WORKERS.run(pdf_outline, existing_path(file), password, simple)
+    entries = WORKERS.run(pdf_outline, locate(file, password), password, simple)
     if not entries:
         warn("This PDF has no outline. Search its text with fuzzy_search_documents.")
     depth = max((entry[0] for entry in entries), default=0)

@@ -2741,6 +2741,12 @@ def marked_script(sign: str, text: str, before: str) -> str:
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+PDF_HEAD_BYTES = 1024
+# On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+MAX_UNLOCKED_PDF_BYTES = 300_000_000
+
+PdfSource = InputFile | Path
 
 
 @cache
@@ -2770,9 +2776,9 @@ def empty_mupdf_store() -> None:
 class Pdf:
     """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
 
-    path: Path
     document: Any
     page_count: int
+    size: int  # In bytes.
 
     @cached_property
     def labels(self) -> list[str]:
@@ -2823,49 +2829,345 @@ def label_rules(document: Any) -> Iterator[dict[str, Any]]:
                 nodes.append(kid)
 
 
-def open_pdf(path: Path, password: str = "") -> Pdf:
+def check_is_file(file: InputFile) -> None:
+    if not file.path.is_file():
+        raise ToolError(f"{file} is not a file. Give the path of one PDF.")
+
+
+def open_pdf(source: PdfSource, password: str = "") -> Pdf:
     """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one PDF.")
-    status = path.stat()
-    key = (path, password, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    file = InputFile(source) if isinstance(source, Path) else source
+    check_is_file(file)
+    key = (file, password, file.stamp())
     if key not in LAST_PDF:
         if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
             LAST_PDF.popitem()[1].document.close()
-        LAST_PDF[key] = open_pdf_anew(path, password)
+        LAST_PDF[key] = open_pdf_anew(file, password)
     return LAST_PDF[key]
 
 
-def open_pdf_anew(path: Path, password: str) -> Pdf:
-    with path.open("rb") as file:
-        head = file.read(1024)
+def kind_by_start(head: bytes) -> FileKind | None:
+    """The kind of file that begins with these bytes. A PDF may have others before its mark."""
+    known = (kind for kind in FILE_KINDS if kind.start and head.startswith(kind.start))
+    pdf = KIND_BY_ENDING["pdf"]
+    return next(known, pdf if pdf.start in head else None)
+
+
+def check_holds_pdf(file: InputFile) -> None:
+    head = read_input_start(file, PDF_HEAD_BYTES)
     if not head:
-        raise ToolError(f"{path} is empty (0 bytes). Get a new copy.")
-    if b"%PDF-" not in head:
-        kind = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
-        raise ToolError(f"{path} is not a PDF: it holds {kind}. Check where it came from.")
+        raise ToolError(f"{file} is empty (0 bytes). Get a new copy.")
+    held, pdf = kind_by_start(head), KIND_BY_ENDING["pdf"]
+    if held == pdf:
+        return
+    if file.kind and file.kind != pdf:
+        raise ToolError(f"{file} is {file.kind.advice}.")
+    if held and held.family == "picture":
+        raise ToolError(f"{file} holds {held.label}. See it with render_page.")
+    content = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+    raise ToolError(f"{file} is not a PDF: it holds {content}. Check where it came from.")
+
+
+def is_read_whole(file: InputFile) -> bool:
+    """Whether MuPDF is given the file's bytes, and not its name."""
+    if file.is_packed or NOT_UTF8.search(str(file)):  # MuPDF takes only UTF-8 names.
+        return True
+    return OPEN_FILES_ARE_LOCKED and file.path.stat().st_size <= MAX_UNLOCKED_PDF_BYTES
+
+
+def open_pdf_anew(file: InputFile, password: str) -> Pdf:
+    check_holds_pdf(file)
+    source: dict[str, object]
+    if is_read_whole(file):
+        data = read_input(file)
+        source, size = {"stream": data}, len(data)
+    else:
+        source, size = {"filename": file.path}, file.path.stat().st_size
     empty_mupdf_store()
     with suppress(*mupdf_errors()):
-        # MuPDF takes only UTF-8 names, so a file with any other name is passed as bytes.
-        has_odd_name = NOT_UTF8.search(str(path))
-        source = {"stream": path.read_bytes()} if has_odd_name else {"filename": path}
         document = load_pymupdf().open(**source, filetype="pdf")
         if document.needs_pass and not document.authenticate(password):
             problem = "that password is wrong" if password else "needs a password"
-            raise ToolError(f"{path} is encrypted, and {problem}.")
+            raise ToolError(f"{file} is encrypted, and {problem}.")
         if document.is_pdf and document.page_count:
-            return Pdf(path, document, document.page_count)
-    raise ToolError(f"{path} is damaged: no page can be read. Get a new copy.")
+            return Pdf(document, document.page_count, size)
+    raise ToolError(f"{file} is damaged: no page can be read. Get a new copy.")
 
 
-def pdf_labels(path: Path, password: str = "") -> list[str]:
-    """A job: one label for each page."""
-    return open_pdf(path, password).labels
+def pdf_labels(file: PdfSource, password: str = "") -> list[str]:
+    """A worker's job: one label for each page."""
+    return open_pdf(file, password).labels
 
 
-def pdf_page_count(path: Path, password: str = "") -> int:
-    """A job."""
-    return open_pdf(path, password).page_count
+def pdf_page_count(file: PdfSource, password: str = "") -> int:
+    """A worker's job."""
+    return open_pdf(file, password).page_count
+
+
+# === core/symbol_fonts.py =========================================================================
+# What the letters of a symbol font show: in the Symbol font, `m` is µ.
+#
+# Each table has the glyphs of the codes 32 to 255, with U+FFFD where Unicode has none. The mappings
+# are those of dingbat-to-unicode (BSD-2-Clause) and Adobe. Where Unicode has a rare exact twin of a
+# glyph and a common near one, the table has the one that people type: ☑ and →.
+
+UNKNOWN_SYMBOL = "[unknown symbol]"
+SYMBOL_AREA = 0xF000  # Office also stores a symbol as a private character, this far above its code.
+PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
+
+SYMBOL_GLYPHS = (
+    " !∀#∃%&∋()*+,-./0123456789:;<=>?"
+    "≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+    "‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}~�"
+    "��������������������������������"
+    "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵"
+    "ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
+    "◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭�"
+)
+WEBDINGS_GLYPHS = (
+    " 🕷🕸🕲🕶🏆🎖🖇🗨🗩🗰🗱🌶🎗🙾🙼🗕🗖🗗⏴⏵⏶⏷⏪⏩⏮⏭⏸⏹⏺🗚🗳"
+    "🛠🏗🏘🏙🏚🏜🏭🏛🏠🏖🏝🛣🔍🏔👁👂🏞🏕🛤🏟🛳🕬🕫🕨🔈🎔🎕🗬🙽🗭🗪🗫"
+    "⮔✔🚲☐🛡📦🛱⬛🚑🛈🛩🛰🟈🕴⬤🛥🚔🗘✕❓🛲🚇🚍⛳⦸⊖🚭🗮⏐🗯🗲�"
+    "🚹🚺🛉🛊🚼👽🏋⛷🏂🏌🏊🏄🏍🏎🚘🗠🛢💰🏷💳👪🗡🗢🗣✯🖄🖅🖃🖆🖹🖺🖻"
+    "🕵🕰🖽🖾📋🗒🗓🕮📚🗞🗟🗃🗂🖼🎭🎜🎘🎙🎧💿🎞📷🎟🎬📽📹📾📻🎚🎛📺💻"
+    "🖥🖦🖧🕹🎮🕻🕼📟🖁🖀🖨🖩🖿🖪🗜🔒🔓🗝📥📤🕳🌣🌤🌥🌦☁🌨🌧🌩🌪🌬🌫"
+    "🌜🌡🛋🛏🍽🍸🛎🛍Ⓟ♿🛆🖈🎓🗤🗥🗦🗧🛪🐿🐦🐟🐕🐈🙬🙮🙭🙯🗺🌍🌏🌎🕊"
+)
+WINGDINGS_GLYPHS = (
+    " 🖉✂✁👓🕭🕮🕯☎✆✉🖃📪📫📬📭🗀🗁🗎🗏🗐🗄⌛🖮🖰🖲🖳🖴🖫🖬✇✍"
+    "🖎✌🖏👍👎☜☞☝☟🖐☺😐☹💣🕱🏳🏱✈☼🌢❄🕆✞🕈✠✡☪☯🕉☸♈♉"
+    "♊♋♌♍♎♏♐♑♒♓🙰🙵●🔾■☐☐❑❒🞟⧫◆❖⬩⌧⮹⌘🏵🏶🙶🙷�"
+    "🄋➀➁➂➃➄➅➆➇➈➉🄌➊➋➌➍➎➏➐➑➒➓🙢🙠🙡🙣🙞🙜🙝🙟∙•"
+    "⬝○🞆🞈🞊🞋🔿▪☐🟁🟅★🟋🟏🟓🟑⯐⌖⯎⯏⯑✪✰🕐🕑🕒🕓🕔🕕🕖🕗🕘"
+    "🕙🕚🕛⮰⮱⮲⮳⮴⮵⮶⮷🙪🙫🙕🙔🙗🙖🙐🙑🙒🙓⌫⌦⮘➢⮙⮛⮈⮊⮉⮋←"
+    "→↑↓↖↗↙↘⬅➔⬆⬇🡼🡽🡿🡾⇦⇨⇧⇩⬄⇳⬁⬀⬃⬂🢬🢭✗✓☒☑�"
+)
+WINGDINGS_2_GLYPHS = (
+    " 🖊🖋🖌🖍✄✀🕾🕽🗅☐🗇🗈🗉🗊🗋🗌🗍📋🗑🗔🖵🖶🖷🖸🖭🖯🖱🖒🖓🖘🖙"
+    "🖚🖛👈👉🖜🖝🖞🖟🖠🖡👆👇🖢🖣🖑✗✓☒☑☒☒⮾⮿🛇⦸🙱🙴🙲🙳‽🙹🙺"
+    "🙻🙦🙤🙥🙧🙚🙘🙙🙛⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿�"
+    "☉🌕☽☾⸿✝🕇🕜🕝🕞🕟🕠🕡🕢🕣🕤🕥🕦🕧🙨🙩⋅🞄⦁●○🞅🞇🞉⊙⦿🞌"
+    "🞍◾■☐🞑🞒🞓🞔▣🞕🞖🞗🞘⬩⬥◇🞚◈🞛🞜🞝🞞⬪⬧◊🞠◖◗⯊⯋⯀⯁"
+    "⬟⯂⬣⬢⯃⯄🞡🞢🞣🞤🞥🞦🞧🞨🞩🞪🞫🞬🞭🞮🞯🞰🞱🞲🞳🞴🞵🞶🞷🞸🞹🞺"
+    "🞻🞼🞽🞾🞿🟀🟂🟄🟆🟉🟊✶🟌🟎🟐🟒✹🟃🟇✯🟍🟔⯌⯍※⁂������"
+)
+WINGDINGS_3_GLYPHS = (
+    " ⭠⭢⭡⭣⭦⭧⭩⭨⭰⭲⭱⭳⭶⭸⭻⭽⭤⭥⭪⭬⭫⭭⭍⮠⮡⮢⮣⮤⮥⮦⮧"
+    "⮐⮑⮒⮓⮀⮃⭾⭿⮄⮆⮅⮇⮏⮍⮎⮌⭮⭯⎋⌤⌃⌥␣⍽⇪⮸🢠🢡🢢🢣🢤🢥"
+    "🢦🢧🢨🢩🢪🢫🡐🡒🡑🡓🡔🡕🡗🡖🡘🡙▲▼△▽◀▶◁▷◣◢◤◥🞀🞂🞁�"
+    "🞃⯅⯆⯇⯈⮜⮞⮝⮟🠐🠒🠑🠓🠔🠖🠕🠗🠘🠚🠙🠛🠜🠞🠝🠟🠀🠂🠁🠃🠄🠆🠅"
+    "🠇🠈🠊🠉🠋🠠🠢🠤🠦🠨🠪🠬🢜🢝🢞🢟🠮🠰🠲🠴🠶🠸🠺🠹🠻🢘🢚🢙🢛🠼🠾🠽"
+    "🠿🡀🡂🡁🡃🡄🡆🡅🡇⮨⮩⮪⮫⮬⮭⮮⮯🡠🡢🡡🡣🡤🡥🡧🡦🡰🡲🡱🡳🡴🡵🡷"
+    "🡶🢀🢂🢁🢃🢄🢅🢇🢆🢐🢒🢑🢓🢔🢖🢕🢗���������������"
+)
+ZAPF_DINGBATS_GLYPHS = (
+    " ✁✂✃✄☎✆✇✈✉☛☞✌✍✎✏✐✑✒✓✔✕✖✗✘✙✚✛✜✝✞✟"
+    "✠✡✢✣✤✥✦✧★✩✪✫✬✭✮✯✰✱✲✳✴✵✶✷✸✹✺✻✼✽✾✿"
+    "❀❁❂❃❄❅❆❇❈❉❊❋●❍■❏❐❑❒▲▼◆❖◗❘❙❚❛❜❝❞�"
+    "❨❩❪❫❬❭❮❯❰❱❲❳❴❵������������������"
+    "�❡❢❣❤❥❦❧♣♦♥♠①②③④⑤⑥⑦⑧⑨⑩❶❷❸❹❺❻❼❽❾❿"
+    "➀➁➂➃➄➅➆➇➈➉➊➋➌➍➎➏➐➑➒➓➔→↔↕➘➙➚➛➜➝➞➟"
+    "➠➡➢➣➤➥➦➧➨➩➪➫➬➭➮➯�➱➲➳➴➵➶➷➸➹➺➻➼➽➾�"
+)
+GLYPHS_BY_FONT = {  # Font names are in lower case, and have no spaces.
+    "symbol": SYMBOL_GLYPHS,
+    "symbolmt": SYMBOL_GLYPHS,
+    "webdings": WEBDINGS_GLYPHS,
+    "wingdings": WINGDINGS_GLYPHS,
+    "wingdings2": WINGDINGS_2_GLYPHS,
+    "wingdings3": WINGDINGS_3_GLYPHS,
+    "zapfdingbats": ZAPF_DINGBATS_GLYPHS,
+    "itczapfdingbats": ZAPF_DINGBATS_GLYPHS,
+    "monotypesorts": ZAPF_DINGBATS_GLYPHS,
+    # These fonts hold no letters either, but there is no table for them.
+    **dict.fromkeys(("marlett", "mtextra", "msoutlook", "msreferencespecialty"), " "),
+    "bookshelfsymbol7": " ",
+}
+
+
+@cache
+def glyphs_of_font(font: str) -> dict[int, str]:
+    """A table for `str.translate`, which is empty unless the font is a symbol font."""
+    glyphs = GLYPHS_BY_FONT.get(re.sub(r"""[\s'"]|[,;].*""", "", font).lower())
+    if glyphs is None:
+        return {}
+    table = {}
+    for code, glyph in enumerate(glyphs.ljust(224, "\ufffd"), 32):
+        shown = UNKNOWN_SYMBOL if glyph == "\ufffd" else glyph
+        table[code] = table[SYMBOL_AREA + code] = shown
+    del table[0xA0]  # As a plain character, this is a no-break space in any font.
+    return table
+
+
+def is_symbol_font(font: str) -> bool:
+    return bool(glyphs_of_font(font))
+
+
+def symbol_text(text: str, font: str) -> str:
+    """What `text` shows when it is set in `font`, which may be any font."""
+    if glyphs := glyphs_of_font(font):
+        return text.translate(glyphs)
+    return text if text.isascii() else PRIVATE_SYMBOL.sub(UNKNOWN_SYMBOL, text)
+
+
+def inserted_symbol(code: int, font: str) -> str:
+    """A symbol that a file gives by its code and its font."""
+    if code < 0x100 and is_symbol_font(font):
+        code += SYMBOL_AREA
+    return symbol_text(chr(code), font) if 32 <= code < 0x110000 else UNKNOWN_SYMBOL
+
+
+# === documents/pdf/text/symbols.py ================================================================
+# Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
+
+SYMBOL_FONT_NAME = re.compile(r"(?i)(?:wing|web)dings ?[23]?|(?:zapf)?dingbats|^symbol(?=mt|ps|\b)")
+# Where the font's name was lost, these codes are all but sure to be the usual bullets, boxes,
+# ticks, arrows and signs.
+LIKELY_FONTS = {
+    **dict.fromkeys("\uf0a7\uf0a8\uf0d8\uf0e0\uf0e8\uf0fb\uf0fc\uf0fd\uf0fe", "wingdings"),
+    **dict.fromkeys("\uf0b0\uf0b1\uf0b3\uf0b4\uf0b7", "symbol"),
+}
+WIDTH_TOLERANCE = 0.004  # Ems.
+
+
+@cache
+def symbol_font_of(pdf_font: str) -> str:
+    """The symbol font that a name such as `Wingdings-Regular` stands for. Empty for any other."""
+    found = SYMBOL_FONT_NAME.search(pdf_font.rpartition("+")[2])
+    name = found[0].lower() if found else ""
+    if name == "dingbats":
+        return "zapfdingbats"
+    return name if is_symbol_font(name) else ""
+
+
+def guess_font(char: Any, span: Any) -> str:
+    """The font of a private code whose span does not name one.
+
+    LibreOffice draws both Symbol and Wingdings with its own OpenSymbol, and keeps their codes.
+    Its Greek letters are exactly as wide as Symbol's, which tells them apart.
+    """
+    if char["c"] in LIKELY_FONTS:
+        return LIKELY_FONTS[char["c"]]
+    if "OpenSymbol" not in span["font"]:
+        return ""
+    width = (char["bbox"][2] - char["bbox"][0]) / max(span["size"], 1)
+    _, symbol_width = load_pymupdf().symbol_glyphs[ord(char["c"]) - SYMBOL_AREA]
+    return "symbol" if abs(width - symbol_width) < WIDTH_TOLERANCE else ""
+
+
+def translate_symbols(span: Any) -> None:
+    """Change each character of a span of PyMuPDF's `rawdict` into the symbol that it shows."""
+    font = symbol_font_of(span["font"])
+    for char in span["chars"]:
+        letter = char["c"]
+        if PRIVATE_SYMBOL.match(letter):
+            char["c"] = symbol_text(letter, font or guess_font(char, span))
+        elif font == "symbol":
+            # Symbol has no Latin letters. Its signs, such as ± and µ, have come out right already.
+            if letter.isascii() and letter.isalpha():
+                char["c"] = symbol_text(letter, font)
+        elif font:
+            char["c"] = symbol_text(letter, font)
+
+
+# === documents/pdf/text/spans.py ==================================================================
+# What only a page's fonts can tell: that a number is raised, or that a letter is a symbol.
+#
+# PyMuPDF gives a page as lines, and a line as spans, each of which has one font and size. Reading
+# them takes four times as long as reading plain text, so a quick test first asks if it is needed.
+
+MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
+MIN_SCRIPT_RISE = 0.15  # Ems.
+
+# In the HTML that MuPDF makes of a page. It marks raised text, except at the start of a line.
+RAISED_IN_HTML = re.compile(r"<sup>(?:<[^>]+>)+ *[^<\s]")
+LEADING_NUMBER_IN_HTML = re.compile(r"<p [^>]+>(?:<[^>]+>)+[0-9]{1,3}</span>(?:</?\w>)*+<span")
+FONT_IN_HTML = re.compile(r"font-family:([^,;]+)")
+MARK_BEFORE_WORD = re.compile(r"^\^[0-9]+(?=[^\W\d]{3})")
+
+
+class FontEffects(NamedTuple):
+    may_have_raised_text: bool = False
+    has_symbols: bool = False
+
+
+def font_effects(textpage: Any) -> FontEffects:
+    html = textpage.extractHTML()
+    is_raised = RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html)
+    has_symbols = "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
+    return FontEffects(bool(is_raised), has_symbols)
+
+
+def page_lines(textpage: Any) -> list[Any]:
+    """The lines of PyMuPDF's `dict`, in which a span has its `text`."""
+    return [line for block in textpage.extractDICT()["blocks"] for line in block.get("lines", ())]
+
+
+def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
+    """As `page_lines`, but a span also has its `chars` with their places, and shows its symbols."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    for line in lines:
+        for span in line["spans"]:
+            if has_symbols:
+                translate_symbols(span)
+            span["text"] = "".join([char["c"] for char in span["chars"]])
+    return lines
+
+
+def shown_lines(textpage: Any, effects: FontEffects) -> list[Any]:
+    """A page's lines with their symbols shown, by the quickest way."""
+    if effects.has_symbols:
+        return lines_with_chars(textpage, has_symbols=True)
+    return page_lines(textpage)
+
+
+def script_rise(span: Any, base: Any, direction: Sequence[float]) -> float | None:
+    """How far a span stands above the larger one beside it, in ems. None if it is not smaller."""
+    if span["size"] >= MAX_SCRIPT_SIZE * base["size"]:
+        return None
+    (x, y), (base_x, base_y) = span["origin"], base["origin"]
+    return float(((x - base_x) * direction[1] - (y - base_y) * direction[0]) / base["size"])
+
+
+def span_kinds(line: Any) -> list[type[str]]:
+    """For each span of a line: `Raised`, `Lowered` for the lower number of a fraction, or `str`."""
+    spans = line["spans"]
+    kinds: list[type[str]] = [str] * len(spans)
+    # The sizes of the unseen text over a scan are guesses.
+    inked = [index for index, span in enumerate(spans) if span["alpha"] and span["text"].strip()]
+    if len(inked) < 2:
+        return kinds
+    base = max(spans[inked[0]], spans[inked[1]], key=lambda span: span["size"])
+    for index in inked:
+        span = spans[index]
+        rise = script_rise(span, base, line["dir"])
+        if rise is None:
+            base = span
+        elif rise > MIN_SCRIPT_RISE and not is_within_word(spans, index):
+            kinds[index] = Raised
+        elif index > 1 and kinds[index - 2] is Raised and spans[index - 1]["text"] in "/\u2044":
+            kinds[index] = Lowered
+    return kinds
+
+
+def is_within_word(spans: Sequence[Any], index: int) -> bool:
+    """Whether a span is letters with more letters right behind them, as the A of LaTeX is."""
+    following = spans[index + 1]["text"] if index + 1 < len(spans) else ""
+    return bool(spans[index]["text"].isalpha() and following[:1].isalpha())
+
+
+def shown_line(line: Any) -> str:
+    """A line's text, in which a raised number cannot join the one before it: 10^6."""
+    spans = line["spans"]
+    if len(spans) == 1:
+        return str(spans[0]["text"])
+    text = join_text(kind(span["text"]) for kind, span in zip(span_kinds(line), spans, strict=True))
+    return MARK_BEFORE_WORD.sub(r"\g<0> ", text)  # A footnote's first word stays a word.
+
+
+def shown_text(textpage: Any, effects: FontEffects) -> str:
+    return "".join(f"{shown_line(line)}\n" for line in shown_lines(textpage, effects))
 
 
 # === documents/pdf/text/layers.py =================================================================
@@ -2891,6 +3193,7 @@ class TextLayer:
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
     textpage: Any = None  # PyMuPDF's, from which the text came.
+    effects: FontEffects = field(default_factory=FontEffects)
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -2965,30 +3268,35 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
     return tuple(chain.from_iterable(no_table_rows))
 
 
+def read_layer(page: Any, with_margins: bool) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    textpage = body_textpage(page, guess_glyphs=False)
+    known = text = textpage.extractText()
+    warnings = take_warnings()
+    # A font is loaded once, so what a second reading warns of is the page's own.
+    if "\ufffd" in known or warnings:
+        textpage = body_textpage(page)
+        text = textpage.extractText()
+        warnings = take_warnings()
+    effects = font_effects(textpage)
+    shown = shown_text(textpage, effects) if any(effects) else text
+    has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
+    kind: PageKind = "text"
+    if is_damaged(page, text, warnings):
+        kind = "damaged"
+    elif has_unknown_glyphs and is_garbled(known, text):
+        kind, shown = "garbled", text
+    elif is_scan(page, text):
+        kind = "scan"
+    margins = margin_lines(page, textpage) if with_margins else ()
+    return TextLayer(kind, shown, margins, textpage, effects)
+
+
 @lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
 def text_layer(pdf: Pdf, index: int) -> TextLayer:
-    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
-    take_warnings()
+    load_pymupdf().TOOLS.mupdf_warnings()  # Drop those of earlier pages.
     try:
-        page = pdf.document[index]
-        textpage = body_textpage(page, guess_glyphs=False)
-        known = text = textpage.extractText()
-        warnings = take_warnings()
-        # A font is loaded once, so what a second reading warns of is the page's own.
-        if "\ufffd" in known or warnings:
-            textpage = body_textpage(page)
-            text = textpage.extractText()
-            warnings = take_warnings()
-        kind: PageKind = "text"
-        if is_damaged(page, text, warnings):
-            kind = "damaged"
-        elif (text != known or PRIVATE_GLYPH.search(text)) and is_garbled(known, text):
-            kind = "garbled"
-        elif is_scan(page, text):
-            kind = "scan"
-        return TextLayer(
-            kind, text, () if pdf.has_labels else margin_lines(page, textpage), textpage
-        )
+        return read_layer(pdf.document[index], with_margins=not pdf.has_labels)
     except mupdf_errors():
         return TextLayer("damaged")
 
@@ -5331,6 +5639,7 @@ class Numbering:
     base: int | None = None  # Set to take numbers as physical, counted from this one.
     find_printed: Callable[[int], int | None] = lambda number: None
     noun: str = "page"
+    owner: str = "PDF"
 
     @cached_property
     def by_label(self) -> dict[str, list[int]]:
@@ -5389,7 +5698,7 @@ class Numbering:
             problem = "is out of range"
         else:
             return range(ends[0], ends[1] + 1)
-        owner = "PDF" if self.noun == "page" else "file"
+        owner = self.owner if self.noun == "page" else "file"
         raise ToolError(
             f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
             f"labelled {brief(label_ranges(self.labels), 600)}."
@@ -7037,9 +7346,10 @@ def outline_entries(pdf: Pdf) -> list[list[Any]]:
     return entries
 
 
-def pdf_outline(path: Path, password: str = "", simple: bool = True) -> list[list[Any]]:
-    """A job: each entry's level, title, physical page and label, and unless `simple` its link."""
-    pdf = open_pdf(path, password)
+def pdf_outline(file: PdfSource, password: str = "", simple: bool = True) -> list[list[Any]]:
+    """A worker's job: each entry as [level, title, physical page, label], with its link if not
+    `simple`."""
+    pdf = open_pdf(file, password)
     if simple:
         return outline_entries(pdf)
     pairs = zip(outline_entries(pdf), outline_items(pdf.document), strict=False)
@@ -7091,9 +7401,12 @@ def printed_page(pdf: Pdf, index: int) -> str | None:
     return None if number in (None, index + 1) else str(number)
 
 
-def find_printed_page(path: Path, password: str, number: int) -> int | None:
-    """A job: the index of the page with a printed number. A few pages show where to look."""
-    pdf = open_pdf(path, password)
+def find_printed_page(file: PdfSource, password: str, number: int) -> int | None:
+    """A worker's job: the index of the page with a printed number.
+
+    A sample of pages shows how far the printed numbers are from the physical ones.
+    """
+    pdf = open_pdf(file, password)
     for sample in range(0, pdf.page_count, 1 + pdf.page_count // SAMPLED_PAGES):
         if (printed := printed_number(pdf, sample)) is None:
             continue
@@ -7163,10 +7476,13 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 
 
 # === documents/pdf/text/notes.py ==================================================================
-# What a page holds beside its body: annotations, and the values in its form fields.
+# What a page holds beside its body: annotations, form values, and the addresses of its links.
+
+MAX_LABELLED_LINKS = 500  # On one page. Finding the words under each would take too long.
+
 
 class PageNote(NamedTuple):
-    kind: Literal["annotation", "form"]
+    kind: Literal["annotation", "form", "link"]
     text: str  # One line.
 
 
@@ -7178,7 +7494,39 @@ def form_value(field: Any) -> str:
     return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
 
 
-def raw_notes(page: Any) -> Iterator[PageNote]:
+def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
+    """The address and the box of each link that leads out of the PDF.
+
+    PyMuPDF's `get_links` also looks up each link within the PDF, which takes 30 ms a page.
+    """
+    pymupdf = load_pymupdf()
+    for link in pymupdf.mupdf.fz_load_links(page.this):
+        if (address := link.uri()) and not address.startswith("#"):
+            box = link.rect()
+            yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
+
+
+def link_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
+    links = list(outward_links(page))
+    words = textpage.extractWORDS() if 0 < len(links) <= MAX_LABELLED_LINKS else []
+
+    def words_under(box: Any) -> str:
+        left, top, right, bottom = box
+        return " ".join(
+            word
+            for x0, y0, x1, y1, word, *_ in words
+            if top < (y0 + y1) / 2 < bottom and x0 + 1 < right and x1 - 1 > left
+        )
+
+    # A label that wraps has one link for each of its lines.
+    for address, run in groupby(links, lambda link: link[0]):
+        label = repair_text("\n".join(dict.fromkeys(words_under(box) for _, box in run)))
+        is_spelt_out = not link_aside(label.replace("\n", ""), address)
+        for aside in [] if is_spelt_out else link_aside(dehyphenate(label), address):
+            yield PageNote("link", aside.lines[0])
+
+
+def raw_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
     for annotation in page.annots() if page.first_annot else ():
         # A stamp has no comment, but draws its words.
         yield PageNote("annotation", annotation.info["content"] or annotation.get_text())
@@ -7186,10 +7534,14 @@ def raw_notes(page: Any) -> Iterator[PageNote]:
         if value := form_value(field).strip():
             name = field.field_label or field.field_name
             yield PageNote("form", f"{name}: {value}" if name else value)
+    if textpage:
+        yield from link_notes(page, textpage)
 
 
-def page_notes(page: Any) -> tuple[PageNote, ...]:
-    notes = (PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page))
+def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
+    notes = (
+        PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page, textpage)
+    )
     return tuple(dict.fromkeys(note for note in notes if note.text))
 
 
@@ -7208,6 +7560,7 @@ MAX_RULE_THICKNESS = 3
 
 TABLE_NUMBER = re.compile(
     r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
 )
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
 LEADER_MARK = "..."
@@ -7316,9 +7669,10 @@ def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
 class SpanStyle(NamedTuple):
     emphasis: str
     template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+    kind: type[str] = str  # As from `span_kinds`.
 
 
-def span_style(span: Any, line_size: float = 0) -> SpanStyle:
+def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
     pymupdf, flags = load_pymupdf(), span["flags"]
     emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
     if flags & pymupdf.TEXT_FONT_BOLD:
@@ -7330,41 +7684,51 @@ def span_style(span: Any, line_size: float = 0) -> SpanStyle:
     is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
     if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
         return SpanStyle(emphasis, "~~{}~~")
-    # MuPDF flags all that is higher than the line's first letter, which may be a subscript.
-    if flags & pymupdf.TEXT_FONT_SUPERSCRIPT and span["size"] < 0.95 * line_size:
-        return SpanStyle("", "<sup>{}</sup>")
-    return SpanStyle(emphasis, "{}")
+    if kind is Raised:
+        return SpanStyle("", "<sup>{}</sup>", kind)
+    return SpanStyle(emphasis, "{}", kind)
 
 
-def word_marks(text: str, letters: Sequence[Any]) -> tuple[str, tuple[tuple[str, str], ...]]:
-    """A word's emphasis and its pieces."""
-    runs = [(style, list(run)) for style, run in groupby(letters, itemgetter(2))]
-    if len(runs) == 1:
-        style = runs[0][0]
-        return style.emphasis, ((style.template.format(text), style.emphasis),)
-    parts = [(repair_text("".join([char[0] for char in run])), style) for style, run in runs]
-    style = max(parts, key=lambda part: len(part[0]))[1]
-    if "".join(part for part, _ in parts).strip() != text:  # An accent has a font of its own.
-        parts = [(text, style._replace(template="{}"))]
-    pieces = ((each.template.format(part), each.emphasis) for part, each in parts if part)
-    return style.emphasis, tuple(pieces)
+class Letter(NamedTuple):
+    text: str
+    box: Sequence[float]
+    style: SpanStyle
+
+
+def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+    text = repair_text("".join([letter.text for letter in letters])).strip()
+    if not text:
+        return None
+    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
+    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
+    parts = [(text, runs[0][0])]
+    if len(runs) > 1:
+        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
+    _, main_style = max(parts, key=lambda part: len(part[0]))
+    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
+        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
+    if any(style.kind is Raised for _, style in parts):
+        text = join_text(style.kind(part) for part, style in parts).strip()
+    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
+    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
 
 
 def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
-    """The words in a line of PyMuPDF's `rawdict`. A word may run over several spans."""
-    if all(char["c"].isspace() for span in line["spans"] for char in span["chars"]):
+    """The words in a line from `lines_with_chars`. A word may run over several spans."""
+    spans = line["spans"]
+    if not any(span["text"].strip() for span in spans):
         return  # Tables that were printed from HTML are padded with such lines.
-    size = max(span["size"] for span in line["spans"])
-    styles = [(span, span_style(span, size)) for span in line["spans"]]
-    chars = [(char["c"], char["bbox"], style) for span, style in styles for char in span["chars"]]
-    if chars[-1][0] == "\xad":  # A soft hyphen shows only at a line's end.
-        chars[-1] = ("-", *chars[-1][1:])
-    for is_space, run in groupby(chars, lambda char: char[0].isspace()):
-        letters = list(run)
-        if is_space or not (text := repair_text("".join([char[0] for char in letters])).strip()):
-            continue
-        first, last = turned_box(letters[0][1], turn), turned_box(letters[-1][1], turn)
-        yield Word(text, min(first[0], last[0]), max(first[2], last[2]), *word_marks(text, letters))
+    styles = map(span_style, spans, span_kinds(line))
+    letters = [
+        Letter(char["c"], char["bbox"], style)
+        for span, style in zip(spans, styles, strict=True)
+        for char in span["chars"]
+    ]
+    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
+        letters[-1] = letters[-1]._replace(text="-")
+    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
+        if not is_space and (word := make_word(list(run), turn)):
+            yield word
 
 
 def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
@@ -7405,15 +7769,14 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
             start = end
 
 
-def styled_textpage(page: Any) -> Any:
-    """A page's text with its styles, and with what form fields show beside their questions."""
-    return page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+def styled_lines(page: Any) -> list[Any]:
+    """A page's lines with their styles, and with what form fields show beside their questions."""
+    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
 
 
-def page_phrases(page: Any, textpage: Any) -> tuple[list[Phrase], Rules]:
+def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
     """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
-    blocks = textpage.extractRAWDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
     turn = upright_turn(lines)
     rules = page_rules(page, turn)
     phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
@@ -8201,9 +8564,8 @@ def text_with_rows(
     """The text and its tables, or None if there is no table."""
     if not may_hold_table(layer.text):
         return None
-    blocks = layer.textpage.extractDICT()["blocks"]
-    lines = [line for block in blocks for line in block.get("lines", ())]
-    texts = ["".join([span["text"] for span in line["spans"]]) for line in lines]
+    lines = shown_lines(layer.textpage, layer.effects)
+    texts = list(map(shown_line, lines))
     areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
     starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
     in_tables = {phrase.order for area in areas for phrase in area.phrases}
@@ -8281,7 +8643,7 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
     keep_alive()
     layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
     with suppress(*mupdf_errors()):
-        notes = page_notes(pdf.document[index])
+        notes = page_notes(pdf.document[index], layer.textpage)
     place = index, pdf.labels[index], printed_page(pdf, index)
     page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
     if not ocr or not needs_ocr(pdf.document[index], layer):
@@ -8294,16 +8656,16 @@ def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText
 
 
 def read_pdf_pages(
-    path: Path,
+    file: PdfSource,
     indices: Iterable[int],
     password: str = "",
     ocr: Ocr | None = None,
     rows: bool = False,
 ) -> list[PageText]:
-    """A job."""
-    pdf = open_pdf(path, password)
+    """A worker's job."""
+    pdf = open_pdf(file, password)
     pages = [read_pdf_page(pdf, index, ocr, rows) for index in indices]
-    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+    if pdf.size > MAX_CACHED_PDF_BYTES:
         empty_mupdf_store()
     return pages
 

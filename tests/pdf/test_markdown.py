@@ -248,7 +248,9 @@ def test_no_arrangement_loses_a_word(pieces):
             shape.insert_text((45 * x, 500 + 13 * y), text, fontsize=size, rotate=turn)
         shape.commit()
         text, _ = conversion.page_markdown(page)
-        for word, count in Counter(page.get_text(flags=pymupdf.TEXT_COLLECT_STYLES).split()).items():
+        for word, count in Counter(
+            page.get_text(flags=pymupdf.TEXT_COLLECT_STYLES).split()
+        ).items():
             if word.strip(",").isalnum() or word == "3,062":
                 assert text.count(word) >= count
 

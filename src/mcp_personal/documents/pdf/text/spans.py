@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_runs import Lowered, Raised, join_text
-from mcp_personal.documents.pdf.text.symbols import translate_symbols, symbol_font_of
+from mcp_personal.documents.pdf.text.symbols import symbol_font_of, translate_symbols
 
 MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
 MIN_SCRIPT_RISE = 0.15  # Ems.
