@@ -13,7 +13,6 @@
 #     "pillow>=13.0,<14",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
-#     "python-calamine>=0.11,<0.12",
 #     "python-oxmsg>=0.0.2,<0.1",
 #     "rapidfuzz>=4.0,<5",
 #     "tree-sitter>=0.27,<0.28",
@@ -34,6 +33,7 @@
 #     "tree-sitter-toml>=0.7,<0.8",
 #     "tree-sitter-typescript>=0.23,<0.24",
 #     "tree-sitter-yaml>=0.7,<0.8",
+#     "xlrd>=2.0.1,<3",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
 # ///
@@ -54,6 +54,7 @@ import inspect
 import io
 import json
 import math
+import operator
 import os
 import pickle
 import posixpath
@@ -82,18 +83,20 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal, ROUND_HALF_UP
 from difflib import SequenceMatcher
+from enum import Enum, auto
 from functools import cache, cached_property, lru_cache, partial, reduce, wraps
 from hashlib import sha256
 from html import escape
 from io import BytesIO
 from itertools import (
-    accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, starmap, takewhile,
-    zip_longest
+    accumulate, chain, compress, dropwhile, filterfalse, groupby, islice, pairwise, repeat, starmap,
+    takewhile, zip_longest
 )
 from operator import and_, attrgetter, itemgetter, or_
 from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
 from string import ascii_lowercase
+from struct import iter_unpack, pack, unpack, unpack_from
 from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
 from textwrap import indent
 from types import NoneType, UnionType
@@ -11204,6 +11207,65 @@ def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
     return textpage
 
 
+# === tables/grids.py ==============================================================================
+# Places in a grid of cells. Rows count from 1, as a spreadsheet shows them, and columns from 0.
+
+LAST_SHEET_ROW = 2**31  # A CSV file has no limit of its own.
+LAST_SHEET_COLUMN = 18_277  # ZZZ.
+CELL_RANGE_TEXT = re.compile(r"([A-Z]{0,3})(\d{0,10})(?::([A-Z]{0,3})(\d{0,10}))?")
+
+TextRow = list[str]
+NumberedRow = tuple[int, TextRow]
+
+
+class CellRange(NamedTuple):
+    """A rectangle of cells, with both its ends."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def parse(cls, text: str) -> "CellRange | None":
+        """The range that A8:H17, B7, A:C, A8:H or 8:17 names."""
+        found = CELL_RANGE_TEXT.fullmatch(text.upper().replace("$", ""))
+        if not found or not (found[1] or found[2]):
+            return None
+        left, top, right, bottom = found.groups()
+        if right is None:
+            right, bottom = left, top
+        rows = sorted([int(top or 1), int(bottom or LAST_SHEET_ROW)])
+        last_column = column_index(right) if right else LAST_SHEET_COLUMN
+        columns = sorted([column_index(left or "A"), last_column])
+        return cls(rows[0], columns[0], rows[1], columns[1])
+
+
+class MergedGrid(NamedTuple):
+    """A document's table. A merged cell's text is in its first place, and the others are empty."""
+
+    rows: list[TextRow]
+    merges: list[CellRange]
+
+
+@cache
+def column_index(letters: str) -> int:
+    """0 for A, 26 for AA."""
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number - 1
+
+
+def cell_name(row: int, column: int) -> str:
+    """B7 for row 7 and column 1."""
+    letters = ""
+    while column >= 0:
+        letters = chr(ord("A") + column % 26) + letters
+        column = column // 26 - 1
+    return f"{letters}{row}"
+
+
 # === documents/contents.py ========================================================================
 # What every reader takes and returns.
 #
@@ -11232,6 +11294,7 @@ class Passage:
     rows: Sequence[int] = ()  # Each line's row in a sheet.
     picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
     number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+    grid: MergedGrid | None = None  # A table's cells as the file has them, for SQL.
 
 
 TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
@@ -11541,6 +11604,2343 @@ def uncompressed_name(name: str) -> str:
     return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
 
 
+# === tables/cell_kinds.py =========================================================================
+# What a cell's text looks like: a number, a year, a word, or a mark for a missing value.
+
+# A number with a sign, a currency or a unit, however it is written.
+NUMBER_LIKE = re.compile(
+    r"(?:[^\w\s]{0,2} ?\(?|-?[A-Z]{3} ?(?=\d+[.,]\d))"
+    r"\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?(?:[^\w\s]{1,2}|(?<=\s)\D{1,4})?"
+)
+YEAR_CELL = re.compile(r"(?:19|20)\d\d")
+# What people, statistics programs, databases and spreadsheets write for a missing value.
+MISSING_MARK = (
+    r"(?i:nan|nat|n/?a|n\.a\.|<na>|null|\(null\)|none|nil|\\n|-{1,3}|[\u2013\u2014\u2026?]|\.{1,3}"
+    r"|#(?:n/a|div/0!|value!|ref!|num!|name\?|null!))"
+)
+MISSING_CELL = re.compile(MISSING_MARK)
+
+
+def filled_cells(row: TextRow) -> list[str]:
+    return [text for cell in row if (text := cell.strip())]
+
+
+def filled_columns(row: TextRow) -> set[int]:
+    return {column for column, cell in enumerate(row) if cell.strip()}
+
+
+def cell_at(row: TextRow, column: int) -> str:
+    return row[column].strip() if column < len(row) else ""
+
+
+def has_value(cell: str) -> bool:
+    text = cell.strip()
+    return bool(text) and not MISSING_CELL.fullmatch(text)
+
+
+def is_number_cell(cell: str) -> bool:
+    return bool(NUMBER_LIKE.fullmatch(cell.strip()))
+
+
+def is_year_cell(cell: str) -> bool:
+    return bool(YEAR_CELL.fullmatch(cell.strip()))
+
+
+def has_amount(row: TextRow) -> bool:
+    """Whether a row has a number other than a year. A year may well head a column."""
+    return any(is_number_cell(cell) and not is_year_cell(cell) for cell in row)
+
+
+def number_columns(rows: Sequence[TextRow]) -> set[int]:
+    """The columns that have values, all of them numbers."""
+    found = set()
+    for column, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        is_number = (is_number_cell(cell) for cell in cells if has_value(cell))
+        if next(is_number, False) and all(is_number):
+            found.add(column)
+    return found
+
+
+# === tables/heads.py ==============================================================================
+# Divides the first rows of a table into titles, rows of heads, a row of units, and data.
+
+MAX_HEAD_ROWS = 4
+UNIT_CELL = re.compile(
+    r"[(\[]?(?:in )?(?:[%‰$€£¥]|° ?[CF]?|USD|EUR|GBP|CHF|JPY|pcs|ppm|min|sec|lbs?|ft|mph|bar"
+    r"|[kMGcmµμn]?(?:g|m|s|l|L|t|h|Wh?|V|Hz|Pa|J|B|mol)(?:\^?[23²³])?(?:/\w{1,4})?)[)\]]?"
+)
+
+MergesByRow = dict[int, list[CellRange]]  # By the row in which each begins.
+
+
+@dataclass
+class TableTop:
+    titles: list[NumberedRow]
+    head_rows: list[NumberedRow]  # Empty if the table has no header.
+    heads: list[str]  # One for each column, joined from those rows.
+    units: NumberedRow | None
+    data: list[NumberedRow]
+
+    @cached_property
+    def number_columns(self) -> set[int]:
+        return number_columns(cells_of(self.data))
+
+    @cached_property
+    def used_columns(self) -> set[int]:
+        return filled_columns(self.heads).union(*map(filled_columns, cells_of(self.data)))
+
+
+def cells_of(rows: Sequence[NumberedRow]) -> list[TextRow]:
+    return [cells for _, cells in rows]
+
+
+def is_detail_row(row: TextRow) -> bool:
+    """Whether a row is like `Account:, 1234`, or a comment."""
+    first = filled_cells(row)[0]
+    return first.endswith(":") or first.startswith("# ")
+
+
+def count_titles(rows: Sequence[TextRow]) -> int:
+    """How many of the rows at the top are too sparse to be part of the table."""
+    sizes = [len(filled_cells(row)) for row in rows]
+    # The fullest row but one, so that a single ragged row does not set the width.
+    width = sorted(sizes)[-2] if len(sizes) > 2 else max(sizes)
+    return next(
+        place
+        for place, size in enumerate(sizes)
+        if size >= width or (2 * size > width and not is_detail_row(rows[place]))
+    )
+
+
+def is_data_row(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether a row has numbers just where the rows below it do. Years are common heads."""
+    cells = [cell for column in number_columns(below) if has_value(cell := cell_at(row, column))]
+    return all(map(is_number_cell, cells)) and not all(map(is_year_cell, cells))
+
+
+def repeated_cells(row: TextRow) -> set[str]:
+    return {cell for cell, count in Counter(filled_cells(row)).items() if count > 1}
+
+
+def is_group_row(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
+    """Whether a sparse row names groups of the heads below it, as Budget does H1 and H2."""
+    number, cells = upper
+    labels = filled_columns(cells)
+    if number + 1 != lower[0] or has_amount(cells) or is_detail_row(cells):
+        return False
+    if max(labels) <= min(filled_columns(lower[1])):  # A title begins at the table's left edge.
+        return False
+    return bool(repeated_cells(lower[1])) or (len(labels) > 1 and number in merges)
+
+
+def is_merged_into(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
+    """Whether the merged cells of a row of heads show that the header goes on below."""
+    own = merges.get(upper[0], [])
+    if any(merge.bottom >= lower[0] for merge in own):
+        return True
+    spans = [set(range(merge.left, merge.right + 1)) for merge in own]
+    below = filled_columns(lower[1])
+    single_heads = filled_columns(upper[1]).difference(*spans)
+    is_divided = any(len(span & below) > 1 for span in spans)
+    return is_divided and not single_heads & below and not has_amount(lower[1])
+
+
+def words_over_numbers(row: TextRow, below: Sequence[TextRow]) -> dict[int, str]:
+    """A row's cells in the columns of numbers, if it has no amount and they begin just below."""
+    start = next((n for n, cells in enumerate(below[:MAX_HEAD_ROWS]) if has_amount(cells)), None)
+    if start is None or has_amount(row):
+        return {}
+    cells = {column: cell_at(row, column) for column in number_columns(below[start:])}
+    return {column: cell for column, cell in cells.items() if has_value(cell)}
+
+
+def is_subhead_row(upper: TextRow, lower: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether `lower` tells apart columns of numbers that `upper` leaves blank or names alike."""
+    words = words_over_numbers(lower, below)
+    unclear_heads = {"", *repeated_cells(upper)}
+    return len(words) > 1 and any(cell_at(upper, column) in unclear_heads for column in words)
+
+
+def is_units_row(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether the row under the heads gives units. A row such as `Ann, absent` is data."""
+    words = words_over_numbers(row, below)
+    if not words or not has_amount(below[0]) or any(map(is_year_cell, row)):
+        return False
+    if all(map(UNIT_CELL.fullmatch, words.values())):
+        return True
+    others = [cell for column, cell in enumerate(row) if column not in words and has_value(cell)]
+    has_label = any(not re.fullmatch(r"(?i)[(\[].*|units?:?", cell.strip()) for cell in others)
+    return not has_label and len(filled_cells(below[0])) > 1
+
+
+def spread_labels(row: NumberedRow, lower: TextRow, merges: MergesByRow) -> TextRow:
+    """A row of group labels, with each label repeated over all the columns of its group."""
+    number, cells = row
+    labels = [cell_at(cells, column) for column in range(max(len(cells), len(lower)))]
+    spans = [merge for merge in merges.get(number, []) if merge.right > merge.left]
+    for span in spans:
+        for column in range(span.left + 1, min(span.right + 1, len(labels))):
+            labels[column] = labels[span.left]
+    repeated = repeated_cells(lower)
+    if spans or not repeated:
+        return labels
+    # With no merges to go by, a label stands at the left end of its group, or else at the right.
+    for column in range(1, len(labels)):
+        if not labels[column] and cell_at(lower, column) and cell_at(lower, column - 1):
+            labels[column] = labels[column - 1]
+    for column in reversed(range(len(labels) - 1)):
+        if not labels[column] and cell_at(lower, column) in repeated:
+            labels[column] = labels[column + 1]
+    return labels
+
+
+def join_heads(rows: Sequence[NumberedRow], merges: MergesByRow) -> list[str]:
+    """One head for each column: Actual above H1 gives `Actual H1`."""
+    levels = cells_of(rows[-1:])
+    for row in reversed(rows[:-1]):
+        levels.insert(0, spread_labels(row, levels[0], merges))
+    heads = []
+    for cells in zip_longest(*levels, fillvalue=""):
+        parts = dict.fromkeys(" ".join(cell.split()) for cell in cells)
+        heads.append(" ".join(filter(None, parts)))
+    return heads
+
+
+def header_bounds(rows: Sequence[NumberedRow], merges: MergesByRow) -> tuple[int, int]:
+    """Where the rows of heads start and end. The two are equal if there are none."""
+    cells = cells_of(rows)
+    start = count_titles(cells)
+    end = start + 1
+    if is_data_row(cells[start], cells[end:]):
+        # A header with many blank heads passes for a title.
+        if not start or len(cells[start - 1]) != len(cells[start]):
+            return start, start
+        start, end = start - 1, start
+    while end < min(len(rows) - 1, start + MAX_HEAD_ROWS) and (
+        is_merged_into(rows[end - 1], rows[end], merges)
+        or is_subhead_row(cells[end - 1], cells[end], cells[end + 1 :])
+    ):
+        end += 1
+    while start and is_group_row(rows[start - 1], rows[start], merges):
+        start -= 1
+    return start, end
+
+
+def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
+    """`rows` are the first of one table, and none of them is empty."""
+    start, end = header_bounds(rows, merges)
+    head_rows, data = rows[start:end], rows[end:]
+    units = None
+    if head_rows and data and is_units_row(data[0][1], cells_of(data[1:])):
+        units = data.pop(0)
+    return TableTop(rows[:start], head_rows, join_heads(head_rows, merges), units, data)
+
+
+# === tables/layout.py =============================================================================
+# Finds the tables in the rows of a sheet or CSV file, where one may stand above another.
+#
+# Rows are taken one by one, so a long table is never held whole.
+
+TOP_ROWS = 40  # How far down a table its heads are looked for.
+LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
+TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
+
+
+class FoundTable(NamedTuple):
+    top: TableTop
+    body: Iterator[NumberedRow]  # All the data. Read it before asking for the next table.
+
+
+class RowQueue:
+    """The rows that are not empty, with a look at those to come."""
+
+    def __init__(self, rows: Iterable[NumberedRow]) -> None:
+        self.source = (
+            row for row in rows if row[1] and (row[1][0].strip() or "".join(row[1]).strip())
+        )
+        self.waiting: deque[NumberedRow] = deque()
+
+    def peek(self, count: int) -> list[NumberedRow]:
+        self.waiting.extend(islice(self.source, max(0, count - len(self.waiting))))
+        return list(islice(self.waiting, count))
+
+    def __iter__(self) -> Iterator[NumberedRow]:
+        while self.waiting:
+            yield self.waiting.popleft()
+        for row in self.source:
+            yield row
+            while self.waiting:
+                yield self.waiting.popleft()
+
+
+def is_total_row(row: TextRow) -> bool:
+    label, *rest = filled_cells(row)
+    values = list(filter(has_value, rest))
+    return bool(TOTAL_LABEL.fullmatch(label) and values) and all(map(is_number_cell, values))
+
+
+def is_whole_table(rows: Sequence[TextRow]) -> bool:
+    """Whether rows are heads over amounts, and so more than details above a table."""
+    wide = [row for row in rows if len(filled_cells(row)) > 1]
+    heads = list(takewhile(lambda row: not has_amount(row), wide))
+    data = wide[len(heads) :]
+    if not heads or not data or is_detail_row(heads[-1]) or is_detail_row(data[0]):
+        return False
+    if len(filled_cells(data[0])) > 2:
+        return bool(number_columns(data))
+    return len(heads) == 1 and len(data) > 1 and bool(number_columns(data))
+
+
+def first_block(rows: list[NumberedRow]) -> list[NumberedRow]:
+    """The rows up to the first empty one that ends a table. Those below may be another's."""
+    for place in range(2, len(rows)):
+        if rows[place][0] > rows[place - 1][0] + 1 and is_whole_table(cells_of(rows[:place])):
+            return rows[:place]
+    return rows
+
+
+def adjoining_rows(rows: Sequence[NumberedRow]) -> list[TextRow]:
+    """The rows up to the first empty one."""
+    first = rows[0][0] if rows else 0
+    return [cells for place, (number, cells) in enumerate(rows) if number == first + place]
+
+
+def are_year_heads(row: TextRow, top: TableTop) -> bool:
+    """Whether a row's years head columns. In `rent, 2000` the year is an amount."""
+    years = [int(cell) for cell in row if is_year_cell(cell)]
+    is_series = len(years) > 1 and all(abs(a - b) == 1 for a, b in pairwise(years))
+    return is_series or any(map(is_year_cell, top.heads))
+
+
+def is_new_header(row: TextRow, below: Sequence[TextRow], top: TableTop) -> bool:
+    """Whether a row with no amounts heads the rows below it, and is no row of `top`'s table."""
+    words = {column for column, cell in enumerate(row) if has_value(cell)}
+    if not are_year_heads(row, top):
+        words = {column for column in words if not is_year_cell(row[column])}
+    if numbers := number_columns(below):
+        return 2 * len(numbers & words) > len(numbers)
+    # A table of text alone shows by columns that are new, or that held numbers until now.
+    worded = {column for column in words if has_value(cell_at(below[0], column))}
+    return bool(worded - top.used_columns or worded & top.number_columns)
+
+
+def starts_table(ahead: list[NumberedRow], top: TableTop) -> bool:
+    """Whether the rows after an empty one are a new table: any titles, and then heads."""
+    if has_amount(ahead[0][1]) and len(filled_cells(ahead[0][1])) > 1:
+        return False
+    if len(ahead) > 4 and all(b[0] > a[0] + 1 for a, b in pairwise(ahead)):  # Double spacing.
+        return False
+    wide = [row for row in ahead if len(filled_cells(row[1])) > 1]
+    for place, cells in enumerate(adjoining_rows(wide)[:MAX_HEAD_ROWS]):
+        below = adjoining_rows(wide[place + 1 :])
+        if below and any(cells == heads for _, heads in top.head_rows):
+            return True
+        if not below or has_amount(cells):
+            return False
+        if is_new_header(cells, below, top):
+            return True
+    return False
+
+
+def table_body(queue: RowQueue, top: TableTop) -> Iterator[NumberedRow]:
+    """A table's data, up to the start of the next table, which stays in the queue."""
+    if not top.data:
+        return
+    rows = iter(queue)
+    heads = top.head_rows[0][1] if top.head_rows and len(top.heads) > 1 else None
+    last = next(rows)  # Held back, since it may be the title of heads that follow.
+    for row in rows:
+        if row[0] > last[0] + 1:
+            if starts_table([row, *queue.peek(LOOKAHEAD_ROWS)], top):
+                queue.waiting.appendleft(row)
+                break
+        elif row[1] == heads and last is not top.data[0]:
+            if len(filled_cells(last[1])) == 1:
+                queue.waiting.extendleft([row, last])
+                return
+            if is_total_row(last[1]):
+                queue.waiting.appendleft(row)
+                break
+        yield last
+        last = row
+    yield last
+
+
+def merges_by_row(merges: Iterable[CellRange]) -> MergesByRow:
+    found: MergesByRow = {}
+    for merge in merges:
+        found.setdefault(merge.top, []).append(merge)
+    return found
+
+
+def find_tables(
+    rows: Iterable[NumberedRow], merges: Iterable[CellRange] = (), is_one_table: bool = False
+) -> Iterator[FoundTable]:
+    queue = RowQueue(rows)
+    row_merges = merges_by_row(merges)
+    while sample := first_block(queue.peek(TOP_ROWS)):
+        top = read_top(sample, row_merges)
+        for _ in range(len(sample) - len(top.data)):
+            queue.waiting.popleft()
+        yield FoundTable(top, iter(queue) if is_one_table else table_body(queue, top))
+
+
+# === documents/tables.py ==========================================================================
+# Turns the tables of texts, slides, sheets and CSV files into passages.
+
+CELL_SEPARATOR = " | "
+MAX_COLUMN_SPAN = 1_000  # As in HTML.
+
+
+class TableCell(NamedTuple):
+    passages: list[Passage]
+    column_span: int = 1
+    row_span: int = 1
+
+
+def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> MergedGrid:
+    """Each cell's text in its own column, with blanks where a merged cell reaches."""
+    grid = MergedGrid([], [])
+    last_covered: dict[int, int] = {}  # For a column, the last row that a merged cell covers.
+    for number, cells in enumerate(rows, 1):
+        row: TextRow = []
+        for cell in cells:
+            while last_covered.get(len(row), 0) >= number:
+                row.append("")
+            width = min(max(cell.column_span, 1), MAX_COLUMN_SPAN)
+            if cell.row_span > 1 or width > 1:
+                bottom = number + max(cell.row_span, 1) - 1
+                grid.merges.append(CellRange(number, len(row), bottom, len(row) + width - 1))
+                last_covered |= dict.fromkeys(range(len(row), len(row) + width), bottom)
+            row += [body_line(cell.passages), *[""] * (width - 1)]
+        grid.rows.append(row)
+    return grid
+
+
+def is_page_structure(passage: Passage) -> bool:
+    """Whether a passage is more than a cell of data would hold."""
+    return passage.style == "table" or passage.level in (1, 2)
+
+
+def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
+    """A table in a text or on a slide. One that only arranges the page gives its contents."""
+    inside = [passage for row in rows for cell in row for passage in cell.passages]
+    is_one_column = all(len(row) < 2 for row in rows)
+    if is_one_column or any(map(is_page_structure, inside)):
+        return inside
+    grid = lay_out_cells(rows)
+    filled = [row for row in grid.rows if filled_cells(row)]
+    if not filled:
+        return asides_in(inside)
+    start = count_titles(filled[:TOP_ROWS])
+    if start == 1 and list(map(bool, without_empty_columns(filled[:2])[0])) == [False, True]:
+        start = 0  # One head, beside an empty corner.
+    table = table_passage(filled[start:], has_heads=len(filled) > start + 1)
+    table.grid = grid
+    titles = [Passage(list(map(title_line, filled[:start])))] if start else []
+    return [*titles, table, *asides_in(inside)]
+
+
+def one_line_cells(row: TextRow) -> TextRow:
+    return [" ".join(cell.split()) for cell in row]
+
+
+def title_line(row: TextRow) -> str:
+    return CELL_SEPARATOR.join(filter(None, one_line_cells(row)))
+
+
+def table_passage(
+    cells: list[TextRow], has_heads: bool, numbers: Sequence[int] = (), is_whole: bool = True
+) -> Passage:
+    """Empty columns are dropped only from a whole table, so that its parts look alike."""
+    if is_whole:
+        cells = without_empty_columns(cells)
+    lines = [CELL_SEPARATOR.join(row).strip() for row in cells]
+    return Passage(lines, "table", cells=cells, columns=cells[0] if has_heads else [], rows=numbers)
+
+
+def found_passages(top: TableTop, body: Iterable[NumberedRow], is_whole: bool) -> list[Passage]:
+    """A table of a sheet, after its titles. Several rows of heads become one."""
+    numbers = [number for number, _ in top.head_rows[:1]]
+    cells = [list(top.heads)] if top.head_rows else []
+    for number, row in chain([top.units] if top.units else [], body):
+        numbers.append(number)
+        cells.append(one_line_cells(row))
+    has_heads = bool(top.head_rows and (top.data or top.units))
+    passages = [table_passage(cells, has_heads, numbers, is_whole)] if cells else []
+    if top.titles:
+        lines = [title_line(row) for _, row in top.titles]
+        passages.insert(0, Passage(lines, rows=[number for number, _ in top.titles]))
+    return passages
+
+
+def sheet_tables(rows: Iterable[NumberedRow], merges: Iterable[CellRange] = ()) -> list[Passage]:
+    """The tables in a sheet's rows."""
+    tables = (found_passages(top, body, is_whole=True) for top, body in find_tables(rows, merges))
+    return list(chain.from_iterable(tables))
+
+
+def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
+    """Rows of one length, with no column that is empty in all of them."""
+    used = [any(column) for column in zip_longest(*grid)]
+    if all(used) and all(len(row) == len(used) for row in grid):
+        return grid
+    return [list(compress(row + [""] * (len(used) - len(row)), used)) for row in grid]
+
+
+# === tables/delimited.py ==========================================================================
+# Splits CSV and TSV files into rows, whatever their delimiter and encoding.
+
+# Of two that fit equally well the first wins, since commas are also common inside values.
+DELIMITERS = "\t;,|"
+NO_DELIMITER = "\x1f"  # The csv module needs one, also for a single column.
+SAMPLE_LINES = 200
+DECLARED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's first line, such as sep=;
+DECIMAL_COMMA_LINE = re.compile(r"-?\d+(?:,\d+)?\s*")
+
+
+def split_lines(lines: list[str], delimiter: str) -> list[TextRow]:
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return list(filter(filled_cells, rows))
+
+
+def delimiter_score(rows: list[TextRow]) -> float:
+    """The share of rows that have equally many cells, or 0 if the delimiter is only in values."""
+    lengths = list(map(len, rows))
+    below_title = list(dropwhile(lambda length: length == 1, lengths))
+    counts = Counter(length for length in below_title if length > 1)
+    agreeing = max(counts.values(), default=0)
+    is_enough = agreeing >= 2 or (agreeing == 1 and lengths[0] > 1)
+    if not is_enough or 2 * below_title.count(1) > len(below_title):
+        return 0
+    return agreeing / len(lengths)
+
+
+def has_commas_in_one_column(lines: list[str], rows: list[TextRow]) -> bool:
+    """Whether a lone head stands over values such as `1 Main St, Leeds`, and is not a title."""
+    first, *values = dropwhile(str.isspace, lines)
+    if len(rows[0]) > 1 or not values or values[0].isspace() or first.startswith("#"):
+        return False
+    if all(DECIMAL_COMMA_LINE.fullmatch(line) or line.isspace() for line in values):
+        return True
+    second, *below = dropwhile(lambda row: len(row) == 1, rows)
+    has_heads = any(not is_number_cell(second[n]) for n in number_columns(below) if n < len(second))
+    return not has_heads and not any(re.search(r",[^ ]", line) for line in values)
+
+
+def find_delimiter(lines: list[str]) -> tuple[str, bool]:
+    """The delimiter, and whether commas that could be one were taken as text.
+
+    csv.Sniffer is misled by a title, and by decimal commas.
+    """
+    rows = {delimiter: split_lines(lines, delimiter) for delimiter in DELIMITERS}
+    scores = {delimiter: delimiter_score(rows[delimiter]) for delimiter in DELIMITERS}
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best]:
+        by_commas = rows[","]
+        is_one_column = by_commas and len(by_commas[0]) == 1 and len(lines) < SAMPLE_LINES
+        return NO_DELIMITER if is_one_column else ",", False
+    if best == "," and has_commas_in_one_column(lines, rows[best]):
+        return NO_DELIMITER, True
+    return best, False
+
+
+class DelimitedText:
+    """A CSV or TSV file. Each way to get its rows reads it from the start."""
+
+    def __init__(self, file: IO[bytes], encoding: str, errors: str = "strict") -> None:
+        csv.field_size_limit(2**31 - 1)
+        self.text = io.TextIOWrapper(file, encoding, errors, newline="")
+        self.text.seek(0)
+        sample = list(islice(self.text, SAMPLE_LINES))
+        self.declared = DECLARED_DELIMITER.fullmatch(sample[0]) if sample else None
+        self.delimiter, self.has_commas_as_text = find_delimiter(sample)
+        if self.declared:
+            self.delimiter, self.has_commas_as_text = self.declared[1], False
+
+    def lines(self) -> Iterator[str]:
+        self.text.seek(0)
+        return islice(self.text, 1, None) if self.declared else self.text
+
+    def rows(self, has_quotes: bool = True) -> Iterator[NumberedRow]:
+        """Raises csv.Error at a stray quote, which would else swallow the rest of the file."""
+        reader = csv.reader(
+            self.lines(),
+            delimiter=self.delimiter,
+            quotechar='"' if has_quotes else None,
+            skipinitialspace=True,
+            strict=True,
+        )
+        try:
+            yield from enumerate(reader, 1)
+        except csv.Error as error:
+            raise csv.Error(f"{error}, at line {reader.line_num + bool(self.declared)}") from None
+
+    def rows_by_line(self) -> Iterator[NumberedRow]:
+        """Each line as one row, so that a stray quote spoils only its own."""
+        for number, line in enumerate(self.lines(), 1):
+            for cells in split_lines([line], self.delimiter):
+                yield number, cells
+
+
+# === documents/readers/delimited.py ===============================================================
+# Reads CSV files: a whole one, or only the rows of a long one that are asked for.
+
+LONG_CSV_BYTES = 2_000_000  # A longer file is read in parts by read_document.
+ENCODING_SAMPLE_BYTES = 1_000_000
+UNPAIRED_QUOTES = "Its quotes do not pair up, so each line was read as one row."
+
+
+def csv_contents(
+    text: DelimitedText, passages_of: Callable[[Iterator[NumberedRow]], list[Passage]]
+) -> Contents:
+    try:
+        return Contents([Section({}, passages_of(text.rows()))])
+    except csv.Error:
+        return Contents([Section({}, passages_of(text.rows_by_line()))], [UNPAIRED_QUOTES])
+
+
+def read_csv(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    text = DelimitedText(io.BytesIO(data), encoding_of(data) or "utf-8", errors="replace")
+    return csv_contents(text, sheet_tables)
+
+
+@dataclass
+class RowWindow:
+    """Takes the rows in `span` until they make `chars_left` characters."""
+
+    span: range
+    chars_left: float
+    is_past: bool = False
+
+    def rows_of(self, body: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
+        row = None
+        for row in body:
+            if row[0] >= self.span.stop or self.chars_left < 0:
+                self.is_past = True
+                return
+            if row[0] >= self.span.start:
+                self.chars_left -= sum(len(" ".join(cell.split())) + 3 for cell in row[1])
+                yield row
+        if row and row[0] < self.span.start:  # So that an error can say which row is the last.
+            yield row
+
+    def passages(self, rows: Iterator[NumberedRow]) -> list[Passage]:
+        passages = []
+        for top, body in find_tables(rows):
+            passages += found_passages(top, self.rows_of(body), is_whole=False)
+            if self.is_past:
+                break
+        return passages
+
+
+def sample_encoding(file: IO[bytes]) -> str:
+    """The encoding of a long file, judged by its first block that is not plain ASCII."""
+    while block := file.read(ENCODING_SAMPLE_BYTES):
+        if not block.isascii() or b"\0" in block:
+            return encoding_of(block + file.readline(1_000)) or "utf-8"
+    return "utf-8"
+
+
+def read_csv_rows(file: IO[bytes], span: range, max_chars: float) -> Contents:
+    """The rows in `span` under their heads, until they are longer than `max_chars` as Markdown.
+
+    The rows before them are passed over, and those after them are not parsed.
+    """
+    text = DelimitedText(file, sample_encoding(file), errors="replace")
+    return csv_contents(text, lambda rows: RowWindow(span, max_chars).passages(rows))
+
+
+# === tables/dates.py ==============================================================================
+# Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
+
+DAY_MILLISECONDS = 86_400_000
+EPOCH_1900 = datetime(1899, 12, 30)
+EPOCH_1904 = datetime(1904, 1, 1)
+LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59)
+FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, which did not exist.
+ISO_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
+
+
+def duration_text(days: float) -> str:
+    """Hours, minutes and seconds, such as 26:00:01. A fraction of a second is kept."""
+    seconds, milliseconds = divmod(round(abs(days) * DAY_MILLISECONDS), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    sign = "-" if days < 0 else ""
+    fraction = f".{milliseconds:03}" if milliseconds else ""
+    return f"{sign}{hours:02}:{minutes:02}:{seconds:02}{fraction}"
+
+
+def moment_text(moment: datetime) -> str:
+    """2025-03-04, followed by the time unless it is midnight."""
+    text = moment.isoformat(" ", "milliseconds" if moment.microsecond else "seconds")
+    return text.removesuffix(" 00:00:00")
+
+
+def serial_date_text(days: float, is_1904: bool) -> str:
+    """The date that a count of days stands for. It is empty if there is no such date."""
+    epoch = EPOCH_1904 if is_1904 else EPOCH_1900
+    if not 0 <= days <= (LAST_MOMENT - epoch) / timedelta(days=1):
+        return ""
+    if days < 1:
+        return duration_text(days)
+    if not is_1904 and days < FALSE_LEAP_DAY:
+        days += 1
+    return moment_text(epoch + timedelta(milliseconds=round(days * DAY_MILLISECONDS)))
+
+
+def iso_moment_text(stored: str) -> str:
+    """A date that the file stores as 2025-03-04T10:30:00, written like all the others."""
+    try:
+        return moment_text(datetime.fromisoformat(stored).replace(tzinfo=None))
+    except ValueError:
+        return stored
+
+
+def iso_duration_text(stored: str) -> str:
+    """A time that the file stores as PT26H00M01S."""
+    found = ISO_DURATION.fullmatch(stored)
+    if not found:
+        return stored
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
+    total = days + (hours + (minutes + seconds / 60) / 60) / 24
+    return duration_text(-total if found[1] else total)
+
+
+# === tables/number_formats.py =====================================================================
+# Excel's number formats, applied so that no value is lost.
+#
+# A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
+# is rounded, a negative number always has a minus, and dates are ISO.
+
+# The formats that a workbook may use by number, without spelling them out.
+BUILT_IN_FORMATS = {
+    1: "0",
+    2: "0.00",
+    9: "0%",
+    10: "0.00%",
+    46: "[h]:mm:ss",
+    **dict.fromkeys([3, 37, 38, 41], "#,##0"),
+    **dict.fromkeys([4, 39, 40, 43], "#,##0.00"),
+    **dict.fromkeys([5, 6, 42], "$#,##0"),
+    **dict.fromkeys([7, 8, 44], "$#,##0.00"),
+    **dict.fromkeys([*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)], "yyyy-mm-dd"),
+}
+FORMAT_TOKEN = re.compile(r'(?is)"[^"]*"?|\[[^]]*]|[\\_*].|general|e[-+][0#]+|.')
+FORMAT_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)]")
+FORMAT_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+ELAPSED_TIME_TOKEN = re.compile(r"(?i)\[(h+|m+|s+)]")
+DATE_TOKENS = frozenset("dmyhsDMYHS")
+DIGIT_TOKENS = frozenset("0#?")
+SIGN_MARKS = re.compile(r"[-+()\u2212]")
+MAX_DURATION_DAYS = 1e9
+SHOWN_DIGITS = 15  # All that Excel keeps. Beyond them, 0.1 + 0.2 is not 0.3.
+
+
+def general_text(value: float) -> str:
+    """A number that has no format."""
+    if value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    return f"{value:.{SHOWN_DIGITS}g}"
+
+
+def exact_text(value: float) -> str:
+    """A number with every digit that it has."""
+    if value.is_integer() and abs(value) <= 2**53:
+        return str(int(value))
+    return repr(value)
+
+
+def token_text(token: str) -> str:
+    """What a token that is no digit shows. Colours, conditions and padding show nothing."""
+    if token.startswith('"'):
+        return token.strip('"')
+    if token.startswith("[$"):  # A currency and its locale: [$€-407].
+        return token[2:-1].partition("-")[0]
+    if token.startswith("\\"):
+        return token[1:]
+    return "" if token[0] in "[_*@" else token
+
+
+def is_number_token(token: str) -> bool:
+    return token in DIGIT_TOKENS or token.lower().startswith(("general", "e+", "e-"))
+
+
+@dataclass(frozen=True)
+class FormatSection:
+    """One of a format's parts, which semicolons divide: for positive numbers, negative and zero."""
+
+    prefix: str = ""
+    suffix: str = ""
+    has_digits: bool = True
+    is_general: bool = False  # Also for fractions and exponents, which would round the number.
+    is_grouped: bool = False
+    is_percent: bool = False
+    whole_digits: int = 0
+    decimals: int = 0
+    optional_decimals: int = 0
+    thousands: int = 0  # Each comma after the digits divides by a thousand.
+    mask: tuple[str, ...] = ()  # The tokens of a code such as 000-00-0000.
+    condition: tuple[str, float] | None = None
+
+    @classmethod
+    def parse(cls, tokens: list[str]) -> "FormatSection":
+        found = next(filter(None, map(FORMAT_CONDITION.fullmatch, tokens)), None)
+        condition = (found[1], float(found[2])) if found else None
+        places = [place for place, token in enumerate(tokens) if is_number_token(token)]
+        if not places:
+            return cls("".join(map(token_text, tokens)), has_digits=False, condition=condition)
+        start, end = places[0], places[-1] + 1
+        if tokens[start - 1 : start] == ["."]:
+            start -= 1
+        is_fraction = "/" in tokens[start : end + 1] and "?" in tokens
+        number_tail = "/123456789" if is_fraction else ".,"
+        while end < len(tokens) and tokens[end] in number_tail:
+            end += 1
+        digits = "".join(token for token in tokens[start:end] if token in "0#?.,")
+        whole, _, fraction = digits.partition(".")
+        is_general = is_fraction or any(len(tokens[place]) > 1 for place in places)
+        has_inner_text = len(digits) < end - start
+        return cls(
+            prefix="".join(map(token_text, tokens[:start])),
+            suffix="".join(map(token_text, tokens[end:])),
+            is_general=is_general,
+            is_grouped="," in whole.rstrip(","),
+            is_percent="%" in tokens,
+            whole_digits=whole.count("0"),
+            decimals=fraction.count("0"),
+            optional_decimals=fraction.count("#") + fraction.count("?"),
+            thousands=len(re.findall(r",(?![0#?])", digits)),
+            mask=tuple(tokens[start:end]) if has_inner_text and not is_general else (),
+            condition=condition,
+        )
+
+    def text(self, value: float) -> str:
+        if not self.has_digits:
+            return self.prefix.strip()
+        prefix, suffix = self.prefix, self.suffix
+        if value < 0:  # Brackets or a colour may be all that marks it.
+            if "(" in prefix or "-" in suffix[-1:]:
+                suffix = SIGN_MARKS.sub("", suffix)
+            prefix = "-" + SIGN_MARKS.sub("", prefix).lstrip()
+        return f"{prefix}{self.digits(abs(value))}{suffix}".strip()
+
+    def digits(self, size: float) -> str:
+        plain = general_text(size)
+        if self.mask and plain.isdigit():
+            return self.masked(plain)
+        if self.is_percent or self.thousands:
+            plain = self.scaled(Decimal(plain))
+        if self.is_general or "e" in plain:
+            return plain
+        whole, _, fraction = plain.partition(".")
+        whole = f"{int(whole):,}" if self.is_grouped else whole.zfill(self.whole_digits)
+        fraction = fraction.ljust(self.decimals, "0")
+        return f"{whole}.{fraction}" if fraction else whole
+
+    def scaled(self, number: Decimal) -> str:
+        number = number.scaleb(2 * self.is_percent - 3 * self.thousands)
+        if self.is_percent and not self.is_general:
+            # Excel rounds 12.5 up. Python would round it to the even number.
+            places = self.decimals + self.optional_decimals
+            number = number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
+        return f"{number.normalize():f}"
+
+    def masked(self, digits: str) -> str:
+        """Fill the mask from the right. Its first place takes the digits that are left over."""
+        left = list(digits)
+        pieces = []
+        for token in reversed(self.mask):
+            if token not in DIGIT_TOKENS:
+                pieces.append(token_text(token))
+            elif left:
+                pieces.append(left.pop())
+            elif token == "0":
+                pieces.append("0")
+        return "".join([*left, *reversed(pieces)])
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    kind: Literal["general", "number", "date", "duration"] = "general"
+    sections: tuple[FormatSection, ...] = ()
+    label: str = ""  # The words before a date, as in "Prices as of "mmmm yyyy.
+    unit: str = ""  # Such as $, kg or %.
+    pads_with_zeros: bool = False
+
+    def shown(self, value: float, is_1904: bool = False) -> str:
+        """The number for a reader. `is_1904` says from which year the workbook counts days."""
+        if self.kind == "general" or not math.isfinite(value):
+            return general_text(value)
+        if self.kind == "number":
+            return self.section_for(value).text(value)
+        return self.label + self.plain(value, is_1904)
+
+    def plain(self, value: float, is_1904: bool = False) -> str:
+        """The number to compute with, or the ISO date or time that it stands for."""
+        if self.kind == "date":
+            return serial_date_text(value, is_1904) or exact_text(value)
+        if self.kind == "duration" and abs(value) < MAX_DURATION_DAYS:
+            return duration_text(value)
+        return exact_text(value)
+
+    def section_for(self, value: float) -> FormatSection:
+        first = self.sections[0]
+        if len(self.sections) == 1:
+            chosen = first
+        elif first.condition:
+            chosen = next((s for s in self.sections if meets_condition(value, s)), first)
+        elif value < 0:
+            chosen = self.sections[1]
+        elif value == 0 and len(self.sections) > 2:
+            chosen = self.sections[2]
+        else:
+            chosen = first
+        # A section may hide its number, or show a dash for zero. Words such as "Yes" do stand.
+        if chosen.has_digits:
+            is_hidden = value == 0 and not chosen.whole_digits
+        else:
+            is_hidden = not any(map(str.isalnum, chosen.prefix))
+        if not is_hidden:
+            return chosen
+        return first if first.has_digits else FormatSection(is_general=True)
+
+
+def meets_condition(value: float, section: FormatSection) -> bool:
+    if not section.condition:
+        return True
+    comparison, bound = section.condition
+    return bool(FORMAT_COMPARISONS[comparison](value, bound))
+
+
+def split_format(code: str) -> list[list[str]]:
+    """The tokens of each section for numbers. A fourth section is for text."""
+    sections: list[list[str]] = [[]]
+    for token in FORMAT_TOKEN.findall(code):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    return [tokens for tokens in sections[:3] if "@" not in tokens]
+
+
+@lru_cache(maxsize=1024)
+def number_format(code: str) -> NumberFormat:
+    """The format that a code such as `#,##0.00 "kg"` describes."""
+    token_lists = split_format(code)
+    if not code or not token_lists or code.lower() == "general":
+        return NumberFormat()
+    tokens = token_lists[0]
+    if any(map(ELAPSED_TIME_TOKEN.fullmatch, tokens)):
+        return NumberFormat("duration")
+    has_digits = "#" in tokens or ("0" in tokens and "s" not in map(str.lower, tokens))
+    if DATE_TOKENS.intersection(tokens) and not has_digits:
+        words = token_text(tokens[0]) if tokens[0].startswith('"') else ""
+        return NumberFormat("date", label=words if " " in words.lstrip() else "")
+    sections = tuple(map(FormatSection.parse, token_lists))
+    first = sections[0]
+    is_unit = first.has_digits and not first.thousands and not first.mask
+    return NumberFormat(
+        "number",
+        sections,
+        unit=SIGN_MARKS.sub("", first.prefix + first.suffix).strip() if is_unit else "",
+        pads_with_zeros=first.whole_digits > 2 and not first.is_grouped,
+    )
+
+
+# === tables/cell_styles.py ========================================================================
+# What a cell's style does to its meaning: a number format, or a font that changes its text.
+
+RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
+
+
+@dataclass(frozen=True)
+class CellFont:
+    symbols: str = ""  # The font's name, if it draws symbols in place of letters.
+    script: int = 0  # As Excel numbers them: 1 is raised and 2 lowered.
+    is_struck: bool = False
+
+    @classmethod
+    def of(cls, name: str, script: int, is_struck: bool) -> "CellFont | None":
+        """The font, or None if it leaves text as it is."""
+        symbols = name if is_symbol_font(name) else ""
+        return cls(symbols, script, is_struck) if symbols or script or is_struck else None
+
+    def run(self, text: str) -> str:
+        """The text as a run for `join_text`."""
+        if self.symbols:
+            text = symbol_text(text, self.symbols)
+        if self.is_struck:
+            return Struck(text)
+        return RUN_KINDS.get(self.script, str)(text)
+
+
+@dataclass(frozen=True)
+class CellStyle:
+    format: NumberFormat
+    font: CellFont | None = None
+
+    @classmethod
+    def of(cls, format_id: int, codes: dict[int, str], font: CellFont | None) -> "CellStyle":
+        """`codes` are the number formats that the workbook spells out."""
+        return cls(number_format(codes.get(format_id) or BUILT_IN_FORMATS.get(format_id, "")), font)
+
+
+PLAIN_CELL_STYLE = CellStyle(NumberFormat())
+
+
+class RichText(str):
+    """Text whose runs had fonts of their own, so the cell's font does not apply to it again."""
+
+
+def join_runs(runs: Iterable[tuple[str, CellFont | None]]) -> RichText:
+    return RichText(join_text(font.run(text) if font else text for text, font in runs))
+
+
+def text_with_runs(
+    text: str, starts: Sequence[tuple[int, CellFont | None]], first_font: CellFont | None = None
+) -> str:
+    """Binary workbooks give a whole text, and the UTF-16 place at which each font starts."""
+    if not starts:
+        return text
+    units = text.encode("utf-16-le", "surrogatepass")
+    bounds = pairwise([(0, first_font), *starts, (len(units), None)])
+    return join_runs(
+        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), font)
+        for (start, font), (end, _) in bounds
+    )
+
+
+# === tables/sheets.py =============================================================================
+# A sheet as every workbook reader fills it. Its memory follows the cells that exist.
+
+MAX_CELLS_PER_SHEET = 20_000_000
+MAX_WORKBOOK_CHARS = 500_000_000
+# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
+MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
+MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
+LINK_FORMULA = re.compile(r'(?i)(?:of:=)?HYPERLINK\("([^"]+)" *[,;)]')
+
+
+class SheetTooLargeError(ToolError):
+    """The message completes "Sheet Sales ..."."""
+
+
+class CellFlag(Enum):
+    """A way in which a cell's plain value is not all that a person sees."""
+
+    ERROR = auto()
+    UNSAVED_FORMULA = auto()
+    PADDED = auto()
+    MERGED_LABEL = auto()
+    MERGED_NUMBER = auto()
+
+
+# The rows in which a column has a flag, or a unit such as "$".
+CellRemarks = defaultdict[tuple[int, CellFlag | str], list[int]]
+
+
+@dataclass
+class SheetReading:
+    """How one workbook is read."""
+
+    as_shown: bool  # For a reader: $1,200.00 and #DIV/0!. For SQL these are 1200 and nothing.
+    # A few bytes can repeat a cell or a long text all over a sheet, so what is read is counted.
+    chars_left: int = MAX_WORKBOOK_CHARS
+    only_sheet: str = ""  # If given, the other sheets get a name and no cells.
+    is_1904: bool = False
+
+    def wants(self, name: str) -> bool:
+        return not self.only_sheet or self.only_sheet.casefold() == name.casefold()
+
+
+class StoredRow(NamedTuple):
+    number: int
+    columns: tuple[int, ...]
+    texts: str  # Joined by NULs, which takes a fraction of the memory of a list.
+
+
+class SheetNote(NamedTuple):
+    kind: str  # A comment, header, footer, chart or text box.
+    text: str
+    author: str = ""
+    cell: tuple[int, int] | None = None
+
+
+class SheetPicture(NamedTuple):
+    name: str
+    description: str
+    load: Callable[[], bytes]
+
+
+@dataclass
+class Sheet:
+    name: str
+    reading: SheetReading
+    rows: list[StoredRow] = field(default_factory=list)
+    # Each set of columns that some row fills. Rows that fill the same ones share the tuple.
+    shapes: dict[tuple[int, ...], tuple[int, ...]] = field(default_factory=dict)
+    merges: list[CellRange] = field(default_factory=list)
+    remarks: CellRemarks = field(default_factory=lambda: defaultdict(list))
+    # Links, notes and pictures are read only for a reader.
+    links: dict[tuple[int, int], str] = field(default_factory=dict)
+    notes: list[SheetNote] = field(default_factory=list)
+    pictures: list[SheetPicture] = field(default_factory=list)
+    failure: str = ""  # Why its cells were not read: "is damaged".
+    attachments_failure: str = ""  # The error at which its comments and drawings were given up.
+
+    @property
+    def problem(self) -> str:
+        """A sentence on what could not be read, if anything."""
+        if self.failure:
+            return f"Sheet {self.name} {self.failure}, and was not read."
+        if cause := self.attachments_failure:
+            return f"Comments or drawings of sheet {self.name} are damaged ({cause})."
+        return ""
+
+    @classmethod
+    def of_grid(cls, name: str, grid: MergedGrid) -> "Sheet":
+        sheet = cls(name, SheetReading(as_shown=False), merges=grid.merges)
+        for number, cells in enumerate(grid.rows, 1):
+            sheet.add_row(number, dict(enumerate(cells)))
+        return sheet
+
+    def add_row(self, number: int, cells: dict[int, str], repeats: int = 1) -> None:
+        """Add a row's texts, by column."""
+        if not all(map(str.strip, cells.values())):
+            cells = {column: text for column, text in cells.items() if text.strip()}
+        if not cells:
+            return
+        CALL.get().check()
+        texts = "\0".join(cells.values())
+        if texts.count("\0") >= len(cells):
+            texts = "\0".join(text.replace("\0", "") for text in cells.values())
+        size = len(texts) * repeats
+        if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
+            raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
+        if size > self.reading.chars_left:
+            raise SheetTooLargeError("holds too much text")
+        self.reading.chars_left -= size
+        columns = tuple(cells)
+        columns = self.shapes.setdefault(columns, columns)
+        for repeat in range(repeats):
+            self.rows.append(StoredRow(number + repeat, columns, texts))
+
+    def number_text(self, row: int, column: int, value: float, style: CellStyle) -> str:
+        form = style.format
+        if self.reading.as_shown:
+            text = form.shown(value, self.reading.is_1904)
+            return join_text([Struck(text)]) if style.font and style.font.is_struck else text
+        if form.unit:
+            self.remarks[column, form.unit].append(row)
+        if form.pads_with_zeros:
+            self.remarks[column, CellFlag.PADDED].append(row)
+        return form.plain(value, self.reading.is_1904)
+
+    def styled_text(self, text: str, style: CellStyle) -> str:
+        font = style.font
+        if not font or isinstance(text, RichText):
+            return text
+        if font.is_struck and not self.reading.as_shown:  # A query must still match it.
+            font = replace(font, is_struck=False)
+        return join_text([font.run(text)])
+
+    def boolean_text(self, value: bool) -> str:
+        return str(value).upper() if self.reading.as_shown else str(int(value))
+
+    def flagged_text(self, row: int, column: int, text: str, flag: CellFlag) -> str:
+        """An error, or a formula with no saved result. Neither is a value to compute with."""
+        if self.reading.as_shown:
+            return text
+        self.remarks[column, flag].append(row)
+        return ""
+
+    def add_link(self, cells: CellRange, address: str, fragment: str = "") -> None:
+        if address and self.reading.as_shown:
+            self.links[cells.top, cells.left] = f"{address}#{fragment}" if fragment else address
+
+    def add_formula_link(self, row: int, column: int, formula: str) -> None:
+        if found := LINK_FORMULA.match(formula):
+            self.add_link(CellRange(row, column, row, column), found[1])
+
+    def add_margins(self, kind: str, texts: Sequence[str]) -> None:
+        """Headers or footers, as Excel codes them."""
+        for text in dict.fromkeys(texts):
+            words = MARGIN_CODE.sub(lambda code: MARGIN_CODE_TEXTS.get(code[0], ""), text)
+            self.notes.append(SheetNote(kind, words))
+
+    def give_up(self, reason: str) -> None:
+        """Drop the cells read so far, which would pass for the whole sheet."""
+        self.reading.chars_left += sum(len(row.texts) for row in self.rows)
+        self.rows, self.shapes, self.merges = [], {}, []
+        self.failure = reason
+
+
+# === tables/sheet_rows.py =========================================================================
+# Lays a sheet's cells out as rows of one width, less empty columns and stray cells.
+
+STRAY_ROW_GAP = 100  # So many empty rows, or empty columns, set a lone cell apart from a table.
+STRAY_COLUMN_GAP = 20
+MAX_LABEL_CHARS = 500  # A longer merged text is a remark, and is not repeated in each row.
+
+
+class StrayCell(NamedTuple):
+    row: int
+    column: int
+    text: str
+
+
+@dataclass
+class SheetRows:
+    """The rows of a sheet or CSV file. Merges and remarks count columns as the rows do."""
+
+    rows: Iterable[NumberedRow]
+    merges: list[CellRange] = field(default_factory=list)
+    remarks: CellRemarks = field(default_factory=lambda: defaultdict(list))
+    columns: Sequence[int] = ()  # Each one's column in the sheet.
+    strays: list[StrayCell] = field(default_factory=list)
+
+    def describe_strays(self) -> str:
+        shown = [f"{cell_name(s.row, s.column)} ({brief(s.text, 40)!r})" for s in self.strays[:5]]
+        more = len(self.strays) - len(shown)
+        return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def stray_row_count(rows: Sequence[StoredRow]) -> int:
+    """How many of the last rows hold one cell each, far below the rest."""
+    count = 0
+    for place in range(len(rows) - 1, 1, -1):
+        if len(rows[place].columns) > 1 or len(rows) - place > count + 3:
+            break
+        if rows[place].number - rows[place - 1].number > STRAY_ROW_GAP:
+            count = len(rows) - place
+    return count
+
+
+def first_stray_column(sizes: Counter[int]) -> float:
+    """From where on the columns hold one cell each, far to the right of the rest."""
+    first = float("inf")
+    for left, column in reversed(list(pairwise(sorted(sizes)))):
+        if sizes[column] > 1:
+            return first
+        if column - left > STRAY_COLUMN_GAP:
+            first = column
+    return first if sizes and max(sizes.values()) > 1 else float("inf")
+
+
+def cells_in(row: StoredRow) -> Iterator[tuple[int, str]]:
+    return zip(row.columns, row.texts.split("\0"), strict=True)
+
+
+def split_off_strays(rows: list[StoredRow]) -> tuple[list[StoredRow], list[int], list[StrayCell]]:
+    """The rows and the columns that tables may use, and the cells far from them."""
+    end = len(rows) - stray_row_count(rows)
+    sizes: Counter[int] = Counter()
+    for shape, count in Counter(row.columns for row in rows[:end]).items():
+        sizes.update(dict.fromkeys(shape, count))
+    limit = first_stray_column(sizes)
+    strays = []
+    if max(sizes, default=0) >= limit:
+        for row in (row for row in rows[:end] if max(row.columns) >= limit):
+            strays += [StrayCell(row.number, n, text) for n, text in cells_in(row) if n >= limit]
+    strays += [StrayCell(row.number, row.columns[0], row.texts) for row in rows[end:]]
+    return rows[:end], sorted(column for column in sizes if column < limit), strays
+
+
+def with_separators(used: list[int]) -> list[int]:
+    """The columns in use, and one empty column for each gap, since gaps set groups apart."""
+    columns = used[:1]
+    for left, column in pairwise(used):
+        columns += [left + 1, column] if column > left + 1 else [column]
+    return columns
+
+
+def dense_rows(rows: Iterable[StoredRow], columns: list[int]) -> Iterator[NumberedRow]:
+    places = {column: place for place, column in enumerate(columns)}
+    full_shape = tuple(columns)
+    for row in rows:
+        if row.columns == full_shape:
+            yield row.number, row.texts.split("\0")
+            continue
+        cells = [""] * len(columns)
+        for column, text in cells_in(row):
+            if column in places:
+                cells[places[column]] = text
+        yield row.number, cells
+
+
+def is_merged_label(text: str, column: int) -> bool:
+    """Whether a merged cell names its rows. A number is an amount, but for a year at the left."""
+    if is_number_cell(text):
+        return column == 0 and is_year_cell(text)
+    return len(text) <= MAX_LABEL_CHARS
+
+
+def with_merged_labels(
+    rows: Iterable[NumberedRow], merges: list[CellRange], remarks: CellRemarks
+) -> Iterator[NumberedRow]:
+    """Repeat a label in each row that it is merged over. A merged number stays in the first."""
+    waiting = sorted((merge for merge in merges if merge.bottom > merge.top), reverse=True)
+    labels: dict[int, tuple[int, str]] = {}  # By column: the last row that it covers, and its text.
+    for number, cells in rows:
+        for column, (bottom, text) in list(labels.items()):
+            if number > bottom:
+                del labels[column]
+            elif is_merged_label(text, column):
+                cells[column] = text
+                remarks[column, CellFlag.MERGED_LABEL].append(number)
+            else:
+                remarks[column, CellFlag.MERGED_NUMBER].append(number)
+        while waiting and waiting[-1].top <= number:
+            merge = waiting.pop()
+            if merge.top == number and cells[merge.left]:
+                labels[merge.left] = merge.bottom, cells[merge.left]
+        yield number, cells
+
+
+def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
+    """A sheet's rows, or those of one range of it. A sheet that is too large is given up."""
+    stored = sorted(sheet.rows, key=attrgetter("number"))
+    strays: list[StrayCell] = []
+    if within:
+        stored = [row for row in stored if row.number <= within.bottom]
+        filled = set().union(*sheet.shapes)
+        used = sorted(column for column in filled if within.left <= column <= within.right)
+    else:
+        stored, used, strays = split_off_strays(stored)
+    if len(stored) * len(used) > MAX_CELLS_PER_SHEET:
+        sheet.give_up(f"has rows and columns that span over {MAX_CELLS_PER_SHEET:,} cells")
+        return SheetRows([])
+    columns = with_separators(used)
+    places = {column: place for place, column in enumerate(columns)}
+    merges = [
+        merge._replace(left=places[merge.left], right=bisect_right(columns, merge.right) - 1)
+        for merge in sheet.merges
+        if merge.left in places
+    ]
+    remarks: CellRemarks = defaultdict(list)
+    for (column, remark), numbers in sheet.remarks.items():
+        if column in places:
+            remarks[places[column], remark] = numbers
+    rows = dense_rows(stored, columns)
+    if merges:
+        rows = with_merged_labels(rows, merges, remarks)
+    if within:
+        rows = (row for row in rows if row[0] >= within.top)
+    return SheetRows(rows, merges, remarks, columns, strays)
+
+
+# === tables/workbooks/archive.py ==================================================================
+# Opens the zip file that a workbook is, and the XML inside it.
+
+MAX_WORKBOOK_BYTES = 800_000_000
+
+SheetXml = Any  # An ElementTree element. The module is imported only when a workbook is read.
+
+
+class MemberLink(NamedTuple):
+    kind: str  # Such as worksheet, comments or hyperlink.
+    target: str  # A member's name, or an address outside the file.
+
+
+def comparable_member(name: str) -> str:
+    """Some programs write backslashes, or another case than the one that they refer to."""
+    return name.replace("\\", "/").lstrip("/").lower()
+
+
+class WorkbookArchive:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.zip = zipfile.ZipFile(io.BytesIO(data))
+        self.members = {comparable_member(info.filename): info for info in self.zip.infolist()}
+        self.unpacked_size = sum(info.file_size for info in self.members.values())
+        if self.unpacked_size > MAX_WORKBOOK_BYTES:
+            raise ToolError(f"unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
+
+    def has(self, name: str) -> bool:
+        return comparable_member(name) in self.members
+
+    def open(self, name: str) -> IO[bytes]:
+        if not self.has(name):
+            raise ValueError(f"{name} is missing")
+        return self.zip.open(self.members[comparable_member(name)])
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as member:
+            return member.read()
+
+    def xml(self, name: str) -> SheetXml:
+        from xml.etree.ElementTree import fromstring
+
+        return fromstring(self.read(name).lstrip())
+
+    def elements(self, name: str) -> Iterator[SheetXml]:
+        """Each element as it ends. Clear those that are done with, and memory stays flat."""
+        from xml.etree.ElementTree import iterparse
+
+        return (element for _, element in iterparse(self.open(name)))
+
+    def links(self, name: str) -> dict[str, MemberLink]:
+        """What a member of an Excel file refers to, by id."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        found = {}
+        for link in self.xml(listing) if self.has(listing) else []:
+            target = link.get("Target", "")
+            if link.get("TargetMode") != "External":
+                path = posixpath.join(folder, unquote(target).replace("\\", "/"))
+                target = posixpath.normpath(path).lstrip("/")
+            found[link.get("Id", "")] = MemberLink(link.get("Type", "").rpartition("/")[2], target)
+        return found
+
+    def linked_member(self, links: dict[str, MemberLink], kind: str, usual: str = "") -> str:
+        """The member of a kind, or else the one with the usual name. Empty if there is neither."""
+        names = [link.target for link in links.values() if link.kind == kind]
+        return next(filter(self.has, [*names, usual]), "")
+
+
+def local_name(element: SheetXml) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def local_attributes(element: SheetXml) -> dict[str, str]:
+    return {key.rpartition("}")[2]: value for key, value in element.items()}
+
+
+def texts_of(element: SheetXml, name: str) -> str:
+    """The text of all the elements called `name` within `element`."""
+    return "".join(found.text or "" for found in element.iterfind(f".//{{*}}{name}"))
+
+
+# === tables/workbooks/damage.py ===================================================================
+# Keeps a damaged or oversized sheet from costing the other sheets.
+
+@contextmanager
+def reading_cells(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except SheetTooLargeError as error:
+        sheet.give_up(str(error))
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, zlib, expat, struct and xlrd each have their own.
+        sheet.give_up(f"is damaged ({brief(str(error), 200)})")
+
+
+@contextmanager
+def reading_attachments(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:
+        sheet.attachments_failure = brief(str(error), 200)
+
+
+# === tables/workbooks/ods_text.py =================================================================
+# The text of an OpenDocument cell, and the number that the text may show only in part.
+
+SHOWN_NUMBER = re.compile(r"(?s)(\D*?)([.,]?\d(?:.*\d)?)(\D*)")  # What is before, and what after.
+PLAIN_SHOWN_DIGITS = re.compile(r"[\d.,'’\s]+")
+ODS_SPACES = {"tab": "\t", "line-break": "\n"}
+ODS_UNSHOWN = ("annotation", "ruby-text", "page-number", "page-count", "sheet-name", "date", "time")
+MAX_ODS_SPACES = 100
+
+OdsFonts = dict[str, CellFont | None]  # By the name of a style.
+
+
+def ods_font(style: SheetXml) -> CellFont | None:
+    properties = style.find("{*}text-properties")
+    values = {} if properties is None else local_attributes(properties)
+    position = values.get("text-position", "")
+    script = 0
+    if position.startswith(("super", *"123456789")):
+        script = 1
+    elif position.startswith(("sub", "-")):
+        script = 2
+    return CellFont.of(
+        values.get("font-name", "").rstrip("1"),  # A second font of one name is Symbol1.
+        script,
+        is_struck=values.get("text-line-through-style", "none") != "none",
+    )
+
+
+def ods_runs(
+    element: SheetXml, fonts: OdsFonts, font: CellFont | None
+) -> Iterator[tuple[str, CellFont | None]]:
+    yield element.text or "", font
+    for child in element:
+        name = local_name(child)
+        attributes = local_attributes(child)
+        if name == "s":
+            yield " " * min(int(attributes.get("c", 1)), MAX_ODS_SPACES), font
+        elif name in ODS_SPACES:
+            yield ODS_SPACES[name], font
+        elif name not in ODS_UNSHOWN:
+            yield from ods_runs(child, fonts, fonts.get(attributes.get("style-name", "")) or font)
+        yield child.tail or "", font
+
+
+def ods_text(paragraphs: list[SheetXml], fonts: OdsFonts) -> str:
+    lines = [join_runs(ods_runs(p, fonts, None)) if len(p) else p.text or "" for p in paragraphs]
+    return lines[0] if len(lines) == 1 else "\n".join(lines)
+
+
+def shown_unit(shown: str) -> str:
+    """The currency or unit in a number as the file shows it."""
+    found = SHOWN_NUMBER.fullmatch(shown)
+    return SIGN_MARKS.sub("", found[1] + found[3]).strip() if found else ""
+
+
+def unrounded_text(shown: str, value: float) -> str:
+    """A number as the file shows it, but with the digits that its format rounds away."""
+    plain = general_text(abs(value))
+    sign = "-" if value < 0 else ""
+    found = SHOWN_NUMBER.fullmatch(shown)
+    if not found:  # It is hidden, or shown as a dash or a word.
+        return shown if any(map(str.isalpha, shown)) else sign + plain
+    prefix, digits, suffix = found.groups()
+    if value < 0:
+        prefix, suffix = (SIGN_MARKS.sub("", text) for text in (prefix, suffix))
+    number = Decimal(plain)
+    bare_digits = re.sub(r"\D", "", digits)
+    is_exact = bare_digits.strip("0") == f"{number:f}".replace(".", "").strip("0")
+    if not ("%" in shown or (is_exact and not re.search(r"[/Ee]", digits))):
+        digits = more_digits(digits, number)
+    return f"{sign}{prefix.lstrip()}{digits}{suffix}".strip()
+
+
+def more_digits(digits: str, number: Decimal) -> str:
+    """`number` in place of the rounded `digits`, which may count thousands or millions."""
+    if not PLAIN_SHOWN_DIGITS.fullmatch(digits):  # A fraction, or an exponent.
+        return general_text(float(number))
+    rounded = Decimal(re.sub(r"\D", "", digits))
+    last_group = re.search(r"[.,](\d+)$", digits)
+    for thousands in range(4):
+        scaled = number.scaleb(-3 * thousands).normalize()
+        for decimals in (0, len(last_group[1]) if last_group else 0):
+            if abs(scaled.scaleb(decimals) - rounded) <= Decimal("0.5"):
+                is_grouped = len(re.findall(r"\D", digits)) > bool(decimals)
+                return f"{scaled:,f}" if is_grouped else f"{scaled:f}"
+    return general_text(float(number))
+
+
+# === tables/workbooks/ods.py ======================================================================
+# Reads OpenDocument spreadsheets, .ods.
+
+# How the names of the elements that matter end. Testing this first passes over cells quickly.
+ODS_ELEMENTS = ("}table-row", "}table", "}style", "}shapes")
+PADDED_NUMBER = re.compile(r"0\d\d[-\d]*")
+
+
+@dataclass
+class OdsReader:
+    archive: WorkbookArchive
+    reading: SheetReading
+    sheet: Sheet  # The one being read. It gets its name when it ends.
+    row: int = 1
+    fonts: OdsFonts = field(default_factory=dict)
+    page_styles: dict[str, str] = field(default_factory=dict)  # For each style of a sheet.
+
+    def sheets(self) -> Iterator[Sheet]:
+        for element in self.archive.elements("content.xml"):
+            if not element.tag.endswith(ODS_ELEMENTS):
+                continue
+            attributes = local_attributes(element)
+            match local_name(element):
+                case "table-row" if not self.sheet.failure:
+                    with reading_cells(self.sheet):
+                        self.read_row(element, int(attributes.get("number-rows-repeated", 1)))
+                case "style":
+                    name = attributes.get("name", "")
+                    self.fonts[name] = ods_font(element)
+                    self.page_styles[name] = attributes.get("master-page-name", "")
+                case "shapes":
+                    self.read_drawings(list(element), None)
+                case "table":
+                    yield self.finish_sheet(attributes)
+            element.clear()
+
+    def finish_sheet(self, attributes: dict[str, str]) -> Sheet:
+        sheet = self.sheet
+        sheet.name = attributes.get("name", "")
+        if self.reading.as_shown:
+            with reading_attachments(sheet):
+                sheet.notes += self.margins(self.page_styles.get(attributes.get("style-name", "")))
+        self.sheet = Sheet("", self.reading)
+        self.row = 1
+        return sheet
+
+    def read_row(self, row: SheetXml, row_repeats: int) -> None:
+        cells: dict[int, str] = {}
+        column = 0
+        for cell in row:
+            attributes = local_attributes(cell)
+            repeats = int(attributes.get("number-columns-repeated", 1))
+            height = int(attributes.get("number-rows-spanned", 1))
+            width = int(attributes.get("number-columns-spanned", 1))
+            if height > 1 or width > 1:
+                corner = self.row + height - 1, column + width - 1
+                self.sheet.merges.append(CellRange(self.row, column, *corner))
+            has_content = len(cell) or "value-type" in attributes or "formula" in attributes
+            if has_content and not cell.tag.endswith("covered-table-cell"):
+                for place in range(column, min(column + repeats, LAST_SHEET_COLUMN)):
+                    cells[place] = self.cell_text(cell, attributes, place)
+                self.read_extras(cell, attributes, column)
+            column += repeats
+        self.sheet.add_row(self.row, cells, row_repeats)
+        self.row += row_repeats
+
+    def cell_text(self, cell: SheetXml, attributes: dict[str, str], column: int) -> str:
+        shown = ods_text([child for child in cell if child.tag.endswith("}p")], self.fonts)
+        if attributes.get("value-type") == "error":
+            return self.sheet.flagged_text(self.row, column, shown, CellFlag.ERROR)
+        # A date is shown in the writer's order of day and month, so take the stored one.
+        if "date-value" in attributes:
+            return iso_moment_text(attributes["date-value"])
+        if "time-value" in attributes:
+            return iso_duration_text(attributes["time-value"])
+        if "boolean-value" in attributes:
+            return self.sheet.boolean_text(attributes["boolean-value"] == "true")
+        if attributes.get("value") and attributes.get("value-type") != "string":
+            return self.number_text(column, float(attributes["value"]), shown)
+        if "formula" in attributes and not len(cell) and "value-type" not in attributes:
+            formula = attributes["formula"].removeprefix("of:")
+            return self.sheet.flagged_text(self.row, column, formula, CellFlag.UNSAVED_FORMULA)
+        style = CellStyle(NumberFormat(), self.fonts.get(attributes.get("style-name", "")))
+        return self.sheet.styled_text(shown or attributes.get("string-value", ""), style)
+
+    def number_text(self, column: int, value: float, shown: str) -> str:
+        plain = exact_text(value)
+        if shown == plain:
+            return plain
+        if self.reading.as_shown:
+            return unrounded_text(shown, value)
+        if unit := shown_unit(shown):
+            self.sheet.remarks[column, unit].append(self.row)
+        if PADDED_NUMBER.fullmatch(shown):
+            self.sheet.remarks[column, CellFlag.PADDED].append(self.row)
+        return plain
+
+    def read_extras(self, cell: SheetXml, attributes: dict[str, str], column: int) -> None:
+        """A cell's link, its comment, and the drawings that are anchored to it."""
+        if not self.reading.as_shown:
+            return
+        self.sheet.add_formula_link(self.row, column, attributes.get("formula", ""))
+        for child in cell:
+            if not child.tag.endswith("}p"):
+                self.read_drawings([child], (self.row, column))
+            elif len(child) and (link := child.find(".//{*}a")) is not None:
+                address = local_attributes(link).get("href", "")
+                if not address.startswith("#"):
+                    self.sheet.add_link(CellRange(self.row, column, self.row, column), address)
+
+    def read_drawings(self, drawings: list[SheetXml], cell: tuple[int, int] | None) -> None:
+        with reading_attachments(self.sheet):
+            for drawing in drawings if self.reading.as_shown else []:
+                words = ods_text(drawing.findall(".//{*}p"), self.fonts)
+                if local_name(drawing) == "annotation":
+                    author = texts_of(drawing, "creator")
+                    self.sheet.notes.append(SheetNote("comment", words, author, cell))
+                else:
+                    self.sheet.notes.append(SheetNote("text box", words))
+                    self.read_embedded(drawing)
+
+    def read_embedded(self, drawing: SheetXml) -> None:
+        """A chart's titles, or a picture. A chart's picture of itself is skipped."""
+        charts = drawing.findall(".//{*}object")
+        for element in charts or drawing.findall(".//{*}image"):
+            name = local_attributes(element).get("href", "").removeprefix("./")
+            if self.archive.has(f"{name}/content.xml"):
+                root = self.archive.xml(f"{name}/content.xml")
+                titles = [*root.iterfind(".//{*}title/{*}p"), *root.iterfind(".//{*}subtitle/{*}p")]
+                self.sheet.notes.append(SheetNote("chart", ods_text(titles, {})))
+            elif self.archive.has(name):
+                description = texts_of(drawing, "desc") or texts_of(drawing, "title")
+                load = partial(self.archive.read, name)
+                self.sheet.pictures.append(SheetPicture(name, description, load))
+
+    @cached_property
+    def pages(self) -> dict[str | None, SheetXml]:
+        if not self.archive.has("styles.xml"):
+            return {}
+        found = self.archive.xml("styles.xml").iterfind(".//{*}master-page")
+        return {local_attributes(page).get("name"): page for page in found}
+
+    def margins(self, page_style: str | None) -> list[SheetNote]:
+        notes = []
+        for margin in self.pages.get(page_style, []):
+            kind = local_name(margin).partition("-")[0]
+            if kind in ("header", "footer") and local_attributes(margin).get("display") != "false":
+                words = ods_text(margin.findall(".//{*}p"), {})
+                notes.append(SheetNote(kind, " ".join(words.split())))
+        return list(dict.fromkeys(notes))
+
+
+def is_encrypted_ods(archive: WorkbookArchive) -> bool:
+    manifest = "META-INF/manifest.xml"
+    return archive.has(manifest) and b":encryption-data" in archive.read(manifest)
+
+
+def read_ods(archive: WorkbookArchive, reading: SheetReading) -> Iterator[Sheet]:
+    if is_encrypted_ods(archive):
+        raise ToolError("is encrypted. Save a copy without a password.")
+    return OdsReader(archive, reading, Sheet("", reading)).sheets()
+
+
+# === tables/workbooks/xls.py ======================================================================
+# Reads Excel 97 workbooks, .xls, with xlrd.
+
+XlrdObject = Any  # xlrd has no annotations.
+
+
+class XlsReader:
+    def __init__(self, book: XlrdObject) -> None:
+        self.fonts = {
+            number: CellFont.of(font.name, font.escapement, bool(font.struck_out))
+            for number, font in enumerate(book.font_list)
+        }
+        codes = {key: form.format_str for key, form in book.format_map.items()}
+        self.styles = {
+            number: CellStyle.of(style.format_key, codes, self.fonts.get(style.font_index))
+            for number, style in enumerate(book.xf_list)
+        }
+
+    def read(self, source: XlrdObject, sheet: Sheet) -> None:
+        for index in range(source.nrows):
+            filled = (n for n, value in enumerate(source.row_values(index)) if value != "")
+            sheet.add_row(index + 1, {n: self.cell_text(source, sheet, index, n) for n in filled})
+        for top, below, left, beyond in source.merged_cells:
+            sheet.merges.append(CellRange(top + 1, left, below, beyond - 1))
+        for link in source.hyperlink_list:
+            address = link.url_or_path or ""
+            if isinstance(address, bytes):  # The short name of a local file.
+                address = address.decode("cp1252", "replace")
+            cells = CellRange(link.frowx + 1, link.fcolx, link.lrowx + 1, link.lcolx)
+            sheet.add_link(cells, address, link.textmark or "")
+        for (index, column), note in source.cell_note_map.items():
+            sheet.notes.append(SheetNote("comment", note.text, note.author, (index + 1, column)))
+
+    def cell_text(self, source: XlrdObject, sheet: Sheet, index: int, column: int) -> str:
+        import xlrd
+
+        kind = source.cell_type(index, column)
+        value = source.cell_value(index, column)
+        style = self.styles.get(source.cell_xf_index(index, column), PLAIN_CELL_STYLE)
+        if kind == xlrd.XL_CELL_TEXT:
+            runs = source.rich_text_runlist_map.get((index, column), [])
+            starts = [(start, self.fonts.get(font)) for start, font in runs]
+            return sheet.styled_text(text_with_runs(value, starts, style.font), style)
+        if kind == xlrd.XL_CELL_BOOLEAN:
+            return sheet.boolean_text(bool(value))
+        if kind == xlrd.XL_CELL_ERROR:
+            text = xlrd.error_text_from_code.get(value, "#N/A")
+            return sheet.flagged_text(index + 1, column, text, CellFlag.ERROR)
+        return sheet.number_text(index + 1, column, float(value), style)
+
+
+def read_xls(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data,
+        logfile=io.StringIO(),
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,  # Excel opens these files, and many programs write them.
+    )
+    reading.is_1904 = bool(book.datemode)
+    reader = XlsReader(book)
+    for number, name in enumerate(book.sheet_names()):
+        sheet = Sheet(name, reading)
+        if reading.wants(name):
+            with reading_cells(sheet):
+                reader.read(book.sheet_by_index(number), sheet)
+                book.unload_sheet(number)
+        yield sheet
+
+
+# === tables/workbooks/attachments.py ==============================================================
+# Reads what is attached to a sheet of an Excel file: comments, text boxes, charts and pictures.
+
+def comment_note(reference: str, author: str, text: str) -> SheetNote:
+    cells = CellRange.parse(reference)
+    return SheetNote("comment", text, author, (cells.top, cells.left) if cells else None)
+
+
+def plain_comments(root: SheetXml) -> Iterator[SheetNote]:
+    authors = {str(n): author.text for n, author in enumerate(root.iterfind("{*}authors/*"))}
+    for comment in root.iterfind(".//{*}comment"):
+        author = authors.get(comment.get("authorId")) or ""
+        yield comment_note(comment.get("ref", ""), author, texts_of(comment, "t"))
+
+
+def threaded_comments(archive: WorkbookArchive, member: str) -> Iterator[SheetNote]:
+    listing = "xl/persons/person.xml"
+    people = archive.xml(listing) if archive.has(listing) else []
+    names = {person.get("id"): person.get("displayName", "") for person in people}
+    for comment in archive.xml(member).iterfind("{*}threadedComment"):
+        author = names.get(comment.get("personId"), "")
+        yield comment_note(comment.get("ref", ""), author, texts_of(comment, "text"))
+
+
+def drawn_words(root: SheetXml) -> str:
+    """The paragraphs of a drawing, and a chart's series. A chart's numbers are those of cells."""
+    paragraphs = [texts_of(paragraph, "t") for paragraph in root.iterfind(".//{*}p")]
+    series = [name.text or "" for name in root.iterfind(".//{*}tx/{*}v")]
+    return "\n".join(dict.fromkeys([*paragraphs, *series]))
+
+
+def add_drawing(sheet: Sheet, archive: WorkbookArchive, member: str) -> None:
+    root = archive.xml(member)
+    links = {key: link for key, link in archive.links(member).items() if archive.has(link.target)}
+    sheet.notes.append(SheetNote("text box", drawn_words(root)))
+    for link in links.values():
+        if link.kind in ("chart", "chartEx"):
+            sheet.notes.append(SheetNote("chart", drawn_words(archive.xml(link.target))))
+    for picture in root.iterfind(".//{*}pic"):
+        properties: dict[str, str] = {}
+        for element in picture.iter():
+            properties |= local_attributes(element)
+        if source := links.get(properties.get("embed", "")):
+            load = partial(archive.read, source.target)
+            sheet.pictures.append(SheetPicture(source.target, properties.get("descr", ""), load))
+
+
+def add_attachments(sheet: Sheet, archive: WorkbookArchive, links: dict[str, MemberLink]) -> None:
+    threads = archive.linked_member(links, "threadedComment")
+    comments = archive.linked_member(links, "comments")
+    if comments.endswith(".xml"):
+        sheet.notes += plain_comments(archive.xml(comments))
+    if threads:
+        # Each thread is repeated as a plain comment, after a notice for older versions of Excel.
+        sheet.notes = [note for note in sheet.notes if not note.author.startswith("tc=")]
+        sheet.notes += threaded_comments(archive, threads)
+    if drawing := archive.linked_member(links, "drawing"):
+        add_drawing(sheet, archive, drawing)
+
+
+# === tables/workbooks/xlsb.py =====================================================================
+# Reads Excel's binary workbooks, .xlsb. Records are named as in Microsoft's [MS-XLSB].
+
+BRT_ROW_HEADER = 0
+BRT_SHARED_STRING = 19
+BRT_FONT = 43
+BRT_FORMAT = 44
+BRT_STYLE = 47
+BRT_END_SHEET = 130
+BRT_WORKBOOK_PROPERTIES = 153
+BRT_SHEET = 156
+BRT_MERGE = 176
+BRT_HEADER_FOOTER = 479
+BRT_LINK = 494
+BRT_BEGIN_CELL_STYLES = 617
+BRT_COMMENT_AUTHOR = 632
+BRT_BEGIN_COMMENT = 635
+BRT_COMMENT_TEXT = 637
+# What each kind of cell record holds. Those from 8 to 11 are the results of formulas.
+BRT_CELLS = {
+    **dict.fromkeys([1, 12], "blank"),
+    **dict.fromkeys([2, 13], "short number"),
+    **dict.fromkeys([3, 11, 14], "error"),
+    **dict.fromkeys([4, 10, 15], "boolean"),
+    **dict.fromkeys([5, 9, 16], "number"),
+    **dict.fromkeys([6, 8, 17], "text"),
+    **dict.fromkeys([7, 18], "shared text"),
+    62: "rich text",
+}
+BRT_CELLS_WITHOUT_COLUMN = range(12, 19)  # Each of these follows the cell before it.
+NULL_STRING_LENGTH = 0xFFFFFFFF
+CELL_ERROR_TEXTS = {
+    0: "#NULL!",
+    7: "#DIV/0!",
+    15: "#VALUE!",
+    23: "#REF!",
+    29: "#NAME?",
+    36: "#NUM!",
+    42: "#N/A",
+}
+
+FontsByNumber = dict[int, CellFont | None]
+
+
+def xlsb_varint(data: bytes, place: int) -> tuple[int, int]:
+    """A number stored seven bits to a byte, and the place after it."""
+    number = 0
+    for shift in (0, 7, 14, 21):
+        byte = data[place]
+        place += 1
+        number |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return number, place
+
+
+def xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
+    place = 0
+    while place < len(data):
+        kind, size = data[place], data[place + 1]
+        if kind < 0x80 and size < 0x80:
+            place += 2
+        else:
+            kind, place = xlsb_varint(data, place)
+            size, place = xlsb_varint(data, place)
+        yield kind, data[place : place + size]
+        place += size
+
+
+def xlsb_string(record: bytes, place: int) -> tuple[str, int]:
+    """A string, and the place after it."""
+    (length,) = unpack_from("<I", record, place)
+    end = place + 4 + (0 if length == NULL_STRING_LENGTH else 2 * length)
+    return record[place + 4 : end].decode("utf-16-le", "replace"), end
+
+
+def xlsb_strings(record: bytes, place: int, count: int) -> list[str]:
+    strings = []
+    for _ in range(count):
+        text, place = xlsb_string(record, place)
+        strings.append(text)
+    return strings
+
+
+def xlsb_rich_string(record: bytes, fonts: FontsByNumber) -> str:
+    text, place = xlsb_string(record, 1)
+    if not record[0] & 1:
+        return text
+    (count,) = unpack_from("<I", record, place)
+    runs = iter_unpack("<HH", record[place + 4 : place + 4 + 4 * count])
+    return text_with_runs(text, [(start, fonts.get(font)) for start, font in runs])
+
+
+def xlsb_short_number(record: bytes) -> float:
+    """An RkNumber: 30 bits of an integer or of a float's start, perhaps in hundredths."""
+    (bits,) = unpack_from("<i", record)
+    number = float(bits >> 2 if bits & 2 else unpack("<d", pack("<ii", 0, bits & ~3))[0])
+    return number / 100 if bits & 1 else number
+
+
+def xlsb_range(record: bytes, place: int = 0) -> CellRange:
+    top, bottom, left, right = unpack_from("<4I", record, place)
+    return CellRange(top + 1, left, bottom + 1, right)
+
+
+def xlsb_styles(data: bytes) -> tuple[dict[int, CellStyle], FontsByNumber]:
+    codes: dict[int, str] = {}
+    fonts: FontsByNumber = {}
+    styles: dict[int, CellStyle] = {}
+    for kind, record in xlsb_records(data):
+        if kind == BRT_FORMAT:
+            codes[unpack_from("<H", record)[0]] = xlsb_string(record, 2)[0]
+        elif kind == BRT_FONT:
+            _, flags, _, script = unpack_from("<4H", record)
+            name, _ = xlsb_string(record, 21)
+            fonts[len(fonts)] = CellFont.of(name, script, is_struck=bool(flags & 8))
+        elif kind == BRT_BEGIN_CELL_STYLES:  # Those before it were named styles.
+            styles.clear()
+        elif kind == BRT_STYLE:
+            _, format_id, font = unpack_from("<3H", record)
+            styles[len(styles)] = CellStyle.of(format_id, codes, fonts.get(font))
+    return styles, fonts
+
+
+def xlsb_comments(data: bytes) -> Iterator[SheetNote]:
+    authors: list[str] = []
+    note = SheetNote("comment", "")
+    for kind, record in xlsb_records(data):
+        if kind == BRT_COMMENT_AUTHOR:
+            authors.append(xlsb_string(record, 0)[0])
+        elif kind == BRT_BEGIN_COMMENT:
+            author = authors[unpack_from("<I", record)[0]]
+            cells = xlsb_range(record, 4)
+            note = SheetNote("comment", "", author, (cells.top, cells.left))
+        elif kind == BRT_COMMENT_TEXT:
+            yield note._replace(text=xlsb_rich_string(record, {}))
+
+
+@dataclass
+class XlsbSheetReader:
+    sheet: Sheet
+    strings: list[str]
+    styles: dict[int, CellStyle]
+    fonts: FontsByNumber
+    links: dict[str, MemberLink]
+    row: int = 0
+
+    def read(self, data: bytes) -> None:
+        cells: dict[int, str] = {}
+        column = -1
+        for kind, record in xlsb_records(data):
+            if kind in BRT_CELLS_WITHOUT_COLUMN:
+                column += 1
+                cells[column] = self.cell_text(BRT_CELLS[kind], column, record)
+            elif kind in BRT_CELLS:
+                (column,) = unpack_from("<I", record)
+                cells[column] = self.cell_text(BRT_CELLS[kind], column, record[4:])
+            elif kind == BRT_ROW_HEADER:
+                self.sheet.add_row(self.row, cells)
+                self.row = unpack_from("<I", record)[0] + 1
+                cells = {}
+                column = -1
+            elif kind == BRT_END_SHEET:
+                self.sheet.add_row(self.row, cells)
+                return
+            else:
+                self.read_other(kind, record)
+        raise ValueError("it is cut short")
+
+    def read_other(self, kind: int, record: bytes) -> None:
+        if kind == BRT_MERGE:
+            self.sheet.merges.append(xlsb_range(record))
+        elif kind == BRT_LINK:
+            key, place = xlsb_strings(record, 16, 2)
+            if link := self.links.get(key):
+                self.sheet.add_link(xlsb_range(record), link.target, place)
+        elif kind == BRT_HEADER_FOOTER:
+            texts = xlsb_strings(record, 2, 6)
+            self.sheet.add_margins("header", texts[0::2])
+            self.sheet.add_margins("footer", texts[1::2])
+
+    def cell_text(self, kind: str, column: int, record: bytes) -> str:
+        """`record` is the cell's style, and then its value."""
+        style = self.styles.get(int.from_bytes(record[:3], "little"), PLAIN_CELL_STYLE)
+        value = record[4:]
+        match kind:
+            case "short number":
+                return self.sheet.number_text(self.row, column, xlsb_short_number(value), style)
+            case "number":
+                return self.sheet.number_text(self.row, column, unpack_from("<d", value)[0], style)
+            case "shared text":
+                return self.sheet.styled_text(self.strings[unpack_from("<I", value)[0]], style)
+            case "text":
+                return self.sheet.styled_text(xlsb_string(value, 0)[0], style)
+            case "rich text":
+                return self.sheet.styled_text(xlsb_rich_string(value, self.fonts), style)
+            case "boolean":
+                return self.sheet.boolean_text(bool(value[0]))
+            case "error":
+                text = CELL_ERROR_TEXTS.get(value[0], "#N/A")
+                return self.sheet.flagged_text(self.row, column, text, CellFlag.ERROR)
+        return ""
+
+
+def read_xlsb(archive: WorkbookArchive, book: str, reading: SheetReading) -> Iterator[Sheet]:
+    def member_data(links: dict[str, MemberLink], kind: str, usual: str = "") -> bytes:
+        member = archive.linked_member(links, kind, usual)
+        return archive.read(member) if member else b""
+
+    links = archive.links(book)
+    styles, fonts = xlsb_styles(member_data(links, "styles", "xl/styles.bin"))
+    shared = xlsb_records(member_data(links, "sharedStrings", "xl/sharedStrings.bin"))
+    strings = [xlsb_rich_string(item, fonts) for kind, item in shared if kind == BRT_SHARED_STRING]
+    for kind, record in xlsb_records(archive.read(book)):
+        if kind == BRT_WORKBOOK_PROPERTIES:
+            reading.is_1904 = bool(record[0] & 1)
+        if kind != BRT_SHEET:
+            continue
+        key, name = xlsb_strings(record, 8, 2)
+        sheet = Sheet(name, reading)
+        sheet_links: dict[str, MemberLink] = {}
+        if key and reading.wants(name):
+            with reading_cells(sheet):
+                member = links[key].target
+                sheet_links = archive.links(member) if reading.as_shown else {}
+                reader = XlsbSheetReader(sheet, strings, styles, fonts, sheet_links)
+                reader.read(archive.read(member))
+            with reading_attachments(sheet):
+                sheet.notes += xlsb_comments(member_data(sheet_links, "comments"))
+                add_attachments(sheet, archive, sheet_links)
+        yield sheet
+
+
+# === tables/workbooks/xlsx.py =====================================================================
+# Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx.
+
+# XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
+ESCAPED_CHARACTER = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
+# How the names of the elements that matter end. Testing this first passes over cells quickly.
+SHEET_ELEMENTS = ("row", "mergeCell", "hyperlink", "headerFooter")
+
+
+def unescape_cell(text: str) -> str:
+    if "_x" not in text:
+        return text
+    return ESCAPED_CHARACTER.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def xlsx_font(properties: SheetXml) -> CellFont | None:
+    values = {local_name(child): child.get("val", "true") for child in properties}
+    return CellFont.of(
+        values.get("rFont") or values.get("name", ""),
+        script={"superscript": 1, "subscript": 2}.get(values.get("vertAlign", ""), 0),
+        is_struck=values.get("strike") in ("true", "1"),
+    )
+
+
+def xlsx_string(item: SheetXml) -> str:
+    """A shared or inline string. A phonetic guide is left out, as its base text stays."""
+    if len(item) == 1 and not len(item[0]):
+        return unescape_cell(item[0].text or "")
+    runs: list[tuple[str, CellFont | None]] = [(unescape_cell(item.findtext("{*}t", "")), None)]
+    for run in item.iterfind("{*}r"):
+        properties = run.find("{*}rPr")
+        font = None if properties is None else xlsx_font(properties)
+        runs.append((unescape_cell(run.findtext("{*}t", "")), font))
+    return join_runs(runs) if len(runs) > 1 else runs[0][0]
+
+
+def xlsx_strings(archive: WorkbookArchive, member: str) -> Iterator[str]:
+    for element in archive.elements(member):
+        if element.tag.endswith("si"):
+            yield xlsx_string(element)
+            element.clear()
+
+
+def xlsx_styles(root: SheetXml) -> dict[str, CellStyle]:
+    """Each cell style, by its number as a cell gives it."""
+    codes = {
+        int(form.get("numFmtId", 0)): form.get("formatCode", "")
+        for form in root.iterfind("{*}numFmts/{*}numFmt")
+    }
+    fonts = {str(n): xlsx_font(font) for n, font in enumerate(root.iterfind("{*}fonts/{*}font"))}
+    return {
+        str(n): CellStyle.of(int(style.get("numFmtId", 0)), codes, fonts.get(style.get("fontId")))
+        for n, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
+    }
+
+
+@dataclass
+class XlsxSheetReader:
+    sheet: Sheet
+    strings: list[str]
+    styles: dict[str, CellStyle]
+    links: dict[str, MemberLink]
+    row: int = 0
+
+    def read(self, elements: Iterator[SheetXml]) -> None:
+        for element in elements:
+            if not element.tag.endswith(SHEET_ELEMENTS):
+                continue
+            match local_name(element):
+                case "row":
+                    self.read_row(element)
+                case "mergeCell" if cells := CellRange.parse(element.get("ref", "")):
+                    self.sheet.merges.append(cells)
+                case "hyperlink" if cells := CellRange.parse(element.get("ref", "")):
+                    self.read_link(cells, local_attributes(element))
+                case "headerFooter":
+                    for kind in ("header", "footer"):
+                        texts = [e.text or "" for e in element if kind in local_name(e).lower()]
+                        self.sheet.add_margins(kind, texts)
+            element.clear()
+
+    def read_link(self, cells: CellRange, attributes: dict[str, str]) -> None:
+        if link := self.links.get(attributes.get("id", "")):
+            self.sheet.add_link(cells, link.target, attributes.get("location", ""))
+
+    def read_row(self, row: SheetXml) -> None:
+        self.row = int(row.get("r") or self.row + 1)
+        namespace = row.tag.removesuffix("row")
+        value_tag = f"{namespace}v"
+        cells: dict[int, str] = {}
+        column = -1
+        for cell in row:
+            reference = cell.get("r")
+            column = column_index(reference.rstrip("0123456789")) if reference else column + 1
+            if not len(cell):
+                continue
+            kind = cell.get("t", "n")
+            value = cell.findtext(value_tag)
+            style = self.styles.get(cell.get("s", "0"), PLAIN_CELL_STYLE)
+            if kind == "n" and value:
+                cells[column] = self.number_text(column, value, style)
+            elif kind == "s" and value and not style.font:
+                cells[column] = self.strings[int(value)]
+            else:
+                cells[column] = self.other_text(cell, column, value or "", style, namespace)
+        self.sheet.add_row(self.row, cells)
+
+    def number_text(self, column: int, value: str, style: CellStyle) -> str:
+        if len(value) > 15 and value.isdigit():  # An id, of which a float would lose digits.
+            return value
+        try:
+            return self.sheet.number_text(self.row, column, float(value), style)
+        except ValueError:  # Some programs write text without saying so.
+            return value
+
+    def other_text(
+        self, cell: SheetXml, column: int, value: str, style: CellStyle, namespace: str
+    ) -> str:
+        kind = cell.get("t", "n")
+        formula = cell.findtext(f"{namespace}f")
+        if formula:
+            self.sheet.add_formula_link(self.row, column, formula)
+        if (inline := cell.find(f"{namespace}is")) is not None:
+            return self.sheet.styled_text(xlsx_string(inline), style)
+        if formula is not None and not value and kind != "str":
+            flag = CellFlag.UNSAVED_FORMULA
+            return self.sheet.flagged_text(self.row, column, formula and f"={formula}", flag)
+        match kind:
+            case "s" if value:
+                return self.sheet.styled_text(self.strings[int(value)], style)
+            case "b" if value:
+                return self.sheet.boolean_text(value in ("1", "true"))
+            case "e":
+                return self.sheet.flagged_text(self.row, column, value, CellFlag.ERROR)
+            case "d":
+                return iso_moment_text(value)
+        return self.sheet.styled_text(unescape_cell(value), style)
+
+
+def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Iterator[Sheet]:
+    root = archive.xml(book)
+    if local_name(root) != "workbook":
+        raise ValueError(f"it holds a {local_name(root)}, and no workbook")
+    links = archive.links(book)
+    settings = root.iterfind("{*}workbookPr")
+    reading.is_1904 = any(setting.get("date1904") in ("1", "true") for setting in settings)
+    member = archive.linked_member(links, "sharedStrings", "xl/sharedStrings.xml")
+    strings = list(xlsx_strings(archive, member)) if member else []
+    member = archive.linked_member(links, "styles", "xl/styles.xml")
+    styles = xlsx_styles(archive.xml(member)) if member else {}
+    for entry in map(local_attributes, root.iterfind("{*}sheets/{*}sheet")):
+        sheet = Sheet(unescape_cell(entry.get("name", "")), reading)
+        sheet_links: dict[str, MemberLink] = {}
+        if entry.get("id") and reading.wants(sheet.name):  # A sheet of macros has no member.
+            with reading_cells(sheet):
+                member = links[entry["id"]].target
+                sheet_links = archive.links(member) if reading.as_shown else {}
+                XlsxSheetReader(sheet, strings, styles, sheet_links).read(archive.elements(member))
+            with reading_attachments(sheet):
+                add_attachments(sheet, archive, sheet_links)
+        yield sheet
+
+
+# === tables/workbooks/opening.py ==================================================================
+# Reads a workbook of any kind.
+
+def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
+    """Each sheet in turn. A sheet that cannot be read says so itself, and the others follow.
+
+    A ToolError's message has no subject: "is encrypted". Any other error means damage.
+    """
+    if not data.startswith(ZIP_START):
+        return read_xls(data, reading)
+    archive = WorkbookArchive(data)
+    book = archive.linked_member(archive.links(""), "officeDocument", "xl/workbook.xml")
+    if book.endswith(".bin"):
+        return read_xlsb(archive, book, reading)
+    if book:
+        return read_xlsx(archive, book, reading)
+    return read_ods(archive, reading)
+
+
+# === documents/readers/excel.py ===================================================================
+# Reads workbooks of every kind. The `tables` package gives their cells and what is attached.
+
+# The records of an Excel 97 file that begin a chart, and that hold a text box or a comment.
+XLS_DRAWING_MARKS = (b"\x09\x08\x10\x00\x00\x06\x20\x00", b"\xb6\x01\x12\x00")
+
+
+def read_excel(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    contents = Contents([])
+    for sheet in read_workbook(data, SheetReading(as_shown=True)):
+        add_sheet(contents, sheet)
+    if data.startswith(OLE_START) and any(mark in data for mark in XLS_DRAWING_MARKS):
+        add_old_drawings(contents, data)
+    return contents
+
+
+def add_sheet(contents: Contents, sheet: Sheet) -> None:
+    laid_out = lay_out_sheet(sheet)
+    passages = sheet_tables(laid_out.rows, laid_out.merges)
+    for stray in laid_out.strays:
+        line = f"{cell_name(stray.row, stray.column)}: {' '.join(stray.text.split())}"
+        passages.append(Passage([line], rows=[stray.row]))
+    if laid_out.strays:
+        strays = laid_out.describe_strays()
+        contents.problems.append(f"Sheet {sheet.name} has stray cells far from the rest: {strays}.")
+    passages += cell_asides(sheet)
+    for picture in sheet.pictures:
+        name = contents.pictures.add(picture.name, picture.load)
+        passages += picture_aside(name, picture.description)
+    if sheet.problem:
+        contents.problems.append(sheet.problem)
+    contents.sections.append(Section({"sheet": sheet.name}, passages))
+
+
+def cell_asides(sheet: Sheet) -> Iterator[Passage]:
+    """A sheet's links and notes. Those that belong to a cell quote it, and have its row."""
+    places = {*sheet.links, *(note.cell for note in sheet.notes if note.cell)}
+    numbers = {number for number, _ in places}
+    texts = {
+        (row.number, column): text
+        for row in sheet.rows
+        if row.number in numbers
+        for column, text in cells_in(row)
+    }
+    for cell, address in sorted(sheet.links.items()):
+        yield from in_row(cell[0], link_aside(texts.get(cell, ""), address))
+    for note in sheet.notes:
+        if note.cell:
+            yield from in_row(note.cell[0], comment_on(note, texts.get(note.cell, "")))
+        else:
+            yield from text_aside(note.kind, note.text)
+
+
+def comment_on(note: SheetNote, cell_text: str) -> list[Passage]:
+    text = " ".join(note.text.split())
+    author = "" if text.startswith(note.author) else note.author  # Excel begins the text with it.
+    return as_comment(join_pieces([text]), author, cell_text)
+
+
+def in_row(number: int, passages: list[Passage]) -> list[Passage]:
+    for passage in passages:
+        passage.rows = [number] * len(passage.lines)
+    return passages
+
+
+def words_in_model(element: object) -> Iterator[str]:
+    """Each paragraph in a part of office-oxide's model."""
+    if isinstance(element, list):
+        for child in element:
+            yield from words_in_model(child)
+    elif isinstance(element, dict) and element["type"] == "paragraph":
+        yield "".join(span.get("text", "") for span in element["content"])
+    elif isinstance(element, dict) and element["type"] == "text_box":
+        yield from words_in_model(element["content"])
+
+
+def add_old_drawings(contents: Contents, data: bytes) -> None:
+    """The charts and text boxes of an Excel 97 file, which xlrd does not read."""
+    from office_oxide import Document, OfficeOxideError
+
+    try:
+        parts = Document.from_bytes(data, "xls").to_ir()["sections"]
+    except OfficeOxideError as error:
+        contents.problems.append(f"Its charts and text boxes could not be read ({error}).")
+        return
+    sheets = {section.part: section for section in contents.sections}
+    for part in parts:
+        text = "\n".join(words_in_model(part["elements"]))
+        if not part.get("sheet_kind"):  # The charts of all the sheets.
+            contents.sections.append(Section({}, text_aside("chart", text)))
+        elif part["title"] in sheets:
+            sheets[part["title"]].passages += text_aside("text box", text)
+
+
 # === documents/readers/package.py =================================================================
 # Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
 
@@ -11681,116 +14081,8 @@ def chosen_sign(element: XmlElement, name: str, default: str) -> str:
     return default if choice is None else attribute_of(choice, "val")
 
 
-# === documents/tables.py ==========================================================================
-# Turns grids of cells into passages: lays out merged cells, and finds the column heads.
-
-CELL_SEPARATOR = " | "
-MAX_TITLE_ROWS = 20  # How far down a table its heads are looked for.
-MAX_COLUMN_SPAN = 1_000  # As in HTML.
-# A number, but no year, which may well head a column.
-AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£ ]*\d[\d.,' ]*[%)€ ]*")
-
-
-class TableCell(NamedTuple):
-    passages: list[Passage]
-    column_span: int = 1
-    row_span: int = 1
-
-
-def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> list[list[str]]:
-    """Each cell's text in its own column, with blanks where a merged cell reaches."""
-    grid = []
-    covered_until: dict[int, int] = {}  # For a column, the first row that is free again.
-    for number, cells in enumerate(rows):
-        row: list[str] = []
-        for cell in cells:
-            while covered_until.get(len(row), 0) > number:
-                row.append("")
-            width = min(max(cell.column_span, 1), MAX_COLUMN_SPAN)
-            if cell.row_span > 1:
-                columns = range(len(row), len(row) + width)
-                covered_until |= dict.fromkeys(columns, number + cell.row_span)
-            row += [body_line(cell.passages), *[""] * (width - 1)]
-        grid.append(row)
-    return grid
-
-
-def is_page_structure(passage: Passage) -> bool:
-    """Whether a passage is more than a cell of data would hold."""
-    return passage.style == "table" or passage.level in (1, 2)
-
-
-def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
-    """A table in a text or on a slide. One that only arranges the page gives its contents."""
-    inside = [passage for row in rows for cell in row for passage in cell.passages]
-    is_one_column = all(len(row) < 2 for row in rows)
-    if is_one_column or any(map(is_page_structure, inside)):
-        return inside
-    grid = [row for row in lay_out_cells(rows) if any(row)]
-    return table_passages(grid, ()) + asides_in(inside)
-
-
-def sheet_tables(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Passage]:
-    """The tables in a sheet's numbered rows."""
-    numbers, grid = [], []
-    for number, cells in rows:
-        if any(row := [" ".join(cell.split()) for cell in cells]):
-            numbers.append(number)
-            grid.append(row)
-    bounds = pairwise([0, *later_table_starts(grid, numbers), len(grid)])
-    return [p for start, end in bounds for p in table_passages(grid[start:end], numbers[start:end])]
-
-
-def has_amount(row: Sequence[str]) -> bool:
-    return any(map(AMOUNT.fullmatch, row))
-
-
-def count_filled(row: Sequence[str]) -> int:
-    return len(row) - row.count("")
-
-
-def later_table_starts(grid: Sequence[list[str]], numbers: Sequence[int]) -> Iterator[int]:
-    """Where amounts give way to a gap, and then to new heads with a title above them or none."""
-    for index in range(1, len(grid) - 1):
-        if numbers[index] > numbers[index - 1] + 1 and has_amount(grid[index - 1]):
-            head = index + 1 if count_filled(grid[index]) == 1 else index
-            heads, *below = grid[head : head + 2]
-            is_full = below and count_filled(heads) >= max(2, count_filled(below[0]) - 1)
-            if is_full and has_amount(below[0]) and not has_amount(heads):
-                yield index
-
-
-def table_passages(grid: list[list[str]], numbers: Sequence[int]) -> list[Passage]:
-    """A table, after the titles that stand above its heads. A sheet's rows have `numbers`."""
-    if not grid:
-        return []
-    sizes = [count_filled(row) for row in grid[:MAX_TITLE_ROWS]]
-    first = next(index for index, size in enumerate(sizes) if 2 * size > max(sizes) or size > 2)
-    if first == 1 and [bool(cell) for cell in without_empty_columns(grid[:2])[0]] == [False, True]:
-        first = 0  # One head, beside an empty corner.
-    titles = [CELL_SEPARATOR.join(filter(None, row)) for row in grid[:first]]
-    cells = without_empty_columns(grid[first:])
-    has_heads = len(cells) > 1 and not (numbers and has_amount(cells[0]))
-    table = Passage(
-        [CELL_SEPARATOR.join(row).strip() for row in cells],
-        "table",
-        cells=cells,
-        columns=cells[0] if has_heads else [],
-        rows=numbers[first:],
-    )
-    return [Passage(titles, rows=numbers[:first]), table] if titles else [table]
-
-
-def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
-    """Rows of one length, with no column that is empty in all of them."""
-    used = [any(column) for column in zip_longest(*grid)]
-    if all(used) and all(len(row) == len(used) for row in grid):
-        return grid
-    return [list(compress(row + [""] * (len(used) - len(row)), used)) for row in grid]
-
-
 # === documents/readers/office.py ==================================================================
-# Reads Word and PowerPoint files, old and new, and Excel 97 workbooks, with office-oxide.
+# Reads Word and PowerPoint files, old and new, with office-oxide.
 
 MARGINS = {
     f"{pages}{kind}": kind
@@ -11854,36 +14146,6 @@ def read_slides(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTI
             section = Section({}, as_aside("slide master", passages))
         sections.append(section)
     return Contents(sections, model.problems)
-
-
-def read_old_excel(data: bytes) -> Contents:
-    model = load_office_model(data, "xls")
-    sections = []
-    for sheet in model.sections:
-        if not sheet.get("sheet_kind"):  # The charts of all the sheets.
-            texts = [passage for passage in model.blocks(sheet["elements"]) if not passage.level]
-            sections.append(Section({}, as_aside("chart", texts)))
-            continue
-        passages = []
-        for element in sheet["elements"]:
-            if element["type"] == "table":
-                passages += sheet_tables(enumerate(lay_out_cells(model.table_cells(element)), 1))
-            elif element["type"] == "endnote":
-                cell = (element.get("marker") or "").partition(" ")[0]
-                text = body_line(model.blocks(element["content"]))
-                passages += cell_comment(cell, element.get("author") or "", text)
-            else:
-                passages += model.blocks([element])
-        sections.append(Section({"sheet": sheet["title"]}, passages + model.margins([sheet])))
-    return Contents(sections, model.problems)
-
-
-def cell_comment(cell: str, author: str, text: str) -> list[Passage]:
-    """A comment on a cell such as B5."""
-    passages = text_aside("comment", " ".join(text.split()), author)
-    if passages and (row := re.search(r"\d+", cell)):
-        passages[0].rows = [int(row[0])]
-    return passages
 
 
 def note_key(note: Result) -> tuple[str, int]:
@@ -11999,190 +14261,6 @@ def mark_charts(passages: list[Passage]) -> None:
         if chart and CHART_SERIES.fullmatch(line) and not line.startswith("Title: "):
             for part in chart:
                 part.aside = "chart"
-
-
-# === documents/readers/excel.py ===================================================================
-# Reads Excel workbooks. Calamine gives the cells, and the package what calamine leaves out.
-
-# Those of Excel's built-in number formats that change how digits are written.
-BUILT_IN_FORMATS = {
-    "2": "0.00",
-    "9": "0%",
-    "10": "0.00%",
-    **dict.fromkeys(["3", "5", "6", "37", "38", "41", "42"], "#,##0"),
-    **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
-}
-FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
-FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)(#*))?")
-# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
-HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
-# An error, or a formula with no saved result. Calamine gives either as an empty cell.
-UNREAD_CELL = re.compile(rb't="e"|f></|f><(?:\w+:)?v ?(?:/>|></)')
-
-Grid = list[list[Any]]
-
-
-def read_excel(data: bytes) -> Contents:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    workbook, package = CalamineWorkbook.from_filelike(io.BytesIO(data)), Package(data)
-    members, formats = workbook_layout(package)
-    contents = Contents([])
-    for name in workbook.sheet_names:
-        try:
-            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        except CalamineError as error:
-            contents.problems.append(f"Sheet {name} is damaged ({error}), and was not read.")
-            continue
-        asides: list[Passage] = []
-        if name in members:
-            try:
-                asides += complete_sheet(grid, package.read(members[name]), formats)
-                asides += attachments_of(package, members[name])
-            except Exception as error:  # zipfile, zlib and lxml each have errors of their own.
-                problem = f"Comments, charts or formats of sheet {name} are damaged ({error})."
-                contents.problems.append(problem)
-        texts = ([v if type(v) is str else value_text(v) for v in row] for row in grid)
-        passages = sheet_tables(enumerate(texts, 1)) + asides
-        contents.sections.append(Section({"sheet": name}, passages))
-    return contents
-
-
-def workbook_layout(package: Package) -> tuple[dict[str, str], dict[str, str]]:
-    """The member that holds each sheet, and the number format of each cell style that has one."""
-    book = dict(package.related("").values())["officeDocument"]
-    if not book.endswith(".xml"):  # XLSB.
-        return {}, {}
-    related = package.related(book)
-    members = {
-        sheet.get("name"): related[attribute_of(sheet, "id")][1]
-        for sheet in package.xml(book).iter("{*}sheet")
-        if attribute_of(sheet, "id") in related
-    }
-    if (name := dict(related.values()).get("styles")) not in package.names:
-        return members, {}
-    styles = package.xml(str(name))
-    own = {f.get("numFmtId"): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
-    codes = BUILT_IN_FORMATS | own
-    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
-    plain = (FORMAT_LITERALS.sub("", code).partition(";")[0] for code in used)
-    return members, {str(i): code for i, code in enumerate(plain) if FORMAT_DIGITS.search(code)}
-
-
-def value_text(value: Any) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        sign = "-" if value < timedelta() else ""
-        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)
-
-
-def round_half_up(number: Decimal, decimals: int) -> Decimal:
-    """As Excel does. Python rounds 12.5 down, to the even number."""
-    return number.scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
-
-
-def formatted_number(value: float, code: str) -> str:
-    """A number with its format's separators and zeros. Only a percentage is rounded."""
-    digits = FORMAT_DIGITS.search(code)
-    plain = value_text(value)
-    if not digits or re.search(r"[Ee][-+]|\?/", code):  # Scientific, or a fraction.
-        return plain
-    decimals = len(digits[2] or "")
-    grouping = "," if "," in digits[1] else ""
-    if "%" in code:
-        most = decimals + len(digits[3] or "")
-        percent = round_half_up(Decimal(plain) * 100, most)
-        needed = len(f"{percent:f}".partition(".")[2].rstrip("0"))
-        return f"{percent:{grouping}.{max(decimals, needed)}f}%"
-    if "e" in plain:
-        return plain
-    decimals = max(decimals, len(plain.partition(".")[2]))
-    width = 1 if grouping or decimals else digits[1].count("0")  # As in the postcode 00501.
-    return f"{value:0{width}{grouping}.{decimals}f}"
-
-
-def complete_sheet(grid: Grid, xml: bytes, formats: dict[str, str]) -> list[Passage]:
-    """Put number formats, errors and uncalculated formulas into `grid`. Return the margins."""
-    from lxml import etree
-
-    has_unread_cells = (b"f><" in xml or b't="e"' in xml) and bool(UNREAD_CELL.search(xml))
-    if not (formats or has_unread_cells or b"headerFooter>" in xml):
-        return []
-    margins = []
-    number = 0
-    tags = ("{*}row", "{*}headerFooter")
-    for _, element in etree.iterparse(io.BytesIO(xml), tag=tags, resolve_entities=False):
-        if tag_of(element) == "row":
-            number = count_in(element.get("r"), number + 1)
-            grid += [[] for _ in range(number - len(grid))]
-            complete_row(grid[number - 1], element, formats, has_unread_cells)
-        else:
-            for margin in element:
-                kind = "header" if "Header" in margin.tag else "footer"
-                margins += text_aside(kind, HEADER_CODES.sub(header_text, text_in(margin)))
-        element.clear()
-    return margins
-
-
-def header_text(code: re.Match[str]) -> str:
-    return {"&&": "&", "&L": " ", "&C": " ", "&R": " "}.get(code[0], "")
-
-
-def complete_row(
-    values: list[Any], row: XmlElement, formats: dict[str, str], has_unread_cells: bool
-) -> None:
-    for position, cell in enumerate(row):
-        if cell.get("s") not in formats and not has_unread_cells:
-            continue
-        column = column_index(reference) if (reference := cell.get("r")) else position
-        value = values[column] if column < len(values) else ""
-        if type(value) in (float, int):
-            if code := formats.get(cell.get("s")):
-                values[column] = formatted_number(float(value), code)
-        elif value == "" and len(cell):
-            saved, formula = cell.findtext("{*}v"), cell.findtext("{*}f")
-            values += [""] * (column + 1 - len(values))
-            if cell.get("t") == "e":
-                values[column] = saved or ""
-            elif formula and not saved and cell.get("t") != "str":
-                values[column] = f"={formula}"
-
-
-def column_index(reference: str) -> int:
-    """0 for A7, 26 for AA7."""
-    number = 0
-    for letter in reference.rstrip("0123456789"):
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number - 1
-
-
-def attachments_of(package: Package, member: str) -> Iterator[Passage]:
-    """A sheet's comments, text boxes and charts."""
-    for kind, name in package.related(member).values():
-        if kind not in ("comments", "drawing", "chart") or name not in package.names:
-            continue
-        root = package.xml(name)
-        if kind == "comments":  # Threaded ones are repeated here, for older readers.
-            authors = dict(enumerate(author.text or "" for author in root.iter("{*}author")))
-            for comment in root.iter("{*}comment"):
-                text = "".join(run.text or "" for run in comment.iter("{*}t"))
-                author = authors.get(count_in(comment.get("authorId"), 0), "")
-                is_shown = not author.startswith("tc=") and not text.startswith(author)
-                yield from cell_comment(comment.get("ref", ""), author if is_shown else "", text)
-        else:
-            # A chart's other words and its numbers are those of the cells.
-            paragraphs = ("".join(p.itertext("{*}t")) for p in root.iter("{*}p"))
-            names = (text_in(name) for name in root.iterfind(".//{*}tx/{*}v"))
-            text = "\n".join([*paragraphs, *names])
-            yield from text_aside("chart" if kind == "chart" else "text box", text)
-            yield from attachments_of(package, name) if kind == "drawing" else []
 
 
 # === documents/readers/opendocument.py ============================================================
@@ -12482,11 +14560,8 @@ class RtfModel:
 
 
 # === documents/readers/text.py ====================================================================
-# Reads plain text, Markdown and CSV, in whatever encoding they were saved.
+# Reads plain text and Markdown, in whatever encoding they were saved.
 
-CSV_SEPARATORS = ",;\t|"
-DELIMITER_SAMPLE_CHARS = 50_000
-DELIMITER_SAMPLE_ROWS = 100
 MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
 MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
@@ -12494,21 +14569,18 @@ MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
 
 def decode_document(data: bytes) -> str:
     """A file's text, with every line ending in a newline alone."""
-    import chardet
-
-    encoding = chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
-    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").read()
+    return decoded_text(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def source_lines(data: bytes) -> list[str]:
     return decode_document(data).removesuffix("\n").split("\n")
 
 
-def read_plain_text(data: bytes) -> Contents:
+def read_plain_text(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     return Contents([Section({}, [Passage(source_lines(data), "source")])])
 
 
-def read_markdown(data: bytes) -> Contents:
+def read_markdown(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     return Contents(split_at_headings(markdown_passages(source_lines(data))))
 
 
@@ -12530,35 +14602,6 @@ def markdown_passages(lines: list[str]) -> list[Passage]:
         else:
             last.lines.append(line)
     return [passage for passage in passages if passage.lines]
-
-
-def read_csv(data: bytes) -> Contents:
-    text = decode_document(data)
-    csv.field_size_limit(2**31 - 1)
-    if declared := re.match(r"sep=(.)\n", text):  # Excel's way to name the delimiter.
-        text, delimiter = text[declared.end() :], declared[1]
-    else:
-        delimiter = max(CSV_SEPARATORS, key=lambda delimiter: delimiter_fit(text, delimiter))
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        return Contents([Section({}, sheet_tables(enumerate(reader, 1)))])
-    except csv.Error:
-        # One stray quote would make a single cell of all the rows after it.
-        rows = (next(csv_rows(line, delimiter), []) for line in text.split("\n"))
-        problem = "Its quotes do not pair up, so each line was read as one row."
-        return Contents([Section({}, sheet_tables(enumerate(rows, 1)))], [problem])
-
-
-def csv_rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-
-
-def delimiter_fit(text: str, delimiter: str) -> tuple[int, bool, int]:
-    """How many of the first rows agree on a width when split by `delimiter`, and that width."""
-    rows = islice(csv_rows(text[:DELIMITER_SAMPLE_CHARS], delimiter), DELIMITER_SAMPLE_ROWS)
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    # Where two fit alike, the commas are the likelier to be text: `1,5;2,5`.
-    return max(((n, delimiter != ",", width) for width, n in widths.items()), default=(0, False, 0))
 
 
 # === documents/readers/web.py =====================================================================
@@ -12717,28 +14760,24 @@ UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
 NO_READER_ADVICE = "Save it as PDF, or unpack it."
 
 
-def without_options(read: Callable[[bytes], Contents]) -> Reader:
-    return lambda data, options: read(data)
-
-
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
 READERS: dict[str, Reader] = {
     "docx": partial(read_word, "docx"),
     "doc": partial(read_word, "doc"),
     "pptx": partial(read_slides, "pptx"),
     "ppt": partial(read_slides, "ppt"),
-    "xlsx": without_options(read_excel),
-    "xlsb": without_options(read_excel),
-    "xls": without_options(read_old_excel),
+    "xlsx": read_excel,
+    "xlsb": read_excel,
+    "xls": read_excel,
     "odt": read_opendocument,
     "odp": read_opendocument,
-    "ods": read_opendocument,
+    "ods": read_excel,
     "rtf": read_rtf,
     "epub": read_epub,
     "html": read_html,
-    "csv": without_options(read_csv),
-    "md": without_options(read_markdown),
-    "txt": without_options(read_plain_text),
+    "csv": read_csv,
+    "md": read_markdown,
+    "txt": read_plain_text,
 }
 FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
 

@@ -2,11 +2,17 @@
 # /// script
 # requires-python = ">=3.11,<3.16"
 # dependencies = [
+#     "arro3-io>=0.9,<0.10",
 #     "chardet>=7.7,<8",
+#     "lxml>=6,<7",
 #     "mcp>=2.4,<3",
+#     "office-oxide>=0.1.15,<0.2",
 #     "py-rattler>=0.30,<1",
-#     "python-calamine>=0.11,<0.12",
+#     "pymupdf>=2.2,<3; python_version < '3.15' and (sys_platform != 'darwin' or platform_machine != 'x86_64')",
+#     "python-oxmsg>=0.0.2,<0.1",
+#     "rapidfuzz>=4.0,<5",
 #     "regex>=2026.1,<2028",
+#     "xlrd>=2.0.1,<3",
 #     "xlsxwriter>=3.3,<4",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
 # ]
@@ -18,18 +24,24 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 """
 
 import argparse
+import atexit
 import base64
 import csv
 import difflib
 import errno
+import faulthandler
 import gc
+import glob
 import heapq
 import inspect
 import io
 import itertools
 import json
 import math
+import operator
 import os
+import pickle
+import posixpath
 import re
 import shlex
 import shutil
@@ -45,30 +57,39 @@ import unicodedata
 import weakref
 from array import array
 from base64 import b64encode
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import (
     AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, redirect_stdout,
     suppress
 )
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from decimal import Decimal
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from decimal import Decimal, ROUND_HALF_UP
+from enum import Enum, auto
+from fnmatch import fnmatch
 from functools import cache, cached_property, lru_cache, partial, wraps
-from itertools import chain, dropwhile, groupby, islice, pairwise, zip_longest
-from operator import itemgetter
+from hashlib import sha256
+from itertools import (
+    chain, compress, dropwhile, groupby, islice, pairwise, starmap, takewhile, zip_longest
+)
+from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath, PureWindowsPath
 from sqlite3 import Connection
-from tempfile import TemporaryDirectory
+from string import ascii_lowercase
+from struct import iter_unpack, pack, unpack, unpack_from
+from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
 from types import NoneType, UnionType
 from typing import (
-    Annotated, Any, BinaryIO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, TYPE_CHECKING,
-    TextIO, TypeVar, TypedDict, Union, get_args, get_origin, is_typeddict
+    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
+    TYPE_CHECKING, TextIO, TypeVar, TypedDict, Union, cast, get_args, get_origin, is_typeddict,
+    overload
 )
-from urllib.parse import quote
+from unicodedata import normalize
+from urllib.parse import quote, unquote
 
 
 # === core/text.py =================================================================================
@@ -1833,942 +1854,117 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
         raise
 
 
-# === sqlite/access/files.py =======================================================================
-# Files as SQLite's callers need them: as a URI, as changed or not, and one call at a time.
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
 
-CLOCK_TICK_NANOSECONDS = 20_000_000
-FILE_TURNS: dict[Path | None, threading.Lock] = {}
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
 
-
-def sqlite_file_uri(path: PurePath) -> str:
-    """The URI of an absolute path. `as_uri` would make a UNC server the host, which SQLite refuses.
-
-    The VFS is named because an attached file would otherwise inherit an in-memory database's.
-    """
-    text, vfs = path.as_posix(), "unix"
-    if isinstance(path, PureWindowsPath):
-        text, vfs = re.sub(r"^//\?/", "", re.sub(r"^//\?/UNC/", "//", text)), "win32"
-    rooted = text if text.startswith("/") else f"/{text}"
-    return f"file://{quote(rooted, safe='/:', errors='surrogateescape')}?vfs={vfs}"
-
-
-class FileStamp(NamedTuple):
-    """Differs once a file has been written to or replaced."""
-
-    device: int
-    inode: int
-    size: int
-    modified: int
-    changed: int
-
-    @classmethod
-    def of(cls, path: Path) -> "FileStamp":
-        stat = path.stat()
-        return cls(stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-
-    def is_settled(self) -> bool:
-        """Whether a write from now on must change the stamp. Within one clock tick it may not."""
-        tick = CLOCK_TICK_NANOSECONDS if self.changed % 10**9 else 2 * 10**9  # As on FAT.
-        return abs(time.time_ns() - self.changed) > tick
-
-
-@contextmanager
-def turn_with(path: Path | None) -> Iterator[None]:
-    """Queue this server's calls that write or load a file. SQLite would have them poll and fail."""
-    lock = FILE_TURNS.setdefault(path, threading.Lock())
-    while not lock.acquire(timeout=0.05):
-        CALL.get().check()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-# === sqlite/table_files/table.py ==================================================================
-# What every reader of a table file produces, and the text that readers start from.
-
-MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
-BATCH_ROWS = 2_000
-
-
-@dataclass(frozen=True)
-class TableNote:
-    """A warning for the calls that read a table, or only for those that read one column of it."""
-
-    text: str
-    column: str = ""
-
-
-@dataclass(frozen=True)
-class TableColumn:
-    """`batches` holds the values of BATCH_ROWS rows at a time, and may be read only once."""
-
-    name: str
-    type: Literal["INTEGER", "REAL", "TEXT"]
-    batches: Iterable[Sequence[object]]
-
-
-@dataclass
-class FileTable:
-    name: str
-    columns: list[TableColumn] = field(default_factory=list)
-    notes: list[TableNote] = field(default_factory=list)
-
-    def note(self, text: str, column: str = "") -> None:
-        subject = f"{self.name}.{column}" if column else self.name
-        self.notes.append(TableNote(f"{subject}: {text}", column))
-
-    def name_columns(self, heads: Sequence[str]) -> list[str]:
-        """A name for each head. SQLite needs them to be there, and to differ in more than case."""
-        given = {head.lower() for head in heads}
-        names: dict[str, str] = {}
-        for number, head in enumerate(heads, 1):
-            name = head
-            while not name or name.lower() in names or (name != head and name.lower() in given):
-                name = f"{name or 'column'}_{number}"
-            names[name.lower()] = name
-        pairs = zip(heads, names.values(), strict=True)
-        if any(heads) and (renamed := [name for head, name in pairs if name != head]):
-            self.note(f"blank or repeated heads were named {', '.join(renamed)}.")
-        return list(names.values())
-
-
-def require_width(columns: int) -> None:
-    if columns > MAX_TABLE_COLUMNS:
-        raise ToolError(f"It has over {MAX_TABLE_COLUMNS:,} columns, SQLite's limit. Split it.")
-
-
-def table_text(data: bytes) -> tuple[io.TextIOWrapper, list[TableNote]]:
-    """The text in `data`, with a note if its encoding is a guess."""
-    import chardet
-
-    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-    if not encoding:
-        raise ToolError("It holds NUL bytes or other binary data. Save it again as UTF-8 text.")
-    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
-    if data.isascii() or encoding.lower().startswith("utf"):
-        return text, []
-    return text, [
-        TableNote(f"The file was read as {encoding}. If letters look wrong, save it as UTF-8.")
-    ]
-
-
-# === sqlite/table_files/column_types.py ===========================================================
-# The type of a column of text cells: a number only if every value is one and nothing is lost.
-
-# Each is the pattern of one cell. A leading zero or plus marks a code or a phone number.
-WHOLE_NUMBER = r"-?(?:[1-9][0-9]*+|0)"
-POINT_NUMBER = rf"(?:{WHOLE_NUMBER}(?:\.[0-9]++)?+|-?\.[0-9]++)(?:[eE][-+]?[0-9]{{1,3}})?+"
-GROUPED_NUMBER = r"-?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})++"
-GROUP_SPACES = " \u00a0\u202f'’"
-# 1,234 and 1.234 are a thousand times more in some countries than in others.
-UNCLEAR_NUMBER = rf"{GROUPED_NUMBER.format(',.')}|{WHOLE_NUMBER}"
-MILLIONS_COMMAS = r",[0-9]{3},"  # No number has two decimal marks.
-# A number with a sign, a currency or a unit, however it is written.
-NUMBER_LIKE = re.compile(
-    r"[^\w\s]{0,2} ?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?(?:[^\w\s]{1,2}|(?<=\s)\D{1,4})?"
-)
-DATE_LIKE = re.compile(
-    r"(?:\d{1,2}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}/\d\d?/\d\d?|\w{3,9}\.? \d\d?, \d{4})(?:[ T,].*)?"
-)
-DATE_FORMATS = [
-    *["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y", "%Y/%m/%d"],
-    *["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
 ]
-DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
-SAMPLE_CELLS = 1_000
-MAX_PLACEHOLDERS = 5  # Kinds of word, such as n/a, that may stand for a missing number.
-
-
-@cache
-def every_cell(pattern: str) -> re.Pattern[str]:
-    """Matches a chunk in which each cell is empty or matches `pattern`."""
-    return re.compile(rf"(?:(?:{pattern})?\0)*+")
-
-
-@dataclass
-class TextCells:
-    """A column's cells, as one string a batch with a NUL after each cell.
-
-    That takes a tenth of the memory of separate strings, and one pattern checks a whole batch.
-    """
-
-    chunks: list[str] = field(default_factory=list)
-    trimmed: bool = False
-
-    def add(self, cells: Sequence[str]) -> None:
-        given = "\0".join(cells)
-        chunk = "\0".join(map(str.strip, cells))
-        if chunk.count("\0") >= len(cells):  # Padding, as fixed-width exports leave.
-            chunk = "\0".join(cell.replace("\0", "").strip() for cell in cells)
-        self.trimmed |= len(chunk) < len(given)
-        self.chunks.append(chunk + "\0")
-
-    def values(self) -> Iterator[str]:
-        """The cells that are not empty."""
-        for chunk in self.chunks:
-            yield from filter(None, chunk.split("\0"))
-
-    def is_empty(self) -> bool:
-        return not any(chunk.strip("\0") for chunk in self.chunks)
-
-    def has(self, pattern: str) -> bool:
-        return any(re.search(pattern, chunk) for chunk in self.chunks)
-
-    def all_match(self, pattern: str) -> bool:
-        return all(map(every_cell(pattern).fullmatch, self.chunks))
-
-    def first_other_than(self, pattern: str) -> str:
-        for chunk in self.chunks:
-            if (start := every_cell(pattern).match(chunk)) and start.end() < len(chunk):
-                return chunk[start.end() :].partition("\0")[0]
-        return ""
-
-    def long_values(self) -> Iterator[str]:
-        """The numbers that SQLite may be unable to hold: long ones, and far exponents."""
-        for chunk in self.chunks:
-            yield from re.findall(r"\0([^\0]{16,}|[^\0eE]*+[eE][-+]?[0-9]{3})", "\0" + chunk)
-
-    def with_decimal_points(self, groups: str, decimal: str) -> "TextCells":
-        table = str.maketrans(decimal, ".", groups)
-        return TextCells([chunk.translate(table) for chunk in self.chunks])
-
-    def batches(self, convert: Callable[[str], object] | None = None) -> Iterator[Sequence[object]]:
-        """The values to store. An empty cell is NULL."""
-        for chunk in self.chunks:
-            cells = chunk[:-1].split("\0")
-            if "" in cells:
-                yield [(convert or str)(cell) if cell else None for cell in cells]
-            else:
-                yield list(map(convert, cells)) if convert else cells
-
-
-def fits_integer(text: str) -> bool:
-    return len(text) <= 20 and -(2**63) <= int(text) < 2**63
-
-
-def fits_real(text: str) -> bool:
-    """Whether a float keeps every digit that `text` has."""
-    number = float(text)
-    if repr(number) == text:
-        return True
-    exact = Decimal(text)
-    return Decimal(f"{number:.{len(exact.as_tuple().digits) - 1}e}") == exact
-
-
-def real_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
-    """1E5 may be a code. Beside 3.9, 3.10 may be a version or a section, which is not 3.1."""
-    if cells.has("E[0-9]") and (
-        code := next((text for text in cells.values() if re.fullmatch(r"\d+E\d+", text)), None)
-    ):
-        table.note(f"kept as text, since {code} may be a code. If not, CAST it AS REAL.", name)
-        return TableColumn(name, "TEXT", cells.batches())
-    if cells.has(r"\.[1-9]0\0") and cells.has(r"\.[0-9]\0"):
-        texts = set(cells.values())
-        padded = sorted(text for text in texts if re.search(r"\.[1-9]0\Z", text))
-        if twin := next((text for text in padded if text[:-1] in texts), None):
-            table.note(f"kept as text, since it has both {twin[:-1]} and {twin}.", name)
-            return TableColumn(name, "TEXT", cells.batches())
-        table.note(f"read as numbers, so {padded[0]} is {padded[0][:-1]}.", name)
-    return TableColumn(name, "REAL", cells.batches(float))
-
-
-def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
-    """The column, if all its cells are plain numbers."""
-    whole = cells.all_match(WHOLE_NUMBER)
-    if not whole and not cells.all_match(POINT_NUMBER):
-        return None
-    fits = fits_integer if whole else fits_real
-    if long := next((text for text in cells.long_values() if not fits(text)), None):
-        table.note(f"kept as text, since a number would lose digits of {brief(long, 40)}.", name)
-        return TableColumn(name, "TEXT", cells.batches())
-    if not whole:
-        return real_column(name, cells, table)
-    is_dated = re.search(r"(?<![a-z])(date|day)(?![a-z])", name.lower())
-    if is_dated and all(int(text) in DAY_SERIALS for text in cells.values()):
-        table.note("if these count spreadsheet days, date(x + 2415018.5) gives the date.", name)
-    return TableColumn(name, "INTEGER", cells.batches(int))
-
-
-def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
-    """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
-    for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
-        whole_part = f"(?:{GROUPED_NUMBER.format(groups)}|{WHOLE_NUMBER})"
-        is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
-        if is_clear and cells.all_match(rf"{whole_part}(?:[{decimal}][0-9]++)?+"):
-            return number_column(name, cells.with_decimal_points(groups, decimal), table)
-    return None
-
-
-def has_decimal_commas(cells: TextCells) -> bool:
-    """Whether a column starts with numbers such as 12,5, which tell how its file writes others."""
-    first = TextCells(cells.chunks[:1])
-    return first.has(r"[0-9],[0-9][0-9]?\0") and first.all_match(r"-?[0-9.]++(?:,[0-9]++)?+")
-
-
-def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
-    """The column as ISO dates, if its cells can be read as dates in just one way."""
-    readings: list[dict[str, str]] = []
-    for form in DATE_FORMATS:
-        dates: dict[str, str] = {}
-        with suppress(ValueError):
-            for text in cells.values():
-                if text not in dates:
-                    dates[text] = datetime.strptime(text, form).date().isoformat()
-            readings.append(dates)
-    if not readings:
-        return None
-    dates = readings[0]
-    if unclear := next((text for text in dates if dates[text] != readings[-1][text]), None):
-        table.note(f"kept as text, since {unclear} may have its day or its month first.", name)
-        return TableColumn(name, "TEXT", cells.batches())
-    example = next(iter(dates))
-    table.note(f"dates were made ISO, as {example} to {dates[example]}.", name)
-    return TableColumn(name, "TEXT", cells.batches(dates.__getitem__))
-
-
-def text_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
-    """Text that passes for numbers or dates gets a note: it sorts and adds up wrongly."""
-    sample = list(dict.fromkeys(islice(cells.values(), SAMPLE_CELLS)))
-    if all(map(DATE_LIKE.fullmatch, sample[:1] + sample[-1:])):
-        table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
-        return TableColumn(name, "TEXT", cells.batches())
-    numbers = sum(bool(NUMBER_LIKE.fullmatch(text)) for text in sample)
-    words = len(sample) - numbers
-    is_numeric = numbers >= words or (numbers > 1 and words <= MAX_PLACEHOLDERS)
-    # Codes such as 02134 are plainly text.
-    if is_numeric and (odd := cells.first_other_than(rf"[0-9]++(?=\0)|{POINT_NUMBER}")):
-        table.note(
-            f"kept as text, since {brief(odd, 40)!r} is not a plain number. To compare or add "
-            "values, clean them with nullif() or replace(), and CAST them AS REAL.",
-            name,
-        )
-    return TableColumn(name, "TEXT", cells.batches())
-
-
-def typed_column(
-    name: str, cells: TextCells, table: FileTable, point_is_decimal: bool
-) -> TableColumn:
-    """`point_is_decimal` is false for files from countries where 1.234 may be over a thousand."""
-    if cells.is_empty():
-        return TableColumn(name, "TEXT", cells.batches())
-    if cells.trimmed:
-        table.note("spaces around values were trimmed.", name)
-    if not all(unicodedata.is_normalized("NFC", chunk) for chunk in cells.chunks):
-        table.note("letters and their separate accents were joined, as keyboards type them.", name)
-        cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
-    if point_is_decimal and (column := number_column(name, cells, table)):
-        return column
-    is_unclear = cells.all_match(UNCLEAR_NUMBER) and not cells.has(MILLIONS_COMMAS)
-    if is_unclear and (unclear := cells.first_other_than(WHOLE_NUMBER)):
-        table.note(
-            f"kept as text, since the mark in {unclear} may set off thousands or decimals. "
-            "Settle it with replace(), and CAST the result AS REAL.",
-            name,
-        )
-        return TableColumn(name, "TEXT", cells.batches())
-    return (
-        number_column(name, cells, table)
-        or local_number_column(name, cells, table)
-        or date_column(name, cells, table)
-        or text_column(name, cells, table)
-    )
-
-
-# === sqlite/table_files/layout.py =================================================================
-# Finds the table in rows of text: the header under any title, and the data above any total.
-
-TextRow = list[str]
-
-TOP_ROWS = 40
-MAX_FOOTER_ROWS = 5
-YEAR_HEAD = re.compile(r"(19|20)\d\d")
-TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
-TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
-TOTAL_LIKE_CELL = re.compile(rf"\0({TOTAL_WORD}\b[^\0]{{0,30}})\0", re.I)
-
-
-def filled_cells(row: TextRow) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
-
-
-def quote_rows(rows: Iterable[TextRow]) -> str:
-    return repr(brief(" / ".join(", ".join(filled_cells(row)) for row in rows), 200))
-
-
-def is_number_cell(cell: str) -> bool:
-    return bool(NUMBER_LIKE.fullmatch(cell.strip()))
-
-
-def is_title_row(row: TextRow, width: int) -> bool:
-    """Whether a row at the top of a table `width` cells wide is a title, or a line of details."""
-    cells = filled_cells(row)
-    if len(cells) >= width:
-        return False
-    return 2 * len(cells) <= width or cells[0].endswith(":") or cells[0].startswith("# ")
-
-
-def is_data_row(row: TextRow, below: list[TextRow]) -> bool:
-    """Whether a row has numbers just where the rows below it do. Years are common heads."""
-    numbers = []
-    for cell, *others in zip_longest(row, *below, fillvalue=""):
-        if cell.strip() and (values := filled_cells(others)) and all(map(is_number_cell, values)):
-            numbers.append(cell.strip())
-    return all(map(is_number_cell, numbers)) and not all(map(YEAR_HEAD.fullmatch, numbers))
-
-
-def head_like_its_values(header: TextRow, below: list[TextRow]) -> str:
-    """A head that recurs in its column, or is a code or a date just as long as all those there."""
-    for head, *others in zip_longest(header, *below, fillvalue=""):
-        values = filled_cells(others)
-        if not values or not (head := head.strip()) or YEAR_HEAD.fullmatch(head):
-            continue
-        are_codes = all(len(v) == len(head) > 7 and re.search(r"\d", v) for v in [head, *values])
-        if are_codes or head in values:
-            return head
-    return ""
-
-
-def split_top(top: list[TextRow], table: FileTable) -> tuple[TextRow, list[TextRow]]:
-    """The header, which is empty if there is none, and the data among the first rows."""
-    # The fullest row but one, so that a single ragged row does not set the width.
-    counts = sorted(len(filled_cells(row)) for row in top)
-    width = counts[-2] if len(counts) > 2 else counts[-1]
-    start = next(place for place, row in enumerate(top) if not is_title_row(row, width))
-    titles, header, data = top[:start], top[start], top[start + 1 :]
-    if is_data_row(header, data):
-        # A header with many blank heads passes for a title.
-        header = titles.pop() if titles and len(titles[-1]) == len(header) else []
-        data = top[start:]
-    if titles:
-        table.note(f"left out what stands above the header: {quote_rows(titles)}.")
-    if not header:
-        table.note("the first row holds data, not heads, so the columns are column_1 and so on.")
-    elif head := head_like_its_values(header, data):
-        table.note(f"the first row was taken for heads, yet {brief(head, 40)!r} looks like data.")
-    return header, data
-
-
-def is_total_row(row: TextRow) -> bool:
-    label, *rest = filled_cells(row)
-    return bool(TOTAL_LABEL.fullmatch(label) and rest) and all(map(is_number_cell, rest))
-
-
-def drop_footer(rows: list[TextRow], width: int, table: FileTable) -> None:
-    """Remove from the last rows any remarks after an empty row, and then any total."""
-
-    def drop_empty_end() -> None:
-        while rows and not filled_cells(rows[-1]):
-            rows.pop()
-
-    drop_empty_end()
-    for size in range(1, min(len(rows), MAX_FOOTER_ROWS + 1)):
-        if width < 3 or len(cells := filled_cells(rows[-size])) != 1 or is_number_cell(cells[0]):
-            break
-        if not filled_cells(rows[-size - 1]):
-            table.note(f"left out what stands below the table: {quote_rows(rows[-size:])}.")
-            del rows[-size:]
-            break
-    drop_empty_end()
-    if len(rows) > 1 and is_total_row(rows[-1]):
-        table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
-
-
-def note_kept_total(labels: TextCells, table: FileTable) -> None:
-    for chunk in labels.chunks:
-        if found := TOTAL_LIKE_CELL.search("\0" + chunk):
-            table.note(
-                f"the row {found[1]!r} was kept. If it adds up others, leave it out of sums."
-            )
-            return
-
-
-def data_batches(rows: Iterator[TextRow], width: int, table: FileTable) -> Iterator[list[TextRow]]:
-    batch = list(islice(rows, BATCH_ROWS))
-    while len(following := list(islice(rows, BATCH_ROWS))) == BATCH_ROWS:
-        CALL.get().check()
-        yield batch
-        batch = following
-    batch += following
-    drop_footer(batch, width, table)
-    yield batch[:BATCH_ROWS]
-    yield batch[BATCH_ROWS:]
-
-
-@dataclass
-class CellGrid:
-    """The data rows, by column. Rows that are not `width` cells long are padded and counted."""
-
-    width: int
-    columns: list[TextCells]
-    batch_sizes: list[int] = field(default_factory=list)
-    lengths: Counter[int] = field(default_factory=Counter)
-    examples: dict[int, TextRow] = field(default_factory=dict)
-
-    def add(self, batch: list[TextRow]) -> None:
-        rows = [row for row in batch if row and (row[0].strip() or "".join(row).strip())]
-        if not rows:
-            return
-        lengths = Counter(map(len, rows))
-        self.lengths += lengths
-        for length in lengths.keys() - self.examples.keys():
-            self.examples[length] = next(row for row in rows if len(row) == length)
-        require_width(max(lengths))
-        while len(self.columns) < max(lengths):
-            self.columns.append(TextCells(["\0" * size for size in self.batch_sizes]))
-        by_column = zip_longest(*rows, fillvalue="")
-        for column in self.columns:
-            column.add(next(by_column, ("",) * len(rows)))
-        self.batch_sizes.append(len(rows))
-
-    def note_ragged_rows(self, used_width: int, table: FileTable) -> None:
-        """Empty cells after the last column in use do not make a row ragged."""
-        ragged = [n for n in self.lengths if min(n, used_width) != min(self.width, used_width)]
-        if ragged:
-            count = sum(self.lengths[length] for length in ragged)
-            table.note(
-                f"{count:,} of the rows do not have {self.width} cells, so their values may be in "
-                f"the wrong columns. One has {ragged[0]}: {quote_rows([self.examples[ragged[0]]])}."
-            )
-
-
-def table_from_rows(name: str, rows: Iterator[TextRow], point_is_decimal: bool = True) -> FileTable:
-    """The table in `rows`. It has no columns if they are all empty."""
-    table = FileTable(name)
-    first = next(filter(filled_cells, rows), None)
-    if not first:
-        return table
-    top = [first, *islice(rows, TOP_ROWS)]
-    header, data = split_top(list(filter(filled_cells, top)), table)
-    # The data goes on with its empty rows, which set off a footer.
-    start = next((n for n, row in enumerate(top) if data and row is data[0]), len(top))
-    require_width(len(header))
-    grid = CellGrid(len(header or data[0]), [TextCells() for _ in header])
-    for batch in data_batches(chain(top[start:], rows), grid.width, table):
-        grid.add(batch)
-
-    heads = [" ".join(unicodedata.normalize("NFC", h).replace("\0", "").split()) for h in header]
-    heads += [""] * (len(grid.columns) - len(heads))
-    used = [n for n, cells in enumerate(grid.columns) if heads[n] or not cells.is_empty()]
-    grid.note_ragged_rows(max(used, default=0) + 1, table)
-    point_is_decimal = point_is_decimal and not any(map(has_decimal_commas, grid.columns))
-    for number, column in zip(used, table.name_columns([heads[n] for n in used]), strict=True):
-        CALL.get().check()
-        table.columns.append(typed_column(column, grid.columns[number], table, point_is_decimal))
-    texts = [n for n, column in zip(used, table.columns, strict=True) if column.type == "TEXT"]
-    if texts and len(used) > 1:
-        note_kept_total(grid.columns[texts[0]], table)
-    return table
-
-
-# === sqlite/table_files/delimited.py ==============================================================
-# Reads CSV and TSV files.
-
-# Of two that fit equally well the first wins, since commas are also common inside values.
-DELIMITERS = "\t;,|"
-SAMPLE_LINES = 200
-DITTO_CELL = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
-
-
-def delimiter_score(lines: list[str], delimiter: str) -> float:
-    """The share of rows that it splits into equally many cells, or 0 if it is only in values."""
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    lengths = [len(row) for row in rows if "".join(row).strip()]
-    below_title = list(dropwhile(lambda length: length == 1, lengths))
-    counts = Counter(length for length in below_title if length > 1)
-    agreeing = max(counts.values(), default=0)
-    is_enough = agreeing >= 2 or (agreeing == 1 and lengths[0] > 1)
-    if not is_enough or 2 * below_title.count(1) > len(below_title):
-        return 0
-    return agreeing / len(lengths)
-
-
-def find_delimiter(lines: list[str]) -> str:
-    """csv.Sniffer is misled by a title, and by decimal commas."""
-    scores = {delimiter: delimiter_score(lines, delimiter) for delimiter in DELIMITERS}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
-
-
-def table_from_lines(name: str, lines: Iterable[str], delimiter: str, quoted: bool) -> FileTable:
-    # Unless it is strict, the reader lets one open quote swallow the rest of the file.
-    rows = csv.reader(
-        lines,
-        delimiter=delimiter,
-        quotechar='"' if quoted else None,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        return table_from_rows(name, rows, point_is_decimal=delimiter != ";")
-    except csv.Error as error:
-        raise csv.Error(f"{error}, at line {rows.line_num}") from None
-
-
-def delimited_tables(name: str, data: bytes) -> list[FileTable]:
-    csv.field_size_limit(2**31 - 1)
-    text, notes = table_text(data)
-    delimiter = find_delimiter(list(islice(text, SAMPLE_LINES)))
-    try:
-        text.seek(0)
-        table = table_from_lines(name, text, delimiter, quoted=True)
-    except csv.Error as error:
-        if delimiter != "\t":
-            raise ToolError(
-                f"A quote is not closed, or not doubled inside a value: {error}. Mend that quote."
-            ) from None
-        text.seek(0)  # Many programs write TSV with no quoting at all.
-        table = table_from_lines(name, text, delimiter, quoted=False)
-        table.note(f"quotes were read as plain text, since they do not pair up: {error}.")
-    else:
-        text.seek(0)
-        if delimiter == "\t" and b'"' in data and any(map(DITTO_CELL.search, text)):
-            table.note('a lone " opened a quoted value. If it is a ditto mark, rows were joined.')
-    table.notes += notes
-    return [table]
-
-
-# === sqlite/table_files/json_tables.py ============================================================
-# Reads JSON and JSON Lines. Values keep their JSON types; nested ones become JSON text.
-
-JSON_GAP = re.compile(r"\s*")
-
-
-def json_documents(text: str) -> list[Any]:
-    """The values that follow one another in `text`: one in JSON, and one a line in JSON Lines."""
-    decoder, documents, place = json.JSONDecoder(), [], 0
-    try:
-        while (gap := JSON_GAP.match(text, place)) and gap.end() < len(text):
-            CALL.get().check()
-            document, place = decoder.raw_decode(text, gap.end())
-            documents.append(document)
-    except json.JSONDecodeError as error:
-        raise ToolError(
-            f"It is not valid JSON at line {error.lineno}, column {error.colno}, near "
-            f"{text[max(error.pos - 20, 0) : error.pos + 20]!r}: {error.msg}. Mend that place. "
-            "JSON allows no comments, code fences or trailing commas."
-        ) from None
-    except (RecursionError, ValueError):
-        raise ToolError(
-            "A value is nested too deeply, or is an endless number. Remove it."
-        ) from None
-    return documents
-
-
-def json_cell_text(value: object) -> str:
-    if value is None:
-        return ""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
-
-
-def note_misleading_text(name: str, sample: list[str], table: FileTable) -> None:
-    if sample and all(re.fullmatch(POINT_NUMBER, text) for text in sample):
-        table.note("the file has these numbers as text. To compare, CAST them AS REAL.", name)
-    elif sample and all(map(DATE_LIKE.fullmatch, sample)):
-        table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
-    elif any(text != text.strip() for text in sample):
-        table.note("some values have spaces around them. To compare, use trim().", name)
-    elif not all(unicodedata.is_normalized("NFC", text) for text in sample):
-        table.note(
-            "some accents are separate characters, which = misses and find_value finds.", name
-        )
-
-
-def json_column(name: str, values: list[Any], table: FileTable) -> TableColumn:
-    def batches(stored: list[Any]) -> list[list[Any]]:
-        return [stored[start : start + BATCH_ROWS] for start in range(0, len(stored), BATCH_ROWS)]
-
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds and kinds <= {bool, int, float}:
-        largest = 2**53 if float in kinds else 2**63 - 1
-        if all(abs(value) <= largest for value in values if type(value) is int):
-            if any(value != value for value in values):
-                table.note("NaN became NULL.", name)
-            return TableColumn(name, "REAL" if float in kinds else "INTEGER", batches(values))
-        table.note("kept as text, since a number would lose digits.", name)
-    elif kinds & {int, float}:
-        odd = next(value for value in values if isinstance(value, str | list | dict))
-        table.note(f"kept as text, since {brief(repr(odd), 40)} is not a JSON number.", name)
-    elif kinds == {str}:
-        note_misleading_text(name, list(islice(filter(None, values), SAMPLE_CELLS)), table)
-    texts = [None if value is None else json_cell_text(value) for value in values]
-    return TableColumn(name, "TEXT", batches(texts))
-
-
-def json_table(name: str, items: list[Any]) -> FileTable:
-    """A table of objects, of lists under a list of heads, or of single values."""
-    if items and all(isinstance(item, list) for item in items):
-        return table_from_rows(name, (list(map(json_cell_text, item)) for item in items))
-    table = FileTable(name)
-    records = [item if isinstance(item, dict) else {"value": item} for item in items]
-    keys = list(dict.fromkeys(chain.from_iterable(records)))
-    require_width(len(keys))
-    heads = [json_cell_text(key).replace("\0", "") for key in keys]
-    for key, column in zip(keys, table.name_columns(heads), strict=True):
-        CALL.get().check()
-        table.columns.append(json_column(column, [record.get(key) for record in records], table))
-    return table
-
-
-def is_record_list(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
-
-
-def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
-    """The tables in one object: its lists of records, or else its members, or else itself."""
-    lists = {key: value for key, value in document.items() if is_record_list(value)}
-    if lists:
-        if len(lists) == 1:
-            tables = [json_table(name, *lists.values())]
-        else:
-            tables = [json_table(json_cell_text(key), value) for key, value in lists.items()]
-        if rest := {key: value for key, value in document.items() if key not in lists}:
-            tables.append(json_table(f"{name}_other", [rest]))
-            tables[0].note(f"the rest of the file is the one row of {name}_other.")
-        return tables
-    if len(document) > 1 and is_record_list(list(document.values())):
-        column = "_key"
-        while any(column in record for record in document.values()):
-            column = f"_{column}"
-        table = json_table(name, [{column: key} | record for key, record in document.items()])
-        table.note(f"each member of the file's object is a row, with its name in {column}.")
-        return [table]
-    return [json_table(name, [document])]
-
-
-def json_file_tables(name: str, data: bytes, by_lines: bool = False) -> list[FileTable]:
-    text, notes = table_text(data)
-    match json_documents(text.read()):
-        case [list(items)]:
-            tables = [json_table(name, items)]
-        case [dict(document)] if not by_lines:
-            tables = object_tables(name, document)
-        case documents:
-            tables = [json_table(name, documents)]
-    for table in tables:
-        table.notes += notes
-    return tables
-
-
-def json_lines_tables(name: str, data: bytes) -> list[FileTable]:
-    return json_file_tables(name, data, by_lines=True)
-
-
-# === sqlite/table_files/workbooks.py ==============================================================
-# Reads Excel and OpenDocument workbooks, a table a sheet.
-
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
-
-MAX_TABLE_CELLS = 20_000_000
-MAX_WORKBOOK_BYTES = 800_000_000
-# The library does not tell these cells from others, so the file is searched for them.
-ERROR_CELLS = "hold an error such as #DIV/0! are NULL"
-UNSAVED_CELLS = "hold a formula with no saved result are NULL. To get one, save the file in Excel"
-PADDED_CELLS = "only show leading zeros hold plain numbers. printf('%05d', x) pads one again"
-XML_CELL_MARKS = {
-    ERROR_CELLS: rb' t="e"|value-type="error"',
-    UNSAVED_CELLS: rb"</f>(?:<v ?/>|<v></v>)?</c>",
-    PADDED_CELLS: rb'formatCode="000+["\\\\-]|min-integer-digits="[3-9]"',
-}
-# XLS's BoolErr record with its error flag set, or its Formula record with an error as the result.
-XLS_ERROR_MARK = rb"(?s)\x05\x02\x08\x00.{7}\x01|\x06\x00.{8}\x02\x00.\x00{3}\xff\xff"
-
-
-def typed_cell_text(value: object) -> str:
-    """A cell as a CSV file would have it, but with ISO dates and no number format."""
-    if isinstance(value, float):
-        return str(int(value) if value.is_integer() and abs(value) <= 2**53 else value)
-    if isinstance(value, bool):
-        return str(int(value))
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "milliseconds" if value.microsecond else "seconds")
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        return f"{'-' if value.days < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return str(value)
-
-
-def misleading_cells(data: bytes) -> list[str]:
-    """The kinds of such cells in a workbook. One that unpacks to too much is refused."""
-    import zipfile
-
-    if not data.startswith(b"PK"):
-        return [ERROR_CELLS] if re.search(XLS_ERROR_MARK, data) else []
-    found: dict[str, None] = {}
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-            raise ToolError(f"It unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
-        for name in archive.namelist():
-            CALL.get().check()
-            if re.fullmatch(r"xl/(worksheets/[^/]*|styles)\.xml|content\.xml", name):
-                xml = archive.read(name)
-                found |= {k: None for k, marks in XML_CELL_MARKS.items() if re.search(marks, xml)}
-    return list(found)
-
-
-def table_from_sheet(sheet: "CalamineSheet") -> FileTable:
-    if not sheet.end:
-        return FileTable(sheet.name)
-    if sheet.height * sheet.width > MAX_TABLE_CELLS:
-        raise ToolError(
-            f"Sheet {sheet.name} spans over {MAX_TABLE_CELLS:,} cells, down to row "
-            f"{sheet.end[0] + 1:,}. Delete any stray cells, or save it as CSV."
-        )
-    rows = (list(map(typed_cell_text, row)) for row in sheet.iter_rows())
-    table = table_from_rows(sheet.name, rows)
-    if any(first[0] != last[0] for first, last in sheet.merged_cell_ranges or []):
-        table.note("a cell merged over several rows has its value in the first, and NULL below.")
-    return table
-
-
-def workbook_tables(name: str, data: bytes) -> list[FileTable]:
-    import zipfile
-    import zlib
-
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
-
-    try:
-        kinds = misleading_cells(data)
-        with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
-            sheets = (s.name for s in workbook.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
-            tables = [table_from_sheet(workbook.get_sheet_by_name(sheet)) for sheet in sheets]
-    except PasswordError:
-        raise ToolError("It has a password. Save a copy without one.") from None
-    except BaseException as error:
-        damage = (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError)
-        # The library's Rust code may panic on a damaged file, with a class that cannot be imported.
-        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
-            raise
-        raise ToolError(
-            f"It is damaged, has a password or far stray cells, or is another kind of file "
-            f"({error}). Open it in a spreadsheet program and save it again."
-        ) from None
-    for table in tables:
-        table.notes += [TableNote(f"Cells of the workbook that {k}.") for k in kinds]
-    return tables
-
-
-# === sqlite/table_files/loading.py ================================================================
-# Loads a table file into an in-memory database, which is kept while the file is unchanged.
-
-TABLE_FILE_MB = Setting("MCP_SQLITE_TABLE_FILE_MB", 200)
-KEPT_TABLE_FILES = 12  # A call can name eleven.
-VALUES_PER_INSERT = 2_000
-TABLE_READERS: dict[str, Callable[[str, bytes], list[FileTable]]] = {
-    **dict.fromkeys([".csv", ".tsv"], delimited_tables),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], workbook_tables),
-    ".json": json_file_tables,
-    **dict.fromkeys([".jsonl", ".ndjson"], json_lines_tables),
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
 }
 
 
 @dataclass(frozen=True)
-class LoadedFile:
-    """The database at `uri` lasts as long as this object, or any connection to it."""
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
 
-    uri: str
-    stamp: FileStamp
-    notes: dict[str, list[TableNote]]
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
 
-    def warn_about(self, names: Collection[str] | None) -> None:
-        """Give the notes on the tables and columns in `names`, where * is every column."""
-        for table, notes in self.notes.items():
-            for note in notes:
-                is_named = names is None or (
-                    table.lower() in names
-                    and (not note.column or note.column.lower() in names or "*" in names)
-                )
-                if is_named:
-                    warn(note.text)
-
-
-LOADED_FILES: dict[Path, LoadedFile] = {}  # The last used comes last.
-LOADED_FILES_LOCK = threading.Lock()
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
 
 
-def has_table_ending(path: Path) -> bool:
-    return path.suffix.lower() in TABLE_READERS
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
 
 
-def store_table(connection: Connection, table: FileTable) -> None:
-    name, width = quote_sql(table.name), len(table.columns)
-    columns = ", ".join(f"{quote_sql(column.name)} {column.type}" for column in table.columns)
-    connection.execute(f"CREATE TABLE {name} ({columns})")
-    # Many rows to a statement load twice as fast as executemany.
-    row, step = f"({','.join('?' * width)})", VALUES_PER_INSERT // width * width
-    for batch in zip(*(column.batches for column in table.columns), strict=True):
-        CALL.get().check()
-        values: list[object] = [None] * (len(batch[0]) * width)
-        for place, cells in enumerate(batch):
-            values[place::width] = cells
-        for start in range(0, len(values), step):
-            part = values[start : start + step]
-            rows = ",".join([row] * (len(part) // width))
-            connection.execute(f"INSERT INTO {name} VALUES {rows}", part)
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
 
 
-def read_tables(path: Path, stamp: FileStamp) -> list[FileTable]:
-    megabytes = TABLE_FILE_MB.read()
-    if stamp.size > megabytes * 10**6:
-        raise ToolError(
-            f"It is over {megabytes:g} MB. Raise {TABLE_FILE_MB.variable}, or load it into a "
-            "database with .import in the sqlite3 shell."
-        )
-    data = path.read_bytes()
-    if FileStamp.of(path) != stamp:
-        raise ToolError("Another program is writing it. Try again when that is done.")
-    reader = TABLE_READERS[path.suffix.lower()]
-    tables = reader(NOT_UTF8.sub("\ufffd", path.stem), data) if data else []
-    if not any(table.columns for table in tables):
-        raise ToolError("It is empty. Check the export that made it.")
-    return [table for table in tables if table.columns]
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
 
 
-def load_afresh(path: Path, stamp: FileStamp) -> LoadedFile:
-    try:
-        tables = read_tables(path, stamp)
-        uri = f"file:/table-file-{os.urandom(8).hex()}?vfs=memdb"
-        keeper = sqlite3.connect(uri, uri=True, check_same_thread=False)
-        loaded = LoadedFile(uri, stamp, {table.name: table.notes for table in tables})
-        weakref.finalize(loaded, keeper.close)
-        with closing(sqlite3.connect(uri, uri=True)) as connection:
-            for table in tables:
-                store_table(connection, table)
-            connection.commit()
-    except UnicodeError as error:
-        raise ToolError(f"Cannot read {path} as text: {error}. Save it as UTF-8.") from None
-    except sqlite3.Error as error:
-        advice = "memory holds 1 GiB a file, and no name may begin with sqlite_"
-        raise ToolError(f"Cannot load {path}: {error} ({advice}). Split or rename it.") from None
-    except ToolError as error:
-        raise ToolError(f"Cannot read {path} as a table. {error}") from None
-    return loaded
-
-
-def keep_loaded(path: Path, loaded: LoadedFile) -> None:
-    """Keep it, and drop the files least recently used while all together are too much."""
-    most_bytes = 2 * TABLE_FILE_MB.read() * 10**6
-    with LOADED_FILES_LOCK:
-        LOADED_FILES[path] = loaded
-        while (
-            len(LOADED_FILES) > KEPT_TABLE_FILES
-            or sum(kept.stamp.size for kept in LOADED_FILES.values()) > most_bytes
-        ):
-            del LOADED_FILES[next(iter(LOADED_FILES))]
-
-
-def load_table_file(path: Path) -> LoadedFile:
-    with turn_with(path):
-        stamp = FileStamp.of(path)
-        is_settled = stamp.is_settled()
-        with LOADED_FILES_LOCK:
-            loaded = LOADED_FILES.pop(path, None)
-        if not loaded or loaded.stamp != stamp:
-            loaded = load_afresh(path, stamp)
-        if is_settled:
-            keep_loaded(path, loaded)
-        return loaded
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
 
 
 # === system/paths.py ==============================================================================
@@ -2849,8 +2045,8738 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
 
 
+# === containers/input_files.py ====================================================================
+# The name of a file to read, which may lie inside an archive or a mail.
+
+SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
+UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
+CONTAINER_FAMILIES = ("archive", "mail")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file on disk, or a member of one. `str` gives the path to show, which `locate` takes.
+
+    Compression is seen through: `sales.csv.gz` has the name, kind and bytes of `sales.csv`.
+    """
+
+    path: Path  # The file on disk.
+    member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
+    password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @cached_property
+    def stored_name(self) -> str:
+        """The last part of the path."""
+        return self.member.rpartition("/")[2] or self.path.name
+
+    @cached_property
+    def compression(self) -> str:
+        """One of `UNPACKED_COMPRESSIONS`, or empty."""
+        ending = ending_of(self.stored_name)
+        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
+
+    @cached_property
+    def name(self) -> str:
+        """The name once it is decompressed. Its ending chooses the reader."""
+        if not self.compression:
+            return self.stored_name
+        stem = os.path.splitext(self.stored_name)[0]
+        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
+
+    @cached_property
+    def kind(self) -> FileKind | None:
+        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
+            return KIND_BY_ENDING["mbox"]
+        return file_kind(self.name)
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether its bytes differ from those at `path`, so that no library can open it by name."""
+        return bool(self.member or self.compression)
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the file does. With the InputFile itself, it is a key to cache by."""
+        status = os.stat(self.path)
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def inner(self, name: str) -> "InputFile":
+        member = f"{self.member}/{name}" if self.member else name
+        return InputFile(self.path, member, self.password)
+
+
+def locate(text: str, password: str = "") -> InputFile:
+    """What a caller's path names, within the allowed folders. Only a worker can tell whether a
+    member exists."""
+    file = split_at_file(resolve_path(text), password)
+    outermost = InputFile(file.path)
+    if file.member and not (outermost.kind or outermost.compression):
+        raise ToolError(
+            f"Path does not exist: {file}. {file.path.name} is a plain file, and holds no others."
+        )
+    return file if file.member else InputFile(existing_path(text), "", password)
+
+
+def split_at_file(path: Path, password: str = "") -> InputFile:
+    """Split an absolute path, such as one that was stored, where it goes into a file."""
+    if not os.path.exists(path):
+        for parent in path.parents:
+            if os.path.isfile(parent):
+                return InputFile(parent, path.relative_to(parent).as_posix(), password)
+    return InputFile(path, "", password)
+
+
+# === sqlite/access/files.py =======================================================================
+# Files as SQLite's callers need them: as a URI, as changed or not, and one call at a time.
+
+CLOCK_TICK_NANOSECONDS = 20_000_000
+FILE_TURNS: dict[Path | None, threading.Lock] = {}
+
+
+def sqlite_file_uri(path: PurePath) -> str:
+    """The URI of an absolute path. `as_uri` would make a UNC server the host, which SQLite refuses.
+
+    The VFS is named because an attached file would otherwise inherit an in-memory database's.
+    """
+    text, vfs = path.as_posix(), "unix"
+    if isinstance(path, PureWindowsPath):
+        text, vfs = re.sub(r"^//\?/", "", re.sub(r"^//\?/UNC/", "//", text)), "win32"
+    rooted = text if text.startswith("/") else f"/{text}"
+    return f"file://{quote(rooted, safe='/:', errors='surrogateescape')}?vfs={vfs}"
+
+
+class FileStamp(NamedTuple):
+    """Differs once a file has been written to or replaced."""
+
+    device: int
+    inode: int
+    size: int
+    modified: int
+    changed: int
+
+    @classmethod
+    def of(cls, path: Path) -> "FileStamp":
+        stat = path.stat()
+        return cls(stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+    def is_settled(self) -> bool:
+        """Whether a write from now on must change the stamp. Within one clock tick it may not."""
+        tick = CLOCK_TICK_NANOSECONDS if self.changed % 10**9 else 2 * 10**9  # As on FAT.
+        return abs(time.time_ns() - self.changed) > tick
+
+
+@contextmanager
+def turn_with(path: Path | None) -> Iterator[None]:
+    """Queue this server's calls that write or load a file. SQLite would have them poll and fail."""
+    lock = FILE_TURNS.setdefault(path, threading.Lock())
+    while not lock.acquire(timeout=0.05):
+        CALL.get().check()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+# === containers/members.py ========================================================================
+# What every kind of container offers, and the limits on what is taken out of one.
+
+MAX_CONTAINER_DEPTH = 10
+MAX_ARCHIVE_MEMBERS = 100_000
+MAX_DOCUMENT_BYTES = 500_000_000  # Of a file that is read into memory whole.
+UNPACKED_LIMIT = Setting("MCP_MAX_UNPACKED_MB", 2_000)
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f]+")
+
+
+class MemberError(Exception):
+    """Why a container or a member cannot be read. The message follows its path: "is encrypted."."""
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    name: str  # Unique in its container. It may have folders, as in "docs/a.pdf".
+    size: int  # In bytes, unpacked.
+    open: Callable[[str], IO[bytes]]  # Takes the password. May raise MemberError.
+    is_inline: bool = False  # A picture in a mail's body, such as a logo.
+
+
+@dataclass
+class MemberList:
+    members: Sequence[Member]
+    problems: list[str] = field(default_factory=list)  # Sentences on what could not be listed.
+    by_name: dict[str, Member] = field(default_factory=dict)
+
+    def find(self, name: str) -> Member | None:
+        if not self.by_name:
+            self.by_name = {member.name: member for member in self.members}
+        return self.by_name.get(unicodedata.normalize("NFC", name))
+
+
+class MemberNames:
+    """Makes names that a path can hold and that all differ: a second `a.pdf` is `a (2).pdf`."""
+
+    def __init__(self) -> None:
+        self.taken: set[str] = set()
+        self.repeats: Counter[str] = Counter()
+
+    def add(self, stored_name: str) -> str:
+        wanted = name = "/".join(plain_steps(stored_name)) or "unnamed"
+        while name in self.taken:
+            self.repeats[wanted] += 1
+            stem, ending = posixpath.splitext(wanted)
+            name = f"{stem} ({self.repeats[wanted] + 1}){ending}"
+        self.taken.add(name)
+        return name
+
+
+def plain_steps(name: str) -> Iterable[str]:
+    """The folders and file of a stored name, less what would change the meaning of a path."""
+    name = unicodedata.normalize("NFC", NOT_UTF8.sub("\ufffd", name))  # macOS splits off accents.
+    steps = CONTROL_CHARACTERS.sub(" ", name).replace("\\", "/").split("/")
+    return [step.strip() for step in steps if step.strip() not in ("", ".", "..")]
+
+
+def size_words(size: int) -> str:
+    """A size as people say it: 512 B, 17 KB, 1.4 MB."""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("KB", 10**3)):
+        if size >= scale:
+            decimals = 1 if size < 10 * scale else 0
+            return f"{size / scale:.{decimals}f} {unit}"
+    return f"{size} B"
+
+
+# === containers/archives.py =======================================================================
+# Lists the members of ZIP and tar archives.
+
+ZIP_ENCRYPTED_FLAG = 0x1
+ZIP_UTF8_FLAG = 0x800
+ZIP_AES_METHOD = 99
+UNIX_FILE_TYPE = 0o170000
+UNIX_LINK = 0o120000
+TOO_MANY_MEMBERS = f"has over {MAX_ARCHIVE_MEMBERS:,} members. Unpack the part that you need."
+
+
+def zip_container(stream: IO[bytes]) -> MemberList:
+    import zipfile
+
+    archive = zipfile.ZipFile(stream)
+    if len(archive.filelist) > MAX_ARCHIVE_MEMBERS:
+        raise MemberError(TOO_MANY_MEMBERS)
+    names, members = MemberNames(), []
+    for entry in archive.filelist:
+        name = zip_entry_name(entry).replace("\\", "/")
+        is_link = entry.external_attr >> 16 & UNIX_FILE_TYPE == UNIX_LINK
+        if not (name.endswith("/") or is_link or is_system_clutter(name)):
+            opener = partial(open_zip_entry, archive, entry)
+            members.append(Member(names.add(name), entry.file_size, opener))
+    return MemberList(members)
+
+
+def zip_entry_name(entry: Any) -> str:
+    """Python takes a name as code page 437 unless it is marked as UTF-8, which macOS omits."""
+    name: str = entry.filename
+    if not entry.flag_bits & ZIP_UTF8_FLAG:
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode()
+    return name
+
+
+def is_system_clutter(name: str) -> bool:
+    """Whether macOS, Windows or Office added this file for itself."""
+    *folders, file = name.split("/")
+    if "__MACOSX" in folders:
+        return True
+    return file.startswith(("._", "~$")) or file in (".DS_Store", "Thumbs.db")
+
+
+def open_zip_entry(archive: Any, entry: Any, password: str) -> IO[bytes]:
+    if entry.compress_type == ZIP_AES_METHOD:
+        raise MemberError("is encrypted with AES, which no tool here opens. Unpack it first.")
+    if entry.flag_bits & ZIP_ENCRYPTED_FLAG and not password:
+        raise MemberError("is encrypted, and needs a password.")
+    try:
+        stream: IO[bytes] = archive.open(entry, pwd=password.encode())
+    except NotImplementedError:
+        raise MemberError("is packed by a method that no tool here has. Unpack it first.") from None
+    except RuntimeError:
+        raise MemberError("is encrypted, and that password is wrong.") from None
+    return stream
+
+
+def tar_container(stream: IO[bytes]) -> MemberList:
+    """The regular files. Those before a damaged place are kept."""
+    import tarfile
+
+    archive = tarfile.TarFile(fileobj=stream, encoding="utf-8")
+    names, members, problems = MemberNames(), [], []
+    try:
+        for count, entry in enumerate(archive, 1):
+            if count > MAX_ARCHIVE_MEMBERS:
+                raise MemberError(TOO_MANY_MEMBERS)
+            if (entry.isfile() or entry.islnk()) and not is_system_clutter(entry.name):
+                opener = partial(open_tar_entry, archive, entry)
+                members.append(Member(names.add(entry.name), entry.size, opener))
+        # tarfile takes a damaged header for the end. At the true end there are only zeros.
+        stream.seek(archive.offset)
+        is_whole = not any(stream.read(tarfile.BLOCKSIZE))
+    except tarfile.TarError:
+        is_whole = False
+    if not is_whole:
+        problems.append("It is damaged or cut short, so later members may be missing.")
+    return MemberList(members, problems)
+
+
+def open_tar_entry(archive: Any, entry: Any, password: str) -> IO[bytes]:
+    stream: IO[bytes] = archive.extractfile(entry)
+    return stream
+
+
+# === containers/outlook.py ========================================================================
+# Turns an Outlook .msg file into a MIME message, so that both are read alike.
+
+OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
+OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
+OUTLOOK_PROPERTIES = "__properties_version1.0"
+
+
+def outlook_message(data: bytes) -> Any:
+    """An email.message.Message."""
+    from oxmsg import Message
+
+    storage: Any = Message.load(io.BytesIO(data))._storage
+    if not is_outlook_message(storage):
+        raise MemberError("is no Outlook mail: it holds something else. Check where it came from.")
+    return mime_of_storage(storage)
+
+
+def mime_of_storage(storage: Any) -> Any:
+    from email.header import Header
+    from email.mime.multipart import MIMEMultipart
+    from email.mime.text import MIMEText
+
+    from oxmsg import Message
+
+    source, message = Message(storage), MIMEMultipart()
+    for name, value in outlook_headers(source):
+        if text := " ".join(value.replace("\0", "").split()):
+            message[name] = Header(text, "utf-8").encode()
+    if html := outlook_html(source):
+        message.attach(MIMEText(html.rstrip("\0"), "html", "utf-8"))
+    elif text := source.body or "":
+        message.attach(MIMEText(text.rstrip("\0"), "plain", "utf-8"))
+    for attachment in storage.iter_attachment_storages():
+        message.attach(mime_of_attachment(attachment))
+    return message
+
+
+def outlook_html(source: Any) -> str:
+    try:
+        return source.html_body or ""
+    except UnicodeError:  # Its code page is wrong. Outlook keeps a plain body too.
+        return ""
+
+
+def outlook_headers(source: Any) -> list[tuple[str, str]]:
+    from email.utils import format_datetime
+
+    from oxmsg.domain import constants
+
+    text = source.properties.str_prop_value
+    address = text(constants.PID_SENDER_SMTP_ADDRESS) or text(constants.PID_SENDER_EMAIL_ADDRESS)
+    sender = name_and_address(text(constants.PID_SENDER_NAME) or "", address or "")
+    headers = [("From", sender or source.sender or ""), ("Subject", source.subject)]
+    if date := source.sent_date:
+        headers.append(("Date", format_datetime(date)))
+    for recipient in source.recipients:
+        role = recipient.properties.int_prop_value(constants.PID_RECIPIENT_TYPE)
+        header = OUTLOOK_RECIPIENT_HEADERS.get(role, "To")
+        headers.append((header, name_and_address(recipient.name, recipient.email_address)))
+    return headers
+
+
+def name_and_address(name: str, address: str) -> str:
+    if "@" not in address:  # Exchange's own addresses, /O=.../CN=..., mean nothing to a reader.
+        return name
+    return address if name in ("", address) else f"{name} <{address}>"
+
+
+def mime_of_attachment(storage: Any) -> Any:
+    from email.encoders import encode_base64
+    from email.message import Message
+    from email.mime.message import MIMEMessage
+
+    from oxmsg.attachment import Attachment
+    from oxmsg.domain import constants
+
+    for inner in storage.storages:
+        if inner.name == OUTLOOK_ATTACHED_MESSAGE and is_outlook_message(inner):
+            return MIMEMessage(mime_of_storage(with_full_header(inner)))
+    attachment, part = Attachment(storage), Message()
+    text = attachment.properties.str_prop_value
+    name = attachment.file_name or text(constants.PID_ATTACH_FILENAME) or ""
+    content_type = (attachment.mime_type or "").rstrip("\0")
+    is_simple = not content_type.startswith(("multipart/", "message/"))
+    part["Content-Type"] = content_type if is_simple else "application/octet-stream"
+    part.add_header("Content-Disposition", "attachment", filename=name.rstrip("\0"))
+    if text(constants.PID_ATTACH_CONTENT_ID):
+        part["Content-ID"] = "<inline>"
+    part.set_payload(attachment.file_bytes or b"")
+    encode_base64(part)
+    return part
+
+
+def is_outlook_message(storage: Any) -> bool:
+    return any(stream.name == OUTLOOK_PROPERTIES for stream in storage.streams)
+
+
+def with_full_header(storage: Any) -> Any:
+    """An attached message's properties have a header 8 bytes shorter than oxmsg expects."""
+    for stream in storage.streams:
+        if stream.name == OUTLOOK_PROPERTIES:
+            stream.bytes_ = stream.bytes_[:24] + bytes(8) + stream.bytes_[24:]
+    return storage
+
+
+# === core/encodings.py ============================================================================
+# Turning a user's file into text, in whatever encoding it was saved.
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding that `data` is most likely in, or None if it is not text."""
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+
+
+def decoded_text(data: bytes) -> str:
+    """The text in `data`, with its line ends as they are."""
+    return data.decode(encoding_of(data) or "utf-8", "replace")
+
+
+# === core/text_files.py ===========================================================================
+# Reading a text file, and showing part of a long line.
+
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
+
+
+# === containers/mail.py ===========================================================================
+# Takes a mail apart: its headers, the texts of its body, and its attachments.
+
+MimePart = Any  # An email.message.Message. That package is slow to import.
+
+SHOWN_HEADERS = {name.lower(): name for name in ("From", "To", "Cc", "Bcc", "Date", "Subject")}
+ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s+(?==\?))?)+")
+# Mail programs put these labels on text in the wider character set, as the WHATWG records.
+WIDER_CHARSETS = {
+    "iso-8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "ks_c_5601-1987": "cp949",
+    "euc-kr": "cp949",
+    "shift_jis": "cp932",
+}
+ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+ATTACHED_MAIL_TYPES = ("message/rfc822", "message/global")
+MAX_SUBJECT_NAME_CHARS = 60
+
+
+class BodyText(NamedTuple):
+    text: str
+    is_html: bool
+
+
+@dataclass
+class Mail:
+    headers: dict[str, str]  # Those of SHOWN_HEADERS that it has, decoded.
+    body: list[BodyText] = field(default_factory=list)
+    attachments: list[Member] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    names: MemberNames = field(default_factory=MemberNames)
+
+    def add_part(self, part: MimePart) -> None:
+        content_type = part.get_content_type()
+        if content_type in ENCRYPTED_MAIL_TYPES:
+            self.problems.append("Its body is encrypted or sealed. Open it in a mail program.")
+        elif content_type == "multipart/alternative" and part.is_multipart():
+            self.add_alternatives(part.get_payload())
+        elif content_type.startswith("multipart/") and part.is_multipart():
+            for inner in part.get_payload():
+                self.add_part(inner)
+        elif is_body_text(part):
+            text = decode_mail_text(part.get_payload(decode=True), part.get_content_charset())
+            if part.get_param("format") == "flowed":
+                text = unwrap_flowed(text, drops_space=part.get_param("delsp") == "yes")
+            if text.strip():
+                self.body.append(BodyText(text, content_type == "text/html"))
+        else:
+            self.add_attachment(part)
+
+    def add_alternatives(self, versions: list[MimePart]) -> None:
+        """Keep the last version with text, as mail programs do, and the attachments of all."""
+        before = self.body
+        chosen: list[BodyText] = []
+        for version in versions:
+            self.body = []
+            self.add_part(version)
+            chosen = self.body or chosen
+        self.body = before + chosen
+
+    def add_attachment(self, part: MimePart) -> None:
+        data = attachment_bytes(part)
+        name = self.names.add(attachment_name(part, data, len(self.attachments) + 1))
+        is_inline = part.get_content_maintype() == "image" and "content-id" in part
+        self.attachments.append(Member(name, len(data), lambda _: io.BytesIO(data), is_inline))
+
+
+@lru_cache(maxsize=1)  # A mail is read for its text, and then at once for its attachments.
+def parse_mail(data: bytes) -> Mail:
+    """Read a MIME or Outlook message. The newer `email.policy.default` is five times slower."""
+    from email import message_from_bytes
+
+    if data.startswith(OLE_START):
+        message = outlook_message(data)
+    elif data.startswith(UTF16_MARKS):  # As Notepad and PowerShell save text.
+        message = message_from_bytes(data.decode("utf-16", "replace").encode())
+    else:
+        message = message_from_bytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
+    if not message.keys():
+        raise MemberError("is no mail: it has no headers. Check where it came from.")
+    mail = Mail(shown_headers(message))
+    mail.add_part(message)
+    return mail
+
+
+def parse_headers(data: bytes) -> dict[str, str]:
+    """The shown headers, given the start of a MIME message."""
+    from email import message_from_bytes
+
+    return shown_headers(message_from_bytes(re.split(rb"\n\r?\n", data, maxsplit=1)[0]))
+
+
+def shown_headers(message: MimePart) -> dict[str, str]:
+    values: dict[str, list[str]] = {}
+    for name, value in message.raw_items():
+        if name.lower() in SHOWN_HEADERS and (text := decode_mail_header(value)):
+            values.setdefault(name.lower(), []).append(text)
+    return {shown: ", ".join(values[key]) for key, shown in SHOWN_HEADERS.items() if key in values}
+
+
+def decode_mail_header(value: str) -> str:
+    """A header as one line. It may hold raw 8-bit text, or words such as `=?utf-8?B?...?=`."""
+    if not value.isascii():
+        value = decode_mail_text(value.encode(errors="surrogateescape"), None)
+    return " ".join(ENCODED_WORDS.sub(decode_words, value).split())
+
+
+def decode_words(words: re.Match[str]) -> str:
+    from email.errors import HeaderParseError
+    from email.header import decode_header
+
+    try:
+        return "".join(decode_mail_text(*piece) for piece in decode_header(words[0]))
+    except HeaderParseError:
+        return words[0]
+
+
+def decode_mail_text(data: bytes, charset: str | None) -> str:
+    """Text in its declared character set. Where that is missing or wrong, it is guessed."""
+    with suppress(LookupError, ValueError):
+        return data.decode(WIDER_CHARSETS.get(charset or "", charset or "utf-8"))
+    return decoded_text(data)
+
+
+def unwrap_flowed(text: str, drops_space: bool) -> str:
+    """Join the lines of format=flowed text, in which a space ends a line that goes on."""
+    return re.sub(r"(?<!^--) \r?\n(?:>+ ?| )?(?=.)", "" if drops_space else " ", text, flags=re.M)
+
+
+def is_body_text(part: MimePart) -> bool:
+    content_type = part.get_content_type()
+    if content_type.startswith("multipart/"):  # Its boundary is missing, so it is one text.
+        return True
+    if content_type not in ("text/plain", "text/html"):
+        return False
+    return part.get_content_disposition() != "attachment" and not given_file_name(part)
+
+
+def attachment_bytes(part: MimePart) -> bytes:
+    if not part.is_multipart():
+        return part.get_payload(decode=True) or b""
+    # The parser has taken an attached message apart, so it is put together again.
+    policy = part.policy.clone(max_line_length=None)
+    data = b"".join(inner.as_bytes(policy=policy) for inner in part.get_payload())
+    if str(part.get("content-transfer-encoding")).lower() == "base64":  # Forbidden, but common.
+        import binascii
+
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(data)
+    return data
+
+
+def given_file_name(part: MimePart) -> str:
+    """The name that the sender gave, without its folders."""
+    from email.message import Message
+
+    # `get_filename` would turn raw 8-bit text into question marks, so it is given decoded headers.
+    headers = Message()
+    for name, value in part.raw_items():
+        if name.lower() in ("content-type", "content-disposition") and "name" in value.lower():
+            headers[name] = decode_mail_text(value.encode(errors="surrogateescape"), None)
+    name = decode_mail_header(headers.get_filename("")) if headers.keys() else ""
+    return name.replace("\\", "/").rpartition("/")[2]
+
+
+def attachment_name(part: MimePart, data: bytes, number: int) -> str:
+    """A name whose ending says what the attachment is."""
+    name, content_type = given_file_name(part), part.get_content_type()
+    if content_type in ATTACHED_MAIL_TYPES:
+        subject = parse_headers(data).get("Subject", "")[:MAX_SUBJECT_NAME_CHARS]
+        name = name or " ".join(re.sub(r'[\\/:*?"<>|]', " ", subject).split()) or "message"
+        return name if ending_of(name) == "eml" else f"{name}.eml"
+    if ending_of(name):
+        return name
+    return (name or f"attachment-{number}") + usual_ending(content_type)
+
+
+def usual_ending(content_type: str) -> str:
+    import mimetypes
+
+    if content_type == "application/octet-stream":
+        return ""
+    is_text = content_type.startswith(("text/", "message/"))
+    return mimetypes.guess_extension(content_type) or (".txt" if is_text else "")
+
+
+# === system/disk_cache.py =========================================================================
+# Keeps extracted text on disk, within a bound.
+#
+# Any process may remove or cut any entry at any time, so an entry is one file that is read at one
+# go, and that begins with its own length.
+
+DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
+LENGTH_DIGITS = 12
+
+
+@dataclass
+class TextCache:
+    folder: str = field(default_factory=lambda: str(cache_folder() / "documents"))
+    has_grown: bool = False
+
+    def load(self, name: str) -> bytes | None:
+        path = os.path.join(self.folder, name)
+        try:
+            with open(path, "rb", buffering=0) as file:
+                length, data = file.read(LENGTH_DIGITS), file.readall()
+        except OSError:
+            return None
+        with suppress(OSError):
+            os.utime(path)
+        return data if length == b"%0*d" % (LENGTH_DIGITS, len(data)) else None
+
+    def save(self, name: str, data: bytes) -> None:
+        draft = ""
+        try:
+            if not os.path.exists(self.folder):
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)
+            descriptor, draft = mkstemp(dir=self.folder)
+            with open(descriptor, "wb") as file:
+                file.writelines([b"%0*d" % (LENGTH_DIGITS, len(data)), data])
+            os.replace(draft, os.path.join(self.folder, name))
+            self.has_grown = True
+        except (FileNotFoundError, FileExistsError):
+            pass  # The cache is being cleared.
+        except OSError as error:
+            warn(
+                f"Cannot write to the cache, {self.folder}: {error.strerror}. The search is "
+                "whole, but the next one will read the documents again."
+            )
+            with suppress(OSError):
+                os.remove(draft)
+
+    def trim(self, keep: Collection[str]) -> None:
+        """Drop the entries that were used longest ago, down to the bound."""
+        entries = []
+        with suppress(OSError), os.scandir(self.folder) as listing:
+            for entry in listing:
+                with suppress(OSError):
+                    if entry.is_dir(follow_symlinks=False):  # As version 1.0 made them.
+                        shutil.rmtree(entry.path)
+                    else:
+                        status = entry.stat()
+                        entries.append((status.st_mtime_ns, status.st_size, entry.name))
+        excess = sum(size for _, size, _ in entries) - DOCUMENT_CACHE.read() * 1e6
+        for _, size, name in sorted(entries):
+            if excess > 0 and name not in keep:
+                with suppress(OSError):
+                    os.remove(os.path.join(self.folder, name))
+                excess -= size
+
+
+# === system/workers_child.py ======================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
+RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+    retires: bool  # The job took so much memory that the worker should end.
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def cap_memory() -> None:
+    """Make a parser that asks for too much fail, before the machine runs short."""
+    if sys.platform == "linux":  # The other systems do not enforce this limit.
+        import resource
+
+        cap = int(WORKER_MB.read() * 10**6)
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or cap < present:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held, or 0 where the system does not say."""
+    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def memory_advice() -> str:
+    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except MemoryError:
+        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
+    except Exception as error:
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    cap_memory()
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                value = value_or_error(request)
+            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+# === containers/mailboxes.py ======================================================================
+# Finds the messages of an mbox file without parsing them. They are 1.eml, 2.eml and so on.
+
+# "From ", a sender and a time, and then a header. Not every program escapes a "From " in a body.
+MESSAGE_START = re.compile(rb"\nFrom (?:[^\n]{0,400}\d:\d\d[^\n]{0,60}|\S*[ \r]*)\n>?[!-9;-~]+[: ]")
+MESSAGE_START_BYTES = 1_000  # Enough for a match of it.
+MESSAGE_NAME = re.compile(r"([1-9]\d{0,9})(?:\.eml)?")
+ESCAPED_FROM = re.compile(rb"\n>(>*From )")
+MAILBOX_BLOCK_BYTES = 4_000_000
+MAILBOX_SAVE_BYTES = 64_000_000  # Progress is saved this often, so a scan that times out goes on.
+
+
+class Messages(Sequence[Member]):
+    """Makes each Member when it is asked for, so a message costs only the 8 bytes of its offset."""
+
+    def __init__(self, stream: IO[bytes], offsets: Sequence[int]) -> None:
+        self.stream = stream
+        self.offsets = offsets  # Where each message starts, and then where the last one ends.
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> Member: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Member]: ...
+    def __getitem__(self, index: int | slice) -> Member | list[Member]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        position = range(len(self))[index]
+        size = self.offsets[position + 1] - self.offsets[position]
+        return Member(f"{position + 1}.eml", size, partial(self.open_message, position))
+
+    def read_start(self, position: int, size: int) -> bytes:
+        """Up to `size` bytes of a message, without its "From " line."""
+        start, end = self.offsets[position : position + 2]
+        self.stream.seek(start)
+        return self.stream.read(min(size, end - start)).partition(b"\n")[2]
+
+    def open_message(self, position: int, password: str) -> IO[bytes]:
+        return io.BytesIO(ESCAPED_FROM.sub(rb"\n\1", self.read_start(position, self.offsets[-1])))
+
+
+class Mailbox(MemberList):
+    members: Messages
+
+    def find(self, name: str) -> Member | None:
+        number = MESSAGE_NAME.fullmatch(name)
+        if number and int(number[1]) <= len(self.members):
+            return self.members[int(number[1]) - 1]
+        return None
+
+
+def mailbox_container(stream: IO[bytes], identity: str) -> Mailbox:
+    """`identity` changes when the file does."""
+    size = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    head = stream.read(MESSAGE_START_BYTES)
+    first = head.find(b"From ")
+    if size and (first < 0 or head[:first].strip(b"\xef\xbb\xbf\r\n")):
+        raise MemberError("is no mailbox: it does not begin with 'From '. Try it as a .eml file.")
+    offsets = message_offsets(stream, first, size, identity) if size else [0]
+    return Mailbox(Messages(stream, offsets))
+
+
+def message_offsets(stream: IO[bytes], first: int, size: int, identity: str) -> Sequence[int]:
+    """Where each message starts, and then `size`. Those of a large file are kept on disk."""
+    cache, name = TextCache(), "mailbox-" + sha256(ascii(identity).encode()).hexdigest()[:32]
+    is_large = size > MAILBOX_SAVE_BYTES
+    saved = cache.load(name) if is_large else None
+    offsets = array("Q", saved) if saved else array("Q", [first, first])
+    position = saved_position = offsets.pop()  # The last number is how far the scan has come.
+    while position < size:
+        keep_alive()
+        stream.seek(position)
+        block = stream.read(MAILBOX_BLOCK_BYTES + MESSAGE_START_BYTES)
+        starts = (match.start() for match in MESSAGE_START.finditer(block))
+        offsets.extend(position + start + 1 for start in starts if start < MAILBOX_BLOCK_BYTES)
+        position = min(size, position + MAILBOX_BLOCK_BYTES)
+        if is_large and (position == size or position - saved_position >= MAILBOX_SAVE_BYTES):
+            cache.save(name, (offsets + array("Q", [position])).tobytes())
+            saved_position = position
+    offsets.append(size)
+    return offsets
+
+
+# === containers/streams.py ========================================================================
+# Streams of bytes: decompressed, copied within a limit, or read without holding a file open.
+
+COPY_BLOCK_BYTES = 1 << 18
+
+
+class DamagedFileError(ToolError):
+    """A library could make no sense of a file's bytes."""
+
+
+class ReopenedFile(io.RawIOBase):
+    """Opens its file anew for each read. So a worker can keep an archive's table of members from
+    call to call, while on Windows the user can still move or delete the archive."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.position = path, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_CUR:
+            offset += self.position
+        elif whence == io.SEEK_END:
+            offset += os.path.getsize(self.path)
+        if offset < 0:
+            raise OSError("The file is too short")
+        self.position = offset
+        return offset
+
+    def readinto(self, buffer: Any) -> int:
+        with open(self.path, "rb", buffering=0) as file:
+            file.seek(self.position)
+            count = file.readinto(buffer)
+        self.position += count
+        return count
+
+
+def decompressed(stream: IO[bytes], compression: str) -> IO[bytes]:
+    if compression == "gz":
+        import gzip
+
+        return cast(IO[bytes], gzip.open(stream))
+    if compression == "bz2":
+        import bz2
+
+        return bz2.open(stream)
+    if compression == "xz":
+        import lzma
+
+        return lzma.open(stream)
+    return stream
+
+
+def copy_within(source: IO[bytes], target: IO[bytes], limit: float) -> bool:
+    """Copy a stream, and say whether it ended within `limit` bytes."""
+    while block := source.read(COPY_BLOCK_BYTES):
+        if target.tell() + len(block) > limit:
+            return False
+        target.write(block)
+    return True
+
+
+@contextmanager
+def damage_named(file: InputFile) -> Iterator[None]:
+    """Turn whatever a library raises at a bad file into a message that names the file."""
+    try:
+        yield
+    except MemberError as error:
+        raise ToolError(f"{file} {error}") from None
+    except (ToolError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:  # From the system, not from the bytes.
+            raise
+        cause = brief(str(error), 200) or "it ends early"
+        raise DamagedFileError(f"{file} is damaged ({cause}). Get a new copy.") from None
+
+
+# === containers/opening.py ========================================================================
+# Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
+
+SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
+MAX_SUGGESTED_MEMBERS = 5
+
+
+class NoContainerError(ToolError):
+    """A path goes on after a file that is no container. It may name a picture in a document."""
+
+    def __init__(self, file: InputFile, rest: str) -> None:
+        super().__init__(f"There is no {rest} in {file}, which is no archive or mail.")
+        self.file, self.rest = file, rest
+
+
+class OpenContainer(NamedTuple):
+    file: InputFile
+    stamp: tuple[int, ...]
+    container: MemberList
+    resources: ExitStack
+
+
+# The container that was used last, after those that hold it. The next job is likely to need them.
+OPEN_CONTAINERS: list[OpenContainer] = []
+
+
+def read_input(file: InputFile) -> bytes:
+    """All of a file's bytes, up to MAX_DOCUMENT_BYTES."""
+    too_large = f"is over {MAX_DOCUMENT_BYTES // 10**6} MB. Split it."
+    if file.is_packed:
+        buffer = io.BytesIO()
+        unpack_into(file, buffer, MAX_DOCUMENT_BYTES, f"unpacks to a file that {too_large}")
+        return buffer.getvalue()
+    if os.path.getsize(file.path) > MAX_DOCUMENT_BYTES:
+        raise ToolError(f"{file} {too_large}")
+    return file.path.read_bytes()
+
+
+def read_input_start(file: InputFile, size: int) -> bytes:
+    with damage_named(file), unpacking(file) as stream:
+        return stream.read(size)
+
+
+@contextmanager
+def open_input(file: InputFile) -> Iterator[IO[bytes]]:
+    """A seekable stream, for a file that may be too large for memory."""
+    if not file.is_packed:
+        with file.path.open("rb") as stream:
+            yield stream
+        return
+    with SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as spool:
+        unpack_large(file, spool)
+        yield spool
+
+
+@contextmanager
+def input_on_disk(file: InputFile) -> Iterator[Path]:
+    """A path, for a library that takes nothing else. A copy keeps only the name's ending."""
+    if not file.is_packed:
+        yield file.path
+        return
+    with TemporaryDirectory(prefix="mcp-personal-") as folder:
+        path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
+        with path.open("wb") as target:
+            unpack_large(file, target)
+        yield path
+
+
+def unpack_large(file: InputFile, target: IO[bytes]) -> None:
+    limit = UNPACKED_LIMIT.read()
+    refusal = f"unpacks to over {limit:g} MB. Unpack it, or raise {UNPACKED_LIMIT.variable}."
+    unpack_into(file, target, limit * 1e6, refusal)
+    target.seek(0)
+
+
+def unpack_into(file: InputFile, target: IO[bytes], limit: float, refusal: str) -> None:
+    with damage_named(file), unpacking(file, limit, refusal) as stream:
+        if not copy_within(stream, target, limit):
+            raise MemberError(refusal)
+
+
+@contextmanager
+def unpacking(
+    file: InputFile, limit: float = float("inf"), refusal: str = ""
+) -> Iterator[IO[bytes]]:
+    """A stream to read forward. A member that says it is over `limit` is refused unread."""
+    holder, member = find_member(file)
+    if member and member.size > limit:
+        raise MemberError(refusal)
+    with member.open(file.password) if member else file.path.open("rb") as stored:
+        yield decompressed(stored, holder.compression)
+
+
+def find_member(file: InputFile) -> tuple[InputFile, Member | None]:
+    """Follow the path inward. Gives the file by its own name, and its entry in its container."""
+    current, member, rest = InputFile(file.path, "", file.password), None, file.member
+    depth = 0
+    while rest:
+        if current.compression and not current.is_container and rest == current.name:
+            break  # sales.csv.gz/sales.csv is sales.csv.gz.
+        if not current.is_container:
+            raise NoContainerError(current, rest)
+        member, rest = member_at_start(current, container_at(current, depth), rest)
+        current, depth = current.inner(member.name), depth + 1
+    return current, member
+
+
+def member_at_start(holder: InputFile, container: MemberList, path: str) -> tuple[Member, str]:
+    """The member that a path begins with, and the rest of the path."""
+    steps = path.split("/")
+    for count in range(len(steps), 0, -1):
+        if member := container.find("/".join(steps[:count])):
+            return member, "/".join(steps[count:])
+    advice = " ".join([*container.problems, missing_member_advice(container, path)])
+    raise ToolError(f"There is no {brief(path, 200)} in {holder}. {advice}")
+
+
+def missing_member_advice(container: MemberList, path: str) -> str:
+    if not container.members:
+        return "It holds no files."
+    if isinstance(container, Mailbox):
+        return f"Its messages are 1.eml to {len(container.members)}.eml."
+    from rapidfuzz import process
+
+    names = [member.name for member in container.members]
+    closest = process.extract(path, names, processor=str.lower, limit=MAX_SUGGESTED_MEMBERS)
+    listed = ", ".join(name for name, _, _ in closest)
+    if len(closest) == len(names):
+        return f"It holds: {listed}"
+    return f"read_document lists all that it holds. The closest: {listed}"
+
+
+def open_container(file: InputFile) -> MemberList:
+    """The members of a file for which `is_container` holds."""
+    own_name, _ = find_member(file)
+    holders = [held for held in OPEN_CONTAINERS if is_inside(own_name, held.file)]
+    return container_at(own_name, len(holders))
+
+
+def is_inside(file: InputFile, holder: InputFile) -> bool:
+    if not file.member or file.path != holder.path:
+        return False
+    return not holder.member or file.member.startswith(f"{holder.member}/")
+
+
+def container_at(file: InputFile, depth: int) -> MemberList:
+    """`depth` is how many containers hold this one. They are the first of OPEN_CONTAINERS."""
+    if depth >= MAX_CONTAINER_DEPTH:
+        raise ToolError(f"{file} lies in {depth} archives or mails, the most that are opened.")
+    stamp = OPEN_CONTAINERS[0].stamp if depth else file.stamp()
+    if depth < len(OPEN_CONTAINERS):
+        held = OPEN_CONTAINERS[depth]
+        if held.file == file and held.stamp == stamp:
+            return held.container
+    while len(OPEN_CONTAINERS) > depth:
+        OPEN_CONTAINERS.pop().resources.close()
+    with ExitStack() as resources, damage_named(file):
+        container = new_container(file, stamp, resources)
+        OPEN_CONTAINERS.append(OpenContainer(file, stamp, container, resources.pop_all()))
+    return container
+
+
+def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
+    assert file.kind
+    if file.kind.name in ("eml", "msg"):
+        return MemberList(parse_mail(read_input(file)).attachments)
+    stream: IO[bytes]
+    problems = []
+    if file.is_packed:
+        stream = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
+        try:
+            unpack_large(file, stream)
+        except DamagedFileError as error:
+            if file.kind.name == "zip" or not stream.tell():  # A ZIP's table is at its end.
+                raise
+            problems.append(str(error))
+            stream.seek(0)
+    else:
+        file.path.open("rb").close()  # So that a lack of permission is not taken for damage.
+        stream = io.BufferedReader(ReopenedFile(file.path), 1 << 16)
+    if file.kind.name == "zip":
+        return zip_container(stream)
+    if file.kind.name == "tar":
+        container = tar_container(stream)
+    else:
+        container = mailbox_container(stream, f"{file} {stamp}")
+    container.problems = container.problems or problems
+    return container
+
+
+# === core/text_runs.py ============================================================================
+# Joins runs of formatted text into plain text in which no two numbers run together.
+#
+# A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
+
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
+ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
+SIMPLE_SCRIPT = re.compile(r"[-+−–]?\w+(?:[.,] ?\d+)*[-+−.,;:)]?")  # 6, -3, 2+, max or 1,2.
+MAX_SCRIPT_WORDS = 3  # More than this is small print, and no exponent or index.
+
+
+class Struck(str):
+    """Text that is crossed out. It reads as in Markdown: ~~100~~120."""
+
+
+class Raised(str):
+    """A superscript: 10^6, but 4th."""
+
+
+class Lowered(str):
+    """A subscript: x_i and 101_2, but H2O."""
+
+
+class Formula(str):
+    """An equation or a fraction, which a space keeps apart from a digit beside it: 1 3/4."""
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
+    if len(runs) == 1 and runs[0][0] is str:
+        return runs[0][1]
+    texts = [""]
+    must_stand_apart = False
+    for kind, text in with_typed_fractions(runs):
+        before = texts[-1]
+        if kind is Struck:
+            text = WORDS_OF_LINE.sub(r"~~\g<0>~~", text)
+        elif kind is Raised:
+            text = raised(text, before)
+        elif kind is Lowered:
+            text = lowered(text, before)
+        if (must_stand_apart or kind is Formula) and before[-1:].isdigit() and text[0].isdigit():
+            text = f" {text}"
+        must_stand_apart = kind is not str
+        texts.append(text)
+    return "".join(texts)
+
+
+def with_typed_fractions(runs: list[tuple[type, str]]) -> list[tuple[type, str]]:
+    """People set a fraction as a raised number, a slash and a lowered number."""
+    joined: list[tuple[type, str]] = []
+    for kind, text in runs:
+        follows_slash = len(joined) > 1 and joined[-1][1] in ("/", "\u2044")
+        if kind is Lowered and follows_slash and joined[-2][0] is Raised:
+            joined[-2:] = [(Formula, f"{joined[-2][1]}/{text}")]
+        else:
+            joined.append((kind, text))
+    return joined
+
+
+def raised(text: str, before: str = "") -> str:
+    """A superscript that follows the text `before`."""
+    if ORDINAL_ENDING.fullmatch(text.rstrip(" ,.")) and ENDS_IN_NUMERAL.search(before[-2:]):
+        return text
+    return marked_script("^", text, before)
+
+
+def lowered(text: str, before: str = "") -> str:
+    """A subscript that follows the text `before`. People search for CO2, so that stays whole."""
+    if text.strip().isdecimal() and (before[-1:].isalpha() or before.endswith(")")):
+        return text
+    return marked_script("_", text, before)
+
+
+def marked_script(sign: str, text: str, before: str) -> str:
+    script = text.strip()
+    if not any(map(str.isalnum, script)) or script.startswith("["):  # Such as ®, * or [1].
+        return text
+    is_attached = bool(before[-1:].strip()) and not text[0].isspace()
+    is_short = len(script.split()) <= MAX_SCRIPT_WORDS
+    if not script.lstrip("-−")[:1].isdigit() and not (is_attached and is_short):
+        return text
+    if is_short and not SIMPLE_SCRIPT.fullmatch(script) and not script.startswith("("):
+        return text.replace(script, f"{sign}({script})", 1)
+    return text.replace(script, sign + script, 1)
+
+
+# === documents/pdf/file.py ========================================================================
+# Opening a PDF in a worker, which keeps the last one open for the next job.
+
+MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
+PDF_HEAD_BYTES = 1024
+# On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+MAX_UNLOCKED_PDF_BYTES = 300_000_000
+
+PdfSource = InputFile | Path
+
+
+@cache
+def load_pymupdf() -> Any:
+    """Import PyMuPDF on first use: it is slow to load."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For onnxruntime, which PyMuPDF brings.
+    import pymupdf
+
+    library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
+    library.set_messages(stream=sys.stderr)
+    library.TOOLS.mupdf_display_errors(False)
+    return library
+
+
+def mupdf_errors() -> tuple[type[Exception], ...]:
+    """What PyMuPDF raises at a damaged part of a file."""
+    return RuntimeError, ValueError, IndexError, load_pymupdf().mupdf.FzErrorBase
+
+
+def empty_mupdf_store() -> None:
+    """Drop the fonts and pictures that MuPDF keeps. This must come between two documents: it can
+    take one's character map for the other's, and so give the wrong letters."""
+    load_pymupdf().TOOLS.store_shrink(100)
+
+
+@dataclass(frozen=True, eq=False)
+class Pdf:
+    """An open PDF. Later jobs get the same object, so a job must leave `document` as it is."""
+
+    document: Any
+    page_count: int
+    size: int  # In bytes.
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each page's label as a viewer shows it, or else its physical number."""
+        labels = [str(index + 1) for index in range(self.page_count)]
+        rules = sorted(label_rules(self.document), key=lambda rule: rule["startpage"])
+        spell = load_pymupdf().utils.construct_label
+        for rule, following in pairwise([*rules, {"startpage": self.page_count}]):
+            style, start, first = rule.get("style", ""), rule["startpage"], rule["firstpagenum"]
+            first = max(1, first)
+            if style and first >= MAX_SPELT_LABEL:
+                style = "D"
+            if style in ("a", "A"):
+                first -= 1  # PyMuPDF counts letters from 0.
+            for index in range(max(0, start), min(following["startpage"], self.page_count)):
+                label = spell(style, rule["prefix"], first + index - start)
+                labels[index] = label.strip() or labels[index]
+        return labels
+
+    @cached_property
+    def has_labels(self) -> bool:
+        """Whether the labels say more than the physical numbers do."""
+        return any(label != str(index + 1) for index, label in enumerate(self.labels))
+
+
+LAST_PDF: dict[tuple[object, ...], Pdf] = {}
+
+
+def label_rules(document: Any) -> Iterator[dict[str, Any]]:
+    """The rules in the label tree, at any depth. PyMuPDF's own walk stops after one level."""
+    pymupdf = load_pymupdf()
+
+    def array(node: Any, key: str) -> list[Any]:
+        items = node.pdf_dict_gets(key)
+        return [items.pdf_array_get(index) for index in range(items.pdf_array_len())]
+
+    trailer = pymupdf.mupdf.pdf_specifics(document.this).pdf_trailer()
+    nodes, seen = [trailer.pdf_dict_getp("Root/PageLabels")], set()
+    while nodes:
+        node = nodes.pop()
+        entries = array(node, "Nums")
+        for start, rule in zip(entries[::2], entries[1::2], strict=False):
+            yield pymupdf.utils.rule_dict((start.pdf_to_int(), rule))
+        for kid in reversed(array(node, "Kids")):
+            identity = kid.pdf_resolve_indirect().m_internal_value()
+            if identity not in seen:  # A damaged tree can loop.
+                seen.add(identity)
+                nodes.append(kid)
+
+
+def check_is_file(file: InputFile) -> None:
+    if not file.path.is_file():
+        raise ToolError(f"{file} is not a file. Give the path of one PDF.")
+
+
+def open_pdf(source: PdfSource, password: str = "") -> Pdf:
+    """Open a PDF, or say whether it is empty, no PDF, damaged or encrypted."""
+    file = InputFile(source) if isinstance(source, Path) else source
+    check_is_file(file)
+    key = (file, password, file.stamp())
+    if key not in LAST_PDF:
+        if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
+            LAST_PDF.popitem()[1].document.close()
+        LAST_PDF[key] = open_pdf_anew(file, password)
+    return LAST_PDF[key]
+
+
+def kind_by_start(head: bytes) -> FileKind | None:
+    """The kind of file that begins with these bytes. A PDF may have others before its mark."""
+    known = (kind for kind in FILE_KINDS if kind.start and head.startswith(kind.start))
+    pdf = KIND_BY_ENDING["pdf"]
+    return next(known, pdf if pdf.start in head else None)
+
+
+def check_holds_pdf(file: InputFile) -> None:
+    head = read_input_start(file, PDF_HEAD_BYTES)
+    if not head:
+        raise ToolError(f"{file} is empty (0 bytes). Get a new copy.")
+    held, pdf = kind_by_start(head), KIND_BY_ENDING["pdf"]
+    if held == pdf:
+        return
+    if file.kind and file.kind != pdf:
+        raise ToolError(f"{file} is {file.kind.advice}.")
+    if held and held.family == "picture":
+        raise ToolError(f"{file} holds {held.label}. See it with render_page.")
+    content = "HTML" if re.search(rb"(?i)<(!doctype )?html", head) else "something else"
+    raise ToolError(f"{file} is not a PDF: it holds {content}. Check where it came from.")
+
+
+def is_read_whole(file: InputFile) -> bool:
+    """Whether MuPDF is given the file's bytes, and not its name."""
+    if file.is_packed or NOT_UTF8.search(str(file)):  # MuPDF takes only UTF-8 names.
+        return True
+    return OPEN_FILES_ARE_LOCKED and file.path.stat().st_size <= MAX_UNLOCKED_PDF_BYTES
+
+
+def open_pdf_anew(file: InputFile, password: str) -> Pdf:
+    check_holds_pdf(file)
+    source: dict[str, object]
+    if is_read_whole(file):
+        data = read_input(file)
+        source, size = {"stream": data}, len(data)
+    else:
+        source, size = {"filename": file.path}, file.path.stat().st_size
+    empty_mupdf_store()
+    with suppress(*mupdf_errors()):
+        document = load_pymupdf().open(**source, filetype="pdf")
+        if document.needs_pass and not document.authenticate(password):
+            problem = "that password is wrong" if password else "needs a password"
+            raise ToolError(f"{file} is encrypted, and {problem}.")
+        if document.is_pdf and document.page_count:
+            return Pdf(document, document.page_count, size)
+    raise ToolError(f"{file} is damaged: no page can be read. Get a new copy.")
+
+
+def pdf_labels(file: PdfSource, password: str = "") -> list[str]:
+    """A worker's job: one label for each page."""
+    return open_pdf(file, password).labels
+
+
+def pdf_page_count(file: PdfSource, password: str = "") -> int:
+    """A worker's job."""
+    return open_pdf(file, password).page_count
+
+
+# === core/symbol_fonts.py =========================================================================
+# What the letters of a symbol font show: in the Symbol font, `m` is µ.
+#
+# Each table has the glyphs of the codes 32 to 255, with U+FFFD where Unicode has none. The mappings
+# are those of dingbat-to-unicode (BSD-2-Clause) and Adobe. Where Unicode has a rare exact twin of a
+# glyph and a common near one, the table has the one that people type: ☑ and →.
+
+UNKNOWN_SYMBOL = "[unknown symbol]"
+SYMBOL_AREA = 0xF000  # Office also stores a symbol as a private character, this far above its code.
+PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
+
+SYMBOL_GLYPHS = (
+    " !∀#∃%&∋()*+,-./0123456789:;<=>?"
+    "≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"
+    "‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}~�"
+    "��������������������������������"
+    "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵"
+    "ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
+    "◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭�"
+)
+WEBDINGS_GLYPHS = (
+    " 🕷🕸🕲🕶🏆🎖🖇🗨🗩🗰🗱🌶🎗🙾🙼🗕🗖🗗⏴⏵⏶⏷⏪⏩⏮⏭⏸⏹⏺🗚🗳"
+    "🛠🏗🏘🏙🏚🏜🏭🏛🏠🏖🏝🛣🔍🏔👁👂🏞🏕🛤🏟🛳🕬🕫🕨🔈🎔🎕🗬🙽🗭🗪🗫"
+    "⮔✔🚲☐🛡📦🛱⬛🚑🛈🛩🛰🟈🕴⬤🛥🚔🗘✕❓🛲🚇🚍⛳⦸⊖🚭🗮⏐🗯🗲�"
+    "🚹🚺🛉🛊🚼👽🏋⛷🏂🏌🏊🏄🏍🏎🚘🗠🛢💰🏷💳👪🗡🗢🗣✯🖄🖅🖃🖆🖹🖺🖻"
+    "🕵🕰🖽🖾📋🗒🗓🕮📚🗞🗟🗃🗂🖼🎭🎜🎘🎙🎧💿🎞📷🎟🎬📽📹📾📻🎚🎛📺💻"
+    "🖥🖦🖧🕹🎮🕻🕼📟🖁🖀🖨🖩🖿🖪🗜🔒🔓🗝📥📤🕳🌣🌤🌥🌦☁🌨🌧🌩🌪🌬🌫"
+    "🌜🌡🛋🛏🍽🍸🛎🛍Ⓟ♿🛆🖈🎓🗤🗥🗦🗧🛪🐿🐦🐟🐕🐈🙬🙮🙭🙯🗺🌍🌏🌎🕊"
+)
+WINGDINGS_GLYPHS = (
+    " 🖉✂✁👓🕭🕮🕯☎✆✉🖃📪📫📬📭🗀🗁🗎🗏🗐🗄⌛🖮🖰🖲🖳🖴🖫🖬✇✍"
+    "🖎✌🖏👍👎☜☞☝☟🖐☺😐☹💣🕱🏳🏱✈☼🌢❄🕆✞🕈✠✡☪☯🕉☸♈♉"
+    "♊♋♌♍♎♏♐♑♒♓🙰🙵●🔾■☐☐❑❒🞟⧫◆❖⬩⌧⮹⌘🏵🏶🙶🙷�"
+    "🄋➀➁➂➃➄➅➆➇➈➉🄌➊➋➌➍➎➏➐➑➒➓🙢🙠🙡🙣🙞🙜🙝🙟∙•"
+    "⬝○🞆🞈🞊🞋🔿▪☐🟁🟅★🟋🟏🟓🟑⯐⌖⯎⯏⯑✪✰🕐🕑🕒🕓🕔🕕🕖🕗🕘"
+    "🕙🕚🕛⮰⮱⮲⮳⮴⮵⮶⮷🙪🙫🙕🙔🙗🙖🙐🙑🙒🙓⌫⌦⮘➢⮙⮛⮈⮊⮉⮋←"
+    "→↑↓↖↗↙↘⬅➔⬆⬇🡼🡽🡿🡾⇦⇨⇧⇩⬄⇳⬁⬀⬃⬂🢬🢭✗✓☒☑�"
+)
+WINGDINGS_2_GLYPHS = (
+    " 🖊🖋🖌🖍✄✀🕾🕽🗅☐🗇🗈🗉🗊🗋🗌🗍📋🗑🗔🖵🖶🖷🖸🖭🖯🖱🖒🖓🖘🖙"
+    "🖚🖛👈👉🖜🖝🖞🖟🖠🖡👆👇🖢🖣🖑✗✓☒☑☒☒⮾⮿🛇⦸🙱🙴🙲🙳‽🙹🙺"
+    "🙻🙦🙤🙥🙧🙚🙘🙙🙛⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿�"
+    "☉🌕☽☾⸿✝🕇🕜🕝🕞🕟🕠🕡🕢🕣🕤🕥🕦🕧🙨🙩⋅🞄⦁●○🞅🞇🞉⊙⦿🞌"
+    "🞍◾■☐🞑🞒🞓🞔▣🞕🞖🞗🞘⬩⬥◇🞚◈🞛🞜🞝🞞⬪⬧◊🞠◖◗⯊⯋⯀⯁"
+    "⬟⯂⬣⬢⯃⯄🞡🞢🞣🞤🞥🞦🞧🞨🞩🞪🞫🞬🞭🞮🞯🞰🞱🞲🞳🞴🞵🞶🞷🞸🞹🞺"
+    "🞻🞼🞽🞾🞿🟀🟂🟄🟆🟉🟊✶🟌🟎🟐🟒✹🟃🟇✯🟍🟔⯌⯍※⁂������"
+)
+WINGDINGS_3_GLYPHS = (
+    " ⭠⭢⭡⭣⭦⭧⭩⭨⭰⭲⭱⭳⭶⭸⭻⭽⭤⭥⭪⭬⭫⭭⭍⮠⮡⮢⮣⮤⮥⮦⮧"
+    "⮐⮑⮒⮓⮀⮃⭾⭿⮄⮆⮅⮇⮏⮍⮎⮌⭮⭯⎋⌤⌃⌥␣⍽⇪⮸🢠🢡🢢🢣🢤🢥"
+    "🢦🢧🢨🢩🢪🢫🡐🡒🡑🡓🡔🡕🡗🡖🡘🡙▲▼△▽◀▶◁▷◣◢◤◥🞀🞂🞁�"
+    "🞃⯅⯆⯇⯈⮜⮞⮝⮟🠐🠒🠑🠓🠔🠖🠕🠗🠘🠚🠙🠛🠜🠞🠝🠟🠀🠂🠁🠃🠄🠆🠅"
+    "🠇🠈🠊🠉🠋🠠🠢🠤🠦🠨🠪🠬🢜🢝🢞🢟🠮🠰🠲🠴🠶🠸🠺🠹🠻🢘🢚🢙🢛🠼🠾🠽"
+    "🠿🡀🡂🡁🡃🡄🡆🡅🡇⮨⮩⮪⮫⮬⮭⮮⮯🡠🡢🡡🡣🡤🡥🡧🡦🡰🡲🡱🡳🡴🡵🡷"
+    "🡶🢀🢂🢁🢃🢄🢅🢇🢆🢐🢒🢑🢓🢔🢖🢕🢗���������������"
+)
+ZAPF_DINGBATS_GLYPHS = (
+    " ✁✂✃✄☎✆✇✈✉☛☞✌✍✎✏✐✑✒✓✔✕✖✗✘✙✚✛✜✝✞✟"
+    "✠✡✢✣✤✥✦✧★✩✪✫✬✭✮✯✰✱✲✳✴✵✶✷✸✹✺✻✼✽✾✿"
+    "❀❁❂❃❄❅❆❇❈❉❊❋●❍■❏❐❑❒▲▼◆❖◗❘❙❚❛❜❝❞�"
+    "❨❩❪❫❬❭❮❯❰❱❲❳❴❵������������������"
+    "�❡❢❣❤❥❦❧♣♦♥♠①②③④⑤⑥⑦⑧⑨⑩❶❷❸❹❺❻❼❽❾❿"
+    "➀➁➂➃➄➅➆➇➈➉➊➋➌➍➎➏➐➑➒➓➔→↔↕➘➙➚➛➜➝➞➟"
+    "➠➡➢➣➤➥➦➧➨➩➪➫➬➭➮➯�➱➲➳➴➵➶➷➸➹➺➻➼➽➾�"
+)
+GLYPHS_BY_FONT = {  # Font names are in lower case, and have no spaces.
+    "symbol": SYMBOL_GLYPHS,
+    "symbolmt": SYMBOL_GLYPHS,
+    "webdings": WEBDINGS_GLYPHS,
+    "wingdings": WINGDINGS_GLYPHS,
+    "wingdings2": WINGDINGS_2_GLYPHS,
+    "wingdings3": WINGDINGS_3_GLYPHS,
+    "zapfdingbats": ZAPF_DINGBATS_GLYPHS,
+    "itczapfdingbats": ZAPF_DINGBATS_GLYPHS,
+    "monotypesorts": ZAPF_DINGBATS_GLYPHS,
+    # These fonts hold no letters either, but there is no table for them.
+    **dict.fromkeys(("marlett", "mtextra", "msoutlook", "msreferencespecialty"), " "),
+    "bookshelfsymbol7": " ",
+}
+
+
+@cache
+def glyphs_of_font(font: str) -> dict[int, str]:
+    """A table for `str.translate`, which is empty unless the font is a symbol font."""
+    glyphs = GLYPHS_BY_FONT.get(re.sub(r"""[\s'"]|[,;].*""", "", font).lower())
+    if glyphs is None:
+        return {}
+    table = {}
+    for code, glyph in enumerate(glyphs.ljust(224, "\ufffd"), 32):
+        shown = UNKNOWN_SYMBOL if glyph == "\ufffd" else glyph
+        table[code] = table[SYMBOL_AREA + code] = shown
+    del table[0xA0]  # As a plain character, this is a no-break space in any font.
+    return table
+
+
+def is_symbol_font(font: str) -> bool:
+    return bool(glyphs_of_font(font))
+
+
+def symbol_text(text: str, font: str) -> str:
+    """What `text` shows when it is set in `font`, which may be any font."""
+    if glyphs := glyphs_of_font(font):
+        return text.translate(glyphs)
+    return text if text.isascii() else PRIVATE_SYMBOL.sub(UNKNOWN_SYMBOL, text)
+
+
+def inserted_symbol(code: int, font: str) -> str:
+    """A symbol that a file gives by its code and its font."""
+    if code < 0x100 and is_symbol_font(font):
+        code += SYMBOL_AREA
+    return symbol_text(chr(code), font) if 32 <= code < 0x110000 else UNKNOWN_SYMBOL
+
+
+# === documents/pdf/text/symbols.py ================================================================
+# Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
+
+SYMBOL_FONT_NAME = re.compile(r"(?i)(?:wing|web)dings ?[23]?|(?:zapf)?dingbats|^symbol(?=mt|ps|\b)")
+# Where the font's name was lost, these codes are all but sure to be the usual bullets, boxes,
+# ticks, arrows and signs.
+LIKELY_FONTS = {
+    **dict.fromkeys("\uf0a7\uf0a8\uf0d8\uf0e0\uf0e8\uf0fb\uf0fc\uf0fd\uf0fe", "wingdings"),
+    **dict.fromkeys("\uf0b0\uf0b1\uf0b3\uf0b4\uf0b7", "symbol"),
+}
+WIDTH_TOLERANCE = 0.004  # Ems.
+
+
+@cache
+def symbol_font_of(pdf_font: str) -> str:
+    """The symbol font that a name such as `Wingdings-Regular` stands for. Empty for any other."""
+    found = SYMBOL_FONT_NAME.search(pdf_font.rpartition("+")[2])
+    name = found[0].lower() if found else ""
+    if name == "dingbats":
+        return "zapfdingbats"
+    return name if is_symbol_font(name) else ""
+
+
+def guess_font(char: Any, span: Any) -> str:
+    """The font of a private code whose span does not name one.
+
+    LibreOffice draws both Symbol and Wingdings with its own OpenSymbol, and keeps their codes.
+    Its Greek letters are exactly as wide as Symbol's, which tells them apart.
+    """
+    if char["c"] in LIKELY_FONTS:
+        return LIKELY_FONTS[char["c"]]
+    if "OpenSymbol" not in span["font"]:
+        return ""
+    width = (char["bbox"][2] - char["bbox"][0]) / max(span["size"], 1)
+    _, symbol_width = load_pymupdf().symbol_glyphs[ord(char["c"]) - SYMBOL_AREA]
+    return "symbol" if abs(width - symbol_width) < WIDTH_TOLERANCE else ""
+
+
+def translate_symbols(span: Any) -> None:
+    """Change each character of a span of PyMuPDF's `rawdict` into the symbol that it shows."""
+    font = symbol_font_of(span["font"])
+    for char in span["chars"]:
+        letter = char["c"]
+        if PRIVATE_SYMBOL.match(letter):
+            char["c"] = symbol_text(letter, font or guess_font(char, span))
+        elif font == "symbol":
+            # Symbol has no Latin letters. Its signs, such as ± and µ, have come out right already.
+            if letter.isascii() and letter.isalpha():
+                char["c"] = symbol_text(letter, font)
+        elif font:
+            char["c"] = symbol_text(letter, font)
+
+
+# === documents/pdf/text/spans.py ==================================================================
+# What only a page's fonts can tell: that a number is raised, or that a letter is a symbol.
+#
+# PyMuPDF gives a page as lines, and a line as spans, each of which has one font and size. Reading
+# them takes four times as long as reading plain text, so a quick test first asks if it is needed.
+
+MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
+MIN_SCRIPT_RISE = 0.15  # Ems.
+
+# In the HTML that MuPDF makes of a page. It marks raised text, except at the start of a line.
+RAISED_IN_HTML = re.compile(r"<sup>(?:<[^>]+>)+ *[^<\s]")
+LEADING_NUMBER_IN_HTML = re.compile(r"<p [^>]+>(?:<[^>]+>)+[0-9]{1,3}</span>(?:</?\w>)*+<span")
+FONT_IN_HTML = re.compile(r"font-family:([^,;]+)")
+MARK_BEFORE_WORD = re.compile(r"^\^[0-9]+(?=[^\W\d]{3})")
+
+
+class FontEffects(NamedTuple):
+    may_have_raised_text: bool = False
+    has_symbols: bool = False
+
+
+def font_effects(textpage: Any) -> FontEffects:
+    html = textpage.extractHTML()
+    is_raised = RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html)
+    has_symbols = "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
+    return FontEffects(bool(is_raised), has_symbols)
+
+
+def page_lines(textpage: Any) -> list[Any]:
+    """The lines of PyMuPDF's `dict`, in which a span has its `text`."""
+    return [line for block in textpage.extractDICT()["blocks"] for line in block.get("lines", ())]
+
+
+def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
+    """As `page_lines`, but a span also has its `chars` with their places, and shows its symbols."""
+    blocks = textpage.extractRAWDICT()["blocks"]
+    lines = [line for block in blocks for line in block.get("lines", ())]
+    for line in lines:
+        for span in line["spans"]:
+            if has_symbols:
+                translate_symbols(span)
+            span["text"] = "".join([char["c"] for char in span["chars"]])
+    return lines
+
+
+def shown_lines(textpage: Any, effects: FontEffects) -> list[Any]:
+    """A page's lines with their symbols shown, by the quickest way."""
+    if effects.has_symbols:
+        return lines_with_chars(textpage, has_symbols=True)
+    return page_lines(textpage)
+
+
+def script_rise(span: Any, base: Any, direction: Sequence[float]) -> float | None:
+    """How far a span stands above the larger one beside it, in ems. None if it is not smaller."""
+    if span["size"] >= MAX_SCRIPT_SIZE * base["size"]:
+        return None
+    (x, y), (base_x, base_y) = span["origin"], base["origin"]
+    return float(((x - base_x) * direction[1] - (y - base_y) * direction[0]) / base["size"])
+
+
+def span_kinds(line: Any) -> list[type[str]]:
+    """For each span of a line: `Raised`, `Lowered` for the lower number of a fraction, or `str`."""
+    spans = line["spans"]
+    kinds: list[type[str]] = [str] * len(spans)
+    # The sizes of the unseen text over a scan are guesses.
+    inked = [index for index, span in enumerate(spans) if span["alpha"] and span["text"].strip()]
+    if len(inked) < 2:
+        return kinds
+    base = max(spans[inked[0]], spans[inked[1]], key=lambda span: span["size"])
+    for index in inked:
+        span = spans[index]
+        rise = script_rise(span, base, line["dir"])
+        if rise is None:
+            base = span
+        elif rise > MIN_SCRIPT_RISE and not is_within_word(spans, index):
+            kinds[index] = Raised
+        elif index > 1 and kinds[index - 2] is Raised and spans[index - 1]["text"] in "/\u2044":
+            kinds[index] = Lowered
+    return kinds
+
+
+def is_within_word(spans: Sequence[Any], index: int) -> bool:
+    """Whether a span is letters with more letters right behind them, as the A of LaTeX is."""
+    following = spans[index + 1]["text"] if index + 1 < len(spans) else ""
+    return bool(spans[index]["text"].isalpha() and following[:1].isalpha())
+
+
+def shown_line(line: Any) -> str:
+    """A line's text, in which a raised number cannot join the one before it: 10^6."""
+    spans = line["spans"]
+    if len(spans) == 1:
+        return str(spans[0]["text"])
+    text = join_text(kind(span["text"]) for kind, span in zip(span_kinds(line), spans, strict=True))
+    return MARK_BEFORE_WORD.sub(r"\g<0> ", text)  # A footnote's first word stays a word.
+
+
+def shown_text(textpage: Any, effects: FontEffects) -> str:
+    return "".join(f"{shown_line(line)}\n" for line in shown_lines(textpage, effects))
+
+
+# === documents/pdf/text/layers.py =================================================================
+# A page's text layer, and whether it can be trusted.
+
+MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
+MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
+MIN_GARBLED_SHARE = 0.1  # Formulas and bullets have fewer glyphs without a meaning.
+MIN_GARBLED_GLYPHS = 6  # Different ones. A row of ornaments repeats one.
+MARGIN_SHARE = 0.15  # Of a page's height, for its header and for its footer.
+
+# MuPDF reads on past a broken stream, and only its warnings tell.
+BROKEN_STREAM = re.compile("read error|premature end|unknown filter|is not a stream")
+PRIVATE_GLYPH = re.compile("[\ue000-\uf8ff]")
+
+PageKind = Literal["text", "scan", "damaged", "garbled", "ocr"]
+NEEDS_OCR = ("scan", "garbled")
+
+
+@dataclass(frozen=True)
+class TextLayer:
+    kind: PageKind
+    text: str = ""
+    margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
+    textpage: Any = None  # PyMuPDF's, from which the text came.
+    effects: FontEffects = field(default_factory=FontEffects)
+
+
+def text_flags(guess_glyphs: bool = True) -> int:
+    """Expand ligatures. Hyphens are left to `dehyphenate`: MuPDF would make POL358 of POL-358.
+
+    A glyph that its font does not explain is guessed from its code, or else becomes U+FFFD.
+    """
+    pymupdf = load_pymupdf()
+    guessing = pymupdf.TEXT_USE_CID_FOR_UNKNOWN_UNICODE if guess_glyphs else 0
+    return int(pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP | guessing)
+
+
+def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
+    """A page's text without what its annotations and form fields draw."""
+    flags = text_flags(guess_glyphs)
+    if not page.first_annot and not page.first_widget:
+        return page.get_textpage(flags=flags)
+    rotation = page.rotation
+    page.set_rotation(0)  # As `get_textpage` does.
+    try:
+        drawing = page.get_displaylist(annots=False)
+    finally:
+        page.set_rotation(rotation)
+    return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def is_garbled(known: str, guessed: str) -> bool:
+    """Judge a page by two readings: with only the glyphs that are known, and with guesses."""
+    unknown = Counter(guessed) - Counter(known) + Counter(PRIVATE_GLYPH.findall(known))
+    if len(unknown) < MIN_GARBLED_GLYPHS or unknown.total() < MIN_GARBLED_SHARE * len(known):
+        return False
+    # The bitmap fonts of old TeX explain no glyph, but their codes are ASCII.
+    letters = sum(unknown[letter] for letter in ascii_lowercase)
+    vowels = sum(unknown[vowel] for vowel in "aeiou")
+    return letters < 0.6 * unknown.total() or vowels < 0.3 * letters
+
+
+def is_scan(page: Any, text: str) -> bool:
+    """Whether a page is a picture of text. A scanner's stamp is not its text."""
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    drawn = page.get_bboxlog()
+    pictures = [box for kind, box in drawn if kind in ("fill-image", "fill-imgmask")]
+    if not text.strip():
+        return bool(pictures) or len(drawn) > MAX_ORNAMENT_SHAPES
+    return bool(sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in pictures) > abs(page.rect) / 2)
+
+
+def is_damaged(page: Any, text: str, warnings: str) -> bool:
+    if BROKEN_STREAM.search(warnings):
+        return True
+    if len(text.strip()) > MAX_STAMP_CHARS:
+        return False
+    is_cut_off = page.parent.is_repaired and not page.read_contents()  # As a download can be.
+    return bool(is_cut_off) or "encountered syntax errors" in warnings
+
+
+def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
+    """The lines at a page's top and bottom, and its last one if the text ends early."""
+    height, turn = page.rect.height, page.rotation_matrix
+    blocks = []
+    for x0, y0, x1, y1, text, *_ in textpage.extractBLOCKS():
+        top, bottom = sorted(turn.b * x + turn.d * y + turn.f for x, y in [(x0, y0), (x1, y1)])
+        if text.strip():
+            blocks.append((top, bottom, text.strip()))
+    margin = MARGIN_SHARE * height
+    texts = [text for top, bottom, text in blocks if bottom < margin or top > height - margin]
+    if len(blocks) > 1 and (lowest := max(blocks)[2]).isdigit():
+        texts.append(lowest)
+    blocks_of_lines = [[line.strip() for line in text.splitlines()] for text in texts]
+    no_table_rows = (lines for lines in blocks_of_lines if sum(map(str.isdigit, lines)) < 2)
+    return tuple(chain.from_iterable(no_table_rows))
+
+
+def read_layer(page: Any, with_margins: bool) -> TextLayer:
+    take_warnings = load_pymupdf().TOOLS.mupdf_warnings
+    textpage = body_textpage(page, guess_glyphs=False)
+    known = text = textpage.extractText()
+    warnings = take_warnings()
+    # A font is loaded once, so what a second reading warns of is the page's own.
+    if "\ufffd" in known or warnings:
+        textpage = body_textpage(page)
+        text = textpage.extractText()
+        warnings = take_warnings()
+    effects = font_effects(textpage)
+    shown = shown_text(textpage, effects) if any(effects) else text
+    has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
+    kind: PageKind = "text"
+    if is_damaged(page, text, warnings):
+        kind = "damaged"
+    elif has_unknown_glyphs and is_garbled(known, text):
+        kind, shown = "garbled", text
+    elif is_scan(page, text):
+        kind = "scan"
+    margins = margin_lines(page, textpage) if with_margins else ()
+    return TextLayer(kind, shown, margins, textpage, effects)
+
+
+@lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
+def text_layer(pdf: Pdf, index: int) -> TextLayer:
+    load_pymupdf().TOOLS.mupdf_warnings()  # Drop those of earlier pages.
+    try:
+        return read_layer(pdf.document[index], with_margins=not pdf.has_labels)
+    except mupdf_errors():
+        return TextLayer("damaged")
+
+
+# === system/programs.py ===========================================================================
+# Finding the programs that the servers drive.
+
+OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
+INSTALL_FOLDERS = (
+    f"{OWN_PREFIX}/bin",
+    "~/.local/bin",
+    "~/.cargo/bin",
+    "~/.fzf/bin",
+    "/opt/homebrew/bin",
+    "/home/linuxbrew/.linuxbrew/bin",
+    "/opt/local/bin",
+    "/usr/local/bin",
+    "/usr/bin",
+)
+DEBIAN_NAMES = {"fd": "fdfind"}
+
+
+def search_path() -> str:
+    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
+    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
+
+
+def path_variable(name: str) -> str:
+    return f"{name.upper()}_PATH"
+
+
+def find_program(name: str) -> str | None:
+    """Where a program is. `FD_PATH` and its like have the last word."""
+    if chosen := os.environ.get(path_variable(name)):
+        names = [os.path.expanduser(chosen)]
+    else:
+        names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
+    for folder in search_path().split(os.pathsep):
+        for candidate in names:
+            if found := shutil.which(candidate, path=folder):
+                return os.path.abspath(found)
+    return None
+
+
+# === system/installer.py ==========================================================================
+# Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
+
+# Programs, and the conda-forge packages that hold them.
+SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
+DOCUMENT_PROGRAMS = {"pdftotext": "poppler", "pandoc": "pandoc", "tesseract": "tesseract"}
+AUTO_SETUP = threading.Event()
+INSTALL_LOCK = threading.Lock()
+
+
+def setup_command(documents: bool = False) -> str:
+    """The shell command that sets this very server up."""
+    script = os.path.abspath(sys.argv[0])
+    if not os.path.basename(script).startswith("mcp-"):  # No installed command.
+        script = os.path.abspath(__file__)
+    runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
+    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
+
+
+def require_program(name: str) -> str:
+    """Where a program is, or an error that says how to get it."""
+    if found := find_program(name):
+        return found
+    missing, variable = f"Cannot find the `{name}` binary", path_variable(name)
+    if chosen := os.environ.get(variable):
+        raise ToolError(f"{missing}: {variable} is {chosen}. Make it name the binary, or unset it.")
+    programs = SEARCH_PROGRAMS if name in SEARCH_PROGRAMS else DOCUMENT_PROGRAMS
+    if AUTO_SETUP.is_set() and name in programs:
+        install_missing(programs if programs is SEARCH_PROGRAMS else {name: programs[name]})
+        if found := find_program(name):
+            return found
+    raise ToolError(f"{missing}. Run `{setup_command(documents=name not in SEARCH_PROGRAMS)}`.")
+
+
+def install_packages(packages: Iterable[str], prefix: Path) -> None:
+    import asyncio
+
+    import rattler
+
+    async def install() -> None:
+        # An install removes what it was not asked for, so name what is there as well.
+        present = [record.name.rsplit("-", 2)[0] for record in prefix.glob("conda-meta/*.json")]
+        machine = rattler.VirtualPackage.detect()
+        chosen = await rattler.solve(
+            ["conda-forge"], [*packages, *present], virtual_packages=machine
+        )
+        await rattler.install(chosen, prefix, show_progress=False)
+
+    try:
+        asyncio.run(install())
+    except Exception as error:  # Its errors have no common base.
+        raise ToolError(
+            f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
+            "Check the network, or install them with Homebrew or apt."
+        ) from None
+
+
+def install_missing(programs: dict[str, str]) -> None:
+    prefix = Path(OWN_PREFIX).expanduser()
+    with INSTALL_LOCK:
+        if missing := [package for name, package in programs.items() if not find_program(name)]:
+            print(
+                f"Installing {', '.join(missing)} from conda-forge into {prefix}", file=sys.stderr
+            )
+            install_packages(missing, prefix)
+
+
+def install_rga() -> None:
+    """conda-forge has no ripgrep-all."""
+    prefix = os.path.expanduser(OWN_PREFIX)
+    if brew := shutil.which("brew", path=search_path()):
+        command = [brew, "install", "rga"]
+    elif cargo := shutil.which("cargo", path=search_path()):
+        print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
+        command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
+    else:
+        raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
+    if subprocess.run(command, stdout=sys.stderr).returncode:
+        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
+
+
+def setup(
+    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all for archives."] = False,
+) -> Result:
+    """Get fd, fzf and ripgrep if they are missing, into ~/.local/share/mcp-personal, and show
+    where each program is. It needs no root."""
+    install_missing(SEARCH_PROGRAMS)
+    if documents:
+        install_missing(DOCUMENT_PROGRAMS)
+        if not find_program("rga"):
+            install_rga()
+    required = {name: require_program(name) for name in SEARCH_PROGRAMS}
+    optional = {name: find_program(name) for name in ["rga", *DOCUMENT_PROGRAMS]}
+    return {"programs": required | optional}
+
+
+def show_programs(result: Result) -> str:
+    missing = "missing (optional): add --documents"
+    return "\n".join(f"{name:10} {path or missing}" for name, path in result["programs"].items())
+
+
+# === documents/ocr.py =============================================================================
+# Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
+#
+# PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
+
+OCR_DPI = 200
+MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
+OCR_CAUTION = (
+    "Text from OCR can have wrong digits, or lack a decimal point. Check any number that matters "
+    "with render_page."
+)
+
+
+class Ocr(NamedTuple):
+    language: str
+    tessdata: str  # The folder of Tesseract's languages.
+
+
+@cache
+def find_ocr(language: str = "eng") -> Ocr:
+    """What a worker needs for OCR. The server calls this, so that a lack is the call's error."""
+
+    def tesseract(*args: str) -> str:
+        argv = [require_program("tesseract"), *args]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        return done.stdout + done.stderr
+
+    listing = tesseract("--list-langs")
+    languages = re.findall(r"^\S+$", listing, re.MULTILINE)
+    # Tesseract 4 names its folder only when it misses a language there.
+    folder = re.search(r'languages in "(.+)"', listing) or re.search(
+        r"data file (.+)none\.traineddata", tesseract("--print-parameters", "-l", "none")
+    )
+    if not folder or not set(language.split("+")) <= set(languages):
+        raise ToolError(
+            f"Tesseract lacks the language {language!r}. Install it, or use one of: "
+            f"{', '.join(languages) or 'none'}."
+        )
+    return Ocr(language, folder[1])
+
+
+def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
+    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+    empty_mupdf_store()  # The result is a PDF of its own.
+    data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
+    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
+    empty_mupdf_store()
+    return textpage
+
+
+# === tables/grids.py ==============================================================================
+# Places in a grid of cells. Rows count from 1, as a spreadsheet shows them, and columns from 0.
+
+LAST_SHEET_ROW = 2**31  # A CSV file has no limit of its own.
+LAST_SHEET_COLUMN = 18_277  # ZZZ.
+CELL_RANGE_TEXT = re.compile(r"([A-Z]{0,3})(\d{0,10})(?::([A-Z]{0,3})(\d{0,10}))?")
+
+TextRow = list[str]
+NumberedRow = tuple[int, TextRow]
+
+
+class CellRange(NamedTuple):
+    """A rectangle of cells, with both its ends."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def parse(cls, text: str) -> "CellRange | None":
+        """The range that A8:H17, B7, A:C, A8:H or 8:17 names."""
+        found = CELL_RANGE_TEXT.fullmatch(text.upper().replace("$", ""))
+        if not found or not (found[1] or found[2]):
+            return None
+        left, top, right, bottom = found.groups()
+        if right is None:
+            right, bottom = left, top
+        rows = sorted([int(top or 1), int(bottom or LAST_SHEET_ROW)])
+        last_column = column_index(right) if right else LAST_SHEET_COLUMN
+        columns = sorted([column_index(left or "A"), last_column])
+        return cls(rows[0], columns[0], rows[1], columns[1])
+
+
+class MergedGrid(NamedTuple):
+    """A document's table. A merged cell's text is in its first place, and the others are empty."""
+
+    rows: list[TextRow]
+    merges: list[CellRange]
+
+
+@cache
+def column_index(letters: str) -> int:
+    """0 for A, 26 for AA."""
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number - 1
+
+
+def cell_name(row: int, column: int) -> str:
+    """B7 for row 7 and column 1."""
+    letters = ""
+    while column >= 0:
+        letters = chr(ord("A") + column % 26) + letters
+        column = column // 26 - 1
+    return f"{letters}{row}"
+
+
+# === documents/contents.py ========================================================================
+# What every reader takes and returns.
+#
+# A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
+# sections, each section as passages of plain lines, and the pictures and documents inside it.
+
+MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
+MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
+MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
+BULLET = "-"
+ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
+MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
+
+
+@dataclass(slots=True)
+class Passage:
+    """A paragraph, a heading, a list item, a listing or a table, in which a row is one line."""
+
+    lines: list[str]
+    style: Literal["text", "heading", "table", "code", "source"] = "text"
+    aside: str = ""  # What it is, if it is not the body: "footnote", "comment" and so on.
+    level: int = 0  # Of a heading, from 1.
+    prefix: str = ""  # The Markdown before a list item or a quotation.
+    cells: Sequence[list[str]] = ()  # Of each line of a table.
+    columns: list[str] = field(default_factory=list)  # A table's heads, which are its first row.
+    rows: Sequence[int] = ()  # Each line's row in a sheet.
+    picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
+    number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+    grid: MergedGrid | None = None  # A table's cells as the file has them, for SQL.
+
+
+TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
+
+
+@dataclass(slots=True)
+class Section:
+    """A slide, a sheet, or what stands under one heading."""
+
+    place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
+    passages: list[Passage]
+
+    @property
+    def part(self) -> str:
+        """What read_document takes for this section."""
+        return str(next(iter(self.place.values()), ""))
+
+    @property
+    def title(self) -> str:
+        if "slide" not in self.place:
+            return self.part
+        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+
+    @property
+    def level(self) -> int:
+        return self.passages[0].level if "heading" in self.place else 0
+
+
+@dataclass(frozen=True, slots=True)
+class InnerFile:
+    """A picture or an attachment. Its bytes are unpacked or decoded only when `load` is called."""
+
+    load: Callable[[], bytes]
+    size: int | None = None  # In bytes, if that is known without loading it.
+
+
+class InnerFiles(dict[str, InnerFile]):
+    """The files inside a document, by names that can follow its path: `deck.pptx/image1.png`."""
+
+    def add(self, name: str, load: Callable[[], bytes], size: int | None = None) -> str:
+        """Add a file and return the name that it gets. A second `a.png` is `a (2).png`."""
+        name = name.replace("\\", "/").rpartition("/")[2].strip() or "unnamed"
+        stem, ending = posixpath.splitext(name)
+        number = 1
+        while name in self:
+            number += 1
+            name = f"{stem} ({number}){ending}"
+        self[name] = InnerFile(load, size)
+        return name
+
+
+@dataclass(slots=True)
+class Contents:
+    """A document as read. It holds functions, so it stays in the worker that made it."""
+
+    sections: list[Section]
+    problems: list[str] = field(default_factory=list)  # A sentence on each part left unread.
+    pictures: InnerFiles = field(default_factory=InnerFiles)
+    children: InnerFiles = field(default_factory=InnerFiles)  # Such as a mail's attachments.
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    password: str = ""
+    ocr: Ocr | None = None  # If set, a picture file is read for its text.
+
+
+DEFAULT_READ_OPTIONS = ReadOptions()
+
+Reader = Callable[[bytes, ReadOptions], Contents]
+
+
+@dataclass
+class PartNames:
+    """Names headings so that all differ: the second `Terms` is `Terms (2)`."""
+
+    taken: set[str] = field(default_factory=set)
+    repeats: Counter[str] = field(default_factory=Counter)
+
+    def next(self, title: str) -> str:
+        name = title
+        while name in self.taken:
+            self.repeats[title] += 1
+            name = f"{title} ({self.repeats[title] + 1})"
+        self.taken.add(name)
+        return name
+
+
+def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
+    sections, names = [Section({}, [])], PartNames()
+    for passage in passages:
+        if passage.level and not passage.aside:
+            line = passage.lines[0]
+            if passage.style == "source":
+                line = MARKDOWN_HEADING_MARKS.sub("", line)
+            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
+        sections[-1].passages.append(passage)
+    return [section for section in sections if section.passages]
+
+
+def as_runs(kind: type[str], pieces: Iterable[TextPiece]) -> list[TextPiece]:
+    """Make the text among `pieces` struck, raised or lowered."""
+    return [kind(piece) if isinstance(piece, str) else piece for piece in pieces]
+
+
+def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
+    """Make paragraphs of the text between passages. An aside waits for its paragraph's end."""
+    passages: list[Passage] = []
+    text: list[str] = []
+    asides: list[Passage] = []
+
+    def end_paragraph() -> None:
+        lines = [" ".join(line.split()) for line in join_text(text).split("\n")]
+        if any(lines):
+            passages.append(Passage(list(filter(None, lines))))
+        passages.extend(asides)
+        text.clear()
+        asides.clear()
+
+    for piece in pieces:
+        if isinstance(piece, str):
+            text.append(piece)
+        elif piece.aside:
+            asides.append(piece)
+        else:
+            if text or asides:
+                end_paragraph()
+            if piece.lines:
+                passages.append(piece)
+    end_paragraph()
+    return passages
+
+
+def body_line(passages: Iterable[Passage]) -> str:
+    """The passages that are no asides, in one line."""
+    return " ".join([line for passage in passages if not passage.aside for line in passage.lines])
+
+
+def asides_in(passages: Iterable[Passage]) -> list[Passage]:
+    return [passage for passage in passages if passage.aside]
+
+
+def as_heading(level: int, passages: list[Passage], number: str = "") -> list[Passage]:
+    title = " ".join(f"{number} {body_line(passages)}".split())
+    heading = Passage([title], "heading", level=min(max(level, 1), 6), number=number)
+    return [heading, *asides_in(passages)] if title else asides_in(passages)
+
+
+def as_aside(kind: str, passages: list[Passage], author: str = "") -> list[Passage]:
+    """The passages as one footnote, comment or the like, and then the links and pictures in it."""
+    inner = [passage for passage in passages if passage.picture or passage.aside == "link"]
+    texts = [passage for passage in passages if not (passage.picture or passage.aside == "link")]
+    lines = [line.strip() for passage in texts for line in passage.lines]
+    if lines and author.strip():
+        lines[0] = f"{author.strip()}: {lines[0]}"
+    return [Passage(lines, aside=kind), *inner] if lines else inner
+
+
+def as_comment(passages: list[Passage], author: str, anchor: str = "") -> list[Passage]:
+    """A comment on the words `anchor`, as in: Ann: Too low? (on "40 euros")."""
+    comment = as_aside("comment", passages, author)
+    anchor = " ".join(anchor.split())
+    if len(anchor) > MAX_ANCHOR_CHARS:
+        start, end = anchor[: MAX_ANCHOR_CHARS // 2], anchor[-MAX_ANCHOR_CHARS // 2 :]
+        anchor = f"{start.rsplit(' ', 1)[0]} … {end.split(' ', 1)[-1]}"
+    if anchor and comment and comment[0].aside == "comment":
+        comment[0].lines[-1] += f' (on "{anchor}")'
+    return comment
+
+
+def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
+    return as_aside(kind, join_pieces([text]), author)
+
+
+def picture_aside(name: str, description: str = "") -> list[Passage]:
+    """Marks where a picture stands. Search sees its description, but not its name."""
+    lines = [" ".join(description.split())] if description.strip() else []
+    return [Passage(lines, aside="image", picture=name)] if name or lines else []
+
+
+def link_aside(label: str, address: str) -> list[Passage]:
+    """A link's address, unless its label shows it or it leads to a place in the same document.
+
+    It stands apart so that the sentence, heading or cell around the label reads as it is shown.
+    """
+    label, address = " ".join(label.split()), "".join(address.strip().splitlines())
+    if not address or address.lower().startswith(("#", "javascript:", "data:")):
+        return []
+    bare_address = ADDRESS_TRIMMINGS.sub("", address)
+    is_full_address = bare_address != address.removesuffix("/")
+    if label == address or (is_full_address and bare_address in label):
+        return []
+    return [Passage([f"{label}: {address}" if label else address], aside="link")]
+
+
+def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
+    """Put `label` before the first passage, and indent the rest under it.
+
+    A number becomes part of the text, so that search finds a clause by it. A bullet does not.
+    """
+    body = [passage for passage in passages if passage.style == "text" and not passage.aside]
+    if not label or not body:
+        return passages
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    first = body[0]
+    opens_inner_list = bool(first.prefix or first.number)
+    for passage in body if opens_inner_list else body[1:]:
+        passage.prefix = " " * (len(BULLET if is_bullet else label) + 1) + passage.prefix
+    if opens_inner_list:
+        return passages
+    if is_bullet:
+        first.prefix = f"{BULLET} "
+        label = label.removeprefix(BULLET).strip()
+    else:
+        first.number = label
+    first.lines[0] = f"{label} {first.lines[0].lstrip()}".strip()
+    return passages
+
+
+def as_quotation(passages: list[Passage]) -> list[Passage]:
+    return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
+
+
+# === documents/readers/package.py =================================================================
+# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
+
+MAX_MEMBER_BYTES = 500_000_000
+
+XmlElement = Any  # lxml's, which has no annotations.
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.archive = zipfile.ZipFile(io.BytesIO(data))
+        self.names = set(self.archive.namelist())
+
+    def read(self, name: str) -> bytes:
+        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+            raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
+        return self.archive.read(name)
+
+    def xml(self, name: str) -> XmlElement:
+        return parse_xml(self.read(name))
+
+    def related(self, name: str) -> dict[str, tuple[str, str]]:
+        """The members that an Office member refers to: by id, the kind and name of each."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        links = self.xml(listing) if listing in self.names else []
+        return {
+            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
+            for link in links
+            if (target := link.get("Target")) and link.get("TargetMode") != "External"
+        }
+
+
+def member_name(origin: str, reference: str) -> str:
+    """The member that `reference` names, when the member `origin` holds it."""
+    path = posixpath.join(posixpath.dirname(origin), unquote(reference))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def parse_xml(data: bytes) -> XmlElement:
+    from lxml import etree
+
+    parser = etree.XMLParser(
+        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    return etree.fromstring(data, parser)
+
+
+def tag_of(element: XmlElement) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
+    """An attribute in any namespace."""
+    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
+
+
+def count_in(text: str | None, default: int = 1) -> int:
+    return int(text) if text and text.isdecimal() else default
+
+
+def text_in(element: XmlElement) -> str:
+    return "".join(element.itertext())
+
+
+def pieces_in(
+    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
+) -> Iterator[str | Passage]:
+    """An element's text, in which a newline is only a space, and its children converted."""
+    if text := element.text:
+        yield text.replace("\n", " ")
+    for child in element:
+        yield from convert(child)
+        if text := child.tail:
+            yield text.replace("\n", " ")
+
+
+# === documents/readers/equations.py ===============================================================
+# Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34.
+
+OFFICE_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+OPERAND_SIGNS = {"sup": "^", "sub": "_", "lim": "_", "deg": "^", "num": "", "den": "/"}
+WORD_BODIES = {"word/document.xml", "word/footnotes.xml", "word/endnotes.xml"}
+
+
+def with_spelled_equations(data: bytes) -> bytes:
+    import zipfile
+
+    from lxml import etree
+
+    package = Package(data)
+    bodies = {name: package.read(name) for name in WORD_BODIES & package.names}
+    trees = {name: parse_xml(xml) for name, xml in bodies.items() if b":oMath>" in xml}
+    if not trees:
+        return data
+    for name, tree in trees.items():
+        for element in reversed(list(tree.iter(f"{OFFICE_MATH}*"))):  # Inner ones first.
+            spell_out(element)
+        bodies[name] = etree.tostring(tree, encoding="utf-8")
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name in package.names:
+            archive.writestr(name, bodies.get(name) or package.read(name))
+    return file.getvalue()
+
+
+def spell_out(element: XmlElement) -> None:
+    if texts := [text for text in element.iter(f"{OFFICE_MATH}t") if text.text]:
+        before, after = signs_around(element, "".join(text.text for text in texts))
+        texts[0].text = before + texts[0].text
+        texts[-1].text += after
+
+
+def signs_around(element: XmlElement, text: str) -> tuple[str, str]:
+    opening, closing = ("", "") if text.isalnum() else ("(", ")")
+    match tag_of(element):
+        case tag if tag in OPERAND_SIGNS:
+            return OPERAND_SIGNS[tag] + opening, closing
+        case "f":
+            return "(", ")"
+        case "d":
+            return chosen_sign(element, "begChr", "("), chosen_sign(element, "endChr", ")")
+        case "nary":
+            return chosen_sign(element, "chr", "∫"), ""
+        case "e" if tag_of(element.getparent()) == "rad":
+            return "√" + opening, closing
+        case "e" if tag_of(element.getparent()) in ("nary", "func"):
+            return " ", ""
+        case "e" | "mr" as tag if element.tag == getattr(element.getnext(), "tag", None):
+            return "", ", " if tag == "e" else "; "
+    return "", ""
+
+
+def chosen_sign(element: XmlElement, name: str, default: str) -> str:
+    choice = element.find(f"*/{OFFICE_MATH}{name}")
+    return default if choice is None else attribute_of(choice, "val")
+
+
+# === tables/cell_kinds.py =========================================================================
+# What a cell's text looks like: a number, a year, a word, or a mark for a missing value.
+
+# A number with a sign, a currency or a unit, however it is written.
+NUMBER_LIKE = re.compile(
+    r"(?:[^\w\s]{0,2} ?\(?|-?[A-Z]{3} ?(?=\d+[.,]\d))"
+    r"\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?(?:[^\w\s]{1,2}|(?<=\s)\D{1,4})?"
+)
+YEAR_CELL = re.compile(r"(?:19|20)\d\d")
+# What people, statistics programs, databases and spreadsheets write for a missing value.
+MISSING_MARK = (
+    r"(?i:nan|nat|n/?a|n\.a\.|<na>|null|\(null\)|none|nil|\\n|-{1,3}|[\u2013\u2014\u2026?]|\.{1,3}"
+    r"|#(?:n/a|div/0!|value!|ref!|num!|name\?|null!))"
+)
+MISSING_CELL = re.compile(MISSING_MARK)
+
+
+def filled_cells(row: TextRow) -> list[str]:
+    return [text for cell in row if (text := cell.strip())]
+
+
+def filled_columns(row: TextRow) -> set[int]:
+    return {column for column, cell in enumerate(row) if cell.strip()}
+
+
+def cell_at(row: TextRow, column: int) -> str:
+    return row[column].strip() if column < len(row) else ""
+
+
+def has_value(cell: str) -> bool:
+    text = cell.strip()
+    return bool(text) and not MISSING_CELL.fullmatch(text)
+
+
+def is_number_cell(cell: str) -> bool:
+    return bool(NUMBER_LIKE.fullmatch(cell.strip()))
+
+
+def is_year_cell(cell: str) -> bool:
+    return bool(YEAR_CELL.fullmatch(cell.strip()))
+
+
+def has_amount(row: TextRow) -> bool:
+    """Whether a row has a number other than a year. A year may well head a column."""
+    return any(is_number_cell(cell) and not is_year_cell(cell) for cell in row)
+
+
+def number_columns(rows: Sequence[TextRow]) -> set[int]:
+    """The columns that have values, all of them numbers."""
+    found = set()
+    for column, cells in enumerate(zip_longest(*rows, fillvalue="")):
+        is_number = (is_number_cell(cell) for cell in cells if has_value(cell))
+        if next(is_number, False) and all(is_number):
+            found.add(column)
+    return found
+
+
+# === tables/heads.py ==============================================================================
+# Divides the first rows of a table into titles, rows of heads, a row of units, and data.
+
+MAX_HEAD_ROWS = 4
+UNIT_CELL = re.compile(
+    r"[(\[]?(?:in )?(?:[%‰$€£¥]|° ?[CF]?|USD|EUR|GBP|CHF|JPY|pcs|ppm|min|sec|lbs?|ft|mph|bar"
+    r"|[kMGcmµμn]?(?:g|m|s|l|L|t|h|Wh?|V|Hz|Pa|J|B|mol)(?:\^?[23²³])?(?:/\w{1,4})?)[)\]]?"
+)
+
+MergesByRow = dict[int, list[CellRange]]  # By the row in which each begins.
+
+
+@dataclass
+class TableTop:
+    titles: list[NumberedRow]
+    head_rows: list[NumberedRow]  # Empty if the table has no header.
+    heads: list[str]  # One for each column, joined from those rows.
+    units: NumberedRow | None
+    data: list[NumberedRow]
+
+    @cached_property
+    def number_columns(self) -> set[int]:
+        return number_columns(cells_of(self.data))
+
+    @cached_property
+    def used_columns(self) -> set[int]:
+        return filled_columns(self.heads).union(*map(filled_columns, cells_of(self.data)))
+
+
+def cells_of(rows: Sequence[NumberedRow]) -> list[TextRow]:
+    return [cells for _, cells in rows]
+
+
+def is_detail_row(row: TextRow) -> bool:
+    """Whether a row is like `Account:, 1234`, or a comment."""
+    first = filled_cells(row)[0]
+    return first.endswith(":") or first.startswith("# ")
+
+
+def count_titles(rows: Sequence[TextRow]) -> int:
+    """How many of the rows at the top are too sparse to be part of the table."""
+    sizes = [len(filled_cells(row)) for row in rows]
+    # The fullest row but one, so that a single ragged row does not set the width.
+    width = sorted(sizes)[-2] if len(sizes) > 2 else max(sizes)
+    return next(
+        place
+        for place, size in enumerate(sizes)
+        if size >= width or (2 * size > width and not is_detail_row(rows[place]))
+    )
+
+
+def is_data_row(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether a row has numbers just where the rows below it do. Years are common heads."""
+    cells = [cell for column in number_columns(below) if has_value(cell := cell_at(row, column))]
+    return all(map(is_number_cell, cells)) and not all(map(is_year_cell, cells))
+
+
+def repeated_cells(row: TextRow) -> set[str]:
+    return {cell for cell, count in Counter(filled_cells(row)).items() if count > 1}
+
+
+def is_group_row(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
+    """Whether a sparse row names groups of the heads below it, as Budget does H1 and H2."""
+    number, cells = upper
+    labels = filled_columns(cells)
+    if number + 1 != lower[0] or has_amount(cells) or is_detail_row(cells):
+        return False
+    if max(labels) <= min(filled_columns(lower[1])):  # A title begins at the table's left edge.
+        return False
+    return bool(repeated_cells(lower[1])) or (len(labels) > 1 and number in merges)
+
+
+def is_merged_into(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
+    """Whether the merged cells of a row of heads show that the header goes on below."""
+    own = merges.get(upper[0], [])
+    if any(merge.bottom >= lower[0] for merge in own):
+        return True
+    spans = [set(range(merge.left, merge.right + 1)) for merge in own]
+    below = filled_columns(lower[1])
+    single_heads = filled_columns(upper[1]).difference(*spans)
+    is_divided = any(len(span & below) > 1 for span in spans)
+    return is_divided and not single_heads & below and not has_amount(lower[1])
+
+
+def words_over_numbers(row: TextRow, below: Sequence[TextRow]) -> dict[int, str]:
+    """A row's cells in the columns of numbers, if it has no amount and they begin just below."""
+    start = next((n for n, cells in enumerate(below[:MAX_HEAD_ROWS]) if has_amount(cells)), None)
+    if start is None or has_amount(row):
+        return {}
+    cells = {column: cell_at(row, column) for column in number_columns(below[start:])}
+    return {column: cell for column, cell in cells.items() if has_value(cell)}
+
+
+def is_subhead_row(upper: TextRow, lower: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether `lower` tells apart columns of numbers that `upper` leaves blank or names alike."""
+    words = words_over_numbers(lower, below)
+    unclear_heads = {"", *repeated_cells(upper)}
+    return len(words) > 1 and any(cell_at(upper, column) in unclear_heads for column in words)
+
+
+def is_units_row(row: TextRow, below: Sequence[TextRow]) -> bool:
+    """Whether the row under the heads gives units. A row such as `Ann, absent` is data."""
+    words = words_over_numbers(row, below)
+    if not words or not has_amount(below[0]) or any(map(is_year_cell, row)):
+        return False
+    if all(map(UNIT_CELL.fullmatch, words.values())):
+        return True
+    others = [cell for column, cell in enumerate(row) if column not in words and has_value(cell)]
+    has_label = any(not re.fullmatch(r"(?i)[(\[].*|units?:?", cell.strip()) for cell in others)
+    return not has_label and len(filled_cells(below[0])) > 1
+
+
+def spread_labels(row: NumberedRow, lower: TextRow, merges: MergesByRow) -> TextRow:
+    """A row of group labels, with each label repeated over all the columns of its group."""
+    number, cells = row
+    labels = [cell_at(cells, column) for column in range(max(len(cells), len(lower)))]
+    spans = [merge for merge in merges.get(number, []) if merge.right > merge.left]
+    for span in spans:
+        for column in range(span.left + 1, min(span.right + 1, len(labels))):
+            labels[column] = labels[span.left]
+    repeated = repeated_cells(lower)
+    if spans or not repeated:
+        return labels
+    # With no merges to go by, a label stands at the left end of its group, or else at the right.
+    for column in range(1, len(labels)):
+        if not labels[column] and cell_at(lower, column) and cell_at(lower, column - 1):
+            labels[column] = labels[column - 1]
+    for column in reversed(range(len(labels) - 1)):
+        if not labels[column] and cell_at(lower, column) in repeated:
+            labels[column] = labels[column + 1]
+    return labels
+
+
+def join_heads(rows: Sequence[NumberedRow], merges: MergesByRow) -> list[str]:
+    """One head for each column: Actual above H1 gives `Actual H1`."""
+    levels = cells_of(rows[-1:])
+    for row in reversed(rows[:-1]):
+        levels.insert(0, spread_labels(row, levels[0], merges))
+    heads = []
+    for cells in zip_longest(*levels, fillvalue=""):
+        parts = dict.fromkeys(" ".join(cell.split()) for cell in cells)
+        heads.append(" ".join(filter(None, parts)))
+    return heads
+
+
+def header_bounds(rows: Sequence[NumberedRow], merges: MergesByRow) -> tuple[int, int]:
+    """Where the rows of heads start and end. The two are equal if there are none."""
+    cells = cells_of(rows)
+    start = count_titles(cells)
+    end = start + 1
+    if is_data_row(cells[start], cells[end:]):
+        # A header with many blank heads passes for a title.
+        if not start or len(cells[start - 1]) != len(cells[start]):
+            return start, start
+        start, end = start - 1, start
+    while end < min(len(rows) - 1, start + MAX_HEAD_ROWS) and (
+        is_merged_into(rows[end - 1], rows[end], merges)
+        or is_subhead_row(cells[end - 1], cells[end], cells[end + 1 :])
+    ):
+        end += 1
+    while start and is_group_row(rows[start - 1], rows[start], merges):
+        start -= 1
+    return start, end
+
+
+def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
+    """`rows` are the first of one table, and none of them is empty."""
+    start, end = header_bounds(rows, merges)
+    head_rows, data = rows[start:end], rows[end:]
+    units = None
+    if head_rows and data and is_units_row(data[0][1], cells_of(data[1:])):
+        units = data.pop(0)
+    return TableTop(rows[:start], head_rows, join_heads(head_rows, merges), units, data)
+
+
+# === tables/layout.py =============================================================================
+# Finds the tables in the rows of a sheet or CSV file, where one may stand above another.
+#
+# Rows are taken one by one, so a long table is never held whole.
+
+TOP_ROWS = 40  # How far down a table its heads are looked for.
+LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
+TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
+
+
+class FoundTable(NamedTuple):
+    top: TableTop
+    body: Iterator[NumberedRow]  # All the data. Read it before asking for the next table.
+
+
+class RowQueue:
+    """The rows that are not empty, with a look at those to come."""
+
+    def __init__(self, rows: Iterable[NumberedRow]) -> None:
+        self.source = (
+            row for row in rows if row[1] and (row[1][0].strip() or "".join(row[1]).strip())
+        )
+        self.waiting: deque[NumberedRow] = deque()
+
+    def peek(self, count: int) -> list[NumberedRow]:
+        self.waiting.extend(islice(self.source, max(0, count - len(self.waiting))))
+        return list(islice(self.waiting, count))
+
+    def __iter__(self) -> Iterator[NumberedRow]:
+        while self.waiting:
+            yield self.waiting.popleft()
+        for row in self.source:
+            yield row
+            while self.waiting:
+                yield self.waiting.popleft()
+
+
+def is_total_row(row: TextRow) -> bool:
+    label, *rest = filled_cells(row)
+    values = list(filter(has_value, rest))
+    return bool(TOTAL_LABEL.fullmatch(label) and values) and all(map(is_number_cell, values))
+
+
+def is_whole_table(rows: Sequence[TextRow]) -> bool:
+    """Whether rows are heads over amounts, and so more than details above a table."""
+    wide = [row for row in rows if len(filled_cells(row)) > 1]
+    heads = list(takewhile(lambda row: not has_amount(row), wide))
+    data = wide[len(heads) :]
+    if not heads or not data or is_detail_row(heads[-1]) or is_detail_row(data[0]):
+        return False
+    if len(filled_cells(data[0])) > 2:
+        return bool(number_columns(data))
+    return len(heads) == 1 and len(data) > 1 and bool(number_columns(data))
+
+
+def first_block(rows: list[NumberedRow]) -> list[NumberedRow]:
+    """The rows up to the first empty one that ends a table. Those below may be another's."""
+    for place in range(2, len(rows)):
+        if rows[place][0] > rows[place - 1][0] + 1 and is_whole_table(cells_of(rows[:place])):
+            return rows[:place]
+    return rows
+
+
+def adjoining_rows(rows: Sequence[NumberedRow]) -> list[TextRow]:
+    """The rows up to the first empty one."""
+    first = rows[0][0] if rows else 0
+    return [cells for place, (number, cells) in enumerate(rows) if number == first + place]
+
+
+def are_year_heads(row: TextRow, top: TableTop) -> bool:
+    """Whether a row's years head columns. In `rent, 2000` the year is an amount."""
+    years = [int(cell) for cell in row if is_year_cell(cell)]
+    is_series = len(years) > 1 and all(abs(a - b) == 1 for a, b in pairwise(years))
+    return is_series or any(map(is_year_cell, top.heads))
+
+
+def is_new_header(row: TextRow, below: Sequence[TextRow], top: TableTop) -> bool:
+    """Whether a row with no amounts heads the rows below it, and is no row of `top`'s table."""
+    words = {column for column, cell in enumerate(row) if has_value(cell)}
+    if not are_year_heads(row, top):
+        words = {column for column in words if not is_year_cell(row[column])}
+    if numbers := number_columns(below):
+        return 2 * len(numbers & words) > len(numbers)
+    # A table of text alone shows by columns that are new, or that held numbers until now.
+    worded = {column for column in words if has_value(cell_at(below[0], column))}
+    return bool(worded - top.used_columns or worded & top.number_columns)
+
+
+def starts_table(ahead: list[NumberedRow], top: TableTop) -> bool:
+    """Whether the rows after an empty one are a new table: any titles, and then heads."""
+    if has_amount(ahead[0][1]) and len(filled_cells(ahead[0][1])) > 1:
+        return False
+    if len(ahead) > 4 and all(b[0] > a[0] + 1 for a, b in pairwise(ahead)):  # Double spacing.
+        return False
+    wide = [row for row in ahead if len(filled_cells(row[1])) > 1]
+    for place, cells in enumerate(adjoining_rows(wide)[:MAX_HEAD_ROWS]):
+        below = adjoining_rows(wide[place + 1 :])
+        if below and any(cells == heads for _, heads in top.head_rows):
+            return True
+        if not below or has_amount(cells):
+            return False
+        if is_new_header(cells, below, top):
+            return True
+    return False
+
+
+def table_body(queue: RowQueue, top: TableTop) -> Iterator[NumberedRow]:
+    """A table's data, up to the start of the next table, which stays in the queue."""
+    if not top.data:
+        return
+    rows = iter(queue)
+    heads = top.head_rows[0][1] if top.head_rows and len(top.heads) > 1 else None
+    last = next(rows)  # Held back, since it may be the title of heads that follow.
+    for row in rows:
+        if row[0] > last[0] + 1:
+            if starts_table([row, *queue.peek(LOOKAHEAD_ROWS)], top):
+                queue.waiting.appendleft(row)
+                break
+        elif row[1] == heads and last is not top.data[0]:
+            if len(filled_cells(last[1])) == 1:
+                queue.waiting.extendleft([row, last])
+                return
+            if is_total_row(last[1]):
+                queue.waiting.appendleft(row)
+                break
+        yield last
+        last = row
+    yield last
+
+
+def merges_by_row(merges: Iterable[CellRange]) -> MergesByRow:
+    found: MergesByRow = {}
+    for merge in merges:
+        found.setdefault(merge.top, []).append(merge)
+    return found
+
+
+def find_tables(
+    rows: Iterable[NumberedRow], merges: Iterable[CellRange] = (), is_one_table: bool = False
+) -> Iterator[FoundTable]:
+    queue = RowQueue(rows)
+    row_merges = merges_by_row(merges)
+    while sample := first_block(queue.peek(TOP_ROWS)):
+        top = read_top(sample, row_merges)
+        for _ in range(len(sample) - len(top.data)):
+            queue.waiting.popleft()
+        yield FoundTable(top, iter(queue) if is_one_table else table_body(queue, top))
+
+
+# === documents/tables.py ==========================================================================
+# Turns the tables of texts, slides, sheets and CSV files into passages.
+
+CELL_SEPARATOR = " | "
+MAX_COLUMN_SPAN = 1_000  # As in HTML.
+
+
+class TableCell(NamedTuple):
+    passages: list[Passage]
+    column_span: int = 1
+    row_span: int = 1
+
+
+def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> MergedGrid:
+    """Each cell's text in its own column, with blanks where a merged cell reaches."""
+    grid = MergedGrid([], [])
+    last_covered: dict[int, int] = {}  # For a column, the last row that a merged cell covers.
+    for number, cells in enumerate(rows, 1):
+        row: TextRow = []
+        for cell in cells:
+            while last_covered.get(len(row), 0) >= number:
+                row.append("")
+            width = min(max(cell.column_span, 1), MAX_COLUMN_SPAN)
+            if cell.row_span > 1 or width > 1:
+                bottom = number + max(cell.row_span, 1) - 1
+                grid.merges.append(CellRange(number, len(row), bottom, len(row) + width - 1))
+                last_covered |= dict.fromkeys(range(len(row), len(row) + width), bottom)
+            row += [body_line(cell.passages), *[""] * (width - 1)]
+        grid.rows.append(row)
+    return grid
+
+
+def is_page_structure(passage: Passage) -> bool:
+    """Whether a passage is more than a cell of data would hold."""
+    return passage.style == "table" or passage.level in (1, 2)
+
+
+def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
+    """A table in a text or on a slide. One that only arranges the page gives its contents."""
+    inside = [passage for row in rows for cell in row for passage in cell.passages]
+    is_one_column = all(len(row) < 2 for row in rows)
+    if is_one_column or any(map(is_page_structure, inside)):
+        return inside
+    grid = lay_out_cells(rows)
+    filled = [row for row in grid.rows if filled_cells(row)]
+    if not filled:
+        return asides_in(inside)
+    start = count_titles(filled[:TOP_ROWS])
+    if start == 1 and list(map(bool, without_empty_columns(filled[:2])[0])) == [False, True]:
+        start = 0  # One head, beside an empty corner.
+    table = table_passage(filled[start:], has_heads=len(filled) > start + 1)
+    table.grid = grid
+    titles = [Passage(list(map(title_line, filled[:start])))] if start else []
+    return [*titles, table, *asides_in(inside)]
+
+
+def one_line_cells(row: TextRow) -> TextRow:
+    return [" ".join(cell.split()) for cell in row]
+
+
+def title_line(row: TextRow) -> str:
+    return CELL_SEPARATOR.join(filter(None, one_line_cells(row)))
+
+
+def table_passage(
+    cells: list[TextRow], has_heads: bool, numbers: Sequence[int] = (), is_whole: bool = True
+) -> Passage:
+    """Empty columns are dropped only from a whole table, so that its parts look alike."""
+    if is_whole:
+        cells = without_empty_columns(cells)
+    lines = [CELL_SEPARATOR.join(row).strip() for row in cells]
+    return Passage(lines, "table", cells=cells, columns=cells[0] if has_heads else [], rows=numbers)
+
+
+def found_passages(top: TableTop, body: Iterable[NumberedRow], is_whole: bool) -> list[Passage]:
+    """A table of a sheet, after its titles. Several rows of heads become one."""
+    numbers = [number for number, _ in top.head_rows[:1]]
+    cells = [list(top.heads)] if top.head_rows else []
+    for number, row in chain([top.units] if top.units else [], body):
+        numbers.append(number)
+        cells.append(one_line_cells(row))
+    has_heads = bool(top.head_rows and (top.data or top.units))
+    passages = [table_passage(cells, has_heads, numbers, is_whole)] if cells else []
+    if top.titles:
+        lines = [title_line(row) for _, row in top.titles]
+        passages.insert(0, Passage(lines, rows=[number for number, _ in top.titles]))
+    return passages
+
+
+def sheet_tables(rows: Iterable[NumberedRow], merges: Iterable[CellRange] = ()) -> list[Passage]:
+    """The tables in a sheet's rows."""
+    tables = (found_passages(top, body, is_whole=True) for top, body in find_tables(rows, merges))
+    return list(chain.from_iterable(tables))
+
+
+def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
+    """Rows of one length, with no column that is empty in all of them."""
+    used = [any(column) for column in zip_longest(*grid)]
+    if all(used) and all(len(row) == len(used) for row in grid):
+        return grid
+    return [list(compress(row + [""] * (len(used) - len(row)), used)) for row in grid]
+
+
+# === documents/readers/office.py ==================================================================
+# Reads Word and PowerPoint files, old and new, with office-oxide.
+
+MARGINS = {
+    f"{pages}{kind}": kind
+    for kind in ("header", "footer")
+    for pages in ("", "first_page_", "even_page_")
+}
+PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
+NOTE_TYPES = ("footnote", "endnote")
+CONTENT_TYPES = "[Content_Types].xml"
+MASTER_SECTION = "Slide Master"
+# office-oxide writes a chart as paragraphs: a title, categories, and a line for each series.
+CHART_START = re.compile(r"(Title|Categories|Series): .")
+CHART_SERIES = re.compile(r"Series: .+|.+: -?[\d.][-+\deE., ]*")
+# It also puts its own notices among the text.
+LIBRARY_NOTICE = re.compile(r'\[(unreadable slide ".*|\d+ of \d+ rows not shown \u2014 .*)\]')
+PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
+
+
+def load_office_model(data: bytes, kind: Any) -> "OfficeModel":
+    from office_oxide import Document
+
+    model = Document.from_bytes(with_content_types(data), kind).to_ir()
+    metadata = model["metadata"]
+    losses = metadata.get("warnings", []) if metadata.get("text_truncated") else None
+    return OfficeModel(model["sections"], losses, has_charts=b"/charts/" in data)
+
+
+def with_content_types(data: bytes) -> bytes:
+    """office-oxide insists on a member that holds no text, and that some scripts leave out."""
+    if not data.startswith(b"PK") or CONTENT_TYPES.encode() in data:
+        return data
+    import zipfile
+
+    file = io.BytesIO(data)
+    zipfile.ZipFile(file).close()  # Mode "a" would take a damaged file for a preamble.
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(CONTENT_TYPES, "<Types/>")
+    return file.getvalue()
+
+
+def read_word(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
+    elements = [element for section in model.sections for element in section["elements"]]
+    model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
+    body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
+    unplaced = [passage for note in list(model.notes.values()) for passage in model.note(note)]
+    sections = split_at_headings(model.margins(model.sections) + body)
+    if unplaced:  # A DOC's notes come without the places that refer to them.
+        sections.append(Section({}, unplaced))
+    return Contents(sections, model.problems)
+
+
+def read_slides(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    model = load_office_model(data, kind)
+    sections = []
+    for number, slide in enumerate(model.sections, 1):
+        passages = model.blocks(slide["elements"]) + model.margins([slide])
+        passages += as_aside("speaker notes", model.blocks(slide.get("speaker_notes") or []))
+        section = Section({"slide": number}, passages)
+        if slide.get("title") == MASTER_SECTION and not section.title:
+            section = Section({}, as_aside("slide master", passages))
+        sections.append(section)
+    return Contents(sections, model.problems)
+
+
+def note_key(note: Result) -> tuple[str, int]:
+    """What a note is, and its number among its kind. A comment comes as a labelled endnote."""
+    is_comment = note.get("author") or (note.get("marker") or "").lower().startswith("comment")
+    return "comment" if is_comment else note["type"], note["id"]
+
+
+@dataclass
+class OfficeModel:
+    """Walks office-oxide's model of one document."""
+
+    sections: list[Result]
+    losses: list[str] | None  # Why some text is missing, if any is.
+    has_charts: bool
+    notes: dict[tuple[str, int], Result] = field(default_factory=dict)  # Those not yet placed.
+
+    @property
+    def problems(self) -> list[str]:
+        if self.losses is None:
+            return []
+        return [f"Part of it could not be read: {'; '.join(self.losses[:3]) or 'it is cut short'}."]
+
+    def blocks(self, elements: list[Result]) -> list[Passage]:
+        passages = [passage for element in elements for passage in self.block(element)]
+        if self.has_charts:
+            mark_charts(passages)
+        return passages
+
+    def block(self, element: Result) -> Iterable[Passage]:
+        match element["type"]:
+            case "paragraph":
+                return self.paragraph(element)
+            case "heading":
+                return as_heading(element["level"], self.paragraph(element))
+            case "list":
+                return self.list_items(element)
+            case "table":
+                return document_table(self.table_cells(element))
+            case "text_box":
+                return self.blocks(element["content"])
+            case "code_block":
+                return [Passage(element["content"].split("\n"), "code")]
+            case "footnote" | "endnote":
+                return self.note(element)
+            case "image" if not PICTURE_FILE.fullmatch(alt := element.get("alt_text") or ""):
+                return text_aside("image", alt)
+        return []
+
+    def paragraph(self, element: Result) -> list[Passage]:
+        """A paragraph, and then the notes and comments that it refers to."""
+        pieces: list[str] = []
+        notes: list[Passage] = []
+        for span in element["content"]:
+            match span["type"]:
+                case "text" if span.get("vertical_align") == "superscript":
+                    pieces.append(raised(span["text"]))
+                case "text":
+                    pieces.append(
+                        Struck(span["text"]) if span.get("strikethrough") else span["text"]
+                    )
+                case "line_break":
+                    pieces.append("\n")
+                case "footnote_ref" | "endnote_ref" | "comment_ref":
+                    number = span.get("note_id", span.get("comment_id"))
+                    if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
+                        notes += self.note(note)
+        if LIBRARY_NOTICE.fullmatch(text := join_text(pieces)):
+            self.losses = [*(self.losses or []), text[1:-1]]
+            return []
+        lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+        aside = PLACEHOLDER_ASIDES.get(element.get("placeholder_role", ""), "")
+        return [Passage(lines, aside=aside), *notes] if lines else notes
+
+    def note(self, note: Result) -> list[Passage]:
+        kind, _ = note_key(note)
+        return as_aside(kind, self.blocks(note["content"]), note.get("author") or "")
+
+    def list_items(self, element: Result) -> Iterator[Passage]:
+        # Of a DOC, every list is said to be ordered, and none has a style.
+        is_numbered = element.get("ordered") and element.get("style")
+        for number, item in enumerate(element["items"], element.get("start_number") or 1):
+            passages = self.blocks(item["content"])
+            if item.get("nested"):
+                passages += self.list_items(item["nested"])
+            yield from as_list_item(f"{number}." if is_numbered else "-", passages)
+
+    def table_cells(self, table: Result) -> list[list[TableCell]]:
+        return [
+            [TableCell(self.blocks(c["content"]), c["col_span"], c["row_span"]) for c in cells]
+            for cells in (row["cells"] for row in table["rows"])
+        ]
+
+    def margins(self, sections: list[Result]) -> list[Passage]:
+        """The sections' headers and footers, each once."""
+        found = {
+            (kind, " ".join(line for p in self.blocks(margin["content"]) for line in p.lines)): None
+            for section in sections
+            for key, kind in MARGINS.items()
+            if (margin := section.get(key))
+        }
+        return [passage for kind, text in found for passage in text_aside(kind, text)]
+
+
+def mark_charts(passages: list[Passage]) -> None:
+    chart: list[Passage] = []
+    for passage in passages:
+        line = passage.lines[0]
+        if CHART_START.match(line) or (chart and CHART_SERIES.fullmatch(line)):
+            chart.append(passage)
+        else:
+            chart = []
+        if chart and CHART_SERIES.fullmatch(line) and not line.startswith("Title: "):
+            for part in chart:
+                part.aside = "chart"
+
+
+# === documents/readers/text.py ====================================================================
+# Reads plain text and Markdown, in whatever encoding they were saved.
+
+MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
+
+
+def decode_document(data: bytes) -> str:
+    """A file's text, with every line ending in a newline alone."""
+    return decoded_text(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def source_lines(data: bytes) -> list[str]:
+    return decode_document(data).removesuffix("\n").split("\n")
+
+
+def read_plain_text(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents([Section({}, [Passage(source_lines(data), "source")])])
+
+
+def read_markdown(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents(split_at_headings(markdown_passages(source_lines(data))))
+
+
+def markdown_passages(lines: list[str]) -> list[Passage]:
+    """The lines as they are, with a new passage at each heading and around each table."""
+    passages = [Passage([], "source")]
+    fence = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if mark := MARKDOWN_FENCE.match(line):
+            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        last = passages[-1]
+        if not fence and (heading := MARKDOWN_HEADING.match(line)):
+            passages.append(Passage([line], "source", level=len(heading[1])))
+        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
+            heads = [head.strip() for head in line.strip().strip("|").split("|")]
+            passages.append(Passage([line], "source", columns=heads))
+        elif last.columns and "|" not in line:
+            passages.append(Passage([line], "source"))
+        else:
+            last.lines.append(line)
+    return [passage for passage in passages if passage.lines]
+
+
+# === documents/readers/web.py =====================================================================
+# Reads HTML pages and EPUB books.
+
+HTML_BLOCKS = {
+    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
+}
+NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
+# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
+SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+
+
+def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents(split_at_headings(html_passages(decode_document(data))))
+
+
+def html_passages(source: str, with_title: bool = True) -> list[Passage]:
+    from lxml import etree
+
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
+    if fatal := parser.error_log.filter_from_fatals():
+        raise ValueError(fatal[0].message.strip())
+    if root is None:
+        return []
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
+    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
+    # What follows </html> in a file is put beside the root.
+    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
+
+
+def html_blocks(element: XmlElement) -> list[Passage]:
+    return join_pieces(pieces_in(element, html_pieces))
+
+
+def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
+    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
+        is_link = note[1] in ("noteref", "backlink")
+        return [] if is_link else as_aside(note[1], html_blocks(element))
+    match element.tag:
+        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
+            return []
+        case "br":
+            return ["\n"]
+        case "img":
+            return text_aside("image", element.get("alt", ""))
+        case "sup":
+            first, *rest = [*pieces_in(element, html_pieces), ""]
+            return [raised(first) if isinstance(first, str) else first, *rest]
+        case "del" | "s" | "strike":
+            return as_runs(Struck, pieces_in(element, html_pieces))
+        case tag if tag in HTML_BLOCKS:
+            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
+    return list(pieces_in(element, html_pieces))
+
+
+def html_block(element: XmlElement) -> list[Passage]:
+    match element.tag:
+        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+            return as_heading(int(element.tag[1]), html_blocks(element))
+        case "pre":
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
+        case "blockquote":
+            return as_quotation(html_blocks(element))
+        case "ul" | "ol":
+            return html_list(element)
+        case "table":
+            return html_table(element)
+    return html_blocks(element)
+
+
+def html_list(element: XmlElement) -> list[Passage]:
+    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+    number = count_in(element.get("start"), 1 if step == 1 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item] = count_in(item.get("value"), number)
+        number = numbers[item] + step
+
+    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
+        if child not in numbers:
+            return html_pieces(child)
+        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
+        return as_list_item(marker, join_pieces(html_pieces(child)))
+
+    return join_pieces(pieces_in(element, item_pieces))
+
+
+def html_table(table: XmlElement) -> list[Passage]:
+    rows: list[list[TableCell]] = []
+
+    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
+        """Move cells into `rows`, and return what stands outside them, such as a caption."""
+        if element.tag == "tr" or not rows:
+            rows.append([])
+        if element.tag in ("td", "th"):
+            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
+            rows[-1].append(TableCell(html_blocks(element), *spans))
+            return []
+        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
+            return list(pieces_in(element, take_cells))
+        return html_pieces(element)
+
+    outside = join_pieces(pieces_in(table, take_cells))
+    return outside + document_table(rows)
+
+
+def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    book = Package(data)
+    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    listing = book.xml(index)
+    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
+    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
+    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
+    if encrypted_members(book) & set(chapters):
+        raise ToolError("is encrypted with DRM. Get a copy without it.")
+    passages = text_aside("title", listing.findtext(".//{*}title", ""))
+    problems = []
+    for number, chapter in enumerate(chapters, 1):
+        try:
+            passages += chapter_passages(book.read(chapter))
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
+    return Contents(split_at_headings(passages), problems)
+
+
+def chapter_passages(data: bytes) -> list[Passage]:
+    source = decode_document(data)
+    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+        raise ValueError("no markup")
+    return html_passages(source, with_title=False)
+
+
+def encrypted_members(book: Package) -> set[str]:
+    if "META-INF/encryption.xml" not in book.names:
+        return set()
+    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
+    return {member_name("", reference.get("URI", "")) for reference in references}
+
+
+# === sqlite/table_files/table.py ==================================================================
+# What every reader of a table file produces, and the limits that all of them keep.
+
+MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
+BATCH_ROWS = 2_000
+MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
+
+
+class NeedsWorkerError(Exception):
+    """A file that looked small has turned out too large for the server's own process."""
+
+
+@dataclass(frozen=True)
+class TableNote:
+    """A warning for the calls that read a table, or only for those that read one column of it."""
+
+    text: str
+    column: str = ""
+
+
+@dataclass(frozen=True)
+class TableColumn:
+    """`batches` holds the values of BATCH_ROWS rows at a time, and may be read only once."""
+
+    name: str
+    type: Literal["INTEGER", "REAL", "TEXT"]
+    batches: Iterable[Sequence[object]]
+
+
+@dataclass
+class FileTable:
+    name: str
+    columns: list[TableColumn] = field(default_factory=list)
+    notes: list[TableNote] = field(default_factory=list)
+
+    def note(self, text: str, column: str = "") -> None:
+        subject = f"{self.name}.{column}" if column else self.name
+        self.notes.append(TableNote(f"{subject}: {text}", column))
+
+    def name_columns(self, heads: Sequence[str]) -> list[str]:
+        """A name for each head. SQLite needs them to be there, and to differ in more than case."""
+        given = {head.lower() for head in heads}
+        names: dict[str, str] = {}
+        for number, head in enumerate(heads, 1):
+            name = head
+            while not name or name.lower() in names or (name != head and name.lower() in given):
+                name = f"{name or 'column'}_{number}"
+            names[name.lower()] = name
+        pairs = zip(heads, names.values(), strict=True)
+        if any(heads) and (renamed := [name for head, name in pairs if name != head]):
+            self.note(f"blank or repeated heads were named {', '.join(renamed)}.")
+        return list(names.values())
+
+
+def require_width(columns: int) -> None:
+    if columns > MAX_TABLE_COLUMNS:
+        raise ToolError(f"It has over {MAX_TABLE_COLUMNS:,} columns, SQLite's limit. Split it.")
+
+
+def is_in_worker() -> bool:
+    return JOB_SECONDS.get(None) is not None
+
+
+def require_worker_if(is_large: bool) -> None:
+    if is_large and not is_in_worker():
+        raise NeedsWorkerError
+
+
+def table_encoding(data: bytes) -> tuple[str, list[TableNote]]:
+    """The encoding of `data`, with a note if it is a guess."""
+    encoding = encoding_of(data)
+    if not encoding:
+        raise ToolError("It holds NUL bytes or other binary data. Save it again as UTF-8 text.")
+    if data.isascii() or encoding.lower().startswith("utf"):
+        return encoding, []
+    note = f"The file was read as {encoding}. If letters look wrong, save it as UTF-8."
+    return encoding, [TableNote(note)]
+
+
+# === sqlite/table_files/text_cells.py =============================================================
+# A column of text cells, held compactly and tested a batch at a time.
+
+@cache
+def every_cell(pattern: str) -> re.Pattern[str]:
+    """Matches a chunk in which each cell is empty or matches `pattern`."""
+    return re.compile(rf"(?:(?:{pattern})?\0)*+")
+
+
+@dataclass
+class TextCells:
+    """A column's cells, as one string a batch with a NUL after each cell.
+
+    That takes a tenth of the memory of separate strings, and one pattern checks a whole batch.
+    """
+
+    chunks: list[str] = field(default_factory=list)
+    trimmed: bool = False
+
+    def add(self, cells: Sequence[str]) -> None:
+        given = "\0".join(cells)
+        chunk = "\0".join(map(str.strip, cells))
+        if chunk.count("\0") >= len(cells):  # Padding, as fixed-width exports leave.
+            chunk = "\0".join(cell.replace("\0", "").strip() for cell in cells)
+        self.trimmed |= len(chunk) < len(given)
+        self.chunks.append(chunk + "\0")
+
+    def values(self) -> Iterator[str]:
+        """The cells that are not empty."""
+        for chunk in self.chunks:
+            yield from filter(None, chunk.split("\0"))
+
+    def is_empty(self) -> bool:
+        return not any(chunk.strip("\0") for chunk in self.chunks)
+
+    def has(self, pattern: str) -> bool:
+        return any(re.search(pattern, chunk) for chunk in self.chunks)
+
+    def all_match(self, pattern: str) -> bool:
+        return all(map(every_cell(pattern).fullmatch, self.chunks))
+
+    def first_other_than(self, pattern: str) -> str:
+        for chunk in self.chunks:
+            if (start := every_cell(pattern).match(chunk)) and start.end() < len(chunk):
+                return chunk[start.end() :].partition("\0")[0]
+        return ""
+
+    def first_matching(self, pattern: str) -> str:
+        found = (re.search(rf"\0({pattern})\0", "\0" + chunk) for chunk in self.chunks)
+        return next((match[1] for match in found if match), "")
+
+    def without(self, pattern: str) -> "TextCells":
+        """The cells, with those emptied that match `pattern`."""
+        whole_cell = re.compile(rf"\0(?:{pattern})(?=\0)")
+        return TextCells([whole_cell.sub("\0", "\0" + chunk)[1:] for chunk in self.chunks])
+
+    def mapped(self, convert: Callable[[str], str]) -> "TextCells":
+        batches = (chunk.split("\0") for chunk in self.chunks)
+        return TextCells(["\0".join(cell and convert(cell) for cell in cells) for cells in batches])
+
+    def long_values(self) -> Iterator[str]:
+        """The numbers that SQLite may be unable to hold: long ones, and far exponents."""
+        for chunk in self.chunks:
+            yield from re.findall(r"\0([^\0]{16,}|[^\0eE]*+[eE][-+]?[0-9]{3})", "\0" + chunk)
+
+    def with_decimal_points(self, groups: str, decimal: str) -> "TextCells":
+        table = str.maketrans(decimal, ".", groups)
+        return TextCells([chunk.translate(table) for chunk in self.chunks])
+
+    def batches(self, convert: Callable[[str], object] | None = None) -> Iterator[Sequence[object]]:
+        """The values to store. An empty cell is NULL."""
+        for chunk in self.chunks:
+            cells = chunk[:-1].split("\0")
+            if "" in cells:
+                yield [(convert or str)(cell) if cell else None for cell in cells]
+            else:
+                yield list(map(convert, cells)) if convert else cells
+
+
+# === sqlite/table_files/date_columns.py ===========================================================
+# Makes a column of dates ISO, so that it sorts by time, or says why it stays as it is.
+
+MONTH_STARTS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH_NAME = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+WEEKDAY_PREFIX = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+DATE_PARTS = {
+    "weekday": WEEKDAY_PREFIX,
+    "d": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
+    "m": r"(?P<month>\d\d?)",
+    "name": rf"(?P<month>{MONTH_NAME})",
+    "y": r"(?P<year>\d{4})",
+    "_": r"[-/., ]{1,3}",
+}
+CLEAR_DATE_FORMS = (
+    "{weekday}{d}{_}{name}{_}{y}",
+    "{weekday}{name}{_}{d}{_}{y}",
+    "{name}{_}{y}",
+    "{y}{_}{name}(?:{_}{d})?",
+    "{y}/{m}/{d}",
+)
+DAY_FIRST_FORM = "{d}[-/.]{m}[-/.]{y}"
+MONTH_FIRST_FORM = "{m}[-/.]{d}[-/.]{y}"
+# Also with a time, a year of two digits, a month in another language, or a quarter.
+DATE_LIKE = (
+    rf"(?i){WEEKDAY_PREFIX}(?:\d\d?[-/. ] ?\w{{1,9}}[-/. ] ?\d{{2,4}}|\d{{4}}/\d\d?/\d\d?"
+    rf"|\w{{3,9}}\.? \d\d?, \d{{4}}|(?:{MONTH_NAME}|[QH][1-4])\.?[-/ ]'?\d{{1,4}}"
+    rf"|\d\d?[-/ ]{MONTH_NAME}|[01]?\d/(?:19|20)\d\d)(?:[ T,].*)?"
+)
+
+
+def date_patterns(numeric_form: str) -> list[re.Pattern[str]]:
+    forms = (numeric_form, *CLEAR_DATE_FORMS)
+    return [re.compile(form.format_map(DATE_PARTS), re.IGNORECASE) for form in forms]
+
+
+def parsed_date(patterns: list[re.Pattern[str]], text: str) -> str:
+    """2025-03-04, or 2009-09 for a month with no day. Raises ValueError if it is no date."""
+    found = next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
+    if not found:
+        raise ValueError(text)
+    month = found["month"].lower()
+    number = int(month) if month.isdigit() else MONTH_STARTS.index(month[:3]) + 1
+    day = found.groupdict().get("day")
+    iso = date(int(found["year"]), number, int(day or 1)).isoformat()
+    return iso if day else iso[:7]
+
+
+def date_readings(texts: Callable[[], Iterable[str]]) -> list[dict[str, str]]:
+    """Each way in which all the texts are dates: with the day first, and with the month first."""
+    first = next(iter(texts()), "")
+    if not re.search(r"[12]\d\d\d", first) or re.match(r"\d{4}-\d", first):
+        return []
+    readings = []
+    for form in (DAY_FIRST_FORM, MONTH_FIRST_FORM):
+        convert = partial(parsed_date, date_patterns(form))
+        dates: dict[str, str] = {}
+        try:
+            for text in texts():
+                if text not in dates:
+                    dates[text] = convert(text)
+        except ValueError:
+            continue
+        readings.append(dates)
+    return readings
+
+
+def iso_dates(texts: Callable[[], Iterable[str]]) -> dict[str, str]:
+    """Each text as an ISO date, if all can be read as dates in just one way."""
+    readings = date_readings(texts)
+    return readings[0] if readings and readings[0] == readings[-1] else {}
+
+
+def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
+    readings = date_readings(cells.values)
+    if not readings:
+        return None
+    dates = readings[0]
+    if unclear := next((text for text in dates if dates[text] != readings[-1][text]), None):
+        table.note(f"kept as text, since {unclear} may have its day or its month first.", name)
+        return TableColumn(name, "TEXT", cells.batches())
+    example = next(iter(dates))
+    table.note(f"dates were made ISO, as {example} to {dates[example]}.", name)
+    return TableColumn(name, "TEXT", cells.batches(dates.__getitem__))
+
+
+def note_unsortable_dates(name: str, sample: list[str], table: FileTable) -> bool:
+    """Warn of a column that is mostly dates, and return whether it is one."""
+    values = list(filter(has_value, sample[:50]))
+    dates = [text for text in values if re.search(r"\d", text) and re.fullmatch(DATE_LIKE, text)]
+    if not dates or 2 * len(dates) < len(values):
+        return False
+    example = brief(dates[0], 40)
+    table.note(f"dates such as {example} are text, and not ISO, so they do not sort by time.", name)
+    return True
+
+
+# === sqlite/table_files/column_types.py ===========================================================
+# The type of a column of text cells: a number only if every value is one and nothing is lost.
+
+# Each is the pattern of one cell. A leading zero or plus marks a code or a phone number.
+WHOLE_NUMBER = r"-?(?:[1-9][0-9]*+|0)"
+POINT_NUMBER = rf"(?:{WHOLE_NUMBER}(?:\.[0-9]++)?+|-?\.[0-9]++)(?:[eE][-+]?[0-9]{{1,3}})?+"
+GROUPED_NUMBER = r"-?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})++"
+GROUP_SPACES = " \u00a0\u202f'’"
+# 1,234 and 1.234 are a thousand times more in some countries than in others.
+UNCLEAR_NUMBER = rf"{GROUPED_NUMBER.format(',.')}|{WHOLE_NUMBER}"
+MILLIONS_COMMAS = r",[0-9]{3},"  # No number has two decimal marks.
+ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.]++(?:Z|[-+][0-9:]++)?+)?+"
+# As documents print an amount: $ (1,234), -12.5% or 40 €.
+PRINTED_NUMBER = re.compile(
+    r"(?P<before>[-+(\u2212\u2013$€£¥₹ ]*)(?P<digits>\d(?:[\d.,'’\s]*\d)?)(?P<after>[)%$€£¥₹\s]*)"
+)
+DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
+PHONE_NUMBER_CHARS = 7  # What is longer and begins with + is more likely one than an amount.
+SAMPLE_CELLS = 1_000
+MAX_PLACEHOLDERS = 5  # Kinds of word, such as n/a, that may stand for a missing number.
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    """What the rest of a file says about how its numbers are written."""
+
+    point_is_decimal: bool = True  # False where 1.234 may be over a thousand.
+    is_printed: bool = False  # In a document, where numbers come with $, % and brackets.
+
+
+def fits_integer(text: str) -> bool:
+    return len(text) <= 20 and -(2**63) <= int(text) < 2**63
+
+
+def fits_real(text: str) -> bool:
+    """Whether a float keeps every digit that `text` has."""
+    number = float(text)
+    if repr(number) == text:
+        return True
+    exact = Decimal(text)
+    return Decimal(f"{number:.{len(exact.as_tuple().digits) - 1}e}") == exact
+
+
+def real_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
+    """1E5 may be a code. Beside 3.9, 3.10 may be a version or a section, which is not 3.1."""
+    if cells.has("E[0-9]") and (
+        code := next((text for text in cells.values() if re.fullmatch(r"\d+E\d+", text)), None)
+    ):
+        table.note(f"kept as text, since {code} may be a code. If not, CAST it AS REAL.", name)
+        return TableColumn(name, "TEXT", cells.batches())
+    if cells.has(r"\.[1-9]0\0") and cells.has(r"\.[0-9]\0"):
+        texts = set(cells.values())
+        padded = sorted(text for text in texts if re.search(r"\.[1-9]0\Z", text))
+        if twin := next((text for text in padded if text[:-1] in texts), None):
+            table.note(f"kept as text, since it has both {twin[:-1]} and {twin}.", name)
+            return TableColumn(name, "TEXT", cells.batches())
+        table.note(f"read as numbers, so {padded[0]} is {padded[0][:-1]}.", name)
+    return TableColumn(name, "REAL", cells.batches(float))
+
+
+def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
+    """The column, if all its cells are plain numbers."""
+    whole = cells.all_match(WHOLE_NUMBER)
+    if not whole and not cells.all_match(POINT_NUMBER):
+        return None
+    fits = fits_integer if whole else fits_real
+    if long := next((text for text in cells.long_values() if not fits(text)), None):
+        table.note(f"kept as text, since a number would lose digits of {brief(long, 40)}.", name)
+        return TableColumn(name, "TEXT", cells.batches())
+    if not whole:
+        return real_column(name, cells, table)
+    is_dated = re.search(r"(?<![a-z])(date|day)(?![a-z])", name.lower())
+    if is_dated and all(int(text) in DAY_SERIALS for text in cells.values()):
+        table.note("if these count spreadsheet days, date(x + 2415018.5) gives the date.", name)
+    return TableColumn(name, "INTEGER", cells.batches(int))
+
+
+def local_number(groups: str, decimal: str) -> str:
+    """The pattern of a number whose thousands any of `groups` may set off."""
+    return rf"(?:{GROUPED_NUMBER.format(groups)}|{WHOLE_NUMBER})(?:[{decimal}][0-9]++)?+"
+
+
+def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
+    """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
+    for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
+        is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
+        if is_clear and cells.all_match(local_number(groups, decimal)):
+            return number_column(name, cells.with_decimal_points(groups, decimal), table)
+    return None
+
+
+def has_decimal_commas(cells: TextCells) -> bool:
+    """Whether a column starts with numbers such as 12,5, which tell how its file writes others."""
+    first = TextCells(cells.chunks[:1])
+    return first.has(r"[0-9],[0-9][0-9]?\0") and first.all_match(r"-?[0-9.]++(?:,[0-9]++)?+")
+
+
+def printed_number_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if all its cells are amounts of one unit as a document prints them."""
+    plain: dict[str, str] = {}
+    units: set[str] = set()
+    for text in cells.values():
+        if not (found := PRINTED_NUMBER.fullmatch(text)):
+            return None
+        marks = found["before"] + found["after"]
+        units.update(re.findall("[%$€£¥₹]", marks))
+        if "+" in marks and len(text) > PHONE_NUMBER_CHARS:
+            return None
+        sign = "-" if re.search("[-(\u2212\u2013]", marks) else ""
+        plain[text] = sign + found["digits"]
+    if len(units) > 1:
+        table.note(f"kept as text, since it mixes {' and '.join(sorted(units))}.", name)
+        return TableColumn(name, "TEXT", cells.batches())
+    bare = cells.mapped(plain.__getitem__)
+    groups, decimal = (",", ".") if style.point_is_decimal else (".", ",")
+    if not bare.all_match(local_number(groups + GROUP_SPACES, decimal)):
+        return None
+    numbers = bare.with_decimal_points(groups + GROUP_SPACES, decimal)
+    column = number_column(name, numbers, table)
+    pairs = zip(cells.values(), numbers.values(), strict=True)
+    example = next((f"{text} to {number}" for text, number in pairs if text != number), "")
+    if column and example:
+        table.note(f"read as numbers, as {example}.", name)
+    return column
+
+
+def text_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
+    """Text that passes for numbers or dates gets a note: it sorts and adds up wrongly."""
+    sample = list(dict.fromkeys(islice(cells.values(), SAMPLE_CELLS)))
+    if note_unsortable_dates(name, sample, table):
+        return TableColumn(name, "TEXT", cells.batches())
+    numbers = sum(map(is_number_cell, sample))
+    words = len(sample) - numbers
+    is_numeric = numbers >= words or (numbers > 1 and words <= MAX_PLACEHOLDERS)
+    plain_number = rf"[0-9]++(?=\0)|{POINT_NUMBER}"  # Codes such as 02134 are plainly text.
+    if is_numeric and (odd := cells.first_other_than(plain_number)):
+        word = cells.first_other_than(rf"{MISSING_MARK}(?=\0)|{plain_number}")
+        other = f", nor is {brief(word, 40)!r}" if word and word != odd else ""
+        table.note(
+            f"kept as text, since {brief(odd, 40)!r} is not a plain number{other}. To compare or "
+            "add values, clean them with nullif() or replace(), and CAST them AS REAL.",
+            name,
+        )
+    return TableColumn(name, "TEXT", cells.batches())
+
+
+def value_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if all its cells are numbers or all are dates. Unclear ones stay text."""
+    if style.point_is_decimal and (column := number_column(name, cells, table)):
+        return column
+    if style.is_printed and (column := printed_number_column(name, cells, table, style)):
+        return column
+    is_unclear = cells.all_match(UNCLEAR_NUMBER) and not cells.has(MILLIONS_COMMAS)
+    if is_unclear and (unclear := cells.first_other_than(WHOLE_NUMBER)):
+        table.note(
+            f"kept as text, since the mark in {unclear} may set off thousands or decimals. "
+            "Settle it with replace(), and CAST the result AS REAL.",
+            name,
+        )
+        return TableColumn(name, "TEXT", cells.batches())
+    return (
+        number_column(name, cells, table)
+        or local_number_column(name, cells, table)
+        or date_column(name, cells, table)
+    )
+
+
+def column_with_missing_values(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column with NULL for marks such as NaN, if all its other cells are numbers or dates."""
+    pattern = rf"[$€£¥]? ?{MISSING_MARK} ?%?" if style.is_printed else MISSING_MARK
+    first_value = cells.first_other_than(rf"{pattern}(?=\0)")
+    if not re.search(r"\d", first_value) or not (mark := cells.first_matching(pattern)):
+        return None
+    rest = cells.without(pattern)
+    column = value_column(name, rest, table, style)
+    if not column and rest.all_match(ISO_DATE):
+        column = TableColumn(name, "TEXT", rest.batches())
+    if column:
+        table.note(f"marks for a missing value, such as {mark!r}, are NULL.", name)
+    return column
+
+
+def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberStyle) -> TableColumn:
+    if cells.is_empty():
+        return TableColumn(name, "TEXT", cells.batches())
+    if cells.trimmed:
+        table.note("spaces around values were trimmed.", name)
+    if not all(unicodedata.is_normalized("NFC", chunk) for chunk in cells.chunks):
+        table.note("letters and their separate accents were joined, as keyboards type them.", name)
+        cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
+    return (
+        value_column(name, cells, table, style)
+        or column_with_missing_values(name, cells, table, style)
+        or text_column(name, cells, table)
+    )
+
+
+# === tables/dates.py ==============================================================================
+# Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
+
+DAY_MILLISECONDS = 86_400_000
+EPOCH_1900 = datetime(1899, 12, 30)
+EPOCH_1904 = datetime(1904, 1, 1)
+LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59)
+FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, which did not exist.
+ISO_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
+
+
+def duration_text(days: float) -> str:
+    """Hours, minutes and seconds, such as 26:00:01. A fraction of a second is kept."""
+    seconds, milliseconds = divmod(round(abs(days) * DAY_MILLISECONDS), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    sign = "-" if days < 0 else ""
+    fraction = f".{milliseconds:03}" if milliseconds else ""
+    return f"{sign}{hours:02}:{minutes:02}:{seconds:02}{fraction}"
+
+
+def moment_text(moment: datetime) -> str:
+    """2025-03-04, followed by the time unless it is midnight."""
+    text = moment.isoformat(" ", "milliseconds" if moment.microsecond else "seconds")
+    return text.removesuffix(" 00:00:00")
+
+
+def serial_date_text(days: float, is_1904: bool) -> str:
+    """The date that a count of days stands for. It is empty if there is no such date."""
+    epoch = EPOCH_1904 if is_1904 else EPOCH_1900
+    if not 0 <= days <= (LAST_MOMENT - epoch) / timedelta(days=1):
+        return ""
+    if days < 1:
+        return duration_text(days)
+    if not is_1904 and days < FALSE_LEAP_DAY:
+        days += 1
+    return moment_text(epoch + timedelta(milliseconds=round(days * DAY_MILLISECONDS)))
+
+
+def iso_moment_text(stored: str) -> str:
+    """A date that the file stores as 2025-03-04T10:30:00, written like all the others."""
+    try:
+        return moment_text(datetime.fromisoformat(stored).replace(tzinfo=None))
+    except ValueError:
+        return stored
+
+
+def iso_duration_text(stored: str) -> str:
+    """A time that the file stores as PT26H00M01S."""
+    found = ISO_DURATION.fullmatch(stored)
+    if not found:
+        return stored
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
+    total = days + (hours + (minutes + seconds / 60) / 60) / 24
+    return duration_text(-total if found[1] else total)
+
+
+# === tables/number_formats.py =====================================================================
+# Excel's number formats, applied so that no value is lost.
+#
+# A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
+# is rounded, a negative number always has a minus, and dates are ISO.
+
+# The formats that a workbook may use by number, without spelling them out.
+BUILT_IN_FORMATS = {
+    1: "0",
+    2: "0.00",
+    9: "0%",
+    10: "0.00%",
+    46: "[h]:mm:ss",
+    **dict.fromkeys([3, 37, 38, 41], "#,##0"),
+    **dict.fromkeys([4, 39, 40, 43], "#,##0.00"),
+    **dict.fromkeys([5, 6, 42], "$#,##0"),
+    **dict.fromkeys([7, 8, 44], "$#,##0.00"),
+    **dict.fromkeys([*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)], "yyyy-mm-dd"),
+}
+FORMAT_TOKEN = re.compile(r'(?is)"[^"]*"?|\[[^]]*]|[\\_*].|general|e[-+][0#]+|.')
+FORMAT_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)]")
+FORMAT_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+ELAPSED_TIME_TOKEN = re.compile(r"(?i)\[(h+|m+|s+)]")
+DATE_TOKENS = frozenset("dmyhsDMYHS")
+DIGIT_TOKENS = frozenset("0#?")
+SIGN_MARKS = re.compile(r"[-+()\u2212]")
+MAX_DURATION_DAYS = 1e9
+SHOWN_DIGITS = 15  # All that Excel keeps. Beyond them, 0.1 + 0.2 is not 0.3.
+
+
+def general_text(value: float) -> str:
+    """A number that has no format."""
+    if value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    return f"{value:.{SHOWN_DIGITS}g}"
+
+
+def exact_text(value: float) -> str:
+    """A number with every digit that it has."""
+    if value.is_integer() and abs(value) <= 2**53:
+        return str(int(value))
+    return repr(value)
+
+
+def token_text(token: str) -> str:
+    """What a token that is no digit shows. Colours, conditions and padding show nothing."""
+    if token.startswith('"'):
+        return token.strip('"')
+    if token.startswith("[$"):  # A currency and its locale: [$€-407].
+        return token[2:-1].partition("-")[0]
+    if token.startswith("\\"):
+        return token[1:]
+    return "" if token[0] in "[_*@" else token
+
+
+def is_number_token(token: str) -> bool:
+    return token in DIGIT_TOKENS or token.lower().startswith(("general", "e+", "e-"))
+
+
+@dataclass(frozen=True)
+class FormatSection:
+    """One of a format's parts, which semicolons divide: for positive numbers, negative and zero."""
+
+    prefix: str = ""
+    suffix: str = ""
+    has_digits: bool = True
+    is_general: bool = False  # Also for fractions and exponents, which would round the number.
+    is_grouped: bool = False
+    is_percent: bool = False
+    whole_digits: int = 0
+    decimals: int = 0
+    optional_decimals: int = 0
+    thousands: int = 0  # Each comma after the digits divides by a thousand.
+    mask: tuple[str, ...] = ()  # The tokens of a code such as 000-00-0000.
+    condition: tuple[str, float] | None = None
+
+    @classmethod
+    def parse(cls, tokens: list[str]) -> "FormatSection":
+        found = next(filter(None, map(FORMAT_CONDITION.fullmatch, tokens)), None)
+        condition = (found[1], float(found[2])) if found else None
+        places = [place for place, token in enumerate(tokens) if is_number_token(token)]
+        if not places:
+            return cls("".join(map(token_text, tokens)), has_digits=False, condition=condition)
+        start, end = places[0], places[-1] + 1
+        if tokens[start - 1 : start] == ["."]:
+            start -= 1
+        is_fraction = "/" in tokens[start : end + 1] and "?" in tokens
+        number_tail = "/123456789" if is_fraction else ".,"
+        while end < len(tokens) and tokens[end] in number_tail:
+            end += 1
+        digits = "".join(token for token in tokens[start:end] if token in "0#?.,")
+        whole, _, fraction = digits.partition(".")
+        is_general = is_fraction or any(len(tokens[place]) > 1 for place in places)
+        has_inner_text = len(digits) < end - start
+        return cls(
+            prefix="".join(map(token_text, tokens[:start])),
+            suffix="".join(map(token_text, tokens[end:])),
+            is_general=is_general,
+            is_grouped="," in whole.rstrip(","),
+            is_percent="%" in tokens,
+            whole_digits=whole.count("0"),
+            decimals=fraction.count("0"),
+            optional_decimals=fraction.count("#") + fraction.count("?"),
+            thousands=len(re.findall(r",(?![0#?])", digits)),
+            mask=tuple(tokens[start:end]) if has_inner_text and not is_general else (),
+            condition=condition,
+        )
+
+    def text(self, value: float) -> str:
+        if not self.has_digits:
+            return self.prefix.strip()
+        prefix, suffix = self.prefix, self.suffix
+        if value < 0:  # Brackets or a colour may be all that marks it.
+            if "(" in prefix or "-" in suffix[-1:]:
+                suffix = SIGN_MARKS.sub("", suffix)
+            prefix = "-" + SIGN_MARKS.sub("", prefix).lstrip()
+        return f"{prefix}{self.digits(abs(value))}{suffix}".strip()
+
+    def digits(self, size: float) -> str:
+        plain = general_text(size)
+        if self.mask and plain.isdigit():
+            return self.masked(plain)
+        if self.is_percent or self.thousands:
+            plain = self.scaled(Decimal(plain))
+        if self.is_general or "e" in plain:
+            return plain
+        whole, _, fraction = plain.partition(".")
+        whole = f"{int(whole):,}" if self.is_grouped else whole.zfill(self.whole_digits)
+        fraction = fraction.ljust(self.decimals, "0")
+        return f"{whole}.{fraction}" if fraction else whole
+
+    def scaled(self, number: Decimal) -> str:
+        number = number.scaleb(2 * self.is_percent - 3 * self.thousands)
+        if self.is_percent and not self.is_general:
+            # Excel rounds 12.5 up. Python would round it to the even number.
+            places = self.decimals + self.optional_decimals
+            number = number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
+        return f"{number.normalize():f}"
+
+    def masked(self, digits: str) -> str:
+        """Fill the mask from the right. Its first place takes the digits that are left over."""
+        left = list(digits)
+        pieces = []
+        for token in reversed(self.mask):
+            if token not in DIGIT_TOKENS:
+                pieces.append(token_text(token))
+            elif left:
+                pieces.append(left.pop())
+            elif token == "0":
+                pieces.append("0")
+        return "".join([*left, *reversed(pieces)])
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    kind: Literal["general", "number", "date", "duration"] = "general"
+    sections: tuple[FormatSection, ...] = ()
+    label: str = ""  # The words before a date, as in "Prices as of "mmmm yyyy.
+    unit: str = ""  # Such as $, kg or %.
+    pads_with_zeros: bool = False
+
+    def shown(self, value: float, is_1904: bool = False) -> str:
+        """The number for a reader. `is_1904` says from which year the workbook counts days."""
+        if self.kind == "general" or not math.isfinite(value):
+            return general_text(value)
+        if self.kind == "number":
+            return self.section_for(value).text(value)
+        return self.label + self.plain(value, is_1904)
+
+    def plain(self, value: float, is_1904: bool = False) -> str:
+        """The number to compute with, or the ISO date or time that it stands for."""
+        if self.kind == "date":
+            return serial_date_text(value, is_1904) or exact_text(value)
+        if self.kind == "duration" and abs(value) < MAX_DURATION_DAYS:
+            return duration_text(value)
+        return exact_text(value)
+
+    def section_for(self, value: float) -> FormatSection:
+        first = self.sections[0]
+        if len(self.sections) == 1:
+            chosen = first
+        elif first.condition:
+            chosen = next((s for s in self.sections if meets_condition(value, s)), first)
+        elif value < 0:
+            chosen = self.sections[1]
+        elif value == 0 and len(self.sections) > 2:
+            chosen = self.sections[2]
+        else:
+            chosen = first
+        # A section may hide its number, or show a dash for zero. Words such as "Yes" do stand.
+        if chosen.has_digits:
+            is_hidden = value == 0 and not chosen.whole_digits
+        else:
+            is_hidden = not any(map(str.isalnum, chosen.prefix))
+        if not is_hidden:
+            return chosen
+        return first if first.has_digits else FormatSection(is_general=True)
+
+
+def meets_condition(value: float, section: FormatSection) -> bool:
+    if not section.condition:
+        return True
+    comparison, bound = section.condition
+    return bool(FORMAT_COMPARISONS[comparison](value, bound))
+
+
+def split_format(code: str) -> list[list[str]]:
+    """The tokens of each section for numbers. A fourth section is for text."""
+    sections: list[list[str]] = [[]]
+    for token in FORMAT_TOKEN.findall(code):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    return [tokens for tokens in sections[:3] if "@" not in tokens]
+
+
+@lru_cache(maxsize=1024)
+def number_format(code: str) -> NumberFormat:
+    """The format that a code such as `#,##0.00 "kg"` describes."""
+    token_lists = split_format(code)
+    if not code or not token_lists or code.lower() == "general":
+        return NumberFormat()
+    tokens = token_lists[0]
+    if any(map(ELAPSED_TIME_TOKEN.fullmatch, tokens)):
+        return NumberFormat("duration")
+    has_digits = "#" in tokens or ("0" in tokens and "s" not in map(str.lower, tokens))
+    if DATE_TOKENS.intersection(tokens) and not has_digits:
+        words = token_text(tokens[0]) if tokens[0].startswith('"') else ""
+        return NumberFormat("date", label=words if " " in words.lstrip() else "")
+    sections = tuple(map(FormatSection.parse, token_lists))
+    first = sections[0]
+    is_unit = first.has_digits and not first.thousands and not first.mask
+    return NumberFormat(
+        "number",
+        sections,
+        unit=SIGN_MARKS.sub("", first.prefix + first.suffix).strip() if is_unit else "",
+        pads_with_zeros=first.whole_digits > 2 and not first.is_grouped,
+    )
+
+
+# === tables/cell_styles.py ========================================================================
+# What a cell's style does to its meaning: a number format, or a font that changes its text.
+
+RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
+
+
+@dataclass(frozen=True)
+class CellFont:
+    symbols: str = ""  # The font's name, if it draws symbols in place of letters.
+    script: int = 0  # As Excel numbers them: 1 is raised and 2 lowered.
+    is_struck: bool = False
+
+    @classmethod
+    def of(cls, name: str, script: int, is_struck: bool) -> "CellFont | None":
+        """The font, or None if it leaves text as it is."""
+        symbols = name if is_symbol_font(name) else ""
+        return cls(symbols, script, is_struck) if symbols or script or is_struck else None
+
+    def run(self, text: str) -> str:
+        """The text as a run for `join_text`."""
+        if self.symbols:
+            text = symbol_text(text, self.symbols)
+        if self.is_struck:
+            return Struck(text)
+        return RUN_KINDS.get(self.script, str)(text)
+
+
+@dataclass(frozen=True)
+class CellStyle:
+    format: NumberFormat
+    font: CellFont | None = None
+
+    @classmethod
+    def of(cls, format_id: int, codes: dict[int, str], font: CellFont | None) -> "CellStyle":
+        """`codes` are the number formats that the workbook spells out."""
+        return cls(number_format(codes.get(format_id) or BUILT_IN_FORMATS.get(format_id, "")), font)
+
+
+PLAIN_CELL_STYLE = CellStyle(NumberFormat())
+
+
+class RichText(str):
+    """Text whose runs had fonts of their own, so the cell's font does not apply to it again."""
+
+
+def join_runs(runs: Iterable[tuple[str, CellFont | None]]) -> RichText:
+    return RichText(join_text(font.run(text) if font else text for text, font in runs))
+
+
+def text_with_runs(
+    text: str, starts: Sequence[tuple[int, CellFont | None]], first_font: CellFont | None = None
+) -> str:
+    """Binary workbooks give a whole text, and the UTF-16 place at which each font starts."""
+    if not starts:
+        return text
+    units = text.encode("utf-16-le", "surrogatepass")
+    bounds = pairwise([(0, first_font), *starts, (len(units), None)])
+    return join_runs(
+        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), font)
+        for (start, font), (end, _) in bounds
+    )
+
+
+# === tables/sheets.py =============================================================================
+# A sheet as every workbook reader fills it. Its memory follows the cells that exist.
+
+MAX_CELLS_PER_SHEET = 20_000_000
+MAX_WORKBOOK_CHARS = 500_000_000
+# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
+MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
+MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
+LINK_FORMULA = re.compile(r'(?i)(?:of:=)?HYPERLINK\("([^"]+)" *[,;)]')
+
+
+class SheetTooLargeError(ToolError):
+    """The message completes "Sheet Sales ..."."""
+
+
+class CellFlag(Enum):
+    """A way in which a cell's plain value is not all that a person sees."""
+
+    ERROR = auto()
+    UNSAVED_FORMULA = auto()
+    PADDED = auto()
+    MERGED_LABEL = auto()
+    MERGED_NUMBER = auto()
+
+
+# The rows in which a column has a flag, or a unit such as "$".
+CellRemarks = defaultdict[tuple[int, CellFlag | str], list[int]]
+
+
+@dataclass
+class SheetReading:
+    """How one workbook is read."""
+
+    as_shown: bool  # For a reader: $1,200.00 and #DIV/0!. For SQL these are 1200 and nothing.
+    # A few bytes can repeat a cell or a long text all over a sheet, so what is read is counted.
+    chars_left: int = MAX_WORKBOOK_CHARS
+    only_sheet: str = ""  # If given, the other sheets get a name and no cells.
+    is_1904: bool = False
+
+    def wants(self, name: str) -> bool:
+        return not self.only_sheet or self.only_sheet.casefold() == name.casefold()
+
+
+class StoredRow(NamedTuple):
+    number: int
+    columns: tuple[int, ...]
+    texts: str  # Joined by NULs, which takes a fraction of the memory of a list.
+
+
+class SheetNote(NamedTuple):
+    kind: str  # A comment, header, footer, chart or text box.
+    text: str
+    author: str = ""
+    cell: tuple[int, int] | None = None
+
+
+class SheetPicture(NamedTuple):
+    name: str
+    description: str
+    load: Callable[[], bytes]
+
+
+@dataclass
+class Sheet:
+    name: str
+    reading: SheetReading
+    rows: list[StoredRow] = field(default_factory=list)
+    # Each set of columns that some row fills. Rows that fill the same ones share the tuple.
+    shapes: dict[tuple[int, ...], tuple[int, ...]] = field(default_factory=dict)
+    merges: list[CellRange] = field(default_factory=list)
+    remarks: CellRemarks = field(default_factory=lambda: defaultdict(list))
+    # Links, notes and pictures are read only for a reader.
+    links: dict[tuple[int, int], str] = field(default_factory=dict)
+    notes: list[SheetNote] = field(default_factory=list)
+    pictures: list[SheetPicture] = field(default_factory=list)
+    failure: str = ""  # Why its cells were not read: "is damaged".
+    attachments_failure: str = ""  # The error at which its comments and drawings were given up.
+
+    @property
+    def problem(self) -> str:
+        """A sentence on what could not be read, if anything."""
+        if self.failure:
+            return f"Sheet {self.name} {self.failure}, and was not read."
+        if cause := self.attachments_failure:
+            return f"Comments or drawings of sheet {self.name} are damaged ({cause})."
+        return ""
+
+    @classmethod
+    def of_grid(cls, name: str, grid: MergedGrid) -> "Sheet":
+        sheet = cls(name, SheetReading(as_shown=False), merges=grid.merges)
+        for number, cells in enumerate(grid.rows, 1):
+            sheet.add_row(number, dict(enumerate(cells)))
+        return sheet
+
+    def add_row(self, number: int, cells: dict[int, str], repeats: int = 1) -> None:
+        """Add a row's texts, by column."""
+        if not all(map(str.strip, cells.values())):
+            cells = {column: text for column, text in cells.items() if text.strip()}
+        if not cells:
+            return
+        CALL.get().check()
+        texts = "\0".join(cells.values())
+        if texts.count("\0") >= len(cells):
+            texts = "\0".join(text.replace("\0", "") for text in cells.values())
+        size = len(texts) * repeats
+        if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
+            raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
+        if size > self.reading.chars_left:
+            raise SheetTooLargeError("holds too much text")
+        self.reading.chars_left -= size
+        columns = tuple(cells)
+        columns = self.shapes.setdefault(columns, columns)
+        for repeat in range(repeats):
+            self.rows.append(StoredRow(number + repeat, columns, texts))
+
+    def number_text(self, row: int, column: int, value: float, style: CellStyle) -> str:
+        form = style.format
+        if self.reading.as_shown:
+            text = form.shown(value, self.reading.is_1904)
+            return join_text([Struck(text)]) if style.font and style.font.is_struck else text
+        if form.unit:
+            self.remarks[column, form.unit].append(row)
+        if form.pads_with_zeros:
+            self.remarks[column, CellFlag.PADDED].append(row)
+        return form.plain(value, self.reading.is_1904)
+
+    def styled_text(self, text: str, style: CellStyle) -> str:
+        font = style.font
+        if not font or isinstance(text, RichText):
+            return text
+        if font.is_struck and not self.reading.as_shown:  # A query must still match it.
+            font = replace(font, is_struck=False)
+        return join_text([font.run(text)])
+
+    def boolean_text(self, value: bool) -> str:
+        return str(value).upper() if self.reading.as_shown else str(int(value))
+
+    def flagged_text(self, row: int, column: int, text: str, flag: CellFlag) -> str:
+        """An error, or a formula with no saved result. Neither is a value to compute with."""
+        if self.reading.as_shown:
+            return text
+        self.remarks[column, flag].append(row)
+        return ""
+
+    def add_link(self, cells: CellRange, address: str, fragment: str = "") -> None:
+        if address and self.reading.as_shown:
+            self.links[cells.top, cells.left] = f"{address}#{fragment}" if fragment else address
+
+    def add_formula_link(self, row: int, column: int, formula: str) -> None:
+        if found := LINK_FORMULA.match(formula):
+            self.add_link(CellRange(row, column, row, column), found[1])
+
+    def add_margins(self, kind: str, texts: Sequence[str]) -> None:
+        """Headers or footers, as Excel codes them."""
+        for text in dict.fromkeys(texts):
+            words = MARGIN_CODE.sub(lambda code: MARGIN_CODE_TEXTS.get(code[0], ""), text)
+            self.notes.append(SheetNote(kind, words))
+
+    def give_up(self, reason: str) -> None:
+        """Drop the cells read so far, which would pass for the whole sheet."""
+        self.reading.chars_left += sum(len(row.texts) for row in self.rows)
+        self.rows, self.shapes, self.merges = [], {}, []
+        self.failure = reason
+
+
+# === tables/sheet_rows.py =========================================================================
+# Lays a sheet's cells out as rows of one width, less empty columns and stray cells.
+
+STRAY_ROW_GAP = 100  # So many empty rows, or empty columns, set a lone cell apart from a table.
+STRAY_COLUMN_GAP = 20
+MAX_LABEL_CHARS = 500  # A longer merged text is a remark, and is not repeated in each row.
+
+
+class StrayCell(NamedTuple):
+    row: int
+    column: int
+    text: str
+
+
+@dataclass
+class SheetRows:
+    """The rows of a sheet or CSV file. Merges and remarks count columns as the rows do."""
+
+    rows: Iterable[NumberedRow]
+    merges: list[CellRange] = field(default_factory=list)
+    remarks: CellRemarks = field(default_factory=lambda: defaultdict(list))
+    columns: Sequence[int] = ()  # Each one's column in the sheet.
+    strays: list[StrayCell] = field(default_factory=list)
+
+    def describe_strays(self) -> str:
+        shown = [f"{cell_name(s.row, s.column)} ({brief(s.text, 40)!r})" for s in self.strays[:5]]
+        more = len(self.strays) - len(shown)
+        return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def stray_row_count(rows: Sequence[StoredRow]) -> int:
+    """How many of the last rows hold one cell each, far below the rest."""
+    count = 0
+    for place in range(len(rows) - 1, 1, -1):
+        if len(rows[place].columns) > 1 or len(rows) - place > count + 3:
+            break
+        if rows[place].number - rows[place - 1].number > STRAY_ROW_GAP:
+            count = len(rows) - place
+    return count
+
+
+def first_stray_column(sizes: Counter[int]) -> float:
+    """From where on the columns hold one cell each, far to the right of the rest."""
+    first = float("inf")
+    for left, column in reversed(list(pairwise(sorted(sizes)))):
+        if sizes[column] > 1:
+            return first
+        if column - left > STRAY_COLUMN_GAP:
+            first = column
+    return first if sizes and max(sizes.values()) > 1 else float("inf")
+
+
+def cells_in(row: StoredRow) -> Iterator[tuple[int, str]]:
+    return zip(row.columns, row.texts.split("\0"), strict=True)
+
+
+def split_off_strays(rows: list[StoredRow]) -> tuple[list[StoredRow], list[int], list[StrayCell]]:
+    """The rows and the columns that tables may use, and the cells far from them."""
+    end = len(rows) - stray_row_count(rows)
+    sizes: Counter[int] = Counter()
+    for shape, count in Counter(row.columns for row in rows[:end]).items():
+        sizes.update(dict.fromkeys(shape, count))
+    limit = first_stray_column(sizes)
+    strays = []
+    if max(sizes, default=0) >= limit:
+        for row in (row for row in rows[:end] if max(row.columns) >= limit):
+            strays += [StrayCell(row.number, n, text) for n, text in cells_in(row) if n >= limit]
+    strays += [StrayCell(row.number, row.columns[0], row.texts) for row in rows[end:]]
+    return rows[:end], sorted(column for column in sizes if column < limit), strays
+
+
+def with_separators(used: list[int]) -> list[int]:
+    """The columns in use, and one empty column for each gap, since gaps set groups apart."""
+    columns = used[:1]
+    for left, column in pairwise(used):
+        columns += [left + 1, column] if column > left + 1 else [column]
+    return columns
+
+
+def dense_rows(rows: Iterable[StoredRow], columns: list[int]) -> Iterator[NumberedRow]:
+    places = {column: place for place, column in enumerate(columns)}
+    full_shape = tuple(columns)
+    for row in rows:
+        if row.columns == full_shape:
+            yield row.number, row.texts.split("\0")
+            continue
+        cells = [""] * len(columns)
+        for column, text in cells_in(row):
+            if column in places:
+                cells[places[column]] = text
+        yield row.number, cells
+
+
+def is_merged_label(text: str, column: int) -> bool:
+    """Whether a merged cell names its rows. A number is an amount, but for a year at the left."""
+    if is_number_cell(text):
+        return column == 0 and is_year_cell(text)
+    return len(text) <= MAX_LABEL_CHARS
+
+
+def with_merged_labels(
+    rows: Iterable[NumberedRow], merges: list[CellRange], remarks: CellRemarks
+) -> Iterator[NumberedRow]:
+    """Repeat a label in each row that it is merged over. A merged number stays in the first."""
+    waiting = sorted((merge for merge in merges if merge.bottom > merge.top), reverse=True)
+    labels: dict[int, tuple[int, str]] = {}  # By column: the last row that it covers, and its text.
+    for number, cells in rows:
+        for column, (bottom, text) in list(labels.items()):
+            if number > bottom:
+                del labels[column]
+            elif is_merged_label(text, column):
+                cells[column] = text
+                remarks[column, CellFlag.MERGED_LABEL].append(number)
+            else:
+                remarks[column, CellFlag.MERGED_NUMBER].append(number)
+        while waiting and waiting[-1].top <= number:
+            merge = waiting.pop()
+            if merge.top == number and cells[merge.left]:
+                labels[merge.left] = merge.bottom, cells[merge.left]
+        yield number, cells
+
+
+def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
+    """A sheet's rows, or those of one range of it. A sheet that is too large is given up."""
+    stored = sorted(sheet.rows, key=attrgetter("number"))
+    strays: list[StrayCell] = []
+    if within:
+        stored = [row for row in stored if row.number <= within.bottom]
+        filled = set().union(*sheet.shapes)
+        used = sorted(column for column in filled if within.left <= column <= within.right)
+    else:
+        stored, used, strays = split_off_strays(stored)
+    if len(stored) * len(used) > MAX_CELLS_PER_SHEET:
+        sheet.give_up(f"has rows and columns that span over {MAX_CELLS_PER_SHEET:,} cells")
+        return SheetRows([])
+    columns = with_separators(used)
+    places = {column: place for place, column in enumerate(columns)}
+    merges = [
+        merge._replace(left=places[merge.left], right=bisect_right(columns, merge.right) - 1)
+        for merge in sheet.merges
+        if merge.left in places
+    ]
+    remarks: CellRemarks = defaultdict(list)
+    for (column, remark), numbers in sheet.remarks.items():
+        if column in places:
+            remarks[places[column], remark] = numbers
+    rows = dense_rows(stored, columns)
+    if merges:
+        rows = with_merged_labels(rows, merges, remarks)
+    if within:
+        rows = (row for row in rows if row[0] >= within.top)
+    return SheetRows(rows, merges, remarks, columns, strays)
+
+
+# === sqlite/table_files/footers.py ================================================================
+# Leaves out what stands below a table's data: remarks, footnotes and a total.
+
+MAX_FOOTER_ROWS = 20
+FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):")
+
+
+def quote_rows(rows: Iterable[NumberedRow]) -> str:
+    return repr(brief(" / ".join(", ".join(filled_cells(cells)) for _, cells in rows), 200))
+
+
+def footer_start(rows: list[NumberedRow], width: int) -> int:
+    """Where the remarks begin: lone cells that an empty row or a footnote's mark sets apart."""
+    start = len(rows)
+    for place in range(len(rows) - 1, max(0, len(rows) - 1 - MAX_FOOTER_ROWS), -1):
+        text, *others = filled_cells(rows[place][1])
+        gap = rows[place][0] - rows[place - 1][0] - 1
+        if others or width < 2:
+            break
+        if gap >= STRAY_ROW_GAP or FOOTNOTE_START.match(text):
+            start = place
+        elif is_number_cell(text):
+            break
+        elif gap and (width > 2 or all(map(is_number_cell, filled_cells(rows[place - 1][1])))):
+            start = place  # In a table of a name and a value, a lone name is a row of data.
+    return start
+
+
+def drop_footer(rows: list[NumberedRow], width: int, table: FileTable) -> None:
+    start = footer_start(rows, width)
+    if start < len(rows):
+        table.note(f"left out what stands below the table: {quote_rows(rows[start:])}.")
+        del rows[start:]
+    if len(rows) > 1 and is_total_row(rows[-1][1]):
+        table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
+
+
+def note_kept_total(labels: TextCells, table: FileTable) -> None:
+    if label := labels.first_matching(rf"(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
+        table.note(f"the row {label!r} was kept. If it adds up others, leave it out of sums.")
+
+
+# === sqlite/table_files/text_tables.py ============================================================
+# Gathers the tables that `find_tables` finds into named columns of text, ready to be typed.
+
+CELL_FLAG_NOTES = {
+    CellFlag.ERROR: "cells that hold an error such as #DIV/0! are NULL.",
+    CellFlag.UNSAVED_FORMULA: (
+        "cells that hold a formula with no saved result are NULL. To get one, save the file in "
+        "Excel."
+    ),
+    CellFlag.PADDED: (
+        "cells that only show leading zeros hold plain numbers. printf('%05d', x) pads one again."
+    ),
+    CellFlag.MERGED_LABEL: "a label merged over several rows is repeated in each.",
+    CellFlag.MERGED_NUMBER: (
+        "a number or a long text merged over several rows is in the first, with NULL below."
+    ),
+}
+
+
+@dataclass
+class TextTable:
+    """A table whose columns have no types yet, so that several files' can still be joined."""
+
+    table: FileTable  # Its name and notes.
+    columns: dict[str, TextCells] = field(default_factory=dict)
+    style: NumberStyle = field(default_factory=NumberStyle)
+    places: dict[int, str] = field(default_factory=dict)  # Each column's name, by its place.
+    first_row: int = 0
+    row_numbers: list["array[int]"] = field(default_factory=list)  # Of the data, by batch.
+
+    def typed(self) -> FileTable:
+        style = self.style
+        if any(map(has_decimal_commas, self.columns.values())):
+            style = replace(style, point_is_decimal=False)
+        for name, cells in self.columns.items():
+            CALL.get().check()
+            self.table.columns.append(typed_column(name, cells, self.table, style))
+        labels = next((column for column in self.table.columns if column.type == "TEXT"), None)
+        if labels and len(self.columns) > 1:
+            note_kept_total(self.columns[labels.name], self.table)
+        return self.table
+
+
+@dataclass
+class CellGrid:
+    """The data rows, by column. Rows that are not `width` cells long are padded and counted."""
+
+    width: int
+    columns: list[TextCells]
+    batch_sizes: list[int] = field(default_factory=list)
+    lengths: Counter[int] = field(default_factory=Counter)
+    examples: dict[int, TextRow] = field(default_factory=dict)
+
+    def add(self, rows: Sequence[TextRow]) -> None:
+        lengths = Counter(map(len, rows))
+        self.lengths += lengths
+        for length in lengths.keys() - self.examples.keys():
+            self.examples[length] = next(row for row in rows if len(row) == length)
+        width = max(*lengths, len(self.columns))
+        require_width(width)
+        require_worker_if(width * self.lengths.total() > MAX_SERVER_CELLS)
+        while len(self.columns) < width:
+            self.columns.append(TextCells(["\0" * size for size in self.batch_sizes]))
+        by_column = zip_longest(*rows, fillvalue="")
+        for column in self.columns:
+            column.add(next(by_column, ("",) * len(rows)))
+        self.batch_sizes.append(len(rows))
+
+    def note_ragged_rows(self, used_width: int, table: FileTable) -> None:
+        """Empty cells after the last column in use do not make a row ragged."""
+        ragged = [n for n in self.lengths if min(n, used_width) != min(self.width, used_width)]
+        if ragged:
+            count = sum(self.lengths[length] for length in ragged)
+            example = quote_rows([(0, self.examples[ragged[0]])])
+            table.note(
+                f"{count:,} of the rows do not have {self.width} cells, so their values may be in "
+                f"the wrong columns. One has {ragged[0]}: {example}."
+            )
+
+
+def head_like_its_values(top: TableTop) -> str:
+    """A head that recurs in its column, or is a code or a date just as long as all those there."""
+    head_rows = cells_of(top.head_rows)
+    below = [row for row in cells_of(top.data) if row not in head_rows or len(row) == 1]
+    for head, *others in zip_longest(top.heads, *below, fillvalue=""):
+        values = filled_cells(others)
+        if not values or not head or is_year_cell(head):
+            continue
+        are_codes = all(len(v) == len(head) > 7 and re.search(r"\d", v) for v in [head, *values])
+        if are_codes or head in values:
+            return head
+    return ""
+
+
+def note_top(top: TableTop, table: FileTable) -> None:
+    if top.titles:
+        table.note(f"left out what stands above the header: {quote_rows(top.titles)}.")
+    if not top.head_rows:
+        table.note("the first row holds data, not heads, so the columns are column_1 and so on.")
+    elif len(top.head_rows) > 1:
+        table.note(f"the header has {len(top.head_rows)} rows, which were joined in the names.")
+    elif head := head_like_its_values(top):
+        table.note(f"the first row was taken for heads, yet {brief(head, 40)!r} looks like data.")
+    if top.units:
+        units = ((head, cell_at(top.units[1], n)) for n, head in enumerate(top.heads))
+        listed = ", ".join(f"{head}: {unit}" for head, unit in units if unit)
+        table.note(f"left out the row under the header, taken for units ({brief(listed, 300)}).")
+
+
+def data_batches(found: FoundTable, width: int, table: FileTable) -> Iterator[list[NumberedRow]]:
+    """The data, less its footer and the heads that a long report repeats."""
+    head_rows = [row for row in cells_of(found.top.head_rows) if len(filled_cells(row)) > 1]
+    repeats = 0
+    batch = list(islice(found.body, BATCH_ROWS))
+    while batch:
+        CALL.get().check()
+        following = list(islice(found.body, BATCH_ROWS))
+        if len(following) < BATCH_ROWS:
+            batch += following
+            following = []
+            drop_footer(batch, width, table)
+        rows = [row for row in batch if row[1] not in head_rows]
+        repeats += len(batch) - len(rows)
+        yield rows
+        batch = following
+    if repeats:
+        table.note(f"left out {repeats:,} of the rows, which repeat the header.")
+
+
+def gather_table(name: str, found: FoundTable, style: NumberStyle) -> TextTable:
+    table = FileTable(name)
+    top = found.top
+    note_top(top, table)
+    require_width(len(top.heads))
+    grid = CellGrid(len(top.heads or top.data[0][1]), [TextCells() for _ in top.heads])
+    row_numbers = []
+    for batch in filter(None, data_batches(found, grid.width, table)):
+        numbers, rows = zip(*batch, strict=True)
+        row_numbers.append(array("L", numbers))
+        grid.add(rows)
+    heads = [unicodedata.normalize("NFC", head).replace("\0", "") for head in top.heads]
+    heads += [""] * (len(grid.columns) - len(heads))
+    used = [n for n, cells in enumerate(grid.columns) if heads[n] or not cells.is_empty()]
+    grid.note_ragged_rows(max(used, default=0) + 1, table)
+    places = dict(zip(used, table.name_columns([heads[n] for n in used]), strict=True))
+    columns = {column: grid.columns[place] for place, column in places.items()}
+    first_row = [*top.titles, *top.head_rows, *top.data][0][0]
+    return TextTable(table, columns, style, places, first_row, row_numbers)
+
+
+def note_remarks(gathered: TextTable, remarks: CellRemarks, rows: range) -> None:
+    """Say what the values in a table's `rows` leave out: errors, merges, and units that differ."""
+    units: dict[str, list[str]] = {}
+    for (place, remark), numbers in remarks.items():
+        first = bisect_left(numbers, rows.start)
+        if place not in gathered.places or first == len(numbers) or numbers[first] not in rows:
+            continue
+        if isinstance(remark, CellFlag):
+            gathered.table.note(CELL_FLAG_NOTES[remark], gathered.places[place])
+        else:
+            units.setdefault(gathered.places[place], []).append(remark)
+    for column, found in units.items():
+        if len(found) > 1:
+            gathered.table.note(
+                f"its numbers are shown in different units ({brief(', '.join(found), 100)}), so do "
+                "not add or compare them. read_document shows each with its own.",
+                column,
+            )
+
+
+def text_tables(
+    name: str, rows: SheetRows, style: NumberStyle | None = None, is_one_table: bool = False
+) -> list[TextTable]:
+    """The tables in a sheet. The first has its name, and those below it `name_2` and so on."""
+    tables: list[TextTable] = []
+    data_starts = []
+    for found in find_tables(rows.rows, rows.merges, is_one_table):
+        own_name = f"{name}_{len(tables) + 1}" if tables else name
+        tables.append(gather_table(own_name, found, style or NumberStyle()))
+        data_starts.append(found.top.head_rows[-1][0] + 1 if found.top.head_rows else 0)
+    if not tables:
+        return []
+    ends = [*(table.first_row for table in tables[1:]), LAST_SHEET_ROW]
+    for table, start, end in zip(tables, data_starts, ends, strict=True):
+        note_remarks(table, rows.remarks, range(start or table.first_row, end))
+    if rows.strays:
+        tables[0].table.note(f"left out stray cells far from the rest: {rows.describe_strays()}.")
+    if len(tables) > 1:
+        below = ", ".join(f"{t.table.name} from row {t.first_row}" for t in tables[1:])
+        tables[0].table.note(f"more tables stand below it, with own heads: {brief(below, 300)}.")
+    return tables
+
+
+# === tables/delimited.py ==========================================================================
+# Splits CSV and TSV files into rows, whatever their delimiter and encoding.
+
+# Of two that fit equally well the first wins, since commas are also common inside values.
+DELIMITERS = "\t;,|"
+NO_DELIMITER = "\x1f"  # The csv module needs one, also for a single column.
+SAMPLE_LINES = 200
+DECLARED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's first line, such as sep=;
+DECIMAL_COMMA_LINE = re.compile(r"-?\d+(?:,\d+)?\s*")
+
+
+def split_lines(lines: list[str], delimiter: str) -> list[TextRow]:
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return list(filter(filled_cells, rows))
+
+
+def delimiter_score(rows: list[TextRow]) -> float:
+    """The share of rows that have equally many cells, or 0 if the delimiter is only in values."""
+    lengths = list(map(len, rows))
+    below_title = list(dropwhile(lambda length: length == 1, lengths))
+    counts = Counter(length for length in below_title if length > 1)
+    agreeing = max(counts.values(), default=0)
+    is_enough = agreeing >= 2 or (agreeing == 1 and lengths[0] > 1)
+    if not is_enough or 2 * below_title.count(1) > len(below_title):
+        return 0
+    return agreeing / len(lengths)
+
+
+def has_commas_in_one_column(lines: list[str], rows: list[TextRow]) -> bool:
+    """Whether a lone head stands over values such as `1 Main St, Leeds`, and is not a title."""
+    first, *values = dropwhile(str.isspace, lines)
+    if len(rows[0]) > 1 or not values or values[0].isspace() or first.startswith("#"):
+        return False
+    if all(DECIMAL_COMMA_LINE.fullmatch(line) or line.isspace() for line in values):
+        return True
+    second, *below = dropwhile(lambda row: len(row) == 1, rows)
+    has_heads = any(not is_number_cell(second[n]) for n in number_columns(below) if n < len(second))
+    return not has_heads and not any(re.search(r",[^ ]", line) for line in values)
+
+
+def find_delimiter(lines: list[str]) -> tuple[str, bool]:
+    """The delimiter, and whether commas that could be one were taken as text.
+
+    csv.Sniffer is misled by a title, and by decimal commas.
+    """
+    rows = {delimiter: split_lines(lines, delimiter) for delimiter in DELIMITERS}
+    scores = {delimiter: delimiter_score(rows[delimiter]) for delimiter in DELIMITERS}
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best]:
+        by_commas = rows[","]
+        is_one_column = by_commas and len(by_commas[0]) == 1 and len(lines) < SAMPLE_LINES
+        return NO_DELIMITER if is_one_column else ",", False
+    if best == "," and has_commas_in_one_column(lines, rows[best]):
+        return NO_DELIMITER, True
+    return best, False
+
+
+class DelimitedText:
+    """A CSV or TSV file. Each way to get its rows reads it from the start."""
+
+    def __init__(self, file: IO[bytes], encoding: str, errors: str = "strict") -> None:
+        csv.field_size_limit(2**31 - 1)
+        self.text = io.TextIOWrapper(file, encoding, errors, newline="")
+        self.text.seek(0)
+        sample = list(islice(self.text, SAMPLE_LINES))
+        self.declared = DECLARED_DELIMITER.fullmatch(sample[0]) if sample else None
+        self.delimiter, self.has_commas_as_text = find_delimiter(sample)
+        if self.declared:
+            self.delimiter, self.has_commas_as_text = self.declared[1], False
+
+    def lines(self) -> Iterator[str]:
+        self.text.seek(0)
+        return islice(self.text, 1, None) if self.declared else self.text
+
+    def rows(self, has_quotes: bool = True) -> Iterator[NumberedRow]:
+        """Raises csv.Error at a stray quote, which would else swallow the rest of the file."""
+        reader = csv.reader(
+            self.lines(),
+            delimiter=self.delimiter,
+            quotechar='"' if has_quotes else None,
+            skipinitialspace=True,
+            strict=True,
+        )
+        try:
+            yield from enumerate(reader, 1)
+        except csv.Error as error:
+            raise csv.Error(f"{error}, at line {reader.line_num + bool(self.declared)}") from None
+
+    def rows_by_line(self) -> Iterator[NumberedRow]:
+        """Each line as one row, so that a stray quote spoils only its own."""
+        for number, line in enumerate(self.lines(), 1):
+            for cells in split_lines([line], self.delimiter):
+                yield number, cells
+
+
+# === sqlite/table_files/delimited.py ==============================================================
+# Reads CSV and TSV files.
+
+DITTO_CELL = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
+
+
+def rows_within(rows: Iterator[NumberedRow], cells: CellRange) -> Iterator[NumberedRow]:
+    for number, row in rows:
+        if number > cells.bottom:
+            return
+        if number >= cells.top:
+            yield number, row[cells.left : cells.right + 1]
+
+
+def delimited_tables(name: str, data: bytes, within: CellRange | None = None) -> list[TextTable]:
+    encoding, encoding_notes = table_encoding(data)
+    text = DelimitedText(io.BytesIO(data), encoding)
+    style = NumberStyle(point_is_decimal=text.delimiter != ";")
+
+    def read(has_quotes: bool) -> list[TextTable]:
+        rows = text.rows(has_quotes)
+        chosen = SheetRows(rows_within(rows, within) if within else rows)
+        return text_tables(name, chosen, style, is_one_table=bool(within))
+
+    note = ""
+    try:
+        tables = read(has_quotes=True)
+    except csv.Error as error:
+        if text.delimiter != "\t":
+            raise ToolError(
+                f"A quote is not closed, or not doubled inside a value: {error}. Mend that quote."
+            ) from None
+        tables = read(has_quotes=False)  # Many programs write TSV with no quoting at all.
+        note = f"quotes were read as plain text, since they do not pair up: {error}."
+    else:
+        if text.delimiter == "\t" and b'"' in data and any(map(DITTO_CELL.search, text.lines())):
+            note = 'a lone " opened a quoted value. If it is a ditto mark, rows were joined.'
+        elif text.has_commas_as_text:
+            note = "read as one column, since its head has no comma."
+    for gathered in tables:
+        if note:
+            gathered.table.note(note)
+        gathered.table.notes += encoding_notes
+    return tables
+
+
+# === core/text_repair.py ==========================================================================
+# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+#
+# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
+# change to its index format.
+
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+DRAWN_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
+
+
+def attach_accent(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
+
+
+def repair_text(text: str) -> str:
+    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+    text = DRAWN_ACCENT.sub(attach_accent, text)
+    return normalize("NFC", text)
+
+
+def join_broken_word(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
+
+
+def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
+    Those in `compounds`, which are in lower case, keep their hyphen."""
+
+    def join(word: re.Match[str]) -> str:
+        compound = "-".join(word.groups())
+        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
+
+    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
+
+
+def as_typed(text: str) -> str:
+    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
+    text = repair_text(text)
+    for typeset, typed in KEYBOARD_FORMS.items():
+        text = text.replace(typeset, typed)
+    return text
+
+
+def compose_accents(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+# === documents/pdf/layout/phrases.py ==============================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
+)
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
+
+
+class Phrase:
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words, self.baseline, self.size = words, baseline, size
+        self.order = order  # In which the PDF draws it.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
+class SpanStyle(NamedTuple):
+    emphasis: str
+    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+    kind: type[str] = str  # As from `span_kinds`.
+
+
+def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
+    pymupdf, flags = load_pymupdf(), span["flags"]
+    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
+    if flags & pymupdf.TEXT_FONT_BOLD:
+        emphasis = "**"
+    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
+    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
+        emphasis = "`"
+    # An underscore that is drawn as a rule passes for a strike through the next letter.
+    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
+        return SpanStyle(emphasis, "~~{}~~")
+    if kind is Raised:
+        return SpanStyle("", "<sup>{}</sup>", kind)
+    return SpanStyle(emphasis, "{}", kind)
+
+
+class Letter(NamedTuple):
+    text: str
+    box: Sequence[float]
+    style: SpanStyle
+
+
+def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+    text = repair_text("".join([letter.text for letter in letters])).strip()
+    if not text:
+        return None
+    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
+    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
+    parts = [(text, runs[0][0])]
+    if len(runs) > 1:
+        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
+    _, main_style = max(parts, key=lambda part: len(part[0]))
+    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
+        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
+    if any(style.kind is Raised for _, style in parts):
+        text = join_text(style.kind(part) for part, style in parts).strip()
+    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
+    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line from `lines_with_chars`. A word may run over several spans."""
+    spans = line["spans"]
+    if not any(span["text"].strip() for span in spans):
+        return  # Tables that were printed from HTML are padded with such lines.
+    styles = map(span_style, spans, span_kinds(line))
+    letters = [
+        Letter(char["c"], char["bbox"], style)
+        for span, style in zip(spans, styles, strict=True)
+        for char in span["chars"]
+    ]
+    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
+        letters[-1] = letters[-1]._replace(text="-")
+    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
+        if not is_space and (word := make_word(list(run), turn)):
+            yield word
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
+        sideways.is_slanted = abs(along) > 0.05
+        yield sideways
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def styled_lines(page: Any) -> list[Any]:
+    """A page's lines with their styles, and with what form fields show beside their questions."""
+    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
+
+
+def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[PhraseLine] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/page_lists.py ==================================================================
+# Page lists as callers write them, such as `v-vii,1,5-8`.
+
+MAX_PAGES_CHARS = 10_000
+
+
+def plain_dashes(text: str) -> str:
+    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """Turns what a caller calls pages into 0-based indices."""
+
+    labels: Sequence[str]
+    base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
+    owner: str = "PDF"
+
+    @cached_property
+    def by_label(self) -> dict[str, list[int]]:
+        pages = defaultdict(list)
+        for index, label in enumerate(self.labels if self.base is None else []):
+            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
+        return dict(pages)
+
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
+
+    def index_of_label(self, label: str) -> int:
+        pages = self.by_label[label.casefold()]
+        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
+        if len(pages) > 1:
+            warn(
+                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
+                "For another, give its number with one_based=true."
+            )
+        return pages[0]
+
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
+        for cut in (index for index, char in enumerate(item) if char == "-"):
+            first, last = item[:cut], item[cut + 1 :]
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
+
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
+            return None
+        numbers = int(found[1]), int(found[2] or found[1])
+        base = 1 if self.base is None else self.base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
+
+    def span(self, item: str) -> range:
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
+        elif ends[0] > ends[1]:
+            problem = "is reversed"
+        elif ends[0] < 0 or ends[1] >= len(self.labels):
+            problem = "is out of range"
+        else:
+            return range(ends[0], ends[1] + 1)
+        owner = self.owner if self.noun == "page" else "file"
+        raise ToolError(
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
+        )
+
+    def indices(self, pages: str) -> list[int]:
+        if len(pages) > MAX_PAGES_CHARS:
+            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
+        whole = plain_dashes(pages)
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
+        return list(dict.fromkeys(chain.from_iterable(spans)))
+
+
+def label_ranges(labels: Sequence[str]) -> str:
+    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
+
+    def series(entry: tuple[int, str]) -> object:
+        index, label = entry
+        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
+            return numbered[1], int(numbered[2]) - index
+        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
+
+    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
+    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+
+
+def page_list(indices: Iterable[int]) -> str:
+    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
+    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
+    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
+    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
+
+
+def physical_pages(indices: Iterable[int]) -> str:
+    """The subject of a warning, such as `Physical page 3-5,9`. The pages are put in order."""
+    return f"Physical page {brief(page_list(sorted(indices)), 200)}"
+
+
+# === documents/pdf/tables/side_columns.py =========================================================
+# Columns that stand beside a table and belong to it.
+#
+# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
+# row by row. The drawing order then finds the table without that column. Its place shows that it
+# belongs: its cells are level with the table's rows.
+
+MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
+MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
+NEAR_EMS = 5  # How far above and below the table to look for that.
+
+
+def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Group phrases into upright strips, with clear space between one strip and the next."""
+    groups: list[list[Phrase]] = []
+    right = 0.0
+    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
+        if not groups or phrase.left > right:
+            groups.append([])
+            right = phrase.right
+        groups[-1].append(phrase)
+        right = max(right, phrase.right)
+    return groups
+
+
+def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
+    """The share of the phrases that stand on the baseline of one of the lines."""
+    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
+    return sum(is_level) / len(phrases)
+
+
+def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
+    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
+        return False
+    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
+        return False  # The next column of an index.
+    return level_share(strip, lines) >= MIN_LEVEL_SHARE
+
+
+def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
+    """Those of the `others` that form columns to the left or the right of a table's lines."""
+    left = min(line[0].left for line in lines)
+    right = max(phrase.right for line in lines for phrase in line)
+    size = lines[0][0].size
+    top = lines[0][0].baseline - size / 2
+    bottom = lines[-1][0].baseline + size / 2
+    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
+    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
+    near = [
+        phrase
+        for phrase in outside
+        if 0 <= top - phrase.baseline < NEAR_EMS * size
+        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
+    ]
+    found = []
+    for strip in strips(beside):
+        start, end = strip[0].left, max(phrase.right for phrase in strip)
+        overhang = level_lines(each for each in near if each.left < end and each.right > start)
+        if is_side_column(strip, lines, len(overhang)):
+            found += strip
+    return found
+
+
+def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
+    """Whether two tables stand side by side on the very same lines, and so are one."""
+    if len(one) != len(other):
+        return False
+    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
+
+
+# === documents/pdf/tables/areas.py ================================================================
+# Finding the tables on a page.
+#
+# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+
+# In ems.
+MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 4.5
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60
+BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
+LIST_MARKER = re.compile(
+    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
+    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        is_first, is_last = index - 1 not in steps, index + 1 not in steps
+        if before.text.endswith(LEADER_MARK):
+            return is_last
+        if is_first and f" {LEADER_MARK}" in f" {after.text}":
+            return True
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_first and is_last and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    wall = min(following.after.right, max(following.after.left, last.after.left))
+    lowest = last.before.baseline
+    for phrase in between:
+        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+            return True
+        lowest = max(lowest, phrase.baseline)
+        crosses = phrase.left < following.before.right and phrase.right > wall
+        if crosses and phrase.is_prose and phrase is not last.after:
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    runs: list[list[CellStep]] = []
+    last = 0
+    for index, step in cell_steps(phrases).items():
+        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+            runs.append([])
+        runs[-1].append(step)
+        last = index
+    return runs
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.left > other.right or other.left > one.right or one.is_level_with(other):
+        return False
+    lefts, rights = one.left - other.left, one.right - other.right
+    if abs(lefts) < 1 or one.is_number or other.is_number:
+        return True
+    # Justified lines end flush too.
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
+
+
+def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
+    """Whether most of the lines around a step run across its gap."""
+    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
+    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
+    start, end = step.before.right, step.after.left
+    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
+    return 2 * bridges > len(around)
+
+
+def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
+    """With a single row of amounts, centred heads are all that shows a table."""
+    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
+    amounts = sum(map(is_value, cells))
+    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
+    most = max(amounts + 1, len(cells))
+    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
+
+
+def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
+    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    members = set(chain.from_iterable(lines))
+    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
+    if all(before.is_code and after.is_code for before, after in steps):
+        return False
+    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
+    if prose > 0.7 * len(steps):
+        return False  # Columns of prose that are drawn line by line.
+    if has_heads_over_amounts(lines):
+        return True
+    others = list(chain.from_iterable(steps))
+    cells = [step for step in steps if step.after.text != "$"]
+    aligned = sum(
+        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
+        for step in cells
+    )
+    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
+        return aligned > max(2, 0.8 * len(cells))
+    return aligned > max(1, 0.6 * len(cells))
+
+
+def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    cells = [phrase for line in lines for phrase in line[1:]]
+    rows = sum(len(line) > 1 for line in lines)
+    numbers = sum(cell.is_number for cell in cells)
+    prose = sum(phrase.is_prose for line in lines for phrase in line)
+    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
+
+
+def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].size
+
+
+def second_column_start(steps: Sequence[CellStep]) -> float:
+    """With some room for a head that is wider than its column."""
+    start = min(step.after.left - 4 * step.after.size for step in steps)
+    return max(start, min(step.before.right for step in steps))
+
+
+def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = set(chain.from_iterable(run))
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    indent = second_column_start(run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
+    start, end = with_cells[0], with_cells[-1] + 1
+    while start and lines[start - 1][0].left > indent:
+        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
+            break
+        start -= 1
+    while end < len(lines) and lines[end][0].left > indent:
+        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
+            break
+        end += 1
+    return lines[start:end]
+
+
+def is_value(phrase: Phrase) -> bool:
+    """A year is more likely a column's head."""
+    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
+
+
+def is_head_line(line: PhraseLine, values_left: float) -> bool:
+    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
+    if not heads or any(map(is_value, heads)):
+        return False
+    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
+
+
+def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
+    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
+    start, has_values = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        has_values = has_values or any(map(is_value, above[1:]))
+        gap = line_gap(above, line)
+        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
+        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
+        if has_new_heads or is_header:
+            yield lines[start:number]
+            start, has_values = number, False
+    yield lines[start:]
+
+
+def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
+    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    rows = [number for number, line in enumerate(lines) if len(line) > 1]
+    if not rows:
+        return []
+    start, end = rows[0], rows[-1] + 1
+    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
+    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
+    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
+        start -= 1
+    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
+        start -= 1
+    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
+        end += 1
+    return lines[start:end]
+
+
+def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
+    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
+    stacked = split_stacked_tables(lines_around(run, free))
+    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
+
+
+def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
+    joined: list[TableArea] = []
+    for table in tables:
+        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
+        if half:
+            joined[joined.index(half)] = half.with_phrases(table.phrases)
+        else:
+            joined.append(table)
+    return joined
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables: list[TableArea] = []
+    free = dict.fromkeys(phrases)
+
+    def claim(taken: Sequence[Phrase]) -> None:
+        for phrase in taken:
+            del free[phrase]
+
+    # First go by the drawing order, and then by place, for tables that are drawn column by column.
+    for by_rows in (True, False):
+        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
+        for run in step_runs(ordered):
+            steps = [step for step in run if step.before in free and step.after in free]
+            if len(steps) < 2:
+                continue
+            for lines in tables_in_run(steps, list(free)):
+                if by_rows or is_column_wise_table(lines):
+                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
+                    claim(tables[-1].phrases)
+    tables = join_halves(tables)
+    for index, table in enumerate(tables):
+        if beside := side_columns(table.lines, free):
+            tables[index] = table.with_phrases(beside)
+            claim(beside)
+    return tables, list(free)
+
+
+# === documents/pdf/tables/columns.py ==============================================================
+# Finding a table's columns, and the column of each phrase.
+
+MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
+FLUSH_TOLERANCE = 0.6  # Points.
+MIN_FLUSH_CELLS = 3
+CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
+NUMBER_ENDING = re.compile(r"[)%]+|\) %")
+
+TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
+
+
+class PageColumn(NamedTuple):
+    left: float
+    right: float
+    lines: set[int]  # In which a phrase stands in this column alone.
+
+
+class ColumnEdges(NamedTuple):
+    lefts: list[float]
+    rights: list[float]  # Of numbers.
+
+
+def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
+    is_close = phrase.left - before.right < 1.5 * before.size
+    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
+    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
+    return is_close and bool(is_sign or is_note_mark)
+
+
+def attach_signs(line: PhraseLine) -> PhraseLine:
+    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
+    joined = line[:1]
+    for phrase in line[1:]:
+        before = joined[-1]
+        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
+        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
+            words = before.words + phrase.words
+            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
+        elif is_number_ending(before, phrase):
+            words = before.words + [word._replace(right=before.right) for word in phrase.words]
+            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
+    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
+    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
+
+
+def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
+    lines = set[int]().union(*(column.lines for column in columns))
+    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+
+
+def share_no_line(columns: Sequence[PageColumn]) -> bool:
+    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
+
+
+def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
+    """A centred head need not overlap the numbers that are set flush right below it."""
+    is_above = max(upper.lines) < min(lower.lines)
+    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
+
+
+def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
+    """Found a column or widen one, unless the phrase spans several."""
+    left, right = phrase.left, phrase.right
+    for column in (columns[index] for index in columns_under(left, right, columns)):
+        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
+            left = column.right
+        elif line in column.lines:
+            right = min(right, column.left)
+    under = columns_under(left, right, columns)
+    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
+    if left < right and share_no_line(joined):
+        columns[under.start : under.stop] = [merge_columns(joined)]
+
+
+def inked_width(phrase: Phrase) -> float:
+    """Without the gap after a `$`, which shows how wide the column is."""
+    return sum(word.right - word.left for word in phrase.words)
+
+
+def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
+    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
+    columns: list[PageColumn] = []
+    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
+    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
+        add_to_columns(columns, phrase, number)
+    while gaps := [
+        (after.left - before.right, index)
+        for index, (before, after) in enumerate(pairwise(columns))
+        if is_head_of(before, after) or is_head_of(after, before)
+    ]:
+        index = min(gaps)[1]
+        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
+    return columns or [PageColumn(0, 0, set())]
+
+
+def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
+    """The left and the right edges against which most lines set a cell."""
+    phrases = [phrase for line in lines for phrase in line]
+    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
+
+    def common_places(places: list[float]) -> list[float]:
+        """At most one for each column."""
+        counts = Counter(map(round, places)).most_common(len(columns))
+        return [place for place, count in counts if count >= needed]
+
+    lefts = common_places([phrase.left for phrase in phrases])
+    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
+    return ColumnEdges(lefts, rights)
+
+
+def split_run_on_cells(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
+) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
+    such a phrase before a word that stands exactly where the next column's cells do."""
+    edges = flush_edges(lines, columns)
+
+    def starts_cell(before: Word, word: Word) -> bool:
+        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+            return False
+        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+            return True
+        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+    def split(phrase: Phrase) -> Iterator[Phrase]:
+        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
+            yield phrase
+            return
+        words = phrase.words
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
+        for start, end in pairwise([0, *cuts, len(words)]):
+            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+
+    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
+    return [
+        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
+        for line in lines
+    ]
+
+
+def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
+    """The first free column that a phrase really stands in, or else the nearest."""
+
+    def overlap(index: int) -> float:
+        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
+
+    under = columns_under(phrase.left, phrase.right, columns)
+    for index in under:
+        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
+        if index not in taken and not starts_in_next:
+            return index
+    return max(range(len(columns)), key=overlap)
+
+
+def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
+    """From where to where the rule under a head runs. It may be drawn cell by cell."""
+    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
+    runs: list[tuple[float, float]] = []
+    for start, end in sorted(rule[1:] for rule in rules[below]):
+        if runs and start < runs[-1][1] + MAX_RULE_GAP:
+            runs[-1] = runs[-1][0], max(end, runs[-1][1])
+        else:
+            runs.append((start, end))
+    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
+
+
+def underlined_groups(
+    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The columns under each head that has a rule to itself, across several of them."""
+    middles = [(column.left + column.right) / 2 for column in columns]
+    groups = {}
+    for head in line:
+        start, end = underline_of(head, rules) or (0, 0)
+        group = range(bisect_left(middles, start), bisect_left(middles, end))
+        is_alone = sum(each.left < end and each.right > start for each in line) == 1
+        if len(group) > 1 and group[0] and is_alone:
+            groups[head] = group
+    return groups
+
+
+def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
+    """The columns under each head, if a line's heads share out the columns of values evenly."""
+    heads = [phrase for phrase in line if phrase.left > columns[0].right]
+    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
+    if len(heads) < 2 or size < 2 or left_over:
+        return {}
+    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
+
+    def is_centred(head: Phrase, group: range) -> bool:
+        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
+        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
+        off_centre = abs(middle - (first.left + last.right) / 2)
+        return is_inside and off_centre < 0.3 * (last.right - first.left)
+
+    return groups if all(starmap(is_centred, groups.items())) else {}
+
+
+def head_groups(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The heads that stand over several columns, among a table's lines of heads."""
+    groups: dict[Phrase, range] = {}
+    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
+    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
+    for line in lines:
+        even = even_groups(line, columns) if has_repeats else {}
+        groups |= underlined_groups(line, columns, rules) or even
+    return groups
+
+
+# === documents/pdf/layout/paragraphs.py ===========================================================
+# Gathering phrases into paragraphs, and putting a page's blocks in reading order.
+
+MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
+MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
+OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
+
+
+@dataclass(frozen=True)
+class PageBlock:
+    """A paragraph, listing or table: its Markdown, and the phrases that went into it."""
+
+    markdown: str
+    phrases: Sequence[Phrase]
+    is_layout: bool = False  # It is set out with spaces, since its structure is unsure.
+
+    @cached_property
+    def across(self) -> tuple[float, float]:
+        return min(p.left for p in self.phrases), max(p.right for p in self.phrases)
+
+    @cached_property
+    def down(self) -> tuple[float, float]:
+        top = min(phrase.baseline - 0.7 * phrase.size for phrase in self.phrases)
+        return top, max(phrase.baseline for phrase in self.phrases)
+
+
+def drawn_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Join the phrases that are drawn one after another on a line, unless both are prose."""
+    lines: list[PhraseLine] = []
+    for phrase in phrases:
+        last = lines[-1][-1] if lines else None
+        if last and phrase.is_level_with(last) and not are_in_two_columns(last, phrase):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return lines
+
+
+def are_in_two_columns(one: Phrase, other: Phrase) -> bool:
+    return one.is_prose and other.is_prose and other.left - one.right > 1.5 * other.size
+
+
+def is_code_line(line: PhraseLine) -> bool:
+    return all(phrase.is_code for phrase in line)
+
+
+def is_bold_line(line: PhraseLine) -> bool:
+    return all(phrase.is_bold for phrase in line)
+
+
+def line_size(line: PhraseLine) -> float:
+    return max(line, key=lambda phrase: len(phrase.text)).size
+
+
+def continues_paragraph(paragraph: Sequence[PhraseLine], line: PhraseLine) -> bool:
+    above, size, first = paragraph[-1], line_size(line), line[0]
+    gap = (line[-1].baseline - above[-1].baseline) / size
+    if is_code_line(paragraph[0]) and is_code_line(above):
+        return is_code_line(line) and 0 < gap < MAX_CODE_LINE_GAP
+    if not 0 < gap < MAX_LINE_GAP or abs(line_size(above) - size) > 0.1 * size:
+        return False
+    if first.left > above[-1].right or line[-1].right < above[0].left:
+        return False
+    is_wrapped = above[-1].text.endswith("-") or first.text[0].islower()
+    if any(LEADER_MARK in phrase.text for phrase in above) and above[-1].text[-1].isdigit():
+        return False
+    # A line that was ended on purpose had room for the next word.
+    right = max(each[-1].right for each in (*paragraph[-3:], line))
+    had_room = right - above[-1].right > first.words[0].right - first.left + 2 * size
+    if first.text[0] in BULLETS:
+        return False
+    if LIST_MARKER.fullmatch(first.words[0].text):
+        is_apart = len(first.words) == 1 and len(line) > 1
+        is_in_list = LIST_MARKER.fullmatch(paragraph[0][0].words[0].text)
+        if is_apart or (is_in_list and first.left < paragraph[0][0].left + size / 2):
+            return False
+    if is_wrapped:
+        return not had_room or above[-1].right > (above[0].left + right) / 2
+    is_indented = len(paragraph) > 1 and first.left - above[0].left > 0.8 * size
+    return not had_room and not is_indented and is_bold_line(above) == is_bold_line(line)
+
+
+def gather_paragraphs(phrases: Iterable[Phrase]) -> list[list[PhraseLine]]:
+    paragraphs: list[list[PhraseLine]] = []
+    for line in drawn_lines(phrases):
+        recent = reversed(paragraphs[-OPEN_PARAGRAPHS:])
+        above = next((each for each in recent if is_above(each[-1], line)), None)
+        if above and continues_paragraph(above, line):
+            above.append(line)
+        else:
+            paragraphs.append([line])
+    return paragraphs
+
+
+def is_above(upper: PhraseLine, lower: PhraseLine) -> bool:
+    if is_code_line(upper) and is_code_line(lower):
+        return True  # However far it is indented.
+    return upper[0].left < lower[-1].right and lower[0].left < upper[-1].right
+
+
+def cut_at_gaps(
+    blocks: Sequence[PageBlock], extent: Callable[[PageBlock], tuple[float, float]]
+) -> list[list[PageBlock]]:
+    """Part the blocks wherever a straight cut misses them all."""
+    parts: list[list[PageBlock]] = []
+    reach = 0.0
+    for block in sorted(blocks, key=extent):
+        start, end = extent(block)
+        if not parts or start > reach:
+            parts.append([])
+            reach = end
+        parts[-1].append(block)
+        reach = max(reach, end)
+    return parts
+
+
+def page_columns(blocks: Sequence[PageBlock]) -> list[list[PageBlock]]:
+    return cut_at_gaps(blocks, lambda block: block.across)
+
+
+def is_lone_line(band: Sequence[PageBlock], above: Sequence[PageBlock]) -> bool:
+    """Whether a band is one line, well below the rest."""
+    top, bottom = min(block.down[0] for block in band), max(block.down[1] for block in band)
+    size = band[0].phrases[0].size
+    return bottom - top < size < top - max(block.down[1] for block in above) - size / 2
+
+
+def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
+    """Top to bottom, but a stretch of the page that is set in columns goes column by column."""
+    bands = cut_at_gaps(blocks, lambda block: block.down)
+    stretches: list[list[PageBlock]] = []
+    for band in bands:
+        in_columns = stretches and len(page_columns(stretches[-1])) > 1
+        is_footer = band is bands[-1] and stretches and is_lone_line(band, stretches[-1])
+        if in_columns and not is_footer and len(page_columns(stretches[-1] + band)) > 1:
+            stretches[-1] += band
+        else:
+            stretches.append(band)
+    ordered: list[PageBlock] = []
+    for stretch in stretches:
+        if len(columns := page_columns(stretch)) > 1:
+            ordered += chain.from_iterable(map(reading_order, columns))
+        else:
+            ordered += sorted(stretch, key=lambda block: block.phrases[0].order)
+    return ordered
+
+
+# === documents/pdf/layout/torn_rows.py ============================================================
+# Checking that no word has left its row.
+#
+# Where a table was missed, or found without one of its columns, each column becomes a block of its
+# own. Every word is still there, but nothing says any more which name goes with which date.
+
+MIN_TORN_ROWS = 3  # One after another. Two columns of text have a line or two level by chance.
+INDEX_ENTRY = re.compile(rf"{re.escape(LEADER_MARK)}|[^0-9], [0-9]+$")
+
+
+def torn_rows(blocks: Sequence[Sequence[Phrase]]) -> Iterator[set[int]]:
+    """For each run of rows that is spread over several blocks, the indices of those blocks."""
+    block_of = {phrase: index for index, block in enumerate(blocks) for phrase in block}
+    is_prose = [is_running_text(block) for block in blocks]
+
+    def is_torn(one: Phrase, other: Phrase) -> bool:
+        if block_of[one] == block_of[other] or not one.shares_baseline(other):
+            return False
+        if is_prose[block_of[one]] or is_prose[block_of[other]]:
+            return False
+        return one.is_short or other.is_short
+
+    def torn_blocks(line: Sequence[Phrase]) -> set[int]:
+        if any(INDEX_ENTRY.search(phrase.text) for phrase in line):
+            return set()
+        return {block_of[phrase] for pair in pairwise(line) if is_torn(*pair) for phrase in pair}
+
+    for has_tear, run in groupby(map(torn_blocks, level_lines(block_of)), bool):
+        if has_tear and len(rows := list(run)) >= MIN_TORN_ROWS:
+            yield set(chain.from_iterable(rows))
+
+
+# === documents/pdf/tables/rows.py =================================================================
+# Gathering a table's lines into rows, since a cell's text may wrap.
+
+MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules) -> None:
+        self.area = area
+        self.rules = rules
+        lines = list(map(attach_signs, area.lines))
+        self.columns = find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
+        self.is_grid = self.has_grid(lines)
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        for number, cells in enumerate(placed):
+            is_head = number < head_lines
+            if self.rows and self.continues_row(cells, is_head):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
+                break
+            count -= 1
+        return count
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        gap = (first.baseline - lowest.baseline) / first.size
+        runs_down = all(above.order < below.order for above, below in stacked)
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
+
+
+# === documents/pdf/text/hyphens.py ================================================================
+# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+
+SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
+MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
+
+
+class Spelling(NamedTuple):
+    words: frozenset[str]
+    may_break_words: bool
+
+
+def broken_words(text: str) -> Iterator[tuple[str, str]]:
+    """The two parts of each word that `dehyphenate` would join."""
+    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+        if join_broken_word(head, tail) == head + tail:
+            yield head.lower(), tail.lower()
+
+
+def whole_words(text: str) -> set[str]:
+    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
+    return words
+
+
+@lru_cache(maxsize=1)
+def sampled_spelling(pdf: Pdf) -> Spelling:
+    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
+    indices = range(step // 2, pdf.page_count, step)
+    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
+    words = frozenset(whole_words(text))
+    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
+    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
+
+
+def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
+    """The words such as `third-party` that a page's lines break at their own hyphen."""
+    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
+        return frozenset()
+    sampled = sampled_spelling(pdf)
+    words = sampled.words | whole_words(text)
+
+    def is_compound(head: str, tail: str) -> bool:
+        if f"{head}-{tail}" in words:
+            return True
+        if head + tail in words:
+            return False
+        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
+        return are_words or not sampled.may_break_words
+
+    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
+
+
+# === documents/pdf/tables/parts.py ================================================================
+# The tables on one page, as text. Each may be only a part of a table that runs over many pages.
+
+NOTE_MARK_AFTER_NUMBER = re.compile(r"(?<=[0-9)%]) ?(?:\^?\((?:[0-9]{1,2}|[a-z])\))+$")
+
+
+@dataclass(eq=False)
+class TablePart:
+    table: PageTable
+    page: int  # Physical, counted from 1.
+    compounds: Container[str]
+
+    @property
+    def top(self) -> float:
+        return self.table.area.lines[0][0].baseline
+
+    @property
+    def bottom(self) -> float:
+        return self.table.area.lines[-1][0].baseline
+
+    @property
+    def size(self) -> float:
+        return self.table.area.lines[-1][0].size
+
+    def text_of(self, cell: Sequence[Phrase]) -> str:
+        """A cell without what only guides the eye: dots up to the next cell, or a note's mark."""
+        text = cell_text(cell, self.compounds).removesuffix(LEADER_MARK).strip()
+        number = NOTE_MARK_AFTER_NUMBER.sub("", text)
+        if not re.search(r"[^\W\d]", number):
+            return number.replace(" )", ")")
+        return text
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """All of them, with the heads."""
+        return [list(map(self.text_of, row)) for row in self.table.cells()]
+
+    @cached_property
+    def heads(self) -> list[str]:
+        return [cell_text(head, self.compounds) for head in self.table.heads()]
+
+    @property
+    def head_count(self) -> int:
+        """How many rows `heads` is made of. A label below the heads, such as `Assets`, is a row."""
+        if not self.heads:
+            return 0
+        count = max(1, self.table.head_rows)
+        while count > 1 and set(self.table.rows[count - 1]) == {0}:
+            count -= 1
+        return count
+
+    @cached_property
+    def value_columns(self) -> set[int]:
+        """The columns that hold mostly numbers."""
+        found = set()
+        for column in range(len(self.table.columns)):
+            cells = [row[column] for row in self.table.rows[self.head_count :] if column in row]
+            if 2 * sum(is_value(cell[0]) for cell in cells) > len(cells):
+                found.add(column)
+        return found
+
+    def has_sure_heads(self) -> bool:
+        """Whether its first row cannot be data: it has words above numbers, or it alone is bold."""
+        if not self.heads:
+            return False
+        heads, body = self.table.rows[: self.head_count], self.table.rows[self.head_count :]
+        if any(column in row for row in heads for column in self.value_columns):
+            return True
+        bold = [all(phrase.is_bold for phrase in row_phrases(row)) for row in [heads[0], *body]]
+        return bold[0] and not any(bold[1:2])
+
+    def has_unsure_cells(self) -> bool:
+        """Whether a number shares its cell with another, or with the text of the next column."""
+        if self.table.has_fused_columns():
+            return True
+        for row in self.table.rows[self.head_count :]:
+            for phrase in row_phrases(row) if len(row) > 1 else ():
+                under = columns_under(phrase.left, phrase.right, self.table.columns)
+                has_blank = any(n in self.value_columns and n not in row for n in under)
+                if has_blank and len(under) > 1 and phrase.words[-1].text[-1].isdigit():
+                    return True
+        return False
+
+
+@dataclass
+class TablePage:
+    index: int
+    kind: PageKind
+    parts: list[TablePart] = field(default_factory=list)  # From top to bottom.
+    other_lines: list[PhraseLine] = field(default_factory=list)  # Those outside its tables.
+    rules: Rules = field(default_factory=Rules)
+    has_torn_rows: bool = False
+
+
+def read_table_page(pdf: Pdf, index: int) -> TablePage:
+    keep_alive()
+    layer = text_layer(pdf, index)
+    if layer.kind != "text":
+        return TablePage(index, layer.kind)
+    page = pdf.document[index]
+    phrases, rules = page_phrases(page, styled_lines(page))
+    if len(phrases) > MAX_STRUCTURED_PHRASES:
+        return TablePage(index, layer.kind, has_torn_rows=True)
+    areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
+    compounds = broken_compounds(pdf, layer.text)
+    parts = [TablePart(PageTable(area, rules), index + 1, compounds) for area in areas]
+    parts.sort(key=lambda part: part.top)
+    paragraphs = [list(chain.from_iterable(lines)) for lines in gather_paragraphs(rest)]
+    is_torn = any(torn_rows([*(area.phrases for area in areas), *paragraphs]))
+    return TablePage(index, layer.kind, parts, level_lines(rest), rules, is_torn)
+
+
+# === documents/pdf/tables/joining.py ==============================================================
+# A PDF's tables as rows of text, for SQL. A table that runs over many pages is one table.
+
+MAX_TITLE_CHARS = 80
+SMALL_PRINT = 0.9  # Of the size of a table's letters.
+NEIGHBOUR_PAGES = 2  # So many before and after a page are searched for its header and footer.
+CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]d\b|d?\.)")
+PAGE_NUMBER = re.compile(r"(?i)\bpage [0-9]+(?: of [0-9]+)?")
+
+
+@dataclass
+class PdfTable:
+    title: str  # The short line above it, if there is one.
+    columns: list[str]  # Empty where a column has no head.
+    rows: list[list[str]] = field(default_factory=list)
+    pages: list[int] = field(default_factory=list)  # Each row's physical page, counted from 1.
+    problem: str = ""  # If it could not be read whole: the end of a sentence about it.
+
+
+def pdf_tables(file: PdfSource, password: str = "") -> list[PdfTable]:
+    """A worker's job: every table in a PDF."""
+    pdf = open_pdf(file, password)
+    pages = (read_table_page(pdf, index) for index in range(pdf.page_count))
+    joiner = TableJoiner()
+    unread = defaultdict(list)
+    for page, neighbours in with_neighbours(pages):
+        joiner.add_page(page, body_lines(page, neighbours))
+        if page.kind != "text":
+            unread["is a scan, garbled or damaged, so its tables are missing"].append(page.index)
+        elif page.has_torn_rows:
+            unread["has rows that could not be read as a table"].append(page.index)
+    for problem, indices in unread.items():
+        warn(f"{file}: {physical_pages(indices)} {problem}. Look at it with render_page.")
+    return [table for table in joiner.tables if table.rows]
+
+
+def with_neighbours(pages: Iterator[TablePage]) -> Iterator[tuple[TablePage, list[TablePage]]]:
+    """Each page with those around it. Only these few are in memory at a time."""
+    before: list[TablePage] = []
+    ahead = list(islice(pages, NEIGHBOUR_PAGES))
+    while ahead:
+        page, *ahead = [*ahead, *islice(pages, 1)]
+        yield page, before + ahead
+        before = [*before, page][-NEIGHBOUR_PAGES:]
+
+
+def line_text(line: PhraseLine) -> str:
+    return " ".join(phrase.text for phrase in line)
+
+
+def body_lines(page: TablePage, neighbours: Sequence[TablePage]) -> list[PhraseLine]:
+    """The lines outside a page's tables, less its header, its footer and any `continued`."""
+
+    def words_of(line: PhraseLine) -> str:
+        return re.sub("[0-9]+", "", line_text(line))
+
+    repeated = {words_of(line) for other in neighbours for line in other.other_lines}
+
+    def is_furniture(line: PhraseLine) -> bool:
+        is_page_number = re.fullmatch(r"(?i)\W*(?:page)?\W*(?:of)?\W*", words_of(line))
+        if is_page_number and len(line) == 1:
+            return True
+        return words_of(line) in repeated or bool(CONTINUED.search(line_text(line)))
+
+    return [line for line in page.other_lines if not is_furniture(line)]
+
+
+def head_words(heads: Sequence[str]) -> list[str]:
+    """The words of a table's heads, less those of a page's header that stood close above them."""
+    return re.findall(r"\w+", CONTINUED.sub("", PAGE_NUMBER.sub("", " ".join(heads))))
+
+
+@dataclass
+class OpenTable:
+    """A table to which the next page may add rows."""
+
+    table: PdfTable
+    first: TablePart
+
+    def repeated_rows(self, part: TablePart) -> int:
+        """How many of a part's first rows repeat the heads of the table's first page."""
+        if part.heads and head_words(part.heads) == head_words(self.first.heads):
+            return part.head_count
+        first_heads = self.first.rows[: max(1, self.first.head_count)]
+        if part.rows[: len(first_heads)] == first_heads:
+            return len(first_heads)
+        # Of heads in several rows, later pages may repeat only the last.
+        return 1 if part.rows[0] == first_heads[-1] else 0
+
+    def column_places(self, part: TablePart) -> list[int] | None:
+        """Which of the table's columns each column of a part continues, or None if they differ."""
+        ours, theirs = self.first.table.columns, part.table.columns
+        under = [columns_under(column.left, column.right, ours) for column in theirs]
+        if len(ours) == len(theirs):
+            is_aligned = all(index in columns for index, columns in enumerate(under))
+            # Facing pages have different margins, and some programs set each page's widths anew.
+            is_alike = part.value_columns == self.first.value_columns
+            if is_aligned or is_alike or self.repeated_rows(part):
+                return list(range(len(ours)))
+        # A column that is blank on a whole page is not found there.
+        places = [columns[0] for columns in under if len(columns) == 1]
+        return places if len(set(places)) == len(theirs) else None
+
+    def add_rows(self, part: TablePart, rows: Sequence[list[str]], places: Sequence[int]) -> None:
+        for row in rows:
+            cells = dict(zip(places, row, strict=True))
+            self.table.rows.append([cells.get(n, "") for n in range(len(self.table.columns))])
+            self.table.pages.append(part.page)
+        if part.has_unsure_cells():
+            self.flag(f"has columns that could not be told apart on physical page {part.page}")
+
+    def extend(self, part: TablePart) -> bool:
+        """Add a part's rows, unless it is the start of another table."""
+        repeated = self.repeated_rows(part)
+        if not repeated and part.has_sure_heads():
+            return False
+        places = self.column_places(part)
+        if places is None:
+            self.flag(f"may go on in the next table, from physical page {part.page}")
+            return False
+        if repeated and not any(self.table.columns):  # Only now is the first row known for heads.
+            self.table.columns = self.table.rows.pop(0)
+            del self.table.pages[0]
+        self.add_rows(part, part.rows[repeated:], places)
+        return True
+
+    def is_row(self, line: PhraseLine) -> bool:
+        """Whether a line that was found in no table has its cells in this table's columns."""
+        columns, cells = self.first.table.columns, attach_signs(line)
+        under = [columns_under(cell.left, cell.right, columns) for cell in cells]
+        places = {each[0] for each in under if len(each) == 1}
+        if self.first.value_columns and not any(map(is_value, cells)):
+            return False
+        return len(cells) == len(places) > max(1, len(columns) / 2)
+
+    def flag(self, problem: str) -> None:
+        self.table.problem = self.table.problem or problem
+
+
+@dataclass
+class TableJoiner:
+    """Takes the pages in order, and gathers their tables."""
+
+    tables: list[PdfTable] = field(default_factory=list)
+    current: OpenTable | None = None  # The last table, if no other text has come after it yet.
+
+    def add_page(self, page: TablePage, lines: Sequence[PhraseLine]) -> None:
+        if page.kind != "text" or page.has_torn_rows:
+            self.flag_missing_rows(page)
+        start = -math.inf  # The bottom of the last table on this page.
+        for part in page.parts:
+            self.add_lines(page, lines_from_to(lines, start, part.top))
+            is_beside_last = part.top <= start
+            if is_beside_last or not self.current or not self.current.extend(part):
+                self.begin(part, table_title(lines_from_to(page.other_lines, start, part.top)))
+            start = part.bottom
+        self.add_lines(page, lines_from_to(lines, start, math.inf))
+
+    def flag_missing_rows(self, page: TablePage) -> None:
+        if self.current:
+            self.current.flag(f"may lack rows from physical page {page.index + 1}")
+
+    def add_lines(self, page: TablePage, lines: Sequence[PhraseLine]) -> None:
+        """Text after a table ends it, but the small print of footnotes does not. Nor does a last
+        row that is alone on its page, and so was too little to be found as a table."""
+        for line in lines:
+            if not self.current:
+                return
+            if self.current.is_row(line):
+                table = PageTable(TableArea([line], is_drawn_by_rows=True), page.rules)
+                if not self.current.extend(TablePart(table, page.index + 1, compounds=())):
+                    self.flag_missing_rows(page)
+            elif line[0].size > SMALL_PRINT * self.current.first.size:
+                self.current = None
+
+    def begin(self, part: TablePart, title: str) -> None:
+        table = PdfTable(title, part.heads or [""] * len(part.table.columns))
+        self.tables.append(table)
+        self.current = OpenTable(table, part)
+        self.current.add_rows(part, part.rows[part.head_count :], range(len(table.columns)))
+
+
+def lines_from_to(lines: Sequence[PhraseLine], top: float, bottom: float) -> list[PhraseLine]:
+    return [line for line in lines if top < line[0].baseline < bottom]
+
+
+def table_title(lines_above: Sequence[PhraseLine]) -> str:
+    """The nearest heading among the few lines above a table, or else a short line just above."""
+    short = list(takewhile(lambda line: len(line_text(line)) <= MAX_TITLE_CHARS, lines_above[::-1]))
+    titles = [line for line in short[:4] if re.fullmatch(r"[^\W\da-z].*[^:.]", line_text(line))]
+    bold = [line for line in titles if all(phrase.is_bold for phrase in line)]
+    return line_text((bold or titles)[0]) if titles else ""
+
+
+# === sqlite/table_files/document_tables.py ========================================================
+# Reads the tables of a PDF, a Word file or an HTML page.
+
+PRINTED_STYLE = NumberStyle(is_printed=True)
+MAX_TITLE_WORDS = 5
+# Numbers that only one of the two ways to write them explains, such as 12,5 and 1,234.5.
+DECIMAL_COMMA_CELL = r"[^\w\0]*+(?:[0-9]{1,3}(?:\.[0-9]{3}){2,}|[0-9.]++,[0-9]{1,2})[^\w\0]*"
+DECIMAL_POINT_CELL = r"[^\w\0]*+(?:[0-9]{1,3}(?:,[0-9]{3}){2,}|[0-9,]++\.[0-9]{1,2})[^\w\0]*"
+
+
+def titled_name(place: str, title: str) -> str:
+    """A name that SQL needs no quotes for, such as table_2_price_list."""
+    words = re.findall(r"[^\W_]+", title.lower())[:MAX_TITLE_WORDS]
+    return "_".join([place, *(word[:30] for word in words)])
+
+
+def with_document_style(tables: list[TextTable]) -> list[TextTable]:
+    """A document writes all its numbers one way, so any column settles what 1,234 means."""
+
+    def count_columns(pattern: str) -> int:
+        columns = (cells for table in tables for cells in table.columns.values())
+        return sum(bool(cells.first_matching(pattern)) for cells in columns)
+
+    has_points = count_columns(DECIMAL_POINT_CELL) >= count_columns(DECIMAL_COMMA_CELL)
+    return [replace(table, style=NumberStyle(has_points, is_printed=True)) for table in tables]
+
+
+def pdf_text_table(name: str, source: PdfTable) -> TextTable:
+    """The table, with each row's physical page in `_page`."""
+    rows = list(enumerate(source.rows, 1))
+    head_rows = [(0, source.columns)] if any(source.columns) else []
+    heads = [" ".join(head.split()) for head in source.columns] if head_rows else []
+    top = TableTop([], head_rows, heads, None, rows[:40])
+    gathered = gather_table(name, FoundTable(top, iter(rows)), PRINTED_STYLE)
+    if source.problem:
+        gathered.table.note(f"it {source.problem}.")
+    pages = TextCells()
+    for numbers in gathered.row_numbers:
+        pages.add([str(source.pages[number - 1]) for number in numbers])
+    gathered.columns.setdefault("_page", pages)
+    return gathered
+
+
+def pdf_file_tables(stem: str, file: InputFile) -> list[TextTable]:
+    with input_on_disk(file) as path:
+        found = pdf_tables(path)
+    names = [titled_name(f"page_{table.pages[0]}", table.title) for table in found]
+    if len(found) == 1:
+        names = [stem]
+    return with_document_style(list(map(pdf_text_table, names, found)))
+
+
+def titled_grids(contents: Contents) -> Iterator[tuple[str, MergedGrid]]:
+    """Each table, with the heading that it stands under."""
+    for section in contents.sections:
+        for passage in section.passages:
+            if passage.grid and passage.columns:
+                yield section.title, passage.grid
+
+
+def document_file_tables(read: Reader, stem: str, data: bytes) -> list[TextTable]:
+    try:
+        contents = read(data, DEFAULT_READ_OPTIONS)
+    except ToolError as error:
+        raise ToolError(f"It {error}") from None
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # Each library has errors of its own for a bad file.
+        cause = brief(str(error), 200)
+        raise ToolError(f"It is damaged or has a password ({cause}). Save it again.") from None
+    for problem in contents.problems:
+        warn(f"{stem}: {problem}")
+    grids = list(titled_grids(contents))
+    tables = []
+    for number, (title, grid) in enumerate(grids, 1):
+        name = titled_name(f"table_{number}", title) if len(grids) > 1 else stem
+        rows = lay_out_sheet(Sheet.of_grid(name, grid))
+        tables += text_tables(name, rows, PRINTED_STYLE, is_one_table=True)
+    return with_document_style(tables)
+
+
+# === sqlite/table_files/json_tables.py ============================================================
+# Reads JSON and JSON Lines. Values keep their JSON types; nested ones become JSON text.
+
+JSON_GAP = re.compile(r"\s*")
+
+
+def json_documents(text: str) -> list[Any]:
+    """The values that follow one another in `text`: one in JSON, and one a line in JSON Lines."""
+    decoder, documents, place = json.JSONDecoder(), [], 0
+    try:
+        while (gap := JSON_GAP.match(text, place)) and gap.end() < len(text):
+            CALL.get().check()
+            document, place = decoder.raw_decode(text, gap.end())
+            documents.append(document)
+    except json.JSONDecodeError as error:
+        raise ToolError(
+            f"It is not valid JSON at line {error.lineno}, column {error.colno}, near "
+            f"{text[max(error.pos - 20, 0) : error.pos + 20]!r}: {error.msg}. Mend that place. "
+            "JSON allows no comments, code fences or trailing commas."
+        ) from None
+    except (RecursionError, ValueError):
+        raise ToolError(
+            "A value is nested too deeply, or is an endless number. Remove it."
+        ) from None
+    return documents
+
+
+def json_cell_text(value: object) -> str:
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", text)
+
+
+def note_misleading_text(name: str, sample: list[str], table: FileTable) -> None:
+    values = list(filter(has_value, sample))
+    if values and all(re.fullmatch(POINT_NUMBER, text) for text in values):
+        table.note("the file has these numbers as text. To compare, CAST them AS REAL.", name)
+    elif note_unsortable_dates(name, values, table):
+        return
+    elif any(text != text.strip() for text in sample):
+        table.note("some values have spaces around them. To compare, use trim().", name)
+    elif not all(unicodedata.is_normalized("NFC", text) for text in sample):
+        table.note(
+            "some accents are separate characters, which = misses and find_value finds.", name
+        )
+
+
+def in_batches(values: list[Any]) -> list[list[Any]]:
+    return [values[start : start + BATCH_ROWS] for start in range(0, len(values), BATCH_ROWS)]
+
+
+def without_missing_marks(name: str, values: list[Any], table: FileTable) -> list[Any]:
+    """Make "NaN", "N/A" and empty text NULL."""
+    marks = {value for value in values if isinstance(value, str) and not has_value(value)}
+    if marks:
+        table.note(f"marks for a missing value, such as {max(marks)!r}, are NULL.", name)
+    return [None if isinstance(value, str) and value in marks else value for value in values]
+
+
+def json_strings(name: str, values: list[Any], table: FileTable) -> list[Any]:
+    """The values, with dates made ISO if they can be read in just one way."""
+    sample = list(islice(filter(None, values), SAMPLE_CELLS))
+    first = next(filter(has_value, sample), "")
+    if dates := iso_dates(lambda: filter(has_value, filter(None, values))):
+        table.note(f"dates were made ISO, as {first} to {dates[first]}.", name)
+        return [dates.get(value) for value in without_missing_marks(name, values, table)]
+    if re.fullmatch(ISO_DATE, first) and any(map(MISSING_CELL.fullmatch, sample)):
+        texts = filter(has_value, filter(None, values))
+        if all(re.fullmatch(ISO_DATE, text) for text in texts):
+            return without_missing_marks(name, values, table)
+    note_misleading_text(name, sample, table)
+    return values
+
+
+def json_column(name: str, values: list[Any], table: FileTable) -> TableColumn:
+    kinds = set(map(type, values)) - {type(None)}
+    is_numeric = kinds & {int, float} and kinds <= {bool, int, float, str}
+    if is_numeric and str in kinds and not any(has_value(v) for v in values if type(v) is str):
+        values = without_missing_marks(name, values, table)
+        kinds.remove(str)
+    if kinds and kinds <= {bool, int, float}:
+        largest = 2**53 if float in kinds else 2**63 - 1
+        if all(abs(value) <= largest for value in values if type(value) is int):
+            if any(value != value for value in values):
+                table.note("NaN became NULL.", name)
+            return TableColumn(name, "REAL" if float in kinds else "INTEGER", in_batches(values))
+        table.note("kept as text, since a number would lose digits.", name)
+    elif kinds & {int, float}:
+        others = (value for value in values if isinstance(value, str | list | dict))
+        odd = next(value for value in others if has_value(json_cell_text(value)))
+        table.note(f"kept as text, since {brief(repr(odd), 40)} is not a JSON number.", name)
+    elif kinds == {str}:
+        values = json_strings(name, values, table)
+    texts = [None if value is None else json_cell_text(value) for value in values]
+    return TableColumn(name, "TEXT", in_batches(texts))
+
+
+def json_table(name: str, items: list[Any]) -> FileTable:
+    """A table of objects, of lists under a list of heads, or of single values."""
+    if items and all(isinstance(item, list) for item in items):
+        rows = SheetRows(enumerate(list(map(json_cell_text, item)) for item in items))
+        found = text_tables(name, rows, is_one_table=True)
+        return found[0].typed() if found else FileTable(name)
+    table = FileTable(name)
+    records = [item if isinstance(item, dict) else {"value": item} for item in items]
+    keys = list(dict.fromkeys(chain.from_iterable(records)))
+    require_width(len(keys))
+    require_worker_if(len(keys) * len(records) > MAX_SERVER_CELLS)
+    heads = [json_cell_text(key).replace("\0", "") for key in keys]
+    for key, column in zip(keys, table.name_columns(heads), strict=True):
+        CALL.get().check()
+        table.columns.append(json_column(column, [record.get(key) for record in records], table))
+    return table
+
+
+def is_record_list(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
+
+
+def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
+    """The tables in one object: its lists of records, or else its members, or else itself."""
+    lists = {key: value for key, value in document.items() if is_record_list(value)}
+    if lists:
+        if len(lists) == 1:
+            tables = [json_table(name, *lists.values())]
+        else:
+            tables = [json_table(json_cell_text(key), value) for key, value in lists.items()]
+        if rest := {key: value for key, value in document.items() if key not in lists}:
+            tables.append(json_table(f"{name}_other", [rest]))
+            tables[0].note(f"the rest of the file is the one row of {name}_other.")
+        return tables
+    if len(document) > 1 and is_record_list(list(document.values())):
+        column = "_key"
+        while any(column in record for record in document.values()):
+            column = f"_{column}"
+        table = json_table(name, [{column: key} | record for key, record in document.items()])
+        table.note(f"each member of the file's object is a row, with its name in {column}.")
+        return [table]
+    return [json_table(name, [document])]
+
+
+def json_file_tables(name: str, data: bytes, by_lines: bool = False) -> list[FileTable]:
+    encoding, notes = table_encoding(data)
+    match json_documents(data.decode(encoding)):
+        case [list(items)]:
+            tables = [json_table(name, items)]
+        case [dict(document)] if not by_lines:
+            tables = object_tables(name, document)
+        case documents:
+            tables = [json_table(name, documents)]
+    for table in tables:
+        table.notes += notes
+    return tables
+
+
+def json_lines_tables(name: str, data: bytes) -> list[FileTable]:
+    return json_file_tables(name, data, by_lines=True)
+
+
+# === sqlite/table_files/parquet.py ================================================================
+# Reads Parquet files. Each column keeps its type, as far as SQLite has one like it.
+
+SQLITE_INTEGERS = range(-(2**63), 2**63)
+
+
+def parquet_tables(name: str, data: bytes) -> list[FileTable]:
+    from arro3.io import read_parquet
+
+    try:
+        arrow_table = read_parquet(io.BytesIO(data)).read_all()
+    except MemoryError:
+        raise
+    except Exception as error:  # arro3 raises no narrower type.
+        problem = brief(str(error), 200)
+        raise ToolError(f"It is damaged, encrypted or not Parquet ({problem}).") from None
+    require_width(arrow_table.num_columns)
+    table = FileTable(name)
+    heads = table.name_columns(arrow_table.column_names)
+    for head, column in zip(heads, arrow_table.columns, strict=True):
+        table.columns.append(parquet_column(table, head, column))
+    return [table]
+
+
+def parquet_column(table: FileTable, name: str, column: Any) -> TableColumn:
+    from arro3.core import DataType
+
+    if DataType.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    kind = column.type
+    if DataType.is_decimal(kind) or DataType.is_uint64(kind):
+        return exact_number_column(table, name, column.cast(DataType.string()))
+    if DataType.is_integer(kind) or DataType.is_boolean(kind):
+        return TableColumn(name, "INTEGER", arrow_batches(column))
+    if DataType.is_float64(kind):
+        return TableColumn(name, "REAL", arrow_batches(column))
+    if DataType.is_floating(kind):  # By way of text, or 0.1 would be 0.10000000149.
+        return TableColumn(name, "REAL", arrow_batches(column.cast(DataType.string()), float))
+    if DataType.is_duration(kind):
+        table.note("its durations are in seconds.", name)
+        return TableColumn(name, "REAL", arrow_batches(column, lambda span: span.total_seconds()))
+    return TableColumn(name, "TEXT", text_batches(column))
+
+
+def text_batches(column: Any) -> Iterator[Any]:
+    from arro3.core import DataType
+
+    kind = column.type
+    if DataType.is_timestamp(kind):  # With a space before the time, as SQLite writes it.
+        return arrow_batches(column.cast(DataType.string()), lambda text: text.replace("T", " "))
+    if DataType.is_temporal(kind) or DataType.is_interval(kind):
+        return arrow_batches(column.cast(DataType.string()))
+    if DataType.is_map(kind):
+        return arrow_batches(column, map_as_json)
+    if DataType.is_nested(kind):
+        return arrow_batches(column, nested_as_json)
+    return arrow_batches(column)  # Bytes stay a BLOB, even in a column of text.
+
+
+def arrow_batches(column: Any, convert: Callable[[Any], object] | None = None) -> Iterator[Any]:
+    for chunk in column.chunks:
+        values = chunk.to_pylist()
+        if convert:
+            values = [None if value is None else convert(value) for value in values]
+        yield values
+
+
+def exact_number_column(table: FileTable, name: str, texts: Any) -> TableColumn:
+    """Decimals and unsigned integers are numbers, unless SQLite's numbers would lose digits."""
+    distinct = set(texts.to_pylist()) - {None}
+    if all("." not in text and int(text) in SQLITE_INTEGERS for text in distinct):
+        return TableColumn(name, "INTEGER", arrow_batches(texts, int))
+    for text in sorted(distinct):
+        if Decimal(repr(float(text))) != Decimal(text):
+            advice = "To calculate with it, use CAST(x AS REAL), which rounds."
+            table.note(f"it is text, since {text} has too many digits. {advice}", name)
+            return TableColumn(name, "TEXT", arrow_batches(texts))
+    return TableColumn(name, "REAL", arrow_batches(texts, float))
+
+
+def nested_as_json(value: object) -> str:
+    def as_text(item: object) -> str:
+        return base64.b64encode(item).decode() if isinstance(item, bytes) else str(item)
+
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=as_text)
+
+
+def map_as_json(pairs: list[tuple[object, object]]) -> str:
+    return nested_as_json({str(key): value for key, value in pairs})
+
+
+# === sqlite/table_files/sources.py ================================================================
+# Which files a `db_path` names: one file, a member of an archive, or all that a glob matches.
+
+MAX_GLOB_FILES = 10_000
+GLOB_MARK = re.compile(r"[*?[]")
+TABLE_FAMILIES = ("workbook", "delimited", "data")
+TABLE_DOCUMENTS = ("pdf", "docx", "doc", "html")  # By `FileKind.name`.
+
+
+def holds_tables(kind: FileKind | None) -> bool:
+    return kind is not None and (kind.family in TABLE_FAMILIES or kind.name in TABLE_DOCUMENTS)
+
+
+def has_table_ending(path: Path) -> bool:
+    return holds_tables(InputFile(path).kind)
+
+
+def file_stem(file: InputFile) -> str:
+    return NOT_UTF8.sub("\ufffd", Path(file.name).stem)
+
+
+@dataclass(frozen=True)
+class TableSource:
+    path: Path  # As the caller gave it, made absolute.
+    files: tuple[InputFile, ...]
+    part: str = ""  # What follows the name of a workbook: a sheet, a range, or both.
+    pattern: Path | None = None  # The path less that part, if it is a glob.
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def glob_folder(self) -> Path:
+        """The folder or archive below which the files differ."""
+        assert self.pattern
+        return next(folder for folder in self.pattern.parents if folder.exists())
+
+    @property
+    def glob_name(self) -> str:
+        """`sales` for sales-*.csv, and the folder's name for *.csv."""
+        assert self.pattern
+        start = GLOB_MARK.split(self.pattern.name.partition(".")[0])[0].strip("-_ ")
+        return NOT_UTF8.sub("\ufffd", start or self.glob_folder.stem or "files")
+
+    def expanded_files(self) -> list[InputFile]:
+        """The files, with a glob inside an archive expanded. That takes a worker."""
+        file = self.files[0]
+        if not self.pattern or not file.member:
+            return list(self.files)
+        steps = file.member.split("/")
+        inner = [n + 1 for n, step in enumerate(steps) if InputFile(Path(step)).is_container]
+        depth = max(inner, default=0)
+        holder = InputFile(file.path, "/".join(steps[:depth]))
+        wanted = "/".join(steps[depth:])
+        container = open_container(holder)
+        for problem in container.problems:
+            warn(f"{holder}: {problem}")
+        names = (member.name for member in container.members)
+        members = [holder.inner(name) for name in sorted(names) if fnmatch(name, wanted)]
+        return require_matches(self.pattern, list(filter(is_glob_match, members)))
+
+
+def is_glob_match(file: InputFile) -> bool:
+    """Office's lock files and macOS's attribute files have the endings of real ones."""
+    return holds_tables(file.kind) and not file.name.startswith(("~$", "."))
+
+
+def require_matches(pattern: Path, files: list[InputFile]) -> list[InputFile]:
+    if not files:
+        raise ToolError(f"No table file matches {pattern}. Check its folder and its ending.")
+    if len(files) > MAX_GLOB_FILES:
+        raise ToolError(f"Over {MAX_GLOB_FILES:,} files match {pattern}. Give a narrower pattern.")
+    return files
+
+
+def matching_files(pattern: Path) -> list[InputFile]:
+    folder = next(parent for parent in pattern.parents if parent.exists())
+    files: list[InputFile] = []
+    for name in glob.iglob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True):
+        CALL.get().check()
+        file = InputFile(folder / name)
+        if not is_allowed(file.path):
+            warn(f"Links that lead out of the allowed folders were left out of {pattern}.")
+        elif is_glob_match(file) and file.path.is_file():
+            files.append(file)
+        if len(files) > MAX_GLOB_FILES:
+            break
+    # Through a link, one file may match twice, and its rows would then count twice.
+    unique = {file.path.resolve(): file for file in sorted(files, key=str, reverse=True)}
+    return require_matches(pattern, sorted(unique.values(), key=str))
+
+
+def split_off_part(path: Path) -> tuple[Path, str]:
+    """book.xlsx/Sales!A8:H17 as the workbook's path and the rest."""
+    for parent in path.parents:
+        kind = file_kind(parent.name)
+        if kind and kind.family in ("workbook", "delimited") and not parent.is_dir():
+            return parent, path.relative_to(parent).as_posix()
+    return path, ""
+
+
+def source_beyond_disk(path: Path) -> TableSource | None:
+    """What a path names that is no file on disk. None if it can only be a missing database."""
+    file_path, part = split_off_part(path)
+    file = split_at_file(file_path)
+    outer = InputFile(file.path)
+    if file.member and not (outer.is_container or outer.compression):
+        return None
+    if file.path.is_file():
+        is_glob = "*" in file.member
+        return TableSource(path, (file,), part, file_path if is_glob else None)
+    is_glob = bool(GLOB_MARK.search(str(file_path))) and has_table_ending(file_path)
+    if is_glob or file_path.name.endswith("*"):
+        return TableSource(path, tuple(matching_files(file_path)), part, file_path)
+    return None
+
+
+# === sqlite/table_files/stacking.py ===============================================================
+# Makes one table of the same table in many files, with each row's file in `_file`.
+
+AnyTable = TextTable | FileTable
+
+
+def typed_table(table: AnyTable) -> FileTable:
+    return table.typed() if isinstance(table, TextTable) else table
+
+
+def table_head(table: AnyTable) -> FileTable:
+    """The part of a table that has its name and its notes."""
+    return table.table if isinstance(table, TextTable) else table
+
+
+def column_names_of(table: AnyTable) -> list[str]:
+    if isinstance(table, TextTable):
+        return list(table.columns)
+    return [column.name for column in table.columns]
+
+
+def shared_columns(tables: dict[str, AnyTable]) -> list[str]:
+    """The first file's columns, which all must have, in any order and case."""
+    (first_file, first), *others = tables.items()
+    names = column_names_of(first)
+    for file, table in others:
+        own = column_names_of(table)
+        if sorted(map(str.lower, own)) != sorted(map(str.lower, names)):
+            raise ToolError(
+                f"The files have different columns. {first_file} has {brief(', '.join(names), 400)}"
+                f", and {file} has {brief(', '.join(own), 400)}. Give a narrower pattern, or "
+                "attach each file by itself."
+            )
+    return names
+
+
+def stack_text(head: FileTable, names: list[str], tables: dict[str, TextTable]) -> FileTable:
+    """Text is joined before it is typed, so one file's 02134 or 31/12/2025 holds for all."""
+    columns = {name: TextCells() for name in names}
+    by_lower_name = {name.lower(): cells for name, cells in columns.items()}
+    for table in tables.values():
+        for name, cells in table.columns.items():
+            by_lower_name[name.lower()].chunks += cells.chunks
+            by_lower_name[name.lower()].trimmed |= cells.trimmed
+    styles = [table.style for table in tables.values()]
+    style = NumberStyle(all(s.point_is_decimal for s in styles), any(s.is_printed for s in styles))
+    return TextTable(head, columns, style).typed()
+
+
+def stack_typed(head: FileTable, names: list[str], tables: Sequence[FileTable]) -> FileTable:
+    by_name = [{column.name.lower(): column for column in table.columns} for table in tables]
+    for name in names:
+        parts = [columns[name.lower()] for columns in by_name]
+        batches = [list(part.batches) for part in parts]
+        # A column with no values is TEXT, which says nothing of the other files' column.
+        filled = [any(v is not None for v in chain.from_iterable(own)) for own in batches]
+        types = {part.type for part, is_filled in zip(parts, filled, strict=True) if is_filled}
+        kind = next(iter(types), parts[0].type)
+        if types == {"INTEGER", "REAL"}:
+            kind = "REAL"
+        elif len(types) > 1:
+            kind = "TEXT"
+            head.note("kept as text, since some files have text in it and others numbers.", name)
+        head.columns.append(TableColumn(name, kind, chain.from_iterable(batches)))
+    return head
+
+
+def batch_sizes(table: AnyTable) -> Iterator[int]:
+    if isinstance(table, TextTable):
+        return map(len, table.row_numbers)
+    first = table.columns[0]
+    table.columns[0] = TableColumn(first.name, first.type, list(first.batches))
+    return map(len, table.columns[0].batches)
+
+
+def stack_tables(name: str, tables: dict[str, AnyTable]) -> FileTable:
+    """`tables` has each file's table, by the file's name."""
+    names = shared_columns(tables)
+    sizes = [(file, size) for file, table in tables.items() for size in batch_sizes(table)]
+    texts = {file: table for file, table in tables.items() if isinstance(table, TextTable)}
+    if len(texts) == len(tables):
+        stacked = stack_text(FileTable(name), names, texts)
+    else:
+        stacked = stack_typed(FileTable(name), names, list(map(typed_table, tables.values())))
+    for file, table in tables.items():
+        notes = table_head(table).notes
+        stacked.notes += [TableNote(f"In {file}, {note.text}", note.column) for note in notes]
+    file_column = "_file"
+    while file_column in map(str.lower, names):
+        file_column = f"_{file_column}"
+    stacked.columns.append(TableColumn(file_column, "TEXT", ([f] * size for f, size in sizes)))
+    return stacked
+
+
+# === tables/workbooks/archive.py ==================================================================
+# Opens the zip file that a workbook is, and the XML inside it.
+
+MAX_WORKBOOK_BYTES = 800_000_000
+
+SheetXml = Any  # An ElementTree element. The module is imported only when a workbook is read.
+
+
+class MemberLink(NamedTuple):
+    kind: str  # Such as worksheet, comments or hyperlink.
+    target: str  # A member's name, or an address outside the file.
+
+
+def comparable_member(name: str) -> str:
+    """Some programs write backslashes, or another case than the one that they refer to."""
+    return name.replace("\\", "/").lstrip("/").lower()
+
+
+class WorkbookArchive:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.zip = zipfile.ZipFile(io.BytesIO(data))
+        self.members = {comparable_member(info.filename): info for info in self.zip.infolist()}
+        self.unpacked_size = sum(info.file_size for info in self.members.values())
+        if self.unpacked_size > MAX_WORKBOOK_BYTES:
+            raise ToolError(f"unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
+
+    def has(self, name: str) -> bool:
+        return comparable_member(name) in self.members
+
+    def open(self, name: str) -> IO[bytes]:
+        if not self.has(name):
+            raise ValueError(f"{name} is missing")
+        return self.zip.open(self.members[comparable_member(name)])
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as member:
+            return member.read()
+
+    def xml(self, name: str) -> SheetXml:
+        from xml.etree.ElementTree import fromstring
+
+        return fromstring(self.read(name).lstrip())
+
+    def elements(self, name: str) -> Iterator[SheetXml]:
+        """Each element as it ends. Clear those that are done with, and memory stays flat."""
+        from xml.etree.ElementTree import iterparse
+
+        return (element for _, element in iterparse(self.open(name)))
+
+    def links(self, name: str) -> dict[str, MemberLink]:
+        """What a member of an Excel file refers to, by id."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        found = {}
+        for link in self.xml(listing) if self.has(listing) else []:
+            target = link.get("Target", "")
+            if link.get("TargetMode") != "External":
+                path = posixpath.join(folder, unquote(target).replace("\\", "/"))
+                target = posixpath.normpath(path).lstrip("/")
+            found[link.get("Id", "")] = MemberLink(link.get("Type", "").rpartition("/")[2], target)
+        return found
+
+    def linked_member(self, links: dict[str, MemberLink], kind: str, usual: str = "") -> str:
+        """The member of a kind, or else the one with the usual name. Empty if there is neither."""
+        names = [link.target for link in links.values() if link.kind == kind]
+        return next(filter(self.has, [*names, usual]), "")
+
+
+def local_name(element: SheetXml) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def local_attributes(element: SheetXml) -> dict[str, str]:
+    return {key.rpartition("}")[2]: value for key, value in element.items()}
+
+
+def texts_of(element: SheetXml, name: str) -> str:
+    """The text of all the elements called `name` within `element`."""
+    return "".join(found.text or "" for found in element.iterfind(f".//{{*}}{name}"))
+
+
+# === tables/workbooks/damage.py ===================================================================
+# Keeps a damaged or oversized sheet from costing the other sheets.
+
+@contextmanager
+def reading_cells(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except SheetTooLargeError as error:
+        sheet.give_up(str(error))
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, zlib, expat, struct and xlrd each have their own.
+        sheet.give_up(f"is damaged ({brief(str(error), 200)})")
+
+
+@contextmanager
+def reading_attachments(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:
+        sheet.attachments_failure = brief(str(error), 200)
+
+
+# === tables/workbooks/ods_text.py =================================================================
+# The text of an OpenDocument cell, and the number that the text may show only in part.
+
+SHOWN_NUMBER = re.compile(r"(?s)(\D*?)([.,]?\d(?:.*\d)?)(\D*)")  # What is before, and what after.
+PLAIN_SHOWN_DIGITS = re.compile(r"[\d.,'’\s]+")
+ODS_SPACES = {"tab": "\t", "line-break": "\n"}
+ODS_UNSHOWN = ("annotation", "ruby-text", "page-number", "page-count", "sheet-name", "date", "time")
+MAX_ODS_SPACES = 100
+
+OdsFonts = dict[str, CellFont | None]  # By the name of a style.
+
+
+def ods_font(style: SheetXml) -> CellFont | None:
+    properties = style.find("{*}text-properties")
+    values = {} if properties is None else local_attributes(properties)
+    position = values.get("text-position", "")
+    script = 0
+    if position.startswith(("super", *"123456789")):
+        script = 1
+    elif position.startswith(("sub", "-")):
+        script = 2
+    return CellFont.of(
+        values.get("font-name", "").rstrip("1"),  # A second font of one name is Symbol1.
+        script,
+        is_struck=values.get("text-line-through-style", "none") != "none",
+    )
+
+
+def ods_runs(
+    element: SheetXml, fonts: OdsFonts, font: CellFont | None
+) -> Iterator[tuple[str, CellFont | None]]:
+    yield element.text or "", font
+    for child in element:
+        name = local_name(child)
+        attributes = local_attributes(child)
+        if name == "s":
+            yield " " * min(int(attributes.get("c", 1)), MAX_ODS_SPACES), font
+        elif name in ODS_SPACES:
+            yield ODS_SPACES[name], font
+        elif name not in ODS_UNSHOWN:
+            yield from ods_runs(child, fonts, fonts.get(attributes.get("style-name", "")) or font)
+        yield child.tail or "", font
+
+
+def ods_text(paragraphs: list[SheetXml], fonts: OdsFonts) -> str:
+    lines = [join_runs(ods_runs(p, fonts, None)) if len(p) else p.text or "" for p in paragraphs]
+    return lines[0] if len(lines) == 1 else "\n".join(lines)
+
+
+def shown_unit(shown: str) -> str:
+    """The currency or unit in a number as the file shows it."""
+    found = SHOWN_NUMBER.fullmatch(shown)
+    return SIGN_MARKS.sub("", found[1] + found[3]).strip() if found else ""
+
+
+def unrounded_text(shown: str, value: float) -> str:
+    """A number as the file shows it, but with the digits that its format rounds away."""
+    plain = general_text(abs(value))
+    sign = "-" if value < 0 else ""
+    found = SHOWN_NUMBER.fullmatch(shown)
+    if not found:  # It is hidden, or shown as a dash or a word.
+        return shown if any(map(str.isalpha, shown)) else sign + plain
+    prefix, digits, suffix = found.groups()
+    if value < 0:
+        prefix, suffix = (SIGN_MARKS.sub("", text) for text in (prefix, suffix))
+    number = Decimal(plain)
+    bare_digits = re.sub(r"\D", "", digits)
+    is_exact = bare_digits.strip("0") == f"{number:f}".replace(".", "").strip("0")
+    if not ("%" in shown or (is_exact and not re.search(r"[/Ee]", digits))):
+        digits = more_digits(digits, number)
+    return f"{sign}{prefix.lstrip()}{digits}{suffix}".strip()
+
+
+def more_digits(digits: str, number: Decimal) -> str:
+    """`number` in place of the rounded `digits`, which may count thousands or millions."""
+    if not PLAIN_SHOWN_DIGITS.fullmatch(digits):  # A fraction, or an exponent.
+        return general_text(float(number))
+    rounded = Decimal(re.sub(r"\D", "", digits))
+    last_group = re.search(r"[.,](\d+)$", digits)
+    for thousands in range(4):
+        scaled = number.scaleb(-3 * thousands).normalize()
+        for decimals in (0, len(last_group[1]) if last_group else 0):
+            if abs(scaled.scaleb(decimals) - rounded) <= Decimal("0.5"):
+                is_grouped = len(re.findall(r"\D", digits)) > bool(decimals)
+                return f"{scaled:,f}" if is_grouped else f"{scaled:f}"
+    return general_text(float(number))
+
+
+# === tables/workbooks/ods.py ======================================================================
+# Reads OpenDocument spreadsheets, .ods.
+
+# How the names of the elements that matter end. Testing this first passes over cells quickly.
+ODS_ELEMENTS = ("}table-row", "}table", "}style", "}shapes")
+PADDED_NUMBER = re.compile(r"0\d\d[-\d]*")
+
+
+@dataclass
+class OdsReader:
+    archive: WorkbookArchive
+    reading: SheetReading
+    sheet: Sheet  # The one being read. It gets its name when it ends.
+    row: int = 1
+    fonts: OdsFonts = field(default_factory=dict)
+    page_styles: dict[str, str] = field(default_factory=dict)  # For each style of a sheet.
+
+    def sheets(self) -> Iterator[Sheet]:
+        for element in self.archive.elements("content.xml"):
+            if not element.tag.endswith(ODS_ELEMENTS):
+                continue
+            attributes = local_attributes(element)
+            match local_name(element):
+                case "table-row" if not self.sheet.failure:
+                    with reading_cells(self.sheet):
+                        self.read_row(element, int(attributes.get("number-rows-repeated", 1)))
+                case "style":
+                    name = attributes.get("name", "")
+                    self.fonts[name] = ods_font(element)
+                    self.page_styles[name] = attributes.get("master-page-name", "")
+                case "shapes":
+                    self.read_drawings(list(element), None)
+                case "table":
+                    yield self.finish_sheet(attributes)
+            element.clear()
+
+    def finish_sheet(self, attributes: dict[str, str]) -> Sheet:
+        sheet = self.sheet
+        sheet.name = attributes.get("name", "")
+        if self.reading.as_shown:
+            with reading_attachments(sheet):
+                sheet.notes += self.margins(self.page_styles.get(attributes.get("style-name", "")))
+        self.sheet = Sheet("", self.reading)
+        self.row = 1
+        return sheet
+
+    def read_row(self, row: SheetXml, row_repeats: int) -> None:
+        cells: dict[int, str] = {}
+        column = 0
+        for cell in row:
+            attributes = local_attributes(cell)
+            repeats = int(attributes.get("number-columns-repeated", 1))
+            height = int(attributes.get("number-rows-spanned", 1))
+            width = int(attributes.get("number-columns-spanned", 1))
+            if height > 1 or width > 1:
+                corner = self.row + height - 1, column + width - 1
+                self.sheet.merges.append(CellRange(self.row, column, *corner))
+            has_content = len(cell) or "value-type" in attributes or "formula" in attributes
+            if has_content and not cell.tag.endswith("covered-table-cell"):
+                for place in range(column, min(column + repeats, LAST_SHEET_COLUMN)):
+                    cells[place] = self.cell_text(cell, attributes, place)
+                self.read_extras(cell, attributes, column)
+            column += repeats
+        self.sheet.add_row(self.row, cells, row_repeats)
+        self.row += row_repeats
+
+    def cell_text(self, cell: SheetXml, attributes: dict[str, str], column: int) -> str:
+        shown = ods_text([child for child in cell if child.tag.endswith("}p")], self.fonts)
+        if attributes.get("value-type") == "error":
+            return self.sheet.flagged_text(self.row, column, shown, CellFlag.ERROR)
+        # A date is shown in the writer's order of day and month, so take the stored one.
+        if "date-value" in attributes:
+            return iso_moment_text(attributes["date-value"])
+        if "time-value" in attributes:
+            return iso_duration_text(attributes["time-value"])
+        if "boolean-value" in attributes:
+            return self.sheet.boolean_text(attributes["boolean-value"] == "true")
+        if attributes.get("value") and attributes.get("value-type") != "string":
+            return self.number_text(column, float(attributes["value"]), shown)
+        if "formula" in attributes and not len(cell) and "value-type" not in attributes:
+            formula = attributes["formula"].removeprefix("of:")
+            return self.sheet.flagged_text(self.row, column, formula, CellFlag.UNSAVED_FORMULA)
+        style = CellStyle(NumberFormat(), self.fonts.get(attributes.get("style-name", "")))
+        return self.sheet.styled_text(shown or attributes.get("string-value", ""), style)
+
+    def number_text(self, column: int, value: float, shown: str) -> str:
+        plain = exact_text(value)
+        if shown == plain:
+            return plain
+        if self.reading.as_shown:
+            return unrounded_text(shown, value)
+        if unit := shown_unit(shown):
+            self.sheet.remarks[column, unit].append(self.row)
+        if PADDED_NUMBER.fullmatch(shown):
+            self.sheet.remarks[column, CellFlag.PADDED].append(self.row)
+        return plain
+
+    def read_extras(self, cell: SheetXml, attributes: dict[str, str], column: int) -> None:
+        """A cell's link, its comment, and the drawings that are anchored to it."""
+        if not self.reading.as_shown:
+            return
+        self.sheet.add_formula_link(self.row, column, attributes.get("formula", ""))
+        for child in cell:
+            if not child.tag.endswith("}p"):
+                self.read_drawings([child], (self.row, column))
+            elif len(child) and (link := child.find(".//{*}a")) is not None:
+                address = local_attributes(link).get("href", "")
+                if not address.startswith("#"):
+                    self.sheet.add_link(CellRange(self.row, column, self.row, column), address)
+
+    def read_drawings(self, drawings: list[SheetXml], cell: tuple[int, int] | None) -> None:
+        with reading_attachments(self.sheet):
+            for drawing in drawings if self.reading.as_shown else []:
+                words = ods_text(drawing.findall(".//{*}p"), self.fonts)
+                if local_name(drawing) == "annotation":
+                    author = texts_of(drawing, "creator")
+                    self.sheet.notes.append(SheetNote("comment", words, author, cell))
+                else:
+                    self.sheet.notes.append(SheetNote("text box", words))
+                    self.read_embedded(drawing)
+
+    def read_embedded(self, drawing: SheetXml) -> None:
+        """A chart's titles, or a picture. A chart's picture of itself is skipped."""
+        charts = drawing.findall(".//{*}object")
+        for element in charts or drawing.findall(".//{*}image"):
+            name = local_attributes(element).get("href", "").removeprefix("./")
+            if self.archive.has(f"{name}/content.xml"):
+                root = self.archive.xml(f"{name}/content.xml")
+                titles = [*root.iterfind(".//{*}title/{*}p"), *root.iterfind(".//{*}subtitle/{*}p")]
+                self.sheet.notes.append(SheetNote("chart", ods_text(titles, {})))
+            elif self.archive.has(name):
+                description = texts_of(drawing, "desc") or texts_of(drawing, "title")
+                load = partial(self.archive.read, name)
+                self.sheet.pictures.append(SheetPicture(name, description, load))
+
+    @cached_property
+    def pages(self) -> dict[str | None, SheetXml]:
+        if not self.archive.has("styles.xml"):
+            return {}
+        found = self.archive.xml("styles.xml").iterfind(".//{*}master-page")
+        return {local_attributes(page).get("name"): page for page in found}
+
+    def margins(self, page_style: str | None) -> list[SheetNote]:
+        notes = []
+        for margin in self.pages.get(page_style, []):
+            kind = local_name(margin).partition("-")[0]
+            if kind in ("header", "footer") and local_attributes(margin).get("display") != "false":
+                words = ods_text(margin.findall(".//{*}p"), {})
+                notes.append(SheetNote(kind, " ".join(words.split())))
+        return list(dict.fromkeys(notes))
+
+
+def is_encrypted_ods(archive: WorkbookArchive) -> bool:
+    manifest = "META-INF/manifest.xml"
+    return archive.has(manifest) and b":encryption-data" in archive.read(manifest)
+
+
+def read_ods(archive: WorkbookArchive, reading: SheetReading) -> Iterator[Sheet]:
+    if is_encrypted_ods(archive):
+        raise ToolError("is encrypted. Save a copy without a password.")
+    return OdsReader(archive, reading, Sheet("", reading)).sheets()
+
+
+# === tables/workbooks/xls.py ======================================================================
+# Reads Excel 97 workbooks, .xls, with xlrd.
+
+XlrdObject = Any  # xlrd has no annotations.
+
+
+class XlsReader:
+    def __init__(self, book: XlrdObject) -> None:
+        self.fonts = {
+            number: CellFont.of(font.name, font.escapement, bool(font.struck_out))
+            for number, font in enumerate(book.font_list)
+        }
+        codes = {key: form.format_str for key, form in book.format_map.items()}
+        self.styles = {
+            number: CellStyle.of(style.format_key, codes, self.fonts.get(style.font_index))
+            for number, style in enumerate(book.xf_list)
+        }
+
+    def read(self, source: XlrdObject, sheet: Sheet) -> None:
+        for index in range(source.nrows):
+            filled = (n for n, value in enumerate(source.row_values(index)) if value != "")
+            sheet.add_row(index + 1, {n: self.cell_text(source, sheet, index, n) for n in filled})
+        for top, below, left, beyond in source.merged_cells:
+            sheet.merges.append(CellRange(top + 1, left, below, beyond - 1))
+        for link in source.hyperlink_list:
+            address = link.url_or_path or ""
+            if isinstance(address, bytes):  # The short name of a local file.
+                address = address.decode("cp1252", "replace")
+            cells = CellRange(link.frowx + 1, link.fcolx, link.lrowx + 1, link.lcolx)
+            sheet.add_link(cells, address, link.textmark or "")
+        for (index, column), note in source.cell_note_map.items():
+            sheet.notes.append(SheetNote("comment", note.text, note.author, (index + 1, column)))
+
+    def cell_text(self, source: XlrdObject, sheet: Sheet, index: int, column: int) -> str:
+        import xlrd
+
+        kind = source.cell_type(index, column)
+        value = source.cell_value(index, column)
+        style = self.styles.get(source.cell_xf_index(index, column), PLAIN_CELL_STYLE)
+        if kind == xlrd.XL_CELL_TEXT:
+            runs = source.rich_text_runlist_map.get((index, column), [])
+            starts = [(start, self.fonts.get(font)) for start, font in runs]
+            return sheet.styled_text(text_with_runs(value, starts, style.font), style)
+        if kind == xlrd.XL_CELL_BOOLEAN:
+            return sheet.boolean_text(bool(value))
+        if kind == xlrd.XL_CELL_ERROR:
+            text = xlrd.error_text_from_code.get(value, "#N/A")
+            return sheet.flagged_text(index + 1, column, text, CellFlag.ERROR)
+        return sheet.number_text(index + 1, column, float(value), style)
+
+
+def read_xls(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data,
+        logfile=io.StringIO(),
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        ignore_workbook_corruption=True,  # Excel opens these files, and many programs write them.
+    )
+    reading.is_1904 = bool(book.datemode)
+    reader = XlsReader(book)
+    for number, name in enumerate(book.sheet_names()):
+        sheet = Sheet(name, reading)
+        if reading.wants(name):
+            with reading_cells(sheet):
+                reader.read(book.sheet_by_index(number), sheet)
+                book.unload_sheet(number)
+        yield sheet
+
+
+# === tables/workbooks/attachments.py ==============================================================
+# Reads what is attached to a sheet of an Excel file: comments, text boxes, charts and pictures.
+
+def comment_note(reference: str, author: str, text: str) -> SheetNote:
+    cells = CellRange.parse(reference)
+    return SheetNote("comment", text, author, (cells.top, cells.left) if cells else None)
+
+
+def plain_comments(root: SheetXml) -> Iterator[SheetNote]:
+    authors = {str(n): author.text for n, author in enumerate(root.iterfind("{*}authors/*"))}
+    for comment in root.iterfind(".//{*}comment"):
+        author = authors.get(comment.get("authorId")) or ""
+        yield comment_note(comment.get("ref", ""), author, texts_of(comment, "t"))
+
+
+def threaded_comments(archive: WorkbookArchive, member: str) -> Iterator[SheetNote]:
+    listing = "xl/persons/person.xml"
+    people = archive.xml(listing) if archive.has(listing) else []
+    names = {person.get("id"): person.get("displayName", "") for person in people}
+    for comment in archive.xml(member).iterfind("{*}threadedComment"):
+        author = names.get(comment.get("personId"), "")
+        yield comment_note(comment.get("ref", ""), author, texts_of(comment, "text"))
+
+
+def drawn_words(root: SheetXml) -> str:
+    """The paragraphs of a drawing, and a chart's series. A chart's numbers are those of cells."""
+    paragraphs = [texts_of(paragraph, "t") for paragraph in root.iterfind(".//{*}p")]
+    series = [name.text or "" for name in root.iterfind(".//{*}tx/{*}v")]
+    return "\n".join(dict.fromkeys([*paragraphs, *series]))
+
+
+def add_drawing(sheet: Sheet, archive: WorkbookArchive, member: str) -> None:
+    root = archive.xml(member)
+    links = {key: link for key, link in archive.links(member).items() if archive.has(link.target)}
+    sheet.notes.append(SheetNote("text box", drawn_words(root)))
+    for link in links.values():
+        if link.kind in ("chart", "chartEx"):
+            sheet.notes.append(SheetNote("chart", drawn_words(archive.xml(link.target))))
+    for picture in root.iterfind(".//{*}pic"):
+        properties: dict[str, str] = {}
+        for element in picture.iter():
+            properties |= local_attributes(element)
+        if source := links.get(properties.get("embed", "")):
+            load = partial(archive.read, source.target)
+            sheet.pictures.append(SheetPicture(source.target, properties.get("descr", ""), load))
+
+
+def add_attachments(sheet: Sheet, archive: WorkbookArchive, links: dict[str, MemberLink]) -> None:
+    threads = archive.linked_member(links, "threadedComment")
+    comments = archive.linked_member(links, "comments")
+    if comments.endswith(".xml"):
+        sheet.notes += plain_comments(archive.xml(comments))
+    if threads:
+        # Each thread is repeated as a plain comment, after a notice for older versions of Excel.
+        sheet.notes = [note for note in sheet.notes if not note.author.startswith("tc=")]
+        sheet.notes += threaded_comments(archive, threads)
+    if drawing := archive.linked_member(links, "drawing"):
+        add_drawing(sheet, archive, drawing)
+
+
+# === tables/workbooks/xlsb.py =====================================================================
+# Reads Excel's binary workbooks, .xlsb. Records are named as in Microsoft's [MS-XLSB].
+
+BRT_ROW_HEADER = 0
+BRT_SHARED_STRING = 19
+BRT_FONT = 43
+BRT_FORMAT = 44
+BRT_STYLE = 47
+BRT_END_SHEET = 130
+BRT_WORKBOOK_PROPERTIES = 153
+BRT_SHEET = 156
+BRT_MERGE = 176
+BRT_HEADER_FOOTER = 479
+BRT_LINK = 494
+BRT_BEGIN_CELL_STYLES = 617
+BRT_COMMENT_AUTHOR = 632
+BRT_BEGIN_COMMENT = 635
+BRT_COMMENT_TEXT = 637
+# What each kind of cell record holds. Those from 8 to 11 are the results of formulas.
+BRT_CELLS = {
+    **dict.fromkeys([1, 12], "blank"),
+    **dict.fromkeys([2, 13], "short number"),
+    **dict.fromkeys([3, 11, 14], "error"),
+    **dict.fromkeys([4, 10, 15], "boolean"),
+    **dict.fromkeys([5, 9, 16], "number"),
+    **dict.fromkeys([6, 8, 17], "text"),
+    **dict.fromkeys([7, 18], "shared text"),
+    62: "rich text",
+}
+BRT_CELLS_WITHOUT_COLUMN = range(12, 19)  # Each of these follows the cell before it.
+NULL_STRING_LENGTH = 0xFFFFFFFF
+CELL_ERROR_TEXTS = {
+    0: "#NULL!",
+    7: "#DIV/0!",
+    15: "#VALUE!",
+    23: "#REF!",
+    29: "#NAME?",
+    36: "#NUM!",
+    42: "#N/A",
+}
+
+FontsByNumber = dict[int, CellFont | None]
+
+
+def xlsb_varint(data: bytes, place: int) -> tuple[int, int]:
+    """A number stored seven bits to a byte, and the place after it."""
+    number = 0
+    for shift in (0, 7, 14, 21):
+        byte = data[place]
+        place += 1
+        number |= (byte & 0x7F) << shift
+        if byte < 0x80:
+            break
+    return number, place
+
+
+def xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
+    place = 0
+    while place < len(data):
+        kind, size = data[place], data[place + 1]
+        if kind < 0x80 and size < 0x80:
+            place += 2
+        else:
+            kind, place = xlsb_varint(data, place)
+            size, place = xlsb_varint(data, place)
+        yield kind, data[place : place + size]
+        place += size
+
+
+def xlsb_string(record: bytes, place: int) -> tuple[str, int]:
+    """A string, and the place after it."""
+    (length,) = unpack_from("<I", record, place)
+    end = place + 4 + (0 if length == NULL_STRING_LENGTH else 2 * length)
+    return record[place + 4 : end].decode("utf-16-le", "replace"), end
+
+
+def xlsb_strings(record: bytes, place: int, count: int) -> list[str]:
+    strings = []
+    for _ in range(count):
+        text, place = xlsb_string(record, place)
+        strings.append(text)
+    return strings
+
+
+def xlsb_rich_string(record: bytes, fonts: FontsByNumber) -> str:
+    text, place = xlsb_string(record, 1)
+    if not record[0] & 1:
+        return text
+    (count,) = unpack_from("<I", record, place)
+    runs = iter_unpack("<HH", record[place + 4 : place + 4 + 4 * count])
+    return text_with_runs(text, [(start, fonts.get(font)) for start, font in runs])
+
+
+def xlsb_short_number(record: bytes) -> float:
+    """An RkNumber: 30 bits of an integer or of a float's start, perhaps in hundredths."""
+    (bits,) = unpack_from("<i", record)
+    number = float(bits >> 2 if bits & 2 else unpack("<d", pack("<ii", 0, bits & ~3))[0])
+    return number / 100 if bits & 1 else number
+
+
+def xlsb_range(record: bytes, place: int = 0) -> CellRange:
+    top, bottom, left, right = unpack_from("<4I", record, place)
+    return CellRange(top + 1, left, bottom + 1, right)
+
+
+def xlsb_styles(data: bytes) -> tuple[dict[int, CellStyle], FontsByNumber]:
+    codes: dict[int, str] = {}
+    fonts: FontsByNumber = {}
+    styles: dict[int, CellStyle] = {}
+    for kind, record in xlsb_records(data):
+        if kind == BRT_FORMAT:
+            codes[unpack_from("<H", record)[0]] = xlsb_string(record, 2)[0]
+        elif kind == BRT_FONT:
+            _, flags, _, script = unpack_from("<4H", record)
+            name, _ = xlsb_string(record, 21)
+            fonts[len(fonts)] = CellFont.of(name, script, is_struck=bool(flags & 8))
+        elif kind == BRT_BEGIN_CELL_STYLES:  # Those before it were named styles.
+            styles.clear()
+        elif kind == BRT_STYLE:
+            _, format_id, font = unpack_from("<3H", record)
+            styles[len(styles)] = CellStyle.of(format_id, codes, fonts.get(font))
+    return styles, fonts
+
+
+def xlsb_comments(data: bytes) -> Iterator[SheetNote]:
+    authors: list[str] = []
+    note = SheetNote("comment", "")
+    for kind, record in xlsb_records(data):
+        if kind == BRT_COMMENT_AUTHOR:
+            authors.append(xlsb_string(record, 0)[0])
+        elif kind == BRT_BEGIN_COMMENT:
+            author = authors[unpack_from("<I", record)[0]]
+            cells = xlsb_range(record, 4)
+            note = SheetNote("comment", "", author, (cells.top, cells.left))
+        elif kind == BRT_COMMENT_TEXT:
+            yield note._replace(text=xlsb_rich_string(record, {}))
+
+
+@dataclass
+class XlsbSheetReader:
+    sheet: Sheet
+    strings: list[str]
+    styles: dict[int, CellStyle]
+    fonts: FontsByNumber
+    links: dict[str, MemberLink]
+    row: int = 0
+
+    def read(self, data: bytes) -> None:
+        cells: dict[int, str] = {}
+        column = -1
+        for kind, record in xlsb_records(data):
+            if kind in BRT_CELLS_WITHOUT_COLUMN:
+                column += 1
+                cells[column] = self.cell_text(BRT_CELLS[kind], column, record)
+            elif kind in BRT_CELLS:
+                (column,) = unpack_from("<I", record)
+                cells[column] = self.cell_text(BRT_CELLS[kind], column, record[4:])
+            elif kind == BRT_ROW_HEADER:
+                self.sheet.add_row(self.row, cells)
+                self.row = unpack_from("<I", record)[0] + 1
+                cells = {}
+                column = -1
+            elif kind == BRT_END_SHEET:
+                self.sheet.add_row(self.row, cells)
+                return
+            else:
+                self.read_other(kind, record)
+        raise ValueError("it is cut short")
+
+    def read_other(self, kind: int, record: bytes) -> None:
+        if kind == BRT_MERGE:
+            self.sheet.merges.append(xlsb_range(record))
+        elif kind == BRT_LINK:
+            key, place = xlsb_strings(record, 16, 2)
+            if link := self.links.get(key):
+                self.sheet.add_link(xlsb_range(record), link.target, place)
+        elif kind == BRT_HEADER_FOOTER:
+            texts = xlsb_strings(record, 2, 6)
+            self.sheet.add_margins("header", texts[0::2])
+            self.sheet.add_margins("footer", texts[1::2])
+
+    def cell_text(self, kind: str, column: int, record: bytes) -> str:
+        """`record` is the cell's style, and then its value."""
+        style = self.styles.get(int.from_bytes(record[:3], "little"), PLAIN_CELL_STYLE)
+        value = record[4:]
+        match kind:
+            case "short number":
+                return self.sheet.number_text(self.row, column, xlsb_short_number(value), style)
+            case "number":
+                return self.sheet.number_text(self.row, column, unpack_from("<d", value)[0], style)
+            case "shared text":
+                return self.sheet.styled_text(self.strings[unpack_from("<I", value)[0]], style)
+            case "text":
+                return self.sheet.styled_text(xlsb_string(value, 0)[0], style)
+            case "rich text":
+                return self.sheet.styled_text(xlsb_rich_string(value, self.fonts), style)
+            case "boolean":
+                return self.sheet.boolean_text(bool(value[0]))
+            case "error":
+                text = CELL_ERROR_TEXTS.get(value[0], "#N/A")
+                return self.sheet.flagged_text(self.row, column, text, CellFlag.ERROR)
+        return ""
+
+
+def read_xlsb(archive: WorkbookArchive, book: str, reading: SheetReading) -> Iterator[Sheet]:
+    def member_data(links: dict[str, MemberLink], kind: str, usual: str = "") -> bytes:
+        member = archive.linked_member(links, kind, usual)
+        return archive.read(member) if member else b""
+
+    links = archive.links(book)
+    styles, fonts = xlsb_styles(member_data(links, "styles", "xl/styles.bin"))
+    shared = xlsb_records(member_data(links, "sharedStrings", "xl/sharedStrings.bin"))
+    strings = [xlsb_rich_string(item, fonts) for kind, item in shared if kind == BRT_SHARED_STRING]
+    for kind, record in xlsb_records(archive.read(book)):
+        if kind == BRT_WORKBOOK_PROPERTIES:
+            reading.is_1904 = bool(record[0] & 1)
+        if kind != BRT_SHEET:
+            continue
+        key, name = xlsb_strings(record, 8, 2)
+        sheet = Sheet(name, reading)
+        sheet_links: dict[str, MemberLink] = {}
+        if key and reading.wants(name):
+            with reading_cells(sheet):
+                member = links[key].target
+                sheet_links = archive.links(member) if reading.as_shown else {}
+                reader = XlsbSheetReader(sheet, strings, styles, fonts, sheet_links)
+                reader.read(archive.read(member))
+            with reading_attachments(sheet):
+                sheet.notes += xlsb_comments(member_data(sheet_links, "comments"))
+                add_attachments(sheet, archive, sheet_links)
+        yield sheet
+
+
+# === tables/workbooks/xlsx.py =====================================================================
+# Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx.
+
+# XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
+ESCAPED_CHARACTER = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
+# How the names of the elements that matter end. Testing this first passes over cells quickly.
+SHEET_ELEMENTS = ("row", "mergeCell", "hyperlink", "headerFooter")
+
+
+def unescape_cell(text: str) -> str:
+    if "_x" not in text:
+        return text
+    return ESCAPED_CHARACTER.sub(lambda found: chr(int(found[1], 16)), text)
+
+
+def xlsx_font(properties: SheetXml) -> CellFont | None:
+    values = {local_name(child): child.get("val", "true") for child in properties}
+    return CellFont.of(
+        values.get("rFont") or values.get("name", ""),
+        script={"superscript": 1, "subscript": 2}.get(values.get("vertAlign", ""), 0),
+        is_struck=values.get("strike") in ("true", "1"),
+    )
+
+
+def xlsx_string(item: SheetXml) -> str:
+    """A shared or inline string. A phonetic guide is left out, as its base text stays."""
+    if len(item) == 1 and not len(item[0]):
+        return unescape_cell(item[0].text or "")
+    runs: list[tuple[str, CellFont | None]] = [(unescape_cell(item.findtext("{*}t", "")), None)]
+    for run in item.iterfind("{*}r"):
+        properties = run.find("{*}rPr")
+        font = None if properties is None else xlsx_font(properties)
+        runs.append((unescape_cell(run.findtext("{*}t", "")), font))
+    return join_runs(runs) if len(runs) > 1 else runs[0][0]
+
+
+def xlsx_strings(archive: WorkbookArchive, member: str) -> Iterator[str]:
+    for element in archive.elements(member):
+        if element.tag.endswith("si"):
+            yield xlsx_string(element)
+            element.clear()
+
+
+def xlsx_styles(root: SheetXml) -> dict[str, CellStyle]:
+    """Each cell style, by its number as a cell gives it."""
+    codes = {
+        int(form.get("numFmtId", 0)): form.get("formatCode", "")
+        for form in root.iterfind("{*}numFmts/{*}numFmt")
+    }
+    fonts = {str(n): xlsx_font(font) for n, font in enumerate(root.iterfind("{*}fonts/{*}font"))}
+    return {
+        str(n): CellStyle.of(int(style.get("numFmtId", 0)), codes, fonts.get(style.get("fontId")))
+        for n, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
+    }
+
+
+@dataclass
+class XlsxSheetReader:
+    sheet: Sheet
+    strings: list[str]
+    styles: dict[str, CellStyle]
+    links: dict[str, MemberLink]
+    row: int = 0
+
+    def read(self, elements: Iterator[SheetXml]) -> None:
+        for element in elements:
+            if not element.tag.endswith(SHEET_ELEMENTS):
+                continue
+            match local_name(element):
+                case "row":
+                    self.read_row(element)
+                case "mergeCell" if cells := CellRange.parse(element.get("ref", "")):
+                    self.sheet.merges.append(cells)
+                case "hyperlink" if cells := CellRange.parse(element.get("ref", "")):
+                    self.read_link(cells, local_attributes(element))
+                case "headerFooter":
+                    for kind in ("header", "footer"):
+                        texts = [e.text or "" for e in element if kind in local_name(e).lower()]
+                        self.sheet.add_margins(kind, texts)
+            element.clear()
+
+    def read_link(self, cells: CellRange, attributes: dict[str, str]) -> None:
+        if link := self.links.get(attributes.get("id", "")):
+            self.sheet.add_link(cells, link.target, attributes.get("location", ""))
+
+    def read_row(self, row: SheetXml) -> None:
+        self.row = int(row.get("r") or self.row + 1)
+        namespace = row.tag.removesuffix("row")
+        value_tag = f"{namespace}v"
+        cells: dict[int, str] = {}
+        column = -1
+        for cell in row:
+            reference = cell.get("r")
+            column = column_index(reference.rstrip("0123456789")) if reference else column + 1
+            if not len(cell):
+                continue
+            kind = cell.get("t", "n")
+            value = cell.findtext(value_tag)
+            style = self.styles.get(cell.get("s", "0"), PLAIN_CELL_STYLE)
+            if kind == "n" and value:
+                cells[column] = self.number_text(column, value, style)
+            elif kind == "s" and value and not style.font:
+                cells[column] = self.strings[int(value)]
+            else:
+                cells[column] = self.other_text(cell, column, value or "", style, namespace)
+        self.sheet.add_row(self.row, cells)
+
+    def number_text(self, column: int, value: str, style: CellStyle) -> str:
+        if len(value) > 15 and value.isdigit():  # An id, of which a float would lose digits.
+            return value
+        try:
+            return self.sheet.number_text(self.row, column, float(value), style)
+        except ValueError:  # Some programs write text without saying so.
+            return value
+
+    def other_text(
+        self, cell: SheetXml, column: int, value: str, style: CellStyle, namespace: str
+    ) -> str:
+        kind = cell.get("t", "n")
+        formula = cell.findtext(f"{namespace}f")
+        if formula:
+            self.sheet.add_formula_link(self.row, column, formula)
+        if (inline := cell.find(f"{namespace}is")) is not None:
+            return self.sheet.styled_text(xlsx_string(inline), style)
+        if formula is not None and not value and kind != "str":
+            flag = CellFlag.UNSAVED_FORMULA
+            return self.sheet.flagged_text(self.row, column, formula and f"={formula}", flag)
+        match kind:
+            case "s" if value:
+                return self.sheet.styled_text(self.strings[int(value)], style)
+            case "b" if value:
+                return self.sheet.boolean_text(value in ("1", "true"))
+            case "e":
+                return self.sheet.flagged_text(self.row, column, value, CellFlag.ERROR)
+            case "d":
+                return iso_moment_text(value)
+        return self.sheet.styled_text(unescape_cell(value), style)
+
+
+def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Iterator[Sheet]:
+    root = archive.xml(book)
+    if local_name(root) != "workbook":
+        raise ValueError(f"it holds a {local_name(root)}, and no workbook")
+    links = archive.links(book)
+    settings = root.iterfind("{*}workbookPr")
+    reading.is_1904 = any(setting.get("date1904") in ("1", "true") for setting in settings)
+    member = archive.linked_member(links, "sharedStrings", "xl/sharedStrings.xml")
+    strings = list(xlsx_strings(archive, member)) if member else []
+    member = archive.linked_member(links, "styles", "xl/styles.xml")
+    styles = xlsx_styles(archive.xml(member)) if member else {}
+    for entry in map(local_attributes, root.iterfind("{*}sheets/{*}sheet")):
+        sheet = Sheet(unescape_cell(entry.get("name", "")), reading)
+        sheet_links: dict[str, MemberLink] = {}
+        if entry.get("id") and reading.wants(sheet.name):  # A sheet of macros has no member.
+            with reading_cells(sheet):
+                member = links[entry["id"]].target
+                sheet_links = archive.links(member) if reading.as_shown else {}
+                XlsxSheetReader(sheet, strings, styles, sheet_links).read(archive.elements(member))
+            with reading_attachments(sheet):
+                add_attachments(sheet, archive, sheet_links)
+        yield sheet
+
+
+# === tables/workbooks/opening.py ==================================================================
+# Reads a workbook of any kind.
+
+def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
+    """Each sheet in turn. A sheet that cannot be read says so itself, and the others follow.
+
+    A ToolError's message has no subject: "is encrypted". Any other error means damage.
+    """
+    if not data.startswith(ZIP_START):
+        return read_xls(data, reading)
+    archive = WorkbookArchive(data)
+    book = archive.linked_member(archive.links(""), "officeDocument", "xl/workbook.xml")
+    if book.endswith(".bin"):
+        return read_xlsb(archive, book, reading)
+    if book:
+        return read_xlsx(archive, book, reading)
+    return read_ods(archive, reading)
+
+
+# === sqlite/table_files/workbooks.py ==============================================================
+# Reads Excel and OpenDocument workbooks: every sheet, one sheet, or one range of cells.
+
+MAX_SERVER_WORKBOOK_CHARS = 16_000_000  # Unpacked, and again as the text of its cells.
+ENCRYPTED_MEMBER = "EncryptedPackage".encode("utf-16-le")
+NO_WORKBOOK = (
+    "It is damaged, or is another kind of file{}. Open it in a spreadsheet program and save it "
+    "again."
+)
+
+
+class SheetChoice(NamedTuple):
+    """What follows a workbook's name in a path: Sales, Sales!A8:H17, or only A8:H17."""
+
+    sheet: str = ""
+    cells: CellRange | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "SheetChoice":
+        sheet, mark, reference = text.rpartition("!")
+        cells = CellRange.parse(reference) if ":" in reference else None
+        if not cells and mark and reference:
+            raise ToolError(f"{brief(reference, 80)} is no range of cells. Write it as A8:H17.")
+        name = sheet if cells else text
+        if len(name) > 2 and name[0] == name[-1] == "'":  # As Excel's formulas quote it.
+            name = name[1:-1].replace("''", "'")
+        return cls(name, cells)
+
+
+def workbook_sheets(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
+    try:
+        if not is_in_worker():
+            # xlrd cannot be interrupted, and a damaged file can make it loop.
+            require_worker_if(not data.startswith(ZIP_START))
+            require_worker_if(WorkbookArchive(data).unpacked_size > MAX_SERVER_WORKBOOK_CHARS)
+            reading.chars_left = MAX_SERVER_WORKBOOK_CHARS
+        yield from read_workbook(data, reading)
+    except (NeedsWorkerError, ImportError, MemoryError):
+        raise
+    except ToolError as error:
+        CALL.get().check()
+        raise ToolError(f"It {error}") from None
+    except Exception as error:  # zipfile, zlib, expat, struct and xlrd each have their own.
+        if (data.startswith(OLE_START) and ENCRYPTED_MEMBER in data) or "encrypted" in str(error):
+            raise ToolError("It has a password. Save a copy without one.") from None
+        raise ToolError(NO_WORKBOOK.format(f" ({brief(str(error), 200)})")) from None
+
+
+def sheet_text_tables(sheet: Sheet, cells: CellRange | None) -> list[TextTable]:
+    """Raises ToolError if the sheet cannot be read."""
+    rows = lay_out_sheet(sheet, cells)
+    require_worker_if(bool(sheet.failure))  # It may only have passed the server's smaller limit.
+    if sheet.failure:
+        raise ToolError(f"{sheet.problem} Save it again, or as CSV.")
+    try:
+        return text_tables(sheet.name, rows, is_one_table=bool(cells))
+    except ToolError as error:
+        raise ToolError(f"Sheet {sheet.name} was not read. {error}") from None
+
+
+def workbook_tables(data: bytes, choice: SheetChoice) -> list[TextTable]:
+    """One sheet that cannot be read costs only itself, with a warning."""
+    reading = SheetReading(as_shown=False, only_sheet=choice.sheet)
+    names: list[str] = []
+    tables: list[TextTable] = []
+    problems: list[str] = []
+    for sheet in workbook_sheets(data, reading):
+        names.append(sheet.name)
+        try:
+            tables += sheet_text_tables(sheet, choice.cells) if reading.wants(sheet.name) else []
+        except ToolError as error:
+            CALL.get().check()
+            problems.append(str(error))
+    listed = brief("; ".join(names), 1000)
+    if choice.sheet and not any(map(reading.wants, names)):
+        raise ToolError(f"It has no sheet {brief(choice.sheet, 80)!r}. Its sheets: {listed}.")
+    if choice.cells and not choice.sheet and len(tables) > 1:
+        raise ToolError(f"Name the range's sheet, as in {names[0]}!A8:H17. Its sheets: {listed}.")
+    if problems and not tables:
+        raise ToolError(problems[0])
+    for problem in problems:
+        warn(problem)
+    return tables
+
+
+# === sqlite/table_files/readers.py ================================================================
+# Chooses the reader for each kind of file, and reads all the files of a source.
+
+TABLE_FILE_MB = Setting("MCP_SQLITE_TABLE_FILE_MB", 200)
+# By `FileKind.name`. Each takes the file's stem and its bytes.
+TABLE_READERS: dict[str, Callable[[str, bytes], Sequence[AnyTable]]] = {
+    "json": json_file_tables,
+    "jsonl": json_lines_tables,
+    "parquet": parquet_tables,
+    "docx": partial(document_file_tables, partial(read_word, "docx")),
+    "doc": partial(document_file_tables, partial(read_word, "doc")),
+    "html": partial(document_file_tables, read_html),
+}
+
+
+class FileBudget:
+    """Reads files, and refuses the one with which they pass TABLE_FILE_MB together."""
+
+    def __init__(self) -> None:
+        self.bytes_read = 0
+
+    def require_room(self, size: int) -> None:
+        megabytes = TABLE_FILE_MB.read()
+        if self.bytes_read + size > megabytes * 10**6:
+            raise ToolError(
+                f"It is over {megabytes:g} MB. Raise {TABLE_FILE_MB.variable}, or load it into a "
+                "database with .import in the sqlite3 shell."
+            )
+
+    def read(self, file: InputFile) -> bytes:
+        if file.is_packed:
+            data = read_input_start(file, int(TABLE_FILE_MB.read() * 10**6) - self.bytes_read + 1)
+        else:
+            self.require_room(file.path.stat().st_size)
+            data = file.path.read_bytes()
+        self.require_room(len(data))
+        self.bytes_read += len(data)
+        return data
+
+
+def misnamed_tables(stem: str, data: bytes) -> Sequence[AnyTable]:
+    """Banks and shops export HTML, or text with tabs, under the name of a workbook."""
+    require_worker_if(True)
+    tables: Sequence[AnyTable] = []
+    if re.search(rb"(?i)<(?:html|table)\b", data[:2048]):
+        tables = TABLE_READERS["html"](stem, data)
+    elif re.match(rb"[^\0\n<]*[\t;,][^\0\n]*\n", data):
+        tables = delimited_tables(stem, data)
+    if not tables:
+        raise ToolError(NO_WORKBOOK.format(""))
+    return tables
+
+
+def tables_in_file(file: InputFile, data: bytes, part: str) -> Sequence[AnyTable]:
+    kind = file.kind
+    stem = file_stem(file)
+    choice = SheetChoice.parse(part)
+    if not kind or not holds_tables(kind):
+        raise ToolError(f"It is {kind.advice}." if kind else "Its ending is that of no table file.")
+    if not data:
+        return []
+    if kind.family == "delimited":
+        if choice.sheet not in ("", stem):
+            raise ToolError(f"It has no sheets. For a range, write {file.name}/A8:H17.")
+        return delimited_tables(stem, data, choice.cells)
+    if kind.family == "workbook":
+        is_old_excel = data.startswith((OLE_START, b"\x09"))  # Before Excel 5, a bare record.
+        if data.startswith(ZIP_START) or is_old_excel or part:
+            return workbook_tables(data, choice)
+        return misnamed_tables(stem, data)
+    if kind.name == "pdf":
+        return pdf_file_tables(stem, file)
+    return TABLE_READERS[kind.name](stem, data)
+
+
+def filled_tables(file: InputFile, data: bytes, part: str) -> list[AnyTable]:
+    try:
+        return list(filter(column_names_of, tables_in_file(file, data, part)))
+    except UnicodeError as error:
+        raise ToolError(f"It cannot be read as text: {error}. Save it as UTF-8.") from None
+
+
+def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
+    """One table. If a file has several, such as sheets, then one for each of their names."""
+    by_file: dict[str, list[AnyTable]] = {}
+    for file in source.expanded_files():
+        name = NOT_UTF8.sub("\ufffd", Path(str(file)).relative_to(source.glob_folder).as_posix())
+        try:
+            tables = filled_tables(file, budget.read(file), source.part)
+        except ToolError as error:
+            CALL.get().check()
+            raise ToolError(f"It stopped at {name}. {error}") from None
+        for table in tables:  # A name made from the file's stem is the same table in each file.
+            head = table_head(table)
+            if (
+                file.kind
+                and file.kind.family != "workbook"
+                and head.name.startswith(file_stem(file))
+            ):
+                head.name = source.glob_name + head.name.removeprefix(file_stem(file))
+        if tables:
+            by_file[name] = tables
+        else:
+            warn(f"{name} has no table, and was left out.")
+    has_one_each = all(len(tables) == 1 for tables in by_file.values())
+    by_name: dict[str, dict[str, AnyTable]] = defaultdict(dict)
+    for name, tables in by_file.items():
+        for table in tables:
+            is_named = not has_one_each or SheetChoice.parse(source.part).sheet
+            by_name[table_head(table).name if is_named else source.glob_name][name] = table
+    return [stack_tables(name, tables) for name, tables in by_name.items()]
+
+
+def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[FileTable]:
+    """`data` is the source's one file, unless it is a glob."""
+    file = source.files[0]
+    if source.pattern:
+        tables = glob_tables(source, budget)
+    else:
+        tables = list(map(typed_table, filled_tables(file, data, source.part)))
+    if tables:
+        return tables
+    if source.part:
+        raise ToolError("No cell there has a value. Look at the sheet with read_document.")
+    if file.kind and file.kind.family == "document":
+        raise ToolError("No table was found in it. Read it with read_document.")
+    raise ToolError("It is empty. Check the export that made it.")
+
+
+# === sqlite/table_files/storing.py ================================================================
+# Puts a source's tables into an in-memory database, in the server or in a worker.
+
+VALUES_PER_INSERT = 2_000
+MAX_LOADED_BYTES = 2**30  # SQLite's limit for a database that connections share in memory.
+JOURNAL_MODE_BYTES = slice(18, 20)  # In a database's header.
+
+
+class StoredTables(NamedTuple):
+    image: bytes  # The database, as a file would hold it.
+    notes: dict[str, list[TableNote]]  # By table.
+    bytes_read: int
+
+
+def store_table(connection: Connection, name: str, table: FileTable) -> None:
+    name = quote_sql(name)
+    width = len(table.columns)
+    columns = ", ".join(f"{quote_sql(column.name)} {column.type}" for column in table.columns)
+    connection.execute(f"CREATE TABLE {name} ({columns})")
+    # Many rows to a statement load twice as fast as executemany.
+    row = f"({','.join('?' * width)})"
+    step = max(1, VALUES_PER_INSERT // width) * width
+    for batch in zip(*(column.batches for column in table.columns), strict=True):
+        CALL.get().check()
+        values: list[object] = [None] * (len(batch[0]) * width)
+        for place, cells in enumerate(batch):
+            values[place::width] = cells
+        for start in range(0, len(values), step):
+            part = values[start : start + step]
+            rows = ",".join([row] * (len(part) // width))
+            connection.execute(f"INSERT INTO {name} VALUES {rows}", part)
+
+
+def distinct_names(tables: list[FileTable]) -> list[str]:
+    """A sheet Sales_2 may meet the second table of Sales, and SQLite ignores case."""
+    names: dict[str, str] = {}
+    for table in tables:
+        name = table.name
+        number = 1
+        while name.lower() in names:
+            number += 1
+            name = f"{table.name}_{number}"
+        if name != table.name:
+            table.note(f"another table has this name, so this one is {name}.")
+        names[name.lower()] = name
+    return list(names.values())
+
+
+def database_image(tables: dict[str, FileTable]) -> bytes:
+    try:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // 4096}")
+            for name, table in tables.items():
+                store_table(connection, name, table)
+            connection.commit()
+            return connection.serialize()
+    except sqlite3.Error as error:
+        advice = "memory holds 1 GiB a file, and no name may begin with sqlite_"
+        raise ToolError(f"SQLite refused it: {error} ({advice}). Split or rename it.") from None
+
+
+def store_source(source: TableSource) -> StoredTables:
+    """A job. A small source takes less time than a worker's start, and is read without one."""
+    budget = FileBudget()
+    data = b"" if source.pattern else budget.read(source.files[0])
+    if data.startswith(KIND_BY_ENDING["db"].start):  # A database in an archive.
+        image = bytearray(data)
+        image[JOURNAL_MODE_BYTES] = b"\1\1"  # A database in memory cannot be in WAL mode.
+        return StoredTables(bytes(image), {}, budget.bytes_read)
+    found = source_tables(source, data, budget)
+    del data
+    tables = dict(zip(distinct_names(found), found, strict=True))
+    notes = {name: table.notes for name, table in tables.items()}
+    return StoredTables(database_image(tables), notes, budget.bytes_read)
+
+
+# === system/processes.py ==========================================================================
+# Child processes that outlive neither their call nor the server.
+
+ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
+# These quote the user's pattern, which may itself be an error message.
+BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def kill(process: "subprocess.Popen[bytes]") -> None:
+    """End a child and whatever it started, and reap it."""
+    if process.poll() is None:
+        with suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def kill_when_pipe_closes(reader: int, group: int) -> None:
+    """Have Linux kill a process group when nobody holds a pipe's other end any more.
+
+    That happens even if this process gets SIGKILL. Unlike PR_SET_PDEATHSIG it reaches
+    grandchildren, and needs no Python code between fork and exec, which threads make unsafe.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(ProcessLookupError):
+            fcntl.fcntl(reader, fcntl.F_SETOWN, -group)
+            fcntl.fcntl(reader, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(reader, fcntl.F_SETFL, os.O_ASYNC)
+
+
+@contextmanager
+def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    with ExitStack() as stack:
+        reader, writer = os.pipe()
+        stack.callback(os.close, writer)
+        try:
+            lifeline = [reader] if sys.platform == "linux" else []
+            process = subprocess.Popen(argv, start_new_session=True, pass_fds=lifeline, **options)
+            stack.enter_context(process)
+            stack.callback(kill, process)
+            kill_when_pipe_closes(reader, process.pid)
+        finally:
+            os.close(reader)
+        yield process
+
+
+def program_output(
+    name: str, args: Sequence[str], cwd: Path | None = None, feed: bytes | IO[bytes] = b""
+) -> Iterator[bytes]:
+    """What a program prints, as it comes. The program ends when the reader or the call does."""
+    call, argv = CALL.get(), [require_program(name), *args]
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("FZF_", "RIPGREP_"))}
+    env["PATH"] = search_path()
+    # Files, unlike pipes, need no thread to keep them from filling up.
+    with TemporaryFile() as stdin, TemporaryFile() as stderr:
+        if isinstance(feed, bytes):
+            stdin.write(feed)
+            stdin.seek(0)
+            feed = stdin
+        streams = {"stdin": feed, "stdout": subprocess.PIPE, "stderr": stderr}
+        with (
+            child_process(argv, cwd=cwd, env=env, **streams) as process,
+            call.on_stop(partial(kill, process)),
+        ):
+            while process.stdout and (chunk := process.stdout.read(1 << 16)):
+                yield chunk
+            process.wait()
+        call.check()
+        stderr.seek(0)
+        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+
+
+def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
+    """A failure on one file is a warning. Any other failure must not look like no match."""
+    no_match = status == 1 and name != "fd" and not errors
+    some_files_failed = ONE_FILE_FAILED.search(errors) and not BAD_PATTERN.search(errors)
+    if status and not no_match and not (status in (1, 2) and some_files_failed):
+        raise ToolError(f"{name} failed: {errors or f'exit status {status}. Try again.'}")
+    for line in sorted(filter(ONE_FILE_FAILED.search, errors.splitlines())):
+        problem = re.sub(r"^(rg|\[fd error\]):", "", line).strip()
+        # The line is not quoted, since an ignore file may be a link to any other.
+        problem = re.sub(r"(: line \d+): .*", r"\1: it is no valid glob.", problem)
+        warn(f"Skipped {f' {problem}'.replace(' ./', f' {cwd}/').strip()}")
+
+
+def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> Iterator[str]:
+    """A program's output in runs of whole records, each run at least `size` bytes but the last."""
+    pending = bytearray()
+    for chunk in chain(chunks, [b""]):
+        pending += chunk
+        is_due = len(pending) > size or not chunk
+        if is_due and (cut := pending.rfind(end.encode(), -len(chunk))) >= 0:
+            yield pending[:cut].decode("utf-8", "surrogateescape")
+            del pending[: cut + 1]
+
+
+def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
+    """Cut a program's output into the records that it ends with `end`."""
+    return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
+
+
+# === system/workers.py ============================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
+
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+
+JobValue = TypeVar("JobValue")
+
+# A worker loads the file that holds this code, be it a script or a module. A script must not run
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+WORKER_FILE = os.path.abspath(__file__)
+WORKER_MODULE = __name__.replace("__main__", "__worker__")
+WORKER_START = """
+import importlib.machinery, sys, types
+name, path, bytecode_folder = sys.argv[1:]
+usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
+sys.pycache_prefix = usual
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__ = path
+exec(code, vars(module))
+sys.modules[module.JobRequest.__module__].serve_jobs()
+"""
+
+
+def crash_message(status: int) -> str:
+    if sys.platform != "win32" and status == -signal.SIGKILL:
+        return "The file's reader was killed, perhaps for lack of memory. Try again."
+    crashed = f"The file's reader crashed (exit status {status})."
+    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
+        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
+    return f"{crashed} The file may be damaged."
+
+
+class Worker:
+    """One process, which runs one job at a time."""
+
+    def __init__(self) -> None:
+        sys.modules[WORKER_MODULE] = sys.modules[__name__]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        environment = os.environ | {
+            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
+            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                [sys.executable, "-P", "-c", *start],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
+        )
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
+
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
+        try:
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            if reply.retires:
+                kill(self.process)
+            return reply.value
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
+        return JobError(crash_message(status), "crashed")
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
+
+
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        if not file and arguments:
+            first = getattr(arguments[0], "path", arguments[0])
+            file = first if isinstance(first, Path) else None
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
+
+
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
+
+
+# === sqlite/table_files/loading.py ================================================================
+# Keeps a source's tables in an in-memory database, for as long as its files are unchanged.
+
+LOAD_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
+KEPT_TABLE_FILES = 12  # A call can name eleven.
+MAX_SERVER_BYTES = 4_000_000
+# Our own Python reads these, and it heeds the deadline. Other parsers run only in workers.
+SERVER_KINDS = ("csv", "json", "jsonl", "xlsx", "xlsb", "ods")
+
+SourceStamp = tuple[TableSource, list[FileStamp]]
+
+
+@dataclass(frozen=True)
+class LoadedFile:
+    """The database at `uri` lasts as long as this object, or any connection to it."""
+
+    uri: str
+    stamp: SourceStamp
+    size: int  # Of the files that it was read from.
+    notes: dict[str, list[TableNote]]
+    warnings: list[str]  # On what is missing from it, which every call should know.
+
+    def warn_about(self, names: Collection[str] | None) -> None:
+        """Give the notes on the tables and columns in `names`, where * is every column."""
+        for warning in self.warnings:
+            warn(warning)
+        for table, notes in self.notes.items():
+            for note in notes:
+                is_named = names is None or (
+                    table.lower() in names
+                    and (not note.column or note.column.lower() in names or "*" in names)
+                )
+                if is_named:
+                    warn(note.text)
+
+
+LOADED_FILES: dict[str, LoadedFile] = {}  # By the source's path. The last used comes last.
+LOADED_FILES_LOCK = threading.Lock()
+
+
+def source_stamp(source: TableSource) -> SourceStamp:
+    return source, [FileStamp.of(file.path) for file in source.files]
+
+
+def stored_tables(source: TableSource) -> StoredTables:
+    """A parser that hangs or runs out of memory in a worker costs this call, and no other."""
+    size = sum(file.path.stat().st_size for file in source.files if not file.is_packed)
+    FileBudget().require_room(size)
+    is_plain = all(not f.is_packed and f.kind and f.kind.name in SERVER_KINDS for f in source.files)
+    if is_plain and size <= MAX_SERVER_BYTES:
+        with suppress(NeedsWorkerError):
+            return store_source(source)
+    return WORKERS.run(store_source, source, file=source.files[0].path, limit=LOAD_DEADLINE)
+
+
+def load_afresh(source: TableSource, stamp: SourceStamp) -> LoadedFile:
+    call = CALL.get()
+    earlier_warnings, call.warnings = call.warnings, {}
+    try:
+        stored = stored_tables(source)
+    finally:
+        warnings = list(call.warnings)
+        call.warnings = earlier_warnings | call.warnings
+    if source_stamp(source) != stamp:
+        raise ToolError("Another program is writing it. Try again when that is done.")
+    uri = f"file:/table-file-{os.urandom(8).hex()}?vfs=memdb"
+    keeper = sqlite3.connect(uri, uri=True, check_same_thread=False)
+    loaded = LoadedFile(uri, stamp, stored.bytes_read, stored.notes, warnings)
+    weakref.finalize(loaded, keeper.close)
+    try:
+        # A deserialized database belongs to one connection, so it is copied to a shared one.
+        with closing(sqlite3.connect(":memory:")) as private:
+            private.deserialize(stored.image)
+            del stored
+            private.backup(keeper)
+    except sqlite3.Error as error:
+        raise ToolError(f"SQLite refused it: {error}. Get a new copy.") from None
+    return loaded
+
+
+def keep_loaded(key: str, loaded: LoadedFile) -> None:
+    """Keep it, and drop the files least recently used while all together are too much."""
+    most_bytes = 2 * TABLE_FILE_MB.read() * 10**6
+    with LOADED_FILES_LOCK:
+        LOADED_FILES[key] = loaded
+        while (
+            len(LOADED_FILES) > KEPT_TABLE_FILES
+            or sum(kept.size for kept in LOADED_FILES.values()) > most_bytes
+        ):
+            del LOADED_FILES[next(iter(LOADED_FILES))]
+
+
+def kept_or_loaded(source: TableSource) -> LoadedFile:
+    with turn_with(source.path):
+        stamp = source_stamp(source)
+        is_settled = all(map(FileStamp.is_settled, stamp[1]))
+        with LOADED_FILES_LOCK:
+            loaded = LOADED_FILES.pop(str(source), None)
+        if not loaded or loaded.stamp != stamp:
+            loaded = load_afresh(source, stamp)
+        if is_settled:
+            keep_loaded(str(source), loaded)
+        return loaded
+
+
+def load_table_file(source: TableSource) -> LoadedFile:
+    try:
+        return kept_or_loaded(source)
+    except ToolError as error:
+        stopped = CALL.get().stopped
+        if stopped.startswith("Timed out") or getattr(error, "cause", "") == "timeout":
+            raise ToolError(
+                f"Timed out after {LOAD_DEADLINE.read():g} s while loading {source}, before the "
+                f"query began. Raise {LOAD_DEADLINE.variable}, or split the file."
+            ) from None
+        if stopped or str(source) in str(error):
+            raise
+        raise ToolError(f"Cannot read {source} as a table. {error}") from None
+
+
 # === sqlite/access/databases.py ===================================================================
-# What a `db_path` names: a SQLite file, a table file, or the server's in-memory database.
+# What a `db_path` names: a SQLite file, table files, or the server's in-memory database.
 
 WRITES_VARIABLE = "MCP_SQLITE_ALLOW_WRITES"
 MEMORY = ":memory:"
@@ -2892,7 +10818,7 @@ def probe_database(uri: str) -> str:
 
 def is_table_file(path: Path) -> bool:
     """A SQLite file stays one, whatever it is called."""
-    if not has_table_ending(path):
+    if not has_table_ending(path) and not InputFile(path).compression:
         return False
     uri = f"{sqlite_file_uri(path)}&immutable=1"
     return path.stat().st_size <= 1 or probe_database(uri) == "SQLITE_NOTADB"
@@ -2903,7 +10829,11 @@ class Database:
     """A file, which need not exist yet, or with no path the server's in-memory database."""
 
     path: Path | None
-    is_table_file: bool = False
+    tables: TableSource | None = None  # Set if it is read into memory, and so cannot be changed.
+
+    @property
+    def is_table_file(self) -> bool:
+        return self.tables is not None
 
     @classmethod
     def at(cls, db_path: str | None) -> "Database":
@@ -2912,13 +10842,13 @@ class Database:
             keep_memory()
             return cls(None)
         path = resolve_path(text)
-        if not path.exists():
-            return cls(path)
+        if not os.path.exists(path):
+            return cls(path, source_beyond_disk(path))
         if not path.is_file():
             kind = "a folder" if path.is_dir() else "not a regular file"
             raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
         if is_table_file(path):
-            return cls(path, is_table_file=True)
+            return cls(path, TableSource(path, (InputFile(path),)))
         if path.stat().st_size == 1:  # SQLite would take it for empty.
             raise ToolError(NOT_A_DATABASE.format(path))
         return cls(path)
@@ -2949,8 +10879,8 @@ class Database:
 
         A table file warns of how it was read: the tables and columns in `names`, or with None all.
         """
-        if self.path and self.is_table_file:
-            loaded = load_table_file(self.path)
+        if self.tables:
+            loaded = load_table_file(self.tables)
             loaded.warn_about(names)
             yield f"{loaded.uri}&mode=ro"
         elif self.path and self.is_sealed_wal():
@@ -3804,119 +11734,6 @@ def stream_csv(
     return {}
 
 
-# === core/file_kinds.py ===========================================================================
-# The one table of file kinds: what a file's ending means, and which tool opens such a file.
-
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
-
-Family = Literal[
-    "document",
-    "workbook",
-    "delimited",
-    "text",
-    "mail",
-    "picture",
-    "archive",
-    "compressed",
-    "data",
-    "database",
-    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
-]
-ADVICE_BY_FAMILY: dict[Family, str] = {
-    "document": "Read it with read_document",
-    "workbook": "Read it with read_document, or use the SQLite server's query",
-    "delimited": "Read it with read_document, or use the SQLite server's query",
-    "text": "Read it with read_file",
-    "mail": "Read it with read_document",
-    "picture": "See it with render_page, or read its text with read_document and ocr=true",
-    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
-    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
-    "data": "Use the SQLite server's describe_database or query",
-    "database": "Use the SQLite server's describe_database or query",
-    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
-}
-
-
-@dataclass(frozen=True)
-class FileKind:
-    label: str  # Completes the sentence "It is ...".
-    family: Family
-    endings: tuple[str, ...]
-    start: bytes = b""  # What every such file begins with.
-    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
-
-    @property
-    def name(self) -> str:
-        """The usual ending. Packages choose their reader for a kind by this name."""
-        return self.endings[0]
-
-    @property
-    def advice(self) -> str:
-        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
-        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
-
-
-FILE_KINDS = (
-    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
-    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
-    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
-    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
-    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
-    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
-    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
-    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
-    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
-    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
-    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
-    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
-    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
-    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
-    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
-    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
-    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
-    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
-    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
-    FileKind("a mail", "mail", ("eml",), is_text=True),
-    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
-    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
-    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
-    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
-    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
-    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
-    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
-    FileKind("a HEIC picture", "picture", ("heic", "heif")),
-    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
-    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
-    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
-    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
-    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
-    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
-    FileKind("a JSON file", "data", ("json",), is_text=True),
-    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
-    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
-    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
-    FileKind("a Pages document", "unsupported", ("pages",)),
-    FileKind("a DjVu document", "unsupported", ("djvu",)),
-    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
-    FileKind("a RAR archive", "unsupported", ("rar",)),
-)
-KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
-
-
-def ending_of(name: str | Path) -> str:
-    return os.path.splitext(name)[1][1:].lower()
-
-
-def file_kind(name: str | Path) -> FileKind | None:
-    """The kind that a file's name claims. Source code and other plain files have none."""
-    return KIND_BY_ENDING.get(ending_of(name))
-
-
-def endings_in(*families: Family) -> tuple[str, ...]:
-    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
-
-
 # === sqlite/querying/exports.py ===================================================================
 # Saving a query's rows as a new CSV, Excel or JSON Lines file.
 
@@ -4083,29 +11900,6 @@ def page_of_rows(
     if page["row_count"] == 1 and CALL.get().room(page) < 0:
         warn("The row is too long for one reply. Select fewer columns, or parts with substr().")
     return page
-
-
-# === core/text_files.py ===========================================================================
-# Reading a text file, and showing part of a long line.
-
-UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
-
-
-def open_text(path: str) -> TextIO:
-    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
-    with open(path, "rb") as file:
-        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
-    return open(path, encoding=encoding, errors="replace", newline="\n")
-
-
-def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
-    """At most `size` characters of `text`, around the part from `start` to `end`."""
-    if len(text) <= size:
-        return text
-    width = size - 6
-    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
-    end = first + width
-    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
 
 
 # === sqlite/querying/value_search.py ==============================================================
@@ -4871,147 +12665,6 @@ def run_script(
     if not db_path and not SQLITE_OPTIONS.db_path:
         warn("This is the in-memory database, lost on exit. Pass db_path to write to a file.")
     return report
-
-
-# === system/programs.py ===========================================================================
-# Finding the programs that the servers drive.
-
-OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
-INSTALL_FOLDERS = (
-    f"{OWN_PREFIX}/bin",
-    "~/.local/bin",
-    "~/.cargo/bin",
-    "~/.fzf/bin",
-    "/opt/homebrew/bin",
-    "/home/linuxbrew/.linuxbrew/bin",
-    "/opt/local/bin",
-    "/usr/local/bin",
-    "/usr/bin",
-)
-DEBIAN_NAMES = {"fd": "fdfind"}
-
-
-def search_path() -> str:
-    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
-    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
-
-
-def path_variable(name: str) -> str:
-    return f"{name.upper()}_PATH"
-
-
-def find_program(name: str) -> str | None:
-    """Where a program is. `FD_PATH` and its like have the last word."""
-    if chosen := os.environ.get(path_variable(name)):
-        names = [os.path.expanduser(chosen)]
-    else:
-        names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
-    for folder in search_path().split(os.pathsep):
-        for candidate in names:
-            if found := shutil.which(candidate, path=folder):
-                return os.path.abspath(found)
-    return None
-
-
-# === system/installer.py ==========================================================================
-# Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
-
-# Programs, and the conda-forge packages that hold them.
-SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
-DOCUMENT_PROGRAMS = {"pdftotext": "poppler", "pandoc": "pandoc", "tesseract": "tesseract"}
-AUTO_SETUP = threading.Event()
-INSTALL_LOCK = threading.Lock()
-
-
-def setup_command(documents: bool = False) -> str:
-    """The shell command that sets this very server up."""
-    script = os.path.abspath(sys.argv[0])
-    if not os.path.basename(script).startswith("mcp-"):  # No installed command.
-        script = os.path.abspath(__file__)
-    runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
-    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
-
-
-def require_program(name: str) -> str:
-    """Where a program is, or an error that says how to get it."""
-    if found := find_program(name):
-        return found
-    missing, variable = f"Cannot find the `{name}` binary", path_variable(name)
-    if chosen := os.environ.get(variable):
-        raise ToolError(f"{missing}: {variable} is {chosen}. Make it name the binary, or unset it.")
-    programs = SEARCH_PROGRAMS if name in SEARCH_PROGRAMS else DOCUMENT_PROGRAMS
-    if AUTO_SETUP.is_set() and name in programs:
-        install_missing(programs if programs is SEARCH_PROGRAMS else {name: programs[name]})
-        if found := find_program(name):
-            return found
-    raise ToolError(f"{missing}. Run `{setup_command(documents=name not in SEARCH_PROGRAMS)}`.")
-
-
-def install_packages(packages: Iterable[str], prefix: Path) -> None:
-    import asyncio
-
-    import rattler
-
-    async def install() -> None:
-        # An install removes what it was not asked for, so name what is there as well.
-        present = [record.name.rsplit("-", 2)[0] for record in prefix.glob("conda-meta/*.json")]
-        machine = rattler.VirtualPackage.detect()
-        chosen = await rattler.solve(
-            ["conda-forge"], [*packages, *present], virtual_packages=machine
-        )
-        await rattler.install(chosen, prefix, show_progress=False)
-
-    try:
-        asyncio.run(install())
-    except Exception as error:  # Its errors have no common base.
-        raise ToolError(
-            f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
-            "Check the network, or install them with Homebrew or apt."
-        ) from None
-
-
-def install_missing(programs: dict[str, str]) -> None:
-    prefix = Path(OWN_PREFIX).expanduser()
-    with INSTALL_LOCK:
-        if missing := [package for name, package in programs.items() if not find_program(name)]:
-            print(
-                f"Installing {', '.join(missing)} from conda-forge into {prefix}", file=sys.stderr
-            )
-            install_packages(missing, prefix)
-
-
-def install_rga() -> None:
-    """conda-forge has no ripgrep-all."""
-    prefix = os.path.expanduser(OWN_PREFIX)
-    if brew := shutil.which("brew", path=search_path()):
-        command = [brew, "install", "rga"]
-    elif cargo := shutil.which("cargo", path=search_path()):
-        print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
-        command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
-    else:
-        raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
-    if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
-
-
-def setup(
-    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all for archives."] = False,
-) -> Result:
-    """Get fd, fzf and ripgrep if they are missing, into ~/.local/share/mcp-personal, and show
-    where each program is. It needs no root."""
-    install_missing(SEARCH_PROGRAMS)
-    if documents:
-        install_missing(DOCUMENT_PROGRAMS)
-        if not find_program("rga"):
-            install_rga()
-    required = {name: require_program(name) for name in SEARCH_PROGRAMS}
-    optional = {name: find_program(name) for name in ["rga", *DOCUMENT_PROGRAMS]}
-    return {"programs": required | optional}
-
-
-def show_programs(result: Result) -> str:
-    missing = "missing (optional): add --documents"
-    return "\n".join(f"{name:10} {path or missing}" for name, path in result["programs"].items())
 
 
 # === system/common_options.py =====================================================================

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcp_personal.core.calls import Call, running
+from mcp_personal.sqlite.access.databases import Database
 from mcp_personal.sqlite.access.files import FileStamp
 from mcp_personal.sqlite.table_files import loading
 
@@ -86,8 +87,20 @@ def test_a_variant_gives_the_clean_table(read, mcp, content, warning):
         ("9007199254740993|0.5", None, "would lose digits"),
         ("1e999|1", None, "would lose digits of 1e999"),
         ("1,234|5", None, "the mark in 1,234"),
-        ("1|2|n/a|n/a|n/a", None, "'n/a' is not a plain number"),
-        ("5|10|n/a|unknown|-", None, "'n/a' is not a plain number"),
+        ("1|2|n/a|n/a", [1, 2, None, None], "such as 'n/a', are NULL"),
+        ("9|NaN|100|NA|N/A|null|--", [9, None, 100, None, None, None, None], "are NULL"),
+        ("\u2014|1,5|#DIV/0!", [None, 1.5, None], "are NULL"),
+        ("DE|NA|FR", None, ""),
+        ("NA|NA", None, ""),
+        ("02134|NA|10001", None, "'NA' is not a plain number"),
+        ("2025-03-04|NA", ["2025-03-04", None], "are NULL"),
+        ("Jan 1 2000|Sep 2009|n/a", ["2000-01-01", "2009-09", None], "made ISO"),
+        ("Tue, 4th March 2025|Sept. 5, 2025", ["2025-03-04", "2025-09-05"], "made ISO"),
+        ("Jan-25|Feb-25", None, "do not sort by time"),
+        ("Q4 2024|Q1 2025", None, "do not sort by time"),
+        ("30 Feb 2025|1 Mar 2025", None, "do not sort by time"),
+        ("Room 2025|May", None, ""),
+        ("5|10|n/a|unknown|-", None, "'n/a' is not a plain number, nor is 'unknown'"),
         ("1,234,567|1,234|5", [1234567, 1234, 5], ""),
         ("192.168.100.200|10.100.100.100", None, "kept as text"),
         ("1E5|2", None, "1E5 may be a code"),
@@ -148,7 +161,7 @@ def test_heads_and_ragged_rows(read, content, expected, warning):
 @pytest.mark.parametrize(
     ("ending", "label"),
     [
-        ("Total,4,n/a\n", "Total"),
+        ("Total,4,soon\n", "Total"),
         ("Total sales,4,6\n", "Total sales"),
         ("Subtotal,4,6\nz,1,1\n", "Subtotal"),
         ("Totally,4,6\n", ""),
@@ -189,7 +202,7 @@ def test_any_text_that_a_csv_writer_quotes_comes_back(read):
 
 @pytest.mark.simple
 def test_a_warning_comes_with_each_call_that_reads_its_column(read):
-    content = "id,price\n1,5\n2,n/a\n"
+    content = "id,price\n1,5\n2,soon\n"
     for selected, is_warned in [("*", True), ("sum(PRICE)", True), ("count(*), id", False)]:
         assert bool(read(content, f"SELECT {selected} FROM t")[1]) == is_warned
 
@@ -248,7 +261,7 @@ def test_a_file_is_kept_until_it_changes_or_others_push_it_out(read, tmp_path):
     def load(path):
         wait_until(FileStamp.of(path).is_settled)
         with running(Call()):
-            return loading.load_table_file(path)
+            return loading.load_table_file(Database.at(str(path)).tables)
 
     for number in range(9):  # Each has the size of the last, and may have its time too.
         assert read(f"a\n{number}\n")[0] == [["a"], [number]]

@@ -113,8 +113,7 @@ def test_a_bad_workbook_is_refused_with_the_cause(mcp, tmp_path):
     whole = workbook(tmp_path / "whole.xlsx", t=SHEET).read_bytes()
     (tmp_path / "cut.xlsx").write_bytes(whole[:2000])
     (tmp_path / "page.xls").write_text("<html><table><tr><td>1</table></html>")
-    workbook(tmp_path / "far.xlsx", lambda book: book["t"].cell(1_048_576, 16_384, 1), t=SHEET)
     workbook(tmp_path / "blank.xlsx", t=[])
-    causes = {"cut.xlsx": "damaged", "page.xls": "another kind", "far.xlsx": "stray cells"}
+    causes = {"cut.xlsx": "damaged", "page.xls": "another kind"}
     for name, cause in (causes | {"blank.xlsx": "It is empty"}).items():
         assert cause in mcp("list_tables", db_path=tmp_path / name)["error"], name

@@ -14,6 +14,7 @@ from typing import Literal
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_runs import join_text
 from mcp_personal.documents.ocr import Ocr
+from mcp_personal.tables.grids import MergedGrid
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
@@ -37,6 +38,7 @@ class Passage:
     rows: Sequence[int] = ()  # Each line's row in a sheet.
     picture: str = ""  # Its name in `Contents.pictures`. The lines, if any, describe the picture.
     number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
+    grid: MergedGrid | None = None  # A table's cells as the file has them, for SQL.
 
 
 TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,11 +15,12 @@ from mcp_personal.core.file_kinds import KIND_BY_ENDING, OLE_START, FileKind, en
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import brief
 from mcp_personal.documents.contents import DEFAULT_READ_OPTIONS, Contents, Reader, ReadOptions
+from mcp_personal.documents.readers.delimited import read_csv
 from mcp_personal.documents.readers.excel import read_excel
-from mcp_personal.documents.readers.office import read_old_excel, read_slides, read_word
+from mcp_personal.documents.readers.office import read_slides, read_word
 from mcp_personal.documents.readers.opendocument import read_opendocument
 from mcp_personal.documents.readers.rtf import read_rtf
-from mcp_personal.documents.readers.text import read_csv, read_markdown, read_plain_text
+from mcp_personal.documents.readers.text import read_markdown, read_plain_text
 from mcp_personal.documents.readers.web import read_epub, read_html
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
@@ -29,28 +30,24 @@ UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
 NO_READER_ADVICE = "Save it as PDF, or unpack it."
 
 
-def without_options(read: Callable[[bytes], Contents]) -> Reader:
-    return lambda data, options: read(data)
-
-
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
 READERS: dict[str, Reader] = {
     "docx": partial(read_word, "docx"),
     "doc": partial(read_word, "doc"),
     "pptx": partial(read_slides, "pptx"),
     "ppt": partial(read_slides, "ppt"),
-    "xlsx": without_options(read_excel),
-    "xlsb": without_options(read_excel),
-    "xls": without_options(read_old_excel),
+    "xlsx": read_excel,
+    "xlsb": read_excel,
+    "xls": read_excel,
     "odt": read_opendocument,
     "odp": read_opendocument,
-    "ods": read_opendocument,
+    "ods": read_excel,
     "rtf": read_rtf,
     "epub": read_epub,
     "html": read_html,
-    "csv": without_options(read_csv),
-    "md": without_options(read_markdown),
-    "txt": without_options(read_plain_text),
+    "csv": read_csv,
+    "md": read_markdown,
+    "txt": read_plain_text,
 }
 FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
 

@@ -1,17 +1,17 @@
-"""Turns grids of cells into passages: lays out merged cells, and finds the column heads."""
+"""Turns the tables of texts, slides, sheets and CSV files into passages."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, pairwise, zip_longest
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, zip_longest
 from typing import NamedTuple
 
 from mcp_personal.documents.contents import Passage, asides_in, body_line
+from mcp_personal.tables.cell_kinds import filled_cells
+from mcp_personal.tables.grids import CellRange, MergedGrid, NumberedRow, TextRow
+from mcp_personal.tables.heads import TableTop, count_titles
+from mcp_personal.tables.layout import TOP_ROWS, find_tables
 
 CELL_SEPARATOR = " | "
-MAX_TITLE_ROWS = 20  # How far down a table its heads are looked for.
 MAX_COLUMN_SPAN = 1_000  # As in HTML.
-# A number, but no year, which may well head a column.
-AMOUNT = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£ ]*\d[\d.,' ]*[%)€ ]*")
 
 
 class TableCell(NamedTuple):
@@ -20,21 +20,22 @@ class TableCell(NamedTuple):
     row_span: int = 1
 
 
-def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> list[list[str]]:
+def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> MergedGrid:
     """Each cell's text in its own column, with blanks where a merged cell reaches."""
-    grid = []
-    covered_until: dict[int, int] = {}  # For a column, the first row that is free again.
-    for number, cells in enumerate(rows):
-        row: list[str] = []
+    grid = MergedGrid([], [])
+    last_covered: dict[int, int] = {}  # For a column, the last row that a merged cell covers.
+    for number, cells in enumerate(rows, 1):
+        row: TextRow = []
         for cell in cells:
-            while covered_until.get(len(row), 0) > number:
+            while last_covered.get(len(row), 0) >= number:
                 row.append("")
             width = min(max(cell.column_span, 1), MAX_COLUMN_SPAN)
-            if cell.row_span > 1:
-                columns = range(len(row), len(row) + width)
-                covered_until |= dict.fromkeys(columns, number + cell.row_span)
+            if cell.row_span > 1 or width > 1:
+                bottom = number + max(cell.row_span, 1) - 1
+                grid.merges.append(CellRange(number, len(row), bottom, len(row) + width - 1))
+                last_covered |= dict.fromkeys(range(len(row), len(row) + width), bottom)
             row += [body_line(cell.passages), *[""] * (width - 1)]
-        grid.append(row)
+        grid.rows.append(row)
     return grid
 
 
@@ -49,59 +50,56 @@ def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
     is_one_column = all(len(row) < 2 for row in rows)
     if is_one_column or any(map(is_page_structure, inside)):
         return inside
-    grid = [row for row in lay_out_cells(rows) if any(row)]
-    return table_passages(grid, ()) + asides_in(inside)
+    grid = lay_out_cells(rows)
+    filled = [row for row in grid.rows if filled_cells(row)]
+    if not filled:
+        return asides_in(inside)
+    start = count_titles(filled[:TOP_ROWS])
+    if start == 1 and list(map(bool, without_empty_columns(filled[:2])[0])) == [False, True]:
+        start = 0  # One head, beside an empty corner.
+    table = table_passage(filled[start:], has_heads=len(filled) > start + 1)
+    table.grid = grid
+    titles = [Passage(list(map(title_line, filled[:start])))] if start else []
+    return [*titles, table, *asides_in(inside)]
 
 
-def sheet_tables(rows: Iterable[tuple[int, Sequence[str]]]) -> list[Passage]:
-    """The tables in a sheet's numbered rows."""
-    numbers, grid = [], []
-    for number, cells in rows:
-        if any(row := [" ".join(cell.split()) for cell in cells]):
-            numbers.append(number)
-            grid.append(row)
-    bounds = pairwise([0, *later_table_starts(grid, numbers), len(grid)])
-    return [p for start, end in bounds for p in table_passages(grid[start:end], numbers[start:end])]
+def one_line_cells(row: TextRow) -> TextRow:
+    return [" ".join(cell.split()) for cell in row]
 
 
-def has_amount(row: Sequence[str]) -> bool:
-    return any(map(AMOUNT.fullmatch, row))
+def title_line(row: TextRow) -> str:
+    return CELL_SEPARATOR.join(filter(None, one_line_cells(row)))
 
 
-def count_filled(row: Sequence[str]) -> int:
-    return len(row) - row.count("")
+def table_passage(
+    cells: list[TextRow], has_heads: bool, numbers: Sequence[int] = (), is_whole: bool = True
+) -> Passage:
+    """Empty columns are dropped only from a whole table, so that its parts look alike."""
+    if is_whole:
+        cells = without_empty_columns(cells)
+    lines = [CELL_SEPARATOR.join(row).strip() for row in cells]
+    return Passage(lines, "table", cells=cells, columns=cells[0] if has_heads else [], rows=numbers)
 
 
-def later_table_starts(grid: Sequence[list[str]], numbers: Sequence[int]) -> Iterator[int]:
-    """Where amounts give way to a gap, and then to new heads with a title above them or none."""
-    for index in range(1, len(grid) - 1):
-        if numbers[index] > numbers[index - 1] + 1 and has_amount(grid[index - 1]):
-            head = index + 1 if count_filled(grid[index]) == 1 else index
-            heads, *below = grid[head : head + 2]
-            is_full = below and count_filled(heads) >= max(2, count_filled(below[0]) - 1)
-            if is_full and has_amount(below[0]) and not has_amount(heads):
-                yield index
+def found_passages(top: TableTop, body: Iterable[NumberedRow], is_whole: bool) -> list[Passage]:
+    """A table of a sheet, after its titles. Several rows of heads become one."""
+    numbers = [number for number, _ in top.head_rows[:1]]
+    cells = [list(top.heads)] if top.head_rows else []
+    for number, row in chain([top.units] if top.units else [], body):
+        numbers.append(number)
+        cells.append(one_line_cells(row))
+    has_heads = bool(top.head_rows and (top.data or top.units))
+    passages = [table_passage(cells, has_heads, numbers, is_whole)] if cells else []
+    if top.titles:
+        lines = [title_line(row) for _, row in top.titles]
+        passages.insert(0, Passage(lines, rows=[number for number, _ in top.titles]))
+    return passages
 
 
-def table_passages(grid: list[list[str]], numbers: Sequence[int]) -> list[Passage]:
-    """A table, after the titles that stand above its heads. A sheet's rows have `numbers`."""
-    if not grid:
-        return []
-    sizes = [count_filled(row) for row in grid[:MAX_TITLE_ROWS]]
-    first = next(index for index, size in enumerate(sizes) if 2 * size > max(sizes) or size > 2)
-    if first == 1 and [bool(cell) for cell in without_empty_columns(grid[:2])[0]] == [False, True]:
-        first = 0  # One head, beside an empty corner.
-    titles = [CELL_SEPARATOR.join(filter(None, row)) for row in grid[:first]]
-    cells = without_empty_columns(grid[first:])
-    has_heads = len(cells) > 1 and not (numbers and has_amount(cells[0]))
-    table = Passage(
-        [CELL_SEPARATOR.join(row).strip() for row in cells],
-        "table",
-        cells=cells,
-        columns=cells[0] if has_heads else [],
-        rows=numbers[first:],
-    )
-    return [Passage(titles, rows=numbers[:first]), table] if titles else [table]
+def sheet_tables(rows: Iterable[NumberedRow], merges: Iterable[CellRange] = ()) -> list[Passage]:
+    """The tables in a sheet's rows."""
+    tables = (found_passages(top, body, is_whole=True) for top, body in find_tables(rows, merges))
+    return list(chain.from_iterable(tables))
 
 
 def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text."""
 
+import re
 from datetime import datetime, timedelta
 
 DAY_MILLISECONDS = 86_400_000
@@ -7,6 +8,7 @@ EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
 LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59)
 FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, which did not exist.
+ISO_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
 
 
 def duration_text(days: float) -> str:
@@ -35,3 +37,21 @@ def serial_date_text(days: float, is_1904: bool) -> str:
     if not is_1904 and days < FALSE_LEAP_DAY:
         days += 1
     return moment_text(epoch + timedelta(milliseconds=round(days * DAY_MILLISECONDS)))
+
+
+def iso_moment_text(stored: str) -> str:
+    """A date that the file stores as 2025-03-04T10:30:00, written like all the others."""
+    try:
+        return moment_text(datetime.fromisoformat(stored).replace(tzinfo=None))
+    except ValueError:
+        return stored
+
+
+def iso_duration_text(stored: str) -> str:
+    """A time that the file stores as PT26H00M01S."""
+    found = ISO_DURATION.fullmatch(stored)
+    if not found:
+        return stored
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
+    total = days + (hours + (minutes + seconds / 60) / 60) / 24
+    return duration_text(-total if found[1] else total)

@@ -1,200 +1,112 @@
-"""Reads Excel workbooks. Calamine gives the cells, and the package what calamine leaves out."""
+"""Reads workbooks of every kind. The `tables` package gives their cells and what is attached."""
 
-import io
-import re
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from decimal import ROUND_HALF_UP, Decimal
-from typing import Any
 
-from mcp_personal.documents.contents import Contents, Passage, Section, text_aside
-from mcp_personal.documents.readers.office import cell_comment
-from mcp_personal.documents.readers.package import (
-    Package,
-    XmlElement,
-    attribute_of,
-    count_in,
-    tag_of,
-    text_in,
+from mcp_personal.core.file_kinds import OLE_START
+from mcp_personal.documents.contents import (
+    DEFAULT_READ_OPTIONS,
+    Contents,
+    Passage,
+    ReadOptions,
+    Section,
+    as_comment,
+    join_pieces,
+    link_aside,
+    picture_aside,
+    text_aside,
 )
 from mcp_personal.documents.tables import sheet_tables
+from mcp_personal.tables.grids import cell_name
+from mcp_personal.tables.sheet_rows import cells_in, lay_out_sheet
+from mcp_personal.tables.sheets import Sheet, SheetNote, SheetReading
+from mcp_personal.tables.workbooks.opening import read_workbook
 
-# Those of Excel's built-in number formats that change how digits are written.
-BUILT_IN_FORMATS = {
-    "2": "0.00",
-    "9": "0%",
-    "10": "0.00%",
-    **dict.fromkeys(["3", "5", "6", "37", "38", "41", "42"], "#,##0"),
-    **dict.fromkeys(["4", "7", "8", "39", "40", "43", "44"], "#,##0.00"),
-}
-FORMAT_LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
-FORMAT_DIGITS = re.compile(r"([#,0]*0)(?:\.(0*)(#*))?")
-# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
-HEADER_CODES = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
-# An error, or a formula with no saved result. Calamine gives either as an empty cell.
-UNREAD_CELL = re.compile(rb't="e"|f></|f><(?:\w+:)?v ?(?:/>|></)')
-
-Grid = list[list[Any]]
+# The records of an Excel 97 file that begin a chart, and that hold a text box or a comment.
+XLS_DRAWING_MARKS = (b"\x09\x08\x10\x00\x00\x06\x20\x00", b"\xb6\x01\x12\x00")
 
 
-def read_excel(data: bytes) -> Contents:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    workbook, package = CalamineWorkbook.from_filelike(io.BytesIO(data)), Package(data)
-    members, formats = workbook_layout(package)
+def read_excel(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     contents = Contents([])
-    for name in workbook.sheet_names:
-        try:
-            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        except CalamineError as error:
-            contents.problems.append(f"Sheet {name} is damaged ({error}), and was not read.")
-            continue
-        asides: list[Passage] = []
-        if name in members:
-            try:
-                asides += complete_sheet(grid, package.read(members[name]), formats)
-                asides += attachments_of(package, members[name])
-            except Exception as error:  # zipfile, zlib and lxml each have errors of their own.
-                problem = f"Comments, charts or formats of sheet {name} are damaged ({error})."
-                contents.problems.append(problem)
-        texts = ([v if type(v) is str else value_text(v) for v in row] for row in grid)
-        passages = sheet_tables(enumerate(texts, 1)) + asides
-        contents.sections.append(Section({"sheet": name}, passages))
+    for sheet in read_workbook(data, SheetReading(as_shown=True)):
+        add_sheet(contents, sheet)
+    if data.startswith(OLE_START) and any(mark in data for mark in XLS_DRAWING_MARKS):
+        add_old_drawings(contents, data)
     return contents
 
 
-def workbook_layout(package: Package) -> tuple[dict[str, str], dict[str, str]]:
-    """The member that holds each sheet, and the number format of each cell style that has one."""
-    book = dict(package.related("").values())["officeDocument"]
-    if not book.endswith(".xml"):  # XLSB.
-        return {}, {}
-    related = package.related(book)
-    members = {
-        sheet.get("name"): related[attribute_of(sheet, "id")][1]
-        for sheet in package.xml(book).iter("{*}sheet")
-        if attribute_of(sheet, "id") in related
+def add_sheet(contents: Contents, sheet: Sheet) -> None:
+    laid_out = lay_out_sheet(sheet)
+    passages = sheet_tables(laid_out.rows, laid_out.merges)
+    for stray in laid_out.strays:
+        line = f"{cell_name(stray.row, stray.column)}: {' '.join(stray.text.split())}"
+        passages.append(Passage([line], rows=[stray.row]))
+    if laid_out.strays:
+        strays = laid_out.describe_strays()
+        contents.problems.append(f"Sheet {sheet.name} has stray cells far from the rest: {strays}.")
+    passages += cell_asides(sheet)
+    for picture in sheet.pictures:
+        name = contents.pictures.add(picture.name, picture.load)
+        passages += picture_aside(name, picture.description)
+    if sheet.problem:
+        contents.problems.append(sheet.problem)
+    contents.sections.append(Section({"sheet": sheet.name}, passages))
+
+
+def cell_asides(sheet: Sheet) -> Iterator[Passage]:
+    """A sheet's links and notes. Those that belong to a cell quote it, and have its row."""
+    places = {*sheet.links, *(note.cell for note in sheet.notes if note.cell)}
+    numbers = {number for number, _ in places}
+    texts = {
+        (row.number, column): text
+        for row in sheet.rows
+        if row.number in numbers
+        for column, text in cells_in(row)
     }
-    if (name := dict(related.values()).get("styles")) not in package.names:
-        return members, {}
-    styles = package.xml(str(name))
-    own = {f.get("numFmtId"): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
-    codes = BUILT_IN_FORMATS | own
-    used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
-    plain = (FORMAT_LITERALS.sub("", code).partition(";")[0] for code in used)
-    return members, {str(i): code for i, code in enumerate(plain) if FORMAT_DIGITS.search(code)}
-
-
-def value_text(value: Any) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e18 else f"{value:.15g}"
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-        sign = "-" if value < timedelta() else ""
-        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    return str(value)
-
-
-def round_half_up(number: Decimal, decimals: int) -> Decimal:
-    """As Excel does. Python rounds 12.5 down, to the even number."""
-    return number.scaleb(decimals).to_integral_value(ROUND_HALF_UP).scaleb(-decimals)
-
-
-def formatted_number(value: float, code: str) -> str:
-    """A number with its format's separators and zeros. Only a percentage is rounded."""
-    digits = FORMAT_DIGITS.search(code)
-    plain = value_text(value)
-    if not digits or re.search(r"[Ee][-+]|\?/", code):  # Scientific, or a fraction.
-        return plain
-    decimals = len(digits[2] or "")
-    grouping = "," if "," in digits[1] else ""
-    if "%" in code:
-        most = decimals + len(digits[3] or "")
-        percent = round_half_up(Decimal(plain) * 100, most)
-        needed = len(f"{percent:f}".partition(".")[2].rstrip("0"))
-        return f"{percent:{grouping}.{max(decimals, needed)}f}%"
-    if "e" in plain:
-        return plain
-    decimals = max(decimals, len(plain.partition(".")[2]))
-    width = 1 if grouping or decimals else digits[1].count("0")  # As in the postcode 00501.
-    return f"{value:0{width}{grouping}.{decimals}f}"
-
-
-def complete_sheet(grid: Grid, xml: bytes, formats: dict[str, str]) -> list[Passage]:
-    """Put number formats, errors and uncalculated formulas into `grid`. Return the margins."""
-    from lxml import etree
-
-    has_unread_cells = (b"f><" in xml or b't="e"' in xml) and bool(UNREAD_CELL.search(xml))
-    if not (formats or has_unread_cells or b"headerFooter>" in xml):
-        return []
-    margins = []
-    number = 0
-    tags = ("{*}row", "{*}headerFooter")
-    for _, element in etree.iterparse(io.BytesIO(xml), tag=tags, resolve_entities=False):
-        if tag_of(element) == "row":
-            number = count_in(element.get("r"), number + 1)
-            grid += [[] for _ in range(number - len(grid))]
-            complete_row(grid[number - 1], element, formats, has_unread_cells)
+    for cell, address in sorted(sheet.links.items()):
+        yield from in_row(cell[0], link_aside(texts.get(cell, ""), address))
+    for note in sheet.notes:
+        if note.cell:
+            yield from in_row(note.cell[0], comment_on(note, texts.get(note.cell, "")))
         else:
-            for margin in element:
-                kind = "header" if "Header" in margin.tag else "footer"
-                margins += text_aside(kind, HEADER_CODES.sub(header_text, text_in(margin)))
-        element.clear()
-    return margins
+            yield from text_aside(note.kind, note.text)
 
 
-def header_text(code: re.Match[str]) -> str:
-    return {"&&": "&", "&L": " ", "&C": " ", "&R": " "}.get(code[0], "")
+def comment_on(note: SheetNote, cell_text: str) -> list[Passage]:
+    text = " ".join(note.text.split())
+    author = "" if text.startswith(note.author) else note.author  # Excel begins the text with it.
+    return as_comment(join_pieces([text]), author, cell_text)
 
 
-def complete_row(
-    values: list[Any], row: XmlElement, formats: dict[str, str], has_unread_cells: bool
-) -> None:
-    for position, cell in enumerate(row):
-        if cell.get("s") not in formats and not has_unread_cells:
-            continue
-        column = column_index(reference) if (reference := cell.get("r")) else position
-        value = values[column] if column < len(values) else ""
-        if type(value) in (float, int):
-            if code := formats.get(cell.get("s")):
-                values[column] = formatted_number(float(value), code)
-        elif value == "" and len(cell):
-            saved, formula = cell.findtext("{*}v"), cell.findtext("{*}f")
-            values += [""] * (column + 1 - len(values))
-            if cell.get("t") == "e":
-                values[column] = saved or ""
-            elif formula and not saved and cell.get("t") != "str":
-                values[column] = f"={formula}"
+def in_row(number: int, passages: list[Passage]) -> list[Passage]:
+    for passage in passages:
+        passage.rows = [number] * len(passage.lines)
+    return passages
 
 
-def column_index(reference: str) -> int:
-    """0 for A7, 26 for AA7."""
-    number = 0
-    for letter in reference.rstrip("0123456789"):
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number - 1
+def words_in_model(element: object) -> Iterator[str]:
+    """Each paragraph in a part of office-oxide's model."""
+    if isinstance(element, list):
+        for child in element:
+            yield from words_in_model(child)
+    elif isinstance(element, dict) and element["type"] == "paragraph":
+        yield "".join(span.get("text", "") for span in element["content"])
+    elif isinstance(element, dict) and element["type"] == "text_box":
+        yield from words_in_model(element["content"])
 
 
-def attachments_of(package: Package, member: str) -> Iterator[Passage]:
-    """A sheet's comments, text boxes and charts."""
-    for kind, name in package.related(member).values():
-        if kind not in ("comments", "drawing", "chart") or name not in package.names:
-            continue
-        root = package.xml(name)
-        if kind == "comments":  # Threaded ones are repeated here, for older readers.
-            authors = dict(enumerate(author.text or "" for author in root.iter("{*}author")))
-            for comment in root.iter("{*}comment"):
-                text = "".join(run.text or "" for run in comment.iter("{*}t"))
-                author = authors.get(count_in(comment.get("authorId"), 0), "")
-                is_shown = not author.startswith("tc=") and not text.startswith(author)
-                yield from cell_comment(comment.get("ref", ""), author if is_shown else "", text)
-        else:
-            # A chart's other words and its numbers are those of the cells.
-            paragraphs = ("".join(p.itertext("{*}t")) for p in root.iter("{*}p"))
-            names = (text_in(name) for name in root.iterfind(".//{*}tx/{*}v"))
-            text = "\n".join([*paragraphs, *names])
-            yield from text_aside("chart" if kind == "chart" else "text box", text)
-            yield from attachments_of(package, name) if kind == "drawing" else []
+def add_old_drawings(contents: Contents, data: bytes) -> None:
+    """The charts and text boxes of an Excel 97 file, which xlrd does not read."""
+    from office_oxide import Document, OfficeOxideError
+
+    try:
+        parts = Document.from_bytes(data, "xls").to_ir()["sections"]
+    except OfficeOxideError as error:
+        contents.problems.append(f"Its charts and text boxes could not be read ({error}).")
+        return
+    sheets = {section.part: section for section in contents.sections}
+    for part in parts:
+        text = "\n".join(words_in_model(part["elements"]))
+        if not part.get("sheet_kind"):  # The charts of all the sheets.
+            contents.sections.append(Section({}, text_aside("chart", text)))
+        elif part["title"] in sheets:
+            sheets[part["title"]].passages += text_aside("text box", text)

@@ -1,4 +1,4 @@
-"""Reads Word and PowerPoint files, old and new, and Excel 97 workbooks, with office-oxide."""
+"""Reads Word and PowerPoint files, old and new, with office-oxide."""
 
 import io
 import re
@@ -17,12 +17,11 @@ from mcp_personal.documents.contents import (
     as_aside,
     as_heading,
     as_list_item,
-    body_line,
     split_at_headings,
     text_aside,
 )
 from mcp_personal.documents.readers.equations import with_spelled_equations
-from mcp_personal.documents.tables import TableCell, document_table, lay_out_cells, sheet_tables
+from mcp_personal.documents.tables import TableCell, document_table
 
 MARGINS = {
     f"{pages}{kind}": kind
@@ -86,36 +85,6 @@ def read_slides(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTI
             section = Section({}, as_aside("slide master", passages))
         sections.append(section)
     return Contents(sections, model.problems)
-
-
-def read_old_excel(data: bytes) -> Contents:
-    model = load_office_model(data, "xls")
-    sections = []
-    for sheet in model.sections:
-        if not sheet.get("sheet_kind"):  # The charts of all the sheets.
-            texts = [passage for passage in model.blocks(sheet["elements"]) if not passage.level]
-            sections.append(Section({}, as_aside("chart", texts)))
-            continue
-        passages = []
-        for element in sheet["elements"]:
-            if element["type"] == "table":
-                passages += sheet_tables(enumerate(lay_out_cells(model.table_cells(element)), 1))
-            elif element["type"] == "endnote":
-                cell = (element.get("marker") or "").partition(" ")[0]
-                text = body_line(model.blocks(element["content"]))
-                passages += cell_comment(cell, element.get("author") or "", text)
-            else:
-                passages += model.blocks([element])
-        sections.append(Section({"sheet": sheet["title"]}, passages + model.margins([sheet])))
-    return Contents(sections, model.problems)
-
-
-def cell_comment(cell: str, author: str, text: str) -> list[Passage]:
-    """A comment on a cell such as B5."""
-    passages = text_aside("comment", " ".join(text.split()), author)
-    if passages and (row := re.search(r"\d+", cell)):
-        passages[0].rows = [int(row[0])]
-    return passages
 
 
 def note_key(note: Result) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""What a `db_path` names: a SQLite file, a table file, or the server's in-memory database."""
+"""What a `db_path` names: a SQLite file, table files, or the server's in-memory database."""
 
 import os
 import sqlite3
@@ -10,10 +10,16 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal
 
+from mcp_personal.containers.input_files import InputFile
 from mcp_personal.core.errors import ToolError
 from mcp_personal.sqlite.access.advice import NOT_A_DATABASE, error_name
 from mcp_personal.sqlite.access.files import FileStamp, sqlite_file_uri
-from mcp_personal.sqlite.table_files.loading import has_table_ending, load_table_file
+from mcp_personal.sqlite.table_files.loading import load_table_file
+from mcp_personal.sqlite.table_files.sources import (
+    TableSource,
+    has_table_ending,
+    source_beyond_disk,
+)
 from mcp_personal.system.paths import existing_path, resolve_path
 
 WRITES_VARIABLE = "MCP_SQLITE_ALLOW_WRITES"
@@ -56,7 +62,7 @@ def probe_database(uri: str) -> str:
 
 def is_table_file(path: Path) -> bool:
     """A SQLite file stays one, whatever it is called."""
-    if not has_table_ending(path):
+    if not has_table_ending(path) and not InputFile(path).compression:
         return False
     uri = f"{sqlite_file_uri(path)}&immutable=1"
     return path.stat().st_size <= 1 or probe_database(uri) == "SQLITE_NOTADB"
@@ -67,7 +73,11 @@ class Database:
     """A file, which need not exist yet, or with no path the server's in-memory database."""
 
     path: Path | None
-    is_table_file: bool = False
+    tables: TableSource | None = None  # Set if it is read into memory, and so cannot be changed.
+
+    @property
+    def is_table_file(self) -> bool:
+        return self.tables is not None
 
     @classmethod
     def at(cls, db_path: str | None) -> "Database":
@@ -76,13 +86,13 @@ class Database:
             keep_memory()
             return cls(None)
         path = resolve_path(text)
-        if not path.exists():
-            return cls(path)
+        if not os.path.exists(path):
+            return cls(path, source_beyond_disk(path))
         if not path.is_file():
             kind = "a folder" if path.is_dir() else "not a regular file"
             raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
         if is_table_file(path):
-            return cls(path, is_table_file=True)
+            return cls(path, TableSource(path, (InputFile(path),)))
         if path.stat().st_size == 1:  # SQLite would take it for empty.
             raise ToolError(NOT_A_DATABASE.format(path))
         return cls(path)
@@ -113,8 +123,8 @@ class Database:
 
         A table file warns of how it was read: the tables and columns in `names`, or with None all.
         """
-        if self.path and self.is_table_file:
-            loaded = load_table_file(self.path)
+        if self.tables:
+            loaded = load_table_file(self.tables)
             loaded.warn_about(names)
             yield f"{loaded.uri}&mode=ro"
         elif self.path and self.is_sealed_wal():

@@ -1,8 +1,11 @@
-"""CSV, spreadsheet and JSON files, read into in-memory databases.
+"""CSV files, workbooks, JSON, Parquet and the tables of documents, read into in-memory databases.
 
-`loading.load_table_file` picks a reader by the file's ending and keeps the result while the file is
-unchanged. Each reader gives `FileTable`s: typed `TableColumn`s, and a `TableNote` on whatever was
-guessed, left out or left as text. `delimited` and `workbooks` make rows of text, in which `layout`
-finds the header and the data, and `column_types` the numbers and dates. JSON has types of its own,
-which `json_tables` keeps.
+`sources` turns a path into a `TableSource`, and `loading.load_table_file` keeps its database while
+its files are unchanged. `storing` builds that database from what `readers` gives: `FileTable`s,
+with typed `TableColumn`s and a `TableNote` on whatever was guessed, left out or left as text.
+
+`delimited`, `workbooks` and `document_tables` have rows of text, in which the `tables` package
+finds the tables. `text_tables` gathers each into a `TextTable`, less what `footers` leaves out, and
+`column_types` and `date_columns` type it. JSON and Parquet have types of their own. `stacking`
+joins the files of a glob.
 """

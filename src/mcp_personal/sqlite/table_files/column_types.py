@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import cache
 from itertools import islice
 
 from mcp_personal.core.text import brief
+from mcp_personal.sqlite.table_files.date_columns import date_column, note_unsortable_dates
 from mcp_personal.sqlite.table_files.table import FileTable, TableColumn
+from mcp_personal.sqlite.table_files.text_cells import TextCells
+from mcp_personal.tables.cell_kinds import MISSING_MARK, is_number_cell
 
 # Each is the pattern of one cell. A leading zero or plus marks a code or a phone number.
 WHOLE_NUMBER = r"-?(?:[1-9][0-9]*+|0)"
@@ -21,83 +20,23 @@ GROUP_SPACES = " \u00a0\u202f'’"
 # 1,234 and 1.234 are a thousand times more in some countries than in others.
 UNCLEAR_NUMBER = rf"{GROUPED_NUMBER.format(',.')}|{WHOLE_NUMBER}"
 MILLIONS_COMMAS = r",[0-9]{3},"  # No number has two decimal marks.
-# A number with a sign, a currency or a unit, however it is written.
-NUMBER_LIKE = re.compile(
-    r"[^\w\s]{0,2} ?\d[\d.,'’\s]*+(?:[eE][-+]?\d+)?(?:[^\w\s]{1,2}|(?<=\s)\D{1,4})?"
+ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.]++(?:Z|[-+][0-9:]++)?+)?+"
+# As documents print an amount: $ (1,234), -12.5% or 40 €.
+PRINTED_NUMBER = re.compile(
+    r"(?P<before>[-+(\u2212\u2013$€£¥₹ ]*)(?P<digits>\d(?:[\d.,'’\s]*\d)?)(?P<after>[)%$€£¥₹\s]*)"
 )
-DATE_LIKE = re.compile(
-    r"(?:\d{1,2}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d{4}/\d\d?/\d\d?|\w{3,9}\.? \d\d?, \d{4})(?:[ T,].*)?"
-)
-DATE_FORMATS = [
-    *["%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d.%m.%Y", "%m.%d.%Y", "%Y/%m/%d"],
-    *["%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"],
-]
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
+PHONE_NUMBER_CHARS = 7  # What is longer and begins with + is more likely one than an amount.
 SAMPLE_CELLS = 1_000
 MAX_PLACEHOLDERS = 5  # Kinds of word, such as n/a, that may stand for a missing number.
 
 
-@cache
-def every_cell(pattern: str) -> re.Pattern[str]:
-    """Matches a chunk in which each cell is empty or matches `pattern`."""
-    return re.compile(rf"(?:(?:{pattern})?\0)*+")
+@dataclass(frozen=True)
+class NumberStyle:
+    """What the rest of a file says about how its numbers are written."""
 
-
-@dataclass
-class TextCells:
-    """A column's cells, as one string a batch with a NUL after each cell.
-
-    That takes a tenth of the memory of separate strings, and one pattern checks a whole batch.
-    """
-
-    chunks: list[str] = field(default_factory=list)
-    trimmed: bool = False
-
-    def add(self, cells: Sequence[str]) -> None:
-        given = "\0".join(cells)
-        chunk = "\0".join(map(str.strip, cells))
-        if chunk.count("\0") >= len(cells):  # Padding, as fixed-width exports leave.
-            chunk = "\0".join(cell.replace("\0", "").strip() for cell in cells)
-        self.trimmed |= len(chunk) < len(given)
-        self.chunks.append(chunk + "\0")
-
-    def values(self) -> Iterator[str]:
-        """The cells that are not empty."""
-        for chunk in self.chunks:
-            yield from filter(None, chunk.split("\0"))
-
-    def is_empty(self) -> bool:
-        return not any(chunk.strip("\0") for chunk in self.chunks)
-
-    def has(self, pattern: str) -> bool:
-        return any(re.search(pattern, chunk) for chunk in self.chunks)
-
-    def all_match(self, pattern: str) -> bool:
-        return all(map(every_cell(pattern).fullmatch, self.chunks))
-
-    def first_other_than(self, pattern: str) -> str:
-        for chunk in self.chunks:
-            if (start := every_cell(pattern).match(chunk)) and start.end() < len(chunk):
-                return chunk[start.end() :].partition("\0")[0]
-        return ""
-
-    def long_values(self) -> Iterator[str]:
-        """The numbers that SQLite may be unable to hold: long ones, and far exponents."""
-        for chunk in self.chunks:
-            yield from re.findall(r"\0([^\0]{16,}|[^\0eE]*+[eE][-+]?[0-9]{3})", "\0" + chunk)
-
-    def with_decimal_points(self, groups: str, decimal: str) -> "TextCells":
-        table = str.maketrans(decimal, ".", groups)
-        return TextCells([chunk.translate(table) for chunk in self.chunks])
-
-    def batches(self, convert: Callable[[str], object] | None = None) -> Iterator[Sequence[object]]:
-        """The values to store. An empty cell is NULL."""
-        for chunk in self.chunks:
-            cells = chunk[:-1].split("\0")
-            if "" in cells:
-                yield [(convert or str)(cell) if cell else None for cell in cells]
-            else:
-                yield list(map(convert, cells)) if convert else cells
+    point_is_decimal: bool = True  # False where 1.234 may be over a thousand.
+    is_printed: bool = False  # In a document, where numbers come with $, % and brackets.
 
 
 def fits_integer(text: str) -> bool:
@@ -147,12 +86,16 @@ def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn 
     return TableColumn(name, "INTEGER", cells.batches(int))
 
 
+def local_number(groups: str, decimal: str) -> str:
+    """The pattern of a number whose thousands any of `groups` may set off."""
+    return rf"(?:{GROUPED_NUMBER.format(groups)}|{WHOLE_NUMBER})(?:[{decimal}][0-9]++)?+"
+
+
 def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
     for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
-        whole_part = f"(?:{GROUPED_NUMBER.format(groups)}|{WHOLE_NUMBER})"
         is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
-        if is_clear and cells.all_match(rf"{whole_part}(?:[{decimal}][0-9]++)?+"):
+        if is_clear and cells.all_match(local_number(groups, decimal)):
             return number_column(name, cells.with_decimal_points(groups, decimal), table)
     return None
 
@@ -163,58 +106,64 @@ def has_decimal_commas(cells: TextCells) -> bool:
     return first.has(r"[0-9],[0-9][0-9]?\0") and first.all_match(r"-?[0-9.]++(?:,[0-9]++)?+")
 
 
-def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
-    """The column as ISO dates, if its cells can be read as dates in just one way."""
-    readings: list[dict[str, str]] = []
-    for form in DATE_FORMATS:
-        dates: dict[str, str] = {}
-        with suppress(ValueError):
-            for text in cells.values():
-                if text not in dates:
-                    dates[text] = datetime.strptime(text, form).date().isoformat()
-            readings.append(dates)
-    if not readings:
-        return None
-    dates = readings[0]
-    if unclear := next((text for text in dates if dates[text] != readings[-1][text]), None):
-        table.note(f"kept as text, since {unclear} may have its day or its month first.", name)
+def printed_number_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if all its cells are amounts of one unit as a document prints them."""
+    plain: dict[str, str] = {}
+    units: set[str] = set()
+    for text in cells.values():
+        if not (found := PRINTED_NUMBER.fullmatch(text)):
+            return None
+        marks = found["before"] + found["after"]
+        units.update(re.findall("[%$€£¥₹]", marks))
+        if "+" in marks and len(text) > PHONE_NUMBER_CHARS:
+            return None
+        sign = "-" if re.search("[-(\u2212\u2013]", marks) else ""
+        plain[text] = sign + found["digits"]
+    if len(units) > 1:
+        table.note(f"kept as text, since it mixes {' and '.join(sorted(units))}.", name)
         return TableColumn(name, "TEXT", cells.batches())
-    example = next(iter(dates))
-    table.note(f"dates were made ISO, as {example} to {dates[example]}.", name)
-    return TableColumn(name, "TEXT", cells.batches(dates.__getitem__))
+    bare = cells.mapped(plain.__getitem__)
+    groups, decimal = (",", ".") if style.point_is_decimal else (".", ",")
+    if not bare.all_match(local_number(groups + GROUP_SPACES, decimal)):
+        return None
+    numbers = bare.with_decimal_points(groups + GROUP_SPACES, decimal)
+    column = number_column(name, numbers, table)
+    pairs = zip(cells.values(), numbers.values(), strict=True)
+    example = next((f"{text} to {number}" for text, number in pairs if text != number), "")
+    if column and example:
+        table.note(f"read as numbers, as {example}.", name)
+    return column
 
 
 def text_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
     """Text that passes for numbers or dates gets a note: it sorts and adds up wrongly."""
     sample = list(dict.fromkeys(islice(cells.values(), SAMPLE_CELLS)))
-    if all(map(DATE_LIKE.fullmatch, sample[:1] + sample[-1:])):
-        table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
+    if note_unsortable_dates(name, sample, table):
         return TableColumn(name, "TEXT", cells.batches())
-    numbers = sum(bool(NUMBER_LIKE.fullmatch(text)) for text in sample)
+    numbers = sum(map(is_number_cell, sample))
     words = len(sample) - numbers
     is_numeric = numbers >= words or (numbers > 1 and words <= MAX_PLACEHOLDERS)
-    # Codes such as 02134 are plainly text.
-    if is_numeric and (odd := cells.first_other_than(rf"[0-9]++(?=\0)|{POINT_NUMBER}")):
+    plain_number = rf"[0-9]++(?=\0)|{POINT_NUMBER}"  # Codes such as 02134 are plainly text.
+    if is_numeric and (odd := cells.first_other_than(plain_number)):
+        word = cells.first_other_than(rf"{MISSING_MARK}(?=\0)|{plain_number}")
+        other = f", nor is {brief(word, 40)!r}" if word and word != odd else ""
         table.note(
-            f"kept as text, since {brief(odd, 40)!r} is not a plain number. To compare or add "
-            "values, clean them with nullif() or replace(), and CAST them AS REAL.",
+            f"kept as text, since {brief(odd, 40)!r} is not a plain number{other}. To compare or "
+            "add values, clean them with nullif() or replace(), and CAST them AS REAL.",
             name,
         )
     return TableColumn(name, "TEXT", cells.batches())
 
 
-def typed_column(
-    name: str, cells: TextCells, table: FileTable, point_is_decimal: bool
-) -> TableColumn:
-    """`point_is_decimal` is false for files from countries where 1.234 may be over a thousand."""
-    if cells.is_empty():
-        return TableColumn(name, "TEXT", cells.batches())
-    if cells.trimmed:
-        table.note("spaces around values were trimmed.", name)
-    if not all(unicodedata.is_normalized("NFC", chunk) for chunk in cells.chunks):
-        table.note("letters and their separate accents were joined, as keyboards type them.", name)
-        cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
-    if point_is_decimal and (column := number_column(name, cells, table)):
+def value_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if all its cells are numbers or all are dates. Unclear ones stay text."""
+    if style.point_is_decimal and (column := number_column(name, cells, table)):
+        return column
+    if style.is_printed and (column := printed_number_column(name, cells, table, style)):
         return column
     is_unclear = cells.all_match(UNCLEAR_NUMBER) and not cells.has(MILLIONS_COMMAS)
     if is_unclear and (unclear := cells.first_other_than(WHOLE_NUMBER)):
@@ -228,5 +177,36 @@ def typed_column(
         number_column(name, cells, table)
         or local_number_column(name, cells, table)
         or date_column(name, cells, table)
+    )
+
+
+def column_with_missing_values(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column with NULL for marks such as NaN, if all its other cells are numbers or dates."""
+    pattern = rf"[$€£¥]? ?{MISSING_MARK} ?%?" if style.is_printed else MISSING_MARK
+    first_value = cells.first_other_than(rf"{pattern}(?=\0)")
+    if not re.search(r"\d", first_value) or not (mark := cells.first_matching(pattern)):
+        return None
+    rest = cells.without(pattern)
+    column = value_column(name, rest, table, style)
+    if not column and rest.all_match(ISO_DATE):
+        column = TableColumn(name, "TEXT", rest.batches())
+    if column:
+        table.note(f"marks for a missing value, such as {mark!r}, are NULL.", name)
+    return column
+
+
+def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberStyle) -> TableColumn:
+    if cells.is_empty():
+        return TableColumn(name, "TEXT", cells.batches())
+    if cells.trimmed:
+        table.note("spaces around values were trimmed.", name)
+    if not all(unicodedata.is_normalized("NFC", chunk) for chunk in cells.chunks):
+        table.note("letters and their separate accents were joined, as keyboards type them.", name)
+        cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
+    return (
+        value_column(name, cells, table, style)
+        or column_with_missing_values(name, cells, table, style)
         or text_column(name, cells, table)
     )

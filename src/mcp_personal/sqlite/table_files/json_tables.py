@@ -9,15 +9,20 @@ from typing import Any
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import NOT_UTF8, brief
-from mcp_personal.sqlite.table_files.column_types import DATE_LIKE, POINT_NUMBER, SAMPLE_CELLS
-from mcp_personal.sqlite.table_files.layout import table_from_rows
+from mcp_personal.sqlite.table_files.column_types import ISO_DATE, POINT_NUMBER, SAMPLE_CELLS
+from mcp_personal.sqlite.table_files.date_columns import iso_dates, note_unsortable_dates
 from mcp_personal.sqlite.table_files.table import (
     BATCH_ROWS,
+    MAX_SERVER_CELLS,
     FileTable,
     TableColumn,
     require_width,
-    table_text,
+    require_worker_if,
+    table_encoding,
 )
+from mcp_personal.sqlite.table_files.text_tables import text_tables
+from mcp_personal.tables.cell_kinds import MISSING_CELL, has_value
+from mcp_personal.tables.sheet_rows import SheetRows
 
 JSON_GAP = re.compile(r"\s*")
 
@@ -51,10 +56,11 @@ def json_cell_text(value: object) -> str:
 
 
 def note_misleading_text(name: str, sample: list[str], table: FileTable) -> None:
-    if sample and all(re.fullmatch(POINT_NUMBER, text) for text in sample):
+    values = list(filter(has_value, sample))
+    if values and all(re.fullmatch(POINT_NUMBER, text) for text in values):
         table.note("the file has these numbers as text. To compare, CAST them AS REAL.", name)
-    elif sample and all(map(DATE_LIKE.fullmatch, sample)):
-        table.note(f"dates such as {brief(sample[0], 40)} are text, and not ISO.", name)
+    elif note_unsortable_dates(name, values, table):
+        return
     elif any(text != text.strip() for text in sample):
         table.note("some values have spaces around them. To compare, use trim().", name)
     elif not all(unicodedata.is_normalized("NFC", text) for text in sample):
@@ -63,35 +69,67 @@ def note_misleading_text(name: str, sample: list[str], table: FileTable) -> None
         )
 
 
-def json_column(name: str, values: list[Any], table: FileTable) -> TableColumn:
-    def batches(stored: list[Any]) -> list[list[Any]]:
-        return [stored[start : start + BATCH_ROWS] for start in range(0, len(stored), BATCH_ROWS)]
+def in_batches(values: list[Any]) -> list[list[Any]]:
+    return [values[start : start + BATCH_ROWS] for start in range(0, len(values), BATCH_ROWS)]
 
+
+def without_missing_marks(name: str, values: list[Any], table: FileTable) -> list[Any]:
+    """Make "NaN", "N/A" and empty text NULL."""
+    marks = {value for value in values if isinstance(value, str) and not has_value(value)}
+    if marks:
+        table.note(f"marks for a missing value, such as {max(marks)!r}, are NULL.", name)
+    return [None if isinstance(value, str) and value in marks else value for value in values]
+
+
+def json_strings(name: str, values: list[Any], table: FileTable) -> list[Any]:
+    """The values, with dates made ISO if they can be read in just one way."""
+    sample = list(islice(filter(None, values), SAMPLE_CELLS))
+    first = next(filter(has_value, sample), "")
+    if dates := iso_dates(lambda: filter(has_value, filter(None, values))):
+        table.note(f"dates were made ISO, as {first} to {dates[first]}.", name)
+        return [dates.get(value) for value in without_missing_marks(name, values, table)]
+    if re.fullmatch(ISO_DATE, first) and any(map(MISSING_CELL.fullmatch, sample)):
+        texts = filter(has_value, filter(None, values))
+        if all(re.fullmatch(ISO_DATE, text) for text in texts):
+            return without_missing_marks(name, values, table)
+    note_misleading_text(name, sample, table)
+    return values
+
+
+def json_column(name: str, values: list[Any], table: FileTable) -> TableColumn:
     kinds = set(map(type, values)) - {type(None)}
+    is_numeric = kinds & {int, float} and kinds <= {bool, int, float, str}
+    if is_numeric and str in kinds and not any(has_value(v) for v in values if type(v) is str):
+        values = without_missing_marks(name, values, table)
+        kinds.remove(str)
     if kinds and kinds <= {bool, int, float}:
         largest = 2**53 if float in kinds else 2**63 - 1
         if all(abs(value) <= largest for value in values if type(value) is int):
             if any(value != value for value in values):
                 table.note("NaN became NULL.", name)
-            return TableColumn(name, "REAL" if float in kinds else "INTEGER", batches(values))
+            return TableColumn(name, "REAL" if float in kinds else "INTEGER", in_batches(values))
         table.note("kept as text, since a number would lose digits.", name)
     elif kinds & {int, float}:
-        odd = next(value for value in values if isinstance(value, str | list | dict))
+        others = (value for value in values if isinstance(value, str | list | dict))
+        odd = next(value for value in others if has_value(json_cell_text(value)))
         table.note(f"kept as text, since {brief(repr(odd), 40)} is not a JSON number.", name)
     elif kinds == {str}:
-        note_misleading_text(name, list(islice(filter(None, values), SAMPLE_CELLS)), table)
+        values = json_strings(name, values, table)
     texts = [None if value is None else json_cell_text(value) for value in values]
-    return TableColumn(name, "TEXT", batches(texts))
+    return TableColumn(name, "TEXT", in_batches(texts))
 
 
 def json_table(name: str, items: list[Any]) -> FileTable:
     """A table of objects, of lists under a list of heads, or of single values."""
     if items and all(isinstance(item, list) for item in items):
-        return table_from_rows(name, (list(map(json_cell_text, item)) for item in items))
+        rows = SheetRows(enumerate(list(map(json_cell_text, item)) for item in items))
+        found = text_tables(name, rows, is_one_table=True)
+        return found[0].typed() if found else FileTable(name)
     table = FileTable(name)
     records = [item if isinstance(item, dict) else {"value": item} for item in items]
     keys = list(dict.fromkeys(chain.from_iterable(records)))
     require_width(len(keys))
+    require_worker_if(len(keys) * len(records) > MAX_SERVER_CELLS)
     heads = [json_cell_text(key).replace("\0", "") for key in keys]
     for key, column in zip(keys, table.name_columns(heads), strict=True):
         CALL.get().check()
@@ -126,8 +164,8 @@ def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
 
 
 def json_file_tables(name: str, data: bytes, by_lines: bool = False) -> list[FileTable]:
-    text, notes = table_text(data)
-    match json_documents(text.read()):
+    encoding, notes = table_encoding(data)
+    match json_documents(data.decode(encoding)):
         case [list(items)]:
             tables = [json_table(name, items)]
         case [dict(document)] if not by_lines:

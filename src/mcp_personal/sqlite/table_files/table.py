@@ -1,14 +1,20 @@
-"""What every reader of a table file produces, and the text that readers start from."""
+"""What every reader of a table file produces, and the limits that all of them keep."""
 
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mcp_personal.core.encodings import encoding_of
 from mcp_personal.core.errors import ToolError
+from mcp_personal.system.workers_child import JOB_SECONDS
 
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
 BATCH_ROWS = 2_000
+MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
+
+
+class NeedsWorkerError(Exception):
+    """A file that looked small has turned out too large for the server's own process."""
 
 
 @dataclass(frozen=True)
@@ -58,16 +64,21 @@ def require_width(columns: int) -> None:
         raise ToolError(f"It has over {MAX_TABLE_COLUMNS:,} columns, SQLite's limit. Split it.")
 
 
-def table_text(data: bytes) -> tuple[io.TextIOWrapper, list[TableNote]]:
-    """The text in `data`, with a note if its encoding is a guess."""
-    import chardet
+def is_in_worker() -> bool:
+    return JOB_SECONDS.get(None) is not None
 
-    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+
+def require_worker_if(is_large: bool) -> None:
+    if is_large and not is_in_worker():
+        raise NeedsWorkerError
+
+
+def table_encoding(data: bytes) -> tuple[str, list[TableNote]]:
+    """The encoding of `data`, with a note if it is a guess."""
+    encoding = encoding_of(data)
     if not encoding:
         raise ToolError("It holds NUL bytes or other binary data. Save it again as UTF-8 text.")
-    text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
     if data.isascii() or encoding.lower().startswith("utf"):
-        return text, []
-    return text, [
-        TableNote(f"The file was read as {encoding}. If letters look wrong, save it as UTF-8.")
-    ]
+        return encoding, []
+    note = f"The file was read as {encoding}. If letters look wrong, save it as UTF-8."
+    return encoding, [TableNote(note)]

@@ -11,7 +11,7 @@ from mcp_personal.sqlite.access.connections import open_connection
 from mcp_personal.sqlite.access.databases import Database
 from mcp_personal.sqlite.access.files import sqlite_file_uri
 from mcp_personal.sqlite.schema import first_column
-from mcp_personal.sqlite.table_files.loading import has_table_ending
+from mcp_personal.sqlite.table_files.sources import has_table_ending
 from mcp_personal.system.output_files import output_file
 from mcp_personal.system.paths import existing_path
 

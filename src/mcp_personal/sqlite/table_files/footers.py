@@ -1,0 +1,50 @@
+"""Leaves out what stands below a table's data: remarks, footnotes and a total."""
+
+import re
+from collections.abc import Iterable
+
+from mcp_personal.core.text import brief
+from mcp_personal.sqlite.table_files.table import FileTable
+from mcp_personal.sqlite.table_files.text_cells import TextCells
+from mcp_personal.tables.cell_kinds import filled_cells, is_number_cell
+from mcp_personal.tables.grids import NumberedRow
+from mcp_personal.tables.layout import TOTAL_WORD, is_total_row
+from mcp_personal.tables.sheet_rows import STRAY_ROW_GAP
+
+MAX_FOOTER_ROWS = 20
+FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):")
+
+
+def quote_rows(rows: Iterable[NumberedRow]) -> str:
+    return repr(brief(" / ".join(", ".join(filled_cells(cells)) for _, cells in rows), 200))
+
+
+def footer_start(rows: list[NumberedRow], width: int) -> int:
+    """Where the remarks begin: lone cells that an empty row or a footnote's mark sets apart."""
+    start = len(rows)
+    for place in range(len(rows) - 1, max(0, len(rows) - 1 - MAX_FOOTER_ROWS), -1):
+        text, *others = filled_cells(rows[place][1])
+        gap = rows[place][0] - rows[place - 1][0] - 1
+        if others or width < 2:
+            break
+        if gap >= STRAY_ROW_GAP or FOOTNOTE_START.match(text):
+            start = place
+        elif is_number_cell(text):
+            break
+        elif gap and (width > 2 or all(map(is_number_cell, filled_cells(rows[place - 1][1])))):
+            start = place  # In a table of a name and a value, a lone name is a row of data.
+    return start
+
+
+def drop_footer(rows: list[NumberedRow], width: int, table: FileTable) -> None:
+    start = footer_start(rows, width)
+    if start < len(rows):
+        table.note(f"left out what stands below the table: {quote_rows(rows[start:])}.")
+        del rows[start:]
+    if len(rows) > 1 and is_total_row(rows[-1][1]):
+        table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
+
+
+def note_kept_total(labels: TextCells, table: FileTable) -> None:
+    if label := labels.first_matching(rf"(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
+        table.note(f"the row {label!r} was kept. If it adds up others, leave it out of sums.")

@@ -1,0 +1,156 @@
+"""Chooses the reader for each kind of file, and reads all the files of a source."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.opening import read_input_start
+from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import OLE_START, ZIP_START
+from mcp_personal.core.settings import Setting
+from mcp_personal.core.text import NOT_UTF8
+from mcp_personal.documents.readers.office import read_word
+from mcp_personal.documents.readers.web import read_html
+from mcp_personal.sqlite.table_files.delimited import delimited_tables
+from mcp_personal.sqlite.table_files.document_tables import document_file_tables, pdf_file_tables
+from mcp_personal.sqlite.table_files.json_tables import json_file_tables, json_lines_tables
+from mcp_personal.sqlite.table_files.parquet import parquet_tables
+from mcp_personal.sqlite.table_files.sources import TableSource, file_stem, holds_tables
+from mcp_personal.sqlite.table_files.stacking import (
+    AnyTable,
+    column_names_of,
+    stack_tables,
+    table_head,
+    typed_table,
+)
+from mcp_personal.sqlite.table_files.table import FileTable, require_worker_if
+from mcp_personal.sqlite.table_files.workbooks import NO_WORKBOOK, SheetChoice, workbook_tables
+
+TABLE_FILE_MB = Setting("MCP_SQLITE_TABLE_FILE_MB", 200)
+# By `FileKind.name`. Each takes the file's stem and its bytes.
+TABLE_READERS: dict[str, Callable[[str, bytes], Sequence[AnyTable]]] = {
+    "json": json_file_tables,
+    "jsonl": json_lines_tables,
+    "parquet": parquet_tables,
+    "docx": partial(document_file_tables, partial(read_word, "docx")),
+    "doc": partial(document_file_tables, partial(read_word, "doc")),
+    "html": partial(document_file_tables, read_html),
+}
+
+
+class FileBudget:
+    """Reads files, and refuses the one with which they pass TABLE_FILE_MB together."""
+
+    def __init__(self) -> None:
+        self.bytes_read = 0
+
+    def require_room(self, size: int) -> None:
+        megabytes = TABLE_FILE_MB.read()
+        if self.bytes_read + size > megabytes * 10**6:
+            raise ToolError(
+                f"It is over {megabytes:g} MB. Raise {TABLE_FILE_MB.variable}, or load it into a "
+                "database with .import in the sqlite3 shell."
+            )
+
+    def read(self, file: InputFile) -> bytes:
+        if file.is_packed:
+            data = read_input_start(file, int(TABLE_FILE_MB.read() * 10**6) - self.bytes_read + 1)
+        else:
+            self.require_room(file.path.stat().st_size)
+            data = file.path.read_bytes()
+        self.require_room(len(data))
+        self.bytes_read += len(data)
+        return data
+
+
+def misnamed_tables(stem: str, data: bytes) -> Sequence[AnyTable]:
+    """Banks and shops export HTML, or text with tabs, under the name of a workbook."""
+    require_worker_if(True)
+    tables: Sequence[AnyTable] = []
+    if re.search(rb"(?i)<(?:html|table)\b", data[:2048]):
+        tables = TABLE_READERS["html"](stem, data)
+    elif re.match(rb"[^\0\n<]*[\t;,][^\0\n]*\n", data):
+        tables = delimited_tables(stem, data)
+    if not tables:
+        raise ToolError(NO_WORKBOOK.format(""))
+    return tables
+
+
+def tables_in_file(file: InputFile, data: bytes, part: str) -> Sequence[AnyTable]:
+    kind = file.kind
+    stem = file_stem(file)
+    choice = SheetChoice.parse(part)
+    if not kind or not holds_tables(kind):
+        raise ToolError(f"It is {kind.advice}." if kind else "Its ending is that of no table file.")
+    if not data:
+        return []
+    if kind.family == "delimited":
+        if choice.sheet not in ("", stem):
+            raise ToolError(f"It has no sheets. For a range, write {file.name}/A8:H17.")
+        return delimited_tables(stem, data, choice.cells)
+    if kind.family == "workbook":
+        is_old_excel = data.startswith((OLE_START, b"\x09"))  # Before Excel 5, a bare record.
+        if data.startswith(ZIP_START) or is_old_excel or part:
+            return workbook_tables(data, choice)
+        return misnamed_tables(stem, data)
+    if kind.name == "pdf":
+        return pdf_file_tables(stem, file)
+    return TABLE_READERS[kind.name](stem, data)
+
+
+def filled_tables(file: InputFile, data: bytes, part: str) -> list[AnyTable]:
+    try:
+        return list(filter(column_names_of, tables_in_file(file, data, part)))
+    except UnicodeError as error:
+        raise ToolError(f"It cannot be read as text: {error}. Save it as UTF-8.") from None
+
+
+def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
+    """One table. If a file has several, such as sheets, then one for each of their names."""
+    by_file: dict[str, list[AnyTable]] = {}
+    for file in source.expanded_files():
+        name = NOT_UTF8.sub("\ufffd", Path(str(file)).relative_to(source.glob_folder).as_posix())
+        try:
+            tables = filled_tables(file, budget.read(file), source.part)
+        except ToolError as error:
+            CALL.get().check()
+            raise ToolError(f"It stopped at {name}. {error}") from None
+        for table in tables:  # A name made from the file's stem is the same table in each file.
+            head = table_head(table)
+            if (
+                file.kind
+                and file.kind.family != "workbook"
+                and head.name.startswith(file_stem(file))
+            ):
+                head.name = source.glob_name + head.name.removeprefix(file_stem(file))
+        if tables:
+            by_file[name] = tables
+        else:
+            warn(f"{name} has no table, and was left out.")
+    has_one_each = all(len(tables) == 1 for tables in by_file.values())
+    by_name: dict[str, dict[str, AnyTable]] = defaultdict(dict)
+    for name, tables in by_file.items():
+        for table in tables:
+            is_named = not has_one_each or SheetChoice.parse(source.part).sheet
+            by_name[table_head(table).name if is_named else source.glob_name][name] = table
+    return [stack_tables(name, tables) for name, tables in by_name.items()]
+
+
+def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[FileTable]:
+    """`data` is the source's one file, unless it is a glob."""
+    file = source.files[0]
+    if source.pattern:
+        tables = glob_tables(source, budget)
+    else:
+        tables = list(map(typed_table, filled_tables(file, data, source.part)))
+    if tables:
+        return tables
+    if source.part:
+        raise ToolError("No cell there has a value. Look at the sheet with read_document.")
+    if file.kind and file.kind.family == "document":
+        raise ToolError("No table was found in it. Read it with read_document.")
+    raise ToolError("It is empty. Check the export that made it.")
