@@ -1704,6 +1704,84 @@ def after_keyword(keywords: str) -> str:
     return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
 
 
+# === code/finding/line_shapes.py ==================================================================
+# Judging by its look alone whether a line defines a name, may define it, or only uses it.
+
+MAX_SHAPE_CHARS = 300
+MAX_MENTIONS_IN_LINE = 1_000
+
+COMMENT_SHAPE = r"\s*+(?:\*\s(?!\w+\(.*\{$)|//|/\*(?!.*\*/))"
+CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+# Where variables, properties and enum members are defined, in any language, among much else.
+VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+# A definition in a language that has no parser.
+KEYWORD_SHAPE = (
+    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
+    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
+)
+# In any language, a name is only being used after one of these. Each must fit all the text before.
+BEFORE_USE = (
+    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|-)",  # a.NAME, a[NAME] or -NAME
+    r".*(?:=>|&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
+    r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
+    r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
+    r"\s*+(?:import|from|use) .*",
+    r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
+    r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
+)
+AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
+
+
+@lru_cache(maxsize=64)
+def compile_shapes(shapes: tuple[str, ...], name_regex: str) -> re.Pattern[str]:
+    any_shape = "|".join(shapes).replace("NAME", name_regex) or "(?!)"
+    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
+
+
+def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
+    """The text around each mention. A shape could take very long on a whole minified line."""
+    for word in islice(re.finditer(name_regex, text), MAX_MENTIONS_IN_LINE):
+        yield text[max(0, word.start() - 100) : word.end() + 100]
+
+
+class LineJudge:
+    """Judges the lines of one language that hold one name, each distinct line once."""
+
+    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
+        self.name_regex = name_regex
+        self.shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
+        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
+            self.shapes += (CONSTANT_SHAPE,)
+        after_use = [AFTER_USE, grammar.after_use] if grammar and grammar.after_use else [AFTER_USE]
+        self.after_use = "|".join(after_use)
+        self.is_likely = lru_cache(maxsize=None)(self.looks_like_definition)
+        self.is_possible = lru_cache(maxsize=None)(self.has_more_than_uses)
+
+    def looks_like_definition(self, text: str) -> bool:
+        return fits_shape(self.shapes, self.name_regex, text)
+
+    def has_more_than_uses(self, text: str) -> bool:
+        """Whether the name stands anywhere in the line where it could be being defined."""
+        if len(text) > MAX_SHAPE_CHARS or NOT_UTF8.search(text):
+            return True  # Only the parser can tell.
+        if re.match(COMMENT_SHAPE, text):
+            return False
+        words = re.finditer(f"{self.name_regex}(?!{self.after_use})", text)
+        return any(not before_use().fullmatch(text, 0, word.start()) for word in words)
+
+
+@lru_cache(maxsize=1)
+def before_use() -> re.Pattern[str]:
+    return re.compile("|".join(BEFORE_USE))
+
+
+def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
+    fits = compile_shapes(shapes, name_regex).match
+    if len(text) <= MAX_SHAPE_CHARS:
+        return fits(text) is not None
+    return any(map(fits, parts_with_name(text, name_regex)))
+
+
 # === search/programs/flags.py =====================================================================
 # Reading a caller's pass-through flags against an allow-list.
 
@@ -2061,7 +2139,7 @@ PYTHON_GRAMMAR = Grammar(
         ]
         (#eq? @_self "self")) @property @member
     """,
-    shapes=(after_keyword("def|class"), r"(?:type |\w+ *= *)*NAME *[:=]"),
+    shapes=(after_keyword("def|class"), r"(?:type )?NAME *[:=]", r".* = NAME = "),
     after_use=r"(?!\s*[:=,\])])",
     programs="python",
     prepare=shorten_comment_runs,
@@ -2242,7 +2320,10 @@ TYPESCRIPT_GRAMMAR = Grammar(
     endings=".ts .mts .cts",
     query=script_query(SCRIPT_QUERY),
     shapes=SCRIPT_SHAPES,
-    label_shapes=(rf"""(?:.*\W)?{SCRIPT_TEST_CALL}[.(].*['"`]NAME['"`]""",),
+    label_shapes=(
+        rf"""(?:.*\W)?{SCRIPT_TEST_CALL}[.(].*['"`]NAME['"`]""",
+        r""".*[`)]\(['"`]NAME['"`],""",  # After the table of `it.each`.
+    ),
 )
 JAVASCRIPT_GRAMMAR = replace(
     TYPESCRIPT_GRAMMAR,
@@ -6083,33 +6164,10 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
     return sorted_paths({*holding, *files_named_by(scope, query, lead, fit)})
 
 
-# === code/definitions.py ==========================================================================
-# From the lines that mention a name to its definitions, best first, parsing few files.
-
-BATCH_FILES = 12  # So many are parsed and then ranked together.
-MAX_FRUITLESS_FILES = 60
-MAX_SEARCH_FILES = 6  # What a content search parses, since it must stay fast.
-MAX_SHAPE_CHARS = 300
-MAX_UNLIKELY_LINES = 20  # Of one file.
+# === code/finding/mentions.py =====================================================================
+# The files that hold a name, sorted by how likely each is to define it.
 
 NumberedLine = tuple[int, str]
-# Where variables, properties and enum members are defined, in any language, among much else.
-VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
-KEYWORD_SHAPE = (
-    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
-    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
-)
-COMMENT_SHAPE = r"\s*+(?:\*\s|//|/\*(?!.*\*/))"
-CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
-LESSER_KINDS = (
-    "variable",
-    "method",
-    "property",
-    "constructor",
-    "namespace",
-    "extension",
-    "heading",
-)
 
 
 class Candidate(NamedTuple):
@@ -6118,12 +6176,13 @@ class Candidate(NamedTuple):
     path: str
     grammar: Grammar
     lines: list[int]
-    distance: int  # The lower, the more its best line looks like a main definition.
+    distance: int = 0  # The lower, the more its best line looks like a main definition.
 
 
-class Definition(NamedTuple):
+class MentioningFile(NamedTuple):
     path: str
-    symbol: Symbol
+    grammar: Grammar
+    lines: Sequence[NumberedLine]
 
 
 def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list[NumberedLine]]]:
@@ -6132,172 +6191,311 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
         yield path, [(int(line), text) for _, line, text in lines]
 
 
-@lru_cache(maxsize=64)
-def compile_shapes(shapes: tuple[str, ...], name: str) -> re.Pattern[str]:
-    any_shape = "|".join(shapes).replace("NAME", whole_word(name)) or "(?!)"
-    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
+def words_regex(text: str) -> str:
+    """A regex for a name or a title, with any white space between its words."""
+    return r"\s+".join(map(whole_word, text.split()))
 
 
-def lines_like(
-    shapes: tuple[str, ...], name: str, lines: Sequence[NumberedLine]
-) -> list[NumberedLine]:
-    """The lines on which the name stands in one of the shapes."""
-    fits = compile_shapes(shapes, name).match
+def regex_in_any_encoding(text: str) -> str:
+    """For rg: a letter such as `ö` also matches its bytes in Latin-1 or another old encoding."""
+    regex = words_regex(text)
+    if text.isascii() or not re.search("[a-zA-Z0-9_]", text):
+        return regex  # With no ASCII letter to hold on to, all foreign text would match.
+    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff])", regex.replace(r"\b", ""))
+    return f"{regex}|{loose}"
 
-    def fits_in_part(text: str) -> bool:
-        """A regex could take very long on the whole of a minified line."""
-        words = islice(re.finditer(whole_word(name), text), 1_000)
-        return any(fits(text[max(0, word.start() - 100) : word.end() + 100]) for word in words)
 
-    return [
-        (line, text)
-        for line, text in lines
-        if (fits(text) if len(text) <= MAX_SHAPE_CHARS else fits_in_part(text))
-    ]
+@dataclass
+class Mentions:
+    """Paths are relative to `root`."""
+
+    root: Path
+    wanted: SymbolName
+    typed: str = ""  # All that the caller typed, which may itself be a name: `lodash.merge`.
+    files: list[MentioningFile] = field(default_factory=list)
+    # The files that no grammar covers, each with the first line that looks like a definition.
+    unparsed: dict[str, int | None] = field(default_factory=dict)
+    judges: dict[str, LineJudge] = field(default_factory=dict)  # By language.
+
+    @classmethod
+    def in_scope(cls, scope: SearchScope, wanted: SymbolName, typed: str = "") -> "Mentions":
+        mentions = cls(scope.root, wanted, typed)
+        # A title that was cut short in an outline ends in dots, and perhaps within a word.
+        start = wanted.name.rpartition(" ")[0] if wanted.name.endswith("...") else ""
+        for path, lines in numbered_lines(scope, regex_in_any_encoding(start or wanted.name)):
+            mentions.add(path, lines)
+        return mentions
+
+    def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
+        grammar = grammar_of(path, self.root)
+        is_likely = self.judge(grammar).is_likely
+        # The judge remembers its answers, so this work is done while rg is still running.
+        likely_lines = [line for line, text in lines if is_likely(text)]
+        if grammar:
+            self.files.append(MentioningFile(path, grammar, lines))
+        else:
+            self.unparsed[path] = likely_lines[0] if likely_lines else None
+
+    def judge(self, grammar: Grammar | None) -> LineJudge:
+        language = grammar.name if grammar else ""
+        if language not in self.judges:
+            name = self.wanted.name
+            self.judges[language] = LineJudge(grammar, name, words_regex(name))
+        return self.judges[language]
+
+    @cached_property
+    def likely(self) -> list[Candidate]:
+        """The files with a line that looks like a definition. The least indented are nearest."""
+        candidates = []
+        for file in self.files:
+            is_likely = self.judge(file.grammar).is_likely
+            if texts := [text for _, text in file.lines if is_likely(text)]:
+                indent = min(len(text) - len(text.lstrip()) for text in texts)
+                candidates.append(self.candidate(file, indent))
+        return candidates
+
+    @cached_property
+    def possible(self) -> list[Candidate]:
+        """The other files with a line that is not clearly a use. A field's line is such a one."""
+        likely_paths = {candidate.path for candidate in self.likely}
+        candidates = []
+        for file in self.files:
+            if not file.grammar.is_code or file.path in likely_paths:
+                continue
+            judge = self.judge(file.grammar)
+            if texts := [text for _, text in file.lines if judge.is_possible(text)]:
+                has_value = any(fits_shape((VALUE_SHAPE,), judge.name_regex, t) for t in texts)
+                candidates.append(self.candidate(file, 0 if has_value else 1))
+        return candidates
+
+    def candidate(self, file: MentioningFile, distance: int) -> Candidate:
+        judge = self.judge(file.grammar)
+        lines = [n for n, text in file.lines if judge.is_likely(text) or judge.is_possible(text)]
+        return Candidate(file.path, file.grammar, lines, distance)
+
+    @cached_property
+    def labelled(self) -> list[Candidate]:
+        """The files with a line that looks like a heading, key or test of that name."""
+        spellings = dict.fromkeys([self.wanted.name, self.typed or self.wanted.name])
+        regex = f"(?:{'|'.join(map(words_regex, spellings))})"
+        candidates = []
+        for path, grammar, lines in self.files:
+            if not grammar.label_shapes:
+                continue
+            if fitting := [n for n, text in lines if fits_shape(grammar.label_shapes, regex, text)]:
+                candidates.append(Candidate(path, grammar, fitting))
+        return candidates
+
+    def all_candidates(self) -> list[Candidate]:
+        """Every file, whatever its lines look like."""
+        return [
+            Candidate(path, grammar, [number for number, _ in lines])
+            for path, grammar, lines in self.files
+        ]
+
+    def may_hold_owner(self, path: str) -> bool:
+        if not self.wanted.owners:
+            return True
+        owner = self.wanted.owners[-1]
+        file = self.root / path
+        try:
+            return not owner.isascii() or owner in str(file) or owner.encode() in file.read_bytes()
+        except OSError:
+            return True  # Parsing it will say what is wrong.
+
+
+# === code/finding/ranking.py ======================================================================
+# Which file to parse first, and which of several definitions was meant.
+
+# After types, functions, constants and macros come these, in this order.
+LESSER_KINDS = (
+    "variable",
+    "method",
+    "property",
+    "constructor",
+    "namespace",
+    "extension",
+    "heading",
+    "key",
+    "test",
+)
+
+
+class Definition(NamedTuple):
+    path: str
+    symbol: Symbol
+    is_generated: bool = False
+
+
+def candidate_rank(candidate: Candidate, name: str) -> tuple[object, ...]:
+    *folders, file_name = candidate.path.split("/")
+    is_namesake = file_name.partition(".")[0].lower() == name.lower()
+    is_in_main_folder = "src" in folders or folders[:1] == ["include"]
+    return (
+        file_rank(candidate.path),
+        not is_namesake,
+        not is_in_main_folder,
+        candidate.distance,
+        len(folders),
+        candidate.path,
+    )
 
 
 def symbol_rank(symbol: Symbol) -> tuple[bool, int, bool]:
     """Of symbols with one name, which is meant: a class before a method, a body before a stub."""
     is_member_value = symbol.owners and symbol.kind in ("constant", "variable")
     kind = "property" if is_member_value else symbol.kind
-    is_loose = symbol.is_nested or (kind == "method" and not symbol.owners)
-    return is_loose, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, symbol.is_stub
+    is_out_of_reach = symbol.is_nested or (kind == "method" and not symbol.owners)
+    return is_out_of_reach, LESSER_KINDS.index(kind) if kind in LESSER_KINDS else -1, symbol.is_stub
 
 
-@dataclass
-class Mentions:
-    """The files under `root` that hold a name, sorted by the look of their lines."""
+def definition_rank(definition: Definition, wanted: SymbolName) -> tuple[object, ...]:
+    path, symbol, is_generated = definition
+    owner_matches = not wanted.owners or wanted.owners[-1] == symbol.parent
+    is_macro = symbol.kind == "macro"
+    is_private = (
+        symbol.signature.startswith(("static ", "private "))
+        or symbol.name != wanted.name  # It is `#name`.
+        or (is_macro and path.endswith((".c", ".cc", ".cpp")))
+    )
+    return (
+        symbol.kind == "extension",
+        is_generated,
+        not owner_matches,
+        is_test_file(path) or "tests" in symbol.owners,  # Rust keeps its tests in `mod tests`.
+        file_rank(path),
+        symbol_rank(symbol),
+        is_private,
+        is_macro,
+    )
 
-    root: Path
-    wanted: SymbolName
-    likely: list[Candidate] = field(default_factory=list)
-    unlikely: list[tuple[str, Grammar, Sequence[NumberedLine]]] = field(default_factory=list)
-    # The files that no grammar covers, each with the first line that looks like a definition.
-    unparsed: dict[str, int | None] = field(default_factory=dict)
 
-    @classmethod
-    def in_scope(cls, scope: SearchScope, wanted: SymbolName) -> "Mentions":
-        mentions = cls(scope.root, wanted)
-        for path, lines in numbered_lines(scope, whole_word(wanted.name)):
-            mentions.add(path, lines)
-        return mentions
+def overload_key(definition: Definition) -> object:
+    """What the overloads of one function share, and nothing else does."""
+    symbol = definition.symbol
+    if symbol.kind in FUNCTION_KINDS and not symbol.is_nested:
+        return definition.path, symbol.owners, symbol.name
+    return definition
 
-    def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
-        if not (grammar := grammar_of(path, self.root)):
-            fitting = lines_like((KEYWORD_SHAPE,), self.wanted.name, lines)
-            self.unparsed[path] = fitting[0][0] if fitting else None
-            return
-        name = self.wanted.name
-        is_constant = grammar.shapes and name.lstrip("_")[:1].isupper()
-        shapes = (*grammar.shapes, CONSTANT_SHAPE) if is_constant else grammar.shapes
-        if fitting := lines_like(shapes, self.wanted.name, lines):
-            indent = min(len(text) - len(text.lstrip()) for _, text in fitting)
-            self.likely.append(Candidate(path, grammar, [line for line, _ in fitting], indent))
-        else:
-            self.unlikely.append((path, grammar, lines[:MAX_UNLIKELY_LINES]))
 
-    def other_candidates(self, values_only: bool) -> Iterator[Candidate]:
-        """The files that no likely line led to. Those that may define a value are nearest."""
-        for path, grammar, lines in self.unlikely:
-            has_value = bool(lines_like((VALUE_SHAPE,), self.wanted.name, lines))
-            if has_value or not values_only:
-                yield Candidate(path, grammar, [line for line, _ in lines], 0 if has_value else 1)
+def ranked_definitions(definitions: list[Definition], wanted: SymbolName) -> list[Definition]:
+    """The overloads of a function follow the best of them."""
+    groups: dict[object, list[Definition]] = {}
+    for definition in sorted(definitions, key=lambda item: definition_rank(item, wanted)):
+        groups.setdefault(overload_key(definition), []).append(definition)
+    return [definition for group in groups.values() for definition in group]
 
-    def in_order(self, candidates: Iterable[Candidate]) -> Iterator[tuple[bool, Candidate]]:
-        """Each with whether it is generated, which takes a look inside, and so is asked late."""
-        name = self.wanted.name.lower()
 
-        def order(candidate: Candidate) -> tuple[object, ...]:
-            path, _, _, distance = candidate
-            *folders, file_name = path.split("/")
-            is_namesake = file_name.partition(".")[0].lower() == name
-            is_main = "src" in folders or folders[:1] == ["include"]
-            return (
-                file_rank(path),
-                not is_namesake,
-                not is_main,
-                distance,
-                len(folders),
-                path,
-            )
+# === code/finding/definitions.py ==================================================================
+# Parsing the files that mention a name, likeliest first and only as far as needed.
 
-        generated = []
-        for candidate in sorted(candidates, key=order):
-            if not self.may_hold_owner(candidate.path):
+BATCH_FILES = 12  # So many are parsed and then ranked together.
+MAX_FRUITLESS_FILES = 60
+MAX_SEARCH_FILES = 6  # What a content search parses, since it must stay fast.
+
+
+class CandidateQueue:
+    """Candidates, likeliest first. Generated files go last, but are known only once opened."""
+
+    def __init__(self, mentions: Mentions, candidates: Iterable[Candidate]) -> None:
+        name = mentions.wanted.name
+        self.mentions = mentions
+        self.waiting = deque(sorted(candidates, key=lambda item: candidate_rank(item, name)))
+        self.generated: deque[Candidate] = deque()
+
+    def __len__(self) -> int:
+        return len(self.waiting) + len(self.generated)
+
+    def take(self, count: int) -> list[tuple[Candidate, bool]]:
+        """The next files, each with whether it is generated."""
+        batch: list[tuple[Candidate, bool]] = []
+        while self.waiting and len(batch) < count:
+            candidate = self.waiting.popleft()
+            if not self.mentions.may_hold_owner(candidate.path):
                 continue
-            if is_generated_file(os.path.join(self.root, candidate.path)):
-                generated.append((True, candidate))
+            if is_generated_file(os.path.join(self.mentions.root, candidate.path)):
+                self.generated.append(candidate)
             else:
-                yield False, candidate
-        yield from generated
+                batch.append((candidate, False))
+        while self.generated and len(batch) < count:
+            batch.append((self.generated.popleft(), True))
+        return batch
 
-    def may_hold_owner(self, path: str) -> bool:
-        if not self.wanted.owners:
-            return True
-        owner, file = self.wanted.owners[-1], self.root / path
-        try:
-            return owner in str(file) or owner.encode() in file.read_bytes()
-        except OSError:
-            return True  # Parsing it will say what is wrong.
 
-    def defined_in(self, candidate: Candidate) -> list[Definition]:
-        file = self.root / candidate.path
+def is_wanted(symbol: Symbol, mentions: Mentions, places: tuple[str, ...]) -> bool:
+    names = (symbol.name, symbol.plain_name)
+    if mentions.typed in names:
+        return True
+    wanted = mentions.wanted
+    return wanted.name in names and wanted.is_owned_by((*places, *symbol.owners))
+
+
+def definitions_in(
+    mentions: Mentions, batch: list[tuple[Candidate, bool]], with_labels: bool
+) -> list[Definition]:
+    found = []
+    for candidate, is_generated in batch:
+        file = mentions.root / candidate.path
         places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
-        return [
-            Definition(candidate.path, symbol)
-            for symbol in symbols_around(str(file), candidate.grammar, candidate.lines)
-            if symbol.name == self.wanted.name
-            and symbol.kind != "extension"
-            and self.wanted.is_owned_by((*places, *symbol.owners))
-        ]
+        for symbol in symbols_around(str(file), candidate.grammar, candidate.lines):
+            if is_wanted(symbol, mentions, places):
+                found.append(Definition(candidate.path, symbol, is_generated))
+    return [item for item in found if with_labels or item.symbol.kind not in LABEL_KINDS]
 
-    def definition_rank(self, definition: Definition) -> tuple[object, ...]:
-        path, symbol = definition
-        is_direct = self.wanted.owners[-1:] in ((), symbol.owners[-1:])
-        is_macro = symbol.kind == "macro"
-        is_private = symbol.signature.startswith(("static ", "private ")) or (
-            is_macro and path.endswith((".c", ".cc", ".cpp"))
-        )
-        return not is_direct, file_rank(path), symbol_rank(symbol), is_private, is_macro
 
-    def parse(
-        self, candidates: Sequence[Candidate], batch_files: int, patience: int
-    ) -> Iterator[Definition]:
-        """The definitions, a batch of files at a time, until too many in a row have none."""
-        ordered = self.in_order(candidates)
-        fruitless = done = 0
-        while batch := list(islice(ordered, batch_files)):
-            if fruitless >= patience:
-                warn(
-                    f"{len(candidates) - done:,} more files mention {self.wanted.name} and were "
-                    "not parsed. Narrow path or file_pattern to have them read."
-                )
-                return
-            found = [(generated, d) for generated, file in batch for d in self.defined_in(file)]
-            found.sort(key=lambda pair: (pair[0], self.definition_rank(pair[1])))
-            yield from (definition for _, definition in found)
-            done += len(batch)
-            fruitless = 0 if found else fruitless + len(batch)
+def parse_candidates(
+    mentions: Mentions,
+    first_choice: Iterable[Candidate],
+    second_choice: Iterable[Candidate] = (),
+    with_labels: bool = False,
+) -> Iterator[Definition]:
+    """The definitions, a batch of files at a time, until too many files in a row have none.
 
-    def definitions(self) -> Iterator[Definition]:
-        """All those that a likely line leads to or, if there are none, those in other files."""
-        likely = self.parse(self.likely, BATCH_FILES, MAX_FRUITLESS_FILES)
-        if first := next(likely, None):
-            yield first
-            yield from likely
-        else:
-            others = list(self.other_candidates(values_only=False))
-            yield from self.parse(others, BATCH_FILES, MAX_FRUITLESS_FILES)
+    Files of the second choice join in once the first has given a definition, or is used up.
+    """
+    first = CandidateQueue(mentions, first_choice)
+    second = CandidateQueue(mentions, second_choice)
+    fruitless = 0
+    has_found = False
+    while first or second:
+        if fruitless >= MAX_FRUITLESS_FILES:
+            warn(
+                f"{len(first) + len(second):,} more files mention {mentions.wanted.name} and were "
+                "not parsed. Narrow path or file_pattern to have them read."
+            )
+            return
+        batch = first.take(BATCH_FILES)
+        found = definitions_in(mentions, batch, with_labels)
+        if has_found or found or not first:
+            more = second.take(BATCH_FILES)
+            found += definitions_in(mentions, more, with_labels)
+            batch += more
+        yield from ranked_definitions(found, mentions.wanted)
+        has_found = has_found or bool(found)
+        fruitless = 0 if found else fruitless + len(batch)
 
-    def first_definitions(self) -> list[Definition]:
-        """The best definitions that a few files give. Headings are not among them."""
-        found = self.in_first_files(self.likely)
-        return found or self.in_first_files(list(self.other_candidates(values_only=True)))
 
-    def in_first_files(self, candidates: Sequence[Candidate]) -> list[Definition]:
-        first = [candidate for _, candidate in islice(self.in_order(candidates), MAX_SEARCH_FILES)]
-        found = self.parse(first, MAX_SEARCH_FILES, MAX_SEARCH_FILES)
-        return [definition for definition in found if definition.symbol.kind != "heading"]
+def code_definitions(mentions: Mentions) -> Iterator[Definition]:
+    """All the definitions in code. Headings, keys and tests are not among them."""
+    return parse_candidates(mentions, mentions.likely, mentions.possible)
+
+
+def quick_definitions(mentions: Mentions) -> list[Definition]:
+    """The best definitions that a few files give."""
+
+    def in_first_files(candidates: Iterable[Candidate]) -> list[Definition]:
+        batch = CandidateQueue(mentions, candidates).take(MAX_SEARCH_FILES)
+        found = definitions_in(mentions, batch, with_labels=False)
+        return [item for item in found if item.symbol.kind != "extension"]
+
+    found = in_first_files(mentions.likely) or in_first_files(mentions.possible)
+    return ranked_definitions(found, mentions.wanted)
+
+
+# === code/finding/search_hits.py ==================================================================
+# Which hits of a content search are definitions, so that the search can put them first.
+
+MAX_HITS_FOR_OTHER_CASE = 2_000
 
 
 def defining_lines(root: Path, name: str, hits: Iterable[Hit]) -> list[Hit]:
@@ -6305,14 +6503,13 @@ def defining_lines(root: Path, name: str, hits: Iterable[Hit]) -> list[Hit]:
     if not re.fullmatch(r"[\w$]+[?!]?", name):
         return []
     hits = list(hits)
-    if found := hits_that_define(root, name, hits):
+    found = hits_that_define(root, name, hits)
+    if found or len(hits) > MAX_HITS_FOR_OTHER_CASE:
         return found
     # A query in small letters matches any case, so `usermodel` may mean `UserModel`.
     word = re.compile(whole_word(name), re.IGNORECASE)
-    sample = hits if len(hits) <= 2_000 else []
-    spellings = Counter(
-        m[0] for hit in sorted(sample) if (m := word.search(hit.text)) and m[0] != name
-    )
+    matches = (word.search(hit.text) for hit in sorted(hits))
+    spellings = Counter(match[0] for match in matches if match and match[0] != name)
     return hits_that_define(root, spellings.most_common(1)[0][0], hits) if spellings else []
 
 
@@ -6324,7 +6521,7 @@ def hits_that_define(root: Path, name: str, hits: Sequence[Hit]) -> list[Hit]:
     mentions = Mentions(root, SymbolName((), name))
     for path, found in by_path.items():
         mentions.add(path, sorted([(hit.line, hit.text) for hit in found]))
-    places = dict.fromkeys((path, symbol.line) for path, symbol in mentions.first_definitions())
+    places = dict.fromkeys((item.path, item.symbol.line) for item in quick_definitions(mentions))
     return [hit for path, line in places for hit in by_path[path] if hit.line == line]
 
 
@@ -8025,126 +8222,182 @@ def search_keyword(
 
 
 # === code/display.py ==============================================================================
-# Symbols and definitions, drawn for a terminal.
+# Lines, symbols and definitions, drawn for a terminal.
 
 def show_content(result: Result) -> str:
-    more = [f"There is more: lines {result['next_lines']}"] if "next_lines" in result else []
-    return "\n".join([result["content"], *more])
+    lines = [f"In {result['enclosing']}:"] if "enclosing" in result else []
+    lines.append(result["content"])
+    if "next_lines" in result:
+        lines.append(f"There is more: lines {result['next_lines']}")
+    return "\n".join(lines)
 
 
 def show_symbols(result: Result) -> str:
-    lines = []
-    for symbol in result["symbols"]:
+    lines = [
+        f"{file['used_by']:>4}  {file['file']}: {', '.join(file['names'])}"
+        for file in result.get("files", [])
+    ]
+    for symbol in result.get("symbols", []):
         place = f"{symbol['line']}-{symbol['end_line']}"
         indent = "  " if symbol["parent"] else ""
-        lines.append(f"{place:<12}{symbol['kind']:<12}{indent}{symbol['signature']}")
+        text = symbol.get("signature", symbol["name"])
+        lines.append(f"{place:<12}{symbol['kind']:<12}{indent}{text}")
     return "\n".join(lines) or "No symbols."
 
 
+def show_definition(match: Result) -> str:
+    separator = "\n" if "\n" in match["content"] else " "
+    return f"{match['file']}:{match['line']}:{separator}{match['content']}"
+
+
 def show_definitions(result: Result) -> str:
-    lines = []
-    for match in result["matches"]:
-        separator = "\n" if "\n" in match["content"] else " "
-        lines.append(f"{match['file']}:{match['line']}:{separator}{match['content']}")
-    hints = [f"Did you mean {name}?" for name in result.get("suggestions", [])]
-    return "\n".join([*(lines or ["No definition."]), *hints])
+    lines = [show_definition(match) for match in result["matches"]] or ["No definition."]
+    lines += [f"Did you mean {name}?" for name in result.get("suggestions", [])]
+    if "did_you_mean" in result:
+        lines.append(show_definition(result["did_you_mean"]))
+    return "\n".join(lines)
 
 
-# === code/line_ranges.py ==========================================================================
-# Ranges of lines as callers type them, and reading one from a file of any size.
+# === code/finding/bodies.py =======================================================================
+# A definition as a match: its whole text or, for a large class, an outline of its members.
 
-LINES_AROUND = 20
-MAX_READ_CHARS = 10_000_000  # Where there is no reply budget.
-LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.)\s*L?([0-9]{1,15})?)?")
-
-
-class LineRange(NamedTuple):
-    """Counted from 1, both ends included. A negative `first` counts from the file's end."""
-
-    first: int = 1
-    last: int | None = None
-    needed: int = 0  # A line that the file must have.
+MAX_DEFINITION_LINES = 150
+MAX_DEFINITION_CHARS = 15_000
+OUTLINED_KINDS = {*TYPE_KINDS, *LABEL_KINDS, "extension", "namespace"}
 
 
-def parse_line_range(text: str) -> LineRange:
-    if not text.strip():
-        return LineRange()
-    match = LINE_RANGE.fullmatch(text.strip())
-    if not match or not (match[1] or match[3]):
-        raise ToolError(
-            f"lines is {brief(text, 80)!r}. Give one range: 120-180, 120- (to the end), "
-            "120 (with the lines around it) or -50 (the last fifty)."
-        )
-    first, last = (int(number) if number else None for number in (match[1], match[3]))
-    if first is None:
-        if not last:
-            raise ToolError("lines asks for the last 0 lines. Give a count such as -50.")
-        return LineRange(-last) if match[2] == "-" else LineRange(1, last)
-    if last is not None and last < first:
-        raise ToolError(f"The range {text.strip()} is reversed. Give {last}-{first}.")
-    if last == 0 or (first == 0 and not match[2]):
-        raise ToolError("Lines count from 1. Give a range such as 1-50.")
-    if not match[2]:
-        return LineRange(max(1, first - LINES_AROUND), first + LINES_AROUND, needed=first)
-    return LineRange(max(1, first), last, needed=first)
+def definition_match(file: str, definition: Definition, with_body: bool) -> Result:
+    symbol = definition.symbol
+    return {
+        "file": file,
+        "line": symbol.line,
+        "end_line": symbol.end_line,
+        "kind": symbol.kind,
+        "name": symbol.name,
+        "parent": symbol.parent,
+        "content": definition_text(file, symbol) if with_body else symbol.signature,
+    }
 
 
-def lines_between(file: FileLines, first: int, last: int) -> Iterator[tuple[int, str]]:
-    """Each line with its number. Of a very long one, no more is read than could be shown."""
-    start = file.start_of(first)
-    for number in range(first, last + 1):
-        text, end, _ = file.read(start, start + FIELD_BYTES + 1).partition(b"\n")
-        start = start + len(text) + 1 if end else file.start_of(number + 1)
-        yield number, text.removesuffix(b"\r").decode(errors="replace")
+def definition_text(file: str, symbol: Symbol) -> str:
+    grammar = grammar_of(file)
+    if not grammar:  # Its first line has just been edited.
+        return symbol.signature
+    source = SourceFile.read(file, grammar)
+    is_long = symbol.end_line - symbol.start_line >= MAX_DEFINITION_LINES
+    if is_long and symbol.kind in OUTLINED_KINDS and (members := members_of(source, symbol)):
+        return outline_of_members(symbol, members)
+    return first_lines_of(source, symbol)
 
 
-def read_line_range(path: str, wanted: LineRange) -> Result:
-    """As many of the wanted lines as the reply holds, numbered."""
-    warn_of_cr_line_ends(path)
-    with closing(FileLines(path)) as file:
-        total = file.line_at(file.size - 1) if file.size else 0
-        if wanted.needed > max(total, 1):
-            raise ToolError(
-                f"{path} has {total:,} lines, so none is number {wanted.needed:,}. "
-                "Give a smaller number, or -50 for the last fifty."
-            )
-        first = max(1, total + 1 + wanted.first) if wanted.first < 0 else wanted.first
-        last = min(wanted.last or total, total)
-        result: Result = {"file": path, "start_line": first, "end_line": last, "total_lines": total}
-        shown = lines_that_fit(lines_between(file, first, last), result)
-    result["end_line"] = first + len(shown) - 1
-    if result["end_line"] < last:
-        result |= {"truncated": True, "next_lines": f"{first + len(shown)}-{last}"}
-    return result | {"content": "\n".join(shown)}
-
-
-def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> list[str]:
-    advice = "Very long lines are cut, at `...`. search_content shows the part around a match."
-    room = min(CALL.get().room(fields | {"content": advice}), MAX_READ_CHARS)
+def lines_within_body_limit(lines: Iterable[str]) -> list[str]:
+    room = min(MAX_DEFINITION_CHARS, CALL.get().budget / 2)
     shown: list[str] = []
-    for number, text in lines:
-        line = f"{number}\t{window(text)}"
-        room -= len(encode(line))  # Its two quotes stand for the escaped line end.
-        if room < 0 and shown:
+    for line in lines:
+        room -= len(line) + 1
+        if room < 0 or len(line) > MAX_FIELD_CHARS or len(shown) == MAX_DEFINITION_LINES:
             break
         shown.append(line)
-        if len(text) > MAX_FIELD_CHARS:
-            warn(advice)
     return shown
 
 
-# === code/near_names.py ===========================================================================
+def first_lines_of(source: SourceFile, symbol: Symbol) -> str:
+    lines = source.text.split(b"\n", symbol.end_line)[symbol.start_line - 1 : symbol.end_line]
+    shown = lines_within_body_limit(line.decode().rstrip() for line in lines)
+    if not shown:  # It is minified.
+        return symbol.signature
+    following = symbol.start_line + len(shown)
+    if following <= symbol.end_line:
+        shown.append(f"... (read_file has the rest: lines {following}-{symbol.end_line})")
+    return "\n".join(shown)
+
+
+def members_of(source: SourceFile, symbol: Symbol) -> list[Symbol]:
+    return [
+        member
+        for member in source.symbols([symbol.line])
+        if member.owners == (*symbol.owners, symbol.name)
+        and symbol.start_line <= member.line <= symbol.end_line
+    ]
+
+
+def outline_of_members(symbol: Symbol, members: list[Symbol]) -> str:
+    shown = lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
+    if left_out := len(members) - len(shown):
+        shown.append(f"  and {left_out:,} more, which list_symbols shows")
+    note = "... (an outline, with each member's lines; read_file has the text)"
+    return "\n".join([symbol.signature, *shown, note])
+
+
+def line_span(symbol: Symbol) -> str:
+    return (
+        str(symbol.line) if symbol.line == symbol.end_line else f"{symbol.line}-{symbol.end_line}"
+    )
+
+
+# === code/finding/inheritance.py ==================================================================
+# The member that a class does not define itself, but inherits.
+
+MAX_ANCESTORS = 12  # Each costs one run of rg.
+
+
+def bases_of(scope: SearchScope, owner: SymbolName) -> list[str]:
+    """What the likeliest type of that name inherits from, also through its extensions."""
+    mentions = Mentions.in_scope(scope, owner)
+    batch = CandidateQueue(mentions, mentions.likely).take(BATCH_FILES)
+    batch += CandidateQueue(mentions, mentions.possible).take(BATCH_FILES)
+    found = ranked_definitions(definitions_in(mentions, batch, with_labels=False), owner)
+    types = [item.symbol for item in found if item.symbol.kind in TYPE_KINDS]
+    extensions = [item.symbol for item in found if item.symbol.kind == "extension"]
+    if types or extensions:
+        return [base for symbol in [*types[:1], *extensions] for base in symbol.bases]
+    # It may be another name for a type, as after `import { Base as Name }`.
+    alias = re.compile(rf"([\w$]+) as {whole_word(owner.name)}")
+    texts = (text for file in sorted(mentions.files) for _, text in file.lines)
+    return [match[1] for match in map(alias.search, texts) if match][:1]
+
+
+def ancestors_of(scope: SearchScope, owner: SymbolName) -> Iterator[str]:
+    """Depth first, so a superclass and its own bases come before the interfaces."""
+    seen = {owner.name}
+    waiting = bases_of(scope, owner)
+    while waiting:
+        name = waiting.pop(0)
+        if name not in seen:
+            seen.add(name)
+            yield name
+            waiting[:0] = bases_of(scope, SymbolName((), name))
+
+
+def inherited_definitions(scope: SearchScope, mentions: Mentions) -> list[Definition]:
+    """Those of the nearest ancestor that defines the name."""
+    if not mentions.wanted.owners or not mentions.files:
+        return []
+    *outer, owner = mentions.wanted.owners
+    name = mentions.wanted.name
+    for ancestor in islice(ancestors_of(scope, SymbolName(tuple(outer), owner)), MAX_ANCESTORS):
+        in_ancestor = replace(mentions, wanted=SymbolName((ancestor,), name))
+        if found := [d for d in code_definitions(in_ancestor) if d.symbol.parent == ancestor]:
+            warn(f"{owner} inherits {name} from {ancestor}.")
+            return found
+    return []
+
+
+# === code/finding/near_names.py ===================================================================
 # Suggestions after a miss: defined names that are a typo or two away.
 
 MAX_WORDS_TRIED = 12
 MAX_NEAR_LINES = 300_000
 MIN_CHARS_FOR_TWO_TYPOS = 8
 
+LinesByPath = dict[str, list[NumberedLine]]
+
 
 def typo_regex(name: str, typos: int) -> str:
     """A loose regex for the words that are so many typos away, with literals to make rg fast.
 
-    Of one piece more than there are typos, each parted from the next by a letter, one stays whole.
+    Cut the name into typos + 1 pieces, skipping a letter between them. A typo spoils one piece at
+    most, so one survives, and rg searches for that.
     """
     size = (len(name) - typos) // (typos + 1)
     if typos == 1 and size < 3:  # Such short pieces stand everywhere.
@@ -8178,77 +8431,57 @@ def closest_names(typed: str, names: Iterable[str]) -> list[str]:
     return sorted((name for name, count in typos.items() if count <= allowed), key=order)
 
 
-def defined_names_like(scope: SearchScope, typed: str, regex: str) -> list[str]:
+def lines_by_word(scope: SearchScope, typed: str, regex: str) -> dict[str, LinesByPath]:
+    """Each word that fits the regex in any case, and the lines that hold it."""
     pattern = rf"\b(?:{regex})\b"
     words_in_line = re.compile(pattern, re.IGNORECASE).findall
-    found: dict[str, dict[str, list[NumberedLine]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, LinesByPath] = defaultdict(lambda: defaultdict(list))
     count = 0
     for path, lines in numbered_lines(scope, ("(?i-u)" if typed.isascii() else "(?i)") + pattern):
-        for line in lines:
-            for word in words_in_line(line[1]):
-                found[word][path].append(line)
-        if (count := count + len(lines)) > MAX_NEAR_LINES:
+        for number, text in lines:
+            for word in words_in_line(text):
+                found[word][path].append((number, text))
+        count += len(lines)
+        if count > MAX_NEAR_LINES:
             break
-    defined = []
-    for word in closest_names(typed, found)[:MAX_WORDS_TRIED]:
+    return found
+
+
+def definitions_like(scope: SearchScope, wanted: SymbolName, typos: int) -> dict[str, Definition]:
+    found = lines_by_word(scope, wanted.name, typo_regex(wanted.name, typos))
+    owned, others = {}, {}
+    for word in closest_names(wanted.name, found)[:MAX_WORDS_TRIED]:
         mentions = Mentions(scope.root, SymbolName((), word))
         for path, lines in found[word].items():
             mentions.add(path, lines)
-        if mentions.first_definitions():
-            defined.append(word)
-    return defined[:MAX_SUGGESTIONS]
+        with_owner = replace(mentions, wanted=SymbolName(wanted.owners, word))
+        if wanted.owners and (definitions := quick_definitions(with_owner)):
+            owned[word] = definitions[0]
+        elif definitions := quick_definitions(mentions):
+            others[word] = definitions[0]
+    return dict(islice((owned or others).items(), MAX_SUGGESTIONS))
 
 
-def similar_names(scope: SearchScope, typed: str) -> list[str]:
-    if not re.fullmatch(r"\w{3,}", typed):
-        return []
-    names = defined_names_like(scope, typed, typo_regex(typed, 1))
-    if not names and len(typed) >= MIN_CHARS_FOR_TWO_TYPOS:
-        return defined_names_like(scope, typed, typo_regex(typed, 2))
-    return names
+def similar_definitions(scope: SearchScope, wanted: SymbolName) -> dict[str, Definition]:
+    """The defined names that the caller may have meant, each with its best definition."""
+    if not re.fullmatch(r"\w{3,}", wanted.name):
+        return {}
+    similar = definitions_like(scope, wanted, typos=1)
+    if not similar and len(wanted.name) >= MIN_CHARS_FOR_TWO_TYPOS:
+        return definitions_like(scope, wanted, typos=2)
+    return similar
 
 
-# === code/lookup.py ===============================================================================
-# `find_definition`: one rg pass for a name, then its definitions or help with a miss.
+# === code/finding/misses.py =======================================================================
+# What a reply says of the definitions that it lacks: near names, other files, plain mentions.
 
-MAX_BODY_LINES = 40
 WORD_BATCH_FILES = 100
-
-
-def definition_body(file: str, definition: Definition) -> str:
-    """Its first lines and, if there are more, how to read them."""
-    symbol = definition.symbol
-    last = min(symbol.end_line, symbol.start_line + MAX_BODY_LINES - 1)
-    shown: list[str] = []
-    room = MAX_FIELD_CHARS - 60
-    with open_text(file) as lines:
-        for line in islice(lines, symbol.start_line - 1, last):
-            if (room := room - len(line)) < 0:
-                break
-            shown.append(line.rstrip())
-    if not shown:  # It is minified.
-        return symbol.signature
-    if (following := symbol.start_line + len(shown)) <= symbol.end_line:
-        shown.append(f"... (read_file has the rest: lines {following}-{symbol.end_line})")
-    return "\n".join(shown)
-
-
-def definition_match(scope: SearchScope, definition: Definition, with_body: bool) -> Result:
-    file, symbol = scope.absolute(definition.path), definition.symbol
-    return {
-        "file": file,
-        "line": symbol.line,
-        "end_line": symbol.end_line,
-        "kind": symbol.kind,
-        "name": symbol.name,
-        "parent": symbol.parent,
-        "content": definition_body(file, definition) if with_body else symbol.signature,
-    }
 
 
 def word_matches(scope: SearchScope, mentions: Mentions) -> Iterator[Result]:
     """The lines that hold the name in files that no parser covers, likely definitions first."""
-    name, defining = mentions.wanted.name, mentions.unparsed
+    name = mentions.wanted.name
+    defining = mentions.unparsed
     paths = sorted(defining, key=lambda path: (defining[path] is None, file_rank(path), path))
     for first in range(0, len(paths), WORD_BATCH_FILES):
         batch = paths[first : first + WORD_BATCH_FILES]
@@ -8266,7 +8499,8 @@ def word_matches(scope: SearchScope, mentions: Mentions) -> Iterator[Result]:
             }
 
 
-def warn_of_miss(scope: SearchScope, mentions: Mentions) -> None:
+def warn_of_miss(scope: SearchScope, mentions: Mentions, label: Definition | None) -> None:
+    """Say where the name stands. A `label` that was found explains its own file's mentions."""
     name = mentions.wanted.name
     if mentions.unparsed:
         endings = sorted({Path(path).suffix or Path(path).name for path in mentions.unparsed})
@@ -8274,39 +8508,62 @@ def warn_of_miss(scope: SearchScope, mentions: Mentions) -> None:
             f"No parser covers {', '.join(endings[:5])} files, so matches of kind `text` are only "
             f"lines that hold {name} as a whole word."
         )
-    places = [(candidate.path, candidate.lines[0]) for candidate in mentions.likely]
-    places += [(path, lines[0][0]) for path, _, lines in mentions.unlikely]
-    if places:
-        path, line = min(places, key=lambda place: (file_rank(place[0]), place))
+    files = mentions.files
+    if label:
+        files = [file for file in files if file.grammar.is_code and file.path != label.path]
+    if files:
+        file = min(files, key=lambda f: (not f.grammar.is_code, file_rank(f.path), f.path))
         warn(
-            f"{name} is mentioned, as at {scope.absolute(path)}:{line}, but no definition was "
-            "found. It may be a local name, a field, made by a macro, or from a library outside "
-            "this path. search_content lists every mention."
+            f"{name} is mentioned, as at {scope.absolute(file.path)}:{file.lines[0][0]}, but no "
+            "definition was found in code. It may be a local name, made by a macro, or from a "
+            "library outside this path. search_content lists every mention."
         )
 
 
 def warn_of_unparsed_definition(scope: SearchScope, mentions: Mentions) -> None:
-    places = [(path, line) for path, line in mentions.unparsed.items() if line]
-    if places := [place for place in places if not place[0].endswith(PROSE_ENDINGS)]:
+    places = [
+        (path, line)
+        for path, line in mentions.unparsed.items()
+        if line and not path.endswith(PROSE_ENDINGS)
+    ]
+    if places:
         path, line = min(places)
         warn(
             f"{scope.absolute(path)}:{line} may define it too, but no parser covers that language."
         )
 
 
-def hints_for_miss(scope: SearchScope, name: str) -> Result:
+def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
+    """Count the headings, keys and tests that are not listed, since code defines the name."""
+    files = [file for file in mentions.labelled if mentions.may_hold_owner(file.path)]
+    if files:
+        count = sum(len(file.lines) for file in files)
+        first = min(files, key=lambda file: (file_rank(file.path), file.path))
+        what = "heading, key or test" if count == 1 else "headings, keys or tests"
+        warn(
+            f"Left out: {count:,} {what} of that name, as at "
+            f"{scope.absolute(first.path)}:{first.lines[0]}."
+        )
+
+
+def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:
     """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
 
     def list_files(walk: Walk) -> Iterator[str]:
         return replace(scope, walk=walk).files()
 
     def defining_files(paths: Sequence[str]) -> list[str]:
-        mentions = Mentions.in_scope(scope.only(paths), SymbolName((), name))
-        return [definition.path for definition in mentions.first_definitions()[:1]]
+        mentions = Mentions.in_scope(scope.only(paths), SymbolName((), wanted.name))
+        return [definition.path for definition in quick_definitions(mentions)[:1]]
 
     with looking_for_hints() as hints:
-        if suggestions := similar_names(scope, name):
-            return {"suggestions": suggestions}
+        if similar := similar_definitions(scope, wanted):
+            found: Result = {"suggestions": list(similar)}
+            if with_text and len(similar) == 1:
+                [only] = similar.values()
+                file = scope.absolute(only.path)
+                found["did_you_mean"] = definition_match(file, only, with_body=True)
+            return found
         if not scope.named:
             hints += skipped_match_hints(
                 scope.root,
@@ -8319,1321 +8576,79 @@ def hints_for_miss(scope: SearchScope, name: str) -> Result:
     return {}
 
 
-def definitions_or_namesakes(mentions: Mentions) -> Iterator[Definition]:
-    """A class may inherit the name, so an owner that defines none gives way to all who do."""
-    wanted, definitions = mentions.wanted, mentions.definitions()
-    first = next(definitions, None)
-    if not first and wanted.owners:
-        definitions = replace(mentions, wanted=SymbolName((), wanted.name)).definitions()
+# === code/finding/lookup.py =======================================================================
+# `find_definition`: one rg pass for a name, then its definitions or help with a miss.
+
+def places_to_look(scope: SearchScope, mentions: Mentions) -> Iterator[Iterable[Definition]]:
+    """Ways to find definitions. Each is tried only if those before it found none."""
+    yield code_definitions(mentions)
+    yield inherited_definitions(scope, mentions)
+    yield parse_candidates(mentions, mentions.labelled, with_labels=True)
+    if mentions.wanted.owners:
+        yield namesakes(mentions)
+    tried = {item.path for item in [*mentions.likely, *mentions.possible, *mentions.labelled]}
+    untried = [item for item in mentions.all_candidates() if item.path not in tried]
+    yield parse_candidates(mentions, [c for c in untried if c.grammar.is_code], with_labels=True)
+
+
+def namesakes(mentions: Mentions) -> Iterator[Definition]:
+    """The definitions of the name, whoever owns them."""
+    owner, name = mentions.wanted.owners[-1], mentions.wanted.name
+    for definition in code_definitions(replace(mentions, wanted=SymbolName((), name))):
+        warn(f"{owner} defines no {name} itself. These are the others.")
+        yield definition
+
+
+def first_and_rest(
+    ways: Iterable[Iterable[Definition]],
+) -> tuple[Definition | None, Iterator[Definition]]:
+    """The definitions of the first way that gives any."""
+    for way in ways:
+        definitions = iter(way)
         if first := next(definitions, None):
-            warn(f"{wanted.owners[-1]} defines no {wanted.name} itself. These are the others.")
-    if first:
-        yield first
-        yield from definitions
+            return first, definitions
+    return None, iter([])
 
 
-def definitions_page(scope: SearchScope, wanted: SymbolName, offset: int, limit: int) -> Result:
-    mentions = Mentions.in_scope(scope, wanted)
-    definitions = definitions_or_namesakes(mentions)
-    first = next(definitions, None)
-    matches = chain(
-        [definition_match(scope, first, with_body=True)] if first else [],
-        (definition_match(scope, other, with_body=False) for other in definitions),
-    )
+def definition_matches(
+    scope: SearchScope, first: Definition, rest: Iterator[Definition]
+) -> Iterator[Result]:
+    """The first definition and its overloads have their bodies."""
+    for definition in chain([first], rest):
+        with_body = overload_key(definition) == overload_key(first)
+        yield definition_match(scope.absolute(definition.path), definition, with_body)
+
+
+def title_matches(scope: SearchScope, typed: str) -> Iterator[Result] | None:
+    """What is no name may still be a heading, a key, a test's title or an operator."""
+    title = " ".join(typed.split())
+    if not title or len(title) > MAX_NAME_CHARS or not title.isprintable():
+        return None
+    mentions = Mentions.in_scope(scope, SymbolName((), title))
+    found = parse_candidates(mentions, mentions.all_candidates(), with_labels=True)
+    first, rest = first_and_rest([found])
+    return definition_matches(scope, first, rest) if first else None
+
+
+def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) -> Result:
+    try:
+        wanted = parse_symbol_name(typed)
+    except ToolError:
+        if not (titles := title_matches(scope, typed)):
+            raise
+        return match_page(scope.root, islice(titles, offset, None), offset, limit)
+    mentions = Mentions.in_scope(scope, wanted, typed.strip())
+    first, rest = first_and_rest(places_to_look(scope, mentions))
+    matches = definition_matches(scope, first, rest) if first else iter([])
     hints: Result = {}
-    if first and first.symbol.kind != "heading":
+    if first and first.symbol.kind not in LABEL_KINDS:
         warn_of_unparsed_definition(scope, mentions)
+        warn_of_labels(scope, mentions)
     else:
         matches = chain(matches, word_matches(scope, mentions))
-        warn_of_miss(scope, mentions)
-        hints = hints_for_miss(scope, wanted.name)
+        warn_of_miss(scope, mentions, first)
+        hints = hints_for_miss(scope, wanted, with_text=not first)
     return match_page(scope.root, islice(matches, offset, None), offset, limit, **hints)
-
-
-# === code/reading.py ==============================================================================
-# One file for `read_file` and `list_symbols`: finding it, and the part that is asked for.
-
-HEAD_CHARS = 8_192
-PLACE_SUFFIX = re.compile(r"(.+?)(?::|#L)([0-9]+(?:-L?[0-9]+)?)(?::[0-9]+)?:?", re.DOTALL)
-OFFICE_ENDING = re.compile(r"\.(?:(?:doc|ppt|xls)[xmb]?|od[tps]|epub|rtf)$", re.IGNORECASE)
-
-
-def split_place(file: str) -> tuple[str, str]:
-    """The path and the lines of `app.py:120`, unless a file has that whole name."""
-    place = PLACE_SUFFIX.fullmatch(file)
-    return (place[1], place[2]) if place and not resolve_path(file).exists() else (file, "")
-
-
-def similar_files(missing: Path) -> list[str]:
-    """Files of that name, or nearly, under the nearest folder that exists or the default one."""
-    nearest, default = next(filter(Path.is_dir, missing.parents)), resolve_path(".")
-    folders = [nearest, default] if default in nearest.parents else [nearest]
-    with looking_for_hints():
-        for folder in folders:
-            if folder == folder.parent or not is_allowed(folder):
-                continue
-            paths = list(new_scope(folder).files())
-            names = set(map(os.path.basename, paths))
-            same_stem = [name for name in names if name.rpartition(".")[0] == missing.stem]
-            near = [missing.name, *sorted(same_stem), *closest_names(missing.name, names)]
-            if found := [folder / path for path in paths if os.path.basename(path) in near]:
-                found.sort(
-                    key=lambda p: (near.index(p.name), len(set(p.parts) ^ set(missing.parts)), p)
-                )
-                return list(map(str, found[:MAX_SUGGESTIONS]))
-    return []
-
-
-def tool_for_binary(path: Path) -> str | None:
-    """What a file that is no text is, and what reads it."""
-    with open_text(str(path)) as file:
-        head = file.read(HEAD_CHARS)
-    if head.lstrip().startswith("%PDF-"):
-        return "a PDF. Read it with extract_pdf_pages or read_document"
-    if head.startswith("SQLite format 3\0"):
-        return "an SQLite database. Use the SQLite server's describe_database or query"
-    if OFFICE_ENDING.search(path.name) and ("\0" in head or head.startswith("{\\rtf")):
-        return "an office file or e-book. Read it with read_document"
-    if "\0" in head:
-        return "binary. Search it with search_keyword or, if an archive, fuzzy_search_documents"
-    return None
-
-
-def existing_text_file(file: str) -> str:
-    path = resolve_path(file)
-    if not path.exists():
-        suggestions = similar_files(path)
-        advice = (
-            "Try one of the suggestions." if suggestions else "Find it with fuzzy_search_files."
-        )
-        details = {"suggestions": suggestions} if suggestions else {}
-        raise ToolError(f"Path does not exist: {path}. {advice}", **details)
-    if path.is_dir():
-        raise ToolError(f"{path} is a folder. Give one file; fuzzy_search_files lists them.")
-    if not path.is_file():
-        raise ToolError(f"{path} is a pipe, socket or device. Give a regular file.")
-    if advice_for_binary := tool_for_binary(path):
-        raise ToolError(f"{path} is {advice_for_binary}.")
-    return str(path)
-
-
-def file_symbols(path: str) -> list[Symbol]:
-    if not (grammar := grammar_of(path)):
-        raise ToolError(
-            f"No parser covers {path}. Use read_file with lines, or search_content. There are "
-            f"parsers for {', '.join(grammar.name for grammar in GRAMMARS)}."
-        )
-    return list(SourceFile.read(path, grammar).symbols())
-
-
-def symbol_entry(symbol: Symbol) -> Result:
-    return {
-        "name": symbol.name,
-        "kind": symbol.kind,
-        "line": symbol.line,
-        "end_line": symbol.end_line,
-        "parent": symbol.parent,
-        "signature": symbol.signature,
-    }
-
-
-def symbols_called(typed: str, symbols: list[Symbol]) -> list[Symbol]:
-    """Those with that name, the likeliest first. A heading's name may be any text."""
-    names = {typed, re.sub(r"^#+ +", "", typed)}
-    named = [s for s in symbols if names & {s.name, s.qualified_name}]
-    with suppress(ToolError):
-        wanted = parse_symbol_name(typed)
-        named = named or [
-            s for s in symbols if s.name == wanted.name and wanted.is_owned_by(s.owners)
-        ]
-    return sorted(named, key=symbol_rank)
-
-
-def symbol_lines(path: str, typed: str) -> LineRange:
-    """The lines of a definition, with its doc comment and decorators."""
-    symbols = file_symbols(path)
-    if not (named := symbols_called(typed.strip(), symbols)):
-        last_part = re.split(r"\.|::", typed.strip())[-1]
-        near = [last_part, *closest_names(last_part, {symbol.name for symbol in symbols})]
-        similar = dict.fromkeys(
-            s.qualified_name for name in near for s in symbols if s.name == name
-        )
-        details = {"suggestions": list(islice(similar, MAX_SUGGESTIONS))} if similar else {}
-        raise ToolError(
-            f"{path} defines no {brief(typed, 80)!r}. list_symbols shows what it does define, "
-            "and find_definition looks in other files.",
-            **details,
-        )
-    best, *others = named
-    if others := [s for s in others if s.kind != "constructor" or best.kind == "constructor"]:
-        places = ", ".join(f"{s.qualified_name} ({s.doc_line}-{s.end_line})" for s in others[:10])
-        warn(f"This is {best.qualified_name}. Others of that name, with their lines: {places}.")
-    return LineRange(best.doc_line, best.end_line)
-
-
-# === servers/fuzzy_search/code_tools.py ===========================================================
-# The tools that read source code.
-
-@searcher("read", "file", "lines", example="src/app.py 120-180", show=show_content)
-def read_file(
-    file: Annotated[str, "Text file; may end in :120."],
-    lines: Annotated[str, "120-180, 120-, 120 (and around) or -50 (the last)."] = "",
-    symbol: Annotated[str, "A definition to read: save, Model.save, a heading."] = "",
-) -> Result:
-    """Read a text file, a range or one definition, as numbered lines. To go on, pass next_lines
-    as lines. For PDF and office files, use read_document.
-    """
-    if lines.strip() and symbol.strip():
-        raise ToolError("Give lines or symbol, not both.")
-    file, place = split_place(file)
-    wanted = parse_line_range(lines.strip() or place)
-    path = existing_text_file(file)
-    return read_line_range(path, symbol_lines(path, symbol) if symbol.strip() else wanted)
-
-
-@searcher("symbols", "file", example="src/app.py", show=show_symbols)
-def list_symbols(file: Annotated[str, "Source or Markdown file."], offset: Offset = 0) -> Result:
-    """Outline a file: its classes, functions and constants, with lines and signatures. Cheaper
-    than reading a long file.
-    """
-    symbols = file_symbols(existing_text_file(split_place(file)[0]))
-    return paged("symbols", map(symbol_entry, symbols[offset:]), offset, 0)
-
-
-@searcher("definition", "name", "path", example="Model.save src", show=show_definitions)
-def find_definition(
-    name: Annotated[str, "Exact name: save or Model.save."],
-    path: Place = ".",
-    file_pattern: Annotated[str, "Glob, such as *.py."] = "",
-    limit: Limit = 10,
-    offset: Offset = 0,
-    confirm_root: ConfirmRoot = False,
-) -> Result:
-    """Find where a function, class, type, constant or macro is defined, best first. The first
-    match has its body. For its uses, use search_content.
-    """
-    wanted = parse_symbol_name(name)
-    scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
-    return definitions_page(scope, wanted, offset, limit)
-
-
-# === history/patches.py ===========================================================================
-# Reading git's patches: the files in one, their hunks, and the lines that changed.
-
-HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-PATCH_FIELD = re.compile(
-    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
-)
-
-
-class ChangedLine(NamedTuple):
-    is_added: bool
-    old_number: int
-    new_number: int  # For a removed line, the line that now follows its place.
-    text: str
-
-
-@dataclass(frozen=True)
-class FileChange:
-    """Paths are relative to the repository's root."""
-
-    path: str
-    status: str  # added, deleted, renamed or modified.
-    old_path: str
-    diff: str = ""  # The hunks, without the file's header.
-    old_blob: str = ""
-    new_blob: str = ""
-    is_binary: bool = False
-    is_untracked: bool = False
-
-    @property
-    def added(self) -> int:
-        return self.diff.count("\n+")
-
-    @property
-    def removed(self) -> int:
-        return self.diff.count("\n-")
-
-    def hunks(self) -> list[str]:
-        return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
-
-
-def changed_lines(diff: str) -> Iterator[ChangedLine]:
-    old = new = 0
-    for line in diff.split("\n"):
-        if start := HUNK_START.match(line):
-            old, new = int(start[1]), int(start[2])
-            continue
-        if line.startswith(("+", "-")):
-            yield ChangedLine(line[0] == "+", old, new, line[1:])
-        old += line.startswith((" ", "-"))
-        new += line.startswith((" ", "+"))
-
-
-def unquote_git_path(name: bytes) -> str:
-    """Git writes a name with odd characters as a C string, and puts a tab after one with spaces."""
-    name = name.removesuffix(b"\t")
-    if name.startswith(b'"'):
-        name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name)
-
-
-def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:
-    """The old and the new path. `names` is the `a/old b/new` of a header's first line."""
-    for verb in (b"rename", b"copy"):
-        if old := fields.get(verb + b" from"):
-            return unquote_git_path(old), unquote_git_path(fields[verb + b" to"])
-    sides = [
-        fields[key] for key in (b"---", b"+++") if fields.get(key, b"/dev/null") != b"/dev/null"
-    ]
-    sides = sides or [names[: len(names) // 2]]
-    return unquote_git_path(sides[0])[2:], unquote_git_path(sides[-1])[2:]
-
-
-def parse_file_patch(patch: bytes) -> FileChange:
-    header, at_signs, hunks = patch.partition(b"\n@@ ")
-    fields = dict(PATCH_FIELD.findall(header))
-    old_path, path = patch_paths(header.partition(b"\n")[0], fields)
-    status = "modified"
-    if b"new file" in fields or b"copy from" in fields or fields.get(b"---") == b"/dev/null":
-        status = "added"
-    elif b"deleted file" in fields:
-        status = "deleted"
-    elif old_path != path:
-        status = "renamed"
-    old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
-    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
-    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
-
-
-def parse_patch(patch: bytes) -> list[FileChange]:
-    return [parse_file_patch(part) for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]]
-
-
-def parse_name_status(listing: bytes) -> list[FileChange]:
-    """The files of `--name-status`, which have no diffs."""
-    statuses = {b"A": "added", b"C": "added", b"D": "deleted", b"R": "renamed"}
-    changes = []
-    for line in filter(None, listing.split(b"\n")):
-        letters, *names = line.split(b"\t")
-        status = statuses.get(letters[:1], "modified")
-        changes.append(FileChange(unquote_git_path(names[-1]), status, unquote_git_path(names[0])))
-    return changes
-
-
-# === history/git.py ===============================================================================
-# Running git so that it only reads, and starts no program that a repository's config names.
-
-MAX_GIT_OUTPUT_BYTES = 100_000_000
-GIT_OPTIONS = (
-    "--no-pager",
-    "--no-optional-locks",
-    "--literal-pathspecs",
-    "--config-env=core.fsmonitor=MCP_EMPTY",
-    *("-c", f"core.hooksPath={os.devnull}"),
-    *("-c", "core.quotePath=false"),
-    *("-c", "diff.suppressBlankEmpty=false"),
-    *("-c", "log.follow=false"),
-)
-# For every command that compares files.
-GIT_DIFF_OPTIONS = (
-    "--no-ext-diff",
-    "--no-textconv",
-    "--ignore-submodules=dirty",  # To tell, git would run in the submodule, under its config.
-    "--submodule=short",
-    "--no-color",
-    "--no-relative",
-    "--full-index",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-)
-GIT_VARIABLES = {
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",  # Stops the fetch in a git that predates the variable above.
-    "LC_ALL": "C.UTF-8",  # Its errors are recognised by their English words.
-    "LANGUAGE": "en",
-    "MCP_EMPTY": "",
-}
-# The user's other GIT_ variables could name another repository, a program or a trace file.
-KEPT_GIT_VARIABLES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_EXEC_PATH")
-
-
-class NotFetchedError(ToolError):
-    """A partial clone lacks an object that git needs."""
-
-
-def git_program() -> str:
-    if found := find_program("git"):
-        return found
-    raise ToolError("Cannot find the `git` binary. Install git, or set GIT_PATH to where it is.")
-
-
-def git_environment() -> dict[str, str]:
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(KEPT_GIT_VARIABLES)
-    }
-    return kept | GIT_VARIABLES
-
-
-def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
-    """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
-    call = CALL.get()
-    argv = [git_program(), *GIT_OPTIONS, *args]
-    with TemporaryFile() as stderr:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
-        with (
-            child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
-            call.on_stop(partial(kill, process)),
-        ):
-            while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
-                yield chunk
-            process.wait()
-        call.check()
-        stderr.seek(0)
-        message = stderr.read(1 << 16).decode(errors="replace").strip()
-    if process.returncode not in (0, 1) or (process.returncode and message):
-        raise git_failure(folder, message or f"exit status {process.returncode}")
-
-
-def git_bytes(folder: Path, *args: str) -> bytes:
-    output = bytearray()
-    for chunk in git_output(folder, args):
-        output += chunk
-        check_git_output_size(len(output))
-    return bytes(output)
-
-
-def git_text(folder: Path, *args: str) -> str:
-    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
-
-
-def check_git_output_size(size: int) -> None:
-    if size > MAX_GIT_OUTPUT_BYTES:
-        raise ToolError(
-            f"That is over {MAX_GIT_OUTPUT_BYTES // 1_000_000} MB of text. "
-            "Give a narrower path, or fewer commits."
-        )
-
-
-def git_failure(folder: Path, message: str) -> ToolError:
-    if "not a git repository" in message:
-        return ToolError(f"{folder} is not in a git repository. Give a path inside one.")
-    if "must be run in a work tree" in message:
-        return ToolError(f"{folder} is git's own storage. Give a path in a checked-out folder.")
-    if "unknown option: --config-env" in message:
-        return ToolError("This git is too old. Install git 2.31 or later.")
-    if re.search("promisor remote|lazy fetching disabled", message):
-        return NotFetchedError(
-            "This is a partial clone that lacks the old files needed, and nothing is fetched "
-            "here. Run `git fetch --refetch --no-filter` in it first."
-        )
-    return ToolError(f"git failed: {brief(message, 600)}")
-
-
-# === history/repository.py ========================================================================
-# The repository that holds a path: its revisions, and its files as they were.
-
-UNSHALLOW_ADVICE = "`git fetch --unshallow` gets the older commits."
-
-
-@dataclass(frozen=True)
-class Repository:
-    root: Path
-    head: str  # Empty before the first commit.
-    is_shallow: bool
-
-    @classmethod
-    def around(cls, path: Path) -> "Repository":
-        """`path` need not exist any more."""
-        folder = next(filter(Path.is_dir, [path, *path.parents]))
-        questions = ("--is-shallow-repository", "--show-toplevel", "--verify", "--quiet", "HEAD")
-        shallow, _, rest = git_text(folder, "rev-parse", *questions).partition("\n")
-        top, _, head = rest.rpartition("\n")
-        if not top:  # With no commit, there is no line for HEAD.
-            top, head = head, ""
-        root = Path(top).resolve()
-        if not path.is_relative_to(root):
-            raise ToolError(
-                f"The repository at {folder} keeps its files elsewhere. Give that path."
-            )
-        return cls(root, head, shallow == "true")
-
-    def relative(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
-
-    def pathspec(self, path: Path) -> list[str]:
-        """The last arguments of a command that is about `path` alone."""
-        return ["--"] if path == self.root else ["--", self.relative(path)]
-
-    def require_commits(self) -> None:
-        if not self.head:
-            raise ToolError(f"{self.root} has no commits yet. show_changes lists its new files.")
-
-    def find_commit(self, revision: str) -> str:
-        """The hash of the commit that a caller's revision names, or else nothing.
-
-        Only this hash goes on to other commands. So a revision is never a flag, and never a
-        file or folder such as `HEAD:secrets`, which could lie outside the allowed folders.
-        """
-        if revision.startswith(("-", "^")) or not revision.isprintable():
-            return ""
-        verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
-        try:
-            found = git_text(self.root, *verify, f"{revision}^{{commit}}")
-        except ToolError:  # It names a tree or a blob, or an upstream branch that is not set.
-            CALL.get().check()
-            return ""
-        return found if found.isalnum() else ""  # A range gives several lines.
-
-    def commit(self, revision: str) -> str:
-        self.require_commits()
-        if found := self.find_commit(revision):
-            return found
-        shallow = f" This is a shallow clone: {UNSHALLOW_ADVICE}" if self.is_shallow else ""
-        raise ToolError(
-            f"{brief(revision, 80)!r} is no commit in {self.root}. Give a hash from history, a "
-            f"branch, a tag or HEAD~1.{shallow}"
-        )
-
-    def empty_tree(self) -> str:
-        """What a first commit is compared with. Its hash depends on the repository's format."""
-        return git_text(self.root, "hash-object", "-t", "tree", "--stdin")
-
-    def blob(self, name: str) -> bytes:
-        return git_bytes(self.root, "cat-file", "blob", name)
-
-    def file_at(self, commit: str, path: Path) -> bytes | None:
-        """A file's bytes as they were committed. None if there was no such file."""
-        entry = git_text(self.root, "ls-tree", commit, "--", self.relative(path)).split()
-        if path == self.root or entry[1:2] != ["blob"]:
-            return None
-        return self.blob(entry[2])
-
-
-def file_at_revision(path: Path, revision: str) -> bytes:
-    """The bytes of a file at a caller's revision. `path` comes from `resolve_path`."""
-    repository = Repository.around(path)
-    content = repository.file_at(repository.commit(revision.strip()), path)
-    if content is None:
-        raise ToolError(
-            f"{path} is no file at {brief(revision, 80)}. history of that path shows when it was "
-            "added or deleted, and its earlier names."
-        )
-    return content
-
-
-# === history/changed_symbols.py ===================================================================
-# The functions and classes that a file's diff touches.
-
-MAX_CHANGED_SYMBOLS = 20
-MAX_VERSION_BYTES = 1_000_000
-
-
-def indent_of(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-class FileVersion:
-    """One side of a change, parsed only around `numbers`, and only when it is asked about."""
-
-    def __init__(self, path: str, grammar: Grammar, content: bytes, numbers: Sequence[int]) -> None:
-        text = content.decode(errors="replace") if len(content) <= MAX_VERSION_BYTES else ""
-        self.lines = text.split("\n")
-        self.source = SourceFile(path, grammar, text.encode())
-        self.numbers = numbers
-
-    @cached_property
-    def innermost(self) -> dict[int, Symbol]:
-        """By line. Symbols come in order, so an inner one overwrites the one around it."""
-        return {
-            number: symbol
-            for symbol in self.source.symbols(self.numbers)
-            for number in range(symbol.doc_line, symbol.end_line + 1)
-        }
-
-    def function_that_lost(self, line: ChangedLine) -> Symbol | None:
-        """The function whose body clearly held a removed line. It saves parsing the old file."""
-        symbol = self.innermost.get(line.new_number)
-        if not symbol or symbol.kind not in FUNCTION_KINDS or line.new_number <= symbol.line:
-            return None
-        is_in_body = indent_of(line.text) > indent_of(self.lines[symbol.line - 1])
-        return symbol if is_in_body else None
-
-
-def new_content(repository: Repository, change: FileChange, in_work_tree: bool) -> bytes:
-    if change.status == "deleted":
-        return b""
-    if not in_work_tree:
-        return repository.blob(change.new_blob)
-    file = repository.root / change.path
-    return file.read_bytes() if is_allowed(file) and file.is_file() else b""
-
-
-def touched_symbols(
-    repository: Repository, change: FileChange, grammar: Grammar, in_work_tree: bool
-) -> list[Symbol | None]:
-    lines = [line for line in changed_lines(change.diff) if line.text.strip()]
-    if not lines:
-        return []
-    content = new_content(repository, change, in_work_tree)
-    new = FileVersion(change.path, grammar, content, [line.new_number for line in lines])
-    found = [new.innermost.get(line.new_number) for line in lines if line.is_added]
-    removed = [line for line in lines if not line.is_added]
-    losers = [new.function_that_lost(line) for line in removed]
-    if all(losers):
-        return found + losers
-    numbers = [line.old_number for line in removed]
-    old = FileVersion(change.path, grammar, repository.blob(change.old_blob), numbers)
-    return found + [old.innermost.get(number) for number in numbers]
-
-
-def changed_symbol_names(
-    repository: Repository, change: FileChange, in_work_tree: bool
-) -> list[str]:
-    grammar = grammar_of(change.path, repository.root)
-    try:
-        symbols = touched_symbols(repository, change, grammar, in_work_tree) if grammar else []
-    except (ToolError, OSError):  # As for a submodule. The diff itself still says what changed.
-        CALL.get().check()
-        return []
-    names = list(dict.fromkeys(symbol.qualified_name for symbol in symbols if symbol))
-    if len(names) > MAX_CHANGED_SYMBOLS:
-        names[MAX_CHANGED_SYMBOLS:] = [f"... and {len(names) - MAX_CHANGED_SYMBOLS} more"]
-    return names
-
-
-# === history/commits.py ===========================================================================
-# Commits, as `git log` gives them one after another.
-
-SHORT_HASH_CHARS = 12
-MAX_BODY_CHARS = 1_500
-COMMIT_FIELDS = "%H%x00%P%x00%as%x00%aN%x00%s%x00%b%x00"
-
-
-@dataclass(frozen=True)
-class Commit:
-    hash: str
-    parents: Sequence[str]
-    date: str
-    author: str
-    subject: str
-    body: str
-    changes: Sequence[FileChange]
-
-    def heading(self) -> Result:
-        return {
-            "commit": self.hash[:SHORT_HASH_CHARS],
-            "date": self.date,
-            "author": self.author,
-            "subject": self.subject,
-        }
-
-    def shown_body(self) -> Result:
-        if len(self.body) > MAX_BODY_CHARS:
-            return {"body": f"{self.body[:MAX_BODY_CHARS]}..."}
-        return {"body": self.body} if self.body else {}
-
-
-def parse_commit(record: bytes) -> Commit:
-    *fields, files = record.split(b"\0", 6)
-    name, parents, date, author, subject, body = (f.decode(errors="replace") for f in fields)
-    has_patch = files.lstrip().startswith(b"diff --git ")
-    changes = parse_patch(files) if has_patch else parse_name_status(files)
-    body = body.replace("\r\n", "\n").strip()
-    return Commit(name, parents.split(), date, author, subject, body, changes)
-
-
-def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
-    """Git ends when the reader stops asking."""
-    marker = os.urandom(16).hex()  # No message or file can hold it.
-    log = ["log", "--no-show-signature", "--encoding=UTF-8", "--root", *GIT_DIFF_OPTIONS]
-    pending = bytearray()
-    for chunk in git_output(repository.root, [*log, f"--format={marker}{COMMIT_FIELDS}", *args]):
-        pending += chunk
-        check_git_output_size(len(pending))
-        if marker.encode() in pending[-len(chunk) - len(marker) :]:
-            *records, pending = pending.split(marker.encode())
-            yield from (parse_commit(bytes(record)) for record in records if record)
-    if pending:
-        yield parse_commit(bytes(pending))
-
-
-# === history/uncommitted.py =======================================================================
-# What the work tree has changed since the last commit, new files included.
-
-MAX_NEW_FILE_BYTES = 5_000_000
-GIT_BINARY_TEST_BYTES = 8_000
-
-
-def configured_filters(repository: Repository) -> set[str]:
-    """The names of the filters that git would run on the work tree's files, such as `lfs`."""
-    keys = git_text(repository.root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
-    return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
-
-
-def warn_of_filtered_files(
-    repository: Repository, changes: Sequence[FileChange], filters: set[str]
-) -> None:
-    paths = [change.path for change in changes if change.status == "modified"][:200]
-    if not filters or not paths:
-        return
-    fields = git_text(repository.root, "check-attr", "-z", "filter", "--", *paths).split("\0")
-    for path, name in zip(fields[::3], fields[2::3], strict=False):
-        if name in filters:
-            warn(
-                f"The {name} filter was not run, so {repository.root / path} may only seem changed."
-            )
-
-
-def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
-    """Unlike `git diff`, `git diff-index` never rewrites the index."""
-    filters = configured_filters(repository)
-    without_filters = [
-        f"--config-env=filter.{name}.{key}=MCP_EMPTY"
-        for name in filters
-        for key in ("clean", "smudge", "process", "required")
-    ]
-    base = repository.head or repository.empty_tree()
-    command = ["diff-index", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, base]
-    patch = git_bytes(repository.root, *without_filters, *command, *repository.pathspec(path))
-    changes = parse_patch(patch)
-    warn_of_filtered_files(repository, changes, filters)
-    return changes
-
-
-def new_file_content(file: Path) -> bytes:
-    """As git would store it: of a link, that is only where it points."""
-    try:
-        if file.is_symlink():
-            return os.fsencode(os.readlink(file))
-        if file.is_dir():
-            warn(f"{file} is a repository of its own. Give it as path to see its changes.")
-        elif file.stat().st_size > MAX_NEW_FILE_BYTES:
-            warn(f"{file} is new, and too big to show.")
-        elif file.is_file():
-            return file.read_bytes()
-    except OSError as error:
-        warn(f"Skipped the text of {file}: {error.strerror}")
-    return b""
-
-
-def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange]:
-    listing = ("ls-files", "-z", "--others", "--exclude-standard", *repository.pathspec(path))
-    size = 0
-    for name in filter(None, git_text(repository.root, *listing).split("\0")):
-        CALL.get().check()
-        content = new_file_content(repository.root / name)
-        is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
-        diff = ""
-        if content and not is_binary:
-            text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
-            lines = text.split("\n")
-            diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
-        size += len(diff)
-        check_git_output_size(size)
-        yield FileChange(name, "added", name, diff, is_binary=is_binary, is_untracked=True)
-
-
-def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
-    if not repository.head:
-        warn(f"{repository.root} has no commits yet, so every file is new.")
-    if path == repository.root and (path / ".gitmodules").exists():
-        warn("Edits inside submodules are not listed. Give a submodule as path to see them.")
-    return [*tracked_changes(repository, path), *untracked_changes(repository, path)]
-
-
-# === history/changes.py ===========================================================================
-# `show_changes`: the files that a commit, a range or the work tree changed, with paged diffs.
-
-REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
-MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
-
-
-@dataclass
-class ChangeSet:
-    """An offset counts the lines of all the diffs in order. A file with no diff counts as one."""
-
-    repository: Repository
-    changes: list[FileChange]
-    in_work_tree: bool = False
-    heading: Result = field(default_factory=dict)
-
-    def entry(self, change: FileChange) -> Result:
-        root = self.repository.root
-        entry: Result = {"file": str(root / change.path), "status": change.status}
-        if change.status == "renamed":
-            entry["old_file"] = str(root / change.old_path)
-        entry |= {"added": change.added, "removed": change.removed}
-        if change.is_binary:
-            entry["binary"] = True
-        if change.is_untracked:
-            entry["untracked"] = True
-        return entry
-
-    def diffs_from(self, offset: int) -> Iterator[tuple[int, int, list[str]]]:
-        """Each file's index, the offset of its first line that is due, and the lines from there."""
-        start = 0
-        for index, change in enumerate(self.changes):
-            end = start + change.diff.count("\n") + 1
-            if end > offset:
-                first = max(start, offset)
-                yield index, first, change.diff.split("\n")[first - start :]
-            start = end
-
-    def page(self, offset: int) -> Result:
-        entries = [self.entry(change) for change in self.changes]
-        room = CALL.get().room(self.heading | {"files": []})
-        lists_all = len(encode(entries)) <= room * MAX_FILE_LIST_SHARE
-        if lists_all:
-            room -= len(encode(entries))
-        else:
-            warn(f"{len(entries):,} files changed, so each page lists only those that it shows.")
-            room = CALL.get().room(self.heading | {"files": []})
-        shown: list[Result] = []
-        more: Result = {}
-        for index, start, lines in self.diffs_from(offset):
-            symbols = changed_symbol_names(self.repository, self.changes[index], self.in_work_tree)
-            room -= len(encode({"symbols": symbols, "diff": ""}))
-            room -= 0 if lists_all else len(encode(entries[index]))
-            fitting = diff_lines_that_fit(lines, room)
-            is_cut = len(fitting) < len(lines) or room < 0
-            if is_cut and shown:
-                more = {"truncated": True, "next_offset": start}
-                break
-            entries[index] |= {"symbols": symbols, "diff": "\n".join(fitting)}
-            shown.append(entries[index])
-            room -= len(encode(entries[index]["diff"]))
-            if len(fitting) < len(lines):
-                more = {"truncated": True, "next_offset": start + len(fitting)}
-                break
-        return self.heading | {"files": entries if lists_all else shown} | more
-
-
-def diff_lines_that_fit(lines: Sequence[str], room: float) -> list[str]:
-    """At least one."""
-    fitting: list[str] = []
-    for line in map(window, lines):
-        room -= len(encode(line))  # Its two quotes stand for the escaped line end.
-        if room < 0 and fitting:
-            break
-        fitting.append(line)
-    return fitting
-
-
-def changes_between(repository: Repository, old: str, new: str, path: Path) -> list[FileChange]:
-    command = ("diff-tree", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, old, new)
-    return parse_patch(git_bytes(repository.root, *command, *repository.pathspec(path)))
-
-
-def range_changes(repository: Repository, ends: re.Match[str], path: Path) -> ChangeSet:
-    """As in `git diff`, three dots compare with the commit at which the two sides parted."""
-    old = repository.commit(ends[1] or "HEAD")
-    new = repository.commit(ends[3] or "HEAD")
-    if ends[2] == "...":
-        old = git_text(repository.root, "merge-base", old, new)
-    if not old:
-        shallow = f" This is a shallow clone: {UNSHALLOW_ADVICE}" if repository.is_shallow else ""
-        raise ToolError(f"Those two have no common ancestor. Compare them with two dots.{shallow}")
-    return ChangeSet(repository, changes_between(repository, old, new, path))
-
-
-def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeSet:
-    (commit,) = logged_commits(repository, "--max-count=1", repository.commit(revision), "--")
-    if len(commit.parents) > 1:
-        warn("This is a merge. It is compared with its first parent.")
-    if repository.is_shallow and not commit.parents:
-        warn(f"This shallow clone starts here, so every file seems new. {UNSHALLOW_ADVICE}")
-    parent = commit.parents[0] if commit.parents else repository.empty_tree()
-    changes = changes_between(repository, parent, commit.hash, path)
-    # The message of a commit that is only about other folders is as private as they are.
-    is_about_path = changes or path == repository.root
-    heading = commit.heading() | commit.shown_body() if is_about_path else {}
-    return ChangeSet(repository, changes, heading=heading)
-
-
-def changes_page(path: Path, revision: str, offset: int) -> Result:
-    repository = Repository.around(path)
-    if not revision:
-        found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
-    elif ends := REVISION_RANGE.fullmatch(revision):
-        found = range_changes(repository, ends, path)
-    else:
-        found = commit_changes(repository, revision, path)
-    if not found.changes:
-        if not path.exists():
-            raise ToolError(f"Path does not exist: {path}. Check its spelling.")
-        last_commit = "" if revision else ' For the last commit, give revision="HEAD".'
-        warn(f"Nothing changed in {path}.{last_commit}")
-    # Lock files and other generated ones come last.
-    found.changes.sort(
-        key=lambda change: (bool(re.search(GENERATED_NAME, change.path)), change.path)
-    )
-    return found.page(offset)
-
-
-# === history/display.py ===========================================================================
-# Commits and changes, drawn for a terminal.
-
-def commit_lines(commit: Result) -> list[str]:
-    title = f"{commit['commit']} {commit['date']} {commit['author']}: {commit['subject']}"
-    return [title, *(indent(commit[key], "    ") for key in ("body", "diff") if key in commit)]
-
-
-def show_commits(result: Result) -> str:
-    lines = [line for commit in result["commits"] for line in commit_lines(commit)]
-    return "\n".join(lines) or "No commits."
-
-
-def show_changed_files(result: Result) -> str:
-    lines = commit_lines(result) if "commit" in result else []
-    for file in result["files"]:
-        counts = f"+{file['added']} -{file['removed']}"
-        symbols = ", ".join(file.get("symbols", []))
-        lines.append(f"{file['status']} {file['file']} {counts} {symbols}".rstrip())
-        if file.get("diff"):
-            lines.append(file["diff"])
-    return "\n".join(lines) or "No changes."
-
-
-# === history/excerpts.py ==========================================================================
-# The part of a commit's diff that answers a question.
-
-MAX_EXCERPT_LINES = 40
-MAX_EXCERPT_LINE_CHARS = 300
-EXCERPT_CONTEXT_LINES = 3
-
-
-def diff_side(diff: str, sign: str) -> str:
-    """The text of some hunks before the change, with the sign `-`, or after it, with `+`."""
-    return "\n".join(line[1:] for line in diff.split("\n") if line.startswith((sign, " ")))
-
-
-def count_changed(diff: str, text: str) -> bool:
-    """Whether a diff adds or removes `text`, as `git log -S` sees it."""
-    return text.split("\n")[0] in diff and (
-        diff_side(diff, "+").count(text) != diff_side(diff, "-").count(text)
-    )
-
-
-def hunk_relevance(path: str, hunk: str, query: str) -> tuple[bool, bool, int]:
-    changed = "\n".join(line for line in hunk.lower().split("\n") if line.startswith(("+", "-")))
-    words = sum(word in changed for word in query.lower().split())
-    return count_changed(hunk, query), not is_test_file(path), words
-
-
-def lines_near_changes(lines: list[str], query: str) -> list[str]:
-    """The changed lines, or those with the query if too many changed, and a few around them."""
-    wanted = [number for number, line in enumerate(lines) if line.startswith(("+", "-"))]
-    if query and len(wanted) > MAX_EXCERPT_LINES:
-        wanted = [number for number in wanted if query.split("\n")[0] in lines[number]] or wanted
-    reach = range(-EXCERPT_CONTEXT_LINES, EXCERPT_CONTEXT_LINES + 1)
-    kept = {number + distance for number in wanted for distance in reach}
-    shown = []
-    for number, line in enumerate(lines):
-        if number in kept or line.startswith("@@"):
-            found = max(0, line.find(query))
-            shown.append(window(line, found, found + len(query), MAX_EXCERPT_LINE_CHARS))
-        elif shown[-1] != "...":
-            shown.append("...")
-    return shown
-
-
-def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
-    """The hunk that best fits the query or, with no query, all that changed in followed lines."""
-    hunks = [(change.path, hunk) for change in changes for hunk in change.hunks()]
-    if not hunks:
-        return ""
-    if query:
-        hunks = [max(hunks, key=lambda pair: hunk_relevance(*pair, query))]
-    lines = lines_near_changes("\n".join(hunk for _, hunk in hunks).split("\n"), query)
-    if len(lines) > MAX_EXCERPT_LINES:
-        rest = len(lines) - MAX_EXCERPT_LINES
-        lines[MAX_EXCERPT_LINES:] = [f"... (show_changes has {rest:,} more lines)"]
-    if len(changes) > 1:
-        lines.insert(0, f"+++ {hunks[0][0]}")
-    return "\n".join(lines)
-
-
-# === history/followed_lines.py ====================================================================
-# The lines that `history` follows, given as a symbol or as numbers in the file as it is now.
-
-def file_defining(folder: Path, symbol: str) -> Path:
-    page = definitions_page(new_scope(folder), parse_symbol_name(symbol), 0, 5)
-    files = list(dict.fromkeys(m["file"] for m in page["matches"] if m["kind"] != "text"))
-    if not files:
-        details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
-        raise ToolError(
-            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. To find the commit that "
-            "removed it, give it as query.",
-            **details,
-        )
-    if files[1:]:
-        warn(f"This is {symbol} in {files[0]}. For another, give its path: {', '.join(files[1:])}.")
-    return Path(files[0])
-
-
-def bare_lines(content: bytes) -> list[bytes]:
-    """Without their ends, which git may have converted on checkout."""
-    return content.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n")
-
-
-def typed_span(lines: str, total: int) -> tuple[int, int]:
-    """Unlike in `read_file`, one number means that line alone."""
-    wanted = parse_line_range(lines)
-    if wanted.needed > total:
-        raise ToolError(f"The file has {total:,} lines, so none is number {wanted.needed:,}.")
-    if lines.strip().removeprefix("L").isdigit():
-        return wanted.needed, wanted.needed
-    if wanted.first < 0:
-        return max(1, total + 1 + wanted.first), total
-    return wanted.first, min(wanted.last or total, total)
-
-
-def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int) -> list[int]:
-    """The numbers in `old` of the lines that became lines `first` to `last` of `new`."""
-    if old == new:
-        return [first, last]
-    numbers: list[int] = []
-    for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
-        overlap = range(max(start + 1, first), min(end, last) + 1)
-        if overlap and tag == "equal":
-            numbers += (number + old_start - start for number in overlap)
-        elif overlap:
-            numbers += range(old_start + 1, old_end + 1)
-    return numbers
-
-
-def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
-    """The `-L` option of `git log`, which counts lines as they were last committed."""
-    current = bare_lines(Path(existing_text_file(str(file))).read_bytes())
-    if symbol:
-        found = symbol_lines(str(file), symbol)
-        first, last = found.first, found.last or found.first
-    else:
-        first, last = typed_span(lines, len(current))
-    committed = repository.file_at(repository.head, file)
-    numbers = span_before_edits(bare_lines(committed), current, first, last) if committed else []
-    if not numbers:
-        raise ToolError(
-            f"Lines {first}-{last} of {file} are not committed yet. show_changes shows them."
-        )
-    return f"-L{numbers[0]},{numbers[-1]}:{repository.relative(file)}"
-
-
-# === history/log.py ===============================================================================
-# `history`: the commits that touched a folder, a file or some lines, or that fit a query.
-
-MAX_COMMIT_FILES = 20
-TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
-TIME_AGO = re.compile(r"(\d{1,4})[ .]*(mi|h|d|w|mo|y)(?:n|nute|our|ay|eek|nth|ear)?s?(?:[ .]ago)?")
-
-
-@dataclass(frozen=True)
-class LogRequest:
-    repository: Repository
-    path: Path
-    revisions: Sequence[str]
-    count: int  # The most commits that can be needed, or -1 for all.
-    query: str = ""
-    line_option: str = ""
-    finds_renames: bool = True
-
-    @property
-    def shows_diffs(self) -> bool:
-        return bool(self.query or self.line_option)
-
-    def commits(self) -> Iterator[Commit]:
-        if self.path.is_dir():
-            return self.folder_search() if self.query else self.log(f"--max-count={self.count}")
-        # The query is applied here: git loses a file if it skips the commit that renamed it.
-        options = [] if self.query else [f"--max-count={self.count}"]
-        if self.finds_renames and not self.line_option:
-            options.append("--follow")
-        commits = self.while_allowed(self.log(*options))
-        return filter(self.fits_query, commits) if self.query else commits
-
-    def log(self, *options: str) -> Iterator[Commit]:
-        output = "--patch" if self.shows_diffs else "--name-status"
-        renames = "--find-renames" if self.finds_renames else "--no-renames"
-        target = [self.line_option] if self.line_option else self.repository.pathspec(self.path)
-        return logged_commits(self.repository, output, renames, *options, *self.revisions, *target)
-
-    def fits_query(self, commit: Commit) -> bool:
-        message = f"{commit.subject}\n{commit.body}".lower()
-        if all(word in message for word in self.query.lower().split()):
-            return True
-        return any(count_changed(change.diff, self.query) for change in commit.changes)
-
-    def folder_search(self) -> Iterator[Commit]:
-        """Git cannot look for either a message or a text in one run, so two runs are merged."""
-        limit = f"--max-count={self.count}"
-        words = [f"--grep={word}" for word in self.query.split()]
-        by_message = self.log(
-            limit, "--fixed-strings", "--regexp-ignore-case", "--all-match", *words
-        )
-        found = {commit.hash: commit for commit in by_message}
-        found |= {commit.hash: commit for commit in self.log(limit, f"-S{self.query}")}
-        order = git_output(self.repository.root, ["rev-list", *self.revisions, "--"])
-        in_order = (found[name] for name in split_records(order, "\n") if name in found)
-        return islice(in_order, len(found))
-
-    def while_allowed(self, commits: Iterable[Commit]) -> Iterator[Commit]:
-        """A file's commits, back to the one that moved it into the allowed folders."""
-        root = self.repository.root
-        for commit in commits:
-            if all(is_allowed(root / change.old_path) for change in commit.changes):
-                yield commit
-                continue
-            warn("The file came from outside the allowed folders, so its history stops there.")
-            inside = [change for change in commit.changes if is_allowed(root / change.path)]
-            if inside:
-                yield replace(commit, changes=[replace(change, diff="") for change in inside])
-            return
-
-    def entry(self, commit: Commit) -> Result:
-        root = self.repository.root
-        files = [str(root / change.path) for change in commit.changes[:MAX_COMMIT_FILES]]
-        entry = commit.heading() | {"files": files}
-        if len(commit.changes) > len(files):
-            entry["more_files"] = len(commit.changes) - len(files)
-        if self.shows_diffs:
-            entry |= commit.shown_body()
-            if diff := diff_excerpt(commit.changes, self.query):
-                entry["diff"] = diff
-        return entry
-
-    def page(self, offset: int, limit: int) -> Result:
-        return paged(
-            "commits", map(self.entry, islice(self.commits(), offset, None)), offset, limit
-        )
-
-
-def since_option(repository: Repository, since: str) -> str:
-    """Git takes any text that it cannot read for "now", and would then find nothing."""
-    if re.match(r"\d{4}-\d\d-\d\d", since):
-        try:
-            return f"--since={datetime.fromisoformat(since).isoformat(timespec='seconds')}"
-        except ValueError:
-            pass
-    if since in ("today", "yesterday"):
-        return "--since=midnight" if since == "today" else "--since=yesterday 00:00:00"
-    if ago := TIME_AGO.fullmatch(since):
-        unit = next(unit for unit in TIME_UNITS if unit.startswith(ago[2]))
-        return f"--since={ago[1]} {unit} ago"
-    if commit := repository.find_commit(since):
-        return f"^{commit}"
-    raise ToolError(
-        f"since is {brief(since, 80)!r}. Give a date such as 2024-05-31, an age such as "
-        "2 weeks, or a tag, branch or commit."
-    )
-
-
-def explain_no_commits(request: LogRequest, since: str) -> None:
-    path = request.path
-    if request.query or since:
-        unfiltered = replace(request, query="", revisions=[request.repository.head], count=1)
-        if next(unfiltered.commits(), None):
-            if request.query:
-                warn(
-                    "No commit has all those words in its message, or added or removed that "
-                    "exact text, case included. Try fewer words."
-                )
-            return
-    if not path.exists():
-        raise ToolError(f"Path does not exist, and no commit has it: {path}. Check its spelling.")
-    warn(f"No commit has {path}: it is new or ignored. show_changes lists what is new.")
-
-
-def history_page(
-    path: Path, symbol: str, lines: str, query: str, since: str, offset: int, limit: int
-) -> Result:
-    if symbol and lines:
-        raise ToolError("Give lines or symbol, not both.")
-    if symbol and path.is_dir():
-        path = file_defining(path, symbol)
-    repository = Repository.around(path)
-    repository.require_commits()
-    if repository.is_shallow:
-        warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
-    request = LogRequest(
-        repository,
-        path,
-        revisions=[since_option(repository, since), repository.head]
-        if since
-        else [repository.head],
-        count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
-        query=query,
-        line_option=line_log_option(repository, path, symbol, lines) if symbol or lines else "",
-    )
-    try:
-        page = request.page(offset, limit)
-    except NotFetchedError:
-        if request.shows_diffs:
-            raise
-        warn("This partial clone lacks the old files that show renames, so none was followed.")
-        page = replace(request, finds_renames=False).page(offset, limit)
-    if not page["commits"] and not offset:
-        explain_no_commits(request, since)
-    return page
-
-
-# === servers/fuzzy_search/history_tools.py ========================================================
-# The tools that read a git repository.
-
-@searcher("history", "path", example="src/app.py --symbol save", show=show_commits)
-def history(
-    path: Place = ".",
-    symbol: Annotated[str, "A function or class to follow."] = "",
-    lines: Annotated[str, "Lines to follow: 120-180."] = "",
-    query: Annotated[str, "Words of the message, or exact text added or removed."] = "",
-    since: Annotated[str, "2024-05-31, 2 weeks, or a tag."] = "",
-    limit: Limit = 10,
-    offset: Offset = 0,
-) -> Result:
-    """List git commits, newest first, following renames. With symbol, lines or query, each has its
-    message and the hunk that matters: when and why did this change?
-    """
-    path, place = split_place(path)
-    lines = lines.strip() or place
-    return history_page(
-        resolve_path(path), symbol.strip(), lines, query.strip(), since.strip(), offset, limit
-    )
-
-
-@searcher("changes", "revision", "path", example="main...HEAD src", show=show_changed_files)
-def show_changes(
-    path: Place = ".",
-    revision: Annotated[str, "A commit, or a range: main...HEAD."] = "",
-    offset: Offset = 0,
-) -> Result:
-    """Show git diffs and the functions that they change. With no revision: all that is
-    uncommitted, new files included.
-    """
-    return changes_page(resolve_path(path), revision.strip(), offset)
-
-
-# === document_search/display.py ===================================================================
-# Matches in documents, and a document's text, drawn for a terminal.
-
-def show_document_matches(result: Result) -> str:
-    lines = list(map(match_line, result["matches"])) or ["No matches."]
-    if "nearby" in result:
-        lines += ["", "With the terms on different lines:", *map(match_line, result["nearby"])]
-    return "\n".join(lines)
-
-
-def match_line(match: Result) -> str:
-    where = [match["file"], *filter(None, [match.get("member")]), place_words(match)]
-    kind = f"[{match['kind']}] " if "kind" in match else ""
-    text = (match.get("content") or match["match_text"]).replace("\n", " ")
-    return f"{':'.join(where)}: {kind}{text}"
-
-
-def place_words(match: Result) -> str:
-    if "page_label" in match:
-        return f"page {match['page_label']}"
-    if "slide" in match:
-        return f"slide {match['slide']}"
-    if "sheet" in match:
-        return "!".join(str(match[key]) for key in ("sheet", "row") if key in match)
-    if "row" in match:
-        return f"row {match['row']}"
-    return ":".join(str(match[key]) for key in ("line", "heading") if key in match)
-
-
-def show_document(result: Result) -> str:
-    more = f"\n\nThere is more: --offset {result['next_offset']}" if "truncated" in result else ""
-    return f"{result['content']}{more}"
-
-
-# === core/text_runs.py ============================================================================
-# Joins runs of formatted text into plain text in which no two numbers run together.
-#
-# A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
-
-WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
-ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
-ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
-SIMPLE_SCRIPT = re.compile(r"[-+−–]?\w+(?:[.,] ?\d+)*[-+−.,;:)]?")  # 6, -3, 2+, max or 1,2.
-MAX_SCRIPT_WORDS = 3  # More than this is small print, and no exponent or index.
-
-
-class Struck(str):
-    """Text that is crossed out. It reads as in Markdown: ~~100~~120."""
-
-
-class Raised(str):
-    """A superscript: 10^6, but 4th."""
-
-
-class Lowered(str):
-    """A subscript: x_i and 101_2, but H2O."""
-
-
-class Formula(str):
-    """An equation or a fraction, which a space keeps apart from a digit beside it: 1 3/4."""
-
-
-def join_text(pieces: Iterable[str]) -> str:
-    runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
-    if len(runs) == 1 and runs[0][0] is str:
-        return runs[0][1]
-    texts = [""]
-    must_stand_apart = False
-    for kind, text in with_typed_fractions(runs):
-        before = texts[-1]
-        if kind is Struck:
-            text = WORDS_OF_LINE.sub(r"~~\g<0>~~", text)
-        elif kind is Raised:
-            text = raised(text, before)
-        elif kind is Lowered:
-            text = lowered(text, before)
-        if (must_stand_apart or kind is Formula) and before[-1:].isdigit() and text[0].isdigit():
-            text = f" {text}"
-        must_stand_apart = kind is not str
-        texts.append(text)
-    return "".join(texts)
-
-
-def with_typed_fractions(runs: list[tuple[type, str]]) -> list[tuple[type, str]]:
-    """People set a fraction as a raised number, a slash and a lowered number."""
-    joined: list[tuple[type, str]] = []
-    for kind, text in runs:
-        follows_slash = len(joined) > 1 and joined[-1][1] in ("/", "\u2044")
-        if kind is Lowered and follows_slash and joined[-2][0] is Raised:
-            joined[-2:] = [(Formula, f"{joined[-2][1]}/{text}")]
-        else:
-            joined.append((kind, text))
-    return joined
-
-
-def raised(text: str, before: str = "") -> str:
-    """A superscript that follows the text `before`."""
-    if ORDINAL_ENDING.fullmatch(text.rstrip(" ,.")) and ENDS_IN_NUMERAL.search(before[-2:]):
-        return text
-    return marked_script("^", text, before)
-
-
-def lowered(text: str, before: str = "") -> str:
-    """A subscript that follows the text `before`. People search for CO2, so that stays whole."""
-    if text.strip().isdecimal() and (before[-1:].isalpha() or before.endswith(")")):
-        return text
-    return marked_script("_", text, before)
-
-
-def marked_script(sign: str, text: str, before: str) -> str:
-    script = text.strip()
-    if not any(map(str.isalnum, script)) or script.startswith("["):  # Such as ®, * or [1].
-        return text
-    is_attached = bool(before[-1:].strip()) and not text[0].isspace()
-    is_short = len(script.split()) <= MAX_SCRIPT_WORDS
-    if not script.lstrip("-−")[:1].isdigit() and not (is_attached and is_short):
-        return text
-    if is_short and not SIMPLE_SCRIPT.fullmatch(script) and not script.startswith("("):
-        return text.replace(script, f"{sign}({script})", 1)
-    return text.replace(script, sign + script, 1)
 
 
 # === containers/input_files.py ====================================================================
@@ -10591,6 +9606,1842 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
         container = mailbox_container(stream, f"{file} {stamp}")
     container.problems = container.problems or problems
     return container
+
+
+# === code/reading/files.py ========================================================================
+# Finding the text file that a caller names, and helping when it is missing or is no text.
+
+MAX_PACKED_TEXT_BYTES = 30 * MEBIBYTE
+MAX_GUESS_CHARS = 12_000  # Of a reply that the caller did not quite ask for.
+PLACE_SUFFIX = re.compile(
+    r"(.+?)(?::|#L)([0-9]+(?:-L?[0-9]+(?:,[0-9]+-[0-9]+)*)?)(?::[0-9]+)?:?", re.DOTALL
+)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: str
+    data: bytes | None = None  # Of a text that is not on disk: an old revision, or in an archive.
+
+    @classmethod
+    def from_bytes(cls, path: str, data: bytes) -> "TextFile":
+        refuse_binary(path, data[:HEAD_BYTES])
+        return cls(path, source_text(data).encode())
+
+    @property
+    def size(self) -> int:
+        return os.path.getsize(self.path) if self.data is None else len(self.data)
+
+    @property
+    def grammar(self) -> Grammar | None:
+        if self.data is None or "." in os.path.basename(self.path):
+            return grammar_of(self.path)
+        first_line = self.data[:200].decode(errors="replace")
+        return grammar_named_in(first_line) or grammar_of(self.path)
+
+    def open_lines(self) -> FileLines:
+        return FileLines(self.path if self.data is None else self.data)
+
+    def source(self) -> SourceFile:
+        if not (grammar := self.grammar):
+            raise ToolError(
+                f"No parser covers {self.path}. Use read_file with lines, or search_content. "
+                f"There are parsers for {', '.join(grammar.name for grammar in GRAMMARS)}."
+            )
+        if self.data is None:
+            return SourceFile.read(self.path, grammar)
+        return SourceFile.from_bytes(self.path, self.data, grammar)
+
+
+def split_place(file: str) -> tuple[str, str]:
+    """The path and the lines of `app.py:120`, unless a file has that whole name."""
+    place = PLACE_SUFFIX.fullmatch(file)
+    return (place[1], place[2]) if place and not resolve_path(file).exists() else (file, "")
+
+
+def kind_of_binary(path: str, head: bytes, has_nul: bool) -> FileKind | None:
+    """What a file is if it is no text, going by its name and then by how it begins."""
+    claimed = file_kind(path)
+    if claimed and not claimed.is_text:
+        starts_as_claimed = claimed.start and head.startswith(claimed.start)
+        if has_nul or starts_as_claimed:
+            return claimed
+    for kind in FILE_KINDS:
+        is_telling = kind.start not in (b"", ZIP_START, OLE_START)  # Many kinds begin with those.
+        may_be_it = has_nul or kind.name == "pdf"  # A PDF need not hold a NUL byte.
+        if is_telling and may_be_it and head.lstrip().startswith(kind.start):
+            return kind
+    return None
+
+
+def refuse_binary(path: str, head: bytes) -> None:
+    """Raise an error that names the right tool, if a file that begins so is no text."""
+    has_nul = b"\0" in head and not head.startswith(UTF16_MARKS)
+    if kind := kind_of_binary(path, head, has_nul):
+        raise ToolError(f"{path} is {kind.advice}.")
+    if has_nul:
+        raise ToolError(f"{path} is binary. To search it, give it as path to search_content.")
+
+
+def similar_files(missing: Path) -> list[str]:
+    """Files of that name, or nearly, under the nearest folder that exists or the default one."""
+    nearest = next(filter(Path.is_dir, missing.parents))
+    default = resolve_path(".")
+    folders = [nearest, default] if default in nearest.parents else [nearest]
+    with looking_for_hints():
+        for folder in folders:
+            if folder == folder.parent or not is_allowed(folder):
+                continue
+            if found := similar_files_under(folder, missing):
+                return found
+    return []
+
+
+def similar_files_under(folder: Path, missing: Path) -> list[str]:
+    paths = list(new_scope(folder).files())
+    names = set(map(os.path.basename, paths))
+    same_stem = sorted(name for name in names if name.rpartition(".")[0] == missing.stem)
+    near = [missing.name, *same_stem, *closest_names(missing.name, names)]
+
+    def distance(file: Path) -> tuple[object, ...]:
+        return near.index(file.name), len(set(file.parts) ^ set(missing.parts)), file
+
+    found = [folder / path for path in paths if os.path.basename(path) in near]
+    return [str(file) for file in sorted(found, key=distance)[:MAX_SUGGESTIONS]]
+
+
+def existing_text_file(file: str) -> TextFile:
+    path = resolve_path(file)
+    if not path.exists():
+        if suggestions := similar_files(path):
+            message = f"Path does not exist: {path}. Try one of the suggestions."
+            raise ToolError(message, suggestions=suggestions)
+        raise ToolError(f"Path does not exist: {path}. Find it with fuzzy_search_files.")
+    if path.is_dir():
+        raise ToolError(f"{path} is a folder. Give one file; list_symbols maps a folder.")
+    if not path.is_file():
+        raise ToolError(f"{path} is a pipe, socket or device. Give a regular file.")
+    with open(path, "rb") as stream:
+        refuse_binary(str(path), stream.read(HEAD_BYTES))
+    return TextFile(str(path))
+
+
+def packed_text_file(file: str) -> TextFile | None:
+    """The text that a path such as `a.zip/src/x.py` or `app.log.gz` names, if it is such a path."""
+    packed = split_at_file(resolve_path(file))
+    is_compressed_text = packed.compression and not packed.is_container and packed.path.is_file()
+    if not packed.member and not is_compressed_text:
+        return None
+    data = WORKERS.run(read_input_start, locate(file), MAX_PACKED_TEXT_BYTES + 1, file=packed.path)
+    if len(data) > MAX_PACKED_TEXT_BYTES:
+        limit = MAX_PACKED_TEXT_BYTES // MEBIBYTE
+        raise ToolError(f"{packed} unpacks to over {limit} MB. Unpack it, and read that file.")
+    return TextFile.from_bytes(str(packed), data)
+
+
+def add_guess(error: ToolError, answer: Callable[[str], Result]) -> None:
+    """If an error has just one suggestion, add the answer for that one as `did_you_mean`."""
+    suggestions = error.details.get("suggestions")
+    if not isinstance(suggestions, list) or len(suggestions) != 1:
+        return
+    call = CALL.get()
+    budget = call.budget
+    call.budget = min(MAX_GUESS_CHARS, budget / 2)
+    try:
+        with suppress(ToolError, OSError):
+            error.details["did_you_mean"] = answer(suggestions[0])
+    finally:
+        call.budget = budget
+
+
+def answer_for_file(file: str, answer: Callable[[TextFile], Result]) -> Result:
+    """`answer` for the named file. If it is missing, the error may carry a near file's answer."""
+    if packed := packed_text_file(file):
+        return answer(packed)
+    try:
+        text_file = existing_text_file(file)
+    except ToolError as error:
+        add_guess(error, lambda near: {"file": near} | answer(existing_text_file(near)))
+        raise
+    return answer(text_file)
+
+
+# === code/reading/folder_maps.py ==================================================================
+# `list_symbols` for a folder: the files that others use most, each with its main names.
+#
+# A file uses another when it holds one of the other's top-level names, and also imports that file,
+# shares its package, or the name is so unusual that it can mean nothing else.
+
+MAP_PAGE_FILES = 40
+MAP_NAMES_PER_FILE = 8
+MAX_MAPPED_FILES = 500  # So many are parsed.
+MAX_USER_FILES = 2_000  # So many are read, to see what they use.
+MAX_USER_CHARS = 100_000  # Of each.
+MAPPED_KINDS = {*TYPE_KINDS, "function", "constant", "variable", "macro"}
+# In these languages, the files of one folder see each other's names with no import.
+PACKAGE_ENDINGS = (".go", ".java", ".kt", ".cs", ".swift", ".php")
+FOLDER_MODULES = ("__init__", "index", "lib", "mod")  # They are imported by their folder's name.
+IMPORT_LINE = re.compile(
+    r"(?m)^(?:[ \t]*+(?:import|from|(?:pub )?(?:use|mod)|using|# *include|require\w*|source) .*"
+    r"""|\t(?:\w+ )?"[\w./-]+"$)|(?:from |require\(|import\()['"].*"""
+)
+COMMENT_LINE = re.compile(r"(?m)^[ \t]*+(?://|/?\*[* ]|# ).*")
+UNUSUAL_NAME = re.compile(r".*[a-z][A-Z]|.*[^_]_[^_]")  # Of several words.
+
+
+@dataclass
+class MappedFile:
+    path: str  # Relative to the folder.
+    symbols: dict[str, Symbol]  # Its top-level definitions, by name.
+    users: set[str] = field(default_factory=set)
+    uses_by_name: Counter[str] = field(default_factory=Counter)
+
+    def main_names(self) -> list[str]:
+        """The names that are used most. Unused ones follow, if they are public."""
+
+        def rank(name: str) -> tuple[object, ...]:
+            kind = self.symbols[name].kind
+            return -self.uses_by_name[name], kind not in TYPE_KINDS, kind != "function"
+
+        names = [n for n in self.symbols if self.uses_by_name[n] or not is_private(self.symbols[n])]
+        return sorted(names or self.symbols, key=rank)[:MAP_NAMES_PER_FILE]
+
+
+def is_private(symbol: Symbol) -> bool:
+    is_static = re.match(r"static (?!inline)|private ", symbol.signature)
+    return symbol.name.startswith("_") or bool(is_static)
+
+
+def module_name(path: str) -> str:
+    """The word by which other files import this one."""
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0]
+    is_named_by_folder = stem in FOLDER_MODULES or name.endswith(".go")
+    return posixpath.basename(folder) if is_named_by_folder else stem
+
+
+def start_of_file(file: Path) -> str:
+    CALL.get().check()
+    try:
+        with open(file, encoding="utf-8", errors="replace") as text:
+            return text.read(MAX_USER_CHARS)
+    except OSError:
+        return ""  # Parsing it will say what is wrong.
+
+
+def imported_words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", " ".join(IMPORT_LINE.findall(text))))
+
+
+def most_imported(paths: Sequence[str], imports: Iterable[set[str]]) -> list[str]:
+    """The files that are worth parsing, judged by the words in import lines alone."""
+    counts = Counter(word for words in imports for word in words)
+
+    def rank(path: str) -> tuple[object, ...]:
+        name = module_name(path)
+        # `linux/types.h` is imported no more often than the rarer of its two words.
+        folder = posixpath.basename(posixpath.dirname(path))
+        score = min(counts[name], counts[folder]) if namesakes[name] > 1 else counts[name]
+        return file_rank(path), path.endswith((".c", ".cc", ".cpp")), -score, path.count("/"), path
+
+    namesakes = Counter(map(module_name, paths))
+    return sorted(paths, key=rank)[:MAX_MAPPED_FILES]
+
+
+def top_level_symbols(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
+    """Those that stand in no class or function. A namespace around them does not count."""
+    namespaces = {s.name for s in symbols if s.kind in ("namespace", "module")} - {"tests"}
+    found: dict[str, Symbol] = {}
+    for symbol in symbols:
+        if symbol.kind in MAPPED_KINDS and namespaces.issuperset(symbol.owners):
+            found.setdefault(symbol.name, symbol)
+    return found
+
+
+def parsed_files(folder: Path, paths: Iterable[str]) -> Iterator[MappedFile]:
+    by_file = {os.path.join(folder, path): path for path in paths}
+    written_by_hand = [file for file in by_file if not is_generated_file(file)]
+    for file, symbols in symbols_of_files(written_by_hand):
+        if top_level := top_level_symbols(symbols):
+            yield MappedFile(by_file[file], top_level)
+
+
+def used_definers(
+    user: str, imports: set[str], name: str, definers: list[MappedFile]
+) -> list[MappedFile]:
+    """Which of the files that define `name` the file `user` takes it from."""
+    if any(file.path == user for file in definers):
+        return []
+    folder = posixpath.dirname(user)
+    neighbours = [file for file in definers if posixpath.dirname(file.path) == folder]
+    if neighbours and user.endswith(PACKAGE_ENDINGS):
+        return neighbours
+    if imported := [file for file in definers if module_name(file.path) in imports]:
+        return [file for file in imported if file in neighbours] or imported
+    is_unmistakable = len(definers) == 1 and UNUSUAL_NAME.match(name)
+    return definers if is_unmistakable and not is_private(definers[0].symbols[name]) else []
+
+
+def count_uses(folder: Path, files: list[MappedFile], imports: dict[str, set[str]]) -> None:
+    definers = defaultdict(list)
+    for file in files:
+        for name in file.symbols:
+            definers[name].append(file)
+    for user, imported in imports.items():
+        words = set(re.findall(r"[\w$]+", COMMENT_LINE.sub("", start_of_file(folder / user))))
+        for name in words & definers.keys():
+            for file in used_definers(user, imported, name, definers[name]):
+                file.users.add(user)
+                file.uses_by_name[name] += 1
+
+
+def folder_map_page(folder: Path, offset: int) -> Result:
+    if folder == folder.parent:
+        raise ToolError(f"{folder} is the whole disk. Give a project's folder, or one file.")
+    paths = sorted(
+        path
+        for path in new_scope(folder).files()
+        if (grammar := grammar_of(path, folder)) and grammar.is_code
+    )
+    if not paths:
+        raise ToolError(
+            f"{folder} holds no source file that a parser covers. tree lists its files."
+        )
+    users = paths[:: len(paths) // (MAX_USER_FILES + 1) + 1]
+    imports = {path: imported_words(start_of_file(folder / path)) for path in users}
+    files = list(parsed_files(folder, most_imported(paths, imports.values())))
+    count_uses(folder, files, imports)
+    if len(paths) > MAX_MAPPED_FILES:
+        warn(
+            f"Of {len(paths):,} source files, the {MAX_MAPPED_FILES} most imported are mapped, and "
+            f"uses are counted in {len(users):,}. Give a subfolder to map all of it."
+        )
+    files.sort(key=lambda file: (file_rank(file.path), -len(file.users), file.path))
+    entries = (
+        {"file": str(folder / file.path), "used_by": len(file.users), "names": file.main_names()}
+        for file in files[offset:]
+    )
+    return paged("files", entries, offset, MAP_PAGE_FILES)
+
+
+# === code/reading/line_ranges.py ==================================================================
+# Ranges of lines as callers type them.
+
+LINES_AROUND = 20
+LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.)\s*L?([0-9]{1,15})?)?")
+
+
+class LineRange(NamedTuple):
+    """Counted from 1, both ends included. A negative `first` counts from the file's end."""
+
+    first: int = 1
+    last: int | None = None
+    needed: int = 0  # A line that the file must have.
+    is_around: bool = False  # Only the `needed` line was asked for.
+
+    def within(self, total: int) -> tuple[int, int]:
+        """Its first and last line in a file of so many lines."""
+        first = max(1, total + 1 + self.first) if self.first < 0 else self.first
+        return first, min(self.last or total, total)
+
+
+def parse_line_ranges(text: str) -> list[LineRange]:
+    """`494-515,546-571` is two ranges, but `120,180` is one, as in sed."""
+    if LINE_RANGE.fullmatch(text.strip()):
+        return [parse_line_range(text)]
+    parts = [part for part in re.split("[,;]", text) if part.strip()]
+    return [parse_line_range(part) for part in parts or [text]]
+
+
+def parse_line_range(text: str) -> LineRange:
+    if not text.strip():
+        return LineRange()
+    match = LINE_RANGE.fullmatch(text.strip())
+    if not match or not (match[1] or match[3]):
+        raise ToolError(
+            f"lines is {brief(text, 80)!r}. Give one range: 120-180, 120- (to the end), "
+            "120 (with the lines around it) or -50 (the last fifty)."
+        )
+    first, last = (int(number) if number else None for number in (match[1], match[3]))
+    separator = match[2]
+    if first is None:
+        if not last:
+            raise ToolError("lines asks for the last 0 lines. Give a count such as -50.")
+        return LineRange(-last) if separator == "-" else LineRange(1, last)
+    if last is not None and last < first:
+        raise ToolError(f"The range {text.strip()} is reversed. Give {last}-{first}.")
+    if last == 0 or (first == 0 and not separator):
+        raise ToolError("Lines count from 1. Give a range such as 1-50.")
+    if not separator:
+        return LineRange(max(1, first - LINES_AROUND), first + LINES_AROUND, first, is_around=True)
+    return LineRange(max(1, first), last, needed=first)
+
+
+def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The same lines in the file's order, each once."""
+    merged: list[tuple[int, int]] = []
+    for first, last in sorted(spans):
+        if merged and first <= merged[-1][1] + 1:
+            merged[-1] = (merged[-1][0], max(last, merged[-1][1]))
+        else:
+            merged.append((first, last))
+    return merged
+
+
+# === code/reading/symbol_ranges.py ================================================================
+# From the symbols that a caller names to their lines, and from lines to their symbol.
+
+MAX_NAMESAKES_NAMED = 10
+MAX_BYTES_FOR_ENCLOSING = MEBIBYTE  # Parsing more would make a read of a few lines slow.
+COMMA_BETWEEN_NAMES = r",(?![^(]*\))"  # Not the one in `save(a, b)`.
+
+
+def ranges_of_symbols(file: TextFile, typed: str) -> list[LineRange]:
+    """The lines of each named definition, with its doc comment and decorators."""
+    symbols = symbols_to_choose_from(file.source(), typed)
+    names = [typed.strip()]
+    is_one_label = any(symbol.kind in LABEL_KINDS for symbol in symbols_called(names[0], symbols))
+    if not is_one_label:  # Only a heading, a key or a test has a comma in its name.
+        parts = (part.strip() for part in re.split(COMMA_BETWEEN_NAMES, typed))
+        names = list(filter(None, parts)) or names
+    found = {name: symbols_called(name, symbols) for name in names}
+    missing = [name for name in names if not found[name]]
+    if len(missing) == len(names):
+        raise unknown_symbol(file.path, missing[0], symbols)
+    for name in missing:
+        near = similar_symbols(name, symbols)
+        advice = f" Did you mean {' or '.join(near)}?" if near else ""
+        warn(f"The file defines no {brief(name, 80)!r}.{advice}")
+    chosen = [symbol for named in found.values() if named for symbol in choose_symbols(named)]
+    return [LineRange(symbol.doc_line, symbol.end_line) for symbol in chosen]
+
+
+def symbols_to_choose_from(source: SourceFile, typed: str) -> list[Symbol]:
+    """All of them or, in a huge C file, those of the sections that hold a typed word."""
+    if len(source.text) <= MAX_SOURCE_BYTES:
+        return list(source.symbols())
+    words = re.compile(b"|".join(re.findall(rb"\w+", typed.encode(errors="replace"))))
+    lines = enumerate(source.text.split(b"\n"), 1)
+    return list(source.symbols([number for number, line in lines if words.search(line)]))
+
+
+def symbols_called(typed: str, symbols: list[Symbol]) -> list[Symbol]:
+    """Those that the text names, the likeliest first."""
+    if symbols and symbols[0].kind == "key":
+        return keys_called(typed, symbols)
+    names = {typed, re.sub(r"^#+ +", "", typed)}
+    named = [symbol for symbol in symbols if names & {symbol.name, symbol.qualified_name}]
+    if not named:
+        with suppress(ToolError):
+            wanted = parse_symbol_name(typed)
+            named = [
+                symbol
+                for symbol in symbols
+                if wanted.name in (symbol.name, symbol.plain_name)
+                and wanted.is_owned_by(symbol.owners)
+            ]
+    return sorted(named, key=symbol_rank) or titles_with_words(typed, symbols)
+
+
+def keys_called(typed: str, keys: list[Symbol]) -> list[Symbol]:
+    """The keys whose dotted path ends so, the shallowest first.
+
+    In TOML, `tool.ruff` also names `[tool.ruff.lint]`, though that table stands outside it.
+    """
+    path = f".{typed.strip('[]').removeprefix('.')}."
+    paths = {key: f".{'.'.join([*key.owners, key.name])}." for key in keys}
+    named = [key for key in keys if key.name == typed or paths[key].endswith(path)]
+    named += [key for key in keys if paths[key].startswith(path) and paths[key] != path]
+    return sorted(named, key=lambda key: (not paths[key].startswith(path), len(key.owners)))
+
+
+def titles_with_words(typed: str, symbols: list[Symbol]) -> list[Symbol]:
+    """Headings and tests by their visible words, in any case: all of them, or a part."""
+    words = re.findall(r"[^\W_]+", typed.casefold())
+    titles = {
+        symbol: re.findall(r"[^\W_]+", symbol.plain_name.casefold())
+        for symbol in symbols
+        if symbol.kind in ("heading", "test") and words
+    }
+    phrase = " " + " ".join(words)
+    found = [symbol for symbol, title in titles.items() if title == words]
+    if not found:  # The last word may be cut short, as in `Install` for `Installation`.
+        found = [symbol for symbol, title in titles.items() if phrase in " " + " ".join(title)]
+    if not found and "," not in typed:
+        found = [symbol for symbol, title in titles.items() if set(words) <= set(title)]
+    return sorted(found, key=lambda symbol: len(titles[symbol]))
+
+
+def choose_symbols(named: list[Symbol]) -> list[Symbol]:
+    """The likeliest symbol and what belongs with it. A warning names the others."""
+    best = named[0]
+    chosen = [symbol for symbol in named if belongs_with(best, symbol)]
+    others = [symbol for symbol in named if not belongs_with(best, symbol)]
+    if best.kind != "constructor":
+        others = [symbol for symbol in others if symbol.kind != "constructor"]
+    if others:
+        places = [f"{s.qualified_name} ({s.doc_line}-{s.end_line})" for s in others]
+        listed = ", ".join(places[:MAX_NAMESAKES_NAMED])
+        warn(f"This is {best.qualified_name}. Others of that name, with their lines: {listed}.")
+    return chosen
+
+
+def belongs_with(best: Symbol, other: Symbol) -> bool:
+    """Whether `other` is an overload of `best` or, among keys, shares a path with it."""
+    if best.kind == "key":
+        return other.owners[:1] == best.owners[:1] or not best.owners
+    if best.kind in FUNCTION_KINDS and other.kind in FUNCTION_KINDS:
+        return (other.owners, other.name) == (best.owners, best.name)
+    return other == best
+
+
+def similar_symbols(typed: str, symbols: list[Symbol]) -> list[str]:
+    last_part = re.split(r"\.|::", typed)[-1]
+    near = [last_part, *closest_names(last_part, {symbol.plain_name for symbol in symbols})]
+    similar = [symbol for name in near for symbol in symbols if symbol.plain_name == name]
+    owned = [symbol for symbol in similar if typed.startswith(f"{symbol.parent}.")]
+    names = dict.fromkeys(symbol.qualified_name for symbol in owned or similar)
+    return list(names)[:MAX_SUGGESTIONS]
+
+
+def unknown_symbol(path: str, typed: str, symbols: list[Symbol]) -> ToolError:
+    similar = similar_symbols(typed, symbols)
+    return ToolError(
+        f"{path} defines no {brief(typed, 80)!r}. list_symbols shows what it does define, "
+        "and find_definition looks in other files.",
+        **({"suggestions": similar} if similar else {}),
+    )
+
+
+def enclosing_names(file: TextFile, ranges: Sequence[LineRange], total: int) -> list[str]:
+    """For each range, the innermost function, class or section that holds most of its lines."""
+    if not file.grammar or file.size > MAX_BYTES_FOR_ENCLOSING:
+        return []
+    spans = [(r.needed, r.needed) if r.is_around else r.within(total) for r in ranges]
+    try:
+        symbols = list(file.source().symbols(sorted((first + last) // 2 for first, last in spans)))
+    except ToolError:  # The lines can be read all the same.
+        CALL.get().check()
+        return []
+    names = []
+    for first, last in spans:
+        holders = [symbol for symbol in symbols if holds_most_of(symbol, first, last)]
+        names += [symbol.qualified_name for symbol in holders[-1:]]
+    return list(dict.fromkeys(names))
+
+
+def holds_most_of(symbol: Symbol, first: int, last: int) -> bool:
+    shared = min(last, symbol.end_line) - max(first, symbol.doc_line) + 1
+    return symbol.kind in ENCLOSING_KINDS and 3 * shared > 2 * (last - first + 1)
+
+
+# === code/reading/numbered_lines.py ===============================================================
+# `read_file`: as many of the wanted lines as a reply holds, from a file of any size.
+
+MAX_READ_CHARS = 10_000_000  # Where there is no reply budget.
+ENCODING_CONTEXT_BYTES = 100_000  # On each side of the first line that is not UTF-8.
+LONG_LINE_ADVICE = (
+    "Very long lines are cut, at `...`. search_content shows the part around a match."
+)
+
+
+def read_text(file: TextFile, lines: str, symbol: str) -> Result:
+    """The lines or the symbols that a caller typed, or else the file from its start."""
+    if not symbol:
+        ranges = parse_line_ranges(lines)
+        return read_line_ranges(file, ranges, with_enclosing=bool(lines))
+    try:
+        return read_line_ranges(file, ranges_of_symbols(file, symbol))
+    except ToolError as error:
+        add_guess(error, lambda near: read_line_ranges(file, ranges_of_symbols(file, near)))
+        raise
+
+
+def read_line_ranges(
+    file: TextFile, ranges: Sequence[LineRange], with_enclosing: bool = False
+) -> Result:
+    if file.data is None:
+        warn_of_cr_line_ends(file.path)
+    with closing(file.open_lines()) as lines:
+        total = lines.line_at(lines.size - 1) if lines.size else 0
+        needed = max(wanted.needed for wanted in ranges)
+        if needed > max(total, 1):
+            raise ToolError(
+                f"{file.path} has {total:,} lines, so none is number {needed:,}. "
+                "Give a smaller number, or -50 for the last fifty."
+            )
+        spans = merged_spans(wanted.within(total) for wanted in ranges)
+        result: Result = {
+            "file": file.path,
+            "start_line": spans[0][0],
+            "end_line": spans[-1][1],
+            "total_lines": total,
+        }
+        if with_enclosing and (names := enclosing_names(file, ranges, total)):
+            result["enclosing"] = ", ".join(names)
+        fields = result | {"next_lines": format_spans(spans)}
+        shown = lines_that_fit(decoded_lines(lines, spans), fields)
+    end_line = max(shown, default=0)
+    result["end_line"] = end_line
+    if rest := [(max(first, end_line + 1), last) for first, last in spans if last > end_line]:
+        result |= {"truncated": True, "next_lines": format_spans(rest)}
+    return result | {"content": "\n".join(shown.values())}
+
+
+def format_spans(spans: Iterable[tuple[int, int]]) -> str:
+    return ",".join(f"{first}-{last}" for first, last in spans)
+
+
+def decoded_lines(file: FileLines, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Of a very long one, no more is read than could be shown."""
+    encoding = ""  # Of the lines that are not UTF-8.
+    for first, last in spans:
+        start = file.start_of(first)
+        for number in range(first, last + 1):
+            data, line_end, _ = file.read(start, start + FIELD_BYTES + 1).partition(b"\n")
+            text = data.decode(errors="replace")
+            # A cut may split the last letter, which says nothing about the encoding.
+            if "\ufffd" in text[: None if line_end else -1] and "\ufffd".encode() not in data:
+                encoding = encoding or encoding_around(file, start)
+                text = data.decode(encoding, "replace")
+            yield number, text.removesuffix("\r")
+            start = start + len(data) + 1 if line_end else file.start_of(number + 1)
+
+
+def encoding_around(file: FileLines, position: int) -> str:
+    start = max(0, position - ENCODING_CONTEXT_BYTES)
+    encoding = encoding_of(file.read(start, position + ENCODING_CONTEXT_BYTES)) or "utf-8"
+    warn(f"Some lines are not valid UTF-8. They were read as {encoding}.")
+    return encoding
+
+
+def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> dict[int, str]:
+    """The lines as they are shown, by their numbers."""
+    room = min(CALL.get().room(fields | {"content": 2 * LONG_LINE_ADVICE}), MAX_READ_CHARS)
+    shown: dict[int, str] = {}
+    for number, text in lines:
+        line = f"{number}\t{window(text)}"
+        room -= len(encode(line))  # Its two quotes stand for the escaped line end.
+        if room < 0 and shown:
+            break
+        shown[number] = line
+        if len(text) > MAX_FIELD_CHARS:
+            warn(LONG_LINE_ADVICE)
+    return shown
+
+
+# === code/reading/outlines.py =====================================================================
+# `list_symbols` for one file.
+
+MAX_OUTLINE_KEYS = 100
+
+
+def outline_page(file: TextFile, offset: int, signatures: bool) -> Result:
+    source = file.source()
+    symbols: Iterable[Symbol] = source.symbols()
+    if not source.grammar.is_code:
+        symbols = without_deep_keys(list(symbols))
+    entries = (outline_entry(symbol, signatures) for symbol in islice(symbols, offset, None))
+    return paged("symbols", entries, offset, 0)
+
+
+def outline_entry(symbol: Symbol, with_signature: bool) -> Result:
+    entry = {
+        "name": symbol.name,
+        "kind": symbol.kind,
+        "line": symbol.line,
+        "end_line": symbol.end_line,
+        "parent": symbol.parent,
+    }
+    return entry | {"signature": symbol.signature} if with_signature else entry
+
+
+def without_deep_keys(symbols: list[Symbol]) -> list[Symbol]:
+    """A list of every key would be longer than the file. Keep the outer levels that make few."""
+    counts = Counter(len(symbol.owners) for symbol in symbols if symbol.kind == "key")
+    deepest = min(counts, default=0)
+    for depth in sorted(counts):
+        if sum(count for level, count in counts.items() if level <= depth) <= MAX_OUTLINE_KEYS:
+            deepest = depth
+    kept = [symbol for symbol in symbols if symbol.kind != "key" or len(symbol.owners) <= deepest]
+    if left_out := len(symbols) - len(kept):
+        warn(f"{left_out:,} deeper keys are not listed. read_file takes any key as symbol: a.b.c")
+    return kept
+
+
+# === history/git.py ===============================================================================
+# Running git so that it only reads, and starts no program that a repository's config names.
+
+MAX_GIT_OUTPUT_BYTES = 100_000_000
+GIT_OPTIONS = (
+    "--no-pager",
+    "--no-optional-locks",
+    "--literal-pathspecs",
+    "--config-env=core.fsmonitor=MCP_EMPTY",
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "diff.suppressBlankEmpty=false"),
+    *("-c", "log.follow=false"),
+)
+# For every command that compares files.
+GIT_DIFF_OPTIONS = (
+    "--no-ext-diff",
+    "--no-textconv",
+    "--ignore-submodules=dirty",  # To tell, git would run in the submodule, under its config.
+    "--submodule=short",
+    "--no-color",
+    "--no-relative",
+    "--full-index",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+)
+GIT_VARIABLES = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # Stops the fetch in a git that predates the variable above.
+    "LC_ALL": "C.UTF-8",  # Its errors are recognised by their English words.
+    "LANGUAGE": "en",
+    "MCP_EMPTY": "",
+}
+# The user's other GIT_ variables could name another repository, a program or a trace file.
+KEPT_GIT_VARIABLES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_EXEC_PATH")
+
+
+class NotFetchedError(ToolError):
+    """A partial clone lacks an object that git needs."""
+
+
+def git_program() -> str:
+    if found := find_program("git"):
+        return found
+    raise ToolError("Cannot find the `git` binary. Install git, or set GIT_PATH to where it is.")
+
+
+def git_environment() -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(KEPT_GIT_VARIABLES)
+    }
+    return kept | GIT_VARIABLES
+
+
+def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
+    """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
+    call = CALL.get()
+    argv = [git_program(), *GIT_OPTIONS, *args]
+    with TemporaryFile() as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
+        with (
+            child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
+            call.on_stop(partial(kill, process)),
+        ):
+            while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                yield chunk
+            process.wait()
+        call.check()
+        stderr.seek(0)
+        message = stderr.read(1 << 16).decode(errors="replace").strip()
+    if process.returncode not in (0, 1) or (process.returncode and message):
+        raise git_failure(folder, message or f"exit status {process.returncode}")
+
+
+def git_bytes(folder: Path, *args: str) -> bytes:
+    output = bytearray()
+    for chunk in git_output(folder, args):
+        output += chunk
+        check_git_output_size(len(output))
+    return bytes(output)
+
+
+def git_text(folder: Path, *args: str) -> str:
+    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
+
+
+def check_git_output_size(size: int) -> None:
+    if size > MAX_GIT_OUTPUT_BYTES:
+        raise ToolError(
+            f"That is over {MAX_GIT_OUTPUT_BYTES // 1_000_000} MB of text. "
+            "Give a narrower path, or fewer commits."
+        )
+
+
+def git_failure(folder: Path, message: str) -> ToolError:
+    if "not a git repository" in message:
+        return ToolError(f"{folder} is not in a git repository. Give a path inside one.")
+    if "must be run in a work tree" in message:
+        return ToolError(f"{folder} is git's own storage. Give a path in a checked-out folder.")
+    if "unknown option: --config-env" in message:
+        return ToolError("This git is too old. Install git 2.31 or later.")
+    if re.search("promisor remote|lazy fetching disabled", message):
+        return NotFetchedError(
+            "This is a partial clone that lacks the old files needed, and nothing is fetched "
+            "here. Run `git fetch --refetch --no-filter` in it first."
+        )
+    return ToolError(f"git failed: {brief(message, 600)}")
+
+
+# === history/repository.py ========================================================================
+# The repository that holds a path: its revisions, and its files as they were.
+
+UNSHALLOW_ADVICE = "`git fetch --unshallow` gets the older commits."
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+    head: str  # Empty before the first commit.
+    is_shallow: bool
+
+    @classmethod
+    def around(cls, path: Path) -> "Repository":
+        """`path` need not exist any more."""
+        folder = next(filter(Path.is_dir, [path, *path.parents]))
+        questions = ("--is-shallow-repository", "--show-toplevel", "--verify", "--quiet", "HEAD")
+        shallow, _, rest = git_text(folder, "rev-parse", *questions).partition("\n")
+        top, _, head = rest.rpartition("\n")
+        if not top:  # With no commit, there is no line for HEAD.
+            top, head = head, ""
+        root = Path(top).resolve()
+        if not path.is_relative_to(root):
+            raise ToolError(
+                f"The repository at {folder} keeps its files elsewhere. Give that path."
+            )
+        return cls(root, head, shallow == "true")
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def pathspec(self, path: Path) -> list[str]:
+        """The last arguments of a command that is about `path` alone."""
+        return ["--"] if path == self.root else ["--", self.relative(path)]
+
+    def require_commits(self) -> None:
+        if not self.head:
+            raise ToolError(f"{self.root} has no commits yet. show_changes lists its new files.")
+
+    def find_commit(self, revision: str) -> str:
+        """The hash of the commit that a caller's revision names, or else nothing.
+
+        Only this hash goes on to other commands. So a revision is never a flag, and never a
+        file or folder such as `HEAD:secrets`, which could lie outside the allowed folders.
+        """
+        if revision.startswith(("-", "^")) or not revision.isprintable():
+            return ""
+        verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+        try:
+            found = git_text(self.root, *verify, f"{revision}^{{commit}}")
+        except ToolError:  # It names a tree or a blob, or an upstream branch that is not set.
+            CALL.get().check()
+            return ""
+        return found if found.isalnum() else ""  # A range gives several lines.
+
+    def commit(self, revision: str) -> str:
+        self.require_commits()
+        if found := self.find_commit(revision):
+            return found
+        shallow = f" This is a shallow clone: {UNSHALLOW_ADVICE}" if self.is_shallow else ""
+        raise ToolError(
+            f"{brief(revision, 80)!r} is no commit in {self.root}. Give a hash from history, a "
+            f"branch, a tag or HEAD~1.{shallow}"
+        )
+
+    def empty_tree(self) -> str:
+        """What a first commit is compared with. Its hash depends on the repository's format."""
+        return git_text(self.root, "hash-object", "-t", "tree", "--stdin")
+
+    def blob(self, name: str) -> bytes:
+        return git_bytes(self.root, "cat-file", "blob", name)
+
+    def file_at(self, commit: str, path: Path) -> bytes | None:
+        """A file's bytes as they were committed. None if there was no such file."""
+        entry = git_text(self.root, "ls-tree", commit, "--", self.relative(path)).split()
+        if path == self.root or entry[1:2] != ["blob"]:
+            return None
+        return self.blob(entry[2])
+
+
+def file_at_revision(path: Path, revision: str) -> bytes:
+    """The bytes of a file at a caller's revision. `path` comes from `resolve_path`."""
+    repository = Repository.around(path)
+    content = repository.file_at(repository.commit(revision.strip()), path)
+    if content is None:
+        raise ToolError(
+            f"{path} is no file at {brief(revision, 80)}. history of that path shows when it was "
+            "added or deleted, and its earlier names."
+        )
+    return content
+
+
+# === servers/fuzzy_search/code_tools.py ===========================================================
+# The tools that read source code.
+
+@searcher("read", "file", "lines", example="src/app.py 120-180", show=show_content)
+def read_file(
+    file: Annotated[str, "Text file; may end in :120."],
+    lines: Annotated[str, "120-180, 120-, 120 (and around), -50 (the last) or 5-9,40-60."] = "",
+    symbol: Annotated[str, "save, Model.save, a heading, a JSON/YAML/TOML key; or a,b."] = "",
+    revision: Annotated[str, "A git commit, branch or tag."] = "",
+) -> Result:
+    """Read a text file, ranges or definitions, as numbered lines. To go on, pass next_lines as
+    lines. For PDF and office files, use read_document.
+    """
+    if lines.strip() and symbol.strip():
+        raise ToolError("Give lines or symbol, not both.")
+    file, place = split_place(file)
+    read = partial(read_text, lines=lines.strip() or place, symbol=symbol.strip())
+    if revision.strip():
+        path = resolve_path(file)
+        return read(TextFile.from_bytes(str(path), file_at_revision(path, revision.strip())))
+    return answer_for_file(file, read)
+
+
+@searcher("symbols", "file", example="src/app.py", show=show_symbols, layout={"files": ByFile()})
+def list_symbols(
+    file: Annotated[str, "Source, Markdown or config file, or a folder."],
+    offset: Offset = 0,
+    signatures: Annotated[bool, "False is shorter."] = True,
+) -> Result:
+    """Outline a file: its classes, functions and constants, with lines and signatures. Or map a
+    folder: its most used files, with their main names.
+    """
+    file, _ = split_place(file)
+    path = resolve_path(file)
+    if path.is_dir():
+        return folder_map_page(path, offset)
+    return answer_for_file(file, partial(outline_page, offset=offset, signatures=signatures))
+
+
+@searcher("definition", "name", "path", example="Model.save src", show=show_definitions)
+def find_definition(
+    name: Annotated[str, "Exact name: save or Model.save."],
+    path: Place = ".",
+    file_pattern: Annotated[str, "Glob, such as *.py."] = "",
+    limit: Limit = 10,
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """Find where a function, class, type, field, constant or macro is defined, best first. The
+    first match and its overloads have their bodies. For its uses, use find_references.
+    """
+    scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
+    return definitions_page(scope, name, offset, limit)
+
+
+# === history/patches.py ===========================================================================
+# Reading git's patches: the files in one, their hunks, and the lines that changed.
+
+HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+PATCH_FIELD = re.compile(
+    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
+)
+
+
+class ChangedLine(NamedTuple):
+    is_added: bool
+    old_number: int
+    new_number: int  # For a removed line, the line that now follows its place.
+    text: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """Paths are relative to the repository's root."""
+
+    path: str
+    status: str  # added, deleted, renamed or modified.
+    old_path: str
+    diff: str = ""  # The hunks, without the file's header.
+    old_blob: str = ""
+    new_blob: str = ""
+    is_binary: bool = False
+    is_untracked: bool = False
+
+    @property
+    def added(self) -> int:
+        return self.diff.count("\n+")
+
+    @property
+    def removed(self) -> int:
+        return self.diff.count("\n-")
+
+    def hunks(self) -> list[str]:
+        return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
+
+
+def changed_lines(diff: str) -> Iterator[ChangedLine]:
+    old = new = 0
+    for line in diff.split("\n"):
+        if start := HUNK_START.match(line):
+            old, new = int(start[1]), int(start[2])
+            continue
+        if line.startswith(("+", "-")):
+            yield ChangedLine(line[0] == "+", old, new, line[1:])
+        old += line.startswith((" ", "-"))
+        new += line.startswith((" ", "+"))
+
+
+def unquote_git_path(name: bytes) -> str:
+    """Git writes a name with odd characters as a C string, and puts a tab after one with spaces."""
+    name = name.removesuffix(b"\t")
+    if name.startswith(b'"'):
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(name)
+
+
+def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:
+    """The old and the new path. `names` is the `a/old b/new` of a header's first line."""
+    for verb in (b"rename", b"copy"):
+        if old := fields.get(verb + b" from"):
+            return unquote_git_path(old), unquote_git_path(fields[verb + b" to"])
+    sides = [
+        fields[key] for key in (b"---", b"+++") if fields.get(key, b"/dev/null") != b"/dev/null"
+    ]
+    sides = sides or [names[: len(names) // 2]]
+    return unquote_git_path(sides[0])[2:], unquote_git_path(sides[-1])[2:]
+
+
+def parse_file_patch(patch: bytes) -> FileChange:
+    header, at_signs, hunks = patch.partition(b"\n@@ ")
+    fields = dict(PATCH_FIELD.findall(header))
+    old_path, path = patch_paths(header.partition(b"\n")[0], fields)
+    status = "modified"
+    if b"new file" in fields or b"copy from" in fields or fields.get(b"---") == b"/dev/null":
+        status = "added"
+    elif b"deleted file" in fields:
+        status = "deleted"
+    elif old_path != path:
+        status = "renamed"
+    old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
+    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
+    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
+
+
+def parse_patch(patch: bytes) -> list[FileChange]:
+    return [parse_file_patch(part) for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]]
+
+
+def parse_name_status(listing: bytes) -> list[FileChange]:
+    """The files of `--name-status`, which have no diffs."""
+    statuses = {b"A": "added", b"C": "added", b"D": "deleted", b"R": "renamed"}
+    changes = []
+    for line in filter(None, listing.split(b"\n")):
+        letters, *names = line.split(b"\t")
+        status = statuses.get(letters[:1], "modified")
+        changes.append(FileChange(unquote_git_path(names[-1]), status, unquote_git_path(names[0])))
+    return changes
+
+
+# === history/changed_symbols.py ===================================================================
+# The functions and classes that a file's diff touches.
+
+MAX_CHANGED_SYMBOLS = 20
+MAX_VERSION_BYTES = 1_000_000
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+class FileVersion:
+    """One side of a change, parsed only around `numbers`, and only when it is asked about."""
+
+    def __init__(self, path: str, grammar: Grammar, content: bytes, numbers: Sequence[int]) -> None:
+        text = content.decode(errors="replace") if len(content) <= MAX_VERSION_BYTES else ""
+        self.lines = text.split("\n")
+        self.source = SourceFile(path, grammar, text.encode())
+        self.numbers = numbers
+
+    @cached_property
+    def innermost(self) -> dict[int, Symbol]:
+        """By line. Symbols come in order, so an inner one overwrites the one around it."""
+        return {
+            number: symbol
+            for symbol in self.source.symbols(self.numbers)
+            for number in range(symbol.doc_line, symbol.end_line + 1)
+        }
+
+    def function_that_lost(self, line: ChangedLine) -> Symbol | None:
+        """The function whose body clearly held a removed line. It saves parsing the old file."""
+        symbol = self.innermost.get(line.new_number)
+        if not symbol or symbol.kind not in FUNCTION_KINDS or line.new_number <= symbol.line:
+            return None
+        is_in_body = indent_of(line.text) > indent_of(self.lines[symbol.line - 1])
+        return symbol if is_in_body else None
+
+
+def new_content(repository: Repository, change: FileChange, in_work_tree: bool) -> bytes:
+    if change.status == "deleted":
+        return b""
+    if not in_work_tree:
+        return repository.blob(change.new_blob)
+    file = repository.root / change.path
+    return file.read_bytes() if is_allowed(file) and file.is_file() else b""
+
+
+def touched_symbols(
+    repository: Repository, change: FileChange, grammar: Grammar, in_work_tree: bool
+) -> list[Symbol | None]:
+    lines = [line for line in changed_lines(change.diff) if line.text.strip()]
+    if not lines:
+        return []
+    content = new_content(repository, change, in_work_tree)
+    new = FileVersion(change.path, grammar, content, [line.new_number for line in lines])
+    found = [new.innermost.get(line.new_number) for line in lines if line.is_added]
+    removed = [line for line in lines if not line.is_added]
+    losers = [new.function_that_lost(line) for line in removed]
+    if all(losers):
+        return found + losers
+    numbers = [line.old_number for line in removed]
+    old = FileVersion(change.path, grammar, repository.blob(change.old_blob), numbers)
+    return found + [old.innermost.get(number) for number in numbers]
+
+
+def changed_symbol_names(
+    repository: Repository, change: FileChange, in_work_tree: bool
+) -> list[str]:
+    grammar = grammar_of(change.path, repository.root)
+    try:
+        symbols = touched_symbols(repository, change, grammar, in_work_tree) if grammar else []
+    except (ToolError, OSError):  # As for a submodule. The diff itself still says what changed.
+        CALL.get().check()
+        return []
+    names = list(dict.fromkeys(symbol.qualified_name for symbol in symbols if symbol))
+    if len(names) > MAX_CHANGED_SYMBOLS:
+        names[MAX_CHANGED_SYMBOLS:] = [f"... and {len(names) - MAX_CHANGED_SYMBOLS} more"]
+    return names
+
+
+# === history/commits.py ===========================================================================
+# Commits, as `git log` gives them one after another.
+
+SHORT_HASH_CHARS = 12
+MAX_BODY_CHARS = 1_500
+COMMIT_FIELDS = "%H%x00%P%x00%as%x00%aN%x00%s%x00%b%x00"
+
+
+@dataclass(frozen=True)
+class Commit:
+    hash: str
+    parents: Sequence[str]
+    date: str
+    author: str
+    subject: str
+    body: str
+    changes: Sequence[FileChange]
+
+    def heading(self) -> Result:
+        return {
+            "commit": self.hash[:SHORT_HASH_CHARS],
+            "date": self.date,
+            "author": self.author,
+            "subject": self.subject,
+        }
+
+    def shown_body(self) -> Result:
+        if len(self.body) > MAX_BODY_CHARS:
+            return {"body": f"{self.body[:MAX_BODY_CHARS]}..."}
+        return {"body": self.body} if self.body else {}
+
+
+def parse_commit(record: bytes) -> Commit:
+    *fields, files = record.split(b"\0", 6)
+    name, parents, date, author, subject, body = (f.decode(errors="replace") for f in fields)
+    has_patch = files.lstrip().startswith(b"diff --git ")
+    changes = parse_patch(files) if has_patch else parse_name_status(files)
+    body = body.replace("\r\n", "\n").strip()
+    return Commit(name, parents.split(), date, author, subject, body, changes)
+
+
+def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
+    """Git ends when the reader stops asking."""
+    marker = os.urandom(16).hex()  # No message or file can hold it.
+    log = ["log", "--no-show-signature", "--encoding=UTF-8", "--root", *GIT_DIFF_OPTIONS]
+    pending = bytearray()
+    for chunk in git_output(repository.root, [*log, f"--format={marker}{COMMIT_FIELDS}", *args]):
+        pending += chunk
+        check_git_output_size(len(pending))
+        if marker.encode() in pending[-len(chunk) - len(marker) :]:
+            *records, pending = pending.split(marker.encode())
+            yield from (parse_commit(bytes(record)) for record in records if record)
+    if pending:
+        yield parse_commit(bytes(pending))
+
+
+# === history/uncommitted.py =======================================================================
+# What the work tree has changed since the last commit, new files included.
+
+MAX_NEW_FILE_BYTES = 5_000_000
+GIT_BINARY_TEST_BYTES = 8_000
+
+
+def configured_filters(repository: Repository) -> set[str]:
+    """The names of the filters that git would run on the work tree's files, such as `lfs`."""
+    keys = git_text(repository.root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+    return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
+
+
+def warn_of_filtered_files(
+    repository: Repository, changes: Sequence[FileChange], filters: set[str]
+) -> None:
+    paths = [change.path for change in changes if change.status == "modified"][:200]
+    if not filters or not paths:
+        return
+    fields = git_text(repository.root, "check-attr", "-z", "filter", "--", *paths).split("\0")
+    for path, name in zip(fields[::3], fields[2::3], strict=False):
+        if name in filters:
+            warn(
+                f"The {name} filter was not run, so {repository.root / path} may only seem changed."
+            )
+
+
+def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
+    """Unlike `git diff`, `git diff-index` never rewrites the index."""
+    filters = configured_filters(repository)
+    without_filters = [
+        f"--config-env=filter.{name}.{key}=MCP_EMPTY"
+        for name in filters
+        for key in ("clean", "smudge", "process", "required")
+    ]
+    base = repository.head or repository.empty_tree()
+    command = ["diff-index", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, base]
+    patch = git_bytes(repository.root, *without_filters, *command, *repository.pathspec(path))
+    changes = parse_patch(patch)
+    warn_of_filtered_files(repository, changes, filters)
+    return changes
+
+
+def new_file_content(file: Path) -> bytes:
+    """As git would store it: of a link, that is only where it points."""
+    try:
+        if file.is_symlink():
+            return os.fsencode(os.readlink(file))
+        if file.is_dir():
+            warn(f"{file} is a repository of its own. Give it as path to see its changes.")
+        elif file.stat().st_size > MAX_NEW_FILE_BYTES:
+            warn(f"{file} is new, and too big to show.")
+        elif file.is_file():
+            return file.read_bytes()
+    except OSError as error:
+        warn(f"Skipped the text of {file}: {error.strerror}")
+    return b""
+
+
+def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange]:
+    listing = ("ls-files", "-z", "--others", "--exclude-standard", *repository.pathspec(path))
+    size = 0
+    for name in filter(None, git_text(repository.root, *listing).split("\0")):
+        CALL.get().check()
+        content = new_file_content(repository.root / name)
+        is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
+        diff = ""
+        if content and not is_binary:
+            text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
+            lines = text.split("\n")
+            diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
+        size += len(diff)
+        check_git_output_size(size)
+        yield FileChange(name, "added", name, diff, is_binary=is_binary, is_untracked=True)
+
+
+def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
+    if not repository.head:
+        warn(f"{repository.root} has no commits yet, so every file is new.")
+    if path == repository.root and (path / ".gitmodules").exists():
+        warn("Edits inside submodules are not listed. Give a submodule as path to see them.")
+    return [*tracked_changes(repository, path), *untracked_changes(repository, path)]
+
+
+# === history/changes.py ===========================================================================
+# `show_changes`: the files that a commit, a range or the work tree changed, with paged diffs.
+
+REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
+MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
+
+
+@dataclass
+class ChangeSet:
+    """An offset counts the lines of all the diffs in order. A file with no diff counts as one."""
+
+    repository: Repository
+    changes: list[FileChange]
+    in_work_tree: bool = False
+    heading: Result = field(default_factory=dict)
+
+    def entry(self, change: FileChange) -> Result:
+        root = self.repository.root
+        entry: Result = {"file": str(root / change.path), "status": change.status}
+        if change.status == "renamed":
+            entry["old_file"] = str(root / change.old_path)
+        entry |= {"added": change.added, "removed": change.removed}
+        if change.is_binary:
+            entry["binary"] = True
+        if change.is_untracked:
+            entry["untracked"] = True
+        return entry
+
+    def diffs_from(self, offset: int) -> Iterator[tuple[int, int, list[str]]]:
+        """Each file's index, the offset of its first line that is due, and the lines from there."""
+        start = 0
+        for index, change in enumerate(self.changes):
+            end = start + change.diff.count("\n") + 1
+            if end > offset:
+                first = max(start, offset)
+                yield index, first, change.diff.split("\n")[first - start :]
+            start = end
+
+    def page(self, offset: int) -> Result:
+        entries = [self.entry(change) for change in self.changes]
+        room = CALL.get().room(self.heading | {"files": []})
+        lists_all = len(encode(entries)) <= room * MAX_FILE_LIST_SHARE
+        if lists_all:
+            room -= len(encode(entries))
+        else:
+            warn(f"{len(entries):,} files changed, so each page lists only those that it shows.")
+            room = CALL.get().room(self.heading | {"files": []})
+        shown: list[Result] = []
+        more: Result = {}
+        for index, start, lines in self.diffs_from(offset):
+            symbols = changed_symbol_names(self.repository, self.changes[index], self.in_work_tree)
+            room -= len(encode({"symbols": symbols, "diff": ""}))
+            room -= 0 if lists_all else len(encode(entries[index]))
+            fitting = diff_lines_that_fit(lines, room)
+            is_cut = len(fitting) < len(lines) or room < 0
+            if is_cut and shown:
+                more = {"truncated": True, "next_offset": start}
+                break
+            entries[index] |= {"symbols": symbols, "diff": "\n".join(fitting)}
+            shown.append(entries[index])
+            room -= len(encode(entries[index]["diff"]))
+            if len(fitting) < len(lines):
+                more = {"truncated": True, "next_offset": start + len(fitting)}
+                break
+        return self.heading | {"files": entries if lists_all else shown} | more
+
+
+def diff_lines_that_fit(lines: Sequence[str], room: float) -> list[str]:
+    """At least one."""
+    fitting: list[str] = []
+    for line in map(window, lines):
+        room -= len(encode(line))  # Its two quotes stand for the escaped line end.
+        if room < 0 and fitting:
+            break
+        fitting.append(line)
+    return fitting
+
+
+def changes_between(repository: Repository, old: str, new: str, path: Path) -> list[FileChange]:
+    command = ("diff-tree", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, old, new)
+    return parse_patch(git_bytes(repository.root, *command, *repository.pathspec(path)))
+
+
+def range_changes(repository: Repository, ends: re.Match[str], path: Path) -> ChangeSet:
+    """As in `git diff`, three dots compare with the commit at which the two sides parted."""
+    old = repository.commit(ends[1] or "HEAD")
+    new = repository.commit(ends[3] or "HEAD")
+    if ends[2] == "...":
+        old = git_text(repository.root, "merge-base", old, new)
+    if not old:
+        shallow = f" This is a shallow clone: {UNSHALLOW_ADVICE}" if repository.is_shallow else ""
+        raise ToolError(f"Those two have no common ancestor. Compare them with two dots.{shallow}")
+    return ChangeSet(repository, changes_between(repository, old, new, path))
+
+
+def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeSet:
+    (commit,) = logged_commits(repository, "--max-count=1", repository.commit(revision), "--")
+    if len(commit.parents) > 1:
+        warn("This is a merge. It is compared with its first parent.")
+    if repository.is_shallow and not commit.parents:
+        warn(f"This shallow clone starts here, so every file seems new. {UNSHALLOW_ADVICE}")
+    parent = commit.parents[0] if commit.parents else repository.empty_tree()
+    changes = changes_between(repository, parent, commit.hash, path)
+    # The message of a commit that is only about other folders is as private as they are.
+    is_about_path = changes or path == repository.root
+    heading = commit.heading() | commit.shown_body() if is_about_path else {}
+    return ChangeSet(repository, changes, heading=heading)
+
+
+def changes_page(path: Path, revision: str, offset: int) -> Result:
+    repository = Repository.around(path)
+    if not revision:
+        found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
+    elif ends := REVISION_RANGE.fullmatch(revision):
+        found = range_changes(repository, ends, path)
+    else:
+        found = commit_changes(repository, revision, path)
+    if not found.changes:
+        if not path.exists():
+            raise ToolError(f"Path does not exist: {path}. Check its spelling.")
+        last_commit = "" if revision else ' For the last commit, give revision="HEAD".'
+        warn(f"Nothing changed in {path}.{last_commit}")
+    # Lock files and other generated ones come last.
+    found.changes.sort(
+        key=lambda change: (bool(re.search(GENERATED_NAME, change.path)), change.path)
+    )
+    return found.page(offset)
+
+
+# === history/display.py ===========================================================================
+# Commits and changes, drawn for a terminal.
+
+def commit_lines(commit: Result) -> list[str]:
+    title = f"{commit['commit']} {commit['date']} {commit['author']}: {commit['subject']}"
+    return [title, *(indent(commit[key], "    ") for key in ("body", "diff") if key in commit)]
+
+
+def show_commits(result: Result) -> str:
+    lines = [line for commit in result["commits"] for line in commit_lines(commit)]
+    return "\n".join(lines) or "No commits."
+
+
+def show_changed_files(result: Result) -> str:
+    lines = commit_lines(result) if "commit" in result else []
+    for file in result["files"]:
+        counts = f"+{file['added']} -{file['removed']}"
+        symbols = ", ".join(file.get("symbols", []))
+        lines.append(f"{file['status']} {file['file']} {counts} {symbols}".rstrip())
+        if file.get("diff"):
+            lines.append(file["diff"])
+    return "\n".join(lines) or "No changes."
+
+
+# === history/excerpts.py ==========================================================================
+# The part of a commit's diff that answers a question.
+
+MAX_EXCERPT_LINES = 40
+MAX_EXCERPT_LINE_CHARS = 300
+EXCERPT_CONTEXT_LINES = 3
+
+
+def diff_side(diff: str, sign: str) -> str:
+    """The text of some hunks before the change, with the sign `-`, or after it, with `+`."""
+    return "\n".join(line[1:] for line in diff.split("\n") if line.startswith((sign, " ")))
+
+
+def count_changed(diff: str, text: str) -> bool:
+    """Whether a diff adds or removes `text`, as `git log -S` sees it."""
+    return text.split("\n")[0] in diff and (
+        diff_side(diff, "+").count(text) != diff_side(diff, "-").count(text)
+    )
+
+
+def hunk_relevance(path: str, hunk: str, query: str) -> tuple[bool, bool, int]:
+    changed = "\n".join(line for line in hunk.lower().split("\n") if line.startswith(("+", "-")))
+    words = sum(word in changed for word in query.lower().split())
+    return count_changed(hunk, query), not is_test_file(path), words
+
+
+def lines_near_changes(lines: list[str], query: str) -> list[str]:
+    """The changed lines, or those with the query if too many changed, and a few around them."""
+    wanted = [number for number, line in enumerate(lines) if line.startswith(("+", "-"))]
+    if query and len(wanted) > MAX_EXCERPT_LINES:
+        wanted = [number for number in wanted if query.split("\n")[0] in lines[number]] or wanted
+    reach = range(-EXCERPT_CONTEXT_LINES, EXCERPT_CONTEXT_LINES + 1)
+    kept = {number + distance for number in wanted for distance in reach}
+    shown = []
+    for number, line in enumerate(lines):
+        if number in kept or line.startswith("@@"):
+            found = max(0, line.find(query))
+            shown.append(window(line, found, found + len(query), MAX_EXCERPT_LINE_CHARS))
+        elif shown[-1] != "...":
+            shown.append("...")
+    return shown
+
+
+def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
+    """The hunk that best fits the query or, with no query, all that changed in followed lines."""
+    hunks = [(change.path, hunk) for change in changes for hunk in change.hunks()]
+    if not hunks:
+        return ""
+    if query:
+        hunks = [max(hunks, key=lambda pair: hunk_relevance(*pair, query))]
+    lines = lines_near_changes("\n".join(hunk for _, hunk in hunks).split("\n"), query)
+    if len(lines) > MAX_EXCERPT_LINES:
+        rest = len(lines) - MAX_EXCERPT_LINES
+        lines[MAX_EXCERPT_LINES:] = [f"... (show_changes has {rest:,} more lines)"]
+    if len(changes) > 1:
+        lines.insert(0, f"+++ {hunks[0][0]}")
+    return "\n".join(lines)
+
+
+# === history/followed_lines.py ====================================================================
+# The lines that `history` follows, given as a symbol or as numbers in the file as it is now.
+
+def file_defining(folder: Path, symbol: str) -> Path:
+    page = definitions_page(new_scope(folder), symbol, 0, 5)
+    files = list(dict.fromkeys(m["file"] for m in page["matches"] if m["kind"] != "text"))
+    if not files:
+        details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
+        raise ToolError(
+            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. To find the commit that "
+            "removed it, give it as query.",
+            **details,
+        )
+    if files[1:]:
+        warn(f"This is {symbol} in {files[0]}. For another, give its path: {', '.join(files[1:])}.")
+    return Path(files[0])
+
+
+def bare_lines(content: bytes) -> list[bytes]:
+    """Without their ends, which git may have converted on checkout."""
+    return content.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n")
+
+
+def typed_span(lines: str, total: int) -> tuple[int, int]:
+    """Unlike in `read_file`, one number means that line alone."""
+    wanted = parse_line_range(lines)
+    if wanted.needed > total:
+        raise ToolError(f"The file has {total:,} lines, so none is number {wanted.needed:,}.")
+    if lines.strip().removeprefix("L").isdigit():
+        return wanted.needed, wanted.needed
+    if wanted.first < 0:
+        return max(1, total + 1 + wanted.first), total
+    return wanted.first, min(wanted.last or total, total)
+
+
+def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int) -> list[int]:
+    """The numbers in `old` of the lines that became lines `first` to `last` of `new`."""
+    if old == new:
+        return [first, last]
+    numbers: list[int] = []
+    for tag, old_start, old_end, start, end in SequenceMatcher(None, old, new).get_opcodes():
+        overlap = range(max(start + 1, first), min(end, last) + 1)
+        if overlap and tag == "equal":
+            numbers += (number + old_start - start for number in overlap)
+        elif overlap:
+            numbers += range(old_start + 1, old_end + 1)
+    return numbers
+
+
+def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
+    """The `-L` option of `git log`, which counts lines as they were last committed."""
+    text_file = existing_text_file(str(file))
+    current = bare_lines(Path(text_file.path).read_bytes())
+    if symbol:
+        found = ranges_of_symbols(text_file, symbol)[0]
+        first, last = found.first, found.last or found.first
+    else:
+        first, last = typed_span(lines, len(current))
+    committed = repository.file_at(repository.head, file)
+    numbers = span_before_edits(bare_lines(committed), current, first, last) if committed else []
+    if not numbers:
+        raise ToolError(
+            f"Lines {first}-{last} of {file} are not committed yet. show_changes shows them."
+        )
+    return f"-L{numbers[0]},{numbers[-1]}:{repository.relative(file)}"
+
+
+# === history/log.py ===============================================================================
+# `history`: the commits that touched a folder, a file or some lines, or that fit a query.
+
+MAX_COMMIT_FILES = 20
+TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
+TIME_AGO = re.compile(r"(\d{1,4})[ .]*(mi|h|d|w|mo|y)(?:n|nute|our|ay|eek|nth|ear)?s?(?:[ .]ago)?")
+
+
+@dataclass(frozen=True)
+class LogRequest:
+    repository: Repository
+    path: Path
+    revisions: Sequence[str]
+    count: int  # The most commits that can be needed, or -1 for all.
+    query: str = ""
+    line_option: str = ""
+    finds_renames: bool = True
+
+    @property
+    def shows_diffs(self) -> bool:
+        return bool(self.query or self.line_option)
+
+    def commits(self) -> Iterator[Commit]:
+        if self.path.is_dir():
+            return self.folder_search() if self.query else self.log(f"--max-count={self.count}")
+        # The query is applied here: git loses a file if it skips the commit that renamed it.
+        options = [] if self.query else [f"--max-count={self.count}"]
+        if self.finds_renames and not self.line_option:
+            options.append("--follow")
+        commits = self.while_allowed(self.log(*options))
+        return filter(self.fits_query, commits) if self.query else commits
+
+    def log(self, *options: str) -> Iterator[Commit]:
+        output = "--patch" if self.shows_diffs else "--name-status"
+        renames = "--find-renames" if self.finds_renames else "--no-renames"
+        target = [self.line_option] if self.line_option else self.repository.pathspec(self.path)
+        return logged_commits(self.repository, output, renames, *options, *self.revisions, *target)
+
+    def fits_query(self, commit: Commit) -> bool:
+        message = f"{commit.subject}\n{commit.body}".lower()
+        if all(word in message for word in self.query.lower().split()):
+            return True
+        return any(count_changed(change.diff, self.query) for change in commit.changes)
+
+    def folder_search(self) -> Iterator[Commit]:
+        """Git cannot look for either a message or a text in one run, so two runs are merged."""
+        limit = f"--max-count={self.count}"
+        words = [f"--grep={word}" for word in self.query.split()]
+        by_message = self.log(
+            limit, "--fixed-strings", "--regexp-ignore-case", "--all-match", *words
+        )
+        found = {commit.hash: commit for commit in by_message}
+        found |= {commit.hash: commit for commit in self.log(limit, f"-S{self.query}")}
+        order = git_output(self.repository.root, ["rev-list", *self.revisions, "--"])
+        in_order = (found[name] for name in split_records(order, "\n") if name in found)
+        return islice(in_order, len(found))
+
+    def while_allowed(self, commits: Iterable[Commit]) -> Iterator[Commit]:
+        """A file's commits, back to the one that moved it into the allowed folders."""
+        root = self.repository.root
+        for commit in commits:
+            if all(is_allowed(root / change.old_path) for change in commit.changes):
+                yield commit
+                continue
+            warn("The file came from outside the allowed folders, so its history stops there.")
+            inside = [change for change in commit.changes if is_allowed(root / change.path)]
+            if inside:
+                yield replace(commit, changes=[replace(change, diff="") for change in inside])
+            return
+
+    def entry(self, commit: Commit) -> Result:
+        root = self.repository.root
+        files = [str(root / change.path) for change in commit.changes[:MAX_COMMIT_FILES]]
+        entry = commit.heading() | {"files": files}
+        if len(commit.changes) > len(files):
+            entry["more_files"] = len(commit.changes) - len(files)
+        if self.shows_diffs:
+            entry |= commit.shown_body()
+            if diff := diff_excerpt(commit.changes, self.query):
+                entry["diff"] = diff
+        return entry
+
+    def page(self, offset: int, limit: int) -> Result:
+        return paged(
+            "commits", map(self.entry, islice(self.commits(), offset, None)), offset, limit
+        )
+
+
+def since_option(repository: Repository, since: str) -> str:
+    """Git takes any text that it cannot read for "now", and would then find nothing."""
+    if re.match(r"\d{4}-\d\d-\d\d", since):
+        try:
+            return f"--since={datetime.fromisoformat(since).isoformat(timespec='seconds')}"
+        except ValueError:
+            pass
+    if since in ("today", "yesterday"):
+        return "--since=midnight" if since == "today" else "--since=yesterday 00:00:00"
+    if ago := TIME_AGO.fullmatch(since):
+        unit = next(unit for unit in TIME_UNITS if unit.startswith(ago[2]))
+        return f"--since={ago[1]} {unit} ago"
+    if commit := repository.find_commit(since):
+        return f"^{commit}"
+    raise ToolError(
+        f"since is {brief(since, 80)!r}. Give a date such as 2024-05-31, an age such as "
+        "2 weeks, or a tag, branch or commit."
+    )
+
+
+def explain_no_commits(request: LogRequest, since: str) -> None:
+    path = request.path
+    if request.query or since:
+        unfiltered = replace(request, query="", revisions=[request.repository.head], count=1)
+        if next(unfiltered.commits(), None):
+            if request.query:
+                warn(
+                    "No commit has all those words in its message, or added or removed that "
+                    "exact text, case included. Try fewer words."
+                )
+            return
+    if not path.exists():
+        raise ToolError(f"Path does not exist, and no commit has it: {path}. Check its spelling.")
+    warn(f"No commit has {path}: it is new or ignored. show_changes lists what is new.")
+
+
+def history_page(
+    path: Path, symbol: str, lines: str, query: str, since: str, offset: int, limit: int
+) -> Result:
+    if symbol and lines:
+        raise ToolError("Give lines or symbol, not both.")
+    if symbol and path.is_dir():
+        path = file_defining(path, symbol)
+    repository = Repository.around(path)
+    repository.require_commits()
+    if repository.is_shallow:
+        warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
+    request = LogRequest(
+        repository,
+        path,
+        revisions=[since_option(repository, since), repository.head]
+        if since
+        else [repository.head],
+        count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
+        query=query,
+        line_option=line_log_option(repository, path, symbol, lines) if symbol or lines else "",
+    )
+    try:
+        page = request.page(offset, limit)
+    except NotFetchedError:
+        if request.shows_diffs:
+            raise
+        warn("This partial clone lacks the old files that show renames, so none was followed.")
+        page = replace(request, finds_renames=False).page(offset, limit)
+    if not page["commits"] and not offset:
+        explain_no_commits(request, since)
+    return page
+
+
+# === servers/fuzzy_search/history_tools.py ========================================================
+# The tools that read a git repository.
+
+@searcher("history", "path", example="src/app.py --symbol save", show=show_commits)
+def history(
+    path: Place = ".",
+    symbol: Annotated[str, "A function or class to follow."] = "",
+    lines: Annotated[str, "Lines to follow: 120-180."] = "",
+    query: Annotated[str, "Words of the message, or exact text added or removed."] = "",
+    since: Annotated[str, "2024-05-31, 2 weeks, or a tag."] = "",
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Result:
+    """List git commits, newest first, following renames. With symbol, lines or query, each has its
+    message and the hunk that matters: when and why did this change?
+    """
+    path, place = split_place(path)
+    lines = lines.strip() or place
+    return history_page(
+        resolve_path(path), symbol.strip(), lines, query.strip(), since.strip(), offset, limit
+    )
+
+
+@searcher("changes", "revision", "path", example="main...HEAD src", show=show_changed_files)
+def show_changes(
+    path: Place = ".",
+    revision: Annotated[str, "A commit, or a range: main...HEAD."] = "",
+    offset: Offset = 0,
+) -> Result:
+    """Show git diffs and the functions that they change. With no revision: all that is
+    uncommitted, new files included.
+    """
+    return changes_page(resolve_path(path), revision.strip(), offset)
+
+
+# === document_search/display.py ===================================================================
+# Matches in documents, and a document's text, drawn for a terminal.
+
+def show_document_matches(result: Result) -> str:
+    lines = list(map(match_line, result["matches"])) or ["No matches."]
+    if "nearby" in result:
+        lines += ["", "With the terms on different lines:", *map(match_line, result["nearby"])]
+    return "\n".join(lines)
+
+
+def match_line(match: Result) -> str:
+    where = [match["file"], *filter(None, [match.get("member")]), place_words(match)]
+    kind = f"[{match['kind']}] " if "kind" in match else ""
+    text = (match.get("content") or match["match_text"]).replace("\n", " ")
+    return f"{':'.join(where)}: {kind}{text}"
+
+
+def place_words(match: Result) -> str:
+    if "page_label" in match:
+        return f"page {match['page_label']}"
+    if "slide" in match:
+        return f"slide {match['slide']}"
+    if "sheet" in match:
+        return "!".join(str(match[key]) for key in ("sheet", "row") if key in match)
+    if "row" in match:
+        return f"row {match['row']}"
+    return ":".join(str(match[key]) for key in ("line", "heading") if key in match)
+
+
+def show_document(result: Result) -> str:
+    more = f"\n\nThere is more: --offset {result['next_offset']}" if "truncated" in result else ""
+    return f"{result['content']}{more}"
+
+
+# === core/text_runs.py ============================================================================
+# Joins runs of formatted text into plain text in which no two numbers run together.
+#
+# A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
+
+WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
+ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
+ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
+SIMPLE_SCRIPT = re.compile(r"[-+−–]?\w+(?:[.,] ?\d+)*[-+−.,;:)]?")  # 6, -3, 2+, max or 1,2.
+MAX_SCRIPT_WORDS = 3  # More than this is small print, and no exponent or index.
+
+
+class Struck(str):
+    """Text that is crossed out. It reads as in Markdown: ~~100~~120."""
+
+
+class Raised(str):
+    """A superscript: 10^6, but 4th."""
+
+
+class Lowered(str):
+    """A subscript: x_i and 101_2, but H2O."""
+
+
+class Formula(str):
+    """An equation or a fraction, which a space keeps apart from a digit beside it: 1 3/4."""
+
+
+def join_text(pieces: Iterable[str]) -> str:
+    runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
+    if len(runs) == 1 and runs[0][0] is str:
+        return runs[0][1]
+    texts = [""]
+    must_stand_apart = False
+    for kind, text in with_typed_fractions(runs):
+        before = texts[-1]
+        if kind is Struck:
+            text = WORDS_OF_LINE.sub(r"~~\g<0>~~", text)
+        elif kind is Raised:
+            text = raised(text, before)
+        elif kind is Lowered:
+            text = lowered(text, before)
+        if (must_stand_apart or kind is Formula) and before[-1:].isdigit() and text[0].isdigit():
+            text = f" {text}"
+        must_stand_apart = kind is not str
+        texts.append(text)
+    return "".join(texts)
+
+
+def with_typed_fractions(runs: list[tuple[type, str]]) -> list[tuple[type, str]]:
+    """People set a fraction as a raised number, a slash and a lowered number."""
+    joined: list[tuple[type, str]] = []
+    for kind, text in runs:
+        follows_slash = len(joined) > 1 and joined[-1][1] in ("/", "\u2044")
+        if kind is Lowered and follows_slash and joined[-2][0] is Raised:
+            joined[-2:] = [(Formula, f"{joined[-2][1]}/{text}")]
+        else:
+            joined.append((kind, text))
+    return joined
+
+
+def raised(text: str, before: str = "") -> str:
+    """A superscript that follows the text `before`."""
+    if ORDINAL_ENDING.fullmatch(text.rstrip(" ,.")) and ENDS_IN_NUMERAL.search(before[-2:]):
+        return text
+    return marked_script("^", text, before)
+
+
+def lowered(text: str, before: str = "") -> str:
+    """A subscript that follows the text `before`. People search for CO2, so that stays whole."""
+    if text.strip().isdecimal() and (before[-1:].isalpha() or before.endswith(")")):
+        return text
+    return marked_script("_", text, before)
+
+
+def marked_script(sign: str, text: str, before: str) -> str:
+    script = text.strip()
+    if not any(map(str.isalnum, script)) or script.startswith("["):  # Such as ®, * or [1].
+        return text
+    is_attached = bool(before[-1:].strip()) and not text[0].isspace()
+    is_short = len(script.split()) <= MAX_SCRIPT_WORDS
+    if not script.lstrip("-−")[:1].isdigit() and not (is_attached and is_short):
+        return text
+    if is_short and not SIMPLE_SCRIPT.fullmatch(script) and not script.startswith("("):
+        return text.replace(script, f"{sign}({script})", 1)
+    return text.replace(script, sign + script, 1)
 
 
 # === documents/pdf/file.py ========================================================================

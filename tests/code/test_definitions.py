@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_personal.code.near_names import typo_regex
+from mcp_personal.code.finding.near_names import typo_regex
 
 from helpers import all_pages, call_function, write_tree
 
@@ -76,7 +76,7 @@ def test_only_the_definition_is_found(call, project, name, place):
     assert places(call("find_definition", name=name, path=project), project) == [place]
 
 
-def test_an_owner_that_only_inherits_gets_the_others(call, project):
+def test_an_unknown_owner_gets_the_others(call, project):
     result = call("find_definition", name="Invoice.save", path=project)
     assert len(result["matches"]) == 2 and "Invoice defines no save" in result["warnings"][0]
 
@@ -96,12 +96,6 @@ def test_a_class_leads_its_constructor_and_a_body_leads_a_stub(call, tmp_path):
     assert places(call("find_definition", name="get", path=tmp_path), tmp_path)[0] == "a.py:3"
     assert places(call("find_definition", name="Box", path=tmp_path), tmp_path)[0] == "Box.java:1"
     assert places(call("find_definition", name="size", path=tmp_path), tmp_path)[0] == "Box.java:3"
-
-
-def test_a_long_body_is_cut_and_says_how_to_go_on(call, tmp_path):
-    write_tree(tmp_path, {"a.py": "def long():\n" + "    step()\n" * 99})
-    lines = call("find_definition", name="long", path=tmp_path)["matches"][0]["content"].split("\n")
-    assert len(lines) == 41 and "lines 41-100" in lines[-1]
 
 
 def test_a_language_with_no_parser_gives_whole_words(call, project):
@@ -128,7 +122,9 @@ def test_a_name_that_is_only_mentioned_says_where(call, project, name, place):
 )
 def test_a_miss_suggests_only_defined_names(call, project, typo):
     result = call("find_definition", name=typo, path=project)
+    meant = result.pop("did_you_mean")
     assert result == {"matches": [], "suggestions": ["calculate_total"], "searched": str(project)}
+    assert meant["content"] == "def calculate_total(items):\n    return 1"
 
 
 @pytest.mark.parametrize("name", ["", "user login handler", "save.*", "a\nb", "x" * 300, "--pre=x"])

@@ -98,7 +98,7 @@ def test_ranges(call, folder, suffix, lines, expected):
         ({"lines": "0"}, "count from 1"),
         ({"lines": "-0"}, "such as -50"),
         ({"lines": "the top"}, "Give one range"),
-        ({"lines": "1-2,5-6"}, "Give one range"),
+        ({"lines": "1-2,the end"}, "Give one range"),
         ({"lines": "1-2", "symbol": "a"}, "not both"),
         ({"symbol": "a"}, "Use read_file with lines"),
     ],
@@ -157,6 +157,10 @@ def test_a_confined_server_suggests_nothing_from_outside(folder):
     assert "does not exist" in read("lgo.txt") and "log.txt" not in read("lgo.txt")
 
 
+def test_a_folder_is_not_read(call, folder):
+    assert "is a folder" in call("read_file", file=folder / "src")["error"]
+
+
 def test_a_name_that_ends_like_a_line_number_is_a_name(call, tmp_path):
     write_tree(tmp_path, {"at 12:30": "noon\n", "at 12": "other\n"})
     assert call("read_file", file=tmp_path / "at 12:30")["content"] == "1\tnoon"
@@ -169,14 +173,16 @@ def test_what_is_no_text_names_the_tool_for_it(call, tmp_path, tool):
         database.execute("CREATE TABLE t (a)")
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("word/document.xml", "<document/>")
-    write_tree(tmp_path, {"a.DOCX": packed.getvalue(), "a.py": b"\x7fELF\0\0", "sub/a": ""})
+    write_tree(
+        tmp_path, {"a.DOCX": packed.getvalue(), "a.py": b"\x7fELF\0\0", "photo": b"\x89PNG\0"}
+    )
     os.mkfifo(tmp_path / "pipe")
     for name, advice in {
-        "manual.txt": "extract_pdf_pages",
+        "manual.txt": "a PDF. Read it with read_document",
         "shop": "SQLite server",
         "a.DOCX": "read_document",
-        "a.py": "search_keyword",
-        "sub": "is a folder",
+        "a.py": "search_content",
+        "photo": "a PNG picture",
         "pipe": "regular file",
     }.items():
         assert advice in call(tool, file=tmp_path / name)["error"]
@@ -258,4 +264,5 @@ def test_a_terminal_shows_plain_lines(folder):
         "int",
         "b(void)",
     ]
-    assert shown("definition", "Drfat").endswith("No definition.\nDid you mean Draft?\n")
+    assert "No definition.\nDid you mean Draft?\n" in shown("definition", "Drfat")
+    assert "src/models.py: Model, Draft\n" in shown("symbols", "src")

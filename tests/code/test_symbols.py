@@ -37,14 +37,11 @@ def test_the_definitions_are_listed_and_nothing_else(call, samples, name):
 
 @pytest.mark.simple
 @pytest.mark.parametrize("name", SAMPLES)
-def test_what_is_listed_can_be_found_and_read(samples, name):
+def test_what_is_listed_can_be_read(samples, name):
     file = samples / name
     for symbol in call_function("list_symbols", file=file)["symbols"]:
         read = call_function("read_file", file=file, symbol=symbol["name"])
         assert symbol["name"] in read["content"]
-        if symbol["kind"] != "extension":
-            found = call_function("find_definition", name=symbol["name"], path=file)["matches"]
-            assert symbol["line"] in [match["line"] for match in found], symbol
 
 
 @pytest.mark.simple

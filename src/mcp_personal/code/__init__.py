@@ -1,9 +1,8 @@
-"""From a name to the lines that answer: reading files, their symbols and definitions.
+"""Reading source code: a file's lines, its symbols, and where a name is defined.
 
-A `Grammar` is one language as a row of data. `SymbolReader` runs its query over a text and gives
-`Symbol`s; `preprocess` first clears C of what hides its syntax. A `SourceFile` parses only the
-sections that are asked for, and keeps their symbols in a cache keyed by their text.
+A `Grammar` is one language as a row of data, and `languages` holds the rows. A `SourceFile` gives
+its `Symbol`s, which `parsing` reads from tree-sitter's syntax tree. `parsers` runs tree-sitter,
+in a worker when a text is large. A `SymbolName` is a name as a caller typed it.
 
-To find a definition, rg gives the lines that hold the name. `Mentions` sorts their files into
-`Candidate`s by the look of those lines, and parses the likeliest until the page is full.
+`finding` is `find_definition`. `reading` is `read_file` and `list_symbols`.
 """

@@ -3,10 +3,10 @@
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from mcp_personal.code.line_ranges import parse_line_range
-from mcp_personal.code.lookup import definitions_page
-from mcp_personal.code.names import parse_symbol_name
-from mcp_personal.code.reading import existing_text_file, symbol_lines
+from mcp_personal.code.finding.lookup import definitions_page
+from mcp_personal.code.reading.files import existing_text_file
+from mcp_personal.code.reading.line_ranges import parse_line_range
+from mcp_personal.code.reading.symbol_ranges import ranges_of_symbols
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
@@ -15,7 +15,7 @@ from mcp_personal.search.programs.rg import new_scope
 
 
 def file_defining(folder: Path, symbol: str) -> Path:
-    page = definitions_page(new_scope(folder), parse_symbol_name(symbol), 0, 5)
+    page = definitions_page(new_scope(folder), symbol, 0, 5)
     files = list(dict.fromkeys(m["file"] for m in page["matches"] if m["kind"] != "text"))
     if not files:
         details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
@@ -62,9 +62,10 @@ def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int)
 
 def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
     """The `-L` option of `git log`, which counts lines as they were last committed."""
-    current = bare_lines(Path(existing_text_file(str(file))).read_bytes())
+    text_file = existing_text_file(str(file))
+    current = bare_lines(Path(text_file.path).read_bytes())
     if symbol:
-        found = symbol_lines(str(file), symbol)
+        found = ranges_of_symbols(text_file, symbol)[0]
         first, last = found.first, found.last or found.first
     else:
         first, last = typed_span(lines, len(current))

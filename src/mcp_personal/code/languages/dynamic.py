@@ -44,7 +44,7 @@ PYTHON_GRAMMAR = Grammar(
         ]
         (#eq? @_self "self")) @property @member
     """,
-    shapes=(after_keyword("def|class"), r"(?:type |\w+ *= *)*NAME *[:=]"),
+    shapes=(after_keyword("def|class"), r"(?:type )?NAME *[:=]", r".* = NAME = "),
     after_use=r"(?!\s*[:=,\])])",
     programs="python",
     prepare=shorten_comment_runs,

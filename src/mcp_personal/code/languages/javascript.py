@@ -106,7 +106,10 @@ TYPESCRIPT_GRAMMAR = Grammar(
     endings=".ts .mts .cts",
     query=script_query(SCRIPT_QUERY),
     shapes=SCRIPT_SHAPES,
-    label_shapes=(rf"""(?:.*\W)?{SCRIPT_TEST_CALL}[.(].*['"`]NAME['"`]""",),
+    label_shapes=(
+        rf"""(?:.*\W)?{SCRIPT_TEST_CALL}[.(].*['"`]NAME['"`]""",
+        r""".*[`)]\(['"`]NAME['"`],""",  # After the table of `it.each`.
+    ),
 )
 JAVASCRIPT_GRAMMAR = replace(
     TYPESCRIPT_GRAMMAR,

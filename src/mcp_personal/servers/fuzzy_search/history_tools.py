@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from mcp_personal.code.reading import split_place
+from mcp_personal.code.reading.files import split_place
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
 from mcp_personal.history.changes import changes_page

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Annotated
 
-from mcp_personal.code.definitions import defining_lines
+from mcp_personal.code.finding.search_hits import defining_lines
 from mcp_personal.code.source_files import enclosing_name
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset

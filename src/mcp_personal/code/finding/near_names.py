@@ -3,8 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
 
-from mcp_personal.code.definitions import Mentions, NumberedLine, numbered_lines
+from mcp_personal.code.finding.definitions import quick_definitions
+from mcp_personal.code.finding.mentions import Mentions, NumberedLine, numbered_lines
+from mcp_personal.code.finding.ranking import Definition
 from mcp_personal.code.names import SymbolName
 from mcp_personal.search.files.suggestions import MAX_SUGGESTIONS
 from mcp_personal.search.programs.rg import SearchScope
@@ -14,11 +18,14 @@ MAX_WORDS_TRIED = 12
 MAX_NEAR_LINES = 300_000
 MIN_CHARS_FOR_TWO_TYPOS = 8
 
+LinesByPath = dict[str, list[NumberedLine]]
+
 
 def typo_regex(name: str, typos: int) -> str:
     """A loose regex for the words that are so many typos away, with literals to make rg fast.
 
-    Of one piece more than there are typos, each parted from the next by a letter, one stays whole.
+    Cut the name into typos + 1 pieces, skipping a letter between them. A typo spoils one piece at
+    most, so one survives, and rg searches for that.
     """
     size = (len(name) - typos) // (typos + 1)
     if typos == 1 and size < 3:  # Such short pieces stand everywhere.
@@ -52,31 +59,42 @@ def closest_names(typed: str, names: Iterable[str]) -> list[str]:
     return sorted((name for name, count in typos.items() if count <= allowed), key=order)
 
 
-def defined_names_like(scope: SearchScope, typed: str, regex: str) -> list[str]:
+def lines_by_word(scope: SearchScope, typed: str, regex: str) -> dict[str, LinesByPath]:
+    """Each word that fits the regex in any case, and the lines that hold it."""
     pattern = rf"\b(?:{regex})\b"
     words_in_line = re.compile(pattern, re.IGNORECASE).findall
-    found: dict[str, dict[str, list[NumberedLine]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[str, LinesByPath] = defaultdict(lambda: defaultdict(list))
     count = 0
     for path, lines in numbered_lines(scope, ("(?i-u)" if typed.isascii() else "(?i)") + pattern):
-        for line in lines:
-            for word in words_in_line(line[1]):
-                found[word][path].append(line)
-        if (count := count + len(lines)) > MAX_NEAR_LINES:
+        for number, text in lines:
+            for word in words_in_line(text):
+                found[word][path].append((number, text))
+        count += len(lines)
+        if count > MAX_NEAR_LINES:
             break
-    defined = []
-    for word in closest_names(typed, found)[:MAX_WORDS_TRIED]:
+    return found
+
+
+def definitions_like(scope: SearchScope, wanted: SymbolName, typos: int) -> dict[str, Definition]:
+    found = lines_by_word(scope, wanted.name, typo_regex(wanted.name, typos))
+    owned, others = {}, {}
+    for word in closest_names(wanted.name, found)[:MAX_WORDS_TRIED]:
         mentions = Mentions(scope.root, SymbolName((), word))
         for path, lines in found[word].items():
             mentions.add(path, lines)
-        if mentions.first_definitions():
-            defined.append(word)
-    return defined[:MAX_SUGGESTIONS]
+        with_owner = replace(mentions, wanted=SymbolName(wanted.owners, word))
+        if wanted.owners and (definitions := quick_definitions(with_owner)):
+            owned[word] = definitions[0]
+        elif definitions := quick_definitions(mentions):
+            others[word] = definitions[0]
+    return dict(islice((owned or others).items(), MAX_SUGGESTIONS))
 
 
-def similar_names(scope: SearchScope, typed: str) -> list[str]:
-    if not re.fullmatch(r"\w{3,}", typed):
-        return []
-    names = defined_names_like(scope, typed, typo_regex(typed, 1))
-    if not names and len(typed) >= MIN_CHARS_FOR_TWO_TYPOS:
-        return defined_names_like(scope, typed, typo_regex(typed, 2))
-    return names
+def similar_definitions(scope: SearchScope, wanted: SymbolName) -> dict[str, Definition]:
+    """The defined names that the caller may have meant, each with its best definition."""
+    if not re.fullmatch(r"\w{3,}", wanted.name):
+        return {}
+    similar = definitions_like(scope, wanted, typos=1)
+    if not similar and len(wanted.name) >= MIN_CHARS_FOR_TWO_TYPOS:
+        return definitions_like(scope, wanted, typos=2)
+    return similar

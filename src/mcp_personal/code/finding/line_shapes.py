@@ -1,0 +1,83 @@
+"""Judging by its look alone whether a line defines a name, may define it, or only uses it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+from mcp_personal.code.grammars import Grammar
+from mcp_personal.core.text import NOT_UTF8
+
+MAX_SHAPE_CHARS = 300
+MAX_MENTIONS_IN_LINE = 1_000
+
+COMMENT_SHAPE = r"\s*+(?:\*\s(?!\w+\(.*\{$)|//|/\*(?!.*\*/))"
+CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+# Where variables, properties and enum members are defined, in any language, among much else.
+VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+# A definition in a language that has no parser.
+KEYWORD_SHAPE = (
+    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
+    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
+)
+# In any language, a name is only being used after one of these. Each must fit all the text before.
+BEFORE_USE = (
+    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|-)",  # a.NAME, a[NAME] or -NAME
+    r".*(?:=>|&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
+    r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
+    r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
+    r"\s*+(?:import|from|use) .*",
+    r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
+    r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
+)
+AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
+
+
+@lru_cache(maxsize=64)
+def compile_shapes(shapes: tuple[str, ...], name_regex: str) -> re.Pattern[str]:
+    any_shape = "|".join(shapes).replace("NAME", name_regex) or "(?!)"
+    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
+
+
+def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
+    """The text around each mention. A shape could take very long on a whole minified line."""
+    for word in islice(re.finditer(name_regex, text), MAX_MENTIONS_IN_LINE):
+        yield text[max(0, word.start() - 100) : word.end() + 100]
+
+
+class LineJudge:
+    """Judges the lines of one language that hold one name, each distinct line once."""
+
+    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
+        self.name_regex = name_regex
+        self.shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
+        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
+            self.shapes += (CONSTANT_SHAPE,)
+        after_use = [AFTER_USE, grammar.after_use] if grammar and grammar.after_use else [AFTER_USE]
+        self.after_use = "|".join(after_use)
+        self.is_likely = lru_cache(maxsize=None)(self.looks_like_definition)
+        self.is_possible = lru_cache(maxsize=None)(self.has_more_than_uses)
+
+    def looks_like_definition(self, text: str) -> bool:
+        return fits_shape(self.shapes, self.name_regex, text)
+
+    def has_more_than_uses(self, text: str) -> bool:
+        """Whether the name stands anywhere in the line where it could be being defined."""
+        if len(text) > MAX_SHAPE_CHARS or NOT_UTF8.search(text):
+            return True  # Only the parser can tell.
+        if re.match(COMMENT_SHAPE, text):
+            return False
+        words = re.finditer(f"{self.name_regex}(?!{self.after_use})", text)
+        return any(not before_use().fullmatch(text, 0, word.start()) for word in words)
+
+
+@lru_cache(maxsize=1)
+def before_use() -> re.Pattern[str]:
+    return re.compile("|".join(BEFORE_USE))
+
+
+def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
+    fits = compile_shapes(shapes, name_regex).match
+    if len(text) <= MAX_SHAPE_CHARS:
+        return fits(text) is not None
+    return any(map(fits, parts_with_name(text, name_regex)))
