@@ -9,7 +9,7 @@ from hypothesis.internal.conjecture import providers
 from mcp_personal.system.programs import find_program
 
 from common.workspace import Workspace
-from helpers import call_function, module_of, serve, ways, write_tree
+from helpers import ROOT, call_function, module_of, serve, ways, write_tree
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
@@ -29,6 +29,8 @@ for number in (signal.SIGHUP, signal.SIGINT):
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PYTHONPATH", os.pathsep.join([str(ROOT), str(ROOT / "src")]))
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Each start would compile anew.
         for name in [name for name in os.environ if name.startswith(("MCP_", "CLAUDE_PROJECT"))]:
             patch.delenv(name)
         yield

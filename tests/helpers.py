@@ -56,7 +56,8 @@ def environment(env=None):
 
 
 def command(module, *args):
-    return [sys.executable, module.__file__, *map(str, args)]
+    """Runs a script as a module, since Python then keeps its bytecode between starts."""
+    return [sys.executable, "-P", "-m", module.__name__, *map(str, args)]
 
 
 def plain(arguments):
