@@ -1,6 +1,7 @@
 """Concurrent calls and cancellation, through the SDK's own asynchronous client."""
 
 import asyncio
+import sys
 from contextlib import asynccontextmanager
 
 import psutil
@@ -9,14 +10,14 @@ from mcp import Client, StdioServerParameters
 
 import mcp_fuzzy_search
 
-from helpers import command, environment, wait_until, write_tree
+from helpers import environment, wait_until, write_tree
 
 pytestmark = pytest.mark.mcp
 
 
 @asynccontextmanager
 async def connected(module):
-    program, *args = command(module)
+    program, args = sys.executable, [module.__file__]
     async with Client(
         StdioServerParameters(command=program, args=args, env=environment())
     ) as client:
