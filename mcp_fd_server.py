@@ -155,6 +155,7 @@ class Setting:
 REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 # Clients give up after 60 s, and our advice must reach them first.
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
+SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 
 # === core/standard_output.py ======================================================================
@@ -1178,8 +1179,7 @@ def mcp_reply(server: Server, name: str, outcome: Outcome) -> "types.CallToolRes
     reply = types.CallToolResult(
         content=[types.TextContent(type="text", text=text), *images], is_error=outcome.is_error
     )
-    # Given structured content, some clients show the model only that, and drop the images.
-    if not server.as_text and not images:
+    if not server.as_text:
         reply.structured_content = outcome.data
     return reply
 

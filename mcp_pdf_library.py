@@ -183,6 +183,7 @@ class Setting:
 REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 # Clients give up after 60 s, and our advice must reach them first.
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
+SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 
 # === core/standard_output.py ======================================================================
@@ -1206,8 +1207,7 @@ def mcp_reply(server: Server, name: str, outcome: Outcome) -> "types.CallToolRes
     reply = types.CallToolResult(
         content=[types.TextContent(type="text", text=text), *images], is_error=outcome.is_error
     )
-    # Given structured content, some clients show the model only that, and drop the images.
-    if not server.as_text and not images:
+    if not server.as_text:
         reply.structured_content = outcome.data
     return reply
 
@@ -2272,7 +2272,7 @@ def value_or_error(request: JobRequest) -> object:
         return JobError(error_message(error), "unavailable")
     except MemoryError:
         return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
-    except Exception as error:
+    except BaseException as error:  # A panic in a Rust library is no Exception.
         return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
 
 
@@ -10856,6 +10856,7 @@ PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
 SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
 SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+DYING_SECONDS = 2
 
 JobValue = TypeVar("JobValue")
 
@@ -10932,6 +10933,8 @@ class Worker:
             if reply.retires:
                 kill(self.process)
             return reply.value
+        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
+            self.process.wait(DYING_SECONDS)
         kill(self.process)
         status = self.process.returncode
         if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
@@ -11001,7 +11004,7 @@ class WorkerPool:
         limit: Setting,
         file: Path | None = None,
     ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
         if not file and arguments:
             first = getattr(arguments[0], "path", arguments[0])
             file = first if isinstance(first, Path) else None

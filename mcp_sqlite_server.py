@@ -190,6 +190,7 @@ class Setting:
 REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 # Clients give up after 60 s, and our advice must reach them first.
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
+SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 
 # === core/standard_output.py ======================================================================
@@ -1213,8 +1214,7 @@ def mcp_reply(server: Server, name: str, outcome: Outcome) -> "types.CallToolRes
     reply = types.CallToolResult(
         content=[types.TextContent(type="text", text=text), *images], is_error=outcome.is_error
     )
-    # Given structured content, some clients show the model only that, and drop the images.
-    if not server.as_text and not images:
+    if not server.as_text:
         reply.structured_content = outcome.data
     return reply
 
@@ -1368,6 +1368,284 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
     has_more = ended_early or count < len(items)
     more = {"truncated": True, "next_offset": offset + count} if has_more else {}
     return {key: items[:count], **fields, **more}
+
+
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
+]
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
+}
+
+
+@dataclass(frozen=True)
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
+
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
+
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
+
+
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
+
+
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
+
+
+# === system/paths.py ==============================================================================
+# Where a caller's path leads, and whether the server may go there.
+
+ConfirmRoot = Annotated[bool, "Allow searching /."]
+FOLDER_FLAGS: list[str] = []
+
+
+def set_folders(folders: Sequence[str]) -> None:
+    FOLDER_FLAGS[:] = folders
+    for folder in allowed_folders():
+        if not folder.is_dir():
+            raise ToolError(f"{folder} is no folder. Check --folder and MCP_FOLDERS.")
+
+
+@cache
+def resolve_folders(*folders: str) -> list[Path]:
+    """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
+    return [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders if folder]
+
+
+def allowed_folders() -> list[Path]:
+    """The folders that confine the server. With none, it may go anywhere."""
+    return resolve_folders(*FOLDER_FLAGS or os.environ.get("MCP_FOLDERS", "").split(os.pathsep))
+
+
+def is_allowed(path: str | bytes | Path) -> bool:
+    """Whether a path lies in an allowed folder once links are resolved. Only this decides."""
+    if not (folders := allowed_folders()):
+        return True
+    real = Path(os.fsdecode(os.path.realpath(path)))
+    # At a loop of links realpath stops resolving, and so may leave a later link in the path.
+    is_resolved = os.path.realpath(real) == str(real)
+    return is_resolved and any(real.is_relative_to(folder) for folder in folders)
+
+
+def base_folder() -> str:
+    """Where relative paths start. Empty for the working folder."""
+    if folders := allowed_folders():
+        return str(folders[0])
+    project, call = os.environ.get("CLAUDE_PROJECT_DIR"), CALL.get(None)
+    if project and call and call.served:
+        here = Path.cwd()
+        if here in (here.parent, Path.home().resolve()):
+            return project
+    return ""
+
+
+def resolve_path(text: str) -> Path:
+    """A caller's path, made absolute and free of links. It need not exist."""
+    path = Path(os.path.realpath(os.path.join(base_folder(), os.path.expanduser(text))))
+    if not is_allowed(path):
+        folders = ", ".join(map(str, allowed_folders()))
+        raise ToolError(
+            f"{brief(text, 300)} is outside the allowed folders: {folders}. "
+            "Give a path inside them, or ask the user to add a --folder."
+        )
+    return path
+
+
+def existing_path(text: str) -> Path:
+    path = resolve_path(text)
+    if not path.exists():
+        raise ToolError(f"Path does not exist: {path}. Check its spelling, or make it absolute.")
+    return path
+
+
+def guard_root(path: Path, confirm_root: bool) -> None:
+    if path == path.parent and not confirm_root:
+        raise ToolError(
+            "Searching from root directory (/) is likely incorrect and could be very slow. "
+            "Give a narrower path, or set confirm_root=true (--confirm-root)."
+        )
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
+
+
+# === containers/input_files.py ====================================================================
+# The name of a file to read, which may lie inside an archive or a mail.
+
+SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
+UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
+CONTAINER_FAMILIES = ("archive", "mail")
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file on disk, or a member of one. `str` gives the path to show, which `locate` takes.
+
+    Compression is seen through: `sales.csv.gz` has the name, kind and bytes of `sales.csv`.
+    """
+
+    path: Path  # The file on disk.
+    member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
+    password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @cached_property
+    def stored_name(self) -> str:
+        """The last part of the path."""
+        return self.member.rpartition("/")[2] or self.path.name
+
+    @cached_property
+    def compression(self) -> str:
+        """One of `UNPACKED_COMPRESSIONS`, or empty."""
+        ending = ending_of(self.stored_name)
+        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
+
+    @cached_property
+    def name(self) -> str:
+        """The name once it is decompressed. Its ending chooses the reader."""
+        if not self.compression:
+            return self.stored_name
+        stem = os.path.splitext(self.stored_name)[0]
+        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
+
+    @cached_property
+    def kind(self) -> FileKind | None:
+        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
+            return KIND_BY_ENDING["mbox"]
+        return file_kind(self.name)
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether its bytes differ from those at `path`, so that no library can open it by name."""
+        return bool(self.member or self.compression)
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when the file does. With the InputFile itself, it is a key to cache by."""
+        status = os.stat(self.path)
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def inner(self, name: str) -> "InputFile":
+        member = f"{self.member}/{name}" if self.member else name
+        return InputFile(self.path, member, self.password)
+
+
+def locate(text: str, password: str = "") -> InputFile:
+    """What a caller's path names, within the allowed folders. Only a worker can tell whether a
+    member exists."""
+    file = split_at_file(resolve_path(text), password)
+    outermost = InputFile(file.path)
+    if file.member and not (outermost.kind or outermost.compression):
+        raise ToolError(
+            f"Path does not exist: {file}. {file.path.name} is a plain file, and holds no others."
+        )
+    return file if file.member else InputFile(existing_path(text), "", password)
+
+
+def split_at_file(path: Path, password: str = "") -> InputFile:
+    """Split an absolute path, such as one that was stored, where it goes into a file."""
+    if not os.path.exists(path):
+        for parent in path.parents:
+            if os.path.isfile(parent):
+                return InputFile(parent, path.relative_to(parent).as_posix(), password)
+    return InputFile(path, "", password)
 
 
 # === sqlite/values.py =============================================================================
@@ -1671,8 +1949,8 @@ ONLY_READS = "query only reads. Send a change to execute, which needs --allow-wr
 NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
 DATE_ADVICE = "Dates take strftime('%Y-%m', d), date('now', '-7 days') and julianday(d)."
 NOT_A_DATABASE = (
-    "{} is not SQLite, or is encrypted. Check db_path. "
-    "A table file's name ends in .csv, .tsv, .xlsx, .xls, .ods, .json or .jsonl."
+    "{} is not SQLite, or is encrypted. Check db_path. A table file is known by its ending: "
+    f".{', .'.join(endings_in('delimited', 'workbook', 'data'))}."
 )
 
 # By SQLite's name for the error, extended or primary.
@@ -1801,6 +2079,9 @@ def explain_error(error: sqlite3.Error, database: str) -> str:
     name, cause = error_name(error), str(error).rstrip(".")
     if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows a Python caller's Ctrl-C.
         raise KeyboardInterrupt
+    kind = file_kind(database)
+    if name == "SQLITE_NOTADB" and kind and kind.family != "database":
+        return f"{database} is no database or table file. It is {kind.advice}."
     primary_name = "_".join(name.split("_")[:2])
     if advice := ERROR_CODE_ADVICE.get(name) or ERROR_CODE_ADVICE.get(primary_name):
         return f"{cause}. {advice.format(database)}"
@@ -1852,284 +2133,6 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
             advice = name_advice(connection, unknown[1], unknown[2], statement)
             raise ToolError(f"{error}. {advice}") from None
         raise
-
-
-# === core/file_kinds.py ===========================================================================
-# The one table of file kinds: what a file's ending means, and which tool opens such a file.
-
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
-
-Family = Literal[
-    "document",
-    "workbook",
-    "delimited",
-    "text",
-    "mail",
-    "picture",
-    "archive",
-    "compressed",
-    "data",
-    "database",
-    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
-]
-ADVICE_BY_FAMILY: dict[Family, str] = {
-    "document": "Read it with read_document",
-    "workbook": "Read it with read_document, or use the SQLite server's query",
-    "delimited": "Read it with read_document, or use the SQLite server's query",
-    "text": "Read it with read_file",
-    "mail": "Read it with read_document",
-    "picture": "See it with render_page, or read its text with read_document and ocr=true",
-    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
-    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
-    "data": "Use the SQLite server's describe_database or query",
-    "database": "Use the SQLite server's describe_database or query",
-    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
-}
-
-
-@dataclass(frozen=True)
-class FileKind:
-    label: str  # Completes the sentence "It is ...".
-    family: Family
-    endings: tuple[str, ...]
-    start: bytes = b""  # What every such file begins with.
-    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
-
-    @property
-    def name(self) -> str:
-        """The usual ending. Packages choose their reader for a kind by this name."""
-        return self.endings[0]
-
-    @property
-    def advice(self) -> str:
-        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
-        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
-
-
-FILE_KINDS = (
-    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
-    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
-    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
-    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
-    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
-    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
-    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
-    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
-    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
-    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
-    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
-    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
-    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
-    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
-    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
-    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
-    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
-    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
-    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
-    FileKind("a mail", "mail", ("eml",), is_text=True),
-    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
-    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
-    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
-    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
-    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
-    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
-    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
-    FileKind("a HEIC picture", "picture", ("heic", "heif")),
-    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
-    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
-    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
-    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
-    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
-    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
-    FileKind("a JSON file", "data", ("json",), is_text=True),
-    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
-    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
-    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
-    FileKind("a Pages document", "unsupported", ("pages",)),
-    FileKind("a DjVu document", "unsupported", ("djvu",)),
-    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
-    FileKind("a RAR archive", "unsupported", ("rar",)),
-)
-KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
-
-
-def ending_of(name: str | Path) -> str:
-    return os.path.splitext(name)[1][1:].lower()
-
-
-def file_kind(name: str | Path) -> FileKind | None:
-    """The kind that a file's name claims. Source code and other plain files have none."""
-    return KIND_BY_ENDING.get(ending_of(name))
-
-
-def endings_in(*families: Family) -> tuple[str, ...]:
-    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
-
-
-# === system/paths.py ==============================================================================
-# Where a caller's path leads, and whether the server may go there.
-
-ConfirmRoot = Annotated[bool, "Allow searching /."]
-FOLDER_FLAGS: list[str] = []
-
-
-def set_folders(folders: Sequence[str]) -> None:
-    FOLDER_FLAGS[:] = folders
-    for folder in allowed_folders():
-        if not folder.is_dir():
-            raise ToolError(f"{folder} is no folder. Check --folder and MCP_FOLDERS.")
-
-
-@cache
-def resolve_folders(*folders: str) -> list[Path]:
-    """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
-    return [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders if folder]
-
-
-def allowed_folders() -> list[Path]:
-    """The folders that confine the server. With none, it may go anywhere."""
-    return resolve_folders(*FOLDER_FLAGS or os.environ.get("MCP_FOLDERS", "").split(os.pathsep))
-
-
-def is_allowed(path: str | bytes | Path) -> bool:
-    """Whether a path lies in an allowed folder once links are resolved. Only this decides."""
-    if not (folders := allowed_folders()):
-        return True
-    real = Path(os.fsdecode(os.path.realpath(path)))
-    # At a loop of links realpath stops resolving, and so may leave a later link in the path.
-    is_resolved = os.path.realpath(real) == str(real)
-    return is_resolved and any(real.is_relative_to(folder) for folder in folders)
-
-
-def base_folder() -> str:
-    """Where relative paths start. Empty for the working folder."""
-    if folders := allowed_folders():
-        return str(folders[0])
-    project, call = os.environ.get("CLAUDE_PROJECT_DIR"), CALL.get(None)
-    if project and call and call.served:
-        here = Path.cwd()
-        if here in (here.parent, Path.home().resolve()):
-            return project
-    return ""
-
-
-def resolve_path(text: str) -> Path:
-    """A caller's path, made absolute and free of links. It need not exist."""
-    path = Path(os.path.realpath(os.path.join(base_folder(), os.path.expanduser(text))))
-    if not is_allowed(path):
-        folders = ", ".join(map(str, allowed_folders()))
-        raise ToolError(
-            f"{brief(text, 300)} is outside the allowed folders: {folders}. "
-            "Give a path inside them, or ask the user to add a --folder."
-        )
-    return path
-
-
-def existing_path(text: str) -> Path:
-    path = resolve_path(text)
-    if not path.exists():
-        raise ToolError(f"Path does not exist: {path}. Check its spelling, or make it absolute.")
-    return path
-
-
-def guard_root(path: Path, confirm_root: bool) -> None:
-    if path == path.parent and not confirm_root:
-        raise ToolError(
-            "Searching from root directory (/) is likely incorrect and could be very slow. "
-            "Give a narrower path, or set confirm_root=true (--confirm-root)."
-        )
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
-
-
-# === containers/input_files.py ====================================================================
-# The name of a file to read, which may lie inside an archive or a mail.
-
-SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
-UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
-CONTAINER_FAMILIES = ("archive", "mail")
-
-
-@dataclass(frozen=True)
-class InputFile:
-    """A file on disk, or a member of one. `str` gives the path to show, which `locate` takes.
-
-    Compression is seen through: `sales.csv.gz` has the name, kind and bytes of `sales.csv`.
-    """
-
-    path: Path  # The file on disk.
-    member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
-    password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
-
-    def __str__(self) -> str:
-        return f"{self.path}/{self.member}" if self.member else str(self.path)
-
-    @cached_property
-    def stored_name(self) -> str:
-        """The last part of the path."""
-        return self.member.rpartition("/")[2] or self.path.name
-
-    @cached_property
-    def compression(self) -> str:
-        """One of `UNPACKED_COMPRESSIONS`, or empty."""
-        ending = ending_of(self.stored_name)
-        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
-
-    @cached_property
-    def name(self) -> str:
-        """The name once it is decompressed. Its ending chooses the reader."""
-        if not self.compression:
-            return self.stored_name
-        stem = os.path.splitext(self.stored_name)[0]
-        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
-
-    @cached_property
-    def kind(self) -> FileKind | None:
-        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
-            return KIND_BY_ENDING["mbox"]
-        return file_kind(self.name)
-
-    @property
-    def is_packed(self) -> bool:
-        """Whether its bytes differ from those at `path`, so that no library can open it by name."""
-        return bool(self.member or self.compression)
-
-    @property
-    def is_container(self) -> bool:
-        return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
-
-    def stamp(self) -> tuple[int, ...]:
-        """Changes when the file does. With the InputFile itself, it is a key to cache by."""
-        status = os.stat(self.path)
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-    def inner(self, name: str) -> "InputFile":
-        member = f"{self.member}/{name}" if self.member else name
-        return InputFile(self.path, member, self.password)
-
-
-def locate(text: str, password: str = "") -> InputFile:
-    """What a caller's path names, within the allowed folders. Only a worker can tell whether a
-    member exists."""
-    file = split_at_file(resolve_path(text), password)
-    outermost = InputFile(file.path)
-    if file.member and not (outermost.kind or outermost.compression):
-        raise ToolError(
-            f"Path does not exist: {file}. {file.path.name} is a plain file, and holds no others."
-        )
-    return file if file.member else InputFile(existing_path(text), "", password)
-
-
-def split_at_file(path: Path, password: str = "") -> InputFile:
-    """Split an absolute path, such as one that was stored, where it goes into a file."""
-    if not os.path.exists(path):
-        for parent in path.parents:
-            if os.path.isfile(parent):
-                return InputFile(parent, path.relative_to(parent).as_posix(), password)
-    return InputFile(path, "", password)
 
 
 # === sqlite/access/files.py =======================================================================
@@ -2814,7 +2817,7 @@ def value_or_error(request: JobRequest) -> object:
         return JobError(error_message(error), "unavailable")
     except MemoryError:
         return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
-    except Exception as error:
+    except BaseException as error:  # A panic in a Rust library is no Exception.
         return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
 
 
@@ -10435,6 +10438,7 @@ PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
 SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
 SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+DYING_SECONDS = 2
 
 JobValue = TypeVar("JobValue")
 
@@ -10511,6 +10515,8 @@ class Worker:
             if reply.retires:
                 kill(self.process)
             return reply.value
+        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
+            self.process.wait(DYING_SECONDS)
         kill(self.process)
         status = self.process.returncode
         if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
@@ -10580,7 +10586,7 @@ class WorkerPool:
         limit: Setting,
         file: Path | None = None,
     ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
         if not file and arguments:
             first = getattr(arguments[0], "path", arguments[0])
             file = first if isinstance(first, Path) else None
@@ -11046,7 +11052,6 @@ def add_sql_functions(connection: Connection) -> None:
 # === sqlite/access/connections.py =================================================================
 # Connections that a call can stop, and whose errors say what to do.
 
-SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 POLL_INSTRUCTIONS = 500_000
 
 

@@ -149,8 +149,7 @@ class Session:
             tool, arguments, progress_callback=on_progress and relay
         )
         result = json.loads(reply.content[0].text)
-        has_image = len(reply.content) > 1
-        assert reply.structured_content == (None if has_image else result)
+        assert result == reply.structured_content
         assert reply.is_error == is_failure(result)
         return watched(result)
 

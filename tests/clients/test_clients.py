@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 import sys
 from base64 import b64decode
 
@@ -13,7 +14,7 @@ import mcp_fuzzy_search
 
 from clients.support import CLIENTS, assert_serves, run
 from common.workspace import each_server
-from helpers import MODULES, ROOT
+from helpers import MODULES, ROOT, wait_until
 
 pytestmark = pytest.mark.clients
 
@@ -35,6 +36,32 @@ def test_claude_code_connects_to_each_server(printed, claude_env, tmp_path):
         run(CLIENTS / "claude", *words, env=env, cwd=tmp_path)
     listing = run(CLIENTS / "claude", "mcp", "list", env=env, cwd=tmp_path).stdout
     assert listing.count("Connected") == len(MODULES), listing
+
+
+def ask_claude_code(process, **request):
+    """Send one control request, which Claude Code answers itself, without a model."""
+    message = {"type": "control_request", "request_id": request["subtype"], "request": request}
+    print(json.dumps(message), file=process.stdin, flush=True)
+    events = map(json.loads, process.stdout)
+    return next(e["response"] for e in events if e["type"] == "control_response")["response"]
+
+
+@pytest.mark.parametrize("replies", ["json", "text"])
+def test_a_rendered_page_arrives_in_claude_code(claude_env, workspace, replies):
+    server = {"command": sys.executable, "args": [mcp_fuzzy_search.__file__, "--replies", replies]}
+    argv = [CLIENTS / "claude", "--print", "--verbose", "--strict-mcp-config"]
+    argv += ["--input-format=stream-json", "--output-format=stream-json"]
+    argv += ["--mcp-config", json.dumps({"mcpServers": {"f": server}})]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(argv, env=claude_env, cwd=workspace.root, **pipes) as claude:
+        ask_claude_code(claude, subtype="initialize")
+        wait_until(lambda: "'connected'" in str(ask_claude_code(claude, subtype="mcp_status")))
+        page = {"file": "manual.pdf", "page": "ii", "dpi": 30}
+        reply = ask_claude_code(
+            claude, subtype="mcp_call", tool="mcp__f__render_page", arguments=page
+        )
+    (image,) = [block["source"] for block in reply["content"] if block["type"] == "image"]
+    assert pymupdf.Pixmap(b64decode(image["data"])).width > 100
 
 
 def inspector(module, workspace, server_env):

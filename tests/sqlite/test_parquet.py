@@ -11,7 +11,7 @@ def typed(texts, kind):
 
 
 def parquet(path, **columns):
-    write_parquet(Table.from_pydict(columns), path, compression="zstd", max_row_group_size=700)
+    write_parquet(Table.from_pydict(columns), path, compression="zstd(3)", max_row_group_size=700)
     return path
 
 

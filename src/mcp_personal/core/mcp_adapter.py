@@ -81,8 +81,7 @@ def mcp_reply(server: Server, name: str, outcome: Outcome) -> "types.CallToolRes
     reply = types.CallToolResult(
         content=[types.TextContent(type="text", text=text), *images], is_error=outcome.is_error
     )
-    # Given structured content, some clients show the model only that, and drop the images.
-    if not server.as_text and not images:
+    if not server.as_text:
         reply.structured_content = outcome.data
     return reply
 

@@ -27,3 +27,4 @@ class Setting:
 REPLY_BUDGET = Setting("MCP_MAX_REPLY_CHARS", 40_000)
 # Clients give up after 60 s, and our advice must reach them first.
 SEARCH_DEADLINE = Setting("MCP_SEARCH_TIMEOUT", 50)
+SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)

@@ -15,8 +15,8 @@ from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.replies.layouts import Rows
+from mcp_personal.core.settings import SQLITE_DEADLINE
 from mcp_personal.core.text import Result
-from mcp_personal.sqlite.access.connections import SQLITE_DEADLINE
 from mcp_personal.sqlite.access.databases import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE
 from mcp_personal.sqlite.access.reading import read_connection
 from mcp_personal.sqlite.describing.overview import database_overview

@@ -36,6 +36,7 @@ PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
 SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
 SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+DYING_SECONDS = 2
 
 JobValue = TypeVar("JobValue")
 
@@ -112,6 +113,8 @@ class Worker:
             if reply.retires:
                 kill(self.process)
             return reply.value
+        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
+            self.process.wait(DYING_SECONDS)
         kill(self.process)
         status = self.process.returncode
         if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
@@ -181,7 +184,7 @@ class WorkerPool:
         limit: Setting,
         file: Path | None = None,
     ) -> JobValue | JobError:
-        """A job's outcome. Unless it is named, the job's file is its first argument, or its path."""
+        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
         if not file and arguments:
             first = getattr(arguments[0], "path", arguments[0])
             file = first if isinstance(first, Path) else None

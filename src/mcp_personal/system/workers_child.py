@@ -93,7 +93,7 @@ def value_or_error(request: JobRequest) -> object:
         return JobError(error_message(error), "unavailable")
     except MemoryError:
         return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
-    except Exception as error:
+    except BaseException as error:  # A panic in a Rust library is no Exception.
         return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
 
 

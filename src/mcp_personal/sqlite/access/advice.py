@@ -10,6 +10,7 @@ from sqlite3 import Connection
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import endings_in, file_kind
 from mcp_personal.sqlite.schema import first_column, names_of
 from mcp_personal.sqlite.statements import (
     SQL_TOKEN,
@@ -28,8 +29,8 @@ ONLY_READS = "query only reads. Send a change to execute, which needs --allow-wr
 NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default, starts empty."
 DATE_ADVICE = "Dates take strftime('%Y-%m', d), date('now', '-7 days') and julianday(d)."
 NOT_A_DATABASE = (
-    "{} is not SQLite, or is encrypted. Check db_path. "
-    "A table file's name ends in .csv, .tsv, .xlsx, .xls, .ods, .json or .jsonl."
+    "{} is not SQLite, or is encrypted. Check db_path. A table file is known by its ending: "
+    f".{', .'.join(endings_in('delimited', 'workbook', 'data'))}."
 )
 
 # By SQLite's name for the error, extended or primary.
@@ -158,6 +159,9 @@ def explain_error(error: sqlite3.Error, database: str) -> str:
     name, cause = error_name(error), str(error).rstrip(".")
     if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows a Python caller's Ctrl-C.
         raise KeyboardInterrupt
+    kind = file_kind(database)
+    if name == "SQLITE_NOTADB" and kind and kind.family != "database":
+        return f"{database} is no database or table file. It is {kind.advice}."
     primary_name = "_".join(name.split("_")[:2])
     if advice := ERROR_CODE_ADVICE.get(name) or ERROR_CODE_ADVICE.get(primary_name):
         return f"{cause}. {advice.format(database)}"

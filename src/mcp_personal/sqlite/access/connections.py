@@ -8,7 +8,6 @@ from sqlite3 import Connection
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.settings import Setting
 from mcp_personal.sqlite.access.advice import (
     LOCK_SECONDS,
     MAX_VALUE_BYTES,
@@ -19,7 +18,6 @@ from mcp_personal.sqlite.access.databases import Database
 from mcp_personal.sqlite.querying.functions import add_sql_functions
 from mcp_personal.sqlite.values import require_unicode
 
-SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 POLL_INSTRUCTIONS = 500_000
 
 

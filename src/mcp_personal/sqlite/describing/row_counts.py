@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from sqlite3 import Connection
 
 from mcp_personal.core.calls import warn
+from mcp_personal.core.settings import SQLITE_DEADLINE
 from mcp_personal.core.text import Result
-from mcp_personal.sqlite.access.connections import SQLITE_DEADLINE, giving_up_after
+from mcp_personal.sqlite.access.connections import giving_up_after
 from mcp_personal.sqlite.schema import first_column
 from mcp_personal.sqlite.statements import quote_sql
 
