@@ -62,6 +62,11 @@ class InputFile:
     def is_container(self) -> bool:
         return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is an archive or a mailbox. Unlike a mail, those have no text of their own."""
+        return self.is_container and self.kind is not None and self.kind.name not in ("eml", "msg")
+
     def stamp(self) -> tuple[int, ...]:
         """Changes when the file does. With the InputFile itself, it is a key to cache by."""
         status = os.stat(self.path)
@@ -70,6 +75,11 @@ class InputFile:
     def inner(self, name: str) -> "InputFile":
         member = f"{self.member}/{name}" if self.member else name
         return InputFile(self.path, member, self.password)
+
+
+def with_path(file: InputFile | str, problem: str) -> str:
+    """A sentence about a file, after the file's path unless it names it."""
+    return problem if str(file) in problem else f"{file}: {problem}"
 
 
 def locate(text: str, password: str = "") -> InputFile:

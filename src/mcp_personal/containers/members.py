@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import IO
 
 from mcp_personal.core.settings import Setting
@@ -34,11 +35,17 @@ class Member:
 class MemberList:
     members: Sequence[Member]
     problems: list[str] = field(default_factory=list)  # Sentences on what could not be listed.
-    by_name: dict[str, Member] = field(default_factory=dict)
+
+    @cached_property
+    def by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.members}
+
+    @cached_property
+    def readable_size(self) -> int:
+        """The unpacked size of the members, less those that are too large to be read."""
+        return sum(member.size for member in self.members if member.size <= MAX_DOCUMENT_BYTES)
 
     def find(self, name: str) -> Member | None:
-        if not self.by_name:
-            self.by_name = {member.name: member for member in self.members}
         return self.by_name.get(unicodedata.normalize("NFC", name))
 
 

@@ -91,9 +91,23 @@ def input_on_disk(file: InputFile) -> Iterator[Path]:
         return
     with TemporaryDirectory(prefix="mcp-personal-") as folder:
         path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        with path.open("wb") as target:
-            unpack_large(file, target)
+        save_input(file, path)
         yield path
+
+
+def unpacked_size(file: InputFile) -> int:
+    """A job."""
+    own_name, member = find_member(file)
+    if member and not own_name.compression:
+        return member.size
+    with open_input(file) as stream:
+        return stream.seek(0, io.SEEK_END)
+
+
+def save_input(file: InputFile, path: Path) -> None:
+    """A job: unpack a file to a path that the server has chosen."""
+    with path.open("wb") as target:
+        unpack_large(file, target)
 
 
 def unpack_large(file: InputFile, target: IO[bytes]) -> None:
@@ -192,7 +206,7 @@ def container_at(file: InputFile, depth: int) -> MemberList:
 
 def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
     assert file.kind
-    if file.kind.name in ("eml", "msg"):
+    if not file.is_listed:
         return MemberList(parse_mail(read_input(file)).attachments)
     stream: IO[bytes]
     problems = []

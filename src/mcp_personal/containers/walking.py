@@ -1,21 +1,24 @@
 """Goes through everything that a container holds, at any depth. Call it in a worker."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.input_files import InputFile, with_path
 from mcp_personal.containers.members import (
     MAX_ARCHIVE_MEMBERS,
-    MAX_DOCUMENT_BYTES,
     UNPACKED_LIMIT,
-    Member,
+    MemberList,
+    size_words,
 )
 from mcp_personal.containers.opening import open_container
 from mcp_personal.core.errors import ToolError
 from mcp_personal.system.workers_child import keep_alive
 
 EVERY_MEMBER = slice(None)
+BATCH_MEMBERS = 250
+BATCH_BYTES = 8_000_000
 
 
 class FoundMember(NamedTuple):
@@ -31,7 +34,7 @@ def walk_members(file: InputFile, chosen: slice = EVERY_MEMBER) -> Iterator[Foun
 
     `chosen` picks from `open_container(file).members`, so that jobs can share a large container.
     """
-    return MemberWalk().members_of(file, chosen, is_nested=False)
+    return MemberWalk().members_of(file, chosen)
 
 
 def list_members(file: InputFile) -> list[FoundMember]:
@@ -41,47 +44,66 @@ def list_members(file: InputFile) -> list[FoundMember]:
 
 def is_single_mail(file: InputFile) -> bool:
     """A mail has text of its own, unlike the other containers."""
-    return file.kind is not None and file.kind.name in ("eml", "msg")
+    return file.is_container and not file.is_listed
+
+
+def member_batches(file: InputFile) -> list[tuple[int, int]]:
+    """Where to cut a container's members, so that each job has a second or two of work."""
+    container = open_container(file)
+    MemberWalk().admit(file, container)
+    starts, size = [0], 0
+    for position, member in enumerate(container.members):
+        if size > BATCH_BYTES or position - starts[-1] == BATCH_MEMBERS:
+            starts.append(position)
+            size = 0
+        size += member.size
+    return list(zip(starts, [*starts[1:], len(container.members)], strict=True))
 
 
 @dataclass
 class MemberWalk:
-    """Counts what archives within archives hold, since a small file can hide billions of them."""
+    """Counts what its archives hold, since a small file can unpack to millions of large ones."""
 
-    nested_count: int = 0
-    nested_bytes: int = 0
+    count: int = 0
+    size: int = 0
 
-    def members_of(self, file: InputFile, chosen: slice, is_nested: bool) -> Iterator[FoundMember]:
+    def members_of(self, file: InputFile, chosen: slice) -> Iterator[FoundMember]:
         try:
             container = open_container(file)
+            self.admit(file, container)
         except ToolError as error:
             yield FoundMember(file, problem=str(error))
             return
         if not chosen.start:
             for problem in container.problems:
-                named = problem if str(file) in problem else f"{file}: {problem}"
-                yield FoundMember(file, problem=named)
-        is_counted = is_nested and file.kind is not None and file.kind.family == "archive"
+                yield FoundMember(file, problem=with_path(file, problem))
         for position in range(len(container.members))[chosen]:
-            member = container.members[position]
-            if is_counted and (excess := self.count(member)):
-                yield FoundMember(file, problem=excess.format(path=file.path))
-                return
             keep_alive()
+            member = container.members[position]
             inner = file.inner(member.name)
-            if not inner.is_container or is_single_mail(inner):
+            if not inner.is_listed:
                 yield FoundMember(inner, member.size, member.is_inline)
             if inner.is_container:
-                yield from self.members_of(inner, EVERY_MEMBER, is_nested=True)
+                yield from self.members_of(inner, EVERY_MEMBER)
+            if self.count > MAX_ARCHIVE_MEMBERS:
+                return
 
-    def count(self, member: Member) -> str:
-        """Add a member, and say which limit is passed, if any."""
-        self.nested_count += 1
-        self.nested_bytes += member.size if member.size <= MAX_DOCUMENT_BYTES else 0
-        if self.nested_count > MAX_ARCHIVE_MEMBERS:
-            held = f"{MAX_ARCHIVE_MEMBERS:,} members"
-        elif self.nested_bytes > UNPACKED_LIMIT.read() * 1e6:
-            held = f"{UNPACKED_LIMIT.read():g} MB ({UNPACKED_LIMIT.variable})"
-        else:
-            return ""
-        return f"The archives inside {{path}} hold over {held}. The rest is left out."
+    def admit(self, file: InputFile, container: MemberList) -> None:
+        """Refuse an archive that passes a limit, before any of it is unpacked."""
+        if not file.kind or file.kind.family != "archive":
+            return
+        self.count += len(container.members)
+        if self.count > MAX_ARCHIVE_MEMBERS:
+            raise ToolError(
+                f"{file.path} holds over {MAX_ARCHIVE_MEMBERS:,} members, so those from {file} on "
+                "are left out. Unpack the part that you need."
+            )
+        # Photos and films do not grow when they are unpacked, and so do not count.
+        allowed = os.path.getsize(file.path) + UNPACKED_LIMIT.read() * 1e6
+        if self.size + container.readable_size > allowed:
+            raise ToolError(
+                f"{file} is left out: with it, {file.path.name} unpacks to "
+                f"{size_words(self.size + container.readable_size)}. Give the path of one member, "
+                f"or raise {UNPACKED_LIMIT.variable}."
+            )
+        self.size += container.readable_size

@@ -1,5 +1,8 @@
 """Matches in documents, and a document's text, drawn for a terminal."""
 
+from pathlib import Path
+
+from mcp_personal.containers.input_files import InputFile
 from mcp_personal.core.text import Result
 
 
@@ -11,7 +14,9 @@ def show_document_matches(result: Result) -> str:
 
 
 def match_line(match: Result) -> str:
-    where = [match["file"], *filter(None, [match.get("member")]), place_words(match)]
+    where = [match.get("path", match["file"]), place_words(match)]
+    if "member" in match and "path" not in match:
+        where.insert(1, match["member"])
     kind = f"[{match['kind']}] " if "kind" in match else ""
     text = (match.get("content") or match["match_text"]).replace("\n", " ")
     return f"{':'.join(where)}: {kind}{text}"
@@ -22,6 +27,8 @@ def place_words(match: Result) -> str:
         return f"page {match['page_label']}"
     if "slide" in match:
         return f"slide {match['slide']}"
+    if "cell" in match:
+        return f"cell {match['cell']}"
     if "sheet" in match:
         return "!".join(str(match[key]) for key in ("sheet", "row") if key in match)
     if "row" in match:
@@ -31,4 +38,7 @@ def place_words(match: Result) -> str:
 
 def show_document(result: Result) -> str:
     more = f"\n\nThere is more: --offset {result['next_offset']}" if "truncated" in result else ""
-    return f"{result['content']}{more}"
+    # Only the list of an archive or a mailbox has nothing but its parts to show.
+    is_listing = InputFile(Path(result["file"])).is_listed
+    listed = "".join(f"\n{part}" for part in result["parts"]) if is_listing else ""
+    return f"{result['content']}{listed}{more}"

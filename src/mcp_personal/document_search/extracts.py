@@ -8,9 +8,12 @@ from functools import cached_property
 from operator import itemgetter
 from typing import NamedTuple
 
+from mcp_personal.containers.input_files import with_path
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import as_typed
 from mcp_personal.documents.contents import MAX_DOCUMENT_CHARS, Contents, Passage, Section
+
+INNER_KEY = "inner"  # In a place, the member that it lies in, named from the piece's file on.
 
 
 class OutlineEntry(NamedTuple):
@@ -21,6 +24,7 @@ class OutlineEntry(NamedTuple):
     end: int
     place: Result
     runs: list[tuple[int, Result]]  # From which line on a kind, column heads or rows hold.
+    member_line: int  # Where its member begins, in a piece that holds several.
 
 
 @dataclass
@@ -32,9 +36,15 @@ class Extract:
     page_count: int = 0  # Of the whole PDF.
     unread_pages: list[tuple[int, str]] = field(default_factory=list)  # Index and kind.
     expires: float = math.inf  # A failure that may not recur is remembered only so long.
+    # What a container leaves to further pieces. Members are named from this piece's file on.
+    batches: list[tuple[int, int]] = field(default_factory=list)
+    members_apart: list[str] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)
+    has_crashed: bool = False  # Or it hung.
 
     def to_bytes(self) -> bytes:
         facts = [self.line_count, self.problems, self.page_count, self.unread_pages, self.expires]
+        facts += [self.batches, self.members_apart, self.pictures, self.has_crashed]
         return b"\n".join([json.dumps(facts).encode(), self.outline_json, self.text])
 
     @classmethod
@@ -54,6 +64,8 @@ class Extract:
         section = self.section_at(line)
         first, details = section.runs[bisect_right(section.runs, line, key=itemgetter(0)) - 1]
         place = dict(section.place)
+        if INNER_KEY in place:
+            place["line"] = line - section.member_line + 1
         if breaks := details.get("rows"):
             offset, row = breaks[bisect_right(breaks, line - first, key=itemgetter(0)) - 1]
             place["row"] = row + line - first - offset
@@ -61,22 +73,49 @@ class Extract:
 
 
 def make_extract(contents: Contents) -> Extract:
-    texts, outline, problems = [], [], list(contents.problems)
-    line = size = 0
-    for section in contents.sections:
-        if not (lines := [line for passage in section.passages for line in passage.lines]):
-            continue
-        text = (as_typed("\n".join(lines)) + "\n").encode()
-        is_too_long = size + len(text) > MAX_DOCUMENT_CHARS
-        if is_too_long:
-            text = text[: MAX_DOCUMENT_CHARS - size] + b"\n"
-        texts.append(text)
-        outline.append([line, size, size + len(text), section.place, runs_of(section, line)])
-        line, size = line + text.count(b"\n"), size + len(text)
-        if is_too_long:
-            problems.append(f"Only {MAX_DOCUMENT_CHARS // 10**6} MB of its text was searched.")
-            break
-    return Extract(b"".join(texts), json.dumps(outline).encode(), line, problems)
+    writer = ExtractWriter()
+    writer.add(contents)
+    return writer.finish()
+
+
+@dataclass
+class ExtractWriter:
+    """Joins the text of one document, or of several members of a container, into an extract."""
+
+    extract: Extract = field(default_factory=Extract)
+    texts: list[bytes] = field(default_factory=list)
+    outline: list[OutlineEntry] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, contents: Contents, facts: Result | None = None, path: str = "") -> None:
+        """`facts` go into the place of each match, and `path` into each problem."""
+        problems = list(contents.problems)
+        first_line, limit = self.extract.line_count, self.size + MAX_DOCUMENT_CHARS
+        for section in contents.sections:
+            if not (lines := [line for passage in section.passages for line in passage.lines]):
+                continue
+            text = (as_typed("\n".join(lines)) + "\n").encode(errors="replace")
+            is_too_long = self.size + len(text) > limit
+            if is_too_long:
+                text = text[: limit - self.size] + b"\n"
+            self.add_section(section, text, facts or {}, first_line)
+            if is_too_long:
+                problems.append(f"Only {MAX_DOCUMENT_CHARS // 10**6} MB of its text was searched.")
+                break
+        self.extract.problems += [with_path(path, problem) for problem in problems]
+
+    def add_section(self, section: Section, text: bytes, facts: Result, first_line: int) -> None:
+        line, end = self.extract.line_count, self.size + len(text)
+        place, runs = facts | section.place, runs_of(section, line)
+        self.outline.append(OutlineEntry(line, self.size, end, place, runs, first_line))
+        self.texts.append(text)
+        self.extract.line_count += text.count(b"\n")
+        self.size = end
+
+    def finish(self) -> Extract:
+        self.extract.text = b"".join(self.texts)
+        self.extract.outline_json = json.dumps(self.outline).encode()
+        return self.extract
 
 
 def runs_of(section: Section, line: int) -> list[tuple[int, Result]]:

@@ -1,21 +1,18 @@
 """Chooses the files that a search of documents covers."""
 
-import os
 from collections.abc import Iterable
 
+from mcp_personal.containers.input_files import InputFile
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import ending_of
-from mcp_personal.documents.archives import RGA_ENDINGS
-from mcp_personal.documents.formats import FORMATS, NO_READER_ADVICE, UNREAD_ENDINGS
-from mcp_personal.system.installer import setup_command
-from mcp_personal.system.programs import find_program
+from mcp_personal.core.file_kinds import KIND_BY_ENDING
+from mcp_personal.documents.formats import is_picture
 
 OFFICE_LOCK_PREFIX = "~$"  # Of a small file that Office keeps beside an open document.
 
 
 def chosen_endings(file_types: str) -> tuple[str, ...]:
-    known = sorted({*FORMATS, *RGA_ENDINGS, *UNREAD_ENDINGS})
+    known = sorted(ending for ending, kind in KIND_BY_ENDING.items() if kind.family != "data")
     names = [name.lstrip("*.") for name in file_types.lower().replace(",", " ").split()]
     if unknown := [name for name in names if name.rpartition(".")[2] not in known]:
         raise ToolError(f"Unknown file type {unknown[0]!r}. Known: {', '.join(known)}.")
@@ -23,27 +20,18 @@ def chosen_endings(file_types: str) -> tuple[str, ...]:
 
 
 def is_document(path: str, endings: tuple[str, ...]) -> bool:
-    name = path.rpartition("/")[2]
-    return name.lower().endswith(endings) and not name.startswith(OFFICE_LOCK_PREFIX)
+    name = path.rpartition("/")[2].lower()
+    if name == "mbox":  # As Apple Mail exports it.
+        return ".mbox" in endings
+    return name.endswith(endings) and not name.startswith(OFFICE_LOCK_PREFIX)
 
 
-def readable_documents(paths: Iterable[str]) -> list[str]:
-    """The documents that there is a reader for. The others are warned of."""
+def readable_documents(files: Iterable[InputFile], ocr: bool) -> list[InputFile]:
+    """The files to read. Those with no reader are warned of, and pictures need `ocr`."""
     readable = []
-    for path in paths:
-        if obstacle := obstacle_to_reading(path):
-            warn(f"Skipped {path}: {obstacle}")
-        else:
-            readable.append(path)
+    for file in files:
+        if file.kind and file.kind.family == "unsupported":
+            warn(f"Skipped {file}: there is no reader for it. It is {file.kind.advice}.")
+        elif ocr or not is_picture(file.kind):
+            readable.append(file)
     return readable
-
-
-def obstacle_to_reading(path: str) -> str:
-    ending = ending_of(path)
-    if ending in RGA_ENDINGS:
-        if not find_program("rga") or (ending == "fb2" and not find_program("pandoc")):
-            return f"only ripgrep-all reads it. Run `{setup_command(documents=True)}`."
-    elif ending not in FORMATS:
-        return f"there is no reader for it. {NO_READER_ADVICE}"
-    # Asked here, since the cache may hold its text from before.
-    return "permission denied." if os.path.exists(path) and not os.access(path, os.R_OK) else ""

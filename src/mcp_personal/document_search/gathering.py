@@ -6,23 +6,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field
-from pathlib import Path
 from tempfile import TemporaryFile
 
+from mcp_personal.containers.input_files import InputFile
 from mcp_personal.core.calls import CALL, Call, running, time_limit, warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.core.settings import Setting
 from mcp_personal.document_search.corpus import Corpus, StoredPiece
+from mcp_personal.document_search.extracting import extract_piece
 from mcp_personal.document_search.extracts import Extract, make_extract
-from mcp_personal.document_search.pieces import PIECE_PAGES, Piece, extract_piece, first_piece
-from mcp_personal.documents.archives import RGA_ENDINGS, read_with_rga
+from mcp_personal.document_search.pieces import Piece, first_piece, later_pieces
+from mcp_personal.document_search.problems import failure_text, warn_of_unread_text
 from mcp_personal.documents.formats import document_deadline
 from mcp_personal.documents.ocr import Ocr, find_ocr
-from mcp_personal.documents.pdf.page_lists import page_list
 from mcp_personal.documents.pdf.text.layers import NEEDS_OCR
-from mcp_personal.documents.pdf.text.pages import unread_page_warnings
+from mcp_personal.documents.ripgrep_all import missing_rga_advice, needs_rga, read_with_rga
 from mcp_personal.system.disk_cache import TextCache
+from mcp_personal.system.placeholders import is_skipped_placeholder, placeholder_warning
 from mcp_personal.system.processes import cores
 from mcp_personal.system.workers import WORKERS
 from mcp_personal.system.workers_child import JobError
@@ -31,14 +31,21 @@ FAILURE_MEMORY_SECONDS = 3_600  # So that a file which hangs does not slow every
 
 
 @contextmanager
-def gathered_text(paths: Sequence[str], ocr: bool) -> Iterator[Corpus]:
+def gathered_text(files: Iterable[InputFile], ocr: bool) -> Iterator[Corpus]:
     """A corpus of these documents. Whatever could not be read is warned of."""
     with TemporaryFile(buffering=0) as file:
         corpus = Corpus(file)
         gatherer = TextGatherer(corpus, find_ocr() if ocr else None)
         try:
-            gatherer.fetch(first_pieces(paths))
-            gatherer.fetch(later_pieces(corpus.stored))
+            pieces = first_pieces(files)
+            while pieces:
+                done = len(corpus.stored)
+                gatherer.fetch(pieces)
+                pieces = [
+                    piece
+                    for stored in corpus.stored[done:]
+                    for piece in later_pieces(stored.piece, stored.extract, with_pictures=ocr)
+                ]
             gatherer.fetch(ocr_pieces(corpus.stored), only_cached=not ocr)
         finally:
             if gatherer.cache.has_grown:
@@ -47,20 +54,22 @@ def gathered_text(paths: Sequence[str], ocr: bool) -> Iterator[Corpus]:
         yield corpus
 
 
-def first_pieces(paths: Iterable[str]) -> Iterator[Piece]:
-    for path in paths:
+def first_pieces(files: Iterable[InputFile]) -> list[Piece]:
+    pieces, placeholder_count = [], 0
+    for file in files:
         try:
-            yield first_piece(path)
+            status = os.stat(file.path)
+            if is_skipped_placeholder(status):
+                placeholder_count += 1
+            elif not os.access(file.path, os.R_OK):  # The cache may hold its text from before.
+                warn(f"Skipped {file}: permission denied.")
+            else:
+                pieces.append(first_piece(file, status))
         except OSError as error:
-            warn(f"Skipped {path}: {error.strerror}.")
-
-
-def later_pieces(firsts: Iterable[StoredPiece]) -> list[Piece]:
-    return [
-        first.piece._replace(first_page=index)
-        for first in firsts
-        for index in range(PIECE_PAGES, first.extract.page_count, PIECE_PAGES)
-    ]
+            warn(f"Skipped {file}: {error.strerror}.")
+    if placeholder_count:
+        warn(placeholder_warning(placeholder_count))
+    return pieces
 
 
 def ocr_pieces(pieces: Iterable[StoredPiece]) -> list[Piece]:
@@ -126,61 +135,42 @@ class TextGatherer:
             if outcome.cause not in ("timeout", "crashed"):
                 return extract
             extract.expires = time.time() + FAILURE_MEMORY_SECONDS
+            if piece.holds_several:  # Each is read apart next, and the culprit is named then.
+                extract.problems, extract.has_crashed = [], True
         self.cache.save(name, extract.to_bytes())
         self.used_entries.add(name)
         return extract
 
     def read(self, pieces: Sequence[Piece]) -> Iterator[tuple[Piece, Extract | JobError]]:
-        archives = [piece for piece in pieces if ending_of(piece.path) in RGA_ENDINGS]
-        jobs = [(Path(p.path), p, self.ocr) for p in pieces if ending_of(p.path) not in RGA_ENDINGS]
+        jobs, for_rga = [], []
+        for piece in pieces:
+            file = piece.file
+            if needs_rga(file.kind):
+                for_rga.append(piece)
+            else:
+                jobs.append((file.path, piece, self.ocr))
         if jobs:
             for (_, piece, _), outcome in WORKERS.map(extract_piece, jobs, self.limit):
                 yield piece, outcome
-        if archives:
+        if for_rga:
             from concurrent.futures import ThreadPoolExecutor, as_completed
 
             with ThreadPoolExecutor(cores()) as threads:
-                begun = {threads.submit(copy_context().run, self.unpack, p): p for p in archives}
+                begun = {threads.submit(copy_context().run, self.run_rga, p): p for p in for_rga}
                 for future in as_completed(begun):
                     yield begun.pop(future), future.result()
 
-    def unpack(self, piece: Piece) -> Extract | JobError:
+    def run_rga(self, piece: Piece) -> Extract | JobError:
         """Read a file with ripgrep-all, in a call of its own so that it alone can time out."""
+        file = piece.file
+        if file.kind and (advice := missing_rga_advice(file.kind)):
+            return JobError(advice, "unavailable")
         search, own = CALL.get(), Call()
         try:
             with running(own), search.on_stop(own.stop), time_limit(self.limit):
-                return make_extract(read_with_rga(Path(piece.path)))
+                return make_extract(read_with_rga(file))
+        except JobError as error:
+            return error
         except ToolError as error:
             search.check()
             return JobError(str(error), "timeout")
-
-
-def failure_text(piece: Piece, error: JobError) -> str:
-    if piece.is_first:
-        return f"Not searched. {error}"
-    pages = f"page {piece.first_page + 1}" if piece.ocr else f"pages from {piece.first_page + 1} on"
-    return f"Physical {pages} may be missing. {error}"
-
-
-def warn_of_unread_text(documents: dict[str, list[StoredPiece]]) -> None:
-    illustrated = []  # PDFs that are text but for a cover or a few plates. They share a warning.
-    for path, pieces in documents.items():
-        problems = [problem for stored in pieces for problem in stored.extract.problems]
-        unread = {index: kind for stored in pieces for index, kind in stored.extract.unread_pages}
-        for stored in pieces:
-            if stored.piece.ocr and not stored.extract.unread_pages:
-                del unread[stored.piece.first_page]
-        scans = [index for index, kind in unread.items() if kind == "scan"]
-        if scans and len(scans) <= pieces[0].extract.page_count / 10:
-            illustrated.append(f"{path} ({page_list(scans)})")
-            unread = {index: kind for index, kind in unread.items() if kind != "scan"}
-        problems += unread_page_warnings(unread)
-        if not problems and not any(s.size > s.extract.line_count for s in pieces):
-            problems.append("It has no text.")
-        for problem in problems:
-            warn(problem if path in problem else f"{path}: {problem}")
-    if illustrated:
-        warn(
-            f"These physical pages are only pictures: {'; '.join(illustrated)}. To read them, set "
-            "ocr=true."
-        )

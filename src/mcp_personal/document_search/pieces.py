@@ -1,78 +1,82 @@
-"""The pieces in which documents are read and cached, and the job that reads one."""
+"""The pieces in which documents are read and cached, and which pieces follow from each."""
 
 import os
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import ending_of
-from mcp_personal.document_search.extracts import Extract, make_extract
-from mcp_personal.documents.archives import RGA_ENDINGS, RGA_PROGRAMS, page_place
-from mcp_personal.documents.contents import Contents, Passage, Section
-from mcp_personal.documents.formats import read_contents
-from mcp_personal.documents.ocr import Ocr
-from mcp_personal.documents.pdf.file import open_pdf
-from mcp_personal.documents.pdf.text.pages import PageText, read_pdf_pages
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.members import UNPACKED_LIMIT
+from mcp_personal.containers.walking import is_single_mail
+from mcp_personal.document_search.extracts import Extract
+from mcp_personal.documents.formats import READER_VERSION, is_picture
+from mcp_personal.documents.ripgrep_all import RGA_PROGRAMS, needs_rga
 from mcp_personal.system.programs import find_program
 
-EXTRACT_LAYOUT = 3  # Raise it when a reader's text or an extract's form changes.
+EXTRACT_LAYOUT = 4  # Raise it when an extract's form changes.
 PIECE_PAGES = 100
+
+PieceTask = Literal[
+    "text",  # The file's own text.
+    "batches",  # How to share out the members of an archive or a mailbox.
+    "members",  # The text of a batch of members, or of a mail and its attachments.
+    "names",  # Only the names of those, after a reader has crashed on one of them.
+]
 
 
 class Piece(NamedTuple):
-    """A document, or some pages of a PDF. Pieces sort in the order of reading."""
+    """A document, some pages of a PDF, or some members of a container. Pieces sort in the order
+    of reading."""
 
-    path: str
+    path: str  # It may go into a file.
     stamp: str  # It changes when the file does.
-    ocr: bool = False  # If set, the piece is one page's picture.
+    ocr: bool = False  # If set, the piece is a picture, or one page's picture.
     first_page: int = 0
+    member: str = ""  # The end of `path` that lies inside a file.
+    task: PieceTask = "text"
+    batch: tuple[int, int] | tuple[()] = ()  # From which member up to which. Empty for all.
+
+    @property
+    def file(self) -> InputFile:
+        on_disk = self.path.removesuffix(f"/{self.member}") if self.member else self.path
+        return InputFile(Path(on_disk), self.member)
 
     @property
     def cache_name(self) -> str:
-        return sha256(ascii([EXTRACT_LAYOUT, *self]).encode()).hexdigest()[:32]
+        return sha256(ascii([EXTRACT_LAYOUT, READER_VERSION, *self]).encode()).hexdigest()[:32]
 
     @property
-    def is_first(self) -> bool:
-        return not self.ocr and not self.first_page
+    def holds_several(self) -> bool:
+        return self.task == "members"
 
 
-def first_piece(path: str) -> Piece:
-    files, programs = [path], []
-    if ending_of(path) in RGA_ENDINGS:
-        # A SQLite database keeps its latest changes in a second file.
-        files += filter(os.path.exists, [f"{path}-wal"])
-        programs = list(filter(find_program, RGA_PROGRAMS))
-    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)]
-    return Piece(path, str([stamps, programs]))
+def first_piece(file: InputFile, status: os.stat_result) -> Piece:
+    stamp: list[object] = [status.st_size, status.st_mtime_ns]
+    if needs_rga(file.kind) and os.path.exists(journal := f"{file.path}-wal"):
+        stamp += InputFile(Path(journal)).stamp()  # SQLite keeps its latest changes there.
+    if file.is_container or file.is_packed:
+        stamp.append(UNPACKED_LIMIT.read())
+    piece = text_piece(file, str(stamp))
+    if file.is_container:
+        return piece._replace(task="members" if is_single_mail(file) else "batches")
+    return piece
 
 
-def extract_piece(path: Path, piece: Piece, ocr: Ocr | None) -> Extract:
-    """A job. What is wrong with the file is part of its extract, and so is cached too."""
-    try:
-        if ending_of(path) != "pdf":
-            return make_extract(read_contents(path))
-        page_count = open_pdf(path).page_count
-    except ToolError as error:
-        return Extract(problems=[str(error)])
-    end = min(page_count, piece.first_page + (1 if piece.ocr else PIECE_PAGES))
-    indices = range(piece.first_page, end)
-    pages = read_pdf_pages(path, indices, ocr=ocr if piece.ocr else None, rows=True)
-    extract = make_extract(Contents(list(map(page_section, pages))))
-    extract.page_count = page_count
-    extract.unread_pages = [(p.index, p.kind) for p in pages if p.kind not in ("text", "ocr")]
-    return extract
+def text_piece(file: InputFile, stamp: str) -> Piece:
+    if needs_rga(file.kind):  # It reads more once its helpers are installed.
+        stamp += str(list(filter(find_program, RGA_PROGRAMS)))
+    return Piece(str(file), stamp, ocr=is_picture(file.kind), member=file.member)
 
 
-def page_section(page: PageText) -> Section:
-    place = page_place(page.index, page.label)
-    if page.printed_page:
-        place["printed_page"] = page.printed_page
-    lines, start = page.text.removesuffix("\n").split("\n"), 0
-    passages = []
-    for first, end, heads in page.tables:
-        passages += [Passage(lines[start:first]), Passage(lines[first:end], columns=list(heads))]
-        start = end
-    passages.append(Passage(lines[start:]))
-    passages += [Passage(note.text.splitlines(), aside=note.kind) for note in page.notes]
-    return Section(place, [passage for passage in passages if passage.lines])
+def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterator[Piece]:
+    """What is left to read once `piece` has been read, other than a PDF's scanned pages."""
+    if not piece.first_page:
+        for index in range(PIECE_PAGES, extract.page_count, PIECE_PAGES):
+            yield piece._replace(first_page=index)
+    for start, end in extract.batches:
+        yield piece._replace(task="members", batch=(start, end))
+    if extract.has_crashed:
+        yield piece._replace(task="names")
+    for name in extract.members_apart + (extract.pictures if with_pictures else []):
+        yield text_piece(piece.file.inner(name) if name else piece.file, piece.stamp)

@@ -9,13 +9,17 @@ from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
 from mcp_personal.containers.members import MemberError
-from mcp_personal.containers.opening import NoContainerError, read_input
+from mcp_personal.containers.opening import NoContainerError, read_input, read_input_start
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import KIND_BY_ENDING, OLE_START, FileKind, ending_of
+from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, OLE_START, FileKind, ending_of
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import brief
+from mcp_personal.core.text_files import UTF16_MARKS
 from mcp_personal.documents.contents import DEFAULT_READ_OPTIONS, Contents, Reader, ReadOptions
 from mcp_personal.documents.readers.delimited import read_csv
+from mcp_personal.documents.pictures.reading import read_picture
+from mcp_personal.documents.readers.mail import read_mail
+from mcp_personal.documents.readers.notebooks import read_notebook
 from mcp_personal.documents.readers.excel import read_excel
 from mcp_personal.documents.readers.office import read_slides, read_word
 from mcp_personal.documents.readers.opendocument import read_opendocument
@@ -26,8 +30,7 @@ from mcp_personal.documents.readers.web import read_epub, read_html
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
 READER_VERSION = 4
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
-UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
-NO_READER_ADVICE = "Save it as PDF, or unpack it."
+TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
@@ -48,8 +51,16 @@ READERS: dict[str, Reader] = {
     "csv": read_csv,
     "md": read_markdown,
     "txt": read_plain_text,
+    "ipynb": read_notebook,
+    "eml": read_mail,
+    "msg": read_mail,
+    **{kind.name: read_picture for kind in FILE_KINDS if kind.family == "picture"},
 }
-FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
+FORMATS = {
+    ending: kind
+    for ending, kind in KIND_BY_ENDING.items()
+    if kind.name in (*READERS, "pdf") and kind.family not in ("mail", "picture")
+}
 
 
 def format_of(path: str | Path) -> FileKind | None:
@@ -65,9 +76,21 @@ def is_pdf(kind: FileKind | None) -> bool:
     return kind is not None and kind.name == "pdf"
 
 
+def is_picture(kind: FileKind | None) -> bool:
+    return kind is not None and kind.family == "picture"
+
+
 def has_reader(kind: FileKind | None) -> bool:
     """Whether a file of this kind has text of its own that can be read. An archive has none."""
     return kind is not None and (kind.name in READERS or is_pdf(kind))
+
+
+def is_packed_text(file: InputFile) -> bool:
+    """Whether a member with no reader of its own, such as a log or source code, is text."""
+    if file.kind:
+        return file.kind.is_text
+    start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
 def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:

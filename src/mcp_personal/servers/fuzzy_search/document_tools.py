@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from mcp_personal.containers.input_files import locate
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.replies.layouts import ByFile
 from mcp_personal.core.settings import SEARCH_DEADLINE
@@ -10,16 +11,19 @@ from mcp_personal.document_search.display import show_document, show_document_ma
 from mcp_personal.document_search.files import chosen_endings
 from mcp_personal.document_search.query import document_query
 from mcp_personal.document_search.searching import DocumentSearch, MatchScope
+from mcp_personal.documents.comparing.comparison import compare_documents
+from mcp_personal.documents.ocr import find_ocr
 from mcp_personal.documents.reading import read_part
 from mcp_personal.search.programs.rg import new_scope
 from mcp_personal.search.programs.walking import Walk, search_root
 from mcp_personal.servers.fuzzy_search.server import server
 from mcp_personal.servers.search_parameters import Filter, FollowLinks, Place
-from mcp_personal.system.paths import ConfirmRoot, existing_path
+from mcp_personal.system.paths import ConfirmRoot
 
 DOCUMENT_MATCHES = ByFile(
     text_keys=("content", "match_text"),
     implied_by={"page_index_0based": "page", "match_text": "content"},
+    file_keys=("subject", "date"),
     same_as={"page_label": "page"},
 )
 
@@ -42,17 +46,20 @@ def fuzzy_search_documents(
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
     scope: Annotated[MatchScope, "page: terms anywhere on a page, slide or section."] = "line",
-    ocr: Annotated[bool, "Read scanned PDF pages too. Slow."] = False,
+    ocr: Annotated[bool, "Read scans and pictures too. Slow."] = False,
     follow_links: FollowLinks = False,
 ) -> Result:
-    """Search PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, HTML, CSV, text and archives.
+    """Search PDF, office, EPUB, HTML, CSV and text files, mail, notebooks and archives.
 
-    Best first. Give a few key words. To read on, pass a match's page_label, slide, sheet or heading
-    to read_document. For code, use fuzzy_search_content.
+    Best first. Give a few key words. To read on, give read_document a match's path (or else file)
+    and its page_label, slide, sheet, cell or heading. For code, use fuzzy_search_content.
     """
     query, endings = document_query(fuzzy_filter), chosen_endings(file_types)
-    files = new_scope(search_root(path, confirm_root), Walk(follow_links=follow_links))
-    return DocumentSearch(query, endings, scope, preview, ocr).run(files, offset, limit)
+    place = locate(path)
+    files = new_scope(search_root(str(place.path), confirm_root), Walk(follow_links=follow_links))
+    return DocumentSearch(query, endings, scope, preview, ocr).run(
+        files, place.member, offset, limit
+    )
 
 
 @server.tool(
@@ -64,13 +71,20 @@ def fuzzy_search_documents(
     deadline=SEARCH_DEADLINE,
 )
 def read_document(
-    file: Annotated[str, "Path of the document."],
-    part: Annotated[str, "Page labels or slides (3,5-8), Sheet or Sheet!10-40, or a heading."] = "",
+    file: Annotated[str, "Its path. It may go into a file: mail.eml/a.zip/b.pdf"],
+    part: Annotated[
+        str, "Page labels, slides or cells (3,5-8), physical 12, Sheet!10-40, or a heading."
+    ] = "",
     offset: Offset = 0,
     password: Annotated[str, "If encrypted."] = "",
+    ocr: Annotated[bool, "Read scans and pictures. Slow."] = False,
+    compare_to: Annotated[str, "Another document. Gives only what differs."] = "",
 ) -> Result:
-    """Read a PDF, office, EPUB, HTML or CSV file as Markdown, with its notes and comments.
+    """Read a PDF, office, EPUB, HTML or CSV file, a mail, a notebook or a picture as Markdown.
 
-    `parts` lists what part can be. For OCR or a PDF's layout, use extract_pdf_pages.
+    `parts` lists its page labels, outline, sheets or attachments, or what an archive or mbox holds.
     """
-    return read_part(existing_path(file), part, offset, password)
+    document, reader = locate(file, password), find_ocr() if ocr else None
+    if compare_to:
+        return compare_documents(document, locate(compare_to, password), part, offset, reader)
+    return read_part(document, part, offset, reader)

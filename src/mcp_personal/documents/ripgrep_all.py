@@ -1,4 +1,4 @@
-"""Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook."""
+"""Reads what only ripgrep-all can: SQLite databases, FictionBook and Zstandard files."""
 
 import os
 import re
@@ -7,17 +7,19 @@ from itertools import filterfalse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.opening import save_input
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import ending_of
+from mcp_personal.core.file_kinds import FileKind, ending_of, endings_in
 from mcp_personal.core.text import NOT_UTF8, Result
 from mcp_personal.documents.contents import MAX_DOCUMENT_CHARS, Contents, Passage, Section
+from mcp_personal.system.installer import setup_command
 from mcp_personal.system.processes import program_output, split_records
+from mcp_personal.system.programs import find_program
+from mcp_personal.system.workers import WORKERS
 
-ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
-COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
-SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
-RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
+RGA_KINDS = ("db", "fb2", "zst")  # By `FileKind.name`.
 RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
 RGA_ARGUMENTS = (
     *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
@@ -26,7 +28,30 @@ RGA_ARGUMENTS = (
 RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
 
 
-def read_with_rga(path: Path) -> Contents:
+def needs_rga(kind: FileKind | None) -> bool:
+    return kind is not None and kind.name in RGA_KINDS
+
+
+def missing_rga_advice(kind: FileKind) -> str:
+    """What to install before a file of this kind can be read, if anything."""
+    if find_program("rga") and (kind.name != "fb2" or find_program("pandoc")):
+        return ""
+    return f"Only ripgrep-all reads it. Run `{setup_command(documents=True)}`."
+
+
+def read_with_rga(file: InputFile) -> Contents:
+    """Call it in the server, which can stop ripgrep-all."""
+    if not file.is_packed:
+        return rga_contents(file.path)
+    # The endings tell ripgrep-all how to read the copy.
+    endings = f"{ending_of(uncompressed_name(file.name))}.{ending_of(file.name)}"
+    with TemporaryDirectory(prefix="mcp-personal-") as folder:
+        copy = Path(folder, "member." + re.sub(r"[^a-z0-9.]", "", endings))
+        WORKERS.run(save_input, file, copy, file=file.path)
+        return rga_contents(copy)
+
+
+def rga_contents(path: Path) -> Contents:
     """A section for each member, table or page. What came before a failure is kept."""
     contents, skipped, size = Contents([]), [], 0
     try:
@@ -75,7 +100,7 @@ def split_prefixes(name: str, line: str) -> tuple[Result, str]:
     """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
     members = []
     while holds_members(name) and ": " in line:
-        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
+        if ending_of(name) in endings_in("database") and not re.match(r"[^:]+: [^=]+=", line):
             break  # The later lines of a cell do not name their table.
         name, line = line.split(": ", 1)
         members.append(name)
@@ -90,8 +115,8 @@ def page_place(index: int, label: str) -> Result:
 
 
 def holds_members(name: str) -> bool:
-    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
+    return ending_of(uncompressed_name(name)) in endings_in("archive", "database")
 
 
 def uncompressed_name(name: str) -> str:
-    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
+    return os.path.splitext(name)[0] if ending_of(name) in endings_in("compressed") else name

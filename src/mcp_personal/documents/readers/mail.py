@@ -1,0 +1,44 @@
+"""Reads a mail: its headers, its body, and the names of its attachments."""
+
+import re
+from functools import partial
+
+from mcp_personal.containers.mail import BodyText, parse_mail
+from mcp_personal.containers.members import Member
+from mcp_personal.documents.contents import (
+    Contents,
+    InnerFile,
+    Passage,
+    ReadOptions,
+    Section,
+    picture_aside,
+)
+from mcp_personal.documents.readers.web import html_passages
+
+MAIL_LINE_END = re.compile(r"\r*\n|\r")
+
+
+def read_mail(data: bytes, options: ReadOptions) -> Contents:
+    mail = parse_mail(data)
+    head = [f"{name}: {value}" for name, value in mail.headers.items()]
+    if attached := [member.name for member in mail.attachments if not member.is_inline]:
+        head.append(f"Attachments: {', '.join(attached)}")
+    passages = [Passage(head)] if head else []
+    for text in mail.body:
+        passages += body_passages(text)
+    contents = Contents([Section({}, passages)], list(mail.problems))
+    for member in mail.attachments:
+        contents.children[member.name] = InnerFile(partial(member_bytes, member), member.size)
+        if member.is_inline:
+            passages += picture_aside(member.name)
+    return contents
+
+
+def body_passages(body: BodyText) -> list[Passage]:
+    if body.is_html:
+        return html_passages(body.text, with_title=False)
+    return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
+
+
+def member_bytes(member: Member) -> bytes:
+    return member.open("").read()
