@@ -102,7 +102,7 @@ def test_a_bad_request_says_what_would_do(read, office, file, arguments, advice)
 
 
 @pytest.mark.parametrize(
-    ("name", "advice"), [("a.zip", "Unpack"), ("a.py", "read_file"), ("a.pages", "Save it as")]
+    ("name", "advice"), [("a.db", "SQLite"), ("a.py", "read_file"), ("a.pages", "Save it as")]
 )
 def test_a_file_with_no_reader_is_refused(read, tmp_path, name, advice):
     (tmp_path / name).write_text("text")
@@ -182,5 +182,5 @@ def test_a_terminal_shows_the_text_and_the_places(office):
     shown = on_terminal(mcp_fuzzy_search, "read-document", office / "report.docx", "Prices")
     assert shown.endswith(PRICES + "\n")
     shown = on_terminal(mcp_fuzzy_search, "search-documents", "'Audit | 'Whisper", office)
-    assert "sales.xlsx:Sales!5: [comment] Bob: Audit pending\n" in shown
+    assert 'sales.xlsx:Sales!5: [comment] Bob: Audit pending (on "North")\n' in shown
     assert "deck.pptx:slide 1: [speaker notes] Whisper the budget\n" in shown

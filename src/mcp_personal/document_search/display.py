@@ -14,7 +14,7 @@ def show_document_matches(result: Result) -> str:
 
 
 def match_line(match: Result) -> str:
-    where = [match.get("path", match["file"]), place_words(match)]
+    where = [match.get("path") or match["file"], place_words(match)]
     if "member" in match and "path" not in match:
         where.insert(1, match["member"])
     kind = f"[{match['kind']}] " if "kind" in match else ""

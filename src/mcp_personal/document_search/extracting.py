@@ -5,6 +5,8 @@ from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
 from mcp_personal.containers.mail import parse_mail
+from mcp_personal.containers.members import size_words
+from mcp_personal.containers.opening import unpacked_size
 from mcp_personal.containers.walking import (
     EVERY_MEMBER,
     FoundMember,
@@ -12,13 +14,11 @@ from mcp_personal.containers.walking import (
     member_batches,
     walk_members,
 )
-from mcp_personal.containers.members import size_words
-from mcp_personal.containers.opening import unpacked_size
-from mcp_personal.document_search.problems import LARGE_TABLE_ADVICE
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, brief
 from mcp_personal.document_search.extracts import INNER_KEY, Extract, ExtractWriter, make_extract
 from mcp_personal.document_search.pieces import PIECE_PAGES, Piece
+from mcp_personal.document_search.problems import LARGE_TABLE_ADVICE
 from mcp_personal.documents.contents import (
     MAX_PLACE_CHARS,
     Contents,

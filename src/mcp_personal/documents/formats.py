@@ -16,11 +16,11 @@ from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_files import UTF16_MARKS
 from mcp_personal.documents.contents import DEFAULT_READ_OPTIONS, Contents, Reader, ReadOptions
-from mcp_personal.documents.readers.delimited import read_csv
 from mcp_personal.documents.pictures.reading import read_picture
+from mcp_personal.documents.readers.delimited import read_csv
+from mcp_personal.documents.readers.excel import read_excel
 from mcp_personal.documents.readers.mail import read_mail
 from mcp_personal.documents.readers.notebooks import read_notebook
-from mcp_personal.documents.readers.excel import read_excel
 from mcp_personal.documents.readers.office import read_slides, read_word
 from mcp_personal.documents.readers.opendocument import read_opendocument
 from mcp_personal.documents.readers.rtf import read_rtf
@@ -128,7 +128,7 @@ def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Conten
         try:
             return parse_unlocked(data, named, options)
         except Exception:
-            if not is_encrypted_office(data):
+            if named.family == "mail" or not is_encrypted_office(data):
                 raise
         return parse_unlocked(decrypt_office(data, options.password), named, options)
 

@@ -81,8 +81,7 @@ def read_pdf_part(
         "page_count": len(pdf.numbering.labels),
     }
     form = PageFormat(ocr=options.ocr)
-    beside = {key: value for key, value in result.items() if key != "content"}
-    pages = extract_pages(file, file.password, indices[offset:], form, **beside)
+    pages = extract_pages(file, file.password, indices[offset:], form, rest_of_reply=result)
     result["content"] = pages["content"]
     end = offset + len(pages["pages_extracted"])
     return result | {"truncated": True, "next_offset": end} if end < len(indices) else result

@@ -24,8 +24,8 @@ from mcp_personal.documents.markdown import sections_markdown
 from mcp_personal.documents.ocr import OCR_CAUTION, Ocr
 from mcp_personal.documents.part_lists import Part, listed_parts
 from mcp_personal.documents.parts import LAST_NUMBER, choose_sections, part_name, row_range
-from mcp_personal.documents.readers.delimited import LONG_CSV_BYTES, read_csv_rows
 from mcp_personal.documents.pdf_parts import read_pdf_part
+from mcp_personal.documents.readers.delimited import LONG_CSV_BYTES, read_csv_rows
 from mcp_personal.documents.ripgrep_all import needs_rga
 
 

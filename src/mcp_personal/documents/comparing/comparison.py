@@ -86,7 +86,9 @@ def find_differences(old: ComparedDocument, new: ComparedDocument) -> Difference
     old_blocks, old_problems = document_blocks(old, keeps_marks=is_one_kind)
     new_blocks, new_problems = document_blocks(new, keeps_marks=is_one_kind)
     # A PDF's columns are a guess, which may come out otherwise on another page.
-    compares_cells = not has_pdf and (is_one_kind or (is_table(old.file) and is_table(new.file)))
+    compares_cells = not has_pdf and (
+        is_one_kind or (is_spreadsheet(old.file) and is_spreadsheet(new.file))
+    )
     for block in [*old_blocks, *new_blocks]:
         block.ignored_words = frozenset() if compares_cells else LAYOUT_WORDS
         if is_one_kind:  # One new clause renumbers all that follow.
@@ -106,7 +108,7 @@ def find_differences(old: ComparedDocument, new: ComparedDocument) -> Difference
     return Differences(f"{legend}\n\n{changes_markdown(changes)}", len(changes), problems)
 
 
-def is_table(file: InputFile) -> bool:
+def is_spreadsheet(file: InputFile) -> bool:
     return file.kind is not None and file.kind.family in ("workbook", "delimited")
 
 
