@@ -45,6 +45,7 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 
 import argparse
 import atexit
+import binascii
 import csv
 import errno
 import faulthandler
@@ -76,7 +77,9 @@ from base64 import b64decode, b64encode
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+)
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
@@ -8710,6 +8713,11 @@ class InputFile:
     def is_container(self) -> bool:
         return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is an archive or a mailbox. Unlike a mail, those have no text of their own."""
+        return self.is_container and self.kind is not None and self.kind.name not in ("eml", "msg")
+
     def stamp(self) -> tuple[int, ...]:
         """Changes when the file does. With the InputFile itself, it is a key to cache by."""
         status = os.stat(self.path)
@@ -8718,6 +8726,11 @@ class InputFile:
     def inner(self, name: str) -> "InputFile":
         member = f"{self.member}/{name}" if self.member else name
         return InputFile(self.path, member, self.password)
+
+
+def with_path(file: InputFile | str, problem: str) -> str:
+    """A sentence about a file, after the file's path unless it names it."""
+    return problem if str(file) in problem else f"{file}: {problem}"
 
 
 def locate(text: str, password: str = "") -> InputFile:
@@ -8767,11 +8780,17 @@ class Member:
 class MemberList:
     members: Sequence[Member]
     problems: list[str] = field(default_factory=list)  # Sentences on what could not be listed.
-    by_name: dict[str, Member] = field(default_factory=dict)
+
+    @cached_property
+    def by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.members}
+
+    @cached_property
+    def readable_size(self) -> int:
+        """The unpacked size of the members, less those that are too large to be read."""
+        return sum(member.size for member in self.members if member.size <= MAX_DOCUMENT_BYTES)
 
     def find(self, name: str) -> Member | None:
-        if not self.by_name:
-            self.by_name = {member.name: member for member in self.members}
         return self.by_name.get(unicodedata.normalize("NFC", name))
 
 
@@ -9484,9 +9503,23 @@ def input_on_disk(file: InputFile) -> Iterator[Path]:
         return
     with TemporaryDirectory(prefix="mcp-personal-") as folder:
         path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        with path.open("wb") as target:
-            unpack_large(file, target)
+        save_input(file, path)
         yield path
+
+
+def unpacked_size(file: InputFile) -> int:
+    """A job."""
+    own_name, member = find_member(file)
+    if member and not own_name.compression:
+        return member.size
+    with open_input(file) as stream:
+        return stream.seek(0, io.SEEK_END)
+
+
+def save_input(file: InputFile, path: Path) -> None:
+    """A job: unpack a file to a path that the server has chosen."""
+    with path.open("wb") as target:
+        unpack_large(file, target)
 
 
 def unpack_large(file: InputFile, target: IO[bytes]) -> None:
@@ -9585,7 +9618,7 @@ def container_at(file: InputFile, depth: int) -> MemberList:
 
 def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
     assert file.kind
-    if file.kind.name in ("eml", "msg"):
+    if not file.is_listed:
         return MemberList(parse_mail(read_input(file)).attachments)
     stream: IO[bytes]
     problems = []
@@ -11336,7 +11369,9 @@ def show_document_matches(result: Result) -> str:
 
 
 def match_line(match: Result) -> str:
-    where = [match["file"], *filter(None, [match.get("member")]), place_words(match)]
+    where = [match.get("path") or match["file"], place_words(match)]
+    if "member" in match and "path" not in match:
+        where.insert(1, match["member"])
     kind = f"[{match['kind']}] " if "kind" in match else ""
     text = (match.get("content") or match["match_text"]).replace("\n", " ")
     return f"{':'.join(where)}: {kind}{text}"
@@ -11347,6 +11382,8 @@ def place_words(match: Result) -> str:
         return f"page {match['page_label']}"
     if "slide" in match:
         return f"slide {match['slide']}"
+    if "cell" in match:
+        return f"cell {match['cell']}"
     if "sheet" in match:
         return "!".join(str(match[key]) for key in ("sheet", "row") if key in match)
     if "row" in match:
@@ -11356,7 +11393,10 @@ def place_words(match: Result) -> str:
 
 def show_document(result: Result) -> str:
     more = f"\n\nThere is more: --offset {result['next_offset']}" if "truncated" in result else ""
-    return f"{result['content']}{more}"
+    # Only the list of an archive or a mailbox has nothing but its parts to show.
+    is_listing = InputFile(Path(result["file"])).is_listed
+    listed = "".join(f"\n{part}" for part in result["parts"]) if is_listing else ""
+    return f"{result['content']}{listed}{more}"
 
 
 # === core/text_runs.py ============================================================================
@@ -12372,90 +12412,1198 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
 
 
-# === documents/archives.py ========================================================================
-# Reads what only ripgrep-all can: archives, compressed files, SQLite databases and FictionBook.
+# === documents/pdf/layout/phrases.py ==============================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
 
-ARCHIVE_ENDINGS = ("zip", "tar", "tgz", "tbz", "tbz2")
-COMPRESSED_ENDINGS = ("gz", "bz2", "xz", "zst")
-SQLITE_ENDINGS = ("db", "db3", "sqlite", "sqlite3")
-RGA_ENDINGS = (*ARCHIVE_ENDINGS, *COMPRESSED_ENDINGS, *SQLITE_ENDINGS, "fb2")
-RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
-RGA_ARGUMENTS = (
-    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
-    *("--no-config", "--text", "--regexp="),
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
 )
-RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
 
 
-def read_with_rga(path: Path) -> Contents:
-    """A section for each member, table or page. What came before a failure is kept."""
-    contents, skipped, size = Contents([]), [], 0
-    try:
-        for line in rga_lines(path):
-            place, text = split_prefixes(path.name, line)
-            if marker := RGA_MARKER.search(text):
-                if marker[1] != "binary data":
-                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
+
+
+class Phrase:
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words, self.baseline, self.size = words, baseline, size
+        self.order = order  # In which the PDF draws it.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
                 continue
-            if not contents.sections or contents.sections[-1].place != place:
-                contents.sections.append(Section(place, [Passage([], "source")]))
-            contents.sections[-1].passages[0].lines.append(text)
-            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
+class SpanStyle(NamedTuple):
+    emphasis: str
+    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+    kind: type[str] = str  # As from `span_kinds`.
+
+
+def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
+    pymupdf, flags = load_pymupdf(), span["flags"]
+    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
+    if flags & pymupdf.TEXT_FONT_BOLD:
+        emphasis = "**"
+    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
+    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
+        emphasis = "`"
+    # An underscore that is drawn as a rule passes for a strike through the next letter.
+    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
+        return SpanStyle(emphasis, "~~{}~~")
+    if kind is Raised:
+        return SpanStyle("", "<sup>{}</sup>", kind)
+    return SpanStyle(emphasis, "{}", kind)
+
+
+class Letter(NamedTuple):
+    text: str
+    box: Sequence[float]
+    style: SpanStyle
+
+
+def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+    text = repair_text("".join([letter.text for letter in letters])).strip()
+    if not text:
+        return None
+    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
+    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
+    parts = [(text, runs[0][0])]
+    if len(runs) > 1:
+        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
+    _, main_style = max(parts, key=lambda part: len(part[0]))
+    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
+        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
+    if any(style.kind is Raised for _, style in parts):
+        text = join_text(style.kind(part) for part, style in parts).strip()
+    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
+    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line from `lines_with_chars`. A word may run over several spans."""
+    spans = line["spans"]
+    if not any(span["text"].strip() for span in spans):
+        return  # Tables that were printed from HTML are padded with such lines.
+    styles = map(span_style, spans, span_kinds(line))
+    letters = [
+        Letter(char["c"], char["bbox"], style)
+        for span, style in zip(spans, styles, strict=True)
+        for char in span["chars"]
+    ]
+    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
+        letters[-1] = letters[-1]._replace(text="-")
+    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
+        if not is_space and (word := make_word(list(run), turn)):
+            yield word
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
+        sideways.is_slanted = abs(along) > 0.05
+        yield sideways
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def styled_lines(page: Any) -> list[Any]:
+    """A page's lines with their styles, and with what form fields show beside their questions."""
+    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
+
+
+def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[PhraseLine] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/tables/side_columns.py =========================================================
+# Columns that stand beside a table and belong to it.
+#
+# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
+# row by row. The drawing order then finds the table without that column. Its place shows that it
+# belongs: its cells are level with the table's rows.
+
+MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
+MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
+NEAR_EMS = 5  # How far above and below the table to look for that.
+
+
+def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Group phrases into upright strips, with clear space between one strip and the next."""
+    groups: list[list[Phrase]] = []
+    right = 0.0
+    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
+        if not groups or phrase.left > right:
+            groups.append([])
+            right = phrase.right
+        groups[-1].append(phrase)
+        right = max(right, phrase.right)
+    return groups
+
+
+def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
+    """The share of the phrases that stand on the baseline of one of the lines."""
+    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
+    return sum(is_level) / len(phrases)
+
+
+def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
+    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
+        return False
+    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
+        return False  # The next column of an index.
+    return level_share(strip, lines) >= MIN_LEVEL_SHARE
+
+
+def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
+    """Those of the `others` that form columns to the left or the right of a table's lines."""
+    left = min(line[0].left for line in lines)
+    right = max(phrase.right for line in lines for phrase in line)
+    size = lines[0][0].size
+    top = lines[0][0].baseline - size / 2
+    bottom = lines[-1][0].baseline + size / 2
+    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
+    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
+    near = [
+        phrase
+        for phrase in outside
+        if 0 <= top - phrase.baseline < NEAR_EMS * size
+        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
+    ]
+    found = []
+    for strip in strips(beside):
+        start, end = strip[0].left, max(phrase.right for phrase in strip)
+        overhang = level_lines(each for each in near if each.left < end and each.right > start)
+        if is_side_column(strip, lines, len(overhang)):
+            found += strip
+    return found
+
+
+def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
+    """Whether two tables stand side by side on the very same lines, and so are one."""
+    if len(one) != len(other):
+        return False
+    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
+
+
+# === documents/pdf/tables/areas.py ================================================================
+# Finding the tables on a page.
+#
+# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+
+# In ems.
+MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 4.5
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60
+BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
+LIST_MARKER = re.compile(
+    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
+    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        is_first, is_last = index - 1 not in steps, index + 1 not in steps
+        if before.text.endswith(LEADER_MARK):
+            return is_last
+        if is_first and f" {LEADER_MARK}" in f" {after.text}":
+            return True
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_first and is_last and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    wall = min(following.after.right, max(following.after.left, last.after.left))
+    lowest = last.before.baseline
+    for phrase in between:
+        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+            return True
+        lowest = max(lowest, phrase.baseline)
+        crosses = phrase.left < following.before.right and phrase.right > wall
+        if crosses and phrase.is_prose and phrase is not last.after:
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    runs: list[list[CellStep]] = []
+    last = 0
+    for index, step in cell_steps(phrases).items():
+        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+            runs.append([])
+        runs[-1].append(step)
+        last = index
+    return runs
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.left > other.right or other.left > one.right or one.is_level_with(other):
+        return False
+    lefts, rights = one.left - other.left, one.right - other.right
+    if abs(lefts) < 1 or one.is_number or other.is_number:
+        return True
+    # Justified lines end flush too.
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
+
+
+def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
+    """Whether most of the lines around a step run across its gap."""
+    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
+    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
+    start, end = step.before.right, step.after.left
+    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
+    return 2 * bridges > len(around)
+
+
+def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
+    """With a single row of amounts, centred heads are all that shows a table."""
+    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
+    amounts = sum(map(is_value, cells))
+    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
+    most = max(amounts + 1, len(cells))
+    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
+
+
+def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
+    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    members = set(chain.from_iterable(lines))
+    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
+    if all(before.is_code and after.is_code for before, after in steps):
+        return False
+    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
+    if prose > 0.7 * len(steps):
+        return False  # Columns of prose that are drawn line by line.
+    if has_heads_over_amounts(lines):
+        return True
+    others = list(chain.from_iterable(steps))
+    cells = [step for step in steps if step.after.text != "$"]
+    aligned = sum(
+        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
+        for step in cells
+    )
+    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
+        return aligned > max(2, 0.8 * len(cells))
+    return aligned > max(1, 0.6 * len(cells))
+
+
+def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    cells = [phrase for line in lines for phrase in line[1:]]
+    rows = sum(len(line) > 1 for line in lines)
+    numbers = sum(cell.is_number for cell in cells)
+    prose = sum(phrase.is_prose for line in lines for phrase in line)
+    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
+
+
+def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].size
+
+
+def second_column_start(steps: Sequence[CellStep]) -> float:
+    """With some room for a head that is wider than its column."""
+    start = min(step.after.left - 4 * step.after.size for step in steps)
+    return max(start, min(step.before.right for step in steps))
+
+
+def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = set(chain.from_iterable(run))
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    indent = second_column_start(run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
+    start, end = with_cells[0], with_cells[-1] + 1
+    while start and lines[start - 1][0].left > indent:
+        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
+            break
+        start -= 1
+    while end < len(lines) and lines[end][0].left > indent:
+        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
+            break
+        end += 1
+    return lines[start:end]
+
+
+def is_value(phrase: Phrase) -> bool:
+    """A year is more likely a column's head."""
+    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
+
+
+def is_head_line(line: PhraseLine, values_left: float) -> bool:
+    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
+    if not heads or any(map(is_value, heads)):
+        return False
+    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
+
+
+def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
+    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
+    start, has_values = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        has_values = has_values or any(map(is_value, above[1:]))
+        gap = line_gap(above, line)
+        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
+        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
+        if has_new_heads or is_header:
+            yield lines[start:number]
+            start, has_values = number, False
+    yield lines[start:]
+
+
+def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
+    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    rows = [number for number, line in enumerate(lines) if len(line) > 1]
+    if not rows:
+        return []
+    start, end = rows[0], rows[-1] + 1
+    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
+    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
+    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
+        start -= 1
+    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
+        start -= 1
+    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
+        end += 1
+    return lines[start:end]
+
+
+def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
+    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
+    stacked = split_stacked_tables(lines_around(run, free))
+    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
+
+
+def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
+    joined: list[TableArea] = []
+    for table in tables:
+        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
+        if half:
+            joined[joined.index(half)] = half.with_phrases(table.phrases)
+        else:
+            joined.append(table)
+    return joined
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables: list[TableArea] = []
+    free = dict.fromkeys(phrases)
+
+    def claim(taken: Sequence[Phrase]) -> None:
+        for phrase in taken:
+            del free[phrase]
+
+    # First go by the drawing order, and then by place, for tables that are drawn column by column.
+    for by_rows in (True, False):
+        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
+        for run in step_runs(ordered):
+            steps = [step for step in run if step.before in free and step.after in free]
+            if len(steps) < 2:
+                continue
+            for lines in tables_in_run(steps, list(free)):
+                if by_rows or is_column_wise_table(lines):
+                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
+                    claim(tables[-1].phrases)
+    tables = join_halves(tables)
+    for index, table in enumerate(tables):
+        if beside := side_columns(table.lines, free):
+            tables[index] = table.with_phrases(beside)
+            claim(beside)
+    return tables, list(free)
+
+
+# === documents/pdf/tables/columns.py ==============================================================
+# Finding a table's columns, and the column of each phrase.
+
+MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
+FLUSH_TOLERANCE = 0.6  # Points.
+MIN_FLUSH_CELLS = 3
+CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
+NUMBER_ENDING = re.compile(r"[)%]+|\) %")
+
+TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
+
+
+class PageColumn(NamedTuple):
+    left: float
+    right: float
+    lines: set[int]  # In which a phrase stands in this column alone.
+
+
+class ColumnEdges(NamedTuple):
+    lefts: list[float]
+    rights: list[float]  # Of numbers.
+
+
+def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
+    is_close = phrase.left - before.right < 1.5 * before.size
+    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
+    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
+    return is_close and bool(is_sign or is_note_mark)
+
+
+def attach_signs(line: PhraseLine) -> PhraseLine:
+    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
+    joined = line[:1]
+    for phrase in line[1:]:
+        before = joined[-1]
+        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
+        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
+            words = before.words + phrase.words
+            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
+        elif is_number_ending(before, phrase):
+            words = before.words + [word._replace(right=before.right) for word in phrase.words]
+            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
+    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
+    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
+
+
+def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
+    lines = set[int]().union(*(column.lines for column in columns))
+    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+
+
+def share_no_line(columns: Sequence[PageColumn]) -> bool:
+    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
+
+
+def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
+    """A centred head need not overlap the numbers that are set flush right below it."""
+    is_above = max(upper.lines) < min(lower.lines)
+    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
+
+
+def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
+    """Found a column or widen one, unless the phrase spans several."""
+    left, right = phrase.left, phrase.right
+    for column in (columns[index] for index in columns_under(left, right, columns)):
+        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
+            left = column.right
+        elif line in column.lines:
+            right = min(right, column.left)
+    under = columns_under(left, right, columns)
+    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
+    if left < right and share_no_line(joined):
+        columns[under.start : under.stop] = [merge_columns(joined)]
+
+
+def inked_width(phrase: Phrase) -> float:
+    """Without the gap after a `$`, which shows how wide the column is."""
+    return sum(word.right - word.left for word in phrase.words)
+
+
+def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
+    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
+    columns: list[PageColumn] = []
+    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
+    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
+        add_to_columns(columns, phrase, number)
+    while gaps := [
+        (after.left - before.right, index)
+        for index, (before, after) in enumerate(pairwise(columns))
+        if is_head_of(before, after) or is_head_of(after, before)
+    ]:
+        index = min(gaps)[1]
+        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
+    return columns or [PageColumn(0, 0, set())]
+
+
+def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
+    """The left and the right edges against which most lines set a cell."""
+    phrases = [phrase for line in lines for phrase in line]
+    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
+
+    def common_places(places: list[float]) -> list[float]:
+        """At most one for each column."""
+        counts = Counter(map(round, places)).most_common(len(columns))
+        return [place for place, count in counts if count >= needed]
+
+    lefts = common_places([phrase.left for phrase in phrases])
+    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
+    return ColumnEdges(lefts, rights)
+
+
+def split_run_on_cells(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
+) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
+    such a phrase before a word that stands exactly where the next column's cells do."""
+    edges = flush_edges(lines, columns)
+
+    def starts_cell(before: Word, word: Word) -> bool:
+        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+            return False
+        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+            return True
+        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+    def split(phrase: Phrase) -> Iterator[Phrase]:
+        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
+            yield phrase
+            return
+        words = phrase.words
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
+        for start, end in pairwise([0, *cuts, len(words)]):
+            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+
+    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
+    return [
+        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
+        for line in lines
+    ]
+
+
+def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
+    """The first free column that a phrase really stands in, or else the nearest."""
+
+    def overlap(index: int) -> float:
+        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
+
+    under = columns_under(phrase.left, phrase.right, columns)
+    for index in under:
+        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
+        if index not in taken and not starts_in_next:
+            return index
+    return max(range(len(columns)), key=overlap)
+
+
+def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
+    """From where to where the rule under a head runs. It may be drawn cell by cell."""
+    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
+    runs: list[tuple[float, float]] = []
+    for start, end in sorted(rule[1:] for rule in rules[below]):
+        if runs and start < runs[-1][1] + MAX_RULE_GAP:
+            runs[-1] = runs[-1][0], max(end, runs[-1][1])
+        else:
+            runs.append((start, end))
+    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
+
+
+def underlined_groups(
+    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The columns under each head that has a rule to itself, across several of them."""
+    middles = [(column.left + column.right) / 2 for column in columns]
+    groups = {}
+    for head in line:
+        start, end = underline_of(head, rules) or (0, 0)
+        group = range(bisect_left(middles, start), bisect_left(middles, end))
+        is_alone = sum(each.left < end and each.right > start for each in line) == 1
+        if len(group) > 1 and group[0] and is_alone:
+            groups[head] = group
+    return groups
+
+
+def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
+    """The columns under each head, if a line's heads share out the columns of values evenly."""
+    heads = [phrase for phrase in line if phrase.left > columns[0].right]
+    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
+    if len(heads) < 2 or size < 2 or left_over:
+        return {}
+    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
+
+    def is_centred(head: Phrase, group: range) -> bool:
+        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
+        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
+        off_centre = abs(middle - (first.left + last.right) / 2)
+        return is_inside and off_centre < 0.3 * (last.right - first.left)
+
+    return groups if all(starmap(is_centred, groups.items())) else {}
+
+
+def head_groups(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The heads that stand over several columns, among a table's lines of heads."""
+    groups: dict[Phrase, range] = {}
+    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
+    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
+    for line in lines:
+        even = even_groups(line, columns) if has_repeats else {}
+        groups |= underlined_groups(line, columns, rules) or even
+    return groups
+
+
+# === documents/pdf/tables/rows.py =================================================================
+# Gathering a table's lines into rows, since a cell's text may wrap.
+
+MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules) -> None:
+        self.area = area
+        self.rules = rules
+        lines = list(map(attach_signs, area.lines))
+        self.columns = find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
+        self.is_grid = self.has_grid(lines)
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        for number, cells in enumerate(placed):
+            is_head = number < head_lines
+            if self.rows and self.continues_row(cells, is_head):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
                 break
-    except ToolError as error:
-        CALL.get().check()
-        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
-    if skipped:
-        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
-    return contents
+            count -= 1
+        return count
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        gap = (first.baseline - lowest.baseline) / first.size
+        runs_down = all(above.order < below.order for above, below in stacked)
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
 
 
-def rga_lines(path: Path) -> Iterator[str]:
-    with TemporaryDirectory() as folder:
-        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
-        config = Path(folder, "config.json")
-        config.write_text("{}")
-        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
-        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
-        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
-            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
-            link.symlink_to(path)
-            path = link
-        arguments = [*private, *RGA_ARGUMENTS, str(path)]
-        yield from split_records(program_output("rga", arguments), "\n")
+# === documents/pdf/text/row_text.py ===============================================================
+# A page's text with each table row on one line, for searching.
+#
+# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
+
+MIN_NUMBER_LINES = 3
+SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
+CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
 
 
-def rga_cause(report: str) -> str:
-    """The line of rga's long report that says what went wrong."""
-    lines = report.partition("Stack backtrace")[0].splitlines()
-    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
-    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
+class TableLines(NamedTuple):
+    """Where a table stands among the lines of a page's repaired text, counted from 0."""
+
+    first_line: int
+    end_line: int
+    heads: list[str]  # One for each cell of a row, or none.
 
 
-def split_prefixes(name: str, line: str) -> tuple[Result, str]:
-    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
-    members = []
-    while holds_members(name) and ": " in line:
-        if ending_of(name) in SQLITE_ENDINGS and not re.match(r"[^:]+: [^=]+=", line):
-            break  # The later lines of a cell do not name their table.
-        name, line = line.split(": ", 1)
-        members.append(name)
-    place: Result = {"member": "/".join(members)} if members else {}
-    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
-        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
-    return place, line
+def may_hold_table(text: str) -> bool:
+    """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
+    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    if len(lines) > MAX_STRUCTURED_PHRASES or not (
+        numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
+    ):
+        return False
+    # A page of contents or of an index has short lines too, but at most one number for each.
+    entries = sum(bool(CONTENTS_ENTRY.search(line)) for line in lines)
+    return entries < len(lines) / 4 or numbers > 2 * entries
 
 
-def page_place(index: int, label: str) -> Result:
-    return {"page": index + 1, "page_index_0based": index, "page_label": label}
+def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+    turn = upright_turn(lines)
+    for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
+        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
+            span = max(line["spans"], key=lambda span: len(span["text"]))
+            left, _, right, _ = turned_box(line["bbox"], turn)
+            word = Word(trimmed, left, right, span_style(span).emphasis)
+            yield Phrase(
+                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
+            )
 
 
-def holds_members(name: str) -> bool:
-    return ending_of(uncompressed_name(name)) in (*ARCHIVE_ENDINGS, *SQLITE_ENDINGS)
+def text_with_rows(
+    layer: TextLayer, compounds: Container[str]
+) -> tuple[str, tuple[TableLines, ...]] | None:
+    """The text and its tables, or None if there is no table."""
+    if not may_hold_table(layer.text):
+        return None
+    lines = shown_lines(layer.textpage, layer.effects)
+    texts = list(map(shown_line, lines))
+    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
+    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
+    in_tables = {phrase.order for area in areas for phrase in area.phrases}
+    text, tables = "", []
+    for order, line in enumerate(texts):
+        if order in starts:
+            table = PageTable(starts[order], Rules())
+            # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
+            text = f"{text[:-1]} \n" if text else ""
+            first = dehyphenate(repair_text(text)).count("\n")
+            for row in table.cells():
+                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
+            heads = [cell_text(head, compounds) for head in table.heads()]
+            tables.append(TableLines(first, first + len(table.rows), heads))
+        elif order not in in_tables:
+            text += f"{line}\n"
+    return (text, tuple(tables)) if tables else None
 
 
-def uncompressed_name(name: str) -> str:
-    return os.path.splitext(name)[0] if ending_of(name) in COMPRESSED_ENDINGS else name
+# === documents/pictures/files.py ==================================================================
+# Opening a picture, and decoding it as a person would see it.
+#
+# As with every reader, an error here completes a sentence whose subject is the file.
+
+# Only these. Pillow has more, among them EPS, for which it would start Ghostscript.
+PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
+MAX_PICTURE_PIXELS = 120_000_000
+MAX_JPEG_PIXELS = 250_000_000  # A JPEG can be decoded at half its width and height.
+JPEG_FORMATS = ("JPEG", "MPO")  # Many cameras write MPO: a JPEG with more pictures after it.
+SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+
+
+@cache
+def load_pillow() -> Any:
+    """Pillow's Image module, imported on first use."""
+    import pi_heif
+    from PIL import Image
+
+    pi_heif.register_heif_opener(thumbnails=False)
+    Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS // 2  # Pillow refuses at twice this.
+    return Image
+
+
+def open_picture(data: bytes) -> Any:
+    """A Pillow image, of which only the header has been read."""
+    pillow = load_pillow()
+    try:
+        picture = pillow.open(io.BytesIO(data), formats=PICTURE_FORMATS)
+    except pillow.DecompressionBombError:
+        raise too_many_pixels() from None
+    except pillow.UnidentifiedImageError:
+        raise ToolError(
+            "is damaged, or is no PNG, JPEG, GIF, WebP, TIFF, HEIC or BMP picture. "
+            "Save it as one of these."
+        ) from None
+    check_pixel_count(picture)
+    return picture
+
+
+def too_many_pixels() -> ToolError:
+    return ToolError(f"has over {MAX_PICTURE_PIXELS // 10**6} million pixels. Save it smaller.")
+
+
+def check_pixel_count(picture: Any) -> None:
+    limit = MAX_JPEG_PIXELS if picture.format in JPEG_FORMATS else MAX_PICTURE_PIXELS
+    if picture.width * picture.height > limit:
+        raise too_many_pixels()
+
+
+def picture_page_count(picture: Any) -> int:
+    """Scanners and faxes put many pages in one TIFF. An animation counts as one page."""
+    return int(picture.n_frames) if picture.format == "TIFF" else 1
+
+
+def exif_of(picture: Any) -> Any:
+    # A PNG's own method would decode all its pixels, to look for tags behind them.
+    return load_pillow().Image.getexif(picture)
+
+
+def upright_size(picture: Any) -> tuple[int, int]:
+    from PIL import ExifTags
+
+    width, height = picture.size
+    is_sideways = exif_of(picture).get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
+    if is_sideways and picture.format != "TIFF":  # Pillow has turned a TIFF's size already.
+        return height, width
+    return width, height
+
+
+def date_taken(picture: Any) -> str:
+    """As `2024-03-09 14:05:00`, with the time zone if the camera noted it. Empty if unknown."""
+    from PIL import ExifTags
+
+    tags = exif_of(picture).get_ifd(ExifTags.IFD.Exif)
+    taken = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
+    zone = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
+    with suppress(ValueError):  # A camera whose clock was never set writes zeros or spaces.
+        return f"{datetime.fromisoformat(taken.replace(':', '-', 2))} {zone}".strip()
+    return ""
+
+
+def decode_picture(picture: Any, page_index: int = 0) -> Any:
+    """One page of a picture as RGB: upright, and on white where it is transparent."""
+    from PIL import ImageOps
+
+    pillow = load_pillow()
+    if page_index:
+        picture.seek(page_index)
+        check_pixel_count(picture)
+    if picture.width * picture.height > MAX_PICTURE_PIXELS:
+        picture.draft("RGB", (picture.width // 2, picture.height // 2))
+    pixels: Any = ImageOps.exif_transpose(picture)
+    if pixels.mode.startswith(("I", "F")):  # Converting would turn all above 255 to white.
+        pixels = pixels.convert("F")
+        brightest = max(1e-9, pixels.getextrema()[1])
+        pixels = pixels.point(lambda value: value * (255 / brightest))
+    if pixels.has_transparency_data:
+        paper = pillow.new("RGBA", pixels.size, "white")
+        pixels = pillow.alpha_composite(paper, pixels.convert("RGBA"))
+    pixels = pixels.convert("RGB")
+    pixels.info = {}  # A colour profile would no longer fit.
+    return pixels
+
+
+# === documents/pictures/reading.py ================================================================
+# A picture file as a document: its size, the date it was taken and, by OCR, its text.
+
+SMALL_PICTURE_PIXELS = 2_500_000  # Such as a screenshot, whose letters OCR reads better enlarged.
+
+
+def read_picture(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    picture = open_picture(data)
+    passages = [Passage(picture_facts(picture))]
+    if not options.ocr:
+        return Contents(split_at_headings(passages))
+    page_count = picture_page_count(picture)
+    for index in range(page_count):
+        keep_alive()
+        if page_count > 1:
+            passages.append(Passage([f"Page {index + 1}"], "heading", level=1))
+        if lines := picture_lines(decode_picture(picture, index), options.ocr):
+            passages.append(Passage(lines, aside="ocr"))
+    has_text = any(passage.aside for passage in passages)
+    problem = OCR_CAUTION if has_text else "OCR found no text. To see it, use render_page."
+    return Contents(split_at_headings(passages), [problem])
+
+
+def picture_facts(picture: Any) -> list[str]:
+    width, height = upright_size(picture)
+    facts = [f"Size: {width} x {height} pixels"]
+    if taken := date_taken(picture):
+        facts.append(f"Taken: {taken}")
+    if (page_count := picture_page_count(picture)) > 1:
+        facts.append(f"Pages: {page_count}")
+    return facts
+
+
+def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
+    """The text in a picture. A row of a table or a receipt is one line."""
+    count = pixels.width * pixels.height
+    scale = 2 if count < SMALL_PICTURE_PIXELS else min(1, (MAX_OCR_PIXELS / count) ** 0.5)
+    size = [max(1, int(side * scale)) for side in pixels.size]
+    pixels = pixels.resize(size, load_pillow().Resampling.LANCZOS)
+    pymupdf = load_pymupdf()
+    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *size, pixels.tobytes(), False)
+    pixmap.set_dpi(OCR_DPI, OCR_DPI)
+    textpage = recognize_text(pixmap, ocr)
+    layer = TextLayer("ocr", textpage.extractText(), textpage=textpage)
+    text, _ = text_with_rows(layer, compounds=()) or (layer.text, ())
+    lines = map(str.strip, dehyphenate(repair_text(text)).splitlines())
+    return list(filter(None, lines))
 
 
 # === tables/cell_kinds.py =========================================================================
@@ -14875,6 +16023,340 @@ def pieces_in(
             yield text.replace("\n", " ")
 
 
+# === documents/readers/text.py ====================================================================
+# Reads plain text and Markdown, in whatever encoding they were saved.
+
+MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
+
+
+def decode_document(data: bytes) -> str:
+    """A file's text, with every line ending in a newline alone."""
+    return decoded_text(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def source_lines(data: bytes) -> list[str]:
+    return decode_document(data).removesuffix("\n").split("\n")
+
+
+def read_plain_text(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents([Section({}, [Passage(source_lines(data), "source")])])
+
+
+def read_markdown(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents(split_at_headings(markdown_passages(source_lines(data))))
+
+
+def markdown_passages(lines: list[str]) -> list[Passage]:
+    """The lines as they are, with a new passage at each heading and around each table."""
+    passages = [Passage([], "source")]
+    fence = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if mark := MARKDOWN_FENCE.match(line):
+            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        last = passages[-1]
+        if not fence and (heading := MARKDOWN_HEADING.match(line)):
+            passages.append(Passage([line], "source", level=len(heading[1])))
+        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
+            heads = [head.strip() for head in line.strip().strip("|").split("|")]
+            passages.append(Passage([line], "source", columns=heads))
+        elif last.columns and "|" not in line:
+            passages.append(Passage([line], "source"))
+        else:
+            last.lines.append(line)
+    return [passage for passage in passages if passage.lines]
+
+
+# === documents/readers/web.py =====================================================================
+# Reads HTML pages and EPUB books.
+
+HTML_BLOCKS = {
+    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
+}
+NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
+# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
+SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+
+
+def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents(split_at_headings(html_passages(decode_document(data))))
+
+
+def html_passages(source: str, with_title: bool = True) -> list[Passage]:
+    from lxml import etree
+
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
+    if fatal := parser.error_log.filter_from_fatals():
+        raise ValueError(fatal[0].message.strip())
+    if root is None:
+        return []
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
+    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
+    # What follows </html> in a file is put beside the root.
+    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
+
+
+def html_blocks(element: XmlElement) -> list[Passage]:
+    return join_pieces(pieces_in(element, html_pieces))
+
+
+def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
+    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
+        is_link = note[1] in ("noteref", "backlink")
+        return [] if is_link else as_aside(note[1], html_blocks(element))
+    match element.tag:
+        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
+            return []
+        case "br":
+            return ["\n"]
+        case "img":
+            return text_aside("image", element.get("alt", ""))
+        case "sup":
+            first, *rest = [*pieces_in(element, html_pieces), ""]
+            return [raised(first) if isinstance(first, str) else first, *rest]
+        case "del" | "s" | "strike":
+            return as_runs(Struck, pieces_in(element, html_pieces))
+        case tag if tag in HTML_BLOCKS:
+            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
+    return list(pieces_in(element, html_pieces))
+
+
+def html_block(element: XmlElement) -> list[Passage]:
+    match element.tag:
+        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+            return as_heading(int(element.tag[1]), html_blocks(element))
+        case "pre":
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
+        case "blockquote":
+            return as_quotation(html_blocks(element))
+        case "ul" | "ol":
+            return html_list(element)
+        case "table":
+            return html_table(element)
+    return html_blocks(element)
+
+
+def html_list(element: XmlElement) -> list[Passage]:
+    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+    number = count_in(element.get("start"), 1 if step == 1 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item] = count_in(item.get("value"), number)
+        number = numbers[item] + step
+
+    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
+        if child not in numbers:
+            return html_pieces(child)
+        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
+        return as_list_item(marker, join_pieces(html_pieces(child)))
+
+    return join_pieces(pieces_in(element, item_pieces))
+
+
+def html_table(table: XmlElement) -> list[Passage]:
+    rows: list[list[TableCell]] = []
+
+    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
+        """Move cells into `rows`, and return what stands outside them, such as a caption."""
+        if element.tag == "tr" or not rows:
+            rows.append([])
+        if element.tag in ("td", "th"):
+            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
+            rows[-1].append(TableCell(html_blocks(element), *spans))
+            return []
+        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
+            return list(pieces_in(element, take_cells))
+        return html_pieces(element)
+
+    outside = join_pieces(pieces_in(table, take_cells))
+    return outside + document_table(rows)
+
+
+def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    book = Package(data)
+    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    listing = book.xml(index)
+    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
+    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
+    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
+    if encrypted_members(book) & set(chapters):
+        raise ToolError("is encrypted with DRM. Get a copy without it.")
+    passages = text_aside("title", listing.findtext(".//{*}title", ""))
+    problems = []
+    for number, chapter in enumerate(chapters, 1):
+        try:
+            passages += chapter_passages(book.read(chapter))
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
+    return Contents(split_at_headings(passages), problems)
+
+
+def chapter_passages(data: bytes) -> list[Passage]:
+    source = decode_document(data)
+    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+        raise ValueError("no markup")
+    return html_passages(source, with_title=False)
+
+
+def encrypted_members(book: Package) -> set[str]:
+    if "META-INF/encryption.xml" not in book.names:
+        return set()
+    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
+    return {member_name("", reference.get("URI", "")) for reference in references}
+
+
+# === documents/readers/mail.py ====================================================================
+# Reads a mail: its headers, its body, and the names of its attachments.
+
+MAIL_LINE_END = re.compile(r"\r*\n|\r")
+
+
+def read_mail(data: bytes, options: ReadOptions) -> Contents:
+    mail = parse_mail(data)
+    head = [f"{name}: {value}" for name, value in mail.headers.items()]
+    if attached := [member.name for member in mail.attachments if not member.is_inline]:
+        head.append(f"Attachments: {', '.join(attached)}")
+    passages = [Passage(head)] if head else []
+    for text in mail.body:
+        passages += body_passages(text)
+    contents = Contents([Section({}, passages)], list(mail.problems))
+    for member in mail.attachments:
+        contents.children[member.name] = InnerFile(partial(member_bytes, member), member.size)
+        if member.is_inline:
+            passages += picture_aside(member.name)
+    return contents
+
+
+def body_passages(body: BodyText) -> list[Passage]:
+    if body.is_html:
+        return html_passages(body.text, with_title=False)
+    return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
+
+
+def member_bytes(member: Member) -> bytes:
+    return member.open("").read()
+
+
+# === documents/readers/notebooks.py ===============================================================
+# Reads Jupyter notebooks: a section for each cell, with its text and table outputs.
+
+NotebookNode = dict[str, Any]
+
+NOTEBOOK_PICTURE_TYPES = ("png", "jpeg", "gif", "webp")
+# Format 3 keeps an output's forms under short keys, where format 4 has media types.
+OLD_OUTPUT_KEYS = {
+    "text": "text/plain",
+    "html": "text/html",
+    "latex": "text/latex",
+    "png": "image/png",
+    "jpeg": "image/jpeg",
+}
+DATA_ADDRESS = re.compile(r"data:([\w.+-]+)/([\w.+-]+)(?:;[\w=-]+)*;base64,([A-Za-z0-9+/=\r\n]+)")
+TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+OBJECT_PLACEHOLDER = re.compile(r"<[\w.]+(?: [^\n]*)?>")  # <Figure size 640x480 with 1 Axes>
+
+
+def read_notebook(data: bytes, options: ReadOptions) -> Contents:
+    notebook = json.loads(decoded_text(data))
+    if not isinstance(notebook, dict) or not notebook.keys() & {"cells", "worksheets"}:
+        raise ToolError("is no notebook: it has no cells. Read it with read_file.")
+    sheets = notebook.get("worksheets") or [notebook]
+    contents = Contents([])
+    for number, cell in enumerate((c for sheet in sheets for c in sheet["cells"]), 1):
+        passages = CellReader(number, contents.pictures).passages(cell)
+        contents.sections.append(Section({"cell": number}, passages))
+    return contents
+
+
+def joined_source(source: object) -> str:
+    """A notebook stores text either whole or as a list of lines."""
+    if isinstance(source, list):
+        return "".join(map(str, source))
+    return source if isinstance(source, str) else ""
+
+
+@dataclass
+class CellReader:
+    number: int
+    pictures: InnerFiles
+
+    def passages(self, cell: NotebookNode) -> list[Passage]:
+        lines = self.lines_of(cell.get("source") or cell.get("input"))
+        cell_type = cell.get("cell_type")
+        if not lines:
+            passages = []
+        elif cell_type == "markdown":
+            passages = markdown_passages(lines)
+        elif cell_type == "heading":  # Only in format 3.
+            passages = [Passage([" ".join(lines)], "heading", level=cell.get("level", 1))]
+        else:
+            passages = [Passage(lines, "code")]
+        for forms in (cell.get("attachments") or {}).values():
+            passages += self.picture_in(forms)
+        for output in cell.get("outputs") or []:
+            passages += self.output_passages(output)
+        return passages
+
+    def lines_of(self, source: object) -> list[str]:
+        """The lines of a text, with a name in place of each picture that is written out in it."""
+        text = DATA_ADDRESS.sub(self.name_of_data, joined_source(source)).strip("\r\n")
+        return text.replace("\r\n", "\n").split("\n") if text.strip() else []
+
+    def name_of_data(self, address: re.Match[str]) -> str:
+        family, subtype, encoded = address.groups()
+        if family == "image" and subtype in NOTEBOOK_PICTURE_TYPES:
+            return self.add_picture(subtype, encoded)
+        return f"data:{family}/{subtype}"
+
+    def add_picture(self, ending: str, encoded: str) -> str:
+        load = partial(binascii.a2b_base64, encoded)
+        return self.pictures.add(f"cell{self.number}.{ending}", load)
+
+    def picture_in(self, forms: NotebookNode) -> list[Passage]:
+        for ending in NOTEBOOK_PICTURE_TYPES:
+            if encoded := joined_source(forms.get(f"image/{ending}")):
+                return picture_aside(self.add_picture(ending, encoded))
+        return []
+
+    def output_passages(self, output: NotebookNode) -> list[Passage]:
+        if "ename" in output:
+            trace = "\n".join(output.get("traceback") or [])
+            return self.printed(trace or f"{output['ename']}: {output.get('evalue', '')}")
+        old_forms = {OLD_OUTPUT_KEYS[key]: output[key] for key in OLD_OUTPUT_KEYS if key in output}
+        forms = output.get("data") or old_forms
+        if picture := self.picture_in(forms):
+            return picture
+        plain, html = joined_source(forms.get("text/plain")), joined_source(forms.get("text/html"))
+        says_nothing = not plain or OBJECT_PLACEHOLDER.fullmatch(plain.strip())
+        if "<table" in html or (html and says_nothing):
+            passages = html_passages("\n".join(self.lines_of(html)), with_title=False)
+            return [as_output(passage) for passage in passages]
+        written = forms.get("text/markdown") or forms.get("text/latex")
+        return self.printed(joined_source(written) if written and says_nothing else plain)
+
+    def printed(self, text: str) -> list[Passage]:
+        """Text as a terminal would show it: no colours, and only a progress bar's last state."""
+        lines = self.lines_of(TERMINAL_CODE.sub("", text))
+        shown = [line.rstrip("\r").rpartition("\r")[2] for line in lines]
+        return [Passage(shown, aside="output")] if shown else []
+
+
+def as_output(passage: Passage) -> Passage:
+    """A table stays a table, so that its rows keep their heads."""
+    if passage.style == "table" or passage.aside:
+        return passage
+    return replace(passage, aside="output", level=0)
+
+
 # === documents/readers/equations.py ===============================================================
 # Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34.
 
@@ -15413,205 +16895,13 @@ class RtfModel:
         return [] if is_repeat else text_aside(label[1], text[label.end() :])
 
 
-# === documents/readers/text.py ====================================================================
-# Reads plain text and Markdown, in whatever encoding they were saved.
-
-MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
-MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
-
-
-def decode_document(data: bytes) -> str:
-    """A file's text, with every line ending in a newline alone."""
-    return decoded_text(data).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def source_lines(data: bytes) -> list[str]:
-    return decode_document(data).removesuffix("\n").split("\n")
-
-
-def read_plain_text(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents([Section({}, [Passage(source_lines(data), "source")])])
-
-
-def read_markdown(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents(split_at_headings(markdown_passages(source_lines(data))))
-
-
-def markdown_passages(lines: list[str]) -> list[Passage]:
-    """The lines as they are, with a new passage at each heading and around each table."""
-    passages = [Passage([], "source")]
-    fence = ""
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if mark := MARKDOWN_FENCE.match(line):
-            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
-        last = passages[-1]
-        if not fence and (heading := MARKDOWN_HEADING.match(line)):
-            passages.append(Passage([line], "source", level=len(heading[1])))
-        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
-            heads = [head.strip() for head in line.strip().strip("|").split("|")]
-            passages.append(Passage([line], "source", columns=heads))
-        elif last.columns and "|" not in line:
-            passages.append(Passage([line], "source"))
-        else:
-            last.lines.append(line)
-    return [passage for passage in passages if passage.lines]
-
-
-# === documents/readers/web.py =====================================================================
-# Reads HTML pages and EPUB books.
-
-HTML_BLOCKS = {
-    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
-    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
-    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
-    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
-}
-NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
-# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
-SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
-CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
-HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
-
-
-def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents(split_at_headings(html_passages(decode_document(data))))
-
-
-def html_passages(source: str, with_title: bool = True) -> list[Passage]:
-    from lxml import etree
-
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
-    if fatal := parser.error_log.filter_from_fatals():
-        raise ValueError(fatal[0].message.strip())
-    if root is None:
-        return []
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
-    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
-    # What follows </html> in a file is put beside the root.
-    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
-
-
-def html_blocks(element: XmlElement) -> list[Passage]:
-    return join_pieces(pieces_in(element, html_pieces))
-
-
-def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
-    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
-        is_link = note[1] in ("noteref", "backlink")
-        return [] if is_link else as_aside(note[1], html_blocks(element))
-    match element.tag:
-        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
-            return []
-        case "br":
-            return ["\n"]
-        case "img":
-            return text_aside("image", element.get("alt", ""))
-        case "sup":
-            first, *rest = [*pieces_in(element, html_pieces), ""]
-            return [raised(first) if isinstance(first, str) else first, *rest]
-        case "del" | "s" | "strike":
-            return as_runs(Struck, pieces_in(element, html_pieces))
-        case tag if tag in HTML_BLOCKS:
-            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
-    return list(pieces_in(element, html_pieces))
-
-
-def html_block(element: XmlElement) -> list[Passage]:
-    match element.tag:
-        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
-            return as_heading(int(element.tag[1]), html_blocks(element))
-        case "pre":
-            for line_break in element.iter("br"):
-                line_break.text = "\n"
-            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
-        case "blockquote":
-            return as_quotation(html_blocks(element))
-        case "ul" | "ol":
-            return html_list(element)
-        case "table":
-            return html_table(element)
-    return html_blocks(element)
-
-
-def html_list(element: XmlElement) -> list[Passage]:
-    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
-    number = count_in(element.get("start"), 1 if step == 1 else len(items))
-    numbers = {}
-    for item in items:
-        numbers[item] = count_in(item.get("value"), number)
-        number = numbers[item] + step
-
-    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
-        if child not in numbers:
-            return html_pieces(child)
-        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
-        return as_list_item(marker, join_pieces(html_pieces(child)))
-
-    return join_pieces(pieces_in(element, item_pieces))
-
-
-def html_table(table: XmlElement) -> list[Passage]:
-    rows: list[list[TableCell]] = []
-
-    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
-        """Move cells into `rows`, and return what stands outside them, such as a caption."""
-        if element.tag == "tr" or not rows:
-            rows.append([])
-        if element.tag in ("td", "th"):
-            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
-            rows[-1].append(TableCell(html_blocks(element), *spans))
-            return []
-        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
-            return list(pieces_in(element, take_cells))
-        return html_pieces(element)
-
-    outside = join_pieces(pieces_in(table, take_cells))
-    return outside + document_table(rows)
-
-
-def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    book = Package(data)
-    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
-    listing = book.xml(index)
-    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
-    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
-    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
-    if encrypted_members(book) & set(chapters):
-        raise ToolError("is encrypted with DRM. Get a copy without it.")
-    passages = text_aside("title", listing.findtext(".//{*}title", ""))
-    problems = []
-    for number, chapter in enumerate(chapters, 1):
-        try:
-            passages += chapter_passages(book.read(chapter))
-        except Exception:  # zipfile, zlib and lxml each have errors of their own.
-            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
-    return Contents(split_at_headings(passages), problems)
-
-
-def chapter_passages(data: bytes) -> list[Passage]:
-    source = decode_document(data)
-    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
-        raise ValueError("no markup")
-    return html_passages(source, with_title=False)
-
-
-def encrypted_members(book: Package) -> set[str]:
-    if "META-INF/encryption.xml" not in book.names:
-        return set()
-    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
-    return {member_name("", reference.get("URI", "")) for reference in references}
-
-
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
 READER_VERSION = 4
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
-UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
-NO_READER_ADVICE = "Save it as PDF, or unpack it."
+TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
@@ -15632,8 +16922,16 @@ READERS: dict[str, Reader] = {
     "csv": read_csv,
     "md": read_markdown,
     "txt": read_plain_text,
+    "ipynb": read_notebook,
+    "eml": read_mail,
+    "msg": read_mail,
+    **{kind.name: read_picture for kind in FILE_KINDS if kind.family == "picture"},
 }
-FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
+FORMATS = {
+    ending: kind
+    for ending, kind in KIND_BY_ENDING.items()
+    if kind.name in (*READERS, "pdf") and kind.family not in ("mail", "picture")
+}
 
 
 def format_of(path: str | Path) -> FileKind | None:
@@ -15649,9 +16947,21 @@ def is_pdf(kind: FileKind | None) -> bool:
     return kind is not None and kind.name == "pdf"
 
 
+def is_picture(kind: FileKind | None) -> bool:
+    return kind is not None and kind.family == "picture"
+
+
 def has_reader(kind: FileKind | None) -> bool:
     """Whether a file of this kind has text of its own that can be read. An archive has none."""
     return kind is not None and (kind.name in READERS or is_pdf(kind))
+
+
+def is_packed_text(file: InputFile) -> bool:
+    """Whether a member with no reader of its own, such as a log or source code, is text."""
+    if file.kind:
+        return file.kind.is_text
+    start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
 def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -15689,7 +16999,7 @@ def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Conten
         try:
             return parse_unlocked(data, named, options)
         except Exception:
-            if not is_encrypted_office(data):
+            if named.family == "mail" or not is_encrypted_office(data):
                 raise
         return parse_unlocked(decrypt_office(data, options.password), named, options)
 
@@ -15759,7 +17069,7 @@ OFFICE_LOCK_PREFIX = "~$"  # Of a small file that Office keeps beside an open do
 
 
 def chosen_endings(file_types: str) -> tuple[str, ...]:
-    known = sorted({*FORMATS, *RGA_ENDINGS, *UNREAD_ENDINGS})
+    known = sorted(ending for ending, kind in KIND_BY_ENDING.items() if kind.family != "data")
     names = [name.lstrip("*.") for name in file_types.lower().replace(",", " ").split()]
     if unknown := [name for name in names if name.rpartition(".")[2] not in known]:
         raise ToolError(f"Unknown file type {unknown[0]!r}. Known: {', '.join(known)}.")
@@ -15767,30 +17077,21 @@ def chosen_endings(file_types: str) -> tuple[str, ...]:
 
 
 def is_document(path: str, endings: tuple[str, ...]) -> bool:
-    name = path.rpartition("/")[2]
-    return name.lower().endswith(endings) and not name.startswith(OFFICE_LOCK_PREFIX)
+    name = path.rpartition("/")[2].lower()
+    if name == "mbox":  # As Apple Mail exports it.
+        return ".mbox" in endings
+    return name.endswith(endings) and not name.startswith(OFFICE_LOCK_PREFIX)
 
 
-def readable_documents(paths: Iterable[str]) -> list[str]:
-    """The documents that there is a reader for. The others are warned of."""
+def readable_documents(files: Iterable[InputFile], ocr: bool) -> list[InputFile]:
+    """The files to read. Those with no reader are warned of, and pictures need `ocr`."""
     readable = []
-    for path in paths:
-        if obstacle := obstacle_to_reading(path):
-            warn(f"Skipped {path}: {obstacle}")
-        else:
-            readable.append(path)
+    for file in files:
+        if file.kind and file.kind.family == "unsupported":
+            warn(f"Skipped {file}: there is no reader for it. It is {file.kind.advice}.")
+        elif ocr or not is_picture(file.kind):
+            readable.append(file)
     return readable
-
-
-def obstacle_to_reading(path: str) -> str:
-    ending = ending_of(path)
-    if ending in RGA_ENDINGS:
-        if not find_program("rga") or (ending == "fb2" and not find_program("pandoc")):
-            return f"only ripgrep-all reads it. Run `{setup_command(documents=True)}`."
-    elif ending not in FORMATS:
-        return f"there is no reader for it. {NO_READER_ADVICE}"
-    # Asked here, since the cache may hold its text from before.
-    return "permission denied." if os.path.exists(path) and not os.access(path, os.R_OK) else ""
 
 
 # === document_search/query.py =====================================================================
@@ -15803,6 +17104,9 @@ def document_query(source: str) -> FuzzyQuery:
 # === document_search/extracts.py ==================================================================
 # A piece of a document as search needs it: plain lines, and an outline of where each stands.
 
+INNER_KEY = "inner"  # In a place, the member that it lies in, named from the piece's file on.
+
+
 class OutlineEntry(NamedTuple):
     """A section. Its lines and bytes are counted within the piece, from 0."""
 
@@ -15811,6 +17115,7 @@ class OutlineEntry(NamedTuple):
     end: int
     place: Result
     runs: list[tuple[int, Result]]  # From which line on a kind, column heads or rows hold.
+    member_line: int  # Where its member begins, in a piece that holds several.
 
 
 @dataclass
@@ -15822,9 +17127,15 @@ class Extract:
     page_count: int = 0  # Of the whole PDF.
     unread_pages: list[tuple[int, str]] = field(default_factory=list)  # Index and kind.
     expires: float = math.inf  # A failure that may not recur is remembered only so long.
+    # What a container leaves to further pieces. Members are named from this piece's file on.
+    batches: list[tuple[int, int]] = field(default_factory=list)
+    members_apart: list[str] = field(default_factory=list)
+    pictures: list[str] = field(default_factory=list)
+    has_crashed: bool = False  # Or it hung.
 
     def to_bytes(self) -> bytes:
         facts = [self.line_count, self.problems, self.page_count, self.unread_pages, self.expires]
+        facts += [self.batches, self.members_apart, self.pictures, self.has_crashed]
         return b"\n".join([json.dumps(facts).encode(), self.outline_json, self.text])
 
     @classmethod
@@ -15844,6 +17155,8 @@ class Extract:
         section = self.section_at(line)
         first, details = section.runs[bisect_right(section.runs, line, key=itemgetter(0)) - 1]
         place = dict(section.place)
+        if INNER_KEY in place:
+            place["line"] = line - section.member_line + 1
         if breaks := details.get("rows"):
             offset, row = breaks[bisect_right(breaks, line - first, key=itemgetter(0)) - 1]
             place["row"] = row + line - first - offset
@@ -15851,22 +17164,49 @@ class Extract:
 
 
 def make_extract(contents: Contents) -> Extract:
-    texts, outline, problems = [], [], list(contents.problems)
-    line = size = 0
-    for section in contents.sections:
-        if not (lines := [line for passage in section.passages for line in passage.lines]):
-            continue
-        text = (as_typed("\n".join(lines)) + "\n").encode()
-        is_too_long = size + len(text) > MAX_DOCUMENT_CHARS
-        if is_too_long:
-            text = text[: MAX_DOCUMENT_CHARS - size] + b"\n"
-        texts.append(text)
-        outline.append([line, size, size + len(text), section.place, runs_of(section, line)])
-        line, size = line + text.count(b"\n"), size + len(text)
-        if is_too_long:
-            problems.append(f"Only {MAX_DOCUMENT_CHARS // 10**6} MB of its text was searched.")
-            break
-    return Extract(b"".join(texts), json.dumps(outline).encode(), line, problems)
+    writer = ExtractWriter()
+    writer.add(contents)
+    return writer.finish()
+
+
+@dataclass
+class ExtractWriter:
+    """Joins the text of one document, or of several members of a container, into an extract."""
+
+    extract: Extract = field(default_factory=Extract)
+    texts: list[bytes] = field(default_factory=list)
+    outline: list[OutlineEntry] = field(default_factory=list)
+    size: int = 0
+
+    def add(self, contents: Contents, facts: Result | None = None, path: str = "") -> None:
+        """`facts` go into the place of each match, and `path` into each problem."""
+        problems = list(contents.problems)
+        first_line, limit = self.extract.line_count, self.size + MAX_DOCUMENT_CHARS
+        for section in contents.sections:
+            if not (lines := [line for passage in section.passages for line in passage.lines]):
+                continue
+            text = (as_typed("\n".join(lines)) + "\n").encode(errors="replace")
+            is_too_long = self.size + len(text) > limit
+            if is_too_long:
+                text = text[: limit - self.size] + b"\n"
+            self.add_section(section, text, facts or {}, first_line)
+            if is_too_long:
+                problems.append(f"Only {MAX_DOCUMENT_CHARS // 10**6} MB of its text was searched.")
+                break
+        self.extract.problems += [with_path(path, problem) for problem in problems]
+
+    def add_section(self, section: Section, text: bytes, facts: Result, first_line: int) -> None:
+        line, end = self.extract.line_count, self.size + len(text)
+        place, runs = facts | section.place, runs_of(section, line)
+        self.outline.append(OutlineEntry(line, self.size, end, place, runs, first_line))
+        self.texts.append(text)
+        self.extract.line_count += text.count(b"\n")
+        self.size = end
+
+    def finish(self) -> Extract:
+        self.extract.text = b"".join(self.texts)
+        self.extract.outline_json = json.dumps(self.outline).encode()
+        return self.extract
 
 
 def runs_of(section: Section, line: int) -> list[tuple[int, Result]]:
@@ -15888,6 +17228,351 @@ def details_of(passage: Passage) -> Result:
     if rows := passage.rows:  # Only the lines whose row does not follow from the line before.
         details["rows"] = [(i, r) for i, r in enumerate(rows) if not i or r != rows[i - 1] + 1]
     return details
+
+
+# === containers/walking.py ========================================================================
+# Goes through everything that a container holds, at any depth. Call it in a worker.
+
+EVERY_MEMBER = slice(None)
+BATCH_MEMBERS = 250
+BATCH_BYTES = 8_000_000
+
+
+class FoundMember(NamedTuple):
+    file: InputFile
+    size: int = 0
+    is_inline: bool = False  # A picture in a mail's body, such as a logo.
+    problem: str = ""  # If set, a sentence that names a container and says what it withholds.
+
+
+def walk_members(file: InputFile, chosen: slice = EVERY_MEMBER) -> Iterator[FoundMember]:
+    """The files to read in a container, in order. A mail comes before its attachments, and an
+    archive or a mailbox is replaced by what it holds. `file` itself is not among them.
+
+    `chosen` picks from `open_container(file).members`, so that jobs can share a large container.
+    """
+    return MemberWalk().members_of(file, chosen)
+
+
+def list_members(file: InputFile) -> list[FoundMember]:
+    """A job."""
+    return list(walk_members(file))
+
+
+def is_single_mail(file: InputFile) -> bool:
+    """A mail has text of its own, unlike the other containers."""
+    return file.is_container and not file.is_listed
+
+
+def member_batches(file: InputFile) -> list[tuple[int, int]]:
+    """Where to cut a container's members, so that each job has a second or two of work."""
+    container = open_container(file)
+    MemberWalk().admit(file, container)
+    starts, size = [0], 0
+    for position, member in enumerate(container.members):
+        if size > BATCH_BYTES or position - starts[-1] == BATCH_MEMBERS:
+            starts.append(position)
+            size = 0
+        size += member.size
+    return list(zip(starts, [*starts[1:], len(container.members)], strict=True))
+
+
+@dataclass
+class MemberWalk:
+    """Counts what its archives hold, since a small file can unpack to millions of large ones."""
+
+    count: int = 0
+    size: int = 0
+
+    def members_of(self, file: InputFile, chosen: slice) -> Iterator[FoundMember]:
+        try:
+            container = open_container(file)
+            self.admit(file, container)
+        except ToolError as error:
+            yield FoundMember(file, problem=str(error))
+            return
+        if not chosen.start:
+            for problem in container.problems:
+                yield FoundMember(file, problem=with_path(file, problem))
+        for position in range(len(container.members))[chosen]:
+            keep_alive()
+            member = container.members[position]
+            inner = file.inner(member.name)
+            if not inner.is_listed:
+                yield FoundMember(inner, member.size, member.is_inline)
+            if inner.is_container:
+                yield from self.members_of(inner, EVERY_MEMBER)
+            if self.count > MAX_ARCHIVE_MEMBERS:
+                return
+
+    def admit(self, file: InputFile, container: MemberList) -> None:
+        """Refuse an archive that passes a limit, before any of it is unpacked."""
+        if not file.kind or file.kind.family != "archive":
+            return
+        self.count += len(container.members)
+        if self.count > MAX_ARCHIVE_MEMBERS:
+            raise ToolError(
+                f"{file.path} holds over {MAX_ARCHIVE_MEMBERS:,} members, so those from {file} on "
+                "are left out. Unpack the part that you need."
+            )
+        # Photos and films do not grow when they are unpacked, and so do not count.
+        allowed = os.path.getsize(file.path) + UNPACKED_LIMIT.read() * 1e6
+        if self.size + container.readable_size > allowed:
+            raise ToolError(
+                f"{file} is left out: with it, {file.path.name} unpacks to "
+                f"{size_words(self.size + container.readable_size)}. Give the path of one member, "
+                f"or raise {UNPACKED_LIMIT.variable}."
+            )
+        self.size += container.readable_size
+
+
+# === documents/ripgrep_all.py =====================================================================
+# Reads what only ripgrep-all can: SQLite databases, FictionBook and Zstandard files.
+
+RGA_KINDS = ("db", "fb2", "zst")  # By `FileKind.name`.
+RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
+RGA_ARGUMENTS = (
+    *("--rga-cache-max-blob-len=0", "--rga-max-archive-recursion=10"),
+    *("--no-config", "--text", "--regexp="),
+)
+RGA_MARKER = re.compile(r"\[rga: ([^]]*)\]$")
+
+
+def needs_rga(kind: FileKind | None) -> bool:
+    return kind is not None and kind.name in RGA_KINDS
+
+
+def missing_rga_advice(kind: FileKind) -> str:
+    """What to install before a file of this kind can be read, if anything."""
+    if find_program("rga") and (kind.name != "fb2" or find_program("pandoc")):
+        return ""
+    return f"Only ripgrep-all reads it. Run `{setup_command(documents=True)}`."
+
+
+def read_with_rga(file: InputFile) -> Contents:
+    """Call it in the server, which can stop ripgrep-all."""
+    if not file.is_packed:
+        return rga_contents(file.path)
+    # The endings tell ripgrep-all how to read the copy.
+    endings = f"{ending_of(uncompressed_name(file.name))}.{ending_of(file.name)}"
+    with TemporaryDirectory(prefix="mcp-personal-") as folder:
+        copy = Path(folder, "member." + re.sub(r"[^a-z0-9.]", "", endings))
+        WORKERS.run(save_input, file, copy, file=file.path)
+        return rga_contents(copy)
+
+
+def rga_contents(path: Path) -> Contents:
+    """A section for each member, table or page. What came before a failure is kept."""
+    contents, skipped, size = Contents([]), [], 0
+    try:
+        for line in rga_lines(path):
+            place, text = split_prefixes(path.name, line)
+            if marker := RGA_MARKER.search(text):
+                if marker[1] != "binary data":
+                    skipped.append(f"{place.get('member', path.name)} ({marker[1]})")
+                continue
+            if not contents.sections or contents.sections[-1].place != place:
+                contents.sections.append(Section(place, [Passage([], "source")]))
+            contents.sections[-1].passages[0].lines.append(text)
+            if (size := size + len(text) + 1) > MAX_DOCUMENT_CHARS:
+                break
+    except ToolError as error:
+        CALL.get().check()
+        contents.problems.append(f"Some or all of it is unreadable: {rga_cause(str(error))}")
+    if skipped:
+        contents.problems.append(f"Unpack it to search: {', '.join(skipped)}.")
+    return contents
+
+
+def rga_lines(path: Path) -> Iterator[str]:
+    with TemporaryDirectory() as folder:
+        # Keep rga from the user's settings and cache. Its --rga-no-cache fails in 0.10.10.
+        config = Path(folder, "config.json")
+        config.write_text("{}")
+        private = [f"--rga-config-file={config}", f"--rga-cache-path={folder}"]
+        # rga refuses a name that is not UTF-8, and takes `a.Zip` for text.
+        if NOT_UTF8.search(str(path)) or path.suffix != path.suffix.lower():
+            link = Path(folder, NOT_UTF8.sub("_", path.name.lower()))
+            link.symlink_to(path)
+            path = link
+        arguments = [*private, *RGA_ARGUMENTS, str(path)]
+        yield from split_records(program_output("rga", arguments), "\n")
+
+
+def rga_cause(report: str) -> str:
+    """The line of rga's long report that says what went wrong."""
+    lines = report.partition("Stack backtrace")[0].splitlines()
+    noise = re.compile(r"adapt|preprocess|subprocess|ExitStatus|^-*$|^Caused by")
+    return re.sub(r"^\s*\d+: ", "", [report, *filterfalse(noise.search, lines)][-1])
+
+
+def split_prefixes(name: str, line: str) -> tuple[Result, str]:
+    """The place and the text of a line such as `inner.zip: a.pdf: Page 1: text`."""
+    members = []
+    while holds_members(name) and ": " in line:
+        if ending_of(name) in endings_in("database") and not re.match(r"[^:]+: [^=]+=", line):
+            break  # The later lines of a cell do not name their table.
+        name, line = line.split(": ", 1)
+        members.append(name)
+    place: Result = {"member": "/".join(members)} if members else {}
+    if ending_of(uncompressed_name(name)) == "pdf" and (page := re.match(r"Page (\d+): ", line)):
+        return place | page_place(int(page[1]) - 1, page[1]), line[page.end() :]
+    return place, line
+
+
+def page_place(index: int, label: str) -> Result:
+    return {"page": index + 1, "page_index_0based": index, "page_label": label}
+
+
+def holds_members(name: str) -> bool:
+    return ending_of(uncompressed_name(name)) in endings_in("archive", "database")
+
+
+def uncompressed_name(name: str) -> str:
+    return os.path.splitext(name)[0] if ending_of(name) in endings_in("compressed") else name
+
+
+# === document_search/pieces.py ====================================================================
+# The pieces in which documents are read and cached, and which pieces follow from each.
+
+EXTRACT_LAYOUT = 4  # Raise it when an extract's form changes.
+PIECE_PAGES = 100
+
+PieceTask = Literal[
+    "text",  # The file's own text.
+    "batches",  # How to share out the members of an archive or a mailbox.
+    "members",  # The text of a batch of members, or of a mail and its attachments.
+    "names",  # Only the names of those, after a reader has crashed on one of them.
+]
+
+
+class Piece(NamedTuple):
+    """A document, some pages of a PDF, or some members of a container. Pieces sort in the order
+    of reading."""
+
+    path: str  # It may go into a file.
+    stamp: str  # It changes when the file does.
+    ocr: bool = False  # If set, the piece is a picture, or one page's picture.
+    first_page: int = 0
+    member: str = ""  # The end of `path` that lies inside a file.
+    task: PieceTask = "text"
+    batch: tuple[int, int] | tuple[()] = ()  # From which member up to which. Empty for all.
+
+    @property
+    def file(self) -> InputFile:
+        on_disk = self.path.removesuffix(f"/{self.member}") if self.member else self.path
+        return InputFile(Path(on_disk), self.member)
+
+    @property
+    def cache_name(self) -> str:
+        return sha256(ascii([EXTRACT_LAYOUT, READER_VERSION, *self]).encode()).hexdigest()[:32]
+
+    @property
+    def holds_several(self) -> bool:
+        return self.task == "members"
+
+
+def first_piece(file: InputFile, status: os.stat_result) -> Piece:
+    stamp: list[object] = [status.st_size, status.st_mtime_ns]
+    if needs_rga(file.kind) and os.path.exists(journal := f"{file.path}-wal"):
+        stamp += InputFile(Path(journal)).stamp()  # SQLite keeps its latest changes there.
+    if file.is_container or file.is_packed:
+        stamp.append(UNPACKED_LIMIT.read())
+    piece = text_piece(file, str(stamp))
+    if file.is_container:
+        return piece._replace(task="members" if is_single_mail(file) else "batches")
+    return piece
+
+
+def text_piece(file: InputFile, stamp: str) -> Piece:
+    if needs_rga(file.kind):  # It reads more once its helpers are installed.
+        stamp += str(list(filter(find_program, RGA_PROGRAMS)))
+    return Piece(str(file), stamp, ocr=is_picture(file.kind), member=file.member)
+
+
+def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterator[Piece]:
+    """What is left to read once `piece` has been read, other than a PDF's scanned pages."""
+    if not piece.first_page:
+        for index in range(PIECE_PAGES, extract.page_count, PIECE_PAGES):
+            yield piece._replace(first_page=index)
+    for start, end in extract.batches:
+        yield piece._replace(task="members", batch=(start, end))
+    if extract.has_crashed:
+        yield piece._replace(task="names")
+    for name in extract.members_apart + (extract.pictures if with_pictures else []):
+        yield text_piece(piece.file.inner(name) if name else piece.file, piece.stamp)
+
+
+# === document_search/corpus.py ====================================================================
+# A search's own copy of the documents' text, in a file with no name, which nobody can remove.
+
+CORPUS_RG = ("--no-config", "--text", "--encoding=none", "--line-number", "--no-filename")
+
+
+@dataclass(eq=False)
+class StoredPiece:
+    piece: Piece
+    extract: Extract  # Without its text, which is in the corpus.
+    size: int
+    start: int = 0  # Its first byte there,
+    corpus_line: int = 1  # and its first line.
+    document_line: int = 1  # The same line, counted within its document.
+
+
+@dataclass
+class Corpus:
+    """Add every piece first, and then search."""
+
+    file: IO[bytes]  # Unbuffered, since rg reads it too, and so moves its position.
+    stored: list[StoredPiece] = field(default_factory=list)  # In the file's order.
+
+    def add(self, piece: Piece, extract: Extract) -> None:
+        text, extract.text = extract.text, b""
+        self.append(StoredPiece(piece, extract, len(text)), text)
+
+    def append(self, stored: StoredPiece, text: bytes) -> None:
+        stored.start = self.file.seek(0, os.SEEK_END)
+        last = self.stored[-1] if self.stored else None
+        stored.corpus_line = last.corpus_line + last.extract.line_count if last else 1
+        self.stored.append(stored)
+        rest = memoryview(text)
+        while rest:
+            rest = rest[self.file.write(rest) :]
+
+    def put_in_order(self) -> None:
+        """Pieces were added as their readers ended. Copy them to the file's end, sorted."""
+        ordered = sorted(self.stored, key=attrgetter("piece"))
+        if ordered != self.stored:
+            self.stored = []
+            for stored in ordered:
+                self.append(stored, self.read(stored, 0, stored.size))
+
+    @cached_property
+    def documents(self) -> dict[str, list[StoredPiece]]:
+        """Each document's pieces, in order and with their lines numbered."""
+        documents: dict[str, list[StoredPiece]] = defaultdict(list)
+        for stored in sorted(self.stored, key=attrgetter("piece")):
+            if before := documents[stored.piece.path]:
+                stored.document_line = before[-1].document_line + before[-1].extract.line_count
+            before.append(stored)
+        return documents
+
+    def read(self, stored: StoredPiece, start: int, end: int) -> bytes:
+        self.file.seek(stored.start + start)
+        return self.file.read(end - start)
+
+    def likely_lines(
+        self, lead: TermGroup, closeness: Closeness
+    ) -> Iterator[tuple[StoredPiece, int, str]]:
+        """The lines that could hold a term of `lead`: the piece, the line in it, and the text."""
+        patterns = prefilter_regexes(lead, closeness)
+        arguments = [*CORPUS_RG, *(f"--regexp={pattern}" for pattern in patterns), "-"]
+        starts = [stored.corpus_line for stored in self.stored]
+        self.file.seek(self.stored[0].start if self.stored else 0)
+        for record in split_records(program_output("rg", arguments, feed=self.file), "\n"):
+            number, _, text = record.partition(":")
+            stored = self.stored[bisect_right(starts, int(number)) - 1]
+            yield stored, int(number) - stored.corpus_line, text
 
 
 # === documents/pdf/page_lists.py ==================================================================
@@ -16196,1046 +17881,6 @@ def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
     return tuple(dict.fromkeys(note for note in notes if note.text))
 
 
-# === documents/pdf/layout/phrases.py ==============================================================
-# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
-#
-# Distances are in points, or else in ems: multiples of the font's size.
-
-PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
-NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
-MIN_PROSE_WORDS = 6
-MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
-MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
-MIN_RULE_LENGTH = 4
-MAX_RULE_THICKNESS = 3
-
-TABLE_NUMBER = re.compile(
-    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
-    r"(?:\^\S+)?"  # A power, or a footnote's mark.
-)
-DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
-LEADER_MARK = "..."
-TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
-
-
-class Word(NamedTuple):
-    text: str
-    left: float
-    right: float
-    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
-    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
-
-
-class Phrase:
-    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
-        self.words, self.baseline, self.size = words, baseline, size
-        self.order = order  # In which the PDF draws it.
-        self.is_slanted = False  # As a watermark is.
-        self.text = " ".join([word.text for word in words])
-        self.word_count = self.text.count(" ") + 1
-        self.is_prose = self.word_count >= MIN_PROSE_WORDS
-        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
-        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
-        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
-
-    @property
-    def is_code(self) -> bool:
-        return all(word.emphasis == "`" for word in self.words)
-
-    @property
-    def is_bold(self) -> bool:
-        return all(word.emphasis == "**" for word in self.words)
-
-    @property
-    def is_short(self) -> bool:
-        return self.right - self.left < MIN_PROSE_WIDTH * self.size
-
-    def is_level_with(self, other: "Phrase") -> bool:
-        """Whether the eye takes the two for one line. One of them may be a little raised."""
-        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
-
-    def shares_baseline(self, other: "Phrase") -> bool:
-        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
-
-
-PhraseLine = list[Phrase]
-
-
-def is_running_text(phrases: Sequence[Phrase]) -> bool:
-    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
-    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
-    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
-    return has_wrap and 3 * len(first_letters) >= len(phrases)
-
-
-class Rule(NamedTuple):
-    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
-
-    position: float
-    start: float
-    end: float
-
-
-class Rules(NamedTuple):
-    across: Sequence[Rule] = ()
-    down: Sequence[Rule] = ()
-
-
-def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
-    """The direction in which most of a page's text runs, to the nearest quarter turn."""
-    weights: Counter[tuple[int, int]] = Counter()
-    for line in lines:
-        x0, y0, x1, y1 = line["bbox"]
-        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
-    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
-
-
-def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
-    if turn == (1, 0):
-        return box
-    cos, sin = turn
-    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
-    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
-    return left, top, right, bottom
-
-
-def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
-    across, down = [], []
-    for path in page.get_cdrawings():
-        for kind, *points in path["items"]:
-            if kind not in ("l", "re"):
-                continue
-            x0, y0, x1, y1 = turned_box(
-                [*points[0], *points[1]] if kind == "l" else points[0], turn
-            )
-            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
-            is_frame = kind == "re" and "s" in path["type"]
-            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
-                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
-            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
-                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
-    return Rules(sorted(set(across)), sorted(set(down)))
-
-
-class SpanStyle(NamedTuple):
-    emphasis: str
-    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
-    kind: type[str] = str  # As from `span_kinds`.
-
-
-def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
-    pymupdf, flags = load_pymupdf(), span["flags"]
-    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
-    if flags & pymupdf.TEXT_FONT_BOLD:
-        emphasis = "**"
-    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
-    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
-        emphasis = "`"
-    # An underscore that is drawn as a rule passes for a strike through the next letter.
-    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
-    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
-        return SpanStyle(emphasis, "~~{}~~")
-    if kind is Raised:
-        return SpanStyle("", "<sup>{}</sup>", kind)
-    return SpanStyle(emphasis, "{}", kind)
-
-
-class Letter(NamedTuple):
-    text: str
-    box: Sequence[float]
-    style: SpanStyle
-
-
-def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
-    text = repair_text("".join([letter.text for letter in letters])).strip()
-    if not text:
-        return None
-    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
-    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
-    parts = [(text, runs[0][0])]
-    if len(runs) > 1:
-        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
-    _, main_style = max(parts, key=lambda part: len(part[0]))
-    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
-        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
-    if any(style.kind is Raised for _, style in parts):
-        text = join_text(style.kind(part) for part, style in parts).strip()
-    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
-    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
-
-
-def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
-    """The words in a line from `lines_with_chars`. A word may run over several spans."""
-    spans = line["spans"]
-    if not any(span["text"].strip() for span in spans):
-        return  # Tables that were printed from HTML are padded with such lines.
-    styles = map(span_style, spans, span_kinds(line))
-    letters = [
-        Letter(char["c"], char["bbox"], style)
-        for span, style in zip(spans, styles, strict=True)
-        for char in span["chars"]
-    ]
-    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
-        letters[-1] = letters[-1]._replace(text="-")
-    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
-        if not is_space and (word := make_word(list(run), turn)):
-            yield word
-
-
-def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
-    """Make one short word of each row of dots."""
-    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
-        members = list(run)
-        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
-            yield Word(LEADER_MARK, members[0].left, members[0].left)
-        else:
-            yield from members
-
-
-def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
-    gap = max(word.left - before.right, before.left - word.right) / size
-    if word.emphasis == before.emphasis == "`":
-        gap /= 2  # A typewriter's space is twice as wide.
-    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
-        return True
-    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
-
-
-def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
-    if not (words := list(without_leaders(line_words(line, turn)))):
-        return
-    span = max(line["spans"], key=lambda span: len(span["chars"]))
-    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
-    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
-    if along < 0.98:
-        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
-        sideways.is_slanted = abs(along) > 0.05
-        yield sideways
-        return
-    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
-    start = 0
-    for end in range(1, len(words) + 1):
-        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
-            yield Phrase(words[start:end], baseline, size)
-            start = end
-
-
-def styled_lines(page: Any) -> list[Any]:
-    """A page's lines with their styles, and with what form fields show beside their questions."""
-    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
-    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
-
-
-def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
-    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
-    turn = upright_turn(lines)
-    rules = page_rules(page, turn)
-    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
-    for order, phrase in enumerate(phrases):
-        phrase.order = order
-    return phrases, rules
-
-
-def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
-    """Phrases as the eye meets them: line by line, and from left to right."""
-    lines: list[PhraseLine] = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
-        if lines and phrase.is_level_with(lines[-1][0]):
-            lines[-1].append(phrase)
-        else:
-            lines.append([phrase])
-    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
-
-
-# === documents/pdf/tables/side_columns.py =========================================================
-# Columns that stand beside a table and belong to it.
-#
-# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
-# row by row. The drawing order then finds the table without that column. Its place shows that it
-# belongs: its cells are level with the table's rows.
-
-MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
-MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
-NEAR_EMS = 5  # How far above and below the table to look for that.
-
-
-def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
-    """Group phrases into upright strips, with clear space between one strip and the next."""
-    groups: list[list[Phrase]] = []
-    right = 0.0
-    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
-        if not groups or phrase.left > right:
-            groups.append([])
-            right = phrase.right
-        groups[-1].append(phrase)
-        right = max(right, phrase.right)
-    return groups
-
-
-def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
-    """The share of the phrases that stand on the baseline of one of the lines."""
-    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
-    return sum(is_level) / len(phrases)
-
-
-def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
-    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
-        return False
-    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
-        return False  # The next column of an index.
-    return level_share(strip, lines) >= MIN_LEVEL_SHARE
-
-
-def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
-    """Those of the `others` that form columns to the left or the right of a table's lines."""
-    left = min(line[0].left for line in lines)
-    right = max(phrase.right for line in lines for phrase in line)
-    size = lines[0][0].size
-    top = lines[0][0].baseline - size / 2
-    bottom = lines[-1][0].baseline + size / 2
-    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
-    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
-    near = [
-        phrase
-        for phrase in outside
-        if 0 <= top - phrase.baseline < NEAR_EMS * size
-        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
-    ]
-    found = []
-    for strip in strips(beside):
-        start, end = strip[0].left, max(phrase.right for phrase in strip)
-        overhang = level_lines(each for each in near if each.left < end and each.right > start)
-        if is_side_column(strip, lines, len(overhang)):
-            found += strip
-    return found
-
-
-def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
-    """Whether two tables stand side by side on the very same lines, and so are one."""
-    if len(one) != len(other):
-        return False
-    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
-
-
-# === documents/pdf/tables/areas.py ================================================================
-# Finding the tables on a page.
-#
-# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
-# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
-
-# In ems.
-MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
-MAX_ROW_GAP = 4.5
-MAX_HEAD_GAP = 2.6
-MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
-MAX_STRETCHED_SPACE = 1.5
-
-COMPARED_CELLS = 60
-BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
-LIST_MARKER = re.compile(
-    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
-    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
-)
-
-
-class CellStep(NamedTuple):
-    """From the end of one cell to the start of the next in its row."""
-
-    before: Phrase
-    after: Phrase
-
-
-class TableArea(NamedTuple):
-    lines: Sequence[PhraseLine]
-    is_drawn_by_rows: bool
-
-    @property
-    def phrases(self) -> list[Phrase]:
-        return list(chain.from_iterable(self.lines))
-
-    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
-        return self._replace(lines=level_lines([*self.phrases, *more]))
-
-
-def is_cell_step(before: Phrase, after: Phrase) -> bool:
-    rise = (before.baseline - after.baseline) / after.size
-    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
-
-
-def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
-    """The steps by the index of their first phrase, less those in lists and tables of contents."""
-    pairs = enumerate(pairwise(phrases))
-    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
-
-    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
-        is_first, is_last = index - 1 not in steps, index + 1 not in steps
-        if before.text.endswith(LEADER_MARK):
-            return is_last
-        if is_first and f" {LEADER_MARK}" in f" {after.text}":
-            return True
-        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
-        return bool(is_first and is_last and is_marker and not after.is_number)
-
-    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
-
-
-def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
-    wall = min(following.after.right, max(following.after.left, last.after.left))
-    lowest = last.before.baseline
-    for phrase in between:
-        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
-            return True
-        lowest = max(lowest, phrase.baseline)
-        crosses = phrase.left < following.before.right and phrase.right > wall
-        if crosses and phrase.is_prose and phrase is not last.after:
-            return True
-    return False
-
-
-def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
-    runs: list[list[CellStep]] = []
-    last = 0
-    for index, step in cell_steps(phrases).items():
-        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
-            runs.append([])
-        runs[-1].append(step)
-        last = index
-    return runs
-
-
-def are_aligned(one: Phrase, other: Phrase) -> bool:
-    if one.left > other.right or other.left > one.right or one.is_level_with(other):
-        return False
-    lefts, rights = one.left - other.left, one.right - other.right
-    if abs(lefts) < 1 or one.is_number or other.is_number:
-        return True
-    # Justified lines end flush too.
-    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
-    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
-
-
-def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
-    """Whether most of the lines around a step run across its gap."""
-    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
-    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
-    start, end = step.before.right, step.after.left
-    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
-    return 2 * bridges > len(around)
-
-
-def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
-    """With a single row of amounts, centred heads are all that shows a table."""
-    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
-    amounts = sum(map(is_value, cells))
-    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
-    most = max(amounts + 1, len(cells))
-    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
-
-
-def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
-    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
-    members = set(chain.from_iterable(lines))
-    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
-    if all(before.is_code and after.is_code for before, after in steps):
-        return False
-    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
-    if prose > 0.7 * len(steps):
-        return False  # Columns of prose that are drawn line by line.
-    if has_heads_over_amounts(lines):
-        return True
-    others = list(chain.from_iterable(steps))
-    cells = [step for step in steps if step.after.text != "$"]
-    aligned = sum(
-        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
-        for step in cells
-    )
-    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
-        return aligned > max(2, 0.8 * len(cells))
-    return aligned > max(1, 0.6 * len(cells))
-
-
-def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
-    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
-    cells = [phrase for line in lines for phrase in line[1:]]
-    rows = sum(len(line) > 1 for line in lines)
-    numbers = sum(cell.is_number for cell in cells)
-    prose = sum(phrase.is_prose for line in lines for phrase in line)
-    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
-
-
-def line_gap(above: PhraseLine, below: PhraseLine) -> float:
-    return (below[0].baseline - above[0].baseline) / below[0].size
-
-
-def second_column_start(steps: Sequence[CellStep]) -> float:
-    """With some room for a head that is wider than its column."""
-    start = min(step.after.left - 4 * step.after.size for step in steps)
-    return max(start, min(step.before.right for step in steps))
-
-
-def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
-    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
-    cells = set(chain.from_iterable(run))
-    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
-    indent = second_column_start(run)
-    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
-    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
-    start, end = with_cells[0], with_cells[-1] + 1
-    while start and lines[start - 1][0].left > indent:
-        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
-            break
-        start -= 1
-    while end < len(lines) and lines[end][0].left > indent:
-        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
-            break
-        end += 1
-    return lines[start:end]
-
-
-def is_value(phrase: Phrase) -> bool:
-    """A year is more likely a column's head."""
-    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
-
-
-def is_head_line(line: PhraseLine, values_left: float) -> bool:
-    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
-    if not heads or any(map(is_value, heads)):
-        return False
-    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
-
-
-def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
-    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
-    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
-    start, has_values = 0, False
-    for number, (above, line) in enumerate(pairwise(lines), 1):
-        has_values = has_values or any(map(is_value, above[1:]))
-        gap = line_gap(above, line)
-        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
-        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
-        if has_new_heads or is_header:
-            yield lines[start:number]
-            start, has_values = number, False
-    yield lines[start:]
-
-
-def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
-    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
-    rows = [number for number, line in enumerate(lines) if len(line) > 1]
-    if not rows:
-        return []
-    start, end = rows[0], rows[-1] + 1
-    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
-    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
-    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
-        start -= 1
-    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
-        start -= 1
-    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
-        end += 1
-    return lines[start:end]
-
-
-def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
-    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
-    stacked = split_stacked_tables(lines_around(run, free))
-    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
-
-
-def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
-    joined: list[TableArea] = []
-    for table in tables:
-        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
-        if half:
-            joined[joined.index(half)] = half.with_phrases(table.phrases)
-        else:
-            joined.append(table)
-    return joined
-
-
-def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
-    """A page's tables, and the phrases that are in none."""
-    tables: list[TableArea] = []
-    free = dict.fromkeys(phrases)
-
-    def claim(taken: Sequence[Phrase]) -> None:
-        for phrase in taken:
-            del free[phrase]
-
-    # First go by the drawing order, and then by place, for tables that are drawn column by column.
-    for by_rows in (True, False):
-        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
-        for run in step_runs(ordered):
-            steps = [step for step in run if step.before in free and step.after in free]
-            if len(steps) < 2:
-                continue
-            for lines in tables_in_run(steps, list(free)):
-                if by_rows or is_column_wise_table(lines):
-                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
-                    claim(tables[-1].phrases)
-    tables = join_halves(tables)
-    for index, table in enumerate(tables):
-        if beside := side_columns(table.lines, free):
-            tables[index] = table.with_phrases(beside)
-            claim(beside)
-    return tables, list(free)
-
-
-# === documents/pdf/tables/columns.py ==============================================================
-# Finding a table's columns, and the column of each phrase.
-
-MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
-FLUSH_TOLERANCE = 0.6  # Points.
-MIN_FLUSH_CELLS = 3
-CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
-AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
-NUMBER_ENDING = re.compile(r"[)%]+|\) %")
-
-TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
-
-
-class PageColumn(NamedTuple):
-    left: float
-    right: float
-    lines: set[int]  # In which a phrase stands in this column alone.
-
-
-class ColumnEdges(NamedTuple):
-    lefts: list[float]
-    rights: list[float]  # Of numbers.
-
-
-def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
-    is_close = phrase.left - before.right < 1.5 * before.size
-    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
-    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
-    return is_close and bool(is_sign or is_note_mark)
-
-
-def attach_signs(line: PhraseLine) -> PhraseLine:
-    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
-    joined = line[:1]
-    for phrase in line[1:]:
-        before = joined[-1]
-        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
-        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
-            words = before.words + phrase.words
-            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
-        elif is_number_ending(before, phrase):
-            words = before.words + [word._replace(right=before.right) for word in phrase.words]
-            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
-        else:
-            joined.append(phrase)
-    return joined
-
-
-def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
-    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
-    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
-
-
-def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
-    lines = set[int]().union(*(column.lines for column in columns))
-    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
-
-
-def share_no_line(columns: Sequence[PageColumn]) -> bool:
-    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
-
-
-def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
-    """A centred head need not overlap the numbers that are set flush right below it."""
-    is_above = max(upper.lines) < min(lower.lines)
-    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
-
-
-def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
-    """Found a column or widen one, unless the phrase spans several."""
-    left, right = phrase.left, phrase.right
-    for column in (columns[index] for index in columns_under(left, right, columns)):
-        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
-            left = column.right
-        elif line in column.lines:
-            right = min(right, column.left)
-    under = columns_under(left, right, columns)
-    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
-    if left < right and share_no_line(joined):
-        columns[under.start : under.stop] = [merge_columns(joined)]
-
-
-def inked_width(phrase: Phrase) -> float:
-    """Without the gap after a `$`, which shows how wide the column is."""
-    return sum(word.right - word.left for word in phrase.words)
-
-
-def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
-    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
-    columns: list[PageColumn] = []
-    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
-    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
-        add_to_columns(columns, phrase, number)
-    while gaps := [
-        (after.left - before.right, index)
-        for index, (before, after) in enumerate(pairwise(columns))
-        if is_head_of(before, after) or is_head_of(after, before)
-    ]:
-        index = min(gaps)[1]
-        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
-    return columns or [PageColumn(0, 0, set())]
-
-
-def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
-    """The left and the right edges against which most lines set a cell."""
-    phrases = [phrase for line in lines for phrase in line]
-    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
-
-    def common_places(places: list[float]) -> list[float]:
-        """At most one for each column."""
-        counts = Counter(map(round, places)).most_common(len(columns))
-        return [place for place, count in counts if count >= needed]
-
-    lefts = common_places([phrase.left for phrase in phrases])
-    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
-    return ColumnEdges(lefts, rights)
-
-
-def split_run_on_cells(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
-) -> list[PhraseLine]:
-    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
-    such a phrase before a word that stands exactly where the next column's cells do."""
-    edges = flush_edges(lines, columns)
-
-    def starts_cell(before: Word, word: Word) -> bool:
-        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
-            return False
-        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
-            return True
-        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
-        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
-
-    def split(phrase: Phrase) -> Iterator[Phrase]:
-        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
-            yield phrase
-            return
-        words = phrase.words
-        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
-        for start, end in pairwise([0, *cuts, len(words)]):
-            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
-
-    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
-    return [
-        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
-        for line in lines
-    ]
-
-
-def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
-    """The first free column that a phrase really stands in, or else the nearest."""
-
-    def overlap(index: int) -> float:
-        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
-
-    under = columns_under(phrase.left, phrase.right, columns)
-    for index in under:
-        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
-        if index not in taken and not starts_in_next:
-            return index
-    return max(range(len(columns)), key=overlap)
-
-
-def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
-    """From where to where the rule under a head runs. It may be drawn cell by cell."""
-    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
-    runs: list[tuple[float, float]] = []
-    for start, end in sorted(rule[1:] for rule in rules[below]):
-        if runs and start < runs[-1][1] + MAX_RULE_GAP:
-            runs[-1] = runs[-1][0], max(end, runs[-1][1])
-        else:
-            runs.append((start, end))
-    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
-
-
-def underlined_groups(
-    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
-) -> dict[Phrase, range]:
-    """The columns under each head that has a rule to itself, across several of them."""
-    middles = [(column.left + column.right) / 2 for column in columns]
-    groups = {}
-    for head in line:
-        start, end = underline_of(head, rules) or (0, 0)
-        group = range(bisect_left(middles, start), bisect_left(middles, end))
-        is_alone = sum(each.left < end and each.right > start for each in line) == 1
-        if len(group) > 1 and group[0] and is_alone:
-            groups[head] = group
-    return groups
-
-
-def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
-    """The columns under each head, if a line's heads share out the columns of values evenly."""
-    heads = [phrase for phrase in line if phrase.left > columns[0].right]
-    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
-    if len(heads) < 2 or size < 2 or left_over:
-        return {}
-    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
-
-    def is_centred(head: Phrase, group: range) -> bool:
-        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
-        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
-        off_centre = abs(middle - (first.left + last.right) / 2)
-        return is_inside and off_centre < 0.3 * (last.right - first.left)
-
-    return groups if all(starmap(is_centred, groups.items())) else {}
-
-
-def head_groups(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
-) -> dict[Phrase, range]:
-    """The heads that stand over several columns, among a table's lines of heads."""
-    groups: dict[Phrase, range] = {}
-    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
-    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
-    for line in lines:
-        even = even_groups(line, columns) if has_repeats else {}
-        groups |= underlined_groups(line, columns, rules) or even
-    return groups
-
-
-# === documents/pdf/tables/rows.py =================================================================
-# Gathering a table's lines into rows, since a cell's text may wrap.
-
-MAX_HEAD_LINES = 12
-MIN_APART_CELLS = 3
-HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
-
-
-def row_phrases(row: TableRow) -> Iterator[Phrase]:
-    return chain.from_iterable(row.values())
-
-
-def has_values(row: TableRow) -> bool:
-    return any(is_value(phrase) for column in row if column for phrase in row[column])
-
-
-def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
-    first = bisect_left(rules, (above.baseline,))
-    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
-    return any(rule.start < below.right and rule.end > below.left for rule in between)
-
-
-def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
-    """A cell's wrapped lines as one."""
-    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
-    return one_line(dehyphenate(wrapped, compounds))
-
-
-def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
-    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
-    drawn = sorted(
-        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
-    )
-    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
-    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
-
-
-class PageTable:
-    """A table's phrases in rows and columns."""
-
-    def __init__(self, area: TableArea, rules: Rules) -> None:
-        self.area = area
-        self.rules = rules
-        lines = list(map(attach_signs, area.lines))
-        self.columns = find_columns(lines)
-        lines = split_run_on_cells(lines, self.columns)
-        self.is_grid = self.has_grid(lines)
-        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
-        head_lines = self.count_head_lines(lines)
-        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
-        self.rows: list[TableRow] = []
-        self.head_rows = 0  # How many rows stand above the first values.
-        placed = list(map(self.place_in_columns, lines))
-        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
-        for number, cells in enumerate(placed):
-            is_head = number < head_lines
-            if self.rows and self.continues_row(cells, is_head):
-                for column, phrases in cells.items():
-                    self.rows[-1].setdefault(column, []).extend(phrases)
-            else:
-                self.rows.append(cells)
-            if is_head:
-                self.head_rows = len(self.rows)
-
-    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
-        """The heads are the lines above the first values, but for rows whose values are blank."""
-        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
-        count = next(with_values, 0)
-        if count > MAX_HEAD_LINES:
-            return 0
-        first_row = self.place_in_columns(lines[count])
-        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
-        while count > 1 and len(text_columns) > 1:
-            above = lines[count - 1]
-            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
-                break
-            count -= 1
-        return count
-
-    def place_in_columns(self, line: PhraseLine) -> TableRow:
-        row: TableRow = {}
-        for phrase in line:
-            span = self.spans.get(phrase)
-            column = span[0] if span else column_of(phrase, self.columns, row)
-            row.setdefault(column, []).append(phrase)
-        return row
-
-    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
-        """Whether rules stand between the columns and the rows, and not only around the body."""
-
-        def floors(lines: Sequence[PhraseLine]) -> int:
-            pairs = pairwise(lines)
-            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
-
-        left, right = self.columns[0].right, self.columns[-1].left
-        middle = lines[len(lines) // 2][0].baseline
-        walls = (rule for rule in self.rules.down if left < rule.position < right)
-        if not any(rule.start < middle < rule.end for rule in walls):
-            return False
-        with_values = [line for line in lines if any(map(is_value, line[1:]))]
-        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
-
-    def is_spanning(self, phrase: Phrase) -> bool:
-        under = columns_under(phrase.left, phrase.right, self.columns)
-        return phrase in self.spans or len(under) != 1
-
-    def continues_row(self, line: TableRow, is_head: bool) -> bool:
-        """Whether a line holds the wrapped text of the last row's cells."""
-        row, first = self.rows[-1], next(row_phrases(line))
-        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
-        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
-        if any(above.is_number and below.is_number for above, below in stacked):
-            return False
-        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
-            return False
-        gap = (first.baseline - lowest.baseline) / first.size
-        runs_down = all(above.order < below.order for above, below in stacked)
-        last_drawn = max(phrase.order for phrase in row_phrases(row))
-        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
-            return True  # It was drawn before the row was done.
-        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
-            return True
-        if gap > MAX_WRAP_GAP + 0.1:
-            return False
-        if is_head:
-            is_label = set(row) == {0} or set(line) == {0}
-            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
-        if gap < HALF_LINE_GAP:
-            return True
-        if 0 not in line:
-            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
-            return may_wrap and len(stacked) == len(line) and not has_values(line)
-        return first.text[0].islower() and {0} in (set(row), set(line))
-
-    def cells(self) -> list[list[list[Phrase]]]:
-        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
-
-    def heads(self) -> list[list[Phrase]]:
-        """What stands above each column. Empty if the first row may as well be data."""
-        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
-        if not rows and not has_values(first := self.rows[0]):
-            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
-            rows = [first] if is_bold or len(first) > 2 else []
-        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
-        for row in rows:
-            for column, phrases in row.items():
-                for phrase in phrases:
-                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
-                    for below in self.spans.get(phrase, [] if is_vague else [column]):
-                        heads[below].append(phrase)
-        return heads
-
-    def has_fused_columns(self) -> bool:
-        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
-        cells = (cell for row in self.rows for cell in row.values())
-        return any(
-            is_value(one) and is_value(other) and one.is_level_with(other)
-            for cell in cells
-            for one, other in pairwise(cell)
-        )
-
-
-# === documents/pdf/text/row_text.py ===============================================================
-# A page's text with each table row on one line, for searching.
-#
-# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
-
-MIN_NUMBER_LINES = 3
-SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
-CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
-CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
-
-
-class TableLines(NamedTuple):
-    """Where a table stands among the lines of a page's repaired text, counted from 0."""
-
-    first_line: int
-    end_line: int
-    heads: list[str]  # One for each cell of a row, or none.
-
-
-def may_hold_table(text: str) -> bool:
-    """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
-    lines = [line for line in map(str.strip, text.split("\n")) if line]
-    numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
-    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    if len(lines) > MAX_STRUCTURED_PHRASES or not (
-        numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
-    ):
-        return False
-    # A page of contents or of an index has short lines too, but at most one number for each.
-    entries = sum(bool(CONTENTS_ENTRY.search(line)) for line in lines)
-    return entries < len(lines) / 4 or numbers > 2 * entries
-
-
-def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
-    turn = upright_turn(lines)
-    for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
-        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
-            span = max(line["spans"], key=lambda span: len(span["text"]))
-            left, _, right, _ = turned_box(line["bbox"], turn)
-            word = Word(trimmed, left, right, span_style(span).emphasis)
-            yield Phrase(
-                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
-            )
-
-
-def text_with_rows(
-    layer: TextLayer, compounds: Container[str]
-) -> tuple[str, tuple[TableLines, ...]] | None:
-    """The text and its tables, or None if there is no table."""
-    if not may_hold_table(layer.text):
-        return None
-    lines = shown_lines(layer.textpage, layer.effects)
-    texts = list(map(shown_line, lines))
-    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
-    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
-    in_tables = {phrase.order for area in areas for phrase in area.phrases}
-    text, tables = "", []
-    for order, line in enumerate(texts):
-        if order in starts:
-            table = PageTable(starts[order], Rules())
-            # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
-            text = f"{text[:-1]} \n" if text else ""
-            first = dehyphenate(repair_text(text)).count("\n")
-            for row in table.cells():
-                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
-            heads = [cell_text(head, compounds) for head in table.heads()]
-            tables.append(TableLines(first, first + len(table.rows), heads))
-        elif order not in in_tables:
-            text += f"{line}\n"
-    return (text, tuple(tables)) if tables else None
-
-
 # === documents/pdf/text/scans.py ==================================================================
 # Reading a page by OCR, where its text layer is missing or garbled.
 
@@ -17330,53 +17975,379 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
     return warnings
 
 
-# === document_search/pieces.py ====================================================================
-# The pieces in which documents are read and cached, and the job that reads one.
+# === document_search/problems.py ==================================================================
+# Warns of the text that a search could not read.
 
-EXTRACT_LAYOUT = 3  # Raise it when a reader's text or an extract's form changes.
-PIECE_PAGES = 100
-
-
-class Piece(NamedTuple):
-    """A document, or some pages of a PDF. Pieces sort in the order of reading."""
-
-    path: str
-    stamp: str  # It changes when the file does.
-    ocr: bool = False  # If set, the piece is one page's picture.
-    first_page: int = 0
-
-    @property
-    def cache_name(self) -> str:
-        return sha256(ascii([EXTRACT_LAYOUT, *self]).encode()).hexdigest()[:32]
-
-    @property
-    def is_first(self) -> bool:
-        return not self.ocr and not self.first_page
+MAX_PROBLEMS_PER_FILE = 5  # So that one encrypted archive does not crowd out all other warnings.
+LARGE_TABLE_ADVICE = "For a large table, use the SQLite server's find_value or query."
 
 
-def first_piece(path: str) -> Piece:
-    files, programs = [path], []
-    if ending_of(path) in RGA_ENDINGS:
-        # A SQLite database keeps its latest changes in a second file.
-        files += filter(os.path.exists, [f"{path}-wal"])
-        programs = list(filter(find_program, RGA_PROGRAMS))
-    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)]
-    return Piece(path, str([stamps, programs]))
+def failure_text(piece: Piece, error: JobError) -> str:
+    kind = piece.file.kind
+    if is_pdf(kind) and piece.ocr:
+        return f"Physical page {piece.first_page + 1} may be missing. {error}"
+    if piece.first_page:
+        return f"Physical pages from {piece.first_page + 1} on may be missing. {error}"
+    if piece.batch:
+        return f"Members {piece.batch[0] + 1} to {piece.batch[1]} were not searched. {error}"
+    if kind and kind.family in ("delimited", "workbook") and error.cause in ("timeout", "crashed"):
+        return f"Not searched. {error} {LARGE_TABLE_ADVICE}"
+    return f"Not searched. {error}"
+
+
+def warn_of_unread_text(documents: dict[str, list[StoredPiece]]) -> None:
+    illustrated = []  # PDFs that are text but for a cover or a few plates. They share a warning.
+    by_file: dict[str, dict[str, None]] = defaultdict(dict)
+    for path, pieces in documents.items():
+        problems = [problem for stored in pieces for problem in stored.extract.problems]
+        unread = unread_pages(pieces)
+        scans = [index for index, kind in unread.items() if kind == "scan"]
+        if scans and len(scans) <= pieces[0].extract.page_count / 10:
+            illustrated.append(f"{path} ({page_list(sorted(scans))})")
+            unread = {index: kind for index, kind in unread.items() if kind != "scan"}
+        problems += unread_page_warnings(unread)
+        if not problems and has_no_text(pieces):
+            problems.append("It has no text.")
+        if pieces[0].piece.ocr:  # A picture. Most have no text, and a match brings the caution.
+            problems = [problem for problem in problems if not is_about_ocr(problem)]
+        for problem in problems:
+            by_file[str(pieces[0].piece.file.path)][with_path(path, problem)] = None
+    for path, problems_of_file in by_file.items():
+        warn_of_first_problems(path, list(problems_of_file))
+    if illustrated:
+        warn(
+            f"These physical pages are only pictures: {'; '.join(illustrated)}. To read them, set "
+            "ocr=true."
+        )
+
+
+def unread_pages(pieces: list[StoredPiece]) -> dict[int, str]:
+    """The kind of each page that has no usable text layer and that OCR has not read, by index."""
+    unread = {index: kind for stored in pieces for index, kind in stored.extract.unread_pages}
+    for stored in pieces:
+        if stored.piece.ocr and not stored.extract.unread_pages:
+            unread.pop(stored.piece.first_page, None)
+    return unread
+
+
+def has_no_text(pieces: list[StoredPiece]) -> bool:
+    """Whether a file that is named as a document is blank. An archive of photos is not."""
+    first = pieces[0].piece
+    if first.task != "text" or any(stored.size > stored.extract.line_count for stored in pieces):
+        return False
+    return first.file.kind is not None or not first.member
+
+
+def is_about_ocr(problem: str) -> bool:
+    return OCR_CAUTION in problem or "OCR found no text" in problem
+
+
+def warn_of_first_problems(path: str, problems: list[str]) -> None:
+    for problem in problems[:MAX_PROBLEMS_PER_FILE]:
+        warn(problem)
+    if rest := problems[MAX_PROBLEMS_PER_FILE:]:
+        warn(f"{path}: {len(rest):,} more of its parts or members could not be read.")
+
+
+# === documents/markdown.py ========================================================================
+# Writes a document's sections as Markdown.
+
+MARKER_CHARACTER = re.compile(r"[^>\s]")
+TABLE_RULE = "\n| --- "
+
+
+def sections_markdown(sections: Iterable[Section]) -> str:
+    passages = [passage for section in sections for passage in labelled_passages(section)]
+    gaps = ["", *(gap_between(above, below) for above, below in pairwise(passages))]
+    return "".join(gap + passage_markdown(p) for gap, p in zip(gaps, passages, strict=False))
+
+
+def labelled_passages(section: Section) -> list[Passage]:
+    if "slide" in section.place:
+        return [Passage([f"[Slide {section.part}]"]), *section.passages]
+    if "sheet" in section.place:
+        return [Passage([section.part], "heading", level=2), *section.passages]
+    return section.passages
+
+
+def is_list_item(passage: Passage) -> bool:
+    is_numbered = bool(passage.number) and not passage.level
+    return is_numbered or bool(MARKER_CHARACTER.search(passage.prefix))
+
+
+def gap_between(above: Passage, below: Passage) -> str:
+    is_one_source = above.style == below.style == "source"
+    is_one_list = is_list_item(below) and (is_list_item(above) or above.aside == "link")
+    is_link_of_text = below.aside == "link" and above.style != "table"
+    return "\n" if is_one_source or is_one_list or is_link_of_text else "\n\n"
+
+
+def passage_markdown(passage: Passage) -> str:
+    if passage.picture:
+        description = " ".join(passage.lines)
+        label = f"{description} ({passage.picture})" if description else passage.picture
+        return f"> [{passage.aside}] {label}"
+    if passage.aside:
+        row = f", row {passage.rows[0]}" if passage.rows else ""
+        return f"> [{passage.aside}{row}] " + "\n> ".join(passage.lines)
+    if passage.style == "heading":
+        return f"{'#' * passage.level} {passage.lines[0]}"
+    if passage.style == "table":
+        return "\n".join(f"| {' | '.join(row)} |" for row in markdown_rows(passage))
+    if passage.style == "code":
+        return "\n".join(["````", *passage.lines, "````"])
+    indent = MARKER_CHARACTER.sub(" ", passage.prefix)
+    if passage.number:
+        indent += " " * (len(passage.number) + 1)
+    return passage.prefix + f"\n{indent}".join(passage.lines)
+
+
+def markdown_rows(table: Passage) -> Iterator[Sequence[str]]:
+    """The heads, the rule and the other rows. In a sheet, each row begins with its number."""
+
+    def escaped(cells: Sequence[str]) -> list[str]:
+        return [cell.replace("|", r"\|") for cell in cells]
+
+    heads = escaped(table.columns) or [""] * len(table.cells[0])
+    heads = ["row", *heads] if table.rows else heads
+    yield heads
+    yield ["---"] * len(heads)
+    for index, cells in enumerate(table.cells):
+        if cells is not table.columns:
+            yield [str(table.rows[index]), *escaped(cells)] if table.rows else escaped(cells)
+
+
+def table_heads_at(markdown: str, offset: int) -> list[str]:
+    """The heads of the table that began before `offset` and goes on there, if one does."""
+    rule = markdown.rfind(TABLE_RULE, 0, offset + len(TABLE_RULE))
+    if rule < 0 or not markdown.startswith("| ", offset) or markdown.find("\n\n", rule, offset) > 0:
+        return []
+    return markdown[markdown.rfind("\n", 0, rule) + 1 : rule][2:-2].split(" | ")
+
+
+# === documents/excerpts.py ========================================================================
+# Carries a long text from a worker to the caller, one reply's worth at a time.
+
+ReadValue = TypeVar("ReadValue")
+
+
+class TextWindow(NamedTuple):
+    """The characters that a caller asks for."""
+
+    offset: int
+    size: float  # The reply's budget, which may be infinite.
+
+    def of(self, markdown: str) -> "TextExcerpt":
+        end = None if self.size == math.inf else self.offset + int(self.size)
+        columns = table_heads_at(markdown, self.offset)
+        return TextExcerpt(markdown[self.offset : end], self.offset, len(markdown), columns)
+
+
+class TextExcerpt(NamedTuple):
+    text: str  # No more than a reply could hold.
+    offset: int
+    total_chars: int
+    columns: Sequence[str] = ()  # The heads of the table that it begins in.
+
+    def as_content(self, result: Result) -> Result:
+        """`result` with as much of the text as fits beside its other keys."""
+        if self.offset and self.offset >= self.total_chars:
+            raise ToolError(f"offset is past the end: there are {self.total_chars} characters.")
+        if self.columns:
+            result["columns"] = self.columns
+        result["content"] = fitting_lines(self.text, CALL.get().room(result))
+        end = self.offset + len(result["content"])
+        return (
+            result | {"truncated": True, "next_offset": end} if end < self.total_chars else result
+        )
+
+
+def run_reader(job: Callable[..., ReadValue], file: InputFile, *arguments: object) -> ReadValue:
+    """Run a job whose first argument is `file`, with the whole call's time."""
+    try:
+        return WORKERS.run(job, file, *arguments, file=file.path, limit=SEARCH_DEADLINE)
+    except JobError as error:
+        if error.cause == "crashed":
+            raise ToolError(f"{file}: {error}") from None
+        raise
+
+
+def fitting_lines(text: str, room: float) -> str:
+    """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
+    if room == math.inf:
+        return text
+    size = len(fitting_text(text, room))
+    return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
+
+
+# === documents/listings.py ========================================================================
+# Lists what an archive or a mailbox holds, a page at a time.
+
+MAX_LISTED_MEMBERS = 200
+MAIL_HEAD_BYTES = 64_000  # Servers put their own headers before the sender's.
+MAX_LISTED_FIELD_CHARS = 100
+SIZE_AFTER_NAME = re.compile(r" \([\d.]+ [KMG]?B\)$")
+LISTED_MESSAGE = re.compile(r"(?i)(?:message )?(\d+)(?:\.eml)?(?::.*)?")
+
+
+class ListingPage(NamedTuple):
+    entries: list[str]
+    total: int
+    example: str  # A member's name.
+    problems: list[str]
+
+
+def is_mailbox(file: InputFile) -> bool:
+    return file.kind is not None and file.kind.name == "mbox"
+
+
+def member_entry(name: str, size: int | None) -> str:
+    """How `parts` lists a member."""
+    return name if size is None else f"{name} ({size_words(size)})"
+
+
+def name_in_entry(file: InputFile, part: str) -> str:
+    """The member that `part` names, be it a bare name or an entry of `parts`."""
+    if is_mailbox(file) and (message := LISTED_MESSAGE.fullmatch(part.strip())):
+        return f"{message[1]}.eml"
+    return SIZE_AFTER_NAME.sub("", part.strip()).replace("\\", "/").strip("/")
+
+
+def list_container(file: InputFile, offset: int) -> Result:
+    """Here `offset` counts members."""
+    page = run_reader(listing_page, file, offset)
+    noun = "messages" if is_mailbox(file) else "members"
+    if offset and offset >= page.total:
+        raise ToolError(f"offset is past the end: there are {page.total} {noun}.")
+    for problem in page.problems:
+        warn(with_path(file, problem))
+    content = f"{noun.capitalize()}: {page.total:,}."
+    if page.example:
+        content += f" To read one, add its name to the path, as in {file}/{page.example}"
+    parts: list[str] = []
+    result: Result = {"file": str(file), "content": content, "parts": parts}
+    room = CALL.get().room(result)
+    for entry in page.entries:
+        room -= len(encode(entry)) + 1
+        if room < 0 and parts:
+            break
+        parts.append(entry)
+    end = offset + len(parts)
+    return result | {"truncated": True, "next_offset": end} if end < page.total else result
+
+
+def listing_page(file: InputFile, offset: int) -> ListingPage:
+    """A job."""
+    container = open_container(file)
+    members = container.members[offset : offset + MAX_LISTED_MEMBERS]
+    if isinstance(container, Mailbox):
+        entries = [
+            message_entry(member.name, container.members.read_start(position, MAIL_HEAD_BYTES))
+            for position, member in enumerate(members, offset)
+        ]
+    else:
+        entries = [member_entry(member.name, member.size) for member in members]
+    example = members[0].name if members else ""
+    return ListingPage(entries, len(container.members), example, container.problems)
+
+
+def message_entry(name: str, head: bytes) -> str:
+    headers = parse_headers(head)
+    fields = [day_of(headers.get("Date", "")), headers.get("From"), headers.get("Subject")]
+    shown = [brief(field, MAX_LISTED_FIELD_CHARS) for field in fields if field]
+    return f"{name}: {' | '.join(shown)}" if shown else name
+
+
+def day_of(date_header: str) -> str:
+    """A mail's date as 2025-03-04, or as it is written if that is no date."""
+    from email.utils import parsedate_to_datetime
+
+    with suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(date_header).date().isoformat()
+    return date_header
+
+
+# === document_search/extracting.py ================================================================
+# The job that reads one piece. What is wrong with a file is part of its extract, and is cached.
+
+MAX_SEARCHED_CSV = 30_000_000  # In bytes. Each takes 25 in memory.
+MAX_LOGO_BYTES = 10_000  # A picture in a mail's body that is no larger is not worth OCR.
 
 
 def extract_piece(path: Path, piece: Piece, ocr: Ocr | None) -> Extract:
-    """A job. What is wrong with the file is part of its extract, and so is cached too."""
+    """A job. `path` only tells the pool which worker has the file open."""
+    file, writer = piece.file, ExtractWriter()
     try:
-        if ending_of(path) != "pdf":
-            return make_extract(read_contents(path))
-        page_count = open_pdf(path).page_count
+        if piece.task == "batches":
+            return Extract(batches=member_batches(file))
+        if piece.task != "text":
+            return extract_members(piece)
+        if is_pdf(file.kind):
+            return extract_pdf_piece(piece, ocr)
+        add_document(writer, file, ReadOptions(ocr=ocr))
     except ToolError as error:
         return Extract(problems=[str(error)])
+    return writer.finish()
+
+
+def extract_members(piece: Piece) -> Extract:
+    holder, writer = piece.file, ExtractWriter()
+    extract = writer.extract
+    found = walk_members(holder, slice(*piece.batch) if piece.batch else EVERY_MEMBER)
+    if is_single_mail(holder):
+        found = chain([FoundMember(holder)], found)
+    for file, size, is_inline, problem in found:
+        name = file.member[len(holder.member) :].removeprefix("/")
+        if problem:
+            extract.problems.append(problem)
+        elif is_picture(file.kind):
+            if not is_inline or size > MAX_LOGO_BYTES:
+                extract.pictures.append(name)
+        elif file.kind and file.kind.family == "unsupported":
+            extract.problems.append(f"{file} is {file.kind.advice}.")
+        elif is_pdf(file.kind) or needs_rga(file.kind) or piece.task == "names":
+            extract.members_apart.append(name)
+        else:
+            try:
+                add_document(writer, file, ReadOptions(), name)
+            except ToolError as error:
+                extract.problems.append(str(error))
+    return writer.finish()
+
+
+def add_document(
+    writer: ExtractWriter, file: InputFile, options: ReadOptions, inner_name: str = ""
+) -> None:
+    """Add a file's text. A film, a program or the like has none, and is passed over."""
+    if not has_reader(file.kind) and not is_packed_text(file):
+        return
+    if file.kind and file.kind.family == "delimited" and unpacked_size(file) > MAX_SEARCHED_CSV:
+        limit = size_words(MAX_SEARCHED_CSV)
+        raise ToolError(f"{file} is over {limit}, and was not searched. {LARGE_TABLE_ADVICE}")
+    data = file_bytes(file)
+    if not data and inner_name:
+        return  # An empty member hides nothing.
+    contents = parse_contents(file, data, options)
+    facts: Result = {INNER_KEY: inner_name} if inner_name else {}
+    if is_single_mail(file):
+        facts |= mail_facts(data)
+    writer.add(contents, facts, str(file))
+
+
+def mail_facts(data: bytes) -> Result:
+    """What tells one mail from another, since its name may be no more than a number."""
+    headers = parse_mail(data).headers
+    facts = {"subject": headers.get("Subject", ""), "date": day_of(headers.get("Date", ""))}
+    return {key: brief(value, MAX_PLACE_CHARS) for key, value in facts.items() if value}
+
+
+def extract_pdf_piece(piece: Piece, ocr: Ocr | None) -> Extract:
+    page_count = open_pdf(piece.file).page_count
     end = min(page_count, piece.first_page + (1 if piece.ocr else PIECE_PAGES))
     indices = range(piece.first_page, end)
-    pages = read_pdf_pages(path, indices, ocr=ocr if piece.ocr else None, rows=True)
+    pages = read_pdf_pages(piece.file, indices, ocr=ocr if piece.ocr else None, rows=True)
     extract = make_extract(Contents(list(map(page_section, pages))))
-    extract.page_count = page_count
+    extract.page_count = 0 if piece.ocr else page_count
     extract.unread_pages = [(p.index, p.kind) for p in pages if p.kind not in ("text", "ocr")]
     return extract
 
@@ -17391,80 +18362,34 @@ def page_section(page: PageText) -> Section:
         passages += [Passage(lines[start:first]), Passage(lines[first:end], columns=list(heads))]
         start = end
     passages.append(Passage(lines[start:]))
+    if page.kind == "ocr":
+        for passage in passages:
+            passage.aside = "ocr"
     passages += [Passage(note.text.splitlines(), aside=note.kind) for note in page.notes]
     return Section(place, [passage for passage in passages if passage.lines])
 
 
-# === document_search/corpus.py ====================================================================
-# A search's own copy of the documents' text, in a file with no name, which nobody can remove.
+# === system/placeholders.py =======================================================================
+# Cloud placeholders: files that iCloud or OneDrive download only when they are opened.
 
-CORPUS_RG = ("--no-config", "--text", "--encoding=none", "--line-number", "--no-filename")
-
-
-@dataclass(eq=False)
-class StoredPiece:
-    piece: Piece
-    extract: Extract  # Without its text, which is in the corpus.
-    size: int
-    start: int = 0  # Its first byte there,
-    corpus_line: int = 1  # and its first line.
-    document_line: int = 1  # The same line, counted within its document.
+DOWNLOAD_PLACEHOLDERS = Setting("MCP_DOWNLOAD_PLACEHOLDERS", 0, may_be_zero=True)
+MACOS_DATALESS = 0x4000_0000  # SF_DATALESS in <sys/stat.h>.
+# FILE_ATTRIBUTE_OFFLINE, _RECALL_ON_OPEN and _RECALL_ON_DATA_ACCESS.
+WINDOWS_RECALL = 0x1000 | 0x4_0000 | 0x40_0000
 
 
-@dataclass
-class Corpus:
-    """Add every piece first, and then search."""
+def is_skipped_placeholder(status: os.stat_result) -> bool:
+    """Whether opening a file would download it, and the user has not asked for that."""
+    is_dataless = getattr(status, "st_flags", 0) & MACOS_DATALESS
+    needs_recall = getattr(status, "st_file_attributes", 0) & WINDOWS_RECALL
+    return bool(is_dataless or needs_recall) and not DOWNLOAD_PLACEHOLDERS.read()
 
-    file: IO[bytes]  # Unbuffered, since rg reads it too, and so moves its position.
-    stored: list[StoredPiece] = field(default_factory=list)  # In the file's order.
 
-    def add(self, piece: Piece, extract: Extract) -> None:
-        text, extract.text = extract.text, b""
-        self.append(StoredPiece(piece, extract, len(text)), text)
-
-    def append(self, stored: StoredPiece, text: bytes) -> None:
-        stored.start = self.file.seek(0, os.SEEK_END)
-        last = self.stored[-1] if self.stored else None
-        stored.corpus_line = last.corpus_line + last.extract.line_count if last else 1
-        self.stored.append(stored)
-        rest = memoryview(text)
-        while rest:
-            rest = rest[self.file.write(rest) :]
-
-    def put_in_order(self) -> None:
-        """Pieces were added as their readers ended. Copy them to the file's end, sorted."""
-        ordered = sorted(self.stored, key=attrgetter("piece"))
-        if ordered != self.stored:
-            self.stored = []
-            for stored in ordered:
-                self.append(stored, self.read(stored, 0, stored.size))
-
-    @cached_property
-    def documents(self) -> dict[str, list[StoredPiece]]:
-        """Each document's pieces, in order and with their lines numbered."""
-        documents: dict[str, list[StoredPiece]] = defaultdict(list)
-        for stored in sorted(self.stored, key=attrgetter("piece")):
-            if before := documents[stored.piece.path]:
-                stored.document_line = before[-1].document_line + before[-1].extract.line_count
-            before.append(stored)
-        return documents
-
-    def read(self, stored: StoredPiece, start: int, end: int) -> bytes:
-        self.file.seek(stored.start + start)
-        return self.file.read(end - start)
-
-    def likely_lines(
-        self, lead: TermGroup, closeness: Closeness
-    ) -> Iterator[tuple[StoredPiece, int, str]]:
-        """The lines that could hold a term of `lead`: the piece, the line in it, and the text."""
-        patterns = prefilter_regexes(lead, closeness)
-        arguments = [*CORPUS_RG, *(f"--regexp={pattern}" for pattern in patterns), "-"]
-        starts = [stored.corpus_line for stored in self.stored]
-        self.file.seek(self.stored[0].start if self.stored else 0)
-        for record in split_records(program_output("rg", arguments, feed=self.file), "\n"):
-            number, _, text = record.partition(":")
-            stored = self.stored[bisect_right(starts, int(number)) - 1]
-            yield stored, int(number) - stored.corpus_line, text
+def placeholder_warning(count: int) -> str:
+    return (
+        f"Files that are only in the cloud were not opened: {count:,}. Download them, or set "
+        f"{DOWNLOAD_PLACEHOLDERS.variable}=1."
+    )
 
 
 # === document_search/gathering.py =================================================================
@@ -17474,14 +18399,21 @@ FAILURE_MEMORY_SECONDS = 3_600  # So that a file which hangs does not slow every
 
 
 @contextmanager
-def gathered_text(paths: Sequence[str], ocr: bool) -> Iterator[Corpus]:
+def gathered_text(files: Iterable[InputFile], ocr: bool) -> Iterator[Corpus]:
     """A corpus of these documents. Whatever could not be read is warned of."""
     with TemporaryFile(buffering=0) as file:
         corpus = Corpus(file)
         gatherer = TextGatherer(corpus, find_ocr() if ocr else None)
         try:
-            gatherer.fetch(first_pieces(paths))
-            gatherer.fetch(later_pieces(corpus.stored))
+            pieces = first_pieces(files)
+            while pieces:
+                done = len(corpus.stored)
+                gatherer.fetch(pieces)
+                pieces = [
+                    piece
+                    for stored in corpus.stored[done:]
+                    for piece in later_pieces(stored.piece, stored.extract, with_pictures=ocr)
+                ]
             gatherer.fetch(ocr_pieces(corpus.stored), only_cached=not ocr)
         finally:
             if gatherer.cache.has_grown:
@@ -17490,20 +18422,22 @@ def gathered_text(paths: Sequence[str], ocr: bool) -> Iterator[Corpus]:
         yield corpus
 
 
-def first_pieces(paths: Iterable[str]) -> Iterator[Piece]:
-    for path in paths:
+def first_pieces(files: Iterable[InputFile]) -> list[Piece]:
+    pieces, placeholder_count = [], 0
+    for file in files:
         try:
-            yield first_piece(path)
+            status = os.stat(file.path)
+            if is_skipped_placeholder(status):
+                placeholder_count += 1
+            elif not os.access(file.path, os.R_OK):  # The cache may hold its text from before.
+                warn(f"Skipped {file}: permission denied.")
+            else:
+                pieces.append(first_piece(file, status))
         except OSError as error:
-            warn(f"Skipped {path}: {error.strerror}.")
-
-
-def later_pieces(firsts: Iterable[StoredPiece]) -> list[Piece]:
-    return [
-        first.piece._replace(first_page=index)
-        for first in firsts
-        for index in range(PIECE_PAGES, first.extract.page_count, PIECE_PAGES)
-    ]
+            warn(f"Skipped {file}: {error.strerror}.")
+    if placeholder_count:
+        warn(placeholder_warning(placeholder_count))
+    return pieces
 
 
 def ocr_pieces(pieces: Iterable[StoredPiece]) -> list[Piece]:
@@ -17569,64 +18503,45 @@ class TextGatherer:
             if outcome.cause not in ("timeout", "crashed"):
                 return extract
             extract.expires = time.time() + FAILURE_MEMORY_SECONDS
+            if piece.holds_several:  # Each is read apart next, and the culprit is named then.
+                extract.problems, extract.has_crashed = [], True
         self.cache.save(name, extract.to_bytes())
         self.used_entries.add(name)
         return extract
 
     def read(self, pieces: Sequence[Piece]) -> Iterator[tuple[Piece, Extract | JobError]]:
-        archives = [piece for piece in pieces if ending_of(piece.path) in RGA_ENDINGS]
-        jobs = [(Path(p.path), p, self.ocr) for p in pieces if ending_of(p.path) not in RGA_ENDINGS]
+        jobs, for_rga = [], []
+        for piece in pieces:
+            file = piece.file
+            if needs_rga(file.kind):
+                for_rga.append(piece)
+            else:
+                jobs.append((file.path, piece, self.ocr))
         if jobs:
             for (_, piece, _), outcome in WORKERS.map(extract_piece, jobs, self.limit):
                 yield piece, outcome
-        if archives:
+        if for_rga:
             from concurrent.futures import ThreadPoolExecutor, as_completed
 
             with ThreadPoolExecutor(cores()) as threads:
-                begun = {threads.submit(copy_context().run, self.unpack, p): p for p in archives}
+                begun = {threads.submit(copy_context().run, self.run_rga, p): p for p in for_rga}
                 for future in as_completed(begun):
                     yield begun.pop(future), future.result()
 
-    def unpack(self, piece: Piece) -> Extract | JobError:
+    def run_rga(self, piece: Piece) -> Extract | JobError:
         """Read a file with ripgrep-all, in a call of its own so that it alone can time out."""
+        file = piece.file
+        if file.kind and (advice := missing_rga_advice(file.kind)):
+            return JobError(advice, "unavailable")
         search, own = CALL.get(), Call()
         try:
             with running(own), search.on_stop(own.stop), time_limit(self.limit):
-                return make_extract(read_with_rga(Path(piece.path)))
+                return make_extract(read_with_rga(file))
+        except JobError as error:
+            return error
         except ToolError as error:
             search.check()
             return JobError(str(error), "timeout")
-
-
-def failure_text(piece: Piece, error: JobError) -> str:
-    if piece.is_first:
-        return f"Not searched. {error}"
-    pages = f"page {piece.first_page + 1}" if piece.ocr else f"pages from {piece.first_page + 1} on"
-    return f"Physical {pages} may be missing. {error}"
-
-
-def warn_of_unread_text(documents: dict[str, list[StoredPiece]]) -> None:
-    illustrated = []  # PDFs that are text but for a cover or a few plates. They share a warning.
-    for path, pieces in documents.items():
-        problems = [problem for stored in pieces for problem in stored.extract.problems]
-        unread = {index: kind for stored in pieces for index, kind in stored.extract.unread_pages}
-        for stored in pieces:
-            if stored.piece.ocr and not stored.extract.unread_pages:
-                del unread[stored.piece.first_page]
-        scans = [index for index, kind in unread.items() if kind == "scan"]
-        if scans and len(scans) <= pieces[0].extract.page_count / 10:
-            illustrated.append(f"{path} ({page_list(scans)})")
-            unread = {index: kind for index, kind in unread.items() if kind != "scan"}
-        problems += unread_page_warnings(unread)
-        if not problems and not any(s.size > s.extract.line_count for s in pieces):
-            problems.append("It has no text.")
-        for problem in problems:
-            warn(problem if path in problem else f"{path}: {problem}")
-    if illustrated:
-        warn(
-            f"These physical pages are only pictures: {'; '.join(illustrated)}. To read them, set "
-            "ocr=true."
-        )
 
 
 # === document_search/wrapping.py ==================================================================
@@ -18371,21 +19286,28 @@ class DocumentSearch(NamedTuple):
     preview: bool
     ocr: bool
 
-    def run(self, files: SearchScope, offset: int, limit: int) -> Result:
-        names = self.documents_in(files)
+    def run(self, files: SearchScope, member: str, offset: int, limit: int) -> Result:
+        """With `member`, `files` is one file, and only that member of it is searched."""
+        every_name = list(files.files())
+        names = every_name if member else self.documents_among(every_name)
+        documents = [InputFile(Path(files.absolute(name)), member) for name in names]
+        readable = readable_documents(documents, self.ocr)
         if not names:
             warn(f"No document was found there. The types looked for: {' '.join(self.endings)}")
-        with gathered_text(readable_documents(map(files.absolute, names)), self.ocr) as corpus:
+        with gathered_text(readable, self.ocr) as corpus:
             find = self.find_sections if self.scope == "page" else self.find_lines
             found = find(corpus, offset)
-            if not (found.is_close or found.nearby or offset or files.named):
-                self.warn_of_skipped_match(files, names)
-            nearby = {"nearby": list(self.shown(found.nearby))} if found.nearby else {}
-            searched = files.root.joinpath(*files.named or [])
-            return match_page(searched, self.shown(found.matches), offset, limit, **nearby)
+            if not (found.is_close or found.nearby or offset):
+                self.warn_of_pictures(documents, corpus)
+                if not files.named:
+                    self.warn_of_containers(every_name)
+                    self.warn_of_skipped_match(files, names)
+            nearby = {"nearby": list(self.shown(corpus, found.nearby))} if found.nearby else {}
+            searched = files.root.joinpath(*files.named or [], member)
+            return match_page(searched, self.shown(corpus, found.matches), offset, limit, **nearby)
 
-    def documents_in(self, files: SearchScope) -> list[str]:
-        return sorted_paths(name for name in files.files() if is_document(name, self.endings))
+    def documents_among(self, names: Iterable[str]) -> list[str]:
+        return sorted_paths(name for name in names if is_document(name, self.endings))
 
     def find_sections(self, corpus: Corpus, offset: int) -> FoundMatches:
         matches = section_matches(corpus, self.query)
@@ -18397,28 +19319,49 @@ class DocumentSearch(NamedTuple):
         hits = lines.hits()
         best = list(islice(hits, 1))
         is_close = bool(best) and best[0].label != "fuzzy"
-        if best and not is_close:
-            warn("The words as typed stand nowhere in one line, so these matches are only fuzzy.")
         may_span_lines = len(self.query.needed) > 1 or any(" " in t.text for t in self.query.wanted)
         nearby = []
         if may_span_lines and not lines.found_verbatim and not offset:
             nearby = list(islice(section_matches(corpus, self.query), MAX_NEARBY))
+        if nearby and not is_close and CALL.get().as_text:
+            return FoundMatches([], is_close, nearby)  # Scattered letters would only pad those.
+        if best and not is_close:
+            warn("The words as typed stand nowhere in one line, so these matches are only fuzzy.")
         matches = map(lines.describe, islice(chain(best, hits), offset, None))
         return FoundMatches(matches, is_close, nearby)
 
-    def shown(self, matches: Iterable[Result]) -> Iterator[Result]:
+    def shown(self, corpus: Corpus, matches: Iterable[Result]) -> Iterator[Result]:
         for match in matches:
-            yield {key: value for key, value in match.items() if self.preview or key != "content"}
+            if match.get("kind") == "ocr":
+                warn(OCR_CAUTION)
+            cited = with_member_keys(match, corpus.documents[match["file"]][0].piece.file)
+            yield {key: value for key, value in cited.items() if self.preview or key != "content"}
+
+    def warn_of_pictures(self, documents: list[InputFile], corpus: Corpus) -> None:
+        count = sum(is_picture(file.kind) for file in documents)
+        count += sum(len(stored.extract.pictures) for stored in corpus.stored)
+        if count and not self.ocr:
+            warn(f"Pictures were not searched: {count:,}. To read their text, set ocr=true.")
+
+    def warn_of_containers(self, names: Iterable[str]) -> None:
+        containers = tuple(f".{e}" for e in endings_in("archive", "compressed", "mail"))
+        left_out = [name for name in names if not is_document(name, self.endings)]
+        if count := sum(is_document(name, containers) for name in left_out):
+            warn(f"file_types left out archives and mails, which may hold such files: {count:,}.")
 
     def warn_of_skipped_match(self, files: SearchScope, searched: list[str]) -> None:
         def list_documents(walk: Walk) -> list[str]:
-            return self.documents_in(replace(files, walk=walk))
+            return self.documents_among(replace(files, walk=walk).files())
 
         def matching(names: Sequence[str]) -> list[str]:
-            by_path = {files.absolute(name): name for name in names}
-            with gathered_text(readable_documents(by_path), ocr=False) as corpus:
+            by_path = {Path(files.absolute(name)): name for name in names}
+            documents = readable_documents(map(InputFile, by_path), ocr=False)
+            with gathered_text(documents, ocr=False) as corpus:
                 best = next(section_matches(corpus, self.query), None)
-            return [by_path[best["file"]]] if best else []
+            if not best:
+                return []
+            on_disk = corpus.documents[best["file"]][0].piece.file.path
+            return [by_path[on_disk]]
 
         with looking_for_hints() as hints:
             hints += skipped_match_hints(
@@ -18426,84 +19369,22 @@ class DocumentSearch(NamedTuple):
             )
 
 
+def with_member_keys(match: Result, source: InputFile) -> Result:
+    """In a container, `file` is the file on disk, `member` the rest, and `path` both together."""
+    match = dict(match)
+    if inner_name := match.pop(INNER_KEY, ""):
+        source = source.inner(inner_name)
+    if not source.member:
+        return match
+    if CALL.get().as_text:  # There a path stands once, above its matches.
+        return match | {"file": str(source)}
+    # ripgrep-all names a table of a database as its member. No path leads to that.
+    member = "/".join(filter(None, [source.member, match.get("member")]))
+    return match | {"file": str(source.path), "member": member, "path": str(source)}
+
+
 def inclusion_advice(switches: Sequence[str]) -> str:
     return parameter_advice(switches) if switches == ["follow_links"] else "give it as path"
-
-
-# === documents/markdown.py ========================================================================
-# Writes a document's sections as Markdown.
-
-MARKER_CHARACTER = re.compile(r"[^>\s]")
-TABLE_RULE = "\n| --- "
-
-
-def sections_markdown(sections: Iterable[Section]) -> str:
-    passages = [passage for section in sections for passage in labelled_passages(section)]
-    gaps = ["", *(gap_between(above, below) for above, below in pairwise(passages))]
-    return "".join(gap + passage_markdown(p) for gap, p in zip(gaps, passages, strict=False))
-
-
-def labelled_passages(section: Section) -> list[Passage]:
-    if "slide" in section.place:
-        return [Passage([f"[Slide {section.part}]"]), *section.passages]
-    if "sheet" in section.place:
-        return [Passage([section.part], "heading", level=2), *section.passages]
-    return section.passages
-
-
-def is_list_item(passage: Passage) -> bool:
-    is_numbered = bool(passage.number) and not passage.level
-    return is_numbered or bool(MARKER_CHARACTER.search(passage.prefix))
-
-
-def gap_between(above: Passage, below: Passage) -> str:
-    is_one_source = above.style == below.style == "source"
-    is_one_list = is_list_item(below) and (is_list_item(above) or above.aside == "link")
-    is_link_of_text = below.aside == "link" and above.style != "table"
-    return "\n" if is_one_source or is_one_list or is_link_of_text else "\n\n"
-
-
-def passage_markdown(passage: Passage) -> str:
-    if passage.picture:
-        description = " ".join(passage.lines)
-        label = f"{description} ({passage.picture})" if description else passage.picture
-        return f"> [{passage.aside}] {label}"
-    if passage.aside:
-        row = f", row {passage.rows[0]}" if passage.rows else ""
-        return f"> [{passage.aside}{row}] " + "\n> ".join(passage.lines)
-    if passage.style == "heading":
-        return f"{'#' * passage.level} {passage.lines[0]}"
-    if passage.style == "table":
-        return "\n".join(f"| {' | '.join(row)} |" for row in markdown_rows(passage))
-    if passage.style == "code":
-        return "\n".join(["````", *passage.lines, "````"])
-    indent = MARKER_CHARACTER.sub(" ", passage.prefix)
-    if passage.number:
-        indent += " " * (len(passage.number) + 1)
-    return passage.prefix + f"\n{indent}".join(passage.lines)
-
-
-def markdown_rows(table: Passage) -> Iterator[Sequence[str]]:
-    """The heads, the rule and the other rows. In a sheet, each row begins with its number."""
-
-    def escaped(cells: Sequence[str]) -> list[str]:
-        return [cell.replace("|", r"\|") for cell in cells]
-
-    heads = escaped(table.columns) or [""] * len(table.cells[0])
-    heads = ["row", *heads] if table.rows else heads
-    yield heads
-    yield ["---"] * len(heads)
-    for index, cells in enumerate(table.cells):
-        if cells is not table.columns:
-            yield [str(table.rows[index]), *escaped(cells)] if table.rows else escaped(cells)
-
-
-def table_heads_at(markdown: str, offset: int) -> list[str]:
-    """The heads of the table that began before `offset` and goes on there, if one does."""
-    rule = markdown.rfind(TABLE_RULE, 0, offset + len(TABLE_RULE))
-    if rule < 0 or not markdown.startswith("| ", offset) or markdown.find("\n\n", rule, offset) > 0:
-        return []
-    return markdown[markdown.rfind("\n", 0, rule) + 1 : rule][2:-2].split(" | ")
 
 
 # === documents/numbered_parts.py ==================================================================
@@ -18679,6 +19560,504 @@ def cut_passage(passage: Passage, indices: list[int]) -> Iterator[Passage]:
         yield replace(passage, lines=lines, cells=cells, rows=rows)
 
 
+# === documents/comparing/blocks.py ================================================================
+# Turns a document into the paragraphs, headings and rows that are compared.
+
+MAX_PARAGRAPH_LINES = 30  # More lines with no blank one between them are a log or a listing.
+UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Thai, Japanese, Chinese
+COMPARED_WORD = re.compile(rf"[{UNSPACED_SCRIPTS}]|[^\s{UNSPACED_SCRIPTS}]+")
+QUOTE_MARKS = re.compile(r"^(?:> ?)+")
+LEADING_LIST_MARK = re.compile(r"^\s*[-*+•] +")
+LIST_ITEM_START = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
+HEADING_LINE = re.compile(r" {0,3}#{1,6} +(.*?)[ #]*")
+ASIDE_LINE = re.compile(r"> \[([a-z ]+)\] (.*)")
+RULE_OR_FENCE = re.compile(r"[-|:=*_ ]{3,}|\s*(?:`{3,}|~{3,})\w*")
+INLINE_LINK = re.compile(r"!?\[([^]]*)\]\([^)]*\)")
+INLINE_MARKS = re.compile(r"(?<![\w\\])(\*{1,3}|_{1,3})(?=\S)(.+?)(?<=\S)\1(?!\w)")
+CELL_BOUNDARY = re.compile(r"(?<!\\)\|")
+
+
+@dataclass(eq=False)
+class TextBlock:
+    text: str
+    heading: str = ""  # The one that it stands under, or itself.
+    label: str = ""  # What stands before it when it is shown: "row 5", "page ii" or "footnote".
+    is_heading: bool = False
+    is_row: bool = False
+    aside: str = ""
+    columns: Sequence[str] = ()
+    number: str = ""  # What an office program put before it, such as "2.1".
+    ignored_words: frozenset[str] = field(default_factory=frozenset)
+    ignored_chars: int = 0  # At its start.
+
+    @cached_property
+    def spans(self) -> list[tuple[int, int]]:
+        found = COMPARED_WORD.finditer(self.text, self.ignored_chars)
+        return [word.span() for word in found if word[0] not in self.ignored_words]
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.text[start:end] for start, end in self.spans)
+
+
+def section_blocks(
+    sections: Iterable[Section], is_markdown: bool, keeps_marks: bool
+) -> list[TextBlock]:
+    """With `keeps_marks`, Markdown's emphasis and links are part of the text."""
+    blocks: list[TextBlock] = []
+    for section in sections:
+        own: list[TextBlock] = []
+        for is_source, passages in groupby(section.passages, lambda p: p.style == "source"):
+            if is_source:
+                lines = [as_typed(line) for passage in passages for line in passage.lines]
+                own += source_blocks(lines, is_markdown, keeps_marks)
+            else:
+                own += [block for passage in passages for block in passage_blocks(passage)]
+        if section.place and "heading" not in section.place:
+            kind = next(iter(section.place))
+            for block in own:
+                block.heading = f"{kind.capitalize()} {part_name(section)}"
+        blocks += own
+    return under_headings(blocks)
+
+
+def under_headings(blocks: list[TextBlock]) -> list[TextBlock]:
+    heading = ""
+    for block in blocks:
+        if block.is_heading:
+            heading = block.text
+        block.heading = block.heading or heading
+    return blocks
+
+
+def passage_blocks(passage: Passage) -> Iterator[TextBlock]:
+    lines = list(map(as_typed, passage.lines))
+    if passage.style == "table":
+        for index, line in enumerate(lines):
+            label = f"row {passage.rows[index]}" if passage.rows else ""
+            yield TextBlock(line, label=label, is_row=True, columns=passage.columns)
+    elif passage.style == "code" or len(lines) > MAX_PARAGRAPH_LINES:
+        yield from (TextBlock(line, label=passage.aside) for line in lines if line.strip())
+    elif lines:
+        is_heading = passage.style == "heading"
+        text, aside = " ".join(lines), passage.aside
+        yield TextBlock(text, "", aside, is_heading, aside=aside, number=passage.number)
+
+
+def source_blocks(lines: Sequence[str], is_markdown: bool, keeps_marks: bool) -> list[TextBlock]:
+    """The blocks of plain text or Markdown, in which a paragraph may be wrapped."""
+    blocks: list[TextBlock] = []
+    wrapped: list[str] = []
+
+    def end_paragraph() -> None:
+        texts = wrapped if len(wrapped) > MAX_PARAGRAPH_LINES else [" ".join(wrapped)]
+        blocks.extend(TextBlock(LEADING_LIST_MARK.sub("", text)) for text in texts if text)
+        wrapped.clear()
+
+    for line in lines:
+        block = markdown_line_block(line, blocks[-1] if blocks else None) if is_markdown else None
+        text = QUOTE_MARKS.sub("", line).strip()
+        if block or not text or RULE_OR_FENCE.fullmatch(text):
+            end_paragraph()
+            blocks += [block] if block else []
+            continue
+        if LIST_ITEM_START.match(text):
+            end_paragraph()
+        wrapped.append(text)
+    end_paragraph()
+    if is_markdown and not keeps_marks:
+        for block in blocks:
+            block.text = without_inline_marks(block.text)
+    return blocks
+
+
+def markdown_line_block(line: str, previous: TextBlock | None) -> TextBlock | None:
+    """The heading, note or table row that a line of Markdown is."""
+    if heading := HEADING_LINE.fullmatch(line):
+        return TextBlock(heading[1], is_heading=True)
+    if aside := ASIDE_LINE.fullmatch(line):
+        return TextBlock(aside[2], label=aside[1], aside=aside[1])
+    if line.lstrip().startswith("|") and not RULE_OR_FENCE.fullmatch(line):
+        cells = [cell.strip() for cell in CELL_BOUNDARY.split(line.strip()[1:].removesuffix("|"))]
+        columns = previous.columns if previous and previous.is_row else cells
+        return TextBlock(" | ".join(cells).strip(), is_row=True, columns=columns)
+    return None
+
+
+def without_inline_marks(text: str) -> str:
+    text = INLINE_MARKS.sub(r"\2", INLINE_LINK.sub(r"\1", text))
+    text = re.sub(r"</sup>|\*\*|`|\\(?=[#>|*_])", "", text)
+    return text.replace("<sup>", "^")
+
+
+# === documents/comparing/alignment.py =============================================================
+# Finds which words of two lists of blocks are the same.
+#
+# Blocks that occur once in each document anchor the two together, as in git's patience diff. What
+# lies between two anchors is compared word by word, with no regard to where its blocks end.
+
+OPENING_WORDS = 5
+MAX_DIFFLIB_WORK = 4_000_000  # The product of two lengths. Beyond it, difflib takes seconds.
+MIN_SHARED_SHARE = 0.4  # Of a block's words. With fewer it is new, and shares them by chance.
+
+Blocks = Sequence[TextBlock]
+
+
+class Stretch(NamedTuple):
+    """The blocks of each document between the same two anchors."""
+
+    old: Blocks
+    new: Blocks
+
+
+class WordRun:
+    """The words of some blocks, in one row."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self.blocks = blocks
+        self.words = [word for block in blocks for word in block.words]
+        self.owners = [index for index, block in enumerate(blocks) for _ in block.words]
+        self.starts = [0, *accumulate(len(block.words) for block in blocks)]
+
+    def weak_blocks(self, shared: Sequence[int]) -> set[int]:
+        counts = Counter(self.owners[index] for index in shared)
+        return {
+            b for b, count in counts.items() if count < MIN_SHARED_SHARE * len(self.blocks[b].words)
+        }
+
+
+def differing_stretches(old: Blocks, new: Blocks) -> Iterator[Stretch]:
+    pending = [Stretch(old, new)]
+    while pending:
+        stretch = without_equal_ends(pending.pop())
+        if not stretch.old and not stretch.new:
+            continue
+        smaller = between_equal_blocks(stretch) or cut_at_equal_openings(stretch)
+        if smaller:
+            pending += reversed(smaller)
+        else:
+            yield stretch
+
+
+def without_equal_ends(stretch: Stretch) -> Stretch:
+    old, new = stretch
+    start, end, shorter = 0, 0, min(len(old), len(new))
+    while start < shorter and old[start].words == new[start].words:
+        start += 1
+    while start + end < shorter and old[-1 - end].words == new[-1 - end].words:
+        end += 1
+    return Stretch(old[start : len(old) - end], new[start : len(new) - end])
+
+
+def between_equal_blocks(stretch: Stretch) -> list[Stretch]:
+    old, new = stretch
+    anchors = unique_pairs(stretch, lambda block: block.words)
+    bounds = pairwise([(-1, -1), *anchors, (len(old), len(new))]) if anchors else []
+    return [Stretch(old[a + 1 : b], new[c + 1 : d]) for (a, c), (b, d) in bounds]
+
+
+def cut_at_equal_openings(stretch: Stretch) -> list[Stretch]:
+    """Cut before paragraphs that begin alike, and around rows that have the same first cell."""
+    old, new = stretch
+    cuts = {(0, 0), (len(old), len(new))}
+    for a, b in unique_pairs(stretch, opening_of):
+        cuts.add((a, b))
+        if old[a].is_row and new[b].is_row:
+            cuts.add((a + 1, b + 1))
+    bounds = pairwise(sorted(cuts)) if len(cuts) > 2 else []
+    return [Stretch(old[a:b], new[c:d]) for (a, c), (b, d) in bounds]
+
+
+def opening_of(block: TextBlock) -> Hashable:
+    return block.text.partition("|")[0].strip() if block.is_row else block.words[:OPENING_WORDS]
+
+
+def unique_pairs(stretch: Stretch, key: Callable[[TextBlock], Hashable]) -> list[tuple[int, int]]:
+    """The indices of the blocks whose key occurs once on each side, as many as stay in order."""
+    old_keys, new_keys = (list(map(key, blocks)) for blocks in stretch)
+    old_counts, new_counts = Counter(old_keys), Counter(new_keys)
+    in_new = {found: index for index, found in enumerate(new_keys) if new_counts[found] == 1}
+    pairs = [(i, in_new[k]) for i, k in enumerate(old_keys) if old_counts[k] == 1 and k in in_new]
+    return longest_rising(pairs)
+
+
+def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The most pairs whose second numbers rise too."""
+    ends: list[int] = []  # For each length, the pair that ends the best run so far.
+    before: list[int] = []  # For each pair, the one before it in its run, or -1.
+    for index, (_, number) in enumerate(pairs):
+        length = bisect_left(ends, number, key=lambda end: pairs[end][1])
+        before.append(ends[length - 1] if length else -1)
+        ends[length : length + 1] = [index]
+    run, index = [], ends[-1] if ends else -1
+    while index >= 0:
+        run.append(pairs[index])
+        index = before[index]
+    return run[::-1]
+
+
+def shared_words(old: WordRun, new: WordRun) -> list[tuple[int, int]]:
+    """The index in each run of every word that stayed."""
+    pairs = [
+        (a + step, b + step)
+        for a, b, size in equal_runs(old.words, new.words)
+        for step in range(size)
+    ]
+    weak_old = old.weak_blocks([a for a, _ in pairs])
+    weak_new = new.weak_blocks([b for _, b in pairs])
+    # A short paragraph that grew long is weak on one side only, and is still the same paragraph.
+    return [
+        (a, b) for a, b in pairs if not (old.owners[a] in weak_old and new.owners[b] in weak_new)
+    ]
+
+
+def equal_runs(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
+    if len(old) * len(new) <= MAX_DIFFLIB_WORK:  # It keeps phrases together, as a reader would.
+        from difflib import SequenceMatcher
+
+        return list(SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks())
+    from rapidfuzz.distance import Levenshtein
+
+    operations = Levenshtein.editops(old, new, score_hint=100)
+    return [(run.a, run.b, run.size) for run in operations.as_matching_blocks()]
+
+
+# === documents/comparing/marking.py ===============================================================
+# Writes the blocks that differ, with their changed words marked as git marks them.
+
+MAX_UNCHANGED_CHARS = 600  # Between two changes in one paragraph.
+HYPHEN_IN_WORD = re.compile(r"(?<=[^\W\d])- ?(?=[^\W\d])")
+
+
+class ChangedBlock(NamedTuple):
+    block: TextBlock
+    marked: str
+
+
+class WordEdit(NamedTuple):
+    start: int  # The added words, counted within their block.
+    end: int
+    removed: str
+
+
+def as_removed(text: str) -> str:
+    return f"[-{text}-]" if text else ""
+
+
+def as_added(text: str) -> str:
+    return f"{{+{text}+}}" if text else ""
+
+
+@dataclass
+class StretchMarker:
+    """Marks the new document's blocks. A block of the old one appears only if it is wholly gone."""
+
+    old: WordRun
+    new: WordRun
+    ignores_hyphens: bool  # A PDF breaks words at the ends of lines and pages.
+
+    def changes(self) -> Iterator[ChangedBlock]:
+        pairs = shared_words(self.old, self.new)
+        gone: dict[int, list[TextBlock]] = defaultdict(list)  # By the new block that follows them.
+        edits: dict[int, list[WordEdit]] = defaultdict(list)
+        bounds = [(-1, -1), *pairs, (len(self.old.words), len(self.new.words))]
+        for (a, c), (b, d) in pairwise(bounds):
+            removed, added = range(a + 1, b), range(c + 1, d)
+            if (removed or added) and not self.is_same_word(removed, added):
+                self.record(removed, added, gone, edits)
+        for index in range(len(self.new.blocks) + 1):
+            yield from (ChangedBlock(block, as_removed(block.text)) for block in gone[index])
+            if edits[index]:
+                block = self.new.blocks[index]
+                yield ChangedBlock(block, marked_text(block, edits[index]))
+
+    def is_same_word(self, removed: range, added: range) -> bool:
+        old = " ".join(self.old.words[removed.start : removed.stop])
+        new = " ".join(self.new.words[added.start : added.stop])
+        return self.ignores_hyphens and HYPHEN_IN_WORD.sub("", old) == HYPHEN_IN_WORD.sub("", new)
+
+    def record(
+        self,
+        removed: range,
+        added: range,
+        gone: dict[int, list[TextBlock]],
+        edits: dict[int, list[WordEdit]],
+    ) -> None:
+        """Note one place where words were removed, added or both."""
+        new_pieces = dict(pieces_by_block(self.new, added))
+        texts: dict[int, list[str]] = defaultdict(list)
+        for owner, words in pieces_by_block(self.old, removed):
+            block = self.old.blocks[owner]
+            if len(words) == len(block.words):
+                following = bisect_left(self.new.starts, added.start)
+                gone[min(following, len(self.new.blocks))].append(block)
+                continue
+            # The words go beside those of their own block that stayed, before or after them.
+            neighbour = added.start - 1 if words.start else added.stop
+            target = self.new.owners[neighbour]
+            position = neighbour - self.new.starts[target] + bool(words.start)
+            new_pieces.setdefault(target, range(position, position))
+            texts[target].append(text_of_words(block, words))
+        for owner, words in new_pieces.items():
+            edits[owner].append(WordEdit(words.start, words.stop, " ".join(texts[owner])))
+
+
+def pieces_by_block(run: WordRun, words: range) -> Iterator[tuple[int, range]]:
+    """Each block that these words reach, and those of them in it, counted within the block."""
+    for owner, group in groupby(words, run.owners.__getitem__):
+        indices = [index - run.starts[owner] for index in group]
+        yield owner, range(indices[0], indices[-1] + 1)
+
+
+def text_of_words(block: TextBlock, words: range) -> str:
+    return block.text[block.spans[words[0]][0] : block.spans[words[-1]][1]]
+
+
+def marked_text(block: TextBlock, edits: list[WordEdit]) -> str:
+    pieces, done = [], 0
+    for edit in edits:
+        mark = as_removed(edit.removed)
+        if edit.end > edit.start:
+            start, end = block.spans[edit.start][0], block.spans[edit.end - 1][1]
+            mark += as_added(block.text[start:end])
+        elif edit.start < len(block.spans):
+            start = end = block.spans[edit.start][0]
+            mark += " "
+        else:
+            start = end = block.spans[-1][1]
+            mark = f" {mark}"
+        pieces += [brief(block.text[done:start], MAX_UNCHANGED_CHARS), mark]
+        done = end
+    return "".join([*pieces, brief(block.text[done:], MAX_UNCHANGED_CHARS)])
+
+
+def changed_blocks(stretches: Iterable[Stretch], ignores_hyphens: bool) -> Iterator[ChangedBlock]:
+    for old, new in stretches:
+        yield from StretchMarker(WordRun(old), WordRun(new), ignores_hyphens).changes()
+
+
+def changes_markdown(changes: Iterable[ChangedBlock]) -> str:
+    """Each change under its heading, and each run of rows under its column heads."""
+    paragraphs: list[str] = []
+    for heading, under_heading in groupby(changes, lambda change: change.block.heading):
+        group = list(under_heading)
+        if group[0].block.is_heading and group[0].block.text == heading:
+            paragraphs.append(f"## {labelled(group.pop(0))}")
+        elif heading:
+            paragraphs.append(f"## {heading}")
+        for columns, rows in groupby(group, lambda change: tuple(change.block.columns)):
+            lines = list(map(labelled, rows))
+            if columns:
+                paragraphs.append("\n".join([f"[columns] {' | '.join(columns)}", *lines]))
+            else:
+                paragraphs += lines
+    return "\n\n".join(paragraphs)
+
+
+def labelled(change: ChangedBlock) -> str:
+    return f"[{change.block.label}] {change.marked}" if change.block.label else change.marked
+
+
+# === documents/comparing/pdf_blocks.py ============================================================
+# A PDF's paragraphs and rows, without what only a page break puts between them.
+
+MARGIN_BLOCKS = 2  # At the top of a page, and as many at its foot.
+MIN_RUNNING_SHARE = 0.4  # Of the pages. A book has one head on left pages and another on right.
+BARE_PAGE_NUMBER = re.compile(r"[^\w#]*(?:\w{1,8}\.? )?#(?: ?(?:/|\w{1,4}) ?(?:#|\d+))?[^\w#]*")
+
+
+def pdf_blocks(
+    file: InputFile, indices: Sequence[int], ocr: Ocr | None
+) -> tuple[list[TextBlock], list[str]]:
+    """The blocks of these pages, and a sentence on what could not be read."""
+    pages = [convert_page(file, file.password, index, PageFormat(ocr=ocr)) for index in indices]
+    by_page = [(page, blocks_of_page(page)) for page in pages]
+    margins = [margin_texts(page, blocks) for page, blocks in by_page]
+    counts = Counter(text for texts in margins for text in set(texts.values()))
+    min_count = max(2, MIN_RUNNING_SHARE * len(pages))
+    body: list[TextBlock] = []
+    running: dict[str, TextBlock] = {}  # Each is compared once.
+    for (_, blocks), texts in zip(by_page, margins, strict=True):
+        kept = []
+        for block in blocks:
+            text = texts.get(block, "")
+            if counts[text] >= min_count and not BARE_PAGE_NUMBER.fullmatch(text):
+                running.setdefault(text, TextBlock(text, label="header", aside="header"))
+            elif not BARE_PAGE_NUMBER.fullmatch(text):
+                kept.append(block)
+        body += continued(body, kept)
+    problems = unread_page_warnings({page.index: page.kind for page in pages})
+    problems = [with_path(file, problem) for problem in problems]
+    if any(page.kind == "ocr" for page in pages):
+        problems.append(OCR_CAUTION)
+    return [*running.values(), *under_headings(body)], problems
+
+
+def blocks_of_page(page: ConvertedPage) -> list[TextBlock]:
+    _, *lines = as_typed(page.content).split("\n")  # The first line names the page.
+    blocks = source_blocks(lines, is_markdown=True, keeps_marks=False)
+    for block in blocks:
+        block.label = ", ".join(filter(None, [f"page {page.label}", block.label]))
+    return blocks
+
+
+def margin_texts(page: ConvertedPage, blocks: list[TextBlock]) -> dict[TextBlock, str]:
+    """The blocks that could be a running head or foot, with `#` for the page's number."""
+    numbers = {page.label, str(page.index + 1), page.printed_page or page.label}
+    own_number = "|".join(map(re.escape, numbers))
+    pattern = re.compile(rf"(?<![\w.,])(?:{own_number})(?![\w,]|\.\d)(?: ?(?:/|of) ?\d+)?")
+    body = [block for block in blocks if not block.aside]
+    edges = body[:MARGIN_BLOCKS] + body[-MARGIN_BLOCKS:]
+    return {
+        block: " ".join(pattern.sub("#", block.text).split())
+        for block in edges
+        if not block.is_row and not (block.is_heading and pattern.search(block.text))
+    }
+
+
+def continued(before: list[TextBlock], page: list[TextBlock]) -> list[TextBlock]:
+    """A page's blocks, less the heads that a table repeats when it runs on from the page before."""
+    if not (before and page and before[-1].is_row and page[0].is_row):
+        return page
+    heads, own_heads = before[-1].columns, page[0].columns
+    if len(heads) == len(own_heads):
+        for row in page:
+            if row.columns is own_heads:
+                row.columns = heads
+    return page[1:] if own_heads == heads else page
+
+
+# === documents/part_lists.py ======================================================================
+# Shortens a document's list of parts to its share of a reply.
+
+PARTS_SHARE = 0.1  # Of the reply's budget.
+
+
+class Part(NamedTuple):
+    name: str
+    level: int = 0
+    is_chosen: bool = True
+
+
+def listed_parts(parts: Sequence[Part]) -> list[str]:
+    """Every part, or if they are too many, the outermost of those that were asked for."""
+    room = CALL.get().budget * PARTS_SHARE
+
+    def fitting(names: list[str]) -> list[str]:
+        return names[: bisect_right(list(accumulate(len(name) + 3 for name in names)), room)]
+
+    names = [part.name for part in parts]
+    if len(fitting(names)) == len(names):
+        return names
+    for level in sorted({part.level for part in parts if part.is_chosen}, reverse=True) or [0]:
+        names = [part.name for part in parts if part.is_chosen and part.level <= level]
+        if len(fitting(names)) == len(names):
+            break
+    names = fitting(names)
+    warn(f"parts lists {len(names)} of {len(parts)} parts. A search match names its own.")
+    return names
+
+
 # === documents/pdf/extraction.py ==================================================================
 # Extracting the pages that a caller names, within the reply's budget and the call's time.
 
@@ -18798,139 +20177,314 @@ def pdf_outline(file: PdfSource, password: str = "", simple: bool = True) -> lis
     return [[*entry, link_details(item, entry[2])] for entry, item in pairs]
 
 
-# === documents/reading.py =========================================================================
-# Reads a document, or a part of it, as one reply's worth of Markdown.
+# === documents/pdf_parts.py =======================================================================
+# Reads the pages of a PDF that a `part` names: page labels, physical pages or a heading.
 
-PARTS_SHARE = 0.1  # Of the reply's budget.
 PHYSICAL_PAGES = re.compile(r"(?i)physical(?: pages?)? ?(.+)")
+PAGES_WORD = re.compile(r"(?i)^(?:pages?|pp?\.) ?(?=\d)|^pages? ")
 
 
-class Part(NamedTuple):
-    name: str
+class Bookmark(NamedTuple):
     level: int
-    is_chosen: bool
+    title: str
+    page: int  # From 1.
 
 
-class Excerpt(NamedTuple):
-    text: str  # From the offset on, and no more than a reply could hold.
-    total_chars: int
-    columns: list[str]
-    parts: list[Part]
-    problems: list[str]
+class PdfMap(NamedTuple):
+    numbering: Numbering
+    outline: list[Bookmark]
+
+    def pages_of(self, part: str) -> list[int]:
+        """The indices that a page list names, or else those from a heading up to the next."""
+        part, labels = part.strip(), self.numbering.labels
+        if physical := PHYSICAL_PAGES.fullmatch(part):
+            return Numbering(labels, base=1).indices(physical[1])
+        titles = [bookmark.title for bookmark in self.outline]
+        is_title = find_title(titles, part) is not None
+        if not is_title and part not in labels:
+            part = PAGES_WORD.sub("", part)
+        try:
+            return self.numbering.indices(part or "all")
+        except ToolError:
+            has_word = re.search(r"[^\W\d_]{4}", part)
+            if not (is_title or (titles and has_word)):
+                raise
+        chosen, *later = self.outline[index_of_title(titles, part) :]
+        last = next((entry.page for entry in later if entry.level <= chosen.level), len(labels))
+        return list(range(chosen.page - 1, max(chosen.page, last)))
+
+    def parts(self, chosen: set[int]) -> list[Part]:
+        ranges = label_ranges(self.numbering.labels).replace(" to ", "-").split(", ")
+        parts = [Part(labels, 0, is_chosen=True) for labels in ranges]
+        return parts + [
+            Part(title, level, page - 1 in chosen) for level, title, page in self.outline
+        ]
 
 
-def read_part(path: Path, part: str, offset: int, password: str) -> Result:
-    check_readable(path)
-    if ending_of(path) == "pdf":
-        return read_pdf_part(path, part, offset, password)
-    call = CALL.get()
-    try:
-        arguments = path, password, part, offset, call.budget
-        excerpt = WORKERS.run(take_excerpt, *arguments, limit=SEARCH_DEADLINE)
-    except JobError as error:
-        raise ToolError(f"{path}: {error}") if error.cause == "crashed" else error from None
-    if offset and offset >= excerpt.total_chars:
-        raise ToolError(f"offset is past the end: there are {excerpt.total_chars} characters.")
-    for problem in excerpt.problems or ([] if excerpt.total_chars else ["It has no text."]):
-        warn(f"{path}: {problem}")
-    result: Result = {"file": str(path), "content": "", "parts": listed_parts(excerpt.parts)}
-    if excerpt.columns:
-        result["columns"] = excerpt.columns
-    result["content"] = fitting_lines(excerpt.text, call.room(result))
-    end = offset + len(result["content"])
-    return result | {"truncated": True, "next_offset": end} if end < excerpt.total_chars else result
+def map_pdf(file: InputFile) -> PdfMap:
+    numbering = pdf_numbering(file, file.password)
+    entries = WORKERS.run(pdf_outline, file, file.password, file=file.path)
+    names = PartNames()
+    outline = [
+        Bookmark(level, names.next(title), page) for level, title, page, _ in entries if page
+    ]
+    return PdfMap(numbering, outline)
 
 
-def check_readable(path: Path) -> None:
-    if not path.is_file():
-        raise ToolError(f"{path} is not a file. Give the path of one document.")
-    if format_of(path):
-        return
-    if ending_of(path) in RGA_ENDINGS:
-        advice = "Unpack it first, or search it with fuzzy_search_documents."
-    elif ending_of(path) in UNREAD_ENDINGS:
-        advice = NO_READER_ADVICE
-    else:
-        advice = "For code or other text, use read_file."
-    raise ToolError(f"There is no reader for {path}. {advice}")
-
-
-def take_excerpt(path: Path, password: str, part: str, offset: int, size: float) -> Excerpt:
-    """A job."""
-    status = path.stat()
-    contents = last_contents(path, password, (status.st_size, status.st_mtime_ns))
-    chosen = choose_sections(contents.sections, part)
-    markdown, names = as_typed(sections_markdown(chosen)), {section.part for section in chosen}
-    parts = [Part(part_name(s), s.level, s.part in names) for s in contents.sections if s.place]
-    text = markdown[offset:] if size == math.inf else markdown[offset : offset + int(size)]
-    return Excerpt(text, len(markdown), table_heads_at(markdown, offset), parts, contents.problems)
-
-
-@lru_cache(maxsize=1)
-def last_contents(path: Path, password: str, version: tuple[int, int]) -> Contents:
-    return read_contents(path, ReadOptions(password))
-
-
-def fitting_lines(text: str, room: float) -> str:
-    """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
-    if room == math.inf:
-        return text
-    size = len(fitting_text(text, room))
-    return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
-
-
-def listed_parts(parts: Sequence[Part]) -> list[str]:
-    """Every part, or if they are too many, the outermost of those that were asked for."""
-    room = CALL.get().budget * PARTS_SHARE
-
-    def fitting(names: list[str]) -> list[str]:
-        return names[: bisect_right(list(accumulate(len(name) + 3 for name in names)), room)]
-
-    names = [part.name for part in parts]
-    if len(fitting(names)) == len(names):
-        return names
-    for level in sorted({part.level for part in parts if part.is_chosen}, reverse=True) or [0]:
-        names = [part.name for part in parts if part.is_chosen and part.level <= level]
-        if len(fitting(names)) == len(names):
-            break
-    names = fitting(names)
-    warn(f"parts lists {len(names)} of {len(parts)} parts. A search match names its own.")
-    return names
-
-
-def read_pdf_part(path: Path, part: str, offset: int, password: str) -> Result:
-    """Here `offset` counts pages."""
-    numbering = pdf_numbering(path, password)
-    names, entries = PartNames(), WORKERS.run(pdf_outline, path, password)
-    outline = [(level, names.next(title), page) for level, title, page, _ in entries if page]
-    indices = choose_pages(numbering, outline, part)
+def read_pdf_part(
+    file: InputFile, part: str, offset: int, options: ReadOptions, members: list[Part]
+) -> Result:
+    """Here `offset` counts pages. `members` are listed before the PDF's own parts."""
+    pdf = map_pdf(file)
+    indices = pdf.pages_of(part)
     if offset >= len(indices):
         raise ToolError(f"offset is past the end: there are {len(indices)} pages.")
-    chosen = set(indices)
-    ranges = label_ranges(numbering.labels).replace(" to ", "-").split(", ")
-    parts = [Part(labels, 0, True) for labels in ranges]
-    parts += [Part(title, level, page - 1 in chosen) for level, title, page in outline]
-    fields = {"file": str(path), "parts": listed_parts(parts)}
-    pages = extract_pages(path, password, indices[offset:], PageFormat(), **fields)
-    result = {"file": str(path), "content": pages["content"], "parts": fields["parts"]}
+    result: Result = {
+        "file": str(file),
+        "content": "",
+        "parts": listed_parts(members + pdf.parts(set(indices))),
+        "page_count": len(pdf.numbering.labels),
+    }
+    form = PageFormat(ocr=options.ocr)
+    pages = extract_pages(file, file.password, indices[offset:], form, rest_of_reply=result)
+    result["content"] = pages["content"]
     end = offset + len(pages["pages_extracted"])
     return result | {"truncated": True, "next_offset": end} if end < len(indices) else result
 
 
-def choose_pages(numbering: Numbering, outline: list[tuple[int, str, int]], part: str) -> list[int]:
-    """The pages that a page list names, or else those from a heading up to the next."""
-    if physical := PHYSICAL_PAGES.fullmatch(part.strip()):
-        return Numbering(numbering.labels, base=1).indices(physical[1])
-    titles = [entry[1] for entry in outline]
+# === documents/reading.py =========================================================================
+# Reads a document, or a part of it, as one reply's worth of Markdown.
+
+class DocumentExcerpt(NamedTuple):
+    excerpt: TextExcerpt
+    parts: list[Part]
+    problems: list[str]
+
+
+def read_part(file: InputFile, part: str, offset: int, ocr: Ocr | None) -> Result:
+    if file.is_listed and file.path.is_file():
+        if part.strip():
+            return read_part(file.inner(name_in_entry(file, part)), "", offset, ocr)
+        return list_container(file, offset)
+    check_readable(file)
+    members = []
+    if file.compression:  # It holds one member, and reads as that.
+        part = "" if name_in_entry(file, part) == file.name else part
+        if not part and not offset:
+            members.append(Part(member_entry(file.name, run_reader(unpacked_size, file))))
+    options = ReadOptions(file.password, ocr)
+    if is_pdf(file.kind):
+        return read_pdf_part(file, part, offset, options, members)
+    found = run_reader(take_excerpt, file, options, part, TextWindow(offset, CALL.get().budget))
+    if isinstance(found, InputFile):
+        return read_part(found, "", offset, ocr)
+    for problem in found.problems:
+        warn(problem if problem == OCR_CAUTION else with_path(file, problem))
+    result = {"file": str(file), "content": "", "parts": listed_parts(members + found.parts)}
+    return found.excerpt.as_content(result)
+
+
+def check_readable(file: InputFile) -> None:
+    if not file.path.is_file():
+        raise ToolError(f"{file} is not a file. Give the path of one document.")
+    kind = file.kind
+    if has_reader(kind):
+        return
+    if file.is_packed and (not kind or kind.is_text):
+        return  # read_file cannot reach it, so it is read here if it turns out to be text.
+    if not kind:
+        advice = "For code or other text, use read_file."
+    elif needs_rga(kind) and kind.family != "database":
+        advice = f"It is {kind.label}. Search it with fuzzy_search_documents."
+    elif kind.is_text:
+        advice = f"It is {kind.advice}, or read_file."
+    else:
+        advice = f"It is {kind.advice}."
+    raise ToolError(f"There is no reader for {file}. {advice}")
+
+
+def take_excerpt(
+    file: InputFile, options: ReadOptions, part: str, window: TextWindow
+) -> DocumentExcerpt | InputFile:
+    """A job. If `part` names an attachment or a picture, it gives that file to read instead."""
+    contents = long_csv_rows(file, part, window) or recent_contents(file, options, file.stamp())
+    name = name_in_entry(file, part)
+    if name in contents.children or name in contents.pictures:
+        return file.inner(name)
+    chosen = choose_sections(contents.sections, part)
+    markdown, names = as_typed(sections_markdown(chosen)), {section.part for section in chosen}
+    parts = [Part(part_name(s), s.level, s.part in names) for s in contents.sections if s.place]
+    parts += [Part(member_entry(name, child.size)) for name, child in contents.children.items()]
+    problems = contents.problems or ([] if markdown else ["It has no text."])
+    return DocumentExcerpt(
+        window.of(markdown), parts, problems + ocr_advice(file, contents, options)
+    )
+
+
+def long_csv_rows(file: InputFile, part: str, window: TextWindow) -> Contents | None:
+    """Of a long CSV file, just the rows that this reply needs. None for any other file."""
+    if not file.kind or file.kind.family != "delimited":
+        return None
+    with open_input(file) as stream:
+        if stream.seek(0, io.SEEK_END) <= LONG_CSV_BYTES:
+            return None
+        span = row_range(part) if part.strip() else range(1, LAST_NUMBER)
+        if not span:
+            raise ToolError(f"No part is called {brief(part, 80)!r}. Give rows, such as 10-40.")
+        stream.seek(0)
+        return read_csv_rows(stream, span, window.offset + window.size)
+
+
+def ocr_advice(file: InputFile, contents: Contents, options: ReadOptions) -> list[str]:
+    if is_picture(file.kind):
+        return [] if options.ocr else ["To see it, use render_page. For its text, set ocr=true."]
+    if options.ocr and contents.pictures:
+        example = file.inner(next(iter(contents.pictures)))
+        return [f"OCR reads the pictures in a document one at a time. Give a path like {example}"]
+    return []
+
+
+@lru_cache(maxsize=1)
+def recent_contents(file: InputFile, options: ReadOptions, stamp: tuple[int, ...]) -> Contents:
+    """The worker keeps the last document, since its next page is often asked for."""
+    return document_contents(file, options)
+
+
+def document_contents(file: InputFile, options: ReadOptions) -> Contents:
+    if not has_reader(file.kind) and not is_packed_text(file):
+        raise ToolError(f"There is no reader for {file}: it is empty, or not text.")
+    return read_contents(file, options)
+
+
+# === documents/comparing/comparison.py ============================================================
+# One comparison, from the caller's two files to a page of their differences.
+
+# One format has these and another cannot, so they are compared only between files of one kind.
+FORMAT_ASIDES = ("header", "footer", "title", "link", "image", "slide master")
+LAYOUT_WORDS = frozenset("|•◦▪")
+
+
+class ComparedDocument(NamedTuple):
+    file: InputFile
+    stamp: tuple[int, ...]
+    part: str
+    pages: tuple[int, ...]  # Of a PDF, the indices that `part` names.
+    ocr: Ocr | None
+
+
+class Differences(NamedTuple):
+    markdown: str
+    block_count: int
+    problems: list[str]
+
+
+def compare_documents(
+    old: InputFile, new: InputFile, part: str, offset: int, ocr: Ocr | None
+) -> Result:
+    documents = [compared_document(file, part, ocr) for file in (old, new)]
+    window = TextWindow(offset, CALL.get().budget)
+    excerpt, count, problems = run_reader(take_differences, old, *documents, window)
+    for problem in problems:
+        warn(problem)
+    result = {
+        "file": str(old),
+        "compare_to": str(new),
+        "content": "",
+        "parts": [],
+        "changes": count,
+    }
+    return excerpt.as_content(result)
+
+
+def compared_document(file: InputFile, part: str, ocr: Ocr | None) -> ComparedDocument:
+    if file.is_listed:
+        raise ToolError(f"{file} holds other files. Compare one of them: add its name to the path.")
+    check_readable(file)
+    if is_picture(file.kind) and not ocr:
+        raise ToolError(f"{file} is a picture. To compare its text, set ocr=true.")
+    pages = tuple(map_pdf(file).pages_of(part)) if is_pdf(file.kind) else ()
+    return ComparedDocument(file, file.stamp(), part, pages, ocr)
+
+
+def take_differences(
+    first: InputFile, old: ComparedDocument, new: ComparedDocument, window: TextWindow
+) -> tuple[TextExcerpt, int, list[str]]:
+    """A job."""
+    differences = find_differences(old, new)
+    return window.of(differences.markdown), differences.block_count, differences.problems
+
+
+@lru_cache(maxsize=1)  # For the next page.
+def find_differences(old: ComparedDocument, new: ComparedDocument) -> Differences:
+    is_one_kind = old.file.kind == new.file.kind
+    has_pdf = bool(old.pages or new.pages)
+    old_blocks, old_problems = document_blocks(old, keeps_marks=is_one_kind)
+    new_blocks, new_problems = document_blocks(new, keeps_marks=is_one_kind)
+    # A PDF's columns are a guess, which may come out otherwise on another page.
+    compares_cells = not has_pdf and (
+        is_one_kind or (is_spreadsheet(old.file) and is_spreadsheet(new.file))
+    )
+    for block in [*old_blocks, *new_blocks]:
+        block.ignored_words = frozenset() if compares_cells else LAYOUT_WORDS
+        if is_one_kind:  # One new clause renumbers all that follow.
+            block.ignored_chars = len(block.number)
+    if not is_one_kind:
+        old_blocks, new_blocks = without_format_asides(old_blocks, new_blocks)
+    with_words = ([block for block in blocks if block.words] for blocks in (old_blocks, new_blocks))
+    changes = list(changed_blocks(differing_stretches(*with_words), ignores_hyphens=has_pdf))
+    problems = old_problems + new_problems
+    if not changes:
+        scope = "text that could be read" if problems else "text"
+        return Differences(f"No differences in the {scope}.", 0, problems)
+    names = [old.file.name, new.file.name]
+    if names[0] == names[1]:
+        names = [str(old.file), str(new.file)]
+    legend = f"{as_removed(f'only in {names[0]}')} {as_added(f'only in {names[1]}')}"
+    return Differences(f"{legend}\n\n{changes_markdown(changes)}", len(changes), problems)
+
+
+def is_spreadsheet(file: InputFile) -> bool:
+    return file.kind is not None and file.kind.family in ("workbook", "delimited")
+
+
+def document_blocks(
+    document: ComparedDocument, keeps_marks: bool
+) -> tuple[list[TextBlock], list[str]]:
+    file = document.file
+    if is_pdf(file.kind):
+        return pdf_blocks(file, document.pages, document.ocr)
+    contents = document_contents(file, ReadOptions(file.password, document.ocr))
     try:
-        return numbering.indices(part.strip() or "all")
-    except ToolError:
-        is_title = find_title(titles, part) is not None or re.search(r"[^\W\d_]{4}", part)
-        if not (titles and is_title):
-            raise
-    (level, _, first), *later = outline[index_of_title(titles, part) :]
-    last = next((entry[2] for entry in later if entry[0] <= level), len(numbering.labels))
-    return list(range(first - 1, max(first, last)))
+        sections = choose_sections(contents.sections, document.part)
+    except ToolError as error:
+        raise ToolError(f"{file}: {error}") from None
+    is_markdown = file.kind is not None and file.kind.name in ("md", "ipynb")
+    problems = [with_path(file, problem) for problem in contents.problems]
+    return section_blocks(sections, is_markdown, keeps_marks), problems
+
+
+def without_format_asides(
+    old: list[TextBlock], new: list[TextBlock]
+) -> tuple[list[TextBlock], list[TextBlock]]:
+    """Drop the asides that depend on the format, and those that only stand elsewhere: Word has a
+    footnote after its paragraph, and a PDF at the foot of the page, after its number."""
+
+    def wordings(block: TextBlock) -> set[tuple[str, ...]]:
+        return {block.words, block.words[1:]} - {()}
+
+    def kept(blocks: list[TextBlock], others: list[TextBlock]) -> list[TextBlock]:
+        anywhere = {words for other in others for words in wordings(other)}
+        in_body = {other.words for other in others if not other.aside}
+        only_aside = {other.words for other in others if other.aside} - in_body
+
+        def is_dropped(block: TextBlock) -> bool:
+            if block.aside:
+                return block.aside in FORMAT_ASIDES or block.words in anywhere
+            return not only_aside.isdisjoint(wordings(block))
+
+        return [block for block in blocks if not is_dropped(block)]
+
+    return kept(old, new), kept(new, old)
 
 
 # === servers/fuzzy_search/document_tools.py =======================================================
@@ -18939,6 +20493,7 @@ def choose_pages(numbering: Numbering, outline: list[tuple[int, str, int]], part
 DOCUMENT_MATCHES = ByFile(
     text_keys=("content", "match_text"),
     implied_by={"page_index_0based": "page", "match_text": "content"},
+    file_keys=("subject", "date"),
     same_as={"page_label": "page"},
 )
 
@@ -18961,17 +20516,20 @@ def fuzzy_search_documents(
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
     scope: Annotated[MatchScope, "page: terms anywhere on a page, slide or section."] = "line",
-    ocr: Annotated[bool, "Read scanned PDF pages too. Slow."] = False,
+    ocr: Annotated[bool, "Read scans and pictures too. Slow."] = False,
     follow_links: FollowLinks = False,
 ) -> Result:
-    """Search PDF, Word, PowerPoint, Excel, OpenDocument, RTF, EPUB, HTML, CSV, text and archives.
+    """Search PDF, office, EPUB, HTML, CSV and text files, mail, notebooks and archives.
 
-    Best first. Give a few key words. To read on, pass a match's page_label, slide, sheet or heading
-    to read_document. For code, use fuzzy_search_content.
+    Best first. Give a few key words. To read on, give read_document a match's path (or else file)
+    and its page_label, slide, sheet, cell or heading. For code, use fuzzy_search_content.
     """
     query, endings = document_query(fuzzy_filter), chosen_endings(file_types)
-    files = new_scope(search_root(path, confirm_root), Walk(follow_links=follow_links))
-    return DocumentSearch(query, endings, scope, preview, ocr).run(files, offset, limit)
+    place = locate(path)
+    files = new_scope(search_root(str(place.path), confirm_root), Walk(follow_links=follow_links))
+    return DocumentSearch(query, endings, scope, preview, ocr).run(
+        files, place.member, offset, limit
+    )
 
 
 @server.tool(
@@ -18983,16 +20541,23 @@ def fuzzy_search_documents(
     deadline=SEARCH_DEADLINE,
 )
 def read_document(
-    file: Annotated[str, "Path of the document."],
-    part: Annotated[str, "Page labels or slides (3,5-8), Sheet or Sheet!10-40, or a heading."] = "",
+    file: Annotated[str, "Its path. It may go into a file: mail.eml/a.zip/b.pdf"],
+    part: Annotated[
+        str, "Page labels, slides or cells (3,5-8), physical 12, Sheet!10-40, or a heading."
+    ] = "",
     offset: Offset = 0,
     password: Annotated[str, "If encrypted."] = "",
+    ocr: Annotated[bool, "Read scans and pictures. Slow."] = False,
+    compare_to: Annotated[str, "Another document. Gives only what differs."] = "",
 ) -> Result:
-    """Read a PDF, office, EPUB, HTML or CSV file as Markdown, with its notes and comments.
+    """Read a PDF, office, EPUB, HTML or CSV file, a mail, a notebook or a picture as Markdown.
 
-    `parts` lists what part can be. For OCR or a PDF's layout, use extract_pdf_pages.
+    `parts` lists its page labels, outline, sheets or attachments, or what an archive or mbox holds.
     """
-    return read_part(existing_path(file), part, offset, password)
+    document, reader = locate(file, password), find_ocr() if ocr else None
+    if compare_to:
+        return compare_documents(document, locate(compare_to, password), part, offset, reader)
+    return read_part(document, part, offset, reader)
 
 
 # === document_search/page_hints.py ================================================================
@@ -19064,111 +20629,6 @@ def show_outline(result: Result) -> str:
 
 def show_image(result: Result) -> str:
     return "Page {page_label}: {width} x {height} pixels".format_map(result)
-
-
-# === documents/pictures/files.py ==================================================================
-# Opening a picture, and decoding it as a person would see it.
-#
-# As with every reader, an error here completes a sentence whose subject is the file.
-
-# Only these. Pillow has more, among them EPS, for which it would start Ghostscript.
-PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
-MAX_PICTURE_PIXELS = 120_000_000
-MAX_JPEG_PIXELS = 250_000_000  # A JPEG can be decoded at half its width and height.
-JPEG_FORMATS = ("JPEG", "MPO")  # Many cameras write MPO: a JPEG with more pictures after it.
-SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
-
-
-@cache
-def load_pillow() -> Any:
-    """Pillow's Image module, imported on first use."""
-    import pi_heif
-    from PIL import Image
-
-    pi_heif.register_heif_opener(thumbnails=False)
-    Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS // 2  # Pillow refuses at twice this.
-    return Image
-
-
-def open_picture(data: bytes) -> Any:
-    """A Pillow image, of which only the header has been read."""
-    pillow = load_pillow()
-    try:
-        picture = pillow.open(io.BytesIO(data), formats=PICTURE_FORMATS)
-    except pillow.DecompressionBombError:
-        raise too_many_pixels() from None
-    except pillow.UnidentifiedImageError:
-        raise ToolError(
-            "is damaged, or is no PNG, JPEG, GIF, WebP, TIFF, HEIC or BMP picture. "
-            "Save it as one of these."
-        ) from None
-    check_pixel_count(picture)
-    return picture
-
-
-def too_many_pixels() -> ToolError:
-    return ToolError(f"has over {MAX_PICTURE_PIXELS // 10**6} million pixels. Save it smaller.")
-
-
-def check_pixel_count(picture: Any) -> None:
-    limit = MAX_JPEG_PIXELS if picture.format in JPEG_FORMATS else MAX_PICTURE_PIXELS
-    if picture.width * picture.height > limit:
-        raise too_many_pixels()
-
-
-def picture_page_count(picture: Any) -> int:
-    """Scanners and faxes put many pages in one TIFF. An animation counts as one page."""
-    return int(picture.n_frames) if picture.format == "TIFF" else 1
-
-
-def exif_of(picture: Any) -> Any:
-    # A PNG's own method would decode all its pixels, to look for tags behind them.
-    return load_pillow().Image.getexif(picture)
-
-
-def upright_size(picture: Any) -> tuple[int, int]:
-    from PIL import ExifTags
-
-    width, height = picture.size
-    is_sideways = exif_of(picture).get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
-    if is_sideways and picture.format != "TIFF":  # Pillow has turned a TIFF's size already.
-        return height, width
-    return width, height
-
-
-def date_taken(picture: Any) -> str:
-    """As `2024-03-09 14:05:00`, with the time zone if the camera noted it. Empty if unknown."""
-    from PIL import ExifTags
-
-    tags = exif_of(picture).get_ifd(ExifTags.IFD.Exif)
-    taken = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
-    zone = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
-    with suppress(ValueError):  # A camera whose clock was never set writes zeros or spaces.
-        return f"{datetime.fromisoformat(taken.replace(':', '-', 2))} {zone}".strip()
-    return ""
-
-
-def decode_picture(picture: Any, page_index: int = 0) -> Any:
-    """One page of a picture as RGB: upright, and on white where it is transparent."""
-    from PIL import ImageOps
-
-    pillow = load_pillow()
-    if page_index:
-        picture.seek(page_index)
-        check_pixel_count(picture)
-    if picture.width * picture.height > MAX_PICTURE_PIXELS:
-        picture.draft("RGB", (picture.width // 2, picture.height // 2))
-    pixels: Any = ImageOps.exif_transpose(picture)
-    if pixels.mode.startswith(("I", "F")):  # Converting would turn all above 255 to white.
-        pixels = pixels.convert("F")
-        brightest = max(1e-9, pixels.getextrema()[1])
-        pixels = pixels.point(lambda value: value * (255 / brightest))
-    if pixels.has_transparency_data:
-        paper = pillow.new("RGBA", pixels.size, "white")
-        pixels = pillow.alpha_composite(paper, pixels.convert("RGBA"))
-    pixels = pixels.convert("RGB")
-    pixels.info = {}  # A colour profile would no longer fit.
-    return pixels
 
 
 # === documents/pictures/views.py ==================================================================

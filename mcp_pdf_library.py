@@ -11,6 +11,8 @@
 #     "numpy>=2,<3",
 #     "office-oxide>=0.1.15,<0.2",
 #     "onnxruntime>=1.20,<2",
+#     "pi-heif>=1.4,<2",
+#     "pillow>=13.0,<14",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
 #     "python-oxmsg>=0.0.2,<0.1",
@@ -29,6 +31,7 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 
 import argparse
 import atexit
+import binascii
 import csv
 import errno
 import faulthandler
@@ -1610,6 +1613,11 @@ class InputFile:
     def is_container(self) -> bool:
         return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is an archive or a mailbox. Unlike a mail, those have no text of their own."""
+        return self.is_container and self.kind is not None and self.kind.name not in ("eml", "msg")
+
     def stamp(self) -> tuple[int, ...]:
         """Changes when the file does. With the InputFile itself, it is a key to cache by."""
         status = os.stat(self.path)
@@ -1618,6 +1626,11 @@ class InputFile:
     def inner(self, name: str) -> "InputFile":
         member = f"{self.member}/{name}" if self.member else name
         return InputFile(self.path, member, self.password)
+
+
+def with_path(file: InputFile | str, problem: str) -> str:
+    """A sentence about a file, after the file's path unless it names it."""
+    return problem if str(file) in problem else f"{file}: {problem}"
 
 
 def locate(text: str, password: str = "") -> InputFile:
@@ -1667,11 +1680,17 @@ class Member:
 class MemberList:
     members: Sequence[Member]
     problems: list[str] = field(default_factory=list)  # Sentences on what could not be listed.
-    by_name: dict[str, Member] = field(default_factory=dict)
+
+    @cached_property
+    def by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.members}
+
+    @cached_property
+    def readable_size(self) -> int:
+        """The unpacked size of the members, less those that are too large to be read."""
+        return sum(member.size for member in self.members if member.size <= MAX_DOCUMENT_BYTES)
 
     def find(self, name: str) -> Member | None:
-        if not self.by_name:
-            self.by_name = {member.name: member for member in self.members}
         return self.by_name.get(unicodedata.normalize("NFC", name))
 
 
@@ -2525,9 +2544,23 @@ def input_on_disk(file: InputFile) -> Iterator[Path]:
         return
     with TemporaryDirectory(prefix="mcp-personal-") as folder:
         path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        with path.open("wb") as target:
-            unpack_large(file, target)
+        save_input(file, path)
         yield path
+
+
+def unpacked_size(file: InputFile) -> int:
+    """A job."""
+    own_name, member = find_member(file)
+    if member and not own_name.compression:
+        return member.size
+    with open_input(file) as stream:
+        return stream.seek(0, io.SEEK_END)
+
+
+def save_input(file: InputFile, path: Path) -> None:
+    """A job: unpack a file to a path that the server has chosen."""
+    with path.open("wb") as target:
+        unpack_large(file, target)
 
 
 def unpack_large(file: InputFile, target: IO[bytes]) -> None:
@@ -2626,7 +2659,7 @@ def container_at(file: InputFile, depth: int) -> MemberList:
 
 def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
     assert file.kind
-    if file.kind.name in ("eml", "msg"):
+    if not file.is_listed:
         return MemberList(parse_mail(read_input(file)).attachments)
     stream: IO[bytes]
     problems = []
@@ -3804,6 +3837,1277 @@ def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
 
 def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
+
+
+# === core/text_repair.py ==========================================================================
+# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+#
+# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
+# change to its index format.
+
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+DRAWN_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
+
+
+def attach_accent(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
+
+
+def repair_text(text: str) -> str:
+    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+    text = DRAWN_ACCENT.sub(attach_accent, text)
+    return normalize("NFC", text)
+
+
+def join_broken_word(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
+
+
+def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
+    Those in `compounds`, which are in lower case, keep their hyphen."""
+
+    def join(word: re.Match[str]) -> str:
+        compound = "-".join(word.groups())
+        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
+
+    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
+
+
+def as_typed(text: str) -> str:
+    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
+    text = repair_text(text)
+    for typeset, typed in KEYBOARD_FORMS.items():
+        text = text.replace(typeset, typed)
+    return text
+
+
+def compose_accents(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+# === documents/pdf/layout/phrases.py ==============================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
+)
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
+
+
+class Phrase:
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words, self.baseline, self.size = words, baseline, size
+        self.order = order  # In which the PDF draws it.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[tuple[int, int]] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
+class SpanStyle(NamedTuple):
+    emphasis: str
+    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
+    kind: type[str] = str  # As from `span_kinds`.
+
+
+def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
+    pymupdf, flags = load_pymupdf(), span["flags"]
+    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
+    if flags & pymupdf.TEXT_FONT_BOLD:
+        emphasis = "**"
+    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
+    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
+        emphasis = "`"
+    # An underscore that is drawn as a rule passes for a strike through the next letter.
+    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
+    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
+        return SpanStyle(emphasis, "~~{}~~")
+    if kind is Raised:
+        return SpanStyle("", "<sup>{}</sup>", kind)
+    return SpanStyle(emphasis, "{}", kind)
+
+
+class Letter(NamedTuple):
+    text: str
+    box: Sequence[float]
+    style: SpanStyle
+
+
+def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+    text = repair_text("".join([letter.text for letter in letters])).strip()
+    if not text:
+        return None
+    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
+    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
+    parts = [(text, runs[0][0])]
+    if len(runs) > 1:
+        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
+    _, main_style = max(parts, key=lambda part: len(part[0]))
+    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
+        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
+    if any(style.kind is Raised for _, style in parts):
+        text = join_text(style.kind(part) for part, style in parts).strip()
+    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
+    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
+
+
+def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+    """The words in a line from `lines_with_chars`. A word may run over several spans."""
+    spans = line["spans"]
+    if not any(span["text"].strip() for span in spans):
+        return  # Tables that were printed from HTML are padded with such lines.
+    styles = map(span_style, spans, span_kinds(line))
+    letters = [
+        Letter(char["c"], char["bbox"], style)
+        for span, style in zip(spans, styles, strict=True)
+        for char in span["chars"]
+    ]
+    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
+        letters[-1] = letters[-1]._replace(text="-")
+    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
+        if not is_space and (word := make_word(list(run), turn)):
+            yield word
+
+
+def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
+    """Make one short word of each row of dots."""
+    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
+        members = list(run)
+        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
+            yield Word(LEADER_MARK, members[0].left, members[0].left)
+        else:
+            yield from members
+
+
+def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    gap = max(word.left - before.right, before.left - word.right) / size
+    if word.emphasis == before.emphasis == "`":
+        gap /= 2  # A typewriter's space is twice as wide.
+    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
+        return True
+    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
+
+
+def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+    if not (words := list(without_leaders(line_words(line, turn)))):
+        return
+    span = max(line["spans"], key=lambda span: len(span["chars"]))
+    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
+    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
+    if along < 0.98:
+        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
+        sideways.is_slanted = abs(along) > 0.05
+        yield sideways
+        return
+    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
+    start = 0
+    for end in range(1, len(words) + 1):
+        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
+            yield Phrase(words[start:end], baseline, size)
+            start = end
+
+
+def styled_lines(page: Any) -> list[Any]:
+    """A page's lines with their styles, and with what form fields show beside their questions."""
+    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
+    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
+
+
+def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
+    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
+    turn = upright_turn(lines)
+    rules = page_rules(page, turn)
+    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
+    for order, phrase in enumerate(phrases):
+        phrase.order = order
+    return phrases, rules
+
+
+def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
+    """Phrases as the eye meets them: line by line, and from left to right."""
+    lines: list[PhraseLine] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
+        if lines and phrase.is_level_with(lines[-1][0]):
+            lines[-1].append(phrase)
+        else:
+            lines.append([phrase])
+    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
+
+
+# === documents/pdf/tables/side_columns.py =========================================================
+# Columns that stand beside a table and belong to it.
+#
+# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
+# row by row. The drawing order then finds the table without that column. Its place shows that it
+# belongs: its cells are level with the table's rows.
+
+MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
+MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
+NEAR_EMS = 5  # How far above and below the table to look for that.
+
+
+def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
+    """Group phrases into upright strips, with clear space between one strip and the next."""
+    groups: list[list[Phrase]] = []
+    right = 0.0
+    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
+        if not groups or phrase.left > right:
+            groups.append([])
+            right = phrase.right
+        groups[-1].append(phrase)
+        right = max(right, phrase.right)
+    return groups
+
+
+def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
+    """The share of the phrases that stand on the baseline of one of the lines."""
+    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
+    return sum(is_level) / len(phrases)
+
+
+def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
+    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
+        return False
+    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
+        return False  # The next column of an index.
+    return level_share(strip, lines) >= MIN_LEVEL_SHARE
+
+
+def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
+    """Those of the `others` that form columns to the left or the right of a table's lines."""
+    left = min(line[0].left for line in lines)
+    right = max(phrase.right for line in lines for phrase in line)
+    size = lines[0][0].size
+    top = lines[0][0].baseline - size / 2
+    bottom = lines[-1][0].baseline + size / 2
+    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
+    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
+    near = [
+        phrase
+        for phrase in outside
+        if 0 <= top - phrase.baseline < NEAR_EMS * size
+        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
+    ]
+    found = []
+    for strip in strips(beside):
+        start, end = strip[0].left, max(phrase.right for phrase in strip)
+        overhang = level_lines(each for each in near if each.left < end and each.right > start)
+        if is_side_column(strip, lines, len(overhang)):
+            found += strip
+    return found
+
+
+def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
+    """Whether two tables stand side by side on the very same lines, and so are one."""
+    if len(one) != len(other):
+        return False
+    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
+
+
+# === documents/pdf/tables/areas.py ================================================================
+# Finding the tables on a page.
+#
+# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
+# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+
+# In ems.
+MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
+MAX_ROW_GAP = 4.5
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60
+BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
+LIST_MARKER = re.compile(
+    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
+    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
+)
+
+
+class CellStep(NamedTuple):
+    """From the end of one cell to the start of the next in its row."""
+
+    before: Phrase
+    after: Phrase
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
+
+
+def is_cell_step(before: Phrase, after: Phrase) -> bool:
+    rise = (before.baseline - after.baseline) / after.size
+    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
+
+
+def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
+    """The steps by the index of their first phrase, less those in lists and tables of contents."""
+    pairs = enumerate(pairwise(phrases))
+    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
+
+    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
+        is_first, is_last = index - 1 not in steps, index + 1 not in steps
+        if before.text.endswith(LEADER_MARK):
+            return is_last
+        if is_first and f" {LEADER_MARK}" in f" {after.text}":
+            return True
+        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
+        return bool(is_first and is_last and is_marker and not after.is_number)
+
+    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
+
+
+def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
+    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    wall = min(following.after.right, max(following.after.left, last.after.left))
+    lowest = last.before.baseline
+    for phrase in between:
+        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+            return True
+        lowest = max(lowest, phrase.baseline)
+        crosses = phrase.left < following.before.right and phrase.right > wall
+        if crosses and phrase.is_prose and phrase is not last.after:
+            return True
+    return False
+
+
+def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    runs: list[list[CellStep]] = []
+    last = 0
+    for index, step in cell_steps(phrases).items():
+        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+            runs.append([])
+        runs[-1].append(step)
+        last = index
+    return runs
+
+
+def are_aligned(one: Phrase, other: Phrase) -> bool:
+    if one.left > other.right or other.left > one.right or one.is_level_with(other):
+        return False
+    lefts, rights = one.left - other.left, one.right - other.right
+    if abs(lefts) < 1 or one.is_number or other.is_number:
+        return True
+    # Justified lines end flush too.
+    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
+    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
+
+
+def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
+    """Whether most of the lines around a step run across its gap."""
+    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
+    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
+    start, end = step.before.right, step.after.left
+    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
+    return 2 * bridges > len(around)
+
+
+def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
+    """With a single row of amounts, centred heads are all that shows a table."""
+    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
+    amounts = sum(map(is_value, cells))
+    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
+    most = max(amounts + 1, len(cells))
+    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
+
+
+def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
+    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    members = set(chain.from_iterable(lines))
+    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
+    if all(before.is_code and after.is_code for before, after in steps):
+        return False
+    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
+    if prose > 0.7 * len(steps):
+        return False  # Columns of prose that are drawn line by line.
+    if has_heads_over_amounts(lines):
+        return True
+    others = list(chain.from_iterable(steps))
+    cells = [step for step in steps if step.after.text != "$"]
+    aligned = sum(
+        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
+        for step in cells
+    )
+    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
+        return aligned > max(2, 0.8 * len(cells))
+    return aligned > max(1, 0.6 * len(cells))
+
+
+def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
+    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    cells = [phrase for line in lines for phrase in line[1:]]
+    rows = sum(len(line) > 1 for line in lines)
+    numbers = sum(cell.is_number for cell in cells)
+    prose = sum(phrase.is_prose for line in lines for phrase in line)
+    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
+
+
+def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].size
+
+
+def second_column_start(steps: Sequence[CellStep]) -> float:
+    """With some room for a head that is wider than its column."""
+    start = min(step.after.left - 4 * step.after.size for step in steps)
+    return max(start, min(step.before.right for step in steps))
+
+
+def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
+    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
+    cells = set(chain.from_iterable(run))
+    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
+    indent = second_column_start(run)
+    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
+    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
+    start, end = with_cells[0], with_cells[-1] + 1
+    while start and lines[start - 1][0].left > indent:
+        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
+            break
+        start -= 1
+    while end < len(lines) and lines[end][0].left > indent:
+        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
+            break
+        end += 1
+    return lines[start:end]
+
+
+def is_value(phrase: Phrase) -> bool:
+    """A year is more likely a column's head."""
+    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
+
+
+def is_head_line(line: PhraseLine, values_left: float) -> bool:
+    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
+    if not heads or any(map(is_value, heads)):
+        return False
+    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
+
+
+def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
+    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
+    start, has_values = 0, False
+    for number, (above, line) in enumerate(pairwise(lines), 1):
+        has_values = has_values or any(map(is_value, above[1:]))
+        gap = line_gap(above, line)
+        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
+        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
+        if has_new_heads or is_header:
+            yield lines[start:number]
+            start, has_values = number, False
+    yield lines[start:]
+
+
+def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
+    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    rows = [number for number, line in enumerate(lines) if len(line) > 1]
+    if not rows:
+        return []
+    start, end = rows[0], rows[-1] + 1
+    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
+    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
+    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
+        start -= 1
+    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
+        start -= 1
+    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
+        end += 1
+    return lines[start:end]
+
+
+def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
+    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
+    stacked = split_stacked_tables(lines_around(run, free))
+    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
+
+
+def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
+    joined: list[TableArea] = []
+    for table in tables:
+        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
+        if half:
+            joined[joined.index(half)] = half.with_phrases(table.phrases)
+        else:
+            joined.append(table)
+    return joined
+
+
+def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
+    """A page's tables, and the phrases that are in none."""
+    tables: list[TableArea] = []
+    free = dict.fromkeys(phrases)
+
+    def claim(taken: Sequence[Phrase]) -> None:
+        for phrase in taken:
+            del free[phrase]
+
+    # First go by the drawing order, and then by place, for tables that are drawn column by column.
+    for by_rows in (True, False):
+        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
+        for run in step_runs(ordered):
+            steps = [step for step in run if step.before in free and step.after in free]
+            if len(steps) < 2:
+                continue
+            for lines in tables_in_run(steps, list(free)):
+                if by_rows or is_column_wise_table(lines):
+                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
+                    claim(tables[-1].phrases)
+    tables = join_halves(tables)
+    for index, table in enumerate(tables):
+        if beside := side_columns(table.lines, free):
+            tables[index] = table.with_phrases(beside)
+            claim(beside)
+    return tables, list(free)
+
+
+# === documents/pdf/tables/columns.py ==============================================================
+# Finding a table's columns, and the column of each phrase.
+
+MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
+FLUSH_TOLERANCE = 0.6  # Points.
+MIN_FLUSH_CELLS = 3
+CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
+AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
+NUMBER_ENDING = re.compile(r"[)%]+|\) %")
+
+TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
+
+
+class PageColumn(NamedTuple):
+    left: float
+    right: float
+    lines: set[int]  # In which a phrase stands in this column alone.
+
+
+class ColumnEdges(NamedTuple):
+    lefts: list[float]
+    rights: list[float]  # Of numbers.
+
+
+def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
+    is_close = phrase.left - before.right < 1.5 * before.size
+    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
+    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
+    return is_close and bool(is_sign or is_note_mark)
+
+
+def attach_signs(line: PhraseLine) -> PhraseLine:
+    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
+    joined = line[:1]
+    for phrase in line[1:]:
+        before = joined[-1]
+        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
+        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
+            words = before.words + phrase.words
+            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
+        elif is_number_ending(before, phrase):
+            words = before.words + [word._replace(right=before.right) for word in phrase.words]
+            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
+        else:
+            joined.append(phrase)
+    return joined
+
+
+def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
+    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
+    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
+
+
+def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
+    lines = set[int]().union(*(column.lines for column in columns))
+    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
+
+
+def share_no_line(columns: Sequence[PageColumn]) -> bool:
+    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
+
+
+def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
+    """A centred head need not overlap the numbers that are set flush right below it."""
+    is_above = max(upper.lines) < min(lower.lines)
+    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
+
+
+def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
+    """Found a column or widen one, unless the phrase spans several."""
+    left, right = phrase.left, phrase.right
+    for column in (columns[index] for index in columns_under(left, right, columns)):
+        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
+            left = column.right
+        elif line in column.lines:
+            right = min(right, column.left)
+    under = columns_under(left, right, columns)
+    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
+    if left < right and share_no_line(joined):
+        columns[under.start : under.stop] = [merge_columns(joined)]
+
+
+def inked_width(phrase: Phrase) -> float:
+    """Without the gap after a `$`, which shows how wide the column is."""
+    return sum(word.right - word.left for word in phrase.words)
+
+
+def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
+    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
+    columns: list[PageColumn] = []
+    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
+    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
+        add_to_columns(columns, phrase, number)
+    while gaps := [
+        (after.left - before.right, index)
+        for index, (before, after) in enumerate(pairwise(columns))
+        if is_head_of(before, after) or is_head_of(after, before)
+    ]:
+        index = min(gaps)[1]
+        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
+    return columns or [PageColumn(0, 0, set())]
+
+
+def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
+    """The left and the right edges against which most lines set a cell."""
+    phrases = [phrase for line in lines for phrase in line]
+    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
+
+    def common_places(places: list[float]) -> list[float]:
+        """At most one for each column."""
+        counts = Counter(map(round, places)).most_common(len(columns))
+        return [place for place, count in counts if count >= needed]
+
+    lefts = common_places([phrase.left for phrase in phrases])
+    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
+    return ColumnEdges(lefts, rights)
+
+
+def split_run_on_cells(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
+) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
+    such a phrase before a word that stands exactly where the next column's cells do."""
+    edges = flush_edges(lines, columns)
+
+    def starts_cell(before: Word, word: Word) -> bool:
+        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+            return False
+        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+            return True
+        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+    def split(phrase: Phrase) -> Iterator[Phrase]:
+        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
+            yield phrase
+            return
+        words = phrase.words
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
+        for start, end in pairwise([0, *cuts, len(words)]):
+            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+
+    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
+    return [
+        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
+        for line in lines
+    ]
+
+
+def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
+    """The first free column that a phrase really stands in, or else the nearest."""
+
+    def overlap(index: int) -> float:
+        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
+
+    under = columns_under(phrase.left, phrase.right, columns)
+    for index in under:
+        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
+        if index not in taken and not starts_in_next:
+            return index
+    return max(range(len(columns)), key=overlap)
+
+
+def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
+    """From where to where the rule under a head runs. It may be drawn cell by cell."""
+    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
+    runs: list[tuple[float, float]] = []
+    for start, end in sorted(rule[1:] for rule in rules[below]):
+        if runs and start < runs[-1][1] + MAX_RULE_GAP:
+            runs[-1] = runs[-1][0], max(end, runs[-1][1])
+        else:
+            runs.append((start, end))
+    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
+
+
+def underlined_groups(
+    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The columns under each head that has a rule to itself, across several of them."""
+    middles = [(column.left + column.right) / 2 for column in columns]
+    groups = {}
+    for head in line:
+        start, end = underline_of(head, rules) or (0, 0)
+        group = range(bisect_left(middles, start), bisect_left(middles, end))
+        is_alone = sum(each.left < end and each.right > start for each in line) == 1
+        if len(group) > 1 and group[0] and is_alone:
+            groups[head] = group
+    return groups
+
+
+def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
+    """The columns under each head, if a line's heads share out the columns of values evenly."""
+    heads = [phrase for phrase in line if phrase.left > columns[0].right]
+    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
+    if len(heads) < 2 or size < 2 or left_over:
+        return {}
+    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
+
+    def is_centred(head: Phrase, group: range) -> bool:
+        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
+        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
+        off_centre = abs(middle - (first.left + last.right) / 2)
+        return is_inside and off_centre < 0.3 * (last.right - first.left)
+
+    return groups if all(starmap(is_centred, groups.items())) else {}
+
+
+def head_groups(
+    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
+) -> dict[Phrase, range]:
+    """The heads that stand over several columns, among a table's lines of heads."""
+    groups: dict[Phrase, range] = {}
+    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
+    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
+    for line in lines:
+        even = even_groups(line, columns) if has_repeats else {}
+        groups |= underlined_groups(line, columns, rules) or even
+    return groups
+
+
+# === documents/pdf/tables/rows.py =================================================================
+# Gathering a table's lines into rows, since a cell's text may wrap.
+
+MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules) -> None:
+        self.area = area
+        self.rules = rules
+        lines = list(map(attach_signs, area.lines))
+        self.columns = find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
+        self.is_grid = self.has_grid(lines)
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        for number, cells in enumerate(placed):
+            is_head = number < head_lines
+            if self.rows and self.continues_row(cells, is_head):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
+                break
+            count -= 1
+        return count
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        gap = (first.baseline - lowest.baseline) / first.size
+        runs_down = all(above.order < below.order for above, below in stacked)
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
+
+
+# === documents/pdf/text/row_text.py ===============================================================
+# A page's text with each table row on one line, for searching.
+#
+# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
+
+MIN_NUMBER_LINES = 3
+SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
+CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
+
+
+class TableLines(NamedTuple):
+    """Where a table stands among the lines of a page's repaired text, counted from 0."""
+
+    first_line: int
+    end_line: int
+    heads: list[str]  # One for each cell of a row, or none.
+
+
+def may_hold_table(text: str) -> bool:
+    """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
+    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    if len(lines) > MAX_STRUCTURED_PHRASES or not (
+        numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
+    ):
+        return False
+    # A page of contents or of an index has short lines too, but at most one number for each.
+    entries = sum(bool(CONTENTS_ENTRY.search(line)) for line in lines)
+    return entries < len(lines) / 4 or numbers > 2 * entries
+
+
+def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+    turn = upright_turn(lines)
+    for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
+        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
+            span = max(line["spans"], key=lambda span: len(span["text"]))
+            left, _, right, _ = turned_box(line["bbox"], turn)
+            word = Word(trimmed, left, right, span_style(span).emphasis)
+            yield Phrase(
+                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
+            )
+
+
+def text_with_rows(
+    layer: TextLayer, compounds: Container[str]
+) -> tuple[str, tuple[TableLines, ...]] | None:
+    """The text and its tables, or None if there is no table."""
+    if not may_hold_table(layer.text):
+        return None
+    lines = shown_lines(layer.textpage, layer.effects)
+    texts = list(map(shown_line, lines))
+    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
+    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
+    in_tables = {phrase.order for area in areas for phrase in area.phrases}
+    text, tables = "", []
+    for order, line in enumerate(texts):
+        if order in starts:
+            table = PageTable(starts[order], Rules())
+            # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
+            text = f"{text[:-1]} \n" if text else ""
+            first = dehyphenate(repair_text(text)).count("\n")
+            for row in table.cells():
+                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
+            heads = [cell_text(head, compounds) for head in table.heads()]
+            tables.append(TableLines(first, first + len(table.rows), heads))
+        elif order not in in_tables:
+            text += f"{line}\n"
+    return (text, tuple(tables)) if tables else None
+
+
+# === documents/pictures/files.py ==================================================================
+# Opening a picture, and decoding it as a person would see it.
+#
+# As with every reader, an error here completes a sentence whose subject is the file.
+
+# Only these. Pillow has more, among them EPS, for which it would start Ghostscript.
+PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
+MAX_PICTURE_PIXELS = 120_000_000
+MAX_JPEG_PIXELS = 250_000_000  # A JPEG can be decoded at half its width and height.
+JPEG_FORMATS = ("JPEG", "MPO")  # Many cameras write MPO: a JPEG with more pictures after it.
+SIDEWAYS_ORIENTATIONS = (5, 6, 7, 8)
+
+
+@cache
+def load_pillow() -> Any:
+    """Pillow's Image module, imported on first use."""
+    import pi_heif
+    from PIL import Image
+
+    pi_heif.register_heif_opener(thumbnails=False)
+    Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS // 2  # Pillow refuses at twice this.
+    return Image
+
+
+def open_picture(data: bytes) -> Any:
+    """A Pillow image, of which only the header has been read."""
+    pillow = load_pillow()
+    try:
+        picture = pillow.open(io.BytesIO(data), formats=PICTURE_FORMATS)
+    except pillow.DecompressionBombError:
+        raise too_many_pixels() from None
+    except pillow.UnidentifiedImageError:
+        raise ToolError(
+            "is damaged, or is no PNG, JPEG, GIF, WebP, TIFF, HEIC or BMP picture. "
+            "Save it as one of these."
+        ) from None
+    check_pixel_count(picture)
+    return picture
+
+
+def too_many_pixels() -> ToolError:
+    return ToolError(f"has over {MAX_PICTURE_PIXELS // 10**6} million pixels. Save it smaller.")
+
+
+def check_pixel_count(picture: Any) -> None:
+    limit = MAX_JPEG_PIXELS if picture.format in JPEG_FORMATS else MAX_PICTURE_PIXELS
+    if picture.width * picture.height > limit:
+        raise too_many_pixels()
+
+
+def picture_page_count(picture: Any) -> int:
+    """Scanners and faxes put many pages in one TIFF. An animation counts as one page."""
+    return int(picture.n_frames) if picture.format == "TIFF" else 1
+
+
+def exif_of(picture: Any) -> Any:
+    # A PNG's own method would decode all its pixels, to look for tags behind them.
+    return load_pillow().Image.getexif(picture)
+
+
+def upright_size(picture: Any) -> tuple[int, int]:
+    from PIL import ExifTags
+
+    width, height = picture.size
+    is_sideways = exif_of(picture).get(ExifTags.Base.Orientation) in SIDEWAYS_ORIENTATIONS
+    if is_sideways and picture.format != "TIFF":  # Pillow has turned a TIFF's size already.
+        return height, width
+    return width, height
+
+
+def date_taken(picture: Any) -> str:
+    """As `2024-03-09 14:05:00`, with the time zone if the camera noted it. Empty if unknown."""
+    from PIL import ExifTags
+
+    tags = exif_of(picture).get_ifd(ExifTags.IFD.Exif)
+    taken = str(tags.get(ExifTags.Base.DateTimeOriginal, "")).strip("\0 ")
+    zone = str(tags.get(ExifTags.Base.OffsetTimeOriginal, "")).strip("\0 :")
+    with suppress(ValueError):  # A camera whose clock was never set writes zeros or spaces.
+        return f"{datetime.fromisoformat(taken.replace(':', '-', 2))} {zone}".strip()
+    return ""
+
+
+def decode_picture(picture: Any, page_index: int = 0) -> Any:
+    """One page of a picture as RGB: upright, and on white where it is transparent."""
+    from PIL import ImageOps
+
+    pillow = load_pillow()
+    if page_index:
+        picture.seek(page_index)
+        check_pixel_count(picture)
+    if picture.width * picture.height > MAX_PICTURE_PIXELS:
+        picture.draft("RGB", (picture.width // 2, picture.height // 2))
+    pixels: Any = ImageOps.exif_transpose(picture)
+    if pixels.mode.startswith(("I", "F")):  # Converting would turn all above 255 to white.
+        pixels = pixels.convert("F")
+        brightest = max(1e-9, pixels.getextrema()[1])
+        pixels = pixels.point(lambda value: value * (255 / brightest))
+    if pixels.has_transparency_data:
+        paper = pillow.new("RGBA", pixels.size, "white")
+        pixels = pillow.alpha_composite(paper, pixels.convert("RGBA"))
+    pixels = pixels.convert("RGB")
+    pixels.info = {}  # A colour profile would no longer fit.
+    return pixels
+
+
+# === documents/pictures/reading.py ================================================================
+# A picture file as a document: its size, the date it was taken and, by OCR, its text.
+
+SMALL_PICTURE_PIXELS = 2_500_000  # Such as a screenshot, whose letters OCR reads better enlarged.
+
+
+def read_picture(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    picture = open_picture(data)
+    passages = [Passage(picture_facts(picture))]
+    if not options.ocr:
+        return Contents(split_at_headings(passages))
+    page_count = picture_page_count(picture)
+    for index in range(page_count):
+        keep_alive()
+        if page_count > 1:
+            passages.append(Passage([f"Page {index + 1}"], "heading", level=1))
+        if lines := picture_lines(decode_picture(picture, index), options.ocr):
+            passages.append(Passage(lines, aside="ocr"))
+    has_text = any(passage.aside for passage in passages)
+    problem = OCR_CAUTION if has_text else "OCR found no text. To see it, use render_page."
+    return Contents(split_at_headings(passages), [problem])
+
+
+def picture_facts(picture: Any) -> list[str]:
+    width, height = upright_size(picture)
+    facts = [f"Size: {width} x {height} pixels"]
+    if taken := date_taken(picture):
+        facts.append(f"Taken: {taken}")
+    if (page_count := picture_page_count(picture)) > 1:
+        facts.append(f"Pages: {page_count}")
+    return facts
+
+
+def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
+    """The text in a picture. A row of a table or a receipt is one line."""
+    count = pixels.width * pixels.height
+    scale = 2 if count < SMALL_PICTURE_PIXELS else min(1, (MAX_OCR_PIXELS / count) ** 0.5)
+    size = [max(1, int(side * scale)) for side in pixels.size]
+    pixels = pixels.resize(size, load_pillow().Resampling.LANCZOS)
+    pymupdf = load_pymupdf()
+    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *size, pixels.tobytes(), False)
+    pixmap.set_dpi(OCR_DPI, OCR_DPI)
+    textpage = recognize_text(pixmap, ocr)
+    layer = TextLayer("ocr", textpage.extractText(), textpage=textpage)
+    text, _ = text_with_rows(layer, compounds=()) or (layer.text, ())
+    lines = map(str.strip, dehyphenate(repair_text(text)).splitlines())
+    return list(filter(None, lines))
 
 
 # === tables/cell_kinds.py =========================================================================
@@ -6223,6 +7527,340 @@ def pieces_in(
             yield text.replace("\n", " ")
 
 
+# === documents/readers/text.py ====================================================================
+# Reads plain text and Markdown, in whatever encoding they were saved.
+
+MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
+MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
+
+
+def decode_document(data: bytes) -> str:
+    """A file's text, with every line ending in a newline alone."""
+    return decoded_text(data).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def source_lines(data: bytes) -> list[str]:
+    return decode_document(data).removesuffix("\n").split("\n")
+
+
+def read_plain_text(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents([Section({}, [Passage(source_lines(data), "source")])])
+
+
+def read_markdown(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents(split_at_headings(markdown_passages(source_lines(data))))
+
+
+def markdown_passages(lines: list[str]) -> list[Passage]:
+    """The lines as they are, with a new passage at each heading and around each table."""
+    passages = [Passage([], "source")]
+    fence = ""
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if mark := MARKDOWN_FENCE.match(line):
+            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
+        last = passages[-1]
+        if not fence and (heading := MARKDOWN_HEADING.match(line)):
+            passages.append(Passage([line], "source", level=len(heading[1])))
+        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
+            heads = [head.strip() for head in line.strip().strip("|").split("|")]
+            passages.append(Passage([line], "source", columns=heads))
+        elif last.columns and "|" not in line:
+            passages.append(Passage([line], "source"))
+        else:
+            last.lines.append(line)
+    return [passage for passage in passages if passage.lines]
+
+
+# === documents/readers/web.py =====================================================================
+# Reads HTML pages and EPUB books.
+
+HTML_BLOCKS = {
+    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
+    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
+    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
+}
+NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
+# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
+SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+
+
+def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    return Contents(split_at_headings(html_passages(decode_document(data))))
+
+
+def html_passages(source: str, with_title: bool = True) -> list[Passage]:
+    from lxml import etree
+
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
+    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
+    if fatal := parser.error_log.filter_from_fatals():
+        raise ValueError(fatal[0].message.strip())
+    if root is None:
+        return []
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
+    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
+    # What follows </html> in a file is put beside the root.
+    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
+
+
+def html_blocks(element: XmlElement) -> list[Passage]:
+    return join_pieces(pieces_in(element, html_pieces))
+
+
+def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
+    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
+        is_link = note[1] in ("noteref", "backlink")
+        return [] if is_link else as_aside(note[1], html_blocks(element))
+    match element.tag:
+        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
+            return []
+        case "br":
+            return ["\n"]
+        case "img":
+            return text_aside("image", element.get("alt", ""))
+        case "sup":
+            first, *rest = [*pieces_in(element, html_pieces), ""]
+            return [raised(first) if isinstance(first, str) else first, *rest]
+        case "del" | "s" | "strike":
+            return as_runs(Struck, pieces_in(element, html_pieces))
+        case tag if tag in HTML_BLOCKS:
+            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
+    return list(pieces_in(element, html_pieces))
+
+
+def html_block(element: XmlElement) -> list[Passage]:
+    match element.tag:
+        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+            return as_heading(int(element.tag[1]), html_blocks(element))
+        case "pre":
+            for line_break in element.iter("br"):
+                line_break.text = "\n"
+            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
+        case "blockquote":
+            return as_quotation(html_blocks(element))
+        case "ul" | "ol":
+            return html_list(element)
+        case "table":
+            return html_table(element)
+    return html_blocks(element)
+
+
+def html_list(element: XmlElement) -> list[Passage]:
+    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+    number = count_in(element.get("start"), 1 if step == 1 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item] = count_in(item.get("value"), number)
+        number = numbers[item] + step
+
+    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
+        if child not in numbers:
+            return html_pieces(child)
+        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
+        return as_list_item(marker, join_pieces(html_pieces(child)))
+
+    return join_pieces(pieces_in(element, item_pieces))
+
+
+def html_table(table: XmlElement) -> list[Passage]:
+    rows: list[list[TableCell]] = []
+
+    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
+        """Move cells into `rows`, and return what stands outside them, such as a caption."""
+        if element.tag == "tr" or not rows:
+            rows.append([])
+        if element.tag in ("td", "th"):
+            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
+            rows[-1].append(TableCell(html_blocks(element), *spans))
+            return []
+        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
+            return list(pieces_in(element, take_cells))
+        return html_pieces(element)
+
+    outside = join_pieces(pieces_in(table, take_cells))
+    return outside + document_table(rows)
+
+
+def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    book = Package(data)
+    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    listing = book.xml(index)
+    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
+    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
+    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
+    if encrypted_members(book) & set(chapters):
+        raise ToolError("is encrypted with DRM. Get a copy without it.")
+    passages = text_aside("title", listing.findtext(".//{*}title", ""))
+    problems = []
+    for number, chapter in enumerate(chapters, 1):
+        try:
+            passages += chapter_passages(book.read(chapter))
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
+    return Contents(split_at_headings(passages), problems)
+
+
+def chapter_passages(data: bytes) -> list[Passage]:
+    source = decode_document(data)
+    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+        raise ValueError("no markup")
+    return html_passages(source, with_title=False)
+
+
+def encrypted_members(book: Package) -> set[str]:
+    if "META-INF/encryption.xml" not in book.names:
+        return set()
+    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
+    return {member_name("", reference.get("URI", "")) for reference in references}
+
+
+# === documents/readers/mail.py ====================================================================
+# Reads a mail: its headers, its body, and the names of its attachments.
+
+MAIL_LINE_END = re.compile(r"\r*\n|\r")
+
+
+def read_mail(data: bytes, options: ReadOptions) -> Contents:
+    mail = parse_mail(data)
+    head = [f"{name}: {value}" for name, value in mail.headers.items()]
+    if attached := [member.name for member in mail.attachments if not member.is_inline]:
+        head.append(f"Attachments: {', '.join(attached)}")
+    passages = [Passage(head)] if head else []
+    for text in mail.body:
+        passages += body_passages(text)
+    contents = Contents([Section({}, passages)], list(mail.problems))
+    for member in mail.attachments:
+        contents.children[member.name] = InnerFile(partial(member_bytes, member), member.size)
+        if member.is_inline:
+            passages += picture_aside(member.name)
+    return contents
+
+
+def body_passages(body: BodyText) -> list[Passage]:
+    if body.is_html:
+        return html_passages(body.text, with_title=False)
+    return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
+
+
+def member_bytes(member: Member) -> bytes:
+    return member.open("").read()
+
+
+# === documents/readers/notebooks.py ===============================================================
+# Reads Jupyter notebooks: a section for each cell, with its text and table outputs.
+
+NotebookNode = dict[str, Any]
+
+NOTEBOOK_PICTURE_TYPES = ("png", "jpeg", "gif", "webp")
+# Format 3 keeps an output's forms under short keys, where format 4 has media types.
+OLD_OUTPUT_KEYS = {
+    "text": "text/plain",
+    "html": "text/html",
+    "latex": "text/latex",
+    "png": "image/png",
+    "jpeg": "image/jpeg",
+}
+DATA_ADDRESS = re.compile(r"data:([\w.+-]+)/([\w.+-]+)(?:;[\w=-]+)*;base64,([A-Za-z0-9+/=\r\n]+)")
+TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+OBJECT_PLACEHOLDER = re.compile(r"<[\w.]+(?: [^\n]*)?>")  # <Figure size 640x480 with 1 Axes>
+
+
+def read_notebook(data: bytes, options: ReadOptions) -> Contents:
+    notebook = json.loads(decoded_text(data))
+    if not isinstance(notebook, dict) or not notebook.keys() & {"cells", "worksheets"}:
+        raise ToolError("is no notebook: it has no cells. Read it with read_file.")
+    sheets = notebook.get("worksheets") or [notebook]
+    contents = Contents([])
+    for number, cell in enumerate((c for sheet in sheets for c in sheet["cells"]), 1):
+        passages = CellReader(number, contents.pictures).passages(cell)
+        contents.sections.append(Section({"cell": number}, passages))
+    return contents
+
+
+def joined_source(source: object) -> str:
+    """A notebook stores text either whole or as a list of lines."""
+    if isinstance(source, list):
+        return "".join(map(str, source))
+    return source if isinstance(source, str) else ""
+
+
+@dataclass
+class CellReader:
+    number: int
+    pictures: InnerFiles
+
+    def passages(self, cell: NotebookNode) -> list[Passage]:
+        lines = self.lines_of(cell.get("source") or cell.get("input"))
+        cell_type = cell.get("cell_type")
+        if not lines:
+            passages = []
+        elif cell_type == "markdown":
+            passages = markdown_passages(lines)
+        elif cell_type == "heading":  # Only in format 3.
+            passages = [Passage([" ".join(lines)], "heading", level=cell.get("level", 1))]
+        else:
+            passages = [Passage(lines, "code")]
+        for forms in (cell.get("attachments") or {}).values():
+            passages += self.picture_in(forms)
+        for output in cell.get("outputs") or []:
+            passages += self.output_passages(output)
+        return passages
+
+    def lines_of(self, source: object) -> list[str]:
+        """The lines of a text, with a name in place of each picture that is written out in it."""
+        text = DATA_ADDRESS.sub(self.name_of_data, joined_source(source)).strip("\r\n")
+        return text.replace("\r\n", "\n").split("\n") if text.strip() else []
+
+    def name_of_data(self, address: re.Match[str]) -> str:
+        family, subtype, encoded = address.groups()
+        if family == "image" and subtype in NOTEBOOK_PICTURE_TYPES:
+            return self.add_picture(subtype, encoded)
+        return f"data:{family}/{subtype}"
+
+    def add_picture(self, ending: str, encoded: str) -> str:
+        load = partial(binascii.a2b_base64, encoded)
+        return self.pictures.add(f"cell{self.number}.{ending}", load)
+
+    def picture_in(self, forms: NotebookNode) -> list[Passage]:
+        for ending in NOTEBOOK_PICTURE_TYPES:
+            if encoded := joined_source(forms.get(f"image/{ending}")):
+                return picture_aside(self.add_picture(ending, encoded))
+        return []
+
+    def output_passages(self, output: NotebookNode) -> list[Passage]:
+        if "ename" in output:
+            trace = "\n".join(output.get("traceback") or [])
+            return self.printed(trace or f"{output['ename']}: {output.get('evalue', '')}")
+        old_forms = {OLD_OUTPUT_KEYS[key]: output[key] for key in OLD_OUTPUT_KEYS if key in output}
+        forms = output.get("data") or old_forms
+        if picture := self.picture_in(forms):
+            return picture
+        plain, html = joined_source(forms.get("text/plain")), joined_source(forms.get("text/html"))
+        says_nothing = not plain or OBJECT_PLACEHOLDER.fullmatch(plain.strip())
+        if "<table" in html or (html and says_nothing):
+            passages = html_passages("\n".join(self.lines_of(html)), with_title=False)
+            return [as_output(passage) for passage in passages]
+        written = forms.get("text/markdown") or forms.get("text/latex")
+        return self.printed(joined_source(written) if written and says_nothing else plain)
+
+    def printed(self, text: str) -> list[Passage]:
+        """Text as a terminal would show it: no colours, and only a progress bar's last state."""
+        lines = self.lines_of(TERMINAL_CODE.sub("", text))
+        shown = [line.rstrip("\r").rpartition("\r")[2] for line in lines]
+        return [Passage(shown, aside="output")] if shown else []
+
+
+def as_output(passage: Passage) -> Passage:
+    """A table stays a table, so that its rows keep their heads."""
+    if passage.style == "table" or passage.aside:
+        return passage
+    return replace(passage, aside="output", level=0)
+
+
 # === documents/readers/equations.py ===============================================================
 # Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34.
 
@@ -6761,205 +8399,13 @@ class RtfModel:
         return [] if is_repeat else text_aside(label[1], text[label.end() :])
 
 
-# === documents/readers/text.py ====================================================================
-# Reads plain text and Markdown, in whatever encoding they were saved.
-
-MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
-MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-MARKDOWN_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*--)[-|: ]+")
-
-
-def decode_document(data: bytes) -> str:
-    """A file's text, with every line ending in a newline alone."""
-    return decoded_text(data).replace("\r\n", "\n").replace("\r", "\n")
-
-
-def source_lines(data: bytes) -> list[str]:
-    return decode_document(data).removesuffix("\n").split("\n")
-
-
-def read_plain_text(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents([Section({}, [Passage(source_lines(data), "source")])])
-
-
-def read_markdown(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents(split_at_headings(markdown_passages(source_lines(data))))
-
-
-def markdown_passages(lines: list[str]) -> list[Passage]:
-    """The lines as they are, with a new passage at each heading and around each table."""
-    passages = [Passage([], "source")]
-    fence = ""
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if mark := MARKDOWN_FENCE.match(line):
-            fence = "" if fence and mark[1].startswith(fence) else fence or mark[1]
-        last = passages[-1]
-        if not fence and (heading := MARKDOWN_HEADING.match(line)):
-            passages.append(Passage([line], "source", level=len(heading[1])))
-        elif not fence and "|" in line and MARKDOWN_TABLE_RULE.fullmatch(following):
-            heads = [head.strip() for head in line.strip().strip("|").split("|")]
-            passages.append(Passage([line], "source", columns=heads))
-        elif last.columns and "|" not in line:
-            passages.append(Passage([line], "source"))
-        else:
-            last.lines.append(line)
-    return [passage for passage in passages if passage.lines]
-
-
-# === documents/readers/web.py =====================================================================
-# Reads HTML pages and EPUB books.
-
-HTML_BLOCKS = {
-    *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
-    *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
-    *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
-    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
-}
-NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
-# `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
-SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
-CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
-HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
-
-
-def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents(split_at_headings(html_passages(decode_document(data))))
-
-
-def html_passages(source: str, with_title: bool = True) -> list[Passage]:
-    from lxml import etree
-
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
-    if fatal := parser.error_log.filter_from_fatals():
-        raise ValueError(fatal[0].message.strip())
-    if root is None:
-        return []
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
-    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
-    # What follows </html> in a file is put beside the root.
-    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
-
-
-def html_blocks(element: XmlElement) -> list[Passage]:
-    return join_pieces(pieces_in(element, html_pieces))
-
-
-def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
-    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
-        is_link = note[1] in ("noteref", "backlink")
-        return [] if is_link else as_aside(note[1], html_blocks(element))
-    match element.tag:
-        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
-            return []
-        case "br":
-            return ["\n"]
-        case "img":
-            return text_aside("image", element.get("alt", ""))
-        case "sup":
-            first, *rest = [*pieces_in(element, html_pieces), ""]
-            return [raised(first) if isinstance(first, str) else first, *rest]
-        case "del" | "s" | "strike":
-            return as_runs(Struck, pieces_in(element, html_pieces))
-        case tag if tag in HTML_BLOCKS:
-            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
-    return list(pieces_in(element, html_pieces))
-
-
-def html_block(element: XmlElement) -> list[Passage]:
-    match element.tag:
-        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
-            return as_heading(int(element.tag[1]), html_blocks(element))
-        case "pre":
-            for line_break in element.iter("br"):
-                line_break.text = "\n"
-            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
-        case "blockquote":
-            return as_quotation(html_blocks(element))
-        case "ul" | "ol":
-            return html_list(element)
-        case "table":
-            return html_table(element)
-    return html_blocks(element)
-
-
-def html_list(element: XmlElement) -> list[Passage]:
-    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
-    number = count_in(element.get("start"), 1 if step == 1 else len(items))
-    numbers = {}
-    for item in items:
-        numbers[item] = count_in(item.get("value"), number)
-        number = numbers[item] + step
-
-    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
-        if child not in numbers:
-            return html_pieces(child)
-        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
-        return as_list_item(marker, join_pieces(html_pieces(child)))
-
-    return join_pieces(pieces_in(element, item_pieces))
-
-
-def html_table(table: XmlElement) -> list[Passage]:
-    rows: list[list[TableCell]] = []
-
-    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
-        """Move cells into `rows`, and return what stands outside them, such as a caption."""
-        if element.tag == "tr" or not rows:
-            rows.append([])
-        if element.tag in ("td", "th"):
-            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
-            rows[-1].append(TableCell(html_blocks(element), *spans))
-            return []
-        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
-            return list(pieces_in(element, take_cells))
-        return html_pieces(element)
-
-    outside = join_pieces(pieces_in(table, take_cells))
-    return outside + document_table(rows)
-
-
-def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    book = Package(data)
-    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
-    listing = book.xml(index)
-    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
-    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
-    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
-    if encrypted_members(book) & set(chapters):
-        raise ToolError("is encrypted with DRM. Get a copy without it.")
-    passages = text_aside("title", listing.findtext(".//{*}title", ""))
-    problems = []
-    for number, chapter in enumerate(chapters, 1):
-        try:
-            passages += chapter_passages(book.read(chapter))
-        except Exception:  # zipfile, zlib and lxml each have errors of their own.
-            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
-    return Contents(split_at_headings(passages), problems)
-
-
-def chapter_passages(data: bytes) -> list[Passage]:
-    source = decode_document(data)
-    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
-        raise ValueError("no markup")
-    return html_passages(source, with_title=False)
-
-
-def encrypted_members(book: Package) -> set[str]:
-    if "META-INF/encryption.xml" not in book.names:
-        return set()
-    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
-    return {member_name("", reference.get("URI", "")) for reference in references}
-
-
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
 READER_VERSION = 4
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
-UNREAD_ENDINGS = ("pages", "djvu", "7z", "rar")
-NO_READER_ADVICE = "Save it as PDF, or unpack it."
+TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
@@ -6980,8 +8426,16 @@ READERS: dict[str, Reader] = {
     "csv": read_csv,
     "md": read_markdown,
     "txt": read_plain_text,
+    "ipynb": read_notebook,
+    "eml": read_mail,
+    "msg": read_mail,
+    **{kind.name: read_picture for kind in FILE_KINDS if kind.family == "picture"},
 }
-FORMATS = {e: kind for e, kind in KIND_BY_ENDING.items() if kind.name in (*READERS, "pdf")}
+FORMATS = {
+    ending: kind
+    for ending, kind in KIND_BY_ENDING.items()
+    if kind.name in (*READERS, "pdf") and kind.family not in ("mail", "picture")
+}
 
 
 def format_of(path: str | Path) -> FileKind | None:
@@ -6997,9 +8451,21 @@ def is_pdf(kind: FileKind | None) -> bool:
     return kind is not None and kind.name == "pdf"
 
 
+def is_picture(kind: FileKind | None) -> bool:
+    return kind is not None and kind.family == "picture"
+
+
 def has_reader(kind: FileKind | None) -> bool:
     """Whether a file of this kind has text of its own that can be read. An archive has none."""
     return kind is not None and (kind.name in READERS or is_pdf(kind))
+
+
+def is_packed_text(file: InputFile) -> bool:
+    """Whether a member with no reader of its own, such as a log or source code, is text."""
+    if file.kind:
+        return file.kind.is_text
+    start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
 def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -7037,7 +8503,7 @@ def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Conten
         try:
             return parse_unlocked(data, named, options)
         except Exception:
-            if not is_encrypted_office(data):
+            if named.family == "mail" or not is_encrypted_office(data):
                 raise
         return parse_unlocked(decrypt_office(data, options.password), named, options)
 
@@ -7281,83 +8747,6 @@ def show_documents(result: Result) -> str:
         for d in result["documents"]
     ]
     return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
-
-
-# === core/text_repair.py ==========================================================================
-# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
-#
-# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
-# change to its index format.
-
-LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
-    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
-    "\uff66-\uff9f\U0001d400-\U0001d7ff"
-)
-# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
-DRAWN_ACCENT = re.compile(
-    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
-)
-COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
-KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
-
-
-def attach_accent(pair: re.Match[str]) -> str:
-    """TeX sets an accent as a character of its own, before the letter."""
-    accent, letter = pair[0][0], pair[0][1]
-    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
-
-
-def repair_text(text: str) -> str:
-    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
-    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
-    if text.isascii():
-        return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = DRAWN_ACCENT.sub(attach_accent, text)
-    return normalize("NFC", text)
-
-
-def join_broken_word(head: str, tail: str) -> str:
-    """The likelier reading of a word that is broken at a line's end."""
-    word = head + tail
-    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
-    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
-    return word if is_one_word else f"{head}-{tail}"
-
-
-def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
-    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
-    Those in `compounds`, which are in lower case, keep their hyphen."""
-
-    def join(word: re.Match[str]) -> str:
-        compound = "-".join(word.groups())
-        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
-
-    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
-
-
-def as_typed(text: str) -> str:
-    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
-    text = repair_text(text)
-    for typeset, typed in KEYBOARD_FORMS.items():
-        text = text.replace(typeset, typed)
-    return text
-
-
-def compose_accents(text: str) -> str:
-    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
 
 
 # === library/text/tokens.py =======================================================================
@@ -9582,1046 +10971,6 @@ def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
         PageNote(kind, one_line(repair_text(text))) for kind, text in raw_notes(page, textpage)
     )
     return tuple(dict.fromkeys(note for note in notes if note.text))
-
-
-# === documents/pdf/layout/phrases.py ==============================================================
-# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
-#
-# Distances are in points, or else in ems: multiples of the font's size.
-
-PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
-NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
-MIN_PROSE_WORDS = 6
-MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
-MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
-MIN_RULE_LENGTH = 4
-MAX_RULE_THICKNESS = 3
-
-TABLE_NUMBER = re.compile(
-    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
-    r"(?:\^\S+)?"  # A power, or a footnote's mark.
-)
-DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
-LEADER_MARK = "..."
-TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
-
-
-class Word(NamedTuple):
-    text: str
-    left: float
-    right: float
-    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
-    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
-
-
-class Phrase:
-    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
-        self.words, self.baseline, self.size = words, baseline, size
-        self.order = order  # In which the PDF draws it.
-        self.is_slanted = False  # As a watermark is.
-        self.text = " ".join([word.text for word in words])
-        self.word_count = self.text.count(" ") + 1
-        self.is_prose = self.word_count >= MIN_PROSE_WORDS
-        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
-        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
-        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
-
-    @property
-    def is_code(self) -> bool:
-        return all(word.emphasis == "`" for word in self.words)
-
-    @property
-    def is_bold(self) -> bool:
-        return all(word.emphasis == "**" for word in self.words)
-
-    @property
-    def is_short(self) -> bool:
-        return self.right - self.left < MIN_PROSE_WIDTH * self.size
-
-    def is_level_with(self, other: "Phrase") -> bool:
-        """Whether the eye takes the two for one line. One of them may be a little raised."""
-        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
-
-    def shares_baseline(self, other: "Phrase") -> bool:
-        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
-
-
-PhraseLine = list[Phrase]
-
-
-def is_running_text(phrases: Sequence[Phrase]) -> bool:
-    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
-    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
-    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
-    return has_wrap and 3 * len(first_letters) >= len(phrases)
-
-
-class Rule(NamedTuple):
-    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
-
-    position: float
-    start: float
-    end: float
-
-
-class Rules(NamedTuple):
-    across: Sequence[Rule] = ()
-    down: Sequence[Rule] = ()
-
-
-def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
-    """The direction in which most of a page's text runs, to the nearest quarter turn."""
-    weights: Counter[tuple[int, int]] = Counter()
-    for line in lines:
-        x0, y0, x1, y1 = line["bbox"]
-        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
-    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
-
-
-def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
-    if turn == (1, 0):
-        return box
-    cos, sin = turn
-    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
-    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
-    return left, top, right, bottom
-
-
-def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
-    across, down = [], []
-    for path in page.get_cdrawings():
-        for kind, *points in path["items"]:
-            if kind not in ("l", "re"):
-                continue
-            x0, y0, x1, y1 = turned_box(
-                [*points[0], *points[1]] if kind == "l" else points[0], turn
-            )
-            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
-            is_frame = kind == "re" and "s" in path["type"]
-            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
-                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
-            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
-                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
-    return Rules(sorted(set(across)), sorted(set(down)))
-
-
-class SpanStyle(NamedTuple):
-    emphasis: str
-    template: str  # For what changes the meaning: 10<sup>6</sup> is not 106.
-    kind: type[str] = str  # As from `span_kinds`.
-
-
-def span_style(span: Any, kind: type[str] = str) -> SpanStyle:
-    pymupdf, flags = load_pymupdf(), span["flags"]
-    emphasis = "*" if flags & pymupdf.TEXT_FONT_ITALIC else ""
-    if flags & pymupdf.TEXT_FONT_BOLD:
-        emphasis = "**"
-    is_typewritten = flags & pymupdf.TEXT_FONT_MONOSPACED or TYPEWRITER_FONT.search(span["font"])
-    if is_typewritten and span["alpha"]:  # The unseen text over a scan is no code.
-        emphasis = "`"
-    # An underscore that is drawn as a rule passes for a strike through the next letter.
-    is_stray = len(chars := span.get("chars", ())) == 1 and not chars[0]["c"].isdigit()
-    if span["char_flags"] & pymupdf.mupdf.FZ_STEXT_STRIKEOUT and not is_stray:
-        return SpanStyle(emphasis, "~~{}~~")
-    if kind is Raised:
-        return SpanStyle("", "<sup>{}</sup>", kind)
-    return SpanStyle(emphasis, "{}", kind)
-
-
-class Letter(NamedTuple):
-    text: str
-    box: Sequence[float]
-    style: SpanStyle
-
-
-def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
-    text = repair_text("".join([letter.text for letter in letters])).strip()
-    if not text:
-        return None
-    first, last = turned_box(letters[0].box, turn), turned_box(letters[-1].box, turn)
-    runs = [(style, list(run)) for style, run in groupby(letters, attrgetter("style"))]
-    parts = [(text, runs[0][0])]
-    if len(runs) > 1:
-        parts = [(repair_text("".join([each.text for each in run])), style) for style, run in runs]
-    _, main_style = max(parts, key=lambda part: len(part[0]))
-    if "".join([part for part, _ in parts]).strip() != text:  # An accent has a font of its own.
-        parts = [(text, SpanStyle(main_style.emphasis, "{}"))]
-    if any(style.kind is Raised for _, style in parts):
-        text = join_text(style.kind(part) for part, style in parts).strip()
-    pieces = tuple([(style.template.format(part), style.emphasis) for part, style in parts if part])
-    return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
-
-
-def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
-    """The words in a line from `lines_with_chars`. A word may run over several spans."""
-    spans = line["spans"]
-    if not any(span["text"].strip() for span in spans):
-        return  # Tables that were printed from HTML are padded with such lines.
-    styles = map(span_style, spans, span_kinds(line))
-    letters = [
-        Letter(char["c"], char["bbox"], style)
-        for span, style in zip(spans, styles, strict=True)
-        for char in span["chars"]
-    ]
-    if letters[-1].text == "\xad":  # A soft hyphen shows only at a line's end.
-        letters[-1] = letters[-1]._replace(text="-")
-    for is_space, run in groupby(letters, lambda letter: letter.text.isspace()):
-        if not is_space and (word := make_word(list(run), turn)):
-            yield word
-
-
-def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
-    """Make one short word of each row of dots."""
-    for is_dots, run in groupby(words, lambda word: not word.text.strip(".")):
-        members = list(run)
-        if is_dots and DOT_LEADER.match("".join(word.text for word in members)):
-            yield Word(LEADER_MARK, members[0].left, members[0].left)
-        else:
-            yield from members
-
-
-def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
-    gap = max(word.left - before.right, before.left - word.right) / size
-    if word.emphasis == before.emphasis == "`":
-        gap /= 2  # A typewriter's space is twice as wide.
-    if gap > PHRASE_GAP or any(before.right - 1 < wall < word.left + 1 for wall in walls):
-        return True
-    return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
-
-
-def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
-    if not (words := list(without_leaders(line_words(line, turn)))):
-        return
-    span = max(line["spans"], key=lambda span: len(span["chars"]))
-    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
-    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
-    if along < 0.98:
-        sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
-        sideways.is_slanted = abs(along) > 0.05
-        yield sideways
-        return
-    walls = [rule.position for rule in rules.down if rule.start < baseline - size / 3 < rule.end]
-    start = 0
-    for end in range(1, len(words) + 1):
-        if end == len(words) or is_phrase_break(words[end - 1], words[end], size, walls):
-            yield Phrase(words[start:end], baseline, size)
-            start = end
-
-
-def styled_lines(page: Any) -> list[Any]:
-    """A page's lines with their styles, and with what form fields show beside their questions."""
-    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
-    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
-
-
-def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
-    """A page's phrases in drawing order, and its rules. The page is turned to read upright."""
-    turn = upright_turn(lines)
-    rules = page_rules(page, turn)
-    phrases = [phrase for line in lines for phrase in line_phrases(line, turn, rules)]
-    for order, phrase in enumerate(phrases):
-        phrase.order = order
-    return phrases, rules
-
-
-def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
-    """Phrases as the eye meets them: line by line, and from left to right."""
-    lines: list[PhraseLine] = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.baseline):
-        if lines and phrase.is_level_with(lines[-1][0]):
-            lines[-1].append(phrase)
-        else:
-            lines.append([phrase])
-    return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
-
-
-# === documents/pdf/tables/side_columns.py =========================================================
-# Columns that stand beside a table and belong to it.
-#
-# A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
-# row by row. The drawing order then finds the table without that column. Its place shows that it
-# belongs: its cells are level with the table's rows.
-
-MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
-MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
-NEAR_EMS = 5  # How far above and below the table to look for that.
-
-
-def strips(phrases: Iterable[Phrase]) -> list[list[Phrase]]:
-    """Group phrases into upright strips, with clear space between one strip and the next."""
-    groups: list[list[Phrase]] = []
-    right = 0.0
-    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
-        if not groups or phrase.left > right:
-            groups.append([])
-            right = phrase.right
-        groups[-1].append(phrase)
-        right = max(right, phrase.right)
-    return groups
-
-
-def level_share(phrases: Sequence[Phrase], lines: Sequence[PhraseLine]) -> float:
-    """The share of the phrases that stand on the baseline of one of the lines."""
-    is_level = (any(phrase.shares_baseline(line[0]) for line in lines) for phrase in phrases)
-    return sum(is_level) / len(phrases)
-
-
-def is_side_column(strip: Sequence[Phrase], lines: Sequence[PhraseLine], overhang: int) -> bool:
-    if overhang > MAX_OVERHANG_LINES or is_running_text(strip):
-        return False
-    if any(phrase.text.endswith(LEADER_MARK) for phrase in strip):
-        return False  # The next column of an index.
-    return level_share(strip, lines) >= MIN_LEVEL_SHARE
-
-
-def side_columns(lines: Sequence[PhraseLine], others: Iterable[Phrase]) -> list[Phrase]:
-    """Those of the `others` that form columns to the left or the right of a table's lines."""
-    left = min(line[0].left for line in lines)
-    right = max(phrase.right for line in lines for phrase in line)
-    size = lines[0][0].size
-    top = lines[0][0].baseline - size / 2
-    bottom = lines[-1][0].baseline + size / 2
-    outside = [phrase for phrase in others if phrase.right <= left or phrase.left >= right]
-    beside = [phrase for phrase in outside if top < phrase.baseline < bottom]
-    near = [
-        phrase
-        for phrase in outside
-        if 0 <= top - phrase.baseline < NEAR_EMS * size
-        or 0 <= phrase.baseline - bottom < NEAR_EMS * size
-    ]
-    found = []
-    for strip in strips(beside):
-        start, end = strip[0].left, max(phrase.right for phrase in strip)
-        overhang = level_lines(each for each in near if each.left < end and each.right > start)
-        if is_side_column(strip, lines, len(overhang)):
-            found += strip
-    return found
-
-
-def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
-    """Whether two tables stand side by side on the very same lines, and so are one."""
-    if len(one) != len(other):
-        return False
-    return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
-
-
-# === documents/pdf/tables/areas.py ================================================================
-# Finding the tables on a page.
-#
-# Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
-# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
-
-# In ems.
-MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
-MAX_ROW_GAP = 4.5
-MAX_HEAD_GAP = 2.6
-MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
-MAX_STRETCHED_SPACE = 1.5
-
-COMPARED_CELLS = 60
-BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
-LIST_MARKER = re.compile(
-    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
-    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
-)
-
-
-class CellStep(NamedTuple):
-    """From the end of one cell to the start of the next in its row."""
-
-    before: Phrase
-    after: Phrase
-
-
-class TableArea(NamedTuple):
-    lines: Sequence[PhraseLine]
-    is_drawn_by_rows: bool
-
-    @property
-    def phrases(self) -> list[Phrase]:
-        return list(chain.from_iterable(self.lines))
-
-    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
-        return self._replace(lines=level_lines([*self.phrases, *more]))
-
-
-def is_cell_step(before: Phrase, after: Phrase) -> bool:
-    rise = (before.baseline - after.baseline) / after.size
-    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
-
-
-def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
-    """The steps by the index of their first phrase, less those in lists and tables of contents."""
-    pairs = enumerate(pairwise(phrases))
-    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
-
-    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
-        is_first, is_last = index - 1 not in steps, index + 1 not in steps
-        if before.text.endswith(LEADER_MARK):
-            return is_last
-        if is_first and f" {LEADER_MARK}" in f" {after.text}":
-            return True
-        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
-        return bool(is_first and is_last and is_marker and not after.is_number)
-
-    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
-
-
-def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
-    wall = min(following.after.right, max(following.after.left, last.after.left))
-    lowest = last.before.baseline
-    for phrase in between:
-        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
-            return True
-        lowest = max(lowest, phrase.baseline)
-        crosses = phrase.left < following.before.right and phrase.right > wall
-        if crosses and phrase.is_prose and phrase is not last.after:
-            return True
-    return False
-
-
-def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
-    runs: list[list[CellStep]] = []
-    last = 0
-    for index, step in cell_steps(phrases).items():
-        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
-            runs.append([])
-        runs[-1].append(step)
-        last = index
-    return runs
-
-
-def are_aligned(one: Phrase, other: Phrase) -> bool:
-    if one.left > other.right or other.left > one.right or one.is_level_with(other):
-        return False
-    lefts, rights = one.left - other.left, one.right - other.right
-    if abs(lefts) < 1 or one.is_number or other.is_number:
-        return True
-    # Justified lines end flush too.
-    are_cells = all(each.word_count <= 3 and not each.text[0].islower() for each in (one, other))
-    return abs(lefts + rights) < 2 or (are_cells and abs(rights) < 1)
-
-
-def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
-    """Whether most of the lines around a step run across its gap."""
-    at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
-    around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
-    start, end = step.before.right, step.after.left
-    bridges = sum(any(each.left < start and each.right > end for each in line) for line in around)
-    return 2 * bridges > len(around)
-
-
-def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
-    """With a single row of amounts, centred heads are all that shows a table."""
-    cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
-    amounts = sum(map(is_value, cells))
-    heads = (line for line in lines[:-1] if not any(map(is_value, line)))
-    most = max(amounts + 1, len(cells))
-    return amounts >= 2 and any(amounts <= len(line) <= most for line in heads)
-
-
-def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
-    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
-    members = set(chain.from_iterable(lines))
-    steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
-    if all(before.is_code and after.is_code for before, after in steps):
-        return False
-    prose = sum(a.is_prose and b.is_prose and a.is_level_with(b) for a, b in steps)
-    if prose > 0.7 * len(steps):
-        return False  # Columns of prose that are drawn line by line.
-    if has_heads_over_amounts(lines):
-        return True
-    others = list(chain.from_iterable(steps))
-    cells = [step for step in steps if step.after.text != "$"]
-    aligned = sum(
-        any(are_aligned(step.after, other) for other in others) and not is_bridged(step, lines)
-        for step in cells
-    )
-    if all(after.left - before.right < MAX_STRETCHED_SPACE * after.size for before, after in steps):
-        return aligned > max(2, 0.8 * len(cells))
-    return aligned > max(1, 0.6 * len(cells))
-
-
-def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
-    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
-    cells = [phrase for line in lines for phrase in line[1:]]
-    rows = sum(len(line) > 1 for line in lines)
-    numbers = sum(cell.is_number for cell in cells)
-    prose = sum(phrase.is_prose for line in lines for phrase in line)
-    return rows >= 3 and (2 * numbers > len(cells) or (len(cells) >= 2 * rows and prose < rows / 2))
-
-
-def line_gap(above: PhraseLine, below: PhraseLine) -> float:
-    return (below[0].baseline - above[0].baseline) / below[0].size
-
-
-def second_column_start(steps: Sequence[CellStep]) -> float:
-    """With some room for a head that is wider than its column."""
-    start = min(step.after.left - 4 * step.after.size for step in steps)
-    return max(start, min(step.before.right for step in steps))
-
-
-def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[PhraseLine]:
-    """All that stands among a table's cells, with the heads above and the wrapped lines below."""
-    cells = set(chain.from_iterable(run))
-    left, right = min(cell.left for cell in cells), max(cell.right for cell in cells)
-    indent = second_column_start(run)
-    lines = level_lines(each for each in phrases if each.left < right and each.right > left)
-    with_cells = [index for index, line in enumerate(lines) if not cells.isdisjoint(line)]
-    start, end = with_cells[0], with_cells[-1] + 1
-    while start and lines[start - 1][0].left > indent:
-        if line_gap(lines[start - 1], lines[start]) > MAX_HEAD_GAP:
-            break
-        start -= 1
-    while end < len(lines) and lines[end][0].left > indent:
-        if line_gap(lines[end - 1], lines[end]) > MAX_WRAP_GAP:
-            break
-        end += 1
-    return lines[start:end]
-
-
-def is_value(phrase: Phrase) -> bool:
-    """A year is more likely a column's head."""
-    return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
-
-
-def is_head_line(line: PhraseLine, values_left: float) -> bool:
-    heads = [phrase for phrase in line if phrase.left > values_left - 4 * phrase.size]
-    if not heads or any(map(is_value, heads)):
-        return False
-    return heads == line or all(head.is_bold or head.text[-4:].isdigit() for head in heads)
-
-
-def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
-    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
-    values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
-    start, has_values = 0, False
-    for number, (above, line) in enumerate(pairwise(lines), 1):
-        has_values = has_values or any(map(is_value, above[1:]))
-        gap = line_gap(above, line)
-        has_new_heads = has_values and gap > MAX_WRAP_GAP and is_head_line(line, min(values))
-        is_header = number == 1 and gap > MAX_HEAD_GAP and not are_aligned(above[-1], line[-1])
-        if has_new_heads or is_header:
-            yield lines[start:number]
-            start, has_values = number, False
-    yield lines[start:]
-
-
-def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
-    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
-    rows = [number for number, line in enumerate(lines) if len(line) > 1]
-    if not rows:
-        return []
-    start, end = rows[0], rows[-1] + 1
-    indent = second_column_start([CellStep(*lines[row][:2]) for row in rows])
-    size = max(phrase.size for phrase in lines[start] + lines[end - 1])
-    while start and lines[start - 1][0].left > indent and lines[start - 1][0].size < 1.1 * size:
-        start -= 1
-    if start and line_gap(lines[start - 1], lines[start]) < 0.9:  # It is level with half a row.
-        start -= 1
-    while end < len(lines) and line_gap(lines[end - 1], lines[end]) <= MAX_WRAP_GAP:
-        end += 1
-    return lines[start:end]
-
-
-def tables_in_run(run: Sequence[CellStep], free: Sequence[Phrase]) -> list[Sequence[PhraseLine]]:
-    """The lines of each table that a run of steps passes through. `free` are in no table yet."""
-    stacked = split_stacked_tables(lines_around(run, free))
-    return [lines for lines in map(without_captions, stacked) if is_table(lines, run)]
-
-
-def join_halves(tables: Sequence[TableArea]) -> list[TableArea]:
-    joined: list[TableArea] = []
-    for table in tables:
-        half = next((each for each in joined if are_halves(each.lines, table.lines)), None)
-        if half:
-            joined[joined.index(half)] = half.with_phrases(table.phrases)
-        else:
-            joined.append(table)
-    return joined
-
-
-def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[Phrase]]:
-    """A page's tables, and the phrases that are in none."""
-    tables: list[TableArea] = []
-    free = dict.fromkeys(phrases)
-
-    def claim(taken: Sequence[Phrase]) -> None:
-        for phrase in taken:
-            del free[phrase]
-
-    # First go by the drawing order, and then by place, for tables that are drawn column by column.
-    for by_rows in (True, False):
-        ordered = phrases if by_rows else list(chain.from_iterable(level_lines(free)))
-        for run in step_runs(ordered):
-            steps = [step for step in run if step.before in free and step.after in free]
-            if len(steps) < 2:
-                continue
-            for lines in tables_in_run(steps, list(free)):
-                if by_rows or is_column_wise_table(lines):
-                    tables.append(TableArea(lines, is_drawn_by_rows=by_rows))
-                    claim(tables[-1].phrases)
-    tables = join_halves(tables)
-    for index, table in enumerate(tables):
-        if beside := side_columns(table.lines, free):
-            tables[index] = table.with_phrases(beside)
-            claim(beside)
-    return tables, list(free)
-
-
-# === documents/pdf/tables/columns.py ==============================================================
-# Finding a table's columns, and the column of each phrase.
-
-MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
-FLUSH_TOLERANCE = 0.6  # Points.
-MIN_FLUSH_CELLS = 3
-CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
-AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
-NUMBER_ENDING = re.compile(r"[)%]+|\) %")
-
-TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
-
-
-class PageColumn(NamedTuple):
-    left: float
-    right: float
-    lines: set[int]  # In which a phrase stands in this column alone.
-
-
-class ColumnEdges(NamedTuple):
-    lefts: list[float]
-    rights: list[float]  # Of numbers.
-
-
-def is_number_ending(before: Phrase, phrase: Phrase) -> bool:
-    is_close = phrase.left - before.right < 1.5 * before.size
-    is_note_mark = phrase.size < 0.85 * before.size and phrase.baseline < before.baseline
-    is_sign = before.is_number and NUMBER_ENDING.fullmatch(phrase.text)
-    return is_close and bool(is_sign or is_note_mark)
-
-
-def attach_signs(line: PhraseLine) -> PhraseLine:
-    """Accounts set `$`, `)` and `%` in columns of their own. Give each back to its number."""
-    joined = line[:1]
-    for phrase in line[1:]:
-        before = joined[-1]
-        is_amount = phrase.is_number or AMOUNT_WITH_UNIT.fullmatch(phrase.text)
-        if is_amount and CURRENCY_SIGN.fullmatch(before.text):
-            words = before.words + phrase.words
-            joined[-1] = Phrase(words, phrase.baseline, phrase.size, phrase.order)
-        elif is_number_ending(before, phrase):
-            words = before.words + [word._replace(right=before.right) for word in phrase.words]
-            joined[-1] = Phrase(words, before.baseline, before.size, before.order)
-        else:
-            joined.append(phrase)
-    return joined
-
-
-def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
-    first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
-    return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
-
-
-def merge_columns(columns: Sequence[PageColumn]) -> PageColumn:
-    lines = set[int]().union(*(column.lines for column in columns))
-    return PageColumn(min(c.left for c in columns), max(c.right for c in columns), lines)
-
-
-def share_no_line(columns: Sequence[PageColumn]) -> bool:
-    return sum(len(column.lines) for column in columns) == len(merge_columns(columns).lines)
-
-
-def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
-    """A centred head need not overlap the numbers that are set flush right below it."""
-    is_above = max(upper.lines) < min(lower.lines)
-    return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
-
-
-def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
-    """Found a column or widen one, unless the phrase spans several."""
-    left, right = phrase.left, phrase.right
-    for column in (columns[index] for index in columns_under(left, right, columns)):
-        if line in column.lines and column.left < left:  # Its neighbour's column juts out.
-            left = column.right
-        elif line in column.lines:
-            right = min(right, column.left)
-    under = columns_under(left, right, columns)
-    joined = [*columns[under.start : under.stop], PageColumn(left, right, {line})]
-    if left < right and share_no_line(joined):
-        columns[under.start : under.stop] = [merge_columns(joined)]
-
-
-def inked_width(phrase: Phrase) -> float:
-    """Without the gap after a `$`, which shows how wide the column is."""
-    return sum(word.right - word.left for word in phrase.words)
-
-
-def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
-    """Narrow phrases go first, so that the columns are there when a wide one spans them."""
-    columns: list[PageColumn] = []
-    cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
-    for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
-        add_to_columns(columns, phrase, number)
-    while gaps := [
-        (after.left - before.right, index)
-        for index, (before, after) in enumerate(pairwise(columns))
-        if is_head_of(before, after) or is_head_of(after, before)
-    ]:
-        index = min(gaps)[1]
-        columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
-    return columns or [PageColumn(0, 0, set())]
-
-
-def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> ColumnEdges:
-    """The left and the right edges against which most lines set a cell."""
-    phrases = [phrase for line in lines for phrase in line]
-    needed = max(MIN_FLUSH_CELLS, len(lines) / 2)
-
-    def common_places(places: list[float]) -> list[float]:
-        """At most one for each column."""
-        counts = Counter(map(round, places)).most_common(len(columns))
-        return [place for place, count in counts if count >= needed]
-
-    lefts = common_places([phrase.left for phrase in phrases])
-    rights = common_places([phrase.right for phrase in phrases if phrase.is_number])
-    return ColumnEdges(lefts, rights)
-
-
-def split_run_on_cells(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
-) -> list[PhraseLine]:
-    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
-    such a phrase before a word that stands exactly where the next column's cells do."""
-    edges = flush_edges(lines, columns)
-
-    def starts_cell(before: Word, word: Word) -> bool:
-        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
-            return False
-        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
-            return True
-        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
-        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
-
-    def split(phrase: Phrase) -> Iterator[Phrase]:
-        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
-            yield phrase
-            return
-        words = phrase.words
-        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
-        for start, end in pairwise([0, *cuts, len(words)]):
-            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
-
-    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
-    return [
-        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
-        for line in lines
-    ]
-
-
-def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
-    """The first free column that a phrase really stands in, or else the nearest."""
-
-    def overlap(index: int) -> float:
-        return min(phrase.right, columns[index].right) - max(phrase.left, columns[index].left)
-
-    under = columns_under(phrase.left, phrase.right, columns)
-    for index in under:
-        starts_in_next = index + 1 in under and columns[index + 1].left - phrase.left < phrase.size
-        if index not in taken and not starts_in_next:
-            return index
-    return max(range(len(columns)), key=overlap)
-
-
-def underline_of(head: Phrase, rules: Sequence[Rule]) -> tuple[float, float] | None:
-    """From where to where the rule under a head runs. It may be drawn cell by cell."""
-    below = slice(*(bisect_left(rules, (head.baseline + ems * head.size,)) for ems in (0, 0.9)))
-    runs: list[tuple[float, float]] = []
-    for start, end in sorted(rule[1:] for rule in rules[below]):
-        if runs and start < runs[-1][1] + MAX_RULE_GAP:
-            runs[-1] = runs[-1][0], max(end, runs[-1][1])
-        else:
-            runs.append((start, end))
-    return next((run for run in runs if run[0] < (head.left + head.right) / 2 < run[1]), None)
-
-
-def underlined_groups(
-    line: PhraseLine, columns: Sequence[PageColumn], rules: Sequence[Rule]
-) -> dict[Phrase, range]:
-    """The columns under each head that has a rule to itself, across several of them."""
-    middles = [(column.left + column.right) / 2 for column in columns]
-    groups = {}
-    for head in line:
-        start, end = underline_of(head, rules) or (0, 0)
-        group = range(bisect_left(middles, start), bisect_left(middles, end))
-        is_alone = sum(each.left < end and each.right > start for each in line) == 1
-        if len(group) > 1 and group[0] and is_alone:
-            groups[head] = group
-    return groups
-
-
-def even_groups(line: PhraseLine, columns: Sequence[PageColumn]) -> dict[Phrase, range]:
-    """The columns under each head, if a line's heads share out the columns of values evenly."""
-    heads = [phrase for phrase in line if phrase.left > columns[0].right]
-    size, left_over = divmod(len(columns) - 1, len(heads) or 1)
-    if len(heads) < 2 or size < 2 or left_over:
-        return {}
-    groups = {head: range(1 + n * size, 1 + (n + 1) * size) for n, head in enumerate(heads)}
-
-    def is_centred(head: Phrase, group: range) -> bool:
-        first, last, middle = columns[group[0]], columns[group[-1]], (head.left + head.right) / 2
-        is_inside = first.right - 2 * head.size < middle < last.left + 2 * head.size
-        off_centre = abs(middle - (first.left + last.right) / 2)
-        return is_inside and off_centre < 0.3 * (last.right - first.left)
-
-    return groups if all(starmap(is_centred, groups.items())) else {}
-
-
-def head_groups(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn], rules: Sequence[Rule]
-) -> dict[Phrase, range]:
-    """The heads that stand over several columns, among a table's lines of heads."""
-    groups: dict[Phrase, range] = {}
-    # Groups repeat their heads. Without that, a centred line may be the top of one tall head.
-    has_repeats = any(len({head.text for head in line}) < len(line) for line in lines[1:])
-    for line in lines:
-        even = even_groups(line, columns) if has_repeats else {}
-        groups |= underlined_groups(line, columns, rules) or even
-    return groups
-
-
-# === documents/pdf/tables/rows.py =================================================================
-# Gathering a table's lines into rows, since a cell's text may wrap.
-
-MAX_HEAD_LINES = 12
-MIN_APART_CELLS = 3
-HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
-
-
-def row_phrases(row: TableRow) -> Iterator[Phrase]:
-    return chain.from_iterable(row.values())
-
-
-def has_values(row: TableRow) -> bool:
-    return any(is_value(phrase) for column in row if column for phrase in row[column])
-
-
-def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
-    first = bisect_left(rules, (above.baseline,))
-    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
-    return any(rule.start < below.right and rule.end > below.left for rule in between)
-
-
-def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
-    """A cell's wrapped lines as one."""
-    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
-    return one_line(dehyphenate(wrapped, compounds))
-
-
-def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
-    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
-    drawn = sorted(
-        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
-    )
-    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
-    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
-
-
-class PageTable:
-    """A table's phrases in rows and columns."""
-
-    def __init__(self, area: TableArea, rules: Rules) -> None:
-        self.area = area
-        self.rules = rules
-        lines = list(map(attach_signs, area.lines))
-        self.columns = find_columns(lines)
-        lines = split_run_on_cells(lines, self.columns)
-        self.is_grid = self.has_grid(lines)
-        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
-        head_lines = self.count_head_lines(lines)
-        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
-        self.rows: list[TableRow] = []
-        self.head_rows = 0  # How many rows stand above the first values.
-        placed = list(map(self.place_in_columns, lines))
-        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
-        for number, cells in enumerate(placed):
-            is_head = number < head_lines
-            if self.rows and self.continues_row(cells, is_head):
-                for column, phrases in cells.items():
-                    self.rows[-1].setdefault(column, []).extend(phrases)
-            else:
-                self.rows.append(cells)
-            if is_head:
-                self.head_rows = len(self.rows)
-
-    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
-        """The heads are the lines above the first values, but for rows whose values are blank."""
-        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
-        count = next(with_values, 0)
-        if count > MAX_HEAD_LINES:
-            return 0
-        first_row = self.place_in_columns(lines[count])
-        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
-        while count > 1 and len(text_columns) > 1:
-            above = lines[count - 1]
-            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
-                break
-            count -= 1
-        return count
-
-    def place_in_columns(self, line: PhraseLine) -> TableRow:
-        row: TableRow = {}
-        for phrase in line:
-            span = self.spans.get(phrase)
-            column = span[0] if span else column_of(phrase, self.columns, row)
-            row.setdefault(column, []).append(phrase)
-        return row
-
-    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
-        """Whether rules stand between the columns and the rows, and not only around the body."""
-
-        def floors(lines: Sequence[PhraseLine]) -> int:
-            pairs = pairwise(lines)
-            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
-
-        left, right = self.columns[0].right, self.columns[-1].left
-        middle = lines[len(lines) // 2][0].baseline
-        walls = (rule for rule in self.rules.down if left < rule.position < right)
-        if not any(rule.start < middle < rule.end for rule in walls):
-            return False
-        with_values = [line for line in lines if any(map(is_value, line[1:]))]
-        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
-
-    def is_spanning(self, phrase: Phrase) -> bool:
-        under = columns_under(phrase.left, phrase.right, self.columns)
-        return phrase in self.spans or len(under) != 1
-
-    def continues_row(self, line: TableRow, is_head: bool) -> bool:
-        """Whether a line holds the wrapped text of the last row's cells."""
-        row, first = self.rows[-1], next(row_phrases(line))
-        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
-        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
-        if any(above.is_number and below.is_number for above, below in stacked):
-            return False
-        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
-            return False
-        gap = (first.baseline - lowest.baseline) / first.size
-        runs_down = all(above.order < below.order for above, below in stacked)
-        last_drawn = max(phrase.order for phrase in row_phrases(row))
-        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
-            return True  # It was drawn before the row was done.
-        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
-            return True
-        if gap > MAX_WRAP_GAP + 0.1:
-            return False
-        if is_head:
-            is_label = set(row) == {0} or set(line) == {0}
-            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
-        if gap < HALF_LINE_GAP:
-            return True
-        if 0 not in line:
-            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
-            return may_wrap and len(stacked) == len(line) and not has_values(line)
-        return first.text[0].islower() and {0} in (set(row), set(line))
-
-    def cells(self) -> list[list[list[Phrase]]]:
-        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
-
-    def heads(self) -> list[list[Phrase]]:
-        """What stands above each column. Empty if the first row may as well be data."""
-        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
-        if not rows and not has_values(first := self.rows[0]):
-            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
-            rows = [first] if is_bold or len(first) > 2 else []
-        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
-        for row in rows:
-            for column, phrases in row.items():
-                for phrase in phrases:
-                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
-                    for below in self.spans.get(phrase, [] if is_vague else [column]):
-                        heads[below].append(phrase)
-        return heads
-
-    def has_fused_columns(self) -> bool:
-        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
-        cells = (cell for row in self.rows for cell in row.values())
-        return any(
-            is_value(one) and is_value(other) and one.is_level_with(other)
-            for cell in cells
-            for one, other in pairwise(cell)
-        )
-
-
-# === documents/pdf/text/row_text.py ===============================================================
-# A page's text with each table row on one line, for searching.
-#
-# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
-
-MIN_NUMBER_LINES = 3
-SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
-CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
-CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
-
-
-class TableLines(NamedTuple):
-    """Where a table stands among the lines of a page's repaired text, counted from 0."""
-
-    first_line: int
-    end_line: int
-    heads: list[str]  # One for each cell of a row, or none.
-
-
-def may_hold_table(text: str) -> bool:
-    """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
-    lines = [line for line in map(str.strip, text.split("\n")) if line]
-    numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
-    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
-    if len(lines) > MAX_STRUCTURED_PHRASES or not (
-        numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
-    ):
-        return False
-    # A page of contents or of an index has short lines too, but at most one number for each.
-    entries = sum(bool(CONTENTS_ENTRY.search(line)) for line in lines)
-    return entries < len(lines) / 4 or numbers > 2 * entries
-
-
-def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
-    turn = upright_turn(lines)
-    for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
-        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
-            span = max(line["spans"], key=lambda span: len(span["text"]))
-            left, _, right, _ = turned_box(line["bbox"], turn)
-            word = Word(trimmed, left, right, span_style(span).emphasis)
-            yield Phrase(
-                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
-            )
-
-
-def text_with_rows(
-    layer: TextLayer, compounds: Container[str]
-) -> tuple[str, tuple[TableLines, ...]] | None:
-    """The text and its tables, or None if there is no table."""
-    if not may_hold_table(layer.text):
-        return None
-    lines = shown_lines(layer.textpage, layer.effects)
-    texts = list(map(shown_line, lines))
-    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
-    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
-    in_tables = {phrase.order for area in areas for phrase in area.phrases}
-    text, tables = "", []
-    for order, line in enumerate(texts):
-        if order in starts:
-            table = PageTable(starts[order], Rules())
-            # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
-            text = f"{text[:-1]} \n" if text else ""
-            first = dehyphenate(repair_text(text)).count("\n")
-            for row in table.cells():
-                text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
-            heads = [cell_text(head, compounds) for head in table.heads()]
-            tables.append(TableLines(first, first + len(table.rows), heads))
-        elif order not in in_tables:
-            text += f"{line}\n"
-    return (text, tuple(tables)) if tables else None
 
 
 # === documents/pdf/text/scans.py ==================================================================

@@ -1617,6 +1617,11 @@ class InputFile:
     def is_container(self) -> bool:
         return self.kind is not None and self.kind.family in CONTAINER_FAMILIES
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether it is an archive or a mailbox. Unlike a mail, those have no text of their own."""
+        return self.is_container and self.kind is not None and self.kind.name not in ("eml", "msg")
+
     def stamp(self) -> tuple[int, ...]:
         """Changes when the file does. With the InputFile itself, it is a key to cache by."""
         status = os.stat(self.path)
@@ -1625,6 +1630,11 @@ class InputFile:
     def inner(self, name: str) -> "InputFile":
         member = f"{self.member}/{name}" if self.member else name
         return InputFile(self.path, member, self.password)
+
+
+def with_path(file: InputFile | str, problem: str) -> str:
+    """A sentence about a file, after the file's path unless it names it."""
+    return problem if str(file) in problem else f"{file}: {problem}"
 
 
 def locate(text: str, password: str = "") -> InputFile:
@@ -2212,11 +2222,17 @@ class Member:
 class MemberList:
     members: Sequence[Member]
     problems: list[str] = field(default_factory=list)  # Sentences on what could not be listed.
-    by_name: dict[str, Member] = field(default_factory=dict)
+
+    @cached_property
+    def by_name(self) -> dict[str, Member]:
+        return {member.name: member for member in self.members}
+
+    @cached_property
+    def readable_size(self) -> int:
+        """The unpacked size of the members, less those that are too large to be read."""
+        return sum(member.size for member in self.members if member.size <= MAX_DOCUMENT_BYTES)
 
     def find(self, name: str) -> Member | None:
-        if not self.by_name:
-            self.by_name = {member.name: member for member in self.members}
         return self.by_name.get(unicodedata.normalize("NFC", name))
 
 
@@ -3070,9 +3086,23 @@ def input_on_disk(file: InputFile) -> Iterator[Path]:
         return
     with TemporaryDirectory(prefix="mcp-personal-") as folder:
         path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        with path.open("wb") as target:
-            unpack_large(file, target)
+        save_input(file, path)
         yield path
+
+
+def unpacked_size(file: InputFile) -> int:
+    """A job."""
+    own_name, member = find_member(file)
+    if member and not own_name.compression:
+        return member.size
+    with open_input(file) as stream:
+        return stream.seek(0, io.SEEK_END)
+
+
+def save_input(file: InputFile, path: Path) -> None:
+    """A job: unpack a file to a path that the server has chosen."""
+    with path.open("wb") as target:
+        unpack_large(file, target)
 
 
 def unpack_large(file: InputFile, target: IO[bytes]) -> None:
@@ -3171,7 +3201,7 @@ def container_at(file: InputFile, depth: int) -> MemberList:
 
 def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
     assert file.kind
-    if file.kind.name in ("eml", "msg"):
+    if not file.is_listed:
         return MemberList(parse_mail(read_input(file)).attachments)
     stream: IO[bytes]
     problems = []

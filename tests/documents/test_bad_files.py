@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from types import SimpleNamespace
 
 import pymupdf
 import pytest
@@ -11,7 +12,7 @@ import mcp_fuzzy_search
 
 from documents import samples
 from documents.office_samples import change_member
-from helpers import serve, unprivileged, write_tree
+from helpers import call_function, serve, unprivileged, write_tree
 
 
 def warning_on(result, name):
@@ -136,3 +137,34 @@ def test_a_file_that_may_not_be_read_is_named_until_it_may(tmp_path):
             result = call("fuzzy_search_documents", fuzzy_filter="zebra", path=tmp_path)
             assert len(result["matches"]) == count
             assert mode or "ermission denied" in warning_on(result, "b.txt")
+
+
+@pytest.mark.slow
+@pytest.mark.mcp
+def test_a_member_that_exhausts_its_reader_costs_only_itself(tmp_path):
+    members = {"a.txt": "zebra", "huge.html": "<p>word</p>" * 4_000_000, "z.txt": "zebra"}
+    samples.write_zip(tmp_path / "a.zip", members)
+    with serve(mcp_fuzzy_search, env={"MCP_DOCUMENT_TIMEOUT": 3}) as call:
+        for _ in ("read", "cached"):
+            result = call("fuzzy_search_documents", fuzzy_filter="zebra", path=tmp_path)
+            assert [match["member"] for match in result["matches"]] == ["a.txt", "z.txt"]
+            assert len(result["warnings"]) == 1 and warning_on(result, "a.zip/huge.html")
+
+
+@pytest.mark.simple
+def test_a_cloud_placeholder_is_counted_and_not_opened(tmp_path, monkeypatch):
+    write_tree(tmp_path, {"here.txt": "zebra", "cloud.txt": "zebra"})
+    real_stat = os.stat
+
+    def stat_on_macos(path, **options):
+        status = real_stat(path, **options)
+        if not str(path).endswith("cloud.txt"):
+            return status
+        return SimpleNamespace(st_flags=0x4000_0000, st_size=5, st_mtime_ns=status.st_mtime_ns)
+
+    monkeypatch.setattr(os, "stat", stat_on_macos)
+    result = call_function("fuzzy_search_documents", fuzzy_filter="zebra", path=tmp_path)
+    assert len(result["matches"]) == 1 and "cloud were not opened: 1" in result["warnings"][0]
+    monkeypatch.setenv("MCP_DOWNLOAD_PLACEHOLDERS", "1")
+    result = call_function("fuzzy_search_documents", fuzzy_filter="zebra", path=tmp_path)
+    assert len(result["matches"]) == 2

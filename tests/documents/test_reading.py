@@ -184,3 +184,17 @@ def test_a_terminal_shows_the_text_and_the_places(office):
     shown = on_terminal(mcp_fuzzy_search, "search-documents", "'Audit | 'Whisper", office)
     assert 'sales.xlsx:Sales!5: [comment] Bob: Audit pending (on "North")\n' in shown
     assert "deck.pptx:slide 1: [speaker notes] Whisper the budget\n" in shown
+
+
+@pytest.mark.mcp
+def test_a_long_csv_is_read_only_as_far_as_asked_and_is_left_to_sql(mcp, tmp_path):
+    rows = "".join(f"{number},{'x' * 1000}\n" for number in range(2, 31_000))
+    (file := tmp_path / "a.csv").write_text(f"id,note\n{rows}")
+    lines = mcp("read_document", file=file, part="2-6")["content"].splitlines()
+    assert [line.split()[1] for line in lines] == ["row", "---", *"23456"]
+    first = mcp("read_document", file=file)
+    second = mcp("read_document", file=file, offset=first["next_offset"])
+    numbers = [line.split()[1] for line in (first["content"] + second["content"]).splitlines()[2:]]
+    assert numbers == [str(number) for number in range(2, 2 + len(numbers))] and second["truncated"]
+    (warning,) = mcp("fuzzy_search_documents", fuzzy_filter="note", path=file)["warnings"]
+    assert "a.csv is over 30 MB" in warning and "SQLite server" in warning
