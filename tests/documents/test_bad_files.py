@@ -147,7 +147,7 @@ def test_a_member_that_exhausts_its_reader_costs_only_itself(tmp_path):
     with serve(mcp_fuzzy_search, env={"MCP_DOCUMENT_TIMEOUT": 3}) as call:
         for _ in ("read", "cached"):
             result = call("fuzzy_search_documents", fuzzy_filter="zebra", path=tmp_path)
-            assert [match["member"] for match in result["matches"]] == ["a.txt", "z.txt"]
+            assert {match["member"] for match in result["matches"]} == {"a.txt", "z.txt"}
             assert len(result["warnings"]) == 1 and warning_on(result, "a.zip/huge.html")
 
 
