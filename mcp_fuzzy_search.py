@@ -487,11 +487,13 @@ def clip_value(value: Any, size: int) -> Any:
         return brief(value, size)
     if isinstance(value, dict):
         return {key: clip_value(item, size) for key, item in islice(value.items(), size)}
-    return [clip_value(item, size) for item in value[:size]] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [clip_value(item, size) for item in value[:size]]
+    return value
 
 
 def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
-    """Cutting values is the last resort, for one item that is over the budget by itself."""
+    """Encode a result. If it is still over the budget after paging, cut its long values."""
     warnings = call.shown_warnings()
     text = encode(in_reading_order(result, warnings, is_error))
     size = call.budget
@@ -1958,7 +1960,7 @@ def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
 
 
 def anchored_regex(regex: str) -> str:
-    """Fits from the start of a relative path that `regex` fits, even if other text precedes it."""
+    """Rewrite `regex` to match from the start of a relative path, so that a root can precede it."""
     tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
     at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
     if "^" not in tokens and not regex.startswith("/"):
@@ -4085,7 +4087,8 @@ GENERATED_NAME = (
     r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
     r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
 )
-# A comment that says so of its own file, unlike a generator's source, which only prints one.
+# A comment such as `// Code generated ... DO NOT EDIT`. It must start its line, so that a generator
+# which has that text in a string does not count as generated.
 GENERATED_NOTICE = (
     rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
     rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
@@ -4129,7 +4132,7 @@ def may_be_pdf(path: str) -> bool:
 
 
 def is_pdf_file(path: str) -> bool:
-    """A PDF need not hold a NUL byte, and then rg takes it for text."""
+    """Whether a file is a PDF. Some have no NUL byte, so rg would search them as text."""
     return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 
@@ -4516,7 +4519,7 @@ class FuzzyQuery:
 
     @cached_property
     def needed(self) -> list[TermGroup]:
-        """The groups that a match must visibly hold, with the most selective first."""
+        """The groups of terms that must occur in a match, with the most selective first."""
         groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
         return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
 
@@ -4546,7 +4549,7 @@ class FuzzyQuery:
         return None
 
     def fits(self, *fits: Closeness) -> Sequence[Closeness]:
-        """Of these passes, the ones that can find something new."""
+        """Keep only the passes that can find matches which an earlier pass did not."""
         if not self.wanted:
             return ["fuzzy"]
         if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
@@ -4567,7 +4570,11 @@ class FuzzyQuery:
         )
 
     def text_test(self, path: str, fit: Closeness) -> TextTest:
-        """A test for texts in `path`: None for no match, else how many groups need the path."""
+        """Make a test for lines of the file `path`.
+
+        The test returns None if a line does not match. Otherwise it returns how many groups of
+        terms matched only the path.
+        """
         checks = []
         for group in self.groups:
             in_path = [term for term in group if self.on_path(term, path, fit)]
@@ -4698,7 +4705,7 @@ SKIPPED_FOLDERS = (
 
 
 class Walk(NamedTuple):
-    """What a walk takes in that it would skip by default."""
+    """Which of the files that are skipped by default a walk should include."""
 
     hidden: bool = False
     no_ignore: bool = False
@@ -4780,7 +4787,7 @@ def inside_test(root: Path) -> Callable[[str], bool]:
 
 
 def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
-    """Pass on a walk's output, but none of its closing warnings about paths outside."""
+    """Pass on a walk's output, but drop its warnings about paths outside the allowed folders."""
     warn("Any link that leads outside the allowed folders was left out.")
     warnings = CALL.get().warnings
     earlier = len(warnings)
@@ -4996,7 +5003,7 @@ class FileList:
         return self.bits_by_letter[letter]
 
     def prepare(self) -> None:
-        """Work out ahead what name searches would else work out letter by letter."""
+        """Compute every letter's bits now, so that the first name search need not."""
         for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
             self.letter_bits(letter)
 
@@ -5051,7 +5058,7 @@ CULL_BYTES = 1_000_000
 
 
 class Hit(NamedTuple):
-    """A matching line or file. Sorting puts first those that owe least to their path."""
+    """A matching line or file. Hits whose terms are in the text sort before those in the path."""
 
     by_path: int
     path: str
@@ -5169,11 +5176,11 @@ def rank_hits(
     candidates: Candidates | None = None,
     pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
 ) -> Iterator[Hit]:
-    """Hits in their final order. A scan runs only if the reader gets that far.
+    """Yield hits in their final order. A scan runs only when the reader asks for more hits.
 
-    Each pass is looser than the one before. Within a pass, the first scan must find every
-    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
-    that lead all others.
+    Each pass matches more loosely than the one before. The first scan of a pass must find every hit
+    whose terms are all in its text. `pick_first` gets the hits of the very first scan, and returns
+    those that should lead, such as definitions.
     """
     candidates = candidates or Candidates()
     for first, *others in passes:
@@ -5512,13 +5519,13 @@ class WatchedTree:
         return files
 
     def note_rule_file(self, path: str) -> None:
-        """Have each search read an entry whose rules can change with no notice."""
+        """Remember an ignore file that can change without a notice, so that each search reads it."""
         name = os.path.basename(path)
         if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
             self.rule_files.add(path)
 
     def refresh(self) -> None:
-        """Take in every change that has finished, and look at what gives no notice."""
+        """Apply every change that has finished, and check the files that give no notices."""
         with self.lock:
             self.take_notices()
             if place_of(self.root) != self.place:
@@ -5614,7 +5621,7 @@ class WatchedTree:
         return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Do ahead of time what the changes would cost the next search."""
+        """Update lists and signatures after changes, so that the next search need not."""
         now = time.monotonic()
         is_settled = now > self.changed_at + SETTLE_SECONDS
         if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
@@ -5634,7 +5641,7 @@ class WatchedTree:
 
 
 def place_of(root: Path) -> tuple[int, dict[str, str]]:
-    """What changes when a path comes to lead elsewhere, as when a parent is renamed."""
+    """What identifies the folder behind a path. It changes if, say, a parent is renamed."""
     return os.stat(root).st_ino, mounts_holding(root, mount_table())
 
 
@@ -5668,9 +5675,10 @@ class TreeKeeper:
         self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
 
     def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
-        """Put a question to the tree that covers a walk, once that is up to date.
+        """Call a function on the watched tree that covers a walk, after bringing it up to date.
 
-        With no such tree yet, a new one gets the question in the background, as a rehearsal.
+        If no tree covers the walk, start one in the background. It runs the same function once, to
+        be ready for the next call.
         """
         call = CALL.get()
         if not call.served or not INDEX_BUDGET.read():
@@ -5707,7 +5715,7 @@ class TreeKeeper:
         threading.Thread(target=self.tend, args=[tree, rehearsal], daemon=True).start()
 
     def tend(self, tree: WatchedTree, rehearsal: Callable[[WatchedTree], object]) -> None:
-        """A tree's whole life, on a thread of its own."""
+        """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
 
         def keep_up() -> None:
             tree.take_notices()
@@ -5827,7 +5835,7 @@ NO_FILTERS = FileFilters()
 
 @dataclass(frozen=True)
 class SearchScope:
-    """Paths are relative to `root`, with `/` on every system."""
+    """The files that a search covers. Paths are relative to `root`, with `/` on every system."""
 
     root: Path
     walk: Walk = DEFAULT_WALK
@@ -5838,12 +5846,16 @@ class SearchScope:
 
     @cached_property
     def walk_arguments(self) -> list[str]:
-        """They hold the first choice, as a glob overrules all else. `covers` has the rest."""
+        """rg's arguments for the walk.
+
+        They hold only the first of `choices`, because in rg a matching glob overrules every other
+        filter. `covers` checks the other choices.
+        """
         return [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!"), "./"]
 
     @cached_property
     def walk_command(self) -> WalkCommand | None:
-        """How to list the first choice, if a watched tree could tell when that list changes."""
+        """The command that lists the files, or None if the index could not keep that list fresh."""
         if self.named is not None or not self.walk.is_watchable(self.root):
             return None
         # An --iglob overrules the globs that keep rg out of hidden folders.
@@ -5888,7 +5900,7 @@ class SearchScope:
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
-        """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
+        """Run rg on the candidates alone. It runs even with none, so that it reports a bad regex."""
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
         batches = list(argument_batches(candidates.named)) or [[os.devnull]]
         batches[0] += candidates.walk_to_unsure()
@@ -5923,7 +5935,7 @@ class SearchScope:
 
     @cached_property
     def extra_tests(self) -> list[Callable[[str], bool]]:
-        """What a path must pass that rg cannot be told in one run."""
+        """Tests on paths for the filters that one run of rg cannot apply."""
         tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
         if self.choices[1:]:
             rest = replace(self, choices=self.choices[1:])
@@ -6019,7 +6031,7 @@ def warn_of_late_nuls(
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 
-MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
+MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
 
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
@@ -6062,14 +6074,14 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
 
 
 class BinaryNotices:
-    """The binary files that rg names between its lines."""
+    """Collects the notices about binary files that rg prints among its matching lines."""
 
     def __init__(self, scope: SearchScope, ordered: bool) -> None:
         self.scope, self.ordered = scope, ordered
         self.files: list[str] = []
 
     def take(self, text: str) -> str:
-        """Note those named ahead of a path, and return the path."""
+        """Remove and remember the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
             if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
@@ -6116,7 +6128,7 @@ def rg_lines(
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
+    """Find matching lines, by having rg search for the terms in `lead`. With none, try every line."""
     implied = []
     if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
         implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
@@ -6145,7 +6157,10 @@ def files_named_by(
 def path_hits(
     scope: SearchScope, query: FuzzyQuery, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """The matching lines of the files whose path meets the lead, so that their text need not."""
+    """Find matching lines in files whose path matches the query's most selective term.
+
+    `line_hits` misses those lines, because their text need not hold that term.
+    """
     by_lead = defaultdict(list)
     for path in files_named_by(scope, query, query.lead, fit):
         unmet = (g for g in query.needed if not any(query.on_path(t, path, fit) for t in g))
@@ -6597,7 +6612,7 @@ def quantity(parameter: str, text: str, units: dict[str, int], examples: str) ->
 
 
 def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
-    """As fd's arguments."""
+    """Translate `min_size` and `modified_within` into arguments for fd."""
     if min_size:
         yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
     if modified_within:
@@ -6686,7 +6701,7 @@ def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[s
     for word in words:
         if len(word) not in TYPO_WORD_LENGTHS:
             continue
-        # A typo leaves one half whole, which is far quicker to look for.
+        # One typo spoils one half of the word at most, so first keep the paths with either half.
         left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
         likely = [text for text in by_spelling if left in text or right in text]
         for other in set(words) - {word}:
@@ -6697,7 +6712,11 @@ def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[s
 
 
 def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
-    """Lower is better: a swap before another slip, then a file that is named by little else."""
+    """Score the paths that hold `word` with one typo. A lower score is better.
+
+    Swapped letters beat other typos, a match in the file's name beats one in its folders, and a
+    name of few words beats a longer one.
+    """
     find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
     for path in paths:
         text = compose_accents(path)
@@ -6706,7 +6725,8 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
         name = text.rstrip("/").rpartition("/")[2]
         in_name = find(name)
         has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
-        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
+        # Too many words differ from one of three letters by a letter, so only a swap counts.
+        if has_other_letters and len(word) == 3:
             continue
         starts_name = in_name and in_name.start() == 0
         yield (
@@ -6745,9 +6765,10 @@ def match_page(
 
 @contextmanager
 def looking_for_hints() -> Iterator[list[str]]:
-    """The answer is known, so the block may neither fail the call nor take long.
+    """Run a block that looks for hints, after the search itself has its answer.
 
-    Of its warnings, the caller gets only those that it adds to the list.
+    The block has a short deadline of its own, and its errors do not fail the call. The caller sees
+    only the warnings that the block adds to the yielded list.
     """
     outer, hints = CALL.get(), list[str]()
     extra = Call(served=outer.served)
@@ -6768,7 +6789,7 @@ def skipped_match_hints(
     matching: Callable[[Sequence[str]], Iterable[str]],
     advice: Advice,
 ) -> list[str]:
-    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
+    """Name one match among the files that `walk` skipped. `seen` are the files that it listed."""
     known = set(seen)
     # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
     for wider in (
@@ -6793,7 +6814,7 @@ def skipped_match_hints(
 def needed_switches(
     path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
 ) -> list[str]:
-    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
+    """Name the options, such as `hidden`, that the caller must set for a walk to reach `path`."""
     is_hidden = not walk.hidden and "/." in f"/{path}"
     other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
     if not is_hidden:
@@ -6856,7 +6877,8 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 # === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 
-# A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
+# A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
+# as soon as it holds the query's most selective term.
 MAX_BINARY_BYTES = 100_000_000
 LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
@@ -6898,7 +6920,7 @@ def ranked_lines(
 
 
 def end_page_in_large_tree(scope: SearchScope) -> None:
-    """Scattered letters can stand in any file, so no index helps, and they are mostly chance."""
+    """End the page before the fuzzy pass, which must read every file and mostly finds noise."""
     if scope.has_files(LARGE_TREE_FILES):
         warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
         raise EarlyPageEnd
@@ -6930,7 +6952,10 @@ def close_then_fuzzy(
     comes_last: Callable[[Hit], bool],
     pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
 ) -> Iterator[RankedHit]:
-    """Even a close hit that `comes_last` is ahead of the fuzzy ones, which are mostly chance."""
+    """Run the passes in `fits`, and yield all close hits before any fuzzy one.
+
+    Within each of those two groups, hits for which `comes_last` is true go to the end.
+    """
     candidates = Candidates()
     close = (scans(fit) for fit in fits if fit in CLOSE_FITS)
     for hit in move_last(rank_hits(close, query, candidates, pick_first), comes_last):
@@ -6941,7 +6966,7 @@ def close_then_fuzzy(
 
 
 def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
-    """Whether a hit of a loose pass is only fuzzy. `café` for `cafe` is found there, and is not."""
+    """Whether the query's letters are scattered in a hit, and do not just differ by accents."""
     if not query.wanted:
         return False
     if hit.text.isascii() and hit.path.isascii():
@@ -6950,7 +6975,7 @@ def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
 
 
 def move_last(hits: Iterable[Hit], comes_last: Callable[[Hit], bool]) -> Iterator[Hit]:
-    """Tests only as many hits as the reader takes, since a test may read a file."""
+    """Move some hits to the end. This is lazy, since `comes_last` may read a file."""
     held = []
     for hit in hits:
         if comes_last(hit):
@@ -6986,7 +7011,10 @@ def is_description(query: FuzzyQuery) -> bool:
 def check_past_nuls(
     scope: SearchScope, query: FuzzyQuery, matching: Callable[[SearchScope], Iterable[str]]
 ) -> None:
-    """rg names a file that matches before its NUL. One that matches only after it takes a pass."""
+    """Warn of text files whose only matches lie after a NUL byte, where rg stops reading.
+
+    This takes one more pass over the files, so a large tree goes without it.
+    """
     if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
         regexes = prefilter_regexes(query.lead, "joined")
         warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
@@ -7017,7 +7045,7 @@ def content_hits(
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
-    """A few of the files that match. Scattered letters are no reason to name one."""
+    """Yield a few files that match closely, for a hint. Fuzzy matches do not count."""
     if scope.binary:  # rg prints no line of a binary file until it is named.
         holding = sorted_paths(scope.files_with(prefilter_regexes(query.lead, "joined")))
         huge = [p for p in holding if os.path.getsize(scope.absolute(p)) > MAX_BINARY_BYTES]
@@ -7129,7 +7157,7 @@ class FdListing(NamedTuple):
 
 
 def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
-    """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
+    """The folders that may hold a file which fits the pattern, unless there are too many."""
     text, ending = pattern[-1], ""
     if "--glob" in pattern[:-1]:
         text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]
@@ -7205,7 +7233,10 @@ def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) ->
 
 
 def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
-    """Picks the skipped paths worth naming: any match if there is none, and else a close one."""
+    """Make a filter for skipped paths that are worth a hint.
+
+    If the search found nothing, any match is. If it found fuzzy matches, only a close one is.
+    """
     return partial(paths_holding, query) if best else partial(fzf_filter, query=query)
 
 
@@ -7235,7 +7266,7 @@ def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str
 def scope_query_help(
     scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
 ) -> Result:
-    """The same for a query on rg's files."""
+    """Suggestions and warnings for a query on rg's files, if its `best` matches are only fuzzy."""
 
     def list_files(walk: Walk) -> Iterator[str]:
         return replace(scope, walk=walk).files()
@@ -7286,7 +7317,7 @@ def listing_hints(
 
 
 def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
-    """What else a caller may have meant, each with why it is missed and the flag for it."""
+    """Listings that the caller may have meant instead, each with a reason and the flag for it."""
     yield listing._replace(types=["directory"]), "is a folder", "--type directory"
     if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:
         any_case = listing._replace(filters=[*listing.filters, "--ignore-case"])
@@ -7307,7 +7338,7 @@ MAX_OPEN_FILES = 16
 
 
 def trim_line(text: str) -> str:
-    """JSON has a line without its indentation, and a text reply keeps it."""
+    """Strip a line for a JSON reply. A text reply keeps its indentation."""
     return text.rstrip() if CALL.get().as_text else text.strip()
 
 
@@ -7384,7 +7415,7 @@ class FileLines:
         return iterdecode(chunks, "utf-8", "replace")
 
     def shown(self, first: int, last: int, column: int = 0) -> str:
-        """Lines as one field of a reply: if too long, a window at byte `column` of the first."""
+        """Join lines into one field of a reply. If it is too long, show the part around `column`."""
         start, end = self.start_of(first), self.start_of(last + 1)
         focus = min(start + column, end)
         left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
@@ -7396,13 +7427,13 @@ class FileLines:
         return window(text, at, at + MAX_FIELD_CHARS // 2)
 
     def each(self, first: int, last: int) -> list[str]:
-        """Those of the lines `first` to `last` that exist, each as a field."""
+        """The lines `first` to `last`, each cut to the length of a field. Stops at the file's end."""
         numbers = range(max(1, first), last + 1)
         return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
 
 
 class OpenFiles:
-    """The files that a page's matches lie in, kept open since a ranking returns to them."""
+    """Keeps recently read files open, since ranked matches often return to the same file."""
 
     def __init__(self) -> None:
         self.by_path: dict[str, FileLines] = {}
@@ -7568,7 +7599,7 @@ def line_matches(
 
 
 def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFormat) -> Result:
-    """What takes another look at the file."""
+    """The fields of a match that need the file to be read again, such as its context lines."""
     fields: Result = {}
     if form.column:
         text = normalize("NFC", "".join(lines.pieces(line)))
@@ -7594,7 +7625,7 @@ MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
 MAX_PATH_JSON_BYTES = 30_000
 FIRST_BATCH_LINES = 60  # A default page, and a little more.
 RG_CASE_FLAGS = {"smart": "--smart-case", "ignore": "--ignore-case", "respect": "--case-sensitive"}
-# After a match, these take up its line, in which rg would else go on to find every other match.
+# Added to a regex, these consume the rest of the line, so that rg looks for no more matches in it.
 REST_OF_LINE = "(?-u:.)*"
 REST_OF_LONG_LINE = "(?:(?-u:.){1000,})?"
 MEANT_TO_SPAN_LINES = r"\[\\s\\S\]|\[\\S\\s\]|\[\\w\\W\]|\[\\d\\D\]|\(\?[a-z]*s[a-z]*[:)]"
@@ -7656,7 +7687,7 @@ def with_any_line_end(regex: str) -> str:
 
 
 def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
-    """For each file that matches, in path order, its matching lines or else `every` match."""
+    """Count each file's matching lines, or with `every` its single matches, in path order."""
     regexes = query.regexes
     if query.multiline:
         regexes = query.ending_with(REST_OF_LONG_LINE)
@@ -7717,7 +7748,7 @@ def json_parts(chunks: Iterable[bytes]) -> Iterator[re.Match[bytes]]:
 def multiline_places(
     scope: SearchScope, query: RegexQuery, counts: dict[str, int], files: OpenFiles
 ) -> Iterator[MatchPlace]:
-    """Every match, but for those that lie within the lines of the one before."""
+    """Where each match is. A match within the lines of the previous one is left out."""
     crowded = {path for path, count in counts.items() if count > MAX_MULTILINE_MATCHES}
     for path in sorted(crowded):
         warn(
@@ -7946,7 +7977,7 @@ def signer_command() -> list[str]:
 # === search/warm/content_index.py =================================================================
 # Chooses the files of a watched tree that could match, and keeps their signatures current.
 
-MIN_FILES_TO_SIGN = 8  # Fewer cost a search less than a signer costs to start.
+MIN_FILES_TO_SIGN = 8  # Searching fewer is quicker than starting the process that signs them.
 MAX_UNSURE_FILES = 500
 MAX_HASHES = 32  # Of a choice. More would rule out next to nothing.
 BYTES_A_SIGNED_FILE = 200
@@ -7954,7 +7985,10 @@ SIGNER_FILE_TIME = os.path.getmtime(__file__)
 
 
 class ContentIndex:
-    """A file has a signature only while no notice has come of it. Others are always candidates."""
+    """Holds a signature of each file's text, which tells whether the file could match.
+
+    A change notice drops the file's signature. A file without one is always searched.
+    """
 
     def __init__(self, tree: WatchedTree) -> None:
         self.tree = tree
@@ -7968,7 +8002,7 @@ class ContentIndex:
         return sum(len(s.rows) + BYTES_A_SIGNED_FILE * len(s.paths) for s in self.segments)
 
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None:
-        """Void the signatures of these files, of those in these folders, and of these inodes."""
+        """Drop the signatures of these files, of the files in these folders, and of these inodes."""
         stale = set(paths)
         if folders:
             known = (*self.signed, *self.being_signed)
@@ -7991,7 +8025,7 @@ class ContentIndex:
     def choose(
         self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
     ) -> CandidateFiles | None:
-        """None if reading the candidates would be no quicker than the walk."""
+        """The files that could match, or None if reading those would be no quicker than a walk."""
         self.walks.add(walk)
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
         unsigned, prefix = self.unsigned(walk, files), self.tree.prefix_of(walk.folder)
@@ -8009,7 +8043,7 @@ class ContentIndex:
         return found if all(map(str.isprintable, found.unsure)) else None  # No glob fits others.
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Sign the files that searches have to read for want of a signature."""
+        """Make signatures for the searched files that have none."""
         with self.tree.lock:
             self.walks &= self.tree.lists.keys()
             self.unsigned_cache = {w: v for w, v in self.unsigned_cache.items() if w in self.walks}
@@ -8035,7 +8069,7 @@ class ContentIndex:
             self.being_signed = set()
 
     def run_child(self, paths: Sequence[str]) -> Iterator[Segment]:
-        """A process of its own takes no turns with searches for the GIL, and frees numpy after."""
+        """Make signatures in a child process, which keeps the GIL and numpy's memory out of ours."""
         if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
             raise UnwatchableError("The server's script has changed. Start the server again.")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -464,11 +464,13 @@ def clip_value(value: Any, size: int) -> Any:
         return brief(value, size)
     if isinstance(value, dict):
         return {key: clip_value(item, size) for key, item in islice(value.items(), size)}
-    return [clip_value(item, size) for item in value[:size]] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [clip_value(item, size) for item in value[:size]]
+    return value
 
 
 def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
-    """Cutting values is the last resort, for one item that is over the budget by itself."""
+    """Encode a result. If it is still over the budget after paging, cut its long values."""
     warnings = call.shown_warnings()
     text = encode(in_reading_order(result, warnings, is_error))
     size = call.budget

@@ -468,11 +468,13 @@ def clip_value(value: Any, size: int) -> Any:
         return brief(value, size)
     if isinstance(value, dict):
         return {key: clip_value(item, size) for key, item in islice(value.items(), size)}
-    return [clip_value(item, size) for item in value[:size]] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [clip_value(item, size) for item in value[:size]]
+    return value
 
 
 def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
-    """Cutting values is the last resort, for one item that is over the budget by itself."""
+    """Encode a result. If it is still over the budget after paging, cut its long values."""
     warnings = call.shown_warnings()
     text = encode(in_reading_order(result, warnings, is_error))
     size = call.budget
@@ -2056,7 +2058,7 @@ def nearest_tables(connection: Connection, name: str) -> str:
 
 
 def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
-    """Looks in the tables that the statement names."""
+    """Suggest columns for a misspelt name, from the tables that the statement mentions."""
     names, sql = statement.names(), "SELECT name FROM pragma_table_xinfo(?, ?)"
     columns: list[str] = []
     for schema, table in all_tables(connection):
@@ -2079,7 +2081,7 @@ def name_advice(connection: Connection, kind: str, name: str, statement: Stateme
 
 
 def error_name(error: sqlite3.Error) -> str:
-    """Errors raised by the sqlite3 module itself have no name."""
+    """SQLite's name for an error. It is empty for one that Python's module raised itself."""
     return getattr(error, "sqlite_errorname", "")
 
 
@@ -2112,7 +2114,10 @@ def dialect_advice(statement: Statement) -> str | None:
 
 
 def misquoted_name(connection: Connection, statement: Statement) -> str | None:
-    """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
+    """Find a misspelt "name" in double quotes, which SQLite silently takes for text.
+
+    Compiled with backticks instead, the same name gives an error.
+    """
     quoted = {
         token: quote_sql(unquote_sql(token), "`") for token in statement.tokens if token[0] == '"'
     }
@@ -2165,7 +2170,7 @@ def sqlite_file_uri(path: PurePath) -> str:
 
 
 class FileStamp(NamedTuple):
-    """Differs once a file has been written to or replaced."""
+    """A file's identity, size and times. They change when it is written to or replaced."""
 
     device: int
     inode: int
@@ -2179,14 +2184,14 @@ class FileStamp(NamedTuple):
         return cls(stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
     def is_settled(self) -> bool:
-        """Whether a write from now on must change the stamp. Within one clock tick it may not."""
+        """Whether the file is old enough for its next write to get a different time."""
         tick = CLOCK_TICK_NANOSECONDS if self.changed % 10**9 else 2 * 10**9  # As on FAT.
         return abs(time.time_ns() - self.changed) > tick
 
 
 @contextmanager
 def turn_with(path: Path | None) -> Iterator[None]:
-    """Queue this server's calls that write or load a file. SQLite would have them poll and fail."""
+    """Let one call at a time write or load a file. Left to SQLite, the others would time out."""
     lock = FILE_TURNS.setdefault(path, threading.Lock())
     while not lock.acquire(timeout=0.05):
         CALL.get().check()
@@ -10946,7 +10951,7 @@ MATCH_SECONDS = 1
 
 
 def fail_in_sql(reason: str) -> NoReturn:
-    """SQLite drops a function's message, so the call is stopped, and carries the reason."""
+    """Fail a query with a message. SQLite drops a function's own, so the call carries it."""
     CALL.get().stop(reason)
     raise ToolError(reason)
 
@@ -10989,7 +10994,7 @@ class PercentileAggregate:
 
 
 class VarianceAggregate:
-    """Of a sample, by Welford's method, which stays accurate for large values close together."""
+    """The variance of a sample, by Welford's method, which stays accurate for large values."""
 
     def __init__(self) -> None:
         self.count, self.mean, self.squares = 0, 0.0, 0.0
@@ -11207,7 +11212,7 @@ def close_old_connections() -> None:
 
 @cache
 def start_closing_old_connections() -> None:
-    """An open file keeps its disk space after it is deleted, and its drive from being ejected."""
+    """Close idle connections in time, since an open file keeps a drive from being ejected."""
 
     def close_forever() -> None:
         while True:
@@ -11236,7 +11241,10 @@ def keep_idle_connection(uri: str, stamp: FileStamp, connection: Connection) -> 
 
 
 def reusable_stamp(database: Database) -> FileStamp | None:
-    """The file's stamp, if a connection to it is worth keeping. Windows could not delete it."""
+    """The file's stamp, or None if no connection to it should be kept.
+
+    On Windows none is, since an open file cannot be deleted there.
+    """
     if not database.path or database.is_table_file or not CALL.get().served or os.name == "nt":
         return None
     stamp = FileStamp.of(database.path)
@@ -11353,7 +11361,7 @@ SMALLEST_ROW_BYTES = 6
 
 
 def estimate_rows(connection: Connection, table: str) -> int | None:
-    """From ANALYZE, or else as if all the rowids were as far apart as the first ones are."""
+    """Estimate a table's rows from ANALYZE, or else from the spacing of its first rowids."""
     with suppress(sqlite3.OperationalError):  # No ANALYZE was run.
         sql = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = ?"
         if (rows := first_column(connection, sql, table)[0] or 0) > ESTIMATE_ROWS:
@@ -11408,7 +11416,7 @@ COMMON_VALUES = 5
 
 
 def profile_of(connection: Connection, table: str, column: str) -> Result:
-    """One pass groups the values. They compare as stored: a column's collation may be missing."""
+    """Profile a column in one pass. Values compare as bytes, since its collation may be missing."""
     (nulls, distinct, low, high), *common = connection.execute(
         f"""WITH "value counts" (value, n) AS MATERIALIZED (
                 SELECT {quote_sql(column)} COLLATE BINARY, count(*)
@@ -11444,7 +11452,7 @@ def paged_lists(
 
 @contextmanager
 def warning_if_unreadable(table: str) -> Iterator[None]:
-    """A broken view, or a virtual table whose module is not loaded, should cost only itself."""
+    """Turn an error into a warning, so that one broken view does not hide the other tables."""
     try:
         yield
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -11467,7 +11475,7 @@ def table_listing(connection: Connection, offset: int) -> Result:
 def with_profiles(
     connection: Connection, table: str, columns: Sequence[Result], offset: int
 ) -> Iterator[Result]:
-    """The columns from `offset` on. At the deadline, those that are done are not thrown away."""
+    """Add profiles to the columns from `offset` on. At the deadline, keep those that are done."""
     for place, column in enumerate(columns[offset:], offset):
         try:
             CALL.get().check()
@@ -12283,7 +12291,11 @@ def needless_in_dump(script: list[Statement]) -> set[int]:
 
 
 def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
-    """CREATE would also make the table's storage, which the dump brings. It needs no authorizer."""
+    """Add a virtual table to the schema directly, since CREATE would also make its storage.
+
+    The dump itself creates the storage tables. The statement is our own, so it runs without the
+    authorizer.
+    """
     taken = "SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE"
     if first_column(connection, taken, name):
         raise ToolError(f"table {name} already exists. Load the dump into a new file.")
@@ -12504,7 +12516,11 @@ class WriteReport:
             self.new_names.add(unquote_sql(statement.tokens[-1]).lower())
 
     def note_cascade(self, connection: Connection, dropped: str, rows: int) -> None:
-        """Children follow a parent that is renamed, so dropping it as the old copy empties them."""
+        """Notice a table rebuild that would delete its children's rows.
+
+        When a parent table is renamed, its children's keys follow it. Dropping it as the old copy
+        then cascades to them.
+        """
         if dropped.lower() in self.new_names:
             raise ToolError(CASCADING_REBUILD)
         self.drop_cascaded = True

@@ -12,6 +12,7 @@ SUITES = (
     "documents",
     "pdf",
     "sqlite",
+    "data",
     "library",
     "replies",
 )

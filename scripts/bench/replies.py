@@ -6,9 +6,10 @@ from statistics import median
 
 from mcp_personal.core.text import Result, encode
 from scripts.bench.harness import Row, Served, corpus, linux_tree, r_manuals, served
+from scripts.servers import SERVERS
 
 Calls = list[tuple[str, Result]]
-MAX_TOOL_LIST_CHARS = 30_000
+MAX_TOOL_LIST_CHARS = {"all": 38_000, "short": 22_000}
 
 
 def name_calls() -> Calls:
@@ -63,9 +64,15 @@ def size_row(name: str, text: int, json: int, target: float | None = None) -> Ro
     return Row(name, *sizes, f"{target}x" if target else "", not target or text <= target * json)
 
 
+def tool_list_chars(script: str, choice: str) -> int:
+    with served(script, f"--tools={choice}") as server:
+        tools = server.portal.call(server.client.list_tools).tools
+    return len(encode([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]))
+
+
 def rows() -> Iterator[Row]:
     database = next(corpus("proj-data").rglob("proj.db"))
-    sizes, tool_lists = [], 0
+    sizes = []
     with tempfile.TemporaryDirectory() as index:
         for script, flags, calls in [
             ("mcp_fd_server.py", [], name_calls()),
@@ -79,12 +86,10 @@ def rows() -> Iterator[Row]:
                 for tool, arguments in calls:
                     sizes.append([reply_chars(server, tool, arguments) for server in (text, json)])
                     yield size_row(f"characters of {tool}, text against JSON", *sizes[-1])
-                tools = json.portal.call(json.client.list_tools).tools
-                tool_lists += len(
-                    encode([t.model_dump(by_alias=True, exclude_none=True) for t in tools])
-                )
     text_total, json_total = map(sum, zip(*sizes, strict=True))
     yield size_row(f"all {len(sizes)} calls", text_total, json_total, 0.5)
     yield Row("the median call", "", ratio=f"{median(text / json for text, json in sizes):.2f}x")
-    is_small = tool_lists < MAX_TOOL_LIST_CHARS
-    yield Row("characters of the four tool lists", f"{tool_lists:,}", target="30,000", met=is_small)
+    for choice, target in MAX_TOOL_LIST_CHARS.items():
+        chars = sum(tool_list_chars(entry.script, choice) for entry in SERVERS)
+        name = f"characters of the four tool lists, `--tools {choice}`"
+        yield Row(name, f"{chars:,}", target=f"{target:,}", met=chars < target)

@@ -21,7 +21,7 @@ MAX_OPEN_FILES = 16
 
 
 def trim_line(text: str) -> str:
-    """JSON has a line without its indentation, and a text reply keeps it."""
+    """Strip a line for a JSON reply. A text reply keeps its indentation."""
     return text.rstrip() if CALL.get().as_text else text.strip()
 
 
@@ -98,7 +98,7 @@ class FileLines:
         return iterdecode(chunks, "utf-8", "replace")
 
     def shown(self, first: int, last: int, column: int = 0) -> str:
-        """Lines as one field of a reply: if too long, a window at byte `column` of the first."""
+        """Join lines into one field of a reply. If it is too long, show the part around `column`."""
         start, end = self.start_of(first), self.start_of(last + 1)
         focus = min(start + column, end)
         left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
@@ -110,13 +110,13 @@ class FileLines:
         return window(text, at, at + MAX_FIELD_CHARS // 2)
 
     def each(self, first: int, last: int) -> list[str]:
-        """Those of the lines `first` to `last` that exist, each as a field."""
+        """The lines `first` to `last`, each cut to the length of a field. Stops at the file's end."""
         numbers = range(max(1, first), last + 1)
         return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
 
 
 class OpenFiles:
-    """The files that a page's matches lie in, kept open since a ranking returns to them."""
+    """Keeps recently read files open, since ranked matches often return to the same file."""
 
     def __init__(self) -> None:
         self.by_path: dict[str, FileLines] = {}

@@ -44,9 +44,10 @@ def match_page(
 
 @contextmanager
 def looking_for_hints() -> Iterator[list[str]]:
-    """The answer is known, so the block may neither fail the call nor take long.
+    """Run a block that looks for hints, after the search itself has its answer.
 
-    Of its warnings, the caller gets only those that it adds to the list.
+    The block has a short deadline of its own, and its errors do not fail the call. The caller sees
+    only the warnings that the block adds to the yielded list.
     """
     outer, hints = CALL.get(), list[str]()
     extra = Call(served=outer.served)
@@ -67,7 +68,7 @@ def skipped_match_hints(
     matching: Callable[[Sequence[str]], Iterable[str]],
     advice: Advice,
 ) -> list[str]:
-    """Name one match among the files that `walk` skipped, if there is any. It listed `seen`."""
+    """Name one match among the files that `walk` skipped. `seen` are the files that it listed."""
     known = set(seen)
     # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
     for wider in (
@@ -92,7 +93,7 @@ def skipped_match_hints(
 def needed_switches(
     path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
 ) -> list[str]:
-    """Which of the ways in which `wider` differs from `walk` it takes to reach `path`."""
+    """Name the options, such as `hidden`, that the caller must set for a walk to reach `path`."""
     is_hidden = not walk.hidden and "/." in f"/{path}"
     other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
     if not is_hidden:

@@ -30,7 +30,7 @@ MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
 MAX_PATH_JSON_BYTES = 30_000
 FIRST_BATCH_LINES = 60  # A default page, and a little more.
 RG_CASE_FLAGS = {"smart": "--smart-case", "ignore": "--ignore-case", "respect": "--case-sensitive"}
-# After a match, these take up its line, in which rg would else go on to find every other match.
+# Added to a regex, these consume the rest of the line, so that rg looks for no more matches in it.
 REST_OF_LINE = "(?-u:.)*"
 REST_OF_LONG_LINE = "(?:(?-u:.){1000,})?"
 MEANT_TO_SPAN_LINES = r"\[\\s\\S\]|\[\\S\\s\]|\[\\w\\W\]|\[\\d\\D\]|\(\?[a-z]*s[a-z]*[:)]"
@@ -92,7 +92,7 @@ def with_any_line_end(regex: str) -> str:
 
 
 def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
-    """For each file that matches, in path order, its matching lines or else `every` match."""
+    """Count each file's matching lines, or with `every` its single matches, in path order."""
     regexes = query.regexes
     if query.multiline:
         regexes = query.ending_with(REST_OF_LONG_LINE)
@@ -153,7 +153,7 @@ def json_parts(chunks: Iterable[bytes]) -> Iterator[re.Match[bytes]]:
 def multiline_places(
     scope: SearchScope, query: RegexQuery, counts: dict[str, int], files: OpenFiles
 ) -> Iterator[MatchPlace]:
-    """Every match, but for those that lie within the lines of the one before."""
+    """Where each match is. A match within the lines of the previous one is left out."""
     crowded = {path for path, count in counts.items() if count > MAX_MULTILINE_MATCHES}
     for path in sorted(crowded):
         warn(

@@ -46,7 +46,7 @@ def quantity(parameter: str, text: str, units: dict[str, int], examples: str) ->
 
 
 def size_and_age_filters(min_size: str, modified_within: str) -> Iterator[str]:
-    """As fd's arguments."""
+    """Translate `min_size` and `modified_within` into arguments for fd."""
     if min_size:
         yield f"--size=+{quantity('min_size', min_size, SIZE_UNITS, '10MB or 1.5 GiB')}b"
     if modified_within:

@@ -40,7 +40,10 @@ def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) ->
 
 
 def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
-    """Picks the skipped paths worth naming: any match if there is none, and else a close one."""
+    """Make a filter for skipped paths that are worth a hint.
+
+    If the search found nothing, any match is. If it found fuzzy matches, only a close one is.
+    """
     return partial(paths_holding, query) if best else partial(fzf_filter, query=query)
 
 
@@ -70,7 +73,7 @@ def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str
 def scope_query_help(
     scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
 ) -> Result:
-    """The same for a query on rg's files."""
+    """Suggestions and warnings for a query on rg's files, if its `best` matches are only fuzzy."""
 
     def list_files(walk: Walk) -> Iterator[str]:
         return replace(scope, walk=walk).files()
@@ -121,7 +124,7 @@ def listing_hints(
 
 
 def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
-    """What else a caller may have meant, each with why it is missed and the flag for it."""
+    """Listings that the caller may have meant instead, each with a reason and the flag for it."""
     yield listing._replace(types=["directory"]), "is a folder", "--type directory"
     if listing.pattern != listing.pattern.lower() and "--ignore-case" not in listing.filters:
         any_case = listing._replace(filters=[*listing.filters, "--ignore-case"])

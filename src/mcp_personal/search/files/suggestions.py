@@ -31,7 +31,7 @@ def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[s
     for word in words:
         if len(word) not in TYPO_WORD_LENGTHS:
             continue
-        # A typo leaves one half whole, which is far quicker to look for.
+        # One typo spoils one half of the word at most, so first keep the paths with either half.
         left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
         likely = [text for text in by_spelling if left in text or right in text]
         for other in set(words) - {word}:
@@ -42,7 +42,11 @@ def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[s
 
 
 def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ...], str]]:
-    """Lower is better: a swap before another slip, then a file that is named by little else."""
+    """Score the paths that hold `word` with one typo. A lower score is better.
+
+    Swapped letters beat other typos, a match in the file's name beats one in its folders, and a
+    name of few words beats a longer one.
+    """
     find = re.compile(WORD_START + one_typo_regex(word) + WORD_END, re.IGNORECASE).search
     for path in paths:
         text = compose_accents(path)
@@ -51,7 +55,8 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
         name = text.rstrip("/").rpartition("/")[2]
         in_name = find(name)
         has_other_letters = sorted((in_name or in_path)[0].lower()) != sorted(word)
-        if has_other_letters and len(word) == 3:  # Too much is one letter from so short a word.
+        # Too many words differ from one of three letters by a letter, so only a swap counts.
+        if has_other_letters and len(word) == 3:
             continue
         starts_name = in_name and in_name.start() == 0
         yield (

@@ -18,7 +18,8 @@ GENERATED_NAME = (
     r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
     r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
 )
-# A comment that says so of its own file, unlike a generator's source, which only prints one.
+# A comment such as `// Code generated ... DO NOT EDIT`. It must start its line, so that a generator
+# which has that text in a string does not count as generated.
 GENERATED_NOTICE = (
     rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
     rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
@@ -62,7 +63,7 @@ def may_be_pdf(path: str) -> bool:
 
 
 def is_pdf_file(path: str) -> bool:
-    """A PDF need not hold a NUL byte, and then rg takes it for text."""
+    """Whether a file is a PDF. Some have no NUL byte, so rg would search them as text."""
     return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 

@@ -20,7 +20,8 @@ from mcp_personal.search.late_nul import counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
 
-# A larger one may be a single line, which rg would hold whole. Its lead term is proof enough.
+# A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
+# as soon as it holds the query's most selective term.
 MAX_BINARY_BYTES = 100_000_000
 LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
@@ -62,7 +63,7 @@ def ranked_lines(
 
 
 def end_page_in_large_tree(scope: SearchScope) -> None:
-    """Scattered letters can stand in any file, so no index helps, and they are mostly chance."""
+    """End the page before the fuzzy pass, which must read every file and mostly finds noise."""
     if scope.has_files(LARGE_TREE_FILES):
         warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
         raise EarlyPageEnd
@@ -94,7 +95,10 @@ def close_then_fuzzy(
     comes_last: Callable[[Hit], bool],
     pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
 ) -> Iterator[RankedHit]:
-    """Even a close hit that `comes_last` is ahead of the fuzzy ones, which are mostly chance."""
+    """Run the passes in `fits`, and yield all close hits before any fuzzy one.
+
+    Within each of those two groups, hits for which `comes_last` is true go to the end.
+    """
     candidates = Candidates()
     close = (scans(fit) for fit in fits if fit in CLOSE_FITS)
     for hit in move_last(rank_hits(close, query, candidates, pick_first), comes_last):
@@ -105,7 +109,7 @@ def close_then_fuzzy(
 
 
 def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
-    """Whether a hit of a loose pass is only fuzzy. `café` for `cafe` is found there, and is not."""
+    """Whether the query's letters are scattered in a hit, and do not just differ by accents."""
     if not query.wanted:
         return False
     if hit.text.isascii() and hit.path.isascii():
@@ -114,7 +118,7 @@ def is_scattered(hit: Hit, query: FuzzyQuery) -> bool:
 
 
 def move_last(hits: Iterable[Hit], comes_last: Callable[[Hit], bool]) -> Iterator[Hit]:
-    """Tests only as many hits as the reader takes, since a test may read a file."""
+    """Move some hits to the end. This is lazy, since `comes_last` may read a file."""
     held = []
     for hit in hits:
         if comes_last(hit):
@@ -150,7 +154,10 @@ def is_description(query: FuzzyQuery) -> bool:
 def check_past_nuls(
     scope: SearchScope, query: FuzzyQuery, matching: Callable[[SearchScope], Iterable[str]]
 ) -> None:
-    """rg names a file that matches before its NUL. One that matches only after it takes a pass."""
+    """Warn of text files whose only matches lie after a NUL byte, where rg stops reading.
+
+    This takes one more pass over the files, so a large tree goes without it.
+    """
     if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
         regexes = prefilter_regexes(query.lead, "joined")
         warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
@@ -181,7 +188,7 @@ def content_hits(
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
-    """A few of the files that match. Scattered letters are no reason to name one."""
+    """Yield a few files that match closely, for a hint. Fuzzy matches do not count."""
     if scope.binary:  # rg prints no line of a binary file until it is named.
         holding = sorted_paths(scope.files_with(prefilter_regexes(query.lead, "joined")))
         huge = [p for p in holding if os.path.getsize(scope.absolute(p)) > MAX_BINARY_BYTES]

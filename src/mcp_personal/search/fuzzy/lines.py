@@ -18,7 +18,7 @@ from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
 from mcp_personal.search.warm.literals import NON_ASCII_REGEX
 
-MAX_PREFILTER_CHARS = 40  # Of a term. More would only slow rg down.
+MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
 
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
@@ -61,14 +61,14 @@ def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
 
 
 class BinaryNotices:
-    """The binary files that rg names between its lines."""
+    """Collects the notices about binary files that rg prints among its matching lines."""
 
     def __init__(self, scope: SearchScope, ordered: bool) -> None:
         self.scope, self.ordered = scope, ordered
         self.files: list[str] = []
 
     def take(self, text: str) -> str:
-        """Note those named ahead of a path, and return the path."""
+        """Remove and remember the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
             if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
@@ -115,7 +115,7 @@ def rg_lines(
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """The matching lines whose text could meet `lead`. With no lead, every line is tried."""
+    """Find matching lines, by having rg search for the terms in `lead`. With none, try every line."""
     implied = []
     if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
         implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
@@ -144,7 +144,10 @@ def files_named_by(
 def path_hits(
     scope: SearchScope, query: FuzzyQuery, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """The matching lines of the files whose path meets the lead, so that their text need not."""
+    """Find matching lines in files whose path matches the query's most selective term.
+
+    `line_hits` misses those lines, because their text need not hold that term.
+    """
     by_lead = defaultdict(list)
     for path in files_named_by(scope, query, query.lead, fit):
         unmet = (g for g in query.needed if not any(query.on_path(t, path, fit) for t in g))

@@ -80,7 +80,7 @@ def line_matches(
 
 
 def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFormat) -> Result:
-    """What takes another look at the file."""
+    """The fields of a match that need the file to be read again, such as its context lines."""
     fields: Result = {}
     if form.column:
         text = normalize("NFC", "".join(lines.pieces(line)))

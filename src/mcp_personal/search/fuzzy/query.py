@@ -119,7 +119,7 @@ class FuzzyQuery:
 
     @cached_property
     def needed(self) -> list[TermGroup]:
-        """The groups that a match must visibly hold, with the most selective first."""
+        """The groups of terms that must occur in a match, with the most selective first."""
         groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
         return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
 
@@ -149,7 +149,7 @@ class FuzzyQuery:
         return None
 
     def fits(self, *fits: Closeness) -> Sequence[Closeness]:
-        """Of these passes, the ones that can find something new."""
+        """Keep only the passes that can find matches which an earlier pass did not."""
         if not self.wanted:
             return ["fuzzy"]
         if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
@@ -170,7 +170,11 @@ class FuzzyQuery:
         )
 
     def text_test(self, path: str, fit: Closeness) -> TextTest:
-        """A test for texts in `path`: None for no match, else how many groups need the path."""
+        """Make a test for lines of the file `path`.
+
+        The test returns None if a line does not match. Otherwise it returns how many groups of
+        terms matched only the path.
+        """
         checks = []
         for group in self.groups:
             in_path = [term for term in group if self.on_path(term, path, fit)]

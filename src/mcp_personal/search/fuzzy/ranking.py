@@ -20,7 +20,7 @@ CULL_BYTES = 1_000_000
 
 
 class Hit(NamedTuple):
-    """A matching line or file. Sorting puts first those that owe least to their path."""
+    """A matching line or file. Hits whose terms are in the text sort before those in the path."""
 
     by_path: int
     path: str
@@ -138,11 +138,11 @@ def rank_hits(
     candidates: Candidates | None = None,
     pick_first: Callable[[Sequence[Hit]], Sequence[Hit]] | None = None,
 ) -> Iterator[Hit]:
-    """Hits in their final order. A scan runs only if the reader gets that far.
+    """Yield hits in their final order. A scan runs only when the reader asks for more hits.
 
-    Each pass is looser than the one before. Within a pass, the first scan must find every
-    hit that owes nothing to its path. Of the very first scan's hits, `pick_first` names some
-    that lead all others.
+    Each pass matches more loosely than the one before. The first scan of a pass must find every hit
+    whose terms are all in its text. `pick_first` gets the hits of the very first scan, and returns
+    those that should lead, such as definitions.
     """
     candidates = candidates or Candidates()
     for first, *others in passes:

@@ -132,7 +132,7 @@ class FdListing(NamedTuple):
 
 
 def folders_to_search(kept: FileList, pattern: Sequence[str]) -> list[str] | None:
-    """Where fd's arguments for a pattern could find a file, unless that is in too many places."""
+    """The folders that may hold a file which fits the pattern, unless there are too many."""
     text, ending = pattern[-1], ""
     if "--glob" in pattern[:-1]:
         text, ending = glob_as_regex(text), re.split(r"[]*?}\\]", text)[-1]

@@ -121,7 +121,7 @@ def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
 
 
 def anchored_regex(regex: str) -> str:
-    """Fits from the start of a relative path that `regex` fits, even if other text precedes it."""
+    """Rewrite `regex` to match from the start of a relative path, so that a root can precede it."""
     tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
     at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
     if "^" not in tokens and not regex.startswith("/"):

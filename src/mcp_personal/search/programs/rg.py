@@ -55,7 +55,7 @@ NO_FILTERS = FileFilters()
 
 @dataclass(frozen=True)
 class SearchScope:
-    """Paths are relative to `root`, with `/` on every system."""
+    """The files that a search covers. Paths are relative to `root`, with `/` on every system."""
 
     root: Path
     walk: Walk = DEFAULT_WALK
@@ -66,12 +66,16 @@ class SearchScope:
 
     @cached_property
     def walk_arguments(self) -> list[str]:
-        """They hold the first choice, as a glob overrules all else. `covers` has the rest."""
+        """rg's arguments for the walk.
+
+        They hold only the first of `choices`, because in rg a matching glob overrules every other
+        filter. `covers` checks the other choices.
+        """
         return [*self.choices[0], *self.rules, *self.walk.words(self.root, "--glob=!"), "./"]
 
     @cached_property
     def walk_command(self) -> WalkCommand | None:
-        """How to list the first choice, if a watched tree could tell when that list changes."""
+        """The command that lists the files, or None if the index could not keep that list fresh."""
         if self.named is not None or not self.walk.is_watchable(self.root):
             return None
         # An --iglob overrules the globs that keep rg out of hidden folders.
@@ -116,7 +120,7 @@ class SearchScope:
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
-        """Print what a walk would. rg runs even with no candidate, since the regex may be wrong."""
+        """Run rg on the candidates alone. It runs even with none, so that it reports a bad regex."""
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
         batches = list(argument_batches(candidates.named)) or [[os.devnull]]
         batches[0] += candidates.walk_to_unsure()
@@ -151,7 +155,7 @@ class SearchScope:
 
     @cached_property
     def extra_tests(self) -> list[Callable[[str], bool]]:
-        """What a path must pass that rg cannot be told in one run."""
+        """Tests on paths for the filters that one run of rg cannot apply."""
         tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
         if self.choices[1:]:
             rest = replace(self, choices=self.choices[1:])

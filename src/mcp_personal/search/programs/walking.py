@@ -26,7 +26,7 @@ SKIPPED_FOLDERS = (
 
 
 class Walk(NamedTuple):
-    """What a walk takes in that it would skip by default."""
+    """Which of the files that are skipped by default a walk should include."""
 
     hidden: bool = False
     no_ignore: bool = False
@@ -108,7 +108,7 @@ def inside_test(root: Path) -> Callable[[str], bool]:
 
 
 def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes]:
-    """Pass on a walk's output, but none of its closing warnings about paths outside."""
+    """Pass on a walk's output, but drop its warnings about paths outside the allowed folders."""
     warn("Any link that leads outside the allowed folders was left out.")
     warnings = CALL.get().warnings
     earlier = len(warnings)

@@ -13,7 +13,7 @@ from mcp_personal.search.warm.signatures import Segment, gram_hashes, signer_com
 from mcp_personal.search.warm.watched_tree import UnwatchableError, WatchedTree
 from mcp_personal.system.processes import child_process, kill
 
-MIN_FILES_TO_SIGN = 8  # Fewer cost a search less than a signer costs to start.
+MIN_FILES_TO_SIGN = 8  # Searching fewer is quicker than starting the process that signs them.
 MAX_UNSURE_FILES = 500
 MAX_HASHES = 32  # Of a choice. More would rule out next to nothing.
 BYTES_A_SIGNED_FILE = 200
@@ -21,7 +21,10 @@ SIGNER_FILE_TIME = os.path.getmtime(__file__)
 
 
 class ContentIndex:
-    """A file has a signature only while no notice has come of it. Others are always candidates."""
+    """Holds a signature of each file's text, which tells whether the file could match.
+
+    A change notice drops the file's signature. A file without one is always searched.
+    """
 
     def __init__(self, tree: WatchedTree) -> None:
         self.tree = tree
@@ -35,7 +38,7 @@ class ContentIndex:
         return sum(len(s.rows) + BYTES_A_SIGNED_FILE * len(s.paths) for s in self.segments)
 
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None:
-        """Void the signatures of these files, of those in these folders, and of these inodes."""
+        """Drop the signatures of these files, of the files in these folders, and of these inodes."""
         stale = set(paths)
         if folders:
             known = (*self.signed, *self.being_signed)
@@ -58,7 +61,7 @@ class ContentIndex:
     def choose(
         self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
     ) -> CandidateFiles | None:
-        """None if reading the candidates would be no quicker than the walk."""
+        """The files that could match, or None if reading those would be no quicker than a walk."""
         self.walks.add(walk)
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
         unsigned, prefix = self.unsigned(walk, files), self.tree.prefix_of(walk.folder)
@@ -76,7 +79,7 @@ class ContentIndex:
         return found if all(map(str.isprintable, found.unsure)) else None  # No glob fits others.
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Sign the files that searches have to read for want of a signature."""
+        """Make signatures for the searched files that have none."""
         with self.tree.lock:
             self.walks &= self.tree.lists.keys()
             self.unsigned_cache = {w: v for w, v in self.unsigned_cache.items() if w in self.walks}
@@ -102,7 +105,7 @@ class ContentIndex:
             self.being_signed = set()
 
     def run_child(self, paths: Sequence[str]) -> Iterator[Segment]:
-        """A process of its own takes no turns with searches for the GIL, and frees numpy after."""
+        """Make signatures in a child process, which keeps the GIL and numpy's memory out of ours."""
         if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
             raise UnwatchableError("The server's script has changed. Start the server again.")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

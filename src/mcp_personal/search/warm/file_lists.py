@@ -69,7 +69,7 @@ class FileList:
         return self.bits_by_letter[letter]
 
     def prepare(self) -> None:
-        """Work out ahead what name searches would else work out letter by letter."""
+        """Compute every letter's bits now, so that the first name search need not."""
         for letter in "abcdefghijklmnopqrstuvwxyz0123456789":
             self.letter_bits(letter)
 

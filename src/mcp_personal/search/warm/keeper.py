@@ -34,9 +34,10 @@ class TreeKeeper:
         self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
 
     def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
-        """Put a question to the tree that covers a walk, once that is up to date.
+        """Call a function on the watched tree that covers a walk, after bringing it up to date.
 
-        With no such tree yet, a new one gets the question in the background, as a rehearsal.
+        If no tree covers the walk, start one in the background. It runs the same function once, to
+        be ready for the next call.
         """
         call = CALL.get()
         if not call.served or not INDEX_BUDGET.read():
@@ -73,7 +74,7 @@ class TreeKeeper:
         threading.Thread(target=self.tend, args=[tree, rehearsal], daemon=True).start()
 
     def tend(self, tree: WatchedTree, rehearsal: Callable[[WatchedTree], object]) -> None:
-        """A tree's whole life, on a thread of its own."""
+        """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
 
         def keep_up() -> None:
             tree.take_notices()

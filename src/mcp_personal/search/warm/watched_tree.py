@@ -137,13 +137,13 @@ class WatchedTree:
         return files
 
     def note_rule_file(self, path: str) -> None:
-        """Have each search read an entry whose rules can change with no notice."""
+        """Remember an ignore file that can change without a notice, so that each search reads it."""
         name = os.path.basename(path)
         if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
             self.rule_files.add(path)
 
     def refresh(self) -> None:
-        """Take in every change that has finished, and look at what gives no notice."""
+        """Apply every change that has finished, and check the files that give no notices."""
         with self.lock:
             self.take_notices()
             if place_of(self.root) != self.place:
@@ -239,7 +239,7 @@ class WatchedTree:
         return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Do ahead of time what the changes would cost the next search."""
+        """Update lists and signatures after changes, so that the next search need not."""
         now = time.monotonic()
         is_settled = now > self.changed_at + SETTLE_SECONDS
         if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
@@ -259,7 +259,7 @@ class WatchedTree:
 
 
 def place_of(root: Path) -> tuple[int, dict[str, str]]:
-    """What changes when a path comes to lead elsewhere, as when a parent is renamed."""
+    """What identifies the folder behind a path. It changes if, say, a parent is renamed."""
     return os.stat(root).st_ino, mounts_holding(root, mount_table())
 
 

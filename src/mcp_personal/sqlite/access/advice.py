@@ -126,7 +126,7 @@ def nearest_tables(connection: Connection, name: str) -> str:
 
 
 def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
-    """Looks in the tables that the statement names."""
+    """Suggest columns for a misspelt name, from the tables that the statement mentions."""
     names, sql = statement.names(), "SELECT name FROM pragma_table_xinfo(?, ?)"
     columns: list[str] = []
     for schema, table in all_tables(connection):
@@ -149,7 +149,7 @@ def name_advice(connection: Connection, kind: str, name: str, statement: Stateme
 
 
 def error_name(error: sqlite3.Error) -> str:
-    """Errors raised by the sqlite3 module itself have no name."""
+    """SQLite's name for an error. It is empty for one that Python's module raised itself."""
     return getattr(error, "sqlite_errorname", "")
 
 
@@ -182,7 +182,10 @@ def dialect_advice(statement: Statement) -> str | None:
 
 
 def misquoted_name(connection: Connection, statement: Statement) -> str | None:
-    """SQLite takes a misspelt "name" for text. Compile it as `name`, which it does not."""
+    """Find a misspelt "name" in double quotes, which SQLite silently takes for text.
+
+    Compiled with backticks instead, the same name gives an error.
+    """
     quoted = {
         token: quote_sql(unquote_sql(token), "`") for token in statement.tokens if token[0] == '"'
     }

@@ -28,7 +28,7 @@ def sqlite_file_uri(path: PurePath) -> str:
 
 
 class FileStamp(NamedTuple):
-    """Differs once a file has been written to or replaced."""
+    """A file's identity, size and times. They change when it is written to or replaced."""
 
     device: int
     inode: int
@@ -42,14 +42,14 @@ class FileStamp(NamedTuple):
         return cls(stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
     def is_settled(self) -> bool:
-        """Whether a write from now on must change the stamp. Within one clock tick it may not."""
+        """Whether the file is old enough for its next write to get a different time."""
         tick = CLOCK_TICK_NANOSECONDS if self.changed % 10**9 else 2 * 10**9  # As on FAT.
         return abs(time.time_ns() - self.changed) > tick
 
 
 @contextmanager
 def turn_with(path: Path | None) -> Iterator[None]:
-    """Queue this server's calls that write or load a file. SQLite would have them poll and fail."""
+    """Let one call at a time write or load a file. Left to SQLite, the others would time out."""
     lock = FILE_TURNS.setdefault(path, threading.Lock())
     while not lock.acquire(timeout=0.05):
         CALL.get().check()

@@ -38,7 +38,7 @@ def close_old_connections() -> None:
 
 @cache
 def start_closing_old_connections() -> None:
-    """An open file keeps its disk space after it is deleted, and its drive from being ejected."""
+    """Close idle connections in time, since an open file keeps a drive from being ejected."""
 
     def close_forever() -> None:
         while True:
@@ -67,7 +67,10 @@ def keep_idle_connection(uri: str, stamp: FileStamp, connection: Connection) -> 
 
 
 def reusable_stamp(database: Database) -> FileStamp | None:
-    """The file's stamp, if a connection to it is worth keeping. Windows could not delete it."""
+    """The file's stamp, or None if no connection to it should be kept.
+
+    On Windows none is, since an open file cannot be deleted there.
+    """
     if not database.path or database.is_table_file or not CALL.get().served or os.name == "nt":
         return None
     stamp = FileStamp.of(database.path)

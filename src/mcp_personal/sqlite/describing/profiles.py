@@ -10,7 +10,7 @@ COMMON_VALUES = 5
 
 
 def profile_of(connection: Connection, table: str, column: str) -> Result:
-    """One pass groups the values. They compare as stored: a column's collation may be missing."""
+    """Profile a column in one pass. Values compare as bytes, since its collation may be missing."""
     (nulls, distinct, low, high), *common = connection.execute(
         f"""WITH "value counts" (value, n) AS MATERIALIZED (
                 SELECT {quote_sql(column)} COLLATE BINARY, count(*)

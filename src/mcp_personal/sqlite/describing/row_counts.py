@@ -18,7 +18,7 @@ SMALLEST_ROW_BYTES = 6
 
 
 def estimate_rows(connection: Connection, table: str) -> int | None:
-    """From ANALYZE, or else as if all the rowids were as far apart as the first ones are."""
+    """Estimate a table's rows from ANALYZE, or else from the spacing of its first rowids."""
     with suppress(sqlite3.OperationalError):  # No ANALYZE was run.
         sql = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = ?"
         if (rows := first_column(connection, sql, table)[0] or 0) > ESTIMATE_ROWS:

@@ -36,7 +36,7 @@ def paged_lists(
 
 @contextmanager
 def warning_if_unreadable(table: str) -> Iterator[None]:
-    """A broken view, or a virtual table whose module is not loaded, should cost only itself."""
+    """Turn an error into a warning, so that one broken view does not hide the other tables."""
     try:
         yield
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
@@ -59,7 +59,7 @@ def table_listing(connection: Connection, offset: int) -> Result:
 def with_profiles(
     connection: Connection, table: str, columns: Sequence[Result], offset: int
 ) -> Iterator[Result]:
-    """The columns from `offset` on. At the deadline, those that are done are not thrown away."""
+    """Add profiles to the columns from `offset` on. At the deadline, keep those that are done."""
     for place, column in enumerate(columns[offset:], offset):
         try:
             CALL.get().check()

@@ -20,7 +20,7 @@ MATCH_SECONDS = 1
 
 
 def fail_in_sql(reason: str) -> NoReturn:
-    """SQLite drops a function's message, so the call is stopped, and carries the reason."""
+    """Fail a query with a message. SQLite drops a function's own, so the call carries it."""
     CALL.get().stop(reason)
     raise ToolError(reason)
 
@@ -63,7 +63,7 @@ class PercentileAggregate:
 
 
 class VarianceAggregate:
-    """Of a sample, by Welford's method, which stays accurate for large values close together."""
+    """The variance of a sample, by Welford's method, which stays accurate for large values."""
 
     def __init__(self) -> None:
         self.count, self.mean, self.squares = 0, 0.0, 0.0

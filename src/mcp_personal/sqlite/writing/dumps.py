@@ -55,7 +55,11 @@ def needless_in_dump(script: list[Statement]) -> set[int]:
 
 
 def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
-    """CREATE would also make the table's storage, which the dump brings. It needs no authorizer."""
+    """Add a virtual table to the schema directly, since CREATE would also make its storage.
+
+    The dump itself creates the storage tables. The statement is our own, so it runs without the
+    authorizer.
+    """
     taken = "SELECT 1 FROM sqlite_schema WHERE name = ? COLLATE NOCASE"
     if first_column(connection, taken, name):
         raise ToolError(f"table {name} already exists. Load the dump into a new file.")

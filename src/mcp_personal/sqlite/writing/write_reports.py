@@ -71,7 +71,11 @@ class WriteReport:
             self.new_names.add(unquote_sql(statement.tokens[-1]).lower())
 
     def note_cascade(self, connection: Connection, dropped: str, rows: int) -> None:
-        """Children follow a parent that is renamed, so dropping it as the old copy empties them."""
+        """Notice a table rebuild that would delete its children's rows.
+
+        When a parent table is renamed, its children's keys follow it. Dropping it as the old copy
+        then cascades to them.
+        """
         if dropped.lower() in self.new_names:
             raise ToolError(CASCADING_REBUILD)
         self.drop_cascaded = True
