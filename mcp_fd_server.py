@@ -3471,7 +3471,7 @@ class WatchedTree:
         return files
 
     def note_rule_file(self, path: str) -> None:
-        """Remember an ignore file that can change without a notice, so that each search reads it."""
+        """Remember an ignore file that can change with no notice, so that each search reads it."""
         name = os.path.basename(path)
         if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
             self.rule_files.add(path)
@@ -3852,7 +3852,7 @@ class SearchScope:
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
-        """Run rg on the candidates alone. It runs even with none, so that it reports a bad regex."""
+        """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
         batches = list(argument_batches(candidates.named)) or [[os.devnull]]
         batches[0] += candidates.walk_to_unsure()
@@ -4033,7 +4033,7 @@ class BinaryNotices:
         self.files: list[str] = []
 
     def take(self, text: str) -> str:
-        """Remove and remember the notices that stand before a path in rg's output. Return the path."""
+        """Take the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
             if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
@@ -4080,7 +4080,7 @@ def rg_lines(
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """Find matching lines, by having rg search for the terms in `lead`. With none, try every line."""
+    """Find matching lines. rg searches for the terms in `lead`. With none, try every line."""
     implied = []
     if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
         implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]

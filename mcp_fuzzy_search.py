@@ -5519,7 +5519,7 @@ class WatchedTree:
         return files
 
     def note_rule_file(self, path: str) -> None:
-        """Remember an ignore file that can change without a notice, so that each search reads it."""
+        """Remember an ignore file that can change with no notice, so that each search reads it."""
         name = os.path.basename(path)
         if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
             self.rule_files.add(path)
@@ -5900,7 +5900,7 @@ class SearchScope:
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
-        """Run rg on the candidates alone. It runs even with none, so that it reports a bad regex."""
+        """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
         batches = list(argument_batches(candidates.named)) or [[os.devnull]]
         batches[0] += candidates.walk_to_unsure()
@@ -6081,7 +6081,7 @@ class BinaryNotices:
         self.files: list[str] = []
 
     def take(self, text: str) -> str:
-        """Remove and remember the notices that stand before a path in rg's output. Return the path."""
+        """Take the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
             if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
@@ -6128,7 +6128,7 @@ def rg_lines(
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """Find matching lines, by having rg search for the terms in `lead`. With none, try every line."""
+    """Find matching lines. rg searches for the terms in `lead`. With none, try every line."""
     implied = []
     if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
         implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
@@ -7415,7 +7415,7 @@ class FileLines:
         return iterdecode(chunks, "utf-8", "replace")
 
     def shown(self, first: int, last: int, column: int = 0) -> str:
-        """Join lines into one field of a reply. If it is too long, show the part around `column`."""
+        """Join lines into one field of a reply. If too long, show the part around `column`."""
         start, end = self.start_of(first), self.start_of(last + 1)
         focus = min(start + column, end)
         left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
@@ -7427,7 +7427,7 @@ class FileLines:
         return window(text, at, at + MAX_FIELD_CHARS // 2)
 
     def each(self, first: int, last: int) -> list[str]:
-        """The lines `first` to `last`, each cut to the length of a field. Stops at the file's end."""
+        """The lines `first` to `last`, each cut to a field's length. Stops at the file's end."""
         numbers = range(max(1, first), last + 1)
         return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
 
@@ -8002,7 +8002,7 @@ class ContentIndex:
         return sum(len(s.rows) + BYTES_A_SIGNED_FILE * len(s.paths) for s in self.segments)
 
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None:
-        """Drop the signatures of these files, of the files in these folders, and of these inodes."""
+        """Drop the signatures of these files, of all in these folders, and of these inodes."""
         stale = set(paths)
         if folders:
             known = (*self.signed, *self.being_signed)
@@ -8069,7 +8069,7 @@ class ContentIndex:
             self.being_signed = set()
 
     def run_child(self, paths: Sequence[str]) -> Iterator[Segment]:
-        """Make signatures in a child process, which keeps the GIL and numpy's memory out of ours."""
+        """Make signatures in a child process, which shares neither the GIL nor memory with us."""
         if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
             raise UnwatchableError("The server's script has changed. Start the server again.")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -98,7 +98,7 @@ class FileLines:
         return iterdecode(chunks, "utf-8", "replace")
 
     def shown(self, first: int, last: int, column: int = 0) -> str:
-        """Join lines into one field of a reply. If it is too long, show the part around `column`."""
+        """Join lines into one field of a reply. If too long, show the part around `column`."""
         start, end = self.start_of(first), self.start_of(last + 1)
         focus = min(start + column, end)
         left, right = max(start, focus - FIELD_BYTES), min(end, focus + FIELD_BYTES)
@@ -110,7 +110,7 @@ class FileLines:
         return window(text, at, at + MAX_FIELD_CHARS // 2)
 
     def each(self, first: int, last: int) -> list[str]:
-        """The lines `first` to `last`, each cut to the length of a field. Stops at the file's end."""
+        """The lines `first` to `last`, each cut to a field's length. Stops at the file's end."""
         numbers = range(max(1, first), last + 1)
         return [self.shown(line, line) for line in numbers if self.start_of(line) < self.size]
 

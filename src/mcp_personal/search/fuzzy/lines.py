@@ -68,7 +68,7 @@ class BinaryNotices:
         self.files: list[str] = []
 
     def take(self, text: str) -> str:
-        """Remove and remember the notices that stand before a path in rg's output. Return the path."""
+        """Take the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
             if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
@@ -115,7 +115,7 @@ def rg_lines(
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
-    """Find matching lines, by having rg search for the terms in `lead`. With none, try every line."""
+    """Find matching lines. rg searches for the terms in `lead`. With none, try every line."""
     implied = []
     if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
         implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]

@@ -120,7 +120,7 @@ class SearchScope:
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
-        """Run rg on the candidates alone. It runs even with none, so that it reports a bad regex."""
+        """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
         batches = list(argument_batches(candidates.named)) or [[os.devnull]]
         batches[0] += candidates.walk_to_unsure()

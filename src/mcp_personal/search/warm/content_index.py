@@ -38,7 +38,7 @@ class ContentIndex:
         return sum(len(s.rows) + BYTES_A_SIGNED_FILE * len(s.paths) for s in self.segments)
 
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None:
-        """Drop the signatures of these files, of the files in these folders, and of these inodes."""
+        """Drop the signatures of these files, of all in these folders, and of these inodes."""
         stale = set(paths)
         if folders:
             known = (*self.signed, *self.being_signed)
@@ -105,7 +105,7 @@ class ContentIndex:
             self.being_signed = set()
 
     def run_child(self, paths: Sequence[str]) -> Iterator[Segment]:
-        """Make signatures in a child process, which keeps the GIL and numpy's memory out of ours."""
+        """Make signatures in a child process, which shares neither the GIL nor memory with us."""
         if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
             raise UnwatchableError("The server's script has changed. Start the server again.")
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -137,7 +137,7 @@ class WatchedTree:
         return files
 
     def note_rule_file(self, path: str) -> None:
-        """Remember an ignore file that can change without a notice, so that each search reads it."""
+        """Remember an ignore file that can change with no notice, so that each search reads it."""
         name = os.path.basename(path)
         if name in REPOSITORY_MARKS or (name in IGNORE_FILES and os.path.islink(path)):
             self.rule_files.add(path)
