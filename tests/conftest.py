@@ -1,6 +1,7 @@
 import os
 import signal
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -37,18 +38,16 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def mcp(private_cache):
-    """Calls a tool over stdio, on servers that start once, with no options."""
-    sessions = {}
+def shared_server(private_cache):
+    """Gives a server on stdio, which starts once for each set of flags. Tests must not end it."""
     with ExitStack() as stack:
+        yield cache(lambda module, *flags: stack.enter_context(serve(module, *flags)))
 
-        def call(tool, /, **arguments):
-            module = module_of(tool)
-            if module not in sessions:
-                sessions[module] = stack.enter_context(serve(module))
-            return sessions[module](tool, **arguments)
 
-        yield call
+@pytest.fixture(scope="session")
+def mcp(shared_server):
+    """Calls a tool over stdio, on the shared servers that have no options."""
+    return lambda tool, /, **arguments: shared_server(module_of(tool))(tool, **arguments)
 
 
 @pytest.fixture(params=ways("simple", "mcp"))

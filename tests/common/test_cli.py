@@ -44,6 +44,7 @@ def test_bad_usage_exits_with_2(module, words):
     assert (done.returncode, done.stdout) == (2, "") and "nonsense" in done.stderr
 
 
+@pytest.mark.slow
 @each_server
 def test_a_terminal_gets_text(module, workspace):
     for name, arguments, expected in workspace.calls(module):

@@ -67,6 +67,7 @@ def test_every_path_parameter_is_judged(module, workspace, outside):
     assert tried
 
 
+@pytest.mark.slow
 @each_server
 def test_no_other_parameter_opens_a_path(module, workspace, outside):
     with workspace.serve(module, "--folder", workspace.root) as call:
@@ -97,20 +98,22 @@ FOLLOWING = [
     ("search_content", {"query": "SECRE"}),
     ("fuzzy_search_documents", {"fuzzy_filter": "approach", "path": "src", "follow_links": True}),
     ("find_definition", {"name": "main"}),
+    ("list_symbols", {"file": "src"}),
     ("read_file", {"file": "src/clasified.py"}),
 ]
 
 
 @pytest.mark.parametrize("module", [mcp_fd_server, mcp_fuzzy_search])
-def test_a_walk_follows_no_link_out(module, workspace, outside):
+def test_a_walk_follows_no_link_out(module, workspace, outside, monkeypatch):
     calls = [(tool, arguments) for tool, arguments in FOLLOWING if tool in module.server.tools]
     leak = re.compile("SECRET|classified|scientific")
-    with workspace.serve(module) as call:
-        assert sum(bool(leak.search(str(call(t, **given)))) for t, given in calls) >= 3
+    monkeypatch.chdir(workspace.root)
+    unconfined = [getattr(module, tool)(**arguments) for tool, arguments in calls]
+    assert sum(bool(leak.search(str(result))) for result in unconfined) >= 3
     with workspace.serve(module, "--folder", workspace.root) as call:
         for tool, arguments in calls:
             result = call(tool, **arguments)
-            assert "error" not in result or tool in ("read_file", "find_definition"), result
+            assert "error" not in result or tool == "read_file", result
             assert not leak.search(str(result)), (tool, arguments)
 
 

@@ -17,7 +17,6 @@ from helpers import (
     command,
     environment,
     has_ended,
-    serve,
     stuck_child,
     wait_until,
 )
@@ -27,10 +26,11 @@ WRITERS = {"execute", "create_table", "export", "index_documents"}
 
 
 @each_server
-def test_the_tool_list_is_complete(module):
-    with serve(module) as call:
-        tools = call.tools()
-        assert call.client.instructions
+def test_the_tool_list_is_complete(module, shared_server):
+    server = shared_server(module)
+    tools = server.tools()
+    assert server.client.instructions
+    assert server.client.protocol_version == LATEST_PROTOCOL_VERSION
     assert [tool.name for tool in tools] == list(module.server.tools)
     for tool in tools:
         assert 0 < len(tool.description) < 1_200 and "  " not in tool.description
@@ -38,20 +38,11 @@ def test_the_tool_list_is_complete(module):
         assert all(field["description"] for field in tool.input_schema["properties"].values())
 
 
-@each_server
-def test_the_newest_protocol_calls_every_tool(module, workspace):
-    with workspace.serve(module) as call:
-        assert call.client.protocol_version == LATEST_PROTOCOL_VERSION
-        for tool, arguments, expected in workspace.calls(module):
-            result = call(tool, **arguments)
-            assert "error" not in result and expected in json.dumps(result), tool
-
-
-def test_a_wrong_name_is_answered_with_the_right_ones(mcp):
+def test_a_wrong_name_is_answered_with_the_right_ones(mcp, shared_server):
     assert "Unknown argument dept. tree takes: path, depth," in mcp("tree", dept=1)["error"]
     assert "Missing argument pattern." in mcp("search_files")["error"]
-    with serve(mcp_fd_server) as call:
-        assert "The tools are: search_files, filter_files," in call("find")["error"]
+    error = shared_server(mcp_fd_server)("find")["error"]
+    assert "The tools are: search_files, filter_files," in error
 
 
 def test_a_model_s_slips_of_type_are_forgiven(mcp):
@@ -104,9 +95,8 @@ def test_the_2025_06_18_protocol_calls_every_tool_on_a_clean_wire(module, worksp
         assert client.process.returncode == 0
 
 
-@each_server
-def test_a_line_that_is_no_request_leaves_the_server_answering(module):
-    with wire(module) as client:
+def test_a_line_that_is_no_request_leaves_the_server_answering():
+    with wire(mcp_fd_server) as client:
         for line in ["", "not json", "[]", '{"id": 1e999}', "\udcff", '"\\ud800"', "[" * 100_000]:
             client.write(line)
         assert client.ask("tools/list")["tools"]

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from common.workspace import each_server
-from helpers import serve
 
 RELEASED = json.loads(Path(__file__).with_name("released_interface.json").read_text())
 
@@ -45,9 +44,8 @@ def parameters_of(function):
 
 @pytest.mark.mcp
 @each_server
-def test_tools_and_parameters(module):
-    with serve(module) as call:
-        schemas = {tool.name: tool.input_schema for tool in call.tools()}
+def test_tools_and_parameters(module, shared_server):
+    schemas = {tool.name: tool.input_schema for tool in shared_server(module).tools()}
     for name, schema in RELEASED[module.__name__]["tools"].items():
         assert_accepts_as_much(schemas[name], schema, name)
 

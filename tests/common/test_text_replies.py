@@ -46,11 +46,11 @@ def test_matches_stand_under_their_file_with_their_indentation(tmp_path):
 
 
 @pytest.mark.mcp
-def test_a_ranked_list_shows_its_first_50_unless_asked_for_more(tmp_path):
+def test_a_ranked_list_shows_its_first_50_unless_asked_for_more(tmp_path, shared_server):
     write_tree(tmp_path, {f"note{number}.md": "" for number in range(70)})
-    with serve(mcp_fd_server, "--replies=text") as call:
-        first = text_of(call, "filter_files", filter="note", path=tmp_path)
-        whole = text_of(call, "filter_files", filter="note", path=tmp_path, limit=0)
+    call = shared_server(mcp_fd_server, "--replies=text")
+    first = text_of(call, "filter_files", filter="note", path=tmp_path)
+    whole = text_of(call, "filter_files", filter="note", path=tmp_path, limit=0)
     assert first.startswith("next_offset: 50\n") and "\ntotal: 70" in first
     assert (first.count(".md"), whole.count(".md")) == (50, 70)
 

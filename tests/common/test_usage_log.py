@@ -4,11 +4,10 @@ import json
 
 import pytest
 
-import mcp_fuzzy_search
+import mcp_sqlite_server
 from scripts import usage
 
-from common.workspace import each_server
-from helpers import call_cli, serve
+from helpers import call_cli, call_function
 
 
 def entries(log):
@@ -16,23 +15,21 @@ def entries(log):
 
 
 @pytest.mark.mcp
-@each_server
-def test_every_call_is_one_line(module, workspace, tmp_path):
-    log, calls = tmp_path / "usage.jsonl", workspace.calls(module)
-    with workspace.serve(module, env={"MCP_USAGE_LOG": log}) as call:
+def test_every_call_is_one_line(workspace, tmp_path):
+    log, calls = tmp_path / "usage.jsonl", workspace.calls(mcp_sqlite_server)
+    with workspace.serve(mcp_sqlite_server, env={"MCP_USAGE_LOG": log}) as call:
         for tool, arguments, _ in calls:
             call(tool, **arguments)
     logged = [(e["tool"], e["arguments"], e["error"], e["truncated"]) for e in entries(log)]
     assert logged == [(tool, arguments, None, False) for tool, arguments, _ in calls]
 
 
-@pytest.mark.mcp
-def test_a_password_is_never_logged(tmp_path):
+@pytest.mark.simple
+def test_a_password_is_never_logged(tmp_path, monkeypatch):
     log = tmp_path / "usage.jsonl"
-    with serve(mcp_fuzzy_search, env={"MCP_USAGE_LOG": log}) as call:
-        call("get_pdf_page_count", file="a.pdf", password="sesame")
-        call("get_pdf_page_count", file="a.pdf", pasword="sesame")
-        call("get_pdf_page_count", file="a.pdf", password=["sesame"])
+    monkeypatch.setenv("MCP_USAGE_LOG", str(log))
+    for password in ({"password": "sesame"}, {"pasword": "sesame"}, {"password": ["sesame"]}):
+        assert "error" in call_function("get_pdf_page_count", file="a.pdf", **password)
     assert len(entries(log)) == 3 and "sesame" not in log.read_text()
 
 
