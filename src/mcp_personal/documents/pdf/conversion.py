@@ -81,7 +81,7 @@ def page_html(textpage: Any, clean: bool) -> str:
 
 
 def page_layout(page: Any, ocr_layer: Any, text_format: TextFormat) -> str:
-    lines = lines_with_chars(ocr_layer, has_symbols=False) if ocr_layer else styled_lines(page)
+    lines = lines_with_chars(ocr_layer) if ocr_layer else styled_lines(page)
     phrases, _ = page_phrases(page, lines)
     layout = layout_text(phrases)
     if text_format == "html":

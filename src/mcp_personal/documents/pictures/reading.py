@@ -65,6 +65,6 @@ def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
     pixmap.set_dpi(OCR_DPI, OCR_DPI)
     textpage = recognize_text(pixmap, ocr)
     layer = TextLayer("ocr", textpage.extractText(), textpage=textpage)
-    text, _ = text_with_rows(layer, compounds=()) or (layer.text, ())
+    text, _ = text_with_rows(layer, compounds=())
     lines = map(str.strip, dehyphenate(repair_text(text)).splitlines())
     return list(filter(None, lines))

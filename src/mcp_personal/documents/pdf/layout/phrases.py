@@ -14,13 +14,14 @@ from mcp_personal.core.text_repair import repair_text
 from mcp_personal.core.text_runs import Raised, join_text
 from mcp_personal.documents.pdf.file import load_pymupdf
 from mcp_personal.documents.pdf.text.layers import text_flags
-from mcp_personal.documents.pdf.text.spans import font_effects, lines_with_chars, span_kinds
+from mcp_personal.documents.pdf.text.spans import lines_with_chars, span_kinds
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
 MIN_PROSE_WORDS = 6
 MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
 MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -112,6 +113,16 @@ def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
     corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
     (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
     return left, top, right, bottom
+
+
+def alignment(line: Any, turn: tuple[int, int]) -> float:
+    """1 for a line that runs as most of the page's text does, and 0 for one at a right angle."""
+    return float(line["dir"][0] * turn[0] + line["dir"][1] * turn[1])
+
+
+def baseline_of(span: Any, turn: tuple[int, int]) -> float:
+    x, y = span["origin"]
+    return turned_box((x, y, x, y), turn)[1]
 
 
 def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
@@ -220,9 +231,10 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
     if not (words := list(without_leaders(line_words(line, turn)))):
         return
     span = max(line["spans"], key=lambda span: len(span["chars"]))
-    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
-    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
-    if along < 0.98:
+    size = max(1, span["size"])
+    baseline = baseline_of(span, turn)
+    along = alignment(line, turn)
+    if along < MIN_ALIGNMENT:
         sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
         sideways.is_slanted = abs(along) > 0.05
         yield sideways
@@ -237,8 +249,8 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
 
 def styled_lines(page: Any) -> list[Any]:
     """A page's lines with their styles, and with what form fields show beside their questions."""
-    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
-    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
+    flags = text_flags() | load_pymupdf().TEXT_COLLECT_STYLES
+    return lines_with_chars(page.get_textpage(flags=flags))
 
 
 def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:

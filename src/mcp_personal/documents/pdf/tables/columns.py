@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
@@ -124,35 +124,40 @@ def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> C
     return ColumnEdges(lefts, rights)
 
 
-def split_run_on_cells(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
-) -> list[PhraseLine]:
-    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
-    such a phrase before a word that stands exactly where the next column's cells do."""
+def starts_cell(before: Word, word: Word, edges: ColumnEdges) -> bool:
+    """Whether a word stands exactly where the cells of a column do."""
+    if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+        return False
+    if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+        return True
+    is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+    return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+
+def split_run_on_cells(lines: list[PhraseLine], columns: Sequence[PageColumn]) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase."""
+    run_on = {
+        phrase
+        for line in lines
+        if len(line) > 1  # A title's or a note's words may stand anywhere by chance.
+        for phrase in line
+        if len(phrase.words) > 1 and len(columns_under(phrase.left, phrase.right, columns)) > 1
+    }
+    if not run_on:
+        return lines
     edges = flush_edges(lines, columns)
 
-    def starts_cell(before: Word, word: Word) -> bool:
-        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
-            return False
-        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
-            return True
-        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
-        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
-
-    def split(phrase: Phrase) -> Iterator[Phrase]:
-        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
-            yield phrase
-            return
+    def split(phrase: Phrase) -> list[Phrase]:
+        if phrase not in run_on:
+            return [phrase]
         words = phrase.words
-        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
-        for start, end in pairwise([0, *cuts, len(words)]):
-            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair, edges)]
+        return [
+            Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+            for start, end in pairwise([0, *cuts, len(words)])
+        ]
 
-    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
-    return [
-        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
-        for line in lines
-    ]
+    return [[cell for phrase in line for cell in split(phrase)] for line in lines]
 
 
 def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
 from string import ascii_lowercase
@@ -10,7 +11,7 @@ from typing import Any, Literal
 
 from mcp_personal.core.symbol_fonts import UNKNOWN_SYMBOL
 from mcp_personal.documents.pdf.file import Pdf, load_pymupdf, mupdf_errors
-from mcp_personal.documents.pdf.text.spans import FontEffects, font_effects, shown_text
+from mcp_personal.documents.pdf.text.spans import shown_line, special_lines
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
@@ -31,8 +32,9 @@ class TextLayer:
     kind: PageKind
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
-    textpage: Any = None  # PyMuPDF's, from which the text came.
-    effects: FontEffects = field(default_factory=FontEffects)
+    page: Any = None  # PyMuPDF's Page, unless it could not be loaded,
+    textpage: Any = None  # and the TextPage from which the text came.
+    lines: Sequence[Any] = ()  # From `special_lines`, if the text needed them.
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -57,6 +59,18 @@ def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
     finally:
         page.set_rotation(rotation)
     return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def plain_text(textpage: Any) -> str:
+    """What PyMuPDF's `extractText` gives, from MuPDF's own writer, which is seven times as fast."""
+    mupdf = load_pymupdf().mupdf
+    buffer = mupdf.fz_new_buffer(4096)
+    output = mupdf.FzOutput(buffer)
+    mupdf.fz_print_stext_page_as_text(output, textpage.this)
+    output.fz_close_output()
+    data: bytes = buffer.fz_buffer_extract()
+    # It writes a NUL as two bytes, and a blank line after each block.
+    return data.replace(b"\xc0\x80", b"\0").replace(b"\n\n", b"\n").decode(errors="replace")
 
 
 def is_garbled(known: str, guessed: str) -> bool:
@@ -110,15 +124,15 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
 def read_layer(page: Any, with_margins: bool) -> TextLayer:
     take_warnings = load_pymupdf().TOOLS.mupdf_warnings
     textpage = body_textpage(page, guess_glyphs=False)
-    known = text = textpage.extractText()
+    known = text = plain_text(textpage)
     warnings = take_warnings()
     # A font is loaded once, so what a second reading warns of is the page's own.
     if "\ufffd" in known or warnings:
         textpage = body_textpage(page)
-        text = textpage.extractText()
+        text = plain_text(textpage)
         warnings = take_warnings()
-    effects = font_effects(textpage)
-    shown = shown_text(textpage, effects) if any(effects) else text
+    lines = special_lines(textpage)
+    shown = "".join(f"{shown_line(line)}\n" for line in lines) or text
     has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
     kind: PageKind = "text"
     if is_damaged(page, text, warnings):
@@ -128,7 +142,7 @@ def read_layer(page: Any, with_margins: bool) -> TextLayer:
     elif is_scan(page, text):
         kind = "scan"
     margins = margin_lines(page, textpage) if with_margins else ()
-    return TextLayer(kind, shown, margins, textpage, effects)
+    return TextLayer(kind, shown, margins, page, textpage, lines)
 
 
 @lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.

@@ -8,7 +8,7 @@ from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.contents import link_aside
 from mcp_personal.documents.pdf.file import load_pymupdf
 
-MAX_LABELLED_LINKS = 500  # On one page. Finding the words under each would take too long.
+LINK_PADDING = 2  # Points. A link's box is often a little wider than its label.
 
 
 class PageNote(NamedTuple):
@@ -36,21 +36,18 @@ def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
             yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
 
 
+def text_under(textpage: Any, box: Any) -> str:
+    """The letters along the middle of a box. Its edges often touch the lines above and below."""
+    mupdf, middle = load_pymupdf().mupdf, (box.y0 + box.y1) / 2
+    inset = min(LINK_PADDING, box.width / 4)
+    strip = mupdf.FzRect(box.x0 + inset, middle - 0.1, box.x1 - inset, middle + 0.1)
+    return str(mupdf.fz_copy_rectangle(textpage.this, strip, False)).strip()
+
+
 def link_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
-    links = list(outward_links(page))
-    words = textpage.extractWORDS() if 0 < len(links) <= MAX_LABELLED_LINKS else []
-
-    def words_under(box: Any) -> str:
-        left, top, right, bottom = box
-        return " ".join(
-            word
-            for x0, y0, x1, y1, word, *_ in words
-            if top < (y0 + y1) / 2 < bottom and x0 + 1 < right and x1 - 1 > left
-        )
-
     # A label that wraps has one link for each of its lines.
-    for address, run in groupby(links, lambda link: link[0]):
-        label = repair_text("\n".join(dict.fromkeys(words_under(box) for _, box in run)))
+    for address, run in groupby(outward_links(page), lambda link: link[0]):
+        label = repair_text("\n".join(dict.fromkeys(text_under(textpage, box) for _, box in run)))
         is_spelt_out = not link_aside(label.replace("\n", ""), address)
         for aside in [] if is_spelt_out else link_aside(dehyphenate(label), address):
             yield PageNote("link", aside.lines[0])
@@ -64,8 +61,7 @@ def raw_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
         if value := form_value(field).strip():
             name = field.field_label or field.field_name
             yield PageNote("form", f"{name}: {value}" if name else value)
-    if textpage:
-        yield from link_notes(page, textpage)
+    yield from link_notes(page, textpage)
 
 
 def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:

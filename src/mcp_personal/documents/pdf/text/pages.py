@@ -51,21 +51,31 @@ def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = Fal
     """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
     With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
     page, _ = read_with_ocr_layer(pdf, index, ocr)
-    found = rows and page.kind == "text" and text_with_rows(text_layer(pdf, index), page.compounds)
-    return replace(page, raw=found[0], tables=found[1]) if found else page
+    if not rows or page.kind != "text":
+        return page
+    text, tables = text_with_rows(text_layer(pdf, index), page.compounds)
+    return replace(page, raw=text, tables=tables)
 
 
 def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
     """A page, and the PyMuPDF TextPage that OCR made of it, if any."""
     keep_alive()
-    layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
+    layer = text_layer(pdf, index)
+    notes: tuple[PageNote, ...] = ()
     with suppress(*mupdf_errors()):
-        notes = page_notes(pdf.document[index], layer.textpage)
-    place = index, pdf.labels[index], printed_page(pdf, index)
-    page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
-    if not ocr or not needs_ocr(pdf.document[index], layer):
+        notes = page_notes(layer.page, layer.textpage) if layer.page else ()
+    page = PageText(
+        index,
+        pdf.labels[index],
+        printed_page(pdf, index),
+        layer.kind,
+        layer.text,
+        notes,
+        broken_compounds(pdf, layer.text),
+    )
+    if not ocr or not needs_ocr(layer):
         return page, None
-    textpage = ocr_textpage(pdf.document[index], ocr)
+    textpage = ocr_textpage(layer.page, ocr)
     seen = textpage.extractText()
     if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
         seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.

@@ -4,15 +4,19 @@ It must keep pace with plain extraction, so it takes MuPDF's lines as they are, 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import dehyphenate, repair_text
 from mcp_personal.documents.pdf.layout.phrases import (
     MAX_STRUCTURED_PHRASES,
+    MIN_ALIGNMENT,
     Phrase,
     Rules,
     Word,
+    alignment,
+    baseline_of,
     span_style,
     turned_box,
     upright_turn,
@@ -20,11 +24,12 @@ from mcp_personal.documents.pdf.layout.phrases import (
 from mcp_personal.documents.pdf.tables.areas import split_off_tables
 from mcp_personal.documents.pdf.tables.rows import PageTable, cell_text
 from mcp_personal.documents.pdf.text.layers import TextLayer
-from mcp_personal.documents.pdf.text.spans import shown_line, shown_lines
+from mcp_personal.documents.pdf.text.spans import page_lines, shown_line
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
+SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
 
 
@@ -50,33 +55,56 @@ def may_hold_table(text: str) -> bool:
     return entries < len(lines) / 4 or numbers > 2 * entries
 
 
-def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+def spaced_cells(text: str, left: float, right: float, emphasis: str) -> Iterator[Word]:
+    """The parts of a line that runs of spaces set apart. Their places are only estimates."""
+    if "   " not in text:
+        yield Word(text.strip(), left, right, emphasis)
+        return
+
+    def width_of(part: str) -> float:
+        """In letters. A space is half as wide, except on a typewriter."""
+        return len(part) if emphasis == "`" else len(part) - part.count(" ") / 2
+
+    scale = (right - left) / width_of(text)
+    for cell in SPACED_CELL.finditer(text):
+        start = left + scale * width_of(text[: cell.start()])
+        yield Word(cell[0], start, start + scale * width_of(cell[0]), emphasis)
+
+
+def quick_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+    """Phrases without a look at each letter's place. A phrase's `order` is its line's index."""
     turn = upright_turn(lines)
     for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
-        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
+        if text.strip() and alignment(line, turn) > MIN_ALIGNMENT:
             span = max(line["spans"], key=lambda span: len(span["text"]))
             left, _, right, _ = turned_box(line["bbox"], turn)
-            word = Word(trimmed, left, right, span_style(span).emphasis)
-            yield Phrase(
-                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
-            )
+            baseline = baseline_of(span, turn)
+            for word in spaced_cells(text, left, right, span_style(span).emphasis):
+                yield Phrase([word], baseline, max(1, span["size"]), order)
 
 
 def text_with_rows(
     layer: TextLayer, compounds: Container[str]
-) -> tuple[str, tuple[TableLines, ...]] | None:
-    """The text and its tables, or None if there is no table."""
+) -> tuple[str, tuple[TableLines, ...]]:
+    """The text, and where its tables stand in it."""
     if not may_hold_table(layer.text):
-        return None
-    lines = shown_lines(layer.textpage, layer.effects)
+        return layer.text, ()
+    lines = layer.lines or page_lines(layer.textpage)
     texts = list(map(shown_line, lines))
-    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
-    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
-    in_tables = {phrase.order for area in areas for phrase in area.phrases}
+    areas, rest = split_off_tables(list(quick_phrases(lines, texts)))
+    if not areas:
+        return layer.text, ()
+    starts = defaultdict(list)
+    for area in areas:
+        starts[min(phrase.order for phrase in area.phrases)].append(area)
+    # What is left of each line that has a phrase in a table.
+    remainders: dict[int, list[str]] = {each.order: [] for area in areas for each in area.phrases}
+    for phrase in rest:
+        remainders.get(phrase.order, []).append(phrase.text)
     text, tables = "", []
     for order, line in enumerate(texts):
-        if order in starts:
-            table = PageTable(starts[order], Rules())
+        for area in starts[order]:
+            table = PageTable(area, Rules())
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
@@ -84,6 +112,8 @@ def text_with_rows(
                 text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
             heads = [cell_text(head, compounds) for head in table.heads()]
             tables.append(TableLines(first, first + len(table.rows), heads))
-        elif order not in in_tables:
+        if order not in remainders:
             text += f"{line}\n"
-    return (text, tuple(tables)) if tables else None
+        elif remainders[order]:
+            text += " ".join(remainders[order]) + "\n"
+    return text, tuple(tables)

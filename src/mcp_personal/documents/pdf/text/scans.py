@@ -8,10 +8,10 @@ from mcp_personal.documents.pdf.text.layers import NEEDS_OCR, TextLayer
 MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
 
-def needs_ocr(page: Any, layer: TextLayer) -> bool:
+def needs_ocr(layer: TextLayer) -> bool:
     if layer.kind != "text":
         return layer.kind in NEEDS_OCR
-    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(layer.page.get_images())
 
 
 def ocr_textpage(page: Any, ocr: Ocr) -> Any:

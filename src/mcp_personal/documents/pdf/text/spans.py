@@ -6,7 +6,7 @@ them takes four times as long as reading plain text, so a quick test first asks 
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from mcp_personal.core.text_runs import Lowered, Raised, join_text
 from mcp_personal.documents.pdf.text.symbols import symbol_font_of, translate_symbols
@@ -21,16 +21,8 @@ FONT_IN_HTML = re.compile(r"font-family:([^,;]+)")
 MARK_BEFORE_WORD = re.compile(r"^\^[0-9]+(?=[^\W\d]{3})")
 
 
-class FontEffects(NamedTuple):
-    may_have_raised_text: bool = False
-    has_symbols: bool = False
-
-
-def font_effects(textpage: Any) -> FontEffects:
-    html = textpage.extractHTML()
-    is_raised = RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html)
-    has_symbols = "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
-    return FontEffects(bool(is_raised), has_symbols)
+def has_symbols(html: str) -> bool:
+    return "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
 
 
 def page_lines(textpage: Any) -> list[Any]:
@@ -38,23 +30,27 @@ def page_lines(textpage: Any) -> list[Any]:
     return [line for block in textpage.extractDICT()["blocks"] for line in block.get("lines", ())]
 
 
-def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
+def lines_with_chars(textpage: Any) -> list[Any]:
     """As `page_lines`, but a span also has its `chars` with their places, and shows its symbols."""
+    needs_translation = has_symbols(textpage.extractHTML())
     blocks = textpage.extractRAWDICT()["blocks"]
     lines = [line for block in blocks for line in block.get("lines", ())]
     for line in lines:
         for span in line["spans"]:
-            if has_symbols:
+            if needs_translation:
                 translate_symbols(span)
             span["text"] = "".join([char["c"] for char in span["chars"]])
     return lines
 
 
-def shown_lines(textpage: Any, effects: FontEffects) -> list[Any]:
-    """A page's lines with their symbols shown, by the quickest way."""
-    if effects.has_symbols:
-        return lines_with_chars(textpage, has_symbols=True)
-    return page_lines(textpage)
+def special_lines(textpage: Any) -> list[Any]:
+    """All the lines of a page that has symbols or raised text. Any other page gives none."""
+    html = textpage.extractHTML()
+    if has_symbols(html):
+        return lines_with_chars(textpage)
+    if RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html):
+        return page_lines(textpage)
+    return []
 
 
 def script_rise(span: Any, base: Any, direction: Sequence[float]) -> float | None:
@@ -95,11 +91,7 @@ def is_within_word(spans: Sequence[Any], index: int) -> bool:
 def shown_line(line: Any) -> str:
     """A line's text, in which a raised number cannot join the one before it: 10^6."""
     spans = line["spans"]
-    if len(spans) == 1:
-        return str(spans[0]["text"])
+    if len({span["size"] for span in spans}) == 1:
+        return "".join([span["text"] for span in spans])
     text = join_text(kind(span["text"]) for kind, span in zip(span_kinds(line), spans, strict=True))
     return MARK_BEFORE_WORD.sub(r"\g<0> ", text)  # A footnote's first word stays a word.
-
-
-def shown_text(textpage: Any, effects: FontEffects) -> str:
-    return "".join(f"{shown_line(line)}\n" for line in shown_lines(textpage, effects))
