@@ -1,6 +1,10 @@
 """PDF pages that are hard to read, each in its own way."""
 
+import subprocess
+
 import pymupdf
+
+from mcp_personal.system.programs import find_program
 
 
 def write_pages(path, *painters):
@@ -10,6 +14,13 @@ def write_pages(path, *painters):
             paint(pdf.new_page())
         path.write_bytes(pdf.tobytes(deflate=True))
     return path
+
+
+def printed_by_libreoffice(source):
+    profile = f"-env:UserInstallation={(source.parent / 'profile').as_uri()}"
+    convert = [find_program("soffice"), profile, "--headless", "--convert-to", "pdf", source.name]
+    subprocess.run(convert, cwd=source.parent, check=True, capture_output=True)
+    return source.with_suffix(".pdf")
 
 
 def add_stream(pdf, content, entries=""):

@@ -1,7 +1,6 @@
 """Markdown keeps every word and number, each in its place."""
 
 import random
-import subprocess
 from collections import Counter
 
 import pymupdf
@@ -12,9 +11,8 @@ from hypothesis import strategies as st
 from mcp_personal.documents.pdf.file import open_pdf
 from mcp_personal.documents.pdf.layout import markdown as conversion
 from mcp_personal.documents.pdf.text.pages import read_pdf_page
-from mcp_personal.system.programs import find_program
 
-from pdf.pages import cells, spelt, table, typed
+from pdf.pages import cells, printed_by_libreoffice, spelt, table, typed
 
 pytestmark = pytest.mark.mcp
 
@@ -275,8 +273,6 @@ def test_a_table_from_a_word_processor(mcp, tmp_path):
     (tmp_path / "a.html").write_text(
         f"<p>Stock</p><h1>Parts</h1><table border=1>{html}</table><p>{PROSE}</p>"
     )
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = [find_program("soffice"), profile, "--headless", "--convert-to", "pdf", "a.html"]
-    subprocess.run(convert, cwd=tmp_path, check=True, capture_output=True)
-    text = mcp("extract_pdf_pages", file=tmp_path / "a.pdf", pages="all")["content"]
+    file = printed_by_libreoffice(tmp_path / "a.html")
+    text = mcp("extract_pdf_pages", file=file, pages="all")["content"]
     assert cells(text) == rows and "\n# Parts\n" in text and text.endswith(PROSE.strip())

@@ -132,3 +132,8 @@ def test_printed_numbers_work_wherever_pages_do(call, extract, paint):
 def test_other_numbers_in_the_margin_are_no_printed_page(extract, paint, footers):
     result = extract("all", paint(*footed(footers)))
     assert result["pages_extracted"] == list(range(len(footers))) and "printed_pages" not in result
+
+
+def test_a_page_can_be_named_as_physical_in_any_tool(call, extract, manual):
+    assert extract("physical 1,3-4")["pages_extracted"] == [0, 2, 3]
+    assert call("render_page", file=manual, page="Physical page 2", dpi=10)["page_label"] == "T-2"

@@ -21,6 +21,18 @@ pytestmark = pytest.mark.mcp
 
 RED, WHITE = (255, 0, 0), (255, 255, 255)
 FORMATS = {"png": "PNG", "jpg": "JPEG", "gif": "GIF", "webp": "WEBP", "tif": "TIFF"}
+# red_corner(80, 64) with camera_tags(), as HEIC. The library that reads HEIC cannot write it.
+HEIC_PHOTO = (
+    "AAAAHGZ0eXBoZWljAAAAAG1pZjFoZWljbWlhZgAAAaFtZXRhAAAAAAAAACFoZGxyAAAAAAAAAABwaWN0AAAAAAAAAAAA"
+    "AAAAAAAAADRpbG9jAAAAAERAAAIAAQAAAAABxQABAAAAAAAAADsAAgAAAAACAAABAAAAAAAAAFYAAAA4aWluZgAAAAAA"
+    "AgAAABVpbmZlAgAAAAABAABodmMxAAAAABVpbmZlAgAAAQACAABFeGlmAAAAAA5waXRtAAAAAAABAAAA4GlwcnAAAADA"
+    "aXBjbwAAAHhodmNDAQNwAAAAkAAAAAAAHvAA/P34+AAADwNgAAEAGEABDAH//wNwAAADAJAAAAMAAAMAHroCQGEAAQAr"
+    "QgEBA3AAAAMAkAAAAwAAAwAeoCiBBZbqSSmubgIaDAgAAAMAyAAAAwAIQGIAAQAHRAHBcrAiQAAAABNjb2xybmNseAAB"
+    "AA0ABoAAAAAUaXNwZQAAAAAAAABQAAAAQAAAABBwaXhpAAAAAAMICAgAAAAJaXJvdAMAAAAYaXBtYQAAAAAAAAABAAEF"
+    "gQIDBIUAAAAaaXJlZgAAAAAAAAAOY2RzYwACAAEAAQAAAJltZGF0AAAANygBrxmAxmgFJjfqv//UxN/4aXS+fsGuNCQL"
+    "mpTaA+UL/mqv2kagePxI+8cHxX8ssvcmvnYHwPgAAAAGRXhpZgAATU0AKgAAAAgAAgESAAMAAAABAAYAAIdpAAQAAAAB"
+    "AAAAJgAAAAAAAZADAAIAAAAUAAAAOAAAAAAyMDI0OjAzOjA5IDE0OjA1OjAwAA=="
+)
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +92,14 @@ def test_a_photo_is_upright_and_has_its_date(show, tmp_path, ending):
     assert facts == ["Size: 40 x 80 pixels", "Taken: 2024-03-09 14:05:00"]
     view = show(file)
     assert view.size == (40, 80) and is_red(view, 0.75, 0.25) and not is_red(view, 0.25, 0.25)
+
+
+def test_a_phones_photo_is_upright_and_has_its_date(show, mcp, tmp_path):
+    (file := tmp_path / "IMG_1.HEIC").write_bytes(b64decode(HEIC_PHOTO))
+    content = mcp("read_document", file=file)["content"]
+    assert content == "Size: 64 x 80 pixels\nTaken: 2024-03-09 14:05:00"
+    view = show(file)
+    assert view.size == (64, 80) and is_red(view, 0.75, 0.25) and not is_red(view, 0.25, 0.25)
 
 
 def test_a_large_picture_is_shrunk_and_a_region_shows_its_own_pixels(show, tmp_path):

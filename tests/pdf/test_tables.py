@@ -1,5 +1,7 @@
 """Rows stay whole however they are drawn, and a table over many pages is one table."""
 
+import random
+
 import pytest
 
 from mcp_personal.core.calls import Call, running
@@ -7,7 +9,7 @@ from mcp_personal.documents.pdf.file import open_pdf
 from mcp_personal.documents.pdf.tables.joining import pdf_tables
 from mcp_personal.documents.pdf.text.pages import read_pdf_page
 
-from pdf.pages import cells, table, together, typed, undecodable
+from pdf.pages import cells, printed_by_libreoffice, table, together, typed, undecodable
 
 HEADS = ["Date", "Company", "City", "Staff"]
 ROWS = [[f"07/{n + 10}/2015", f"Firm {n}", f"Town {n % 3}", f"{7 * n + 3}"] for n in range(9)]
@@ -115,3 +117,63 @@ def test_a_table_whose_columns_change_says_so(tables):
     wider = [[*row, "5"] for row in ROWS[4:]]
     (first, second), _ = tables(table([HEADS, *ROWS[:4]]), table(wider))
     assert "may go on in the next table" in first.problem and second.rows == wider
+
+
+STATEMENT = [
+    ["Date", "Entry", "Debit", "Credit"],
+    *([f"3 May {n}", "Rent", f"{n}.50", ""] for n in range(2001, 2005)),
+    ["4 May 2005", "Salary", "", "900.00"],
+]
+
+
+@pytest.mark.mcp
+def test_a_lone_credit_does_not_join_the_debits_on_a_page_without_heads(markdown):
+    assert cells(markdown(table(STATEMENT[1:], flush_right=True))) == STATEMENT[1:]
+
+
+@pytest.mark.simple
+def test_a_page_of_credits_alone_keeps_their_column(tables):
+    credits_only = STATEMENT[-1:] * 3
+    (found,), _ = tables(table(STATEMENT[:4]), table(credits_only))
+    assert found.rows == STATEMENT[1:4] + credits_only
+
+
+@pytest.mark.simple
+def test_tall_rows_do_not_part_a_table(tables):
+    tall = ["07/01/2015", "\n".join(["Avon"] * 7), "Bath", "61"]
+    (found,), _ = tables(table([HEADS, *ROWS[:3], tall, *ROWS[3:]]))
+    assert found.rows == [*ROWS[:3], [cell.replace("\n", " ") for cell in tall], *ROWS[3:]]
+
+
+@pytest.mark.simple
+def test_a_footer_in_the_tables_columns_is_no_row(tables):
+    def with_footer(rows):
+        words = [typed(word, (30 + 100 * n, 200)) for n, word in enumerate(["Acme", "Draft", "UK"])]
+        return together(table(rows), *words)
+
+    (found,), _ = tables(with_footer([HEADS, *ROWS[:3]]), with_footer(ROWS[3:7]))
+    assert found.rows == ROWS[:7]
+
+
+@pytest.mark.simple
+def test_a_cell_that_a_page_break_cuts_is_whole(tables):
+    (found,), _ = tables(table([HEADS, *ROWS[:4]]), table([["", "and Sons", "", ""], *ROWS[4:]]))
+    assert [row[1] for row in found.rows[2:5]] == ["Firm 2", "Firm 3 and Sons", "Firm 4"]
+
+
+@pytest.mark.slow
+@pytest.mark.simple
+@pytest.mark.needs("soffice")
+@pytest.mark.parametrize("border", [0, 1])
+def test_a_long_statement_from_a_word_processor(tmp_path, border):
+    dice, rows = random.Random(1), [["Date", "Entry", "Debit", "Credit", "Balance"]]
+    for number in range(150):
+        entry = " ".join(["Payment", *(f"word{number}x{n}" for n in range(dice.choice([1, 2, 12])))])
+        amounts = dice.choice([["12.50", ""], ["1,250.00", ""], ["", "99.95"]])
+        rows.append([f"2024-03-{number % 28 + 1:02}", entry, *amounts, f"{number * 37:,}.00"])
+    head, *body = (f"<tr><td nowrap>{'<td>'.join(row)}</tr>" for row in rows)
+    html = f"<table border={border} cellpadding=6><thead>{head}</thead>{''.join(body)}</table>"
+    (tmp_path / "a.html").write_text(f"<p>Statement</p>{html}")
+    with running(Call()):
+        (found,) = pdf_tables(printed_by_libreoffice(tmp_path / "a.html"))
+    assert [found.columns, *found.rows] == rows and found.pages[-1] > 3 and not found.problem

@@ -1,16 +1,14 @@
 """A page's text says what a person sees: raised numbers, symbols, links and wrapped phrases."""
 
-import subprocess
 from zipfile import ZipFile
 
 import pymupdf
 import pytest
 
 import mcp_fuzzy_search
-from mcp_personal.system.programs import find_program
 
 from helpers import run_cli
-from pdf.pages import spelt, table, typed
+from pdf.pages import printed_by_libreoffice, spelt, table, typed
 
 pytestmark = pytest.mark.mcp
 
@@ -101,10 +99,8 @@ def test_symbols_from_a_word_processor(plain, tmp_path):
         r"{\rtf1{\fonttbl{\f0 Arial;}{\f1\fcharset2 Symbol;}{\f2\fcharset2 Wingdings;}}"
         r"\f0 Give 50 {\f1\u-3987?}g of 10{\super 6} {\f2\u-3842?} fasting}"
     )
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = [find_program("soffice"), profile, "--headless", "--convert-to", "pdf", "a.rtf"]
-    subprocess.run(convert, cwd=tmp_path, check=True, capture_output=True)
-    assert plain(tmp_path / "a.pdf") == "Give 50 µg of 10^6 ☑ fasting"
+    file = printed_by_libreoffice(tmp_path / "a.rtf")
+    assert plain(file) == "Give 50 µg of 10^6 ☑ fasting"
 
 
 @pytest.mark.parametrize("turn", [0, 90])

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, groupby
 
@@ -12,6 +12,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 
 MAX_PAGES_CHARS = 10_000
+PHYSICAL_PREFIX = re.compile(r"(?i)physical(?: pages?)? ?(?=[0-9])")
 
 
 def plain_dashes(text: str) -> str:
@@ -44,7 +45,7 @@ class Numbering:
         if len(pages) > 1:
             warn(
                 f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
-                "For another, give its number with one_based=true."
+                f'For another, write "physical {pages[1] + 1}", which is what one_based=true does.'
             )
         return pages[0]
 
@@ -95,6 +96,8 @@ class Numbering:
         if len(pages) > MAX_PAGES_CHARS:
             raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
         whole = plain_dashes(pages)
+        if (physical := PHYSICAL_PREFIX.match(whole)) and not self.is_label(whole):
+            return replace(self, base=1).indices(whole[physical.end() :])
         items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
         spans = [self.span(item) for item in list(filter(None, items)) or [""]]
         return list(dict.fromkeys(chain.from_iterable(spans)))

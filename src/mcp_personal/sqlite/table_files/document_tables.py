@@ -10,7 +10,8 @@ from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.documents.contents import DEFAULT_READ_OPTIONS, Contents, Reader
-from mcp_personal.documents.pdf.tables.joining import PdfTable, pdf_tables
+from mcp_personal.documents.pdf.tables.growing import PdfTable
+from mcp_personal.documents.pdf.tables.joining import pdf_tables
 from mcp_personal.sqlite.table_files.column_types import NumberStyle
 from mcp_personal.sqlite.table_files.text_cells import TextCells
 from mcp_personal.sqlite.table_files.text_tables import TextTable, gather_table, text_tables

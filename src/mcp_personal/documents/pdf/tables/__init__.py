@@ -1,5 +1,6 @@
 """Tables on a page: finding their `areas`, and then their `columns` and `rows`.
 
-`rows.PageTable` is a table on one page. For SQL, `parts` makes text of each, and `joining` puts
-them together across pages as a `PdfTable`.
+`rows.PageTable` is a table on one page. For SQL, `joining.pdf_tables` takes away each page's
+header and footer (`furniture`), makes text of its tables (`parts`), and puts them together across
+pages (`growing`) as a `PdfTable`.
 """

@@ -6,7 +6,7 @@ stands beside it, begins a new cell. Columns of prose do that once a page, and t
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -70,11 +70,12 @@ def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
 
 
 def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    """Whether the phrases from one step to the next leave the table: for prose, or for the top of
+    the page's next column."""
     wall = min(following.after.right, max(following.after.left, last.after.left))
     lowest = last.before.baseline
     for phrase in between:
-        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+        if (lowest - phrase.baseline) / phrase.size >= MAX_CELL_HEIGHT:
             return True
         lowest = max(lowest, phrase.baseline)
         crosses = phrase.left < following.before.right and phrase.right > wall
@@ -83,13 +84,33 @@ def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -
     return False
 
 
+def has_gap(phrases: Iterable[Phrase], top: float, bottom: float) -> bool:
+    """Whether the phrases leave more space anywhere from `top` to `bottom` than rows do."""
+    within = (phrase for phrase in phrases if top < phrase.baseline <= bottom)
+    for phrase in sorted(within, key=lambda phrase: phrase.baseline):
+        if (phrase.baseline - top) / phrase.size >= MAX_ROW_GAP:
+            return True
+        top = phrase.baseline
+    return False
+
+
 def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    """Group the steps into runs, each of which goes through one table or a stack of them."""
     runs: list[list[CellStep]] = []
     last = 0
-    for index, step in cell_steps(phrases).items():
-        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+    lowest = 0.0  # The run's lowest baseline, which may be that of an earlier, taller cell.
+    steps = cell_steps(phrases)
+    # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
+    late_cells = phrases[max(steps, default=0) + 2 :]
+    for index, step in steps.items():
+        between = phrases[last + 1 : index + 1]
+        bottom = max(phrase.baseline for phrase in between or [step.before])
+        is_apart = has_gap(chain(between, late_cells), lowest, bottom)
+        if not runs or is_apart or ends_table(between, runs[-1][-1], step):
             runs.append([])
+            lowest = bottom = step.before.baseline
         runs[-1].append(step)
+        lowest = max(lowest, bottom)
         last = index
     return runs
 

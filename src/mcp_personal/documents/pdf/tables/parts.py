@@ -1,55 +1,35 @@
-"""The tables on one page, as text. Each may be only a part of a table that runs over many pages."""
+"""A table on one page, as text. It may be only a part of a table that runs over many pages."""
 
 import re
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain
 
-from mcp_personal.documents.pdf.file import Pdf
-from mcp_personal.documents.pdf.layout.paragraphs import gather_paragraphs
-from mcp_personal.documents.pdf.layout.phrases import (
-    LEADER_MARK,
-    MAX_STRUCTURED_PHRASES,
-    Phrase,
-    PhraseLine,
-    Rules,
-    level_lines,
-    page_phrases,
-    styled_lines,
-)
-from mcp_personal.documents.pdf.layout.torn_rows import torn_rows
-from mcp_personal.documents.pdf.tables.areas import is_value, split_off_tables
-from mcp_personal.documents.pdf.tables.columns import columns_under
-from mcp_personal.documents.pdf.tables.rows import PageTable, cell_text, row_phrases
-from mcp_personal.documents.pdf.text.hyphens import broken_compounds
-from mcp_personal.documents.pdf.text.layers import PageKind, text_layer
-from mcp_personal.system.workers_child import keep_alive
+from mcp_personal.documents.pdf.layout.phrases import LEADER_MARK, Phrase
+from mcp_personal.documents.pdf.tables.areas import TableArea, is_value
+from mcp_personal.documents.pdf.tables.columns import PageColumn, columns_under
+from mcp_personal.documents.pdf.tables.furniture import PagePhrases
+from mcp_personal.documents.pdf.tables.rows import PageTable, cell_text, has_values, row_phrases
 
 NOTE_MARK_AFTER_NUMBER = re.compile(r"(?<=[0-9)%]) ?(?:\^?\((?:[0-9]{1,2}|[a-z])\))+$")
 
 
-@dataclass(eq=False)
 class TablePart:
-    table: PageTable
-    page: int  # Physical, counted from 1.
-    compounds: Container[str]
+    def __init__(self, area: TableArea, page: PagePhrases, columns: Sequence[PageColumn] = ()):
+        self.area = area
+        self.page = page
+        self.page_number = page.index + 1
+        self.table = PageTable(area, page.rules, columns)
+        self.top = area.lines[0][0].baseline
+        self.bottom = area.lines[-1][0].baseline
+        self.size = area.lines[-1][0].size
 
-    @property
-    def top(self) -> float:
-        return self.table.area.lines[0][0].baseline
-
-    @property
-    def bottom(self) -> float:
-        return self.table.area.lines[-1][0].baseline
-
-    @property
-    def size(self) -> float:
-        return self.table.area.lines[-1][0].size
+    def in_columns(self, columns: Sequence[PageColumn]) -> "TablePart":
+        """The same cells, set in the columns of an earlier page."""
+        return TablePart(self.area, self.page, columns)
 
     def text_of(self, cell: Sequence[Phrase]) -> str:
         """A cell without what only guides the eye: dots up to the next cell, or a note's mark."""
-        text = cell_text(cell, self.compounds).removesuffix(LEADER_MARK).strip()
+        text = cell_text(cell, self.page.compounds).removesuffix(LEADER_MARK).strip()
         number = NOTE_MARK_AFTER_NUMBER.sub("", text)
         if not re.search(r"[^\W\d]", number):
             return number.replace(" )", ")")
@@ -62,7 +42,7 @@ class TablePart:
 
     @cached_property
     def heads(self) -> list[str]:
-        return [cell_text(head, self.compounds) for head in self.table.heads()]
+        return [cell_text(head, self.page.compounds) for head in self.table.heads()]
 
     @property
     def head_count(self) -> int:
@@ -98,6 +78,8 @@ class TablePart:
         """Whether a number shares its cell with another, or with the text of the next column."""
         if self.table.has_fused_columns():
             return True
+        if any(map(has_values, self.table.rows[: self.head_count])):
+            return True  # A row ran into the heads.
         for row in self.table.rows[self.head_count :]:
             for phrase in row_phrases(row) if len(row) > 1 else ():
                 under = columns_under(phrase.left, phrase.right, self.table.columns)
@@ -105,31 +87,3 @@ class TablePart:
                 if has_blank and len(under) > 1 and phrase.words[-1].text[-1].isdigit():
                     return True
         return False
-
-
-@dataclass
-class TablePage:
-    index: int
-    kind: PageKind
-    parts: list[TablePart] = field(default_factory=list)  # From top to bottom.
-    other_lines: list[PhraseLine] = field(default_factory=list)  # Those outside its tables.
-    rules: Rules = field(default_factory=Rules)
-    has_torn_rows: bool = False
-
-
-def read_table_page(pdf: Pdf, index: int) -> TablePage:
-    keep_alive()
-    layer = text_layer(pdf, index)
-    if layer.kind != "text":
-        return TablePage(index, layer.kind)
-    page = pdf.document[index]
-    phrases, rules = page_phrases(page, styled_lines(page))
-    if len(phrases) > MAX_STRUCTURED_PHRASES:
-        return TablePage(index, layer.kind, has_torn_rows=True)
-    areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
-    compounds = broken_compounds(pdf, layer.text)
-    parts = [TablePart(PageTable(area, rules), index + 1, compounds) for area in areas]
-    parts.sort(key=lambda part: part.top)
-    paragraphs = [list(chain.from_iterable(lines)) for lines in gather_paragraphs(rest)]
-    is_torn = any(torn_rows([*(area.phrases for area in areas), *paragraphs]))
-    return TablePage(index, layer.kind, parts, level_lines(rest), rules, is_torn)

@@ -9,6 +9,7 @@ from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine, Rule, Rules
 from mcp_personal.documents.pdf.tables.areas import MAX_WRAP_GAP, TableArea, is_value
 from mcp_personal.documents.pdf.tables.columns import (
+    PageColumn,
     TableRow,
     attach_signs,
     column_of,
@@ -52,30 +53,50 @@ def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
     return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
 
 
+def starts_late_cell(lines: Sequence[PhraseLine], number: int) -> bool:
+    """Whether a line is the top of a wrapped cell in the row below. A spreadsheet sets cells at the
+    bottom of their row, and draws the wrapped ones last. Only their closer lines tell."""
+    if number == len(lines) - 1 or len(lines[number]) > 1:
+        return False
+    (phrase,), below = lines[number : number + 2]
+    is_drawn_last = phrase.order > lines[-1][0].order
+    if not is_drawn_last or not any(each.order == phrase.order + 1 for each in below):
+        return False
+    if number == 0:
+        return True
+    above = lines[number - 1]
+    gap_above = phrase.baseline - above[0].baseline
+    return len(above) > 1 and below[0].baseline - phrase.baseline < gap_above - 1
+
+
 class PageTable:
     """A table's phrases in rows and columns."""
 
-    def __init__(self, area: TableArea, rules: Rules) -> None:
+    def __init__(self, area: TableArea, rules: Rules, columns: Sequence[PageColumn] = ()) -> None:
         self.area = area
         self.rules = rules
         lines = list(map(attach_signs, area.lines))
-        self.columns = find_columns(lines)
+        self.columns = columns or find_columns(lines)
         lines = split_run_on_cells(lines, self.columns)
         self.is_grid = self.has_grid(lines)
         self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
         head_lines = self.count_head_lines(lines)
         self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        self.by_order = {phrase.order: phrase for phrase in area.phrases}
         self.rows: list[TableRow] = []
         self.head_rows = 0  # How many rows stand above the first values.
         placed = list(map(self.place_in_columns, lines))
         self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        is_open = False  # Whether the last row has only the top of a tall cell so far.
         for number, cells in enumerate(placed):
             is_head = number < head_lines
-            if self.rows and self.continues_row(cells, is_head):
+            is_top = not is_head and starts_late_cell(lines, number)
+            if self.rows and not is_top and (is_open or self.continues_row(cells, is_head)):
                 for column, phrases in cells.items():
                     self.rows[-1].setdefault(column, []).extend(phrases)
             else:
                 self.rows.append(cells)
+            is_open = is_top or (is_open and len(cells) == 1)
             if is_head:
                 self.head_rows = len(self.rows)
 
@@ -87,12 +108,22 @@ class PageTable:
             return 0
         first_row = self.place_in_columns(lines[count])
         text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count and self.is_wrapped_cell(lines[count - 1], lines[count]):
+            count -= 1
         while count > 1 and len(text_columns) > 1:
             above = lines[count - 1]
             if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
                 break
             count -= 1
         return count
+
+    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine) -> bool:
+        """Whether a line is only a cell's text, which goes on in the line below it."""
+        column = column_of(line[0], self.columns, {})
+        if len(line) > 1 or column == 0:
+            return False
+        rest = self.place_in_columns(below).get(column, [])
+        return bool(rest) and rest[0].order == line[0].order + 1 and not is_value(rest[0])
 
     def place_in_columns(self, line: PhraseLine) -> TableRow:
         row: TableRow = {}
@@ -135,6 +166,9 @@ class PageTable:
         last_drawn = max(phrase.order for phrase in row_phrases(row))
         if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
             return True  # It was drawn before the row was done.
+        may_start_row = self.is_drawn_by_rows and not is_head and gap >= HALF_LINE_GAP
+        if may_start_row and self.is_top_of_tall_cell(first):
+            return False
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
         if gap > MAX_WRAP_GAP + 0.1:
@@ -148,6 +182,15 @@ class PageTable:
             may_wrap = len(line) == 1 or not self.is_drawn_by_rows
             return may_wrap and len(stacked) == len(line) and not has_values(line)
         return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def is_top_of_tall_cell(self, phrase: Phrase) -> bool:
+        """Where cells are set at the bottom or the middle of their row, a tall one starts above the
+        cell on its left, which was drawn just before it."""
+        before = self.by_order.get(phrase.order - 1)
+        if not before or before.right > phrase.left:
+            return False
+        in_last_row = before.order < max(each.order for each in row_phrases(self.rows[-1]))
+        return before.baseline > phrase.baseline + phrase.size / 2 and not in_last_row
 
     def cells(self) -> list[list[list[Phrase]]]:
         return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
