@@ -11870,16 +11870,8 @@ FONT_IN_HTML = re.compile(r"font-family:([^,;]+)")
 MARK_BEFORE_WORD = re.compile(r"^\^[0-9]+(?=[^\W\d]{3})")
 
 
-class FontEffects(NamedTuple):
-    may_have_raised_text: bool = False
-    has_symbols: bool = False
-
-
-def font_effects(textpage: Any) -> FontEffects:
-    html = textpage.extractHTML()
-    is_raised = RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html)
-    has_symbols = "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
-    return FontEffects(bool(is_raised), has_symbols)
+def has_symbols(html: str) -> bool:
+    return "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
 
 
 def page_lines(textpage: Any) -> list[Any]:
@@ -11887,23 +11879,27 @@ def page_lines(textpage: Any) -> list[Any]:
     return [line for block in textpage.extractDICT()["blocks"] for line in block.get("lines", ())]
 
 
-def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
+def lines_with_chars(textpage: Any) -> list[Any]:
     """As `page_lines`, but a span also has its `chars` with their places, and shows its symbols."""
+    needs_translation = has_symbols(textpage.extractHTML())
     blocks = textpage.extractRAWDICT()["blocks"]
     lines = [line for block in blocks for line in block.get("lines", ())]
     for line in lines:
         for span in line["spans"]:
-            if has_symbols:
+            if needs_translation:
                 translate_symbols(span)
             span["text"] = "".join([char["c"] for char in span["chars"]])
     return lines
 
 
-def shown_lines(textpage: Any, effects: FontEffects) -> list[Any]:
-    """A page's lines with their symbols shown, by the quickest way."""
-    if effects.has_symbols:
-        return lines_with_chars(textpage, has_symbols=True)
-    return page_lines(textpage)
+def special_lines(textpage: Any) -> list[Any]:
+    """All the lines of a page that has symbols or raised text. Any other page gives none."""
+    html = textpage.extractHTML()
+    if has_symbols(html):
+        return lines_with_chars(textpage)
+    if RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html):
+        return page_lines(textpage)
+    return []
 
 
 def script_rise(span: Any, base: Any, direction: Sequence[float]) -> float | None:
@@ -11944,14 +11940,10 @@ def is_within_word(spans: Sequence[Any], index: int) -> bool:
 def shown_line(line: Any) -> str:
     """A line's text, in which a raised number cannot join the one before it: 10^6."""
     spans = line["spans"]
-    if len(spans) == 1:
-        return str(spans[0]["text"])
+    if len({span["size"] for span in spans}) == 1:
+        return "".join([span["text"] for span in spans])
     text = join_text(kind(span["text"]) for kind, span in zip(span_kinds(line), spans, strict=True))
     return MARK_BEFORE_WORD.sub(r"\g<0> ", text)  # A footnote's first word stays a word.
-
-
-def shown_text(textpage: Any, effects: FontEffects) -> str:
-    return "".join(f"{shown_line(line)}\n" for line in shown_lines(textpage, effects))
 
 
 # === documents/pdf/text/layers.py =================================================================
@@ -11976,8 +11968,9 @@ class TextLayer:
     kind: PageKind
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
-    textpage: Any = None  # PyMuPDF's, from which the text came.
-    effects: FontEffects = field(default_factory=FontEffects)
+    page: Any = None  # PyMuPDF's Page, unless it could not be loaded,
+    textpage: Any = None  # and the TextPage from which the text came.
+    lines: Sequence[Any] = ()  # From `special_lines`, if the text needed them.
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -12002,6 +11995,18 @@ def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
     finally:
         page.set_rotation(rotation)
     return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def plain_text(textpage: Any) -> str:
+    """What PyMuPDF's `extractText` gives, from MuPDF's own writer, which is seven times as fast."""
+    mupdf = load_pymupdf().mupdf
+    buffer = mupdf.fz_new_buffer(4096)
+    output = mupdf.FzOutput(buffer)
+    mupdf.fz_print_stext_page_as_text(output, textpage.this)
+    output.fz_close_output()
+    data: bytes = buffer.fz_buffer_extract()
+    # It writes a NUL as two bytes, and a blank line after each block.
+    return data.replace(b"\xc0\x80", b"\0").replace(b"\n\n", b"\n").decode(errors="replace")
 
 
 def is_garbled(known: str, guessed: str) -> bool:
@@ -12055,15 +12060,15 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
 def read_layer(page: Any, with_margins: bool) -> TextLayer:
     take_warnings = load_pymupdf().TOOLS.mupdf_warnings
     textpage = body_textpage(page, guess_glyphs=False)
-    known = text = textpage.extractText()
+    known = text = plain_text(textpage)
     warnings = take_warnings()
     # A font is loaded once, so what a second reading warns of is the page's own.
     if "\ufffd" in known or warnings:
         textpage = body_textpage(page)
-        text = textpage.extractText()
+        text = plain_text(textpage)
         warnings = take_warnings()
-    effects = font_effects(textpage)
-    shown = shown_text(textpage, effects) if any(effects) else text
+    lines = special_lines(textpage)
+    shown = "".join(f"{shown_line(line)}\n" for line in lines) or text
     has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
     kind: PageKind = "text"
     if is_damaged(page, text, warnings):
@@ -12073,7 +12078,7 @@ def read_layer(page: Any, with_margins: bool) -> TextLayer:
     elif is_scan(page, text):
         kind = "scan"
     margins = margin_lines(page, textpage) if with_margins else ()
-    return TextLayer(kind, shown, margins, textpage, effects)
+    return TextLayer(kind, shown, margins, page, textpage, lines)
 
 
 @lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
@@ -12456,6 +12461,7 @@ NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 i
 MIN_PROSE_WORDS = 6
 MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
 MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -12547,6 +12553,16 @@ def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
     corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
     (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
     return left, top, right, bottom
+
+
+def alignment(line: Any, turn: tuple[int, int]) -> float:
+    """1 for a line that runs as most of the page's text does, and 0 for one at a right angle."""
+    return float(line["dir"][0] * turn[0] + line["dir"][1] * turn[1])
+
+
+def baseline_of(span: Any, turn: tuple[int, int]) -> float:
+    x, y = span["origin"]
+    return turned_box((x, y, x, y), turn)[1]
 
 
 def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
@@ -12655,9 +12671,10 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
     if not (words := list(without_leaders(line_words(line, turn)))):
         return
     span = max(line["spans"], key=lambda span: len(span["chars"]))
-    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
-    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
-    if along < 0.98:
+    size = max(1, span["size"])
+    baseline = baseline_of(span, turn)
+    along = alignment(line, turn)
+    if along < MIN_ALIGNMENT:
         sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
         sideways.is_slanted = abs(along) > 0.05
         yield sideways
@@ -12672,8 +12689,8 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
 
 def styled_lines(page: Any) -> list[Any]:
     """A page's lines with their styles, and with what form fields show beside their questions."""
-    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
-    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
+    flags = text_flags() | load_pymupdf().TEXT_COLLECT_STYLES
+    return lines_with_chars(page.get_textpage(flags=flags))
 
 
 def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
@@ -12830,11 +12847,12 @@ def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
 
 
 def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    """Whether the phrases from one step to the next leave the table: for prose, or for the top of
+    the page's next column."""
     wall = min(following.after.right, max(following.after.left, last.after.left))
     lowest = last.before.baseline
     for phrase in between:
-        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+        if (lowest - phrase.baseline) / phrase.size >= MAX_CELL_HEIGHT:
             return True
         lowest = max(lowest, phrase.baseline)
         crosses = phrase.left < following.before.right and phrase.right > wall
@@ -12843,13 +12861,33 @@ def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -
     return False
 
 
+def has_gap(phrases: Iterable[Phrase], top: float, bottom: float) -> bool:
+    """Whether the phrases leave more space anywhere from `top` to `bottom` than rows do."""
+    within = (phrase for phrase in phrases if top < phrase.baseline <= bottom)
+    for phrase in sorted(within, key=lambda phrase: phrase.baseline):
+        if (phrase.baseline - top) / phrase.size >= MAX_ROW_GAP:
+            return True
+        top = phrase.baseline
+    return False
+
+
 def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    """Group the steps into runs, each of which goes through one table or a stack of them."""
     runs: list[list[CellStep]] = []
     last = 0
-    for index, step in cell_steps(phrases).items():
-        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+    lowest = 0.0  # The run's lowest baseline, which may be that of an earlier, taller cell.
+    steps = cell_steps(phrases)
+    # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
+    late_cells = phrases[max(steps, default=0) + 2 :]
+    for index, step in steps.items():
+        between = phrases[last + 1 : index + 1]
+        bottom = max(phrase.baseline for phrase in between or [step.before])
+        is_apart = has_gap(chain(between, late_cells), lowest, bottom)
+        if not runs or is_apart or ends_table(between, runs[-1][-1], step):
             runs.append([])
+            lowest = bottom = step.before.baseline
         runs[-1].append(step)
+        lowest = max(lowest, bottom)
         last = index
     return runs
 
@@ -13038,6 +13076,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
 MIN_FLUSH_CELLS = 3
+AMOUNT = re.compile(r"[0-9][.,][0-9]")
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -13125,10 +13164,20 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
+    amounts = [cell for cell, _ in cells if AMOUNT.search(cell.text) and cell.is_number]
+
+    def has_amounts(column: PageColumn) -> bool:
+        return any(column.left <= cell.left and cell.right <= column.right for cell in amounts)
+
+    def are_one_column(before: PageColumn, after: PageColumn) -> bool:
+        if not is_head_of(before, after) and not is_head_of(after, before):
+            return False
+        return not (has_amounts(before) and has_amounts(after))  # Those are debits and credits.
+
     while gaps := [
         (after.left - before.right, index)
         for index, (before, after) in enumerate(pairwise(columns))
-        if is_head_of(before, after) or is_head_of(after, before)
+        if are_one_column(before, after)
     ]:
         index = min(gaps)[1]
         columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
@@ -13150,35 +13199,40 @@ def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> C
     return ColumnEdges(lefts, rights)
 
 
-def split_run_on_cells(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
-) -> list[PhraseLine]:
-    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
-    such a phrase before a word that stands exactly where the next column's cells do."""
+def starts_cell(before: Word, word: Word, edges: ColumnEdges) -> bool:
+    """Whether a word stands exactly where the cells of a column do."""
+    if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+        return False
+    if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+        return True
+    is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+    return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+
+def split_run_on_cells(lines: list[PhraseLine], columns: Sequence[PageColumn]) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase."""
+    run_on = {
+        phrase
+        for line in lines
+        if len(line) > 1  # A title's or a note's words may stand anywhere by chance.
+        for phrase in line
+        if len(phrase.words) > 1 and len(columns_under(phrase.left, phrase.right, columns)) > 1
+    }
+    if not run_on:
+        return lines
     edges = flush_edges(lines, columns)
 
-    def starts_cell(before: Word, word: Word) -> bool:
-        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
-            return False
-        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
-            return True
-        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
-        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
-
-    def split(phrase: Phrase) -> Iterator[Phrase]:
-        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
-            yield phrase
-            return
+    def split(phrase: Phrase) -> list[Phrase]:
+        if phrase not in run_on:
+            return [phrase]
         words = phrase.words
-        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
-        for start, end in pairwise([0, *cuts, len(words)]):
-            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair, edges)]
+        return [
+            Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+            for start, end in pairwise([0, *cuts, len(words)])
+        ]
 
-    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
-    return [
-        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
-        for line in lines
-    ]
+    return [[cell for phrase in line for cell in split(phrase)] for line in lines]
 
 
 def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
@@ -13289,30 +13343,50 @@ def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
     return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
 
 
+def starts_late_cell(lines: Sequence[PhraseLine], number: int) -> bool:
+    """Whether a line is the top of a wrapped cell in the row below. A spreadsheet sets cells at the
+    bottom of their row, and draws the wrapped ones last. Only their closer lines tell."""
+    if number == len(lines) - 1 or len(lines[number]) > 1:
+        return False
+    (phrase,), below = lines[number : number + 2]
+    is_drawn_last = phrase.order > lines[-1][0].order
+    if not is_drawn_last or not any(each.order == phrase.order + 1 for each in below):
+        return False
+    if number == 0:
+        return True
+    above = lines[number - 1]
+    gap_above = phrase.baseline - above[0].baseline
+    return len(above) > 1 and below[0].baseline - phrase.baseline < gap_above - 1
+
+
 class PageTable:
     """A table's phrases in rows and columns."""
 
-    def __init__(self, area: TableArea, rules: Rules) -> None:
+    def __init__(self, area: TableArea, rules: Rules, columns: Sequence[PageColumn] = ()) -> None:
         self.area = area
         self.rules = rules
         lines = list(map(attach_signs, area.lines))
-        self.columns = find_columns(lines)
+        self.columns = columns or find_columns(lines)
         lines = split_run_on_cells(lines, self.columns)
         self.is_grid = self.has_grid(lines)
         self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
         head_lines = self.count_head_lines(lines)
         self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        self.by_order = {phrase.order: phrase for phrase in area.phrases}
         self.rows: list[TableRow] = []
         self.head_rows = 0  # How many rows stand above the first values.
         placed = list(map(self.place_in_columns, lines))
         self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        is_open = False  # Whether the last row has only the top of a tall cell so far.
         for number, cells in enumerate(placed):
             is_head = number < head_lines
-            if self.rows and self.continues_row(cells, is_head):
+            is_top = not is_head and starts_late_cell(lines, number)
+            if self.rows and not is_top and (is_open or self.continues_row(cells, is_head)):
                 for column, phrases in cells.items():
                     self.rows[-1].setdefault(column, []).extend(phrases)
             else:
                 self.rows.append(cells)
+            is_open = is_top or (is_open and len(cells) == 1)
             if is_head:
                 self.head_rows = len(self.rows)
 
@@ -13324,12 +13398,22 @@ class PageTable:
             return 0
         first_row = self.place_in_columns(lines[count])
         text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count and self.is_wrapped_cell(lines[count - 1], lines[count]):
+            count -= 1
         while count > 1 and len(text_columns) > 1:
             above = lines[count - 1]
             if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
                 break
             count -= 1
         return count
+
+    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine) -> bool:
+        """Whether a line is only a cell's text, which goes on in the line below it."""
+        column = column_of(line[0], self.columns, {})
+        if len(line) > 1 or column == 0:
+            return False
+        rest = self.place_in_columns(below).get(column, [])
+        return bool(rest) and rest[0].order == line[0].order + 1 and not is_value(rest[0])
 
     def place_in_columns(self, line: PhraseLine) -> TableRow:
         row: TableRow = {}
@@ -13372,6 +13456,9 @@ class PageTable:
         last_drawn = max(phrase.order for phrase in row_phrases(row))
         if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
             return True  # It was drawn before the row was done.
+        may_start_row = self.is_drawn_by_rows and not is_head and gap >= HALF_LINE_GAP
+        if may_start_row and self.is_top_of_tall_cell(first):
+            return False
         if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
             return True
         if gap > MAX_WRAP_GAP + 0.1:
@@ -13385,6 +13472,15 @@ class PageTable:
             may_wrap = len(line) == 1 or not self.is_drawn_by_rows
             return may_wrap and len(stacked) == len(line) and not has_values(line)
         return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def is_top_of_tall_cell(self, phrase: Phrase) -> bool:
+        """Where cells are set at the bottom or the middle of their row, a tall one starts above the
+        cell on its left, which was drawn just before it."""
+        before = self.by_order.get(phrase.order - 1)
+        if not before or before.right > phrase.left:
+            return False
+        in_last_row = before.order < max(each.order for each in row_phrases(self.rows[-1]))
+        return before.baseline > phrase.baseline + phrase.size / 2 and not in_last_row
 
     def cells(self) -> list[list[list[Phrase]]]:
         return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
@@ -13422,6 +13518,7 @@ class PageTable:
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
+SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
 
 
@@ -13447,33 +13544,56 @@ def may_hold_table(text: str) -> bool:
     return entries < len(lines) / 4 or numbers > 2 * entries
 
 
-def whole_line_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+def spaced_cells(text: str, left: float, right: float, emphasis: str) -> Iterator[Word]:
+    """The parts of a line that runs of spaces set apart. Their places are only estimates."""
+    if "   " not in text:
+        yield Word(text.strip(), left, right, emphasis)
+        return
+
+    def width_of(part: str) -> float:
+        """In letters. A space is half as wide, except on a typewriter."""
+        return len(part) if emphasis == "`" else len(part) - part.count(" ") / 2
+
+    scale = (right - left) / width_of(text)
+    for cell in SPACED_CELL.finditer(text):
+        start = left + scale * width_of(text[: cell.start()])
+        yield Word(cell[0], start, start + scale * width_of(cell[0]), emphasis)
+
+
+def quick_phrases(lines: Sequence[Any], texts: Sequence[str]) -> Iterator[Phrase]:
+    """Phrases without a look at each letter's place. A phrase's `order` is its line's index."""
     turn = upright_turn(lines)
     for order, (line, text) in enumerate(zip(lines, texts, strict=True)):
-        if (trimmed := text.strip()) and line["dir"][0] * turn[0] + line["dir"][1] * turn[1] > 0.98:
+        if text.strip() and alignment(line, turn) > MIN_ALIGNMENT:
             span = max(line["spans"], key=lambda span: len(span["text"]))
             left, _, right, _ = turned_box(line["bbox"], turn)
-            word = Word(trimmed, left, right, span_style(span).emphasis)
-            yield Phrase(
-                [word], turned_box(span["origin"] * 2, turn)[1], max(1, span["size"]), order
-            )
+            baseline = baseline_of(span, turn)
+            for word in spaced_cells(text, left, right, span_style(span).emphasis):
+                yield Phrase([word], baseline, max(1, span["size"]), order)
 
 
 def text_with_rows(
     layer: TextLayer, compounds: Container[str]
-) -> tuple[str, tuple[TableLines, ...]] | None:
-    """The text and its tables, or None if there is no table."""
+) -> tuple[str, tuple[TableLines, ...]]:
+    """The text, and where its tables stand in it."""
     if not may_hold_table(layer.text):
-        return None
-    lines = shown_lines(layer.textpage, layer.effects)
+        return layer.text, ()
+    lines = layer.lines or page_lines(layer.textpage)
     texts = list(map(shown_line, lines))
-    areas, _ = split_off_tables(list(whole_line_phrases(lines, texts)))
-    starts = {min(phrase.order for phrase in area.phrases): area for area in areas}
-    in_tables = {phrase.order for area in areas for phrase in area.phrases}
+    areas, rest = split_off_tables(list(quick_phrases(lines, texts)))
+    if not areas:
+        return layer.text, ()
+    starts = defaultdict(list)
+    for area in areas:
+        starts[min(phrase.order for phrase in area.phrases)].append(area)
+    # What is left of each line that has a phrase in a table.
+    remainders: dict[int, list[str]] = {each.order: [] for area in areas for each in area.phrases}
+    for phrase in rest:
+        remainders.get(phrase.order, []).append(phrase.text)
     text, tables = "", []
     for order, line in enumerate(texts):
-        if order in starts:
-            table = PageTable(starts[order], Rules())
+        for area in starts[order]:
+            table = PageTable(area, Rules())
             # A space at a line's end keeps `dehyphenate` from joining a row to its neighbour.
             text = f"{text[:-1]} \n" if text else ""
             first = dehyphenate(repair_text(text)).count("\n")
@@ -13481,9 +13601,11 @@ def text_with_rows(
                 text += " | ".join(cell_text(cell, compounds) for cell in row) + " \n"
             heads = [cell_text(head, compounds) for head in table.heads()]
             tables.append(TableLines(first, first + len(table.rows), heads))
-        elif order not in in_tables:
+        if order not in remainders:
             text += f"{line}\n"
-    return (text, tuple(tables)) if tables else None
+        elif remainders[order]:
+            text += " ".join(remainders[order]) + "\n"
+    return text, tuple(tables)
 
 
 # === documents/pictures/files.py ==================================================================
@@ -13635,7 +13757,7 @@ def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
     pixmap.set_dpi(OCR_DPI, OCR_DPI)
     textpage = recognize_text(pixmap, ocr)
     layer = TextLayer("ocr", textpage.extractText(), textpage=textpage)
-    text, _ = text_with_rows(layer, compounds=()) or (layer.text, ())
+    text, _ = text_with_rows(layer, compounds=())
     lines = map(str.strip, dehyphenate(repair_text(text)).splitlines())
     return list(filter(None, lines))
 
@@ -17613,6 +17735,7 @@ class Corpus:
 # Page lists as callers write them, such as `v-vii,1,5-8`.
 
 MAX_PAGES_CHARS = 10_000
+PHYSICAL_PREFIX = re.compile(r"(?i)physical(?: pages?)? ?(?=[0-9])")
 
 
 def plain_dashes(text: str) -> str:
@@ -17645,7 +17768,7 @@ class Numbering:
         if len(pages) > 1:
             warn(
                 f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
-                "For another, give its number with one_based=true."
+                f'For another, write "physical {pages[1] + 1}", which is what one_based=true does.'
             )
         return pages[0]
 
@@ -17696,6 +17819,8 @@ class Numbering:
         if len(pages) > MAX_PAGES_CHARS:
             raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
         whole = plain_dashes(pages)
+        if (physical := PHYSICAL_PREFIX.match(whole)) and not self.is_label(whole):
+            return replace(self, base=1).indices(whole[physical.end() :])
         items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
         spans = [self.span(item) for item in list(filter(None, items)) or [""]]
         return list(dict.fromkeys(chain.from_iterable(spans)))
@@ -17848,7 +17973,7 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 # === documents/pdf/text/notes.py ==================================================================
 # What a page holds beside its body: annotations, form values, and the addresses of its links.
 
-MAX_LABELLED_LINKS = 500  # On one page. Finding the words under each would take too long.
+LINK_PADDING = 2  # Points. A link's box is often a little wider than its label.
 
 
 class PageNote(NamedTuple):
@@ -17876,21 +18001,18 @@ def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
             yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
 
 
+def text_under(textpage: Any, box: Any) -> str:
+    """The letters along the middle of a box. Its edges often touch the lines above and below."""
+    mupdf, middle = load_pymupdf().mupdf, (box.y0 + box.y1) / 2
+    inset = min(LINK_PADDING, box.width / 4)
+    strip = mupdf.FzRect(box.x0 + inset, middle - 0.1, box.x1 - inset, middle + 0.1)
+    return str(mupdf.fz_copy_rectangle(textpage.this, strip, False)).strip()
+
+
 def link_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
-    links = list(outward_links(page))
-    words = textpage.extractWORDS() if 0 < len(links) <= MAX_LABELLED_LINKS else []
-
-    def words_under(box: Any) -> str:
-        left, top, right, bottom = box
-        return " ".join(
-            word
-            for x0, y0, x1, y1, word, *_ in words
-            if top < (y0 + y1) / 2 < bottom and x0 + 1 < right and x1 - 1 > left
-        )
-
     # A label that wraps has one link for each of its lines.
-    for address, run in groupby(links, lambda link: link[0]):
-        label = repair_text("\n".join(dict.fromkeys(words_under(box) for _, box in run)))
+    for address, run in groupby(outward_links(page), lambda link: link[0]):
+        label = repair_text("\n".join(dict.fromkeys(text_under(textpage, box) for _, box in run)))
         is_spelt_out = not link_aside(label.replace("\n", ""), address)
         for aside in [] if is_spelt_out else link_aside(dehyphenate(label), address):
             yield PageNote("link", aside.lines[0])
@@ -17904,8 +18026,7 @@ def raw_notes(page: Any, textpage: Any) -> Iterator[PageNote]:
         if value := form_value(field).strip():
             name = field.field_label or field.field_name
             yield PageNote("form", f"{name}: {value}" if name else value)
-    if textpage:
-        yield from link_notes(page, textpage)
+    yield from link_notes(page, textpage)
 
 
 def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
@@ -17921,10 +18042,10 @@ def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
 MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
 
-def needs_ocr(page: Any, layer: TextLayer) -> bool:
+def needs_ocr(layer: TextLayer) -> bool:
     if layer.kind != "text":
         return layer.kind in NEEDS_OCR
-    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(page.get_images())
+    return len(layer.text.strip()) < MAX_OCR_CHARS and bool(layer.page.get_images())
 
 
 def ocr_textpage(page: Any, ocr: Ocr) -> Any:
@@ -17964,21 +18085,31 @@ def read_pdf_page(pdf: Pdf, index: int, ocr: Ocr | None = None, rows: bool = Fal
     """Read one page. With `ocr`, its picture is read too, if its text is missing or garbled.
     With `rows`, each row of a table is one line, as `Net income | 5,363 | 4,869`."""
     page, _ = read_with_ocr_layer(pdf, index, ocr)
-    found = rows and page.kind == "text" and text_with_rows(text_layer(pdf, index), page.compounds)
-    return replace(page, raw=found[0], tables=found[1]) if found else page
+    if not rows or page.kind != "text":
+        return page
+    text, tables = text_with_rows(text_layer(pdf, index), page.compounds)
+    return replace(page, raw=text, tables=tables)
 
 
 def read_with_ocr_layer(pdf: Pdf, index: int, ocr: Ocr | None) -> tuple[PageText, Any]:
     """A page, and the PyMuPDF TextPage that OCR made of it, if any."""
     keep_alive()
-    layer, notes = text_layer(pdf, index), tuple[PageNote, ...]()
+    layer = text_layer(pdf, index)
+    notes: tuple[PageNote, ...] = ()
     with suppress(*mupdf_errors()):
-        notes = page_notes(pdf.document[index], layer.textpage)
-    place = index, pdf.labels[index], printed_page(pdf, index)
-    page = PageText(*place, layer.kind, layer.text, notes, broken_compounds(pdf, layer.text))
-    if not ocr or not needs_ocr(pdf.document[index], layer):
+        notes = page_notes(layer.page, layer.textpage) if layer.page else ()
+    page = PageText(
+        index,
+        pdf.labels[index],
+        printed_page(pdf, index),
+        layer.kind,
+        layer.text,
+        notes,
+        broken_compounds(pdf, layer.text),
+    )
+    if not ocr or not needs_ocr(layer):
         return page, None
-    textpage = ocr_textpage(pdf.document[index], ocr)
+    textpage = ocr_textpage(layer.page, ocr)
     seen = textpage.extractText()
     if layer.kind != "garbled" and one_line(layer.text) not in one_line(seen):
         seen = f"{layer.text}\n{seen}"  # OCR misread a stamp or a caption.
@@ -19065,7 +19196,7 @@ def page_html(textpage: Any, clean: bool) -> str:
 
 
 def page_layout(page: Any, ocr_layer: Any, text_format: TextFormat) -> str:
-    lines = lines_with_chars(ocr_layer, has_symbols=False) if ocr_layer else styled_lines(page)
+    lines = lines_with_chars(ocr_layer) if ocr_layer else styled_lines(page)
     phrases, _ = page_phrases(page, lines)
     layout = layout_text(phrases)
     if text_format == "html":

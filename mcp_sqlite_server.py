@@ -3669,16 +3669,8 @@ FONT_IN_HTML = re.compile(r"font-family:([^,;]+)")
 MARK_BEFORE_WORD = re.compile(r"^\^[0-9]+(?=[^\W\d]{3})")
 
 
-class FontEffects(NamedTuple):
-    may_have_raised_text: bool = False
-    has_symbols: bool = False
-
-
-def font_effects(textpage: Any) -> FontEffects:
-    html = textpage.extractHTML()
-    is_raised = RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html)
-    has_symbols = "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
-    return FontEffects(bool(is_raised), has_symbols)
+def has_symbols(html: str) -> bool:
+    return "&#xf0" in html or any(map(symbol_font_of, set(FONT_IN_HTML.findall(html))))
 
 
 def page_lines(textpage: Any) -> list[Any]:
@@ -3686,23 +3678,27 @@ def page_lines(textpage: Any) -> list[Any]:
     return [line for block in textpage.extractDICT()["blocks"] for line in block.get("lines", ())]
 
 
-def lines_with_chars(textpage: Any, has_symbols: bool) -> list[Any]:
+def lines_with_chars(textpage: Any) -> list[Any]:
     """As `page_lines`, but a span also has its `chars` with their places, and shows its symbols."""
+    needs_translation = has_symbols(textpage.extractHTML())
     blocks = textpage.extractRAWDICT()["blocks"]
     lines = [line for block in blocks for line in block.get("lines", ())]
     for line in lines:
         for span in line["spans"]:
-            if has_symbols:
+            if needs_translation:
                 translate_symbols(span)
             span["text"] = "".join([char["c"] for char in span["chars"]])
     return lines
 
 
-def shown_lines(textpage: Any, effects: FontEffects) -> list[Any]:
-    """A page's lines with their symbols shown, by the quickest way."""
-    if effects.has_symbols:
-        return lines_with_chars(textpage, has_symbols=True)
-    return page_lines(textpage)
+def special_lines(textpage: Any) -> list[Any]:
+    """All the lines of a page that has symbols or raised text. Any other page gives none."""
+    html = textpage.extractHTML()
+    if has_symbols(html):
+        return lines_with_chars(textpage)
+    if RAISED_IN_HTML.search(html) or LEADING_NUMBER_IN_HTML.search(html):
+        return page_lines(textpage)
+    return []
 
 
 def script_rise(span: Any, base: Any, direction: Sequence[float]) -> float | None:
@@ -3743,14 +3739,10 @@ def is_within_word(spans: Sequence[Any], index: int) -> bool:
 def shown_line(line: Any) -> str:
     """A line's text, in which a raised number cannot join the one before it: 10^6."""
     spans = line["spans"]
-    if len(spans) == 1:
-        return str(spans[0]["text"])
+    if len({span["size"] for span in spans}) == 1:
+        return "".join([span["text"] for span in spans])
     text = join_text(kind(span["text"]) for kind, span in zip(span_kinds(line), spans, strict=True))
     return MARK_BEFORE_WORD.sub(r"\g<0> ", text)  # A footnote's first word stays a word.
-
-
-def shown_text(textpage: Any, effects: FontEffects) -> str:
-    return "".join(f"{shown_line(line)}\n" for line in shown_lines(textpage, effects))
 
 
 # === documents/pdf/text/layers.py =================================================================
@@ -3775,8 +3767,9 @@ class TextLayer:
     kind: PageKind
     text: str = ""
     margin_lines: tuple[str, ...] = ()  # Its header and footer, in a PDF without labels.
-    textpage: Any = None  # PyMuPDF's, from which the text came.
-    effects: FontEffects = field(default_factory=FontEffects)
+    page: Any = None  # PyMuPDF's Page, unless it could not be loaded,
+    textpage: Any = None  # and the TextPage from which the text came.
+    lines: Sequence[Any] = ()  # From `special_lines`, if the text needed them.
 
 
 def text_flags(guess_glyphs: bool = True) -> int:
@@ -3801,6 +3794,18 @@ def body_textpage(page: Any, guess_glyphs: bool = True) -> Any:
     finally:
         page.set_rotation(rotation)
     return load_pymupdf().TextPage(drawing.get_textpage(flags))
+
+
+def plain_text(textpage: Any) -> str:
+    """What PyMuPDF's `extractText` gives, from MuPDF's own writer, which is seven times as fast."""
+    mupdf = load_pymupdf().mupdf
+    buffer = mupdf.fz_new_buffer(4096)
+    output = mupdf.FzOutput(buffer)
+    mupdf.fz_print_stext_page_as_text(output, textpage.this)
+    output.fz_close_output()
+    data: bytes = buffer.fz_buffer_extract()
+    # It writes a NUL as two bytes, and a blank line after each block.
+    return data.replace(b"\xc0\x80", b"\0").replace(b"\n\n", b"\n").decode(errors="replace")
 
 
 def is_garbled(known: str, guessed: str) -> bool:
@@ -3854,15 +3859,15 @@ def margin_lines(page: Any, textpage: Any) -> tuple[str, ...]:
 def read_layer(page: Any, with_margins: bool) -> TextLayer:
     take_warnings = load_pymupdf().TOOLS.mupdf_warnings
     textpage = body_textpage(page, guess_glyphs=False)
-    known = text = textpage.extractText()
+    known = text = plain_text(textpage)
     warnings = take_warnings()
     # A font is loaded once, so what a second reading warns of is the page's own.
     if "\ufffd" in known or warnings:
         textpage = body_textpage(page)
-        text = textpage.extractText()
+        text = plain_text(textpage)
         warnings = take_warnings()
-    effects = font_effects(textpage)
-    shown = shown_text(textpage, effects) if any(effects) else text
+    lines = special_lines(textpage)
+    shown = "".join(f"{shown_line(line)}\n" for line in lines) or text
     has_unknown_glyphs = text != known or UNKNOWN_SYMBOL in shown or PRIVATE_GLYPH.search(shown)
     kind: PageKind = "text"
     if is_damaged(page, text, warnings):
@@ -3872,7 +3877,7 @@ def read_layer(page: Any, with_margins: bool) -> TextLayer:
     elif is_scan(page, text):
         kind = "scan"
     margins = margin_lines(page, textpage) if with_margins else ()
-    return TextLayer(kind, shown, margins, textpage, effects)
+    return TextLayer(kind, shown, margins, page, textpage, lines)
 
 
 @lru_cache(maxsize=16)  # Page numbers and hyphens are checked against other pages.
@@ -6995,6 +7000,7 @@ NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 i
 MIN_PROSE_WORDS = 6
 MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
 MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
@@ -7086,6 +7092,16 @@ def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
     corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
     (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
     return left, top, right, bottom
+
+
+def alignment(line: Any, turn: tuple[int, int]) -> float:
+    """1 for a line that runs as most of the page's text does, and 0 for one at a right angle."""
+    return float(line["dir"][0] * turn[0] + line["dir"][1] * turn[1])
+
+
+def baseline_of(span: Any, turn: tuple[int, int]) -> float:
+    x, y = span["origin"]
+    return turned_box((x, y, x, y), turn)[1]
 
 
 def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
@@ -7194,9 +7210,10 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
     if not (words := list(without_leaders(line_words(line, turn)))):
         return
     span = max(line["spans"], key=lambda span: len(span["chars"]))
-    size, baseline = max(1, span["size"]), turned_box(span["origin"] * 2, turn)[1]
-    along = line["dir"][0] * turn[0] + line["dir"][1] * turn[1]
-    if along < 0.98:
+    size = max(1, span["size"])
+    baseline = baseline_of(span, turn)
+    along = alignment(line, turn)
+    if along < MIN_ALIGNMENT:
         sideways = Phrase(words, turned_box(line["bbox"], turn)[3], size)
         sideways.is_slanted = abs(along) > 0.05
         yield sideways
@@ -7211,8 +7228,8 @@ def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phr
 
 def styled_lines(page: Any) -> list[Any]:
     """A page's lines with their styles, and with what form fields show beside their questions."""
-    textpage = page.get_textpage(flags=text_flags() | load_pymupdf().TEXT_COLLECT_STYLES)
-    return lines_with_chars(textpage, font_effects(textpage).has_symbols)
+    flags = text_flags() | load_pymupdf().TEXT_COLLECT_STYLES
+    return lines_with_chars(page.get_textpage(flags=flags))
 
 
 def page_phrases(page: Any, lines: Sequence[Any]) -> tuple[list[Phrase], Rules]:
@@ -7234,123 +7251,6 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
         else:
             lines.append([phrase])
     return [sorted(line, key=lambda phrase: phrase.left) for line in lines]
-
-
-# === documents/pdf/page_lists.py ==================================================================
-# Page lists as callers write them, such as `v-vii,1,5-8`.
-
-MAX_PAGES_CHARS = 10_000
-
-
-def plain_dashes(text: str) -> str:
-    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
-
-
-@dataclass(frozen=True)
-class Numbering:
-    """Turns what a caller calls pages into 0-based indices."""
-
-    labels: Sequence[str]
-    base: int | None = None  # Set to take numbers as physical, counted from this one.
-    find_printed: Callable[[int], int | None] = lambda number: None
-    noun: str = "page"
-    owner: str = "PDF"
-
-    @cached_property
-    def by_label(self) -> dict[str, list[int]]:
-        pages = defaultdict(list)
-        for index, label in enumerate(self.labels if self.base is None else []):
-            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
-        return dict(pages)
-
-    def is_label(self, text: str) -> bool:
-        return text.casefold() in self.by_label
-
-    def index_of_label(self, label: str) -> int:
-        pages = self.by_label[label.casefold()]
-        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
-        if len(pages) > 1:
-            warn(
-                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
-                "For another, give its number with one_based=true."
-            )
-        return pages[0]
-
-    def ends_by_label(self, item: str) -> tuple[int, int] | None:
-        final = len(self.labels) - 1
-        if self.is_label(item):
-            return self.index_of_label(item), self.index_of_label(item)
-        if item.lower() in ("all", "last"):
-            return 0 if item.lower() == "all" else final, final
-        for cut in (index for index, char in enumerate(item) if char == "-"):
-            first, last = item[:cut], item[cut + 1 :]
-            if self.is_label(first) and self.is_label(last):
-                return self.index_of_label(first), self.index_of_label(last)
-            if self.is_label(first) and last.lower() in ("", "last"):
-                return self.index_of_label(first), final
-        return None
-
-    def ends_by_number(self, item: str) -> tuple[int, int] | None:
-        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
-            return None
-        numbers = int(found[1]), int(found[2] or found[1])
-        base = 1 if self.base is None else self.base
-        first, last = (number - base for number in numbers)
-        if self.base is None and max(numbers) <= len(self.labels):
-            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
-        elif self.base is None:
-            printed_first, printed_last = map(self.find_printed, numbers)
-            if printed_first is not None and printed_last is not None:
-                first, last = printed_first, printed_last
-        return first, max(last, len(self.labels) - 1) if found[3] else last
-
-    def span(self, item: str) -> range:
-        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
-            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
-        elif ends[0] > ends[1]:
-            problem = "is reversed"
-        elif ends[0] < 0 or ends[1] >= len(self.labels):
-            problem = "is out of range"
-        else:
-            return range(ends[0], ends[1] + 1)
-        owner = self.owner if self.noun == "page" else "file"
-        raise ToolError(
-            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
-            f"labelled {brief(label_ranges(self.labels), 600)}."
-        )
-
-    def indices(self, pages: str) -> list[int]:
-        if len(pages) > MAX_PAGES_CHARS:
-            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
-        whole = plain_dashes(pages)
-        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
-        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
-        return list(dict.fromkeys(chain.from_iterable(spans)))
-
-
-def label_ranges(labels: Sequence[str]) -> str:
-    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
-
-    def series(entry: tuple[int, str]) -> object:
-        index, label = entry
-        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
-            return numbered[1], int(numbered[2]) - index
-        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
-
-    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
-    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
-
-
-def page_list(indices: Iterable[int]) -> str:
-    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
-    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
-    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
-    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
-
-
-def physical_pages(indices: Iterable[int]) -> str:
-    """The subject of a warning, such as `Physical page 3-5,9`. The pages are put in order."""
-    return f"Physical page {brief(page_list(sorted(indices)), 200)}"
 
 
 # === documents/pdf/tables/side_columns.py =========================================================
@@ -7486,11 +7386,12 @@ def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
 
 
 def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or by a gap."""
+    """Whether the phrases from one step to the next leave the table: for prose, or for the top of
+    the page's next column."""
     wall = min(following.after.right, max(following.after.left, last.after.left))
     lowest = last.before.baseline
     for phrase in between:
-        if not -MAX_CELL_HEIGHT < (phrase.baseline - lowest) / phrase.size < MAX_ROW_GAP:
+        if (lowest - phrase.baseline) / phrase.size >= MAX_CELL_HEIGHT:
             return True
         lowest = max(lowest, phrase.baseline)
         crosses = phrase.left < following.before.right and phrase.right > wall
@@ -7499,13 +7400,33 @@ def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -
     return False
 
 
+def has_gap(phrases: Iterable[Phrase], top: float, bottom: float) -> bool:
+    """Whether the phrases leave more space anywhere from `top` to `bottom` than rows do."""
+    within = (phrase for phrase in phrases if top < phrase.baseline <= bottom)
+    for phrase in sorted(within, key=lambda phrase: phrase.baseline):
+        if (phrase.baseline - top) / phrase.size >= MAX_ROW_GAP:
+            return True
+        top = phrase.baseline
+    return False
+
+
 def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
+    """Group the steps into runs, each of which goes through one table or a stack of them."""
     runs: list[list[CellStep]] = []
     last = 0
-    for index, step in cell_steps(phrases).items():
-        if not runs or ends_table(phrases[last + 1 : index + 1], runs[-1][-1], step):
+    lowest = 0.0  # The run's lowest baseline, which may be that of an earlier, taller cell.
+    steps = cell_steps(phrases)
+    # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
+    late_cells = phrases[max(steps, default=0) + 2 :]
+    for index, step in steps.items():
+        between = phrases[last + 1 : index + 1]
+        bottom = max(phrase.baseline for phrase in between or [step.before])
+        is_apart = has_gap(chain(between, late_cells), lowest, bottom)
+        if not runs or is_apart or ends_table(between, runs[-1][-1], step):
             runs.append([])
+            lowest = bottom = step.before.baseline
         runs[-1].append(step)
+        lowest = max(lowest, bottom)
         last = index
     return runs
 
@@ -7694,6 +7615,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
 MIN_FLUSH_CELLS = 3
+AMOUNT = re.compile(r"[0-9][.,][0-9]")
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -7781,10 +7703,20 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
+    amounts = [cell for cell, _ in cells if AMOUNT.search(cell.text) and cell.is_number]
+
+    def has_amounts(column: PageColumn) -> bool:
+        return any(column.left <= cell.left and cell.right <= column.right for cell in amounts)
+
+    def are_one_column(before: PageColumn, after: PageColumn) -> bool:
+        if not is_head_of(before, after) and not is_head_of(after, before):
+            return False
+        return not (has_amounts(before) and has_amounts(after))  # Those are debits and credits.
+
     while gaps := [
         (after.left - before.right, index)
         for index, (before, after) in enumerate(pairwise(columns))
-        if is_head_of(before, after) or is_head_of(after, before)
+        if are_one_column(before, after)
     ]:
         index = min(gaps)[1]
         columns[index : index + 2] = [merge_columns(columns[index : index + 2])]
@@ -7806,35 +7738,40 @@ def flush_edges(lines: Sequence[PhraseLine], columns: Sequence[PageColumn]) -> C
     return ColumnEdges(lefts, rights)
 
 
-def split_run_on_cells(
-    lines: Sequence[PhraseLine], columns: Sequence[PageColumn]
-) -> list[PhraseLine]:
-    """A cell that is filled to its edge runs into the next, and the two pass for one phrase. Cut
-    such a phrase before a word that stands exactly where the next column's cells do."""
+def starts_cell(before: Word, word: Word, edges: ColumnEdges) -> bool:
+    """Whether a word stands exactly where the cells of a column do."""
+    if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
+        return False
+    if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
+        return True
+    is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
+    return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
+
+
+def split_run_on_cells(lines: list[PhraseLine], columns: Sequence[PageColumn]) -> list[PhraseLine]:
+    """A cell that is filled to its edge runs into the next, and the two pass for one phrase."""
+    run_on = {
+        phrase
+        for line in lines
+        if len(line) > 1  # A title's or a note's words may stand anywhere by chance.
+        for phrase in line
+        if len(phrase.words) > 1 and len(columns_under(phrase.left, phrase.right, columns)) > 1
+    }
+    if not run_on:
+        return lines
     edges = flush_edges(lines, columns)
 
-    def starts_cell(before: Word, word: Word) -> bool:
-        if CURRENCY_SIGN.fullmatch(before.text) or before.text.endswith(":"):
-            return False
-        if any(abs(word.left - edge) < FLUSH_TOLERANCE for edge in edges.lefts):
-            return True
-        is_flush_right = any(abs(word.right - edge) < FLUSH_TOLERANCE for edge in edges.rights)
-        return is_flush_right and bool(TABLE_NUMBER.fullmatch(word.text))
-
-    def split(phrase: Phrase) -> Iterator[Phrase]:
-        if len(columns_under(phrase.left, phrase.right, columns)) < 2:
-            yield phrase
-            return
+    def split(phrase: Phrase) -> list[Phrase]:
+        if phrase not in run_on:
+            return [phrase]
         words = phrase.words
-        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair)]
-        for start, end in pairwise([0, *cuts, len(words)]):
-            yield Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+        cuts = [index for index, pair in enumerate(pairwise(words), 1) if starts_cell(*pair, edges)]
+        return [
+            Phrase(words[start:end], phrase.baseline, phrase.size, phrase.order)
+            for start, end in pairwise([0, *cuts, len(words)])
+        ]
 
-    # A line of one phrase is a title or a note, whose words may stand anywhere by chance.
-    return [
-        [cell for phrase in line for cell in split(phrase)] if len(line) > 1 else line
-        for line in lines
-    ]
+    return [[cell for phrase in line for cell in split(phrase)] for line in lines]
 
 
 def column_of(phrase: Phrase, columns: Sequence[PageColumn], taken: TableRow) -> int:
@@ -7906,6 +7843,542 @@ def head_groups(
         even = even_groups(line, columns) if has_repeats else {}
         groups |= underlined_groups(line, columns, rules) or even
     return groups
+
+
+# === documents/pdf/text/hyphens.py ================================================================
+# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+
+SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
+MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
+
+
+class Spelling(NamedTuple):
+    words: frozenset[str]
+    may_break_words: bool
+
+
+def broken_words(text: str) -> Iterator[tuple[str, str]]:
+    """The two parts of each word that `dehyphenate` would join."""
+    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+        if join_broken_word(head, tail) == head + tail:
+            yield head.lower(), tail.lower()
+
+
+def whole_words(text: str) -> set[str]:
+    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
+    tokens = set(text.lower().replace("-\n", "\0").split())
+    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+    for word in [word for word in words if "-" in word]:
+        parts = word.split("-")
+        words.update(parts, map("-".join, pairwise(parts)))
+    return words
+
+
+@lru_cache(maxsize=1)
+def sampled_spelling(pdf: Pdf) -> Spelling:
+    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
+    indices = range(step // 2, pdf.page_count, step)
+    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
+    words = frozenset(whole_words(text))
+    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
+    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
+
+
+def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
+    """The words such as `third-party` that a page's lines break at their own hyphen."""
+    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
+        return frozenset()
+    sampled = sampled_spelling(pdf)
+    words = sampled.words | whole_words(text)
+
+    def is_compound(head: str, tail: str) -> bool:
+        if f"{head}-{tail}" in words:
+            return True
+        if head + tail in words:
+            return False
+        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
+        return are_words or not sampled.may_break_words
+
+    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
+
+
+# === documents/pdf/tables/furniture.py ============================================================
+# Running headers and footers, which stand between the pages of a table and are no part of it.
+
+NEIGHBOUR_PAGES = 2  # So many before and after a page are searched for its header and footer.
+MAX_FURNITURE_LINES = 4  # At the top of a page, and at its bottom.
+MIN_FURNITURE_GAP = 2.2  # Ems between it and the body.
+
+
+@dataclass
+class PagePhrases:
+    index: int
+    problem: str = ""  # If it could not be read: the end of a sentence about it.
+    phrases: Sequence[Phrase] = ()
+    rules: Rules = field(default_factory=Rules)
+    compounds: frozenset[str] = frozenset()
+
+    @cached_property
+    def lines(self) -> list[PhraseLine]:
+        return level_lines(self.phrases)
+
+    @cached_property
+    def edge_lines(self) -> list[PhraseLine]:
+        return self.lines[:MAX_FURNITURE_LINES] + self.lines[-MAX_FURNITURE_LINES:]
+
+
+def read_page_phrases(pdf: Pdf, index: int) -> PagePhrases:
+    keep_alive()
+    layer = text_layer(pdf, index)
+    if layer.kind != "text":
+        return PagePhrases(index, "is a scan, garbled or damaged, so its tables are missing")
+    phrases, rules = page_phrases(layer.page, styled_lines(layer.page))
+    if len(phrases) > MAX_STRUCTURED_PHRASES:
+        return PagePhrases(index, "has too many pieces of text to be searched for tables")
+    upright = [phrase for phrase in phrases if not phrase.is_slanted]
+    return PagePhrases(index, "", upright, rules, broken_compounds(pdf, layer.text))
+
+
+def with_neighbours(
+    pages: Iterator[PagePhrases],
+) -> Iterator[tuple[PagePhrases, list[PagePhrases]]]:
+    """Each page with those around it. Only these few are in memory at a time."""
+    before: list[PagePhrases] = []
+    ahead = list(islice(pages, NEIGHBOUR_PAGES))
+    while ahead:
+        page, *ahead = [*ahead, *islice(pages, 1)]
+        yield page, before + ahead
+        before = [*before, page][-NEIGHBOUR_PAGES:]
+
+
+def line_text(line: PhraseLine) -> str:
+    return " ".join(phrase.text for phrase in line)
+
+
+def recurs(line: PhraseLine, neighbours: Sequence[PagePhrases]) -> bool:
+    """Whether another page has this line at its top or bottom, but perhaps for a page number."""
+
+    def words_of(line: PhraseLine) -> str:
+        return re.sub(r"(?<!\S)[0-9]+(?!\S)", "", line_text(line))
+
+    others = (other for page in neighbours for other in page.edge_lines)
+    return any(words_of(other) == words_of(line) for other in others)
+
+
+def count_furniture(lines: Sequence[PhraseLine], neighbours: Sequence[PagePhrases]) -> int:
+    """How many of the lines, counted from the page's edge, recur and stand apart from the rest.
+
+    The heads of a table recur too, but stand no farther from its rows than those from each other.
+    """
+    count = 0
+    for index, line in enumerate(lines[: min(MAX_FURNITURE_LINES, len(lines) - 1)]):
+        if not recurs(line, neighbours):
+            break
+        inner = lines[index : index + 4]
+        gap, *later = (abs(line_gap(*pair)) for pair in pairwise(inner))
+        if gap > max(MIN_FURNITURE_GAP, 1.3 * min(later, default=0)):
+            count = index + 1
+    return count
+
+
+def body_phrases(page: PagePhrases, neighbours: Sequence[PagePhrases]) -> list[Phrase]:
+    """A page's phrases in drawing order, less its running header and footer."""
+    header = page.lines[: count_furniture(page.lines, neighbours)]
+    upward = page.lines[::-1]
+    footer = upward[: count_furniture(upward, neighbours)]
+    furniture = {phrase for line in header + footer for phrase in line}
+    return [phrase for phrase in page.phrases if phrase not in furniture]
+
+
+# === documents/pdf/tables/rows.py =================================================================
+# Gathering a table's lines into rows, since a cell's text may wrap.
+
+MAX_HEAD_LINES = 12
+MIN_APART_CELLS = 3
+HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
+
+
+def row_phrases(row: TableRow) -> Iterator[Phrase]:
+    return chain.from_iterable(row.values())
+
+
+def has_values(row: TableRow) -> bool:
+    return any(is_value(phrase) for column in row if column for phrase in row[column])
+
+
+def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    first = bisect_left(rules, (above.baseline,))
+    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
+    return any(rule.start < below.right and rule.end > below.left for rule in between)
+
+
+def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
+    """A cell's wrapped lines as one."""
+    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
+    return one_line(dehyphenate(wrapped, compounds))
+
+
+def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
+    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
+    drawn = sorted(
+        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
+    )
+    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
+    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+
+
+def starts_late_cell(lines: Sequence[PhraseLine], number: int) -> bool:
+    """Whether a line is the top of a wrapped cell in the row below. A spreadsheet sets cells at the
+    bottom of their row, and draws the wrapped ones last. Only their closer lines tell."""
+    if number == len(lines) - 1 or len(lines[number]) > 1:
+        return False
+    (phrase,), below = lines[number : number + 2]
+    is_drawn_last = phrase.order > lines[-1][0].order
+    if not is_drawn_last or not any(each.order == phrase.order + 1 for each in below):
+        return False
+    if number == 0:
+        return True
+    above = lines[number - 1]
+    gap_above = phrase.baseline - above[0].baseline
+    return len(above) > 1 and below[0].baseline - phrase.baseline < gap_above - 1
+
+
+class PageTable:
+    """A table's phrases in rows and columns."""
+
+    def __init__(self, area: TableArea, rules: Rules, columns: Sequence[PageColumn] = ()) -> None:
+        self.area = area
+        self.rules = rules
+        lines = list(map(attach_signs, area.lines))
+        self.columns = columns or find_columns(lines)
+        lines = split_run_on_cells(lines, self.columns)
+        self.is_grid = self.has_grid(lines)
+        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
+        head_lines = self.count_head_lines(lines)
+        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
+        self.by_order = {phrase.order: phrase for phrase in area.phrases}
+        self.rows: list[TableRow] = []
+        self.head_rows = 0  # How many rows stand above the first values.
+        placed = list(map(self.place_in_columns, lines))
+        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
+        is_open = False  # Whether the last row has only the top of a tall cell so far.
+        for number, cells in enumerate(placed):
+            is_head = number < head_lines
+            is_top = not is_head and starts_late_cell(lines, number)
+            if self.rows and not is_top and (is_open or self.continues_row(cells, is_head)):
+                for column, phrases in cells.items():
+                    self.rows[-1].setdefault(column, []).extend(phrases)
+            else:
+                self.rows.append(cells)
+            is_open = is_top or (is_open and len(cells) == 1)
+            if is_head:
+                self.head_rows = len(self.rows)
+
+    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
+        """The heads are the lines above the first values, but for rows whose values are blank."""
+        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
+        count = next(with_values, 0)
+        if count > MAX_HEAD_LINES:
+            return 0
+        first_row = self.place_in_columns(lines[count])
+        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
+        while count and self.is_wrapped_cell(lines[count - 1], lines[count]):
+            count -= 1
+        while count > 1 and len(text_columns) > 1:
+            above = lines[count - 1]
+            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
+                break
+            count -= 1
+        return count
+
+    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine) -> bool:
+        """Whether a line is only a cell's text, which goes on in the line below it."""
+        column = column_of(line[0], self.columns, {})
+        if len(line) > 1 or column == 0:
+            return False
+        rest = self.place_in_columns(below).get(column, [])
+        return bool(rest) and rest[0].order == line[0].order + 1 and not is_value(rest[0])
+
+    def place_in_columns(self, line: PhraseLine) -> TableRow:
+        row: TableRow = {}
+        for phrase in line:
+            span = self.spans.get(phrase)
+            column = span[0] if span else column_of(phrase, self.columns, row)
+            row.setdefault(column, []).append(phrase)
+        return row
+
+    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
+        """Whether rules stand between the columns and the rows, and not only around the body."""
+
+        def floors(lines: Sequence[PhraseLine]) -> int:
+            pairs = pairwise(lines)
+            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
+
+        left, right = self.columns[0].right, self.columns[-1].left
+        middle = lines[len(lines) // 2][0].baseline
+        walls = (rule for rule in self.rules.down if left < rule.position < right)
+        if not any(rule.start < middle < rule.end for rule in walls):
+            return False
+        with_values = [line for line in lines if any(map(is_value, line[1:]))]
+        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+
+    def is_spanning(self, phrase: Phrase) -> bool:
+        under = columns_under(phrase.left, phrase.right, self.columns)
+        return phrase in self.spans or len(under) != 1
+
+    def continues_row(self, line: TableRow, is_head: bool) -> bool:
+        """Whether a line holds the wrapped text of the last row's cells."""
+        row, first = self.rows[-1], next(row_phrases(line))
+        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
+        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
+        if any(above.is_number and below.is_number for above, below in stacked):
+            return False
+        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
+            return False
+        gap = (first.baseline - lowest.baseline) / first.size
+        runs_down = all(above.order < below.order for above, below in stacked)
+        last_drawn = max(phrase.order for phrase in row_phrases(row))
+        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
+            return True  # It was drawn before the row was done.
+        may_start_row = self.is_drawn_by_rows and not is_head and gap >= HALF_LINE_GAP
+        if may_start_row and self.is_top_of_tall_cell(first):
+            return False
+        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
+            return True
+        if gap > MAX_WRAP_GAP + 0.1:
+            return False
+        if is_head:
+            is_label = set(row) == {0} or set(line) == {0}
+            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
+        if gap < HALF_LINE_GAP:
+            return True
+        if 0 not in line:
+            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
+            return may_wrap and len(stacked) == len(line) and not has_values(line)
+        return first.text[0].islower() and {0} in (set(row), set(line))
+
+    def is_top_of_tall_cell(self, phrase: Phrase) -> bool:
+        """Where cells are set at the bottom or the middle of their row, a tall one starts above the
+        cell on its left, which was drawn just before it."""
+        before = self.by_order.get(phrase.order - 1)
+        if not before or before.right > phrase.left:
+            return False
+        in_last_row = before.order < max(each.order for each in row_phrases(self.rows[-1]))
+        return before.baseline > phrase.baseline + phrase.size / 2 and not in_last_row
+
+    def cells(self) -> list[list[list[Phrase]]]:
+        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
+
+    def heads(self) -> list[list[Phrase]]:
+        """What stands above each column. Empty if the first row may as well be data."""
+        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
+        if not rows and not has_values(first := self.rows[0]):
+            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
+            rows = [first] if is_bold or len(first) > 2 else []
+        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
+        for row in rows:
+            for column, phrases in row.items():
+                for phrase in phrases:
+                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
+                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                        heads[below].append(phrase)
+        return heads
+
+    def has_fused_columns(self) -> bool:
+        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
+        cells = (cell for row in self.rows for cell in row.values())
+        return any(
+            is_value(one) and is_value(other) and one.is_level_with(other)
+            for cell in cells
+            for one, other in pairwise(cell)
+        )
+
+
+# === documents/pdf/tables/parts.py ================================================================
+# A table on one page, as text. It may be only a part of a table that runs over many pages.
+
+NOTE_MARK_AFTER_NUMBER = re.compile(r"(?<=[0-9)%]) ?(?:\^?\((?:[0-9]{1,2}|[a-z])\))+$")
+
+
+class TablePart:
+    def __init__(self, area: TableArea, page: PagePhrases, columns: Sequence[PageColumn] = ()):
+        self.area = area
+        self.page = page
+        self.page_number = page.index + 1
+        self.table = PageTable(area, page.rules, columns)
+        self.top = area.lines[0][0].baseline
+        self.bottom = area.lines[-1][0].baseline
+        self.size = area.lines[-1][0].size
+
+    def in_columns(self, columns: Sequence[PageColumn]) -> "TablePart":
+        """The same cells, set in the columns of an earlier page."""
+        return TablePart(self.area, self.page, columns)
+
+    def text_of(self, cell: Sequence[Phrase]) -> str:
+        """A cell without what only guides the eye: dots up to the next cell, or a note's mark."""
+        text = cell_text(cell, self.page.compounds).removesuffix(LEADER_MARK).strip()
+        number = NOTE_MARK_AFTER_NUMBER.sub("", text)
+        if not re.search(r"[^\W\d]", number):
+            return number.replace(" )", ")")
+        return text
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """All of them, with the heads."""
+        return [list(map(self.text_of, row)) for row in self.table.cells()]
+
+    @cached_property
+    def heads(self) -> list[str]:
+        return [cell_text(head, self.page.compounds) for head in self.table.heads()]
+
+    @property
+    def head_count(self) -> int:
+        """How many rows `heads` is made of. A label below the heads, such as `Assets`, is a row."""
+        if not self.heads:
+            return 0
+        count = max(1, self.table.head_rows)
+        while count > 1 and set(self.table.rows[count - 1]) == {0}:
+            count -= 1
+        return count
+
+    @cached_property
+    def value_columns(self) -> set[int]:
+        """The columns that hold mostly numbers."""
+        found = set()
+        for column in range(len(self.table.columns)):
+            cells = [row[column] for row in self.table.rows[self.head_count :] if column in row]
+            if 2 * sum(is_value(cell[0]) for cell in cells) > len(cells):
+                found.add(column)
+        return found
+
+    def has_sure_heads(self) -> bool:
+        """Whether its first row cannot be data: it has words above numbers, or it alone is bold."""
+        if not self.heads:
+            return False
+        heads, body = self.table.rows[: self.head_count], self.table.rows[self.head_count :]
+        if any(column in row for row in heads for column in self.value_columns):
+            return True
+        bold = [all(phrase.is_bold for phrase in row_phrases(row)) for row in [heads[0], *body]]
+        return bold[0] and not any(bold[1:2])
+
+    def has_unsure_cells(self) -> bool:
+        """Whether a number shares its cell with another, or with the text of the next column."""
+        if self.table.has_fused_columns():
+            return True
+        if any(map(has_values, self.table.rows[: self.head_count])):
+            return True  # A row ran into the heads.
+        for row in self.table.rows[self.head_count :]:
+            for phrase in row_phrases(row) if len(row) > 1 else ():
+                under = columns_under(phrase.left, phrase.right, self.table.columns)
+                has_blank = any(n in self.value_columns and n not in row for n in under)
+                if has_blank and len(under) > 1 and phrase.words[-1].text[-1].isdigit():
+                    return True
+        return False
+
+
+# === documents/pdf/tables/growing.py ==============================================================
+# A table to which later pages add rows: whether a part belongs to it, and where its cells go.
+
+CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]d\b|d?\.)")
+PAGE_NUMBER = re.compile(r"(?i)\bpage [0-9]+(?: of [0-9]+)?")
+MIN_FITTING_SHARE = 0.95  # Of a part's cells, which must stand in the columns of the first page.
+
+
+@dataclass
+class PdfTable:
+    title: str  # The short line above it, if there is one.
+    columns: list[str]  # Empty where a column has no head.
+    rows: list[list[str]] = field(default_factory=list)
+    pages: list[int] = field(default_factory=list)  # Each row's physical page, counted from 1.
+    problem: str = ""  # If it could not be read whole: the end of a sentence about it.
+
+
+def head_words(heads: Sequence[str]) -> list[str]:
+    """The words of a table's heads, less those of a page's header that stood close above them."""
+    return re.findall(r"\w+", CONTINUED.sub("", PAGE_NUMBER.sub("", " ".join(heads))))
+
+
+class GrowingTable:
+    def __init__(self, first: TablePart, title: str) -> None:
+        self.first = first
+        self.columns = first.table.columns
+        self.last_page = first.page_number
+        self.table = PdfTable(title, first.heads or [""] * len(self.columns))
+        self.add_rows(first, first.rows[first.head_count :])
+
+    def flag(self, problem: str) -> None:
+        self.table.problem = self.table.problem or problem
+
+    def repeated_rows(self, part: TablePart) -> int:
+        """How many of a part's first rows repeat the heads of the table's first page."""
+        if part.heads and head_words(part.heads) == head_words(self.first.heads):
+            return part.head_count
+        first_heads = self.first.rows[: max(1, self.first.head_count)]
+        if part.rows[: len(first_heads)] == first_heads:
+            return len(first_heads)
+        # Of heads in several rows, later pages may repeat only the last.
+        return 1 if part.rows[0] == first_heads[-1] else 0
+
+    def has_cells_in_columns(self, line: PhraseLine) -> bool:
+        """Whether each of a line's phrases stands in a column of its own."""
+        under = [columns_under(cell.left, cell.right, self.columns) for cell in attach_signs(line)]
+        return len({columns[0] for columns in under if len(columns) == 1}) == len(under)
+
+    def fits(self, part: TablePart) -> bool:
+        lines = [line for line in part.area.lines if len(line) > 1]
+        return sum(map(self.has_cells_in_columns, lines)) >= MIN_FITTING_SHARE * len(lines)
+
+    def is_row(self, line: PhraseLine) -> bool:
+        """Whether a line that was found in no table looks like a row of this one."""
+        if self.first.value_columns and not any(map(is_value, line)):
+            return False
+        return len(line) > max(1, len(self.columns) / 2) and self.has_cells_in_columns(line)
+
+    def extend(self, part: TablePart, labels: Sequence[str] = ()) -> bool:
+        """Add a part's rows, with any labels above them, unless it starts another table."""
+        if not self.repeated_rows(part) and part.has_sure_heads():
+            return False
+        if self.fits(part):
+            # A page without heads cannot tell a blank column, or debits from credits, by itself.
+            part = part.in_columns(self.columns)
+        elif not self.is_shifted(part):
+            self.flag(f"may go on in the next table, from physical page {part.page_number}")
+            return False
+        repeated = self.repeated_rows(part)
+        if repeated and not any(self.table.columns):  # Only now is the first row known for heads.
+            self.table.columns = self.table.rows.pop(0)
+            del self.table.pages[0]
+        rows = part.rows[repeated:]
+        if rows and self.is_rest_of_last_row(rows[0]):
+            pairs = zip(self.table.rows[-1], rows.pop(0), strict=True)
+            self.table.rows[-1] = [f"{start} {rest}".strip() for start, rest in pairs]
+        blanks = [""] * (len(self.columns) - 1)
+        self.add_rows(part, [[label, *blanks] for label in labels] + rows)
+        return True
+
+    def is_shifted(self, part: TablePart) -> bool:
+        """Whether a part has the same columns in other places. Facing pages have different
+        margins, and some programs set each page's widths anew."""
+        if len(part.table.columns) != len(self.columns):
+            return False
+        return part.value_columns == self.first.value_columns or bool(self.repeated_rows(part))
+
+    def is_rest_of_last_row(self, row: Sequence[str]) -> bool:
+        """Whether a part's first row is only the end of cells that the page break cut."""
+        if row[0] or not self.table.rows or not self.table.rows[-1][0]:
+            return False
+        filled = {column for column, cell in enumerate(row) if cell}
+        is_wrapped = all(self.table.rows[-1][column] for column in filled)
+        is_sparse = 2 * len(filled) <= len(row)
+        return is_wrapped and is_sparse and filled.isdisjoint(self.first.value_columns)
+
+    def add_rows(self, part: TablePart, rows: Sequence[list[str]]) -> None:
+        self.table.rows += rows
+        self.table.pages += [part.page_number] * len(rows)
+        self.last_page = part.page_number
+        if part.has_unsure_cells():
+            self.flag(f"has columns that could not be told apart on physical page {self.last_page}")
 
 
 # === documents/pdf/layout/paragraphs.py ===========================================================
@@ -8087,475 +8560,145 @@ def torn_rows(blocks: Sequence[Sequence[Phrase]]) -> Iterator[set[int]]:
             yield set(chain.from_iterable(rows))
 
 
-# === documents/pdf/tables/rows.py =================================================================
-# Gathering a table's lines into rows, since a cell's text may wrap.
+# === documents/pdf/page_lists.py ==================================================================
+# Page lists as callers write them, such as `v-vii,1,5-8`.
 
-MAX_HEAD_LINES = 12
-MIN_APART_CELLS = 3
-HALF_LINE_GAP = 0.9  # Ems. Cells that are centred on their row stand at most this far apart.
-
-
-def row_phrases(row: TableRow) -> Iterator[Phrase]:
-    return chain.from_iterable(row.values())
+MAX_PAGES_CHARS = 10_000
+PHYSICAL_PREFIX = re.compile(r"(?i)physical(?: pages?)? ?(?=[0-9])")
 
 
-def has_values(row: TableRow) -> bool:
-    return any(is_value(phrase) for column in row if column for phrase in row[column])
+def plain_dashes(text: str) -> str:
+    return re.sub(r" ?[-\u2010-\u2015\u2212] ?", "-", " ".join(text.split()))
 
 
-def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
-    first = bisect_left(rules, (above.baseline,))
-    between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
-    return any(rule.start < below.right and rule.end > below.left for rule in between)
+@dataclass(frozen=True)
+class Numbering:
+    """Turns what a caller calls pages into 0-based indices."""
 
+    labels: Sequence[str]
+    base: int | None = None  # Set to take numbers as physical, counted from this one.
+    find_printed: Callable[[int], int | None] = lambda number: None
+    noun: str = "page"
+    owner: str = "PDF"
 
-def cell_text(cell: Sequence[Phrase], compounds: Container[str]) -> str:
-    """A cell's wrapped lines as one."""
-    wrapped = repair_text("\n".join(phrase.text for phrase in cell))
-    return one_line(dehyphenate(wrapped, compounds))
+    @cached_property
+    def by_label(self) -> dict[str, list[int]]:
+        pages = defaultdict(list)
+        for index, label in enumerate(self.labels if self.base is None else []):
+            pages[(label if label.isalnum() else plain_dashes(label)).casefold()].append(index)
+        return dict(pages)
 
+    def is_label(self, text: str) -> bool:
+        return text.casefold() in self.by_label
 
-def has_column_drawn_apart(lines: Sequence[TableRow]) -> bool:
-    """Whether one column is drawn from top to bottom at one go, and not with its rows."""
-    drawn = sorted(
-        (phrase.order, column) for line in lines for column in line for phrase in line[column][:1]
-    )
-    runs = (len(list(run)) for _, run in groupby(drawn, itemgetter(1)))
-    return max(runs) >= max(MIN_APART_CELLS, 0.7 * len(lines))
+    def index_of_label(self, label: str) -> int:
+        pages = self.by_label[label.casefold()]
+        pages = [index for index in pages if plain_dashes(self.labels[index]) == label] or pages
+        if len(pages) > 1:
+            warn(
+                f"The label {label} is on physical pages {page_list(pages)}; the first was used. "
+                f'For another, write "physical {pages[1] + 1}", which is what one_based=true does.'
+            )
+        return pages[0]
 
+    def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        final = len(self.labels) - 1
+        if self.is_label(item):
+            return self.index_of_label(item), self.index_of_label(item)
+        if item.lower() in ("all", "last"):
+            return 0 if item.lower() == "all" else final, final
+        for cut in (index for index, char in enumerate(item) if char == "-"):
+            first, last = item[:cut], item[cut + 1 :]
+            if self.is_label(first) and self.is_label(last):
+                return self.index_of_label(first), self.index_of_label(last)
+            if self.is_label(first) and last.lower() in ("", "last"):
+                return self.index_of_label(first), final
+        return None
 
-class PageTable:
-    """A table's phrases in rows and columns."""
+    def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
+            return None
+        numbers = int(found[1]), int(found[2] or found[1])
+        base = 1 if self.base is None else self.base
+        first, last = (number - base for number in numbers)
+        if self.base is None and max(numbers) <= len(self.labels):
+            warn(f"{item} is not among the page labels, so it was taken as physical pages.")
+        elif self.base is None:
+            printed_first, printed_last = map(self.find_printed, numbers)
+            if printed_first is not None and printed_last is not None:
+                first, last = printed_first, printed_last
+        return first, max(last, len(self.labels) - 1) if found[3] else last
 
-    def __init__(self, area: TableArea, rules: Rules) -> None:
-        self.area = area
-        self.rules = rules
-        lines = list(map(attach_signs, area.lines))
-        self.columns = find_columns(lines)
-        lines = split_run_on_cells(lines, self.columns)
-        self.is_grid = self.has_grid(lines)
-        self.spans: dict[Phrase, range] = {}  # The heads that stand over several columns.
-        head_lines = self.count_head_lines(lines)
-        self.spans = head_groups(lines[:head_lines], self.columns, rules.across)
-        self.rows: list[TableRow] = []
-        self.head_rows = 0  # How many rows stand above the first values.
-        placed = list(map(self.place_in_columns, lines))
-        self.is_drawn_by_rows = area.is_drawn_by_rows and not has_column_drawn_apart(placed)
-        for number, cells in enumerate(placed):
-            is_head = number < head_lines
-            if self.rows and self.continues_row(cells, is_head):
-                for column, phrases in cells.items():
-                    self.rows[-1].setdefault(column, []).extend(phrases)
-            else:
-                self.rows.append(cells)
-            if is_head:
-                self.head_rows = len(self.rows)
-
-    def count_head_lines(self, lines: Sequence[PhraseLine]) -> int:
-        """The heads are the lines above the first values, but for rows whose values are blank."""
-        with_values = (n for n, line in enumerate(lines) if any(map(is_value, line[1:])))
-        count = next(with_values, 0)
-        if count > MAX_HEAD_LINES:
-            return 0
-        first_row = self.place_in_columns(lines[count])
-        text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
-        while count > 1 and len(text_columns) > 1:
-            above = lines[count - 1]
-            if above[0].is_bold or set(self.place_in_columns(above)) != text_columns:
-                break
-            count -= 1
-        return count
-
-    def place_in_columns(self, line: PhraseLine) -> TableRow:
-        row: TableRow = {}
-        for phrase in line:
-            span = self.spans.get(phrase)
-            column = span[0] if span else column_of(phrase, self.columns, row)
-            row.setdefault(column, []).append(phrase)
-        return row
-
-    def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
-        """Whether rules stand between the columns and the rows, and not only around the body."""
-
-        def floors(lines: Sequence[PhraseLine]) -> int:
-            pairs = pairwise(lines)
-            return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
-
-        left, right = self.columns[0].right, self.columns[-1].left
-        middle = lines[len(lines) // 2][0].baseline
-        walls = (rule for rule in self.rules.down if left < rule.position < right)
-        if not any(rule.start < middle < rule.end for rule in walls):
-            return False
-        with_values = [line for line in lines if any(map(is_value, line[1:]))]
-        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
-
-    def is_spanning(self, phrase: Phrase) -> bool:
-        under = columns_under(phrase.left, phrase.right, self.columns)
-        return phrase in self.spans or len(under) != 1
-
-    def continues_row(self, line: TableRow, is_head: bool) -> bool:
-        """Whether a line holds the wrapped text of the last row's cells."""
-        row, first = self.rows[-1], next(row_phrases(line))
-        lowest = max(row_phrases(row), key=lambda phrase: phrase.baseline)
-        stacked = [(row[column][-1], line[column][0]) for column in line if column in row]
-        if any(above.is_number and below.is_number for above, below in stacked):
-            return False
-        if any(is_ruled_off(lowest, below, self.rules.across) for below in row_phrases(line)):
-            return False
-        gap = (first.baseline - lowest.baseline) / first.size
-        runs_down = all(above.order < below.order for above, below in stacked)
-        last_drawn = max(phrase.order for phrase in row_phrases(row))
-        if self.is_drawn_by_rows and runs_down and first.order < last_drawn:
-            return True  # It was drawn before the row was done.
-        if self.is_grid and not (len(stacked) == len(self.columns) and has_values(line)):
-            return True
-        if gap > MAX_WRAP_GAP + 0.1:
-            return False
-        if is_head:
-            is_label = set(row) == {0} or set(line) == {0}
-            return not is_label and not any(map(self.is_spanning, row_phrases(row)))
-        if gap < HALF_LINE_GAP:
-            return True
-        if 0 not in line:
-            may_wrap = len(line) == 1 or not self.is_drawn_by_rows
-            return may_wrap and len(stacked) == len(line) and not has_values(line)
-        return first.text[0].islower() and {0} in (set(row), set(line))
-
-    def cells(self) -> list[list[list[Phrase]]]:
-        return [[row.get(column, []) for column in range(len(self.columns))] for row in self.rows]
-
-    def heads(self) -> list[list[Phrase]]:
-        """What stands above each column. Empty if the first row may as well be data."""
-        rows = [row for row in self.rows[: self.head_rows] if set(row) != {0}]
-        if not rows and not has_values(first := self.rows[0]):
-            is_bold = all(phrase.is_bold for phrase in row_phrases(first))
-            rows = [first] if is_bold or len(first) > 2 else []
-        heads: list[list[Phrase]] = [[] for _ in self.columns] if rows else []
-        for row in rows:
-            for column, phrases in row.items():
-                for phrase in phrases:
-                    is_vague = row is not rows[-1] and self.is_spanning(phrase)
-                    for below in self.spans.get(phrase, [] if is_vague else [column]):
-                        heads[below].append(phrase)
-        return heads
-
-    def has_fused_columns(self) -> bool:
-        """Whether two numbers stand side by side in one cell, so that neither has a sure head."""
-        cells = (cell for row in self.rows for cell in row.values())
-        return any(
-            is_value(one) and is_value(other) and one.is_level_with(other)
-            for cell in cells
-            for one, other in pairwise(cell)
+    def span(self, item: str) -> range:
+        if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
+            problem = f"is no {self.noun} or range. Write 5-8 (labels or numbers), 5-, last or all"
+        elif ends[0] > ends[1]:
+            problem = "is reversed"
+        elif ends[0] < 0 or ends[1] >= len(self.labels):
+            problem = "is out of range"
+        else:
+            return range(ends[0], ends[1] + 1)
+        owner = self.owner if self.noun == "page" else "file"
+        raise ToolError(
+            f"{brief(item, 80)!r} {problem}. The {owner} has {len(self.labels)} {self.noun}s, "
+            f"labelled {brief(label_ranges(self.labels), 600)}."
         )
 
-
-# === documents/pdf/text/hyphens.py ================================================================
-# Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
-
-SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
-MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
-MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
-
-
-class Spelling(NamedTuple):
-    words: frozenset[str]
-    may_break_words: bool
+    def indices(self, pages: str) -> list[int]:
+        if len(pages) > MAX_PAGES_CHARS:
+            raise ToolError(f"pages is over {MAX_PAGES_CHARS:,} characters. Use ranges, as in 5-8.")
+        whole = plain_dashes(pages)
+        if (physical := PHYSICAL_PREFIX.match(whole)) and not self.is_label(whole):
+            return replace(self, base=1).indices(whole[physical.end() :])
+        items = [whole] if self.is_label(whole) else [item.strip() for item in whole.split(",")]
+        spans = [self.span(item) for item in list(filter(None, items)) or [""]]
+        return list(dict.fromkeys(chain.from_iterable(spans)))
 
 
-def broken_words(text: str) -> Iterator[tuple[str, str]]:
-    """The two parts of each word that `dehyphenate` would join."""
-    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
-        if join_broken_word(head, tail) == head + tail:
-            yield head.lower(), tail.lower()
+def label_ranges(labels: Sequence[str]) -> str:
+    """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
+
+    def series(entry: tuple[int, str]) -> object:
+        index, label = entry
+        if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
+            return numbered[1], int(numbered[2]) - index
+        return label.isupper() if re.fullmatch(r"(?i)[ivxlcdm]+", label) else label
+
+    runs = ([label for _, label in run] for _, run in groupby(enumerate(labels), series))
+    return ", ".join(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
 
 
-def whole_words(text: str) -> set[str]:
-    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    tokens = set(text.lower().replace("-\n", "\0").split())
-    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
-    for word in [word for word in words if "-" in word]:
-        parts = word.split("-")
-        words.update(parts, map("-".join, pairwise(parts)))
-    return words
+def page_list(indices: Iterable[int]) -> str:
+    """Indices as a `pages` value of 1-based numbers, such as `3-5,9`."""
+    runs = groupby(enumerate(indices), lambda entry: entry[1] - entry[0])
+    numbers = ([str(index + 1) for _, index in run] for _, run in runs)
+    return ",".join("-".join(dict.fromkeys([run[0], run[-1]])) for run in numbers)
 
 
-@lru_cache(maxsize=1)
-def sampled_spelling(pdf: Pdf) -> Spelling:
-    step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
-    indices = range(step // 2, pdf.page_count, step)
-    text = repair_text("".join(text_layer(pdf, index).text for index in indices))
-    words = frozenset(whole_words(text))
-    breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
-    return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
-
-
-def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
-    """The words such as `third-party` that a page's lines break at their own hyphen."""
-    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
-        return frozenset()
-    sampled = sampled_spelling(pdf)
-    words = sampled.words | whole_words(text)
-
-    def is_compound(head: str, tail: str) -> bool:
-        if f"{head}-{tail}" in words:
-            return True
-        if head + tail in words:
-            return False
-        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
-        return are_words or not sampled.may_break_words
-
-    return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))
-
-
-# === documents/pdf/tables/parts.py ================================================================
-# The tables on one page, as text. Each may be only a part of a table that runs over many pages.
-
-NOTE_MARK_AFTER_NUMBER = re.compile(r"(?<=[0-9)%]) ?(?:\^?\((?:[0-9]{1,2}|[a-z])\))+$")
-
-
-@dataclass(eq=False)
-class TablePart:
-    table: PageTable
-    page: int  # Physical, counted from 1.
-    compounds: Container[str]
-
-    @property
-    def top(self) -> float:
-        return self.table.area.lines[0][0].baseline
-
-    @property
-    def bottom(self) -> float:
-        return self.table.area.lines[-1][0].baseline
-
-    @property
-    def size(self) -> float:
-        return self.table.area.lines[-1][0].size
-
-    def text_of(self, cell: Sequence[Phrase]) -> str:
-        """A cell without what only guides the eye: dots up to the next cell, or a note's mark."""
-        text = cell_text(cell, self.compounds).removesuffix(LEADER_MARK).strip()
-        number = NOTE_MARK_AFTER_NUMBER.sub("", text)
-        if not re.search(r"[^\W\d]", number):
-            return number.replace(" )", ")")
-        return text
-
-    @cached_property
-    def rows(self) -> list[list[str]]:
-        """All of them, with the heads."""
-        return [list(map(self.text_of, row)) for row in self.table.cells()]
-
-    @cached_property
-    def heads(self) -> list[str]:
-        return [cell_text(head, self.compounds) for head in self.table.heads()]
-
-    @property
-    def head_count(self) -> int:
-        """How many rows `heads` is made of. A label below the heads, such as `Assets`, is a row."""
-        if not self.heads:
-            return 0
-        count = max(1, self.table.head_rows)
-        while count > 1 and set(self.table.rows[count - 1]) == {0}:
-            count -= 1
-        return count
-
-    @cached_property
-    def value_columns(self) -> set[int]:
-        """The columns that hold mostly numbers."""
-        found = set()
-        for column in range(len(self.table.columns)):
-            cells = [row[column] for row in self.table.rows[self.head_count :] if column in row]
-            if 2 * sum(is_value(cell[0]) for cell in cells) > len(cells):
-                found.add(column)
-        return found
-
-    def has_sure_heads(self) -> bool:
-        """Whether its first row cannot be data: it has words above numbers, or it alone is bold."""
-        if not self.heads:
-            return False
-        heads, body = self.table.rows[: self.head_count], self.table.rows[self.head_count :]
-        if any(column in row for row in heads for column in self.value_columns):
-            return True
-        bold = [all(phrase.is_bold for phrase in row_phrases(row)) for row in [heads[0], *body]]
-        return bold[0] and not any(bold[1:2])
-
-    def has_unsure_cells(self) -> bool:
-        """Whether a number shares its cell with another, or with the text of the next column."""
-        if self.table.has_fused_columns():
-            return True
-        for row in self.table.rows[self.head_count :]:
-            for phrase in row_phrases(row) if len(row) > 1 else ():
-                under = columns_under(phrase.left, phrase.right, self.table.columns)
-                has_blank = any(n in self.value_columns and n not in row for n in under)
-                if has_blank and len(under) > 1 and phrase.words[-1].text[-1].isdigit():
-                    return True
-        return False
-
-
-@dataclass
-class TablePage:
-    index: int
-    kind: PageKind
-    parts: list[TablePart] = field(default_factory=list)  # From top to bottom.
-    other_lines: list[PhraseLine] = field(default_factory=list)  # Those outside its tables.
-    rules: Rules = field(default_factory=Rules)
-    has_torn_rows: bool = False
-
-
-def read_table_page(pdf: Pdf, index: int) -> TablePage:
-    keep_alive()
-    layer = text_layer(pdf, index)
-    if layer.kind != "text":
-        return TablePage(index, layer.kind)
-    page = pdf.document[index]
-    phrases, rules = page_phrases(page, styled_lines(page))
-    if len(phrases) > MAX_STRUCTURED_PHRASES:
-        return TablePage(index, layer.kind, has_torn_rows=True)
-    areas, rest = split_off_tables([phrase for phrase in phrases if not phrase.is_slanted])
-    compounds = broken_compounds(pdf, layer.text)
-    parts = [TablePart(PageTable(area, rules), index + 1, compounds) for area in areas]
-    parts.sort(key=lambda part: part.top)
-    paragraphs = [list(chain.from_iterable(lines)) for lines in gather_paragraphs(rest)]
-    is_torn = any(torn_rows([*(area.phrases for area in areas), *paragraphs]))
-    return TablePage(index, layer.kind, parts, level_lines(rest), rules, is_torn)
+def physical_pages(indices: Iterable[int]) -> str:
+    """The subject of a warning, such as `Physical page 3-5,9`. The pages are put in order."""
+    return f"Physical page {brief(page_list(sorted(indices)), 200)}"
 
 
 # === documents/pdf/tables/joining.py ==============================================================
 # A PDF's tables as rows of text, for SQL. A table that runs over many pages is one table.
 
 MAX_TITLE_CHARS = 80
+MAX_TITLE_DISTANCE = 4  # In lines above the table.
+MAX_LABEL_LINES = 2  # Between two groups of one table's rows.
 SMALL_PRINT = 0.9  # Of the size of a table's letters.
-NEIGHBOUR_PAGES = 2  # So many before and after a page are searched for its header and footer.
-CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]d\b|d?\.)")
-PAGE_NUMBER = re.compile(r"(?i)\bpage [0-9]+(?: of [0-9]+)?")
-
-
-@dataclass
-class PdfTable:
-    title: str  # The short line above it, if there is one.
-    columns: list[str]  # Empty where a column has no head.
-    rows: list[list[str]] = field(default_factory=list)
-    pages: list[int] = field(default_factory=list)  # Each row's physical page, counted from 1.
-    problem: str = ""  # If it could not be read whole: the end of a sentence about it.
 
 
 def pdf_tables(file: PdfSource, password: str = "") -> list[PdfTable]:
     """A worker's job: every table in a PDF."""
     pdf = open_pdf(file, password)
-    pages = (read_table_page(pdf, index) for index in range(pdf.page_count))
+    pages = (read_page_phrases(pdf, index) for index in range(pdf.page_count))
     joiner = TableJoiner()
-    unread = defaultdict(list)
     for page, neighbours in with_neighbours(pages):
-        joiner.add_page(page, body_lines(page, neighbours))
-        if page.kind != "text":
-            unread["is a scan, garbled or damaged, so its tables are missing"].append(page.index)
-        elif page.has_torn_rows:
-            unread["has rows that could not be read as a table"].append(page.index)
-    for problem, indices in unread.items():
+        joiner.add_page(page, neighbours)
+    for problem, indices in joiner.unread_pages.items():
         warn(f"{file}: {physical_pages(indices)} {problem}. Look at it with render_page.")
     return [table for table in joiner.tables if table.rows]
-
-
-def with_neighbours(pages: Iterator[TablePage]) -> Iterator[tuple[TablePage, list[TablePage]]]:
-    """Each page with those around it. Only these few are in memory at a time."""
-    before: list[TablePage] = []
-    ahead = list(islice(pages, NEIGHBOUR_PAGES))
-    while ahead:
-        page, *ahead = [*ahead, *islice(pages, 1)]
-        yield page, before + ahead
-        before = [*before, page][-NEIGHBOUR_PAGES:]
-
-
-def line_text(line: PhraseLine) -> str:
-    return " ".join(phrase.text for phrase in line)
-
-
-def body_lines(page: TablePage, neighbours: Sequence[TablePage]) -> list[PhraseLine]:
-    """The lines outside a page's tables, less its header, its footer and any `continued`."""
-
-    def words_of(line: PhraseLine) -> str:
-        return re.sub("[0-9]+", "", line_text(line))
-
-    repeated = {words_of(line) for other in neighbours for line in other.other_lines}
-
-    def is_furniture(line: PhraseLine) -> bool:
-        is_page_number = re.fullmatch(r"(?i)\W*(?:page)?\W*(?:of)?\W*", words_of(line))
-        if is_page_number and len(line) == 1:
-            return True
-        return words_of(line) in repeated or bool(CONTINUED.search(line_text(line)))
-
-    return [line for line in page.other_lines if not is_furniture(line)]
-
-
-def head_words(heads: Sequence[str]) -> list[str]:
-    """The words of a table's heads, less those of a page's header that stood close above them."""
-    return re.findall(r"\w+", CONTINUED.sub("", PAGE_NUMBER.sub("", " ".join(heads))))
-
-
-@dataclass
-class OpenTable:
-    """A table to which the next page may add rows."""
-
-    table: PdfTable
-    first: TablePart
-
-    def repeated_rows(self, part: TablePart) -> int:
-        """How many of a part's first rows repeat the heads of the table's first page."""
-        if part.heads and head_words(part.heads) == head_words(self.first.heads):
-            return part.head_count
-        first_heads = self.first.rows[: max(1, self.first.head_count)]
-        if part.rows[: len(first_heads)] == first_heads:
-            return len(first_heads)
-        # Of heads in several rows, later pages may repeat only the last.
-        return 1 if part.rows[0] == first_heads[-1] else 0
-
-    def column_places(self, part: TablePart) -> list[int] | None:
-        """Which of the table's columns each column of a part continues, or None if they differ."""
-        ours, theirs = self.first.table.columns, part.table.columns
-        under = [columns_under(column.left, column.right, ours) for column in theirs]
-        if len(ours) == len(theirs):
-            is_aligned = all(index in columns for index, columns in enumerate(under))
-            # Facing pages have different margins, and some programs set each page's widths anew.
-            is_alike = part.value_columns == self.first.value_columns
-            if is_aligned or is_alike or self.repeated_rows(part):
-                return list(range(len(ours)))
-        # A column that is blank on a whole page is not found there.
-        places = [columns[0] for columns in under if len(columns) == 1]
-        return places if len(set(places)) == len(theirs) else None
-
-    def add_rows(self, part: TablePart, rows: Sequence[list[str]], places: Sequence[int]) -> None:
-        for row in rows:
-            cells = dict(zip(places, row, strict=True))
-            self.table.rows.append([cells.get(n, "") for n in range(len(self.table.columns))])
-            self.table.pages.append(part.page)
-        if part.has_unsure_cells():
-            self.flag(f"has columns that could not be told apart on physical page {part.page}")
-
-    def extend(self, part: TablePart) -> bool:
-        """Add a part's rows, unless it is the start of another table."""
-        repeated = self.repeated_rows(part)
-        if not repeated and part.has_sure_heads():
-            return False
-        places = self.column_places(part)
-        if places is None:
-            self.flag(f"may go on in the next table, from physical page {part.page}")
-            return False
-        if repeated and not any(self.table.columns):  # Only now is the first row known for heads.
-            self.table.columns = self.table.rows.pop(0)
-            del self.table.pages[0]
-        self.add_rows(part, part.rows[repeated:], places)
-        return True
-
-    def is_row(self, line: PhraseLine) -> bool:
-        """Whether a line that was found in no table has its cells in this table's columns."""
-        columns, cells = self.first.table.columns, attach_signs(line)
-        under = [columns_under(cell.left, cell.right, columns) for cell in cells]
-        places = {each[0] for each in under if len(each) == 1}
-        if self.first.value_columns and not any(map(is_value, cells)):
-            return False
-        return len(cells) == len(places) > max(1, len(columns) / 2)
-
-    def flag(self, problem: str) -> None:
-        self.table.problem = self.table.problem or problem
 
 
 @dataclass
@@ -8563,52 +8706,80 @@ class TableJoiner:
     """Takes the pages in order, and gathers their tables."""
 
     tables: list[PdfTable] = field(default_factory=list)
-    current: OpenTable | None = None  # The last table, if no other text has come after it yet.
+    unread_pages: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    last: GrowingTable | None = None
+    text_since: list[str] = field(default_factory=list)  # The lines after the last table's rows.
 
-    def add_page(self, page: TablePage, lines: Sequence[PhraseLine]) -> None:
-        if page.kind != "text" or page.has_torn_rows:
-            self.flag_missing_rows(page)
+    def add_page(self, page: PagePhrases, neighbours: Sequence[PagePhrases]) -> None:
+        areas, rest = split_off_tables(body_phrases(page, neighbours))
+        parts = sorted((TablePart(area, page) for area in areas), key=lambda part: part.top)
+        lines = level_lines(rest)
         start = -math.inf  # The bottom of the last table on this page.
-        for part in page.parts:
-            self.add_lines(page, lines_from_to(lines, start, part.top))
+        for part in parts:
+            above = [line for line in lines if start < line[0].baseline < part.top]
+            self.add_lines(above, page, neighbours)
             is_beside_last = part.top <= start
-            if is_beside_last or not self.current or not self.current.extend(part):
-                self.begin(part, table_title(lines_from_to(page.other_lines, start, part.top)))
+            if is_beside_last or not self.extend_last(part):
+                self.last = GrowingTable(part, table_title(above))
+                self.tables.append(self.last.table)
+            self.text_since = []
             start = part.bottom
-        self.add_lines(page, lines_from_to(lines, start, math.inf))
+        self.add_lines([line for line in lines if line[0].baseline > start], page, neighbours)
+        paragraphs = [list(chain.from_iterable(each)) for each in gather_paragraphs(rest)]
+        if any(torn_rows([*(area.phrases for area in areas), *paragraphs])):
+            self.note_unread(page, "has rows that could not be read as a table")
+        elif page.problem:
+            self.note_unread(page, page.problem)
 
-    def flag_missing_rows(self, page: TablePage) -> None:
-        if self.current:
-            self.current.flag(f"may lack rows from physical page {page.index + 1}")
+    def note_unread(self, page: PagePhrases, problem: str) -> None:
+        self.unread_pages[problem].append(page.index)
+        if self.last and self.last.last_page >= page.index:  # It reached the page before, or this.
+            self.last.flag(f"may lack rows from physical page {page.index + 1}")
 
-    def add_lines(self, page: TablePage, lines: Sequence[PhraseLine]) -> None:
-        """Text after a table ends it, but the small print of footnotes does not. Nor does a last
-        row that is alone on its page, and so was too little to be found as a table."""
+    def add_lines(
+        self, lines: Sequence[PhraseLine], page: PagePhrases, neighbours: Sequence[PagePhrases]
+    ) -> None:
+        """Take the lines that were found in no table. A last row that is alone on its page is
+        one of them, since one row is too little to be found as a table."""
+        if not self.last:
+            return
         for line in lines:
-            if not self.current:
-                return
-            if self.current.is_row(line):
-                table = PageTable(TableArea([line], is_drawn_by_rows=True), page.rules)
-                if not self.current.extend(TablePart(table, page.index + 1, compounds=())):
-                    self.flag_missing_rows(page)
-            elif line[0].size > SMALL_PRINT * self.current.first.size:
-                self.current = None
+            if len(self.text_since) <= MAX_LABEL_LINES and self.last.is_row(line):
+                part = TablePart(TableArea([line], is_drawn_by_rows=True), page)
+                if self.extend_last(part):
+                    self.text_since = []
+                    continue
+            is_footnote = line[0].size < SMALL_PRINT * self.last.first.size
+            if not is_footnote and not is_page_furniture(line, neighbours):
+                self.text_since.append(line_text(line))
 
-    def begin(self, part: TablePart, title: str) -> None:
-        table = PdfTable(title, part.heads or [""] * len(part.table.columns))
-        self.tables.append(table)
-        self.current = OpenTable(table, part)
-        self.current.add_rows(part, part.rows[part.head_count :], range(len(table.columns)))
+    def extend_last(self, part: TablePart) -> bool:
+        """Add a part to the last table, unless it is the start of another."""
+        if not self.last or part.page_number > self.last.last_page + 2:
+            return False
+        if not self.text_since:
+            return self.last.extend(part)
+        # After a title, even the same heads begin another table.
+        if self.last.repeated_rows(part) or part.has_sure_heads() or not self.last.fits(part):
+            return False
+        if len(self.text_since) > MAX_LABEL_LINES:
+            self.last.flag(f"may go on in the next table, from physical page {part.page_number}")
+            return False
+        return self.last.extend(part, labels=self.text_since)
 
 
-def lines_from_to(lines: Sequence[PhraseLine], top: float, bottom: float) -> list[PhraseLine]:
-    return [line for line in lines if top < line[0].baseline < bottom]
+def is_page_furniture(line: PhraseLine, neighbours: Sequence[PagePhrases]) -> bool:
+    text = line_text(line)
+    is_page_number = not re.search(r"[^\W\d]", PAGE_NUMBER.sub("", text)) and len(line) == 1
+    return is_page_number or bool(CONTINUED.search(text)) or recurs(line, neighbours)
 
 
 def table_title(lines_above: Sequence[PhraseLine]) -> str:
-    """The nearest heading among the few lines above a table, or else a short line just above."""
-    short = list(takewhile(lambda line: len(line_text(line)) <= MAX_TITLE_CHARS, lines_above[::-1]))
-    titles = [line for line in short[:4] if re.fullmatch(r"[^\W\da-z].*[^:.]", line_text(line))]
+    """The nearest bold line among the short lines above a table, or else the nearest."""
+    nearest = lines_above[::-1][:MAX_TITLE_DISTANCE]
+    short = takewhile(lambda line: len(line_text(line)) <= MAX_TITLE_CHARS, nearest)
+    # A title begins with a capital letter, and does not end as a sentence does.
+    titles = [line for line in short if re.fullmatch(r"[^\W\da-z].*[^:.]", line_text(line))]
     bold = [line for line in titles if all(phrase.is_bold for phrase in line)]
     return line_text((bold or titles)[0]) if titles else ""
 

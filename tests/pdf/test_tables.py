@@ -168,7 +168,9 @@ def test_a_cell_that_a_page_break_cuts_is_whole(tables):
 def test_a_long_statement_from_a_word_processor(tmp_path, border):
     dice, rows = random.Random(1), [["Date", "Entry", "Debit", "Credit", "Balance"]]
     for number in range(150):
-        entry = " ".join(["Payment", *(f"word{number}x{n}" for n in range(dice.choice([1, 2, 12])))])
+        entry = " ".join(
+            ["Payment", *(f"word{number}x{n}" for n in range(dice.choice([1, 2, 12])))]
+        )
         amounts = dice.choice([["12.50", ""], ["1,250.00", ""], ["", "99.95"]])
         rows.append([f"2024-03-{number % 28 + 1:02}", entry, *amounts, f"{number * 37:,}.00"])
     head, *body = (f"<tr><td nowrap>{'<td>'.join(row)}</tr>" for row in rows)
