@@ -1,18 +1,37 @@
-"""Document search on R's manuals and on office files, beside pdftotext, rga and office-oxide."""
+"""Documents: R's manuals, office files, a mailbox and a large ZIP, each beside a bare reader."""
 
+import mailbox
 import random
 import shutil
 import tempfile
+import textwrap
+import zipfile
 from collections.abc import Iterator
+from contextlib import closing
+from email.message import EmailMessage
 from functools import partial
 from pathlib import Path
 
 from mcp_personal.system.programs import search_path
-from scripts.bench.harness import Row, Served, compare, program, r_manuals, run, served
+from scripts.bench.harness import (
+    MB,
+    Row,
+    Served,
+    compare,
+    peak_bytes,
+    program,
+    r_manuals,
+    run,
+    served,
+)
 
 TERM = "eigenvalues"
 OFFICE_FILES = 1_000
 OFFICE_ORIGINALS = 30  # The others are copies, which neither reader can tell.
+MAILS = 10_000
+MAIL_ORIGINALS = 200
+MAILBOX_MEMORY = 300 * MB
+ZIP_FILLERS = 1_000  # Of a megabyte each.
 
 
 def search(call: Served, folder: Path, query: str = TERM, scope: str = "line") -> None:
@@ -115,6 +134,74 @@ def office_rows(call: Served, cache: Path, folder: Path) -> Iterator[Row]:
     yield compare(name, partial(first_search, call, cache, folder), bare, 1.5, rounds=3)
 
 
+def sample_mail(rng: random.Random, number: int) -> bytes:
+    """Every third mail has an HTML version too, and every tenth a table attached."""
+    mail = EmailMessage()
+    for hop in range(3):
+        mail["Received"] = f"from relay{hop}.example.com by mx.example.com with ESMTPS id {number}"
+    mail["From"], mail["To"] = f"Sender {number} <s{number}@example.com>", "me@example.com"
+    mail["Date"], mail["Subject"] = "Tue, 04 Mar 2025 09:30:00 +0100", sentence(rng, 5)
+    paragraphs = [sentence(rng, 60) for _ in range(4)] + [TERM] * (number == 0)
+    mail.set_content("\n\n".join(textwrap.fill(text) for text in paragraphs))
+    if number % 3 == 0:
+        mail.add_alternative("".join(f"<p>{text}</p>\n" for text in paragraphs), subtype="html")
+    if number % 10 == 0:
+        table = "".join(f"{sentence(rng, 2)},{rng.randint(1, 999)}\n" for _ in range(20))
+        mail.add_attachment(f"name,units\n{table}", subtype="csv", filename="units.csv")
+    return b"From me@example.com Tue Mar  4 09:30:00 2025\n" + bytes(mail) + b"\n"
+
+
+def mailbox_rows(call: Served, cache: Path, folder: Path) -> Iterator[Row]:
+    originals = [sample_mail(random.Random(number), number) for number in range(MAIL_ORIGINALS)]
+    file = folder / "export.mbox"
+    file.write_bytes(b"".join(originals) * (MAILS // MAIL_ORIGINALS))
+
+    def bare() -> None:
+        with closing(mailbox.mbox(file)) as box:
+            for mail in box:
+                for part in mail.walk():
+                    part.get_payload(decode=True)
+
+    def ours() -> None:
+        file.touch()  # So that no worker knows where its messages start.
+        first_search(call, cache, file)
+
+    name = f"first search of {MAILS:,} mails in an mbox"
+    yield compare(f"{name}, against Python's `mailbox`", ours, bare, 1.5, rounds=3)
+    peak = peak_bytes(call.process, ours)
+    target = f"{MAILBOX_MEMORY // MB} MB"
+    yield Row(f"{name}: memory", f"{peak / MB:.0f} MB", target=target, met=peak <= MAILBOX_MEMORY)
+
+
+def zip_rows(call: Served, folder: Path) -> Iterator[Row]:
+    plain, archive = folder / "report.docx", folder / "large.zip"
+    write_word_file(plain, random.Random(0))
+    filler = random.Random(0).randbytes(MB)
+    with zipfile.ZipFile(archive, "w") as writer:
+        for number in range(ZIP_FILLERS):
+            writer.writestr(f"photos/{number}.jpg", filler)
+        writer.write(plain, plain.name, zipfile.ZIP_DEFLATED)
+
+    def read(file: Path, member: str = "") -> None:
+        file.touch()  # So that no worker has it open.
+        if TERM not in call("read_document", file=str(file / member))["content"]:
+            raise RuntimeError(f"{file} was not read")
+
+    name = "one member of a 1 GB ZIP, against that member as a plain file"
+    yield compare(name, partial(read, archive, plain.name), partial(read, plain), 1.5, plus_ms=50)
+
+
+def container_rows() -> Iterator[Row]:
+    """These have a server of their own, whose workers hold no earlier document."""
+    with (
+        tempfile.TemporaryDirectory() as cache,
+        tempfile.TemporaryDirectory() as folder,
+        served("mcp_fuzzy_search.py", env={"XDG_CACHE_HOME": cache}) as call,
+    ):
+        yield from mailbox_rows(call, Path(cache), Path(folder))
+        yield from zip_rows(call, Path(folder))
+
+
 def rows() -> Iterator[Row]:
     with (
         tempfile.TemporaryDirectory() as cache,
@@ -123,3 +210,4 @@ def rows() -> Iterator[Row]:
     ):
         yield from manual_rows(call, Path(cache))
         yield from office_rows(call, Path(cache), Path(folder))
+    yield from container_rows()

@@ -109,6 +109,7 @@ def test_a_long_list_is_paged_and_every_batch_is_searched(tmp_path):
     last = call_function("read_document", file=file, offset=400)
     assert first["next_offset"] == len(first["parts"]) == 200 and "600" in first["content"]
     assert last["parts"][-1] == "599.txt (9 B)" and "truncated" not in last
+    assert len(call_function("read_document", file=file, part="99.TXT")["parts"]) == 6
     result = call_function("fuzzy_search_documents", fuzzy_filter="'zebra", path=file, limit=0)
     assert {m["member"] for m in result["matches"]} == {f"{n}.txt" for n in range(600)}
 

@@ -5,6 +5,6 @@ one. It opens nothing, and can be sent to a worker. There, `opening` reads its b
 goes through everything that an archive, a mail or a mailbox holds.
 
 A container has a `MemberList`. `archives` makes that of a ZIP or tar file, `mailboxes` that of an
-mbox, and `mail` that of a message (`outlook` first turns a .msg file into one).
+mbox, and `mail` that of a message (`mime` splits it, and `outlook` converts a .msg file).
 Members are unpacked into memory or into a temporary file with no name, never under their own.
 """

@@ -2,11 +2,10 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import KIND_BY_ENDING, FileKind, ending_of, file_kind
+from mcp_personal.core.file_kinds import KIND_BY_ENDING, FileKind, file_kind
 from mcp_personal.system.paths import existing_path, resolve_path
 
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
@@ -24,34 +23,19 @@ class InputFile:
     path: Path  # The file on disk.
     member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
     password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
+    # These follow from the last part of the path.
+    name: str = field(init=False, compare=False)  # Once it is decompressed.
+    kind: FileKind | None = field(init=False, compare=False)
+    compression: str = field(init=False, compare=False)  # One of UNPACKED_COMPRESSIONS, or empty.
+
+    def __post_init__(self) -> None:
+        name, compression = without_compression(self.member.rpartition("/")[2] or self.path.name)
+        # Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
+        kind = KIND_BY_ENDING["mbox"] if name == "mbox" else file_kind(name)
+        vars(self).update(name=name, kind=kind, compression=compression)
 
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
-
-    @cached_property
-    def stored_name(self) -> str:
-        """The last part of the path."""
-        return self.member.rpartition("/")[2] or self.path.name
-
-    @cached_property
-    def compression(self) -> str:
-        """One of `UNPACKED_COMPRESSIONS`, or empty."""
-        ending = ending_of(self.stored_name)
-        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
-
-    @cached_property
-    def name(self) -> str:
-        """The name once it is decompressed. Its ending chooses the reader."""
-        if not self.compression:
-            return self.stored_name
-        stem = os.path.splitext(self.stored_name)[0]
-        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
-
-    @cached_property
-    def kind(self) -> FileKind | None:
-        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
-            return KIND_BY_ENDING["mbox"]
-        return file_kind(self.name)
 
     @property
     def is_packed(self) -> bool:
@@ -75,6 +59,16 @@ class InputFile:
     def inner(self, name: str) -> "InputFile":
         member = f"{self.member}/{name}" if self.member else name
         return InputFile(self.path, member, self.password)
+
+
+def without_compression(name: str) -> tuple[str, str]:
+    """The name that a file has once it is decompressed, and its compression."""
+    stem, _, ending = name.rpartition(".")
+    if stem and ending.lower() in UNPACKED_COMPRESSIONS:
+        return stem, ending.lower()
+    if stem and ending.lower() in SHORT_TAR_ENDINGS:
+        return f"{stem}.tar", SHORT_TAR_ENDINGS[ending.lower()]
+    return name, ""
 
 
 def with_path(file: InputFile | str, problem: str) -> str:

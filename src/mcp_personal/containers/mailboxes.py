@@ -49,7 +49,8 @@ class Messages(Sequence[Member]):
         return self.stream.read(min(size, end - start)).partition(b"\n")[2]
 
     def open_message(self, position: int, password: str) -> IO[bytes]:
-        return io.BytesIO(ESCAPED_FROM.sub(rb"\n\1", self.read_start(position, self.offsets[-1])))
+        data = self.read_start(position, self.offsets[-1])
+        return io.BytesIO(ESCAPED_FROM.sub(rb"\n\1", data) if b">From " in data else data)
 
 
 class Mailbox(MemberList):

@@ -4,13 +4,14 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, TemporaryDirectory
 from typing import IO, NamedTuple
 
 from mcp_personal.containers.archives import tar_container, zip_container
 from mcp_personal.containers.input_files import InputFile
-from mcp_personal.containers.mail import parse_mail
+from mcp_personal.containers.mail import Mail, parse_mail
 from mcp_personal.containers.mailboxes import Mailbox, mailbox_container
 from mcp_personal.containers.members import (
     MAX_CONTAINER_DEPTH,
@@ -48,6 +49,12 @@ class OpenContainer(NamedTuple):
     stamp: tuple[int, ...]
     container: MemberList
     resources: ExitStack
+
+
+class MemberPlace(NamedTuple):
+    file: InputFile  # By its own name: a message that was asked for as `17` is `17.eml`.
+    member: Member | None  # Its entry in its container. A file on disk has none.
+    depth: int  # How many containers hold it.
 
 
 # The container that was used last, after those that hold it. The next job is likely to need them.
@@ -97,7 +104,7 @@ def input_on_disk(file: InputFile) -> Iterator[Path]:
 
 def unpacked_size(file: InputFile) -> int:
     """A job."""
-    own_name, member = find_member(file)
+    own_name, member, _ = find_member(file)
     if member and not own_name.compression:
         return member.size
     with open_input(file) as stream:
@@ -128,25 +135,52 @@ def unpacking(
     file: InputFile, limit: float = float("inf"), refusal: str = ""
 ) -> Iterator[IO[bytes]]:
     """A stream to read forward. A member that says it is over `limit` is refused unread."""
-    holder, member = find_member(file)
+    own_name, member, _ = find_member(file)
     if member and member.size > limit:
         raise MemberError(refusal)
     with member.open(file.password) if member else file.path.open("rb") as stored:
-        yield decompressed(stored, holder.compression)
+        yield decompressed(stored, own_name.compression)
 
 
-def find_member(file: InputFile) -> tuple[InputFile, Member | None]:
-    """Follow the path inward. Gives the file by its own name, and its entry in its container."""
-    current, member, rest = InputFile(file.path, "", file.password), None, file.member
-    depth = 0
+def find_member(file: InputFile) -> MemberPlace:
+    """Follow the path inward, from the innermost container on it that is open."""
+    depth = count_open_holders(file)
+    if not file.member:
+        return MemberPlace(file, None, depth=0)
+    if depth:
+        depth -= 1
+        current = OPEN_CONTAINERS[depth].file
+    else:
+        current = InputFile(file.path, "", file.password)
+    member, rest = None, file.member[len(current.member) :].removeprefix("/")
     while rest:
         if current.compression and not current.is_container and rest == current.name:
             break  # sales.csv.gz/sales.csv is sales.csv.gz.
         if not current.is_container:
             raise NoContainerError(current, rest)
-        member, rest = member_at_start(current, container_at(current, depth), rest)
-        current, depth = current.inner(member.name), depth + 1
-    return current, member
+        holder, path = current, rest
+        member, rest = member_at_start(holder, container_at(holder, depth), path)
+        current = file if member.name == path else holder.inner(member.name)
+        depth += 1
+    return MemberPlace(current, member, depth)
+
+
+def count_open_holders(file: InputFile) -> int:
+    """How many of OPEN_CONTAINERS lie on a file's path. Those of another file, or of this one
+    before it changed, are closed."""
+    if not OPEN_CONTAINERS:
+        return 0
+    outermost, *inner = OPEN_CONTAINERS
+    is_same_file = (outermost.file.path, outermost.file.password) == (file.path, file.password)
+    if not is_same_file or outermost.stamp != file.stamp():
+        close_containers(keep=0)
+        return 0
+    return 1 + sum(file.member.startswith(f"{held.file.member}/") for held in inner)
+
+
+def close_containers(keep: int) -> None:
+    while len(OPEN_CONTAINERS) > keep:
+        OPEN_CONTAINERS.pop().resources.close()
 
 
 def member_at_start(holder: InputFile, container: MemberList, path: str) -> tuple[Member, str]:
@@ -174,30 +208,30 @@ def missing_member_advice(container: MemberList, path: str) -> str:
     return f"read_document lists all that it holds. The closest: {listed}"
 
 
+def open_mail(file: InputFile) -> Mail:
+    return last_mail(file, file.stamp())
+
+
+@lru_cache(maxsize=1)  # A mail is read for its text, and then at once for its attachments.
+def last_mail(file: InputFile, stamp: tuple[int, ...]) -> Mail:
+    with damage_named(file):
+        return parse_mail(read_input(file))
+
+
 def open_container(file: InputFile) -> MemberList:
     """The members of a file for which `is_container` holds."""
-    own_name, _ = find_member(file)
-    holders = [held for held in OPEN_CONTAINERS if is_inside(own_name, held.file)]
-    return container_at(own_name, len(holders))
-
-
-def is_inside(file: InputFile, holder: InputFile) -> bool:
-    if not file.member or file.path != holder.path:
-        return False
-    return not holder.member or file.member.startswith(f"{holder.member}/")
+    place = find_member(file)
+    return container_at(place.file, place.depth)
 
 
 def container_at(file: InputFile, depth: int) -> MemberList:
     """`depth` is how many containers hold this one. They are the first of OPEN_CONTAINERS."""
     if depth >= MAX_CONTAINER_DEPTH:
         raise ToolError(f"{file} lies in {depth} archives or mails, the most that are opened.")
+    if depth < len(OPEN_CONTAINERS) and OPEN_CONTAINERS[depth].file == file:
+        return OPEN_CONTAINERS[depth].container
+    close_containers(keep=depth)
     stamp = OPEN_CONTAINERS[0].stamp if depth else file.stamp()
-    if depth < len(OPEN_CONTAINERS):
-        held = OPEN_CONTAINERS[depth]
-        if held.file == file and held.stamp == stamp:
-            return held.container
-    while len(OPEN_CONTAINERS) > depth:
-        OPEN_CONTAINERS.pop().resources.close()
     with ExitStack() as resources, damage_named(file):
         container = new_container(file, stamp, resources)
         OPEN_CONTAINERS.append(OpenContainer(file, stamp, container, resources.pop_all()))
@@ -207,7 +241,7 @@ def container_at(file: InputFile, depth: int) -> MemberList:
 def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
     assert file.kind
     if not file.is_listed:
-        return MemberList(parse_mail(read_input(file)).attachments)
+        return MemberList(open_mail(file).attachments)
     stream: IO[bytes]
     problems = []
     if file.is_packed:

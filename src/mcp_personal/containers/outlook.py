@@ -7,20 +7,21 @@ from mcp_personal.containers.members import MemberError
 
 OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
+OUTLOOK_RTF_BODY = 0x1009
 OUTLOOK_PROPERTIES = "__properties_version1.0"
 
 
-def outlook_message(data: bytes) -> Any:
-    """An email.message.Message."""
+def outlook_as_mime(data: bytes) -> bytes:
     from oxmsg import Message
 
     storage: Any = Message.load(io.BytesIO(data))._storage
     if not is_outlook_message(storage):
         raise MemberError("is no Outlook mail: it holds something else. Check where it came from.")
-    return mime_of_storage(storage)
+    return bytes(mime_of_storage(storage))
 
 
 def mime_of_storage(storage: Any) -> Any:
+    """An email.message.Message."""
     from email.header import Header
     from email.mime.multipart import MIMEMultipart
     from email.mime.text import MIMEText
@@ -35,6 +36,8 @@ def mime_of_storage(storage: Any) -> Any:
         message.attach(MIMEText(html.rstrip("\0"), "html", "utf-8"))
     elif text := source.body or "":
         message.attach(MIMEText(text.rstrip("\0"), "plain", "utf-8"))
+    elif source.properties.binary_prop_value(OUTLOOK_RTF_BODY):
+        message.attach(MIMEText("[Its body is only in Outlook's RTF. Save the mail as .eml.]"))
     for attachment in storage.iter_attachment_storages():
         message.attach(mime_of_attachment(attachment))
     return message

@@ -12,7 +12,7 @@ from mcp_personal.containers.members import (
     MemberList,
     size_words,
 )
-from mcp_personal.containers.opening import open_container
+from mcp_personal.containers.opening import open_container, open_mail
 from mcp_personal.core.errors import ToolError
 from mcp_personal.system.workers_child import keep_alive
 
@@ -45,6 +45,13 @@ def list_members(file: InputFile) -> list[FoundMember]:
 def is_single_mail(file: InputFile) -> bool:
     """A mail has text of its own, unlike the other containers."""
     return file.is_container and not file.is_listed
+
+
+def has_attachments(mail: InputFile) -> bool:
+    try:
+        return bool(open_mail(mail).attachments)
+    except ToolError:
+        return False  # Whoever reads the mail itself learns what is wrong with it.
 
 
 def member_batches(file: InputFile) -> list[tuple[int, int]]:
@@ -83,7 +90,7 @@ class MemberWalk:
             inner = file.inner(member.name)
             if not inner.is_listed:
                 yield FoundMember(inner, member.size, member.is_inline)
-            if inner.is_container:
+            if inner.is_listed or (inner.is_container and has_attachments(inner)):
                 yield from self.members_of(inner, EVERY_MEMBER)
             if self.count > MAX_ARCHIVE_MEMBERS:
                 return

@@ -4,9 +4,9 @@ from itertools import chain
 from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
-from mcp_personal.containers.mail import parse_mail
+from mcp_personal.documents.readers.mail import mail_contents
 from mcp_personal.containers.members import size_words
-from mcp_personal.containers.opening import unpacked_size
+from mcp_personal.containers.opening import open_mail, unpacked_size
 from mcp_personal.containers.walking import (
     EVERY_MEMBER,
     FoundMember,
@@ -33,6 +33,7 @@ from mcp_personal.documents.formats import (
     is_pdf,
     is_picture,
     parse_contents,
+    reader_failure_named,
 )
 from mcp_personal.documents.listings import day_of
 from mcp_personal.documents.ocr import Ocr
@@ -89,6 +90,12 @@ def add_document(
     writer: ExtractWriter, file: InputFile, options: ReadOptions, inner_name: str = ""
 ) -> None:
     """Add a file's text. A film, a program or the like has none, and is passed over."""
+    facts: Result = {INNER_KEY: inner_name} if inner_name else {}
+    if is_single_mail(file):  # The walk that follows needs it parsed too.
+        mail = open_mail(file)
+        with reader_failure_named(file):
+            writer.add(mail_contents(mail), facts | mail_facts(mail.headers), str(file))
+        return
     if not has_reader(file.kind) and not is_packed_text(file):
         return
     if file.kind and file.kind.family == "delimited" and unpacked_size(file) > MAX_SEARCHED_CSV:
@@ -97,16 +104,11 @@ def add_document(
     data = file_bytes(file)
     if not data and inner_name:
         return  # An empty member hides nothing.
-    contents = parse_contents(file, data, options)
-    facts: Result = {INNER_KEY: inner_name} if inner_name else {}
-    if is_single_mail(file):
-        facts |= mail_facts(data)
-    writer.add(contents, facts, str(file))
+    writer.add(parse_contents(file, data, options), facts, str(file))
 
 
-def mail_facts(data: bytes) -> Result:
+def mail_facts(headers: dict[str, str]) -> Result:
     """What tells one mail from another, since its name may be no more than a number."""
-    headers = parse_mail(data).headers
     facts = {"subject": headers.get("Subject", ""), "date": day_of(headers.get("Date", ""))}
     return {key: brief(value, MAX_PLACE_CHARS) for key, value in facts.items() if value}
 

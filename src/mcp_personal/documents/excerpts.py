@@ -50,7 +50,7 @@ class TextExcerpt(NamedTuple):
 def run_reader(job: Callable[..., ReadValue], file: InputFile, *arguments: object) -> ReadValue:
     """Run a job whose first argument is `file`, with the whole call's time."""
     try:
-        return WORKERS.run(job, file, *arguments, file=file.path, limit=SEARCH_DEADLINE)
+        return WORKERS.run(job, file, *arguments, limit=SEARCH_DEADLINE)
     except JobError as error:
         if error.cause == "crashed":
             raise ToolError(f"{file}: {error}") from None

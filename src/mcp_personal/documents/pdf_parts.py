@@ -58,7 +58,7 @@ class PdfMap(NamedTuple):
 
 def map_pdf(file: InputFile) -> PdfMap:
     numbering = pdf_numbering(file, file.password)
-    entries = WORKERS.run(pdf_outline, file, file.password, file=file.path)
+    entries = WORKERS.run(pdf_outline, file, file.password)
     names = PartNames()
     outline = [
         Bookmark(level, names.next(title), page) for level, title, page, _ in entries if page

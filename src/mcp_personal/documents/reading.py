@@ -19,7 +19,12 @@ from mcp_personal.documents.formats import (
     is_picture,
     read_contents,
 )
-from mcp_personal.documents.listings import list_container, member_entry, name_in_entry
+from mcp_personal.documents.listings import (
+    listing_page,
+    listing_result,
+    member_entry,
+    name_in_entry,
+)
 from mcp_personal.documents.markdown import sections_markdown
 from mcp_personal.documents.ocr import OCR_CAUTION, Ocr
 from mcp_personal.documents.part_lists import Part, listed_parts
@@ -37,9 +42,10 @@ class DocumentExcerpt(NamedTuple):
 
 def read_part(file: InputFile, part: str, offset: int, ocr: Ocr | None) -> Result:
     if file.is_listed and file.path.is_file():
-        if part.strip():
-            return read_part(file.inner(name_in_entry(file, part)), "", offset, ocr)
-        return list_container(file, offset)
+        page = run_reader(listing_page, file, part, offset)
+        if isinstance(page, InputFile):
+            return read_part(page, "", offset, ocr)
+        return listing_result(file, page, offset)
     check_readable(file)
     members = []
     if file.compression:  # It holds one member, and reads as that.

@@ -47,7 +47,7 @@ def read_with_rga(file: InputFile) -> Contents:
     endings = f"{ending_of(uncompressed_name(file.name))}.{ending_of(file.name)}"
     with TemporaryDirectory(prefix="mcp-personal-") as folder:
         copy = Path(folder, "member." + re.sub(r"[^a-z0-9.]", "", endings))
-        WORKERS.run(save_input, file, copy, file=file.path)
+        WORKERS.run(save_input, file, copy)
         return rga_contents(copy)
 
 

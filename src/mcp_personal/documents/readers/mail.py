@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from mcp_personal.containers.mail import BodyText, parse_mail
+from mcp_personal.containers.mail import BodyText, Mail, parse_mail
 from mcp_personal.containers.members import Member
 from mcp_personal.documents.contents import (
     Contents,
@@ -19,7 +19,10 @@ MAIL_LINE_END = re.compile(r"\r*\n|\r")
 
 
 def read_mail(data: bytes, options: ReadOptions) -> Contents:
-    mail = parse_mail(data)
+    return mail_contents(parse_mail(data))
+
+
+def mail_contents(mail: Mail) -> Contents:
     head = [f"{name}: {value}" for name, value in mail.headers.items()]
     if attached := [member.name for member in mail.attachments if not member.is_inline]:
         head.append(f"Attachments: {', '.join(attached)}")
