@@ -26,6 +26,7 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 import argparse
 import atexit
 import base64
+import binascii
 import csv
 import difflib
 import errno
@@ -1581,34 +1582,19 @@ class InputFile:
     path: Path  # The file on disk.
     member: str = ""  # The rest of the caller's path, such as "a.zip/sales.csv".
     password: str = field(default="", repr=False)  # For encrypted members of a ZIP archive.
+    # These follow from the last part of the path.
+    name: str = field(init=False, compare=False)  # Once it is decompressed.
+    kind: FileKind | None = field(init=False, compare=False)
+    compression: str = field(init=False, compare=False)  # One of UNPACKED_COMPRESSIONS, or empty.
+
+    def __post_init__(self) -> None:
+        name, compression = without_compression(self.member.rpartition("/")[2] or self.path.name)
+        # Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
+        kind = KIND_BY_ENDING["mbox"] if name == "mbox" else file_kind(name)
+        vars(self).update(name=name, kind=kind, compression=compression)
 
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
-
-    @cached_property
-    def stored_name(self) -> str:
-        """The last part of the path."""
-        return self.member.rpartition("/")[2] or self.path.name
-
-    @cached_property
-    def compression(self) -> str:
-        """One of `UNPACKED_COMPRESSIONS`, or empty."""
-        ending = ending_of(self.stored_name)
-        return ending if ending in UNPACKED_COMPRESSIONS else SHORT_TAR_ENDINGS.get(ending, "")
-
-    @cached_property
-    def name(self) -> str:
-        """The name once it is decompressed. Its ending chooses the reader."""
-        if not self.compression:
-            return self.stored_name
-        stem = os.path.splitext(self.stored_name)[0]
-        return f"{stem}.tar" if ending_of(self.stored_name) in SHORT_TAR_ENDINGS else stem
-
-    @cached_property
-    def kind(self) -> FileKind | None:
-        if self.name == "mbox":  # Apple Mail exports a folder, Inbox.mbox, that holds this file.
-            return KIND_BY_ENDING["mbox"]
-        return file_kind(self.name)
 
     @property
     def is_packed(self) -> bool:
@@ -1632,6 +1618,16 @@ class InputFile:
     def inner(self, name: str) -> "InputFile":
         member = f"{self.member}/{name}" if self.member else name
         return InputFile(self.path, member, self.password)
+
+
+def without_compression(name: str) -> tuple[str, str]:
+    """The name that a file has once it is decompressed, and its compression."""
+    stem, _, ending = name.rpartition(".")
+    if stem and ending.lower() in UNPACKED_COMPRESSIONS:
+        return stem, ending.lower()
+    if stem and ending.lower() in SHORT_TAR_ENDINGS:
+        return f"{stem}.tar", SHORT_TAR_ENDINGS[ending.lower()]
+    return name, ""
 
 
 def with_path(file: InputFile | str, problem: str) -> str:
@@ -2360,25 +2356,171 @@ def open_tar_entry(archive: Any, entry: Any, password: str) -> IO[bytes]:
     return stream
 
 
+# === core/encodings.py ============================================================================
+# Turning a user's file into text, in whatever encoding it was saved.
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding that `data` is most likely in, or None if it is not text."""
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+
+
+def decoded_text(data: bytes) -> str:
+    """The text in `data`, with its line ends as they are."""
+    return data.decode(encoding_of(data) or "utf-8", "replace")
+
+
+# === containers/mime.py ===========================================================================
+# Splits a MIME message into its parts, and decodes their headers and bodies.
+#
+# Python's `email` parser goes through a message line by line, which would be most of the time that a
+# search of a mailbox takes. So the splitting is done here, and `email` decodes names and words.
+
+HEADER_BLOCK = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From )[^\n]*+(?:\n|\Z))*+")
+USED_HEADER = re.compile(
+    rb"(?im)^(from|to|cc|bcc|date|subject|content-[a-z-]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
+)
+MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)")
+HEADER_PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;\s]*))')
+ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s+(?==\?))?)+")
+# Mail programs put these labels on text in the wider character set, as the WHATWG records.
+WIDER_CHARSETS = {
+    "iso-8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "ks_c_5601-1987": "cp949",
+    "euc-kr": "cp949",
+    "shift_jis": "cp932",
+}
+
+
+@dataclass(slots=True)
+class MimePart:
+    headers: dict[str, str]  # Only those that are used, by their names in lower case.
+    body: bytes  # Still in its transfer encoding.
+    media_type: str = "text/plain"
+    inner: list["MimePart"] | None = None  # Set if it is a multipart and has been split.
+
+    def header(self, name: str) -> str:
+        """A header as one line, with words such as `=?utf-8?B?...?=` decoded."""
+        return decode_header_words(self.headers.get(name, ""))
+
+    def parameters(self) -> dict[str, str]:
+        """Those of the Content-Type header, such as `charset`."""
+        found = HEADER_PARAMETER.findall(self.headers.get("content-type", ""))
+        return {name.lower(): quoted or bare for name, quoted, bare in found}
+
+    def file_name(self) -> str:
+        """The name that the sender gave, without its folders."""
+        naming = {key: self.headers.get(key, "") for key in ("content-disposition", "content-type")}
+        if "name" not in " ".join(naming.values()).lower():
+            return ""
+        from email.message import Message
+
+        message = Message()
+        for key, value in naming.items():
+            message[key] = value
+        name = decode_header_words(message.get_filename(""))
+        return name.replace("\\", "/").rpartition("/")[2]
+
+    def content(self) -> bytes:
+        encoding = self.headers.get("content-transfer-encoding", "").strip().lower()
+        if encoding == "quoted-printable":
+            return binascii.a2b_qp(self.body)
+        if encoding != "base64":
+            return self.body
+        try:
+            return binascii.a2b_base64(self.body + b"==")  # Some senders leave the padding out.
+        except binascii.Error:  # It was cut off one letter into a group of four.
+            return binascii.a2b_base64(re.sub(rb"[^A-Za-z0-9+/]", b"", self.body)[:-1])
+
+    def parts(self) -> list["MimePart"]:
+        """What a multipart holds. Nothing for any other part, or if the boundary is missing."""
+        if self.inner is None:
+            is_multipart = self.media_type.startswith("multipart/")
+            boundary = self.parameters().get("boundary", "").rstrip() if is_multipart else ""
+            default = "message/rfc822" if self.media_type == "multipart/digest" else "text/plain"
+            pieces = between_boundaries(self.body, boundary.encode()) if boundary else ()
+            self.inner = [parse_part(piece, default) for piece in pieces]
+        return self.inner
+
+
+def parse_part(data: bytes, default_type: str = "text/plain") -> MimePart:
+    block = HEADER_BLOCK.match(data)
+    end = block.end() if block else 0
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in USED_HEADER.findall(data, 0, end):
+        name, value = raw_name.decode().lower(), decode_mail_text(raw_value)
+        if name not in headers:
+            headers[name] = value
+        elif name in ("to", "cc", "bcc"):
+            headers[name] = f"{headers[name].rstrip()},{value}"
+    media_type = MEDIA_TYPE.match(headers.get("content-type", ""))
+    body = data[end:].removeprefix(b"\r").removeprefix(b"\n")
+    return MimePart(headers, body, media_type[1].lower() if media_type else default_type)
+
+
+def between_boundaries(body: bytes, boundary: bytes) -> Iterator[bytes]:
+    """The parts of a multipart's body. The last one may lack its closing boundary."""
+    _, *pieces = (b"\n" + body).split(b"\n--" + boundary)
+    part: bytes | None = None
+    for piece in pieces:
+        rest_of_line, _, following = piece.partition(b"\n")
+        if rest_of_line.strip() == b"--":
+            break
+        if not rest_of_line.strip():
+            if part:
+                yield part.removesuffix(b"\r")
+            part = following
+        elif part is not None:  # The boundary of an inner multipart may begin like this one.
+            part += b"\n--" + boundary + piece
+    if part:
+        yield part.removesuffix(b"\r")
+
+
+def decode_header_words(value: str) -> str:
+    return " ".join(ENCODED_WORDS.sub(decode_word_run, value).split())
+
+
+def decode_word_run(words: re.Match[str]) -> str:
+    from email.errors import HeaderParseError
+    from email.header import decode_header
+
+    try:
+        return "".join(decode_mail_text(*piece) for piece in decode_header(words[0]))
+    except HeaderParseError:
+        return words[0]
+
+
+def decode_mail_text(data: bytes, charset: str | None = None) -> str:
+    """Text in its declared character set. Where that is missing or wrong, it is guessed."""
+    charset = (charset or "utf-8").lower()
+    with suppress(LookupError, ValueError):
+        return data.decode(WIDER_CHARSETS.get(charset, charset))
+    return decoded_text(data)
+
+
 # === containers/outlook.py ========================================================================
 # Turns an Outlook .msg file into a MIME message, so that both are read alike.
 
 OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
+OUTLOOK_RTF_BODY = 0x1009
 OUTLOOK_PROPERTIES = "__properties_version1.0"
 
 
-def outlook_message(data: bytes) -> Any:
-    """An email.message.Message."""
+def outlook_as_mime(data: bytes) -> bytes:
     from oxmsg import Message
 
     storage: Any = Message.load(io.BytesIO(data))._storage
     if not is_outlook_message(storage):
         raise MemberError("is no Outlook mail: it holds something else. Check where it came from.")
-    return mime_of_storage(storage)
+    return bytes(mime_of_storage(storage))
 
 
 def mime_of_storage(storage: Any) -> Any:
+    """An email.message.Message."""
     from email.header import Header
     from email.mime.multipart import MIMEMultipart
     from email.mime.text import MIMEText
@@ -2393,6 +2535,8 @@ def mime_of_storage(storage: Any) -> Any:
         message.attach(MIMEText(html.rstrip("\0"), "html", "utf-8"))
     elif text := source.body or "":
         message.attach(MIMEText(text.rstrip("\0"), "plain", "utf-8"))
+    elif source.properties.binary_prop_value(OUTLOOK_RTF_BODY):
+        message.attach(MIMEText("[Its body is only in Outlook's RTF. Save the mail as .eml.]"))
     for attachment in storage.iter_attachment_storages():
         message.attach(mime_of_attachment(attachment))
     return message
@@ -2466,21 +2610,6 @@ def with_full_header(storage: Any) -> Any:
     return storage
 
 
-# === core/encodings.py ============================================================================
-# Turning a user's file into text, in whatever encoding it was saved.
-
-def encoding_of(data: bytes) -> str | None:
-    """The encoding that `data` is most likely in, or None if it is not text."""
-    import chardet
-
-    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-
-
-def decoded_text(data: bytes) -> str:
-    """The text in `data`, with its line ends as they are."""
-    return data.decode(encoding_of(data) or "utf-8", "replace")
-
-
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
 
@@ -2507,21 +2636,10 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
 # === containers/mail.py ===========================================================================
 # Takes a mail apart: its headers, the texts of its body, and its attachments.
 
-MimePart = Any  # An email.message.Message. That package is slow to import.
-
-SHOWN_HEADERS = {name.lower(): name for name in ("From", "To", "Cc", "Bcc", "Date", "Subject")}
-ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?:\s+(?==\?))?)+")
-# Mail programs put these labels on text in the wider character set, as the WHATWG records.
-WIDER_CHARSETS = {
-    "iso-8859-1": "cp1252",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "ks_c_5601-1987": "cp949",
-    "euc-kr": "cp949",
-    "shift_jis": "cp932",
-}
+SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 ATTACHED_MAIL_TYPES = ("message/rfc822", "message/global")
+FLOWED_LINE_END = re.compile(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?(?=[^\r\n])")
 MAX_SUBJECT_NAME_CHARS = 60
 
 
@@ -2539,22 +2657,26 @@ class Mail:
     names: MemberNames = field(default_factory=MemberNames)
 
     def add_part(self, part: MimePart) -> None:
-        content_type = part.get_content_type()
-        if content_type in ENCRYPTED_MAIL_TYPES:
+        if part.media_type in ENCRYPTED_MAIL_TYPES:
             self.problems.append("Its body is encrypted or sealed. Open it in a mail program.")
-        elif content_type == "multipart/alternative" and part.is_multipart():
-            self.add_alternatives(part.get_payload())
-        elif content_type.startswith("multipart/") and part.is_multipart():
-            for inner in part.get_payload():
-                self.add_part(inner)
-        elif is_body_text(part):
-            text = decode_mail_text(part.get_payload(decode=True), part.get_content_charset())
-            if part.get_param("format") == "flowed":
-                text = unwrap_flowed(text, drops_space=part.get_param("delsp") == "yes")
-            if text.strip():
-                self.body.append(BodyText(text, content_type == "text/html"))
+        elif not (inner_parts := part.parts()):
+            if is_body_text(part):
+                self.add_text(part)
+            else:
+                self.add_attachment(part)
+        elif part.media_type == "multipart/alternative":
+            self.add_alternatives(inner_parts)
         else:
-            self.add_attachment(part)
+            for inner in inner_parts:
+                self.add_part(inner)
+
+    def add_text(self, part: MimePart) -> None:
+        parameters = part.parameters()
+        text = decode_mail_text(part.content(), parameters.get("charset"))
+        if parameters.get("format", "").lower() == "flowed":  # A space ends a line that goes on.
+            text = FLOWED_LINE_END.sub("" if parameters.get("delsp") == "yes" else " ", text)
+        if text.strip():
+            self.body.append(BodyText(text, is_html=part.media_type == "text/html"))
 
     def add_alternatives(self, versions: list[MimePart]) -> None:
         """Keep the last version with text, as mail programs do, and the attachments of all."""
@@ -2567,129 +2689,61 @@ class Mail:
         self.body = before + chosen
 
     def add_attachment(self, part: MimePart) -> None:
-        data = attachment_bytes(part)
+        data = part.content()
         name = self.names.add(attachment_name(part, data, len(self.attachments) + 1))
-        is_inline = part.get_content_maintype() == "image" and "content-id" in part
+        is_inline = part.media_type.startswith("image/") and "content-id" in part.headers
         self.attachments.append(Member(name, len(data), lambda _: io.BytesIO(data), is_inline))
 
 
 @lru_cache(maxsize=1)  # A mail is read for its text, and then at once for its attachments.
 def parse_mail(data: bytes) -> Mail:
-    """Read a MIME or Outlook message. The newer `email.policy.default` is five times slower."""
-    from email import message_from_bytes
-
+    """Read a MIME or Outlook message."""
     if data.startswith(OLE_START):
-        message = outlook_message(data)
+        data = outlook_as_mime(data)
     elif data.startswith(UTF16_MARKS):  # As Notepad and PowerShell save text.
-        message = message_from_bytes(data.decode("utf-16", "replace").encode())
-    else:
-        message = message_from_bytes(data.lstrip(b"\xef\xbb\xbf\r\n"))
-    if not message.keys():
+        data = data.decode("utf-16", "replace").encode()
+    data = data.lstrip(b"\xef\xbb\xbf\r\n")
+    message = parse_part(data)
+    if not message.headers and len(message.body) == len(data):
         raise MemberError("is no mail: it has no headers. Check where it came from.")
     mail = Mail(shown_headers(message))
     mail.add_part(message)
     return mail
 
 
-def parse_headers(data: bytes) -> dict[str, str]:
-    """The shown headers, given the start of a MIME message."""
-    from email import message_from_bytes
-
-    return shown_headers(message_from_bytes(re.split(rb"\n\r?\n", data, maxsplit=1)[0]))
-
-
 def shown_headers(message: MimePart) -> dict[str, str]:
-    values: dict[str, list[str]] = {}
-    for name, value in message.raw_items():
-        if name.lower() in SHOWN_HEADERS and (text := decode_mail_header(value)):
-            values.setdefault(name.lower(), []).append(text)
-    return {shown: ", ".join(values[key]) for key, shown in SHOWN_HEADERS.items() if key in values}
-
-
-def decode_mail_header(value: str) -> str:
-    """A header as one line. It may hold raw 8-bit text, or words such as `=?utf-8?B?...?=`."""
-    if not value.isascii():
-        value = decode_mail_text(value.encode(errors="surrogateescape"), None)
-    return " ".join(ENCODED_WORDS.sub(decode_words, value).split())
-
-
-def decode_words(words: re.Match[str]) -> str:
-    from email.errors import HeaderParseError
-    from email.header import decode_header
-
-    try:
-        return "".join(decode_mail_text(*piece) for piece in decode_header(words[0]))
-    except HeaderParseError:
-        return words[0]
-
-
-def decode_mail_text(data: bytes, charset: str | None) -> str:
-    """Text in its declared character set. Where that is missing or wrong, it is guessed."""
-    with suppress(LookupError, ValueError):
-        return data.decode(WIDER_CHARSETS.get(charset or "", charset or "utf-8"))
-    return decoded_text(data)
-
-
-def unwrap_flowed(text: str, drops_space: bool) -> str:
-    """Join the lines of format=flowed text, in which a space ends a line that goes on."""
-    return re.sub(r"(?<!^--) \r?\n(?:>+ ?| )?(?=.)", "" if drops_space else " ", text, flags=re.M)
+    present = [name for name in SHOWN_HEADERS if name.lower() in message.headers]
+    return {name: text for name in present if (text := message.header(name.lower()))}
 
 
 def is_body_text(part: MimePart) -> bool:
-    content_type = part.get_content_type()
-    if content_type.startswith("multipart/"):  # Its boundary is missing, so it is one text.
+    if part.media_type.startswith("multipart/"):  # Its boundary is missing, so it is one text.
         return True
-    if content_type not in ("text/plain", "text/html"):
+    if part.media_type not in ("text/plain", "text/html"):
         return False
-    return part.get_content_disposition() != "attachment" and not given_file_name(part)
-
-
-def attachment_bytes(part: MimePart) -> bytes:
-    if not part.is_multipart():
-        return part.get_payload(decode=True) or b""
-    # The parser has taken an attached message apart, so it is put together again.
-    policy = part.policy.clone(max_line_length=None)
-    data = b"".join(inner.as_bytes(policy=policy) for inner in part.get_payload())
-    if str(part.get("content-transfer-encoding")).lower() == "base64":  # Forbidden, but common.
-        import binascii
-
-        with suppress(binascii.Error):
-            return binascii.a2b_base64(data)
-    return data
-
-
-def given_file_name(part: MimePart) -> str:
-    """The name that the sender gave, without its folders."""
-    from email.message import Message
-
-    # `get_filename` would turn raw 8-bit text into question marks, so it is given decoded headers.
-    headers = Message()
-    for name, value in part.raw_items():
-        if name.lower() in ("content-type", "content-disposition") and "name" in value.lower():
-            headers[name] = decode_mail_text(value.encode(errors="surrogateescape"), None)
-    name = decode_mail_header(headers.get_filename("")) if headers.keys() else ""
-    return name.replace("\\", "/").rpartition("/")[2]
+    disposition = part.headers.get("content-disposition", "").strip().lower()
+    return not disposition.startswith("attachment") and not part.file_name()
 
 
 def attachment_name(part: MimePart, data: bytes, number: int) -> str:
     """A name whose ending says what the attachment is."""
-    name, content_type = given_file_name(part), part.get_content_type()
-    if content_type in ATTACHED_MAIL_TYPES:
-        subject = parse_headers(data).get("Subject", "")[:MAX_SUBJECT_NAME_CHARS]
+    name = part.file_name()
+    if part.media_type in ATTACHED_MAIL_TYPES:
+        subject = parse_part(data).header("subject")[:MAX_SUBJECT_NAME_CHARS]
         name = name or " ".join(re.sub(r'[\\/:*?"<>|]', " ", subject).split()) or "message"
         return name if ending_of(name) == "eml" else f"{name}.eml"
-    if ending_of(name):
+    if ending_of(name).isalnum() and not ending_of(name).isdecimal():  # Not "Offer v1.2".
         return name
-    return (name or f"attachment-{number}") + usual_ending(content_type)
+    return (name or f"attachment-{number}") + usual_ending(part.media_type)
 
 
-def usual_ending(content_type: str) -> str:
+def usual_ending(media_type: str) -> str:
     import mimetypes
 
-    if content_type == "application/octet-stream":
+    if media_type == "application/octet-stream":
         return ""
-    is_text = content_type.startswith(("text/", "message/"))
-    return mimetypes.guess_extension(content_type) or (".txt" if is_text else "")
+    is_text = media_type.startswith(("text/", "message/"))
+    return mimetypes.guess_extension(media_type) or (".txt" if is_text else "")
 
 
 # === system/disk_cache.py =========================================================================
@@ -2900,7 +2954,8 @@ class Messages(Sequence[Member]):
         return self.stream.read(min(size, end - start)).partition(b"\n")[2]
 
     def open_message(self, position: int, password: str) -> IO[bytes]:
-        return io.BytesIO(ESCAPED_FROM.sub(rb"\n\1", self.read_start(position, self.offsets[-1])))
+        data = self.read_start(position, self.offsets[-1])
+        return io.BytesIO(ESCAPED_FROM.sub(rb"\n\1", data) if b">From " in data else data)
 
 
 class Mailbox(MemberList):
@@ -3050,6 +3105,12 @@ class OpenContainer(NamedTuple):
     resources: ExitStack
 
 
+class MemberPlace(NamedTuple):
+    file: InputFile  # By its own name: a message that was asked for as `17` is `17.eml`.
+    member: Member | None  # Its entry in its container. A file on disk has none.
+    depth: int  # How many containers hold it.
+
+
 # The container that was used last, after those that hold it. The next job is likely to need them.
 OPEN_CONTAINERS: list[OpenContainer] = []
 
@@ -3097,7 +3158,7 @@ def input_on_disk(file: InputFile) -> Iterator[Path]:
 
 def unpacked_size(file: InputFile) -> int:
     """A job."""
-    own_name, member = find_member(file)
+    own_name, member, _ = find_member(file)
     if member and not own_name.compression:
         return member.size
     with open_input(file) as stream:
@@ -3128,25 +3189,52 @@ def unpacking(
     file: InputFile, limit: float = float("inf"), refusal: str = ""
 ) -> Iterator[IO[bytes]]:
     """A stream to read forward. A member that says it is over `limit` is refused unread."""
-    holder, member = find_member(file)
+    own_name, member, _ = find_member(file)
     if member and member.size > limit:
         raise MemberError(refusal)
     with member.open(file.password) if member else file.path.open("rb") as stored:
-        yield decompressed(stored, holder.compression)
+        yield decompressed(stored, own_name.compression)
 
 
-def find_member(file: InputFile) -> tuple[InputFile, Member | None]:
-    """Follow the path inward. Gives the file by its own name, and its entry in its container."""
-    current, member, rest = InputFile(file.path, "", file.password), None, file.member
-    depth = 0
+def find_member(file: InputFile) -> MemberPlace:
+    """Follow the path inward, from the innermost container on it that is open."""
+    depth = count_open_holders(file)
+    if not file.member:
+        return MemberPlace(file, None, depth=0)
+    if depth:
+        depth -= 1
+        current = OPEN_CONTAINERS[depth].file
+    else:
+        current = InputFile(file.path, "", file.password)
+    member, rest = None, file.member[len(current.member) :].removeprefix("/")
     while rest:
         if current.compression and not current.is_container and rest == current.name:
             break  # sales.csv.gz/sales.csv is sales.csv.gz.
         if not current.is_container:
             raise NoContainerError(current, rest)
-        member, rest = member_at_start(current, container_at(current, depth), rest)
-        current, depth = current.inner(member.name), depth + 1
-    return current, member
+        holder, path = current, rest
+        member, rest = member_at_start(holder, container_at(holder, depth), path)
+        current = file if member.name == path else holder.inner(member.name)
+        depth += 1
+    return MemberPlace(current, member, depth)
+
+
+def count_open_holders(file: InputFile) -> int:
+    """How many of OPEN_CONTAINERS lie on a file's path. Those of another file, or of this one
+    before it changed, are closed."""
+    if not OPEN_CONTAINERS:
+        return 0
+    outermost, *inner = OPEN_CONTAINERS
+    is_same_file = (outermost.file.path, outermost.file.password) == (file.path, file.password)
+    if not is_same_file or outermost.stamp != file.stamp():
+        close_containers(keep=0)
+        return 0
+    return 1 + sum(file.member.startswith(f"{held.file.member}/") for held in inner)
+
+
+def close_containers(keep: int) -> None:
+    while len(OPEN_CONTAINERS) > keep:
+        OPEN_CONTAINERS.pop().resources.close()
 
 
 def member_at_start(holder: InputFile, container: MemberList, path: str) -> tuple[Member, str]:
@@ -3174,30 +3262,30 @@ def missing_member_advice(container: MemberList, path: str) -> str:
     return f"read_document lists all that it holds. The closest: {listed}"
 
 
+def open_mail(file: InputFile) -> Mail:
+    return last_mail(file, file.stamp())
+
+
+@lru_cache(maxsize=1)  # A mail is read for its text, and then at once for its attachments.
+def last_mail(file: InputFile, stamp: tuple[int, ...]) -> Mail:
+    with damage_named(file):
+        return parse_mail(read_input(file))
+
+
 def open_container(file: InputFile) -> MemberList:
     """The members of a file for which `is_container` holds."""
-    own_name, _ = find_member(file)
-    holders = [held for held in OPEN_CONTAINERS if is_inside(own_name, held.file)]
-    return container_at(own_name, len(holders))
-
-
-def is_inside(file: InputFile, holder: InputFile) -> bool:
-    if not file.member or file.path != holder.path:
-        return False
-    return not holder.member or file.member.startswith(f"{holder.member}/")
+    place = find_member(file)
+    return container_at(place.file, place.depth)
 
 
 def container_at(file: InputFile, depth: int) -> MemberList:
     """`depth` is how many containers hold this one. They are the first of OPEN_CONTAINERS."""
     if depth >= MAX_CONTAINER_DEPTH:
         raise ToolError(f"{file} lies in {depth} archives or mails, the most that are opened.")
+    if depth < len(OPEN_CONTAINERS) and OPEN_CONTAINERS[depth].file == file:
+        return OPEN_CONTAINERS[depth].container
+    close_containers(keep=depth)
     stamp = OPEN_CONTAINERS[0].stamp if depth else file.stamp()
-    if depth < len(OPEN_CONTAINERS):
-        held = OPEN_CONTAINERS[depth]
-        if held.file == file and held.stamp == stamp:
-            return held.container
-    while len(OPEN_CONTAINERS) > depth:
-        OPEN_CONTAINERS.pop().resources.close()
     with ExitStack() as resources, damage_named(file):
         container = new_container(file, stamp, resources)
         OPEN_CONTAINERS.append(OpenContainer(file, stamp, container, resources.pop_all()))
@@ -3207,7 +3295,7 @@ def container_at(file: InputFile, depth: int) -> MemberList:
 def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack) -> MemberList:
     assert file.kind
     if not file.is_listed:
-        return MemberList(parse_mail(read_input(file)).attachments)
+        return MemberList(open_mail(file).attachments)
     stream: IO[bytes]
     problems = []
     if file.is_packed:

@@ -4,7 +4,6 @@ from itertools import chain
 from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
-from mcp_personal.documents.readers.mail import mail_contents
 from mcp_personal.containers.members import size_words
 from mcp_personal.containers.opening import open_mail, unpacked_size
 from mcp_personal.containers.walking import (
@@ -39,6 +38,7 @@ from mcp_personal.documents.listings import day_of
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import open_pdf
 from mcp_personal.documents.pdf.text.pages import PageText, read_pdf_pages
+from mcp_personal.documents.readers.mail import mail_contents
 from mcp_personal.documents.ripgrep_all import needs_rga, page_place
 
 MAX_SEARCHED_CSV = 30_000_000  # In bytes. Each takes 25 in memory.

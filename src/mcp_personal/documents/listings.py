@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from mcp_personal.containers.input_files import InputFile, with_path
 from mcp_personal.containers.mail import shown_headers
-from mcp_personal.containers.mime import parse_part
 from mcp_personal.containers.mailboxes import Mailbox
 from mcp_personal.containers.members import size_words
+from mcp_personal.containers.mime import parse_part
 from mcp_personal.containers.opening import open_container
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError

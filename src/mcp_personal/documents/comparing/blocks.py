@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
@@ -34,17 +34,17 @@ class TextBlock:
     aside: str = ""
     columns: Sequence[str] = ()
     number: str = ""  # What an office program put before it, such as "2.1".
-    ignored_words: frozenset[str] = field(default_factory=frozenset)
+    ignored_marks: str = ""  # At either end of a word, or standing alone.
     ignored_chars: int = 0  # At its start.
 
     @cached_property
     def spans(self) -> list[tuple[int, int]]:
         found = COMPARED_WORD.finditer(self.text, self.ignored_chars)
-        return [word.span() for word in found if word[0] not in self.ignored_words]
+        return [word.span() for word in found if word[0].strip(self.ignored_marks)]
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return tuple(self.text[start:end] for start, end in self.spans)
+        return tuple(self.text[start:end].strip(self.ignored_marks) for start, end in self.spans)
 
 
 def section_blocks(
@@ -133,5 +133,5 @@ def markdown_line_block(line: str, previous: TextBlock | None) -> TextBlock | No
 
 def without_inline_marks(text: str) -> str:
     text = INLINE_MARKS.sub(r"\2", INLINE_LINK.sub(r"\1", text))
-    text = re.sub(r"</sup>|\*\*|`|\\(?=[#>|*_])", "", text)
+    text = re.sub(r"</sup>|\*\*|\\(?=[^\w\s]|_)", "", text)
     return text.replace("<sup>", "^")

@@ -26,7 +26,7 @@ from mcp_personal.documents.reading import check_readable, document_contents
 
 # One format has these and another cannot, so they are compared only between files of one kind.
 FORMAT_ASIDES = ("header", "footer", "title", "link", "image", "slide master")
-LAYOUT_WORDS = frozenset("|•◦▪")
+LAYOUT_MARKS = "|•◦▪`"
 
 
 class ComparedDocument(NamedTuple):
@@ -90,7 +90,7 @@ def find_differences(old: ComparedDocument, new: ComparedDocument) -> Difference
         is_one_kind or (is_spreadsheet(old.file) and is_spreadsheet(new.file))
     )
     for block in [*old_blocks, *new_blocks]:
-        block.ignored_words = frozenset() if compares_cells else LAYOUT_WORDS
+        block.ignored_marks = "" if compares_cells else LAYOUT_MARKS
         if is_one_kind:  # One new clause renumbers all that follow.
             block.ignored_chars = len(block.number)
     if not is_one_kind:

@@ -35,7 +35,7 @@ def pdf_blocks(
                 running.setdefault(text, TextBlock(text, label="header", aside="header"))
             elif not BARE_PAGE_NUMBER.fullmatch(text):
                 kept.append(block)
-        body += continued(body, kept)
+        append_page(body, kept)
     problems = unread_page_warnings({page.index: page.kind for page in pages})
     problems = [with_path(file, problem) for problem in problems]
     if any(page.kind == "ocr" for page in pages):
@@ -65,11 +65,25 @@ def margin_texts(page: ConvertedPage, blocks: list[TextBlock]) -> dict[TextBlock
     }
 
 
-def continued(before: list[TextBlock], page: list[TextBlock]) -> list[TextBlock]:
-    """A page's blocks, less the heads that a table repeats when it runs on from the page before."""
-    if not (before and page and before[-1].is_row and page[0].is_row):
-        return page
-    heads, own_heads = before[-1].columns, page[0].columns
+def append_page(body: list[TextBlock], page: list[TextBlock]) -> None:
+    """Add a page's blocks, and join a table or a paragraph that runs on from the page before."""
+    if body and page:
+        last, first = body[-1], page[0]
+        if last.is_row and first.is_row:
+            page = rows_continued(last.columns, page)
+        elif is_prose(last) and is_prose(first) and first.text[:1].islower():
+            last.text += f" {first.text}"
+            page = page[1:]
+    body += page
+
+
+def is_prose(block: TextBlock) -> bool:
+    return not (block.is_row or block.is_heading or block.aside)
+
+
+def rows_continued(heads: Sequence[str], page: list[TextBlock]) -> list[TextBlock]:
+    """A page that begins inside a table with these heads, less the heads if it repeats them."""
+    own_heads = page[0].columns
     if len(heads) == len(own_heads):
         for row in page:
             if row.columns is own_heads:
