@@ -95,6 +95,7 @@ from itertools import (
     accumulate, chain, compress, dropwhile, filterfalse, groupby, islice, pairwise, repeat, starmap,
     takewhile, zip_longest
 )
+from math import ceil
 from operator import and_, attrgetter, itemgetter, or_
 from pathlib import Path, PurePath, PureWindowsPath
 from statistics import median
@@ -1725,15 +1726,18 @@ KEYWORD_SHAPE = (
     r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
 )
 # In any language, a name is only being used after one of these. Each must fit all the text before.
-BEFORE_USE = (
-    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|-)",  # a.NAME, a[NAME] or -NAME
-    r".*(?:=>|&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
+TEXTS_BEFORE_USE = (
+    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|[<-])",  # a.NAME, a[NAME] or -NAME
+    r".*(?:=>|\s&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
     r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
+    r".*(?:\)|\b(?:let|const|var) \w+): |.*\b(?:as|typeof) ",  # let a: NAME
     r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
     r"\s*+(?:import|from|use) .*",
+    r"#\s*define\s+\w+\W.*",
     r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
     r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
 )
+BEFORE_USE = "|".join(TEXTS_BEFORE_USE)
 AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
 
 
@@ -1749,42 +1753,40 @@ def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
         yield text[max(0, word.start() - 100) : word.end() + 100]
 
 
-class LineJudge:
-    """Judges the lines of one language that hold one name, each distinct line once."""
-
-    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
-        self.name_regex = name_regex
-        self.shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
-        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
-            self.shapes += (CONSTANT_SHAPE,)
-        after_use = [AFTER_USE, grammar.after_use] if grammar and grammar.after_use else [AFTER_USE]
-        self.after_use = "|".join(after_use)
-        self.is_likely = lru_cache(maxsize=None)(self.looks_like_definition)
-        self.is_possible = lru_cache(maxsize=None)(self.has_more_than_uses)
-
-    def looks_like_definition(self, text: str) -> bool:
-        return fits_shape(self.shapes, self.name_regex, text)
-
-    def has_more_than_uses(self, text: str) -> bool:
-        """Whether the name stands anywhere in the line where it could be being defined."""
-        if len(text) > MAX_SHAPE_CHARS or NOT_UTF8.search(text):
-            return True  # Only the parser can tell.
-        if re.match(COMMENT_SHAPE, text):
-            return False
-        words = re.finditer(f"{self.name_regex}(?!{self.after_use})", text)
-        return any(not before_use().fullmatch(text, 0, word.start()) for word in words)
-
-
-@lru_cache(maxsize=1)
-def before_use() -> re.Pattern[str]:
-    return re.compile("|".join(BEFORE_USE))
-
-
 def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
     fits = compile_shapes(shapes, name_regex).match
     if len(text) <= MAX_SHAPE_CHARS:
         return fits(text) is not None
     return any(map(fits, parts_with_name(text, name_regex)))
+
+
+class LineJudge:
+    """Judges the lines of one language that hold one name, each distinct line once."""
+
+    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
+        shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
+        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
+            shapes += (CONSTANT_SHAPE,)
+        self.grammar = grammar
+        self.name_regex = name_regex
+        self.looks_like_definition = cache(partial(fits_shape, shapes, name_regex))
+        self.has_value = cache(partial(fits_shape, (VALUE_SHAPE,), name_regex))
+        self.may_be_definition = cache(self.has_more_than_uses)
+
+    @cached_property
+    def name_without_use_after(self) -> re.Pattern[str]:
+        own = self.grammar.after_use if self.grammar else ""
+        after_use = f"{AFTER_USE}|{own}" if own else AFTER_USE
+        return re.compile(f"NAME(?!{after_use})".replace("NAME", self.name_regex))
+
+    def has_more_than_uses(self, text: str) -> bool:
+        """Whether the name stands anywhere in the line where it could be being defined."""
+        if len(text) > MAX_SHAPE_CHARS or (not text.isascii() and NOT_UTF8.search(text)):
+            return True  # Only the parser can tell.
+        for word in self.name_without_use_after.finditer(text):
+            if not re.fullmatch(BEFORE_USE, text[: word.start()]):
+                return not re.match(COMMENT_SHAPE, text)
+        return False
 
 
 # === search/programs/flags.py =====================================================================
@@ -2051,6 +2053,7 @@ C_SHAPES = (
     r"\s*+typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
     r"\s*+\}[\w\s*,()]*NAME\s*[;,]",  # } NAME;
     r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",  # SYSCALL_DEFINE1(NAME, ...)
+    r"static [A-Z][A-Z0-9_]*\(NAME\)",  # static LIST_HEAD(NAME);
     r"(?!extern|(?:struct|union|enum|class) NAME)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",  # int NAME;
 )
 CPP_SHAPES = (
@@ -2060,7 +2063,10 @@ CPP_SHAPES = (
     r"\s++NAME\([^;]*(?:\{|\) *:)",  # A constructor.
 )
 # `NAME *next` uses a type, and `NAME(a);` calls or declares a function.
-AFTER_C_USE = r"\s*+(?:[*&]|(?!__|[A-Z_]{3}|final\b)[a-zA-Z_]|\([^{]*\);)"
+AFTER_C_USE = (
+    r"\s*+(?:[*&]|(?!__|[A-Z_]{3}|final\b)[a-zA-Z_]|\([^{]*\);)"
+    r"|(?<=struct NAME)[;,)]|(?<=case NAME):"
+)
 
 C_GRAMMAR = Grammar(
     name="C",
@@ -2087,11 +2093,21 @@ CPP_GRAMMAR = Grammar(
 # === code/languages/overwriting.py ================================================================
 # Hiding text from a parser, so that every other byte keeps its line and its offset.
 
+MAX_NUMBER_TABLE_BYTES = 10_000
 SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def erase(text: bytearray, start: int, end: int) -> None:
     text[start:end] = text[start:end].translate(SPACES)
+
+
+def without_number_tables(source: bytes) -> bytes:
+    """A long list of numbers defines nothing, and its syntax tree takes 250 times its room."""
+    text = bytearray(source)
+    for numbers in re.finditer(rb",(?:\s*+-?[0-9][\w.]*+\s*+,)++", source):
+        if numbers.end() - numbers.start() > MAX_NUMBER_TABLE_BYTES:
+            erase(text, numbers.start() + 1, numbers.end())
+    return bytes(text)
 
 
 def overwrite_group(source: bytes, pattern: bytes, stand_in: bytes) -> bytes:
@@ -2172,7 +2188,7 @@ RUBY_GRAMMAR = Grammar(
     (call method: (_) @_call arguments: (_ . (string) @name) block: (_)
         (#any-of? @_call "describe" "context" "it" "test")) @test
     """,
-    shapes=(r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
+    shapes=(r".*\b(?:def|class|module|alias) +(?:[\w:]+[.:])?NAME",),
     label_shapes=(r""".*\b(?:describe|context|it|test)[ (]['"]NAME['"]""",),
     programs="ruby",
 )
@@ -2285,16 +2301,21 @@ SCRIPT_QUERY = """
     (module body: (statement_block (_ DECLARATOR @variable)))
     (internal_module body: (statement_block (_ DECLARATOR @variable)))
 """
-# TypeScript declares a class's fields. In JavaScript, the constructor sets them.
-CONSTRUCTOR_FIELD_QUERY = """
+# What TypeScript declares, JavaScript assigns: a class's fields, and CommonJS exports.
+ASSIGNMENT_QUERY = """
     (method_definition
         name: (_) @_method
         body: (statement_block (expression_statement (assignment_expression
             left: (member_expression object: (this) property: (_) @name)) @property @member))
         (#eq? @_method "constructor"))
+    (program (expression_statement (assignment_expression
+        left: (member_expression object: (_) @_object property: (_) @name)
+        right: [(object) (array) (string) (number) (regex) (new_expression)]) @variable)
+        (#match? @_object "^(module[.])?exports$"))
 """
 SCRIPT_SHAPES = (
     after_keyword(r"function ?\*?|class|interface|enum|namespace|module"),
+    r"(?:module\.)?exports\.NAME *=",
     r".*\btype +NAME *[<=]",
     r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
     r""".*NAME['"]? *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)""",
@@ -2335,7 +2356,7 @@ JAVASCRIPT_GRAMMAR = replace(
     name="JavaScript",
     parser="JavaScript",
     endings=".js .jsx .mjs .cjs .tsx",
-    query=script_query(SCRIPT_QUERY + CONSTRUCTOR_FIELD_QUERY),
+    query=script_query(SCRIPT_QUERY + ASSIGNMENT_QUERY),
     programs="node",
 )
 VUE_GRAMMAR = replace(TYPESCRIPT_GRAMMAR, name="Vue", endings=".vue", prepare=keep_only_scripts)
@@ -3271,7 +3292,9 @@ def run_parser(
 def parser_input_and_macros(text: bytes, grammar: Grammar) -> tuple[bytes, list[Macro]]:
     if grammar.preprocessed:
         return preprocess(text)
-    return (grammar.prepare(text) if grammar.prepare else text), []
+    if grammar.prepare:
+        text = grammar.prepare(text)
+    return without_number_tables(text), []
 
 
 def parser_input(text: bytes, grammar: Grammar) -> bytes:
@@ -3531,7 +3554,10 @@ def is_only_declared(capture: Capture) -> bool:
     """C writes a prototype, and another file's variable, much as it defines a variable."""
     if capture.node.type not in ("declaration", "field_declaration") or capture.kind == "method":
         return False
-    if capture.node.children[-1].is_missing:  # The parser made it up from a macro and a type.
+    # Not `children`, which would take quadratic time and room for `int a, b, c, ...;`.
+    count = capture.node.child_count
+    last = capture.node.child(count - 1)
+    if last and last.is_missing:  # The parser made it up from a macro and a type.
         return True
     holder = capture.name.parent
     while holder and holder.type in ("qualified_identifier", "template_function"):
@@ -3540,7 +3566,8 @@ def is_only_declared(capture: Capture) -> bool:
         return True
     if capture.node.type == "field_declaration":
         return False
-    keywords = (word.type for child in capture.node.children for word in child.children[:1])
+    specifiers = filter(None, map(capture.node.child, range(min(count, 4))))
+    keywords = (word.type for specifier in specifiers for word in specifier.children[:1])
     return capture.name.type == "operator_cast" or "extern" in keywords
 
 
@@ -3825,8 +3852,10 @@ class SymbolReader:
         node, name = capture.node, capture.name
         start = self.signature_start(capture)
         value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
-        blocks = (child for child in node.children if child.type.endswith("_body"))
-        body = value.child_by_field_name("body") or next(blocks, None)
+        body = value.child_by_field_name("body")
+        last = node.child(node.child_count - 1) if node.child_count else None
+        if not body and last and last.type.endswith("_body"):  # Kotlin has no field for it.
+            body = last
         if body is None or body.start_byte < name.end_byte:
             return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
         end = body.start_byte
@@ -6192,18 +6221,12 @@ NumberedLine = tuple[int, str]
 
 
 class Candidate(NamedTuple):
-    """A file that may define the name, and the lines on which it may."""
+    """A file that has a parser, and its lines that hold the name."""
 
-    path: str
-    grammar: Grammar
-    lines: list[int]
-    distance: int = 0  # The lower, the more its best line looks like a main definition.
-
-
-class MentioningFile(NamedTuple):
     path: str
     grammar: Grammar
     lines: Sequence[NumberedLine]
+    distance: int = 0  # The lower, the more its best line looks like a main definition.
 
 
 def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list[NumberedLine]]]:
@@ -6213,8 +6236,8 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
 
 
 def words_regex(text: str) -> str:
-    """A regex for a name or a title, with any white space between its words."""
-    return r"\s+".join(map(whole_word, text.split()))
+    """A regex for a name or a title. It has a fixed width, so that a shape can look behind."""
+    return r"\s".join(map(whole_word, text.split()))
 
 
 def regex_in_any_encoding(text: str) -> str:
@@ -6233,7 +6256,9 @@ class Mentions:
     root: Path
     wanted: SymbolName
     typed: str = ""  # All that the caller typed, which may itself be a name: `lodash.merge`.
-    files: list[MentioningFile] = field(default_factory=list)
+    files: list[Candidate] = field(default_factory=list)
+    # The files with a line that looks like a definition.
+    likely: list[Candidate] = field(default_factory=list)
     # The files that no grammar covers, each with the first line that looks like a definition.
     unparsed: dict[str, int | None] = field(default_factory=dict)
     judges: dict[str, LineJudge] = field(default_factory=dict)  # By language.
@@ -6249,13 +6274,16 @@ class Mentions:
 
     def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
         grammar = grammar_of(path, self.root)
-        is_likely = self.judge(grammar).is_likely
-        # The judge remembers its answers, so this work is done while rg is still running.
-        likely_lines = [line for line, text in lines if is_likely(text)]
-        if grammar:
-            self.files.append(MentioningFile(path, grammar, lines))
-        else:
-            self.unparsed[path] = likely_lines[0] if likely_lines else None
+        looks_like_definition = self.judge(grammar).looks_like_definition
+        likely_lines = [line for line in lines if looks_like_definition(line[1])]
+        if not grammar:
+            self.unparsed[path] = likely_lines[0][0] if likely_lines else None
+            return
+        file = Candidate(path, grammar, lines)
+        self.files.append(file)
+        if likely_lines:
+            indent = min(len(text) - len(text.lstrip()) for _, text in likely_lines)
+            self.likely.append(file._replace(distance=indent))
 
     def judge(self, grammar: Grammar | None) -> LineJudge:
         language = grammar.name if grammar else ""
@@ -6265,54 +6293,41 @@ class Mentions:
         return self.judges[language]
 
     @cached_property
-    def likely(self) -> list[Candidate]:
-        """The files with a line that looks like a definition. The least indented are nearest."""
-        candidates = []
-        for file in self.files:
-            is_likely = self.judge(file.grammar).is_likely
-            if texts := [text for _, text in file.lines if is_likely(text)]:
-                indent = min(len(text) - len(text.lstrip()) for text in texts)
-                candidates.append(self.candidate(file, indent))
-        return candidates
-
-    @cached_property
     def possible(self) -> list[Candidate]:
-        """The other files with a line that is not clearly a use. A field's line is such a one."""
+        """The other files with a line that is not clearly a use, such as a field's line."""
         likely_paths = {candidate.path for candidate in self.likely}
         candidates = []
         for file in self.files:
             if not file.grammar.is_code or file.path in likely_paths:
                 continue
             judge = self.judge(file.grammar)
-            if texts := [text for _, text in file.lines if judge.is_possible(text)]:
-                has_value = any(fits_shape((VALUE_SHAPE,), judge.name_regex, t) for t in texts)
-                candidates.append(self.candidate(file, 0 if has_value else 1))
+            for _, text in file.lines:
+                if judge.may_be_definition(text):
+                    candidates.append(file._replace(distance=0 if judge.has_value(text) else 1))
+                    break
         return candidates
-
-    def candidate(self, file: MentioningFile, distance: int) -> Candidate:
-        judge = self.judge(file.grammar)
-        lines = [n for n, text in file.lines if judge.is_likely(text) or judge.is_possible(text)]
-        return Candidate(file.path, file.grammar, lines, distance)
 
     @cached_property
     def labelled(self) -> list[Candidate]:
-        """The files with a line that looks like a heading, key or test of that name."""
+        """The files with lines that look like a heading, key or test of that name."""
         spellings = dict.fromkeys([self.wanted.name, self.typed or self.wanted.name])
         regex = f"(?:{'|'.join(map(words_regex, spellings))})"
         candidates = []
-        for path, grammar, lines in self.files:
-            if not grammar.label_shapes:
-                continue
-            if fitting := [n for n, text in lines if fits_shape(grammar.label_shapes, regex, text)]:
-                candidates.append(Candidate(path, grammar, fitting))
+        for file in self.files:
+            shapes = file.grammar.label_shapes
+            if shapes and (lines := [x for x in file.lines if fits_shape(shapes, regex, x[1])]):
+                candidates.append(file._replace(lines=lines))
         return candidates
 
-    def all_candidates(self) -> list[Candidate]:
-        """Every file, whatever its lines look like."""
-        return [
-            Candidate(path, grammar, [number for number, _ in lines])
-            for path, grammar, lines in self.files
+    def lines_to_parse(self, file: Candidate) -> list[int]:
+        """Of a C file, only the sections that may define the name are worth parsing."""
+        judge = self.judge(file.grammar)
+        defining = [
+            number
+            for number, text in file.lines
+            if judge.looks_like_definition(text) or judge.may_be_definition(text)
         ]
+        return defining or [number for number, _ in file.lines]
 
     def may_hold_owner(self, path: str) -> bool:
         if not self.wanted.owners:
@@ -6458,7 +6473,8 @@ def definitions_in(
     for candidate, is_generated in batch:
         file = mentions.root / candidate.path
         places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
-        for symbol in symbols_around(str(file), candidate.grammar, candidate.lines):
+        lines = mentions.lines_to_parse(candidate)
+        for symbol in symbols_around(str(file), candidate.grammar, lines):
             if is_wanted(symbol, mentions, places):
                 found.append(Definition(candidate.path, symbol, is_generated))
     return [item for item in found if with_labels or item.symbol.kind not in LABEL_KINDS]
@@ -6472,28 +6488,35 @@ def parse_candidates(
 ) -> Iterator[Definition]:
     """The definitions, a batch of files at a time, until too many files in a row have none.
 
-    Files of the second choice join in once the first has given a definition, or is used up.
+    Files of the second choice join in once the first has given a definition, or is used up. Until
+    then fields are held back, since a later file may have the function or type that was meant.
     """
     first = CandidateQueue(mentions, first_choice)
     second = CandidateQueue(mentions, second_choice)
+    found: list[Definition] = []
+    is_held_back = True
     fruitless = 0
-    has_found = False
-    while first or second:
-        if fruitless >= MAX_FRUITLESS_FILES:
-            warn(
-                f"{len(first) + len(second):,} more files mention {mentions.wanted.name} and were "
-                "not parsed. Narrow path or file_pattern to have them read."
-            )
-            return
+    while (first or second) and fruitless < MAX_FRUITLESS_FILES:
         batch = first.take(BATCH_FILES)
-        found = definitions_in(mentions, batch, with_labels)
-        if has_found or found or not first:
+        found += definitions_in(mentions, batch, with_labels)
+        if not first or any(item.symbol.kind != "property" for item in found):
+            is_held_back = False
+        if not is_held_back:
             more = second.take(BATCH_FILES)
             found += definitions_in(mentions, more, with_labels)
             batch += more
-        yield from ranked_definitions(found, mentions.wanted)
-        has_found = has_found or bool(found)
-        fruitless = 0 if found else fruitless + len(batch)
+        if is_held_back or not found:
+            fruitless += len(batch)
+        else:
+            yield from ranked_definitions(found, mentions.wanted)
+            found = []
+            fruitless = 0
+    if first or second:
+        warn(
+            f"{len(first) + len(second):,} more files mention {mentions.wanted.name} and were "
+            "not parsed. Narrow path or file_pattern to have them read."
+        )
+    yield from ranked_definitions(found, mentions.wanted)
 
 
 def code_definitions(mentions: Mentions) -> Iterator[Definition]:
@@ -8393,7 +8416,11 @@ def bases_of(scope: SearchScope, owner: SymbolName) -> list[str]:
         return [base for symbol in [*types[:1], *extensions] for base in symbol.bases]
     # It may be another name for a type, as after `import { Base as Name }`.
     alias = re.compile(rf"([\w$]+) as {whole_word(owner.name)}")
-    texts = (text for file in sorted(mentions.files) for _, text in file.lines)
+    texts = (
+        text
+        for file in sorted(mentions.files, key=lambda file: file.path)
+        for _, text in file.lines
+    )
     return [match[1] for match in map(alias.search, texts) if match][:1]
 
 
@@ -8582,7 +8609,7 @@ def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
         what = "heading, key or test" if count == 1 else "headings, keys or tests"
         warn(
             f"Left out: {count:,} {what} of that name, as at "
-            f"{scope.absolute(first.path)}:{first.lines[0]}."
+            f"{scope.absolute(first.path)}:{first.lines[0][0]}."
         )
 
 
@@ -8627,8 +8654,8 @@ def places_to_look(scope: SearchScope, mentions: Mentions) -> Iterator[Iterable[
     if mentions.wanted.owners:
         yield namesakes(mentions)
     tried = {item.path for item in [*mentions.likely, *mentions.possible, *mentions.labelled]}
-    untried = [item for item in mentions.all_candidates() if item.path not in tried]
-    yield parse_candidates(mentions, [c for c in untried if c.grammar.is_code], with_labels=True)
+    untried = [file for file in mentions.files if file.grammar.is_code and file.path not in tried]
+    yield parse_candidates(mentions, untried, with_labels=True)
 
 
 def namesakes(mentions: Mentions) -> Iterator[Definition]:
@@ -8665,7 +8692,7 @@ def title_matches(scope: SearchScope, typed: str) -> Iterator[Result] | None:
     if not title or len(title) > MAX_NAME_CHARS or not title.isprintable():
         return None
     mentions = Mentions.in_scope(scope, SymbolName((), title))
-    found = parse_candidates(mentions, mentions.all_candidates(), with_labels=True)
+    found = parse_candidates(mentions, mentions.files, with_labels=True)
     first, rest = first_and_rest([found])
     return definition_matches(scope, first, rest) if first else None
 
@@ -9923,58 +9950,45 @@ def answer_for_file(file: str, answer: Callable[[TextFile], Result]) -> Result:
     return answer(text_file)
 
 
-# === code/reading/folder_maps.py ==================================================================
-# `list_symbols` for a folder: the files that others use most, each with its main names.
+# === code/reading/file_uses.py ====================================================================
+# Which files use which, judged by names and import lines alone.
 #
-# A file uses another when it holds one of the other's top-level names, and also imports that file,
-# shares its package, or the name is so unusual that it can mean nothing else.
+# One file uses another when it holds one of the other's top-level names, and also imports it, shares
+# its package, or the name is so unusual that it can mean nothing else.
 
-MAP_PAGE_FILES = 40
-MAP_NAMES_PER_FILE = 8
-MAX_MAPPED_FILES = 500  # So many are parsed.
-MAX_USER_FILES = 2_000  # So many are read, to see what they use.
-MAX_USER_CHARS = 100_000  # Of each.
-MAPPED_KINDS = {*TYPE_KINDS, "function", "constant", "variable", "macro"}
+MAX_USER_CHARS = 100_000  # So much of a file is read, to see what it uses.
 # In these languages, the files of one folder see each other's names with no import.
 PACKAGE_ENDINGS = (".go", ".java", ".kt", ".cs", ".swift", ".php")
 FOLDER_MODULES = ("__init__", "index", "lib", "mod")  # They are imported by their folder's name.
-IMPORT_LINE = re.compile(
-    r"(?m)^(?:[ \t]*+(?:import|from|(?:pub )?(?:use|mod)|using|# *include|require\w*|source) .*"
+IMPORT_LINE = (
+    r"(?m)^(?:[ \t]*+(?:pub )?use [^;\n]*\{[^;]*"  # Rust's may take several lines.
+    r"|[ \t]*+(?:import|from|(?:pub )?(?:use|mod)|using|# *include|require\w*|source) .*"
     r"""|\t(?:\w+ )?"[\w./-]+"$)|(?:from |require\(|import\()['"].*"""
 )
-COMMENT_LINE = re.compile(r"(?m)^[ \t]*+(?://|/?\*[* ]|# ).*")
-UNUSUAL_NAME = re.compile(r".*[a-z][A-Z]|.*[^_]_[^_]")  # Of several words.
+COMMENT_LINE = r"(?m)^[ \t]*+(?://|/?\*[* ]|# |#include).*"
+UNUSUAL_NAME = r".*[a-z][A-Z]|.*[^_]_[^_]"  # Of several words.
 
 
-@dataclass
+@dataclass(eq=False)
 class MappedFile:
     path: str  # Relative to the folder.
     symbols: dict[str, Symbol]  # Its top-level definitions, by name.
+    private_names: set[str]
     users: set[str] = field(default_factory=set)
     uses_by_name: Counter[str] = field(default_factory=Counter)
 
-    def main_names(self) -> list[str]:
-        """The names that are used most. Unused ones follow, if they are public."""
-
-        def rank(name: str) -> tuple[object, ...]:
-            kind = self.symbols[name].kind
-            return -self.uses_by_name[name], kind not in TYPE_KINDS, kind != "function"
-
-        names = [n for n in self.symbols if self.uses_by_name[n] or not is_private(self.symbols[n])]
-        return sorted(names or self.symbols, key=rank)[:MAP_NAMES_PER_FILE]
-
-
-def is_private(symbol: Symbol) -> bool:
-    is_static = re.match(r"static (?!inline)|private ", symbol.signature)
-    return symbol.name.startswith("_") or bool(is_static)
+    @property
+    def folder(self) -> str:
+        return posixpath.dirname(self.path)
 
 
 def module_name(path: str) -> str:
     """The word by which other files import this one."""
-    folder, name = posixpath.split(path)
+    *folders, name = path.split("/")
     stem = name.partition(".")[0]
-    is_named_by_folder = stem in FOLDER_MODULES or name.endswith(".go")
-    return posixpath.basename(folder) if is_named_by_folder else stem
+    if stem in FOLDER_MODULES or name.endswith(".go"):
+        return next((folder for folder in reversed(folders) if folder != "src"), "")
+    return stem
 
 
 def start_of_file(file: Path) -> str:
@@ -9987,21 +10001,96 @@ def start_of_file(file: Path) -> str:
 
 
 def imported_words(text: str) -> set[str]:
-    return set(re.findall(r"[\w-]+", " ".join(IMPORT_LINE.findall(text))))
+    """The words of the import lines. Rust's `grep_regex` may be the folder `regex`."""
+    imports = " ".join(re.findall(IMPORT_LINE, text))
+    crate_ends = re.findall(r"use \w+_(\w+)::", imports)
+    return {*re.findall(r"[\w-]+", imports), *crate_ends}
+
+
+def used_names(text: str, imports: set[str]) -> set[str]:
+    """The words of the code. One that follows a dot counts only if an import stands before it."""
+    code = re.sub(COMMENT_LINE, "", text)
+    names = set()
+    for dotted in set(re.findall(r"[\w$.]+", code)):
+        first, *rest = dotted.split(".")
+        names.update([first, *rest] if first in imports else [first])
+    return names
+
+
+def private_names(path: str, text: str, symbols: Mapping[str, Symbol]) -> set[str]:
+    """The top-level names that the file keeps to itself, or to its package."""
+    if path.endswith(".go"):
+        return {name for name in symbols if not name[0].isupper()}
+    if path.endswith(".rs"):
+        return {
+            n for n, symbol in symbols.items() if not symbol.signature.startswith(("pub", "macro"))
+        }
+    if re.search(r"(?m)^export ", text) and not path.endswith("sh"):
+        exports = re.findall(r"(?m)^export (?:default .*|(?:type )?\{[^}]*)", text)
+        listed = set(re.findall(r"[\w$]+", " ".join(exports)))
+        return {n for n, symbol in symbols.items() if "export " not in symbol.signature} - listed
+    hidden = re.compile(r"static (?!inline)|private ")
+    return {n for n, symbol in symbols.items() if n[0] == "_" or hidden.match(symbol.signature)}
+
+
+def used_definers(
+    user: str, imports: set[str], name: str, definers: list[MappedFile]
+) -> list[MappedFile]:
+    """Of the files that define `name`, those from which the file `user` may take it."""
+    if any(file.path == user for file in definers):
+        return []
+    neighbours = [file for file in definers if file.folder == posixpath.dirname(user)]
+    if neighbours and user.endswith(PACKAGE_ENDINGS):
+        return neighbours
+    public = [file for file in definers if name not in file.private_names]
+    if imported := [file for file in public if module_name(file.path) in imports]:
+        # `../context` is above the user. A file elsewhere would have its folder named too.
+        named = [file for file in imported if posixpath.basename(file.folder) in imports]
+        above = [file for file in imported if user.startswith(file.folder)]
+        return named or sorted(above, key=lambda file: file.folder)[-1:] or imported
+    if len(public) != 1:
+        return []
+    # A package often offers its modules' types as its own: `httpx.Client`.
+    is_type_of_package = name[0].isupper() and not imports.isdisjoint(public[0].folder.split("/"))
+    return public if is_type_of_package or re.match(UNUSUAL_NAME, name) else []
+
+
+def count_uses(folder: Path, files: list[MappedFile], imports: Mapping[str, set[str]]) -> None:
+    """Fill in the users of `files`. `imports` has the imported words of each possible user."""
+    definers = defaultdict(list)
+    for file in files:
+        for name in file.symbols:
+            definers[name].append(file)
+    for user, imported in imports.items():
+        for name in definers.keys() & used_names(start_of_file(folder / user), imported):
+            for file in used_definers(user, imported, name, definers[name]):
+                file.users.add(user)
+                file.uses_by_name[name] += 1
+
+
+# === code/reading/folder_maps.py ==================================================================
+# `list_symbols` for a folder: the files that others use most, each with its main names.
+
+MAP_PAGE_FILES = 40
+MAP_NAMES_PER_FILE = 8
+MAX_MAPPED_FILES = 500  # So many are parsed.
+MAX_USER_FILES = 2_000  # So many are read, to see what they use.
+MAPPED_KINDS = {*TYPE_KINDS, "function", "constant", "variable", "macro"}
 
 
 def most_imported(paths: Sequence[str], imports: Iterable[set[str]]) -> list[str]:
     """The files that are worth parsing, judged by the words in import lines alone."""
     counts = Counter(word for words in imports for word in words)
+    namesakes = Counter(map(module_name, paths))
 
     def rank(path: str) -> tuple[object, ...]:
         name = module_name(path)
-        # `linux/types.h` is imported no more often than the rarer of its two words.
-        folder = posixpath.basename(posixpath.dirname(path))
-        score = min(counts[name], counts[folder]) if namesakes[name] > 1 else counts[name]
-        return file_rank(path), path.endswith((".c", ".cc", ".cpp")), -score, path.count("/"), path
+        score = counts[name]
+        if namesakes[name] > 1:  # `net/types.h` is imported no more often than the word `net`.
+            score = min(score, counts[posixpath.basename(posixpath.dirname(path))])
+        is_never_included = path.endswith((".c", ".cc", ".cpp"))
+        return file_rank(path), is_never_included, -score, path.count("/"), path
 
-    namesakes = Counter(map(module_name, paths))
     return sorted(paths, key=rank)[:MAX_MAPPED_FILES]
 
 
@@ -10012,61 +10101,47 @@ def top_level_symbols(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
     for symbol in symbols:
         if symbol.kind in MAPPED_KINDS and namespaces.issuperset(symbol.owners):
             found.setdefault(symbol.name, symbol)
+    found.pop("_", None)  # It stands for no name.
     return found
 
 
-def parsed_files(folder: Path, paths: Iterable[str]) -> Iterator[MappedFile]:
-    by_file = {os.path.join(folder, path): path for path in paths}
-    written_by_hand = [file for file in by_file if not is_generated_file(file)]
+def mapped_files(folder: Path, paths: Iterable[str]) -> Iterator[MappedFile]:
+    path_of_file = {str(folder / path): path for path in paths}
+    written_by_hand = [file for file in path_of_file if not is_generated_file(file)]
     for file, symbols in symbols_of_files(written_by_hand):
         if top_level := top_level_symbols(symbols):
-            yield MappedFile(by_file[file], top_level)
+            private = private_names(file, start_of_file(Path(file)), top_level)
+            yield MappedFile(path_of_file[file], top_level, private)
 
 
-def used_definers(
-    user: str, imports: set[str], name: str, definers: list[MappedFile]
-) -> list[MappedFile]:
-    """Which of the files that define `name` the file `user` takes it from."""
-    if any(file.path == user for file in definers):
-        return []
-    folder = posixpath.dirname(user)
-    neighbours = [file for file in definers if posixpath.dirname(file.path) == folder]
-    if neighbours and user.endswith(PACKAGE_ENDINGS):
-        return neighbours
-    if imported := [file for file in definers if module_name(file.path) in imports]:
-        return [file for file in imported if file in neighbours] or imported
-    is_unmistakable = len(definers) == 1 and UNUSUAL_NAME.match(name)
-    return definers if is_unmistakable and not is_private(definers[0].symbols[name]) else []
+def main_names(file: MappedFile) -> list[str]:
+    """The names that are used most. Unused ones follow if they are public, types first."""
+
+    def rank(name: str) -> tuple[object, ...]:
+        kind = file.symbols[name].kind
+        return -file.uses_by_name[name], kind not in TYPE_KINDS, kind != "function"
+
+    names = [n for n in file.symbols if file.uses_by_name[n] or n not in file.private_names]
+    return sorted(names or file.symbols, key=rank)[:MAP_NAMES_PER_FILE]
 
 
-def count_uses(folder: Path, files: list[MappedFile], imports: dict[str, set[str]]) -> None:
-    definers = defaultdict(list)
-    for file in files:
-        for name in file.symbols:
-            definers[name].append(file)
-    for user, imported in imports.items():
-        words = set(re.findall(r"[\w$]+", COMMENT_LINE.sub("", start_of_file(folder / user))))
-        for name in words & definers.keys():
-            for file in used_definers(user, imported, name, definers[name]):
-                file.users.add(user)
-                file.uses_by_name[name] += 1
-
-
-def folder_map_page(folder: Path, offset: int) -> Result:
+def source_paths(folder: Path) -> list[str]:
     if folder == folder.parent:
         raise ToolError(f"{folder} is the whole disk. Give a project's folder, or one file.")
-    paths = sorted(
-        path
-        for path in new_scope(folder).files()
-        if (grammar := grammar_of(path, folder)) and grammar.is_code
-    )
+    grammars = {path: grammar_of(path, folder) for path in new_scope(folder).files()}
+    paths = sorted(path for path, grammar in grammars.items() if grammar and grammar.is_code)
     if not paths:
         raise ToolError(
             f"{folder} holds no source file that a parser covers. tree lists its files."
         )
-    users = paths[:: len(paths) // (MAX_USER_FILES + 1) + 1]
+    return paths
+
+
+def folder_map_page(folder: Path, offset: int) -> Result:
+    paths = source_paths(folder)
+    users = paths[:: ceil(len(paths) / MAX_USER_FILES)]
     imports = {path: imported_words(start_of_file(folder / path)) for path in users}
-    files = list(parsed_files(folder, most_imported(paths, imports.values())))
+    files = list(mapped_files(folder, most_imported(paths, imports.values())))
     count_uses(folder, files, imports)
     if len(paths) > MAX_MAPPED_FILES:
         warn(
@@ -10075,7 +10150,7 @@ def folder_map_page(folder: Path, offset: int) -> Result:
         )
     files.sort(key=lambda file: (file_rank(file.path), -len(file.users), file.path))
     entries = (
-        {"file": str(folder / file.path), "used_by": len(file.users), "names": file.main_names()}
+        {"file": str(folder / file.path), "used_by": len(file.users), "names": main_names(file)}
         for file in files[offset:]
     )
     return paged("files", entries, offset, MAP_PAGE_FILES)

@@ -2,10 +2,11 @@
 
 import json
 import random
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from scripts.bench.harness import (
 
 NAMES_A_TREE = 50
 TYPOS_A_TREE = 20
+LISTED_SYMBOLS_A_TREE = 20
 TIMED_NAMES = ("kmalloc_array", "kfree", "task_struct", "EINVAL", "tcp_v4_rcv")
 
 Places = set[tuple[str, int]]
@@ -53,6 +55,7 @@ TREES = (
 )
 
 
+@cache
 def tagged_places(tree: Tree) -> dict[str, Places]:
     """Every name that ctags finds, with the places that define it."""
     listing = run(
@@ -96,6 +99,22 @@ def outcomes(call: Served, tree: Tree) -> dict[str, list[bool]]:
     }
 
 
+def listed_symbols_found(call: Served, tree: Tree) -> list[bool]:
+    """For symbols drawn from outlines, whether each is found or is counted as left out."""
+    folder, chance = tree.folder(), random.Random(0)
+    files = sorted({file for places in tagged_places(tree).values() for file, _ in places})
+    answers = []
+    for file in chance.choices(files, k=LISTED_SYMBOLS_A_TREE):
+        if symbols := call("list_symbols", file=file)["symbols"]:
+            symbol = chance.choice(symbols)
+            result = call("find_definition", name=symbol["name"], path=str(folder), limit=0)
+            places = {(match["file"], match["line"]) for match in result["matches"]}
+            warnings = " ".join(result.get("warnings", []))
+            is_counted = "next_offset" in result or re.search("Left out|not parsed", warnings)
+            answers.append((file, symbol["line"]) in places or bool(is_counted))
+    return answers
+
+
 def share(answers: list[bool]) -> str:
     return f"{sum(answers)} of {len(answers)}"
 
@@ -106,12 +125,14 @@ def accuracy_rows(call: Served) -> Iterator[Row]:
         answers = outcomes(call, tree)
         for question, found in answers.items():
             totals[question] += found
+        totals["listed"] += listed_symbols_found(call, tree)
         title = f"{tree.language}, {tree.title}: definition; search; typo"
         yield Row(title, "; ".join(map(share, answers.values())))
     for question, title, target in (
         ("find", "Definition first: `find_definition`", 0.95),
         ("search", "Definition first: a bare name in `fuzzy_search_content`", 0.95),
         ("typo", "A symbol with two letters swapped is suggested", 0.90),
+        ("listed", "A symbol of `list_symbols` is found, or counted as left out", 1.0),
     ):
         rate = sum(totals[question]) / len(totals[question])
         measured = f"{rate:.1%} ({share(totals[question])})"

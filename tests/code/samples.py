@@ -44,6 +44,7 @@ exports.ship = function ship() {};         <- function ship
 const api = {                              <- constant api +2
   fetchAll: async () => [],                <- method api.fetchAll
 };
+exports.RATES = [1, 2];                    <- constant RATES
 const { join } = require("path");
 class Till {                               <- class Till +6
   constructor() {                          <- method Till.constructor +3

@@ -9,7 +9,7 @@ from mcp_personal.core.calls import Call, running
 
 from helpers import call_function, serve, write_tree
 
-HUGE_LIST = "DATA = [" + "1," * 1_950_000 + "]\n"
+HUGE_LIST = "DATA = [" + "a," * 1_950_000 + "]\n"
 DEEP_YAML = "- " * 600 + "a\n"
 
 
@@ -25,6 +25,13 @@ def test_a_function_with_20000_comment_lines_is_read(tmp_path):
         ("first", 20_002),
         ("last", 20_003),
     ]
+
+
+@pytest.mark.simple
+def test_a_long_list_of_numbers_is_passed_over(tmp_path):
+    text = "DATA = [" + "1,\n" * 1_300_000 + "]\ndef last(): pass\n"
+    result = call_function("list_symbols", file=write_tree(tmp_path, {"a.py": text}) / "a.py")
+    assert [symbol["end_line"] for symbol in result["symbols"]] == [1_300_001, 1_300_002]
 
 
 def test_a_file_that_crashes_its_parser_costs_one_call(call, tmp_path):

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
 from mcp_personal.code.grammars import Grammar
+from mcp_personal.code.languages.overwriting import without_number_tables
 from mcp_personal.code.parsing.preprocessor import Macro, preprocess
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
@@ -101,7 +102,9 @@ def run_parser(
 def parser_input_and_macros(text: bytes, grammar: Grammar) -> tuple[bytes, list[Macro]]:
     if grammar.preprocessed:
         return preprocess(text)
-    return (grammar.prepare(text) if grammar.prepare else text), []
+    if grammar.prepare:
+        text = grammar.prepare(text)
+    return without_number_tables(text), []
 
 
 def parser_input(text: bytes, grammar: Grammar) -> bytes:

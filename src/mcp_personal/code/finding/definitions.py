@@ -59,7 +59,8 @@ def definitions_in(
     for candidate, is_generated in batch:
         file = mentions.root / candidate.path
         places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
-        for symbol in symbols_around(str(file), candidate.grammar, candidate.lines):
+        lines = mentions.lines_to_parse(candidate)
+        for symbol in symbols_around(str(file), candidate.grammar, lines):
             if is_wanted(symbol, mentions, places):
                 found.append(Definition(candidate.path, symbol, is_generated))
     return [item for item in found if with_labels or item.symbol.kind not in LABEL_KINDS]
@@ -73,28 +74,35 @@ def parse_candidates(
 ) -> Iterator[Definition]:
     """The definitions, a batch of files at a time, until too many files in a row have none.
 
-    Files of the second choice join in once the first has given a definition, or is used up.
+    Files of the second choice join in once the first has given a definition, or is used up. Until
+    then fields are held back, since a later file may have the function or type that was meant.
     """
     first = CandidateQueue(mentions, first_choice)
     second = CandidateQueue(mentions, second_choice)
+    found: list[Definition] = []
+    is_held_back = True
     fruitless = 0
-    has_found = False
-    while first or second:
-        if fruitless >= MAX_FRUITLESS_FILES:
-            warn(
-                f"{len(first) + len(second):,} more files mention {mentions.wanted.name} and were "
-                "not parsed. Narrow path or file_pattern to have them read."
-            )
-            return
+    while (first or second) and fruitless < MAX_FRUITLESS_FILES:
         batch = first.take(BATCH_FILES)
-        found = definitions_in(mentions, batch, with_labels)
-        if has_found or found or not first:
+        found += definitions_in(mentions, batch, with_labels)
+        if not first or any(item.symbol.kind != "property" for item in found):
+            is_held_back = False
+        if not is_held_back:
             more = second.take(BATCH_FILES)
             found += definitions_in(mentions, more, with_labels)
             batch += more
-        yield from ranked_definitions(found, mentions.wanted)
-        has_found = has_found or bool(found)
-        fruitless = 0 if found else fruitless + len(batch)
+        if is_held_back or not found:
+            fruitless += len(batch)
+        else:
+            yield from ranked_definitions(found, mentions.wanted)
+            found = []
+            fruitless = 0
+    if first or second:
+        warn(
+            f"{len(first) + len(second):,} more files mention {mentions.wanted.name} and were "
+            "not parsed. Narrow path or file_pattern to have them read."
+        )
+    yield from ranked_definitions(found, mentions.wanted)
 
 
 def code_definitions(mentions: Mentions) -> Iterator[Definition]:

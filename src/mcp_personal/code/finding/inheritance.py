@@ -33,7 +33,11 @@ def bases_of(scope: SearchScope, owner: SymbolName) -> list[str]:
         return [base for symbol in [*types[:1], *extensions] for base in symbol.bases]
     # It may be another name for a type, as after `import { Base as Name }`.
     alias = re.compile(rf"([\w$]+) as {whole_word(owner.name)}")
-    texts = (text for file in sorted(mentions.files) for _, text in file.lines)
+    texts = (
+        text
+        for file in sorted(mentions.files, key=lambda file: file.path)
+        for _, text in file.lines
+    )
     return [match[1] for match in map(alias.search, texts) if match][:1]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 
 from mcp_personal.code.grammars import Grammar
@@ -21,15 +21,18 @@ KEYWORD_SHAPE = (
     r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
 )
 # In any language, a name is only being used after one of these. Each must fit all the text before.
-BEFORE_USE = (
-    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|-)",  # a.NAME, a[NAME] or -NAME
-    r".*(?:=>|&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
+TEXTS_BEFORE_USE = (
+    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|[<-])",  # a.NAME, a[NAME] or -NAME
+    r".*(?:=>|\s&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
     r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
+    r".*(?:\)|\b(?:let|const|var) \w+): |.*\b(?:as|typeof) ",  # let a: NAME
     r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
     r"\s*+(?:import|from|use) .*",
+    r"#\s*define\s+\w+\W.*",
     r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
     r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
 )
+BEFORE_USE = "|".join(TEXTS_BEFORE_USE)
 AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
 
 
@@ -45,39 +48,37 @@ def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
         yield text[max(0, word.start() - 100) : word.end() + 100]
 
 
-class LineJudge:
-    """Judges the lines of one language that hold one name, each distinct line once."""
-
-    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
-        self.name_regex = name_regex
-        self.shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
-        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
-            self.shapes += (CONSTANT_SHAPE,)
-        after_use = [AFTER_USE, grammar.after_use] if grammar and grammar.after_use else [AFTER_USE]
-        self.after_use = "|".join(after_use)
-        self.is_likely = lru_cache(maxsize=None)(self.looks_like_definition)
-        self.is_possible = lru_cache(maxsize=None)(self.has_more_than_uses)
-
-    def looks_like_definition(self, text: str) -> bool:
-        return fits_shape(self.shapes, self.name_regex, text)
-
-    def has_more_than_uses(self, text: str) -> bool:
-        """Whether the name stands anywhere in the line where it could be being defined."""
-        if len(text) > MAX_SHAPE_CHARS or NOT_UTF8.search(text):
-            return True  # Only the parser can tell.
-        if re.match(COMMENT_SHAPE, text):
-            return False
-        words = re.finditer(f"{self.name_regex}(?!{self.after_use})", text)
-        return any(not before_use().fullmatch(text, 0, word.start()) for word in words)
-
-
-@lru_cache(maxsize=1)
-def before_use() -> re.Pattern[str]:
-    return re.compile("|".join(BEFORE_USE))
-
-
 def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
     fits = compile_shapes(shapes, name_regex).match
     if len(text) <= MAX_SHAPE_CHARS:
         return fits(text) is not None
     return any(map(fits, parts_with_name(text, name_regex)))
+
+
+class LineJudge:
+    """Judges the lines of one language that hold one name, each distinct line once."""
+
+    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
+        shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
+        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
+            shapes += (CONSTANT_SHAPE,)
+        self.grammar = grammar
+        self.name_regex = name_regex
+        self.looks_like_definition = cache(partial(fits_shape, shapes, name_regex))
+        self.has_value = cache(partial(fits_shape, (VALUE_SHAPE,), name_regex))
+        self.may_be_definition = cache(self.has_more_than_uses)
+
+    @cached_property
+    def name_without_use_after(self) -> re.Pattern[str]:
+        own = self.grammar.after_use if self.grammar else ""
+        after_use = f"{AFTER_USE}|{own}" if own else AFTER_USE
+        return re.compile(f"NAME(?!{after_use})".replace("NAME", self.name_regex))
+
+    def has_more_than_uses(self, text: str) -> bool:
+        """Whether the name stands anywhere in the line where it could be being defined."""
+        if len(text) > MAX_SHAPE_CHARS or (not text.isascii() and NOT_UTF8.search(text)):
+            return True  # Only the parser can tell.
+        for word in self.name_without_use_after.finditer(text):
+            if not re.fullmatch(BEFORE_USE, text[: word.start()]):
+                return not re.match(COMMENT_SHAPE, text)
+        return False

@@ -33,8 +33,8 @@ def places_to_look(scope: SearchScope, mentions: Mentions) -> Iterator[Iterable[
     if mentions.wanted.owners:
         yield namesakes(mentions)
     tried = {item.path for item in [*mentions.likely, *mentions.possible, *mentions.labelled]}
-    untried = [item for item in mentions.all_candidates() if item.path not in tried]
-    yield parse_candidates(mentions, [c for c in untried if c.grammar.is_code], with_labels=True)
+    untried = [file for file in mentions.files if file.grammar.is_code and file.path not in tried]
+    yield parse_candidates(mentions, untried, with_labels=True)
 
 
 def namesakes(mentions: Mentions) -> Iterator[Definition]:
@@ -71,7 +71,7 @@ def title_matches(scope: SearchScope, typed: str) -> Iterator[Result] | None:
     if not title or len(title) > MAX_NAME_CHARS or not title.isprintable():
         return None
     mentions = Mentions.in_scope(scope, SymbolName((), title))
-    found = parse_candidates(mentions, mentions.all_candidates(), with_labels=True)
+    found = parse_candidates(mentions, mentions.files, with_labels=True)
     first, rest = first_and_rest([found])
     return definition_matches(scope, first, rest) if first else None
 

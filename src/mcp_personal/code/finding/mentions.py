@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_personal.code.finding.line_shapes import VALUE_SHAPE, LineJudge, fits_shape
+from mcp_personal.code.finding.line_shapes import LineJudge, fits_shape
 from mcp_personal.code.grammars import Grammar
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of
@@ -18,18 +18,12 @@ NumberedLine = tuple[int, str]
 
 
 class Candidate(NamedTuple):
-    """A file that may define the name, and the lines on which it may."""
+    """A file that has a parser, and its lines that hold the name."""
 
-    path: str
-    grammar: Grammar
-    lines: list[int]
-    distance: int = 0  # The lower, the more its best line looks like a main definition.
-
-
-class MentioningFile(NamedTuple):
     path: str
     grammar: Grammar
     lines: Sequence[NumberedLine]
+    distance: int = 0  # The lower, the more its best line looks like a main definition.
 
 
 def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list[NumberedLine]]]:
@@ -39,8 +33,8 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
 
 
 def words_regex(text: str) -> str:
-    """A regex for a name or a title, with any white space between its words."""
-    return r"\s+".join(map(whole_word, text.split()))
+    """A regex for a name or a title. It has a fixed width, so that a shape can look behind."""
+    return r"\s".join(map(whole_word, text.split()))
 
 
 def regex_in_any_encoding(text: str) -> str:
@@ -59,7 +53,9 @@ class Mentions:
     root: Path
     wanted: SymbolName
     typed: str = ""  # All that the caller typed, which may itself be a name: `lodash.merge`.
-    files: list[MentioningFile] = field(default_factory=list)
+    files: list[Candidate] = field(default_factory=list)
+    # The files with a line that looks like a definition.
+    likely: list[Candidate] = field(default_factory=list)
     # The files that no grammar covers, each with the first line that looks like a definition.
     unparsed: dict[str, int | None] = field(default_factory=dict)
     judges: dict[str, LineJudge] = field(default_factory=dict)  # By language.
@@ -75,13 +71,16 @@ class Mentions:
 
     def add(self, path: str, lines: Sequence[NumberedLine]) -> None:
         grammar = grammar_of(path, self.root)
-        is_likely = self.judge(grammar).is_likely
-        # The judge remembers its answers, so this work is done while rg is still running.
-        likely_lines = [line for line, text in lines if is_likely(text)]
-        if grammar:
-            self.files.append(MentioningFile(path, grammar, lines))
-        else:
-            self.unparsed[path] = likely_lines[0] if likely_lines else None
+        looks_like_definition = self.judge(grammar).looks_like_definition
+        likely_lines = [line for line in lines if looks_like_definition(line[1])]
+        if not grammar:
+            self.unparsed[path] = likely_lines[0][0] if likely_lines else None
+            return
+        file = Candidate(path, grammar, lines)
+        self.files.append(file)
+        if likely_lines:
+            indent = min(len(text) - len(text.lstrip()) for _, text in likely_lines)
+            self.likely.append(file._replace(distance=indent))
 
     def judge(self, grammar: Grammar | None) -> LineJudge:
         language = grammar.name if grammar else ""
@@ -91,54 +90,41 @@ class Mentions:
         return self.judges[language]
 
     @cached_property
-    def likely(self) -> list[Candidate]:
-        """The files with a line that looks like a definition. The least indented are nearest."""
-        candidates = []
-        for file in self.files:
-            is_likely = self.judge(file.grammar).is_likely
-            if texts := [text for _, text in file.lines if is_likely(text)]:
-                indent = min(len(text) - len(text.lstrip()) for text in texts)
-                candidates.append(self.candidate(file, indent))
-        return candidates
-
-    @cached_property
     def possible(self) -> list[Candidate]:
-        """The other files with a line that is not clearly a use. A field's line is such a one."""
+        """The other files with a line that is not clearly a use, such as a field's line."""
         likely_paths = {candidate.path for candidate in self.likely}
         candidates = []
         for file in self.files:
             if not file.grammar.is_code or file.path in likely_paths:
                 continue
             judge = self.judge(file.grammar)
-            if texts := [text for _, text in file.lines if judge.is_possible(text)]:
-                has_value = any(fits_shape((VALUE_SHAPE,), judge.name_regex, t) for t in texts)
-                candidates.append(self.candidate(file, 0 if has_value else 1))
+            for _, text in file.lines:
+                if judge.may_be_definition(text):
+                    candidates.append(file._replace(distance=0 if judge.has_value(text) else 1))
+                    break
         return candidates
-
-    def candidate(self, file: MentioningFile, distance: int) -> Candidate:
-        judge = self.judge(file.grammar)
-        lines = [n for n, text in file.lines if judge.is_likely(text) or judge.is_possible(text)]
-        return Candidate(file.path, file.grammar, lines, distance)
 
     @cached_property
     def labelled(self) -> list[Candidate]:
-        """The files with a line that looks like a heading, key or test of that name."""
+        """The files with lines that look like a heading, key or test of that name."""
         spellings = dict.fromkeys([self.wanted.name, self.typed or self.wanted.name])
         regex = f"(?:{'|'.join(map(words_regex, spellings))})"
         candidates = []
-        for path, grammar, lines in self.files:
-            if not grammar.label_shapes:
-                continue
-            if fitting := [n for n, text in lines if fits_shape(grammar.label_shapes, regex, text)]:
-                candidates.append(Candidate(path, grammar, fitting))
+        for file in self.files:
+            shapes = file.grammar.label_shapes
+            if shapes and (lines := [x for x in file.lines if fits_shape(shapes, regex, x[1])]):
+                candidates.append(file._replace(lines=lines))
         return candidates
 
-    def all_candidates(self) -> list[Candidate]:
-        """Every file, whatever its lines look like."""
-        return [
-            Candidate(path, grammar, [number for number, _ in lines])
-            for path, grammar, lines in self.files
+    def lines_to_parse(self, file: Candidate) -> list[int]:
+        """Of a C file, only the sections that may define the name are worth parsing."""
+        judge = self.judge(file.grammar)
+        defining = [
+            number
+            for number, text in file.lines
+            if judge.looks_like_definition(text) or judge.may_be_definition(text)
         ]
+        return defining or [number for number, _ in file.lines]
 
     def may_hold_owner(self, path: str) -> bool:
         if not self.wanted.owners:

@@ -86,7 +86,7 @@ def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
         what = "heading, key or test" if count == 1 else "headings, keys or tests"
         warn(
             f"Left out: {count:,} {what} of that name, as at "
-            f"{scope.absolute(first.path)}:{first.lines[0]}."
+            f"{scope.absolute(first.path)}:{first.lines[0][0]}."
         )
 
 

@@ -34,6 +34,7 @@ C_SHAPES = (
     r"\s*+typedef\s.*NAME\s*(?:[;,\[(]|\)\s*(?:\(|$)|__|$)",
     r"\s*+\}[\w\s*,()]*NAME\s*[;,]",  # } NAME;
     r"[A-Z][A-Z0-9_]*\(NAME[,)][^;]*$",  # SYSCALL_DEFINE1(NAME, ...)
+    r"static [A-Z][A-Z0-9_]*\(NAME\)",  # static LIST_HEAD(NAME);
     r"(?!extern|(?:struct|union|enum|class) NAME)\w[^(=]*[\s*]NAME\s*(?:[=\[;]|__)",  # int NAME;
 )
 CPP_SHAPES = (
@@ -43,7 +44,10 @@ CPP_SHAPES = (
     r"\s++NAME\([^;]*(?:\{|\) *:)",  # A constructor.
 )
 # `NAME *next` uses a type, and `NAME(a);` calls or declares a function.
-AFTER_C_USE = r"\s*+(?:[*&]|(?!__|[A-Z_]{3}|final\b)[a-zA-Z_]|\([^{]*\);)"
+AFTER_C_USE = (
+    r"\s*+(?:[*&]|(?!__|[A-Z_]{3}|final\b)[a-zA-Z_]|\([^{]*\);)"
+    r"|(?<=struct NAME)[;,)]|(?<=case NAME):"
+)
 
 C_GRAMMAR = Grammar(
     name="C",

@@ -72,7 +72,7 @@ RUBY_GRAMMAR = Grammar(
     (call method: (_) @_call arguments: (_ . (string) @name) block: (_)
         (#any-of? @_call "describe" "context" "it" "test")) @test
     """,
-    shapes=(r".*\b(?:def|class|module) +(?:[\w:]+[.:])?NAME",),
+    shapes=(r".*\b(?:def|class|module|alias) +(?:[\w:]+[.:])?NAME",),
     label_shapes=(r""".*\b(?:describe|context|it|test)[ (]['"]NAME['"]""",),
     programs="ruby",
 )

@@ -66,16 +66,21 @@ SCRIPT_QUERY = """
     (module body: (statement_block (_ DECLARATOR @variable)))
     (internal_module body: (statement_block (_ DECLARATOR @variable)))
 """
-# TypeScript declares a class's fields. In JavaScript, the constructor sets them.
-CONSTRUCTOR_FIELD_QUERY = """
+# What TypeScript declares, JavaScript assigns: a class's fields, and CommonJS exports.
+ASSIGNMENT_QUERY = """
     (method_definition
         name: (_) @_method
         body: (statement_block (expression_statement (assignment_expression
             left: (member_expression object: (this) property: (_) @name)) @property @member))
         (#eq? @_method "constructor"))
+    (program (expression_statement (assignment_expression
+        left: (member_expression object: (_) @_object property: (_) @name)
+        right: [(object) (array) (string) (number) (regex) (new_expression)]) @variable)
+        (#match? @_object "^(module[.])?exports$"))
 """
 SCRIPT_SHAPES = (
     after_keyword(r"function ?\*?|class|interface|enum|namespace|module"),
+    r"(?:module\.)?exports\.NAME *=",
     r".*\btype +NAME *[<=]",
     r"(?:export +)?(?:declare +)?(?:const|let|var) +NAME",
     r""".*NAME['"]? *(?::.*)?[=:] *(?:async\b|function\b|class\b|<|.*=>|\(\{?\s*$)""",
@@ -116,7 +121,7 @@ JAVASCRIPT_GRAMMAR = replace(
     name="JavaScript",
     parser="JavaScript",
     endings=".js .jsx .mjs .cjs .tsx",
-    query=script_query(SCRIPT_QUERY + CONSTRUCTOR_FIELD_QUERY),
+    query=script_query(SCRIPT_QUERY + ASSIGNMENT_QUERY),
     programs="node",
 )
 VUE_GRAMMAR = replace(TYPESCRIPT_GRAMMAR, name="Vue", endings=".vue", prepare=keep_only_scripts)

@@ -137,7 +137,10 @@ def is_only_declared(capture: Capture) -> bool:
     """C writes a prototype, and another file's variable, much as it defines a variable."""
     if capture.node.type not in ("declaration", "field_declaration") or capture.kind == "method":
         return False
-    if capture.node.children[-1].is_missing:  # The parser made it up from a macro and a type.
+    # Not `children`, which would take quadratic time and room for `int a, b, c, ...;`.
+    count = capture.node.child_count
+    last = capture.node.child(count - 1)
+    if last and last.is_missing:  # The parser made it up from a macro and a type.
         return True
     holder = capture.name.parent
     while holder and holder.type in ("qualified_identifier", "template_function"):
@@ -146,7 +149,8 @@ def is_only_declared(capture: Capture) -> bool:
         return True
     if capture.node.type == "field_declaration":
         return False
-    keywords = (word.type for child in capture.node.children for word in child.children[:1])
+    specifiers = filter(None, map(capture.node.child, range(min(count, 4))))
+    keywords = (word.type for specifier in specifiers for word in specifier.children[:1])
     return capture.name.type == "operator_cast" or "extern" in keywords
 
 

@@ -190,8 +190,10 @@ class SymbolReader:
         node, name = capture.node, capture.name
         start = self.signature_start(capture)
         value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
-        blocks = (child for child in node.children if child.type.endswith("_body"))
-        body = value.child_by_field_name("body") or next(blocks, None)
+        body = value.child_by_field_name("body")
+        last = node.child(node.child_count - 1) if node.child_count else None
+        if not body and last and last.type.endswith("_body"):  # Kotlin has no field for it.
+            body = last
         if body is None or body.start_byte < name.end_byte:
             return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
         end = body.start_byte
