@@ -10874,7 +10874,7 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-class FileVersion:
+class DiffSide:
     """One side of a change, parsed only around `numbers`, and only when it is asked about."""
 
     def __init__(self, path: str, grammar: Grammar, content: bytes, numbers: Sequence[int]) -> None:
@@ -10917,14 +10917,14 @@ def touched_symbols(
     if not lines:
         return []
     content = new_content(repository, change, in_work_tree)
-    new = FileVersion(change.path, grammar, content, [line.new_number for line in lines])
+    new = DiffSide(change.path, grammar, content, [line.new_number for line in lines])
     found = [new.innermost.get(line.new_number) for line in lines if line.is_added]
     removed = [line for line in lines if not line.is_added]
     losers = [new.function_that_lost(line) for line in removed]
     if all(losers):
         return found + losers
     numbers = [line.old_number for line in removed]
-    old = FileVersion(change.path, grammar, repository.blob(change.old_blob), numbers)
+    old = DiffSide(change.path, grammar, repository.blob(change.old_blob), numbers)
     return found + [old.innermost.get(number) for number in numbers]
 
 
@@ -11285,7 +11285,7 @@ def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
     if not hunks:
         return ""
     if query:
-        hunks = [max(hunks, key=lambda pair: hunk_relevance(*pair, query))]
+        hunks = [max(hunks, key=lambda pair: hunk_relevance(pair[0], pair[1], query))]
     lines = lines_near_changes("\n".join(hunk for _, hunk in hunks).split("\n"), query)
     if len(lines) > MAX_EXCERPT_LINES:
         rest = len(lines) - MAX_EXCERPT_LINES

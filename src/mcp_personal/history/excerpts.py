@@ -52,7 +52,7 @@ def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
     if not hunks:
         return ""
     if query:
-        hunks = [max(hunks, key=lambda pair: hunk_relevance(*pair, query))]
+        hunks = [max(hunks, key=lambda pair: hunk_relevance(pair[0], pair[1], query))]
     lines = lines_near_changes("\n".join(hunk for _, hunk in hunks).split("\n"), query)
     if len(lines) > MAX_EXCERPT_LINES:
         rest = len(lines) - MAX_EXCERPT_LINES

@@ -1,0 +1,80 @@
+"""Cutting a file into passages along its definitions."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from mcp_personal.code.symbols import FUNCTION_KINDS, VALUE_KINDS, Symbol
+from mcp_personal.code_search.index.vocabulary import identifier_words, terms_of
+from mcp_personal.words.stems import stem_words
+
+PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size.
+MIN_NESTED_FUNCTION_LINES = 9
+MIN_MEMBER_VALUE_LINES = 4
+TEST_MODULES = {"tests", "test"}  # Rust keeps them in the file that they test.
+
+
+class CodePassage(NamedTuple):
+    """Some lines in a row, and the innermost definition that holds them."""
+
+    first_line: int
+    last_line: int
+    symbol: Symbol | None
+
+
+def is_passage_of_its_own(symbol: Symbol) -> bool:
+    """A field or a small callback means little without what is around it."""
+    lines = symbol.end_line - symbol.doc_line + 1
+    if symbol.kind in (*VALUE_KINDS, "key") and symbol.owners:
+        return lines >= MIN_MEMBER_VALUE_LINES
+    return not symbol.is_nested or lines >= MIN_NESTED_FUNCTION_LINES
+
+
+def cut_into_passages(symbols: Sequence[Symbol], line_count: int) -> Iterator[CodePassage]:
+    holders: list[Symbol | None] = [None] * line_count
+    for symbol in sorted(
+        filter(is_passage_of_its_own, symbols), key=lambda s: s.doc_line - s.end_line
+    ):
+        last = min(symbol.end_line, line_count)
+        holders[symbol.doc_line - 1 : last] = [symbol] * (last - symbol.doc_line + 1)
+    start = 0
+    for holder, run in groupby(holders):
+        size = len(list(run))
+        pieces = max(1, round(size / PASSAGE_LINES))
+        cuts = [start + size * piece // pieces for piece in range(pieces + 1)]
+        yield from (CodePassage(first + 1, last, holder) for first, last in pairwise(cuts))
+        start += size
+
+
+def whole_name_term(name: str) -> str:
+    return stem_words(["".join(identifier_words(name))])[0]
+
+
+class Outline:
+    """A file's passages, with what the ranking needs of them as arrays and tables."""
+
+    def __init__(self, symbols: Sequence[Symbol], line_count: int) -> None:
+        import numpy
+
+        self.passages = list(cut_into_passages(symbols, line_count))
+        self.defined_terms = {whole_name_term(s.name) for s in symbols if not s.is_nested}
+        self.passages_by_name_term: dict[str, list[int]] = defaultdict(list)
+        self.passages_by_owner_term: dict[str, list[int]] = defaultdict(list)
+        rows = []
+        for number, (first_line, last_line, symbol) in enumerate(self.passages):
+            name_words = 1
+            is_function = is_test = False
+            if symbol:
+                self.add_names(number, symbol)
+                name_words = len(identifier_words(symbol.name)) or 1
+                is_function = symbol.kind in FUNCTION_KINDS and not symbol.is_stub
+                is_test = not TEST_MODULES.isdisjoint(symbol.owners[:1])
+            rows.append((first_line - 1, last_line, name_words, is_function, is_test))
+        self.table = numpy.array(rows, numpy.int32)
+
+    def add_names(self, number: int, symbol: Symbol) -> None:
+        for term in terms_of(symbol.name):
+            self.passages_by_name_term[term].append(number)
+        for term in terms_of(symbol.parent or ""):
+            self.passages_by_owner_term[term].append(number)

@@ -1,0 +1,102 @@
+"""A question, taken apart."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from mcp_personal.code_search.index.roles import FileRole
+from mcp_personal.code_search.index.vocabulary import identifier_words
+from mcp_personal.code_search.query.english import is_filler_word
+from mcp_personal.core.calls import warn
+from mcp_personal.core.errors import ToolError
+from mcp_personal.words.splitting import IDENTIFIER
+from mcp_personal.words.stems import stem_words
+from mcp_personal.words.stop_words import is_stop_word
+
+MAX_QUESTION_WORDS = 40
+FILLER_WEIGHT = 0.4
+NAME_PART_WEIGHT = 0.7
+NAME_WEIGHT = 1.0
+JOINED_WEIGHT = 0.5
+ACRONYM_WEIGHT = 0.7
+
+# What is quoted, or has punctuation that splitting would lose: `a.b`, `--flag`, `text/html`.
+LITERAL_TEXT = re.compile(r'`([^`]{2,})`|"([^"]{2,})"|(\w+(?:[-./:+]+\w+)+|--[\w-]+|\B\.\w+)')
+ROLE_REQUESTS: dict[FileRole, str] = {
+    "test": r"tests?|tested|testing|specs|fixtures?",
+    "example": r"examples?|samples?|demos?|benchmarks?|scripts?|vendored",
+    "prose": r"docs|documentation|documented|readme|changelog|guide|tutorial|how (?:do|can) i",
+    "settings": r"json file|yaml|toml|manifest|dependenc(?:y|ies)|workflow",
+    "generated": r"generated (?:code|files?)|lock ?files?|minified",
+}
+
+
+class QuestionWord(NamedTuple):
+    text: str  # In lower case.
+    term: str
+    weight: float
+    is_guess: bool = False  # Made of several typed words, so it is no loss if no file has it.
+    is_name: bool = False  # A whole identifier of several words.
+
+
+@dataclass(frozen=True)
+class Question:
+    words: Sequence[QuestionWord]  # One for each term.
+    phrase: Sequence[str]  # The terms of the typed words, in their order.
+    literals: Sequence[str]
+    wanted_roles: Sequence[FileRole]
+
+
+def question_word(text: str, weight: float, **flags: bool) -> QuestionWord:
+    return QuestionWord(text, stem_words([text])[0], weight, **flags)
+
+
+def typed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
+    for name in names:
+        parts = identifier_words(name)
+        if len(parts) > 1:
+            yield from (question_word(part, NAME_PART_WEIGHT) for part in parts)
+            yield question_word("".join(parts), NAME_WEIGHT, is_name=True)
+        elif parts:
+            yield question_word(parts[0], FILLER_WEIGHT if is_filler_word(parts[0]) else 1)
+
+
+def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
+    """Code may write `time out` as timeout, and `least recently used` as lru."""
+    names = [name.lower().replace("_", "") for name in names if name.strip("_")]
+    for first, second in pairwise(names):
+        if not is_stop_word(first):
+            yield question_word(first + second, JOINED_WEIGHT, is_guess=True)
+    for three in zip(names, names[1:], names[2:], strict=False):
+        initials = "".join(name[0] for name in three)
+        if not any(map(is_stop_word, (*three, initials))):
+            yield question_word(initials, ACRONYM_WEIGHT, is_guess=True)
+
+
+def parse_question(text: str) -> Question:
+    names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
+    if len(names) > MAX_QUESTION_WORDS:
+        warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")
+        del names[MAX_QUESTION_WORDS:]
+    typed = list(typed_words([name for name in names if not is_stop_word(name)] or names))
+    if not typed:
+        raise ToolError(
+            "query has no words. Describe the code, as in `where is the token checked`. For "
+            "punctuation, use search_content."
+        )
+    words: dict[str, QuestionWord] = {}
+    for word in (*typed, *guessed_words(names)):
+        words.setdefault(word.term, word)
+    literals = ("".join(groups).removesuffix("()") for groups in LITERAL_TEXT.findall(text))
+    return Question(
+        words=list(words.values()),
+        phrase=[word.term for word in typed if not word.is_name],
+        literals=list(dict.fromkeys(literals))[:MAX_QUESTION_WORDS],
+        wanted_roles=[
+            role
+            for role, words in ROLE_REQUESTS.items()
+            if re.search(rf"(?i)\b(?:{words})\b", text)
+        ],
+    )
