@@ -112,3 +112,7 @@ def inserted_symbol(code: int, font: str) -> str:
     if code < 0x100 and is_symbol_font(font):
         code += SYMBOL_AREA
     return symbol_text(chr(code), font) if 32 <= code < 0x110000 else UNKNOWN_SYMBOL
+
+
+def check_box(is_ticked: bool) -> str:
+    return "☑" if is_ticked else "☐"

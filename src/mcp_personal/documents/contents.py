@@ -20,6 +20,7 @@ MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
 MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
 BULLET = "-"
+PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
 ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
@@ -215,7 +216,9 @@ def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
 
 def picture_aside(name: str, description: str = "") -> list[Passage]:
     """Marks where a picture stands. Search sees its description, but not its name."""
-    lines = [" ".join(description.split())] if description.strip() else []
+    description = " ".join(description.split())
+    # Programs fill in a missing description with the name of the file that was inserted.
+    lines = [description] if description and not PICTURE_FILE.fullmatch(description) else []
     return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 

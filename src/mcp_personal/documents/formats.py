@@ -23,7 +23,7 @@ from mcp_personal.documents.readers.mail import read_mail
 from mcp_personal.documents.readers.notebooks import read_notebook
 from mcp_personal.documents.readers.office import read_slides, read_word
 from mcp_personal.documents.readers.opendocument import read_opendocument
-from mcp_personal.documents.readers.rtf import read_rtf
+from mcp_personal.documents.readers.word.rtf import read_rtf
 from mcp_personal.documents.readers.text import read_markdown, read_plain_text
 from mcp_personal.documents.readers.web import read_epub, read_html
 

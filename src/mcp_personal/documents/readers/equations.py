@@ -1,67 +1,175 @@
-"""Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34."""
+"""Writes an equation on one line, as in `(3/4)`, `10^6` or `√(x+1)`.
 
-import io
+`office_equation` takes the Office Math of Word, PowerPoint and RTF, and `mathml_equation` the
+MathML of web pages, books and OpenDocument files.
+"""
 
-from mcp_personal.documents.readers.package import (
-    Package,
-    XmlElement,
-    attribute_of,
-    parse_xml,
-    tag_of,
-)
+import re
+from collections.abc import Iterable
+from unicodedata import combining
 
-OFFICE_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-OPERAND_SIGNS = {"sup": "^", "sub": "_", "lim": "_", "deg": "^", "num": "", "den": "/"}
-WORD_BODIES = {"word/document.xml", "word/footnotes.xml", "word/endnotes.xml"}
+from mcp_personal.core.text_runs import Formula
+from mcp_personal.documents.readers.package import XmlElement, attribute_of, tag_of, text_in
 
-
-def with_spelled_equations(data: bytes) -> bytes:
-    import zipfile
-
-    from lxml import etree
-
-    package = Package(data)
-    bodies = {name: package.read(name) for name in WORD_BODIES & package.names}
-    trees = {name: parse_xml(xml) for name, xml in bodies.items() if b":oMath>" in xml}
-    if not trees:
-        return data
-    for name, tree in trees.items():
-        for element in reversed(list(tree.iter(f"{OFFICE_MATH}*"))):  # Inner ones first.
-            spell_out(element)
-        bodies[name] = etree.tostring(tree, encoding="utf-8")
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name in package.names:
-            archive.writestr(name, bodies.get(name) or package.read(name))
-    return file.getvalue()
+SINGLE_OPERAND = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|[∞′″*∗°]+|\([^()]*\)")
+ENDS_IN_SCRIPT = re.compile(r"[\^_√][\w.]+$")
+SCRIPT_SIGNS = {"sup": "^", "sub": "_"}
+MATHML_SCRIPTS = {
+    **{"msup": "^", "mover": "^", "msub": "_", "munder": "_"},
+    **{"msubsup": "_^", "munderover": "_^"},
+}
+COMBINING_MARKS = {  # A sign over a letter, as the accent that it is.
+    **dict.fromkeys("^ˆ", "\u0302"),
+    **dict.fromkeys("¯‾―", "\u0305"),
+    **dict.fromkeys("~˜", "\u0303"),
+    **{"˙": "\u0307", "¨": "\u0308", "→": "\u20d7"},
+}
 
 
-def spell_out(element: XmlElement) -> None:
-    if texts := [text for text in element.iter(f"{OFFICE_MATH}t") if text.text]:
-        before, after = signs_around(element, "".join(text.text for text in texts))
-        texts[0].text = before + texts[0].text
-        texts[-1].text += after
+def math_operand(text: str) -> str:
+    return text if SINGLE_OPERAND.fullmatch(text) else f"({text})"
 
 
-def signs_around(element: XmlElement, text: str) -> tuple[str, str]:
-    opening, closing = ("", "") if text.isalnum() else ("(", ")")
-    match tag_of(element):
-        case tag if tag in OPERAND_SIGNS:
-            return OPERAND_SIGNS[tag] + opening, closing
+def math_script(sign: str, text: str) -> str:
+    if not text.strip("′″"):  # A prime is raised as it is.
+        return text
+    return sign + math_operand(text)
+
+
+def math_fraction(above: str, below: str) -> str:
+    return f"({math_operand(above)}/{math_operand(below)})"
+
+
+def math_root(degree: str, text: str) -> str:
+    sign = {"": "√", "2": "√", "3": "∛", "4": "∜"}.get(degree)
+    return sign + math_operand(text) if sign else f"({text})^(1/{math_operand(degree)})"
+
+
+def math_row(terms: Iterable[str]) -> str:
+    """Terms side by side. A space ends an exponent, so that x^2 y is not x^2y."""
+    row = ""
+    for term in terms:
+        is_ambiguous = term[:1].isalnum() and ENDS_IN_SCRIPT.search(row[-40:])
+        row += f" {term}" if is_ambiguous else term
+    return row
+
+
+def office_equation(element: XmlElement) -> Formula:
+    return Formula(office_math(element).strip())
+
+
+def office_math(element: XmlElement) -> str:
+    def part(name: str) -> str:
+        return "".join(map(office_math, element.iterchildren(f"{{*}}{name}")))
+
+    def parts(name: str) -> list[str]:
+        return list(map(office_math, element.iterchildren(f"{{*}}{name}")))
+
+    def setting(name: str, default: str) -> str:
+        choice = element.find(f"{{*}}{tag}Pr/{{*}}{name}")
+        return default if choice is None else attribute_of(choice, "val")
+
+    match tag := tag_of(element):
+        case "t":
+            return element.text or ""
+        case "f" if setting("type", "") == "noBar":
+            return f"{part('num')}; {part('den')}"
         case "f":
-            return "(", ")"
+            return math_fraction(part("num"), part("den"))
+        case "rad":
+            return math_root(part("deg"), part("e"))
         case "d":
-            return chosen_sign(element, "begChr", "("), chosen_sign(element, "endChr", ")")
+            inner = setting("sepChr", "|").join(parts("e"))
+            return setting("begChr", "(") + inner + setting("endChr", ")")
         case "nary":
-            return chosen_sign(element, "chr", "∫"), ""
-        case "e" if tag_of(element.getparent()) == "rad":
-            return "√" + opening, closing
-        case "e" if tag_of(element.getparent()) in ("nary", "func"):
-            return " ", ""
-        case "e" | "mr" as tag if element.tag == getattr(element.getnext(), "tag", None):
-            return "", ", " if tag == "e" else "; "
-    return "", ""
+            return f"{setting('chr', '∫')}{part('sub')}{part('sup')} {part('e')}"
+        case "acc":
+            return part("e") + setting("chr", "\u0302")
+    return office_math_layout(tag, element)
 
 
-def chosen_sign(element: XmlElement, name: str, default: str) -> str:
-    choice = element.find(f"*/{OFFICE_MATH}{name}")
-    return default if choice is None else attribute_of(choice, "val")
+def office_math_layout(tag: str, element: XmlElement) -> str:
+    """The elements that only arrange their children."""
+    if tag.endswith("Pr") or tag in ("del", "moveFrom"):
+        return ""
+    terms = list(filter(None, map(office_math, element)))
+    if tag in SCRIPT_SIGNS:
+        return math_script(SCRIPT_SIGNS[tag], math_row(terms))
+    match tag:
+        case "lim":
+            is_upper = tag_of(element.getparent()) == "limUpp"
+            return math_script("^" if is_upper else "_", math_row(terms))
+        case "bar":
+            return math_operand(math_row(terms)) + "\u0305"
+        case "func":
+            return " ".join(terms)
+        case "mr":
+            return ", ".join(terms)
+        case "m" | "eqArr" | "oMathPara":
+            return "; ".join(terms)
+    return math_row(terms)
+
+
+def mathml_equation(element: XmlElement) -> Formula:
+    text = " ".join(mathml(element).split())
+    lone = element
+    while len(terms := [child for child in lone if "annotation" not in child.tag]) == 1:
+        lone = terms[0]
+    is_one_fraction = mathml_tag(lone) == "mfrac" and text.startswith("(")
+    return Formula(text[1:-1] if is_one_fraction else text)
+
+
+def mathml_tag(element: XmlElement) -> str:
+    return tag_of(element).rpartition(":")[2]  # The HTML parser leaves a prefix in the name.
+
+
+def mathml(element: XmlElement) -> str:
+    tag = mathml_tag(element)
+    if tag in ("annotation", "annotation-xml", "mphantom"):
+        return ""
+    if not len(element):
+        return mathml_token(tag, text_in(element))
+    terms = [mathml(child) for child in element]
+    if tag in MATHML_SCRIPTS:
+        return mathml_scripts(tag, terms)
+    match tag, terms:
+        case "mfrac", [above, below]:
+            has_bar = not re.fullmatch(r"0[a-z]*", element.get("linethickness", ""))
+            return math_fraction(above, below) if has_bar else f"{above}; {below}"
+        case "mroot", [text, degree]:
+            return math_root(degree, text)
+        case "msqrt", _:
+            return math_root("", math_row(terms))
+        case "mfenced", _:
+            return element.get("open", "(") + ", ".join(terms) + element.get("close", ")")
+        case "mtable" | "mtr" | "mlabeledtr", _:
+            return ("; " if tag == "mtable" else ", ").join(filter(None, terms))
+    return mathml_row(element, terms)
+
+
+def mathml_token(tag: str, text: str) -> str:
+    if tag == "mspace" or text == "\u2061":  # The invisible sign between "sin" and its argument.
+        return " "
+    return text if tag == "mtext" else text.strip()
+
+
+def mathml_row(element: XmlElement, terms: list[str]) -> str:
+    """The terms, and any text between them, as an element that is not known here may have."""
+    pieces = [(element.text or "").strip()]
+    for child, term in zip(element, terms, strict=True):
+        is_next_number = mathml_tag(child) == "mn" and "".join(pieces[-2:])[-1:].isdigit()
+        pieces += [f" {term}" if is_next_number else term, (child.tail or "").strip()]
+    return math_row(pieces)
+
+
+def mathml_scripts(tag: str, terms: list[str]) -> str:
+    base, *scripts = terms
+    if tag == "mover" and scripts and (scripts[0] in COMBINING_MARKS or is_accent(scripts[0])):
+        return math_operand(base) + COMBINING_MARKS.get(scripts[0], scripts[0])
+    is_compound = len(base) > 1 and not base.endswith((")", "]", "}", "|"))
+    base = math_operand(base) if is_compound else base
+    return base + "".join(map(math_script, MATHML_SCRIPTS[tag], scripts))
+
+
+def is_accent(text: str) -> bool:
+    return len(text) == 1 and bool(combining(text))

@@ -1,12 +1,13 @@
 """Counts the items of a list with several levels, to give each the label that its program shows."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from mcp_personal.documents.contents import BULLET
+from mcp_personal.documents.contents import BULLET, Passage, as_list_item
 from mcp_personal.documents.readers.numerals import numeral
 
-LEVEL_PLACEHOLDER = re.compile(r"%(10|[1-9])")
+LEVEL_PLACEHOLDER = re.compile(r"%([1-9])")
+LIST_INDENT = "  "
 TICKED_BOXES = ("☑", "☒")  # Other bullets are decoration, but these say something.
 
 
@@ -30,6 +31,11 @@ class ListCounter:
     def level(self, depth: int) -> ListLevel:
         return self.levels.get(depth) or ListLevel()
 
+    def restart(self, depth: int, start: int) -> None:
+        """Count from `start` at the next item of this depth, and whenever the depth starts again."""
+        self.restarts[depth] = start
+        self.levels[depth] = replace(self.level(depth), start=start)
+
     def next_label(self, depth: int) -> str:
         """Count an item, and return its label, which may be empty, or `BULLET`."""
         level = self.levels.get(depth)
@@ -37,7 +43,7 @@ class ListCounter:
             return BULLET
         self.count_item(depth)
         if level.style == "bullet":
-            return f"{BULLET} {level.template}" if level.template in TICKED_BOXES else BULLET
+            return bullet_label(level.template)
 
         def number_at(placeholder: re.Match[str]) -> str:
             shown = int(placeholder[1]) - 1
@@ -58,3 +64,24 @@ class ListCounter:
             restart_depth = self.level(inner).restart_depth
             if restart_depth is None or depth < restart_depth:
                 del self.counts[inner]
+
+
+def binary_template(text: str) -> str:
+    """In a label of DOC and RTF, the characters 0 to 8 stand for the numbers of the levels."""
+    return text.translate({depth: f"%{depth + 1}" for depth in range(9)})
+
+
+def bullet_label(symbol: str) -> str:
+    return f"{BULLET} {symbol}" if symbol in TICKED_BOXES else BULLET
+
+
+def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
+    """A paragraph, which is a list item if it has a label. An empty item still shows its number."""
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    if not lines and label in ("", BULLET):
+        return []
+    paragraph = Passage(lines or [""])
+    if label:
+        as_list_item(label, [paragraph])
+        paragraph.prefix = LIST_INDENT * depth + paragraph.prefix
+    return [paragraph]
