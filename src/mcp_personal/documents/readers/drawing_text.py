@@ -145,9 +145,14 @@ def drawing_run(part: OfficePart, run: XmlElement) -> tuple[str, str]:
                         symbol_font = setting.get("typeface", "")
                     case "hlinkClick":
                         address = part.address(setting.get(LINK_ID))
-    if is_symbol_font(symbol_font):  # This font holds for the private characters alone.
+    return kind(slide_run_text(text, font, symbol_font)), address
+
+
+def slide_run_text(text: str, font: str, symbol_font: str) -> str:
+    """On a slide, a run has a second font, which holds for its private characters alone."""
+    if is_symbol_font(symbol_font):
         text = PRIVATE_SYMBOL.sub(lambda symbol: symbol_text(symbol[0], symbol_font), text)
-    return kind(symbol_text(text, font)), address
+    return symbol_text(text, font)
 
 
 def drawing_run_kind(settings: XmlElement) -> type[str]:

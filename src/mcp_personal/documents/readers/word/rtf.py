@@ -16,6 +16,7 @@ from mcp_personal.documents.contents import (
     picture_aside,
     split_at_headings,
 )
+from mcp_personal.documents.readers.binary_office import joined_surrogates
 from mcp_personal.documents.readers.equations import office_equation
 from mcp_personal.documents.readers.word.cells import CellEdges, OpenTables
 from mcp_personal.documents.readers.word.rtf_definitions import RtfDefinitions
@@ -30,7 +31,6 @@ from mcp_personal.documents.readers.word.running_text import (
     PLAIN_LOOK,
     RunLook,
     RunningText,
-    joined_surrogates,
     margin_asides,
     script_of_shift,
 )

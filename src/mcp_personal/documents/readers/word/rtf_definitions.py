@@ -8,7 +8,8 @@ from mcp_personal.core.symbol_fonts import is_symbol_font, symbol_text
 from mcp_personal.documents.readers.lists import ListCounter, ListLevel, binary_template
 from mcp_personal.documents.readers.numerals import numbering_by_code
 from mcp_personal.documents.readers.word.rtf_syntax import RtfGroup, RtfWord
-from mcp_personal.documents.readers.word.running_text import heading_level_of_style, joined_surrogates
+from mcp_personal.documents.readers.word.running_text import heading_level_of_style
+from mcp_personal.documents.readers.binary_office import joined_surrogates
 
 CODE_PAGES_BY_CHARSET = {
     **{0: 1252, 77: 10000, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253},

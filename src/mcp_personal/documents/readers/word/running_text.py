@@ -148,13 +148,6 @@ class RunningText:
         return self.take_passages()
 
 
-def joined_surrogates(text: str) -> str:
-    """DOC and RTF give a character such as an emoji as two halves."""
-    if text.isascii():
-        return text
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-
-
 def shown_run(text: str, look: RunLook) -> str:
     if type(text) is str:  # A formula is as it should be.
         text = symbol_text(text, look.font)
