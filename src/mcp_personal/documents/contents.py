@@ -47,7 +47,7 @@ TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stan
 
 @dataclass(slots=True)
 class Section:
-    """A slide, a sheet, or what stands under one heading."""
+    """A slide, a notebook's cell, a sheet, or what stands under one heading."""
 
     place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
     passages: list[Passage]
@@ -58,8 +58,13 @@ class Section:
         return str(next(iter(self.place.values()), ""))
 
     @property
+    def counted_as(self) -> str:
+        """`slide` or `cell` for a section that is known by its number, and else nothing."""
+        return next((noun for noun in ("slide", "cell") if noun in self.place), "")
+
+    @property
     def title(self) -> str:
-        if "slide" not in self.place:
+        if not self.counted_as:
             return self.part
         return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
 

@@ -4,7 +4,6 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
@@ -21,24 +20,28 @@ from mcp_personal.documents.readers.delimited import read_csv
 from mcp_personal.documents.readers.excel import read_excel
 from mcp_personal.documents.readers.mail import read_mail
 from mcp_personal.documents.readers.notebooks import read_notebook
-from mcp_personal.documents.readers.office import read_slides, read_word
-from mcp_personal.documents.readers.opendocument import read_opendocument
-from mcp_personal.documents.readers.word.rtf import read_rtf
+from mcp_personal.documents.readers.odf.reading import read_opendocument
+from mcp_personal.documents.readers.slides.ppt import read_ppt
+from mcp_personal.documents.readers.slides.pptx import read_pptx
 from mcp_personal.documents.readers.text import read_markdown, read_plain_text
-from mcp_personal.documents.readers.web import read_epub, read_html
+from mcp_personal.documents.readers.web.books import read_epub
+from mcp_personal.documents.readers.web.pages import read_html
+from mcp_personal.documents.readers.word.doc import read_doc
+from mcp_personal.documents.readers.word.docx import read_docx
+from mcp_personal.documents.readers.word.rtf import read_rtf
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
-READER_VERSION = 4
+READER_VERSION = 5
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
 TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
 READERS: dict[str, Reader] = {
-    "docx": partial(read_word, "docx"),
-    "doc": partial(read_word, "doc"),
-    "pptx": partial(read_slides, "pptx"),
-    "ppt": partial(read_slides, "ppt"),
+    "docx": read_docx,
+    "doc": read_doc,
+    "pptx": read_pptx,
+    "ppt": read_ppt,
     "xlsx": read_excel,
     "xlsb": read_excel,
     "xls": read_excel,

@@ -17,8 +17,8 @@ def sections_markdown(sections: Iterable[Section]) -> str:
 
 
 def labelled_passages(section: Section) -> list[Passage]:
-    if "slide" in section.place:
-        return [Passage([f"[Slide {section.part}]"]), *section.passages]
+    if noun := section.counted_as:
+        return [Passage([f"[{noun.capitalize()} {section.part}]"]), *section.passages]
     if "sheet" in section.place:
         return [Passage([section.part], "heading", level=2), *section.passages]
     return section.passages

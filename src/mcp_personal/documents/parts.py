@@ -18,13 +18,13 @@ from mcp_personal.documents.pdf.page_lists import Numbering
 
 NUMBER_RANGE = re.compile(r"(\d{1,9})( ?[-:\u2013] ?(\d{1,9})?)?")  # 10, 10-40 or 10-.
 CELL_RANGE = re.compile(r"[$A-Z]{1,5}\d+:[$A-Z]{1,5}\d+")  # A lone Q2 is likelier a title.
-SLIDE_LIST = re.compile(r"(?i)(?:slides? ?)?((?:\d|last|all|[-,\s\u2013])+)(?::.*)?")
+SLIDE_LIST = re.compile(r"(?i)(?:(?:slide|cell)s? ?)?((?:\d|last|all|[-,\s\u2013])+)(?::.*)?")
 LAST_NUMBER = 10**10
 
 
 def part_name(section: Section) -> str:
     """How `parts` lists a section. A slide's number is followed by its title."""
-    if "slide" in section.place and section.title:
+    if section.counted_as and section.title:
         return f"{section.part}: {section.title[:MAX_PLACE_CHARS]}"
     return section.part
 
@@ -32,9 +32,9 @@ def part_name(section: Section) -> str:
 def choose_sections(sections: list[Section], part: str) -> list[Section]:
     if not part.strip():
         return sections
-    slides = [section for section in sections if "slide" in section.place]
+    slides = [section for section in sections if section.counted_as]
     if slides and (numbers := SLIDE_LIST.fullmatch(part.strip())):
-        numbering = Numbering([slide.part for slide in slides], base=1, noun="slide")
+        numbering = Numbering([slide.part for slide in slides], base=1, noun=slides[0].counted_as)
         return [slides[index] for index in numbering.indices(numbers[1])]
     titles = [section.title for section in sections]
     index = find_title(titles, part)

@@ -21,7 +21,7 @@ SHAPE_ID_RECORD = 0xF00A
 SHAPE_SETTINGS_RECORDS = (0xF00B, 0xF122)
 METAFILE_RECORDS = (0xF01A, 0xF01B, 0xF01C)
 PICTURE_ENDINGS_BY_TYPE = {2: "emf", 3: "wmf", 4: "pict", 6: "png", 7: "dib", 17: "tiff"}
-MAX_METAFILE_BYTES = 200_000_000
+MAX_INFLATED_BYTES = 200_000_000
 WORD_ART_SETTING = 0xC0
 PICTURE_SETTING = 0x104
 DESCRIPTION_SETTING = 0x381
@@ -119,13 +119,17 @@ def drawn_shape_settings(records: list[OfficeRecord]) -> dict[int, bytes]:
     return settings
 
 
+def inflated(data: bytes) -> bytes:
+    return zlib.decompressobj().decompress(data, MAX_INFLATED_BYTES)
+
+
 def picture_bytes(picture: OfficeRecord) -> bytes:
     """An OfficeArtBlip's file. It follows one checksum or two, and then a header."""
     start = 32 if picture.instance & 1 else 16
     if picture.kind not in METAFILE_RECORDS:
         return picture.data[start + 1 :]
     data, is_packed = picture.data[start + 34 :], picture.data[start + 32 : start + 33] == b"\0"
-    return zlib.decompressobj().decompress(data, MAX_METAFILE_BYTES) if is_packed else data
+    return inflated(data) if is_packed else data
 
 
 @dataclass

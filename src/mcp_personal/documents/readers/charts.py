@@ -106,7 +106,7 @@ def chart_points(source: XmlElement, is_1904: bool) -> list[str]:
     shared_code = source.findtext(".//{*}formatCode") or levels[0].get("formatCode", "General")
     texts_by_level = []
     for level in levels:
-        texts = {}
+        texts: dict[int, str] = {}
         for point in level.iter("{*}pt"):
             text = " ".join((point.findtext("{*}v") or point.text or "").split())
             if is_numeric:

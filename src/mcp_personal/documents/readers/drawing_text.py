@@ -19,14 +19,23 @@ BULLET_TAGS = {DRAWING_XML + name for name in ("buNone", "buChar", "buBlip", "bu
 SLIDE_NUMBERING = re.compile(r"(.*?)(Period|ParenR|ParenBoth|Plain|Minus|)")
 SLIDE_NUMBER_TEMPLATES = {"Period": "%1.", "ParenR": "%1)", "ParenBoth": "(%1)", "Minus": "%1-"}
 SLIDE_NUMBER_STYLES = {
-    **{"alphaLc": "lowerLetter", "alphaUc": "upperLetter"},
-    **{"romanLc": "lowerRoman", "romanUc": "upperRoman"},
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
     **dict.fromkeys(("circleNumDb", "circleNumWdWhite"), "decimalEnclosedCircle"),
-    **{"circleNumWdBlack": "blackCircle", "arabicDb": "decimalFullWidth"},
+    "circleNumWdBlack": "blackCircle",
+    "arabicDb": "decimalFullWidth",
     **dict.fromkeys(("ea1Chs", "ea1Cht", "ea1JpnChsDb"), "chineseCounting"),
-    **{"ea1JpnKor": "ideographDigital", "arabic1": "arabicAlpha", "arabic2": "arabicAbjad"},
-    **{"hebrew2": "hebrew2", "thaiAlpha": "thaiLetters", "thaiNum": "thaiNumbers"},
-    **{"hindiAlpha": "hindiConsonants", "hindiAlpha1": "hindiVowels", "hindiNum": "hindiNumbers"},
+    "ea1JpnKor": "ideographDigital",
+    "arabic1": "arabicAlpha",
+    "arabic2": "arabicAbjad",
+    "hebrew2": "hebrew2",
+    "thaiAlpha": "thaiLetters",
+    "thaiNum": "thaiNumbers",
+    "hindiAlpha": "hindiConsonants",
+    "hindiAlpha1": "hindiVowels",
+    "hindiNum": "hindiNumbers",
 }
 
 

@@ -3,7 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mcp_personal.documents.contents import BULLET, Passage, as_aside, as_list_item, join_pieces, link_aside, picture_aside
+from mcp_personal.documents.contents import (
+    BULLET,
+    Passage,
+    as_aside,
+    as_list_item,
+    join_pieces,
+    link_aside,
+    picture_aside,
+)
 from mcp_personal.documents.readers.charts import chart_passages
 from mcp_personal.documents.readers.drawing_text import text_body_passages
 from mcp_personal.documents.readers.office_parts import LINK_ID, OfficePart, chosen_alternative
@@ -42,8 +50,8 @@ class DrawingWalker:
 
     def note_description(self, name: str, element: XmlElement) -> None:
         if name in ("docPr", "cNvPr", "shape"):
-            text = element.get("descr") or element.get("alt") or element.get("title")
-            self.description = text or self.description
+            texts = dict.fromkeys(element.get(key, "") for key in ("title", "descr", "alt"))
+            self.description = " ".join(texts).strip() or self.description
         elif name in ("oleObj", "OLEObject"):
             program = element.get("progId") or element.get("ProgID", "")
             self.passages += self.part.embedded_object(element.get(LINK_ID), program)

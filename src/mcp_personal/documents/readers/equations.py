@@ -6,6 +6,7 @@ MathML of web pages, books and OpenDocument files.
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from unicodedata import combining
 
 from mcp_personal.core.text_runs import Formula
@@ -15,14 +16,20 @@ SINGLE_OPERAND = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|[∞′″*∗°]+|\([^()
 ENDS_IN_SCRIPT = re.compile(r"[\^_√][\w.]+$")
 SCRIPT_SIGNS = {"sup": "^", "sub": "_"}
 MATHML_SCRIPTS = {
-    **{"msup": "^", "mover": "^", "msub": "_", "munder": "_"},
-    **{"msubsup": "_^", "munderover": "_^"},
+    "msup": "^",
+    "mover": "^",
+    "msub": "_",
+    "munder": "_",
+    "msubsup": "_^",
+    "munderover": "_^",
 }
 COMBINING_MARKS = {  # A sign over a letter, as the accent that it is.
     **dict.fromkeys("^ˆ", "\u0302"),
     **dict.fromkeys("¯‾―", "\u0305"),
     **dict.fromkeys("~˜", "\u0303"),
-    **{"˙": "\u0307", "¨": "\u0308", "→": "\u20d7"},
+    "˙": "\u0307",
+    "¨": "\u0308",
+    "→": "\u20d7",
 }
 
 
@@ -58,17 +65,16 @@ def office_equation(element: XmlElement) -> Formula:
     return Formula(office_math(element).strip())
 
 
+def office_math_setting(element: XmlElement, name: str, default: str) -> str:
+    choice = element.find(f"{{*}}{tag_of(element)}Pr/{{*}}{name}")
+    return default if choice is None else attribute_of(choice, "val")
+
+
 def office_math(element: XmlElement) -> str:
-    def part(name: str) -> str:
-        return "".join(map(office_math, element.iterchildren(f"{{*}}{name}")))
+    def part(name: str, separator: str = "") -> str:
+        return separator.join(map(office_math, element.iterchildren(f"{{*}}{name}")))
 
-    def parts(name: str) -> list[str]:
-        return list(map(office_math, element.iterchildren(f"{{*}}{name}")))
-
-    def setting(name: str, default: str) -> str:
-        choice = element.find(f"{{*}}{tag}Pr/{{*}}{name}")
-        return default if choice is None else attribute_of(choice, "val")
-
+    setting = partial(office_math_setting, element)
     match tag := tag_of(element):
         case "t":
             return element.text or ""
@@ -79,7 +85,7 @@ def office_math(element: XmlElement) -> str:
         case "rad":
             return math_root(part("deg"), part("e"))
         case "d":
-            inner = setting("sepChr", "|").join(parts("e"))
+            inner = part("e", setting("sepChr", "|"))
             return setting("begChr", "(") + inner + setting("endChr", ")")
         case "nary":
             return f"{setting('chr', '∫')}{part('sub')}{part('sup')} {part('e')}"
@@ -141,7 +147,7 @@ def mathml(element: XmlElement) -> str:
         case "msqrt", _:
             return math_root("", math_row(terms))
         case "mfenced", _:
-            return element.get("open", "(") + ", ".join(terms) + element.get("close", ")")
+            return f"{element.get('open', '(')}{', '.join(terms)}{element.get('close', ')')}"
         case "mtable" | "mtr" | "mlabeledtr", _:
             return ("; " if tag == "mtable" else ", ").join(filter(None, terms))
     return mathml_row(element, terms)

@@ -32,7 +32,7 @@ class ListCounter:
         return self.levels.get(depth) or ListLevel()
 
     def restart(self, depth: int, start: int) -> None:
-        """Count from `start` at the next item of this depth, and whenever the depth starts again."""
+        """Count from `start` at the next item of this depth, and at each later restart."""
         self.restarts[depth] = start
         self.levels[depth] = replace(self.level(depth), start=start)
 

@@ -13,7 +13,7 @@ from mcp_personal.documents.contents import (
     Section,
     picture_aside,
 )
-from mcp_personal.documents.readers.web import html_passages
+from mcp_personal.documents.readers.web.pages import html_passages
 
 MAIL_LINE_END = re.compile(r"\r*\n|\r")
 

@@ -18,7 +18,7 @@ from mcp_personal.documents.contents import (
     picture_aside,
 )
 from mcp_personal.documents.readers.text import markdown_passages
-from mcp_personal.documents.readers.web import html_passages
+from mcp_personal.documents.readers.web.pages import html_passages
 
 NotebookNode = dict[str, Any]
 

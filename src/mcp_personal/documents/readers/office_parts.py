@@ -30,10 +30,17 @@ class OfficePackage(Package):
         self.child_names: dict[str, str] = {}
 
     def xml(self, name: str) -> XmlElement:
+        """As much of a member as is whole. It is an error if that is nothing."""
         data = self.read(name)
         if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
             data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
-        return parse_xml(data)
+        try:
+            return parse_xml(data)
+        except SyntaxError:
+            if (root := parse_xml(data, recover=True)) is None:
+                raise
+        self.problems.append(f"Part of it could not be read: {name} is damaged.")
+        return root
 
     def main_part(self, usual_name: str) -> "OfficePart":
         names = OfficePart(self, "", None).targets("officeDocument")

@@ -3,12 +3,11 @@
 import io
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any
 from urllib.parse import unquote
 
-from mcp_personal.documents.contents import InnerFiles, Passage, TextPiece, picture_aside
+from mcp_personal.documents.contents import InnerFiles, Passage, picture_aside
 
 MAX_MEMBER_BYTES = 500_000_000
 LEADING_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
@@ -49,7 +48,7 @@ class Package:
         return files.add(name, partial(self.read, name), self.members[name].file_size)
 
     def picture(self, name: str, description: str) -> list[Passage]:
-        """Marks a place where the member `name` is shown. A missing one has only its description."""
+        """Marks where the member `name` is shown. A missing one has only its description."""
         found = self.find(name)
         if found and found not in self.picture_names:
             self.picture_names[found] = self.add_to(self.pictures, found)
@@ -58,17 +57,6 @@ class Package:
     def xml(self, name: str) -> XmlElement:
         return parse_xml(self.read(name))
 
-    def related(self, name: str) -> dict[str, tuple[str, str]]:
-        """The members that an Office member refers to: by id, the kind and name of each."""
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        links = self.xml(listing) if listing in self.names else []
-        return {
-            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
-            for link in links
-            if (target := link.get("Target")) and link.get("TargetMode") != "External"
-        }
-
 
 def member_name(origin: str, reference: str) -> str:
     """The member that `reference` names, when the member `origin` holds it."""
@@ -76,11 +64,15 @@ def member_name(origin: str, reference: str) -> str:
     return posixpath.normpath(path).lstrip("/")
 
 
-def parse_xml(data: bytes) -> XmlElement:
+def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
     from lxml import etree
 
     parser = etree.XMLParser(
-        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+        resolve_entities=False,
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,
+        recover=recover,
     )
     return etree.fromstring(data, parser)
 
@@ -110,15 +102,3 @@ def signed_number(text: str | None) -> float:
 
 def text_in(element: XmlElement) -> str:
     return "".join(element.itertext())
-
-
-def pieces_in(
-    element: XmlElement, convert: Callable[[XmlElement], Iterable[TextPiece]]
-) -> Iterator[TextPiece]:
-    """An element's text, in which a newline is only a space, and its children converted."""
-    if text := element.text:
-        yield text.replace("\n", " ")
-    for child in element:
-        yield from convert(child)
-        if text := child.tail:
-            yield text.replace("\n", " ")

@@ -13,8 +13,9 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import OLE_START, ZIP_START
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import NOT_UTF8
-from mcp_personal.documents.readers.office import read_word
-from mcp_personal.documents.readers.web import read_html
+from mcp_personal.documents.readers.web.pages import read_html
+from mcp_personal.documents.readers.word.doc import read_doc
+from mcp_personal.documents.readers.word.docx import read_docx
 from mcp_personal.sqlite.table_files.delimited import delimited_tables
 from mcp_personal.sqlite.table_files.document_tables import document_file_tables, pdf_file_tables
 from mcp_personal.sqlite.table_files.json_tables import json_file_tables, json_lines_tables
@@ -36,8 +37,8 @@ TABLE_READERS: dict[str, Callable[[str, bytes], Sequence[AnyTable]]] = {
     "json": json_file_tables,
     "jsonl": json_lines_tables,
     "parquet": parquet_tables,
-    "docx": partial(document_file_tables, partial(read_word, "docx")),
-    "doc": partial(document_file_tables, partial(read_word, "doc")),
+    "docx": partial(document_file_tables, read_docx),
+    "doc": partial(document_file_tables, read_doc),
     "html": partial(document_file_tables, read_html),
 }
 

@@ -11,6 +11,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.documents.contents import (
     DEFAULT_READ_OPTIONS,
     Contents,
+    InnerFiles,
     Passage,
     ReadOptions,
     Section,
@@ -28,6 +29,8 @@ from mcp_personal.documents.readers.binary_office import (
     OleStreams,
     PictureStore,
     drawn_shape_settings,
+    inflated,
+    office_records,
     record_at,
     signed_at,
     unsigned_at,
@@ -46,6 +49,7 @@ PPT_SLIDES, PPT_MASTERS, PPT_NOTES = range(3)  # The document's three lists of p
 PPT_TITLE_ROLES = (0, 6)
 PPT_BODY_ROLES = (1, 7, 8)  # The whole body, a half and a quarter.
 PPT_PLACEHOLDER_ASIDES = {7: "footer", 8: "footer", 9: "footer", 10: "header"}
+PPT_OBJECT_ENDINGS = {"Excel.Sheet.8": "xls", "Excel.Chart.8": "xls", "Word.Document.8": "doc"}
 PPT_TABLE_SETTING = 0x39F
 PPT_EDGE_TOLERANCE = 8  # In 576ths of an inch.
 
@@ -83,27 +87,39 @@ def read_ppt(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Conten
         sections.append(Section({}, master_texts))
     lost = [str(n) for n, slide in enumerate(slides, 1) if slide.record is NO_RECORD]
     problems = [f"Part of it could not be read: slide {', '.join(lost)}."] if lost else []
-    return Contents(sections, problems, deck.store.pictures)
+    return Contents(sections, problems, deck.store.pictures, deck.children)
 
 
 def ppt_directory(stream: bytes, offset: int) -> tuple[dict[int, int], int]:
     """Where the latest version of each page is, and the document's id. Each save adds an edit."""
     last_edit = record_at(stream, offset)
     if last_edit.kind != PptRecord.EDIT:
-        raise ValueError("it has no presentation in it")
+        raise ToolError("is damaged, or from PowerPoint 95 or earlier. Save it as PPTX.")
     if len(last_edit.data) > 28:  # It then says where the key is.
         raise ToolError("is encrypted. Save a copy without a password.")
     offsets: dict[int, int] = {}
-    while (edit := record_at(stream, offset)).kind == PptRecord.EDIT:
-        table = record_at(stream, unsigned_at(edit.data, 12)).data
+    for table in ppt_directories(stream, offset):
         numbers = iter(struct.unpack_from(f"<{len(table) // 4}I", table))
         for head in numbers:
             count, first = divmod(head, 0x100000)
             for key in range(first, first + count):
                 offsets.setdefault(key, next(numbers, 0))
-        earlier = unsigned_at(edit.data, 8)
-        offset = earlier if earlier < offset else 0
     return offsets, unsigned_at(last_edit.data, 16)
+
+
+def ppt_directories(stream: bytes, offset: int) -> Iterator[bytes]:
+    """The directory of each edit, from the one at `offset` back to the first."""
+    while (edit := record_at(stream, offset)).kind == PptRecord.EDIT:
+        yield record_at(stream, unsigned_at(edit.data, 12)).data
+        later, offset = offset, unsigned_at(edit.data, 8)
+        if offset >= later:  # The chain is broken, so look through the file.
+            found = [x.data for x in office_records(stream) if x.kind == PptRecord.DIRECTORY]
+            yield from reversed(found)
+            return
+
+
+def ppt_object_bytes(record: OfficeRecord) -> bytes:
+    return inflated(record.data[4:]) if record.instance else record.data
 
 
 def ppt_strings(record: OfficeRecord) -> dict[int, str]:
@@ -119,8 +135,11 @@ def ppt_additions(record: OfficeRecord, kind: int) -> list[OfficeRecord]:
 
 class PptDeck:
     def __init__(self, streams: OleStreams) -> None:
-        self.stream = streams.read("PowerPoint Document")
-        self.offsets, key = ppt_directory(self.stream, unsigned_at(streams.read("Current User"), 16))
+        # A file that PowerPoint 95 can open too has the later version in a folder.
+        folder = "PP97_DUALSTORAGE/" if streams.file.exists("PP97_DUALSTORAGE") else ""
+        self.stream = streams.read(f"{folder}PowerPoint Document")
+        last_edit = unsigned_at(streams.read(f"{folder}Current User"), 16)
+        self.offsets, key = ppt_directory(self.stream, last_edit)
         self.document = self.stored(key)
         if self.document is NO_RECORD:
             raise ValueError("its list of slides is missing")
@@ -131,7 +150,12 @@ class PptDeck:
             for link in self.document.descendants(PptRecord.LINK)
         }
         entries = list(self.document.descendants(PICTURE_ENTRY_RECORD))
-        self.store = PictureStore(entries, partial(streams.read, "Pictures"))
+        self.store = PictureStore(entries, partial(streams.read, f"{folder}Pictures"))
+        self.children = InnerFiles()
+        self.objects = {
+            unsigned_at(record.first(PptRecord.OBJECT_FACTS).data, 8): record
+            for record in self.document.descendants(PptRecord.OBJECT)
+        }
         self.numberings = dict(self.outline_numberings())
         self.masters = {master.key: master for master in self.pages(PPT_MASTERS)}
         self.used_masters: dict[int, PptPage] = {}
@@ -178,12 +202,16 @@ class PptDeck:
             texts = [p for p in texts if p.aside not in ("header", "footer")]
             passages += as_aside("speaker notes", texts)
         for comment in map(ppt_strings, ppt_additions(slide.record, PptRecord.COMMENT)):
-            passages += text_aside("comment", comment.get(1, "").replace("\r", "\n"), comment.get(0, ""))
+            passages += text_aside(
+                "comment", comment.get(1, "").replace("\r", "\n"), comment.get(0, "")
+            )
         return passages
 
     def footer(self, slide: PptPage) -> list[Passage]:
         """The slide's own footer, or else the one for all slides."""
-        records = slide.record.children(PptRecord.MARGINS) + self.document.children(PptRecord.MARGINS)
+        records = slide.record.children(PptRecord.MARGINS) + self.document.children(
+            PptRecord.MARGINS
+        )
         for record in records:
             if record.instance != 4:  # That one is for the pages of notes.
                 is_shown = unsigned_at(record.first(PptRecord.MARGIN_SWITCHES).data, 2, 2) & 0x20
@@ -232,6 +260,8 @@ class PptDeck:
             passages = as_aside(kind, passages)
         if page.key not in self.masters:
             passages += self.store.shape_passages(drawn_shape_settings(records))
+        for reference in data.children(PptRecord.OBJECT_ID):
+            passages += self.embedded_object(unsigned_at(reference.data, 0))
         for action in data.children(PptRecord.ACTION):
             key = unsigned_at(action.first(PptRecord.ACTION_FACTS).data, 4)
             passages += link_aside("", self.addresses.get(key, ""))
@@ -241,6 +271,16 @@ class PptDeck:
             box = parts.get(PptRecord.BOUNDS, NO_RECORD).data
             top, left, right = (signed_at(box, n * len(box) // 4, len(box) // 4) for n in range(3))
         return PptShape(passages, top, left, right, is_placeholder=bool(placeholder))
+
+    def embedded_object(self, key: int) -> list[Passage]:
+        """Marks another program's object. A workbook or a text becomes a child document."""
+        record = self.objects.get(key, NO_RECORD)
+        program = ppt_strings(record).get(2, "")
+        if ending := PPT_OBJECT_ENDINGS.get(program):
+            place = unsigned_at(record.first(PptRecord.OBJECT_FACTS).data, 16)
+            name = f"object{len(self.children) + 1}.{ending}"
+            program = self.children.add(name, lambda: ppt_object_bytes(self.stored(place)))
+        return text_aside("object", program)
 
     def shape_text(self, page: PptPage, box: OfficeRecord, data: OfficeRecord) -> list[Passage]:
         records = box.children()

@@ -35,6 +35,7 @@ class PptRecord(IntEnum):
     SLIDE_FACTS = 1007
     SLIDE_ENTRY = 1011
     DRAWING = 1036
+    OBJECT_ID = 3009
     PLACEHOLDER = 3011
     OUTLINE_TEXT_NUMBER = 3998
     TEXT_START = 3999
@@ -46,6 +47,8 @@ class PptRecord(IntEnum):
     OUTLINE_NUMBERINGS = 4014
     FONT = 4023
     STRING = 4026
+    OBJECT_FACTS = 4035
+    OBJECT = 4044
     LINK_ID = 4051
     LINK = 4055
     MARGINS = 4057
@@ -57,6 +60,7 @@ class PptRecord(IntEnum):
     EDIT = 4085
     ADDITION_LIST = 5000
     ADDITIONS = 5003  # What later versions have added, kept where earlier ones do not look.
+    DIRECTORY = 6002
     COMMENT = 12000
     SHAPE_TEXT = 0xF00D
     CHILD_BOUNDS = 0xF00F
@@ -199,14 +203,20 @@ class PptText:
             paragraph, level = format_at(paragraphs, line.start()), None
             choices = [paragraph.has_bullet, *bullets[paragraph.depth :: -1]]
             if next((choice for choice in choices if choice is not None), False):
-                entry = format_at(runs, line.start()).fields.get(PptField.RUN_SWITCHES, 0) >> 10 & 15
+                entry = (
+                    format_at(runs, line.start()).fields.get(PptField.RUN_SWITCHES, 0) >> 10 & 15
+                )
                 level = numberings.get(entry) or ppt_bullet(paragraph, fonts)
             label = counter.next_label(paragraph.depth, level)
             passages += list_paragraph(text, label, paragraph.depth) + run_links(shown)
         return passages
 
     def run(
-        self, span: tuple[int, int], look: PptFormat, fonts: dict[int, str], addresses: dict[int, str]
+        self,
+        span: tuple[int, int],
+        look: PptFormat,
+        fonts: dict[int, str],
+        addresses: dict[int, str],
     ) -> tuple[str, str]:
         """A run's text, and the address that it links to."""
         start, end = span

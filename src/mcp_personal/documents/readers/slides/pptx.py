@@ -112,7 +112,9 @@ class PptxDeck:
             texts = [p for x in bodies if x is not None for p in text_body_passages(notes, x)]
             passages += as_aside("speaker notes", texts)
         for comments in slide.parts("comments"):
-            passages += [p for thread in comments.root for p in self.thread(slide, comments, thread)]
+            passages += [
+                p for thread in comments.root for p in self.thread(slide, comments, thread)
+            ]
         return passages
 
     def group(self, part: OfficePart, group: XmlElement) -> list[Passage]:
@@ -158,7 +160,9 @@ class PptxDeck:
         passages = []
         for comment in (thread, *thread.iter("{*}reply")):
             texts = join_pieces([comment.findtext("{*}text", "")])
-            texts += [p for x in comment.iterchildren("{*}txBody") for p in text_body_passages(part, x)]
+            texts += [
+                p for x in comment.iterchildren("{*}txBody") for p in text_body_passages(part, x)
+            ]
             author = self.authors.get(comment.get("authorId"), "")
             passages += as_comment(texts, author, commented_text(slide, comment))
         return passages
@@ -182,14 +186,18 @@ def shape_extras(part: OfficePart, shape: XmlElement, body: XmlElement) -> list[
     if not is_described and first_element(shape, f"{DRAWING_XML}blipFill") is None:
         return []
     others = [child for child in shape if child is not body]
-    return [p for child in others for p in drawing_passages(part, child, partial(slide_table, part))]
+    return [
+        p for child in others for p in drawing_passages(part, child, partial(slide_table, part))
+    ]
 
 
 def slide_table(part: OfficePart, table: XmlElement) -> list[Passage]:
     def cell(element: XmlElement) -> TableCell:
         bodies = element.iterchildren(f"{DRAWING_XML}txBody")
         passages = [passage for body in bodies for passage in text_body_passages(part, body)]
-        return TableCell(passages, count_in(element.get("gridSpan")), count_in(element.get("rowSpan")))
+        return TableCell(
+            passages, count_in(element.get("gridSpan")), count_in(element.get("rowSpan"))
+        )
 
     def is_covered(element: XmlElement) -> bool:
         return any(element.get(name) in ("1", "true") for name in ("hMerge", "vMerge"))
@@ -202,7 +210,11 @@ def commented_text(slide: OfficePart, comment: XmlElement) -> str:
     """The words that a comment marks. Before 2021 a comment marked only a point on the slide."""
     if (mark := comment.find("*/{*}spMk")) is None:
         return ""
-    shapes = (x.getparent().getparent() for x in slide.root.iter("{*}cNvPr") if x.get("id") == mark.get("id"))
+    shapes = (
+        x.getparent().getparent()
+        for x in slide.root.iter("{*}cNvPr")
+        if x.get("id") == mark.get("id")
+    )
     paragraphs = (p for shape in shapes for p in shape.iter(f"{DRAWING_XML}p"))
     text = "\n".join("".join(t.text or "" for t in p.iter("{*}t")) for p in paragraphs)
     if (span := comment.find("*/{*}txMk")) is None:

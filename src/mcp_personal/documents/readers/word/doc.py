@@ -227,7 +227,9 @@ class DocWalker:
             self.end_paragraph(found, found.table_depth)
 
     def end_paragraph(self, found: DocParagraph, table_depth: int) -> None:
-        counter = self.document.formats.counters.get(found.list_number) if found.list_number else None
+        counter = (
+            self.document.formats.counters.get(found.list_number) if found.list_number else None
+        )
         self.tables.move_to(table_depth)
         label = counter.next_label(found.depth) if counter else ""
         self.text.end_paragraph(found.level, label, found.depth)
@@ -274,7 +276,9 @@ class DocWalker:
             case "anchor end":
                 self.text.end_anchor(str(event.key))
             case "comment":
-                self.text.add_comment(str(event.key), self.document.story(*event.span), event.author)
+                self.text.add_comment(
+                    str(event.key), self.document.story(*event.span), event.author
+                )
             case "shape":
                 self.text.following += self.document.floating_shape(event.key, self.text.is_margin)
             case _:

@@ -79,7 +79,9 @@ class DocFormats:
     file: DocFile
     paragraphs: dict[bytes, DocParagraph] = field(default_factory=dict)
     runs: dict[tuple[int, bytes], DocRun] = field(default_factory=dict)
-    style_settings: dict[int, tuple[dict[int, bytes], dict[int, bytes]]] = field(default_factory=dict)
+    style_settings: dict[int, tuple[dict[int, bytes], dict[int, bytes]]] = field(
+        default_factory=dict
+    )
 
     @cached_property
     def fonts(self) -> dict[int, str]:
@@ -171,7 +173,9 @@ class DocFormats:
             symbol = inserted_symbol(unsigned_at(choice, 2, 2), font)
         else:
             look = look.in_font(self.font_in(settings))
-        offset = unsigned_at(settings[Sprm.DATA_OFFSET], 0) if Sprm.DATA_OFFSET in settings else None
+        offset = (
+            unsigned_at(settings[Sprm.DATA_OFFSET], 0) if Sprm.DATA_OFFSET in settings else None
+        )
         found = DocRun(look, symbol, offset, settings.get(Sprm.FIELD_DATA) == b"\1")
         self.runs[paragraph_style, stored] = found
         return found

@@ -24,7 +24,7 @@ from mcp_personal.documents.readers.office_parts import (
     chosen_alternative,
 )
 from mcp_personal.documents.readers.package import XmlElement, count_in, tag_of
-from mcp_personal.documents.readers.web import read_html
+from mcp_personal.documents.readers.web.pages import read_html
 from mcp_personal.documents.readers.word.cells import EdgedCell, edged_table
 from mcp_personal.documents.readers.word.docx_styles import (
     WORD_XML,
@@ -86,7 +86,9 @@ class DocxDocument:
             if note.get(f"{WORD_XML}type", "normal") == "normal"  # The others are rules.
         }
 
-    def story(self, part: OfficePart, element: XmlElement, is_margin: bool = False) -> list[Passage]:
+    def story(
+        self, part: OfficePart, element: XmlElement, is_margin: bool = False
+    ) -> list[Passage]:
         """The body, or one note, header or text box."""
         walker = DocxWalker(self, part, RunningText(is_margin))
         walker.walk(element, PLAIN_LOOK)

@@ -38,9 +38,21 @@ from mcp_personal.documents.readers.word.running_text import (
 RtfState = dict[str, int]  # The formatting words in force, which a group's end undoes.
 
 RTF_CHARACTERS = {
-    **{"tab": "\t", "line": "\n", "page": "\n", "column": "\n", "~": "\xa0", "_": "-"},
-    **{"emdash": "—", "endash": "–", "bullet": "•", "zwj": "\u200d", "zwnj": "\u200c"},
-    **{"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”"},
+    "tab": "\t",
+    "line": "\n",
+    "page": "\n",
+    "column": "\n",
+    "~": "\xa0",
+    "_": "-",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "zwj": "\u200d",
+    "zwnj": "\u200c",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
     **dict.fromkeys(("emspace", "enspace", "qmspace"), " "),
 }
 RTF_LOOK_WORDS = {"super", "sub", "up", "dn", "strike", "striked", "v", "deleted"}
@@ -157,7 +169,10 @@ class RtfWalker:
         definitions, depth = self.document.definitions, min(max(state.get("ilvl", 0), 0), 8)
         if counter := definitions.counters.get(state.get("ls", -1)):
             label = counter.next_label(depth)
-        elif self.text.runs[:1] and [self.text.runs[0].strip(), *self.text.runs[1:2]] in TYPED_BULLETS:
+        elif (
+            self.text.runs[:1]
+            and [self.text.runs[0].strip(), *self.text.runs[1:2]] in TYPED_BULLETS
+        ):
             label, self.text.runs = BULLET, self.text.runs[2:]
         level = definitions.heading_levels.get(state.get("s", 0), 0)
         if "outlinelevel" in state:
@@ -239,7 +254,9 @@ class RtfWalker:
             case "pict" | "shp":
                 self.shape(group, state)
             case "mmath" | "moMath" | "moMathPara":
-                self.text.add(office_equation(rtf_math_element(group, definitions)), rtf_look(state))
+                self.text.add(
+                    office_equation(rtf_math_element(group, definitions)), rtf_look(state)
+                )
             case "upr":  # The same text twice, and the second time in Unicode.
                 self.walk(RtfGroup([*group.groups("ud")]), state)
             case _:
@@ -257,7 +274,9 @@ class RtfWalker:
         else:
             self.text.following += picture_aside("", description)
         if group.name == "shp":
-            self.text.following += join_pieces([plain_text(settings.get("gtextUNICODE", RtfGroup()))])
+            self.text.following += join_pieces(
+                [plain_text(settings.get("gtextUNICODE", RtfGroup()))]
+            )
             self.walk(RtfGroup([*group.descendants("shptxt", "shp")]), state)
 
 

@@ -5,16 +5,31 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from mcp_personal.core.symbol_fonts import is_symbol_font, symbol_text
+from mcp_personal.documents.readers.binary_office import joined_surrogates
 from mcp_personal.documents.readers.lists import ListCounter, ListLevel, binary_template
 from mcp_personal.documents.readers.numerals import numbering_by_code
 from mcp_personal.documents.readers.word.rtf_syntax import RtfGroup, RtfWord
 from mcp_personal.documents.readers.word.running_text import heading_level_of_style
-from mcp_personal.documents.readers.binary_office import joined_surrogates
 
 CODE_PAGES_BY_CHARSET = {
-    **{0: 1252, 77: 10000, 128: 932, 129: 949, 130: 1361, 134: 936, 136: 950, 161: 1253},
-    **{162: 1254, 163: 1258, 177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250},
-    **{254: 437, 255: 850},
+    0: 1252,
+    77: 10000,
+    128: 932,
+    129: 949,
+    130: 1361,
+    134: 936,
+    136: 950,
+    161: 1253,
+    162: 1254,
+    163: 1258,
+    177: 1255,
+    178: 1256,
+    186: 1257,
+    204: 1251,
+    222: 874,
+    238: 1250,
+    254: 437,
+    255: 850,
 }
 CODE_PAGES_BY_WORD = {"mac": 10000, "pc": 437, "pca": 850}
 

@@ -11,8 +11,12 @@ from mcp_personal.documents.readers.word.rtf_definitions import RtfDefinitions
 from mcp_personal.documents.readers.word.rtf_syntax import RtfGroup
 
 RTF_PICTURE_ENDINGS = {
-    **{"pngblip": "png", "jpegblip": "jpg", "emfblip": "emf", "wmetafile": "wmf"},
-    **{"dibitmap": "dib", "macpict": "pict"},
+    "pngblip": "png",
+    "jpegblip": "jpg",
+    "emfblip": "emf",
+    "wmetafile": "wmf",
+    "dibitmap": "dib",
+    "macpict": "pict",
 }
 
 

@@ -90,7 +90,11 @@ def with_hex_for_binary(source: str) -> str:
     while (start := source.find("\\bin", position)) >= 0:
         if found := RTF_BINARY.match(source, start):
             end = found.end() + int(found[1])
-            pieces += [source[position:start], " ", source[found.end() : end].encode("latin-1").hex()]
+            pieces += [
+                source[position:start],
+                " ",
+                source[found.end() : end].encode("latin-1").hex(),
+            ]
         else:
             end = start + 1
             pieces.append(source[position:end])

@@ -105,6 +105,8 @@ class RunningText:
         if not (result := join_text(ended.result).strip()):
             for text in ended.text_without_result():
                 self.add(text)
+        if ended.name == "EMBED":  # Another program's object, such as an old equation.
+            self.following += text_aside("object", "".join(ended.words[1:2]))
         self.following += link_aside(result, ended.address())
 
     def begin_anchor(self, key: str) -> None:
