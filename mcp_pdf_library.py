@@ -10,6 +10,7 @@
 #     "msoffcrypto-tool>=6,<7",
 #     "numpy>=2,<3",
 #     "office-oxide>=0.1.15,<0.2",
+#     "olefile>=0.47,<0.48",
 #     "onnxruntime>=1.20,<2",
 #     "pi-heif>=1.4,<2",
 #     "pillow>=13.0,<14",
@@ -32,6 +33,7 @@ With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --
 import argparse
 import atexit
 import binascii
+import codecs
 import csv
 import errno
 import faulthandler
@@ -49,6 +51,7 @@ import shlex
 import shutil
 import signal
 import sqlite3
+import struct
 import subprocess
 import sys
 import tempfile
@@ -56,6 +59,7 @@ import textwrap
 import threading
 import time
 import unicodedata
+import zlib
 from array import array
 from base64 import b64encode
 from bisect import bisect_left, bisect_right
@@ -67,12 +71,13 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal, ROUND_HALF_UP
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from fnmatch import fnmatchcase
 from functools import cache, cached_property, lru_cache, partial, wraps
 from hashlib import file_digest, sha256
 from itertools import (
-    chain, compress, count, dropwhile, groupby, islice, pairwise, starmap, takewhile, zip_longest
+    accumulate, chain, compress, count, dropwhile, groupby, islice, pairwise, starmap, takewhile,
+    zip_longest
 )
 from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath
@@ -84,8 +89,8 @@ from typing import (
     Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
     TYPE_CHECKING, TextIO, TypeVar, Union, cast, get_args, get_origin, is_typeddict, overload
 )
-from unicodedata import normalize
-from urllib.parse import unquote
+from unicodedata import combining, normalize
+from urllib.parse import unquote, unquote_to_bytes
 
 
 # === core/text.py =================================================================================
@@ -3142,6 +3147,10 @@ def inserted_symbol(code: int, font: str) -> str:
     return symbol_text(chr(code), font) if 32 <= code < 0x110000 else UNKNOWN_SYMBOL
 
 
+def check_box(is_ticked: bool) -> str:
+    return "☑" if is_ticked else "☐"
+
+
 # === documents/pdf/text/symbols.py ================================================================
 # Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
 
@@ -3691,6 +3700,7 @@ MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
 MAX_ANCHOR_CHARS = 160  # Of the words that a comment quotes.
 BULLET = "-"
+PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
 ADDRESS_TRIMMINGS = re.compile(r"(?i)^(https?://|mailto:|tel:)|/$")
 MARKDOWN_HEADING_MARKS = re.compile(r"^ *#+\s+| #+\s*$")
 
@@ -3711,13 +3721,19 @@ class Passage:
     number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
     grid: MergedGrid | None = None  # A table's cells as the file has them, for SQL.
 
+    @property
+    def title(self) -> str:
+        """A heading's words."""
+        line = self.lines[0]
+        return MARKDOWN_HEADING_MARKS.sub("", line) if self.style == "source" else line
+
 
 TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
 
 
 @dataclass(slots=True)
 class Section:
-    """A slide, a sheet, or what stands under one heading."""
+    """A slide, a notebook's cell, a sheet, or what stands under one heading."""
 
     place: Result  # As a search match gives it: {"slide": 3}, {"sheet": "Sales"}, or empty.
     passages: list[Passage]
@@ -3728,10 +3744,15 @@ class Section:
         return str(next(iter(self.place.values()), ""))
 
     @property
+    def counted_as(self) -> str:
+        """`slide` or `cell` for a section that is known by its number, and else nothing."""
+        return next((noun for noun in ("slide", "cell") if noun in self.place), "")
+
+    @property
     def title(self) -> str:
-        if "slide" not in self.place:
+        if not self.counted_as:
             return self.part
-        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+        return next((passage.title for passage in self.passages if passage.level), "")
 
     @property
     def level(self) -> int:
@@ -3802,10 +3823,8 @@ def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
     sections, names = [Section({}, [])], PartNames()
     for passage in passages:
         if passage.level and not passage.aside:
-            line = passage.lines[0]
-            if passage.style == "source":
-                line = MARKDOWN_HEADING_MARKS.sub("", line)
-            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
+            name = names.next(passage.title[:MAX_PLACE_CHARS].strip())
+            sections.append(Section({"heading": name}, []))
         sections[-1].passages.append(passage)
     return [section for section in sections if section.passages]
 
@@ -3886,7 +3905,9 @@ def text_aside(kind: str, text: str, author: str = "") -> list[Passage]:
 
 def picture_aside(name: str, description: str = "") -> list[Passage]:
     """Marks where a picture stands. Search sees its description, but not its name."""
-    lines = [" ".join(description.split())] if description.strip() else []
+    description = " ".join(description.split())
+    # Programs fill in a missing description with the name of the file that was inserted.
+    lines = [description] if description and not PICTURE_FILE.fullmatch(description) else []
     return [Passage(lines, aside="image", picture=name)] if name or lines else []
 
 
@@ -7659,38 +7680,55 @@ def add_old_drawings(contents: Contents, data: bytes) -> None:
 
 
 # === documents/readers/package.py =================================================================
-# Opens the zip files of XML that Excel workbooks, OpenDocument files and EPUB books are.
+# Opens the zip files of XML that Office files, OpenDocument files and EPUB books are.
 
 MAX_MEMBER_BYTES = 500_000_000
+LEADING_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 
 XmlElement = Any  # lxml's, which has no annotations.
 
 
 class Package:
+    """A zip file, and the pictures that a reader has met in it so far."""
+
     def __init__(self, data: bytes) -> None:
         import zipfile
 
         self.archive = zipfile.ZipFile(io.BytesIO(data))
-        self.names = set(self.archive.namelist())
+        # Some Windows programs write backslashes in the names.
+        self.members = {m.filename.replace("\\", "/"): m for m in self.archive.infolist()}
+        self.names = self.members.keys()
+        self.pictures = InnerFiles()
+        self.picture_names: dict[str, str] = {}
+
+    @cached_property
+    def names_by_lower_case(self) -> dict[str, str]:
+        return {unquote(name).lower(): name for name in self.names}
+
+    def find(self, name: str) -> str | None:
+        """A member's exact name. Office ignores the case of a name."""
+        return name if name in self.names else self.names_by_lower_case.get(name.lower())
 
     def read(self, name: str) -> bytes:
-        if self.archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
+        if not (found := self.find(name)):
+            raise ValueError(f"it lacks {name}")
+        if self.members[found].file_size > MAX_MEMBER_BYTES:
             raise ValueError(f"{name} unpacks to over {MAX_MEMBER_BYTES // 10**6} MB")
-        return self.archive.read(name)
+        return self.archive.read(self.members[found])
+
+    def add_to(self, files: InnerFiles, name: str) -> str:
+        """Offer a member as a picture or a child document, and return its name there."""
+        return files.add(name, partial(self.read, name), self.members[name].file_size)
+
+    def picture(self, name: str, description: str) -> list[Passage]:
+        """Marks where the member `name` is shown. A missing one has only its description."""
+        found = self.find(name)
+        if found and found not in self.picture_names:
+            self.picture_names[found] = self.add_to(self.pictures, found)
+        return picture_aside(self.picture_names[found] if found else "", description)
 
     def xml(self, name: str) -> XmlElement:
         return parse_xml(self.read(name))
-
-    def related(self, name: str) -> dict[str, tuple[str, str]]:
-        """The members that an Office member refers to: by id, the kind and name of each."""
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        links = self.xml(listing) if listing in self.names else []
-        return {
-            link.get("Id"): (link.get("Type").rpartition("/")[2], member_name(name, target))
-            for link in links
-            if (target := link.get("Target")) and link.get("TargetMode") != "External"
-        }
 
 
 def member_name(origin: str, reference: str) -> str:
@@ -7699,11 +7737,15 @@ def member_name(origin: str, reference: str) -> str:
     return posixpath.normpath(path).lstrip("/")
 
 
-def parse_xml(data: bytes) -> XmlElement:
+def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
     from lxml import etree
 
     parser = etree.XMLParser(
-        resolve_entities=False, huge_tree=True, remove_comments=True, remove_pis=True
+        resolve_entities=False,
+        huge_tree=True,
+        remove_comments=True,
+        remove_pis=True,
+        recover=recover,
     )
     return etree.fromstring(data, parser)
 
@@ -7715,27 +7757,453 @@ def tag_of(element: XmlElement) -> str:
 
 def attribute_of(element: XmlElement, name: str, default: str = "") -> str:
     """An attribute in any namespace."""
-    return next((str(v) for k, v in element.items() if k.rpartition("}")[2] == name), default)
+    for key, value in element.items():
+        if key.endswith(name) and key.rpartition("}")[2] == name:
+            return str(value)
+    return default
 
 
 def count_in(text: str | None, default: int = 1) -> int:
     return int(text) if text and text.isdecimal() else default
 
 
+def signed_number(text: str | None) -> float:
+    """The number that `text` begins with, as in `-25%` or `3pt`, or 0."""
+    number = LEADING_NUMBER.match(text or "")
+    return float(number[0]) if number else 0
+
+
 def text_in(element: XmlElement) -> str:
     return "".join(element.itertext())
 
 
-def pieces_in(
-    element: XmlElement, convert: Callable[[XmlElement], Iterable[str | Passage]]
-) -> Iterator[str | Passage]:
-    """An element's text, in which a newline is only a space, and its children converted."""
-    if text := element.text:
-        yield text.replace("\n", " ")
-    for child in element:
-        yield from convert(child)
-        if text := child.tail:
-            yield text.replace("\n", " ")
+# === documents/readers/equations.py ===============================================================
+# Writes an equation on one line, as in `(3/4)`, `10^6` or `√(x+1)`.
+#
+# `office_equation` takes the Office Math of Word, PowerPoint and RTF, and `mathml_equation` the
+# MathML of web pages, books and OpenDocument files.
+
+SINGLE_OPERAND = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|[∞′″*∗°]+|\([^()]*\)")
+ENDS_IN_SCRIPT = re.compile(r"[\^_√][\w.]+$")
+SCRIPT_SIGNS = {"sup": "^", "sub": "_"}
+MATHML_SCRIPTS = {
+    "msup": "^",
+    "mover": "^",
+    "msub": "_",
+    "munder": "_",
+    "msubsup": "_^",
+    "munderover": "_^",
+}
+COMBINING_MARKS = {  # A sign over a letter, as the accent that it is.
+    **dict.fromkeys("^ˆ", "\u0302"),
+    **dict.fromkeys("¯‾―", "\u0305"),
+    **dict.fromkeys("~˜", "\u0303"),
+    "˙": "\u0307",
+    "¨": "\u0308",
+    "→": "\u20d7",
+}
+
+
+def math_operand(text: str) -> str:
+    return text if SINGLE_OPERAND.fullmatch(text) else f"({text})"
+
+
+def math_script(sign: str, text: str) -> str:
+    if not text.strip("′″"):  # A prime is raised as it is.
+        return text
+    return sign + math_operand(text)
+
+
+def math_fraction(above: str, below: str) -> str:
+    return f"({math_operand(above)}/{math_operand(below)})"
+
+
+def math_root(degree: str, text: str) -> str:
+    sign = {"": "√", "2": "√", "3": "∛", "4": "∜"}.get(degree)
+    return sign + math_operand(text) if sign else f"({text})^(1/{math_operand(degree)})"
+
+
+def math_row(terms: Iterable[str]) -> str:
+    """Terms side by side. A space ends an exponent, so that x^2 y is not x^2y."""
+    row = ""
+    for term in terms:
+        is_ambiguous = term[:1].isalnum() and ENDS_IN_SCRIPT.search(row[-40:])
+        row += f" {term}" if is_ambiguous else term
+    return row
+
+
+def office_equation(element: XmlElement) -> Formula:
+    return Formula(office_math(element).strip())
+
+
+def office_math_setting(element: XmlElement, name: str, default: str) -> str:
+    choice = element.find(f"{{*}}{tag_of(element)}Pr/{{*}}{name}")
+    return default if choice is None else attribute_of(choice, "val")
+
+
+def office_math(element: XmlElement) -> str:
+    def part(name: str, separator: str = "") -> str:
+        return separator.join(map(office_math, element.iterchildren(f"{{*}}{name}")))
+
+    setting = partial(office_math_setting, element)
+    match tag := tag_of(element):
+        case "t":
+            return element.text or ""
+        case "f" if setting("type", "") == "noBar":
+            return f"{part('num')}; {part('den')}"
+        case "f":
+            return math_fraction(part("num"), part("den"))
+        case "rad":
+            return math_root(part("deg"), part("e"))
+        case "d":
+            inner = part("e", setting("sepChr", "|"))
+            return setting("begChr", "(") + inner + setting("endChr", ")")
+        case "nary":
+            return f"{setting('chr', '∫')}{part('sub')}{part('sup')} {part('e')}"
+        case "acc":
+            return part("e") + setting("chr", "\u0302")
+    return office_math_layout(tag, element)
+
+
+def office_math_layout(tag: str, element: XmlElement) -> str:
+    """The elements that only arrange their children."""
+    if tag.endswith("Pr") or tag in ("del", "moveFrom"):
+        return ""
+    terms = list(filter(None, map(office_math, element)))
+    if tag in SCRIPT_SIGNS:
+        return math_script(SCRIPT_SIGNS[tag], math_row(terms))
+    match tag:
+        case "lim":
+            is_upper = tag_of(element.getparent()) == "limUpp"
+            return math_script("^" if is_upper else "_", math_row(terms))
+        case "bar":
+            return math_operand(math_row(terms)) + "\u0305"
+        case "func":
+            return " ".join(terms)
+        case "mr":
+            return ", ".join(terms)
+        case "m" | "eqArr" | "oMathPara":
+            return "; ".join(terms)
+    return math_row(terms)
+
+
+def mathml_equation(element: XmlElement) -> Formula:
+    text = " ".join(mathml(element).split())
+    lone = element
+    while len(terms := [child for child in lone if "annotation" not in child.tag]) == 1:
+        lone = terms[0]
+    is_one_fraction = mathml_tag(lone) == "mfrac" and text.startswith("(")
+    return Formula(text[1:-1] if is_one_fraction else text)
+
+
+def mathml_tag(element: XmlElement) -> str:
+    return tag_of(element).rpartition(":")[2]  # The HTML parser leaves a prefix in the name.
+
+
+def mathml(element: XmlElement) -> str:
+    tag = mathml_tag(element)
+    if tag in ("annotation", "annotation-xml", "mphantom"):
+        return ""
+    if not len(element):
+        return mathml_token(tag, text_in(element))
+    terms = [mathml(child) for child in element]
+    if tag in MATHML_SCRIPTS:
+        return mathml_scripts(tag, terms)
+    match tag, terms:
+        case "mfrac", [above, below]:
+            has_bar = not re.fullmatch(r"0[a-z]*", element.get("linethickness", ""))
+            return math_fraction(above, below) if has_bar else f"{above}; {below}"
+        case "mroot", [text, degree]:
+            return math_root(degree, text)
+        case "msqrt", _:
+            return math_root("", math_row(terms))
+        case "mfenced", _:
+            return f"{element.get('open', '(')}{', '.join(terms)}{element.get('close', ')')}"
+        case "mtable" | "mtr" | "mlabeledtr", _:
+            return ("; " if tag == "mtable" else ", ").join(filter(None, terms))
+    return mathml_row(element, terms)
+
+
+def mathml_token(tag: str, text: str) -> str:
+    if tag == "mspace" or text == "\u2061":  # The invisible sign between "sin" and its argument.
+        return " "
+    return text if tag == "mtext" else text.strip()
+
+
+def mathml_row(element: XmlElement, terms: list[str]) -> str:
+    """The terms, and any text between them, as an element that is not known here may have."""
+    pieces = [(element.text or "").strip()]
+    for child, term in zip(element, terms, strict=True):
+        is_next_number = mathml_tag(child) == "mn" and "".join(pieces[-2:])[-1:].isdigit()
+        pieces += [f" {term}" if is_next_number else term, (child.tail or "").strip()]
+    return math_row(pieces)
+
+
+def mathml_scripts(tag: str, terms: list[str]) -> str:
+    base, *scripts = terms
+    if tag == "mover" and scripts and (scripts[0] in COMBINING_MARKS or is_accent(scripts[0])):
+        return math_operand(base) + COMBINING_MARKS.get(scripts[0], scripts[0])
+    is_compound = len(base) > 1 and not base.endswith((")", "]", "}", "|"))
+    base = math_operand(base) if is_compound else base
+    return base + "".join(map(math_script, MATHML_SCRIPTS[tag], scripts))
+
+
+def is_accent(text: str) -> bool:
+    return len(text) == 1 and bool(combining(text))
+
+
+# === documents/readers/numerals.py ================================================================
+# Writes a list's number in a numbering format: 4 as `iv`, `d`, `Fourth` or `四`.
+#
+# Formats have the names that DOCX gives them. The readers of other files translate theirs.
+
+LATIN_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω"
+RUSSIAN_LETTERS = "абвгдежзиклмнопрстуфхцчшщыэюя"
+HEBREW_LETTERS = "אבגדהוזחטיכלמנסעפצקרשת"
+AIUEO = (
+    "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン"
+)
+IROHA = (
+    "イロハニホヘトチリヌルヲワカヨタレソツネ"
+    "ナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン"
+)
+HAN_DIGITS = "〇一二三四五六七八九"
+MAX_SPELLED_NUMBER = 3_999  # A larger one is written in digits.
+
+# After the last letter these start again, with each letter doubled: y, z, aa, bb.
+DOUBLING_ALPHABETS = {
+    "lowerLetter": LATIN_LETTERS,
+    "upperLetter": LATIN_LETTERS.upper(),
+    "russianLower": RUSSIAN_LETTERS,
+    "russianUpper": RUSSIAN_LETTERS.upper(),
+    "hebrew2": HEBREW_LETTERS,
+    "arabicAlpha": "أبتثجحخدذرزسشصضطظعغفقكلمنهوي",
+    "arabicAbjad": "أبجدهوزحطيكلمنسعفصقرشتثخذضظغ",
+    # Word has the names of these two the wrong way round.
+    "hindiVowels": "कखगघङचछजझञटठडढणतथदधनऩपफबभमयरऱलळऴवशषसह",
+    "hindiConsonants": "अआइईउऊऋऌऍऎएऐऑऒओऔ",
+    "thaiLetters": "กขคงจฉชซฌญฎฏฐฑฒณดตถทธนบปผฝพฟภมยรลวศษสหฬอฮ",
+    "chicago": "*†‡§",
+}
+# These go on as a spreadsheet's columns do: y, z, aa, ab. HTML and OpenDocument have them.
+COLUMN_ALPHABETS = {
+    "lowerAlpha": LATIN_LETTERS,
+    "upperAlpha": LATIN_LETTERS.upper(),
+    "lowerGreek": GREEK_LETTERS,
+    "upperGreek": GREEK_LETTERS.upper(),
+}
+# These start again as they are.
+CYCLIC_ALPHABETS = {
+    **dict.fromkeys(("aiueoFullWidth", "aiueo"), AIUEO),
+    **dict.fromkeys(("irohaFullWidth", "iroha"), IROHA),
+    "hiragana": "".join(chr(ord(letter) - 0x60) for letter in AIUEO),
+    "hiraganaIroha": "".join(chr(ord(letter) - 0x60) for letter in IROHA),
+    "ganada": "가나다라마바사아자차카타파하",
+    "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
+}
+# These go on in digits. Spaces part the numerals that are words.
+SHORT_SERIES = {
+    "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
+    "decimalEnclosedCircleChinese": "①②③④⑤⑥⑦⑧⑨⑩",
+    "decimalEnclosedFullstop": "⒈⒉⒊⒋⒌⒍⒎⒏⒐⒑⒒⒓⒔⒕⒖⒗⒘⒙⒚⒛",
+    "decimalEnclosedParen": "⑴⑵⑶⑷⑸⑹⑺⑻⑼⑽⑾⑿⒀⒁⒂⒃⒄⒅⒆⒇",
+    "blackCircle": "❶❷❸❹❺❻❼❽❾❿",
+    "ideographEnclosedCircle": "㈠㈡㈢㈣㈤㈥㈦㈧㈨㈩",
+    "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
+    "ideographZodiac": "子丑寅卯辰巳午未申酉戌亥",
+    "ideographZodiacTraditional": "甲子 乙丑 丙寅 丁卯 戊辰 己巳 庚午 辛未 壬申 癸酉 甲戌 乙亥",
+    "koreanLegal": "하나 둘 셋 넷 다섯 여섯 일곱 여덟 아홉 열",
+    "hindiCounting": "एक दो तीन चार पाँच छह सात आठ नौ दस",
+    "thaiCounting": "หนึ่ง สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ",
+    "vietnameseCounting": "một hai ba bốn năm sáu bảy tám chín mười",
+}
+# The digits from 0 to 9, then the words for ten, hundred and thousand.
+COUNTING_WORDS = {
+    **dict.fromkeys(("chineseCounting", "japaneseCounting"), f"{HAN_DIGITS}十百千"),
+    "taiwaneseCounting": f"{HAN_DIGITS}十百千",
+    "chineseCountingThousand": f"{HAN_DIGITS}十百千",
+    "taiwaneseCountingThousand": "零一二三四五六七八九十百千",
+    "chineseLegalSimplified": "零壹贰叁肆伍陆柒捌玖拾佰仟",
+    "ideographLegalTraditional": "零壹貳參肆伍陸柒捌玖拾佰仟",
+    "japaneseLegal": "〇壱弐参四伍六七八九拾百阡",
+    "koreanCounting": "영일이삼사오육칠팔구십백천",
+}
+OTHER_DIGITS = {
+    **dict.fromkeys(("decimalFullWidth", "decimalFullWidth2"), "０１２３４５６７８９"),
+    **dict.fromkeys(("ideographDigital", "japaneseDigitalTenThousand"), HAN_DIGITS),
+    "taiwaneseDigital": "○一二三四五六七八九",
+    "koreanDigital": "영일이삼사오육칠팔구",
+    "koreanDigital2": "零一二三四五六七八九",
+    "hindiNumbers": "०१२३४५६७८९",
+    "thaiNumbers": "๐๑๒๓๔๕๖๗๘๙",
+    "arabicIndic": "٠١٢٣٤٥٦٧٨٩",
+    "persian": "۰۱۲۳۴۵۶۷۸۹",
+}
+DIGIT_PATTERNS = {
+    "decimal": "{}",
+    "decimalZero": "{:02}",
+    "decimalZero3": "{:03}",
+    "decimalZero4": "{:04}",
+    "decimalZero5": "{:05}",
+    "hex": "{:X}",
+    "numberInDash": "- {} -",
+    "none": "",
+    "bullet": "",
+}
+ROMAN_VALUES = {
+    "M": 1000,
+    "CM": 900,
+    "D": 500,
+    "CD": 400,
+    "C": 100,
+    "XC": 90,
+    "L": 50,
+    "XL": 40,
+    "X": 10,
+    "IX": 9,
+    "V": 5,
+    "IV": 4,
+    "I": 1,
+}
+ENGLISH_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+ENGLISH_TENS = "zero ten twenty thirty forty fifty sixty seventy eighty ninety"
+ENGLISH_ORDINAL_ENDINGS = {
+    "one": "first",
+    "two": "second",
+    "three": "third",
+    "five": "fifth",
+    "eight": "eighth",
+    "nine": "ninth",
+    "twelve": "twelfth",
+    "ty": "tieth",
+}
+# DOC and RTF give a format as its place in this list.
+FORMATS_BY_CODE = """decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText
+    ordinalText hex chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimal
+    japaneseLegal japaneseDigitalTenThousand decimalEnclosedCircle decimalFullWidth2 aiueoFullWidth
+    irohaFullWidth decimalZero bullet ganada chosung decimalEnclosedFullstop decimalEnclosedParen
+    decimalEnclosedCircleChinese ideographEnclosedCircle ideographTraditional ideographZodiac
+    ideographZodiacTraditional taiwaneseCounting ideographLegalTraditional
+    taiwaneseCountingThousand taiwaneseDigital chineseCounting chineseLegalSimplified
+    chineseCountingThousand decimal koreanDigital koreanCounting koreanLegal koreanDigital2 hebrew1
+    arabicAlpha hebrew2 arabicAbjad hindiVowels hindiConsonants hindiNumbers hindiCounting
+    thaiLetters thaiNumbers thaiCounting vietnameseCounting numberInDash russianLower russianUpper
+    lowerGreek upperGreek"""
+
+
+def numeral(number: int, style: str) -> str:
+    """`number` in the format `style`, or in digits if that format is unknown or cannot write it."""
+    if style in DIGIT_PATTERNS:
+        return DIGIT_PATTERNS[style].format(number)
+    if digits := OTHER_DIGITS.get(style):
+        return str(number).translate(str.maketrans("0123456789", digits))
+    if not 0 < number <= MAX_SPELLED_NUMBER:
+        return str(number)
+    if style in COUNTING_WORDS:
+        return counted_numeral(number, style)
+    if style in SPELLED_NUMERALS:
+        return SPELLED_NUMERALS[style](number)
+    return lettered_numeral(number, style)
+
+
+def lettered_numeral(number: int, style: str) -> str:
+    if letters := DOUBLING_ALPHABETS.get(style):
+        rounds, index = divmod(number - 1, len(letters))
+        return letters[index] * (rounds + 1)
+    if letters := COLUMN_ALPHABETS.get(style):
+        rounds, index = divmod(number - 1, len(letters))
+        return (lettered_numeral(rounds, style) if rounds else "") + letters[index]
+    if letters := CYCLIC_ALPHABETS.get(style):
+        return letters[(number - 1) % len(letters)]
+    series = SHORT_SERIES.get(style, "")
+    numerals = series.split() if " " in series else series
+    return numerals[number - 1] if number <= len(numerals) else str(number)
+
+
+def counted_numeral(number: int, style: str) -> str:
+    """A number in East Asian words: 21 is "two ten one"."""
+    words = COUNTING_WORDS[style]
+    is_chinese = not style.startswith(("japanese", "korean"))
+    text = ""
+    for power, digit in zip(range(len(str(number)) - 1, -1, -1), str(number), strict=True):
+        if digit == "0":  # Chinese says "zero" once for a gap before a later digit.
+            if is_chinese and number % 10**power and not text.endswith(words[0]):
+                text += words[0]
+            continue
+        says_one = "Legal" in style or not power or (is_chinese and number >= 100)
+        text += words[int(digit)] if digit != "1" or says_one else ""
+        text += words[9 + power] if power else ""
+    return text
+
+
+def additive_numeral(number: int, values: dict[str, int]) -> str:
+    """A number as a sum of letters, whose `values` are in falling order."""
+    text = ""
+    for letters, value in values.items():
+        count, number = divmod(number, value)
+        text += letters * count
+    return text
+
+
+def hebrew_numeral(number: int) -> str:
+    values = [*range(1, 10), *range(10, 100, 10), *range(100, 500, 100)]
+    text = additive_numeral(number, dict(zip(HEBREW_LETTERS[::-1], values[::-1], strict=True)))
+    return text.replace("יה", "טו").replace("יו", "טז")  # 15 and 16 are written as 9+6 and 9+7.
+
+
+def english_number(number: int) -> str:
+    for size, word in ((1000, "thousand"), (100, "hundred")):
+        if number >= size:
+            rest = f" {english_number(number % size)}" if number % size else ""
+            return f"{english_number(number // size)} {word}{rest}"
+    if number < 20:
+        return ENGLISH_UNITS.split()[number]
+    tens = ENGLISH_TENS.split()[number // 10]
+    return f"{tens}-{english_number(number % 10)}" if number % 10 else tens
+
+
+def english_ordinal(number: int) -> str:
+    words = english_number(number)
+    for ending, ordinal in ENGLISH_ORDINAL_ENDINGS.items():
+        if words.endswith(ending):
+            return words.removesuffix(ending) + ordinal
+    return f"{words}th"
+
+
+SPELLED_NUMERALS: dict[str, Callable[[int], str]] = {
+    "upperRoman": lambda number: additive_numeral(number, ROMAN_VALUES),
+    "lowerRoman": lambda number: additive_numeral(number, ROMAN_VALUES).lower(),
+    "ordinal": lambda number: f"{number}{english_ordinal(number)[-2:]}",
+    "cardinalText": lambda number: english_number(number).capitalize(),
+    "ordinalText": lambda number: english_ordinal(number).capitalize(),
+    "hebrew1": hebrew_numeral,
+}
+
+
+def numbering_by_code(code: int) -> str:
+    if code == 255:
+        return "none"
+    styles = FORMATS_BY_CODE.split()
+    return styles[code] if 0 <= code < len(styles) else "decimal"
+
+
+@cache
+def numbering_by_sample(sample: str) -> str:
+    """The format that begins as `sample` does, which is `a`, `I` or `001, 002, 003, ...`."""
+    first = [item.strip() for item in normalize("NFKC", sample).partition("..")[0].split(",")]
+    first = list(filter(None, first))[:3]
+    families = (DIGIT_PATTERNS, COLUMN_ALPHABETS, SPELLED_NUMERALS, COUNTING_WORDS, OTHER_DIGITS)
+    others = (DOUBLING_ALPHABETS, CYCLIC_ALPHABETS, SHORT_SERIES)
+    styles = [style for family in (*families, *others) for style in family]
+    exact = [style for style in styles if sample.startswith(f"{numeral(1, style)},")]
+    for style in exact + styles:
+        if [normalize("NFKC", numeral(n + 1, style)) for n in range(len(first))] == first:
+            return style
+    return "decimal"
 
 
 # === documents/readers/text.py ====================================================================
@@ -7783,150 +8251,310 @@ def markdown_passages(lines: list[str]) -> list[Passage]:
     return [passage for passage in passages if passage.lines]
 
 
-# === documents/readers/web.py =====================================================================
-# Reads HTML pages and EPUB books.
+# === documents/readers/web/css.py =================================================================
+# The few CSS settings that change what a text says, such as `vertical-align: super`.
+#
+# Programs that export HTML and EPUB set these in classes. Only a selector that is one tag, one
+# class or both is followed.
+
+CSS_COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|$)|<!--|-->")
+CSS_SETTING = re.compile(
+    r"(?i)(?<![\w-])(vertical-align|text-decoration|font-family|font|list-style)(?:-line|-type)?"
+    r"\s*:\s*([^;!]*)"
+)
+CSS_SELECTOR = re.compile(r"\w*(\.[\w-]+)?")
+CSS_LIST_STYLES = {
+    "1": "decimal",
+    "a": "lowerAlpha",
+    "A": "upperAlpha",
+    "i": "lowerRoman",
+    "I": "upperRoman",
+    "decimal": "decimal",
+    "decimal-leading-zero": "decimalZero",
+    "lower-alpha": "lowerAlpha",
+    "lower-latin": "lowerAlpha",
+    "lower-roman": "lowerRoman",
+    "upper-alpha": "upperAlpha",
+    "upper-latin": "upperAlpha",
+    "upper-roman": "upperRoman",
+    "lower-greek": "lowerGreek",
+    "hebrew": "hebrew1",
+    "thai": "thaiNumbers",
+    "arabic-indic": "arabicIndic",
+    "persian": "persian",
+    "devanagari": "hindiNumbers",
+    "hiragana": "hiragana",
+    "hiragana-iroha": "hiraganaIroha",
+    "katakana": "aiueo",
+    "katakana-iroha": "iroha",
+    "hangul": "ganada",
+    "cjk-decimal": "ideographDigital",
+    "cjk-ideographic": "chineseCounting",
+    "cjk-heavenly-stem": "ideographTraditional",
+    "cjk-earthly-branch": "ideographZodiac",
+    "japanese-informal": "japaneseCounting",
+    "japanese-formal": "japaneseLegal",
+    "simp-chinese-informal": "chineseCounting",
+    "simp-chinese-formal": "chineseLegalSimplified",
+    "trad-chinese-informal": "chineseCounting",
+    "trad-chinese-formal": "ideographLegalTraditional",
+    **dict.fromkeys(("disc", "circle", "square", "none"), "bullet"),
+}
+RUN_KINDS_BY_TAG: dict[str, type[str]] = {
+    "sup": Raised,
+    "sub": Lowered,
+    **dict.fromkeys(("del", "s", "strike"), Struck),
+}
+SCRIPTS_BY_CSS: dict[str, type[str]] = {"super": Raised, "sub": Lowered}
+
+CssSettings = dict[str, str]
+
+
+def css_settings(declarations: str) -> CssSettings:
+    return {
+        name.lower(): value.strip().lower() for name, value in CSS_SETTING.findall(declarations)
+    }
+
+
+@dataclass
+class StyleSheet:
+    rules: dict[str, CssSettings] = field(default_factory=dict)  # By selector.
+
+    def add(self, source: str) -> None:
+        for rule in CSS_COMMENT.sub("", source).split("}"):
+            selectors, _, declarations = rule.rpartition("{")
+            if settings := css_settings(declarations):
+                for selector in map(str.strip, re.split("[{;]", selectors)[-1].split(",")):
+                    if CSS_SELECTOR.fullmatch(selector):
+                        self.rules.setdefault(selector, {}).update(settings)
+
+    def settings_of(self, element: XmlElement) -> CssSettings:
+        settings: CssSettings = {}
+        if rules := self.rules:
+            settings |= rules.get(element.tag, ())
+            for name in element.get("class", "").split():
+                settings |= rules.get(f".{name}", ())
+                settings |= rules.get(f"{element.tag}.{name}", ())
+        if own := element.get("style"):
+            settings |= css_settings(own)
+        return settings
+
+
+def html_run_kind(tag: str, settings: CssSettings) -> type[str]:
+    if tag in RUN_KINDS_BY_TAG:
+        return RUN_KINDS_BY_TAG[tag]
+    if "line-through" in settings.get("text-decoration", ""):
+        return Struck
+    return SCRIPTS_BY_CSS.get(settings.get("vertical-align", ""), str)
+
+
+def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) -> str:
+    """The numbering format of a list or of one item."""
+    names = [*settings.get("list-style", "").split(), element.get("type")]
+    return next((CSS_LIST_STYLES[name] for name in names if name in CSS_LIST_STYLES), inherited)
+
+
+# === documents/readers/web/pages.py ===============================================================
+# Reads HTML pages. An element that is not known here is read for the text in it.
 
 HTML_BLOCKS = {
     *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
     *("div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr"),
     *("legend", "li", "main", "nav", "option", "p", "section", "summary", "td", "th", "tr"),
-    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table"),
+    *("h1", "h2", "h3", "h4", "h5", "h6", "pre", "blockquote", "ul", "ol", "table", "text"),
 }
+HTML_UNSHOWN = {"script", "style", "template", "title", "rt", "rp", "annotation"}
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
-CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+
+PieceReader = Callable[[XmlElement], list[TextPiece]]
 
 
 def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    return Contents(split_at_headings(html_passages(decode_document(data))))
+    page = HtmlPage(InnerFiles())
+    passages = page.read(decode_document(data), with_title=True)
+    return Contents(split_at_headings(passages), pictures=page.pictures or InnerFiles())
 
 
 def html_passages(source: str, with_title: bool = True) -> list[Passage]:
-    from lxml import etree
-
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
-    root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
-    if fatal := parser.error_log.filter_from_fatals():
-        raise ValueError(fatal[0].message.strip())
-    if root is None:
-        return []
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
-    title = text_aside("title", root.findtext("head/title", "")) if with_title else []
-    # What follows </html> in a file is put beside the root.
-    return title + [p for part in [root, *root.itersiblings("*")] for p in html_blocks(part)]
+    """The passages of HTML inside another file, such as a mail. Its pictures get no names."""
+    return HtmlPage(pictures=None).read(source, with_title)
 
 
-def html_blocks(element: XmlElement) -> list[Passage]:
-    return join_pieces(pieces_in(element, html_pieces))
+def data_address_bytes(address: str) -> bytes:
+    from base64 import b64decode
+
+    head, _, data = address.partition(",")
+    return b64decode(unquote_to_bytes(data)) if head.endswith("base64") else unquote_to_bytes(data)
 
 
-def html_pieces(element: XmlElement) -> Iterable[str | Passage]:
-    if note := NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}"):
-        is_link = note[1] in ("noteref", "backlink")
-        return [] if is_link else as_aside(note[1], html_blocks(element))
-    match element.tag:
-        case "script" | "style" | "template" | "title" | "rt" | "rp" | "annotation":
+@dataclass
+class HtmlPage:
+    pictures: InnerFiles | None
+    styles: StyleSheet = field(default_factory=StyleSheet)
+    font: str = ""  # Of the element that is being read.
+
+    def read(self, source: str, with_title: bool) -> list[Passage]:
+        from lxml import etree
+
+        parser = etree.HTMLParser(
+            encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+        )
+        root = etree.fromstring(SELF_CLOSED.sub("", source).encode(), parser)
+        if fatal := parser.error_log.filter_from_fatals():
+            raise ValueError(fatal[0].message.strip())
+        if root is None:
             return []
-        case "br":
-            return ["\n"]
-        case "img":
-            return text_aside("image", element.get("alt", ""))
-        case "sup":
-            first, *rest = [*pieces_in(element, html_pieces), ""]
-            return [raised(first) if isinstance(first, str) else first, *rest]
-        case "del" | "s" | "strike":
-            return as_runs(Struck, pieces_in(element, html_pieces))
-        case tag if tag in HTML_BLOCKS:
-            return [Passage([]), *html_block(element), Passage([])]  # These end a paragraph.
-    return list(pieces_in(element, html_pieces))
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
+        for sheet in root.iter("style", "link"):
+            self.add_style_sheet(sheet)
+        title = text_aside("title", root.findtext("head/title", "")) if with_title else []
+        # What follows </html> in a file is put beside the root.
+        return title + [p for part in [root, *root.itersiblings("*")] for p in self.blocks(part)]
 
+    def add_style_sheet(self, element: XmlElement) -> None:
+        self.styles.add(element.text or "")
 
-def html_block(element: XmlElement) -> list[Passage]:
-    match element.tag:
-        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
-            return as_heading(int(element.tag[1]), html_blocks(element))
-        case "pre":
-            for line_break in element.iter("br"):
-                line_break.text = "\n"
-            return [Passage(text_in(element).strip("\n").split("\n"), "code")]
-        case "blockquote":
-            return as_quotation(html_blocks(element))
-        case "ul" | "ol":
-            return html_list(element)
-        case "table":
-            return html_table(element)
-    return html_blocks(element)
+    def picture(self, address: str, description: str) -> list[Passage]:
+        """Only a picture that is in the page itself has a name."""
+        name = ""
+        if self.pictures is not None and (found := PICTURE_DATA.match(address)):
+            name = f"image{len(self.pictures) + 1}.{found[1]}"
+            name = self.pictures.add(name, partial(data_address_bytes, address))
+        return picture_aside(name, description)
 
+    def link(self, label: str, address: str) -> list[Passage]:
+        return link_aside(label, address)
 
-def html_list(element: XmlElement) -> list[Passage]:
-    items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
-    number = count_in(element.get("start"), 1 if step == 1 else len(items))
-    numbers = {}
-    for item in items:
-        numbers[item] = count_in(item.get("value"), number)
-        number = numbers[item] + step
+    def blocks(self, element: XmlElement) -> list[Passage]:
+        return join_pieces(self.inside(element, self.pieces))
 
-    def item_pieces(child: XmlElement) -> Iterable[str | Passage]:
-        if child not in numbers:
-            return html_pieces(child)
-        marker = f"{numbers[child]}." if element.tag == "ol" else "-"
-        return as_list_item(marker, join_pieces(html_pieces(child)))
+    def inside(self, element: XmlElement, read_child: PieceReader) -> list[TextPiece]:
+        """An element's text, in which a newline is only a space, and its children's pieces."""
+        pieces: list[TextPiece] = []
+        if text := element.text:
+            pieces.append(symbol_text(text.replace("\n", " "), self.font))
+        for child in element:
+            pieces += read_child(child)
+            if text := child.tail:
+                pieces.append(symbol_text(text.replace("\n", " "), self.font))
+        return pieces
 
-    return join_pieces(pieces_in(element, item_pieces))
-
-
-def html_table(table: XmlElement) -> list[Passage]:
-    rows: list[list[TableCell]] = []
-
-    def take_cells(element: XmlElement) -> Iterable[str | Passage]:
-        """Move cells into `rows`, and return what stands outside them, such as a caption."""
-        if element.tag == "tr" or not rows:
-            rows.append([])
-        if element.tag in ("td", "th"):
-            spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
-            rows[-1].append(TableCell(html_blocks(element), *spans))
+    def pieces(self, element: XmlElement) -> list[TextPiece]:
+        tag = element.tag
+        if tag in HTML_UNSHOWN:
             return []
-        if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
-            return list(pieces_in(element, take_cells))
-        return html_pieces(element)
+        attributes = element.keys()
+        if "role" in attributes or "epub:type" in attributes:
+            note = NOTE_ROLE.search(f"{element.get('epub:type')} {element.get('role')}")
+            if note:
+                is_mark = note[1] in ("noteref", "backlink")
+                return [] if is_mark else [*as_aside(note[1], self.blocks(element))]
+        settings, outer_font = self.styles.settings_of(element), self.font
+        if settings or tag == "font":
+            font = settings.get("font-family", settings.get("font"))
+            self.font = font or element.get("face", outer_font)
+        if tag in HTML_BLOCKS:  # An empty passage ends a paragraph.
+            pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
+        else:
+            pieces = self.inline(element)
+            if (kind := html_run_kind(tag, settings)) is not str:
+                pieces = as_runs(kind, pieces)
+        self.font = outer_font
+        return pieces
 
-    outside = join_pieces(pieces_in(table, take_cells))
-    return outside + document_table(rows)
+    def inline(self, element: XmlElement) -> list[TextPiece]:
+        match element.tag:
+            case "br":
+                return ["\n"]
+            case "img" | "image":
+                address = element.get("src") or element.get("xlink:href") or element.get("href", "")
+                return [*self.picture(address, element.get("alt", ""))]
+            case "math" | "m:math" | "mml:math":
+                gap = " " if element.get("display") == "block" else ""
+                return [gap, mathml_equation(element), gap]
+            case "span" if element.get("class") == "katex-html":  # The MathML beside it, drawn.
+                return []
+            case "input":
+                return [input_text(element)]
+            case "a" if address := element.get("href"):
+                pieces = self.inside(element, self.pieces)
+                texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
+                return [*pieces, *self.link(join_text(texts), address)]
+        return self.inside(element, self.pieces)
+
+    def block(self, element: XmlElement) -> list[Passage]:
+        match element.tag:
+            case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+                return as_heading(int(element.tag[1]), self.blocks(element))
+            case "pre":
+                return self.listing(element)
+            case "blockquote":
+                return as_quotation(self.blocks(element))
+            case "ul" | "ol":
+                return self.list_items(element)
+            case "table":
+                return self.table(element)
+        return self.blocks(element)
+
+    def listing(self, element: XmlElement) -> list[Passage]:
+        """Text whose spaces and line ends count."""
+        for line_break in element.iter("br"):
+            line_break.text = "\n"
+        for script in element.iter("sup"):
+            script.text = raised(script.text or "")
+        links = [p for a in element.iter("a") for p in self.link(text_in(a), a.get("href", ""))]
+        return [Passage(text_in(element).strip("\n").split("\n"), "code"), *links]
+
+    def list_items(self, element: XmlElement) -> list[Passage]:
+        default = "decimal" if element.tag == "ol" else "bullet"
+        list_style = html_list_style(element, self.styles.settings_of(element), default)
+        items, step = element.findall("li"), 1 if element.get("reversed") is None else -1
+        number = count_in(element.get("start"), 1 if step == 1 else len(items))
+        labels = {}
+        for item in items:
+            number = count_in(item.get("value"), number)
+            style = html_list_style(item, self.styles.settings_of(item), list_style)
+            labels[item] = BULLET if style == "bullet" else f"{numeral(number, style)}."
+            number += step
+
+        def item_pieces(child: XmlElement) -> list[TextPiece]:
+            pieces = self.pieces(child)
+            return (
+                [*as_list_item(labels[child], join_pieces(pieces))] if child in labels else pieces
+            )
+
+        return join_pieces(self.inside(element, item_pieces))
+
+    def table(self, table: XmlElement) -> list[Passage]:
+        rows: list[list[TableCell]] = []
+
+        def take_cells(element: XmlElement) -> list[TextPiece]:
+            """Move cells into `rows`, and return what stands outside them, such as a caption."""
+            if element.tag == "tr" or not rows:
+                rows.append([])
+            if element.tag in ("td", "th"):
+                spans = (count_in(element.get(name)) for name in ("colspan", "rowspan"))
+                rows[-1].append(TableCell(self.blocks(element), *spans))
+                return []
+            if element.tag in ("thead", "tbody", "tfoot", "tr", "form"):
+                return self.inside(element, take_cells)
+            return self.pieces(element)
+
+        outside = join_pieces(self.inside(table, take_cells))
+        return outside + document_table(rows)
 
 
-def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    book = Package(data)
-    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
-    listing = book.xml(index)
-    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
-    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
-    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
-    if encrypted_members(book) & set(chapters):
-        raise ToolError("is encrypted with DRM. Get a copy without it.")
-    passages = text_aside("title", listing.findtext(".//{*}title", ""))
-    problems = []
-    for number, chapter in enumerate(chapters, 1):
-        try:
-            passages += chapter_passages(book.read(chapter))
-        except Exception:  # zipfile, zlib and lxml each have errors of their own.
-            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
-    return Contents(split_at_headings(passages), problems)
-
-
-def chapter_passages(data: bytes) -> list[Passage]:
-    source = decode_document(data)
-    if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
-        raise ValueError("no markup")
-    return html_passages(source, with_title=False)
-
-
-def encrypted_members(book: Package) -> set[str]:
-    if "META-INF/encryption.xml" not in book.names:
-        return set()
-    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
-    return {member_name("", reference.get("URI", "")) for reference in references}
+def input_text(element: XmlElement) -> str:
+    """What a form's field shows."""
+    kind = element.get("type", "text").lower()
+    if kind in ("checkbox", "radio"):
+        return check_box(element.get("checked") is not None)
+    value = "" if kind in ("hidden", "password") else element.get("value")
+    return f" {value} " if value else ""
 
 
 # === documents/readers/mail.py ====================================================================
@@ -8075,559 +8703,4037 @@ def as_output(passage: Passage) -> Passage:
     return replace(passage, aside="output", level=0)
 
 
-# === documents/readers/equations.py ===============================================================
-# Spells out the equations of a Word file. office-oxide would read 10⁶ as 106, and ¾ as 34.
+# === documents/readers/lists.py ===================================================================
+# Counts the items of a list with several levels, to give each the label that its program shows.
 
-OFFICE_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-OPERAND_SIGNS = {"sup": "^", "sub": "_", "lim": "_", "deg": "^", "num": "", "den": "/"}
-WORD_BODIES = {"word/document.xml", "word/footnotes.xml", "word/endnotes.xml"}
-
-
-def with_spelled_equations(data: bytes) -> bytes:
-    import zipfile
-
-    from lxml import etree
-
-    package = Package(data)
-    bodies = {name: package.read(name) for name in WORD_BODIES & package.names}
-    trees = {name: parse_xml(xml) for name, xml in bodies.items() if b":oMath>" in xml}
-    if not trees:
-        return data
-    for name, tree in trees.items():
-        for element in reversed(list(tree.iter(f"{OFFICE_MATH}*"))):  # Inner ones first.
-            spell_out(element)
-        bodies[name] = etree.tostring(tree, encoding="utf-8")
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        for name in package.names:
-            archive.writestr(name, bodies.get(name) or package.read(name))
-    return file.getvalue()
+LEVEL_PLACEHOLDER = re.compile(r"%([1-9])")
+LIST_INDENT = "  "
+TICKED_BOXES = ("☑", "☒")  # Other bullets are decoration, but these say something.
 
 
-def spell_out(element: XmlElement) -> None:
-    if texts := [text for text in element.iter(f"{OFFICE_MATH}t") if text.text]:
-        before, after = signs_around(element, "".join(text.text for text in texts))
-        texts[0].text = before + texts[0].text
-        texts[-1].text += after
-
-
-def signs_around(element: XmlElement, text: str) -> tuple[str, str]:
-    opening, closing = ("", "") if text.isalnum() else ("(", ")")
-    match tag_of(element):
-        case tag if tag in OPERAND_SIGNS:
-            return OPERAND_SIGNS[tag] + opening, closing
-        case "f":
-            return "(", ")"
-        case "d":
-            return chosen_sign(element, "begChr", "("), chosen_sign(element, "endChr", ")")
-        case "nary":
-            return chosen_sign(element, "chr", "∫"), ""
-        case "e" if tag_of(element.getparent()) == "rad":
-            return "√" + opening, closing
-        case "e" if tag_of(element.getparent()) in ("nary", "func"):
-            return " ", ""
-        case "e" | "mr" as tag if element.tag == getattr(element.getnext(), "tag", None):
-            return "", ", " if tag == "e" else "; "
-    return "", ""
-
-
-def chosen_sign(element: XmlElement, name: str, default: str) -> str:
-    choice = element.find(f"*/{OFFICE_MATH}{name}")
-    return default if choice is None else attribute_of(choice, "val")
-
-
-# === documents/readers/office.py ==================================================================
-# Reads Word and PowerPoint files, old and new, with office-oxide.
-
-MARGINS = {
-    f"{pages}{kind}": kind
-    for kind in ("header", "footer")
-    for pages in ("", "first_page_", "even_page_")
-}
-PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer", "sldNum": "footer"}
-NOTE_TYPES = ("footnote", "endnote")
-CONTENT_TYPES = "[Content_Types].xml"
-MASTER_SECTION = "Slide Master"
-# office-oxide writes a chart as paragraphs: a title, categories, and a line for each series.
-CHART_START = re.compile(r"(Title|Categories|Series): .")
-CHART_SERIES = re.compile(r"Series: .+|.+: -?[\d.][-+\deE., ]*")
-# It also puts its own notices among the text.
-LIBRARY_NOTICE = re.compile(r'\[(unreadable slide ".*|\d+ of \d+ rows not shown \u2014 .*)\]')
-PICTURE_FILE = re.compile(r"(?i).*\.(png|jpe?g|gif|bmp|tiff?|[ew]mf|svg)")
-
-
-def load_office_model(data: bytes, kind: Any) -> "OfficeModel":
-    from office_oxide import Document
-
-    model = Document.from_bytes(with_content_types(data), kind).to_ir()
-    metadata = model["metadata"]
-    losses = metadata.get("warnings", []) if metadata.get("text_truncated") else None
-    return OfficeModel(model["sections"], losses, has_charts=b"/charts/" in data)
-
-
-def with_content_types(data: bytes) -> bytes:
-    """office-oxide insists on a member that holds no text, and that some scripts leave out."""
-    if not data.startswith(b"PK") or CONTENT_TYPES.encode() in data:
-        return data
-    import zipfile
-
-    file = io.BytesIO(data)
-    zipfile.ZipFile(file).close()  # Mode "a" would take a damaged file for a preamble.
-    with zipfile.ZipFile(file, "a") as archive:
-        archive.writestr(CONTENT_TYPES, "<Types/>")
-    return file.getvalue()
-
-
-def read_word(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    model = load_office_model(with_spelled_equations(data) if kind == "docx" else data, kind)
-    elements = [element for section in model.sections for element in section["elements"]]
-    model.notes = {note_key(e): e for e in elements if e["type"] in NOTE_TYPES}
-    body = model.blocks([element for element in elements if element["type"] not in NOTE_TYPES])
-    unplaced = [passage for note in list(model.notes.values()) for passage in model.note(note)]
-    sections = split_at_headings(model.margins(model.sections) + body)
-    if unplaced:  # A DOC's notes come without the places that refer to them.
-        sections.append(Section({}, unplaced))
-    return Contents(sections, model.problems)
-
-
-def read_slides(kind: str, data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    model = load_office_model(data, kind)
-    sections = []
-    for number, slide in enumerate(model.sections, 1):
-        passages = model.blocks(slide["elements"]) + model.margins([slide])
-        passages += as_aside("speaker notes", model.blocks(slide.get("speaker_notes") or []))
-        section = Section({"slide": number}, passages)
-        if slide.get("title") == MASTER_SECTION and not section.title:
-            section = Section({}, as_aside("slide master", passages))
-        sections.append(section)
-    return Contents(sections, model.problems)
-
-
-def note_key(note: Result) -> tuple[str, int]:
-    """What a note is, and its number among its kind. A comment comes as a labelled endnote."""
-    is_comment = note.get("author") or (note.get("marker") or "").lower().startswith("comment")
-    return "comment" if is_comment else note["type"], note["id"]
+@dataclass(frozen=True)
+class ListLevel:
+    style: str = "decimal"  # A format of `numerals`, or "bullet".
+    template: str = ""  # As in "%1.%2", where %1 is the number of the outermost level.
+    start: int = 1
+    restart_depth: int | None = None  # Only items less deep restart it. By default, its own depth.
+    is_legal: bool = False  # Whether it shows every level's number in digits.
 
 
 @dataclass
-class OfficeModel:
-    """Walks office-oxide's model of one document."""
+class ListCounter:
+    """Depths count from 0. Lists that continue one another share one `counts`."""
 
-    sections: list[Result]
-    losses: list[str] | None  # Why some text is missing, if any is.
-    has_charts: bool
-    notes: dict[tuple[str, int], Result] = field(default_factory=dict)  # Those not yet placed.
+    levels: dict[int, ListLevel]
+    counts: dict[int, int] = field(default_factory=dict)
+    restarts: dict[int, int] = field(default_factory=dict)  # The next number at some depths.
+
+    def level(self, depth: int) -> ListLevel:
+        return self.levels.get(depth) or ListLevel()
+
+    def restart(self, depth: int, start: int) -> None:
+        """Count from `start` at the next item of this depth, and at each later restart."""
+        self.restarts[depth] = start
+        self.levels[depth] = replace(self.level(depth), start=start)
+
+    def next_label(self, depth: int) -> str:
+        """Count an item, and return its label, which may be empty, or `BULLET`."""
+        level = self.levels.get(depth)
+        if level is None:
+            return BULLET
+        self.count_item(depth)
+        if level.style == "bullet":
+            return bullet_label(level.template)
+
+        def number_at(placeholder: re.Match[str]) -> str:
+            shown = int(placeholder[1]) - 1
+            style = self.level(shown).style
+            if level.is_legal and style != "decimalZero":
+                style = "decimal"
+            return numeral(self.counts.get(shown, self.level(shown).start), style)
+
+        return " ".join(LEVEL_PLACEHOLDER.sub(number_at, level.template).split())
+
+    def count_item(self, depth: int) -> None:
+        for outer in range(depth):  # A list that opens with 1.1 has used up its 1.
+            if outer not in self.counts:
+                self.counts[outer] = self.restarts.pop(outer, self.level(outer).start)
+        following = self.counts.get(depth, self.level(depth).start - 1) + 1
+        self.counts[depth] = self.restarts.pop(depth, following)
+        for inner in [inner for inner in self.counts if inner > depth]:
+            restart_depth = self.level(inner).restart_depth
+            if restart_depth is None or depth < restart_depth:
+                del self.counts[inner]
+
+
+def binary_template(text: str) -> str:
+    """In a label of DOC and RTF, the characters 0 to 8 stand for the numbers of the levels."""
+    return text.translate({depth: f"%{depth + 1}" for depth in range(9)})
+
+
+def bullet_label(symbol: str) -> str:
+    return f"{BULLET} {symbol}" if symbol in TICKED_BOXES else BULLET
+
+
+def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
+    """A paragraph, which is a list item if it has a label. An empty item still shows its number."""
+    lines = [line.rstrip() for line in text.split("\n") if line.strip()]
+    if not lines and label in ("", BULLET):
+        return []
+    paragraph = Passage(lines or [""])
+    if label:
+        as_list_item(label, [paragraph])
+        paragraph.prefix = LIST_INDENT * depth + paragraph.prefix
+    return [paragraph]
+
+
+# === documents/readers/word/fields.py =============================================================
+# Word's fields. Most show a saved result, but a symbol or an equation has only its instruction.
+
+FIELD_WORD = re.compile(r'"([^"]*)"|(\S+)')
+PAGE_NUMBER_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
+SYMBOL_CODE = re.compile(r"(?i)0x[\da-f]{1,6}|[1-9]\d{0,6}")
+EQ_TOKEN = re.compile(r"(?s)((?:\\[bd]?[lr]?c\\.|\\[a-zA-Z]+ ?-?\d* ?)+)\(|\\(.)|(.)")
+MAX_EQ_DEPTH = 50
+UNSET_FORM_RESULT = 25  # In DOC and RTF, the state of a form field that shows its default.
+
+
+@dataclass
+class WordField:
+    instruction: list[str] = field(default_factory=list)
+    result: list[str] = field(default_factory=list)
+    is_in_result: bool = False
+    is_result_shown: bool = True
+    form_value: str = ""  # A check box's state or a list's choice, which the file keeps apart.
+    target: str = ""  # A link's address, if that is not in the instruction.
 
     @property
-    def problems(self) -> list[str]:
-        if self.losses is None:
-            return []
-        return [f"Part of it could not be read: {'; '.join(self.losses[:3]) or 'it is cut short'}."]
+    def words(self) -> list[str]:
+        return [quoted or bare for quoted, bare in FIELD_WORD.findall("".join(self.instruction))]
 
-    def blocks(self, elements: list[Result]) -> list[Passage]:
-        passages = [passage for element in elements for passage in self.block(element)]
-        if self.has_charts:
-            mark_charts(passages)
-        return passages
+    @property
+    def name(self) -> str:
+        return "".join(self.words[:1]).upper()
 
-    def block(self, element: Result) -> Iterable[Passage]:
-        match element["type"]:
-            case "paragraph":
-                return self.paragraph(element)
-            case "heading":
-                return as_heading(element["level"], self.paragraph(element))
-            case "list":
-                return self.list_items(element)
-            case "table":
-                return document_table(self.table_cells(element))
-            case "text_box":
-                return self.blocks(element["content"])
-            case "code_block":
-                return [Passage(element["content"].split("\n"), "code")]
-            case "footnote" | "endnote":
-                return self.note(element)
-            case "image" if not PICTURE_FILE.fullmatch(alt := element.get("alt_text") or ""):
-                return text_aside("image", alt)
-        return []
+    def switch(self, name: str) -> str:
+        """The word after a switch such as `\\f`."""
+        words = self.words
+        return "".join(words[words.index(name) + 1 :][:1]) if name in words else ""
 
-    def paragraph(self, element: Result) -> list[Passage]:
-        """A paragraph, and then the notes and comments that it refers to."""
-        pieces: list[str] = []
-        notes: list[Passage] = []
-        for span in element["content"]:
-            match span["type"]:
-                case "text" if span.get("vertical_align") == "superscript":
-                    pieces.append(raised(span["text"]))
-                case "text":
-                    pieces.append(
-                        Struck(span["text"]) if span.get("strikethrough") else span["text"]
-                    )
-                case "line_break":
-                    pieces.append("\n")
-                case "footnote_ref" | "endnote_ref" | "comment_ref":
-                    number = span.get("note_id", span.get("comment_id"))
-                    if note := self.notes.pop((span["type"].removesuffix("_ref"), number), None):
-                        notes += self.note(note)
-        if LIBRARY_NOTICE.fullmatch(text := join_text(pieces)):
-            self.losses = [*(self.losses or []), text[1:-1]]
-            return []
-        lines = [line.rstrip() for line in text.split("\n") if line.strip()]
-        aside = PLACEHOLDER_ASIDES.get(element.get("placeholder_role", ""), "")
-        return [Passage(lines, aside=aside), *notes] if lines else notes
-
-    def note(self, note: Result) -> list[Passage]:
-        kind, _ = note_key(note)
-        return as_aside(kind, self.blocks(note["content"]), note.get("author") or "")
-
-    def list_items(self, element: Result) -> Iterator[Passage]:
-        # Of a DOC, every list is said to be ordered, and none has a style.
-        is_numbered = element.get("ordered") and element.get("style")
-        for number, item in enumerate(element["items"], element.get("start_number") or 1):
-            passages = self.blocks(item["content"])
-            if item.get("nested"):
-                passages += self.list_items(item["nested"])
-            yield from as_list_item(f"{number}." if is_numbered else "-", passages)
-
-    def table_cells(self, table: Result) -> list[list[TableCell]]:
-        return [
-            [TableCell(self.blocks(c["content"]), c["col_span"], c["row_span"]) for c in cells]
-            for cells in (row["cells"] for row in table["rows"])
+    def address(self) -> str:
+        if self.name != "HYPERLINK":
+            return self.target
+        words = self.words
+        with_arguments = ("\\l", "\\o", "\\t")
+        targets = [
+            word
+            for before, word in pairwise(words)
+            if before not in with_arguments and not re.fullmatch(r"\\\w", word)
         ]
+        address, place = "".join(targets[:1]).replace("\\\\", "\\"), self.switch("\\l")
+        return f"{address}#{place}" if place else address
 
-    def margins(self, sections: list[Result]) -> list[Passage]:
-        """The sections' headers and footers, each once."""
-        found = {
-            (kind, " ".join(line for p in self.blocks(margin["content"]) for line in p.lines)): None
-            for section in sections
-            for key, kind in MARGINS.items()
-            if (margin := section.get(key))
-        }
-        return [passage for kind, text in found for passage in text_aside(kind, text)]
+    def text_without_result(self) -> list[str]:
+        words = self.words
+        match self.name:
+            case "SYMBOL" if len(words) > 1 and SYMBOL_CODE.fullmatch(words[1]):
+                return [inserted_symbol(int(words[1], 0), self.switch("\\f"))]
+            case "EQ":
+                formula = re.sub(r'(?i)^\s*EQ|\\\* *("[^"]*"|\S+)', "", "".join(self.instruction))
+                return eq_arguments(EQ_TOKEN.finditer(formula.strip()))[0]
+            case "MACROBUTTON" | "GOTOBUTTON":
+                return [" ".join(words[2:])]
+        return [self.form_value]
 
 
-def mark_charts(passages: list[Passage]) -> None:
-    chart: list[Passage] = []
-    for passage in passages:
-        line = passage.lines[0]
-        if CHART_START.match(line) or (chart and CHART_SERIES.fullmatch(line)):
-            chart.append(passage)
+def eq_arguments(tokens: Iterator[re.Match[str]], depth: int = 0) -> list[list[str]]:
+    """The runs of each argument, up to the bracket that closes them."""
+    arguments: list[list[str]] = [[]]
+    open_brackets = 0
+    for token in tokens:
+        switches, escaped, character = token.groups()
+        if switches and depth < MAX_EQ_DEPTH:
+            arguments[-1] += eq_construct(switches.lower(), eq_arguments(tokens, depth + 1))
+        elif depth and not open_brackets and character == ")":
+            break
+        elif depth and not open_brackets and character in (",", ";"):
+            arguments.append([])
         else:
-            chart = []
-        if chart and CHART_SERIES.fullmatch(line) and not line.startswith("Title: "):
-            for part in chart:
-                part.aside = "chart"
+            open_brackets += {"(": 1, ")": -1}.get(character, 0)
+            arguments[-1].append(escaped or character or "")
+    return arguments
 
 
-# === documents/readers/opendocument.py ============================================================
-# Reads OpenDocument texts, presentations and spreadsheets.
-#
-# Their XML is walked here because the converters drop comments, headers, charts and slide numbers.
+def eq_construct(switches: str, arguments: list[list[str]]) -> list[str]:
+    """What a switch of an EQ field, such as `\\f(3,4)`, makes of its arguments."""
+    texts = [join_text(argument).strip() for argument in arguments]
+    match switches[1], texts:
+        case "f", [above, below]:
+            return [Formula(math_fraction(above, below))]
+        case "r", [*degree, text]:
+            return [Formula(math_root("".join(degree), text))]
+        case "s", [text]:
+            return [Lowered(text) if "\\do" in switches else Raised(text)]
+        case "o", [_, _] if any(isinstance(run, Raised | Lowered) for run in arguments[0]):
+            return arguments[1]  # A phonetic guide, and the word under it.
+        case "i", [lower, upper, text]:
+            sign = "∑" if "\\su" in switches else "∫"
+            return [Formula(math_row([f"{sign}_{lower}^{upper}", text]))]
+        case "b", _:
+            return [f"({', '.join(texts)})"]
+    return [", ".join(texts)]
 
-MAX_SHEET_CELLS = 20_000_000  # A few bytes can repeat a cell over a whole sheet.
-ODF_UNSHOWN = (
-    *("tracked-changes", "note-citation", "creator", "date-string", "creator-initials"),
-    *("sender-initials", "binary-data", "forms", "ruby-text", "index-title-template"),
-    *("page-number", "page-count", "sheet-name"),  # Fields, whose saved value is arbitrary.
-)
-ODF_STAND_INS = {"s": " ", "tab": " ", "line-break": "\n"} | dict.fromkeys(ODF_UNSHOWN, "")
+
+# === documents/readers/word/running_text.py =======================================================
+# Makes passages of the runs, fields, notes and paragraph marks that a reader meets in turn.
+
+HEADING_STYLE_NAME = re.compile(r"(?i)heading ?([1-9])(?:,|$)")  # Other names may follow a comma.
+MIN_SCRIPT_SHIFT = 4  # In half points. A smaller shift only evens out a line.
 
 
-def read_opendocument(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    package = Package(data)
-    manifest = "META-INF/manifest.xml"
-    if manifest in package.names and b":encryption-data" in package.read(manifest):
-        raise ToolError("is encrypted. Save a copy without a password.")
-    document = OpenDocument(package, package.xml("content.xml"))
-    body = document.content.find("{*}body")[0]
-    if tag_of(body) == "spreadsheet":
-        return Contents([document.sheet(table) for table in body.iterchildren("{*}table")])
-    if tag_of(body) == "presentation":
-        pages = enumerate(body.iterchildren("{*}page"), 1)
-        return Contents([Section({"slide": n}, document.slide(page)) for n, page in pages])
-    return Contents(split_at_headings(document.margins() + document.blocks(body)))
+class RunLook(NamedTuple):
+    """The formatting that changes what a run says."""
+
+    font: str = ""
+    script: type[str] = str  # Or Raised, or Lowered.
+    is_struck: bool = False
+    is_hidden: bool = False
+    is_deleted: bool = False  # By a tracked change.
+
+    def in_font(self, font: str) -> "RunLook":
+        """Only a symbol font matters, so all the others are one."""
+        font = font if is_symbol_font(font) else ""
+        return self if font == self.font else self._replace(font=font)
+
+
+PLAIN_LOOK = RunLook()
+
+
+def script_of_shift(half_points: float) -> type[str]:
+    """What text is that is moved up or down from the line."""
+    if abs(half_points) < MIN_SCRIPT_SHIFT:
+        return str
+    return Raised if half_points > 0 else Lowered
+
+
+def heading_level_of_style(name: str) -> int:
+    found = HEADING_STYLE_NAME.match(name)
+    return int(found[1]) if found else 0
 
 
 @dataclass
-class OpenDocument:
-    package: Package
-    content: XmlElement
+class RunningText:
+    """The body, or one note, comment, header or text box."""
+
+    is_margin: bool = False  # A header or footer, whose saved page number is arbitrary.
+    passages: list[Passage] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)  # Of the paragraph that is being read.
+    hidden_runs: list[str] = field(default_factory=list)
+    following: list[Passage] = field(default_factory=list)  # Its notes, links and pictures.
+    fields: list[WordField] = field(default_factory=list)  # The open ones, outermost first.
+    anchors: dict[str, list[str]] = field(default_factory=dict)  # The words of each comment.
+    open_anchors: set[str] = field(default_factory=set)
+
+    def add(self, text: str, look: RunLook = PLAIN_LOOK) -> None:
+        if look.is_deleted:
+            return
+        if self.fields and not self.pass_to_fields(text, look):
+            return
+        text = shown_run(text, look)
+        if look.is_hidden:
+            self.hidden_runs.append(text)
+            return
+        self.runs.append(text)
+        for key in self.open_anchors:
+            self.anchors[key].append(text)
+
+    def pass_to_fields(self, text: str, look: RunLook) -> bool:
+        """Give a run to the open fields, and tell whether it is shown."""
+        for outer in reversed(self.fields):
+            if not outer.is_in_result:
+                outer.instruction.append(text)
+                return False
+        for outer in self.fields:
+            outer.result.append(shown_run(text, look))
+        return all(outer.is_result_shown for outer in self.fields)
+
+    def begin_field(self, instruction: str = "", form_value: str = "", target: str = "") -> None:
+        self.fields.append(WordField([instruction], form_value=form_value, target=target))
+
+    def begin_field_result(self) -> None:
+        if self.fields:
+            current = self.fields[-1]
+            current.is_in_result = True
+            current.is_result_shown = not (self.is_margin and current.name in PAGE_NUMBER_FIELDS)
+
+    def end_field(self) -> None:
+        if not self.fields:
+            return
+        ended = self.fields.pop()
+        if not (result := join_text(ended.result).strip()):
+            for text in ended.text_without_result():
+                self.add(text)
+        if ended.name == "EMBED":  # Another program's object, such as an old equation.
+            self.following += text_aside("object", "".join(ended.words[1:2]))
+        self.following += link_aside(result, ended.address())
+
+    def begin_anchor(self, key: str) -> None:
+        self.anchors[key] = []
+        self.open_anchors.add(key)
+
+    def end_anchor(self, key: str) -> None:
+        self.open_anchors.discard(key)
+
+    def add_comment(self, key: str, passages: list[Passage], author: str) -> None:
+        self.following += as_comment(passages, author, join_text(self.anchors.get(key, [])))
+
+    def end_paragraph(self, level: int = 0, label: str = "", depth: int = 0) -> None:
+        """`level` is a heading's. `label` is from a `ListCounter`, for an item at `depth`."""
+        text = join_text(self.runs)
+        if level:
+            self.passages += as_heading(level, [Passage([text])], "" if label == BULLET else label)
+        else:
+            self.passages += list_paragraph(text, label, depth)
+        if self.hidden_runs:
+            self.following += text_aside("hidden text", join_text(self.hidden_runs))
+        self.passages += self.following
+        self.runs, self.hidden_runs, self.following = [], [], []
+        for key in self.open_anchors:
+            self.anchors[key].append(" ")
+
+    def take_passages(self) -> list[Passage]:
+        """The passages since the last call, as of one table cell."""
+        if self.runs or self.following or self.hidden_runs:
+            self.end_paragraph()
+        passages, self.passages = self.passages, []
+        return passages
+
+    def finish(self) -> list[Passage]:
+        while self.fields:  # A field that never ends has taken the text for its instruction.
+            unended = self.fields.pop()
+            if not unended.is_in_result:
+                self.add("".join(unended.instruction))
+        return self.take_passages()
+
+
+def shown_run(text: str, look: RunLook) -> str:
+    if type(text) is str:  # A formula is as it should be.
+        text = symbol_text(text, look.font)
+    if look.is_struck:
+        return Struck(text)
+    return text if look.script is str else look.script(text)
+
+
+def margin_asides(margins: Iterable[tuple[str, list[Passage]]]) -> list[Passage]:
+    """Each header or footer as one line, and only once however many sections repeat it."""
+    found: dict[tuple[str, str, str], Passage] = {}
+    for kind, passages in sorted(margins, key=lambda margin: margin[0] != "header"):
+        for passage in as_aside(kind, passages):
+            passage.lines = [" ".join(" ".join(passage.lines).split())] if passage.lines else []
+            found.setdefault((passage.aside, "".join(passage.lines), passage.picture), passage)
+    return list(found.values())
+
+
+# === documents/readers/odf/styles.py ==============================================================
+# What an OpenDocument file's styles make of a run or of a list.
+
+MIN_SCRIPT_PERCENT = 14  # Of the font's height. A smaller shift only evens out a line.
+
+
+def attributes_of(element: XmlElement) -> dict[str, str]:
+    """An element's attributes, without their namespaces."""
+    return {key.rpartition("}")[2]: value for key, value in element.items()}
+
+
+@dataclass
+class OdfStyles:
+    """Each of the two XML members has automatic styles of its own, whose names overlap."""
+
+    containers: list[XmlElement]
+    looks: dict[tuple[str, str, RunLook], RunLook] = field(default_factory=dict)
+    levels: dict[str, dict[int, ListLevel]] = field(default_factory=dict)
+
+    def declared(self, tag: str) -> list[XmlElement]:
+        return [x for container in self.containers for x in container.iterchildren(f"{{*}}{tag}")]
 
     @cached_property
-    def style_trees(self) -> list[XmlElement]:
-        shared = [self.package.xml("styles.xml")] if "styles.xml" in self.package.names else []
-        return [*shared, *self.content.iterchildren("{*}automatic-styles")]
+    def styles(self) -> dict[tuple[str, str], XmlElement]:
+        found = self.declared("style")
+        return {(attribute_of(x, "family"), attribute_of(x, "name")): x for x in found}
 
     @cached_property
-    def styles(self) -> dict[str, XmlElement]:
-        found = (s for tree in self.style_trees for s in tree.iter("{*}style", "{*}list-style"))
-        return {attribute_of(style, "name"): style for style in found}
+    def list_styles(self) -> dict[str, XmlElement]:
+        return {attribute_of(style, "name"): style for style in self.declared("list-style")}
 
     @cached_property
-    def superscripts(self) -> set[str]:
-        return self.styles_with("text-position", ("super", *"123456789"))
+    def font_families(self) -> dict[str, str]:
+        fonts = self.declared("font-face")
+        return {attribute_of(font, "name"): attribute_of(font, "font-family") for font in fonts}
 
-    @cached_property
-    def struck_styles(self) -> set[str]:
-        return self.styles_with("text-line-through-style", ("solid", "dot", "dash", "long", "wave"))
+    def lineage(self, family: str, name: str) -> list[XmlElement]:
+        """A style, its parent and so on."""
+        found: list[XmlElement] = []
+        while (style := self.styles.get((family, name))) is not None and style not in found:
+            found.append(style)
+            name = attribute_of(style, "parent-style-name")
+        return found
 
-    def styles_with(self, text_property: str, values: tuple[str, ...]) -> set[str]:
-        return {
-            name
-            for name, style in self.styles.items()
-            for properties in style.iterchildren("{*}text-properties")
-            if attribute_of(properties, text_property).startswith(values)
-        }
+    def look(self, family: str, name: str, base: RunLook) -> RunLook:
+        if (family, name, base) not in self.looks:
+            look = base
+            for style in reversed(self.lineage(family, name)):
+                for settings in style.iterchildren("{*}text-properties"):
+                    look = self.changed_look(look, attributes_of(settings))
+            self.looks[family, name, base] = look
+        return self.looks[family, name, base]
 
-    def blocks(self, element: XmlElement) -> list[Passage]:
-        return join_pieces(pieces_in(element, self.pieces))
+    def font_in(self, settings: dict[str, str]) -> str:
+        name = settings.get("font-name", "")
+        return self.font_families.get(name) or settings.get("font-family", name)
 
-    def pieces(self, element: XmlElement) -> Iterable[str | Passage]:
-        tag = tag_of(element)
-        if tag in ODF_STAND_INS:
-            return [ODF_STAND_INS[tag]]
-        if element.tag == "{http://purl.org/dc/elements/1.1/}date":  # When a comment was made.
+    def changed_look(self, look: RunLook, settings: dict[str, str]) -> RunLook:
+        if font := self.font_in(settings):
+            look = look.in_font(font)
+        if position := settings.get("text-position"):
+            look = look._replace(script=script_of_position(position))
+        if line := settings.get("text-line-through-style"):
+            look = look._replace(is_struck=line != "none")
+        if display := settings.get("display"):
+            look = look._replace(is_hidden=display == "none")
+        return look
+
+    def list_of_paragraph(self, name: str) -> str | None:
+        """The list style that a paragraph style names. An empty name switches numbers off."""
+        named = (attributes_of(x).get("list-style-name") for x in self.lineage("paragraph", name))
+        return next((found for found in named if found is not None), None)
+
+    def list_levels(self, name: str) -> dict[int, ListLevel]:
+        """A name that no list has is that of the headings' numbering."""
+        if name not in self.levels:
+            style = self.list_styles.get(name)
+            outlines = [
+                x for x in self.declared("outline-style") if name in ("", attribute_of(x, "name"))
+            ]
+            levels = self.levels[name] = {}
+            for element in next(iter(outlines), []) if style is None else style:
+                depth = count_in(attribute_of(element, "level")) - 1
+                levels[depth] = self.list_level(element, depth, levels)
+        return self.levels[name]
+
+    def list_level(self, element: XmlElement, depth: int, outer: dict[int, ListLevel]) -> ListLevel:
+        settings = attributes_of(element)
+        if tag_of(element) in ("list-level-style-bullet", "list-level-style-image"):
+            fonts = (self.font_in(attributes_of(x)) for x in element.iter("{*}text-properties"))
+            return ListLevel(
+                "bullet", symbol_text(settings.get("bullet-char", ""), next(fonts, ""))
+            )
+        style = (
+            numbering_by_sample(settings["num-format"]) if settings.get("num-format") else "none"
+        )
+        if settings.get("num-letter-sync") == "true":
+            style = style.replace("Alpha", "Letter")
+        if "num-list-format" in settings:  # LibreOffice's own, which can say more: %1%(%2%).
+            template = re.sub(r"%(\d)%", r"%\1", settings["num-list-format"])
+        else:
+            first = max(depth + 1 - count_in(settings.get("display-levels")), 0)
+            shown = [n for n in range(first, depth) if outer.get(n, ListLevel()).style != "none"]
+            numbers = ".".join(f"%{min(n, 8) + 1}" for n in [*shown, depth])
+            numbers = "" if style == "none" else numbers
+            template = settings.get("num-prefix", "") + numbers + settings.get("num-suffix", "")
+        start, is_legal = count_in(settings.get("start-value")), settings.get("is-legal") == "true"
+        return ListLevel(style, template, start, is_legal=is_legal)
+
+
+def script_of_position(position: str) -> type[str]:
+    """`position` is like `super 58%` or `-33% 58%`."""
+    if position.startswith("super") or signed_number(position) >= MIN_SCRIPT_PERCENT:
+        return Raised
+    is_small = signed_number(position.partition(" ")[2] or "100") < 100
+    is_below = signed_number(position) <= (-1 if is_small else -MIN_SCRIPT_PERCENT)
+    return Lowered if position.startswith("sub") or is_below else str
+
+
+# === documents/readers/charts.py ==================================================================
+# Writes a chart's words and values as lines, and reads the charts of Office files.
+
+EMPTY_POINT = "(empty)"
+SHORT_SERIES_POINTS = 5  # Up to this many values can be matched to their categories by eye.
+MAX_CHART_POINTS = 1_048_576  # As in a sheet's column.
+
+
+@dataclass
+class ChartSeries:
+    name: str
+    values: list[str]  # A gap is an empty string.
+    categories: list[str] = field(default_factory=list)
+
+    @property
+    def is_easy_to_count(self) -> bool:
+        is_whole = all(self.values) and len(self.values) == len(self.categories)
+        has_commas = any(", " in category for category in self.categories)
+        return is_whole and len(self.values) <= SHORT_SERIES_POINTS and not has_commas
+
+    def named_values(self) -> str:
+        """As in: Jan = 10; Feb = (empty); Mar = 30."""
+        if not any(self.categories):
+            return ", ".join(value or EMPTY_POINT for value in self.values)
+        points = zip_longest(self.categories, self.values, fillvalue="")
+        return "; ".join(
+            f"{category or EMPTY_POINT} = {value or EMPTY_POINT}"
+            for category, value in points
+            if category or value
+        )
+
+
+def chart_aside(title: str, axes: list[str], series: list[ChartSeries]) -> list[Passage]:
+    lines = [f"Title: {title}"] if title else []
+    lines += [f"Axis: {axis}" for axis in axes if axis]
+    if series and all(s.is_easy_to_count and s.categories == series[0].categories for s in series):
+        lines += [f"Categories: {', '.join(series[0].categories)}"] if series[0].values else []
+        values = [", ".join(one.values) for one in series]
+    else:
+        values = [one.named_values() for one in series]
+    for one, text in zip(series, values, strict=True):
+        if text or one.name:
+            lines.append(f"{one.name or 'Series'}: {text}" if text else f"Series: {one.name}")
+    return [Passage(lines, aside="chart")] if lines else []
+
+
+def chart_passages(root: XmlElement, with_values: bool = True) -> list[Passage]:
+    """A chart part. In a workbook the values are those of the cells, and can be left out."""
+    title, axes = "", []
+    for element in root.iter("{*}title"):
+        if tag_of(element.getparent()) == "chart":
+            title = chart_label(element)
+        else:
+            axes.append(chart_label(element))
+    series = []
+    setting = root.find("{*}date1904")
+    is_1904 = setting is not None and setting.get("val", "1") in ("1", "true")
+    for element in root.iter("{*}ser", "{*}series") if with_values else []:
+        series += office_series(root, element, is_1904)
+    passages = chart_aside(title, axes, series)
+    typed_labels = [text for label in root.iter("{*}dLbl") if (text := chart_label(label))]
+    if typed_labels and passages:
+        passages[0].lines.append(f"Labels: {'; '.join(typed_labels)}")
+    return passages
+
+
+def chart_label(element: XmlElement) -> str:
+    """A title or a name, which is typed text or else the saved value of a cell."""
+    paragraphs = [
+        "".join(run.findtext("{*}t", " ") for run in paragraph.iterchildren("{*}r", "{*}br"))
+        for paragraph in element.iter("{*}p")
+    ]
+    text = " ".join(paragraphs).strip() or " ".join(v.text or "" for v in element.iter("{*}v"))
+    return " ".join(text.split())
+
+
+def office_series(root: XmlElement, series: XmlElement, is_1904: bool) -> list[ChartSeries]:
+    name = " ".join(map(chart_label, series.iterchildren("{*}tx")))
+    sources = {tag_of(child): child for child in series}
+    if "dataId" in sources:  # Waterfalls and other newer charts keep their data apart.
+        wanted = sources["dataId"].get("val")
+        data = [part for item in root.iter("{*}data") if item.get("id") == wanted for part in item]
+        sources = {"cat" if part.get("type") == "cat" else "val": part for part in data}
+
+    def points(*tags: str) -> list[str]:
+        return next((chart_points(sources[tag], is_1904) for tag in tags if tag in sources), [])
+
+    categories = points("cat", "xVal")
+    found = [ChartSeries(name, points("val", "yVal"), categories)]
+    if sizes := points("bubbleSize"):
+        found.append(ChartSeries(f"{name} (size)".strip(), sizes, categories))
+    return found
+
+
+def chart_points(source: XmlElement, is_1904: bool) -> list[str]:
+    """The categories or values, each at its index. Those of several levels read as `2024 Q1`."""
+    levels = list(source.iter("{*}lvl")) or [source]
+    is_numeric = tag_of(source) == "numDim" or source.find(".//{*}numCache") is not None
+    is_numeric = is_numeric or source.find("{*}numLit") is not None
+    shared_code = source.findtext(".//{*}formatCode") or levels[0].get("formatCode", "General")
+    texts_by_level = []
+    for level in levels:
+        texts: dict[int, str] = {}
+        for point in level.iter("{*}pt"):
+            text = " ".join((point.findtext("{*}v") or point.text or "").split())
+            if is_numeric:
+                text = chart_number(text, point.get("formatCode", shared_code), is_1904)
+            texts[count_in(point.get("idx"), len(texts))] = text
+        texts_by_level.append(texts)
+    count = max((index + 1 for texts in texts_by_level for index in texts), default=0)
+    innermost, *outer_levels = texts_by_level
+    groups, points = [""] * len(outer_levels), []
+    for index in range(min(count, MAX_CHART_POINTS)):
+        groups = [texts.get(index, last) for texts, last in zip(outer_levels, groups, strict=True)]
+        points.append(" ".join([*reversed(groups), innermost.get(index, "")]).strip())
+    return points
+
+
+def chart_number(text: str, code: str, is_1904: bool) -> str:
+    try:
+        value = float(text)
+    except ValueError:
+        return "" if text == "#N/A" else text  # People type #N/A to leave a gap in a line.
+    return number_format(code).shown(value, is_1904)
+
+
+# === documents/readers/odf/objects.py =============================================================
+# Reads the chart in an OpenDocument text or presentation, which is a document of its own.
+
+CHART_CELL = re.compile(r"\.(\$?[A-Z]+\$?\d+)")  # As in local-table.$B$2:.$B$5.
+MAX_CHART_COLUMNS = 1_024
+FORMAT_CODES_BY_STYLE = {"date-style": "yyyy-mm-dd", "percentage-style": "0.##%"}
+
+
+def odf_chart(root: XmlElement, chart: XmlElement) -> list[Passage]:
+    grid = [
+        [
+            cell
+            for cell in row
+            for _ in range(
+                min(count_in(attribute_of(cell, "number-columns-repeated")), MAX_CHART_COLUMNS)
+            )
+        ]
+        for row in chart.iter("{*}table-row")
+    ]
+
+    def points(address: str, code: str = "General") -> list[str]:
+        if not (area := CellRange.parse(":".join(CHART_CELL.findall(address)))):
             return []
-        if tag == "span" and attribute_of(element, "style-name") in self.superscripts:
-            passages = self.blocks(element)
-            return [raised(body_line(passages)), *asides_in(passages)]
-        if tag == "span" and attribute_of(element, "style-name") in self.struck_styles:
-            return as_runs(Struck, pieces_in(element, self.pieces))
-        if tag in ("span", "a"):
-            return pieces_in(element, self.pieces)
-        if kind := aside_kind(tag, element):
-            return as_aside(kind, self.blocks(element), element.findtext("{*}creator", ""))
-        return self.structure(tag, element)
+        rows = grid[area.top - 1 : area.bottom]
+        return [odf_chart_cell(x, code) for row in rows for x in row[area.left : area.right + 1]]
 
-    def structure(self, tag: str, element: XmlElement) -> Iterable[str | Passage]:
-        match tag:
-            case "p":
-                return self.blocks(element)
-            case "h":
-                level = count_in(attribute_of(element, "outline-level"))
-                return as_heading(level, self.blocks(element))
-            case "frame" if attribute_of(element, "class") == "title":
-                return as_heading(2, self.blocks(element))
-            case "list":
-                return self.list_items(element)
+    def range_in(element: XmlElement, tag: str) -> str:
+        found = (attribute_of(x, "cell-range-address") for x in element.iter(f"{{*}}{tag}"))
+        return next(found, "")
+
+    axes = list(chart.iter("{*}axis"))
+    codes = {attribute_of(axis, "name"): axis_format(root, axis) for axis in axes}
+    categories = points(range_in(chart, "categories"), codes.get("primary-x", "General"))
+    series = []
+    for element in chart.iter("{*}series"):
+        name = " ".join(points(attribute_of(element, "label-cell-address")))
+        code = codes.get(attribute_of(element, "attached-axis", "primary-y"), "General")
+        values = points(attribute_of(element, "values-cell-range-address"), code)
+        categories = points(range_in(element, "domain")) or categories
+        series.append(ChartSeries(name, values, categories))
+    if not any(one.values for one in series) and grid:  # Its ranges are those of another table.
+        heads, *rows = [[odf_chart_cell(cell, "General") for cell in row] for row in grid]
+        labels, *columns = list(map(list, zip(*rows, strict=False))) or [[]]
+        series = [ChartSeries(*named, labels) for named in zip(heads[1:], columns, strict=False)]
+    return chart_aside(odf_title(chart), list(map(odf_title, axes)), series)
+
+
+def odf_title(element: XmlElement) -> str:
+    titles = element.iterchildren("{*}title", "{*}subtitle", "{*}footer")
+    return " ".join(word for title in titles for line in title for word in text_in(line).split())
+
+
+def odf_chart_cell(cell: XmlElement, code: str) -> str:
+    if value := attribute_of(cell, "value"):
+        return "" if value.lower() == "nan" else chart_number(value, code, is_1904=False)
+    paragraphs = " ".join(map(text_in, cell.iter("{*}p")))
+    return attribute_of(cell, "date-value") or " ".join(paragraphs.split())
+
+
+def axis_format(root: XmlElement, axis: XmlElement) -> str:
+    """The number format of an axis, as far as it changes what a value means."""
+    styles = {attribute_of(x, "name"): x for x in root.iterfind("{*}automatic-styles/*")}
+    style = styles.get(attribute_of(axis, "style-name"))
+    numbers = None if style is None else styles.get(attribute_of(style, "data-style-name"))
+    if numbers is not None and tag_of(numbers) in FORMAT_CODES_BY_STYLE:
+        return FORMAT_CODES_BY_STYLE[tag_of(numbers)]
+    return "yyyy-mm-dd" if attribute_of(axis, "axis-type") == "date" else "General"
+
+
+# === documents/readers/office_parts.py ============================================================
+# The parts of a DOCX or PPTX file, which are XML members that link to one another by id.
+
+LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
+USUAL_NAMESPACE = rb"http://schemas.openxmlformats.org/\1/2006/"
+
+
+class PartLink(NamedTuple):
+    kind: str  # Such as "image", "chart" or "hyperlink".
+    target: str  # A member's name, or an address.
+    is_external: bool
+
+
+class OfficePackage(Package):
+    """A damaged part costs only itself, and is named in `problems`."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data)
+        self.problems: list[str] = []
+        self.children = InnerFiles()
+        self.child_names: dict[str, str] = {}
+
+    def xml(self, name: str) -> XmlElement:
+        """As much of a member as is whole. It is an error if that is nothing."""
+        data = self.read(name)
+        if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
+            data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
+        try:
+            return parse_xml(data)
+        except SyntaxError:
+            if (root := parse_xml(data, recover=True)) is None:
+                raise
+        self.problems.append(f"Part of it could not be read: {name} is damaged.")
+        return root
+
+    def main_part(self, usual_name: str) -> "OfficePart":
+        names = OfficePart(self, "", None).targets("officeDocument")
+        name = names[0] if names else usual_name
+        return OfficePart(self, name, self.xml(name))
+
+    def part(self, name: str) -> "OfficePart | None":
+        try:
+            return OfficePart(self, name, self.xml(name))
+        except MemoryError:
+            raise
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            state = "damaged" if self.find(name) else "missing"
+            self.problems.append(f"Part of it could not be read: {name} is {state}.")
+            return None
+
+    def contents(self, sections: list[Section]) -> Contents:
+        return Contents(sections, list(dict.fromkeys(self.problems)), self.pictures, self.children)
+
+
+@dataclass
+class OfficePart:
+    package: OfficePackage
+    name: str
+    root: XmlElement
+
+    @cached_property
+    def links(self) -> dict[str, PartLink]:
+        folder, file = posixpath.split(self.name)
+        name = self.package.find(posixpath.join(folder, "_rels", f"{file}.rels"))
+        listing = self.package.part(name) if name else None
+        links = {}
+        for link in listing.root if listing else []:
+            target, is_external = link.get("Target", ""), link.get("TargetMode") == "External"
+            kind = link.get("Type", "").rpartition("/")[2]
+            if not is_external and kind != "hyperlink":
+                target = member_name(self.name, target)
+            links[link.get("Id")] = PartLink(kind, target, is_external)
+        return links
+
+    def targets(self, kind: str) -> list[str]:
+        return [link.target for link in self.links.values() if link.kind == kind]
+
+    def parts(self, kind: str) -> list["OfficePart"]:
+        return list(filter(None, map(self.package.part, self.targets(kind))))
+
+    def part(self, link_id: str) -> "OfficePart | None":
+        link = self.links.get(link_id)
+        return self.package.part(link.target) if link and not link.is_external else None
+
+    def address(self, link_id: str) -> str:
+        """Where a link leads, if that is outside the file."""
+        link = self.links.get(link_id)
+        return link.target if link and (link.is_external or link.kind == "hyperlink") else ""
+
+    def picture(self, link_id: str, description: str) -> list[Passage]:
+        link = self.links.get(link_id)
+        if not link or link.is_external:
+            return picture_aside("", description)
+        return self.package.picture(link.target, description)
+
+    def embedded_object(self, link_id: str, program: str) -> list[Passage]:
+        """Marks another program's object. One that is a whole file becomes a child document."""
+        link, names = self.links.get(link_id), self.package.child_names
+        name = self.package.find(link.target) if link else None
+        if name and not name.endswith(".bin"):
+            if name not in names:
+                names[name] = self.package.add_to(self.package.children, name)
+            return [Passage([names[name]], aside="object")]
+        return [Passage([program], aside="object")] if program else []
+
+
+def chosen_alternative(element: XmlElement) -> XmlElement:
+    """Office writes a new feature twice: as it is, and as older programs can show it."""
+    choice, fallback = element.find("{*}Choice"), element.find("{*}Fallback")
+    if choice is None:
+        return [] if fallback is None else fallback
+    has_content = next(choice.iter("{*}t", "{*}graphicData", "{*}blip"), None) is not None
+    return choice if has_content or fallback is None else fallback
+
+
+# === documents/readers/drawing_text.py ============================================================
+# Reads the text of a shape on a slide, in a diagram or on a chart.
+
+DRAWING_XML = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+BULLET_TAGS = {DRAWING_XML + name for name in ("buNone", "buChar", "buBlip", "buAutoNum")}
+SLIDE_NUMBERING = re.compile(r"(.*?)(Period|ParenR|ParenBoth|Plain|Minus|)")
+SLIDE_NUMBER_TEMPLATES = {"Period": "%1.", "ParenR": "%1)", "ParenBoth": "(%1)", "Minus": "%1-"}
+SLIDE_NUMBER_STYLES = {
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
+    **dict.fromkeys(("circleNumDb", "circleNumWdWhite"), "decimalEnclosedCircle"),
+    "circleNumWdBlack": "blackCircle",
+    "arabicDb": "decimalFullWidth",
+    **dict.fromkeys(("ea1Chs", "ea1Cht", "ea1JpnChsDb"), "chineseCounting"),
+    "ea1JpnKor": "ideographDigital",
+    "arabic1": "arabicAlpha",
+    "arabic2": "arabicAbjad",
+    "hebrew2": "hebrew2",
+    "thaiAlpha": "thaiLetters",
+    "thaiNum": "thaiNumbers",
+    "hindiAlpha": "hindiConsonants",
+    "hindiAlpha1": "hindiVowels",
+    "hindiNum": "hindiNumbers",
+}
+
+
+def slide_list_level(scheme: str, start: int) -> ListLevel:
+    """The level for a scheme such as `alphaLcParenR`, which is a), b), c)."""
+    found = SLIDE_NUMBERING.fullmatch(scheme)
+    digits, marks = found.groups() if found else ("", "")
+    style = SLIDE_NUMBER_STYLES.get(digits, "decimal")
+    return ListLevel(style, SLIDE_NUMBER_TEMPLATES.get(marks, "%1"), start)
+
+
+@dataclass
+class SlideCounter:
+    """On a slide, numbers run on until a paragraph as deep or less is of another kind."""
+
+    last: dict[int, tuple[ListLevel | None, int]] = field(default_factory=dict)
+
+    def next_label(self, depth: int, level: ListLevel | None) -> str:
+        previous, count = self.last.get(depth, (None, 0))
+        count = count + 1 if level == previous else 0
+        self.last = {outer: state for outer, state in self.last.items() if outer < depth}
+        self.last[depth] = level, count
+        if level is None:
+            return ""
+        if level.style == "bullet":
+            return bullet_label(level.template)
+        return level.template.replace("%1", numeral(level.start + count, level.style))
+
+
+def text_body_passages(
+    part: OfficePart,
+    body: XmlElement,
+    inherited_styles: Callable[[], list[XmlElement]] = list,
+) -> list[Passage]:
+    """`inherited_styles` gives the list styles of a placeholder's layout and master."""
+    passages: list[Passage] = []
+    counter = SlideCounter()
+    levels: dict[int, ListLevel | None] = {}  # What a paragraph gets that says nothing itself.
+    for paragraph in body.iterchildren(f"{DRAWING_XML}p"):
+        runs = list(drawing_runs(part, paragraph))
+        text = join_text(text for text, _ in runs)
+        if not text.strip():
+            continue
+        settings = paragraph[0] if paragraph[0].tag == f"{DRAWING_XML}pPr" else None
+        depth = 0 if settings is None else min(count_in(settings.get("lvl"), 0), 8)
+        if settings is not None and any(child.tag in BULLET_TAGS for child in settings):
+            level = first_bullet([settings])
+        else:
+            if depth not in levels:
+                styles = [*body.iterchildren(f"{DRAWING_XML}lstStyle"), *inherited_styles()]
+                tag = f"{DRAWING_XML}lvl{depth + 1}pPr"
+                levels[depth] = first_bullet([x for s in styles for x in s.iterchildren(tag)])
+            level = levels[depth]
+        passages += list_paragraph(text, counter.next_label(depth, level), depth)
+        passages += run_links(runs)
+    return passages
+
+
+def run_links(runs: list[tuple[str, str]]) -> list[Passage]:
+    """The links among runs that each come with their address."""
+    return [
+        passage
+        for address, linked in groupby(runs, key=lambda run: run[1])
+        if address
+        for passage in link_aside(join_text(text for text, _ in linked), address)
+    ]
+
+
+def first_bullet(all_settings: list[XmlElement]) -> ListLevel | None:
+    """The bullet or numbering of the first paragraph settings that name one."""
+    for settings in all_settings:
+        for child in settings:
+            if child.tag not in BULLET_TAGS:
+                continue
+            if tag_of(child) == "buAutoNum":
+                return slide_list_level(child.get("type", ""), count_in(child.get("startAt")))
+            if tag_of(child) == "buNone":
+                return None
+            fonts = (font.get("typeface", "") for font in settings.iterchildren("{*}buFont"))
+            return ListLevel("bullet", symbol_text(child.get("char", BULLET), next(fonts, "")))
+    return None
+
+
+def drawing_runs(part: OfficePart, element: XmlElement) -> Iterator[tuple[str, str]]:
+    """Each run of a paragraph, with the address that it links to."""
+    for child in element:
+        match tag_of(child):
+            case "r" | "fld":
+                yield drawing_run(part, child)
+            case "br":
+                yield "\n", ""
+            case "oMath" | "oMathPara":
+                yield office_equation(child), ""
+            case "AlternateContent":
+                yield from drawing_runs(part, chosen_alternative(child))
+            case "pPr" | "endParaRPr":
+                pass
+            case _:
+                yield (child.text or "").strip(), ""
+                yield from drawing_runs(part, child)
+
+
+def drawing_run(part: OfficePart, run: XmlElement) -> tuple[str, str]:
+    text = font = symbol_font = address = ""
+    kind: type[str] = str
+    for child in run:
+        if child.tag == f"{DRAWING_XML}t":
+            text = (child.text or "").replace("_x000B_", "\n").replace("\v", "\n")
+        elif child.tag == f"{DRAWING_XML}rPr":
+            kind = drawing_run_kind(child)
+            for setting in child:
+                match tag_of(setting):
+                    case "latin":
+                        font = setting.get("typeface", "")
+                    case "sym":
+                        symbol_font = setting.get("typeface", "")
+                    case "hlinkClick":
+                        address = part.address(setting.get(LINK_ID))
+    return kind(slide_run_text(text, font, symbol_font)), address
+
+
+def slide_run_text(text: str, font: str, symbol_font: str) -> str:
+    """On a slide, a run has a second font, which holds for its private characters alone."""
+    if is_symbol_font(symbol_font):
+        text = PRIVATE_SYMBOL.sub(lambda symbol: symbol_text(symbol[0], symbol_font), text)
+    return symbol_text(text, font)
+
+
+def drawing_run_kind(settings: XmlElement) -> type[str]:
+    if settings.get("strike", "noStrike") != "noStrike":
+        return Struck
+    if shift := signed_number(settings.get("baseline")):
+        return Raised if shift > 0 else Lowered
+    return str
+
+
+# === documents/readers/drawings.py ================================================================
+# Reads what Word and PowerPoint draw: pictures, charts, diagrams, text boxes and objects.
+
+TextBoxReader = Callable[[XmlElement], list[Passage]]
+
+
+def drawing_passages(
+    part: OfficePart, element: XmlElement, read_text_box: TextBoxReader
+) -> list[Passage]:
+    """`read_text_box` reads a box of Word's text, or a table on a slide."""
+    walker = DrawingWalker(part, read_text_box)
+    walker.walk([element])
+    return walker.passages + picture_aside("", walker.description)
+
+
+@dataclass
+class DrawingWalker:
+    part: OfficePart
+    read_text_box: TextBoxReader
+    passages: list[Passage] = field(default_factory=list)
+    description: str = ""  # It comes before its picture, and waits here.
+    addresses: set[str] = field(default_factory=set)  # Word gives a picture's link twice.
+
+    def walk(self, elements: XmlElement) -> None:
+        for element in elements:
+            name = tag_of(element)
+            if name == "AlternateContent":
+                self.walk(chosen_alternative(element))
+            elif (passages := self.content(name, element)) is not None:
+                self.passages += passages
+            elif name not in ("extLst", "custGeom", "style"):  # These are long, and say nothing.
+                self.note_description(name, element)
+                self.walk(element)
+
+    def note_description(self, name: str, element: XmlElement) -> None:
+        if name in ("docPr", "cNvPr", "shape"):
+            texts = dict.fromkeys(element.get(key, "") for key in ("title", "descr", "alt"))
+            self.description = " ".join(texts).strip() or self.description
+        elif name in ("oleObj", "OLEObject"):
+            program = element.get("progId") or element.get("ProgID", "")
+            self.passages += self.part.embedded_object(element.get(LINK_ID), program)
+
+    def content(self, name: str, element: XmlElement) -> list[Passage] | None:
+        """What an element shows, or None if that is up to its children."""
+        match name:
+            case "blip" | "imagedata":
+                description, self.description = self.description, ""
+                link_id = attribute_of(element, "embed") or element.get(LINK_ID)
+                return self.part.picture(link_id, description)
+            case "txbxContent" | "tbl":
+                return self.read_text_box(element)
+            case "txBody":
+                return text_body_passages(self.part, element)
+            case "textpath":  # WordArt, which watermarks are too.
+                return join_pieces([element.get("string", "")])
+            case "hlinkClick":
+                return self.link(element)
+            case "chart":
+                return linked_chart(self.part, element.get(LINK_ID))
+            case "relIds":
+                return diagram_passages(self.part, attribute_of(element, "dm"))
+        return None
+
+    def link(self, element: XmlElement) -> list[Passage]:
+        address = self.part.address(element.get(LINK_ID))
+        if address in self.addresses:
+            return []
+        self.addresses.add(address)
+        return link_aside("", address)
+
+
+def linked_chart(part: OfficePart, link_id: str) -> list[Passage]:
+    """A chart, and the text boxes that are drawn on it."""
+    if not (chart := part.part(link_id)):
+        return []
+    texts = [
+        passage
+        for shapes in chart.parts("chartUserShapes")
+        for body in shapes.root.iter("{*}txBody")
+        for passage in text_body_passages(shapes, body)
+    ]
+    return chart_passages(chart.root) + as_aside("chart", texts)
+
+
+def diagram_passages(part: OfficePart, link_id: str) -> list[Passage]:
+    """SmartArt, as a list in which each box is indented under the one that it hangs from."""
+    if not (data := part.part(link_id)):
+        return []
+    points = {point.get("modelId"): point for point in data.root.iter("{*}pt")}
+    children: dict[str, list[str]] = {}
+    ties = [tie for tie in data.root.iter("{*}cxn") if tie.get("type", "parOf") == "parOf"]
+    for tie in sorted(ties, key=lambda tie: count_in(tie.get("srcOrd"), 0)):
+        children.setdefault(tie.get("srcId"), []).append(tie.get("destId"))
+
+    def take_branch(key: str) -> list[Passage]:
+        if (point := points.pop(key, None)) is None:
+            return []
+        own = [p for body in point.iterchildren("{*}t") for p in text_body_passages(data, body)]
+        below = [passage for child in children.get(key, []) for passage in take_branch(child)]
+        return as_list_item(BULLET, own + below) if own else below
+
+    tops = sorted(points, key=lambda key: points[key].get("type") != "doc")
+    return [passage for key in tops for passage in take_branch(key)]
+
+
+# === documents/readers/slides/pptx.py =============================================================
+# Reads PPTX files.
+
+SLIDE_XML = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
+SLIDE_TITLE_LEVEL = 2
+TITLE_ROLES = ("title", "ctrTitle")
+PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer"}
+NO_SHAPES = ("nvGrpSpPr", "grpSpPr", "extLst")
+
+
+def read_pptx(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    package = OfficePackage(data)
+    deck = PptxDeck(package.main_part("ppt/presentation.xml"))
+    if tag_of(deck.main.root) != "presentation":
+        raise ValueError("it has no presentation in it")
+    sections = []
+    for number, entry in enumerate(deck.main.root.iterfind("{*}sldIdLst/{*}sldId"), 1):
+        slide = deck.main.part(entry.get(LINK_ID))
+        sections.append(Section({"slide": number}, deck.slide(slide) if slide else []))
+    if master_texts := deck.master_texts():
+        sections.append(Section({}, master_texts))
+    return package.contents(sections)
+
+
+def first_element(element: XmlElement, tag: str) -> XmlElement:
+    return next(element.iter(tag), None)
+
+
+def placeholder_of(shape: XmlElement) -> XmlElement:
+    """The element that says which of its layout's places a shape fills, or None."""
+    return first_element(shape[0], f"{SLIDE_XML}ph") if len(shape) else None
+
+
+def role_of(shape: XmlElement) -> str:
+    placeholder = placeholder_of(shape)
+    return "" if placeholder is None else str(placeholder.get("type", "body"))
+
+
+def shapes_in(group: XmlElement) -> list[XmlElement]:
+    """In the order of reading: the title, what the layout places, then the rest from the top."""
+    shapes = []
+    for child in group:
+        if (name := tag_of(child)) == "AlternateContent":
+            shapes += chosen_alternative(child)
+        elif name not in NO_SHAPES:
+            shapes.append(child)
+
+    def position(shape: XmlElement) -> tuple[int, float, float]:
+        if role_of(shape) in TITLE_ROLES:
+            return 0, 0, 0
+        if (offset := first_element(shape, f"{DRAWING_XML}off")) is None:
+            return 1, 0, 0
+        return 2, signed_number(offset.get("y")), signed_number(offset.get("x"))
+
+    return sorted(shapes, key=position)
+
+
+@dataclass
+class PptxDeck:
+    main: OfficePart
+    templates: dict[str, OfficePart | None] = field(default_factory=dict)  # Layouts and masters.
+    list_styles: dict[tuple[str, str, str], list[XmlElement]] = field(default_factory=dict)
+
+    @cached_property
+    def authors(self) -> dict[str, str]:
+        lists = self.main.parts("commentAuthors") + self.main.parts("authors")
+        return {author.get("id"): author.get("name", "") for part in lists for author in part.root}
+
+    def templates_of(self, part: OfficePart) -> list[OfficePart]:
+        """A slide's layout and master."""
+        found = []
+        for kind in ("slideLayout", "slideMaster"):
+            for name in part.targets(kind)[:1]:
+                if name not in self.templates:
+                    self.templates[name] = part.package.part(name)
+                if template := self.templates[name]:
+                    found.append(part := template)
+        return found
+
+    def slide(self, slide: OfficePart) -> list[Passage]:
+        self.templates_of(slide)
+        tree = first_element(slide.root, f"{SLIDE_XML}spTree")
+        passages = self.group(slide, [] if tree is None else tree)
+        passages.sort(key=lambda passage: passage.aside in ("header", "footer"))
+        for notes in slide.parts("notesSlide"):
+            shapes = notes.root.iter(f"{SLIDE_XML}sp")
+            bodies = [shape.find("{*}txBody") for shape in shapes if role_of(shape) in ("", "body")]
+            texts = [p for x in bodies if x is not None for p in text_body_passages(notes, x)]
+            passages += as_aside("speaker notes", texts)
+        for comments in slide.parts("comments"):
+            passages += [
+                p for thread in comments.root for p in self.thread(slide, comments, thread)
+            ]
+        return passages
+
+    def group(self, part: OfficePart, group: XmlElement) -> list[Passage]:
+        return [passage for shape in shapes_in(group) for passage in self.shape(part, shape)]
+
+    def shape(self, part: OfficePart, shape: XmlElement) -> list[Passage]:
+        if shape.tag == f"{SLIDE_XML}grpSp":
+            return self.group(part, shape)
+        body = next(shape.iterchildren(f"{SLIDE_XML}txBody"), None)
+        if body is None:
+            return drawing_passages(part, shape, partial(slide_table, part))
+        role = role_of(shape)
+        if role == "sldNum":
+            return []
+        if role in TITLE_ROLES:
+            passages = as_heading(SLIDE_TITLE_LEVEL, text_body_passages(part, body))
+        elif role in PLACEHOLDER_ASIDES:
+            passages = as_aside(PLACEHOLDER_ASIDES[role], text_body_passages(part, body))
+        else:
+            passages = text_body_passages(part, body, partial(self.inherited_styles, part, shape))
+        return passages + shape_extras(part, shape, body)
+
+    def inherited_styles(self, slide: OfficePart, shape: XmlElement) -> list[XmlElement]:
+        """The list styles that a placeholder gets from its layout and its master."""
+        if (placeholder := placeholder_of(shape)) is None:
+            return []
+        role, index = role_of(shape), placeholder.get("idx", "")
+        key = "".join(slide.targets("slideLayout")), role, index
+        if key not in self.list_styles:
+            styles = self.list_styles[key] = []
+            for template in self.templates_of(slide):
+                is_master = tag_of(template.root) == "sldMaster"
+                for place in template.root.iter(f"{SLIDE_XML}ph"):
+                    if place.get("type") == "body" if is_master else place.get("idx") == index:
+                        model = next(place.iterancestors(f"{SLIDE_XML}sp"), place)
+                        styles += model.iter(f"{DRAWING_XML}lstStyle")
+                if role != "subTitle":
+                    styles += template.root.iter(f"{SLIDE_XML}bodyStyle")
+        return self.list_styles[key]
+
+    def thread(self, slide: OfficePart, part: OfficePart, thread: XmlElement) -> list[Passage]:
+        """A comment and its replies."""
+        passages = []
+        for comment in (thread, *thread.iter("{*}reply")):
+            texts = join_pieces([comment.findtext("{*}text", "")])
+            texts += [
+                p for x in comment.iterchildren("{*}txBody") for p in text_body_passages(part, x)
+            ]
+            author = self.authors.get(comment.get("authorId"), "")
+            passages += as_comment(texts, author, commented_text(slide, comment))
+        return passages
+
+    def master_texts(self) -> list[Passage]:
+        """The words that the layouts and masters put on the slides, each once."""
+        bodies = [
+            (template, body)
+            for template in filter(None, self.templates.values())
+            for body in template.root.iter(f"{SLIDE_XML}txBody")
+            if not role_of(body.getparent())
+        ]
+        texts = {str(p.lines): p for part, body in bodies for p in text_body_passages(part, body)}
+        return as_aside("slide master", list(texts.values()))
+
+
+def shape_extras(part: OfficePart, shape: XmlElement, body: XmlElement) -> list[Passage]:
+    """A text shape's description, its link and the picture that fills it."""
+    names = first_element(shape, f"{SLIDE_XML}cNvPr")
+    is_described = names is not None and (names.get("descr") or len(names))
+    if not is_described and first_element(shape, f"{DRAWING_XML}blipFill") is None:
+        return []
+    others = [child for child in shape if child is not body]
+    return [
+        p for child in others for p in drawing_passages(part, child, partial(slide_table, part))
+    ]
+
+
+def slide_table(part: OfficePart, table: XmlElement) -> list[Passage]:
+    def cell(element: XmlElement) -> TableCell:
+        bodies = element.iterchildren(f"{DRAWING_XML}txBody")
+        passages = [passage for body in bodies for passage in text_body_passages(part, body)]
+        return TableCell(
+            passages, count_in(element.get("gridSpan")), count_in(element.get("rowSpan"))
+        )
+
+    def is_covered(element: XmlElement) -> bool:
+        return any(element.get(name) in ("1", "true") for name in ("hMerge", "vMerge"))
+
+    rows = [row.iterchildren(f"{DRAWING_XML}tc") for row in table.iterchildren(f"{DRAWING_XML}tr")]
+    return document_table([[cell(x) for x in row if not is_covered(x)] for row in rows])
+
+
+def commented_text(slide: OfficePart, comment: XmlElement) -> str:
+    """The words that a comment marks. Before 2021 a comment marked only a point on the slide."""
+    if (mark := comment.find("*/{*}spMk")) is None:
+        return ""
+    shapes = (
+        x.getparent().getparent()
+        for x in slide.root.iter("{*}cNvPr")
+        if x.get("id") == mark.get("id")
+    )
+    paragraphs = (p for shape in shapes for p in shape.iter(f"{DRAWING_XML}p"))
+    text = "\n".join("".join(t.text or "" for t in p.iter("{*}t")) for p in paragraphs)
+    if (span := comment.find("*/{*}txMk")) is None:
+        return text
+    start = count_in(span.get("cp"), 0)
+    return text[start : start + count_in(span.get("len"), len(text))]
+
+
+# === documents/readers/odf/walker.py ==============================================================
+# Walks OpenDocument text. An element that is not known here is read for the text in it.
+
+XML_SPACES = re.compile(r"[ \t\r\n]+")
+ODF_UNSHOWN = {
+    *("tracked-changes", "note-citation", "ruby-text", "index-title-template", "number"),
+    *("binary-data", "forms", "notes", "header-decl", "footer-decl", "date-time-decl", "settings"),
+    *("table-column", "soft-page-break", "bookmark-start", "bookmark-end", "enhanced-geometry"),
+}
+ODF_CHARACTERS = {"tab": "\t", "line-break": "\n"}
+ODF_FRAME_ASIDES = {"header": "header", "footer": "footer", "date-time": "footer"}
+MAX_ODF_REPEATS = 1_024
+
+
+@dataclass
+class OdfDocument:
+    package: OfficePackage
+    styles: OdfStyles
+    ranged_comments: set[str] = field(default_factory=set)  # The names of those that have an end.
+    lists: dict[str, ListCounter] = field(default_factory=dict)  # By id, and by style the latest.
+
+    def story(self, element: XmlElement, is_margin: bool = False) -> list[Passage]:
+        """The body, or one slide, note, header or text box."""
+        walker = OdfWalker(self, RunningText(is_margin))
+        walker.walk(element, PLAIN_LOOK)
+        for key in list(walker.comments):
+            walker.end_comment(key)
+        return walker.text.finish()
+
+    def counter_for(self, element: XmlElement) -> ListCounter:
+        """The counter of an outermost list, which may continue an earlier one."""
+        settings = attributes_of(element)
+        style = settings.get("style-name")
+        if style is None:
+            names = (attribute_of(x, "style-name") for x in element.iter("{*}p", "{*}h"))
+            style = self.styles.list_of_paragraph(next(names, "")) or "none"
+        counter = ListCounter(self.styles.list_levels(style))
+        key = settings.get("continue-list") or settings.get("list-id", "")
+        earlier = self.lists.get(f"#{key}")
+        if not earlier and settings.get("continue-numbering") == "true":
+            earlier = self.lists.get(style)
+        if earlier:
+            counter.counts = earlier.counts
+        self.lists[style] = counter
+        if own_key := settings.get("id") or settings.get("list-id"):
+            self.lists[f"#{own_key}"] = counter
+        return counter
+
+    def heading_label(self, heading: XmlElement, depth: int) -> str:
+        """The number of a heading that is in no list."""
+        settings = attributes_of(heading)
+        own_list = self.styles.list_of_paragraph(settings.get("style-name", ""))
+        counter = self.lists.setdefault("", ListCounter(self.styles.list_levels("")))
+        if own_list == "" or settings.get("is-list-header") == "true":
+            return ""
+        if settings.get("restart-numbering") == "true":
+            start = counter.level(depth).start
+            counter.restarts[depth] = count_in(settings.get("start-value"), start)
+        return counter.next_label(depth)
+
+
+@dataclass
+class OdfWalker:
+    document: OdfDocument
+    text: RunningText
+    counter: ListCounter | None = None  # Of the list that is being read.
+    depth: int = -1
+    label: str | None = None  # For the next paragraph, which begins a list item.
+    comments: dict[str, tuple[list[Passage], str]] = field(default_factory=dict)  # Still open.
+
+    def walk(self, element: XmlElement, look: RunLook) -> None:
+        if text := element.text:
+            self.add_text(text, look)
+        for child in element:
+            if (name := tag_of(child)) not in ODF_UNSHOWN:
+                self.inline(name, child, look)
+            if text := child.tail:
+                self.add_text(text, look)
+
+    def add_text(self, text: str, look: RunLook) -> None:
+        if "\n" in text or "  " in text or "\t" in text:
+            text = XML_SPACES.sub(" ", text)
+        if not self.text.runs:
+            text = text.lstrip(" ")
+        if text:
+            self.text.add(text, look)
+
+    def inline(self, name: str, element: XmlElement, look: RunLook) -> None:
+        match name:
+            case "span":
+                style = attribute_of(element, "style-name")
+                self.walk(element, self.document.styles.look("text", style, look))
+            case "p" | "h":
+                self.paragraph(name, element)
+            case "s":
+                spaces = min(count_in(attribute_of(element, "c")), MAX_ODF_REPEATS)
+                self.text.add(" " * spaces, look)
+            case "tab" | "line-break":
+                self.text.add(ODF_CHARACTERS[name], look)
+            case "a":
+                self.text.begin_field(target=odf_address(element))
+                self.text.begin_field_result()
+                self.walk(element, look)
+                self.text.end_field()
+            case "page-number" | "page-count" if self.text.is_margin:
+                pass  # Its saved value is arbitrary.
+            case "fieldmark":
+                self.text.add(odf_form_value(element), look)
+            case _:
+                self.structure(name, element, look)
+
+    def structure(self, name: str, element: XmlElement, look: RunLook) -> None:
+        match name:
+            case "list" | "numbered-paragraph":
+                self.list_items(element)
             case "table":
-                return document_table([self.cells(row) for row in table_rows(element)])
-            case "object":
-                return self.embedded_object(element)
-        return pieces_in(element, self.pieces)
+                before = self.text.take_passages()
+                before += document_table(list(map(self.cells, odf_rows(element))))
+                self.text.passages = before
+            case "note":
+                kind = attribute_of(element, "note-class", "footnote")
+                self.text.following += as_aside(kind, self.document.story(element))
+            case "annotation":
+                self.begin_comment(element)
+            case "annotation-end":
+                self.end_comment(attribute_of(element, "name"))
+            case "frame":
+                self.text.following += self.frame(element, look)
+            case "title" | "desc" if "svg" in element.tag:
+                self.text.following += picture_aside("", text_in(element))
+            case _ if "drawing" in element.tag:  # A shape, whose text is not the paragraph's.
+                self.text.following += self.document.story(element, self.text.is_margin)
+            case _:
+                self.walk(element, look)
 
-    def list_items(self, element: XmlElement) -> Iterator[Passage]:
-        nesting = [element, *element.iterancestors("{*}list")]
-        style = self.styles.get(attribute_of(nesting[-1], "style-name"), [])
-        levels = (s for s in style if attribute_of(s, "level") == str(len(nesting)))
-        is_numbered = any(tag_of(level) == "list-level-style-number" for level in levels)
-        number = 0
-        for item in element:
-            number = count_in(attribute_of(item, "start-value"), number + 1)
-            yield from as_list_item(f"{number}." if is_numbered else "-", self.blocks(item))
+    def paragraph(self, name: str, element: XmlElement) -> None:
+        label, self.label = self.label, None
+        style = attribute_of(element, "style-name")
+        self.walk(element, self.document.styles.look("paragraph", style, PLAIN_LOOK))
+        level = count_in(attribute_of(element, "outline-level")) if name == "h" else 0
+        if level and self.counter is None:
+            label = self.document.heading_label(element, level - 1)
+        self.text.end_paragraph(level, label or "", max(self.depth, 0))
+
+    def list_items(self, element: XmlElement) -> None:
+        outer = self.counter, self.depth
+        counter = self.counter = self.counter or self.document.counter_for(element)
+        is_one_item = tag_of(element) == "numbered-paragraph"
+        self.depth += count_in(attribute_of(element, "level")) if is_one_item else 1
+        for item in [element] if is_one_item else element:
+            first = next(item.iterchildren("{*}p", "{*}h", "{*}list"), None)
+            has_label = first is not None and tag_of(first) != "list"
+            if has_label and tag_of(item) != "list-header":
+                if start := attribute_of(item, "start-value"):
+                    counter.restarts[self.depth] = count_in(start)
+                self.label = counter.next_label(self.depth)
+            self.walk(item, PLAIN_LOOK)
+        self.counter, self.depth = outer
 
     def cells(self, row: XmlElement) -> list[TableCell]:
-        """A row's cells. Those under a merged one are in the file, and so need no spans."""
-        return [TableCell(self.blocks(cell)) for cell in row for _ in range(repeats_of(cell))]
+        cells = []
+        for cell in row.iterchildren("{*}table-cell"):
+            self.walk(cell, PLAIN_LOOK)
+            settings = attributes_of(cell)
+            spans = (count_in(settings.get(f"number-{x}-spanned")) for x in ("columns", "rows"))
+            repeats = min(count_in(settings.get("number-columns-repeated")), MAX_ODF_REPEATS)
+            cells += [TableCell(self.text.take_passages(), *spans)] * repeats
+        return cells
 
-    def embedded_object(self, element: XmlElement) -> list[Passage]:
-        name = member_name("", f"{attribute_of(element, 'href')}/content.xml")
-        if name not in self.package.names:
-            return []
-        root = self.package.xml(name)
+    def begin_comment(self, element: XmlElement) -> None:
+        author, key = element.findtext("{*}creator", ""), attribute_of(element, "name")
+        for child in list(element):
+            if tag_of(child) not in ("p", "list"):  # Its author, date and initials.
+                element.remove(child)
+        self.comments[key] = self.document.story(element), author
+        if key in self.document.ranged_comments:
+            self.text.begin_anchor(key)
+        else:
+            self.end_comment(key)
+
+    def end_comment(self, key: str) -> None:
+        self.text.end_anchor(key)
+        self.text.add_comment(key, *self.comments.pop(key, ([], "")))
+
+    def frame(self, frame: XmlElement, look: RunLook) -> list[Passage]:
+        """A frame offers one thing in several forms, the best first."""
+        role = attribute_of(frame, "class")
+        texts = dict.fromkeys(map(text_in, frame.iterchildren("{*}title", "{*}desc")))
+        description = " ".join(texts)
+        forms = frame.iterchildren("{*}text-box", "{*}table", "{*}object", "{*}image")
+        if (form := next(forms, None)) is None or role == "page-number":
+            return picture_aside("", description)
+        passages = self.frame_content(form, description, look)
+        if role in ODF_FRAME_ASIDES:
+            return as_aside(ODF_FRAME_ASIDES[role], passages)
+        return as_heading(SLIDE_TITLE_LEVEL, passages) if role == "title" else passages
+
+    def frame_content(self, form: XmlElement, description: str, look: RunLook) -> list[Passage]:
+        document, name = self.document, member_name("", attribute_of(form, "href"))
+        match tag_of(form):
+            case "image":
+                return document.package.picture(name, description) + document.story(form)
+            case "object":
+                passages = self.embedded_object(form, f"{name}/content.xml", look)
+            case "table":
+                walker = OdfWalker(document, RunningText())
+                passages = document_table(list(map(walker.cells, odf_rows(form))))
+            case _:
+                passages = document.story(form, self.text.is_margin)
+        return passages + picture_aside("", description)
+
+    def embedded_object(self, form: XmlElement, name: str, look: RunLook) -> list[Passage]:
+        package = self.document.package
+        part = package.part(name) if package.find(name) else None
+        root = part.root if part else next(iter(form), form)
         if tag_of(root) == "math":
-            return join_pieces([root.findtext(".//{*}annotation") or " ".join(root.itertext())])
-        for source_range in list(root.iter("{*}desc")):
-            source_range.text = ""
-        kind = "object" if root.find(".//{*}chart") is None else "chart"
-        return as_aside(kind, self.blocks(root.find("{*}body")))
-
-    def margins(self, master: str = "") -> list[Passage]:
-        """The headers and footers of one master page, or of all."""
-        pages = (page for tree in self.style_trees for page in tree.iter("{*}master-page"))
-        found: dict[tuple[str, str], None] = {}
-        for page in pages:
-            for margin in page if master in ("", attribute_of(page, "name")) else []:
-                kind = tag_of(margin).partition("-")[0]
-                if kind in ("header", "footer") and attribute_of(margin, "display") != "false":
-                    found[kind, body_line(self.blocks(margin))] = None
-        return [passage for kind, text in found for passage in text_aside(kind, text)]
-
-    def slide(self, page: XmlElement) -> list[Passage]:
-        passages = self.blocks(page)
-        for kind in ("header", "footer"):
-            if name := attribute_of(page, f"use-{kind}-name"):
-                declarations = page.getparent().iterchildren(f"{{*}}{kind}-decl")
-                texts = (d.text or "" for d in declarations if attribute_of(d, "name") == name)
-                passages += text_aside(kind, next(texts, ""))
-        return sorted(passages, key=lambda passage: (bool(passage.aside), not passage.level))
-
-    def sheet(self, table: XmlElement) -> Section:
-        rows: list[tuple[int, list[str]]] = []
-        asides = [p for shapes in table.iterchildren("{*}shapes") for p in self.blocks(shapes)]
-        number, size = 1, 0
-        for row in table_rows(table):
-            cells, notes = self.sheet_row(row)
-            for note in notes:
-                note.rows = [number] * len(note.lines)
-            asides += notes
-            repeats = count_in(attribute_of(row, "number-rows-repeated"))
-            if (size := size + len(cells) * repeats) > MAX_SHEET_CELLS:
-                raise ToolError(f"has a sheet of over {MAX_SHEET_CELLS:,} cells. Split it.")
-            if cells:
-                rows += [(number + repeat, cells) for repeat in range(repeats)]
-            number += repeats
-        style = self.styles.get(attribute_of(table, "style-name"))
-        master = "" if style is None else attribute_of(style, "master-page-name")
-        passages = sheet_tables(rows) + asides + self.margins(master)
-        return Section({"sheet": attribute_of(table, "name")}, passages)
-
-    def sheet_row(self, row: XmlElement) -> tuple[list[str], list[Passage]]:
-        """A row's cells up to the last that is filled, and its comments and charts."""
-        cells: list[str] = []
-        asides: list[Passage] = []
-        column = 0
-        for cell in row:
-            passages = self.blocks(cell) if len(cell) else []
-            asides += asides_in(passages)
-            # A date is shown in the writer's order of day and month, so take the stored one.
-            date = attribute_of(cell, "date-value").removesuffix("T00:00:00").replace("T", " ")
-            if text := date or body_line(passages) or attribute_of(cell, "value"):
-                cells += [""] * (column - len(cells)) + [text] * repeats_of(cell)
-            column += repeats_of(cell)
-        return cells, asides
+            self.text.add(mathml_equation(root), look)
+            return []
+        if (chart := root.find("{*}body/{*}chart/{*}chart")) is not None:
+            return odf_chart(root, chart)
+        inner = OdfDocument(package, OdfStyles(list(root)))
+        return as_aside("object", [p for body in root.iter("{*}body") for p in inner.story(body)])
 
 
-def aside_kind(tag: str, element: XmlElement) -> str:
-    match tag:
-        case "note":
-            return attribute_of(element, "note-class", "footnote")
-        case "annotation":
-            return "comment"
-        case "notes":
-            return "speaker notes"
-        case "title" | "desc" if "svg" in element.tag:
-            return "image"
-        case "frame" if (kind := attribute_of(element, "class")) in ("header", "footer"):
-            return kind
-    return ""
+def odf_address(link: XmlElement) -> str:
+    """A path is given from inside the file, as if the file were a folder."""
+    return attribute_of(link, "href").removeprefix("../")
 
 
-def repeats_of(cell: XmlElement) -> int:
-    return min(count_in(attribute_of(cell, "number-columns-repeated")), 16_384)
+def odf_form_value(mark: XmlElement) -> str:
+    """What a check box or a list from a Word form shows."""
+    pairs = [(attribute_of(child, "name"), attribute_of(child, "value")) for child in mark]
+    values = dict(pairs)
+    if attribute_of(mark, "type").endswith("FORMCHECKBOX"):
+        return check_box(values.get("Checkbox_Checked") == "true")
+    entries = [value for name, value in pairs if name == "Dropdown_ListEntry"]
+    return "".join(entries[count_in(values.get("Dropdown_Selected"), 0) :][:1])
 
 
-def table_rows(table: XmlElement) -> Iterator[XmlElement]:
+def odf_rows(table: XmlElement) -> Iterator[XmlElement]:
     for child in table:
         if tag_of(child) == "table-row":
             yield child
         elif tag_of(child) in ("table-rows", "table-header-rows", "table-row-group"):
-            yield from table_rows(child)
+            yield from odf_rows(child)
 
 
-# === documents/readers/rtf.py =====================================================================
-# Reads RTF with anydoc.
+# === documents/readers/odf/reading.py =============================================================
+# Reads an OpenDocument text or presentation as a whole.
 
-# anydoc drops these groups but keeps footnotes, so each is made a footnote that says what it was.
-DROPPED_GROUP = re.compile(rb"(?<!\\)\{(?:\\\*)?\\(header|footer|annotation)[lrf]?(?![a-z]) ?")
-GROUP_LABEL = re.compile(r"@@(header|footer|annotation)@@")
-# LibreOffice names its heading styles, but does not give them the level that anydoc goes by.
-HEADING_STYLE = re.compile(rb"(?i)(?= heading ([1-6]);\})")
-# It drops superscripts too, and would read 10⁶ as 106.
-BEFORE_RAISED_DIGIT = re.compile(
-    rb"(?<!\\)\\super(?:\s*+\\(?!nosupersub|plain|chftn)[a-z]++-?+\d*+)*+\s++(?=-?\d)"
-)
+def read_opendocument(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    package = OfficePackage(data)
+    manifest = "META-INF/manifest.xml"
+    if manifest in package.names and b":encryption-data" in package.read(manifest):
+        raise ToolError("is encrypted. Save a copy without a password.")
+    content = package.xml("content.xml")
+    shared = package.part("styles.xml") if "styles.xml" in package.names else None
+    shared_styles = list(shared.root) if shared else []
+    ends = {attribute_of(end, "name") for end in content.iter("{*}annotation-end")}
+    document = OdfDocument(package, OdfStyles([*shared_styles, *content]), ends)
+    masters = OdfDocument(package, OdfStyles(shared_styles))
+    master_pages = masters.styles.declared("master-page")
+    body = content.find("{*}body")[0]
+    if tag_of(body) != "presentation":
+        passages = document.story(body)
+        return package.contents(split_at_headings(odf_margins(masters, master_pages) + passages))
+    pages = list(body.iterchildren("{*}page"))
+    sections = [Section({"slide": n}, odf_slide(document, x)) for n, x in enumerate(pages, 1)]
+    used = {attribute_of(page, "master-page-name") for page in pages}
+    master_pages = [page for page in master_pages if attribute_of(page, "name") in used]
+    if master_texts := odf_master_texts(masters, master_pages):
+        sections.append(Section({}, master_texts))
+    return package.contents(sections)
 
 
-def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
-    import anydoc
+def odf_margins(masters: OdfDocument, pages: list[XmlElement]) -> list[Passage]:
+    return margin_asides(
+        (kind, masters.story(margin, is_margin=True))
+        for page in pages
+        for margin in page
+        if (kind := tag_of(margin).partition("-")[0]) in ("header", "footer")
+        and attribute_of(margin, "display") != "false"
+    )
 
-    data = DROPPED_GROUP.sub(rb"{\\footnote @@\1@@", data)
-    data = HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d" % (int(style[1]) - 1), data)
-    data = BEFORE_RAISED_DIGIT.sub(rb"\g<0>^", data)
-    document = anydoc.to_document(data, "rtf")
-    model = RtfModel({note.id: note for note in document.notes})
-    passages = join_pieces(model.blocks(document.blocks))
-    passages += [passage for key in list(model.notes) for passage in model.take_note(key)]
-    unescaped = re.sub(rb"\\[\\{}]", b"", data)
-    is_cut = unescaped.count(b"{") > unescaped.count(b"}") and b"\\bin" not in data
-    problems = ["It is cut short, and its end is missing. Get a new copy."] if is_cut else []
-    return Contents(split_at_headings(passages), problems)
+
+def odf_slide(document: OdfDocument, page: XmlElement) -> list[Passage]:
+    passages = sorted(document.story(page), key=lambda passage: not passage.level)
+    for kind in ("header", "footer"):
+        if name := attribute_of(page, f"use-{kind}-name"):
+            declarations = page.getparent().iterchildren(f"{{*}}{kind}-decl")
+            texts = (x.text or "" for x in declarations if attribute_of(x, "name") == name)
+            passages += text_aside(kind, next(texts, ""))
+    for notes in page.iterchildren("{*}notes"):
+        texts_of_notes = [p for p in document.story(notes) if p.aside not in ("header", "footer")]
+        passages += as_aside("speaker notes", texts_of_notes)
+    order = {"header": 1, "footer": 1, "speaker notes": 2, "comment": 3}
+    return sorted(passages, key=lambda passage: order.get(passage.aside, 0))
+
+
+def odf_master_texts(masters: OdfDocument, pages: list[XmlElement]) -> list[Passage]:
+    """The words that the masters put on the slides, each once."""
+    for page in pages:
+        for shape in list(page.iter("{*}image", "{*}frame")):
+            if tag_of(shape) == "image" or attribute_of(shape, "class"):  # A logo or a placeholder.
+                shape.getparent().remove(shape)
+    passages = [passage for page in pages for passage in masters.story(page, is_margin=True)]
+    texts = {str(passage.lines): passage for passage in passages if not passage.aside}
+    return as_aside("slide master", list(texts.values()))
+
+
+# === documents/readers/binary_office.py ===========================================================
+# What DOC and PPT files share: the OLE container, and the records of their drawings.
+#
+# The layouts are those of Microsoft's [MS-ODRAW], whose names the comments give.
+
+RECORD_HEADER = struct.Struct("<HHI")
+SHAPE_GROUP_RECORD = 0xF003
+SHAPE_RECORD = 0xF004
+PICTURE_ENTRY_RECORD = 0xF007  # OfficeArtFBSE.
+SHAPE_ID_RECORD = 0xF00A
+SHAPE_SETTINGS_RECORDS = (0xF00B, 0xF122)
+METAFILE_RECORDS = (0xF01A, 0xF01B, 0xF01C)
+PICTURE_ENDINGS_BY_TYPE = {2: "emf", 3: "wmf", 4: "pict", 6: "png", 7: "dib", 17: "tiff"}
+MAX_INFLATED_BYTES = 200_000_000
+WORD_ART_SETTING = 0xC0
+PICTURE_SETTING = 0x104
+DESCRIPTION_SETTING = 0x381
+
+
+class OleStreams:
+    def __init__(self, data: bytes) -> None:
+        import olefile
+
+        self.file = olefile.OleFileIO(io.BytesIO(data))
+        self.streams: dict[str, bytes] = {}
+
+    def read(self, name: str) -> bytes:
+        """A stream's bytes, which are empty if there is no such stream."""
+        if name not in self.streams:
+            exists = self.file.exists(name)
+            self.streams[name] = self.file.openstream(name).read() if exists else b""
+        return self.streams[name]
+
+
+def unsigned_at(data: bytes, offset: int, size: int = 4) -> int:
+    return int.from_bytes(data[offset : offset + size], "little")
+
+
+def signed_at(data: bytes, offset: int, size: int = 4) -> int:
+    return int.from_bytes(data[offset : offset + size], "little", signed=True)
+
+
+def wide_text(data: bytes) -> str:
+    return data.decode("utf-16-le", "replace").partition("\0")[0]
+
+
+def text_by_halves(data: bytes) -> str:
+    """UTF-16 with one character for each two bytes, which is how these formats count."""
+    text = data.decode("utf-16-le", "surrogatepass")
+    if len(text) == len(data) // 2:
+        return text
+    return "".join(map(chr, struct.unpack(f"<{len(data) // 2}H", data)))
+
+
+def joined_surrogates(text: str) -> str:
+    """Puts together a character, such as an emoji, that is given as two halves."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+class OfficeRecord(NamedTuple):
+    kind: int
+    instance: int
+    is_container: bool
+    data: bytes
+
+    def children(self, kind: int | None = None) -> list["OfficeRecord"]:
+        found = office_records(self.data)
+        return list(found) if kind is None else [child for child in found if child.kind == kind]
+
+    def descendants(self, kind: int) -> Iterator["OfficeRecord"]:
+        for child in office_records(self.data):
+            if child.kind == kind:
+                yield child
+            elif child.is_container:
+                yield from child.descendants(kind)
+
+    def first(self, kind: int) -> "OfficeRecord":
+        return next(self.descendants(kind), NO_RECORD)
+
+
+NO_RECORD = OfficeRecord(0, 0, False, b"")
+
+
+def office_records(data: bytes, offset: int = 0) -> Iterator[OfficeRecord]:
+    while offset + RECORD_HEADER.size <= len(data):
+        flags, kind, size = RECORD_HEADER.unpack_from(data, offset)
+        offset += RECORD_HEADER.size + size
+        yield OfficeRecord(kind, flags >> 4, flags & 15 == 15, data[offset - size : offset])
+
+
+def record_at(data: bytes, offset: int) -> OfficeRecord:
+    return next(office_records(data, offset), NO_RECORD)
+
+
+def drawn_shape_settings(records: list[OfficeRecord]) -> dict[int, bytes]:
+    """The values that a shape's records set, by id. A long value follows the table of them."""
+    settings = {}
+    for record in records:
+        if record.kind not in SHAPE_SETTINGS_RECORDS:
+            continue
+        end = 6 * min(record.instance, len(record.data) // 6)
+        for key, value in struct.iter_unpack("<H4s", record.data[:end]):
+            if key & 0x8000:
+                start, end = end, end + unsigned_at(value, 0)
+                value = record.data[start:end]
+            settings[key & 0x3FFF] = value
+    return settings
+
+
+def inflated(data: bytes) -> bytes:
+    return zlib.decompressobj().decompress(data, MAX_INFLATED_BYTES)
+
+
+def picture_bytes(picture: OfficeRecord) -> bytes:
+    """An OfficeArtBlip's file. It follows one checksum or two, and then a header."""
+    start = 32 if picture.instance & 1 else 16
+    if picture.kind not in METAFILE_RECORDS:
+        return picture.data[start + 1 :]
+    data, is_packed = picture.data[start + 34 :], picture.data[start + 32 : start + 33] == b"\0"
+    return inflated(data) if is_packed else data
 
 
 @dataclass
-class RtfModel:
-    """Walks anydoc's model of one document."""
+class PictureStore:
+    """A file's pictures. An entry holds its picture, or says where it is in another stream."""
 
-    notes: dict[str, Any]  # Those not yet placed.
-    margins: set[str] = field(default_factory=set)  # The headers and footers that were.
+    entries: list[OfficeRecord]
+    read_stream: Callable[[], bytes]
+    pictures: InnerFiles = field(default_factory=InnerFiles)
+    names: dict[OfficeRecord, str] = field(default_factory=dict)
 
-    def blocks(self, blocks: list[Any]) -> list[Passage]:
+    def shape_passages(self, settings: dict[int, bytes]) -> list[Passage]:
+        """A shape's picture and description, and its text if it is WordArt."""
+        number = unsigned_at(settings.get(PICTURE_SETTING, b""), 0)
+        entry = self.entries[number - 1] if 0 < number <= len(self.entries) else NO_RECORD
+        word_art = wide_text(settings.get(WORD_ART_SETTING, b""))
+        return join_pieces([word_art]) + self.picture(entry, settings)
+
+    def picture(self, entry: OfficeRecord, settings: dict[int, bytes]) -> list[Passage]:
+        if entry.kind == PICTURE_ENTRY_RECORD and entry.instance > 1 and entry not in self.names:
+            ending = PICTURE_ENDINGS_BY_TYPE.get(entry.instance, "jpg")
+            name = f"image{len(self.pictures) + 1}.{ending}"
+            self.names[entry] = self.pictures.add(name, partial(self.load, entry))
+        description = wide_text(settings.get(DESCRIPTION_SETTING, b""))
+        return picture_aside(self.names.get(entry, ""), description)
+
+    def load(self, entry: OfficeRecord) -> bytes:
+        inner = record_at(entry.data, 36 + unsigned_at(entry.data, 33, 1))
+        if inner is NO_RECORD:
+            inner = record_at(self.read_stream(), unsigned_at(entry.data, 28))
+        return picture_bytes(inner)
+
+
+# === documents/readers/slides/ppt_text.py =========================================================
+# Reads a text of a PowerPoint 97 file: its characters, and the records that format them.
+#
+# The layouts are those of Microsoft's [MS-PPT], whose names the comments give.
+
+class PptRecord(IntEnum):
+    SLIDE_FACTS = 1007
+    SLIDE_ENTRY = 1011
+    DRAWING = 1036
+    OBJECT_ID = 3009
+    PLACEHOLDER = 3011
+    OUTLINE_TEXT_NUMBER = 3998
+    TEXT_START = 3999
+    WIDE_TEXT = 4000
+    TEXT_FORMATS = 4001
+    MASTER_FORMATS = 4003
+    NARROW_TEXT = 4008
+    NUMBERINGS = 4012
+    OUTLINE_NUMBERINGS = 4014
+    FONT = 4023
+    STRING = 4026
+    OBJECT_FACTS = 4035
+    OBJECT = 4044
+    LINK_ID = 4051
+    LINK = 4055
+    MARGINS = 4057
+    MARGIN_SWITCHES = 4058
+    LINK_SPAN = 4063
+    SLIDE_LIST = 4080
+    ACTION = 4082
+    ACTION_FACTS = 4083
+    EDIT = 4085
+    ADDITION_LIST = 5000
+    ADDITIONS = 5003  # What later versions have added, kept where earlier ones do not look.
+    DIRECTORY = 6002
+    COMMENT = 12000
+    SHAPE_TEXT = 0xF00D
+    CHILD_BOUNDS = 0xF00F
+    BOUNDS = 0xF010
+    SHAPE_DATA = 0xF011
+
+
+class PptField(IntEnum):
+    """The bits in a mask of the fields that matter here."""
+
+    BULLET_SWITCHES = 0xF
+    BULLET_FONT = 0x10
+    BULLET_CHARACTER = 0x80
+    RUN_SWITCHES = 0xFFFF
+    FONT = 0x10000
+    SHIFT = 0x80000
+    SYMBOL_FONT = 0x800000
+    SCHEME_AND_START = 0x1000000
+    IS_NUMBERED = 0x2000000
+
+
+# A mask says which fields follow it. These give each field's bits in the mask, and its size.
+PPT_PARAGRAPH_FIELDS = (
+    *((0xF, 2), (0x80, 2), (0x10, 2), (0x40, 2), (0x20, 4), (0x800, 2), (0x1000, 2), (0x2000, 2)),
+    *((0x4000, 2), (0x100, 2), (0x400, 2), (0x8000, 2), (0x100000, 0), (0x10000, 2)),
+    *((0xE0000, 2), (0x200000, 2)),
+)
+PPT_RUN_FIELDS = (
+    *((0xFFFF, 2), (0x10000, 2), (0x200000, 2), (0x400000, 2), (0x800000, 2), (0x20000, 2)),
+    *((0x40000, 4), (0x80000, 2)),
+)
+PPT_NUMBERING_FIELDS = ((0x800000, 2), (0x2000000, 2), (0x1000000, 4))
+PPT_LANGUAGE_FIELDS = ((1, 2), (2, 2), (4, 2), (0x40, 2), (0x20, 4))
+PPT_FIELD_RECORDS = (4056, 4087, 4088, 4089, 4090, 4117)  # A slide number, a date or a footer.
+PPT_NUMBERINGS = """alphaLcPeriod alphaUcPeriod arabicParenR arabicPeriod romanLcParenBoth
+    romanLcParenR romanLcPeriod romanUcPeriod alphaLcParenBoth alphaLcParenR alphaUcParenBoth
+    alphaUcParenR arabicParenBoth arabicPlain romanUcParenBoth romanUcParenR ea1ChsPlain
+    ea1ChsPeriod circleNumDbPlain circleNumWdWhitePlain circleNumWdBlackPlain ea1ChtPlain
+    ea1ChtPeriod arabic1Minus arabic2Minus hebrew2Minus ea1JpnKorPlain ea1JpnKorPeriod
+    arabicDbPlain arabicDbPeriod thaiAlphaPeriod thaiAlphaParenR thaiAlphaParenBoth thaiNumPeriod
+    thaiNumParenR thaiNumParenBoth hindiAlphaPeriod hindiNumPeriod ea1JpnChsDbPeriod hindiNumParenR
+    hindiAlpha1Period"""
+
+
+class PptFormat(NamedTuple):
+    """The formatting of some paragraphs or some characters."""
+
+    mask: int
+    fields: dict[int, int]  # By their bits in the mask.
+    start: int = 0
+    depth: int = 0
+
+    @property
+    def has_bullet(self) -> bool | None:
+        return bool(self.fields[PptField.BULLET_SWITCHES] & 1) if self.mask & 1 else None
+
+
+def masked_fields(
+    data: bytes, offset: int, layout: tuple[tuple[int, int], ...]
+) -> tuple[PptFormat, int]:
+    """A mask and its fields, and the offset of their end."""
+    mask, offset = unsigned_at(data, offset), offset + 4
+    fields = {}
+    for bits, size in layout if mask else ():
+        if mask & bits:
+            fields[bits] = signed_at(data, offset, size)
+            offset += size or 2 + 4 * unsigned_at(data, offset, 2)  # Tab stops have a count.
+    return PptFormat(mask, fields), offset
+
+
+def ppt_text_formats(data: bytes, length: int) -> tuple[list[PptFormat], list[PptFormat]]:
+    """A StyleTextPropAtom: the formats of the paragraphs, and then those of the characters."""
+    paragraphs, runs = [], []
+    position = offset = 0
+    while position <= length and offset < len(data):
+        count, depth = unsigned_at(data, offset), min(unsigned_at(data, offset + 4, 2), 8)
+        found, offset = masked_fields(data, offset + 6, PPT_PARAGRAPH_FIELDS)
+        paragraphs.append(PptFormat(found.mask, found.fields, position, depth))
+        position += count
+    position = 0
+    while position < length and offset < len(data):
+        count = unsigned_at(data, offset)
+        found, offset = masked_fields(data, offset + 4, PPT_RUN_FIELDS)
+        runs.append(PptFormat(found.mask, found.fields, position))
+        position += count
+    return paragraphs or [PptFormat(0, {})], runs or [PptFormat(0, {})]
+
+
+def ppt_master_bullets(record: OfficeRecord) -> list[bool | None]:
+    """Whether a master gives one kind of text a bullet at each depth."""
+    bullets, offset = [], 2
+    for _ in range(min(unsigned_at(record.data, 0, 2), 5)):
+        offset += 2 if record.instance >= 5 else 0
+        paragraph, offset = masked_fields(record.data, offset, PPT_PARAGRAPH_FIELDS)
+        offset = masked_fields(record.data, offset, PPT_RUN_FIELDS)[1]
+        bullets.append(paragraph.has_bullet)
+    return bullets
+
+
+def ppt_numberings(data: bytes) -> Iterator[ListLevel | None]:
+    """A StyleTextProp9Atom. A paragraph's first character says which entry is its own."""
+    offset = 0
+    while offset < len(data):
+        found, offset = masked_fields(data, offset, PPT_NUMBERING_FIELDS)
+        offset = masked_fields(data, offset, ((0x100000, 4),))[1]
+        offset = masked_fields(data, offset, PPT_LANGUAGE_FIELDS)[1]
+        start, scheme = divmod(found.fields.get(PptField.SCHEME_AND_START, 0x10003), 0x10000)
+        name = "".join(PPT_NUMBERINGS.split()[scheme : scheme + 1])
+        yield slide_list_level(name, start) if found.fields.get(PptField.IS_NUMBERED) else None
+
+
+def format_at(formats: list[PptFormat], position: int) -> PptFormat:
+    return formats[bisect_right(formats, position, key=attrgetter("start")) - 1]
+
+
+@dataclass
+class PptText:
+    role: int  # A TextTypeEnum: 0 and 6 are titles, 1 is the body, 2 the notes.
+    text: str = ""
+    formats: bytes = b""
+    numberings: bytes = b""
+    links: list[tuple[int, int, int]] = field(default_factory=list)  # Start, end and id.
+    field_positions: set[int] = field(default_factory=set)  # Each holds a `*` for its value.
+
+    def passages(
+        self, fonts: dict[int, str], addresses: dict[int, str], bullets: list[bool | None]
+    ) -> list[Passage]:
+        """`bullets` are those of the master, by depth."""
+        paragraphs, runs = ppt_text_formats(self.formats, len(self.text))
+        cuts = {run.start for run in runs} | {edge for link in self.links for edge in link[:2]}
+        cuts |= self.field_positions | {position + 1 for position in self.field_positions}
+        numberings, counter = dict(enumerate(ppt_numberings(self.numberings))), SlideCounter()
         passages = []
-        for block in blocks:
-            match block.kind:
-                case "paragraph":
-                    passages += join_pieces(self.spans(block.content))
-                case "heading":
-                    passages += as_heading(block.level, join_pieces(self.spans(block.content)))
-                case "list":
-                    for number, item in enumerate(block.list.items, block.list.start):
-                        marker = "-" if block.list.marker == "bullet" else f"{number}."
-                        passages += as_list_item(marker, self.blocks(item.blocks))
-                case "table":
-                    rows = [[self.cell(slot.cell) for slot in row] for row in block.table.grid]
-                    passages += document_table(rows)
-                case "block_quote":
-                    passages += as_quotation(self.blocks(block.blocks))
-                case "code_block" | "math":
-                    passages.append(Passage(block.text.split("\n"), "code"))
+        for line in re.finditer("[^\r]+", self.text):
+            inner = sorted(cut for cut in cuts if line.start() < cut < line.end())
+            spans = pairwise([line.start(), *inner, line.end()])
+            shown = [self.run(span, format_at(runs, span[0]), fonts, addresses) for span in spans]
+            if not (text := join_text(text for text, _ in shown)).strip():
+                continue
+            paragraph, level = format_at(paragraphs, line.start()), None
+            choices = [paragraph.has_bullet, *bullets[paragraph.depth :: -1]]
+            if next((choice for choice in choices if choice is not None), False):
+                entry = (
+                    format_at(runs, line.start()).fields.get(PptField.RUN_SWITCHES, 0) >> 10 & 15
+                )
+                level = numberings.get(entry) or ppt_bullet(paragraph, fonts)
+            label = counter.next_label(paragraph.depth, level)
+            passages += list_paragraph(text, label, paragraph.depth) + run_links(shown)
         return passages
 
-    def cell(self, cell: Any) -> TableCell:
-        return TableCell(self.blocks(cell.blocks) if cell else [])
+    def run(
+        self,
+        span: tuple[int, int],
+        look: PptFormat,
+        fonts: dict[int, str],
+        addresses: dict[int, str],
+    ) -> tuple[str, str]:
+        """A run's text, and the address that it links to."""
+        start, end = span
+        text = joined_surrogates(self.text[start:end]).replace("\v", "\n")
+        if start in self.field_positions:
+            text = ""
+        font = fonts.get(look.fields.get(PptField.FONT, -1), "")
+        symbol_font = fonts.get(look.fields.get(PptField.SYMBOL_FONT, -1), "")
+        text = slide_run_text(text, font, symbol_font)
+        if shift := look.fields.get(PptField.SHIFT):
+            text = Raised(text) if shift > 0 else Lowered(text)
+        keys = (key for first, last, key in self.links if first <= start < last)
+        return text, addresses.get(next(keys, -1), "")
 
-    def spans(self, spans: list[Any]) -> Iterator[str | Passage]:
-        for span in spans:
-            match span.kind:
-                case "text" if span.style.strike:
-                    yield Struck(span.text)
-                case "text" | "math":
-                    yield span.text
-                case "link":
-                    yield from self.spans(span.content)
-                case "line_break":
-                    yield "\n"
-                case "image":
-                    yield from text_aside("image", span.alt or "")
-                case "note_ref" if span.note_id in self.notes:
-                    yield from self.take_note(span.note_id)
 
-    def take_note(self, key: str) -> list[Passage]:
-        note = self.notes.pop(key)
-        passages = as_aside(note.kind, self.blocks(note.blocks))
-        text = "\n".join(line for passage in passages for line in passage.lines)
-        if not (label := GROUP_LABEL.match(text)):
-            return passages
-        if label[1] == "annotation":
-            return text_aside("comment", text[label.end() :])
-        is_repeat = text in self.margins
-        self.margins.add(text)
-        return [] if is_repeat else text_aside(label[1], text[label.end() :])
+def ppt_bullet(paragraph: PptFormat, fonts: dict[int, str]) -> ListLevel:
+    character = chr(paragraph.fields.get(PptField.BULLET_CHARACTER, ord(BULLET)) % 0x10000)
+    font = fonts.get(paragraph.fields.get(PptField.BULLET_FONT, -1), "")
+    return ListLevel("bullet", symbol_text(character, font))
+
+
+def ppt_texts(records: list[OfficeRecord]) -> list[PptText]:
+    """The texts among `records`. Each is one that starts it, and those that follow."""
+    texts: list[PptText] = []
+    link_id = -1
+    for record in records:
+        if record.kind == PptRecord.TEXT_START:
+            texts.append(PptText(unsigned_at(record.data, 0)))
+        elif not texts:
+            continue
+        elif record.kind == PptRecord.WIDE_TEXT:
+            texts[-1].text = text_by_halves(record.data)
+        elif record.kind == PptRecord.NARROW_TEXT:
+            texts[-1].text = record.data.decode("cp1252", "replace")
+        elif record.kind == PptRecord.TEXT_FORMATS:
+            texts[-1].formats = record.data
+        elif record.kind == PptRecord.ACTION:
+            link_id = unsigned_at(record.first(PptRecord.ACTION_FACTS).data, 4)
+        elif record.kind == PptRecord.LINK_SPAN:
+            texts[-1].links.append((signed_at(record.data, 0), signed_at(record.data, 4), link_id))
+        elif record.kind in PPT_FIELD_RECORDS:
+            texts[-1].field_positions.add(unsigned_at(record.data, 0))
+    return texts
+
+
+# === documents/readers/word/cells.py ==============================================================
+# Lays out a word processor's table, whose cells know their edges and not their columns.
+
+EDGE_TOLERANCE_TWIPS = 120  # Rows that people have dragged into line differ by about 2 mm.
+DEFAULT_CELL_TWIPS = 1_440
+MAX_TABLE_DEPTH = 64
+
+
+class EdgedCell(NamedTuple):
+    passages: list[Passage]
+    left: int
+    right: int
+    continues_above: bool = False  # Whether it is merged with the cell above it.
+
+
+def edged_table(rows: list[list[EdgedCell]], tolerance: int = 0) -> list[Passage]:
+    columns: list[int] = []  # The left edge of each.
+    for edge in sorted({cell.left for row in rows for cell in row}):
+        if not columns or edge > columns[-1] + tolerance:
+            columns.append(edge)
+    table: list[list[TableCell]] = []
+    above: dict[int, tuple[list[TableCell], int]] = {}  # By column, a cell's row and index there.
+    for row in rows:
+        cells: list[TableCell] = []
+        origins = {}
+        column = 0
+        for cell in row:
+            first = max(column, bisect_right(columns, cell.left) - 1)
+            cells += [TableCell([])] * (first - column)
+            column = max(first + 1, bisect_right(columns, cell.right - tolerance - 1))
+            if cell.continues_above and first in above and not cell.passages:
+                owner, index = origins[first] = above[first]
+                owner[index] = owner[index]._replace(row_span=owner[index].row_span + 1)
+            else:
+                origins[first] = cells, len(cells)
+                cells.append(TableCell(cell.passages, column - first))
+        table.append(cells)
+        above = origins
+    return document_table(table)
+
+
+class CellEdges(NamedTuple):
+    left: int
+    right: int
+    continues_above: bool = False
+    continues_left: bool = False
+
+
+@dataclass
+class UnfinishedTable:
+    before: list[Passage]  # What stands before it in its text or cell.
+    rows: list[list[EdgedCell]] = field(default_factory=list)
+    cells: list[list[Passage]] = field(default_factory=list)  # Of the row that is being read.
+
+
+@dataclass
+class OpenTables:
+    """DOC and RTF do not enclose a table. Each paragraph says how many tables it stands in."""
+
+    text: RunningText
+    tables: list[UnfinishedTable] = field(default_factory=list)
+
+    def move_to(self, depth: int) -> None:
+        """Call this before a paragraph ends."""
+        while len(self.tables) < min(depth, MAX_TABLE_DEPTH):
+            self.tables.append(UnfinishedTable(self.text.passages))
+            self.text.passages = []
+        while len(self.tables) > depth:
+            self.end_row([])
+            table = self.tables.pop()
+            table.before += edged_table(table.rows, EDGE_TOLERANCE_TWIPS) + self.text.passages
+            self.text.passages = table.before
+
+    def end_cell(self) -> None:
+        self.tables[-1].cells.append(self.text.take_passages())
+
+    def end_row(self, all_edges: list[CellEdges]) -> None:
+        table = self.tables[-1]
+        row: list[EdgedCell] = []
+        for index, passages in enumerate(table.cells):
+            left = row[-1].right if row else 0
+            unknown_edges = CellEdges(left, left + DEFAULT_CELL_TWIPS)
+            edges = all_edges[index] if index < len(all_edges) else unknown_edges
+            if edges.continues_left and row:
+                row[-1] = row[-1]._replace(passages=row[-1].passages + passages, right=edges.right)
+            else:
+                row.append(EdgedCell(passages, edges.left, edges.right, edges.continues_above))
+        table.rows += [row] if row else []
+        table.cells = []
+
+    def finish(self) -> list[Passage]:
+        self.move_to(0)
+        return self.text.finish()
+
+
+# === documents/readers/slides/ppt.py ==============================================================
+# Reads the PPT files of PowerPoint 97 and later.
+
+PPT_SLIDES, PPT_MASTERS, PPT_NOTES = range(3)  # The document's three lists of pages.
+PPT_TITLE_ROLES = (0, 6)
+PPT_BODY_ROLES = (1, 7, 8)  # The whole body, a half and a quarter.
+PPT_PLACEHOLDER_ASIDES = {7: "footer", 8: "footer", 9: "footer", 10: "header"}
+PPT_OBJECT_ENDINGS = {"Excel.Sheet.8": "xls", "Excel.Chart.8": "xls", "Word.Document.8": "doc"}
+PPT_TABLE_SETTING = 0x39F
+PPT_EDGE_TOLERANCE = 8  # In 576ths of an inch.
+
+
+@dataclass
+class PptPage:
+    """A slide, a master or a page of notes."""
+
+    key: int
+    record: OfficeRecord
+    outline: list[PptText]  # The texts of its placeholders, which the document keeps for it.
+    bullets: dict[int, list[bool | None]] = field(default_factory=dict)  # By the role of a text.
+
+
+class PptShape(NamedTuple):
+    passages: list[Passage]
+    top: int = 0
+    left: int = 0
+    right: int = 0
+    is_placeholder: bool = False
+
+    @property
+    def reading_order(self) -> tuple[int, int, int]:
+        """As in a PPTX: the title, what the layout places, then the rest from the top."""
+        if any(passage.level for passage in self.passages):
+            return 0, 0, 0
+        return (1, 0, 0) if self.is_placeholder else (2, self.top, self.left)
+
+
+def read_ppt(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    deck = PptDeck(OleStreams(data))
+    slides = list(deck.pages(PPT_SLIDES))
+    sections = [Section({"slide": n}, deck.slide(slide)) for n, slide in enumerate(slides, 1)]
+    if master_texts := deck.master_texts():
+        sections.append(Section({}, master_texts))
+    lost = [str(n) for n, slide in enumerate(slides, 1) if slide.record is NO_RECORD]
+    problems = [f"Part of it could not be read: slide {', '.join(lost)}."] if lost else []
+    return Contents(sections, problems, deck.store.pictures, deck.children)
+
+
+def ppt_directory(stream: bytes, offset: int) -> tuple[dict[int, int], int]:
+    """Where the latest version of each page is, and the document's id. Each save adds an edit."""
+    last_edit = record_at(stream, offset)
+    if last_edit.kind != PptRecord.EDIT:
+        raise ToolError("is damaged, or from PowerPoint 95 or earlier. Save it as PPTX.")
+    if len(last_edit.data) > 28:  # It then says where the key is.
+        raise ToolError("is encrypted. Save a copy without a password.")
+    offsets: dict[int, int] = {}
+    for table in ppt_directories(stream, offset):
+        numbers = iter(struct.unpack_from(f"<{len(table) // 4}I", table))
+        for head in numbers:
+            count, first = divmod(head, 0x100000)
+            for key in range(first, first + count):
+                offsets.setdefault(key, next(numbers, 0))
+    return offsets, unsigned_at(last_edit.data, 16)
+
+
+def ppt_directories(stream: bytes, offset: int) -> Iterator[bytes]:
+    """The directory of each edit, from the one at `offset` back to the first."""
+    while (edit := record_at(stream, offset)).kind == PptRecord.EDIT:
+        yield record_at(stream, unsigned_at(edit.data, 12)).data
+        later, offset = offset, unsigned_at(edit.data, 8)
+        if offset >= later:  # The chain is broken, so look through the file.
+            found = [x.data for x in office_records(stream) if x.kind == PptRecord.DIRECTORY]
+            yield from reversed(found)
+            return
+
+
+def ppt_object_bytes(record: OfficeRecord) -> bytes:
+    return inflated(record.data[4:]) if record.instance else record.data
+
+
+def ppt_strings(record: OfficeRecord) -> dict[int, str]:
+    return {child.instance: wide_text(child.data) for child in record.children(PptRecord.STRING)}
+
+
+def ppt_additions(record: OfficeRecord, kind: int) -> list[OfficeRecord]:
+    """The records of one kind that later versions have added to a document, slide or shape."""
+    lists = record.children(PptRecord.ADDITION_LIST)
+    blobs = (blob for found in lists for blob in found.descendants(PptRecord.ADDITIONS))
+    return [child for blob in blobs for child in blob.children(kind)]
+
+
+class PptDeck:
+    def __init__(self, streams: OleStreams) -> None:
+        # A file that PowerPoint 95 can open too has the later version in a folder.
+        folder = "PP97_DUALSTORAGE/" if streams.file.exists("PP97_DUALSTORAGE") else ""
+        self.stream = streams.read(f"{folder}PowerPoint Document")
+        last_edit = unsigned_at(streams.read(f"{folder}Current User"), 16)
+        self.offsets, key = ppt_directory(self.stream, last_edit)
+        self.document = self.stored(key)
+        if self.document is NO_RECORD:
+            raise ValueError("its list of slides is missing")
+        fonts = self.document.descendants(PptRecord.FONT)
+        self.fonts = {font.instance: wide_text(font.data[:64]) for font in fonts}
+        self.addresses = {
+            unsigned_at(link.first(PptRecord.LINK_ID).data, 0): ppt_strings(link).get(1, "")
+            for link in self.document.descendants(PptRecord.LINK)
+        }
+        entries = list(self.document.descendants(PICTURE_ENTRY_RECORD))
+        self.store = PictureStore(entries, partial(streams.read, f"{folder}Pictures"))
+        self.children = InnerFiles()
+        self.objects = {
+            unsigned_at(record.first(PptRecord.OBJECT_FACTS).data, 8): record
+            for record in self.document.descendants(PptRecord.OBJECT)
+        }
+        self.numberings = dict(self.outline_numberings())
+        self.masters = {master.key: master for master in self.pages(PPT_MASTERS)}
+        self.used_masters: dict[int, PptPage] = {}
+        self.notes = {notes.key: notes for notes in self.pages(PPT_NOTES)}
+
+    def stored(self, key: int) -> OfficeRecord:
+        return record_at(self.stream, self.offsets.get(key, len(self.stream)))
+
+    def outline_numberings(self) -> Iterator[tuple[tuple[int, int], bytes]]:
+        """By a slide's id and the number of a text in it."""
+        for listing in ppt_additions(self.document, PptRecord.OUTLINE_NUMBERINGS):
+            records = listing.children()
+            for head, numberings in zip(records[::2], records[1::2], strict=False):
+                yield (unsigned_at(head.data, 0), head.instance), numberings.data
+
+    def pages(self, kind: int) -> Iterator[PptPage]:
+        groups: list[list[OfficeRecord]] = []
+        for listing in self.document.children(PptRecord.SLIDE_LIST):
+            for record in listing.children() if listing.instance == kind else []:
+                if record.kind == PptRecord.SLIDE_ENTRY:
+                    groups.append([record])
+                elif groups:
+                    groups[-1].append(record)
+        for entry, *records in groups:
+            key, record = unsigned_at(entry.data, 12), self.stored(unsigned_at(entry.data, 0))
+            page = PptPage(key, record, ppt_texts(records))
+            for index, text in enumerate(page.outline):
+                text.numberings = self.numberings.get((key, index), b"")
+            for formats in record.children(PptRecord.MASTER_FORMATS):
+                page.bullets[formats.instance] = ppt_master_bullets(formats)
+            yield page
+
+    def slide(self, slide: PptPage) -> list[Passage]:
+        facts = slide.record.first(PptRecord.SLIDE_FACTS).data
+        if master := self.masters.get(unsigned_at(facts, 12)):
+            self.used_masters[master.key] = master
+            slide.bullets = master.bullets
+        passages = [passage for shape in self.page_shapes(slide) for passage in shape.passages]
+        if not any(passage.aside == "footer" for passage in passages):
+            passages += self.footer(slide)
+        passages.sort(key=lambda passage: passage.aside in ("header", "footer"))
+        if notes := self.notes.get(unsigned_at(facts, 16)):
+            texts = [p for shape in self.page_shapes(notes) for p in shape.passages]
+            texts = [p for p in texts if p.aside not in ("header", "footer")]
+            passages += as_aside("speaker notes", texts)
+        for comment in map(ppt_strings, ppt_additions(slide.record, PptRecord.COMMENT)):
+            passages += text_aside(
+                "comment", comment.get(1, "").replace("\r", "\n"), comment.get(0, "")
+            )
+        return passages
+
+    def footer(self, slide: PptPage) -> list[Passage]:
+        """The slide's own footer, or else the one for all slides."""
+        records = slide.record.children(PptRecord.MARGINS) + self.document.children(
+            PptRecord.MARGINS
+        )
+        for record in records:
+            if record.instance != 4:  # That one is for the pages of notes.
+                is_shown = unsigned_at(record.first(PptRecord.MARGIN_SWITCHES).data, 2, 2) & 0x20
+                return text_aside("footer", ppt_strings(record).get(2, "") if is_shown else "")
+        return []
+
+    def master_texts(self) -> list[Passage]:
+        shapes = [shape for page in self.used_masters.values() for shape in self.page_shapes(page)]
+        passages = [p for shape in shapes if not shape.is_placeholder for p in shape.passages]
+        texts = {str(passage.lines): passage for passage in passages if not passage.aside}
+        return as_aside("slide master", list(texts.values()))
+
+    def page_shapes(self, page: PptPage) -> list[PptShape]:
+        drawings = page.record.children(PptRecord.DRAWING)
+        members = [x for drawing in drawings for x in drawing.first(SHAPE_GROUP_RECORD).children()]
+        return self.shapes(page, members)
+
+    def shapes(self, page: PptPage, members: list[OfficeRecord]) -> list[PptShape]:
+        shapes = [
+            self.shape(page, member) if member.kind == SHAPE_RECORD else self.group(page, member)
+            for member in members
+        ]
+        return sorted(shapes, key=lambda shape: shape.reading_order)
+
+    def group(self, page: PptPage, group: OfficeRecord) -> PptShape:
+        """A group's first shape stands for the whole. A table is a group of cells and lines."""
+        head, *members = group.children() or [NO_RECORD]
+        shapes = self.shapes(page, members)
+        passages = [passage for shape in shapes for passage in shape.passages]
+        if unsigned_at(drawn_shape_settings(head.children()).get(PPT_TABLE_SETTING, b""), 0) & 1:
+            filled = [shape for shape in shapes if shape.passages]
+            rows = [
+                [EdgedCell(cell.passages, cell.left, cell.right) for cell in row]
+                for _, row in groupby(filled, key=lambda cell: cell.top)
+            ]
+            passages = edged_table(rows, PPT_EDGE_TOLERANCE)
+        return self.shape(page, head)._replace(passages=passages)
+
+    def shape(self, page: PptPage, shape: OfficeRecord) -> PptShape:
+        records = shape.children()
+        parts = {record.kind: record for record in records}
+        data = parts.get(PptRecord.SHAPE_DATA, NO_RECORD)
+        placeholder = b"".join(record.data for record in data.children(PptRecord.PLACEHOLDER))
+        passages = self.shape_text(page, parts.get(PptRecord.SHAPE_TEXT, NO_RECORD), data)
+        if kind := PPT_PLACEHOLDER_ASIDES.get(unsigned_at(placeholder, 4, 1)):
+            passages = as_aside(kind, passages)
+        if page.key not in self.masters:
+            passages += self.store.shape_passages(drawn_shape_settings(records))
+        for reference in data.children(PptRecord.OBJECT_ID):
+            passages += self.embedded_object(unsigned_at(reference.data, 0))
+        for action in data.children(PptRecord.ACTION):
+            key = unsigned_at(action.first(PptRecord.ACTION_FACTS).data, 4)
+            passages += link_aside("", self.addresses.get(key, ""))
+        if bounds := parts.get(PptRecord.CHILD_BOUNDS):
+            left, top, right = (signed_at(bounds.data, offset) for offset in (0, 4, 8))
+        else:
+            box = parts.get(PptRecord.BOUNDS, NO_RECORD).data
+            top, left, right = (signed_at(box, n * len(box) // 4, len(box) // 4) for n in range(3))
+        return PptShape(passages, top, left, right, is_placeholder=bool(placeholder))
+
+    def embedded_object(self, key: int) -> list[Passage]:
+        """Marks another program's object. A workbook or a text becomes a child document."""
+        record = self.objects.get(key, NO_RECORD)
+        program = ppt_strings(record).get(2, "")
+        if ending := PPT_OBJECT_ENDINGS.get(program):
+            place = unsigned_at(record.first(PptRecord.OBJECT_FACTS).data, 16)
+            name = f"object{len(self.children) + 1}.{ending}"
+            program = self.children.add(name, lambda: ppt_object_bytes(self.stored(place)))
+        return text_aside("object", program)
+
+    def shape_text(self, page: PptPage, box: OfficeRecord, data: OfficeRecord) -> list[Passage]:
+        records = box.children()
+        texts = ppt_texts(records)
+        for text, numberings in zip(texts, ppt_additions(data, PptRecord.NUMBERINGS), strict=False):
+            text.numberings = numberings.data
+        for record in records:
+            if record.kind == PptRecord.OUTLINE_TEXT_NUMBER:
+                texts += page.outline[unsigned_at(record.data, 0) :][:1]
+        passages = []
+        for text in texts:
+            bullets = page.bullets.get(1 if text.role in PPT_BODY_ROLES else text.role, [])
+            found = text.passages(self.fonts, self.addresses, bullets)
+            is_title = text.role in PPT_TITLE_ROLES
+            passages += as_heading(SLIDE_TITLE_LEVEL, found) if is_title else found
+        return passages
+
+
+# === documents/readers/web/books.py ===============================================================
+# Reads EPUB books.
+
+CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
+ADDRESS_SCHEME = re.compile(r"\w+:")
+
+
+def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    book = Package(data)
+    index = book.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    listing = book.xml(index)
+    files = {item.get("id"): item.get("href") for item in listing.iter("{*}item")}
+    spine = [entry.get("idref") for entry in listing.iter("{*}itemref")]
+    chapters = [member_name(index, files.get(entry, entry)) for entry in spine]
+    if encrypted_members(book) & set(chapters):
+        raise ToolError("is encrypted with DRM. Get a copy without it.")
+    passages = text_aside("title", listing.findtext(".//{*}title", ""))
+    problems: list[str] = []
+    sheets: dict[str, StyleSheet] = {}
+    for number, chapter in enumerate(chapters, 1):
+        try:
+            passages += BookChapter(book, chapter, sheets).passages()
+        except Exception:  # zipfile, zlib and lxml each have errors of their own.
+            problems.append(f"Chapter {number} ({chapter}) is damaged, and was not read.")
+    return Contents(split_at_headings(passages), problems, book.pictures)
+
+
+class BookChapter(HtmlPage):
+    """A page whose pictures and style sheets are other members of the book."""
+
+    def __init__(self, book: Package, name: str, sheets: dict[str, StyleSheet]) -> None:
+        super().__init__(book.pictures)
+        self.book = book
+        self.name = name
+        self.sheets = sheets  # Those that earlier chapters have read.
+
+    def passages(self) -> list[Passage]:
+        source = decode_document(self.book.read(self.name))
+        if not CHAPTER_ROOT.search(source):  # The HTML parser would take any bytes for text.
+            raise ValueError("no markup")
+        return self.read(source, with_title=False)
+
+    def add_style_sheet(self, element: XmlElement) -> None:
+        super().add_style_sheet(element)
+        name = member_name(self.name, element.get("href", ""))
+        if element.get("rel", "").lower() == "stylesheet" and self.book.find(name):
+            if name not in self.sheets:
+                self.sheets[name] = StyleSheet()
+                self.sheets[name].add(self.book.read(name).decode(errors="replace"))
+            for selector, settings in self.sheets[name].rules.items():
+                self.styles.rules[selector] = self.styles.rules.get(selector, {}) | settings
+
+    def picture(self, address: str, description: str) -> list[Passage]:
+        if ADDRESS_SCHEME.match(address):
+            return super().picture(address, description)
+        return self.book.picture(member_name(self.name, address), description)
+
+    def link(self, label: str, address: str) -> list[Passage]:
+        return super().link(label, address) if ADDRESS_SCHEME.match(address) else []
+
+
+def encrypted_members(book: Package) -> set[str]:
+    if "META-INF/encryption.xml" not in book.names:
+        return set()
+    references = book.xml("META-INF/encryption.xml").iter("{*}CipherReference")
+    return {member_name("", reference.get("URI", "")) for reference in references}
+
+
+# === documents/readers/word/doc_file.py ===========================================================
+# The structures of a Word 97 file: its text, and where each formatting begins.
+#
+# The layouts are those of Microsoft's [MS-DOC], whose names the comments give. All the text is in
+# one sequence, the body first, and a position counts the characters before it.
+
+DOC_STORIES = ("body", "footnote", "margin", "macro", "comment", "endnote", "box", "margin box")
+FORMAT_PAGE_BYTES = 512
+OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)  # By a Sprm's top three bits. With 0, a length follows.
+ROW_DEFINITION_SPRM = 0xD608
+
+
+class DocTable(IntEnum):
+    """Where the file's header (FibRgFcLcb97) lists each structure."""
+
+    STYLES = 1
+    FOOTNOTE_MARKS = 2
+    FOOTNOTES = 3
+    COMMENT_MARKS = 4
+    COMMENTS = 5
+    MARGINS = 11
+    RUN_PAGES = 12
+    PARAGRAPH_PAGES = 13
+    FONTS = 15
+    PIECES = 33
+    AUTHORS = 36
+    ANCHOR_IDS = 37
+    SHAPES = 40
+    MARGIN_SHAPES = 41
+    ANCHOR_STARTS = 42
+    ANCHOR_ENDS = 43
+    ENDNOTE_MARKS = 46
+    ENDNOTES = 47
+    DRAWINGS = 50
+    BOXES = 56
+    MARGIN_BOXES = 58
+    LISTS = 73
+    LIST_INSTANCES = 74
+
+
+class DocPiece(NamedTuple):
+    """A stretch of the text that is stored in one place."""
+
+    position: int
+    offset: int
+    end_offset: int
+    character_bytes: int
+    changes: bytes  # Formatting that a fast save has added.
+
+
+def position_table(data: bytes, item_bytes: int) -> tuple[list[int], list[bytes]]:
+    """A Plc: positions, and then an item for each of them but the last."""
+    if len(data) < 4:
+        return [], []
+    count = (len(data) - 4) // (4 + item_bytes)
+    positions, start = struct.unpack_from(f"<{count + 1}i", data), 4 * (count + 1)
+    offsets = (start + index * item_bytes for index in range(count))
+    return list(positions), [data[offset : offset + item_bytes] for offset in offsets]
+
+
+def doc_settings(data: bytes) -> dict[int, bytes]:
+    """A grpprl: the operand of each formatting instruction, by its code."""
+    settings, offset = {}, 0
+    while offset + 2 < len(data):
+        code = data[offset] | data[offset + 1] << 8
+        size, offset = OPERAND_BYTES[code >> 13], offset + 2
+        if code == ROW_DEFINITION_SPRM:
+            size, offset = max(unsigned_at(data, offset, 2) - 1, 0), offset + 2
+        elif not size:
+            size, offset = data[offset], offset + 1
+        settings[code] = data[offset : offset + size]
+        offset += size
+    return settings
+
+
+class DocFile:
+    def __init__(self, streams: OleStreams) -> None:
+        self.streams = streams
+        self.main = streams.read("WordDocument")
+        self.tables = streams.read("1Table" if unsigned_at(self.main, 10, 2) & 0x200 else "0Table")
+        lengths = struct.unpack_from("<8I", self.main, 0x4C)
+        self.starts = dict(zip(DOC_STORIES, accumulate(lengths, initial=0), strict=False))
+        self.pieces = list(self.read_pieces())
+        if not self.pieces:
+            raise ValueError("its table of text is missing")
+        self.text = "".join(map(self.piece_text, self.pieces))
+        self.is_cut_short = any(piece.end_offset > len(self.main) for piece in self.pieces)
+
+    def table_offset(self, table: DocTable) -> int:
+        return unsigned_at(self.main, 0x9A + 8 * table)
+
+    def table(self, table: DocTable) -> bytes:
+        start = self.table_offset(table)
+        return self.tables[start : start + unsigned_at(self.main, 0x9E + 8 * table)]
+
+    def positions(self, table: DocTable, item_bytes: int = 0) -> tuple[list[int], list[bytes]]:
+        return position_table(self.table(table), item_bytes)
+
+    def read_pieces(self) -> Iterator[DocPiece]:
+        data, offset = self.table(DocTable.PIECES), 0
+        changes = []
+        while data[offset : offset + 1] == b"\1":
+            size = unsigned_at(data, offset + 1, 2)
+            changes.append(data[offset + 3 : offset + 3 + size])
+            offset += 3 + size
+        positions, items = position_table(data[offset + 5 :], 8)
+        for start, end, item in zip(positions, positions[1:], items, strict=False):
+            place, change = unsigned_at(item, 2), unsigned_at(item, 6, 2)
+            width = 1 if place & 0x40000000 else 2
+            place = (place & 0x3FFFFFFF) // 2 if width == 1 else place
+            added = b"".join(changes[change >> 1 :][:1]) if change & 1 else b""
+            yield DocPiece(start, place, place + width * (end - start), width, added)
+
+    def piece_text(self, piece: DocPiece) -> str:
+        data = self.main[piece.offset : piece.end_offset]
+        if piece.character_bytes == 1:
+            return data.decode("cp1252", "replace")
+        return text_by_halves(data[: len(data) // 2 * 2])
+
+    def stored_formats(self, table: DocTable) -> tuple[list[int], list[bytes]]:
+        """The offset in the file at which each run or paragraph ends, and its formatting."""
+        ends: list[int] = []
+        formats: list[bytes] = []
+        is_paragraphs = table is DocTable.PARAGRAPH_PAGES
+        for item in self.positions(table, 4)[1]:
+            start = FORMAT_PAGE_BYTES * (unsigned_at(item, 0) & 0x3FFFFF)
+            page = self.main[start : start + FORMAT_PAGE_BYTES]
+            if len(page) < FORMAT_PAGE_BYTES:
+                continue
+            count, step = page[-1], 13 if is_paragraphs else 1
+            ends += struct.unpack_from(f"<{count}I", page, 4)
+            for half_offset in page[4 * (count + 1) :: step][:count]:
+                formats.append(format_in_page(page, 2 * half_offset, is_paragraphs))
+        return ends, formats
+
+    def run_formats(self) -> dict[int, bytes]:
+        """The formatting that begins at each position."""
+        ends, formats = self.stored_formats(DocTable.RUN_PAGES)
+        found = {}
+        for piece in self.pieces:
+            start = piece.offset
+            for index in range(bisect_right(ends, start), bisect_left(ends, piece.end_offset) + 1):
+                position = piece.position + (start - piece.offset) // piece.character_bytes
+                found[position] = (formats[index] if index < len(ends) else b"") + piece.changes
+                start = ends[index] if index < len(ends) else start
+        return found
+
+    def paragraph_formats(self) -> dict[int, bytes]:
+        """Each paragraph's style number and formatting, by the position of its mark."""
+        ends, formats = self.stored_formats(DocTable.PARAGRAPH_PAGES)
+        found = {}
+        for piece in self.pieces:
+            first, last = bisect_right(ends, piece.offset), bisect_right(ends, piece.end_offset)
+            for end, stored in zip(ends[first:last], formats[first:last], strict=True):
+                position = piece.position + (end - piece.offset) // piece.character_bytes - 1
+                found[position] = stored.ljust(2, b"\0") + piece.changes
+        return found
+
+    def comment_anchors(self) -> dict[int, tuple[int, int]]:
+        """The start and end of the words that comments mark, by the id that a comment gives."""
+        ids, ends = self.table(DocTable.ANCHOR_IDS), self.positions(DocTable.ANCHOR_ENDS)[0]
+        starts, items = self.positions(DocTable.ANCHOR_STARTS, 4)
+        return {
+            signed_at(ids, 10 + 12 * index): (starts[index], ends[unsigned_at(item, 0, 2)])
+            for index, item in enumerate(items)
+            if unsigned_at(item, 0, 2) < len(ends)
+        }
+
+
+def format_in_page(page: bytes, offset: int, is_paragraph: bool) -> bytes:
+    if not offset:
+        return b""
+    size = page[offset]
+    if is_paragraph and not size:
+        return page[offset + 2 : offset + 2 + 2 * page[offset + 1]]
+    return page[offset + 1 : offset + 1 + (2 * size - 1 if is_paragraph else size)]
+
+
+def counted_text(data: bytes, offset: int) -> tuple[str, int]:
+    """An Xst, which is text after its length, and the offset of its end."""
+    end = offset + 2 + 2 * unsigned_at(data, offset, 2)
+    return data[offset + 2 : end].decode("utf-16-le", "replace"), end
+
+
+# === documents/readers/word/doc_formats.py ========================================================
+# What a Word 97 file's styles, lists and formatting instructions make of a paragraph or a run.
+
+SCRIPTS_BY_CODE: dict[bytes, type[str]] = {b"\1": Raised, b"\2": Lowered}
+
+
+class Sprm(IntEnum):
+    """The codes of the formatting instructions that matter here."""
+
+    DELETED = 0x0800
+    FIELD_DATA = 0x0806
+    STRIKE = 0x0837
+    HIDDEN = 0x083C
+    IN_TABLE = 0x2416
+    ENDS_ROW = 0x2417
+    ENDS_INNER_CELL = 0x244B
+    ENDS_INNER_ROW = 0x244C
+    LIST_DEPTH = 0x260A
+    OUTLINE_LEVEL = 0x2640
+    SCRIPT = 0x2A48
+    DOUBLE_STRIKE = 0x2A53
+    LIST = 0x460B
+    SHIFT = 0x4845
+    RUN_STYLE = 0x4A30
+    FONT = 0x4A4F
+    LONG_FORMAT = 0x6646
+    TABLE_DEPTH = 0x6649
+    DATA_OFFSET = 0x6A03
+    SYMBOL = 0x6A09
+
+
+class DocStyle(NamedTuple):
+    parent: int
+    level: int  # Of a built-in heading.
+    paragraph: bytes
+    run: bytes
+
+
+class DocParagraph(NamedTuple):
+    style: int
+    level: int
+    list_number: int
+    depth: int
+    table_depth: int
+    ends_inner_cell: bool
+    row: list[CellEdges] | None  # If this is the mark that ends a table's row.
+
+
+class DocRun(NamedTuple):
+    look: RunLook
+    symbol: str  # What each of its characters shows instead.
+    data_offset: int | None  # Of its picture or form field.
+    is_form_field: bool
+
+
+@dataclass
+class DocFormats:
+    file: DocFile
+    paragraphs: dict[bytes, DocParagraph] = field(default_factory=dict)
+    runs: dict[tuple[int, bytes], DocRun] = field(default_factory=dict)
+    style_settings: dict[int, tuple[dict[int, bytes], dict[int, bytes]]] = field(
+        default_factory=dict
+    )
+
+    @cached_property
+    def fonts(self) -> dict[int, str]:
+        data, offset = self.file.table(DocTable.FONTS), 4
+        names: list[str] = []
+        while offset < len(data):
+            names.append(wide_text(data[offset + 40 : offset + 1 + data[offset]]))
+            offset += 1 + data[offset]
+        return dict(enumerate(names))
+
+    @cached_property
+    def styles(self) -> dict[int, bytes]:
+        data = self.file.table(DocTable.STYLES)
+        offset = 2 + unsigned_at(data, 0, 2)
+        styles = {}
+        for index in range(unsigned_at(data, 2, 2)):
+            size = unsigned_at(data, offset, 2)
+            styles[index] = data[offset + 2 : offset + 2 + size]
+            offset += 2 + size
+        return styles
+
+    def style(self, index: int) -> DocStyle:
+        """An STD: numbers, a name, and then a paragraph's formatting, a run's, or both."""
+        data = self.styles.get(index, b"")
+        identity, kind_and_parent = unsigned_at(data, 0, 2) & 0xFFF, unsigned_at(data, 2, 2)
+        offset = counted_text(data, unsigned_at(self.file.table(DocTable.STYLES), 4, 2))[1] + 2
+        paragraph = b""
+        if kind_and_parent & 15 == 1:
+            size = unsigned_at(data, offset, 2)
+            paragraph = data[offset + 4 : offset + 2 + size]
+            offset += 2 + size + size % 2
+        run = data[offset + 2 : offset + 2 + unsigned_at(data, offset, 2)]
+        return DocStyle(kind_and_parent >> 4, identity if identity <= 9 else 0, paragraph, run)
+
+    def inherited(self, index: int) -> tuple[dict[int, bytes], dict[int, bytes]]:
+        """A style's settings for a paragraph and for a run, with those of its ancestors."""
+        if index not in self.style_settings:
+            self.style_settings[index] = {}, {}  # In case the styles are based on each other.
+            if self.styles.get(index):
+                style = self.style(index)
+                paragraph, run = self.inherited(style.parent)
+                if style.level:
+                    paragraph = paragraph | {Sprm.OUTLINE_LEVEL: bytes([style.level - 1])}
+                paragraph = paragraph | doc_settings(style.paragraph)
+                self.style_settings[index] = paragraph, with_run_settings(run, style.run)
+        return self.style_settings[index]
+
+    def paragraph(self, stored: bytes) -> DocParagraph:
+        if found := self.paragraphs.get(stored):
+            return found
+        style = unsigned_at(stored, 0, 2)
+        settings = self.inherited(style)[0] | doc_settings(stored[2:])
+        if place := settings.get(Sprm.LONG_FORMAT):
+            data, start = self.file.streams.read("Data"), unsigned_at(place, 0) + 2
+            settings |= doc_settings(data[start : start + unsigned_at(data, start - 2, 2)])
+
+        def number(code: Sprm, default: int = 0) -> int:
+            return signed_at(settings[code], 0) if code in settings else default
+
+        ends_row = number(Sprm.ENDS_ROW) or number(Sprm.ENDS_INNER_ROW)
+        self.paragraphs[stored] = DocParagraph(
+            style,
+            level=(number(Sprm.OUTLINE_LEVEL, 9) + 1) % 10,
+            list_number=abs(number(Sprm.LIST)),
+            depth=min(max(number(Sprm.LIST_DEPTH), 0), 8),
+            table_depth=max(number(Sprm.TABLE_DEPTH), number(Sprm.IN_TABLE), 0),
+            ends_inner_cell=bool(number(Sprm.ENDS_INNER_CELL)),
+            row=doc_row_edges(settings.get(ROW_DEFINITION_SPRM, b"\0")) if ends_row else None,
+        )
+        return self.paragraphs[stored]
+
+    def run(self, paragraph_style: int, stored: bytes) -> DocRun:
+        if found := self.runs.get((paragraph_style, stored)):
+            return found
+        settings = self.inherited(paragraph_style)[1]
+        if style := doc_settings(stored).get(Sprm.RUN_STYLE):
+            settings = settings | self.inherited(unsigned_at(style, 0))[1]
+        settings = with_run_settings(settings, stored)
+        shifted = script_of_shift(signed_at(settings.get(Sprm.SHIFT, b""), 0))
+        look = PLAIN_LOOK._replace(
+            script=SCRIPTS_BY_CODE.get(settings.get(Sprm.SCRIPT, b""), shifted),
+            is_struck=b"\1" in (settings.get(Sprm.STRIKE), settings.get(Sprm.DOUBLE_STRIKE)),
+            is_hidden=settings.get(Sprm.HIDDEN) == b"\1",
+            is_deleted=settings.get(Sprm.DELETED) == b"\1",
+        )
+        symbol = ""
+        if choice := settings.get(Sprm.SYMBOL):
+            font = self.fonts.get(unsigned_at(choice, 0, 2), "")
+            symbol = inserted_symbol(unsigned_at(choice, 2, 2), font)
+        else:
+            look = look.in_font(self.font_in(settings))
+        offset = (
+            unsigned_at(settings[Sprm.DATA_OFFSET], 0) if Sprm.DATA_OFFSET in settings else None
+        )
+        found = DocRun(look, symbol, offset, settings.get(Sprm.FIELD_DATA) == b"\1")
+        self.runs[paragraph_style, stored] = found
+        return found
+
+    def font_in(self, settings: dict[int, bytes]) -> str:
+        return self.fonts.get(unsigned_at(settings.get(Sprm.FONT, b""), 0), "")
+
+    @cached_property
+    def counters(self) -> dict[int, ListCounter]:
+        """Each list (LFO) by its number. It changes a definition (LSTF) that others may share."""
+        data = self.file.table(DocTable.LIST_INSTANCES)
+        count = min(unsigned_at(data, 0), len(data) // 16)
+        definitions, counters, offset = self.list_definitions(), {}, 4 + 16 * count
+        for index in range(count):
+            definition = definitions.get(unsigned_at(data, 4 + 16 * index), ListCounter({}))
+            counter = counters[index + 1] = ListCounter(dict(definition.levels), definition.counts)
+            offset += 4
+            for _ in range(unsigned_at(data, 16 + 16 * index, 1)):
+                start, flags = signed_at(data, offset), unsigned_at(data, offset + 4)
+                depth, offset = flags & 15, offset + 8
+                if flags & 0x20:
+                    counter.levels[depth], offset = self.list_level(data, offset)
+                    start = counter.levels[depth].start
+                if flags & 0x10:
+                    counter.restart(depth, start)
+        return counters
+
+    def list_definitions(self) -> dict[int, ListCounter]:
+        data = self.file.table(DocTable.LISTS)
+        count = unsigned_at(data, 0, 2)
+        offset = self.file.table_offset(DocTable.LISTS) + 2 + 28 * count  # The levels follow.
+        definitions = {}
+        for start in range(2, 2 + 28 * count, 28):
+            counter = definitions[unsigned_at(data, start)] = ListCounter({})
+            has_one_level = unsigned_at(data, start + 26, 1) & 1
+            for depth in range(1 if has_one_level else 9):
+                counter.levels[depth], offset = self.list_level(self.file.tables, offset)
+        return definitions
+
+    def list_level(self, data: bytes, offset: int) -> tuple[ListLevel, int]:
+        """An LVL, and the offset of its end."""
+        head = data[offset : offset + 28].ljust(28, b"\0")
+        start, code, flags, run_size, paragraph_size, restart = struct.unpack("<iBB18xBBBx", head)
+        offset += 28 + paragraph_size + run_size
+        text, end = counted_text(data, offset)
+        style, template = numbering_by_code(code), binary_template(text)
+        if style == "bullet":
+            font = self.font_in(doc_settings(data[offset - run_size : offset]))
+            template = symbol_text(template, font)
+        return ListLevel(style, template, start, restart if flags & 8 else None, flags & 4 > 0), end
+
+
+def with_run_settings(inherited: dict[int, bytes], stored: bytes) -> dict[int, bytes]:
+    """A switch may also say "as in the style" (0x80) or "the opposite" (0x81)."""
+    settings = inherited | doc_settings(stored)
+    for code in (Sprm.DELETED, Sprm.STRIKE, Sprm.HIDDEN):
+        if settings.get(code) in (b"\x80", b"\x81"):
+            is_on = (inherited.get(code) == b"\1") != (settings[code] == b"\x81")
+            settings[code] = bytes([is_on])
+    return settings
+
+
+def doc_row_edges(definition: bytes) -> list[CellEdges]:
+    """A TDefTableOperand: the number of cells, their edges, and 20 bytes on each."""
+    count = unsigned_at(definition, 0, 1)
+    cells = []
+    for index in range(count):
+        left, right = (signed_at(definition, 1 + 2 * edge, 2) for edge in (index, index + 1))
+        flags = unsigned_at(definition, 3 + 2 * count + 20 * index, 2)
+        cells.append(CellEdges(left, right, flags >> 5 & 3 == 1, flags & 3 == 2))
+    return cells
+
+
+def doc_form_value(data: bytes) -> str:
+    """What a check box or a list shows, given its FFData."""
+    flags = unsigned_at(data, 4, 2)
+    kind, result = flags & 3, flags >> 2 & 31
+    offset = counted_text(data, 10)[1] + 2  # After its name.
+    if result == UNSET_FORM_RESULT:
+        result = unsigned_at(data, offset, 2)
+    if kind != 2:
+        return check_box(bool(result)) if kind == 1 else ""
+    offset += 2
+    for _ in range(5):  # Its format, two help texts and two macros.
+        offset = counted_text(data, offset)[1] + 2
+    entry, offset = "", offset + 6
+    for _ in range(result + 1):
+        entry, offset = counted_text(data, offset)
+    return entry
+
+
+# === documents/readers/word/doc.py ================================================================
+# Reads the DOC files of Word 97 and later.
+
+FIRST_WORD_97_VERSION = 0x6A
+DOC_PARAGRAPH_MARK = re.compile("[\r\x07\x0c]")  # A paragraph's, a cell's and a section's.
+DOC_CONTROL = re.compile("([\x00-\x08\x0b-\x1f])")
+DOC_CHARACTERS = {"\x0b": "\n", "\x0c": "\n", "\x0e": "\n", "\x1e": "-"}
+MARGIN_ORDER = ("header", "header", "footer", "footer", "header", "footer")  # In each section.
+
+
+class DocEvent(NamedTuple):
+    """Something that a table in the file attaches to a position."""
+
+    kind: str
+    key: int = 0  # Of an anchor or a shape.
+    span: tuple[int, int] = (0, 0)  # Of a note's text.
+    author: str = ""
+
+
+def read_doc(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    streams = OleStreams(data)
+    header = streams.read("WordDocument")[:12]
+    if not header:
+        raise ValueError("it has no Word document in it")
+    if unsigned_at(header, 2, 2) < FIRST_WORD_97_VERSION:
+        return read_word_95(data)
+    if unsigned_at(header, 10, 2) & 0x100:
+        raise ToolError("is encrypted. Save a copy without a password.")
+    document = DocDocument(DocFile(streams))
+    body = document.story(0, document.file.starts["footnote"])
+    margins = margin_asides(document.margins())
+    sections = split_at_headings(margins + body + document.unplaced_boxes())
+    problems = ["It is cut short. Get a new copy."] if document.file.is_cut_short else []
+    return Contents(sections, problems, document.store.pictures)
+
+
+def read_word_95(data: bytes) -> Contents:
+    from office_oxide import Document
+
+    lines = Document.from_bytes(data, "doc").plain_text().splitlines()
+    passages = [Passage([line.rstrip()]) for line in lines if line.strip()]
+    problem = "It is from Word 95 or earlier, so symbols and list numbers are not read."
+    return Contents(split_at_headings(passages), [f"{problem} Save it as DOCX."])
+
+
+class DocDocument:
+    def __init__(self, file: DocFile) -> None:
+        self.file = file
+        self.formats = DocFormats(file)
+        self.paragraph_formats = file.paragraph_formats()
+        self.run_formats = file.run_formats()
+        self.run_starts = sorted(self.run_formats)
+        self.events: dict[int, list[DocEvent]] = {}
+        for position, event in (*self.anchors(), *self.notes(), *self.shape_marks()):
+            self.events.setdefault(position, []).append(event)
+        self.cuts = sorted({*self.run_starts, *self.events})
+        self.boxes = dict(self.text_boxes())  # Those not yet placed.
+        self.drawings = file.table(DocTable.DRAWINGS)
+        entries = record_at(self.drawings, 0).descendants(PICTURE_ENTRY_RECORD)
+        self.store = PictureStore(list(entries), lambda: file.main)
+
+    def spans(self, story: str, table: DocTable, item_bytes: int = 0) -> list[tuple[int, int]]:
+        """Where each note, header or text box of a story starts and ends."""
+        start = self.file.starts[story]
+        return list(pairwise(start + p for p in self.file.positions(table, item_bytes)[0]))
+
+    def anchors(self) -> Iterator[tuple[int, DocEvent]]:
+        for key, (start, end) in self.file.comment_anchors().items():
+            yield start, DocEvent("anchor start", key)
+            yield end, DocEvent("anchor end", key)
+
+    def notes(self) -> Iterator[tuple[int, DocEvent]]:
+        for kind, marks, texts in (
+            ("footnote", DocTable.FOOTNOTE_MARKS, DocTable.FOOTNOTES),
+            ("endnote", DocTable.ENDNOTE_MARKS, DocTable.ENDNOTES),
+        ):
+            positions = self.file.positions(marks, 2)[0][:-1]
+            for position, span in zip(positions, self.spans(kind, texts), strict=False):
+                yield position, DocEvent(kind, span=span)
+        names, offset = self.file.table(DocTable.AUTHORS), 0
+        authors: dict[int, str] = {}
+        while offset < len(names):
+            authors[len(authors)], offset = counted_text(names, offset)
+        positions, items = self.file.positions(DocTable.COMMENT_MARKS, 30)
+        spans = self.spans("comment", DocTable.COMMENTS)
+        for position, item, span in zip(positions, items, spans, strict=False):
+            author = authors.get(unsigned_at(item, 20, 2), "")
+            yield position, DocEvent("comment", signed_at(item, 26), span, author)
+
+    def shape_marks(self) -> Iterator[tuple[int, DocEvent]]:
+        for story, table in (("body", DocTable.SHAPES), ("margin", DocTable.MARGIN_SHAPES)):
+            for position, item in zip(*self.file.positions(table, 26), strict=False):
+                yield self.file.starts[story] + position, DocEvent("shape", unsigned_at(item, 0))
+
+    def text_boxes(self) -> Iterator[tuple[int, tuple[int, int]]]:
+        for story, table in (("box", DocTable.BOXES), ("margin box", DocTable.MARGIN_BOXES)):
+            items = self.file.positions(table, 22)[1][:-1]  # The last one is always unused.
+            for item, span in zip(items, self.spans(story, table, 22), strict=False):
+                if not unsigned_at(item, 8, 2):
+                    yield unsigned_at(item, 14), span
+
+    @cached_property
+    def shapes(self) -> dict[int, list[OfficeRecord]]:
+        """Each floating shape, or each group's shapes, by the id that the text gives."""
+        shapes = {}
+        offset = 8 + len(record_at(self.drawings, 0).data)
+        while offset < len(self.drawings):  # A byte says if a drawing is the body's or a header's.
+            drawing = record_at(self.drawings, offset + 1)
+            offset += 9 + len(drawing.data)
+            for shape in drawing.first(SHAPE_GROUP_RECORD).children():
+                is_group = shape.kind == SHAPE_GROUP_RECORD
+                members = list(shape.descendants(SHAPE_RECORD)) if is_group else [shape]
+                shapes[unsigned_at(shape.first(SHAPE_ID_RECORD).data, 0)] = members
+        return shapes
+
+    def story(self, start: int, end: int, is_margin: bool = False) -> list[Passage]:
+        """The body, or one note, header or text box."""
+        text = RunningText(is_margin)
+        walker = DocWalker(self, text, OpenTables(text))
+        for mark in DOC_PARAGRAPH_MARK.finditer(self.file.text, start, end):
+            if mark[0] != "\x0c" or mark.start() in self.paragraph_formats:  # Or it breaks a page.
+                walker.paragraph(start, mark.start())
+                start = mark.end()
+        if start < min(end, len(self.file.text)):
+            walker.add_runs(start, end, style=0)
+        return walker.tables.finish()
+
+    def margins(self) -> list[tuple[str, list[Passage]]]:
+        spans = self.spans("margin", DocTable.MARGINS)[6:-1]  # The first are the rules over notes.
+        return [
+            (MARGIN_ORDER[index % 6], self.story(start, end, is_margin=True))
+            for index, (start, end) in enumerate(spans)
+            if start < end
+        ]
+
+    def floating_shape(self, key: int, is_margin: bool) -> list[Passage]:
+        passages = []
+        for shape in self.shapes.get(key, []):
+            passages += self.store.shape_passages(drawn_shape_settings(shape.children()))
+            if span := self.boxes.pop(unsigned_at(shape.first(SHAPE_ID_RECORD).data, 0), None):
+                passages += self.story(*span, is_margin)
+        return passages
+
+    def unplaced_boxes(self) -> list[Passage]:
+        spans, self.boxes = list(self.boxes.values()), {}
+        return [passage for span in spans for passage in self.story(*span)]
+
+    def stored_object(self, offset: int) -> bytes:
+        """A picture's or a form field's data, without its header."""
+        data = self.file.streams.read("Data")
+        return data[offset + unsigned_at(data, offset + 4, 2) : offset + unsigned_at(data, offset)]
+
+    def inline_picture(self, offset: int) -> list[Passage]:
+        data = self.stored_object(offset)
+        has_file_name = unsigned_at(self.file.streams.read("Data"), offset + 6, 2) == 0x66
+        records = list(office_records(data, 1 + unsigned_at(data, 0, 1) if has_file_name else 0))
+        if len(records) < 2 or records[0].kind != SHAPE_RECORD:
+            return []
+        return self.store.picture(records[1], drawn_shape_settings(records[0].children()))
+
+    def run_at(self, position: int, style: int) -> DocRun:
+        start = self.run_starts[bisect_right(self.run_starts, position) - 1]
+        return self.formats.run(style, self.run_formats[start])
+
+
+@dataclass
+class DocWalker:
+    document: DocDocument
+    text: RunningText
+    tables: OpenTables
+
+    def paragraph(self, start: int, mark: int) -> None:
+        document = self.document
+        found = document.formats.paragraph(document.paragraph_formats.get(mark, b""))
+        if found.row is not None:
+            self.tables.move_to(max(found.table_depth, 1))
+            self.tables.end_row(found.row)
+            return
+        self.add_runs(start, mark, found.style)
+        for event in document.events.get(mark, []):
+            self.handle(event)
+        if document.file.text[mark] == "\x07" or found.ends_inner_cell:
+            self.end_paragraph(found, max(found.table_depth, 1))
+            self.tables.end_cell()
+        elif not document.run_at(mark, found.style).look.is_deleted:
+            self.end_paragraph(found, found.table_depth)
+
+    def end_paragraph(self, found: DocParagraph, table_depth: int) -> None:
+        counter = (
+            self.document.formats.counters.get(found.list_number) if found.list_number else None
+        )
+        self.tables.move_to(table_depth)
+        label = counter.next_label(found.depth) if counter else ""
+        self.text.end_paragraph(found.level, label, found.depth)
+
+    def add_runs(self, start: int, end: int, style: int) -> None:
+        document = self.document
+        cuts = document.cuts[bisect_right(document.cuts, start) : bisect_left(document.cuts, end)]
+        for first, last in pairwise([start, *cuts, end] if start < end else []):
+            run, text = document.run_at(first, style), document.file.text[first:last]
+            for event in document.events.get(first, []):
+                if not run.look.is_deleted or event.kind == "anchor end":
+                    self.handle(event)
+            if run.symbol:
+                self.text.add(run.symbol * len(text), run.look)
+            elif text.isprintable():
+                self.text.add(text, run.look)
+            else:
+                self.add_with_controls(text, run)
+
+    def add_with_controls(self, text: str, run: DocRun) -> None:
+        for piece in filter(None, DOC_CONTROL.split(text)):
+            match piece:
+                case "\x13":
+                    self.text.begin_field()
+                case "\x14":
+                    self.text.begin_field_result()
+                case "\x15":
+                    self.text.end_field()
+                case "\x01" if run.data_offset is not None and not run.look.is_deleted:
+                    self.add_object(run.data_offset, run.is_form_field)
+                case _ if piece in DOC_CHARACTERS or not DOC_CONTROL.match(piece):
+                    self.text.add(DOC_CHARACTERS.get(piece) or joined_surrogates(piece), run.look)
+
+    def add_object(self, offset: int, is_form_field: bool) -> None:
+        if not is_form_field:
+            self.text.following += self.document.inline_picture(offset)
+        elif self.text.fields and self.text.fields[-1].name.startswith("FORM"):
+            self.text.fields[-1].form_value = doc_form_value(self.document.stored_object(offset))
+
+    def handle(self, event: DocEvent) -> None:
+        match event.kind:
+            case "anchor start":
+                self.text.begin_anchor(str(event.key))
+            case "anchor end":
+                self.text.end_anchor(str(event.key))
+            case "comment":
+                self.text.add_comment(
+                    str(event.key), self.document.story(*event.span), event.author
+                )
+            case "shape":
+                self.text.following += self.document.floating_shape(event.key, self.text.is_margin)
+            case _:
+                self.text.following += as_aside(event.kind, self.document.story(*event.span))
+
+
+# === documents/readers/word/docx_styles.py ========================================================
+# What a DOCX file's styles and list definitions make of a paragraph or a run.
+
+WORD_XML = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+WORD_VALUE = f"{WORD_XML}val"
+SCRIPTS_BY_ALIGNMENT: dict[str, type[str]] = {"superscript": Raised, "subscript": Lowered}
+RUN_SETTINGS = {
+    WORD_XML + name: name
+    for name in ("rStyle", "rFonts", "vertAlign", "position", "strike", "dstrike", "vanish")
+}
+PARAGRAPH_SETTINGS = {WORD_XML + name: name for name in ("pStyle", "outlineLvl", "numPr")}
+
+
+class DocxFormat(NamedTuple):
+    """A paragraph's formatting."""
+
+    level: int = 0  # Of a heading.
+    list_id: str = ""
+    depth: int | None = None  # If it is not given, the list's definition names the style.
+    style: str = ""  # The style that put it in the list.
+    look: RunLook = PLAIN_LOOK
+
+
+def word_setting(element: XmlElement, name: str, default: str = "") -> str:
+    """The value of a child such as `<w:start w:val="3"/>`. One without a value is switched on."""
+    child = None if element is None else element.find(WORD_XML + name)
+    return default if child is None else str(child.get(WORD_VALUE, "1"))
+
+
+def is_switched_on(value: str) -> bool:
+    return value not in ("", "0", "false", "off")
+
+
+@dataclass
+class DocxStyles:
+    """Reads the styles and the lists when a paragraph first needs them."""
+
+    document: OfficePart
+    formats: dict[str, DocxFormat] = field(default_factory=dict)
+    run_styles: dict[tuple[str, RunLook], RunLook] = field(default_factory=dict)
+    counters: dict[str, ListCounter] = field(default_factory=dict)
+    counts: dict[XmlElement, dict[int, int]] = field(default_factory=dict)  # By definition.
+
+    def elements_by_id(self, kind: str, tag: str, key: str) -> dict[str, XmlElement]:
+        roots = self.numbering if kind == "numbering" else self.roots(kind)
+        found = (element for root in roots for element in root.iterchildren(WORD_XML + tag))
+        return {element.get(WORD_XML + key): element for element in found}
+
+    def roots(self, kind: str) -> list[XmlElement]:
+        return [part.root for part in self.document.parts(kind)]
+
+    @cached_property
+    def numbering(self) -> list[XmlElement]:
+        return self.roots("numbering")
+
+    @cached_property
+    def styles(self) -> dict[str, XmlElement]:
+        return self.elements_by_id("styles", "style", "styleId")
+
+    @cached_property
+    def lists(self) -> dict[str, XmlElement]:
+        return self.elements_by_id("numbering", "num", "numId")
+
+    @cached_property
+    def definitions(self) -> dict[str, XmlElement]:
+        return self.elements_by_id("numbering", "abstractNum", "abstractNumId")
+
+    def style_format(self, key: str) -> DocxFormat:
+        if key not in self.formats:
+            self.formats[key] = DocxFormat()  # In case the styles are based on each other.
+            style = self.styles.get(key)
+            parent = word_setting(style, "basedOn")
+            found = self.style_format(parent) if parent else DocxFormat()
+            if level := heading_level_of_style(word_setting(style, "name", key)):
+                found = found._replace(level=level)
+            for settings in [] if style is None else style.iterchildren(f"{WORD_XML}pPr"):
+                found = self.paragraph_format(settings, found)
+                if settings.find(f"{WORD_XML}numPr") is not None:
+                    found = found._replace(style=key)
+            self.formats[key] = found._replace(look=self.style_look(key, PLAIN_LOOK))
+        return self.formats[key]
+
+    def paragraph_format(self, settings: XmlElement, found: DocxFormat) -> DocxFormat:
+        for child in settings:
+            match PARAGRAPH_SETTINGS.get(child.tag):
+                case "pStyle":
+                    found = self.style_format(child.get(WORD_VALUE, ""))
+                case "outlineLvl":  # From 0 to 8, or 9 for body text.
+                    found = found._replace(level=(count_in(child.get(WORD_VALUE), 9) + 1) % 10)
+                case "numPr":
+                    depth = word_setting(child, "ilvl")
+                    found = found._replace(
+                        list_id=word_setting(child, "numId", found.list_id),
+                        depth=min(count_in(depth, 0), 8) if depth else None,
+                    )
+        return found
+
+    def style_look(self, key: str, base: RunLook) -> RunLook:
+        if (key, base) not in self.run_styles:
+            self.run_styles[key, base] = look = base
+            if (style := self.styles.get(key)) is not None:
+                if parent := word_setting(style, "basedOn"):
+                    look = self.style_look(parent, base)
+                for settings in style.iterchildren(f"{WORD_XML}rPr"):
+                    look = self.run_look(settings, look)
+            self.run_styles[key, base] = look
+        return self.run_styles[key, base]
+
+    def run_look(self, settings: XmlElement, look: RunLook) -> RunLook:
+        for child in settings:
+            if name := RUN_SETTINGS.get(child.tag):
+                look = self.changed_look(look, name, child)
+        return look
+
+    def changed_look(self, look: RunLook, name: str, setting: XmlElement) -> RunLook:
+        if name == "rFonts":
+            font = setting.get(f"{WORD_XML}ascii") or setting.get(f"{WORD_XML}hAnsi")
+            return look.in_font(font) if font else look
+        value = setting.get(WORD_VALUE, "1")
+        match name:
+            case "rStyle":
+                return self.style_look(value, look)
+            case "vertAlign" if value in SCRIPTS_BY_ALIGNMENT or look.script is not str:
+                return look._replace(script=SCRIPTS_BY_ALIGNMENT.get(value, str))
+            case "position" if look.script is str:
+                return look._replace(script=script_of_shift(signed_number(value)))
+            case "strike" | "dstrike" if name == "strike" or is_switched_on(value):
+                return look._replace(is_struck=is_switched_on(value))
+            case "vanish":
+                return look._replace(is_hidden=is_switched_on(value))
+        return look
+
+    def next_label(self, paragraph: DocxFormat) -> tuple[str, int]:
+        """Count a paragraph in its list, and return its label and its depth."""
+        if paragraph.list_id == "0" or paragraph.list_id not in self.lists:
+            return "", 0
+        if paragraph.list_id not in self.counters:
+            self.counters[paragraph.list_id] = self.new_counter(self.lists[paragraph.list_id])
+        depth = paragraph.depth
+        if depth is None:
+            levels = self.definition_of(self.lists[paragraph.list_id]).iter(f"{WORD_XML}lvl")
+            linked = (x for x in levels if word_setting(x, "pStyle", "none") == paragraph.style)
+            depth = next(map(depth_of_level, linked), 0)
+        return self.counters[paragraph.list_id].next_label(depth), depth
+
+    def definition_of(self, instance: XmlElement) -> XmlElement:
+        definition = self.definitions.get(word_setting(instance, "abstractNumId"), instance)
+        if style := word_setting(definition, "numStyleLink"):  # The list style has the levels.
+            linked = self.lists.get(self.style_format(style).list_id)
+            return self.definitions.get(word_setting(linked, "abstractNumId"), definition)
+        return definition
+
+    def new_counter(self, instance: XmlElement) -> ListCounter:
+        """The lists of one definition continue one another, unless one says where it starts."""
+        definition = self.definition_of(instance)
+        elements = [*definition.iter(f"{WORD_XML}lvl"), *instance.iter(f"{WORD_XML}lvl")]
+        levels = {depth_of_level(element): docx_list_level(element) for element in elements}
+        counter = ListCounter(levels, self.counts.setdefault(definition, {}))
+        for override in instance.iterchildren(f"{WORD_XML}lvlOverride"):
+            depth, start = depth_of_level(override), word_setting(override, "startOverride")
+            if start and depth in levels:
+                counter.restart(depth, count_in(start))
+        return counter
+
+
+def depth_of_level(element: XmlElement) -> int:
+    return count_in(element.get(f"{WORD_XML}ilvl"), 0)
+
+
+def docx_list_level(element: XmlElement) -> ListLevel:
+    style = "decimal"
+    if (setting := element.find(f".//{WORD_XML}numFmt")) is not None:
+        sample = setting.get(f"{WORD_XML}format")
+        style = numbering_by_sample(sample) if sample else setting.get(WORD_VALUE, style)
+    template = next((t.get(WORD_VALUE, "") for t in element.iter(f"{WORD_XML}lvlText")), "")
+    if style == "bullet":
+        fonts = (font.get(f"{WORD_XML}ascii", "") for font in element.iter(f"{WORD_XML}rFonts"))
+        template = symbol_text(template, next(fonts, ""))
+    restart = word_setting(element, "lvlRestart")
+    return ListLevel(
+        style,
+        template,
+        start=count_in(word_setting(element, "start"), 0),
+        restart_depth=count_in(restart) if restart else None,
+        is_legal=is_switched_on(word_setting(element, "isLgl")),
+    )
+
+
+# === documents/readers/word/rtf_syntax.py =========================================================
+# Parses RTF into a tree of groups, control words and text that is not yet decoded.
+
+RTF_TOKEN = re.compile(
+    r"(?s)\\(?:\*\s*\\)?[a-zA-Z]++(?:-?\d{1,10})? ?|[{}]"
+    r"|(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++|\\."
+)
+RTF_WORD = re.compile(r"(?s)\\(\*\s*\\)?([a-zA-Z]+|[^'\\{}])(-?\d+)? ?")
+RTF_ESCAPE = re.compile(r"\\'(..)|\\(.)")
+RTF_BINARY = re.compile(r"(?<!\\)\\bin(\d{1,10}) ?")
+
+
+class RtfWord(NamedTuple):
+    name: str
+    number: int | None
+    is_optional: bool  # It follows `\*`, so a reader that does not know it skips its group.
+
+
+@dataclass(slots=True)
+class RtfGroup:
+    """Each character of a text item stands for one byte."""
+
+    items: list["RtfGroup | RtfWord | str"] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        first = self.items[0] if self.items else None
+        return first.name if isinstance(first, RtfWord) else ""
+
+    def groups(self, name: str | None = None) -> list["RtfGroup"]:
+        inner = [item for item in self.items if isinstance(item, RtfGroup)]
+        return [group for group in inner if name in (None, group.name)]
+
+    def descendants(self, *names: str) -> Iterator["RtfGroup"]:
+        """The outermost groups within that have one of these names."""
+        for group in self.groups():
+            if group.name in names:
+                yield group
+            else:
+                yield from group.descendants(*names)
+
+    def settings(self) -> dict[str, int]:
+        """The group's own words. One without a number counts as 1."""
+        words = (item for item in self.items if isinstance(item, RtfWord))
+        return {word.name: 1 if word.number is None else word.number for word in words}
+
+    def raw_text(self) -> str:
+        return "".join(item for item in self.items if isinstance(item, str))
+
+
+def parse_rtf(data: bytes) -> tuple[RtfGroup, bool]:
+    """The document's group, and whether the file ends before that group does."""
+    root = RtfGroup()
+    outer: list[RtfGroup] = []
+    current = root
+    words: dict[str, RtfWord] = {}
+    for token in RTF_TOKEN.findall(with_hex_for_binary(data.decode("latin-1"))):
+        if word := words.get(token):
+            current.items.append(word)
+        elif token == "{":
+            outer.append(current)
+            current.items.append(current := RtfGroup())
+        elif token == "}":
+            current = outer.pop() if outer else root
+        elif found := RTF_WORD.fullmatch(token):
+            number = int(found[3]) if found[3] else None
+            words[token] = RtfWord(found[2], number, is_optional=bool(found[1]))
+            current.items.append(words[token])
+        elif text := token.replace("\n", "").replace("\r", "").replace("\0", ""):
+            current.items.append(RTF_ESCAPE.sub(escaped_byte, text) if "\\" in text else text)
+    document, *rest = root.items
+    if not isinstance(document, RtfGroup):
+        raise ValueError("it does not begin with a group")
+    if any(not isinstance(item, str) for item in rest):  # A stray brace closed it too early.
+        document.items += rest
+    return document, bool(outer)
+
+
+def escaped_byte(escape: re.Match[str]) -> str:
+    return chr(int(escape[1], 16)) if escape[1] else escape[2]
+
+
+def with_hex_for_binary(source: str) -> str:
+    """A picture may be given as raw bytes, in which braces mean nothing."""
+    pieces, position = [], 0
+    while (start := source.find("\\bin", position)) >= 0:
+        if found := RTF_BINARY.match(source, start):
+            end = found.end() + int(found[1])
+            pieces += [
+                source[position:start],
+                " ",
+                source[found.end() : end].encode("latin-1").hex(),
+            ]
+        else:
+            end = start + 1
+            pieces.append(source[position:end])
+        position = end
+    return "".join([*pieces, source[position:]])
+
+
+# === documents/readers/word/rtf_definitions.py ====================================================
+# The tables at the head of an RTF file: its fonts, styles and lists.
+
+CODE_PAGES_BY_CHARSET = {
+    0: 1252,
+    77: 10000,
+    128: 932,
+    129: 949,
+    130: 1361,
+    134: 936,
+    136: 950,
+    161: 1253,
+    162: 1254,
+    163: 1258,
+    177: 1255,
+    178: 1256,
+    186: 1257,
+    204: 1251,
+    222: 874,
+    238: 1250,
+    254: 437,
+    255: 850,
+}
+CODE_PAGES_BY_WORD = {"mac": 10000, "pc": 437, "pca": 850}
+
+
+class RtfFont(NamedTuple):
+    symbol_name: str  # Empty unless it is a symbol font.
+    encoding: str
+
+
+def code_page_encoding(code_page: int) -> str:
+    try:
+        return codecs.lookup("mac_roman" if code_page == 10000 else f"cp{code_page}").name
+    except LookupError:
+        return "cp1252"
+
+
+@dataclass
+class RtfDefinitions:
+    default_font: RtfFont
+    fonts: dict[int, RtfFont] = field(default_factory=dict)
+    heading_levels: dict[int, int] = field(default_factory=dict)  # By style.
+    counters: dict[int, ListCounter] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, document: RtfGroup) -> "RtfDefinitions":
+        settings = RtfGroup(document.items[:100]).settings()
+        named = (page for word, page in CODE_PAGES_BY_WORD.items() if word in settings)
+        code_page = settings.get("ansicpg") or next(named, 1252)
+        found = cls(RtfFont("", code_page_encoding(code_page)))
+        tables = {group.name: group for group in reversed(document.groups())}
+        found.read_fonts(tables.get("fonttbl", RtfGroup()), code_page)
+        found.default_font = found.fonts.get(settings.get("deff", 0), found.default_font)
+        found.read_styles(tables.get("stylesheet", RtfGroup()))
+        lists, overrides = (tables.get(x, RtfGroup()) for x in ("listtable", "listoverridetable"))
+        found.read_lists(lists, overrides)
+        return found
+
+    def read_fonts(self, table: RtfGroup, code_page: int) -> None:
+        entries = [RtfGroup()]
+        for item in table.items:  # Some programs give the fonts no groups of their own.
+            entries[-1].items.append(item)
+            if isinstance(item, str) and ";" in item:
+                entries.append(RtfGroup())
+        for entry in entries + table.groups():
+            settings, name = entry.settings(), entry.raw_text().strip("; ")
+            if "f" in settings and is_symbol_font(name):
+                self.fonts[settings["f"]] = RtfFont(name, "latin-1")
+            elif "f" in settings:
+                page = CODE_PAGES_BY_CHARSET.get(settings.get("fcharset", 1), code_page)
+                page = code_page if code_page == 65001 else settings.get("cpg", page)
+                self.fonts[settings["f"]] = RtfFont("", code_page_encoding(page))
+
+    def read_styles(self, table: RtfGroup) -> None:
+        for style in table.groups("s"):
+            settings = style.settings()
+            level = heading_level_of_style(style.raw_text().strip("; "))
+            if "outlinelevel" in settings:
+                level = (settings["outlinelevel"] + 1) % 10
+            self.heading_levels[settings["s"]] = level
+
+    def read_lists(self, lists: RtfGroup, overrides: RtfGroup) -> None:
+        definitions = {
+            group.settings().get("listid"): ListCounter(
+                dict(enumerate(map(self.list_level, group.groups("listlevel"))))
+            )
+            for group in lists.groups("list")
+        }
+        for override in overrides.groups("listoverride"):
+            settings = override.settings()
+            if not (definition := definitions.get(settings.get("listid"))):
+                continue
+            counter = ListCounter(dict(definition.levels), definition.counts)
+            for depth, change in enumerate(override.groups("lfolevel")):
+                for level in change.groups("listlevel"):
+                    counter.levels[depth] = self.list_level(level)
+                if "listoverridestartat" in change.settings():
+                    start = change.settings().get("levelstartat", counter.level(depth).start)
+                    counter.restart(depth, start)
+            self.counters[settings.get("ls", 0)] = counter
+
+    def list_level(self, level: RtfGroup) -> ListLevel:
+        settings = level.settings()
+        font = self.fonts.get(settings.get("f", -1), self.default_font)
+        style = numbering_by_code(settings.get("levelnfc", settings.get("levelnfcn", 0)))
+        text = "".join(self.plain_text(group, font) for group in level.groups("leveltext"))
+        template = binary_template(text[1:].removesuffix(";"))  # It begins with its length.
+        if style == "bullet":
+            template = symbol_text(template, font.symbol_name)
+        return ListLevel(
+            style,
+            template,
+            start=settings.get("levelstartat", 1),
+            restart_depth=0 if settings.get("levelnorestart") else None,
+            is_legal=bool(settings.get("levellegal")),
+        )
+
+    def plain_text(self, group: RtfGroup, font: RtfFont | None = None) -> str:
+        """The text of a name or a setting, which has no formatting."""
+        font = font or self.default_font
+        text, stand_ins, skipped = "", 1, 0
+        for item in group.items:
+            if isinstance(item, str):
+                text += item[skipped:].encode("latin-1").decode(font.encoding, "replace")
+                skipped = 0
+            elif not isinstance(item, RtfWord):
+                text += self.plain_text(item, font)
+            elif item.name == "uc":
+                stand_ins = item.number or 0
+            elif item.name == "u":
+                text += chr((item.number or 0) % 0x10000)
+                skipped = stand_ins
+        return joined_surrogates(text)
+
+
+# === documents/readers/word/rtf_objects.py ========================================================
+# The pictures, form fields and equations of an RTF file.
+
+RTF_PICTURE_ENDINGS = {
+    "pngblip": "png",
+    "jpegblip": "jpg",
+    "emfblip": "emf",
+    "wmetafile": "wmf",
+    "dibitmap": "dib",
+    "macpict": "pict",
+}
+
+
+def shape_settings(shape: RtfGroup) -> dict[str, RtfGroup]:
+    """The values of a shape's or a picture's settings, by name."""
+    owners = [shape, *shape.groups("shpinst"), *shape.groups("picprop")]
+    return {
+        name.raw_text().strip(): value
+        for owner in owners
+        for setting in owner.groups("sp")
+        for name, value in zip(setting.groups("sn"), setting.groups("sv"), strict=False)
+    }
+
+
+def rtf_picture(picture: RtfGroup, description: str, pictures: InnerFiles) -> list[Passage]:
+    endings = [RTF_PICTURE_ENDINGS[x] for x in picture.settings() if x in RTF_PICTURE_ENDINGS]
+    name = ""
+    if endings:
+        load = partial(bytes.fromhex, picture.raw_text())
+        name = pictures.add(f"image{len(pictures) + 1}.{endings[0]}", load)
+    return picture_aside(name, description)
+
+
+def rtf_form_value(field: RtfGroup, definitions: RtfDefinitions) -> str:
+    for form in field.descendants("formfield"):
+        settings = form.settings()
+        for inner in form.groups():
+            settings |= inner.settings()
+        result = settings.get("ffres", UNSET_FORM_RESULT)
+        if result == UNSET_FORM_RESULT:
+            result = settings.get("ffdefres", 0)
+        if settings.get("fftype") == 1:
+            return check_box(bool(result))
+        entries = list(form.descendants("ffl"))[result : result + 1]
+        return "".join(map(definitions.plain_text, entries))
+    return ""
+
+
+def rtf_math_element(group: RtfGroup, definitions: RtfDefinitions) -> XmlElement:
+    """An equation as DOCX has it. RTF has the same elements, with an `m` before each name."""
+    from lxml import etree
+
+    is_run = group.name == "mr" or not re.fullmatch("m[a-zA-Z]+", group.name)
+    element = etree.Element("r" if is_run else group.name[1:])
+    if group.name == "mr" or not group.groups():
+        text = "".join(filter(str.isprintable, definitions.plain_text(group)))
+        element.set("val", text)
+        etree.SubElement(element, "t").text = text
+    else:
+        inner = [child for child in group.groups() if child.name != "mmathPict"]
+        element.extend(rtf_math_element(child, definitions) for child in inner)
+    return element
+
+
+# === documents/readers/word/rtf.py ================================================================
+# Reads RTF files.
+
+RtfState = dict[str, int]  # The formatting words in force, which a group's end undoes.
+
+RTF_CHARACTERS = {
+    "tab": "\t",
+    "line": "\n",
+    "page": "\n",
+    "column": "\n",
+    "~": "\xa0",
+    "_": "-",
+    "emdash": "—",
+    "endash": "–",
+    "bullet": "•",
+    "zwj": "\u200d",
+    "zwnj": "\u200c",
+    "lquote": "‘",
+    "rquote": "’",
+    "ldblquote": "“",
+    "rdblquote": "”",
+    **dict.fromkeys(("emspace", "enspace", "qmspace"), " "),
+}
+RTF_LOOK_WORDS = {"super", "sub", "up", "dn", "strike", "striked", "v", "deleted"}
+RTF_PARAGRAPH_WORDS = {"s", "outlinelevel", "ls", "ilvl", "intbl", "itap"}
+RTF_STATE_WORDS = {"f", "uc", *RTF_LOOK_WORDS, *RTF_PARAGRAPH_WORDS}
+RTF_RESETS = {
+    "plain": {"f", *RTF_LOOK_WORDS},
+    "pard": RTF_PARAGRAPH_WORDS,
+    "nosupersub": {"super", "sub"},
+}
+RTF_PARAGRAPH_ENDS = {"par", "\n", "\r", "sect", "cell", "nestcell"}
+RTF_ROW_WORDS = {"trowd", "trleft", "clvmrg", "clmrg", "cellx", "row", "nestrow"}
+RTF_ACTIONS = {"u", *RTF_CHARACTERS, *RTF_RESETS, *RTF_PARAGRAPH_ENDS, *RTF_ROW_WORDS}
+RTF_UNSHOWN = {
+    *("fonttbl", "colortbl", "stylesheet", "info", "listtable", "listoverridetable", "revtbl"),
+    *("nonshppict", "nonesttables", "shprslt", "sp", "xe", "tc", "pn", "mmathPr", "objdata"),
+    *("ftnsep", "ftnsepc", "aftnsep", "aftnsepc", "pnseclvl", "bkmkstart", "bkmkend"),
+}
+RTF_WRAPPERS = {"shppict", "shpinst", "fldinst", "ud", "do", "nesttableprops"}
+RTF_MARGINS = {kind + pages: kind for kind in ("header", "footer") for pages in ("", *"lrf")}
+TYPED_BULLETS = (["•", "\t"], ["–", "\t"])  # As pandoc writes a list.
+
+
+def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    root, is_cut_short = parse_rtf(data)
+    document = RtfDocument(RtfDefinitions.of(root))
+    body = document.story(root, {})
+    problems = ["It is cut short, and its end is missing. Get a new copy."] if is_cut_short else []
+    sections = split_at_headings(body)
+    return Contents(sections, problems, document.pictures)
+
+
+@dataclass
+class RtfDocument:
+    definitions: RtfDefinitions
+    margins: list[Passage] = field(default_factory=list)  # Those placed, which sections may repeat.
+    pictures: InnerFiles = field(default_factory=InnerFiles)
+
+    def story(self, group: RtfGroup, state: RtfState, is_margin: bool = False) -> list[Passage]:
+        """The body, or one note, header or text box."""
+        text = RunningText(is_margin)
+        walker = RtfWalker(self, text, OpenTables(text))
+        state = {name: state[name] for name in ("f", "uc") if name in state}
+        walker.walk(group, state)
+        if text.runs:
+            walker.end_paragraph("par", state)
+        return walker.tables.finish()
+
+
+@dataclass
+class RtfWalker:
+    document: RtfDocument
+    text: RunningText
+    tables: OpenTables
+    skipped: int = 0  # How many bytes still to come only stand in for a Unicode character.
+    first_half: str = ""  # Of a surrogate pair.
+    saved_label: str = ""  # The paragraph's number or bullet, as written for simple readers.
+    author: str = ""  # Of the next comment.
+    row: list[CellEdges] = field(default_factory=list)
+    next_cell: RtfState = field(default_factory=dict)
+
+    def walk(self, group: RtfGroup, state: RtfState) -> None:
+        for item in group.items:
+            if isinstance(item, RtfWord):
+                if item.name in RTF_STATE_WORDS:
+                    state[item.name] = 1 if item.number is None else item.number
+                elif item.name in RTF_ACTIONS:
+                    self.act(item, state)
+            elif isinstance(item, str):
+                self.add_bytes(item, state)
+            elif item.items:
+                self.group(item, dict(state))
+        self.skipped = 0
+
+    def add_bytes(self, raw: str, state: RtfState) -> None:
+        text, self.skipped = raw[self.skipped :], max(self.skipped - len(raw), 0)
+        definitions = self.document.definitions
+        font = definitions.fonts.get(state.get("f", -1), definitions.default_font)
+        if not text.isascii():
+            text = text.encode("latin-1").decode(font.encoding, "replace")
+        if text:
+            self.text.add(text, rtf_look(state).in_font(font.symbol_name))
+
+    def add_unicode(self, number: int, state: RtfState) -> None:
+        character, self.skipped = chr(number % 0x10000), state.get("uc", 1)
+        if "\ud800" <= character < "\udc00":
+            self.first_half = character
+            return
+        font = self.document.definitions.fonts.get(state.get("f", -1))
+        look = rtf_look(state).in_font(font.symbol_name if font else "")
+        self.text.add(joined_surrogates(self.first_half + character), look)
+        self.first_half = ""
+
+    def act(self, word: RtfWord, state: RtfState) -> None:
+        if word.name in RTF_RESETS:
+            for name in RTF_RESETS[word.name] & state.keys():
+                del state[name]
+        elif word.name == "u":
+            self.add_unicode(word.number or 0, state)
+        elif word.name in RTF_CHARACTERS and self.skipped:
+            self.skipped -= 1
+        elif word.name in RTF_CHARACTERS:
+            self.text.add(RTF_CHARACTERS[word.name], rtf_look(state))
+        elif word.name in RTF_PARAGRAPH_ENDS:
+            self.end_paragraph(word.name, state)
+        else:
+            self.row_word(word, state)
+
+    def end_paragraph(self, mark: str, state: RtfState) -> None:
+        label, self.saved_label, self.skipped = self.saved_label, "", 0
+        ends_cell = mark in ("cell", "nestcell")
+        if state.get("deleted") and not ends_cell:
+            return
+        definitions, depth = self.document.definitions, min(max(state.get("ilvl", 0), 0), 8)
+        if counter := definitions.counters.get(state.get("ls", -1)):
+            label = counter.next_label(depth)
+        elif (
+            self.text.runs[:1]
+            and [self.text.runs[0].strip(), *self.text.runs[1:2]] in TYPED_BULLETS
+        ):
+            label, self.text.runs = BULLET, self.text.runs[2:]
+        level = definitions.heading_levels.get(state.get("s", 0), 0)
+        if "outlinelevel" in state:
+            level = (state["outlinelevel"] + 1) % 10
+        self.tables.move_to(table_depth(mark, state))
+        if self.text.runs or label or not ends_cell:
+            self.text.end_paragraph(level, label, depth)
+        if ends_cell:
+            self.tables.end_cell()
+
+    def row_word(self, word: RtfWord, state: RtfState) -> None:
+        match word.name:
+            case "trowd":
+                self.row, self.next_cell = [], {}
+            case "cellx":
+                left = self.row[-1].right if self.row else self.next_cell.get("trleft", 0)
+                merges = "clvmrg" in self.next_cell, "clmrg" in self.next_cell
+                self.row.append(CellEdges(left, word.number or 0, *merges))
+                self.next_cell = {}
+            case "row" | "nestrow":
+                self.tables.move_to(table_depth(word.name, state))
+                self.tables.end_row(self.row)
+            case _:
+                self.next_cell[word.name] = word.number or 0
+
+    def group(self, group: RtfGroup, state: RtfState) -> None:
+        first = group.items[0]
+        self.skipped = 0
+        if not isinstance(first, RtfWord) or first.name in RTF_STATE_WORDS:
+            self.walk(group, state)
+        elif first.name in RTF_UNSHOWN or self.note(group, state) or self.inline(group, state):
+            pass
+        elif first.name in RTF_WRAPPERS or not first.is_optional:
+            outer_row = self.row
+            self.walk(group, state)
+            self.row = outer_row if first.name == "nesttableprops" else self.row
+
+    def note(self, group: RtfGroup, state: RtfState) -> bool:
+        """Read a group that stands apart from the text. Tell whether it was one."""
+        document = self.document
+        match group.name:
+            case name if name in RTF_MARGINS:
+                passages = document.story(group, state, is_margin=True)
+                found = margin_asides([(RTF_MARGINS[name], passages)])
+                self.text.following += [p for p in found if p not in document.margins]
+                document.margins += found
+            case "footnote":
+                kind = "endnote" if "ftnalt" in group.settings() else "footnote"
+                passages = [] if state.get("deleted") else document.story(group, state)
+                self.text.following += as_aside(kind, passages)
+            case "atrfstart":
+                self.text.begin_anchor(group.raw_text().strip())
+            case "atrfend":
+                self.text.end_anchor(group.raw_text().strip())
+            case "atnauthor":
+                self.author = document.definitions.plain_text(group)
+            case "annotation":
+                key = "".join(mark.raw_text().strip() for mark in group.groups("atnref"))
+                self.text.add_comment(key, document.story(group, state), self.author)
+            case "shptxt" | "dptxbxtext":
+                self.text.following += document.story(group, state, self.text.is_margin)
+            case _:
+                return False
+        return True
+
+    def inline(self, group: RtfGroup, state: RtfState) -> bool:
+        """Read a group that is more than formatted text. Tell whether it was one."""
+        definitions = self.document.definitions
+        match group.name:
+            case "field":
+                self.text.begin_field(form_value=rtf_form_value(group, definitions))
+                self.walk(group, state)
+                self.text.end_field()
+            case "fldrslt":
+                self.text.begin_field_result()
+                self.walk(group, state)
+            case "listtext" | "pntext":
+                label = body_line(self.document.story(group, state)).strip()
+                is_number = any(map(str.isalnum, label)) and label != "o"
+                self.saved_label = label if is_number or not label else BULLET
+            case "pict" | "shp":
+                self.shape(group, state)
+            case "mmath" | "moMath" | "moMathPara":
+                self.text.add(
+                    office_equation(rtf_math_element(group, definitions)), rtf_look(state)
+                )
+            case "upr":  # The same text twice, and the second time in Unicode.
+                self.walk(RtfGroup([*group.groups("ud")]), state)
+            case _:
+                return False
+        return True
+
+    def shape(self, group: RtfGroup, state: RtfState) -> None:
+        if state.get("deleted"):
+            return
+        settings, plain_text = shape_settings(group), self.document.definitions.plain_text
+        description = plain_text(settings.get("wzDescription", RtfGroup()))
+        found = [group] if group.name == "pict" else settings.get("pib", RtfGroup()).groups("pict")
+        if found:
+            self.text.following += rtf_picture(found[0], description, self.document.pictures)
+        else:
+            self.text.following += picture_aside("", description)
+        if group.name == "shp":
+            self.text.following += join_pieces(
+                [plain_text(settings.get("gtextUNICODE", RtfGroup()))]
+            )
+            self.walk(RtfGroup([*group.descendants("shptxt", "shp")]), state)
+
+
+def table_depth(mark: str, state: RtfState) -> int:
+    """In how many tables a paragraph or row stands that ends with the word `mark`."""
+    if mark in ("cell", "row"):
+        return 1
+    least = 2 if mark in ("nestcell", "nestrow") else state.get("intbl", 0)
+    return max(least, state.get("itap", 0))
+
+
+def rtf_look(state: RtfState) -> RunLook:
+    if RTF_LOOK_WORDS.isdisjoint(state):
+        return PLAIN_LOOK
+    script = script_of_shift(state.get("up", 0) - state.get("dn", 0))
+    if state.get("super"):
+        script = Raised
+    elif state.get("sub"):
+        script = Lowered
+    is_struck = bool(state.get("strike") or state.get("striked"))
+    return RunLook("", script, is_struck, bool(state.get("v")), bool(state.get("deleted")))
+
+
+# === documents/readers/word/docx.py ===============================================================
+# Reads DOCX files. An element that is not known here is read for the text in it.
+
+WORD_ID = f"{WORD_XML}id"
+WORD_RUN = f"{WORD_XML}r"
+WORD_TEXT = f"{WORD_XML}t"
+WORD_PARAGRAPH = f"{WORD_XML}p"
+RUN_PROPERTIES = f"{WORD_XML}rPr"
+PARAGRAPH_PROPERTIES = f"{WORD_XML}pPr"
+DOCX_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+DOCX_UNSHOWN = {"del", "moveFrom", "rt", "tblGrid", "tblPrEx", "fldData", "proofErr"}
+BODY_TEXT = DocxFormat()
+
+
+def read_docx(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+    package = OfficePackage(data)
+    main = package.main_part("word/document.xml")
+    if main.root.find(f"{WORD_XML}body") is None:
+        raise ValueError("it has no Word document in it")
+    document = DocxDocument(main, DocxStyles(main))
+    body = document.story(main, main.root)
+    margins = [
+        (kind, document.story(part, part.root, is_margin=True))
+        for kind in ("header", "footer")
+        for part in main.parts(kind)
+    ]
+    sections = split_at_headings(margin_asides(margins) + body)
+    if unplaced := document.unplaced_notes():
+        sections.append(Section({}, unplaced))
+    return package.contents(sections)
+
+
+@dataclass
+class DocxDocument:
+    main: OfficePart
+    styles: DocxStyles
+
+    @cached_property
+    def notes(self) -> dict[tuple[str, str], tuple[OfficePart, XmlElement]]:
+        """The footnotes, endnotes and comments that are not yet placed, by kind and id."""
+        return {
+            (kind, note.get(WORD_ID)): (part, note)
+            for kind in ("footnote", "endnote", "comment")
+            for part in self.main.parts(f"{kind}s")
+            for note in part.root
+            if note.get(f"{WORD_XML}type", "normal") == "normal"  # The others are rules.
+        }
+
+    def story(
+        self, part: OfficePart, element: XmlElement, is_margin: bool = False
+    ) -> list[Passage]:
+        """The body, or one note, header or text box."""
+        walker = DocxWalker(self, part, RunningText(is_margin))
+        walker.walk(element, PLAIN_LOOK)
+        return walker.text.finish()
+
+    def take_note(self, kind: str, key: str) -> tuple[list[Passage], str]:
+        """A note's passages and its author."""
+        if (kind, key) not in self.notes:
+            return [], ""
+        part, note = self.notes.pop((kind, key))
+        return self.story(part, note), note.get(f"{WORD_XML}author", "")
+
+    def unplaced_notes(self) -> list[Passage]:
+        keys = list(self.notes)
+        return [p for kind, key in keys for p in as_aside(kind, *self.take_note(kind, key))]
+
+
+@dataclass
+class DocxWalker:
+    document: DocxDocument
+    part: OfficePart
+    text: RunningText
+
+    def walk(self, element: XmlElement, look: RunLook) -> None:
+        for child in element:
+            tag = child.tag
+            if tag == WORD_TEXT:  # The commonest elements come first, for speed.
+                self.text.add((child.text or "").replace("\n", " "), look)
+            elif tag == RUN_PROPERTIES:
+                look = self.document.styles.run_look(child, look)
+            elif tag == WORD_RUN:
+                self.walk(child, look)
+            elif tag == WORD_PARAGRAPH:
+                self.paragraph(child)
+            elif not tag.endswith("Pr") and (name := tag_of(child)) not in DOCX_UNSHOWN:
+                self.run_content(name, child, look)
+
+    def paragraph(self, element: XmlElement) -> None:
+        found, is_joined_to_next = BODY_TEXT, False
+        if len(element) and (settings := element[0]).tag == PARAGRAPH_PROPERTIES:
+            found = self.document.styles.paragraph_format(settings, found)
+            is_joined_to_next = has_deleted_mark(settings)
+        self.walk(element, found.look)
+        if is_joined_to_next:
+            return
+        label, depth = self.document.styles.next_label(found) if found.list_id else ("", 0)
+        self.text.end_paragraph(found.level, label, depth)
+
+    def run_content(self, name: str, element: XmlElement, look: RunLook) -> None:
+        if name in DOCX_CHARACTERS:
+            self.text.add(DOCX_CHARACTERS[name], look)
+            return
+        match name:
+            case "sym":
+                code = int(element.get(f"{WORD_XML}char") or "0", 16)
+                symbol = inserted_symbol(code, element.get(f"{WORD_XML}font", look.font))
+                self.text.add(symbol, look.in_font(""))
+            case "oMath" | "oMathPara":
+                self.text.add(office_equation(element), look)
+            case "fldChar":
+                self.field_mark(element)
+            case "fldSimple" | "hyperlink":
+                self.whole_field(element, look)
+            case "drawing" | "pict" | "object":
+                self.text.following += drawing_passages(self.part, element, self.text_box)
+            case "AlternateContent":
+                self.walk(chosen_alternative(element), look)
+            case _:
+                self.structure(name, element, look)
+
+    def structure(self, name: str, element: XmlElement, look: RunLook) -> None:
+        match name:
+            case "tbl":
+                before = self.text.take_passages()
+                before += edged_table(list(map(self.cells, table_parts(element, "tr"))))
+                self.text.passages = before
+            case "footnoteReference" | "endnoteReference":
+                kind = name.removesuffix("Reference")
+                note = self.document.take_note(kind, element.get(WORD_ID))
+                self.text.following += as_aside(kind, *note)
+            case "commentRangeStart":
+                self.text.begin_anchor(element.get(WORD_ID))
+            case "commentRangeEnd":
+                self.text.end_anchor(element.get(WORD_ID))
+            case "commentReference":
+                key = element.get(WORD_ID)
+                self.text.add_comment(key, *self.document.take_note("comment", key))
+            case "altChunk":
+                self.text.passages += inserted_file(self.part, element.get(LINK_ID))
+            case _:
+                if element.text and (name == "instrText" or not element.text.isspace()):
+                    self.text.add(element.text, look)
+                self.walk(element, look)
+
+    def text_box(self, element: XmlElement) -> list[Passage]:
+        return self.document.story(self.part, element, self.text.is_margin)
+
+    def field_mark(self, mark: XmlElement) -> None:
+        match mark.get(f"{WORD_XML}fldCharType"):
+            case "begin":
+                self.text.begin_field(form_value=docx_form_value(mark) if len(mark) else "")
+            case "separate":
+                self.text.begin_field_result()
+            case "end":
+                self.text.end_field()
+
+    def whole_field(self, element: XmlElement, look: RunLook) -> None:
+        address = self.part.address(element.get(LINK_ID, ""))
+        if address and (place := element.get(f"{WORD_XML}anchor")):
+            address += f"#{place}"
+        self.text.begin_field(element.get(f"{WORD_XML}instr", ""), target=address)
+        self.text.begin_field_result()
+        self.walk(element, look)
+        self.text.end_field()
+
+    def cells(self, row: XmlElement) -> list[EdgedCell]:
+        cells: list[EdgedCell] = []
+        left = count_in(word_setting(row.find(f"{WORD_XML}trPr"), "gridBefore"), 0)
+        for cell in table_parts(row, "tc"):
+            self.walk(cell, PLAIN_LOOK)
+            span, continues_above = cell_extent(cell)
+            cells.append(EdgedCell(self.text.take_passages(), left, left + span, continues_above))
+            left += span
+        return cells
+
+
+def has_deleted_mark(settings: XmlElement) -> bool:
+    """Whether a tracked change removes the end of a paragraph, and with it its number."""
+    return next(settings.iter(f"{WORD_XML}del", f"{WORD_XML}moveFrom"), None) is not None
+
+
+def table_parts(element: XmlElement, name: str) -> Iterator[XmlElement]:
+    """A table's rows or a row's cells, also those in content controls, but no deleted row."""
+    for child in element:
+        if child.tag != WORD_XML + name:
+            if tag_of(child) in ("sdt", "sdtContent", "customXml", "ins", "moveTo"):
+                yield from table_parts(child, name)
+        elif name == "tc" or child.find(f"{WORD_XML}trPr/{WORD_XML}del") is None:
+            yield child
+
+
+def cell_extent(cell: XmlElement) -> tuple[int, bool]:
+    """How many columns a cell covers, and whether it is merged with the one above."""
+    span, continues_above = 1, False
+    for setting in cell[0] if len(cell) else []:
+        if setting.tag == f"{WORD_XML}gridSpan":
+            span = count_in(setting.get(f"{WORD_XML}val"))
+        elif setting.tag == f"{WORD_XML}vMerge":
+            continues_above = setting.get(f"{WORD_XML}val") != "restart"
+    return span, continues_above
+
+
+def docx_form_value(mark: XmlElement) -> str:
+    for box in mark.iter(f"{WORD_XML}checkBox"):
+        return check_box(is_switched_on(word_setting(box, "checked", word_setting(box, "default"))))
+    for menu in mark.iter(f"{WORD_XML}ddList"):
+        entries = [entry.get(f"{WORD_XML}val", "") for entry in menu.iter(f"{WORD_XML}listEntry")]
+        chosen = count_in(word_setting(menu, "result", word_setting(menu, "default")), 0)
+        return "".join(entries[chosen : chosen + 1])
+    return ""
+
+
+def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
+    """Report generators leave HTML, RTF or another DOCX for Word to convert when it opens."""
+    link = part.links.get(link_id)
+    name = link.target if link else "an inserted file"
+    readers = {"html": read_html, "rtf": read_rtf, "docx": read_docx}
+    kind = file_kind(name)
+    if not kind or kind.name not in readers or not part.package.find(name):
+        part.package.problems.append(f"Part of it could not be read: {name}. Save it in Word.")
+        return []
+    contents = readers[kind.name](part.package.read(name))
+    part.package.problems += contents.problems
+    passages = [passage for section in contents.sections for passage in section.passages]
+    for passage in passages:
+        if picture := contents.pictures.get(passage.picture):
+            passage.picture = part.package.pictures.add(passage.picture, picture.load, picture.size)
+    return passages
 
 
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
-READER_VERSION = 4
+READER_VERSION = 5
 HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
 TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
 # By `FileKind.name`. A PDF is not here, since the `pdf` package reads it a page at a time.
 READERS: dict[str, Reader] = {
-    "docx": partial(read_word, "docx"),
-    "doc": partial(read_word, "doc"),
-    "pptx": partial(read_slides, "pptx"),
-    "ppt": partial(read_slides, "ppt"),
+    "docx": read_docx,
+    "doc": read_doc,
+    "pptx": read_pptx,
+    "ppt": read_ppt,
     "xlsx": read_excel,
     "xlsb": read_excel,
     "xls": read_excel,

@@ -41,6 +41,12 @@ class Passage:
     number: str = ""  # The label that a heading or a list item begins with: "2.2" or "(b)".
     grid: MergedGrid | None = None  # A table's cells as the file has them, for SQL.
 
+    @property
+    def title(self) -> str:
+        """A heading's words."""
+        line = self.lines[0]
+        return MARKDOWN_HEADING_MARKS.sub("", line) if self.style == "source" else line
+
 
 TextPiece = str | Passage  # A run of a paragraph's text, or a passage that stands in or beside it.
 
@@ -66,7 +72,7 @@ class Section:
     def title(self) -> str:
         if not self.counted_as:
             return self.part
-        return next((p.lines[0] for p in self.passages if p.style == "heading"), "")
+        return next((passage.title for passage in self.passages if passage.level), "")
 
     @property
     def level(self) -> int:
@@ -137,10 +143,8 @@ def split_at_headings(passages: Iterable[Passage]) -> list[Section]:
     sections, names = [Section({}, [])], PartNames()
     for passage in passages:
         if passage.level and not passage.aside:
-            line = passage.lines[0]
-            if passage.style == "source":
-                line = MARKDOWN_HEADING_MARKS.sub("", line)
-            sections.append(Section({"heading": names.next(line[:MAX_PLACE_CHARS].strip())}, []))
+            name = names.next(passage.title[:MAX_PLACE_CHARS].strip())
+            sections.append(Section({"heading": name}, []))
         sections[-1].passages.append(passage)
     return [section for section in sections if section.passages]
 

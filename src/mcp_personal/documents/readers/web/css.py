@@ -58,6 +58,7 @@ RUN_KINDS_BY_TAG: dict[str, type[str]] = {
     "sub": Lowered,
     **dict.fromkeys(("del", "s", "strike"), Struck),
 }
+SCRIPTS_BY_CSS: dict[str, type[str]] = {"super": Raised, "sub": Lowered}
 
 CssSettings = dict[str, str]
 
@@ -97,7 +98,7 @@ def html_run_kind(tag: str, settings: CssSettings) -> type[str]:
         return RUN_KINDS_BY_TAG[tag]
     if "line-through" in settings.get("text-decoration", ""):
         return Struck
-    return {"super": Raised, "sub": Lowered}.get(settings.get("vertical-align", ""), str)
+    return SCRIPTS_BY_CSS.get(settings.get("vertical-align", ""), str)
 
 
 def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) -> str:

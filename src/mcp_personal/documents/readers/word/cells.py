@@ -54,7 +54,7 @@ class CellEdges(NamedTuple):
 
 
 @dataclass
-class OpenTable:
+class UnfinishedTable:
     before: list[Passage]  # What stands before it in its text or cell.
     rows: list[list[EdgedCell]] = field(default_factory=list)
     cells: list[list[Passage]] = field(default_factory=list)  # Of the row that is being read.
@@ -65,12 +65,12 @@ class OpenTables:
     """DOC and RTF do not enclose a table. Each paragraph says how many tables it stands in."""
 
     text: RunningText
-    tables: list[OpenTable] = field(default_factory=list)
+    tables: list[UnfinishedTable] = field(default_factory=list)
 
     def move_to(self, depth: int) -> None:
         """Call this before a paragraph ends."""
         while len(self.tables) < min(depth, MAX_TABLE_DEPTH):
-            self.tables.append(OpenTable(self.text.passages))
+            self.tables.append(UnfinishedTable(self.text.passages))
             self.text.passages = []
         while len(self.tables) > depth:
             self.end_row([])

@@ -81,14 +81,14 @@ def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Conten
     document = RtfDocument(RtfDefinitions.of(root))
     body = document.story(root, {})
     problems = ["It is cut short, and its end is missing. Get a new copy."] if is_cut_short else []
-    sections = split_at_headings(margin_asides(document.margins) + body)
+    sections = split_at_headings(body)
     return Contents(sections, problems, document.pictures)
 
 
 @dataclass
 class RtfDocument:
     definitions: RtfDefinitions
-    margins: list[tuple[str, list[Passage]]] = field(default_factory=list)
+    margins: list[Passage] = field(default_factory=list)  # Those placed, which sections may repeat.
     pictures: InnerFiles = field(default_factory=InnerFiles)
 
     def story(self, group: RtfGroup, state: RtfState, is_margin: bool = False) -> list[Passage]:
@@ -216,7 +216,9 @@ class RtfWalker:
         match group.name:
             case name if name in RTF_MARGINS:
                 passages = document.story(group, state, is_margin=True)
-                document.margins.append((RTF_MARGINS[name], passages))
+                found = margin_asides([(RTF_MARGINS[name], passages)])
+                self.text.following += [p for p in found if p not in document.margins]
+                document.margins += found
             case "footnote":
                 kind = "endnote" if "ftnalt" in group.settings() else "footnote"
                 passages = [] if state.get("deleted") else document.story(group, state)

@@ -117,9 +117,7 @@ class RunningText:
         self.open_anchors.discard(key)
 
     def add_comment(self, key: str, passages: list[Passage], author: str) -> None:
-        """A comment that marks no words is about those before it."""
-        anchor = join_text(self.anchors.get(key) or self.runs)
-        self.following += as_comment(passages, author, anchor)
+        self.following += as_comment(passages, author, join_text(self.anchors.get(key, [])))
 
     def end_paragraph(self, level: int = 0, label: str = "", depth: int = 0) -> None:
         """`level` is a heading's. `label` is from a `ListCounter`, for an item at `depth`."""
