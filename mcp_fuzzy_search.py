@@ -14,6 +14,7 @@
 #     "pillow>=13.0,<14",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
+#     "pystemmer>=3.1,<4",
 #     "python-oxmsg>=0.0.2,<0.1",
 #     "rapidfuzz>=4.0,<5",
 #     "tree-sitter>=0.27,<0.28",
@@ -95,8 +96,8 @@ from hashlib import sha256
 from html import escape
 from io import BytesIO
 from itertools import (
-    accumulate, chain, compress, dropwhile, filterfalse, groupby, islice, pairwise, repeat, starmap,
-    takewhile, zip_longest
+    accumulate, chain, compress, count, dropwhile, filterfalse, groupby, islice, pairwise, repeat,
+    starmap, takewhile, zip_longest
 )
 from math import ceil
 from operator import and_, attrgetter, itemgetter, or_
@@ -109,7 +110,8 @@ from textwrap import indent
 from types import NoneType, UnionType
 from typing import (
     Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, Protocol,
-    TYPE_CHECKING, TextIO, TypeVar, Union, cast, get_args, get_origin, is_typeddict, overload
+    TYPE_CHECKING, TextIO, TypeAlias, TypeVar, Union, cast, get_args, get_origin, is_typeddict,
+    overload
 )
 from unicodedata import category, combining, name as unicode_name, normalize
 from urllib.parse import unquote, unquote_to_bytes
@@ -1659,11 +1661,14 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 server = new_server(
     "mcp-fuzzy-search",
     "Searches and reads text, code and documents.\n"
-    "Where is X defined: find_definition. Every use of a name, or a regex: search_content. Words "
+    "Code that does something, asked in words: find_code. Where a name is defined: "
+    "find_definition. Who uses it: find_references. A regex or exact text: search_content. Words "
     "you only half know: fuzzy_search_content. A file's name: fuzzy_search_files.\n"
-    "A file's outline: list_symbols. Its lines, or one function: read_file.\n"
-    "PDF, Word, Excel, PowerPoint: fuzzy_search_documents, then read_document with the match's "
-    "page_label, slide, sheet or heading. A chart or scan: render_page.\n"
+    "A file's outline, or a map of a folder: list_symbols. Lines or functions: read_file. When and "
+    "why code changed: history, then show_changes.\n"
+    "PDF, Word, Excel, PowerPoint, mail, archives: fuzzy_search_documents, then read_document with "
+    "the match's page_label, slide, sheet or heading. A path may go into an archive or mail: "
+    "a.zip/b.docx. A chart, scan or picture: render_page.\n"
     "Fuzzy filters are fzf queries, never regexes. Pass an absolute path. Read `warnings` before "
     "trusting an empty result.",
 )
@@ -8287,6 +8292,354 @@ def search_keyword(
     return match_page(file, check_line_ends(scope, found), offset, 0, **totals)
 
 
+# === code_search/index/roles.py ===================================================================
+# What a file is for, as far as its path tells.
+
+FileRole = Literal["source", "test", "example", "prose", "settings", "generated"]
+
+SETTINGS_ENDINGS = {"cfg", "conf", "ini", "jsonc", "properties", "toml", "xml", "yaml", "yml"}
+TEST_FOLDER = re.compile(r"(?:^|/)(?:[^/]*[._-][Tt]ests?|fixtures|__mocks__|__snapshots__|e2e)/")
+BUILT_FOLDER = re.compile(r"(?:^|/)[^/]*[_-]dist/")
+# Such a file is known by its folder's name.
+FOLDER_FILE_STEMS = ("index", "mod", "lib", "main", "__init__", "init")
+
+
+def file_role(path: str) -> FileRole:
+    name = posixpath.basename(path)
+    kind = file_kind(name)
+    if re.search(GENERATED_NAME, name) or ending_of(name) == "svg":
+        return "generated"
+    if is_test_file(path) or TEST_FOLDER.search(path):
+        return "test"
+    if name.endswith(PROSE_ENDINGS) or name.isupper() or (kind and kind.family == "document"):
+        return "prose"
+    if SIDE_FILE.search(path) or BUILT_FOLDER.search(path):
+        return "example"
+    if kind or ending_of(name) in SETTINGS_ENDINGS:
+        return "settings"
+    return "source"
+
+
+def spoken_file_name(path: str) -> str:
+    """What people call a file: `cors` for both `cors.py` and `cors/src/index.ts`."""
+    *folders, name = path.split("/")
+    stem = name.partition(".")[0]
+    folders = [folder for folder in folders if folder != "src"]
+    return folders[-1] if stem in FOLDER_FILE_STEMS and folders else stem
+
+
+def tested_module_name(path: str) -> str:
+    """`cart` for `test_cart.py`, `cart.test.ts`, `cart_spec.rb` and `CartTest.java`."""
+    return (
+        re.sub(r"^test_|[_-](?:tests?|spec)$|Tests?$", "", spoken_file_name(path))
+        .strip("_")
+        .lower()
+    )
+
+
+# === words/splitting.py ===========================================================================
+# Cutting text and identifiers into words.
+
+IDENTIFIER = re.compile(r"\w+")
+# A run of digits, an acronym before a word (the HTTP of HTTPServer, but not the UR of URLs), a
+# word of camelCase, or any other run of letters.
+IDENTIFIER_PART = re.compile(r"\d+|[A-Z]+(?=[A-Z][a-z]{2})|[^\W\d_][^\W\d_A-Z]+|[A-Z]+s?|[^\W\d_]")
+
+
+def split_words(text: str) -> list[str]:
+    """The words of a text in lower case: `parseHTTPHeader_v2` is parse, http, header, v and 2."""
+    return [part.lower() for part in IDENTIFIER_PART.findall(text)]
+
+
+def split_identifiers(text: str) -> list[str]:
+    """As `split_words`, and each identifier of several words also whole: `max_age` adds maxage."""
+    words = []
+    for identifier in IDENTIFIER.findall(text):
+        parts = split_words(identifier)
+        words += parts
+        if len(parts) > 1:
+            words.append("".join(parts))
+    return words
+
+
+# === words/stems.py ===============================================================================
+# Snowball stems, by which `redirects` finds `redirected`.
+
+def stem_words(words: Iterable[str], language: str = "english") -> list[str]:
+    """The stem of each word, which must be in lower case. `language` is a name of Snowball's."""
+    import Stemmer
+
+    # Threads cannot share a stemmer, and a new one without a cache costs a microsecond.
+    return list(Stemmer.Stemmer(language, 0).stemWords(words))
+
+
+# === code_search/index/vocabulary.py ==============================================================
+# Identifiers as numbers, and the terms by which they are found.
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Numbers: TypeAlias = "NDArray[Any]"  # Loading numpy would slow every start of the server.
+
+LINE_END_TOKEN = 0
+MAX_IDENTIFIER_CHARS = 80  # What is longer is data, such as base64.
+IDENTIFIERS_AT_ONCE = 20_000
+# Turns all that cannot be part of an identifier into spaces. A NUL will stand for a line end.
+IDENTIFIER_BYTES = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte in b"_\n" else ord(" ") for byte in range(256)
+)
+UNSPACED_SCRIPT = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)")
+
+
+def identifier_words(identifier: str) -> list[str]:
+    """`maxAge` is max and age. Chinese and the like has no spaces, so is cut into pairs."""
+    if identifier.isascii():
+        return split_words(identifier)
+    words: list[str] = []
+    for piece in UNSPACED_SCRIPT.split(identifier):
+        if UNSPACED_SCRIPT.match(piece):
+            words += map("".join, pairwise(piece)) if len(piece) > 1 else piece
+        else:
+            words += split_words(piece)
+    return words
+
+
+def words_and_whole(identifier: str) -> list[str]:
+    """Its words and, if there are several, also those joined: max, age and maxage."""
+    words = identifier_words(identifier)
+    return [*words, "".join(words)] if len(words) > 1 else words
+
+
+@lru_cache(maxsize=50_000)
+def terms_of(text: str) -> tuple[str, ...]:
+    """The terms of a name, a path or a short text."""
+    words = [word for name in IDENTIFIER.findall(text) for word in words_and_whole(name)]
+    return tuple(dict.fromkeys(stem_words(words)))
+
+
+class Vocabulary:
+    """Each distinct identifier is split and stemmed once, however often it occurs."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[bytes, int] = defaultdict(count(1).__next__, {b"\0": LINE_END_TOKEN})
+        self.identifiers_by_term: dict[str, list[int]] = {}
+        self.sorted_terms: list[str] = []
+        self.split_count = 1
+
+    def __contains__(self, term: str) -> bool:
+        return term in self.identifiers_by_term
+
+    def tokens(self, text: bytes) -> Numbers:
+        """The number of each identifier and line end. Call `split_new_identifiers` afterwards."""
+        import numpy
+
+        names = text.translate(IDENTIFIER_BYTES).replace(b"\n", b" \0 ").split()
+        names.append(b"\0")
+        return numpy.fromiter(map(self.numbers.__getitem__, names), numpy.int32, len(names))
+
+    def split_new_identifiers(self) -> None:
+        new = islice(self.numbers, self.split_count, None)
+        while self.split_count < len(self.numbers):
+            CALL.get().check()
+            self.split(list(islice(new, IDENTIFIERS_AT_ONCE)))
+        if len(self.sorted_terms) < len(self.identifiers_by_term):
+            self.sorted_terms += islice(self.identifiers_by_term, len(self.sorted_terms), None)
+            self.sorted_terms.sort()
+
+    def split(self, identifiers: Sequence[bytes]) -> None:
+        numbers_by_word = defaultdict(list)
+        for number, identifier in enumerate(identifiers, self.split_count):
+            if len(identifier) <= MAX_IDENTIFIER_CHARS or not identifier.isascii():
+                for word in words_and_whole(identifier.decode(errors="replace")):
+                    numbers_by_word[word].append(number)
+        terms = stem_words(numbers_by_word)
+        for term, numbers in zip(terms, numbers_by_word.values(), strict=True):
+            self.identifiers_by_term.setdefault(term, []).extend(numbers)
+        self.split_count += len(identifiers)
+
+    def terms_longer_than(self, start: str, limit: int) -> list[str]:
+        """The first few terms that begin with `start`."""
+        first = bisect_right(self.sorted_terms, start)
+        following = self.sorted_terms[first : first + limit]
+        return list(takewhile(lambda term: term.startswith(start), following))
+
+
+# === code_search/query/english.py =================================================================
+# What programmers' English adds to a stemmer: irregular verbs, synonyms and filler.
+
+# Each row is a word, and then the forms that a stemmer does not bring back to it.
+IRREGULAR_FORMS = """
+    begin began begun; bind bound; break broke broken; build built; catch caught; child children;
+    choose chose chosen; draw drew drawn; feed fed; find found; freeze froze frozen; get got;
+    give gave given; grow grew grown; hide hid hidden; hold held; index indices; keep kept;
+    lose lost; make made; matrix matrices; override overrode overridden; pay paid; run ran;
+    send sent; shrink shrank shrunk; sleep slept; steal stole stolen; take took taken;
+    throw threw thrown; vertex vertices; wake woke woken; write wrote written
+"""
+# The words of a row often stand for each other in code.
+RELATED_WORDS = """
+    remove delete drop strip discard erase pop unlink evict; create make new build generate;
+    error exception err fail failure; throw raise reject refuse deny; check verify validate ensure;
+    parse decode deserialize unmarshal; encode serialize marshal; read load; write save store;
+    find search lookup locate; get fetch retrieve; start begin launch spawn; cancel abort;
+    stop close shutdown kill terminate; choose pick select decide determine; send emit dispatch;
+    convert translate transform; compare equal match; detect guess sniff infer; copy clone;
+    print show display render output; join merge combine concat; limit max maximum; min minimum;
+    size length len; big large long; hide mask redact obfuscate; clear reset; escape quote sanitize;
+    sort order; skip ignore exclude; wait sleep; add append insert push; split separate;
+    directory dir folder; argument arg parameter param; option flag setting; message msg;
+    configuration config cfg conf; request req; response res resp; context ctx; environment env;
+    string str; number num; temporary tmp temp; database db; regex regexp; color colour;
+    authentication authorization auth login; password passwd pwd; source src; destination dst dest;
+    buffer buf; pointer ptr; index idx; function func fn; command cmd; package pkg; object obj;
+    value val; reference ref; address addr; packet pkt; memory mem; image img picture; button btn;
+    transaction tx txn; receive recv; previous prev; current cur; expression expr; manager mgr;
+    device dev; interrupt irq; signal sig; library lib; count cnt; header hdr; statement stmt
+"""
+# Words that tell what is to be done with the code, or that any question might hold.
+FILLER_WORDS = """
+    actually add adding added after allow also always avoid before better bug case change code
+    correct correctly each ensure every fix fixed fixes function get gets handle handled handles
+    handling happen happens implement implementation implemented improve inside instead issue just
+    like logic make makes method more need needed new now only other own problem properly rather
+    refactor remove same still support supported too update use used uses using via way whether
+    while without work works wrong
+"""
+
+
+def word_rows(table: str) -> list[list[str]]:
+    return [row.split() for row in table.split(";")]
+
+
+@cache
+def base_words() -> dict[str, str]:
+    return {form: base for base, *forms in word_rows(IRREGULAR_FORMS) for form in forms}
+
+
+@cache
+def related_terms() -> dict[str, list[str]]:
+    related: dict[str, list[str]] = defaultdict(list)
+    for row in map(stem_words, word_rows(RELATED_WORDS)):
+        for term in row:
+            related[term] += [other for other in row if other != term]
+    return dict(related)
+
+
+def is_filler_word(word: str) -> bool:
+    return word in FILLER_WORDS.split()
+
+
+# === words/stop_words.py ==========================================================================
+# Words that say nothing about a query's subject.
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\S+",
+        """a about all am an and any are aren't as at be been being between but by can can't could
+        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
+        isn't it its me my no not of on or our please say says shall should so some tell than that
+        the their them then there these they this those to us was we were what when where which who
+        whom whose why will with would you your""",
+    )
+)
+
+
+def is_stop_word(word: str) -> bool:
+    """Whether an English word says nothing. An acronym, such as IT or WHO, does say something."""
+    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
+    return word.lower() in STOP_WORDS and not is_acronym
+
+
+# === code_search/query/questions.py ===============================================================
+# A question, taken apart.
+
+MAX_QUESTION_WORDS = 40
+FILLER_WEIGHT = 0.4
+NAME_PART_WEIGHT = 0.7
+NAME_WEIGHT = 1.0
+JOINED_WEIGHT = 0.5
+ACRONYM_WEIGHT = 0.7
+
+# What is quoted, or has punctuation that splitting would lose: `a.b`, `--flag`, `text/html`.
+LITERAL_TEXT = re.compile(r'`([^`]{2,})`|"([^"]{2,})"|(\w+(?:[-./:+]+\w+)+|--[\w-]+|\B\.\w+)')
+ROLE_REQUESTS: dict[FileRole, str] = {
+    "test": r"tests?|tested|testing|specs|fixtures?",
+    "example": r"examples?|samples?|demos?|benchmarks?|scripts?|vendored",
+    "prose": r"docs|documentation|documented|readme|changelog|guide|tutorial|how (?:do|can) i",
+    "settings": r"json file|yaml|toml|manifest|dependenc(?:y|ies)|workflow",
+    "generated": r"generated (?:code|files?)|lock ?files?|minified",
+}
+
+
+class QuestionWord(NamedTuple):
+    text: str  # In lower case.
+    term: str
+    weight: float
+    is_guess: bool = False  # Made of several typed words, so it is no loss if no file has it.
+    is_name: bool = False  # A whole identifier of several words.
+
+
+@dataclass(frozen=True)
+class Question:
+    words: Sequence[QuestionWord]  # One for each term.
+    phrase: Sequence[str]  # The terms of the typed words, in their order.
+    literals: Sequence[str]
+    wanted_roles: Sequence[FileRole]
+
+
+def question_word(text: str, weight: float, **flags: bool) -> QuestionWord:
+    return QuestionWord(text, stem_words([text])[0], weight, **flags)
+
+
+def typed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
+    for name in names:
+        parts = identifier_words(name)
+        if len(parts) > 1:
+            yield from (question_word(part, NAME_PART_WEIGHT) for part in parts)
+            yield question_word("".join(parts), NAME_WEIGHT, is_name=True)
+        elif parts:
+            yield question_word(parts[0], FILLER_WEIGHT if is_filler_word(parts[0]) else 1)
+
+
+def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
+    """Code may write `time out` as timeout, and `least recently used` as lru."""
+    names = [name.lower().replace("_", "") for name in names if name.strip("_")]
+    for first, second in pairwise(names):
+        if not is_stop_word(first):
+            yield question_word(first + second, JOINED_WEIGHT, is_guess=True)
+    for three in zip(names, names[1:], names[2:], strict=False):
+        initials = "".join(name[0] for name in three)
+        if not any(map(is_stop_word, (*three, initials))):
+            yield question_word(initials, ACRONYM_WEIGHT, is_guess=True)
+
+
+def parse_question(text: str) -> Question:
+    names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
+    if len(names) > MAX_QUESTION_WORDS:
+        warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")
+        del names[MAX_QUESTION_WORDS:]
+    typed = list(typed_words([name for name in names if not is_stop_word(name)] or names))
+    if not typed:
+        raise ToolError(
+            "query has no words. Describe the code, as in `where is the token checked`. For "
+            "punctuation, use search_content."
+        )
+    words: dict[str, QuestionWord] = {}
+    for word in (*typed, *guessed_words(names)):
+        words.setdefault(word.term, word)
+    literals = ("".join(groups).removesuffix("()") for groups in LITERAL_TEXT.findall(text))
+    return Question(
+        words=list(words.values()),
+        phrase=[word.term for word in typed if not word.is_name],
+        literals=list(dict.fromkeys(literals))[:MAX_QUESTION_WORDS],
+        wanted_roles=[
+            role
+            for role, words in ROLE_REQUESTS.items()
+            if re.search(rf"(?i)\b(?:{words})\b", text)
+        ],
+    )
+
+
 # === code/display.py ==============================================================================
 # Lines, symbols and definitions, drawn for a terminal.
 
@@ -8322,6 +8675,1341 @@ def show_definitions(result: Result) -> str:
     if "did_you_mean" in result:
         lines.append(show_definition(result["did_you_mean"]))
     return "\n".join(lines)
+
+
+# === code_search/index/outlines.py ================================================================
+# Cutting a file into passages along its definitions.
+
+PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size.
+MIN_NESTED_FUNCTION_LINES = 9
+MIN_MEMBER_VALUE_LINES = 4
+TEST_MODULES = {"tests", "test"}  # Rust keeps them in the file that they test.
+
+
+class CodePassage(NamedTuple):
+    """Some lines in a row, and the innermost definition that holds them."""
+
+    first_line: int
+    last_line: int
+    symbol: Symbol | None
+
+
+def is_passage_of_its_own(symbol: Symbol) -> bool:
+    """A field or a small callback means little without what is around it."""
+    lines = symbol.end_line - symbol.doc_line + 1
+    if symbol.kind in (*VALUE_KINDS, "key") and symbol.owners:
+        return lines >= MIN_MEMBER_VALUE_LINES
+    return not symbol.is_nested or lines >= MIN_NESTED_FUNCTION_LINES
+
+
+def cut_into_passages(symbols: Sequence[Symbol], line_count: int) -> Iterator[CodePassage]:
+    holders: list[Symbol | None] = [None] * line_count
+    for symbol in sorted(
+        filter(is_passage_of_its_own, symbols), key=lambda s: s.doc_line - s.end_line
+    ):
+        last = min(symbol.end_line, line_count)
+        holders[symbol.doc_line - 1 : last] = [symbol] * (last - symbol.doc_line + 1)
+    start = 0
+    for holder, run in groupby(holders):
+        size = len(list(run))
+        pieces = max(1, round(size / PASSAGE_LINES))
+        cuts = [start + size * piece // pieces for piece in range(pieces + 1)]
+        yield from (CodePassage(first + 1, last, holder) for first, last in pairwise(cuts))
+        start += size
+
+
+def whole_name_term(name: str) -> str:
+    return stem_words(["".join(identifier_words(name))])[0]
+
+
+class Outline:
+    """A file's passages, with what the ranking needs of them as arrays and tables."""
+
+    def __init__(self, symbols: Sequence[Symbol], line_count: int) -> None:
+        import numpy
+
+        self.passages = list(cut_into_passages(symbols, line_count))
+        self.defined_terms = {whole_name_term(s.name) for s in symbols if not s.is_nested}
+        self.passages_by_name_term: dict[str, list[int]] = defaultdict(list)
+        self.passages_by_owner_term: dict[str, list[int]] = defaultdict(list)
+        rows = []
+        for number, (first_line, last_line, symbol) in enumerate(self.passages):
+            name_words = 1
+            is_function = is_test = False
+            if symbol:
+                self.add_names(number, symbol)
+                name_words = len(identifier_words(symbol.name)) or 1
+                is_function = symbol.kind in FUNCTION_KINDS and not symbol.is_stub
+                is_test = not TEST_MODULES.isdisjoint(symbol.owners[:1])
+            rows.append((first_line - 1, last_line, name_words, is_function, is_test))
+        self.table = numpy.array(rows, numpy.int32)
+
+    def add_names(self, number: int, symbol: Symbol) -> None:
+        for term in terms_of(symbol.name):
+            self.passages_by_name_term[term].append(number)
+        for term in terms_of(symbol.parent or ""):
+            self.passages_by_owner_term[term].append(number)
+
+
+# === history/git.py ===============================================================================
+# Running git so that it only reads, and starts no program that a repository's config names.
+
+MAX_GIT_OUTPUT_BYTES = 100_000_000
+GIT_OPTIONS = (
+    "--no-pager",
+    "--no-optional-locks",
+    "--literal-pathspecs",
+    "--config-env=core.fsmonitor=MCP_EMPTY",
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.quotePath=false"),
+    *("-c", "diff.suppressBlankEmpty=false"),
+    *("-c", "log.follow=false"),
+)
+# For every command that compares files.
+GIT_DIFF_OPTIONS = (
+    "--no-ext-diff",
+    "--no-textconv",
+    "--ignore-submodules=dirty",  # To tell, git would run in the submodule, under its config.
+    "--submodule=short",
+    "--no-color",
+    "--no-relative",
+    "--full-index",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+)
+GIT_VARIABLES = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",  # Stops the fetch in a git that predates the variable above.
+    "LC_ALL": "C.UTF-8",  # Its errors are recognised by their English words.
+    "LANGUAGE": "en",
+    "MCP_EMPTY": "",
+}
+# The user's other GIT_ variables could name another repository, a program or a trace file.
+KEPT_GIT_VARIABLES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_EXEC_PATH")
+
+
+class NotFetchedError(ToolError):
+    """A partial clone lacks an object that git needs."""
+
+
+def git_program() -> str:
+    if found := find_program("git"):
+        return found
+    raise ToolError("Cannot find the `git` binary. Install git, or set GIT_PATH to where it is.")
+
+
+def git_environment() -> dict[str, str]:
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(KEPT_GIT_VARIABLES)
+    }
+    return kept | GIT_VARIABLES
+
+
+def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
+    """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
+    call = CALL.get()
+    argv = [git_program(), *GIT_OPTIONS, *args]
+    with TemporaryFile() as stderr:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
+        with (
+            child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
+            call.on_stop(partial(kill, process)),
+        ):
+            while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
+                yield chunk
+            process.wait()
+        call.check()
+        stderr.seek(0)
+        message = stderr.read(1 << 16).decode(errors="replace").strip()
+    if process.returncode not in (0, 1) or (process.returncode and message):
+        raise git_failure(folder, message or f"exit status {process.returncode}")
+
+
+def git_bytes(folder: Path, *args: str) -> bytes:
+    output = bytearray()
+    for chunk in git_output(folder, args):
+        output += chunk
+        check_git_output_size(len(output))
+    return bytes(output)
+
+
+def git_text(folder: Path, *args: str) -> str:
+    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
+
+
+def check_git_output_size(size: int) -> None:
+    if size > MAX_GIT_OUTPUT_BYTES:
+        raise ToolError(
+            f"That is over {MAX_GIT_OUTPUT_BYTES // 1_000_000} MB of text. "
+            "Give a narrower path, or fewer commits."
+        )
+
+
+def git_failure(folder: Path, message: str) -> ToolError:
+    if "not a git repository" in message:
+        return ToolError(f"{folder} is not in a git repository. Give a path inside one.")
+    if "must be run in a work tree" in message:
+        return ToolError(f"{folder} is git's own storage. Give a path in a checked-out folder.")
+    if "unknown option: --config-env" in message:
+        return ToolError("This git is too old. Install git 2.31 or later.")
+    if re.search("promisor remote|lazy fetching disabled", message):
+        return NotFetchedError(
+            "This is a partial clone that lacks the old files needed, and nothing is fetched "
+            "here. Run `git fetch --refetch --no-filter` in it first."
+        )
+    return ToolError(f"git failed: {brief(message, 600)}")
+
+
+# === history/patches.py ===========================================================================
+# Reading git's patches: the files in one, their hunks, and the lines that changed.
+
+HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+PATCH_FIELD = re.compile(
+    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
+)
+
+
+class ChangedLine(NamedTuple):
+    is_added: bool
+    old_number: int
+    new_number: int  # For a removed line, the line that now follows its place.
+    text: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """Paths are relative to the repository's root."""
+
+    path: str
+    status: str  # added, deleted, renamed or modified.
+    old_path: str
+    diff: str = ""  # The hunks, without the file's header.
+    old_blob: str = ""
+    new_blob: str = ""
+    is_binary: bool = False
+    is_untracked: bool = False
+
+    @property
+    def added(self) -> int:
+        return self.diff.count("\n+")
+
+    @property
+    def removed(self) -> int:
+        return self.diff.count("\n-")
+
+    def hunks(self) -> list[str]:
+        return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
+
+
+def changed_lines(diff: str) -> Iterator[ChangedLine]:
+    old = new = 0
+    for line in diff.split("\n"):
+        if start := HUNK_START.match(line):
+            old, new = int(start[1]), int(start[2])
+            continue
+        if line.startswith(("+", "-")):
+            yield ChangedLine(line[0] == "+", old, new, line[1:])
+        old += line.startswith((" ", "-"))
+        new += line.startswith((" ", "+"))
+
+
+def unquote_git_path(name: bytes) -> str:
+    """Git writes a name with odd characters as a C string, and puts a tab after one with spaces."""
+    name = name.removesuffix(b"\t")
+    if name.startswith(b'"'):
+        name = name[1:-1].decode("unicode_escape").encode("latin-1")
+    return os.fsdecode(name)
+
+
+def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:
+    """The old and the new path. `names` is the `a/old b/new` of a header's first line."""
+    for verb in (b"rename", b"copy"):
+        if old := fields.get(verb + b" from"):
+            return unquote_git_path(old), unquote_git_path(fields[verb + b" to"])
+    sides = [
+        fields[key] for key in (b"---", b"+++") if fields.get(key, b"/dev/null") != b"/dev/null"
+    ]
+    sides = sides or [names[: len(names) // 2]]
+    return unquote_git_path(sides[0])[2:], unquote_git_path(sides[-1])[2:]
+
+
+def parse_file_patch(patch: bytes) -> FileChange:
+    header, at_signs, hunks = patch.partition(b"\n@@ ")
+    fields = dict(PATCH_FIELD.findall(header))
+    old_path, path = patch_paths(header.partition(b"\n")[0], fields)
+    status = "modified"
+    if b"new file" in fields or b"copy from" in fields or fields.get(b"---") == b"/dev/null":
+        status = "added"
+    elif b"deleted file" in fields:
+        status = "deleted"
+    elif old_path != path:
+        status = "renamed"
+    old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
+    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
+    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
+
+
+def parse_patch(patch: bytes) -> list[FileChange]:
+    return [parse_file_patch(part) for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]]
+
+
+def parse_name_status(listing: bytes) -> list[FileChange]:
+    """The files of `--name-status`, which have no diffs."""
+    statuses = {b"A": "added", b"C": "added", b"D": "deleted", b"R": "renamed"}
+    changes = []
+    for line in filter(None, listing.split(b"\n")):
+        letters, *names = line.split(b"\t")
+        status = statuses.get(letters[:1], "modified")
+        changes.append(FileChange(unquote_git_path(names[-1]), status, unquote_git_path(names[0])))
+    return changes
+
+
+# === code_search/index/past_commits.py ============================================================
+# The subjects of a tree's commits: its authors' own words for what each file does.
+
+MAX_PAST_COMMITS = 2_000
+MAX_FILES_OF_TELLING_COMMIT = 20  # A commit to more files says little about any of them.
+PAST_COMMITS_FRESH_SECONDS = 60
+
+
+class PastCommits:
+    """Commits are numbered from the newest. A tree with no git, or no history, has none."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.head = ""
+        self.checked_at: float | None = None
+        self.clear()
+
+    def clear(self) -> None:
+        self.paths: list[list[str]] = []
+        self.shares: list[float] = []  # A commit's credit is divided among its source files.
+        self.commits_by_term: dict[str, list[int]] = defaultdict(list)
+
+    def refresh(self) -> None:
+        now = time.monotonic()
+        if self.checked_at and now < self.checked_at + PAST_COMMITS_FRESH_SECONDS:
+            return
+        try:
+            head = git_text(self.root, "rev-parse", "--verify", "--quiet", "HEAD")
+            if head != self.head:
+                self.load(head)
+        except ToolError:
+            CALL.get().check()
+        self.checked_at = now
+
+    def load(self, head: str) -> None:
+        # Given a folder as pathspec, git might walk a million commits to find enough of them.
+        log = git_bytes(
+            self.root,
+            *("log", "--no-show-signature", "--encoding=UTF-8", *GIT_DIFF_OPTIONS, "--relative"),
+            *("--no-merges", "--no-renames", "--name-only", "--format=%x00%s"),
+            *(f"--max-count={MAX_PAST_COMMITS}", head, "--"),
+        )
+        self.clear()
+        for record in log.split(b"\0")[1:]:
+            subject, *names = record.split(b"\n")
+            paths = [unquote_git_path(name) for name in names if name]
+            if 0 < len(paths) <= MAX_FILES_OF_TELLING_COMMIT:
+                self.add(subject.decode(errors="replace"), paths)
+        self.head = head
+
+    def add(self, subject: str, paths: list[str]) -> None:
+        number = len(self.paths)
+        share = 1 / max(1, sum(file_role(path) == "source" for path in paths))
+        self.paths.append(paths)
+        self.shares.append(share)
+        for term in terms_of(subject):
+            self.commits_by_term[term].append(number)
+
+
+# === code_search/index/corpus.py ==================================================================
+# The files of one search, joined so that a question is put to all of them at once.
+
+@dataclass(eq=False)
+class IndexedFile:
+    path: str
+    role: FileRole
+    size: int
+    checksum: int
+    tokens: Numbers
+    outline: Outline | None = None  # Until it has been parsed.
+
+    @cached_property
+    def line_count(self) -> int:
+        return int((self.tokens == LINE_END_TOKEN).sum())
+
+    @cached_property
+    def module_terms(self) -> tuple[str, ...]:
+        return terms_of(spoken_file_name(self.path))
+
+    @cached_property
+    def path_terms(self) -> tuple[str, ...]:
+        return terms_of(self.path.replace("-", "_"))
+
+    @cached_property
+    def topic(self) -> str:
+        """A name that a test shares with the file that it tests."""
+        return tested_module_name(self.path)
+
+
+class CodeCorpus:
+    """Tokens, lines and files are each numbered from 0 across the whole corpus."""
+
+    def __init__(self, root: Path, files: Sequence[IndexedFile], vocabulary: Vocabulary) -> None:
+        import numpy
+
+        self.root = root
+        self.files = files
+        self.vocabulary = vocabulary
+        self.tokens = numpy.concatenate([file.tokens for file in files])
+        self.line_ends = (self.tokens == LINE_END_TOKEN).nonzero()[0]
+        self.token_starts = numpy.cumsum([0, *(len(file.tokens) for file in files)])
+        self.line_starts = self.line_ends.searchsorted(self.token_starts)
+        self.lengths = numpy.diff(self.token_starts) - numpy.diff(self.line_starts)
+        self.roles = numpy.array([file.role for file in files])
+        self.module_word_counts = numpy.array([max(1, len(f.module_terms) - 1) for f in files])
+        self.numbers_by_path = {file.path: number for number, file in enumerate(files)}
+        self.files_by_path_term = numbers_by_term(file.path_terms for file in files)
+        self.files_by_module_term = numbers_by_term(file.module_terms for file in files)
+        self.tests = numpy.array(self.test_of_each_file())
+
+    def has_term(self, term: str) -> bool:
+        return term in self.vocabulary or term in self.files_by_path_term
+
+    def test_of_each_file(self) -> list[int]:
+        """The number of the test that is named after a file, or else of the file itself."""
+        tests = defaultdict(list)
+        beside = {}
+        for number, file in enumerate(self.files):
+            if file.role == "test":
+                tests[file.topic].append(number)
+                beside[posixpath.dirname(file.path), file.topic] = number
+        found = []
+        for number, file in enumerate(self.files):
+            namesakes = tests.get(file.topic, [])
+            fallback = namesakes[0] if len(namesakes) == 1 else number
+            found.append(beside.get((posixpath.dirname(file.path), file.topic), fallback))
+        return found
+
+    def outlines(self, files: Sequence[IndexedFile]) -> list[Outline]:
+        """Files are parsed when they are first needed."""
+        unparsed = {str(self.root / file.path): file for file in files if not file.outline}
+        for path, symbols in symbols_of_files(unparsed):
+            unparsed[path].outline = Outline(symbols, unparsed[path].line_count)
+        return [file.outline for file in files if file.outline]
+
+
+def numbers_by_term(term_lists: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    numbers = defaultdict(list)
+    for number, terms in enumerate(term_lists):
+        for term in terms:
+            numbers[term].append(number)
+    return dict(numbers)
+
+
+# === code_search/query/word_forms.py ==============================================================
+# The terms by which one tree may spell a word of a question.
+
+# How much each kind of form counts, beside the word's own stem.
+BASE_WORD_STRENGTH = 0.9
+ABBREVIATION_STRENGTH = 0.5
+TYPO_STRENGTH = 0.6
+RELATED_STRENGTH = 0.4
+LONGER_STRENGTH = 0.2
+
+MIN_SHARED_LETTERS = 4
+MIN_TYPO_LETTERS = 5
+MAX_LONGER_FORMS = 12
+
+
+def term_without_typo(term: str, corpus: CodeCorpus) -> str | None:
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    if len(term) < MIN_TYPO_LETTERS:
+        return None
+    terms = corpus.vocabulary.sorted_terms
+    similar = corpus.vocabulary.terms_longer_than(term[0], len(terms))
+    near = process.extract(term, similar, scorer=OSA.distance, score_cutoff=1)
+    identifiers = corpus.vocabulary.identifiers_by_term
+    return max((found for found, _, _ in near), key=lambda t: len(identifiers[t]), default=None)
+
+
+def word_forms(word: QuestionWord, corpus: CodeCorpus) -> dict[str, float]:
+    """The strength of each form that the corpus has. Later kinds overrule earlier ones."""
+    forms: dict[str, float] = {}
+    base = stem_words([base_words().get(word.text, word.text)])[0]
+    if not word.is_guess and not word.is_name and word.text.isalpha():
+        if len(word.term) >= MIN_SHARED_LETTERS:
+            longer = corpus.vocabulary.terms_longer_than(word.term, MAX_LONGER_FORMS)
+            forms |= dict.fromkeys(longer, LONGER_STRENGTH)
+        forms |= dict.fromkeys(related_terms().get(base, []), RELATED_STRENGTH)
+        starts = (word.text[:size] for size in range(MIN_SHARED_LETTERS, len(word.text) - 1))
+        forms |= {start: ABBREVIATION_STRENGTH for start in starts if not is_stop_word(start)}
+    is_unknown = not word.is_guess and not corpus.has_term(word.term) and not corpus.has_term(base)
+    if is_unknown and (corrected := term_without_typo(word.term, corpus)):
+        forms[corrected] = TYPO_STRENGTH
+    forms[base] = BASE_WORD_STRENGTH
+    forms[word.term] = 1
+    return {term: strength for term, strength in forms.items() if corpus.has_term(term)}
+
+
+# === words/bm25.py ================================================================================
+# BM25. A text's score is the sum, over the query's words, of rarity times frequency weight.
+
+BM25_K1 = 1.2  # The higher, the more a repeated word goes on counting.
+BM25_B = 0.75  # From 0 to 1: how far a long text is marked down for its length.
+
+
+def bm25_rarity(matching: int, total: int) -> float:
+    """The inverse document frequency of a word that `matching` of `total` texts have. Above 0."""
+    return math.log(1 + (total - matching + 0.5) / (matching + 0.5))
+
+
+def bm25_frequency(
+    count: float, relative_length: float = 1, k1: float = BM25_K1, b: float = BM25_B
+) -> float:
+    """The weight of `count` uses of a word, in a text `relative_length` times the mean length."""
+    return count * (k1 + 1) / (count + k1 * (1 - b + b * relative_length))
+
+
+# === code_search/ranking/hits.py ==================================================================
+# Every place in a corpus where a word of the question stands.
+
+USUAL_USES_A_FILE = 3
+MAX_USES_A_FILE = 6
+TOPIC_POWER = 0.3
+MAX_PAIR_GAP = 2  # In tokens. The words of one identifier are 0 apart.
+
+
+def term_places(corpus: CodeCorpus, terms: Sequence[str]) -> tuple[Numbers, Numbers]:
+    """The positions of the tokens that hold a term, in order, and which term each one holds.
+
+    A token that holds two of the terms, such as `maxAge`, is listed twice.
+    """
+    import numpy
+
+    holders = [corpus.vocabulary.identifiers_by_term.get(term, []) for term in terms]
+    identifiers = numpy.fromiter(chain.from_iterable(holders), numpy.int32)
+    held_terms = numpy.repeat(range(len(terms)), list(map(len, holders)))
+    held_terms = held_terms[identifiers.argsort(kind="stable")]
+    # Identifier i now has its terms at held_terms[ends[i] - counts[i] : ends[i]].
+    counts = numpy.bincount(identifiers, minlength=len(corpus.vocabulary.numbers))
+    ends = counts.cumsum()
+    positions = (counts > 0).take(corpus.tokens).nonzero()[0]
+    found = corpus.tokens[positions]
+    repeats = counts[found]
+    entries = numpy.arange(repeats.sum()) + numpy.repeat(ends[found] - repeats.cumsum(), repeats)
+    return positions.repeat(repeats), held_terms[entries]
+
+
+class Hits:
+    """A table of counts has a row for each file, passage or line, and a column for each form.
+
+    The forms of one word stand side by side, and only the best of them counts for that word.
+    """
+
+    def __init__(
+        self, corpus: CodeCorpus, question: Question, rarities: Mapping[str, float]
+    ) -> None:
+        """`rarities` are those of the whole tree, if the corpus is only a shortlist of it."""
+        import numpy
+
+        self.corpus = corpus
+        self.question = question
+        forms = {word: found for word in question.words if (found := word_forms(word, corpus))}
+        self.words = list(forms)
+        self.terms = [term for found in forms.values() for term in found]
+        self.word_of_form = numpy.repeat(range(len(forms)), list(map(len, forms.values())))
+        self.word_starts = self.word_of_form.searchsorted(range(len(forms)))
+        self.strengths = numpy.array([s for found in forms.values() for s in found.values()])
+        if not forms:
+            return
+        self.positions, self.forms = term_places(corpus, self.terms)
+        per_file = numpy.diff(self.positions.searchsorted(corpus.token_starts))
+        self.files = numpy.arange(len(corpus.files)).repeat(per_file)
+        self.file_counts = self.counts(self.files, self.forms, len(corpus.files))
+        self.in_paths = self.marks(corpus.files_by_path_term, len(corpus.files))
+        self.weights = self.form_weights(rarities)
+        self.word_weights = numpy.maximum.reduceat(self.weights, self.word_starts)
+        # Scores grow with a question's length, but not in step with it.
+        self.scale = self.word_weights.sum() ** -0.5
+
+    def form_weights(self, rarities: Mapping[str, float]) -> Numbers:
+        """A word weighs more if few files have it, and if those that do repeat it.
+
+        The second tells a topic, such as `cookie`, from a word that is just as rare but only
+        turns up in passing, such as `whenever`.
+        """
+        import numpy
+
+        holding = ((self.file_counts > 0) | self.in_paths).sum(axis=0)
+        uses_a_file = (self.file_counts.sum(axis=0) + 2) / (holding + 1)
+        topical = (uses_a_file.clip(max=MAX_USES_A_FILE) / USUAL_USES_A_FILE) ** TOPIC_POWER
+        worth = {
+            term: rarities.get(term, bm25_rarity(count, len(self.corpus.files))) * factor
+            for term, count, factor in zip(self.terms, holding, topical, strict=True)
+        }
+        weights = []
+        for term, number in zip(self.terms, self.word_of_form, strict=True):
+            word = self.words[number]
+            # A rare synonym of a common word is worth no more than that word.
+            weights.append(word.weight * min(worth[term], worth.get(word.term, worth[term])))
+        return numpy.array(self.strengths * weights, numpy.float32)
+
+    def counts(self, rows: Numbers, forms: Numbers, row_count: int) -> Numbers:
+        import numpy
+
+        width = len(self.terms)
+        cells = numpy.bincount(rows * width + forms, minlength=row_count * width)
+        return cells.reshape(row_count, width).astype(numpy.float32)
+
+    def marks(self, rows_by_term: Mapping[str, Sequence[int]], row_count: int) -> Numbers:
+        """A table that is true in the rows that are listed for each form."""
+        import numpy
+
+        table = numpy.zeros((row_count, len(self.terms)), bool)
+        for column, term in enumerate(self.terms):
+            if term in rows_by_term:
+                table[rows_by_term[term], column] = True
+        return table
+
+    def per_word(self, table: Numbers) -> Numbers:
+        import numpy
+
+        return numpy.maximum.reduceat(table, self.word_starts, axis=1)
+
+    def scaled_sum(self, table: Numbers) -> Numbers:
+        """For each row, the sum over the question's words of the best form's value."""
+        sums: Numbers = self.per_word(table).sum(axis=1) * self.scale
+        return sums
+
+    def score(self, table: Numbers) -> Numbers:
+        return self.scaled_sum(table * self.weights)
+
+    def bm25(self, counts: Numbers, relative_lengths: Numbers, b: float) -> Numbers:
+        damping = BM25_K1 * (1 - b + b * relative_lengths[:, None].astype(counts.dtype))
+        return self.score(counts * (BM25_K1 + 1) / (counts + damping))
+
+    def share_of_name(self, marks: Numbers, word_counts: Numbers) -> Numbers:
+        """How much of each name is made of the question's words, from 0 to 1."""
+        shares: Numbers = self.per_word(marks * self.strengths).sum(axis=1) / word_counts
+        return shares.clip(max=1)
+
+    @cached_property
+    def word_pairs(self) -> list[tuple[Numbers, float]]:
+        """For each two neighbours in the question: where they stand together, and their worth."""
+        numbers = {word.term: number for number, word in enumerate(self.words)}
+        is_close_form = self.strengths[self.forms] >= ABBREVIATION_STRENGTH
+        positions = self.positions[is_close_form]
+        words = self.word_of_form[self.forms[is_close_form]]
+        pairs = []
+        for pair in dict.fromkeys(pairwise(self.question.phrase)):
+            if pair[0] != pair[1] and all(term in numbers for term in pair):
+                first, second = (positions[words == numbers[term]] for term in pair)
+                is_close = holds_any(second, first - MAX_PAIR_GAP, first + MAX_PAIR_GAP + 1)
+                worth = min(self.word_weights[numbers[term]] for term in pair) * self.scale
+                pairs.append((first[is_close], worth))
+        return pairs
+
+    def pair_scores(self, starts: Numbers, ends: Numbers) -> Numbers:
+        """For each stretch of tokens, the worth of the word pairs that it holds."""
+        import numpy
+
+        scores = numpy.zeros(len(starts))
+        for positions, worth in self.word_pairs:
+            scores += worth * holds_any(positions, starts, ends)
+        return scores
+
+
+def holds_any(positions: Numbers, starts: Numbers, ends: Numbers) -> Numbers:
+    """Whether each stretch holds one of the positions, which are in order."""
+    return positions.searchsorted(starts) < positions.searchsorted(ends)
+
+
+# === code_search/ranking/file_evidence.py =========================================================
+# What speaks for each file of a corpus, without parsing any.
+
+SIMILAR_COMMITS = 100
+
+
+def path_scores(hits: Hits) -> Numbers:
+    """A word counts by how few paths have it, however many files mention it."""
+    import numpy
+
+    total = len(hits.corpus.files)
+    rarities = [bm25_rarity(count, total) for count in hits.in_paths.sum(axis=0)]
+    typed_weights = numpy.array([word.weight for word in hits.words])[hits.word_of_form]
+    weights = hits.strengths * typed_weights * rarities
+    return hits.scaled_sum(hits.in_paths * weights)
+
+
+def similar_commit_scores(hits: Hits, past: PastCommits) -> Numbers:
+    """The commits whose subjects are most like the question vote for their files."""
+    import numpy
+
+    likeness = numpy.zeros(len(past.paths))
+    for word in hits.question.words:
+        if commits := past.commits_by_term.get(word.term):
+            likeness[commits] += word.weight * bm25_rarity(len(commits), len(past.paths))
+    votes = numpy.zeros(len(hits.corpus.files))
+    for commit in (-likeness).argsort(kind="stable")[:SIMILAR_COMMITS]:
+        for path in past.paths[commit]:
+            if (number := hits.corpus.numbers_by_path.get(path)) is not None:
+                votes[number] += likeness[commit] ** 2 * past.shares[commit]
+    scores: Numbers = numpy.sqrt(votes) * hits.scale
+    return scores
+
+
+def file_evidence(hits: Hits, past: PastCommits) -> dict[str, Numbers]:
+    corpus = hits.corpus
+    relative_lengths = corpus.lengths / max(1, corpus.lengths.mean())
+    text = hits.bm25(hits.file_counts, relative_lengths, BM25_B)
+    in_module_names = hits.marks(corpus.files_by_module_term, len(corpus.files))
+    return {
+        "file_text": text,
+        "test_text": (text[corpus.tests] - text).clip(min=0),
+        "file_pairs": hits.pair_scores(corpus.token_starts[:-1], corpus.token_starts[1:]),
+        "path": path_scores(hits),
+        "module_name": hits.share_of_name(in_module_names, corpus.module_word_counts),
+        "similar_commits": similar_commit_scores(hits, past),
+    }
+
+
+# === code_search/ranking/passage_evidence.py ======================================================
+# What speaks for each passage of the few files that look best.
+
+USUAL_PASSAGE_TOKENS = 90
+PASSAGE_LENGTH_DAMPING = 0.5  # BM25's b.
+
+
+class PassageHits:
+    """The hits in some files, by passage. Passages are numbered through all these files."""
+
+    def __init__(self, hits: Hits, file_numbers: Numbers) -> None:
+        """`file_numbers` must be in rising order."""
+        import numpy
+
+        self.hits = hits
+        corpus = hits.corpus
+        self.indexed_files = [corpus.files[number] for number in file_numbers]
+        self.outlines = corpus.outlines(self.indexed_files)
+        self.passages = [passage for outline in self.outlines for passage in outline.passages]
+        self.sizes = [len(outline.passages) for outline in self.outlines]
+        self.file_starts = numpy.cumsum([0, *self.sizes[:-1]])
+        self.files = file_numbers.repeat(self.sizes)
+        table = numpy.concatenate([outline.table for outline in self.outlines])
+        first_lines, end_lines, self.name_word_counts, self.is_function, self.is_test = table.T
+        self.first_lines = first_lines + corpus.line_starts[self.files]
+        self.token_ends = corpus.line_ends[end_lines + corpus.line_starts[self.files] - 1]
+        after_last_line = corpus.line_ends[self.first_lines - 1] + 1
+        self.token_starts = numpy.where(self.first_lines > 0, after_last_line, 0)
+        self.lengths = self.token_ends - self.token_starts + 1 - (end_lines - first_lines)
+
+        is_here = numpy.isin(hits.files, file_numbers)
+        self.forms = hits.forms[is_here]
+        self.hit_lines = corpus.line_ends.searchsorted(hits.positions[is_here])
+        hit_passages = self.first_lines.searchsorted(self.hit_lines, "right") - 1
+        self.counts = hits.counts(hit_passages, self.forms, len(self.passages))
+        self.in_names = self.marks(attrgetter("passages_by_name_term"))
+        self.in_owners = self.marks(attrgetter("passages_by_owner_term"))
+        self.in_reach = (self.counts > 0) | self.in_names | self.in_owners
+        self.in_reach |= hits.in_paths[self.files]
+        self.best_lines, self.best_line_scores = self.find_best_lines()
+
+    def marks(self, table_of: Callable[[Outline], Mapping[str, Sequence[int]]]) -> Numbers:
+        rows_by_term: dict[str, list[int]] = {term: [] for term in self.hits.terms}
+        for start, table in zip(
+            self.file_starts.tolist(), map(table_of, self.outlines), strict=True
+        ):
+            for term in rows_by_term.keys() & table.keys():
+                rows_by_term[term] += [start + number for number in table[term]]
+        return self.hits.marks(rows_by_term, len(self.passages))
+
+    def find_best_lines(self) -> tuple[Numbers, Numbers]:
+        """For each passage, the number in its file of the line that fits best, and its score."""
+        import numpy
+
+        hits = self.hits
+        lines, rows = numpy.unique(self.hit_lines, return_inverse=True)
+        by_word = numpy.zeros((len(hits.words), len(lines)), numpy.float32)
+        numpy.maximum.at(
+            by_word.ravel(),
+            hits.word_of_form[self.forms] * len(lines) + rows,
+            hits.weights[self.forms],
+        )
+        scores = by_word.sum(axis=0) * hits.scale
+        best_last = scores.argsort(kind="stable")
+        passages = self.first_lines.searchsorted(lines[best_last], "right") - 1
+        best_lines = self.first_lines.copy()
+        best_scores = numpy.zeros(len(self.passages))
+        best_lines[passages] = lines[best_last]
+        best_scores[passages] = scores[best_last]
+        return best_lines - hits.corpus.line_starts[self.files] + 1, best_scores
+
+    def defined_name_scores(self) -> Numbers:
+        """For each file, the question's words that are whole names of its definitions."""
+        import numpy
+
+        terms = self.hits.terms
+        defines = [[term in outline.defined_terms for term in terms] for outline in self.outlines]
+        return self.hits.score(numpy.array(defines) & (self.hits.strengths == 1))
+
+    def literal_counts(self) -> Numbers:
+        """For each file, how many of the question's literal texts it holds."""
+        import numpy
+
+        literals = [text.encode(errors="replace").lower() for text in self.hits.question.literals]
+        counts = numpy.zeros(len(self.indexed_files))
+        for number, file in enumerate(self.indexed_files if literals else []):
+            with suppress(OSError):
+                text = (self.hits.corpus.root / file.path).read_bytes().lower()
+                counts[number] = sum(literal in text for literal in literals)
+        return counts
+
+    def evidence(self) -> dict[str, Numbers]:
+        import numpy
+
+        hits = self.hits
+        relative_lengths = self.lengths / USUAL_PASSAGE_TOKENS
+        text = hits.bm25(self.counts, relative_lengths, PASSAGE_LENGTH_DAMPING)
+        name = hits.score(self.in_names)
+        return {
+            "passage_text": text,
+            "words_in_reach": hits.score(self.in_reach),
+            "best_line": self.best_line_scores,
+            "passage_pairs": hits.pair_scores(self.token_starts, self.token_ends),
+            "name": name,
+            "name_share": name * hits.share_of_name(self.in_names, self.name_word_counts),
+            "owner": hits.score(self.in_owners),
+            "function": self.is_function,
+            "substance": numpy.log(self.lengths / 10 + 1),
+            "defined_names": self.defined_name_scores().repeat(self.sizes),
+            "literals": self.literal_counts().repeat(self.sizes),
+        }
+
+
+# === code_search/ranking/weights.py ===============================================================
+# How much each kind of evidence counts.
+#
+# The weights were fitted, and then rounded, on some 950 questions about other people's projects.
+# docs/find-code.md says which, and how to measure a change.
+
+EVIDENCE_WEIGHTS = {
+    # Of a file.
+    "file_text": 0.35,  # BM25 of all its text.
+    "test_text": 0.6,  # How much better its test fits. Tests say in words what the code does.
+    "file_pairs": 0.55,  # Neighbouring words of the question that stand together in it.
+    "path": 0.35,
+    "module_name": 0.8,  # The share of its name that the question has.
+    "similar_commits": 0.4,
+    "defined_names": 0.45,
+    "literals": 0.6,
+    # Of a passage.
+    "words_in_reach": 1.1,  # The words that it has at all, or its name, class or path has.
+    "passage_text": 0.35,
+    "passage_pairs": 0.35,
+    "best_line": 0.2,
+    "name": 0.8,
+    "name_share": 0.25,
+    "owner": 0.5,
+    "function": 1.1,  # Questions are mostly about what code does, not about declarations.
+    "substance": 0.4,  # Nor about one-line wrappers.
+}
+# The share of its score that a file keeps, unless the question asks for its kind.
+ROLE_SHARES: dict[FileRole, float] = {
+    "source": 1,
+    "settings": 0.7,
+    "prose": 0.6,
+    "example": 0.6,
+    "test": 0.5,
+    "generated": 0.4,
+}
+WANTED_ROLE_SHARE = 1.0
+# And the share that a passage keeps, by how many better ones its file has.
+SHARES_BY_PLACE_IN_FILE = (1, 0.85, 0.75)
+
+
+def weighted_sum(evidence: Mapping[str, Numbers]) -> Numbers:
+    import numpy
+
+    total: Numbers = numpy.sum([EVIDENCE_WEIGHTS[k] * v for k, v in evidence.items()], axis=0)
+    return total
+
+
+# === code_search/ranking/order.py =================================================================
+# The passages of a corpus, best first.
+
+FILES_RANKED_TOGETHER = 24
+COVERAGE_WEIGHT = 0.5  # Stands in for the evidence of a file's passages, before it is parsed.
+MIN_FORM_STRENGTH_OF_WORD = 0.4  # With a weaker form alone, a passage lacks the word.
+
+
+class RankedPassage(NamedTuple):
+    path: str
+    passage: CodePassage
+    best_line: int
+    share: float  # Of the question's weight, that its words account for.
+    missing_words: Sequence[str]
+
+
+def role_share(role: FileRole, wanted: Sequence[FileRole]) -> float:
+    return WANTED_ROLE_SHARE if role in wanted else ROLE_SHARES[role]
+
+
+def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[str]]:
+    """The share of the question that a passage has, and the typed words that it lacks."""
+    strengths = hits.per_word((forms_in_reach * hits.strengths)[None])[0]
+    found = {
+        w for w, s in zip(hits.words, strengths, strict=True) if s >= MIN_FORM_STRENGTH_OF_WORD
+    }
+    known = dict(zip(hits.words, hits.word_weights, strict=True))
+    unknown = bm25_rarity(1, len(hits.corpus.files))
+    typed = [word for word in hits.question.words if not word.is_guess]
+    weights = {word: float(known.get(word, word.weight * unknown)) for word in typed}
+    share = sum(weights[word] for word in typed if word in found) / sum(weights.values())
+    return share, [word.text for word in typed if word not in found]
+
+
+def best_of_each_file(found: PassageHits, scores: Numbers) -> Iterator[tuple[float, int]]:
+    """The scores and numbers of each file's few best passages, one for a definition at most."""
+    has_word = found.counts.sum(axis=1) > 0
+    for start, size in zip(found.file_starts.tolist(), found.sizes, strict=True):
+        seen: set[object] = set()
+        for number in (start + (-scores[start : start + size]).argsort(kind="stable")).tolist():
+            passage = found.passages[number]
+            if seen and not has_word[number]:
+                break
+            if (passage.symbol or passage) not in seen:
+                yield scores[number] * SHARES_BY_PLACE_IN_FILE[len(seen)], number
+                seen.add(passage.symbol or passage)
+            if len(seen) == len(SHARES_BY_PLACE_IN_FILE):
+                break
+
+
+def ranked_passages(hits: Hits, past: PastCommits) -> Iterator[RankedPassage]:
+    """Files are ranked first. Then the best few are parsed, and their passages ranked together."""
+    import numpy
+
+    if not hits.words:
+        return
+    corpus, wanted = hits.corpus, hits.question.wanted_roles
+    shares = numpy.ones(len(corpus.files))
+    for role in ROLE_SHARES:
+        shares[corpus.roles == role] = role_share(role, wanted)
+    file_scores = weighted_sum(file_evidence(hits, past))
+    coverage = hits.score((hits.file_counts > 0) | hits.in_paths)
+    order = (-shares * (file_scores + COVERAGE_WEIGHT * coverage)).argsort(kind="stable")
+    order = order[coverage[order] > 0]
+    for first in range(0, len(order), FILES_RANKED_TOGETHER):
+        CALL.get().check()
+        found = PassageHits(hits, numpy.sort(order[first : first + FILES_RANKED_TOGETHER]))
+        scores = file_scores[found.files] + weighted_sum(found.evidence())
+        scores *= numpy.where(found.is_test, role_share("test", wanted), shares[found.files])
+        scores[~found.in_reach.any(axis=1)] = 0
+        for _, number in sorted(best_of_each_file(found, scores), key=lambda pair: -pair[0]):
+            yield RankedPassage(
+                corpus.files[found.files[number]].path,
+                found.passages[number],
+                int(found.best_lines[number]),
+                *question_coverage(hits, found.in_reach[number]),
+            )
+
+
+# === code_search/results.py =======================================================================
+# A ranked passage as a match: a whole definition, the part of a long one, or one line.
+
+# The most lines of code of the first matches. The others have one line each.
+SHOWN_LINES_BY_RANK = (100, 40, 40)
+MAX_SHOWN_LINE_CHARS = 300
+MAX_ONE_LINE_CHARS = 140
+
+
+def trimmed_lines(lines: Sequence[str], first: int, last: int) -> list[str]:
+    return [window(line.rstrip(), size=MAX_SHOWN_LINE_CHARS) for line in lines[first - 1 : last]]
+
+
+def code_around(lines: Sequence[str], first: int, last: int, best: int, size: int) -> str:
+    """Lines `first` to `last`. If they are over `size`, the first and those around `best`."""
+    if last - first < size:
+        return "\n".join(trimmed_lines(lines, first, last))
+    size = min(size, SHOWN_LINES_BY_RANK[-1])
+    start = max(first, min(best - size // 2, last - size + 1))
+    end = start + size - 1
+    shown = trimmed_lines(lines, start, end)
+    if start > first + 2:
+        shown[:0] = [*trimmed_lines(lines, first, first), f"... (lines {first + 1}-{start - 1})"]
+    else:
+        shown[:0] = trimmed_lines(lines, first, start - 1)
+    if end < last:
+        shown.append(f"... (read_file has the rest: lines {end + 1}-{last})")
+    return "\n".join(shown)
+
+
+def passage_match(file: Path, ranked: RankedPassage, rank: int) -> Result:
+    first, last, symbol = ranked.passage
+    has_code = rank < len(SHOWN_LINES_BY_RANK)
+    lines = source_text(file.read_bytes()).split("\n") if has_code or not symbol else []
+    if symbol:
+        first, last = symbol.start_line, symbol.end_line
+    else:
+        filled = [n for n, text in enumerate(lines[first - 1 : last], first) if text.strip()]
+        first, last = (filled[0], filled[-1]) if filled else (first, last)
+    if has_code:
+        content = code_around(lines, first, last, ranked.best_line, SHOWN_LINES_BY_RANK[rank])
+    elif symbol:
+        content = window(symbol.signature, size=MAX_ONE_LINE_CHARS)
+    else:
+        first = max(first, ranked.best_line)
+        content = window("".join(lines[first - 1 : first]).strip(), size=MAX_ONE_LINE_CHARS)
+    return {
+        "file": str(file),
+        "line": symbol.line if symbol else first,
+        "end_line": last,
+        "name": symbol.name if symbol else None,
+        "parent": symbol.parent if symbol else None,
+        "content": content,
+    }
+
+
+def passage_matches(root: Path, passages: Iterable[RankedPassage], offset: int) -> Iterator[Result]:
+    for rank, ranked in enumerate(passages, offset):
+        try:
+            yield passage_match(root / ranked.path, ranked, rank)
+        except OSError as error:
+            warn(f"Skipped {root / ranked.path}: {error.strerror}")
+
+
+def show_found_code(result: Result) -> str:
+    return "\n".join(map(show_definition, result["matches"])) or "No matches."
+
+
+# === code_search/index/trees.py ===================================================================
+# Keeping each searched tree's index in step with its files.
+
+MAX_INDEXED_SOURCE_BYTES = 4_000_000
+MAX_INDEXED_OTHER_BYTES = 1_000_000
+MAX_KEPT_TREES = 8
+# Measured on whole trees, with every file parsed.
+INDEX_BYTES_A_TOKEN = 20
+INDEX_BYTES_AN_IDENTIFIER = 400
+# Some file systems keep times so coarsely. A younger file could change and keep its stamp.
+COARSEST_CLOCK_NS = 2_000_000_000
+
+
+class ChangeStamp(NamedTuple):
+    size: int
+    modified_ns: int
+    changed_ns: int
+    inode: int
+
+
+def file_stamps(root: Path, paths: Sequence[str]) -> dict[str, ChangeStamp]:
+    folder = os.path.join(root, "")
+    stamps = {}
+    for path in paths:
+        try:
+            status = os.stat(folder + path)
+        except OSError:  # It has gone since it was listed.
+            continue
+        stamps[path] = ChangeStamp(
+            status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        )
+    return stamps
+
+
+def is_too_big_to_index(path: str, size: int) -> bool:
+    if size <= MAX_INDEXED_OTHER_BYTES:
+        return False
+    return size > MAX_INDEXED_SOURCE_BYTES or file_role(path) != "source"
+
+
+def is_packed_kind(path: str) -> bool:
+    kind = file_kind(path)
+    return bool(kind and not kind.is_text)
+
+
+class TreeIndex:
+    """What is known of the files below one folder. Hold `lock` to use it."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lock = threading.Lock()
+        self.vocabulary = Vocabulary()
+        self.files: dict[str, IndexedFile | None] = {}  # None for one that is no text.
+        self.stamps: dict[str, ChangeStamp] = {}  # Only those that can be trusted.
+        self.last_corpus: CodeCorpus | None = None
+        self.past_commits = PastCommits(root)
+        self.size = 0
+
+    def read(self, path: str, size: int) -> IndexedFile | None:
+        file = str(self.root / path)
+        if is_too_big_to_index(path, size) or is_packed_kind(path) or is_binary_file(file):
+            return None
+        data = Path(file).read_bytes()
+        checksum = zlib.crc32(data)
+        known = self.files.get(path)
+        if known and known.checksum == checksum:
+            return known
+        role = "generated" if is_generated_file(file) else file_role(path)
+        text = data if data.isascii() else source_text(data).encode()
+        return IndexedFile(path, role, size, checksum, self.vocabulary.tokens(text))
+
+    def refresh(self, stamps: Mapping[str, ChangeStamp]) -> None:
+        settled_ns = time.time_ns() - COARSEST_CLOCK_NS
+        for path in [path for path, stamp in stamps.items() if self.stamps.get(path) != stamp]:
+            CALL.get().check()
+            self.stamps.pop(path, None)
+            try:
+                self.files[path] = self.read(path, stamps[path].size)
+            except OSError as error:
+                warn(f"Skipped {self.root / path}: {error.strerror}")
+                self.files[path] = None
+                continue
+            if max(stamps[path].modified_ns, stamps[path].changed_ns) < settled_ns:
+                self.stamps[path] = stamps[path]
+        self.vocabulary.split_new_identifiers()
+
+    def corpus(self, stamps: Mapping[str, ChangeStamp]) -> CodeCorpus | None:
+        """These files as they are now. None if no text is among them."""
+        self.refresh(stamps)
+        files = list(filter(None, map(self.files.get, sorted(stamps))))
+        if not files:
+            return None
+        if not self.last_corpus or self.last_corpus.files != files:
+            self.last_corpus = CodeCorpus(self.root, files, self.vocabulary)
+            tokens = sum(len(file.tokens) for file in self.files.values() if file)
+            identifiers = len(self.vocabulary.numbers)
+            self.size = tokens * INDEX_BYTES_A_TOKEN + identifiers * INDEX_BYTES_AN_IDENTIFIER
+        return self.last_corpus
+
+
+class KeptTrees:
+    """The indexes of the trees that were searched last, within the memory budget."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.trees: dict[Path, TreeIndex] = {}  # The latest used comes last.
+
+    @contextmanager
+    def using(self, root: Path) -> Iterator[TreeIndex]:
+        with self.lock:
+            tree = self.trees.pop(root) if root in self.trees else TreeIndex(root)
+            self.trees[root] = tree
+        while not tree.lock.acquire(timeout=0.05):
+            CALL.get().check()
+        try:
+            yield tree
+        finally:
+            tree.lock.release()
+            self.keep_budget()
+
+    def keep_budget(self) -> None:
+        budget = INDEX_BUDGET.read() * 1e6
+        with self.lock:
+            while len(self.trees) > MAX_KEPT_TREES or self.total_size() > budget:
+                del self.trees[next(iter(self.trees))]
+
+    def total_size(self) -> int:
+        return sum(tree.size for tree in self.trees.values())
+
+
+KEPT_TREES = KeptTrees()
+
+
+# === code_search/index/shortlist.py ===============================================================
+# Narrowing a tree that is too large to index to the files that fit a question best.
+
+MAX_SHORTLIST_FILES = 400
+MAX_SHORTLIST_BYTES = 12_000_000
+MAX_SHORTLIST_WORDS = 10
+MIN_SUBSTRING_LETTERS = 4  # A shorter word is part of too many others.
+USUAL_FILE_BYTES = 15_000
+SHORTLIST_LENGTH_DAMPING = 0.5  # BM25's b.
+LESSER_FILE_SHARE = 0.7  # Of its score, for a file that is no source and was not asked for.
+
+
+class Shortlist(NamedTuple):
+    stamps: dict[str, ChangeStamp]
+    rarities: dict[str, float]  # Of the question's terms, in the whole tree.
+
+
+def shared_start(word: QuestionWord) -> str:
+    """What the forms of a word begin with: `quer` for query and queries."""
+    base = base_words().get(word.text)
+    if base:
+        return base.removesuffix("e")
+    start = word.term if word.text.startswith(word.term) else word.term[:-1]
+    return start[:-1] if start.endswith("i") and len(start) > MIN_SUBSTRING_LETTERS else start
+
+
+def start_regex(start: str) -> str:
+    if not start.isascii():
+        return f"(?i:{start})"
+    if len(start) >= MIN_SUBSTRING_LETTERS:
+        return f"(?i-u:{start})"
+    return rf"(?-u:\b|_)(?i-u:{start})|{start.capitalize()}|{start.upper()}"
+
+
+def matches_by_file(scope: SearchScope, starts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Each file's matches, one a line. One run of rg finds all the words."""
+    regexes = [start_regex(start) for start in sorted(starts, key=len, reverse=True)]
+    pending = b""
+    for chunk in scope.search(regexes, "--only-matching", "--heading", "--no-line-number"):
+        *files, pending = (pending + chunk).split(b"\n\n")
+        yield from map(path_and_matches, files)
+    if pending:
+        yield path_and_matches(pending)
+
+
+def path_and_matches(output: bytes) -> tuple[str, bytes]:
+    path, _, matches = output.lstrip(b"\n").partition(b"\0")
+    return os.fsdecode(path[2:]), matches.lower()
+
+
+def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> Shortlist:
+    """BM25 over whole files and their paths, with substrings in place of terms."""
+    import numpy
+
+    words = [word for word in question.words if not word.is_guess and not word.is_name]
+    words = sorted(words, key=lambda word: (-word.weight, -len(word.text)))[:MAX_SHORTLIST_WORDS]
+    starts = [shared_start(word) for word in words]
+    needles = [start.encode() for start in starts]
+    numbers = {path: number for number, path in enumerate(paths)}
+    counts = numpy.zeros((len(paths), len(words)), numpy.float32)
+    for path, matches in matches_by_file(scope, starts):
+        if path in numbers:
+            counts[numbers[path]] = list(map(matches.count, needles))
+    lowered = [path.lower() for path in paths]
+    in_paths = numpy.array([[start in path for path in lowered] for start in starts]).T
+    rarities = [bm25_rarity(count, len(paths)) for count in (counts > 0).sum(axis=0)]
+    weights = numpy.array([word.weight for word in words]) * rarities
+
+    # Only the likeliest files are worth asking for their size and role.
+    rough = (counts / (counts + 1) + in_paths) @ weights
+    likely = [n for n in (-rough).argsort(kind="stable")[: 10 * MAX_SHORTLIST_FILES] if rough[n]]
+    stamps = file_stamps(scope.root, [paths[number] for number in likely])
+
+    def score(path: str) -> float:
+        length = stamps[path].size / USUAL_FILE_BYTES
+        text = bm25_frequency(counts[numbers[path]], length, b=SHORTLIST_LENGTH_DAMPING)
+        is_wanted = file_role(path) in ("source", *question.wanted_roles)
+        return float((text + in_paths[numbers[path]]) @ weights) * (
+            1 if is_wanted else LESSER_FILE_SHARE
+        )
+
+    chosen = {}
+    room = MAX_SHORTLIST_BYTES
+    for path in sorted(stamps, key=score, reverse=True)[:MAX_SHORTLIST_FILES]:
+        if stamps[path].size <= room and not is_too_big_to_index(path, stamps[path].size):
+            chosen[path] = stamps[path]
+            room -= stamps[path].size
+    return Shortlist(chosen, dict(zip((word.term for word in words), rarities, strict=True)))
+
+
+# === code_search/searching.py =====================================================================
+# One call of `find_code`, from the list of files to the page of matches.
+
+MAX_INDEXED_TREE_FILES = 12_000
+MAX_INDEXED_TREE_BYTES = 50_000_000
+MAX_BYTES_PARSED_AHEAD = 16_000_000
+POOR_MATCH_SHARE = 0.4  # Of the question's weight, in the best passage.
+
+
+def text_size(stamps: Mapping[str, ChangeStamp]) -> int:
+    return sum(
+        stamp.size
+        for path, stamp in stamps.items()
+        if not is_too_big_to_index(path, stamp.size) and not is_packed_kind(path)
+    )
+
+
+def fits_in_index(stamps: Mapping[str, ChangeStamp]) -> bool:
+    """The plain sum settles most trees, and is much quicker."""
+    total = sum(stamp.size for stamp in stamps.values())
+    return total <= MAX_INDEXED_TREE_BYTES or text_size(stamps) <= MAX_INDEXED_TREE_BYTES
+
+
+def parse_ahead(corpus: CodeCorpus) -> None:
+    """Spare a server's later calls the parsing, unless that would make this call long."""
+    if not CALL.get().served or not INDEX_BUDGET.read():
+        return
+    for roles in (("source", "test", "example", "prose"), ("source",)):
+        files = [file for file in corpus.files if file.role in roles]
+        if sum(file.size for file in files) <= MAX_BYTES_PARSED_AHEAD:
+            corpus.outlines(files)
+            return
+
+
+def warn_of_poor_match(best: RankedPassage | None) -> None:
+    advice = "Try the words that the code itself might use, or another path."
+    if not best:
+        warn(f"No file has any word of the query. {advice} Hidden and ignored files are skipped.")
+    else:
+        missing = brief(", ".join(best.missing_words), 200)
+        warn(f"Even the best match is poor: it lacks {missing}. {advice}")
+
+
+def warn_of_big_files(scope: SearchScope, stamps: Mapping[str, ChangeStamp]) -> None:
+    big = (scope.absolute(p) for p, stamp in stamps.items() if is_too_big_to_index(p, stamp.size))
+    if file := next((file for file in big if not is_binary_file(file)), None):
+        warn(f"Very large files, such as {file}, were skipped. search_content reads them.")
+
+
+def find_code_page(scope: SearchScope, question: Question, offset: int, limit: int) -> Result:
+    paths = scope.named or sorted_paths(scope.files())
+    stamps = file_stamps(scope.root, paths) if len(paths) <= MAX_INDEXED_TREE_FILES else None
+    with KEPT_TREES.using(scope.root) as tree:
+        if stamps is not None and fits_in_index(stamps):
+            corpus = tree.corpus(stamps)
+            rarities: dict[str, float] = {}
+            if corpus:
+                parse_ahead(corpus)
+        else:
+            stamps, rarities = shortlist(scope, paths, question)
+            corpus = TreeIndex(scope.root).corpus(stamps)  # It serves this question alone.
+        passages: Iterator[RankedPassage] = iter(())
+        if corpus:
+            tree.past_commits.refresh()
+            passages = ranked_passages(Hits(corpus, question, rarities), tree.past_commits)
+        best = next(passages, None)
+        if not paths:
+            warn(f'No file under {scope.root} was searched. Check file_pattern, such as "*.py".')
+        elif not best or best.share < POOR_MATCH_SHARE:
+            warn_of_poor_match(best)
+            warn_of_big_files(scope, stamps)
+        wanted = islice(chain([best], passages), offset, None) if best else ()
+        return match_page(scope.root, passage_matches(scope.root, wanted, offset), offset, limit)
+
+
+# === servers/fuzzy_search/code_search_tools.py ====================================================
+# The tool that finds code from a description.
+
+@searcher(
+    "find-code",
+    "query",
+    "path",
+    example='"where is an expired token rejected" src',
+    show=show_found_code,
+    layout={"matches": ByFile(keeps_order=True)},
+)
+def find_code(
+    query: Annotated[str, "What the code does, in words; add any names you know."],
+    path: Place = ".",
+    file_pattern: Annotated[str, "Glob, such as *.py."] = "",
+    limit: Limit = 10,
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """Find code from a description: "where is an expired token rejected?". Gives functions and
+    sections, best first, the first three with their code. Start here when you know no exact name.
+    """
+    question = parse_question(query)
+    scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
+    return find_code_page(scope, question, offset, limit)
 
 
 # === code/finding/bodies.py =======================================================================
@@ -10504,117 +12192,6 @@ def without_deep_keys(symbols: list[Symbol]) -> list[Symbol]:
     return kept
 
 
-# === history/git.py ===============================================================================
-# Running git so that it only reads, and starts no program that a repository's config names.
-
-MAX_GIT_OUTPUT_BYTES = 100_000_000
-GIT_OPTIONS = (
-    "--no-pager",
-    "--no-optional-locks",
-    "--literal-pathspecs",
-    "--config-env=core.fsmonitor=MCP_EMPTY",
-    *("-c", f"core.hooksPath={os.devnull}"),
-    *("-c", "core.quotePath=false"),
-    *("-c", "diff.suppressBlankEmpty=false"),
-    *("-c", "log.follow=false"),
-)
-# For every command that compares files.
-GIT_DIFF_OPTIONS = (
-    "--no-ext-diff",
-    "--no-textconv",
-    "--ignore-submodules=dirty",  # To tell, git would run in the submodule, under its config.
-    "--submodule=short",
-    "--no-color",
-    "--no-relative",
-    "--full-index",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-)
-GIT_VARIABLES = {
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",  # Stops the fetch in a git that predates the variable above.
-    "LC_ALL": "C.UTF-8",  # Its errors are recognised by their English words.
-    "LANGUAGE": "en",
-    "MCP_EMPTY": "",
-}
-# The user's other GIT_ variables could name another repository, a program or a trace file.
-KEPT_GIT_VARIABLES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_EXEC_PATH")
-
-
-class NotFetchedError(ToolError):
-    """A partial clone lacks an object that git needs."""
-
-
-def git_program() -> str:
-    if found := find_program("git"):
-        return found
-    raise ToolError("Cannot find the `git` binary. Install git, or set GIT_PATH to where it is.")
-
-
-def git_environment() -> dict[str, str]:
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(KEPT_GIT_VARIABLES)
-    }
-    return kept | GIT_VARIABLES
-
-
-def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
-    """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
-    call = CALL.get()
-    argv = [git_program(), *GIT_OPTIONS, *args]
-    with TemporaryFile() as stderr:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
-        with (
-            child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
-            call.on_stop(partial(kill, process)),
-        ):
-            while process.stdout and (chunk := os.read(process.stdout.fileno(), 1 << 16)):
-                yield chunk
-            process.wait()
-        call.check()
-        stderr.seek(0)
-        message = stderr.read(1 << 16).decode(errors="replace").strip()
-    if process.returncode not in (0, 1) or (process.returncode and message):
-        raise git_failure(folder, message or f"exit status {process.returncode}")
-
-
-def git_bytes(folder: Path, *args: str) -> bytes:
-    output = bytearray()
-    for chunk in git_output(folder, args):
-        output += chunk
-        check_git_output_size(len(output))
-    return bytes(output)
-
-
-def git_text(folder: Path, *args: str) -> str:
-    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
-
-
-def check_git_output_size(size: int) -> None:
-    if size > MAX_GIT_OUTPUT_BYTES:
-        raise ToolError(
-            f"That is over {MAX_GIT_OUTPUT_BYTES // 1_000_000} MB of text. "
-            "Give a narrower path, or fewer commits."
-        )
-
-
-def git_failure(folder: Path, message: str) -> ToolError:
-    if "not a git repository" in message:
-        return ToolError(f"{folder} is not in a git repository. Give a path inside one.")
-    if "must be run in a work tree" in message:
-        return ToolError(f"{folder} is git's own storage. Give a path in a checked-out folder.")
-    if "unknown option: --config-env" in message:
-        return ToolError("This git is too old. Install git 2.31 or later.")
-    if re.search("promisor remote|lazy fetching disabled", message):
-        return NotFetchedError(
-            "This is a partial clone that lacks the old files needed, and nothing is fetched "
-            "here. Run `git fetch --refetch --no-filter` in it first."
-        )
-    return ToolError(f"git failed: {brief(message, 600)}")
-
-
 # === history/repository.py ========================================================================
 # The repository that holds a path: its revisions, and its files as they were.
 
@@ -10760,110 +12337,6 @@ def find_definition(
     """
     scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
     return definitions_page(scope, name, offset, limit)
-
-
-# === history/patches.py ===========================================================================
-# Reading git's patches: the files in one, their hunks, and the lines that changed.
-
-HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
-PATCH_FIELD = re.compile(
-    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
-)
-
-
-class ChangedLine(NamedTuple):
-    is_added: bool
-    old_number: int
-    new_number: int  # For a removed line, the line that now follows its place.
-    text: str
-
-
-@dataclass(frozen=True)
-class FileChange:
-    """Paths are relative to the repository's root."""
-
-    path: str
-    status: str  # added, deleted, renamed or modified.
-    old_path: str
-    diff: str = ""  # The hunks, without the file's header.
-    old_blob: str = ""
-    new_blob: str = ""
-    is_binary: bool = False
-    is_untracked: bool = False
-
-    @property
-    def added(self) -> int:
-        return self.diff.count("\n+")
-
-    @property
-    def removed(self) -> int:
-        return self.diff.count("\n-")
-
-    def hunks(self) -> list[str]:
-        return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
-
-
-def changed_lines(diff: str) -> Iterator[ChangedLine]:
-    old = new = 0
-    for line in diff.split("\n"):
-        if start := HUNK_START.match(line):
-            old, new = int(start[1]), int(start[2])
-            continue
-        if line.startswith(("+", "-")):
-            yield ChangedLine(line[0] == "+", old, new, line[1:])
-        old += line.startswith((" ", "-"))
-        new += line.startswith((" ", "+"))
-
-
-def unquote_git_path(name: bytes) -> str:
-    """Git writes a name with odd characters as a C string, and puts a tab after one with spaces."""
-    name = name.removesuffix(b"\t")
-    if name.startswith(b'"'):
-        name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name)
-
-
-def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:
-    """The old and the new path. `names` is the `a/old b/new` of a header's first line."""
-    for verb in (b"rename", b"copy"):
-        if old := fields.get(verb + b" from"):
-            return unquote_git_path(old), unquote_git_path(fields[verb + b" to"])
-    sides = [
-        fields[key] for key in (b"---", b"+++") if fields.get(key, b"/dev/null") != b"/dev/null"
-    ]
-    sides = sides or [names[: len(names) // 2]]
-    return unquote_git_path(sides[0])[2:], unquote_git_path(sides[-1])[2:]
-
-
-def parse_file_patch(patch: bytes) -> FileChange:
-    header, at_signs, hunks = patch.partition(b"\n@@ ")
-    fields = dict(PATCH_FIELD.findall(header))
-    old_path, path = patch_paths(header.partition(b"\n")[0], fields)
-    status = "modified"
-    if b"new file" in fields or b"copy from" in fields or fields.get(b"---") == b"/dev/null":
-        status = "added"
-    elif b"deleted file" in fields:
-        status = "deleted"
-    elif old_path != path:
-        status = "renamed"
-    old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
-    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
-    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
-
-
-def parse_patch(patch: bytes) -> list[FileChange]:
-    return [parse_file_patch(part) for part in (b"\n" + patch).split(b"\ndiff --git ")[1:]]
-
-
-def parse_name_status(listing: bytes) -> list[FileChange]:
-    """The files of `--name-status`, which have no diffs."""
-    statuses = {b"A": "added", b"C": "added", b"D": "deleted", b"R": "renamed"}
-    changes = []
-    for line in filter(None, listing.split(b"\n")):
-        letters, *names = line.split(b"\t")
-        status = statuses.get(letters[:1], "modified")
-        changes.append(FileChange(unquote_git_path(names[-1]), status, unquote_git_path(names[0])))
-    return changes
 
 
 # === history/changed_symbols.py ===================================================================
@@ -25562,6 +27035,7 @@ def get_pdf_outline(
 
 __all__ = [
     "extract_pdf_pages",
+    "find_code",
     "find_definition",
     "fuzzy_search_content",
     "fuzzy_search_documents",

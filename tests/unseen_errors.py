@@ -18,6 +18,10 @@ class ErrorResult(dict):
         self.seen |= key == "error"
         return super().__getitem__(key)
 
+    def get(self, key, default=None):
+        self.seen |= key == "error"
+        return super().get(key, default)
+
     def __contains__(self, key):
         self.seen |= key == "error"
         return super().__contains__(key)

@@ -26,7 +26,10 @@ def assert_accepts_as_much(now, then, place):
         if "items" in old:
             assert_accepts_as_much(new["items"], old["items"], place)
         for name, field in old.get("properties", {}).items():
-            assert_accepts_as_much(new["properties"][name], field, f"{place}.{name}")
+            present = new["properties"][name]
+            if name in old.get("required", []):  # It may have become optional.
+                present = {key: value for key, value in present.items() if key != "default"}
+            assert_accepts_as_much(present, field, f"{place}.{name}")
 
 
 def flags_in(help_text):
@@ -66,7 +69,9 @@ def test_subcommands_and_flags(module, capsys):
 def test_importable_functions(module):
     for name, then in RELEASED[module.__name__]["functions"].items():
         now = parameters_of(getattr(module, name))
-        assert now[: len(then)] == then and all("=" in added for added in now[len(then) :]), name
+        for old, new in zip(then, now[: len(then)], strict=True):
+            assert old in (new, new.partition("=")[0]), name  # It may have become optional.
+        assert all("=" in added for added in now[len(then) :]), name
 
 
 @pytest.mark.simple

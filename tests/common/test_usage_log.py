@@ -45,7 +45,8 @@ def test_the_summary_gives_rates_and_the_commonest_queries(tmp_path, monkeypatch
     log = tmp_path / "usage.jsonl"
     monkeypatch.setenv("MCP_USAGE_LOG", str(log))
     for query, limit in [("b", 1), ("a", 1), ("a", 2), ("a" * 1001, 1)]:
-        call_cli("fuzzy_filter", items=["a", "ab"], query=query, limit=limit)
+        result = call_function("fuzzy_filter", items=["a", "ab"], query=query, limit=limit)
+        assert ("error" in result) == (len(query) > 1_000)
     timed = [e | {"duration_ms": ms} for e, ms in zip(entries(log), [1, 10, 20, 90], strict=True)]
     log.write_text("\r\n".join([*map(json.dumps, timed), '{"cut off']), "utf-8-sig")
     usage.main(str(log))

@@ -74,6 +74,7 @@ class Workspace:
             "read_file": ({"file": source}, "needle"),
             "list_symbols": ({"file": source}, "main"),
             "find_definition": ({"name": "main", **folder}, "needle"),
+            "find_code": ({"query": "where is the needle returned", **folder}, "needle"),
             "history": (folder, "needle"),
             "show_changes": ({"revision": "HEAD", **folder}, "needle"),
             "read_document": ({"file": pdf, "part": "ii"}, "scientific"),

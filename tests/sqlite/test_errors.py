@@ -39,7 +39,7 @@ from sqlite.support import build, column, connect, dump, files
         ("SELEC 'select top 3 ilike it'", "Check the SQL"),
         ("SHOW TABLES", "call describe_database"),
         (".schema", "Call describe_database"),
-        (".tables", "Call list_tables"),
+        (".tables", "Call describe_database"),
         (".import --csv a.csv t", "give execute attach"),
         (".mode csv", "Pass format"),
         (".backup b.db", "VACUUM INTO"),
@@ -212,6 +212,7 @@ def test_an_awkward_value_works_or_is_refused_for_its_own_sake(tool, shop, monke
     def ask(**changed):
         table = f"t{next(numbers)}" if tool.name == "create_table" else "users"
         good = {"query": "SELECT 1", "table_name": table, "value": "ada", "db_path": shop}
+        good["to"] = f"{next(numbers)}.csv"
         good["columns"] = [{"name": "a", "type": ""}]
         return call_function(tool.name, **{k: v for k, v in good.items() if k in fields} | changed)
 

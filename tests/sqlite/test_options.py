@@ -54,7 +54,7 @@ def test_the_tool_list_is_small_and_honest(writer):
     assert all(len(tool.description) < 1_200 for tool in tools)
     changing = [tool for tool in tools if not tool.annotations.read_only_hint]
     destructive = {tool.name: tool.annotations.destructive_hint for tool in changing}
-    assert destructive == {"execute": True, "create_table": False}
+    assert destructive == {"execute": True, "create_table": False, "export": False}
 
 
 @pytest.mark.cli

@@ -136,6 +136,7 @@ def test_generated_statements_leave_no_trace(either, database, tmp_path):
         assert files(tmp_path) == before
 
     check()
+    assert column(either("query", query="SELECT count(*) FROM users", db_path=database)) == [3]
 
 
 def test_the_memory_database_is_read_only_too(writer):

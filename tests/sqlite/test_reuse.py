@@ -29,7 +29,7 @@ from sqlite.support import build, column, files, is_locked, is_open, wait_for_re
 )
 def test_a_call_leaves_no_lock_and_nothing_for_the_next(writer, shop, tool, arguments):
     wait_for_reuse(writer, shop)
-    writer(tool, db_path=shop, **arguments)
+    assert "Internal" not in writer(tool, db_path=shop, **arguments).get("error", "")
     assert not is_locked(shop)
     assert column(writer("query", query="SELECT count(*) FROM users", db_path=shop)) == [3]
     assert not is_locked(shop)

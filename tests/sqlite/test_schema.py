@@ -198,9 +198,10 @@ def test_a_created_table_has_exactly_the_columns_asked_for(tmp_path, monkeypatch
     def check(first, second):
         path = tmp_path / "t.db"
         columns = [{"name": "a", "type": first}, {"name": "b", "type": second}]
-        if "success" in call_function(
-            "create_table", table_name="t", columns=columns, db_path=path
-        ):
+        result = call_function("create_table", table_name="t", columns=columns, db_path=path)
+        if "error" in result:
+            assert first or second, result
+        else:
             assert rows(path, "SELECT name FROM pragma_table_xinfo('t')") == [("a",), ("b",)]
             path.unlink()
         assert not path.exists()

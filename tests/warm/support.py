@@ -52,6 +52,7 @@ class WarmServers:
         result = self.session(tool)(tool, **arguments)
         self.commands = self.log.read_text(errors="replace").split("\0")[:-1]
         assert result == call_function(tool, **arguments), (tool, arguments)
+        assert "error" not in result or "regex" in result["error"], result
         walks = [command for command in self.commands if "node_modules" in command]
         if tool not in NAME_TOOLS:  # Listing the files anew reads none of them.
             walks = [command for command in walks if " --files " not in command]

@@ -17,6 +17,7 @@ from mcp_personal.servers.fuzzy_search.text_tools import (
     search_content,
     search_keyword,
 )
+from mcp_personal.servers.fuzzy_search.code_search_tools import find_code
 from mcp_personal.servers.fuzzy_search.code_tools import find_definition, list_symbols, read_file
 from mcp_personal.servers.fuzzy_search.history_tools import history, show_changes
 from mcp_personal.servers.fuzzy_search.document_tools import fuzzy_search_documents, read_document
@@ -31,6 +32,7 @@ from mcp_personal.servers.fuzzy_search.pdf_tools import (
 
 __all__ = [
     "extract_pdf_pages",
+    "find_code",
     "find_definition",
     "fuzzy_search_content",
     "fuzzy_search_documents",

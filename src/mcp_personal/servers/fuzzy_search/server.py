@@ -10,11 +10,14 @@ from mcp_personal.system.common_options import new_server
 server = new_server(
     "mcp-fuzzy-search",
     "Searches and reads text, code and documents.\n"
-    "Where is X defined: find_definition. Every use of a name, or a regex: search_content. Words "
+    "Code that does something, asked in words: find_code. Where a name is defined: "
+    "find_definition. Who uses it: find_references. A regex or exact text: search_content. Words "
     "you only half know: fuzzy_search_content. A file's name: fuzzy_search_files.\n"
-    "A file's outline: list_symbols. Its lines, or one function: read_file.\n"
-    "PDF, Word, Excel, PowerPoint: fuzzy_search_documents, then read_document with the match's "
-    "page_label, slide, sheet or heading. A chart or scan: render_page.\n"
+    "A file's outline, or a map of a folder: list_symbols. Lines or functions: read_file. When and "
+    "why code changed: history, then show_changes.\n"
+    "PDF, Word, Excel, PowerPoint, mail, archives: fuzzy_search_documents, then read_document with "
+    "the match's page_label, slide, sheet or heading. A path may go into an archive or mail: "
+    "a.zip/b.docx. A chart, scan or picture: render_page.\n"
     "Fuzzy filters are fzf queries, never regexes. Pass an absolute path. Read `warnings` before "
     "trusting an empty result.",
 )
