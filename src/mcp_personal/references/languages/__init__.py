@@ -1,0 +1,1 @@
+"""One `Language` for each language that is resolved: tables of its syntax, and its modules."""

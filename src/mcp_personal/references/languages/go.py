@@ -1,0 +1,401 @@
+"""Go's rules."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from mcp_personal.references.expressions import (
+    ELEMENT_TYPE,
+    NULL_VALUE,
+    ONLY_TYPES,
+    Applied,
+    BuiltIn,
+    Declaration,
+    DeclarationKind,
+    DefinedAt,
+    ElementOf,
+    Expression,
+    FirstOf,
+    FunctionType,
+    MemberOf,
+    ModuleAt,
+    OneOf,
+    PartOf,
+    ResultOf,
+    methods_like,
+    name_at,
+)
+from mcp_personal.references.languages.language import (
+    Language,
+    LibraryValue,
+    Translations,
+    kinds_by_role,
+    word_set,
+)
+from mcp_personal.references.nodes import (
+    Node,
+    above,
+    child,
+    children,
+    descendants,
+    first_child,
+    has_child,
+    last_child,
+    lies_in,
+    nearest,
+    node_text,
+    node_type,
+    position_of,
+    role_of,
+)
+from mcp_personal.references.project import ProjectFiles, SourceModule, joined_path
+
+GO_FUNCTIONS = word_set("function_declaration method_declaration func_literal")
+GO_SIGNATURES = GO_FUNCTIONS | word_set("function_type method_elem")
+GO_OWN_PACKAGE = "."
+GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
+
+
+def go_package_name(import_path: str) -> str:
+    """By custom, `gopkg.in/yaml.v3` and `example.com/go-yaml/v2` are both `yaml`."""
+    last = re.sub(r"[/.]v\d+$", "", import_path).rpartition("/")[2]
+    return last.removeprefix("go-").removesuffix("-go").removesuffix(".go")
+
+
+def go_import(spec: Node) -> ModuleAt:
+    return ModuleAt(node_text(child(spec, "path"))[1:-1])
+
+
+def go_call(node: Node) -> Expression:
+    function, arguments = child(node, "function"), children(child(node, "arguments"))
+    if node_text(function) in ("new", "make", "append") and arguments:
+        return arguments[0]
+    if node_type(function) == "parenthesized_expression" and node_text(function).startswith("(*"):
+        return function  # A conversion, as in `(*Conn)(c)`.
+    if types := child(node, "type_arguments"):
+        return ResultOf(Applied(function, children(types)), arguments)
+    return ResultOf(function, arguments)
+
+
+def go_index(node: Node) -> Expression:
+    """`a[b]` takes an element or, where it is called, may give a function its type argument."""
+    operand = child(node, "operand")
+    if role_of(node) == "call_expression.function":
+        return Applied(operand, [child(node, "index")])
+    return ElementOf(operand)
+
+
+def go_parameter_types(parameters: Node | None) -> list[Expression]:
+    return [
+        child(each, "type")
+        for each in children(parameters)
+        for _ in each.children_by_field_name("name") or [each]
+    ]
+
+
+def go_assigned(position: int, count: int, source: Node | None) -> Expression:
+    """The value of one of `count` names to the left of `:=`."""
+    values = children(source) if node_type(source) == "expression_list" else [source]
+    if len(values) == count:
+        return values[position]
+    if values and node_type(values[0]) == "call_expression":
+        return PartOf(values[0], position)
+    return values[0] if values and position == 0 else BuiltIn("bool")  # As in `v, ok := m[k]`.
+
+
+def go_specified(name: Node) -> Expression:
+    spec = above(name)
+    names = children(spec, "identifier")
+    if child(spec, "type") or child(spec, "value"):
+        return child(spec, "type") or go_assigned(
+            position_of(name), len(names), child(spec, "value")
+        )
+    # A bare constant repeats the type of the one before.
+    typed = [each for each in children(spec.parent)[: position_of(spec)] if child(each, "value")]
+    return child(typed[-1], "type") if typed else None
+
+
+def go_literal_type(literal: Node) -> Expression:
+    """The type of `{...}`, which may be left to the slice or map around it."""
+    if above(literal).type == "composite_literal":
+        return child(literal.parent, "type")
+    outer = nearest(literal, ("literal_value",))
+    return outer and ElementOf(go_literal_type(outer))
+
+
+def go_literal_key(node: Node) -> Expression:
+    if role_of(above(node)) != "keyed_element.key":
+        return name_at(node)
+    field = MemberOf(go_literal_type(above(node, 3)), node_text(node), ("variable",))
+    return FirstOf([field, name_at(node, ("variable",))])
+
+
+def go_files_in(project: ProjectFiles, folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in sorted(project.names_in(folder)) if name.endswith(".go")]
+
+
+def go_declaring_files(
+    project: ProjectFiles, paths: Sequence[str], name: str, *shapes: str
+) -> Iterable[list[str]]:
+    """For each regex in turn, the files in which the text before the name fits it."""
+    texts = {path: text for path in paths if name in (text := project.text(path))}
+    for shape in shapes:
+        declaring = re.compile(rf"\n{shape}{re.escape(name)}\b")
+        yield [path for path, text in texts.items() if declaring.search(text)]
+
+
+class GoLanguage(Language):
+    forms: ClassVar[Translations] = {
+        "identifier": name_at,
+        "type_identifier": lambda node: name_at(node, ONLY_TYPES),
+        "package_identifier": lambda node: name_at(node, ("import",)),
+        "selector_expression": lambda n: MemberOf(
+            child(n, "operand"), node_text(child(n, "field"))
+        ),
+        "qualified_type": lambda n: MemberOf(child(n, "package"), node_text(child(n, "name"))),
+        "call_expression": go_call,
+        "index_expression": go_index,
+        "unary_expression": lambda n: (
+            ElementOf(last_child(n)) if has_child(n, "<-") else last_child(n)
+        ),
+        "binary_expression": lambda node: OneOf(children(node)),
+        "generic_type": lambda n: Applied(child(n, "type"), children(child(n, "type_arguments"))),
+        "map_type": lambda node: BuiltIn("map", children(node)),
+        "nil": lambda _: NULL_VALUE,
+        **dict.fromkeys(("slice_expression", "parenthesized_expression"), first_child),
+        **dict.fromkeys(("pointer_type", "parenthesized_type", "type_elem"), first_child),
+        **dict.fromkeys(
+            ("composite_literal", "type_assertion_expression", "type_conversion_expression"),
+            lambda node: child(node, "type"),
+        ),
+        **dict.fromkeys(
+            ("slice_type", "array_type", "implicit_length_array_type", "channel_type"),
+            lambda node: BuiltIn("slice", [last_child(node)]),
+        ),
+        **dict.fromkeys(
+            ("struct_type", "interface_type", "function_type", "func_literal"), DefinedAt
+        ),
+        **dict.fromkeys(
+            ("interpreted_string_literal", "int_literal"), lambda _: BuiltIn("literal")
+        ),
+    }
+    references: ClassVar[Translations] = {
+        "selector_expression.field": above,
+        "qualified_type.name": above,
+        "literal_element": go_literal_key,
+        "package_clause": lambda _: BuiltIn("package"),
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        "type_spec.name": "type",
+        "type_alias.name": "type",
+        "function_declaration.name": "function",
+        "method_declaration.name": "function",
+        "method_elem.name": "function",
+        "type_parameter_declaration.name": "type parameter",
+    }
+    binders: ClassVar[Translations] = {
+        "var_spec.name": go_specified,
+        "const_spec.name": go_specified,
+        "parameter_declaration.name": lambda node: child(node.parent, "type"),
+        "field_declaration.name": lambda node: child(node.parent, "type"),
+        "variadic_parameter_declaration.name": lambda n: BuiltIn(
+            "slice", [child(n.parent, "type")]
+        ),
+    }
+    scopes = GO_SIGNATURES | word_set(
+        "block if_statement for_statement expression_switch_statement type_switch_statement "
+        "expression_case type_case default_case communication_case"
+    )
+    holders = word_set("struct_type interface_type")
+    functions = GO_FUNCTIONS
+    imports = word_set("import_spec")
+    name_wrappers = word_set(
+        "selector_expression.field qualified_type.name generic_type.type pointer_type "
+        "expression_list literal_element index_expression.operand"
+    )
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call_expression.function composite_literal.type",
+        write="assignment_statement.left inc_statement dec_statement keyed_element.key",
+    )
+    declaring_line = r"^(?:func (?:\(.*\) )?|type |var |const |\t+(?:\w+, )*)NAME"
+
+    global_names = r"string|error|bool|byte|rune|u?int\d*|uintptr|float\d+"
+    any_types = word_set("any")
+    map_types = word_set("map")
+    map_item = ELEMENT_TYPE
+    container_types = word_set("map slice")
+    container_methods: ClassVar[dict[str, FunctionType]] = methods_like(
+        "Load Swap", FunctionType(ELEMENT_TYPE)
+    )
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        parent = above(node)
+        spec = above(parent) if "string" in node.type else parent
+        if spec.type == "import_spec":
+            alias = node_text(child(spec, "name")) or go_package_name(go_import(spec).spelling)
+            return self.placed(
+                Declaration(alias, "import", node, go_import(spec), is_private=True), spec
+            )
+        if parent.type == "expression_list" and node.type == "identifier":
+            return self.short_declaration(node, name)
+        if node.type == "type_identifier" and (embedded := self.embedded_field(node, name)):
+            return embedded
+        found = super().declaration(node, name)
+        if found and parent.type == "method_declaration":
+            receiver = first_child(child(parent, "receiver"))
+            return found._replace(scope=None, owner=child(receiver, "type"))
+        if found and parent.type == "type_alias":
+            return found._replace(value=child(parent, "type"))
+        return found
+
+    def short_declaration(self, node: Node, name: str) -> Declaration | None:
+        names, statement = above(node), above(node, 2)
+        if role_of(names).partition(".")[2] not in ("left", "alias") or not has_child(
+            statement, ":="
+        ):
+            return None
+        source = child(statement, "right", "value") or names
+        position = position_of(node)
+        value = go_assigned(position, len(children(names)), source)
+        if statement.type == "range_clause":
+            # A lone name is an index, a key, or what a channel or an iterator gives.
+            value = ElementOf(source) if position else None
+        found = Declaration(name, "variable", node, value, visible_from=source.end_byte)
+        return self.placed(found, names)
+
+    def embedded_field(self, node: Node, name: str) -> Declaration | None:
+        """`struct { Base }` uses the type `Base`, and declares a field of that name."""
+        whole = node
+        while role_of(whole) in ("qualified_type.name", "generic_type.type"):
+            whole = above(whole)
+        if role_of(whole) != "field_declaration.type" or child(whole.parent, "name"):
+            return None
+        found = Declaration(name, "variable", node, whole, also_uses=self.reference(node))
+        return self.placed(found, whole)
+
+    def holder_type(self, holder: Node) -> Expression:
+        return DefinedAt(above(holder) if above(holder).type == "type_spec" else holder)
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        body = child(node, "type") if node.type == "type_spec" else node
+        if node_type(body) == "interface_type":
+            return children(body, "type_elem")
+        if node_type(body) == "struct_type":
+            fields = children(first_child(body))
+            return [child(each, "type") for each in fields if not child(each, "name")]
+        return [body] if node.type == "type_spec" else []
+
+    def type_bound(self, parameter: Node) -> Expression:
+        return first_child(child(parameter, "type"))
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type not in GO_SIGNATURES:
+            return []
+        result: Expression = child(node, "result")
+        if node_type(child(node, "result")) == "parameter_list":
+            results = go_parameter_types(child(node, "result"))
+            result = results[0] if len(results) == 1 else BuiltIn("tuple", results)
+        return [FunctionType(result, go_parameter_types(child(node, "parameters")))]
+
+    def required_members(self, node: Node) -> list[str]:
+        body = child(node, "type") if node.type == "type_spec" else node
+        return [node_text(child(each, "name")) for each in children(body, "method_elem")]
+
+    def expression(self, node: Node) -> Expression:
+        if node.type == "identifier" and (case := self.switch_case_type(node)):
+            return case
+        return super().expression(node)
+
+    def switch_case_type(self, node: Node) -> Node | None:
+        """In `switch v := x.(type)`, `v` has the type of a case that lists only one."""
+        case = node if role_of(node) == "selector_expression.operand" else None
+        while case := case and nearest(case, ("type_case",)):
+            if node_text(child(case.parent, "alias")) == node_text(node):
+                types = case.children_by_field_name("type")
+                return types[0] if len(types) == 1 and not lies_in(node, types[0]) else None
+        return None
+
+    def is_member_only(self, node: Node) -> bool:
+        operand = child(node.parent, "operand")
+        return node.type == "field_identifier" and node_type(operand) != "identifier"
+
+    def use_kind(self, node: Node) -> str:
+        is_embedded = self.embedded_field(node, "") is not None
+        interface = nearest(node, ("interface_type", "method_elem", "type_arguments"))
+        if is_embedded or node_type(interface) == "interface_type":
+            return "subclass"
+        return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        """Only generic code can return a type of the project, and little of the standard one is."""
+        is_standard = not re.match(r"[^/]*\.[^/]*/", function.name)
+        if is_standard and not function.name.startswith(GO_GENERIC_PACKAGES):
+            return LibraryValue(function.name)
+        return None
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        if spelling == GO_OWN_PACKAGE:
+            return SourceModule(posixpath.dirname(importer))
+        own = project.file_above(importer, "go.mod")
+        folders = [folder for folder in [own and self.folder_in(project, own, spelling)] if folder]
+        is_standard = "." not in spelling.partition("/")[0]
+        if not folders and not (own and is_standard):
+            manifests = project.by_name.get("go.mod", [])
+            folders = [self.folder_in(project, each, spelling) for each in manifests]
+        if not own:  # The folder was copied out of its module, so its path can only end alike.
+            tails = {folder: folder[project.root.rfind("/") :] for folder in project.folders}
+            folders += sorted(
+                (
+                    f
+                    for f, tail in tails.items()
+                    if f.endswith(f"/{spelling}") or f"/{spelling}".endswith(tail)
+                ),
+                key=len,
+                reverse=True,
+            )
+            inner = [f for f in project.folders if f != project.root and not is_standard]
+            folders += [f for f in inner if spelling.endswith(f[len(project.root) :])]
+        found = next(filter(None, folders), None)
+        return SourceModule(found) if found else LibraryValue(spelling, "module")
+
+    def folder_in(self, project: ProjectFiles, manifest: str, spelling: str) -> str:
+        """The folder of an import, if it is in the module of this `go.mod`."""
+        module = re.search(r'(?m)^module\s+"?([^\s"]+)', project.text(manifest))
+        prefix = f"{module[1]}/".removeprefix("std/") if module else "\0"
+        folder = joined_path(manifest, "..", f"{spelling}/".removeprefix(prefix))
+        is_there = f"{spelling}/".startswith(prefix) and go_files_in(project, folder)
+        return folder if is_there else ""
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        if node.parent:
+            return []
+        lists = children(node, "import_declaration")
+        specs = (spec for each in lists for spec in descendants(each, self.imports, ()))
+        dotted = [go_import(spec) for spec in specs if has_child(spec, "dot")]
+        return [*dotted, ModuleAt(GO_OWN_PACKAGE)]
+
+    def module_files(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> Iterable[Sequence[str]]:
+        paths = go_files_in(project, module.location)
+        if re.fullmatch(self.global_names, name):
+            return []
+        shapes = (
+            r"(?:func|type|(?:var|const)(?: \w+,)*) ",
+            r"(?:var|const|type) \((?:\n[^)\n].*|\n)*?\n\t(?:\w+, )*",
+        )
+        return go_declaring_files(project, paths, name, *shapes)
+
+    def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
+        yield [home]
+        paths = go_files_in(project, posixpath.dirname(home))
+        yield from go_declaring_files(project, paths, name, r"func \([^)]*\) ")
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        return [go_import(statement)]
+
+    def module_word(self, path: str) -> str:
+        return re.escape(path.split("/")[-2]) + '"'

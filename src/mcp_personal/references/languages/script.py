@@ -1,0 +1,397 @@
+"""The rules of TypeScript and JavaScript, with ES modules and CommonJS."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from mcp_personal.references.expressions import (
+    ELEMENT_CALLBACK,
+    ELEMENT_TYPE,
+    KEY_TYPE,
+    NULL_VALUE,
+    SELF_TYPE,
+    BuiltIn,
+    Declaration,
+    DeclarationKind,
+    DefinedAt,
+    ElementOf,
+    Expression,
+    FunctionType,
+    MemberOf,
+    ModuleAt,
+    Named,
+    OneOf,
+    ParameterOf,
+    ResultOf,
+    methods_like,
+)
+from mcp_personal.references.languages.language import (
+    Language,
+    LibraryValue,
+    Translations,
+    kinds_by_role,
+    unknown_value,
+    word_set,
+)
+from mcp_personal.references.languages.script_declarations import (
+    script_assigned_member,
+    script_export,
+    script_import,
+    script_literal_key,
+    script_source,
+)
+from mcp_personal.references.languages.script_forms import (
+    COMMONJS_EXPORT,
+    SCRIPT_CLASSES,
+    SCRIPT_FORMS,
+    SCRIPT_FUNCTIONS,
+    SCRIPT_LAMBDAS,
+    SCRIPT_PATTERNS,
+    SCRIPT_SIGNATURES,
+    script_applied,
+    script_doc_type,
+    script_expected,
+    script_initial_value,
+    script_loop_value,
+    script_parameter,
+    script_string,
+)
+from mcp_personal.references.languages.script_modules import script_module
+from mcp_personal.references.nodes import (
+    Node,
+    above,
+    child,
+    children,
+    descendants,
+    first_child,
+    has_child,
+    nearest,
+    node_text,
+    node_type,
+    role_of,
+)
+from mcp_personal.references.project import ProjectFiles, SourceModule
+
+MAX_REST_ARGUMENTS = 12
+SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
+SCRIPT_NAMESPACES = word_set("internal_module module")
+# What their members give is never an object of the project's.
+SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
+REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
+
+
+def script_type_members(node: Node, *types: str) -> list[Node]:
+    return children(child(node, "body") or node, *types) if node.type in SCRIPT_TYPE_BODIES else []
+
+
+def script_attribute(node: Node) -> Expression:
+    """`<Card title=...>` sets a member of the component's first parameter."""
+    component = child(above(node, 2), "name")
+    if node_text(component).islower():
+        return BuiltIn("attribute")
+    return MemberOf(ParameterOf(component, 0), node_text(node), ("variable",))
+
+
+def script_class_bases(node: Node) -> list[Expression]:
+    heritage = first_child(node, "class_heritage")
+    extended = children(heritage, "extends_clause")
+    implemented = children(first_child(heritage, "implements_clause"))
+    return [*(script_applied(child(each, "value"), each) for each in extended), *implemented]
+
+
+class ScriptLanguage(Language):
+    forms = SCRIPT_FORMS
+    patterns = SCRIPT_PATTERNS
+    references: ClassVar[Translations] = {
+        **dict.fromkeys(
+            word_set(
+                "member_expression.property nested_type_identifier.name nested_identifier.property"
+            ),
+            above,
+        ),
+        **dict.fromkeys(("import_specifier.name", "export_specifier.name"), script_source),
+        "jsx_attribute": script_attribute,
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        **{f"{each}.name": "function" for each in SCRIPT_SIGNATURES},
+        **{f"{each}.name": "type" for each in SCRIPT_CLASSES | SCRIPT_NAMESPACES},
+        "interface_declaration.name": "type",
+        "type_alias_declaration.name": "type",
+        "enum_declaration.name": "type",
+        "type_parameter.name": "type parameter",
+    }
+    binders: ClassVar[Translations] = {
+        **dict.fromkeys(
+            word_set(
+                "variable_declarator.name public_field_definition.name property_signature.name"
+            ),
+            script_initial_value,
+        ),
+        **dict.fromkeys(
+            word_set(
+                "required_parameter.pattern optional_parameter.pattern arrow_function.parameter"
+            ),
+            script_parameter,
+        ),
+        **dict.fromkeys(
+            ("catch_clause.parameter", "enum_body.name", "enum_assignment.name"), unknown_value
+        ),
+        "for_in_statement.left": script_loop_value,
+        "pair.key": lambda node: child(node.parent, "value"),
+    }
+    scopes = SCRIPT_SIGNATURES | word_set(
+        "statement_block for_statement for_in_statement catch_clause switch_body "
+        "type_alias_declaration"
+    )
+    holders = SCRIPT_CLASSES | SCRIPT_TYPE_BODIES | word_set("object enum_declaration")
+    functions = SCRIPT_FUNCTIONS
+    imports = word_set("import_statement export_clause")
+    name_wrappers = word_set(
+        "member_expression.property nested_type_identifier.name generic_type.name "
+        "non_null_expression await_expression"
+    )
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call_expression.function new_expression.constructor decorator "
+        "jsx_opening_element.name jsx_self_closing_element.name",
+        subclass="extends_clause.value implements_clause extends_type_clause.type",
+        write="assignment_expression.left augmented_assignment_expression.left "
+        "update_expression.argument pair.key",
+    )
+    declaring_line = (
+        r"(?:function\W*|class |interface |type |enum |namespace |const |let |var )\s*NAME"
+        r"|(?:^|[{,(])\s*(?:\w+ +)*\*?NAME[?!]?\s*"
+        r"(?:[:=<,]|\((?:.*[{(]|.*\):.*)?\s*$|\(.*\)\s*[:{])"
+        r"|\.NAME *=[^=]"
+    )
+
+    binds_in_order = False
+    constructor_name = "constructor"
+    global_names = r"[A-Z]\w*|console|process|document|crypto|performance|navigator"
+    any_types = word_set("any unknown object Object Function")
+    transparent_types = word_set(
+        "Promise PromiseLike Awaited Partial Required Readonly NonNullable Pick Omit Exclude "
+        "Extract InstanceType"
+    )
+    map_types = word_set("Map WeakMap ReadonlyMap Record")
+    container_types = word_set("Array ReadonlyArray tuple Map WeakMap ReadonlyMap Set ReadonlySet")
+    container_methods: ClassVar[dict[str, FunctionType]] = {
+        **methods_like(
+            "get at pop shift find findLast", FunctionType(ELEMENT_TYPE, [ELEMENT_CALLBACK])
+        ),
+        **methods_like(
+            "filter slice concat reverse splice", FunctionType(SELF_TYPE, [ELEMENT_CALLBACK])
+        ),
+        **methods_like("forEach some every findIndex", FunctionType(None, [ELEMENT_CALLBACK])),
+        **methods_like("map flatMap", FunctionType(BuiltIn("Array", [None]), [ELEMENT_CALLBACK])),
+        **methods_like(
+            "sort toSorted", FunctionType(SELF_TYPE, [FunctionType(None, [ELEMENT_TYPE] * 2)])
+        ),
+        **methods_like("push add unshift", FunctionType(None, [ELEMENT_TYPE])),
+        "reduce": FunctionType(None, [FunctionType(None, [None, ELEMENT_TYPE])]),
+        "values": FunctionType(BuiltIn("Array", [ELEMENT_TYPE])),
+        "keys": FunctionType(BuiltIn("Array", [KEY_TYPE])),
+    }
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        if found := script_export(node, name) or script_import(node, name):
+            return found
+        if role_of(node) == "member_expression.property":
+            return script_assigned_member(node, name)
+        if node.type == "shorthand_property_identifier":
+            return script_literal_key(node, name)
+        is_assignment = role_of(node) == "for_in_statement.left" and not child(node.parent, "kind")
+        found = None if is_assignment else super().declaration(node, name)
+        return found and self.with_visibility(self.refined(found))
+
+    def refined(self, found: Declaration) -> Declaration:
+        """What the tables cannot say: getters, `require`, and names that also use a member."""
+        node, parent = found.name_node, above(found.name_node)
+        if has_child(parent, "get", "set") and found.kind == "function":
+            return found._replace(
+                value=ResultOf(found.value) if has_child(parent, "get") else NULL_VALUE
+            )
+        if parent.type in (*SCRIPT_LAMBDAS, "class") and found.kind != "variable":
+            return found._replace(scope=parent, owner=None)  # Its name is seen only inside it.
+        if role_of(node) == "pair.key" or above(parent).type == "object":
+            expected = script_expected(above(parent))
+            return found._replace(
+                also_uses=expected and MemberOf(expected, found.name, ("variable",))
+            )
+        declarator = nearest(node, ("variable_declarator", *self.scopes))
+        if node_type(declarator) == "variable_declarator" and found.kind == "variable":
+            value = child(declarator, "value")
+            if (
+                value
+                and value.end_byte - value.start_byte < 300
+                and REQUIRING_VALUE.fullmatch(node_text(value))
+            ):
+                return found._replace(kind="import")
+            if not child(declarator, "type") and node_type(value) in ("", "null", "undefined"):
+                found = found._replace(value=self.later_values(found))
+        if node.type == "shorthand_property_identifier_pattern":
+            return found._replace(also_uses=found.value)
+        if has_child(parent, "accessibility_modifier", "readonly") and "parameter" in parent.type:
+            holder = nearest(node, SCRIPT_CLASSES)  # `constructor(private a)` declares a field too.
+            return found._replace(owner=holder and DefinedAt(holder))
+        return found
+
+    def later_values(self, variable: Declaration) -> Expression:
+        """What is assigned to `let a;` further on, as tests do in their set-up."""
+        if not variable.scope or variable.scope.descendant_count > 20_000:
+            return None
+        assignments = descendants(variable.scope, ("assignment_expression",), ())
+        own = [each for each in assignments if node_text(child(each, "left")) == variable.name]
+        return OneOf([child(each, "right") for each in own[:8]] or [None])
+
+    def with_visibility(self, found: Declaration) -> Declaration:
+        statement = nearest(found.name_node, ("variable_declaration", *self.scopes))
+        if statement and statement.type == "variable_declaration":  # `var` ignores blocks.
+            found = found._replace(
+                scope=nearest(statement, (*self.functions, *SCRIPT_NAMESPACES, "program"))
+            )
+        scope = found.scope
+        namespace = scope and (scope if scope.type in SCRIPT_NAMESPACES else above(scope))
+        if namespace and namespace.type in SCRIPT_NAMESPACES:
+            return found._replace(owner=DefinedAt(namespace))
+        if not found.is_top_level:
+            return found
+        export = nearest(found.name_node, ("export_statement",))
+        return found._replace(is_private=not export or has_child(export, "default"))
+
+    def reference(self, node: Node) -> Expression:
+        if role_of(node) == "pair_pattern.key":
+            value = self.variable(above(node), node_text(node))
+            return value and value.value
+        if (
+            node.type in ("property_identifier", "statement_identifier")
+            and role_of(node) not in self.references
+        ):
+            return BuiltIn("label")
+        if role_of(node).startswith("jsx_") and node_text(node).islower():
+            return BuiltIn("tag")
+        return super().reference(node)
+
+    def defined_name(self, node: Node) -> Node | None:
+        if node.type not in (*SCRIPT_LAMBDAS, "class", "object"):
+            return child(node, "name")
+        holder = above(node)
+        if holder.type == "arguments" and above(holder, 2).type == "variable_declarator":
+            holder = above(holder, 2)  # As in `const save = debounce(() => ...)`.
+            if nearest(holder, self.functions):
+                return None
+        left = child(holder, "left") if holder.type == "assignment_expression" else None
+        return child(holder, "name", "key") or child(left, "property") or child(node, "name")
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        if node.type in SCRIPT_CLASSES:
+            return script_class_bases(node)
+        if node.type == "object":
+            return [first_child(each) for each in children(node, "spread_element")]
+        if node.type == "type_alias_declaration":
+            return [child(node, "value")]
+        return children(first_child(node, "extends_type_clause"))
+
+    def type_bound(self, parameter: Node) -> Expression:
+        return child(parameter, "constraint", "value")
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type not in SCRIPT_SIGNATURES:
+            calls = script_type_members(node, "call_signature")
+            return [function for call in calls for function in self.function_types(call)]
+        parameters: list[Expression] = []
+        for each in children(child(node, "parameters")):
+            if node_type(child(each, "pattern")) == "rest_pattern":
+                listed = first_child(child(each, "type"))
+                is_tuple = node_type(listed) == "tuple_type"
+                parameters += (
+                    children(listed) if is_tuple else [ElementOf(listed)] * MAX_REST_ARGUMENTS
+                )
+            elif node_type(child(each, "pattern")) != "this":
+                parameters.append(child(each, "type"))
+        return [FunctionType(self.result(node), parameters)]
+
+    def result(self, function: Node) -> Expression:
+        declared = child(function, "return_type", "type") or script_doc_type(
+            function, "@returns? TYPE"
+        )
+        body = child(function, "body")
+        if declared or node_type(body) != "statement_block":
+            return declared or body
+        exits = descendants(body, ("return_statement",), self.functions | self.holders)
+        return OneOf([first_child(each) or NULL_VALUE for each in exits] or [None])
+
+    def element_type(self, node: Node, in_loop: bool) -> Expression:
+        signatures = script_type_members(node, "index_signature")
+        return child(signatures[0], "type") if signatures else None
+
+    def any_member(self, node: Node) -> Expression:
+        return self.element_type(node, in_loop=False)
+
+    def required_members(self, node: Node) -> list[str]:
+        members = script_type_members(node, "method_signature", "property_signature")
+        return [node_text(child(each, "name")) for each in members if not has_child(each, "?")]
+
+    def narrowed_types(self, node: Node) -> list[Expression]:
+        function = nearest(node, self.functions)
+        if not function or node.type not in ("identifier", "member_expression"):
+            return []
+        before = (function.text or b"")[: node.start_byte - function.start_byte]
+        test = rb"%b instanceof (\w+)" % re.escape(node.text or b"")
+        names = re.findall(test, before) if b"instanceof" in before else []
+        return [Named(name.decode(), node) for name in names[-1:]]
+
+    def is_member_only(self, node: Node) -> bool:
+        return role_of(node) in ("pair.key", "method_definition.name", "jsx_attribute")
+
+    def use_kind(self, node: Node) -> str:
+        value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")
+        if REQUIRING_VALUE.fullmatch(node_text(value)):
+            return "import"
+        return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        is_plain = re.match(SCRIPT_PLAIN_OWNERS, function.name) and function.short_name != "json"
+        return LibraryValue("primitive") if is_plain else None
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        return script_module(project, importer, spelling)
+
+    def submodule(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> SourceModule | None:
+        return module if name in ("default", COMMONJS_EXPORT) else None
+
+    def reexports(self, root: Node) -> Sequence[Expression]:
+        starred = (each for each in children(root, "export_statement") if has_child(each, "*"))
+        found: list[Expression] = [
+            ModuleAt(script_string(child(each, "source"))) for each in starred
+        ]
+        for statement in children(root, "expression_statement"):
+            assignment = first_child(statement)
+            if node_text(child(assignment, "left")) == COMMONJS_EXPORT:
+                found.append(child(assignment, "right"))
+        return found
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        source = child(statement, "source")
+        if node_text(child(statement, "function")) in ("require", "import", "vi.mock", "jest.mock"):
+            source = first_child(child(statement, "arguments"), "string")
+        return [ModuleAt(script_string(source))] if source else []
+
+    def module_word(self, path: str) -> str:
+        folder, name = posixpath.split(path)
+        stem = re.escape(name.partition(".")[0])
+        if stem != "index":
+            return stem
+        package = posixpath.basename(re.sub(r"/(?:src|lib)$", "", folder))
+        return (
+            rf"index|{re.escape(posixpath.basename(folder))}|{re.escape(package)}|['\"][./]+['\"]"
+        )
+
+    def default_import_line(self, path: str) -> str:
+        source = rf"['\"][^'\"]*(?:{self.module_word(path)})"
+        named = rf"([\w$]+)(?: *, *\{{.*\}})? +from +{source}"
+        return rf"import +(?:type +)?{named}|([\w$]+) *= *require\({source}|default +as +([\w$]+)"

@@ -1,0 +1,1 @@
+"""What a name means: `ParsedFile` knows scopes, and `Resolver` follows imports and types."""
