@@ -21,7 +21,7 @@ MISSING_CELL = re.compile(MISSING_MARK)
 
 
 def filled_cells(row: TextRow) -> list[str]:
-    return [text for cell in row if (text := cell.strip())]
+    return list(filter(None, map(str.strip, row)))
 
 
 def filled_columns(row: TextRow) -> set[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from mcp_personal.core.symbol_fonts import is_symbol_font, symbol_text
@@ -36,6 +37,10 @@ class CellFont:
 class CellStyle:
     format: NumberFormat
     font: CellFont | None = None
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return self.format.kind == "general" and not self.font
 
     @classmethod
     def of(cls, format_id: int, codes: dict[int, str], font: CellFont | None) -> "CellStyle":

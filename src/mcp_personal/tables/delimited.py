@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice
 from typing import IO
 
-from mcp_personal.tables.cell_kinds import filled_cells, is_number_cell, number_columns
+from mcp_personal.tables.cell_kinds import is_number_cell, number_columns
 from mcp_personal.tables.grids import NumberedRow, TextRow
 
 # Of two that fit equally well the first wins, since commas are also common inside values.
@@ -21,7 +21,7 @@ DECIMAL_COMMA_LINE = re.compile(r"-?\d+(?:,\d+)?\s*")
 
 def split_lines(lines: list[str], delimiter: str) -> list[TextRow]:
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return list(filter(filled_cells, rows))
+    return [row for row in rows if "".join(row).strip()]
 
 
 def delimiter_score(rows: list[TextRow]) -> float:
@@ -53,8 +53,10 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
 
     csv.Sniffer is misled by a title, and by decimal commas.
     """
-    rows = {delimiter: split_lines(lines, delimiter) for delimiter in DELIMITERS}
-    scores = {delimiter: delimiter_score(rows[delimiter]) for delimiter in DELIMITERS}
+    text = "".join(lines)
+    candidates = [delimiter for delimiter in DELIMITERS if delimiter in text or delimiter == ","]
+    rows = {delimiter: split_lines(lines, delimiter) for delimiter in candidates}
+    scores = {delimiter: delimiter_score(rows[delimiter]) for delimiter in candidates}
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         by_commas = rows[","]

@@ -1,7 +1,7 @@
 """Places in a grid of cells. Rows count from 1, as a spreadsheet shows them, and columns from 0."""
 
 import re
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 LAST_SHEET_ROW = 2**31  # A CSV file has no limit of its own.
@@ -42,7 +42,7 @@ class MergedGrid(NamedTuple):
     merges: list[CellRange]
 
 
-@cache
+@lru_cache(maxsize=LAST_SHEET_COLUMN)
 def column_index(letters: str) -> int:
     """0 for A, 26 for AA."""
     number = 0
@@ -51,10 +51,14 @@ def column_index(letters: str) -> int:
     return number - 1
 
 
-def cell_name(row: int, column: int) -> str:
-    """B7 for row 7 and column 1."""
+def column_letters(column: int) -> str:
     letters = ""
     while column >= 0:
         letters = chr(ord("A") + column % 26) + letters
         column = column // 26 - 1
-    return f"{letters}{row}"
+    return letters
+
+
+def cell_name(row: int, column: int) -> str:
+    """B7 for row 7 and column 1."""
+    return f"{column_letters(column)}{row}"

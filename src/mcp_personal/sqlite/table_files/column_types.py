@@ -186,7 +186,8 @@ def column_with_missing_values(
     """The column with NULL for marks such as NaN, if all its other cells are numbers or dates."""
     pattern = rf"[$€£¥]? ?{MISSING_MARK} ?%?" if style.is_printed else MISSING_MARK
     first_value = cells.first_other_than(rf"{pattern}(?=\0)")
-    if not re.search(r"\d", first_value) or not (mark := cells.first_matching(pattern)):
+    is_value = is_number_cell(first_value) or re.search(r"\d{4}|^\W*\d", first_value)
+    if not is_value or not (mark := cells.first_matching(rf"(?![0-9]){pattern}")):
         return None
     rest = cells.without(pattern)
     column = value_column(name, rest, table, style)

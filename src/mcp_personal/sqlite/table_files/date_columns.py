@@ -98,8 +98,8 @@ def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | 
 
 def note_unsortable_dates(name: str, sample: list[str], table: FileTable) -> bool:
     """Warn of a column that is mostly dates, and return whether it is one."""
-    values = list(filter(has_value, sample[:50]))
-    dates = [text for text in values if re.search(r"\d", text) and re.fullmatch(DATE_LIKE, text)]
+    values = list(filter(has_value, sample[:20]))
+    dates = list(filter(re.compile(DATE_LIKE).fullmatch, values))
     if not dates or 2 * len(dates) < len(values):
         return False
     example = brief(dates[0], 40)

@@ -14,7 +14,7 @@ from mcp_personal.core.settings import Setting
 from mcp_personal.sqlite.access.files import FileStamp, turn_with
 from mcp_personal.sqlite.table_files.readers import TABLE_FILE_MB, FileBudget
 from mcp_personal.sqlite.table_files.sources import TableSource
-from mcp_personal.sqlite.table_files.storing import StoredTables, store_source
+from mcp_personal.sqlite.table_files.storing import StoredTables, store_large_source, store_source
 from mcp_personal.sqlite.table_files.table import NeedsWorkerError, TableNote
 from mcp_personal.system.workers import WORKERS
 
@@ -67,7 +67,7 @@ def stored_tables(source: TableSource) -> StoredTables:
     if is_plain and size <= MAX_SERVER_BYTES:
         with suppress(NeedsWorkerError):
             return store_source(source)
-    return WORKERS.run(store_source, source, file=source.files[0].path, limit=LOAD_DEADLINE)
+    return WORKERS.run(store_large_source, source, file=source.files[0].path, limit=LOAD_DEADLINE)
 
 
 def load_afresh(source: TableSource, stamp: SourceStamp) -> LoadedFile:

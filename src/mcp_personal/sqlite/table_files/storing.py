@@ -1,5 +1,6 @@
 """Puts a source's tables into an in-memory database, in the server or in a worker."""
 
+import gc
 import sqlite3
 from contextlib import closing
 from sqlite3 import Connection
@@ -15,6 +16,7 @@ from mcp_personal.sqlite.table_files.table import FileTable, TableNote
 
 VALUES_PER_INSERT = 2_000
 MAX_LOADED_BYTES = 2**30  # SQLite's limit for a database that connections share in memory.
+PAGE_BYTES = 4096  # SQLite's default.
 JOURNAL_MODE_BYTES = slice(18, 20)  # In a database's header.
 
 
@@ -61,7 +63,7 @@ def distinct_names(tables: list[FileTable]) -> list[str]:
 def database_image(tables: dict[str, FileTable]) -> bytes:
     try:
         with closing(sqlite3.connect(":memory:")) as connection:
-            connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // 4096}")
+            connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // PAGE_BYTES}")
             for name, table in tables.items():
                 store_table(connection, name, table)
             connection.commit()
@@ -71,8 +73,16 @@ def database_image(tables: dict[str, FileTable]) -> bytes:
         raise ToolError(f"SQLite refused it: {error} ({advice}). Split or rename it.") from None
 
 
+def store_large_source(source: TableSource) -> StoredTables:
+    """A job. Rows hold no cycles, and the collector would spend a fifth of the time on them."""
+    gc.disable()
+    try:
+        return store_source(source)
+    finally:
+        gc.enable()
+
+
 def store_source(source: TableSource) -> StoredTables:
-    """A job. A small source takes less time than a worker's start, and is read without one."""
     budget = FileBudget()
     data = b"" if source.pattern else budget.read(source.files[0])
     if data.startswith(KIND_BY_ENDING["db"].start):  # A database in an archive.

@@ -1,12 +1,14 @@
 """Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import IO
 
 from mcp_personal.tables.cell_styles import PLAIN_CELL_STYLE, CellFont, CellStyle, join_runs
 from mcp_personal.tables.dates import iso_moment_text
-from mcp_personal.tables.grids import CellRange, column_index
+from mcp_personal.tables.grids import CellRange, column_index, column_letters
+from mcp_personal.tables.number_formats import SHOWN_DIGITS
 from mcp_personal.tables.sheets import CellFlag, Sheet, SheetReading
 from mcp_personal.tables.workbooks.archive import (
     MemberLink,
@@ -17,6 +19,7 @@ from mcp_personal.tables.workbooks.archive import (
 )
 from mcp_personal.tables.workbooks.attachments import add_attachments
 from mcp_personal.tables.workbooks.damage import reading_attachments, reading_cells
+from mcp_personal.tables.workbooks.xlsx_rows import UsualRow, XlsxCell, sheet_items
 
 # XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
 ESCAPED_CHARACTER = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
@@ -79,76 +82,85 @@ class XlsxSheetReader:
     links: dict[str, MemberLink]
     row: int = 0
 
-    def read(self, elements: Iterator[SheetXml]) -> None:
-        for element in elements:
-            if not element.tag.endswith(SHEET_ELEMENTS):
-                continue
-            match local_name(element):
-                case "row":
-                    self.read_row(element)
-                case "mergeCell" if cells := CellRange.parse(element.get("ref", "")):
-                    self.sheet.merges.append(cells)
-                case "hyperlink" if cells := CellRange.parse(element.get("ref", "")):
-                    self.read_link(cells, local_attributes(element))
-                case "headerFooter":
-                    for kind in ("header", "footer"):
-                        texts = [e.text or "" for e in element if kind in local_name(e).lower()]
-                        self.sheet.add_margins(kind, texts)
-            element.clear()
+    def read(self, stream: IO[bytes]) -> None:
+        for item in sheet_items(stream):
+            if isinstance(item, UsualRow):
+                self.row = item.number
+                self.add_cells(item.cells)
+            elif item.tag.endswith(SHEET_ELEMENTS):
+                self.read_element(item)
+                item.clear()
 
-    def read_link(self, cells: CellRange, attributes: dict[str, str]) -> None:
-        if link := self.links.get(attributes.get("id", "")):
-            self.sheet.add_link(cells, link.target, attributes.get("location", ""))
+    def read_element(self, element: SheetXml) -> None:
+        match local_name(element):
+            case "row":
+                self.row = int(element.get("r") or self.row + 1)
+                self.add_cells(self.cells_of_row(element))
+            case "mergeCell" if cells := CellRange.parse(element.get("ref", "")):
+                self.sheet.merges.append(cells)
+            case "hyperlink" if cells := CellRange.parse(element.get("ref", "")):
+                attributes = local_attributes(element)
+                if link := self.links.get(attributes.get("id", "")):
+                    self.sheet.add_link(cells, link.target, attributes.get("location", ""))
+            case "headerFooter":
+                for kind in ("header", "footer"):
+                    texts = [part.text or "" for part in element if kind in local_name(part).lower()]
+                    self.sheet.add_margins(kind, texts)
 
-    def read_row(self, row: SheetXml) -> None:
-        self.row = int(row.get("r") or self.row + 1)
+    def cells_of_row(self, row: SheetXml) -> Iterator[XlsxCell]:
         namespace = row.tag.removesuffix("row")
-        value_tag = f"{namespace}v"
-        cells: dict[int, str] = {}
-        column = -1
+        letters = ""
         for cell in row:
-            reference = cell.get("r")
-            column = column_index(reference.rstrip("0123456789")) if reference else column + 1
-            if not len(cell):
+            given = cell.get("r", "").rstrip("0123456789")
+            letters = given or column_letters(column_index(letters) + 1)
+            kind = cell.get("t", "")
+            value = cell.findtext(f"{namespace}v", "")
+            formula = cell.findtext(f"{namespace}f")
+            if formula:
+                self.sheet.add_formula_link(self.row, column_index(letters), formula)
+            if (inline := cell.find(f"{namespace}is")) is not None:
+                kind, value = "text", xlsx_string(inline)
+            elif formula is not None and not value and kind != "str":
+                kind, value = "unsaved", f"={formula or '…'}"  # A shared formula has no text.
+            yield letters, cell.get("s", ""), kind, value
+
+    def add_cells(self, cells: Iterable[XlsxCell]) -> None:
+        texts: dict[int, str] = {}
+        for letters, style_number, kind, value in cells:
+            if not value:
                 continue
-            kind = cell.get("t", "n")
-            value = cell.findtext(value_tag)
-            style = self.styles.get(cell.get("s", "0"), PLAIN_CELL_STYLE)
-            if kind == "n" and value:
-                cells[column] = self.number_text(column, value, style)
-            elif kind == "s" and value and not style.font:
-                cells[column] = self.strings[int(value)]
+            column = column_index(letters)
+            style = self.styles.get(style_number or "0", PLAIN_CELL_STYLE)
+            if kind == "s" and not style.font:
+                texts[column] = self.strings[int(value)]
+            elif not kind or kind == "n":
+                texts[column] = self.number_text(column, value, style)
             else:
-                cells[column] = self.other_text(cell, column, value or "", style, namespace)
-        self.sheet.add_row(self.row, cells)
+                texts[column] = self.other_text(column, kind, value, style)
+        self.sheet.add_row(self.row, texts)
 
     def number_text(self, column: int, value: str, style: CellStyle) -> str:
-        if len(value) > 15 and value.isdigit():  # An id, of which a float would lose digits.
+        # Digits are kept as they are, also those of a long id, which a float would round.
+        is_plain = style.is_plain or len(value) > SHOWN_DIGITS
+        if is_plain and value.isdigit() and value[0] != "0":
             return value
         try:
             return self.sheet.number_text(self.row, column, float(value), style)
         except ValueError:  # Some programs write text without saying so.
             return value
 
-    def other_text(
-        self, cell: SheetXml, column: int, value: str, style: CellStyle, namespace: str
-    ) -> str:
-        kind = cell.get("t", "n")
-        formula = cell.findtext(f"{namespace}f")
-        if formula:
-            self.sheet.add_formula_link(self.row, column, formula)
-        if (inline := cell.find(f"{namespace}is")) is not None:
-            return self.sheet.styled_text(xlsx_string(inline), style)
-        if formula is not None and not value and kind != "str":
-            flag = CellFlag.UNSAVED_FORMULA
-            return self.sheet.flagged_text(self.row, column, formula and f"={formula}", flag)
+    def other_text(self, column: int, kind: str, value: str, style: CellStyle) -> str:
         match kind:
-            case "s" if value:
+            case "s":
                 return self.sheet.styled_text(self.strings[int(value)], style)
-            case "b" if value:
+            case "text":
+                return self.sheet.styled_text(value, style)
+            case "b":
                 return self.sheet.boolean_text(value in ("1", "true"))
             case "e":
                 return self.sheet.flagged_text(self.row, column, value, CellFlag.ERROR)
+            case "unsaved":
+                return self.sheet.flagged_text(self.row, column, value, CellFlag.UNSAVED_FORMULA)
             case "d":
                 return iso_moment_text(value)
         return self.sheet.styled_text(unescape_cell(value), style)
@@ -172,7 +184,8 @@ def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
             with reading_cells(sheet):
                 member = links[entry["id"]].target
                 sheet_links = archive.links(member) if reading.as_shown else {}
-                XlsxSheetReader(sheet, strings, styles, sheet_links).read(archive.elements(member))
+                with archive.open(member) as stream:
+                    XlsxSheetReader(sheet, strings, styles, sheet_links).read(stream)
             with reading_attachments(sheet):
                 add_attachments(sheet, archive, sheet_links)
         yield sheet
