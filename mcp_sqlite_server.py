@@ -4218,7 +4218,7 @@ class MergedGrid(NamedTuple):
     merges: list[CellRange]
 
 
-@cache
+@lru_cache(maxsize=LAST_SHEET_COLUMN)
 def column_index(letters: str) -> int:
     """0 for A, 26 for AA."""
     number = 0
@@ -4227,13 +4227,17 @@ def column_index(letters: str) -> int:
     return number - 1
 
 
-def cell_name(row: int, column: int) -> str:
-    """B7 for row 7 and column 1."""
+def column_letters(column: int) -> str:
     letters = ""
     while column >= 0:
         letters = chr(ord("A") + column % 26) + letters
         column = column // 26 - 1
-    return f"{letters}{row}"
+    return letters
+
+
+def cell_name(row: int, column: int) -> str:
+    """B7 for row 7 and column 1."""
+    return f"{column_letters(column)}{row}"
 
 
 # === documents/contents.py ========================================================================
@@ -5193,7 +5197,7 @@ MISSING_CELL = re.compile(MISSING_MARK)
 
 
 def filled_cells(row: TextRow) -> list[str]:
-    return [text for cell in row if (text := cell.strip())]
+    return list(filter(None, map(str.strip, row)))
 
 
 def filled_columns(row: TextRow) -> set[int]:
@@ -5402,7 +5406,8 @@ def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
     start, end = header_bounds(rows, merges)
     head_rows, data = rows[start:end], rows[end:]
     units = None
-    if head_rows and data and is_units_row(data[0][1], cells_of(data[1:])):
+    below = [cells for cells in cells_of(data[1:]) if cells not in cells_of(head_rows)]
+    if head_rows and data and is_units_row(data[0][1], below):
         units = data.pop(0)
     return TableTop(rows[:start], head_rows, join_heads(head_rows, merges), units, data)
 
@@ -9173,8 +9178,8 @@ def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | 
 
 def note_unsortable_dates(name: str, sample: list[str], table: FileTable) -> bool:
     """Warn of a column that is mostly dates, and return whether it is one."""
-    values = list(filter(has_value, sample[:50]))
-    dates = [text for text in values if re.search(r"\d", text) and re.fullmatch(DATE_LIKE, text)]
+    values = list(filter(has_value, sample[:20]))
+    dates = list(filter(re.compile(DATE_LIKE).fullmatch, values))
     if not dates or 2 * len(dates) < len(values):
         return False
     example = brief(dates[0], 40)
@@ -9198,6 +9203,8 @@ ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.]++(?:Z|[-+][0-9:]++)?+)?+"
 PRINTED_NUMBER = re.compile(
     r"(?P<before>[-+(\u2212\u2013$€£¥₹ ]*)(?P<digits>\d(?:[\d.,'’\s]*\d)?)(?P<after>[)%$€£¥₹\s]*)"
 )
+# With a typeset minus, in brackets, with its minus behind it, or in East Asian wide digits.
+ODDLY_WRITTEN_NUMBER = r"[\u2212(\uff0d\uff10-\uff19][^\0]*+|[0-9][0-9.,]*+-"
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
 PHONE_NUMBER_CHARS = 7  # What is longer and begins with + is more likely one than an amount.
 SAMPLE_CELLS = 1_000
@@ -9353,16 +9360,42 @@ def value_column(
     )
 
 
+def plainly_signed(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    return re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
+
+
+def signed_number_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if it has numbers once (5), 5- and a typeset minus are all written -5."""
+    first_value = next(cells.values())
+    if not is_number_cell(first_value) or not (odd := cells.first_matching(ODDLY_WRITTEN_NUMBER)):
+        return None
+    if cells.all_match(r"\([0-9]++\)"):  # These number the items of a list.
+        return None
+    trial = FileTable(table.name)
+    column = value_column(name, cells.mapped(plainly_signed), trial, style)
+    if not column or column.type == "TEXT":
+        return None
+    table.notes += trial.notes
+    table.note(f"read as numbers, as {odd} to {plainly_signed(odd)}.", name)
+    return column
+
+
 def column_with_missing_values(
     name: str, cells: TextCells, table: FileTable, style: NumberStyle
 ) -> TableColumn | None:
     """The column with NULL for marks such as NaN, if all its other cells are numbers or dates."""
     pattern = rf"[$€£¥]? ?{MISSING_MARK} ?%?" if style.is_printed else MISSING_MARK
     first_value = cells.first_other_than(rf"{pattern}(?=\0)")
-    if not re.search(r"\d", first_value) or not (mark := cells.first_matching(pattern)):
+    is_value = is_number_cell(first_value) or re.search(r"\d{4}|^\W*\d", first_value)
+    if not is_value or not (mark := cells.first_matching(rf"(?![0-9]){pattern}")):
         return None
     rest = cells.without(pattern)
-    column = value_column(name, rest, table, style)
+    column = value_column(name, rest, table, style) or signed_number_column(
+        name, rest, table, style
+    )
     if not column and rest.all_match(ISO_DATE):
         column = TableColumn(name, "TEXT", rest.batches())
     if column:
@@ -9380,6 +9413,7 @@ def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberSty
         cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
     return (
         value_column(name, cells, table, style)
+        or signed_number_column(name, cells, table, style)
         or column_with_missing_values(name, cells, table, style)
         or text_column(name, cells, table)
     )
@@ -9416,6 +9450,10 @@ class CellFont:
 class CellStyle:
     format: NumberFormat
     font: CellFont | None = None
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return self.format.kind == "general" and not self.font
 
     @classmethod
     def of(cls, format_id: int, codes: dict[int, str], font: CellFont | None) -> "CellStyle":
@@ -9771,11 +9809,12 @@ def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
 # Leaves out what stands below a table's data: remarks, footnotes and a total.
 
 MAX_FOOTER_ROWS = 20
-FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):")
+FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):|```")
 
 
 def quote_rows(rows: Iterable[NumberedRow]) -> str:
-    return repr(brief(" / ".join(", ".join(filled_cells(cells)) for _, cells in rows), 200))
+    text = " / ".join(", ".join(filled_cells(cells)) for _, cells in rows)
+    return repr(brief(" ".join(text.split()), 200))
 
 
 def footer_start(rows: list[NumberedRow], width: int) -> int:
@@ -9837,7 +9876,13 @@ class TextTable:
     style: NumberStyle = field(default_factory=NumberStyle)
     places: dict[int, str] = field(default_factory=dict)  # Each column's name, by its place.
     first_row: int = 0
+    titles: list[NumberedRow] = field(default_factory=list)
     row_numbers: list["array[int]"] = field(default_factory=list)  # Of the data, by batch.
+
+    @property
+    def place(self) -> str:
+        title = f" ({quote_rows(self.titles[-1:])})" if self.titles else ""
+        return f"{self.table.name} from row {self.first_row}{title}"
 
     def typed(self) -> FileTable:
         style = self.style
@@ -9956,7 +10001,7 @@ def gather_table(name: str, found: FoundTable, style: NumberStyle) -> TextTable:
     places = dict(zip(used, table.name_columns([heads[n] for n in used]), strict=True))
     columns = {column: grid.columns[place] for place, column in places.items()}
     first_row = [*top.titles, *top.head_rows, *top.data][0][0]
-    return TextTable(table, columns, style, places, first_row, row_numbers)
+    return TextTable(table, columns, style, places, first_row, top.titles, row_numbers)
 
 
 def note_remarks(gathered: TextTable, remarks: CellRemarks, rows: range) -> None:
@@ -9997,8 +10042,8 @@ def text_tables(
     if rows.strays:
         tables[0].table.note(f"left out stray cells far from the rest: {rows.describe_strays()}.")
     if len(tables) > 1:
-        below = ", ".join(f"{t.table.name} from row {t.first_row}" for t in tables[1:])
-        tables[0].table.note(f"more tables stand below it, with own heads: {brief(below, 300)}.")
+        below = brief(", ".join(table.place for table in tables[1:]), 350)
+        tables[0].table.note(f"the rows below it, under new heads, are other tables: {below}.")
     return tables
 
 
@@ -10015,7 +10060,7 @@ DECIMAL_COMMA_LINE = re.compile(r"-?\d+(?:,\d+)?\s*")
 
 def split_lines(lines: list[str], delimiter: str) -> list[TextRow]:
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    return list(filter(filled_cells, rows))
+    return [row for row in rows if "".join(row).strip()]
 
 
 def delimiter_score(rows: list[TextRow]) -> float:
@@ -10047,8 +10092,10 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
 
     csv.Sniffer is misled by a title, and by decimal commas.
     """
-    rows = {delimiter: split_lines(lines, delimiter) for delimiter in DELIMITERS}
-    scores = {delimiter: delimiter_score(rows[delimiter]) for delimiter in DELIMITERS}
+    text = "".join(lines)
+    candidates = [delimiter for delimiter in DELIMITERS if delimiter in text or delimiter == ","]
+    rows = {delimiter: split_lines(lines, delimiter) for delimiter in candidates}
+    scores = {delimiter: delimiter_score(rows[delimiter]) for delimiter in candidates}
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         by_commas = rows[","]
@@ -12666,100 +12713,156 @@ def reading_attachments(sheet: Sheet) -> Iterator[None]:
         sheet.attachments_failure = brief(str(error), 200)
 
 
-# === tables/workbooks/ods_text.py =================================================================
-# The text of an OpenDocument cell, and the number that the text may show only in part.
+# === tables/workbooks/ods_styles.py ===============================================================
+# The styles of an OpenDocument spreadsheet, and a cell's text as they set it.
+#
+# A number style is turned into Excel's code for it, so that all workbooks show numbers alike.
 
-SHOWN_NUMBER = re.compile(r"(?s)(\D*?)([.,]?\d(?:.*\d)?)(\D*)")  # What is before, and what after.
-PLAIN_SHOWN_DIGITS = re.compile(r"[\d.,'’\s]+")
+ODS_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "text-style")
 ODS_SPACES = {"tab": "\t", "line-break": "\n"}
 ODS_UNSHOWN = ("annotation", "ruby-text", "page-number", "page-count", "sheet-name", "date", "time")
-MAX_ODS_SPACES = 100
+LOCAL_CURRENCY = "¤"  # Stands for a currency that the file leaves to the computer's settings.
+NOT_A_CURRENCY = re.compile(r"[-+\u2212()\d\s.,'’]")
+MAX_ODS_COUNT = 100  # Of spaces or digits, which a file gives as a number.
+MAX_STYLE_PARENTS = 20
 
-OdsFonts = dict[str, CellFont | None]  # By the name of a style.
+OdsProperties = dict[str, str]
 
 
-def ods_font(style: SheetXml) -> CellFont | None:
-    properties = style.find("{*}text-properties")
-    values = {} if properties is None else local_attributes(properties)
-    position = values.get("text-position", "")
+def ods_count(attributes: OdsProperties, name: str, default: int = 0) -> int:
+    return min(int(attributes.get(name, default)), MAX_ODS_COUNT)
+
+
+def ods_font(properties: OdsProperties) -> CellFont | None:
+    position = properties.get("text-position", "")
     script = 0
     if position.startswith(("super", *"123456789")):
         script = 1
     elif position.startswith(("sub", "-")):
         script = 2
-    return CellFont.of(
-        values.get("font-name", "").rstrip("1"),  # A second font of one name is Symbol1.
-        script,
-        is_struck=values.get("text-line-through-style", "none") != "none",
-    )
+    name = properties.get("font-name", "").rstrip("1")  # A second font of one name is Symbol1.
+    line = properties.get("text-line-through-type") or properties.get("text-line-through-style")
+    return CellFont.of(name, script, is_struck=line not in (None, "none"))
 
 
-def ods_runs(
-    element: SheetXml, fonts: OdsFonts, font: CellFont | None
-) -> Iterator[tuple[str, CellFont | None]]:
-    yield element.text or "", font
-    for child in element:
-        name = local_name(child)
-        attributes = local_attributes(child)
-        if name == "s":
-            yield " " * min(int(attributes.get("c", 1)), MAX_ODS_SPACES), font
-        elif name in ODS_SPACES:
-            yield ODS_SPACES[name], font
-        elif name not in ODS_UNSHOWN:
-            yield from ods_runs(child, fonts, fonts.get(attributes.get("style-name", "")) or font)
-        yield child.tail or "", font
+def quoted_literal(text: str) -> str:
+    return "".join(f"\\{character}" for character in text)
 
 
-def ods_text(paragraphs: list[SheetXml], fonts: OdsFonts) -> str:
-    lines = [join_runs(ods_runs(p, fonts, None)) if len(p) else p.text or "" for p in paragraphs]
-    return lines[0] if len(lines) == 1 else "\n".join(lines)
+def ods_digits_code(number: SheetXml) -> str:
+    attributes = local_attributes(number)
+    if "decimal-places" not in attributes:
+        return "General"
+    inner = {ods_count(local_attributes(text), "position"): text.text or "" for text in number}
+    zeros = ods_count(attributes, "min-integer-digits")
+    whole = ""
+    for place in range(max(zeros, max(inner, default=0) + 1)):
+        whole = ("0" if place < zeros else "#") + quoted_literal(inner.get(place, "")) + whole
+    if attributes.get("grouping") == "true":
+        whole = f"#,##{whole}"
+    most = ods_count(attributes, "decimal-places")
+    decimals = "0" * ods_count(attributes, "min-decimal-places", most)
+    thousands = round(math.log(float(attributes.get("display-factor", 1)), 1000))
+    return whole + (f".{decimals.ljust(most, '#')}" if most else "") + "," * thousands
 
 
-def shown_unit(shown: str) -> str:
-    """The currency or unit in a number as the file shows it."""
-    found = SHOWN_NUMBER.fullmatch(shown)
-    return SIGN_MARKS.sub("", found[1] + found[3]).strip() if found else ""
+def ods_section_code(style: SheetXml) -> str:
+    code = ""
+    for part in style:
+        match local_name(part):
+            case "number":
+                code += ods_digits_code(part)
+            case "scientific-number" | "fraction":
+                code += "General"
+            case "text-content":
+                code += "@"
+            case "text":
+                code += quoted_literal(part.text or "")
+            case "currency-symbol":
+                code += quoted_literal(part.text or LOCAL_CURRENCY)
+    return code.replace("\\%", "%") if local_name(style) == "percentage-style" else code
 
 
-def unrounded_text(shown: str, value: float) -> str:
-    """A number as the file shows it, but with the digits that its format rounds away."""
-    plain = general_text(abs(value))
-    sign = "-" if value < 0 else ""
-    found = SHOWN_NUMBER.fullmatch(shown)
-    if not found:  # It is hidden, or shown as a dash or a word.
-        return shown if any(map(str.isalpha, shown)) else sign + plain
-    prefix, digits, suffix = found.groups()
-    if value < 0:
-        prefix, suffix = (SIGN_MARKS.sub("", text) for text in (prefix, suffix))
-    number = Decimal(plain)
-    bare_digits = re.sub(r"\D", "", digits)
-    is_exact = bare_digits.strip("0") == f"{number:f}".replace(".", "").strip("0")
-    if not ("%" in shown or (is_exact and not re.search(r"[/Ee]", digits))):
-        digits = more_digits(digits, number)
-    return f"{sign}{prefix.lstrip()}{digits}{suffix}".strip()
+@dataclass
+class OdsStyles:
+    own: dict[str, OdsProperties] = field(default_factory=dict)  # By the name of a style.
+    codes: dict[str, str] = field(default_factory=dict)  # By the name of a number style.
+    conditions: dict[str, list[OdsProperties]] = field(default_factory=dict)
+    cell_styles: dict[str, CellStyle] = field(default_factory=dict)
 
+    def add(self, style: SheetXml) -> None:
+        attributes = local_attributes(style)
+        name = attributes.get("name", "")
+        if local_name(style) in ODS_NUMBER_STYLES:
+            self.codes[name] = ods_section_code(style)
+            self.conditions[name] = list(map(local_attributes, style.iterfind("{*}map")))
+        elif local_name(style) == "style":
+            text = style.find("{*}text-properties")
+            self.own[name] = attributes if text is None else attributes | local_attributes(text)
 
-def more_digits(digits: str, number: Decimal) -> str:
-    """`number` in place of the rounded `digits`, which may count thousands or millions."""
-    if not PLAIN_SHOWN_DIGITS.fullmatch(digits):  # A fraction, or an exponent.
-        return general_text(float(number))
-    rounded = Decimal(re.sub(r"\D", "", digits))
-    last_group = re.search(r"[.,](\d+)$", digits)
-    for thousands in range(4):
-        scaled = number.scaleb(-3 * thousands).normalize()
-        for decimals in (0, len(last_group[1]) if last_group else 0):
-            if abs(scaled.scaleb(decimals) - rounded) <= Decimal("0.5"):
-                is_grouped = len(re.findall(r"\D", digits)) > bool(decimals)
-                return f"{scaled:,f}" if is_grouped else f"{scaled:f}"
-    return general_text(float(number))
+    def properties(self, name: str) -> OdsProperties:
+        """A style's own, and those that it inherits."""
+        found: OdsProperties = {}
+        for _ in range(MAX_STYLE_PARENTS):
+            if name not in self.own:
+                break
+            found = self.own[name] | found
+            name = self.own[name].get("parent-style-name", "")
+        return found
+
+    def format_code(self, name: str) -> str:
+        sections = []
+        for rule in self.conditions.get(name, []):
+            condition = rule.get("condition", "").removeprefix("value()").replace("!=", "<>")
+            sections.append(f"[{condition}]{self.codes.get(rule.get('apply-style-name', ''), '')}")
+        return ";".join([*sections, self.codes.get(name, "")])
+
+    def cell_style(self, name: str, shown: str) -> CellStyle:
+        """`shown` is a cell's text, which tells the currency if the style leaves that open."""
+        if name not in self.cell_styles:
+            properties = self.properties(name)
+            code = self.format_code(properties.get("data-style-name", ""))
+            symbol = NOT_A_CURRENCY.sub("", shown)
+            local_code = code.replace(quoted_literal(LOCAL_CURRENCY), quoted_literal(symbol))
+            style = CellStyle(number_format(local_code), ods_font(properties))
+            if LOCAL_CURRENCY in code and not symbol:  # A later cell may tell.
+                return style
+            self.cell_styles[name] = style
+        return self.cell_styles[name]
+
+    def runs(
+        self, element: SheetXml, around: OdsProperties
+    ) -> Iterator[tuple[str, CellFont | None]]:
+        font = ods_font(around)
+        yield element.text or "", font
+        for child in element:
+            name = local_name(child)
+            attributes = local_attributes(child)
+            if name == "s":
+                yield " " * ods_count(attributes, "c", 1), font
+            elif name in ODS_SPACES:
+                yield ODS_SPACES[name], font
+            elif name not in ODS_UNSHOWN:
+                yield from self.runs(
+                    child, around | self.properties(attributes.get("style-name", ""))
+                )
+            yield child.tail or "", font
+
+    def text(self, paragraphs: list[SheetXml], style_name: str = "") -> str:
+        """The paragraphs of a cell. Only if they have runs is the cell's font applied here."""
+        if not any(map(len, paragraphs)):
+            return "\n".join([paragraph.text or "" for paragraph in paragraphs])
+        runs: list[tuple[str, CellFont | None]] = []
+        for paragraph in paragraphs:
+            runs += [*self.runs(paragraph, self.properties(style_name)), ("\n", None)]
+        return join_runs(runs[:-1])
 
 
 # === tables/workbooks/ods.py ======================================================================
 # Reads OpenDocument spreadsheets, .ods.
 
 # How the names of the elements that matter end. Testing this first passes over cells quickly.
-ODS_ELEMENTS = ("}table-row", "}table", "}style", "}shapes")
-PADDED_NUMBER = re.compile(r"0\d\d[-\d]*")
+ODS_ELEMENTS = ("}table-row", "}table-column", "}table", "}style", "}shapes", *ODS_NUMBER_STYLES)
 
 
 @dataclass
@@ -12768,10 +12871,12 @@ class OdsReader:
     reading: SheetReading
     sheet: Sheet  # The one being read. It gets its name when it ends.
     row: int = 1
-    fonts: OdsFonts = field(default_factory=dict)
-    page_styles: dict[str, str] = field(default_factory=dict)  # For each style of a sheet.
+    styles: OdsStyles = field(default_factory=OdsStyles)
+    column_styles: list[str] = field(default_factory=list)  # For the cells that name none.
+    pages: dict[str, SheetXml] = field(default_factory=dict)  # With the headers and footers.
 
     def sheets(self) -> Iterator[Sheet]:
+        self.read_shared_styles()
         for element in self.archive.elements("content.xml"):
             if not element.tag.endswith(ODS_ELEMENTS):
                 continue
@@ -12780,24 +12885,36 @@ class OdsReader:
                 case "table-row" if not self.sheet.failure:
                     with reading_cells(self.sheet):
                         self.read_row(element, int(attributes.get("number-rows-repeated", 1)))
-                case "style":
-                    name = attributes.get("name", "")
-                    self.fonts[name] = ods_font(element)
-                    self.page_styles[name] = attributes.get("master-page-name", "")
+                case "table-column":
+                    room = LAST_SHEET_COLUMN - len(self.column_styles)
+                    repeats = min(int(attributes.get("number-columns-repeated", 1)), room)
+                    self.column_styles += [attributes.get("default-cell-style-name", "")] * repeats
                 case "shapes":
                     self.read_drawings(list(element), None)
                 case "table":
                     yield self.finish_sheet(attributes)
+                case _:
+                    self.styles.add(element)
             element.clear()
+
+    def read_shared_styles(self) -> None:
+        if self.archive.has("styles.xml"):
+            root = self.archive.xml("styles.xml")
+            for style in root.iterfind("{*}styles/*"):
+                self.styles.add(style)
+            for page in root.iterfind(".//{*}master-page"):
+                self.pages[local_attributes(page).get("name", "")] = page
 
     def finish_sheet(self, attributes: dict[str, str]) -> Sheet:
         sheet = self.sheet
         sheet.name = attributes.get("name", "")
         if self.reading.as_shown:
             with reading_attachments(sheet):
-                sheet.notes += self.margins(self.page_styles.get(attributes.get("style-name", "")))
+                style = self.styles.properties(attributes.get("style-name", ""))
+                sheet.notes += self.margins(style.get("master-page-name", ""))
         self.sheet = Sheet("", self.reading)
         self.row = 1
+        self.column_styles = []
         return sheet
 
     def read_row(self, row: SheetXml, row_repeats: int) -> None:
@@ -12821,7 +12938,9 @@ class OdsReader:
         self.row += row_repeats
 
     def cell_text(self, cell: SheetXml, attributes: dict[str, str], column: int) -> str:
-        shown = ods_text([child for child in cell if child.tag.endswith("}p")], self.fonts)
+        style_name = attributes.get("style-name") or cell_at(self.column_styles, column)
+        shown = self.styles.text([child for child in cell if child.tag.endswith("}p")], style_name)
+        style = self.styles.cell_style(style_name, shown)
         if attributes.get("value-type") == "error":
             return self.sheet.flagged_text(self.row, column, shown, CellFlag.ERROR)
         # A date is shown in the writer's order of day and month, so take the stored one.
@@ -12832,24 +12951,14 @@ class OdsReader:
         if "boolean-value" in attributes:
             return self.sheet.boolean_text(attributes["boolean-value"] == "true")
         if attributes.get("value") and attributes.get("value-type") != "string":
-            return self.number_text(column, float(attributes["value"]), shown)
+            has_unit = attributes.get("value-type") in ("percentage", "currency")
+            if has_unit and shown and style.is_plain and self.reading.as_shown:
+                return shown  # The file leaves its format to the program.
+            return self.sheet.number_text(self.row, column, float(attributes["value"]), style)
         if "formula" in attributes and not len(cell) and "value-type" not in attributes:
             formula = attributes["formula"].removeprefix("of:")
             return self.sheet.flagged_text(self.row, column, formula, CellFlag.UNSAVED_FORMULA)
-        style = CellStyle(NumberFormat(), self.fonts.get(attributes.get("style-name", "")))
         return self.sheet.styled_text(shown or attributes.get("string-value", ""), style)
-
-    def number_text(self, column: int, value: float, shown: str) -> str:
-        plain = exact_text(value)
-        if shown == plain:
-            return plain
-        if self.reading.as_shown:
-            return unrounded_text(shown, value)
-        if unit := shown_unit(shown):
-            self.sheet.remarks[column, unit].append(self.row)
-        if PADDED_NUMBER.fullmatch(shown):
-            self.sheet.remarks[column, CellFlag.PADDED].append(self.row)
-        return plain
 
     def read_extras(self, cell: SheetXml, attributes: dict[str, str], column: int) -> None:
         """A cell's link, its comment, and the drawings that are anchored to it."""
@@ -12867,7 +12976,7 @@ class OdsReader:
     def read_drawings(self, drawings: list[SheetXml], cell: tuple[int, int] | None) -> None:
         with reading_attachments(self.sheet):
             for drawing in drawings if self.reading.as_shown else []:
-                words = ods_text(drawing.findall(".//{*}p"), self.fonts)
+                words = self.styles.text(drawing.findall(".//{*}p"))
                 if local_name(drawing) == "annotation":
                     author = texts_of(drawing, "creator")
                     self.sheet.notes.append(SheetNote("comment", words, author, cell))
@@ -12883,25 +12992,18 @@ class OdsReader:
             if self.archive.has(f"{name}/content.xml"):
                 root = self.archive.xml(f"{name}/content.xml")
                 titles = [*root.iterfind(".//{*}title/{*}p"), *root.iterfind(".//{*}subtitle/{*}p")]
-                self.sheet.notes.append(SheetNote("chart", ods_text(titles, {})))
+                self.sheet.notes.append(SheetNote("chart", self.styles.text(titles)))
             elif self.archive.has(name):
                 description = texts_of(drawing, "desc") or texts_of(drawing, "title")
                 load = partial(self.archive.read, name)
                 self.sheet.pictures.append(SheetPicture(name, description, load))
 
-    @cached_property
-    def pages(self) -> dict[str | None, SheetXml]:
-        if not self.archive.has("styles.xml"):
-            return {}
-        found = self.archive.xml("styles.xml").iterfind(".//{*}master-page")
-        return {local_attributes(page).get("name"): page for page in found}
-
-    def margins(self, page_style: str | None) -> list[SheetNote]:
+    def margins(self, page_style: str) -> list[SheetNote]:
         notes = []
         for margin in self.pages.get(page_style, []):
             kind = local_name(margin).partition("-")[0]
             if kind in ("header", "footer") and local_attributes(margin).get("display") != "false":
-                words = ods_text(margin.findall(".//{*}p"), {})
+                words = self.styles.text(margin.findall(".//{*}p"))
                 notes.append(SheetNote(kind, " ".join(words.split())))
         return list(dict.fromkeys(notes))
 
@@ -13283,6 +13385,70 @@ def read_xlsb(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
         yield sheet
 
 
+# === tables/workbooks/xlsx_rows.py ================================================================
+# Streams the XML of a sheet. Rows in Excel's usual form are taken apart by one pattern.
+#
+# That is three times as fast as the XML parser, which gets all the other rows and the rest of the
+# sheet. Whole rows are taken out of its input, so what it reads stays well-formed.
+
+XML_BLOCK_BYTES = 1 << 16
+MAX_USUAL_ROW_BYTES = 1 << 20
+ROW_END_TAG = b"</row>"
+USUAL_ROW_START = re.compile(r'\s*<row r="(\d+)"[^>]*(?<!/)>')
+USUAL_CELL = re.compile(
+    r'<c r="([A-Z]+)\d+"(?: s="(\d+)")?(?: t="(\w+)")?(?: ?/>|></c>'
+    r"|>(?:(?:<f[^<]*(?:</f>)?)?<v>|<is><t[^<>/]*>)([^<&]+)(?:</v>|</t></is>)</c>)"
+)
+
+# A cell's column letters, the number of its style, its type, and its value. Each may be empty.
+XlsxCell = tuple[str, str, str, str]
+
+
+class UsualRow(NamedTuple):
+    number: int
+    cells: list[XlsxCell]
+
+
+def usual_row(xml: bytes) -> UsualRow | None:
+    """The row that `xml` is, less its end tag, if the pattern accounts for every cell."""
+    try:
+        text = xml.decode()
+    except UnicodeDecodeError:
+        return None
+    start = USUAL_ROW_START.match(text)
+    if not start or "HYPERLINK" in text:
+        return None
+    cells = USUAL_CELL.findall(text)
+    return UsualRow(int(start[1]), cells) if len(cells) == text.count("<c") else None
+
+
+def sheet_items(stream: IO[bytes]) -> Iterator[UsualRow | SheetXml]:
+    """The usual rows, and each other element as it ends, in the order of the file."""
+    from xml.etree.ElementTree import XMLPullParser
+
+    parser: SheetXml = XMLPullParser()
+
+    def parse(xml: bytes) -> Iterator[SheetXml]:
+        parser.feed(xml)
+        if hasattr(parser, "flush"):  # Newer versions of expat hold small pieces back.
+            parser.flush()
+        return (element for _, element in parser.read_events())
+
+    rest = b""
+    while block := stream.read(XML_BLOCK_BYTES):
+        *rows, rest = (rest + block).split(ROW_END_TAG)
+        for xml in rows:
+            if row := usual_row(xml):
+                yield row
+            else:
+                yield from parse(xml + ROW_END_TAG)
+        if len(rest) > MAX_USUAL_ROW_BYTES:
+            yield from parse(rest)
+            rest = b""
+    yield from parse(rest)
+    parser.close()
+
+
 # === tables/workbooks/xlsx.py =====================================================================
 # Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx.
 
@@ -13347,76 +13513,87 @@ class XlsxSheetReader:
     links: dict[str, MemberLink]
     row: int = 0
 
-    def read(self, elements: Iterator[SheetXml]) -> None:
-        for element in elements:
-            if not element.tag.endswith(SHEET_ELEMENTS):
-                continue
-            match local_name(element):
-                case "row":
-                    self.read_row(element)
-                case "mergeCell" if cells := CellRange.parse(element.get("ref", "")):
-                    self.sheet.merges.append(cells)
-                case "hyperlink" if cells := CellRange.parse(element.get("ref", "")):
-                    self.read_link(cells, local_attributes(element))
-                case "headerFooter":
-                    for kind in ("header", "footer"):
-                        texts = [e.text or "" for e in element if kind in local_name(e).lower()]
-                        self.sheet.add_margins(kind, texts)
-            element.clear()
+    def read(self, stream: IO[bytes]) -> None:
+        for item in sheet_items(stream):
+            if isinstance(item, UsualRow):
+                self.row = item.number
+                self.add_cells(item.cells)
+            elif item.tag.endswith(SHEET_ELEMENTS):
+                self.read_element(item)
+                item.clear()
 
-    def read_link(self, cells: CellRange, attributes: dict[str, str]) -> None:
-        if link := self.links.get(attributes.get("id", "")):
-            self.sheet.add_link(cells, link.target, attributes.get("location", ""))
+    def read_element(self, element: SheetXml) -> None:
+        match local_name(element):
+            case "row":
+                self.row = int(element.get("r") or self.row + 1)
+                self.add_cells(self.cells_of_row(element))
+            case "mergeCell" if cells := CellRange.parse(element.get("ref", "")):
+                self.sheet.merges.append(cells)
+            case "hyperlink" if cells := CellRange.parse(element.get("ref", "")):
+                attributes = local_attributes(element)
+                if link := self.links.get(attributes.get("id", "")):
+                    self.sheet.add_link(cells, link.target, attributes.get("location", ""))
+            case "headerFooter":
+                for kind in ("header", "footer"):
+                    texts = [
+                        part.text or "" for part in element if kind in local_name(part).lower()
+                    ]
+                    self.sheet.add_margins(kind, texts)
 
-    def read_row(self, row: SheetXml) -> None:
-        self.row = int(row.get("r") or self.row + 1)
+    def cells_of_row(self, row: SheetXml) -> Iterator[XlsxCell]:
         namespace = row.tag.removesuffix("row")
-        value_tag = f"{namespace}v"
-        cells: dict[int, str] = {}
-        column = -1
+        letters = ""
         for cell in row:
-            reference = cell.get("r")
-            column = column_index(reference.rstrip("0123456789")) if reference else column + 1
-            if not len(cell):
+            given = cell.get("r", "").rstrip("0123456789")
+            letters = given or column_letters(column_index(letters) + 1)
+            kind = cell.get("t", "")
+            value = cell.findtext(f"{namespace}v", "")
+            formula = cell.findtext(f"{namespace}f")
+            if formula:
+                self.sheet.add_formula_link(self.row, column_index(letters), formula)
+            if (inline := cell.find(f"{namespace}is")) is not None:
+                kind, value = "text", xlsx_string(inline)
+            elif formula is not None and not value and kind != "str":
+                kind, value = "unsaved", f"={formula or '…'}"  # A shared formula has no text.
+            yield letters, cell.get("s", ""), kind, value
+
+    def add_cells(self, cells: Iterable[XlsxCell]) -> None:
+        texts: dict[int, str] = {}
+        for letters, style_number, kind, value in cells:
+            if not value:
                 continue
-            kind = cell.get("t", "n")
-            value = cell.findtext(value_tag)
-            style = self.styles.get(cell.get("s", "0"), PLAIN_CELL_STYLE)
-            if kind == "n" and value:
-                cells[column] = self.number_text(column, value, style)
-            elif kind == "s" and value and not style.font:
-                cells[column] = self.strings[int(value)]
+            column = column_index(letters)
+            style = self.styles.get(style_number or "0", PLAIN_CELL_STYLE)
+            if kind == "s" and not style.font:
+                texts[column] = self.strings[int(value)]
+            elif not kind or kind == "n":
+                texts[column] = self.number_text(column, value, style)
             else:
-                cells[column] = self.other_text(cell, column, value or "", style, namespace)
-        self.sheet.add_row(self.row, cells)
+                texts[column] = self.other_text(column, kind, value, style)
+        self.sheet.add_row(self.row, texts)
 
     def number_text(self, column: int, value: str, style: CellStyle) -> str:
-        if len(value) > 15 and value.isdigit():  # An id, of which a float would lose digits.
+        # Digits are kept as they are, also those of a long id, which a float would round.
+        is_plain = style.is_plain or len(value) > SHOWN_DIGITS
+        if is_plain and value.isdigit() and value[0] != "0":
             return value
         try:
             return self.sheet.number_text(self.row, column, float(value), style)
         except ValueError:  # Some programs write text without saying so.
             return value
 
-    def other_text(
-        self, cell: SheetXml, column: int, value: str, style: CellStyle, namespace: str
-    ) -> str:
-        kind = cell.get("t", "n")
-        formula = cell.findtext(f"{namespace}f")
-        if formula:
-            self.sheet.add_formula_link(self.row, column, formula)
-        if (inline := cell.find(f"{namespace}is")) is not None:
-            return self.sheet.styled_text(xlsx_string(inline), style)
-        if formula is not None and not value and kind != "str":
-            flag = CellFlag.UNSAVED_FORMULA
-            return self.sheet.flagged_text(self.row, column, formula and f"={formula}", flag)
+    def other_text(self, column: int, kind: str, value: str, style: CellStyle) -> str:
         match kind:
-            case "s" if value:
+            case "s":
                 return self.sheet.styled_text(self.strings[int(value)], style)
-            case "b" if value:
+            case "text":
+                return self.sheet.styled_text(value, style)
+            case "b":
                 return self.sheet.boolean_text(value in ("1", "true"))
             case "e":
                 return self.sheet.flagged_text(self.row, column, value, CellFlag.ERROR)
+            case "unsaved":
+                return self.sheet.flagged_text(self.row, column, value, CellFlag.UNSAVED_FORMULA)
             case "d":
                 return iso_moment_text(value)
         return self.sheet.styled_text(unescape_cell(value), style)
@@ -13440,7 +13617,8 @@ def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
             with reading_cells(sheet):
                 member = links[entry["id"]].target
                 sheet_links = archive.links(member) if reading.as_shown else {}
-                XlsxSheetReader(sheet, strings, styles, sheet_links).read(archive.elements(member))
+                with archive.open(member) as stream:
+                    XlsxSheetReader(sheet, strings, styles, sheet_links).read(stream)
             with reading_attachments(sheet):
                 add_attachments(sheet, archive, sheet_links)
         yield sheet
@@ -13684,6 +13862,7 @@ def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[
 
 VALUES_PER_INSERT = 2_000
 MAX_LOADED_BYTES = 2**30  # SQLite's limit for a database that connections share in memory.
+PAGE_BYTES = 4096  # SQLite's default.
 JOURNAL_MODE_BYTES = slice(18, 20)  # In a database's header.
 
 
@@ -13730,7 +13909,7 @@ def distinct_names(tables: list[FileTable]) -> list[str]:
 def database_image(tables: dict[str, FileTable]) -> bytes:
     try:
         with closing(sqlite3.connect(":memory:")) as connection:
-            connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // 4096}")
+            connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // PAGE_BYTES}")
             for name, table in tables.items():
                 store_table(connection, name, table)
             connection.commit()
@@ -13740,8 +13919,16 @@ def database_image(tables: dict[str, FileTable]) -> bytes:
         raise ToolError(f"SQLite refused it: {error} ({advice}). Split or rename it.") from None
 
 
+def store_large_source(source: TableSource) -> StoredTables:
+    """A job. Rows hold no cycles, and the collector would spend a fifth of the time on them."""
+    gc.disable()
+    try:
+        return store_source(source)
+    finally:
+        gc.enable()
+
+
 def store_source(source: TableSource) -> StoredTables:
-    """A job. A small source takes less time than a worker's start, and is read without one."""
     budget = FileBudget()
     data = b"" if source.pattern else budget.read(source.files[0])
     if data.startswith(KIND_BY_ENDING["db"].start):  # A database in an archive.
@@ -14100,7 +14287,6 @@ if sys.platform != "win32":
 # === sqlite/table_files/loading.py ================================================================
 # Keeps a source's tables in an in-memory database, for as long as its files are unchanged.
 
-LOAD_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 KEPT_TABLE_FILES = 12  # A call can name eleven.
 MAX_SERVER_BYTES = 4_000_000
 # Our own Python reads these, and it heeds the deadline. Other parsers run only in workers.
@@ -14149,7 +14335,7 @@ def stored_tables(source: TableSource) -> StoredTables:
     if is_plain and size <= MAX_SERVER_BYTES:
         with suppress(NeedsWorkerError):
             return store_source(source)
-    return WORKERS.run(store_source, source, file=source.files[0].path, limit=LOAD_DEADLINE)
+    return WORKERS.run(store_large_source, source, file=source.files[0].path, limit=SQLITE_DEADLINE)
 
 
 def load_afresh(source: TableSource, stamp: SourceStamp) -> LoadedFile:
@@ -14209,8 +14395,8 @@ def load_table_file(source: TableSource) -> LoadedFile:
         stopped = CALL.get().stopped
         if stopped.startswith("Timed out") or getattr(error, "cause", "") == "timeout":
             raise ToolError(
-                f"Timed out after {LOAD_DEADLINE.read():g} s while loading {source}, before the "
-                f"query began. Raise {LOAD_DEADLINE.variable}, or split the file."
+                f"Timed out after {SQLITE_DEADLINE.read():g} s while loading {source}, before the "
+                f"query began. Raise {SQLITE_DEADLINE.variable}, or split the file."
             ) from None
         if stopped or str(source) in str(error):
             raise

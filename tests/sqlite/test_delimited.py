@@ -24,6 +24,7 @@ TABLE = [
     [2, "Müller, José", -20.25, "10001"],
     [3, "Cy", 7.0, "94105"],
 ]
+ADDRESSES = [["address"], ["1 Main St, Leeds"], ["2 High St, York"]]
 VARIANTS = {
     "clean": (CLEAN, ""),
     "byte-order mark": (CLEAN.encode("utf-8-sig"), ""),
@@ -90,6 +91,9 @@ def test_a_variant_gives_the_clean_table(read, mcp, content, warning):
         ("1|2|n/a|n/a", [1, 2, None, None], "such as 'n/a', are NULL"),
         ("9|NaN|100|NA|N/A|null|--", [9, None, 100, None, None, None, None], "are NULL"),
         ("\u2014|1,5|#DIV/0!", [None, 1.5, None], "are NULL"),
+        ("5|(2.5)|\u22123|4-|NA", [5.0, -2.5, -3.0, -4.0, None], "as (2.5) to -2.5"),
+        ("\uff11\uff12|3", [12, 3], "read as numbers"),
+        ("(1)|(2)", None, "kept as text"),
         ("DE|NA|FR", None, ""),
         ("NA|NA", None, ""),
         ("02134|NA|10001", None, "'NA' is not a plain number"),
@@ -149,6 +153,13 @@ def test_a_column_is_a_number_only_if_nothing_is_lost(read, cells, values, warni
         ("a,b\n1,2\n3,4,5\n", [["a", "b", "column_3"], [1, 2, None], [3, 4, 5]], "One has 3"),
         ('a\tb\n"Al" Y\t1\n', [["a", "b"], ['"Al" Y', 1]], "quotes were read as plain text"),
         ("city,n\n京都,3\n".encode("shift_jis"), [["city", "n"], ["京都", 3]], "was read as CP932"),
+        ("address\n1 Main St, Leeds\n2 High St, York\n", ADDRESSES, "read as one column"),
+        ('address\n"1 Main St, Leeds"\n"2 High St, York"\n', ADDRESSES, ""),
+        ("who\nDoe, Jo\nAl\nCy\n", [["who"], ["Doe, Jo"], ["Al"], ["Cy"]], ""),
+        ("price\n1,5\n2,25\n", [["price"], [1.5], [2.25]], "read as one column"),
+        ("Staff\nname, age\nAl, 4\n", [["name", "age"], ["Al", 4]], "above the header: 'Staff'"),
+        ('a,b\r\n"x\r\ny",1\r\n', [["a", "b"], ["x\r\ny", 1]], ""),
+        ("sep=;\na;b,c\nx;y,z\n", [["a", "b,c"], ["x", "y,z"]], ""),
         ("day,n\n45720,1\n", [["day", "n"], [45720, 1]], "count spreadsheet days"),
     ],
 )

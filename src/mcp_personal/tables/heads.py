@@ -186,6 +186,7 @@ def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
     start, end = header_bounds(rows, merges)
     head_rows, data = rows[start:end], rows[end:]
     units = None
-    if head_rows and data and is_units_row(data[0][1], cells_of(data[1:])):
+    below = [cells for cells in cells_of(data[1:]) if cells not in cells_of(head_rows)]
+    if head_rows and data and is_units_row(data[0][1], below):
         units = data.pop(0)
     return TableTop(rows[:start], head_rows, join_heads(head_rows, merges), units, data)

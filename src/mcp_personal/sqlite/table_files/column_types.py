@@ -25,6 +25,8 @@ ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[ T][0-9:.]++(?:Z|[-+][0-9:]++)?+)?+"
 PRINTED_NUMBER = re.compile(
     r"(?P<before>[-+(\u2212\u2013$€£¥₹ ]*)(?P<digits>\d(?:[\d.,'’\s]*\d)?)(?P<after>[)%$€£¥₹\s]*)"
 )
+# With a typeset minus, in brackets, with its minus behind it, or in East Asian wide digits.
+ODDLY_WRITTEN_NUMBER = r"[\u2212(\uff0d\uff10-\uff19][^\0]*+|[0-9][0-9.,]*+-"
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
 PHONE_NUMBER_CHARS = 7  # What is longer and begins with + is more likely one than an amount.
 SAMPLE_CELLS = 1_000
@@ -180,6 +182,29 @@ def value_column(
     )
 
 
+def plainly_signed(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    return re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text)
+
+
+def signed_number_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if it has numbers once (5), 5- and a typeset minus are all written -5."""
+    first_value = next(cells.values())
+    if not is_number_cell(first_value) or not (odd := cells.first_matching(ODDLY_WRITTEN_NUMBER)):
+        return None
+    if cells.all_match(r"\([0-9]++\)"):  # These number the items of a list.
+        return None
+    trial = FileTable(table.name)
+    column = value_column(name, cells.mapped(plainly_signed), trial, style)
+    if not column or column.type == "TEXT":
+        return None
+    table.notes += trial.notes
+    table.note(f"read as numbers, as {odd} to {plainly_signed(odd)}.", name)
+    return column
+
+
 def column_with_missing_values(
     name: str, cells: TextCells, table: FileTable, style: NumberStyle
 ) -> TableColumn | None:
@@ -190,7 +215,9 @@ def column_with_missing_values(
     if not is_value or not (mark := cells.first_matching(rf"(?![0-9]){pattern}")):
         return None
     rest = cells.without(pattern)
-    column = value_column(name, rest, table, style)
+    column = value_column(name, rest, table, style) or signed_number_column(
+        name, rest, table, style
+    )
     if not column and rest.all_match(ISO_DATE):
         column = TableColumn(name, "TEXT", rest.batches())
     if column:
@@ -208,6 +235,7 @@ def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberSty
         cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
     return (
         value_column(name, cells, table, style)
+        or signed_number_column(name, cells, table, style)
         or column_with_missing_values(name, cells, table, style)
         or text_column(name, cells, table)
     )

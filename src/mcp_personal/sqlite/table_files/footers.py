@@ -12,11 +12,12 @@ from mcp_personal.tables.layout import TOTAL_WORD, is_total_row
 from mcp_personal.tables.sheet_rows import STRAY_ROW_GAP
 
 MAX_FOOTER_ROWS = 20
-FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):")
+FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):|```")
 
 
 def quote_rows(rows: Iterable[NumberedRow]) -> str:
-    return repr(brief(" / ".join(", ".join(filled_cells(cells)) for _, cells in rows), 200))
+    text = " / ".join(", ".join(filled_cells(cells)) for _, cells in rows)
+    return repr(brief(" ".join(text.split()), 200))
 
 
 def footer_start(rows: list[NumberedRow], width: int) -> int:

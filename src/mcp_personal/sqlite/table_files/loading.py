@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.settings import Setting
+from mcp_personal.core.settings import SQLITE_DEADLINE
 from mcp_personal.sqlite.access.files import FileStamp, turn_with
 from mcp_personal.sqlite.table_files.readers import TABLE_FILE_MB, FileBudget
 from mcp_personal.sqlite.table_files.sources import TableSource
@@ -18,7 +18,6 @@ from mcp_personal.sqlite.table_files.storing import StoredTables, store_large_so
 from mcp_personal.sqlite.table_files.table import NeedsWorkerError, TableNote
 from mcp_personal.system.workers import WORKERS
 
-LOAD_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 KEPT_TABLE_FILES = 12  # A call can name eleven.
 MAX_SERVER_BYTES = 4_000_000
 # Our own Python reads these, and it heeds the deadline. Other parsers run only in workers.
@@ -67,7 +66,7 @@ def stored_tables(source: TableSource) -> StoredTables:
     if is_plain and size <= MAX_SERVER_BYTES:
         with suppress(NeedsWorkerError):
             return store_source(source)
-    return WORKERS.run(store_large_source, source, file=source.files[0].path, limit=LOAD_DEADLINE)
+    return WORKERS.run(store_large_source, source, file=source.files[0].path, limit=SQLITE_DEADLINE)
 
 
 def load_afresh(source: TableSource, stamp: SourceStamp) -> LoadedFile:
@@ -127,8 +126,8 @@ def load_table_file(source: TableSource) -> LoadedFile:
         stopped = CALL.get().stopped
         if stopped.startswith("Timed out") or getattr(error, "cause", "") == "timeout":
             raise ToolError(
-                f"Timed out after {LOAD_DEADLINE.read():g} s while loading {source}, before the "
-                f"query began. Raise {LOAD_DEADLINE.variable}, or split the file."
+                f"Timed out after {SQLITE_DEADLINE.read():g} s while loading {source}, before the "
+                f"query began. Raise {SQLITE_DEADLINE.variable}, or split the file."
             ) from None
         if stopped or str(source) in str(error):
             raise

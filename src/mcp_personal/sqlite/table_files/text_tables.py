@@ -57,7 +57,13 @@ class TextTable:
     style: NumberStyle = field(default_factory=NumberStyle)
     places: dict[int, str] = field(default_factory=dict)  # Each column's name, by its place.
     first_row: int = 0
+    titles: list[NumberedRow] = field(default_factory=list)
     row_numbers: list["array[int]"] = field(default_factory=list)  # Of the data, by batch.
+
+    @property
+    def place(self) -> str:
+        title = f" ({quote_rows(self.titles[-1:])})" if self.titles else ""
+        return f"{self.table.name} from row {self.first_row}{title}"
 
     def typed(self) -> FileTable:
         style = self.style
@@ -176,7 +182,7 @@ def gather_table(name: str, found: FoundTable, style: NumberStyle) -> TextTable:
     places = dict(zip(used, table.name_columns([heads[n] for n in used]), strict=True))
     columns = {column: grid.columns[place] for place, column in places.items()}
     first_row = [*top.titles, *top.head_rows, *top.data][0][0]
-    return TextTable(table, columns, style, places, first_row, row_numbers)
+    return TextTable(table, columns, style, places, first_row, top.titles, row_numbers)
 
 
 def note_remarks(gathered: TextTable, remarks: CellRemarks, rows: range) -> None:
@@ -217,6 +223,6 @@ def text_tables(
     if rows.strays:
         tables[0].table.note(f"left out stray cells far from the rest: {rows.describe_strays()}.")
     if len(tables) > 1:
-        below = ", ".join(f"{t.table.name} from row {t.first_row}" for t in tables[1:])
-        tables[0].table.note(f"more tables stand below it, with own heads: {brief(below, 300)}.")
+        below = brief(", ".join(table.place for table in tables[1:]), 350)
+        tables[0].table.note(f"the rows below it, under new heads, are other tables: {below}.")
     return tables

@@ -1,15 +1,13 @@
 """Reads OpenDocument spreadsheets, .ods."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 
 from mcp_personal.core.errors import ToolError
-from mcp_personal.tables.cell_styles import CellStyle
+from mcp_personal.tables.cell_kinds import cell_at
 from mcp_personal.tables.dates import iso_duration_text, iso_moment_text
 from mcp_personal.tables.grids import LAST_SHEET_COLUMN, CellRange
-from mcp_personal.tables.number_formats import NumberFormat, exact_text
 from mcp_personal.tables.sheets import CellFlag, Sheet, SheetNote, SheetPicture, SheetReading
 from mcp_personal.tables.workbooks.archive import (
     SheetXml,
@@ -19,17 +17,10 @@ from mcp_personal.tables.workbooks.archive import (
     texts_of,
 )
 from mcp_personal.tables.workbooks.damage import reading_attachments, reading_cells
-from mcp_personal.tables.workbooks.ods_text import (
-    OdsFonts,
-    ods_font,
-    ods_text,
-    shown_unit,
-    unrounded_text,
-)
+from mcp_personal.tables.workbooks.ods_styles import ODS_NUMBER_STYLES, OdsStyles
 
 # How the names of the elements that matter end. Testing this first passes over cells quickly.
-ODS_ELEMENTS = ("}table-row", "}table", "}style", "}shapes")
-PADDED_NUMBER = re.compile(r"0\d\d[-\d]*")
+ODS_ELEMENTS = ("}table-row", "}table-column", "}table", "}style", "}shapes", *ODS_NUMBER_STYLES)
 
 
 @dataclass
@@ -38,10 +29,12 @@ class OdsReader:
     reading: SheetReading
     sheet: Sheet  # The one being read. It gets its name when it ends.
     row: int = 1
-    fonts: OdsFonts = field(default_factory=dict)
-    page_styles: dict[str, str] = field(default_factory=dict)  # For each style of a sheet.
+    styles: OdsStyles = field(default_factory=OdsStyles)
+    column_styles: list[str] = field(default_factory=list)  # For the cells that name none.
+    pages: dict[str, SheetXml] = field(default_factory=dict)  # With the headers and footers.
 
     def sheets(self) -> Iterator[Sheet]:
+        self.read_shared_styles()
         for element in self.archive.elements("content.xml"):
             if not element.tag.endswith(ODS_ELEMENTS):
                 continue
@@ -50,24 +43,36 @@ class OdsReader:
                 case "table-row" if not self.sheet.failure:
                     with reading_cells(self.sheet):
                         self.read_row(element, int(attributes.get("number-rows-repeated", 1)))
-                case "style":
-                    name = attributes.get("name", "")
-                    self.fonts[name] = ods_font(element)
-                    self.page_styles[name] = attributes.get("master-page-name", "")
+                case "table-column":
+                    room = LAST_SHEET_COLUMN - len(self.column_styles)
+                    repeats = min(int(attributes.get("number-columns-repeated", 1)), room)
+                    self.column_styles += [attributes.get("default-cell-style-name", "")] * repeats
                 case "shapes":
                     self.read_drawings(list(element), None)
                 case "table":
                     yield self.finish_sheet(attributes)
+                case _:
+                    self.styles.add(element)
             element.clear()
+
+    def read_shared_styles(self) -> None:
+        if self.archive.has("styles.xml"):
+            root = self.archive.xml("styles.xml")
+            for style in root.iterfind("{*}styles/*"):
+                self.styles.add(style)
+            for page in root.iterfind(".//{*}master-page"):
+                self.pages[local_attributes(page).get("name", "")] = page
 
     def finish_sheet(self, attributes: dict[str, str]) -> Sheet:
         sheet = self.sheet
         sheet.name = attributes.get("name", "")
         if self.reading.as_shown:
             with reading_attachments(sheet):
-                sheet.notes += self.margins(self.page_styles.get(attributes.get("style-name", "")))
+                style = self.styles.properties(attributes.get("style-name", ""))
+                sheet.notes += self.margins(style.get("master-page-name", ""))
         self.sheet = Sheet("", self.reading)
         self.row = 1
+        self.column_styles = []
         return sheet
 
     def read_row(self, row: SheetXml, row_repeats: int) -> None:
@@ -91,7 +96,9 @@ class OdsReader:
         self.row += row_repeats
 
     def cell_text(self, cell: SheetXml, attributes: dict[str, str], column: int) -> str:
-        shown = ods_text([child for child in cell if child.tag.endswith("}p")], self.fonts)
+        style_name = attributes.get("style-name") or cell_at(self.column_styles, column)
+        shown = self.styles.text([child for child in cell if child.tag.endswith("}p")], style_name)
+        style = self.styles.cell_style(style_name, shown)
         if attributes.get("value-type") == "error":
             return self.sheet.flagged_text(self.row, column, shown, CellFlag.ERROR)
         # A date is shown in the writer's order of day and month, so take the stored one.
@@ -102,24 +109,14 @@ class OdsReader:
         if "boolean-value" in attributes:
             return self.sheet.boolean_text(attributes["boolean-value"] == "true")
         if attributes.get("value") and attributes.get("value-type") != "string":
-            return self.number_text(column, float(attributes["value"]), shown)
+            has_unit = attributes.get("value-type") in ("percentage", "currency")
+            if has_unit and shown and style.is_plain and self.reading.as_shown:
+                return shown  # The file leaves its format to the program.
+            return self.sheet.number_text(self.row, column, float(attributes["value"]), style)
         if "formula" in attributes and not len(cell) and "value-type" not in attributes:
             formula = attributes["formula"].removeprefix("of:")
             return self.sheet.flagged_text(self.row, column, formula, CellFlag.UNSAVED_FORMULA)
-        style = CellStyle(NumberFormat(), self.fonts.get(attributes.get("style-name", "")))
         return self.sheet.styled_text(shown or attributes.get("string-value", ""), style)
-
-    def number_text(self, column: int, value: float, shown: str) -> str:
-        plain = exact_text(value)
-        if shown == plain:
-            return plain
-        if self.reading.as_shown:
-            return unrounded_text(shown, value)
-        if unit := shown_unit(shown):
-            self.sheet.remarks[column, unit].append(self.row)
-        if PADDED_NUMBER.fullmatch(shown):
-            self.sheet.remarks[column, CellFlag.PADDED].append(self.row)
-        return plain
 
     def read_extras(self, cell: SheetXml, attributes: dict[str, str], column: int) -> None:
         """A cell's link, its comment, and the drawings that are anchored to it."""
@@ -137,7 +134,7 @@ class OdsReader:
     def read_drawings(self, drawings: list[SheetXml], cell: tuple[int, int] | None) -> None:
         with reading_attachments(self.sheet):
             for drawing in drawings if self.reading.as_shown else []:
-                words = ods_text(drawing.findall(".//{*}p"), self.fonts)
+                words = self.styles.text(drawing.findall(".//{*}p"))
                 if local_name(drawing) == "annotation":
                     author = texts_of(drawing, "creator")
                     self.sheet.notes.append(SheetNote("comment", words, author, cell))
@@ -153,25 +150,18 @@ class OdsReader:
             if self.archive.has(f"{name}/content.xml"):
                 root = self.archive.xml(f"{name}/content.xml")
                 titles = [*root.iterfind(".//{*}title/{*}p"), *root.iterfind(".//{*}subtitle/{*}p")]
-                self.sheet.notes.append(SheetNote("chart", ods_text(titles, {})))
+                self.sheet.notes.append(SheetNote("chart", self.styles.text(titles)))
             elif self.archive.has(name):
                 description = texts_of(drawing, "desc") or texts_of(drawing, "title")
                 load = partial(self.archive.read, name)
                 self.sheet.pictures.append(SheetPicture(name, description, load))
 
-    @cached_property
-    def pages(self) -> dict[str | None, SheetXml]:
-        if not self.archive.has("styles.xml"):
-            return {}
-        found = self.archive.xml("styles.xml").iterfind(".//{*}master-page")
-        return {local_attributes(page).get("name"): page for page in found}
-
-    def margins(self, page_style: str | None) -> list[SheetNote]:
+    def margins(self, page_style: str) -> list[SheetNote]:
         notes = []
         for margin in self.pages.get(page_style, []):
             kind = local_name(margin).partition("-")[0]
             if kind in ("header", "footer") and local_attributes(margin).get("display") != "false":
-                words = ods_text(margin.findall(".//{*}p"), {})
+                words = self.styles.text(margin.findall(".//{*}p"))
                 notes.append(SheetNote(kind, " ".join(words.split())))
         return list(dict.fromkeys(notes))
 

@@ -104,7 +104,9 @@ class XlsxSheetReader:
                     self.sheet.add_link(cells, link.target, attributes.get("location", ""))
             case "headerFooter":
                 for kind in ("header", "footer"):
-                    texts = [part.text or "" for part in element if kind in local_name(part).lower()]
+                    texts = [
+                        part.text or "" for part in element if kind in local_name(part).lower()
+                    ]
                     self.sheet.add_margins(kind, texts)
 
     def cells_of_row(self, row: SheetXml) -> Iterator[XlsxCell]:
