@@ -4463,10 +4463,13 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
     steps = cell_steps(phrases)
     # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
     late_cells = phrases[max(steps, default=0) + 2 :]
-    for index, step in steps.items():
-        between = phrases[last + 1 : index + 1]
+    for index, next_index in pairwise([*steps, len(phrases)]):
+        step, between = steps[index], phrases[last + 1 : index + 1]
         bottom = max(phrase.baseline for phrase in between or [step.before])
-        is_apart = has_gap(chain(between, late_cells), lowest, bottom)
+        # The cell after the step may start higher, if it is tall. It does not reach over prose.
+        is_after_prose = any(phrase.is_prose for phrase in between[1:-1])
+        next_cell = () if is_after_prose else phrases[index + 1 : next_index + 1]
+        is_apart = has_gap(chain(between, next_cell, late_cells), lowest, bottom)
         if not runs or is_apart or ends_table(between, runs[-1][-1], step):
             runs.append([])
             lowest = bottom = step.before.baseline
@@ -4980,9 +4983,10 @@ class PageTable:
         count = next(with_values, 0)
         if count > MAX_HEAD_LINES:
             return 0
-        first_row = self.place_in_columns(lines[count])
+        first_line = lines[count]
+        first_row = self.place_in_columns(first_line)
         text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
-        while count and self.is_wrapped_cell(lines[count - 1], lines[count]):
+        while count and self.is_wrapped_cell(lines[count - 1], lines[count], first_line):
             count -= 1
         while count > 1 and len(text_columns) > 1:
             above = lines[count - 1]
@@ -4991,11 +4995,13 @@ class PageTable:
             count -= 1
         return count
 
-    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine) -> bool:
-        """Whether a line is only a cell's text, which goes on in the line below it."""
+    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine, row: PhraseLine) -> bool:
+        """Whether a line is only the text of a tall cell in `row`. `below` is the next line."""
         column = column_of(line[0], self.columns, {})
         if len(line) > 1 or column == 0:
             return False
+        if row[0].order < line[0].order < row[-1].order:
+            return True
         rest = self.place_in_columns(below).get(column, [])
         return bool(rest) and rest[0].order == line[0].order + 1 and not is_value(rest[0])
 

@@ -10695,10 +10695,13 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
     steps = cell_steps(phrases)
     # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
     late_cells = phrases[max(steps, default=0) + 2 :]
-    for index, step in steps.items():
-        between = phrases[last + 1 : index + 1]
+    for index, next_index in pairwise([*steps, len(phrases)]):
+        step, between = steps[index], phrases[last + 1 : index + 1]
         bottom = max(phrase.baseline for phrase in between or [step.before])
-        is_apart = has_gap(chain(between, late_cells), lowest, bottom)
+        # The cell after the step may start higher, if it is tall. It does not reach over prose.
+        is_after_prose = any(phrase.is_prose for phrase in between[1:-1])
+        next_cell = () if is_after_prose else phrases[index + 1 : next_index + 1]
+        is_apart = has_gap(chain(between, next_cell, late_cells), lowest, bottom)
         if not runs or is_apart or ends_table(between, runs[-1][-1], step):
             runs.append([])
             lowest = bottom = step.before.baseline
@@ -11358,9 +11361,10 @@ class PageTable:
         count = next(with_values, 0)
         if count > MAX_HEAD_LINES:
             return 0
-        first_row = self.place_in_columns(lines[count])
+        first_line = lines[count]
+        first_row = self.place_in_columns(first_line)
         text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
-        while count and self.is_wrapped_cell(lines[count - 1], lines[count]):
+        while count and self.is_wrapped_cell(lines[count - 1], lines[count], first_line):
             count -= 1
         while count > 1 and len(text_columns) > 1:
             above = lines[count - 1]
@@ -11369,11 +11373,13 @@ class PageTable:
             count -= 1
         return count
 
-    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine) -> bool:
-        """Whether a line is only a cell's text, which goes on in the line below it."""
+    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine, row: PhraseLine) -> bool:
+        """Whether a line is only the text of a tall cell in `row`. `below` is the next line."""
         column = column_of(line[0], self.columns, {})
         if len(line) > 1 or column == 0:
             return False
+        if row[0].order < line[0].order < row[-1].order:
+            return True
         rest = self.place_in_columns(below).get(column, [])
         return bool(rest) and rest[0].order == line[0].order + 1 and not is_value(rest[0])
 
@@ -11628,8 +11634,7 @@ class GrowingTable:
             del self.table.pages[0]
         rows = part.rows[repeated:]
         if rows and self.is_rest_of_last_row(rows[0]):
-            pairs = zip(self.table.rows[-1], rows.pop(0), strict=True)
-            self.table.rows[-1] = [f"{start} {rest}".strip() for start, rest in pairs]
+            self.finish_last_row(rows.pop(0))
         blanks = [""] * (len(self.columns) - 1)
         self.add_rows(part, [[label, *blanks] for label in labels] + rows)
         return True
@@ -11649,6 +11654,21 @@ class GrowingTable:
         is_wrapped = all(self.table.rows[-1][column] for column in filled)
         is_sparse = 2 * len(filled) <= len(row)
         return is_wrapped and is_sparse and filled.isdisjoint(self.first.value_columns)
+
+    def finish_last_row(self, ends: Sequence[str]) -> None:
+        pairs = zip(self.table.rows[-1], ends, strict=True)
+        self.table.rows[-1] = [f"{start} {end}".strip() for start, end in pairs]
+
+    def take_wrapped_line(self, line: PhraseLine) -> bool:
+        """Add a line to the last row, if it starts just where the text of that row's cells does."""
+        row = [
+            " ".join(cell.text for cell in line if abs(cell.left - column.left) < 1)
+            for column in self.columns
+        ]
+        if sum(map(bool, row)) < len(line) or not self.is_rest_of_last_row(row):
+            return False
+        self.finish_last_row(row)
+        return True
 
     def add_rows(self, part: TablePart, rows: Sequence[list[str]]) -> None:
         self.table.rows += rows
@@ -12021,6 +12041,9 @@ class TableJoiner:
         if not self.last:
             return
         for line in lines:
+            is_at_page_start = not self.text_since and self.last.last_page == page.index
+            if is_at_page_start and self.last.take_wrapped_line(line):
+                continue
             if len(self.text_since) <= MAX_LABEL_LINES and self.last.is_row(line):
                 part = TablePart(TableArea([line], is_drawn_by_rows=True), page)
                 if self.extend_last(part):

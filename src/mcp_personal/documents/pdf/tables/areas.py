@@ -102,10 +102,13 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
     steps = cell_steps(phrases)
     # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
     late_cells = phrases[max(steps, default=0) + 2 :]
-    for index, step in steps.items():
-        between = phrases[last + 1 : index + 1]
+    for index, next_index in pairwise([*steps, len(phrases)]):
+        step, between = steps[index], phrases[last + 1 : index + 1]
         bottom = max(phrase.baseline for phrase in between or [step.before])
-        is_apart = has_gap(chain(between, late_cells), lowest, bottom)
+        # The cell after the step may start higher, if it is tall. It does not reach over prose.
+        is_after_prose = any(phrase.is_prose for phrase in between[1:-1])
+        next_cell = () if is_after_prose else phrases[index + 1 : next_index + 1]
+        is_apart = has_gap(chain(between, next_cell, late_cells), lowest, bottom)
         if not runs or is_apart or ends_table(between, runs[-1][-1], step):
             runs.append([])
             lowest = bottom = step.before.baseline

@@ -80,8 +80,7 @@ class GrowingTable:
             del self.table.pages[0]
         rows = part.rows[repeated:]
         if rows and self.is_rest_of_last_row(rows[0]):
-            pairs = zip(self.table.rows[-1], rows.pop(0), strict=True)
-            self.table.rows[-1] = [f"{start} {rest}".strip() for start, rest in pairs]
+            self.finish_last_row(rows.pop(0))
         blanks = [""] * (len(self.columns) - 1)
         self.add_rows(part, [[label, *blanks] for label in labels] + rows)
         return True
@@ -101,6 +100,21 @@ class GrowingTable:
         is_wrapped = all(self.table.rows[-1][column] for column in filled)
         is_sparse = 2 * len(filled) <= len(row)
         return is_wrapped and is_sparse and filled.isdisjoint(self.first.value_columns)
+
+    def finish_last_row(self, ends: Sequence[str]) -> None:
+        pairs = zip(self.table.rows[-1], ends, strict=True)
+        self.table.rows[-1] = [f"{start} {end}".strip() for start, end in pairs]
+
+    def take_wrapped_line(self, line: PhraseLine) -> bool:
+        """Add a line to the last row, if it starts just where the text of that row's cells does."""
+        row = [
+            " ".join(cell.text for cell in line if abs(cell.left - column.left) < 1)
+            for column in self.columns
+        ]
+        if sum(map(bool, row)) < len(line) or not self.is_rest_of_last_row(row):
+            return False
+        self.finish_last_row(row)
+        return True
 
     def add_rows(self, part: TablePart, rows: Sequence[list[str]]) -> None:
         self.table.rows += rows

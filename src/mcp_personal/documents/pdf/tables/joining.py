@@ -86,6 +86,9 @@ class TableJoiner:
         if not self.last:
             return
         for line in lines:
+            is_at_page_start = not self.text_since and self.last.last_page == page.index
+            if is_at_page_start and self.last.take_wrapped_line(line):
+                continue
             if len(self.text_since) <= MAX_LABEL_LINES and self.last.is_row(line):
                 part = TablePart(TableArea([line], is_drawn_by_rows=True), page)
                 if self.extend_last(part):

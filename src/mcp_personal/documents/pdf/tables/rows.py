@@ -106,9 +106,10 @@ class PageTable:
         count = next(with_values, 0)
         if count > MAX_HEAD_LINES:
             return 0
-        first_row = self.place_in_columns(lines[count])
+        first_line = lines[count]
+        first_row = self.place_in_columns(first_line)
         text_columns = {column for column, cell in first_row.items() if not is_value(cell[0])}
-        while count and self.is_wrapped_cell(lines[count - 1], lines[count]):
+        while count and self.is_wrapped_cell(lines[count - 1], lines[count], first_line):
             count -= 1
         while count > 1 and len(text_columns) > 1:
             above = lines[count - 1]
@@ -117,11 +118,13 @@ class PageTable:
             count -= 1
         return count
 
-    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine) -> bool:
-        """Whether a line is only a cell's text, which goes on in the line below it."""
+    def is_wrapped_cell(self, line: PhraseLine, below: PhraseLine, row: PhraseLine) -> bool:
+        """Whether a line is only the text of a tall cell in `row`. `below` is the next line."""
         column = column_of(line[0], self.columns, {})
         if len(line) > 1 or column == 0:
             return False
+        if row[0].order < line[0].order < row[-1].order:
+            return True
         rest = self.place_in_columns(below).get(column, [])
         return bool(rest) and rest[0].order == line[0].order + 1 and not is_value(rest[0])
 
