@@ -22973,15 +22973,6 @@ READERS: dict[str, Reader] = {
     "msg": read_mail,
     **{kind.name: read_picture for kind in FILE_KINDS if kind.family == "picture"},
 }
-FORMATS = {
-    ending: kind
-    for ending, kind in KIND_BY_ENDING.items()
-    if kind.name in (*READERS, "pdf") and kind.family not in ("mail", "picture")
-}
-
-
-def format_of(path: str | Path) -> FileKind | None:
-    return FORMATS.get(ending_of(path))
 
 
 def document_deadline() -> Setting:
@@ -23010,10 +23001,8 @@ def is_packed_text(file: InputFile) -> bool:
     return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
-def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+def read_contents(file: InputFile, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     """Read a document other than a PDF, or say what is wrong with it."""
-    if isinstance(file, Path):
-        file = InputFile(file)
     return parse_contents(file, file_bytes(file), options)
 
 

@@ -16,9 +16,11 @@
 #     "pillow>=13.0,<14",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3",
+#     "pystemmer>=3.1,<4",
 #     "python-oxmsg>=0.0.2,<0.1",
 #     "pyyaml>=6,<7",
 #     "rapidfuzz>=4.0,<5",
+#     "stopwordsiso>=0.7,<0.8",
 #     "tokenizers>=1,<2",
 #     "xlrd>=2.0.1,<3",
 #     "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
@@ -65,7 +67,9 @@ from base64 import b64encode
 from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence, Set
+)
 from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
@@ -12899,15 +12903,6 @@ READERS: dict[str, Reader] = {
     "msg": read_mail,
     **{kind.name: read_picture for kind in FILE_KINDS if kind.family == "picture"},
 }
-FORMATS = {
-    ending: kind
-    for ending, kind in KIND_BY_ENDING.items()
-    if kind.name in (*READERS, "pdf") and kind.family not in ("mail", "picture")
-}
-
-
-def format_of(path: str | Path) -> FileKind | None:
-    return FORMATS.get(ending_of(path))
 
 
 def document_deadline() -> Setting:
@@ -12936,10 +12931,8 @@ def is_packed_text(file: InputFile) -> bool:
     return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
-def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+def read_contents(file: InputFile, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     """Read a document other than a PDF, or say what is wrong with it."""
-    if isinstance(file, Path):
-        file = InputFile(file)
     return parse_contents(file, file_bytes(file), options)
 
 
@@ -13112,18 +13105,26 @@ def parse_config(content: bytes) -> Result:
     return values
 
 
+@cache
+def indexable_endings() -> frozenset[str]:
+    kinds = KIND_BY_ENDING.items()
+    return frozenset(
+        e for e, kind in kinds if has_reader(kind) or kind.family in CONTAINER_FAMILIES
+    )
+
+
 def endings_to_index(file_types: Sequence[str]) -> frozenset[str]:
     """The endings that `pdf,docx` or `all` stands for. `docx` takes `docm` with it."""
     given = set(re.findall(r"[^\s,.*]+", ",".join(file_types).lower()))
-    if not given or not given <= {"all", *FORMATS}:
+    if not given or not given <= {"all", *indexable_endings()}:
+        names = [kind.name for kind in FILE_KINDS if kind.name in indexable_endings()]
         raise ToolError(
             f"file_types cannot be {','.join(file_types)!r}. "
-            f"Give all, or some of: {', '.join(FORMATS)}."
+            f"Give all, or some of: {', '.join(names)}."
         )
     if "all" in given:
-        return frozenset(FORMATS)
-    names = {FORMATS[ending].name for ending in given}
-    return frozenset(ending for ending in FORMATS if FORMATS[ending].name in names)
+        return indexable_endings()
+    return frozenset(other for ending in given for other in KIND_BY_ENDING[ending].endings)
 
 
 def resolve_settings(settings: Result, base: Path) -> Result:
@@ -13217,212 +13218,11 @@ def show_documents(result: Result) -> str:
     return "\n".join([*lines, f"{len(lines)} of {result['total']} documents"])
 
 
-# === library/text/tokens.py =======================================================================
-# Preparing text for SQLite's tokenizer.
-
-NEIGHBOUR_CHARS = 50
-
-
-# SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
-# marks that steer it. They are part of the index format.
-
-GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
-UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
-    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
-)
-FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
-# The tokenizer drops accents, but takes these for letters of their own.
-PLAIN_LETTERS: dict[int, int | str] = {
-    **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
-    **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
-}
-SPECIAL_LETTER = re.compile(f"[{''.join(map(chr, PLAIN_LETTERS))}]")
-
-
-def plain_readings(text: str) -> list[str]:
-    """The lines that have such letters, as a keyboard without them would type: Lodz for Łódź."""
-    if not SPECIAL_LETTER.search(text):
-        return []
-    lines = filter(SPECIAL_LETTER.search, text.split("\n"))
-    return [line.translate(PLAIN_LETTERS) for line in lines]
-
-
-def other_readings(text: str) -> Iterator[str]:
-    """What else the page may say: a broken word's hyphen can belong to it or not, and a number
-    can be a footnote mark. Each comes with its neighbours, so that a phrase finds it too."""
-
-    def in_place(word: re.Match[str], reading: str) -> str:
-        before = text[max(0, word.start() - NEIGHBOUR_CHARS) : word.start()].split()[1:]
-        after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
-        return " ".join([*before[-2:], reading, *after[:2]])
-
-    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
-        head, tail = word.groups()
-        if (head[-1] + tail[0]).isalpha():
-            is_joined = join_broken_word(head, tail) == head + tail
-            yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
-    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
-
-
-def add_token_marks(text: str) -> str:
-    """Make a word of each character of an unspaced script, and tell C++ and C# from C."""
-    text = re.sub(r"\+(?<=(?<![A-Za-z0-9])[A-Za-z]\+)\+", f"{PLUSES}++{GAP}", text)
-    text = re.sub(r"#(?<=(?<![A-Za-z0-9])[A-Za-z]#)", f"{SHARP}#", text)
-    return re.sub(f"[{UNSPACED}]+", lambda run: GAP + GAP.join(run[0]) + GAP, text)
-
-
-def strip_token_marks(text: str) -> str:
-    return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
-
-
-def phrase(term: str) -> str:
-    """A term as FTS5 takes it, so that no text is ever syntax."""
-    return '"' + add_token_marks(term).replace('"', " ") + '"'
-
-
-# === library/text/name_tokens.py ==================================================================
-# Names cut and rejoined, so that `BESTBUY_2024Q2` meets "Best Buy" and "Q2 of FY2024".
-
-NAMED_FOLDERS = 3  # Of those above a file.
-COVER_WORDS = 100
-YEAR = r"(?:19|20)\d\d"
-# A run of digits or of letters, or a word of camelCase. Q22023 is Q, 2 and 2023.
-NAME_PART = re.compile(
-    rf"(?<=[^\W\d_])\d(?={YEAR}\b)|\d+|[A-Z]+(?=[A-Z][a-z]{{2}})|[^\W\d_][^\W\d_A-Z]+|[^\W\d_]+"
-)
-
-
-class NameToken(NamedTuple):
-    text: str
-    start: int
-    end: int
-
-
-def name_tokens(text: str, most_parts: int) -> Iterator[NameToken]:
-    """Each part of a text, alone and joined to those that follow it."""
-    parts = list(NAME_PART.finditer(text))
-    for index, first in enumerate(parts):
-        joined = ""
-        for part in parts[index : index + most_parts]:
-            joined += part[0].lower().translate(PLAIN_LETTERS)
-            is_year_or_code = len(joined) > 2 and part is first
-            if is_year_or_code if joined.isdigit() else len(joined) > 1:
-                yield NameToken(joined, first.start(), part.end())
-
-
-def name_column(names: Iterable[str]) -> str:
-    """Names as the index stores them."""
-    tokens = (token.text for name in names for token in name_tokens(name, 2))
-    return " ".join(dict.fromkeys(tokens))
-
-
-def names_in_path(path: str) -> list[str]:
-    parts = PurePath(os.path.splitext(repair_text(path))[0]).parts
-    return list(parts[-NAMED_FOLDERS - 1 :])
-
-
-def cover_of(first_page: str) -> str:
-    """What a document says of itself first, which names it when its file's name does not."""
-    return " ".join(first_page.split(maxsplit=COVER_WORDS)[:COVER_WORDS])
-
-
-# === words/stop_words.py ==========================================================================
-# Words that say nothing about a query's subject.
-
-STOP_WORDS = frozenset(
-    re.findall(
-        r"\S+",
-        """a about all am an and any are aren't as at be been being between but by can can't could
-        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
-        isn't it its me my no not of on or our please say says shall should so some tell than that
-        the their them then there these they this those to us was we were what when where which who
-        whom whose why will with would you your""",
-    )
-)
-
-
-def is_stop_word(word: str) -> bool:
-    """Whether an English word says nothing. An acronym, such as IT or WHO, does say something."""
-    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
-    return word.lower() in STOP_WORDS and not is_acronym
-
-
-# === library/searching/keywords.py ================================================================
-# A query as the words and phrases that a page should hold.
-
-MAX_QUESTION_CHARS = 1_000
-MAX_TERMS = 64
-
-
-class KeywordQuery(NamedTuple):
-    text: str
-    terms: list[str]  # A full match has them all.
-    pieces: list[str]  # Any one of these makes a partial match.
-    neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
-    is_quoted: bool  # It has nothing but phrases.
-
-
-def term_forms(term: str) -> list[str]:
-    """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
-    year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
-    return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
-
-
-def any_term(terms: Iterable[str]) -> str:
-    """An FTS5 expression."""
-    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
-
-
-def every_term(terms: Iterable[str]) -> str:
-    """An FTS5 expression."""
-    return " AND ".join(f"({any_term([term])})" for term in terms)
-
-
-def is_telling(word: str, before: str) -> bool:
-    """A capital after a noun is a name, as in vitamin A or Part I."""
-    return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
-
-
-def words_of(text: str) -> Iterator[str]:
-    """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
-    spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
-    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
-        if any(map(str.isalnum, word)):
-            yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
-
-
-def pieces_of(term: str) -> list[str]:
-    """A run of unspaced text may be a whole sentence, so its pairs of characters count too."""
-    if len(term) > 2 and re.fullmatch(f"[{UNSPACED}]+", term):
-        return [term, *map("".join, pairwise(term))]
-    return [term]
-
-
-def distinct(terms: Iterable[str]) -> list[str]:
-    return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
-
-
-def parse_keywords(text: str) -> KeywordQuery:
-    quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
-    kept = repair_text(text[:MAX_QUESTION_CHARS])
-    phrases = distinct(map(one_line, quoted.findall(kept)))
-    words = list(words_of(quoted.sub(" ", kept)))
-    telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
-    terms = distinct(phrases + telling) or distinct(words)
-    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
-        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
-    terms = terms[:MAX_TERMS]
-    pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
-    pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
-    neighbours = [(first, second) for first, second in pairs if first != second]
-    pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
-    return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))
-
-
 # === library/meaning/model.py =====================================================================
 # The embedding model: finding or fetching its files, and turning text into a vector.
 
+# Other programs share the hub's cache, and move its `main` to revisions that are not downloaded.
+PINNED_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 MAX_MODEL_TOKENS = 128
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
@@ -13476,9 +13276,13 @@ def hub_files(name: str, download: bool) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
+    revision = PINNED_REVISIONS.get(name)
+
     def find(file: str) -> Path:
         try:
-            return Path(hf_hub_download(name, file, local_files_only=not download))
+            return Path(
+                hf_hub_download(name, file, revision=revision, local_files_only=not download)
+            )
         except RemoteEntryNotFoundError:
             raise FileNotFoundError(f"it has no {file}") from None
 
@@ -13515,6 +13319,1669 @@ def load_model(source: str | Path) -> Model:
             f"Cannot load the model {source}: {brief(str(error), 150)}. "
             "It needs tokenizer.json and a sentence encoder in model.onnx."
         ) from None
+
+
+# === library/text/tokens.py =======================================================================
+# Preparing text for SQLite's tokenizer.
+
+NEIGHBOUR_CHARS = 50
+EMBEDDED_WORDS = 110
+LETTERS = re.compile(r"[^\W\d_]{2,}")
+
+
+# SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
+# marks that steer it. They are part of the index format.
+
+GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
+UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+)
+# A run of letters and of the vowel signs that `\w` lacks: Hebrew's, Arabic's and those of India.
+SPACED_WORD = re.compile(
+    r"(?:[^\W\d_]+|[\u0300-\u036f\u05b0-\u05bd\u064b-\u0655\u0900-\u0963\u0980-\u0dff])++"
+)
+FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+# The tokenizer drops accents, but takes these for letters of their own.
+PLAIN_LETTERS: dict[int, int | str] = {
+    **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
+    **str.maketrans({"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}),
+}
+SPECIAL_LETTER = re.compile(f"[{''.join(map(chr, PLAIN_LETTERS))}]")
+
+
+def plain_readings(text: str) -> list[str]:
+    """The lines that have such letters, as a keyboard without them would type: Lodz for Łódź."""
+    if not SPECIAL_LETTER.search(text):
+        return []
+    lines = filter(SPECIAL_LETTER.search, text.split("\n"))
+    return [line.translate(PLAIN_LETTERS) for line in lines]
+
+
+def other_readings(text: str) -> Iterator[str]:
+    """What else the page may say: a broken word's hyphen can belong to it or not, and a number
+    can be a footnote mark. Each comes with its neighbours, so that a phrase finds it too."""
+
+    def in_place(word: re.Match[str], reading: str) -> str:
+        before = text[max(0, word.start() - NEIGHBOUR_CHARS) : word.start()].split()[1:]
+        after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
+        return " ".join([*before[-2:], reading, *after[:2]])
+
+    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
+        head, tail = word.groups()
+        if (head[-1] + tail[0]).isalpha():
+            is_joined = join_broken_word(head, tail) == head + tail
+            yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
+    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
+
+
+def add_token_marks(text: str) -> str:
+    """Make a word of each character of an unspaced script, and tell C++ and C# from C."""
+    text = re.sub(r"\+(?<=(?<![A-Za-z0-9])[A-Za-z]\+)\+", f"{PLUSES}++{GAP}", text)
+    text = re.sub(r"#(?<=(?<![A-Za-z0-9])[A-Za-z]#)", f"{SHARP}#", text)
+    return re.sub(f"[{UNSPACED}]+", lambda run: GAP + GAP.join(run[0]) + GAP, text)
+
+
+def strip_token_marks(text: str) -> str:
+    return text.replace(GAP, "").replace(PLUSES, "").replace(SHARP, "")
+
+
+def phrase(term: str) -> str:
+    """A term as FTS5 takes it, so that no text is ever syntax."""
+    return '"' + add_token_marks(term).replace('"', " ") + '"'
+
+
+def opening_words(text: str) -> str:
+    """What a page's vector is made of: its first words, less the numbers."""
+    words = [word for word in text.split() if LETTERS.search(word)]
+    return " ".join(words[:EMBEDDED_WORDS])
+
+
+# === library/store/schema.py ======================================================================
+# The index's tables. docs/index-format.md describes them, and every release must read them.
+
+APPLICATION_ID = 0x5044464C  # "PDFL"
+SCHEMA_VERSION = 3
+TOKENIZER = (
+    f"porter unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '{PLUSES}{SHARP}'"
+)
+FORMAT_1 = f"""
+CREATE TABLE documents (
+    id TEXT PRIMARY KEY,
+    sha256 TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    indexed_at TEXT NOT NULL,
+    title TEXT,
+    author TEXT,
+    subject TEXT,
+    keywords TEXT,
+    created TEXT,
+    modified TEXT,
+    pages INTEGER NOT NULL DEFAULT 0,
+    scanned_pages INTEGER NOT NULL DEFAULT 0,
+    damaged_pages INTEGER NOT NULL DEFAULT 0,
+    ocr_language TEXT,
+    error TEXT,
+    retry INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE files (
+    path BLOB NOT NULL,
+    stamp TEXT NOT NULL,
+    document_id TEXT NOT NULL,
+    PRIMARY KEY (path, stamp)
+) WITHOUT ROWID;
+CREATE INDEX files_by_document ON files (document_id);
+CREATE TABLE folders (path BLOB PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE pages (
+    id INTEGER PRIMARY KEY,
+    document_id TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    label TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    UNIQUE (document_id, number)
+);
+CREATE INDEX pages_by_label ON pages (document_id, label);
+CREATE VIRTUAL TABLE page_text USING fts5 (
+    text,
+    readings,
+    tokenize = "{TOKENIZER}"
+);
+CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = 1;
+"""
+FORMAT_1_IS_WHOLE = """SELECT count(*) = (SELECT total(pages) FROM main.documents)
+    AND count(*) = (SELECT count(*) FROM page_text_docsize)
+    AND (SELECT count(*) FROM main.documents) = (SELECT count(DISTINCT document_id) FROM main.files)
+    FROM pages"""
+FORMAT_1_TO_2 = f"""
+ALTER TABLE documents ADD COLUMN first_heading TEXT;
+ALTER TABLE documents ADD COLUMN problems TEXT;
+CREATE TABLE places (page_id INTEGER PRIMARY KEY, headings TEXT NOT NULL, part TEXT);
+CREATE VIRTUAL TABLE page_headings USING fts5 (
+    top,
+    every,
+    tokenize = "{TOKENIZER}"
+);
+CREATE VIRTUAL TABLE document_names USING fts5 (
+    path,
+    title,
+    cover,
+    pages UNINDEXED,
+    tokenize = "{TOKENIZER}"
+);
+CREATE TABLE vectors (
+    page_id INTEGER NOT NULL,
+    model TEXT NOT NULL,
+    vector BLOB NOT NULL,
+    PRIMARY KEY (page_id, model)
+) WITHOUT ROWID;
+CREATE TABLE ocr_pages (
+    document_id TEXT NOT NULL,
+    language TEXT NOT NULL,
+    page TEXT NOT NULL
+);
+PRAGMA user_version = 2;
+"""
+FORMAT_2_IS_WHOLE = f"""SELECT ({FORMAT_1_IS_WHOLE})
+    AND count(*) = (SELECT count(*) FROM places)
+    AND count(*) = (SELECT total(pages) FROM document_names)
+    FROM pages"""
+HAS_GAPS = "(error NOTNULL OR scanned_pages OR damaged_pages OR problems NOTNULL)"
+FORMAT_2_TO_3 = f"""
+ALTER TABLE documents ADD COLUMN cited_title TEXT;
+ALTER TABLE documents ADD COLUMN cover_pictures INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE documents ADD COLUMN reader_version INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE documents ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE places ADD COLUMN language TEXT;
+CREATE INDEX documents_with_gaps ON documents (id) WHERE {HAS_GAPS};
+CREATE TABLE words (
+    language TEXT NOT NULL,
+    word TEXT NOT NULL,
+    documents INTEGER NOT NULL,
+    PRIMARY KEY (language, word)
+) WITHOUT ROWID;
+CREATE TABLE containers (
+    path BLOB NOT NULL,
+    stamp TEXT NOT NULL,
+    reader_version INTEGER NOT NULL,
+    members TEXT NOT NULL,
+    PRIMARY KEY (path, stamp)
+);
+PRAGMA user_version = 3;
+"""
+
+
+class Index(sqlite3.Connection):
+    """An open index, with the config that it was opened under."""
+
+    config: Config
+    hides_files = False  # It holds some that lie outside the allowed folders.
+
+    @cached_property
+    def page_count(self) -> int:
+        """For a reader, whose view does not change."""
+        return int(self.scalar("SELECT total(pages) FROM main.documents"))
+
+    def scalar(self, sql: str, *parameters: object) -> Any:
+        """The first value that a query yields, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    def state(self, key: str) -> Any:
+        return self.scalar("SELECT value FROM state WHERE key = ?", key)
+
+    def set_state(self, key: str, value: str) -> None:
+        self.execute("REPLACE INTO state VALUES (?, ?)", [key, value])
+
+    def note_change(self, key: str) -> None:
+        """Tell every process that holds the `vectors` or the `words` in memory to reload them."""
+        self.set_state(key, os.urandom(8).hex())
+
+
+# === library/meaning/similarity.py ================================================================
+# How near each page is to a query, by the vectors that the index holds.
+
+ROWS_PER_PRODUCT = 2_000  # So many vectors at a time are widened to floats.
+NEAREST_PAGES = 100
+MIN_SIMILARITY = 0.3  # A page that has none of the words must be this near to be a result.
+
+
+class VectorTable:
+    """An index's vectors in memory, in the order of their pages' ids."""
+
+    def __init__(self, db: Index, model: Model) -> None:
+        import numpy
+
+        self.version = (db.state("vectors"), model.id)
+        ids, data = [], bytearray()
+        sql = "SELECT page_id, vector FROM vectors WHERE model = ? ORDER BY page_id"
+        for page_id, vector in db.execute(sql, [model.id]):
+            ids.append(page_id)
+            data += vector
+        self.ids = numpy.array(ids, "int64")
+        self.rows = numpy.frombuffer(data, "int8").reshape(len(ids), model.dimensions)
+        squares = numpy.einsum("ij,ij->i", self.rows, self.rows, dtype="float32")
+        self.lengths = numpy.sqrt(squares).clip(min=1)
+
+    def similarities(self, vector: Any) -> Any:
+        import numpy
+
+        starts = range(0, len(self.rows), ROWS_PER_PRODUCT)
+        blocks = (self.rows[start : start + ROWS_PER_PRODUCT].astype("float32") for start in starts)
+        return (
+            numpy.concatenate([numpy.einsum("ij,j->i", block, vector) for block in blocks])
+            / self.lengths
+        )
+
+
+class VectorCache:
+    """The last table that was loaded, which serves until the index's vectors change."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.table: VectorTable | None = None
+
+    def load(self, db: Index, model: Model) -> VectorTable:
+        with self.lock:
+            if not self.table or self.table.version != (db.state("vectors"), model.id):
+                self.table = VectorTable(db, model)
+            return self.table
+
+
+VECTOR_CACHE = VectorCache()
+
+
+class Meaning:
+    """How near each page is to a query."""
+
+    def __init__(self, ids: Any, similarities: Any, is_complete: bool) -> None:
+        self.ids, self.similarities, self.is_complete = ids, similarities, is_complete
+        self.usual = float(similarities.mean())  # Stands in while a page has no vector.
+
+    def similarity(self, page_id: int) -> float:
+        index = self.ids.searchsorted(page_id)
+        has_vector = index < len(self.ids) and self.ids[index] == page_id
+        return float(self.similarities[index]) if has_vector else self.usual
+
+    def nearest(
+        self, in_scope: set[int] | None, boosts: Iterable[tuple[range, float]], weight: float
+    ) -> list[int]:
+        """The pages that meaning and their documents' names alone would put first."""
+        import numpy
+
+        worth = numpy.exp(weight * self.similarities)
+        for pages, boost in boosts:
+            worth[slice(*self.ids.searchsorted([pages.start, pages.stop]))] *= boost
+        is_candidate = self.similarities >= MIN_SIMILARITY
+        if in_scope is not None:
+            is_candidate &= numpy.isin(self.ids, list(in_scope))
+        order = (-worth[is_candidate]).argsort(kind="stable")[:NEAREST_PAGES]
+        return list(self.ids[is_candidate][order].tolist())
+
+
+def find_meaning(db: Index, wordings: Sequence[str]) -> Meaning | None:
+    """Nearness to the mean of a query's wordings.
+
+    None while no page has a vector. Raises a ToolError if there is no model.
+    """
+    model = load_model(db.config.model)
+    table, pages = VECTOR_CACHE.load(db, model), db.page_count
+    if len(table.ids) < pages:
+        next_step = "They are being made" if CALL.get().served else "`index` makes them"
+        warn(
+            f"Vectors are incomplete: {len(table.ids):,} of {pages:,} pages. {next_step}; "
+            "until then the other pages are found by keyword only."
+        )
+    if not len(table.ids):
+        return None
+    vector = sum(map(model.embed, wordings)) / len(wordings)
+    return Meaning(table.ids, table.similarities(vector), len(table.ids) == pages)
+
+
+# === library/text/name_tokens.py ==================================================================
+# Names cut and rejoined, so that `BESTBUY_2024Q2` meets "Best Buy" and "Q2 of FY2024".
+
+NAMED_FOLDERS = 3  # Of those above a file.
+COVER_WORDS = 100
+YEAR = r"(?:19|20)\d\d"
+# A run of digits or of letters, or a word of camelCase. Q22023 is Q, 2 and 2023.
+NAME_PART = re.compile(
+    rf"(?<=[^\W\d_])\d(?={YEAR}\b)|\d+|[A-Z]+(?=[A-Z][a-z]{{2}})|[^\W\d_][^\W\d_A-Z]+|[^\W\d_]+"
+)
+MESSAGE_NUMBER = re.compile(r"(?<=mbox)/\d+\.eml")  # Message 2023 is not about that year.
+
+
+class NameToken(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def name_tokens(text: str, most_parts: int) -> Iterator[NameToken]:
+    """Each part of a text, alone and joined to those that follow it."""
+    parts = list(NAME_PART.finditer(text))
+    for index, first in enumerate(parts):
+        joined = ""
+        for part in parts[index : index + most_parts]:
+            joined += part[0].lower().translate(PLAIN_LETTERS)
+            is_year_or_code = len(joined) > 2 and part is first
+            if is_year_or_code if joined.isdigit() else len(joined) > 1:
+                yield NameToken(joined, first.start(), part.end())
+
+
+def name_column(names: Iterable[str]) -> str:
+    """Names as the index stores them."""
+    tokens = (token.text for name in names for token in name_tokens(name, 2))
+    return " ".join(dict.fromkeys(tokens))
+
+
+def names_in_path(path: str) -> list[str]:
+    named = MESSAGE_NUMBER.sub("", repair_text(path))
+    parts = PurePath(os.path.splitext(named)[0]).parts
+    return list(parts[-NAMED_FOLDERS - 1 :])
+
+
+def cover_of(first_page: str) -> str:
+    """What a document says of itself first, which names it when its file's name does not."""
+    return " ".join(first_page.split(maxsplit=COVER_WORDS)[:COVER_WORDS])
+
+
+# === words/stop_words.py ==========================================================================
+# Words that say nothing about a query's subject.
+
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\S+",
+        """a about all am an and any are aren't as at be been being between but by can can't could
+        did didn't do does doesn't don't explain for from goes had has have how i i'm if in into is
+        isn't it its me my no not of on or our please say says shall should so some tell than that
+        the their them then there these they this those to us was we were what when where which who
+        whom whose why will with would you your""",
+    )
+)
+
+
+def is_stop_word(word: str) -> bool:
+    """Whether an English word says nothing. An acronym, such as IT or WHO, does say something."""
+    is_acronym = word.isupper() and len(word) > 1 and word not in ("AND", "OR", "NOT")
+    return word.lower() in STOP_WORDS and not is_acronym
+
+
+# === library/searching/keywords.py ================================================================
+# A query as the words and phrases that a page should hold.
+
+MAX_QUESTION_CHARS = 1_000
+MAX_TERMS = 64
+QUOTED_TEXT = re.compile(r'["“„]([^"“”„]*)["”“]')
+
+
+class KeywordQuery(NamedTuple):
+    text: str
+    typed: str  # The text before its spelling was corrected.
+    phrases: list[str]  # The terms that are in quotes.
+    terms: list[str]  # A full match has them all.
+    pieces: list[str]  # Any one of these makes a partial match.
+    neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
+    is_quoted: bool  # It has nothing but phrases.
+
+
+def term_forms(term: str) -> list[str]:
+    """What a page may have for a term: Lodz for Łódź, and 2022 for FY2022."""
+    year = re.fullmatch(rf"[A-Za-z]{{1,2}}({YEAR})", term)
+    return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
+
+
+def any_term(terms: Iterable[str]) -> str:
+    """An FTS5 expression."""
+    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
+
+
+def is_telling(word: str, before: str) -> bool:
+    """A capital after a noun is a name, as in vitamin A or Part I."""
+    return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
+
+
+def words_of(text: str) -> Iterator[str]:
+    """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
+    spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
+    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！¿¡«»،؛؟।]+|,(?!\d)""", spaced):
+        if any(map(str.isalnum, word)):
+            yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
+
+
+def pieces_of(term: str) -> list[str]:
+    """A run of unspaced text may be a whole sentence, so its pairs of characters count too."""
+    if len(term) > 2 and re.fullmatch(f"[{UNSPACED}]+", term):
+        return [term, *map("".join, pairwise(term))]
+    return [term]
+
+
+def distinct(terms: Iterable[str]) -> list[str]:
+    return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
+
+
+def parse_keywords(text: str) -> KeywordQuery:
+    kept = repair_text(text[:MAX_QUESTION_CHARS])
+    phrases = distinct(map(one_line, QUOTED_TEXT.findall(kept)))
+    words = list(words_of(QUOTED_TEXT.sub(" ", kept)))
+    telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
+    terms = distinct(phrases + telling) or distinct(words)
+    if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
+        warn(f"Only the first {MAX_TERMS} words and {MAX_QUESTION_CHARS} characters were searched.")
+    terms = terms[:MAX_TERMS]
+    pieces = [piece for term in terms for piece in ([term] if term in phrases else pieces_of(term))]
+    pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
+    neighbours = [(first, second) for first, second in pairs if first != second]
+    pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
+    is_quoted = not telling and bool(phrases)
+    return KeywordQuery(kept, kept, phrases, terms, pieces, neighbours, is_quoted)
+
+
+# === library/text/headings.py =====================================================================
+# Headings, told from a page's plain text, so that an old index's stored text is enough.
+
+TITLE_ROWS = 4  # A heading in one of a page's first rows is likely the title of all of it.
+MAX_HEADING_LINE = 80
+MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
+MAX_HEADING_WORDS = 10
+MIN_PROSE_LINE = 60
+MAX_OUTLINE_TITLES = 100  # Of one page.
+RUNNING_SHARE = 0.1  # A line at the top of so many of a document's pages is a running head.
+CELL_BORDER = " | "
+
+# A PDF has each cell on a line of its own. So a row is a line and the wordless lines after it.
+TEXT_ROW = re.compile(r"([^\n]+)((?:\n(?:[\W\d_](?<!\n)|[^\W\d_](?![^\W\d_]))*+(?=\n|\Z))*)")
+SECTION_NUMBER = re.compile(r"\d+(\.\d+)+ ")
+DATE_OR_ADDRESS = re.compile(r",.*\d$")
+
+
+class Heading(NamedTuple):
+    start: int  # In the page's text. -1 if it is in force from the top, but not printed there.
+    text: str
+    row: int = 0
+    # Any heading counts in ranking. A declared one, of an outline or a style, is no guess.
+    certainty: Literal["possible", "likely", "declared"] = "declared"
+
+
+def could_head(line: str, following: str) -> bool:
+    """Whether a short line is set like a heading: in title case, numbered, or alone above prose."""
+    if line[-1] in ".,;" or not line[0].isalnum() or line[0].islower() or CELL_BORDER in line:
+        return False
+    words = LETTERS.findall(line)
+    if not 0 < len(words) <= MAX_HEADING_WORDS or not words[0][0].isupper():
+        return False
+    if SECTION_NUMBER.match(line) or all(word[0].isupper() for word in words if len(word) > 3):
+        return True
+    is_above_prose = len(following) > MIN_PROSE_LINE and following[0].isupper()
+    return is_above_prose and len(line) < MAX_PLAIN_HEADING
+
+
+def guess_headings(text: str) -> Iterator[Heading]:
+    rows = list(TEXT_ROW.finditer(text))
+    lines = [row[1].strip() for row in rows] + ["", ""]
+    for number, row in enumerate(rows):
+        line = lines[number]
+        if not 0 < len(line) <= MAX_HEADING_LINE or not could_head(line, lines[number + 1]):
+            continue
+        if len(row[2].split()) > 1:  # A table's row. A running head has one number at most.
+            continue
+        has_prose = max(len(lines[number + 1]), len(lines[number + 2])) > MIN_PROSE_LINE
+        is_likely = (number < TITLE_ROWS or has_prose) and not DATE_OR_ADDRESS.search(line)
+        yield Heading(row.start(), one_line(line), number, "likely" if is_likely else "possible")
+
+
+def place_heading(text: str, title: str) -> Heading:
+    """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
+    heading, wanted = Heading(-1, title, TITLE_ROWS), without_number(title)
+    for number, row in enumerate(TEXT_ROW.finditer(text)):
+        if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
+            heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
+    return heading
+
+
+def without_number(line: str) -> str:
+    return one_line(line).lstrip("0123456789. ").casefold()
+
+
+def find_headings(text: str, declared: Sequence[str] = ()) -> list[Heading]:
+    """A page's headings: those that its text suggests, and those that its outline has."""
+    placed = [place_heading(text, title) for title in declared[:MAX_OUTLINE_TITLES]]
+    taken = {heading.start for heading in placed}
+    guessed = [heading for heading in guess_headings(text) if heading.start not in taken]
+    return sorted(placed + guessed, key=lambda heading: heading.start)
+
+
+def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
+    """For each page of a document, the headings that a passage of it may be said to stand under."""
+    has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
+    tops = Counter(heading.text for page in pages for heading in page if heading.row < TITLE_ROWS)
+    running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
+    carried: list[Heading] = []
+    for page in pages:
+        if has_declared:
+            own = [heading for heading in page if heading.certainty == "declared"]
+        else:
+            own = [h for h in page if h.certainty != "possible" and h.text not in running]
+        yield carried + own
+        carried = [Heading(-1, own[-1].text)] if own else carried
+
+
+# === library/store/rows.py ========================================================================
+# What goes into the index: files and pages.
+
+class FileVersion(NamedTuple):
+    """A file as it was at one time. While its stamp holds, so does its content.
+
+    The stamp is `size:mtime`. That of a member, such as `a.zip/b.pdf`, is its own size and then
+    the stamp of the file on disk.
+    """
+
+    path: bytes
+    stamp: str
+
+    @property
+    def name(self) -> str:
+        return os.fsdecode(self.path)
+
+    @property
+    def size(self) -> int:
+        return int(self.stamp.partition(":")[0])
+
+    @property
+    def is_member(self) -> bool:
+        return self.stamp.count(":") > 1
+
+    def member(self, name: str, size: int) -> "FileVersion":
+        return FileVersion(os.fsencode(f"{self.name}/{name}"), f"{size}:{self.stamp}")
+
+    def as_input(self) -> InputFile:
+        return split_at_file(Path(self.name)) if self.is_member else InputFile(Path(self.name))
+
+    def on_disk(self) -> "FileVersion":
+        """The file itself, or the one that holds it."""
+        if not self.is_member:
+            return self
+        return FileVersion(os.fsencode(self.as_input().path), self.stamp.partition(":")[2])
+
+    def is_current(self) -> bool:
+        path, stamp = self.on_disk()
+        try:
+            return stamp_of(os.stat(path)) == stamp
+        except OSError:
+            return False
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+class StoredPage(NamedTuple):
+    """A page of a PDF, or about as much of any other document."""
+
+    number: int
+    label: str
+    kind: str  # text, scan, garbled, ocr or damaged
+    text: str
+    readings: str
+    headings: Sequence[Heading]
+    part: Result | None = None  # Where it is, in a document that has no pages.
+
+    @classmethod
+    def from_json(cls, line: str | bytes) -> "StoredPage":
+        page = cls(*json.loads(line))
+        return page._replace(headings=list(map(Heading._make, page.headings)))
+
+
+# === library/store/records.py =====================================================================
+# Looking up documents, pages and files in the index.
+
+Status = Literal["indexed", "ocr_required", "error"]
+HAS_SCANS = "scanned_pages > cover_pictures"
+
+
+def timestamp() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def last_run(db: Index) -> Result:
+    return dict(json.loads(db.state("last_run") or "{}"))
+
+
+def record_run(db: Index, **facts: object) -> None:
+    db.set_state("last_run", encode(facts))
+
+
+def find_document(db: Index, document_id: str) -> Result:
+    """A document's row, or nothing."""
+    row = db.execute("SELECT * FROM documents WHERE id = ?", [document_id]).fetchone()
+    return dict(row or {})
+
+
+def named_document(db: Index, given: str) -> Result:
+    """The document that a caller means by its id, or by the id of one of its pages."""
+    if document := find_document(db, repair_text(given).strip().partition(":")[0].lower()):
+        return document
+    raise ToolError(
+        f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
+    )
+
+
+def readable_document(db: Index, given: str) -> Result:
+    document = named_document(db, given)
+    if document["error"]:
+        raise ToolError(f"That document could not be read. {document['error']}")
+    return document
+
+
+def page_ids(db: Index, document_id: str) -> range:
+    """A document's pages have consecutive ids."""
+    last = db.execute(
+        "SELECT id, number FROM pages WHERE document_id = ? ORDER BY number DESC LIMIT 1",
+        [document_id],
+    ).fetchone()
+    return range(last["id"] - last["number"] + 1, last["id"] + 1) if last else range(0)
+
+
+def text_of_page(db: Index, page_id: int) -> str:
+    return strip_token_marks(db.scalar("SELECT text FROM page_text WHERE rowid = ?", page_id))
+
+
+def document_at(db: Index, file: FileVersion) -> str:
+    return db.scalar("SELECT document_id FROM files WHERE (path, stamp) = (?, ?)", *file) or ""
+
+
+def files_of(db: Index, document_id: str, limit: int = -1) -> list[FileVersion]:
+    sql = "SELECT path, stamp FROM files WHERE document_id = ? ORDER BY path, stamp LIMIT ?"
+    return list(map(FileVersion._make, db.execute(sql, [document_id, limit])))
+
+
+def files_at(db: Index, path: bytes) -> list[FileVersion]:
+    """The indexed versions of a path. A changed file has two, until its run completes."""
+    sql = "SELECT path, stamp FROM files WHERE path = ?"
+    return list(map(FileVersion._make, db.execute(sql, [path])))
+
+
+def status_sql(db: Index) -> str:
+    unread = f"{HAS_SCANS} AND ocr_language IS NULL" if db.config.detect_scans else "0"
+    return f"iif(error NOTNULL, 'error', iif({unread}, 'ocr_required', 'indexed'))"
+
+
+def status_of(db: Index, document_id: str) -> str:
+    return str(db.scalar(f"SELECT {status_sql(db)} FROM documents WHERE id = ?", document_id))
+
+
+def count_statuses(db: Index) -> Counter[str]:
+    return Counter(dict(db.execute(f"SELECT {status_sql(db)}, count(*) FROM documents GROUP BY 1")))
+
+
+# === library/searching/scope.py ===================================================================
+# The pages that a search looks at: all, one document's, or those under a path.
+
+class PageScope:
+    """Runs full-text queries on some pages. `documents` and `ids` are None for all of them."""
+
+    def __init__(self, db: Index, documents: set[str] | None = None) -> None:
+        self.db = db
+        self.documents = documents
+        self.bounds = ""
+        self.ids: set[int] | None = None
+        if documents is not None:
+            self.ids = set(chain.from_iterable(page_ids(db, document) for document in documents))
+            function = f"in_scope_{id(self)}"  # A search has two scopes on one connection.
+            db.create_function(function, 1, self.ids.__contains__)
+            first, last = min(self.ids, default=0), max(self.ids, default=0)
+            self.bounds = f"AND rowid BETWEEN {first} AND {last} AND {function}(rowid)"
+
+    def __contains__(self, page_id: int) -> bool:
+        return self.ids is None or page_id in self.ids
+
+    def select(self, columns: str, expression: str, rest: str = "", *more: str) -> sqlite3.Cursor:
+        sql = f"SELECT {columns} FROM page_text WHERE page_text MATCH ? {self.bounds} {rest}"
+        return self.db.execute(sql, [expression, *more])
+
+    def count(self, expression: str) -> int:
+        return int(self.select("count(*)", expression).fetchone()[0])
+
+    def has(self, expression: str) -> bool:
+        return bool(self.select("1", expression, "LIMIT 1").fetchone())
+
+
+def among(ids: Iterable[int]) -> str:
+    """SQL for those pages. The + asks for one pass over the matches, which beats many look-ups."""
+    return f"+rowid IN ({', '.join(map(str, ids))})"
+
+
+def comparable_path(path: str) -> str:
+    return repair_text(path).replace(os.sep, "/").casefold()
+
+
+def path_matches(path: str, pattern: str) -> bool:
+    """Whether a path holds the pattern as text, or its end or one of its folders fits the glob."""
+    globs = {pattern, pattern.replace("**/", "")}
+    anchored = [glob if os.path.isabs(glob) else f"*/{glob}" for glob in globs]
+    fits = (fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*") for glob in anchored)
+    return (pattern in path and not os.path.isabs(pattern)) or any(fits)
+
+
+def documents_under(db: Index, pattern: str) -> set[str]:
+    written = os.path.normpath(os.path.expanduser(pattern))
+    forms = {written, str(resolve_path(written))} if os.path.isabs(written) else {written}
+    patterns = [comparable_path(form).rstrip("/") or "/*" for form in forms]
+    found = {
+        document_id
+        for path, document_id in db.execute("SELECT path, document_id FROM files")
+        if any(path_matches(comparable_path(os.fsdecode(path)), form) for form in patterns)
+    }
+    if not found:
+        raise ToolError(
+            f"No indexed document's path matches {brief(pattern, 200)!r}. Give part of a name, "
+            "or a glob such as reports/*2024*. list_documents shows the paths."
+        )
+    return found
+
+
+def whole_library(db: Index) -> PageScope:
+    """Every page that the allowed folders let a caller see."""
+    if db.hides_files:
+        return PageScope(db, {row["id"] for row in db.execute("SELECT id FROM documents")})
+    return PageScope(db)
+
+
+def choose_scope(library: PageScope, document_id: str, path: str) -> PageScope:
+    db = library.db
+    documents = documents_under(db, path.strip()) if path.strip() else None
+    if document_id.strip():
+        chosen = readable_document(db, document_id)["id"]
+        if documents and chosen not in documents:
+            raise ToolError("That document is not under that path. Give only one of the two.")
+        documents = {chosen}
+    return library if documents is None else PageScope(db, documents)
+
+
+# === words/languages.py ===========================================================================
+# Telling a text's language by its function words, such as `der`, `para` and `что`.
+
+ENGLISH = "en"
+UNKNOWN_LANGUAGE = "und"
+# Snowball's name for each language that can be told. Of two that fit a text alike, the first wins.
+SNOWBALL_NAMES = {
+    ENGLISH: "english",
+    "es": "spanish",
+    "de": "german",
+    "fr": "french",
+    "pt": "portuguese",
+    "ru": "russian",
+    "ar": "arabic",
+    "hi": "hindi",
+    "it": "italian",
+    "tr": "turkish",
+    "nl": "dutch",
+    "pl": "polish",
+    "id": "indonesian",
+    "fa": "persian",
+    "el": "greek",
+    "sv": "swedish",
+    "cs": "czech",
+    "ro": "romanian",
+    "hu": "hungarian",
+    "da": "danish",
+    "no": "norwegian",
+    "fi": "finnish",
+    "hr": "serbian",
+    "ca": "catalan",
+    "lt": "lithuanian",
+    "et": "estonian",
+    "hy": "armenian",
+    "eu": "basque",
+    "ga": "irish",
+}
+SURELY_ENGLISH = frozenset(["the", "and", "that", "with", "this", "from", "which", "are", "is"])
+WORDS_PER_FUNCTION_WORD = 40  # Fewer than one in so many different words may be there by chance.
+
+
+@cache
+def common_words(language: str) -> frozenset[str]:
+    """A language's function words. The lists are generous, and hold some nouns and verbs too."""
+    import stopwordsiso
+
+    return frozenset(stopwordsiso.stopwords(language))
+
+
+@cache
+def languages_by_common_word() -> dict[str, list[str]]:
+    languages = defaultdict(list)
+    for language in SNOWBALL_NAMES:
+        for word in common_words(language):
+            if len(word) > 1 or not word.isascii():  # A lone letter may be a variable.
+                languages[word].append(language)
+    return dict(languages)
+
+
+def detect_language(words: Set[str]) -> str | None:
+    """The language of a text, given its words in lower case. None if it is no prose."""
+    if len(words & SURELY_ENGLISH) > 1 + len(words) / WORDS_PER_FUNCTION_WORD:
+        return ENGLISH  # The usual case needs no lists.
+    table = languages_by_common_word()
+    votes = Counter(language for word in words & table.keys() for language in table[word])
+    best = max(SNOWBALL_NAMES, key=votes.__getitem__)
+    return best if votes[best] > len(words) / WORDS_PER_FUNCTION_WORD else None
+
+
+# === words/stems.py ===============================================================================
+# Snowball stems, by which `redirects` finds `redirected`.
+
+def stem_words(words: Iterable[str], language: str = "english") -> list[str]:
+    """The stem of each word, which must be in lower case. `language` is a name of Snowball's."""
+    import Stemmer
+
+    # Threads cannot share a stemmer, and a new one without a cache costs a microsecond.
+    return list(Stemmer.Stemmer(language, 0).stemWords(words))
+
+
+# === words/forms.py ===============================================================================
+# The words of a vocabulary that may be meant by a typed word: inflected, compound or misspelt.
+
+# Accents, Hebrew and Arabic vowel signs, Arabic's stretching stroke and Devanagari's nukta.
+OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655\u0670\u093c]")
+LETTER_VARIANTS = {"ı": "i", "ł": "l", "ø": "o", "đ": "d", "ة": "ه", "ى": "ي"}
+MIN_SHARED_LETTERS = 4  # Words that share fewer are not related.
+MIN_COMPOUND_PART = 5  # A shorter word is often inside another by chance, as `rate` in `pirate`.
+RELATED_SHARE = 0.6  # Of a word's letters, which a related word must have in one run.
+MAX_WORD_FORMS = 30
+TWO_TYPOS_LETTERS = 8  # A word of so many letters may have two typos, and a shorter one only one.
+
+
+class WordForms(NamedTuple):
+    inflected: list[str]  # With the same stem: Passwörter for Passwort.
+    compounds: list[str]  # With the whole stem inside: Rootpasswort.
+    related: list[str]  # With most of the word inside, which makes up for a stemmer's misses.
+
+
+def fold_letters(text: str) -> str:
+    """Text in lower case, less the marks that people leave out when they type."""
+    folded = OPTIONAL_MARKS.sub("", normalize("NFD", text.casefold()))
+    for letter, plain in LETTER_VARIANTS.items():
+        folded = folded.replace(letter, plain)
+    return folded
+
+
+class Vocabulary:
+    """The words that some texts of one language have, in lower case."""
+
+    def __init__(self, language: str, words: list[str]) -> None:
+        self.language = language
+        self.words = words
+
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """The words, by their folded letters."""
+        spellings: dict[str, list[str]] = {}
+        folded_words = fold_letters(" ".join(self.words)).split(" ")
+        for folded, word in zip(folded_words, self.words, strict=True):
+            spellings.setdefault(folded, []).append(word)
+        return spellings
+
+    @cached_property
+    def folded_lines(self) -> str:
+        """One string, which can be searched much faster than a list."""
+        return "\n".join(["", *self.spellings, ""])
+
+    def containing(self, letters: str) -> list[str]:
+        """The folded words that have these folded letters in one run."""
+        text, found = self.folded_lines, []
+        place = text.find(letters) if letters else -1
+        while place >= 0:
+            end = text.index("\n", place)
+            found.append(text[text.rindex("\n", 0, place) + 1 : end])
+            place = text.find(letters, end)
+        return found
+
+    def spelt(self, folded_words: Iterable[str]) -> list[str]:
+        return [word for folded in folded_words for word in self.spellings.get(folded, [])]
+
+    def stems(self, words: list[str]) -> list[str]:
+        if self.language in SNOWBALL_NAMES:
+            words = stem_words(words, SNOWBALL_NAMES[self.language])
+        return fold_letters(" ".join(words)).split(" ") if words else []
+
+    def forms_of(self, typed: str) -> WordForms:
+        """Each list has the words nearest in length first."""
+        folded = fold_letters(typed)
+        same = self.spelt([folded])
+        stem = self.stems(same or [typed.lower().replace("i\u0307", "i")])[0]
+        candidates = self.spelt(self.containing(stem[:MIN_SHARED_LETTERS]))
+        pairs = zip(candidates, self.stems(candidates), strict=True)
+        inflected = same + [word for word, other_stem in pairs if other_stem == stem]
+        compounds = self.spelt(self.containing(stem)) if len(stem) >= MIN_COMPOUND_PART else []
+        size = max(MIN_SHARED_LETTERS, round(RELATED_SHARE * len(folded)))
+        runs = [folded[start : start + size] for start in range(len(folded) - size + 1)]
+        related = self.spelt(word for run in runs for word in self.containing(run))
+
+        def nearest(words: list[str]) -> list[str]:
+            return sorted(set(words), key=lambda w: (abs(len(w) - len(typed)), w))[:MAX_WORD_FORMS]
+
+        return WordForms(nearest(inflected), nearest(compounds), nearest(related))
+
+    def parts_of(self, compound: str) -> list[str]:
+        """The longest known words that a word begins and ends with: root and passwort."""
+        folded = fold_letters(compound)
+        cuts = range(MIN_SHARED_LETTERS, len(folded) - MIN_SHARED_LETTERS + 1)
+        heads = self.spelt(folded[:cut] for cut in reversed(cuts))
+        tails = self.spelt(folded[cut:] for cut in cuts)
+        return heads[:1] + tails[:1] if tails else []
+
+    def near_spellings(self, typed: str) -> dict[str, int]:
+        """The words that a typo or two would turn into `typed`, each with that number."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        typos = 2 if len(typed) >= TWO_TYPOS_LETTERS else 1
+        found = process.extract(
+            typed.lower(), self.words, scorer=OSA.distance, score_cutoff=typos, limit=MAX_WORD_FORMS
+        )
+        return {word: int(distance) for word, distance, _ in found}
+
+
+# === library/store/vocabulary.py ==================================================================
+# The words that the index holds, by language. Queries are inflected and corrected from them.
+
+MIN_LISTED_LETTERS = 3
+MAX_LISTED_LETTERS = 40
+NON_LATIN = re.compile("[\u0370-\u1dff\u1f00-\u1fff]")
+# The vocabularies that were last used, each with the value of `state.words` that it was read at.
+LOADED_VOCABULARIES: dict[str, tuple[str, Vocabulary]] = {}
+
+
+class DocumentWords:
+    """Collects the words of one document, page by page."""
+
+    def __init__(self) -> None:
+        self.language = ENGLISH  # A page without function words has that of the page before.
+        self.runs: defaultdict[str, set[str]] = defaultdict(set)  # Words, with their punctuation.
+
+    def add_page(self, text: str, language: str | None = None) -> str:
+        """Add a page's stored text, and return its language."""
+        runs = set(text.replace(GAP, " ").lower().split())
+        self.language = language or detect_language(runs) or self.language
+        self.runs[self.language] |= runs
+        return self.language
+
+    def rows(self) -> list[tuple[str, str]]:
+        """Pairs of a language and a word."""
+        rows = set()
+        for language, runs in self.runs.items():
+            for word in SPACED_WORD.findall(" ".join(runs)):
+                if MIN_LISTED_LETTERS <= len(word) <= MAX_LISTED_LETTERS:
+                    is_foreign = language == ENGLISH and NON_LATIN.match(word)
+                    rows.add((UNKNOWN_LANGUAGE if is_foreign else language, word))
+        return sorted(rows)
+
+
+def add_words(db: Index, words: DocumentWords) -> None:
+    sql = """INSERT INTO words VALUES (?, ?, 1)
+        ON CONFLICT (language, word) DO UPDATE SET documents = documents + 1"""
+    db.executemany(sql, words.rows())
+    db.note_change("words")
+
+
+def remove_words(db: Index, words: DocumentWords) -> None:
+    rows, this_word = words.rows(), "language = ? AND word = ?"
+    db.executemany(f"DELETE FROM words WHERE {this_word} AND documents = 1", rows)
+    db.executemany(f"UPDATE words SET documents = documents - 1 WHERE {this_word}", rows)
+    db.note_change("words")
+
+
+def indexed_languages(db: Index) -> list[str]:
+    """One look-up for each language, where SELECT DISTINCT would read every word."""
+    languages = [""]
+    while language := db.scalar(
+        "SELECT min(language) FROM words WHERE language > ?", languages[-1]
+    ):
+        languages.append(language)
+    return languages[1:]
+
+
+def known_words(db: Index, language: str, words: Iterable[str]) -> set[str]:
+    sql = "SELECT 1 FROM words WHERE language = ? AND word = ?"
+    return {word for word in words if db.scalar(sql, language, word)}
+
+
+def load_vocabulary(db: Index, language: str) -> Vocabulary:
+    version, loaded = db.state("words"), LOADED_VOCABULARIES.get(language)
+    if not loaded or loaded[0] != version:
+        words = db.scalar("SELECT group_concat(word, ' ') FROM words WHERE language = ?", language)
+        loaded = LOADED_VOCABULARIES[language] = version, Vocabulary(language, words.split())
+    return loaded[1]
+
+
+# === library/searching/terms.py ===================================================================
+# A query's words as this index should be searched for them: in which forms, and at what weight.
+#
+# SQLite's tokenizer stems English. For other languages the forms of a word are looked up among the
+# index's own words, so no setting says which languages a library has.
+
+COMMON_WORD_WEIGHT = 0.5  # For words such as `using`, which are rare in manuals but say little.
+WORD_PART_WEIGHT = 0.5
+# Outside English, a word is scored in three widening circles. The word as typed is in them all.
+INFLECTED_WEIGHT = 0.5
+COMPOUND_WEIGHT = 0.25
+RELATED_WEIGHT = 0.25
+MIN_SENTENCE_TERMS = 3  # In a shorter query, every word is taken to be meant.
+MAX_PARTICLE_LETTERS = 3  # A common word this short is not searched at all.
+
+
+class WeightedTerm(NamedTuple):
+    """One item in a page's score."""
+
+    term: str  # What the query has.
+    expression: str  # For FTS5: any of the forms that count.
+    weight: float
+
+
+@dataclass(frozen=True)
+class SearchTerms:
+    query: KeywordQuery
+    weighted: list[WeightedTerm]  # A page with any of these is a partial match.
+    required: dict[str, str]  # A page with all of these terms' expressions is a full match.
+
+    @cached_property
+    def any_of_them(self) -> str:
+        return any_expression(self.weighted)
+
+    def all_of(self, terms: Iterable[str]) -> str:
+        return " AND ".join(f"({self.required[term]})" for term in terms if term in self.required)
+
+
+def any_expression(terms: Iterable[WeightedTerm]) -> str:
+    phrases = (found for term in terms for found in re.findall(r'"[^"]*"', term.expression))
+    return " OR ".join(dict.fromkeys(phrases))
+
+
+def words_in_term(term: str) -> list[str]:
+    """The words of `Root-Passwort` or `l'ordinateur`. A code or an unspaced run has none."""
+    if re.search(rf"[\d.+#_{UNSPACED}]", term):
+        return []
+    return SPACED_WORD.findall(term)
+
+
+def query_languages(db: Index, query: KeywordQuery) -> list[str]:
+    """The indexed languages that know many of the query's words, or English if it knows most."""
+    languages = indexed_languages(db)
+    if languages in ([], [ENGLISH]):
+        return [ENGLISH]
+    words = set(SPACED_WORD.findall(query.text.lower()))
+    votes = {
+        language: len(known_words(db, language, words) | (words & common_words(language)))
+        for language in languages
+    }
+    most = max(votes.values())
+    if [language for language in languages if votes[language] == most] == [ENGLISH]:
+        return [ENGLISH]
+    return sorted(
+        (language for language in languages if 2 * votes[language] >= most),
+        key=lambda language: (-votes[language], language != ENGLISH),
+    )
+
+
+class TermExpander:
+    """Collects the `SearchTerms` of one query."""
+
+    def __init__(self, db: Index, query: KeywordQuery) -> None:
+        self.db = db
+        self.query = query
+        self.languages = [ENGLISH] if query.is_quoted else query_languages(db, query)
+        self.vocabularies: list[Vocabulary] = [
+            load_vocabulary(db, language) for language in self.languages if language != ENGLISH
+        ]
+        self.weighted: list[WeightedTerm] = []
+        self.required: dict[str, str] = {}
+
+    def expand(self) -> SearchTerms:
+        common = {term for term in self.query.terms if self.is_common(term)}
+        if len(common) == len(self.query.terms):
+            common = set()
+        for term in self.query.terms:
+            if term not in common:
+                self.required[term] = self.add_term(term, 1)
+            elif self.languages[0] == ENGLISH:
+                self.required[term] = self.add_term(term, COMMON_WORD_WEIGHT)
+            elif len(term) > MAX_PARTICLE_LETTERS:
+                self.add_term(term, COMMON_WORD_WEIGHT)
+        for piece in self.query.pieces:
+            if piece not in self.query.terms:
+                self.weighted.append(WeightedTerm(piece, any_term([piece]), 1))
+        return SearchTerms(self.query, self.weighted, self.required)
+
+    def is_common(self, term: str) -> bool:
+        if len(self.query.terms) < MIN_SENTENCE_TERMS or term in self.query.phrases:
+            return False
+        is_acronym = term.isupper() and len(term) > 1
+        return not is_acronym and term.lower() in common_words(self.languages[0])
+
+    def add_term(self, term: str, weight: float) -> str:
+        """Add a term in all its forms. Returns the expression that a full match must meet."""
+        words = words_in_term(term) if self.vocabularies and term not in self.query.phrases else []
+        if words == [term]:
+            return self.add_word(term, term, weight)
+        whole = any_term([term])
+        self.weighted.append(WeightedTerm(term, whole, weight))
+        long_words = [word for word in words if len(word) >= MIN_SHARED_LETTERS]
+        parts = [self.add_word(term, word, weight) for word in long_words]
+        if not parts or self.languages[0] == ENGLISH:
+            return whole
+        return f"{whole} OR " + " AND ".join(f"({part})" for part in parts)
+
+    def add_word(self, term: str, word: str, weight: float) -> str:
+        found = [vocabulary.forms_of(word) for vocabulary in self.vocabularies]
+        inflected = [word, *(form for forms in found for form in forms.inflected)]
+        compounds = inflected + self.not_english(f for forms in found for f in forms.compounds)
+        related = compounds + self.not_english(f for forms in found for f in forms.related)
+        weights: dict[str, float] = {}
+        for forms, share in [
+            (inflected, INFLECTED_WEIGHT),
+            (compounds, COMPOUND_WEIGHT),
+            (related, RELATED_WEIGHT),
+        ]:
+            expression = any_term(forms)
+            weights[expression] = weights.get(expression, 0) + share * weight
+        self.weighted += [WeightedTerm(term, *item) for item in weights.items()]
+        for part in self.compound_parts(word):
+            self.weighted.append(WeightedTerm(term, any_term(part), WORD_PART_WEIGHT * weight))
+        return any_term(compounds)
+
+    def compound_parts(self, word: str) -> list[list[str]]:
+        """The inflections of each word that a compound is made of."""
+        for vocabulary in self.vocabularies:
+            if parts := vocabulary.parts_of(word):
+                return [vocabulary.forms_of(part).inflected for part in parts]
+        return []
+
+    def not_english(self, words: Iterable[str]) -> list[str]:
+        """Foreign pages quote English, and `port` should not find English pages with `report`."""
+        given = list(words)
+        english = known_words(self.db, ENGLISH, given) if ENGLISH in self.languages else set()
+        return [word for word in given if word not in english]
+
+
+def expand_terms(db: Index, query: KeywordQuery) -> SearchTerms:
+    return TermExpander(db, query).expand()
+
+
+# === library/searching/matches.py =================================================================
+# Where on a page each of a query's terms stands. SQLite's own tokenizer decides what matches.
+
+MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the text.
+MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
+
+TermSet = frozenset[WeightedTerm]
+
+
+class TermMatch(NamedTuple):
+    start: int
+    end: int
+    terms: TermSet
+
+
+class MatchedPage(NamedTuple):
+    text: str
+    matches: list[TermMatch]
+
+
+def split_at_matches(marked: str) -> list[str]:
+    """The text in parts, of which every second one is a match."""
+    return marked.replace(MATCH_END, MATCH_START).split(MATCH_START)
+
+
+def terms_by_match(matched: set[str], terms: Sequence[WeightedTerm]) -> dict[str, TermSet]:
+    """Which terms each matched word stands for. FTS5 marks a match but does not say whose it is,
+    so the words are put in a small index of their own, and each term is searched there."""
+    if len(terms) == 1:
+        return dict.fromkeys(map(strip_token_marks, matched), frozenset(terms))
+    found: dict[str, TermSet] = {}
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute(f'CREATE VIRTUAL TABLE words USING fts5 (word, tokenize = "{TOKENIZER}")')
+        db.executemany("INSERT INTO words VALUES (?)", zip(matched))
+        for term in terms:
+            for (marked,) in db.execute("SELECT word FROM words(?)", [term.expression]):
+                word = strip_token_marks(marked)
+                found[word] = found.get(word, frozenset()) | {term}
+    return found
+
+
+def mark_other_readings(text: str, readings: str) -> str:
+    """Where another reading matched, mark it in the text, with the hyphens that were asked for."""
+
+    def bare_words(words: str) -> list[str]:
+        return "".join(split_at_matches(words)).replace("-", "").split()
+
+    marks = MATCH_START + MATCH_END
+    matches = re.findall(rf"(?<![\w-])(?:[\w-]*{MARKED_MATCH.pattern})+\w*", readings)
+    for match in dict.fromkeys(matches):
+        letters = rf"(?:\d{{0,3}}[^\w{marks}])*?".join(re.findall(r"\w", match))
+        if place := re.search(rf"(?<![\w{MATCH_START}]){letters}(?![a-z{MATCH_END}])", text):
+            is_same = bare_words(place[0]) == bare_words(match)
+            shown = match if is_same else MATCH_START + place[0] + MATCH_END
+            text = text[: place.start()] + shown + text[place.end() :]
+    if SPECIAL_LETTER.search(text):
+        plain = {word for match in matches for word in bare_words(match)}
+
+        def mark_if_matched(word: re.Match[str]) -> str:
+            is_match = SPECIAL_LETTER.search(word[0]) and word[0].translate(PLAIN_LETTERS) in plain
+            return MATCH_START + word[0] + MATCH_END if is_match else word[0]
+
+        text = re.sub(rf"{MARKED_MATCH.pattern}|\w+", mark_if_matched, text)
+    return text
+
+
+def matched_page(text: str, readings: str, terms_of: dict[str, TermSet]) -> MatchedPage:
+    """`text` and `readings` are a page's two columns, with their matches marked."""
+
+    def terms_in(marked: str) -> TermSet:
+        words = set(split_at_matches(marked)[1::2])
+        return frozenset().union(*(terms_of.get(word, ()) for word in words))
+
+    only_in_readings: TermSet = frozenset()
+    if MATCH_START in readings and (only_in_readings := terms_in(readings) - terms_in(text)):
+        text = mark_other_readings(text, readings)
+    parts = split_at_matches(text)
+    ends = list(accumulate(map(len, parts)))
+    matches = [
+        TermMatch(ends[index - 1], ends[index], terms_of.get(parts[index], only_in_readings))
+        for index in range(1, len(parts), 2)
+    ]
+    return MatchedPage("".join(parts), matches)
+
+
+def match_pages(scope: PageScope, terms: SearchTerms, ids: Iterable[int]) -> dict[int, MatchedPage]:
+    if not (wanted := set(ids)):
+        return {}
+    columns = [f"highlight(page_text, {n}, '{MATCH_START}', '{MATCH_END}')" for n in (0, 1)]
+    found = scope.select(", ".join(["rowid", *columns]), terms.any_of_them, f"AND {among(wanted)}")
+    rows = found.fetchall()
+    matched = {word for _, *texts in rows for word in split_at_matches("".join(texts))[1::2]}
+    terms_of = terms_by_match(matched, terms.weighted)
+    pages = {
+        page_id: matched_page(strip_token_marks(text), strip_token_marks(readings), terms_of)
+        for page_id, text, readings in rows
+    }
+    for page_id in wanted - pages.keys():
+        pages[page_id] = MatchedPage(text_of_page(scope.db, page_id), [])
+    return pages
+
+
+# === library/searching/names.py ===================================================================
+# The documents that a query names: by file or folder, by title or author, or by first page.
+
+# A name that is sure counts 1, and multiplies the weight of its document's pages by this.
+NAME_BOOST = 8
+MAX_NAME_SCORE = 20
+COLUMN_CERTAINTY = {"cover": 0.2, "title": 0.4, "path": 1.0}
+LESS_SURE = 0.5  # For a number, a word in lower case, an abbreviation, and any year but the last.
+COMMON_SHARE = 0.1  # A word on this share of the other documents' pages is no name.
+STANDS_FOR_TERM = 0.2  # From this certainty, a document's pages need not hold the word.
+RIVAL_SHARE = 0.7  # A document that is named this well, beside the best, may be compared with it.
+MAX_COMPARED = 4
+
+Certainties = dict[range, float]  # By a document's page ids.
+
+
+class Naming(NamedTuple):
+    boosts: dict[range, float]
+    best: list[range]  # The documents that are named most surely.
+    subject: list[str]  # The query's terms, less those that name the best documents.
+    compared: list[list[range]]  # If the query names rivals, as two years do: each one's documents.
+
+
+def query_name_tokens(text: str) -> Iterator[NameToken]:
+    for token in name_tokens(text, 3):
+        words = text[token.start : token.end].split()
+        if not is_stop_word(words[0]) or (len(words) > 1 and not is_stop_word(words[-1])):
+            yield token
+    for short_year in re.finditer(r"(?:\b[A-Z]{2} ?|['’])(\d\d)\b", text):  # FY22, '22
+        yield NameToken(f"20{short_year[1]}", *short_year.span(1))
+
+
+def find_names(db: Index, expression: str) -> Iterator[tuple[range, str]]:
+    sql = "SELECT rowid, pages, path FROM document_names WHERE document_names MATCH ?"
+    for first, pages, path in db.execute(sql, [expression]):
+        yield range(first, first + pages), path
+
+
+def documents_called(db: Index, token: str, typed: str) -> Certainties:
+    """A word with a capital may also begin a file's name, as Pepsi does PEPSICO."""
+    is_proper = typed[0].isupper() and token.isalpha() and len(token) > 2
+    found = {}
+    for column, certainty in COLUMN_CERTAINTY.items():
+        if column != "cover" or not typed.islower():
+            star = "*" if is_proper and column == "path" else ""
+            for document, _ in find_names(db, f"{column}: {phrase(token)}{star}"):
+                found[document] = certainty
+    return found
+
+
+def documents_abbreviated(db: Index, token: str) -> Certainties:
+    """Those with a name that has these letters in order, as AMERICANEXPRESS has AMEX."""
+    letters = re.compile(
+        r"\b" + "".join(f"{a}[^ {b}]*+" for a, b in zip(token, token[1:] + " ", strict=True))
+    )
+    named = find_names(db, f"path: {phrase(token[0])}*")
+    return {document: LESS_SURE for document, path in named if letters.search(path)}
+
+
+def share_elsewhere(db: Index, words: str, documents: Certainties) -> float:
+    """On what share of the other documents' pages some words stand, up to COMMON_SHARE."""
+    named_pages = sum(map(len, documents))
+    other_pages = db.page_count - named_pages
+    matches = "FROM page_text WHERE page_text MATCH ?"
+    at_least = db.scalar(f"SELECT count(*) {matches}", phrase(words)) - named_pages
+    if not other_pages or at_least >= COMMON_SHARE * other_pages:
+        return COMMON_SHARE
+    pages = {page_id for (page_id,) in db.execute(f"SELECT rowid {matches}", [phrase(words)])}
+    return min(COMMON_SHARE, len(pages.difference(*documents)) / other_pages)
+
+
+def weigh_names(db: Index, text: str) -> Iterator[tuple[NameToken, Certainties]]:
+    """Each token of a query that tells some documents from the rest, and how surely."""
+    tokens = {token.text: token for token in reversed(list(query_name_tokens(text)))}
+    has_proper_name = False
+    for name, token in tokens.items():
+        typed = text[token.start : token.end]
+        if not (documents := documents_called(db, name, typed)):
+            continue
+        surest = max(documents.values())
+        surest_documents = {pages: value for pages, value in documents.items() if value == surest}
+        if sum(map(len, surest_documents)) == db.page_count:
+            # It tells none apart, and may be a folder's name. It counts if nothing else has it.
+            weight = 0.0 if PageScope(db).has(phrase(typed)) else LESS_SURE
+        elif name.isalpha():
+            weight = 1 - share_elsewhere(db, typed, surest_documents) / COMMON_SHARE
+            weight *= LESS_SURE if typed.islower() else 1
+            has_proper_name |= weight * surest > LESS_SURE
+        else:
+            weight = LESS_SURE
+        if weight:
+            yield token, {document: weight * value for document, value in documents.items()}
+    if not has_proper_name:
+        yield from weigh_abbreviations(db, text, list(tokens.values()))
+
+
+def weigh_abbreviations(
+    db: Index, text: str, tokens: list[NameToken]
+) -> Iterator[tuple[NameToken, Certainties]]:
+    """An abbreviation names a document only if no other document uses it."""
+    for token in tokens:
+        typed = text[token.start : token.end]
+        is_abbreviation = re.fullmatch(r"[A-Z][A-Za-z&]{1,4}[A-Z]", typed)
+        documents = documents_abbreviated(db, token.text) if is_abbreviation else {}
+        if documents and not share_elsewhere(db, typed, documents):
+            yield token, documents
+
+
+def name_score(names: dict[NameToken, float]) -> float:
+    """The sum of the certainties. Tokens that end together, as `Buy` and `Best Buy`, count once."""
+    by_end: dict[int, float] = {}
+    for token, certainty in names.items():
+        by_end[token.end] = max(certainty, by_end.get(token.end, 0))
+    return sum(by_end.values())
+
+
+def favour_last_year(names: dict[NameToken, float], last_year: str) -> dict[NameToken, float]:
+    """A document can speak of earlier years than its own, and hardly of later ones."""
+    return {
+        token: certainty * LESS_SURE if is_year(token) and token.text != last_year else certainty
+        for token, certainty in names.items()
+    }
+
+
+def is_year(token: NameToken) -> bool:
+    return bool(re.fullmatch(YEAR, token.text))
+
+
+def are_rivals(names: dict[NameToken, float], best: dict[NameToken, float]) -> bool:
+    """Whether two documents are named about equally well, each by a word that the other lacks."""
+    ends, best_ends = {token.end for token in names}, {token.end for token in best}
+    own = name_score({token: names[token] for token in names if token.end not in best_ends})
+    lacked = name_score({token: best[token] for token in best if token.end not in ends})
+    is_like_for_like = 0 < LESS_SURE * lacked <= own and LESS_SURE * own <= lacked
+    return is_like_for_like and name_score(names) >= RIVAL_SHARE * name_score(best)
+
+
+def compared_documents(
+    named: dict[range, dict[NameToken, float]], best: range
+) -> list[list[range]]:
+    """The best document and its rivals, grouped by the words that name them. Empty without any."""
+    groups: defaultdict[frozenset[NameToken], list[range]] = defaultdict(list)
+    for document, names in sorted(named.items(), key=lambda item: -name_score(item[1])):
+        is_sure = max(names.values()) >= STANDS_FOR_TERM / 2
+        if is_sure and (names == named[best] or are_rivals(names, named[best])):
+            groups[frozenset(names)].append(document)
+    return list(groups.values())[:MAX_COMPARED] if len(groups) > 1 else []
+
+
+def name_documents(scope: PageScope, query: KeywordQuery) -> Naming:
+    named: defaultdict[range, dict[NameToken, float]] = defaultdict(dict)
+    for token, documents in weigh_names(scope.db, query.text):
+        for document, certainty in documents.items():
+            if document.start in scope:
+                named[document][token] = max(certainty, named[document].get(token, 0))
+    last_year = max((t.text for t in query_name_tokens(query.text) if is_year(t)), default="")
+    weighed = {document: favour_last_year(names, last_year) for document, names in named.items()}
+    scores = {document: name_score(names) for document, names in weighed.items()}
+    boosts = {pages: NAME_BOOST ** min(score, MAX_NAME_SCORE) for pages, score in scores.items()}
+    if not scores or query.is_quoted:
+        return Naming(boosts, [], query.terms, [])
+
+    def sure_names(document: range) -> set[NameToken]:
+        return {token for token, value in weighed[document].items() if value >= STANDS_FOR_TERM}
+
+    first = max(scores, key=scores.__getitem__)
+    compared = compared_documents(named, first)
+    best = [pages for pages in scores if scores[pages] == scores[first] and sure_names(pages)]
+    if not best:
+        return Naming(boosts, [], query.terms, compared)
+    if compared:
+        best = [document for group in compared for document in group]
+        used = set[NameToken]().union(*map(sure_names, best))
+    else:
+        used = set.intersection(*map(sure_names, best))
+    subject = [term for term in query.terms if not is_covered(term, query.text, used)]
+    return Naming(boosts, best, subject, compared)
+
+
+def is_covered(term: str, text: str, names: set[NameToken]) -> bool:
+    """Whether a term of the query is part of those names. The FY of FY2022 need not be."""
+    covered = {place for name in names for place in range(name.start, name.end)}
+    for found in re.finditer(rf"(?<![^\W_]){re.escape(term)}(?![^\W_])", text):
+        left = "".join(text[i] for i in range(*found.span()) if i not in covered)
+        if len(left) < len(term) and len(re.findall(r"[^\W_]", left)) <= 2:
+            return True
+    return False
+
+
+# === words/bm25.py ================================================================================
+# BM25. A text's score is the sum, over the query's words, of rarity times frequency weight.
+
+BM25_K1 = 1.2  # The higher, the more a repeated word goes on counting.
+BM25_B = 0.75  # From 0 to 1: how far a long text is marked down for its length.
+
+
+def bm25_rarity(matching: int, total: int) -> float:
+    """The inverse document frequency of a word that `matching` of `total` texts have. Above 0."""
+    return math.log(1 + (total - matching + 0.5) / (matching + 0.5))
+
+
+def bm25_frequency(
+    count: float, relative_length: float = 1, k1: float = BM25_K1, b: float = BM25_B
+) -> float:
+    """The weight of `count` uses of a word, in a text `relative_length` times the mean length."""
+    return count * (k1 + 1) / (count + k1 * (1 - b + b * relative_length))
+
+
+# === library/searching/scoring.py =================================================================
+# A close look at the best pages: how well each one's words answer the query.
+
+PAGE_K1 = 1.0
+PAGE_B = 0.6
+NAME_TERM_WEIGHT = 0.3  # For a word that names the document, and so says little about the page.
+# Beside the BM25 of a page's text, which counts 1:
+TOP_HEADING_WEIGHT = 0.7
+ANY_HEADING_WEIGHT = 0.3
+LABEL_WEIGHT = 0.7
+NEARNESS_WEIGHT = 0.35
+PASSAGE_WEIGHT = 0.4
+PASSAGE_CHARS = 250
+# These multiply the sum.
+TABLE_GAIN = 0.5  # For a page that is all table, when the query has a number such as a year.
+CONTENTS_FACTOR = 0.5  # A table of contents or an index has every word, and no answer.
+PAGE_REFERENCE = re.compile(r"(?m)(?:\. ?\. ?\.[ \n|]*|, )\d{1,3}$")
+MIN_PAGE_REFERENCES = 15
+
+TermWeights = dict[WeightedTerm, float]
+
+
+def weigh_terms(db: Index, terms: SearchTerms, names: Collection[str]) -> TermWeights:
+    """How much each term counts: the rarer, the more. `names` are those that name a document."""
+    weights = {}
+    for term in terms.weighted:
+        pages = PageScope(db).count(term.expression) if len(terms.weighted) > 1 else 0
+        share = NAME_TERM_WEIGHT if term.term in names else 1
+        weights[term] = share * term.weight * bm25_rarity(pages, db.page_count)
+    return weights
+
+
+def weight_of(matches: Iterable[TermMatch], weights: TermWeights) -> float:
+    """The sum over the different terms that some matches stand for."""
+    found = {term for match in matches for term in match.terms}
+    return round(sum(map(weights.__getitem__, found)), 6)  # A set's order would show in a tie.
+
+
+def best_passage(
+    matches: Sequence[TermMatch], weights: TermWeights, chars: int
+) -> tuple[float, Sequence[TermMatch]]:
+    """The matches within so many characters whose different terms weigh most, and that weight."""
+    counts: Counter[WeightedTerm] = Counter()
+    weight, first = 0.0, 0
+    best_weight, best = 0.0, slice(0, 1)
+    for last, match in enumerate(matches):
+        for term in match.terms:
+            counts[term] += 1
+            if counts[term] == 1:
+                weight += weights[term]
+        while match.start - matches[first].start > chars:
+            for term in matches[first].terms:
+                counts[term] -= 1
+                if not counts[term]:
+                    weight -= weights[term]
+            first += 1
+        if weight > best_weight + 1e-9:
+            best_weight, best = weight, slice(first, last + 1)
+    return best_weight, matches[best]
+
+
+def matches_by_line(page: MatchedPage) -> Iterator[tuple[int, str, list[TermMatch]]]:
+    """Where each line with a match starts, its text, and its matches."""
+    text = page.text
+    for start, matches in groupby(page.matches, lambda m: text.rfind("\n", 0, m.start) + 1):
+        end = text.find("\n", start)
+        yield start, text[start:end] if end >= 0 else text[start:], list(matches)
+
+
+def label_weight(start: int, line: str, matches: list[TermMatch], weights: TermWeights) -> float:
+    """How well a heading or a row's first cell fits: by its terms, and by having little else."""
+    label = line.partition(CELL_BORDER)[0]
+    inside = [m for m in matches if m.end <= start + len(label) and not is_number(m, line, start)]
+    words = [word for word in LETTERS.findall(label.lower()) if word not in STOP_WORDS]
+    return weight_of(inside, weights) * len(inside) / max(len(words), len(inside), 1)
+
+
+def is_number(match: TermMatch, line: str, line_start: int) -> bool:
+    return line[match.start - line_start : match.end - line_start].isdigit()
+
+
+class PageScorer:
+    """Scores pages for one query."""
+
+    def __init__(self, db: Index, terms: SearchTerms, weights: TermWeights) -> None:
+        self.db = db
+        self.terms = terms
+        self.weights = weights
+        self.neighbours = {frozenset(pair) for pair in terms.query.neighbours}
+        self.asks_for_figures = bool(re.search(r"\d\d", terms.query.text))
+        self.word_weights: defaultdict[str, float] = defaultdict(float)
+        for term, weight in weights.items():
+            self.word_weights[term.term.lower()] += weight
+
+    def scores(self, pages: dict[int, MatchedPage]) -> dict[int, float]:
+        mean_length = sum(len(page.text) for page in pages.values()) / len(pages)
+        bonuses = heading_bonuses(self.db, self.terms, pages)
+        sql = f"SELECT rowid, every FROM page_headings WHERE {among(pages).lstrip('+')}"
+        headings = dict(self.db.execute(sql))
+        scores = {}
+        for page_id, page in pages.items():
+            length = len(page.text) / max(1, mean_length)
+            own_headings = strip_token_marks(headings.get(page_id, "")).split("\n")
+            total = (
+                self.bm25(page, length)
+                + bonuses[page_id]
+                + LABEL_WEIGHT * self.best_label(page, own_headings)
+                + NEARNESS_WEIGHT * self.nearness(page, length)
+                + PASSAGE_WEIGHT * best_passage(page.matches, self.weights, PASSAGE_CHARS)[0]
+            )
+            scores[page_id] = round(total * self.layout_factor(page.text), 6)
+        return scores
+
+    def bm25(self, page: MatchedPage, length: float) -> float:
+        counts = Counter(chain.from_iterable(match.terms for match in page.matches))
+        return sum(
+            self.weights[term] * bm25_frequency(count, length, PAGE_K1, PAGE_B)
+            for term, count in counts.items()
+        )
+
+    def best_label(self, page: MatchedPage, headings: list[str]) -> float:
+        best = 0.0
+        for start, line, matches in matches_by_line(page):
+            is_heading = len(line) <= MAX_HEADING_LINE and line.strip() in headings
+            if is_heading or CELL_BORDER in line:
+                best = max(best, label_weight(start, line, matches, self.weights))
+        return best
+
+    def nearness(self, page: MatchedPage, length: float) -> float:
+        """BM25 of the query's neighbouring words, where at most one word stands between them."""
+        counts: Counter[frozenset[str]] = Counter()
+        for left, right in pairwise(page.matches):
+            if right.start - left.end < 20 and len(page.text[left.end : right.start].split()) < 2:
+                pairs = {
+                    frozenset([a.term.lower(), b.term.lower()])
+                    for a in left.terms
+                    for b in right.terms
+                }
+                counts.update(pairs & self.neighbours)
+        return sum(
+            self.word_weights[word] * bm25_frequency(count, length, PAGE_K1, PAGE_B)
+            for pair, count in counts.items()
+            for word in pair
+        )
+
+    def layout_factor(self, text: str) -> float:
+        if len(PAGE_REFERENCE.findall(text)) >= MIN_PAGE_REFERENCES:
+            return CONTENTS_FACTOR
+        if not self.asks_for_figures or CELL_BORDER not in text:
+            return 1
+        in_tables = sum(len(line) for line in text.split("\n") if CELL_BORDER in line)
+        return 1 + TABLE_GAIN * in_tables / len(text)
+
+
+def heading_bonuses(db: Index, terms: SearchTerms, ids: Iterable[int]) -> dict[int, float]:
+    """What pages gain by the BM25 of their headings."""
+    bonuses: defaultdict[int, float] = defaultdict(float)
+    if words := any_expression(term for term in terms.weighted if not term.term[-1].isdigit()):
+        sql = f"""SELECT rowid, -bm25(page_headings) FROM page_headings
+            WHERE page_headings MATCH ? AND {among(ids)}"""
+        for column, weight in [("top", TOP_HEADING_WEIGHT), ("every", ANY_HEADING_WEIGHT)]:
+            for page_id, bm25 in db.execute(sql, [f"{column}: ({words})"]):
+                bonuses[page_id] += weight * bm25
+    return bonuses
 
 
 # === documents/pdf/page_lists.py ==================================================================
@@ -13637,358 +15104,49 @@ def physical_pages(indices: Iterable[int]) -> str:
     return f"Physical page {brief(page_list(sorted(indices)), 200)}"
 
 
-# === library/store/schema.py ======================================================================
-# The index's tables. docs/index-format.md describes them, and every release must read them.
+# === library/store/gaps.py ========================================================================
+# Warnings of what a search cannot see, so that finding nothing is not taken for proof.
 
-APPLICATION_ID = 0x5044464C  # "PDFL"
-SCHEMA_VERSION = 2
-TOKENIZER = (
-    f"porter unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '{PLUSES}{SHARP}'"
-)
-FORMAT_1 = f"""
-CREATE TABLE documents (
-    id TEXT PRIMARY KEY,
-    sha256 TEXT NOT NULL,
-    size INTEGER NOT NULL,
-    indexed_at TEXT NOT NULL,
-    title TEXT,
-    author TEXT,
-    subject TEXT,
-    keywords TEXT,
-    created TEXT,
-    modified TEXT,
-    pages INTEGER NOT NULL DEFAULT 0,
-    scanned_pages INTEGER NOT NULL DEFAULT 0,
-    damaged_pages INTEGER NOT NULL DEFAULT 0,
-    ocr_language TEXT,
-    error TEXT,
-    retry INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE files (
-    path BLOB NOT NULL,
-    stamp TEXT NOT NULL,
-    document_id TEXT NOT NULL,
-    PRIMARY KEY (path, stamp)
-) WITHOUT ROWID;
-CREATE INDEX files_by_document ON files (document_id);
-CREATE TABLE folders (path BLOB PRIMARY KEY, identity TEXT NOT NULL) WITHOUT ROWID;
-CREATE TABLE pages (
-    id INTEGER PRIMARY KEY,
-    document_id TEXT NOT NULL,
-    number INTEGER NOT NULL,
-    label TEXT NOT NULL,
-    kind TEXT NOT NULL,
-    UNIQUE (document_id, number)
-);
-CREATE INDEX pages_by_label ON pages (document_id, label);
-CREATE VIRTUAL TABLE page_text USING fts5 (
-    text,
-    readings,
-    tokenize = "{TOKENIZER}"
-);
-CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = 1;
-"""
-FORMAT_1_IS_WHOLE = """SELECT count(*) = (SELECT total(pages) FROM main.documents)
-    AND count(*) = (SELECT count(*) FROM page_text_docsize)
-    AND (SELECT count(*) FROM main.documents) = (SELECT count(DISTINCT document_id) FROM main.files)
-    FROM pages"""
-FORMAT_1_TO_2 = f"""
-ALTER TABLE documents ADD COLUMN first_heading TEXT;
-ALTER TABLE documents ADD COLUMN problems TEXT;
-CREATE TABLE places (page_id INTEGER PRIMARY KEY, headings TEXT NOT NULL, part TEXT);
-CREATE VIRTUAL TABLE page_headings USING fts5 (
-    top,
-    every,
-    tokenize = "{TOKENIZER}"
-);
-CREATE VIRTUAL TABLE document_names USING fts5 (
-    path,
-    title,
-    cover,
-    pages UNINDEXED,
-    tokenize = "{TOKENIZER}"
-);
-CREATE TABLE vectors (
-    page_id INTEGER NOT NULL,
-    model TEXT NOT NULL,
-    vector BLOB NOT NULL,
-    PRIMARY KEY (page_id, model)
-) WITHOUT ROWID;
-CREATE TABLE ocr_pages (
-    document_id TEXT NOT NULL,
-    language TEXT NOT NULL,
-    page TEXT NOT NULL
-);
-PRAGMA user_version = 2;
-"""
-FORMAT_2_IS_WHOLE = f"""SELECT ({FORMAT_1_IS_WHOLE})
-    AND count(*) = (SELECT count(*) FROM places)
-    AND count(*) = (SELECT total(pages) FROM document_names)
-    FROM pages"""
+CLOUD_ONLY_ERROR = "The file is only in the cloud. Download it."
+GAP_LABELS = {
+    "ocr_required": "with scanned pages, which need --ocr",
+    "error": "could not be read",
+    "cloud": "only in the cloud",
+    "partial": "read only in part",
+}
 
 
-class Index(sqlite3.Connection):
-    """An open index, with the config that it was opened under."""
-
-    config: Config
-    hides_files = False  # It holds some that lie outside the allowed folders.
-
-    @cached_property
-    def page_count(self) -> int:
-        """For a reader, whose view does not change."""
-        return int(self.scalar("SELECT total(pages) FROM main.documents"))
-
-    def scalar(self, sql: str, *parameters: object) -> Any:
-        """The first value that a query yields, or None."""
-        row = self.execute(sql, parameters).fetchone()
-        return row[0] if row else None
-
-    def state(self, key: str) -> Any:
-        return self.scalar("SELECT value FROM state WHERE key = ?", key)
-
-    def set_state(self, key: str, value: str) -> None:
-        self.execute("REPLACE INTO state VALUES (?, ?)", [key, value])
-
-
-# === library/text/headings.py =====================================================================
-# Headings and table rows, told from a page's plain text, so that stored text is enough.
-
-TITLE_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
-TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
-MAX_HEADING_LINE = 80
-MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
-MAX_HEADING_WORDS = 10
-MIN_PROSE_LINE = 60
-MAX_OUTLINE_TITLES = 100  # Of one page.
-RUNNING_SHARE = 0.1  # A line at the top of so many of a document's pages is a running head.
-CELL_BORDER = " | "
-
-LETTERS = re.compile(r"[^\W\d_]{2,}")
-# A PDF has each cell on a line of its own. So a row is a line and the wordless lines after it.
-TEXT_ROW = re.compile(r"([^\n]+)((?:\n(?:[\W\d_](?<!\n)|[^\W\d_](?![^\W\d_]))*+(?=\n|\Z))*)")
-SECTION_NUMBER = re.compile(r"\d+(\.\d+)+ ")
-CELL_LINES = re.compile(r"\n((?:[^\n=<{#]{1,40}+(?<![.,;)])\n){8,})")
-WORDS_OVER_WORDS = re.compile(r"(?m)^[^\W\d_]{2}.*\n(?=[^\W\d_]{2})")
-DATE_OR_ADDRESS = re.compile(r",.*\d$")
-PLACEHOLDER_TITLE = re.compile(
-    r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
-    r"|(powerpoint )?presentation)([ -](document|presentation))?[ -]*\d*\)?"
-    r"|microsoft \w+ - .*|.*\.(docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|ps|indd|qxd|txt|html?)"
-)
-
-
-class Heading(NamedTuple):
-    start: int  # In the page's text. -1 if it is in force from the top, but not printed there.
-    text: str
-    row: int = 0
-    # Any heading counts in ranking. A declared one, of an outline or a style, is no guess.
-    certainty: Literal["possible", "likely", "declared"] = "declared"
-
-
-def could_head(line: str, following: str) -> bool:
-    """Whether a short line is set like a heading: in title case, numbered, or alone above prose."""
-    if line[-1] in ".,;" or not line[0].isalnum() or line[0].islower() or CELL_BORDER in line:
-        return False
-    words = LETTERS.findall(line)
-    if not 0 < len(words) <= MAX_HEADING_WORDS or not words[0][0].isupper():
-        return False
-    if SECTION_NUMBER.match(line) or all(word[0].isupper() for word in words if len(word) > 3):
-        return True
-    is_above_prose = len(following) > MIN_PROSE_LINE and following[0].isupper()
-    return is_above_prose and len(line) < MAX_PLAIN_HEADING
-
-
-def guess_headings(text: str) -> Iterator[Heading]:
-    rows = list(TEXT_ROW.finditer(text))
-    lines = [row[1].strip() for row in rows] + ["", ""]
-    for number, row in enumerate(rows):
-        line = lines[number]
-        if not 0 < len(line) <= MAX_HEADING_LINE or not could_head(line, lines[number + 1]):
+def documents_with_gaps(db: Index, scope: Container[str] | None) -> dict[str, str]:
+    """The key in GAP_LABELS of each document that was not read whole. None is every document."""
+    sql = f"""SELECT id, {status_sql(db)}, error, damaged_pages OR problems NOTNULL
+        FROM documents WHERE {HAS_GAPS}"""
+    gaps = {}
+    for document_id, status, error, is_partial in db.execute(sql):
+        if scope is not None and document_id not in scope:
             continue
-        if len(row[2].split()) > 1:  # A table's row. A running head has one number at most.
-            continue
-        has_prose = max(len(lines[number + 1]), len(lines[number + 2])) > MIN_PROSE_LINE
-        is_likely = (number < TITLE_ROWS or has_prose) and not DATE_OR_ADDRESS.search(line)
-        yield Heading(row.start(), one_line(line), number, "likely" if is_likely else "possible")
+        if error == CLOUD_ONLY_ERROR:
+            gaps[document_id] = "cloud"
+        elif status != "indexed":
+            gaps[document_id] = status
+        elif is_partial:
+            gaps[document_id] = "partial"
+    return gaps
 
 
-def place_heading(text: str, title: str) -> Heading:
-    """Where on its page an outline's title stands. If nowhere, it heads the whole page."""
-    heading, wanted = Heading(-1, title, TITLE_ROWS), without_number(title)
-    for number, row in enumerate(TEXT_ROW.finditer(text)):
-        if len(row[1]) < len(title) + 20 and without_number(row[1]) == wanted:
-            heading = Heading(row.start(), title, number)  # An earlier one may be a running head.
-    return heading
+def warn_of_unread(db: Index, scope: Container[str] | None = None) -> None:
+    """Count the documents that were not read whole, in one line."""
+    if counts := Counter(documents_with_gaps(db, scope).values()):
+        kinds = [f"{label}: {counts[gap]:,}" for gap, label in GAP_LABELS.items() if counts[gap]]
+        warn(f"Unread documents: {counts.total():,} ({'; '.join(kinds)}). See list_documents.")
+    elif not db.scalar("SELECT 1 FROM documents") and last_run(db).get("finished"):
+        warn("The index holds no documents. Add some to the library, then call index_documents.")
 
 
-def without_number(line: str) -> str:
-    return one_line(line).lstrip("0123456789. ").casefold()
-
-
-def find_headings(text: str, declared: Sequence[str] = ()) -> list[Heading]:
-    """A page's headings: those that its text suggests, and those that its outline has."""
-    placed = [place_heading(text, title) for title in declared[:MAX_OUTLINE_TITLES]]
-    taken = {heading.start for heading in placed}
-    guessed = [heading for heading in guess_headings(text) if heading.start not in taken]
-    return sorted(placed + guessed, key=lambda heading: heading.start)
-
-
-def has_worded_table(text: str) -> bool:
-    """Whether a page may have a table with words in more than one column.
-
-    Only the cells' positions tell its rows, and asking for those doubles the time for a page.
-    """
-    return any(len(WORDS_OVER_WORDS.findall(cells)) > 2 for cells in CELL_LINES.findall(text))
-
-
-def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
-    """For each page of a document, the headings that a passage of it may be said to stand under."""
-    has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
-    tops = Counter(heading.text for page in pages for heading in page if heading.row < TITLE_ROWS)
-    running = {text for text, count in tops.items() if count > 2 + RUNNING_SHARE * len(pages)}
-    carried: list[Heading] = []
-    for page in pages:
-        if has_declared:
-            own = [heading for heading in page if heading.certainty == "declared"]
-        else:
-            own = [h for h in page if h.certainty != "possible" and h.text not in running]
-        yield carried + own
-        carried = [Heading(-1, own[-1].text)] if own else carried
-
-
-def choose_title(given: str | None, first_heading: str | None, file_name: str) -> str:
-    """A document's own title, unless it is missing, a serial number or a program's placeholder."""
-    if not given or re.fullmatch(r"[\d\W_]{9,}", given):
-        return file_name
-    if PLACEHOLDER_TITLE.fullmatch(given):
-        return first_heading or file_name
-    return given
-
-
-# === library/store/records.py =====================================================================
-# The index's rows: documents, their pages, and the files that hold them.
-
-MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
-
-Status = Literal["indexed", "ocr_required", "error"]
-
-
-class FileVersion(NamedTuple):
-    """A file as it was at one time. While its stamp holds, so does its content."""
-
-    path: bytes
-    stamp: str
-
-    @property
-    def name(self) -> str:
-        return os.fsdecode(self.path)
-
-    @property
-    def size(self) -> int:
-        return int(self.stamp.partition(":")[0])
-
-    def is_current(self) -> bool:
-        try:
-            return stamp_of(os.stat(self.path)) == self.stamp
-        except OSError:
-            return False
-
-
-class StoredPage(NamedTuple):
-    """A page of a PDF, or about as much of any other document."""
-
-    number: int
-    label: str
-    kind: str  # text, scan, garbled, ocr or damaged
-    text: str
-    readings: str
-    headings: Sequence[Heading]
-    part: Result | None = None  # Where it is, in a document that has no pages.
-
-    @classmethod
-    def from_json(cls, line: str | bytes) -> "StoredPage":
-        page = cls(*json.loads(line))
-        return page._replace(headings=list(map(Heading._make, page.headings)))
-
-
-def stamp_of(status: os.stat_result) -> str:
-    return f"{status.st_size}:{status.st_mtime_ns}"
-
-
-def timestamp() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
-
-
-def last_run(db: Index) -> Result:
-    return dict(json.loads(db.state("last_run") or "{}"))
-
-
-def record_run(db: Index, **facts: object) -> None:
-    db.set_state("last_run", encode(facts))
-
-
-def note_vector_change(db: Index) -> None:
-    """Tell every process that holds vectors in memory to load them again."""
-    db.set_state("vectors", os.urandom(8).hex())
-
-
-def find_document(db: Index, document_id: str) -> Result:
-    """A document's row, or nothing."""
-    row = db.execute("SELECT * FROM documents WHERE id = ?", [document_id]).fetchone()
-    return dict(row or {})
-
-
-def named_document(db: Index, given: str) -> Result:
-    """The document that a caller means by its id, or by the id of one of its pages."""
-    if document := find_document(db, repair_text(given).strip().partition(":")[0].lower()):
-        return document
-    raise ToolError(
-        f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
-    )
-
-
-def readable_document(db: Index, given: str) -> Result:
-    document = named_document(db, given)
-    if document["error"]:
-        raise ToolError(f"That document could not be read. {document['error']}")
-    return document
-
-
-def page_ids(db: Index, document_id: str) -> range:
-    """A document's pages have consecutive ids."""
-    last = db.execute(
-        "SELECT id, number FROM pages WHERE document_id = ? ORDER BY number DESC LIMIT 1",
-        [document_id],
-    ).fetchone()
-    return range(last["id"] - last["number"] + 1, last["id"] + 1) if last else range(0)
-
-
-def text_of_page(db: Index, page_id: int) -> str:
-    return strip_token_marks(db.scalar("SELECT text FROM page_text WHERE rowid = ?", page_id))
-
-
-def document_at(db: Index, file: FileVersion) -> str:
-    return db.scalar("SELECT document_id FROM files WHERE (path, stamp) = (?, ?)", *file) or ""
-
-
-def files_of(db: Index, document_id: str, limit: int = -1) -> list[FileVersion]:
-    sql = "SELECT path, stamp FROM files WHERE document_id = ? ORDER BY path, stamp LIMIT ?"
-    return list(map(FileVersion._make, db.execute(sql, [document_id, limit])))
-
-
-def status_sql(db: Index) -> str:
-    unread = "scanned_pages AND ocr_language IS NULL" if db.config.detect_scans else "0"
-    return f"iif(error NOTNULL, 'error', iif({unread}, 'ocr_required', 'indexed'))"
-
-
-def status_of(db: Index, document_id: str) -> str:
-    return str(db.scalar(f"SELECT {status_sql(db)} FROM documents WHERE id = ?", document_id))
-
-
-def count_statuses(db: Index) -> Counter[str]:
-    return Counter(dict(db.execute(f"SELECT {status_sql(db)}, count(*) FROM documents GROUP BY 1")))
+def warn_of_partly_read(db: Index, scope: Container[str] | None = None) -> None:
+    """Name each document that lacks some pages or parts."""
+    for document_id, gap in documents_with_gaps(db, scope).items():
+        if gap in ("partial", "ocr_required"):
+            warn_of_damage(db, document_id)
 
 
 def warn_of_damage(db: Index, document_id: str) -> None:
@@ -14000,546 +15158,724 @@ def warn_of_damage(db: Index, document_id: str) -> None:
         warn(f"{files_of(db, document_id)[0].name}: {problems}")
 
 
-def warn_of_gaps(db: Index) -> None:
-    """Say what a search cannot see, lest finding nothing be taken for proof."""
-    counts = count_statuses(db)
-    if not counts and last_run(db).get("finished"):
-        warn("The index holds no documents. Add some to the library, then call index_documents.")
-    if counts["ocr_required"]:
-        warn(
-            f"Documents with scanned pages that are not searched: {counts['ocr_required']}. "
-            "Start the server with --ocr and index again; list_documents(status) names them."
-        )
-    if counts["error"]:
-        warn(f"Documents that could not be read: {counts['error']}. See list_documents(status).")
-    partly_read = db.execute("SELECT id FROM documents WHERE damaged_pages OR problems NOTNULL")
-    for (document_id,) in partly_read.fetchall():
-        warn_of_damage(db, document_id)
-
-
-def delete_document(db: Index, document_id: str) -> None:
-    if ids := page_ids(db, document_id):
-        for table in ("pages", "page_text", "page_headings", "places", "document_names"):
-            db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", [ids[0], ids[-1]])
-        db.execute("DELETE FROM vectors WHERE page_id BETWEEN ? AND ?", [ids[0], ids[-1]])
-        note_vector_change(db)
-    db.execute("DELETE FROM documents WHERE id = ?", [document_id])
-
-
-def store_document(db: Index, document: Result, pages: Iterable[StoredPage]) -> None:
-    delete_document(db, document["id"])
-    marks = ", ".join("?" * len(document))
-    sql = f"INSERT INTO documents ({', '.join(document)}) VALUES ({marks})"
-    db.execute(sql, list(document.values()))
-    base = db.scalar("SELECT max(id) FROM pages") or 0
-    headings, parts = {}, {}
-    for page in pages:
-        page_id = base + page.number
-        row = (page_id, document["id"], page.number, page.label, page.kind)
-        db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
-        db.execute(
-            "INSERT INTO page_text (rowid, text, readings) VALUES (?, ?, ?)",
-            (page_id, page.text, page.readings),
-        )
-        headings[page_id] = page.headings
-        if page.part:
-            parts[page_id] = page.part
-    store_places(db, document["id"], headings, parts)
-
-
-def store_places(
-    db: Index, document_id: str, headings: dict[int, Sequence[Heading]], parts: dict[int, Result]
-) -> None:
-    """Store each page's headings twice: all of them to rank by, and the surer ones to cite."""
-    ids = sorted(headings)
-    for page_id, citable in zip(ids, citable_headings([headings[i] for i in ids]), strict=True):
-        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TITLE_ROWS)
-        every = dict.fromkeys(heading.text for heading in headings[page_id])
-        if every:  # Empty rows would make every heading look long to BM25.
-            db.execute(
-                "INSERT INTO page_headings (rowid, top, every) VALUES (?, ?, ?)",
-                (page_id, add_token_marks("\n".join(top)), add_token_marks("\n".join(every))),
-            )
-        part = encode(parts[page_id]) if page_id in parts else None
-        cited = encode([(heading.start, heading.text) for heading in citable])
-        db.execute("INSERT INTO places VALUES (?, ?, ?)", (page_id, cited, part))
-        if page_id == ids[0] and citable and citable[0].row < TITLE_ROWS:
-            sql = "UPDATE documents SET first_heading = ? WHERE id = ?"
-            db.execute(sql, [citable[0].text, document_id])
-
-
-def store_names(db: Index, document_id: str) -> None:
-    """Record what a query may call a document. Its first page's id is the key."""
-    if not (ids := page_ids(db, document_id)):
-        return
-    document, files = find_document(db, document_id), files_of(db, document_id, MAX_NAMED_COPIES)
-    title = choose_title(document["title"], document["first_heading"], "")
-    columns = (
-        name_column(name for file in files for name in names_in_path(file.name)),
-        name_column([title, document["author"] or ""]),
-        name_column([cover_of(text_of_page(db, ids[0]))]),
-    )
-    sql = "REPLACE INTO document_names (rowid, path, title, cover, pages) VALUES (?, ?, ?, ?, ?)"
-    db.execute(sql, (ids[0], *columns, len(ids)))
-
-
-def mark_for_retry(db: Index, document_id: str, retry: bool) -> None:
-    db.execute("UPDATE documents SET retry = ? WHERE id = ?", [retry, document_id])
-
-
-def unlink_file(db: Index, file: FileVersion) -> None:
-    """Forget a file, and its document with the last copy."""
-    if document_id := document_at(db, file):
-        db.execute("DELETE FROM files WHERE (path, stamp) = (?, ?)", file)
-        if files_of(db, document_id, limit=1):
-            store_names(db, document_id)
-        else:
-            delete_document(db, document_id)
-
-
-def link_file(db: Index, file: FileVersion, document_id: str) -> None:
-    if document_at(db, file) != document_id:
-        unlink_file(db, file)
-        db.execute("INSERT INTO files VALUES (?, ?, ?)", (*file, document_id))
-    store_names(db, document_id)
-
-
-# === library/searching/scope.py ===================================================================
-# The pages that a search looks at: all, one document's, or those under a path.
-
-class PageScope:
-    """Runs full-text queries on some pages. `ids` is None for all of them."""
-
-    def __init__(self, db: Index, documents: Iterable[str] | None = None) -> None:
-        self.db, self.bounds = db, ""
-        self.ids: set[int] | None = None
-        if documents is not None:
-            self.ids = set(chain.from_iterable(page_ids(db, document) for document in documents))
-            db.create_function("in_scope", 1, self.ids.__contains__)
-            first, last = min(self.ids, default=0), max(self.ids, default=0)
-            self.bounds = f"AND rowid BETWEEN {first} AND {last} AND in_scope(rowid)"
-
-    def __contains__(self, page_id: int) -> bool:
-        return self.ids is None or page_id in self.ids
-
-    def select(self, columns: str, expression: str, rest: str = "", *more: str) -> sqlite3.Cursor:
-        sql = f"SELECT {columns} FROM page_text WHERE page_text MATCH ? {self.bounds} {rest}"
-        return self.db.execute(sql, [expression, *more])
-
-    def count(self, expression: str) -> int:
-        return int(self.select("count(*)", expression).fetchone()[0])
-
-    def has(self, expression: str) -> bool:
-        return bool(self.select("1", expression, "LIMIT 1").fetchone())
-
-
-def among(ids: Iterable[int]) -> str:
-    """SQL for those pages. The + asks for one pass over the matches, which beats many look-ups."""
-    return f"+rowid IN ({', '.join(map(str, ids))})"
-
-
-def comparable_path(path: str) -> str:
-    return repair_text(path).replace(os.sep, "/").casefold()
-
-
-def path_matches(path: str, pattern: str) -> bool:
-    """Whether a path holds the pattern as text, or its end or one of its folders fits the glob."""
-    globs = {pattern, pattern.replace("**/", "")}
-    anchored = [glob if os.path.isabs(glob) else f"*/{glob}" for glob in globs]
-    fits = (fnmatchcase(path, glob) or fnmatchcase(path, f"{glob}/*") for glob in anchored)
-    return (pattern in path and not os.path.isabs(pattern)) or any(fits)
-
-
-def documents_under(db: Index, pattern: str) -> set[str]:
-    written = os.path.normpath(os.path.expanduser(pattern))
-    forms = {written, str(resolve_path(written))} if os.path.isabs(written) else {written}
-    patterns = [comparable_path(form).rstrip("/") or "/*" for form in forms]
-    found = {
-        document_id
-        for path, document_id in db.execute("SELECT path, document_id FROM files")
-        if any(path_matches(comparable_path(os.fsdecode(path)), form) for form in patterns)
-    }
-    if not found:
-        raise ToolError(
-            f"No indexed document's path matches {brief(pattern, 200)!r}. Give part of a name, "
-            "or a glob such as reports/*2024*. list_documents shows the paths."
-        )
-    return found
-
-
-def choose_scope(db: Index, document_id: str, path: str) -> PageScope:
-    documents = documents_under(db, path.strip()) if path.strip() else None
-    if document_id.strip():
-        chosen = readable_document(db, document_id)["id"]
-        if documents and chosen not in documents:
-            raise ToolError("That document is not under that path. Give only one of the two.")
-        documents = {chosen}
-    if documents is None and db.hides_files:
-        documents = {row["id"] for row in db.execute("SELECT id FROM documents")}
-    return PageScope(db, documents)
-
-
-# === library/searching/names.py ===================================================================
-# The documents that a query names: by file or folder, by title or author, or by first page.
-
-# A name that is sure counts 1, and multiplies the weight of its document's pages by this.
-NAME_BOOST = 8
-MAX_NAME_SCORE = 20
-COLUMN_CERTAINTY = {"cover": 0.2, "title": 0.4, "path": 1.0}
-LESS_SURE = 0.5  # For a number, a word in lower case, an abbreviation, and any year but the last.
-COMMON_SHARE = 0.1  # A word on so many of the other documents' pages names nothing.
-STANDS_FOR_TERM = 0.2  # From this certainty, a document's pages need not hold the word.
-
-Certainties = dict[range, float]  # By a document's page ids.
-
-
-class Naming(NamedTuple):
-    boosts: dict[range, float]
-    best: list[range]  # The documents that are named most surely,
-    subject: list[str]  # and the query's terms less those that name them.
-
-
-def query_name_tokens(text: str) -> Iterator[NameToken]:
-    for token in name_tokens(text, 3):
-        words = text[token.start : token.end].split()
-        if not is_stop_word(words[0]) or (len(words) > 1 and not is_stop_word(words[-1])):
-            yield token
-    for short_year in re.finditer(r"(?:\b[A-Z]{2} ?|['’])(\d\d)\b", text):  # FY22, '22
-        yield NameToken(f"20{short_year[1]}", *short_year.span(1))
-
-
-def find_names(db: Index, expression: str) -> Iterator[tuple[range, str]]:
-    sql = "SELECT rowid, pages, path FROM document_names WHERE document_names MATCH ?"
-    for first, pages, path in db.execute(sql, [expression]):
-        yield range(first, first + pages), path
-
-
-def documents_called(db: Index, token: str, typed: str) -> Certainties:
-    """A word with a capital may also begin a file's name, as Pepsi does PEPSICO."""
-    is_proper = typed[0].isupper() and token.isalpha() and len(token) > 2
-    found = {}
-    for column, certainty in COLUMN_CERTAINTY.items():
-        if column != "cover" or not typed.islower():
-            star = "*" if is_proper and column == "path" else ""
-            for document, _ in find_names(db, f"{column}: {phrase(token)}{star}"):
-                found[document] = certainty
-    return found
-
-
-def documents_abbreviated(db: Index, token: str) -> Certainties:
-    """Those with a name that has these letters in order, as AMERICANEXPRESS has AMEX."""
-    letters = re.compile(
-        r"\b" + "".join(f"{a}[^ {b}]*+" for a, b in zip(token, token[1:] + " ", strict=True))
-    )
-    named = find_names(db, f"path: {phrase(token[0])}*")
-    return {document: LESS_SURE for document, path in named if letters.search(path)}
-
-
-def share_elsewhere(db: Index, words: str, documents: Certainties) -> float:
-    """On what share of the other documents' pages some words stand, up to COMMON_SHARE."""
-    named_pages = sum(map(len, documents))
-    other_pages = db.page_count - named_pages
-    matches = "FROM page_text WHERE page_text MATCH ?"
-    at_least = db.scalar(f"SELECT count(*) {matches}", phrase(words)) - named_pages
-    if not other_pages or at_least >= COMMON_SHARE * other_pages:
-        return COMMON_SHARE
-    pages = {page_id for (page_id,) in db.execute(f"SELECT rowid {matches}", [phrase(words)])}
-    return min(COMMON_SHARE, len(pages.difference(*documents)) / other_pages)
-
-
-def weigh_names(db: Index, text: str) -> Iterator[tuple[NameToken, Certainties]]:
-    """Each token of a query that tells some documents from the rest, and how surely."""
-    tokens = {token.text: token for token in reversed(list(query_name_tokens(text)))}
-    # A document can speak of earlier years than its own, and hardly of later ones.
-    last_year = max((name for name in tokens if re.fullmatch(YEAR, name)), default="")
-    has_proper_name = False
-    for name, token in tokens.items():
-        typed = text[token.start : token.end]
-        if not (documents := documents_called(db, name, typed)):
-            continue
-        surest = max(documents.values())
-        surest_documents = {pages: value for pages, value in documents.items() if value == surest}
-        if sum(map(len, surest_documents)) == db.page_count:
-            # It tells none apart, and may be a folder's name. It counts if nothing else has it.
-            weight = 0.0 if PageScope(db).has(phrase(typed)) else LESS_SURE
-        elif name.isalpha():
-            weight = 1 - share_elsewhere(db, typed, surest_documents) / COMMON_SHARE
-            weight *= LESS_SURE if typed.islower() else 1
-            has_proper_name |= weight * surest > LESS_SURE
-        else:
-            is_earlier_year = re.fullmatch(YEAR, name) and name != last_year
-            weight = LESS_SURE**2 if is_earlier_year else LESS_SURE
-        if weight:
-            yield token, {document: weight * value for document, value in documents.items()}
-    if not has_proper_name:
-        yield from weigh_abbreviations(db, text, list(tokens.values()))
-
-
-def weigh_abbreviations(
-    db: Index, text: str, tokens: list[NameToken]
-) -> Iterator[tuple[NameToken, Certainties]]:
-    """An abbreviation names a document only if no other document uses it."""
-    for token in tokens:
-        typed = text[token.start : token.end]
-        is_abbreviation = re.fullmatch(r"[A-Z][A-Za-z&]{1,4}[A-Z]", typed)
-        documents = documents_abbreviated(db, token.text) if is_abbreviation else {}
-        if documents and not share_elsewhere(db, typed, documents):
-            yield token, documents
-
-
-def name_documents(scope: PageScope, query: KeywordQuery) -> Naming:
-    # Tokens that end at one place, as `Buy` and `Best Buy` do, count once.
-    by_end: defaultdict[range, dict[int, float]] = defaultdict(dict)
-    spans: defaultdict[range, list[NameToken]] = defaultdict(list)
-    for token, documents in weigh_names(scope.db, query.text):
-        for document, certainty in documents.items():
-            if document.start in scope:
-                known = by_end[document]
-                known[token.end] = max(certainty, known.get(token.end, 0))
-                if certainty >= STANDS_FOR_TERM and not query.is_quoted:
-                    spans[document].append(token)
-    scores = {document: sum(known.values()) for document, known in by_end.items()}
-    highest = max(scores.values(), default=0)
-    best = [pages for pages in spans if scores[pages] == highest]
-    boosts = {pages: NAME_BOOST ** min(score, MAX_NAME_SCORE) for pages, score in scores.items()}
-    if not best:
-        return Naming(boosts, [], query.terms)
-    shared = set(spans[best[0]]).intersection(*(spans[document] for document in best))
-    subject = [term for term in query.terms if not is_covered(term, query.text, shared)]
-    return Naming(boosts, best, subject)
-
-
-def is_covered(term: str, text: str, names: set[NameToken]) -> bool:
-    """Whether a term of the query is part of those names. The FY of FY2022 need not be."""
-    covered = {place for name in names for place in range(name.start, name.end)}
-    for found in re.finditer(rf"(?<![^\W_]){re.escape(term)}(?![^\W_])", text):
-        left = "".join(text[i] for i in range(*found.span()) if i not in covered)
-        if len(left) < len(term) and len(re.findall(r"[^\W_]", left)) <= 2:
-            return True
-    return False
-
-
-# === library/store/migration.py ===================================================================
-# Bringing an index to the present format, from its own stored text.
+# === library/searching/ranking.py =================================================================
+# Which pages answer a query, and in which order.
 #
-# One transaction adds the tables, and later ones fill them with whole documents. So a kill loses
-# only the last step, and an index too big for one call is finished by the next.
+# Pages with all the words form one tier, and the rest another. In each, SQLite's BM25 and the names
+# of documents choose the best hundred or so, and `scoring` and meaning put those in order.
 
-PAGES_PER_MIGRATION_STEP = 500
+SearchMode = Literal["auto", "keyword", "semantic"]
+ScoredPage = tuple[int, float]
 
+FULL_MATCH = 0.5
+RERANKED_PAGES = 100
+# Meaning multiplies a page's score. A short query means its very words, and a long one less so.
+MEANING_PER_TERM = 0.3
+MAX_MEANING_WEIGHT = 5
+WORDLESS_SHARE = 0.2  # What a page without the words starts from, as a share of the best score.
+# In a comparison, each document's best page is moved up to the first of these ranks, if it is
+# lower, and its second best to the next. They count from 0.
+COMPARED_RANKS = (1, 5)
 
-def format_version(db: Index) -> int:
-    """The index's format, or 0 while the file is blank. Anything else is refused."""
-    application, version, tables = db.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    file = db.config.database
-    if application != APPLICATION_ID and (application or version or tables):
-        raise ToolError(f"{file} is another program's database. Choose another --index.")
-    if version > SCHEMA_VERSION:
-        raise ToolError(
-            f"{file} has the newer format {version}, and this release reads up to "
-            f"{SCHEMA_VERSION}. Upgrade mcp-pdf-library, or choose another --index."
-        )
-    return int(version) if tables else 0
+TEXT_BM25 = "-bm25(page_text, 1, 0.5)"  # Another reading counts half.
+IS_MATCH = "+rowid IN (SELECT rowid FROM page_text WHERE page_text MATCH ?)"
 
 
-def is_migrated(db: Index) -> bool:
-    return format_version(db) == SCHEMA_VERSION and db.state("migrated_up_to") is None
+class Ranking:
+    """One query's matches."""
 
+    def __init__(self, scope: PageScope, terms: SearchTerms, mode: SearchMode) -> None:
+        self.scope = scope
+        self.terms = terms
+        self.query = terms.query
+        self.naming = name_documents(scope, self.query)
+        names = set(self.query.terms) - set(self.naming.subject)
+        self.weights = weigh_terms(scope.db, terms, names)
+        self.matched_pages: dict[int, MatchedPage] = {}
 
-def migrate(db: Index) -> None:
-    """Create the tables, or upgrade them. The caller holds the index's lock."""
-    version = format_version(db)
-    if version == 0:
-        db.execute("PRAGMA page_size = 8192")
-        db.execute("PRAGMA journal_mode = WAL")
-        db.executescript(f"BEGIN IMMEDIATE; {FORMAT_1} {FORMAT_1_TO_2} COMMIT;")
-    elif version == 1:
-        if db.scalar("PRAGMA quick_check(1)") != "ok" or not db.scalar(FORMAT_1_IS_WHOLE):
-            raise ToolError(f"{db.config.database} is damaged: delete it, then index again.")
-        begun = "INSERT INTO state VALUES ('migrated_up_to', '');"
-        db.executescript(f"BEGIN IMMEDIATE; {FORMAT_1_TO_2} {begun} COMMIT;")
-    if (last_id := db.state("migrated_up_to")) is not None:
-        migrate_documents(db, last_id)
+        self.boosts: dict[int, float] = {}
+        for pages, boost in self.naming.boosts.items():
+            self.boosts.update(dict.fromkeys(pages, boost))
+        best_named = set[int]().union(*self.naming.best)
+        scope.db.create_function("boost", 2, self.boosts.get)
+        scope.db.create_function("is_best_named", 1, best_named.__contains__)
 
+        self.lacks_vectors = False
+        self.meaning = self.choose_meaning(mode)
+        self.ranks_by_meaning = bool(self.meaning) and mode == "semantic"
+        self.meaning_weight = min(MAX_MEANING_WEIGHT, MEANING_PER_TERM * len(self.query.terms))
+        if self.ranks_by_meaning:
+            self.meaning_weight = MAX_MEANING_WEIGHT
+        self.nearest: list[int] = []
+        if self.meaning:
+            boosts = self.naming.boosts.items()
+            self.nearest = self.meaning.nearest(scope.ids, boosts, self.meaning_weight)
 
-def migrate_documents(db: Index, last_id: str) -> None:
-    documents = db.execute("SELECT id, pages FROM documents WHERE id > ? ORDER BY id", [last_id])
-    waiting, call, uncommitted = documents.fetchall(), CALL.get(), 0
-    for done, (document_id, pages) in enumerate(waiting):
-        call.check()
-        call.progress(done, len(waiting), "Upgrading the index")
-        migrate_document(db, document_id)
-        db.set_state("migrated_up_to", document_id)
-        uncommitted += pages
-        if uncommitted >= PAGES_PER_MIGRATION_STEP:
-            db.commit()
-            uncommitted = 0
-    db.execute("DELETE FROM state WHERE key = 'migrated_up_to'")
-    db.commit()
+        # A query that is only a name finds the document, though no page may have the name.
+        covers = [] if self.naming.subject else [pages.start for pages in self.naming.best]
+        self.covers = self.without_words(covers)
+        self.paraphrases = self.without_words(set(self.nearest) - set(covers))
+        self.total = scope.count(terms.any_of_them) + len(self.covers) + len(self.paraphrases)
 
-
-def migrate_document(db: Index, document_id: str) -> None:
-    headings: dict[int, Sequence[Heading]] = {}
-    for page_id in page_ids(db, document_id):
-        sql = "SELECT text, readings FROM page_text WHERE rowid = ?"
-        text, readings = db.execute(sql, [page_id]).fetchone()
-        headings[page_id] = find_headings(strip_token_marks(text))
-        if added := plain_readings(text):
-            readings = "\n".join(filter(None, [readings, *added]))
-            db.execute("UPDATE page_text SET readings = ? WHERE rowid = ?", [readings, page_id])
-    store_places(db, document_id, headings, {})
-    store_names(db, document_id)
-
-
-# === library/store/opening.py =====================================================================
-# Opening the index: to read one consistent view of it, or to write it one run at a time.
-
-INDEX_BUSY_SECONDS = 60
-
-
-class NotIndexedError(ToolError):
-    def __init__(self) -> None:
-        super().__init__("Nothing is indexed yet. Call index_documents (CLI: index) first.")
-
-
-@contextmanager
-def connect_index(
-    config: Config, suffix: str = ".db", timeout: float = INDEX_BUSY_SECONDS
-) -> Iterator[Index]:
-    """A connection that stops with the call, and whose failures say what to do."""
-    call, file = CALL.get(), config.database.with_suffix(suffix)
-    try:
-        connection = sqlite3.connect(file, timeout=timeout, check_same_thread=False, factory=Index)
-        with closing(connection) as db:
-            db.config, db.row_factory, db.isolation_level = config, sqlite3.Row, "IMMEDIATE"
-            db.set_progress_handler(lambda: bool(call.stopped), 20_000)
-            yield db
-    except sqlite3.DatabaseError as error:
-        call.check()
-        if has_error_code(error, "BUSY"):
-            advice = "Another program is writing to it: try again shortly."
-        elif has_error_code(error, "CANTOPEN", "READONLY", "FULL", "IOERR"):
-            advice = "Check its permissions and the free space, or choose another --index."
-        else:
-            advice = "It is damaged or no index: delete it, then call index_documents."
-        raise ToolError(f"Cannot use {file}: {error}. {advice}") from None
-
-
-def has_error_code(error: sqlite3.Error, *kinds: str) -> bool:
-    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(kinds)
-
-
-@contextmanager
-def holding_lock(config: Config, suffix: str) -> Iterator[None]:
-    """Wait for others who hold it. SQLite's lock is portable, and dies with its process."""
-    with connect_index(config, suffix, timeout=0.1) as lock:
-        while not try_lock(lock):
-            CALL.get().check()
-            CALL.get().progress(0, 100, "Waiting for another run on this index")
-        yield
-
-
-def try_lock(lock: Index) -> bool:
-    try:
-        lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
-    except sqlite3.OperationalError as error:
-        if has_error_code(error, "BUSY"):
-            return False
-        raise
-    return True
-
-
-@contextmanager
-def write_index(config: Config) -> Iterator[Index]:
-    """The index, created or upgraded if need be, for one run at a time."""
-    try:
-        config.database.parent.mkdir(0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise ToolError(f"Cannot make the index folder: {error}. Choose another --index.") from None
-    with holding_lock(config, ".lock"), connect_index(config) as db:
-        db.execute("PRAGMA synchronous = NORMAL")
-        migrate(db)
-        yield db
-
-
-@contextmanager
-def read_index(config: Config) -> Iterator[Index]:
-    """One consistent view of the index, whatever a run commits meanwhile."""
-    if not config.database.exists():
-        raise NotIndexedError
-    with connect_index(config) as db:
-        if not format_version(db):
-            raise NotIndexedError
-        if not is_migrated(db):
-            await_migration(db)
-        db.execute("BEGIN")
-        if folders := allowed_folders():
-            hide_outside_files(db, tuple(folders))
-        yield db
-
-
-def await_migration(db: Index) -> None:
-    """Upgrade the index, unless a run that holds the lock does so first."""
-    with connect_index(db.config, ".lock", timeout=0.1) as lock:
-        while not is_migrated(db) and not CALL.get().stopped:
-            if try_lock(lock):
-                try:
-                    migrate(db)
-                except (ToolError, sqlite3.OperationalError):
-                    if not CALL.get().stopped:
-                        raise
-    if CALL.get().stopped:
-        raise ToolError("The index is being upgraded to a new format. Call again to go on.")
-
-
-@cache
-def was_allowed(path: bytes, folders: tuple[Path, ...]) -> bool:
-    """Whether an indexed path lay in these folders when this process first met it."""
-    return is_allowed(path)
-
-
-def hide_outside_files(db: Index, folders: tuple[Path, ...]) -> None:
-    """An index may hold more than --folder allows. Views of the tables' own names leave it out."""
-    db.create_function("is_allowed", 1, lambda path: was_allowed(path, folders))
-    if db.scalar("SELECT 1 FROM files WHERE NOT is_allowed(path)"):
-        db.execute("CREATE TEMP VIEW files AS SELECT * FROM main.files WHERE is_allowed(path)")
-        has_file = "EXISTS (SELECT 1 FROM files WHERE document_id = id)"
-        db.hides_files = True
-        db.execute(f"CREATE TEMP VIEW documents AS SELECT * FROM main.documents WHERE {has_file}")
-
-
-# === library/threads.py ===========================================================================
-# Doing one task for many items at once, on behalf of the current call.
-
-TaskItem = TypeVar("TaskItem")
-
-
-def run_on_threads(
-    task: Callable[[TaskItem], object], items: Sequence[TaskItem], threads: int
-) -> None:
-    """Returns once no task is running. After a failure, none is begun and the failure is raised."""
-    waiting, failures = iter(items), list[BaseException]()
-
-    def work() -> None:
+    def choose_meaning(self, mode: SearchMode) -> Meaning | None:
+        db = self.scope.db
+        if mode == "semantic" and not db.config.semantic:
+            warn("Searched by keyword only. For mode=semantic, start the server with --semantic.")
+        if not db.config.semantic or mode == "keyword" or (mode == "auto" and self.query.is_quoted):
+            return None
+        # Names, dates and small words blur what is asked about, yet the whole question says more
+        # than its terms. A corrected word may have been right as it was typed. So all are used.
+        subject = " ".join(term for term in self.naming.subject if not re.search(r"\d\d", term))
         try:
-            for item in waiting:
-                task(item)
-        except BaseException as error:
-            failures.append(error)
-            deque(waiting, maxlen=0)
+            meaning = find_meaning(db, [self.query.typed, subject or self.query.text])
+        except ToolError as error:
+            warn(f"Searched by keyword only. {error}")
+            meaning = None
+        self.lacks_vectors = not (meaning and meaning.is_complete)
+        return meaning
 
-    count = min(threads, len(items)) - 1
-    others = [threading.Thread(target=copy_context().run, args=[work]) for _ in range(count)]
-    for thread in others:
-        thread.start()
-    work()
-    for thread in others:
-        thread.join()
-    if failures:
-        raise failures[0]
+    def without_words(self, pages: Iterable[int]) -> list[int]:
+        if not (chosen := set(pages)):
+            return []
+        matches = self.scope.select("rowid", self.terms.any_of_them, f"AND {among(chosen)}")
+        return sorted(chosen - {page_id for (page_id,) in matches})
+
+    def matched(self, ids: Collection[int]) -> dict[int, MatchedPage]:
+        """Those pages with their matches. The reranked ones are at hand for their snippets."""
+        known = {i: self.matched_pages[i] for i in ids if i in self.matched_pages}
+        return known | match_pages(self.scope, self.terms, set(ids) - known.keys())
+
+    def full_match_sql(self) -> tuple[str, list[str]]:
+        """The condition that each term is on the page, or in the name of its document."""
+        every = self.terms.all_of(self.query.terms)
+        if not self.naming.best:
+            return IS_MATCH, [every]
+        if not (subject := self.terms.all_of(self.naming.subject)):
+            return f"(is_best_named(rowid) OR {IS_MATCH})", [every]
+        return f"(is_best_named(rowid) AND {IS_MATCH} OR {IS_MATCH})", [subject, every]
+
+    def has_full_match(self) -> bool:
+        if self.covers or self.scope.has(self.terms.all_of(self.query.terms)):
+            return True
+        if not self.naming.best:
+            return False
+        subject = self.terms.all_of(self.naming.subject) or self.terms.any_of_them
+        return bool(self.scope.select("1", subject, "AND is_best_named(rowid) LIMIT 1").fetchone())
+
+    def in_one_tier(self, depth: int | None) -> Iterator[ScoredPage]:
+        """Page ids and scores: all, or at least `depth` of them."""
+        found = self.first_scores(self.terms.any_of_them, "1", [], depth)
+        return scale_scores(self.rerank(found, self.covers + self.paraphrases), 0.001, 1)
+
+    def in_two_tiers(self, depth: int | None) -> Iterator[ScoredPage]:
+        """The same, with the full matches first. The rest are ranked only if they are asked for."""
+        is_full, expressions = self.full_match_sql()
+        if self.naming.best or len(self.terms.weighted) > len(self.terms.required):
+            found = self.first_scores(self.terms.any_of_them, is_full, expressions, depth)
+        else:
+            found = self.first_scores(expressions[0], "1", [], depth)
+        yield from scale_scores(self.rerank(found, self.covers), FULL_MATCH, 1)
+        found = {}
+        if len(self.terms.weighted) > 1:
+            found = self.first_scores(self.terms.any_of_them, f"NOT {is_full}", expressions, depth)
+        yield from scale_scores(self.rerank(found, self.paraphrases), 0.001, FULL_MATCH - 0.001)
+
+    def first_scores(
+        self, expression: str, condition: str, parameters: list[str], depth: int | None
+    ) -> dict[int, float]:
+        """SQLite's BM25 of the matching pages, beginning with those to rerank."""
+        order = "weight * boost(rowid, 1) DESC" if self.boosts else "weight DESC"
+        if self.nearest:
+            order = f"{among(self.nearest)} DESC, {order}"
+        limit = max(depth, RERANKED_PAGES) + len(self.nearest) if depth else -1
+        rest = f"AND {condition} ORDER BY {order}, rowid LIMIT {limit}"
+        columns = f"rowid, {TEXT_BM25} AS weight"
+        return dict(self.scope.select(columns, expression, rest, *parameters))
+
+    def close_scores(self, found: dict[int, float]) -> dict[int, float]:
+        if len(found) < 2:
+            return found
+        if len(self.terms.weighted) == 1:  # One word has no neighbours, so its pages stay unread.
+            bonuses = heading_bonuses(self.scope.db, self.terms, found)
+            return {page_id: score + bonuses[page_id] for page_id, score in found.items()}
+        pages = self.matched(found)
+        self.matched_pages |= pages
+        return PageScorer(self.scope.db, self.terms, self.weights).scores(pages)
+
+    def rerank(self, found: dict[int, float], wordless: list[int]) -> list[ScoredPage]:
+        """Weigh the first pages of `found` more closely. The rest stay behind them."""
+        pages, count = list(found.items()), RERANKED_PAGES + len(self.nearest)
+        scores = self.close_scores(dict(pages[:count]))
+        best = scores[max(scores, key=lambda i: scores[i] * self.boosts.get(i, 1))] if scores else 1
+        if self.meaning:
+            for page_id in [*scores, *wordless]:
+                gain = math.exp(self.meaning_weight * max(0, self.meaning.similarity(page_id)))
+                scores[page_id] = (scores.get(page_id, 0) + WORDLESS_SHARE * best) * gain
+        else:
+            scores |= dict.fromkeys(wordless, best)
+        ranked = sorted(self.boosted(scores.items()), key=lambda page: (-page[1], page[0]))
+        return never_rising(self.with_each_compared(ranked) + self.boosted(pages[count:]))
+
+    def boosted(self, pages: Iterable[ScoredPage]) -> list[ScoredPage]:
+        return [(page_id, score * self.boosts.get(page_id, 1)) for page_id, score in pages]
+
+    def with_each_compared(self, ranked: list[ScoredPage]) -> list[ScoredPage]:
+        """If the query names several documents, put pages of each near the top."""
+        ranks: dict[int, float] = {page_id: rank for rank, (page_id, _) in enumerate(ranked)}
+        for documents in self.naming.compared:
+            own = [page_id for page_id in ranks if any(page_id in pages for pages in documents)]
+            for page_id, rank in zip(own, COMPARED_RANKS, strict=False):
+                ranks[page_id] = min(ranks[page_id], rank - 0.5)
+        reordered = sorted(ranked, key=lambda page: ranks[page[0]])
+        return [(page[0], place[1]) for page, place in zip(reordered, ranked, strict=True)]
+
+    def explain_misses(self) -> None:
+        absent = [term for term in self.naming.subject if self.is_absent(term)]
+        if absent:
+            is_spelt = not all(re.match(f"[{UNSPACED}]", term) for term in absent)
+            advice = "Check the spelling, try" if is_spelt else "Try"
+            warn(
+                f"No page has: {brief(', '.join(absent), 300)}. {advice} other words, "
+                "or call index_documents if files were added."
+            )
+        else:
+            warn("No page has all the words, only some of them.")
+        warn_of_partly_read(self.scope.db, self.scope.documents)
+
+    def is_absent(self, term: str) -> bool:
+        """A run of unspaced text may be a whole sentence, which is there if a part of it is."""
+        if term not in self.terms.required or self.scope.has(self.terms.required[term]):
+            return False
+        return term in self.query.phrases or not self.scope.has(any_term(pieces_of(term)))
+
+    def pages_from(self, floor: float, depth: int | None) -> tuple[int, Iterable[ScoredPage]]:
+        """How many pages score `floor` or more, and at least `depth` of the best."""
+        if not self.has_full_match():
+            self.explain_misses()
+        # The words of a comparison, such as `change`, are seldom on the pages that it needs.
+        has_one_tier = self.ranks_by_meaning or (self.naming.compared and not floor)
+        best_first = self.in_one_tier if has_one_tier else self.in_two_tiers
+        if not floor:
+            return self.total, best_first(depth)
+        pages = list(takewhile(lambda page: page[1] >= floor, best_first(None)))
+        if self.total and not pages:
+            warn(f"All {self.total} matching pages score under {floor:g}. Lower min_score.")
+        return len(pages), pages
+
+
+def never_rising(pages: list[ScoredPage]) -> list[ScoredPage]:
+    """Lower each score that is above an earlier one."""
+    lowest = accumulate((score for _, score in pages), min)
+    return [(page_id, score) for (page_id, _), score in zip(pages, lowest, strict=True)]
+
+
+def scale_scores(pages: list[ScoredPage], low: float, high: float) -> Iterator[ScoredPage]:
+    """BM25 has no upper bound, so scores are relative to the best."""
+    for page_id, weight in pages:
+        yield page_id, round(low + (high - low) * weight / (pages[0][1] or 1), 3)
+
+
+# === library/text/tables.py =======================================================================
+# Tables in a page's text, where a row is a line such as `Net income | 5,363 | 4,869`.
+
+MAX_QUOTED_HEADS = 4
+MAX_CAPTION_LINES = 3
+MAX_CAPTION_CHARS = 160
+# A cell that holds one amount. A year is more likely to head a column.
+FIGURE_CELL = re.compile(r"(?!(19|20)\d\d$)[^\w]*\d[\d\W]*")
+LONE_SIGN = re.compile(r"(?<=[$€£¥(])\s*\n|\n(?=[%)]+\s*(?:\n|$))")
+
+
+def has_cells(line: str) -> bool:
+    return CELL_BORDER in line
+
+
+def join_cell_lines(text: str) -> str:
+    """Make rows of a table that has each figure on a line of its own, as older indexes do."""
+
+    def as_row(row: re.Match[str]) -> str:
+        label, rest = row.groups()
+        if not rest or len(label) > 2 * MAX_HEADING_LINE or has_cells(row[0]):
+            return row[0]
+        cells = [cell.strip() for cell in LONE_SIGN.sub("", rest).split("\n") if cell.strip()]
+        if sum(any(map(str.isdigit, cell)) for cell in cells) < 2:
+            return row[0]
+        return CELL_BORDER.join([label.strip(), *cells])
+
+    return TEXT_ROW.sub(as_row, text)
+
+
+def table_around(lines: Sequence[str], row: int) -> range:
+    """The lines of the table that has this row."""
+    first, end = row, row + 1
+    while first > 0 and has_cells(lines[first - 1]):
+        first -= 1
+    while end < len(lines) and has_cells(lines[end]):
+        end += 1
+    return range(first, end)
+
+
+def head_rows(lines: Sequence[str], table: range) -> list[int]:
+    """The rows above the first figure, or in a table of words the first row."""
+    heads = [table.start]
+    for row in table[1 : MAX_QUOTED_HEADS + 1]:
+        _, *cells = (cell.strip() for cell in lines[row].split("|"))
+        if any(map(FIGURE_CELL.fullmatch, cells)):
+            return heads
+        if any(cells):  # Else it is a subheading in the first column.
+            heads.append(row)
+    return heads if not lines[table.start].partition("|")[0].strip() else heads[:1]
+
+
+def caption_lines(lines: Sequence[str], table: range) -> list[int]:
+    """The lines just above a table, which give its title and unit: `(in millions)`."""
+    caption: list[int] = []
+    size = 0
+    for number in reversed(range(table.start)):
+        if not (line := lines[number].strip()):
+            continue
+        size += len(line)
+        is_full = len(caption) == MAX_CAPTION_LINES or (caption and size > MAX_CAPTION_CHARS)
+        if is_full or has_cells(lines[number]) or len(line) > 2 * MAX_CAPTION_CHARS:
+            break
+        caption.insert(0, number)
+    return caption
+
+
+# === library/searching/snippets.py ================================================================
+# The part of a page that answers a query: some sentences, or table rows under their heads.
+
+# For a question, the best hits get the room to answer it, and the rest only enough to be judged.
+ANSWER_SNIPPET_CHARS = (1_200, 900, 700, 500, 400)
+LATER_SNIPPET_CHARS = 110
+KEYWORD_SNIPPET_CHARS = 240
+MIN_QUESTION_WORDS = 3
+MAX_WORD_CHARS = 60
+MAX_ROW_CHARS = 600
+MAX_SENTENCE_REST = 120  # How far a snippet grows, on each side, to keep a sentence whole.
+TABLE_PREFERENCE = 1.3  # Prose has more words than a table, so it must fit this much better.
+NUMBER_WEIGHT = 0.3  # A year is all over a page, and seldom marks the answer.
+SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.?!])\s+(?=[^\Wa-z])|(?<=[。？！])|(?<=[.?!:])\s*\n")
+
+
+class Snippet(NamedTuple):
+    text: str
+    match_start: int  # In the page's text.
+
+
+def snippet_size(rank: int, query: str) -> int:
+    """About how many characters to show of the hit at `rank`, which counts from 0."""
+    is_question = len(query.split()) >= MIN_QUESTION_WORDS or query.rstrip().endswith(("?", "？"))
+    if not is_question:
+        return KEYWORD_SNIPPET_CHARS
+    return ANSWER_SNIPPET_CHARS[rank] if rank < len(ANSWER_SNIPPET_CHARS) else LATER_SNIPPET_CHARS
+
+
+def rest_of_word(text: str) -> int:
+    """How far it is to a space. Unspaced text has none near, and may be cut anywhere."""
+    size = len(f".{text}".split(maxsplit=1)[0]) - 1
+    return size if size < MAX_WORD_CHARS else 0
+
+
+def widen_stretch(text: str, first: int, last: int, size: int) -> tuple[int, int]:
+    """A stretch with its context: whole sentences where they are short, and else whole words."""
+    if len(text) <= size:
+        return 0, len(text)
+    reach = min(MAX_SENTENCE_REST, size // 2)
+    lead = max(0, size - KEYWORD_SNIPPET_CHARS - (last - first)) // 4
+    target = max(0, first - lead)  # Most of the room goes to what follows the match.
+    ends = list(SENTENCE_END.finditer(text, max(0, target - reach), target + 1))
+    if ends:
+        start = min(target, ends[-1].end())
+    elif target <= reach:
+        start = 0
+    else:
+        start = target - reach // 2
+        start -= rest_of_word(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
+    end = min(max(last, start + size), start + MAX_FIELD_CHARS - MAX_ROW_CHARS)
+    if after := SENTENCE_END.search(text, end, end + reach):
+        return start, after.start()
+    return start, min(len(text), end + rest_of_word(text[end : end + MAX_WORD_CHARS]))
+
+
+def flowed_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Each table row on a line of its own, and the prose between them as one line."""
+    for is_table, run in groupby(lines, has_cells):
+        shown = list(map(one_line, run))
+        yield from shown if is_table else [one_line(" ".join(shown))]
+
+
+def prose_snippet(text: str, passage: Sequence[TermMatch], size: int) -> Snippet:
+    first, last = (passage[0].start, passage[-1].end) if passage else (0, 0)
+    start, end = widen_stretch(text, first, last, size)
+    # A row that is cut would put its figures under the wrong heads.
+    row_start, row_end = text.rfind("\n", 0, start) + 1, f"{text}\n".index("\n", start)
+    if has_cells(text[row_start:row_end]) and row_start < start <= row_end < first:
+        start = row_end
+    row_start, row_end = text.rfind("\n", 0, end) + 1, f"{text}\n".index("\n", end)
+    if has_cells(text[row_start:row_end]) and row_end - end <= MAX_ROW_CHARS // 2:
+        end = row_end
+    lines = flowed_lines(join_cell_lines(text[start:end]).split("\n"))
+    opening = "..." if text[:start].strip() else ""
+    closing = "..." if text[end:].strip() else ""
+    return Snippet(opening + "\n".join(filter(None, lines)) + closing, first)
+
+
+class TableExcerpt:
+    """The table on a page that fits a query best, and the rows of it to show."""
+
+    def __init__(self, page: MatchedPage, weights: TermWeights) -> None:
+        self.weights = weights
+        self.lines = page.text.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.matches: defaultdict[int, list[TermMatch]] = defaultdict(list)
+        for match in page.matches:
+            self.matches[bisect_right(self.starts, match.start) - 1].append(match)
+        tables: list[range] = []
+        for number, line in enumerate(self.lines):
+            if has_cells(line) and not (tables and number in tables[-1]):
+                tables.append(table_around(self.lines, number))
+        self.table = max(tables, key=self.table_weight)
+
+    def top_lines(self, table: range) -> list[int]:
+        return caption_lines(self.lines, table) + head_rows(self.lines, table)
+
+    def row_weight(self, row: int) -> float:
+        label = label_weight(self.starts[row], self.lines[row], self.matches[row], self.weights)
+        return label + weight_of(self.matches[row], self.weights)
+
+    def matching_rows(self, table: range) -> list[int]:
+        """The best first."""
+        return sorted((r for r in table if self.matches[r]), key=self.row_weight, reverse=True)
+
+    def table_weight(self, table: range) -> float:
+        lines = self.top_lines(table) + self.matching_rows(table)[:3]
+        return weight_of((match for line in lines for match in self.matches[line]), self.weights)
+
+    def rows_by_need(self) -> list[int]:
+        """The rows that match, and then the others by their distance from the best one."""
+        heads = head_rows(self.lines, self.table)
+        matching = [row for row in self.matching_rows(self.table) if row not in heads]
+        centre = matching[0] if matching else self.table.start
+        return matching + sorted(self.table, key=lambda row: (abs(row - centre), -row))
+
+    def snippet(self, size: int) -> Snippet | None:
+        """None if the best row is too long to show whole."""
+        best, *others = self.rows_by_need()
+        if len(self.lines[best]) > MAX_ROW_CHARS:
+            return None
+        chosen, used = {best}, len(self.lines[best])
+        top = self.top_lines(self.table) if size >= KEYWORD_SNIPPET_CHARS else []
+        top_size = sum(len(self.lines[line]) for line in top)
+        if top_size <= MAX_FIELD_CHARS // 2:
+            chosen.update(top)
+            used += top_size // 2  # The heads must not crowd out the rows.
+        for row in others:
+            if row not in chosen:
+                used += len(self.lines[row])
+                if used > size:
+                    break
+                chosen.add(row)
+        return Snippet(self.shown(chosen), self.starts[best])
+
+    def shown(self, chosen: set[int]) -> str:
+        """Those lines, with dots for what is left out."""
+        runs = groupby(
+            (number for number, line in enumerate(self.lines) if line.strip()), chosen.__contains__
+        )
+        parts = [
+            "\n".join(one_line(self.lines[number]) for number in run) if is_chosen else "..."
+            for is_chosen, run in runs
+        ]
+        return re.sub(r"^\.\.\.\n|\n\.\.\.$", "...", "\n".join(parts))
+
+
+def snippet_of(page: MatchedPage, term_weights: TermWeights, size: int) -> Snippet:
+    weights = {
+        term: weight * NUMBER_WEIGHT if term.term[-1].isdigit() else weight
+        for term, weight in term_weights.items()
+    }
+    window = min(size, 2 * KEYWORD_SNIPPET_CHARS) * 3 // 4
+    if has_cells(page.text):
+        excerpt = TableExcerpt(page, weights)
+        lines = excerpt.matches.items()
+        in_prose = [m for line, found in lines if not has_cells(excerpt.lines[line]) for m in found]
+        prose_weight, passage = best_passage(sorted(in_prose), weights, window)
+        if TABLE_PREFERENCE * excerpt.table_weight(excerpt.table) < prose_weight:
+            return prose_snippet(page.text, passage, size)
+        if snippet := excerpt.snippet(size):
+            return snippet
+    return prose_snippet(page.text, best_passage(page.matches, weights, window)[1], size)
+
+
+# === library/searching/citations.py ===============================================================
+# Documents and pages as results that can be cited.
+
+HITS_PER_BATCH = 100
+HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.
+PAGE_CAVEATS = {
+    "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
+    "garbled": "This page's font is garbled. Start the server with --ocr and index again.",
+    "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
+}
+
+
+def locate_document(db: Index, document: Result) -> Result:
+    """Where a document is now, and what to call it."""
+    files = files_of(db, document["id"])
+    file = next(filter(FileVersion.is_current, files), None)
+    if not file:
+        file = files[0]
+        warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
+    stem = os.path.splitext(os.path.basename(file.name))[0]
+    return {"path": file.name, "title": document["cited_title"] or stem}
+
+
+def summarize_document(db: Index, document: Result) -> Result:
+    result = {"document_id": document["id"], **locate_document(db, document)}
+    result |= {"pages": document["pages"], "status": status_of(db, document["id"])}
+    return result | {"error": document["error"]} if document["error"] else result
+
+
+def heading_at(headings: list[tuple[int, str]], offset: int) -> str | None:
+    """The heading that a place on a page stands under."""
+    above = [text for start, text in headings if 0 <= start <= offset]
+    just_below = [text for start, text in headings if offset < start <= HEADING_REACH]
+    carried = [text for start, text in headings if start < 0]
+    return next(iter(above[-1:] + just_below + carried[-1:]), None)
+
+
+def cite_page(db: Index, page_id: int, offset: int) -> Result:
+    """How to cite a place on a page. A label is `shadowed` when it would open an earlier page."""
+    page = db.execute(
+        """SELECT documents.id, cited_title, number, label, kind, headings, part, EXISTS (
+            SELECT 1 FROM pages AS p INDEXED BY pages_by_label
+            WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
+        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id
+        JOIN places ON page_id = pages.id WHERE pages.id = ?""",
+        [page_id],
+    ).fetchone()
+    place = locate_document(db, page)
+    if page["shadowed"] and not page["part"]:
+        warn(
+            f"Page labels repeat in {place['path']}. Open a page by its page_number, as "
+            'part="physical 12" or with one_based=true.'
+        )
+    if page["kind"] == "ocr":
+        warn(OCR_CAUTION)
+    heading = heading_at(json.loads(page["headings"]), offset)
+    return {
+        "document_id": page["id"],
+        "document_path": place["path"],
+        "document_title": place["title"],
+        "page_number": page["number"],
+        "page_label": page["label"],
+        **({"heading": heading} if heading else {}),
+        **json.loads(page["part"] or "{}"),
+        "chunk_id": f"{page['id']}:page:{page['number']}",
+    }
+
+
+def cite_hits(ranking: Ranking, pages: Iterator[ScoredPage], rank: int) -> Iterator[Result]:
+    """Results, made in batches as they are asked for. `rank` is that of the first page."""
+    while scores := dict(islice(pages, HITS_PER_BATCH)):
+        matched = ranking.matched(scores)
+        for page_id, score in scores.items():
+            size = snippet_size(rank, ranking.query.text)
+            snippet = snippet_of(matched[page_id], ranking.weights, size)
+            citation = cite_page(ranking.scope.db, page_id, snippet.match_start)
+            yield citation | {"snippet": snippet.text, "score": score}
+            rank += 1
+
+
+def find_page(db: Index, document: Result, number: int) -> int:
+    """A page's id. Warns if its text cannot be trusted."""
+    if not 1 <= number <= document["pages"]:
+        raise ToolError(f"There is no page {number}. Give a number from 1 to {document['pages']}.")
+    page_id = page_ids(db, document["id"])[number - 1]
+    if caveat := PAGE_CAVEATS.get(db.scalar("SELECT kind FROM pages WHERE id = ?", page_id)):
+        warn(caveat)
+    return page_id
+
+
+# === library/searching/spelling.py ================================================================
+# Correcting a word that no page has, from the index's own words.
+
+MIN_CORRECTED_LETTERS = 4
+MIN_LETTERS_FOR_NEW_INITIAL = 6  # Typos are rare in the first letter, and short words are alike.
+MAX_CORRECTED_WORDS = 8  # With more unknown words, a query is in another language or off topic.
+
+
+def may_be_misspelt(term: str, query: KeywordQuery) -> bool:
+    """Quoted text, numbers, codes, acronyms and names in camelCase are taken as they are typed."""
+    if term in query.phrases or words_in_term(term) != [term]:
+        return False
+    return len(term) >= MIN_CORRECTED_LETTERS and term[1:] == term[1:].lower()
+
+
+def is_unknown(library: PageScope, term: str, expression: str) -> bool:
+    if library.has(expression) or term.lower() in common_words(ENGLISH):
+        return False
+    return not documents_called(library.db, term.lower(), term)
+
+
+def likeliest_word(scope: PageScope, typed: str) -> str | None:
+    """The word with the fewest typos, and of those the one on most pages. If none is near, a
+    compound that ends with `typed`."""
+    typos: dict[str, float] = {}
+    folded = fold_letters(typed)
+    vocabularies = [load_vocabulary(scope.db, language) for language in indexed_languages(scope.db)]
+    for vocabulary in vocabularies:
+        for word, count in vocabulary.near_spellings(typed).items():
+            if fold_letters(word[0]) == fold_letters(typed[0]) or sorted(word) == sorted(folded):
+                typos[word] = count
+            elif len(typed) >= MIN_LETTERS_FOR_NEW_INITIAL:
+                typos[word] = count + 0.5
+    if not typos and len(typed) > MIN_COMPOUND_PART:
+        for vocabulary in vocabularies:
+            compounds = [word for word in vocabulary.containing(folded) if word.endswith(folded)]
+            typos |= dict.fromkeys(vocabulary.spelt(compounds), 0)
+    for fewest in sorted(set(typos.values())):
+        pages = {word: scope.count(phrase(word)) for word in typos if typos[word] == fewest}
+        # Stemming gives `book` and `books` the same pages, so the length decides between them.
+        best = min(pages, key=lambda word: (-pages[word], abs(len(word) - len(typed)), word))
+        if pages[best]:
+            return best
+    return None
+
+
+def with_corrections(text: str, corrections: dict[str, str]) -> str:
+    """The query with those words replaced, except inside quotes."""
+
+    def corrected(found: re.Match[str]) -> str:
+        word = corrections.get(found[0].lower())
+        if not word:
+            return found[0]
+        return word.capitalize() if found[0][0].isupper() else word
+
+    words = "|".join(map(re.escape, corrections))
+    return re.sub(rf"(?i){QUOTED_TEXT.pattern}|(?<![\w-])(?:{words})(?![\w-])", corrected, text)
+
+
+def corrected_terms(library: PageScope, scope: PageScope, query: KeywordQuery) -> SearchTerms:
+    """The terms to search `scope` for. A word that is anywhere in `library` is no mistake."""
+    terms = expand_terms(scope.db, query)
+    unknown = [
+        term
+        for term, expression in terms.required.items()
+        if may_be_misspelt(term, query) and is_unknown(library, term, expression)
+    ]
+    guesses = {term: likeliest_word(scope, term) for term in unknown[:MAX_CORRECTED_WORDS]}
+    corrections = {term.lower(): word for term, word in guesses.items() if word}
+    if not corrections:
+        return terms
+    searched = ", ".join(f"{word} for {typed}" for typed, word in corrections.items())
+    warn(f"Corrected words that no page has: searched {brief(searched, 300)}. Quotes keep a word.")
+    corrected = parse_keywords(with_corrections(query.text, corrections))
+    return expand_terms(scope.db, corrected._replace(typed=query.text))
+
+
+# === containers/walking.py ========================================================================
+# Goes through everything that a container holds, at any depth. Call it in a worker.
+
+EVERY_MEMBER = slice(None)
+BATCH_MEMBERS = 250
+BATCH_BYTES = 8_000_000
+
+
+class FoundMember(NamedTuple):
+    file: InputFile
+    size: int = 0
+    is_inline: bool = False  # A picture in a mail's body, such as a logo.
+    problem: str = ""  # If set, a sentence that names a container and says what it withholds.
+
+
+def walk_members(file: InputFile, chosen: slice = EVERY_MEMBER) -> Iterator[FoundMember]:
+    """The files to read in a container, in order. A mail comes before its attachments, and an
+    archive or a mailbox is replaced by what it holds. `file` itself is not among them.
+
+    `chosen` picks from `open_container(file).members`, so that jobs can share a large container.
+    """
+    return MemberWalk().members_of(file, chosen)
+
+
+def list_members(file: InputFile) -> list[FoundMember]:
+    """A job."""
+    return list(walk_members(file))
+
+
+def is_single_mail(file: InputFile) -> bool:
+    """A mail has text of its own, unlike the other containers."""
+    return file.is_container and not file.is_listed
+
+
+def has_attachments(mail: InputFile) -> bool:
+    try:
+        return bool(open_mail(mail).attachments)
+    except ToolError:
+        return False  # Whoever reads the mail itself learns what is wrong with it.
+
+
+def member_batches(file: InputFile) -> list[tuple[int, int]]:
+    """Where to cut a container's members, so that each job has a second or two of work."""
+    container = open_container(file)
+    MemberWalk().admit(file, container)
+    starts, size = [0], 0
+    for position, member in enumerate(container.members):
+        if size > BATCH_BYTES or position - starts[-1] == BATCH_MEMBERS:
+            starts.append(position)
+            size = 0
+        size += member.size
+    return list(zip(starts, [*starts[1:], len(container.members)], strict=True))
+
+
+@dataclass
+class MemberWalk:
+    """Counts what its archives hold, since a small file can unpack to millions of large ones."""
+
+    count: int = 0
+    size: int = 0
+
+    def members_of(self, file: InputFile, chosen: slice) -> Iterator[FoundMember]:
+        try:
+            container = open_container(file)
+            self.admit(file, container)
+        except ToolError as error:
+            yield FoundMember(file, problem=str(error))
+            return
+        if not chosen.start:
+            for problem in container.problems:
+                yield FoundMember(file, problem=with_path(file, problem))
+        for position in range(len(container.members))[chosen]:
+            keep_alive()
+            member = container.members[position]
+            inner = file.inner(member.name)
+            if not inner.is_listed:
+                yield FoundMember(inner, member.size, member.is_inline)
+            if inner.is_listed or (inner.is_container and has_attachments(inner)):
+                yield from self.members_of(inner, EVERY_MEMBER)
+            if self.count > MAX_ARCHIVE_MEMBERS:
+                return
+
+    def admit(self, file: InputFile, container: MemberList) -> None:
+        """Refuse an archive that passes a limit, before any of it is unpacked."""
+        if not file.kind or file.kind.family != "archive":
+            return
+        self.count += len(container.members)
+        if self.count > MAX_ARCHIVE_MEMBERS:
+            raise ToolError(
+                f"{file.path} holds over {MAX_ARCHIVE_MEMBERS:,} members, so those from {file} on "
+                "are left out. Unpack the part that you need."
+            )
+        # Photos and films do not grow when they are unpacked, and so do not count.
+        allowed = os.path.getsize(file.path) + UNPACKED_LIMIT.read() * 1e6
+        if self.size + container.readable_size > allowed:
+            raise ToolError(
+                f"{file} is left out: with it, {file.path.name} unpacks to "
+                f"{size_words(self.size + container.readable_size)}. Give the path of one member, "
+                f"or raise {UNPACKED_LIMIT.variable}."
+            )
+        self.size += container.readable_size
 
 
 # === system/processes.py ==========================================================================
@@ -14652,569 +15988,538 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
 
 
-# === library/meaning/vectors.py ===================================================================
-# Pages as vectors: making them, and finding those that are near a query's meaning.
+# === system/workers.py ============================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
 
-EMBEDDED_WORDS = 110  # A page's first, which say what it is about. Numbers are left out.
-PAGES_PER_VECTOR_STEP = 64
-ROWS_PER_PRODUCT = 2_000  # So many vectors at a time are widened to floats.
-NEAREST_PAGES = 100
-MIN_SIMILARITY = 0.3  # A page that has none of the words must be this near to be a result.
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+DYING_SECONDS = 2
 
+JobValue = TypeVar("JobValue")
 
-def page_vector(model: Model, text: str) -> bytes:
-    """A byte for each dimension. Only the direction counts, so the largest may fill its byte."""
-    words = [word for word in text.split() if LETTERS.search(word)][:EMBEDDED_WORDS]
-    if not words:
-        return bytes(model.dimensions)
-    vector = model.embed(" ".join(words))
-    return bytes((vector * 127 / abs(vector).max()).round().astype("int8"))
-
-
-def fill_vectors(config: Config) -> None:
-    """Embed each page that has no vector. Runs may change the index meanwhile."""
-    CALL.get().progress(0, 100, "Loading the model")
-    fetch_model(config.model)
-    model = load_model(config.model)
-    sql = """SELECT id FROM pages
-        WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE (page_id, model) = (id, ?))"""
-    with holding_lock(config, ".vectors-lock"), connect_index(config) as db:
-        db.execute("PRAGMA synchronous = NORMAL")
-        while waiting := [page_id for (page_id,) in db.execute(sql, [model.id])]:
-            for done in range(0, len(waiting), PAGES_PER_VECTOR_STEP):
-                CALL.get().progress(done, len(waiting), f"Vectors: {done}/{len(waiting)} pages")
-                embed_pages(db, model, waiting[done : done + PAGES_PER_VECTOR_STEP])
+# A worker loads the file that holds this code, be it a script or a module. A script must not run
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+WORKER_FILE = os.path.abspath(__file__)
+WORKER_MODULE = __name__.replace("__main__", "__worker__")
+WORKER_START = """
+import importlib.machinery, sys, types
+name, path, bytecode_folder = sys.argv[1:]
+usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
+sys.pycache_prefix = usual
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__ = path
+exec(code, vars(module))
+sys.modules[module.JobRequest.__module__].serve_jobs()
+"""
 
 
-def embed_pages(db: Index, model: Model, ids: list[int]) -> None:
-    def stored_texts() -> dict[int, str]:
-        sql = f"SELECT id FROM pages WHERE id IN ({', '.join(map(str, ids))})"
-        return {page_id: text_of_page(db, page_id) for (page_id,) in db.execute(sql)}
-
-    def embed(page_id: int) -> None:
-        CALL.get().check()
-        vectors[page_id] = page_vector(model, texts[page_id])
-
-    texts, vectors = stored_texts(), dict[int, bytes]()
-    run_on_threads(embed, list(texts), cores())
-    with db:
-        note_vector_change(db)
-        for page_id, text in stored_texts().items():
-            if text == texts.get(page_id):  # Else a run has given its id to another page.
-                row = (page_id, model.id, vectors[page_id])
-                db.execute("REPLACE INTO vectors VALUES (?, ?, ?)", row)
+def crash_message(status: int) -> str:
+    if sys.platform != "win32" and status == -signal.SIGKILL:
+        return "The file's reader was killed, perhaps for lack of memory. Try again."
+    crashed = f"The file's reader crashed (exit status {status})."
+    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
+        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
+    return f"{crashed} The file may be damaged."
 
 
-class VectorTable:
-    """An index's vectors in memory, in the order of their pages' ids."""
-
-    def __init__(self, db: Index, model: Model) -> None:
-        import numpy
-
-        self.version = (db.state("vectors"), model.id)
-        ids, data = [], bytearray()
-        sql = "SELECT page_id, vector FROM vectors WHERE model = ? ORDER BY page_id"
-        for page_id, vector in db.execute(sql, [model.id]):
-            ids.append(page_id)
-            data += vector
-        self.ids = numpy.array(ids, "int64")
-        self.rows = numpy.frombuffer(data, "int8").reshape(len(ids), model.dimensions)
-        squares = numpy.einsum("ij,ij->i", self.rows, self.rows, dtype="float32")
-        self.lengths = numpy.sqrt(squares).clip(min=1)
-
-    def similarities(self, vector: Any) -> Any:
-        import numpy
-
-        starts = range(0, len(self.rows), ROWS_PER_PRODUCT)
-        blocks = (self.rows[start : start + ROWS_PER_PRODUCT].astype("float32") for start in starts)
-        return (
-            numpy.concatenate([numpy.einsum("ij,j->i", block, vector) for block in blocks])
-            / self.lengths
-        )
-
-
-class VectorCache:
-    """The last table that was loaded, which serves until the index's vectors change."""
+class Worker:
+    """One process, which runs one job at a time."""
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.table: VectorTable | None = None
-
-    def load(self, db: Index, model: Model) -> VectorTable:
-        with self.lock:
-            if not self.table or self.table.version != (db.state("vectors"), model.id):
-                self.table = VectorTable(db, model)
-            return self.table
-
-
-VECTOR_CACHE = VectorCache()
-
-
-class Meaning:
-    """How near each page is to a query."""
-
-    def __init__(self, ids: Any, similarities: Any, is_complete: bool) -> None:
-        self.ids, self.similarities, self.is_complete = ids, similarities, is_complete
-        self.usual = float(similarities.mean())  # Stands in while a page has no vector.
-
-    def similarity(self, page_id: int) -> float:
-        index = self.ids.searchsorted(page_id)
-        has_vector = index < len(self.ids) and self.ids[index] == page_id
-        return float(self.similarities[index]) if has_vector else self.usual
-
-    def nearest(
-        self, scope: PageScope, boosts: Iterable[tuple[range, float]], weight: float
-    ) -> list[int]:
-        """The pages that meaning and their documents' names alone would put first."""
-        import numpy
-
-        worth = numpy.exp(weight * self.similarities)
-        for pages, boost in boosts:
-            worth[slice(*self.ids.searchsorted([pages.start, pages.stop]))] *= boost
-        is_candidate = self.similarities >= MIN_SIMILARITY
-        if scope.ids is not None:
-            is_candidate &= numpy.isin(self.ids, list(scope.ids))
-        order = (-worth[is_candidate]).argsort(kind="stable")[:NEAREST_PAGES]
-        return list(self.ids[is_candidate][order].tolist())
-
-
-def find_meaning(db: Index, query: KeywordQuery, naming: Naming) -> Meaning | None:
-    """None while no page has a vector. Raises a ToolError if there is no model."""
-    model = load_model(db.config.model)
-    table, pages = VECTOR_CACHE.load(db, model), db.page_count
-    if len(table.ids) < pages:
-        next_step = "They are being made" if CALL.get().served else "`index` makes them"
-        warn(
-            f"Vectors are incomplete: {len(table.ids):,} of {pages:,} pages. {next_step}; "
-            "until then the other pages are found by keyword only."
+        sys.modules[WORKER_MODULE] = sys.modules[__name__]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        environment = os.environ | {
+            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
+            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                [sys.executable, "-P", "-c", *start],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
         )
-    if not len(table.ids):
-        return None
-    # Names, dates and small words blur what is asked about, yet the whole says more than its terms.
-    subject = " ".join(term for term in naming.subject if not re.search(r"\d\d", term))
-    vector = (model.embed(query.text) + model.embed(subject or query.text)) / 2
-    return Meaning(table.ids, table.similarities(vector), len(table.ids) == pages)
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
 
-
-# === library/searching/ranking.py =================================================================
-# Which pages answer a query, and in which order.
-#
-# Pages with all the words form one tier, and the rest another. In each, BM25 and the names of
-# documents choose the best few hundred, and headings, nearness of words and meaning order those.
-
-SearchMode = Literal["auto", "keyword", "semantic"]
-ScoredPage = tuple[int, float]
-
-FULL_MATCH = 0.5
-RERANKED_PAGES = 200
-# Beside the BM25 of a page's text, which counts 1:
-TOP_HEADING_WEIGHT = 0.7
-ANY_HEADING_WEIGHT = 0.5
-NEARNESS_WEIGHT = 0.35
-# Meaning multiplies that sum. A short query means its very words, and a long one less so.
-MEANING_PER_TERM = 0.3
-MAX_MEANING_WEIGHT = 5
-WORDLESS_SHARE = 0.2  # What a page without the words starts from, as a share of the best sum.
-
-TEXT_BM25 = "-bm25(page_text, 1, 0.5)"  # Another reading counts half.
-IS_MATCH = "+rowid IN (SELECT rowid FROM page_text WHERE page_text MATCH ?)"
-
-
-class Ranking:
-    """One query's matches."""
-
-    def __init__(self, scope: PageScope, query: KeywordQuery, mode: SearchMode) -> None:
-        self.scope, self.query = scope, query
-        self.some, self.every = any_term(query.pieces), every_term(query.terms)
-        self.naming = name_documents(scope, query)
-        self.boosts: dict[int, float] = {}
-        for pages, boost in self.naming.boosts.items():
-            self.boosts.update(dict.fromkeys(pages, boost))
-        best_named = set[int]().union(*self.naming.best)
-        scope.db.create_function("boost", 2, self.boosts.get)
-        scope.db.create_function("is_best_named", 1, best_named.__contains__)
-
-        self.lacks_vectors = False
-        self.meaning = self.choose_meaning(mode)
-        self.has_tiers = not (self.meaning and mode == "semantic")
-        self.meaning_weight: float = MAX_MEANING_WEIGHT
-        if self.has_tiers:
-            self.meaning_weight = min(MAX_MEANING_WEIGHT, MEANING_PER_TERM * len(query.terms))
-        self.nearest: list[int] = []
-        if self.meaning:
-            boosts = self.naming.boosts.items()
-            self.nearest = self.meaning.nearest(scope, boosts, self.meaning_weight)
-
-        # A query that is only a name finds the document, though no page may have the name.
-        covers = [] if self.naming.subject else [pages.start for pages in self.naming.best]
-        self.covers = self.without_words(covers)
-        self.paraphrases = self.without_words(set(self.nearest) - set(covers))
-        self.total = scope.count(self.some) + len(self.covers) + len(self.paraphrases)
-
-    def choose_meaning(self, mode: SearchMode) -> Meaning | None:
-        db = self.scope.db
-        if mode == "semantic" and not db.config.semantic:
-            warn("Searched by keyword only. For mode=semantic, start the server with --semantic.")
-        if not db.config.semantic or mode == "keyword" or (mode == "auto" and self.query.is_quoted):
-            return None
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
         try:
-            meaning = find_meaning(db, self.query, self.naming)
-        except ToolError as error:
-            warn(f"Searched by keyword only. {error}")
-            meaning = None
-        self.lacks_vectors = not (meaning and meaning.is_complete)
-        return meaning
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
 
-    def without_words(self, pages: Iterable[int]) -> list[int]:
-        if not (chosen := set(pages)):
-            return []
-        matches = self.scope.select("rowid", self.some, f"AND {among(chosen)}")
-        return sorted(chosen - {page_id for (page_id,) in matches})
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            if reply.retires:
+                kill(self.process)
+            return reply.value
+        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
+            self.process.wait(DYING_SECONDS)
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
+        return JobError(crash_message(status), "crashed")
 
-    def full_match_sql(self) -> tuple[str, list[str]]:
-        """The condition that each term is on the page, or in the name of its document."""
-        if not self.naming.best:
-            return IS_MATCH, [self.every]
-        if not self.naming.subject:
-            return f"(is_best_named(rowid) OR {IS_MATCH})", [self.every]
-        condition = f"(is_best_named(rowid) AND {IS_MATCH} OR {IS_MATCH})"
-        return condition, [every_term(self.naming.subject), self.every]
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
 
-    def has_full_match(self) -> bool:
-        if self.covers or self.scope.has(self.every):
-            return True
-        if not self.naming.best:
-            return False
-        subject = every_term(self.naming.subject) or self.some
-        return bool(self.scope.select("1", subject, "AND is_best_named(rowid) LIMIT 1").fetchone())
-
-    def best_first(self, depth: int | None) -> Iterator[ScoredPage]:
-        """Page ids and scores: all, or at least `depth` of them."""
-        if not self.has_tiers:
-            sums = self.text_weights(self.some, "1", [], depth)
-            yield from scale_scores(self.rerank(sums, self.covers + self.paraphrases), 0.001, 1)
-            return
-        is_full, expressions = self.full_match_sql()
-        if self.naming.best:
-            sums = self.text_weights(self.some, is_full, expressions, depth)
-        else:
-            sums = self.text_weights(self.every, "1", [], depth)
-        yield from scale_scores(self.rerank(sums, self.covers), FULL_MATCH, 1)
-        sums = {}
-        if len(self.query.pieces) > 1:
-            sums = self.text_weights(self.some, f"NOT {is_full}", expressions, depth)
-        yield from scale_scores(self.rerank(sums, self.paraphrases), 0.001, FULL_MATCH - 0.001)
-
-    def text_weights(
-        self, expression: str, condition: str, parameters: list[str], depth: int | None
-    ) -> dict[int, float]:
-        """The BM25 of matching pages, beginning with those to rerank."""
-        order = "weight * boost(rowid, 1) DESC" if self.boosts else "weight DESC"
-        if self.nearest:
-            order = f"{among(self.nearest)} DESC, {order}"
-        limit = max(depth, RERANKED_PAGES) + len(self.nearest) if depth else -1
-        rest = f"AND {condition} ORDER BY {order}, rowid LIMIT {limit}"
-        return dict(
-            self.scope.select(f"rowid, {TEXT_BM25} AS weight", expression, rest, *parameters)
-        )
-
-    def bonuses(self, pages: list[int]) -> Iterator[ScoredPage]:
-        """What pages gain by the words in their headings, and by words that stand together."""
-        db, chosen = self.scope.db, among(pages)
-        if words := any_term(piece for piece in self.query.pieces if not piece[-1].isdigit()):
-            sql = f"""SELECT rowid, -bm25(page_headings) * ? FROM page_headings
-                WHERE page_headings MATCH ? AND {chosen}"""
-            yield from db.execute(sql, [TOP_HEADING_WEIGHT, f"top: ({words})"])
-            yield from db.execute(sql, [ANY_HEADING_WEIGHT, f"every: ({words})"])
-        if pairs := self.query.neighbours:
-            near = " OR ".join(f"NEAR({phrase(a)} {phrase(b)}, 1)" for a, b in pairs)
-            yield from self.scope.select(
-                f"rowid, {TEXT_BM25} * {NEARNESS_WEIGHT}", near, f"AND {chosen}"
-            )
-
-    def rerank(self, sums: dict[int, float], wordless: list[int]) -> list[ScoredPage]:
-        """Weigh the first pages more closely. That only adds, so the rest stay behind them."""
-        chosen = list(sums)[: RERANKED_PAGES + len(self.nearest)]
-        if len(chosen) > 1:
-            for page_id, bonus in self.bonuses(chosen):
-                sums[page_id] += bonus
-        best = sums[max(chosen, key=lambda i: sums[i] * self.boosts.get(i, 1))] if chosen else 1
-        sums |= dict.fromkeys(wordless, 0)
-        if self.meaning:
-            for page_id in chosen + wordless:
-                similarity = max(0, self.meaning.similarity(page_id))
-                sums[page_id] += WORDLESS_SHARE * best
-                sums[page_id] *= math.exp(self.meaning_weight * similarity)
-        else:
-            sums |= dict.fromkeys(wordless, best)
-        weights = [(page_id, sums[page_id] * self.boosts.get(page_id, 1)) for page_id in sums]
-        return sorted(weights, key=lambda page: (-page[1], page[0]))
-
-    def explain_misses(self) -> None:
-        if absent := [term for term in self.naming.subject if not self.scope.has(any_term([term]))]:
-            warn(
-                f"No page has: {brief(', '.join(absent), 300)}. Check the spelling, try other "
-                "words, or call index_documents if files were added."
-            )
-        else:
-            warn("No page has all the words, only some of them.")
-        warn_of_gaps(self.scope.db)
-
-    def pages_from(self, floor: float, depth: int | None) -> tuple[int, Iterable[ScoredPage]]:
-        """How many pages score `floor` or more, and at least `depth` of the best."""
-        if not self.has_full_match():
-            self.explain_misses()
-        if not floor:
-            return self.total, self.best_first(depth)
-        pages = list(takewhile(lambda page: page[1] >= floor, self.best_first(None)))
-        if self.total and not pages:
-            warn(f"All {self.total} matching pages score under {floor:g}. Lower min_score.")
-        return len(pages), pages
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
 
 
-def scale_scores(pages: list[ScoredPage], low: float, high: float) -> Iterator[ScoredPage]:
-    """BM25 has no upper bound, so scores are relative to the best."""
-    for page_id, weight in pages:
-        yield page_id, round(low + (high - low) * weight / pages[0][1], 3)
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
+        if not file and arguments:
+            first = getattr(arguments[0], "path", arguments[0])
+            file = first if isinstance(first, Path) else None
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
 
 
-# === library/searching/snippets.py ================================================================
-# The passage of a page that answers a query.
-
-SNIPPET_CHARS = 240
-MAX_WORD_CHARS = 60
-MAX_MEAN_TABLE_LINE = 30  # A PDF has each cell on a line of its own.
-MAX_ROW_CHARS = 600  # How far a snippet grows, on each side, to keep a row whole.
-MAX_SENTENCE_REST = 120  # And how far, to keep a sentence whole.
-MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the text.
-MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
-SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.?!])\s+(?=[^\Wa-z])|(?<=[。？！])|(?<=[.?!:])\s*\n")
-
-CharSpan = tuple[int, int]
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
 
 
-class Snippet(NamedTuple):
-    text: str
-    match_start: int  # In the page's text.
+# === library/indexing/batches.py ==================================================================
+# Giving a worker many small files in one job, which costs far less than a job for each.
+
+MAX_BATCH_FILES = 100
+MAX_BATCH_BYTES = 500_000
+MIN_BATCHES_PER_CORE = 16  # So that the cores finish together, and a short run has no batches.
+
+TaskItem = TypeVar("TaskItem")
+TaskValue = TypeVar("TaskValue")
+FileJob = tuple[InputFile, *tuple[Any, ...]]  # A job's arguments.
 
 
-def highlight_pages(scope: PageScope, expression: str, ids: Iterable[int]) -> dict[int, str]:
-    """The texts of the pages that match, marked by the tokenizer that found them."""
-    marked = [f"highlight(page_text, {n}, '{MATCH_START}', '{MATCH_END}')" for n in (0, 1)]
-    rows = scope.select(", ".join(["rowid", *marked]), expression, f"AND {among(ids)}")
-    return {
-        page_id: mark_other_readings(strip_token_marks(text), strip_token_marks(readings))
-        for page_id, text, readings in rows
-    }
+def file_batches(files: Sequence[FileVersion]) -> Iterator[list[FileVersion]]:
+    """The files in their order, cut into batches. A large file is a batch of its own."""
+    most = min(MAX_BATCH_FILES, math.ceil(len(files) / (MIN_BATCHES_PER_CORE * cores())))
+    batch: list[FileVersion] = []
+    size = 0
+    for file in files:
+        if batch and (len(batch) == most or size + file.size > MAX_BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(file)
+        size += file.size
+    if batch:
+        yield batch
 
 
-def without_match_marks(text: str) -> str:
-    return text.replace(MATCH_START, "").replace(MATCH_END, "")
+def run_each(job: Callable[..., object], argument_lists: Sequence[FileJob]) -> list[Any]:
+    """A job of jobs."""
+    outcomes = []
+    for arguments in argument_lists:
+        keep_alive()
+        outcomes.append(value_or_error(JobRequest(job, arguments, math.inf)))
+    return outcomes
 
 
-def mark_other_readings(text: str, readings: str) -> str:
-    """Where another reading matched, mark it in the text, with the hyphens that were asked for."""
-    if MATCH_START not in readings:
-        return text
-
-    def bare_words(words: str) -> list[str]:
-        return without_match_marks(words).replace("-", "").split()
-
-    marks = MATCH_START + MATCH_END
-    matches = re.findall(rf"(?<![\w-])(?:[\w-]*{MARKED_MATCH.pattern})+\w*", readings)
-    for match in dict.fromkeys(matches):
-        letters = rf"(?:\d{{0,3}}[^\w{marks}])*?".join(re.findall(r"\w", match))
-        if place := re.search(rf"(?<![\w{MATCH_START}]){letters}(?![a-z{MATCH_END}])", text):
-            is_same = bare_words(place[0]) == bare_words(match)
-            shown = match if is_same else MATCH_START + place[0] + MATCH_END
-            text = text[: place.start()] + shown + text[place.end() :]
-    if SPECIAL_LETTER.search(text):
-        plain = {word for match in matches for word in bare_words(match)}
-
-        def mark_if_matched(word: re.Match[str]) -> str:
-            is_match = SPECIAL_LETTER.search(word[0]) and word[0].translate(PLAIN_LETTERS) in plain
-            return MATCH_START + word[0] + MATCH_END if is_match else word[0]
-
-        text = re.sub(rf"{MARKED_MATCH.pattern}|\w+", mark_if_matched, text)
-    return text
+def run_batch(
+    job: Callable[..., JobValue], argument_lists: Sequence[FileJob]
+) -> list[JobValue | JobError]:
+    """Each job's value or error. After a crash or a hang, each runs alone, to find the culprit."""
+    if not argument_lists:
+        return []
+    try:
+        return WORKERS.run(run_each, job, argument_lists, file=argument_lists[-1][0].path)
+    except JobError as error:
+        if len(argument_lists) == 1:
+            return [error]
+    return [run_batch(job, [arguments])[0] for arguments in argument_lists]
 
 
-def match_spans(marked: str) -> list[CharSpan]:
-    """Where the matches are in the text without its marks."""
-    matches = enumerate(MARKED_MATCH.finditer(marked))
-    return [(match.start() - 2 * before, match.end() - 2 * before - 2) for before, match in matches]
+def map_on_threads(
+    task: Callable[[TaskItem], TaskValue], items: Iterable[TaskItem], threads: int
+) -> list[TaskValue]:
+    """Run tasks on behalf of the current call. Returns or raises once none is running."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads, initializer=CALL.set, initargs=(CALL.get(),)) as executor:
+        return list(executor.map(task, items))
 
 
-def telling_matches(text: str, matches: list[CharSpan]) -> list[CharSpan]:
-    """On a page of figures the answer is in a row, not in the title, and seldom at a mere year."""
-    words = [(start, end) for start, end in matches if not text[start:end].isdigit()] or matches
-    if text.count("\n") * MAX_MEAN_TABLE_LINE < len(text):
-        return words
-    rows = row_spans(text, 0, len(text))
-    if 2 * sum(end - start for start, end in rows) < len(text):
-        return words
-    return [word for word in words if any(start <= word[0] < end for start, end in rows)] or words
+# === system/placeholders.py =======================================================================
+# Cloud placeholders: files that iCloud or OneDrive download only when they are opened.
+
+DOWNLOAD_PLACEHOLDERS = Setting("MCP_DOWNLOAD_PLACEHOLDERS", 0, may_be_zero=True)
+MACOS_DATALESS = 0x4000_0000  # SF_DATALESS in <sys/stat.h>.
+# FILE_ATTRIBUTE_OFFLINE, _RECALL_ON_OPEN and _RECALL_ON_DATA_ACCESS.
+WINDOWS_RECALL = 0x1000 | 0x4_0000 | 0x40_0000
 
 
-def densest_stretch(text: str, matches: list[CharSpan]) -> CharSpan:
-    """Where different matches lie closest together, the rarer on this page the better."""
-    starts = [start for start, _ in matches]
-    stems = [text[start:end][:5].lower() for start, end in matches]
-    worths = {stem: 1 + 1 / count for stem, count in Counter(stems).items()}
-    best, stretch = (0.0, 0), (0, 0)
-    for first, start in enumerate(starts):
-        stop = bisect_right(starts, start + SNIPPET_CHARS * 3 // 4)
-        worth = (sum(map(worths.__getitem__, dict.fromkeys(stems[first:stop]))), stop - first)
-        if worth > best:
-            best, stretch = worth, (start, matches[stop - 1][1])
-    return stretch
+def is_skipped_placeholder(status: os.stat_result) -> bool:
+    """Whether opening a file would download it, and the user has not asked for that."""
+    is_dataless = getattr(status, "st_flags", 0) & MACOS_DATALESS
+    needs_recall = getattr(status, "st_file_attributes", 0) & WINDOWS_RECALL
+    return bool(is_dataless or needs_recall) and not DOWNLOAD_PLACEHOLDERS.read()
 
 
-def rest_of_word(text: str) -> int:
-    """How far it is to a space. Unspaced text has none near, and may be cut anywhere."""
-    size = len(f".{text}".split(maxsplit=1)[0]) - 1
-    return size if size < MAX_WORD_CHARS else 0
+def placeholder_warning(count: int) -> str:
+    return (
+        f"Files that are only in the cloud were not opened: {count:,}. Download them, or set "
+        f"{DOWNLOAD_PLACEHOLDERS.variable}=1."
+    )
 
 
-def row_spans(text: str, start: int, end: int) -> list[CharSpan]:
-    """The spans of the table rows that a stretch of text touches."""
-    line_start = text.rfind("\n", 0, max(0, start - MAX_ROW_CHARS)) + 1
-    rows = []
-    for row in TEXT_ROW.finditer(text, line_start):
-        if row.start() >= end:
-            break
-        has_cells = len(row[1]) <= 2 * MAX_HEADING_LINE and any(map(str.isdigit, row[2]))
-        if row.end() > start and (has_cells or CELL_BORDER in row[1]):
-            rows.append(row.span())
-    return rows
+# === library/indexing/walk.py =====================================================================
+# Finding the library's files.
+
+HIDDEN_PREFIXES = (b".", b"~$")  # Office locks an open file with the second.
 
 
-def widen_stretch(text: str, first: int, last: int) -> CharSpan:
-    """A stretch with its context: whole sentences where they are short, and else whole words."""
-    start = max(0, first - max(0, SNIPPET_CHARS - (last - first)) // 3)
-    before = list(SENTENCE_END.finditer(text, max(0, first - MAX_SENTENCE_REST), first + 1))
-    if start == 0 or (not before and first <= MAX_SENTENCE_REST):
-        start = 0
-    elif before:
-        start = min(first, before[-1].end())
-    else:
-        start -= rest_of_word(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
-    end = min(max(last, start + SNIPPET_CHARS), start + MAX_FIELD_CHARS - 2 * MAX_ROW_CHARS - 200)
-    if after := SENTENCE_END.search(text, end, end + MAX_SENTENCE_REST):
-        return start, after.start()
-    return start, min(len(text), end + rest_of_word(text[end : end + MAX_WORD_CHARS]))
+@dataclass
+class LibraryWalk:
+    """The documents of a library, found with one `stat` each."""
 
+    config: Config
+    known_folders: dict[bytes, str]
+    reads_pictures: bool
+    files: set[FileVersion] = field(default_factory=set)
+    containers: set[FileVersion] = field(default_factory=set)  # A mail is in `files` too.
+    placeholders: set[FileVersion] = field(default_factory=set)
+    passed_over: set[bytes] = field(
+        default_factory=set
+    )  # Files that are there, but not to be read.
+    left_out: Counter[str] = field(default_factory=Counter)  # Those not chosen, by ending.
+    folders: dict[bytes, str] = field(default_factory=dict)
+    out_of_reach: list[bytes] = field(default_factory=list)
+    visited: set[str] = field(default_factory=set)
+    pending: deque[bytes] = field(default_factory=deque)
 
-def snippet_of(marked: str) -> Snippet:
-    """The best passage of a highlighted page. A table row is whole, and on a line of its own."""
-    text = without_match_marks(marked)
-    first, last = densest_stretch(text, telling_matches(text, match_spans(marked)))
-    start, end = widen_stretch(text, first, last)
-    rows = row_spans(text, start, end)
-    if rows and start - MAX_ROW_CHARS <= rows[0][0] < start:
-        start = rows[0][0]
-    if rows and end < rows[-1][1] <= end + MAX_ROW_CHARS:
-        end = rows[-1][1]
-    cuts = sorted({start, end, *(cut for row in rows for cut in row if start < cut < end)})
-    lines = [one_line(text[a:b]) for a, b in pairwise(cuts)]
-    opening = "..." if text[:start].strip() else ""
-    closing = "..." if text[end:].strip() else ""
-    return Snippet(opening + "\n".join(filter(None, lines)) + closing, first)
+    @cached_property
+    def roots(self) -> list[bytes]:
+        return sorted(map(os.fsencode, self.config.library_paths))
 
+    def run(self) -> None:
+        self.pending.extend(self.roots)
+        while self.pending:
+            CALL.get().check()
+            folder = self.pending.popleft()
+            try:
+                self.enter(folder)
+            except OSError as error:
+                self.skip(folder, error.strerror)
 
-# === library/searching/citations.py ===============================================================
-# Documents and pages as results that can be cited.
-
-HITS_PER_BATCH = 100
-HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.
-PAGE_CAVEATS = {
-    "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
-    "garbled": "This page's font is garbled. Start the server with --ocr and index again.",
-    "ocr": "This text was read by OCR, and may hold mistakes.",
-    "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
-}
-
-
-def locate_document(db: Index, document: Result) -> Result:
-    """Where a document is now, and what to call it."""
-    files = files_of(db, document["id"])
-    file = next(filter(FileVersion.is_current, files), None)
-    if not file:
-        file = files[0]
-        warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
-    stem = os.path.splitext(os.path.basename(file.name))[0]
-    title = choose_title(document["title"], document["first_heading"], stem)
-    return {"path": file.name, "title": title}
-
-
-def summarize_document(db: Index, document: Result) -> Result:
-    result = {"document_id": document["id"], **locate_document(db, document)}
-    result |= {"pages": document["pages"], "status": status_of(db, document["id"])}
-    return result | {"error": document["error"]} if document["error"] else result
-
-
-def heading_at(headings: list[tuple[int, str]], offset: int) -> str | None:
-    """The heading that a place on a page stands under."""
-    above = [text for start, text in headings if 0 <= start <= offset]
-    just_below = [text for start, text in headings if offset < start <= HEADING_REACH]
-    carried = [text for start, text in headings if start < 0]
-    return next(iter(above[-1:] + just_below + carried[-1:]), None)
-
-
-def cite_page(db: Index, page_id: int, offset: int) -> Result:
-    """How to cite a place on a page. A label is `shadowed` when it would open an earlier page."""
-    page = db.execute(
-        """SELECT documents.id, title, first_heading, number, label, headings, part, EXISTS (
-            SELECT 1 FROM pages AS p INDEXED BY pages_by_label
-            WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
-        ) AS shadowed FROM pages JOIN documents ON documents.id = document_id
-        JOIN places ON page_id = pages.id WHERE pages.id = ?""",
-        [page_id],
-    ).fetchone()
-    place = locate_document(db, page)
-    if page["shadowed"] and not page["part"]:
+    def skip(self, path: bytes, reason: str | None) -> None:
+        self.out_of_reach.append(path)
         warn(
-            f"Page labels repeat in {place['path']}. "
-            "In extract_pdf_pages, give its page_number with one_based=true."
+            f"Cannot read {os.fsdecode(path)}: {reason}. Check the path, its drive and its "
+            "permissions. Whatever was indexed there is kept."
         )
-    heading = heading_at(json.loads(page["headings"]), offset)
-    return {
-        "document_id": page["id"],
-        "document_path": place["path"],
-        "document_title": place["title"],
-        "page_number": page["number"],
-        "page_label": page["label"],
-        **({"heading": heading} if heading else {}),
-        **json.loads(page["part"] or "{}"),
-        "chunk_id": f"{page['id']}:page:{page['number']}",
-    }
+
+    def enter(self, folder: bytes) -> None:
+        if folder in self.roots and not is_allowed(folder):  # It has since become a link.
+            self.skip(folder, "it leaves the allowed folders")
+            return
+        status = os.stat(folder)
+        identity = f"{status.st_dev}:{status.st_ino}"
+        if identity in self.visited:
+            return
+        self.visited.add(identity)
+        with os.scandir(folder) as listing:
+            entries = [entry for entry in listing if not entry.name.startswith(HIDDEN_PREFIXES)]
+        # An emptied folder is still the same folder. A bare mount point is another.
+        if entries:
+            self.folders[folder] = identity
+        elif self.known_folders.get(folder, identity) != identity:
+            self.skip(folder, "it looks like an empty mount point (if not, put any file in it)")
+        for entry in sorted(entries, key=attrgetter("name")):
+            try:
+                self.visit(entry)
+            except OSError as error:
+                self.skip(entry.path, error.strerror)
+
+    def visit(self, entry: os.DirEntry[bytes]) -> None:
+        if entry.is_dir(follow_symlinks=False):
+            self.pending.appendleft(entry.path)
+        elif entry.is_symlink() and not is_allowed(entry.path):
+            self.out_of_reach.append(entry.path)
+            warn(f"Skipped the link {os.fsdecode(entry.path)}: it leaves the allowed folders.")
+        elif entry.is_file():
+            if kind := self.choose(entry.path):
+                self.add_file(entry, kind)
+        elif entry.is_dir():  # Links go last, so that a folder is known by its own name.
+            here, target = map(os.path.realpath, (os.path.dirname(entry.path), entry.path))
+            if not is_within(here, target):  # A link upwards would take in the whole disk.
+                self.pending.append(entry.path)
+        elif entry.path in self.known_folders and entry.is_symlink():
+            self.skip(entry.path, "the folder that it links to is missing")
+
+    def choose(self, path: bytes) -> FileKind | None:
+        """The kind of a file that is to be indexed. Any other file is counted as left out."""
+        name = os.fsdecode(path.rpartition(os.sep.encode())[2])
+        ending = ending_of(name)
+        kind = KIND_BY_ENDING.get(ending)
+        if not kind or kind.family == "compressed":  # Such as report.txt.gz, which is a text.
+            kind = InputFile(Path(name)).kind
+            ending = kind.name if kind else ending
+        is_readable = kind and (kind.family != "picture" or self.reads_pictures)
+        if is_readable and ending in self.config.file_types:
+            return kind
+        self.passed_over.add(path)
+        self.left_out[ending] += 1
+        return None
+
+    def add_file(self, entry: os.DirEntry[bytes], kind: FileKind) -> None:
+        file = FileVersion(entry.path, stamp_of(entry.stat()))
+        if is_skipped_placeholder(entry.stat()):
+            self.placeholders.add(file)
+            self.passed_over.add(file.path)
+            return
+        if kind.family in CONTAINER_FAMILIES:
+            self.containers.add(file)
+        if has_reader(kind):
+            self.files.add(file)
+
+    def warn_of_left_out(self) -> None:
+        """Only one who asks for every type is told of files that cannot be indexed at all."""
+        chosen, pictures = self.config.file_types, endings_in("picture")
+        groups: defaultdict[str, list[str]] = defaultdict(list)
+        for ending, count in self.left_out.most_common():
+            counted = f"{count:,} {ending or 'with no ending'}"
+            if ending in chosen and ending in pictures:
+                groups["Pictures are not indexed: {}. --ocr adds them."].append(counted)
+            elif ending in indexable_endings() and ending not in pictures:
+                groups["Files of other types are not indexed: {}. --file-types adds them."].append(
+                    counted
+                )
+            elif chosen == indexable_endings():
+                groups["Files of types that the library cannot read: {}."].append(counted)
+        for message, counts in groups.items():
+            warn(message.format(brief(", ".join(counts), 200)))
 
 
-def cite_hits(ranking: Ranking, pages: Iterator[ScoredPage]) -> Iterator[Result]:
-    """Results, made in batches as they are asked for."""
-    scope = ranking.scope
-    while scores := dict(islice(pages, HITS_PER_BATCH)):
-        texts: dict[int, str] = {}
-        # The words that name a document are not what is asked about, so they are the last resort.
-        names = set(ranking.query.terms) - set(ranking.naming.subject)
-        subject = any_term(piece for piece in ranking.query.pieces if piece not in names)
-        for expression in dict.fromkeys([subject, ranking.some]):
-            if expression and len(texts) < len(scores):
-                texts |= highlight_pages(scope, expression, scores.keys() - texts.keys())
-        for page_id, score in scores.items():
-            snippet = snippet_of(texts.get(page_id) or text_of_page(scope.db, page_id))
-            citation = cite_page(scope.db, page_id, snippet.match_start)
-            yield citation | {"snippet": snippet.text, "score": score}
+def walk_library(db: Index, reads_pictures: bool) -> LibraryWalk:
+    known_folders = dict(db.execute("SELECT path, identity FROM folders"))
+    walk = LibraryWalk(db.config, known_folders, reads_pictures)
+    walk.run()
+    with db:
+        for folder in walk.known_folders.keys() - walk.folders.keys():
+            if is_within(folder, *walk.roots) and not is_within(folder, *walk.out_of_reach):
+                db.execute("DELETE FROM folders WHERE path = ?", [folder])
+        changed = walk.folders.items() - walk.known_folders.items()
+        db.executemany("REPLACE INTO folders VALUES (?, ?)", changed)
+    return walk
 
 
-def find_page(db: Index, document: Result, number: int) -> int:
-    """A page's id. Warns if its text cannot be trusted."""
-    if not 1 <= number <= document["pages"]:
-        raise ToolError(f"There is no page {number}. Give a number from 1 to {document['pages']}.")
-    page_id = page_ids(db, document["id"])[number - 1]
-    if caveat := PAGE_CAVEATS.get(db.scalar("SELECT kind FROM pages WHERE id = ?", page_id)):
-        warn(caveat)
-    return page_id
+def is_within(path: bytes, *folders: bytes) -> bool:
+    prefixes = tuple(os.path.join(folder, b"") for folder in folders)
+    return path in folders or path.startswith(prefixes)
+
+
+# === library/indexing/members.py ==================================================================
+# The documents inside archives, mailboxes and mails. Each is indexed as a file of its own.
+
+ListedMember = tuple[str, int, str]  # Its path in the container, its size, and why it is unread.
+
+
+def list_container(file: InputFile) -> list[ListedMember]:
+    """A job. Logos in mails are left out, and a mail that is damaged says so when it is read."""
+    listing = []
+    for found in walk_members(file):
+        if found.problem and is_single_mail(found.file):
+            warn(found.problem)
+        elif not found.is_inline:
+            listing.append((found.file.member, found.size, found.problem))
+    return listing
+
+
+@dataclass
+class ContainerListings:
+    """Adds members to a walk. The index keeps each listing, so a container is opened only once."""
+
+    db: Index
+    walk: LibraryWalk
+    problems: dict[FileVersion, JobError] = field(default_factory=dict)
+
+    def add_members(self, force: bool) -> None:
+        rows = self.db.execute("SELECT path, stamp, members, reader_version FROM containers")
+        stored, outdated = {}, []
+        for path, stamp, members, version in rows.fetchall():
+            container = FileVersion(path, stamp)
+            if container in self.walk.containers and version >= READER_VERSION and not force:
+                stored[container] = members
+            elif container not in self.walk.placeholders:
+                outdated.append(container)
+        with self.db:
+            self.db.executemany("DELETE FROM containers WHERE (path, stamp) = (?, ?)", outdated)
+        for container, members in stored.items():
+            self.add_listing(container, json.loads(members))
+        batches = list(file_batches(sorted(self.walk.containers - stored.keys())))
+        for start in range(0, len(batches), 4 * cores()):  # Each round is committed.
+            self.list_anew(batches[start : start + 4 * cores()])
+
+    def list_anew(self, batches: list[list[FileVersion]]) -> None:
+        def list_batch(batch: list[FileVersion]) -> list[list[ListedMember] | JobError]:
+            return run_batch(list_container, [(file.as_input(),) for file in batch])
+
+        CALL.get().progress(0, 100, "Looking inside archives and mails")
+        listed = map_on_threads(list_batch, batches, cores())
+        with self.db:
+            for batch, listings in zip(batches, listed, strict=True):
+                for container, listing in zip(batch, listings, strict=True):
+                    if isinstance(listing, JobError):
+                        self.add_failure(container, listing)
+                        continue
+                    self.add_listing(container, listing)
+                    row = (*container, READER_VERSION, json.dumps(listing))
+                    self.db.execute("REPLACE INTO containers VALUES (?, ?, ?, ?)", row)
+
+    def add_failure(self, container: FileVersion, error: JobError) -> None:
+        self.walk.passed_over.add(container.path)  # Its members that were indexed stay.
+        self.walk.files.add(container)
+        self.problems[container] = error
+
+    def add_listing(self, container: FileVersion, listing: list[ListedMember]) -> None:
+        for name, size, problem in listing:
+            file = container.member(name, size) if name else container
+            if problem:
+                self.walk.files.add(file)
+                self.problems.setdefault(file, JobError(problem, "refused"))
+            elif self.walk.choose(file.path):
+                self.walk.files.add(file)
 
 
 # === documents/pdf/outline.py =====================================================================
@@ -15549,13 +16854,35 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
 MAX_FACT_CHARS = 300
+PAGES_PER_JOB = 50
+BLANK_LINES = re.compile(r"\n(?:[ \xa0]*\n)+")
 
 SectionLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
 
 
-def hash_file(path: Path) -> str:
+class FirstReading(NamedTuple):
+    """What one job reads of a file: all of it, or the first pages of a PDF."""
+
+    facts: Result  # Columns of `documents`.
+    pages: list[StoredPage]
+    titles: dict[int, list[str]]  # Those that a PDF's outline has for each page.
+    is_complete: bool
+
+
+def read_first_pages(file: InputFile, ocr: Ocr | None) -> FirstReading:
+    if not is_pdf(file.kind):
+        facts, pages = read_library_chunks(file, ocr)
+        return FirstReading(facts, pages, {}, is_complete=True)
+    facts, titles = describe_pdf(file)
+    numbers = range(1, min(facts["pages"], PAGES_PER_JOB) + 1)
+    pages = read_library_pages(file, {number: titles.get(number, []) for number in numbers}, None)
+    is_complete = len(pages) == facts["pages"] and all(page.kind == "text" for page in pages)
+    return FirstReading(facts, pages, titles, is_complete)
+
+
+def hash_file(file: InputFile) -> str:
     digest = sha256()
-    with path.open("rb") as stream:
+    with open_input(file) as stream:
         while block := stream.read(1 << 20):
             keep_alive()
             digest.update(block)
@@ -15572,9 +16899,9 @@ def iso_date(text: str) -> str | None:
     return None
 
 
-def describe_pdf(path: Path) -> tuple[Result, dict[int, list[str]]]:
+def describe_pdf(file: InputFile) -> tuple[Result, dict[int, list[str]]]:
     """A PDF's facts, and the titles that its outline has for each page."""
-    pdf = open_pdf(path)
+    pdf = open_pdf(file)
     info = {key: one_line(repair_text(text or "")) for key, text in pdf.document.metadata.items()}
     facts: Result = {
         key: brief(info[key], MAX_FACT_CHARS) or None
@@ -15589,6 +16916,14 @@ def describe_pdf(path: Path) -> tuple[Result, dict[int, list[str]]]:
     return facts | {"pages": pdf.page_count}, titles
 
 
+def describe_mail(data: bytes) -> Result:
+    headers = parse_mail(data).headers
+    return {
+        column: brief(one_line(repair_text(headers.get(header, ""))), MAX_FACT_CHARS) or None
+        for column, header in [("title", "Subject"), ("author", "From")]
+    }
+
+
 def indexed_texts(raw: str) -> tuple[str, str]:
     """A page's text and its other readings, as the index stores them."""
     text = add_token_marks(dehyphenate(raw))
@@ -15597,21 +16932,20 @@ def indexed_texts(raw: str) -> tuple[str, str]:
 
 
 def read_library_pages(
-    path: Path, titles: dict[int, Sequence[str]], ocr: Ocr | None
+    file: InputFile, titles: Mapping[int, Sequence[str]], ocr: Ocr | None
 ) -> list[StoredPage]:
     """The pages of a PDF whose numbers are the keys of `titles`."""
-    pdf, pages = open_pdf(path), []
+    pdf = open_pdf(file)
+    pages = []
     for number in titles:
-        page = read_pdf_page(pdf, number - 1, ocr)
-        if not ocr and has_worded_table(page.raw):
-            page = read_pdf_page(pdf, number - 1, rows=True)
-        body = repair_text(page.raw).strip()
+        page = read_pdf_page(pdf, number - 1, ocr, rows=True)
+        body = BLANK_LINES.sub("\n", repair_text(page.raw)).strip()
         notes = [f"[{note.kind}] {note.text}" for note in page.notes]
         text, readings = indexed_texts("\n".join([body, *notes]).strip())
         headings = find_headings(strip_token_marks(text), titles[number])
         label = one_line(repair_text(page.label))
         pages.append(StoredPage(number, label, page.kind, text, readings, headings))
-    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+    if pdf.size > MAX_CACHED_PDF_BYTES:
         empty_mupdf_store()
     return pages
 
@@ -15619,7 +16953,7 @@ def read_library_pages(
 def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[SectionLine]:
     for passage in section.passages:
         mark = f"[{passage.aside}] " if passage.aside else ""
-        heads = passage.lines[0] if passage.columns else ""
+        heads = passage.lines[0] if passage.columns and passage.lines else ""
         for index, line in enumerate(passage.lines):
             line_number = next(line_numbers)
             number = passage.rows[index] if passage.rows else line_number
@@ -15649,11 +16983,14 @@ def chunk_part(section: Section, lines: list[SectionLine], is_whole: bool) -> st
     return section.part or span
 
 
-def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
-    """Any document but a PDF, cut into page-sized chunks, and what of it could not be read."""
-    contents, line_numbers = read_contents(path), count(1)
+def read_library_chunks(file: InputFile, ocr: Ocr | None) -> tuple[Result, list[StoredPage]]:
+    """The facts of any document but a PDF, and its text in page-sized chunks."""
+    data = file_bytes(file)
+    contents = parse_contents(file, data, ReadOptions(ocr=ocr))
     for problem in contents.problems:
-        warn(f"{path}: {problem}")
+        warn(f"{file}: {problem}")
+    kind = "ocr" if is_picture(file.kind) else "text"
+    line_numbers = count(1)
     pages: list[StoredPage] = []
     for section in contents.sections:
         chunks = split_section(section, line_numbers)
@@ -15668,247 +17005,19 @@ def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
             place = {key: value for key, value in section.place.items() if key != "heading"}
             texts = indexed_texts(raw)
             pages.append(
-                StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
+                StoredPage(len(pages) + 1, part, kind, *texts, headings, place | {"part": part})
             )
-    return pages, repair_text(" ".join(contents.problems))
-
-
-# === system/workers.py ============================================================================
-# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
-#
-# A job is a top-level function. It travels by name, and its arguments and value by pickle.
-
-PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
-WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
-SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
-SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
-DYING_SECONDS = 2
-
-JobValue = TypeVar("JobValue")
-
-# A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
-WORKER_FILE = os.path.abspath(__file__)
-WORKER_MODULE = __name__.replace("__main__", "__worker__")
-WORKER_START = """
-import importlib.machinery, sys, types
-name, path, bytecode_folder = sys.argv[1:]
-usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
-code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
-sys.pycache_prefix = usual
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
-exec(code, vars(module))
-sys.modules[module.JobRequest.__module__].serve_jobs()
-"""
-
-
-def crash_message(status: int) -> str:
-    if sys.platform != "win32" and status == -signal.SIGKILL:
-        return "The file's reader was killed, perhaps for lack of memory. Try again."
-    crashed = f"The file's reader crashed (exit status {status})."
-    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
-        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
-    return f"{crashed} The file may be damaged."
-
-
-class Worker:
-    """One process, which runs one job at a time."""
-
-    def __init__(self) -> None:
-        sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
-        environment = os.environ | {
-            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
-            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
-            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
-        }
-        self.lifetime = ExitStack()
-        self.process = self.lifetime.enter_context(
-            child_process(
-                [sys.executable, "-P", "-c", *start],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-            )
-        )
-        self.file: Path | None = None  # The last job's, which the process may still have open.
-        self.idle_since = 0.0
-
-    def exchange(self, request: JobRequest) -> JobReply | None:
-        """The reply to a request, or None if the process died."""
-        assert self.process.stdin and self.process.stdout
-        message = pickle.dumps(request)
-        try:
-            self.process.stdin.write(message)
-            self.process.stdin.flush()
-            reply: JobReply = pickle.load(self.process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-        return reply
-
-    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
-        """The job's value, or its JobError."""
-        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
-        with call.on_stop(partial(kill, self.process)):
-            reply = self.exchange(JobRequest(job, arguments, seconds))
-        call.check()
-        if reply:
-            call.warnings.update(reply.warnings)
-            if reply.retires:
-                kill(self.process)
-            return reply.value
-        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
-            self.process.wait(DYING_SECONDS)
-        kill(self.process)
-        status = self.process.returncode
-        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
-        return JobError(crash_message(status), "crashed")
-
-    def is_alive(self) -> bool:
-        return self.process.poll() is None
-
-    def end(self) -> None:
-        with suppress(OSError):  # From a request that could not be flushed.
-            self.lifetime.close()
-
-
-class WorkerPool:
-    """Workers start when needed, and serve call after call until they have long been idle."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.changed = threading.Condition()
-        self.idle: list[Worker] = []  # The one that worked last comes last.
-        self.busy_count = 0
-        self.has_reaper = False
-
-    def run(
-        self,
-        job: Callable[..., JobValue],
-        *arguments: object,
-        file: Path | None = None,
-        limit: Setting = PAGE_DEADLINE,
-    ) -> JobValue:
-        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
-        outcome = self.attempt(job, arguments, limit, file)
-        if isinstance(outcome, JobError):
-            raise outcome
-        return outcome
-
-    def map(
-        self,
-        job: Callable[..., JobValue],
-        argument_lists: Iterable[tuple[Any, ...]],
-        limit: Setting = PAGE_DEADLINE,
-    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
-        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
-        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-
-        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
-        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
-        try:
-            while True:
-                for arguments in islice(waiting, 2 * cores() - len(begun)):
-                    attempt = partial(self.attempt, job, arguments, limit)
-                    begun[threads.submit(copy_context().run, attempt)] = arguments
-                if not begun:
-                    return
-                for future in wait(begun, return_when=FIRST_COMPLETED).done:
-                    yield begun.pop(future), future.result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def attempt(
-        self,
-        job: Callable[..., JobValue],
-        arguments: tuple[object, ...],
-        limit: Setting,
-        file: Path | None = None,
-    ) -> JobValue | JobError:
-        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
-        if not file and arguments:
-            first = getattr(arguments[0], "path", arguments[0])
-            file = first if isinstance(first, Path) else None
-        idle_seconds = WORKER_IDLE_SECONDS.read()
-        worker = self.take(file)
-        try:
-            worker = worker or Worker()
-            worker.file = file or worker.file
-            outcome: JobValue | JobError = worker.run(job, arguments, limit)
-        except BaseException:
-            if worker:
-                worker.end()  # It may be in the middle of a job.
-            raise
-        finally:
-            self.put_back(worker, idle_seconds)
-        return outcome
-
-    def take(self, file: Path | None) -> Worker | None:
-        """Wait for an idle worker, or for room to start one, which None stands for."""
-        spare_time = time.monotonic() + SPARE_WORKER_DELAY
-        with self.changed:
-            while True:
-                CALL.get().check()
-                self.end_idle(lambda worker: not worker.is_alive())
-                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
-                if self.idle or self.busy_count < cores() + spares:
-                    break
-                self.changed.wait(SPARE_WORKER_DELAY / 3)
-            self.busy_count += 1
-            if not self.idle:
-                return None
-            with_file = [worker for worker in self.idle if file and worker.file == file]
-            # Else the one that worked longest ago, whose document is the least likely to be missed.
-            chosen = with_file[-1] if with_file else self.idle[0]
-            self.idle.remove(chosen)
-            return chosen
-
-    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
-        with self.changed:
-            self.busy_count -= 1
-            self.changed.notify()
-            if worker and not worker.is_alive():
-                worker.end()
-            elif worker:
-                worker.idle_since = time.monotonic()
-                self.idle.append(worker)
-                if not self.has_reaper:
-                    self.has_reaper = True
-                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
-
-    def reap(self, idle_seconds: float) -> None:
-        """End each worker that has been idle for so long, until none is idle."""
-        while True:
-            with self.changed:
-                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
-                if not self.idle:
-                    self.has_reaper = False
-                    return
-                next_end = self.idle[0].idle_since + idle_seconds
-            time.sleep(max(0, next_end - time.monotonic()))
-
-    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
-        with self.changed:
-            for worker in list(filter(is_due, self.idle)):
-                self.idle.remove(worker)
-                worker.end()
-
-
-WORKERS = WorkerPool()
-atexit.register(WORKERS.end_idle)
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=WORKERS.reset)
+    facts = {"pages": len(pages), "problems": repair_text(" ".join(contents.problems)) or None}
+    if is_picture(file.kind) and ocr:
+        facts |= {"scanned_pages": len(pages), "ocr_language": ocr.language}
+    if is_single_mail(file):
+        facts |= describe_mail(data)
+    return facts, pages
 
 
 # === library/indexing/extraction.py ===============================================================
-# One document on its way into the index.
+# A long or scanned PDF on its way into the index, and what the threads of a run share.
 
-PAGES_PER_JOB = 50
 LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.
 
 
@@ -15916,8 +17025,10 @@ class RunProgress:
     """How far a run is, in percent. A file weighs by its size."""
 
     def __init__(self, files: Sequence[FileVersion]) -> None:
-        self.count, self.total = len(files), sum(file.size + 1 for file in files)
-        self.finished, self.done = 0, 0.0
+        self.count = len(files)
+        self.total = sum(file.size + 1 for file in files)
+        self.finished = 0
+        self.done = 0.0
         self.shares: defaultdict[FileVersion, float] = defaultdict(float)
         self.lock = threading.RLock()
 
@@ -15926,7 +17037,8 @@ class RunProgress:
             self.shares[file] += share
             self.done += share * (file.size + 1)
             message = f"{self.finished}/{self.count} files: {os.path.basename(file.name)}, {note}"
-            CALL.get().progress(round(100 * self.done / self.total, 2), 100, repair_text(message))
+            percent = min(100, round(100 * self.done / self.total, 2))
+            CALL.get().progress(percent, 100, repair_text(message))
 
     def finish(self, file: FileVersion) -> None:
         with self.lock:
@@ -15939,14 +17051,22 @@ class RunResources:
     """What the threads of one run share."""
 
     def __init__(self, db: Index, files: Sequence[FileVersion]) -> None:
-        self.db, self.db_lock = db, threading.Lock()
+        self.db = db
+        self.db_lock = threading.Lock()
         self.progress = RunProgress(files)
         self.free_cores = threading.Semaphore(cores())
         self.long_pdf_lock = threading.Lock()
 
-    def run_job(self, job: Callable[..., JobValue], file: FileVersion, *more: object) -> JobValue:
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self.db_lock, self.db:
+            yield
+
+    def run_batch(
+        self, job: Callable[..., JobValue], argument_lists: Sequence[FileJob]
+    ) -> list[JobValue | JobError]:
         with self.free_cores:
-            return WORKERS.run(job, Path(file.name), *more, file=Path(file.name))
+            return run_batch(job, argument_lists)
 
 
 def check_unchanged(file: FileVersion) -> None:
@@ -15955,34 +17075,39 @@ def check_unchanged(file: FileVersion) -> None:
 
 
 class Extraction:
-    """Reads a document. Its pages wait in `spool`, so that its size costs no memory."""
+    """Reads the rest of a PDF. Its pages wait in `spool`, so that its size costs no memory."""
 
     def __init__(
-        self, shared: RunResources, file: FileVersion, document_id: str, spool: IO[bytes]
+        self,
+        shared: RunResources,
+        file: FileVersion,
+        document_id: str,
+        first: FirstReading,
+        spool: IO[bytes],
     ) -> None:
-        self.shared, self.file, self.document_id, self.spool = shared, file, document_id, spool
-        self.page_count = 0
-        self.titles: dict[int, list[str]] = {}
+        self.shared = shared
+        self.file = file
+        self.document_id = document_id
+        self.first = first
+        self.spool = spool
+        self.page_count: int = first.facts["pages"]
         self.kinds: dict[int, str] = {}
 
-    def read(self, ocr: Ocr | None) -> Result:
-        """Read every page, and return the document's facts."""
-        if ending_of(self.file.name) != "pdf":
-            chunks, problems = self.shared.run_job(read_library_chunks, self.file)
-            self.page_count = len(chunks)
-            self.keep(chunks)
-            return {"pages": len(chunks), "problems": problems or None}
-        facts, self.titles = self.shared.run_job(describe_pdf, self.file)
-        self.page_count = facts["pages"]
+    def read_rest(self, ocr: Ocr | None) -> Result:
+        """Read every page that is left, and return the document's facts."""
 
-        def read_text(first: int) -> None:
-            last = min(first + PAGES_PER_JOB - 1, self.page_count)
-            pages = self.read_pages(range(first, last + 1), None)
+        def keep_text(pages: list[StoredPage]) -> None:
             self.kinds.update({page.number: page.kind for page in pages})
             self.keep([page for page in pages if not (ocr and page.kind in NEEDS_OCR)])
 
+        def read_text(start: int) -> None:
+            last = min(start + PAGES_PER_JOB - 1, self.page_count)
+            keep_text(self.read_pages(range(start, last + 1), None))
+
+        keep_text(self.first.pages)
+        starts = range(len(self.first.pages) + 1, self.page_count + 1, PAGES_PER_JOB)
         with self.shared.long_pdf_lock if self.page_count >= LONG_PDF_PAGES else nullcontext():
-            run_on_threads(read_text, range(1, self.page_count + 1, PAGES_PER_JOB), cores())
+            map_on_threads(read_text, starts, cores())
         scans = sorted(number for number, kind in self.kinds.items() if kind in NEEDS_OCR)
         damaged = list(self.kinds.values()).count("damaged")
         if damaged == self.page_count and not any(page.text for page in self.pages()):
@@ -15990,34 +17115,50 @@ class Extraction:
         if ocr:
             self.read_scans(scans, ocr)
         language = ocr.language if ocr and scans else None
-        return facts | {
+        return self.first.facts | {
             "scanned_pages": len(scans),
             "damaged_pages": damaged,
             "ocr_language": language,
         }
 
     def read_pages(self, numbers: Sequence[int], ocr: Ocr | None) -> list[StoredPage]:
-        titles = {number: self.titles.get(number, []) for number in numbers}
-        return self.shared.run_job(read_library_pages, self.file, titles, ocr)
+        titles = {number: self.first.titles.get(number, []) for number in numbers}
+        (pages,) = self.shared.run_batch(read_library_pages, [(self.file.as_input(), titles, ocr)])
+        if isinstance(pages, JobError):
+            raise pages
+        return pages
+
+    def earlier_scans(self, ocr: Ocr) -> dict[int, StoredPage]:
+        """The pages that OCR need not read again: those of an interrupted run, and those of a
+        document that is read only because the other readers have improved."""
+        db, key = self.shared.db, (self.document_id, ocr.language)
+        unfinished = "SELECT page FROM ocr_pages WHERE (document_id, language) = (?, ?)"
+        stored = """SELECT number, label, kind, text, readings FROM documents
+            CROSS JOIN pages ON document_id = documents.id
+            CROSS JOIN page_text ON page_text.rowid = pages.id
+            WHERE (documents.id, ocr_language) = (?, ?) AND kind = 'ocr' AND NOT retry"""
+        with self.shared.db_lock:
+            pages = [StoredPage.from_json(page) for (page,) in db.execute(unfinished, key)]
+            for row in db.execute(stored, key):
+                titles = self.first.titles.get(row["number"], [])
+                headings = find_headings(strip_token_marks(row["text"]), titles)
+                pages.append(StoredPage._make([*row, headings, None]))
+        return {page.number: page for page in pages}
 
     def read_scans(self, numbers: list[int], ocr: Ocr) -> None:
         """OCR takes seconds a page, so each page is committed, and a later run goes on from it."""
         db, key = self.shared.db, (self.document_id, ocr.language)
-        with self.shared.db_lock:
-            rows = db.execute(
-                "SELECT page FROM ocr_pages WHERE (document_id, language) = (?, ?)", key
-            )
-            earlier = {page.number: page for page in (StoredPage.from_json(row[0]) for row in rows)}
+        earlier = self.earlier_scans(ocr)
         self.keep([earlier[number] for number in numbers if number in earlier])
 
         def read_scan(number: int) -> None:
             (page,) = self.read_pages([number], ocr)
             check_unchanged(self.file)
-            with self.shared.db_lock, db:
+            with self.shared.transaction():
                 db.execute("INSERT INTO ocr_pages VALUES (?, ?, ?)", [*key, json.dumps(page)])
             self.keep([page])
 
-        run_on_threads(read_scan, [number for number in numbers if number not in earlier], cores())
+        map_on_threads(read_scan, [number for number in numbers if number not in earlier], cores())
 
     def keep(self, pages: list[StoredPage]) -> None:
         if pages:
@@ -16030,113 +17171,205 @@ class Extraction:
         return map(StoredPage.from_json, self.spool)
 
 
-# === library/indexing/walk.py =====================================================================
-# Finding the library's files.
+# === library/text/titles.py =======================================================================
+# What to call a document in a citation. Its metadata is often left over from another file.
 
-HIDDEN_PREFIXES = (b".", b"~$")  # Office locks an open file with the second.
+PLACEHOLDER_TITLE = re.compile(
+    r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
+    r"|(powerpoint )?presentation)([ -](document|presentation))?[ -]*\d*\)?"
+    r"|microsoft \w+ - .*|.*\.(docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|ps|indd|qxd|txt|html?)"
+)
+MIN_JUDGING_WORDS = 5  # A first page with fewer, such as a picture, cannot speak against a title.
+MIN_CONFIRMED_SHARE = 0.75  # Of a title's words.
 
 
-@dataclass
-class LibraryWalk:
-    """The documents of a library, found with one `stat` each."""
+def choose_title(given: str | None, first_heading: str | None, file_name: str) -> str:
+    """A document's own title, unless it is missing, a serial number or a program's placeholder."""
+    if not given or re.fullmatch(r"[\d\W_]{9,}", given):
+        return file_name
+    if PLACEHOLDER_TITLE.fullmatch(given):
+        return first_heading or file_name
+    return given
 
-    config: Config
-    known_folders: dict[bytes, str]
-    files: set[FileVersion] = field(default_factory=set)
-    folders: dict[bytes, str] = field(default_factory=dict)
-    out_of_reach: list[bytes] = field(default_factory=list)
-    visited: set[str] = field(default_factory=set)
-    pending: deque[bytes] = field(default_factory=deque)
 
-    other_types: Counter[str] = field(default_factory=Counter)  # Readable, but not chosen.
+def is_confirmed_title(title: str, first_page: str, file_name: str) -> bool:
+    """Whether most of a title's words are in the file's name, at the top of the first page, or
+    side by side further down. Words that are scattered over the page prove nothing."""
+    page_words, wanted = words_in(first_page), set(words_in(title)) - STOP_WORDS
+    if len(page_words) < MIN_JUDGING_WORDS:
+        return True
+    needed = MIN_CONFIRMED_SHARE * len(wanted)
+    top = "".join(words_in(f"{file_name} {cover_of(first_page)}"))  # Spaces may differ: BESTBUY.
+    if sum(word in top for word in wanted) >= needed:
+        return True
+    width = 2 * len(words_in(title))
+    stretches = (page_words[start : start + width] for start in range(len(page_words)))
+    return any(len(wanted.intersection(stretch)) >= needed for stretch in stretches)
 
-    @cached_property
-    def roots(self) -> list[bytes]:
-        return sorted(map(os.fsencode, self.config.library_paths))
 
-    def run(self) -> None:
-        self.pending.extend(self.roots)
-        while self.pending:
-            CALL.get().check()
-            folder = self.pending.popleft()
-            try:
-                self.enter(folder)
-            except OSError as error:
-                self.skip(folder, error.strerror)
+def citable_title(given: str, first_heading: str | None, first_page: str, file_name: str) -> str:
+    """The title to cite, given that of the metadata. Empty if the file's name serves better."""
+    title = choose_title(given, first_heading, "")
+    if title != given or is_confirmed_title(title, first_page, file_name):
+        return title
+    return "" if any(map(str.isalpha, file_name)) else first_heading or ""
 
-    def skip(self, path: bytes, reason: str | None) -> None:
-        self.out_of_reach.append(path)
-        warn(
-            f"Cannot read {os.fsdecode(path)}: {reason}. Check the path, its drive and its "
-            "permissions. Whatever was indexed there is kept."
+
+# === library/store/writing.py =====================================================================
+# Storing and deleting documents, and linking them to the files that hold them.
+
+MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
+MIN_PAGES_BEHIND_COVER = 5  # In a shorter document, a picture on page 1 is likely a scan.
+
+
+def delete_document(db: Index, document_id: str) -> None:
+    if ids := page_ids(db, document_id):
+        words, bounds = DocumentWords(), [ids[0], ids[-1]]
+        sql = """SELECT text, language FROM places CROSS JOIN page_text ON page_text.rowid = page_id
+            WHERE page_id BETWEEN ? AND ?"""
+        for text, language in db.execute(sql, bounds):
+            words.add_page(text, language)
+        remove_words(db, words)
+        for table in ("pages", "page_text", "page_headings", "places", "document_names"):
+            db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", bounds)
+        db.execute("DELETE FROM vectors WHERE page_id BETWEEN ? AND ?", bounds)
+        db.note_change("vectors")
+    db.execute("DELETE FROM documents WHERE id = ?", [document_id])
+
+
+def vectors_by_text(db: Index, document_id: str) -> dict[str, dict[str, bytes]]:
+    """A document's vectors, by the text that they were made of and then by model."""
+    vectors = {}
+    for page_id in page_ids(db, document_id):
+        sql = "SELECT model, vector FROM vectors WHERE page_id = ?"
+        if by_model := dict(db.execute(sql, [page_id])):
+            vectors[opening_words(text_of_page(db, page_id))] = by_model
+    return vectors
+
+
+def store_document(db: Index, document: Result, pages: Iterable[StoredPage]) -> None:
+    """Add a document, or replace an earlier reading of it. Vectors that still fit are kept."""
+    old_vectors = {}
+    if find_document(db, document["id"]):
+        old_vectors = vectors_by_text(db, document["id"])
+        delete_document(db, document["id"])
+    marks = ", ".join("?" * len(document))
+    sql = f"INSERT INTO documents ({', '.join(document)}) VALUES ({marks})"
+    db.execute(sql, list(document.values()))
+    base = db.scalar("SELECT max(id) FROM pages") or 0
+    headings, parts = {}, {}
+    for page in pages:
+        page_id = base + page.number
+        row = (page_id, document["id"], page.number, page.label, page.kind)
+        db.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?)", row)
+        db.execute(
+            "INSERT INTO page_text (rowid, text, readings) VALUES (?, ?, ?)",
+            (page_id, page.text, page.readings),
         )
-
-    def enter(self, folder: bytes) -> None:
-        if folder in self.roots and not is_allowed(folder):  # It has since become a link.
-            self.skip(folder, "it leaves the allowed folders")
-            return
-        status = os.stat(folder)
-        identity = f"{status.st_dev}:{status.st_ino}"
-        if identity in self.visited:
-            return
-        self.visited.add(identity)
-        with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if not entry.name.startswith(HIDDEN_PREFIXES)]
-        # An emptied folder is still the same folder. A bare mount point is another.
-        if entries:
-            self.folders[folder] = identity
-        elif self.known_folders.get(folder, identity) != identity:
-            self.skip(folder, "it looks like an empty mount point (if not, put any file in it)")
-        for entry in sorted(entries, key=attrgetter("name")):
-            try:
-                self.visit(entry)
-            except OSError as error:
-                self.skip(entry.path, error.strerror)
-
-    def visit(self, entry: os.DirEntry[bytes]) -> None:
-        _, dot, ending = entry.name.decode("latin-1").lower().rpartition(".")
-        is_chosen = dot and ending in self.config.file_types
-        if entry.is_dir(follow_symlinks=False):
-            self.pending.appendleft(entry.path)
-        elif entry.is_symlink() and not is_allowed(entry.path):
-            self.out_of_reach.append(entry.path)
-            warn(f"Skipped the link {os.fsdecode(entry.path)}: it leaves the allowed folders.")
-        elif is_chosen and entry.is_file():
-            self.files.add(FileVersion(entry.path, stamp_of(entry.stat())))
-        elif entry.is_dir():  # Links go last, so that a folder is known by its own name.
-            here, target = map(os.path.realpath, (os.path.dirname(entry.path), entry.path))
-            if not is_within(here, target):  # A link upwards would take in the whole disk.
-                self.pending.append(entry.path)
-        elif entry.path in self.known_folders and entry.is_symlink():
-            self.skip(entry.path, "the folder that it links to is missing")
-        elif dot and ending in FORMATS and not is_chosen:
-            self.other_types[ending] += 1
+        headings[page_id] = page.headings
+        if page.part:
+            parts[page_id] = page.part
+        if old_vectors:
+            kept = old_vectors.get(opening_words(text_of_page(db, page_id)), {})
+            rows = [(page_id, model, vector) for model, vector in kept.items()]
+            db.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
+    store_places(db, document["id"], headings, parts)
+    store_words(db, sorted(headings))
+    if document.get("scanned_pages"):
+        count_cover_pictures(db, document["id"])
 
 
-def walk_library(db: Index) -> LibraryWalk:
-    walk = LibraryWalk(db.config, dict(db.execute("SELECT path, identity FROM folders")))
-    walk.run()
-    if walk.other_types:
-        kinds = ", ".join(f"{count} {ending}" for ending, count in walk.other_types.most_common())
-        warn(f"Files of other types are not indexed: {kinds}. --file-types adds them.")
-    with db:
-        for folder in walk.known_folders.keys() - walk.folders.keys():
-            if is_within(folder, *walk.roots) and not is_within(folder, *walk.out_of_reach):
-                db.execute("DELETE FROM folders WHERE path = ?", [folder])
-        changed = walk.folders.items() - walk.known_folders.items()
-        db.executemany("REPLACE INTO folders VALUES (?, ?)", changed)
-    return walk
+def store_places(
+    db: Index, document_id: str, headings: dict[int, Sequence[Heading]], parts: dict[int, Result]
+) -> None:
+    """Store each page's headings twice: all of them to rank by, and the surer ones to cite."""
+    ids = sorted(headings)
+    for page_id, citable in zip(ids, citable_headings([headings[i] for i in ids]), strict=True):
+        top = dict.fromkeys(h.text for h in headings[page_id] if h.row < TITLE_ROWS)
+        every = dict.fromkeys(heading.text for heading in headings[page_id])
+        if every:  # Empty rows would make every heading look long to BM25.
+            db.execute(
+                "INSERT INTO page_headings (rowid, top, every) VALUES (?, ?, ?)",
+                (page_id, add_token_marks("\n".join(top)), add_token_marks("\n".join(every))),
+            )
+        part = encode(parts[page_id]) if page_id in parts else None
+        cited = encode([(heading.start, heading.text) for heading in citable])
+        db.execute("INSERT INTO places VALUES (?, ?, ?, NULL)", (page_id, cited, part))
+        if page_id == ids[0] and citable and citable[0].row < TITLE_ROWS:
+            sql = "UPDATE documents SET first_heading = ? WHERE id = ?"
+            db.execute(sql, [citable[0].text, document_id])
 
 
-def is_within(path: bytes, *folders: bytes) -> bool:
-    prefixes = tuple(os.path.join(folder, b"") for folder in folders)
-    return path in folders or path.startswith(prefixes)
+def store_words(db: Index, ids: Iterable[int]) -> None:
+    """Record the language of each of a document's pages, and add its words to the vocabulary."""
+    words = DocumentWords()
+    for page_id in ids:
+        language = words.add_page(db.scalar("SELECT text FROM page_text WHERE rowid = ?", page_id))
+        db.execute("UPDATE places SET language = ? WHERE page_id = ?", [language, page_id])
+    add_words(db, words)
+
+
+def count_cover_pictures(db: Index, document_id: str) -> None:
+    """A picture on the front of a text, and then one on its back too, is no scan that it lacks."""
+    ids = page_ids(db, document_id)
+    sql = "SELECT kind = 'scan' FROM pages WHERE id = ?"
+    if len(ids) > MIN_PAGES_BEHIND_COVER and db.scalar(sql, ids[0]):
+        covers = 1 + db.scalar(sql, ids[-1])
+        db.execute("UPDATE documents SET cover_pictures = ? WHERE id = ?", [covers, document_id])
+
+
+def store_names(db: Index, document_id: str) -> None:
+    """Record a document's title, and what a query may call it. Its first page's id is the key."""
+    if not (ids := page_ids(db, document_id)):
+        return
+    document, files = find_document(db, document_id), files_of(db, document_id, MAX_NAMED_COPIES)
+    first_page = text_of_page(db, ids[0])
+    own_title = choose_title(document["title"], document["first_heading"], "")
+    columns = (
+        name_column(name for file in files for name in names_in_path(file.name)),
+        name_column([own_title, document["author"] or ""]),
+        name_column([cover_of(first_page)] if len(ids) > 1 else []),  # Else it is the text itself.
+    )
+    if db.scalar("SELECT 1 FROM document_names WHERE rowid = ?", ids[0]):
+        db.execute("DELETE FROM document_names WHERE rowid = ?", [ids[0]])
+    sql = "INSERT INTO document_names (rowid, path, title, cover, pages) VALUES (?, ?, ?, ?, ?)"
+    db.execute(sql, (ids[0], *columns, len(ids)))
+    if document["title"]:
+        file_name = names_in_path(files[0].name)[-1]
+        title = citable_title(document["title"], document["first_heading"], first_page, file_name)
+        db.execute("UPDATE documents SET cited_title = ? WHERE id = ?", [title, document_id])
+
+
+def unlink_file(db: Index, file: FileVersion) -> None:
+    """Forget a file, and its document with the last copy."""
+    if document_id := document_at(db, file):
+        db.execute("DELETE FROM files WHERE (path, stamp) = (?, ?)", file)
+        if files_of(db, document_id, limit=1):
+            store_names(db, document_id)
+        else:
+            delete_document(db, document_id)
+
+
+def link_file(db: Index, file: FileVersion, document_id: str) -> None:
+    if document_at(db, file) != document_id:
+        unlink_file(db, file)
+        db.execute("INSERT INTO files VALUES (?, ?, ?)", (*file, document_id))
+    store_names(db, document_id)
 
 
 # === library/indexing/run.py ======================================================================
-# Making the index mirror the library.
+# Reading new and changed files into the index, on all cores.
 
-MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
+MAX_COMPARED_COPIES = 100  # An attachment can be in thousands of mails.
+
+
+class HashedFile(NamedTuple):
+    file: FileVersion
+    sha256: str
+
+    @property
+    def document_id(self) -> str:
+        return self.sha256[:16]
 
 
 def is_transient(error: JobError) -> bool:
@@ -16152,57 +17385,111 @@ def failure_reason(error: JobError, file: FileVersion) -> str:
 def is_renamed_to_other_format(file: FileVersion, copies: set[FileVersion]) -> bool:
     """Its text is then that of the wrong reader, as when a.txt becomes a.html."""
     return bool(copies) and all(
-        format_of(copy.name) != format_of(file.name) and not copy.is_current() for copy in copies
+        not copy.is_current() and copy.as_input().kind != file.as_input().kind for copy in copies
     )
 
 
-class IndexRun:
-    """Brings files into the index, several at a time. Each document is one transaction."""
+def new_document(document_id: str, digest: str, file: FileVersion) -> Result:
+    return {
+        "id": document_id,
+        "sha256": digest,
+        "size": file.size,
+        "indexed_at": timestamp(),
+        "reader_version": READER_VERSION,
+    }
 
-    def __init__(self, db: Index, files: list[FileVersion], ocr: Ocr | None) -> None:
-        self.db, self.files, self.ocr = db, files, ocr
+
+def store_unopened(db: Index, file: FileVersion, reason: str) -> None:
+    """Give a file that cannot even be hashed a row, so that searches count it as unread. Its id is
+    made of its path. If an earlier version of it has a row, that stays instead."""
+    if not files_at(db, file.path):
+        document_id = sha256(file.path + file.stamp.encode()).hexdigest()[:16]
+        store_document(db, new_document(document_id, "", file) | {"error": reason, "retry": 1}, [])
+        link_file(db, file, document_id)
+
+
+class IndexRun:
+    """Brings files into the index. A document is committed whole, a batch of small ones at once."""
+
+    def __init__(
+        self,
+        db: Index,
+        files: list[FileVersion],
+        ocr: Ocr | None,
+        problems: dict[FileVersion, JobError],
+    ) -> None:
+        self.db = db
+        self.files = files
+        self.ocr = ocr
+        self.problems = problems  # Of containers that could not be listed.
         self.shared = RunResources(db, files)
-        self.content_locks: dict[str, threading.Lock] = {}  # Copies wait for the first.
+        self.claimed: set[str] = set()  # The documents that some thread has set out to read.
+        self.waiting_copies: list[HashedFile] = []
         self.details: list[Result] = []
 
     def index_all(self) -> list[Result]:
-        try:
-            # One thread more than cores keeps the workers busy while a document is stored.
-            run_on_threads(self.index_file, self.files, cores() + 1)
-        finally:
-            if CALL.get().served:  # The next run may be days away.
-                WORKERS.end_idle()
+        # One thread more than cores keeps the workers busy while a batch is stored.
+        map_on_threads(self.index_batch, file_batches(self.files), cores() + 1)
+        for copy in sorted(self.waiting_copies):
+            self.claimed.clear()
+            self.index_hashed([copy])
         return self.details
 
-    def index_file(self, file: FileVersion) -> None:
-        try:
-            digest = self.shared.run_job(hash_file, file)
-            document = {"id": digest[:16], "sha256": digest, "size": file.size}
-            with self.content_locks.setdefault(digest, threading.Lock()):
-                outcome = self.index_content(file, document | {"indexed_at": timestamp()})
-        except JobError as error:
-            again = "on the next run" if is_transient(error) else "once it is changed or touched"
-            problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
-            outcome = {"status": "error", "chunks": 0, "is_scan": False, "error": problem}
-        self.details.append({"filename": os.path.basename(file.name), **outcome})
-        self.shared.progress.finish(file)
+    def index_batch(self, batch: list[FileVersion]) -> None:
+        readable = [file for file in batch if file not in self.problems]
+        outcomes = self.shared.run_batch(hash_file, [(file.as_input(),) for file in readable])
+        digests = dict(zip(readable, outcomes, strict=True))
+        hashed = []
+        for file in batch:
+            digest = self.problems.get(file) or digests[file]
+            if isinstance(digest, JobError):
+                with self.shared.transaction():
+                    self.fail_to_open(file, digest)
+            else:
+                hashed.append(HashedFile(file, digest))
+        self.index_hashed(hashed)
 
-    def index_content(self, file: FileVersion, document: Result) -> Result:
-        with self.shared.db_lock:
-            stored = find_document(self.db, document["id"])
-            others = set(files_of(self.db, document["id"])) - {file}
-        if self.needs_extraction(stored) or is_renamed_to_other_format(file, others):
-            self.extract(file, document, stored)
-            return self.outcome(document["id"])
-        with self.transaction(file, document["id"]):
-            pass  # The content is there, and only this copy is new.
-        if any(map(FileVersion.is_current, others)):
-            return self.outcome(document["id"], "duplicate")
-        was_touched = all(other.path == file.path for other in others)
-        return self.outcome(document["id"], "unchanged" if was_touched else "moved")
+    def index_hashed(self, batch: list[HashedFile]) -> None:
+        with self.shared.transaction():
+            ocrs = self.link_known_and_claim_new(batch)
+        jobs = [(hashed.file.as_input(), ocr) for hashed, ocr in ocrs.items()]
+        readings = dict(zip(ocrs, self.shared.run_batch(read_first_pages, jobs), strict=True))
+        unfinished = {}
+        with self.shared.transaction():
+            for hashed, reading in readings.items():
+                if isinstance(reading, JobError):
+                    self.fail_to_read(hashed, reading)
+                elif reading.is_complete:
+                    self.store(hashed, reading.facts, reading.pages)
+                else:
+                    unfinished[hashed] = reading
+        for hashed, reading in unfinished.items():
+            self.finish_pdf(hashed, reading, ocrs[hashed])
 
-    def needs_extraction(self, stored: Result) -> bool:
+    def link_known_and_claim_new(self, batch: list[HashedFile]) -> dict[HashedFile, Ocr | None]:
+        """Returns the files to read, each with the OCR for it."""
+        to_read = {}
+        for hashed in batch:
+            stored = find_document(self.db, hashed.document_id)
+            copies = set(files_of(self.db, hashed.document_id, MAX_COMPARED_COPIES)) - {hashed.file}
+            if not self.needs_reading(stored) and not is_renamed_to_other_format(
+                hashed.file, copies
+            ):
+                self.link_copy(hashed, copies)
+            elif hashed.document_id in self.claimed:
+                self.waiting_copies.append(hashed)
+            else:
+                self.claimed.add(hashed.document_id)
+                try:
+                    to_read[hashed] = self.ocr_for(stored)
+                except ToolError as error:
+                    self.fail_to_read(hashed, JobError(str(error), "refused"))
+        return to_read
+
+    def needs_reading(self, stored: Result) -> bool:
         if not stored or stored["error"] or stored["retry"]:
+            return True
+        if stored["reader_version"] < READER_VERSION:
             return True
         if not stored["scanned_pages"] or not self.ocr:
             return False
@@ -16212,45 +17499,104 @@ class IndexRun:
         """A document that OCR has read is never read again without it."""
         if self.ocr or not stored.get("ocr_language"):
             return self.ocr
-        try:
-            return find_ocr(stored["ocr_language"])
-        except ToolError as error:
-            raise JobError(str(error), "refused") from None
+        return find_ocr(stored["ocr_language"])
 
-    def extract(self, file: FileVersion, document: Result, stored: Result) -> None:
+    def finish_pdf(self, hashed: HashedFile, reading: FirstReading, ocr: Ocr | None) -> None:
         with tempfile.TemporaryFile(dir=self.db.config.database.parent) as spool:
-            extraction = Extraction(self.shared, file, document["id"], spool)
+            extraction = Extraction(self.shared, hashed.file, hashed.document_id, reading, spool)
             try:
-                facts = extraction.read(self.ocr_for(stored))
+                facts = extraction.read_rest(ocr)
             except JobError as error:
-                with self.transaction(file, document["id"]):
-                    if not stored or stored["error"]:  # Text that was read once stays.
-                        reason = repair_text(failure_reason(error, file))
-                        store_document(self.db, document | {"error": reason}, [])
-                    mark_for_retry(self.db, document["id"], is_transient(error))
-                raise
-            with self.transaction(file, document["id"]):
-                store_document(self.db, document | facts, extraction.pages())
-                self.db.execute("DELETE FROM ocr_pages WHERE document_id = ?", [document["id"]])
+                with self.shared.transaction():
+                    self.fail_to_read(hashed, error)
+                return
+            with self.shared.transaction():
+                self.store(hashed, facts, extraction.pages())
+                self.db.execute("DELETE FROM ocr_pages WHERE document_id = ?", [hashed.document_id])
 
-    @contextmanager
-    def transaction(self, file: FileVersion, document_id: str) -> Iterator[None]:
-        """A transaction that ends by recording the file as a copy of the document."""
-        check_unchanged(file)
-        with self.shared.db_lock, self.db:
-            yield
-            link_file(self.db, file, document_id)
+    # The methods below run inside a transaction, and each one settles a file.
 
-    def outcome(self, document_id: str, status: str | None = None) -> Result:
-        with self.shared.db_lock:
-            document = find_document(self.db, document_id)
-            status = status or status_of(self.db, document_id)
-        return {
-            "status": status,
-            "chunks": document["pages"],
-            "is_scan": self.db.config.detect_scans and document["scanned_pages"] > 0,
-            "document_id": document_id,
-        }
+    def link_copy(self, hashed: HashedFile, copies: set[FileVersion]) -> None:
+        """The content is in the index, and only this file is new."""
+        if self.has_changed(hashed.file):
+            return
+        link_file(self.db, hashed.file, hashed.document_id)
+        if any(map(FileVersion.is_current, copies)):
+            self.report(hashed, "duplicate")
+        elif all(copy.path == hashed.file.path for copy in copies):
+            self.report(hashed, "unchanged")
+        else:
+            self.report(hashed, "moved")
+
+    def store(self, hashed: HashedFile, facts: Result, pages: Iterable[StoredPage]) -> None:
+        if self.has_changed(hashed.file):
+            return
+        document = new_document(hashed.document_id, hashed.sha256, hashed.file)
+        store_document(self.db, document | facts, pages)
+        link_file(self.db, hashed.file, hashed.document_id)
+        self.report(hashed, status_of(self.db, hashed.document_id))
+
+    def fail_to_read(self, hashed: HashedFile, error: JobError) -> None:
+        if self.has_changed(hashed.file):
+            return
+        stored = find_document(self.db, hashed.document_id)
+        if not stored or stored["error"]:  # Text that was read once stays.
+            document = new_document(hashed.document_id, hashed.sha256, hashed.file)
+            document["error"] = repair_text(failure_reason(error, hashed.file))
+            store_document(self.db, document | {"failures": stored.get("failures", 0)}, [])
+        link_file(self.db, hashed.file, hashed.document_id)
+        self.count_failure(hashed.file, error)
+
+    def fail_to_open(self, file: FileVersion, error: JobError) -> None:
+        if not is_transient(error):  # What the path held before is gone for good.
+            for earlier in set(files_at(self.db, file.path)) - {file}:
+                unlink_file(self.db, earlier)
+        store_unopened(self.db, file, repair_text(failure_reason(error, file)))
+        self.count_failure(file, error)
+
+    def count_failure(self, file: FileVersion, error: JobError) -> None:
+        self.db.execute(
+            """UPDATE documents SET failures = failures + 1, retry = ?,
+            reader_version = max(reader_version, ?) WHERE id = ?""",
+            [is_transient(error), READER_VERSION, document_at(self.db, file)],
+        )
+        self.report_error(file, error)
+
+    def has_changed(self, file: FileVersion) -> bool:
+        """If it has, that is reported, and nothing of the file may be stored."""
+        try:
+            check_unchanged(file)
+        except JobError as error:
+            self.report_error(file, error)
+            return True
+        return False
+
+    def report(self, hashed: HashedFile, status: str) -> None:
+        document = find_document(self.db, hashed.document_id)
+        has_scans = document["scanned_pages"] > document["cover_pictures"]
+        self.add_detail(
+            hashed.file,
+            status=status,
+            chunks=document["pages"],
+            is_scan=self.db.config.detect_scans and has_scans,
+            document_id=hashed.document_id,
+        )
+
+    def report_error(self, file: FileVersion, error: JobError) -> None:
+        again = "on the next run" if is_transient(error) else "once it is changed or touched"
+        problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
+        self.add_detail(file, status="error", chunks=0, is_scan=False, error=problem)
+
+    def add_detail(self, file: FileVersion, **outcome: object) -> None:
+        self.details.append({"filename": os.path.basename(file.name), **outcome})
+        self.shared.progress.finish(file)
+
+
+# === library/indexing/update.py ===================================================================
+# One run from start to end: which files to read, which to forget, and what to report.
+
+MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
+MAX_AUTOMATIC_TRIES = 3  # At a file that keeps failing. A run that is asked for always tries.
 
 
 def check_library(config: Config, confirm_root: bool = False) -> None:
@@ -16268,27 +17614,40 @@ def usable_ocr(config: Config) -> Ocr | None:
         return None
 
 
-def unfinished_files(db: Index, ocr: Ocr | None) -> set[FileVersion]:
-    """Files to read though they are unchanged: after a crash, on demand, or for OCR."""
+def unfinished_files(db: Index, ocr: Ocr | None, is_automatic: bool) -> set[FileVersion]:
+    """Files to read though they are unchanged: after a failure, on demand, for OCR, or because
+    the readers have improved."""
     sql = """SELECT path, stamp FROM documents CROSS JOIN files ON id = document_id
-        WHERE retry OR (scanned_pages AND ?1 NOTNULL AND ocr_language IS NOT ?1)"""
-    return set(map(FileVersion._make, db.execute(sql, [ocr and ocr.language])))
+        WHERE failures < ?1 AND (retry OR scanned_pages AND ?2 NOTNULL AND ocr_language IS NOT ?2)
+        OR reader_version < ?3"""
+    tries = MAX_AUTOMATIC_TRIES if is_automatic else math.inf
+    rows = db.execute(sql, [tries, ocr and ocr.language, READER_VERSION])
+    return set(map(FileVersion._make, rows))
+
+
+def has_tries_left(db: Index, walk: LibraryWalk) -> bool:
+    """Whether a file of the walk has failed in a way that another automatic run may mend."""
+    sql = """SELECT path, stamp FROM documents CROSS JOIN files ON id = document_id
+        WHERE retry AND failures < ?"""
+    failed = map(FileVersion._make, db.execute(sql, [MAX_AUTOMATIC_TRIES]))
+    return any(file.on_disk() in walk.files or file.on_disk() in walk.containers for file in failed)
 
 
 def remove_absent(db: Index, absent: set[FileVersion], walk: LibraryWalk, moved: set[str]) -> int:
     """Forget the files that are proved gone or replaced. Returns how many were deleted."""
     present = {file.path for file in walk.files}
-    deleted, foreign = set(), 0
+    deleted = set()
+    foreign = 0
     for file in absent:
         if file.path in present:  # It has changed. The old text stays until the new is read.
-            if db.scalar("SELECT count(*) FROM files WHERE path = ?", file.path) > 1:
+            if len(files_at(db, file.path)) > 1:
                 unlink_file(db, file)
         elif is_within(file.path, *walk.out_of_reach):
             continue
         elif document_at(db, file) in moved and not file.is_current():
             unlink_file(db, file)
-        elif ending_of(file.name) not in db.config.file_types and os.path.exists(file.path):
-            continue  # A run with more --file-types read it.
+        elif walk.passed_over & {file.path, file.on_disk().path}:
+            continue  # It is still there. A run with other settings read it, or it is in the cloud.
         elif is_within(file.path, *walk.roots):
             unlink_file(db, file)
             deleted.add(file.path)
@@ -16302,21 +17661,49 @@ def remove_absent(db: Index, absent: set[FileVersion], walk: LibraryWalk, moved:
     return len(deleted)
 
 
-def update_index(db: Index, force: bool) -> tuple[Result, list[Result]]:
+def record_placeholders(db: Index, walk: LibraryWalk) -> None:
+    """Count the files that are only in the cloud, and whose present text the index lacks."""
+    sql = "SELECT 1 FROM documents WHERE id = ? AND error ISNULL"
+    listed = "SELECT 1 FROM containers WHERE (path, stamp) = (?, ?)"
+    unread = [
+        file
+        for file in walk.placeholders
+        if not db.scalar(sql, document_at(db, file)) and not db.scalar(listed, *file)
+    ]
+    with db:
+        for file in unread:
+            store_unopened(db, file, CLOUD_ONLY_ERROR)
+    if unread:
+        warn(placeholder_warning(len(unread)))
+
+
+def update_index(db: Index, force: bool, is_automatic: bool) -> tuple[Result, list[Result]]:
     """Make the index mirror the library. Returns the counts, and what became of each file."""
+    try:
+        return mirror_library(db, force, is_automatic)
+    finally:
+        if CALL.get().served:  # The next run may be days away.
+            WORKERS.end_idle()
+
+
+def mirror_library(db: Index, force: bool, is_automatic: bool) -> tuple[Result, list[Result]]:
     started, ocr = timestamp(), usable_ocr(db.config)
     CALL.get().progress(0, 100, "Looking for new and changed files")
-    walk = walk_library(db)
+    walk = walk_library(db, reads_pictures=bool(ocr))
+    listings = ContainerListings(db, walk)
+    listings.add_members(force)
+    walk.warn_of_left_out()
+    record_placeholders(db, walk)
     known = set(map(FileVersion._make, db.execute("SELECT path, stamp FROM files")))
     if force:  # Marked in the index, so that the next run completes an interrupted one.
         with db:
-            for file in walk.files:
-                mark_for_retry(db, document_at(db, file), True)
+            ids = [(document_at(db, file),) for file in walk.files]
+            db.executemany("UPDATE documents SET retry = 1, failures = 0 WHERE id = ?", ids)
     details = []
-    if files := sorted(walk.files - (known - unfinished_files(db, ocr))):
+    if files := sorted(walk.files - (known - unfinished_files(db, ocr, is_automatic))):
         with db:
             record_run(db, started=started, finished=None)
-        details = IndexRun(db, files, ocr).index_all()
+        details = IndexRun(db, files, ocr, listings.problems).index_all()
     statuses = Counter(detail["status"] for detail in details)
     moved = {detail["document_id"] for detail in details if detail["status"] == "moved"}
     with db:  # Removal comes last, so that a moved file is first met at its new place.
@@ -16347,6 +17734,261 @@ def shown_details(details: list[Result], counts: Result) -> list[Result]:
     if len(shown) < len(details):
         warn(note)
     return shown
+
+
+# === library/store/migration.py ===================================================================
+# Bringing an index to the present format, from its own stored text.
+#
+# One transaction adds the tables, and later ones fill them with whole documents. So a kill loses
+# only the last step, and an index too big for one call is finished by the next.
+
+PAGES_PER_MIGRATION_STEP = 500
+
+
+def format_version(db: Index) -> int:
+    """The index's format, or 0 while the file is blank. Anything else is refused."""
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    file = db.config.database
+    if application != APPLICATION_ID and (application or version or tables):
+        raise ToolError(f"{file} is another program's database. Choose another --index.")
+    if version > SCHEMA_VERSION:
+        raise ToolError(
+            f"{file} has the newer format {version}, and this release reads up to "
+            f"{SCHEMA_VERSION}. Upgrade mcp-pdf-library, or choose another --index."
+        )
+    return int(version) if tables else 0
+
+
+def is_migrated(db: Index) -> bool:
+    return format_version(db) == SCHEMA_VERSION and db.state("migrated_up_to") is None
+
+
+def migrate(db: Index) -> None:
+    """Create the tables, or upgrade them. The caller holds the index's lock."""
+    version = format_version(db)
+    if version == 0:
+        db.execute("PRAGMA page_size = 8192")
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript(f"BEGIN IMMEDIATE; {FORMAT_1} {FORMAT_1_TO_2} {FORMAT_2_TO_3} COMMIT;")
+    elif version < SCHEMA_VERSION:
+        # An earlier release may have been stopped on its way from format 1 to format 2.
+        lacks_places = version == 1 or db.state("migrated_up_to") is not None
+        is_whole = FORMAT_1_IS_WHOLE if lacks_places else FORMAT_2_IS_WHOLE
+        if db.scalar("PRAGMA quick_check(1)") != "ok" or not db.scalar(is_whole):
+            raise ToolError(f"{db.config.database} is damaged: delete it, then index again.")
+        steps = FORMAT_1_TO_2 + FORMAT_2_TO_3 if version == 1 else FORMAT_2_TO_3
+        begun = "REPLACE INTO state VALUES ('migrated_up_to', '');"
+        db.executescript(f"BEGIN IMMEDIATE; {steps} {begun} COMMIT;")
+    if (last_id := db.state("migrated_up_to")) is not None:
+        migrate_documents(db, last_id)
+
+
+def migrate_documents(db: Index, last_id: str) -> None:
+    documents = db.execute("SELECT id, pages FROM documents WHERE id > ? ORDER BY id", [last_id])
+    waiting, call, uncommitted = documents.fetchall(), CALL.get(), 0
+    for done, (document_id, pages) in enumerate(waiting):
+        call.check()
+        call.progress(0, 100, f"Upgrading the index: {done}/{len(waiting)} documents")
+        migrate_document(db, document_id)
+        db.set_state("migrated_up_to", document_id)
+        uncommitted += pages
+        if uncommitted >= PAGES_PER_MIGRATION_STEP:
+            db.commit()
+            uncommitted = 0
+    db.execute("DELETE FROM state WHERE key = 'migrated_up_to'")
+    db.commit()
+
+
+def migrate_document(db: Index, document_id: str) -> None:
+    ids = page_ids(db, document_id)
+    if ids and not db.scalar("SELECT 1 FROM places WHERE page_id = ?", ids[0]):
+        add_headings_and_readings(db, document_id)
+    store_words(db, ids)
+    count_cover_pictures(db, document_id)
+    store_names(db, document_id)
+
+
+def add_headings_and_readings(db: Index, document_id: str) -> None:
+    """What format 1 lacks."""
+    headings: dict[int, Sequence[Heading]] = {}
+    for page_id in page_ids(db, document_id):
+        sql = "SELECT text, readings FROM page_text WHERE rowid = ?"
+        text, readings = db.execute(sql, [page_id]).fetchone()
+        headings[page_id] = find_headings(strip_token_marks(text))
+        if added := plain_readings(text):
+            readings = "\n".join(filter(None, [readings, *added]))
+            db.execute("UPDATE page_text SET readings = ? WHERE rowid = ?", [readings, page_id])
+    store_places(db, document_id, headings, {})
+
+
+# === library/store/opening.py =====================================================================
+# Opening the index: to read one consistent view of it, or to write it one run at a time.
+
+INDEX_BUSY_SECONDS = 60
+
+
+class NotIndexedError(ToolError):
+    def __init__(self) -> None:
+        super().__init__("Nothing is indexed yet. Call index_documents (CLI: index) first.")
+
+
+@contextmanager
+def connect_index(
+    config: Config, suffix: str = ".db", timeout: float = INDEX_BUSY_SECONDS
+) -> Iterator[Index]:
+    """A connection that stops with the call, and whose failures say what to do."""
+    call, file = CALL.get(), config.database.with_suffix(suffix)
+    try:
+        connection = sqlite3.connect(file, timeout=timeout, check_same_thread=False, factory=Index)
+        with closing(connection) as db:
+            db.config, db.row_factory, db.isolation_level = config, sqlite3.Row, "IMMEDIATE"
+            db.set_progress_handler(lambda: bool(call.stopped), 20_000)
+            yield db
+    except sqlite3.DatabaseError as error:
+        call.check()
+        if has_error_code(error, "BUSY"):
+            advice = "Another program is writing to it: try again shortly."
+        elif has_error_code(error, "CANTOPEN", "READONLY", "FULL", "IOERR"):
+            advice = "Check its permissions and the free space, or choose another --index."
+        else:
+            advice = "It is damaged or no index: delete it, then call index_documents."
+        raise ToolError(f"Cannot use {file}: {error}. {advice}") from None
+
+
+def has_error_code(error: sqlite3.Error, *kinds: str) -> bool:
+    return getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").startswith(kinds)
+
+
+@contextmanager
+def holding_lock(config: Config, suffix: str) -> Iterator[None]:
+    """Wait for others who hold it. SQLite's lock is portable, and dies with its process."""
+    with connect_index(config, suffix, timeout=0.1) as lock:
+        while not try_lock(lock):
+            CALL.get().check()
+            CALL.get().progress(0, 100, "Waiting for another run on this index")
+        yield
+
+
+def try_lock(lock: Index) -> bool:
+    try:
+        lock.executescript("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if has_error_code(error, "BUSY"):
+            return False
+        raise
+    return True
+
+
+@contextmanager
+def write_index(config: Config) -> Iterator[Index]:
+    """The index, created or upgraded if need be, for one run at a time."""
+    try:
+        config.database.parent.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ToolError(f"Cannot make the index folder: {error}. Choose another --index.") from None
+    with holding_lock(config, ".lock"), connect_index(config) as db:
+        db.execute("PRAGMA synchronous = NORMAL")
+        migrate(db)
+        yield db
+
+
+@contextmanager
+def read_index(config: Config) -> Iterator[Index]:
+    """One consistent view of the index, whatever a run commits meanwhile."""
+    if not config.database.exists():
+        raise NotIndexedError
+    with connect_index(config) as db:
+        if not format_version(db):
+            raise NotIndexedError
+        if not is_migrated(db):
+            await_migration(db)
+        db.execute("BEGIN")
+        if folders := allowed_folders():
+            hide_outside_files(db, tuple(folders))
+        yield db
+
+
+def await_migration(db: Index) -> None:
+    """Upgrade the index, unless a run that holds the lock does so first."""
+    with connect_index(db.config, ".lock", timeout=0.1) as lock:
+        while not is_migrated(db) and not CALL.get().stopped:
+            if try_lock(lock):
+                try:
+                    migrate(db)
+                except (ToolError, sqlite3.OperationalError):
+                    if not CALL.get().stopped:
+                        raise
+    if CALL.get().stopped:
+        raise ToolError("The index is being upgraded to a new format. Call again to go on.")
+
+
+@cache
+def was_allowed(path: bytes, folders: tuple[Path, ...]) -> bool:
+    """Whether an indexed path lay in these folders when this process first met it."""
+    return is_allowed(path)
+
+
+def hide_outside_files(db: Index, folders: tuple[Path, ...]) -> None:
+    """An index may hold more than --folder allows. Views of the tables' own names leave it out."""
+    db.create_function("is_allowed", 1, lambda path: was_allowed(path, folders))
+    if db.scalar("SELECT 1 FROM files WHERE NOT is_allowed(path)"):
+        db.execute("CREATE TEMP VIEW files AS SELECT * FROM main.files WHERE is_allowed(path)")
+        has_file = "EXISTS (SELECT 1 FROM files WHERE document_id = id)"
+        db.hides_files = True
+        db.execute(f"CREATE TEMP VIEW documents AS SELECT * FROM main.documents WHERE {has_file}")
+
+
+# === library/meaning/vectors.py ===================================================================
+# Making a vector for each page that lacks one.
+
+PAGES_PER_VECTOR_STEP = 64
+
+
+def page_vector(model: Model, text: str) -> bytes:
+    """A byte for each dimension. Only the direction counts, so the largest may fill its byte."""
+    if not (words := opening_words(text)):
+        return bytes(model.dimensions)
+    vector = model.embed(words)
+    return bytes((vector * 127 / abs(vector).max()).round().astype("int8"))
+
+
+def fill_vectors(config: Config) -> None:
+    """Embed each page that has no vector. Runs may change the index meanwhile."""
+    CALL.get().progress(0, 100, "Loading the model")
+    fetch_model(config.model)
+    model = load_model(config.model)
+    sql = """SELECT id FROM pages
+        WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE (page_id, model) = (id, ?))"""
+    with holding_lock(config, ".vectors-lock"), connect_index(config) as db:
+        db.execute("PRAGMA synchronous = NORMAL")
+        while waiting := [page_id for (page_id,) in db.execute(sql, [model.id])]:
+            for done in range(0, len(waiting), PAGES_PER_VECTOR_STEP):
+                percent = round(100 * done / len(waiting), 2)
+                CALL.get().progress(percent, 100, f"Vectors: {done}/{len(waiting)} pages")
+                embed_pages(db, model, waiting[done : done + PAGES_PER_VECTOR_STEP])
+
+
+def embed_pages(db: Index, model: Model, ids: list[int]) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    def stored_texts() -> dict[int, str]:
+        sql = f"SELECT id FROM pages WHERE id IN ({', '.join(map(str, ids))})"
+        return {page_id: text_of_page(db, page_id) for (page_id,) in db.execute(sql)}
+
+    CALL.get().check()
+    texts = stored_texts()
+    with ThreadPoolExecutor(cores()) as threads:
+        made = threads.map(lambda text: page_vector(model, text), texts.values())
+        vectors = dict(zip(texts, made, strict=True))
+    with db:
+        db.note_change("vectors")
+        for page_id, text in stored_texts().items():
+            if text == texts.get(page_id):  # Else a run has given its id to another page.
+                row = (page_id, model.id, vectors[page_id])
+                db.execute("REPLACE INTO vectors VALUES (?, ?, ?)", row)
 
 
 # === library/background.py ========================================================================
@@ -16416,8 +18058,10 @@ class Background:
         self.config = config
         self.indexing = Chore(self.follow_files, self.rescan_pause)
         self.embedding = Chore(self.embed_new_pages, lambda: None)
-        self.rescan_seconds, self.walk_seconds = RESCAN_SECONDS.read(), 0.0
-        self.indexed_files: set[FileVersion] | None = None
+        self.rescan_seconds = RESCAN_SECONDS.read()
+        self.walk_seconds = 0.0
+        self.indexed_files: tuple[set[FileVersion], ...] = ()
+        self.should_retry = False
         self.run_warnings: dict[str, None] = {}
 
     def start(self) -> None:
@@ -16430,15 +18074,20 @@ class Background:
         return max(self.rescan_seconds, RESCAN_REST * self.walk_seconds)
 
     def follow_files(self) -> None:
-        """Index only if a walk differs from the last, so that an idle server writes nothing."""
+        """Index only if a walk differs from the last or a file deserves another try, so that an
+        idle server writes nothing."""
         check_library(self.config)
-        walk, started = LibraryWalk(self.config, {}), time.monotonic()
+        walk = LibraryWalk(self.config, {}, reads_pictures=self.config.enable_ocr)
+        started = time.monotonic()
         walk.run()
         self.walk_seconds = time.monotonic() - started
-        if walk.files != self.indexed_files or not self.config.database.exists():
+        files = (walk.files | walk.containers, walk.placeholders)
+        if files != self.indexed_files or self.should_retry or not self.config.database.exists():
             with write_index(self.config) as db:
-                update_index(db, force=False)
-            self.indexed_files, self.run_warnings = walk.files, CALL.get().warnings.copy()
+                update_index(db, force=False, is_automatic=True)
+                self.should_retry = has_tries_left(db, walk)
+            self.indexed_files = files
+            self.run_warnings = CALL.get().warnings.copy()
             self.embedding.ask()
         CALL.get().warnings.update(self.run_warnings)
 
@@ -16483,7 +18132,7 @@ class LibraryService:
         config = self.config
         check_library(config, confirm_root)
         with write_index(config) as db:
-            counts, details = update_index(db, force)
+            counts, details = update_index(db, force, is_automatic=False)
         if self.background and config.semantic:
             self.background.embedding.ask()
         elif config.semantic:
@@ -16493,7 +18142,8 @@ class LibraryService:
                 CALL.get().check()
                 warn(f"Search goes on by keyword only. {error}")
         with read_index(config) as db:
-            warn_of_gaps(db)
+            warn_of_partly_read(db)
+            warn_of_unread(db)
         return counts | {"details": shown_details(details, counts)}
 
     def indexing_note(self) -> str:
@@ -16511,7 +18161,7 @@ class LibraryService:
         elif config.auto_index:
             check_library(config)
             with write_index(config) as db:
-                update_index(db, force=False)
+                update_index(db, force=False, is_automatic=True)
         note = self.indexing_note()
         try:
             with read_index(config) as db:
@@ -16544,7 +18194,7 @@ def is_sound(db: Index, thorough: bool) -> bool:
 
 def index_statistics(db: Index, thorough: bool) -> Result:
     config, statuses = db.config, count_statuses(db)
-    scans = db.scalar("SELECT count(*) FROM documents WHERE scanned_pages")
+    scans = db.scalar(f"SELECT count(*) FROM documents WHERE {HAS_SCANS}")
     damaged = f"damaged: delete {config.database}, then call index_documents"
     return {
         "library_paths": list(map(str, config.library_paths)),
@@ -16615,6 +18265,11 @@ LIBRARY_HITS = ByFile(
     text_keys=("snippet",),
     file_keys=("document_id", "document_title"),
     implied_by={"page_number": "chunk_id"},
+    keeps_order=True,
+)
+METADATA_KEYS = (
+    *("sha256", "size", "indexed_at", "author", "subject", "keywords", "created", "modified"),
+    *("scanned_pages", "damaged_pages", "ocr_language", "problems"),
 )
 LIBRARY = LibraryService()
 server.on_start(LIBRARY.start)
@@ -16675,7 +18330,7 @@ def search(
 ) -> Result:
     """Find the pages of the user's indexed library that answer a question, best first. Name the
     document in the query as a person would ("Acme's 2022 tax rate"): file names, titles and
-    headings count. For other folders, or misspelt words, use fuzzy_search_documents.
+    headings count. For other folders, use fuzzy_search_documents.
 
     Cite document_title and page_label. get_snippet reads a hit's whole page.
     """
@@ -16685,18 +18340,20 @@ def search(
         raise ToolError("min_score must lie between 0 and 1. 0.5 keeps pages with all the words.")
     keywords, echo = parse_keywords(query), {"query": brief(query, 200)}
     with LIBRARY.read() as db:
-        scope = choose_scope(db, document_id or "", path or "")
+        library = whole_library(db)
+        scope = choose_scope(library, document_id or "", path or "")
+        warn_of_unread(db, scope.documents)
         if not keywords.terms:
             warn("The query has no words. Only letters and digits are indexed.")
             return echo | {"results": [], "total_results": 0}
-        ranking = Ranking(scope, keywords, mode)
+        ranking = Ranking(scope, corrected_terms(library, scope, keywords), mode)
         if ranking.lacks_vectors and LIBRARY.background:
             LIBRARY.background.resume_vectors()
         end = offset + limit + 1 if limit else None  # One more shows that there is more.
         total, pages = ranking.pages_from(floor, end)
         if 0 < total <= offset:
             warn(f"offset {offset} is past the last of {total} results.")
-        hits = cite_hits(ranking, islice(pages, offset, end))
+        hits = cite_hits(ranking, islice(pages, offset, end), offset)
         return echo | paged("results", hits, offset, limit, **echo, total_results=total)
 
 
@@ -16708,13 +18365,14 @@ def get_snippet(
     offset: Annotated[int, "Characters to skip."] = 0,
 ) -> Result:
     """Read one indexed page whole, when a hit's snippet is too short. Change the number in
-    chunk_id for a neighbouring page. For layout, give its page_label to extract_pdf_pages.
+    chunk_id for a neighbouring page. For layout, use read_document or render_page.
     """
     if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
         raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
     with LIBRARY.read() as db:
         page_id = find_page(db, readable_document(db, parts[1]), int(parts[2]))
-        result, text = cite_page(db, page_id, offset), text_of_page(db, page_id)
+        result = cite_page(db, page_id, offset)
+        text = join_cell_lines(text_of_page(db, page_id))
     if offset > len(text):
         raise ToolError(f"offset is past the page's {len(text)} characters. Start from 0.")
     shown = fitting_text(text[offset:], CALL.get().room(result) - 60)
@@ -16762,8 +18420,7 @@ def get_document_metadata(
         document = named_document(db, document_id)
         warn_of_damage(db, document["id"])
         paths = list(dict.fromkeys(file.name for file in files_of(db, document["id"])))
-        inner = ("id", "retry", "title", "first_heading")
-        facts = {key: value for key, value in document.items() if value and key not in inner}
+        facts = {key: document[key] for key in METADATA_KEYS if document[key]}
         result = summarize_document(db, document) | {"author": None} | facts
         return result | paged("paths", paths[offset:], offset, 0, **result)
 

@@ -17,15 +17,10 @@ from mcp_personal.documents.pdf.file import load_pymupdf
 from mcp_personal.library.config import DEFAULT_MODEL, Config
 from mcp_personal.library.meaning.model import fetch_model
 from mcp_personal.library.store.opening import write_index
-from mcp_personal.library.store.records import (
-    StoredPage,
-    files_of,
-    link_file,
-    note_vector_change,
-    page_ids,
-    store_document,
-)
+from mcp_personal.library.store.records import files_of, page_ids
+from mcp_personal.library.store.rows import StoredPage
 from mcp_personal.library.store.schema import Index
+from mcp_personal.library.store.writing import link_file, store_document
 from mcp_personal.library.text.headings import find_headings
 from scripts.bench.harness import (
     MB,
@@ -146,7 +141,7 @@ def repeat_documents(db: Index, pages: int) -> None:
                 WHERE page_id BETWEEN ? AND ?""",
                 [page_ids(db, new_id).start - old_ids.start, old_ids[0], old_ids[-1]],
             )
-            note_vector_change(db)
+            db.note_change("vectors")
 
 
 def search_rows(folder: Path) -> Iterator[Row]:

@@ -7,7 +7,7 @@ import pytest
 import mcp_pdf_library
 
 from helpers import command, serve, wait_until, write_tree
-from library.support import Scan, Slow, counts, pdf, places, warned
+from library.support import Scan, Slow, counts, pdf, places, stuck_worker, warned
 
 
 @pytest.mark.mcp
@@ -41,6 +41,21 @@ def test_a_search_meanwhile_says_how_far_indexing_is(library):
         wait_until(lambda: "1/2 files" in warned(session("search", query="apple")))
         result = session("search", query="apple")
         assert places(result) == [("a.pdf", 1)] and "% done" in warned(result)
+
+
+@pytest.mark.mcp
+@pytest.mark.slow
+def test_a_killed_reader_is_tried_again_but_not_for_ever(library):
+    write_tree(library.folder, {"slow.pdf": pdf(Slow())})
+    with library.serve("--auto-index", env={"MCP_LIBRARY_RESCAN_SECONDS": 0.05}) as session:
+        for tries in range(1, mcp_pdf_library.MAX_AUTOMATIC_TRIES + 1):
+            stuck_worker(session.process).kill()
+            wait_until(lambda n=tries: library.sql("SELECT failures FROM documents") == [(n,)])
+        write_tree(library.folder, {"a.pdf": pdf("apple")})  # This run would hang on a fourth try.
+        wait_until(lambda: library.stored() == 2)
+        wait_until(lambda: "under way" not in warned(session("search", query="apple")))
+        (failed,) = session("list_documents", status="error")["documents"]
+        assert "killed" in failed["error"] and "damaged" not in failed["error"]
 
 
 @pytest.mark.cli

@@ -16,7 +16,7 @@ from library.support import Library, counts, pdf
 pytestmark = pytest.mark.simple
 
 PAGE = "Menu of Łódź\nCafés serve well-\nknown C++ and C# ﬁgs in 東京."
-TABLES = "documents files folders pages state"
+TABLES = "documents files folders pages words"
 
 
 def frozen(folder, version):
@@ -37,7 +37,7 @@ def old(tmp_path):
     return frozen(tmp_path / "old", 1)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_frozen_index_opens_whole(tmp_path, version):
     old = frozen(tmp_path / "old", version)
     for query in ("cafe serving", "well-known", "C++", "C#", "fig", "東京", "menu figs", "spare"):
@@ -56,20 +56,30 @@ def test_a_frozen_index_opens_whole(tmp_path, version):
     assert counts(old("index_documents")) == {"indexed": 1} and len(old.found("fig")) == 2
 
 
-def test_a_migration_keeps_every_row_and_gives_the_frozen_format_2(old, tmp_path):
-    before, new = rows(old, "files folders pages state page_text"), frozen(tmp_path / "new", 2)
-    documents = old.sql("SELECT * FROM documents")
-    with old.serve() as session:
-        assert len(session("search", query="figs")["results"]) == 1
-    assert rows(old, "files folders pages state page_text") == before
-    assert [row[:-2] for row in old.sql("SELECT * FROM documents")] == documents
-    tables = "documents places page_headings document_names"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migration_keeps_every_row_and_gives_the_frozen_format_3(tmp_path, version):
+    old, new = frozen(tmp_path / "old", version), frozen(tmp_path / "new", 3)
+    kept = "files folders pages page_text" + " vectors ocr_pages" * (version == 2)
+    before, documents = rows(old, kept), old.sql("SELECT * FROM documents")
+    assert len(old.found("figs")) == 1
+    assert rows(old, kept) == before
+    assert [row[: len(documents[0])] for row in old.sql("SELECT * FROM documents")] == documents
+    tables = "documents places page_headings document_names words"
     assert rows(old, tables) == rows(new, tables)
 
 
-def test_what_is_written_today_is_version_2(library, tmp_path):
+def test_a_migration_to_format_2_that_was_cut_short_is_completed(tmp_path):
+    old, new = frozen(tmp_path / "old", 2), frozen(tmp_path / "new", 3)
+    for table in ("places", "document_names"):
+        old.sql(f"DELETE FROM {table}")
+    old.sql("INSERT INTO state VALUES ('migrated_up_to', '')")
+    assert len(old.found("figs")) == 1
+    assert rows(old, "places document_names words") == rows(new, "places document_names words")
+
+
+def test_what_is_written_today_is_version_3(library, tmp_path):
     """If this fails, raise SCHEMA_VERSION and migrate. Never edit a frozen index."""
-    new = frozen(tmp_path / "new", 2)
+    new = frozen(tmp_path / "new", 3)
     path = (
         write_tree(library.folder, {"a/b/c/BigMenu_2024Q2.pdf": pdf(PAGE)})
         / "a/b/c/BigMenu_2024Q2.pdf"
@@ -85,7 +95,7 @@ def test_what_is_written_today_is_version_2(library, tmp_path):
     assert rows(library, "page_text page_headings places") == {
         "page_text": [(f"Menu of Łódź\n{text}", f"Cafés {readings}\nMenu of Lódź")],
         "page_headings": [("Menu of Łódź", "Menu of Łódź")],
-        "places": [(1, '[[0,"Menu of Łódź"]]', None)],
+        "places": [(1, '[[0,"Menu of Łódź"]]', None, "en")],
     }
     assert library.sql("SELECT path FROM document_names") == [
         ("big bigmenu menu menu2024 2024 2024q q2",)
@@ -125,6 +135,7 @@ def test_migrated_pages_gain_names_headings_and_plain_letters(old):
     add_old_documents(old, 3, 2)
     hit = old("search", query="Soren Port2", min_score=0.5)["results"][0]
     assert (hit["chunk_id"], hit["heading"]) == (f"{2:016x}:page:1", "Harbour Dues")
+    assert "searched harbour for harbuor" in old("search", query="harbuor")["warnings"][1]
 
 
 def migrated_up_to(library):
@@ -172,7 +183,7 @@ def overwrite(library, start, content):
 @pytest.mark.parametrize(
     ("spoil", "advice"),
     [
-        (lambda old: old.sql("PRAGMA user_version = 3"), "Upgrade"),
+        (lambda old: old.sql("PRAGMA user_version = 4"), "Upgrade"),
         (lambda old: old.sql("PRAGMA application_id = 0"), "another program's"),
         (lambda old: overwrite(old, 0, b"Dear diary" * 20), "delete it"),
         (lambda old: overwrite(old, 8192, b"\xff" * 200_000), "delete it"),

@@ -72,6 +72,43 @@ def test_an_unchanged_file_is_never_opened(library):
 
 
 @pytest.mark.simple
+def test_a_file_that_cannot_be_opened_counts_as_unread_until_it_can(library):
+    write_tree(library.folder, {"a.pdf": APPLE})
+    (library.folder / "a.pdf").chmod(0)
+    assert "Permission denied" in index_unprivileged(library)
+    assert "could not be read: 1" in warned(library("search", query="apple"))
+    (library.folder / "a.pdf").chmod(0o600)
+    assert counts(library("index_documents")) == {"indexed": 1}
+    assert not warned(library("search", query="apple"))
+
+
+@pytest.mark.simple
+def test_small_files_go_in_batches_and_each_has_its_own_outcome(library, monkeypatch):
+    monkeypatch.setattr(mcp_pdf_library, "MIN_BATCHES_PER_CORE", 0.01)
+    files = {f"{n}.pdf": pdf(f"leaf{n}") for n in range(6)}
+    more = {"1b.pdf": files["1.pdf"], "2b.pdf": b"no pdf", "3b.pdf": pdf(Scan("jam"))}
+    expected = {"indexed": 6, "duplicates": 1, "errors": 1, "ocr_required": 1}
+    assert counts(indexed(library, files | more)) == expected
+    assert all(library.found(f"leaf{n}") == [(f"{n}.pdf", 1)] for n in range(6))
+    assert library("get_statistics", thorough=True)["integrity"] == "ok"
+
+
+@pytest.mark.simple
+def test_text_of_older_readers_is_read_again_if_its_file_is_there(library, tmp_path):
+    indexed(library, {"a.pdf": pdf("apple", "fig"), "drive/b.pdf": PEAR})
+    library.sql("UPDATE documents SET reader_version = 0")
+    library.sql("UPDATE page_text SET text = 'misread' WHERE text = 'apple'")
+    library.sql("INSERT INTO vectors SELECT rowid, 'model', CAST(text AS BLOB) FROM page_text")
+    (library.folder / "drive").rename(tmp_path / "away")
+    (library.folder / "drive").symlink_to(tmp_path / "nowhere")
+    assert counts(library("index_documents")) == {"indexed": 1}
+    assert sorted(library.found("apple pear misread")) == [("a.pdf", 1), ("b.pdf", 1)]
+    kept = "SELECT text, vector FROM vectors JOIN page_text ON page_id = page_text.rowid ORDER BY 1"
+    assert library.sql(kept) == [("fig", b"fig"), ("pear", b"pear")]
+    assert counts(library("index_documents")) == {"skipped": 1}
+
+
+@pytest.mark.simple
 def test_a_big_file_keeps_its_pages_in_order(library):
     count = 2 * mcp_pdf_library.PAGES_PER_JOB + 1
     indexed(library, {"a.pdf": pdf(*[f"leaf{n}" for n in range(1, count + 1)])})
@@ -89,6 +126,7 @@ def test_changed_and_deleted_files_leave_the_index(library):
     assert library.found("apple pear") == [] and library.found("quince") == [("a.pdf", 1)]
     (library.folder / "a.pdf").unlink()
     assert counts(library("index_documents")) == {"removed": 1}
+    assert library.sql("SELECT * FROM words") == []
     assert "holds no documents" in warned(library("search", query="quince"))
     assert library("get_statistics", thorough=True)["integrity"] == "ok"
 
@@ -293,6 +331,18 @@ def test_ocr_turned_on_later_reads_only_the_scans_and_its_text_stays(library):
     assert library.found("turnips 0042", min_score=0.5) == [("stamped.pdf", 1)]
     assert library.found("walnuts") == [("mixed.pdf", 2)]
     assert library.found("preface") == [("mixed.pdf", 1)]
+
+
+@ocr
+@pytest.mark.simple
+def test_new_readers_do_not_repeat_ocr(library):
+    write_tree(library.folder, {"scan.pdf": SCANS["scan.pdf"]})
+    library("index_documents", ocr=True)
+    library.sql("UPDATE documents SET reader_version = 0")
+    library.sql("UPDATE page_text SET text = 'earlier'")
+    assert counts(library("index_documents")) == {"indexed": 1}
+    result = library("search", query="earlier")
+    assert result["total_results"] == 1 and "render_page" in warned(result)
 
 
 @pytest.mark.simple

@@ -1,10 +1,10 @@
 """Questions as people ask them: documents by name, headings, paths, titles and snippets."""
 
-import pymupdf
 import pytest
 
-from mcp_personal.library.text.headings import choose_title, guess_headings
+from mcp_personal.library.text.headings import guess_headings
 from mcp_personal.library.text.name_tokens import name_tokens
+from mcp_personal.library.text.titles import choose_title
 
 from helpers import ways, write_tree
 from library.support import Library, every_item, library_by, pdf, places, warned
@@ -17,25 +17,6 @@ def report(rate, *more, **options):
     return pdf("cover", f"The tax rate was {rate} percent.\n{PROSE}", *FILLER, *more, **options)
 
 
-def table_pdf(rows):
-    with pymupdf.open() as document:
-        page = document.new_page()
-        for y, row in enumerate(rows):
-            for x, cell in enumerate(row):
-                page.insert_text((40 + 170 * x, 60 + 16 * y), cell, fontsize=9)
-        return document.tobytes()
-
-
-ORES = [
-    [f"Ore from pit {a}{b}", f"{n},062", f"({n}7)"]
-    for n, (a, b) in enumerate(zip("abcdefghijklmnopqrst", "tsrqponmlkjihgfedcba", strict=True))
-]
-ORES[11][0] = "Molybdenum"
-STAFF = [
-    ["Name", "Town", "Desk"],
-    *([f"Clerk {c}son", f"{c.upper()}ville", f"Floor {c}x"] for c in "abcdefghijklmnop"),
-]
-STAFF[9] = ["Ingrid Moe", "Tromso", "Attic"]
 FILES = {
     "reports/NORTHWIND_2021_AR.pdf": report(11),
     "reports/NORTHWIND_2022_AR.pdf": report(12),
@@ -63,8 +44,6 @@ FILES = {
     "untitled.pdf": pdf(
         f"Lease of the Mill\n{PROSE}", metadata={"title": "Microsoft Word - x.doc"}
     ),
-    "ores.pdf": table_pdf(ORES),
-    "staff.pdf": table_pdf(STAFF),
 }
 
 
@@ -106,6 +85,48 @@ def first(library, query, **arguments):
 )
 def test_a_question_finds_the_document_that_it_names(office, question, rate):
     assert f"was {rate} percent" in first(office, question)["snippet"]
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("question", "documents"),
+    [
+        ("How did Acme's staff change from fiscal 2022 to fiscal 2023?", "ACME_2022 ACME_2023"),
+        ("Compare the staff of Acme and Globex in 2023", "ACME_2023 GLOBEX_2023"),
+    ],
+)
+def test_a_question_that_names_two_documents_gets_pages_of_both(library, question, documents):
+    changes = [f"Sales change from fiscal 2022 to fiscal 2023. Note {n}." for n in range(30)]
+    many = [f"Staff\nThe staff of plant {n} change shifts." for n in range(9)]
+    files = {
+        "ACME_2021.pdf": report(1, "We had 700 staff."),
+        "ACME_2022.pdf": report(2, f"{PROSE}\nWe had 800 staff."),
+        "ACME_2023.pdf": report(3, *many, *changes),
+        "GLOBEX_2023.pdf": report(4, f"{PROSE}\nWe had 50 staff."),
+    }
+    write_tree(library.folder, files)
+    library("index_documents")
+    result = library("search", query=question, max_results=3)
+    assert {name for name, _ in places(result)} == {f"{name}.pdf" for name in documents.split()}
+    assert all("staff" in hit["snippet"] for hit in result["results"])
+    scores = [hit["score"] for hit in result["results"]]
+    assert scores == sorted(scores, reverse=True)
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("title", "cited"),
+    [
+        ("Acme 2023 Proxy", "filing"),
+        ("Acme Annual Report 2023", "Acme Annual Report 2023"),
+        ("The long winter", "The long winter"),
+    ],
+)
+def test_a_title_that_the_first_page_does_not_bear_out_gives_way(library, title, cited):
+    page = "\n".join(["ANNUAL REPORT 2023, Acme", *[PROSE] * 8, "See our proxy. The Long Winter."])
+    write_tree(library.folder, {"filing.pdf": pdf(page, metadata={"title": title})})
+    library("index_documents")
+    assert first(library, "board")["document_title"] == cited
 
 
 def test_a_name_stands_for_its_word_on_every_page(office):
@@ -175,13 +196,6 @@ def test_a_path_that_matches_nothing_is_no_empty_result(office):
         "No indexed document's path matches"
         in office("search", query="tax", path="/scans")["error"]
     )
-
-
-def test_a_table_row_is_whole_and_on_its_own_line(office):
-    lines = first(office, "molybdenum")["snippet"].strip(".").split("\n")
-    assert "Molybdenum 11,062 (117)" in lines and set(lines) <= set(map(" ".join, ORES))
-    lines = first(office, "Tromso")["snippet"].strip(".").split("\n")
-    assert "Ingrid Moe | Tromso | Attic" in lines and set(lines) <= set(map(" | ".join, STAFF))
 
 
 def test_a_placeholder_title_gives_way_to_the_first_heading(office):

@@ -148,8 +148,8 @@ def test_pages_with_all_the_words_come_first(library):
     strict = library("search", query="heron marsh", min_score=0.5)
     assert places(strict) == [("a.pdf", 2)] and strict["total_results"] == 1
     assert "No page has all" in warned(library("search", query="heron reed"))
-    misspelt = library("search", query="heron marhs", min_score=0.5)
-    assert "No page has: marhs." in warned(misspelt) and "Lower min_score" in warned(misspelt)
+    unknown = library("search", query="heron quagga", min_score=0.5)
+    assert "No page has: quagga." in warned(unknown) and "Lower min_score" in warned(unknown)
 
 
 @pytest.mark.parametrize(("min_score", "total"), [(0, 120), (0.5, 103)])

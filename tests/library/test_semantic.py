@@ -17,6 +17,8 @@ from library.support import Library, counts, every_item, pdf, places, warned
 SEMANTIC = {"semantic": True}
 # Read before the tests move XDG_CACHE_HOME, so that the model is downloaded once for all runs.
 HUB_CACHE = constants.HF_HUB_CACHE
+MODEL = mcp_pdf_library.DEFAULT_MODEL
+REVISION = mcp_pdf_library.PINNED_REVISIONS[MODEL]
 PAGES = [
     "The physician prescribed antibiotics against the infection.",
     "Knead the dough, let it rise, and bake it in a hot oven.",
@@ -116,12 +118,33 @@ def test_vectors_resume_after_a_kill(library):
 @pytest.mark.cli
 def test_a_model_in_a_folder_needs_no_hub_and_shares_the_vectors(embedded, tmp_path):
     for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        shutil.copy(
-            hf_hub_download(mcp_pdf_library.DEFAULT_MODEL, name), tmp_path / Path(name).name
-        )
+        shutil.copy(hf_hub_download(MODEL, name, revision=REVISION), tmp_path / Path(name).name)
     words = [*embedded.flags, "--semantic", "--model", tmp_path, "search", "car maintenance"]
     done = run_cli(mcp_pdf_library, *words, env=without_hub(tmp_path))
     assert places(json.loads(done.stdout)) == [("a.pdf", 3)]
+
+
+@with_model
+@pytest.mark.cli
+def test_the_model_survives_another_program_moving_main(embedded, tmp_path):
+    name = f"models--{MODEL.replace('/', '--')}"
+    copy = shutil.copytree(Path(HUB_CACHE, name), tmp_path / "hub" / name, symlinks=False)
+    write_tree(copy, {"refs/main": "0" * 40})
+    words = [*embedded.flags, "--semantic", "search", "car maintenance"]
+    done = run_cli(mcp_pdf_library, *words, env=without_hub(tmp_path))
+    assert places(json.loads(done.stdout)) == [("a.pdf", 3)]
+
+
+@with_model
+@pytest.mark.simple
+def test_progress_never_passes_its_total_when_vectors_follow(library):
+    write_tree(library.folder, {"a.pdf": pdf(*PAGES)})
+    mcp_pdf_library.configure([str(library.folder)], str(library.index), semantic=True)
+    reports = []
+    with mcp_pdf_library.running(mcp_pdf_library.Call(lambda *report: reports.append(report))):
+        mcp_pdf_library.LIBRARY.index(force=False, confirm_root=False)
+    assert reports[-1][2].startswith("Vectors")
+    assert all(0 <= done <= total == 100 for done, total, _ in reports)
 
 
 def without_hub(folder):

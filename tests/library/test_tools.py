@@ -19,6 +19,10 @@ def test_a_hit_is_a_whole_citation(ask, shelf):
     guide = id_of(shelf, "guide.pdf")
     assert ask("search", query="When does the swarm leave?") == {
         "query": "When does the swarm leave?",
+        "warnings": [
+            "Unread documents: 2 (with scanned pages, which need --ocr: 1; could not be read: 1). "
+            "See list_documents."
+        ],
         "total_results": 1,
         "results": [
             {
@@ -129,7 +133,8 @@ def test_awkward_values_never_break_a_tool(shelf, tool):
     for name in fields:
         for value in [*texts, -1, 0, 1, 2**53, 2**64, 1e-320, 0.5, [], {}, None, False]:
             arguments = {key: usual[key] for key in fields if key in usual} | {name: value}
-            error = shelf(tool, **arguments).get("error", "")
+            result = shelf(tool, **arguments)
+            error = result["error"] if "error" in result else ""  # noqa: SIM401
             assert "Internal error" not in error and "Cannot use" not in error, arguments
 
 

@@ -4,13 +4,12 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
 from mcp_personal.containers.members import MemberError
 from mcp_personal.containers.opening import NoContainerError, read_input, read_input_start
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, OLE_START, FileKind, ending_of
+from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, OLE_START, FileKind
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_files import UTF16_MARKS
@@ -59,15 +58,6 @@ READERS: dict[str, Reader] = {
     "msg": read_mail,
     **{kind.name: read_picture for kind in FILE_KINDS if kind.family == "picture"},
 }
-FORMATS = {
-    ending: kind
-    for ending, kind in KIND_BY_ENDING.items()
-    if kind.name in (*READERS, "pdf") and kind.family not in ("mail", "picture")
-}
-
-
-def format_of(path: str | Path) -> FileKind | None:
-    return FORMATS.get(ending_of(path))
 
 
 def document_deadline() -> Setting:
@@ -96,10 +86,8 @@ def is_packed_text(file: InputFile) -> bool:
     return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
-def read_contents(file: InputFile | Path, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
+def read_contents(file: InputFile, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     """Read a document other than a PDF, or say what is wrong with it."""
-    if isinstance(file, Path):
-        file = InputFile(file)
     return parse_contents(file, file_bytes(file), options)
 
 

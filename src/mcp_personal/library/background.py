@@ -8,11 +8,11 @@ from mcp_personal.core.calls import CALL, SHUTTING_DOWN, Call, running, warn
 from mcp_personal.core.errors import ToolError, error_message
 from mcp_personal.core.settings import Setting
 from mcp_personal.library.config import Config
-from mcp_personal.library.indexing.run import check_library, update_index
+from mcp_personal.library.indexing.update import check_library, has_tries_left, update_index
 from mcp_personal.library.indexing.walk import LibraryWalk
 from mcp_personal.library.meaning.vectors import fill_vectors
 from mcp_personal.library.store.opening import read_index, write_index
-from mcp_personal.library.store.records import FileVersion
+from mcp_personal.library.store.rows import FileVersion
 
 RESCAN_SECONDS = Setting("MCP_LIBRARY_RESCAN_SECONDS", 10)
 RESCAN_REST = 50  # After a walk, rest at least so many times as long as it took.
@@ -78,8 +78,10 @@ class Background:
         self.config = config
         self.indexing = Chore(self.follow_files, self.rescan_pause)
         self.embedding = Chore(self.embed_new_pages, lambda: None)
-        self.rescan_seconds, self.walk_seconds = RESCAN_SECONDS.read(), 0.0
-        self.indexed_files: set[FileVersion] | None = None
+        self.rescan_seconds = RESCAN_SECONDS.read()
+        self.walk_seconds = 0.0
+        self.indexed_files: tuple[set[FileVersion], ...] = ()
+        self.should_retry = False
         self.run_warnings: dict[str, None] = {}
 
     def start(self) -> None:
@@ -92,15 +94,20 @@ class Background:
         return max(self.rescan_seconds, RESCAN_REST * self.walk_seconds)
 
     def follow_files(self) -> None:
-        """Index only if a walk differs from the last, so that an idle server writes nothing."""
+        """Index only if a walk differs from the last or a file deserves another try, so that an
+        idle server writes nothing."""
         check_library(self.config)
-        walk, started = LibraryWalk(self.config, {}), time.monotonic()
+        walk = LibraryWalk(self.config, {}, reads_pictures=self.config.enable_ocr)
+        started = time.monotonic()
         walk.run()
         self.walk_seconds = time.monotonic() - started
-        if walk.files != self.indexed_files or not self.config.database.exists():
+        files = (walk.files | walk.containers, walk.placeholders)
+        if files != self.indexed_files or self.should_retry or not self.config.database.exists():
             with write_index(self.config) as db:
-                update_index(db, force=False)
-            self.indexed_files, self.run_warnings = walk.files, CALL.get().warnings.copy()
+                update_index(db, force=False, is_automatic=True)
+                self.should_retry = has_tries_left(db, walk)
+            self.indexed_files = files
+            self.run_warnings = CALL.get().warnings.copy()
             self.embedding.ask()
         CALL.get().warnings.update(self.run_warnings)
 

@@ -4,15 +4,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from mcp_personal.containers.input_files import CONTAINER_FAMILIES
 from mcp_personal.core.arguments import check_argument
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING
 from mcp_personal.core.schemas import schema_of
 from mcp_personal.core.text import Result
-from mcp_personal.documents.formats import FORMATS
+from mcp_personal.documents.formats import has_reader
 from mcp_personal.system.paths import cache_folder, resolve_path
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -90,18 +93,26 @@ def parse_config(content: bytes) -> Result:
     return values
 
 
+@cache
+def indexable_endings() -> frozenset[str]:
+    kinds = KIND_BY_ENDING.items()
+    return frozenset(
+        e for e, kind in kinds if has_reader(kind) or kind.family in CONTAINER_FAMILIES
+    )
+
+
 def endings_to_index(file_types: Sequence[str]) -> frozenset[str]:
     """The endings that `pdf,docx` or `all` stands for. `docx` takes `docm` with it."""
     given = set(re.findall(r"[^\s,.*]+", ",".join(file_types).lower()))
-    if not given or not given <= {"all", *FORMATS}:
+    if not given or not given <= {"all", *indexable_endings()}:
+        names = [kind.name for kind in FILE_KINDS if kind.name in indexable_endings()]
         raise ToolError(
             f"file_types cannot be {','.join(file_types)!r}. "
-            f"Give all, or some of: {', '.join(FORMATS)}."
+            f"Give all, or some of: {', '.join(names)}."
         )
     if "all" in given:
-        return frozenset(FORMATS)
-    names = {FORMATS[ending].name for ending in given}
-    return frozenset(ending for ending in FORMATS if FORMATS[ending].name in names)
+        return indexable_endings()
+    return frozenset(other for ending in given for other in KIND_BY_ENDING[ending].endings)
 
 
 def resolve_settings(settings: Result, base: Path) -> Result:

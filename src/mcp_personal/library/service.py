@@ -8,10 +8,11 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.library.background import Background
 from mcp_personal.library.config import Config
-from mcp_personal.library.indexing.run import check_library, shown_details, update_index
+from mcp_personal.library.indexing.update import check_library, shown_details, update_index
 from mcp_personal.library.meaning.vectors import fill_vectors
+from mcp_personal.library.store.gaps import warn_of_partly_read, warn_of_unread
 from mcp_personal.library.store.opening import NotIndexedError, read_index, write_index
-from mcp_personal.library.store.records import last_run, warn_of_gaps
+from mcp_personal.library.store.records import last_run
 from mcp_personal.library.store.schema import Index
 
 
@@ -29,7 +30,7 @@ class LibraryService:
         config = self.config
         check_library(config, confirm_root)
         with write_index(config) as db:
-            counts, details = update_index(db, force)
+            counts, details = update_index(db, force, is_automatic=False)
         if self.background and config.semantic:
             self.background.embedding.ask()
         elif config.semantic:
@@ -39,7 +40,8 @@ class LibraryService:
                 CALL.get().check()
                 warn(f"Search goes on by keyword only. {error}")
         with read_index(config) as db:
-            warn_of_gaps(db)
+            warn_of_partly_read(db)
+            warn_of_unread(db)
         return counts | {"details": shown_details(details, counts)}
 
     def indexing_note(self) -> str:
@@ -57,7 +59,7 @@ class LibraryService:
         elif config.auto_index:
             check_library(config)
             with write_index(config) as db:
-                update_index(db, force=False)
+                update_index(db, force=False, is_automatic=True)
         note = self.indexing_note()
         try:
             with read_index(config) as db:

@@ -26,8 +26,10 @@ from mcp_personal.library.searching.citations import (
 )
 from mcp_personal.library.searching.keywords import parse_keywords
 from mcp_personal.library.searching.ranking import Ranking, SearchMode
-from mcp_personal.library.searching.scope import choose_scope
+from mcp_personal.library.searching.scope import choose_scope, whole_library
+from mcp_personal.library.searching.spelling import corrected_terms
 from mcp_personal.library.service import LibraryService
+from mcp_personal.library.store.gaps import warn_of_damage, warn_of_unread
 from mcp_personal.library.store.records import (
     Status,
     files_of,
@@ -36,9 +38,9 @@ from mcp_personal.library.store.records import (
     readable_document,
     status_sql,
     text_of_page,
-    warn_of_damage,
 )
 from mcp_personal.library.store.statistics import index_statistics
+from mcp_personal.library.text.tables import join_cell_lines
 from mcp_personal.system.common_options import new_server
 from mcp_personal.system.paths import ConfirmRoot
 
@@ -53,6 +55,11 @@ LIBRARY_HITS = ByFile(
     text_keys=("snippet",),
     file_keys=("document_id", "document_title"),
     implied_by={"page_number": "chunk_id"},
+    keeps_order=True,
+)
+METADATA_KEYS = (
+    *("sha256", "size", "indexed_at", "author", "subject", "keywords", "created", "modified"),
+    *("scanned_pages", "damaged_pages", "ocr_language", "problems"),
 )
 LIBRARY = LibraryService()
 server.on_start(LIBRARY.start)
@@ -113,7 +120,7 @@ def search(
 ) -> Result:
     """Find the pages of the user's indexed library that answer a question, best first. Name the
     document in the query as a person would ("Acme's 2022 tax rate"): file names, titles and
-    headings count. For other folders, or misspelt words, use fuzzy_search_documents.
+    headings count. For other folders, use fuzzy_search_documents.
 
     Cite document_title and page_label. get_snippet reads a hit's whole page.
     """
@@ -123,18 +130,20 @@ def search(
         raise ToolError("min_score must lie between 0 and 1. 0.5 keeps pages with all the words.")
     keywords, echo = parse_keywords(query), {"query": brief(query, 200)}
     with LIBRARY.read() as db:
-        scope = choose_scope(db, document_id or "", path or "")
+        library = whole_library(db)
+        scope = choose_scope(library, document_id or "", path or "")
+        warn_of_unread(db, scope.documents)
         if not keywords.terms:
             warn("The query has no words. Only letters and digits are indexed.")
             return echo | {"results": [], "total_results": 0}
-        ranking = Ranking(scope, keywords, mode)
+        ranking = Ranking(scope, corrected_terms(library, scope, keywords), mode)
         if ranking.lacks_vectors and LIBRARY.background:
             LIBRARY.background.resume_vectors()
         end = offset + limit + 1 if limit else None  # One more shows that there is more.
         total, pages = ranking.pages_from(floor, end)
         if 0 < total <= offset:
             warn(f"offset {offset} is past the last of {total} results.")
-        hits = cite_hits(ranking, islice(pages, offset, end))
+        hits = cite_hits(ranking, islice(pages, offset, end), offset)
         return echo | paged("results", hits, offset, limit, **echo, total_results=total)
 
 
@@ -146,13 +155,14 @@ def get_snippet(
     offset: Annotated[int, "Characters to skip."] = 0,
 ) -> Result:
     """Read one indexed page whole, when a hit's snippet is too short. Change the number in
-    chunk_id for a neighbouring page. For layout, give its page_label to extract_pdf_pages.
+    chunk_id for a neighbouring page. For layout, use read_document or render_page.
     """
     if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
         raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
     with LIBRARY.read() as db:
         page_id = find_page(db, readable_document(db, parts[1]), int(parts[2]))
-        result, text = cite_page(db, page_id, offset), text_of_page(db, page_id)
+        result = cite_page(db, page_id, offset)
+        text = join_cell_lines(text_of_page(db, page_id))
     if offset > len(text):
         raise ToolError(f"offset is past the page's {len(text)} characters. Start from 0.")
     shown = fitting_text(text[offset:], CALL.get().room(result) - 60)
@@ -200,8 +210,7 @@ def get_document_metadata(
         document = named_document(db, document_id)
         warn_of_damage(db, document["id"])
         paths = list(dict.fromkeys(file.name for file in files_of(db, document["id"])))
-        inner = ("id", "retry", "title", "first_heading")
-        facts = {key: value for key, value in document.items() if value and key not in inner}
+        facts = {key: document[key] for key in METADATA_KEYS if document[key]}
         result = summarize_document(db, document) | {"author": None} | facts
         return result | paged("paths", paths[offset:], offset, 0, **result)
 

@@ -2,24 +2,28 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from hashlib import sha256
 from itertools import count
-from pathlib import Path
+from typing import NamedTuple
 
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.mail import parse_mail
+from mcp_personal.containers.opening import open_input
+from mcp_personal.containers.walking import is_single_mail
 from mcp_personal.core.calls import warn
 from mcp_personal.core.text import Result, brief
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
-from mcp_personal.documents.contents import Section
-from mcp_personal.documents.formats import read_contents
+from mcp_personal.documents.contents import ReadOptions, Section
+from mcp_personal.documents.formats import file_bytes, is_pdf, is_picture, parse_contents
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import empty_mupdf_store, mupdf_errors, open_pdf
 from mcp_personal.documents.pdf.outline import outline_entries
 from mcp_personal.documents.pdf.text.pages import MAX_CACHED_PDF_BYTES, read_pdf_page
-from mcp_personal.library.store.records import StoredPage
-from mcp_personal.library.text.headings import TITLE_ROWS, Heading, find_headings, has_worded_table
+from mcp_personal.library.store.rows import StoredPage
+from mcp_personal.library.text.headings import TITLE_ROWS, Heading, find_headings
 from mcp_personal.library.text.tokens import (
     add_token_marks,
     other_readings,
@@ -30,13 +34,35 @@ from mcp_personal.system.workers_child import keep_alive
 
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
 MAX_FACT_CHARS = 300
+PAGES_PER_JOB = 50
+BLANK_LINES = re.compile(r"\n(?:[ \xa0]*\n)+")
 
 SectionLine = tuple[int, str, str]  # Its row or line number, its text, and its table's heads.
 
 
-def hash_file(path: Path) -> str:
+class FirstReading(NamedTuple):
+    """What one job reads of a file: all of it, or the first pages of a PDF."""
+
+    facts: Result  # Columns of `documents`.
+    pages: list[StoredPage]
+    titles: dict[int, list[str]]  # Those that a PDF's outline has for each page.
+    is_complete: bool
+
+
+def read_first_pages(file: InputFile, ocr: Ocr | None) -> FirstReading:
+    if not is_pdf(file.kind):
+        facts, pages = read_library_chunks(file, ocr)
+        return FirstReading(facts, pages, {}, is_complete=True)
+    facts, titles = describe_pdf(file)
+    numbers = range(1, min(facts["pages"], PAGES_PER_JOB) + 1)
+    pages = read_library_pages(file, {number: titles.get(number, []) for number in numbers}, None)
+    is_complete = len(pages) == facts["pages"] and all(page.kind == "text" for page in pages)
+    return FirstReading(facts, pages, titles, is_complete)
+
+
+def hash_file(file: InputFile) -> str:
     digest = sha256()
-    with path.open("rb") as stream:
+    with open_input(file) as stream:
         while block := stream.read(1 << 20):
             keep_alive()
             digest.update(block)
@@ -53,9 +79,9 @@ def iso_date(text: str) -> str | None:
     return None
 
 
-def describe_pdf(path: Path) -> tuple[Result, dict[int, list[str]]]:
+def describe_pdf(file: InputFile) -> tuple[Result, dict[int, list[str]]]:
     """A PDF's facts, and the titles that its outline has for each page."""
-    pdf = open_pdf(path)
+    pdf = open_pdf(file)
     info = {key: one_line(repair_text(text or "")) for key, text in pdf.document.metadata.items()}
     facts: Result = {
         key: brief(info[key], MAX_FACT_CHARS) or None
@@ -70,6 +96,14 @@ def describe_pdf(path: Path) -> tuple[Result, dict[int, list[str]]]:
     return facts | {"pages": pdf.page_count}, titles
 
 
+def describe_mail(data: bytes) -> Result:
+    headers = parse_mail(data).headers
+    return {
+        column: brief(one_line(repair_text(headers.get(header, ""))), MAX_FACT_CHARS) or None
+        for column, header in [("title", "Subject"), ("author", "From")]
+    }
+
+
 def indexed_texts(raw: str) -> tuple[str, str]:
     """A page's text and its other readings, as the index stores them."""
     text = add_token_marks(dehyphenate(raw))
@@ -78,21 +112,20 @@ def indexed_texts(raw: str) -> tuple[str, str]:
 
 
 def read_library_pages(
-    path: Path, titles: dict[int, Sequence[str]], ocr: Ocr | None
+    file: InputFile, titles: Mapping[int, Sequence[str]], ocr: Ocr | None
 ) -> list[StoredPage]:
     """The pages of a PDF whose numbers are the keys of `titles`."""
-    pdf, pages = open_pdf(path), []
+    pdf = open_pdf(file)
+    pages = []
     for number in titles:
-        page = read_pdf_page(pdf, number - 1, ocr)
-        if not ocr and has_worded_table(page.raw):
-            page = read_pdf_page(pdf, number - 1, rows=True)
-        body = repair_text(page.raw).strip()
+        page = read_pdf_page(pdf, number - 1, ocr, rows=True)
+        body = BLANK_LINES.sub("\n", repair_text(page.raw)).strip()
         notes = [f"[{note.kind}] {note.text}" for note in page.notes]
         text, readings = indexed_texts("\n".join([body, *notes]).strip())
         headings = find_headings(strip_token_marks(text), titles[number])
         label = one_line(repair_text(page.label))
         pages.append(StoredPage(number, label, page.kind, text, readings, headings))
-    if path.stat().st_size > MAX_CACHED_PDF_BYTES:
+    if pdf.size > MAX_CACHED_PDF_BYTES:
         empty_mupdf_store()
     return pages
 
@@ -100,7 +133,7 @@ def read_library_pages(
 def section_lines(section: Section, line_numbers: Iterator[int]) -> Iterator[SectionLine]:
     for passage in section.passages:
         mark = f"[{passage.aside}] " if passage.aside else ""
-        heads = passage.lines[0] if passage.columns else ""
+        heads = passage.lines[0] if passage.columns and passage.lines else ""
         for index, line in enumerate(passage.lines):
             line_number = next(line_numbers)
             number = passage.rows[index] if passage.rows else line_number
@@ -130,11 +163,14 @@ def chunk_part(section: Section, lines: list[SectionLine], is_whole: bool) -> st
     return section.part or span
 
 
-def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
-    """Any document but a PDF, cut into page-sized chunks, and what of it could not be read."""
-    contents, line_numbers = read_contents(path), count(1)
+def read_library_chunks(file: InputFile, ocr: Ocr | None) -> tuple[Result, list[StoredPage]]:
+    """The facts of any document but a PDF, and its text in page-sized chunks."""
+    data = file_bytes(file)
+    contents = parse_contents(file, data, ReadOptions(ocr=ocr))
     for problem in contents.problems:
-        warn(f"{path}: {problem}")
+        warn(f"{file}: {problem}")
+    kind = "ocr" if is_picture(file.kind) else "text"
+    line_numbers = count(1)
     pages: list[StoredPage] = []
     for section in contents.sections:
         chunks = split_section(section, line_numbers)
@@ -149,6 +185,11 @@ def read_library_chunks(path: Path) -> tuple[list[StoredPage], str]:
             place = {key: value for key, value in section.place.items() if key != "heading"}
             texts = indexed_texts(raw)
             pages.append(
-                StoredPage(len(pages) + 1, part, "text", *texts, headings, place | {"part": part})
+                StoredPage(len(pages) + 1, part, kind, *texts, headings, place | {"part": part})
             )
-    return pages, repair_text(" ".join(contents.problems))
+    facts = {"pages": len(pages), "problems": repair_text(" ".join(contents.problems)) or None}
+    if is_picture(file.kind) and ocr:
+        facts |= {"scanned_pages": len(pages), "ocr_language": ocr.language}
+    if is_single_mail(file):
+        facts |= describe_mail(data)
+    return facts, pages

@@ -1,46 +1,43 @@
-"""Making the index mirror the library."""
+"""Reading new and changed files into the index, on all cores."""
 
-import math
 import os
 import tempfile
-import threading
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
 
-from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import ending_of
-from mcp_personal.core.paging import paged
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import repair_text
-from mcp_personal.documents.formats import format_of
+from mcp_personal.documents.formats import READER_VERSION
 from mcp_personal.documents.ocr import Ocr, find_ocr
-from mcp_personal.library.config import NO_LIBRARY, Config
+from mcp_personal.library.indexing.batches import file_batches, map_on_threads
 from mcp_personal.library.indexing.extraction import Extraction, RunResources, check_unchanged
-from mcp_personal.library.indexing.page_reading import hash_file
-from mcp_personal.library.indexing.walk import LibraryWalk, is_within, walk_library
+from mcp_personal.library.indexing.page_reading import FirstReading, hash_file, read_first_pages
 from mcp_personal.library.store.records import (
-    FileVersion,
     document_at,
+    files_at,
     files_of,
     find_document,
-    link_file,
-    mark_for_retry,
-    record_run,
     status_of,
-    store_document,
     timestamp,
-    unlink_file,
 )
+from mcp_personal.library.store.rows import FileVersion, StoredPage
 from mcp_personal.library.store.schema import Index
-from mcp_personal.library.threads import run_on_threads
-from mcp_personal.system.paths import guard_root
+from mcp_personal.library.store.writing import link_file, store_document, unlink_file
 from mcp_personal.system.processes import cores
-from mcp_personal.system.workers import WORKERS
 from mcp_personal.system.workers_child import JobError
 
-MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
+MAX_COMPARED_COPIES = 100  # An attachment can be in thousands of mails.
+
+
+class HashedFile(NamedTuple):
+    file: FileVersion
+    sha256: str
+
+    @property
+    def document_id(self) -> str:
+        return self.sha256[:16]
 
 
 def is_transient(error: JobError) -> bool:
@@ -56,57 +53,111 @@ def failure_reason(error: JobError, file: FileVersion) -> str:
 def is_renamed_to_other_format(file: FileVersion, copies: set[FileVersion]) -> bool:
     """Its text is then that of the wrong reader, as when a.txt becomes a.html."""
     return bool(copies) and all(
-        format_of(copy.name) != format_of(file.name) and not copy.is_current() for copy in copies
+        not copy.is_current() and copy.as_input().kind != file.as_input().kind for copy in copies
     )
 
 
-class IndexRun:
-    """Brings files into the index, several at a time. Each document is one transaction."""
+def new_document(document_id: str, digest: str, file: FileVersion) -> Result:
+    return {
+        "id": document_id,
+        "sha256": digest,
+        "size": file.size,
+        "indexed_at": timestamp(),
+        "reader_version": READER_VERSION,
+    }
 
-    def __init__(self, db: Index, files: list[FileVersion], ocr: Ocr | None) -> None:
-        self.db, self.files, self.ocr = db, files, ocr
+
+def store_unopened(db: Index, file: FileVersion, reason: str) -> None:
+    """Give a file that cannot even be hashed a row, so that searches count it as unread. Its id is
+    made of its path. If an earlier version of it has a row, that stays instead."""
+    if not files_at(db, file.path):
+        document_id = sha256(file.path + file.stamp.encode()).hexdigest()[:16]
+        store_document(db, new_document(document_id, "", file) | {"error": reason, "retry": 1}, [])
+        link_file(db, file, document_id)
+
+
+class IndexRun:
+    """Brings files into the index. A document is committed whole, a batch of small ones at once."""
+
+    def __init__(
+        self,
+        db: Index,
+        files: list[FileVersion],
+        ocr: Ocr | None,
+        problems: dict[FileVersion, JobError],
+    ) -> None:
+        self.db = db
+        self.files = files
+        self.ocr = ocr
+        self.problems = problems  # Of containers that could not be listed.
         self.shared = RunResources(db, files)
-        self.content_locks: dict[str, threading.Lock] = {}  # Copies wait for the first.
+        self.claimed: set[str] = set()  # The documents that some thread has set out to read.
+        self.waiting_copies: list[HashedFile] = []
         self.details: list[Result] = []
 
     def index_all(self) -> list[Result]:
-        try:
-            # One thread more than cores keeps the workers busy while a document is stored.
-            run_on_threads(self.index_file, self.files, cores() + 1)
-        finally:
-            if CALL.get().served:  # The next run may be days away.
-                WORKERS.end_idle()
+        # One thread more than cores keeps the workers busy while a batch is stored.
+        map_on_threads(self.index_batch, file_batches(self.files), cores() + 1)
+        for copy in sorted(self.waiting_copies):
+            self.claimed.clear()
+            self.index_hashed([copy])
         return self.details
 
-    def index_file(self, file: FileVersion) -> None:
-        try:
-            digest = self.shared.run_job(hash_file, file)
-            document = {"id": digest[:16], "sha256": digest, "size": file.size}
-            with self.content_locks.setdefault(digest, threading.Lock()):
-                outcome = self.index_content(file, document | {"indexed_at": timestamp()})
-        except JobError as error:
-            again = "on the next run" if is_transient(error) else "once it is changed or touched"
-            problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
-            outcome = {"status": "error", "chunks": 0, "is_scan": False, "error": problem}
-        self.details.append({"filename": os.path.basename(file.name), **outcome})
-        self.shared.progress.finish(file)
+    def index_batch(self, batch: list[FileVersion]) -> None:
+        readable = [file for file in batch if file not in self.problems]
+        outcomes = self.shared.run_batch(hash_file, [(file.as_input(),) for file in readable])
+        digests = dict(zip(readable, outcomes, strict=True))
+        hashed = []
+        for file in batch:
+            digest = self.problems.get(file) or digests[file]
+            if isinstance(digest, JobError):
+                with self.shared.transaction():
+                    self.fail_to_open(file, digest)
+            else:
+                hashed.append(HashedFile(file, digest))
+        self.index_hashed(hashed)
 
-    def index_content(self, file: FileVersion, document: Result) -> Result:
-        with self.shared.db_lock:
-            stored = find_document(self.db, document["id"])
-            others = set(files_of(self.db, document["id"])) - {file}
-        if self.needs_extraction(stored) or is_renamed_to_other_format(file, others):
-            self.extract(file, document, stored)
-            return self.outcome(document["id"])
-        with self.transaction(file, document["id"]):
-            pass  # The content is there, and only this copy is new.
-        if any(map(FileVersion.is_current, others)):
-            return self.outcome(document["id"], "duplicate")
-        was_touched = all(other.path == file.path for other in others)
-        return self.outcome(document["id"], "unchanged" if was_touched else "moved")
+    def index_hashed(self, batch: list[HashedFile]) -> None:
+        with self.shared.transaction():
+            ocrs = self.link_known_and_claim_new(batch)
+        jobs = [(hashed.file.as_input(), ocr) for hashed, ocr in ocrs.items()]
+        readings = dict(zip(ocrs, self.shared.run_batch(read_first_pages, jobs), strict=True))
+        unfinished = {}
+        with self.shared.transaction():
+            for hashed, reading in readings.items():
+                if isinstance(reading, JobError):
+                    self.fail_to_read(hashed, reading)
+                elif reading.is_complete:
+                    self.store(hashed, reading.facts, reading.pages)
+                else:
+                    unfinished[hashed] = reading
+        for hashed, reading in unfinished.items():
+            self.finish_pdf(hashed, reading, ocrs[hashed])
 
-    def needs_extraction(self, stored: Result) -> bool:
+    def link_known_and_claim_new(self, batch: list[HashedFile]) -> dict[HashedFile, Ocr | None]:
+        """Returns the files to read, each with the OCR for it."""
+        to_read = {}
+        for hashed in batch:
+            stored = find_document(self.db, hashed.document_id)
+            copies = set(files_of(self.db, hashed.document_id, MAX_COMPARED_COPIES)) - {hashed.file}
+            if not self.needs_reading(stored) and not is_renamed_to_other_format(
+                hashed.file, copies
+            ):
+                self.link_copy(hashed, copies)
+            elif hashed.document_id in self.claimed:
+                self.waiting_copies.append(hashed)
+            else:
+                self.claimed.add(hashed.document_id)
+                try:
+                    to_read[hashed] = self.ocr_for(stored)
+                except ToolError as error:
+                    self.fail_to_read(hashed, JobError(str(error), "refused"))
+        return to_read
+
+    def needs_reading(self, stored: Result) -> bool:
         if not stored or stored["error"] or stored["retry"]:
+            return True
+        if stored["reader_version"] < READER_VERSION:
             return True
         if not stored["scanned_pages"] or not self.ocr:
             return False
@@ -116,138 +167,94 @@ class IndexRun:
         """A document that OCR has read is never read again without it."""
         if self.ocr or not stored.get("ocr_language"):
             return self.ocr
-        try:
-            return find_ocr(stored["ocr_language"])
-        except ToolError as error:
-            raise JobError(str(error), "refused") from None
+        return find_ocr(stored["ocr_language"])
 
-    def extract(self, file: FileVersion, document: Result, stored: Result) -> None:
+    def finish_pdf(self, hashed: HashedFile, reading: FirstReading, ocr: Ocr | None) -> None:
         with tempfile.TemporaryFile(dir=self.db.config.database.parent) as spool:
-            extraction = Extraction(self.shared, file, document["id"], spool)
+            extraction = Extraction(self.shared, hashed.file, hashed.document_id, reading, spool)
             try:
-                facts = extraction.read(self.ocr_for(stored))
+                facts = extraction.read_rest(ocr)
             except JobError as error:
-                with self.transaction(file, document["id"]):
-                    if not stored or stored["error"]:  # Text that was read once stays.
-                        reason = repair_text(failure_reason(error, file))
-                        store_document(self.db, document | {"error": reason}, [])
-                    mark_for_retry(self.db, document["id"], is_transient(error))
-                raise
-            with self.transaction(file, document["id"]):
-                store_document(self.db, document | facts, extraction.pages())
-                self.db.execute("DELETE FROM ocr_pages WHERE document_id = ?", [document["id"]])
+                with self.shared.transaction():
+                    self.fail_to_read(hashed, error)
+                return
+            with self.shared.transaction():
+                self.store(hashed, facts, extraction.pages())
+                self.db.execute("DELETE FROM ocr_pages WHERE document_id = ?", [hashed.document_id])
 
-    @contextmanager
-    def transaction(self, file: FileVersion, document_id: str) -> Iterator[None]:
-        """A transaction that ends by recording the file as a copy of the document."""
-        check_unchanged(file)
-        with self.shared.db_lock, self.db:
-            yield
-            link_file(self.db, file, document_id)
+    # The methods below run inside a transaction, and each one settles a file.
 
-    def outcome(self, document_id: str, status: str | None = None) -> Result:
-        with self.shared.db_lock:
-            document = find_document(self.db, document_id)
-            status = status or status_of(self.db, document_id)
-        return {
-            "status": status,
-            "chunks": document["pages"],
-            "is_scan": self.db.config.detect_scans and document["scanned_pages"] > 0,
-            "document_id": document_id,
-        }
-
-
-def check_library(config: Config, confirm_root: bool = False) -> None:
-    if not config.library_paths:
-        raise ToolError(NO_LIBRARY)
-    for folder in config.library_paths:
-        guard_root(folder, confirm_root)
-
-
-def usable_ocr(config: Config) -> Ocr | None:
-    try:
-        return find_ocr(config.ocr_language) if config.enable_ocr else None
-    except ToolError as error:
-        warn(f"Scans are not read. {error}")
-        return None
-
-
-def unfinished_files(db: Index, ocr: Ocr | None) -> set[FileVersion]:
-    """Files to read though they are unchanged: after a crash, on demand, or for OCR."""
-    sql = """SELECT path, stamp FROM documents CROSS JOIN files ON id = document_id
-        WHERE retry OR (scanned_pages AND ?1 NOTNULL AND ocr_language IS NOT ?1)"""
-    return set(map(FileVersion._make, db.execute(sql, [ocr and ocr.language])))
-
-
-def remove_absent(db: Index, absent: set[FileVersion], walk: LibraryWalk, moved: set[str]) -> int:
-    """Forget the files that are proved gone or replaced. Returns how many were deleted."""
-    present = {file.path for file in walk.files}
-    deleted, foreign = set(), 0
-    for file in absent:
-        if file.path in present:  # It has changed. The old text stays until the new is read.
-            if db.scalar("SELECT count(*) FROM files WHERE path = ?", file.path) > 1:
-                unlink_file(db, file)
-        elif is_within(file.path, *walk.out_of_reach):
-            continue
-        elif document_at(db, file) in moved and not file.is_current():
-            unlink_file(db, file)
-        elif ending_of(file.name) not in db.config.file_types and os.path.exists(file.path):
-            continue  # A run with more --file-types read it.
-        elif is_within(file.path, *walk.roots):
-            unlink_file(db, file)
-            deleted.add(file.path)
+    def link_copy(self, hashed: HashedFile, copies: set[FileVersion]) -> None:
+        """The content is in the index, and only this file is new."""
+        if self.has_changed(hashed.file):
+            return
+        link_file(self.db, hashed.file, hashed.document_id)
+        if any(map(FileVersion.is_current, copies)):
+            self.report(hashed, "duplicate")
+        elif all(copy.path == hashed.file.path for copy in copies):
+            self.report(hashed, "unchanged")
         else:
-            foreign += 1
-    if foreign:  # They may be another server's, or the folder's name may be mistyped.
-        warn(
-            f"Indexed files that lie outside the library folders, and are kept: {foreign}. "
-            f"To drop them, delete {db.config.database} and index again."
+            self.report(hashed, "moved")
+
+    def store(self, hashed: HashedFile, facts: Result, pages: Iterable[StoredPage]) -> None:
+        if self.has_changed(hashed.file):
+            return
+        document = new_document(hashed.document_id, hashed.sha256, hashed.file)
+        store_document(self.db, document | facts, pages)
+        link_file(self.db, hashed.file, hashed.document_id)
+        self.report(hashed, status_of(self.db, hashed.document_id))
+
+    def fail_to_read(self, hashed: HashedFile, error: JobError) -> None:
+        if self.has_changed(hashed.file):
+            return
+        stored = find_document(self.db, hashed.document_id)
+        if not stored or stored["error"]:  # Text that was read once stays.
+            document = new_document(hashed.document_id, hashed.sha256, hashed.file)
+            document["error"] = repair_text(failure_reason(error, hashed.file))
+            store_document(self.db, document | {"failures": stored.get("failures", 0)}, [])
+        link_file(self.db, hashed.file, hashed.document_id)
+        self.count_failure(hashed.file, error)
+
+    def fail_to_open(self, file: FileVersion, error: JobError) -> None:
+        if not is_transient(error):  # What the path held before is gone for good.
+            for earlier in set(files_at(self.db, file.path)) - {file}:
+                unlink_file(self.db, earlier)
+        store_unopened(self.db, file, repair_text(failure_reason(error, file)))
+        self.count_failure(file, error)
+
+    def count_failure(self, file: FileVersion, error: JobError) -> None:
+        self.db.execute(
+            """UPDATE documents SET failures = failures + 1, retry = ?,
+            reader_version = max(reader_version, ?) WHERE id = ?""",
+            [is_transient(error), READER_VERSION, document_at(self.db, file)],
         )
-    return len(deleted)
+        self.report_error(file, error)
 
+    def has_changed(self, file: FileVersion) -> bool:
+        """If it has, that is reported, and nothing of the file may be stored."""
+        try:
+            check_unchanged(file)
+        except JobError as error:
+            self.report_error(file, error)
+            return True
+        return False
 
-def update_index(db: Index, force: bool) -> tuple[Result, list[Result]]:
-    """Make the index mirror the library. Returns the counts, and what became of each file."""
-    started, ocr = timestamp(), usable_ocr(db.config)
-    CALL.get().progress(0, 100, "Looking for new and changed files")
-    walk = walk_library(db)
-    known = set(map(FileVersion._make, db.execute("SELECT path, stamp FROM files")))
-    if force:  # Marked in the index, so that the next run completes an interrupted one.
-        with db:
-            for file in walk.files:
-                mark_for_retry(db, document_at(db, file), True)
-    details = []
-    if files := sorted(walk.files - (known - unfinished_files(db, ocr))):
-        with db:
-            record_run(db, started=started, finished=None)
-        details = IndexRun(db, files, ocr).index_all()
-    statuses = Counter(detail["status"] for detail in details)
-    moved = {detail["document_id"] for detail in details if detail["status"] == "moved"}
-    with db:  # Removal comes last, so that a moved file is first met at its new place.
-        counts = {
-            "indexed": statuses["indexed"],
-            "skipped": len(walk.files) - len(files) + statuses["moved"] + statuses["unchanged"],
-            "removed": remove_absent(db, known - walk.files, walk, moved),
-            "duplicates": statuses["duplicate"],
-            "errors": statuses["error"],
-            "ocr_required": statuses["ocr_required"],
-        }
-        if ocr and not walk.out_of_reach:  # These were of a file that is gone.
-            db.execute("DELETE FROM ocr_pages WHERE document_id NOT IN (SELECT id FROM documents)")
-        record_run(db, started=started, finished=timestamp(), **counts)
-    return counts, details
+    def report(self, hashed: HashedFile, status: str) -> None:
+        document = find_document(self.db, hashed.document_id)
+        has_scans = document["scanned_pages"] > document["cover_pictures"]
+        self.add_detail(
+            hashed.file,
+            status=status,
+            chunks=document["pages"],
+            is_scan=self.db.config.detect_scans and has_scans,
+            document_id=hashed.document_id,
+        )
 
+    def report_error(self, file: FileVersion, error: JobError) -> None:
+        again = "on the next run" if is_transient(error) else "once it is changed or touched"
+        problem = f"{file.name}: {failure_reason(error, file)} It is tried again {again}."
+        self.add_detail(file, status="error", chunks=0, is_scan=False, error=problem)
 
-def shown_details(details: list[Result], counts: Result) -> list[Result]:
-    """Problems first, and for a model only a few: a second call could not page through them."""
-    call = CALL.get()
-    details.sort(
-        key=lambda d: (d["status"] != "error", d["status"] != "ocr_required", d["filename"])
-    )
-    if call.budget == math.inf:
-        return details
-    note = f"details shows only some of {len(details)} files. list_documents has them all."
-    shown: list[Result] = paged("details", details, 0, MAX_DETAILS, note=note, **counts)["details"]
-    if len(shown) < len(details):
-        warn(note)
-    return shown
+    def add_detail(self, file: FileVersion, **outcome: object) -> None:
+        self.details.append({"filename": os.path.basename(file.name), **outcome})
+        self.shared.progress.finish(file)

@@ -10,7 +10,10 @@ from typing import Any
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
+from mcp_personal.library.config import DEFAULT_MODEL
 
+# Other programs share the hub's cache, and move its `main` to revisions that are not downloaded.
+PINNED_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 MAX_MODEL_TOKENS = 128
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
@@ -64,9 +67,13 @@ def hub_files(name: str, download: bool) -> tuple[Path, Path]:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
+    revision = PINNED_REVISIONS.get(name)
+
     def find(file: str) -> Path:
         try:
-            return Path(hf_hub_download(name, file, local_files_only=not download))
+            return Path(
+                hf_hub_download(name, file, revision=revision, local_files_only=not download)
+            )
         except RemoteEntryNotFoundError:
             raise FileNotFoundError(f"it has no {file}") from None
 

@@ -8,25 +8,18 @@ from itertools import islice
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
-from mcp_personal.library.searching.keywords import any_term
+from mcp_personal.documents.ocr import OCR_CAUTION
 from mcp_personal.library.searching.ranking import Ranking, ScoredPage
-from mcp_personal.library.searching.snippets import highlight_pages, snippet_of
-from mcp_personal.library.store.records import (
-    FileVersion,
-    files_of,
-    page_ids,
-    status_of,
-    text_of_page,
-)
+from mcp_personal.library.searching.snippets import snippet_of, snippet_size
+from mcp_personal.library.store.records import files_of, page_ids, status_of
+from mcp_personal.library.store.rows import FileVersion
 from mcp_personal.library.store.schema import Index
-from mcp_personal.library.text.headings import choose_title
 
 HITS_PER_BATCH = 100
 HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.
 PAGE_CAVEATS = {
     "scan": "This page is a scan that was not read. Start the server with --ocr and index again.",
     "garbled": "This page's font is garbled. Start the server with --ocr and index again.",
-    "ocr": "This text was read by OCR, and may hold mistakes.",
     "damaged": "This page is damaged, and could not be read. Get a new copy of the file.",
 }
 
@@ -39,8 +32,7 @@ def locate_document(db: Index, document: Result) -> Result:
         file = files[0]
         warn(f"{file.name} is gone or changed since it was indexed. Call index_documents.")
     stem = os.path.splitext(os.path.basename(file.name))[0]
-    title = choose_title(document["title"], document["first_heading"], stem)
-    return {"path": file.name, "title": title}
+    return {"path": file.name, "title": document["cited_title"] or stem}
 
 
 def summarize_document(db: Index, document: Result) -> Result:
@@ -60,7 +52,7 @@ def heading_at(headings: list[tuple[int, str]], offset: int) -> str | None:
 def cite_page(db: Index, page_id: int, offset: int) -> Result:
     """How to cite a place on a page. A label is `shadowed` when it would open an earlier page."""
     page = db.execute(
-        """SELECT documents.id, title, first_heading, number, label, headings, part, EXISTS (
+        """SELECT documents.id, cited_title, number, label, kind, headings, part, EXISTS (
             SELECT 1 FROM pages AS p INDEXED BY pages_by_label
             WHERE (p.document_id, p.label) = (documents.id, pages.label) AND p.id < pages.id
         ) AS shadowed FROM pages JOIN documents ON documents.id = document_id
@@ -70,9 +62,11 @@ def cite_page(db: Index, page_id: int, offset: int) -> Result:
     place = locate_document(db, page)
     if page["shadowed"] and not page["part"]:
         warn(
-            f"Page labels repeat in {place['path']}. "
-            "In extract_pdf_pages, give its page_number with one_based=true."
+            f"Page labels repeat in {place['path']}. Open a page by its page_number, as "
+            'part="physical 12" or with one_based=true.'
         )
+    if page["kind"] == "ocr":
+        warn(OCR_CAUTION)
     heading = heading_at(json.loads(page["headings"]), offset)
     return {
         "document_id": page["id"],
@@ -86,21 +80,16 @@ def cite_page(db: Index, page_id: int, offset: int) -> Result:
     }
 
 
-def cite_hits(ranking: Ranking, pages: Iterator[ScoredPage]) -> Iterator[Result]:
-    """Results, made in batches as they are asked for."""
-    scope = ranking.scope
+def cite_hits(ranking: Ranking, pages: Iterator[ScoredPage], rank: int) -> Iterator[Result]:
+    """Results, made in batches as they are asked for. `rank` is that of the first page."""
     while scores := dict(islice(pages, HITS_PER_BATCH)):
-        texts: dict[int, str] = {}
-        # The words that name a document are not what is asked about, so they are the last resort.
-        names = set(ranking.query.terms) - set(ranking.naming.subject)
-        subject = any_term(piece for piece in ranking.query.pieces if piece not in names)
-        for expression in dict.fromkeys([subject, ranking.some]):
-            if expression and len(texts) < len(scores):
-                texts |= highlight_pages(scope, expression, scores.keys() - texts.keys())
+        matched = ranking.matched(scores)
         for page_id, score in scores.items():
-            snippet = snippet_of(texts.get(page_id) or text_of_page(scope.db, page_id))
-            citation = cite_page(scope.db, page_id, snippet.match_start)
+            size = snippet_size(rank, ranking.query.text)
+            snippet = snippet_of(matched[page_id], ranking.weights, size)
+            citation = cite_page(ranking.scope.db, page_id, snippet.match_start)
             yield citation | {"snippet": snippet.text, "score": score}
+            rank += 1
 
 
 def find_page(db: Index, document: Result, number: int) -> int:

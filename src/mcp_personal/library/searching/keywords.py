@@ -13,10 +13,13 @@ from mcp_personal.words.stop_words import is_stop_word
 
 MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
+QUOTED_TEXT = re.compile(r'["“„]([^"“”„]*)["”“]')
 
 
 class KeywordQuery(NamedTuple):
     text: str
+    typed: str  # The text before its spelling was corrected.
+    phrases: list[str]  # The terms that are in quotes.
     terms: list[str]  # A full match has them all.
     pieces: list[str]  # Any one of these makes a partial match.
     neighbours: list[tuple[str, str]]  # Terms that follow each other in the query.
@@ -34,11 +37,6 @@ def any_term(terms: Iterable[str]) -> str:
     return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
 
 
-def every_term(terms: Iterable[str]) -> str:
-    """An FTS5 expression."""
-    return " AND ".join(f"({any_term([term])})" for term in terms)
-
-
 def is_telling(word: str, before: str) -> bool:
     """A capital after a noun is a name, as in vitamin A or Part I."""
     return not is_stop_word(word) or (word in ("A", "I") and not is_stop_word(before))
@@ -47,7 +45,7 @@ def is_telling(word: str, before: str) -> bool:
 def words_of(text: str) -> Iterator[str]:
     """Split at spaces and at sentence punctuation. POL-358, 38.101 and 1,000 stay whole."""
     spaced = re.sub(f"[{UNSPACED}]+", r" \g<0> ", text.replace("’", "'"))
-    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！]+|,(?!\d)""", spaced):
+    for word in re.split(r"""[\s"“”;?!|()\[\]{}—…、。，；：？！¿¡«»،؛؟।]+|,(?!\d)""", spaced):
         if any(map(str.isalnum, word)):
             yield re.sub(r"'s$", "", word.strip("'‘.:*-"))
 
@@ -64,10 +62,9 @@ def distinct(terms: Iterable[str]) -> list[str]:
 
 
 def parse_keywords(text: str) -> KeywordQuery:
-    quoted = re.compile(r'["“„]([^"“”„]*)["”“]')
     kept = repair_text(text[:MAX_QUESTION_CHARS])
-    phrases = distinct(map(one_line, quoted.findall(kept)))
-    words = list(words_of(quoted.sub(" ", kept)))
+    phrases = distinct(map(one_line, QUOTED_TEXT.findall(kept)))
+    words = list(words_of(QUOTED_TEXT.sub(" ", kept)))
     telling = [word for before, word in pairwise(["a", *words]) if is_telling(word, before)]
     terms = distinct(phrases + telling) or distinct(words)
     if len(terms) > MAX_TERMS or len(text) > MAX_QUESTION_CHARS:
@@ -77,4 +74,5 @@ def parse_keywords(text: str) -> KeywordQuery:
     pairs = dict.fromkeys(pairwise(word.lower() for word in telling[:MAX_TERMS]))
     neighbours = [(first, second) for first, second in pairs if first != second]
     pieces = distinct(terms + pieces)[: 2 * MAX_TERMS]
-    return KeywordQuery(kept, terms, pieces, neighbours, is_quoted=not telling and bool(phrases))
+    is_quoted = not telling and bool(phrases)
+    return KeywordQuery(kept, kept, phrases, terms, pieces, neighbours, is_quoted)

@@ -17,16 +17,19 @@ NAME_BOOST = 8
 MAX_NAME_SCORE = 20
 COLUMN_CERTAINTY = {"cover": 0.2, "title": 0.4, "path": 1.0}
 LESS_SURE = 0.5  # For a number, a word in lower case, an abbreviation, and any year but the last.
-COMMON_SHARE = 0.1  # A word on so many of the other documents' pages names nothing.
+COMMON_SHARE = 0.1  # A word on this share of the other documents' pages is no name.
 STANDS_FOR_TERM = 0.2  # From this certainty, a document's pages need not hold the word.
+RIVAL_SHARE = 0.7  # A document that is named this well, beside the best, may be compared with it.
+MAX_COMPARED = 4
 
 Certainties = dict[range, float]  # By a document's page ids.
 
 
 class Naming(NamedTuple):
     boosts: dict[range, float]
-    best: list[range]  # The documents that are named most surely,
-    subject: list[str]  # and the query's terms less those that name them.
+    best: list[range]  # The documents that are named most surely.
+    subject: list[str]  # The query's terms, less those that name the best documents.
+    compared: list[list[range]]  # If the query names rivals, as two years do: each one's documents.
 
 
 def query_name_tokens(text: str) -> Iterator[NameToken]:
@@ -80,8 +83,6 @@ def share_elsewhere(db: Index, words: str, documents: Certainties) -> float:
 def weigh_names(db: Index, text: str) -> Iterator[tuple[NameToken, Certainties]]:
     """Each token of a query that tells some documents from the rest, and how surely."""
     tokens = {token.text: token for token in reversed(list(query_name_tokens(text)))}
-    # A document can speak of earlier years than its own, and hardly of later ones.
-    last_year = max((name for name in tokens if re.fullmatch(YEAR, name)), default="")
     has_proper_name = False
     for name, token in tokens.items():
         typed = text[token.start : token.end]
@@ -97,8 +98,7 @@ def weigh_names(db: Index, text: str) -> Iterator[tuple[NameToken, Certainties]]
             weight *= LESS_SURE if typed.islower() else 1
             has_proper_name |= weight * surest > LESS_SURE
         else:
-            is_earlier_year = re.fullmatch(YEAR, name) and name != last_year
-            weight = LESS_SURE**2 if is_earlier_year else LESS_SURE
+            weight = LESS_SURE
         if weight:
             yield token, {document: weight * value for document, value in documents.items()}
     if not has_proper_name:
@@ -117,26 +117,75 @@ def weigh_abbreviations(
             yield token, documents
 
 
+def name_score(names: dict[NameToken, float]) -> float:
+    """The sum of the certainties. Tokens that end together, as `Buy` and `Best Buy`, count once."""
+    by_end: dict[int, float] = {}
+    for token, certainty in names.items():
+        by_end[token.end] = max(certainty, by_end.get(token.end, 0))
+    return sum(by_end.values())
+
+
+def favour_last_year(names: dict[NameToken, float], last_year: str) -> dict[NameToken, float]:
+    """A document can speak of earlier years than its own, and hardly of later ones."""
+    return {
+        token: certainty * LESS_SURE if is_year(token) and token.text != last_year else certainty
+        for token, certainty in names.items()
+    }
+
+
+def is_year(token: NameToken) -> bool:
+    return bool(re.fullmatch(YEAR, token.text))
+
+
+def are_rivals(names: dict[NameToken, float], best: dict[NameToken, float]) -> bool:
+    """Whether two documents are named about equally well, each by a word that the other lacks."""
+    ends, best_ends = {token.end for token in names}, {token.end for token in best}
+    own = name_score({token: names[token] for token in names if token.end not in best_ends})
+    lacked = name_score({token: best[token] for token in best if token.end not in ends})
+    is_like_for_like = 0 < LESS_SURE * lacked <= own and LESS_SURE * own <= lacked
+    return is_like_for_like and name_score(names) >= RIVAL_SHARE * name_score(best)
+
+
+def compared_documents(
+    named: dict[range, dict[NameToken, float]], best: range
+) -> list[list[range]]:
+    """The best document and its rivals, grouped by the words that name them. Empty without any."""
+    groups: defaultdict[frozenset[NameToken], list[range]] = defaultdict(list)
+    for document, names in sorted(named.items(), key=lambda item: -name_score(item[1])):
+        is_sure = max(names.values()) >= STANDS_FOR_TERM / 2
+        if is_sure and (names == named[best] or are_rivals(names, named[best])):
+            groups[frozenset(names)].append(document)
+    return list(groups.values())[:MAX_COMPARED] if len(groups) > 1 else []
+
+
 def name_documents(scope: PageScope, query: KeywordQuery) -> Naming:
-    # Tokens that end at one place, as `Buy` and `Best Buy` do, count once.
-    by_end: defaultdict[range, dict[int, float]] = defaultdict(dict)
-    spans: defaultdict[range, list[NameToken]] = defaultdict(list)
+    named: defaultdict[range, dict[NameToken, float]] = defaultdict(dict)
     for token, documents in weigh_names(scope.db, query.text):
         for document, certainty in documents.items():
             if document.start in scope:
-                known = by_end[document]
-                known[token.end] = max(certainty, known.get(token.end, 0))
-                if certainty >= STANDS_FOR_TERM and not query.is_quoted:
-                    spans[document].append(token)
-    scores = {document: sum(known.values()) for document, known in by_end.items()}
-    highest = max(scores.values(), default=0)
-    best = [pages for pages in spans if scores[pages] == highest]
+                named[document][token] = max(certainty, named[document].get(token, 0))
+    last_year = max((t.text for t in query_name_tokens(query.text) if is_year(t)), default="")
+    weighed = {document: favour_last_year(names, last_year) for document, names in named.items()}
+    scores = {document: name_score(names) for document, names in weighed.items()}
     boosts = {pages: NAME_BOOST ** min(score, MAX_NAME_SCORE) for pages, score in scores.items()}
+    if not scores or query.is_quoted:
+        return Naming(boosts, [], query.terms, [])
+
+    def sure_names(document: range) -> set[NameToken]:
+        return {token for token, value in weighed[document].items() if value >= STANDS_FOR_TERM}
+
+    first = max(scores, key=scores.__getitem__)
+    compared = compared_documents(named, first)
+    best = [pages for pages in scores if scores[pages] == scores[first] and sure_names(pages)]
     if not best:
-        return Naming(boosts, [], query.terms)
-    shared = set(spans[best[0]]).intersection(*(spans[document] for document in best))
-    subject = [term for term in query.terms if not is_covered(term, query.text, shared)]
-    return Naming(boosts, best, subject)
+        return Naming(boosts, [], query.terms, compared)
+    if compared:
+        best = [document for group in compared for document in group]
+        used = set[NameToken]().union(*map(sure_names, best))
+    else:
+        used = set.intersection(*map(sure_names, best))
+    subject = [term for term in query.terms if not is_covered(term, query.text, used)]
+    return Naming(boosts, best, subject, compared)
 
 
 def is_covered(term: str, text: str, names: set[NameToken]) -> bool:

@@ -15,16 +15,19 @@ from mcp_personal.system.paths import resolve_path
 
 
 class PageScope:
-    """Runs full-text queries on some pages. `ids` is None for all of them."""
+    """Runs full-text queries on some pages. `documents` and `ids` are None for all of them."""
 
-    def __init__(self, db: Index, documents: Iterable[str] | None = None) -> None:
-        self.db, self.bounds = db, ""
+    def __init__(self, db: Index, documents: set[str] | None = None) -> None:
+        self.db = db
+        self.documents = documents
+        self.bounds = ""
         self.ids: set[int] | None = None
         if documents is not None:
             self.ids = set(chain.from_iterable(page_ids(db, document) for document in documents))
-            db.create_function("in_scope", 1, self.ids.__contains__)
+            function = f"in_scope_{id(self)}"  # A search has two scopes on one connection.
+            db.create_function(function, 1, self.ids.__contains__)
             first, last = min(self.ids, default=0), max(self.ids, default=0)
-            self.bounds = f"AND rowid BETWEEN {first} AND {last} AND in_scope(rowid)"
+            self.bounds = f"AND rowid BETWEEN {first} AND {last} AND {function}(rowid)"
 
     def __contains__(self, page_id: int) -> bool:
         return self.ids is None or page_id in self.ids
@@ -74,13 +77,19 @@ def documents_under(db: Index, pattern: str) -> set[str]:
     return found
 
 
-def choose_scope(db: Index, document_id: str, path: str) -> PageScope:
+def whole_library(db: Index) -> PageScope:
+    """Every page that the allowed folders let a caller see."""
+    if db.hides_files:
+        return PageScope(db, {row["id"] for row in db.execute("SELECT id FROM documents")})
+    return PageScope(db)
+
+
+def choose_scope(library: PageScope, document_id: str, path: str) -> PageScope:
+    db = library.db
     documents = documents_under(db, path.strip()) if path.strip() else None
     if document_id.strip():
         chosen = readable_document(db, document_id)["id"]
         if documents and chosen not in documents:
             raise ToolError("That document is not under that path. Give only one of the two.")
         documents = {chosen}
-    if documents is None and db.hides_files:
-        documents = {row["id"] for row in db.execute("SELECT id FROM documents")}
-    return PageScope(db, documents)
+    return library if documents is None else PageScope(db, documents)

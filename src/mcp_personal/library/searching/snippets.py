@@ -1,28 +1,40 @@
-"""The passage of a page that answers a query."""
+"""The part of a page that answers a query: some sentences, or table rows under their heads."""
 
 import re
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterable
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from mcp_personal.core.text import MAX_FIELD_CHARS
 from mcp_personal.core.text_repair import one_line
-from mcp_personal.library.searching.scope import PageScope, among
-from mcp_personal.library.text.headings import CELL_BORDER, MAX_HEADING_LINE, TEXT_ROW
-from mcp_personal.library.text.tokens import PLAIN_LETTERS, SPECIAL_LETTER, strip_token_marks
+from mcp_personal.library.searching.matches import MatchedPage, TermMatch
+from mcp_personal.library.searching.scoring import (
+    TermWeights,
+    best_passage,
+    label_weight,
+    weight_of,
+)
+from mcp_personal.library.text.tables import (
+    caption_lines,
+    has_cells,
+    head_rows,
+    join_cell_lines,
+    table_around,
+)
 
-SNIPPET_CHARS = 240
+# For a question, the best hits get the room to answer it, and the rest only enough to be judged.
+ANSWER_SNIPPET_CHARS = (1_200, 900, 700, 500, 400)
+LATER_SNIPPET_CHARS = 110
+KEYWORD_SNIPPET_CHARS = 240
+MIN_QUESTION_WORDS = 3
 MAX_WORD_CHARS = 60
-MAX_MEAN_TABLE_LINE = 30  # A PDF has each cell on a line of its own.
-MAX_ROW_CHARS = 600  # How far a snippet grows, on each side, to keep a row whole.
-MAX_SENTENCE_REST = 120  # And how far, to keep a sentence whole.
-MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the text.
-MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
+MAX_ROW_CHARS = 600
+MAX_SENTENCE_REST = 120  # How far a snippet grows, on each side, to keep a sentence whole.
+TABLE_PREFERENCE = 1.3  # Prose has more words than a table, so it must fit this much better.
+NUMBER_WEIGHT = 0.3  # A year is all over a page, and seldom marks the answer.
 SENTENCE_END = re.compile(r"(?<=[^\W\d]{2}[.?!])\s+(?=[^\Wa-z])|(?<=[。？！])|(?<=[.?!:])\s*\n")
-
-CharSpan = tuple[int, int]
 
 
 class Snippet(NamedTuple):
@@ -30,76 +42,12 @@ class Snippet(NamedTuple):
     match_start: int  # In the page's text.
 
 
-def highlight_pages(scope: PageScope, expression: str, ids: Iterable[int]) -> dict[int, str]:
-    """The texts of the pages that match, marked by the tokenizer that found them."""
-    marked = [f"highlight(page_text, {n}, '{MATCH_START}', '{MATCH_END}')" for n in (0, 1)]
-    rows = scope.select(", ".join(["rowid", *marked]), expression, f"AND {among(ids)}")
-    return {
-        page_id: mark_other_readings(strip_token_marks(text), strip_token_marks(readings))
-        for page_id, text, readings in rows
-    }
-
-
-def without_match_marks(text: str) -> str:
-    return text.replace(MATCH_START, "").replace(MATCH_END, "")
-
-
-def mark_other_readings(text: str, readings: str) -> str:
-    """Where another reading matched, mark it in the text, with the hyphens that were asked for."""
-    if MATCH_START not in readings:
-        return text
-
-    def bare_words(words: str) -> list[str]:
-        return without_match_marks(words).replace("-", "").split()
-
-    marks = MATCH_START + MATCH_END
-    matches = re.findall(rf"(?<![\w-])(?:[\w-]*{MARKED_MATCH.pattern})+\w*", readings)
-    for match in dict.fromkeys(matches):
-        letters = rf"(?:\d{{0,3}}[^\w{marks}])*?".join(re.findall(r"\w", match))
-        if place := re.search(rf"(?<![\w{MATCH_START}]){letters}(?![a-z{MATCH_END}])", text):
-            is_same = bare_words(place[0]) == bare_words(match)
-            shown = match if is_same else MATCH_START + place[0] + MATCH_END
-            text = text[: place.start()] + shown + text[place.end() :]
-    if SPECIAL_LETTER.search(text):
-        plain = {word for match in matches for word in bare_words(match)}
-
-        def mark_if_matched(word: re.Match[str]) -> str:
-            is_match = SPECIAL_LETTER.search(word[0]) and word[0].translate(PLAIN_LETTERS) in plain
-            return MATCH_START + word[0] + MATCH_END if is_match else word[0]
-
-        text = re.sub(rf"{MARKED_MATCH.pattern}|\w+", mark_if_matched, text)
-    return text
-
-
-def match_spans(marked: str) -> list[CharSpan]:
-    """Where the matches are in the text without its marks."""
-    matches = enumerate(MARKED_MATCH.finditer(marked))
-    return [(match.start() - 2 * before, match.end() - 2 * before - 2) for before, match in matches]
-
-
-def telling_matches(text: str, matches: list[CharSpan]) -> list[CharSpan]:
-    """On a page of figures the answer is in a row, not in the title, and seldom at a mere year."""
-    words = [(start, end) for start, end in matches if not text[start:end].isdigit()] or matches
-    if text.count("\n") * MAX_MEAN_TABLE_LINE < len(text):
-        return words
-    rows = row_spans(text, 0, len(text))
-    if 2 * sum(end - start for start, end in rows) < len(text):
-        return words
-    return [word for word in words if any(start <= word[0] < end for start, end in rows)] or words
-
-
-def densest_stretch(text: str, matches: list[CharSpan]) -> CharSpan:
-    """Where different matches lie closest together, the rarer on this page the better."""
-    starts = [start for start, _ in matches]
-    stems = [text[start:end][:5].lower() for start, end in matches]
-    worths = {stem: 1 + 1 / count for stem, count in Counter(stems).items()}
-    best, stretch = (0.0, 0), (0, 0)
-    for first, start in enumerate(starts):
-        stop = bisect_right(starts, start + SNIPPET_CHARS * 3 // 4)
-        worth = (sum(map(worths.__getitem__, dict.fromkeys(stems[first:stop]))), stop - first)
-        if worth > best:
-            best, stretch = worth, (start, matches[stop - 1][1])
-    return stretch
+def snippet_size(rank: int, query: str) -> int:
+    """About how many characters to show of the hit at `rank`, which counts from 0."""
+    is_question = len(query.split()) >= MIN_QUESTION_WORDS or query.rstrip().endswith(("?", "？"))
+    if not is_question:
+        return KEYWORD_SNIPPET_CHARS
+    return ANSWER_SNIPPET_CHARS[rank] if rank < len(ANSWER_SNIPPET_CHARS) else LATER_SNIPPET_CHARS
 
 
 def rest_of_word(text: str) -> int:
@@ -108,47 +56,132 @@ def rest_of_word(text: str) -> int:
     return size if size < MAX_WORD_CHARS else 0
 
 
-def row_spans(text: str, start: int, end: int) -> list[CharSpan]:
-    """The spans of the table rows that a stretch of text touches."""
-    line_start = text.rfind("\n", 0, max(0, start - MAX_ROW_CHARS)) + 1
-    rows = []
-    for row in TEXT_ROW.finditer(text, line_start):
-        if row.start() >= end:
-            break
-        has_cells = len(row[1]) <= 2 * MAX_HEADING_LINE and any(map(str.isdigit, row[2]))
-        if row.end() > start and (has_cells or CELL_BORDER in row[1]):
-            rows.append(row.span())
-    return rows
-
-
-def widen_stretch(text: str, first: int, last: int) -> CharSpan:
+def widen_stretch(text: str, first: int, last: int, size: int) -> tuple[int, int]:
     """A stretch with its context: whole sentences where they are short, and else whole words."""
-    start = max(0, first - max(0, SNIPPET_CHARS - (last - first)) // 3)
-    before = list(SENTENCE_END.finditer(text, max(0, first - MAX_SENTENCE_REST), first + 1))
-    if start == 0 or (not before and first <= MAX_SENTENCE_REST):
+    if len(text) <= size:
+        return 0, len(text)
+    reach = min(MAX_SENTENCE_REST, size // 2)
+    lead = max(0, size - KEYWORD_SNIPPET_CHARS - (last - first)) // 4
+    target = max(0, first - lead)  # Most of the room goes to what follows the match.
+    ends = list(SENTENCE_END.finditer(text, max(0, target - reach), target + 1))
+    if ends:
+        start = min(target, ends[-1].end())
+    elif target <= reach:
         start = 0
-    elif before:
-        start = min(first, before[-1].end())
     else:
+        start = target - reach // 2
         start -= rest_of_word(text[max(0, start - MAX_WORD_CHARS) : start][::-1])
-    end = min(max(last, start + SNIPPET_CHARS), start + MAX_FIELD_CHARS - 2 * MAX_ROW_CHARS - 200)
-    if after := SENTENCE_END.search(text, end, end + MAX_SENTENCE_REST):
+    end = min(max(last, start + size), start + MAX_FIELD_CHARS - MAX_ROW_CHARS)
+    if after := SENTENCE_END.search(text, end, end + reach):
         return start, after.start()
     return start, min(len(text), end + rest_of_word(text[end : end + MAX_WORD_CHARS]))
 
 
-def snippet_of(marked: str) -> Snippet:
-    """The best passage of a highlighted page. A table row is whole, and on a line of its own."""
-    text = without_match_marks(marked)
-    first, last = densest_stretch(text, telling_matches(text, match_spans(marked)))
-    start, end = widen_stretch(text, first, last)
-    rows = row_spans(text, start, end)
-    if rows and start - MAX_ROW_CHARS <= rows[0][0] < start:
-        start = rows[0][0]
-    if rows and end < rows[-1][1] <= end + MAX_ROW_CHARS:
-        end = rows[-1][1]
-    cuts = sorted({start, end, *(cut for row in rows for cut in row if start < cut < end)})
-    lines = [one_line(text[a:b]) for a, b in pairwise(cuts)]
+def flowed_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Each table row on a line of its own, and the prose between them as one line."""
+    for is_table, run in groupby(lines, has_cells):
+        shown = list(map(one_line, run))
+        yield from shown if is_table else [one_line(" ".join(shown))]
+
+
+def prose_snippet(text: str, passage: Sequence[TermMatch], size: int) -> Snippet:
+    first, last = (passage[0].start, passage[-1].end) if passage else (0, 0)
+    start, end = widen_stretch(text, first, last, size)
+    # A row that is cut would put its figures under the wrong heads.
+    row_start, row_end = text.rfind("\n", 0, start) + 1, f"{text}\n".index("\n", start)
+    if has_cells(text[row_start:row_end]) and row_start < start <= row_end < first:
+        start = row_end
+    row_start, row_end = text.rfind("\n", 0, end) + 1, f"{text}\n".index("\n", end)
+    if has_cells(text[row_start:row_end]) and row_end - end <= MAX_ROW_CHARS // 2:
+        end = row_end
+    lines = flowed_lines(join_cell_lines(text[start:end]).split("\n"))
     opening = "..." if text[:start].strip() else ""
     closing = "..." if text[end:].strip() else ""
     return Snippet(opening + "\n".join(filter(None, lines)) + closing, first)
+
+
+class TableExcerpt:
+    """The table on a page that fits a query best, and the rows of it to show."""
+
+    def __init__(self, page: MatchedPage, weights: TermWeights) -> None:
+        self.weights = weights
+        self.lines = page.text.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.matches: defaultdict[int, list[TermMatch]] = defaultdict(list)
+        for match in page.matches:
+            self.matches[bisect_right(self.starts, match.start) - 1].append(match)
+        tables: list[range] = []
+        for number, line in enumerate(self.lines):
+            if has_cells(line) and not (tables and number in tables[-1]):
+                tables.append(table_around(self.lines, number))
+        self.table = max(tables, key=self.table_weight)
+
+    def top_lines(self, table: range) -> list[int]:
+        return caption_lines(self.lines, table) + head_rows(self.lines, table)
+
+    def row_weight(self, row: int) -> float:
+        label = label_weight(self.starts[row], self.lines[row], self.matches[row], self.weights)
+        return label + weight_of(self.matches[row], self.weights)
+
+    def matching_rows(self, table: range) -> list[int]:
+        """The best first."""
+        return sorted((r for r in table if self.matches[r]), key=self.row_weight, reverse=True)
+
+    def table_weight(self, table: range) -> float:
+        lines = self.top_lines(table) + self.matching_rows(table)[:3]
+        return weight_of((match for line in lines for match in self.matches[line]), self.weights)
+
+    def rows_by_need(self) -> list[int]:
+        """The rows that match, and then the others by their distance from the best one."""
+        heads = head_rows(self.lines, self.table)
+        matching = [row for row in self.matching_rows(self.table) if row not in heads]
+        centre = matching[0] if matching else self.table.start
+        return matching + sorted(self.table, key=lambda row: (abs(row - centre), -row))
+
+    def snippet(self, size: int) -> Snippet | None:
+        """None if the best row is too long to show whole."""
+        best, *others = self.rows_by_need()
+        if len(self.lines[best]) > MAX_ROW_CHARS:
+            return None
+        chosen, used = {best}, len(self.lines[best])
+        top = self.top_lines(self.table) if size >= KEYWORD_SNIPPET_CHARS else []
+        top_size = sum(len(self.lines[line]) for line in top)
+        if top_size <= MAX_FIELD_CHARS // 2:
+            chosen.update(top)
+            used += top_size // 2  # The heads must not crowd out the rows.
+        for row in others:
+            if row not in chosen:
+                used += len(self.lines[row])
+                if used > size:
+                    break
+                chosen.add(row)
+        return Snippet(self.shown(chosen), self.starts[best])
+
+    def shown(self, chosen: set[int]) -> str:
+        """Those lines, with dots for what is left out."""
+        runs = groupby(
+            (number for number, line in enumerate(self.lines) if line.strip()), chosen.__contains__
+        )
+        parts = [
+            "\n".join(one_line(self.lines[number]) for number in run) if is_chosen else "..."
+            for is_chosen, run in runs
+        ]
+        return re.sub(r"^\.\.\.\n|\n\.\.\.$", "...", "\n".join(parts))
+
+
+def snippet_of(page: MatchedPage, term_weights: TermWeights, size: int) -> Snippet:
+    weights = {
+        term: weight * NUMBER_WEIGHT if term.term[-1].isdigit() else weight
+        for term, weight in term_weights.items()
+    }
+    window = min(size, 2 * KEYWORD_SNIPPET_CHARS) * 3 // 4
+    if has_cells(page.text):
+        excerpt = TableExcerpt(page, weights)
+        lines = excerpt.matches.items()
+        in_prose = [m for line, found in lines if not has_cells(excerpt.lines[line]) for m in found]
+        prose_weight, passage = best_passage(sorted(in_prose), weights, window)
+        if TABLE_PREFERENCE * excerpt.table_weight(excerpt.table) < prose_weight:
+            return prose_snippet(page.text, passage, size)
+        if snippet := excerpt.snippet(size):
+            return snippet
+    return prose_snippet(page.text, best_passage(page.matches, weights, window)[1], size)

@@ -1,5 +1,6 @@
 """The index's tables. docs/index-format.md describes them, and every release must read them."""
 
+import os
 import sqlite3
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ from mcp_personal.library.config import Config
 from mcp_personal.library.text.tokens import PLUSES, SHARP
 
 APPLICATION_ID = 0x5044464C  # "PDFL"
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 TOKENIZER = (
     f"porter unicode61 remove_diacritics 2 categories 'L* N* M*' tokenchars '{PLUSES}{SHARP}'"
 )
@@ -94,6 +95,29 @@ FORMAT_2_IS_WHOLE = f"""SELECT ({FORMAT_1_IS_WHOLE})
     AND count(*) = (SELECT count(*) FROM places)
     AND count(*) = (SELECT total(pages) FROM document_names)
     FROM pages"""
+HAS_GAPS = "(error NOTNULL OR scanned_pages OR damaged_pages OR problems NOTNULL)"
+FORMAT_2_TO_3 = f"""
+ALTER TABLE documents ADD COLUMN cited_title TEXT;
+ALTER TABLE documents ADD COLUMN cover_pictures INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE documents ADD COLUMN reader_version INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE documents ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE places ADD COLUMN language TEXT;
+CREATE INDEX documents_with_gaps ON documents (id) WHERE {HAS_GAPS};
+CREATE TABLE words (
+    language TEXT NOT NULL,
+    word TEXT NOT NULL,
+    documents INTEGER NOT NULL,
+    PRIMARY KEY (language, word)
+) WITHOUT ROWID;
+CREATE TABLE containers (
+    path BLOB NOT NULL,
+    stamp TEXT NOT NULL,
+    reader_version INTEGER NOT NULL,
+    members TEXT NOT NULL,
+    PRIMARY KEY (path, stamp)
+);
+PRAGMA user_version = 3;
+"""
 
 
 class Index(sqlite3.Connection):
@@ -117,3 +141,7 @@ class Index(sqlite3.Connection):
 
     def set_state(self, key: str, value: str) -> None:
         self.execute("REPLACE INTO state VALUES (?, ?)", [key, value])
+
+    def note_change(self, key: str) -> None:
+        """Tell every process that holds the `vectors` or the `words` in memory to reload them."""
+        self.set_state(key, os.urandom(8).hex())

@@ -4,7 +4,7 @@ import sqlite3
 
 from mcp_personal.core.text import Result
 from mcp_personal.library.store.opening import has_error_code
-from mcp_personal.library.store.records import count_statuses, last_run
+from mcp_personal.library.store.records import HAS_SCANS, count_statuses, last_run
 from mcp_personal.library.store.schema import FORMAT_2_IS_WHOLE, Index
 
 
@@ -25,7 +25,7 @@ def is_sound(db: Index, thorough: bool) -> bool:
 
 def index_statistics(db: Index, thorough: bool) -> Result:
     config, statuses = db.config, count_statuses(db)
-    scans = db.scalar("SELECT count(*) FROM documents WHERE scanned_pages")
+    scans = db.scalar(f"SELECT count(*) FROM documents WHERE {HAS_SCANS}")
     damaged = f"damaged: delete {config.database}, then call index_documents"
     return {
         "library_paths": list(map(str, config.library_paths)),

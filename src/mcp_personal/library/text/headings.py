@@ -1,4 +1,4 @@
-"""Headings and table rows, told from a page's plain text, so that stored text is enough."""
+"""Headings, told from a page's plain text, so that an old index's stored text is enough."""
 
 import re
 from collections import Counter
@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from mcp_personal.core.text_repair import one_line
+from mcp_personal.library.text.tokens import LETTERS
 
-TITLE_ROWS = 6  # A heading in one of a page's first rows is likely the title of all of it.
-TITLE_ROWS = 4  # Below these, a heading with no prose under it may be the head of a column.
+TITLE_ROWS = 4  # A heading in one of a page's first rows is likely the title of all of it.
 MAX_HEADING_LINE = 80
 MAX_PLAIN_HEADING = 50  # Characters, of one that is neither numbered nor in title case.
 MAX_HEADING_WORDS = 10
@@ -17,18 +17,10 @@ MAX_OUTLINE_TITLES = 100  # Of one page.
 RUNNING_SHARE = 0.1  # A line at the top of so many of a document's pages is a running head.
 CELL_BORDER = " | "
 
-LETTERS = re.compile(r"[^\W\d_]{2,}")
 # A PDF has each cell on a line of its own. So a row is a line and the wordless lines after it.
 TEXT_ROW = re.compile(r"([^\n]+)((?:\n(?:[\W\d_](?<!\n)|[^\W\d_](?![^\W\d_]))*+(?=\n|\Z))*)")
 SECTION_NUMBER = re.compile(r"\d+(\.\d+)+ ")
-CELL_LINES = re.compile(r"\n((?:[^\n=<{#]{1,40}+(?<![.,;)])\n){8,})")
-WORDS_OVER_WORDS = re.compile(r"(?m)^[^\W\d_]{2}.*\n(?=[^\W\d_]{2})")
 DATE_OR_ADDRESS = re.compile(r",.*\d$")
-PLACEHOLDER_TITLE = re.compile(
-    r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
-    r"|(powerpoint )?presentation)([ -](document|presentation))?[ -]*\d*\)?"
-    r"|microsoft \w+ - .*|.*\.(docx?|pptx?|xlsx?|odt|rtf|pdf|dvi|tex|ps|indd|qxd|txt|html?)"
-)
 
 
 class Heading(NamedTuple):
@@ -87,14 +79,6 @@ def find_headings(text: str, declared: Sequence[str] = ()) -> list[Heading]:
     return sorted(placed + guessed, key=lambda heading: heading.start)
 
 
-def has_worded_table(text: str) -> bool:
-    """Whether a page may have a table with words in more than one column.
-
-    Only the cells' positions tell its rows, and asking for those doubles the time for a page.
-    """
-    return any(len(WORDS_OVER_WORDS.findall(cells)) > 2 for cells in CELL_LINES.findall(text))
-
-
 def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Heading]]:
     """For each page of a document, the headings that a passage of it may be said to stand under."""
     has_declared = sum(heading.certainty == "declared" for page in pages for heading in page) > 1
@@ -108,12 +92,3 @@ def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Headin
             own = [h for h in page if h.certainty != "possible" and h.text not in running]
         yield carried + own
         carried = [Heading(-1, own[-1].text)] if own else carried
-
-
-def choose_title(given: str | None, first_heading: str | None, file_name: str) -> str:
-    """A document's own title, unless it is missing, a serial number or a program's placeholder."""
-    if not given or re.fullmatch(r"[\d\W_]{9,}", given):
-        return file_name
-    if PLACEHOLDER_TITLE.fullmatch(given):
-        return first_heading or file_name
-    return given

@@ -16,6 +16,7 @@ YEAR = r"(?:19|20)\d\d"
 NAME_PART = re.compile(
     rf"(?<=[^\W\d_])\d(?={YEAR}\b)|\d+|[A-Z]+(?=[A-Z][a-z]{{2}})|[^\W\d_][^\W\d_A-Z]+|[^\W\d_]+"
 )
+MESSAGE_NUMBER = re.compile(r"(?<=mbox)/\d+\.eml")  # Message 2023 is not about that year.
 
 
 class NameToken(NamedTuple):
@@ -43,7 +44,8 @@ def name_column(names: Iterable[str]) -> str:
 
 
 def names_in_path(path: str) -> list[str]:
-    parts = PurePath(os.path.splitext(repair_text(path))[0]).parts
+    named = MESSAGE_NUMBER.sub("", repair_text(path))
+    parts = PurePath(os.path.splitext(named)[0]).parts
     return list(parts[-NAMED_FOLDERS - 1 :])
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from mcp_personal.core.text_repair import BROKEN_WORD, join_broken_word
 
 NEIGHBOUR_CHARS = 50
+EMBEDDED_WORDS = 110
+LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
 # SQLite's tokenizer knows only spaces and punctuation, so pages and queries alike get invisible
@@ -15,6 +17,10 @@ GAP, PLUSES, SHARP = "\u200b", "\u2064", "\u2063"
 UNSPACED = (  # Thai, Lao, Burmese, Khmer, kana, Han; and Hangul, whose particles cling to words.
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+)
+# A run of letters and of the vowel signs that `\w` lacks: Hebrew's, Arabic's and those of India.
+SPACED_WORD = re.compile(
+    r"(?:[^\W\d_]+|[\u0300-\u036f\u05b0-\u05bd\u064b-\u0655\u0900-\u0963\u0980-\u0dff])++"
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
 # The tokenizer drops accents, but takes these for letters of their own.
@@ -64,3 +70,9 @@ def strip_token_marks(text: str) -> str:
 def phrase(term: str) -> str:
     """A term as FTS5 takes it, so that no text is ever syntax."""
     return '"' + add_token_marks(term).replace('"', " ") + '"'
+
+
+def opening_words(text: str) -> str:
+    """What a page's vector is made of: its first words, less the numbers."""
+    words = [word for word in text.split() if LETTERS.search(word)]
+    return " ".join(words[:EMBEDDED_WORDS])
