@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from mcp_personal.code.source_files import grammar_of
+from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.references.definitions import (
     AnyDefinition,
     Namesakes,
@@ -13,8 +14,8 @@ from mcp_personal.references.definitions import (
 )
 from mcp_personal.references.expressions import Expression, MemberOf, Named
 from mcp_personal.references.inheritance import may_dispatch_to
-from mcp_personal.references.languages.language import Language, LibraryValue
-from mcp_personal.references.languages.registry import language_by_ending
+from mcp_personal.references.languages.language import LibraryValue
+from mcp_personal.references.languages.registry import can_use_each_other
 from mcp_personal.references.nodes import Node, above
 from mcp_personal.references.resolving.parsed_files import ParsedFile, of_kinds
 from mcp_personal.references.resolving.resolver import Resolver
@@ -69,7 +70,7 @@ class Target:
         self.declared = [each for each in definitions if isinstance(each, Declared)]
         self.plain = [each for each in definitions if isinstance(each, PlainDefinition)]
         self.keys = {each.key for each in self.declared}
-        self.languages = {language_by_ending(each.path) for each in definitions}
+        self.path_by_ending = {ending_of(each.path): each.path for each in definitions}
         self.seen_in_library = False
 
     @cached_property
@@ -90,8 +91,11 @@ class Target:
             each.declaration.is_local for each in self.declared
         )
 
-    def may_be_used_in(self, language: Language | None) -> bool:
-        return not language or not self.languages or bool({language, None} & self.languages)
+    def may_be_used_in(self, path: str) -> bool:
+        if self.is_file_bound:
+            return any(each.path == path for each in self.declared)
+        homes = self.path_by_ending.values()
+        return not homes or any(can_use_each_other(path, home) for home in homes)
 
     def includes(self, referent: Referent) -> bool:
         if isinstance(referent, Declared):

@@ -14,7 +14,6 @@ from mcp_personal.references.definitions import (
 )
 from mcp_personal.references.expressions import Expression, MemberOf, Named
 from mcp_personal.references.inheritance import overrides
-from mcp_personal.references.languages.registry import language_by_ending
 from mcp_personal.references.nodes import Node, above, last_child, node_text
 from mcp_personal.references.project import lines_matching
 from mcp_personal.references.resolving.parsed_files import ParsedFile, word_offsets
@@ -84,13 +83,11 @@ class UseFinder:
         if only_file:
             return {only_file: dict(enumerate(self.project.text(only_file).split("\n"), 1))}
         root = self.project.searched.root.as_posix()
-        own_files = {each.path for each in self.target.definitions}
         return {
             path: lines
             for path, lines in self.project.lines_with(name).items()
             if not self.wanted.skips(path, root) and may_hold_code(path)
-            if self.target.may_be_used_in(language_by_ending(path))
-            if not self.target.is_file_bound or path in own_files
+            if self.target.may_be_used_in(path)
         }
 
     def in_file(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:

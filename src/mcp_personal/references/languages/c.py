@@ -160,6 +160,7 @@ class CLanguage(Language):
         rf"{C_DEFINING_LINE}|{C_CONSTANT_LINE}|^\s+(?:\w+ +)*\w+[ \t*(]+NAME\)?\s*[;:\[(,]"
     )
     has_one_definition = True
+    neighbours = r"c[cpx+]+|h[hpx+]*|ipp|tcc|inl|inc|def|cuh?|ino|mm?|s|asm|lds|dtsi?|[ly]|swift"
 
     def is_name(self, node: Node) -> bool:
         return "identifier" in node.type and node.type != "statement_identifier"

@@ -221,6 +221,7 @@ class GoLanguage(Language):
     declaring_line = r"^(?:func (?:\(.*\) )?|type |var |const |\t+(?:\w+, )*)NAME"
 
     global_names = r"string|error|bool|byte|rune|u?int\d*|uintptr|float\d+"
+    neighbours = r"s|tmpl|templ|gohtml"
     any_types = word_set("any")
     map_types = word_set("map")
     map_item = ELEMENT_TYPE

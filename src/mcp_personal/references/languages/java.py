@@ -229,6 +229,7 @@ class JavaLanguage(Language):
 
     has_overloads = True
     global_names = r"[A-Z]\w*"
+    neighbours = r"kts?|scala|groovy|gradle|clj|jsp"
     map_types = word_set("Map HashMap TreeMap LinkedHashMap ConcurrentMap ConcurrentHashMap Entry")
     container_methods: ClassVar[dict[str, FunctionType]] = {
         **methods_like(

@@ -90,6 +90,7 @@ class Language:
     constructor_name = ""
     call_method = ""  # The member that makes an object callable.
     global_names = "(?!)"  # A regex for the names that need no import.
+    neighbours = "(?!)"  # A regex for the endings of other languages that can use this one.
 
     # --- The standard library ---
     any_types: frozenset[str] = frozenset()

@@ -300,6 +300,7 @@ class PythonLanguage(Language):
         r"str|bytes|bytearray|int|float|bool|list|dict|set|frozenset|tuple|type|open|range"
         r"|memoryview|\w*(?:Error|Exception|Warning)"
     )
+    neighbours = r"pyx|pxd|pxi|jinja2?|j2|mako"
     any_types = word_set("Any object Self")
     transparent_types = word_set("Optional Type type ClassVar Final Annotated Awaitable Required")
     map_types = word_set("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict")

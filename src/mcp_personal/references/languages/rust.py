@@ -16,6 +16,7 @@ from mcp_personal.references.expressions import (
     DefinedAt,
     Expression,
     FunctionType,
+    MemberOf,
     ModuleAt,
     OneOf,
     methods_like,
@@ -107,7 +108,7 @@ class RustLanguage(Language):
     )
 
     global_names = (
-        r"Vec|String|Box|Option|Result|Some|Ok|Err|None|std|core|alloc|Default|Clone|From|Into"
+        r"Vec|String|Box|Option|Result|Some|Ok|Err|None|Default|Clone|From|Into"
         r"|Iterator|IntoIterator|AsRef|Drop|Send|Sync|Sized|Copy|PartialEq|Eq|Ord|PartialOrd"
     )
     transparent_types = word_set(
@@ -158,8 +159,14 @@ class RustLanguage(Language):
 
     def declaration(self, node: Node, name: str) -> Declaration | None:
         parent = above(node)
-        if name.isdecimal():
+        if not self.is_name(node):
             return None
+        if parent.type == "extern_crate_declaration":
+            crate = MemberOf(ModuleAt(""), node_text(child(parent, "name")))
+            is_own_name = node == child(parent, "alias", "name")
+            return (
+                self.placed(Declaration(name, "import", node, crate), node) if is_own_name else None
+            )
         if nearest(node, self.imports):
             return self.use_declaration(node, name)
         found = super().declaration(node, name)
@@ -174,8 +181,6 @@ class RustLanguage(Language):
             inline = [each for each in ancestors(parent) if each.type == "mod_item"]
             path = [node_text(child(each, "name")) for each in reversed([parent, *inline])]
             found = found._replace(value=ModuleAt("/".join(path)))
-        if parent.type == "enum_variant":
-            found = found._replace(value=OneOf([found.value]))
         if node.type == "shorthand_field_identifier":
             found = found._replace(also_uses=found.value)
         if parent.type.endswith("_item"):
@@ -261,6 +266,13 @@ class RustLanguage(Language):
         if above(node).type == "token_tree" and node_text(node.next_sibling).startswith(("(", "!")):
             return "call"
         return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        owner, _, name = function.name.rpartition(".")
+        is_constructor = function.role == "member" and name in ("new", "with_capacity")
+        # `Lazy::new(..)` has the members of what it holds, which is unknown here.
+        is_wrapper = owner.rpartition(".")[2] in self.transparent_types | self.container_types
+        return LibraryValue(owner) if is_constructor and not is_wrapper else None
 
     def module(
         self, project: ProjectFiles, importer: str, spelling: str

@@ -12,6 +12,7 @@ from mcp_personal.references.expressions import (
     DefinedAt,
     ElementOf,
     Expression,
+    FirstOf,
     MemberOf,
     ModuleAt,
     Named,
@@ -106,9 +107,10 @@ def rust_use_path(node: Node) -> Expression:
     for outer in ancestors(whole):
         if outer.type == "use_list" and (path := child(outer.parent, "path")):
             words.insert(0, node_text(path))
-    first, *rest = [word.strip() for word in "::".join(words).split("::")]
+    first, *rest = [word.strip() for word in "::".join(words).lstrip(":").split("::")]
     supers = [first, *rest].count("super")
-    found: Expression = Named(first, node, ONLY_TYPES) if first else ModuleAt("")
+    # Before Rust 2018, a path in `use` started at the crate's root.
+    found: Expression = FirstOf([Named(first, node, ONLY_TYPES), MemberOf(ModuleAt("/"), first)])
     if first in ("self", "super"):
         found = rust_enclosing_module(node, supers)
     elif first == "crate":

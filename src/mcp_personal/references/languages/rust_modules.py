@@ -63,4 +63,8 @@ def rust_submodule(
     listed = re.search(
         rf"(?m)^(?:\[.*dependencies\.)?{spelled}\b(.*)", project.text(own) if own else ""
     )
-    return LibraryValue(name, "module") if listed and "path" not in listed[1] else None
+    return (
+        LibraryValue(name, "module")
+        if name in ("std", "core", "alloc") or (listed and "path" not in listed[1])
+        else None
+    )

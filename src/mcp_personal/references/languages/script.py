@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 from mcp_personal.references.expressions import (
@@ -78,6 +78,11 @@ SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
 SCRIPT_NAMESPACES = word_set("internal_module module")
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
+INTERFACE_BODY = re.compile(rb"interface \w[^\n]*\n(?:[ \t>][^\n]*\n|\r?\n)*+")
+UNENDED_MEMBER = re.compile(
+    rb"(?m)(^[ \t]*+(?![/*])[^\n]*(?:[\w)\]}]|(?<!=)>)\r?\n"  # A line that ends a member,
+    rb"(?:[ \t]*(?://[^\n]*|/?\*[^\n]*)?\r?\n)*+[ \t]*)[ \t](?=<)"  # any comments, and a `<`.
+)
 REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
 
 
@@ -168,6 +173,7 @@ class ScriptLanguage(Language):
     binds_in_order = False
     constructor_name = "constructor"
     global_names = r"[A-Z]\w*|console|process|document|crypto|performance|navigator"
+    neighbours = r"astro|coffee|ejs|marko|hbs"
     any_types = word_set("any unknown object Object Function")
     transparent_types = word_set(
         "Promise PromiseLike Awaited Partial Required Readonly NonNullable Pick Omit Exclude "
@@ -192,6 +198,10 @@ class ScriptLanguage(Language):
         "values": FunctionType(BuiltIn("Array", [ELEMENT_TYPE])),
         "keys": FunctionType(BuiltIn("Array", [KEY_TYPE])),
     }
+
+    def parser_text(self, text: bytes, parse: Callable[[bytes], Node]) -> bytes:
+        """The parser needs a `;` before a generic call signature, which TypeScript does not."""
+        return INTERFACE_BODY.sub(lambda body: UNENDED_MEMBER.sub(rb"\1;", body[0]), text)
 
     def declaration(self, node: Node, name: str) -> Declaration | None:
         if found := script_export(node, name) or script_import(node, name):

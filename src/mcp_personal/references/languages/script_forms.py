@@ -116,6 +116,10 @@ def script_this_type(node: Node) -> Expression:
     return None
 
 
+def script_result_of(function_type: Expression) -> Expression:
+    return ResultOf(OneOf([function_type]))  # A type that was called by name would be constructed.
+
+
 def script_type_name(node: Node) -> Expression:
     return name_at(node, ("type", "type parameter"))
 
@@ -123,7 +127,7 @@ def script_type_name(node: Node) -> Expression:
 def script_generic(node: Node) -> Expression:
     arguments = children(child(node, "type_arguments"))
     if node_text(child(node, "name")) == "ReturnType" and arguments:
-        return ResultOf(arguments[0])
+        return script_result_of(arguments[0])
     return Applied(child(node, "name"), arguments)
 
 
@@ -174,7 +178,9 @@ def script_expected(node: Node) -> Expression:
         return child(parent, "left")
     if role in ("return_statement", "arrow_function.body"):
         function = nearest(node, SCRIPT_FUNCTIONS)
-        return function and (child(function, "return_type") or ResultOf(script_expected(function)))
+        return function and (
+            child(function, "return_type") or script_result_of(script_expected(function))
+        )
     if role == "array":
         return ElementOf(script_expected(parent))
     if parent.type in ("parenthesized_expression", "ternary_expression", "binary_expression"):

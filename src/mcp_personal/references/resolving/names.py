@@ -122,20 +122,15 @@ class NameResolver:
     def bare_name(self, use: Named, frame: Frame) -> list[Referent]:
         """Locals come first, then the enclosing types, the file, and what it imports whole."""
         file = frame.file
-        visible = [Declared(each, frame) for each in file.visible(use)]
-        if (
-            visible
-            and visible[0].declaration.is_local
-            and visible[0].declaration.kind != "prototype"
-        ):
-            return self.followed(visible) or [None]
+        visible = [Declared(each, frame) for each in file.visible(use) if each.kind != "prototype"]
+        is_local = bool(visible) and visible[0].declaration.is_local
         wanted = MemberOf(None, use.name, use.kinds, use.arguments)
-        for owner in file.language.implicit_owners(use.at):
+        for owner in [] if is_local else file.language.implicit_owners(use.at):
             found = self.members(self.values(owner, Frame(file)), wanted, frame)
             if declared := [each for each in found if isinstance(each, Declared)]:
                 return list(declared)
-        if defined := [each for each in visible if each.declaration.kind != "prototype"]:
-            return self.followed(defined) or [None]
+        if found := self.followed(visible):
+            return found
         wildcards = [each for node in ancestors(use.at) for each in file.wildcards(node)]
         if found := self.through_wildcards(wildcards, wanted, Frame(file)):
             return found

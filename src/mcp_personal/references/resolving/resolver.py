@@ -134,8 +134,8 @@ class Resolver(NameResolver):
             found = self.resolve(option, frame)
             if any(isinstance(each, Declared) for each in found):
                 return found
-            undecided += found
-        return undecided
+            undecided += filter(None, found)
+        return undecided or [None]
 
     def module(self, spelling: str, frame: Frame) -> Referent:
         file = frame.file
