@@ -19,7 +19,7 @@ from mcp_personal.references.definitions import (
     owner_names,
 )
 from mcp_personal.references.expressions import MemberOf
-from mcp_personal.references.nodes import Node, node_text, role_of
+from mcp_personal.references.nodes import Node, node_role, node_text
 from mcp_personal.references.resolving.parsed_files import ParsedFile
 from mcp_personal.references.resolving.resolver import Resolver
 from mcp_personal.references.resolving.values import Declared, Frame
@@ -126,7 +126,7 @@ def declared_on_line(resolver: Resolver, file: ParsedFile, line: int) -> list[De
     ]
     if own:
         # A Go method's receiver comes before its name.
-        return [min(own, key=lambda each: "parameter" in role_of(each.declaration.name_node))]
+        return [min(own, key=lambda each: "parameter" in node_role(each.declaration.name_node))]
     for name in sorted(names, key=lambda each: file.language.use_kind(each) != "call"):
         referents = resolver.referents(file.language.reference(name), frame)
         found = [each for each in referents if isinstance(each, Declared)]

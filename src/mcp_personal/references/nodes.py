@@ -67,7 +67,7 @@ def nearest(node: Node, types: Container[str]) -> Node | None:
     return next((each for each in ancestors(node) if each.type in types), None)
 
 
-def role_of(node: Node) -> str:
+def node_role(node: Node) -> str:
     """A node's place in its parent: `call.function`, or just `call` where that has no field."""
     if not (parent := node.parent):
         return ""

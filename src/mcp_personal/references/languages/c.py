@@ -33,8 +33,8 @@ from mcp_personal.references.nodes import (
     children,
     first_child,
     nearest,
+    node_role,
     node_text,
-    role_of,
 )
 from mcp_personal.references.project import (
     ProjectFiles,
@@ -174,18 +174,18 @@ class CLanguage(Language):
         parent = above(node)
         if not self.is_name(node):
             return None
-        if parent.type == "enumerator" and role_of(node).endswith(".name"):
+        if parent.type == "enumerator" and node_role(node).endswith(".name"):
             return self.unnested(Declaration(name, "variable", node, None))
         if parent.type.endswith("_specifier") and child(parent, "body"):
             return self.unnested(Declaration(name, "type", node, DefinedAt(parent)))
         declarator, wrappers = node, []
-        while above(declarator).type.endswith("_declarator") and role_of(declarator).endswith(
+        while above(declarator).type.endswith("_declarator") and node_role(declarator).endswith(
             "declarator"
         ):
             declarator = above(declarator)
             wrappers.append(declarator.type)
         statement = above(declarator)
-        if statement.type not in C_DECLARING or not role_of(declarator).endswith(".declarator"):
+        if statement.type not in C_DECLARING or not node_role(declarator).endswith(".declarator"):
             return None
         return self.declared_by(
             statement, Declaration(name, "variable", node, child(statement, "type")), wrappers

@@ -44,10 +44,10 @@ from mcp_personal.references.nodes import (
     last_child,
     lies_in,
     nearest,
+    node_role,
     node_text,
     node_type,
     position_of,
-    role_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule, joined_path
 
@@ -81,7 +81,7 @@ def go_call(node: Node) -> Expression:
 def go_index(node: Node) -> Expression:
     """`a[b]` takes an element or, where it is called, may give a function its type argument."""
     operand = child(node, "operand")
-    if role_of(node) == "call_expression.function":
+    if node_role(node) == "call_expression.function":
         return Applied(operand, [child(node, "index")])
     return ElementOf(operand)
 
@@ -125,7 +125,7 @@ def go_literal_type(literal: Node) -> Expression:
 
 
 def go_literal_key(node: Node) -> Expression:
-    if role_of(above(node)) != "keyed_element.key":
+    if node_role(above(node)) != "keyed_element.key":
         return name_at(node)
     field = MemberOf(go_literal_type(above(node, 3)), node_text(node), ("variable",))
     return FirstOf([field, name_at(node, ("variable",))])
@@ -252,7 +252,7 @@ class GoLanguage(Language):
 
     def short_declaration(self, node: Node, name: str) -> Declaration | None:
         names, statement = above(node), above(node, 2)
-        if role_of(names).partition(".")[2] not in ("left", "alias") or not has_child(
+        if node_role(names).partition(".")[2] not in ("left", "alias") or not has_child(
             statement, ":="
         ):
             return None
@@ -268,9 +268,9 @@ class GoLanguage(Language):
     def embedded_field(self, node: Node, name: str) -> Declaration | None:
         """`struct { Base }` uses the type `Base`, and declares a field of that name."""
         whole = node
-        while role_of(whole) in ("qualified_type.name", "generic_type.type"):
+        while node_role(whole) in ("qualified_type.name", "generic_type.type"):
             whole = above(whole)
-        if role_of(whole) != "field_declaration.type" or child(whole.parent, "name"):
+        if node_role(whole) != "field_declaration.type" or child(whole.parent, "name"):
             return None
         found = Declaration(name, "variable", node, whole, also_uses=self.reference(node))
         return self.placed(found, whole)
@@ -310,7 +310,7 @@ class GoLanguage(Language):
 
     def switch_case_type(self, node: Node) -> Node | None:
         """In `switch v := x.(type)`, `v` has the type of a case that lists only one."""
-        case = node if role_of(node) == "selector_expression.operand" else None
+        case = node if node_role(node) == "selector_expression.operand" else None
         while case := case and nearest(case, ("type_case",)):
             if node_text(child(case.parent, "alias")) == node_text(node):
                 types = case.children_by_field_name("type")

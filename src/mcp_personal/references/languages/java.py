@@ -51,9 +51,9 @@ from mcp_personal.references.nodes import (
     last_child,
     lies_in,
     nearest,
+    node_role,
     node_text,
     position_of,
-    role_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
@@ -261,13 +261,13 @@ class JavaLanguage(Language):
 
     def declaration(self, node: Node, name: str) -> Declaration | None:
         if (
-            role_of(node) == "scoped_identifier.name"
+            node_role(node) == "scoped_identifier.name"
             and above(node, 2).type == "import_declaration"
         ):
             if has_child(above(node, 2), "asterisk"):
                 return None
             return Declaration(name, "import", node, above(node), above(node, 3), is_private=True)
-        if role_of(node).endswith("constructor_declaration.name"):
+        if node_role(node).endswith("constructor_declaration.name"):
             return Declaration(name, "constructor", node, None, owner=java_this(node))
         found = super().declaration(node, name)
         if found and above(node, 3).type == "record_declaration" and found.kind == "variable":
@@ -314,9 +314,9 @@ class JavaLanguage(Language):
 
     def use_kind(self, node: Node) -> str:
         whole = node
-        while role_of(whole) in self.name_wrappers:
+        while node_role(whole) in self.name_wrappers:
             whole = above(whole)
-        if role_of(whole) == "object_creation_expression.type" and has_child(
+        if node_role(whole) == "object_creation_expression.type" and has_child(
             whole.parent, "class_body"
         ):
             return "subclass"

@@ -1,6 +1,6 @@
 """What the resolver asks of a language, and the answers that most languages share.
 
-Most tables are keyed by a node's role (see `role_of`), such as `assignment.left`.
+Most tables are keyed by a node's role (see `node_role`), such as `assignment.left`.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -26,8 +26,8 @@ from mcp_personal.references.nodes import (
     children,
     first_child,
     nearest,
+    node_role,
     node_text,
-    role_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
@@ -115,20 +115,20 @@ class Language:
 
     def reference(self, node: Node) -> Expression:
         """What a name that is no declaration refers to."""
-        if translate := self.references.get(role_of(node)):
+        if translate := self.references.get(node_role(node)):
             return translate(node)
         return self.expression(node) or name_at(node)
 
     def expected(self, node: Node) -> Expression:
         """The type that the code around a lambda or a literal gives it."""
-        translate = self.contexts.get(role_of(node))
+        translate = self.contexts.get(node_role(node))
         return translate(node) if translate else None
 
     def declaration(self, node: Node, name: str) -> Declaration | None:
         """What the leaf that holds `name` declares, if anything."""
         if not self.is_name(node):
             return None
-        role = role_of(node)
+        role = node_role(node)
         if role in self.definitions:
             return self.definition(node, name, self.definitions[role])
         if role in self.binders or role in self.patterns:
@@ -145,7 +145,7 @@ class Language:
     def variable(self, node: Node, name: str) -> Declaration | None:
         """Climb out of any pattern to what binds it, then take the pattern's steps back down."""
         pattern, steps = node, []
-        while (role := role_of(pattern)) in self.patterns:
+        while (role := node_role(pattern)) in self.patterns:
             steps.append((self.patterns[role], pattern))
             pattern = above(pattern)
         if role not in self.binders:
@@ -230,7 +230,7 @@ class Language:
     def use_kind(self, node: Node) -> str:
         if nearest(node, self.imports):
             return "import"
-        while (role := role_of(node)) in self.name_wrappers:
+        while (role := node_role(node)) in self.name_wrappers:
             node = above(node)
         return self.use_kinds.get(role, "other")
 

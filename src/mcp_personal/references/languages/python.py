@@ -56,10 +56,10 @@ from mcp_personal.references.nodes import (
     last_child,
     lies_in,
     nearest,
+    node_role,
     node_text,
     node_type,
     position_of,
-    role_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
@@ -164,7 +164,7 @@ def python_subscript(node: Node) -> Expression:
 
 
 def python_parameter(node: Node) -> Expression:
-    parameter = node if role_of(node) == "parameters" else above(node)
+    parameter = node if node_role(node) == "parameters" else above(node)
     function = above(parameter, 2)
     holder = python_class_of(function)
     if holder and position_of(parameter) == 0 and "staticmethod" not in python_decorators(function):
@@ -327,7 +327,7 @@ class PythonLanguage(Language):
     def declaration(self, node: Node, name: str) -> Declaration | None:
         if node.type != "identifier":
             return None
-        role = role_of(node)
+        role = node_role(node)
         if role in ("dotted_name", "aliased_import.alias"):
             return self.import_declaration(node, name)
         if role == "attribute.attribute":
@@ -353,7 +353,7 @@ class PythonLanguage(Language):
         return any(variable.name in map(node_text, children(each)) for each in statements)
 
     def import_declaration(self, node: Node, name: str) -> Declaration | None:
-        role = role_of(above(node))
+        role = node_role(above(node))
         if above(node).type == "aliased_import":
             imported = last_child(child(node.parent, "name"))
             value = imported and python_imported(imported)
@@ -448,9 +448,9 @@ class PythonLanguage(Language):
 
     def use_kind(self, node: Node) -> str:
         whole = node
-        while role_of(whole) in self.name_wrappers:
+        while node_role(whole) in self.name_wrappers:
             whole = above(whole)
-        if role_of(above(whole)) == "class_definition.superclasses":
+        if node_role(above(whole)) == "class_definition.superclasses":
             return "subclass"
         return super().use_kind(node)
 

@@ -49,8 +49,8 @@ from mcp_personal.references.nodes import (
     first_child,
     has_child,
     nearest,
+    node_role,
     node_text,
-    role_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
@@ -193,8 +193,8 @@ class RustLanguage(Language):
         return found
 
     def use_declaration(self, node: Node, name: str) -> Declaration | None:
-        whole = above(node) if role_of(node) == "scoped_identifier.name" else node
-        role = role_of(whole)
+        whole = above(node) if node_role(node) == "scoped_identifier.name" else node
+        role = node_role(whole)
         value = rust_use_path(node)
         if role == "use_as_clause.alias":
             path = child(node.parent, "path")
@@ -261,7 +261,7 @@ class RustLanguage(Language):
         return body.children_by_field_name("type") if body else []
 
     def use_kind(self, node: Node) -> str:
-        if role_of(node) == "trait_bounds" and above(node, 2).type == "trait_item":
+        if node_role(node) == "trait_bounds" and above(node, 2).type == "trait_item":
             return "subclass"
         if above(node).type == "token_tree" and node_text(node.next_sibling).startswith(("(", "!")):
             return "call"

@@ -39,10 +39,10 @@ from mcp_personal.references.nodes import (
     first_child,
     last_child,
     nearest,
+    node_role,
     node_text,
     node_type,
     position_of,
-    role_of,
 )
 
 RUST_FUNCTIONS = word_set("function_item function_signature_item closure_expression")
@@ -81,7 +81,7 @@ def rust_enclosing_module(node: Node, levels_up: int) -> Expression:
 
 
 def rust_name(node: Node) -> Expression:
-    name, role = node_text(node), role_of(node)
+    name, role = node_text(node), node_role(node)
     if name == "Self":
         return rust_self(node)
     is_type = node.type == "type_identifier" or role.endswith(".path")
@@ -89,20 +89,20 @@ def rust_name(node: Node) -> Expression:
 
 
 def rust_self_word(node: Node) -> Expression:
-    return rust_enclosing_module(node, 0) if role_of(node).endswith(".path") else rust_self(node)
+    return rust_enclosing_module(node, 0) if node_role(node).endswith(".path") else rust_self(node)
 
 
 def rust_path(node: Node) -> Expression:
     path, name = child(node, "path"), node_text(child(node, "name"))
     if name == "super":
         return rust_enclosing_module(node, node_text(node).count("super"))
-    kinds = ONLY_TYPES if role_of(node).endswith(".path") else ("type", "function", "variable")
+    kinds = ONLY_TYPES if node_role(node).endswith(".path") else ("type", "function", "variable")
     return MemberOf(path or ModuleAt(""), name, kinds)
 
 
 def rust_use_path(node: Node) -> Expression:
     """What one name of a `use` means, with the path before it and before the braces around it."""
-    whole = above(node) if role_of(node) == "scoped_identifier.name" else node
+    whole = above(node) if node_role(node) == "scoped_identifier.name" else node
     words = [node_text(whole)]
     for outer in ancestors(whole):
         if outer.type == "use_list" and (path := child(outer.parent, "path")):
@@ -125,7 +125,7 @@ def rust_field(node: Node) -> Expression:
     owner, name = child(node, "value"), node_text(child(node, "field"))
     if name.isdecimal():
         return PartOf(owner, int(name))
-    is_called = role_of(node) in ("call_expression.function", "generic_function.function")
+    is_called = node_role(node) in ("call_expression.function", "generic_function.function")
     return MemberOf(owner, name, ONLY_FUNCTIONS if is_called else NO_FUNCTIONS)
 
 

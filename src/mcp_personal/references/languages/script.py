@@ -67,9 +67,9 @@ from mcp_personal.references.nodes import (
     first_child,
     has_child,
     nearest,
+    node_role,
     node_text,
     node_type,
-    role_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
@@ -206,11 +206,13 @@ class ScriptLanguage(Language):
     def declaration(self, node: Node, name: str) -> Declaration | None:
         if found := script_export(node, name) or script_import(node, name):
             return found
-        if role_of(node) == "member_expression.property":
+        if node_role(node) == "member_expression.property":
             return script_assigned_member(node, name)
         if node.type == "shorthand_property_identifier":
             return script_literal_key(node, name)
-        is_assignment = role_of(node) == "for_in_statement.left" and not child(node.parent, "kind")
+        is_assignment = node_role(node) == "for_in_statement.left" and not child(
+            node.parent, "kind"
+        )
         found = None if is_assignment else super().declaration(node, name)
         return found and self.with_visibility(self.refined(found))
 
@@ -223,7 +225,7 @@ class ScriptLanguage(Language):
             )
         if parent.type in (*SCRIPT_LAMBDAS, "class") and found.kind != "variable":
             return found._replace(scope=parent, owner=None)  # Its name is seen only inside it.
-        if role_of(node) == "pair.key" or above(parent).type == "object":
+        if node_role(node) == "pair.key" or above(parent).type == "object":
             expected = script_expected(above(parent))
             return found._replace(
                 also_uses=expected and MemberOf(expected, found.name, ("variable",))
@@ -270,15 +272,15 @@ class ScriptLanguage(Language):
         return found._replace(is_private=not export or has_child(export, "default"))
 
     def reference(self, node: Node) -> Expression:
-        if role_of(node) == "pair_pattern.key":
+        if node_role(node) == "pair_pattern.key":
             value = self.variable(above(node), node_text(node))
             return value and value.value
         if (
             node.type in ("property_identifier", "statement_identifier")
-            and role_of(node) not in self.references
+            and node_role(node) not in self.references
         ):
             return BuiltIn("label")
-        if role_of(node).startswith("jsx_") and node_text(node).islower():
+        if node_role(node).startswith("jsx_") and node_text(node).islower():
             return BuiltIn("tag")
         return super().reference(node)
 
@@ -352,7 +354,7 @@ class ScriptLanguage(Language):
         return [Named(name.decode(), node) for name in names[-1:]]
 
     def is_member_only(self, node: Node) -> bool:
-        return role_of(node) in ("pair.key", "method_definition.name", "jsx_attribute")
+        return node_role(node) in ("pair.key", "method_definition.name", "jsx_attribute")
 
     def use_kind(self, node: Node) -> str:
         value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")

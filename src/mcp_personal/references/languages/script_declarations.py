@@ -24,9 +24,9 @@ from mcp_personal.references.nodes import (
     first_child,
     last_child,
     nearest,
+    node_role,
     node_text,
     node_type,
-    role_of,
 )
 
 
@@ -74,7 +74,7 @@ def script_export(node: Node, name: str) -> Declaration | None:
         own_name = child(exported, "name")
         value = Named(node_text(own_name), own_name) if own_name else exported
     elif node_text(node) == "module" and node_text(parent) == COMMONJS_EXPORT:
-        if role_of(parent) != "assignment_expression.left" or name != COMMONJS_EXPORT:
+        if node_role(parent) != "assignment_expression.left" or name != COMMONJS_EXPORT:
             return None
         value = child(parent.parent, "right")
         if node_type(child(parent.parent, "right")) == "object":
@@ -88,7 +88,7 @@ def script_export(node: Node, name: str) -> Declaration | None:
 def script_assigned_member(node: Node, name: str) -> Declaration | None:
     """JavaScript declares members by assigning them: to `this`, a prototype or `exports`."""
     member = above(node)
-    if role_of(member) != "assignment_expression.left":
+    if node_role(member) != "assignment_expression.left":
         return None
     target, value = child(member, "object"), child(member.parent, "right")
     is_function = node_type(value) in (*SCRIPT_LAMBDAS, *SCRIPT_CLASSES)

@@ -36,10 +36,10 @@ from mcp_personal.references.nodes import (
     has_child,
     last_child,
     nearest,
+    node_role,
     node_text,
     node_type,
     position_of,
-    role_of,
 )
 
 SCRIPT_CLASSES = word_set("class class_declaration abstract_class_declaration")
@@ -163,7 +163,7 @@ def script_doc_type(node: Node, tag: str) -> Expression:
 
 def script_expected(node: Node) -> Expression:
     """The type that its place gives to a function or an object literal."""
-    parent, role = above(node), role_of(node)
+    parent, role = above(node), node_role(node)
     if role == "arguments":
         call = above(parent)
         callee: Expression = script_applied(child(call, "function"), call)
@@ -190,7 +190,7 @@ def script_expected(node: Node) -> Expression:
 
 
 def script_parameter(pattern: Node) -> Expression:
-    is_bare = role_of(pattern) == "arrow_function.parameter"  # As in `a => a.b`.
+    is_bare = node_role(pattern) == "arrow_function.parameter"  # As in `a => a.b`.
     parameter = pattern if is_bare else above(pattern)
     function = above(parameter, 1 if is_bare else 2)
     if declared := child(parameter, "type"):
