@@ -17,6 +17,7 @@ from history.repositories import commit
 
 each_server = pytest.mark.parametrize("module", MODULES, ids=lambda module: module.server.name)
 TOOLS = {name: tool for module in MODULES for name, tool in module.server.tools.items()}
+SOURCE = "def main():\n    return 'needle'\n\n\nneedle = main()\n"
 RUN_ONLY_ONCE = ("create_table", "export")  # A second call finds the name taken.
 REWRITE = "UPDATE items SET name = name RETURNING *"  # Harmless where a test turns dry_run off.
 
@@ -27,7 +28,7 @@ class Workspace:
 
     @classmethod
     def create(cls, root):
-        write_tree(root, {"src/main.py": "def main():\n    return 'needle'\n", "README.md": "Hi\n"})
+        write_tree(root, {"src/main.py": SOURCE, "README.md": "Hi\n"})
         commit(root / "src", "Add the needle")
         write_manual(root / "manual.pdf")
         with closing(sqlite3.connect(root / "shop.db")) as db:
@@ -75,6 +76,7 @@ class Workspace:
             "list_symbols": ({"file": source}, "main"),
             "find_definition": ({"name": "main", **folder}, "needle"),
             "find_code": ({"query": "where is the needle returned", **folder}, "needle"),
+            "find_references": ({"name": "main", **folder}, "needle"),
             "history": (folder, "needle"),
             "show_changes": ({"revision": "HEAD", **folder}, "needle"),
             "read_document": ({"file": pdf, "part": "ii"}, "scientific"),

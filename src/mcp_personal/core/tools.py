@@ -59,8 +59,10 @@ class Tool:
 
     @cached_property
     def served_schema(self) -> Schema:
+        """The schema for MCP. It allows other names, or a client might refuse the synonyms."""
         fields = self.schema["properties"].items()
-        return self.schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
+        schema = {k: v for k, v in self.schema.items() if k != "additionalProperties"}
+        return schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
 
     @cached_property
     def synonyms(self) -> dict[str, str]:

@@ -19,6 +19,7 @@ from mcp_personal.servers.fuzzy_search.text_tools import (
 )
 from mcp_personal.servers.fuzzy_search.code_search_tools import find_code
 from mcp_personal.servers.fuzzy_search.code_tools import find_definition, list_symbols, read_file
+from mcp_personal.servers.fuzzy_search.reference_tools import find_references
 from mcp_personal.servers.fuzzy_search.history_tools import history, show_changes
 from mcp_personal.servers.fuzzy_search.document_tools import fuzzy_search_documents, read_document
 from mcp_personal.servers.fuzzy_search.pdf_tools import (
@@ -34,6 +35,7 @@ __all__ = [
     "extract_pdf_pages",
     "find_code",
     "find_definition",
+    "find_references",
     "fuzzy_search_content",
     "fuzzy_search_documents",
     "fuzzy_search_files",
