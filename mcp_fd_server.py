@@ -747,8 +747,10 @@ class Tool:
 
     @cached_property
     def served_schema(self) -> Schema:
+        """The schema for MCP. It allows other names, or a client might refuse the synonyms."""
         fields = self.schema["properties"].items()
-        return self.schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
+        schema = {k: v for k, v in self.schema.items() if k != "additionalProperties"}
+        return schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
 
     @cached_property
     def synonyms(self) -> dict[str, str]:
@@ -1309,7 +1311,7 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 # === core/paging.py ===============================================================================
 # Cutting a list into pages that fit a limit and the reply budget.
 
-Offset = Annotated[int, "The last reply's next_offset."]
+Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
 
 
@@ -5054,9 +5056,7 @@ def tree(
     confirm_root: ConfirmRoot = False,
     follow_links: FollowLinks = False,
 ) -> Result:
-    """Draw a folder's layout. Use it first in an unfamiliar project. To open a folder that is
-    folded into counts, pass it as path.
-    """
+    """Draw a folder's layout. Use it first in an unfamiliar project."""
     listing = FdListing(
         folder_root(path, confirm_root),
         walk=Walk(hidden=include_hidden, follow_links=follow_links),

@@ -109,9 +109,9 @@ from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mk
 from textwrap import indent
 from types import NoneType, UnionType
 from typing import (
-    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, Protocol,
-    TYPE_CHECKING, TextIO, TypeAlias, TypeVar, Union, cast, get_args, get_origin, is_typeddict,
-    overload
+    Annotated, Any, BinaryIO, ClassVar, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
+    Protocol, TYPE_CHECKING, TextIO, TypeAlias, TypeVar, Union, cast, get_args, get_origin,
+    is_typeddict, overload
 )
 from unicodedata import category, combining, name as unicode_name, normalize
 from urllib.parse import unquote, unquote_to_bytes
@@ -807,8 +807,10 @@ class Tool:
 
     @cached_property
     def served_schema(self) -> Schema:
+        """The schema for MCP. It allows other names, or a client might refuse the synonyms."""
         fields = self.schema["properties"].items()
-        return self.schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
+        schema = {k: v for k, v in self.schema.items() if k != "additionalProperties"}
+        return schema | {"properties": {k: v for k, v in fields if k not in self.local_only}}
 
     @cached_property
     def synonyms(self) -> dict[str, str]:
@@ -6580,7 +6582,7 @@ def hits_that_define(root: Path, name: str, hits: Sequence[Hit]) -> list[Hit]:
 # === core/paging.py ===============================================================================
 # Cutting a list into pages that fit a limit and the reply budget.
 
-Offset = Annotated[int, "The last reply's next_offset."]
+Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
 
 
@@ -12337,6 +12339,5476 @@ def find_definition(
     """
     scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
     return definitions_page(scope, name, offset, limit)
+
+
+# === references/nodes.py ==========================================================================
+# Small steps through a syntax tree. Most accept None, since broken code lacks some parts.
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+    Node = tree_sitter.Node
+else:
+    Node = Any  # Loading tree-sitter would slow every start.
+
+
+def node_text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def byte_count(node: Node) -> int:
+    return node.end_byte - node.start_byte
+
+
+def node_type(node: Node | None) -> str:
+    return node.type if node else ""
+
+
+def child(node: Node | None, *fields: str) -> Node | None:
+    """The child in the first of these fields that the node has."""
+    for name in fields:
+        if found := node and node.child_by_field_name(name):
+            return found
+    return None
+
+
+def children(node: Node | None, *types: str) -> list[Node]:
+    """The named children, without comments. Given `types`, only those."""
+    named = node.named_children if node else []
+    return [each for each in named if (each.type in types if types else not each.is_extra)]
+
+
+def first_child(node: Node | None, *types: str) -> Node | None:
+    return next(iter(children(node, *types)), None)
+
+
+def last_child(node: Node | None) -> Node | None:
+    return next(reversed(children(node)), None)
+
+
+def has_child(node: Node | None, *types: str) -> bool:
+    """Keywords count too, as in `has_child(method, "static")`."""
+    return node is not None and any(each.type in types for each in node.children)
+
+
+def above(node: Node, levels: int = 1) -> Node:
+    """The parent, or a higher ancestor. The root is its own parent."""
+    for _ in range(levels):
+        node = node.parent or node
+    return node
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield parent
+        node = parent
+
+
+def nearest(node: Node, types: Container[str]) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in types), None)
+
+
+def node_role(node: Node) -> str:
+    """A node's place in its parent: `call.function`, or just `call` where that has no field."""
+    if not (parent := node.parent):
+        return ""
+    field_name = parent.field_name_for_child(parent.children.index(node))
+    return f"{parent.type}.{field_name}" if field_name else parent.type
+
+
+def position_of(node: Node) -> int:
+    """How many named siblings come before a node."""
+    return sum(each.start_byte < node.start_byte for each in children(node.parent))
+
+
+def lies_in(node: Node, outer: Node | None) -> bool:
+    return outer is not None and outer.start_byte <= node.start_byte < outer.end_byte
+
+
+def descendants(node: Node | None, types: Container[str], stop: Container[str]) -> Iterator[Node]:
+    """The nodes of these types below `node`, without looking inside those of the types `stop`."""
+    pending = children(node)
+    while pending:
+        current = pending.pop()
+        if current.type in types:
+            yield current
+        elif current.type not in stop:
+            pending += current.named_children
+
+
+# === references/expressions.py ====================================================================
+# The few forms into which every language's expressions and types are translated.
+#
+# `client.get(url)` is `ResultOf(MemberOf(Named("client"), "get"))` in all of them. A part may still
+# be a syntax node, which is translated when the resolver reaches it, or None, which is unknown.
+# A type and its instances are not told apart, since they have the same members.
+
+DeclarationKind = Literal[
+    "type",
+    "type parameter",
+    "function",
+    "constructor",  # One that has its class's name, and so is never looked up.
+    "accessor",  # A field that is also a method, as in a Java record.
+    "variable",
+    "prototype",  # C's announcement of what is defined elsewhere.
+    "import",
+]
+ONLY_TYPES = ("type", "type parameter")
+ONLY_FUNCTIONS = ("function", "accessor")
+NO_FUNCTIONS = ("type", "variable", "accessor")
+
+
+class Named(NamedTuple):
+    """A bare name, as seen from the place `at`."""
+
+    name: str
+    at: Node
+    kinds: tuple[str, ...] = ()  # What it may be, where a field and a method can share a name.
+    arguments: Sequence[Node] | None = None  # Those of its call, to choose among overloads.
+
+
+class MemberOf(NamedTuple):
+    owner: "Expression"
+    name: str
+    kinds: tuple[str, ...] = ()
+    arguments: Sequence[Node] | None = None
+
+
+class ResultOf(NamedTuple):
+    function: "Expression"
+    arguments: Sequence[Node] = ()
+
+
+class ParameterOf(NamedTuple):
+    """The type that a function expects of one argument, which a lambda there takes on."""
+
+    function: "Expression"
+    position: int
+    argument_count: int | None = None  # Of the whole call.
+
+
+class ElementOf(NamedTuple):
+    """What a container holds. A loop over a map may give its keys instead."""
+
+    container: "Expression"
+    in_loop: bool = False
+
+
+class PartOf(NamedTuple):
+    """One position of a tuple."""
+
+    whole: "Expression"
+    position: int
+
+
+class OneOf(NamedTuple):
+    options: Sequence["Expression"]
+
+
+class FirstOf(NamedTuple):
+    """The first option that leads to a declaration."""
+
+    options: Sequence["Expression"]
+
+
+class BasesOf(NamedTuple):
+    subclass: "Expression"
+
+
+class Applied(NamedTuple):
+    """A generic type with its arguments, such as `Cache<User>`."""
+
+    generic: "Expression"
+    arguments: Sequence["Expression"]
+
+
+class TypeVariable(NamedTuple):
+    name: str
+    bound: "Expression" = None  # What is known of it where no argument was given.
+
+
+class DefinedAt(NamedTuple):
+    """The class, function or object that a node spells out."""
+
+    node: Node
+
+
+class BuiltIn(NamedTuple):
+    """A type of the language itself, such as a list of something."""
+
+    name: str
+    arguments: Sequence["Expression"] = ()
+
+
+class ModuleAt(NamedTuple):
+    """A module, as an import spells it."""
+
+    spelling: str
+
+
+class FunctionType(NamedTuple):
+    result: "Expression"
+    parameters: Sequence["Expression"] = ()
+
+
+Expression: TypeAlias = (
+    Node
+    | Named
+    | MemberOf
+    | ResultOf
+    | ParameterOf
+    | ElementOf
+    | PartOf
+    | OneOf
+    | FirstOf
+    | BasesOf
+    | Applied
+    | TypeVariable
+    | DefinedAt
+    | BuiltIn
+    | ModuleAt
+    | FunctionType
+    | None
+)
+
+NULL_VALUE = OneOf(())  # It has no members, so it adds nothing to what a variable may hold.
+# In the methods of a library's containers, these stand for the container and what it holds.
+SELF_TYPE = TypeVariable("Self")
+ELEMENT_TYPE = TypeVariable("Element")
+KEY_TYPE = TypeVariable("Key")
+ELEMENT_CALLBACK = FunctionType(None, [ELEMENT_TYPE])
+
+
+class Declaration(NamedTuple):
+    """A place that gives a name its meaning."""
+
+    name: str
+    kind: DeclarationKind
+    name_node: Node
+    value: Expression  # What the name stands for: a variable's type, an import's source.
+    scope: Node | None = None  # Where the bare name can be used.
+    owner: Expression = None  # The type, object or namespace whose member it is.
+    visible_from: int = 0  # In bytes.
+    is_private: bool = False  # To its file.
+    is_guess: bool = False  # The value is one that was assigned, not a declared type.
+    also_uses: Expression = None  # `const {save} = model` declares one `save`, and uses another.
+
+    @property
+    def is_top_level(self) -> bool:
+        holder = self.owner.node if isinstance(self.owner, DefinedAt) else self.scope
+        return holder is not None and holder.parent is None
+
+    @property
+    def is_member(self) -> bool:
+        return self.scope is None and self.owner is not None and not self.is_top_level
+
+    @property
+    def is_local(self) -> bool:
+        return self.owner is None and not self.is_top_level
+
+
+def name_at(node: Node, kinds: tuple[str, ...] = ()) -> Named:
+    return Named(node_text(node), node, kinds)
+
+
+def self_of(holder: Expression) -> TypeVariable:
+    """`self` or `this`: the object that the method was reached through, or else its class."""
+    return TypeVariable(SELF_TYPE.name, holder)
+
+
+def methods_like(names: str, function: FunctionType) -> dict[str, FunctionType]:
+    return dict.fromkeys(names.split(), function)
+
+
+# === references/project.py ========================================================================
+# The files that imports can lead to, for the length of one call.
+
+MAX_SHAPED_LINE_CHARS = 400  # A regex could take very long on a minified line.
+MAX_RESOLVED_BYTES = 1_000_000  # A larger file is only searched for the name.
+
+
+LinesByFile = dict[str, dict[int, str]]
+
+
+class SourceModule(NamedTuple):
+    """A module or package of the project."""
+
+    location: str  # A file, a folder or a dotted name: only its language reads this.
+    files: tuple[str, ...] = ()
+
+
+def folders_above(path: str) -> Iterator[str]:
+    return (folder.as_posix() for folder in Path(path).parents)
+
+
+def joined_path(*parts: str) -> str:
+    return posixpath.normpath(posixpath.join(*parts))
+
+
+def closest_paths(paths: Iterable[str], importer: str) -> list[str]:
+    """Those that share the most folders with `importer`."""
+    folders = list(folders_above(importer))
+    by_distance = defaultdict(list)
+    for path in paths:
+        by_distance[sum(path.startswith(f"{folder}/") for folder in folders)].append(path)
+    return by_distance[max(by_distance, default=0)]
+
+
+def repository_of(folder: Path) -> Path:
+    """The repository around a folder, since what its code uses may be defined beside it."""
+    for candidate in (folder, *folder.parents):
+        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
+            break
+        if (candidate / ".git").exists():
+            return candidate
+    return folder
+
+
+def lines_matching(scope: SearchScope, regex: str) -> LinesByFile:
+    """By absolute path: a project's own source first, and its tests last."""
+    found = sorted(numbered_lines(scope, regex), key=lambda pair: (file_rank(pair[0]), pair[0]))
+    root = scope.root.as_posix()
+    return {posixpath.join(root, path): dict(lines) for path, lines in found}
+
+
+def any_line_fits(lines: Iterable[str], shape: re.Pattern[str]) -> bool:
+    return any(len(line) < MAX_SHAPED_LINE_CHARS and shape.search(line) for line in lines)
+
+
+class ProjectFiles:
+    """Paths are absolute, with `/` on every system. Each is listed or read once at most."""
+
+    def __init__(self, searched: SearchScope) -> None:
+        self.searched = searched
+        self.whole = new_scope(repository_of(searched.root))
+        self.root = self.whole.root.as_posix()
+        self.texts: dict[str, str] = {}
+        self.listings: dict[str, frozenset[str]] = {}
+        self.matches: dict[str, list[str]] = {}
+        self.mentions: dict[tuple[str, bool], LinesByFile] = {}
+        self.includes: dict[str, list[str]] = {}  # The headers that each C file names.
+        self.definers: dict[str, list[str]] = {}  # The C files that may define each name.
+
+    @property
+    def is_all_searched(self) -> bool:
+        return self.searched.root == self.whole.root and self.searched.named is None
+
+    def lines_with(self, name: str, everywhere: bool = False) -> LinesByFile:
+        """The lines that hold a name: under the caller's path, or else in the whole project."""
+        everywhere = everywhere or self.is_all_searched
+        if (name, everywhere) not in self.mentions:
+            scope = self.whole if everywhere else self.searched
+            self.mentions[name, everywhere] = lines_matching(scope, regex_in_any_encoding(name))
+        return self.mentions[name, everywhere]
+
+    def was_searched_for(self, name: str) -> bool:
+        return (name, True) in self.mentions
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.whole.files():
+            paths[path.rpartition("/")[2]].append(posixpath.join(self.root, path))
+        return paths
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return {path.rpartition("/")[0] for paths in self.by_name.values() for path in paths}
+
+    def ending_with(self, tail: str) -> list[str]:
+        """The files whose path ends with these folders and this name."""
+        named = self.by_name.get(tail.rpartition("/")[2], [])
+        return sorted(path for path in named if path.endswith(f"/{tail}"))
+
+    def matching(self, regex: str) -> list[str]:
+        if regex not in self.matches:
+            found = self.whole.files_with([regex])
+            self.matches[regex] = sorted(posixpath.join(self.root, path) for path in found)
+        return self.matches[regex]
+
+    def names_in(self, folder: str) -> frozenset[str]:
+        if folder not in self.listings:
+            self.listings[folder] = frozenset()
+            with suppress(OSError, ValueError):
+                if is_allowed(folder):
+                    self.listings[folder] = frozenset(os.listdir(folder))
+        return self.listings[folder]
+
+    def has_file(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return name in self.names_in(folder) and os.path.isfile(path)
+
+    def first_file(self, paths: Iterable[str]) -> str | None:
+        return next(filter(self.has_file, paths), None)
+
+    def file_above(self, path: str, name: str) -> str | None:
+        """The nearest file of that name in the folders above `path`, such as its `go.mod`."""
+        return self.first_file(posixpath.join(folder, name) for folder in folders_above(path))
+
+    def text(self, path: str) -> str:
+        """Empty for a file that is too large, unreadable or outside the allowed folders."""
+        if path not in self.texts:
+            self.texts[path] = ""
+            with suppress(OSError, ValueError):
+                is_readable = is_allowed(path) and os.path.isfile(path)
+                if is_readable and os.path.getsize(path) <= MAX_RESOLVED_BYTES:
+                    self.texts[path] = source_text(Path(path).read_bytes())
+        return self.texts[path]
+
+
+# === references/languages/language.py =============================================================
+# What the resolver asks of a language, and the answers that most languages share.
+#
+# Most tables are keyed by a node's role (see `node_role`), such as `assignment.left`.
+
+Translations = Mapping[str, Callable[[Node], Expression]]
+PatternSteps = Mapping[str, Callable[[Expression, Node], Expression]]
+
+
+class LibraryValue(NamedTuple):
+    """Something from outside the project, of which only the name is known."""
+
+    name: str  # Dotted, as in `os.path.join`.
+    role: Literal["module", "type", "member"] = "type"
+    arguments: Sequence[object] = ()  # For each type argument, the list of values that it may be.
+    is_unbound: bool = False  # No import or declaration was found for the name.
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+def same_value(whole: Expression, _: Node) -> Expression:
+    return whole
+
+
+def unknown_value(*_: object) -> Expression:
+    return None
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def kinds_by_role(**roles: str) -> dict[str, str]:
+    return {role: kind for kind, listed in roles.items() for role in listed.split()}
+
+
+class Language:
+    """The rules of one language. It looks at syntax and at paths, and resolves nothing itself."""
+
+    # --- Syntax ---
+    forms: ClassVar[Translations] = {}  # What a node of each type means.
+    references: ClassVar[Translations] = {}  # What a name in each role means, if not a bare name.
+    contexts: ClassVar[Translations] = {}  # The type that is expected of a value in each role.
+    definitions: ClassVar[Mapping[str, DeclarationKind]] = {}  # Roles that name their parent.
+    binders: ClassVar[Translations] = {}  # Roles that declare a variable, each with its value.
+    patterns: ClassVar[PatternSteps] = {}  # Roles that take a part of that value.
+    scopes: frozenset[str] = frozenset()  # Types of the nodes that hold local names.
+    holders: frozenset[str] = frozenset()  # Types of the nodes that have members.
+    functions: frozenset[str] = frozenset()
+    imports: frozenset[str] = frozenset()
+    use_kinds: ClassVar[Mapping[str, str]] = {}  # Roles that make a use a call, write or subclass.
+    name_wrappers: frozenset[str] = frozenset()  # Roles to look past, as from `b` to `a.b<T>`.
+    # A regex for the lines that may declare NAME. It only chooses which files are parsed first.
+    declaring_line = "NAME"
+
+    # --- Meaning ---
+    binds_in_order = True  # A local name is visible only after its declaration.
+    has_overloads = False
+    has_one_definition = False  # All files share one namespace, as in C.
+    constructor_name = ""
+    call_method = ""  # The member that makes an object callable.
+    global_names = "(?!)"  # A regex for the names that need no import.
+    neighbours = "(?!)"  # A regex for the endings of other languages that can use this one.
+
+    # --- The standard library ---
+    any_types: frozenset[str] = frozenset()
+    transparent_types: frozenset[str] = frozenset()  # `Optional[T]` has the members of T.
+    map_types: frozenset[str] = frozenset()
+    container_types: frozenset[str] = frozenset()  # They lend out no members of their elements.
+    map_item: Expression = BuiltIn("tuple", [KEY_TYPE, ELEMENT_TYPE])  # What a loop over one gives.
+    container_methods: ClassVar[Mapping[str, FunctionType]] = {}
+    derived_methods: ClassVar[Mapping[str, FunctionType]] = {}  # Types have these unwritten.
+
+    def parser_text(self, text: bytes, parse: Callable[[bytes], Node]) -> bytes:
+        """The text as the parser should see it, with every position unchanged."""
+        return text
+
+    def is_name(self, node: Node) -> bool:
+        """Whether a leaf is a name in code, as against a keyword, a comment or a string."""
+        return "identifier" in node.type
+
+    def expression(self, node: Node) -> Expression:
+        translate = self.forms.get(node.type)
+        return translate(node) if translate else None
+
+    def reference(self, node: Node) -> Expression:
+        """What a name that is no declaration refers to."""
+        if translate := self.references.get(node_role(node)):
+            return translate(node)
+        return self.expression(node) or name_at(node)
+
+    def expected(self, node: Node) -> Expression:
+        """The type that the code around a lambda or a literal gives it."""
+        translate = self.contexts.get(node_role(node))
+        return translate(node) if translate else None
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        """What the leaf that holds `name` declares, if anything."""
+        if not self.is_name(node):
+            return None
+        role = node_role(node)
+        if role in self.definitions:
+            return self.definition(node, name, self.definitions[role])
+        if role in self.binders or role in self.patterns:
+            return self.variable(node, name)
+        return None
+
+    def definition(self, node: Node, name: str, kind: DeclarationKind) -> Declaration:
+        defined = above(node)
+        value: Expression = DefinedAt(defined)
+        if kind == "type parameter":
+            value = TypeVariable(name, self.type_bound(defined))
+        return self.placed(Declaration(name, kind, node, value), defined)
+
+    def variable(self, node: Node, name: str) -> Declaration | None:
+        """Climb out of any pattern to what binds it, then take the pattern's steps back down."""
+        pattern, steps = node, []
+        while (role := node_role(pattern)) in self.patterns:
+            steps.append((self.patterns[role], pattern))
+            pattern = above(pattern)
+        if role not in self.binders:
+            return None
+        value = self.binders[role](pattern)
+        for step, part in reversed(steps):
+            value = step(value, part)
+        binder = above(pattern)
+        found = Declaration(name, "variable", node, value, is_guess=not child(binder, "type"))
+        found = self.placed(found, pattern)
+        if found.is_local and (self.binds_in_order or "parameter" in role):
+            last = child(binder, "value", "right", "type") or node
+            return found._replace(visible_from=max(last.end_byte, node.end_byte))
+        return found
+
+    def placed(self, declaration: Declaration, node: Node) -> Declaration:
+        """The declaration as a member or a local of whatever is nearest around `node`."""
+        for outer in ancestors(node):
+            if outer.type in self.holders and declaration.kind != "type parameter":
+                return declaration._replace(owner=self.holder_type(outer))
+            if outer.type in self.scopes or outer.type in self.holders or not outer.parent:
+                return declaration._replace(scope=outer)
+        return declaration
+
+    def holder_type(self, holder: Node) -> Expression:
+        return DefinedAt(holder)
+
+    def defined_name(self, node: Node) -> Node | None:
+        """The name of a function or a type."""
+        return child(node, "name")
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        """The types whose members a type has too. For an alias, that is what it stands for."""
+        return []
+
+    def claimed_base(self, member: Node) -> Expression:
+        """The interface that a method says it implements, where its type does not say so."""
+        return None
+
+    def positional_members(self, node: Node) -> Sequence[Expression]:
+        return []
+
+    def type_parameters(self, node: Node) -> list[str]:
+        listed = children(child(node, "type_parameters"))
+        return [node_text(child(each, "name") or first_child(each)) for each in listed]
+
+    def type_bound(self, parameter: Node) -> Expression:
+        return None
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        """The ways in which what a node defines can be called."""
+        return []
+
+    def element_type(self, node: Node, in_loop: bool) -> Expression:
+        """What a type says that it holds, if it is a container of the project's own."""
+        return None
+
+    def any_member(self, node: Node) -> Expression:
+        """The type of the members that a type has without naming them."""
+        return None
+
+    def required_members(self, node: Node) -> list[str]:
+        """For an interface that a type can satisfy without naming it, the members that it needs."""
+        return []
+
+    def implicit_owners(self, node: Node) -> Iterable[Expression]:
+        """The types whose members need no `this.` at a place, innermost first."""
+        return []
+
+    def narrowed_types(self, node: Node) -> list[Expression]:
+        """The types that a test such as `isinstance` may have given a value before this place."""
+        return []
+
+    def takes(self, function: Node, count: int) -> bool:
+        """Whether an overload can be called with so many arguments."""
+        return True
+
+    def is_member_only(self, node: Node) -> bool:
+        """Whether a name stands where nothing that a module declares can be meant."""
+        return node.type == "field_identifier"
+
+    def use_kind(self, node: Node) -> str:
+        if nearest(node, self.imports):
+            return "import"
+        while (role := node_role(node)) in self.name_wrappers:
+            node = above(node)
+        return self.use_kinds.get(role, "other")
+
+    def is_container(self, name: str) -> bool:
+        return name in self.container_types
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        """What a library's function returns, if that cannot be one of the project's types."""
+        return function if function.role == "type" else None
+
+    # --- Modules ---
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        return None
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        """What a file or a block imports whole, as with `from a import *`."""
+        return []
+
+    def reexports(self, root: Node) -> Sequence[Expression]:
+        """What a file hands on whole to those who import it."""
+        return self.wildcards(root)
+
+    def exports(self, declaration: Declaration, path: str) -> bool:
+        return not declaration.is_private
+
+    def module_files(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> Iterable[Sequence[str]]:
+        """The files in which a module may declare a name, in groups to try one after another."""
+        return [module.files]
+
+    def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
+        """The same for a member of a type that is defined in the file `home`."""
+        return [[home]]
+
+    def submodule(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> SourceModule | LibraryValue | None:
+        """What a name means that a module does not declare."""
+        return None
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        """All that an import statement names which may be a module."""
+        return []
+
+    def module_word(self, path: str) -> str:
+        """A regex for a word that any import of this file holds."""
+        raise NotImplementedError
+
+    def default_import_line(self, path: str) -> str:
+        """A regex whose groups are the names that importers choose for a file's one export."""
+        return ""
+
+
+# === references/languages/c.py ====================================================================
+# C's rules. Macros are not expanded, so a name in a macro's body is read on its own.
+
+C_RECORDS = word_set("struct_specifier union_specifier")
+C_VALUES = ("function", "variable", "prototype")
+C_DECLARING = word_set(
+    "declaration function_definition parameter_declaration field_declaration type_definition"
+)
+C_INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)')
+# Lines that may define NAME outside any function, valid in rg and in Python.
+C_DEFINING_LINE = (
+    r"^(?:\w[^=;(]*[\s*])?NAME\s*(?:\([^;]*$|\(.*\{|[=\[;]|__)|^\s*#\s*define\s+NAME"
+    r"|(?:struct|union|enum)\s+NAME\s*(?:\{|$)|^\}.*NAME.*;|typedef.*NAME"
+)
+C_CONSTANT_LINE = r"^\s*NAME\s*(?:[,=]|/[/*]|$)"
+MAX_LINKED_FILES = 40
+MAX_INCLUDED_FILES = 1_500
+
+
+def c_included_file(project: ProjectFiles, importer: str, spelling: str) -> str | None:
+    beside = joined_path(importer, "..", spelling)
+    if project.has_file(beside):
+        return beside
+    paths = project.ending_with(spelling.lstrip("./"))
+    return min(closest_paths(paths, importer), key=len, default=None)
+
+
+def c_includes(project: ProjectFiles, importer: str) -> list[str]:
+    """All that a file includes, directly or not, nearest first."""
+    found, seen = [importer], {importer}
+    for path in found:  # The list grows as it is read.
+        if path not in project.includes:
+            spellings = C_INCLUDE.findall(project.text(path))
+            headers = (c_included_file(project, path, spelling) for spelling in spellings)
+            project.includes[path] = [header for header in headers if header]
+        new = [header for header in project.includes[path] if header not in seen]
+        if len(found) < MAX_INCLUDED_FILES:
+            seen.update(new)
+            found += new
+    return found[1:]
+
+
+def c_tag(node: Node) -> Expression:
+    if child(node, "body") and node.type in C_RECORDS:
+        return DefinedAt(node)
+    name = child(node, "name")
+    return name and name_at(name, ONLY_TYPES)
+
+
+def c_initialized(node: Node) -> Expression:
+    """The type of `{...}`. An array counts as its element."""
+    parent = above(node)
+    if parent.type == "initializer_list":
+        outer = c_initialized(parent)
+        return outer if "[" in node_text(child(parent.parent, "declarator")) else None
+    if parent.type == "initializer_pair":
+        return c_designated(parent, parent.end_byte)
+    return child(parent, "type") or child(parent.parent, "type")
+
+
+def c_designated(pair: Node, end: int) -> Expression:
+    """What `.a.b` reaches in an initializer, as far as the byte `end`."""
+    found = c_initialized(above(pair))
+    for designator in children(pair, "field_designator"):
+        if designator.start_byte < end:
+            found = MemberOf(found, node_text(first_child(designator)))
+    return found
+
+
+def c_call(node: Node) -> Expression:
+    function, arguments = child(node, "function"), children(child(node, "arguments"))
+    return ResultOf(function, arguments)
+
+
+class CLanguage(Language):
+    """Pointers and arrays count as what they hold, since `.`, `->` and `[]` all lead there."""
+
+    forms: ClassVar[Translations] = {
+        "identifier": lambda node: name_at(node),
+        "type_identifier": lambda node: name_at(node),
+        "field_expression": lambda n: MemberOf(child(n, "argument"), node_text(child(n, "field"))),
+        "call_expression": c_call,
+        "conditional_expression": lambda node: OneOf(children(node)[1:]),
+        "primitive_type": lambda node: BuiltIn(node_text(node)),
+        **dict.fromkeys((*C_RECORDS, "enum_specifier"), c_tag),
+        **dict.fromkeys(
+            ("cast_expression", "type_descriptor", "compound_literal_expression"),
+            lambda node: child(node, "type"),
+        ),
+        **dict.fromkeys(
+            word_set(
+                "parenthesized_expression pointer_expression subscript_expression "
+                "update_expression assignment_expression binary_expression"
+            ),
+            first_child,
+        ),
+    }
+    references: ClassVar[Translations] = {
+        "field_expression.field": above,
+        "field_designator": lambda node: c_designated(above(node, 2), node.end_byte),
+        **{
+            f"{each}.name": lambda node: name_at(node, ONLY_TYPES)
+            for each in (*C_RECORDS, "enum_specifier")
+        },
+    }
+    scopes = word_set("compound_statement for_statement function_definition")
+    holders = C_RECORDS
+    functions = word_set("function_definition")
+    name_wrappers = word_set(
+        "field_expression.field subscript_expression.argument field_designator"
+    )
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call_expression.function",
+        write="assignment_expression.left update_expression.argument initializer_pair.designator",
+    )
+    declaring_line = (
+        rf"{C_DEFINING_LINE}|{C_CONSTANT_LINE}|^\s+(?:\w+ +)*\w+[ \t*(]+NAME\)?\s*[;:\[(,]"
+    )
+    has_one_definition = True
+    neighbours = r"c[cpx+]+|h[hpx+]*|ipp|tcc|inl|inc|def|cuh?|ino|mm?|s|asm|lds|dtsi?|[ly]|swift"
+
+    def is_name(self, node: Node) -> bool:
+        return "identifier" in node.type and node.type != "statement_identifier"
+
+    def expression(self, node: Node) -> Expression:
+        if node.type == "identifier":  # A function and a struct may share a name.
+            return FirstOf([name_at(node, C_VALUES), name_at(node, ONLY_TYPES)])
+        return super().expression(node)
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        parent = above(node)
+        if not self.is_name(node):
+            return None
+        if parent.type == "enumerator" and node_role(node).endswith(".name"):
+            return self.unnested(Declaration(name, "variable", node, None))
+        if parent.type.endswith("_specifier") and child(parent, "body"):
+            return self.unnested(Declaration(name, "type", node, DefinedAt(parent)))
+        declarator, wrappers = node, []
+        while above(declarator).type.endswith("_declarator") and node_role(declarator).endswith(
+            "declarator"
+        ):
+            declarator = above(declarator)
+            wrappers.append(declarator.type)
+        statement = above(declarator)
+        if statement.type not in C_DECLARING or not node_role(declarator).endswith(".declarator"):
+            return None
+        return self.declared_by(
+            statement, Declaration(name, "variable", node, child(statement, "type")), wrappers
+        )
+
+    def declared_by(
+        self, statement: Node, found: Declaration, wrappers: list[str]
+    ) -> Declaration | None:
+        words = [node_text(each) for each in children(statement, "storage_class_specifier")]
+        is_function = "function_declarator" in wrappers
+        if is_function:
+            found = found._replace(value=FunctionType(found.value))
+        if statement.type == "parameter_declaration":
+            function = nearest(
+                statement,
+                ("function_definition", "declaration", "field_declaration", "type_definition"),
+            )
+            return found._replace(scope=function or statement)
+        found = self.placed(found, statement)._replace(is_private="static" in words)
+        if statement.type == "function_definition":
+            # A loop that is a macro, such as `for_each(a) {`, parses as a function in a function.
+            return found._replace(kind="function") if found.is_top_level else None
+        if statement.type == "type_definition":
+            return found._replace(kind="type")
+        is_pointer = wrappers[:1] == ["pointer_declarator"]
+        if not found.is_member and ("extern" in words or (is_function and not is_pointer)):
+            return found._replace(kind="prototype")
+        return found._replace(visible_from=found.name_node.start_byte) if found.is_local else found
+
+    def unnested(self, found: Declaration) -> Declaration:
+        """Tags and enumerators are not members of a struct that they are written in."""
+        return found._replace(scope=nearest(found.name_node, (*self.scopes, "translation_unit")))
+
+    def holder_type(self, holder: Node) -> Expression:
+        """The fields of a nameless struct or union inside another are the outer one's."""
+        field = above(holder)
+        outer = nearest(holder, self.holders)
+        if outer and field.type == "field_declaration" and not child(field, "declarator"):
+            return self.holder_type(outer)
+        return DefinedAt(holder)
+
+    def defined_name(self, node: Node) -> Node | None:
+        name = child(node, "declarator", "name")
+        while name and not self.is_name(name):
+            name = child(name, "declarator") or first_child(name)
+        return name
+
+    def module(self, project: ProjectFiles, importer: str, spelling: str) -> SourceModule | None:
+        """An empty spelling is all that the file can link to."""
+        if not spelling:
+            return SourceModule(importer)
+        header = c_included_file(project, importer, spelling)
+        return SourceModule(header, (header,)) if header else None
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        return [] if node.parent else [ModuleAt("")]
+
+    def exports(self, declaration: Declaration, path: str) -> bool:
+        return declaration.kind != "prototype" and (
+            not declaration.is_private or not path.endswith(".c")
+        )
+
+    def module_files(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> Iterator[Sequence[str]]:
+        """The included headers come first, as the compiler has it. Then any file, as the linker."""
+        regex = f"{C_DEFINING_LINE}|{C_CONSTANT_LINE}" if name.isupper() else C_DEFINING_LINE
+        defining = re.compile(regex.replace("NAME", whole_word(name)))
+        if not project.was_searched_for(name):
+            for header in c_includes(project, module.location):
+                if name in (text := project.text(header)):
+                    lines = (line for line in text.split("\n") if name in line)
+                    yield [header] if any_line_fits(lines, defining) else []
+        if name not in project.definers:
+            mentions = project.lines_with(name, everywhere=True).items()
+            project.definers[name] = [
+                path
+                for path, lines in mentions
+                if path.endswith((".c", ".h")) and any_line_fits(lines.values(), defining)
+            ]
+        paths = project.definers[name]
+        if len(paths) > 1:
+            included = set(c_includes(project, module.location))
+            yield [path for path in paths if path in included]
+            yield [path for path in paths if path.endswith(".c")][:MAX_LINKED_FILES]
+        yield paths[:MAX_LINKED_FILES]
+
+    def module_word(self, path: str) -> str:
+        return re.escape(posixpath.basename(path))
+
+
+# === references/languages/go.py ===================================================================
+# Go's rules.
+
+GO_FUNCTIONS = word_set("function_declaration method_declaration func_literal")
+GO_SIGNATURES = GO_FUNCTIONS | word_set("function_type method_elem")
+GO_OWN_PACKAGE = "."
+GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
+
+
+def go_package_name(import_path: str) -> str:
+    """By custom, `gopkg.in/yaml.v3` and `example.com/go-yaml/v2` are both `yaml`."""
+    last = re.sub(r"[/.]v\d+$", "", import_path).rpartition("/")[2]
+    return last.removeprefix("go-").removesuffix("-go").removesuffix(".go")
+
+
+def go_import(spec: Node) -> ModuleAt:
+    return ModuleAt(node_text(child(spec, "path"))[1:-1])
+
+
+def go_call(node: Node) -> Expression:
+    function, arguments = child(node, "function"), children(child(node, "arguments"))
+    if node_text(function) in ("new", "make", "append") and arguments:
+        return arguments[0]
+    if node_type(function) == "parenthesized_expression" and node_text(function).startswith("(*"):
+        return function  # A conversion, as in `(*Conn)(c)`.
+    if types := child(node, "type_arguments"):
+        return ResultOf(Applied(function, children(types)), arguments)
+    return ResultOf(function, arguments)
+
+
+def go_index(node: Node) -> Expression:
+    """`a[b]` takes an element or, where it is called, may give a function its type argument."""
+    operand = child(node, "operand")
+    if node_role(node) == "call_expression.function":
+        return Applied(operand, [child(node, "index")])
+    return ElementOf(operand)
+
+
+def go_parameter_types(parameters: Node | None) -> list[Expression]:
+    return [
+        child(each, "type")
+        for each in children(parameters)
+        for _ in each.children_by_field_name("name") or [each]
+    ]
+
+
+def go_assigned(position: int, count: int, source: Node | None) -> Expression:
+    """The value of one of `count` names to the left of `:=`."""
+    values = children(source) if node_type(source) == "expression_list" else [source]
+    if len(values) == count:
+        return values[position]
+    if values and node_type(values[0]) == "call_expression":
+        return PartOf(values[0], position)
+    return values[0] if values and position == 0 else BuiltIn("bool")  # As in `v, ok := m[k]`.
+
+
+def go_specified(name: Node) -> Expression:
+    spec = above(name)
+    names = children(spec, "identifier")
+    if child(spec, "type") or child(spec, "value"):
+        return child(spec, "type") or go_assigned(
+            position_of(name), len(names), child(spec, "value")
+        )
+    # A bare constant repeats the type of the one before.
+    typed = [each for each in children(spec.parent)[: position_of(spec)] if child(each, "value")]
+    return child(typed[-1], "type") if typed else None
+
+
+def go_literal_type(literal: Node) -> Expression:
+    """The type of `{...}`, which may be left to the slice or map around it."""
+    if above(literal).type == "composite_literal":
+        return child(literal.parent, "type")
+    outer = nearest(literal, ("literal_value",))
+    return outer and ElementOf(go_literal_type(outer))
+
+
+def go_literal_key(node: Node) -> Expression:
+    if node_role(above(node)) != "keyed_element.key":
+        return name_at(node)
+    field = MemberOf(go_literal_type(above(node, 3)), node_text(node), ("variable",))
+    return FirstOf([field, name_at(node, ("variable",))])
+
+
+def go_files_in(project: ProjectFiles, folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in sorted(project.names_in(folder)) if name.endswith(".go")]
+
+
+def go_declaring_files(
+    project: ProjectFiles, paths: Sequence[str], name: str, *shapes: str
+) -> Iterable[list[str]]:
+    """For each regex in turn, the files in which the text before the name fits it."""
+    texts = {path: text for path in paths if name in (text := project.text(path))}
+    for shape in shapes:
+        declaring = re.compile(rf"\n{shape}{re.escape(name)}\b")
+        yield [path for path, text in texts.items() if declaring.search(text)]
+
+
+class GoLanguage(Language):
+    forms: ClassVar[Translations] = {
+        "identifier": name_at,
+        "type_identifier": lambda node: name_at(node, ONLY_TYPES),
+        "package_identifier": lambda node: name_at(node, ("import",)),
+        "selector_expression": lambda n: MemberOf(
+            child(n, "operand"), node_text(child(n, "field"))
+        ),
+        "qualified_type": lambda n: MemberOf(child(n, "package"), node_text(child(n, "name"))),
+        "call_expression": go_call,
+        "index_expression": go_index,
+        "unary_expression": lambda n: (
+            ElementOf(last_child(n)) if has_child(n, "<-") else last_child(n)
+        ),
+        "binary_expression": lambda node: OneOf(children(node)),
+        "generic_type": lambda n: Applied(child(n, "type"), children(child(n, "type_arguments"))),
+        "map_type": lambda node: BuiltIn("map", children(node)),
+        "nil": lambda _: NULL_VALUE,
+        **dict.fromkeys(("slice_expression", "parenthesized_expression"), first_child),
+        **dict.fromkeys(("pointer_type", "parenthesized_type", "type_elem"), first_child),
+        **dict.fromkeys(
+            ("composite_literal", "type_assertion_expression", "type_conversion_expression"),
+            lambda node: child(node, "type"),
+        ),
+        **dict.fromkeys(
+            ("slice_type", "array_type", "implicit_length_array_type", "channel_type"),
+            lambda node: BuiltIn("slice", [last_child(node)]),
+        ),
+        **dict.fromkeys(
+            ("struct_type", "interface_type", "function_type", "func_literal"), DefinedAt
+        ),
+        **dict.fromkeys(
+            ("interpreted_string_literal", "int_literal"), lambda _: BuiltIn("literal")
+        ),
+    }
+    references: ClassVar[Translations] = {
+        "selector_expression.field": above,
+        "qualified_type.name": above,
+        "literal_element": go_literal_key,
+        "package_clause": lambda _: BuiltIn("package"),
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        "type_spec.name": "type",
+        "type_alias.name": "type",
+        "function_declaration.name": "function",
+        "method_declaration.name": "function",
+        "method_elem.name": "function",
+        "type_parameter_declaration.name": "type parameter",
+    }
+    binders: ClassVar[Translations] = {
+        "var_spec.name": go_specified,
+        "const_spec.name": go_specified,
+        "parameter_declaration.name": lambda node: child(node.parent, "type"),
+        "field_declaration.name": lambda node: child(node.parent, "type"),
+        "variadic_parameter_declaration.name": lambda n: BuiltIn(
+            "slice", [child(n.parent, "type")]
+        ),
+    }
+    scopes = GO_SIGNATURES | word_set(
+        "block if_statement for_statement expression_switch_statement type_switch_statement "
+        "expression_case type_case default_case communication_case"
+    )
+    holders = word_set("struct_type interface_type")
+    functions = GO_FUNCTIONS
+    imports = word_set("import_spec")
+    name_wrappers = word_set(
+        "selector_expression.field qualified_type.name generic_type.type pointer_type "
+        "expression_list literal_element index_expression.operand"
+    )
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call_expression.function composite_literal.type",
+        write="assignment_statement.left inc_statement dec_statement keyed_element.key",
+    )
+    declaring_line = r"^(?:func (?:\(.*\) )?|type |var |const |\t+(?:\w+, )*)NAME"
+
+    global_names = r"string|error|bool|byte|rune|u?int\d*|uintptr|float\d+"
+    neighbours = r"s|tmpl|templ|gohtml"
+    any_types = word_set("any")
+    map_types = word_set("map")
+    map_item = ELEMENT_TYPE
+    container_types = word_set("map slice")
+    container_methods: ClassVar[dict[str, FunctionType]] = methods_like(
+        "Load Swap", FunctionType(ELEMENT_TYPE)
+    )
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        parent = above(node)
+        spec = above(parent) if "string" in node.type else parent
+        if spec.type == "import_spec":
+            alias = node_text(child(spec, "name")) or go_package_name(go_import(spec).spelling)
+            return self.placed(
+                Declaration(alias, "import", node, go_import(spec), is_private=True), spec
+            )
+        if parent.type == "expression_list" and node.type == "identifier":
+            return self.short_declaration(node, name)
+        if node.type == "type_identifier" and (embedded := self.embedded_field(node, name)):
+            return embedded
+        found = super().declaration(node, name)
+        if found and parent.type == "method_declaration":
+            receiver = first_child(child(parent, "receiver"))
+            return found._replace(scope=None, owner=child(receiver, "type"))
+        if found and parent.type == "type_alias":
+            return found._replace(value=child(parent, "type"))
+        return found
+
+    def short_declaration(self, node: Node, name: str) -> Declaration | None:
+        names, statement = above(node), above(node, 2)
+        if node_role(names).partition(".")[2] not in ("left", "alias") or not has_child(
+            statement, ":="
+        ):
+            return None
+        source = child(statement, "right", "value") or names
+        position = position_of(node)
+        value = go_assigned(position, len(children(names)), source)
+        if statement.type == "range_clause":
+            # A lone name is an index, a key, or what a channel or an iterator gives.
+            value = ElementOf(source) if position else None
+        found = Declaration(name, "variable", node, value, visible_from=source.end_byte)
+        return self.placed(found, names)
+
+    def embedded_field(self, node: Node, name: str) -> Declaration | None:
+        """`struct { Base }` uses the type `Base`, and declares a field of that name."""
+        whole = node
+        while node_role(whole) in ("qualified_type.name", "generic_type.type"):
+            whole = above(whole)
+        if node_role(whole) != "field_declaration.type" or child(whole.parent, "name"):
+            return None
+        found = Declaration(name, "variable", node, whole, also_uses=self.reference(node))
+        return self.placed(found, whole)
+
+    def holder_type(self, holder: Node) -> Expression:
+        return DefinedAt(above(holder) if above(holder).type == "type_spec" else holder)
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        body = child(node, "type") if node.type == "type_spec" else node
+        if node_type(body) == "interface_type":
+            return children(body, "type_elem")
+        if node_type(body) == "struct_type":
+            fields = children(first_child(body))
+            return [child(each, "type") for each in fields if not child(each, "name")]
+        return [body] if node.type == "type_spec" else []
+
+    def type_bound(self, parameter: Node) -> Expression:
+        return first_child(child(parameter, "type"))
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type not in GO_SIGNATURES:
+            return []
+        result: Expression = child(node, "result")
+        if node_type(child(node, "result")) == "parameter_list":
+            results = go_parameter_types(child(node, "result"))
+            result = results[0] if len(results) == 1 else BuiltIn("tuple", results)
+        return [FunctionType(result, go_parameter_types(child(node, "parameters")))]
+
+    def required_members(self, node: Node) -> list[str]:
+        body = child(node, "type") if node.type == "type_spec" else node
+        return [node_text(child(each, "name")) for each in children(body, "method_elem")]
+
+    def expression(self, node: Node) -> Expression:
+        if node.type == "identifier" and (case := self.switch_case_type(node)):
+            return case
+        return super().expression(node)
+
+    def switch_case_type(self, node: Node) -> Node | None:
+        """In `switch v := x.(type)`, `v` has the type of a case that lists only one."""
+        case = node if node_role(node) == "selector_expression.operand" else None
+        while case := case and nearest(case, ("type_case",)):
+            if node_text(child(case.parent, "alias")) == node_text(node):
+                types = case.children_by_field_name("type")
+                return types[0] if len(types) == 1 and not lies_in(node, types[0]) else None
+        return None
+
+    def is_member_only(self, node: Node) -> bool:
+        operand = child(node.parent, "operand")
+        return node.type == "field_identifier" and node_type(operand) != "identifier"
+
+    def use_kind(self, node: Node) -> str:
+        is_embedded = self.embedded_field(node, "") is not None
+        interface = nearest(node, ("interface_type", "method_elem", "type_arguments"))
+        if is_embedded or node_type(interface) == "interface_type":
+            return "subclass"
+        return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        """Only generic code can return a type of the project, and little of the standard one is."""
+        is_standard = not re.match(r"[^/]*\.[^/]*/", function.name)
+        if is_standard and not function.name.startswith(GO_GENERIC_PACKAGES):
+            return LibraryValue(function.name)
+        return None
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        if spelling == GO_OWN_PACKAGE:
+            return SourceModule(posixpath.dirname(importer))
+        own = project.file_above(importer, "go.mod")
+        folders = [folder for folder in [own and self.folder_in(project, own, spelling)] if folder]
+        is_standard = "." not in spelling.partition("/")[0]
+        if not folders and not (own and is_standard):
+            manifests = project.by_name.get("go.mod", [])
+            folders = [self.folder_in(project, each, spelling) for each in manifests]
+        if not own:  # The folder was copied out of its module, so its path can only end alike.
+            tails = {folder: folder[project.root.rfind("/") :] for folder in project.folders}
+            folders += sorted(
+                (
+                    f
+                    for f, tail in tails.items()
+                    if f.endswith(f"/{spelling}") or f"/{spelling}".endswith(tail)
+                ),
+                key=len,
+                reverse=True,
+            )
+            inner = [f for f in project.folders if f != project.root and not is_standard]
+            folders += [f for f in inner if spelling.endswith(f[len(project.root) :])]
+        found = next(filter(None, folders), None)
+        return SourceModule(found) if found else LibraryValue(spelling, "module")
+
+    def folder_in(self, project: ProjectFiles, manifest: str, spelling: str) -> str:
+        """The folder of an import, if it is in the module of this `go.mod`."""
+        module = re.search(r'(?m)^module\s+"?([^\s"]+)', project.text(manifest))
+        prefix = f"{module[1]}/".removeprefix("std/") if module else "\0"
+        folder = joined_path(manifest, "..", f"{spelling}/".removeprefix(prefix))
+        is_there = f"{spelling}/".startswith(prefix) and go_files_in(project, folder)
+        return folder if is_there else ""
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        if node.parent:
+            return []
+        lists = children(node, "import_declaration")
+        specs = (spec for each in lists for spec in descendants(each, self.imports, ()))
+        dotted = [go_import(spec) for spec in specs if has_child(spec, "dot")]
+        return [*dotted, ModuleAt(GO_OWN_PACKAGE)]
+
+    def module_files(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> Iterable[Sequence[str]]:
+        paths = go_files_in(project, module.location)
+        if re.fullmatch(self.global_names, name):
+            return []
+        shapes = (
+            r"(?:func|type|(?:var|const)(?: \w+,)*) ",
+            r"(?:var|const|type) \((?:\n[^)\n].*|\n)*?\n\t(?:\w+, )*",
+        )
+        return go_declaring_files(project, paths, name, *shapes)
+
+    def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
+        yield [home]
+        paths = go_files_in(project, posixpath.dirname(home))
+        yield from go_declaring_files(project, paths, name, r"func \([^)]*\) ")
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        return [go_import(statement)]
+
+    def module_word(self, path: str) -> str:
+        return re.escape(path.split("/")[-2]) + '"'
+
+
+# === references/languages/java.py =================================================================
+# Java's rules.
+
+JAVA_TYPES = word_set(
+    "class_declaration interface_declaration enum_declaration record_declaration "
+    "annotation_type_declaration"
+)
+JAVA_ANONYMOUS_TYPES = word_set("object_creation_expression enum_constant")
+JAVA_FUNCTIONS = word_set(
+    "method_declaration constructor_declaration compact_constructor_declaration lambda_expression"
+)
+JAVA_LITERALS = {
+    "string_literal": "String",
+    "character_literal": "char",
+    "hex_integer_literal": "int",
+    "true": "boolean",
+    "false": "boolean",
+    "class_literal": "Class",
+    "array_creation_expression": "array",
+    "instanceof_expression": "boolean",
+}
+
+
+def java_classes_around(node: Node) -> list[Node]:
+    outer = (each for each in ancestors(node) if each.type in JAVA_TYPES | JAVA_ANONYMOUS_TYPES)
+    return [
+        each
+        for each in outer
+        if lies_in(node, child(each, "body") or first_child(each, "class_body"))
+    ]
+
+
+def java_this(node: Node) -> Expression:
+    return next(map(DefinedAt, java_classes_around(node)), None)
+
+
+def java_method(call: Node) -> Expression:
+    name, arguments = node_text(child(call, "name")), children(child(call, "arguments"))
+    if owner := child(call, "object"):
+        return MemberOf(owner, name, ONLY_FUNCTIONS, arguments)
+    return Named(name, call, ONLY_FUNCTIONS, arguments)
+
+
+def java_member(node: Node) -> Expression:
+    name = node_text(last_child(node))
+    return first_child(node) if name == "this" else MemberOf(first_child(node), name, NO_FUNCTIONS)
+
+
+def java_scoped(node: Node) -> Expression:
+    """`a.b.C` in an import, where the last name may also be a static method."""
+    if node.type == "identifier":
+        return MemberOf(ModuleAt(""), node_text(node))
+    return MemberOf(java_scoped(child(node, "scope") or node), node_text(child(node, "name")))
+
+
+def java_number(node: Node) -> Expression:
+    plain = "int" if node.type == "decimal_integer_literal" else "double"
+    return BuiltIn({"l": "long", "f": "float"}.get(node_text(node)[-1:].lower(), plain))
+
+
+def java_declared_type(name: Node) -> Expression:
+    declarator = above(name)
+    statement = above(declarator) if declarator.type == "variable_declarator" else declarator
+    declared = child(statement, "type", "right")
+    if statement.type == "spread_parameter":
+        return BuiltIn("array", children(statement)[-2:-1])
+    if node_text(declared) == "var":
+        value = child(declarator, "value")
+        return ElementOf(value) if statement.type == "enhanced_for_statement" else value
+    return BuiltIn("array", [declared]) if child(declarator, "dimensions") else declared
+
+
+def java_lambda_parameter(name: Node) -> Expression:
+    function = nearest(name, ("lambda_expression",)) or name
+    position = position_of(name) if above(name).type == "inferred_parameters" else 0
+    call = above(function, 2)
+    if call.type != "method_invocation":
+        return ParameterOf(child(call, "type"), position)
+    return ParameterOf(ParameterOf(java_method(call), position_of(function)), position)
+
+
+def java_method_reference(node: Node) -> Expression:
+    if position_of(node) == 0:
+        return name_at(node, NO_FUNCTIONS)
+    return MemberOf(first_child(node.parent), node_text(node), ONLY_FUNCTIONS)
+
+
+def java_case_label(node: Node) -> Expression:
+    """`case RED:` names a constant in scope, or one of the enum that is switched on."""
+    subject = child(nearest(node, ("switch_expression",)), "condition")
+    return FirstOf([MemberOf(subject, node_text(node)), name_at(node)])
+
+
+def java_parameters(function: Node) -> list[Node]:
+    return children(child(function, "parameters"), "formal_parameter", "spread_parameter")
+
+
+class JavaLanguage(Language):
+    forms: ClassVar[Translations] = {
+        "identifier": lambda node: name_at(node, NO_FUNCTIONS),
+        "type_identifier": lambda node: name_at(node, ONLY_TYPES),
+        "scoped_identifier": java_scoped,
+        "method_invocation": lambda n: ResultOf(java_method(n), children(child(n, "arguments"))),
+        "object_creation_expression": lambda n: (
+            DefinedAt(n) if has_child(n, "class_body") else child(n, "type")
+        ),
+        "cast_expression": lambda node: child(node, "type"),
+        "generic_type": lambda node: Applied(first_child(node), children(last_child(node))),
+        "array_type": lambda node: BuiltIn("array", [child(node, "element")]),
+        "array_access": lambda node: ElementOf(child(node, "array")),
+        "ternary_expression": lambda node: OneOf(children(node)[1:]),
+        "binary_expression": lambda n: (
+            BuiltIn("String") if has_child(n, "+") and has_child(n, "string_literal") else None
+        ),
+        "catch_type": lambda node: OneOf(children(node)),
+        "this": java_this,
+        "super": lambda node: BasesOf(java_this(node)),
+        "null_literal": lambda _: NULL_VALUE,
+        **dict.fromkeys(("field_access", "scoped_type_identifier"), java_member),
+        **dict.fromkeys(("parenthesized_expression", "assignment_expression"), first_child),
+        **dict.fromkeys(("wildcard", "annotated_type"), last_child),
+        **dict.fromkeys(("decimal_integer_literal", "decimal_floating_point_literal"), java_number),
+        **dict.fromkeys(JAVA_LITERALS, lambda node: BuiltIn(JAVA_LITERALS[node.type])),
+        **dict.fromkeys(
+            ("integral_type", "floating_point_type", "boolean_type", "void_type"),
+            lambda node: BuiltIn(node_text(node)),
+        ),
+    }
+    references: ClassVar[Translations] = {
+        "method_invocation.name": lambda node: java_method(above(node)),
+        "method_reference": java_method_reference,
+        "field_access.field": above,
+        "scoped_identifier.name": above,
+        "scoped_identifier.scope": java_scoped,
+        "scoped_type_identifier": lambda node: above(node) if position_of(node) else node,
+        "element_value_pair.key": lambda n: MemberOf(child(above(n, 3), "name"), node_text(n)),
+        "switch_label": java_case_label,
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        **{f"{each}.name": "type" for each in JAVA_TYPES},
+        "method_declaration.name": "function",
+        "annotation_type_element_declaration.name": "function",
+        "type_parameter": "type parameter",
+    }
+    binders: ClassVar[Translations] = {
+        **dict.fromkeys(
+            word_set(
+                "variable_declarator.name formal_parameter.name enhanced_for_statement.name "
+                "resource.name instanceof_expression.name"
+            ),
+            java_declared_type,
+        ),
+        **dict.fromkeys(
+            ("lambda_expression.parameters", "inferred_parameters"), java_lambda_parameter
+        ),
+        "catch_formal_parameter.name": lambda node: first_child(node.parent, "catch_type"),
+        "enum_constant.name": lambda node: java_this(above(node)),
+    }
+    scopes = JAVA_FUNCTIONS | word_set(
+        "block constructor_body for_statement enhanced_for_statement catch_clause switch_block "
+        "try_with_resources_statement"
+    )
+    holders = JAVA_TYPES | word_set("class_body")
+    functions = JAVA_FUNCTIONS
+    imports = word_set("import_declaration")
+    name_wrappers = word_set("field_access.field scoped_type_identifier generic_type")
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="method_invocation.name object_creation_expression.type",
+        subclass="superclass type_list",
+        write="assignment_expression.left update_expression",
+    )
+    declaring_line = r"[\w>\]] +NAME\s*(?:[(=;,{<)]|extends|implements|$)|^\s*NAME\s*(?:[(,;{]|$)"
+
+    has_overloads = True
+    global_names = r"[A-Z]\w*"
+    neighbours = r"kts?|scala|groovy|gradle|clj|jsp"
+    map_types = word_set("Map HashMap TreeMap LinkedHashMap ConcurrentMap ConcurrentHashMap Entry")
+    container_methods: ClassVar[dict[str, FunctionType]] = {
+        **methods_like(
+            "get getValue getOrDefault getFirst getLast next peek poll pop remove orElse "
+            "orElseThrow computeIfAbsent",
+            FunctionType(ELEMENT_TYPE),
+        ),
+        **methods_like(
+            "iterator stream subList filter findFirst findAny sorted toList",
+            FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
+        ),
+        **methods_like(
+            "forEach map flatMap anyMatch allMatch ifPresent removeIf",
+            FunctionType(None, [ELEMENT_CALLBACK]),
+        ),
+        "getKey": FunctionType(KEY_TYPE),
+        "keySet": FunctionType(BuiltIn("Set", [KEY_TYPE])),
+        "values": FunctionType(BuiltIn("List", [ELEMENT_TYPE])),
+        "entrySet": FunctionType(BuiltIn("Set", [BuiltIn("Entry", [KEY_TYPE, ELEMENT_TYPE])])),
+    }
+    derived_methods: ClassVar[dict[str, FunctionType]] = {
+        "getClass": FunctionType(BuiltIn("Class")),
+        "toString": FunctionType(BuiltIn("String")),
+        **methods_like("equals hashCode", FunctionType(None)),
+    }
+
+    def is_container(self, name: str) -> bool:
+        return True  # No Java type lends out the members of its type arguments.
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        if (
+            node_role(node) == "scoped_identifier.name"
+            and above(node, 2).type == "import_declaration"
+        ):
+            if has_child(above(node, 2), "asterisk"):
+                return None
+            return Declaration(name, "import", node, above(node), above(node, 3), is_private=True)
+        if node_role(node).endswith("constructor_declaration.name"):
+            return Declaration(name, "constructor", node, None, owner=java_this(node))
+        found = super().declaration(node, name)
+        if found and above(node, 3).type == "record_declaration" and found.kind == "variable":
+            return found._replace(kind="accessor")
+        return found
+
+    def holder_type(self, holder: Node) -> Expression:
+        return DefinedAt(above(holder) if holder.type == "class_body" else holder)
+
+    def implicit_owners(self, node: Node) -> Iterable[Expression]:
+        return map(DefinedAt, java_classes_around(node))
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        if node.type in JAVA_ANONYMOUS_TYPES:
+            return [child(node, "type") or java_this(node)]
+        clauses = children(node, "super_interfaces", "extends_interfaces")
+        interfaces = [each for clause in clauses for each in children(first_child(clause))]
+        return [*children(child(node, "superclass")), *interfaces]
+
+    def type_bound(self, parameter: Node) -> Expression:
+        return first_child(first_child(parameter, "type_bound"))
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type == "interface_declaration":  # A lambda is its one abstract method.
+            methods = children(child(node, "body"), "method_declaration")
+            abstract = [each for each in methods if not child(each, "body")]
+            return self.function_types(abstract[0]) if len(abstract) == 1 else []
+        if not node.type.endswith(("method_declaration", "constructor_declaration")):
+            return []
+        return [
+            FunctionType(
+                child(node, "type"), [child(each, "type") for each in java_parameters(node)]
+            )
+        ]
+
+    def takes(self, function: Node, count: int) -> bool:
+        parameters = java_parameters(function)
+        if parameters and parameters[-1].type == "spread_parameter":
+            return count >= len(parameters) - 1
+        return count == len(parameters)
+
+    def is_member_only(self, node: Node) -> bool:
+        return False
+
+    def use_kind(self, node: Node) -> str:
+        whole = node
+        while node_role(whole) in self.name_wrappers:
+            whole = above(whole)
+        if node_role(whole) == "object_creation_expression.type" and has_child(
+            whole.parent, "class_body"
+        ):
+            return "subclass"
+        return (
+            "call" if has_child(node.parent, "::") and position_of(node) else super().use_kind(node)
+        )
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        return LibraryValue("String") if function.short_name == "toString" else None
+
+    def module(self, project: ProjectFiles, importer: str, spelling: str) -> SourceModule:
+        """A package is its dotted name, since several source folders may each hold a part."""
+        return SourceModule(spelling.replace(".", "/"), (importer,) if spelling else ())
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        if node.parent:
+            return []
+        package = node_text(last_child(first_child(node, "package_declaration")))
+        starred = [
+            each for each in children(node, "import_declaration") if has_child(each, "asterisk")
+        ]
+        paths = [java_scoped(path) for each in starred for path in children(each)[:1]]
+        return [ModuleAt(package or "."), *paths, ModuleAt("")]
+
+    def reexports(self, root: Node) -> Sequence[Expression]:
+        return []
+
+    def module_files(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> Iterable[Sequence[str]]:
+        if not name[:1].isupper():
+            return
+        beside = [posixpath.join(posixpath.dirname(file), f"{name}.java") for file in module.files]
+        yield list(filter(project.has_file, beside))
+        if module.location.strip("/"):
+            yield project.ending_with(f"{module.location}/{name}.java")
+        # A class that is not public may be in any file of its package.
+        declaring = re.compile(rf"\n(?:\w+ )*(?:class|interface|enum|record) {re.escape(name)}\b")
+        for folder in map(posixpath.dirname, module.files):
+            paths = [
+                f"{folder}/{each}" for each in project.names_in(folder) if each.endswith(".java")
+            ]
+            yield [
+                path
+                for path in paths
+                if name in project.text(path) and declaring.search(project.text(path))
+            ]
+
+    def submodule(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> SourceModule | LibraryValue | None:
+        if module.files:  # The file's own package lends no subpackage by its bare name.
+            return None
+        location = posixpath.join(module.location, name)
+        if any(f"/{location}/" in f"{folder}/" for folder in project.folders):
+            return SourceModule(location)
+        if name[:1].isupper() and project.by_name.get(f"{name}.java"):
+            return None  # Its folders may not follow its package.
+        return LibraryValue(location.replace("/", "."), "type" if name[:1].isupper() else "module")
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        path = first_child(statement, "scoped_identifier")
+        return [path, child(path, "scope")]
+
+    def module_word(self, path: str) -> str:
+        return re.escape(posixpath.basename(path).removesuffix(".java"))
+
+
+# === references/languages/python_modules.py =======================================================
+# From a Python import to its file, without running Python or knowing its `sys.path`.
+
+FIXTURE_MODULE = "<fixtures>"  # The files in which pytest looks for a test's fixtures.
+PYTHON_MODULE_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
+
+
+def python_module_at(project: ProjectFiles, location: str) -> SourceModule | None:
+    """`location` is a path with no ending. A folder without `__init__.py` is a package too."""
+    if file := project.first_file(location + ending for ending in PYTHON_MODULE_ENDINGS):
+        return SourceModule(location, (file,))
+    return SourceModule(location) if project.names_in(location) else None
+
+
+def python_submodule(project: ProjectFiles, module: SourceModule, name: str) -> SourceModule | None:
+    return python_module_at(project, f"{module.location}/{name}")
+
+
+def python_source_roots(project: ProjectFiles, importer: str, package: str) -> list[str]:
+    """What may be on `sys.path`: the folders above the importer, then any with the package."""
+
+    def is_package(folder: str) -> bool:
+        return "__init__.py" in project.names_in(folder)
+
+    roots = []
+    for folder in folders_above(importer):
+        if not is_package(folder):
+            roots += [folder, posixpath.join(folder, "src")]
+            if len(folder) < len(project.root):
+                break
+    if package in sys.stdlib_module_names:
+        return roots
+    files = project.ending_with(f"{package}/__init__.py") + project.ending_with(f"{package}.py")
+    others = {posixpath.dirname(file.removesuffix("/__init__.py")) for file in files}
+    return roots + closest_paths(sorted(each for each in others if not is_package(each)), importer)
+
+
+def python_module(
+    project: ProjectFiles, importer: str, spelling: str
+) -> SourceModule | LibraryValue | None:
+    if spelling == FIXTURE_MODULE:
+        shared = (posixpath.join(folder, "conftest.py") for folder in folders_above(importer))
+        return SourceModule(FIXTURE_MODULE, (importer, *filter(project.has_file, shared)))
+    dotted = spelling.lstrip(".")
+    path = dotted.replace(".", "/")
+    if dots := len(spelling) - len(dotted):
+        return python_module_at(project, joined_path(importer, *[".."] * dots, path))
+    package = dotted.partition(".")[0]
+    roots = python_source_roots(project, importer, package) if package else []
+    found = [each for root in roots if (each := python_module_at(project, f"{root}/{path}"))]
+    if with_files := [each for each in found if each.files]:
+        return with_files[0]
+    if package in sys.stdlib_module_names:
+        return LibraryValue(dotted, "module")
+    if found:
+        return found[0]
+    # A script may have put any folder on `sys.path`.
+    is_in_project = project.ending_with(f"{path}.py") or project.ending_with(f"{path}/__init__.py")
+    return None if is_in_project else LibraryValue(dotted, "module")
+
+
+# === references/languages/python.py ===============================================================
+# Python's rules.
+
+PYTHON_FUNCTIONS = word_set("function_definition lambda")
+PYTHON_IMPORTS = word_set("import_statement import_from_statement")
+PYTHON_COMPREHENSIONS = word_set(
+    "list_comprehension set_comprehension dictionary_comprehension generator_expression"
+)
+# What their members give is never an object of the project's.
+PYTHON_PLAIN_OWNERS = word_set(
+    "str bytes int base64 datetime hashlib math os pathlib re struct time urllib uuid zlib"
+)
+# Built-in functions that give the elements of their first argument again.
+PYTHON_COLLECTORS = word_set("list set frozenset sorted reversed iter")
+
+
+def python_decorators(function: Node) -> str:
+    return " ".join(map(node_text, children(function.parent, "decorator")))
+
+
+def python_class_of(function: Node | None) -> Node | None:
+    outer = function and nearest(function, ("class_definition", *PYTHON_FUNCTIONS))
+    return outer if node_type(outer) == "class_definition" else None
+
+
+def python_annotation(node: Node | None) -> Expression:
+    """A type. Unlike a value, it may be quoted, and `a[b]` and `a | b` build types."""
+    if node is None:
+        return None
+    if node.type == "type":
+        return python_annotation(first_child(node))
+    if node.type == "string":
+        return python_quoted_type(node_text(first_child(node, "string_content")), node)
+    if node.type in ("binary_operator", "union_type"):
+        return OneOf([python_annotation(each) for each in children(node)])
+    if node.type not in ("subscript", "generic_type") or not children(node):
+        return node
+    generic, *arguments = children(node)
+    if node.type == "generic_type":
+        arguments = children(last_child(node))
+    types = [python_annotation(each) for each in arguments if node_text(each) != "..."]
+    if node_text(generic).endswith("Callable"):
+        return FunctionType(types[-1] if types else None)
+    is_open_tuple = len(types) < len(arguments)
+    return BuiltIn("list", types) if is_open_tuple else Applied(generic, types)
+
+
+def python_quoted_type(text: str, at: Node) -> Expression:
+    text = text.strip()
+    if generic := re.fullmatch(r"([\w.]+)\[([^][]*|[\w.]+\[[^][]*\])\]", text):
+        arguments = [python_quoted_type(each, at) for each in generic[2].split(",")]
+        return Applied(python_quoted_type(generic[1], at), arguments)
+    if "|" in text and "[" not in text:
+        return OneOf([python_quoted_type(each, at) for each in text.split("|")])
+    if not re.fullmatch(r"[\w.]+", text):
+        return None
+    return NULL_VALUE if text == "None" else python_dotted(text, at)
+
+
+def python_dotted(text: str, at: Node) -> Expression:
+    first, *rest = text.split(".")
+    found: Expression = Named(first, at)
+    for name in rest:
+        found = MemberOf(found, name)
+    return found
+
+
+def python_call(node: Node) -> Expression:
+    function, arguments = child(node, "function"), children(child(node, "arguments"))
+    name = node_text(function).removeprefix("typing.").removeprefix("t.")
+    first = arguments[0] if arguments else None
+    if name == "super":
+        holder = nearest(node, ("class_definition",))
+        return holder and BasesOf(DefinedAt(holder))
+    if name == "TypeVar":
+        bounds = [child(each, "value") for each in arguments if node_text(each).startswith("bound")]
+        bound = python_annotation(bounds[0]) if bounds else None
+        return TypeVariable(node_text(first).strip("\"'"), bound)
+    item = ElementOf(first, in_loop=True)
+    special: dict[str, Expression] = {
+        **dict.fromkeys(PYTHON_COLLECTORS, BuiltIn("list", [item])),
+        **dict.fromkeys(("type", "copy", "copy.copy", "deepcopy", "copy.deepcopy"), first),
+        "cast": python_annotation(first) if name == "cast" else None,
+        "next": item,
+        "enumerate": BuiltIn("list", [BuiltIn("tuple", [BuiltIn("int"), item])]),
+        "zip": BuiltIn("list", [BuiltIn("tuple", [ElementOf(each, True) for each in arguments])]),
+        "getattr": None,
+    }
+    return special.get(name, ResultOf(function, arguments))
+
+
+def python_attribute(node: Node) -> Expression:
+    name = node_text(child(node, "attribute"))
+    return child(node, "object") if name == "__class__" else MemberOf(child(node, "object"), name)
+
+
+def python_subscript(node: Node) -> Expression:
+    container = child(node, "value")
+    if re.search(r"(?:^|\.)[A-Z][a-z]\w*$", node_text(container)):  # As in `Alias = Optional[A]`.
+        return python_annotation(node)
+    return container if has_child(node, "slice") else ElementOf(container)
+
+
+def python_parameter(node: Node) -> Expression:
+    parameter = node if node_role(node) == "parameters" else above(node)
+    function = above(parameter, 2)
+    holder = python_class_of(function)
+    if holder and position_of(parameter) == 0 and "staticmethod" not in python_decorators(function):
+        return self_of(DefinedAt(holder))
+    if annotation := child(parameter, "type"):
+        return python_annotation(annotation)
+    fixture = python_fixture(node, function)
+    return fixture and ResultOf(fixture)
+
+
+def python_fixture(parameter: Node, function: Node) -> Expression:
+    """pytest passes a test the fixture that has its parameter's name."""
+    name, decorators = node_text(parameter), python_decorators(function)
+    is_test = node_text(child(function, "name")).startswith("test")
+    if (is_test or "fixture" in decorators) and name not in decorators and name != "self":
+        return MemberOf(ModuleAt(FIXTURE_MODULE), name, ("function",))
+    return None
+
+
+def python_assigned(target: Node) -> Expression:
+    annotation, value = child(target.parent, "type"), child(target.parent, "right")
+    if annotation and not node_text(annotation).endswith(("TypeAlias", "Final")):
+        return python_annotation(annotation)
+    return python_annotation(value) if node_text(annotation).endswith("TypeAlias") else value
+
+
+def python_aliased(target: Node) -> Expression:
+    """What `with a as b` and `except A as b` give to `b`."""
+    source = first_child(above(target, 2))
+    if above(target, 3).type != "with_item":
+        return OneOf(children(source)) if node_type(source) == "tuple" else source
+    is_async = has_child(nearest(target, ("with_statement",)), "async")
+    return ResultOf(MemberOf(source, "__aenter__" if is_async else "__enter__"))
+
+
+def python_imported(node: Node) -> Expression:
+    """What a name in a dotted name refers to. Outside imports, that is in a `case` pattern."""
+    path = above(node)
+    dotted = ".".join(node_text(each) for each in children(path)[: position_of(node) + 1])
+    statement = nearest(node, PYTHON_IMPORTS)
+    source = child(statement, "module_name")
+    if statement is None:
+        return python_dotted(dotted, node)
+    if source and not lies_in(node, source):
+        return MemberOf(ModuleAt(node_text(source)), dotted)
+    return ModuleAt(node_text(first_child(source, "import_prefix")) + dotted)
+
+
+def python_keyword(node: Node) -> Expression:
+    """`User(name=...)` sets a field if `User` is a dataclass. Other keywords use nothing."""
+    function = child(above(node, 3), "function")
+    if not re.search(r"(?:^|\.)_?[A-Z]\w*$|^cls$", node_text(function)):
+        return BuiltIn("keyword")
+    return MemberOf(function, node_text(node), ("variable",))
+
+
+def python_part(whole: Expression, part: Node) -> Expression:
+    return (
+        None if has_child(part.parent, "list_splat_pattern") else PartOf(whole, position_of(part))
+    )
+
+
+def python_list(node: Node) -> Expression:
+    return BuiltIn("list", [OneOf(children(node)[:8] or [None])])
+
+
+class PythonLanguage(Language):
+    forms: ClassVar[Translations] = {
+        "identifier": name_at,
+        "attribute": python_attribute,
+        "call": python_call,
+        "subscript": python_subscript,
+        "none": lambda _: NULL_VALUE,
+        "lambda": DefinedAt,
+        "assignment": lambda node: child(node, "right"),
+        "named_expression": lambda node: child(node, "value"),
+        "boolean_operator": lambda node: OneOf(children(node)),
+        "conditional_expression": lambda node: OneOf(children(node)[::2]),
+        "list": python_list,
+        "set": python_list,
+        "list_comprehension": lambda node: BuiltIn("list", [child(node, "body")]),
+        **dict.fromkeys(("parenthesized_expression", "await"), first_child),
+        **dict.fromkeys(("tuple", "expression_list"), lambda n: BuiltIn("tuple", children(n))),
+        **dict.fromkeys(("dictionary", "dictionary_comprehension"), lambda _: BuiltIn("dict")),
+        **dict.fromkeys(("string", "concatenated_string"), lambda _: BuiltIn("str")),
+        **dict.fromkeys(("integer", "float", "true", "false"), lambda _: BuiltIn("int")),
+    }
+    references: ClassVar[Translations] = {
+        "attribute.attribute": above,
+        "dotted_name": python_imported,
+        "keyword_argument.name": python_keyword,
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        "class_definition.name": "type",
+        "function_definition.name": "function",
+    }
+    binders: ClassVar[Translations] = {
+        "assignment.left": python_assigned,
+        "as_pattern_target": python_aliased,
+        "named_expression.name": above,
+        "lambda_parameters": unknown_value,
+        **dict.fromkeys(
+            ("for_statement.left", "for_in_clause.left"),
+            lambda node: ElementOf(child(node.parent, "right"), in_loop=True),
+        ),
+        **dict.fromkeys(
+            word_set(
+                "parameters typed_parameter default_parameter.name typed_default_parameter.name"
+            ),
+            python_parameter,
+        ),
+    }
+    patterns: ClassVar[PatternSteps] = {
+        **dict.fromkeys(("pattern_list", "tuple_pattern", "list_pattern", "tuple"), python_part),
+        "list_splat_pattern": lambda whole, _: BuiltIn("list", [whole]),
+        "dictionary_splat_pattern": lambda whole, _: BuiltIn("dict", [BuiltIn("str"), whole]),
+    }
+    scopes = PYTHON_FUNCTIONS | PYTHON_COMPREHENSIONS
+    holders = word_set("class_definition")
+    functions = PYTHON_FUNCTIONS
+    imports = PYTHON_IMPORTS
+    name_wrappers = word_set("attribute.attribute subscript.value pattern_list tuple_pattern")
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call.function decorator",
+        write="assignment.left augmented_assignment.left delete_statement keyword_argument.name",
+    )
+    declaring_line = r"(?:def|class) +NAME|^\s*(?:\w+\.|[\w, ]+, *)?NAME *(?::|=[^=]|,.* = )"
+
+    binds_in_order = False
+    constructor_name = "__init__"
+    call_method = "__call__"
+    global_names = (
+        r"str|bytes|bytearray|int|float|bool|list|dict|set|frozenset|tuple|type|open|range"
+        r"|memoryview|\w*(?:Error|Exception|Warning)"
+    )
+    neighbours = r"pyx|pxd|pxi|jinja2?|j2|mako"
+    any_types = word_set("Any object Self")
+    transparent_types = word_set("Optional Type type ClassVar Final Annotated Awaitable Required")
+    map_types = word_set("dict Dict Mapping MutableMapping defaultdict DefaultDict OrderedDict")
+    container_types = map_types | word_set(
+        "list List set Set frozenset tuple Tuple Sequence Iterable Iterator deque Deque Generic"
+    )
+    map_item = KEY_TYPE
+    container_methods: ClassVar[dict[str, FunctionType]] = {
+        **methods_like(
+            "get pop popleft setdefault __enter__ __aenter__", FunctionType(ELEMENT_TYPE)
+        ),
+        "copy": FunctionType(SELF_TYPE),
+        "keys": FunctionType(BuiltIn("list", [KEY_TYPE])),
+        "values": FunctionType(BuiltIn("list", [ELEMENT_TYPE])),
+        "items": FunctionType(BuiltIn("list", [BuiltIn("tuple", [KEY_TYPE, ELEMENT_TYPE])])),
+    }
+
+    def is_name(self, node: Node) -> bool:
+        if node.type != "string_content":
+            return node.type == "identifier"
+        annotation = nearest(node, ("type",))
+        return annotation is not None and not re.search("Literal|Annotated", node_text(annotation))
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        if node.type != "identifier":
+            return None
+        role = node_role(node)
+        if role in ("dotted_name", "aliased_import.alias"):
+            return self.import_declaration(node, name)
+        if role == "attribute.attribute":
+            return self.attribute_declaration(node, name)
+        found = super().declaration(node, name)
+        if found and found.kind == "function":
+            decorators = python_decorators(above(node))
+            if re.search(r"\.(?:setter|deleter)\b", decorators):
+                return found._replace(value=NULL_VALUE)
+            if re.search(r"property\b|@(?:\w+\.)?(?:reify|lazy)", decorators):
+                return found._replace(value=ResultOf(found.value))
+        elif found and "parameter" in role:
+            fixture = python_fixture(node, found.scope or node)
+            return found._replace(also_uses=fixture)
+        elif found and found.is_local and self.is_declared_global(found):
+            return None
+        return found
+
+    def is_declared_global(self, variable: Declaration) -> bool:
+        statements = children(
+            child(variable.scope, "body"), "global_statement", "nonlocal_statement"
+        )
+        return any(variable.name in map(node_text, children(each)) for each in statements)
+
+    def import_declaration(self, node: Node, name: str) -> Declaration | None:
+        role = node_role(above(node))
+        if above(node).type == "aliased_import":
+            imported = last_child(child(node.parent, "name"))
+            value = imported and python_imported(imported)
+        elif role in ("import_statement.name", "import_from_statement.name"):
+            if position_of(node) > 0:
+                return None
+            value = python_imported(node)
+        else:
+            return None
+        return self.placed(Declaration(name, "import", node, value), node)
+
+    def attribute_declaration(self, node: Node, name: str) -> Declaration | None:
+        """`self.name = ...` declares a member of the method's class."""
+        attribute = above(node)
+        if node_text(child(attribute, "object")) not in ("self", "cls"):
+            return None
+        found = self.variable(attribute, name)
+        holder = nearest(node, self.holders)
+        if not found or not holder:
+            return None
+        return found._replace(name_node=node, scope=None, owner=DefinedAt(holder))
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        listed = children(child(node, "superclasses"))
+        return [
+            python_annotation(each)
+            for each in listed
+            if each.type != "keyword_argument" and node_text(each) != "object"
+        ]
+
+    def type_parameters(self, node: Node) -> list[str]:
+        listed = node_text(child(node, "type_parameters") or child(node, "superclasses"))
+        generic = re.search(r"(?:^|Generic|Protocol)\[([^]]*)", listed)
+        return re.findall(r"(?:^|,)\s*(\w+)", generic[1]) if generic else []
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type == "lambda":
+            return [FunctionType(child(node, "body"))]
+        return [FunctionType(self.result(node))] if node.type == "function_definition" else []
+
+    def result(self, function: Node) -> Expression:
+        is_fixture = "fixture" in python_decorators(function)
+        if annotation := child(function, "return_type"):
+            text = node_text(annotation).strip("\"'")
+            own_type = node_text(child(first_child(child(function, "parameters")), "type"))
+            holder = python_class_of(function)
+            if holder and (text.endswith(".Self") or text in ("Self", own_type.strip("\"'"))):
+                return self_of(DefinedAt(holder))
+            if is_fixture and re.search("Iterator|Generator", text):
+                return ElementOf(python_annotation(annotation))
+            return python_annotation(annotation)
+        exits = [*descendants(function, ("return_statement", "yield"), self.scopes | self.holders)]
+        yielded = [first_child(each) for each in exits if each.type == "yield"]
+        if yielded:
+            return OneOf(yielded) if is_fixture else BuiltIn("Iterator", [OneOf(yielded)])
+        return OneOf([first_child(each) or NULL_VALUE for each in exits] or [None])
+
+    def element_type(self, node: Node, in_loop: bool) -> Expression:
+        name = "__iter__" if in_loop else "__getitem__"
+        if f"def {name}(" not in node_text(node):
+            return None
+        result = ResultOf(MemberOf(SELF_TYPE, name))
+        return ElementOf(result) if in_loop else result
+
+    def required_members(self, node: Node) -> list[str]:
+        if "Protocol" not in node_text(child(node, "superclasses")):
+            return []
+        methods = descendants(node, PYTHON_FUNCTIONS, self.holders)
+        return [node_text(child(method, "name")) for method in methods]
+
+    def implicit_owners(self, node: Node) -> Iterable[Expression]:
+        """A class's names are visible in its own statements, but not in its methods' bodies."""
+        for outer in ancestors(node):
+            if outer.type in (*self.functions, *self.holders) and lies_in(
+                node, child(outer, "body")
+            ):
+                # `save = save` in a class takes the outer one.
+                statement = nearest(node, ("assignment",))
+                is_own_value = node_text(child(statement, "left")) == node_text(node)
+                return [DefinedAt(outer)] if outer.type in self.holders and not is_own_value else []
+        return []
+
+    def narrowed_types(self, node: Node) -> list[Expression]:
+        function = nearest(node, self.functions)
+        if not function or node.type not in ("identifier", "attribute"):
+            return []
+        before = (function.text or b"")[: node.start_byte - function.start_byte]
+        test = rb"isinstance\(\s*%b,\s*\(?([\w., |]+)" % re.escape(node.text or b"")
+        tests = re.findall(test, before) if b"isinstance" in before else []
+        names = re.findall(r"[\w.]+", tests[-1].decode()) if tests else []
+        return [python_dotted(name, node) for name in names]
+
+    def use_kind(self, node: Node) -> str:
+        whole = node
+        while node_role(whole) in self.name_wrappers:
+            whole = above(whole)
+        if node_role(above(whole)) == "class_definition.superclasses":
+            return "subclass"
+        return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        if function.name.partition(".")[0] in PYTHON_PLAIN_OWNERS:
+            return LibraryValue("str")
+        is_mock = "Mock" in function.name  # It stands in for anything.
+        return None if is_mock else super().library_result(function)
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        return python_module(project, importer, spelling)
+
+    def submodule(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> SourceModule | None:
+        return python_submodule(project, module, name)
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        if node.parent or b"import *" not in (node.text or b""):
+            return []
+        statements = descendants(node, ("import_from_statement",), self.functions | self.holders)
+        starred = (each for each in statements if has_child(each, "wildcard_import"))
+        return [ModuleAt(node_text(child(each, "module_name"))) for each in starred]
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        paths = descendants(statement, ("dotted_name",), ())
+        names = [python_imported(name) for path in paths for name in children(path)[-1:]]
+        return [*names, ModuleAt(node_text(child(statement, "module_name")))]
+
+    def module_word(self, path: str) -> str:
+        name = posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
+        return re.escape(name) + (r"|from \.+ import" if "__init__" in path else "")
+
+
+# === references/languages/rust_forms.py ===========================================================
+# Rust's expressions, types and patterns, translated.
+
+RUST_FUNCTIONS = word_set("function_item function_signature_item closure_expression")
+RUST_POINTER_MAKERS = re.compile(r"(?:\w+::)*(?:Box|Rc|Arc)::(?:new|pin|clone)")
+RUST_CELL_MAKERS = re.compile(r"(?:\w+::)*(?:(Mutex|RwLock|RefCell)::new|Some|Ok)")
+RUST_MACRO_CALL = re.compile(rb"(?<=\w)!(?=\()|\bvec!(?=\[)")
+
+
+def with_macros_as_calls(text: bytes, parse: Callable[[bytes], Node]) -> bytes:
+    """The parser reads `assert!(a.b())` as bare tokens, but `assert (a.b())` as code."""
+
+    def as_calls(source: bytes) -> bytes:
+        return RUST_MACRO_CALL.sub(lambda found: b" " * len(found[0]), source)
+
+    rewritten = as_calls(text)
+    if rewritten == text or not parse(rewritten).has_error:
+        return rewritten
+    mixed = bytearray(text)  # Some macro has a syntax of its own, so each is tried alone.
+    for macro in descendants(parse(text), ("macro_invocation",), ()):
+        call = as_calls(text[macro.start_byte : macro.end_byte])
+        if not parse(b"fn f() { %b; }" % call).has_error:
+            mixed[macro.start_byte : macro.end_byte] = call
+    return bytes(mixed)
+
+
+def rust_self(node: Node) -> Expression:
+    holder = nearest(node, ("impl_item", "trait_item", "struct_item", "enum_item"))
+    return holder and self_of(child(holder, "type") or DefinedAt(holder))
+
+
+def rust_enclosing_module(node: Node, levels_up: int) -> Expression:
+    inline = [each for each in ancestors(node) if each.type == "mod_item"]
+    if levels_up < len(inline):
+        return DefinedAt(inline[levels_up])
+    return ModuleAt("/".join([".."] * (levels_up - len(inline))) or ".")
+
+
+def rust_name(node: Node) -> Expression:
+    name, role = node_text(node), node_role(node)
+    if name == "Self":
+        return rust_self(node)
+    is_type = node.type == "type_identifier" or role.endswith(".path")
+    return name_at(node, ONLY_TYPES if is_type else ())
+
+
+def rust_self_word(node: Node) -> Expression:
+    return rust_enclosing_module(node, 0) if node_role(node).endswith(".path") else rust_self(node)
+
+
+def rust_path(node: Node) -> Expression:
+    path, name = child(node, "path"), node_text(child(node, "name"))
+    if name == "super":
+        return rust_enclosing_module(node, node_text(node).count("super"))
+    kinds = ONLY_TYPES if node_role(node).endswith(".path") else ("type", "function", "variable")
+    return MemberOf(path or ModuleAt(""), name, kinds)
+
+
+def rust_use_path(node: Node) -> Expression:
+    """What one name of a `use` means, with the path before it and before the braces around it."""
+    whole = above(node) if node_role(node) == "scoped_identifier.name" else node
+    words = [node_text(whole)]
+    for outer in ancestors(whole):
+        if outer.type == "use_list" and (path := child(outer.parent, "path")):
+            words.insert(0, node_text(path))
+    first, *rest = [word.strip() for word in "::".join(words).lstrip(":").split("::")]
+    supers = [first, *rest].count("super")
+    # Before Rust 2018, a path in `use` started at the crate's root.
+    found: Expression = FirstOf([Named(first, node, ONLY_TYPES), MemberOf(ModuleAt("/"), first)])
+    if first in ("self", "super"):
+        found = rust_enclosing_module(node, supers)
+    elif first == "crate":
+        found = ModuleAt("/")
+    for word in rest:
+        if word not in ("self", "super"):
+            found = MemberOf(found, word)
+    return found
+
+
+def rust_field(node: Node) -> Expression:
+    owner, name = child(node, "value"), node_text(child(node, "field"))
+    if name.isdecimal():
+        return PartOf(owner, int(name))
+    is_called = node_role(node) in ("call_expression.function", "generic_function.function")
+    return MemberOf(owner, name, ONLY_FUNCTIONS if is_called else NO_FUNCTIONS)
+
+
+def rust_call(node: Node) -> Expression:
+    function, arguments = child(node, "function"), children(child(node, "arguments"))
+    name = node_text(function) if node_type(function) != "field_expression" else ""
+    if arguments and RUST_POINTER_MAKERS.fullmatch(name):
+        return arguments[0]
+    if cell := RUST_CELL_MAKERS.fullmatch(name):
+        return BuiltIn(cell[1] or "Option", arguments)
+    if made := re.fullmatch(r"(Vec|String|HashMap|HashSet|PathBuf|Path)::\w+", name):
+        return BuiltIn(made[1], [None] if made[1] in ("Vec", "HashMap", "HashSet") else [])
+    return BuiltIn("String") if name == "format" else ResultOf(function, arguments)
+
+
+def rust_generic(node: Node) -> Expression:
+    listed = [each for each in children(child(node, "type_arguments")) if each.type != "lifetime"]
+    return Applied(
+        child(node, "type", "function"),
+        [child(a, "type") if a.type == "type_binding" else a for a in listed],
+    )
+
+
+def rust_block(node: Node) -> Expression:
+    last = last_child(node)
+    if node_type(last) == "expression_statement" and not node_text(last).endswith(";"):
+        return first_child(last)
+    return OneOf(()) if node_text(last).endswith(";") else last
+
+
+def rust_field_key(node: Node) -> Expression:
+    literal = nearest(node, ("struct_expression", "struct_pattern"))
+    return MemberOf(child(literal, "name", "type"), node_text(node), ("variable",))
+
+
+def rust_macro_token(node: Node) -> Expression:
+    """In a macro that could not be read as code, only the token before tells a name's place."""
+    before = node.prev_sibling
+    if before is None or before.type not in (".", "::"):
+        return rust_self(node) if node_text(node) in ("self", "Self") else name_at(node)
+    owner = before.prev_sibling
+    is_name = owner is not None and owner.type in ("identifier", "self")
+    return MemberOf(rust_macro_token(owner) if owner and is_name else None, node_text(node))
+
+
+def rust_closure_parameter(pattern: Node) -> Expression:
+    closure = above(pattern, 2)
+    callee = child(above(closure, 2), "function")
+    return ParameterOf(ParameterOf(callee, position_of(closure)), position_of(pattern))
+
+
+def rust_variant_part(whole: Expression, part: Node) -> Expression:
+    variant = child(part.parent, "type")
+    if node_text(variant) in ("Some", "Ok"):
+        return ElementOf(whole)
+    return None if node_text(variant) == "Err" else PartOf(variant, position_of(part) - 1)
+
+
+RUST_FORMS: Translations = {
+    **dict.fromkeys(("identifier", "type_identifier"), rust_name),
+    **dict.fromkeys(("scoped_identifier", "scoped_type_identifier"), rust_path),
+    **dict.fromkeys(
+        ("generic_type", "generic_type_with_turbofish", "generic_function"), rust_generic
+    ),
+    **dict.fromkeys(("closure_expression", "function_type"), DefinedAt),
+    **dict.fromkeys(("tuple_type", "tuple_expression"), lambda n: BuiltIn("tuple", children(n))),
+    **dict.fromkeys(
+        ("array_type", "array_expression"), lambda n: BuiltIn("slice", [first_child(n)])
+    ),
+    **dict.fromkeys(
+        ("return_expression", "break_expression", "continue_expression"), lambda _: OneOf(())
+    ),
+    **dict.fromkeys(
+        word_set(
+            "reference_type pointer_type reference_expression unary_expression dynamic_type "
+            "abstract_type type_cast_expression else_clause unsafe_block"
+        ),
+        last_child,
+    ),
+    **dict.fromkeys(
+        word_set("parenthesized_expression await_expression bracketed_type qualified_type"),
+        first_child,
+    ),
+    **dict.fromkeys(
+        word_set("string_literal raw_string_literal integer_literal primitive_type"),
+        lambda node: BuiltIn(node_text(node) if node.type == "primitive_type" else "literal"),
+    ),
+    "self": rust_self_word,
+    "super": lambda node: rust_enclosing_module(node, 1),
+    "crate": lambda _: ModuleAt("/"),
+    "field_expression": rust_field,
+    "call_expression": rust_call,
+    "struct_expression": lambda node: child(node, "name"),
+    "try_expression": lambda node: ElementOf(first_child(node)),
+    "index_expression": lambda n: (
+        first_child(n)
+        if node_type(last_child(n)) == "range_expression"
+        else ElementOf(first_child(n))
+    ),
+    "bounded_type": lambda node: OneOf(
+        [each for each in children(node) if each.type != "lifetime"]
+    ),
+    "block": rust_block,
+    "if_expression": lambda node: OneOf(children(node)[1:]),
+    "match_expression": lambda n: OneOf(
+        [child(arm, "value") for arm in children(child(n, "body"))[:6]]
+    ),
+}
+RUST_BINDERS: Translations = {
+    **dict.fromkeys(
+        word_set(
+            "let_declaration.pattern let_condition.pattern parameter.pattern const_item.name "
+            "static_item.name field_declaration.name"
+        ),
+        lambda node: child(node.parent, "type", "value"),
+    ),
+    "for_expression.pattern": lambda node: ElementOf(child(node.parent, "value"), in_loop=True),
+    "match_pattern": lambda node: child(above(node, 4), "value"),
+    "closure_parameters": rust_closure_parameter,
+}
+RUST_PATTERNS: PatternSteps = {
+    **dict.fromkeys(
+        word_set(
+            "ref_pattern mut_pattern reference_pattern or_pattern captured_pattern "
+            "field_pattern.pattern"
+        ),
+        same_value,
+    ),
+    "field_pattern.name": same_value,
+    "struct_pattern": lambda _, part: rust_field_key(child(part, "name") or part),
+    "tuple_struct_pattern": rust_variant_part,
+    "tuple_pattern": lambda whole, part: PartOf(whole, position_of(part)),
+    "slice_pattern": lambda whole, _: ElementOf(whole),
+}
+
+
+# === references/languages/rust_modules.py =========================================================
+# From a Rust path to its file, by the layout that Cargo expects.
+
+RUST_FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
+RUST_TARGET_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
+
+
+def rust_file_module(path: str | None) -> SourceModule | None:
+    return SourceModule(path, (path,)) if path else None
+
+
+def rust_parent_file(project: ProjectFiles, path: str) -> str | None:
+    """The file that says `mod name;` of this one. A crate's root has none."""
+    folder, name = posixpath.split(path.removesuffix("/mod.rs"))
+    if name in ("lib.rs", "main.rs"):
+        return None
+    statement = re.compile(rf"\bmod {re.escape(name.removesuffix('.rs'))};")
+    usual = [f"{folder}.rs", *(f"{folder}/{each}" for each in RUST_FOLDER_MODULES)]
+    others = [
+        f"{folder}/{each}" for each in sorted(project.names_in(folder)) if each.endswith(".rs")
+    ]
+    candidates = (each for each in (*usual, *others) if each != path and project.has_file(each))
+    return next((each for each in candidates if statement.search(project.text(each))), None)
+
+
+def rust_module(project: ProjectFiles, importer: str, spelling: str) -> SourceModule | None:
+    """`/` is the crate, `.` the file, `..` its parent, `a/b` a child, and nothing all crates."""
+    if not spelling:
+        return SourceModule(importer)
+    path: str | None = importer
+    if spelling == "/":
+        for _ in folders_above(importer):  # A bound, since two files could name each other.
+            path = path and (rust_parent_file(project, path) or path)
+    elif spelling.startswith(".."):
+        for _ in range(spelling.count("..")):
+            path = path and rust_parent_file(project, path)
+    elif spelling != ".":
+        folders = (importer.removesuffix(".rs"), posixpath.dirname(importer))
+        endings = (".rs", "/mod.rs")
+        path = project.first_file(f"{f}/{spelling}{ending}" for f in folders for ending in endings)
+    return rust_file_module(path)
+
+
+def rust_submodule(
+    project: ProjectFiles, module: SourceModule, name: str
+) -> SourceModule | LibraryValue | None:
+    """A name that nothing declares may be a crate: one of the workspace, or a dependency."""
+    if module.files or not name.islower():
+        return None
+    spelled = re.escape(name).replace("_", "[-_]")
+    for manifest in project.by_name.get("Cargo.toml", []):
+        text = project.text(manifest)
+        if re.search(rf'\[(?:package|lib)\][^\[]*?\bname *= *"{spelled}"', text):
+            own_path = re.search(r'\[lib\][^\[]*?\bpath *= *"([^"]+)"', text)
+            root = joined_path(manifest, "..", own_path[1] if own_path else "src/lib.rs")
+            return rust_file_module(project.first_file([root]))
+    own = project.file_above(module.location, "Cargo.toml")
+    listed = re.search(
+        rf"(?m)^(?:\[.*dependencies\.)?{spelled}\b(.*)", project.text(own) if own else ""
+    )
+    return (
+        LibraryValue(name, "module")
+        if name in ("std", "core", "alloc") or (listed and "path" not in listed[1])
+        else None
+    )
+
+
+# === references/languages/rust.py =================================================================
+# Rust's rules.
+
+RUST_TYPES = word_set("struct_item enum_item union_item trait_item enum_variant")
+RUST_OPTION = BuiltIn("Option", [ELEMENT_TYPE])
+
+
+def rust_impls_of(item: Node) -> list[Node]:
+    """The `impl` blocks beside a type. Those in other files are found by their methods."""
+    name = node_text(child(item, "name"))
+    impls = children(item.parent, "impl_item")
+    return [each for each in impls if node_text(child(each, "type")).partition("<")[0] == name]
+
+
+class RustLanguage(Language):
+    forms = RUST_FORMS
+    binders = RUST_BINDERS
+    patterns = RUST_PATTERNS
+    references: ClassVar[Translations] = {
+        **dict.fromkeys(
+            word_set("field_expression.field scoped_identifier.name scoped_type_identifier.name"),
+            above,
+        ),
+        **dict.fromkeys(("field_initializer.field", "field_pattern.name"), rust_field_key),
+        **dict.fromkeys(("token_tree", "token_repetition"), rust_macro_token),
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        **{
+            f"{each}.name": "type"
+            for each in (*RUST_TYPES, "type_item", "associated_type", "mod_item")
+        },
+        "function_item.name": "function",
+        "function_signature_item.name": "function",
+        "macro_definition.name": "function",
+        "type_parameter.name": "type parameter",
+    }
+    scopes = RUST_FUNCTIONS | word_set(
+        "block if_expression while_expression for_expression match_arm mod_item type_item"
+    )
+    holders = RUST_TYPES | word_set("impl_item")
+    functions = RUST_FUNCTIONS
+    imports = word_set("use_declaration")
+    name_wrappers = word_set(
+        "field_expression.field scoped_identifier.name scoped_type_identifier.name "
+        "generic_type.type generic_function.function"
+    )
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call_expression.function struct_expression.name macro_invocation.macro",
+        subclass="impl_item.trait",
+        write="assignment_expression.left compound_assignment_expr.left field_initializer.field",
+    )
+    declaring_line = (
+        r"(?:fn|struct|enum|union|trait|type|const|static|mut|mod|macro_rules!) +NAME"
+        r"|^\s*(?:pub\S* +)?NAME *(?:[:,({=]|$)"
+    )
+
+    global_names = (
+        r"Vec|String|Box|Option|Result|Some|Ok|Err|None|Default|Clone|From|Into"
+        r"|Iterator|IntoIterator|AsRef|Drop|Send|Sync|Sized|Copy|PartialEq|Eq|Ord|PartialOrd"
+    )
+    transparent_types = word_set(
+        "Box Rc Arc Cow Pin Ref RefMut MutexGuard AsRef Into Lazy LazyLock"
+    )
+    map_types = word_set("HashMap BTreeMap IndexMap")
+    container_types = map_types | word_set(
+        "Vec VecDeque HashSet BTreeSet Option Result Mutex RwLock RefCell Cell slice tuple Iterator"
+    )
+    container_methods: ClassVar[dict[str, FunctionType]] = {
+        **methods_like(
+            "unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow borrow_mut into_inner",
+            FunctionType(ELEMENT_TYPE),
+        ),
+        **methods_like(
+            "get get_mut first last last_mut next peek pop find lock read write ok ok_or "
+            "ok_or_else map_err context with_context",
+            FunctionType(RUST_OPTION, [ELEMENT_CALLBACK]),
+        ),
+        **methods_like(
+            "iter iter_mut into_iter drain as_ref as_mut as_deref as_slice clone cloned copied "
+            "take skip rev peekable filter chain to_vec or or_else",
+            FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
+        ),
+        **methods_like(
+            "map and_then filter_map flat_map for_each any all position retain "
+            "sort_by_key is_some_and",
+            FunctionType(None, [ELEMENT_CALLBACK]),
+        ),
+        **methods_like("map_or map_or_else", FunctionType(None, [None, ELEMENT_CALLBACK])),
+        **methods_like("values values_mut", FunctionType(BuiltIn("Iterator", [ELEMENT_TYPE]))),
+        "keys": FunctionType(BuiltIn("Iterator", [KEY_TYPE])),
+        "enumerate": FunctionType(
+            BuiltIn("Iterator", [BuiltIn("tuple", [BuiltIn("usize"), ELEMENT_TYPE])])
+        ),
+    }
+    derived_methods: ClassVar[dict[str, FunctionType]] = methods_like(
+        "clone default to_owned as_ref as_mut borrow", FunctionType(SELF_TYPE)
+    )
+
+    def parser_text(self, text: bytes, parse: Callable[[bytes], Node]) -> bytes:
+        return with_macros_as_calls(text, parse)
+
+    def reference(self, node: Node) -> Expression:
+        if nearest(node, self.imports):
+            return rust_use_path(node)
+        return super().reference(node)
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        parent = above(node)
+        if not self.is_name(node):
+            return None
+        if parent.type == "extern_crate_declaration":
+            crate = MemberOf(ModuleAt(""), node_text(child(parent, "name")))
+            is_own_name = node == child(parent, "alias", "name")
+            return (
+                self.placed(Declaration(name, "import", node, crate), node) if is_own_name else None
+            )
+        if nearest(node, self.imports):
+            return self.use_declaration(node, name)
+        found = super().declaration(node, name)
+        if not found or (
+            found.is_local
+            and found.kind == "variable"
+            and name[0].isupper()
+            and not parent.type.endswith("_item")
+        ):
+            return None  # In a pattern, that is a constant or a variant.
+        if parent.type == "mod_item" and not child(parent, "body"):
+            inline = [each for each in ancestors(parent) if each.type == "mod_item"]
+            path = [node_text(child(each, "name")) for each in reversed([parent, *inline])]
+            found = found._replace(value=ModuleAt("/".join(path)))
+        if node.type == "shorthand_field_identifier":
+            found = found._replace(also_uses=found.value)
+        if parent.type.endswith("_item"):
+            found = found._replace(visible_from=0)
+        return self.in_module(found)
+
+    def in_module(self, found: Declaration) -> Declaration:
+        if found.scope and found.scope.type == "mod_item":
+            return found._replace(owner=DefinedAt(found.scope))
+        return found
+
+    def use_declaration(self, node: Node, name: str) -> Declaration | None:
+        whole = above(node) if node_role(node) == "scoped_identifier.name" else node
+        role = node_role(whole)
+        value = rust_use_path(node)
+        if role == "use_as_clause.alias":
+            path = child(node.parent, "path")
+            value = rust_use_path(child(path, "name") or path or node)
+        elif role == "scoped_use_list.path":
+            if not has_child(child(whole.parent, "list"), "self"):
+                return None
+        elif role not in ("use_list", "use_declaration.argument"):
+            return None
+        return self.in_module(self.placed(Declaration(name, "import", node, value), node))
+
+    def holder_type(self, holder: Node) -> Expression:
+        return child(holder, "type") if holder.type == "impl_item" else DefinedAt(holder)
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        if node.type == "mod_item":
+            return self.wildcards(child(node, "body") or node)
+        if node.type == "type_item":
+            return [child(node, "type")]
+        if node.type == "enum_variant":
+            return [DefinedAt(above(node, 2))]
+        if node.type == "trait_item":
+            return children(
+                child(node, "bounds"), "type_identifier", "scoped_type_identifier", "generic_type"
+            )
+        found: list[Expression] = []
+        for impl in rust_impls_of(node):
+            trait = child(impl, "trait")
+            if node_text(trait).endswith("Deref"):
+                found.append(child(first_child(child(impl, "body"), "type_item"), "type"))
+            elif trait:
+                found.append(trait)
+        return found
+
+    def claimed_base(self, member: Node) -> Expression:
+        return child(nearest(member, self.holders), "trait")
+
+    def type_parameters(self, node: Node) -> list[str]:
+        listed = children(child(node, "type_parameters"), "type_parameter")
+        return [node_text(child(each, "name")) for each in listed]
+
+    def type_bound(self, parameter: Node) -> Expression:
+        name = node_text(child(parameter, "name"))
+        predicates = children(first_child(above(parameter, 2), "where_clause"))
+        holders = [
+            parameter,
+            *(each for each in predicates if node_text(child(each, "left")) == name),
+        ]
+        bounds = [bound for each in holders for bound in children(child(each, "bounds"))]
+        return OneOf([each for each in bounds if each.type != "lifetime"] or [None])
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type not in (*RUST_FUNCTIONS, "function_type"):
+            return []
+        listed = children(child(node, "parameters"))
+        parameters = [
+            child(each, "type") or each for each in listed if each.type != "self_parameter"
+        ]
+        body = child(node, "body") if node.type == "closure_expression" else None
+        return [FunctionType(child(node, "return_type") or body, parameters)]
+
+    def positional_members(self, node: Node) -> Sequence[Expression]:
+        body = child(node, "body")
+        return body.children_by_field_name("type") if body else []
+
+    def use_kind(self, node: Node) -> str:
+        if node_role(node) == "trait_bounds" and above(node, 2).type == "trait_item":
+            return "subclass"
+        if above(node).type == "token_tree" and node_text(node.next_sibling).startswith(("(", "!")):
+            return "call"
+        return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        owner, _, name = function.name.rpartition(".")
+        is_constructor = function.role == "member" and name in ("new", "with_capacity")
+        # `Lazy::new(..)` has the members of what it holds, which is unknown here.
+        is_wrapper = owner.rpartition(".")[2] in self.transparent_types | self.container_types
+        return LibraryValue(owner) if is_constructor and not is_wrapper else None
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        return rust_module(project, importer, spelling)
+
+    def submodule(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> SourceModule | LibraryValue | None:
+        return rust_submodule(project, module, name)
+
+    def reexports(self, root: Node) -> Sequence[Expression]:
+        statements = children(root, "use_declaration")
+        stars = (star for each in statements for star in descendants(each, ("use_wildcard",), ()))
+        paths = (first_child(star) for star in stars)
+        return [rust_use_path(child(path, "name") or path) for path in paths if path]
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        if node.type == "source_file":
+            return [*self.reexports(node), ModuleAt("")]
+        return self.reexports(node) if node.type in ("block", "declaration_list") else []
+
+    def module_files(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> Iterable[Sequence[str]]:
+        if module.files or name[0].isupper():
+            return [module.files]
+        # A macro needs no import. One search serves for all names.
+        definers = project.matching("macro_rules!")
+        return [[path for path in definers if f"macro_rules! {name} " in project.text(path)]]
+
+    def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
+        yield [home]
+        if name not in self.derived_methods:
+            paths = project.matching(rf"\b(?:fn|const) {re.escape(name)}\b")
+            crate = posixpath.dirname(project.file_above(home, "Cargo.toml") or home)
+            yield [path for path in paths if path.startswith(crate) and path.endswith(".rs")]
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        if statement.type == "mod_item" and not child(statement, "body"):
+            return [ModuleAt(node_text(child(statement, "name")))]
+        if statement.type != "use_declaration":
+            return []
+        return map(rust_use_path, descendants(statement, ("identifier",), ()))
+
+    def module_word(self, path: str) -> str:
+        module = re.sub(r"(?:/src/lib|/mod)?\.rs$", "", path)
+        return re.escape(posixpath.basename(module).replace("-", "_"))
+
+
+# === references/languages/script_forms.py =========================================================
+# The expressions and types of TypeScript and JavaScript, translated.
+
+SCRIPT_CLASSES = word_set("class class_declaration abstract_class_declaration")
+SCRIPT_LAMBDAS = word_set("arrow_function function_expression generator_function")
+SCRIPT_FUNCTIONS = SCRIPT_LAMBDAS | word_set(
+    "function_declaration generator_function_declaration method_definition"
+)
+SCRIPT_SIGNATURES = SCRIPT_FUNCTIONS | word_set(
+    "function_signature method_signature abstract_method_signature function_type call_signature "
+    "constructor_type construct_signature"
+)
+COMMONJS_EXPORT = "module.exports"  # As a member of a module: all that `require` gives.
+
+
+def script_string(node: Node | None) -> str:
+    return node_text(node)[1:-1]
+
+
+def script_call(node: Node) -> Expression:
+    function, arguments = child(node, "function"), children(child(node, "arguments"))
+    name = node_text(function) if function and function.end_byte - function.start_byte < 20 else ""
+    first = arguments[0] if arguments else None
+    if name in ("require", "import") and node_type(first) == "string":
+        module = ModuleAt(script_string(first))
+        return MemberOf(module, COMMONJS_EXPORT) if name == "require" else module
+    if name == "Object.assign":
+        return OneOf(arguments)
+    if name in ("Object.freeze", "Object.create", "Promise.resolve", "structuredClone"):
+        return first
+    if name in ("Object.values", "Array.from"):
+        return BuiltIn("Array", [ElementOf(first, in_loop=name == "Array.from")])
+    if node_text(child(function, "property")) == "bind":
+        return child(function, "object")
+    return ResultOf(script_applied(function, node), arguments)
+
+
+def script_applied(generic: Node | None, node: Node) -> Expression:
+    arguments = children(child(node, "type_arguments"))
+    return Applied(generic, arguments) if arguments else generic
+
+
+def script_member(node: Node) -> Expression:
+    owner, name = first_child(node), node_text(last_child(node))
+    if name == "prototype":
+        return owner
+    if node_text(owner) == "exports" or node_text(owner) == COMMONJS_EXPORT:
+        return MemberOf(MemberOf(ModuleAt(""), COMMONJS_EXPORT), name)
+    return MemberOf(owner, name)
+
+
+def script_subscript(node: Node) -> Expression:
+    whole, index = first_child(node), node_text(last_child(node))
+    if index.isdecimal() and len(index) < 4:
+        return PartOf(whole, int(index))
+    return MemberOf(whole, index[1:-1]) if index.startswith(("'", '"')) else ElementOf(whole)
+
+
+def script_this_type(node: Node) -> Expression:
+    for outer in ancestors(node):
+        if outer.type in (*SCRIPT_CLASSES, "interface_declaration"):
+            return DefinedAt(outer)
+        if outer.type not in SCRIPT_FUNCTIONS or outer.type == "arrow_function":
+            continue
+        first = first_child(child(outer, "parameters"))
+        if node_type(child(first, "pattern")) == "this":
+            return child(first, "type")
+        holder = above(outer, 2) if above(outer).type == "pair" else above(outer)
+        if holder.type == "object":
+            return DefinedAt(holder)
+        if holder.type == "assignment_expression":  # As in `Model.prototype.save = function`.
+            return child(child(holder, "left"), "object")
+        if holder.type != "class_body":  # Before classes, a constructor was a function.
+            return DefinedAt(outer) if node_text(child(outer, "name"))[:1].isupper() else None
+    return None
+
+
+def script_result_of(function_type: Expression) -> Expression:
+    return ResultOf(OneOf([function_type]))  # A type that was called by name would be constructed.
+
+
+def script_type_name(node: Node) -> Expression:
+    return name_at(node, ("type", "type parameter"))
+
+
+def script_generic(node: Node) -> Expression:
+    arguments = children(child(node, "type_arguments"))
+    if node_text(child(node, "name")) == "ReturnType" and arguments:
+        return script_result_of(arguments[0])
+    return Applied(child(node, "name"), arguments)
+
+
+def script_cast(node: Node) -> Expression:
+    return first_child(node) if has_child(node, "const") else last_child(node)
+
+
+def script_binary(node: Node) -> Expression:
+    return OneOf(children(node)) if has_child(node, "||", "??", "&&") else BuiltIn("primitive")
+
+
+def script_doc_type(node: Node, tag: str) -> Expression:
+    """The type that a JSDoc comment before a statement gives under a tag, such as `@returns`."""
+    for statement in (node, *ancestors(node)):
+        comment = statement.prev_sibling
+        if node_type(comment) == "comment":
+            found = re.search(
+                tag.replace("TYPE", r"\{[?!]?(\w+)(\[\])?(?:\|null)?\}"), node_text(comment)
+            )
+            if found and found[1][0].isupper() and found[1] != "Object":
+                named = Named(found[1], node)
+                return BuiltIn("Array", [named]) if found[2] else named
+        if (
+            comment
+            and comment.is_named
+            and statement.type.endswith(("statement", "definition", "declaration"))
+        ):
+            break
+        if statement.type == "statement_block":
+            break
+    return None
+
+
+def script_expected(node: Node) -> Expression:
+    """The type that its place gives to a function or an object literal."""
+    parent, role = above(node), node_role(node)
+    if role == "arguments":
+        call = above(parent)
+        callee: Expression = script_applied(child(call, "function"), call)
+        if call.type == "new_expression":
+            callee = MemberOf(child(call, "constructor"), "constructor")
+        return ParameterOf(callee, position_of(node), len(children(parent)))
+    if role == "pair.value":
+        return MemberOf(script_expected(above(parent)), node_text(child(parent, "key")))
+    if role == "object":
+        return MemberOf(script_expected(parent), node_text(child(node, "name")))
+    if role == "assignment_expression.right":
+        return child(parent, "left")
+    if role in ("return_statement", "arrow_function.body"):
+        function = nearest(node, SCRIPT_FUNCTIONS)
+        return function and (
+            child(function, "return_type") or script_result_of(script_expected(function))
+        )
+    if role == "array":
+        return ElementOf(script_expected(parent))
+    if parent.type in ("parenthesized_expression", "ternary_expression", "binary_expression"):
+        return script_expected(parent)
+    is_cast = parent.type in ("as_expression", "satisfies_expression")
+    return last_child(parent) if is_cast else child(parent, "type")
+
+
+def script_parameter(pattern: Node) -> Expression:
+    is_bare = node_role(pattern) == "arrow_function.parameter"  # As in `a => a.b`.
+    parameter = pattern if is_bare else above(pattern)
+    function = above(parameter, 1 if is_bare else 2)
+    if declared := child(parameter, "type"):
+        return declared
+    if documented := script_doc_type(
+        function, rf"@param TYPE \[?{re.escape(node_text(pattern))}\b"
+    ):
+        return documented
+    position = 0 if is_bare else position_of(parameter)
+    return ParameterOf(script_expected(function), position)
+
+
+def script_initial_value(name: Node) -> Expression:
+    parent = above(name)
+    return child(parent, "type") or script_doc_type(parent, "@type TYPE") or child(parent, "value")
+
+
+def script_loop_value(pattern: Node) -> Expression:
+    loop = above(pattern)
+    return ElementOf(child(loop, "right"), True) if has_child(loop, "of") else BuiltIn("string")
+
+
+def script_array_part(whole: Expression, part: Node) -> Expression:
+    siblings = above(part).children
+    return PartOf(whole, sum(each.type == "," for each in siblings[: siblings.index(part)]))
+
+
+def script_object_part(whole: Expression, part: Node) -> Expression:
+    if part.type == "rest_pattern":
+        return whole
+    return MemberOf(whole, node_text(child(part, "key", "left") or part))
+
+
+SCRIPT_PATTERNS: PatternSteps = {
+    "object_pattern": script_object_part,
+    "array_pattern": script_array_part,
+    **dict.fromkeys(
+        word_set(
+            "pair_pattern.value object_assignment_pattern.left assignment_pattern.left rest_pattern"
+        ),
+        same_value,
+    ),
+}
+SCRIPT_FORMS: Translations = {
+    **dict.fromkeys(("identifier", "shorthand_property_identifier"), name_at),
+    **dict.fromkeys(
+        ("member_expression", "nested_type_identifier", "nested_identifier"), script_member
+    ),
+    **dict.fromkeys(("subscript_expression", "lookup_type"), script_subscript),
+    **dict.fromkeys(("this", "this_type"), lambda node: self_of(script_this_type(node))),
+    **dict.fromkeys(("null", "undefined"), lambda _: NULL_VALUE),
+    **dict.fromkeys(("union_type", "intersection_type"), lambda node: OneOf(children(node))),
+    **dict.fromkeys(("ternary_expression", "conditional_type"), lambda n: OneOf(children(n)[-2:])),
+    **dict.fromkeys((*SCRIPT_CLASSES, *SCRIPT_SIGNATURES, "object", "object_type"), DefinedAt),
+    **dict.fromkeys(
+        word_set("string template_string number true false regex template_literal_type"),
+        lambda _: BuiltIn("primitive"),
+    ),
+    **dict.fromkeys(
+        word_set(
+            "parenthesized_expression parenthesized_type await_expression non_null_expression "
+            "satisfies_expression type_annotation type_query readonly_type constraint "
+            "default_type literal_type type_assertion type_arguments instantiation_expression"
+        ),
+        first_child,
+    ),
+    **dict.fromkeys(("assignment_expression", "sequence_expression"), last_child),
+    "augmented_assignment_expression": lambda node: OneOf(children(node)),
+    "type_identifier": script_type_name,
+    "predefined_type": lambda node: BuiltIn(node_text(node)),
+    "call_expression": script_call,
+    "new_expression": lambda node: script_applied(child(node, "constructor"), node),
+    "super": lambda node: BasesOf(script_this_type(node)),
+    "as_expression": script_cast,
+    "binary_expression": script_binary,
+    "generic_type": script_generic,
+    "array": lambda node: BuiltIn("Array", [OneOf(children(node)[:8] or [None])]),
+    "spread_element": lambda node: ElementOf(first_child(node), in_loop=True),
+    "array_type": lambda node: BuiltIn("Array", children(node)),
+    "tuple_type": lambda node: BuiltIn("tuple", children(node)),
+    "rest_type": lambda node: ElementOf(first_child(node)),
+    **dict.fromkeys(("required_parameter", "optional_parameter"), lambda node: child(node, "type")),
+}
+
+
+# === references/languages/script_declarations.py ==================================================
+# The declarations of TypeScript and JavaScript that no table describes: imports and exports.
+
+def script_source(name: Node) -> Expression:
+    """What `a` refers to in `import {a as b} from "m"`, or in `export {a}`."""
+    statement = nearest(name, ("import_statement", "export_statement"))
+    source = child(statement, "source")
+    return MemberOf(ModuleAt(script_string(source)), node_text(name)) if source else name_at(name)
+
+
+def script_specified(node: Node) -> Expression:
+    """What a specifier gives to its last name. The `a` of `a as b` declares nothing."""
+    specifier = above(node)
+    return script_source(child(specifier, "name") or node)
+
+
+def script_import(node: Node, name: str) -> Declaration | None:
+    parent = above(node)
+    if not parent.type.startswith("import_") and parent.type != "namespace_import":
+        return None
+    statement = nearest(node, ("import_statement",))
+    module = ModuleAt(script_string(child(statement, "source") or child(parent, "source")))
+    values: dict[str, Expression] = {
+        "import_clause": MemberOf(module, "default"),
+        "namespace_import": module,
+        "import_require_clause": MemberOf(module, COMMONJS_EXPORT),
+    }
+    if parent.type == "import_specifier" and node == child(parent, "alias", "name"):
+        values[parent.type] = script_specified(node)
+    if not statement or node.type != "identifier" or parent.type not in values:
+        return None
+    return Declaration(name, "import", node, values[parent.type], above(statement), is_private=True)
+
+
+def script_export(node: Node, name: str) -> Declaration | None:
+    """An export is a member of its file, under a name that the file itself cannot use."""
+    parent = above(node)
+    value: Expression
+    if parent.type == "export_specifier" and node == child(parent, "alias", "name"):
+        value = script_specified(node)
+    elif parent.type == "namespace_export" and node.is_named:
+        value = ModuleAt(script_string(child(parent.parent, "source")))
+    elif parent.type == "export_statement" and node.type == "default":
+        exported = child(parent, "declaration", "value")
+        own_name = child(exported, "name")
+        value = Named(node_text(own_name), own_name) if own_name else exported
+    elif node_text(node) == "module" and node_text(parent) == COMMONJS_EXPORT:
+        if node_role(parent) != "assignment_expression.left" or name != COMMONJS_EXPORT:
+            return None
+        value = child(parent.parent, "right")
+        if node_type(child(parent.parent, "right")) == "object":
+            return None  # Its members join the file's own exports.
+    else:
+        return None
+    root = nearest(node, ("program",))
+    return Declaration(name, "import", node, value, owner=root and DefinedAt(root))
+
+
+def script_assigned_member(node: Node, name: str) -> Declaration | None:
+    """JavaScript declares members by assigning them: to `this`, a prototype or `exports`."""
+    member = above(node)
+    if node_role(member) != "assignment_expression.left":
+        return None
+    target, value = child(member, "object"), child(member.parent, "right")
+    is_function = node_type(value) in (*SCRIPT_LAMBDAS, *SCRIPT_CLASSES)
+    owner: Expression = target
+    if node_text(target) in ("exports", COMMONJS_EXPORT) and name != "exports":
+        root = nearest(node, ("program",))
+        is_alias = node_type(value) == "identifier"
+        owner = root and DefinedAt(root)
+        return Declaration(name, "import" if is_alias else "variable", node, value, owner=owner)
+    if node_type(target) == "this":
+        owner = script_this_type(node)
+    elif node_text(last_child(target)) == "prototype":
+        owner = first_child(target)
+    elif not is_function or above(member, 3).type != "program":
+        return None
+    if owner is None:
+        return None
+    typed = script_doc_type(member, "@type TYPE") or value
+    return Declaration(name, "variable", node, typed, owner=owner, is_guess=True)
+
+
+def script_literal_key(node: Node, name: str) -> Declaration:
+    """`{save}` has a member `save`, and uses the variable. In `module.exports` it exports that."""
+    literal, used = above(node), name_at(node)
+    if node_text(child(literal.parent, "left")) == COMMONJS_EXPORT:
+        return Declaration(name, "import", node, used, owner=DefinedAt(literal))
+    return Declaration(name, "variable", node, used, owner=DefinedAt(literal), also_uses=used)
+
+
+# === references/languages/script_modules.py =======================================================
+# From an import of TypeScript or JavaScript to its file: relative, by alias, or in a workspace.
+
+SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
+MAX_EXTENDED_CONFIGS = 5
+# These files allow comments, which `json` refuses, so their few settings are read by pattern.
+PATH_ALIAS = re.compile(r'"([^"]+)"\s*:\s*\[\s*"([^"]+)"')
+PACKAGE_ALIAS = re.compile(r'"([.#][^"]*)"\s*:\s*(?:\{[^}"]*"[^"]*"\s*:\s*)*"(\.[^"]+)"')
+
+
+def json_setting(text: str, name: str) -> str:
+    found = re.search(rf'(?m)(?:^|[{{,])\s*"{name}"\s*:\s*"([^"]*)"', text)
+    return found[1] if found else ""
+
+
+def script_file_at(project: ProjectFiles, path: str) -> str | None:
+    """An import may leave out the ending, name a folder, or say `.js` for a `.ts` file."""
+    stem = re.sub(r"(?:\.d)?\.[cm]?[jt]sx?$", "", path)
+    endings = (start + ending for start in ("", "/index") for ending in SCRIPT_ENDINGS)
+    return project.first_file([path, *(stem + ending for ending in endings)])
+
+
+def aliased_paths(spelling: str, aliases: list[tuple[str, str]], folder: str) -> Iterator[str]:
+    """An alias is exact, or has one star: `"@/*": "src/*"`."""
+    for pattern, replacement in aliases:
+        start, star, end = pattern.partition("*")
+        if spelling == pattern or (star and spelling.startswith(start) and spelling.endswith(end)):
+            middle = spelling[len(start) : len(spelling) - len(end)]
+            yield joined_path(folder, replacement.replace("*", middle))
+
+
+def configured_paths(project: ProjectFiles, importer: str, spelling: str) -> Iterator[str]:
+    """Where `paths` and `baseUrl` of a tsconfig, or `imports` of a package, put a module."""
+    for name in ("tsconfig.json", "jsconfig.json", "tsconfig.app.json", "tsconfig.base.json"):
+        config = project.file_above(importer, name)
+        for _ in range(MAX_EXTENDED_CONFIGS):
+            if not config:
+                break
+            text = project.text(config)
+            base = joined_path(config, "..", json_setting(text, "baseUrl"))
+            yield from aliased_paths(
+                spelling, PATH_ALIAS.findall(text.partition('"paths"')[2]), base
+            )
+            if json_setting(text, "baseUrl"):
+                yield joined_path(base, spelling)
+            extended = joined_path(config, "..", json_setting(text, "extends"))
+            config = project.first_file([extended, f"{extended}.json"])
+    if spelling.startswith("#") and (manifest := project.file_above(importer, "package.json")):
+        aliases = PACKAGE_ALIAS.findall(project.text(manifest))
+        yield from aliased_paths(spelling, aliases, posixpath.dirname(manifest))
+
+
+def workspace_paths(project: ProjectFiles, importer: str, spelling: str) -> Iterator[str]:
+    """Where the source may be of a package that the project itself holds."""
+    parts = spelling.split("/")
+    package = "/".join(parts[: 2 if spelling.startswith("@") else 1])
+    inner = spelling[len(package) :]
+    manifests = [
+        manifest
+        for manifest in (
+            project.file_above(importer, "package.json"),
+            *project.by_name.get("package.json", []),
+        )
+        if manifest and json_setting(project.text(manifest), "name") == package
+    ]
+    for manifest in closest_paths(manifests, importer)[:1]:
+        folder, text = posixpath.dirname(manifest), project.text(manifest)
+        entries = [*aliased_paths(f".{inner}", PACKAGE_ALIAS.findall(text), folder)]
+        if not inner:
+            entries.append(joined_path(folder, json_setting(text, "main")))
+        for entry in entries:  # It names the built file, whose source is usually under `src`.
+            built = entry[len(folder) :]
+            yield folder + re.sub(
+                r"^/(?:dist|build|lib|out)(?:/(?:types|esm|cjs))?/", "/src/", built
+            )
+        yield from (f"{folder}/src{inner}", *entries, folder + inner)
+
+
+def script_module(
+    project: ProjectFiles, importer: str, spelling: str
+) -> SourceModule | LibraryValue | None:
+    """An empty spelling is the importer itself."""
+    spelling = spelling.partition("?")[0]
+    if not spelling:
+        paths = [importer]
+    elif spelling.startswith("."):
+        paths = [joined_path(importer, "..", spelling)]
+    else:
+        paths = [
+            *configured_paths(project, importer, spelling),
+            *workspace_paths(project, importer, spelling),
+        ]
+    if alias := re.match(r"[@~]/|\$(?=lib)", spelling):  # Bundlers point these at the source.
+        package = posixpath.dirname(
+            project.file_above(importer, "package.json") or f"{project.root}/"
+        )
+        paths += [joined_path(package, folder, spelling[alias.end() :]) for folder in ("src", ".")]
+    for path in paths:
+        if file := script_file_at(project, path):
+            return SourceModule(file, (file,))
+    return LibraryValue(spelling, "module") if is_installed(project, importer, spelling) else None
+
+
+def is_installed(project: ProjectFiles, importer: str, spelling: str) -> bool:
+    """Whether an import that leads to no file is a library's, and not a build's alias."""
+    if spelling.startswith((".", "/", "#", "~", "@/", "$")):
+        return False
+    if any(workspace_paths(project, importer, spelling)):
+        return False
+    last = spelling.rpartition("/")[2].lstrip("@")
+    has_namesake = any(f"{last}{ending}" in project.by_name for ending in SCRIPT_ENDINGS) or any(
+        folder.endswith(f"/{last}") for folder in project.folders
+    )
+    manifest = project.file_above(importer, "package.json")
+    package = "/".join(spelling.split("/")[: 2 if spelling.startswith("@") else 1])
+    is_listed = bool(manifest and json_setting(project.text(manifest), re.escape(package)))
+    return is_listed or ":" in spelling or not has_namesake
+
+
+# === references/languages/script.py ===============================================================
+# The rules of TypeScript and JavaScript, with ES modules and CommonJS.
+
+MAX_REST_ARGUMENTS = 12
+SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
+SCRIPT_NAMESPACES = word_set("internal_module module")
+# What their members give is never an object of the project's.
+SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
+INTERFACE_BODY = re.compile(rb"interface \w[^\n]*\n(?:[ \t>][^\n]*\n|\r?\n)*+")
+UNENDED_MEMBER = re.compile(
+    rb"(?m)(^[ \t]*+(?![/*])[^\n]*(?:[\w)\]}]|(?<!=)>)\r?\n"  # A line that ends a member,
+    rb"(?:[ \t]*(?://[^\n]*|/?\*[^\n]*)?\r?\n)*+[ \t]*)[ \t](?=<)"  # any comments, and a `<`.
+)
+REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
+
+
+def script_type_members(node: Node, *types: str) -> list[Node]:
+    return children(child(node, "body") or node, *types) if node.type in SCRIPT_TYPE_BODIES else []
+
+
+def script_attribute(node: Node) -> Expression:
+    """`<Card title=...>` sets a member of the component's first parameter."""
+    component = child(above(node, 2), "name")
+    if node_text(component).islower():
+        return BuiltIn("attribute")
+    return MemberOf(ParameterOf(component, 0), node_text(node), ("variable",))
+
+
+def script_class_bases(node: Node) -> list[Expression]:
+    heritage = first_child(node, "class_heritage")
+    extended = children(heritage, "extends_clause")
+    implemented = children(first_child(heritage, "implements_clause"))
+    return [*(script_applied(child(each, "value"), each) for each in extended), *implemented]
+
+
+class ScriptLanguage(Language):
+    forms = SCRIPT_FORMS
+    patterns = SCRIPT_PATTERNS
+    references: ClassVar[Translations] = {
+        **dict.fromkeys(
+            word_set(
+                "member_expression.property nested_type_identifier.name nested_identifier.property"
+            ),
+            above,
+        ),
+        **dict.fromkeys(("import_specifier.name", "export_specifier.name"), script_source),
+        "jsx_attribute": script_attribute,
+    }
+    definitions: ClassVar[dict[str, DeclarationKind]] = {
+        **{f"{each}.name": "function" for each in SCRIPT_SIGNATURES},
+        **{f"{each}.name": "type" for each in SCRIPT_CLASSES | SCRIPT_NAMESPACES},
+        "interface_declaration.name": "type",
+        "type_alias_declaration.name": "type",
+        "enum_declaration.name": "type",
+        "type_parameter.name": "type parameter",
+    }
+    binders: ClassVar[Translations] = {
+        **dict.fromkeys(
+            word_set(
+                "variable_declarator.name public_field_definition.name property_signature.name"
+            ),
+            script_initial_value,
+        ),
+        **dict.fromkeys(
+            word_set(
+                "required_parameter.pattern optional_parameter.pattern arrow_function.parameter"
+            ),
+            script_parameter,
+        ),
+        **dict.fromkeys(
+            ("catch_clause.parameter", "enum_body.name", "enum_assignment.name"), unknown_value
+        ),
+        "for_in_statement.left": script_loop_value,
+        "pair.key": lambda node: child(node.parent, "value"),
+    }
+    scopes = SCRIPT_SIGNATURES | word_set(
+        "statement_block for_statement for_in_statement catch_clause switch_body "
+        "type_alias_declaration"
+    )
+    holders = SCRIPT_CLASSES | SCRIPT_TYPE_BODIES | word_set("object enum_declaration")
+    functions = SCRIPT_FUNCTIONS
+    imports = word_set("import_statement export_clause")
+    name_wrappers = word_set(
+        "member_expression.property nested_type_identifier.name generic_type.name "
+        "non_null_expression await_expression"
+    )
+    use_kinds: ClassVar[dict[str, str]] = kinds_by_role(
+        call="call_expression.function new_expression.constructor decorator "
+        "jsx_opening_element.name jsx_self_closing_element.name",
+        subclass="extends_clause.value implements_clause extends_type_clause.type",
+        write="assignment_expression.left augmented_assignment_expression.left "
+        "update_expression.argument pair.key",
+    )
+    declaring_line = (
+        r"(?:function\W*|class |interface |type |enum |namespace |const |let |var )\s*NAME"
+        r"|(?:^|[{,(])\s*(?:\w+ +)*\*?NAME[?!]?\s*"
+        r"(?:[:=<,]|\((?:.*[{(]|.*\):.*)?\s*$|\(.*\)\s*[:{])"
+        r"|\.NAME *=[^=]"
+    )
+
+    binds_in_order = False
+    constructor_name = "constructor"
+    global_names = r"[A-Z]\w*|console|process|document|crypto|performance|navigator"
+    neighbours = r"astro|coffee|ejs|marko|hbs"
+    any_types = word_set("any unknown object Object Function")
+    transparent_types = word_set(
+        "Promise PromiseLike Awaited Partial Required Readonly NonNullable Pick Omit Exclude "
+        "Extract InstanceType"
+    )
+    map_types = word_set("Map WeakMap ReadonlyMap Record")
+    container_types = word_set("Array ReadonlyArray tuple Map WeakMap ReadonlyMap Set ReadonlySet")
+    container_methods: ClassVar[dict[str, FunctionType]] = {
+        **methods_like(
+            "get at pop shift find findLast", FunctionType(ELEMENT_TYPE, [ELEMENT_CALLBACK])
+        ),
+        **methods_like(
+            "filter slice concat reverse splice", FunctionType(SELF_TYPE, [ELEMENT_CALLBACK])
+        ),
+        **methods_like("forEach some every findIndex", FunctionType(None, [ELEMENT_CALLBACK])),
+        **methods_like("map flatMap", FunctionType(BuiltIn("Array", [None]), [ELEMENT_CALLBACK])),
+        **methods_like(
+            "sort toSorted", FunctionType(SELF_TYPE, [FunctionType(None, [ELEMENT_TYPE] * 2)])
+        ),
+        **methods_like("push add unshift", FunctionType(None, [ELEMENT_TYPE])),
+        "reduce": FunctionType(None, [FunctionType(None, [None, ELEMENT_TYPE])]),
+        "values": FunctionType(BuiltIn("Array", [ELEMENT_TYPE])),
+        "keys": FunctionType(BuiltIn("Array", [KEY_TYPE])),
+    }
+
+    def parser_text(self, text: bytes, parse: Callable[[bytes], Node]) -> bytes:
+        """The parser needs a `;` before a generic call signature, which TypeScript does not."""
+        return INTERFACE_BODY.sub(lambda body: UNENDED_MEMBER.sub(rb"\1;", body[0]), text)
+
+    def declaration(self, node: Node, name: str) -> Declaration | None:
+        if found := script_export(node, name) or script_import(node, name):
+            return found
+        if node_role(node) == "member_expression.property":
+            return script_assigned_member(node, name)
+        if node.type == "shorthand_property_identifier":
+            return script_literal_key(node, name)
+        is_assignment = node_role(node) == "for_in_statement.left" and not child(
+            node.parent, "kind"
+        )
+        found = None if is_assignment else super().declaration(node, name)
+        return found and self.with_visibility(self.refined(found))
+
+    def refined(self, found: Declaration) -> Declaration:
+        """What the tables cannot say: getters, `require`, and names that also use a member."""
+        node, parent = found.name_node, above(found.name_node)
+        if has_child(parent, "get", "set") and found.kind == "function":
+            return found._replace(
+                value=ResultOf(found.value) if has_child(parent, "get") else NULL_VALUE
+            )
+        if parent.type in (*SCRIPT_LAMBDAS, "class") and found.kind != "variable":
+            return found._replace(scope=parent, owner=None)  # Its name is seen only inside it.
+        if node_role(node) == "pair.key" or above(parent).type == "object":
+            expected = script_expected(above(parent))
+            return found._replace(
+                also_uses=expected and MemberOf(expected, found.name, ("variable",))
+            )
+        declarator = nearest(node, ("variable_declarator", *self.scopes))
+        if node_type(declarator) == "variable_declarator" and found.kind == "variable":
+            value = child(declarator, "value")
+            if (
+                value
+                and value.end_byte - value.start_byte < 300
+                and REQUIRING_VALUE.fullmatch(node_text(value))
+            ):
+                return found._replace(kind="import")
+            if not child(declarator, "type") and node_type(value) in ("", "null", "undefined"):
+                found = found._replace(value=self.later_values(found))
+        if node.type == "shorthand_property_identifier_pattern":
+            return found._replace(also_uses=found.value)
+        if has_child(parent, "accessibility_modifier", "readonly") and "parameter" in parent.type:
+            holder = nearest(node, SCRIPT_CLASSES)  # `constructor(private a)` declares a field too.
+            return found._replace(owner=holder and DefinedAt(holder))
+        return found
+
+    def later_values(self, variable: Declaration) -> Expression:
+        """What is assigned to `let a;` further on, as tests do in their set-up."""
+        if not variable.scope or variable.scope.descendant_count > 20_000:
+            return None
+        assignments = descendants(variable.scope, ("assignment_expression",), ())
+        own = [each for each in assignments if node_text(child(each, "left")) == variable.name]
+        return OneOf([child(each, "right") for each in own[:8]] or [None])
+
+    def with_visibility(self, found: Declaration) -> Declaration:
+        statement = nearest(found.name_node, ("variable_declaration", *self.scopes))
+        if statement and statement.type == "variable_declaration":  # `var` ignores blocks.
+            found = found._replace(
+                scope=nearest(statement, (*self.functions, *SCRIPT_NAMESPACES, "program"))
+            )
+        scope = found.scope
+        namespace = scope and (scope if scope.type in SCRIPT_NAMESPACES else above(scope))
+        if namespace and namespace.type in SCRIPT_NAMESPACES:
+            return found._replace(owner=DefinedAt(namespace))
+        if not found.is_top_level:
+            return found
+        export = nearest(found.name_node, ("export_statement",))
+        return found._replace(is_private=not export or has_child(export, "default"))
+
+    def reference(self, node: Node) -> Expression:
+        if node_role(node) == "pair_pattern.key":
+            value = self.variable(above(node), node_text(node))
+            return value and value.value
+        if (
+            node.type in ("property_identifier", "statement_identifier")
+            and node_role(node) not in self.references
+        ):
+            return BuiltIn("label")
+        if node_role(node).startswith("jsx_") and node_text(node).islower():
+            return BuiltIn("tag")
+        return super().reference(node)
+
+    def defined_name(self, node: Node) -> Node | None:
+        if node.type not in (*SCRIPT_LAMBDAS, "class", "object"):
+            return child(node, "name")
+        holder = above(node)
+        if holder.type == "arguments" and above(holder, 2).type == "variable_declarator":
+            holder = above(holder, 2)  # As in `const save = debounce(() => ...)`.
+            if nearest(holder, self.functions):
+                return None
+        left = child(holder, "left") if holder.type == "assignment_expression" else None
+        return child(holder, "name", "key") or child(left, "property") or child(node, "name")
+
+    def bases(self, node: Node) -> Sequence[Expression]:
+        if node.type in SCRIPT_CLASSES:
+            return script_class_bases(node)
+        if node.type == "object":
+            return [first_child(each) for each in children(node, "spread_element")]
+        if node.type == "type_alias_declaration":
+            return [child(node, "value")]
+        return children(first_child(node, "extends_type_clause"))
+
+    def type_bound(self, parameter: Node) -> Expression:
+        return child(parameter, "constraint", "value")
+
+    def function_types(self, node: Node) -> Sequence[FunctionType]:
+        if node.type not in SCRIPT_SIGNATURES:
+            calls = script_type_members(node, "call_signature")
+            return [function for call in calls for function in self.function_types(call)]
+        parameters: list[Expression] = []
+        for each in children(child(node, "parameters")):
+            if node_type(child(each, "pattern")) == "rest_pattern":
+                listed = first_child(child(each, "type"))
+                is_tuple = node_type(listed) == "tuple_type"
+                parameters += (
+                    children(listed) if is_tuple else [ElementOf(listed)] * MAX_REST_ARGUMENTS
+                )
+            elif node_type(child(each, "pattern")) != "this":
+                parameters.append(child(each, "type"))
+        return [FunctionType(self.result(node), parameters)]
+
+    def result(self, function: Node) -> Expression:
+        declared = child(function, "return_type", "type") or script_doc_type(
+            function, "@returns? TYPE"
+        )
+        body = child(function, "body")
+        if declared or node_type(body) != "statement_block":
+            return declared or body
+        exits = descendants(body, ("return_statement",), self.functions | self.holders)
+        return OneOf([first_child(each) or NULL_VALUE for each in exits] or [None])
+
+    def element_type(self, node: Node, in_loop: bool) -> Expression:
+        signatures = script_type_members(node, "index_signature")
+        return child(signatures[0], "type") if signatures else None
+
+    def any_member(self, node: Node) -> Expression:
+        return self.element_type(node, in_loop=False)
+
+    def required_members(self, node: Node) -> list[str]:
+        members = script_type_members(node, "method_signature", "property_signature")
+        return [node_text(child(each, "name")) for each in members if not has_child(each, "?")]
+
+    def narrowed_types(self, node: Node) -> list[Expression]:
+        function = nearest(node, self.functions)
+        if not function or node.type not in ("identifier", "member_expression"):
+            return []
+        before = (function.text or b"")[: node.start_byte - function.start_byte]
+        test = rb"%b instanceof (\w+)" % re.escape(node.text or b"")
+        names = re.findall(test, before) if b"instanceof" in before else []
+        return [Named(name.decode(), node) for name in names[-1:]]
+
+    def is_member_only(self, node: Node) -> bool:
+        return node_role(node) in ("pair.key", "method_definition.name", "jsx_attribute")
+
+    def use_kind(self, node: Node) -> str:
+        value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")
+        if REQUIRING_VALUE.fullmatch(node_text(value)):
+            return "import"
+        return super().use_kind(node)
+
+    def library_result(self, function: LibraryValue) -> LibraryValue | None:
+        is_plain = re.match(SCRIPT_PLAIN_OWNERS, function.name) and function.short_name != "json"
+        return LibraryValue("primitive") if is_plain else None
+
+    def module(
+        self, project: ProjectFiles, importer: str, spelling: str
+    ) -> SourceModule | LibraryValue | None:
+        return script_module(project, importer, spelling)
+
+    def submodule(
+        self, project: ProjectFiles, module: SourceModule, name: str
+    ) -> SourceModule | None:
+        return module if name in ("default", COMMONJS_EXPORT) else None
+
+    def reexports(self, root: Node) -> Sequence[Expression]:
+        starred = (each for each in children(root, "export_statement") if has_child(each, "*"))
+        found: list[Expression] = [
+            ModuleAt(script_string(child(each, "source"))) for each in starred
+        ]
+        for statement in children(root, "expression_statement"):
+            assignment = first_child(statement)
+            if node_text(child(assignment, "left")) == COMMONJS_EXPORT:
+                found.append(child(assignment, "right"))
+        return found
+
+    def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        source = child(statement, "source")
+        if node_text(child(statement, "function")) in ("require", "import", "vi.mock", "jest.mock"):
+            source = first_child(child(statement, "arguments"), "string")
+        return [ModuleAt(script_string(source))] if source else []
+
+    def module_word(self, path: str) -> str:
+        folder, name = posixpath.split(path)
+        stem = re.escape(name.partition(".")[0])
+        if stem != "index":
+            return stem
+        package = posixpath.basename(re.sub(r"/(?:src|lib)$", "", folder))
+        return (
+            rf"index|{re.escape(posixpath.basename(folder))}|{re.escape(package)}|['\"][./]+['\"]"
+        )
+
+    def default_import_line(self, path: str) -> str:
+        source = rf"['\"][^'\"]*(?:{self.module_word(path)})"
+        named = rf"([\w$]+)(?: *, *\{{.*\}})? +from +{source}"
+        return rf"import +(?:type +)?{named}|([\w$]+) *= *require\({source}|default +as +([\w$]+)"
+
+
+# === references/languages/registry.py =============================================================
+# Which files are resolved, and by which rules.
+
+SCRIPT_LANGUAGE = ScriptLanguage()
+LANGUAGE_BY_PARSER: dict[str, Language] = {
+    "C": CLanguage(),
+    "Go": GoLanguage(),
+    "Java": JavaLanguage(),
+    "JavaScript": SCRIPT_LANGUAGE,
+    "Python": PythonLanguage(),
+    "Rust": RustLanguage(),
+    "TypeScript": SCRIPT_LANGUAGE,
+}
+
+
+def resolved_language(path: str, project: ProjectFiles) -> tuple[Grammar, Language] | None:
+    grammar = grammar_of(path)
+    if grammar and path.endswith(".h"):  # Only its text tells C from C++.
+        grammar = SourceFile.from_bytes(path, project.text(path).encode(), grammar).grammar
+    if not grammar or grammar.parser not in LANGUAGE_BY_PARSER:
+        return None
+    if grammar.crashes_on and re.search(grammar.crashes_on, project.text(path).encode()):
+        return None  # Only a worker may parse it, and a tree cannot leave its process.
+    return grammar, LANGUAGE_BY_PARSER[grammar.parser]
+
+
+def can_use_each_other(one: str, other: str) -> bool:
+    """Whether code in one file can name what the other defines, going by their languages."""
+    languages = [language_by_ending(one), language_by_ending(other)]
+    if languages[0] is not languages[1]:
+        pairs = zip(languages, (other, one), strict=True)
+        return any(own and re.fullmatch(own.neighbours, ending_of(path)) for own, path in pairs)
+    grammars = {grammar_of(one), grammar_of(other)}
+    return languages[0] is not None or len(grammars) == 1 or None in grammars
+
+
+def language_by_ending(path: str) -> Language | None:
+    grammar = grammar_of(path)
+    parser = "C" if path.endswith(".h") else grammar and grammar.parser
+    return LANGUAGE_BY_PARSER.get(parser or "")
+
+
+# === references/resolving/parsed_files.py =========================================================
+# One parsed file: where a name stands in it, and which of its declarations a place can see.
+#
+# Nothing walks the whole tree. A name's declarations are found by searching the text for the name,
+# and asking the language about each leaf that holds it.
+
+NAME_BYTE = re.compile(rb"[\w$\x80-\xff]")
+BRANCHING_NODE = re.compile(r"block|body|clause|case|^(?:if|for|while|module|program)")
+
+
+def word_offsets(text: bytes, name: str, start: int = 0, end: int | None = None) -> Iterator[int]:
+    word = name.encode(errors="replace")
+    while word and (start := text.find(word, start, end)) >= 0:
+        following = start + len(word)
+        if not NAME_BYTE.match(text, following) and not (
+            start and NAME_BYTE.match(text, start - 1)
+        ):
+            yield start
+        start = following
+
+
+def of_kinds(declarations: Sequence[Declaration], kinds: Sequence[str]) -> list[Declaration]:
+    """An import may be of any kind."""
+    return [each for each in declarations if not kinds or each.kind in (*kinds, "import")]
+
+
+def always_runs_before(declaration: Declaration, use: Node) -> bool:
+    blocks = (node for node in ancestors(declaration.name_node) if BRANCHING_NODE.search(node.type))
+    return lies_in(use, next(blocks, None))
+
+
+class ParsedFile:
+    def __init__(self, path: str, text: bytes, grammar: Grammar, language: Language) -> None:
+        self.path = path
+        self.language = language
+        self.text = language.parser_text(
+            parser_input(text, grammar), lambda source: syntax_tree(source, grammar)
+        )
+        self.root = syntax_tree(self.text, grammar)
+        self.found: dict[tuple[str, int, int], list[Declaration]] = {}
+        self.imported_whole: dict[int, Sequence[Expression]] = {}
+
+    def leaf_at(self, offset: int) -> Node:
+        return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
+
+    def declarations(self, name: str, within: Node | None = None) -> list[Declaration]:
+        region = within or self.root
+        key = (name, region.start_byte, region.end_byte)
+        if key not in self.found:
+            leaves = dict.fromkeys(map(self.leaf_at, word_offsets(self.text, *key)))
+            candidates = (self.language.declaration(leaf, name) for leaf in leaves)
+            self.found[key] = [each for each in candidates if each and each.name == name]
+        return self.found[key]
+
+    def wildcards(self, node: Node) -> Sequence[Expression]:
+        if node.id not in self.imported_whole:
+            self.imported_whole[node.id] = self.language.wildcards(node)
+        return self.imported_whole[node.id]
+
+    @cached_property
+    def reexports(self) -> Sequence[Expression]:
+        return self.language.reexports(self.root)
+
+    def may_export(self, declaration: Declaration) -> bool:
+        """A private name may still be exported by a statement of its own, or be a global."""
+        if not declaration.is_private or not re.search(rb"\bexports?\b", self.text):
+            return True
+        leaves = map(self.leaf_at, word_offsets(self.text, declaration.name))
+        statements = (
+            nearest(leaf, ("export_statement", "expression_statement", *self.language.functions))
+            for leaf in leaves
+        )
+        owner = above(declaration.name_node, 2).text or b""
+        texts = (owner, *(each.text or b"" for each in statements if each))
+        return any(text.startswith((b"export", b"module.exports")) for text in texts)
+
+    def visible(self, use: Named) -> list[Declaration]:
+        """The declarations that a bare name sees, all from the innermost scope that has any."""
+        # A short name stands all over a file, so the functions around it are searched first.
+        functions = (node for node in ancestors(use.at) if node.type in self.language.functions)
+        for region in (*functions, self.root):
+            by_size: dict[int, list[Declaration]] = {}
+            for each in of_kinds(self.declarations(use.name, region), use.kinds):
+                scope = each.scope
+                is_seen = lies_in(use.at, scope) and each.visible_from <= use.at.start_byte
+                if scope and is_seen and (size := byte_count(scope)) <= byte_count(region):
+                    by_size.setdefault(size, []).append(each)
+            if by_size:
+                return self.still_in_force(by_size[min(by_size)], use.at)
+        return []
+
+    def still_in_force(self, declarations: list[Declaration], use: Node) -> list[Declaration]:
+        """Of several assignments to one name, those that no later one has surely replaced."""
+        if len(declarations) == 1 or all(each.kind != "variable" for each in declarations):
+            return declarations
+        if self.language.binds_in_order:
+            return declarations[-1:] if declarations[0].is_local else declarations
+        functions = self.language.functions
+        if nearest(use, functions) != nearest(declarations[-1].name_node, functions):
+            return declarations  # The function may be called at any time.
+        earlier = [each for each in declarations if not self.comes_after(each, use)]
+        if declared := [each for each in earlier if each.kind == "variable" and not each.is_guess]:
+            earlier = [each for each in earlier if each.is_guess] or declared
+            return [*declared, *(each for each in earlier[-1:] if each not in declared)]
+        certain = [i for i, each in enumerate(earlier) if always_runs_before(each, use)]
+        return earlier[max(certain, default=0) :] or declarations
+
+    def comes_after(self, declaration: Declaration, use: Node) -> bool:
+        """In `a = a.next`, the second `a` is still the old one."""
+        statement = above(declaration.name_node)
+        is_own_value = "assignment" in statement.type and lies_in(use, statement)
+        return is_own_value or declaration.name_node.start_byte > use.start_byte
+
+
+# === references/resolving/values.py ===============================================================
+# What an expression can mean. The resolver answers with a list of these alternatives.
+#
+# None among them says that something could not be worked out. That is what makes a use unsure.
+
+class Frame(NamedTuple):
+    """Where an expression is read: its file, and what the type variables stand for there."""
+
+    file: ParsedFile
+    bindings: Mapping[str, "list[Value] | Deferred"] = {}
+
+    def binding(self, more: Mapping[str, "list[Value] | Deferred"]) -> "Frame":
+        return Frame(self.file, {**self.bindings, **more})
+
+
+class Deferred(NamedTuple):
+    """A type argument. Most are never looked at, so it is worked out only when it is."""
+
+    expression: Expression
+    frame: Frame
+
+
+class Entity(NamedTuple):
+    """A type, function or object that the project spells out."""
+
+    node: Node
+    frame: Frame
+
+    @property
+    def key(self) -> tuple[str, int, int]:
+        return self.frame.file.path, self.node.start_byte, self.node.end_byte
+
+
+class Invocable(NamedTuple):
+    """One way to call something."""
+
+    function: FunctionType
+    frame: Frame
+
+
+class Declared(NamedTuple):
+    """A declaration that a name has led to."""
+
+    declaration: Declaration
+    frame: Frame
+
+    @property
+    def path(self) -> str:
+        return self.frame.file.path
+
+    @property
+    def line(self) -> int:
+        return self.declaration.name_node.start_point[0] + 1
+
+    @property
+    def key(self) -> tuple[str, str, int, int]:
+        """It is the same for all that declare one symbol, as a getter and its setter do."""
+        found = self.declaration
+        holder = found.owner.node if isinstance(found.owner, DefinedAt) else found.scope
+        language = self.frame.file.language
+        is_own_symbol = language.has_overloads or (language.binds_in_order and found.is_local)
+        if holder is None or is_own_symbol or (language.binds_in_order and found.is_member):
+            holder = found.name_node
+        return self.path, found.name, holder.start_byte, holder.end_byte
+
+
+Value: TypeAlias = Entity | Invocable | SourceModule | LibraryValue | None
+Referent: TypeAlias = Declared | Value
+
+
+def type_arguments(library: LibraryValue) -> list[list[Value]]:
+    return cast(list[list[Value]], list(library.arguments))
+
+
+# === references/resolving/names.py ================================================================
+# The resolver's first half: from a name to its declarations, through scopes, types and modules.
+
+MAX_HELD_BYTES = 5_000_000  # Of source. Its syntax trees take some thirty times as much.
+MAX_SUPERTYPES = 60
+
+
+def container_frame(container: LibraryValue, frame: Frame) -> Frame:
+    """A frame in which `Element`, `Key` and `Self` are those of a library's container."""
+    arguments = type_arguments(container) or [[None]]
+    element = arguments[0]
+    if container.short_name in frame.file.language.map_types:
+        element = arguments[-1]
+    elif container.short_name.lower() == "tuple":
+        element = [value for argument in arguments for value in argument]
+    names: dict[str, list[Value]] = {
+        ELEMENT_TYPE.name: element,
+        KEY_TYPE.name: arguments[0],
+        SELF_TYPE.name: [container],
+    }
+    return Frame(frame.file, names)
+
+
+def library_member(owner: LibraryValue, name: str, frame: Frame) -> Referent:
+    methods = frame.file.language.container_methods
+    if owner.arguments and name in methods:
+        return Invocable(methods[name], container_frame(owner, frame))
+    if owner.arguments and not frame.file.language.is_container(owner.short_name):
+        return None  # A wrapper such as `Lazy<User>` may hand on the members of what it holds.
+    if owner.role != "module":
+        return LibraryValue(f"{owner.name}.{name}", "member")
+    return LibraryValue(f"{owner.name}.{name}", "type" if name[:1].isupper() else "module")
+
+
+def fitting(
+    found: Sequence[Declaration], wanted: MemberOf, language: Language
+) -> list[Declaration]:
+    found = of_kinds(found, wanted.kinds)
+    if wanted.arguments is None:
+        return list(found)
+    count = len(wanted.arguments)
+    return [each for each in found if language.takes(above(each.name_node), count)]
+
+
+class NameResolver:
+    """Lookups give an empty list where a name is not there, and None where it may be."""
+
+    def __init__(self, project: ProjectFiles) -> None:
+        self.project = project
+        self.files: dict[str, ParsedFile | None] = {}
+        self.parsed_bytes = 0
+        self.known: dict[object, list[Referent]] = {}
+        self.known_values: dict[object, list[Value]] = {}
+        self.in_progress: set[object] = set()  # Imports and variables can form cycles.
+
+    def resolve(self, expression: Expression, frame: Frame) -> list[Referent]:
+        raise NotImplementedError
+
+    def values(self, expression: Expression, frame: Frame) -> list[Value]:
+        raise NotImplementedError
+
+    def parsed(self, path: str) -> ParsedFile | None:
+        if path not in self.files:
+            self.files[path] = None
+            found = resolved_language(path, self.project)
+            if found and (text := self.project.text(path).encode()):
+                self.files[path] = ParsedFile(path, text, *found)
+                self.parsed_bytes += len(text)
+        return self.files[path]
+
+    def free_memory(self) -> None:
+        if sum(len(file.text) for file in self.files.values() if file) > MAX_HELD_BYTES:
+            self.files.clear()
+            self.known.clear()
+            self.known_values.clear()
+            self.project.texts.clear()
+
+    def declared_in(self, paths: Iterable[str], name: str) -> Iterator[Declared]:
+        for path in paths:
+            if name in self.project.text(path) and (file := self.parsed(path)):
+                yield from (Declared(each, Frame(file)) for each in file.declarations(name))
+
+    def followed(self, found: Iterable[Declared]) -> list[Referent]:
+        """The declarations, with each import replaced by what it imports."""
+        referents: list[Referent] = []
+        for each in found:
+            key = (each.path, each.declaration.name_node.start_byte)
+            if each.declaration.kind != "import":
+                referents.append(each)
+            elif key not in self.in_progress:
+                self.in_progress.add(key)
+                referents += self.resolve(each.declaration.value, each.frame)
+                self.in_progress.remove(key)
+        return referents
+
+    def bare_name(self, use: Named, frame: Frame) -> list[Referent]:
+        """Locals come first, then the enclosing types, the file, and what it imports whole."""
+        file = frame.file
+        visible = [Declared(each, frame) for each in file.visible(use) if each.kind != "prototype"]
+        is_local = bool(visible) and visible[0].declaration.is_local
+        wanted = MemberOf(None, use.name, use.kinds, use.arguments)
+        for owner in [] if is_local else file.language.implicit_owners(use.at):
+            found = self.members(self.values(owner, Frame(file)), wanted, frame)
+            if declared := [each for each in found if isinstance(each, Declared)]:
+                return list(declared)
+        if found := self.followed(visible):
+            return found
+        wildcards = [each for node in ancestors(use.at) for each in file.wildcards(node)]
+        if found := self.through_wildcards(wildcards, wanted, Frame(file)):
+            return found
+        if use.name in file.language.any_types or not re.fullmatch(
+            file.language.global_names, use.name
+        ):
+            return [None]
+        return [LibraryValue(use.name, is_unbound=True)]
+
+    def through_wildcards(
+        self, wildcards: Sequence[Expression], wanted: MemberOf, frame: Frame
+    ) -> list[Referent]:
+        key = (frame.file.path, wanted.name, wanted.kinds, len(wildcards))
+        if key in self.in_progress:
+            return []
+        self.in_progress.add(key)
+        found: list[Referent] = []
+        for wildcard in wildcards:
+            sources = [v for v in self.values(wildcard, frame) if not isinstance(v, LibraryValue)]
+            if found := [each for each in self.members(sources, wanted, frame) if each]:
+                break
+        self.in_progress.remove(key)
+        return found
+
+    def members(self, owners: Iterable[Value], wanted: MemberOf, frame: Frame) -> list[Referent]:
+        found: list[Referent] = []
+        for owner in owners:
+            if isinstance(owner, Entity):
+                found += self.entity_member(owner, wanted)
+            elif isinstance(owner, SourceModule):
+                found += self.module_member(owner, wanted, frame)
+            elif isinstance(owner, LibraryValue):
+                found.append(library_member(owner, wanted.name, frame))
+            else:
+                found.append(None)
+        return found
+
+    def module_member(self, module: SourceModule, wanted: MemberOf, frame: Frame) -> list[Referent]:
+        language = frame.file.language
+        for paths in language.module_files(self.project, module, wanted.name):
+            exported = [
+                each
+                for each in self.declared_in(paths, wanted.name)
+                if each.declaration.is_top_level and language.exports(each.declaration, each.path)
+                if of_kinds([each.declaration], wanted.kinds)
+            ]
+            if found := self.followed(exported):
+                return found
+        for file in filter(None, map(self.parsed, module.files)):
+            if found := self.through_wildcards(file.reexports, wanted, Frame(file)):
+                return found
+        inner = language.submodule(self.project, module, wanted.name)
+        return [inner] if inner else []
+
+    def entity_member(self, entity: Entity, wanted: MemberOf) -> list[Referent]:
+        """The nearest declaration among a type and its bases, or one for each part of a union."""
+        found = self.inherited_member(entity, wanted, set())
+        language = entity.frame.file.language
+        receiver: dict[str, list[Value]] = {SELF_TYPE.name: [entity]}
+        if not found and wanted.name in language.derived_methods:
+            return [
+                Invocable(language.derived_methods[wanted.name], entity.frame.binding(receiver))
+            ]
+        return [
+            each._replace(frame=each.frame.binding(receiver))
+            if isinstance(each, Declared)
+            else each
+            for each in found
+        ]
+
+    def inherited_member(
+        self, entity: Entity, wanted: MemberOf, seen: set[object]
+    ) -> list[Referent]:
+        if entity.key in seen or len(seen) > MAX_SUPERTYPES:
+            return []
+        seen.add(entity.key)
+        own = self.own_members(entity, wanted)
+        # `self.a = 1` may only assign to what a base class declares.
+        if not all(isinstance(each, Declared) and each.declaration.is_guess for each in own):
+            return own
+        undecided: list[Referent] = []
+        for base in entity.frame.file.language.bases(entity.node):
+            found: list[Referent] = []
+            for value in self.values(base, entity.frame):
+                if isinstance(value, Entity):
+                    found += self.inherited_member(value, wanted, seen)
+                else:
+                    found += self.members([value], wanted, entity.frame)
+            if any(isinstance(each, Declared) for each in found):
+                fields = [
+                    e for e in found if isinstance(e, Declared) and e.declaration.kind == "variable"
+                ]
+                return [*own, *fields] if own else found
+            undecided += found
+        if not own and (any_member := entity.frame.file.language.any_member(entity.node)):
+            return [*self.values(any_member, entity.frame), *undecided, None]
+        return own or undecided
+
+    def own_members(self, entity: Entity, wanted: MemberOf) -> list[Referent]:
+        home = entity.frame.file
+        for paths in home.language.member_files(self.project, home.path, wanted.name):
+            found = [
+                Declared(each.declaration, each.frame.binding(entity.frame.bindings))
+                for each in self.declared_in(paths, wanted.name)
+                if fitting([each.declaration], wanted, home.language)
+                if any(owner.key == entity.key for owner in self.owners(each))
+            ]
+            if found:
+                typed = [each for each in found if not each.declaration.is_guess]
+                return self.followed(typed or found)
+        return []
+
+    def owners(self, member: Declared) -> list[Entity]:
+        if member.declaration.owner is None:
+            return []
+        key = ("owners", member.path, member.declaration.name_node.start_byte)
+        if key not in self.known:
+            self.known[key] = []  # Finding the owner can lead back here.
+            self.known[key] = list(self.values(member.declaration.owner, Frame(member.frame.file)))
+        return [each for each in self.known[key] if isinstance(each, Entity)]
+
+    def bases(self, entity: Entity) -> list[Value]:
+        expressions = entity.frame.file.language.bases(entity.node)
+        return [value for base in expressions for value in self.values(base, entity.frame)]
+
+    def lineage(self, entity: Entity) -> list[Value]:
+        """A type and all its supertypes, nearest first."""
+        found: list[Value] = [entity]
+        seen = {entity.key}
+        for current in found:  # The list grows as it is read.
+            if isinstance(current, Entity) and len(found) < MAX_SUPERTYPES:
+                for base in self.bases(current):
+                    if not isinstance(base, Entity) or base.key not in seen:
+                        found.append(base)
+                    if isinstance(base, Entity):
+                        seen.add(base.key)
+        return found
+
+
+# === references/resolving/overloads.py ============================================================
+# Choosing among methods of one name by the types of a call's arguments.
+
+# How far an argument's type is from a parameter's. A base class counts its place in the lineage.
+POSSIBLE_FIT = 200
+LOOSEST_FIT = 300
+NO_FIT = 1_000
+# Each primitive converts to those after it.
+WIDENING_TYPES = ("byte", "short", "char", "int", "long", "float", "double")
+BOXED_TYPES = {"Integer": "int", "Character": "char"}
+FINAL_TYPES = {*WIDENING_TYPES, "boolean", "string", "class", "array"}
+
+
+def library_distance(given: str, wanted: str) -> int:
+    if given == wanted:
+        return 0
+    plain_given = BOXED_TYPES.get(given, given.lower())
+    plain_wanted = BOXED_TYPES.get(wanted, wanted.lower())
+    if plain_given == plain_wanted:
+        return POSSIBLE_FIT - 1
+    if plain_given in WIDENING_TYPES and wanted in WIDENING_TYPES:
+        steps = WIDENING_TYPES.index(wanted) - WIDENING_TYPES.index(plain_given)
+        return steps if steps > 0 else NO_FIT
+    return NO_FIT if plain_wanted in FINAL_TYPES else POSSIBLE_FIT
+
+
+def type_distance(resolver: NameResolver, given: Value, wanted: Value) -> int:
+    if wanted is None or (isinstance(wanted, LibraryValue) and wanted.short_name == "Object"):
+        return LOOSEST_FIT
+    lineage = resolver.lineage(given) if isinstance(given, Entity) else [given]
+    distances = [NO_FIT]
+    for steps, each in enumerate(lineage):
+        if isinstance(each, Entity) and isinstance(wanted, Entity) and each.key == wanted.key:
+            distances.append(steps)
+        elif isinstance(each, LibraryValue) and isinstance(wanted, LibraryValue):
+            distances.append(steps + library_distance(each.short_name, wanted.short_name))
+        elif each is None:
+            distances.append(POSSIBLE_FIT)
+    return min(distances)
+
+
+def argument_distances(resolver: NameResolver, method: Declared, given: list[Value]) -> list[int]:
+    """An argument of unknown type is left out, since it favours no overload."""
+    frame = Frame(method.frame.file)
+    functions = frame.file.language.function_types(above(method.declaration.name_node))
+    parameters = functions[0].parameters if functions else []
+    distances = []
+    for position, value in enumerate(given):
+        parameter = parameters[position] if position < len(parameters) else None
+        wanted = resolver.values(parameter, frame) or [None]
+        distances.append(type_distance(resolver, value, wanted[0]) if value else -1)
+    return distances
+
+
+def best_overloads(
+    resolver: NameResolver, found: list[Referent], arguments: Sequence[Node], frame: Frame
+) -> list[Referent]:
+    """Those that fit, less any that another fits better in every argument."""
+    methods = [each for each in found if isinstance(each, Declared)]
+    if len(methods) < 2:
+        return found
+    given = [next(iter(resolver.values(argument, frame)), None) for argument in arguments]
+    rated = [(method, argument_distances(resolver, method, given)) for method in methods]
+    rated = [pair for pair in rated if max(pair[1], default=0) < NO_FIT] or rated
+
+    def is_better(one: list[int], other: list[int]) -> bool:
+        is_certain = all(0 <= distance != POSSIBLE_FIT for distance in one)
+        return is_certain and one != other and all(a <= b for a, b in zip(one, other, strict=True))
+
+    return [method for method, own in rated if not any(is_better(other, own) for _, other in rated)]
+
+
+# === references/resolving/resolver.py =============================================================
+# The resolver's second half: the type of an expression, as far as syntax tells it.
+
+MAX_RESOLVING_DEPTH = 70
+MAX_RESOLVING_STEPS = 5_000  # For one occurrence.
+MAX_ALTERNATIVES = 16
+
+
+def distinct_values(values: list[Value]) -> list[Value]:
+    if len(values) < 2:
+        return values
+    by_key: dict[object, Value] = {}
+    for value in values:
+        if isinstance(value, Entity):
+            by_key.setdefault(value.key, value)
+        elif isinstance(value, LibraryValue) and not value.arguments:
+            by_key.setdefault(value.name, value)
+        else:
+            by_key[id(value)] = value
+    found = list(by_key.values())
+    return found if len(found) <= MAX_ALTERNATIVES else [*found[:MAX_ALTERNATIVES], None]
+
+
+def likeliest_ways(ways: list[Invocable], argument_count: int | None) -> list[Invocable]:
+    """Of a function's overloads, those with as many parameters as the call has arguments."""
+    fitting = [way for way in ways if len(way.function.parameters) == argument_count]
+    return (fitting or ways)[:MAX_ALTERNATIVES]
+
+
+class Resolver(NameResolver):
+    """`resolve` stops at the declaration that a name leads to, and `values` goes on to its type."""
+
+    depth = 0
+    steps = 0
+
+    def referents(self, expression: Expression, frame: Frame) -> list[Referent]:
+        """Resolve one occurrence, with a fresh allowance of work."""
+        self.steps = 0
+        return self.resolve(expression, frame) or [None]
+
+    def resolve(self, expression: Expression, frame: Frame) -> list[Referent]:
+        self.steps += 1
+        if self.depth > MAX_RESOLVING_DEPTH or self.steps > MAX_RESOLVING_STEPS:
+            return [None]
+        self.depth += 1
+        try:
+            return list(self.evaluate(expression, frame))
+        finally:
+            self.depth -= 1
+
+    def evaluate(self, expression: Expression, frame: Frame) -> Sequence[Referent]:  # noqa: C901
+        language = frame.file.language
+        match expression:
+            case None:
+                return [None]
+            case Named(_, _, _, arguments):
+                found = self.bare_name(expression, frame)
+                return best_overloads(self, found, arguments, frame) if arguments else found
+            case MemberOf(owner, _, _, arguments):
+                found = self.members(self.receivers(owner, frame), expression, frame) or [None]
+                return best_overloads(self, found, arguments, frame) if arguments else found
+            case ResultOf():
+                return self.results(expression, frame) or [None]
+            case ParameterOf():
+                return self.parameter_types(expression, frame) or [None]
+            case ElementOf(container, in_loop):
+                containers = self.values(container, frame)
+                return [each for c in containers for each in self.elements(c, in_loop, frame)]
+            case PartOf(whole, position):
+                wholes = self.values(whole, frame)
+                return [each for w in wholes for each in self.parts(w, position, frame)]
+            case OneOf(options):
+                return [each for option in options for each in self.values(option, frame)]
+            case FirstOf(options):
+                return self.first_declared(options, frame)
+            case BasesOf(subclass):
+                entities = [v for v in self.values(subclass, frame) if isinstance(v, Entity)]
+                return [base for entity in entities for base in self.bases(entity)] or [None]
+            case Applied(generic, arguments):
+                generics = self.values(generic, frame)
+                return [each for g in generics for each in self.applied(g, arguments, frame)]
+            case TypeVariable(name, bound):
+                return self.type_argument(name, frame) or self.values(bound, frame)
+            case DefinedAt(node):
+                return [Entity(node, frame)]
+            case BuiltIn(name, arguments):
+                return [LibraryValue(name, "type", [self.values(a, frame) for a in arguments])]
+            case ModuleAt(spelling):
+                return [self.module(spelling, frame)]
+            case FunctionType():
+                return [Invocable(expression, frame)]
+            case _:
+                return self.resolve(language.expression(expression), frame)
+
+    def first_declared(self, options: Sequence[Expression], frame: Frame) -> list[Referent]:
+        undecided: list[Referent] = []
+        for option in options:
+            found = self.resolve(option, frame)
+            if any(isinstance(each, Declared) for each in found):
+                return found
+            undecided += filter(None, found)
+        return undecided or [None]
+
+    def module(self, spelling: str, frame: Frame) -> Referent:
+        file = frame.file
+        key = ("module", file.path, spelling)
+        if key not in self.known:
+            self.known[key] = [file.language.module(self.project, file.path, spelling)]
+        return self.known[key][0]
+
+    def values(self, expression: Expression, frame: Frame) -> list[Value]:
+        # Keeping what a node gave spares each link of a chain the work of all before it.
+        key = None
+        if expression is not None and not isinstance(expression, tuple) and not frame.bindings:
+            key = (frame.file.path, expression.id)
+        if key in self.known_values:
+            return self.known_values[key]
+        referents = self.resolve(expression, frame)
+        found = distinct_values(
+            [value for each in referents for value in self.values_of(each, frame)]
+        )
+        if key and found and None not in found:
+            self.known_values[key] = found
+        return found
+
+    def values_of(self, referent: Referent, frame: Frame) -> list[Value]:
+        if isinstance(referent, LibraryValue):
+            language = frame.file.language
+            if referent.role == "member":  # A library's object may hold one of the project's.
+                return [language.library_result(referent)]
+            return [None if referent.short_name in language.any_types else referent]
+        if not isinstance(referent, Declared):
+            return [referent]
+        declaration = referent.declaration
+        key = ("value", referent.path, declaration.name_node.start_byte)
+        is_generic = declaration.is_member or declaration.kind == "type parameter"
+        own_frame = referent.frame if is_generic else Frame(referent.frame.file)
+        if not is_generic and key in self.known_values:
+            return self.known_values[key]
+        if key in self.in_progress:
+            return [] if declaration.is_guess else [None]  # As in `self.a = self.a.copy()`.
+        self.in_progress.add(key)
+        found = self.values(declaration.value, own_frame)
+        self.in_progress.remove(key)
+        was_cut_short = None in found and self.steps > MAX_RESOLVING_STEPS
+        if found and not is_generic and not was_cut_short:
+            self.known_values[key] = found
+        return found
+
+    def receivers(self, owner: Expression, frame: Frame) -> list[Value]:
+        found = self.values(owner, frame)
+        if owner is None or isinstance(owner, tuple):
+            return found
+        narrowed = frame.file.language.narrowed_types(owner)
+        if narrowed and (types := self.values(OneOf(narrowed), frame)):
+            return distinct_values([*types, *found])
+        return found
+
+    def type_argument(self, name: str, frame: Frame) -> list[Value]:
+        given = frame.bindings.get(name, [])
+        found = self.values(*given) if isinstance(given, Deferred) else given
+        return found if any(found) else []
+
+    def applied(self, generic: Value, arguments: Sequence[Expression], frame: Frame) -> list[Value]:
+        if isinstance(generic, Entity):
+            names = generic.frame.file.language.type_parameters(generic.node)
+            bindings = {
+                name: Deferred(each, frame) for name, each in zip(names, arguments, strict=False)
+            }
+            return [Entity(generic.node, generic.frame.binding(bindings))]
+        if not isinstance(generic, LibraryValue) or not arguments:
+            return [generic]
+        given = [self.values(argument, frame) for argument in arguments]
+        if generic.short_name == "Union":
+            return [value for argument in given for value in argument]
+        if generic.short_name in frame.file.language.transparent_types:
+            return given[0]
+        return [LibraryValue(generic.name, "type", given)]
+
+    def invocables(self, value: Value) -> Iterator[Invocable]:
+        if isinstance(value, Invocable):
+            yield value
+        if not isinstance(value, Entity):
+            return
+        for each in self.lineage(value):
+            if isinstance(each, Invocable):
+                yield each
+            elif isinstance(each, Entity):
+                functions = each.frame.file.language.function_types(each.node)
+                yield from (Invocable(function, each.frame) for function in functions)
+
+    def results(self, call: ResultOf, frame: Frame) -> list[Value]:
+        found: list[Value] = []
+        for callee in self.resolve(call.function, frame):
+            if isinstance(callee, LibraryValue):
+                found.append(frame.file.language.library_result(callee))
+            elif isinstance(callee, Declared) and callee.declaration.kind == "type":
+                found += self.values_of(callee, frame)  # A constructor, or a conversion.
+            else:
+                for value in self.values_of(callee, frame):
+                    found += self.call_results(value, call.arguments, frame)
+        return found
+
+    def call_results(self, callee: Value, arguments: Sequence[Node], frame: Frame) -> list[Value]:
+        found: list[Value] = []
+        ways = list(self.invocables(callee))
+        for way in likeliest_ways(ways, len(arguments)):
+            inferred = self.inferred_types(callee, way.function, arguments, frame)
+            found += self.values(way.function.result, way.frame.binding(inferred))
+        if ways or not isinstance(callee, Entity):
+            return found if ways else [None]
+        # A variable holds either an object that can be called or, like `cls`, a class.
+        if not (name := callee.frame.file.language.call_method):
+            return [None]
+        methods = self.entity_member(callee, MemberOf(None, name))
+        has_method = any(isinstance(each, Declared) for each in methods)
+        return [callee, None] if has_method else [callee]
+
+    def inferred_types(
+        self, callee: Value, function: FunctionType, arguments: Sequence[Node], frame: Frame
+    ) -> dict[str, Deferred]:
+        """In a call of `first<T>(item: T)`, T is the argument's type."""
+        if not isinstance(callee, Entity):
+            return {}
+        names = callee.frame.file.language.type_parameters(callee.node)
+        inferred = {}
+        for parameter, argument in zip(function.parameters, arguments, strict=False):
+            if names and not isinstance(parameter, tuple):
+                name = node_text(parameter).lstrip(":&* ")
+                if name in names and name not in callee.frame.bindings:
+                    inferred[name] = Deferred(argument, frame)
+        return inferred
+
+    def parameter_types(self, wanted: ParameterOf, frame: Frame) -> list[Value]:
+        found: list[Value] = []
+        for callee in self.values(wanted.function, frame):
+            for way in likeliest_ways(list(self.invocables(callee)), wanted.argument_count):
+                if wanted.position < len(way.function.parameters):
+                    found += self.values(way.function.parameters[wanted.position], way.frame)
+        return found
+
+    def elements(self, container: Value, in_loop: bool, frame: Frame) -> list[Value]:
+        lineage = self.lineage(container) if isinstance(container, Entity) else [container]
+        for each in lineage:
+            if isinstance(each, LibraryValue) and each.arguments:
+                language = frame.file.language
+                is_map_loop = in_loop and each.short_name in language.map_types
+                item = language.map_item if is_map_loop else ELEMENT_TYPE
+                return self.values(item, container_frame(each, frame))
+            if isinstance(each, Entity) and (
+                element := each.frame.file.language.element_type(each.node, in_loop)
+            ):
+                return self.values(element, each.frame.binding({SELF_TYPE.name: [container]}))
+        return [None]
+
+    def parts(self, whole: Value, position: int, frame: Frame) -> list[Value]:
+        lineage = self.lineage(whole) if isinstance(whole, Entity) else [whole]
+        for each in lineage:
+            if isinstance(each, LibraryValue) and each.short_name.lower() == "tuple":
+                arguments = type_arguments(each)
+                return arguments[position] if position < len(arguments) else [None]
+            if isinstance(each, Entity):
+                members = each.frame.file.language.positional_members(each.node)
+                if position < len(members):
+                    return self.values(members[position], each.frame)
+        return self.elements(whole, True, frame)
+
+
+# === references/unresolved.py =====================================================================
+# Names that the resolver cannot see: in other languages, in very large files, in C's macros.
+
+COMMENTED_LINE = r"\s*(?://|/\*|\* |#(?:[ #!]|$)|-- |;|<!--)"
+IMPORTING_LINE = r"\s*(?:#\s*include|import|from|using|use|require\w*|include\w*|source|load)\b"
+# Each kind of use, as the text before and after the name shows it.
+USE_SHAPES = {
+    "import": IMPORTING_LINE,
+    "subclass": r".*\b(?:class|struct|interface|object|extension|protocol)\b"
+    r"[^(){]*(?:\([^()]*\))?\s*(?:[:<]|\bextends\b|\bimplements\b)[^{=]*NAME",
+    "call": r".*NAME\s*(?:<[\w, ]*>)?\(",
+    "write": r".*NAME\s*[-+*/|&]?=[^=>~]",
+}
+
+
+class PlainDefinition(NamedTuple):
+    """A definition that only the outline of its file tells of."""
+
+    path: str
+    symbol: Symbol
+
+
+def may_hold_code(path: str) -> bool:
+    """Prose and data mention names, but do not use them."""
+    if grammar := grammar_of(path):
+        return grammar.is_code
+    is_text = path.lower().endswith(PROSE_ENDINGS) or file_kind(path) or "." not in path[-12:]
+    return not is_text and not re.search(GENERATED_NAME, path)
+
+
+def kind_by_shape(line: str, name: str) -> str:
+    for kind, shape in USE_SHAPES.items():
+        if re.match(shape.replace("NAME", whole_word(name)), line[:500]):
+            return kind
+    return "other"
+
+
+def plain_definitions(path: str, name: str, lines: Mapping[int, str]) -> list[PlainDefinition]:
+    grammar = grammar_of(path)
+    symbols = symbols_around(path, grammar, sorted(lines)) if grammar else []
+    named = (each for each in symbols if each.name == name)
+    return [PlainDefinition(path, s) for s in named if s.kind not in (*LABEL_KINDS, "extension")]
+
+
+def hidden_code_offsets(text: bytes, parsed: bytes, name: str) -> Iterator[int]:
+    """Where a name stands that was overwritten for the parser, but in no comment or string."""
+    word = name.encode()
+    hidden = [at for at in word_offsets(text, name) if not parsed.startswith(word, at)]
+    if not hidden:
+        return
+    skipped = b"|".join([C_COMMENT, rb"<!--.*?-->", rb"#\s*include[^\n]*", rb'="', C_STRING])
+    is_markup = text.lstrip().startswith(b"<")  # In a Vue template, quotes hold code.
+    pattern = rb"<!--.*?-->" if is_markup else skipped
+    spans = (found.span() for found in re.finditer(pattern, text, re.DOTALL))
+    start = end = 0
+    for offset in hidden:
+        while end <= offset:
+            start, end = next(spans, (len(text), len(text)))
+        if offset < start:
+            yield offset
+
+
+def lines_using(text: bytes, grammar: Grammar, name: str) -> list[int]:
+    """The lines on which a name stands in code. This may run in a worker."""
+    parsed = parser_input(text, grammar)
+    root = syntax_tree(parsed, grammar)
+    offsets = list(hidden_code_offsets(text, parsed, name))
+    for offset in word_offsets(parsed, name):
+        leaf = root.named_descendant_for_byte_range(offset, offset + 1) or root
+        is_code = leaf.type in ("identifier", "simple_identifier", "name")
+        holders = [leaf] if is_code else [leaf, *ancestors(leaf)][:2]
+        if not any(re.search("comment|string|heredoc|^text", each.type) for each in holders):
+            offsets.append(offset)
+    lines, line, position = [], 1, 0
+    for offset in sorted(offsets):
+        line += text.count(b"\n", position, offset)
+        position = offset
+        lines.append(line)
+    return lines
+
+
+def parsed_lines_using(path: str, name: str) -> set[int] | None:
+    """None if the file cannot be parsed."""
+    try:
+        if grammar := grammar_of(path):
+            source = SourceFile.read(path, grammar)
+            if len(source.text) <= MAX_SOURCE_BYTES:
+                return set(run_parser(lines_using, source.text, source.grammar, name))
+    except (OSError, ToolError):
+        CALL.get().check()
+    return None
+
+
+# === references/definitions.py ====================================================================
+# The definitions that a name has in a project, and what to call each of them.
+
+MAX_DEFINING_FILES = 80
+NO_DEFINITION_KINDS = ("import", "prototype", "constructor", "type parameter")
+
+AnyDefinition = Declared | PlainDefinition
+
+
+def owner_names(definition: AnyDefinition) -> tuple[str, ...]:
+    """What it is defined in, outermost first."""
+    if isinstance(definition, PlainDefinition):
+        return definition.symbol.owners
+    language, owner = definition.frame.file.language, definition.declaration.owner
+    if owner is None or definition.declaration.is_top_level:
+        return ()
+    if not isinstance(owner, DefinedAt):  # Such as the `*Cache[K]` of a Go method.
+        written = "" if isinstance(owner, tuple) else re.split(r"[<\[]", node_text(owner))[0]
+        return tuple(re.findall(r"[\w$]+", written)[-1:])
+    holders = [
+        owner.node,
+        *(each for each in ancestors(owner.node) if each.type in language.holders),
+    ]
+    names = (node_text(language.defined_name(holder)) for holder in reversed(holders))
+    return tuple(filter(None, names))
+
+
+def definition_title(definition: AnyDefinition) -> str:
+    """Such as `Model.save`."""
+    if isinstance(definition, PlainDefinition):
+        return definition.symbol.qualified_name
+    return ".".join([*owner_names(definition)[-1:], definition.declaration.name])
+
+
+def definition_line(definition: AnyDefinition) -> int:
+    return definition.line if isinstance(definition, Declared) else definition.symbol.line
+
+
+def definition_places(definition: AnyDefinition) -> tuple[str, ...]:
+    """All that may stand before its name: folders, its module, and its owners."""
+    file = Path(definition.path)
+    return (*file.parent.parts, file.name.partition(".")[0], *owner_names(definition))
+
+
+def enclosing_definition(file: ParsedFile, node: Node) -> Declared | None:
+    """The innermost named function or type around a place."""
+    language = file.language
+    for outer in ancestors(node):
+        if outer.type in language.functions or outer.type in language.holders:
+            holder = language.holder_type(outer) if outer.type in language.holders else None
+            name = language.defined_name(holder.node if isinstance(holder, DefinedAt) else outer)
+            declaration = name and language.declaration(name, node_text(name))
+            if (
+                declaration
+                and name != node
+                and (outer.type != "object" or declaration.is_top_level)
+            ):
+                return Declared(declaration, Frame(file))
+    return None
+
+
+@dataclass
+class Namesakes:
+    """Everything that is defined under one name."""
+
+    declared: list[Declared] = field(default_factory=list)
+    plain: list[PlainDefinition] = field(default_factory=list)
+    local: list[Declared] = field(default_factory=list)
+    is_complete: bool = True
+
+    @property
+    def public(self) -> list[AnyDefinition]:
+        return [*self.declared, *self.plain]
+
+
+def defining_files(mentions: LinesByFile, name: str) -> Iterator[str]:
+    for path, lines in mentions.items():
+        language = language_by_ending(path)
+        if language:
+            shape = re.compile(language.declaring_line.replace("NAME", whole_word(name)))
+            if any_line_fits(lines.values(), shape):
+                yield path
+        elif may_hold_code(path):
+            yield path
+
+
+def find_namesakes(
+    resolver: Resolver, name: str, mentions: LinesByFile, owner: str = ""
+) -> Namesakes:
+    """Where there are too many files to parse, those that mention `owner` go first."""
+    paths = list(defining_files(mentions, name))
+    if owner and len(paths) > MAX_DEFINING_FILES:
+        with_owner = resolver.project.lines_with(owner, everywhere=True)
+        paths.sort(key=lambda path: path not in with_owner and owner not in path)
+    found = Namesakes(is_complete=len(paths) <= MAX_DEFINING_FILES)
+    by_key: dict[object, Declared] = {}
+    for path in paths[:MAX_DEFINING_FILES]:
+        file = resolver.parsed(path)
+        if not file:
+            found.plain += plain_definitions(path, name, mentions[path])
+            continue
+        if file.language.has_one_definition and "define" in "".join(mentions[path].values()):
+            macros = plain_definitions(path, name, mentions[path])
+            found.plain += [each for each in macros if each.symbol.kind == "macro"]
+        for each in resolver.declared_in([path], name):
+            if each.declaration.kind not in NO_DEFINITION_KINDS:
+                by_key.setdefault(each.key, each)
+    found.local = [each for each in by_key.values() if each.declaration.is_local]
+    found.declared = [each for each in by_key.values() if not each.declaration.is_local]
+    return found
+
+
+# === references/inheritance.py ====================================================================
+# Which types and methods can stand in for each other.
+
+def required_names(resolver: Resolver, interface: Entity) -> list[str]:
+    """The members that make a type fit an interface that it need not name."""
+    if not interface.frame.file.language.required_members(interface.node):
+        return []
+    lineage = (each for each in resolver.lineage(interface) if isinstance(each, Entity))
+    return [name for e in lineage for name in e.frame.file.language.required_members(e.node)]
+
+
+def has_members(resolver: Resolver, entity: Entity, names: list[str]) -> bool:
+    return all(resolver.entity_member(entity, MemberOf(None, name)) for name in names)
+
+
+def inherits_from(resolver: Resolver, subtype: Entity, base: Entity) -> bool:
+    return any(isinstance(e, Entity) and e.key == base.key for e in resolver.lineage(subtype))
+
+
+def is_subtype(resolver: Resolver, subtype: Entity, base: Entity) -> bool:
+    key = ("subtype", subtype.key, base.key)
+    if key not in resolver.known:
+        resolver.steps = 0
+        required = required_names(resolver, base)
+        fits = inherits_from(resolver, subtype, base) or (
+            required and has_members(resolver, subtype, required)
+        )
+        resolver.known[key] = [base] if fits else []
+    return bool(resolver.known[key])
+
+
+def claimed_bases(resolver: Resolver, method: Declared) -> list[Value]:
+    file = method.frame.file
+    claimed = file.language.claimed_base(method.declaration.name_node)
+    return resolver.values(claimed, Frame(file)) if claimed else []
+
+
+def overrides(resolver: Resolver, method: Declared, base_method: Declared) -> bool:
+    if not (method.declaration.is_member and base_method.declaration.is_member):
+        return False
+    if not has_same_parameters(method, base_method):
+        return False
+    claimed = [each for each in claimed_bases(resolver, method) if isinstance(each, Entity)]
+    return any(
+        any(each.key == base.key for each in claimed)
+        or any(
+            own.key != base.key and is_subtype(resolver, own, base)
+            for own in resolver.owners(method)
+        )
+        for base in resolver.owners(base_method)
+    )
+
+
+def has_same_parameters(one: Declared, other: Declared) -> bool:
+    """Only the count is compared, and only where an override must keep it."""
+    language = one.frame.file.language
+    if not language.binds_in_order or language is not other.frame.file.language:
+        return True
+    if (one.declaration.kind == "variable") != (other.declaration.kind == "variable"):
+        return False
+    nodes = (each.declaration.name_node.parent for each in (one, other))
+    counts = {
+        len(way.parameters) for node in nodes if node for way in language.function_types(node)
+    }
+    return len(counts) < 2
+
+
+def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) -> bool:
+    """Whether a use of one method is tied to another: it overrides it, or is overridden by it."""
+    if not target.declaration.is_member:
+        return False
+    resolver.steps = 0
+    owners = resolver.owners(target)
+    if isinstance(referent, LibraryValue):
+        # An `Error` may be the project's own, and Rust adds a trait's methods to any type.
+        receiver = referent.name.split(".")[-2:-1]
+        lineage = [base for owner in owners for base in resolver.lineage(owner)]
+        lineage += claimed_bases(resolver, target)
+        is_extension = not owners or any(owner.node.type == "trait_item" for owner in owners)
+        libraries = [each.short_name for each in lineage if isinstance(each, LibraryValue)]
+        return bool(receiver) and (is_extension or receiver[0] in libraries)
+    if not isinstance(referent, Declared):
+        return False
+    if overrides(resolver, referent, target):
+        return True
+    receivers = [e for e in resolver.values(SELF_TYPE, referent.frame) if isinstance(e, Entity)]
+    if overrides(resolver, target, referent) and (claimed_bases(resolver, target) or not receivers):
+        return True
+    # The receiver may be an instance of the target's class, or of one that mixes it in.
+    return has_same_parameters(referent, target) and any(
+        own.key != receiver.key and is_subtype(resolver, own, receiver)
+        for own in owners
+        for receiver in receivers
+    )
+
+
+# === references/targets.py ========================================================================
+# The symbol that was asked about, and whether what a name resolved to is that symbol.
+
+COMPOUND_NAME = re.compile(r"[a-z0-9][A-Z]|[a-zA-Z0-9]_[a-zA-Z0-9]|^[_#][a-zA-Z]")
+
+
+class Certainty(IntEnum):
+    UNRELATED = 0
+    UNSURE = 1
+    BY_NAME = 2  # Nothing else in the project has the name. It is sure unless a library does.
+    SURE = 3
+
+
+def could_mean(candidate: Declared, expression: Expression, file: ParsedFile, node: Node) -> bool:
+    """Whether the syntax of an unresolved name allows it to mean this definition."""
+    found, language = candidate.declaration, file.language
+    if isinstance(expression, MemberOf | Named):
+        arguments = expression.arguments
+        if not of_kinds([found], expression.kinds):
+            return False
+        if arguments is not None and not language.takes(above(found.name_node), len(arguments)):
+            return False
+    if found.is_local:
+        return False
+    if not found.is_member:
+        return not language.is_member_only(node) and candidate.frame.file.may_export(found)
+    # In broken code, the parser may take the `b` of `a.b` for a bare name.
+    is_bare = isinstance(expression, Named) and not above(node, 2).has_error
+    return not is_bare or found.kind == "type" or any(language.implicit_owners(node))
+
+
+class Target:
+    """One or more definitions of a name. With none, it is whatever a library has by that name."""
+
+    def __init__(
+        self,
+        resolver: Resolver,
+        name: str,
+        definitions: Sequence[AnyDefinition],
+        *,
+        owners: Sequence[str] = (),
+        takes_any: bool = False,
+    ) -> None:
+        self.resolver = resolver
+        self.name = name
+        self.definitions = definitions
+        self.owners = owners
+        self.takes_any = takes_any  # Every definition of the name, even one not yet found.
+        self.declared = [each for each in definitions if isinstance(each, Declared)]
+        self.plain = [each for each in definitions if isinstance(each, PlainDefinition)]
+        self.keys = {each.key for each in self.declared}
+        self.path_by_ending = {ending_of(each.path): each.path for each in definitions}
+        self.seen_in_library = False
+
+    @cached_property
+    def namesakes(self) -> Namesakes:
+        mentions = self.resolver.project.lines_with(self.name, everywhere=True)
+        return find_namesakes(self.resolver, self.name, mentions)
+
+    @cached_property
+    def is_unique(self) -> bool:
+        return (
+            len(self.definitions) == len(self.namesakes.public) == 1 and self.namesakes.is_complete
+        )
+
+    @cached_property
+    def is_file_bound(self) -> bool:
+        """Whether it is local to the files that define it."""
+        return bool(self.declared and not self.plain) and all(
+            each.declaration.is_local for each in self.declared
+        )
+
+    def may_be_used_in(self, path: str) -> bool:
+        if self.is_file_bound:
+            return any(each.path == path for each in self.declared)
+        homes = self.path_by_ending.values()
+        return not homes or any(can_use_each_other(path, home) for home in homes)
+
+    def includes(self, referent: Referent) -> bool:
+        if isinstance(referent, Declared):
+            found = referent.declaration
+            is_any = self.takes_any and found.name == self.name and not found.is_local
+            return is_any or referent.key in self.keys
+        if self.definitions or not isinstance(referent, LibraryValue):
+            return False
+        *owners, name = re.split(r"[./:]", referent.name)
+        return name == self.name and set(self.owners) <= set(owners)
+
+    def certainty(
+        self, referents: Sequence[Referent], expression: Expression, file: ParsedFile, node: Node
+    ) -> Certainty:
+        others = [each for each in referents if not self.includes(each)]
+        if len(others) < len(referents):
+            # A variable may hold either of two types, but a call takes one overload or one
+            # definition, of which those in its own file are branches of an `#if`.
+            elsewhere = [e for e in others if isinstance(e, Declared) and e.path != file.path]
+            is_open = (others and file.language.has_overloads) or (
+                elsewhere and file.language.has_one_definition
+            )
+            return Certainty.UNSURE if is_open else Certainty.SURE
+        if any(isinstance(each, LibraryValue) and "." in each.name for each in referents):
+            self.seen_in_library = True
+        if any(self.may_stand_for(each) for each in referents):
+            return Certainty.UNSURE
+        if None in referents:
+            return self.undecided(expression, file, node)
+        return Certainty.UNRELATED
+
+    def may_stand_for(self, referent: Referent) -> bool:
+        """Whether a name that resolved to something else could still reach the target."""
+        if not self.definitions:
+            return referent is not None and not isinstance(referent, Declared | LibraryValue)
+        if isinstance(referent, LibraryValue) and referent.is_unbound:
+            return any(each.declaration.is_top_level for each in self.declared)
+        if isinstance(referent, Declared) and any(
+            each.path == referent.path for each in self.plain
+        ):
+            return True  # A function, and a macro in another branch of an `#if`.
+        return any(may_dispatch_to(self.resolver, referent, each) for each in self.declared)
+
+    def undecided(self, expression: Expression, file: ParsedFile, node: Node) -> Certainty:
+        """For a name that could not be resolved, its place may still rule the target in or out."""
+        if file.language.has_one_definition and not file.language.is_member_only(node):
+            return self.by_global_name(file.path)
+        candidates = [each for each in self.declared if could_mean(each, expression, file, node)]
+        is_all_known = not self.plain and (not self.takes_any or self.namesakes.is_complete)
+        if self.declared and not candidates and is_all_known:
+            return Certainty.UNRELATED
+        is_member = isinstance(expression, MemberOf) and file.language.use_kind(node) != "import"
+        has_same_form = any(each.declaration.is_member == is_member for each in candidates)
+        if has_same_form and COMPOUND_NAME.search(self.name) and self.is_unique:
+            return Certainty.BY_NAME
+        return Certainty.UNSURE
+
+    def by_global_name(self, path: str) -> Certainty:
+        """For a name in C that only the preprocessor or the linker would resolve."""
+        reachable = [each.path for each in self.plain]
+        for each in self.declared:
+            found = each.declaration
+            if found.is_top_level and (
+                each.path == path or each.frame.file.language.exports(found, each.path)
+            ):
+                reachable.append(each.path)
+        if reachable and (self.takes_any or path in reachable or self.is_unique):
+            return Certainty.SURE
+        return Certainty.UNSURE if reachable or not self.definitions else Certainty.UNRELATED
+
+    def by_name_alone(self, path: str) -> Certainty:
+        """For a name in a language that is parsed, but not resolved."""
+        if not self.is_unique:
+            return Certainty.UNSURE
+        own, other = grammar_of(self.definitions[0].path), grammar_of(path)
+        is_same_family = (
+            own and other and (own is other or (own.preprocessed and other.preprocessed))
+        )
+        return Certainty.SURE if is_same_family else Certainty.UNSURE
+
+
+# === references/choosing.py =======================================================================
+# From what the caller typed to a `Target`: a name, `Owner.name`, or a file and a line.
+
+MAX_NAMESAKES_SHOWN = 5
+
+
+def namesakes_near(resolver: Resolver, name: str, owner: str = "") -> Namesakes:
+    """Those under the caller's path or, if there are none, in the repository around it."""
+    project = resolver.project
+    found = find_namesakes(resolver, name, project.lines_with(name), owner)
+    if not project.is_all_searched and (owner or not found.public):
+        return find_namesakes(resolver, name, project.lines_with(name, everywhere=True), owner)
+    return found
+
+
+def owned_definitions(
+    definitions: Sequence[AnyDefinition], wanted: SymbolName
+) -> list[AnyDefinition]:
+    """`models.save` is the function of that module before it is a method of a class in it."""
+    owned = [each for each in definitions if wanted.is_owned_by(definition_places(each))]
+    direct = [each for each in owned if owner_names(each)[-1:] == wanted.owners[-1:]]
+    return direct or [each for each in owned if not owner_names(each)] or owned
+
+
+def inherited_members(resolver: Resolver, wanted: SymbolName) -> list[AnyDefinition]:
+    found: dict[object, AnyDefinition] = {}
+    for owner in namesakes_near(resolver, wanted.owners[-1]).declared:
+        member = MemberOf(owner.declaration.value, wanted.name)
+        for each in resolver.referents(member, owner.frame):
+            if isinstance(each, Declared):
+                found[each.key] = each
+    return list(found.values())
+
+
+def target_named(resolver: Resolver, wanted: SymbolName) -> Target:
+    name = wanted.name
+    namesakes = namesakes_near(resolver, name, "".join(wanted.owners[-1:]))
+    lines = (line for each in resolver.project.lines_with(name).values() for line in each.values())
+    if not namesakes.public and any(f".#{name}" in line for line in lines):
+        return target_named(resolver, wanted._replace(name=f"#{name}"))
+    if not wanted.owners:
+        functions = [each for each in namesakes.local if each.declaration.kind != "variable"]
+        definitions = namesakes.public or [*(functions or namesakes.local)]
+        warn_of_namesakes(resolver, definitions, namesakes.is_complete)
+        return Target(resolver, name, definitions, takes_any=bool(namesakes.public))
+    definitions = owned_definitions(namesakes.public, wanted)
+    if not definitions and (definitions := inherited_members(resolver, wanted)):
+        warn(f"{wanted.owners[-1]} has {name} from {listed_definitions(resolver, definitions)}.")
+    elif not definitions and namesakes.public:
+        others = listed_definitions(resolver, namesakes.public)
+        warn(f"{wanted.owners[-1]} defines no {name} here. These do: {others}.")
+    else:
+        warn_of_namesakes(resolver, definitions, is_complete=True)
+    return Target(resolver, name, definitions, owners=wanted.owners)
+
+
+def listed_definitions(resolver: Resolver, definitions: Sequence[AnyDefinition]) -> str:
+    """Each with a place that can be given as `name`."""
+    root = f"{resolver.project.searched.root.as_posix()}/"
+
+    def order(each: AnyDefinition) -> tuple[object, ...]:
+        is_value = isinstance(each, Declared) and each.declaration.kind == "variable"
+        return file_rank(each.path.removeprefix(root)), is_value
+
+    shown = [
+        f"{definition_title(each)} ({each.path.removeprefix(root)}:{definition_line(each)})"
+        for each in sorted(definitions, key=order)[:MAX_NAMESAKES_SHOWN]
+    ]
+    rest = len(definitions) - len(shown)
+    return ", ".join(shown) + (f" and {rest} more" if rest else "")
+
+
+def warn_of_namesakes(
+    resolver: Resolver, definitions: Sequence[AnyDefinition], is_complete: bool
+) -> None:
+    if len(definitions) > 1:
+        count = f"{len(definitions)}" if is_complete else f"At least {len(definitions)}"
+        warn(
+            f"{count} things have this name, and the uses of all are listed. For one, give name "
+            f"as Owner.name or file:line. They are {listed_definitions(resolver, definitions)}."
+        )
+
+
+def names_on_line(file: ParsedFile, line: int) -> list[Node]:
+    lines = file.text.split(b"\n")
+    start = sum(len(each) + 1 for each in lines[: line - 1])
+    text = b"".join(lines[line - 1 : line])[:2_000]
+    leaves = (file.leaf_at(start + word.start()) for word in re.finditer(rb"[\w$\x80-\xff]+", text))
+    return [leaf for leaf in leaves if file.language.is_name(leaf)]
+
+
+def declared_on_line(resolver: Resolver, file: ParsedFile, line: int) -> list[Declared]:
+    """What a line defines. If it defines nothing, what it calls or else mentions."""
+    names, frame = names_on_line(file, line), Frame(file)
+    declarations = [file.language.declaration(each, node_text(each)) for each in names]
+    declared = [Declared(each, frame) for each in declarations if each]
+    own = [
+        each
+        for each in declared
+        if each.declaration.kind not in ("import", "prototype", "type parameter")
+    ]
+    if own:
+        # A Go method's receiver comes before its name.
+        return [min(own, key=lambda each: "parameter" in node_role(each.declaration.name_node))]
+    for name in sorted(names, key=lambda each: file.language.use_kind(each) != "call"):
+        referents = resolver.referents(file.language.reference(name), frame)
+        found = [each for each in referents if isinstance(each, Declared)]
+        if found and not found[0].declaration.is_local:
+            warn(f"Line {line} defines nothing. It uses {listed_definitions(resolver, found)}.")
+            return found
+    return []
+
+
+def target_at(resolver: Resolver, path: str, line: int) -> Target:
+    file = resolver.parsed(path)
+    if file and (declared := declared_on_line(resolver, file, line)):
+        return Target(resolver, declared[0].declaration.name, declared)
+    grammar = grammar_of(path)
+    symbols = symbols_around(path, grammar, [line]) if grammar else []
+    around = [s for s in symbols if s.doc_line <= line <= s.end_line and s.kind not in LABEL_KINDS]
+    if not around:
+        raise ToolError(
+            f"No symbol is defined at {Path(path)}:{line}. Give the line of a definition, which "
+            "list_symbols shows, or give its name."
+        )
+    symbol = next((each for each in around if each.line == line), around[-1])
+    if symbol.line != line:
+        warn(f"Line {line} is part of {symbol.qualified_name}, whose uses these are.")
+    declared = (
+        declared_on_line(resolver, file, symbol.line) if file and symbol.kind != "macro" else []
+    )
+    return Target(resolver, symbol.name, declared or [PlainDefinition(path, symbol)])
+
+
+# === references/uses.py ===========================================================================
+# The uses of a target, file by file: each occurrence of its name is resolved and judged.
+
+MAX_PARSED_BYTES = 20_000_000  # In one call.
+MAX_ALIASES = 20
+
+
+class Use(NamedTuple):
+    path: str
+    line: int
+    kind: str
+    certainty: Certainty
+    text: str  # The whole line.
+    name: str  # As it is spelled there.
+    enclosing: str = ""
+    of: str = ""  # Which of several definitions it uses.
+    leads_to: AnyDefinition | None = None  # What to look for next, at a greater depth.
+
+
+class UseFilter(NamedTuple):
+    kind: str = ""
+    tests: bool = True
+    keeps_leads: bool = False  # A lead holds its whole syntax tree in memory.
+
+    def skips(self, path: str, root: str) -> bool:
+        return not self.tests and is_test_file(path.removeprefix(root))
+
+
+class UseFinder:
+    def __init__(self, target: Target, wanted: UseFilter) -> None:
+        self.target = target
+        self.wanted = wanted
+        self.resolver = target.resolver
+        self.project = target.resolver.project
+        self.names: list[tuple[str, str]] = [(target.name, "")]  # Each with its one file, if any.
+        self.override_count = 0
+
+    def uses(self) -> Iterator[Use]:
+        """File by file. An import under another name adds that name to the search."""
+        for definition in self.target.declared:
+            self.add_default_imports(definition.path)
+        for name, only_file in self.names:  # The list grows as it is read.
+            for path, lines in self.mentions(name, only_file).items():
+                CALL.get().check()
+                found = [use for use in self.in_file(path, name, lines) if self.is_wanted(use)]
+                yield from sorted(found, key=lambda use: (use.line, -use.certainty))
+                self.resolver.free_memory()
+
+    def is_wanted(self, use: Use) -> bool:
+        is_doubted_alias = use.name != self.target.name and use.certainty < Certainty.SURE
+        return use.certainty > 0 and self.wanted.kind in ("", use.kind) and not is_doubted_alias
+
+    def mentions(self, name: str, only_file: str) -> Mapping[str, Mapping[int, str]]:
+        if only_file:
+            return {only_file: dict(enumerate(self.project.text(only_file).split("\n"), 1))}
+        root = self.project.searched.root.as_posix()
+        return {
+            path: lines
+            for path, lines in self.project.lines_with(name).items()
+            if not self.wanted.skips(path, root) and may_hold_code(path)
+            if self.target.may_be_used_in(path)
+        }
+
+    def in_file(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
+        if self.resolver.parsed_bytes > MAX_PARSED_BYTES:
+            warn(
+                f"Too many files hold {name} to parse them all, so the rest are listed as "
+                "unsure. Narrow path."
+            )
+            yield from self.in_plain_text(path, name, lines)
+        elif file := self.resolver.parsed(path):
+            for offset in word_offsets(file.text, name):
+                leaf = file.leaf_at(offset)
+                if use := self.at_leaf(file, leaf, name):
+                    line = leaf.start_point[0] + 1 + file.text.count(b"\n", leaf.start_byte, offset)
+                    yield use._replace(line=line, text=lines.get(line, ""))
+            yield from self.in_hidden_code(file, name, lines)
+        else:
+            yield from self.in_other_language(path, name, lines)
+
+    def at_leaf(self, file: ParsedFile, leaf: Node, name: str) -> Use | None:
+        language = file.language
+        declaration = language.declaration(leaf, name)
+        kind = ""
+        expression: Expression
+        if declaration and declaration.name == name:
+            expression, kind = self.used_by(Declared(declaration, Frame(file)))
+            if kind == "subclass":
+                return self.new_use(file, leaf, name, kind, Certainty.SURE)
+            if expression is None:
+                return None
+        elif not language.is_name(leaf):
+            return None
+        elif node_text(leaf) == name and "string" not in leaf.type:
+            expression = language.reference(leaf)
+        else:
+            expression = Named(name, leaf) if "string" in leaf.type else None
+            if expression is None:
+                return None
+        referents = self.resolver.referents(expression, Frame(file))
+        if expression is not None and not isinstance(expression, tuple):
+            expression = language.expression(expression)
+        certainty = self.target.certainty(referents, expression, file, leaf)
+        if certainty is Certainty.UNRELATED:
+            return None
+        if certainty is Certainty.SURE:
+            self.add_alias(file, leaf)
+        use = self.new_use(file, leaf, name, kind or language.use_kind(leaf), certainty)
+        used = [r for r in referents if isinstance(r, Declared) and self.target.includes(r)]
+        return use._replace(of=definition_title(used[0])) if used else use
+
+    def used_by(self, declared: Declared) -> tuple[Expression, str]:
+        """What a declaration of the name also uses, and with which kind if its place cannot say."""
+        found, file = declared.declaration, declared.frame.file
+        if found.kind == "import":
+            return found.value, "import"
+        if found.kind == "prototype":
+            return Named(found.name, found.name_node), "other"
+        if found.kind != "variable" and any(
+            overrides(self.resolver, declared, each) for each in self.target.declared
+        ):
+            self.override_count += 1
+            return None, "subclass" if self.wanted.kind == "subclass" else ""
+        is_definition = any(
+            each.path == declared.path
+            and each.declaration.name_node.start_byte == found.name_node.start_byte
+            for each in self.target.declared
+        )
+        if found.also_uses is not None:
+            return found.also_uses, ""
+        if is_definition or found.kind != "variable" or file.language.binds_in_order:
+            return None, ""
+        if found.is_member:
+            return MemberOf(found.owner, found.name), "write"
+        is_first = next(
+            e for e in self.resolver.declared_in([file.path], found.name) if e.key == declared.key
+        )
+        is_repeated = is_first.declaration.name_node != found.name_node
+        return (Named(found.name, found.name_node), "write") if is_repeated else (None, "")
+
+    def new_use(
+        self, file: ParsedFile, leaf: Node, name: str, kind: str, certainty: Certainty
+    ) -> Use:
+        enclosing = enclosing_definition(file, leaf)
+        title = definition_title(enclosing) if enclosing else ""
+        lead = enclosing if self.wanted.keeps_leads else None
+        return Use(file.path, 0, kind, certainty, "", name, title, leads_to=lead)
+
+    def add_alias(self, file: ParsedFile, leaf: Node) -> None:
+        """If a use is the `a` of `a as b`, look for `b` too."""
+        for holder in (above(leaf), above(leaf, 2)):
+            for other in (
+                last_child(holder),
+                holder.named_child(0) if holder.named_child_count else None,
+            ):
+                other = (other and other.child_by_field_name("property")) or other
+                if other is None or other.child_count or other == leaf:
+                    continue
+                found = file.language.declaration(other, node_text(other))
+                if (
+                    found
+                    and found.kind == "import"
+                    and self.is_imported_by(Declared(found, Frame(file)))
+                ):
+                    if found.name == "default":
+                        self.add_default_imports(file.path)
+                    else:
+                        self.add_name(
+                            found.name, file.path if found.is_private or found.is_local else ""
+                        )
+        if re.match(rb"export default|module\.exports *=", above(leaf).text or b""):
+            self.add_default_imports(file.path)
+
+    def is_imported_by(self, declared: Declared) -> bool:
+        referents = self.resolver.referents(declared.declaration.value, declared.frame)
+        return any(map(self.target.includes, referents))
+
+    def add_name(self, name: str, only_file: str) -> None:
+        is_new = not {(name, only_file), (name, "")} & set(self.names)
+        if is_new and sum(not file for _, file in self.names) <= MAX_ALIASES:
+            self.names.append((name, only_file))
+
+    def add_default_imports(self, path: str) -> None:
+        """Whoever imports a file's default export chooses a name for it."""
+        file = self.resolver.parsed(path)
+        regex = file.language.default_import_line(path) if file else ""
+        if not file or not regex:
+            return
+        exports = (
+            self.resolver.declared_in([path], "default"),
+            self.resolver.declared_in([path], "module.exports"),
+        )
+        if not any(self.is_imported_by(each) for found in exports for each in found):
+            return
+        root = self.project.searched.root.as_posix()
+        for importer, lines in lines_matching(self.project.searched, regex).items():
+            for found in re.finditer(regex, "\n".join(lines.values())):
+                if not self.wanted.skips(importer, root):
+                    self.add_name(
+                        found[found.lastindex or 0],
+                        "" if found[0].startswith("default") else importer,
+                    )
+
+    def in_hidden_code(
+        self, file: ParsedFile, name: str, lines: Mapping[int, str]
+    ) -> Iterator[Use]:
+        """C's directives and macros, and the template of a Vue file."""
+        text = self.project.text(file.path).encode()
+        for offset in hidden_code_offsets(text, file.text, name) if text != file.text else ():
+            line = text.count(b"\n", 0, offset) + 1
+            before = text[max(0, offset - 40) : offset]
+            if re.search(rb"#\s*define\s+$", before):
+                continue
+            certainty = Certainty.UNSURE
+            if file.language.has_one_definition and not before.rstrip().endswith((b".", b"->")):
+                certainty = self.hidden_certainty(file, name, offset)
+            yield self.plain_use(file.path, name, line, lines.get(line, ""), certainty)
+
+    def hidden_certainty(self, file: ParsedFile, name: str, offset: int) -> Certainty:
+        leaf = file.leaf_at(offset)
+        expression = Named(name, leaf)
+        return self.target.certainty(
+            self.resolver.referents(expression, Frame(file)), expression, file, file.root
+        )
+
+    def in_other_language(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
+        using = parsed_lines_using(path, name)
+        if using is None:
+            yield from self.in_plain_text(path, name, lines)
+            return
+        self.resolver.parsed_bytes += len(self.project.text(path))
+        defining = {each.symbol.line for each in plain_definitions(path, name, lines)}
+        for line in sorted(using):
+            text = lines.get(line, "")
+            # A definition of one line may use the name again.
+            if (
+                line not in defining
+                or len(list(word_offsets(text.encode(errors="replace"), name))) > 1
+            ):
+                yield self.plain_use(path, name, line, text, self.target.by_name_alone(path))
+
+    def plain_use(self, path: str, name: str, line: int, text: str, certainty: Certainty) -> Use:
+        grammar = grammar_of(path)
+        symbol = innermost_symbol(
+            symbols_around(path, grammar, [line]) if grammar else [], line, line
+        )
+        use = Use(path, line, kind_by_shape(text, name), certainty, text, name)
+        if not symbol:
+            return use
+        lead = None if symbol.kind in LABEL_KINDS else PlainDefinition(path, symbol)
+        return use._replace(enclosing=symbol.qualified_name, leads_to=lead)
+
+    def in_plain_text(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
+        for line, text in lines.items():
+            if not re.match(COMMENTED_LINE, text):
+                yield Use(path, line, kind_by_shape(text, name), Certainty.UNSURE, text, name)
+
+
+# === references/implementers.py ===================================================================
+# Uses that do not spell the name: types that fit an interface, and calls of a constructor.
+
+def declaration_of(entity: Entity) -> Declared | None:
+    file = entity.frame.file
+    name = file.language.defined_name(entity.node)
+    declaration = name and file.language.declaration(name, node_text(name))
+    return Declared(declaration, Frame(file)) if declaration else None
+
+
+def constructed_types(target: Target) -> Iterator[Declared]:
+    """`Model(...)` calls `Model.__init__`."""
+    for each in target.declared:
+        found = each.declaration
+        if found.kind == "constructor" or found.name == each.frame.file.language.constructor_name:
+            yield from filter(None, map(declaration_of, target.resolver.owners(each)))
+
+
+def fits_interface(
+    resolver: Resolver, candidate: Entity, interface: Entity, names: list[str]
+) -> bool:
+    """The methods' names and numbers of parameters are compared, but not their types."""
+    for name in names:
+        own, wanted = (
+            resolver.entity_member(each, MemberOf(None, name)) for each in (candidate, interface)
+        )
+        pairs = [
+            (a, b)
+            for a in own
+            for b in wanted
+            if isinstance(a, Declared) and isinstance(b, Declared)
+        ]
+        if not own or not all(has_same_parameters(*pair) for pair in pairs):
+            return False
+    return True
+
+
+def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
+    """A Go type implements an interface by having its methods, and so does a Python protocol's."""
+    resolver = target.resolver
+    root = resolver.project.searched.root.as_posix()
+    for definition in target.declared:
+        interface = Entity(above(definition.declaration.name_node), definition.frame)
+        names = required_names(resolver, interface) if definition.declaration.kind == "type" else []
+        if not names:
+            continue
+        rarest = max(names, key=len)
+        paths = (p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, root))
+        for method in resolver.declared_in(paths, rarest):
+            for owner in resolver.owners(method):
+                resolver.steps = 0
+                found = declaration_of(owner)
+                is_other_type = (
+                    found and found.declaration.kind == "type" and owner.key != interface.key
+                )
+                if found and is_other_type and fits_interface(resolver, owner, interface, names):
+                    text = found.frame.file.text.split(b"\n")[found.line - 1].decode(
+                        errors="replace"
+                    )
+                    # Elsewhere than in Go, a type that fits may never be meant as one.
+                    certainty = Certainty.SURE if found.path.endswith(".go") else Certainty.UNSURE
+                    title = definition_title(found)
+                    yield Use(
+                        found.path,
+                        found.line,
+                        "subclass",
+                        certainty,
+                        text,
+                        title,
+                        title,
+                        leads_to=found,
+                    )
+
+
+# === references/importers.py ======================================================================
+# The files that import a file.
+
+def is_in_file(referent: Referent, path: str) -> bool:
+    """A Go package is a folder, and a Java import names a class."""
+    if isinstance(referent, Declared):
+        return referent.path == path and path.endswith(".java")
+    if not isinstance(referent, SourceModule):
+        return False
+    is_package = path.endswith(".go") and referent.location == posixpath.dirname(path)
+    return is_package or path in referent.files
+
+
+def resolved_imports(
+    resolver: Resolver, file: ParsedFile, word: str, path: str
+) -> Iterator[tuple[int, Certainty]]:
+    """The lines on which a statement that holds `word` imports the file `path`."""
+    for found in re.finditer(word.encode(), file.text):
+        leaf = file.leaf_at(found.start())
+        for statement in ancestors(leaf):
+            if modules := list(file.language.imported_modules(statement)):
+                referents = [r for each in modules for r in resolver.referents(each, Frame(file))]
+                line = leaf.start_point[0] + 1
+                if any(is_in_file(each, path) for each in referents):
+                    yield line, Certainty.SURE
+                elif not any(referents):
+                    yield line, Certainty.UNSURE
+                break
+
+
+def importing_lines(
+    resolver: Resolver, importer: str, lines: Mapping[int, str], word: str, path: str
+) -> Iterator[tuple[int, Certainty]]:
+    language = language_by_ending(path)
+    if includes := {
+        line: found[1] for line, text in lines.items() if (found := C_INCLUDE.match(text))
+    }:
+        for line, spelling in includes.items():
+            header = c_included_file(resolver.project, importer, spelling)
+            if header == path:
+                yield line, Certainty.SURE
+            elif path.endswith(f"/{spelling}") and header != posixpath.join(
+                posixpath.dirname(importer), spelling
+            ):
+                yield line, Certainty.UNSURE  # The build chooses among headers of one name.
+    elif (
+        language
+        and language is language_by_ending(importer)
+        and (file := resolver.parsed(importer))
+    ):
+        yield from resolved_imports(resolver, file, word, path)
+    elif not language or language_by_ending(importer) in (None, language):
+        yield from (
+            (line, Certainty.UNSURE)
+            for line, text in lines.items()
+            if re.match(IMPORTING_LINE, text)
+        )
+
+
+def importers_of(resolver: Resolver, path: str, wanted: UseFilter) -> Iterator[Use]:
+    language, name = language_by_ending(path), posixpath.basename(path)
+    word = language.module_word(path) if language else whole_word(posixpath.splitext(name)[0])
+    scope = resolver.project.searched
+    for importer, lines in lines_matching(scope, word).items():
+        CALL.get().check()
+        if (
+            importer != path
+            and may_hold_code(importer)
+            and not wanted.skips(importer, scope.root.as_posix())
+        ):
+            for line, certainty in importing_lines(resolver, importer, lines, word, path):
+                yield Use(importer, line, "import", certainty, lines.get(line, ""), name, of=name)
+            resolver.free_memory()
+
+
+# === references/lookup.py =========================================================================
+# `find_references`: from the caller's words to a page of uses, the sure ones first.
+
+MAX_REFERENCE_DEPTH = 5
+MAX_FOLLOWED_SYMBOLS = 100
+MAX_USE_CHARS = 300
+FILE_AND_LINE = re.compile(
+    r"(?P<file>.+?)(?:(?::|#L)(?P<line>\d{1,9})(?:[-:]L?\d+)?:?)?", re.DOTALL
+)
+
+Subject = Target | str  # A symbol, or the path of a file.
+
+
+def named_file(project: ProjectFiles, typed: str, is_surely_path: bool) -> str | None:
+    """A file may be given from the searched folder, from the working one, or by its last parts."""
+    folders = (project.searched.root, Path(base_folder()).absolute())
+    paths = [joined_path(folder.as_posix(), Path(typed).as_posix()) for folder in folders]
+    found = [path for path in paths if project.has_file(path)][:1] or project.ending_with(typed)
+    if len(found) > 1:
+        raise ToolError(
+            f"Several files end in {typed}. Give one of the suggestions.", suggestions=found[:10]
+        )
+    if found or is_surely_path:
+        return Path(existing_text_file(found[0] if found else typed).path).as_posix()
+    return None
+
+
+def subject_of(resolver: Resolver, typed: str) -> Subject:
+    place = FILE_AND_LINE.fullmatch(typed.strip().strip("`"))
+    file, line = place.groups("") if place else ("", "")
+    is_surely_path = bool(line) or "/" in file
+    may_be_path = is_surely_path or ("." in file and grammar_of(file))  # `res.json` may be either.
+    if may_be_path and (path := named_file(resolver.project, file, is_surely_path)):
+        return target_at(resolver, path, int(line)) if line else path
+    return target_named(resolver, parse_symbol_name(typed))
+
+
+def uses_of(resolver: Resolver, subject: Subject, wanted: UseFilter) -> Iterator[Use]:
+    """The sure uses as they are found, and the others once all files are read."""
+    if isinstance(subject, str):
+        yield from importers_of(resolver, subject, wanted)
+        return
+    finder, by_name = UseFinder(subject, wanted), []
+    for use in finder.uses():
+        if use.certainty is Certainty.BY_NAME:
+            by_name.append(use)
+        else:
+            yield use
+    certainty = Certainty.UNSURE if subject.seen_in_library else Certainty.SURE
+    yield from (use._replace(certainty=certainty) for use in by_name)
+    if wanted.kind in ("", "call"):
+        for constructed in constructed_types(subject):
+            target = Target(resolver, constructed.declaration.name, [constructed])
+            yield from uses_of(resolver, target, wanted._replace(kind="call"))
+    if wanted.kind == "subclass":
+        yield from unnamed_implementers(subject, wanted)
+    elif finder.override_count and not wanted.keeps_leads:
+        count = finder.override_count
+        warn(f"{subject.name} has {count} override{'s' * (count > 1)}, which kind=subclass lists.")
+
+
+@dataclass
+class ReferenceWalk:
+    """The uses of a subject, then the uses of their users, down to a depth."""
+
+    resolver: Resolver
+    wanted: UseFilter
+    depth: int
+    listed: set[tuple[str, int]] = field(default_factory=set)
+    followed: set[object] = field(default_factory=set)
+
+    def matches(self, first: Subject) -> Iterator[Result]:
+        unsure: list[tuple[Use, int]] = []
+        subjects = [first]
+        if isinstance(first, Target):
+            self.followed.update((each.path, definition_line(each)) for each in first.definitions)
+        else:
+            self.followed.add(first)
+        has_namesakes = isinstance(first, Target) and len(first.definitions) > 1
+        for level in range(1, self.depth + 1):
+            following: list[Subject] = []
+            for subject in subjects:
+                for use in uses_of(self.resolver, subject, self.wanted):
+                    use = self.labelled(use, subject, level > 1 or has_namesakes, level)
+                    if use.certainty < Certainty.SURE:
+                        unsure.append((use._replace(leads_to=None), level))
+                        continue
+                    yield from self.new_matches([(use, level)])
+                    if level < self.depth:
+                        following += self.next_subjects(use, subject)
+            subjects = following
+        if any(level < self.depth for _, level in unsure):
+            warn("Unsure uses are listed, but their own users were not followed.")
+        yield from self.new_matches(unsure)
+
+    def labelled(self, use: Use, subject: Subject, says_of: bool, level: int) -> Use:
+        if level > 1 and isinstance(subject, Target):
+            return use._replace(of=definition_title(subject.definitions[0]))
+        return use if says_of else use._replace(of="")
+
+    def new_matches(self, uses: Iterable[tuple[Use, int]]) -> Iterator[Result]:
+        for use, level in uses:
+            if (use.path, use.line) not in self.listed:
+                self.listed.add((use.path, use.line))
+                yield reference_match(use, level)
+
+    def next_subjects(self, use: Use, subject: Subject) -> list[Subject]:
+        lead = use.leads_to
+        if not isinstance(subject, str) and (lead is None or use.kind == "import"):
+            return []
+        key = (lead.path, definition_line(lead)) if lead else use.path
+        if key in self.followed:
+            return []
+        if len(self.followed) > MAX_FOLLOWED_SYMBOLS:
+            warn(f"Only the first {MAX_FOLLOWED_SYMBOLS} users were followed. Narrow path.")
+            return []
+        self.followed.add(key)
+        if lead is None:
+            return [use.path]
+        name = lead.declaration.name if isinstance(lead, Declared) else lead.symbol.name
+        return [Target(self.resolver, name, [lead])]
+
+
+def reference_match(use: Use, level: int) -> Result:
+    text = use.text.strip()
+    at = max(0, text.find(use.name))
+    match: Result = {
+        "file": str(Path(use.path)),
+        "line": use.line,
+        "kind": use.kind,
+        "enclosing": use.enclosing or None,
+        "content": window(text, at, at + len(use.name), MAX_USE_CHARS),
+    }
+    extras = {"of": use.of, "depth": level > 1 and level, "unsure": use.certainty < Certainty.SURE}
+    return match | {key: value for key, value in extras.items() if value}
+
+
+def explain_no_uses(scope: SearchScope, subject: Subject, wanted: UseFilter) -> Result:
+    filters = [f"kind={wanted.kind}"] * bool(wanted.kind) + ["tests=false"] * (not wanted.tests)
+    narrowed = f" with {' and '.join(filters)}" if filters else ""
+    if isinstance(subject, str):
+        warn(
+            f"No file here imports {Path(subject)}{narrowed}. "
+            "In Go and Java, its own package needs no import."
+        )
+    elif subject.definitions:
+        warn(
+            f"No use of {listed_definitions(subject.resolver, subject.definitions)} was found"
+            f"{narrowed}. A framework, a name in a string or code elsewhere may still reach it."
+        )
+    else:
+        return hints_for_miss(
+            scope, SymbolName(tuple(subject.owners), subject.name), with_text=False
+        )
+    return {}
+
+
+def references_page(
+    scope: SearchScope, typed: str, wanted: UseFilter, depth: int, offset: int, limit: int
+) -> Result:
+    if not 1 <= depth <= MAX_REFERENCE_DEPTH:
+        raise ToolError(f"depth must be from 1 to {MAX_REFERENCE_DEPTH}.")
+    resolver = Resolver(ProjectFiles(scope))
+    subject = subject_of(resolver, typed)
+    if isinstance(subject, str) and wanted.kind not in ("", "import"):
+        raise ToolError(f"A file is only imported. For kind={wanted.kind}, give a name in it.")
+    if isinstance(subject, Target) and not subject.definitions:
+        warn(f"No definition of {typed.strip()} was found here, so it is taken for a library's.")
+    walk = ReferenceWalk(resolver, wanted._replace(keeps_leads=depth > 1), depth)
+    page = match_page(scope.root, islice(walk.matches(subject), offset, None), offset, limit)
+    return page if walk.listed else page | explain_no_uses(scope, subject, wanted)
+
+
+def show_references(result: Result) -> str:
+    lines = []
+    for match in result["matches"]:
+        facts = [
+            match["kind"],
+            *(
+                f"{word} {match[key]}"
+                for word, key in (("of", "of"), ("in", "enclosing"))
+                if match.get(key)
+            ),
+        ]
+        unsure = ", unsure" if match.get("unsure") else ""
+        lines.append(
+            f"{match['file']}:{match['line']}: [{' '.join(facts)}{unsure}]  {match['content']}"
+        )
+    hints = [f"Did you mean {name}?" for name in result.get("suggestions", [])]
+    return "\n".join([*(lines or ["No uses."]), *hints])
+
+
+# === servers/fuzzy_search/reference_tools.py ======================================================
+# The tool that lists who uses a name.
+
+UseKind = Literal["", "call", "import", "subclass", "write", "other"]
+
+
+@searcher(
+    "references",
+    "name",
+    "path",
+    example="Model.save src",
+    show=show_references,
+    layout={"matches": ByFile(keeps_order=True)},
+)
+def find_references(
+    name: Annotated[str, "save, Model.save, app.py:42, or a file for its importers."],
+    path: Place = ".",
+    kind: Annotated[UseKind, "Only these uses."] = "",
+    tests: Annotated[bool, "Include test files."] = True,
+    depth: Annotated[int, "2 adds callers of callers; up to 5."] = 1,
+    limit: Limit = 50,
+    offset: Offset = 0,
+    confirm_root: ConfirmRoot = False,
+) -> Result:
+    """List who calls, imports, subclasses or writes a symbol. It follows imports and types, so
+    other things of that name are left out. Undecided uses come last, marked unsure.
+    """
+    scope = new_scope(search_root(path, confirm_root))
+    return references_page(scope, name, UseFilter(kind, tests), depth, offset, limit)
 
 
 # === history/changed_symbols.py ===================================================================
@@ -27174,6 +32646,7 @@ __all__ = [
     "extract_pdf_pages",
     "find_code",
     "find_definition",
+    "find_references",
     "fuzzy_search_content",
     "fuzzy_search_documents",
     "fuzzy_search_files",

@@ -57,6 +57,7 @@ def test_every_path_parameter_is_judged(module, workspace, outside):
     with workspace.serve(module, "--folder", workspace.root) as call:
         for tool, good, expected in workspace.calls(module):
             assert expected in json.dumps(call(tool, **good)), tool
+            (workspace.root / "a.csv").unlink(missing_ok=True)  # What `export` has just written.
             for parameter, kind in path_parameters(tool):
                 for path in (way + name for way in ways_out for name in names):
                     value = {"other": path} if kind == "object" else path

@@ -8,7 +8,7 @@ from typing import Annotated
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import Result, encode
 
-Offset = Annotated[int, "The last reply's next_offset."]
+Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
 
 

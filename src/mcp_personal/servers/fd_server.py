@@ -146,9 +146,7 @@ def tree(
     confirm_root: ConfirmRoot = False,
     follow_links: FollowLinks = False,
 ) -> Result:
-    """Draw a folder's layout. Use it first in an unfamiliar project. To open a folder that is
-    folded into counts, pass it as path.
-    """
+    """Draw a folder's layout. Use it first in an unfamiliar project."""
     listing = FdListing(
         folder_root(path, confirm_root),
         walk=Walk(hidden=include_hidden, follow_links=follow_links),

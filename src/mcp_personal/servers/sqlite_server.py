@@ -51,14 +51,16 @@ from mcp_personal.system.common_options import new_server
 from mcp_personal.system.output_files import output_file
 from mcp_personal.system.paths import resolve_path
 
-DbPath = Annotated[str | None, "A database, table file or glob; else the default."]
-WrittenPath = Annotated[str | None, "SQLite file; else the default."]
+DbPath = Annotated[str | None, "Database, table file or glob."]
+WrittenPath = Annotated[str | None, "SQLite file."]
 TableName = Annotated[str, "Unquoted."]
 Bindings = Annotated[Params | None, 'A list for ?, or an object for :name. BLOB: {"base64": "..."}']
 RawCsv = Annotated[bool, "In a CSV export, put no ' before text that looks like a formula."]
 Attached = Annotated[
     dict[str, str] | None, 'More files, read-only: {"s": "sales.csv"} gives the table s.sales.'
 ]
+BindingsAsInQuery = Annotated[Params | None, "As in query."]
+AttachedAsInQuery = Annotated[dict[str, str] | None, "As in query."]
 
 server = new_server(
     "mcp-sqlite-server",
@@ -148,8 +150,8 @@ def export(
     query: Annotated[str, "One SELECT."],
     to: Annotated[str, "A new .csv, .xlsx or .jsonl file."],
     db_path: DbPath = None,
-    params: Bindings = None,
-    attach: Attached = None,
+    params: BindingsAsInQuery = None,
+    attach: AttachedAsInQuery = None,
     raw: RawCsv = False,
 ) -> Result:
     """Save all of a query's rows as a file; needs --allow-export. It never replaces a file."""
@@ -201,14 +203,14 @@ def find_value(
 def execute(
     query: Annotated[str, "One or more SQL statements."],
     db_path: WrittenPath = None,
-    params: Bindings = None,
+    params: BindingsAsInQuery = None,
     dry_run: Annotated[bool, "Report the effect, then roll back."] = False,
-    attach: Attached = None,
+    attach: AttachedAsInQuery = None,
     many: Annotated[list[Params] | None, "A list of params: the SQL runs once for each."] = None,
 ) -> Result:
     """Change a database; needs --allow-writes. A call is one transaction, with foreign keys
     enforced. CREATE makes a missing file. To import a file, attach it and CREATE TABLE t AS SELECT.
-    Send VACUUM alone. DROP TABLE cascades: to rebuild a table, begin with PRAGMA foreign_keys=OFF.
+    DROP TABLE cascades: to rebuild a table, begin with PRAGMA foreign_keys=OFF.
     """
     rounds = bind_rounds(parse_script(query), params, many)
     return run_script(db_path, rounds, attach, dry_run).as_result(dry_run)
