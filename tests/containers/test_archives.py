@@ -32,6 +32,7 @@ def test_a_table_in_a_zip_in_a_mail_is_found_cited_read_and_summed(call, search,
         "match_text": "South",
     }
     assert search("South", tmp_path) == search("South", path) == {"matches": [match]}
+    assert "There is no b.csv" in search("South", tmp_path / "offer.eml/a.zip/b.csv")["error"]
     assert read(file=path, part="3")["content"].endswith("| 3 | South | 95 |")
     total = call("query", query="SELECT sum(sales) AS total FROM sales", db_path=path)
     assert total["results"] == [{"total": 215}]

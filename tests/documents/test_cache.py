@@ -67,16 +67,15 @@ def test_what_was_used_longest_ago_is_dropped(cache, tmp_path, monkeypatch):
     assert sorted(entry.read_text()[-2] for entry in cache.iterdir()) == ["a", "c"]
 
 
-@pytest.mark.mcp
+@pytest.mark.simple
 def test_entries_that_were_deleted_emptied_or_cut_are_read_again(cache, tmp_path):
     folder = write_folder(tmp_path / "texts")
-    with serve(mcp_fuzzy_search) as call:
-        assert_whole(zebras(call, folder))
-        for spoil in (os.remove, partial(os.truncate, length=0), partial(os.truncate, length=70)):
-            assert files_in(cache)
-            for file in files_in(cache):
-                spoil(file)
-            assert_whole(zebras(call, folder))
+    assert_whole(zebras(call_function, folder))
+    for spoil in (os.remove, partial(os.truncate, length=0), partial(os.truncate, length=70)):
+        assert files_in(cache)
+        for file in files_in(cache):
+            spoil(file)
+        assert_whole(zebras(call_function, folder))
 
 
 @pytest.mark.simple

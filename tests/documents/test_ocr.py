@@ -17,7 +17,7 @@ def test_read_document_takes_the_ocr_that_it_advises(mcp, tmp_path):
 
 
 def test_pictures_are_searched_only_with_ocr(mcp, tmp_path):
-    with pymupdf.open(samples.write_pdf(tmp_path / "page", ["The zebra crossing"])) as pdf:
+    with pymupdf.open(samples.write_pdf(tmp_path / "page", ["The zebra crossing 42"])) as pdf:
         pdf[0].get_pixmap(dpi=150, clip=(50, 170, 250, 220)).save(tmp_path / "a.png")
     samples.write_zip(tmp_path / "b.zip", {"c.png": (tmp_path / "a.png").read_bytes()})
     without, with_ocr = (

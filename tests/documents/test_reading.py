@@ -21,7 +21,7 @@ TERMS = f"""# Terms
 
 Pay forty euros
 
-> [comment] Ann: Check this figure
+> [comment] Ann: Check this figure (on "Pay forty euros")
 
 - apple
 - plum

@@ -1,12 +1,15 @@
 """fuzzy_search_documents: matching lines, choosing files, and scans."""
 
+from functools import partial
+
+import pptx
 import pymupdf
 import pytest
-
-import mcp_fuzzy_search
+from pptx.enum.shapes import PROG_ID
 
 from documents import samples
-from helpers import serve, write_tree
+from documents.office_samples import write_sheet
+from helpers import call_function, write_tree
 
 PARAGRAPH = "A long paragraph that goes on and on" + " and on" * 40 + " to the zebra crossing"
 
@@ -92,16 +95,17 @@ def test_a_match_in_a_skipped_file_is_named(search, tmp_path, name, advice):
     assert "warnings" not in search("giraffe", folder)
 
 
-@pytest.mark.mcp
-def test_links_are_followed_but_not_out_of_the_allowed_folder(tmp_path):
+@pytest.mark.simple
+def test_links_are_followed_but_not_out_of_the_allowed_folder(tmp_path, monkeypatch):
     write_tree(tmp_path, {"in/a/a.txt": "horse", "in/b/b.txt": "zebra", "out/c.txt": "zebra okapi"})
     (tmp_path / "in/a/near").symlink_to(tmp_path / "in/b")
     (tmp_path / "in/a/far").symlink_to(tmp_path / "out")
-    with serve(mcp_fuzzy_search, "--folder", tmp_path / "in") as call:
-        result = call("fuzzy_search_documents", fuzzy_filter="zebra", path="a", follow_links=True)
-        assert [match["file"] for match in result["matches"]] == [str(tmp_path / "in/a/near/b.txt")]
-        assert "c.txt" not in str(call("fuzzy_search_documents", fuzzy_filter="okapi", path="a"))
-        assert "outside the allowed" in call("read_document", file="a/far/c.txt")["error"]
+    monkeypatch.setenv("MCP_FOLDERS", str(tmp_path / "in"))
+    search = partial(call_function, "fuzzy_search_documents", path="a")
+    result = search(fuzzy_filter="zebra", follow_links=True)
+    assert [match["file"] for match in result["matches"]] == [str(tmp_path / "in/a/near/b.txt")]
+    assert search(fuzzy_filter="okapi") == {"matches": [], "searched": str(tmp_path / "in/a")}
+    assert "outside the allowed" in call_function("read_document", file="a/far/c.txt")["error"]
 
 
 def test_from_a_search_through_the_outline_to_the_page(call, search, manual):
@@ -136,3 +140,13 @@ def test_what_ocr_has_read_stays_searchable(mcp, tmp_path):
     assert before["matches"] == [] and "ocr=true" in before["warnings"][0]
     assert during == after and "warnings" not in after
     assert [(m["page"], m["content"]) for m in after["matches"]] == [(1, "The zebra crossing")]
+
+
+def test_a_workbook_on_a_slide_is_searched_and_cited(search, read, tmp_path):
+    deck, sheet = pptx.Presentation(), write_sheet(tmp_path / "sheet", [["zebra", 7]])
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_ole_object(str(sheet), PROG_ID.XLSX, 0, 0)
+    deck.save(tmp_path / "a.pptx")
+    (match,) = search("'zebra", tmp_path)["matches"]
+    assert match["file"] == str(tmp_path / "a.pptx") and match["row"] == 1
+    assert "zebra" in read(file=match["path"])["content"]

@@ -1,10 +1,11 @@
 """The job that reads one piece. What is wrong with a file is part of its extract, and is cached."""
 
+import posixpath
 from itertools import chain
 from pathlib import Path
 
 from mcp_personal.containers.input_files import InputFile
-from mcp_personal.containers.members import size_words
+from mcp_personal.containers.members import MAX_CONTAINER_DEPTH, size_words
 from mcp_personal.containers.opening import open_mail, unpacked_size
 from mcp_personal.containers.walking import (
     EVERY_MEMBER,
@@ -90,11 +91,11 @@ def add_document(
     writer: ExtractWriter, file: InputFile, options: ReadOptions, inner_name: str = ""
 ) -> None:
     """Add a file's text. A film, a program or the like has none, and is passed over."""
-    facts: Result = {INNER_KEY: inner_name} if inner_name else {}
     if is_single_mail(file):  # The walk that follows needs it parsed too.
         mail = open_mail(file)
         with reader_failure_named(file):
-            writer.add(mail_contents(mail), facts | mail_facts(mail.headers), str(file))
+            contents = mail_contents(mail)
+        writer.add(contents, inner_facts(inner_name) | mail_facts(mail.headers), str(file))
         return
     if not has_reader(file.kind) and not is_packed_text(file):
         return
@@ -104,7 +105,33 @@ def add_document(
     data = file_bytes(file)
     if not data and inner_name:
         return  # An empty member hides nothing.
-    writer.add(parse_contents(file, data, options), facts, str(file))
+    add_contents(writer, file, parse_contents(file, data, options), inner_name)
+
+
+def add_contents(
+    writer: ExtractWriter, file: InputFile, contents: Contents, inner_name: str, depth: int = 0
+) -> None:
+    """Add a document, and then those that are embedded in it, such as a workbook on a slide."""
+    writer.add(contents, inner_facts(inner_name), str(file))
+    for name, embedded in contents.children.items():
+        child = file.inner(name)
+        if is_picture(child.kind):
+            continue
+        if not has_reader(child.kind) or is_pdf(child.kind) or depth == MAX_CONTAINER_DEPTH:
+            writer.extract.problems.append(f"{child} is embedded, and was not searched.")
+            continue
+        try:
+            with reader_failure_named(child):
+                data = embedded.load()
+            inner = parse_contents(child, data, ReadOptions())
+        except ToolError as error:
+            writer.extract.problems.append(str(error))
+        else:
+            add_contents(writer, child, inner, posixpath.join(inner_name, name), depth + 1)
+
+
+def inner_facts(inner_name: str) -> Result:
+    return {INNER_KEY: inner_name} if inner_name else {}
 
 
 def mail_facts(headers: dict[str, str]) -> Result:

@@ -16,7 +16,8 @@ from mcp_personal.document_search.files import is_document, readable_documents
 from mcp_personal.document_search.gathering import gathered_text
 from mcp_personal.document_search.matches import LineSearch
 from mcp_personal.document_search.sections import section_matches
-from mcp_personal.documents.formats import is_picture
+from mcp_personal.documents.excerpts import run_reader
+from mcp_personal.documents.formats import check_member_exists, is_picture
 from mcp_personal.documents.ocr import OCR_CAUTION
 from mcp_personal.search.fuzzy.query import FuzzyQuery
 from mcp_personal.search.hints import (
@@ -51,6 +52,8 @@ class DocumentSearch(NamedTuple):
         every_name = list(files.files())
         names = every_name if member else self.documents_among(every_name)
         documents = [InputFile(Path(files.absolute(name)), member) for name in names]
+        if member:
+            run_reader(check_member_exists, documents[0])
         readable = readable_documents(documents, self.ocr)
         if not names:
             warn(f"No document was found there. The types looked for: {' '.join(self.endings)}")
@@ -92,7 +95,7 @@ class DocumentSearch(NamedTuple):
 
     def shown(self, corpus: Corpus, matches: Iterable[Result]) -> Iterator[Result]:
         for match in matches:
-            if match.get("kind") == "ocr":
+            if match.get("kind") == "ocr" and any(map(str.isdigit, match["content"])):
                 warn(OCR_CAUTION)
             cited = with_member_keys(match, corpus.documents[match["file"]][0].piece.file)
             yield {key: value for key, value in cited.items() if self.preview or key != "content"}

@@ -7,7 +7,12 @@ from contextlib import contextmanager
 
 from mcp_personal.containers.input_files import InputFile
 from mcp_personal.containers.members import MemberError
-from mcp_personal.containers.opening import NoContainerError, read_input, read_input_start
+from mcp_personal.containers.opening import (
+    NoContainerError,
+    find_member,
+    read_input,
+    read_input_start,
+)
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, OLE_START, FileKind
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
@@ -82,7 +87,10 @@ def is_packed_text(file: InputFile) -> bool:
     """Whether a member with no reader of its own, such as a log or source code, is text."""
     if file.kind:
         return file.kind.is_text
-    start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    try:
+        start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    except NoContainerError:
+        start = file_bytes(file)[:TEXT_SAMPLE_BYTES]
     return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
@@ -108,6 +116,14 @@ def file_bytes(file: InputFile) -> bytes:
         raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
     with reader_failure_named(file):
         return inner_files[name].load()
+
+
+def check_member_exists(file: InputFile) -> None:
+    """A job."""
+    try:
+        find_member(file)
+    except NoContainerError:
+        file_bytes(file)
 
 
 def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Contents:

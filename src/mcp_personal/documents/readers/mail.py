@@ -39,7 +39,9 @@ def mail_contents(mail: Mail) -> Contents:
 
 def body_passages(body: BodyText) -> list[Passage]:
     if body.is_html:
-        return html_passages(body.text, with_title=False)
+        # A newsletter's addresses can be longer than its text, so they come after it.
+        passages = html_passages(body.text, with_title=False)
+        return sorted(passages, key=lambda passage: passage.aside == "link")
     return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
 
 
