@@ -24278,7 +24278,9 @@ def mail_contents(mail: Mail) -> Contents:
 
 def body_passages(body: BodyText) -> list[Passage]:
     if body.is_html:
-        return html_passages(body.text, with_title=False)
+        # A newsletter's addresses can be longer than its text, so they come after it.
+        passages = html_passages(body.text, with_title=False)
+        return sorted(passages, key=lambda passage: passage.aside == "link")
     return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
 
 
@@ -28469,7 +28471,10 @@ def is_packed_text(file: InputFile) -> bool:
     """Whether a member with no reader of its own, such as a log or source code, is text."""
     if file.kind:
         return file.kind.is_text
-    start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    try:
+        start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    except NoContainerError:
+        start = file_bytes(file)[:TEXT_SAMPLE_BYTES]
     return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
@@ -28495,6 +28500,14 @@ def file_bytes(file: InputFile) -> bytes:
         raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
     with reader_failure_named(file):
         return inner_files[name].load()
+
+
+def check_member_exists(file: InputFile) -> None:
+    """A job."""
+    try:
+        find_member(file)
+    except NoContainerError:
+        file_bytes(file)
 
 
 def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Contents:
@@ -28752,18 +28765,20 @@ class FoundMember(NamedTuple):
     problem: str = ""  # If set, a sentence that names a container and says what it withholds.
 
 
-def walk_members(file: InputFile, chosen: slice = EVERY_MEMBER) -> Iterator[FoundMember]:
+def walk_members(
+    file: InputFile, chosen: slice = EVERY_MEMBER, enters_mailboxes: bool = True
+) -> Iterator[FoundMember]:
     """The files to read in a container, in order. A mail comes before its attachments, and an
     archive or a mailbox is replaced by what it holds. `file` itself is not among them.
 
     `chosen` picks from `open_container(file).members`, so that jobs can share a large container.
+    Without `enters_mailboxes`, a mailbox inside it is given whole, to be shared out in its turn.
     """
-    return MemberWalk().members_of(file, chosen)
+    return MemberWalk(enters_mailboxes).members_of(file, chosen)
 
 
-def list_members(file: InputFile) -> list[FoundMember]:
-    """A job."""
-    return list(walk_members(file))
+def is_mailbox(file: InputFile) -> bool:
+    return file.kind is not None and file.kind.name == "mbox"
 
 
 def is_single_mail(file: InputFile) -> bool:
@@ -28795,6 +28810,7 @@ def member_batches(file: InputFile) -> list[tuple[int, int]]:
 class MemberWalk:
     """Counts what its archives hold, since a small file can unpack to millions of large ones."""
 
+    enters_mailboxes: bool = True
     count: int = 0
     size: int = 0
 
@@ -28812,9 +28828,10 @@ class MemberWalk:
             keep_alive()
             member = container.members[position]
             inner = file.inner(member.name)
-            if not inner.is_listed:
+            is_replaced = inner.is_listed and (self.enters_mailboxes or not is_mailbox(inner))
+            if not is_replaced:
                 yield FoundMember(inner, member.size, member.is_inline)
-            if inner.is_listed or (inner.is_container and has_attachments(inner)):
+            if is_replaced or (is_single_mail(inner) and has_attachments(inner)):
                 yield from self.members_of(inner, EVERY_MEMBER)
             if self.count > MAX_ARCHIVE_MEMBERS:
                 return
@@ -28992,16 +29009,16 @@ def first_piece(file: InputFile, status: os.stat_result) -> Piece:
         stamp += InputFile(Path(journal)).stamp()  # SQLite keeps its latest changes there.
     if file.is_container or file.is_packed:
         stamp.append(UNPACKED_LIMIT.read())
-    piece = text_piece(file, str(stamp))
-    if file.is_container:
-        return piece._replace(task="members" if is_single_mail(file) else "batches")
-    return piece
+    piece = piece_of(file, str(stamp))
+    return piece._replace(task="members") if is_single_mail(file) else piece
 
 
-def text_piece(file: InputFile, stamp: str) -> Piece:
+def piece_of(file: InputFile, stamp: str) -> Piece:
+    """The first piece of a file. That of a mail leaves its attachments out."""
     if needs_rga(file.kind):  # It reads more once its helpers are installed.
         stamp += str(list(filter(find_program, RGA_PROGRAMS)))
-    return Piece(str(file), stamp, ocr=is_picture(file.kind), member=file.member)
+    task: PieceTask = "batches" if file.is_listed else "text"
+    return Piece(str(file), stamp, ocr=is_picture(file.kind), member=file.member, task=task)
 
 
 def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterator[Piece]:
@@ -29014,7 +29031,7 @@ def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterato
     if extract.has_crashed:
         yield piece._replace(task="names")
     for name in extract.members_apart + (extract.pictures if with_pictures else []):
-        yield text_piece(piece.file.inner(name) if name else piece.file, piece.stamp)
+        yield piece_of(piece.file.inner(name) if name else piece.file, piece.stamp)
 
 
 # === document_search/corpus.py ====================================================================
@@ -29589,10 +29606,6 @@ class ListingPage(NamedTuple):
     problems: list[str]
 
 
-def is_mailbox(file: InputFile) -> bool:
-    return file.kind is not None and file.kind.name == "mbox"
-
-
 def member_entry(name: str, size: int | None) -> str:
     """How `parts` lists a member."""
     return name if size is None else f"{name} ({size_words(size)})"
@@ -29693,7 +29706,8 @@ def extract_piece(path: Path, piece: Piece, ocr: Ocr | None) -> Extract:
 def extract_members(piece: Piece) -> Extract:
     holder, writer = piece.file, ExtractWriter()
     extract = writer.extract
-    found = walk_members(holder, slice(*piece.batch) if piece.batch else EVERY_MEMBER)
+    chosen = slice(*piece.batch) if piece.batch else EVERY_MEMBER
+    found = walk_members(holder, chosen, enters_mailboxes=False)
     if is_single_mail(holder):
         found = chain([FoundMember(holder)], found)
     for file, size, is_inline, problem in found:
@@ -29705,7 +29719,7 @@ def extract_members(piece: Piece) -> Extract:
                 extract.pictures.append(name)
         elif file.kind and file.kind.family == "unsupported":
             extract.problems.append(f"{file} is {file.kind.advice}.")
-        elif is_pdf(file.kind) or needs_rga(file.kind) or piece.task == "names":
+        elif piece.task == "names" or needs_own_piece(file):
             extract.members_apart.append(name)
         else:
             try:
@@ -29715,15 +29729,20 @@ def extract_members(piece: Piece) -> Extract:
     return writer.finish()
 
 
+def needs_own_piece(file: InputFile) -> bool:
+    """A PDF and a mailbox are cut into further pieces, and ripgrep-all runs in the server."""
+    return is_pdf(file.kind) or file.is_listed or needs_rga(file.kind)
+
+
 def add_document(
     writer: ExtractWriter, file: InputFile, options: ReadOptions, inner_name: str = ""
 ) -> None:
     """Add a file's text. A film, a program or the like has none, and is passed over."""
-    facts: Result = {INNER_KEY: inner_name} if inner_name else {}
     if is_single_mail(file):  # The walk that follows needs it parsed too.
         mail = open_mail(file)
         with reader_failure_named(file):
-            writer.add(mail_contents(mail), facts | mail_facts(mail.headers), str(file))
+            contents = mail_contents(mail)
+        writer.add(contents, inner_facts(inner_name) | mail_facts(mail.headers), str(file))
         return
     if not has_reader(file.kind) and not is_packed_text(file):
         return
@@ -29733,7 +29752,33 @@ def add_document(
     data = file_bytes(file)
     if not data and inner_name:
         return  # An empty member hides nothing.
-    writer.add(parse_contents(file, data, options), facts, str(file))
+    add_contents(writer, file, parse_contents(file, data, options), inner_name)
+
+
+def add_contents(
+    writer: ExtractWriter, file: InputFile, contents: Contents, inner_name: str, depth: int = 0
+) -> None:
+    """Add a document, and then those that are embedded in it, such as a workbook on a slide."""
+    writer.add(contents, inner_facts(inner_name), str(file))
+    for name, embedded in contents.children.items():
+        child = file.inner(name)
+        if is_picture(child.kind):
+            continue
+        if not has_reader(child.kind) or is_pdf(child.kind) or depth == MAX_CONTAINER_DEPTH:
+            writer.extract.problems.append(f"{child} is embedded, and was not searched.")
+            continue
+        try:
+            with reader_failure_named(child):
+                data = embedded.load()
+            inner = parse_contents(child, data, ReadOptions())
+        except ToolError as error:
+            writer.extract.problems.append(str(error))
+        else:
+            add_contents(writer, child, inner, posixpath.join(inner_name, name), depth + 1)
+
+
+def inner_facts(inner_name: str) -> Result:
+    return {INNER_KEY: inner_name} if inner_name else {}
 
 
 def mail_facts(headers: dict[str, str]) -> Result:
@@ -29877,8 +29922,8 @@ class TextGatherer:
             if not CALL.get().stopped or not unfinished:
                 raise
             raise ToolError(
-                f"{error} It was reading {next(iter(unfinished)).path}. What was read is kept: "
-                "call again to go on."
+                f"{error} It was reading {next(iter(unfinished)).path}, with {len(unfinished):,} "
+                "pieces of work left. What was read is kept: call again to go on."
             ) from None
 
     def failure_name(self, piece: Piece) -> str:
@@ -30666,6 +30711,137 @@ def excerpt_lines(text: str, spans: list[TextSpan]) -> str:
     return "\n".join(parts)
 
 
+# === documents/markdown.py ========================================================================
+# Writes a document's sections as Markdown.
+
+MARKER_CHARACTER = re.compile(r"[^>\s]")
+TABLE_RULE = "\n| --- "
+
+
+def sections_markdown(sections: Iterable[Section]) -> str:
+    passages = [passage for section in sections for passage in labelled_passages(section)]
+    gaps = ["", *(gap_between(above, below) for above, below in pairwise(passages))]
+    return "".join(gap + passage_markdown(p) for gap, p in zip(gaps, passages, strict=False))
+
+
+def labelled_passages(section: Section) -> list[Passage]:
+    if noun := section.counted_as:
+        return [Passage([f"[{noun.capitalize()} {section.part}]"]), *section.passages]
+    if "sheet" in section.place:
+        return [Passage([section.part], "heading", level=2), *section.passages]
+    return section.passages
+
+
+def is_list_item(passage: Passage) -> bool:
+    is_numbered = bool(passage.number) and not passage.level
+    return is_numbered or bool(MARKER_CHARACTER.search(passage.prefix))
+
+
+def gap_between(above: Passage, below: Passage) -> str:
+    is_one_source = above.style == below.style == "source"
+    is_one_list = is_list_item(below) and (is_list_item(above) or above.aside == "link")
+    is_link_of_text = below.aside == "link" and above.style != "table"
+    return "\n" if is_one_source or is_one_list or is_link_of_text else "\n\n"
+
+
+def passage_markdown(passage: Passage) -> str:
+    if passage.picture:
+        description = " ".join(passage.lines)
+        label = f"{description} ({passage.picture})" if description else passage.picture
+        return f"> [{passage.aside}] {label}"
+    if passage.aside:
+        row = f", row {passage.rows[0]}" if passage.rows else ""
+        return f"> [{passage.aside}{row}] " + "\n> ".join(passage.lines)
+    if passage.style == "heading":
+        return f"{'#' * passage.level} {passage.lines[0]}"
+    if passage.style == "table":
+        return "\n".join(f"| {' | '.join(row)} |" for row in markdown_rows(passage))
+    if passage.style == "code":
+        return "\n".join(["````", *passage.lines, "````"])
+    indent = MARKER_CHARACTER.sub(" ", passage.prefix)
+    if passage.number:
+        indent += " " * (len(passage.number) + 1)
+    return passage.prefix + f"\n{indent}".join(passage.lines)
+
+
+def markdown_rows(table: Passage) -> Iterator[Sequence[str]]:
+    """The heads, the rule and the other rows. In a sheet, each row begins with its number."""
+
+    def escaped(cells: Sequence[str]) -> list[str]:
+        return [cell.replace("|", r"\|") for cell in cells]
+
+    heads = escaped(table.columns) or [""] * len(table.cells[0])
+    heads = ["row", *heads] if table.rows else heads
+    yield heads
+    yield ["---"] * len(heads)
+    for index, cells in enumerate(table.cells):
+        if cells is not table.columns:
+            yield [str(table.rows[index]), *escaped(cells)] if table.rows else escaped(cells)
+
+
+def table_heads_at(markdown: str, offset: int) -> list[str]:
+    """The heads of the table that began before `offset` and goes on there, if one does."""
+    rule = markdown.rfind(TABLE_RULE, 0, offset + len(TABLE_RULE))
+    if rule < 0 or not markdown.startswith("| ", offset) or markdown.find("\n\n", rule, offset) > 0:
+        return []
+    return markdown[markdown.rfind("\n", 0, rule) + 1 : rule][2:-2].split(" | ")
+
+
+# === documents/excerpts.py ========================================================================
+# Carries a long text from a worker to the caller, one reply's worth at a time.
+
+ReadValue = TypeVar("ReadValue")
+
+
+class TextWindow(NamedTuple):
+    """The characters that a caller asks for."""
+
+    offset: int
+    size: float  # The reply's budget, which may be infinite.
+
+    def of(self, markdown: str) -> "TextExcerpt":
+        end = None if self.size == math.inf else self.offset + int(self.size)
+        columns = table_heads_at(markdown, self.offset)
+        return TextExcerpt(markdown[self.offset : end], self.offset, len(markdown), columns)
+
+
+class TextExcerpt(NamedTuple):
+    text: str  # No more than a reply could hold.
+    offset: int
+    total_chars: int
+    columns: Sequence[str] = ()  # The heads of the table that it begins in.
+
+    def as_content(self, result: Result) -> Result:
+        """`result` with as much of the text as fits beside its other keys."""
+        if self.offset and self.offset >= self.total_chars:
+            raise ToolError(f"offset is past the end: there are {self.total_chars} characters.")
+        if self.columns:
+            result["columns"] = self.columns
+        result["content"] = fitting_lines(self.text, CALL.get().room(result))
+        end = self.offset + len(result["content"])
+        return (
+            result | {"truncated": True, "next_offset": end} if end < self.total_chars else result
+        )
+
+
+def run_reader(job: Callable[..., ReadValue], file: InputFile, *arguments: object) -> ReadValue:
+    """Run a job whose first argument is `file`, with the whole call's time."""
+    try:
+        return WORKERS.run(job, file, *arguments, limit=SEARCH_DEADLINE)
+    except JobError as error:
+        if error.cause == "crashed":
+            raise ToolError(f"{file}: {error}") from None
+        raise
+
+
+def fitting_lines(text: str, room: float) -> str:
+    """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
+    if room == math.inf:
+        return text
+    size = len(fitting_text(text, room))
+    return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
+
+
 # === document_search/searching.py =================================================================
 # One search of documents, from the caller's arguments to a page of matches.
 
@@ -30692,6 +30868,8 @@ class DocumentSearch(NamedTuple):
         every_name = list(files.files())
         names = every_name if member else self.documents_among(every_name)
         documents = [InputFile(Path(files.absolute(name)), member) for name in names]
+        if member:
+            run_reader(check_member_exists, documents[0])
         readable = readable_documents(documents, self.ocr)
         if not names:
             warn(f"No document was found there. The types looked for: {' '.join(self.endings)}")
@@ -30733,7 +30911,7 @@ class DocumentSearch(NamedTuple):
 
     def shown(self, corpus: Corpus, matches: Iterable[Result]) -> Iterator[Result]:
         for match in matches:
-            if match.get("kind") == "ocr":
+            if match.get("kind") == "ocr" and any(map(str.isdigit, match["content"])):
                 warn(OCR_CAUTION)
             cited = with_member_keys(match, corpus.documents[match["file"]][0].piece.file)
             yield {key: value for key, value in cited.items() if self.preview or key != "content"}
@@ -31440,137 +31618,6 @@ def rows_continued(heads: Sequence[str], page: list[TextBlock]) -> list[TextBloc
             if row.columns is own_heads:
                 row.columns = heads
     return page[1:] if own_heads == heads else page
-
-
-# === documents/markdown.py ========================================================================
-# Writes a document's sections as Markdown.
-
-MARKER_CHARACTER = re.compile(r"[^>\s]")
-TABLE_RULE = "\n| --- "
-
-
-def sections_markdown(sections: Iterable[Section]) -> str:
-    passages = [passage for section in sections for passage in labelled_passages(section)]
-    gaps = ["", *(gap_between(above, below) for above, below in pairwise(passages))]
-    return "".join(gap + passage_markdown(p) for gap, p in zip(gaps, passages, strict=False))
-
-
-def labelled_passages(section: Section) -> list[Passage]:
-    if noun := section.counted_as:
-        return [Passage([f"[{noun.capitalize()} {section.part}]"]), *section.passages]
-    if "sheet" in section.place:
-        return [Passage([section.part], "heading", level=2), *section.passages]
-    return section.passages
-
-
-def is_list_item(passage: Passage) -> bool:
-    is_numbered = bool(passage.number) and not passage.level
-    return is_numbered or bool(MARKER_CHARACTER.search(passage.prefix))
-
-
-def gap_between(above: Passage, below: Passage) -> str:
-    is_one_source = above.style == below.style == "source"
-    is_one_list = is_list_item(below) and (is_list_item(above) or above.aside == "link")
-    is_link_of_text = below.aside == "link" and above.style != "table"
-    return "\n" if is_one_source or is_one_list or is_link_of_text else "\n\n"
-
-
-def passage_markdown(passage: Passage) -> str:
-    if passage.picture:
-        description = " ".join(passage.lines)
-        label = f"{description} ({passage.picture})" if description else passage.picture
-        return f"> [{passage.aside}] {label}"
-    if passage.aside:
-        row = f", row {passage.rows[0]}" if passage.rows else ""
-        return f"> [{passage.aside}{row}] " + "\n> ".join(passage.lines)
-    if passage.style == "heading":
-        return f"{'#' * passage.level} {passage.lines[0]}"
-    if passage.style == "table":
-        return "\n".join(f"| {' | '.join(row)} |" for row in markdown_rows(passage))
-    if passage.style == "code":
-        return "\n".join(["````", *passage.lines, "````"])
-    indent = MARKER_CHARACTER.sub(" ", passage.prefix)
-    if passage.number:
-        indent += " " * (len(passage.number) + 1)
-    return passage.prefix + f"\n{indent}".join(passage.lines)
-
-
-def markdown_rows(table: Passage) -> Iterator[Sequence[str]]:
-    """The heads, the rule and the other rows. In a sheet, each row begins with its number."""
-
-    def escaped(cells: Sequence[str]) -> list[str]:
-        return [cell.replace("|", r"\|") for cell in cells]
-
-    heads = escaped(table.columns) or [""] * len(table.cells[0])
-    heads = ["row", *heads] if table.rows else heads
-    yield heads
-    yield ["---"] * len(heads)
-    for index, cells in enumerate(table.cells):
-        if cells is not table.columns:
-            yield [str(table.rows[index]), *escaped(cells)] if table.rows else escaped(cells)
-
-
-def table_heads_at(markdown: str, offset: int) -> list[str]:
-    """The heads of the table that began before `offset` and goes on there, if one does."""
-    rule = markdown.rfind(TABLE_RULE, 0, offset + len(TABLE_RULE))
-    if rule < 0 or not markdown.startswith("| ", offset) or markdown.find("\n\n", rule, offset) > 0:
-        return []
-    return markdown[markdown.rfind("\n", 0, rule) + 1 : rule][2:-2].split(" | ")
-
-
-# === documents/excerpts.py ========================================================================
-# Carries a long text from a worker to the caller, one reply's worth at a time.
-
-ReadValue = TypeVar("ReadValue")
-
-
-class TextWindow(NamedTuple):
-    """The characters that a caller asks for."""
-
-    offset: int
-    size: float  # The reply's budget, which may be infinite.
-
-    def of(self, markdown: str) -> "TextExcerpt":
-        end = None if self.size == math.inf else self.offset + int(self.size)
-        columns = table_heads_at(markdown, self.offset)
-        return TextExcerpt(markdown[self.offset : end], self.offset, len(markdown), columns)
-
-
-class TextExcerpt(NamedTuple):
-    text: str  # No more than a reply could hold.
-    offset: int
-    total_chars: int
-    columns: Sequence[str] = ()  # The heads of the table that it begins in.
-
-    def as_content(self, result: Result) -> Result:
-        """`result` with as much of the text as fits beside its other keys."""
-        if self.offset and self.offset >= self.total_chars:
-            raise ToolError(f"offset is past the end: there are {self.total_chars} characters.")
-        if self.columns:
-            result["columns"] = self.columns
-        result["content"] = fitting_lines(self.text, CALL.get().room(result))
-        end = self.offset + len(result["content"])
-        return (
-            result | {"truncated": True, "next_offset": end} if end < self.total_chars else result
-        )
-
-
-def run_reader(job: Callable[..., ReadValue], file: InputFile, *arguments: object) -> ReadValue:
-    """Run a job whose first argument is `file`, with the whole call's time."""
-    try:
-        return WORKERS.run(job, file, *arguments, limit=SEARCH_DEADLINE)
-    except JobError as error:
-        if error.cause == "crashed":
-            raise ToolError(f"{file}: {error}") from None
-        raise
-
-
-def fitting_lines(text: str, room: float) -> str:
-    """The start of `text` that takes up to `room` in a reply. It ends with a line, if it can."""
-    if room == math.inf:
-        return text
-    size = len(fitting_text(text, room))
-    return text if size >= len(text) else text[: text.rfind("\n", size // 2, size) + 1 or size]
 
 
 # === documents/part_lists.py ======================================================================

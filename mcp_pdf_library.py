@@ -8738,7 +8738,9 @@ def mail_contents(mail: Mail) -> Contents:
 
 def body_passages(body: BodyText) -> list[Passage]:
     if body.is_html:
-        return html_passages(body.text, with_title=False)
+        # A newsletter's addresses can be longer than its text, so they come after it.
+        passages = html_passages(body.text, with_title=False)
+        return sorted(passages, key=lambda passage: passage.aside == "link")
     return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
 
 
@@ -12929,7 +12931,10 @@ def is_packed_text(file: InputFile) -> bool:
     """Whether a member with no reader of its own, such as a log or source code, is text."""
     if file.kind:
         return file.kind.is_text
-    start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    try:
+        start = read_input_start(file, TEXT_SAMPLE_BYTES)
+    except NoContainerError:
+        start = file_bytes(file)[:TEXT_SAMPLE_BYTES]
     return bool(start) and (b"\0" not in start or start.startswith(UTF16_MARKS))
 
 
@@ -12955,6 +12960,14 @@ def file_bytes(file: InputFile) -> bytes:
         raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
     with reader_failure_named(file):
         return inner_files[name].load()
+
+
+def check_member_exists(file: InputFile) -> None:
+    """A job."""
+    try:
+        find_member(file)
+    except NoContainerError:
+        file_bytes(file)
 
 
 def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Contents:
@@ -15792,18 +15805,20 @@ class FoundMember(NamedTuple):
     problem: str = ""  # If set, a sentence that names a container and says what it withholds.
 
 
-def walk_members(file: InputFile, chosen: slice = EVERY_MEMBER) -> Iterator[FoundMember]:
+def walk_members(
+    file: InputFile, chosen: slice = EVERY_MEMBER, enters_mailboxes: bool = True
+) -> Iterator[FoundMember]:
     """The files to read in a container, in order. A mail comes before its attachments, and an
     archive or a mailbox is replaced by what it holds. `file` itself is not among them.
 
     `chosen` picks from `open_container(file).members`, so that jobs can share a large container.
+    Without `enters_mailboxes`, a mailbox inside it is given whole, to be shared out in its turn.
     """
-    return MemberWalk().members_of(file, chosen)
+    return MemberWalk(enters_mailboxes).members_of(file, chosen)
 
 
-def list_members(file: InputFile) -> list[FoundMember]:
-    """A job."""
-    return list(walk_members(file))
+def is_mailbox(file: InputFile) -> bool:
+    return file.kind is not None and file.kind.name == "mbox"
 
 
 def is_single_mail(file: InputFile) -> bool:
@@ -15835,6 +15850,7 @@ def member_batches(file: InputFile) -> list[tuple[int, int]]:
 class MemberWalk:
     """Counts what its archives hold, since a small file can unpack to millions of large ones."""
 
+    enters_mailboxes: bool = True
     count: int = 0
     size: int = 0
 
@@ -15852,9 +15868,10 @@ class MemberWalk:
             keep_alive()
             member = container.members[position]
             inner = file.inner(member.name)
-            if not inner.is_listed:
+            is_replaced = inner.is_listed and (self.enters_mailboxes or not is_mailbox(inner))
+            if not is_replaced:
                 yield FoundMember(inner, member.size, member.is_inline)
-            if inner.is_listed or (inner.is_container and has_attachments(inner)):
+            if is_replaced or (is_single_mail(inner) and has_attachments(inner)):
                 yield from self.members_of(inner, EVERY_MEMBER)
             if self.count > MAX_ARCHIVE_MEMBERS:
                 return

@@ -135,6 +135,10 @@ def test_a_mailbox_is_listed_read_and_searched(read, search, tmp_path, line_end)
     zebra, okapi = search("'zebra | 'okapi", tmp_path)["matches"]
     assert (zebra["path"], zebra["subject"], zebra["line"]) == (f"{file}/2.eml", "Two", 6)
     assert read(file=okapi["path"])["content"] == "okapi"
+    (export := tmp_path / "export.zip").write_bytes(zip_bytes({"Mail/a.mbox": file.read_bytes()}))
+    (packed,) = search("'okapi", export)["matches"]
+    assert packed["member"] == "Mail/a.mbox/2.eml/a.txt"
+    assert read(file=packed["path"])["content"] == "okapi"
 
 
 @pytest.mark.simple

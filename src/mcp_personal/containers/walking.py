@@ -28,18 +28,20 @@ class FoundMember(NamedTuple):
     problem: str = ""  # If set, a sentence that names a container and says what it withholds.
 
 
-def walk_members(file: InputFile, chosen: slice = EVERY_MEMBER) -> Iterator[FoundMember]:
+def walk_members(
+    file: InputFile, chosen: slice = EVERY_MEMBER, enters_mailboxes: bool = True
+) -> Iterator[FoundMember]:
     """The files to read in a container, in order. A mail comes before its attachments, and an
     archive or a mailbox is replaced by what it holds. `file` itself is not among them.
 
     `chosen` picks from `open_container(file).members`, so that jobs can share a large container.
+    Without `enters_mailboxes`, a mailbox inside it is given whole, to be shared out in its turn.
     """
-    return MemberWalk().members_of(file, chosen)
+    return MemberWalk(enters_mailboxes).members_of(file, chosen)
 
 
-def list_members(file: InputFile) -> list[FoundMember]:
-    """A job."""
-    return list(walk_members(file))
+def is_mailbox(file: InputFile) -> bool:
+    return file.kind is not None and file.kind.name == "mbox"
 
 
 def is_single_mail(file: InputFile) -> bool:
@@ -71,6 +73,7 @@ def member_batches(file: InputFile) -> list[tuple[int, int]]:
 class MemberWalk:
     """Counts what its archives hold, since a small file can unpack to millions of large ones."""
 
+    enters_mailboxes: bool = True
     count: int = 0
     size: int = 0
 
@@ -88,9 +91,10 @@ class MemberWalk:
             keep_alive()
             member = container.members[position]
             inner = file.inner(member.name)
-            if not inner.is_listed:
+            is_replaced = inner.is_listed and (self.enters_mailboxes or not is_mailbox(inner))
+            if not is_replaced:
                 yield FoundMember(inner, member.size, member.is_inline)
-            if inner.is_listed or (inner.is_container and has_attachments(inner)):
+            if is_replaced or (is_single_mail(inner) and has_attachments(inner)):
                 yield from self.members_of(inner, EVERY_MEMBER)
             if self.count > MAX_ARCHIVE_MEMBERS:
                 return

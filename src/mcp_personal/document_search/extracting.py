@@ -65,7 +65,8 @@ def extract_piece(path: Path, piece: Piece, ocr: Ocr | None) -> Extract:
 def extract_members(piece: Piece) -> Extract:
     holder, writer = piece.file, ExtractWriter()
     extract = writer.extract
-    found = walk_members(holder, slice(*piece.batch) if piece.batch else EVERY_MEMBER)
+    chosen = slice(*piece.batch) if piece.batch else EVERY_MEMBER
+    found = walk_members(holder, chosen, enters_mailboxes=False)
     if is_single_mail(holder):
         found = chain([FoundMember(holder)], found)
     for file, size, is_inline, problem in found:
@@ -77,7 +78,7 @@ def extract_members(piece: Piece) -> Extract:
                 extract.pictures.append(name)
         elif file.kind and file.kind.family == "unsupported":
             extract.problems.append(f"{file} is {file.kind.advice}.")
-        elif is_pdf(file.kind) or needs_rga(file.kind) or piece.task == "names":
+        elif piece.task == "names" or needs_own_piece(file):
             extract.members_apart.append(name)
         else:
             try:
@@ -85,6 +86,11 @@ def extract_members(piece: Piece) -> Extract:
             except ToolError as error:
                 extract.problems.append(str(error))
     return writer.finish()
+
+
+def needs_own_piece(file: InputFile) -> bool:
+    """A PDF and a mailbox are cut into further pieces, and ripgrep-all runs in the server."""
+    return is_pdf(file.kind) or file.is_listed or needs_rga(file.kind)
 
 
 def add_document(

@@ -108,8 +108,8 @@ class TextGatherer:
             if not CALL.get().stopped or not unfinished:
                 raise
             raise ToolError(
-                f"{error} It was reading {next(iter(unfinished)).path}. What was read is kept: "
-                "call again to go on."
+                f"{error} It was reading {next(iter(unfinished)).path}, with {len(unfinished):,} "
+                "pieces of work left. What was read is kept: call again to go on."
             ) from None
 
     def failure_name(self, piece: Piece) -> str:

@@ -57,16 +57,16 @@ def first_piece(file: InputFile, status: os.stat_result) -> Piece:
         stamp += InputFile(Path(journal)).stamp()  # SQLite keeps its latest changes there.
     if file.is_container or file.is_packed:
         stamp.append(UNPACKED_LIMIT.read())
-    piece = text_piece(file, str(stamp))
-    if file.is_container:
-        return piece._replace(task="members" if is_single_mail(file) else "batches")
-    return piece
+    piece = piece_of(file, str(stamp))
+    return piece._replace(task="members") if is_single_mail(file) else piece
 
 
-def text_piece(file: InputFile, stamp: str) -> Piece:
+def piece_of(file: InputFile, stamp: str) -> Piece:
+    """The first piece of a file. That of a mail leaves its attachments out."""
     if needs_rga(file.kind):  # It reads more once its helpers are installed.
         stamp += str(list(filter(find_program, RGA_PROGRAMS)))
-    return Piece(str(file), stamp, ocr=is_picture(file.kind), member=file.member)
+    task: PieceTask = "batches" if file.is_listed else "text"
+    return Piece(str(file), stamp, ocr=is_picture(file.kind), member=file.member, task=task)
 
 
 def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterator[Piece]:
@@ -79,4 +79,4 @@ def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterato
     if extract.has_crashed:
         yield piece._replace(task="names")
     for name in extract.members_apart + (extract.pictures if with_pictures else []):
-        yield text_piece(piece.file.inner(name) if name else piece.file, piece.stamp)
+        yield piece_of(piece.file.inner(name) if name else piece.file, piece.stamp)

@@ -9,6 +9,7 @@ from mcp_personal.containers.mailboxes import Mailbox
 from mcp_personal.containers.members import size_words
 from mcp_personal.containers.mime import parse_part
 from mcp_personal.containers.opening import open_container
+from mcp_personal.containers.walking import is_mailbox
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, brief, encode
@@ -25,10 +26,6 @@ class ListingPage(NamedTuple):
     total: int
     example: str  # A member's name.
     problems: list[str]
-
-
-def is_mailbox(file: InputFile) -> bool:
-    return file.kind is not None and file.kind.name == "mbox"
 
 
 def member_entry(name: str, size: int | None) -> str:
