@@ -1,9 +1,9 @@
 """Reading PDFs. PyMuPDF runs only in workers, where `file.open_pdf` keeps the last `Pdf` open.
 
-`text.read_pdf_page` gives a `PageText`, from `layers`, `notes`, `hyphens`, `printed_pages`, `ocr`.
+- `text` gives a page's plain text as a `PageText`, for search and the library.
+- `layout` gives a page as `Phrase`s, which have places, and writes them as Markdown.
+- `tables` finds the tables among those phrases, and joins them across pages for SQL.
 
-To extract, the server resolves a page list (`page_lists`) and has a worker convert each page
-(`extraction`, `conversion`). Markdown is built from `phrases`: the `table_*` modules make
-tables, `paragraphs` the rest, and `markdown` writes and checks it, with `layout` to fall back on.
-For searching, `row_text` puts the rows of those tables on one line each.
+To read pages, the server turns a list such as `iv,5-8` into indices (`page_lists.Numbering`), and
+`extraction` has a worker convert each page (`conversion`). `rendering` draws a page.
 """

@@ -9,15 +9,16 @@ from mcp_personal.core.text_repair import repair_text
 from mcp_personal.documents.ocr import Ocr
 from mcp_personal.documents.pdf.file import PdfSource, load_pymupdf, open_pdf
 from mcp_personal.documents.pdf.layout.markdown import page_markdown
-from mcp_personal.documents.pdf.layout.phrases import DOT_LEADER, page_phrases, styled_lines
+from mcp_personal.documents.pdf.layout.phrases import page_phrases, styled_lines
 from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
+from mcp_personal.documents.pdf.layout.words import DOT_LEADER
 from mcp_personal.documents.pdf.text.layers import PageKind, text_flags
 from mcp_personal.documents.pdf.text.pages import PageText, read_with_ocr_layer
 from mcp_personal.documents.pdf.text.spans import lines_with_chars
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.
-MIN_SHAPE_WIDTH, MIN_SHAPE_HEIGHT = 4, 25  # More than a rule, or a shaded row.
+MIN_SHAPE_WIDTH, MIN_SHAPE_HEIGHT = 4, 25  # Points. A rule or a shaded row is smaller.
 MAX_SHAPES = 500
 
 TextFormat = Literal["markdown", "plain", "html"]
@@ -100,6 +101,19 @@ def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tu
     return page_markdown(page, text.compounds)
 
 
+def page_content(text: PageText, body: str, text_format: TextFormat) -> str:
+    """The body, between a heading that names the page and the page's notes."""
+    printed = f", printed page {text.printed_page}" if text.printed_page else ""
+    source = ", read by OCR" if text.kind == "ocr" else ""
+    heading = f"[Page {text.label}, physical page {text.index + 1}{printed}{source}]"
+    notes = [f"[{note.kind}] {note.text}" for note in text.notes]
+    if text_format == "html":
+        heading, *notes = (f"<p>{escape(line)}</p>" for line in [heading, *notes])
+    else:
+        notes = [f"> {note}" for note in notes]
+    return "\n\n".join(filter(None, [heading, body, "\n".join(notes)]))
+
+
 def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -> ConvertedPage:
     """A worker's job."""
     pdf = open_pdf(file, password)
@@ -107,18 +121,16 @@ def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -
     body, fell_back = "", False
     if text.raw.strip():
         body, fell_back = page_body(pdf.document[index], text, ocr_layer, form)
-    printed = f", printed page {text.printed_page}" if text.printed_page else ""
-    source = ", read by OCR" if text.kind == "ocr" else ""
-    heading = f"[Page {text.label}, physical page {index + 1}{printed}{source}]"
-    notes = [f"> [{note.kind}] {note.text}" for note in text.notes]
-    if form.format == "html":
-        heading, *notes = (
-            f"<p>{escape(line.removeprefix('> '))}</p>" for line in [heading, *notes]
-        )
-    content = "\n\n".join(filter(None, [heading, body, "\n".join(notes)]))
-    is_blank = not body and not notes
     is_figure = text.kind == "scan" or (
         text.kind == "text" and is_mostly_figure(pdf.document[index], text.raw)
     )
-    facts = (text.label, text.printed_page, text.kind)
-    return ConvertedPage(index, *facts, content, is_blank, is_figure, fell_back)
+    return ConvertedPage(
+        index,
+        text.label,
+        text.printed_page,
+        text.kind,
+        content=page_content(text, body, form.format),
+        is_blank=not body and not text.notes,
+        is_figure=is_figure,
+        fell_back=fell_back,
+    )

@@ -16,7 +16,7 @@ from mcp_personal.documents.pdf.text.pages import unread_page_warnings
 from mcp_personal.system.workers import PAGE_DEADLINE, WORKERS
 from mcp_personal.system.workers_child import JobError
 
-EXTRACT_KEYS_CHARS = 150
+EXTRACT_KEYS_CHARS = 150  # What the keys of the result take in a reply.
 
 
 def page_time_limit() -> Setting:
@@ -50,7 +50,8 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
 def converted_pages(
     file: PdfSource, password: str, indices: Sequence[int], form: PageFormat
 ) -> Iterator[ConvertedPage]:
-    """Convert page after page. One that fails, or the deadline, ends a run that has begun."""
+    """Convert page after page. If the first fails, that is the call's error. If a later one fails
+    or time runs out, the pages so far are kept, with a warning."""
     for done, index in enumerate(indices):
         CALL.get().progress(done, len(indices), f"Converting page {index + 1}")
         try:
@@ -70,15 +71,14 @@ def extract_pages(
 ) -> Result:
     """As many whole pages as fit into the reply beside `fields`, and at least one."""
     pages: list[ConvertedPage] = []
-    call, size = CALL.get(), EXTRACT_KEYS_CHARS + len(page_list(indices))
+    call = CALL.get()
+    size = EXTRACT_KEYS_CHARS + len(page_list(indices))
     for page in converted_pages(file, password, indices, form):
         size += len(encode([page.content, page.index, page.label, page.printed_page]))
-        if (
-            pages
-            and call.served
-            and size + len(encode(page_warnings([*pages, page]))) > call.room(fields)
-        ):
-            break
+        if pages and call.served:
+            warnings_size = len(encode(page_warnings([*pages, page])))
+            if size + warnings_size > call.room(fields):
+                break
         pages.append(page)
     for warning in page_warnings(pages):
         warn(warning)

@@ -25,6 +25,7 @@ class Numbering:
 
     labels: Sequence[str]
     base: int | None = None  # Set to take numbers as physical, counted from this one.
+    # Gives the index of the page that has a number printed on it.
     find_printed: Callable[[int], int | None] = lambda number: None
     noun: str = "page"
     owner: str = "PDF"
@@ -50,11 +51,15 @@ class Numbering:
         return pages[0]
 
     def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        """The first and last index of an item such as `iv`, `T-1-ii` or `all`."""
         final = len(self.labels) - 1
         if self.is_label(item):
             return self.index_of_label(item), self.index_of_label(item)
-        if item.lower() in ("all", "last"):
-            return 0 if item.lower() == "all" else final, final
+        if item.lower() == "all":
+            return 0, final
+        if item.lower() == "last":
+            return final, final
+        # A label may have a hyphen in it, so try each hyphen as the one that makes the range.
         for cut in (index for index, char in enumerate(item) if char == "-"):
             first, last = item[:cut], item[cut + 1 :]
             if self.is_label(first) and self.is_label(last):
@@ -64,6 +69,7 @@ class Numbering:
         return None
 
     def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        """The first and last index of an item such as `5-8`, whose numbers are no labels."""
         if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
             return None
         numbers = int(found[1]), int(found[2] or found[1])
@@ -75,7 +81,9 @@ class Numbering:
             printed_first, printed_last = map(self.find_printed, numbers)
             if printed_first is not None and printed_last is not None:
                 first, last = printed_first, printed_last
-        return first, max(last, len(self.labels) - 1) if found[3] else last
+        if found[3]:  # Up to the end.
+            last = max(last, len(self.labels) - 1)
+        return first, last
 
     def span(self, item: str) -> range:
         if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
@@ -107,6 +115,7 @@ def label_ranges(labels: Sequence[str]) -> str:
     """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
 
     def series(entry: tuple[int, str]) -> object:
+        """What the labels of one unbroken series have in common."""
         index, label = entry
         if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
             return numbered[1], int(numbered[2]) - index

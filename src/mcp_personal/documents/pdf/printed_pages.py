@@ -5,7 +5,7 @@ import re
 from mcp_personal.documents.pdf.file import Pdf, PdfSource, open_pdf
 from mcp_personal.documents.pdf.text.layers import text_layer
 
-MIN_RUN_PAGES = 3  # So many pages near each other must count on, or it may be chance.
+MIN_RUN_PAGES = 3  # Fewer neighbouring pages with consecutive numbers may be chance.
 SAMPLED_PAGES = 30
 
 # The likeliest first: `Page 7 of 9` or `- 7 -` alone, then at either end of a line.
@@ -19,7 +19,8 @@ PAGE_NUMBER_FORMS = (
 
 
 def number_offsets(pdf: Pdf, index: int) -> list[int]:
-    """By how much each number in a page's margins exceeds its index. A running number keeps it."""
+    """Each number in a page's margins, less the page's index. For a running number, that offset is
+    the same on every page."""
     lines = text_layer(pdf, index).margin_lines
     found = (form.search(line) for form in PAGE_NUMBER_FORMS for line in lines)
     return [int(number[1]) - index for number in found if number]

@@ -42,7 +42,9 @@ def view_file(
     index = single_page(numbering, page)
     view, printed = WORKERS.run(draw_page, file, file.password, index, request)
     place: Result = {"page": index + 1, "page_label": numbering.labels[index]}
-    return view, place | {"printed_page": printed} if printed else place
+    if printed:
+        place["printed_page"] = printed
+    return view, place
 
 
 def single_page(numbering: Numbering, page: str) -> int:
@@ -87,6 +89,5 @@ def inner_picture_advice(file: InputFile) -> str:
     names = list(read_contents(file, ReadOptions(file.password)).pictures)
     if not names:
         return " It holds no picture to show."
-    return f" To see a picture in it, give file={file.inner(names[0])}. It holds: " + brief(
-        ", ".join(names), 300
-    )
+    listed = brief(", ".join(names), 300)
+    return f" To see a picture in it, give file={file.inner(names[0])}. It holds: {listed}"

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import dehyphenate, repair_text
+from mcp_personal.documents.pdf.layout.geometry import Rules
 from mcp_personal.documents.pdf.layout.paragraphs import (
     PageBlock,
     gather_paragraphs,
@@ -19,19 +20,18 @@ from mcp_personal.documents.pdf.layout.paragraphs import (
     reading_order,
 )
 from mcp_personal.documents.pdf.layout.phrases import (
-    DOT_LEADER,
-    LEADER_MARK,
     MAX_STRUCTURED_PHRASES,
     Phrase,
     PhraseLine,
-    Rules,
     page_phrases,
     styled_lines,
 )
 from mcp_personal.documents.pdf.layout.spacing import fenced, layout_text
 from mcp_personal.documents.pdf.layout.torn_rows import torn_rows
-from mcp_personal.documents.pdf.tables.areas import BULLETS, split_off_tables
+from mcp_personal.documents.pdf.layout.words import DOT_LEADER, LEADER_MARK
+from mcp_personal.documents.pdf.tables.areas import split_off_tables
 from mcp_personal.documents.pdf.tables.rows import PageTable
+from mcp_personal.documents.pdf.tables.steps import BULLETS
 
 MAX_HEADING_CHARS = 150
 LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
@@ -45,6 +45,7 @@ class PageMarkdown(NamedTuple):
 
 
 def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> str:
+    """Words in one style share one pair of marks: **a b**, and not **a** **b**."""
     text, space, open_mark = "", "", ""
     for line in lines:
         for word in chain.from_iterable(phrase.words for phrase in line):
@@ -52,7 +53,8 @@ def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> 
                 mark = emphasis if with_emphasis else ""
                 if mark == "*" and not open_mark and len(piece) == 1:  # A formula is full of these.
                     mark = ""
-                text += (space if mark == open_mark else open_mark + space + mark) + piece
+                text += space if mark == open_mark else open_mark + space + mark
+                text += piece
                 space, open_mark = "", mark
             space = " "
         space = LINE_WRAP

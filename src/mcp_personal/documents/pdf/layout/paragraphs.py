@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from mcp_personal.documents.pdf.layout.phrases import LEADER_MARK, Phrase, PhraseLine
-from mcp_personal.documents.pdf.tables.areas import BULLETS, LIST_MARKER
+from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine
+from mcp_personal.documents.pdf.layout.words import LEADER_MARK
+from mcp_personal.documents.pdf.tables.steps import BULLETS, LIST_MARKER
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
-OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
+OPEN_PARAGRAPHS = 4  # A line may continue any of the last few, where columns are drawn in turns.
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,12 @@ class PageBlock:
 
     @cached_property
     def across(self) -> tuple[float, float]:
+        """Its left and right edge."""
         return min(p.left for p in self.phrases), max(p.right for p in self.phrases)
 
     @cached_property
     def down(self) -> tuple[float, float]:
+        """Its top and bottom edge."""
         top = min(phrase.baseline - 0.7 * phrase.size for phrase in self.phrases)
         return top, max(phrase.baseline for phrase in self.phrases)
 
@@ -108,7 +111,7 @@ def is_above(upper: PhraseLine, lower: PhraseLine) -> bool:
 def cut_at_gaps(
     blocks: Sequence[PageBlock], extent: Callable[[PageBlock], tuple[float, float]]
 ) -> list[list[PageBlock]]:
-    """Part the blocks wherever a straight cut misses them all."""
+    """Split the blocks into groups, wherever a straight line can pass between them."""
     parts: list[list[PageBlock]] = []
     reach = 0.0
     for block in sorted(blocks, key=extent):

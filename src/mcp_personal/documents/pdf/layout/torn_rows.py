@@ -8,12 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, pairwise
 
-from mcp_personal.documents.pdf.layout.phrases import (
-    LEADER_MARK,
-    Phrase,
-    is_running_text,
-    level_lines,
-)
+from mcp_personal.documents.pdf.layout.phrases import Phrase, is_running_text, level_lines
+from mcp_personal.documents.pdf.layout.words import LEADER_MARK
 
 MIN_TORN_ROWS = 3  # One after another. Two columns of text have a line or two level by chance.
 INDEX_ENTRY = re.compile(rf"{re.escape(LEADER_MARK)}|[^0-9], [0-9]+$")

@@ -1,38 +1,21 @@
-"""Finding the tables on a page.
-
-Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
-stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
-"""
+"""Finding the tables on a page: which runs of `steps` are tables, and which lines they take."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from mcp_personal.documents.pdf.layout.phrases import LEADER_MARK, Phrase, PhraseLine, level_lines
+from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine, level_lines
 from mcp_personal.documents.pdf.tables.side_columns import are_halves, side_columns
+from mcp_personal.documents.pdf.tables.steps import CellStep, step_runs
 
 # In ems.
-MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
-MAX_ROW_GAP = 4.5
 MAX_HEAD_GAP = 2.6
 MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
 MAX_STRETCHED_SPACE = 1.5
 
-COMPARED_CELLS = 60
-BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
-LIST_MARKER = re.compile(
-    rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
-    r"|[(\[]?(?:[0-9]{1,3}|[a-zA-Z]|[ivx]+)[.)\]]"
-)
-
-
-class CellStep(NamedTuple):
-    """From the end of one cell to the start of the next in its row."""
-
-    before: Phrase
-    after: Phrase
+COMPARED_CELLS = 60  # Of a table. Comparing each with all the others takes time.
 
 
 class TableArea(NamedTuple):
@@ -47,78 +30,8 @@ class TableArea(NamedTuple):
         return self._replace(lines=level_lines([*self.phrases, *more]))
 
 
-def is_cell_step(before: Phrase, after: Phrase) -> bool:
-    rise = (before.baseline - after.baseline) / after.size
-    return after.left > before.right - 1 and -0.9 < rise < MAX_CELL_HEIGHT
-
-
-def cell_steps(phrases: Sequence[Phrase]) -> dict[int, CellStep]:
-    """The steps by the index of their first phrase, less those in lists and tables of contents."""
-    pairs = enumerate(pairwise(phrases))
-    steps = {index: CellStep(*pair) for index, pair in pairs if is_cell_step(*pair)}
-
-    def is_within_an_entry(index: int, before: Phrase, after: Phrase) -> bool:
-        is_first, is_last = index - 1 not in steps, index + 1 not in steps
-        if before.text.endswith(LEADER_MARK):
-            return is_last
-        if is_first and f" {LEADER_MARK}" in f" {after.text}":
-            return True
-        is_marker = LIST_MARKER.fullmatch(before.text) or before.size < 0.8 * after.size
-        return bool(is_first and is_last and is_marker and not after.is_number)
-
-    return {index: step for index, step in steps.items() if not is_within_an_entry(index, *step)}
-
-
-def ends_table(between: Sequence[Phrase], last: CellStep, following: CellStep) -> bool:
-    """Whether the phrases from one step to the next leave the table: for prose, or for the top of
-    the page's next column."""
-    wall = min(following.after.right, max(following.after.left, last.after.left))
-    lowest = last.before.baseline
-    for phrase in between:
-        if (lowest - phrase.baseline) / phrase.size >= MAX_CELL_HEIGHT:
-            return True
-        lowest = max(lowest, phrase.baseline)
-        crosses = phrase.left < following.before.right and phrase.right > wall
-        if crosses and phrase.is_prose and phrase is not last.after:
-            return True
-    return False
-
-
-def has_gap(phrases: Iterable[Phrase], top: float, bottom: float) -> bool:
-    """Whether the phrases leave more space anywhere from `top` to `bottom` than rows do."""
-    within = (phrase for phrase in phrases if top < phrase.baseline <= bottom)
-    for phrase in sorted(within, key=lambda phrase: phrase.baseline):
-        if (phrase.baseline - top) / phrase.size >= MAX_ROW_GAP:
-            return True
-        top = phrase.baseline
-    return False
-
-
-def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
-    """Group the steps into runs, each of which goes through one table or a stack of them."""
-    runs: list[list[CellStep]] = []
-    last = 0
-    lowest = 0.0  # The run's lowest baseline, which may be that of an earlier, taller cell.
-    steps = cell_steps(phrases)
-    # A spreadsheet draws its wrapped cells after all the rows, so these may yet fill a gap.
-    late_cells = phrases[max(steps, default=0) + 2 :]
-    for index, next_index in pairwise([*steps, len(phrases)]):
-        step, between = steps[index], phrases[last + 1 : index + 1]
-        bottom = max(phrase.baseline for phrase in between or [step.before])
-        # The cell after the step may start higher, if it is tall. It does not reach over prose.
-        is_after_prose = any(phrase.is_prose for phrase in between[1:-1])
-        next_cell = () if is_after_prose else phrases[index + 1 : next_index + 1]
-        is_apart = has_gap(chain(between, next_cell, late_cells), lowest, bottom)
-        if not runs or is_apart or ends_table(between, runs[-1][-1], step):
-            runs.append([])
-            lowest = bottom = step.before.baseline
-        runs[-1].append(step)
-        lowest = max(lowest, bottom)
-        last = index
-    return runs
-
-
 def are_aligned(one: Phrase, other: Phrase) -> bool:
+    """Whether one stands above the other as the cells of a column do: flush, or centred."""
     if one.left > other.right or other.left > one.right or one.is_level_with(other):
         return False
     lefts, rights = one.left - other.left, one.right - other.right
@@ -130,7 +43,7 @@ def are_aligned(one: Phrase, other: Phrase) -> bool:
 
 
 def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
-    """Whether most of the lines around a step run across its gap."""
+    """Whether most of the lines around a step have text where the step has its gap."""
     at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
     around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
     start, end = step.before.right, step.after.left
@@ -139,7 +52,7 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
 
 
 def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
-    """With a single row of amounts, centred heads are all that shows a table."""
+    """Whether the last line is amounts, each under a head. A table of one row has no other sign."""
     cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
     amounts = sum(map(is_value, cells))
     heads = (line for line in lines[:-1] if not any(map(is_value, line)))
@@ -148,7 +61,7 @@ def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
 
 
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
-    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    """Whether the gaps line up from row to row. Those in formulas and justified text do not."""
     members = set(chain.from_iterable(lines))
     steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
     if all(before.is_code and after.is_code for before, after in steps):
@@ -170,7 +83,8 @@ def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
 
 
 def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
-    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    """A stricter test, for lines that were not drawn row by row. They must make three rows, and
+    have numbers or three columns."""
     cells = [phrase for line in lines for phrase in line[1:]]
     rows = sum(len(line) > 1 for line in lines)
     numbers = sum(cell.is_number for cell in cells)
@@ -179,11 +93,12 @@ def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
 
 
 def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    """From baseline to baseline, in ems."""
     return (below[0].baseline - above[0].baseline) / below[0].size
 
 
 def second_column_start(steps: Sequence[CellStep]) -> float:
-    """With some room for a head that is wider than its column."""
+    """Where the second column begins, with some room for a head that is wider than it."""
     start = min(step.after.left - 4 * step.after.size for step in steps)
     return max(start, min(step.before.right for step in steps))
 
@@ -208,7 +123,7 @@ def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[Phr
 
 
 def is_value(phrase: Phrase) -> bool:
-    """A year is more likely a column's head."""
+    """Whether it is a number other than a year, which is more likely a column's head."""
     return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
 
 
@@ -220,7 +135,8 @@ def is_head_line(line: PhraseLine, values_left: float) -> bool:
 
 
 def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
-    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    """Split tables that stand one above the other. A new one starts after a gap, with new heads or
+    below the page's header."""
     values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
     start, has_values = 0, False
     for number, (above, line) in enumerate(pairwise(lines), 1):
@@ -235,7 +151,7 @@ def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[Phras
 
 
 def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
-    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    """Drop the single phrases above and below the rows, unless they are heads or wrapped text."""
     rows = [number for number, line in enumerate(lines) if len(line) > 1]
     if not rows:
         return []

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from itertools import pairwise, starmap
 from typing import NamedTuple
 
-from mcp_personal.documents.pdf.layout.phrases import TABLE_NUMBER, Phrase, PhraseLine, Rule, Word
+from mcp_personal.documents.pdf.layout.geometry import Rule
+from mcp_personal.documents.pdf.layout.phrases import TABLE_NUMBER, Phrase, PhraseLine
+from mcp_personal.documents.pdf.layout.words import Word
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
@@ -23,7 +25,7 @@ TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
 class PageColumn(NamedTuple):
     left: float
     right: float
-    lines: set[int]  # In which a phrase stands in this column alone.
+    lines: set[int]  # The lines that have a phrase in this column and in no other.
 
 
 class ColumnEdges(NamedTuple):
@@ -56,6 +58,7 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
 
 
 def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
+    """The indices of the columns that overlap the stretch from `left` to `right`."""
     first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
     return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
 
@@ -70,13 +73,15 @@ def share_no_line(columns: Sequence[PageColumn]) -> bool:
 
 
 def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
-    """A centred head need not overlap the numbers that are set flush right below it."""
+    """Whether `upper` is only the head of `lower`. A centred head need not overlap the numbers that
+    are set flush right below it."""
     is_above = max(upper.lines) < min(lower.lines)
     return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
 
 
 def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
-    """Found a column or widen one, unless the phrase spans several."""
+    """Start a column for a phrase, or widen the one that it stands in. A phrase that spans several
+    columns changes nothing."""
     left, right = phrase.left, phrase.right
     for column in (columns[index] for index in columns_under(left, right, columns)):
         if line in column.lines and column.left < left:  # Its neighbour's column juts out.
@@ -90,7 +95,7 @@ def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None
 
 
 def inked_width(phrase: Phrase) -> float:
-    """Without the gap after a `$`, which shows how wide the column is."""
+    """The width of the words alone. A `$` may stand far to the left of its number."""
     return sum(word.right - word.left for word in phrase.words)
 
 

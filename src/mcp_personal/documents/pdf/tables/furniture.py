@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import islice, pairwise
 
 from mcp_personal.documents.pdf.file import Pdf
+from mcp_personal.documents.pdf.layout.geometry import Rules
 from mcp_personal.documents.pdf.layout.phrases import (
     MAX_STRUCTURED_PHRASES,
     Phrase,
     PhraseLine,
-    Rules,
     level_lines,
     page_phrases,
     styled_lines,

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from mcp_personal.documents.pdf.layout.phrases import LEADER_MARK, Phrase
+from mcp_personal.documents.pdf.layout.phrases import Phrase
+from mcp_personal.documents.pdf.layout.words import LEADER_MARK
 from mcp_personal.documents.pdf.tables.areas import TableArea, is_value
 from mcp_personal.documents.pdf.tables.columns import PageColumn, columns_under
 from mcp_personal.documents.pdf.tables.furniture import PagePhrases

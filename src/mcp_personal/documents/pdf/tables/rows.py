@@ -6,7 +6,8 @@ from itertools import chain, groupby, pairwise
 from operator import itemgetter
 
 from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
-from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine, Rule, Rules
+from mcp_personal.documents.pdf.layout.geometry import Rule, Rules
+from mcp_personal.documents.pdf.layout.phrases import Phrase, PhraseLine
 from mcp_personal.documents.pdf.tables.areas import MAX_WRAP_GAP, TableArea, is_value
 from mcp_personal.documents.pdf.tables.columns import (
     PageColumn,
@@ -33,6 +34,7 @@ def has_values(row: TableRow) -> bool:
 
 
 def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    """Whether a rule runs between the two."""
     first = bisect_left(rules, (above.baseline,))
     between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
     return any(rule.start < below.right and rule.end > below.left for rule in between)
@@ -139,7 +141,7 @@ class PageTable:
     def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
         """Whether rules stand between the columns and the rows, and not only around the body."""
 
-        def floors(lines: Sequence[PhraseLine]) -> int:
+        def ruled_gaps(lines: Sequence[PhraseLine]) -> int:
             pairs = pairwise(lines)
             return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
 
@@ -149,7 +151,7 @@ class PageTable:
         if not any(rule.start < middle < rule.end for rule in walls):
             return False
         with_values = [line for line in lines if any(map(is_value, line[1:]))]
-        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+        return ruled_gaps(lines) >= 2 and ruled_gaps(with_values) >= 0.8 * (len(with_values) - 1)
 
     def is_spanning(self, phrase: Phrase) -> bool:
         under = columns_under(phrase.left, phrase.right, self.columns)
@@ -208,8 +210,10 @@ class PageTable:
         for row in rows:
             for column, phrases in row.items():
                 for phrase in phrases:
+                    # A head that spans columns counts only where it is known which ones.
                     is_vague = row is not rows[-1] and self.is_spanning(phrase)
-                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                    own_columns = [] if is_vague else [column]
+                    for below in self.spans.get(phrase, own_columns):
                         heads[below].append(phrase)
         return heads
 

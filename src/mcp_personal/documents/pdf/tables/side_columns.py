@@ -8,12 +8,12 @@ belongs: its cells are level with the table's rows.
 from collections.abc import Iterable, Sequence
 
 from mcp_personal.documents.pdf.layout.phrases import (
-    LEADER_MARK,
     Phrase,
     PhraseLine,
     is_running_text,
     level_lines,
 )
+from mcp_personal.documents.pdf.layout.words import LEADER_MARK
 
 MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
 MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.

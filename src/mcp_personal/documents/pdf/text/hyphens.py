@@ -11,7 +11,7 @@ from mcp_personal.documents.pdf.file import Pdf
 from mcp_personal.documents.pdf.text.layers import text_layer
 
 SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
-MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_UNBROKEN_CHARS = 15_000  # So much text without a broken word means that none is ever broken.
 MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
 
 

@@ -126,7 +126,7 @@ def read_layer(page: Any, with_margins: bool) -> TextLayer:
     textpage = body_textpage(page, guess_glyphs=False)
     known = text = plain_text(textpage)
     warnings = take_warnings()
-    # A font is loaded once, so what a second reading warns of is the page's own.
+    # Read again, with guesses. MuPDF warns of a font only once, so new warnings are about the page.
     if "\ufffd" in known or warnings:
         textpage = body_textpage(page)
         text = plain_text(textpage)

@@ -1,6 +1,6 @@
 """A page's text with each table row on one line, for searching.
 
-It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
+This must keep pace with plain extraction, so it does not look at single letters or drawn rules.
 """
 
 import re
@@ -9,18 +9,16 @@ from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from mcp_personal.core.text_repair import dehyphenate, repair_text
-from mcp_personal.documents.pdf.layout.phrases import (
-    MAX_STRUCTURED_PHRASES,
+from mcp_personal.documents.pdf.layout.geometry import (
     MIN_ALIGNMENT,
-    Phrase,
     Rules,
-    Word,
     alignment,
     baseline_of,
-    span_style,
     turned_box,
     upright_turn,
 )
+from mcp_personal.documents.pdf.layout.phrases import MAX_STRUCTURED_PHRASES, Phrase
+from mcp_personal.documents.pdf.layout.words import Word, span_style
 from mcp_personal.documents.pdf.tables.areas import split_off_tables
 from mcp_personal.documents.pdf.tables.rows import PageTable, cell_text
 from mcp_personal.documents.pdf.text.layers import TextLayer
@@ -30,7 +28,7 @@ MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
-CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
+CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # s is a short line, L a long one.
 
 
 class TableLines(NamedTuple):
