@@ -16,6 +16,7 @@ from mcp_personal.documents.ocr import OCR_CAUTION, find_ocr
 from mcp_personal.documents.pictures.reading import read_picture
 
 from helpers import serve
+from pdf.pages import table
 
 pytestmark = pytest.mark.mcp
 
@@ -136,6 +137,18 @@ def test_each_page_of_a_fax_is_read_and_shown(show, mcp, tmp_path):
     assert contents.problems == [OCR_CAUTION] and "render_page" in OCR_CAUTION
     assert is_red(show(file, page="2"), 0.2, 0.2)
     assert "picture has 3 pages" in mcp("render_page", file=file, page="4")["error"]
+
+
+@pytest.mark.needs("tesseract")
+def test_ocr_reads_the_cells_of_a_ruled_table(mcp, tmp_path):
+    rows = [[town, str(4711 + 13 * n), "Closed"] for n, town in enumerate(["Bath", "York", "Hull"])]
+    with pymupdf.open() as pdf:
+        page = pdf.new_page(width=360, height=200)
+        table(rows, ruled=True)(page)
+        page.get_pixmap(dpi=200).save(tmp_path / "scan.png")
+    result = mcp("read_document", file=tmp_path / "scan.png", ocr=True)
+    assert all(" | ".join(row) in result["content"] for row in rows)
+    assert "[ocr]" in result["content"] and result["warnings"] == [OCR_CAUTION]
 
 
 def test_a_picture_in_a_mail_is_shown_by_its_name(show, mcp, tmp_path):

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from mcp_personal.core.errors import ToolError
 from mcp_personal.documents.pdf.file import empty_mupdf_store, load_pymupdf
 from mcp_personal.documents.pdf.text.layers import text_flags
+from mcp_personal.documents.pictures.rules import without_rules
 from mcp_personal.system.installer import require_program
 
 OCR_DPI = 200
@@ -49,10 +50,13 @@ def find_ocr(language: str = "eng") -> Ocr:
     return Ocr(language, folder[1])
 
 
-def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
-    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+def recognize_text(pixels: Any, dpi: int, ocr: Ocr) -> Any:
+    """The words in an RGB image of Pillow's with their places, as a TextPage of PyMuPDF's."""
+    pymupdf = load_pymupdf()
+    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *pixels.size, without_rules(pixels).tobytes(), False)
+    pixmap.set_dpi(dpi, dpi)
     empty_mupdf_store()  # The result is a PDF of its own.
     data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
-    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
+    textpage = pymupdf.open(stream=data)[0].get_textpage(flags=text_flags())
     empty_mupdf_store()
     return textpage

@@ -11,7 +11,6 @@ from mcp_personal.documents.contents import (
     split_at_headings,
 )
 from mcp_personal.documents.ocr import MAX_OCR_PIXELS, OCR_CAUTION, OCR_DPI, Ocr, recognize_text
-from mcp_personal.documents.pdf.file import load_pymupdf
 from mcp_personal.documents.pdf.text.layers import TextLayer
 from mcp_personal.documents.pdf.text.row_text import text_with_rows
 from mcp_personal.documents.pictures.files import (
@@ -60,10 +59,7 @@ def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
     scale = 2 if count < SMALL_PICTURE_PIXELS else min(1, (MAX_OCR_PIXELS / count) ** 0.5)
     size = [max(1, int(side * scale)) for side in pixels.size]
     pixels = pixels.resize(size, load_pillow().Resampling.LANCZOS)
-    pymupdf = load_pymupdf()
-    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *size, pixels.tobytes(), False)
-    pixmap.set_dpi(OCR_DPI, OCR_DPI)
-    textpage = recognize_text(pixmap, ocr)
+    textpage = recognize_text(pixels, OCR_DPI, ocr)
     layer = TextLayer("ocr", textpage.extractText(), textpage=textpage)
     text, _ = text_with_rows(layer, compounds=())
     lines = map(str.strip, dehyphenate(repair_text(text)).splitlines())

@@ -17,4 +17,4 @@ def needs_ocr(layer: TextLayer) -> bool:
 def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     square_inches = max(1, abs(page.rect) / 72**2)
     dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    return recognize_text(page.get_pixmap(dpi=dpi), ocr)
+    return recognize_text(page.get_pixmap(dpi=dpi).pil_image(), dpi, ocr)
