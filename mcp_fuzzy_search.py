@@ -19176,7 +19176,7 @@ def read_layer(page: Any, with_margins: bool) -> TextLayer:
     textpage = body_textpage(page, guess_glyphs=False)
     known = text = plain_text(textpage)
     warnings = take_warnings()
-    # A font is loaded once, so what a second reading warns of is the page's own.
+    # Read again, with guesses. MuPDF warns of a font only once, so new warnings are about the page.
     if "\ufffd" in known or warnings:
         textpage = body_textpage(page)
         text = plain_text(textpage)
@@ -19202,6 +19202,44 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         return read_layer(pdf.document[index], with_margins=not pdf.has_labels)
     except mupdf_errors():
         return TextLayer("damaged")
+
+
+# === documents/pictures/rules.py ==================================================================
+# Erasing the ruled lines of a table or a form, which OCR would read as part of the letters.
+
+INK_LEVEL = 160  # A darker grey is ink.
+# In pixels at OCR's resolution, and measured from the middle.
+RULE_REACH = 40  # A straight stroke that reaches so far both ways is longer than any letter's.
+SOLID_REACH = 4  # One that is also so thick is a dark area, which may have light text on it.
+BLUR_REACH = 1  # A rule's grey edge.
+
+
+def shrink_mask(mask: Any, across: int, down: int) -> Any:
+    """A mask whose white areas have lost so many pixels on each side."""
+    from PIL import ImageFilter
+
+    return mask.filter(ImageFilter.BoxBlur((across, down))).point(lambda grey: 255 * (grey == 255))
+
+
+def grow_mask(mask: Any, across: int, down: int) -> Any:
+    from PIL import ImageFilter
+
+    return mask.filter(ImageFilter.BoxBlur((across, down))).point(lambda grey: 255 * (grey > 0))
+
+
+def without_rules(pixels: Any) -> Any:
+    """A Pillow image with its long, thin, straight lines made white."""
+    from PIL import ImageChops
+
+    ink = pixels.convert("L").point(lambda grey: 255 * (grey < INK_LEVEL))
+    if ink.histogram()[255] > ink.width * ink.height / 2:
+        return pixels  # Light text on a dark ground.
+    across = grow_mask(shrink_mask(ink, RULE_REACH, 0), RULE_REACH, BLUR_REACH)
+    down = grow_mask(shrink_mask(ink, 0, RULE_REACH), BLUR_REACH, RULE_REACH)
+    solid = grow_mask(shrink_mask(ink, SOLID_REACH, SOLID_REACH), 3 * SOLID_REACH, 3 * SOLID_REACH)
+    cleaned = pixels.copy()
+    cleaned.paste("white", mask=ImageChops.subtract(ImageChops.lighter(across, down), solid))
+    return cleaned
 
 
 # === documents/ocr.py =============================================================================
@@ -19245,11 +19283,14 @@ def find_ocr(language: str = "eng") -> Ocr:
     return Ocr(language, folder[1])
 
 
-def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
-    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+def recognize_text(pixels: Any, dpi: int, ocr: Ocr) -> Any:
+    """The words in an RGB image of Pillow's with their places, as a TextPage of PyMuPDF's."""
+    pymupdf = load_pymupdf()
+    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *pixels.size, without_rules(pixels).tobytes(), False)
+    pixmap.set_dpi(dpi, dpi)
     empty_mupdf_store()  # The result is a PDF of its own.
     data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
-    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
+    textpage = pymupdf.open(stream=data)[0].get_textpage(flags=text_flags())
     empty_mupdf_store()
     return textpage
 
@@ -19581,77 +19622,14 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
 
 
-# === documents/pdf/layout/phrases.py ==============================================================
-# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
-#
-# Distances are in points, or else in ems: multiples of the font's size.
+# === documents/pdf/layout/geometry.py =============================================================
+# Places on a page that is turned to read upright, and the rules (drawn lines) on it.
 
-PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
-NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
-MIN_PROSE_WORDS = 6
-MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
-MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
 MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
 
-TABLE_NUMBER = re.compile(
-    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
-    r"(?:\^\S+)?"  # A power, or a footnote's mark.
-)
-DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
-LEADER_MARK = "..."
-TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
-
-
-class Word(NamedTuple):
-    text: str
-    left: float
-    right: float
-    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
-    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
-
-
-class Phrase:
-    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
-        self.words, self.baseline, self.size = words, baseline, size
-        self.order = order  # In which the PDF draws it.
-        self.is_slanted = False  # As a watermark is.
-        self.text = " ".join([word.text for word in words])
-        self.word_count = self.text.count(" ") + 1
-        self.is_prose = self.word_count >= MIN_PROSE_WORDS
-        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
-        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
-        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
-
-    @property
-    def is_code(self) -> bool:
-        return all(word.emphasis == "`" for word in self.words)
-
-    @property
-    def is_bold(self) -> bool:
-        return all(word.emphasis == "**" for word in self.words)
-
-    @property
-    def is_short(self) -> bool:
-        return self.right - self.left < MIN_PROSE_WIDTH * self.size
-
-    def is_level_with(self, other: "Phrase") -> bool:
-        """Whether the eye takes the two for one line. One of them may be a little raised."""
-        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
-
-    def shares_baseline(self, other: "Phrase") -> bool:
-        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
-
-
-PhraseLine = list[Phrase]
-
-
-def is_running_text(phrases: Sequence[Phrase]) -> bool:
-    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
-    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
-    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
-    return has_wrap and 3 * len(first_letters) >= len(phrases)
+Turn = tuple[int, int]  # The direction in which text runs: (1, 0) is from left to right.
 
 
 class Rule(NamedTuple):
@@ -19667,16 +19645,16 @@ class Rules(NamedTuple):
     down: Sequence[Rule] = ()
 
 
-def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
+def upright_turn(lines: Sequence[Any]) -> Turn:
     """The direction in which most of a page's text runs, to the nearest quarter turn."""
-    weights: Counter[tuple[int, int]] = Counter()
+    weights: Counter[Turn] = Counter()
     for line in lines:
         x0, y0, x1, y1 = line["bbox"]
         weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
     return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
 
 
-def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
+def turned_box(box: Sequence[float], turn: Turn) -> Sequence[float]:
     if turn == (1, 0):
         return box
     cos, sin = turn
@@ -19685,17 +19663,17 @@ def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
     return left, top, right, bottom
 
 
-def alignment(line: Any, turn: tuple[int, int]) -> float:
+def alignment(line: Any, turn: Turn) -> float:
     """1 for a line that runs as most of the page's text does, and 0 for one at a right angle."""
     return float(line["dir"][0] * turn[0] + line["dir"][1] * turn[1])
 
 
-def baseline_of(span: Any, turn: tuple[int, int]) -> float:
+def baseline_of(span: Any, turn: Turn) -> float:
     x, y = span["origin"]
     return turned_box((x, y, x, y), turn)[1]
 
 
-def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
+def page_rules(page: Any, turn: Turn) -> Rules:
     across, down = [], []
     for path in page.get_cdrawings():
         for kind, *points in path["items"]:
@@ -19711,6 +19689,22 @@ def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
             if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
                 down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
     return Rules(sorted(set(across)), sorted(set(down)))
+
+
+# === documents/pdf/layout/words.py ================================================================
+# The words in a line, each with its place and its style.
+
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")  # As between a chapter and its page number.
+LEADER_MARK = "..."
+TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
+
+
+class Word(NamedTuple):
+    text: str
+    left: float
+    right: float
+    emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
+    pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
 
 
 class SpanStyle(NamedTuple):
@@ -19742,7 +19736,7 @@ class Letter(NamedTuple):
     style: SpanStyle
 
 
-def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+def make_word(letters: Sequence[Letter], turn: Turn) -> Word | None:
     text = repair_text("".join([letter.text for letter in letters])).strip()
     if not text:
         return None
@@ -19760,7 +19754,7 @@ def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
     return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
 
 
-def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+def line_words(line: Any, turn: Turn) -> Iterator[Word]:
     """The words in a line from `lines_with_chars`. A word may run over several spans."""
     spans = line["spans"]
     if not any(span["text"].strip() for span in spans):
@@ -19788,7 +19782,72 @@ def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
             yield from members
 
 
+# === documents/pdf/layout/phrases.py ==============================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
+)
+
+
+class Phrase:
+    """Words that stand close together on one line: a line of prose, or a line of a cell."""
+
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words = words
+        self.baseline = baseline
+        self.size = size
+        self.order = order  # 0 for the phrase that the PDF draws first, and so on.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left = min(first.left, last.left)
+        self.right = max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
+
+
 def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    """`walls` are the places of the upright rules that cross the line."""
     gap = max(word.left - before.right, before.left - word.right) / size
     if word.emphasis == before.emphasis == "`":
         gap /= 2  # A typewriter's space is twice as wide.
@@ -19797,7 +19856,7 @@ def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float
     return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
 
 
-def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+def line_phrases(line: Any, turn: Turn, rules: Rules) -> Iterator[Phrase]:
     if not (words := list(without_leaders(line_words(line, turn)))):
         return
     span = max(line["spans"], key=lambda span: len(span["chars"]))
@@ -19914,20 +19973,17 @@ def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
     return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
 
 
-# === documents/pdf/tables/areas.py ================================================================
-# Finding the tables on a page.
+# === documents/pdf/tables/steps.py ================================================================
+# Steps from one cell to the next, which are the first sign of a table.
 #
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
-# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+# stands beside it, begins a new cell. Columns of prose make such a step once a page, and a table
+# makes one in every row.
 
 # In ems.
 MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
 MAX_ROW_GAP = 4.5
-MAX_HEAD_GAP = 2.6
-MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
-MAX_STRETCHED_SPACE = 1.5
 
-COMPARED_CELLS = 60
 BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
 LIST_MARKER = re.compile(
     rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
@@ -19940,18 +19996,6 @@ class CellStep(NamedTuple):
 
     before: Phrase
     after: Phrase
-
-
-class TableArea(NamedTuple):
-    lines: Sequence[PhraseLine]
-    is_drawn_by_rows: bool
-
-    @property
-    def phrases(self) -> list[Phrase]:
-        return list(chain.from_iterable(self.lines))
-
-    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
-        return self._replace(lines=level_lines([*self.phrases, *more]))
 
 
 def is_cell_step(before: Phrase, after: Phrase) -> bool:
@@ -20025,7 +20069,31 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
     return runs
 
 
+# === documents/pdf/tables/areas.py ================================================================
+# Finding the tables on a page: which runs of `steps` are tables, and which lines they take.
+
+# In ems.
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60  # Of a table. Comparing each with all the others takes time.
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
+
+
 def are_aligned(one: Phrase, other: Phrase) -> bool:
+    """Whether one stands above the other as the cells of a column do: flush, or centred."""
     if one.left > other.right or other.left > one.right or one.is_level_with(other):
         return False
     lefts, rights = one.left - other.left, one.right - other.right
@@ -20037,7 +20105,7 @@ def are_aligned(one: Phrase, other: Phrase) -> bool:
 
 
 def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
-    """Whether most of the lines around a step run across its gap."""
+    """Whether most of the lines around a step have text where the step has its gap."""
     at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
     around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
     start, end = step.before.right, step.after.left
@@ -20046,7 +20114,7 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
 
 
 def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
-    """With a single row of amounts, centred heads are all that shows a table."""
+    """Whether the last line is amounts, each under a head. A table of one row has no other sign."""
     cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
     amounts = sum(map(is_value, cells))
     heads = (line for line in lines[:-1] if not any(map(is_value, line)))
@@ -20055,7 +20123,7 @@ def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
 
 
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
-    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    """Whether the gaps line up from row to row. Those in formulas and justified text do not."""
     members = set(chain.from_iterable(lines))
     steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
     if all(before.is_code and after.is_code for before, after in steps):
@@ -20077,7 +20145,8 @@ def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
 
 
 def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
-    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    """A stricter test, for lines that were not drawn row by row. They must make three rows, and
+    have numbers or three columns."""
     cells = [phrase for line in lines for phrase in line[1:]]
     rows = sum(len(line) > 1 for line in lines)
     numbers = sum(cell.is_number for cell in cells)
@@ -20086,11 +20155,12 @@ def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
 
 
 def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    """From baseline to baseline, in ems."""
     return (below[0].baseline - above[0].baseline) / below[0].size
 
 
 def second_column_start(steps: Sequence[CellStep]) -> float:
-    """With some room for a head that is wider than its column."""
+    """Where the second column begins, with some room for a head that is wider than it."""
     start = min(step.after.left - 4 * step.after.size for step in steps)
     return max(start, min(step.before.right for step in steps))
 
@@ -20115,7 +20185,7 @@ def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[Phr
 
 
 def is_value(phrase: Phrase) -> bool:
-    """A year is more likely a column's head."""
+    """Whether it is a number other than a year, which is more likely a column's head."""
     return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
 
 
@@ -20127,7 +20197,8 @@ def is_head_line(line: PhraseLine, values_left: float) -> bool:
 
 
 def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
-    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    """Split tables that stand one above the other. A new one starts after a gap, with new heads or
+    below the page's header."""
     values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
     start, has_values = 0, False
     for number, (above, line) in enumerate(pairwise(lines), 1):
@@ -20142,7 +20213,7 @@ def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[Phras
 
 
 def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
-    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    """Drop the single phrases above and below the rows, unless they are heads or wrapped text."""
     rows = [number for number, line in enumerate(lines) if len(line) > 1]
     if not rows:
         return []
@@ -20209,7 +20280,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
 MIN_FLUSH_CELLS = 3
-AMOUNT = re.compile(r"[0-9][.,][0-9]")
+DECIMAL_AMOUNT = re.compile(r"[0-9][.,][0-9]")
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -20220,7 +20291,7 @@ TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
 class PageColumn(NamedTuple):
     left: float
     right: float
-    lines: set[int]  # In which a phrase stands in this column alone.
+    lines: set[int]  # The lines that have a phrase in this column and in no other.
 
 
 class ColumnEdges(NamedTuple):
@@ -20253,6 +20324,7 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
 
 
 def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
+    """The indices of the columns that overlap the stretch from `left` to `right`."""
     first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
     return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
 
@@ -20267,13 +20339,15 @@ def share_no_line(columns: Sequence[PageColumn]) -> bool:
 
 
 def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
-    """A centred head need not overlap the numbers that are set flush right below it."""
+    """Whether `upper` is only the head of `lower`. A centred head need not overlap the numbers that
+    are set flush right below it."""
     is_above = max(upper.lines) < min(lower.lines)
     return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
 
 
 def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
-    """Found a column or widen one, unless the phrase spans several."""
+    """Start a column for a phrase, or widen the one that it stands in. A phrase that spans several
+    columns changes nothing."""
     left, right = phrase.left, phrase.right
     for column in (columns[index] for index in columns_under(left, right, columns)):
         if line in column.lines and column.left < left:  # Its neighbour's column juts out.
@@ -20287,7 +20361,7 @@ def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None
 
 
 def inked_width(phrase: Phrase) -> float:
-    """Without the gap after a `$`, which shows how wide the column is."""
+    """The width of the words alone. A `$` may stand far to the left of its number."""
     return sum(word.right - word.left for word in phrase.words)
 
 
@@ -20297,7 +20371,7 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
-    amounts = [cell for cell, _ in cells if AMOUNT.search(cell.text) and cell.is_number]
+    amounts = [cell for cell, _ in cells if DECIMAL_AMOUNT.search(cell.text) and cell.is_number]
 
     def has_amounts(column: PageColumn) -> bool:
         return any(column.left <= cell.left and cell.right <= column.right for cell in amounts)
@@ -20456,6 +20530,7 @@ def has_values(row: TableRow) -> bool:
 
 
 def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    """Whether a rule runs between the two."""
     first = bisect_left(rules, (above.baseline,))
     between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
     return any(rule.start < below.right and rule.end > below.left for rule in between)
@@ -20562,7 +20637,7 @@ class PageTable:
     def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
         """Whether rules stand between the columns and the rows, and not only around the body."""
 
-        def floors(lines: Sequence[PhraseLine]) -> int:
+        def ruled_gaps(lines: Sequence[PhraseLine]) -> int:
             pairs = pairwise(lines)
             return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
 
@@ -20572,7 +20647,7 @@ class PageTable:
         if not any(rule.start < middle < rule.end for rule in walls):
             return False
         with_values = [line for line in lines if any(map(is_value, line[1:]))]
-        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+        return ruled_gaps(lines) >= 2 and ruled_gaps(with_values) >= 0.8 * (len(with_values) - 1)
 
     def is_spanning(self, phrase: Phrase) -> bool:
         under = columns_under(phrase.left, phrase.right, self.columns)
@@ -20631,8 +20706,10 @@ class PageTable:
         for row in rows:
             for column, phrases in row.items():
                 for phrase in phrases:
+                    # A head that spans columns counts only where it is known which ones.
                     is_vague = row is not rows[-1] and self.is_spanning(phrase)
-                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                    own_columns = [] if is_vague else [column]
+                    for below in self.spans.get(phrase, own_columns):
                         heads[below].append(phrase)
         return heads
 
@@ -20649,13 +20726,13 @@ class PageTable:
 # === documents/pdf/text/row_text.py ===============================================================
 # A page's text with each table row on one line, for searching.
 #
-# It must keep pace with plain extraction, so it takes MuPDF's lines as they are, and no rules.
+# This must keep pace with plain extraction, so it does not look at single letters or drawn rules.
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
-CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # Of short lines and long ones.
+CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # s is a short line, L a long one.
 
 
 class TableLines(NamedTuple):
@@ -20888,10 +20965,7 @@ def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
     scale = 2 if count < SMALL_PICTURE_PIXELS else min(1, (MAX_OCR_PIXELS / count) ** 0.5)
     size = [max(1, int(side * scale)) for side in pixels.size]
     pixels = pixels.resize(size, load_pillow().Resampling.LANCZOS)
-    pymupdf = load_pymupdf()
-    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *size, pixels.tobytes(), False)
-    pixmap.set_dpi(OCR_DPI, OCR_DPI)
-    textpage = recognize_text(pixmap, ocr)
+    textpage = recognize_text(pixels, OCR_DPI, ocr)
     layer = TextLayer("ocr", textpage.extractText(), textpage=textpage)
     text, _ = text_with_rows(layer, compounds=())
     lines = map(str.strip, dehyphenate(repair_text(text)).splitlines())
@@ -29123,6 +29197,7 @@ class Numbering:
 
     labels: Sequence[str]
     base: int | None = None  # Set to take numbers as physical, counted from this one.
+    # Gives the index of the page that has a number printed on it.
     find_printed: Callable[[int], int | None] = lambda number: None
     noun: str = "page"
     owner: str = "PDF"
@@ -29148,11 +29223,15 @@ class Numbering:
         return pages[0]
 
     def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        """The first and last index of an item such as `iv`, `T-1-ii` or `all`."""
         final = len(self.labels) - 1
         if self.is_label(item):
             return self.index_of_label(item), self.index_of_label(item)
-        if item.lower() in ("all", "last"):
-            return 0 if item.lower() == "all" else final, final
+        if item.lower() == "all":
+            return 0, final
+        if item.lower() == "last":
+            return final, final
+        # A label may have a hyphen in it, so try each hyphen as the one that makes the range.
         for cut in (index for index, char in enumerate(item) if char == "-"):
             first, last = item[:cut], item[cut + 1 :]
             if self.is_label(first) and self.is_label(last):
@@ -29162,6 +29241,7 @@ class Numbering:
         return None
 
     def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        """The first and last index of an item such as `5-8`, whose numbers are no labels."""
         if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
             return None
         numbers = int(found[1]), int(found[2] or found[1])
@@ -29173,7 +29253,9 @@ class Numbering:
             printed_first, printed_last = map(self.find_printed, numbers)
             if printed_first is not None and printed_last is not None:
                 first, last = printed_first, printed_last
-        return first, max(last, len(self.labels) - 1) if found[3] else last
+        if found[3]:  # Up to the end.
+            last = max(last, len(self.labels) - 1)
+        return first, last
 
     def span(self, item: str) -> range:
         if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
@@ -29205,6 +29287,7 @@ def label_ranges(labels: Sequence[str]) -> str:
     """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
 
     def series(entry: tuple[int, str]) -> object:
+        """What the labels of one unbroken series have in common."""
         index, label = entry
         if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
             return numbered[1], int(numbered[2]) - index
@@ -29229,7 +29312,7 @@ def physical_pages(indices: Iterable[int]) -> str:
 # === documents/pdf/printed_pages.py ===============================================================
 # The running number in a page's header or footer, for a PDF that has no labels.
 
-MIN_RUN_PAGES = 3  # So many pages near each other must count on, or it may be chance.
+MIN_RUN_PAGES = 3  # Fewer neighbouring pages with consecutive numbers may be chance.
 SAMPLED_PAGES = 30
 
 # The likeliest first: `Page 7 of 9` or `- 7 -` alone, then at either end of a line.
@@ -29243,7 +29326,8 @@ PAGE_NUMBER_FORMS = (
 
 
 def number_offsets(pdf: Pdf, index: int) -> list[int]:
-    """By how much each number in a page's margins exceeds its index. A running number keeps it."""
+    """Each number in a page's margins, less the page's index. For a running number, that offset is
+    the same on every page."""
     lines = text_layer(pdf, index).margin_lines
     found = (form.search(line) for form in PAGE_NUMBER_FORMS for line in lines)
     return [int(number[1]) - index for number in found if number]
@@ -29291,7 +29375,7 @@ def find_printed_page(file: PdfSource, password: str, number: int) -> int | None
 # Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
 
 SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
-MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_UNBROKEN_CHARS = 15_000  # So much text without a broken word means that none is ever broken.
 MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
 
 
@@ -29426,7 +29510,7 @@ def needs_ocr(layer: TextLayer) -> bool:
 def ocr_textpage(page: Any, ocr: Ocr) -> Any:
     square_inches = max(1, abs(page.rect) / 72**2)
     dpi = min(OCR_DPI, int((MAX_OCR_PIXELS / square_inches) ** 0.5))
-    return recognize_text(page.get_pixmap(dpi=dpi), ocr)
+    return recognize_text(page.get_pixmap(dpi=dpi).pil_image(), dpi, ocr)
 
 
 # === documents/pdf/text/pages.py ==================================================================
@@ -30058,7 +30142,7 @@ def is_table_row(stored: StoredPiece, line: int, text: str) -> bool:
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
-OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
+OPEN_PARAGRAPHS = 4  # A line may continue any of the last few, where columns are drawn in turns.
 
 
 @dataclass(frozen=True)
@@ -30071,10 +30155,12 @@ class PageBlock:
 
     @cached_property
     def across(self) -> tuple[float, float]:
+        """Its left and right edge."""
         return min(p.left for p in self.phrases), max(p.right for p in self.phrases)
 
     @cached_property
     def down(self) -> tuple[float, float]:
+        """Its top and bottom edge."""
         top = min(phrase.baseline - 0.7 * phrase.size for phrase in self.phrases)
         return top, max(phrase.baseline for phrase in self.phrases)
 
@@ -30156,7 +30242,7 @@ def is_above(upper: PhraseLine, lower: PhraseLine) -> bool:
 def cut_at_gaps(
     blocks: Sequence[PageBlock], extent: Callable[[PageBlock], tuple[float, float]]
 ) -> list[list[PageBlock]]:
-    """Part the blocks wherever a straight cut misses them all."""
+    """Split the blocks into groups, wherever a straight line can pass between them."""
     parts: list[list[PageBlock]] = []
     reach = 0.0
     for block in sorted(blocks, key=extent):
@@ -30285,6 +30371,7 @@ class PageMarkdown(NamedTuple):
 
 
 def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> str:
+    """Words in one style share one pair of marks: **a b**, and not **a** **b**."""
     text, space, open_mark = "", "", ""
     for line in lines:
         for word in chain.from_iterable(phrase.words for phrase in line):
@@ -30292,7 +30379,8 @@ def inline_markdown(lines: Iterable[PhraseLine], with_emphasis: bool = True) -> 
                 mark = emphasis if with_emphasis else ""
                 if mark == "*" and not open_mark and len(piece) == 1:  # A formula is full of these.
                     mark = ""
-                text += (space if mark == open_mark else open_mark + space + mark) + piece
+                text += space if mark == open_mark else open_mark + space + mark
+                text += piece
                 space, open_mark = "", mark
             space = " "
         space = LINE_WRAP
@@ -30413,7 +30501,7 @@ def page_markdown(page: Any, compounds: Container[str] = ()) -> PageMarkdown:
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.
-MIN_SHAPE_WIDTH, MIN_SHAPE_HEIGHT = 4, 25  # More than a rule, or a shaded row.
+MIN_SHAPE_WIDTH, MIN_SHAPE_HEIGHT = 4, 25  # Points. A rule or a shaded row is smaller.
 MAX_SHAPES = 500
 
 TextFormat = Literal["markdown", "plain", "html"]
@@ -30496,6 +30584,19 @@ def page_body(page: Any, text: PageText, ocr_layer: Any, form: PageFormat) -> tu
     return page_markdown(page, text.compounds)
 
 
+def page_content(text: PageText, body: str, text_format: TextFormat) -> str:
+    """The body, between a heading that names the page and the page's notes."""
+    printed = f", printed page {text.printed_page}" if text.printed_page else ""
+    source = ", read by OCR" if text.kind == "ocr" else ""
+    heading = f"[Page {text.label}, physical page {text.index + 1}{printed}{source}]"
+    notes = [f"[{note.kind}] {note.text}" for note in text.notes]
+    if text_format == "html":
+        heading, *notes = (f"<p>{escape(line)}</p>" for line in [heading, *notes])
+    else:
+        notes = [f"> {note}" for note in notes]
+    return "\n\n".join(filter(None, [heading, body, "\n".join(notes)]))
+
+
 def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -> ConvertedPage:
     """A worker's job."""
     pdf = open_pdf(file, password)
@@ -30503,21 +30604,19 @@ def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -
     body, fell_back = "", False
     if text.raw.strip():
         body, fell_back = page_body(pdf.document[index], text, ocr_layer, form)
-    printed = f", printed page {text.printed_page}" if text.printed_page else ""
-    source = ", read by OCR" if text.kind == "ocr" else ""
-    heading = f"[Page {text.label}, physical page {index + 1}{printed}{source}]"
-    notes = [f"> [{note.kind}] {note.text}" for note in text.notes]
-    if form.format == "html":
-        heading, *notes = (
-            f"<p>{escape(line.removeprefix('> '))}</p>" for line in [heading, *notes]
-        )
-    content = "\n\n".join(filter(None, [heading, body, "\n".join(notes)]))
-    is_blank = not body and not notes
     is_figure = text.kind == "scan" or (
         text.kind == "text" and is_mostly_figure(pdf.document[index], text.raw)
     )
-    facts = (text.label, text.printed_page, text.kind)
-    return ConvertedPage(index, *facts, content, is_blank, is_figure, fell_back)
+    return ConvertedPage(
+        index,
+        text.label,
+        text.printed_page,
+        text.kind,
+        content=page_content(text, body, form.format),
+        is_blank=not body and not text.notes,
+        is_figure=is_figure,
+        fell_back=fell_back,
+    )
 
 
 # === document_search/matches.py ===================================================================
@@ -31654,7 +31753,7 @@ def listed_parts(parts: Sequence[Part]) -> list[str]:
 # === documents/pdf/extraction.py ==================================================================
 # Extracting the pages that a caller names, within the reply's budget and the call's time.
 
-EXTRACT_KEYS_CHARS = 150
+EXTRACT_KEYS_CHARS = 150  # What the keys of the result take in a reply.
 
 
 def page_time_limit() -> Setting:
@@ -31688,7 +31787,8 @@ def page_warnings(pages: Sequence[ConvertedPage]) -> list[str]:
 def converted_pages(
     file: PdfSource, password: str, indices: Sequence[int], form: PageFormat
 ) -> Iterator[ConvertedPage]:
-    """Convert page after page. One that fails, or the deadline, ends a run that has begun."""
+    """Convert page after page. If the first fails, that is the call's error. If a later one fails
+    or time runs out, the pages so far are kept, with a warning."""
     for done, index in enumerate(indices):
         CALL.get().progress(done, len(indices), f"Converting page {index + 1}")
         try:
@@ -31708,15 +31808,14 @@ def extract_pages(
 ) -> Result:
     """As many whole pages as fit into the reply beside `fields`, and at least one."""
     pages: list[ConvertedPage] = []
-    call, size = CALL.get(), EXTRACT_KEYS_CHARS + len(page_list(indices))
+    call = CALL.get()
+    size = EXTRACT_KEYS_CHARS + len(page_list(indices))
     for page in converted_pages(file, password, indices, form):
         size += len(encode([page.content, page.index, page.label, page.printed_page]))
-        if (
-            pages
-            and call.served
-            and size + len(encode(page_warnings([*pages, page]))) > call.room(fields)
-        ):
-            break
+        if pages and call.served:
+            warnings_size = len(encode(page_warnings([*pages, page])))
+            if size + warnings_size > call.room(fields):
+                break
         pages.append(page)
     for warning in page_warnings(pages):
         warn(warning)
@@ -32370,7 +32469,9 @@ def view_file(
     index = single_page(numbering, page)
     view, printed = WORKERS.run(draw_page, file, file.password, index, request)
     place: Result = {"page": index + 1, "page_label": numbering.labels[index]}
-    return view, place | {"printed_page": printed} if printed else place
+    if printed:
+        place["printed_page"] = printed
+    return view, place
 
 
 def single_page(numbering: Numbering, page: str) -> int:
@@ -32415,9 +32516,8 @@ def inner_picture_advice(file: InputFile) -> str:
     names = list(read_contents(file, ReadOptions(file.password)).pictures)
     if not names:
         return " It holds no picture to show."
-    return f" To see a picture in it, give file={file.inner(names[0])}. It holds: " + brief(
-        ", ".join(names), 300
-    )
+    listed = brief(", ".join(names), 300)
+    return f" To see a picture in it, give file={file.inner(names[0])}. It holds: {listed}"
 
 
 # === system/output_files.py =======================================================================

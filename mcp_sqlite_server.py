@@ -8,6 +8,7 @@
 #     "mcp>=2.4,<3",
 #     "office-oxide>=0.1.15,<0.2",
 #     "olefile>=0.47,<0.48",
+#     "pillow>=13.0,<14",
 #     "py-rattler>=0.30,<1",
 #     "pymupdf>=2.2,<3; python_version < '3.15' and (sys_platform != 'darwin' or platform_machine != 'x86_64')",
 #     "python-oxmsg>=0.0.2,<0.1",
@@ -3960,7 +3961,7 @@ def read_layer(page: Any, with_margins: bool) -> TextLayer:
     textpage = body_textpage(page, guess_glyphs=False)
     known = text = plain_text(textpage)
     warnings = take_warnings()
-    # A font is loaded once, so what a second reading warns of is the page's own.
+    # Read again, with guesses. MuPDF warns of a font only once, so new warnings are about the page.
     if "\ufffd" in known or warnings:
         textpage = body_textpage(page)
         text = plain_text(textpage)
@@ -3986,6 +3987,44 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
         return read_layer(pdf.document[index], with_margins=not pdf.has_labels)
     except mupdf_errors():
         return TextLayer("damaged")
+
+
+# === documents/pictures/rules.py ==================================================================
+# Erasing the ruled lines of a table or a form, which OCR would read as part of the letters.
+
+INK_LEVEL = 160  # A darker grey is ink.
+# In pixels at OCR's resolution, and measured from the middle.
+RULE_REACH = 40  # A straight stroke that reaches so far both ways is longer than any letter's.
+SOLID_REACH = 4  # One that is also so thick is a dark area, which may have light text on it.
+BLUR_REACH = 1  # A rule's grey edge.
+
+
+def shrink_mask(mask: Any, across: int, down: int) -> Any:
+    """A mask whose white areas have lost so many pixels on each side."""
+    from PIL import ImageFilter
+
+    return mask.filter(ImageFilter.BoxBlur((across, down))).point(lambda grey: 255 * (grey == 255))
+
+
+def grow_mask(mask: Any, across: int, down: int) -> Any:
+    from PIL import ImageFilter
+
+    return mask.filter(ImageFilter.BoxBlur((across, down))).point(lambda grey: 255 * (grey > 0))
+
+
+def without_rules(pixels: Any) -> Any:
+    """A Pillow image with its long, thin, straight lines made white."""
+    from PIL import ImageChops
+
+    ink = pixels.convert("L").point(lambda grey: 255 * (grey < INK_LEVEL))
+    if ink.histogram()[255] > ink.width * ink.height / 2:
+        return pixels  # Light text on a dark ground.
+    across = grow_mask(shrink_mask(ink, RULE_REACH, 0), RULE_REACH, BLUR_REACH)
+    down = grow_mask(shrink_mask(ink, 0, RULE_REACH), BLUR_REACH, RULE_REACH)
+    solid = grow_mask(shrink_mask(ink, SOLID_REACH, SOLID_REACH), 3 * SOLID_REACH, 3 * SOLID_REACH)
+    cleaned = pixels.copy()
+    cleaned.paste("white", mask=ImageChops.subtract(ImageChops.lighter(across, down), solid))
+    return cleaned
 
 
 # === system/programs.py ===========================================================================
@@ -4170,11 +4209,14 @@ def find_ocr(language: str = "eng") -> Ocr:
     return Ocr(language, folder[1])
 
 
-def recognize_text(pixmap: Any, ocr: Ocr) -> Any:
-    """The words in a PyMuPDF Pixmap with their places, as a TextPage."""
+def recognize_text(pixels: Any, dpi: int, ocr: Ocr) -> Any:
+    """The words in an RGB image of Pillow's with their places, as a TextPage of PyMuPDF's."""
+    pymupdf = load_pymupdf()
+    pixmap = pymupdf.Pixmap(pymupdf.csRGB, *pixels.size, without_rules(pixels).tobytes(), False)
+    pixmap.set_dpi(dpi, dpi)
     empty_mupdf_store()  # The result is a PDF of its own.
     data = pixmap.pdfocr_tobytes(compress=False, language=ocr.language, tessdata=ocr.tessdata)
-    textpage = load_pymupdf().open(stream=data)[0].get_textpage(flags=text_flags())
+    textpage = pymupdf.open(stream=data)[0].get_textpage(flags=text_flags())
     empty_mupdf_store()
     return textpage
 
@@ -10192,6 +10234,75 @@ def delimited_tables(name: str, data: bytes, within: CellRange | None = None) ->
     return tables
 
 
+# === documents/pdf/layout/geometry.py =============================================================
+# Places on a page that is turned to read upright, and the rules (drawn lines) on it.
+
+MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
+MIN_RULE_LENGTH = 4
+MAX_RULE_THICKNESS = 3
+
+Turn = tuple[int, int]  # The direction in which text runs: (1, 0) is from left to right.
+
+
+class Rule(NamedTuple):
+    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+
+def upright_turn(lines: Sequence[Any]) -> Turn:
+    """The direction in which most of a page's text runs, to the nearest quarter turn."""
+    weights: Counter[Turn] = Counter()
+    for line in lines:
+        x0, y0, x1, y1 = line["bbox"]
+        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
+    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
+
+
+def turned_box(box: Sequence[float], turn: Turn) -> Sequence[float]:
+    if turn == (1, 0):
+        return box
+    cos, sin = turn
+    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def alignment(line: Any, turn: Turn) -> float:
+    """1 for a line that runs as most of the page's text does, and 0 for one at a right angle."""
+    return float(line["dir"][0] * turn[0] + line["dir"][1] * turn[1])
+
+
+def baseline_of(span: Any, turn: Turn) -> float:
+    x, y = span["origin"]
+    return turned_box((x, y, x, y), turn)[1]
+
+
+def page_rules(page: Any, turn: Turn) -> Rules:
+    across, down = [], []
+    for path in page.get_cdrawings():
+        for kind, *points in path["items"]:
+            if kind not in ("l", "re"):
+                continue
+            x0, y0, x1, y1 = turned_box(
+                [*points[0], *points[1]] if kind == "l" else points[0], turn
+            )
+            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
+            is_frame = kind == "re" and "s" in path["type"]
+            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
+                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
+            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
+                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
+    return Rules(sorted(set(across)), sorted(set(down)))
+
+
 # === core/text_repair.py ==========================================================================
 # Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
 #
@@ -10269,25 +10380,10 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-# === documents/pdf/layout/phrases.py ==============================================================
-# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
-#
-# Distances are in points, or else in ems: multiples of the font's size.
+# === documents/pdf/layout/words.py ================================================================
+# The words in a line, each with its place and its style.
 
-PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
-NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
-MIN_PROSE_WORDS = 6
-MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
-MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
-MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
-MIN_RULE_LENGTH = 4
-MAX_RULE_THICKNESS = 3
-
-TABLE_NUMBER = re.compile(
-    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
-    r"(?:\^\S+)?"  # A power, or a footnote's mark.
-)
-DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")
+DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")  # As between a chapter and its page number.
 LEADER_MARK = "..."
 TYPEWRITER_FONT = re.compile(r"(?i)mono(?!type)|courier|consol|menlo|typewriter|^(?:cm|sf|ec|tx)tt")
 
@@ -10298,107 +10394,6 @@ class Word(NamedTuple):
     right: float
     emphasis: str = ""  # Markdown's mark for its font: `, ** or *.
     pieces: tuple[tuple[str, str], ...] = ()  # Its marked-up parts, each with its emphasis.
-
-
-class Phrase:
-    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
-        self.words, self.baseline, self.size = words, baseline, size
-        self.order = order  # In which the PDF draws it.
-        self.is_slanted = False  # As a watermark is.
-        self.text = " ".join([word.text for word in words])
-        self.word_count = self.text.count(" ") + 1
-        self.is_prose = self.word_count >= MIN_PROSE_WORDS
-        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
-        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
-        self.left, self.right = min(first.left, last.left), max(first.right, last.right)
-
-    @property
-    def is_code(self) -> bool:
-        return all(word.emphasis == "`" for word in self.words)
-
-    @property
-    def is_bold(self) -> bool:
-        return all(word.emphasis == "**" for word in self.words)
-
-    @property
-    def is_short(self) -> bool:
-        return self.right - self.left < MIN_PROSE_WIDTH * self.size
-
-    def is_level_with(self, other: "Phrase") -> bool:
-        """Whether the eye takes the two for one line. One of them may be a little raised."""
-        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
-
-    def shares_baseline(self, other: "Phrase") -> bool:
-        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
-
-
-PhraseLine = list[Phrase]
-
-
-def is_running_text(phrases: Sequence[Phrase]) -> bool:
-    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
-    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
-    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
-    return has_wrap and 3 * len(first_letters) >= len(phrases)
-
-
-class Rule(NamedTuple):
-    """A drawn line, across or down the page: where it lies, and from where to where it runs."""
-
-    position: float
-    start: float
-    end: float
-
-
-class Rules(NamedTuple):
-    across: Sequence[Rule] = ()
-    down: Sequence[Rule] = ()
-
-
-def upright_turn(lines: Sequence[Any]) -> tuple[int, int]:
-    """The direction in which most of a page's text runs, to the nearest quarter turn."""
-    weights: Counter[tuple[int, int]] = Counter()
-    for line in lines:
-        x0, y0, x1, y1 = line["bbox"]
-        weights[round(line["dir"][0]), round(line["dir"][1])] += x1 - x0 + y1 - y0
-    return max([(1, 0), (0, 1), (-1, 0), (0, -1)], key=weights.__getitem__)
-
-
-def turned_box(box: Sequence[float], turn: tuple[int, int]) -> Sequence[float]:
-    if turn == (1, 0):
-        return box
-    cos, sin = turn
-    corners = [(x * cos + y * sin, y * cos - x * sin) for x, y in (box[:2], box[2:])]
-    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
-    return left, top, right, bottom
-
-
-def alignment(line: Any, turn: tuple[int, int]) -> float:
-    """1 for a line that runs as most of the page's text does, and 0 for one at a right angle."""
-    return float(line["dir"][0] * turn[0] + line["dir"][1] * turn[1])
-
-
-def baseline_of(span: Any, turn: tuple[int, int]) -> float:
-    x, y = span["origin"]
-    return turned_box((x, y, x, y), turn)[1]
-
-
-def page_rules(page: Any, turn: tuple[int, int]) -> Rules:
-    across, down = [], []
-    for path in page.get_cdrawings():
-        for kind, *points in path["items"]:
-            if kind not in ("l", "re"):
-                continue
-            x0, y0, x1, y1 = turned_box(
-                [*points[0], *points[1]] if kind == "l" else points[0], turn
-            )
-            (x0, x1), (y0, y1) = sorted([x0, x1]), sorted([y0, y1])
-            is_frame = kind == "re" and "s" in path["type"]
-            if x1 - x0 > MIN_RULE_LENGTH and (is_frame or y1 - y0 < MAX_RULE_THICKNESS):
-                across += [Rule(y0, x0, x1), Rule(y1, x0, x1)]
-            if y1 - y0 > MIN_RULE_LENGTH and (is_frame or x1 - x0 < MAX_RULE_THICKNESS):
-                down += [Rule(x0, y0, y1), Rule(x1, y0, y1)]
-    return Rules(sorted(set(across)), sorted(set(down)))
 
 
 class SpanStyle(NamedTuple):
@@ -10430,7 +10425,7 @@ class Letter(NamedTuple):
     style: SpanStyle
 
 
-def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
+def make_word(letters: Sequence[Letter], turn: Turn) -> Word | None:
     text = repair_text("".join([letter.text for letter in letters])).strip()
     if not text:
         return None
@@ -10448,7 +10443,7 @@ def make_word(letters: Sequence[Letter], turn: tuple[int, int]) -> Word | None:
     return Word(text, min(first[0], last[0]), max(first[2], last[2]), main_style.emphasis, pieces)
 
 
-def line_words(line: Any, turn: tuple[int, int]) -> Iterator[Word]:
+def line_words(line: Any, turn: Turn) -> Iterator[Word]:
     """The words in a line from `lines_with_chars`. A word may run over several spans."""
     spans = line["spans"]
     if not any(span["text"].strip() for span in spans):
@@ -10476,7 +10471,72 @@ def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
             yield from members
 
 
+# === documents/pdf/layout/phrases.py ==============================================================
+# A page as phrases: runs of whole words, each with its place. Later steps never split a word.
+#
+# Distances are in points, or else in ems: multiples of the font's size.
+
+PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
+NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
+MIN_PROSE_WORDS = 6
+MIN_PROSE_WIDTH = 11  # Ems. Even a newspaper's columns are wider.
+MAX_STRUCTURED_PHRASES = 10_000  # A page with more, such as a map, would take too long.
+
+TABLE_NUMBER = re.compile(
+    r"[-–—−+(\[$€£¥ ]*(?:[0-9][0-9., ]*(?<![., ])|\.[0-9]+|[-–—$€£¥])[)\]%*€ ]*"
+    r"(?:\^\S+)?"  # A power, or a footnote's mark.
+)
+
+
+class Phrase:
+    """Words that stand close together on one line: a line of prose, or a line of a cell."""
+
+    def __init__(self, words: list[Word], baseline: float, size: float, order: int = 0) -> None:
+        self.words = words
+        self.baseline = baseline
+        self.size = size
+        self.order = order  # 0 for the phrase that the PDF draws first, and so on.
+        self.is_slanted = False  # As a watermark is.
+        self.text = " ".join([word.text for word in words])
+        self.word_count = self.text.count(" ") + 1
+        self.is_prose = self.word_count >= MIN_PROSE_WORDS
+        self.is_number = bool(TABLE_NUMBER.fullmatch(self.text))
+        first, last = words[0], words[-1]  # Hebrew and Arabic begin on the right.
+        self.left = min(first.left, last.left)
+        self.right = max(first.right, last.right)
+
+    @property
+    def is_code(self) -> bool:
+        return all(word.emphasis == "`" for word in self.words)
+
+    @property
+    def is_bold(self) -> bool:
+        return all(word.emphasis == "**" for word in self.words)
+
+    @property
+    def is_short(self) -> bool:
+        return self.right - self.left < MIN_PROSE_WIDTH * self.size
+
+    def is_level_with(self, other: "Phrase") -> bool:
+        """Whether the eye takes the two for one line. One of them may be a little raised."""
+        return abs(self.baseline - other.baseline) < 0.5 * max(self.size, other.size)
+
+    def shares_baseline(self, other: "Phrase") -> bool:
+        return abs(self.baseline - other.baseline) < 0.2 * max(self.size, other.size)
+
+
+PhraseLine = list[Phrase]
+
+
+def is_running_text(phrases: Sequence[Phrase]) -> bool:
+    """Whether these are the lines of sentences: most are long, and some begin in mid-sentence."""
+    first_letters = [phrase.text[0] for phrase in phrases if not phrase.is_short]
+    has_wrap = any(letter.isalpha() and not letter.isupper() for letter in first_letters)
+    return has_wrap and 3 * len(first_letters) >= len(phrases)
+
+
 def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float]) -> bool:
+    """`walls` are the places of the upright rules that cross the line."""
     gap = max(word.left - before.right, before.left - word.right) / size
     if word.emphasis == before.emphasis == "`":
         gap /= 2  # A typewriter's space is twice as wide.
@@ -10485,7 +10545,7 @@ def is_phrase_break(before: Word, word: Word, size: float, walls: Sequence[float
     return gap > NUMBER_GAP and all(TABLE_NUMBER.fullmatch(each.text) for each in (before, word))
 
 
-def line_phrases(line: Any, turn: tuple[int, int], rules: Rules) -> Iterator[Phrase]:
+def line_phrases(line: Any, turn: Turn, rules: Rules) -> Iterator[Phrase]:
     if not (words := list(without_leaders(line_words(line, turn)))):
         return
     span = max(line["spans"], key=lambda span: len(span["chars"]))
@@ -10602,20 +10662,17 @@ def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
     return all(a[0].shares_baseline(b[0]) for a, b in zip(one, other, strict=True))
 
 
-# === documents/pdf/tables/areas.py ================================================================
-# Finding the tables on a page.
+# === documents/pdf/tables/steps.py ================================================================
+# Steps from one cell to the next, which are the first sign of a table.
 #
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
-# stands beside it, begins a new cell. Columns of prose do that once a page, and tables in every row.
+# stands beside it, begins a new cell. Columns of prose make such a step once a page, and a table
+# makes one in every row.
 
 # In ems.
 MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
 MAX_ROW_GAP = 4.5
-MAX_HEAD_GAP = 2.6
-MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
-MAX_STRETCHED_SPACE = 1.5
 
-COMPARED_CELLS = 60
 BULLETS = "•◦▪●‣⁃·∙\uf0a7\uf0b7"  # The last two are Word's.
 LIST_MARKER = re.compile(
     rf"[-–—■□○o\uf000-\uf0ff{BULLETS}]|[*†‡§]+|[0-9]+(?:\.[0-9]+)+\.?"
@@ -10628,18 +10685,6 @@ class CellStep(NamedTuple):
 
     before: Phrase
     after: Phrase
-
-
-class TableArea(NamedTuple):
-    lines: Sequence[PhraseLine]
-    is_drawn_by_rows: bool
-
-    @property
-    def phrases(self) -> list[Phrase]:
-        return list(chain.from_iterable(self.lines))
-
-    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
-        return self._replace(lines=level_lines([*self.phrases, *more]))
 
 
 def is_cell_step(before: Phrase, after: Phrase) -> bool:
@@ -10713,7 +10758,31 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
     return runs
 
 
+# === documents/pdf/tables/areas.py ================================================================
+# Finding the tables on a page: which runs of `steps` are tables, and which lines they take.
+
+# In ems.
+MAX_HEAD_GAP = 2.6
+MAX_WRAP_GAP = 1.5  # Between the baselines in one cell.
+MAX_STRETCHED_SPACE = 1.5
+
+COMPARED_CELLS = 60  # Of a table. Comparing each with all the others takes time.
+
+
+class TableArea(NamedTuple):
+    lines: Sequence[PhraseLine]
+    is_drawn_by_rows: bool
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return list(chain.from_iterable(self.lines))
+
+    def with_phrases(self, more: Sequence[Phrase]) -> "TableArea":
+        return self._replace(lines=level_lines([*self.phrases, *more]))
+
+
 def are_aligned(one: Phrase, other: Phrase) -> bool:
+    """Whether one stands above the other as the cells of a column do: flush, or centred."""
     if one.left > other.right or other.left > one.right or one.is_level_with(other):
         return False
     lefts, rights = one.left - other.left, one.right - other.right
@@ -10725,7 +10794,7 @@ def are_aligned(one: Phrase, other: Phrase) -> bool:
 
 
 def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
-    """Whether most of the lines around a step run across its gap."""
+    """Whether most of the lines around a step have text where the step has its gap."""
     at = bisect_left(lines, step.after.baseline - 1, key=lambda line: line[0].baseline)
     around = [line for line in lines[max(0, at - 2) : at + 3] if step.after not in line]
     start, end = step.before.right, step.after.left
@@ -10734,7 +10803,7 @@ def is_bridged(step: CellStep, lines: Sequence[PhraseLine]) -> bool:
 
 
 def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
-    """With a single row of amounts, centred heads are all that shows a table."""
+    """Whether the last line is amounts, each under a head. A table of one row has no other sign."""
     cells = [phrase for phrase in lines[-1] if phrase.text not in "$€£¥"]
     amounts = sum(map(is_value, cells))
     heads = (line for line in lines[:-1] if not any(map(is_value, line)))
@@ -10743,7 +10812,7 @@ def has_heads_over_amounts(lines: Sequence[PhraseLine]) -> bool:
 
 
 def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
-    """Cells line up, with lanes between them. The gaps in formulas and justified text do not."""
+    """Whether the gaps line up from row to row. Those in formulas and justified text do not."""
     members = set(chain.from_iterable(lines))
     steps = [step for step in run if members.issuperset(step)][:COMPARED_CELLS]
     if all(before.is_code and after.is_code for before, after in steps):
@@ -10765,7 +10834,8 @@ def is_table(lines: Sequence[PhraseLine], run: Sequence[CellStep]) -> bool:
 
 
 def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
-    """With no drawing order to go by, ask for more: three rows, and numbers or three columns."""
+    """A stricter test, for lines that were not drawn row by row. They must make three rows, and
+    have numbers or three columns."""
     cells = [phrase for line in lines for phrase in line[1:]]
     rows = sum(len(line) > 1 for line in lines)
     numbers = sum(cell.is_number for cell in cells)
@@ -10774,11 +10844,12 @@ def is_column_wise_table(lines: Sequence[PhraseLine]) -> bool:
 
 
 def line_gap(above: PhraseLine, below: PhraseLine) -> float:
+    """From baseline to baseline, in ems."""
     return (below[0].baseline - above[0].baseline) / below[0].size
 
 
 def second_column_start(steps: Sequence[CellStep]) -> float:
-    """With some room for a head that is wider than its column."""
+    """Where the second column begins, with some room for a head that is wider than it."""
     start = min(step.after.left - 4 * step.after.size for step in steps)
     return max(start, min(step.before.right for step in steps))
 
@@ -10803,7 +10874,7 @@ def lines_around(run: Sequence[CellStep], phrases: Sequence[Phrase]) -> list[Phr
 
 
 def is_value(phrase: Phrase) -> bool:
-    """A year is more likely a column's head."""
+    """Whether it is a number other than a year, which is more likely a column's head."""
     return phrase.is_number and not re.fullmatch("(?:19|20)[0-9]{2}", phrase.text)
 
 
@@ -10815,7 +10886,8 @@ def is_head_line(line: PhraseLine, values_left: float) -> bool:
 
 
 def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[PhraseLine]]:
-    """Part the lines where, after a gap, new heads follow values or a page's header ends."""
+    """Split tables that stand one above the other. A new one starts after a gap, with new heads or
+    below the page's header."""
     values = [phrase.left for line in lines for phrase in line[1:] if is_value(phrase)]
     start, has_values = 0, False
     for number, (above, line) in enumerate(pairwise(lines), 1):
@@ -10830,7 +10902,7 @@ def split_stacked_tables(lines: Sequence[PhraseLine]) -> Iterator[Sequence[Phras
 
 
 def without_captions(lines: Sequence[PhraseLine]) -> Sequence[PhraseLine]:
-    """Leave out the lone phrases above and below the rows, but for heads and wrapped lines."""
+    """Drop the single phrases above and below the rows, unless they are heads or wrapped text."""
     rows = [number for number, line in enumerate(lines) if len(line) > 1]
     if not rows:
         return []
@@ -10897,7 +10969,7 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
 MIN_FLUSH_CELLS = 3
-AMOUNT = re.compile(r"[0-9][.,][0-9]")
+DECIMAL_AMOUNT = re.compile(r"[0-9][.,][0-9]")
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -10908,7 +10980,7 @@ TableRow = dict[int, list[Phrase]]  # The phrases in each column's cell.
 class PageColumn(NamedTuple):
     left: float
     right: float
-    lines: set[int]  # In which a phrase stands in this column alone.
+    lines: set[int]  # The lines that have a phrase in this column and in no other.
 
 
 class ColumnEdges(NamedTuple):
@@ -10941,6 +11013,7 @@ def attach_signs(line: PhraseLine) -> PhraseLine:
 
 
 def columns_under(left: float, right: float, columns: Sequence[PageColumn]) -> range:
+    """The indices of the columns that overlap the stretch from `left` to `right`."""
     first = bisect_left(columns, left + 0.01, key=lambda column: column.right)
     return range(first, bisect_left(columns, right - 0.01, key=lambda column: column.left))
 
@@ -10955,13 +11028,15 @@ def share_no_line(columns: Sequence[PageColumn]) -> bool:
 
 
 def is_head_of(upper: PageColumn, lower: PageColumn) -> bool:
-    """A centred head need not overlap the numbers that are set flush right below it."""
+    """Whether `upper` is only the head of `lower`. A centred head need not overlap the numbers that
+    are set flush right below it."""
     is_above = max(upper.lines) < min(lower.lines)
     return (is_above or len(upper.lines) == 1) and share_no_line([upper, lower])
 
 
 def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None:
-    """Found a column or widen one, unless the phrase spans several."""
+    """Start a column for a phrase, or widen the one that it stands in. A phrase that spans several
+    columns changes nothing."""
     left, right = phrase.left, phrase.right
     for column in (columns[index] for index in columns_under(left, right, columns)):
         if line in column.lines and column.left < left:  # Its neighbour's column juts out.
@@ -10975,7 +11050,7 @@ def add_to_columns(columns: list[PageColumn], phrase: Phrase, line: int) -> None
 
 
 def inked_width(phrase: Phrase) -> float:
-    """Without the gap after a `$`, which shows how wide the column is."""
+    """The width of the words alone. A `$` may stand far to the left of its number."""
     return sum(word.right - word.left for word in phrase.words)
 
 
@@ -10985,7 +11060,7 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
-    amounts = [cell for cell, _ in cells if AMOUNT.search(cell.text) and cell.is_number]
+    amounts = [cell for cell, _ in cells if DECIMAL_AMOUNT.search(cell.text) and cell.is_number]
 
     def has_amounts(column: PageColumn) -> bool:
         return any(column.left <= cell.left and cell.right <= column.right for cell in amounts)
@@ -11131,7 +11206,7 @@ def head_groups(
 # Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
 
 SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
-MIN_UNBROKEN_CHARS = 15_000  # Of text that breaks no word, to show that the typesetter never does.
+MIN_UNBROKEN_CHARS = 15_000  # So much text without a broken word means that none is ever broken.
 MIN_PART_CHARS = 3  # `in-to` and `be-come` are no compounds.
 
 
@@ -11290,6 +11365,7 @@ def has_values(row: TableRow) -> bool:
 
 
 def is_ruled_off(above: Phrase, below: Phrase, rules: Sequence[Rule]) -> bool:
+    """Whether a rule runs between the two."""
     first = bisect_left(rules, (above.baseline,))
     between = rules[first : bisect_left(rules, (below.baseline - below.size / 2,))]
     return any(rule.start < below.right and rule.end > below.left for rule in between)
@@ -11396,7 +11472,7 @@ class PageTable:
     def has_grid(self, lines: Sequence[PhraseLine]) -> bool:
         """Whether rules stand between the columns and the rows, and not only around the body."""
 
-        def floors(lines: Sequence[PhraseLine]) -> int:
+        def ruled_gaps(lines: Sequence[PhraseLine]) -> int:
             pairs = pairwise(lines)
             return sum(is_ruled_off(up[0], down[0], self.rules.across) for up, down in pairs)
 
@@ -11406,7 +11482,7 @@ class PageTable:
         if not any(rule.start < middle < rule.end for rule in walls):
             return False
         with_values = [line for line in lines if any(map(is_value, line[1:]))]
-        return floors(lines) >= 2 and floors(with_values) >= 0.8 * (len(with_values) - 1)
+        return ruled_gaps(lines) >= 2 and ruled_gaps(with_values) >= 0.8 * (len(with_values) - 1)
 
     def is_spanning(self, phrase: Phrase) -> bool:
         under = columns_under(phrase.left, phrase.right, self.columns)
@@ -11465,8 +11541,10 @@ class PageTable:
         for row in rows:
             for column, phrases in row.items():
                 for phrase in phrases:
+                    # A head that spans columns counts only where it is known which ones.
                     is_vague = row is not rows[-1] and self.is_spanning(phrase)
-                    for below in self.spans.get(phrase, [] if is_vague else [column]):
+                    own_columns = [] if is_vague else [column]
+                    for below in self.spans.get(phrase, own_columns):
                         heads[below].append(phrase)
         return heads
 
@@ -11685,7 +11763,7 @@ class GrowingTable:
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
-OPEN_PARAGRAPHS = 4  # So many columns can be drawn line by line.
+OPEN_PARAGRAPHS = 4  # A line may continue any of the last few, where columns are drawn in turns.
 
 
 @dataclass(frozen=True)
@@ -11698,10 +11776,12 @@ class PageBlock:
 
     @cached_property
     def across(self) -> tuple[float, float]:
+        """Its left and right edge."""
         return min(p.left for p in self.phrases), max(p.right for p in self.phrases)
 
     @cached_property
     def down(self) -> tuple[float, float]:
+        """Its top and bottom edge."""
         top = min(phrase.baseline - 0.7 * phrase.size for phrase in self.phrases)
         return top, max(phrase.baseline for phrase in self.phrases)
 
@@ -11783,7 +11863,7 @@ def is_above(upper: PhraseLine, lower: PhraseLine) -> bool:
 def cut_at_gaps(
     blocks: Sequence[PageBlock], extent: Callable[[PageBlock], tuple[float, float]]
 ) -> list[list[PageBlock]]:
-    """Part the blocks wherever a straight cut misses them all."""
+    """Split the blocks into groups, wherever a straight line can pass between them."""
     parts: list[list[PageBlock]] = []
     reach = 0.0
     for block in sorted(blocks, key=extent):
@@ -11876,6 +11956,7 @@ class Numbering:
 
     labels: Sequence[str]
     base: int | None = None  # Set to take numbers as physical, counted from this one.
+    # Gives the index of the page that has a number printed on it.
     find_printed: Callable[[int], int | None] = lambda number: None
     noun: str = "page"
     owner: str = "PDF"
@@ -11901,11 +11982,15 @@ class Numbering:
         return pages[0]
 
     def ends_by_label(self, item: str) -> tuple[int, int] | None:
+        """The first and last index of an item such as `iv`, `T-1-ii` or `all`."""
         final = len(self.labels) - 1
         if self.is_label(item):
             return self.index_of_label(item), self.index_of_label(item)
-        if item.lower() in ("all", "last"):
-            return 0 if item.lower() == "all" else final, final
+        if item.lower() == "all":
+            return 0, final
+        if item.lower() == "last":
+            return final, final
+        # A label may have a hyphen in it, so try each hyphen as the one that makes the range.
         for cut in (index for index, char in enumerate(item) if char == "-"):
             first, last = item[:cut], item[cut + 1 :]
             if self.is_label(first) and self.is_label(last):
@@ -11915,6 +12000,7 @@ class Numbering:
         return None
 
     def ends_by_number(self, item: str) -> tuple[int, int] | None:
+        """The first and last index of an item such as `5-8`, whose numbers are no labels."""
         if not (found := re.fullmatch(r"(?i)([0-9]{1,99})(?:-([0-9]{1,99})|(-|-last))?", item)):
             return None
         numbers = int(found[1]), int(found[2] or found[1])
@@ -11926,7 +12012,9 @@ class Numbering:
             printed_first, printed_last = map(self.find_printed, numbers)
             if printed_first is not None and printed_last is not None:
                 first, last = printed_first, printed_last
-        return first, max(last, len(self.labels) - 1) if found[3] else last
+        if found[3]:  # Up to the end.
+            last = max(last, len(self.labels) - 1)
+        return first, last
 
     def span(self, item: str) -> range:
         if not (ends := self.ends_by_label(item) or self.ends_by_number(item)):
@@ -11958,6 +12046,7 @@ def label_ranges(labels: Sequence[str]) -> str:
     """Labels in short, as `T-1 to T-2, i to iv, 1 to 107`."""
 
     def series(entry: tuple[int, str]) -> object:
+        """What the labels of one unbroken series have in common."""
         index, label = entry
         if numbered := re.fullmatch(r"(.*?)([0-9]{1,18})", label):
             return numbered[1], int(numbered[2]) - index

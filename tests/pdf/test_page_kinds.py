@@ -1,5 +1,6 @@
 """Pages whose text is missing, misleading or off the page's body say so."""
 
+import os
 from functools import partial
 
 import psutil
@@ -13,7 +14,7 @@ from mcp_personal.documents.pdf.text.pages import read_pdf_page
 from mcp_personal.system.programs import find_program
 
 from documents.samples import write_scan
-from helpers import call_cli, run_cli
+from helpers import ROOT, call_cli, run_cli
 from pdf.pages import bar_chart, garbled, table, typed, undecodable
 
 
@@ -86,7 +87,8 @@ def test_ocr_works_where_tesseract_lists_no_folder(tmp_path, monkeypatch):
 @pytest.mark.cli
 def test_a_missing_pymupdf_is_a_clear_error(manual, tmp_path):
     (tmp_path / "pymupdf.py").write_text("raise ModuleNotFoundError(\"No module named 'pymupdf'\")")
-    done = run_cli(mcp_fuzzy_search, "page-count", manual, env={"PYTHONPATH": tmp_path})
+    folders = os.pathsep.join([str(tmp_path), str(ROOT)])
+    done = run_cli(mcp_fuzzy_search, "page-count", manual, env={"PYTHONPATH": folders})
     assert "'pymupdf'" in done.stdout and "uv run" in done.stdout
     assert done.returncode == 1 and not done.stderr
 

@@ -14,7 +14,7 @@ from mcp_personal.documents.pdf.layout.words import Word
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
 MIN_FLUSH_CELLS = 3
-AMOUNT = re.compile(r"[0-9][.,][0-9]")
+DECIMAL_AMOUNT = re.compile(r"[0-9][.,][0-9]")
 CURRENCY_SIGN = re.compile(r"[A-Z]{0,2}[$€£¥] ?\(?")
 AMOUNT_WITH_UNIT = re.compile(r"[-(.*0-9]\S*(?: \S+)?")
 NUMBER_ENDING = re.compile(r"[)%]+|\) %")
@@ -105,7 +105,7 @@ def find_columns(lines: Sequence[PhraseLine]) -> list[PageColumn]:
     cells = [(cell, number) for number, line in enumerate(lines) if len(line) > 1 for cell in line]
     for phrase, number in sorted(cells, key=lambda entry: inked_width(entry[0])):
         add_to_columns(columns, phrase, number)
-    amounts = [cell for cell, _ in cells if AMOUNT.search(cell.text) and cell.is_number]
+    amounts = [cell for cell, _ in cells if DECIMAL_AMOUNT.search(cell.text) and cell.is_number]
 
     def has_amounts(column: PageColumn) -> bool:
         return any(column.left <= cell.left and cell.right <= column.right for cell in amounts)
