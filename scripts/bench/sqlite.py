@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from scripts.bench.harness import (
@@ -26,6 +27,7 @@ from scripts.bench.harness import (
 SERVER = "mcp_sqlite_server.py"
 AGGREGATE = "SELECT count(*), sum(amount), max(note) FROM events WHERE kind % 2"
 EVERYTHING = "SELECT * FROM events"
+WORKBOOK_ROWS = 50_000
 BY_CITY = "SELECT city, count(*), sum(amount) FROM sales GROUP BY city"
 
 
@@ -120,15 +122,10 @@ def table_file_rows(server: Served, folder: Path) -> Iterator[Row]:
     write_sales(path)
     ask = partial(server, "query", db_path=str(path))
 
-    def load() -> None:
-        path.touch()  # So that the server reads it again.
-        time.sleep(0.03)  # It keeps no file that was changed an instant ago.
-        assert ask(query="SELECT max(rowid) AS n FROM sales")["results"] == [{"n": 1_000_000}]
-
     importing = f".import --csv '{path}' sales"
     yield compare(
         "load a CSV file of a million rows, against the shell's .import into memory",
-        load,
+        partial(first_answer, server, path, 1_000_000),
         partial(run, shell, ":memory:", importing),
         factor=3,
         rounds=3,
@@ -144,11 +141,47 @@ def table_file_rows(server: Served, folder: Path) -> Iterator[Row]:
     )
 
 
+def first_answer(server: Served, path: Path, count: int) -> None:
+    path.touch()  # So that the server reads it again.
+    time.sleep(0.03)  # It keeps no file that was changed an instant ago.
+    result = server("query", query="SELECT max(rowid) AS n FROM sales", db_path=str(path))
+    assert result["results"] == [{"n": count}]
+
+
+def workbook_row(server: Served, folder: Path) -> Row:
+    """The start of sales.csv, which `table_file_rows` has written, as a workbook."""
+    import xlsxwriter
+
+    workbook = folder / "sales.xlsx"
+    with (
+        (folder / "sales.csv").open(encoding="utf-8", newline="") as file,
+        xlsxwriter.Workbook(str(workbook), {"strings_to_numbers": True}) as book,
+    ):
+        sheet = book.add_worksheet("sales")
+        for number, row in enumerate(islice(csv.reader(file), WORKBOOK_ROWS + 1)):
+            sheet.write_row(number, 0, row)
+    return compare(
+        f"first answer from a workbook of {WORKBOOK_ROWS:,} rows, against openpyxl reading it",
+        partial(first_answer, server, workbook, WORKBOOK_ROWS),
+        partial(read_with_openpyxl, workbook),
+        factor=0.7,
+        rounds=2,
+    )
+
+
+def read_with_openpyxl(path: Path) -> None:
+    import openpyxl
+
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        assert sum(1 for _ in book.worksheets[0].values) == WORKBOOK_ROWS + 1
+
+
 def rows() -> Iterator[Row]:
     yield from database_rows()
     with served(SERVER, "--allow-writes") as server, tempfile.TemporaryDirectory() as folder:
         yield from proj_rows(server)
         yield from table_file_rows(server, Path(folder))
+        yield workbook_row(server, Path(folder))
 
 
 def database_rows() -> Iterator[Row]:

@@ -39,6 +39,7 @@ def found(text, *merges):
         ("shop,Week,,,/,1,2,3,4", "A1:A2 B1:E1", "shop,Week 1,Week 2,Week 3,Week 4"),
         ("shop,EU,,,US/,A,,B,A/,x,y,x,x", "A1:A3 B1:D1 B2:C2", "shop,EU A x,EU A y,EU B x,US A x"),
         ("Sales,,,,/shop,a,b,c,d", "A1:E1", "shop,a,b,c,d"),
+        ("Sales,,,,Draft/shop,a,b,c,d", "A1:C1", "shop,a,b,c,d"),
         (",,,,In euros/shop,a,b,c,d", "", "shop,a,b,c,d"),
         ("shop,a,b,c,d/,kg,metres,%,each", "", "shop,a,b,c,d"),
         ("shop,a,b,c,d/name,kg,m,°C,[s]", "", "shop,a,b,c,d"),

@@ -60,8 +60,11 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         by_commas = rows[","]
-        is_one_column = by_commas and len(by_commas[0]) == 1 and len(lines) < SAMPLE_LINES
-        return NO_DELIMITER if is_one_column else ",", False
+        # With no comma so far, the sample of a long file may be all preamble.
+        is_settled = "," in text or len(lines) < SAMPLE_LINES
+        if is_settled and by_commas and len(by_commas[0]) == 1:
+            return NO_DELIMITER, False
+        return ",", False
     if best == "," and has_commas_in_one_column(lines, rows[best]):
         return NO_DELIMITER, True
     return best, False

@@ -83,9 +83,13 @@ def is_group_row(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) ->
     labels = filled_columns(cells)
     if number + 1 != lower[0] or has_amount(cells) or is_detail_row(cells):
         return False
-    if max(labels) <= min(filled_columns(lower[1])):  # A title begins at the table's left edge.
+    edge = min(filled_columns(lower[1]))  # A title begins there, and may have a date beside it.
+    if max(labels) <= edge:
         return False
-    return bool(repeated_cells(lower[1])) or (len(labels) > 1 and number in merges)
+    spanning = {merge.left for merge in merges.get(number, []) if merge.right > merge.left}
+    if repeated_cells(lower[1]) or len(spanning) > 1:
+        return True
+    return len(labels) > 1 and is_merged_into(upper, lower, merges)
 
 
 def is_merged_into(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
