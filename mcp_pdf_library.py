@@ -5556,9 +5556,13 @@ def is_group_row(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) ->
     labels = filled_columns(cells)
     if number + 1 != lower[0] or has_amount(cells) or is_detail_row(cells):
         return False
-    if max(labels) <= min(filled_columns(lower[1])):  # A title begins at the table's left edge.
+    edge = min(filled_columns(lower[1]))  # A title begins there, and may have a date beside it.
+    if max(labels) <= edge:
         return False
-    return bool(repeated_cells(lower[1])) or (len(labels) > 1 and number in merges)
+    spanning = {merge.left for merge in merges.get(number, []) if merge.right > merge.left}
+    if repeated_cells(lower[1]) or len(spanning) > 1:
+        return True
+    return len(labels) > 1 and is_merged_into(upper, lower, merges)
 
 
 def is_merged_into(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
@@ -5970,8 +5974,11 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         by_commas = rows[","]
-        is_one_column = by_commas and len(by_commas[0]) == 1 and len(lines) < SAMPLE_LINES
-        return NO_DELIMITER if is_one_column else ",", False
+        # With no comma so far, the sample of a long file may be all preamble.
+        is_settled = "," in text or len(lines) < SAMPLE_LINES
+        if is_settled and by_commas and len(by_commas[0]) == 1:
+            return NO_DELIMITER, False
+        return ",", False
     if best == "," and has_commas_in_one_column(lines, rows[best]):
         return NO_DELIMITER, True
     return best, False
@@ -6460,6 +6467,7 @@ def text_with_runs(
 
 MAX_CELLS_PER_SHEET = 20_000_000
 MAX_WORKBOOK_CHARS = 500_000_000
+ROW_OVERHEAD_CHARS = 50  # A row takes memory beyond its text, so it counts for so much more.
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
 MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
@@ -6553,13 +6561,13 @@ class Sheet:
         """Add a row's texts, by column."""
         if not all(map(str.strip, cells.values())):
             cells = {column: text for column, text in cells.items() if text.strip()}
+        CALL.get().check()
         if not cells:
             return
-        CALL.get().check()
         texts = "\0".join(cells.values())
         if texts.count("\0") >= len(cells):
             texts = "\0".join(text.replace("\0", "") for text in cells.values())
-        size = len(texts) * repeats
+        size = (len(texts) + ROW_OVERHEAD_CHARS) * repeats
         if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
             raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
         if size > self.reading.chars_left:
@@ -6615,7 +6623,7 @@ class Sheet:
 
     def give_up(self, reason: str) -> None:
         """Drop the cells read so far, which would pass for the whole sheet."""
-        self.reading.chars_left += sum(len(row.texts) for row in self.rows)
+        self.reading.chars_left += sum(len(row.texts) + ROW_OVERHEAD_CHARS for row in self.rows)
         self.rows, self.shapes, self.merges = [], {}, []
         self.failure = reason
 

@@ -5347,9 +5347,13 @@ def is_group_row(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) ->
     labels = filled_columns(cells)
     if number + 1 != lower[0] or has_amount(cells) or is_detail_row(cells):
         return False
-    if max(labels) <= min(filled_columns(lower[1])):  # A title begins at the table's left edge.
+    edge = min(filled_columns(lower[1]))  # A title begins there, and may have a date beside it.
+    if max(labels) <= edge:
         return False
-    return bool(repeated_cells(lower[1])) or (len(labels) > 1 and number in merges)
+    spanning = {merge.left for merge in merges.get(number, []) if merge.right > merge.left}
+    if repeated_cells(lower[1]) or len(spanning) > 1:
+        return True
+    return len(labels) > 1 and is_merged_into(upper, lower, merges)
 
 
 def is_merged_into(upper: NumberedRow, lower: NumberedRow, merges: MergesByRow) -> bool:
@@ -8979,6 +8983,7 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
 BATCH_ROWS = 2_000
 MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
+MAX_SERVER_CHARS = 16_000_000  # Of a workbook once unpacked, and of the text in cells.
 
 
 class NeedsWorkerError(Exception):
@@ -9535,6 +9540,7 @@ def text_with_runs(
 
 MAX_CELLS_PER_SHEET = 20_000_000
 MAX_WORKBOOK_CHARS = 500_000_000
+ROW_OVERHEAD_CHARS = 50  # A row takes memory beyond its text, so it counts for so much more.
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
 MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
@@ -9628,13 +9634,13 @@ class Sheet:
         """Add a row's texts, by column."""
         if not all(map(str.strip, cells.values())):
             cells = {column: text for column, text in cells.items() if text.strip()}
+        CALL.get().check()
         if not cells:
             return
-        CALL.get().check()
         texts = "\0".join(cells.values())
         if texts.count("\0") >= len(cells):
             texts = "\0".join(text.replace("\0", "") for text in cells.values())
-        size = len(texts) * repeats
+        size = (len(texts) + ROW_OVERHEAD_CHARS) * repeats
         if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
             raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
         if size > self.reading.chars_left:
@@ -9690,7 +9696,7 @@ class Sheet:
 
     def give_up(self, reason: str) -> None:
         """Drop the cells read so far, which would pass for the whole sheet."""
-        self.reading.chars_left += sum(len(row.texts) for row in self.rows)
+        self.reading.chars_left += sum(len(row.texts) + ROW_OVERHEAD_CHARS for row in self.rows)
         self.rows, self.shapes, self.merges = [], {}, []
         self.failure = reason
 
@@ -9950,6 +9956,7 @@ class CellGrid:
     batch_sizes: list[int] = field(default_factory=list)
     lengths: Counter[int] = field(default_factory=Counter)
     examples: dict[int, TextRow] = field(default_factory=dict)
+    chars: int = 0
 
     def add(self, rows: Sequence[TextRow]) -> None:
         lengths = Counter(map(len, rows))
@@ -9964,7 +9971,9 @@ class CellGrid:
         by_column = zip_longest(*rows, fillvalue="")
         for column in self.columns:
             column.add(next(by_column, ("",) * len(rows)))
+            self.chars += len(column.chunks[-1])
         self.batch_sizes.append(len(rows))
+        require_worker_if(self.chars > MAX_SERVER_CHARS)  # Merged labels can multiply.
 
     def note_ragged_rows(self, used_width: int, table: FileTable) -> None:
         """Empty cells after the last column in use do not make a row ragged."""
@@ -10143,8 +10152,11 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
     best = max(scores, key=scores.__getitem__)
     if not scores[best]:
         by_commas = rows[","]
-        is_one_column = by_commas and len(by_commas[0]) == 1 and len(lines) < SAMPLE_LINES
-        return NO_DELIMITER if is_one_column else ",", False
+        # With no comma so far, the sample of a long file may be all preamble.
+        is_settled = "," in text or len(lines) < SAMPLE_LINES
+        if is_settled and by_commas and len(by_commas[0]) == 1:
+            return NO_DELIMITER, False
+        return ",", False
     if best == "," and has_commas_in_one_column(lines, rows[best]):
         return NO_DELIMITER, True
     return best, False
@@ -12207,7 +12219,7 @@ def pdf_text_table(name: str, source: PdfTable) -> TextTable:
     rows = list(enumerate(source.rows, 1))
     head_rows = [(0, source.columns)] if any(source.columns) else []
     heads = [" ".join(head.split()) for head in source.columns] if head_rows else []
-    top = TableTop([], head_rows, heads, None, rows[:40])
+    top = TableTop([], head_rows, heads, None, rows[:TOP_ROWS])
     gathered = gather_table(name, FoundTable(top, iter(rows)), PRINTED_STYLE)
     if source.problem:
         gathered.table.note(f"it {source.problem}.")
@@ -12219,8 +12231,7 @@ def pdf_text_table(name: str, source: PdfTable) -> TextTable:
 
 
 def pdf_file_tables(stem: str, file: InputFile) -> list[TextTable]:
-    with input_on_disk(file) as path:
-        found = pdf_tables(path)
+    found = pdf_tables(file)
     names = [titled_name(f"page_{table.pages[0]}", table.title) for table in found]
     if len(found) == 1:
         names = [stem]
@@ -13760,7 +13771,6 @@ def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 # === sqlite/table_files/workbooks.py ==============================================================
 # Reads Excel and OpenDocument workbooks: every sheet, one sheet, or one range of cells.
 
-MAX_SERVER_WORKBOOK_CHARS = 16_000_000  # Unpacked, and again as the text of its cells.
 ENCRYPTED_MEMBER = "EncryptedPackage".encode("utf-16-le")
 NO_WORKBOOK = (
     "It is damaged, or is another kind of file{}. Open it in a spreadsheet program and save it "
@@ -13791,8 +13801,8 @@ def workbook_sheets(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
         if not is_in_worker():
             # xlrd cannot be interrupted, and a damaged file can make it loop.
             require_worker_if(not data.startswith(ZIP_START))
-            require_worker_if(WorkbookArchive(data).unpacked_size > MAX_SERVER_WORKBOOK_CHARS)
-            reading.chars_left = MAX_SERVER_WORKBOOK_CHARS
+            require_worker_if(WorkbookArchive(data).unpacked_size > MAX_SERVER_CHARS)
+            reading.chars_left = MAX_SERVER_CHARS
         yield from read_workbook(data, reading)
     except (NeedsWorkerError, ImportError, MemoryError):
         raise
@@ -13884,7 +13894,8 @@ class FileBudget:
 
 def misnamed_tables(stem: str, data: bytes) -> Sequence[AnyTable]:
     """Banks and shops export HTML, or text with tabs, under the name of a workbook."""
-    require_worker_if(True)
+    if not is_in_worker():
+        raise NeedsWorkerError
     tables: Sequence[AnyTable] = []
     if re.search(rb"(?i)<(?:html|table)\b", data[:2048]):
         tables = TABLE_READERS["html"](stem, data)
@@ -13924,9 +13935,9 @@ def filled_tables(file: InputFile, data: bytes, part: str) -> list[AnyTable]:
         raise ToolError(f"It cannot be read as text: {error}. Save it as UTF-8.") from None
 
 
-def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
-    """One table. If a file has several, such as sheets, then one for each of their names."""
-    by_file: dict[str, list[AnyTable]] = {}
+def tables_by_file(source: TableSource, budget: FileBudget) -> dict[str, list[AnyTable]]:
+    """The tables of a glob's files. Those named after their file take the glob's name."""
+    found: dict[str, list[AnyTable]] = {}
     for file in source.expanded_files():
         name = NOT_UTF8.sub("\ufffd", Path(str(file)).relative_to(source.glob_folder).as_posix())
         try:
@@ -13934,25 +13945,33 @@ def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
         except ToolError as error:
             CALL.get().check()
             raise ToolError(f"It stopped at {name}. {error}") from None
-        for table in tables:  # A name made from the file's stem is the same table in each file.
-            head = table_head(table)
-            if (
-                file.kind
-                and file.kind.family != "workbook"
-                and head.name.startswith(file_stem(file))
-            ):
-                head.name = source.glob_name + head.name.removeprefix(file_stem(file))
-        if tables:
-            by_file[name] = tables
-        else:
+        if not tables:
             warn(f"{name} has no table, and was left out.")
-    has_one_each = all(len(tables) == 1 for tables in by_file.values())
+            continue
+        found[name] = tables
+        stem = file_stem(file)
+        for head in map(table_head, tables):
+            if head.name == stem or head.name.startswith(f"{stem}_"):
+                head.name = source.glob_name + head.name.removeprefix(stem)
+    return found
+
+
+def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
+    """One table. If a file has several, such as sheets, then one for each of their names."""
+    by_file = tables_by_file(source, budget)
+    sheet = SheetChoice.parse(source.part).sheet
+    is_one_table = all(len(tables) == 1 for tables in by_file.values())
     by_name: dict[str, dict[str, AnyTable]] = defaultdict(dict)
-    for name, tables in by_file.items():
+    for file, tables in by_file.items():
         for table in tables:
-            is_named = not has_one_each or SheetChoice.parse(source.part).sheet
-            by_name[table_head(table).name if is_named else source.glob_name][name] = table
-    return [stack_tables(name, tables) for name, tables in by_name.items()]
+            name = (sheet or source.glob_name) if is_one_table else table_head(table).name
+            by_name[name][file] = table
+    stacked = []
+    for name, parts in by_name.items():
+        stacked.append(stack_tables(name, parts))
+        if lacking := [file for file in by_file if file not in parts]:
+            stacked[-1].note(f"these files have no such table: {brief(', '.join(lacking), 300)}.")
+    return stacked
 
 
 def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[FileTable]:

@@ -36,7 +36,7 @@ def test_the_start_of_a_long_file_reads_as_in_the_whole():
 
 @pytest.mark.simple
 def test_a_timeout_while_loading_does_not_advise_a_smaller_query(tmp_path, monkeypatch):
-    path = write_ods(tmp_path / "t.ods", t=ods_row("a", "b") + ods_row(1, 2, repeats=9_000_000))
+    path = write_ods(tmp_path / "t.ods", t=ods_row("a", "b") + ods_row(1, 2, repeats=250_000))
     monkeypatch.setenv("MCP_SQLITE_TIMEOUT", "0.05")
     error = call_function("query", query="SELECT * FROM t LIMIT 1", db_path=path)["error"]
     assert "while loading" in error and "MCP_SQLITE_TIMEOUT" in error and "less" not in error

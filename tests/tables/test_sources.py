@@ -135,6 +135,11 @@ def test_globs_of_json_files_and_of_workbooks(tmp_path):
         write_xlsx(tmp_path / f"q{number}.xlsx", [["a", "b"], [number, 9]], name=f"Q{number}")
     (tmp_path / "~$q1.xlsx").write_text("a lock")
     assert values(call_function, tmp_path / "q*.xlsx", "SELECT sum(a) FROM q") == [[3]]
+    write_xlsx(
+        tmp_path / "q3.xlsx", [["a"], [1]], lambda book, _: book.add_worksheet().write(0, 0, "z")
+    )
+    warnings = table(call_function, tmp_path / "q*.xlsx", "SELECT * FROM t")[1]
+    assert "these files have no such table: q1.xlsx, q2.xlsx" in warnings
     (tmp_path / "q3.xlsx").write_bytes(b"PK damaged")
     assert "It stopped at q3.xlsx. It is damaged" in error_of(tmp_path / "*.xlsx")
 

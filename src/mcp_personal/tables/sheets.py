@@ -15,6 +15,7 @@ from mcp_personal.tables.grids import CellRange, MergedGrid
 
 MAX_CELLS_PER_SHEET = 20_000_000
 MAX_WORKBOOK_CHARS = 500_000_000
+ROW_OVERHEAD_CHARS = 50  # A row takes memory beyond its text, so it counts for so much more.
 # In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
 MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
 MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
@@ -108,13 +109,13 @@ class Sheet:
         """Add a row's texts, by column."""
         if not all(map(str.strip, cells.values())):
             cells = {column: text for column, text in cells.items() if text.strip()}
+        CALL.get().check()
         if not cells:
             return
-        CALL.get().check()
         texts = "\0".join(cells.values())
         if texts.count("\0") >= len(cells):
             texts = "\0".join(text.replace("\0", "") for text in cells.values())
-        size = len(texts) * repeats
+        size = (len(texts) + ROW_OVERHEAD_CHARS) * repeats
         if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
             raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
         if size > self.reading.chars_left:
@@ -170,6 +171,6 @@ class Sheet:
 
     def give_up(self, reason: str) -> None:
         """Drop the cells read so far, which would pass for the whole sheet."""
-        self.reading.chars_left += sum(len(row.texts) for row in self.rows)
+        self.reading.chars_left += sum(len(row.texts) + ROW_OVERHEAD_CHARS for row in self.rows)
         self.rows, self.shapes, self.merges = [], {}, []
         self.failure = reason

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mcp_personal.containers.input_files import InputFile
-from mcp_personal.containers.opening import input_on_disk
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
@@ -17,7 +16,7 @@ from mcp_personal.sqlite.table_files.text_cells import TextCells
 from mcp_personal.sqlite.table_files.text_tables import TextTable, gather_table, text_tables
 from mcp_personal.tables.grids import MergedGrid
 from mcp_personal.tables.heads import TableTop
-from mcp_personal.tables.layout import FoundTable
+from mcp_personal.tables.layout import TOP_ROWS, FoundTable
 from mcp_personal.tables.sheet_rows import lay_out_sheet
 from mcp_personal.tables.sheets import Sheet
 
@@ -50,7 +49,7 @@ def pdf_text_table(name: str, source: PdfTable) -> TextTable:
     rows = list(enumerate(source.rows, 1))
     head_rows = [(0, source.columns)] if any(source.columns) else []
     heads = [" ".join(head.split()) for head in source.columns] if head_rows else []
-    top = TableTop([], head_rows, heads, None, rows[:40])
+    top = TableTop([], head_rows, heads, None, rows[:TOP_ROWS])
     gathered = gather_table(name, FoundTable(top, iter(rows)), PRINTED_STYLE)
     if source.problem:
         gathered.table.note(f"it {source.problem}.")
@@ -62,8 +61,7 @@ def pdf_text_table(name: str, source: PdfTable) -> TextTable:
 
 
 def pdf_file_tables(stem: str, file: InputFile) -> list[TextTable]:
-    with input_on_disk(file) as path:
-        found = pdf_tables(path)
+    found = pdf_tables(file)
     names = [titled_name(f"page_{table.pages[0]}", table.title) for table in found]
     if len(found) == 1:
         names = [stem]

@@ -12,7 +12,7 @@ from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import OLE_START, ZIP_START
 from mcp_personal.core.settings import Setting
-from mcp_personal.core.text import NOT_UTF8
+from mcp_personal.core.text import NOT_UTF8, brief
 from mcp_personal.documents.readers.web.pages import read_html
 from mcp_personal.documents.readers.word.doc import read_doc
 from mcp_personal.documents.readers.word.docx import read_docx
@@ -28,7 +28,7 @@ from mcp_personal.sqlite.table_files.stacking import (
     table_head,
     typed_table,
 )
-from mcp_personal.sqlite.table_files.table import FileTable, require_worker_if
+from mcp_personal.sqlite.table_files.table import FileTable, NeedsWorkerError, is_in_worker
 from mcp_personal.sqlite.table_files.workbooks import NO_WORKBOOK, SheetChoice, workbook_tables
 
 TABLE_FILE_MB = Setting("MCP_SQLITE_TABLE_FILE_MB", 200)
@@ -70,7 +70,8 @@ class FileBudget:
 
 def misnamed_tables(stem: str, data: bytes) -> Sequence[AnyTable]:
     """Banks and shops export HTML, or text with tabs, under the name of a workbook."""
-    require_worker_if(True)
+    if not is_in_worker():
+        raise NeedsWorkerError
     tables: Sequence[AnyTable] = []
     if re.search(rb"(?i)<(?:html|table)\b", data[:2048]):
         tables = TABLE_READERS["html"](stem, data)
@@ -110,9 +111,9 @@ def filled_tables(file: InputFile, data: bytes, part: str) -> list[AnyTable]:
         raise ToolError(f"It cannot be read as text: {error}. Save it as UTF-8.") from None
 
 
-def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
-    """One table. If a file has several, such as sheets, then one for each of their names."""
-    by_file: dict[str, list[AnyTable]] = {}
+def tables_by_file(source: TableSource, budget: FileBudget) -> dict[str, list[AnyTable]]:
+    """The tables of a glob's files. Those named after their file take the glob's name."""
+    found: dict[str, list[AnyTable]] = {}
     for file in source.expanded_files():
         name = NOT_UTF8.sub("\ufffd", Path(str(file)).relative_to(source.glob_folder).as_posix())
         try:
@@ -120,25 +121,33 @@ def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
         except ToolError as error:
             CALL.get().check()
             raise ToolError(f"It stopped at {name}. {error}") from None
-        for table in tables:  # A name made from the file's stem is the same table in each file.
-            head = table_head(table)
-            if (
-                file.kind
-                and file.kind.family != "workbook"
-                and head.name.startswith(file_stem(file))
-            ):
-                head.name = source.glob_name + head.name.removeprefix(file_stem(file))
-        if tables:
-            by_file[name] = tables
-        else:
+        if not tables:
             warn(f"{name} has no table, and was left out.")
-    has_one_each = all(len(tables) == 1 for tables in by_file.values())
+            continue
+        found[name] = tables
+        stem = file_stem(file)
+        for head in map(table_head, tables):
+            if head.name == stem or head.name.startswith(f"{stem}_"):
+                head.name = source.glob_name + head.name.removeprefix(stem)
+    return found
+
+
+def glob_tables(source: TableSource, budget: FileBudget) -> list[FileTable]:
+    """One table. If a file has several, such as sheets, then one for each of their names."""
+    by_file = tables_by_file(source, budget)
+    sheet = SheetChoice.parse(source.part).sheet
+    is_one_table = all(len(tables) == 1 for tables in by_file.values())
     by_name: dict[str, dict[str, AnyTable]] = defaultdict(dict)
-    for name, tables in by_file.items():
+    for file, tables in by_file.items():
         for table in tables:
-            is_named = not has_one_each or SheetChoice.parse(source.part).sheet
-            by_name[table_head(table).name if is_named else source.glob_name][name] = table
-    return [stack_tables(name, tables) for name, tables in by_name.items()]
+            name = (sheet or source.glob_name) if is_one_table else table_head(table).name
+            by_name[name][file] = table
+    stacked = []
+    for name, parts in by_name.items():
+        stacked.append(stack_tables(name, parts))
+        if lacking := [file for file in by_file if file not in parts]:
+            stacked[-1].note(f"these files have no such table: {brief(', '.join(lacking), 300)}.")
+    return stacked
 
 
 def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[FileTable]:

@@ -11,6 +11,7 @@ from mcp_personal.system.workers_child import JOB_SECONDS
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
 BATCH_ROWS = 2_000
 MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
+MAX_SERVER_CHARS = 16_000_000  # Of a workbook once unpacked, and of the text in cells.
 
 
 class NeedsWorkerError(Exception):

@@ -20,6 +20,7 @@ from mcp_personal.sqlite.table_files.footers import drop_footer, note_kept_total
 from mcp_personal.sqlite.table_files.table import (
     BATCH_ROWS,
     MAX_SERVER_CELLS,
+    MAX_SERVER_CHARS,
     FileTable,
     require_width,
     require_worker_if,
@@ -87,6 +88,7 @@ class CellGrid:
     batch_sizes: list[int] = field(default_factory=list)
     lengths: Counter[int] = field(default_factory=Counter)
     examples: dict[int, TextRow] = field(default_factory=dict)
+    chars: int = 0
 
     def add(self, rows: Sequence[TextRow]) -> None:
         lengths = Counter(map(len, rows))
@@ -101,7 +103,9 @@ class CellGrid:
         by_column = zip_longest(*rows, fillvalue="")
         for column in self.columns:
             column.add(next(by_column, ("",) * len(rows)))
+            self.chars += len(column.chunks[-1])
         self.batch_sizes.append(len(rows))
+        require_worker_if(self.chars > MAX_SERVER_CHARS)  # Merged labels can multiply.
 
     def note_ragged_rows(self, used_width: int, table: FileTable) -> None:
         """Empty cells after the last column in use do not make a row ragged."""

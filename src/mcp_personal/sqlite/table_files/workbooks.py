@@ -7,7 +7,12 @@ from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import OLE_START, ZIP_START
 from mcp_personal.core.text import brief
-from mcp_personal.sqlite.table_files.table import NeedsWorkerError, is_in_worker, require_worker_if
+from mcp_personal.sqlite.table_files.table import (
+    MAX_SERVER_CHARS,
+    NeedsWorkerError,
+    is_in_worker,
+    require_worker_if,
+)
 from mcp_personal.sqlite.table_files.text_tables import TextTable, text_tables
 from mcp_personal.tables.grids import CellRange
 from mcp_personal.tables.sheet_rows import lay_out_sheet
@@ -15,7 +20,6 @@ from mcp_personal.tables.sheets import Sheet, SheetReading
 from mcp_personal.tables.workbooks.archive import WorkbookArchive
 from mcp_personal.tables.workbooks.opening import read_workbook
 
-MAX_SERVER_WORKBOOK_CHARS = 16_000_000  # Unpacked, and again as the text of its cells.
 ENCRYPTED_MEMBER = "EncryptedPackage".encode("utf-16-le")
 NO_WORKBOOK = (
     "It is damaged, or is another kind of file{}. Open it in a spreadsheet program and save it "
@@ -46,8 +50,8 @@ def workbook_sheets(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
         if not is_in_worker():
             # xlrd cannot be interrupted, and a damaged file can make it loop.
             require_worker_if(not data.startswith(ZIP_START))
-            require_worker_if(WorkbookArchive(data).unpacked_size > MAX_SERVER_WORKBOOK_CHARS)
-            reading.chars_left = MAX_SERVER_WORKBOOK_CHARS
+            require_worker_if(WorkbookArchive(data).unpacked_size > MAX_SERVER_CHARS)
+            reading.chars_left = MAX_SERVER_CHARS
         yield from read_workbook(data, reading)
     except (NeedsWorkerError, ImportError, MemoryError):
         raise
