@@ -2711,6 +2711,8 @@ def parse_mail(data: bytes) -> Mail:
     elif data.startswith(UTF16_MARKS):  # As Notepad and PowerShell save text.
         data = data.decode("utf-16", "replace").encode()
     data = data.lstrip(b"\xef\xbb\xbf\r\n")
+    if b"\n" not in data:  # Lines end as on old Macs.
+        data = data.replace(b"\r", b"\n")
     message = parse_part(data)
     if not message.headers and len(message.body) == len(data):
         raise MemberError("is no mail: it has no headers. Check where it came from.")
@@ -3050,7 +3052,16 @@ class ReopenedFile(io.RawIOBase):
         return count
 
 
-def decompressed(stream: IO[bytes], compression: str) -> IO[bytes]:
+def compression_of(stream: IO[bytes]) -> str:
+    """As a stream's first bytes tell it. A browser may unpack a .tar.gz, and leave its name."""
+    start = stream.read(8)
+    stream.seek(0)
+    kinds = (KIND_BY_ENDING[ending] for ending in UNPACKED_COMPRESSIONS)
+    return next((kind.name for kind in kinds if start.startswith(kind.start)), "")
+
+
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    compression = compression_of(stream)
     if compression == "gz":
         import gzip
 
@@ -3095,6 +3106,7 @@ def damage_named(file: InputFile) -> Iterator[None]:
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
 
 SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
+READ_AHEAD_BYTES = 1 << 16
 MAX_SUGGESTED_MEMBERS = 5
 
 
@@ -3201,7 +3213,8 @@ def unpacking(
     if member and member.size > limit:
         raise MemberError(refusal)
     with member.open(file.password) if member else file.path.open("rb") as stored:
-        yield decompressed(stored, own_name.compression)
+        may_be_compressed = own_name.compression or ending_of(own_name.name) == "tar"
+        yield decompressed(stored) if may_be_compressed else stored
 
 
 def find_member(file: InputFile) -> MemberPlace:
@@ -3304,21 +3317,10 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
     assert file.kind
     if not file.is_listed:
         return MemberList(open_mail(file).attachments)
-    stream: IO[bytes]
-    problems = []
-    if file.is_packed:
-        stream = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
-        try:
-            unpack_large(file, stream)
-        except DamagedFileError as error:
-            if file.kind.name == "zip" or not stream.tell():  # A ZIP's table is at its end.
-                raise
-            problems.append(str(error))
-            stream.seek(0)
-    else:
-        file.path.open("rb").close()  # So that a lack of permission is not taken for damage.
-        stream = io.BufferedReader(ReopenedFile(file.path), 1 << 16)
+    stream, problems = seekable_stream(file, resources)
     if file.kind.name == "zip":
+        if problems:  # A ZIP's table of members is at its end.
+            raise ToolError(problems[0])
         return zip_container(stream)
     if file.kind.name == "tar":
         container = tar_container(stream)
@@ -3326,6 +3328,24 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
         container = mailbox_container(stream, f"{file} {stamp}")
     container.problems = container.problems or problems
     return container
+
+
+def seekable_stream(file: InputFile, resources: ExitStack) -> tuple[IO[bytes], list[str]]:
+    """A container's bytes, in a stream that may be kept. If they could be unpacked only in part,
+    a sentence says so."""
+    if not file.is_packed:
+        stream = io.BufferedReader(ReopenedFile(file.path), READ_AHEAD_BYTES)
+        if not compression_of(stream):
+            return stream, []
+    spool = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
+    try:
+        unpack_large(file, spool)
+    except DamagedFileError as error:
+        if not spool.tell():
+            raise
+        spool.seek(0)
+        return spool, [str(error)]
+    return spool, []
 
 
 # === core/symbol_fonts.py =========================================================================

@@ -87,6 +87,13 @@ def test_a_compressed_file_reads_as_what_it_holds(read, found, tmp_path, ending,
 
 
 @pytest.mark.simple
+@pytest.mark.parametrize(("name", "compression"), [("a.tar.gz", ""), ("a.tar", "gz")])
+def test_a_tar_that_a_browser_misnamed_is_read(tmp_path, name, compression):
+    (file := tmp_path / name).write_bytes(tar_bytes({"a.txt": "zebra"}, compression))
+    assert call_function("read_document", file=file / "a.txt")["content"] == "zebra"
+
+
+@pytest.mark.simple
 def test_names_are_read_as_their_makers_meant_them(tmp_path):
     names = ["AA.txt", "BBBB.txt", "dir\\b.txt", "../../up.txt", "/abs.txt", "x/", "same.txt"]
     names += ["./same.txt", "__MACOSX/._a.txt", "x/.DS_Store"]

@@ -46,6 +46,7 @@ def test_a_mail_gives_its_headers_body_and_attachments(read, search, tmp_path):
     [
         (b"Subject: =?utf-8?Q?Gr=C3?=\n =?utf-8?Q?=B6=C3=9Fe?= 2\n\nx", "Subject: Größe 2\n\nx"),
         ("Subject: Größe\r\n\r\nä\r\nb\r\n".encode(), "Subject: Größe\n\nä\nb"),
+        (b"Subject: a\r\rb\rc", "Subject: a\n\nb\nc"),
         (codecs.BOM_UTF8 + b"To: a\nTo: b\n\nx", "To: a, b\n\nx"),
         ("Subject: ä\n\nö".encode("utf-16"), "Subject: ä\n\nö"),
         (b"Content-Type: text/plain; charset=iso-8859-1\n\n5 \x80", "5 €"),

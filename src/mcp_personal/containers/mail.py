@@ -79,6 +79,8 @@ def parse_mail(data: bytes) -> Mail:
     elif data.startswith(UTF16_MARKS):  # As Notepad and PowerShell save text.
         data = data.decode("utf-16", "replace").encode()
     data = data.lstrip(b"\xef\xbb\xbf\r\n")
+    if b"\n" not in data:  # Lines end as on old Macs.
+        data = data.replace(b"\r", b"\n")
     message = parse_part(data)
     if not message.headers and len(message.body) == len(data):
         raise MemberError("is no mail: it has no headers. Check where it came from.")

@@ -24,6 +24,7 @@ from mcp_personal.containers.members import (
 from mcp_personal.containers.streams import (
     DamagedFileError,
     ReopenedFile,
+    compression_of,
     copy_within,
     damage_named,
     decompressed,
@@ -33,6 +34,7 @@ from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.core.text import brief
 
 SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
+READ_AHEAD_BYTES = 1 << 16
 MAX_SUGGESTED_MEMBERS = 5
 
 
@@ -139,7 +141,8 @@ def unpacking(
     if member and member.size > limit:
         raise MemberError(refusal)
     with member.open(file.password) if member else file.path.open("rb") as stored:
-        yield decompressed(stored, own_name.compression)
+        may_be_compressed = own_name.compression or ending_of(own_name.name) == "tar"
+        yield decompressed(stored) if may_be_compressed else stored
 
 
 def find_member(file: InputFile) -> MemberPlace:
@@ -242,21 +245,10 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
     assert file.kind
     if not file.is_listed:
         return MemberList(open_mail(file).attachments)
-    stream: IO[bytes]
-    problems = []
-    if file.is_packed:
-        stream = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
-        try:
-            unpack_large(file, stream)
-        except DamagedFileError as error:
-            if file.kind.name == "zip" or not stream.tell():  # A ZIP's table is at its end.
-                raise
-            problems.append(str(error))
-            stream.seek(0)
-    else:
-        file.path.open("rb").close()  # So that a lack of permission is not taken for damage.
-        stream = io.BufferedReader(ReopenedFile(file.path), 1 << 16)
+    stream, problems = seekable_stream(file, resources)
     if file.kind.name == "zip":
+        if problems:  # A ZIP's table of members is at its end.
+            raise ToolError(problems[0])
         return zip_container(stream)
     if file.kind.name == "tar":
         container = tar_container(stream)
@@ -264,3 +256,21 @@ def new_container(file: InputFile, stamp: tuple[int, ...], resources: ExitStack)
         container = mailbox_container(stream, f"{file} {stamp}")
     container.problems = container.problems or problems
     return container
+
+
+def seekable_stream(file: InputFile, resources: ExitStack) -> tuple[IO[bytes], list[str]]:
+    """A container's bytes, in a stream that may be kept. If they could be unpacked only in part,
+    a sentence says so."""
+    if not file.is_packed:
+        stream = io.BufferedReader(ReopenedFile(file.path), READ_AHEAD_BYTES)
+        if not compression_of(stream):
+            return stream, []
+    spool = resources.enter_context(SpooledTemporaryFile(SPOOL_MEMORY_BYTES))  # noqa: SIM115
+    try:
+        unpack_large(file, spool)
+    except DamagedFileError as error:
+        if not spool.tell():
+            raise
+        spool.seek(0)
+        return spool, [str(error)]
+    return spool, []

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from mcp_personal.containers.input_files import InputFile
+from mcp_personal.containers.input_files import UNPACKED_COMPRESSIONS, InputFile
 from mcp_personal.containers.members import MemberError
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.file_kinds import KIND_BY_ENDING
 from mcp_personal.core.text import brief
 
 COPY_BLOCK_BYTES = 1 << 18
@@ -50,7 +51,16 @@ class ReopenedFile(io.RawIOBase):
         return count
 
 
-def decompressed(stream: IO[bytes], compression: str) -> IO[bytes]:
+def compression_of(stream: IO[bytes]) -> str:
+    """As a stream's first bytes tell it. A browser may unpack a .tar.gz, and leave its name."""
+    start = stream.read(8)
+    stream.seek(0)
+    kinds = (KIND_BY_ENDING[ending] for ending in UNPACKED_COMPRESSIONS)
+    return next((kind.name for kind in kinds if start.startswith(kind.start)), "")
+
+
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    compression = compression_of(stream)
     if compression == "gz":
         import gzip
 
