@@ -8301,7 +8301,11 @@ FileRole = Literal["source", "test", "example", "prose", "settings", "generated"
 
 SETTINGS_ENDINGS = {"cfg", "conf", "ini", "jsonc", "properties", "toml", "xml", "yaml", "yml"}
 TEST_FOLDER = re.compile(r"(?:^|/)(?:[^/]*[._-][Tt]ests?|fixtures|__mocks__|__snapshots__|e2e)/")
-BUILT_FOLDER = re.compile(r"(?:^|/)[^/]*[_-]dist/")
+# Deeper in a tree, only these folders are clearly aside: `src/tools` and `com/example` are source.
+INNER_SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|examples|samples|demos|bench(?:es|marks?)|mocks"
+    r"|(?:[^/]*[_-])?dist)/|\.d\.[cm]?ts$|\.pyi$"
+)
 # Such a file is known by its folder's name.
 FOLDER_FILE_STEMS = ("index", "mod", "lib", "main", "__init__", "init")
 
@@ -8313,9 +8317,10 @@ def file_role(path: str) -> FileRole:
         return "generated"
     if is_test_file(path) or TEST_FOLDER.search(path):
         return "test"
-    if name.endswith(PROSE_ENDINGS) or name.isupper() or (kind and kind.family == "document"):
+    is_notice = name.isupper() and "." not in name  # Such as LICENSE.
+    if is_notice or name.endswith(PROSE_ENDINGS) or (kind and kind.family == "document"):
         return "prose"
-    if SIDE_FILE.search(path) or BUILT_FOLDER.search(path):
+    if SIDE_FILE.match(path) or INNER_SIDE_FILE.search(path):
         return "example"
     if kind or ending_of(name) in SETTINGS_ENDINGS:
         return "settings"
@@ -8498,15 +8503,16 @@ RELATED_WORDS = """
     transaction tx txn; receive recv; previous prev; current cur; expression expr; manager mgr;
     device dev; interrupt irq; signal sig; library lib; count cnt; header hdr; statement stmt
 """
-# Words that tell what is to be done with the code, or that any question might hold.
+# Words that any question about code might hold.
 FILLER_WORDS = """
-    actually add adding added after allow also always avoid before better bug case change code
-    correct correctly each ensure every fix fixed fixes function get gets handle handled handles
-    handling happen happens implement implementation implemented improve inside instead issue just
-    like logic make makes method more need needed new now only other own problem properly rather
-    refactor remove same still support supported too update use used uses using via way whether
-    while without work works wrong
+    actually after also always avoid before better bug case code correct correctly defined each
+    every fix fixed fixes function get gets handle handled handles handling happen happens implement
+    implementation implemented improve inside instead issue just like logic make makes method more
+    need needed now only other own problem properly rather refactor same still support supported too
+    use used uses using via way whether while without work works wrong
 """
+# As a query's first word, these tell what is to be done with the code, not what it does.
+TASK_VERBS = "add added adding adds allow change ensure find locate remove show update"
 
 
 def word_rows(table: str) -> list[list[str]]:
@@ -8527,8 +8533,8 @@ def related_terms() -> dict[str, list[str]]:
     return dict(related)
 
 
-def is_filler_word(word: str) -> bool:
-    return word in FILLER_WORDS.split()
+def is_filler_word(word: str, is_first: bool) -> bool:
+    return word in FILLER_WORDS.split() or (is_first and word in TASK_VERBS.split())
 
 
 # === words/stop_words.py ==========================================================================
@@ -8558,7 +8564,6 @@ def is_stop_word(word: str) -> bool:
 MAX_QUESTION_WORDS = 40
 FILLER_WEIGHT = 0.4
 NAME_PART_WEIGHT = 0.7
-NAME_WEIGHT = 1.0
 JOINED_WEIGHT = 0.5
 ACRONYM_WEIGHT = 0.7
 
@@ -8578,7 +8583,7 @@ class QuestionWord(NamedTuple):
     term: str
     weight: float
     is_guess: bool = False  # Made of several typed words, so it is no loss if no file has it.
-    is_name: bool = False  # A whole identifier of several words.
+    name_parts: tuple[str, ...] = ()  # If it is a whole identifier of several words.
 
 
 @dataclass(frozen=True)
@@ -8589,18 +8594,22 @@ class Question:
     wanted_roles: Sequence[FileRole]
 
 
-def question_word(text: str, weight: float, **flags: bool) -> QuestionWord:
-    return QuestionWord(text, stem_words([text])[0], weight, **flags)
+def question_word(text: str, weight: float, is_guess: bool = False) -> QuestionWord:
+    return QuestionWord(text, stem_words([text])[0], weight, is_guess)
 
 
 def typed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
-    for name in names:
+    says_something = not all(map(is_stop_word, names))
+    for number, name in enumerate(names):
+        if says_something and is_stop_word(name):
+            continue
         parts = identifier_words(name)
         if len(parts) > 1:
             yield from (question_word(part, NAME_PART_WEIGHT) for part in parts)
-            yield question_word("".join(parts), NAME_WEIGHT, is_name=True)
+            yield question_word("".join(parts), 1)._replace(name_parts=tuple(parts))
         elif parts:
-            yield question_word(parts[0], FILLER_WEIGHT if is_filler_word(parts[0]) else 1)
+            is_filler = is_filler_word(parts[0], is_first=number == 0)
+            yield question_word(parts[0], FILLER_WEIGHT if is_filler else 1)
 
 
 def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
@@ -8620,7 +8629,7 @@ def parse_question(text: str) -> Question:
     if len(names) > MAX_QUESTION_WORDS:
         warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")
         del names[MAX_QUESTION_WORDS:]
-    typed = list(typed_words([name for name in names if not is_stop_word(name)] or names))
+    typed = list(typed_words(names))
     if not typed:
         raise ToolError(
             "query has no words. Describe the code, as in `where is the token checked`. For "
@@ -8632,7 +8641,7 @@ def parse_question(text: str) -> Question:
     literals = ("".join(groups).removesuffix("()") for groups in LITERAL_TEXT.findall(text))
     return Question(
         words=list(words.values()),
-        phrase=[word.term for word in typed if not word.is_name],
+        phrase=[word.term for word in typed if not word.name_parts],
         literals=list(dict.fromkeys(literals))[:MAX_QUESTION_WORDS],
         wanted_roles=[
             role
@@ -8974,6 +8983,7 @@ def parse_name_status(listing: bytes) -> list[FileChange]:
 MAX_PAST_COMMITS = 2_000
 MAX_FILES_OF_TELLING_COMMIT = 20  # A commit to more files says little about any of them.
 PAST_COMMITS_FRESH_SECONDS = 60
+COMMIT_HALF_LIFE = 300  # In later commits. Code moves on, and old subjects come to mislead.
 
 
 class PastCommits:
@@ -8987,7 +8997,7 @@ class PastCommits:
 
     def clear(self) -> None:
         self.paths: list[list[str]] = []
-        self.shares: list[float] = []  # A commit's credit is divided among its source files.
+        self.shares: list[float] = []  # An old commit, or one to many files, counts less.
         self.commits_by_term: dict[str, list[int]] = defaultdict(list)
 
     def refresh(self) -> None:
@@ -9020,9 +9030,9 @@ class PastCommits:
 
     def add(self, subject: str, paths: list[str]) -> None:
         number = len(self.paths)
-        share = 1 / max(1, sum(file_role(path) == "source" for path in paths))
+        source_files = sum(file_role(path) == "source" for path in paths)
         self.paths.append(paths)
-        self.shares.append(share)
+        self.shares.append(0.5 ** (number / COMMIT_HALF_LIFE) / max(1, source_files) ** 0.5)
         for term in terms_of(subject):
             self.commits_by_term[term].append(number)
 
@@ -9144,7 +9154,7 @@ def word_forms(word: QuestionWord, corpus: CodeCorpus) -> dict[str, float]:
     """The strength of each form that the corpus has. Later kinds overrule earlier ones."""
     forms: dict[str, float] = {}
     base = stem_words([base_words().get(word.text, word.text)])[0]
-    if not word.is_guess and not word.is_name and word.text.isalpha():
+    if not word.is_guess and not word.name_parts and word.text.isalpha():
         if len(word.term) >= MIN_SHARED_LETTERS:
             longer = corpus.vocabulary.terms_longer_than(word.term, MAX_LONGER_FORMS)
             forms |= dict.fromkeys(longer, LONGER_STRENGTH)
@@ -9504,16 +9514,16 @@ EVIDENCE_WEIGHTS = {
     # Of a file.
     "file_text": 0.35,  # BM25 of all its text.
     "test_text": 0.6,  # How much better its test fits. Tests say in words what the code does.
-    "file_pairs": 0.55,  # Neighbouring words of the question that stand together in it.
+    "file_pairs": 0.4,  # Neighbouring words of the question that stand together in it.
     "path": 0.35,
     "module_name": 0.8,  # The share of its name that the question has.
-    "similar_commits": 0.4,
+    "similar_commits": 0.6,
     "defined_names": 0.45,
     "literals": 0.6,
     # Of a passage.
-    "words_in_reach": 1.1,  # The words that it has at all, or its name, class or path has.
-    "passage_text": 0.35,
-    "passage_pairs": 0.35,
+    "words_in_reach": 1.2,  # The words that it has at all, or its name, class or path has.
+    "passage_text": 0.3,
+    "passage_pairs": 0.45,
     "best_line": 0.2,
     "name": 0.8,
     "name_share": 0.25,
@@ -9524,15 +9534,15 @@ EVIDENCE_WEIGHTS = {
 # The share of its score that a file keeps, unless the question asks for its kind.
 ROLE_SHARES: dict[FileRole, float] = {
     "source": 1,
-    "settings": 0.7,
-    "prose": 0.6,
+    "settings": 0.6,
     "example": 0.6,
+    "prose": 0.55,
     "test": 0.5,
     "generated": 0.4,
 }
-WANTED_ROLE_SHARE = 1.0
+WANTED_ROLE_SHARE = 1.1
 # And the share that a passage keeps, by how many better ones its file has.
-SHARES_BY_PLACE_IN_FILE = (1, 0.85, 0.75)
+SHARES_BY_PLACE_IN_FILE = (1, 0.75, 0.65)
 
 
 def weighted_sum(evidence: Mapping[str, Numbers]) -> Numbers:
@@ -9547,6 +9557,7 @@ def weighted_sum(evidence: Mapping[str, Numbers]) -> Numbers:
 
 FILES_RANKED_TOGETHER = 24
 COVERAGE_WEIGHT = 0.5  # Stands in for the evidence of a file's passages, before it is parsed.
+UNKNOWN_WORD_FACTOR = 1.5  # A word that no file has is the surest sign of a poor match.
 MIN_FORM_STRENGTH_OF_WORD = 0.4  # With a weaker form alone, a passage lacks the word.
 
 
@@ -9569,7 +9580,7 @@ def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[
         w for w, s in zip(hits.words, strengths, strict=True) if s >= MIN_FORM_STRENGTH_OF_WORD
     }
     known = dict(zip(hits.words, hits.word_weights, strict=True))
-    unknown = bm25_rarity(1, len(hits.corpus.files))
+    unknown = UNKNOWN_WORD_FACTOR * bm25_rarity(1, len(hits.corpus.files))
     typed = [word for word in hits.question.words if not word.is_guess]
     weights = {word: float(known.get(word, word.weight * unknown)) for word in typed}
     share = sum(weights[word] for word in typed if word in found) / sum(weights.values())
@@ -9825,8 +9836,8 @@ KEPT_TREES = KeptTrees()
 # === code_search/index/shortlist.py ===============================================================
 # Narrowing a tree that is too large to index to the files that fit a question best.
 
-MAX_SHORTLIST_FILES = 400
-MAX_SHORTLIST_BYTES = 12_000_000
+MAX_SHORTLIST_FILES = 250
+MAX_SHORTLIST_BYTES = 7_000_000
 MAX_SHORTLIST_WORDS = 10
 MIN_SUBSTRING_LETTERS = 4  # A shorter word is part of too many others.
 USUAL_FILE_BYTES = 15_000
@@ -9841,14 +9852,16 @@ class Shortlist(NamedTuple):
 
 def shared_start(word: QuestionWord) -> str:
     """What the forms of a word begin with: `quer` for query and queries."""
-    base = base_words().get(word.text)
-    if base:
+    if word.name_parts:
+        return word.text
+    if base := base_words().get(word.text):
         return base.removesuffix("e")
     start = word.term if word.text.startswith(word.term) else word.term[:-1]
     return start[:-1] if start.endswith("i") and len(start) > MIN_SUBSTRING_LETTERS else start
 
 
-def start_regex(start: str) -> str:
+def word_regex(word: QuestionWord) -> str:
+    start = "_?".join(word.name_parts) or shared_start(word)
     if not start.isascii():
         return f"(?i:{start})"
     if len(start) >= MIN_SUBSTRING_LETTERS:
@@ -9856,9 +9869,16 @@ def start_regex(start: str) -> str:
     return rf"(?-u:\b|_)(?i-u:{start})|{start.capitalize()}|{start.upper()}"
 
 
-def matches_by_file(scope: SearchScope, starts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def telling_words(question: Question) -> list[QuestionWord]:
+    """The longest first, since rg takes the first regex that fits."""
+    typed = [word for word in question.words if not word.is_guess]
+    words = [word for word in typed if len(word.text) > 1] or typed
+    words.sort(key=lambda word: (-word.weight, -len(word.text)))
+    return sorted(words[:MAX_SHORTLIST_WORDS], key=lambda word: -len(word.text))
+
+
+def matches_by_file(scope: SearchScope, regexes: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """Each file's matches, one a line. One run of rg finds all the words."""
-    regexes = [start_regex(start) for start in sorted(starts, key=len, reverse=True)]
     pending = b""
     for chunk in scope.search(regexes, "--only-matching", "--heading", "--no-line-number"):
         *files, pending = (pending + chunk).split(b"\n\n")
@@ -9869,23 +9889,22 @@ def matches_by_file(scope: SearchScope, starts: Sequence[str]) -> Iterator[tuple
 
 def path_and_matches(output: bytes) -> tuple[str, bytes]:
     path, _, matches = output.lstrip(b"\n").partition(b"\0")
-    return os.fsdecode(path[2:]), matches.lower()
+    return os.fsdecode(path[2:]), matches.lower().replace(b"_", b"")
 
 
 def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> Shortlist:
     """BM25 over whole files and their paths, with substrings in place of terms."""
     import numpy
 
-    words = [word for word in question.words if not word.is_guess and not word.is_name]
-    words = sorted(words, key=lambda word: (-word.weight, -len(word.text)))[:MAX_SHORTLIST_WORDS]
+    words = telling_words(question)
     starts = [shared_start(word) for word in words]
     needles = [start.encode() for start in starts]
     numbers = {path: number for number, path in enumerate(paths)}
     counts = numpy.zeros((len(paths), len(words)), numpy.float32)
-    for path, matches in matches_by_file(scope, starts):
+    for path, matches in matches_by_file(scope, list(map(word_regex, words))):
         if path in numbers:
             counts[numbers[path]] = list(map(matches.count, needles))
-    lowered = [path.lower() for path in paths]
+    lowered = [path.lower().replace("_", "") for path in paths]
     in_paths = numpy.array([[start in path for path in lowered] for start in starts]).T
     rarities = [bm25_rarity(count, len(paths)) for count in (counts > 0).sum(axis=0)]
     weights = numpy.array([word.weight for word in words]) * rarities

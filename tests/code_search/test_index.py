@@ -58,6 +58,7 @@ def test_with_no_memory_budget_nothing_is_kept(project, monkeypatch):
 @pytest.mark.parametrize("limit", ["MAX_INDEXED_TREE_FILES", "MAX_INDEXED_TREE_BYTES"])
 def test_a_large_tree_is_shortlisted_first(project, monkeypatch, limit):
     queries = ["refusing expired tokens", "redirected", "SSE", "订单", "prices", "what is written"]
+    queries += ["follow_redirect", "maxAge"]
     expected = [names(call_function, project, query)[0] for query in queries]
     monkeypatch.setattr(mcp_fuzzy_search, limit, 1)
     monkeypatch.setattr(mcp_fuzzy_search, "MAX_SHORTLIST_FILES", 2)

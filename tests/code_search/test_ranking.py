@@ -2,6 +2,8 @@
 
 import pytest
 
+from mcp_personal.code_search.index.roles import file_role
+
 from code_search.projects import places
 from helpers import call_function, write_tree
 from history.repositories import commit
@@ -90,3 +92,22 @@ def test_rust_s_tests_come_after_the_code_beside_them(tmp_path):
     write_tree(tmp_path, {"lib.rs": f"mod tests {{\n{body}}}\n{body}"})
     result = call_function("find_code", query="parse a size in kilobytes", path=tmp_path)
     assert result["matches"][0]["line"] == 4
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [
+        ("src/tools/search.ts", "source"),
+        ("src/main/java/com/example/App.java", "source"),
+        ("MAIN.CBL", "source"),
+        ("tools/release.py", "example"),
+        ("crates/walk/examples/walk.rs", "example"),
+        ("runtime-tests/node/index.ts", "test"),
+        ("LICENSE", "prose"),
+        ("package.json", "settings"),
+        ("package-lock.json", "generated"),
+    ],
+)
+def test_what_a_path_says_of_a_file(path, role):
+    assert file_role(path) == role

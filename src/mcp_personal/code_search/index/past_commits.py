@@ -14,6 +14,7 @@ from mcp_personal.history.patches import unquote_git_path
 MAX_PAST_COMMITS = 2_000
 MAX_FILES_OF_TELLING_COMMIT = 20  # A commit to more files says little about any of them.
 PAST_COMMITS_FRESH_SECONDS = 60
+COMMIT_HALF_LIFE = 300  # In later commits. Code moves on, and old subjects come to mislead.
 
 
 class PastCommits:
@@ -27,7 +28,7 @@ class PastCommits:
 
     def clear(self) -> None:
         self.paths: list[list[str]] = []
-        self.shares: list[float] = []  # A commit's credit is divided among its source files.
+        self.shares: list[float] = []  # An old commit, or one to many files, counts less.
         self.commits_by_term: dict[str, list[int]] = defaultdict(list)
 
     def refresh(self) -> None:
@@ -60,8 +61,8 @@ class PastCommits:
 
     def add(self, subject: str, paths: list[str]) -> None:
         number = len(self.paths)
-        share = 1 / max(1, sum(file_role(path) == "source" for path in paths))
+        source_files = sum(file_role(path) == "source" for path in paths)
         self.paths.append(paths)
-        self.shares.append(share)
+        self.shares.append(0.5 ** (number / COMMIT_HALF_LIFE) / max(1, source_files) ** 0.5)
         for term in terms_of(subject):
             self.commits_by_term[term].append(number)

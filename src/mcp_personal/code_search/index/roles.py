@@ -12,7 +12,11 @@ FileRole = Literal["source", "test", "example", "prose", "settings", "generated"
 
 SETTINGS_ENDINGS = {"cfg", "conf", "ini", "jsonc", "properties", "toml", "xml", "yaml", "yml"}
 TEST_FOLDER = re.compile(r"(?:^|/)(?:[^/]*[._-][Tt]ests?|fixtures|__mocks__|__snapshots__|e2e)/")
-BUILT_FOLDER = re.compile(r"(?:^|/)[^/]*[_-]dist/")
+# Deeper in a tree, only these folders are clearly aside: `src/tools` and `com/example` are source.
+INNER_SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|examples|samples|demos|bench(?:es|marks?)|mocks"
+    r"|(?:[^/]*[_-])?dist)/|\.d\.[cm]?ts$|\.pyi$"
+)
 # Such a file is known by its folder's name.
 FOLDER_FILE_STEMS = ("index", "mod", "lib", "main", "__init__", "init")
 
@@ -24,9 +28,10 @@ def file_role(path: str) -> FileRole:
         return "generated"
     if is_test_file(path) or TEST_FOLDER.search(path):
         return "test"
-    if name.endswith(PROSE_ENDINGS) or name.isupper() or (kind and kind.family == "document"):
+    is_notice = name.isupper() and "." not in name  # Such as LICENSE.
+    if is_notice or name.endswith(PROSE_ENDINGS) or (kind and kind.family == "document"):
         return "prose"
-    if SIDE_FILE.search(path) or BUILT_FOLDER.search(path):
+    if SIDE_FILE.match(path) or INNER_SIDE_FILE.search(path):
         return "example"
     if kind or ending_of(name) in SETTINGS_ENDINGS:
         return "settings"

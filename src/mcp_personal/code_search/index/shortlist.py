@@ -11,8 +11,8 @@ from mcp_personal.code_search.query.questions import Question, QuestionWord
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.words.bm25 import bm25_frequency, bm25_rarity
 
-MAX_SHORTLIST_FILES = 400
-MAX_SHORTLIST_BYTES = 12_000_000
+MAX_SHORTLIST_FILES = 250
+MAX_SHORTLIST_BYTES = 7_000_000
 MAX_SHORTLIST_WORDS = 10
 MIN_SUBSTRING_LETTERS = 4  # A shorter word is part of too many others.
 USUAL_FILE_BYTES = 15_000
@@ -27,14 +27,16 @@ class Shortlist(NamedTuple):
 
 def shared_start(word: QuestionWord) -> str:
     """What the forms of a word begin with: `quer` for query and queries."""
-    base = base_words().get(word.text)
-    if base:
+    if word.name_parts:
+        return word.text
+    if base := base_words().get(word.text):
         return base.removesuffix("e")
     start = word.term if word.text.startswith(word.term) else word.term[:-1]
     return start[:-1] if start.endswith("i") and len(start) > MIN_SUBSTRING_LETTERS else start
 
 
-def start_regex(start: str) -> str:
+def word_regex(word: QuestionWord) -> str:
+    start = "_?".join(word.name_parts) or shared_start(word)
     if not start.isascii():
         return f"(?i:{start})"
     if len(start) >= MIN_SUBSTRING_LETTERS:
@@ -42,9 +44,16 @@ def start_regex(start: str) -> str:
     return rf"(?-u:\b|_)(?i-u:{start})|{start.capitalize()}|{start.upper()}"
 
 
-def matches_by_file(scope: SearchScope, starts: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+def telling_words(question: Question) -> list[QuestionWord]:
+    """The longest first, since rg takes the first regex that fits."""
+    typed = [word for word in question.words if not word.is_guess]
+    words = [word for word in typed if len(word.text) > 1] or typed
+    words.sort(key=lambda word: (-word.weight, -len(word.text)))
+    return sorted(words[:MAX_SHORTLIST_WORDS], key=lambda word: -len(word.text))
+
+
+def matches_by_file(scope: SearchScope, regexes: Sequence[str]) -> Iterator[tuple[str, bytes]]:
     """Each file's matches, one a line. One run of rg finds all the words."""
-    regexes = [start_regex(start) for start in sorted(starts, key=len, reverse=True)]
     pending = b""
     for chunk in scope.search(regexes, "--only-matching", "--heading", "--no-line-number"):
         *files, pending = (pending + chunk).split(b"\n\n")
@@ -55,23 +64,22 @@ def matches_by_file(scope: SearchScope, starts: Sequence[str]) -> Iterator[tuple
 
 def path_and_matches(output: bytes) -> tuple[str, bytes]:
     path, _, matches = output.lstrip(b"\n").partition(b"\0")
-    return os.fsdecode(path[2:]), matches.lower()
+    return os.fsdecode(path[2:]), matches.lower().replace(b"_", b"")
 
 
 def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> Shortlist:
     """BM25 over whole files and their paths, with substrings in place of terms."""
     import numpy
 
-    words = [word for word in question.words if not word.is_guess and not word.is_name]
-    words = sorted(words, key=lambda word: (-word.weight, -len(word.text)))[:MAX_SHORTLIST_WORDS]
+    words = telling_words(question)
     starts = [shared_start(word) for word in words]
     needles = [start.encode() for start in starts]
     numbers = {path: number for number, path in enumerate(paths)}
     counts = numpy.zeros((len(paths), len(words)), numpy.float32)
-    for path, matches in matches_by_file(scope, starts):
+    for path, matches in matches_by_file(scope, list(map(word_regex, words))):
         if path in numbers:
             counts[numbers[path]] = list(map(matches.count, needles))
-    lowered = [path.lower() for path in paths]
+    lowered = [path.lower().replace("_", "") for path in paths]
     in_paths = numpy.array([[start in path for path in lowered] for start in starts]).T
     rarities = [bm25_rarity(count, len(paths)) for count in (counts > 0).sum(axis=0)]
     weights = numpy.array([word.weight for word in words]) * rarities

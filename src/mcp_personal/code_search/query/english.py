@@ -34,15 +34,16 @@ RELATED_WORDS = """
     transaction tx txn; receive recv; previous prev; current cur; expression expr; manager mgr;
     device dev; interrupt irq; signal sig; library lib; count cnt; header hdr; statement stmt
 """
-# Words that tell what is to be done with the code, or that any question might hold.
+# Words that any question about code might hold.
 FILLER_WORDS = """
-    actually add adding added after allow also always avoid before better bug case change code
-    correct correctly each ensure every fix fixed fixes function get gets handle handled handles
-    handling happen happens implement implementation implemented improve inside instead issue just
-    like logic make makes method more need needed new now only other own problem properly rather
-    refactor remove same still support supported too update use used uses using via way whether
-    while without work works wrong
+    actually after also always avoid before better bug case code correct correctly defined each
+    every fix fixed fixes function get gets handle handled handles handling happen happens implement
+    implementation implemented improve inside instead issue just like logic make makes method more
+    need needed now only other own problem properly rather refactor same still support supported too
+    use used uses using via way whether while without work works wrong
 """
+# As a query's first word, these tell what is to be done with the code, not what it does.
+TASK_VERBS = "add added adding adds allow change ensure find locate remove show update"
 
 
 def word_rows(table: str) -> list[list[str]]:
@@ -63,5 +64,5 @@ def related_terms() -> dict[str, list[str]]:
     return dict(related)
 
 
-def is_filler_word(word: str) -> bool:
-    return word in FILLER_WORDS.split()
+def is_filler_word(word: str, is_first: bool) -> bool:
+    return word in FILLER_WORDS.split() or (is_first and word in TASK_VERBS.split())

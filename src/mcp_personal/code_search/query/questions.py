@@ -18,7 +18,6 @@ from mcp_personal.words.stop_words import is_stop_word
 MAX_QUESTION_WORDS = 40
 FILLER_WEIGHT = 0.4
 NAME_PART_WEIGHT = 0.7
-NAME_WEIGHT = 1.0
 JOINED_WEIGHT = 0.5
 ACRONYM_WEIGHT = 0.7
 
@@ -38,7 +37,7 @@ class QuestionWord(NamedTuple):
     term: str
     weight: float
     is_guess: bool = False  # Made of several typed words, so it is no loss if no file has it.
-    is_name: bool = False  # A whole identifier of several words.
+    name_parts: tuple[str, ...] = ()  # If it is a whole identifier of several words.
 
 
 @dataclass(frozen=True)
@@ -49,18 +48,22 @@ class Question:
     wanted_roles: Sequence[FileRole]
 
 
-def question_word(text: str, weight: float, **flags: bool) -> QuestionWord:
-    return QuestionWord(text, stem_words([text])[0], weight, **flags)
+def question_word(text: str, weight: float, is_guess: bool = False) -> QuestionWord:
+    return QuestionWord(text, stem_words([text])[0], weight, is_guess)
 
 
 def typed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
-    for name in names:
+    says_something = not all(map(is_stop_word, names))
+    for number, name in enumerate(names):
+        if says_something and is_stop_word(name):
+            continue
         parts = identifier_words(name)
         if len(parts) > 1:
             yield from (question_word(part, NAME_PART_WEIGHT) for part in parts)
-            yield question_word("".join(parts), NAME_WEIGHT, is_name=True)
+            yield question_word("".join(parts), 1)._replace(name_parts=tuple(parts))
         elif parts:
-            yield question_word(parts[0], FILLER_WEIGHT if is_filler_word(parts[0]) else 1)
+            is_filler = is_filler_word(parts[0], is_first=number == 0)
+            yield question_word(parts[0], FILLER_WEIGHT if is_filler else 1)
 
 
 def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
@@ -80,7 +83,7 @@ def parse_question(text: str) -> Question:
     if len(names) > MAX_QUESTION_WORDS:
         warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")
         del names[MAX_QUESTION_WORDS:]
-    typed = list(typed_words([name for name in names if not is_stop_word(name)] or names))
+    typed = list(typed_words(names))
     if not typed:
         raise ToolError(
             "query has no words. Describe the code, as in `where is the token checked`. For "
@@ -92,7 +95,7 @@ def parse_question(text: str) -> Question:
     literals = ("".join(groups).removesuffix("()") for groups in LITERAL_TEXT.findall(text))
     return Question(
         words=list(words.values()),
-        phrase=[word.term for word in typed if not word.is_name],
+        phrase=[word.term for word in typed if not word.name_parts],
         literals=list(dict.fromkeys(literals))[:MAX_QUESTION_WORDS],
         wanted_roles=[
             role

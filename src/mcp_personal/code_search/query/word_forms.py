@@ -35,7 +35,7 @@ def word_forms(word: QuestionWord, corpus: CodeCorpus) -> dict[str, float]:
     """The strength of each form that the corpus has. Later kinds overrule earlier ones."""
     forms: dict[str, float] = {}
     base = stem_words([base_words().get(word.text, word.text)])[0]
-    if not word.is_guess and not word.is_name and word.text.isalpha():
+    if not word.is_guess and not word.name_parts and word.text.isalpha():
         if len(word.term) >= MIN_SHARED_LETTERS:
             longer = corpus.vocabulary.terms_longer_than(word.term, MAX_LONGER_FORMS)
             forms |= dict.fromkeys(longer, LONGER_STRENGTH)

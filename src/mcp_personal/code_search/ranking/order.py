@@ -21,6 +21,7 @@ from mcp_personal.words.bm25 import bm25_rarity
 
 FILES_RANKED_TOGETHER = 24
 COVERAGE_WEIGHT = 0.5  # Stands in for the evidence of a file's passages, before it is parsed.
+UNKNOWN_WORD_FACTOR = 1.5  # A word that no file has is the surest sign of a poor match.
 MIN_FORM_STRENGTH_OF_WORD = 0.4  # With a weaker form alone, a passage lacks the word.
 
 
@@ -43,7 +44,7 @@ def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[
         w for w, s in zip(hits.words, strengths, strict=True) if s >= MIN_FORM_STRENGTH_OF_WORD
     }
     known = dict(zip(hits.words, hits.word_weights, strict=True))
-    unknown = bm25_rarity(1, len(hits.corpus.files))
+    unknown = UNKNOWN_WORD_FACTOR * bm25_rarity(1, len(hits.corpus.files))
     typed = [word for word in hits.question.words if not word.is_guess]
     weights = {word: float(known.get(word, word.weight * unknown)) for word in typed}
     share = sum(weights[word] for word in typed if word in found) / sum(weights.values())

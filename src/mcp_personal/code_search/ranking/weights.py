@@ -13,16 +13,16 @@ EVIDENCE_WEIGHTS = {
     # Of a file.
     "file_text": 0.35,  # BM25 of all its text.
     "test_text": 0.6,  # How much better its test fits. Tests say in words what the code does.
-    "file_pairs": 0.55,  # Neighbouring words of the question that stand together in it.
+    "file_pairs": 0.4,  # Neighbouring words of the question that stand together in it.
     "path": 0.35,
     "module_name": 0.8,  # The share of its name that the question has.
-    "similar_commits": 0.4,
+    "similar_commits": 0.6,
     "defined_names": 0.45,
     "literals": 0.6,
     # Of a passage.
-    "words_in_reach": 1.1,  # The words that it has at all, or its name, class or path has.
-    "passage_text": 0.35,
-    "passage_pairs": 0.35,
+    "words_in_reach": 1.2,  # The words that it has at all, or its name, class or path has.
+    "passage_text": 0.3,
+    "passage_pairs": 0.45,
     "best_line": 0.2,
     "name": 0.8,
     "name_share": 0.25,
@@ -33,15 +33,15 @@ EVIDENCE_WEIGHTS = {
 # The share of its score that a file keeps, unless the question asks for its kind.
 ROLE_SHARES: dict[FileRole, float] = {
     "source": 1,
-    "settings": 0.7,
-    "prose": 0.6,
+    "settings": 0.6,
     "example": 0.6,
+    "prose": 0.55,
     "test": 0.5,
     "generated": 0.4,
 }
-WANTED_ROLE_SHARE = 1.0
+WANTED_ROLE_SHARE = 1.1
 # And the share that a passage keeps, by how many better ones its file has.
-SHARES_BY_PLACE_IN_FILE = (1, 0.85, 0.75)
+SHARES_BY_PLACE_IN_FILE = (1, 0.75, 0.65)
 
 
 def weighted_sum(evidence: Mapping[str, Numbers]) -> Numbers:
