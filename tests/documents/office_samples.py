@@ -177,15 +177,22 @@ def write_sheet(path, rows, formats=()):
 
 def write_with_pandoc(path, markdown=HANDBOOK):
     command = [find_program("pandoc"), "-s", "--metadata=pagetitle:Handbook", "-o", path]
+    command += ["--mathml"] if path.suffix == ".epub" else []
     subprocess.run(command, input=markdown.encode(), check=True, capture_output=True)
     return path
 
 
-def save_with_libreoffice(source, ending, profile):
-    options = [f"-env:UserInstallation={profile.as_uri()}", "--headless", "--convert-to", ending]
-    command = [find_program("soffice"), *options, "--outdir", source.parent, source]
+def save_all_with_libreoffice(sources, ending, profile):
+    """Convert files of one folder in one run, since LibreOffice is slow to start."""
+    options = [f"-env:UserInstallation={profile.as_uri()}", "--headless", "--convert-to"]
+    options.append("txt:Text (encoded):UTF8" if ending == "txt" else ending)
+    command = [find_program("soffice"), *options, "--outdir", sources[0].parent, *sources]
     subprocess.run(command, check=True, capture_output=True)
-    return source.with_suffix(f".{ending}")
+    return [source.with_suffix(f".{ending}") for source in sources]
+
+
+def save_with_libreoffice(source, ending, profile):
+    return save_all_with_libreoffice([source], ending, profile)[0]
 
 
 def change_member(path, name, change):

@@ -11,9 +11,8 @@ from documents.office_samples import HANDBOOK, PLACES, save_with_libreoffice, wr
 
 # Where a format's reader differs: the key of the match that does, or None if the text is lost.
 DIFFERENCES = {
-    "doc": {"this figure": "heading", "Opening": "heading"},
     "ods": {"Turnover": "row"},
-    "ppt": {"77": "columns", "Herd": None, "Walruses": None},
+    "ppt": {"Herd": None, "Walruses": None},
     "xls": {"Board": None, "Turnover": "sheet"},
 }
 
@@ -69,17 +68,18 @@ def test_struck_and_raised_digits_join_no_number(tmp_path, ending):
 
 @pytest.mark.needs("pandoc")
 @pytest.mark.simple
-@pytest.mark.parametrize(
-    ("tex", "text"),
-    [
-        ("10^6", "10^6"),
-        (r"1\frac{3}{4}", "1(3/4)"),
-        (r"\frac{a+1}{2}", "((a+1)/2)"),
-        (r"x_1\sqrt{2}", "x_1√2"),
-        (r"\sum_1^9 2", "∑_1^9 2"),
-        (r"2\begin{bmatrix}1&2\\3&4\end{bmatrix}", "2[1, 2; 3, 4]"),
-    ],
-)
-def test_an_equation_in_word_keeps_its_signs(tmp_path, tex, text):
-    file = write_with_pandoc(tmp_path / "a.docx", f"So ${tex}$.")
-    assert read_document(str(file))["content"] == f"So {text}."
+@pytest.mark.parametrize("ending", ["docx", "pptx", "odt", "epub"])
+def test_an_equation_keeps_its_signs(tmp_path, ending):
+    equations = {
+        "10^6": "10^6",
+        r"1\frac{3}{4}": "1(3/4)",
+        r"x=\frac{a+1}{2b}": "x=((a+1)/(2b))",
+        r"x_1\sqrt{2}": "x_1√2",
+        r"\sqrt[3]{x+1}": "∛(x+1)",
+        "x^2y": "x^2 y",
+        r"\sum_1^9 2": "∑_1^9 2",
+        r"2\begin{bmatrix}1&2\\3&4\end{bmatrix}": "2[1, 2; 3, 4]",
+    }
+    source = "\n\n".join(f"So ${tex}$." for tex in equations)
+    content = read_document(str(write_with_pandoc(tmp_path / f"a.{ending}", source)))["content"]
+    assert re.findall(r"So (.*)\.", content) == list(equations.values())

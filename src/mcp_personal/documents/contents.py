@@ -251,10 +251,12 @@ def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
 
     A number becomes part of the text, so that search finds a clause by it. A bullet does not.
     """
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    if passages and passages[0].level and not is_bullet:
+        return as_heading(passages[0].level, passages[:1], label) + passages[1:]
     body = [passage for passage in passages if passage.style == "text" and not passage.aside]
     if not label or not body:
         return passages
-    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
     first = body[0]
     opens_inner_list = bool(first.prefix or first.number)
     for passage in body if opens_inner_list else body[1:]:

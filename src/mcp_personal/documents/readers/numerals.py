@@ -131,6 +131,11 @@ ENGLISH_ORDINAL_ENDINGS = {
     "twelve": "twelfth",
     "ty": "tieth",
 }
+# The samples by which LibreOffice names a format that does not begin just so.
+FORMATS_BY_SAMPLE = {
+    **{"א, י, ק, ...": "hebrew1", "א, ב, ג, ...": "hebrew2", "ا, ب, ج, ...": "arabicAbjad"},
+    **{"일, 이, 삼, ... (ko-x-digital)": "koreanDigital", "一, 二, 三, ... (ko)": "koreanDigital2"},
+}
 # DOC and RTF give a format as its place in this list.
 FORMATS_BY_CODE = """decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText
     ordinalText hex chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimal
@@ -244,6 +249,8 @@ def numbering_by_code(code: int) -> str:
 @cache
 def numbering_by_sample(sample: str) -> str:
     """The format that begins as `sample` does, which is `a`, `I` or `001, 002, 003, ...`."""
+    if sample in FORMATS_BY_SAMPLE:
+        return FORMATS_BY_SAMPLE[sample]
     first = [item.strip() for item in normalize("NFKC", sample).partition("..")[0].split(",")]
     first = list(filter(None, first))[:3]
     families = (DIGIT_PATTERNS, COLUMN_ALPHABETS, SPELLED_NUMERALS, COUNTING_WORDS, OTHER_DIGITS)

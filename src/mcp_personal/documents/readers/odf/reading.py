@@ -14,7 +14,7 @@ from mcp_personal.documents.contents import (
 from mcp_personal.documents.readers.odf.styles import OdfStyles
 from mcp_personal.documents.readers.odf.walker import OdfDocument
 from mcp_personal.documents.readers.office_parts import OfficePackage
-from mcp_personal.documents.readers.package import XmlElement, attribute_of, tag_of
+from mcp_personal.documents.readers.package import XmlElement, attribute_of, signed_number, tag_of
 from mcp_personal.documents.readers.word.running_text import margin_asides
 
 
@@ -53,8 +53,21 @@ def odf_margins(masters: OdfDocument, pages: list[XmlElement]) -> list[Passage]:
     )
 
 
+def odf_reading_order(shape: XmlElement) -> tuple[int, float, float]:
+    """As in a PPTX: the title, what the layout places, then the rest from the top."""
+    if role := attribute_of(shape, "class"):
+        return 0 if role == "title" else 1, 0, 0
+    if tag_of(shape) in ("g", "a"):  # These have no place of their own.
+        return min(map(odf_reading_order, shape), default=(3, 0, 0))
+    if not (top := attribute_of(shape, "y")):
+        return 3, 0, 0
+    return 2, signed_number(top), signed_number(attribute_of(shape, "x"))
+
+
 def odf_slide(document: OdfDocument, page: XmlElement) -> list[Passage]:
-    passages = sorted(document.story(page), key=lambda passage: not passage.level)
+    for group in [page, *page.iter("{*}g")]:
+        group[:] = sorted(group, key=odf_reading_order)
+    passages = document.story(page)
     for kind in ("header", "footer"):
         if name := attribute_of(page, f"use-{kind}-name"):
             declarations = page.getparent().iterchildren(f"{{*}}{kind}-decl")
