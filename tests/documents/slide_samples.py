@@ -63,7 +63,7 @@ def add_link(slide):
 
 def add_table(slide):
     table = slide.shapes.add_table(3, 3, *AREA).table
-    for index, text in enumerate("Group,Item,Price,Drinks,tea,3,,milk,4".split(",")):
+    for index, text in enumerate(["Group", "Item", "Price", "Drinks", "tea", "3", "", "milk", "4"]):
         table.cell(*divmod(index, 3)).text = text
     table.cell(1, 0).merge(table.cell(2, 0))
 
@@ -83,7 +83,9 @@ MONTHS = ["Jan", "Feb", "Mar", "Apr"]
 SLIDE_CASES = {
     "symbols": (
         text_box(
-            slide_run("Give 50 ") + slide_run("m", "", '<a:latin typeface="Symbol"/>') + slide_run("g"),
+            slide_run("Give 50 ")
+            + slide_run("m", "", '<a:latin typeface="Symbol"/>')
+            + slide_run("g"),
             slide_run("\uf0fe", "", '<a:sym typeface="Wingdings"/>') + slide_run(" fasting"),
         ),
         "Give 50 µg\n\n☑ fasting",

@@ -23,9 +23,11 @@ def test_pandoc(read, only, tmp_path, ending):
     file = write_with_pandoc(tmp_path / f"handbook.{ending}")
     content = read(file=file)["content"]
     assert set(re.findall(r"\w+", HANDBOOK)) - {"1"} <= set(re.findall(r"\w+", content))
-    assert "- apple\n- plum" in content and "| tea | 3,062 |" in content
+    assert "| tea | 3,062 |" in content
     assert only("3,062", file)["columns"] == ["Item", "Price"]
-    if ending != "pptx":  # Where a note is a slide of its own.
+    # In a deck a note is a slide of its own, and pandoc 2 picks a layout that has no bullets.
+    if ending != "pptx":
+        assert "- apple\n- plum" in content
         assert only("10-15 days and pay 40 euros, boldly said", file)["heading"] == "Terms"
         assert only("Before tax", file)["kind"] in ("footnote", "endnote")
 

@@ -33,19 +33,32 @@ def read_rtf_body(tmp_path, body):
         (r"caf\'e9 {\f3\'8b\'9e\'93s} {\f4\'e4\'e0} \{a\\b\}", "café 京都 да {a\\b}"),
         (r"\u8364?5 {\uc2\u20140\'8b\'9e} \u-10179?\u-8704?", "€5 京 😀"),
         (r"10\super 6\nosupersub  and 101{\sub 2} \strike 9\strike0 8", "10^6 and 101_2 ~~9~~8"),
-        (r"\pard\s1\ls1 Rent\par\pard\ls1\ilvl1 due\par late\par", "# 2. Rent\n\n  2(a) due\n  2(b) late"),
+        (
+            r"\pard\s1\ls1 Rent\par\pard\ls1\ilvl1 due\par late\par",
+            "# 2. Rent\n\n  2(a) due\n  2(b) late",
+        ),
         (r"{\pntext iv.\tab}old\par{\pntext\f1\'b7\tab}dot\par", "iv. old\n- dot"),
-        (r"a {\deleted gone }{\v unseen}b{\*\novel no}{\novel  yes}", "a b yes\n\n> [hidden text] unseen"),
+        (
+            r"a {\deleted gone }{\v unseen}b{\*\novel no}{\novel  yes}",
+            "a b yes\n\n> [hidden text] unseen",
+        ),
         (
             r'{\field{\*\fldinst HYPERLINK "https://a.org/b"}{\fldrslt site}}',
             "site\n> [link] site: https://a.org/b",
         ),
         (
-            r"{\*\atrfstart 1}ten{\*\atrfend 1} days{\*\atnauthor Ann}{\*\annotation{\*\atnref 1}Why?}",
+            r"{\*\atrfstart 1}ten{\*\atrfend 1} days{\*\atnauthor Ann}"
+            r"{\*\annotation{\*\atnref 1}Why?}",
             'ten days\n\n> [comment] Ann: Why? (on "ten")',
         ),
-        (r"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres25\ffdefres1}}}} yes", "☑ yes"),
-        (r"{\mmath{\*\moMath{\mf{\mfPr{\mctrlPr}}{\mnum{\mr 3}}{\mden{\mr 4}}}}{\mmathPict no}}", "(3/4)"),
+        (
+            r"{\field{\*\fldinst FORMCHECKBOX{\*\formfield{\fftype1\ffres25\ffdefres1}}}} yes",
+            "☑ yes",
+        ),
+        (
+            r"{\mmath{\*\moMath{\mf{\mfPr{\mctrlPr}}{\mnum{\mr 3}}{\mden{\mr 4}}}}{\mmathPict no}}",
+            "(3/4)",
+        ),
         (r"a{\shp{\*\shpinst{\sp{\sn x}{\sv 1}}{\shptxt box\par}}{\shprslt box}}", "a\n\nbox"),
         (
             r"\trowd\cellx900\cellx1800\cellx2700\intbl a\cell b\cell c\cell\row"
@@ -64,4 +77,7 @@ def test_a_picture_is_read_from_hex_or_from_raw_bytes(tmp_path):
     as_hex = rf"{{\*\shppict{{\pict\pngblip {data.hex()}}}}}{{\nonshppict{{\pict\wmetafile8 00}}}}"
     as_bytes = rf"{{\pict\pngblip\bin{len(data)} {data.decode('latin-1')}}}"
     pictures = read_rtf_body(tmp_path, as_hex + as_bytes).pictures
-    assert {name: x.load() for name, x in pictures.items()} == {"image1.png": data, "image2.png": data}
+    assert {name: x.load() for name, x in pictures.items()} == {
+        "image1.png": data,
+        "image2.png": data,
+    }

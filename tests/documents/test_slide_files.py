@@ -4,11 +4,12 @@ import pptx
 import pytest
 from lxml import etree
 
+from mcp_personal.documents.formats import read_contents
+from mcp_personal.documents.readers.charts import chart_passages
+
 from documents.office_samples import change_member
 from documents.slide_samples import SLIDE_CASES, write_slide_cases
 from documents.word_samples import png_bytes
-from mcp_personal.documents.formats import read_contents
-from mcp_personal.documents.readers.charts import chart_passages
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,9 @@ def test_a_placeholder_takes_its_numbers_from_the_master(read, tmp_path):
     deck.save(file := tmp_path / "a.pptx")
     assert read(file=file)["content"] == "[Slide 1]\n\n## Plan\n\n- Ship\n- Sell"
     bullet, number = '<a:buChar char="•"/>'.encode(), b'<a:buAutoNum type="alphaUcParenR"/>'
-    change_member(file, "ppt/slideMasters/slideMaster1.xml", lambda xml: xml.replace(bullet, number))
+    change_member(
+        file, "ppt/slideMasters/slideMaster1.xml", lambda xml: xml.replace(bullet, number)
+    )
     assert read(file=file)["content"].endswith("A) Ship\nB) Sell")
 
 
@@ -51,7 +54,8 @@ def points(*texts):
     ("xml", "lines"),
     [
         (
-            f"<ser><cat><lvl>{points('Q4', 'Q1', 'Q2')}</lvl><lvl>{points('2024', '2025')}</lvl></cat>"
+            f"<ser><cat><lvl>{points('Q4', 'Q1', 'Q2')}</lvl>"
+            f"<lvl>{points('2024', '2025')}</lvl></cat>"
             f"<val><numCache>{points('1', '#N/A')}</numCache></val></ser>",
             ["Series: 2024 Q4 = 1; 2025 Q1 = (empty); 2025 Q2 = (empty)"],
         ),

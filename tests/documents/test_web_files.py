@@ -21,7 +21,10 @@ CASES = [
         "<math><semantics><msqrt><mi>x</mi></msqrt><annotation>TeX</annotation></semantics></math>",
         "√x",
     ),
-    ("2<sup>n</sup>, CO<sub>2</sub>, log<sub>2</sub>8, Acme<sup>®</sup>", "2^n, CO2, log2 8, Acme®"),
+    (
+        "2<sup>n</sup>, CO<sub>2</sub>, log<sub>2</sub>8, Acme<sup>®</sup>",
+        "2^n, CO2, log2 8, Acme®",
+    ),
     ('<style>p,.up{vertical-align:super}</style>10<span class="a up">6</span>', "10^6"),
     ('<span style="text-decoration: line-through">9</span>8', "~~9~~8"),
     ('50 <font face="Symbol"><b style="font-family:Symbol">m</b></font>g', "50 µg"),
@@ -45,7 +48,7 @@ def test_each_case(tmp_path, ending, html, expected):
     if ending == "epub":
         write_epub(file, html)
     else:
-        file.write_text(f'<meta charset="utf-8">{html}', "utf-8")
+        file.write_text(f'<meta charset="utf-8"><body>{html}', "utf-8")
     assert sections_markdown(read_contents(file).sections) == expected
 
 

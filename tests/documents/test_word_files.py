@@ -32,6 +32,10 @@ MORE_CASES = {
         + item("rows", 0, "two"),
         "1. one\n2. two",
     ),
+    "a style named after the list": (
+        paragraph("one", settings=numbering("rows") + '<w:pStyle w:val="Compact"/>'),
+        "1. one",
+    ),
     "a deleted row": (
         f"<w:tbl><w:tr>{cell('a')}{cell('b')}</w:tr><w:tr>{cell('1')}{cell('2')}</w:tr>"
         f"<w:tr><w:trPr><w:del {CHANGE}/></w:trPr>{cell('3')}{cell('4')}</w:tr></w:tbl>",
@@ -161,7 +165,10 @@ def test_an_embedded_workbook_is_a_document_of_its_own(read, search, tmp_path):
         ("1.2 Late", {"content": "1.2 Late rent bears interest."}),
         ("札幌", {"content": "札幌駅", "heading": "2.2 Limits"}),
         ("in the portal.", {"content": "Book in the portal."}),
-        ("leave.example", {"content": "the portal: https://leave.example.org/book", "kind": "link"}),
+        (
+            "leave.example",
+            {"content": "the portal: https://leave.example.org/book", "kind": "link"},
+        ),
         ("Too short", {"content": 'Ann: Too short? (on "thirty days")', "kind": "comment"}),
     ],
 )
@@ -183,5 +190,7 @@ def test_a_lone_number_is_a_heading_before_it_is_a_line(read, contract):
 
 
 def test_a_clause_is_read_by_its_number(read, contract):
-    assert read(file=contract, part="1.1")["content"] == "  1.1 Rent is due.\n\nBank details follow."
+    assert (
+        read(file=contract, part="1.1")["content"] == "  1.1 Rent is due.\n\nBank details follow."
+    )
     assert "No part is called '9.9'" in read(file=contract, part="9.9")["error"]

@@ -97,7 +97,7 @@ def table(*rows, width=2000):
 
 
 def control(content):
-    return f"<w:sdt><w:sdtPr><w:alias w:val='Client'/></w:sdtPr><w:sdtContent>{content}</w:sdtContent></w:sdt>"
+    return f"<w:sdt><w:sdtPr/><w:sdtContent>{content}</w:sdtContent></w:sdt>"
 
 
 def picture(description):
@@ -122,7 +122,8 @@ TEXT_BOX = (
     "</v:textbox></v:shape></w:pict></w:r>"
 )
 DELETED = f"<w:del {CHANGE}><w:r><w:delText>DELETED </w:delText></w:r></w:del>"
-MENU = '<w:ddList><w:result w:val="1"/><w:listEntry w:val="Red"/><w:listEntry w:val="Blue"/></w:ddList>'
+COLOURS = '<w:listEntry w:val="Red"/><w:listEntry w:val="Blue"/>'
+MENU = f'<w:ddList><w:result w:val="1"/>{COLOURS}</w:ddList>'
 TICKED = "<w:checkBox><w:sizeAuto/><w:default w:val='0'/><w:checked/></w:checkBox>"
 FRACTION = "<m:f><m:num><m:r><m:t>3</m:t></m:r></m:num><m:den><m:r><m:t>4</m:t></m:r></m:den></m:f>"
 
@@ -262,7 +263,7 @@ def list_definitions(lists):
 
 
 def write_word(path, body, lists=LISTS, header="", members=()):
-    """`members` adds files that the body refers to by their kind, as in {"aFChunk": (name, data)}."""
+    """`members` adds files that the body links to by their kind: {"aFChunk": (name, data)}."""
     styles = "".join(
         f'<w:style w:type="paragraph" w:styleId="Heading{n + 1}"><w:name w:val="heading {n + 1}"/>'
         f'<w:pPr>{numbering("headings", n)}<w:outlineLvl w:val="{n}"/></w:pPr></w:style>'
@@ -276,7 +277,9 @@ def write_word(path, body, lists=LISTS, header="", members=()):
         )
         parts["footnotes"] = f'{rules}<w:footnote w:id="2">{paragraph("Before tax.")}</w:footnote>'
     if "commentReference" in body:
-        parts["comments"] = f'<w:comment w:id="1" w:author="Ann">{paragraph("Too short?")}</w:comment>'
+        parts["comments"] = (
+            f'<w:comment w:id="1" w:author="Ann">{paragraph("Too short?")}</w:comment>'
+        )
     section = ""
     if header:
         parts["header"] = header
@@ -289,7 +292,9 @@ def write_word(path, body, lists=LISTS, header="", members=()):
     files = {x: (f"{x}.xml", member(x.replace("header", "hdr"), xml)) for x, xml in parts.items()}
     files |= {"image": ("media/image1.png", png_bytes()), **dict(members)}
     links = [link(kind, kind, name) for kind, (name, _) in files.items()]
-    links.append(link("link", "hyperlink", "https://leave.example.org/book", 'TargetMode="External"'))
+    links.append(
+        link("link", "hyperlink", "https://leave.example.org/book", 'TargetMode="External"')
+    )
     main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
     types = (
         f'<Types xmlns="{OOXML}/package/2006/content-types">'
@@ -316,4 +321,5 @@ def link(key, kind, target, mode=""):
 
 
 def link_list(links):
-    return f'<Relationships xmlns="{OOXML}/package/2006/relationships">{"".join(links)}</Relationships>'
+    namespace = f"{OOXML}/package/2006/relationships"
+    return f'<Relationships xmlns="{namespace}">{"".join(links)}</Relationships>'

@@ -72,6 +72,8 @@ def binary_template(text: str) -> str:
 
 
 def bullet_label(symbol: str) -> str:
+    if symbol.isspace():  # As pandoc marks an item's later paragraphs.
+        return ""
     return f"{BULLET} {symbol}" if symbol in TICKED_BOXES else BULLET
 
 

@@ -39,7 +39,7 @@ class DocxFormat(NamedTuple):
 
 def word_setting(element: XmlElement, name: str, default: str = "") -> str:
     """The value of a child such as `<w:start w:val="3"/>`. One without a value is switched on."""
-    child = None if element is None else element.find(WORD_XML + name)
+    child = None if element is None else next(element.iterchildren(WORD_XML + name), None)
     return default if child is None else str(child.get(WORD_VALUE, "1"))
 
 
@@ -97,18 +97,17 @@ class DocxStyles:
         return self.formats[key]
 
     def paragraph_format(self, settings: XmlElement, found: DocxFormat) -> DocxFormat:
-        for child in settings:
-            match PARAGRAPH_SETTINGS.get(child.tag):
-                case "pStyle":
-                    found = self.style_format(child.get(WORD_VALUE, ""))
-                case "outlineLvl":  # From 0 to 8, or 9 for body text.
-                    found = found._replace(level=(count_in(child.get(WORD_VALUE), 9) + 1) % 10)
-                case "numPr":
-                    depth = word_setting(child, "ilvl")
-                    found = found._replace(
-                        list_id=word_setting(child, "numId", found.list_id),
-                        depth=min(count_in(depth, 0), 8) if depth else None,
-                    )
+        own = {name: child for child in settings if (name := PARAGRAPH_SETTINGS.get(child.tag))}
+        if "pStyle" in own:
+            found = self.style_format(own["pStyle"].get(WORD_VALUE, ""))
+        if "outlineLvl" in own:  # From 0 to 8, or 9 for body text.
+            found = found._replace(level=(count_in(own["outlineLvl"].get(WORD_VALUE), 9) + 1) % 10)
+        if "numPr" in own:
+            depth = word_setting(own["numPr"], "ilvl")
+            found = found._replace(
+                list_id=word_setting(own["numPr"], "numId", found.list_id),
+                depth=min(count_in(depth, 0), 8) if depth else None,
+            )
         return found
 
     def style_look(self, key: str, base: RunLook) -> RunLook:

@@ -73,7 +73,6 @@ RTF_UNSHOWN = {
 }
 RTF_WRAPPERS = {"shppict", "shpinst", "fldinst", "ud", "do", "nesttableprops"}
 RTF_MARGINS = {kind + pages: kind for kind in ("header", "footer") for pages in ("", *"lrf")}
-TYPED_BULLETS = (["•", "\t"], ["–", "\t"])  # As pandoc writes a list.
 
 
 def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -169,10 +168,7 @@ class RtfWalker:
         definitions, depth = self.document.definitions, min(max(state.get("ilvl", 0), 0), 8)
         if counter := definitions.counters.get(state.get("ls", -1)):
             label = counter.next_label(depth)
-        elif (
-            self.text.runs[:1]
-            and [self.text.runs[0].strip(), *self.text.runs[1:2]] in TYPED_BULLETS
-        ):
+        elif has_typed_bullet(self.text.runs):
             label, self.text.runs = BULLET, self.text.runs[2:]
         level = definitions.heading_levels.get(state.get("s", 0), 0)
         if "outlinelevel" in state:
@@ -280,6 +276,11 @@ class RtfWalker:
                 [plain_text(settings.get("gtextUNICODE", RtfGroup()))]
             )
             self.walk(RtfGroup([*group.descendants("shptxt", "shp")]), state)
+
+
+def has_typed_bullet(runs: list[str]) -> bool:
+    """pandoc writes a list item as a bullet and a tab before its text."""
+    return len(runs) > 2 and runs[1] == "\t" and runs[0].strip() in ("•", "–")
 
 
 def table_depth(mark: str, state: RtfState) -> int:
