@@ -12,6 +12,8 @@ from openpyxl.comments import Comment
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
+from mcp_personal.containers.input_files import InputFile
+from mcp_personal.documents.formats import read_contents
 from mcp_personal.system.programs import find_program
 
 from documents.samples import OOXML, relations, write_zip
@@ -193,6 +195,10 @@ def save_all_with_libreoffice(sources, ending, profile):
 
 def save_with_libreoffice(source, ending, profile):
     return save_all_with_libreoffice([source], ending, profile)[0]
+
+
+def contents_of(path):
+    return read_contents(InputFile(path))
 
 
 def change_member(path, name, change):

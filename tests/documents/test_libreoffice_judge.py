@@ -10,9 +10,8 @@ import pytest
 from PIL import Image
 
 from mcp_fuzzy_search import read_document
-from mcp_personal.documents.formats import read_contents
 
-from documents.office_samples import save_all_with_libreoffice
+from documents.office_samples import contents_of, save_all_with_libreoffice
 from documents.slide_samples import SLIDE_CASES, write_slide_cases
 from documents.word_samples import WORD_CASES, item, paragraph, write_word
 
@@ -76,7 +75,7 @@ def files(tmp_path_factory, profile):
 
 
 def passages_of(file):
-    contents = read_contents(file)
+    contents = contents_of(file)
     assert contents.problems == []
     return [passage for section in contents.sections for passage in section.passages]
 
@@ -112,7 +111,7 @@ def test_the_words_and_numbers_are_those_that_libreoffice_draws(files, ending):
 
 @pytest.mark.parametrize("ending", ["docx", "doc", "odt", "rtf"])
 def test_a_picture_keeps_its_pixels(files, ending):
-    (picture,) = read_contents(files[ending]).pictures.values()
+    (picture,) = contents_of(files[ending]).pictures.values()
     with Image.open(io.BytesIO(picture.load())) as image:
         assert (image.size, image.convert("RGB").getpixel((5, 5))) == ((40, 30), (255, 0, 0))
 

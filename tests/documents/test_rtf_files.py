@@ -2,9 +2,9 @@
 
 import pytest
 
-from mcp_personal.documents.formats import read_contents
 from mcp_personal.documents.markdown import sections_markdown
 
+from documents.office_samples import contents_of
 from documents.word_samples import png_bytes
 
 pytestmark = pytest.mark.simple
@@ -20,7 +20,7 @@ HEAD = (
 
 def read_rtf_body(tmp_path, body):
     (tmp_path / "a.rtf").write_bytes(f"{HEAD}{body}}}".encode("latin-1"))
-    contents = read_contents(tmp_path / "a.rtf")
+    contents = contents_of(tmp_path / "a.rtf")
     assert contents.problems == []
     return contents
 

@@ -4,10 +4,9 @@ import pptx
 import pytest
 from lxml import etree
 
-from mcp_personal.documents.formats import read_contents
 from mcp_personal.documents.readers.charts import chart_passages
 
-from documents.office_samples import change_member
+from documents.office_samples import change_member, contents_of
 from documents.slide_samples import SLIDE_CASES, write_slide_cases
 from documents.word_samples import png_bytes
 
@@ -28,7 +27,7 @@ def test_a_value_is_found_with_its_category(only, deck):
 
 @pytest.mark.simple
 def test_a_picture_is_given_by_the_name_that_is_printed(deck):
-    assert read_contents(deck).pictures["image1.png"].load() == png_bytes()
+    assert contents_of(deck).pictures["image1.png"].load() == png_bytes()
 
 
 def test_a_placeholder_takes_its_numbers_from_the_master(read, tmp_path):

@@ -5,9 +5,9 @@ from base64 import b64encode
 
 import pytest
 
-from mcp_personal.documents.formats import read_contents
 from mcp_personal.documents.markdown import sections_markdown
 
+from documents.office_samples import contents_of
 from documents.samples import write_epub
 from documents.word_samples import png_bytes
 
@@ -49,13 +49,13 @@ def test_each_case(tmp_path, ending, html, expected):
         write_epub(file, html)
     else:
         file.write_text(f'<meta charset="utf-8"><body>{html}', "utf-8")
-    assert sections_markdown(read_contents(file).sections) == expected
+    assert sections_markdown(contents_of(file).sections) == expected
 
 
 def test_a_picture_in_the_page_itself_has_a_name(tmp_path):
     address = f"data:image/png;base64,{b64encode(png_bytes()).decode()}"
     (tmp_path / "a.html").write_text(f'<img src="{address}" alt="Tile"><img src="b.png" alt="Far">')
-    contents = read_contents(tmp_path / "a.html")
+    contents = contents_of(tmp_path / "a.html")
     assert sections_markdown(contents.sections) == "> [image] Tile (image1.png)\n\n> [image] Far"
     assert contents.pictures["image1.png"].load() == png_bytes()
 
@@ -69,6 +69,6 @@ def test_a_book_has_its_pictures_and_styles_in_other_members(tmp_path):
     with zipfile.ZipFile(file, "a") as book:
         book.writestr("a.css", "/* x */ span.up { vertical-align: super }")
         book.writestr("art/red tile.png", png_bytes())
-    contents = read_contents(file)
+    contents = contents_of(file)
     assert sections_markdown(contents.sections) == "10^6\n\n> [image] red tile.png"
     assert contents.pictures["red tile.png"].load() == png_bytes()

@@ -31,9 +31,10 @@ class Formula(str):
 
 
 def join_text(pieces: Iterable[str]) -> str:
+    pieces = list(pieces)
+    if set(map(type, pieces)) <= {str}:
+        return "".join(pieces)
     runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
-    if len(runs) == 1 and runs[0][0] is str:
-        return runs[0][1]
     texts = [""]
     must_stand_apart = False
     for kind, text in with_typed_fractions(runs):

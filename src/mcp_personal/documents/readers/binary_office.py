@@ -76,6 +76,8 @@ class OfficeRecord(NamedTuple):
     data: bytes
 
     def children(self, kind: int | None = None) -> list["OfficeRecord"]:
+        if not self.data:
+            return []
         found = office_records(self.data)
         return list(found) if kind is None else [child for child in found if child.kind == kind]
 
@@ -143,6 +145,8 @@ class PictureStore:
 
     def shape_passages(self, settings: dict[int, bytes]) -> list[Passage]:
         """A shape's picture and description, and its text if it is WordArt."""
+        if settings.keys().isdisjoint((PICTURE_SETTING, DESCRIPTION_SETTING, WORD_ART_SETTING)):
+            return []
         number = unsigned_at(settings.get(PICTURE_SETTING, b""), 0)
         entry = self.entries[number - 1] if 0 < number <= len(self.entries) else NO_RECORD
         word_art = wide_text(settings.get(WORD_ART_SETTING, b""))

@@ -51,17 +51,17 @@ def slide_list_level(scheme: str, start: int) -> ListLevel:
 class SlideCounter:
     """On a slide, numbers run on until a paragraph as deep or less is of another kind."""
 
-    last: dict[int, tuple[ListLevel | None, int]] = field(default_factory=dict)
+    last: dict[int, tuple[ListLevel, int]] = field(default_factory=dict)
 
     def next_label(self, depth: int, level: ListLevel | None) -> str:
+        if level is None or level.style == "bullet":
+            if self.last:
+                self.last = {outer: state for outer, state in self.last.items() if outer < depth}
+            return bullet_label(level.template) if level else ""
         previous, count = self.last.get(depth, (None, 0))
         count = count + 1 if level == previous else 0
         self.last = {outer: state for outer, state in self.last.items() if outer < depth}
         self.last[depth] = level, count
-        if level is None:
-            return ""
-        if level.style == "bullet":
-            return bullet_label(level.template)
         return level.template.replace("%1", numeral(level.start + count, level.style))
 
 
@@ -76,7 +76,7 @@ def text_body_passages(
     levels: dict[int, ListLevel | None] = {}  # What a paragraph gets that says nothing itself.
     for paragraph in body.iterchildren(f"{DRAWING_XML}p"):
         runs = list(drawing_runs(part, paragraph))
-        text = join_text(text for text, _ in runs)
+        text = join_text([text for text, _ in runs])
         if not text.strip():
             continue
         settings = paragraph[0] if paragraph[0].tag == f"{DRAWING_XML}pPr" else None
@@ -90,7 +90,8 @@ def text_body_passages(
                 levels[depth] = first_bullet([x for s in styles for x in s.iterchildren(tag)])
             level = levels[depth]
         passages += list_paragraph(text, counter.next_label(depth, level), depth)
-        passages += run_links(runs)
+        if any(address for _, address in runs):
+            passages += run_links(runs)
     return passages
 
 

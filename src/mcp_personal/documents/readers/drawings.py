@@ -21,11 +21,11 @@ TextBoxReader = Callable[[XmlElement], list[Passage]]
 
 
 def drawing_passages(
-    part: OfficePart, element: XmlElement, read_text_box: TextBoxReader
+    part: OfficePart, elements: XmlElement, read_text_box: TextBoxReader
 ) -> list[Passage]:
     """`read_text_box` reads a box of Word's text, or a table on a slide."""
     walker = DrawingWalker(part, read_text_box)
-    walker.walk([element])
+    walker.walk(elements)
     return walker.passages + picture_aside("", walker.description)
 
 

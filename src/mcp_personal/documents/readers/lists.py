@@ -83,7 +83,10 @@ def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
     if not lines and label in ("", BULLET):
         return []
     paragraph = Passage(lines or [""])
-    if label:
+    if label == BULLET:
+        paragraph.prefix = f"{LIST_INDENT * depth}{BULLET} "
+        lines[0] = lines[0].lstrip()
+    elif label:
         as_list_item(label, [paragraph])
         paragraph.prefix = LIST_INDENT * depth + paragraph.prefix
     return [paragraph]

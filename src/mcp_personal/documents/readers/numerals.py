@@ -133,8 +133,11 @@ ENGLISH_ORDINAL_ENDINGS = {
 }
 # The samples by which LibreOffice names a format that does not begin just so.
 FORMATS_BY_SAMPLE = {
-    "א, י, ק, ...": "hebrew1", "א, ב, ג, ...": "hebrew2", "ا, ب, ج, ...": "arabicAbjad",
-    "일, 이, 삼, ... (ko-x-digital)": "koreanDigital", "一, 二, 三, ... (ko)": "koreanDigital2",
+    "א, י, ק, ...": "hebrew1",
+    "א, ב, ג, ...": "hebrew2",
+    "ا, ب, ج, ...": "arabicAbjad",
+    "일, 이, 삼, ... (ko-x-digital)": "koreanDigital",
+    "一, 二, 三, ... (ko)": "koreanDigital2",
 }
 # DOC and RTF give a format as its place in this list.
 FORMATS_BY_CODE = """decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText

@@ -34,6 +34,8 @@ class OfficePackage(Package):
         data = self.read(name)
         if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
             data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
+        if name == "word/styles.xml":
+            data = without_table_styles(data)
         try:
             return parse_xml(data)
         except SyntaxError:
@@ -73,7 +75,7 @@ class OfficePart:
         name = self.package.find(posixpath.join(folder, "_rels", f"{file}.rels"))
         listing = self.package.part(name) if name else None
         links = {}
-        for link in listing.root if listing else []:
+        for link in listing.root if listing else ():
             target, is_external = link.get("Target", ""), link.get("TargetMode") == "External"
             kind = link.get("Type", "").rpartition("/")[2]
             if not is_external and kind != "hyperlink":
@@ -111,6 +113,12 @@ class OfficePart:
                 names[name] = self.package.add_to(self.package.children, name)
             return [Passage([names[name]], aside="object")]
         return [Passage([program], aside="object")] if program else []
+
+
+def without_table_styles(styles: bytes) -> bytes:
+    """These say nothing of the text, and can take longer to parse than the whole document."""
+    kept, *tables = styles.split(b'<w:style w:type="table"')
+    return kept + b"".join(table.partition(b"</w:style>")[2] for table in tables)
 
 
 def chosen_alternative(element: XmlElement) -> XmlElement:

@@ -3,7 +3,7 @@
 import io
 import posixpath
 import re
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -64,17 +64,24 @@ def member_name(origin: str, reference: str) -> str:
     return posixpath.normpath(path).lstrip("/")
 
 
-def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
+@cache
+def xml_parser(recover: bool) -> Any:
     from lxml import etree
 
-    parser = etree.XMLParser(
+    return etree.XMLParser(
         resolve_entities=False,
         huge_tree=True,
         remove_comments=True,
         remove_pis=True,
+        collect_ids=False,
         recover=recover,
     )
-    return etree.fromstring(data, parser)
+
+
+def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
+    from lxml import etree
+
+    return etree.fromstring(data, xml_parser(recover))
 
 
 def tag_of(element: XmlElement) -> str:

@@ -76,7 +76,7 @@ class OdfStyles:
             look = look.in_font(font)
         if position := settings.get("text-position"):
             look = look._replace(script=script_of_position(position))
-        if line := settings.get("text-line-through-style"):
+        if line := settings.get("text-line-through-style", settings.get("text-line-through-type")):
             look = look._replace(is_struck=line != "none")
         if display := settings.get("display"):
             look = look._replace(is_hidden=display == "none")

@@ -183,7 +183,7 @@ class PptDeck:
             key, record = unsigned_at(entry.data, 12), self.stored(unsigned_at(entry.data, 0))
             page = PptPage(key, record, ppt_texts(records))
             for index, text in enumerate(page.outline):
-                text.numberings = self.numberings.get((key, index), b"")
+                text.numbering_data = self.numberings.get((key, index), b"")
             for formats in record.children(PptRecord.MASTER_FORMATS):
                 page.bullets[formats.instance] = ppt_master_bullets(formats)
             yield page
@@ -283,10 +283,11 @@ class PptDeck:
         return text_aside("object", program)
 
     def shape_text(self, page: PptPage, box: OfficeRecord, data: OfficeRecord) -> list[Passage]:
-        records = box.children()
+        if not (records := box.children()):
+            return []
         texts = ppt_texts(records)
         for text, numberings in zip(texts, ppt_additions(data, PptRecord.NUMBERINGS), strict=False):
-            text.numberings = numberings.data
+            text.numbering_data = numberings.data
         for record in records:
             if record.kind == PptRecord.OUTLINE_TEXT_NUMBER:
                 texts += page.outline[unsigned_at(record.data, 0) :][:1]

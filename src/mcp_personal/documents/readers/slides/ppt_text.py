@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -181,18 +182,24 @@ class PptText:
     role: int  # A TextTypeEnum: 0 and 6 are titles, 1 is the body, 2 the notes.
     text: str = ""
     formats: bytes = b""
-    numberings: bytes = b""
+    numbering_data: bytes = b""
     links: list[tuple[int, int, int]] = field(default_factory=list)  # Start, end and id.
     field_positions: set[int] = field(default_factory=set)  # Each holds a `*` for its value.
+
+    @cached_property
+    def numberings(self) -> dict[int, ListLevel | None]:
+        return dict(enumerate(ppt_numberings(self.numbering_data)))
 
     def passages(
         self, fonts: dict[int, str], addresses: dict[int, str], bullets: list[bool | None]
     ) -> list[Passage]:
         """`bullets` are those of the master, by depth."""
+        if not self.text:
+            return []
         paragraphs, runs = ppt_text_formats(self.formats, len(self.text))
         cuts = {run.start for run in runs} | {edge for link in self.links for edge in link[:2]}
         cuts |= self.field_positions | {position + 1 for position in self.field_positions}
-        numberings, counter = dict(enumerate(ppt_numberings(self.numberings))), SlideCounter()
+        counter = SlideCounter()
         passages = []
         for line in re.finditer("[^\r]+", self.text):
             inner = sorted(cut for cut in cuts if line.start() < cut < line.end())
@@ -206,7 +213,7 @@ class PptText:
                 entry = (
                     format_at(runs, line.start()).fields.get(PptField.RUN_SWITCHES, 0) >> 10 & 15
                 )
-                level = numberings.get(entry) or ppt_bullet(paragraph, fonts)
+                level = self.numberings.get(entry) or ppt_bullet(paragraph, fonts)
             label = counter.next_label(paragraph.depth, level)
             passages += list_paragraph(text, label, paragraph.depth) + run_links(shown)
         return passages

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from mcp_personal.documents.contents import (
     DEFAULT_READ_OPTIONS,
@@ -29,6 +30,12 @@ SLIDE_XML = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 SLIDE_TITLE_LEVEL = 2
 TITLE_ROLES = ("title", "ctrTitle")
 PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer"}
+SHAPE_GROUP = f"{SLIDE_XML}grpSp"
+SLIDE_TEXT = f"{SLIDE_XML}txBody"
+SHAPE_PARTS = (
+    *(f"{SLIDE_XML}cNvPr", f"{SLIDE_XML}ph", f"{DRAWING_XML}off"),
+    *(SLIDE_TEXT, f"{DRAWING_XML}blip"),
+)
 NO_SHAPES = ("nvGrpSpPr", "grpSpPr", "extLst")
 
 
@@ -50,33 +57,55 @@ def first_element(element: XmlElement, tag: str) -> XmlElement:
     return next(element.iter(tag), None)
 
 
-def placeholder_of(shape: XmlElement) -> XmlElement:
-    """The element that says which of its layout's places a shape fills, or None."""
-    return first_element(shape[0], f"{SLIDE_XML}ph") if len(shape) else None
+class SlideShape(NamedTuple):
+    element: XmlElement
+    names: XmlElement  # Its name, description and link.
+    placeholder: XmlElement  # Which of its layout's places it fills, or None.
+    offset: XmlElement  # Its own position, or None.
+    body: XmlElement  # Its text, or None.
+    has_picture: bool
+
+    @classmethod
+    def of(cls, element: XmlElement) -> "SlideShape":
+        is_group = element.tag == SHAPE_GROUP
+        found: dict[str, XmlElement] = {}
+        for part in element[:2] if is_group else [element]:  # A group's members follow these.
+            found |= {inner.tag: inner for inner in part.iter(*SHAPE_PARTS)}
+        names, placeholder, offset, body, picture = map(found.get, SHAPE_PARTS)
+        return cls(element, names, placeholder, offset, body, picture is not None)
+
+    @property
+    def role(self) -> str:
+        return "" if self.placeholder is None else str(self.placeholder.get("type", "body"))
+
+    @property
+    def has_link(self) -> bool:
+        return self.names is not None and any(tag_of(x) == "hlinkClick" for x in self.names)
+
+    @property
+    def reading_order(self) -> tuple[int, float, float]:
+        """The title, then what the layout places, then the rest from the top."""
+        if self.role in TITLE_ROLES:
+            return 0, 0, 0
+        if self.offset is None:
+            return 1, 0, 0
+        return 2, signed_number(self.offset.get("y")), signed_number(self.offset.get("x"))
 
 
-def role_of(shape: XmlElement) -> str:
-    placeholder = placeholder_of(shape)
-    return "" if placeholder is None else str(placeholder.get("type", "body"))
-
-
-def shapes_in(group: XmlElement) -> list[XmlElement]:
-    """In the order of reading: the title, what the layout places, then the rest from the top."""
+def shapes_in(group: XmlElement) -> list[SlideShape]:
     shapes = []
     for child in group:
         if (name := tag_of(child)) == "AlternateContent":
-            shapes += chosen_alternative(child)
+            shapes += shapes_in(chosen_alternative(child))
         elif name not in NO_SHAPES:
-            shapes.append(child)
+            shapes.append(SlideShape.of(child))
+    return sorted(shapes, key=lambda shape: shape.reading_order)
 
-    def position(shape: XmlElement) -> tuple[int, float, float]:
-        if role_of(shape) in TITLE_ROLES:
-            return 0, 0, 0
-        if (offset := first_element(shape, f"{DRAWING_XML}off")) is None:
-            return 1, 0, 0
-        return 2, signed_number(offset.get("y")), signed_number(offset.get("x"))
 
-    return sorted(shapes, key=position)
+def role_of(body: XmlElement) -> str:
+    """The role of the placeholder that a text is in, if it is in one."""
+    placeholder = first_element(body.getparent(), f"{SLIDE_XML}ph")
+    return "" if placeholder is None else str(placeholder.get("type", "body"))
 
 
 @dataclass
@@ -107,9 +136,8 @@ class PptxDeck:
         passages = self.group(slide, [] if tree is None else tree)
         passages.sort(key=lambda passage: passage.aside in ("header", "footer"))
         for notes in slide.parts("notesSlide"):
-            shapes = notes.root.iter(f"{SLIDE_XML}sp")
-            bodies = [shape.find("{*}txBody") for shape in shapes if role_of(shape) in ("", "body")]
-            texts = [p for x in bodies if x is not None for p in text_body_passages(notes, x)]
+            bodies = [body for body in notes.root.iter(SLIDE_TEXT) if role_of(body) in ("", "body")]
+            texts = [passage for body in bodies for passage in text_body_passages(notes, body)]
             passages += as_aside("speaker notes", texts)
         for comments in slide.parts("comments"):
             passages += [
@@ -120,28 +148,31 @@ class PptxDeck:
     def group(self, part: OfficePart, group: XmlElement) -> list[Passage]:
         return [passage for shape in shapes_in(group) for passage in self.shape(part, shape)]
 
-    def shape(self, part: OfficePart, shape: XmlElement) -> list[Passage]:
-        if shape.tag == f"{SLIDE_XML}grpSp":
-            return self.group(part, shape)
-        body = next(shape.iterchildren(f"{SLIDE_XML}txBody"), None)
-        if body is None:
-            return drawing_passages(part, shape, partial(slide_table, part))
-        role = role_of(shape)
-        if role == "sldNum":
+    def shape(self, part: OfficePart, shape: SlideShape) -> list[Passage]:
+        if shape.element.tag == SHAPE_GROUP:
+            return self.group(part, shape.element)
+        is_described = shape.names is not None and bool(shape.names.get("descr"))
+        is_plain = tag_of(shape.element) in ("sp", "cxnSp") and not shape.has_picture
+        passages = [] if shape.body is None else self.shape_text(part, shape)
+        if is_described or shape.has_link or not is_plain:
+            others = [child for child in shape.element if child.tag != SLIDE_TEXT]
+            passages += drawing_passages(part, others, partial(slide_table, part))
+        return passages
+
+    def shape_text(self, part: OfficePart, shape: SlideShape) -> list[Passage]:
+        if (role := shape.role) == "sldNum":
             return []
         if role in TITLE_ROLES:
-            passages = as_heading(SLIDE_TITLE_LEVEL, text_body_passages(part, body))
-        elif role in PLACEHOLDER_ASIDES:
-            passages = as_aside(PLACEHOLDER_ASIDES[role], text_body_passages(part, body))
-        else:
-            passages = text_body_passages(part, body, partial(self.inherited_styles, part, shape))
-        return passages + shape_extras(part, shape, body)
+            return as_heading(SLIDE_TITLE_LEVEL, text_body_passages(part, shape.body))
+        if role in PLACEHOLDER_ASIDES:
+            return as_aside(PLACEHOLDER_ASIDES[role], text_body_passages(part, shape.body))
+        return text_body_passages(part, shape.body, partial(self.inherited_styles, part, shape))
 
-    def inherited_styles(self, slide: OfficePart, shape: XmlElement) -> list[XmlElement]:
+    def inherited_styles(self, slide: OfficePart, shape: SlideShape) -> list[XmlElement]:
         """The list styles that a placeholder gets from its layout and its master."""
-        if (placeholder := placeholder_of(shape)) is None:
+        if shape.placeholder is None:
             return []
-        role, index = role_of(shape), placeholder.get("idx", "")
+        role, index = shape.role, shape.placeholder.get("idx", "")
         key = "".join(slide.targets("slideLayout")), role, index
         if key not in self.list_styles:
             styles = self.list_styles[key] = []
@@ -172,23 +203,11 @@ class PptxDeck:
         bodies = [
             (template, body)
             for template in filter(None, self.templates.values())
-            for body in template.root.iter(f"{SLIDE_XML}txBody")
-            if not role_of(body.getparent())
+            for body in template.root.iter(SLIDE_TEXT)
+            if not role_of(body)
         ]
         texts = {str(p.lines): p for part, body in bodies for p in text_body_passages(part, body)}
         return as_aside("slide master", list(texts.values()))
-
-
-def shape_extras(part: OfficePart, shape: XmlElement, body: XmlElement) -> list[Passage]:
-    """A text shape's description, its link and the picture that fills it."""
-    names = first_element(shape, f"{SLIDE_XML}cNvPr")
-    is_described = names is not None and (names.get("descr") or len(names))
-    if not is_described and first_element(shape, f"{DRAWING_XML}blipFill") is None:
-        return []
-    others = [child for child in shape if child is not body]
-    return [
-        p for child in others for p in drawing_passages(part, child, partial(slide_table, part))
-    ]
 
 
 def slide_table(part: OfficePart, table: XmlElement) -> list[Passage]:

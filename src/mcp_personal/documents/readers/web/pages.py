@@ -33,7 +33,12 @@ from mcp_personal.documents.readers.equations import mathml_equation
 from mcp_personal.documents.readers.numerals import numeral
 from mcp_personal.documents.readers.package import XmlElement, count_in, text_in
 from mcp_personal.documents.readers.text import decode_document
-from mcp_personal.documents.readers.web.css import StyleSheet, html_list_style, html_run_kind
+from mcp_personal.documents.readers.web.css import (
+    RUN_KINDS_BY_TAG,
+    StyleSheet,
+    html_list_style,
+    html_run_kind,
+)
 from mcp_personal.documents.tables import TableCell, document_table
 
 HTML_BLOCKS = {
@@ -114,12 +119,15 @@ class HtmlPage:
     def inside(self, element: XmlElement, read_child: PieceReader) -> list[TextPiece]:
         """An element's text, in which a newline is only a space, and its children's pieces."""
         pieces: list[TextPiece] = []
+        font = self.font
         if text := element.text:
-            pieces.append(symbol_text(text.replace("\n", " "), self.font))
+            text = text.replace("\n", " ")
+            pieces.append(text if text.isascii() and not font else symbol_text(text, font))
         for child in element:
             pieces += read_child(child)
             if text := child.tail:
-                pieces.append(symbol_text(text.replace("\n", " "), self.font))
+                text = text.replace("\n", " ")
+                pieces.append(text if text.isascii() and not font else symbol_text(text, font))
         return pieces
 
     def pieces(self, element: XmlElement) -> list[TextPiece]:
@@ -132,7 +140,9 @@ class HtmlPage:
             if note:
                 is_mark = note[1] in ("noteref", "backlink")
                 return [] if is_mark else [*as_aside(note[1], self.blocks(element))]
-        settings, outer_font = self.styles.settings_of(element), self.font
+        is_styled = "class" in attributes or "style" in attributes or tag in self.styles.rules
+        settings = self.styles.settings_of(element) if is_styled else {}
+        outer_font = self.font
         if settings or tag == "font":
             font = settings.get("font-family", settings.get("font"))
             self.font = font or element.get("face", outer_font)
@@ -140,8 +150,9 @@ class HtmlPage:
             pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
         else:
             pieces = self.inline(element)
-            if (kind := html_run_kind(tag, settings)) is not str:
-                pieces = as_runs(kind, pieces)
+            if settings or tag in RUN_KINDS_BY_TAG:
+                kind = html_run_kind(tag, settings)
+                pieces = pieces if kind is str else as_runs(kind, pieces)
         self.font = outer_font
         return pieces
 
@@ -159,7 +170,7 @@ class HtmlPage:
                 return []
             case "input":
                 return [input_text(element)]
-            case "a" if address := element.get("href"):
+            case "a" if (address := element.get("href")) and not address.startswith("#"):
                 pieces = self.inside(element, self.pieces)
                 texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
                 return [*pieces, *self.link(join_text(texts), address)]
