@@ -52,6 +52,12 @@ def test_each_case(tmp_path, ending, html, expected):
     assert sections_markdown(contents_of(file).sections) == expected
 
 
+def test_only_a_menu_goes_without_the_addresses_of_its_own_site(tmp_path):
+    (tmp_path / "a.html").write_text('<nav><a href="/">Home</a></nav><a href="a.pdf">Report</a>')
+    text = sections_markdown(contents_of(tmp_path / "a.html").sections)
+    assert text == "Home\n\nReport\n> [link] Report: a.pdf"
+
+
 def test_a_picture_in_the_page_itself_has_a_name(tmp_path):
     address = f"data:image/png;base64,{b64encode(png_bytes()).decode()}"
     (tmp_path / "a.html").write_text(f'<img src="{address}" alt="Tile"><img src="b.png" alt="Far">')

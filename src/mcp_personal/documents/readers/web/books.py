@@ -14,10 +14,9 @@ from mcp_personal.documents.contents import (
 from mcp_personal.documents.readers.package import Package, XmlElement, member_name
 from mcp_personal.documents.readers.text import decode_document
 from mcp_personal.documents.readers.web.css import StyleSheet
-from mcp_personal.documents.readers.web.pages import HtmlPage
+from mcp_personal.documents.readers.web.pages import ADDRESS_SCHEME, HtmlPage
 
 CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
-ADDRESS_SCHEME = re.compile(r"\w+:")
 
 
 def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -70,8 +69,9 @@ class BookChapter(HtmlPage):
             return super().picture(address, description)
         return self.book.picture(member_name(self.name, address), description)
 
-    def link(self, label: str, address: str) -> list[Passage]:
-        return super().link(label, address) if ADDRESS_SCHEME.match(address) else []
+    def shows_address(self, link: XmlElement, address: str) -> bool:
+        """An address without a scheme leads to another chapter."""
+        return bool(ADDRESS_SCHEME.match(address))
 
 
 def encrypted_members(book: Package) -> set[str]:

@@ -51,6 +51,7 @@ HTML_UNSHOWN = {"script", "style", "template", "title", "rt", "rp", "annotation"
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
 
@@ -110,8 +111,15 @@ class HtmlPage:
             name = self.pictures.add(name, partial(data_address_bytes, address))
         return picture_aside(name, description)
 
-    def link(self, label: str, address: str) -> list[Passage]:
-        return link_aside(label, address)
+    def shows_address(self, link: XmlElement, address: str) -> bool:
+        """A site's menus link to its other pages, and would double the length of this one."""
+        if ADDRESS_SCHEME.match(address):
+            return True
+        return not any(x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors())
+
+    def link(self, link: XmlElement, label: str) -> list[Passage]:
+        address = link.get("href", "").strip()
+        return link_aside(label, address) if self.shows_address(link, address) else []
 
     def blocks(self, element: XmlElement) -> list[Passage]:
         return join_pieces(self.inside(element, self.pieces))
@@ -170,10 +178,10 @@ class HtmlPage:
                 return []
             case "input":
                 return [input_text(element)]
-            case "a" if (address := element.get("href")) and not address.startswith("#"):
+            case "a" if not element.get("href", "#").startswith("#"):
                 pieces = self.inside(element, self.pieces)
                 texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
-                return [*pieces, *self.link(join_text(texts), address)]
+                return [*pieces, *self.link(element, join_text(texts))]
         return self.inside(element, self.pieces)
 
     def block(self, element: XmlElement) -> list[Passage]:
@@ -196,7 +204,7 @@ class HtmlPage:
             line_break.text = "\n"
         for script in element.iter("sup"):
             script.text = raised(script.text or "")
-        links = [p for a in element.iter("a") for p in self.link(text_in(a), a.get("href", ""))]
+        links = [p for a in element.iter("a") for p in self.link(a, text_in(a))]
         return [Passage(text_in(element).strip("\n").split("\n"), "code"), *links]
 
     def list_items(self, element: XmlElement) -> list[Passage]:
