@@ -18611,9 +18611,10 @@ class Formula(str):
 
 
 def join_text(pieces: Iterable[str]) -> str:
+    pieces = list(pieces)
+    if set(map(type, pieces)) <= {str}:
+        return "".join(pieces)
     runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
-    if len(runs) == 1 and runs[0][0] is str:
-        return runs[0][1]
     texts = [""]
     must_stand_apart = False
     for kind, text in with_typed_fractions(runs):
@@ -19638,10 +19639,12 @@ def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
 
     A number becomes part of the text, so that search finds a clause by it. A bullet does not.
     """
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    if passages and passages[0].level and not is_bullet:
+        return as_heading(passages[0].level, passages[:1], label) + passages[1:]
     body = [passage for passage in passages if passage.style == "text" and not passage.aside]
     if not label or not body:
         return passages
-    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
     first = body[0]
     opens_inner_list = bool(first.prefix or first.number)
     for passage in body if opens_inner_list else body[1:]:
@@ -23552,17 +23555,24 @@ def member_name(origin: str, reference: str) -> str:
     return posixpath.normpath(path).lstrip("/")
 
 
-def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
+@cache
+def xml_parser(recover: bool) -> Any:
     from lxml import etree
 
-    parser = etree.XMLParser(
+    return etree.XMLParser(
         resolve_entities=False,
         huge_tree=True,
         remove_comments=True,
         remove_pis=True,
+        collect_ids=False,
         recover=recover,
     )
-    return etree.fromstring(data, parser)
+
+
+def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
+    from lxml import etree
+
+    return etree.fromstring(data, xml_parser(recover))
 
 
 def tag_of(element: XmlElement) -> str:
@@ -23896,6 +23906,14 @@ ENGLISH_ORDINAL_ENDINGS = {
     "twelve": "twelfth",
     "ty": "tieth",
 }
+# The samples by which LibreOffice names a format that does not begin just so.
+FORMATS_BY_SAMPLE = {
+    "א, י, ק, ...": "hebrew1",
+    "א, ב, ג, ...": "hebrew2",
+    "ا, ب, ج, ...": "arabicAbjad",
+    "일, 이, 삼, ... (ko-x-digital)": "koreanDigital",
+    "一, 二, 三, ... (ko)": "koreanDigital2",
+}
 # DOC and RTF give a format as its place in this list.
 FORMATS_BY_CODE = """decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText
     ordinalText hex chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimal
@@ -24009,6 +24027,8 @@ def numbering_by_code(code: int) -> str:
 @cache
 def numbering_by_sample(sample: str) -> str:
     """The format that begins as `sample` does, which is `a`, `I` or `001, 002, 003, ...`."""
+    if sample in FORMATS_BY_SAMPLE:
+        return FORMATS_BY_SAMPLE[sample]
     first = [item.strip() for item in normalize("NFKC", sample).partition("..")[0].split(",")]
     first = list(filter(None, first))[:3]
     families = (DIGIT_PATTERNS, COLUMN_ALPHABETS, SPELLED_NUMERALS, COUNTING_WORDS, OTHER_DIGITS)
@@ -24182,6 +24202,7 @@ HTML_UNSHOWN = {"script", "style", "template", "title", "rt", "rp", "annotation"
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
 
@@ -24241,8 +24262,17 @@ class HtmlPage:
             name = self.pictures.add(name, partial(data_address_bytes, address))
         return picture_aside(name, description)
 
-    def link(self, label: str, address: str) -> list[Passage]:
-        return link_aside(label, address)
+    def shows_address(self, link: XmlElement, address: str) -> bool:
+        """A site's menus link to its other pages, and would double the length of this one."""
+        if ADDRESS_SCHEME.match(address):
+            return True
+        return not any(
+            x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors()
+        )
+
+    def link(self, link: XmlElement, label: str) -> list[Passage]:
+        address = link.get("href", "").strip()
+        return link_aside(label, address) if self.shows_address(link, address) else []
 
     def blocks(self, element: XmlElement) -> list[Passage]:
         return join_pieces(self.inside(element, self.pieces))
@@ -24250,12 +24280,15 @@ class HtmlPage:
     def inside(self, element: XmlElement, read_child: PieceReader) -> list[TextPiece]:
         """An element's text, in which a newline is only a space, and its children's pieces."""
         pieces: list[TextPiece] = []
+        font = self.font
         if text := element.text:
-            pieces.append(symbol_text(text.replace("\n", " "), self.font))
+            text = text.replace("\n", " ")
+            pieces.append(text if text.isascii() and not font else symbol_text(text, font))
         for child in element:
             pieces += read_child(child)
             if text := child.tail:
-                pieces.append(symbol_text(text.replace("\n", " "), self.font))
+                text = text.replace("\n", " ")
+                pieces.append(text if text.isascii() and not font else symbol_text(text, font))
         return pieces
 
     def pieces(self, element: XmlElement) -> list[TextPiece]:
@@ -24268,7 +24301,9 @@ class HtmlPage:
             if note:
                 is_mark = note[1] in ("noteref", "backlink")
                 return [] if is_mark else [*as_aside(note[1], self.blocks(element))]
-        settings, outer_font = self.styles.settings_of(element), self.font
+        is_styled = "class" in attributes or "style" in attributes or tag in self.styles.rules
+        settings = self.styles.settings_of(element) if is_styled else {}
+        outer_font = self.font
         if settings or tag == "font":
             font = settings.get("font-family", settings.get("font"))
             self.font = font or element.get("face", outer_font)
@@ -24276,8 +24311,9 @@ class HtmlPage:
             pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
         else:
             pieces = self.inline(element)
-            if (kind := html_run_kind(tag, settings)) is not str:
-                pieces = as_runs(kind, pieces)
+            if settings or tag in RUN_KINDS_BY_TAG:
+                kind = html_run_kind(tag, settings)
+                pieces = pieces if kind is str else as_runs(kind, pieces)
         self.font = outer_font
         return pieces
 
@@ -24295,10 +24331,10 @@ class HtmlPage:
                 return []
             case "input":
                 return [input_text(element)]
-            case "a" if address := element.get("href"):
+            case "a" if not element.get("href", "#").startswith("#"):
                 pieces = self.inside(element, self.pieces)
                 texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
-                return [*pieces, *self.link(join_text(texts), address)]
+                return [*pieces, *self.link(element, join_text(texts))]
         return self.inside(element, self.pieces)
 
     def block(self, element: XmlElement) -> list[Passage]:
@@ -24321,7 +24357,7 @@ class HtmlPage:
             line_break.text = "\n"
         for script in element.iter("sup"):
             script.text = raised(script.text or "")
-        links = [p for a in element.iter("a") for p in self.link(text_in(a), a.get("href", ""))]
+        links = [p for a in element.iter("a") for p in self.link(a, text_in(a))]
         return [Passage(text_in(element).strip("\n").split("\n"), "code"), *links]
 
     def list_items(self, element: XmlElement) -> list[Passage]:
@@ -24589,6 +24625,8 @@ def binary_template(text: str) -> str:
 
 
 def bullet_label(symbol: str) -> str:
+    if symbol.isspace():  # As pandoc marks an item's later paragraphs.
+        return ""
     return f"{BULLET} {symbol}" if symbol in TICKED_BOXES else BULLET
 
 
@@ -24598,7 +24636,10 @@ def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
     if not lines and label in ("", BULLET):
         return []
     paragraph = Passage(lines or [""])
-    if label:
+    if label == BULLET:
+        paragraph.prefix = f"{LIST_INDENT * depth}{BULLET} "
+        lines[0] = lines[0].lstrip()
+    elif label:
         as_list_item(label, [paragraph])
         paragraph.prefix = LIST_INDENT * depth + paragraph.prefix
     return [paragraph]
@@ -24913,7 +24954,7 @@ class OdfStyles:
             look = look.in_font(font)
         if position := settings.get("text-position"):
             look = look._replace(script=script_of_position(position))
-        if line := settings.get("text-line-through-style"):
+        if line := settings.get("text-line-through-style", settings.get("text-line-through-type")):
             look = look._replace(is_struck=line != "none")
         if display := settings.get("display"):
             look = look._replace(is_hidden=display == "none")
@@ -25193,6 +25234,8 @@ class OfficePackage(Package):
         data = self.read(name)
         if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
             data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
+        if name == "word/styles.xml":
+            data = without_table_styles(data)
         try:
             return parse_xml(data)
         except SyntaxError:
@@ -25232,7 +25275,7 @@ class OfficePart:
         name = self.package.find(posixpath.join(folder, "_rels", f"{file}.rels"))
         listing = self.package.part(name) if name else None
         links = {}
-        for link in listing.root if listing else []:
+        for link in listing.root if listing else ():
             target, is_external = link.get("Target", ""), link.get("TargetMode") == "External"
             kind = link.get("Type", "").rpartition("/")[2]
             if not is_external and kind != "hyperlink":
@@ -25270,6 +25313,12 @@ class OfficePart:
                 names[name] = self.package.add_to(self.package.children, name)
             return [Passage([names[name]], aside="object")]
         return [Passage([program], aside="object")] if program else []
+
+
+def without_table_styles(styles: bytes) -> bytes:
+    """These say nothing of the text, and can take longer to parse than the whole document."""
+    kept, *tables = styles.split(b'<w:style w:type="table"')
+    return kept + b"".join(table.partition(b"</w:style>")[2] for table in tables)
 
 
 def chosen_alternative(element: XmlElement) -> XmlElement:
@@ -25321,17 +25370,17 @@ def slide_list_level(scheme: str, start: int) -> ListLevel:
 class SlideCounter:
     """On a slide, numbers run on until a paragraph as deep or less is of another kind."""
 
-    last: dict[int, tuple[ListLevel | None, int]] = field(default_factory=dict)
+    last: dict[int, tuple[ListLevel, int]] = field(default_factory=dict)
 
     def next_label(self, depth: int, level: ListLevel | None) -> str:
+        if level is None or level.style == "bullet":
+            if self.last:
+                self.last = {outer: state for outer, state in self.last.items() if outer < depth}
+            return bullet_label(level.template) if level else ""
         previous, count = self.last.get(depth, (None, 0))
         count = count + 1 if level == previous else 0
         self.last = {outer: state for outer, state in self.last.items() if outer < depth}
         self.last[depth] = level, count
-        if level is None:
-            return ""
-        if level.style == "bullet":
-            return bullet_label(level.template)
         return level.template.replace("%1", numeral(level.start + count, level.style))
 
 
@@ -25346,7 +25395,7 @@ def text_body_passages(
     levels: dict[int, ListLevel | None] = {}  # What a paragraph gets that says nothing itself.
     for paragraph in body.iterchildren(f"{DRAWING_XML}p"):
         runs = list(drawing_runs(part, paragraph))
-        text = join_text(text for text, _ in runs)
+        text = join_text([text for text, _ in runs])
         if not text.strip():
             continue
         settings = paragraph[0] if paragraph[0].tag == f"{DRAWING_XML}pPr" else None
@@ -25360,7 +25409,8 @@ def text_body_passages(
                 levels[depth] = first_bullet([x for s in styles for x in s.iterchildren(tag)])
             level = levels[depth]
         passages += list_paragraph(text, counter.next_label(depth, level), depth)
-        passages += run_links(runs)
+        if any(address for _, address in runs):
+            passages += run_links(runs)
     return passages
 
 
@@ -25449,11 +25499,11 @@ TextBoxReader = Callable[[XmlElement], list[Passage]]
 
 
 def drawing_passages(
-    part: OfficePart, element: XmlElement, read_text_box: TextBoxReader
+    part: OfficePart, elements: XmlElement, read_text_box: TextBoxReader
 ) -> list[Passage]:
     """`read_text_box` reads a box of Word's text, or a table on a slide."""
     walker = DrawingWalker(part, read_text_box)
-    walker.walk([element])
+    walker.walk(elements)
     return walker.passages + picture_aside("", walker.description)
 
 
@@ -25479,7 +25529,7 @@ class DrawingWalker:
     def note_description(self, name: str, element: XmlElement) -> None:
         if name in ("docPr", "cNvPr", "shape"):
             texts = dict.fromkeys(element.get(key, "") for key in ("title", "descr", "alt"))
-            self.description = " ".join(texts).strip() or self.description
+            self.description = self.description or " ".join(texts).strip()
         elif name in ("oleObj", "OLEObject"):
             program = element.get("progId") or element.get("ProgID", "")
             self.passages += self.part.embedded_object(element.get(LINK_ID), program)
@@ -25554,6 +25604,12 @@ SLIDE_XML = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 SLIDE_TITLE_LEVEL = 2
 TITLE_ROLES = ("title", "ctrTitle")
 PLACEHOLDER_ASIDES = {"hdr": "header", "ftr": "footer", "dt": "footer"}
+SHAPE_GROUP = f"{SLIDE_XML}grpSp"
+SLIDE_TEXT = f"{SLIDE_XML}txBody"
+SHAPE_PARTS = (
+    *(f"{SLIDE_XML}cNvPr", f"{SLIDE_XML}ph", f"{DRAWING_XML}off"),
+    *(SLIDE_TEXT, f"{DRAWING_XML}blip"),
+)
 NO_SHAPES = ("nvGrpSpPr", "grpSpPr", "extLst")
 
 
@@ -25575,33 +25631,55 @@ def first_element(element: XmlElement, tag: str) -> XmlElement:
     return next(element.iter(tag), None)
 
 
-def placeholder_of(shape: XmlElement) -> XmlElement:
-    """The element that says which of its layout's places a shape fills, or None."""
-    return first_element(shape[0], f"{SLIDE_XML}ph") if len(shape) else None
+class SlideShape(NamedTuple):
+    element: XmlElement
+    names: XmlElement  # Its name, description and link.
+    placeholder: XmlElement  # Which of its layout's places it fills, or None.
+    offset: XmlElement  # Its own position, or None.
+    body: XmlElement  # Its text, or None.
+    has_picture: bool
+
+    @classmethod
+    def of(cls, element: XmlElement) -> "SlideShape":
+        is_group = element.tag == SHAPE_GROUP
+        found: dict[str, XmlElement] = {}
+        for part in element[:2] if is_group else [element]:  # A group's members follow these.
+            found |= {inner.tag: inner for inner in part.iter(*SHAPE_PARTS)}
+        names, placeholder, offset, body, picture = map(found.get, SHAPE_PARTS)
+        return cls(element, names, placeholder, offset, body, picture is not None)
+
+    @property
+    def role(self) -> str:
+        return "" if self.placeholder is None else str(self.placeholder.get("type", "body"))
+
+    @property
+    def has_link(self) -> bool:
+        return self.names is not None and any(tag_of(x) == "hlinkClick" for x in self.names)
+
+    @property
+    def reading_order(self) -> tuple[int, float, float]:
+        """The title, then what the layout places, then the rest from the top."""
+        if self.role in TITLE_ROLES:
+            return 0, 0, 0
+        if self.offset is None:
+            return 1, 0, 0
+        return 2, signed_number(self.offset.get("y")), signed_number(self.offset.get("x"))
 
 
-def role_of(shape: XmlElement) -> str:
-    placeholder = placeholder_of(shape)
-    return "" if placeholder is None else str(placeholder.get("type", "body"))
-
-
-def shapes_in(group: XmlElement) -> list[XmlElement]:
-    """In the order of reading: the title, what the layout places, then the rest from the top."""
+def shapes_in(group: XmlElement) -> list[SlideShape]:
     shapes = []
     for child in group:
         if (name := tag_of(child)) == "AlternateContent":
-            shapes += chosen_alternative(child)
+            shapes += shapes_in(chosen_alternative(child))
         elif name not in NO_SHAPES:
-            shapes.append(child)
+            shapes.append(SlideShape.of(child))
+    return sorted(shapes, key=lambda shape: shape.reading_order)
 
-    def position(shape: XmlElement) -> tuple[int, float, float]:
-        if role_of(shape) in TITLE_ROLES:
-            return 0, 0, 0
-        if (offset := first_element(shape, f"{DRAWING_XML}off")) is None:
-            return 1, 0, 0
-        return 2, signed_number(offset.get("y")), signed_number(offset.get("x"))
 
-    return sorted(shapes, key=position)
+def role_of(body: XmlElement) -> str:
+    """The role of the placeholder that a text is in, if it is in one."""
+    placeholder = first_element(body.getparent(), f"{SLIDE_XML}ph")
+    return "" if placeholder is None else str(placeholder.get("type", "body"))
 
 
 @dataclass
@@ -25632,9 +25710,8 @@ class PptxDeck:
         passages = self.group(slide, [] if tree is None else tree)
         passages.sort(key=lambda passage: passage.aside in ("header", "footer"))
         for notes in slide.parts("notesSlide"):
-            shapes = notes.root.iter(f"{SLIDE_XML}sp")
-            bodies = [shape.find("{*}txBody") for shape in shapes if role_of(shape) in ("", "body")]
-            texts = [p for x in bodies if x is not None for p in text_body_passages(notes, x)]
+            bodies = [body for body in notes.root.iter(SLIDE_TEXT) if role_of(body) in ("", "body")]
+            texts = [passage for body in bodies for passage in text_body_passages(notes, body)]
             passages += as_aside("speaker notes", texts)
         for comments in slide.parts("comments"):
             passages += [
@@ -25645,28 +25722,31 @@ class PptxDeck:
     def group(self, part: OfficePart, group: XmlElement) -> list[Passage]:
         return [passage for shape in shapes_in(group) for passage in self.shape(part, shape)]
 
-    def shape(self, part: OfficePart, shape: XmlElement) -> list[Passage]:
-        if shape.tag == f"{SLIDE_XML}grpSp":
-            return self.group(part, shape)
-        body = next(shape.iterchildren(f"{SLIDE_XML}txBody"), None)
-        if body is None:
-            return drawing_passages(part, shape, partial(slide_table, part))
-        role = role_of(shape)
-        if role == "sldNum":
+    def shape(self, part: OfficePart, shape: SlideShape) -> list[Passage]:
+        if shape.element.tag == SHAPE_GROUP:
+            return self.group(part, shape.element)
+        is_described = shape.names is not None and bool(shape.names.get("descr"))
+        is_plain = tag_of(shape.element) in ("sp", "cxnSp") and not shape.has_picture
+        passages = [] if shape.body is None else self.shape_text(part, shape)
+        if is_described or shape.has_link or not is_plain:
+            others = [child for child in shape.element if child.tag != SLIDE_TEXT]
+            passages += drawing_passages(part, others, partial(slide_table, part))
+        return passages
+
+    def shape_text(self, part: OfficePart, shape: SlideShape) -> list[Passage]:
+        if (role := shape.role) == "sldNum":
             return []
         if role in TITLE_ROLES:
-            passages = as_heading(SLIDE_TITLE_LEVEL, text_body_passages(part, body))
-        elif role in PLACEHOLDER_ASIDES:
-            passages = as_aside(PLACEHOLDER_ASIDES[role], text_body_passages(part, body))
-        else:
-            passages = text_body_passages(part, body, partial(self.inherited_styles, part, shape))
-        return passages + shape_extras(part, shape, body)
+            return as_heading(SLIDE_TITLE_LEVEL, text_body_passages(part, shape.body))
+        if role in PLACEHOLDER_ASIDES:
+            return as_aside(PLACEHOLDER_ASIDES[role], text_body_passages(part, shape.body))
+        return text_body_passages(part, shape.body, partial(self.inherited_styles, part, shape))
 
-    def inherited_styles(self, slide: OfficePart, shape: XmlElement) -> list[XmlElement]:
+    def inherited_styles(self, slide: OfficePart, shape: SlideShape) -> list[XmlElement]:
         """The list styles that a placeholder gets from its layout and its master."""
-        if (placeholder := placeholder_of(shape)) is None:
+        if shape.placeholder is None:
             return []
-        role, index = role_of(shape), placeholder.get("idx", "")
+        role, index = shape.role, shape.placeholder.get("idx", "")
         key = "".join(slide.targets("slideLayout")), role, index
         if key not in self.list_styles:
             styles = self.list_styles[key] = []
@@ -25697,23 +25777,11 @@ class PptxDeck:
         bodies = [
             (template, body)
             for template in filter(None, self.templates.values())
-            for body in template.root.iter(f"{SLIDE_XML}txBody")
-            if not role_of(body.getparent())
+            for body in template.root.iter(SLIDE_TEXT)
+            if not role_of(body)
         ]
         texts = {str(p.lines): p for part, body in bodies for p in text_body_passages(part, body)}
         return as_aside("slide master", list(texts.values()))
-
-
-def shape_extras(part: OfficePart, shape: XmlElement, body: XmlElement) -> list[Passage]:
-    """A text shape's description, its link and the picture that fills it."""
-    names = first_element(shape, f"{SLIDE_XML}cNvPr")
-    is_described = names is not None and (names.get("descr") or len(names))
-    if not is_described and first_element(shape, f"{DRAWING_XML}blipFill") is None:
-        return []
-    others = [child for child in shape if child is not body]
-    return [
-        p for child in others for p in drawing_passages(part, child, partial(slide_table, part))
-    ]
 
 
 def slide_table(part: OfficePart, table: XmlElement) -> list[Passage]:
@@ -26033,8 +26101,21 @@ def odf_margins(masters: OdfDocument, pages: list[XmlElement]) -> list[Passage]:
     )
 
 
+def odf_reading_order(shape: XmlElement) -> tuple[int, float, float]:
+    """As in a PPTX: the title, what the layout places, then the rest from the top."""
+    if role := attribute_of(shape, "class"):
+        return 0 if role == "title" else 1, 0, 0
+    if tag_of(shape) in ("g", "a"):  # These have no place of their own.
+        return min(map(odf_reading_order, shape), default=(3, 0, 0))
+    if not (top := attribute_of(shape, "y")):
+        return 3, 0, 0
+    return 2, signed_number(top), signed_number(attribute_of(shape, "x"))
+
+
 def odf_slide(document: OdfDocument, page: XmlElement) -> list[Passage]:
-    passages = sorted(document.story(page), key=lambda passage: not passage.level)
+    for group in [page, *page.iter("{*}g")]:
+        group[:] = sorted(group, key=odf_reading_order)
+    passages = document.story(page)
     for kind in ("header", "footer"):
         if name := attribute_of(page, f"use-{kind}-name"):
             declarations = page.getparent().iterchildren(f"{{*}}{kind}-decl")
@@ -26126,6 +26207,8 @@ class OfficeRecord(NamedTuple):
     data: bytes
 
     def children(self, kind: int | None = None) -> list["OfficeRecord"]:
+        if not self.data:
+            return []
         found = office_records(self.data)
         return list(found) if kind is None else [child for child in found if child.kind == kind]
 
@@ -26193,6 +26276,8 @@ class PictureStore:
 
     def shape_passages(self, settings: dict[int, bytes]) -> list[Passage]:
         """A shape's picture and description, and its text if it is WordArt."""
+        if settings.keys().isdisjoint((PICTURE_SETTING, DESCRIPTION_SETTING, WORD_ART_SETTING)):
+            return []
         number = unsigned_at(settings.get(PICTURE_SETTING, b""), 0)
         entry = self.entries[number - 1] if 0 < number <= len(self.entries) else NO_RECORD
         word_art = wide_text(settings.get(WORD_ART_SETTING, b""))
@@ -26368,18 +26453,24 @@ class PptText:
     role: int  # A TextTypeEnum: 0 and 6 are titles, 1 is the body, 2 the notes.
     text: str = ""
     formats: bytes = b""
-    numberings: bytes = b""
+    numbering_data: bytes = b""
     links: list[tuple[int, int, int]] = field(default_factory=list)  # Start, end and id.
     field_positions: set[int] = field(default_factory=set)  # Each holds a `*` for its value.
+
+    @cached_property
+    def numberings(self) -> dict[int, ListLevel | None]:
+        return dict(enumerate(ppt_numberings(self.numbering_data)))
 
     def passages(
         self, fonts: dict[int, str], addresses: dict[int, str], bullets: list[bool | None]
     ) -> list[Passage]:
         """`bullets` are those of the master, by depth."""
+        if not self.text:
+            return []
         paragraphs, runs = ppt_text_formats(self.formats, len(self.text))
         cuts = {run.start for run in runs} | {edge for link in self.links for edge in link[:2]}
         cuts |= self.field_positions | {position + 1 for position in self.field_positions}
-        numberings, counter = dict(enumerate(ppt_numberings(self.numberings))), SlideCounter()
+        counter = SlideCounter()
         passages = []
         for line in re.finditer("[^\r]+", self.text):
             inner = sorted(cut for cut in cuts if line.start() < cut < line.end())
@@ -26393,7 +26484,7 @@ class PptText:
                 entry = (
                     format_at(runs, line.start()).fields.get(PptField.RUN_SWITCHES, 0) >> 10 & 15
                 )
-                level = numberings.get(entry) or ppt_bullet(paragraph, fonts)
+                level = self.numberings.get(entry) or ppt_bullet(paragraph, fonts)
             label = counter.next_label(paragraph.depth, level)
             passages += list_paragraph(text, label, paragraph.depth) + run_links(shown)
         return passages
@@ -26685,7 +26776,7 @@ class PptDeck:
             key, record = unsigned_at(entry.data, 12), self.stored(unsigned_at(entry.data, 0))
             page = PptPage(key, record, ppt_texts(records))
             for index, text in enumerate(page.outline):
-                text.numberings = self.numberings.get((key, index), b"")
+                text.numbering_data = self.numberings.get((key, index), b"")
             for formats in record.children(PptRecord.MASTER_FORMATS):
                 page.bullets[formats.instance] = ppt_master_bullets(formats)
             yield page
@@ -26785,10 +26876,11 @@ class PptDeck:
         return text_aside("object", program)
 
     def shape_text(self, page: PptPage, box: OfficeRecord, data: OfficeRecord) -> list[Passage]:
-        records = box.children()
+        if not (records := box.children()):
+            return []
         texts = ppt_texts(records)
         for text, numberings in zip(texts, ppt_additions(data, PptRecord.NUMBERINGS), strict=False):
-            text.numberings = numberings.data
+            text.numbering_data = numberings.data
         for record in records:
             if record.kind == PptRecord.OUTLINE_TEXT_NUMBER:
                 texts += page.outline[unsigned_at(record.data, 0) :][:1]
@@ -26805,7 +26897,6 @@ class PptDeck:
 # Reads EPUB books.
 
 CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
-ADDRESS_SCHEME = re.compile(r"\w+:")
 
 
 def read_epub(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -26858,8 +26949,9 @@ class BookChapter(HtmlPage):
             return super().picture(address, description)
         return self.book.picture(member_name(self.name, address), description)
 
-    def link(self, label: str, address: str) -> list[Passage]:
-        return super().link(label, address) if ADDRESS_SCHEME.match(address) else []
+    def shows_address(self, link: XmlElement, address: str) -> bool:
+        """An address without a scheme leads to another chapter."""
+        return bool(ADDRESS_SCHEME.match(address))
 
 
 def encrypted_members(book: Package) -> set[str]:
@@ -27572,7 +27664,7 @@ class DocxFormat(NamedTuple):
 
 def word_setting(element: XmlElement, name: str, default: str = "") -> str:
     """The value of a child such as `<w:start w:val="3"/>`. One without a value is switched on."""
-    child = None if element is None else element.find(WORD_XML + name)
+    child = None if element is None else next(element.iterchildren(WORD_XML + name), None)
     return default if child is None else str(child.get(WORD_VALUE, "1"))
 
 
@@ -27630,18 +27722,17 @@ class DocxStyles:
         return self.formats[key]
 
     def paragraph_format(self, settings: XmlElement, found: DocxFormat) -> DocxFormat:
-        for child in settings:
-            match PARAGRAPH_SETTINGS.get(child.tag):
-                case "pStyle":
-                    found = self.style_format(child.get(WORD_VALUE, ""))
-                case "outlineLvl":  # From 0 to 8, or 9 for body text.
-                    found = found._replace(level=(count_in(child.get(WORD_VALUE), 9) + 1) % 10)
-                case "numPr":
-                    depth = word_setting(child, "ilvl")
-                    found = found._replace(
-                        list_id=word_setting(child, "numId", found.list_id),
-                        depth=min(count_in(depth, 0), 8) if depth else None,
-                    )
+        own = {name: child for child in settings if (name := PARAGRAPH_SETTINGS.get(child.tag))}
+        if "pStyle" in own:
+            found = self.style_format(own["pStyle"].get(WORD_VALUE, ""))
+        if "outlineLvl" in own:  # From 0 to 8, or 9 for body text.
+            found = found._replace(level=(count_in(own["outlineLvl"].get(WORD_VALUE), 9) + 1) % 10)
+        if "numPr" in own:
+            depth = word_setting(own["numPr"], "ilvl")
+            found = found._replace(
+                list_id=word_setting(own["numPr"], "numId", found.list_id),
+                depth=min(count_in(depth, 0), 8) if depth else None,
+            )
         return found
 
     def style_look(self, key: str, base: RunLook) -> RunLook:
@@ -28076,7 +28167,6 @@ RTF_UNSHOWN = {
 }
 RTF_WRAPPERS = {"shppict", "shpinst", "fldinst", "ud", "do", "nesttableprops"}
 RTF_MARGINS = {kind + pages: kind for kind in ("header", "footer") for pages in ("", *"lrf")}
-TYPED_BULLETS = (["•", "\t"], ["–", "\t"])  # As pandoc writes a list.
 
 
 def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -28172,10 +28262,7 @@ class RtfWalker:
         definitions, depth = self.document.definitions, min(max(state.get("ilvl", 0), 0), 8)
         if counter := definitions.counters.get(state.get("ls", -1)):
             label = counter.next_label(depth)
-        elif (
-            self.text.runs[:1]
-            and [self.text.runs[0].strip(), *self.text.runs[1:2]] in TYPED_BULLETS
-        ):
+        elif has_typed_bullet(self.text.runs):
             label, self.text.runs = BULLET, self.text.runs[2:]
         level = definitions.heading_levels.get(state.get("s", 0), 0)
         if "outlinelevel" in state:
@@ -28283,6 +28370,11 @@ class RtfWalker:
                 [plain_text(settings.get("gtextUNICODE", RtfGroup()))]
             )
             self.walk(RtfGroup([*group.descendants("shptxt", "shp")]), state)
+
+
+def has_typed_bullet(runs: list[str]) -> bool:
+    """pandoc writes a list item as a bullet and a tab before its text."""
+    return len(runs) > 2 and runs[1] == "\t" and runs[0].strip() in ("•", "–")
 
 
 def table_depth(mark: str, state: RtfState) -> int:

@@ -3494,9 +3494,10 @@ class Formula(str):
 
 
 def join_text(pieces: Iterable[str]) -> str:
+    pieces = list(pieces)
+    if set(map(type, pieces)) <= {str}:
+        return "".join(pieces)
     runs = [(kind, "".join(run)) for kind, run in groupby(filter(None, pieces), type)]
-    if len(runs) == 1 and runs[0][0] is str:
-        return runs[0][1]
     texts = [""]
     must_stand_apart = False
     for kind, text in with_typed_fractions(runs):
@@ -4545,10 +4546,12 @@ def as_list_item(label: str, passages: list[Passage]) -> list[Passage]:
 
     A number becomes part of the text, so that search finds a clause by it. A bullet does not.
     """
+    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
+    if passages and passages[0].level and not is_bullet:
+        return as_heading(passages[0].level, passages[:1], label) + passages[1:]
     body = [passage for passage in passages if passage.style == "text" and not passage.aside]
     if not label or not body:
         return passages
-    is_bullet = label.startswith(BULLET) and not label.endswith(f" {BULLET}")  # Not "- 1 -".
     first = body[0]
     opens_inner_list = bool(first.prefix or first.number)
     for passage in body if opens_inner_list else body[1:]:
@@ -4626,17 +4629,24 @@ def member_name(origin: str, reference: str) -> str:
     return posixpath.normpath(path).lstrip("/")
 
 
-def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
+@cache
+def xml_parser(recover: bool) -> Any:
     from lxml import etree
 
-    parser = etree.XMLParser(
+    return etree.XMLParser(
         resolve_entities=False,
         huge_tree=True,
         remove_comments=True,
         remove_pis=True,
+        collect_ids=False,
         recover=recover,
     )
-    return etree.fromstring(data, parser)
+
+
+def parse_xml(data: bytes, recover: bool = False) -> XmlElement:
+    from lxml import etree
+
+    return etree.fromstring(data, xml_parser(recover))
 
 
 def tag_of(element: XmlElement) -> str:
@@ -4970,6 +4980,14 @@ ENGLISH_ORDINAL_ENDINGS = {
     "twelve": "twelfth",
     "ty": "tieth",
 }
+# The samples by which LibreOffice names a format that does not begin just so.
+FORMATS_BY_SAMPLE = {
+    "א, י, ק, ...": "hebrew1",
+    "א, ב, ג, ...": "hebrew2",
+    "ا, ب, ج, ...": "arabicAbjad",
+    "일, 이, 삼, ... (ko-x-digital)": "koreanDigital",
+    "一, 二, 三, ... (ko)": "koreanDigital2",
+}
 # DOC and RTF give a format as its place in this list.
 FORMATS_BY_CODE = """decimal upperRoman lowerRoman upperLetter lowerLetter ordinal cardinalText
     ordinalText hex chicago ideographDigital japaneseCounting aiueo iroha decimalFullWidth decimal
@@ -5083,6 +5101,8 @@ def numbering_by_code(code: int) -> str:
 @cache
 def numbering_by_sample(sample: str) -> str:
     """The format that begins as `sample` does, which is `a`, `I` or `001, 002, 003, ...`."""
+    if sample in FORMATS_BY_SAMPLE:
+        return FORMATS_BY_SAMPLE[sample]
     first = [item.strip() for item in normalize("NFKC", sample).partition("..")[0].split(",")]
     first = list(filter(None, first))[:3]
     families = (DIGIT_PATTERNS, COLUMN_ALPHABETS, SPELLED_NUMERALS, COUNTING_WORDS, OTHER_DIGITS)
@@ -5746,6 +5766,7 @@ HTML_UNSHOWN = {"script", "style", "template", "title", "rt", "rp", "annotation"
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
 
@@ -5805,8 +5826,17 @@ class HtmlPage:
             name = self.pictures.add(name, partial(data_address_bytes, address))
         return picture_aside(name, description)
 
-    def link(self, label: str, address: str) -> list[Passage]:
-        return link_aside(label, address)
+    def shows_address(self, link: XmlElement, address: str) -> bool:
+        """A site's menus link to its other pages, and would double the length of this one."""
+        if ADDRESS_SCHEME.match(address):
+            return True
+        return not any(
+            x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors()
+        )
+
+    def link(self, link: XmlElement, label: str) -> list[Passage]:
+        address = link.get("href", "").strip()
+        return link_aside(label, address) if self.shows_address(link, address) else []
 
     def blocks(self, element: XmlElement) -> list[Passage]:
         return join_pieces(self.inside(element, self.pieces))
@@ -5814,12 +5844,15 @@ class HtmlPage:
     def inside(self, element: XmlElement, read_child: PieceReader) -> list[TextPiece]:
         """An element's text, in which a newline is only a space, and its children's pieces."""
         pieces: list[TextPiece] = []
+        font = self.font
         if text := element.text:
-            pieces.append(symbol_text(text.replace("\n", " "), self.font))
+            text = text.replace("\n", " ")
+            pieces.append(text if text.isascii() and not font else symbol_text(text, font))
         for child in element:
             pieces += read_child(child)
             if text := child.tail:
-                pieces.append(symbol_text(text.replace("\n", " "), self.font))
+                text = text.replace("\n", " ")
+                pieces.append(text if text.isascii() and not font else symbol_text(text, font))
         return pieces
 
     def pieces(self, element: XmlElement) -> list[TextPiece]:
@@ -5832,7 +5865,9 @@ class HtmlPage:
             if note:
                 is_mark = note[1] in ("noteref", "backlink")
                 return [] if is_mark else [*as_aside(note[1], self.blocks(element))]
-        settings, outer_font = self.styles.settings_of(element), self.font
+        is_styled = "class" in attributes or "style" in attributes or tag in self.styles.rules
+        settings = self.styles.settings_of(element) if is_styled else {}
+        outer_font = self.font
         if settings or tag == "font":
             font = settings.get("font-family", settings.get("font"))
             self.font = font or element.get("face", outer_font)
@@ -5840,8 +5875,9 @@ class HtmlPage:
             pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
         else:
             pieces = self.inline(element)
-            if (kind := html_run_kind(tag, settings)) is not str:
-                pieces = as_runs(kind, pieces)
+            if settings or tag in RUN_KINDS_BY_TAG:
+                kind = html_run_kind(tag, settings)
+                pieces = pieces if kind is str else as_runs(kind, pieces)
         self.font = outer_font
         return pieces
 
@@ -5859,10 +5895,10 @@ class HtmlPage:
                 return []
             case "input":
                 return [input_text(element)]
-            case "a" if address := element.get("href"):
+            case "a" if not element.get("href", "#").startswith("#"):
                 pieces = self.inside(element, self.pieces)
                 texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
-                return [*pieces, *self.link(join_text(texts), address)]
+                return [*pieces, *self.link(element, join_text(texts))]
         return self.inside(element, self.pieces)
 
     def block(self, element: XmlElement) -> list[Passage]:
@@ -5885,7 +5921,7 @@ class HtmlPage:
             line_break.text = "\n"
         for script in element.iter("sup"):
             script.text = raised(script.text or "")
-        links = [p for a in element.iter("a") for p in self.link(text_in(a), a.get("href", ""))]
+        links = [p for a in element.iter("a") for p in self.link(a, text_in(a))]
         return [Passage(text_in(element).strip("\n").split("\n"), "code"), *links]
 
     def list_items(self, element: XmlElement) -> list[Passage]:
@@ -6004,6 +6040,8 @@ class OfficeRecord(NamedTuple):
     data: bytes
 
     def children(self, kind: int | None = None) -> list["OfficeRecord"]:
+        if not self.data:
+            return []
         found = office_records(self.data)
         return list(found) if kind is None else [child for child in found if child.kind == kind]
 
@@ -6071,6 +6109,8 @@ class PictureStore:
 
     def shape_passages(self, settings: dict[int, bytes]) -> list[Passage]:
         """A shape's picture and description, and its text if it is WordArt."""
+        if settings.keys().isdisjoint((PICTURE_SETTING, DESCRIPTION_SETTING, WORD_ART_SETTING)):
+            return []
         number = unsigned_at(settings.get(PICTURE_SETTING, b""), 0)
         entry = self.entries[number - 1] if 0 < number <= len(self.entries) else NO_RECORD
         word_art = wide_text(settings.get(WORD_ART_SETTING, b""))
@@ -6160,6 +6200,8 @@ def binary_template(text: str) -> str:
 
 
 def bullet_label(symbol: str) -> str:
+    if symbol.isspace():  # As pandoc marks an item's later paragraphs.
+        return ""
     return f"{BULLET} {symbol}" if symbol in TICKED_BOXES else BULLET
 
 
@@ -6169,7 +6211,10 @@ def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
     if not lines and label in ("", BULLET):
         return []
     paragraph = Passage(lines or [""])
-    if label:
+    if label == BULLET:
+        paragraph.prefix = f"{LIST_INDENT * depth}{BULLET} "
+        lines[0] = lines[0].lstrip()
+    elif label:
         as_list_item(label, [paragraph])
         paragraph.prefix = LIST_INDENT * depth + paragraph.prefix
     return [paragraph]
@@ -7654,6 +7699,8 @@ class OfficePackage(Package):
         data = self.read(name)
         if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
             data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
+        if name == "word/styles.xml":
+            data = without_table_styles(data)
         try:
             return parse_xml(data)
         except SyntaxError:
@@ -7693,7 +7740,7 @@ class OfficePart:
         name = self.package.find(posixpath.join(folder, "_rels", f"{file}.rels"))
         listing = self.package.part(name) if name else None
         links = {}
-        for link in listing.root if listing else []:
+        for link in listing.root if listing else ():
             target, is_external = link.get("Target", ""), link.get("TargetMode") == "External"
             kind = link.get("Type", "").rpartition("/")[2]
             if not is_external and kind != "hyperlink":
@@ -7731,6 +7778,12 @@ class OfficePart:
                 names[name] = self.package.add_to(self.package.children, name)
             return [Passage([names[name]], aside="object")]
         return [Passage([program], aside="object")] if program else []
+
+
+def without_table_styles(styles: bytes) -> bytes:
+    """These say nothing of the text, and can take longer to parse than the whole document."""
+    kept, *tables = styles.split(b'<w:style w:type="table"')
+    return kept + b"".join(table.partition(b"</w:style>")[2] for table in tables)
 
 
 def chosen_alternative(element: XmlElement) -> XmlElement:
@@ -7782,17 +7835,17 @@ def slide_list_level(scheme: str, start: int) -> ListLevel:
 class SlideCounter:
     """On a slide, numbers run on until a paragraph as deep or less is of another kind."""
 
-    last: dict[int, tuple[ListLevel | None, int]] = field(default_factory=dict)
+    last: dict[int, tuple[ListLevel, int]] = field(default_factory=dict)
 
     def next_label(self, depth: int, level: ListLevel | None) -> str:
+        if level is None or level.style == "bullet":
+            if self.last:
+                self.last = {outer: state for outer, state in self.last.items() if outer < depth}
+            return bullet_label(level.template) if level else ""
         previous, count = self.last.get(depth, (None, 0))
         count = count + 1 if level == previous else 0
         self.last = {outer: state for outer, state in self.last.items() if outer < depth}
         self.last[depth] = level, count
-        if level is None:
-            return ""
-        if level.style == "bullet":
-            return bullet_label(level.template)
         return level.template.replace("%1", numeral(level.start + count, level.style))
 
 
@@ -7807,7 +7860,7 @@ def text_body_passages(
     levels: dict[int, ListLevel | None] = {}  # What a paragraph gets that says nothing itself.
     for paragraph in body.iterchildren(f"{DRAWING_XML}p"):
         runs = list(drawing_runs(part, paragraph))
-        text = join_text(text for text, _ in runs)
+        text = join_text([text for text, _ in runs])
         if not text.strip():
             continue
         settings = paragraph[0] if paragraph[0].tag == f"{DRAWING_XML}pPr" else None
@@ -7821,7 +7874,8 @@ def text_body_passages(
                 levels[depth] = first_bullet([x for s in styles for x in s.iterchildren(tag)])
             level = levels[depth]
         passages += list_paragraph(text, counter.next_label(depth, level), depth)
-        passages += run_links(runs)
+        if any(address for _, address in runs):
+            passages += run_links(runs)
     return passages
 
 
@@ -7910,11 +7964,11 @@ TextBoxReader = Callable[[XmlElement], list[Passage]]
 
 
 def drawing_passages(
-    part: OfficePart, element: XmlElement, read_text_box: TextBoxReader
+    part: OfficePart, elements: XmlElement, read_text_box: TextBoxReader
 ) -> list[Passage]:
     """`read_text_box` reads a box of Word's text, or a table on a slide."""
     walker = DrawingWalker(part, read_text_box)
-    walker.walk([element])
+    walker.walk(elements)
     return walker.passages + picture_aside("", walker.description)
 
 
@@ -7940,7 +7994,7 @@ class DrawingWalker:
     def note_description(self, name: str, element: XmlElement) -> None:
         if name in ("docPr", "cNvPr", "shape"):
             texts = dict.fromkeys(element.get(key, "") for key in ("title", "descr", "alt"))
-            self.description = " ".join(texts).strip() or self.description
+            self.description = self.description or " ".join(texts).strip()
         elif name in ("oleObj", "OLEObject"):
             program = element.get("progId") or element.get("ProgID", "")
             self.passages += self.part.embedded_object(element.get(LINK_ID), program)
@@ -8033,7 +8087,7 @@ class DocxFormat(NamedTuple):
 
 def word_setting(element: XmlElement, name: str, default: str = "") -> str:
     """The value of a child such as `<w:start w:val="3"/>`. One without a value is switched on."""
-    child = None if element is None else element.find(WORD_XML + name)
+    child = None if element is None else next(element.iterchildren(WORD_XML + name), None)
     return default if child is None else str(child.get(WORD_VALUE, "1"))
 
 
@@ -8091,18 +8145,17 @@ class DocxStyles:
         return self.formats[key]
 
     def paragraph_format(self, settings: XmlElement, found: DocxFormat) -> DocxFormat:
-        for child in settings:
-            match PARAGRAPH_SETTINGS.get(child.tag):
-                case "pStyle":
-                    found = self.style_format(child.get(WORD_VALUE, ""))
-                case "outlineLvl":  # From 0 to 8, or 9 for body text.
-                    found = found._replace(level=(count_in(child.get(WORD_VALUE), 9) + 1) % 10)
-                case "numPr":
-                    depth = word_setting(child, "ilvl")
-                    found = found._replace(
-                        list_id=word_setting(child, "numId", found.list_id),
-                        depth=min(count_in(depth, 0), 8) if depth else None,
-                    )
+        own = {name: child for child in settings if (name := PARAGRAPH_SETTINGS.get(child.tag))}
+        if "pStyle" in own:
+            found = self.style_format(own["pStyle"].get(WORD_VALUE, ""))
+        if "outlineLvl" in own:  # From 0 to 8, or 9 for body text.
+            found = found._replace(level=(count_in(own["outlineLvl"].get(WORD_VALUE), 9) + 1) % 10)
+        if "numPr" in own:
+            depth = word_setting(own["numPr"], "ilvl")
+            found = found._replace(
+                list_id=word_setting(own["numPr"], "numId", found.list_id),
+                depth=min(count_in(depth, 0), 8) if depth else None,
+            )
         return found
 
     def style_look(self, key: str, base: RunLook) -> RunLook:
@@ -8537,7 +8590,6 @@ RTF_UNSHOWN = {
 }
 RTF_WRAPPERS = {"shppict", "shpinst", "fldinst", "ud", "do", "nesttableprops"}
 RTF_MARGINS = {kind + pages: kind for kind in ("header", "footer") for pages in ("", *"lrf")}
-TYPED_BULLETS = (["•", "\t"], ["–", "\t"])  # As pandoc writes a list.
 
 
 def read_rtf(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
@@ -8633,10 +8685,7 @@ class RtfWalker:
         definitions, depth = self.document.definitions, min(max(state.get("ilvl", 0), 0), 8)
         if counter := definitions.counters.get(state.get("ls", -1)):
             label = counter.next_label(depth)
-        elif (
-            self.text.runs[:1]
-            and [self.text.runs[0].strip(), *self.text.runs[1:2]] in TYPED_BULLETS
-        ):
+        elif has_typed_bullet(self.text.runs):
             label, self.text.runs = BULLET, self.text.runs[2:]
         level = definitions.heading_levels.get(state.get("s", 0), 0)
         if "outlinelevel" in state:
@@ -8744,6 +8793,11 @@ class RtfWalker:
                 [plain_text(settings.get("gtextUNICODE", RtfGroup()))]
             )
             self.walk(RtfGroup([*group.descendants("shptxt", "shp")]), state)
+
+
+def has_typed_bullet(runs: list[str]) -> bool:
+    """pandoc writes a list item as a bullet and a tab before its text."""
+    return len(runs) > 2 and runs[1] == "\t" and runs[0].strip() in ("•", "–")
 
 
 def table_depth(mark: str, state: RtfState) -> int:

@@ -30,10 +30,16 @@ def listed(*items, settings=""):
     ("body", "expected"),
     [
         ('<p>50 <span style-name="Heir">m</span>g</p>', "50 µg"),
-        ('<p>101<span style-name="Low">2</span> <span style-name="Out">9</span></p>', "101_2 ~~9~~"),
+        (
+            '<p>101<span style-name="Low">2</span> <span style-name="Out">9</span></p>',
+            "101_2 ~~9~~",
+        ),
         (listed("<p>a</p>" + listed("<p>b</p>", "<p>c</p>")), "1. a\n  1.a) b\n  1.b) c"),
         (listed("<p>a</p>") + listed("<p>b</p>"), "1. a\n1. b"),
-        (listed("<p>a</p>") + listed("<p>b</p>", settings='continue-numbering="true"'), "1. a\n2. b"),
+        (
+            listed("<p>a</p>") + listed("<p>b</p>", settings='continue-numbering="true"'),
+            "1. a\n2. b",
+        ),
         (
             listed("<p>a</p>", settings='id="x"')
             + listed("<p>b</p>", "<p>c</p>")
@@ -49,7 +55,10 @@ def listed(*items, settings=""):
             "a\n\n7. b\n8. c",
         ),
         ('<h>A</h><h style-name="Plain">B</h><h>C</h>', "# Part I A\n\n# B\n\n# Part II C"),
-        ("<p><ruby><ruby-base>札幌</ruby-base><ruby-text>さっぽろ</ruby-text></ruby>駅</p>", "札幌駅"),
+        (
+            "<p><ruby><ruby-base>札幌</ruby-base><ruby-text>さっぽろ</ruby-text></ruby>駅</p>",
+            "札幌駅",
+        ),
         (
             '<p>Pay <annotation name="c"><creator>Ann</creator><date>2025</date><p>Why?</p>'
             '</annotation>ten<annotation-end name="c"/> now</p>',

@@ -51,7 +51,7 @@ class DrawingWalker:
     def note_description(self, name: str, element: XmlElement) -> None:
         if name in ("docPr", "cNvPr", "shape"):
             texts = dict.fromkeys(element.get(key, "") for key in ("title", "descr", "alt"))
-            self.description = " ".join(texts).strip() or self.description
+            self.description = self.description or " ".join(texts).strip()
         elif name in ("oleObj", "OLEObject"):
             program = element.get("progId") or element.get("ProgID", "")
             self.passages += self.part.embedded_object(element.get(LINK_ID), program)

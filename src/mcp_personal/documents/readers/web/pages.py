@@ -115,7 +115,9 @@ class HtmlPage:
         """A site's menus link to its other pages, and would double the length of this one."""
         if ADDRESS_SCHEME.match(address):
             return True
-        return not any(x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors())
+        return not any(
+            x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors()
+        )
 
     def link(self, link: XmlElement, label: str) -> list[Passage]:
         address = link.get("href", "").strip()
