@@ -8818,12 +8818,14 @@ def git_environment() -> dict[str, str]:
     return kept | GIT_VARIABLES
 
 
-def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
+def git_output(folder: Path, args: Sequence[str], feed: bytes = b"") -> Iterator[bytes]:
     """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
     call = CALL.get()
     argv = [git_program(), *GIT_OPTIONS, *args]
-    with TemporaryFile() as stderr:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
+    with TemporaryFile() as stdin, TemporaryFile() as stderr:
+        stdin.write(feed)
+        stdin.seek(0)
+        streams = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": stderr}
         with (
             child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
             call.on_stop(partial(kill, process)),
@@ -8838,9 +8840,9 @@ def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
         raise git_failure(folder, message or f"exit status {process.returncode}")
 
 
-def git_bytes(folder: Path, *args: str) -> bytes:
+def git_bytes(folder: Path, *args: str, feed: bytes = b"") -> bytes:
     output = bytearray()
-    for chunk in git_output(folder, args):
+    for chunk in git_output(folder, args, feed):
         output += chunk
         check_git_output_size(len(output))
     return bytes(output)
@@ -8958,7 +8960,7 @@ def parse_file_patch(patch: bytes) -> FileChange:
     elif old_path != path:
         status = "renamed"
     old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
-    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
+    diff = source_text(at_signs + hunks).replace("\r\n", "\n").strip("\n")
     return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
 
 
@@ -9925,9 +9927,11 @@ def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> S
     chosen = {}
     room = MAX_SHORTLIST_BYTES
     for path in sorted(stamps, key=score, reverse=True)[:MAX_SHORTLIST_FILES]:
-        if stamps[path].size <= room and not is_too_big_to_index(path, stamps[path].size):
+        size = stamps[path].size
+        cost = 0 if is_too_big_to_index(path, size) else size  # It stays, to be named in a warning.
+        if cost <= room:
             chosen[path] = stamps[path]
-            room -= stamps[path].size
+            room -= cost
     return Shortlist(chosen, dict(zip((word.term for word in words), rarities, strict=True)))
 
 
@@ -12302,15 +12306,22 @@ class Repository:
         """What a first commit is compared with. Its hash depends on the repository's format."""
         return git_text(self.root, "hash-object", "-t", "tree", "--stdin")
 
-    def blob(self, name: str) -> bytes:
-        return git_bytes(self.root, "cat-file", "blob", name)
+    def blobs(self, hashes: Sequence[str]) -> dict[str, bytes]:
+        """Files' contents by their hashes. Of an unknown hash, such as a submodule's, nothing."""
+        feed = "".join(f"{name}\n" for name in hashes).encode()
+        output = BytesIO(git_bytes(self.root, "cat-file", "--batch", feed=feed))
+        contents = {}
+        for name in hashes:
+            size = output.readline().split()[-1]  # Or the word "missing".
+            contents[name] = output.read(int(size) + 1)[:-1] if size.isdigit() else b""
+        return contents
 
     def file_at(self, commit: str, path: Path) -> bytes | None:
         """A file's bytes as they were committed. None if there was no such file."""
         entry = git_text(self.root, "ls-tree", commit, "--", self.relative(path)).split()
         if path == self.root or entry[1:2] != ["blob"]:
             return None
-        return self.blob(entry[2])
+        return git_bytes(self.root, "cat-file", "blob", entry[2])
 
 
 def file_at_revision(path: Path, revision: str) -> bytes:
@@ -17854,7 +17865,8 @@ def find_references(
 # The functions and classes that a file's diff touches.
 
 MAX_CHANGED_SYMBOLS = 20
-MAX_VERSION_BYTES = 1_000_000
+MAX_DIFF_SIDE_BYTES = 1_000_000
+FILES_READ_AT_ONCE = 25
 
 
 def indent_of(line: str) -> int:
@@ -17865,9 +17877,9 @@ class DiffSide:
     """One side of a change, parsed only around `numbers`, and only when it is asked about."""
 
     def __init__(self, path: str, grammar: Grammar, content: bytes, numbers: Sequence[int]) -> None:
-        text = content.decode(errors="replace") if len(content) <= MAX_VERSION_BYTES else ""
-        self.lines = text.split("\n")
-        self.source = SourceFile(path, grammar, text.encode())
+        is_too_big = len(content) > MAX_DIFF_SIDE_BYTES
+        self.source = SourceFile.from_bytes(path, b"" if is_too_big else content, grammar)
+        self.lines = self.source.text.decode().split("\n")
         self.numbers = numbers
 
     @cached_property
@@ -17876,6 +17888,7 @@ class DiffSide:
         return {
             number: symbol
             for symbol in self.source.symbols(self.numbers)
+            if not (symbol.kind in VALUE_KINDS and symbol.owners)  # A field is named by its holder.
             for number in range(symbol.doc_line, symbol.end_line + 1)
         }
 
@@ -17888,46 +17901,63 @@ class DiffSide:
         return symbol if is_in_body else None
 
 
-def new_content(repository: Repository, change: FileChange, in_work_tree: bool) -> bytes:
-    if change.status == "deleted":
-        return b""
-    if not in_work_tree:
-        return repository.blob(change.new_blob)
-    file = repository.root / change.path
-    return file.read_bytes() if is_allowed(file) and file.is_file() else b""
+class ChangedSymbols:
+    """Names what each of a list of changes touches. Ask in the list's order."""
 
+    def __init__(
+        self, repository: Repository, changes: Sequence[FileChange], in_work_tree: bool
+    ) -> None:
+        self.repository = repository
+        self.changes = changes
+        self.in_work_tree = in_work_tree
+        self.blobs: dict[str, bytes] = {}
 
-def touched_symbols(
-    repository: Repository, change: FileChange, grammar: Grammar, in_work_tree: bool
-) -> list[Symbol | None]:
-    lines = [line for line in changed_lines(change.diff) if line.text.strip()]
-    if not lines:
-        return []
-    content = new_content(repository, change, in_work_tree)
-    new = DiffSide(change.path, grammar, content, [line.new_number for line in lines])
-    found = [new.innermost.get(line.new_number) for line in lines if line.is_added]
-    removed = [line for line in lines if not line.is_added]
-    losers = [new.function_that_lost(line) for line in removed]
-    if all(losers):
-        return found + losers
-    numbers = [line.old_number for line in removed]
-    old = DiffSide(change.path, grammar, repository.blob(change.old_blob), numbers)
-    return found + [old.innermost.get(number) for number in numbers]
+    def grammar(self, change: FileChange) -> Grammar | None:
+        return grammar_of(change.path, self.repository.root) if change.diff else None
 
+    def blob(self, index: int, name: str) -> bytes:
+        """Starting git costs more than reading, so the next files' blobs are read too."""
+        if name not in self.blobs:
+            coming = filter(self.grammar, self.changes[index : index + FILES_READ_AT_ONCE])
+            names = [blob for change in coming for blob in (change.old_blob, change.new_blob)]
+            self.blobs = self.repository.blobs(list(filter(None, names)))
+        return self.blobs.get(name, b"")
 
-def changed_symbol_names(
-    repository: Repository, change: FileChange, in_work_tree: bool
-) -> list[str]:
-    grammar = grammar_of(change.path, repository.root)
-    try:
-        symbols = touched_symbols(repository, change, grammar, in_work_tree) if grammar else []
-    except (ToolError, OSError):  # As for a submodule. The diff itself still says what changed.
-        CALL.get().check()
-        return []
-    names = list(dict.fromkeys(symbol.qualified_name for symbol in symbols if symbol))
-    if len(names) > MAX_CHANGED_SYMBOLS:
-        names[MAX_CHANGED_SYMBOLS:] = [f"... and {len(names) - MAX_CHANGED_SYMBOLS} more"]
-    return names
+    def new_content(self, index: int) -> bytes:
+        change = self.changes[index]
+        if not self.in_work_tree:
+            return self.blob(index, change.new_blob)
+        file = self.repository.root / change.path
+        is_readable = change.status != "deleted" and is_allowed(file) and file.is_file()
+        return file.read_bytes() if is_readable else b""
+
+    def symbols(self, index: int) -> list[Symbol | None]:
+        change = self.changes[index]
+        grammar = self.grammar(change)
+        lines = [line for line in changed_lines(change.diff) if line.text.strip()]
+        if not grammar or not lines:
+            return []
+        numbers = [line.new_number for line in lines]
+        new = DiffSide(change.path, grammar, self.new_content(index), numbers)
+        found = [new.innermost.get(line.new_number) for line in lines if line.is_added]
+        removed = [line for line in lines if not line.is_added]
+        losers = [new.function_that_lost(line) for line in removed]
+        if all(losers):
+            return found + losers
+        numbers = [line.old_number for line in removed]
+        old = DiffSide(change.path, grammar, self.blob(index, change.old_blob), numbers)
+        return found + [old.innermost.get(number) for number in numbers]
+
+    def names(self, index: int) -> list[str]:
+        try:
+            symbols = self.symbols(index)
+        except (ToolError, OSError):  # The diff itself still says what changed.
+            CALL.get().check()
+            return []
+        names = list(dict.fromkeys(symbol.qualified_name for symbol in symbols if symbol))
+        if len(names) > MAX_CHANGED_SYMBOLS:
+            names[MAX_CHANGED_SYMBOLS:] = [f"... and {len(names) - MAX_CHANGED_SYMBOLS} more"]
+        return names
 
 
 # === history/commits.py ===========================================================================
@@ -18054,7 +18084,7 @@ def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange
         is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
         diff = ""
         if content and not is_binary:
-            text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
+            text = source_text(content).replace("\r\n", "\n").removesuffix("\n")
             lines = text.split("\n")
             diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
         size += len(diff)
@@ -18117,10 +18147,11 @@ class ChangeSet:
         else:
             warn(f"{len(entries):,} files changed, so each page lists only those that it shows.")
             room = CALL.get().room(self.heading | {"files": []})
+        touched = ChangedSymbols(self.repository, self.changes, self.in_work_tree)
         shown: list[Result] = []
         more: Result = {}
         for index, start, lines in self.diffs_from(offset):
-            symbols = changed_symbol_names(self.repository, self.changes[index], self.in_work_tree)
+            symbols = touched.names(index)
             room -= len(encode({"symbols": symbols, "diff": ""}))
             room -= 0 if lists_all else len(encode(entries[index]))
             fitting = diff_lines_that_fit(lines, room)
@@ -18139,8 +18170,11 @@ class ChangeSet:
 
 def diff_lines_that_fit(lines: Sequence[str], room: float) -> list[str]:
     """At least one."""
+    lines = list(map(window, lines))
+    if len(encode(lines)) <= room:
+        return lines
     fitting: list[str] = []
-    for line in map(window, lines):
+    for line in lines:
         room -= len(encode(line))  # Its two quotes stand for the escaped line end.
         if room < 0 and fitting:
             break

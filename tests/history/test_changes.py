@@ -108,3 +108,11 @@ def test_a_list_too_long_for_one_reply_is_paged_too(tmp_path):
     pages = pages_within(3_000, path=str(tmp_path), revision="HEAD")
     assert [name for page in pages for name in by_name(page, tmp_path)] == names
     assert "60 files changed" in pages[0]["warnings"][0]
+
+
+def test_a_function_is_named_for_a_field_that_it_sets_and_in_any_encoding(call, tmp_path):
+    text = "# Größe und Maße der Körper\nclass Box:\n    def größe(self):\n        self.size = 1\n"
+    commit(tmp_path, "Start", {"box.py": text.encode("cp1252")})
+    commit(tmp_path, "Grow", {"box.py": text.replace("1", "2").encode("cp1252")})
+    (file,) = call("show_changes", path=tmp_path, revision="HEAD")["files"]
+    assert file["symbols"] == ["Box.größe"] and "def größe" in file["diff"]

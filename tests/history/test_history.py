@@ -97,4 +97,5 @@ def test_a_miss_says_what_to_do(call, own_shop):
     assert "2024-05-31" in call("history", path=own_shop, since="a while")["error"]
     assert "has 10 lines" in call("history", path=own_shop / "src/cart.py", lines="11")["error"]
     assert "is a folder" in call("history", path=own_shop, lines="1")["error"]
-    assert call("history", path=own_shop, symbol="chekout")["suggestions"] == ["checkout"]
+    typo = call("history", path=own_shop, symbol="chekout")
+    assert "give it as query" in typo["error"] and typo["suggestions"] == ["checkout"]

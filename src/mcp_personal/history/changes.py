@@ -9,7 +9,7 @@ from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, encode
 from mcp_personal.core.text_files import window
-from mcp_personal.history.changed_symbols import changed_symbol_names
+from mcp_personal.history.changed_symbols import ChangedSymbols
 from mcp_personal.history.commits import logged_commits
 from mcp_personal.history.git import GIT_DIFF_OPTIONS, git_bytes, git_text
 from mcp_personal.history.patches import FileChange, parse_patch
@@ -61,10 +61,11 @@ class ChangeSet:
         else:
             warn(f"{len(entries):,} files changed, so each page lists only those that it shows.")
             room = CALL.get().room(self.heading | {"files": []})
+        touched = ChangedSymbols(self.repository, self.changes, self.in_work_tree)
         shown: list[Result] = []
         more: Result = {}
         for index, start, lines in self.diffs_from(offset):
-            symbols = changed_symbol_names(self.repository, self.changes[index], self.in_work_tree)
+            symbols = touched.names(index)
             room -= len(encode({"symbols": symbols, "diff": ""}))
             room -= 0 if lists_all else len(encode(entries[index]))
             fitting = diff_lines_that_fit(lines, room)
@@ -83,8 +84,11 @@ class ChangeSet:
 
 def diff_lines_that_fit(lines: Sequence[str], room: float) -> list[str]:
     """At least one."""
+    lines = list(map(window, lines))
+    if len(encode(lines)) <= room:
+        return lines
     fitting: list[str] = []
-    for line in map(window, lines):
+    for line in lines:
         room -= len(encode(line))  # Its two quotes stand for the escaped line end.
         if room < 0 and fitting:
             break

@@ -67,12 +67,14 @@ def git_environment() -> dict[str, str]:
     return kept | GIT_VARIABLES
 
 
-def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
+def git_output(folder: Path, args: Sequence[str], feed: bytes = b"") -> Iterator[bytes]:
     """What git prints, as it comes. Status 1 with no message is git's "no", and is no error."""
     call = CALL.get()
     argv = [git_program(), *GIT_OPTIONS, *args]
-    with TemporaryFile() as stderr:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": stderr}
+    with TemporaryFile() as stdin, TemporaryFile() as stderr:
+        stdin.write(feed)
+        stdin.seek(0)
+        streams = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": stderr}
         with (
             child_process(argv, cwd=folder, env=git_environment(), **streams) as process,
             call.on_stop(partial(kill, process)),
@@ -87,9 +89,9 @@ def git_output(folder: Path, args: Sequence[str]) -> Iterator[bytes]:
         raise git_failure(folder, message or f"exit status {process.returncode}")
 
 
-def git_bytes(folder: Path, *args: str) -> bytes:
+def git_bytes(folder: Path, *args: str, feed: bytes = b"") -> bytes:
     output = bytearray()
-    for chunk in git_output(folder, args):
+    for chunk in git_output(folder, args, feed):
         output += chunk
         check_git_output_size(len(output))
     return bytes(output)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mcp_personal.code.source_files import source_text
+
 HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 PATCH_FIELD = re.compile(
     rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
@@ -88,7 +90,7 @@ def parse_file_patch(patch: bytes) -> FileChange:
     elif old_path != path:
         status = "renamed"
     old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
-    diff = (at_signs + hunks).decode(errors="replace").replace("\r\n", "\n").strip("\n")
+    diff = source_text(at_signs + hunks).replace("\r\n", "\n").strip("\n")
     return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
 
 

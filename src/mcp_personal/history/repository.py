@@ -1,6 +1,8 @@
 """The repository that holds a path: its revisions, and its files as they were."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 
 from mcp_personal.core.calls import CALL
@@ -74,15 +76,22 @@ class Repository:
         """What a first commit is compared with. Its hash depends on the repository's format."""
         return git_text(self.root, "hash-object", "-t", "tree", "--stdin")
 
-    def blob(self, name: str) -> bytes:
-        return git_bytes(self.root, "cat-file", "blob", name)
+    def blobs(self, hashes: Sequence[str]) -> dict[str, bytes]:
+        """Files' contents by their hashes. Of an unknown hash, such as a submodule's, nothing."""
+        feed = "".join(f"{name}\n" for name in hashes).encode()
+        output = BytesIO(git_bytes(self.root, "cat-file", "--batch", feed=feed))
+        contents = {}
+        for name in hashes:
+            size = output.readline().split()[-1]  # Or the word "missing".
+            contents[name] = output.read(int(size) + 1)[:-1] if size.isdigit() else b""
+        return contents
 
     def file_at(self, commit: str, path: Path) -> bytes | None:
         """A file's bytes as they were committed. None if there was no such file."""
         entry = git_text(self.root, "ls-tree", commit, "--", self.relative(path)).split()
         if path == self.root or entry[1:2] != ["blob"]:
             return None
-        return self.blob(entry[2])
+        return git_bytes(self.root, "cat-file", "blob", entry[2])
 
 
 def file_at_revision(path: Path, revision: str) -> bytes:

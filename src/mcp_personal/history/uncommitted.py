@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from mcp_personal.code.source_files import source_text
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.history.git import GIT_DIFF_OPTIONS, check_git_output_size, git_bytes, git_text
 from mcp_personal.history.patches import FileChange, parse_patch
@@ -74,7 +75,7 @@ def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange
         is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
         diff = ""
         if content and not is_binary:
-            text = content.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n")
+            text = source_text(content).replace("\r\n", "\n").removesuffix("\n")
             lines = text.split("\n")
             diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
         size += len(diff)

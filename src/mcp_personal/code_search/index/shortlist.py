@@ -100,7 +100,9 @@ def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> S
     chosen = {}
     room = MAX_SHORTLIST_BYTES
     for path in sorted(stamps, key=score, reverse=True)[:MAX_SHORTLIST_FILES]:
-        if stamps[path].size <= room and not is_too_big_to_index(path, stamps[path].size):
+        size = stamps[path].size
+        cost = 0 if is_too_big_to_index(path, size) else size  # It stays, to be named in a warning.
+        if cost <= room:
             chosen[path] = stamps[path]
-            room -= stamps[path].size
+            room -= cost
     return Shortlist(chosen, dict(zip((word.term for word in words), rarities, strict=True)))
