@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 
 from mcp_personal.code.names import whole_word
 from mcp_personal.core.calls import CALL
+from mcp_personal.references.expressions import OneOf
 from mcp_personal.references.languages.c import C_INCLUDE, c_included_file
 from mcp_personal.references.languages.registry import language_by_ending
 from mcp_personal.references.nodes import ancestors
 from mcp_personal.references.project import SourceModule, lines_matching
 from mcp_personal.references.resolving.parsed_files import ParsedFile
 from mcp_personal.references.resolving.resolver import Resolver
-from mcp_personal.references.resolving.values import Declared, Frame, Referent
+from mcp_personal.references.resolving.values import Entity, Frame, Referent
 from mcp_personal.references.targets import Certainty
 from mcp_personal.references.unresolved import IMPORTING_LINE, may_hold_code
 from mcp_personal.references.uses import Use, UseFilter
@@ -20,8 +21,8 @@ from mcp_personal.references.uses import Use, UseFilter
 
 def is_in_file(referent: Referent, path: str) -> bool:
     """A Go package is a folder, and a Java import names a class."""
-    if isinstance(referent, Declared):
-        return referent.path == path and path.endswith(".java")
+    if isinstance(referent, Entity):
+        return referent.frame.file.path == path and path.endswith(".java")
     if not isinstance(referent, SourceModule):
         return False
     is_package = path.endswith(".go") and referent.location == posixpath.dirname(path)
@@ -36,7 +37,7 @@ def resolved_imports(
         leaf = file.leaf_at(found.start())
         for statement in ancestors(leaf):
             if modules := list(file.language.imported_modules(statement)):
-                referents = [r for each in modules for r in resolver.referents(each, Frame(file))]
+                referents = resolver.referents(OneOf(modules), Frame(file))
                 line = leaf.start_point[0] + 1
                 if any(is_in_file(each, path) for each in referents):
                     yield line, Certainty.SURE

@@ -63,7 +63,8 @@ def with_macros_as_calls(text: bytes, parse: Callable[[bytes], Node]) -> bytes:
     mixed = bytearray(text)  # Some macro has a syntax of its own, so each is tried alone.
     for macro in descendants(parse(text), ("macro_invocation",), ()):
         call = as_calls(text[macro.start_byte : macro.end_byte])
-        if not parse(b"fn f() { %b; }" % call).has_error:
+        is_item = above(macro).type == "declaration_list"  # No call can stand there.
+        if not is_item and not parse(b"fn f() { %b; }" % call).has_error:
             mixed[macro.start_byte : macro.end_byte] = call
     return bytes(mixed)
 
