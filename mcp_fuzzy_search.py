@@ -12391,6 +12391,142 @@ def find_definition(
     return definitions_page(scope, name, offset, limit)
 
 
+# === references/project.py ========================================================================
+# The files that imports can lead to, for the length of one call.
+
+MAX_SHAPED_LINE_CHARS = 400  # A regex could take very long on a minified line.
+MAX_RESOLVED_BYTES = 1_000_000  # A larger file is only searched for the name.
+
+
+LinesByFile = dict[str, dict[int, str]]
+
+
+class SourceModule(NamedTuple):
+    """A module or package of the project."""
+
+    location: str  # A file, a folder or a dotted name: only its language reads this.
+    files: tuple[str, ...] = ()
+
+
+def folders_above(path: str) -> Iterator[str]:
+    return (folder.as_posix() for folder in Path(path).parents)
+
+
+def joined_path(*parts: str) -> str:
+    return posixpath.normpath(posixpath.join(*parts))
+
+
+def closest_paths(paths: Iterable[str], importer: str) -> list[str]:
+    """Those that share the most folders with `importer`."""
+    folders = list(folders_above(importer))
+    by_distance = defaultdict(list)
+    for path in paths:
+        by_distance[sum(path.startswith(f"{folder}/") for folder in folders)].append(path)
+    return by_distance[max(by_distance, default=0)]
+
+
+def repository_of(folder: Path) -> Path:
+    """The repository around a folder, since what its code uses may be defined beside it."""
+    for candidate in (folder, *folder.parents):
+        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
+            break
+        if (candidate / ".git").exists():
+            return candidate
+    return folder
+
+
+def lines_matching(scope: SearchScope, regex: str) -> LinesByFile:
+    """By absolute path: a project's own source first, and its tests last."""
+    found = sorted(numbered_lines(scope, regex), key=lambda pair: (file_rank(pair[0]), pair[0]))
+    root = scope.root.as_posix()
+    return {posixpath.join(root, path): dict(lines) for path, lines in found}
+
+
+def any_line_fits(lines: Iterable[str], shape: re.Pattern[str]) -> bool:
+    return any(len(line) < MAX_SHAPED_LINE_CHARS and shape.search(line) for line in lines)
+
+
+class ProjectFiles:
+    """Paths are absolute, with `/` on every system. Each is listed or read once at most."""
+
+    def __init__(self, searched: SearchScope) -> None:
+        self.searched = searched
+        self.whole = new_scope(repository_of(searched.root))
+        self.root = self.whole.root.as_posix()
+        self.texts: dict[str, str] = {}
+        self.listings: dict[str, frozenset[str]] = {}
+        self.matches: dict[str, list[str]] = {}
+        self.mentions: dict[tuple[str, bool], LinesByFile] = {}
+        self.includes: dict[str, list[str]] = {}  # The headers that each C file names.
+        self.definers: dict[str, list[str]] = {}  # The C files that may define each name.
+
+    @property
+    def is_all_searched(self) -> bool:
+        return self.searched.root == self.whole.root and self.searched.named is None
+
+    def lines_with(self, name: str, everywhere: bool = False) -> LinesByFile:
+        """The lines that hold a name: under the caller's path, or else in the whole project."""
+        everywhere = everywhere or self.is_all_searched
+        if (name, everywhere) not in self.mentions:
+            scope = self.whole if everywhere else self.searched
+            self.mentions[name, everywhere] = lines_matching(scope, regex_in_any_encoding(name))
+        return self.mentions[name, everywhere]
+
+    def was_searched_for(self, name: str) -> bool:
+        return (name, True) in self.mentions
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.whole.files():
+            paths[path.rpartition("/")[2]].append(posixpath.join(self.root, path))
+        return paths
+
+    @cached_property
+    def folders(self) -> set[str]:
+        return {path.rpartition("/")[0] for paths in self.by_name.values() for path in paths}
+
+    def ending_with(self, tail: str) -> list[str]:
+        """The files whose path ends with these folders and this name."""
+        named = self.by_name.get(tail.rpartition("/")[2], [])
+        return sorted(path for path in named if path.endswith(f"/{tail}"))
+
+    def matching(self, regex: str) -> list[str]:
+        if regex not in self.matches:
+            found = self.whole.files_with([regex])
+            self.matches[regex] = sorted(posixpath.join(self.root, path) for path in found)
+        return self.matches[regex]
+
+    def names_in(self, folder: str) -> frozenset[str]:
+        if folder not in self.listings:
+            self.listings[folder] = frozenset()
+            with suppress(OSError, ValueError):
+                if is_allowed(folder):
+                    self.listings[folder] = frozenset(os.listdir(folder))
+        return self.listings[folder]
+
+    def has_file(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        return name in self.names_in(folder) and os.path.isfile(path)
+
+    def first_file(self, paths: Iterable[str]) -> str | None:
+        return next(filter(self.has_file, paths), None)
+
+    def file_above(self, path: str, name: str) -> str | None:
+        """The nearest file of that name in the folders above `path`, such as its `go.mod`."""
+        return self.first_file(posixpath.join(folder, name) for folder in folders_above(path))
+
+    def text(self, path: str) -> str:
+        """Empty for a file that is too large, unreadable or outside the allowed folders."""
+        if path not in self.texts:
+            self.texts[path] = ""
+            with suppress(OSError, ValueError):
+                is_readable = is_allowed(path) and os.path.isfile(path)
+                if is_readable and os.path.getsize(path) <= MAX_RESOLVED_BYTES:
+                    self.texts[path] = source_text(Path(path).read_bytes())
+        return self.texts[path]
+
+
 # === references/nodes.py ==========================================================================
 # Small steps through a syntax tree. Most accept None, since broken code lacks some parts.
 
@@ -12670,142 +12806,6 @@ def methods_like(names: str, function: FunctionType) -> dict[str, FunctionType]:
     return dict.fromkeys(names.split(), function)
 
 
-# === references/project.py ========================================================================
-# The files that imports can lead to, for the length of one call.
-
-MAX_SHAPED_LINE_CHARS = 400  # A regex could take very long on a minified line.
-MAX_RESOLVED_BYTES = 1_000_000  # A larger file is only searched for the name.
-
-
-LinesByFile = dict[str, dict[int, str]]
-
-
-class SourceModule(NamedTuple):
-    """A module or package of the project."""
-
-    location: str  # A file, a folder or a dotted name: only its language reads this.
-    files: tuple[str, ...] = ()
-
-
-def folders_above(path: str) -> Iterator[str]:
-    return (folder.as_posix() for folder in Path(path).parents)
-
-
-def joined_path(*parts: str) -> str:
-    return posixpath.normpath(posixpath.join(*parts))
-
-
-def closest_paths(paths: Iterable[str], importer: str) -> list[str]:
-    """Those that share the most folders with `importer`."""
-    folders = list(folders_above(importer))
-    by_distance = defaultdict(list)
-    for path in paths:
-        by_distance[sum(path.startswith(f"{folder}/") for folder in folders)].append(path)
-    return by_distance[max(by_distance, default=0)]
-
-
-def repository_of(folder: Path) -> Path:
-    """The repository around a folder, since what its code uses may be defined beside it."""
-    for candidate in (folder, *folder.parents):
-        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
-            break
-        if (candidate / ".git").exists():
-            return candidate
-    return folder
-
-
-def lines_matching(scope: SearchScope, regex: str) -> LinesByFile:
-    """By absolute path: a project's own source first, and its tests last."""
-    found = sorted(numbered_lines(scope, regex), key=lambda pair: (file_rank(pair[0]), pair[0]))
-    root = scope.root.as_posix()
-    return {posixpath.join(root, path): dict(lines) for path, lines in found}
-
-
-def any_line_fits(lines: Iterable[str], shape: re.Pattern[str]) -> bool:
-    return any(len(line) < MAX_SHAPED_LINE_CHARS and shape.search(line) for line in lines)
-
-
-class ProjectFiles:
-    """Paths are absolute, with `/` on every system. Each is listed or read once at most."""
-
-    def __init__(self, searched: SearchScope) -> None:
-        self.searched = searched
-        self.whole = new_scope(repository_of(searched.root))
-        self.root = self.whole.root.as_posix()
-        self.texts: dict[str, str] = {}
-        self.listings: dict[str, frozenset[str]] = {}
-        self.matches: dict[str, list[str]] = {}
-        self.mentions: dict[tuple[str, bool], LinesByFile] = {}
-        self.includes: dict[str, list[str]] = {}  # The headers that each C file names.
-        self.definers: dict[str, list[str]] = {}  # The C files that may define each name.
-
-    @property
-    def is_all_searched(self) -> bool:
-        return self.searched.root == self.whole.root and self.searched.named is None
-
-    def lines_with(self, name: str, everywhere: bool = False) -> LinesByFile:
-        """The lines that hold a name: under the caller's path, or else in the whole project."""
-        everywhere = everywhere or self.is_all_searched
-        if (name, everywhere) not in self.mentions:
-            scope = self.whole if everywhere else self.searched
-            self.mentions[name, everywhere] = lines_matching(scope, regex_in_any_encoding(name))
-        return self.mentions[name, everywhere]
-
-    def was_searched_for(self, name: str) -> bool:
-        return (name, True) in self.mentions
-
-    @cached_property
-    def by_name(self) -> dict[str, list[str]]:
-        paths = defaultdict(list)
-        for path in self.whole.files():
-            paths[path.rpartition("/")[2]].append(posixpath.join(self.root, path))
-        return paths
-
-    @cached_property
-    def folders(self) -> set[str]:
-        return {path.rpartition("/")[0] for paths in self.by_name.values() for path in paths}
-
-    def ending_with(self, tail: str) -> list[str]:
-        """The files whose path ends with these folders and this name."""
-        named = self.by_name.get(tail.rpartition("/")[2], [])
-        return sorted(path for path in named if path.endswith(f"/{tail}"))
-
-    def matching(self, regex: str) -> list[str]:
-        if regex not in self.matches:
-            found = self.whole.files_with([regex])
-            self.matches[regex] = sorted(posixpath.join(self.root, path) for path in found)
-        return self.matches[regex]
-
-    def names_in(self, folder: str) -> frozenset[str]:
-        if folder not in self.listings:
-            self.listings[folder] = frozenset()
-            with suppress(OSError, ValueError):
-                if is_allowed(folder):
-                    self.listings[folder] = frozenset(os.listdir(folder))
-        return self.listings[folder]
-
-    def has_file(self, path: str) -> bool:
-        folder, name = posixpath.split(path)
-        return name in self.names_in(folder) and os.path.isfile(path)
-
-    def first_file(self, paths: Iterable[str]) -> str | None:
-        return next(filter(self.has_file, paths), None)
-
-    def file_above(self, path: str, name: str) -> str | None:
-        """The nearest file of that name in the folders above `path`, such as its `go.mod`."""
-        return self.first_file(posixpath.join(folder, name) for folder in folders_above(path))
-
-    def text(self, path: str) -> str:
-        """Empty for a file that is too large, unreadable or outside the allowed folders."""
-        if path not in self.texts:
-            self.texts[path] = ""
-            with suppress(OSError, ValueError):
-                is_readable = is_allowed(path) and os.path.isfile(path)
-                if is_readable and os.path.getsize(path) <= MAX_RESOLVED_BYTES:
-                    self.texts[path] = source_text(Path(path).read_bytes())
-        return self.texts[path]
-
-
 # === references/languages/language.py =============================================================
 # What the resolver asks of a language, and the answers that most languages share.
 #
@@ -12956,6 +12956,10 @@ class Language:
     def defined_name(self, node: Node) -> Node | None:
         """The name of a function or a type."""
         return child(node, "name")
+
+    def test_title(self, node: Node) -> str:
+        """The title of the test around a place, where tests are not named functions."""
+        return ""
 
     def bases(self, node: Node) -> Sequence[Expression]:
         """The types whose members a type has too. For an alias, that is what it stands for."""
@@ -13304,19 +13308,11 @@ class CLanguage(Language):
         return re.escape(posixpath.basename(path))
 
 
-# === references/languages/go.py ===================================================================
-# Go's rules.
+# === references/languages/go_forms.py =============================================================
+# Go's expressions, types and variables, translated.
 
 GO_FUNCTIONS = word_set("function_declaration method_declaration func_literal")
 GO_SIGNATURES = GO_FUNCTIONS | word_set("function_type method_elem")
-GO_OWN_PACKAGE = "."
-GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
-
-
-def go_package_name(import_path: str) -> str:
-    """By custom, `gopkg.in/yaml.v3` and `example.com/go-yaml/v2` are both `yaml`."""
-    last = re.sub(r"[/.]v\d+$", "", import_path).rpartition("/")[2]
-    return last.removeprefix("go-").removesuffix("-go").removesuffix(".go")
 
 
 def go_import(spec: Node) -> ModuleAt:
@@ -13387,6 +13383,54 @@ def go_literal_key(node: Node) -> Expression:
     return FirstOf([field, name_at(node, ("variable",))])
 
 
+GO_FORMS: Translations = {
+    "identifier": name_at,
+    "type_identifier": lambda node: name_at(node, ONLY_TYPES),
+    "package_identifier": lambda node: name_at(node, ("import",)),
+    "selector_expression": lambda n: MemberOf(child(n, "operand"), node_text(child(n, "field"))),
+    "qualified_type": lambda n: MemberOf(child(n, "package"), node_text(child(n, "name"))),
+    "call_expression": go_call,
+    "index_expression": go_index,
+    "unary_expression": lambda n: ElementOf(last_child(n)) if has_child(n, "<-") else last_child(n),
+    "binary_expression": lambda node: OneOf(children(node)),
+    "generic_type": lambda n: Applied(child(n, "type"), children(child(n, "type_arguments"))),
+    "map_type": lambda node: BuiltIn("map", children(node)),
+    "nil": lambda _: NULL_VALUE,
+    **dict.fromkeys(("slice_expression", "parenthesized_expression"), first_child),
+    **dict.fromkeys(("pointer_type", "parenthesized_type", "type_elem"), first_child),
+    **dict.fromkeys(
+        ("composite_literal", "type_assertion_expression", "type_conversion_expression"),
+        lambda node: child(node, "type"),
+    ),
+    **dict.fromkeys(
+        ("slice_type", "array_type", "implicit_length_array_type", "channel_type"),
+        lambda node: BuiltIn("slice", [last_child(node)]),
+    ),
+    **dict.fromkeys(("struct_type", "interface_type", "function_type", "func_literal"), DefinedAt),
+    **dict.fromkeys(("interpreted_string_literal", "int_literal"), lambda _: BuiltIn("literal")),
+}
+GO_BINDERS: Translations = {
+    "var_spec.name": go_specified,
+    "const_spec.name": go_specified,
+    "parameter_declaration.name": lambda node: child(node.parent, "type"),
+    "field_declaration.name": lambda node: child(node.parent, "type"),
+    "variadic_parameter_declaration.name": lambda n: BuiltIn("slice", [child(n.parent, "type")]),
+}
+
+
+# === references/languages/go.py ===================================================================
+# Go's rules.
+
+GO_OWN_PACKAGE = "."
+GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
+
+
+def go_package_name(import_path: str) -> str:
+    """By custom, `gopkg.in/yaml.v3` and `example.com/go-yaml/v2` are both `yaml`."""
+    last = re.sub(r"[/.]v\d+$", "", import_path).rpartition("/")[2]
+    return last.removeprefix("go-").removesuffix("-go").removesuffix(".go")
+
+
 def go_files_in(project: ProjectFiles, folder: str) -> list[str]:
     return [f"{folder}/{name}" for name in sorted(project.names_in(folder)) if name.endswith(".go")]
 
@@ -13402,40 +13446,7 @@ def go_declaring_files(
 
 
 class GoLanguage(Language):
-    forms: ClassVar[Translations] = {
-        "identifier": name_at,
-        "type_identifier": lambda node: name_at(node, ONLY_TYPES),
-        "package_identifier": lambda node: name_at(node, ("import",)),
-        "selector_expression": lambda n: MemberOf(
-            child(n, "operand"), node_text(child(n, "field"))
-        ),
-        "qualified_type": lambda n: MemberOf(child(n, "package"), node_text(child(n, "name"))),
-        "call_expression": go_call,
-        "index_expression": go_index,
-        "unary_expression": lambda n: (
-            ElementOf(last_child(n)) if has_child(n, "<-") else last_child(n)
-        ),
-        "binary_expression": lambda node: OneOf(children(node)),
-        "generic_type": lambda n: Applied(child(n, "type"), children(child(n, "type_arguments"))),
-        "map_type": lambda node: BuiltIn("map", children(node)),
-        "nil": lambda _: NULL_VALUE,
-        **dict.fromkeys(("slice_expression", "parenthesized_expression"), first_child),
-        **dict.fromkeys(("pointer_type", "parenthesized_type", "type_elem"), first_child),
-        **dict.fromkeys(
-            ("composite_literal", "type_assertion_expression", "type_conversion_expression"),
-            lambda node: child(node, "type"),
-        ),
-        **dict.fromkeys(
-            ("slice_type", "array_type", "implicit_length_array_type", "channel_type"),
-            lambda node: BuiltIn("slice", [last_child(node)]),
-        ),
-        **dict.fromkeys(
-            ("struct_type", "interface_type", "function_type", "func_literal"), DefinedAt
-        ),
-        **dict.fromkeys(
-            ("interpreted_string_literal", "int_literal"), lambda _: BuiltIn("literal")
-        ),
-    }
+    forms = GO_FORMS
     references: ClassVar[Translations] = {
         "selector_expression.field": above,
         "qualified_type.name": above,
@@ -13450,15 +13461,7 @@ class GoLanguage(Language):
         "method_elem.name": "function",
         "type_parameter_declaration.name": "type parameter",
     }
-    binders: ClassVar[Translations] = {
-        "var_spec.name": go_specified,
-        "const_spec.name": go_specified,
-        "parameter_declaration.name": lambda node: child(node.parent, "type"),
-        "field_declaration.name": lambda node: child(node.parent, "type"),
-        "variadic_parameter_declaration.name": lambda n: BuiltIn(
-            "slice", [child(n.parent, "type")]
-        ),
-    }
+    binders = GO_BINDERS
     scopes = GO_SIGNATURES | word_set(
         "block if_statement for_statement expression_switch_statement type_switch_statement "
         "expression_case type_case default_case communication_case"
@@ -13652,14 +13655,95 @@ class GoLanguage(Language):
         yield from go_declaring_files(project, paths, name, r"func \([^)]*\) ")
 
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
-        return [go_import(statement)]
+        return [go_import(statement)] if statement.type in self.imports else []
 
     def module_word(self, path: str) -> str:
         return re.escape(path.split("/")[-2]) + '"'
 
 
-# === references/languages/java.py =================================================================
-# Java's rules.
+# === references/languages/containers.py ===========================================================
+# What the methods of each standard library's containers return, and pass to their callbacks.
+
+SCRIPT_CONTAINER_METHODS: dict[str, FunctionType] = {
+    **methods_like(
+        "get at pop shift find findLast", FunctionType(ELEMENT_TYPE, [ELEMENT_CALLBACK])
+    ),
+    **methods_like(
+        "filter slice concat reverse splice", FunctionType(SELF_TYPE, [ELEMENT_CALLBACK])
+    ),
+    **methods_like("forEach some every findIndex", FunctionType(None, [ELEMENT_CALLBACK])),
+    **methods_like("map flatMap", FunctionType(BuiltIn("Array", [None]), [ELEMENT_CALLBACK])),
+    **methods_like(
+        "sort toSorted", FunctionType(SELF_TYPE, [FunctionType(None, [ELEMENT_TYPE] * 2)])
+    ),
+    **methods_like("push add unshift", FunctionType(None, [ELEMENT_TYPE])),
+    "reduce": FunctionType(None, [FunctionType(None, [None, ELEMENT_TYPE])]),
+    "values": FunctionType(BuiltIn("Array", [ELEMENT_TYPE])),
+    "keys": FunctionType(BuiltIn("Array", [KEY_TYPE])),
+}
+
+
+RUST_OPTION = BuiltIn("Option", [ELEMENT_TYPE])
+RUST_CONTAINER_METHODS: dict[str, FunctionType] = {
+    **methods_like(
+        "unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow borrow_mut into_inner",
+        FunctionType(ELEMENT_TYPE),
+    ),
+    **methods_like(
+        "get get_mut first last last_mut next peek pop find lock read write ok ok_or "
+        "ok_or_else map_err context with_context",
+        FunctionType(RUST_OPTION, [ELEMENT_CALLBACK]),
+    ),
+    **methods_like(
+        "iter iter_mut into_iter drain as_ref as_mut as_deref as_slice clone cloned copied "
+        "take skip rev peekable filter chain to_vec or or_else",
+        FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
+    ),
+    **methods_like(
+        "map and_then filter_map flat_map for_each any all position retain sort_by_key is_some_and",
+        FunctionType(None, [ELEMENT_CALLBACK]),
+    ),
+    **methods_like("map_or map_or_else", FunctionType(None, [None, ELEMENT_CALLBACK])),
+    **methods_like("values values_mut", FunctionType(BuiltIn("Iterator", [ELEMENT_TYPE]))),
+    "keys": FunctionType(BuiltIn("Iterator", [KEY_TYPE])),
+    "enumerate": FunctionType(
+        BuiltIn("Iterator", [BuiltIn("tuple", [BuiltIn("usize"), ELEMENT_TYPE])])
+    ),
+}
+
+
+JAVA_CONTAINER_METHODS: dict[str, FunctionType] = {
+    **methods_like(
+        "get getValue getOrDefault getFirst getLast next peek poll pop remove orElse "
+        "orElseThrow computeIfAbsent",
+        FunctionType(ELEMENT_TYPE),
+    ),
+    **methods_like(
+        "iterator stream subList filter findFirst findAny sorted toList",
+        FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
+    ),
+    **methods_like(
+        "forEach map flatMap anyMatch allMatch ifPresent removeIf",
+        FunctionType(None, [ELEMENT_CALLBACK]),
+    ),
+    "getKey": FunctionType(KEY_TYPE),
+    "keySet": FunctionType(BuiltIn("Set", [KEY_TYPE])),
+    "values": FunctionType(BuiltIn("List", [ELEMENT_TYPE])),
+    "entrySet": FunctionType(BuiltIn("Set", [BuiltIn("Entry", [KEY_TYPE, ELEMENT_TYPE])])),
+}
+
+
+PYTHON_CONTAINER_METHODS: dict[str, FunctionType] = {
+    **methods_like("get pop popleft setdefault __enter__ __aenter__", FunctionType(ELEMENT_TYPE)),
+    "copy": FunctionType(SELF_TYPE),
+    "keys": FunctionType(BuiltIn("list", [KEY_TYPE])),
+    "values": FunctionType(BuiltIn("list", [ELEMENT_TYPE])),
+    "items": FunctionType(BuiltIn("list", [BuiltIn("tuple", [KEY_TYPE, ELEMENT_TYPE])])),
+}
+
+
+# === references/languages/java_forms.py ===========================================================
+# Java's expressions, types and variables, translated.
 
 JAVA_TYPES = word_set(
     "class_declaration interface_declaration enum_declaration record_declaration "
@@ -13755,37 +13839,55 @@ def java_parameters(function: Node) -> list[Node]:
     return children(child(function, "parameters"), "formal_parameter", "spread_parameter")
 
 
+JAVA_FORMS: Translations = {
+    "identifier": lambda node: name_at(node, NO_FUNCTIONS),
+    "type_identifier": lambda node: name_at(node, ONLY_TYPES),
+    "scoped_identifier": java_scoped,
+    "method_invocation": lambda n: ResultOf(java_method(n), children(child(n, "arguments"))),
+    "object_creation_expression": lambda n: (
+        DefinedAt(n) if has_child(n, "class_body") else child(n, "type")
+    ),
+    "cast_expression": lambda node: child(node, "type"),
+    "generic_type": lambda node: Applied(first_child(node), children(last_child(node))),
+    "array_type": lambda node: BuiltIn("array", [child(node, "element")]),
+    "array_access": lambda node: ElementOf(child(node, "array")),
+    "ternary_expression": lambda node: OneOf(children(node)[1:]),
+    "binary_expression": lambda n: (
+        BuiltIn("String") if has_child(n, "+") and has_child(n, "string_literal") else None
+    ),
+    "catch_type": lambda node: OneOf(children(node)),
+    "this": java_this,
+    "super": lambda node: BasesOf(java_this(node)),
+    "null_literal": lambda _: NULL_VALUE,
+    **dict.fromkeys(("field_access", "scoped_type_identifier"), java_member),
+    **dict.fromkeys(("parenthesized_expression", "assignment_expression"), first_child),
+    **dict.fromkeys(("wildcard", "annotated_type"), last_child),
+    **dict.fromkeys(("decimal_integer_literal", "decimal_floating_point_literal"), java_number),
+    **dict.fromkeys(JAVA_LITERALS, lambda node: BuiltIn(JAVA_LITERALS[node.type])),
+    **dict.fromkeys(
+        ("integral_type", "floating_point_type", "boolean_type", "void_type"),
+        lambda node: BuiltIn(node_text(node)),
+    ),
+}
+JAVA_BINDERS: Translations = {
+    **dict.fromkeys(
+        word_set(
+            "variable_declarator.name formal_parameter.name enhanced_for_statement.name "
+            "resource.name instanceof_expression.name"
+        ),
+        java_declared_type,
+    ),
+    **dict.fromkeys(("lambda_expression.parameters", "inferred_parameters"), java_lambda_parameter),
+    "catch_formal_parameter.name": lambda node: first_child(node.parent, "catch_type"),
+    "enum_constant.name": lambda node: java_this(above(node)),
+}
+
+
+# === references/languages/java.py =================================================================
+# Java's rules.
+
 class JavaLanguage(Language):
-    forms: ClassVar[Translations] = {
-        "identifier": lambda node: name_at(node, NO_FUNCTIONS),
-        "type_identifier": lambda node: name_at(node, ONLY_TYPES),
-        "scoped_identifier": java_scoped,
-        "method_invocation": lambda n: ResultOf(java_method(n), children(child(n, "arguments"))),
-        "object_creation_expression": lambda n: (
-            DefinedAt(n) if has_child(n, "class_body") else child(n, "type")
-        ),
-        "cast_expression": lambda node: child(node, "type"),
-        "generic_type": lambda node: Applied(first_child(node), children(last_child(node))),
-        "array_type": lambda node: BuiltIn("array", [child(node, "element")]),
-        "array_access": lambda node: ElementOf(child(node, "array")),
-        "ternary_expression": lambda node: OneOf(children(node)[1:]),
-        "binary_expression": lambda n: (
-            BuiltIn("String") if has_child(n, "+") and has_child(n, "string_literal") else None
-        ),
-        "catch_type": lambda node: OneOf(children(node)),
-        "this": java_this,
-        "super": lambda node: BasesOf(java_this(node)),
-        "null_literal": lambda _: NULL_VALUE,
-        **dict.fromkeys(("field_access", "scoped_type_identifier"), java_member),
-        **dict.fromkeys(("parenthesized_expression", "assignment_expression"), first_child),
-        **dict.fromkeys(("wildcard", "annotated_type"), last_child),
-        **dict.fromkeys(("decimal_integer_literal", "decimal_floating_point_literal"), java_number),
-        **dict.fromkeys(JAVA_LITERALS, lambda node: BuiltIn(JAVA_LITERALS[node.type])),
-        **dict.fromkeys(
-            ("integral_type", "floating_point_type", "boolean_type", "void_type"),
-            lambda node: BuiltIn(node_text(node)),
-        ),
-    }
+    forms = JAVA_FORMS
     references: ClassVar[Translations] = {
         "method_invocation.name": lambda node: java_method(above(node)),
         "method_reference": java_method_reference,
@@ -13802,20 +13904,7 @@ class JavaLanguage(Language):
         "annotation_type_element_declaration.name": "function",
         "type_parameter": "type parameter",
     }
-    binders: ClassVar[Translations] = {
-        **dict.fromkeys(
-            word_set(
-                "variable_declarator.name formal_parameter.name enhanced_for_statement.name "
-                "resource.name instanceof_expression.name"
-            ),
-            java_declared_type,
-        ),
-        **dict.fromkeys(
-            ("lambda_expression.parameters", "inferred_parameters"), java_lambda_parameter
-        ),
-        "catch_formal_parameter.name": lambda node: first_child(node.parent, "catch_type"),
-        "enum_constant.name": lambda node: java_this(above(node)),
-    }
+    binders = JAVA_BINDERS
     scopes = JAVA_FUNCTIONS | word_set(
         "block constructor_body for_statement enhanced_for_statement catch_clause switch_block "
         "try_with_resources_statement"
@@ -13835,25 +13924,7 @@ class JavaLanguage(Language):
     global_names = r"[A-Z]\w*"
     neighbours = r"kts?|scala|groovy|gradle|clj|jsp"
     map_types = word_set("Map HashMap TreeMap LinkedHashMap ConcurrentMap ConcurrentHashMap Entry")
-    container_methods: ClassVar[dict[str, FunctionType]] = {
-        **methods_like(
-            "get getValue getOrDefault getFirst getLast next peek poll pop remove orElse "
-            "orElseThrow computeIfAbsent",
-            FunctionType(ELEMENT_TYPE),
-        ),
-        **methods_like(
-            "iterator stream subList filter findFirst findAny sorted toList",
-            FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like(
-            "forEach map flatMap anyMatch allMatch ifPresent removeIf",
-            FunctionType(None, [ELEMENT_CALLBACK]),
-        ),
-        "getKey": FunctionType(KEY_TYPE),
-        "keySet": FunctionType(BuiltIn("Set", [KEY_TYPE])),
-        "values": FunctionType(BuiltIn("List", [ELEMENT_TYPE])),
-        "entrySet": FunctionType(BuiltIn("Set", [BuiltIn("Entry", [KEY_TYPE, ELEMENT_TYPE])])),
-    }
+    container_methods = JAVA_CONTAINER_METHODS
     derived_methods: ClassVar[dict[str, FunctionType]] = {
         "getClass": FunctionType(BuiltIn("Class")),
         "toString": FunctionType(BuiltIn("String")),
@@ -13983,7 +14054,7 @@ class JavaLanguage(Language):
 
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
         path = first_child(statement, "scoped_identifier")
-        return [path, child(path, "scope")]
+        return [path, child(path, "scope")] if statement.type in self.imports else []
 
     def module_word(self, path: str) -> str:
         return re.escape(posixpath.basename(path).removesuffix(".java"))
@@ -14050,18 +14121,11 @@ def python_module(
     return None if is_in_project else LibraryValue(dotted, "module")
 
 
-# === references/languages/python.py ===============================================================
-# Python's rules.
+# === references/languages/python_forms.py =========================================================
+# Python's expressions, types and variables, translated.
 
 PYTHON_FUNCTIONS = word_set("function_definition lambda")
 PYTHON_IMPORTS = word_set("import_statement import_from_statement")
-PYTHON_COMPREHENSIONS = word_set(
-    "list_comprehension set_comprehension dictionary_comprehension generator_expression"
-)
-# What their members give is never an object of the project's.
-PYTHON_PLAIN_OWNERS = word_set(
-    "str bytes int base64 datetime hashlib math os pathlib re struct time urllib uuid zlib"
-)
 # Built-in functions that give the elements of their first argument again.
 PYTHON_COLLECTORS = word_set("list set frozenset sorted reversed iter")
 
@@ -14221,27 +14285,56 @@ def python_list(node: Node) -> Expression:
     return BuiltIn("list", [OneOf(children(node)[:8] or [None])])
 
 
+PYTHON_FORMS: Translations = {
+    "identifier": name_at,
+    "attribute": python_attribute,
+    "call": python_call,
+    "subscript": python_subscript,
+    "none": lambda _: NULL_VALUE,
+    "lambda": DefinedAt,
+    "assignment": lambda node: child(node, "right"),
+    "named_expression": lambda node: child(node, "value"),
+    "boolean_operator": lambda node: OneOf(children(node)),
+    "conditional_expression": lambda node: OneOf(children(node)[::2]),
+    "list": python_list,
+    "set": python_list,
+    "list_comprehension": lambda node: BuiltIn("list", [child(node, "body")]),
+    **dict.fromkeys(("parenthesized_expression", "await"), first_child),
+    **dict.fromkeys(("tuple", "expression_list"), lambda n: BuiltIn("tuple", children(n))),
+    **dict.fromkeys(("dictionary", "dictionary_comprehension"), lambda _: BuiltIn("dict")),
+    **dict.fromkeys(("string", "concatenated_string"), lambda _: BuiltIn("str")),
+    **dict.fromkeys(("integer", "float", "true", "false"), lambda _: BuiltIn("int")),
+}
+PYTHON_BINDERS: Translations = {
+    "assignment.left": python_assigned,
+    "as_pattern_target": python_aliased,
+    "named_expression.name": above,
+    "lambda_parameters": unknown_value,
+    **dict.fromkeys(
+        ("for_statement.left", "for_in_clause.left"),
+        lambda node: ElementOf(child(node.parent, "right"), in_loop=True),
+    ),
+    **dict.fromkeys(
+        word_set("parameters typed_parameter default_parameter.name typed_default_parameter.name"),
+        python_parameter,
+    ),
+}
+
+
+# === references/languages/python.py ===============================================================
+# Python's rules.
+
+PYTHON_COMPREHENSIONS = word_set(
+    "list_comprehension set_comprehension dictionary_comprehension generator_expression"
+)
+# What their members give is never an object of the project's.
+PYTHON_PLAIN_OWNERS = word_set(
+    "str bytes int base64 datetime hashlib math os pathlib re struct time urllib uuid zlib"
+)
+
+
 class PythonLanguage(Language):
-    forms: ClassVar[Translations] = {
-        "identifier": name_at,
-        "attribute": python_attribute,
-        "call": python_call,
-        "subscript": python_subscript,
-        "none": lambda _: NULL_VALUE,
-        "lambda": DefinedAt,
-        "assignment": lambda node: child(node, "right"),
-        "named_expression": lambda node: child(node, "value"),
-        "boolean_operator": lambda node: OneOf(children(node)),
-        "conditional_expression": lambda node: OneOf(children(node)[::2]),
-        "list": python_list,
-        "set": python_list,
-        "list_comprehension": lambda node: BuiltIn("list", [child(node, "body")]),
-        **dict.fromkeys(("parenthesized_expression", "await"), first_child),
-        **dict.fromkeys(("tuple", "expression_list"), lambda n: BuiltIn("tuple", children(n))),
-        **dict.fromkeys(("dictionary", "dictionary_comprehension"), lambda _: BuiltIn("dict")),
-        **dict.fromkeys(("string", "concatenated_string"), lambda _: BuiltIn("str")),
-        **dict.fromkeys(("integer", "float", "true", "false"), lambda _: BuiltIn("int")),
-    }
+    forms = PYTHON_FORMS
     references: ClassVar[Translations] = {
         "attribute.attribute": above,
         "dotted_name": python_imported,
@@ -14251,22 +14344,7 @@ class PythonLanguage(Language):
         "class_definition.name": "type",
         "function_definition.name": "function",
     }
-    binders: ClassVar[Translations] = {
-        "assignment.left": python_assigned,
-        "as_pattern_target": python_aliased,
-        "named_expression.name": above,
-        "lambda_parameters": unknown_value,
-        **dict.fromkeys(
-            ("for_statement.left", "for_in_clause.left"),
-            lambda node: ElementOf(child(node.parent, "right"), in_loop=True),
-        ),
-        **dict.fromkeys(
-            word_set(
-                "parameters typed_parameter default_parameter.name typed_default_parameter.name"
-            ),
-            python_parameter,
-        ),
-    }
+    binders = PYTHON_BINDERS
     patterns: ClassVar[PatternSteps] = {
         **dict.fromkeys(("pattern_list", "tuple_pattern", "list_pattern", "tuple"), python_part),
         "list_splat_pattern": lambda whole, _: BuiltIn("list", [whole]),
@@ -14298,15 +14376,7 @@ class PythonLanguage(Language):
         "list List set Set frozenset tuple Tuple Sequence Iterable Iterator deque Deque Generic"
     )
     map_item = KEY_TYPE
-    container_methods: ClassVar[dict[str, FunctionType]] = {
-        **methods_like(
-            "get pop popleft setdefault __enter__ __aenter__", FunctionType(ELEMENT_TYPE)
-        ),
-        "copy": FunctionType(SELF_TYPE),
-        "keys": FunctionType(BuiltIn("list", [KEY_TYPE])),
-        "values": FunctionType(BuiltIn("list", [ELEMENT_TYPE])),
-        "items": FunctionType(BuiltIn("list", [BuiltIn("tuple", [KEY_TYPE, ELEMENT_TYPE])])),
-    }
+    container_methods = PYTHON_CONTAINER_METHODS
 
     def is_name(self, node: Node) -> bool:
         if node.type != "string_content":
@@ -14332,6 +14402,8 @@ class PythonLanguage(Language):
         elif found and "parameter" in role:
             fixture = python_fixture(node, found.scope or node)
             return found._replace(also_uses=fixture)
+        elif found and re.match(r"(?:\w+\.)?TypeVar\(", node_text(child(node.parent, "right"))):
+            return found._replace(kind="type parameter")
         elif found and found.is_local and self.is_declared_global(found):
             return None
         return found
@@ -14468,9 +14540,12 @@ class PythonLanguage(Language):
         return [ModuleAt(node_text(child(each, "module_name"))) for each in starred]
 
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
+        if statement.type not in self.imports:
+            return []
         paths = descendants(statement, ("dotted_name",), ())
         names = [python_imported(name) for path in paths for name in children(path)[-1:]]
-        return [*names, ModuleAt(node_text(child(statement, "module_name")))]
+        source = child(statement, "module_name")
+        return [*names, ModuleAt(node_text(source))] if source else names
 
     def module_word(self, path: str) -> str:
         name = posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
@@ -14498,7 +14573,8 @@ def with_macros_as_calls(text: bytes, parse: Callable[[bytes], Node]) -> bytes:
     mixed = bytearray(text)  # Some macro has a syntax of its own, so each is tried alone.
     for macro in descendants(parse(text), ("macro_invocation",), ()):
         call = as_calls(text[macro.start_byte : macro.end_byte])
-        if not parse(b"fn f() { %b; }" % call).has_error:
+        is_item = above(macro).type == "declaration_list"  # No call can stand there.
+        if not is_item and not parse(b"fn f() { %b; }" % call).has_error:
             mixed[macro.start_byte : macro.end_byte] = call
     return bytes(mixed)
 
@@ -14768,7 +14844,6 @@ def rust_submodule(
 # Rust's rules.
 
 RUST_TYPES = word_set("struct_item enum_item union_item trait_item enum_variant")
-RUST_OPTION = BuiltIn("Option", [ELEMENT_TYPE])
 
 
 def rust_impls_of(item: Node) -> list[Node]:
@@ -14831,33 +14906,7 @@ class RustLanguage(Language):
     container_types = map_types | word_set(
         "Vec VecDeque HashSet BTreeSet Option Result Mutex RwLock RefCell Cell slice tuple Iterator"
     )
-    container_methods: ClassVar[dict[str, FunctionType]] = {
-        **methods_like(
-            "unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow borrow_mut into_inner",
-            FunctionType(ELEMENT_TYPE),
-        ),
-        **methods_like(
-            "get get_mut first last last_mut next peek pop find lock read write ok ok_or "
-            "ok_or_else map_err context with_context",
-            FunctionType(RUST_OPTION, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like(
-            "iter iter_mut into_iter drain as_ref as_mut as_deref as_slice clone cloned copied "
-            "take skip rev peekable filter chain to_vec or or_else",
-            FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like(
-            "map and_then filter_map flat_map for_each any all position retain "
-            "sort_by_key is_some_and",
-            FunctionType(None, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like("map_or map_or_else", FunctionType(None, [None, ELEMENT_CALLBACK])),
-        **methods_like("values values_mut", FunctionType(BuiltIn("Iterator", [ELEMENT_TYPE]))),
-        "keys": FunctionType(BuiltIn("Iterator", [KEY_TYPE])),
-        "enumerate": FunctionType(
-            BuiltIn("Iterator", [BuiltIn("tuple", [BuiltIn("usize"), ELEMENT_TYPE])])
-        ),
-    }
+    container_methods = RUST_CONTAINER_METHODS
     derived_methods: ClassVar[dict[str, FunctionType]] = methods_like(
         "clone default to_owned as_ref as_mut borrow", FunctionType(SELF_TYPE)
     )
@@ -15364,6 +15413,41 @@ def script_literal_key(node: Node, name: str) -> Declaration:
     return Declaration(name, "variable", node, used, owner=DefinedAt(literal), also_uses=used)
 
 
+SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
+
+
+def script_type_members(node: Node, *types: str) -> list[Node]:
+    return children(child(node, "body") or node, *types) if node.type in SCRIPT_TYPE_BODIES else []
+
+
+def script_attribute(node: Node) -> Expression:
+    """`<Card title=...>` sets a member of the component's first parameter."""
+    component = child(above(node, 2), "name")
+    if node_text(component).islower():
+        return BuiltIn("attribute")
+    return MemberOf(ParameterOf(component, 0), node_text(node), ("variable",))
+
+
+def is_type_of_literal(name: Node) -> bool:
+    """`const log: Saver = { save() {} }` implements `Saver`, as a nameless class would."""
+    whole = above(name) if node_role(name) == "generic_type.name" else name
+    if above(whole).type == "type_annotation":
+        literal = child(above(whole, 2), "value")
+    elif above(whole).type in ("as_expression", "satisfies_expression"):
+        literal = first_child(whole.parent)
+    else:
+        return False
+    members = children(literal) if node_type(literal) == "object" else []
+    return any((child(each, "value") or each).type in SCRIPT_FUNCTIONS for each in members)
+
+
+def script_class_bases(node: Node) -> list[Expression]:
+    heritage = first_child(node, "class_heritage")
+    extended = children(heritage, "extends_clause")
+    implemented = children(first_child(heritage, "implements_clause"))
+    return [*(script_applied(child(each, "value"), each) for each in extended), *implemented]
+
+
 # === references/languages/script_modules.py =======================================================
 # From an import of TypeScript or JavaScript to its file: relative, by alias, or in a workspace.
 
@@ -15487,7 +15571,6 @@ def is_installed(project: ProjectFiles, importer: str, spelling: str) -> bool:
 # The rules of TypeScript and JavaScript, with ES modules and CommonJS.
 
 MAX_REST_ARGUMENTS = 12
-SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
 SCRIPT_NAMESPACES = word_set("internal_module module")
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
@@ -15497,25 +15580,6 @@ UNENDED_MEMBER = re.compile(
     rb"(?:[ \t]*(?://[^\n]*|/?\*[^\n]*)?\r?\n)*+[ \t]*)[ \t](?=<)"  # any comments, and a `<`.
 )
 REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
-
-
-def script_type_members(node: Node, *types: str) -> list[Node]:
-    return children(child(node, "body") or node, *types) if node.type in SCRIPT_TYPE_BODIES else []
-
-
-def script_attribute(node: Node) -> Expression:
-    """`<Card title=...>` sets a member of the component's first parameter."""
-    component = child(above(node, 2), "name")
-    if node_text(component).islower():
-        return BuiltIn("attribute")
-    return MemberOf(ParameterOf(component, 0), node_text(node), ("variable",))
-
-
-def script_class_bases(node: Node) -> list[Expression]:
-    heritage = first_child(node, "class_heritage")
-    extended = children(heritage, "extends_clause")
-    implemented = children(first_child(heritage, "implements_clause"))
-    return [*(script_applied(child(each, "value"), each) for each in extended), *implemented]
 
 
 class ScriptLanguage(Language):
@@ -15594,23 +15658,7 @@ class ScriptLanguage(Language):
     )
     map_types = word_set("Map WeakMap ReadonlyMap Record")
     container_types = word_set("Array ReadonlyArray tuple Map WeakMap ReadonlyMap Set ReadonlySet")
-    container_methods: ClassVar[dict[str, FunctionType]] = {
-        **methods_like(
-            "get at pop shift find findLast", FunctionType(ELEMENT_TYPE, [ELEMENT_CALLBACK])
-        ),
-        **methods_like(
-            "filter slice concat reverse splice", FunctionType(SELF_TYPE, [ELEMENT_CALLBACK])
-        ),
-        **methods_like("forEach some every findIndex", FunctionType(None, [ELEMENT_CALLBACK])),
-        **methods_like("map flatMap", FunctionType(BuiltIn("Array", [None]), [ELEMENT_CALLBACK])),
-        **methods_like(
-            "sort toSorted", FunctionType(SELF_TYPE, [FunctionType(None, [ELEMENT_TYPE] * 2)])
-        ),
-        **methods_like("push add unshift", FunctionType(None, [ELEMENT_TYPE])),
-        "reduce": FunctionType(None, [FunctionType(None, [None, ELEMENT_TYPE])]),
-        "values": FunctionType(BuiltIn("Array", [ELEMENT_TYPE])),
-        "keys": FunctionType(BuiltIn("Array", [KEY_TYPE])),
-    }
+    container_methods = SCRIPT_CONTAINER_METHODS
 
     def parser_text(self, text: bytes, parse: Callable[[bytes], Node]) -> bytes:
         """The parser needs a `;` before a generic call signature, which TypeScript does not."""
@@ -15708,6 +15756,16 @@ class ScriptLanguage(Language):
         left = child(holder, "left") if holder.type == "assignment_expression" else None
         return child(holder, "name", "key") or child(left, "property") or child(node, "name")
 
+    def test_title(self, node: Node) -> str:
+        for call in ancestors(node):
+            title = first_child(child(call, "arguments"))
+            is_test = (
+                node_type(title) in ("string", "template_string") and call.type == "call_expression"
+            )
+            if is_test and re.match(r"(?:it|test|describe)\b", node_text(child(call, "function"))):
+                return script_string(title)
+        return ""
+
     def bases(self, node: Node) -> Sequence[Expression]:
         if node.type in SCRIPT_CLASSES:
             return script_class_bases(node)
@@ -15773,7 +15831,7 @@ class ScriptLanguage(Language):
         value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")
         if REQUIRING_VALUE.fullmatch(node_text(value)):
             return "import"
-        return super().use_kind(node)
+        return "subclass" if is_type_of_literal(node) else super().use_kind(node)
 
     def library_result(self, function: LibraryValue) -> LibraryValue | None:
         is_plain = re.match(SCRIPT_PLAIN_OWNERS, function.name) and function.short_name != "json"
@@ -16623,6 +16681,10 @@ class Resolver(NameResolver):
                 element := each.frame.file.language.element_type(each.node, in_loop)
             ):
                 return self.values(element, each.frame.binding({SELF_TYPE.name: [container]}))
+        if isinstance(container, LibraryValue):
+            return [
+                frame.file.language.library_result(LibraryValue(f"{container.name}.item", "member"))
+            ]
         return [None]
 
     def parts(self, whole: Value, position: int, frame: Frame) -> list[Value]:
@@ -16641,18 +16703,6 @@ class Resolver(NameResolver):
 # === references/unresolved.py =====================================================================
 # Names that the resolver cannot see: in other languages, in very large files, in C's macros.
 
-COMMENTED_LINE = r"\s*(?://|/\*|\* |#(?:[ #!]|$)|-- |;|<!--)"
-IMPORTING_LINE = r"\s*(?:#\s*include|import|from|using|use|require\w*|include\w*|source|load)\b"
-# Each kind of use, as the text before and after the name shows it.
-USE_SHAPES = {
-    "import": IMPORTING_LINE,
-    "subclass": r".*\b(?:class|struct|interface|object|extension|protocol)\b"
-    r"[^(){]*(?:\([^()]*\))?\s*(?:[:<]|\bextends\b|\bimplements\b)[^{=]*NAME",
-    "call": r".*NAME\s*(?:<[\w, ]*>)?\(",
-    "write": r".*NAME\s*[-+*/|&]?=[^=>~]",
-}
-
-
 class PlainDefinition(NamedTuple):
     """A definition that only the outline of its file tells of."""
 
@@ -16668,13 +16718,6 @@ def may_hold_code(path: str) -> bool:
     return not is_text and not re.search(GENERATED_NAME, path)
 
 
-def kind_by_shape(line: str, name: str) -> str:
-    for kind, shape in USE_SHAPES.items():
-        if re.match(shape.replace("NAME", whole_word(name)), line[:500]):
-            return kind
-    return "other"
-
-
 def plain_definitions(path: str, name: str, lines: Mapping[int, str]) -> list[PlainDefinition]:
     grammar = grammar_of(path)
     symbols = symbols_around(path, grammar, sorted(lines)) if grammar else []
@@ -16688,9 +16731,10 @@ def hidden_code_offsets(text: bytes, parsed: bytes, name: str) -> Iterator[int]:
     hidden = [at for at in word_offsets(text, name) if not parsed.startswith(word, at)]
     if not hidden:
         return
-    skipped = b"|".join([C_COMMENT, rb"<!--.*?-->", rb"#\s*include[^\n]*", rb'="', C_STRING])
-    is_markup = text.lstrip().startswith(b"<")  # In a Vue template, quotes hold code.
-    pattern = rb"<!--.*?-->" if is_markup else skipped
+    comments = [rb"<!--.*?-->"]  # In a Vue template, quotes hold code.
+    if not text.lstrip().startswith(b"<"):
+        comments = [C_COMMENT, C_STRING, rb"#\s*include[^\n]*"]
+    pattern = b"|".join(comments)
     spans = (found.span() for found in re.finditer(pattern, text, re.DOTALL))
     start = end = 0
     for offset in hidden:
@@ -16719,23 +16763,23 @@ def lines_using(text: bytes, grammar: Grammar, name: str) -> list[int]:
     return lines
 
 
-def parsed_lines_using(path: str, name: str) -> set[int] | None:
-    """None if the file cannot be parsed."""
+def parsed_lines_using(path: str, name: str) -> Counter[int] | None:
+    """How often each line uses the name. None if the file cannot be parsed."""
     try:
         if grammar := grammar_of(path):
             source = SourceFile.read(path, grammar)
             if len(source.text) <= MAX_SOURCE_BYTES:
-                return set(run_parser(lines_using, source.text, source.grammar, name))
+                return Counter(run_parser(lines_using, source.text, source.grammar, name))
     except (OSError, ToolError):
         CALL.get().check()
     return None
 
 
-# === references/definitions.py ====================================================================
+# === references/targets/definitions.py ============================================================
 # The definitions that a name has in a project, and what to call each of them.
 
 MAX_DEFINING_FILES = 80
-NO_DEFINITION_KINDS = ("import", "prototype", "constructor", "type parameter")
+NO_DEFINITION_KINDS = ("import", "prototype", "constructor")
 
 AnyDefinition = Declared | PlainDefinition
 
@@ -16843,7 +16887,7 @@ def find_namesakes(
     return found
 
 
-# === references/inheritance.py ====================================================================
+# === references/targets/inheritance.py ============================================================
 # Which types and methods can stand in for each other.
 
 def required_names(resolver: Resolver, interface: Entity) -> list[str]:
@@ -16939,7 +16983,7 @@ def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) ->
     )
 
 
-# === references/targets.py ========================================================================
+# === references/targets/target.py =================================================================
 # The symbol that was asked about, and whether what a name resolved to is that symbol.
 
 COMPOUND_NAME = re.compile(r"[a-z0-9][A-Z]|[a-zA-Z0-9]_[a-zA-Z0-9]|^[_#][a-zA-Z]")
@@ -17097,7 +17141,7 @@ class Target:
         return Certainty.SURE if is_same_family else Certainty.UNSURE
 
 
-# === references/choosing.py =======================================================================
+# === references/targets/choosing.py ===============================================================
 # From what the caller typed to a `Target`: a name, `Owner.name`, or a file and a line.
 
 MAX_NAMESAKES_SHOWN = 5
@@ -17231,12 +17275,8 @@ def target_at(resolver: Resolver, path: str, line: int) -> Target:
     return Target(resolver, symbol.name, declared or [PlainDefinition(path, symbol)])
 
 
-# === references/uses.py ===========================================================================
-# The uses of a target, file by file: each occurrence of its name is resolved and judged.
-
-MAX_PARSED_BYTES = 20_000_000  # In one call.
-MAX_ALIASES = 20
-
+# === references/uses/use.py =======================================================================
+# One use of a name, and which uses the caller wants.
 
 class Use(NamedTuple):
     path: str
@@ -17246,17 +17286,137 @@ class Use(NamedTuple):
     text: str  # The whole line.
     name: str  # As it is spelled there.
     enclosing: str = ""
-    of: str = ""  # Which of several definitions it uses.
+    of: str = ""  # The definition that it uses.
     leads_to: AnyDefinition | None = None  # What to look for next, at a greater depth.
 
 
 class UseFilter(NamedTuple):
     kind: str = ""
     tests: bool = True
-    keeps_leads: bool = False  # A lead holds its whole syntax tree in memory.
 
-    def skips(self, path: str, root: str) -> bool:
-        return not self.tests and is_test_file(path.removeprefix(root))
+    def skips(self, path: str, project: ProjectFiles) -> bool:
+        return not self.tests and is_test_file(path.removeprefix(project.root))
+
+
+# === references/uses/aliases.py ===================================================================
+# The other names under which a target is imported or exported.
+
+MAX_EXPORTED_ALIASES = 20  # Each takes a search of the whole path.
+DEFAULT_EXPORTS = ("default", COMMONJS_EXPORT)
+
+
+class SearchedName(NamedTuple):
+    name: str
+    only_file: str = ""  # Where an alias is private to one file.
+
+
+class AliasList:
+    """The target's own name first. More are added while the uses of the earlier ones are read."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.resolver = target.resolver
+        self.names = [SearchedName(target.name)]
+        for definition in target.declared:
+            self.add_default_imports(definition.frame.file)
+
+    def add(self, alias: SearchedName) -> None:
+        is_known = alias in self.names or SearchedName(alias.name) in self.names
+        exported = sum(not each.only_file for each in self.names)
+        if not is_known and (alias.only_file or exported <= MAX_EXPORTED_ALIASES):
+            self.names.append(alias)
+
+    def leads_to_target(self, alias: Declared) -> bool:
+        referents = self.resolver.referents(alias.declaration.value, alias.frame)
+        return alias.declaration.kind == "import" and any(map(self.target.includes, referents))
+
+    def note_use(self, file: ParsedFile, leaf: Node) -> None:
+        """If a use is the `a` of `a as b`, `b = require("m").a` or `exports.b = a`, add `b`."""
+        holders = (above(leaf), above(leaf, 2))
+        for end in filter(None, (*map(first_child, holders), *map(last_child, holders))):
+            other = child(end, "property") or end
+            if other.child_count or other == leaf:
+                continue
+            found = file.language.declaration(other, node_text(other))
+            if not found or found.kind != "import":
+                continue
+            if found.name in DEFAULT_EXPORTS:
+                self.add_default_imports(file)
+            elif self.leads_to_target(Declared(found, Frame(file))):
+                is_exported = not found.is_private and not found.is_local
+                self.add(SearchedName(found.name, "" if is_exported else file.path))
+        if node_text(above(leaf)).startswith(("export default", COMMONJS_EXPORT)):
+            self.add_default_imports(file)
+
+    def add_default_imports(self, file: ParsedFile) -> None:
+        """Whoever imports a file's default export chooses a name for it."""
+        regex = file.language.default_import_line(file.path)
+        exports = (each for name in DEFAULT_EXPORTS for each in file.declarations(name))
+        if not regex or not any(self.leads_to_target(Declared(e, Frame(file))) for e in exports):
+            return
+        for importer, lines in lines_matching(self.resolver.project.searched, regex).items():
+            for found in re.finditer(regex, "\n".join(lines.values())):
+                may_be_exported = found[0].startswith("default")  # As in `export {default as a}`.
+                name = found[found.lastindex or 0]
+                self.add(SearchedName(name, "" if may_be_exported else importer))
+
+
+# === references/uses/plain.py =====================================================================
+# Uses that are judged without the resolver, by their name and the look of their line.
+
+COMMENTED_LINE = r"\s*(?://|/\*|\* |#(?:[ #!]|$)|-- |;|<!--)"
+IMPORTING_LINE = r"\s*(?:#\s*include|import|from|using|use|require\w*|include\w*|source|load)\b"
+# Each kind of use, as the text before and after the name shows it.
+USE_SHAPES = {
+    "import": IMPORTING_LINE,
+    "subclass": r".*\b(?:class|struct|interface|object|extension|protocol)\b"
+    r"[^(){]*(?:\([^()]*\))?\s*(?:[:<]|\bextends\b|\bimplements\b)[^{=]*NAME",
+    "call": r".*NAME\s*(?:<[\w, ]*>)?\(",
+    "write": r".*NAME\s*[-+*/|&]?=[^=>~]",
+}
+
+
+def kind_by_shape(line: str, name: str) -> str:
+    for kind, shape in USE_SHAPES.items():
+        if re.match(shape.replace("NAME", whole_word(name)), line[:MAX_SHAPED_LINE_CHARS]):
+            return kind
+    return "other"
+
+
+def plain_use(path: str, name: str, line: int, text: str, certainty: Certainty) -> Use:
+    """The file's outline tells what encloses it."""
+    grammar = grammar_of(path)
+    symbols = symbols_around(path, grammar, [line]) if grammar else []
+    use = Use(path, line, kind_by_shape(text, name), certainty, text, name)
+    if not (symbol := innermost_symbol(symbols, line, line)):
+        return use
+    lead = None if symbol.kind in LABEL_KINDS else PlainDefinition(path, symbol)
+    return use._replace(enclosing=symbol.qualified_name, leads_to=lead)
+
+
+def uses_in_text(path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
+    """For a file that is not parsed at all."""
+    for line, text in lines.items():
+        if not re.match(COMMENTED_LINE, text):
+            yield Use(path, line, kind_by_shape(text, name), Certainty.UNSURE, text, name)
+
+
+def uses_by_name(target: Target, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
+    """For a file that is not resolved. Its parser, if any, rules out comments and strings."""
+    using = parsed_lines_using(path, name)
+    if using is None:
+        yield from uses_in_text(path, name, lines)
+        return
+    for definition in plain_definitions(path, name, lines):
+        using[definition.symbol.line] -= 1  # A definition of one line may use the name again.
+    for line in sorted(+using):
+        yield plain_use(path, name, line, lines.get(line, ""), target.by_name_alone(path))
+
+
+# === references/uses/finder.py ====================================================================
+# The uses of a target, file by file: each occurrence of its name is resolved and judged.
+
+MAX_PARSED_BYTES = 20_000_000  # In one call.
 
 
 class UseFinder:
@@ -17265,33 +17425,32 @@ class UseFinder:
         self.wanted = wanted
         self.resolver = target.resolver
         self.project = target.resolver.project
-        self.names: list[tuple[str, str]] = [(target.name, "")]  # Each with its one file, if any.
+        self.aliases = AliasList(target)
         self.override_count = 0
 
     def uses(self) -> Iterator[Use]:
-        """File by file. An import under another name adds that name to the search."""
-        for definition in self.target.declared:
-            self.add_default_imports(definition.path)
-        for name, only_file in self.names:  # The list grows as it is read.
-            for path, lines in self.mentions(name, only_file).items():
+        for searched in self.aliases.names:  # The list grows as it is read.
+            for path, lines in self.mentions(searched).items():
                 CALL.get().check()
-                found = [use for use in self.in_file(path, name, lines) if self.is_wanted(use)]
-                yield from sorted(found, key=lambda use: (use.line, -use.certainty))
+                if self.wanted.skips(path, self.project):
+                    continue
+                found = self.in_file(path, searched.name, lines)
+                for use in sorted(found, key=lambda use: (use.line, -use.certainty)):
+                    if use.certainty is not Certainty.UNRELATED and self.wanted.kind in (
+                        "",
+                        use.kind,
+                    ):
+                        yield use
                 self.resolver.free_memory()
 
-    def is_wanted(self, use: Use) -> bool:
-        is_doubted_alias = use.name != self.target.name and use.certainty < Certainty.SURE
-        return use.certainty > 0 and self.wanted.kind in ("", use.kind) and not is_doubted_alias
-
-    def mentions(self, name: str, only_file: str) -> Mapping[str, Mapping[int, str]]:
-        if only_file:
-            return {only_file: dict(enumerate(self.project.text(only_file).split("\n"), 1))}
-        root = self.project.searched.root.as_posix()
+    def mentions(self, searched: SearchedName) -> Mapping[str, Mapping[int, str]]:
+        if searched.only_file:
+            return {searched.only_file: {}}
+        found = self.project.lines_with(searched.name).items()
         return {
             path: lines
-            for path, lines in self.project.lines_with(name).items()
-            if not self.wanted.skips(path, root) and may_hold_code(path)
-            if self.target.may_be_used_in(path)
+            for path, lines in found
+            if may_hold_code(path) and self.target.may_be_used_in(path)
         }
 
     def in_file(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
@@ -17300,196 +17459,110 @@ class UseFinder:
                 f"Too many files hold {name} to parse them all, so the rest are listed as "
                 "unsure. Narrow path."
             )
-            yield from self.in_plain_text(path, name, lines)
-        elif file := self.resolver.parsed(path):
+            yield from uses_in_text(path, name, lines)
+            return
+        if text := self.project.text(path):  # rg does not decode old encodings.
+            every_line = enumerate(text.split("\n"), 1)
+            lines = {number: line for number, line in every_line if name in line}
+        if file := self.resolver.parsed(path):
             for offset in word_offsets(file.text, name):
                 leaf = file.leaf_at(offset)
                 if use := self.at_leaf(file, leaf, name):
-                    line = leaf.start_point[0] + 1 + file.text.count(b"\n", leaf.start_byte, offset)
+                    line = use.line + file.text.count(b"\n", leaf.start_byte, offset)
                     yield use._replace(line=line, text=lines.get(line, ""))
             yield from self.in_hidden_code(file, name, lines)
         else:
-            yield from self.in_other_language(path, name, lines)
+            self.resolver.parsed_bytes += len(text)
+            yield from uses_by_name(self.target, path, name, lines)
 
     def at_leaf(self, file: ParsedFile, leaf: Node, name: str) -> Use | None:
         language = file.language
         declaration = language.declaration(leaf, name)
-        kind = ""
-        expression: Expression
         if declaration and declaration.name == name:
-            expression, kind = self.used_by(Declared(declaration, Frame(file)))
-            if kind == "subclass":
-                return self.new_use(file, leaf, name, kind, Certainty.SURE)
-            if expression is None:
-                return None
-        elif not language.is_name(leaf):
+            return self.at_declaration(Declared(declaration, Frame(file)))
+        if not language.is_name(leaf):
             return None
-        elif node_text(leaf) == name and "string" not in leaf.type:
-            expression = language.reference(leaf)
-        else:
-            expression = Named(name, leaf) if "string" in leaf.type else None
-            if expression is None:
-                return None
-        referents = self.resolver.referents(expression, Frame(file))
+        if "string" in leaf.type:  # A quoted annotation.
+            return self.judged(file, leaf, name, Named(name, leaf))
+        if node_text(leaf) != name:
+            return None
+        return self.judged(file, leaf, name, language.reference(leaf))
+
+    def at_declaration(self, declared: Declared) -> Use | None:
+        """A declaration may be a use too: an import, an override, or a second assignment."""
+        found, file = declared.declaration, declared.frame.file
+        leaf, name = found.name_node, found.name
+        if found.kind == "import":
+            return self.judged(file, leaf, name, found.value, "import")
+        if found.kind == "prototype":
+            return self.judged(file, leaf, name, Named(name, leaf))
+        bases = self.target.declared if found.kind == "function" else []
+        if any(overrides(self.resolver, declared, base) for base in bases):
+            self.override_count += 1
+            is_asked_for = self.wanted.kind == "subclass"
+            return new_use(file, leaf, name, "subclass", Certainty.SURE) if is_asked_for else None
+        if found.also_uses is not None:
+            return self.judged(file, leaf, name, found.also_uses)
+        if found.kind != "variable" or file.language.binds_in_order:
+            return None
+        alike = (
+            each
+            for each in self.resolver.declared_in([file.path], name)
+            if each.key == declared.key
+        )
+        is_first = next(alike, declared).declaration.name_node == leaf
+        if found.is_member and not (is_first and self.target.includes(declared)):
+            return self.judged(file, leaf, name, MemberOf(found.owner, name), "write")
+        if not is_first and self.target.includes(declared):
+            return new_use(file, leaf, name, "write", Certainty.SURE)
+        return None
+
+    def judged(
+        self, file: ParsedFile, leaf: Node, name: str, expression: Expression, kind: str = ""
+    ) -> Use | None:
         if expression is not None and not isinstance(expression, tuple):
-            expression = language.expression(expression)
+            expression = file.language.expression(expression)
+        referents = self.resolver.referents(expression, Frame(file))
         certainty = self.target.certainty(referents, expression, file, leaf)
         if certainty is Certainty.UNRELATED:
             return None
         if certainty is Certainty.SURE:
-            self.add_alias(file, leaf)
-        use = self.new_use(file, leaf, name, kind or language.use_kind(leaf), certainty)
+            self.aliases.note_use(file, leaf)
+        elif name != self.target.name:
+            if isinstance(expression, MemberOf) and SearchedName(name) not in self.aliases.names:
+                return None  # An alias that is private to its file is nothing's member.
+            certainty = Certainty.UNSURE
+        use = new_use(file, leaf, name, kind or file.language.use_kind(leaf), certainty)
         used = [r for r in referents if isinstance(r, Declared) and self.target.includes(r)]
         return use._replace(of=definition_title(used[0])) if used else use
-
-    def used_by(self, declared: Declared) -> tuple[Expression, str]:
-        """What a declaration of the name also uses, and with which kind if its place cannot say."""
-        found, file = declared.declaration, declared.frame.file
-        if found.kind == "import":
-            return found.value, "import"
-        if found.kind == "prototype":
-            return Named(found.name, found.name_node), "other"
-        if found.kind != "variable" and any(
-            overrides(self.resolver, declared, each) for each in self.target.declared
-        ):
-            self.override_count += 1
-            return None, "subclass" if self.wanted.kind == "subclass" else ""
-        is_definition = any(
-            each.path == declared.path
-            and each.declaration.name_node.start_byte == found.name_node.start_byte
-            for each in self.target.declared
-        )
-        if found.also_uses is not None:
-            return found.also_uses, ""
-        if is_definition or found.kind != "variable" or file.language.binds_in_order:
-            return None, ""
-        if found.is_member:
-            return MemberOf(found.owner, found.name), "write"
-        is_first = next(
-            e for e in self.resolver.declared_in([file.path], found.name) if e.key == declared.key
-        )
-        is_repeated = is_first.declaration.name_node != found.name_node
-        return (Named(found.name, found.name_node), "write") if is_repeated else (None, "")
-
-    def new_use(
-        self, file: ParsedFile, leaf: Node, name: str, kind: str, certainty: Certainty
-    ) -> Use:
-        enclosing = enclosing_definition(file, leaf)
-        title = definition_title(enclosing) if enclosing else ""
-        lead = enclosing if self.wanted.keeps_leads else None
-        return Use(file.path, 0, kind, certainty, "", name, title, leads_to=lead)
-
-    def add_alias(self, file: ParsedFile, leaf: Node) -> None:
-        """If a use is the `a` of `a as b`, look for `b` too."""
-        for holder in (above(leaf), above(leaf, 2)):
-            for other in (
-                last_child(holder),
-                holder.named_child(0) if holder.named_child_count else None,
-            ):
-                other = (other and other.child_by_field_name("property")) or other
-                if other is None or other.child_count or other == leaf:
-                    continue
-                found = file.language.declaration(other, node_text(other))
-                if (
-                    found
-                    and found.kind == "import"
-                    and self.is_imported_by(Declared(found, Frame(file)))
-                ):
-                    if found.name == "default":
-                        self.add_default_imports(file.path)
-                    else:
-                        self.add_name(
-                            found.name, file.path if found.is_private or found.is_local else ""
-                        )
-        if re.match(rb"export default|module\.exports *=", above(leaf).text or b""):
-            self.add_default_imports(file.path)
-
-    def is_imported_by(self, declared: Declared) -> bool:
-        referents = self.resolver.referents(declared.declaration.value, declared.frame)
-        return any(map(self.target.includes, referents))
-
-    def add_name(self, name: str, only_file: str) -> None:
-        is_new = not {(name, only_file), (name, "")} & set(self.names)
-        if is_new and sum(not file for _, file in self.names) <= MAX_ALIASES:
-            self.names.append((name, only_file))
-
-    def add_default_imports(self, path: str) -> None:
-        """Whoever imports a file's default export chooses a name for it."""
-        file = self.resolver.parsed(path)
-        regex = file.language.default_import_line(path) if file else ""
-        if not file or not regex:
-            return
-        exports = (
-            self.resolver.declared_in([path], "default"),
-            self.resolver.declared_in([path], "module.exports"),
-        )
-        if not any(self.is_imported_by(each) for found in exports for each in found):
-            return
-        root = self.project.searched.root.as_posix()
-        for importer, lines in lines_matching(self.project.searched, regex).items():
-            for found in re.finditer(regex, "\n".join(lines.values())):
-                if not self.wanted.skips(importer, root):
-                    self.add_name(
-                        found[found.lastindex or 0],
-                        "" if found[0].startswith("default") else importer,
-                    )
 
     def in_hidden_code(
         self, file: ParsedFile, name: str, lines: Mapping[int, str]
     ) -> Iterator[Use]:
-        """C's directives and macros, and the template of a Vue file."""
+        """What the parser was not shown: C's directives and macros, and a Vue file's template."""
         text = self.project.text(file.path).encode()
-        for offset in hidden_code_offsets(text, file.text, name) if text != file.text else ():
-            line = text.count(b"\n", 0, offset) + 1
+        for offset in hidden_code_offsets(text, file.text, name):
             before = text[max(0, offset - 40) : offset]
             if re.search(rb"#\s*define\s+$", before):
                 continue
             certainty = Certainty.UNSURE
-            if file.language.has_one_definition and not before.rstrip().endswith((b".", b"->")):
-                certainty = self.hidden_certainty(file, name, offset)
-            yield self.plain_use(file.path, name, line, lines.get(line, ""), certainty)
-
-    def hidden_certainty(self, file: ParsedFile, name: str, offset: int) -> Certainty:
-        leaf = file.leaf_at(offset)
-        expression = Named(name, leaf)
-        return self.target.certainty(
-            self.resolver.referents(expression, Frame(file)), expression, file, file.root
-        )
-
-    def in_other_language(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
-        using = parsed_lines_using(path, name)
-        if using is None:
-            yield from self.in_plain_text(path, name, lines)
-            return
-        self.resolver.parsed_bytes += len(self.project.text(path))
-        defining = {each.symbol.line for each in plain_definitions(path, name, lines)}
-        for line in sorted(using):
-            text = lines.get(line, "")
-            # A definition of one line may use the name again.
-            if (
-                line not in defining
-                or len(list(word_offsets(text.encode(errors="replace"), name))) > 1
-            ):
-                yield self.plain_use(path, name, line, text, self.target.by_name_alone(path))
-
-    def plain_use(self, path: str, name: str, line: int, text: str, certainty: Certainty) -> Use:
-        grammar = grammar_of(path)
-        symbol = innermost_symbol(
-            symbols_around(path, grammar, [line]) if grammar else [], line, line
-        )
-        use = Use(path, line, kind_by_shape(text, name), certainty, text, name)
-        if not symbol:
-            return use
-        lead = None if symbol.kind in LABEL_KINDS else PlainDefinition(path, symbol)
-        return use._replace(enclosing=symbol.qualified_name, leads_to=lead)
-
-    def in_plain_text(self, path: str, name: str, lines: Mapping[int, str]) -> Iterator[Use]:
-        for line, text in lines.items():
-            if not re.match(COMMENTED_LINE, text):
-                yield Use(path, line, kind_by_shape(text, name), Certainty.UNSURE, text, name)
+            if not before.rstrip().endswith((b".", b"->")):
+                bare = Named(name, file.leaf_at(offset))
+                referents = self.resolver.referents(bare, Frame(file))
+                certainty = self.target.certainty(referents, bare, file, file.root)
+            line = text.count(b"\n", 0, offset) + 1
+            yield plain_use(file.path, name, line, lines.get(line, ""), certainty)
 
 
-# === references/implementers.py ===================================================================
+def new_use(file: ParsedFile, leaf: Node, name: str, kind: str, certainty: Certainty) -> Use:
+    """It still lacks the text of its line."""
+    enclosing = enclosing_definition(file, leaf)
+    title = definition_title(enclosing) if enclosing else file.language.test_title(leaf)
+    line = leaf.start_point[0] + 1
+    return Use(file.path, line, kind, certainty, "", name, title, leads_to=enclosing)
+
+
+# === references/uses/implementers.py ==============================================================
 # Uses that do not spell the name: types that fit an interface, and calls of a constructor.
 
 def declaration_of(entity: Entity) -> Declared | None:
@@ -17529,14 +17602,15 @@ def fits_interface(
 def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
     """A Go type implements an interface by having its methods, and so does a Python protocol's."""
     resolver = target.resolver
-    root = resolver.project.searched.root.as_posix()
     for definition in target.declared:
         interface = Entity(above(definition.declaration.name_node), definition.frame)
         names = required_names(resolver, interface) if definition.declaration.kind == "type" else []
         if not names:
             continue
         rarest = max(names, key=len)
-        paths = (p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, root))
+        paths = (
+            p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, resolver.project)
+        )
         for method in resolver.declared_in(paths, rarest):
             for owner in resolver.owners(method):
                 resolver.steps = 0
@@ -17563,13 +17637,13 @@ def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
                     )
 
 
-# === references/importers.py ======================================================================
+# === references/uses/importers.py =================================================================
 # The files that import a file.
 
 def is_in_file(referent: Referent, path: str) -> bool:
     """A Go package is a folder, and a Java import names a class."""
-    if isinstance(referent, Declared):
-        return referent.path == path and path.endswith(".java")
+    if isinstance(referent, Entity):
+        return referent.frame.file.path == path and path.endswith(".java")
     if not isinstance(referent, SourceModule):
         return False
     is_package = path.endswith(".go") and referent.location == posixpath.dirname(path)
@@ -17584,7 +17658,7 @@ def resolved_imports(
         leaf = file.leaf_at(found.start())
         for statement in ancestors(leaf):
             if modules := list(file.language.imported_modules(statement)):
-                referents = [r for each in modules for r in resolver.referents(each, Frame(file))]
+                referents = resolver.referents(OneOf(modules), Frame(file))
                 line = leaf.start_point[0] + 1
                 if any(is_in_file(each, path) for each in referents):
                     yield line, Certainty.SURE
@@ -17593,62 +17667,166 @@ def resolved_imports(
                 break
 
 
+def including_lines(
+    project: ProjectFiles, importer: str, lines: Mapping[int, str], path: str
+) -> Iterator[tuple[int, Certainty]]:
+    for line, text in lines.items():
+        if found := C_INCLUDE.match(text):
+            header = c_included_file(project, importer, found[1])
+            is_beside = header == joined_path(importer, "..", found[1])
+            if header == path:
+                yield line, Certainty.SURE
+            elif path.endswith(f"/{found[1]}") and not is_beside:
+                yield line, Certainty.UNSURE  # The build chooses among headers of one name.
+
+
 def importing_lines(
     resolver: Resolver, importer: str, lines: Mapping[int, str], word: str, path: str
 ) -> Iterator[tuple[int, Certainty]]:
-    language = language_by_ending(path)
-    if includes := {
-        line: found[1] for line, text in lines.items() if (found := C_INCLUDE.match(text))
-    }:
-        for line, spelling in includes.items():
-            header = c_included_file(resolver.project, importer, spelling)
-            if header == path:
-                yield line, Certainty.SURE
-            elif path.endswith(f"/{spelling}") and header != posixpath.join(
-                posixpath.dirname(importer), spelling
-            ):
-                yield line, Certainty.UNSURE  # The build chooses among headers of one name.
-    elif (
-        language
-        and language is language_by_ending(importer)
-        and (file := resolver.parsed(importer))
-    ):
+    if any(map(C_INCLUDE.match, lines.values())):
+        yield from including_lines(resolver.project, importer, lines, path)
+    elif language_by_ending(path) and (file := resolver.parsed(importer)):
         yield from resolved_imports(resolver, file, word, path)
-    elif not language or language_by_ending(importer) in (None, language):
-        yield from (
-            (line, Certainty.UNSURE)
-            for line, text in lines.items()
-            if re.match(IMPORTING_LINE, text)
-        )
+    else:
+        importing = (line for line, text in lines.items() if re.match(IMPORTING_LINE, text))
+        yield from ((line, Certainty.UNSURE) for line in importing)
 
 
 def importers_of(resolver: Resolver, path: str, wanted: UseFilter) -> Iterator[Use]:
-    language, name = language_by_ending(path), posixpath.basename(path)
+    language = language_by_ending(path)
+    name = posixpath.basename(path)
     word = language.module_word(path) if language else whole_word(posixpath.splitext(name)[0])
-    scope = resolver.project.searched
-    for importer, lines in lines_matching(scope, word).items():
+    # Any code may import a file that is no code, such as a style sheet.
+    is_code = grammar_of(path) and may_hold_code(path)
+    for importer, lines in lines_matching(resolver.project.searched, word).items():
         CALL.get().check()
         if (
-            importer != path
-            and may_hold_code(importer)
-            and not wanted.skips(importer, scope.root.as_posix())
+            importer == path
+            or not may_hold_code(importer)
+            or wanted.skips(importer, resolver.project)
         ):
+            continue
+        if not is_code or can_use_each_other(importer, path):
             for line, certainty in importing_lines(resolver, importer, lines, word, path):
                 yield Use(importer, line, "import", certainty, lines.get(line, ""), name, of=name)
             resolver.free_memory()
+
+
+# === references/uses/walk.py ======================================================================
+# All the uses of a symbol or a file, and then the uses of their users, down to a depth.
+
+MAX_FOLLOWED_USERS = 100
+
+UsedThing = Target | str  # A symbol, or the path of a file.
+
+
+class UseAtDepth(NamedTuple):
+    use: Use
+    depth: int
+
+
+def uses_of_target(target: Target, wanted: UseFilter, counts_overrides: bool) -> Iterator[Use]:
+    finder = UseFinder(target, wanted)
+    by_name = []  # Only when all files are read is it known whether a library has the name too.
+    for use in finder.uses():
+        if use.certainty is Certainty.BY_NAME:
+            by_name.append(use)
+        else:
+            yield use
+    certainty = Certainty.UNSURE if target.seen_in_library else Certainty.SURE
+    yield from (use._replace(certainty=certainty) for use in by_name)
+    if wanted.kind in ("", "call"):
+        for constructed in constructed_types(target):
+            own_type = Target(target.resolver, constructed.declaration.name, [constructed])
+            yield from uses_of_target(
+                own_type, wanted._replace(kind="call"), counts_overrides=False
+            )
+    if wanted.kind == "subclass":
+        yield from unnamed_implementers(target, wanted)
+    elif counts_overrides and (count := finder.override_count):
+        noun = "override" if count == 1 else "overrides"
+        warn(f"{target.name} has {count} {noun}, which kind=subclass lists.")
+
+
+class ReferenceWalk:
+    def __init__(self, resolver: Resolver, wanted: UseFilter, max_depth: int) -> None:
+        self.resolver = resolver
+        self.wanted = wanted
+        self.max_depth = max_depth
+        self.listed: set[tuple[str, int]] = set()
+        self.followed: set[object] = set()
+
+    def uses(self, first: UsedThing) -> Iterator[UseAtDepth]:
+        """Each line once. Sure uses come as they are found, so a full page ends the work."""
+        for found in self.sure_then_unsure(first):
+            place = (found.use.path, found.use.line)
+            if place not in self.listed:
+                self.listed.add(place)
+                yield found
+
+    def sure_then_unsure(self, first: UsedThing) -> Iterator[UseAtDepth]:
+        if isinstance(first, Target):
+            self.followed.update((each.path, definition_line(each)) for each in first.definitions)
+        else:
+            self.followed.add(first)
+        unsure: list[UseAtDepth] = []
+        things = [first]
+        for depth in range(1, self.max_depth + 1):
+            users: list[UsedThing] = []
+            for thing in things:
+                for use in self.uses_of(thing, depth):
+                    if use.certainty < Certainty.SURE:  # Its lead would keep a whole tree alive.
+                        unsure.append(UseAtDepth(use._replace(leads_to=None), depth))
+                        continue
+                    yield UseAtDepth(use, depth)
+                    if depth < self.max_depth and (user := self.new_user(use, thing)):
+                        users.append(user)
+            things = users
+        if any(each.depth < self.max_depth for each in unsure):
+            warn("Unsure uses are listed, but their own users were not followed.")
+        yield from unsure
+
+    def uses_of(self, thing: UsedThing, depth: int) -> Iterator[Use]:
+        """A use says what it is `of` only where that could be one of several things."""
+        if isinstance(thing, str):
+            for use in importers_of(self.resolver, thing, self.wanted):
+                yield use if depth > 1 else use._replace(of="")
+        elif depth == 1:
+            for use in uses_of_target(thing, self.wanted, counts_overrides=True):
+                yield use if len(thing.definitions) > 1 else use._replace(of="")
+        else:
+            # A function that writes or reads something is itself called.
+            is_about_data = self.wanted.kind in ("write", "other")
+            wanted = self.wanted._replace(kind="call") if is_about_data else self.wanted
+            for use in uses_of_target(thing, wanted, counts_overrides=False):
+                yield use._replace(of=definition_title(thing.definitions[0]))
+
+    def new_user(self, use: Use, thing: UsedThing) -> UsedThing | None:
+        """The file or the symbol in which a use stands, unless it was followed before."""
+        lead = use.leads_to
+        if isinstance(thing, Target) and (lead is None or use.kind == "import"):
+            return None
+        key = (lead.path, definition_line(lead)) if lead else use.path
+        if key in self.followed:
+            return None
+        if len(self.followed) > MAX_FOLLOWED_USERS:
+            warn(f"Only the first {MAX_FOLLOWED_USERS} users were followed. Narrow path.")
+            return None
+        self.followed.add(key)
+        if lead is None:
+            return use.path
+        name = lead.declaration.name if isinstance(lead, Declared) else lead.symbol.name
+        return Target(self.resolver, name, [lead])
 
 
 # === references/lookup.py =========================================================================
 # `find_references`: from the caller's words to a page of uses, the sure ones first.
 
 MAX_REFERENCE_DEPTH = 5
-MAX_FOLLOWED_SYMBOLS = 100
 MAX_USE_CHARS = 300
 FILE_AND_LINE = re.compile(
     r"(?P<file>.+?)(?:(?::|#L)(?P<line>\d{1,9})(?:[-:]L?\d+)?:?)?", re.DOTALL
 )
-
-Subject = Target | str  # A symbol, or the path of a file.
 
 
 def named_file(project: ProjectFiles, typed: str, is_surely_path: bool) -> str | None:
@@ -17665,7 +17843,7 @@ def named_file(project: ProjectFiles, typed: str, is_surely_path: bool) -> str |
     return None
 
 
-def subject_of(resolver: Resolver, typed: str) -> Subject:
+def used_thing(resolver: Resolver, typed: str) -> UsedThing:
     place = FILE_AND_LINE.fullmatch(typed.strip().strip("`"))
     file, line = place.groups("") if place else ("", "")
     is_surely_path = bool(line) or "/" in file
@@ -17675,93 +17853,7 @@ def subject_of(resolver: Resolver, typed: str) -> Subject:
     return target_named(resolver, parse_symbol_name(typed))
 
 
-def uses_of(resolver: Resolver, subject: Subject, wanted: UseFilter) -> Iterator[Use]:
-    """The sure uses as they are found, and the others once all files are read."""
-    if isinstance(subject, str):
-        yield from importers_of(resolver, subject, wanted)
-        return
-    finder, by_name = UseFinder(subject, wanted), []
-    for use in finder.uses():
-        if use.certainty is Certainty.BY_NAME:
-            by_name.append(use)
-        else:
-            yield use
-    certainty = Certainty.UNSURE if subject.seen_in_library else Certainty.SURE
-    yield from (use._replace(certainty=certainty) for use in by_name)
-    if wanted.kind in ("", "call"):
-        for constructed in constructed_types(subject):
-            target = Target(resolver, constructed.declaration.name, [constructed])
-            yield from uses_of(resolver, target, wanted._replace(kind="call"))
-    if wanted.kind == "subclass":
-        yield from unnamed_implementers(subject, wanted)
-    elif finder.override_count and not wanted.keeps_leads:
-        count = finder.override_count
-        warn(f"{subject.name} has {count} override{'s' * (count > 1)}, which kind=subclass lists.")
-
-
-@dataclass
-class ReferenceWalk:
-    """The uses of a subject, then the uses of their users, down to a depth."""
-
-    resolver: Resolver
-    wanted: UseFilter
-    depth: int
-    listed: set[tuple[str, int]] = field(default_factory=set)
-    followed: set[object] = field(default_factory=set)
-
-    def matches(self, first: Subject) -> Iterator[Result]:
-        unsure: list[tuple[Use, int]] = []
-        subjects = [first]
-        if isinstance(first, Target):
-            self.followed.update((each.path, definition_line(each)) for each in first.definitions)
-        else:
-            self.followed.add(first)
-        has_namesakes = isinstance(first, Target) and len(first.definitions) > 1
-        for level in range(1, self.depth + 1):
-            following: list[Subject] = []
-            for subject in subjects:
-                for use in uses_of(self.resolver, subject, self.wanted):
-                    use = self.labelled(use, subject, level > 1 or has_namesakes, level)
-                    if use.certainty < Certainty.SURE:
-                        unsure.append((use._replace(leads_to=None), level))
-                        continue
-                    yield from self.new_matches([(use, level)])
-                    if level < self.depth:
-                        following += self.next_subjects(use, subject)
-            subjects = following
-        if any(level < self.depth for _, level in unsure):
-            warn("Unsure uses are listed, but their own users were not followed.")
-        yield from self.new_matches(unsure)
-
-    def labelled(self, use: Use, subject: Subject, says_of: bool, level: int) -> Use:
-        if level > 1 and isinstance(subject, Target):
-            return use._replace(of=definition_title(subject.definitions[0]))
-        return use if says_of else use._replace(of="")
-
-    def new_matches(self, uses: Iterable[tuple[Use, int]]) -> Iterator[Result]:
-        for use, level in uses:
-            if (use.path, use.line) not in self.listed:
-                self.listed.add((use.path, use.line))
-                yield reference_match(use, level)
-
-    def next_subjects(self, use: Use, subject: Subject) -> list[Subject]:
-        lead = use.leads_to
-        if not isinstance(subject, str) and (lead is None or use.kind == "import"):
-            return []
-        key = (lead.path, definition_line(lead)) if lead else use.path
-        if key in self.followed:
-            return []
-        if len(self.followed) > MAX_FOLLOWED_SYMBOLS:
-            warn(f"Only the first {MAX_FOLLOWED_SYMBOLS} users were followed. Narrow path.")
-            return []
-        self.followed.add(key)
-        if lead is None:
-            return [use.path]
-        name = lead.declaration.name if isinstance(lead, Declared) else lead.symbol.name
-        return [Target(self.resolver, name, [lead])]
-
-
-def reference_match(use: Use, level: int) -> Result:
+def reference_match(use: Use, depth: int) -> Result:
     text = use.text.strip()
     at = max(0, text.find(use.name))
     match: Result = {
@@ -17771,27 +17863,31 @@ def reference_match(use: Use, level: int) -> Result:
         "enclosing": use.enclosing or None,
         "content": window(text, at, at + len(use.name), MAX_USE_CHARS),
     }
-    extras = {"of": use.of, "depth": level > 1 and level, "unsure": use.certainty < Certainty.SURE}
-    return match | {key: value for key, value in extras.items() if value}
+    if use.of:
+        match["of"] = use.of
+    if depth > 1:
+        match["depth"] = depth
+    if use.certainty < Certainty.SURE:
+        match["unsure"] = True
+    return match
 
 
-def explain_no_uses(scope: SearchScope, subject: Subject, wanted: UseFilter) -> Result:
-    filters = [f"kind={wanted.kind}"] * bool(wanted.kind) + ["tests=false"] * (not wanted.tests)
-    narrowed = f" with {' and '.join(filters)}" if filters else ""
-    if isinstance(subject, str):
+def explain_no_uses(scope: SearchScope, thing: UsedThing, wanted: UseFilter) -> Result:
+    narrowed = f" with kind={wanted.kind}" if wanted.kind else ""
+    if not wanted.tests:
+        narrowed += " outside tests"
+    if isinstance(thing, str):
         warn(
-            f"No file here imports {Path(subject)}{narrowed}. "
+            f"No file here imports {Path(thing)}{narrowed}. "
             "In Go and Java, its own package needs no import."
         )
-    elif subject.definitions:
+    elif thing.definitions:
         warn(
-            f"No use of {listed_definitions(subject.resolver, subject.definitions)} was found"
+            f"No use of {listed_definitions(thing.resolver, thing.definitions)} was found"
             f"{narrowed}. A framework, a name in a string or code elsewhere may still reach it."
         )
     else:
-        return hints_for_miss(
-            scope, SymbolName(tuple(subject.owners), subject.name), with_text=False
-        )
+        return hints_for_miss(scope, SymbolName(tuple(thing.owners), thing.name), with_text=False)
     return {}
 
 
@@ -17801,31 +17897,28 @@ def references_page(
     if not 1 <= depth <= MAX_REFERENCE_DEPTH:
         raise ToolError(f"depth must be from 1 to {MAX_REFERENCE_DEPTH}.")
     resolver = Resolver(ProjectFiles(scope))
-    subject = subject_of(resolver, typed)
-    if isinstance(subject, str) and wanted.kind not in ("", "import"):
+    thing = used_thing(resolver, typed)
+    if isinstance(thing, str) and wanted.kind not in ("", "import"):
         raise ToolError(f"A file is only imported. For kind={wanted.kind}, give a name in it.")
-    if isinstance(subject, Target) and not subject.definitions:
+    if isinstance(thing, Target) and not thing.definitions:
         warn(f"No definition of {typed.strip()} was found here, so it is taken for a library's.")
-    walk = ReferenceWalk(resolver, wanted._replace(keeps_leads=depth > 1), depth)
-    page = match_page(scope.root, islice(walk.matches(subject), offset, None), offset, limit)
-    return page if walk.listed else page | explain_no_uses(scope, subject, wanted)
+    walk = ReferenceWalk(resolver, wanted, depth)
+    matches = (reference_match(*found) for found in islice(walk.uses(thing), offset, None))
+    page = match_page(scope.root, matches, offset, limit)
+    return page if walk.listed else page | explain_no_uses(scope, thing, wanted)
 
 
 def show_references(result: Result) -> str:
     lines = []
     for match in result["matches"]:
-        facts = [
-            match["kind"],
-            *(
-                f"{word} {match[key]}"
-                for word, key in (("of", "of"), ("in", "enclosing"))
-                if match.get(key)
-            ),
-        ]
-        unsure = ", unsure" if match.get("unsure") else ""
-        lines.append(
-            f"{match['file']}:{match['line']}: [{' '.join(facts)}{unsure}]  {match['content']}"
-        )
+        facts = match["kind"]
+        if match.get("of"):
+            facts += f" of {match['of']}"
+        if match["enclosing"]:
+            facts += f" in {match['enclosing']}"
+        if match.get("unsure"):
+            facts += ", unsure"
+        lines.append(f"{match['file']}:{match['line']}: [{facts}]  {match['content']}")
     hints = [f"Did you mean {name}?" for name in result.get("suggestions", [])]
     return "\n".join([*(lines or ["No uses."]), *hints])
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from mcp_personal.references import project, uses
+from mcp_personal.references import project
+from mcp_personal.references.uses import finder
 
 from helpers import all_pages, call_cli, call_function, module_of, write_tree
 from references.marked import assert_marked, found_uses, write_project
@@ -187,7 +188,7 @@ class TestWhatCannotBeResolved:
         assert_marked(call_function, write_project(tmp_path, self.OTHERS), label, name)
 
     @pytest.mark.parametrize(
-        ("module", "limit"), [(project, "MAX_RESOLVED_BYTES"), (uses, "MAX_PARSED_BYTES")]
+        ("module", "limit"), [(project, "MAX_RESOLVED_BYTES"), (finder, "MAX_PARSED_BYTES")]
     )
     def test_past_a_limit_nothing_is_dropped(self, shop, monkeypatch, module, limit):
         monkeypatch.setattr(module, limit, 1)

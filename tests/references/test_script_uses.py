@@ -29,7 +29,8 @@ export class Store implements Saver {  // => @c:subclass
   again() { return this.options.retries }  // => @i:other
   static async open(): Promise<Store> { return new Store({ retries: 2 }) }  // => @i:write => @j
 }
-export class Image { save() {} }
+export class Image { save() {} }  // ~> @c:subclass
+export const log: Saver = { save() {} }  // => @c:subclass
 export interface Route {
   <T>(path: T): void
 
@@ -60,8 +61,9 @@ export async function run(stores: Store[], saver: Saver, route: Route, anything)
   return <Knob />  // => @d
 }
 --- app/view.vue
-<template><p :title="show('a')" /></template>
+<template><p :title="pretty('a')" /></template>  <!-- => @b -->
 <script setup>
+import { pretty } from "@shop/core"  // => @b:import
 import { Store } from "../packages/core/src/store"  // => @h:import
 new Store().save()  // => @a => @j
 </script>

@@ -1,11 +1,11 @@
 """Names that the resolver cannot see: in other languages, in very large files, in C's macros."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from mcp_personal.code.grammars import Grammar
-from mcp_personal.code.names import whole_word
 from mcp_personal.code.parsers import parser_input, run_parser, syntax_tree
 from mcp_personal.code.parsing.preprocessor import C_COMMENT, C_STRING
 from mcp_personal.code.source_files import (
@@ -21,17 +21,6 @@ from mcp_personal.core.file_kinds import file_kind
 from mcp_personal.references.nodes import ancestors
 from mcp_personal.references.resolving.parsed_files import word_offsets
 from mcp_personal.search.files.traits import GENERATED_NAME, PROSE_ENDINGS
-
-COMMENTED_LINE = r"\s*(?://|/\*|\* |#(?:[ #!]|$)|-- |;|<!--)"
-IMPORTING_LINE = r"\s*(?:#\s*include|import|from|using|use|require\w*|include\w*|source|load)\b"
-# Each kind of use, as the text before and after the name shows it.
-USE_SHAPES = {
-    "import": IMPORTING_LINE,
-    "subclass": r".*\b(?:class|struct|interface|object|extension|protocol)\b"
-    r"[^(){]*(?:\([^()]*\))?\s*(?:[:<]|\bextends\b|\bimplements\b)[^{=]*NAME",
-    "call": r".*NAME\s*(?:<[\w, ]*>)?\(",
-    "write": r".*NAME\s*[-+*/|&]?=[^=>~]",
-}
 
 
 class PlainDefinition(NamedTuple):
@@ -49,13 +38,6 @@ def may_hold_code(path: str) -> bool:
     return not is_text and not re.search(GENERATED_NAME, path)
 
 
-def kind_by_shape(line: str, name: str) -> str:
-    for kind, shape in USE_SHAPES.items():
-        if re.match(shape.replace("NAME", whole_word(name)), line[:500]):
-            return kind
-    return "other"
-
-
 def plain_definitions(path: str, name: str, lines: Mapping[int, str]) -> list[PlainDefinition]:
     grammar = grammar_of(path)
     symbols = symbols_around(path, grammar, sorted(lines)) if grammar else []
@@ -69,9 +51,10 @@ def hidden_code_offsets(text: bytes, parsed: bytes, name: str) -> Iterator[int]:
     hidden = [at for at in word_offsets(text, name) if not parsed.startswith(word, at)]
     if not hidden:
         return
-    skipped = b"|".join([C_COMMENT, rb"<!--.*?-->", rb"#\s*include[^\n]*", rb'="', C_STRING])
-    is_markup = text.lstrip().startswith(b"<")  # In a Vue template, quotes hold code.
-    pattern = rb"<!--.*?-->" if is_markup else skipped
+    comments = [rb"<!--.*?-->"]  # In a Vue template, quotes hold code.
+    if not text.lstrip().startswith(b"<"):
+        comments = [C_COMMENT, C_STRING, rb"#\s*include[^\n]*"]
+    pattern = b"|".join(comments)
     spans = (found.span() for found in re.finditer(pattern, text, re.DOTALL))
     start = end = 0
     for offset in hidden:
@@ -100,13 +83,13 @@ def lines_using(text: bytes, grammar: Grammar, name: str) -> list[int]:
     return lines
 
 
-def parsed_lines_using(path: str, name: str) -> set[int] | None:
-    """None if the file cannot be parsed."""
+def parsed_lines_using(path: str, name: str) -> Counter[int] | None:
+    """How often each line uses the name. None if the file cannot be parsed."""
     try:
         if grammar := grammar_of(path):
             source = SourceFile.read(path, grammar)
             if len(source.text) <= MAX_SOURCE_BYTES:
-                return set(run_parser(lines_using, source.text, source.grammar, name))
+                return Counter(run_parser(lines_using, source.text, source.grammar, name))
     except (OSError, ToolError):
         CALL.get().check()
     return None

@@ -177,6 +177,10 @@ class Language:
         """The name of a function or a type."""
         return child(node, "name")
 
+    def test_title(self, node: Node) -> str:
+        """The title of the test around a place, where tests are not named functions."""
+        return ""
+
     def bases(self, node: Node) -> Sequence[Expression]:
         """The types whose members a type has too. For an alias, that is what it stands for."""
         return []

@@ -6,11 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 from mcp_personal.references.expressions import (
-    ELEMENT_CALLBACK,
-    ELEMENT_TYPE,
-    KEY_TYPE,
     SELF_TYPE,
-    BuiltIn,
     Declaration,
     DeclarationKind,
     DefinedAt,
@@ -21,6 +17,7 @@ from mcp_personal.references.expressions import (
     OneOf,
     methods_like,
 )
+from mcp_personal.references.languages.containers import RUST_CONTAINER_METHODS
 from mcp_personal.references.languages.language import (
     Language,
     LibraryValue,
@@ -55,7 +52,6 @@ from mcp_personal.references.nodes import (
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
 RUST_TYPES = word_set("struct_item enum_item union_item trait_item enum_variant")
-RUST_OPTION = BuiltIn("Option", [ELEMENT_TYPE])
 
 
 def rust_impls_of(item: Node) -> list[Node]:
@@ -118,33 +114,7 @@ class RustLanguage(Language):
     container_types = map_types | word_set(
         "Vec VecDeque HashSet BTreeSet Option Result Mutex RwLock RefCell Cell slice tuple Iterator"
     )
-    container_methods: ClassVar[dict[str, FunctionType]] = {
-        **methods_like(
-            "unwrap expect unwrap_or unwrap_or_else unwrap_or_default borrow borrow_mut into_inner",
-            FunctionType(ELEMENT_TYPE),
-        ),
-        **methods_like(
-            "get get_mut first last last_mut next peek pop find lock read write ok ok_or "
-            "ok_or_else map_err context with_context",
-            FunctionType(RUST_OPTION, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like(
-            "iter iter_mut into_iter drain as_ref as_mut as_deref as_slice clone cloned copied "
-            "take skip rev peekable filter chain to_vec or or_else",
-            FunctionType(SELF_TYPE, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like(
-            "map and_then filter_map flat_map for_each any all position retain "
-            "sort_by_key is_some_and",
-            FunctionType(None, [ELEMENT_CALLBACK]),
-        ),
-        **methods_like("map_or map_or_else", FunctionType(None, [None, ELEMENT_CALLBACK])),
-        **methods_like("values values_mut", FunctionType(BuiltIn("Iterator", [ELEMENT_TYPE]))),
-        "keys": FunctionType(BuiltIn("Iterator", [KEY_TYPE])),
-        "enumerate": FunctionType(
-            BuiltIn("Iterator", [BuiltIn("tuple", [BuiltIn("usize"), ELEMENT_TYPE])])
-        ),
-    }
+    container_methods = RUST_CONTAINER_METHODS
     derived_methods: ClassVar[dict[str, FunctionType]] = methods_like(
         "clone default to_owned as_ref as_mut borrow", FunctionType(SELF_TYPE)
     )

@@ -6,11 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import ClassVar
 
 from mcp_personal.references.expressions import (
-    ELEMENT_CALLBACK,
-    ELEMENT_TYPE,
-    KEY_TYPE,
     NULL_VALUE,
-    SELF_TYPE,
     BuiltIn,
     Declaration,
     DeclarationKind,
@@ -22,10 +18,9 @@ from mcp_personal.references.expressions import (
     ModuleAt,
     Named,
     OneOf,
-    ParameterOf,
     ResultOf,
-    methods_like,
 )
+from mcp_personal.references.languages.containers import SCRIPT_CONTAINER_METHODS
 from mcp_personal.references.languages.language import (
     Language,
     LibraryValue,
@@ -35,11 +30,16 @@ from mcp_personal.references.languages.language import (
     word_set,
 )
 from mcp_personal.references.languages.script_declarations import (
+    SCRIPT_TYPE_BODIES,
+    is_type_of_literal,
     script_assigned_member,
+    script_attribute,
+    script_class_bases,
     script_export,
     script_import,
     script_literal_key,
     script_source,
+    script_type_members,
 )
 from mcp_personal.references.languages.script_forms import (
     COMMONJS_EXPORT,
@@ -49,7 +49,6 @@ from mcp_personal.references.languages.script_forms import (
     SCRIPT_LAMBDAS,
     SCRIPT_PATTERNS,
     SCRIPT_SIGNATURES,
-    script_applied,
     script_doc_type,
     script_expected,
     script_initial_value,
@@ -61,6 +60,7 @@ from mcp_personal.references.languages.script_modules import script_module
 from mcp_personal.references.nodes import (
     Node,
     above,
+    ancestors,
     child,
     children,
     descendants,
@@ -74,7 +74,6 @@ from mcp_personal.references.nodes import (
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
 MAX_REST_ARGUMENTS = 12
-SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
 SCRIPT_NAMESPACES = word_set("internal_module module")
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
@@ -84,25 +83,6 @@ UNENDED_MEMBER = re.compile(
     rb"(?:[ \t]*(?://[^\n]*|/?\*[^\n]*)?\r?\n)*+[ \t]*)[ \t](?=<)"  # any comments, and a `<`.
 )
 REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
-
-
-def script_type_members(node: Node, *types: str) -> list[Node]:
-    return children(child(node, "body") or node, *types) if node.type in SCRIPT_TYPE_BODIES else []
-
-
-def script_attribute(node: Node) -> Expression:
-    """`<Card title=...>` sets a member of the component's first parameter."""
-    component = child(above(node, 2), "name")
-    if node_text(component).islower():
-        return BuiltIn("attribute")
-    return MemberOf(ParameterOf(component, 0), node_text(node), ("variable",))
-
-
-def script_class_bases(node: Node) -> list[Expression]:
-    heritage = first_child(node, "class_heritage")
-    extended = children(heritage, "extends_clause")
-    implemented = children(first_child(heritage, "implements_clause"))
-    return [*(script_applied(child(each, "value"), each) for each in extended), *implemented]
 
 
 class ScriptLanguage(Language):
@@ -181,23 +161,7 @@ class ScriptLanguage(Language):
     )
     map_types = word_set("Map WeakMap ReadonlyMap Record")
     container_types = word_set("Array ReadonlyArray tuple Map WeakMap ReadonlyMap Set ReadonlySet")
-    container_methods: ClassVar[dict[str, FunctionType]] = {
-        **methods_like(
-            "get at pop shift find findLast", FunctionType(ELEMENT_TYPE, [ELEMENT_CALLBACK])
-        ),
-        **methods_like(
-            "filter slice concat reverse splice", FunctionType(SELF_TYPE, [ELEMENT_CALLBACK])
-        ),
-        **methods_like("forEach some every findIndex", FunctionType(None, [ELEMENT_CALLBACK])),
-        **methods_like("map flatMap", FunctionType(BuiltIn("Array", [None]), [ELEMENT_CALLBACK])),
-        **methods_like(
-            "sort toSorted", FunctionType(SELF_TYPE, [FunctionType(None, [ELEMENT_TYPE] * 2)])
-        ),
-        **methods_like("push add unshift", FunctionType(None, [ELEMENT_TYPE])),
-        "reduce": FunctionType(None, [FunctionType(None, [None, ELEMENT_TYPE])]),
-        "values": FunctionType(BuiltIn("Array", [ELEMENT_TYPE])),
-        "keys": FunctionType(BuiltIn("Array", [KEY_TYPE])),
-    }
+    container_methods = SCRIPT_CONTAINER_METHODS
 
     def parser_text(self, text: bytes, parse: Callable[[bytes], Node]) -> bytes:
         """The parser needs a `;` before a generic call signature, which TypeScript does not."""
@@ -295,6 +259,16 @@ class ScriptLanguage(Language):
         left = child(holder, "left") if holder.type == "assignment_expression" else None
         return child(holder, "name", "key") or child(left, "property") or child(node, "name")
 
+    def test_title(self, node: Node) -> str:
+        for call in ancestors(node):
+            title = first_child(child(call, "arguments"))
+            is_test = (
+                node_type(title) in ("string", "template_string") and call.type == "call_expression"
+            )
+            if is_test and re.match(r"(?:it|test|describe)\b", node_text(child(call, "function"))):
+                return script_string(title)
+        return ""
+
     def bases(self, node: Node) -> Sequence[Expression]:
         if node.type in SCRIPT_CLASSES:
             return script_class_bases(node)
@@ -360,7 +334,7 @@ class ScriptLanguage(Language):
         value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")
         if REQUIRING_VALUE.fullmatch(node_text(value)):
             return "import"
-        return super().use_kind(node)
+        return "subclass" if is_type_of_literal(node) else super().use_kind(node)
 
     def library_result(self, function: LibraryValue) -> LibraryValue | None:
         is_plain = re.match(SCRIPT_PLAIN_OWNERS, function.name) and function.short_name != "json"

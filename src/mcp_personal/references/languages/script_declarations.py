@@ -1,18 +1,25 @@
 """The declarations of TypeScript and JavaScript that no table describes: imports and exports."""
 
 from mcp_personal.references.expressions import (
+    BuiltIn,
     Declaration,
     DefinedAt,
     Expression,
     MemberOf,
     ModuleAt,
     Named,
+    ParameterOf,
     name_at,
+)
+from mcp_personal.references.languages.language import (
+    word_set,
 )
 from mcp_personal.references.languages.script_forms import (
     COMMONJS_EXPORT,
     SCRIPT_CLASSES,
+    SCRIPT_FUNCTIONS,
     SCRIPT_LAMBDAS,
+    script_applied,
     script_doc_type,
     script_string,
     script_this_type,
@@ -21,6 +28,7 @@ from mcp_personal.references.nodes import (
     Node,
     above,
     child,
+    children,
     first_child,
     last_child,
     nearest,
@@ -116,3 +124,38 @@ def script_literal_key(node: Node, name: str) -> Declaration:
     if node_text(child(literal.parent, "left")) == COMMONJS_EXPORT:
         return Declaration(name, "import", node, used, owner=DefinedAt(literal))
     return Declaration(name, "variable", node, used, owner=DefinedAt(literal), also_uses=used)
+
+
+SCRIPT_TYPE_BODIES = word_set("interface_declaration object_type")
+
+
+def script_type_members(node: Node, *types: str) -> list[Node]:
+    return children(child(node, "body") or node, *types) if node.type in SCRIPT_TYPE_BODIES else []
+
+
+def script_attribute(node: Node) -> Expression:
+    """`<Card title=...>` sets a member of the component's first parameter."""
+    component = child(above(node, 2), "name")
+    if node_text(component).islower():
+        return BuiltIn("attribute")
+    return MemberOf(ParameterOf(component, 0), node_text(node), ("variable",))
+
+
+def is_type_of_literal(name: Node) -> bool:
+    """`const log: Saver = { save() {} }` implements `Saver`, as a nameless class would."""
+    whole = above(name) if node_role(name) == "generic_type.name" else name
+    if above(whole).type == "type_annotation":
+        literal = child(above(whole, 2), "value")
+    elif above(whole).type in ("as_expression", "satisfies_expression"):
+        literal = first_child(whole.parent)
+    else:
+        return False
+    members = children(literal) if node_type(literal) == "object" else []
+    return any((child(each, "value") or each).type in SCRIPT_FUNCTIONS for each in members)
+
+
+def script_class_bases(node: Node) -> list[Expression]:
+    heritage = first_child(node, "class_heritage")
+    extended = children(heritage, "extends_clause")
+    implemented = children(first_child(heritage, "implements_clause"))
+    return [*(script_applied(child(each, "value"), each) for each in extended), *implemented]

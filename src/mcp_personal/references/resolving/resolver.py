@@ -287,6 +287,10 @@ class Resolver(NameResolver):
                 element := each.frame.file.language.element_type(each.node, in_loop)
             ):
                 return self.values(element, each.frame.binding({SELF_TYPE.name: [container]}))
+        if isinstance(container, LibraryValue):
+            return [
+                frame.file.language.library_result(LibraryValue(f"{container.name}.item", "member"))
+            ]
         return [None]
 
     def parts(self, whole: Value, position: int, frame: Frame) -> list[Value]:

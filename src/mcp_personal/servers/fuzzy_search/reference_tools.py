@@ -6,7 +6,7 @@ from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.replies.layouts import ByFile
 from mcp_personal.core.text import Result
 from mcp_personal.references.lookup import references_page, show_references
-from mcp_personal.references.uses import UseFilter
+from mcp_personal.references.uses.use import UseFilter
 from mcp_personal.search.programs.rg import new_scope
 from mcp_personal.search.programs.walking import search_root
 from mcp_personal.servers.fuzzy_search.server import searcher

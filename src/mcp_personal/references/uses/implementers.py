@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from mcp_personal.references.definitions import definition_title
 from mcp_personal.references.expressions import MemberOf
-from mcp_personal.references.inheritance import has_same_parameters, required_names
 from mcp_personal.references.nodes import above, node_text
 from mcp_personal.references.resolving.resolver import Resolver
 from mcp_personal.references.resolving.values import Declared, Entity, Frame
-from mcp_personal.references.targets import Certainty, Target
-from mcp_personal.references.uses import Use, UseFilter
+from mcp_personal.references.targets.definitions import definition_title
+from mcp_personal.references.targets.inheritance import has_same_parameters, required_names
+from mcp_personal.references.targets.target import Certainty, Target
+from mcp_personal.references.uses.use import Use, UseFilter
 
 
 def declaration_of(entity: Entity) -> Declared | None:
@@ -49,14 +49,15 @@ def fits_interface(
 def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
     """A Go type implements an interface by having its methods, and so does a Python protocol's."""
     resolver = target.resolver
-    root = resolver.project.searched.root.as_posix()
     for definition in target.declared:
         interface = Entity(above(definition.declaration.name_node), definition.frame)
         names = required_names(resolver, interface) if definition.declaration.kind == "type" else []
         if not names:
             continue
         rarest = max(names, key=len)
-        paths = (p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, root))
+        paths = (
+            p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, resolver.project)
+        )
         for method in resolver.declared_in(paths, rarest):
             for owner in resolver.owners(method):
                 resolver.steps = 0

@@ -16,7 +16,7 @@ from mcp_personal.references.resolving.values import Declared, Frame
 from mcp_personal.references.unresolved import PlainDefinition, may_hold_code, plain_definitions
 
 MAX_DEFINING_FILES = 80
-NO_DEFINITION_KINDS = ("import", "prototype", "constructor", "type parameter")
+NO_DEFINITION_KINDS = ("import", "prototype", "constructor")
 
 AnyDefinition = Declared | PlainDefinition
 

@@ -9,7 +9,12 @@ from mcp_personal.code.source_files import file_rank, grammar_of, symbols_around
 from mcp_personal.code.symbols import LABEL_KINDS
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.references.definitions import (
+from mcp_personal.references.expressions import MemberOf
+from mcp_personal.references.nodes import Node, node_role, node_text
+from mcp_personal.references.resolving.parsed_files import ParsedFile
+from mcp_personal.references.resolving.resolver import Resolver
+from mcp_personal.references.resolving.values import Declared, Frame
+from mcp_personal.references.targets.definitions import (
     AnyDefinition,
     Namesakes,
     definition_line,
@@ -18,12 +23,7 @@ from mcp_personal.references.definitions import (
     find_namesakes,
     owner_names,
 )
-from mcp_personal.references.expressions import MemberOf
-from mcp_personal.references.nodes import Node, node_role, node_text
-from mcp_personal.references.resolving.parsed_files import ParsedFile
-from mcp_personal.references.resolving.resolver import Resolver
-from mcp_personal.references.resolving.values import Declared, Frame
-from mcp_personal.references.targets import Target
+from mcp_personal.references.targets.target import Target
 from mcp_personal.references.unresolved import PlainDefinition
 
 MAX_NAMESAKES_SHOWN = 5

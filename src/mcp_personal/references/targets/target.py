@@ -7,19 +7,19 @@ from functools import cached_property
 
 from mcp_personal.code.source_files import grammar_of
 from mcp_personal.core.file_kinds import ending_of
-from mcp_personal.references.definitions import (
-    AnyDefinition,
-    Namesakes,
-    find_namesakes,
-)
 from mcp_personal.references.expressions import Expression, MemberOf, Named
-from mcp_personal.references.inheritance import may_dispatch_to
 from mcp_personal.references.languages.language import LibraryValue
 from mcp_personal.references.languages.registry import can_use_each_other
 from mcp_personal.references.nodes import Node, above
 from mcp_personal.references.resolving.parsed_files import ParsedFile, of_kinds
 from mcp_personal.references.resolving.resolver import Resolver
 from mcp_personal.references.resolving.values import Declared, Referent
+from mcp_personal.references.targets.definitions import (
+    AnyDefinition,
+    Namesakes,
+    find_namesakes,
+)
+from mcp_personal.references.targets.inheritance import may_dispatch_to
 from mcp_personal.references.unresolved import PlainDefinition
 
 COMPOUND_NAME = re.compile(r"[a-z0-9][A-Z]|[a-zA-Z0-9]_[a-zA-Z0-9]|^[_#][a-zA-Z]")
