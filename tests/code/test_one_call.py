@@ -75,6 +75,13 @@ def test_a_large_class_is_outlined(call, tmp_path):
     assert "read_file" in note
 
 
+def test_a_crowded_outline_keeps_the_methods(call, tmp_path):
+    fields = "".join(f"    field{n} = 1\n" for n in range(200))
+    write_tree(tmp_path, {"a.py": f"class Big:\n{fields}    def run(self): 1\n"})
+    outline = bodies(call, "Big", tmp_path)[0]
+    assert "202 def run(self):\n  and 200 more" in outline
+
+
 @pytest.mark.parametrize(
     ("lines", "numbers", "enclosing"),
     [

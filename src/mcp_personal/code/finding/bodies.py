@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from mcp_personal.code.finding.ranking import Definition
 from mcp_personal.code.source_files import SourceFile, grammar_of
-from mcp_personal.code.symbols import LABEL_KINDS, TYPE_KINDS, Symbol
+from mcp_personal.code.symbols import LABEL_KINDS, TYPE_KINDS, VALUE_KINDS, Symbol
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import MAX_FIELD_CHARS, Result
 
@@ -69,11 +69,18 @@ def members_of(source: SourceFile, symbol: Symbol) -> list[Symbol]:
 
 
 def outline_of_members(symbol: Symbol, members: list[Symbol]) -> str:
-    shown = lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
+    """Where there is no room for all the members, fields and constants give way."""
+    shown = outline_lines(members)
+    if len(shown) < len(members):
+        shown = outline_lines([m for m in members if m.kind not in VALUE_KINDS] or members)
     if left_out := len(members) - len(shown):
         shown.append(f"  and {left_out:,} more, which list_symbols shows")
     note = "... (an outline, with each member's lines; read_file has the text)"
     return "\n".join([symbol.signature, *shown, note])
+
+
+def outline_lines(members: list[Symbol]) -> list[str]:
+    return lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
 
 
 def line_span(symbol: Symbol) -> str:

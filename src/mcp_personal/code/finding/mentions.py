@@ -11,6 +11,7 @@ from mcp_personal.code.finding.line_shapes import LineJudge, fits_shape
 from mcp_personal.code.grammars import Grammar
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of
+from mcp_personal.core.text import NOT_UTF8
 from mcp_personal.search.fuzzy.lines import rg_lines
 from mcp_personal.search.programs.rg import SearchScope
 
@@ -37,13 +38,17 @@ def words_regex(text: str) -> str:
     return r"\s".join(map(whole_word, text.split()))
 
 
-def regex_in_any_encoding(text: str) -> str:
-    """For rg: a letter such as `ö` also matches its bytes in Latin-1 or another old encoding."""
+def lines_with_text(scope: SearchScope, text: str) -> Iterator[tuple[str, list[NumberedLine]]]:
+    """Also the lines of a file in an old encoding, such as Latin-1, where `ö` is another byte."""
     regex = words_regex(text)
     if text.isascii() or not re.search("[a-zA-Z0-9_]", text):
-        return regex  # With no ASCII letter to hold on to, all foreign text would match.
-    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff])", regex.replace(r"\b", ""))
-    return f"{regex}|{loose}"
+        # With no ASCII letter to hold on to, any foreign text would match the loose regex.
+        yield from numbered_lines(scope, regex)
+        return
+    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff]{1,2})", regex.replace(r"\b", ""))
+    for path, lines in numbered_lines(scope, f"{regex}|{loose}"):
+        if kept := [x for x in lines if re.search(regex, x[1]) or NOT_UTF8.search(x[1])]:
+            yield path, kept
 
 
 @dataclass
@@ -65,7 +70,7 @@ class Mentions:
         mentions = cls(scope.root, wanted, typed)
         # A title that was cut short in an outline ends in dots, and perhaps within a word.
         start = wanted.name.rpartition(" ")[0] if wanted.name.endswith("...") else ""
-        for path, lines in numbered_lines(scope, regex_in_any_encoding(start or wanted.name)):
+        for path, lines in lines_with_text(scope, start or wanted.name):
             mentions.add(path, lines)
         return mentions
 

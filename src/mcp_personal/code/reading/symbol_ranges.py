@@ -101,10 +101,9 @@ def choose_symbols(named: list[Symbol]) -> list[Symbol]:
     """The likeliest symbol and what belongs with it. A warning names the others."""
     best = named[0]
     chosen = [symbol for symbol in named if belongs_with(best, symbol)]
-    others = [symbol for symbol in named if not belongs_with(best, symbol)]
-    if best.kind != "constructor":
-        others = [symbol for symbol in others if symbol.kind != "constructor"]
-    if others:
+    # What the best one holds, such as a class's constructor, is read with it.
+    outside = [symbol for symbol in named if not best.line <= symbol.line <= best.end_line]
+    if others := [symbol for symbol in outside if not belongs_with(best, symbol)]:
         places = [f"{s.qualified_name} ({s.doc_line}-{s.end_line})" for s in others]
         listed = ", ".join(places[:MAX_NAMESAKES_NAMED])
         warn(f"This is {best.qualified_name}. Others of that name, with their lines: {listed}.")
