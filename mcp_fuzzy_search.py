@@ -1720,85 +1720,6 @@ def after_keyword(keywords: str) -> str:
     return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
 
 
-# === code/finding/line_shapes.py ==================================================================
-# Judging by its look alone whether a line defines a name, may define it, or only uses it.
-
-MAX_SHAPE_CHARS = 300
-MAX_MENTIONS_IN_LINE = 1_000
-
-COMMENT_SHAPE = r"\s*+(?:\*\s(?!\w+\(.*\{$)|//|/\*(?!.*\*/))"
-CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
-# Where variables, properties and enum members are defined, in any language, among much else.
-VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
-# A definition in a language that has no parser.
-KEYWORD_SHAPE = (
-    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
-    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
-)
-# In any language, a name is only being used after one of these. Each must fit all the text before.
-TEXTS_BEFORE_USE = (
-    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|[<-])",  # a.NAME, a[NAME] or -NAME
-    r".*(?:=>|\s&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
-    r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
-    r".*(?:\)|\b(?:let|const|var) \w+): |.*\b(?:as|typeof) ",  # let a: NAME
-    r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
-    r"\s*+(?:import|from|use) .*",
-    r"#\s*define\s+\w+\W.*",
-    r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
-    r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
-)
-BEFORE_USE = "|".join(TEXTS_BEFORE_USE)
-AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
-
-
-@lru_cache(maxsize=64)
-def compile_shapes(shapes: tuple[str, ...], name_regex: str) -> re.Pattern[str]:
-    any_shape = "|".join(shapes).replace("NAME", name_regex) or "(?!)"
-    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
-
-
-def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
-    """The text around each mention. A shape could take very long on a whole minified line."""
-    for word in islice(re.finditer(name_regex, text), MAX_MENTIONS_IN_LINE):
-        yield text[max(0, word.start() - 100) : word.end() + 100]
-
-
-def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
-    fits = compile_shapes(shapes, name_regex).match
-    if len(text) <= MAX_SHAPE_CHARS:
-        return fits(text) is not None
-    return any(map(fits, parts_with_name(text, name_regex)))
-
-
-class LineJudge:
-    """Judges the lines of one language that hold one name, each distinct line once."""
-
-    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
-        shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
-        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
-            shapes += (CONSTANT_SHAPE,)
-        self.grammar = grammar
-        self.name_regex = name_regex
-        self.looks_like_definition = cache(partial(fits_shape, shapes, name_regex))
-        self.has_value = cache(partial(fits_shape, (VALUE_SHAPE,), name_regex))
-        self.may_be_definition = cache(self.has_more_than_uses)
-
-    @cached_property
-    def name_without_use_after(self) -> re.Pattern[str]:
-        own = self.grammar.after_use if self.grammar else ""
-        after_use = f"{AFTER_USE}|{own}" if own else AFTER_USE
-        return re.compile(f"NAME(?!{after_use})".replace("NAME", self.name_regex))
-
-    def has_more_than_uses(self, text: str) -> bool:
-        """Whether the name stands anywhere in the line where it could be being defined."""
-        if len(text) > MAX_SHAPE_CHARS or (not text.isascii() and NOT_UTF8.search(text)):
-            return True  # Only the parser can tell.
-        for word in self.name_without_use_after.finditer(text):
-            if not re.fullmatch(BEFORE_USE, text[: word.start()]):
-                return not re.match(COMMENT_SHAPE, text)
-        return False
-
-
 # === search/programs/flags.py =====================================================================
 # Reading a caller's pass-through flags against an allow-list.
 
@@ -2015,7 +1936,8 @@ def parse_symbol_name(typed: str) -> SymbolName:
     if len(text) > MAX_NAME_CHARS or not (match := TYPED_NAME.fullmatch(text)):
         raise ToolError(
             f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
-            "several words use fuzzy_search_content, and for a pattern search_content."
+            "a question use find_code, for words that you half know fuzzy_search_content, and "
+            "for a pattern search_content."
         )
     owners = [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
     return SymbolName(tuple(owners), match["name"])
@@ -2026,6 +1948,86 @@ def whole_word(name: str) -> str:
     before = r"\b" if re.match(r"\w", name) else ""
     after = r"\b" if re.match(r"\w", name[-1]) else ""
     return before + escape_regex(name) + after
+
+
+# === code/finding/line_shapes.py ==================================================================
+# Judging by its look alone whether a line defines a name, may define it, or only uses it.
+
+MAX_SHAPE_CHARS = 300
+MAX_MENTIONS_IN_LINE = 1_000
+
+COMMENT_SHAPE = r"\s*+(?:\*\s(?!\w+\(.*\{$)|//|/\*(?!.*\*/))"
+CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+# Where variables, properties and enum members are defined, in any language, among much else.
+VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+# A definition in a language that has no parser.
+KEYWORD_SHAPE = (
+    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
+    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
+)
+# In any language, a name is only being used after one of these. Each must fit all the text before.
+TEXTS_BEFORE_USE = (
+    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|[<-])",  # a.NAME, a[NAME] or -NAME
+    r".*(?:=>|\s&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
+    r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
+    r".*(?:\)|\b(?:let|const|var) \w+): |.*\b(?:as|typeof) ",  # let a: NAME
+    r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
+    r"\s*+(?:import|from|use) .*",
+    r"#\s*define\s+\w+\W.*",
+    r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
+    r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
+)
+BEFORE_USE = "|".join(TEXTS_BEFORE_USE)
+AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
+
+
+@lru_cache(maxsize=64)
+def compile_shapes(shapes: tuple[str, ...], name_regex: str) -> re.Pattern[str]:
+    any_shape = "|".join(shapes).replace("NAME", name_regex) or "(?!)"
+    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
+
+
+def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
+    """The text around each mention. A shape could take very long on a whole minified line."""
+    for word in islice(re.finditer(name_regex, text), MAX_MENTIONS_IN_LINE):
+        yield text[max(0, word.start() - 100) : word.end() + 100]
+
+
+def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
+    fits = compile_shapes(shapes, name_regex).match
+    if len(text) <= MAX_SHAPE_CHARS:
+        return fits(text) is not None
+    return any(map(fits, parts_with_name(text, name_regex)))
+
+
+class LineJudge:
+    """Judges the lines of one language that hold one name, each distinct line once."""
+
+    def __init__(self, grammar: Grammar | None, name: str) -> None:
+        name_regex = whole_word(name)
+        shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
+        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
+            shapes += (CONSTANT_SHAPE,)
+        self.grammar = grammar
+        self.name_regex = name_regex
+        self.looks_like_definition = cache(partial(fits_shape, shapes, name_regex))
+        self.has_value = cache(partial(fits_shape, (VALUE_SHAPE,), name_regex))
+        self.may_be_definition = cache(self.has_more_than_uses)
+
+    @cached_property
+    def name_without_use_after(self) -> re.Pattern[str]:
+        own = self.grammar.after_use if self.grammar else ""
+        after_use = f"{AFTER_USE}|{own}" if own else AFTER_USE
+        return re.compile(f"NAME(?!{after_use})".replace("NAME", self.name_regex))
+
+    def has_more_than_uses(self, text: str) -> bool:
+        """Whether the name stands anywhere in the line where it could be being defined."""
+        if len(text) > MAX_SHAPE_CHARS or (not text.isascii() and NOT_UTF8.search(text)):
+            return True  # Only the parser can tell.
+        for word in self.name_without_use_after.finditer(text):
+            if not re.fullmatch(BEFORE_USE, text[: word.start()]):
+                return not re.match(COMMENT_SHAPE, text)
+        return False
 
 
 # === code/languages/c_family.py ===================================================================
@@ -3322,8 +3324,10 @@ def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
         return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
 
     parser = tree_sitter.Parser(load_language(grammar.parser))
-    tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
-    call.check()
+    try:
+        tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
+    finally:
+        call.check()  # Its error replaces the ValueError of a parse that was halted.
     return tree.root_node
 
 
@@ -6246,8 +6250,8 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
 
 
 def words_regex(text: str) -> str:
-    """A regex for a name or a title. It has a fixed width, so that a shape can look behind."""
-    return r"\s".join(map(whole_word, text.split()))
+    """A regex for a name or a title. Any white space may stand between its words."""
+    return r"\s+".join(map(whole_word, text.split()))
 
 
 def regex_in_any_encoding(text: str) -> str:
@@ -6255,8 +6259,18 @@ def regex_in_any_encoding(text: str) -> str:
     regex = words_regex(text)
     if text.isascii() or not re.search("[a-zA-Z0-9_]", text):
         return regex  # With no ASCII letter to hold on to, all foreign text would match.
-    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff])", regex.replace(r"\b", ""))
+    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff]{1,2})", escape_regex(text))
     return f"{regex}|{loose}"
+
+
+def lines_with_text(scope: SearchScope, text: str) -> Iterator[tuple[str, list[NumberedLine]]]:
+    """The lines that hold the text, and those in an old encoding that may."""
+    is_mention = re.compile(f"{words_regex(text)}|{NOT_UTF8.pattern}").search
+    for path, lines in numbered_lines(scope, regex_in_any_encoding(text)):
+        if not text.isascii():  # In UTF-8, the loose regex also matches other letters.
+            lines = [item for item in lines if is_mention(item[1])]
+        if lines:
+            yield path, lines
 
 
 @dataclass
@@ -6278,7 +6292,7 @@ class Mentions:
         mentions = cls(scope.root, wanted, typed)
         # A title that was cut short in an outline ends in dots, and perhaps within a word.
         start = wanted.name.rpartition(" ")[0] if wanted.name.endswith("...") else ""
-        for path, lines in numbered_lines(scope, regex_in_any_encoding(start or wanted.name)):
+        for path, lines in lines_with_text(scope, start or wanted.name):
             mentions.add(path, lines)
         return mentions
 
@@ -6298,8 +6312,7 @@ class Mentions:
     def judge(self, grammar: Grammar | None) -> LineJudge:
         language = grammar.name if grammar else ""
         if language not in self.judges:
-            name = self.wanted.name
-            self.judges[language] = LineJudge(grammar, name, words_regex(name))
+            self.judges[language] = LineJudge(grammar, self.wanted.name)
         return self.judges[language]
 
     @cached_property
@@ -6470,7 +6483,7 @@ class CandidateQueue:
 
 def is_wanted(symbol: Symbol, mentions: Mentions, places: tuple[str, ...]) -> bool:
     names = (symbol.name, symbol.plain_name)
-    if mentions.typed in names:
+    if mentions.typed and mentions.typed in names:
         return True
     wanted = mentions.wanted
     return wanted.name in names and wanted.is_owned_by((*places, *symbol.owners))
@@ -10101,11 +10114,18 @@ def members_of(source: SourceFile, symbol: Symbol) -> list[Symbol]:
 
 
 def outline_of_members(symbol: Symbol, members: list[Symbol]) -> str:
-    shown = lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
+    """Where there is no room for all the members, fields and constants give way."""
+    shown = outline_lines(members)
+    if len(shown) < len(members):
+        shown = outline_lines([m for m in members if m.kind not in VALUE_KINDS] or members)
     if left_out := len(members) - len(shown):
         shown.append(f"  and {left_out:,} more, which list_symbols shows")
     note = "... (an outline, with each member's lines; read_file has the text)"
     return "\n".join([symbol.signature, *shown, note])
+
+
+def outline_lines(members: list[Symbol]) -> list[str]:
+    return lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
 
 
 def line_span(symbol: Symbol) -> str:
@@ -12044,10 +12064,9 @@ def choose_symbols(named: list[Symbol]) -> list[Symbol]:
     """The likeliest symbol and what belongs with it. A warning names the others."""
     best = named[0]
     chosen = [symbol for symbol in named if belongs_with(best, symbol)]
-    others = [symbol for symbol in named if not belongs_with(best, symbol)]
-    if best.kind != "constructor":
-        others = [symbol for symbol in others if symbol.kind != "constructor"]
-    if others:
+    # What the best one holds, such as a class's constructor, is read with it.
+    outside = [symbol for symbol in named if not best.line <= symbol.line <= best.end_line]
+    if others := [symbol for symbol in outside if not belongs_with(best, symbol)]:
         places = [f"{s.qualified_name} ({s.doc_line}-{s.end_line})" for s in others]
         listed = ", ".join(places[:MAX_NAMESAKES_NAMED])
         warn(f"This is {best.qualified_name}. Others of that name, with their lines: {listed}.")

@@ -33,7 +33,8 @@ def parse_symbol_name(typed: str) -> SymbolName:
     if len(text) > MAX_NAME_CHARS or not (match := TYPED_NAME.fullmatch(text)):
         raise ToolError(
             f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
-            "several words use fuzzy_search_content, and for a pattern search_content."
+            "a question use find_code, for words that you half know fuzzy_search_content, and "
+            "for a pattern search_content."
         )
     owners = [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
     return SymbolName(tuple(owners), match["name"])

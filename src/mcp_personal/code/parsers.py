@@ -122,8 +122,10 @@ def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
         return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
 
     parser = tree_sitter.Parser(load_language(grammar.parser))
-    tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
-    call.check()
+    try:
+        tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
+    finally:
+        call.check()  # Its error replaces the ValueError of a parse that was halted.
     return tree.root_node
 
 

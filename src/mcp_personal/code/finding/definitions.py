@@ -46,7 +46,7 @@ class CandidateQueue:
 
 def is_wanted(symbol: Symbol, mentions: Mentions, places: tuple[str, ...]) -> bool:
     names = (symbol.name, symbol.plain_name)
-    if mentions.typed in names:
+    if mentions.typed and mentions.typed in names:
         return True
     wanted = mentions.wanted
     return wanted.name in names and wanted.is_owned_by((*places, *symbol.owners))

@@ -6,6 +6,7 @@ from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 
 from mcp_personal.code.grammars import Grammar
+from mcp_personal.code.names import whole_word
 from mcp_personal.core.text import NOT_UTF8
 
 MAX_SHAPE_CHARS = 300
@@ -58,7 +59,8 @@ def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
 class LineJudge:
     """Judges the lines of one language that hold one name, each distinct line once."""
 
-    def __init__(self, grammar: Grammar | None, name: str, name_regex: str) -> None:
+    def __init__(self, grammar: Grammar | None, name: str) -> None:
+        name_regex = whole_word(name)
         shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
         if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
             shapes += (CONSTANT_SHAPE,)

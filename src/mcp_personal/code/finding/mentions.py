@@ -13,6 +13,7 @@ from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of
 from mcp_personal.core.text import NOT_UTF8
 from mcp_personal.search.fuzzy.lines import rg_lines
+from mcp_personal.search.programs.patterns import escape_regex
 from mcp_personal.search.programs.rg import SearchScope
 
 NumberedLine = tuple[int, str]
@@ -34,21 +35,27 @@ def numbered_lines(scope: SearchScope, pattern: str) -> Iterator[tuple[str, list
 
 
 def words_regex(text: str) -> str:
-    """A regex for a name or a title. It has a fixed width, so that a shape can look behind."""
-    return r"\s".join(map(whole_word, text.split()))
+    """A regex for a name or a title. Any white space may stand between its words."""
+    return r"\s+".join(map(whole_word, text.split()))
+
+
+def regex_in_any_encoding(text: str) -> str:
+    """For rg: a letter such as `ö` also matches its bytes in Latin-1 or another old encoding."""
+    regex = words_regex(text)
+    if text.isascii() or not re.search("[a-zA-Z0-9_]", text):
+        return regex  # With no ASCII letter to hold on to, all foreign text would match.
+    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff]{1,2})", escape_regex(text))
+    return f"{regex}|{loose}"
 
 
 def lines_with_text(scope: SearchScope, text: str) -> Iterator[tuple[str, list[NumberedLine]]]:
-    """Also the lines of a file in an old encoding, such as Latin-1, where `ö` is another byte."""
-    regex = words_regex(text)
-    if text.isascii() or not re.search("[a-zA-Z0-9_]", text):
-        # With no ASCII letter to hold on to, any foreign text would match the loose regex.
-        yield from numbered_lines(scope, regex)
-        return
-    loose = re.sub(r"[^\x00-\x7f]", lambda _: r"(?-u:[\x80-\xff]{1,2})", regex.replace(r"\b", ""))
-    for path, lines in numbered_lines(scope, f"{regex}|{loose}"):
-        if kept := [x for x in lines if re.search(regex, x[1]) or NOT_UTF8.search(x[1])]:
-            yield path, kept
+    """The lines that hold the text, and those in an old encoding that may."""
+    is_mention = re.compile(f"{words_regex(text)}|{NOT_UTF8.pattern}").search
+    for path, lines in numbered_lines(scope, regex_in_any_encoding(text)):
+        if not text.isascii():  # In UTF-8, the loose regex also matches other letters.
+            lines = [item for item in lines if is_mention(item[1])]
+        if lines:
+            yield path, lines
 
 
 @dataclass
@@ -90,8 +97,7 @@ class Mentions:
     def judge(self, grammar: Grammar | None) -> LineJudge:
         language = grammar.name if grammar else ""
         if language not in self.judges:
-            name = self.wanted.name
-            self.judges[language] = LineJudge(grammar, name, words_regex(name))
+            self.judges[language] = LineJudge(grammar, self.wanted.name)
         return self.judges[language]
 
     @cached_property
