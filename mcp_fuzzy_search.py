@@ -18838,6 +18838,7 @@ def load_pymupdf() -> Any:
     library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
     library.set_messages(stream=sys.stderr)
     library.TOOLS.mupdf_display_errors(False)
+    gc.freeze()  # Else the garbage collector would walk its many objects again every few pages.
     return library
 
 
@@ -29676,10 +29677,14 @@ def broken_words(text: str) -> Iterator[tuple[str, str]]:
             yield head.lower(), tail.lower()
 
 
-def whole_words(text: str) -> set[str]:
-    """The words that no line's end breaks, and the pairs of them that a hyphen joins."""
-    tokens = set(text.lower().replace("-\n", "\0").split())
-    words = set(re.findall(r"[\w-]+", " ".join([token for token in tokens if "\0" not in token])))
+def unbroken_tokens(text: str) -> list[str]:
+    """What stands between spaces, in lower case, less the words that a line's end breaks."""
+    return [token for token in set(text.lower().replace("-\n", "\0").split()) if "\0" not in token]
+
+
+def whole_words(tokens: Iterable[str]) -> set[str]:
+    """The words in the tokens, and the pairs of them that a hyphen joins."""
+    words = set(re.findall(r"[\w-]+", " ".join(tokens)))
     for word in [word for word in words if "-" in word]:
         parts = word.split("-")
         words.update(parts, map("-".join, pairwise(parts)))
@@ -29691,24 +29696,31 @@ def sampled_spelling(pdf: Pdf) -> Spelling:
     step = 1 + (pdf.page_count - 1) // SPELLING_PAGES
     indices = range(step // 2, pdf.page_count, step)
     text = repair_text("".join(text_layer(pdf, index).text for index in indices))
-    words = frozenset(whole_words(text))
+    words = frozenset(whole_words(unbroken_tokens(text)))
     breaks_a_word = any(head + tail in words for head, tail in broken_words(text))
     return Spelling(words, breaks_a_word or len(text) < MIN_UNBROKEN_CHARS)
 
 
 def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
     """The words such as `third-party` that a page's lines break at their own hyphen."""
-    if "-\n" not in raw or not (broken := list(broken_words(text := repair_text(raw)))):
+    text = repair_text(raw) if "-\n" in raw else ""
+    broken = list(broken_words(text))
+    if not broken:
         return frozenset()
     sampled = sampled_spelling(pdf)
-    words = sampled.words | whole_words(text)
+    parts = {part for pair in broken for part in pair}
+    tokens = unbroken_tokens(text)
+    on_page = whole_words(token for part in parts for token in tokens if part in token)
+
+    def is_known(word: str) -> bool:
+        return word in on_page or word in sampled.words
 
     def is_compound(head: str, tail: str) -> bool:
-        if f"{head}-{tail}" in words:
+        if is_known(f"{head}-{tail}"):
             return True
-        if head + tail in words:
+        if is_known(head + tail):
             return False
-        are_words = all(len(part) >= MIN_PART_CHARS and part in words for part in (head, tail))
+        are_words = all(len(part) >= MIN_PART_CHARS and is_known(part) for part in (head, tail))
         return are_words or not sampled.may_break_words
 
     return frozenset(f"{head}-{tail}" for head, tail in broken if is_compound(head, tail))

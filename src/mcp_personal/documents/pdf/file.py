@@ -1,5 +1,6 @@
 """Opening a PDF in a worker, which keeps the last one open for the next job."""
 
+import gc
 import os
 import re
 import sys
@@ -35,6 +36,7 @@ def load_pymupdf() -> Any:
     library: Any = pymupdf  # Its annotations are too incomplete for strict checking.
     library.set_messages(stream=sys.stderr)
     library.TOOLS.mupdf_display_errors(False)
+    gc.freeze()  # Else the garbage collector would walk its many objects again every few pages.
     return library
 
 
