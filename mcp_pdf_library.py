@@ -3923,7 +3923,8 @@ def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
 
     for piece in pieces:
         if isinstance(piece, str):
-            text.append(piece)
+            if text or piece.strip():  # Most gaps between blocks hold only spaces.
+                text.append(piece)
         elif piece.aside:
             asides.append(piece)
         else:
@@ -3931,7 +3932,8 @@ def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
                 end_paragraph()
             if piece.lines:
                 passages.append(piece)
-    end_paragraph()
+    if text or asides:
+        end_paragraph()
     return passages
 
 
@@ -7991,6 +7993,7 @@ class Package:
         return parse_xml(self.read(name))
 
 
+@lru_cache(maxsize=1024)  # Each slide refers to the same few members.
 def member_name(origin: str, reference: str) -> str:
     """The member that `reference` names, when the member `origin` holds it."""
     path = posixpath.join(posixpath.dirname(origin), unquote(reference))
@@ -9677,7 +9680,7 @@ class OfficePackage(Package):
         if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
             data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
         if name == "word/styles.xml":
-            data = without_table_styles(data)
+            data = without_idle_styles(data)
         try:
             return parse_xml(data)
         except SyntaxError:
@@ -9713,15 +9716,15 @@ class OfficePart:
 
     @cached_property
     def links(self) -> dict[str, PartLink]:
-        folder, file = posixpath.split(self.name)
-        name = self.package.find(posixpath.join(folder, "_rels", f"{file}.rels"))
+        folder, slash, file = self.name.rpartition("/")
+        name = self.package.find(f"{folder}{slash}_rels/{file}.rels")
         listing = self.package.part(name) if name else None
         links = {}
         for link in listing.root if listing else ():
             target, is_external = link.get("Target", ""), link.get("TargetMode") == "External"
             kind = link.get("Type", "").rpartition("/")[2]
             if not is_external and kind != "hyperlink":
-                target = member_name(self.name, target)
+                target = member_name(folder + slash, target)
             links[link.get("Id")] = PartLink(kind, target, is_external)
         return links
 
@@ -9757,9 +9760,12 @@ class OfficePart:
         return [Passage([program], aside="object")] if program else []
 
 
-def without_table_styles(styles: bytes) -> bytes:
-    """These say nothing of the text, and can take longer to parse than the whole document."""
+def without_idle_styles(styles: bytes) -> bytes:
+    """Table styles and latent styles say nothing of the text, and can take most of the time."""
     kept, *tables = styles.split(b'<w:style w:type="table"')
+    before, _, latent = kept.partition(b"<w:latentStyles")
+    _, end, after = latent.partition(b"</w:latentStyles>")
+    kept = before + after if end else kept
     return kept + b"".join(table.partition(b"</w:style>")[2] for table in tables)
 
 

@@ -170,7 +170,8 @@ def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
 
     for piece in pieces:
         if isinstance(piece, str):
-            text.append(piece)
+            if text or piece.strip():  # Most gaps between blocks hold only spaces.
+                text.append(piece)
         elif piece.aside:
             asides.append(piece)
         else:
@@ -178,7 +179,8 @@ def join_pieces(pieces: Iterable[TextPiece]) -> list[Passage]:
                 end_paragraph()
             if piece.lines:
                 passages.append(piece)
-    end_paragraph()
+    if text or asides:
+        end_paragraph()
     return passages
 
 

@@ -1,6 +1,5 @@
 """The parts of a DOCX or PPTX file, which are XML members that link to one another by id."""
 
-import posixpath
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,7 +34,7 @@ class OfficePackage(Package):
         if b"//purl.oclc.org/" in data[:4096]:  # Strict Open XML differs in its namespaces.
             data = STRICT_NAMESPACE.sub(USUAL_NAMESPACE, data)
         if name == "word/styles.xml":
-            data = without_table_styles(data)
+            data = without_idle_styles(data)
         try:
             return parse_xml(data)
         except SyntaxError:
@@ -71,15 +70,15 @@ class OfficePart:
 
     @cached_property
     def links(self) -> dict[str, PartLink]:
-        folder, file = posixpath.split(self.name)
-        name = self.package.find(posixpath.join(folder, "_rels", f"{file}.rels"))
+        folder, slash, file = self.name.rpartition("/")
+        name = self.package.find(f"{folder}{slash}_rels/{file}.rels")
         listing = self.package.part(name) if name else None
         links = {}
         for link in listing.root if listing else ():
             target, is_external = link.get("Target", ""), link.get("TargetMode") == "External"
             kind = link.get("Type", "").rpartition("/")[2]
             if not is_external and kind != "hyperlink":
-                target = member_name(self.name, target)
+                target = member_name(folder + slash, target)
             links[link.get("Id")] = PartLink(kind, target, is_external)
         return links
 
@@ -115,9 +114,12 @@ class OfficePart:
         return [Passage([program], aside="object")] if program else []
 
 
-def without_table_styles(styles: bytes) -> bytes:
-    """These say nothing of the text, and can take longer to parse than the whole document."""
+def without_idle_styles(styles: bytes) -> bytes:
+    """Table styles and latent styles say nothing of the text, and can take most of the time."""
     kept, *tables = styles.split(b'<w:style w:type="table"')
+    before, _, latent = kept.partition(b"<w:latentStyles")
+    _, end, after = latent.partition(b"</w:latentStyles>")
+    kept = before + after if end else kept
     return kept + b"".join(table.partition(b"</w:style>")[2] for table in tables)
 
 

@@ -3,7 +3,7 @@
 import io
 import posixpath
 import re
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -58,6 +58,7 @@ class Package:
         return parse_xml(self.read(name))
 
 
+@lru_cache(maxsize=1024)  # Each slide refers to the same few members.
 def member_name(origin: str, reference: str) -> str:
     """The member that `reference` names, when the member `origin` holds it."""
     path = posixpath.join(posixpath.dirname(origin), unquote(reference))
