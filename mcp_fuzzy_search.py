@@ -8582,12 +8582,13 @@ ACRONYM_WEIGHT = 0.7
 
 # What is quoted, or has punctuation that splitting would lose: `a.b`, `--flag`, `text/html`.
 LITERAL_TEXT = re.compile(r'`([^`]{2,})`|"([^"]{2,})"|(\w+(?:[-./:+]+\w+)+|--[\w-]+|\B\.\w+)')
+# Words such as `sample`, `script` or `dependency` are left out: they are as often about code.
 ROLE_REQUESTS: dict[FileRole, str] = {
-    "test": r"tests?|tested|testing|specs|fixtures?",
-    "example": r"examples?|samples?|demos?|benchmarks?|scripts?|vendored",
-    "prose": r"docs|documentation|documented|readme|changelog|guide|tutorial|how (?:do|can) i",
-    "settings": r"json file|yaml|toml|manifest|dependenc(?:y|ies)|workflow",
-    "generated": r"generated (?:code|files?)|lock ?files?|minified",
+    "test": r"tests?|tested|fixtures?",
+    "example": r"examples?|demos?|benchmarks?|vendored",
+    "prose": r"docs|documentation|documented|readme|changelog|tutorial|how (?:do|can) i",
+    "settings": r"ci|package\.json|\w+\.(?:toml|ya?ml|xml|ini)",
+    "generated": r"generated (?:code|files?)|lock ?files?|\w+\.lock|minified",
 }
 
 
@@ -8707,6 +8708,7 @@ def show_definitions(result: Result) -> str:
 PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size.
 MIN_NESTED_FUNCTION_LINES = 9
 MIN_MEMBER_VALUE_LINES = 4
+MIN_WORKING_CONSTRUCTOR_LINES = 10
 TEST_MODULES = {"tests", "test"}  # Rust keeps them in the file that they test.
 
 
@@ -8717,6 +8719,15 @@ class CodePassage(NamedTuple):
     last_line: int
     symbol: Symbol | None
 
+    @property
+    def subject(self) -> object:
+        """The same for the pieces of a function, its overloads, and a class and its constructor."""
+        if not self.symbol:
+            return self.first_line
+        if self.symbol.kind == "constructor":
+            return self.symbol.owners
+        return (*self.symbol.owners, self.symbol.name)
+
 
 def is_passage_of_its_own(symbol: Symbol) -> bool:
     """A field or a small callback means little without what is around it."""
@@ -8724,6 +8735,13 @@ def is_passage_of_its_own(symbol: Symbol) -> bool:
     if symbol.kind in (*VALUE_KINDS, "key") and symbol.owners:
         return lines >= MIN_MEMBER_VALUE_LINES
     return not symbol.is_nested or lines >= MIN_NESTED_FUNCTION_LINES
+
+
+def does_work(symbol: Symbol) -> bool:
+    """A stub does none, and a short constructor only stores its arguments."""
+    if symbol.kind == "constructor":
+        return symbol.end_line - symbol.start_line + 1 >= MIN_WORKING_CONSTRUCTOR_LINES
+    return symbol.kind in FUNCTION_KINDS and not symbol.is_stub
 
 
 def cut_into_passages(symbols: Sequence[Symbol], line_count: int) -> Iterator[CodePassage]:
@@ -8763,7 +8781,7 @@ class Outline:
             if symbol:
                 self.add_names(number, symbol)
                 name_words = len(identifier_words(symbol.name)) or 1
-                is_function = symbol.kind in FUNCTION_KINDS and not symbol.is_stub
+                is_function = does_work(symbol)
                 is_test = not TEST_MODULES.isdisjoint(symbol.owners[:1])
             rows.append((first_line - 1, last_line, name_words, is_function, is_test))
         self.table = numpy.array(rows, numpy.int32)
@@ -9059,8 +9077,7 @@ class PastCommits:
 class IndexedFile:
     path: str
     role: FileRole
-    size: int
-    checksum: int
+    version: object  # What it was when it was read.
     tokens: Numbers
     outline: Outline | None = None  # Until it has been parsed.
 
@@ -9527,23 +9544,23 @@ class PassageHits:
 
 EVIDENCE_WEIGHTS = {
     # Of a file.
-    "file_text": 0.35,  # BM25 of all its text.
+    "file_text": 0.3,  # BM25 of all its text.
     "test_text": 0.6,  # How much better its test fits. Tests say in words what the code does.
-    "file_pairs": 0.4,  # Neighbouring words of the question that stand together in it.
-    "path": 0.35,
-    "module_name": 0.8,  # The share of its name that the question has.
-    "similar_commits": 0.6,
-    "defined_names": 0.45,
-    "literals": 0.6,
+    "file_pairs": 0.5,  # Neighbouring words of the question that stand together in it.
+    "path": 0.25,
+    "module_name": 0.85,  # The share of its name that the question has.
+    "similar_commits": 0.7,
+    "defined_names": 0.5,
+    "literals": 0.5,
     # Of a passage.
-    "words_in_reach": 1.2,  # The words that it has at all, or its name, class or path has.
+    "words_in_reach": 1.15,  # The words that it has at all, or its name, class or path has.
     "passage_text": 0.3,
     "passage_pairs": 0.45,
     "best_line": 0.2,
     "name": 0.8,
-    "name_share": 0.25,
-    "owner": 0.5,
-    "function": 1.1,  # Questions are mostly about what code does, not about declarations.
+    "name_share": 0.2,
+    "owner": 0.4,
+    "function": 1.2,  # Questions are mostly about what code does, not about declarations.
     "substance": 0.4,  # Nor about one-line wrappers.
 }
 # The share of its score that a file keeps, unless the question asks for its kind.
@@ -9555,7 +9572,6 @@ ROLE_SHARES: dict[FileRole, float] = {
     "test": 0.5,
     "generated": 0.4,
 }
-WANTED_ROLE_SHARE = 1.1
 # And the share that a passage keeps, by how many better ones its file has.
 SHARES_BY_PLACE_IN_FILE = (1, 0.75, 0.65)
 
@@ -9585,7 +9601,7 @@ class RankedPassage(NamedTuple):
 
 
 def role_share(role: FileRole, wanted: Sequence[FileRole]) -> float:
-    return WANTED_ROLE_SHARE if role in wanted else ROLE_SHARES[role]
+    return 1 if role in wanted else ROLE_SHARES[role]
 
 
 def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[str]]:
@@ -9603,7 +9619,7 @@ def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[
 
 
 def best_of_each_file(found: PassageHits, scores: Numbers) -> Iterator[tuple[float, int]]:
-    """The scores and numbers of each file's few best passages, one for a definition at most."""
+    """The scores and numbers of each file's few best passages, one for a subject at most."""
     has_word = found.counts.sum(axis=1) > 0
     for start, size in zip(found.file_starts.tolist(), found.sizes, strict=True):
         seen: set[object] = set()
@@ -9611,9 +9627,9 @@ def best_of_each_file(found: PassageHits, scores: Numbers) -> Iterator[tuple[flo
             passage = found.passages[number]
             if seen and not has_word[number]:
                 break
-            if (passage.symbol or passage) not in seen:
+            if passage.subject not in seen:
                 yield scores[number] * SHARES_BY_PLACE_IN_FILE[len(seen)], number
-                seen.add(passage.symbol or passage)
+                seen.add(passage.subject)
             if len(seen) == len(SHARES_BY_PLACE_IN_FILE):
                 break
 
@@ -9772,19 +9788,21 @@ class TreeIndex:
         self.last_corpus: CodeCorpus | None = None
         self.past_commits = PastCommits(root)
         self.size = 0
+        self.parsed_ahead: CodeCorpus | None = None
+        self.background_parser: threading.Thread | None = None
 
-    def read(self, path: str, size: int) -> IndexedFile | None:
+    def read(self, path: str, stamp: ChangeStamp) -> IndexedFile | None:
         file = str(self.root / path)
-        if is_too_big_to_index(path, size) or is_packed_kind(path) or is_binary_file(file):
+        if is_too_big_to_index(path, stamp.size) or is_packed_kind(path) or is_binary_file(file):
             return None
         data = Path(file).read_bytes()
         checksum = zlib.crc32(data)
         known = self.files.get(path)
-        if known and known.checksum == checksum:
+        if known and known.version == (stamp, checksum):
             return known
         role = "generated" if is_generated_file(file) else file_role(path)
         text = data if data.isascii() else source_text(data).encode()
-        return IndexedFile(path, role, size, checksum, self.vocabulary.tokens(text))
+        return IndexedFile(path, role, (stamp, checksum), self.vocabulary.tokens(text))
 
     def refresh(self, stamps: Mapping[str, ChangeStamp]) -> None:
         settled_ns = time.time_ns() - COARSEST_CLOCK_NS
@@ -9792,7 +9810,7 @@ class TreeIndex:
             CALL.get().check()
             self.stamps.pop(path, None)
             try:
-                self.files[path] = self.read(path, stamps[path].size)
+                self.files[path] = self.read(path, stamps[path])
             except OSError as error:
                 warn(f"Skipped {self.root / path}: {error.strerror}")
                 self.files[path] = None
@@ -9813,6 +9831,24 @@ class TreeIndex:
             identifiers = len(self.vocabulary.numbers)
             self.size = tokens * INDEX_BYTES_A_TOKEN + identifiers * INDEX_BYTES_AN_IDENTIFIER
         return self.last_corpus
+
+    def parse_ahead(self) -> None:
+        """Have a server parse the other files while it waits for the next question."""
+        corpus = self.last_corpus
+        is_busy = self.background_parser and self.background_parser.is_alive()
+        is_kept = CALL.get().served and self.size <= INDEX_BUDGET.read() * 1e6
+        if corpus and corpus is not self.parsed_ahead and is_kept and not is_busy:
+            self.parsed_ahead = corpus
+            self.background_parser = threading.Thread(target=parse_all, args=[corpus], daemon=True)
+            self.background_parser.start()
+
+
+def parse_all(corpus: CodeCorpus) -> None:
+    """Long source files come first, since they are most often needed."""
+    files = [file for file in corpus.files if file.role not in ("settings", "generated")]
+    files.sort(key=lambda file: (file.role != "source", -len(file.tokens)))
+    with running(Call(served=True)), suppress(ToolError, OSError):  # A later call will try again.
+        corpus.outlines(files)
 
 
 class KeptTrees:
@@ -9953,7 +9989,6 @@ def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> S
 
 MAX_INDEXED_TREE_FILES = 12_000
 MAX_INDEXED_TREE_BYTES = 50_000_000
-MAX_BYTES_PARSED_AHEAD = 16_000_000
 POOR_MATCH_SHARE = 0.4  # Of the question's weight, in the best passage.
 
 
@@ -9971,17 +10006,6 @@ def fits_in_index(stamps: Mapping[str, ChangeStamp]) -> bool:
     return total <= MAX_INDEXED_TREE_BYTES or text_size(stamps) <= MAX_INDEXED_TREE_BYTES
 
 
-def parse_ahead(corpus: CodeCorpus) -> None:
-    """Spare a server's later calls the parsing, unless that would make this call long."""
-    if not CALL.get().served or not INDEX_BUDGET.read():
-        return
-    for roles in (("source", "test", "example", "prose"), ("source",)):
-        files = [file for file in corpus.files if file.role in roles]
-        if sum(file.size for file in files) <= MAX_BYTES_PARSED_AHEAD:
-            corpus.outlines(files)
-            return
-
-
 def warn_of_poor_match(best: RankedPassage | None) -> None:
     advice = "Try the words that the code itself might use, or another path."
     if not best:
@@ -9997,15 +10021,34 @@ def warn_of_big_files(scope: SearchScope, stamps: Mapping[str, ChangeStamp]) -> 
         warn(f"Very large files, such as {file}, were skipped. search_content reads them.")
 
 
+def answer_page(
+    scope: SearchScope,
+    stamps: Mapping[str, ChangeStamp],
+    passages: Iterator[RankedPassage],
+    offset: int,
+    limit: int,
+) -> Result:
+    best = next(passages, None)
+    if not best or best.share < POOR_MATCH_SHARE:
+        warn_of_poor_match(best)
+        warn_of_big_files(scope, stamps)
+    wanted = islice(chain([best], passages), offset, None) if best else ()
+    return match_page(scope.root, passage_matches(scope.root, wanted, offset), offset, limit)
+
+
 def find_code_page(scope: SearchScope, question: Question, offset: int, limit: int) -> Result:
     paths = scope.named or sorted_paths(scope.files())
+    if not paths:
+        warn(
+            f'No file under {scope.root} was searched. Check file_pattern, such as "*.py". '
+            "Hidden and ignored files are skipped."
+        )
+        return match_page(scope.root, [], offset, limit)
     stamps = file_stamps(scope.root, paths) if len(paths) <= MAX_INDEXED_TREE_FILES else None
+    rarities: dict[str, float] = {}
     with KEPT_TREES.using(scope.root) as tree:
         if stamps is not None and fits_in_index(stamps):
             corpus = tree.corpus(stamps)
-            rarities: dict[str, float] = {}
-            if corpus:
-                parse_ahead(corpus)
         else:
             stamps, rarities = shortlist(scope, paths, question)
             corpus = TreeIndex(scope.root).corpus(stamps)  # It serves this question alone.
@@ -10013,14 +10056,9 @@ def find_code_page(scope: SearchScope, question: Question, offset: int, limit: i
         if corpus:
             tree.past_commits.refresh()
             passages = ranked_passages(Hits(corpus, question, rarities), tree.past_commits)
-        best = next(passages, None)
-        if not paths:
-            warn(f'No file under {scope.root} was searched. Check file_pattern, such as "*.py".')
-        elif not best or best.share < POOR_MATCH_SHARE:
-            warn_of_poor_match(best)
-            warn_of_big_files(scope, stamps)
-        wanted = islice(chain([best], passages), offset, None) if best else ()
-        return match_page(scope.root, passage_matches(scope.root, wanted, offset), offset, limit)
+        page = answer_page(scope, stamps, passages, offset, limit)
+        tree.parse_ahead()
+    return page
 
 
 # === servers/fuzzy_search/code_search_tools.py ====================================================

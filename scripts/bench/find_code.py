@@ -8,6 +8,7 @@ import json
 import os
 import statistics
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -33,6 +34,7 @@ from scripts.bench.history import cloned
 HERE = Path(__file__).parent
 SEMBLE = "semble==0.7.0"
 HELD_OUT = "gson"  # No weight or rule was chosen by its questions.
+PAUSE_SECONDS = 5  # About what a model takes to ask again.
 GO_RUNTIME_QUESTIONS = (
     "where does the scheduler steal work from another processor",
     "how is a goroutine's stack grown",
@@ -125,13 +127,16 @@ def thousand_file_rows() -> Iterator[Row]:
     rival = semble_answers(tree, GO_RUNTIME_QUESTIONS)["seconds"]
     with served("mcp_fuzzy_search.py") as call:
         find = partial(call, "find_code", path=str(tree))
-        first, *later = [seconds(partial(find, query=query)) for query in GO_RUNTIME_QUESTIONS]
+        first, second = (seconds(partial(find, query=query)) for query in GO_RUNTIME_QUESTIONS[:2])
+        time.sleep(PAUSE_SECONDS)
+        later = [seconds(partial(find, query=query)) for query in GO_RUNTIME_QUESTIONS[2:]]
     yield ratio_row(
         f"First call on Go's runtime, {count:,} files, against semble", first, rival[0], 1
     )
+    yield Row("A second call at once, while the server still parses", f"{second * 1000:.0f} ms")
     usual = statistics.median(later)
     yield Row(
-        "Later calls, each a new question",
+        f"Later calls, after {PAUSE_SECONDS} s, each a new question",
         f"{usual * 1000:.1f} ms",
         f"semble {statistics.median(rival[1:]) * 1000:.1f} ms, blind to edits",
         target="30 ms",

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
-from mcp_personal.code_search.index.corpus import CodeCorpus
 from mcp_personal.code_search.index.shortlist import shortlist
 from mcp_personal.code_search.index.trees import (
     KEPT_TREES,
@@ -17,17 +16,15 @@ from mcp_personal.code_search.query.questions import Question
 from mcp_personal.code_search.ranking.hits import Hits
 from mcp_personal.code_search.ranking.order import RankedPassage, ranked_passages
 from mcp_personal.code_search.results import passage_matches
-from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.calls import warn
 from mcp_personal.core.text import Result, brief
 from mcp_personal.search.files.traits import is_binary_file
 from mcp_personal.search.hints import match_page
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
-from mcp_personal.search.warm.keeper import INDEX_BUDGET
 
 MAX_INDEXED_TREE_FILES = 12_000
 MAX_INDEXED_TREE_BYTES = 50_000_000
-MAX_BYTES_PARSED_AHEAD = 16_000_000
 POOR_MATCH_SHARE = 0.4  # Of the question's weight, in the best passage.
 
 
@@ -45,17 +42,6 @@ def fits_in_index(stamps: Mapping[str, ChangeStamp]) -> bool:
     return total <= MAX_INDEXED_TREE_BYTES or text_size(stamps) <= MAX_INDEXED_TREE_BYTES
 
 
-def parse_ahead(corpus: CodeCorpus) -> None:
-    """Spare a server's later calls the parsing, unless that would make this call long."""
-    if not CALL.get().served or not INDEX_BUDGET.read():
-        return
-    for roles in (("source", "test", "example", "prose"), ("source",)):
-        files = [file for file in corpus.files if file.role in roles]
-        if sum(file.size for file in files) <= MAX_BYTES_PARSED_AHEAD:
-            corpus.outlines(files)
-            return
-
-
 def warn_of_poor_match(best: RankedPassage | None) -> None:
     advice = "Try the words that the code itself might use, or another path."
     if not best:
@@ -71,15 +57,34 @@ def warn_of_big_files(scope: SearchScope, stamps: Mapping[str, ChangeStamp]) -> 
         warn(f"Very large files, such as {file}, were skipped. search_content reads them.")
 
 
+def answer_page(
+    scope: SearchScope,
+    stamps: Mapping[str, ChangeStamp],
+    passages: Iterator[RankedPassage],
+    offset: int,
+    limit: int,
+) -> Result:
+    best = next(passages, None)
+    if not best or best.share < POOR_MATCH_SHARE:
+        warn_of_poor_match(best)
+        warn_of_big_files(scope, stamps)
+    wanted = islice(chain([best], passages), offset, None) if best else ()
+    return match_page(scope.root, passage_matches(scope.root, wanted, offset), offset, limit)
+
+
 def find_code_page(scope: SearchScope, question: Question, offset: int, limit: int) -> Result:
     paths = scope.named or sorted_paths(scope.files())
+    if not paths:
+        warn(
+            f'No file under {scope.root} was searched. Check file_pattern, such as "*.py". '
+            "Hidden and ignored files are skipped."
+        )
+        return match_page(scope.root, [], offset, limit)
     stamps = file_stamps(scope.root, paths) if len(paths) <= MAX_INDEXED_TREE_FILES else None
+    rarities: dict[str, float] = {}
     with KEPT_TREES.using(scope.root) as tree:
         if stamps is not None and fits_in_index(stamps):
             corpus = tree.corpus(stamps)
-            rarities: dict[str, float] = {}
-            if corpus:
-                parse_ahead(corpus)
         else:
             stamps, rarities = shortlist(scope, paths, question)
             corpus = TreeIndex(scope.root).corpus(stamps)  # It serves this question alone.
@@ -87,11 +92,6 @@ def find_code_page(scope: SearchScope, question: Question, offset: int, limit: i
         if corpus:
             tree.past_commits.refresh()
             passages = ranked_passages(Hits(corpus, question, rarities), tree.past_commits)
-        best = next(passages, None)
-        if not paths:
-            warn(f'No file under {scope.root} was searched. Check file_pattern, such as "*.py".')
-        elif not best or best.share < POOR_MATCH_SHARE:
-            warn_of_poor_match(best)
-            warn_of_big_files(scope, stamps)
-        wanted = islice(chain([best], passages), offset, None) if best else ()
-        return match_page(scope.root, passage_matches(scope.root, wanted, offset), offset, limit)
+        page = answer_page(scope, stamps, passages, offset, limit)
+        tree.parse_ahead()
+    return page

@@ -17,8 +17,7 @@ from mcp_personal.code_search.index.vocabulary import LINE_END_TOKEN, Numbers, V
 class IndexedFile:
     path: str
     role: FileRole
-    size: int
-    checksum: int
+    version: object  # What it was when it was read.
     tokens: Numbers
     outline: Outline | None = None  # Until it has been parsed.
 

@@ -12,6 +12,7 @@ from mcp_personal.words.stems import stem_words
 PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size.
 MIN_NESTED_FUNCTION_LINES = 9
 MIN_MEMBER_VALUE_LINES = 4
+MIN_WORKING_CONSTRUCTOR_LINES = 10
 TEST_MODULES = {"tests", "test"}  # Rust keeps them in the file that they test.
 
 
@@ -22,6 +23,15 @@ class CodePassage(NamedTuple):
     last_line: int
     symbol: Symbol | None
 
+    @property
+    def subject(self) -> object:
+        """The same for the pieces of a function, its overloads, and a class and its constructor."""
+        if not self.symbol:
+            return self.first_line
+        if self.symbol.kind == "constructor":
+            return self.symbol.owners
+        return (*self.symbol.owners, self.symbol.name)
+
 
 def is_passage_of_its_own(symbol: Symbol) -> bool:
     """A field or a small callback means little without what is around it."""
@@ -29,6 +39,13 @@ def is_passage_of_its_own(symbol: Symbol) -> bool:
     if symbol.kind in (*VALUE_KINDS, "key") and symbol.owners:
         return lines >= MIN_MEMBER_VALUE_LINES
     return not symbol.is_nested or lines >= MIN_NESTED_FUNCTION_LINES
+
+
+def does_work(symbol: Symbol) -> bool:
+    """A stub does none, and a short constructor only stores its arguments."""
+    if symbol.kind == "constructor":
+        return symbol.end_line - symbol.start_line + 1 >= MIN_WORKING_CONSTRUCTOR_LINES
+    return symbol.kind in FUNCTION_KINDS and not symbol.is_stub
 
 
 def cut_into_passages(symbols: Sequence[Symbol], line_count: int) -> Iterator[CodePassage]:
@@ -68,7 +85,7 @@ class Outline:
             if symbol:
                 self.add_names(number, symbol)
                 name_words = len(identifier_words(symbol.name)) or 1
-                is_function = symbol.kind in FUNCTION_KINDS and not symbol.is_stub
+                is_function = does_work(symbol)
                 is_test = not TEST_MODULES.isdisjoint(symbol.owners[:1])
             rows.append((first_line - 1, last_line, name_words, is_function, is_test))
         self.table = numpy.array(rows, numpy.int32)

@@ -5,7 +5,7 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from mcp_personal.code_search.index.corpus import CodeCorpus, IndexedFile
 from mcp_personal.code_search.index.past_commits import PastCommits
 from mcp_personal.code_search.index.roles import file_role
 from mcp_personal.code_search.index.vocabulary import Vocabulary
-from mcp_personal.core.calls import CALL, warn
+from mcp_personal.core.calls import CALL, Call, running, warn
+from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import file_kind
 from mcp_personal.search.files.traits import is_binary_file, is_generated_file
 from mcp_personal.search.warm.keeper import INDEX_BUDGET
@@ -73,19 +74,21 @@ class TreeIndex:
         self.last_corpus: CodeCorpus | None = None
         self.past_commits = PastCommits(root)
         self.size = 0
+        self.parsed_ahead: CodeCorpus | None = None
+        self.background_parser: threading.Thread | None = None
 
-    def read(self, path: str, size: int) -> IndexedFile | None:
+    def read(self, path: str, stamp: ChangeStamp) -> IndexedFile | None:
         file = str(self.root / path)
-        if is_too_big_to_index(path, size) or is_packed_kind(path) or is_binary_file(file):
+        if is_too_big_to_index(path, stamp.size) or is_packed_kind(path) or is_binary_file(file):
             return None
         data = Path(file).read_bytes()
         checksum = zlib.crc32(data)
         known = self.files.get(path)
-        if known and known.checksum == checksum:
+        if known and known.version == (stamp, checksum):
             return known
         role = "generated" if is_generated_file(file) else file_role(path)
         text = data if data.isascii() else source_text(data).encode()
-        return IndexedFile(path, role, size, checksum, self.vocabulary.tokens(text))
+        return IndexedFile(path, role, (stamp, checksum), self.vocabulary.tokens(text))
 
     def refresh(self, stamps: Mapping[str, ChangeStamp]) -> None:
         settled_ns = time.time_ns() - COARSEST_CLOCK_NS
@@ -93,7 +96,7 @@ class TreeIndex:
             CALL.get().check()
             self.stamps.pop(path, None)
             try:
-                self.files[path] = self.read(path, stamps[path].size)
+                self.files[path] = self.read(path, stamps[path])
             except OSError as error:
                 warn(f"Skipped {self.root / path}: {error.strerror}")
                 self.files[path] = None
@@ -114,6 +117,24 @@ class TreeIndex:
             identifiers = len(self.vocabulary.numbers)
             self.size = tokens * INDEX_BYTES_A_TOKEN + identifiers * INDEX_BYTES_AN_IDENTIFIER
         return self.last_corpus
+
+    def parse_ahead(self) -> None:
+        """Have a server parse the other files while it waits for the next question."""
+        corpus = self.last_corpus
+        is_busy = self.background_parser and self.background_parser.is_alive()
+        is_kept = CALL.get().served and self.size <= INDEX_BUDGET.read() * 1e6
+        if corpus and corpus is not self.parsed_ahead and is_kept and not is_busy:
+            self.parsed_ahead = corpus
+            self.background_parser = threading.Thread(target=parse_all, args=[corpus], daemon=True)
+            self.background_parser.start()
+
+
+def parse_all(corpus: CodeCorpus) -> None:
+    """Long source files come first, since they are most often needed."""
+    files = [file for file in corpus.files if file.role not in ("settings", "generated")]
+    files.sort(key=lambda file: (file.role != "source", -len(file.tokens)))
+    with running(Call(served=True)), suppress(ToolError, OSError):  # A later call will try again.
+        corpus.outlines(files)
 
 
 class KeptTrees:

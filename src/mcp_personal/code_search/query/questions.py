@@ -23,12 +23,13 @@ ACRONYM_WEIGHT = 0.7
 
 # What is quoted, or has punctuation that splitting would lose: `a.b`, `--flag`, `text/html`.
 LITERAL_TEXT = re.compile(r'`([^`]{2,})`|"([^"]{2,})"|(\w+(?:[-./:+]+\w+)+|--[\w-]+|\B\.\w+)')
+# Words such as `sample`, `script` or `dependency` are left out: they are as often about code.
 ROLE_REQUESTS: dict[FileRole, str] = {
-    "test": r"tests?|tested|testing|specs|fixtures?",
-    "example": r"examples?|samples?|demos?|benchmarks?|scripts?|vendored",
-    "prose": r"docs|documentation|documented|readme|changelog|guide|tutorial|how (?:do|can) i",
-    "settings": r"json file|yaml|toml|manifest|dependenc(?:y|ies)|workflow",
-    "generated": r"generated (?:code|files?)|lock ?files?|minified",
+    "test": r"tests?|tested|fixtures?",
+    "example": r"examples?|demos?|benchmarks?|vendored",
+    "prose": r"docs|documentation|documented|readme|changelog|tutorial|how (?:do|can) i",
+    "settings": r"ci|package\.json|\w+\.(?:toml|ya?ml|xml|ini)",
+    "generated": r"generated (?:code|files?)|lock ?files?|\w+\.lock|minified",
 }
 
 

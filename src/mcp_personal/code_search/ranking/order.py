@@ -13,7 +13,6 @@ from mcp_personal.code_search.ranking.passage_evidence import PassageHits
 from mcp_personal.code_search.ranking.weights import (
     ROLE_SHARES,
     SHARES_BY_PLACE_IN_FILE,
-    WANTED_ROLE_SHARE,
     weighted_sum,
 )
 from mcp_personal.core.calls import CALL
@@ -34,7 +33,7 @@ class RankedPassage(NamedTuple):
 
 
 def role_share(role: FileRole, wanted: Sequence[FileRole]) -> float:
-    return WANTED_ROLE_SHARE if role in wanted else ROLE_SHARES[role]
+    return 1 if role in wanted else ROLE_SHARES[role]
 
 
 def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[str]]:
@@ -52,7 +51,7 @@ def question_coverage(hits: Hits, forms_in_reach: Numbers) -> tuple[float, list[
 
 
 def best_of_each_file(found: PassageHits, scores: Numbers) -> Iterator[tuple[float, int]]:
-    """The scores and numbers of each file's few best passages, one for a definition at most."""
+    """The scores and numbers of each file's few best passages, one for a subject at most."""
     has_word = found.counts.sum(axis=1) > 0
     for start, size in zip(found.file_starts.tolist(), found.sizes, strict=True):
         seen: set[object] = set()
@@ -60,9 +59,9 @@ def best_of_each_file(found: PassageHits, scores: Numbers) -> Iterator[tuple[flo
             passage = found.passages[number]
             if seen and not has_word[number]:
                 break
-            if (passage.symbol or passage) not in seen:
+            if passage.subject not in seen:
                 yield scores[number] * SHARES_BY_PLACE_IN_FILE[len(seen)], number
-                seen.add(passage.symbol or passage)
+                seen.add(passage.subject)
             if len(seen) == len(SHARES_BY_PLACE_IN_FILE):
                 break
 

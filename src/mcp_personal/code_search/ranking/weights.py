@@ -11,23 +11,23 @@ from mcp_personal.code_search.index.vocabulary import Numbers
 
 EVIDENCE_WEIGHTS = {
     # Of a file.
-    "file_text": 0.35,  # BM25 of all its text.
+    "file_text": 0.3,  # BM25 of all its text.
     "test_text": 0.6,  # How much better its test fits. Tests say in words what the code does.
-    "file_pairs": 0.4,  # Neighbouring words of the question that stand together in it.
-    "path": 0.35,
-    "module_name": 0.8,  # The share of its name that the question has.
-    "similar_commits": 0.6,
-    "defined_names": 0.45,
-    "literals": 0.6,
+    "file_pairs": 0.5,  # Neighbouring words of the question that stand together in it.
+    "path": 0.25,
+    "module_name": 0.85,  # The share of its name that the question has.
+    "similar_commits": 0.7,
+    "defined_names": 0.5,
+    "literals": 0.5,
     # Of a passage.
-    "words_in_reach": 1.2,  # The words that it has at all, or its name, class or path has.
+    "words_in_reach": 1.15,  # The words that it has at all, or its name, class or path has.
     "passage_text": 0.3,
     "passage_pairs": 0.45,
     "best_line": 0.2,
     "name": 0.8,
-    "name_share": 0.25,
-    "owner": 0.5,
-    "function": 1.1,  # Questions are mostly about what code does, not about declarations.
+    "name_share": 0.2,
+    "owner": 0.4,
+    "function": 1.2,  # Questions are mostly about what code does, not about declarations.
     "substance": 0.4,  # Nor about one-line wrappers.
 }
 # The share of its score that a file keeps, unless the question asks for its kind.
@@ -39,7 +39,6 @@ ROLE_SHARES: dict[FileRole, float] = {
     "test": 0.5,
     "generated": 0.4,
 }
-WANTED_ROLE_SHARE = 1.1
 # And the share that a passage keeps, by how many better ones its file has.
 SHARES_BY_PLACE_IN_FILE = (1, 0.75, 0.65)
 
