@@ -42,8 +42,8 @@ def main(root: Path) -> None:
         script = jedi.Script(path=file, project=project)
         leaves = parso.parse(file.read_bytes()).get_used_names()
         for leaf in (leaf for name in drawn for leaf in leaves.get(name, [])):
-            if leaf.parent.type == "funcdef":
-                continue
+            if leaf.parent.type in ("funcdef", "tfpdef") and leaf.is_definition():
+                continue  # The name of a function, or of an annotated parameter.
             place = (str(file), leaf.line)
             found = script.goto(*leaf.start_pos, follow_imports=True)
             if not found:

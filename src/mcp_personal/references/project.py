@@ -27,6 +27,7 @@ class SourceModule(NamedTuple):
 
     location: str  # A file, a folder or a dotted name: only its language reads this.
     files: tuple[str, ...] = ()
+    name: str = ""  # Where one folder can hold several packages.
 
 
 def folders_above(path: str) -> Iterator[str]:

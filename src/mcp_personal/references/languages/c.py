@@ -110,19 +110,15 @@ def c_designated(pair: Node, end: int) -> Expression:
     return found
 
 
-def c_call(node: Node) -> Expression:
-    function, arguments = child(node, "function"), children(child(node, "arguments"))
-    return ResultOf(function, arguments)
-
-
 class CLanguage(Language):
     """Pointers and arrays count as what they hold, since `.`, `->` and `[]` all lead there."""
 
     forms: ClassVar[Translations] = {
-        "identifier": lambda node: name_at(node),
-        "type_identifier": lambda node: name_at(node),
+        # A function and a struct may share a name, and a macro may take either.
+        "identifier": lambda node: FirstOf([name_at(node, C_VALUES), name_at(node, ONLY_TYPES)]),
+        "type_identifier": name_at,
         "field_expression": lambda n: MemberOf(child(n, "argument"), node_text(child(n, "field"))),
-        "call_expression": c_call,
+        "call_expression": lambda node: ResultOf(child(node, "function")),
         "conditional_expression": lambda node: OneOf(children(node)[1:]),
         "primitive_type": lambda node: BuiltIn(node_text(node)),
         **dict.fromkeys((*C_RECORDS, "enum_specifier"), c_tag),
@@ -164,11 +160,6 @@ class CLanguage(Language):
 
     def is_name(self, node: Node) -> bool:
         return "identifier" in node.type and node.type != "statement_identifier"
-
-    def expression(self, node: Node) -> Expression:
-        if node.type == "identifier":  # A function and a struct may share a name.
-            return FirstOf([name_at(node, C_VALUES), name_at(node, ONLY_TYPES)])
-        return super().expression(node)
 
     def declaration(self, node: Node, name: str) -> Declaration | None:
         parent = above(node)

@@ -27,6 +27,15 @@ from mcp_personal.references.languages.go_forms import (
     go_literal_key,
     go_parameter_types,
 )
+from mcp_personal.references.languages.go_modules import (
+    GO_METHOD_SHAPE,
+    GO_OWN_PACKAGE,
+    GO_TOP_LEVEL_SHAPES,
+    go_declaring_files,
+    go_module,
+    go_package_clause,
+    go_package_name,
+)
 from mcp_personal.references.languages.language import (
     Language,
     LibraryValue,
@@ -49,30 +58,9 @@ from mcp_personal.references.nodes import (
     node_type,
     position_of,
 )
-from mcp_personal.references.project import ProjectFiles, SourceModule, joined_path
+from mcp_personal.references.project import ProjectFiles, SourceModule
 
-GO_OWN_PACKAGE = "."
 GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
-
-
-def go_package_name(import_path: str) -> str:
-    """By custom, `gopkg.in/yaml.v3` and `example.com/go-yaml/v2` are both `yaml`."""
-    last = re.sub(r"[/.]v\d+$", "", import_path).rpartition("/")[2]
-    return last.removeprefix("go-").removesuffix("-go").removesuffix(".go")
-
-
-def go_files_in(project: ProjectFiles, folder: str) -> list[str]:
-    return [f"{folder}/{name}" for name in sorted(project.names_in(folder)) if name.endswith(".go")]
-
-
-def go_declaring_files(
-    project: ProjectFiles, paths: Sequence[str], name: str, *shapes: str
-) -> Iterable[list[str]]:
-    """For each regex in turn, the files in which the text before the name fits it."""
-    texts = {path: text for path in paths if name in (text := project.text(path))}
-    for shape in shapes:
-        declaring = re.compile(rf"\n{shape}{re.escape(name)}\b")
-        yield [path for path, text in texts.items() if declaring.search(text)]
 
 
 class GoLanguage(Language):
@@ -227,37 +215,7 @@ class GoLanguage(Language):
     def module(
         self, project: ProjectFiles, importer: str, spelling: str
     ) -> SourceModule | LibraryValue | None:
-        if spelling == GO_OWN_PACKAGE:
-            return SourceModule(posixpath.dirname(importer))
-        own = project.file_above(importer, "go.mod")
-        folders = [folder for folder in [own and self.folder_in(project, own, spelling)] if folder]
-        is_standard = "." not in spelling.partition("/")[0]
-        if not folders and not (own and is_standard):
-            manifests = project.by_name.get("go.mod", [])
-            folders = [self.folder_in(project, each, spelling) for each in manifests]
-        if not own:  # The folder was copied out of its module, so its path can only end alike.
-            tails = {folder: folder[project.root.rfind("/") :] for folder in project.folders}
-            folders += sorted(
-                (
-                    f
-                    for f, tail in tails.items()
-                    if f.endswith(f"/{spelling}") or f"/{spelling}".endswith(tail)
-                ),
-                key=len,
-                reverse=True,
-            )
-            inner = [f for f in project.folders if f != project.root and not is_standard]
-            folders += [f for f in inner if spelling.endswith(f[len(project.root) :])]
-        found = next(filter(None, folders), None)
-        return SourceModule(found) if found else LibraryValue(spelling, "module")
-
-    def folder_in(self, project: ProjectFiles, manifest: str, spelling: str) -> str:
-        """The folder of an import, if it is in the module of this `go.mod`."""
-        module = re.search(r'(?m)^module\s+"?([^\s"]+)', project.text(manifest))
-        prefix = f"{module[1]}/".removeprefix("std/") if module else "\0"
-        folder = joined_path(manifest, "..", f"{spelling}/".removeprefix(prefix))
-        is_there = f"{spelling}/".startswith(prefix) and go_files_in(project, folder)
-        return folder if is_there else ""
+        return go_module(project, importer, spelling)
 
     def wildcards(self, node: Node) -> Sequence[Expression]:
         if node.parent:
@@ -270,19 +228,14 @@ class GoLanguage(Language):
     def module_files(
         self, project: ProjectFiles, module: SourceModule, name: str
     ) -> Iterable[Sequence[str]]:
-        paths = go_files_in(project, module.location)
         if re.fullmatch(self.global_names, name):
             return []
-        shapes = (
-            r"(?:func|type|(?:var|const)(?: \w+,)*) ",
-            r"(?:var|const|type) \((?:\n[^)\n].*|\n)*?\n\t(?:\w+, )*",
-        )
-        return go_declaring_files(project, paths, name, *shapes)
+        return go_declaring_files(project, module, name, GO_TOP_LEVEL_SHAPES)
 
     def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
         yield [home]
-        paths = go_files_in(project, posixpath.dirname(home))
-        yield from go_declaring_files(project, paths, name, r"func \([^)]*\) ")
+        package = SourceModule(posixpath.dirname(home), name=go_package_clause(project.text(home)))
+        yield from go_declaring_files(project, package, name, [GO_METHOD_SHAPE])
 
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
         return [go_import(statement)] if statement.type in self.imports else []

@@ -151,9 +151,6 @@ class JavaLanguage(Language):
             return count >= len(parameters) - 1
         return count == len(parameters)
 
-    def is_member_only(self, node: Node) -> bool:
-        return False
-
     def use_kind(self, node: Node) -> str:
         whole = node
         while node_role(whole) in self.name_wrappers:

@@ -7,7 +7,6 @@ from mcp_personal.references.languages.language import LibraryValue
 from mcp_personal.references.project import ProjectFiles, SourceModule, folders_above, joined_path
 
 RUST_FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
-RUST_TARGET_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
 
 
 def rust_file_module(path: str | None) -> SourceModule | None:

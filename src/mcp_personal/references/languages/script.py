@@ -10,15 +10,12 @@ from mcp_personal.references.expressions import (
     BuiltIn,
     Declaration,
     DeclarationKind,
-    DefinedAt,
     ElementOf,
     Expression,
     FunctionType,
-    MemberOf,
     ModuleAt,
     Named,
     OneOf,
-    ResultOf,
 )
 from mcp_personal.references.languages.containers import SCRIPT_CONTAINER_METHODS
 from mcp_personal.references.languages.language import (
@@ -50,13 +47,19 @@ from mcp_personal.references.languages.script_forms import (
     SCRIPT_PATTERNS,
     SCRIPT_SIGNATURES,
     script_doc_type,
-    script_expected,
     script_initial_value,
     script_loop_value,
     script_parameter,
     script_string,
 )
 from mcp_personal.references.languages.script_modules import script_module
+from mcp_personal.references.languages.script_variables import (
+    SCRIPT_NAMESPACES,
+    SCRIPT_SCOPES,
+    is_requiring,
+    script_refined,
+    script_visibility,
+)
 from mcp_personal.references.nodes import (
     Node,
     above,
@@ -74,7 +77,6 @@ from mcp_personal.references.nodes import (
 from mcp_personal.references.project import ProjectFiles, SourceModule
 
 MAX_REST_ARGUMENTS = 12
-SCRIPT_NAMESPACES = word_set("internal_module module")
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
 INTERFACE_BODY = re.compile(rb"interface \w[^\n]*\n(?:[ \t>][^\n]*\n|\r?\n)*+")
@@ -82,7 +84,6 @@ UNENDED_MEMBER = re.compile(
     rb"(?m)(^[ \t]*+(?![/*])[^\n]*(?:[\w)\]}]|(?<!=)>)\r?\n"  # A line that ends a member,
     rb"(?:[ \t]*(?://[^\n]*|/?\*[^\n]*)?\r?\n)*+[ \t]*)[ \t](?=<)"  # any comments, and a `<`.
 )
-REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
 
 
 class ScriptLanguage(Language):
@@ -125,10 +126,7 @@ class ScriptLanguage(Language):
         "for_in_statement.left": script_loop_value,
         "pair.key": lambda node: child(node.parent, "value"),
     }
-    scopes = SCRIPT_SIGNATURES | word_set(
-        "statement_block for_statement for_in_statement catch_clause switch_body "
-        "type_alias_declaration"
-    )
+    scopes = SCRIPT_SCOPES
     holders = SCRIPT_CLASSES | SCRIPT_TYPE_BODIES | word_set("object enum_declaration")
     functions = SCRIPT_FUNCTIONS
     imports = word_set("import_statement export_clause")
@@ -174,66 +172,10 @@ class ScriptLanguage(Language):
             return script_assigned_member(node, name)
         if node.type == "shorthand_property_identifier":
             return script_literal_key(node, name)
-        is_assignment = node_role(node) == "for_in_statement.left" and not child(
-            node.parent, "kind"
-        )
-        found = None if is_assignment else super().declaration(node, name)
-        return found and self.with_visibility(self.refined(found))
-
-    def refined(self, found: Declaration) -> Declaration:
-        """What the tables cannot say: getters, `require`, and names that also use a member."""
-        node, parent = found.name_node, above(found.name_node)
-        if has_child(parent, "get", "set") and found.kind == "function":
-            return found._replace(
-                value=ResultOf(found.value) if has_child(parent, "get") else NULL_VALUE
-            )
-        if parent.type in (*SCRIPT_LAMBDAS, "class") and found.kind != "variable":
-            return found._replace(scope=parent, owner=None)  # Its name is seen only inside it.
-        if node_role(node) == "pair.key" or above(parent).type == "object":
-            expected = script_expected(above(parent))
-            return found._replace(
-                also_uses=expected and MemberOf(expected, found.name, ("variable",))
-            )
-        declarator = nearest(node, ("variable_declarator", *self.scopes))
-        if node_type(declarator) == "variable_declarator" and found.kind == "variable":
-            value = child(declarator, "value")
-            if (
-                value
-                and value.end_byte - value.start_byte < 300
-                and REQUIRING_VALUE.fullmatch(node_text(value))
-            ):
-                return found._replace(kind="import")
-            if not child(declarator, "type") and node_type(value) in ("", "null", "undefined"):
-                found = found._replace(value=self.later_values(found))
-        if node.type == "shorthand_property_identifier_pattern":
-            return found._replace(also_uses=found.value)
-        if has_child(parent, "accessibility_modifier", "readonly") and "parameter" in parent.type:
-            holder = nearest(node, SCRIPT_CLASSES)  # `constructor(private a)` declares a field too.
-            return found._replace(owner=holder and DefinedAt(holder))
-        return found
-
-    def later_values(self, variable: Declaration) -> Expression:
-        """What is assigned to `let a;` further on, as tests do in their set-up."""
-        if not variable.scope or variable.scope.descendant_count > 20_000:
-            return None
-        assignments = descendants(variable.scope, ("assignment_expression",), ())
-        own = [each for each in assignments if node_text(child(each, "left")) == variable.name]
-        return OneOf([child(each, "right") for each in own[:8]] or [None])
-
-    def with_visibility(self, found: Declaration) -> Declaration:
-        statement = nearest(found.name_node, ("variable_declaration", *self.scopes))
-        if statement and statement.type == "variable_declaration":  # `var` ignores blocks.
-            found = found._replace(
-                scope=nearest(statement, (*self.functions, *SCRIPT_NAMESPACES, "program"))
-            )
-        scope = found.scope
-        namespace = scope and (scope if scope.type in SCRIPT_NAMESPACES else above(scope))
-        if namespace and namespace.type in SCRIPT_NAMESPACES:
-            return found._replace(owner=DefinedAt(namespace))
-        if not found.is_top_level:
-            return found
-        export = nearest(found.name_node, ("export_statement",))
-        return found._replace(is_private=not export or has_child(export, "default"))
+        if node_role(node) == "for_in_statement.left" and not child(node.parent, "kind"):
+            return None  # `for (a of b)` assigns to a variable that is declared elsewhere.
+        found = super().declaration(node, name)
+        return found and script_visibility(script_refined(found))
 
     def reference(self, node: Node) -> Expression:
         if node_role(node) == "pair_pattern.key":
@@ -331,8 +273,7 @@ class ScriptLanguage(Language):
         return node_role(node) in ("pair.key", "method_definition.name", "jsx_attribute")
 
     def use_kind(self, node: Node) -> str:
-        value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")
-        if REQUIRING_VALUE.fullmatch(node_text(value)):
+        if is_requiring(nearest(node, ("variable_declarator", *self.scopes))):
             return "import"
         return "subclass" if is_type_of_literal(node) else super().use_kind(node)
 

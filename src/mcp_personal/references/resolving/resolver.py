@@ -148,7 +148,7 @@ class Resolver(NameResolver):
         # Keeping what a node gave spares each link of a chain the work of all before it.
         key = None
         if expression is not None and not isinstance(expression, tuple) and not frame.bindings:
-            key = (frame.file.path, expression.id)
+            key = (frame.file.path, expression.byte_range, expression.kind_id)
         if key in self.known_values:
             return self.known_values[key]
         referents = self.resolve(expression, frame)

@@ -44,7 +44,10 @@ def owned_definitions(
     """`models.save` is the function of that module before it is a method of a class in it."""
     owned = [each for each in definitions if wanted.is_owned_by(definition_places(each))]
     direct = [each for each in owned if owner_names(each)[-1:] == wanted.owners[-1:]]
-    return direct or [each for each in owned if not owner_names(each)] or owned
+    top_level = [each for each in owned if not owner_names(each)]
+    # The last two places of such a definition are its folder and its file.
+    nearby = [each for each in top_level if wanted.owners[-1] in definition_places(each)[-2:]]
+    return direct or nearby or top_level or owned
 
 
 def inherited_members(resolver: Resolver, wanted: SymbolName) -> list[AnyDefinition]:

@@ -4,6 +4,7 @@ from mcp_personal.references.expressions import SELF_TYPE, MemberOf
 from mcp_personal.references.languages.language import LibraryValue
 from mcp_personal.references.resolving.resolver import Resolver
 from mcp_personal.references.resolving.values import Declared, Entity, Frame, Referent, Value
+from mcp_personal.references.targets.definitions import owner_names
 
 
 def required_names(resolver: Resolver, interface: Entity) -> list[str]:
@@ -82,8 +83,11 @@ def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) ->
         lineage = [base for owner in owners for base in resolver.lineage(owner)]
         lineage += claimed_bases(resolver, target)
         is_extension = not owners or any(owner.node.type == "trait_item" for owner in owners)
-        libraries = [each.short_name for each in lineage if isinstance(each, LibraryValue)]
-        return bool(receiver) and (is_extension or receiver[0] in libraries)
+        names = [each.short_name for each in lineage if isinstance(each, LibraryValue)]
+        names += owner_names(target)[
+            -1:
+        ]  # The project may add to that type, or have made it global.
+        return bool(receiver) and (is_extension or receiver[0] in names)
     if not isinstance(referent, Declared):
         return False
     if overrides(resolver, referent, target):
