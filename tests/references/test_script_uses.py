@@ -56,6 +56,7 @@ export async function run(stores: Store[], saver: Saver, route: Route, anything)
   byName.get("a")?.save()
   show("a")  // => @b
   core.pretty("a")  // => @b
+  const tip = <show title={show} />  // => @b:other
   const format = () => 1
   format()
   return <Knob />  // => @d

@@ -42,10 +42,12 @@ def go_declaring_files(
         return clause == package.name if package.name else not clause.endswith("_test")
 
     texts = {path: project.text(path) for path in go_files_in(project, package.location)}
-    holding = [path for path, text in texts.items() if name in text and is_in_package(text)]
+    holding = [path for path, text in texts.items() if name in text]
     for shape in shapes:
         declaring = re.compile(rf"\n{shape}{re.escape(name)}\b")
-        yield [path for path in holding if declaring.search(texts[path])]
+        yield [
+            path for path in holding if declaring.search(texts[path]) and is_in_package(texts[path])
+        ]
 
 
 def go_folders_by_manifest(project: ProjectFiles, own: str | None, spelling: str) -> Iterator[str]:

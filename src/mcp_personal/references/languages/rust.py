@@ -268,11 +268,10 @@ class RustLanguage(Language):
     def module_files(
         self, project: ProjectFiles, module: SourceModule, name: str
     ) -> Iterable[Sequence[str]]:
-        if module.files or name[0].isupper():
-            return [module.files]
-        # A macro needs no import. One search serves for all names.
-        definers = project.matching("macro_rules!")
-        return [[path for path in definers if f"macro_rules! {name} " in project.text(path)]]
+        yield module.files
+        if not module.files and name.islower():  # A macro needs no import.
+            definers = project.matching("macro_rules!")
+            yield [path for path in definers if f"macro_rules! {name} " in project.text(path)]
 
     def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
         yield [home]

@@ -186,7 +186,7 @@ class ScriptLanguage(Language):
             and node_role(node) not in self.references
         ):
             return BuiltIn("label")
-        if node_role(node).startswith("jsx_") and node_text(node).islower():
+        if node_role(node).endswith("_element.name") and node_text(node).islower():
             return BuiltIn("tag")
         return super().reference(node)
 

@@ -1,18 +1,17 @@
 """The resolver's first half: from a name to its declarations, through scopes, types and modules."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from mcp_personal.references.expressions import (
     ELEMENT_TYPE,
     KEY_TYPE,
     SELF_TYPE,
-    Declaration,
     Expression,
     MemberOf,
     Named,
 )
-from mcp_personal.references.languages.language import Language, LibraryValue
+from mcp_personal.references.languages.language import LibraryValue
 from mcp_personal.references.languages.registry import resolved_language
 from mcp_personal.references.nodes import above, ancestors
 from mcp_personal.references.project import ProjectFiles, SourceModule
@@ -58,14 +57,14 @@ def library_member(owner: LibraryValue, name: str, frame: Frame) -> Referent:
     return LibraryValue(f"{owner.name}.{name}", "type" if name[:1].isupper() else "module")
 
 
-def fitting(
-    found: Sequence[Declaration], wanted: MemberOf, language: Language
-) -> list[Declaration]:
-    found = of_kinds(found, wanted.kinds)
-    if wanted.arguments is None:
-        return list(found)
-    count = len(wanted.arguments)
-    return [each for each in found if language.takes(above(each.name_node), count)]
+def is_wanted_form(found: Declared, wanted: MemberOf) -> bool:
+    """Whether it is of the kind that is looked for, and takes as many arguments."""
+    if not of_kinds([found.declaration], wanted.kinds):
+        return False
+    function = above(found.declaration.name_node)
+    return wanted.arguments is None or found.frame.file.language.takes(
+        function, len(wanted.arguments)
+    )
 
 
 class NameResolver:
@@ -77,6 +76,7 @@ class NameResolver:
         self.parsed_bytes = 0
         self.known: dict[object, list[Referent]] = {}
         self.known_values: dict[object, list[Value]] = {}
+        self.known_declarations: dict[object, list[Declared]] = {}
         self.in_progress: set[object] = set()  # Imports and variables can form cycles.
 
     def resolve(self, expression: Expression, frame: Frame) -> list[Referent]:
@@ -98,6 +98,7 @@ class NameResolver:
         if sum(len(file.text) for file in self.files.values() if file) > MAX_HELD_BYTES:
             self.files.clear()
             self.known.clear()
+            self.known_declarations.clear()
             self.known_values.clear()
             self.project.texts.clear()
 
@@ -168,17 +169,37 @@ class NameResolver:
                 found.append(None)
         return found
 
+    def first_declared_in(
+        self,
+        key: object,
+        groups: Iterable[Sequence[str]],
+        wanted: MemberOf,
+        fits: Callable[[Declared], bool],
+    ) -> list[Declared]:
+        """The declarations that fit, from the first group of files that has any."""
+        count = None if wanted.arguments is None else len(wanted.arguments)
+        key = (key, wanted.name, wanted.kinds, count)
+        if key not in self.known_declarations:
+            found: list[Declared] = []
+            for paths in groups:
+                declared = self.declared_in(paths, wanted.name)
+                if found := [
+                    each for each in declared if is_wanted_form(each, wanted) and fits(each)
+                ]:
+                    break
+            self.known_declarations[key] = found
+        return self.known_declarations[key]
+
     def module_member(self, module: SourceModule, wanted: MemberOf, frame: Frame) -> list[Referent]:
         language = frame.file.language
-        for paths in language.module_files(self.project, module, wanted.name):
-            exported = [
-                each
-                for each in self.declared_in(paths, wanted.name)
-                if each.declaration.is_top_level and language.exports(each.declaration, each.path)
-                if of_kinds([each.declaration], wanted.kinds)
-            ]
-            if found := self.followed(exported):
-                return found
+
+        def is_exported(each: Declared) -> bool:
+            return each.declaration.is_top_level and language.exports(each.declaration, each.path)
+
+        groups = language.module_files(self.project, module, wanted.name)
+        exported = self.first_declared_in((language, module), groups, wanted, is_exported)
+        if found := self.followed(exported):
+            return found
         for file in filter(None, map(self.parsed, module.files)):
             if found := self.through_wildcards(file.reexports, wanted, Frame(file)):
                 return found
@@ -230,18 +251,17 @@ class NameResolver:
         return own or undecided
 
     def own_members(self, entity: Entity, wanted: MemberOf) -> list[Referent]:
+        def is_own(member: Declared) -> bool:
+            return any(owner.key == entity.key for owner in self.owners(member))
+
         home = entity.frame.file
-        for paths in home.language.member_files(self.project, home.path, wanted.name):
-            found = [
-                Declared(each.declaration, each.frame.binding(entity.frame.bindings))
-                for each in self.declared_in(paths, wanted.name)
-                if fitting([each.declaration], wanted, home.language)
-                if any(owner.key == entity.key for owner in self.owners(each))
-            ]
-            if found:
-                typed = [each for each in found if not each.declaration.is_guess]
-                return self.followed(typed or found)
-        return []
+        groups = home.language.member_files(self.project, home.path, wanted.name)
+        found = self.first_declared_in(entity.key, groups, wanted, is_own)
+        typed = [each for each in found if not each.declaration.is_guess]
+        bindings = entity.frame.bindings
+        return self.followed(
+            each._replace(frame=each.frame.binding(bindings)) for each in typed or found
+        )
 
     def owners(self, member: Declared) -> list[Entity]:
         if member.declaration.owner is None:
