@@ -12463,6 +12463,7 @@ class SourceModule(NamedTuple):
 
     location: str  # A file, a folder or a dotted name: only its language reads this.
     files: tuple[str, ...] = ()
+    name: str = ""  # Where one folder can hold several packages.
 
 
 def folders_above(path: str) -> Iterator[str]:
@@ -12520,6 +12521,9 @@ class ProjectFiles:
     @property
     def is_all_searched(self) -> bool:
         return self.searched.root == self.whole.root and self.searched.named is None
+
+    def is_under_path(self, path: str) -> bool:
+        return self.searched.named is None and Path(path).is_relative_to(self.searched.root)
 
     def lines_with(self, name: str, everywhere: bool = False) -> LinesByFile:
         """The lines that hold a name: under the caller's path, or else in the whole project."""
@@ -13100,6 +13104,10 @@ class Language:
     def exports(self, declaration: Declaration, path: str) -> bool:
         return not declaration.is_private
 
+    def may_leak(self, mentions: Iterable[Node], text: bytes) -> bool:
+        """Whether other files may reach a private name all the same, given where it stands."""
+        return False
+
     def module_files(
         self, project: ProjectFiles, module: SourceModule, name: str
     ) -> Iterable[Sequence[str]]:
@@ -13198,19 +13206,15 @@ def c_designated(pair: Node, end: int) -> Expression:
     return found
 
 
-def c_call(node: Node) -> Expression:
-    function, arguments = child(node, "function"), children(child(node, "arguments"))
-    return ResultOf(function, arguments)
-
-
 class CLanguage(Language):
     """Pointers and arrays count as what they hold, since `.`, `->` and `[]` all lead there."""
 
     forms: ClassVar[Translations] = {
-        "identifier": lambda node: name_at(node),
-        "type_identifier": lambda node: name_at(node),
+        # A function and a struct may share a name, and a macro may take either.
+        "identifier": lambda node: FirstOf([name_at(node, C_VALUES), name_at(node, ONLY_TYPES)]),
+        "type_identifier": name_at,
         "field_expression": lambda n: MemberOf(child(n, "argument"), node_text(child(n, "field"))),
-        "call_expression": c_call,
+        "call_expression": lambda node: ResultOf(child(node, "function")),
         "conditional_expression": lambda node: OneOf(children(node)[1:]),
         "primitive_type": lambda node: BuiltIn(node_text(node)),
         **dict.fromkeys((*C_RECORDS, "enum_specifier"), c_tag),
@@ -13252,11 +13256,6 @@ class CLanguage(Language):
 
     def is_name(self, node: Node) -> bool:
         return "identifier" in node.type and node.type != "statement_identifier"
-
-    def expression(self, node: Node) -> Expression:
-        if node.type == "identifier":  # A function and a struct may share a name.
-            return FirstOf([name_at(node, C_VALUES), name_at(node, ONLY_TYPES)])
-        return super().expression(node)
 
     def declaration(self, node: Node, name: str) -> Declaration | None:
         parent = above(node)
@@ -13475,11 +13474,16 @@ GO_BINDERS: Translations = {
 }
 
 
-# === references/languages/go.py ===================================================================
-# Go's rules.
+# === references/languages/go_modules.py ===========================================================
+# From a Go import to its package's folder, and to the files there that declare a name.
 
 GO_OWN_PACKAGE = "."
-GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
+# What stands before a name that a package declares: on its own line, or in a group.
+GO_TOP_LEVEL_SHAPES = (
+    r"(?:func|type|(?:var|const)(?: \w+,)*) ",
+    r"(?:var|const|type) \((?:\n[^)\n].*|\n)*?\n\t(?:\w+, )*",
+)
+GO_METHOD_SHAPE = r"func \([^)]*\) "
 
 
 def go_package_name(import_path: str) -> str:
@@ -13488,18 +13492,74 @@ def go_package_name(import_path: str) -> str:
     return last.removeprefix("go-").removesuffix("-go").removesuffix(".go")
 
 
+def go_package_clause(text: str) -> str:
+    found = re.search(r"(?m)^package (\w+)", text)
+    return found[1] if found else ""
+
+
 def go_files_in(project: ProjectFiles, folder: str) -> list[str]:
     return [f"{folder}/{name}" for name in sorted(project.names_in(folder)) if name.endswith(".go")]
 
 
 def go_declaring_files(
-    project: ProjectFiles, paths: Sequence[str], name: str, *shapes: str
-) -> Iterable[list[str]]:
-    """For each regex in turn, the files in which the text before the name fits it."""
-    texts = {path: text for path in paths if name in (text := project.text(path))}
+    project: ProjectFiles, package: SourceModule, name: str, shapes: Sequence[str]
+) -> Iterator[list[str]]:
+    """For each shape in turn, the files of a package in which it stands before the name."""
+
+    def is_in_package(text: str) -> bool:
+        """A folder may also hold external tests, and programs that the build ignores."""
+        clause = go_package_clause(text)
+        return clause == package.name if package.name else not clause.endswith("_test")
+
+    texts = {path: project.text(path) for path in go_files_in(project, package.location)}
+    holding = [path for path, text in texts.items() if name in text]
     for shape in shapes:
         declaring = re.compile(rf"\n{shape}{re.escape(name)}\b")
-        yield [path for path, text in texts.items() if declaring.search(text)]
+        yield [
+            path for path in holding if declaring.search(texts[path]) and is_in_package(texts[path])
+        ]
+
+
+def go_folders_by_manifest(project: ProjectFiles, own: str | None, spelling: str) -> Iterator[str]:
+    """Where an import would be in the importer's own module, and then in the project's others."""
+    is_standard = "." not in spelling.partition("/")[0]
+    others = [] if own and is_standard else project.by_name.get("go.mod", [])
+    for manifest in filter(None, [own, *others]):
+        if module := re.search(r'(?m)^module\s+"?([^\s"]+)', project.text(manifest)):
+            prefix = f"{module[1]}/".removeprefix("std/")
+            if f"{spelling}/".startswith(prefix):
+                yield joined_path(manifest, "..", f"{spelling}/".removeprefix(prefix))
+
+
+def go_folders_by_name(project: ProjectFiles, spelling: str) -> Iterator[str]:
+    """With no `go.mod`, an import can only end in the project's folder, or in one inside it."""
+    parts = spelling.split("/")
+    is_standard = "." not in parts[0]
+    yield from (folder for folder in sorted(project.folders) if folder.endswith(f"/{spelling}"))
+    for cut in range(1, len(parts) + 1):
+        follows_root = parts[cut - 1] == posixpath.basename(project.root)
+        if follows_root or (parts[cut:] and not is_standard):
+            yield joined_path(project.root, *parts[cut:])
+
+
+def go_module(project: ProjectFiles, importer: str, spelling: str) -> SourceModule | LibraryValue:
+    if spelling == GO_OWN_PACKAGE:
+        clause = go_package_clause(project.text(importer))
+        return SourceModule(posixpath.dirname(importer), name=clause)
+    own = project.file_above(importer, "go.mod")
+    folders = list(go_folders_by_manifest(project, own, spelling))
+    if not own:
+        folders += go_folders_by_name(project, spelling)
+    for folder in folders:
+        if go_files_in(project, folder):
+            return SourceModule(folder)
+    return LibraryValue(spelling, "module")
+
+
+# === references/languages/go.py ===================================================================
+# Go's rules.
+
+GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
 
 
 class GoLanguage(Language):
@@ -13654,37 +13714,7 @@ class GoLanguage(Language):
     def module(
         self, project: ProjectFiles, importer: str, spelling: str
     ) -> SourceModule | LibraryValue | None:
-        if spelling == GO_OWN_PACKAGE:
-            return SourceModule(posixpath.dirname(importer))
-        own = project.file_above(importer, "go.mod")
-        folders = [folder for folder in [own and self.folder_in(project, own, spelling)] if folder]
-        is_standard = "." not in spelling.partition("/")[0]
-        if not folders and not (own and is_standard):
-            manifests = project.by_name.get("go.mod", [])
-            folders = [self.folder_in(project, each, spelling) for each in manifests]
-        if not own:  # The folder was copied out of its module, so its path can only end alike.
-            tails = {folder: folder[project.root.rfind("/") :] for folder in project.folders}
-            folders += sorted(
-                (
-                    f
-                    for f, tail in tails.items()
-                    if f.endswith(f"/{spelling}") or f"/{spelling}".endswith(tail)
-                ),
-                key=len,
-                reverse=True,
-            )
-            inner = [f for f in project.folders if f != project.root and not is_standard]
-            folders += [f for f in inner if spelling.endswith(f[len(project.root) :])]
-        found = next(filter(None, folders), None)
-        return SourceModule(found) if found else LibraryValue(spelling, "module")
-
-    def folder_in(self, project: ProjectFiles, manifest: str, spelling: str) -> str:
-        """The folder of an import, if it is in the module of this `go.mod`."""
-        module = re.search(r'(?m)^module\s+"?([^\s"]+)', project.text(manifest))
-        prefix = f"{module[1]}/".removeprefix("std/") if module else "\0"
-        folder = joined_path(manifest, "..", f"{spelling}/".removeprefix(prefix))
-        is_there = f"{spelling}/".startswith(prefix) and go_files_in(project, folder)
-        return folder if is_there else ""
+        return go_module(project, importer, spelling)
 
     def wildcards(self, node: Node) -> Sequence[Expression]:
         if node.parent:
@@ -13697,19 +13727,14 @@ class GoLanguage(Language):
     def module_files(
         self, project: ProjectFiles, module: SourceModule, name: str
     ) -> Iterable[Sequence[str]]:
-        paths = go_files_in(project, module.location)
         if re.fullmatch(self.global_names, name):
             return []
-        shapes = (
-            r"(?:func|type|(?:var|const)(?: \w+,)*) ",
-            r"(?:var|const|type) \((?:\n[^)\n].*|\n)*?\n\t(?:\w+, )*",
-        )
-        return go_declaring_files(project, paths, name, *shapes)
+        return go_declaring_files(project, module, name, GO_TOP_LEVEL_SHAPES)
 
     def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
         yield [home]
-        paths = go_files_in(project, posixpath.dirname(home))
-        yield from go_declaring_files(project, paths, name, r"func \([^)]*\) ")
+        package = SourceModule(posixpath.dirname(home), name=go_package_clause(project.text(home)))
+        yield from go_declaring_files(project, package, name, [GO_METHOD_SHAPE])
 
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
         return [go_import(statement)] if statement.type in self.imports else []
@@ -14040,9 +14065,6 @@ class JavaLanguage(Language):
         if parameters and parameters[-1].type == "spread_parameter":
             return count >= len(parameters) - 1
         return count == len(parameters)
-
-    def is_member_only(self, node: Node) -> bool:
-        return False
 
     def use_kind(self, node: Node) -> str:
         whole = node
@@ -14834,7 +14856,6 @@ RUST_PATTERNS: PatternSteps = {
 # From a Rust path to its file, by the layout that Cargo expects.
 
 RUST_FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
-RUST_TARGET_FOLDERS = ("tests", "examples", "benches", "bin")  # Each file in one is a crate.
 
 
 def rust_file_module(path: str | None) -> SourceModule | None:
@@ -15117,11 +15138,10 @@ class RustLanguage(Language):
     def module_files(
         self, project: ProjectFiles, module: SourceModule, name: str
     ) -> Iterable[Sequence[str]]:
-        if module.files or name[0].isupper():
-            return [module.files]
-        # A macro needs no import. One search serves for all names.
-        definers = project.matching("macro_rules!")
-        return [[path for path in definers if f"macro_rules! {name} " in project.text(path)]]
+        yield module.files
+        if not module.files and name.islower():  # A macro needs no import.
+            definers = project.matching("macro_rules!")
+            yield [path for path in definers if f"macro_rules! {name} " in project.text(path)]
 
     def member_files(self, project: ProjectFiles, home: str, name: str) -> Iterable[Sequence[str]]:
         yield [home]
@@ -15624,11 +15644,79 @@ def is_installed(project: ProjectFiles, importer: str, spelling: str) -> bool:
     return is_listed or ":" in spelling or not has_namesake
 
 
+# === references/languages/script_variables.py =====================================================
+# What the tables of TypeScript and JavaScript cannot say of a declaration.
+
+SCRIPT_NAMESPACES = word_set("internal_module module")
+SCRIPT_SCOPES = SCRIPT_SIGNATURES | word_set(
+    "statement_block for_statement for_in_statement catch_clause switch_body type_alias_declaration"
+)
+REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
+MAX_REQUIRING_BYTES = 300
+MAX_SEARCHED_SCOPE_NODES = 20_000
+
+
+def is_requiring(declarator: Node | None) -> bool:
+    """Whether it is an import in all but name, such as `const {a} = require("m")`."""
+    value = child(declarator, "value")
+    if not value or byte_count(value) > MAX_REQUIRING_BYTES:
+        return False
+    return REQUIRING_VALUE.fullmatch(node_text(value)) is not None
+
+
+def script_later_values(variable: Declaration) -> Expression:
+    """What is assigned to `let a;` further on, as tests do in their set-up."""
+    if not variable.scope or variable.scope.descendant_count > MAX_SEARCHED_SCOPE_NODES:
+        return None
+    assignments = descendants(variable.scope, ("assignment_expression",), ())
+    own = [each for each in assignments if node_text(child(each, "left")) == variable.name]
+    return OneOf([child(each, "right") for each in own] or [None])
+
+
+def script_refined(found: Declaration) -> Declaration:
+    node, parent = found.name_node, above(found.name_node)
+    if found.kind == "function" and has_child(parent, "get", "set"):
+        is_getter = has_child(parent, "get")
+        return found._replace(value=ResultOf(found.value) if is_getter else NULL_VALUE)
+    if parent.type in (*SCRIPT_LAMBDAS, "class") and found.kind != "variable":
+        return found._replace(scope=parent, owner=None)  # Its name is seen only inside it.
+    if above(parent).type == "object":  # A literal's key sets a member of the type expected there.
+        expected = script_expected(above(parent))
+        member = expected and MemberOf(expected, found.name, ("variable",))
+        return found._replace(also_uses=member)
+    declarator = nearest(node, ("variable_declarator", *SCRIPT_SCOPES))
+    if node_type(declarator) == "variable_declarator" and found.kind == "variable":
+        if is_requiring(declarator):
+            return found._replace(kind="import")
+        if node_type(child(declarator, "type", "value")) in ("", "null", "undefined"):
+            return found._replace(value=script_later_values(found))
+    if node.type == "shorthand_property_identifier_pattern":
+        return found._replace(also_uses=found.value)
+    if has_child(parent, "accessibility_modifier", "readonly") and "parameter" in parent.type:
+        holder = nearest(node, SCRIPT_CLASSES)  # `constructor(private a)` declares a field too.
+        return found._replace(owner=holder and DefinedAt(holder))
+    return found
+
+
+def script_visibility(found: Declaration) -> Declaration:
+    """`var` ignores blocks, a namespace has members, and what a file does not export is private."""
+    statement = nearest(found.name_node, ("variable_declaration", *SCRIPT_SCOPES))
+    if statement and statement.type == "variable_declaration" and found.scope:
+        function = nearest(statement, (*SCRIPT_FUNCTIONS, *SCRIPT_NAMESPACES, "program"))
+        found = found._replace(scope=function)
+    for holder in (found.scope, above(found.scope)) if found.scope else ():
+        if holder.type in SCRIPT_NAMESPACES:
+            return found._replace(owner=DefinedAt(holder))
+    if not found.is_top_level:
+        return found
+    export = nearest(found.name_node, ("export_statement",))
+    return found._replace(is_private=not export or has_child(export, "default"))
+
+
 # === references/languages/script.py ===============================================================
 # The rules of TypeScript and JavaScript, with ES modules and CommonJS.
 
 MAX_REST_ARGUMENTS = 12
-SCRIPT_NAMESPACES = word_set("internal_module module")
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
 INTERFACE_BODY = re.compile(rb"interface \w[^\n]*\n(?:[ \t>][^\n]*\n|\r?\n)*+")
@@ -15636,7 +15724,6 @@ UNENDED_MEMBER = re.compile(
     rb"(?m)(^[ \t]*+(?![/*])[^\n]*(?:[\w)\]}]|(?<!=)>)\r?\n"  # A line that ends a member,
     rb"(?:[ \t]*(?://[^\n]*|/?\*[^\n]*)?\r?\n)*+[ \t]*)[ \t](?=<)"  # any comments, and a `<`.
 )
-REQUIRING_VALUE = re.compile(r"\(?(?:await +)?(?:require|import)\([^()]*\)\)?(?:\.\w+)*")
 
 
 class ScriptLanguage(Language):
@@ -15679,10 +15766,7 @@ class ScriptLanguage(Language):
         "for_in_statement.left": script_loop_value,
         "pair.key": lambda node: child(node.parent, "value"),
     }
-    scopes = SCRIPT_SIGNATURES | word_set(
-        "statement_block for_statement for_in_statement catch_clause switch_body "
-        "type_alias_declaration"
-    )
+    scopes = SCRIPT_SCOPES
     holders = SCRIPT_CLASSES | SCRIPT_TYPE_BODIES | word_set("object enum_declaration")
     functions = SCRIPT_FUNCTIONS
     imports = word_set("import_statement export_clause")
@@ -15728,66 +15812,10 @@ class ScriptLanguage(Language):
             return script_assigned_member(node, name)
         if node.type == "shorthand_property_identifier":
             return script_literal_key(node, name)
-        is_assignment = node_role(node) == "for_in_statement.left" and not child(
-            node.parent, "kind"
-        )
-        found = None if is_assignment else super().declaration(node, name)
-        return found and self.with_visibility(self.refined(found))
-
-    def refined(self, found: Declaration) -> Declaration:
-        """What the tables cannot say: getters, `require`, and names that also use a member."""
-        node, parent = found.name_node, above(found.name_node)
-        if has_child(parent, "get", "set") and found.kind == "function":
-            return found._replace(
-                value=ResultOf(found.value) if has_child(parent, "get") else NULL_VALUE
-            )
-        if parent.type in (*SCRIPT_LAMBDAS, "class") and found.kind != "variable":
-            return found._replace(scope=parent, owner=None)  # Its name is seen only inside it.
-        if node_role(node) == "pair.key" or above(parent).type == "object":
-            expected = script_expected(above(parent))
-            return found._replace(
-                also_uses=expected and MemberOf(expected, found.name, ("variable",))
-            )
-        declarator = nearest(node, ("variable_declarator", *self.scopes))
-        if node_type(declarator) == "variable_declarator" and found.kind == "variable":
-            value = child(declarator, "value")
-            if (
-                value
-                and value.end_byte - value.start_byte < 300
-                and REQUIRING_VALUE.fullmatch(node_text(value))
-            ):
-                return found._replace(kind="import")
-            if not child(declarator, "type") and node_type(value) in ("", "null", "undefined"):
-                found = found._replace(value=self.later_values(found))
-        if node.type == "shorthand_property_identifier_pattern":
-            return found._replace(also_uses=found.value)
-        if has_child(parent, "accessibility_modifier", "readonly") and "parameter" in parent.type:
-            holder = nearest(node, SCRIPT_CLASSES)  # `constructor(private a)` declares a field too.
-            return found._replace(owner=holder and DefinedAt(holder))
-        return found
-
-    def later_values(self, variable: Declaration) -> Expression:
-        """What is assigned to `let a;` further on, as tests do in their set-up."""
-        if not variable.scope or variable.scope.descendant_count > 20_000:
-            return None
-        assignments = descendants(variable.scope, ("assignment_expression",), ())
-        own = [each for each in assignments if node_text(child(each, "left")) == variable.name]
-        return OneOf([child(each, "right") for each in own[:8]] or [None])
-
-    def with_visibility(self, found: Declaration) -> Declaration:
-        statement = nearest(found.name_node, ("variable_declaration", *self.scopes))
-        if statement and statement.type == "variable_declaration":  # `var` ignores blocks.
-            found = found._replace(
-                scope=nearest(statement, (*self.functions, *SCRIPT_NAMESPACES, "program"))
-            )
-        scope = found.scope
-        namespace = scope and (scope if scope.type in SCRIPT_NAMESPACES else above(scope))
-        if namespace and namespace.type in SCRIPT_NAMESPACES:
-            return found._replace(owner=DefinedAt(namespace))
-        if not found.is_top_level:
-            return found
-        export = nearest(found.name_node, ("export_statement",))
-        return found._replace(is_private=not export or has_child(export, "default"))
+        if node_role(node) == "for_in_statement.left" and not child(node.parent, "kind"):
+            return None  # `for (a of b)` assigns to a variable that is declared elsewhere.
+        found = super().declaration(node, name)
+        return found and script_visibility(script_refined(found))
 
     def reference(self, node: Node) -> Expression:
         if node_role(node) == "pair_pattern.key":
@@ -15798,7 +15826,7 @@ class ScriptLanguage(Language):
             and node_role(node) not in self.references
         ):
             return BuiltIn("label")
-        if node_role(node).startswith("jsx_") and node_text(node).islower():
+        if node_role(node).endswith("_element.name") and node_text(node).islower():
             return BuiltIn("tag")
         return super().reference(node)
 
@@ -15885,8 +15913,7 @@ class ScriptLanguage(Language):
         return node_role(node) in ("pair.key", "method_definition.name", "jsx_attribute")
 
     def use_kind(self, node: Node) -> str:
-        value = child(nearest(node, ("variable_declarator", *self.scopes)), "value")
-        if REQUIRING_VALUE.fullmatch(node_text(value)):
+        if is_requiring(nearest(node, ("variable_declarator", *self.scopes))):
             return "import"
         return "subclass" if is_type_of_literal(node) else super().use_kind(node)
 
@@ -15914,6 +15941,13 @@ class ScriptLanguage(Language):
             if node_text(child(assignment, "left")) == COMMONJS_EXPORT:
                 found.append(child(assignment, "right"))
         return found
+
+    def may_leak(self, mentions: Iterable[Node], text: bytes) -> bool:
+        """A statement of its own may export it, and in a file with no exports it is a global."""
+        stops = ("export_statement", "expression_statement", "statement_block")
+        statements = (node_text(nearest(leaf, stops)) for leaf in mentions)
+        is_exported = any(each.startswith(("export", COMMONJS_EXPORT)) for each in statements)
+        return is_exported or not re.search(rb"\bexports?\b", text)
 
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
         source = child(statement, "source")
@@ -15985,7 +16019,7 @@ def language_by_ending(path: str) -> Language | None:
 # Nothing walks the whole tree. A name's declarations are found by searching the text for the name,
 # and asking the language about each leaf that holds it.
 
-NAME_BYTE = re.compile(rb"[\w$\x80-\xff]")
+NAME_BYTE = re.compile(rb"[\w\x80-\xff]")
 BRANCHING_NODE = re.compile(r"block|body|clause|case|^(?:if|for|while|module|program)")
 
 
@@ -15993,9 +16027,8 @@ def word_offsets(text: bytes, name: str, start: int = 0, end: int | None = None)
     word = name.encode(errors="replace")
     while word and (start := text.find(word, start, end)) >= 0:
         following = start + len(word)
-        if not NAME_BYTE.match(text, following) and not (
-            start and NAME_BYTE.match(text, start - 1)
-        ):
+        starts_word = start == 0 or not NAME_BYTE.match(text, start - 1)
+        if starts_word and not NAME_BYTE.match(text, following):
             yield start
         start = following
 
@@ -16024,11 +16057,19 @@ class ParsedFile:
     def leaf_at(self, offset: int) -> Node:
         return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
 
+    def occurrences(self, name: str, within: Node) -> Iterator[tuple[int, Node]]:
+        """Each offset of a name, with its leaf. `$` is a letter here, as in JavaScript and Java."""
+        size = len(name.encode(errors="replace"))
+        for offset in word_offsets(self.text, name, *within.byte_range):
+            end = offset + size
+            if b"$" not in (self.text[offset - 1 : offset], self.text[end : end + 1]):
+                yield offset, self.leaf_at(offset)
+
     def declarations(self, name: str, within: Node | None = None) -> list[Declaration]:
         region = within or self.root
         key = (name, region.start_byte, region.end_byte)
         if key not in self.found:
-            leaves = dict.fromkeys(map(self.leaf_at, word_offsets(self.text, *key)))
+            leaves = dict.fromkeys(leaf for _, leaf in self.occurrences(name, region))
             candidates = (self.language.declaration(leaf, name) for leaf in leaves)
             self.found[key] = [each for each in candidates if each and each.name == name]
         return self.found[key]
@@ -16043,17 +16084,8 @@ class ParsedFile:
         return self.language.reexports(self.root)
 
     def may_export(self, declaration: Declaration) -> bool:
-        """A private name may still be exported by a statement of its own, or be a global."""
-        if not declaration.is_private or not re.search(rb"\bexports?\b", self.text):
-            return True
-        leaves = map(self.leaf_at, word_offsets(self.text, declaration.name))
-        statements = (
-            nearest(leaf, ("export_statement", "expression_statement", *self.language.functions))
-            for leaf in leaves
-        )
-        owner = above(declaration.name_node, 2).text or b""
-        texts = (owner, *(each.text or b"" for each in statements if each))
-        return any(text.startswith((b"export", b"module.exports")) for text in texts)
+        mentions = (leaf for _, leaf in self.occurrences(declaration.name, self.root))
+        return not declaration.is_private or self.language.may_leak(mentions, self.text)
 
     def visible(self, use: Named) -> list[Declaration]:
         """The declarations that a bare name sees, all from the innermost scope that has any."""
@@ -16080,9 +16112,9 @@ class ParsedFile:
         if nearest(use, functions) != nearest(declarations[-1].name_node, functions):
             return declarations  # The function may be called at any time.
         earlier = [each for each in declarations if not self.comes_after(each, use)]
-        if declared := [each for each in earlier if each.kind == "variable" and not each.is_guess]:
-            earlier = [each for each in earlier if each.is_guess] or declared
-            return [*declared, *(each for each in earlier[-1:] if each not in declared)]
+        if typed := [each for each in earlier if each.kind == "variable" and not each.is_guess]:
+            assigned = [each for each in earlier if each.is_guess]
+            return [*typed, *assigned[-1:]]  # A declared type holds, whatever is assigned later.
         certain = [i for i, each in enumerate(earlier) if always_runs_before(each, use)]
         return earlier[max(certain, default=0) :] or declarations
 
@@ -16201,14 +16233,14 @@ def library_member(owner: LibraryValue, name: str, frame: Frame) -> Referent:
     return LibraryValue(f"{owner.name}.{name}", "type" if name[:1].isupper() else "module")
 
 
-def fitting(
-    found: Sequence[Declaration], wanted: MemberOf, language: Language
-) -> list[Declaration]:
-    found = of_kinds(found, wanted.kinds)
-    if wanted.arguments is None:
-        return list(found)
-    count = len(wanted.arguments)
-    return [each for each in found if language.takes(above(each.name_node), count)]
+def is_wanted_form(found: Declared, wanted: MemberOf) -> bool:
+    """Whether it is of the kind that is looked for, and takes as many arguments."""
+    if not of_kinds([found.declaration], wanted.kinds):
+        return False
+    function = above(found.declaration.name_node)
+    return wanted.arguments is None or found.frame.file.language.takes(
+        function, len(wanted.arguments)
+    )
 
 
 class NameResolver:
@@ -16220,6 +16252,7 @@ class NameResolver:
         self.parsed_bytes = 0
         self.known: dict[object, list[Referent]] = {}
         self.known_values: dict[object, list[Value]] = {}
+        self.known_declarations: dict[object, list[Declared]] = {}
         self.in_progress: set[object] = set()  # Imports and variables can form cycles.
 
     def resolve(self, expression: Expression, frame: Frame) -> list[Referent]:
@@ -16241,6 +16274,7 @@ class NameResolver:
         if sum(len(file.text) for file in self.files.values() if file) > MAX_HELD_BYTES:
             self.files.clear()
             self.known.clear()
+            self.known_declarations.clear()
             self.known_values.clear()
             self.project.texts.clear()
 
@@ -16311,17 +16345,37 @@ class NameResolver:
                 found.append(None)
         return found
 
+    def first_declared_in(
+        self,
+        key: object,
+        groups: Iterable[Sequence[str]],
+        wanted: MemberOf,
+        fits: Callable[[Declared], bool],
+    ) -> list[Declared]:
+        """The declarations that fit, from the first group of files that has any."""
+        count = None if wanted.arguments is None else len(wanted.arguments)
+        key = (key, wanted.name, wanted.kinds, count)
+        if key not in self.known_declarations:
+            found: list[Declared] = []
+            for paths in groups:
+                declared = self.declared_in(paths, wanted.name)
+                if found := [
+                    each for each in declared if is_wanted_form(each, wanted) and fits(each)
+                ]:
+                    break
+            self.known_declarations[key] = found
+        return self.known_declarations[key]
+
     def module_member(self, module: SourceModule, wanted: MemberOf, frame: Frame) -> list[Referent]:
         language = frame.file.language
-        for paths in language.module_files(self.project, module, wanted.name):
-            exported = [
-                each
-                for each in self.declared_in(paths, wanted.name)
-                if each.declaration.is_top_level and language.exports(each.declaration, each.path)
-                if of_kinds([each.declaration], wanted.kinds)
-            ]
-            if found := self.followed(exported):
-                return found
+
+        def is_exported(each: Declared) -> bool:
+            return each.declaration.is_top_level and language.exports(each.declaration, each.path)
+
+        groups = language.module_files(self.project, module, wanted.name)
+        exported = self.first_declared_in((language, module), groups, wanted, is_exported)
+        if found := self.followed(exported):
+            return found
         for file in filter(None, map(self.parsed, module.files)):
             if found := self.through_wildcards(file.reexports, wanted, Frame(file)):
                 return found
@@ -16373,18 +16427,17 @@ class NameResolver:
         return own or undecided
 
     def own_members(self, entity: Entity, wanted: MemberOf) -> list[Referent]:
+        def is_own(member: Declared) -> bool:
+            return any(owner.key == entity.key for owner in self.owners(member))
+
         home = entity.frame.file
-        for paths in home.language.member_files(self.project, home.path, wanted.name):
-            found = [
-                Declared(each.declaration, each.frame.binding(entity.frame.bindings))
-                for each in self.declared_in(paths, wanted.name)
-                if fitting([each.declaration], wanted, home.language)
-                if any(owner.key == entity.key for owner in self.owners(each))
-            ]
-            if found:
-                typed = [each for each in found if not each.declaration.is_guess]
-                return self.followed(typed or found)
-        return []
+        groups = home.language.member_files(self.project, home.path, wanted.name)
+        found = self.first_declared_in(entity.key, groups, wanted, is_own)
+        typed = [each for each in found if not each.declaration.is_guess]
+        bindings = entity.frame.bindings
+        return self.followed(
+            each._replace(frame=each.frame.binding(bindings)) for each in typed or found
+        )
 
     def owners(self, member: Declared) -> list[Entity]:
         if member.declaration.owner is None:
@@ -16599,7 +16652,7 @@ class Resolver(NameResolver):
         # Keeping what a node gave spares each link of a chain the work of all before it.
         key = None
         if expression is not None and not isinstance(expression, tuple) and not frame.bindings:
-            key = (frame.file.path, expression.id)
+            key = (frame.file.path, expression.byte_range, expression.kind_id)
         if key in self.known_values:
             return self.known_values[key]
         referents = self.resolve(expression, frame)
@@ -16986,15 +17039,12 @@ def overrides(resolver: Resolver, method: Declared, base_method: Declared) -> bo
         return False
     if not has_same_parameters(method, base_method):
         return False
-    claimed = [each for each in claimed_bases(resolver, method) if isinstance(each, Entity)]
-    return any(
-        any(each.key == base.key for each in claimed)
-        or any(
-            own.key != base.key and is_subtype(resolver, own, base)
-            for own in resolver.owners(method)
-        )
-        for base in resolver.owners(base_method)
-    )
+    claimed = {each.key for each in claimed_bases(resolver, method) if isinstance(each, Entity)}
+    for base in resolver.owners(base_method):
+        others = (own for own in resolver.owners(method) if own.key != base.key)
+        if base.key in claimed or any(is_subtype(resolver, own, base) for own in others):
+            return True
+    return False
 
 
 def has_same_parameters(one: Declared, other: Declared) -> bool:
@@ -17011,20 +17061,28 @@ def has_same_parameters(one: Declared, other: Declared) -> bool:
     return len(counts) < 2
 
 
+def may_extend_library(resolver: Resolver, member: LibraryValue, target: Declared) -> bool:
+    """Whether a member of a library's type may be the target, as an `Error` may be our own."""
+    *path, _ = member.name.split(".")
+    owners = resolver.owners(target)
+    if not path:
+        return False
+    if not owners or any(owner.node.type == "trait_item" for owner in owners):
+        return True  # Rust can add a trait's methods to any type.
+    bases = [base for owner in owners for base in resolver.lineage(owner)]
+    bases += claimed_bases(resolver, target)
+    names = [each.short_name for each in bases if isinstance(each, LibraryValue)]
+    # A type of the same name may be one that the project adds to, or has made global.
+    return path[-1] in (*names, *owner_names(target))
+
+
 def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) -> bool:
     """Whether a use of one method is tied to another: it overrides it, or is overridden by it."""
     if not target.declaration.is_member:
         return False
     resolver.steps = 0
-    owners = resolver.owners(target)
     if isinstance(referent, LibraryValue):
-        # An `Error` may be the project's own, and Rust adds a trait's methods to any type.
-        receiver = referent.name.split(".")[-2:-1]
-        lineage = [base for owner in owners for base in resolver.lineage(owner)]
-        lineage += claimed_bases(resolver, target)
-        is_extension = not owners or any(owner.node.type == "trait_item" for owner in owners)
-        libraries = [each.short_name for each in lineage if isinstance(each, LibraryValue)]
-        return bool(receiver) and (is_extension or receiver[0] in libraries)
+        return may_extend_library(resolver, referent, target)
     if not isinstance(referent, Declared):
         return False
     if overrides(resolver, referent, target):
@@ -17032,10 +17090,10 @@ def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) ->
     receivers = [e for e in resolver.values(SELF_TYPE, referent.frame) if isinstance(e, Entity)]
     if overrides(resolver, target, referent) and (claimed_bases(resolver, target) or not receivers):
         return True
-    # The receiver may be an instance of the target's class, or of one that mixes it in.
+    # The receiver may be an instance of the target's class, but not if it is of a sibling's.
     return has_same_parameters(referent, target) and any(
         own.key != receiver.key and is_subtype(resolver, own, receiver)
-        for own in owners
+        for own in resolver.owners(target)
         for receiver in receivers
     )
 
@@ -17219,7 +17277,10 @@ def owned_definitions(
     """`models.save` is the function of that module before it is a method of a class in it."""
     owned = [each for each in definitions if wanted.is_owned_by(definition_places(each))]
     direct = [each for each in owned if owner_names(each)[-1:] == wanted.owners[-1:]]
-    return direct or [each for each in owned if not owner_names(each)] or owned
+    top_level = [each for each in owned if not owner_names(each)]
+    # The last two places of such a definition are its folder and its file.
+    nearby = [each for each in top_level if wanted.owners[-1] in definition_places(each)[-2:]]
+    return direct or nearby or top_level or owned
 
 
 def inherited_members(resolver: Resolver, wanted: SymbolName) -> list[AnyDefinition]:
@@ -17503,10 +17564,13 @@ class UseFinder:
     def mentions(self, searched: SearchedName) -> Mapping[str, Mapping[int, str]]:
         if searched.only_file:
             return {searched.only_file: {}}
-        found = self.project.lines_with(searched.name).items()
+        found = dict(self.project.lines_with(searched.name))
+        for each in self.target.declared:  # One that was named by its line may be a hidden file.
+            if self.project.is_under_path(each.path):
+                found.setdefault(each.path, {})
         return {
             path: lines
-            for path, lines in found
+            for path, lines in found.items()
             if may_hold_code(path) and self.target.may_be_used_in(path)
         }
 
@@ -17522,8 +17586,7 @@ class UseFinder:
             every_line = enumerate(text.split("\n"), 1)
             lines = {number: line for number, line in every_line if name in line}
         if file := self.resolver.parsed(path):
-            for offset in word_offsets(file.text, name):
-                leaf = file.leaf_at(offset)
+            for offset, leaf in file.occurrences(name, file.root):
                 if use := self.at_leaf(file, leaf, name):
                     line = use.line + file.text.count(b"\n", leaf.start_byte, offset)
                     yield use._replace(line=line, text=lines.get(line, ""))
@@ -17637,61 +17700,42 @@ def constructed_types(target: Target) -> Iterator[Declared]:
             yield from filter(None, map(declaration_of, target.resolver.owners(each)))
 
 
-def fits_interface(
-    resolver: Resolver, candidate: Entity, interface: Entity, names: list[str]
-) -> bool:
+def fits_interface(resolver: Resolver, candidate: Entity, interface: Entity) -> bool:
     """The methods' names and numbers of parameters are compared, but not their types."""
-    for name in names:
-        own, wanted = (
-            resolver.entity_member(each, MemberOf(None, name)) for each in (candidate, interface)
-        )
-        pairs = [
-            (a, b)
-            for a in own
-            for b in wanted
-            if isinstance(a, Declared) and isinstance(b, Declared)
-        ]
-        if not own or not all(has_same_parameters(*pair) for pair in pairs):
+    resolver.steps = 0
+    for name in required_names(resolver, interface):
+        own = resolver.entity_member(candidate, MemberOf(None, name))
+        required = resolver.entity_member(interface, MemberOf(None, name))
+        methods = [each for each in (*own[:1], *required[:1]) if isinstance(each, Declared)]
+        if not own or (len(methods) == 2 and not has_same_parameters(*methods)):
             return False
-    return True
+    return candidate.key != interface.key
+
+
+def implementing_use(implementer: Declared) -> Use:
+    line = implementer.line
+    text = implementer.frame.file.text.split(b"\n")[line - 1].decode(errors="replace")
+    # Elsewhere than in Go, a type that fits may never be meant as one.
+    certainty = Certainty.SURE if implementer.path.endswith(".go") else Certainty.UNSURE
+    title = definition_title(implementer)
+    use = Use(implementer.path, line, "subclass", certainty, text, title)
+    return use._replace(enclosing=title, leads_to=implementer)
 
 
 def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
-    """A Go type implements an interface by having its methods, and so does a Python protocol's."""
-    resolver = target.resolver
+    """The types that have all of an interface's members. Its longest name leads to them."""
+    resolver, project = target.resolver, target.resolver.project
     for definition in target.declared:
         interface = Entity(above(definition.declaration.name_node), definition.frame)
-        names = required_names(resolver, interface) if definition.declaration.kind == "type" else []
-        if not names:
+        if not (longest := max(required_names(resolver, interface), key=len, default="")):
             continue
-        rarest = max(names, key=len)
-        paths = (
-            p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, resolver.project)
-        )
-        for method in resolver.declared_in(paths, rarest):
-            for owner in resolver.owners(method):
-                resolver.steps = 0
+        paths = (path for path in project.lines_with(longest) if not wanted.skips(path, project))
+        for member in resolver.declared_in(paths, longest):
+            for owner in resolver.owners(member):
                 found = declaration_of(owner)
-                is_other_type = (
-                    found and found.declaration.kind == "type" and owner.key != interface.key
-                )
-                if found and is_other_type and fits_interface(resolver, owner, interface, names):
-                    text = found.frame.file.text.split(b"\n")[found.line - 1].decode(
-                        errors="replace"
-                    )
-                    # Elsewhere than in Go, a type that fits may never be meant as one.
-                    certainty = Certainty.SURE if found.path.endswith(".go") else Certainty.UNSURE
-                    title = definition_title(found)
-                    yield Use(
-                        found.path,
-                        found.line,
-                        "subclass",
-                        certainty,
-                        text,
-                        title,
-                        title,
-                        leads_to=found,
-                    )
+                is_type = found and found.declaration.kind == "type"
+                if found and is_type and fits_interface(resolver, owner, interface):
+                    yield implementing_use(found)
 
 
 # === references/uses/importers.py =================================================================

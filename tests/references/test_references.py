@@ -178,12 +178,17 @@ class TestWhatCannotBeResolved:
     class Screen
       def clear; end
     end
+    --- run.sh
+    ROOT=/srv
+    echo "$ROOT" 'ROOT'  # => @c:other
     --- hooks.lua
     -- subtotal
     subtotal()  -- ~> @a
     """
 
-    @pytest.mark.parametrize(("label", "name"), [("a", "subtotal"), ("b", "Cart.clear")])
+    @pytest.mark.parametrize(
+        ("label", "name"), [("a", "subtotal"), ("b", "Cart.clear"), ("c", "ROOT")]
+    )
     def test_in_other_languages_only_a_unique_name_is_sure(self, tmp_path, label, name):
         assert_marked(call_function, write_project(tmp_path, self.OTHERS), label, name)
 

@@ -86,6 +86,9 @@ class ProjectFiles:
     def is_all_searched(self) -> bool:
         return self.searched.root == self.whole.root and self.searched.named is None
 
+    def is_under_path(self, path: str) -> bool:
+        return self.searched.named is None and Path(path).is_relative_to(self.searched.root)
+
     def lines_with(self, name: str, everywhere: bool = False) -> LinesByFile:
         """The lines that hold a name: under the caller's path, or else in the whole project."""
         everywhere = everywhere or self.is_all_searched

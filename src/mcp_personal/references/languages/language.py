@@ -263,6 +263,10 @@ class Language:
     def exports(self, declaration: Declaration, path: str) -> bool:
         return not declaration.is_private
 
+    def may_leak(self, mentions: Iterable[Node], text: bytes) -> bool:
+        """Whether other files may reach a private name all the same, given where it stands."""
+        return False
+
     def module_files(
         self, project: ProjectFiles, module: SourceModule, name: str
     ) -> Iterable[Sequence[str]]:

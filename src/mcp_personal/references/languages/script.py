@@ -302,6 +302,13 @@ class ScriptLanguage(Language):
                 found.append(child(assignment, "right"))
         return found
 
+    def may_leak(self, mentions: Iterable[Node], text: bytes) -> bool:
+        """A statement of its own may export it, and in a file with no exports it is a global."""
+        stops = ("export_statement", "expression_statement", "statement_block")
+        statements = (node_text(nearest(leaf, stops)) for leaf in mentions)
+        is_exported = any(each.startswith(("export", COMMONJS_EXPORT)) for each in statements)
+        return is_exported or not re.search(rb"\bexports?\b", text)
+
     def imported_modules(self, statement: Node) -> Iterable[Expression]:
         source = child(statement, "source")
         if node_text(child(statement, "function")) in ("require", "import", "vi.mock", "jest.mock"):

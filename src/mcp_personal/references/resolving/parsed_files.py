@@ -14,7 +14,7 @@ from mcp_personal.references.expressions import Declaration, Expression, Named
 from mcp_personal.references.languages.language import Language
 from mcp_personal.references.nodes import Node, above, ancestors, byte_count, lies_in, nearest
 
-NAME_BYTE = re.compile(rb"[\w$\x80-\xff]")
+NAME_BYTE = re.compile(rb"[\w\x80-\xff]")
 BRANCHING_NODE = re.compile(r"block|body|clause|case|^(?:if|for|while|module|program)")
 
 
@@ -22,9 +22,8 @@ def word_offsets(text: bytes, name: str, start: int = 0, end: int | None = None)
     word = name.encode(errors="replace")
     while word and (start := text.find(word, start, end)) >= 0:
         following = start + len(word)
-        if not NAME_BYTE.match(text, following) and not (
-            start and NAME_BYTE.match(text, start - 1)
-        ):
+        starts_word = start == 0 or not NAME_BYTE.match(text, start - 1)
+        if starts_word and not NAME_BYTE.match(text, following):
             yield start
         start = following
 
@@ -53,11 +52,19 @@ class ParsedFile:
     def leaf_at(self, offset: int) -> Node:
         return self.root.descendant_for_byte_range(offset, offset + 1) or self.root
 
+    def occurrences(self, name: str, within: Node) -> Iterator[tuple[int, Node]]:
+        """Each offset of a name, with its leaf. `$` is a letter here, as in JavaScript and Java."""
+        size = len(name.encode(errors="replace"))
+        for offset in word_offsets(self.text, name, *within.byte_range):
+            end = offset + size
+            if b"$" not in (self.text[offset - 1 : offset], self.text[end : end + 1]):
+                yield offset, self.leaf_at(offset)
+
     def declarations(self, name: str, within: Node | None = None) -> list[Declaration]:
         region = within or self.root
         key = (name, region.start_byte, region.end_byte)
         if key not in self.found:
-            leaves = dict.fromkeys(map(self.leaf_at, word_offsets(self.text, *key)))
+            leaves = dict.fromkeys(leaf for _, leaf in self.occurrences(name, region))
             candidates = (self.language.declaration(leaf, name) for leaf in leaves)
             self.found[key] = [each for each in candidates if each and each.name == name]
         return self.found[key]
@@ -72,17 +79,8 @@ class ParsedFile:
         return self.language.reexports(self.root)
 
     def may_export(self, declaration: Declaration) -> bool:
-        """A private name may still be exported by a statement of its own, or be a global."""
-        if not declaration.is_private or not re.search(rb"\bexports?\b", self.text):
-            return True
-        leaves = map(self.leaf_at, word_offsets(self.text, declaration.name))
-        statements = (
-            nearest(leaf, ("export_statement", "expression_statement", *self.language.functions))
-            for leaf in leaves
-        )
-        owner = above(declaration.name_node, 2).text or b""
-        texts = (owner, *(each.text or b"" for each in statements if each))
-        return any(text.startswith((b"export", b"module.exports")) for text in texts)
+        mentions = (leaf for _, leaf in self.occurrences(declaration.name, self.root))
+        return not declaration.is_private or self.language.may_leak(mentions, self.text)
 
     def visible(self, use: Named) -> list[Declaration]:
         """The declarations that a bare name sees, all from the innermost scope that has any."""
@@ -109,9 +107,9 @@ class ParsedFile:
         if nearest(use, functions) != nearest(declarations[-1].name_node, functions):
             return declarations  # The function may be called at any time.
         earlier = [each for each in declarations if not self.comes_after(each, use)]
-        if declared := [each for each in earlier if each.kind == "variable" and not each.is_guess]:
-            earlier = [each for each in earlier if each.is_guess] or declared
-            return [*declared, *(each for each in earlier[-1:] if each not in declared)]
+        if typed := [each for each in earlier if each.kind == "variable" and not each.is_guess]:
+            assigned = [each for each in earlier if each.is_guess]
+            return [*typed, *assigned[-1:]]  # A declared type holds, whatever is assigned later.
         certain = [i for i, each in enumerate(earlier) if always_runs_before(each, use)]
         return earlier[max(certain, default=0) :] or declarations
 

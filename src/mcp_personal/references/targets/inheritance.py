@@ -46,15 +46,12 @@ def overrides(resolver: Resolver, method: Declared, base_method: Declared) -> bo
         return False
     if not has_same_parameters(method, base_method):
         return False
-    claimed = [each for each in claimed_bases(resolver, method) if isinstance(each, Entity)]
-    return any(
-        any(each.key == base.key for each in claimed)
-        or any(
-            own.key != base.key and is_subtype(resolver, own, base)
-            for own in resolver.owners(method)
-        )
-        for base in resolver.owners(base_method)
-    )
+    claimed = {each.key for each in claimed_bases(resolver, method) if isinstance(each, Entity)}
+    for base in resolver.owners(base_method):
+        others = (own for own in resolver.owners(method) if own.key != base.key)
+        if base.key in claimed or any(is_subtype(resolver, own, base) for own in others):
+            return True
+    return False
 
 
 def has_same_parameters(one: Declared, other: Declared) -> bool:
@@ -71,23 +68,28 @@ def has_same_parameters(one: Declared, other: Declared) -> bool:
     return len(counts) < 2
 
 
+def may_extend_library(resolver: Resolver, member: LibraryValue, target: Declared) -> bool:
+    """Whether a member of a library's type may be the target, as an `Error` may be our own."""
+    *path, _ = member.name.split(".")
+    owners = resolver.owners(target)
+    if not path:
+        return False
+    if not owners or any(owner.node.type == "trait_item" for owner in owners):
+        return True  # Rust can add a trait's methods to any type.
+    bases = [base for owner in owners for base in resolver.lineage(owner)]
+    bases += claimed_bases(resolver, target)
+    names = [each.short_name for each in bases if isinstance(each, LibraryValue)]
+    # A type of the same name may be one that the project adds to, or has made global.
+    return path[-1] in (*names, *owner_names(target))
+
+
 def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) -> bool:
     """Whether a use of one method is tied to another: it overrides it, or is overridden by it."""
     if not target.declaration.is_member:
         return False
     resolver.steps = 0
-    owners = resolver.owners(target)
     if isinstance(referent, LibraryValue):
-        # An `Error` may be the project's own, and Rust adds a trait's methods to any type.
-        receiver = referent.name.split(".")[-2:-1]
-        lineage = [base for owner in owners for base in resolver.lineage(owner)]
-        lineage += claimed_bases(resolver, target)
-        is_extension = not owners or any(owner.node.type == "trait_item" for owner in owners)
-        names = [each.short_name for each in lineage if isinstance(each, LibraryValue)]
-        names += owner_names(target)[
-            -1:
-        ]  # The project may add to that type, or have made it global.
-        return bool(receiver) and (is_extension or receiver[0] in names)
+        return may_extend_library(resolver, referent, target)
     if not isinstance(referent, Declared):
         return False
     if overrides(resolver, referent, target):
@@ -95,9 +97,9 @@ def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) ->
     receivers = [e for e in resolver.values(SELF_TYPE, referent.frame) if isinstance(e, Entity)]
     if overrides(resolver, target, referent) and (claimed_bases(resolver, target) or not receivers):
         return True
-    # The receiver may be an instance of the target's class, or of one that mixes it in.
+    # The receiver may be an instance of the target's class, but not if it is of a sibling's.
     return has_same_parameters(referent, target) and any(
         own.key != receiver.key and is_subtype(resolver, own, receiver)
-        for own in owners
+        for own in resolver.owners(target)
         for receiver in receivers
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.references.expressions import Expression, MemberOf, Named
 from mcp_personal.references.nodes import Node, node_text
-from mcp_personal.references.resolving.parsed_files import ParsedFile, word_offsets
+from mcp_personal.references.resolving.parsed_files import ParsedFile
 from mcp_personal.references.resolving.values import Declared, Frame
 from mcp_personal.references.targets.definitions import definition_title, enclosing_definition
 from mcp_personal.references.targets.inheritance import overrides
@@ -46,10 +46,13 @@ class UseFinder:
     def mentions(self, searched: SearchedName) -> Mapping[str, Mapping[int, str]]:
         if searched.only_file:
             return {searched.only_file: {}}
-        found = self.project.lines_with(searched.name).items()
+        found = dict(self.project.lines_with(searched.name))
+        for each in self.target.declared:  # One that was named by its line may be a hidden file.
+            if self.project.is_under_path(each.path):
+                found.setdefault(each.path, {})
         return {
             path: lines
-            for path, lines in found
+            for path, lines in found.items()
             if may_hold_code(path) and self.target.may_be_used_in(path)
         }
 
@@ -65,8 +68,7 @@ class UseFinder:
             every_line = enumerate(text.split("\n"), 1)
             lines = {number: line for number, line in every_line if name in line}
         if file := self.resolver.parsed(path):
-            for offset in word_offsets(file.text, name):
-                leaf = file.leaf_at(offset)
+            for offset, leaf in file.occurrences(name, file.root):
                 if use := self.at_leaf(file, leaf, name):
                     line = use.line + file.text.count(b"\n", leaf.start_byte, offset)
                     yield use._replace(line=line, text=lines.get(line, ""))

@@ -27,58 +27,39 @@ def constructed_types(target: Target) -> Iterator[Declared]:
             yield from filter(None, map(declaration_of, target.resolver.owners(each)))
 
 
-def fits_interface(
-    resolver: Resolver, candidate: Entity, interface: Entity, names: list[str]
-) -> bool:
+def fits_interface(resolver: Resolver, candidate: Entity, interface: Entity) -> bool:
     """The methods' names and numbers of parameters are compared, but not their types."""
-    for name in names:
-        own, wanted = (
-            resolver.entity_member(each, MemberOf(None, name)) for each in (candidate, interface)
-        )
-        pairs = [
-            (a, b)
-            for a in own
-            for b in wanted
-            if isinstance(a, Declared) and isinstance(b, Declared)
-        ]
-        if not own or not all(has_same_parameters(*pair) for pair in pairs):
+    resolver.steps = 0
+    for name in required_names(resolver, interface):
+        own = resolver.entity_member(candidate, MemberOf(None, name))
+        required = resolver.entity_member(interface, MemberOf(None, name))
+        methods = [each for each in (*own[:1], *required[:1]) if isinstance(each, Declared)]
+        if not own or (len(methods) == 2 and not has_same_parameters(*methods)):
             return False
-    return True
+    return candidate.key != interface.key
+
+
+def implementing_use(implementer: Declared) -> Use:
+    line = implementer.line
+    text = implementer.frame.file.text.split(b"\n")[line - 1].decode(errors="replace")
+    # Elsewhere than in Go, a type that fits may never be meant as one.
+    certainty = Certainty.SURE if implementer.path.endswith(".go") else Certainty.UNSURE
+    title = definition_title(implementer)
+    use = Use(implementer.path, line, "subclass", certainty, text, title)
+    return use._replace(enclosing=title, leads_to=implementer)
 
 
 def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
-    """A Go type implements an interface by having its methods, and so does a Python protocol's."""
-    resolver = target.resolver
+    """The types that have all of an interface's members. Its longest name leads to them."""
+    resolver, project = target.resolver, target.resolver.project
     for definition in target.declared:
         interface = Entity(above(definition.declaration.name_node), definition.frame)
-        names = required_names(resolver, interface) if definition.declaration.kind == "type" else []
-        if not names:
+        if not (longest := max(required_names(resolver, interface), key=len, default="")):
             continue
-        rarest = max(names, key=len)
-        paths = (
-            p for p in resolver.project.lines_with(rarest) if not wanted.skips(p, resolver.project)
-        )
-        for method in resolver.declared_in(paths, rarest):
-            for owner in resolver.owners(method):
-                resolver.steps = 0
+        paths = (path for path in project.lines_with(longest) if not wanted.skips(path, project))
+        for member in resolver.declared_in(paths, longest):
+            for owner in resolver.owners(member):
                 found = declaration_of(owner)
-                is_other_type = (
-                    found and found.declaration.kind == "type" and owner.key != interface.key
-                )
-                if found and is_other_type and fits_interface(resolver, owner, interface, names):
-                    text = found.frame.file.text.split(b"\n")[found.line - 1].decode(
-                        errors="replace"
-                    )
-                    # Elsewhere than in Go, a type that fits may never be meant as one.
-                    certainty = Certainty.SURE if found.path.endswith(".go") else Certainty.UNSURE
-                    title = definition_title(found)
-                    yield Use(
-                        found.path,
-                        found.line,
-                        "subclass",
-                        certainty,
-                        text,
-                        title,
-                        title,
-                        leads_to=found,
-                    )
+                is_type = found and found.declaration.kind == "type"
+                if found and is_type and fits_interface(resolver, owner, interface):
+                    yield implementing_use(found)
