@@ -8437,7 +8437,7 @@ def terms_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem_words(words)))
 
 
-class Vocabulary:
+class CodeVocabulary:
     """Each distinct identifier is split and stemmed once, however often it occurs."""
 
     def __init__(self) -> None:
@@ -8606,6 +8606,7 @@ class Question:
     phrase: Sequence[str]  # The terms of the typed words, in their order.
     literals: Sequence[str]
     wanted_roles: Sequence[FileRole]
+    symbol_name: SymbolName | None  # If the question is nothing but a name.
 
 
 def question_word(text: str, weight: float, is_guess: bool = False) -> QuestionWord:
@@ -8638,6 +8639,13 @@ def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
             yield question_word(initials, ACRONYM_WEIGHT, is_guess=True)
 
 
+def bare_symbol_name(text: str) -> SymbolName | None:
+    try:
+        return parse_symbol_name(text)
+    except ToolError:
+        return None
+
+
 def parse_question(text: str) -> Question:
     names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
     if len(names) > MAX_QUESTION_WORDS:
@@ -8657,6 +8665,7 @@ def parse_question(text: str) -> Question:
         words=list(words.values()),
         phrase=[word.term for word in typed if not word.name_parts],
         literals=list(dict.fromkeys(literals))[:MAX_QUESTION_WORDS],
+        symbol_name=bare_symbol_name(text),
         wanted_roles=[
             role
             for role, words in ROLE_REQUESTS.items()
@@ -8724,7 +8733,7 @@ class CodePassage(NamedTuple):
         """The same for the pieces of a function, its overloads, and a class and its constructor."""
         if not self.symbol:
             return self.first_line
-        if self.symbol.kind == "constructor":
+        if is_constructor(self.symbol):
             return self.symbol.owners
         return (*self.symbol.owners, self.symbol.name)
 
@@ -8737,9 +8746,18 @@ def is_passage_of_its_own(symbol: Symbol) -> bool:
     return not symbol.is_nested or lines >= MIN_NESTED_FUNCTION_LINES
 
 
+def is_constructor(symbol: Symbol) -> bool:
+    return symbol.kind == "constructor" or symbol.name in ("constructor", "__init__", "__construct")
+
+
+def declares_error(symbol: Symbol) -> bool:
+    names = (symbol.name, *symbol.bases)
+    return symbol.kind == "class" and any(name.endswith(("Error", "Exception")) for name in names)
+
+
 def does_work(symbol: Symbol) -> bool:
     """A stub does none, and a short constructor only stores its arguments."""
-    if symbol.kind == "constructor":
+    if is_constructor(symbol):
         return symbol.end_line - symbol.start_line + 1 >= MIN_WORKING_CONSTRUCTOR_LINES
     return symbol.kind in FUNCTION_KINDS and not symbol.is_stub
 
@@ -8774,16 +8792,20 @@ class Outline:
         self.defined_terms = {whole_name_term(s.name) for s in symbols if not s.is_nested}
         self.passages_by_name_term: dict[str, list[int]] = defaultdict(list)
         self.passages_by_owner_term: dict[str, list[int]] = defaultdict(list)
+        errors = {symbol.name for symbol in symbols if declares_error(symbol)}
         rows = []
         for number, (first_line, last_line, symbol) in enumerate(self.passages):
             name_words = 1
-            is_function = is_test = False
+            is_function = is_test = is_error = False
             if symbol:
                 self.add_names(number, symbol)
                 name_words = len(identifier_words(symbol.name)) or 1
                 is_function = does_work(symbol)
                 is_test = not TEST_MODULES.isdisjoint(symbol.owners[:1])
-            rows.append((first_line - 1, last_line, name_words, is_function, is_test))
+                is_error = declares_error(symbol) or (
+                    is_constructor(symbol) and symbol.parent in errors
+                )
+            rows.append((first_line - 1, last_line, name_words, is_function, is_test, is_error))
         self.table = numpy.array(rows, numpy.int32)
 
     def add_names(self, number: int, symbol: Symbol) -> None:
@@ -9102,7 +9124,9 @@ class IndexedFile:
 class CodeCorpus:
     """Tokens, lines and files are each numbered from 0 across the whole corpus."""
 
-    def __init__(self, root: Path, files: Sequence[IndexedFile], vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, root: Path, files: Sequence[IndexedFile], vocabulary: CodeVocabulary
+    ) -> None:
         import numpy
 
         self.root = root
@@ -9164,7 +9188,7 @@ TYPO_STRENGTH = 0.6
 RELATED_STRENGTH = 0.4
 LONGER_STRENGTH = 0.2
 
-MIN_SHARED_LETTERS = 4
+MIN_ABBREVIATION_LETTERS = 4
 MIN_TYPO_LETTERS = 5
 MAX_LONGER_FORMS = 12
 
@@ -9187,11 +9211,11 @@ def word_forms(word: QuestionWord, corpus: CodeCorpus) -> dict[str, float]:
     forms: dict[str, float] = {}
     base = stem_words([base_words().get(word.text, word.text)])[0]
     if not word.is_guess and not word.name_parts and word.text.isalpha():
-        if len(word.term) >= MIN_SHARED_LETTERS:
+        if len(word.term) >= MIN_ABBREVIATION_LETTERS:
             longer = corpus.vocabulary.terms_longer_than(word.term, MAX_LONGER_FORMS)
             forms |= dict.fromkeys(longer, LONGER_STRENGTH)
         forms |= dict.fromkeys(related_terms().get(base, []), RELATED_STRENGTH)
-        starts = (word.text[:size] for size in range(MIN_SHARED_LETTERS, len(word.text) - 1))
+        starts = (word.text[:size] for size in range(MIN_ABBREVIATION_LETTERS, len(word.text) - 1))
         forms |= {start: ABBREVIATION_STRENGTH for start in starts if not is_stop_word(start)}
     is_unknown = not word.is_guess and not corpus.has_term(word.term) and not corpus.has_term(base)
     if is_unknown and (corrected := term_without_typo(word.term, corpus)):
@@ -9446,8 +9470,10 @@ class PassageHits:
         self.file_starts = numpy.cumsum([0, *self.sizes[:-1]])
         self.files = file_numbers.repeat(self.sizes)
         table = numpy.concatenate([outline.table for outline in self.outlines])
-        first_lines, end_lines, self.name_word_counts, self.is_function, self.is_test = table.T
+        first_lines, end_lines, self.name_word_counts, *traits = table.T
+        self.is_function, self.is_test, self.is_error = traits
         self.first_lines = first_lines + corpus.line_starts[self.files]
+        # A passage's tokens run from after the line end before it to its own last line end.
         self.token_ends = corpus.line_ends[end_lines + corpus.line_starts[self.files] - 1]
         after_last_line = corpus.line_ends[self.first_lines - 1] + 1
         self.token_starts = numpy.where(self.first_lines > 0, after_last_line, 0)
@@ -9466,9 +9492,8 @@ class PassageHits:
 
     def marks(self, table_of: Callable[[Outline], Mapping[str, Sequence[int]]]) -> Numbers:
         rows_by_term: dict[str, list[int]] = {term: [] for term in self.hits.terms}
-        for start, table in zip(
-            self.file_starts.tolist(), map(table_of, self.outlines), strict=True
-        ):
+        for start, outline in zip(self.file_starts.tolist(), self.outlines, strict=True):
+            table = table_of(outline)
             for term in rows_by_term.keys() & table.keys():
                 rows_by_term[term] += [start + number for number in table[term]]
         return self.hits.marks(rows_by_term, len(self.passages))
@@ -9486,7 +9511,7 @@ class PassageHits:
             hits.weights[self.forms],
         )
         scores = by_word.sum(axis=0) * hits.scale
-        best_last = scores.argsort(kind="stable")
+        best_last = scores.argsort(kind="stable")  # So that it overwrites its passage's others.
         passages = self.first_lines.searchsorted(lines[best_last], "right") - 1
         best_lines = self.first_lines.copy()
         best_scores = numpy.zeros(len(self.passages))
@@ -9514,6 +9539,17 @@ class PassageHits:
                 counts[number] = sum(literal in text for literal in literals)
         return counts
 
+    def named_passages(self) -> Numbers:
+        """Which passages define the name that is the whole question."""
+        import numpy
+
+        wanted = self.hits.question.symbol_name
+        is_named = numpy.zeros(len(self.passages), bool)
+        for number, (_, _, symbol) in enumerate(self.passages if wanted else []):
+            if wanted and symbol and symbol.plain_name == wanted.name:
+                is_named[number] = wanted.is_owned_by(symbol.owners)
+        return is_named
+
     def evidence(self) -> dict[str, Numbers]:
         import numpy
 
@@ -9528,6 +9564,7 @@ class PassageHits:
             "passage_pairs": hits.pair_scores(self.token_starts, self.token_ends),
             "name": name,
             "name_share": name * hits.share_of_name(self.in_names, self.name_word_counts),
+            "is_the_name": self.named_passages(),
             "owner": hits.score(self.in_owners),
             "function": self.is_function,
             "substance": numpy.log(self.lengths / 10 + 1),
@@ -9559,6 +9596,7 @@ EVIDENCE_WEIGHTS = {
     "best_line": 0.2,
     "name": 0.8,
     "name_share": 0.2,
+    "is_the_name": 8,  # Not fitted: a bare name asks for its definition.
     "owner": 0.4,
     "function": 1.2,  # Questions are mostly about what code does, not about declarations.
     "substance": 0.4,  # Nor about one-line wrappers.
@@ -9572,7 +9610,9 @@ ROLE_SHARES: dict[FileRole, float] = {
     "test": 0.5,
     "generated": 0.4,
 }
-# And the share that a passage keeps, by how many better ones its file has.
+# An error's class has all the words, but the question is mostly where it is raised.
+ERROR_CLASS_SHARE = 0.75
+# The share that a passage keeps, by how many better ones its file has.
 SHARES_BY_PLACE_IN_FILE = (1, 0.75, 0.65)
 
 
@@ -9653,6 +9693,7 @@ def ranked_passages(hits: Hits, past: PastCommits) -> Iterator[RankedPassage]:
         found = PassageHits(hits, numpy.sort(order[first : first + FILES_RANKED_TOGETHER]))
         scores = file_scores[found.files] + weighted_sum(found.evidence())
         scores *= numpy.where(found.is_test, role_share("test", wanted), shares[found.files])
+        scores *= numpy.where(found.is_error, ERROR_CLASS_SHARE, 1)
         scores[~found.in_reach.any(axis=1)] = 0
         for _, number in sorted(best_of_each_file(found, scores), key=lambda pair: -pair[0]):
             yield RankedPassage(
@@ -9782,7 +9823,7 @@ class TreeIndex:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.lock = threading.Lock()
-        self.vocabulary = Vocabulary()
+        self.vocabulary = CodeVocabulary()
         self.files: dict[str, IndexedFile | None] = {}  # None for one that is no text.
         self.stamps: dict[str, ChangeStamp] = {}  # Only those that can be trusted.
         self.last_corpus: CodeCorpus | None = None

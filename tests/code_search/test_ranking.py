@@ -63,6 +63,23 @@ def test_words_that_stand_together_win(tmp_path):
 
 
 @pytest.mark.simple
+def test_a_bare_name_gives_its_definition(tmp_path):
+    busy = "    def do_peek(self):\n" + "        reader.peek(self.peeked)\n" * 20
+    write_tree(tmp_path, {"a.py": f"class Reader:\n{busy}    def peek(self): ...\n"})
+    result = call_function("find_code", query="Reader.peek", path=tmp_path)
+    assert places(result, tmp_path)[0] == ("a.py", "peek")
+
+
+@pytest.mark.simple
+def test_where_an_error_is_raised_comes_before_its_class(tmp_path):
+    errors = 'class TooManyRedirects(Exception):\n    """Too many redirects."""\n'
+    client = "def send(hops):\n    if hops > 20:\n        raise TooManyRedirects\n"
+    write_tree(tmp_path, {"errors.py": errors, "client.py": client})
+    assert first_file(tmp_path, "where are too many redirects refused") == "client.py"
+    assert first_file(tmp_path, "TooManyRedirects") == "errors.py"
+
+
+@pytest.mark.simple
 def test_punctuation_counts(tmp_path):
     write_tree(tmp_path, {"a.py": "x = 'dry run'\n", "b.py": "x = '--dry-run'\n"})
     assert first_file(tmp_path, "--dry-run") == "b.py"

@@ -10,7 +10,12 @@ from pathlib import Path
 from mcp_personal.code.source_files import symbols_of_files
 from mcp_personal.code_search.index.outlines import Outline
 from mcp_personal.code_search.index.roles import FileRole, spoken_file_name, tested_module_name
-from mcp_personal.code_search.index.vocabulary import LINE_END_TOKEN, Numbers, Vocabulary, terms_of
+from mcp_personal.code_search.index.vocabulary import (
+    LINE_END_TOKEN,
+    CodeVocabulary,
+    Numbers,
+    terms_of,
+)
 
 
 @dataclass(eq=False)
@@ -42,7 +47,9 @@ class IndexedFile:
 class CodeCorpus:
     """Tokens, lines and files are each numbered from 0 across the whole corpus."""
 
-    def __init__(self, root: Path, files: Sequence[IndexedFile], vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, root: Path, files: Sequence[IndexedFile], vocabulary: CodeVocabulary
+    ) -> None:
         import numpy
 
         self.root = root

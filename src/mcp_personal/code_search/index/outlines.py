@@ -28,7 +28,7 @@ class CodePassage(NamedTuple):
         """The same for the pieces of a function, its overloads, and a class and its constructor."""
         if not self.symbol:
             return self.first_line
-        if self.symbol.kind == "constructor":
+        if is_constructor(self.symbol):
             return self.symbol.owners
         return (*self.symbol.owners, self.symbol.name)
 
@@ -41,9 +41,18 @@ def is_passage_of_its_own(symbol: Symbol) -> bool:
     return not symbol.is_nested or lines >= MIN_NESTED_FUNCTION_LINES
 
 
+def is_constructor(symbol: Symbol) -> bool:
+    return symbol.kind == "constructor" or symbol.name in ("constructor", "__init__", "__construct")
+
+
+def declares_error(symbol: Symbol) -> bool:
+    names = (symbol.name, *symbol.bases)
+    return symbol.kind == "class" and any(name.endswith(("Error", "Exception")) for name in names)
+
+
 def does_work(symbol: Symbol) -> bool:
     """A stub does none, and a short constructor only stores its arguments."""
-    if symbol.kind == "constructor":
+    if is_constructor(symbol):
         return symbol.end_line - symbol.start_line + 1 >= MIN_WORKING_CONSTRUCTOR_LINES
     return symbol.kind in FUNCTION_KINDS and not symbol.is_stub
 
@@ -78,16 +87,20 @@ class Outline:
         self.defined_terms = {whole_name_term(s.name) for s in symbols if not s.is_nested}
         self.passages_by_name_term: dict[str, list[int]] = defaultdict(list)
         self.passages_by_owner_term: dict[str, list[int]] = defaultdict(list)
+        errors = {symbol.name for symbol in symbols if declares_error(symbol)}
         rows = []
         for number, (first_line, last_line, symbol) in enumerate(self.passages):
             name_words = 1
-            is_function = is_test = False
+            is_function = is_test = is_error = False
             if symbol:
                 self.add_names(number, symbol)
                 name_words = len(identifier_words(symbol.name)) or 1
                 is_function = does_work(symbol)
                 is_test = not TEST_MODULES.isdisjoint(symbol.owners[:1])
-            rows.append((first_line - 1, last_line, name_words, is_function, is_test))
+                is_error = declares_error(symbol) or (
+                    is_constructor(symbol) and symbol.parent in errors
+                )
+            rows.append((first_line - 1, last_line, name_words, is_function, is_test, is_error))
         self.table = numpy.array(rows, numpy.int32)
 
     def add_names(self, number: int, symbol: Symbol) -> None:

@@ -13,7 +13,7 @@ from mcp_personal.code.source_files import source_text
 from mcp_personal.code_search.index.corpus import CodeCorpus, IndexedFile
 from mcp_personal.code_search.index.past_commits import PastCommits
 from mcp_personal.code_search.index.roles import file_role
-from mcp_personal.code_search.index.vocabulary import Vocabulary
+from mcp_personal.code_search.index.vocabulary import CodeVocabulary
 from mcp_personal.core.calls import CALL, Call, running, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import file_kind
@@ -68,7 +68,7 @@ class TreeIndex:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.lock = threading.Lock()
-        self.vocabulary = Vocabulary()
+        self.vocabulary = CodeVocabulary()
         self.files: dict[str, IndexedFile | None] = {}  # None for one that is no text.
         self.stamps: dict[str, ChangeStamp] = {}  # Only those that can be trusted.
         self.last_corpus: CodeCorpus | None = None

@@ -53,7 +53,7 @@ def terms_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem_words(words)))
 
 
-class Vocabulary:
+class CodeVocabulary:
     """Each distinct identifier is split and stemmed once, however often it occurs."""
 
     def __init__(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from mcp_personal.code.names import SymbolName, parse_symbol_name
 from mcp_personal.code_search.index.roles import FileRole
 from mcp_personal.code_search.index.vocabulary import identifier_words
 from mcp_personal.code_search.query.english import is_filler_word
@@ -47,6 +48,7 @@ class Question:
     phrase: Sequence[str]  # The terms of the typed words, in their order.
     literals: Sequence[str]
     wanted_roles: Sequence[FileRole]
+    symbol_name: SymbolName | None  # If the question is nothing but a name.
 
 
 def question_word(text: str, weight: float, is_guess: bool = False) -> QuestionWord:
@@ -79,6 +81,13 @@ def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
             yield question_word(initials, ACRONYM_WEIGHT, is_guess=True)
 
 
+def bare_symbol_name(text: str) -> SymbolName | None:
+    try:
+        return parse_symbol_name(text)
+    except ToolError:
+        return None
+
+
 def parse_question(text: str) -> Question:
     names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
     if len(names) > MAX_QUESTION_WORDS:
@@ -98,6 +107,7 @@ def parse_question(text: str) -> Question:
         words=list(words.values()),
         phrase=[word.term for word in typed if not word.name_parts],
         literals=list(dict.fromkeys(literals))[:MAX_QUESTION_WORDS],
+        symbol_name=bare_symbol_name(text),
         wanted_roles=[
             role
             for role, words in ROLE_REQUESTS.items()

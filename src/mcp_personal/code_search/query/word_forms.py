@@ -13,7 +13,7 @@ TYPO_STRENGTH = 0.6
 RELATED_STRENGTH = 0.4
 LONGER_STRENGTH = 0.2
 
-MIN_SHARED_LETTERS = 4
+MIN_ABBREVIATION_LETTERS = 4
 MIN_TYPO_LETTERS = 5
 MAX_LONGER_FORMS = 12
 
@@ -36,11 +36,11 @@ def word_forms(word: QuestionWord, corpus: CodeCorpus) -> dict[str, float]:
     forms: dict[str, float] = {}
     base = stem_words([base_words().get(word.text, word.text)])[0]
     if not word.is_guess and not word.name_parts and word.text.isalpha():
-        if len(word.term) >= MIN_SHARED_LETTERS:
+        if len(word.term) >= MIN_ABBREVIATION_LETTERS:
             longer = corpus.vocabulary.terms_longer_than(word.term, MAX_LONGER_FORMS)
             forms |= dict.fromkeys(longer, LONGER_STRENGTH)
         forms |= dict.fromkeys(related_terms().get(base, []), RELATED_STRENGTH)
-        starts = (word.text[:size] for size in range(MIN_SHARED_LETTERS, len(word.text) - 1))
+        starts = (word.text[:size] for size in range(MIN_ABBREVIATION_LETTERS, len(word.text) - 1))
         forms |= {start: ABBREVIATION_STRENGTH for start in starts if not is_stop_word(start)}
     is_unknown = not word.is_guess and not corpus.has_term(word.term) and not corpus.has_term(base)
     if is_unknown and (corrected := term_without_typo(word.term, corpus)):

@@ -11,6 +11,7 @@ from mcp_personal.code_search.ranking.file_evidence import file_evidence
 from mcp_personal.code_search.ranking.hits import Hits
 from mcp_personal.code_search.ranking.passage_evidence import PassageHits
 from mcp_personal.code_search.ranking.weights import (
+    ERROR_CLASS_SHARE,
     ROLE_SHARES,
     SHARES_BY_PLACE_IN_FILE,
     weighted_sum,
@@ -85,6 +86,7 @@ def ranked_passages(hits: Hits, past: PastCommits) -> Iterator[RankedPassage]:
         found = PassageHits(hits, numpy.sort(order[first : first + FILES_RANKED_TOGETHER]))
         scores = file_scores[found.files] + weighted_sum(found.evidence())
         scores *= numpy.where(found.is_test, role_share("test", wanted), shares[found.files])
+        scores *= numpy.where(found.is_error, ERROR_CLASS_SHARE, 1)
         scores[~found.in_reach.any(axis=1)] = 0
         for _, number in sorted(best_of_each_file(found, scores), key=lambda pair: -pair[0]):
             yield RankedPassage(

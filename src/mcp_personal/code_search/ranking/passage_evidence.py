@@ -28,8 +28,10 @@ class PassageHits:
         self.file_starts = numpy.cumsum([0, *self.sizes[:-1]])
         self.files = file_numbers.repeat(self.sizes)
         table = numpy.concatenate([outline.table for outline in self.outlines])
-        first_lines, end_lines, self.name_word_counts, self.is_function, self.is_test = table.T
+        first_lines, end_lines, self.name_word_counts, *traits = table.T
+        self.is_function, self.is_test, self.is_error = traits
         self.first_lines = first_lines + corpus.line_starts[self.files]
+        # A passage's tokens run from after the line end before it to its own last line end.
         self.token_ends = corpus.line_ends[end_lines + corpus.line_starts[self.files] - 1]
         after_last_line = corpus.line_ends[self.first_lines - 1] + 1
         self.token_starts = numpy.where(self.first_lines > 0, after_last_line, 0)
@@ -48,9 +50,8 @@ class PassageHits:
 
     def marks(self, table_of: Callable[[Outline], Mapping[str, Sequence[int]]]) -> Numbers:
         rows_by_term: dict[str, list[int]] = {term: [] for term in self.hits.terms}
-        for start, table in zip(
-            self.file_starts.tolist(), map(table_of, self.outlines), strict=True
-        ):
+        for start, outline in zip(self.file_starts.tolist(), self.outlines, strict=True):
+            table = table_of(outline)
             for term in rows_by_term.keys() & table.keys():
                 rows_by_term[term] += [start + number for number in table[term]]
         return self.hits.marks(rows_by_term, len(self.passages))
@@ -68,7 +69,7 @@ class PassageHits:
             hits.weights[self.forms],
         )
         scores = by_word.sum(axis=0) * hits.scale
-        best_last = scores.argsort(kind="stable")
+        best_last = scores.argsort(kind="stable")  # So that it overwrites its passage's others.
         passages = self.first_lines.searchsorted(lines[best_last], "right") - 1
         best_lines = self.first_lines.copy()
         best_scores = numpy.zeros(len(self.passages))
@@ -96,6 +97,17 @@ class PassageHits:
                 counts[number] = sum(literal in text for literal in literals)
         return counts
 
+    def named_passages(self) -> Numbers:
+        """Which passages define the name that is the whole question."""
+        import numpy
+
+        wanted = self.hits.question.symbol_name
+        is_named = numpy.zeros(len(self.passages), bool)
+        for number, (_, _, symbol) in enumerate(self.passages if wanted else []):
+            if wanted and symbol and symbol.plain_name == wanted.name:
+                is_named[number] = wanted.is_owned_by(symbol.owners)
+        return is_named
+
     def evidence(self) -> dict[str, Numbers]:
         import numpy
 
@@ -110,6 +122,7 @@ class PassageHits:
             "passage_pairs": hits.pair_scores(self.token_starts, self.token_ends),
             "name": name,
             "name_share": name * hits.share_of_name(self.in_names, self.name_word_counts),
+            "is_the_name": self.named_passages(),
             "owner": hits.score(self.in_owners),
             "function": self.is_function,
             "substance": numpy.log(self.lengths / 10 + 1),

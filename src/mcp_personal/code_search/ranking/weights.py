@@ -26,6 +26,7 @@ EVIDENCE_WEIGHTS = {
     "best_line": 0.2,
     "name": 0.8,
     "name_share": 0.2,
+    "is_the_name": 8,  # Not fitted: a bare name asks for its definition.
     "owner": 0.4,
     "function": 1.2,  # Questions are mostly about what code does, not about declarations.
     "substance": 0.4,  # Nor about one-line wrappers.
@@ -39,7 +40,9 @@ ROLE_SHARES: dict[FileRole, float] = {
     "test": 0.5,
     "generated": 0.4,
 }
-# And the share that a passage keeps, by how many better ones its file has.
+# An error's class has all the words, but the question is mostly where it is raised.
+ERROR_CLASS_SHARE = 0.75
+# The share that a passage keeps, by how many better ones its file has.
 SHARES_BY_PLACE_IN_FILE = (1, 0.75, 0.65)
 
 
