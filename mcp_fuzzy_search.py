@@ -17119,12 +17119,12 @@ def may_extend_library(resolver: Resolver, member: LibraryValue, target: Declare
 
 def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) -> bool:
     """Whether a use of one method is tied to another: it overrides it, or is overridden by it."""
-    if not target.declaration.is_member:
+    if target.declaration.is_local or target.declaration.is_top_level:
         return False
     resolver.steps = 0
     if isinstance(referent, LibraryValue):
         return may_extend_library(resolver, referent, target)
-    if not isinstance(referent, Declared):
+    if not isinstance(referent, Declared) or not target.declaration.is_member:
         return False
     if overrides(resolver, referent, target):
         return True
@@ -17663,9 +17663,17 @@ class UseFinder:
             is_asked_for = self.wanted.kind == "subclass"
             return new_use(file, leaf, name, "subclass", Certainty.SURE) if is_asked_for else None
         if found.also_uses is not None:
-            return self.judged(file, leaf, name, found.also_uses)
-        if found.kind != "variable" or file.language.binds_in_order:
-            return None
+            use = self.judged(file, leaf, name, found.also_uses)
+            # pytest chooses a parameter's fixture when it runs, and a plugin may override it.
+            is_fixture = "parameter" in node_role(leaf)
+            return use._replace(certainty=Certainty.UNSURE) if use and is_fixture else use
+        is_assignment = found.kind == "variable" and not file.language.binds_in_order
+        return self.at_assignment(declared) if is_assignment else None
+
+    def at_assignment(self, declared: Declared) -> Use | None:
+        """Where assigning declares, as in Python, all but the definition itself are writes."""
+        found, file = declared.declaration, declared.frame.file
+        leaf, name = found.name_node, found.name
         alike = (
             each
             for each in self.resolver.declared_in([file.path], name)
@@ -18043,7 +18051,9 @@ def references_page(
     if isinstance(thing, str) and wanted.kind not in ("", "import"):
         raise ToolError(f"A file is only imported. For kind={wanted.kind}, give a name in it.")
     if isinstance(thing, Target) and not thing.definitions:
-        warn(f"No definition of {typed.strip()} was found here, so it is taken for a library's.")
+        warn(
+            f"No definition of {typed.strip()} was found here. Any match is a library's, or unsure."
+        )
     walk = ReferenceWalk(resolver, wanted, depth)
     matches = (reference_match(*found) for found in islice(walk.uses(thing), offset, None))
     page = match_page(scope.root, matches, offset, limit)

@@ -90,7 +90,7 @@ from shop import Model
 def stored():
     yield Model()  # => @g
 --- tests/test_models.py
-def test_it(stored):  # => @h:other
+def test_it(stored):  # ~> @h:other
     stored.save()  # => @a
 --- README.md
 Call save() or load().

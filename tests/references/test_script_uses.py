@@ -68,6 +68,10 @@ import { pretty } from "@shop/core"  // => @b:import
 import { Store } from "../packages/core/src/store"  // => @h:import
 new Store().save()  // => @a => @j
 </script>
+--- app/globals.d.ts
+declare namespace Host { function boot(): void }
+--- app/start.ts
+Host.boot()  // ~> @l
 --- old/legacy.js
 function parse(text) { return JSON.parse(text) }
 function Queue() {}
@@ -110,6 +114,7 @@ def project(tmp_path_factory):
         ("i", "Options.retries", ""),
         ("j", "Store.constructor", ""),
         ("k", "connect", ""),
+        ("l", "Host.boot", ""),
     ],
 )
 def test_the_marked_lines_are_the_uses(project, label, name, kind):

@@ -101,7 +101,9 @@ def references_page(
     if isinstance(thing, str) and wanted.kind not in ("", "import"):
         raise ToolError(f"A file is only imported. For kind={wanted.kind}, give a name in it.")
     if isinstance(thing, Target) and not thing.definitions:
-        warn(f"No definition of {typed.strip()} was found here, so it is taken for a library's.")
+        warn(
+            f"No definition of {typed.strip()} was found here. Any match is a library's, or unsure."
+        )
     walk = ReferenceWalk(resolver, wanted, depth)
     matches = (reference_match(*found) for found in islice(walk.uses(thing), offset, None))
     page = match_page(scope.root, matches, offset, limit)

@@ -85,12 +85,12 @@ def may_extend_library(resolver: Resolver, member: LibraryValue, target: Declare
 
 def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) -> bool:
     """Whether a use of one method is tied to another: it overrides it, or is overridden by it."""
-    if not target.declaration.is_member:
+    if target.declaration.is_local or target.declaration.is_top_level:
         return False
     resolver.steps = 0
     if isinstance(referent, LibraryValue):
         return may_extend_library(resolver, referent, target)
-    if not isinstance(referent, Declared):
+    if not isinstance(referent, Declared) or not target.declaration.is_member:
         return False
     if overrides(resolver, referent, target):
         return True

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.references.expressions import Expression, MemberOf, Named
-from mcp_personal.references.nodes import Node, node_text
+from mcp_personal.references.nodes import Node, node_role, node_text
 from mcp_personal.references.resolving.parsed_files import ParsedFile
 from mcp_personal.references.resolving.values import Declared, Frame
 from mcp_personal.references.targets.definitions import definition_title, enclosing_definition
@@ -104,9 +104,17 @@ class UseFinder:
             is_asked_for = self.wanted.kind == "subclass"
             return new_use(file, leaf, name, "subclass", Certainty.SURE) if is_asked_for else None
         if found.also_uses is not None:
-            return self.judged(file, leaf, name, found.also_uses)
-        if found.kind != "variable" or file.language.binds_in_order:
-            return None
+            use = self.judged(file, leaf, name, found.also_uses)
+            # pytest chooses a parameter's fixture when it runs, and a plugin may override it.
+            is_fixture = "parameter" in node_role(leaf)
+            return use._replace(certainty=Certainty.UNSURE) if use and is_fixture else use
+        is_assignment = found.kind == "variable" and not file.language.binds_in_order
+        return self.at_assignment(declared) if is_assignment else None
+
+    def at_assignment(self, declared: Declared) -> Use | None:
+        """Where assigning declares, as in Python, all but the definition itself are writes."""
+        found, file = declared.declaration, declared.frame.file
+        leaf, name = found.name_node, found.name
         alike = (
             each
             for each in self.resolver.declared_in([file.path], name)
