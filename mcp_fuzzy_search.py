@@ -8371,17 +8371,6 @@ def split_words(text: str) -> list[str]:
     return [part.lower() for part in IDENTIFIER_PART.findall(text)]
 
 
-def split_identifiers(text: str) -> list[str]:
-    """As `split_words`, and each identifier of several words also whole: `max_age` adds maxage."""
-    words = []
-    for identifier in IDENTIFIER.findall(text):
-        parts = split_words(identifier)
-        words += parts
-        if len(parts) > 1:
-            words.append("".join(parts))
-    return words
-
-
 # === words/stems.py ===============================================================================
 # Snowball stems, by which `redirects` finds `redirected`.
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mcp_personal.words.bm25 import bm25_frequency, bm25_rarity
-from mcp_personal.words.splitting import split_identifiers, split_words
+from mcp_personal.words.splitting import split_words
 from mcp_personal.words.stems import stem_words
 from mcp_personal.words.stop_words import is_stop_word
 
@@ -20,10 +20,6 @@ pytestmark = pytest.mark.simple
 )
 def test_identifiers_are_cut_into_words(text, words):
     assert split_words(text) == words.split()
-
-
-def test_an_identifier_also_counts_whole():
-    assert split_identifiers("max_age, age") == ["max", "age", "maxage", "age"]
 
 
 def test_forms_of_a_word_share_a_stem():

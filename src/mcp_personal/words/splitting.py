@@ -11,14 +11,3 @@ IDENTIFIER_PART = re.compile(r"\d+|[A-Z]+(?=[A-Z][a-z]{2})|[^\W\d_][^\W\d_A-Z]+|
 def split_words(text: str) -> list[str]:
     """The words of a text in lower case: `parseHTTPHeader_v2` is parse, http, header, v and 2."""
     return [part.lower() for part in IDENTIFIER_PART.findall(text)]
-
-
-def split_identifiers(text: str) -> list[str]:
-    """As `split_words`, and each identifier of several words also whole: `max_age` adds maxage."""
-    words = []
-    for identifier in IDENTIFIER.findall(text):
-        parts = split_words(identifier)
-        words += parts
-        if len(parts) > 1:
-            words.append("".join(parts))
-    return words
