@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from mcp_personal.containers.input_files import InputFile
 from mcp_personal.containers.members import MemberError
@@ -135,7 +135,7 @@ def parse_contents(file: InputFile, data: bytes, options: ReadOptions) -> Conten
         try:
             return parse_unlocked(data, named, options)
         except Exception:
-            if named.family == "mail" or not is_encrypted_office(data):
+            if not is_encrypted_office(data):
                 raise
         return parse_unlocked(decrypt_office(data, options.password), named, options)
 
@@ -181,7 +181,9 @@ def kind_by_content(data: bytes, named: FileKind) -> FileKind | None:
 def is_encrypted_office(data: bytes) -> bool:
     from msoffcrypto import OfficeFile
 
-    return data.startswith(OLE_START) and bool(OfficeFile(io.BytesIO(data)).is_encrypted())
+    with suppress(Exception):  # The reader's own error says more than one from here would.
+        return data.startswith(OLE_START) and bool(OfficeFile(io.BytesIO(data)).is_encrypted())
+    return False
 
 
 def decrypt_office(data: bytes, password: str) -> bytes:

@@ -46,20 +46,19 @@ def fuzzy_search_documents(
     offset: Offset = 0,
     confirm_root: ConfirmRoot = False,
     scope: Annotated[MatchScope, "page: terms anywhere on a page, slide or section."] = "line",
-    ocr: Annotated[bool, "Read scans and pictures too. Slow."] = False,
+    ocr: Annotated[bool, "Read scans and pictures. Slow."] = False,
     follow_links: FollowLinks = False,
 ) -> Result:
-    """Search PDF, office, EPUB, HTML, CSV and text files, mail, notebooks and archives.
+    """Search PDF, office, EPUB, HTML, CSV, text, mail, notebooks and archives.
 
-    Best first. Give a few key words. To read on, give read_document a match's path (or else file)
-    and its page_label, slide, sheet, cell or heading. For code, use fuzzy_search_content.
+    Best first. Give a few key words. For more, give read_document a match's path or file, and
+    its page_label, slide, sheet, cell or heading. For code, use fuzzy_search_content.
     """
     query, endings = document_query(fuzzy_filter), chosen_endings(file_types)
     place = locate(path)
     files = new_scope(search_root(str(place.path), confirm_root), Walk(follow_links=follow_links))
-    return DocumentSearch(query, endings, scope, preview, ocr).run(
-        files, place.member, offset, limit
-    )
+    search = DocumentSearch(query, endings, scope, preview, ocr)
+    return search.run(files, place.member, offset, limit)
 
 
 @server.tool(
@@ -71,18 +70,18 @@ def fuzzy_search_documents(
     deadline=SEARCH_DEADLINE,
 )
 def read_document(
-    file: Annotated[str, "Its path. It may go into a file: mail.eml/a.zip/b.pdf"],
+    file: Annotated[str, "A path, also into a file: a.eml/b.zip/c.pdf"],
     part: Annotated[
         str, "Page labels, slides or cells (3,5-8), physical 12, Sheet!10-40, or a heading."
     ] = "",
     offset: Offset = 0,
     password: Annotated[str, "If encrypted."] = "",
     ocr: Annotated[bool, "Read scans and pictures. Slow."] = False,
-    compare_to: Annotated[str, "Another document. Gives only what differs."] = "",
+    compare_to: Annotated[str, "Give only what differs from this file."] = "",
 ) -> Result:
-    """Read a PDF, office, EPUB, HTML or CSV file, a mail, a notebook or a picture as Markdown.
+    """Read a PDF, office, EPUB, HTML or CSV file, mail, notebook or picture as Markdown.
 
-    `parts` lists its page labels, outline, sheets or attachments, or what an archive or mbox holds.
+    `parts` lists page labels, headings, sheets, attachments or an archive's members.
     """
     document, reader = locate(file, password), find_ocr() if ocr else None
     if compare_to:
