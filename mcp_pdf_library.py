@@ -8856,9 +8856,6 @@ def input_text(element: XmlElement) -> str:
 # === documents/readers/mail.py ====================================================================
 # Reads a mail: its headers, its body, and the names of its attachments.
 
-MAIL_LINE_END = re.compile(r"\r*\n|\r")
-
-
 def read_mail(data: bytes, options: ReadOptions) -> Contents:
     return mail_contents(parse_mail(data))
 
@@ -8883,7 +8880,7 @@ def body_passages(body: BodyText) -> list[Passage]:
         # A newsletter's addresses can be longer than its text, so they come after it.
         passages = html_passages(body.text, with_title=False)
         return sorted(passages, key=lambda passage: passage.aside == "link")
-    return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
+    return [Passage(body.text.strip("\r\n").rstrip().splitlines(), "source")]
 
 
 def member_bytes(member: Member) -> bytes:
@@ -16008,6 +16005,7 @@ def corrected_terms(library: PageScope, scope: PageScope, query: KeywordQuery) -
 EVERY_MEMBER = slice(None)
 BATCH_MEMBERS = 250
 BATCH_BYTES = 8_000_000
+RENEWAL_SECONDS = 0.1
 
 
 class FoundMember(NamedTuple):
@@ -16065,6 +16063,7 @@ class MemberWalk:
     enters_mailboxes: bool = True
     count: int = 0
     size: int = 0
+    next_renewal: float = 0
 
     def members_of(self, file: InputFile, chosen: slice) -> Iterator[FoundMember]:
         try:
@@ -16077,7 +16076,7 @@ class MemberWalk:
             for problem in container.problems:
                 yield FoundMember(file, problem=with_path(file, problem))
         for position in range(len(container.members))[chosen]:
-            keep_alive()
+            self.renew_deadline()
             member = container.members[position]
             inner = file.inner(member.name)
             is_replaced = inner.is_listed and (self.enters_mailboxes or not is_mailbox(inner))
@@ -16087,6 +16086,13 @@ class MemberWalk:
                 yield from self.members_of(inner, EVERY_MEMBER)
             if self.count > MAX_ARCHIVE_MEMBERS:
                 return
+
+    def renew_deadline(self) -> None:
+        """Give each member a job's time. That starts a thread, which costs more than a small mail
+        does, so members that follow each other quickly share one renewal."""
+        if (now := time.monotonic()) >= self.next_renewal:
+            keep_alive()
+            self.next_renewal = now + RENEWAL_SECONDS
 
     def admit(self, file: InputFile, container: MemberList) -> None:
         """Refuse an archive that passes a limit, before any of it is unpacked."""

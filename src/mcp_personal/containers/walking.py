@@ -1,6 +1,7 @@
 """Goes through everything that a container holds, at any depth. Call it in a worker."""
 
 import os
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from mcp_personal.system.workers_child import keep_alive
 EVERY_MEMBER = slice(None)
 BATCH_MEMBERS = 250
 BATCH_BYTES = 8_000_000
+RENEWAL_SECONDS = 0.1
 
 
 class FoundMember(NamedTuple):
@@ -76,6 +78,7 @@ class MemberWalk:
     enters_mailboxes: bool = True
     count: int = 0
     size: int = 0
+    next_renewal: float = 0
 
     def members_of(self, file: InputFile, chosen: slice) -> Iterator[FoundMember]:
         try:
@@ -88,7 +91,7 @@ class MemberWalk:
             for problem in container.problems:
                 yield FoundMember(file, problem=with_path(file, problem))
         for position in range(len(container.members))[chosen]:
-            keep_alive()
+            self.renew_deadline()
             member = container.members[position]
             inner = file.inner(member.name)
             is_replaced = inner.is_listed and (self.enters_mailboxes or not is_mailbox(inner))
@@ -98,6 +101,13 @@ class MemberWalk:
                 yield from self.members_of(inner, EVERY_MEMBER)
             if self.count > MAX_ARCHIVE_MEMBERS:
                 return
+
+    def renew_deadline(self) -> None:
+        """Give each member a job's time. That starts a thread, which costs more than a small mail
+        does, so members that follow each other quickly share one renewal."""
+        if (now := time.monotonic()) >= self.next_renewal:
+            keep_alive()
+            self.next_renewal = now + RENEWAL_SECONDS
 
     def admit(self, file: InputFile, container: MemberList) -> None:
         """Refuse an archive that passes a limit, before any of it is unpacked."""

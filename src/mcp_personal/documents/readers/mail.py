@@ -1,6 +1,5 @@
 """Reads a mail: its headers, its body, and the names of its attachments."""
 
-import re
 from functools import partial
 
 from mcp_personal.containers.mail import BodyText, Mail, parse_mail
@@ -14,8 +13,6 @@ from mcp_personal.documents.contents import (
     picture_aside,
 )
 from mcp_personal.documents.readers.web.pages import html_passages
-
-MAIL_LINE_END = re.compile(r"\r*\n|\r")
 
 
 def read_mail(data: bytes, options: ReadOptions) -> Contents:
@@ -42,7 +39,7 @@ def body_passages(body: BodyText) -> list[Passage]:
         # A newsletter's addresses can be longer than its text, so they come after it.
         passages = html_passages(body.text, with_title=False)
         return sorted(passages, key=lambda passage: passage.aside == "link")
-    return [Passage(MAIL_LINE_END.split(body.text.strip("\r\n").rstrip()), "source")]
+    return [Passage(body.text.strip("\r\n").rstrip().splitlines(), "source")]
 
 
 def member_bytes(member: Member) -> bytes:
