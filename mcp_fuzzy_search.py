@@ -13904,9 +13904,9 @@ def java_member(node: Node) -> Expression:
 
 def java_scoped(node: Node) -> Expression:
     """`a.b.C` in an import, where the last name may also be a static method."""
-    if node.type == "identifier":
+    if not (scope := child(node, "scope")):
         return MemberOf(ModuleAt(""), node_text(node))
-    return MemberOf(java_scoped(child(node, "scope") or node), node_text(child(node, "name")))
+    return MemberOf(java_scoped(scope), node_text(child(node, "name")))
 
 
 def java_number(node: Node) -> Expression:
