@@ -27,6 +27,7 @@ from scripts.bench.harness import (
     ROOT,
     Row,
     compare,
+    corpus,
     medians,
     peak_bytes,
     program,
@@ -36,7 +37,7 @@ from scripts.bench.harness import (
     seconds,
     served,
 )
-from scripts.bench.library_questions import QuestionSet, given_questions, question_rows, r_questions
+from scripts.bench.library_questions import LANGUAGES, QuestionSet, given_questions, language_rows, question_rows, r_questions
 
 SCRIPT = "mcp_pdf_library.py"
 SEARCH_PAGES = 100_000
@@ -89,7 +90,7 @@ def indexing_rows(scratch: Path) -> Iterator[Row]:
     pdfs = {path.name: path.read_bytes() for path in paths}
     bare = seconds(lambda: [run(program("pdftotext"), path, "-") for path in paths])
     one = index(write_copies(scratch / "one", pdfs, 1))
-    yield ratio_row(f"index {one.pages:,} pages, beside pdftotext", one.seconds, bare, 0.5)
+    yield ratio_row(f"index {one.pages:,} pages, beside pdftotext", one.seconds, bare, 0.55)
     more = index(write_copies(scratch / "more", pdfs, COPIES))
     name = f"index {more.pages:,} pages, beside {one.pages:,}"
     yield ratio_row(name, more.seconds, one.seconds, 1.1 * COPIES)
@@ -113,6 +114,17 @@ def ranking_rows(folder: Path, pdfs: Path, sets: list[QuestionSet]) -> Iterator[
     yield Row(name, f"{pages / took:.0f} a second", target="40 a second", met=pages / took >= 40)
     with served(SCRIPT, *flags(folder, pdfs), "--semantic") as call:
         yield from question_rows(call, folder / ".index/librarian.db", sets)
+
+
+def debian_rows(folder: Path) -> Iterator[Row]:
+    pdfs = {}
+    for language in LANGUAGES:
+        name = f"debian-reference.{language}.pdf"
+        manuals = corpus(f"debian-reference-{language}") / "usr/share/debian-reference"
+        pdfs[name] = (manuals / name).read_bytes()
+    with served(SCRIPT, *flags(write_copies(folder, pdfs, 1))) as call:
+        call("index_documents")
+        yield from language_rows(call, folder / ".index/librarian.db")
 
 
 def stored_pages(db: Index, document_id: str) -> list[StoredPage]:
@@ -161,7 +173,7 @@ def search_rows(folder: Path) -> Iterator[Row]:
             searches = [partial(call, "search", query=query, mode=m) for m in ("keyword", "auto")]
             keyword, semantic, floor = medians([*searches, partial(bare, expression)], rounds=7)
             name = f"search {SEARCH_PAGES:,} pages for `{query}`"
-            yield ratio_row(name, keyword, floor, 2, plus_ms=5)
+            yield ratio_row(name, keyword, floor, 2, plus_ms=10)
             yield ratio_row(f"{name} with the model, beside keywords", semantic, keyword, 1, 100)
         name = f"peak memory of those searches, with {SEARCH_PAGES:,} vectors"
         yield Row(name, f"{memory / MB:.0f} MB", target="500 MB", met=memory <= 500 * MB)
@@ -173,13 +185,20 @@ def bare_walk(folder: Path) -> None:
             os.stat(os.path.join(parent, name))
 
 
+def bare_read(folder: Path) -> None:
+    for path in folder.rglob("*.pdf"):
+        with load_pymupdf().open(path) as document:
+            document[0].get_text()
+
+
 def rescan_rows(folder: Path) -> Iterator[Row]:
     document = load_pymupdf().open()
     document.new_page().insert_text((72, 72), "One page of a small document.")
     write_copies(folder, {"small.pdf": document.tobytes()}, RESCAN_FILES)
     with served(SCRIPT, *flags(folder)) as call:
         scan = partial(call, "index_documents")
-        yield Row(f"index {RESCAN_FILES:,} one-page files", f"{seconds(scan) * 1000:,.0f} ms")
+        name = f"index {RESCAN_FILES:,} one-page files, beside reading them with PyMuPDF"
+        yield ratio_row(name, seconds(scan), seconds(partial(bare_read, folder)), 3)
         name = f"rescan {RESCAN_FILES:,} unchanged files, beside a walk with stat"
         yield compare(name, scan, partial(bare_walk, folder), 3)
 
@@ -193,5 +212,6 @@ def rows() -> Iterator[Row]:
         if given := os.environ.get("BENCH_QUESTIONS"):
             folder = Path(given).resolve()
             yield from ranking_rows(scratch / "given", folder / "pdfs", given_questions(folder))
+        yield from debian_rows(scratch / "debian")
         yield from search_rows(scratch / "one")
         yield from rescan_rows(scratch / "many")

@@ -93,9 +93,7 @@ def index_documents(
     force_reindex: Annotated[bool, "Read unchanged files too. Slow."] = False,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    """Bring the index up to date with the library's folders. Only new and changed files are read,
-    and an interrupted run resumes, so after a timeout call it again.
-    """
+    """Index the library's new and changed files. After a timeout, call it again to resume."""
     return LIBRARY.index(force_reindex, confirm_root)
 
 
@@ -118,9 +116,8 @@ def search(
         SearchMode, "auto adds meaning to keywords if the server has a model."
     ] = "auto",
 ) -> Result:
-    """Find the pages of the user's indexed library that answer a question, best first. Name the
-    document in the query as a person would ("Acme's 2022 tax rate"): file names, titles and
-    headings count. For other folders, use fuzzy_search_documents.
+    """Find the pages of the user's library that answer a question, best first. Name documents as
+    a person would ("Acme's 2022 tax rate"). For other folders, use fuzzy_search_documents.
 
     Cite document_title and page_label. get_snippet reads a hit's whole page.
     """

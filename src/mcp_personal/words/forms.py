@@ -14,15 +14,15 @@ OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655\u067
 LETTER_VARIANTS = {"ı": "i", "ł": "l", "ø": "o", "đ": "d", "ة": "ه", "ى": "ي"}
 MIN_SHARED_LETTERS = 4  # Words that share fewer are not related.
 MIN_COMPOUND_PART = 5  # A shorter word is often inside another by chance, as `rate` in `pirate`.
-RELATED_SHARE = 0.6  # Of a word's letters, which a related word must have in one run.
-MAX_WORD_FORMS = 30
+RELATED_SHARE = 0.6  # A related word has this much of a stem, from its start.
+MAX_WORD_FORMS = 40
 TWO_TYPOS_LETTERS = 8  # A word of so many letters may have two typos, and a shorter one only one.
 
 
 class WordForms(NamedTuple):
     inflected: list[str]  # With the same stem: Passwörter for Passwort.
     compounds: list[str]  # With the whole stem inside: Rootpasswort.
-    related: list[str]  # With most of the word inside, which makes up for a stemmer's misses.
+    related: list[str]  # With the start of the stem inside, which makes up for a stemmer's misses.
 
 
 def fold_letters(text: str) -> str:
@@ -31,6 +31,13 @@ def fold_letters(text: str) -> str:
     for letter, plain in LETTER_VARIANTS.items():
         folded = folded.replace(letter, plain)
     return folded
+
+
+def has_root(word: str, root: str) -> bool:
+    """A short root must stand near the start, behind no more than a prefix such as `ge` or `ال`."""
+    if len(root) < MIN_SHARED_LETTERS:
+        return len(root) == MIN_SHARED_LETTERS - 1 and word.startswith(root)
+    return len(root) >= MIN_COMPOUND_PART or word.find(root) < MIN_SHARED_LETTERS
 
 
 class Vocabulary:
@@ -81,9 +88,8 @@ class Vocabulary:
         pairs = zip(candidates, self.stems(candidates), strict=True)
         inflected = same + [word for word, other_stem in pairs if other_stem == stem]
         compounds = self.spelt(self.containing(stem)) if len(stem) >= MIN_COMPOUND_PART else []
-        size = max(MIN_SHARED_LETTERS, round(RELATED_SHARE * len(folded)))
-        runs = [folded[start : start + size] for start in range(len(folded) - size + 1)]
-        related = self.spelt(word for run in runs for word in self.containing(run))
+        root = stem[: max(MIN_SHARED_LETTERS, round(RELATED_SHARE * len(stem)))]
+        related = self.spelt(word for word in self.containing(root) if has_root(word, root))
 
         def nearest(words: list[str]) -> list[str]:
             return sorted(set(words), key=lambda w: (abs(len(w) - len(typed)), w))[:MAX_WORD_FORMS]

@@ -19,7 +19,7 @@ from mcp_personal.core.text_repair import dehyphenate, one_line, repair_text
 from mcp_personal.documents.contents import ReadOptions, Section
 from mcp_personal.documents.formats import file_bytes, is_pdf, is_picture, parse_contents
 from mcp_personal.documents.ocr import Ocr
-from mcp_personal.documents.pdf.file import empty_mupdf_store, mupdf_errors, open_pdf
+from mcp_personal.documents.pdf.file import empty_mupdf_store, load_pymupdf, mupdf_errors, open_pdf
 from mcp_personal.documents.pdf.outline import outline_entries
 from mcp_personal.documents.pdf.text.pages import MAX_CACHED_PDF_BYTES, read_pdf_page
 from mcp_personal.library.store.rows import StoredPage
@@ -53,6 +53,8 @@ def read_first_pages(file: InputFile, ocr: Ocr | None) -> FirstReading:
     if not is_pdf(file.kind):
         facts, pages = read_library_chunks(file, ocr)
         return FirstReading(facts, pages, {}, is_complete=True)
+    # Text needs no colour profiles, and loading them takes longer than reading a small PDF.
+    load_pymupdf().TOOLS.set_icc(False)
     facts, titles = describe_pdf(file)
     numbers = range(1, min(facts["pages"], PAGES_PER_JOB) + 1)
     pages = read_library_pages(file, {number: titles.get(number, []) for number in numbers}, None)

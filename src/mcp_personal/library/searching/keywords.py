@@ -32,9 +32,13 @@ def term_forms(term: str) -> list[str]:
     return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
 
 
-def any_term(terms: Iterable[str]) -> str:
+def any_phrase(phrases: Iterable[str]) -> str:
     """An FTS5 expression."""
-    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
+    return " OR ".join(map(phrase, distinct(phrases)))
+
+
+def any_term(terms: Iterable[str]) -> str:
+    return any_phrase(form for term in terms for form in term_forms(term))
 
 
 def is_telling(word: str, before: str) -> bool:

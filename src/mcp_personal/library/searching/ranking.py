@@ -29,7 +29,8 @@ ScoredPage = tuple[int, float]
 FULL_MATCH = 0.5
 RERANKED_PAGES = 100
 # Meaning multiplies a page's score. A short query means its very words, and a long one less so.
-MEANING_PER_TERM = 0.3
+MEANING_PER_TERM = 0.2
+PARTIAL_MATCH_MEANING = 4  # Added for pages that lack some words, and may have others for them.
 MAX_MEANING_WEIGHT = 5
 WORDLESS_SHARE = 0.2  # What a page without the words starts from, as a share of the best score.
 # In a comparison, each document's best page is moved up to the first of these ranks, if it is
@@ -62,7 +63,9 @@ class Ranking:
         self.lacks_vectors = False
         self.meaning = self.choose_meaning(mode)
         self.ranks_by_meaning = bool(self.meaning) and mode == "semantic"
-        self.meaning_weight = min(MAX_MEANING_WEIGHT, MEANING_PER_TERM * len(self.query.terms))
+        by_length = MEANING_PER_TERM * len(self.query.terms)
+        self.full_meaning_weight = min(MAX_MEANING_WEIGHT, by_length)
+        self.meaning_weight = min(MAX_MEANING_WEIGHT, by_length + PARTIAL_MATCH_MEANING)
         if self.ranks_by_meaning:
             self.meaning_weight = MAX_MEANING_WEIGHT
         self.nearest: list[int] = []
@@ -124,7 +127,8 @@ class Ranking:
     def in_one_tier(self, depth: int | None) -> Iterator[ScoredPage]:
         """Page ids and scores: all, or at least `depth` of them."""
         found = self.first_scores(self.terms.any_of_them, "1", [], depth)
-        return scale_scores(self.rerank(found, self.covers + self.paraphrases), 0.001, 1)
+        ranked = self.rerank(found, self.covers + self.paraphrases, self.meaning_weight)
+        return scale_scores(ranked, 0.001, 1)
 
     def in_two_tiers(self, depth: int | None) -> Iterator[ScoredPage]:
         """The same, with the full matches first. The rest are ranked only if they are asked for."""
@@ -133,11 +137,13 @@ class Ranking:
             found = self.first_scores(self.terms.any_of_them, is_full, expressions, depth)
         else:
             found = self.first_scores(expressions[0], "1", [], depth)
-        yield from scale_scores(self.rerank(found, self.covers), FULL_MATCH, 1)
+        ranked = self.rerank(found, self.covers, self.full_meaning_weight)
+        yield from scale_scores(ranked, FULL_MATCH, 1)
         found = {}
         if len(self.terms.weighted) > 1:
             found = self.first_scores(self.terms.any_of_them, f"NOT {is_full}", expressions, depth)
-        yield from scale_scores(self.rerank(found, self.paraphrases), 0.001, FULL_MATCH - 0.001)
+        ranked = self.rerank(found, self.paraphrases, self.meaning_weight)
+        yield from scale_scores(ranked, 0.001, FULL_MATCH - 0.001)
 
     def first_scores(
         self, expression: str, condition: str, parameters: list[str], depth: int | None
@@ -161,14 +167,14 @@ class Ranking:
         self.matched_pages |= pages
         return PageScorer(self.scope.db, self.terms, self.weights).scores(pages)
 
-    def rerank(self, found: dict[int, float], wordless: list[int]) -> list[ScoredPage]:
+    def rerank(self, found: dict[int, float], wordless: list[int], meaning_weight: float) -> list[ScoredPage]:
         """Weigh the first pages of `found` more closely. The rest stay behind them."""
         pages, count = list(found.items()), RERANKED_PAGES + len(self.nearest)
         scores = self.close_scores(dict(pages[:count]))
         best = scores[max(scores, key=lambda i: scores[i] * self.boosts.get(i, 1))] if scores else 1
         if self.meaning:
             for page_id in [*scores, *wordless]:
-                gain = math.exp(self.meaning_weight * max(0, self.meaning.similarity(page_id)))
+                gain = math.exp(meaning_weight * max(0, self.meaning.similarity(page_id)))
                 scores[page_id] = (scores.get(page_id, 0) + WORDLESS_SHARE * best) * gain
         else:
             scores |= dict.fromkeys(wordless, best)

@@ -18,17 +18,14 @@ PAGE_K1 = 1.0
 PAGE_B = 0.6
 NAME_TERM_WEIGHT = 0.3  # For a word that names the document, and so says little about the page.
 # Beside the BM25 of a page's text, which counts 1:
-TOP_HEADING_WEIGHT = 0.7
-ANY_HEADING_WEIGHT = 0.3
-LABEL_WEIGHT = 0.7
+TOP_HEADING_WEIGHT = 0.6
+ANY_HEADING_WEIGHT = 0.4
+LABEL_WEIGHT = 0.6
 NEARNESS_WEIGHT = 0.35
 PASSAGE_WEIGHT = 0.4
 PASSAGE_CHARS = 250
-# These multiply the sum.
+# This multiplies the sum.
 TABLE_GAIN = 0.5  # For a page that is all table, when the query has a number such as a year.
-CONTENTS_FACTOR = 0.5  # A table of contents or an index has every word, and no answer.
-PAGE_REFERENCE = re.compile(r"(?m)(?:\. ?\. ?\.[ \n|]*|, )\d{1,3}$")
-MIN_PAGE_REFERENCES = 15
 
 TermWeights = dict[WeightedTerm, float]
 
@@ -121,7 +118,7 @@ class PageScorer:
                 + NEARNESS_WEIGHT * self.nearness(page, length)
                 + PASSAGE_WEIGHT * best_passage(page.matches, self.weights, PASSAGE_CHARS)[0]
             )
-            scores[page_id] = round(total * self.layout_factor(page.text), 6)
+            scores[page_id] = round(total * self.table_factor(page.text), 6)
         return scores
 
     def bm25(self, page: MatchedPage, length: float) -> float:
@@ -156,9 +153,7 @@ class PageScorer:
             for word in pair
         )
 
-    def layout_factor(self, text: str) -> float:
-        if len(PAGE_REFERENCE.findall(text)) >= MIN_PAGE_REFERENCES:
-            return CONTENTS_FACTOR
+    def table_factor(self, text: str) -> float:
         if not self.asks_for_figures or CELL_BORDER not in text:
             return 1
         in_tables = sum(len(line) for line in text.split("\n") if CELL_BORDER in line)

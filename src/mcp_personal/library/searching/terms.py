@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from mcp_personal.library.searching.keywords import KeywordQuery, any_term
+from mcp_personal.library.searching.keywords import KeywordQuery, any_phrase, any_term, term_forms
 from mcp_personal.library.store.schema import Index
 from mcp_personal.library.store.vocabulary import indexed_languages, known_words, load_vocabulary
 from mcp_personal.library.text.tokens import SPACED_WORD, UNSPACED
@@ -130,7 +130,7 @@ class TermExpander:
 
     def add_word(self, term: str, word: str, weight: float) -> str:
         found = [vocabulary.forms_of(word) for vocabulary in self.vocabularies]
-        inflected = [word, *(form for forms in found for form in forms.inflected)]
+        inflected = [*term_forms(word), *(form for forms in found for form in forms.inflected)]
         compounds = inflected + self.not_english(f for forms in found for f in forms.compounds)
         related = compounds + self.not_english(f for forms in found for f in forms.related)
         weights: dict[str, float] = {}
@@ -139,12 +139,12 @@ class TermExpander:
             (compounds, COMPOUND_WEIGHT),
             (related, RELATED_WEIGHT),
         ]:
-            expression = any_term(forms)
+            expression = any_phrase(forms)
             weights[expression] = weights.get(expression, 0) + share * weight
         self.weighted += [WeightedTerm(term, *item) for item in weights.items()]
         for part in self.compound_parts(word):
-            self.weighted.append(WeightedTerm(term, any_term(part), WORD_PART_WEIGHT * weight))
-        return any_term(compounds)
+            self.weighted.append(WeightedTerm(term, any_phrase(part), WORD_PART_WEIGHT * weight))
+        return any_phrase(compounds)
 
     def compound_parts(self, word: str) -> list[list[str]]:
         """The inflections of each word that a compound is made of."""
