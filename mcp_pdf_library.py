@@ -13947,9 +13947,13 @@ def term_forms(term: str) -> list[str]:
     return distinct([term, term.translate(PLAIN_LETTERS), *(year.groups() if year else ())])
 
 
-def any_term(terms: Iterable[str]) -> str:
+def any_phrase(phrases: Iterable[str]) -> str:
     """An FTS5 expression."""
-    return " OR ".join(map(phrase, distinct(form for term in terms for form in term_forms(term))))
+    return " OR ".join(map(phrase, distinct(phrases)))
+
+
+def any_term(terms: Iterable[str]) -> str:
+    return any_phrase(form for term in terms for form in term_forms(term))
 
 
 def is_telling(word: str, before: str) -> bool:
@@ -14402,15 +14406,15 @@ OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655\u067
 LETTER_VARIANTS = {"ı": "i", "ł": "l", "ø": "o", "đ": "d", "ة": "ه", "ى": "ي"}
 MIN_SHARED_LETTERS = 4  # Words that share fewer are not related.
 MIN_COMPOUND_PART = 5  # A shorter word is often inside another by chance, as `rate` in `pirate`.
-RELATED_SHARE = 0.6  # Of a word's letters, which a related word must have in one run.
-MAX_WORD_FORMS = 30
+RELATED_SHARE = 0.6  # A related word has this much of a stem, from its start.
+MAX_WORD_FORMS = 40
 TWO_TYPOS_LETTERS = 8  # A word of so many letters may have two typos, and a shorter one only one.
 
 
 class WordForms(NamedTuple):
     inflected: list[str]  # With the same stem: Passwörter for Passwort.
     compounds: list[str]  # With the whole stem inside: Rootpasswort.
-    related: list[str]  # With most of the word inside, which makes up for a stemmer's misses.
+    related: list[str]  # With the start of the stem inside, which makes up for a stemmer's misses.
 
 
 def fold_letters(text: str) -> str:
@@ -14419,6 +14423,13 @@ def fold_letters(text: str) -> str:
     for letter, plain in LETTER_VARIANTS.items():
         folded = folded.replace(letter, plain)
     return folded
+
+
+def has_root(word: str, root: str) -> bool:
+    """A short root must stand near the start, behind no more than a prefix such as `ge` or `ال`."""
+    if len(root) < MIN_SHARED_LETTERS:
+        return len(root) == MIN_SHARED_LETTERS - 1 and word.startswith(root)
+    return len(root) >= MIN_COMPOUND_PART or word.find(root) < MIN_SHARED_LETTERS
 
 
 class Vocabulary:
@@ -14469,9 +14480,8 @@ class Vocabulary:
         pairs = zip(candidates, self.stems(candidates), strict=True)
         inflected = same + [word for word, other_stem in pairs if other_stem == stem]
         compounds = self.spelt(self.containing(stem)) if len(stem) >= MIN_COMPOUND_PART else []
-        size = max(MIN_SHARED_LETTERS, round(RELATED_SHARE * len(folded)))
-        runs = [folded[start : start + size] for start in range(len(folded) - size + 1)]
-        related = self.spelt(word for run in runs for word in self.containing(run))
+        root = stem[: max(MIN_SHARED_LETTERS, round(RELATED_SHARE * len(stem)))]
+        related = self.spelt(word for word in self.containing(root) if has_root(word, root))
 
         def nearest(words: list[str]) -> list[str]:
             return sorted(set(words), key=lambda w: (abs(len(w) - len(typed)), w))[:MAX_WORD_FORMS]
@@ -14689,7 +14699,7 @@ class TermExpander:
 
     def add_word(self, term: str, word: str, weight: float) -> str:
         found = [vocabulary.forms_of(word) for vocabulary in self.vocabularies]
-        inflected = [word, *(form for forms in found for form in forms.inflected)]
+        inflected = [*term_forms(word), *(form for forms in found for form in forms.inflected)]
         compounds = inflected + self.not_english(f for forms in found for f in forms.compounds)
         related = compounds + self.not_english(f for forms in found for f in forms.related)
         weights: dict[str, float] = {}
@@ -14698,12 +14708,12 @@ class TermExpander:
             (compounds, COMPOUND_WEIGHT),
             (related, RELATED_WEIGHT),
         ]:
-            expression = any_term(forms)
+            expression = any_phrase(forms)
             weights[expression] = weights.get(expression, 0) + share * weight
         self.weighted += [WeightedTerm(term, *item) for item in weights.items()]
         for part in self.compound_parts(word):
-            self.weighted.append(WeightedTerm(term, any_term(part), WORD_PART_WEIGHT * weight))
-        return any_term(compounds)
+            self.weighted.append(WeightedTerm(term, any_phrase(part), WORD_PART_WEIGHT * weight))
+        return any_phrase(compounds)
 
     def compound_parts(self, word: str) -> list[list[str]]:
         """The inflections of each word that a compound is made of."""
@@ -15040,17 +15050,14 @@ PAGE_K1 = 1.0
 PAGE_B = 0.6
 NAME_TERM_WEIGHT = 0.3  # For a word that names the document, and so says little about the page.
 # Beside the BM25 of a page's text, which counts 1:
-TOP_HEADING_WEIGHT = 0.7
-ANY_HEADING_WEIGHT = 0.3
-LABEL_WEIGHT = 0.7
+TOP_HEADING_WEIGHT = 0.6
+ANY_HEADING_WEIGHT = 0.4
+LABEL_WEIGHT = 0.6
 NEARNESS_WEIGHT = 0.35
 PASSAGE_WEIGHT = 0.4
 PASSAGE_CHARS = 250
-# These multiply the sum.
+# This multiplies the sum.
 TABLE_GAIN = 0.5  # For a page that is all table, when the query has a number such as a year.
-CONTENTS_FACTOR = 0.5  # A table of contents or an index has every word, and no answer.
-PAGE_REFERENCE = re.compile(r"(?m)(?:\. ?\. ?\.[ \n|]*|, )\d{1,3}$")
-MIN_PAGE_REFERENCES = 15
 
 TermWeights = dict[WeightedTerm, float]
 
@@ -15143,7 +15150,7 @@ class PageScorer:
                 + NEARNESS_WEIGHT * self.nearness(page, length)
                 + PASSAGE_WEIGHT * best_passage(page.matches, self.weights, PASSAGE_CHARS)[0]
             )
-            scores[page_id] = round(total * self.layout_factor(page.text), 6)
+            scores[page_id] = round(total * self.table_factor(page.text), 6)
         return scores
 
     def bm25(self, page: MatchedPage, length: float) -> float:
@@ -15178,9 +15185,7 @@ class PageScorer:
             for word in pair
         )
 
-    def layout_factor(self, text: str) -> float:
-        if len(PAGE_REFERENCE.findall(text)) >= MIN_PAGE_REFERENCES:
-            return CONTENTS_FACTOR
+    def table_factor(self, text: str) -> float:
         if not self.asks_for_figures or CELL_BORDER not in text:
             return 1
         in_tables = sum(len(line) for line in text.split("\n") if CELL_BORDER in line)
@@ -15394,7 +15399,8 @@ ScoredPage = tuple[int, float]
 FULL_MATCH = 0.5
 RERANKED_PAGES = 100
 # Meaning multiplies a page's score. A short query means its very words, and a long one less so.
-MEANING_PER_TERM = 0.3
+MEANING_PER_TERM = 0.2
+PARTIAL_MATCH_MEANING = 4  # Added for pages that lack some words, and may have others for them.
 MAX_MEANING_WEIGHT = 5
 WORDLESS_SHARE = 0.2  # What a page without the words starts from, as a share of the best score.
 # In a comparison, each document's best page is moved up to the first of these ranks, if it is
@@ -15427,7 +15433,9 @@ class Ranking:
         self.lacks_vectors = False
         self.meaning = self.choose_meaning(mode)
         self.ranks_by_meaning = bool(self.meaning) and mode == "semantic"
-        self.meaning_weight = min(MAX_MEANING_WEIGHT, MEANING_PER_TERM * len(self.query.terms))
+        by_length = MEANING_PER_TERM * len(self.query.terms)
+        self.full_meaning_weight = min(MAX_MEANING_WEIGHT, by_length)
+        self.meaning_weight = min(MAX_MEANING_WEIGHT, by_length + PARTIAL_MATCH_MEANING)
         if self.ranks_by_meaning:
             self.meaning_weight = MAX_MEANING_WEIGHT
         self.nearest: list[int] = []
@@ -15489,7 +15497,8 @@ class Ranking:
     def in_one_tier(self, depth: int | None) -> Iterator[ScoredPage]:
         """Page ids and scores: all, or at least `depth` of them."""
         found = self.first_scores(self.terms.any_of_them, "1", [], depth)
-        return scale_scores(self.rerank(found, self.covers + self.paraphrases), 0.001, 1)
+        ranked = self.rerank(found, self.covers + self.paraphrases, self.meaning_weight)
+        return scale_scores(ranked, 0.001, 1)
 
     def in_two_tiers(self, depth: int | None) -> Iterator[ScoredPage]:
         """The same, with the full matches first. The rest are ranked only if they are asked for."""
@@ -15498,11 +15507,13 @@ class Ranking:
             found = self.first_scores(self.terms.any_of_them, is_full, expressions, depth)
         else:
             found = self.first_scores(expressions[0], "1", [], depth)
-        yield from scale_scores(self.rerank(found, self.covers), FULL_MATCH, 1)
+        ranked = self.rerank(found, self.covers, self.full_meaning_weight)
+        yield from scale_scores(ranked, FULL_MATCH, 1)
         found = {}
         if len(self.terms.weighted) > 1:
             found = self.first_scores(self.terms.any_of_them, f"NOT {is_full}", expressions, depth)
-        yield from scale_scores(self.rerank(found, self.paraphrases), 0.001, FULL_MATCH - 0.001)
+        ranked = self.rerank(found, self.paraphrases, self.meaning_weight)
+        yield from scale_scores(ranked, 0.001, FULL_MATCH - 0.001)
 
     def first_scores(
         self, expression: str, condition: str, parameters: list[str], depth: int | None
@@ -15526,14 +15537,16 @@ class Ranking:
         self.matched_pages |= pages
         return PageScorer(self.scope.db, self.terms, self.weights).scores(pages)
 
-    def rerank(self, found: dict[int, float], wordless: list[int]) -> list[ScoredPage]:
+    def rerank(
+        self, found: dict[int, float], wordless: list[int], meaning_weight: float
+    ) -> list[ScoredPage]:
         """Weigh the first pages of `found` more closely. The rest stay behind them."""
         pages, count = list(found.items()), RERANKED_PAGES + len(self.nearest)
         scores = self.close_scores(dict(pages[:count]))
         best = scores[max(scores, key=lambda i: scores[i] * self.boosts.get(i, 1))] if scores else 1
         if self.meaning:
             for page_id in [*scores, *wordless]:
-                gain = math.exp(self.meaning_weight * max(0, self.meaning.similarity(page_id)))
+                gain = math.exp(meaning_weight * max(0, self.meaning.similarity(page_id)))
                 scores[page_id] = (scores.get(page_id, 0) + WORDLESS_SHARE * best) * gain
         else:
             scores |= dict.fromkeys(wordless, best)
@@ -17122,6 +17135,8 @@ def read_first_pages(file: InputFile, ocr: Ocr | None) -> FirstReading:
     if not is_pdf(file.kind):
         facts, pages = read_library_chunks(file, ocr)
         return FirstReading(facts, pages, {}, is_complete=True)
+    # Text needs no colour profiles, and loading them takes longer than reading a small PDF.
+    load_pymupdf().TOOLS.set_icc(False)
     facts, titles = describe_pdf(file)
     numbers = range(1, min(facts["pages"], PAGES_PER_JOB) + 1)
     pages = read_library_pages(file, {number: titles.get(number, []) for number in numbers}, None)
@@ -18552,9 +18567,7 @@ def index_documents(
     force_reindex: Annotated[bool, "Read unchanged files too. Slow."] = False,
     confirm_root: ConfirmRoot = False,
 ) -> Result:
-    """Bring the index up to date with the library's folders. Only new and changed files are read,
-    and an interrupted run resumes, so after a timeout call it again.
-    """
+    """Index the library's new and changed files. After a timeout, call it again to resume."""
     return LIBRARY.index(force_reindex, confirm_root)
 
 
@@ -18577,9 +18590,8 @@ def search(
         SearchMode, "auto adds meaning to keywords if the server has a model."
     ] = "auto",
 ) -> Result:
-    """Find the pages of the user's indexed library that answer a question, best first. Name the
-    document in the query as a person would ("Acme's 2022 tax rate"): file names, titles and
-    headings count. For other folders, use fuzzy_search_documents.
+    """Find the pages of the user's library that answer a question, best first. Name documents as
+    a person would ("Acme's 2022 tax rate"). For other folders, use fuzzy_search_documents.
 
     Cite document_title and page_label. get_snippet reads a hit's whole page.
     """

@@ -37,7 +37,14 @@ from scripts.bench.harness import (
     seconds,
     served,
 )
-from scripts.bench.library_questions import LANGUAGES, QuestionSet, given_questions, language_rows, question_rows, r_questions
+from scripts.bench.library_questions import (
+    LANGUAGES,
+    QuestionSet,
+    given_questions,
+    language_rows,
+    question_rows,
+    r_questions,
+)
 
 SCRIPT = "mcp_pdf_library.py"
 SEARCH_PAGES = 100_000

@@ -20,7 +20,11 @@ from scripts.bench.harness import Row, Served
 
 FIRST = 5
 GIVEN_TARGETS = (0.66, 0.77)  # By keyword, and with the model.
-R_TARGETS = {"keywords": (42 / 44, 40 / 44), "question": (42 / 44, 42 / 44), "paraphrase": (0.5, 0.6)}
+R_TARGETS = {
+    "keywords": (42 / 44, 40 / 44),
+    "question": (42 / 44, 42 / 44),
+    "paraphrase": (0.5, 0.6),
+}
 TYPO_TARGET = 38 / 44
 LANGUAGES = ("en", "de", "es", "fr", "ja")
 LANGUAGE_TARGET = 0.8

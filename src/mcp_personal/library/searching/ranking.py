@@ -167,7 +167,9 @@ class Ranking:
         self.matched_pages |= pages
         return PageScorer(self.scope.db, self.terms, self.weights).scores(pages)
 
-    def rerank(self, found: dict[int, float], wordless: list[int], meaning_weight: float) -> list[ScoredPage]:
+    def rerank(
+        self, found: dict[int, float], wordless: list[int], meaning_weight: float
+    ) -> list[ScoredPage]:
         """Weigh the first pages of `found` more closely. The rest stay behind them."""
         pages, count = list(found.items()), RERANKED_PAGES + len(self.nearest)
         scores = self.close_scores(dict(pages[:count]))
