@@ -1081,6 +1081,18 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
 
+# === core/memory.py ===============================================================================
+# Giving freed memory back to the system.
+
+def release_freed_memory() -> None:
+    """Compiling a script frees some 80 MB, which glibc would keep for as long as we run."""
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(0)
+
+
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
 
@@ -1269,6 +1281,7 @@ def serve(server: Server) -> NoReturn:
     # The collector would go through the SDK's many objects again and again during a big search.
     gc.freeze()
     gc.set_threshold(20_000)
+    release_freed_memory()
     REPLY_BUDGET.read()  # A bad value should fail the start, not every call.
     for start in server.starters:
         start()
@@ -1523,7 +1536,7 @@ def install_rga() -> None:
 
 
 def setup(
-    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all for archives."] = False,
+    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all."] = False,
 ) -> Result:
     """Get fd, fzf and ripgrep if they are missing, into ~/.local/share/mcp-personal, and show
     where each program is. It needs no root."""
@@ -2966,6 +2979,7 @@ def serve_jobs() -> None:
     """Answer the pickled requests on stdin until the server closes it."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MuPDF and Tesseract print.
+    release_freed_memory()
     cap_memory()
     with suppress(EOFError):
         while True:
@@ -2994,15 +3008,17 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing. Its
+# bytecode is kept in our own cache, since compiling a script takes most of a second.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
 import importlib.machinery, sys, types
 name, path, bytecode_folder = sys.argv[1:]
-usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+usual = sys.pycache_prefix, sys.dont_write_bytecode
+sys.pycache_prefix, sys.dont_write_bytecode = bytecode_folder, False
 code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
-sys.pycache_prefix = usual
+sys.pycache_prefix, sys.dont_write_bytecode = usual
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
 module.__file__ = path
 exec(code, vars(module))

@@ -93,7 +93,7 @@ def install_rga() -> None:
 
 
 def setup(
-    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all for archives."] = False,
+    documents: Annotated[bool, "Also get Tesseract for OCR, and ripgrep-all."] = False,
 ) -> Result:
     """Get fd, fzf and ripgrep if they are missing, into ~/.local/share/mcp-personal, and show
     where each program is. It needs no root."""

@@ -41,15 +41,17 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing. Its
+# bytecode is kept in our own cache, since compiling a script takes most of a second.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
 import importlib.machinery, sys, types
 name, path, bytecode_folder = sys.argv[1:]
-usual, sys.pycache_prefix = sys.pycache_prefix, bytecode_folder
+usual = sys.pycache_prefix, sys.dont_write_bytecode
+sys.pycache_prefix, sys.dont_write_bytecode = bytecode_folder, False
 code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
-sys.pycache_prefix = usual
+sys.pycache_prefix, sys.dont_write_bytecode = usual
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
 module.__file__ = path
 exec(code, vars(module))

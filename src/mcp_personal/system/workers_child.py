@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from mcp_personal.core.calls import Call, running
 from mcp_personal.core.errors import ToolError, error_message
+from mcp_personal.core.memory import release_freed_memory
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import brief
 
@@ -101,6 +102,7 @@ def serve_jobs() -> None:
     """Answer the pickled requests on stdin until the server closes it."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # MuPDF and Tesseract print.
+    release_freed_memory()
     cap_memory()
     with suppress(EOFError):
         while True:
