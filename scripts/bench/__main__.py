@@ -8,6 +8,8 @@ SUITES = (
     "navigation",
     "code",
     "history",
+    "find_code",
+    "references",
     "warm",
     "documents",
     "pdf",

@@ -118,19 +118,18 @@ def under_watch_limit(limit):
     return ["unshare", "--user", "--map-root-user", "sh", "-c", script, "sh"]
 
 
-# Containers often forbid user namespaces. There, the refusal above is the only test of the limit.
-if subprocess.run([*under_watch_limit(1), "true"], capture_output=True).returncode == 0:
-
-    @pytest.mark.mcp
-    def test_at_the_kernel_s_watch_limit_searches_go_cold(root, tmp_path):
-        with warm_servers(tmp_path / "programs", prefix=under_watch_limit(20)) as warm:
-            warm.watch(root)
-            made = {f"new/{number}/f": "needle\n" for number in range(20)}
-            write_tree(root, made)
-            assert warm.needles(root) == ({"src/a.c", *made}, False)
-            wait_until(lambda: watch_count(warm.session().process) == 0)
-            write_tree(root, {"src/b.c": "needle\n"})
-            assert warm.needles(root) == ({"src/a.c", "src/b.c", *made}, False)
+@pytest.mark.mcp
+def test_at_the_kernel_s_watch_limit_searches_go_cold(root, tmp_path):
+    if subprocess.run([*under_watch_limit(1), "true"], capture_output=True).returncode:
+        pytest.skip("needs user namespaces, which this system forbids")
+    with warm_servers(tmp_path / "programs", prefix=under_watch_limit(20)) as warm:
+        warm.watch(root)
+        made = {f"new/{number}/f": "needle\n" for number in range(20)}
+        write_tree(root, made)
+        assert warm.needles(root) == ({"src/a.c", *made}, False)
+        wait_until(lambda: watch_count(warm.session().process) == 0)
+        write_tree(root, {"src/b.c": "needle\n"})
+        assert warm.needles(root) == ({"src/a.c", "src/b.c", *made}, False)
 
 
 @pytest.mark.simple
