@@ -4749,7 +4749,7 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
 # A folder's layout, drawn to fit the reply.
 
 FOLD_WARNING_CHARS = 150
-MAX_COUNTED_ENTRIES = 20_000  # A larger tree is listed only one level below the depth asked for.
+MAX_COUNTED_ENTRIES = 20_000  # A larger tree is listed at most one level below its drawing.
 
 
 class EntryCounts(NamedTuple):
@@ -4865,13 +4865,16 @@ def with_folder_slashes(listing: FdListing, paths: list[str]) -> list[str]:
 
 
 def list_tree(listing: FdListing, depth: int) -> FolderTree:
-    """The whole tree if it is small, so that the counts at the depth's edge are exact."""
-    most = MAX_COUNTED_ENTRIES if depth else None
-    paths = list(islice(split_records(listing.run()), most))
-    if len(paths) != most:
-        return FolderTree(with_folder_slashes(listing, paths), listed_depth=math.inf)
-    paths = list(split_records(down_to(listing, depth + 1).run()))
-    return FolderTree(with_folder_slashes(listing, paths), listed_depth=depth + 1)
+    """List below `depth` too, for the counts at its edge, as far as the tree's size allows."""
+    paths = list(split_records(down_to(listing, depth).run()))
+    listed_depth = depth or math.inf
+    if depth and len(paths) < MAX_COUNTED_ENTRIES:
+        paths = list(islice(split_records(listing.run()), MAX_COUNTED_ENTRIES))
+        listed_depth = math.inf
+        if len(paths) == MAX_COUNTED_ENTRIES:
+            paths = list(split_records(down_to(listing, depth + 1).run()))
+            listed_depth = depth + 1
+    return FolderTree(with_folder_slashes(listing, paths), listed_depth)
 
 
 def warn_of_links(listing: FdListing) -> None:

@@ -50,7 +50,7 @@ def test_a_folder_at_the_depth_s_edge_says_what_it_holds(call, tmp_path):
 
 @pytest.mark.simple
 def test_counts_in_a_tree_too_large_to_list_say_at_least(tmp_path, monkeypatch):
-    monkeypatch.setattr(mcp_fd_server, "MAX_COUNTED_ENTRIES", 3)
+    monkeypatch.setattr(mcp_fd_server, "MAX_COUNTED_ENTRIES", 4)
     write_tree(tmp_path, dict.fromkeys(["a/1", "a/b/2", "c/3", "d/e/f/4"], ""))
     assert drawn(call_function("tree", path=tmp_path, depth=1)) == [
         "├── a/ (1+ folders, 1+ files)",

@@ -160,7 +160,7 @@ def explain_error(error: sqlite3.Error, database: str) -> str:
     if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows a Python caller's Ctrl-C.
         raise KeyboardInterrupt
     kind = file_kind(database)
-    if name == "SQLITE_NOTADB" and kind and kind.family != "database":
+    if name == "SQLITE_NOTADB" and kind and kind.family not in ("database", "text"):
         return f"{database} is no database or table file. It is {kind.advice}."
     primary_name = "_".join(name.split("_")[:2])
     if advice := ERROR_CODE_ADVICE.get(name) or ERROR_CODE_ADVICE.get(primary_name):
