@@ -19,7 +19,7 @@ GIT_OPTIONS = (
     "--no-pager",
     "--no-optional-locks",
     "--literal-pathspecs",
-    "--config-env=core.fsmonitor=MCP_EMPTY",
+    "--config-env=core.fsmonitor=EMPTY_GIT_SETTING",
     *("-c", f"core.hooksPath={os.devnull}"),
     *("-c", "core.quotePath=false"),
     *("-c", "diff.suppressBlankEmpty=false"),
@@ -42,7 +42,7 @@ GIT_VARIABLES = {
     "GIT_ALLOW_PROTOCOL": "none",  # Stops the fetch in a git that predates the variable above.
     "LC_ALL": "C.UTF-8",  # Its errors are recognised by their English words.
     "LANGUAGE": "en",
-    "MCP_EMPTY": "",
+    "EMPTY_GIT_SETTING": "",
 }
 # The user's other GIT_ variables could name another repository, a program or a trace file.
 KEPT_GIT_VARIABLES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_", "GIT_EXEC_PATH")

@@ -38,7 +38,7 @@ def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
     """Unlike `git diff`, `git diff-index` never rewrites the index."""
     filters = configured_filters(repository)
     without_filters = [
-        f"--config-env=filter.{name}.{key}=MCP_EMPTY"
+        f"--config-env=filter.{name}.{key}=EMPTY_GIT_SETTING"
         for name in filters
         for key in ("clean", "smudge", "process", "required")
     ]
