@@ -4749,6 +4749,7 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
 # A folder's layout, drawn to fit the reply.
 
 FOLD_WARNING_CHARS = 150
+MAX_DRAWN_ENTRIES = 5_000  # More do not fit a reply, so nothing below them is worth listing.
 MAX_COUNTED_ENTRIES = 20_000  # A larger tree is listed at most one level below its drawing.
 
 
@@ -4868,7 +4869,7 @@ def list_tree(listing: FdListing, depth: int) -> FolderTree:
     """List below `depth` too, for the counts at its edge, as far as the tree's size allows."""
     paths = list(split_records(down_to(listing, depth).run()))
     listed_depth = depth or math.inf
-    if depth and len(paths) < MAX_COUNTED_ENTRIES:
+    if depth and len(paths) < MAX_DRAWN_ENTRIES:
         paths = list(islice(split_records(listing.run()), MAX_COUNTED_ENTRIES))
         listed_depth = math.inf
         if len(paths) == MAX_COUNTED_ENTRIES:

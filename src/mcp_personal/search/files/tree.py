@@ -15,6 +15,7 @@ from mcp_personal.search.programs.patterns import absolute_path
 from mcp_personal.system.processes import split_records
 
 FOLD_WARNING_CHARS = 150
+MAX_DRAWN_ENTRIES = 5_000  # More do not fit a reply, so nothing below them is worth listing.
 MAX_COUNTED_ENTRIES = 20_000  # A larger tree is listed at most one level below its drawing.
 
 
@@ -134,7 +135,7 @@ def list_tree(listing: FdListing, depth: int) -> FolderTree:
     """List below `depth` too, for the counts at its edge, as far as the tree's size allows."""
     paths = list(split_records(down_to(listing, depth).run()))
     listed_depth = depth or math.inf
-    if depth and len(paths) < MAX_COUNTED_ENTRIES:
+    if depth and len(paths) < MAX_DRAWN_ENTRIES:
         paths = list(islice(split_records(listing.run()), MAX_COUNTED_ENTRIES))
         listed_depth = math.inf
         if len(paths) == MAX_COUNTED_ENTRIES:
