@@ -179,3 +179,31 @@ def test_a_long_statement_from_a_word_processor(tmp_path, border):
     with running(Call()):
         (found,) = pdf_tables(printed_by_libreoffice(tmp_path / "a.html"))
     assert [found.columns, *found.rows] == rows and found.pages[-1] > 3 and not found.problem
+
+
+def widely_spaced(rows):
+    """Rows that stand three ems apart, as in a table with padded cells."""
+    painters, top = [], 60
+    for row in rows:
+        for x, cell in enumerate(row):
+            for n, line in enumerate(cell.splitlines()):
+                painters.append(typed(line, (30 + 100 * x, top + 13 * n)))
+        top += 22 + 13 * max(cell.count("\n") + 1 for cell in row)
+    return together(*painters)
+
+
+@pytest.mark.simple
+def test_cut_cells_that_end_alike_are_no_running_header(tables):
+    rows = [[f"07/{n + 10}/2015", f"Firm {n}\nTrading", "Bath", f"{n + 3}"] for n in range(18)]
+    end = ["", "and Sons", "", ""]
+    pages = [[HEADS, *rows[:6]], [end, *rows[6:12]], [end, *rows[12:]]]
+    (found,), _ = tables(*map(widely_spaced, pages))
+    names = [f"Firm {n} Trading" + " and Sons" * (n in (5, 11)) for n in range(18)]
+    assert found.columns == HEADS and [row[1] for row in found.rows] == names
+
+
+@pytest.mark.simple
+def test_a_row_alone_on_the_last_page_keeps_its_wrapped_lines(tables):
+    last = ["07/30/2015", "Avon\nTrading\nCompany", "Bath", "61"]
+    (found,), _ = tables(table([HEADS, *ROWS]), table([last]))
+    assert found.rows == [*ROWS, ["07/30/2015", "Avon Trading Company", "Bath", "61"]]

@@ -245,3 +245,9 @@ def head_groups(
         even = even_groups(line, columns) if has_repeats else {}
         groups |= underlined_groups(line, columns, rules) or even
     return groups
+
+
+def stands_in_columns(line: PhraseLine, columns: Sequence[PageColumn]) -> bool:
+    """Whether each of a line's phrases stands in a column of its own."""
+    under = [columns_under(cell.left, cell.right, columns) for cell in attach_signs(line)]
+    return len({found[0] for found in under if len(found) == 1}) == len(under)

@@ -1,7 +1,7 @@
 """Running headers and footers, which stand between the pages of a table and are no part of it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
@@ -24,6 +24,8 @@ from mcp_personal.system.workers_child import keep_alive
 NEIGHBOUR_PAGES = 2  # So many before and after a page are searched for its header and footer.
 MAX_FURNITURE_LINES = 4  # At the top of a page, and at its bottom.
 MIN_FURNITURE_GAP = 2.2  # Ems between it and the body.
+MIN_ROW_GAPS = 3  # A gap that is this common is the one between rows.
+GAP_TOLERANCE = 0.02  # In ems.
 
 
 @dataclass
@@ -41,6 +43,11 @@ class PagePhrases:
     @cached_property
     def edge_lines(self) -> list[PhraseLine]:
         return self.lines[:MAX_FURNITURE_LINES] + self.lines[-MAX_FURNITURE_LINES:]
+
+    @cached_property
+    def inner_gaps(self) -> list[float]:
+        inner_lines = self.lines[MAX_FURNITURE_LINES:-MAX_FURNITURE_LINES]
+        return [line_gap(*pair) for pair in pairwise(inner_lines)]
 
 
 def read_page_phrases(pdf: Pdf, index: int) -> PagePhrases:
@@ -81,18 +88,25 @@ def recurs(line: PhraseLine, neighbours: Sequence[PagePhrases]) -> bool:
     return any(words_of(other) == words_of(line) for other in others)
 
 
+def count_same_gaps(gap: float, gaps: Iterable[float]) -> int:
+    return sum(abs(gap - other) < GAP_TOLERANCE for other in gaps)
+
+
 def count_furniture(lines: Sequence[PhraseLine], neighbours: Sequence[PagePhrases]) -> int:
     """How many of the lines, counted from the page's edge, recur and stand apart from the rest.
 
     The heads of a table recur too, but stand no farther from its rows than those from each other.
+    So may the end of a cell that the page break cut.
     """
+    body_gaps = [gap for page in neighbours for gap in page.inner_gaps]
     count = 0
     for index, line in enumerate(lines[: min(MAX_FURNITURE_LINES, len(lines) - 1)]):
         if not recurs(line, neighbours):
             break
         inner = lines[index : index + 4]
         gap, *later = (abs(line_gap(*pair)) for pair in pairwise(inner))
-        if gap > max(MIN_FURNITURE_GAP, 1.3 * min(later, default=0)):
+        stands_apart = gap > max(MIN_FURNITURE_GAP, 1.3 * min(later, default=0))
+        if stands_apart and count_same_gaps(gap, body_gaps) < MIN_ROW_GAPS:
             count = index + 1
     return count
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from mcp_personal.documents.pdf.layout.phrases import PhraseLine
 from mcp_personal.documents.pdf.tables.areas import is_value
-from mcp_personal.documents.pdf.tables.columns import attach_signs, columns_under
+from mcp_personal.documents.pdf.tables.columns import stands_in_columns
 from mcp_personal.documents.pdf.tables.parts import TablePart
 
 CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]d\b|d?\.)")
@@ -49,20 +49,20 @@ class GrowingTable:
         # Of heads in several rows, later pages may repeat only the last.
         return 1 if part.rows[0] == first_heads[-1] else 0
 
-    def has_cells_in_columns(self, line: PhraseLine) -> bool:
-        """Whether each of a line's phrases stands in a column of its own."""
-        under = [columns_under(cell.left, cell.right, self.columns) for cell in attach_signs(line)]
-        return len({columns[0] for columns in under if len(columns) == 1}) == len(under)
-
     def fits(self, part: TablePart) -> bool:
         lines = [line for line in part.area.lines if len(line) > 1]
-        return sum(map(self.has_cells_in_columns, lines)) >= MIN_FITTING_SHARE * len(lines)
+        fitting = sum(stands_in_columns(line, self.columns) for line in lines)
+        return fitting >= MIN_FITTING_SHARE * len(lines)
 
     def is_row(self, line: PhraseLine) -> bool:
         """Whether a line that was found in no table looks like a row of this one."""
         if self.first.value_columns and not any(map(is_value, line)):
             return False
-        return len(line) > max(1, len(self.columns) / 2) and self.has_cells_in_columns(line)
+        return len(line) > max(1, len(self.columns) / 2) and stands_in_columns(line, self.columns)
+
+    def is_in_later_columns(self, line: PhraseLine) -> bool:
+        """Whether a line could be wrapped text of cells. A label or a note starts at the left."""
+        return line[0].left > self.columns[0].right and stands_in_columns(line, self.columns)
 
     def extend(self, part: TablePart, labels: Sequence[str] = ()) -> bool:
         """Add a part's rows, with any labels above them, unless it starts another table."""

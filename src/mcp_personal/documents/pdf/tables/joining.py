@@ -3,9 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, takewhile
+from itertools import chain, pairwise, takewhile
 
 from mcp_personal.core.calls import warn
 from mcp_personal.documents.pdf.file import PdfSource, open_pdf
@@ -13,17 +13,24 @@ from mcp_personal.documents.pdf.layout.paragraphs import gather_paragraphs
 from mcp_personal.documents.pdf.layout.phrases import PhraseLine, level_lines
 from mcp_personal.documents.pdf.layout.torn_rows import torn_rows
 from mcp_personal.documents.pdf.page_lists import physical_pages
-from mcp_personal.documents.pdf.tables.areas import TableArea, split_off_tables
+from mcp_personal.documents.pdf.tables.areas import (
+    MAX_WRAP_GAP,
+    TableArea,
+    line_gap,
+    split_off_tables,
+)
+from mcp_personal.documents.pdf.tables.columns import stands_in_columns
 from mcp_personal.documents.pdf.tables.furniture import (
     PagePhrases,
     body_phrases,
+    count_same_gaps,
     line_text,
     read_page_phrases,
     recurs,
     with_neighbours,
 )
 from mcp_personal.documents.pdf.tables.growing import CONTINUED, PAGE_NUMBER, GrowingTable, PdfTable
-from mcp_personal.documents.pdf.tables.parts import TablePart
+from mcp_personal.documents.pdf.tables.parts import LoneRow, TablePart
 
 MAX_TITLE_CHARS = 80
 MAX_TITLE_DISTANCE = 4  # In lines above the table.
@@ -59,6 +66,8 @@ class TableJoiner:
         start = -math.inf  # The bottom of the last table on this page.
         for part in parts:
             above = [line for line in lines if start < line[0].baseline < part.top]
+            part = with_rows_above(part, above)
+            above = [line for line in above if line[0].baseline < part.top]
             self.add_lines(above, page, neighbours)
             is_beside_last = part.top <= start
             if is_beside_last or not self.extend_last(part):
@@ -85,18 +94,19 @@ class TableJoiner:
         one of them, since one row is too little to be found as a table."""
         if not self.last:
             return
-        for line in lines:
+        for block in lone_row_blocks(lines, self.last):
+            line = next(filter(self.last.is_row, block), block[0])
             is_at_page_start = not self.text_since and self.last.last_page == page.index
-            if is_at_page_start and self.last.take_wrapped_line(line):
+            if is_at_page_start and len(block) == 1 and self.last.take_wrapped_line(line):
                 continue
             if len(self.text_since) <= MAX_LABEL_LINES and self.last.is_row(line):
-                part = TablePart(TableArea([line], is_drawn_by_rows=True), page)
+                part = LoneRow(TableArea(block, is_drawn_by_rows=True), page)
                 if self.extend_last(part):
                     self.text_since = []
                     continue
             is_footnote = line[0].size < SMALL_PRINT * self.last.first.size
             if not is_footnote and not is_page_furniture(line, neighbours):
-                self.text_since.append(line_text(line))
+                self.text_since += map(line_text, block)
 
     def extend_last(self, part: TablePart) -> bool:
         """Add a part to the last table, unless it is the start of another."""
@@ -111,6 +121,38 @@ class TableJoiner:
             self.last.flag(f"may go on in the next table, from physical page {part.page_number}")
             return False
         return self.last.extend(part, labels=self.text_since)
+
+
+def lone_row_blocks(lines: Sequence[PhraseLine], table: GrowingTable) -> Iterator[list[PhraseLine]]:
+    """Each line by itself, except that a row of the table comes with its cells' wrapped lines."""
+    blocks: list[list[PhraseLine]] = []
+    for line in lines:
+        if blocks and line_gap(blocks[-1][-1], line) <= MAX_WRAP_GAP:
+            blocks[-1].append(line)
+        else:
+            blocks.append([line])
+    for block in blocks:
+        others = [line for line in block if not table.is_row(line)]
+        if len(others) == len(block) - 1 and all(map(table.is_in_later_columns, others)):
+            yield block
+        else:
+            yield from ([line] for line in block)
+
+
+def with_rows_above(part: TablePart, above: Sequence[PhraseLine]) -> TablePart:
+    """Add the heads and first rows that wide spacing kept out of a table. They have a cell in
+    each of its columns but a few, and stand as far above it as its rows do from each other."""
+    lines = list(part.area.lines)
+    gaps = [line_gap(*pair) for pair in pairwise(lines)]
+    columns = part.table.columns
+    for line in reversed(above):
+        is_full = len(line) > max(1, len(columns) / 2) and stands_in_columns(line, columns)
+        if not is_full or not count_same_gaps(line_gap(line, lines[0]), gaps):
+            break
+        lines.insert(0, line)
+    if len(lines) == len(part.area.lines):
+        return part
+    return TablePart(part.area._replace(lines=lines), part.page)
 
 
 def is_page_furniture(line: PhraseLine, neighbours: Sequence[PagePhrases]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 
 from mcp_personal.documents.pdf.layout.phrases import Phrase
 from mcp_personal.documents.pdf.layout.words import LEADER_MARK
@@ -26,7 +27,7 @@ class TablePart:
 
     def in_columns(self, columns: Sequence[PageColumn]) -> "TablePart":
         """The same cells, set in the columns of an earlier page."""
-        return TablePart(self.area, self.page, columns)
+        return type(self)(self.area, self.page, columns)
 
     def text_of(self, cell: Sequence[Phrase]) -> str:
         """A cell without what only guides the eye: dots up to the next cell, or a note's mark."""
@@ -88,3 +89,12 @@ class TablePart:
                 if has_blank and len(under) > 1 and phrase.words[-1].text[-1].isdigit():
                     return True
         return False
+
+
+class LoneRow(TablePart):
+    """Lines that are known to be one row, in whatever order they were drawn."""
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        columns = zip(*self.table.cells(), strict=True)
+        return [[self.text_of(list(chain.from_iterable(cells))) for cells in columns]]
