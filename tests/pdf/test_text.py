@@ -114,6 +114,8 @@ def test_a_links_address_is_shown_and_found(plain, search, paint, turn):
             uri = f"https://example.org/{path}"
             page.insert_link({"kind": pymupdf.LINK_URI, "from": box, "uri": uri})
         page.insert_link({"kind": pymupdf.LINK_GOTO, "from": page.search_for("Top")[0], "page": 0})
+        inward = {"kind": pymupdf.LINK_URI, "uri": "file://#top"}
+        page.insert_link(inward | {"from": page.search_for("Top")[0]})
         page.set_rotation(turn)
 
     file, note = paint(linked), "staff portal: https://example.org/portal"

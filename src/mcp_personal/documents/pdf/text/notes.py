@@ -9,6 +9,7 @@ from mcp_personal.documents.contents import link_aside
 from mcp_personal.documents.pdf.file import load_pymupdf
 
 LINK_PADDING = 2  # Points. A link's box is often a little wider than its label.
+INWARD_LINK_STARTS = ("#", "file:#", "file://#")  # A page printed from HTML has the last.
 
 
 class PageNote(NamedTuple):
@@ -31,7 +32,7 @@ def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
     """
     pymupdf = load_pymupdf()
     for link in pymupdf.mupdf.fz_load_links(page.this):
-        if (address := link.uri()) and not address.startswith("#"):
+        if (address := link.uri()) and not address.startswith(INWARD_LINK_STARTS):
             box = link.rect()
             yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
 
