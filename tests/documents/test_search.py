@@ -150,3 +150,12 @@ def test_a_workbook_on_a_slide_is_searched_and_cited(search, read, tmp_path):
     (match,) = search("'zebra", tmp_path)["matches"]
     assert match["file"] == str(tmp_path / "a.pptx") and match["row"] == 1
     assert "zebra" in read(file=match["path"])["content"]
+
+
+@pytest.mark.parametrize("scope", ["line", "page"])
+@pytest.mark.parametrize("query", ["50 \u00b5g", "'50 \u03bcg'"])
+def test_a_micro_sign_and_a_greek_mu_find_each_other(found, tmp_path, query, scope):
+    doses = {"a.html": "50 &#xb5;g", "b.html": "50 &#x3bc;g", "c.html": "50 mg"}
+    write_tree(tmp_path, {name: f"<p>Give {dose} daily" for name, dose in doses.items()})
+    files = found(query, tmp_path, scope=scope)
+    assert sorted(files) == [str(tmp_path / "a.html"), str(tmp_path / "b.html")]
