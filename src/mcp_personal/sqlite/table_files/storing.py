@@ -9,10 +9,11 @@ from typing import NamedTuple
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import KIND_BY_ENDING
+from mcp_personal.core.memory import release_freed_memory
 from mcp_personal.sqlite.statements import quote_sql
 from mcp_personal.sqlite.table_files.readers import FileBudget, source_tables
 from mcp_personal.sqlite.table_files.sources import TableSource
-from mcp_personal.sqlite.table_files.table import FileTable, TableNote
+from mcp_personal.sqlite.table_files.table import FileTable, TableNote, is_in_worker
 
 VALUES_PER_INSERT = 2_000
 MAX_LOADED_BYTES = 2**30  # SQLite's limit for a database that connections share in memory.
@@ -61,12 +62,17 @@ def distinct_names(tables: list[FileTable]) -> list[str]:
 
 
 def database_image(tables: dict[str, FileTable]) -> bytes:
+    """Empties the tables as it goes, so that their text and the image are not held together."""
     try:
-        with closing(sqlite3.connect(":memory:")) as connection:
+        # Unlike `:memory:`, this keeps the pages in one block, which saves `serialize` a copy.
+        with closing(sqlite3.connect("file:tables?vfs=memdb", uri=True)) as connection:
             connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // PAGE_BYTES}")
             for name, table in tables.items():
                 store_table(connection, name, table)
+                table.columns.clear()
             connection.commit()
+            if is_in_worker():
+                release_freed_memory()
             return connection.serialize()
     except sqlite3.Error as error:
         advice = "memory holds 1 GiB a file, and no name may begin with sqlite_"
@@ -80,6 +86,7 @@ def store_large_source(source: TableSource) -> StoredTables:
         return store_source(source)
     finally:
         gc.enable()
+        release_freed_memory()
 
 
 def store_source(source: TableSource) -> StoredTables:
