@@ -20842,6 +20842,12 @@ def head_groups(
     return groups
 
 
+def stands_in_columns(line: PhraseLine, columns: Sequence[PageColumn]) -> bool:
+    """Whether each of a line's phrases stands in a column of its own."""
+    under = [columns_under(cell.left, cell.right, columns) for cell in attach_signs(line)]
+    return len({found[0] for found in under if len(found) == 1}) == len(under)
+
+
 # === documents/pdf/tables/rows.py =================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
 
@@ -24493,6 +24499,7 @@ SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
 ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+BLOCK_EDGE = Passage([])  # An empty passage ends a paragraph.
 
 PieceReader = Callable[[XmlElement], list[TextPiece]]
 
@@ -24520,6 +24527,7 @@ class HtmlPage:
     pictures: InnerFiles | None
     styles: StyleSheet = field(default_factory=StyleSheet)
     font: str = ""  # Of the element that is being read.
+    menu_links: set[XmlElement] = field(default_factory=set)
 
     def read(self, source: str, with_title: bool) -> list[Passage]:
         from lxml import etree
@@ -24535,6 +24543,8 @@ class HtmlPage:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
         for sheet in root.iter("style", "link"):
             self.add_style_sheet(sheet)
+        menus: XmlElement = root.xpath("//nav | //@role[. = 'navigation']/..")
+        self.menu_links = {link for menu in menus for link in menu.iter("a")}
         title = text_aside("title", root.findtext("head/title", "")) if with_title else []
         # What follows </html> in a file is put beside the root.
         return title + [p for part in [root, *root.itersiblings("*")] for p in self.blocks(part)]
@@ -24552,11 +24562,7 @@ class HtmlPage:
 
     def shows_address(self, link: XmlElement, address: str) -> bool:
         """A site's menus link to its other pages, and would double the length of this one."""
-        if ADDRESS_SCHEME.match(address):
-            return True
-        return not any(
-            x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors()
-        )
+        return link not in self.menu_links or bool(ADDRESS_SCHEME.match(address))
 
     def link(self, link: XmlElement, label: str) -> list[Passage]:
         address = link.get("href", "").strip()
@@ -24595,8 +24601,8 @@ class HtmlPage:
         if settings or tag == "font":
             font = settings.get("font-family", settings.get("font"))
             self.font = font or element.get("face", outer_font)
-        if tag in HTML_BLOCKS:  # An empty passage ends a paragraph.
-            pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
+        if tag in HTML_BLOCKS:
+            pieces: list[TextPiece] = [BLOCK_EDGE, *self.block(element), BLOCK_EDGE]
         else:
             pieces = self.inline(element)
             if settings or tag in RUN_KINDS_BY_TAG:
@@ -29120,8 +29126,23 @@ def readable_documents(files: Iterable[InputFile], ocr: bool) -> list[InputFile]
 # === document_search/query.py =====================================================================
 # A fuzzy query on typeset text.
 
+MICRO_SIGN, GREEK_MU = "\u00b5", "\u03bc"
+
+
 def document_query(source: str) -> FuzzyQuery:
-    return replace(parse_fuzzy_query(as_typed(source)), content_only=True)
+    query = parse_fuzzy_query(as_typed(source))
+    return replace(query, groups=tuple(map(with_either_mu, query.groups)), content_only=True)
+
+
+def with_either_mu(group: TermGroup) -> TermGroup:
+    """Two characters look like the µ of µg, and nobody can see which one a document has."""
+    respelled = [
+        replace(term, text=term.text.replace(typed, other))
+        for term in group
+        for typed, other in ((MICRO_SIGN, GREEK_MU), (GREEK_MU, MICRO_SIGN))
+        if typed in term.text and not term.negated
+    ]
+    return (*group, *respelled)
 
 
 # === document_search/extracts.py ==================================================================
@@ -29882,6 +29903,7 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 # What a page holds beside its body: annotations, form values, and the addresses of its links.
 
 LINK_PADDING = 2  # Points. A link's box is often a little wider than its label.
+INWARD_LINK_STARTS = ("#", "file:#", "file://#")  # A page printed from HTML has the last.
 
 
 class PageNote(NamedTuple):
@@ -29904,7 +29926,7 @@ def outward_links(page: Any) -> Iterator[tuple[str, Any]]:
     """
     pymupdf = load_pymupdf()
     for link in pymupdf.mupdf.fz_load_links(page.this):
-        if (address := link.uri()) and not address.startswith("#"):
+        if (address := link.uri()) and not address.startswith(INWARD_LINK_STARTS):
             box = link.rect()
             yield address, pymupdf.Rect(box.x0, box.y0, box.x1, box.y1) * page.derotation_matrix
 

@@ -5787,6 +5787,7 @@ SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
 ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+BLOCK_EDGE = Passage([])  # An empty passage ends a paragraph.
 
 PieceReader = Callable[[XmlElement], list[TextPiece]]
 
@@ -5814,6 +5815,7 @@ class HtmlPage:
     pictures: InnerFiles | None
     styles: StyleSheet = field(default_factory=StyleSheet)
     font: str = ""  # Of the element that is being read.
+    menu_links: set[XmlElement] = field(default_factory=set)
 
     def read(self, source: str, with_title: bool) -> list[Passage]:
         from lxml import etree
@@ -5829,6 +5831,8 @@ class HtmlPage:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
         for sheet in root.iter("style", "link"):
             self.add_style_sheet(sheet)
+        menus: XmlElement = root.xpath("//nav | //@role[. = 'navigation']/..")
+        self.menu_links = {link for menu in menus for link in menu.iter("a")}
         title = text_aside("title", root.findtext("head/title", "")) if with_title else []
         # What follows </html> in a file is put beside the root.
         return title + [p for part in [root, *root.itersiblings("*")] for p in self.blocks(part)]
@@ -5846,11 +5850,7 @@ class HtmlPage:
 
     def shows_address(self, link: XmlElement, address: str) -> bool:
         """A site's menus link to its other pages, and would double the length of this one."""
-        if ADDRESS_SCHEME.match(address):
-            return True
-        return not any(
-            x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors()
-        )
+        return link not in self.menu_links or bool(ADDRESS_SCHEME.match(address))
 
     def link(self, link: XmlElement, label: str) -> list[Passage]:
         address = link.get("href", "").strip()
@@ -5889,8 +5889,8 @@ class HtmlPage:
         if settings or tag == "font":
             font = settings.get("font-family", settings.get("font"))
             self.font = font or element.get("face", outer_font)
-        if tag in HTML_BLOCKS:  # An empty passage ends a paragraph.
-            pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
+        if tag in HTML_BLOCKS:
+            pieces: list[TextPiece] = [BLOCK_EDGE, *self.block(element), BLOCK_EDGE]
         else:
             pieces = self.inline(element)
             if settings or tag in RUN_KINDS_BY_TAG:
@@ -11309,6 +11309,12 @@ def head_groups(
     return groups
 
 
+def stands_in_columns(line: PhraseLine, columns: Sequence[PageColumn]) -> bool:
+    """Whether each of a line's phrases stands in a column of its own."""
+    under = [columns_under(cell.left, cell.right, columns) for cell in attach_signs(line)]
+    return len({found[0] for found in under if len(found) == 1}) == len(under)
+
+
 # === documents/pdf/text/hyphens.py ================================================================
 # Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
 
@@ -11384,6 +11390,8 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 NEIGHBOUR_PAGES = 2  # So many before and after a page are searched for its header and footer.
 MAX_FURNITURE_LINES = 4  # At the top of a page, and at its bottom.
 MIN_FURNITURE_GAP = 2.2  # Ems between it and the body.
+MIN_ROW_GAPS = 3  # A gap that is this common is the one between rows.
+GAP_TOLERANCE = 0.02  # In ems.
 
 
 @dataclass
@@ -11401,6 +11409,11 @@ class PagePhrases:
     @cached_property
     def edge_lines(self) -> list[PhraseLine]:
         return self.lines[:MAX_FURNITURE_LINES] + self.lines[-MAX_FURNITURE_LINES:]
+
+    @cached_property
+    def inner_gaps(self) -> list[float]:
+        inner_lines = self.lines[MAX_FURNITURE_LINES:-MAX_FURNITURE_LINES]
+        return [line_gap(*pair) for pair in pairwise(inner_lines)]
 
 
 def read_page_phrases(pdf: Pdf, index: int) -> PagePhrases:
@@ -11441,18 +11454,25 @@ def recurs(line: PhraseLine, neighbours: Sequence[PagePhrases]) -> bool:
     return any(words_of(other) == words_of(line) for other in others)
 
 
+def count_same_gaps(gap: float, gaps: Iterable[float]) -> int:
+    return sum(abs(gap - other) < GAP_TOLERANCE for other in gaps)
+
+
 def count_furniture(lines: Sequence[PhraseLine], neighbours: Sequence[PagePhrases]) -> int:
     """How many of the lines, counted from the page's edge, recur and stand apart from the rest.
 
     The heads of a table recur too, but stand no farther from its rows than those from each other.
+    So may the end of a cell that the page break cut.
     """
+    body_gaps = [gap for page in neighbours for gap in page.inner_gaps]
     count = 0
     for index, line in enumerate(lines[: min(MAX_FURNITURE_LINES, len(lines) - 1)]):
         if not recurs(line, neighbours):
             break
         inner = lines[index : index + 4]
         gap, *later = (abs(line_gap(*pair)) for pair in pairwise(inner))
-        if gap > max(MIN_FURNITURE_GAP, 1.3 * min(later, default=0)):
+        stands_apart = gap > max(MIN_FURNITURE_GAP, 1.3 * min(later, default=0))
+        if stands_apart and count_same_gaps(gap, body_gaps) < MIN_ROW_GAPS:
             count = index + 1
     return count
 
@@ -11694,7 +11714,7 @@ class TablePart:
 
     def in_columns(self, columns: Sequence[PageColumn]) -> "TablePart":
         """The same cells, set in the columns of an earlier page."""
-        return TablePart(self.area, self.page, columns)
+        return type(self)(self.area, self.page, columns)
 
     def text_of(self, cell: Sequence[Phrase]) -> str:
         """A cell without what only guides the eye: dots up to the next cell, or a note's mark."""
@@ -11758,6 +11778,15 @@ class TablePart:
         return False
 
 
+class LoneRow(TablePart):
+    """Lines that are known to be one row, in whatever order they were drawn."""
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        columns = zip(*self.table.cells(), strict=True)
+        return [[self.text_of(list(chain.from_iterable(cells))) for cells in columns]]
+
+
 # === documents/pdf/tables/growing.py ==============================================================
 # A table to which later pages add rows: whether a part belongs to it, and where its cells go.
 
@@ -11801,20 +11830,20 @@ class GrowingTable:
         # Of heads in several rows, later pages may repeat only the last.
         return 1 if part.rows[0] == first_heads[-1] else 0
 
-    def has_cells_in_columns(self, line: PhraseLine) -> bool:
-        """Whether each of a line's phrases stands in a column of its own."""
-        under = [columns_under(cell.left, cell.right, self.columns) for cell in attach_signs(line)]
-        return len({columns[0] for columns in under if len(columns) == 1}) == len(under)
-
     def fits(self, part: TablePart) -> bool:
         lines = [line for line in part.area.lines if len(line) > 1]
-        return sum(map(self.has_cells_in_columns, lines)) >= MIN_FITTING_SHARE * len(lines)
+        fitting = sum(stands_in_columns(line, self.columns) for line in lines)
+        return fitting >= MIN_FITTING_SHARE * len(lines)
 
     def is_row(self, line: PhraseLine) -> bool:
         """Whether a line that was found in no table looks like a row of this one."""
         if self.first.value_columns and not any(map(is_value, line)):
             return False
-        return len(line) > max(1, len(self.columns) / 2) and self.has_cells_in_columns(line)
+        return len(line) > max(1, len(self.columns) / 2) and stands_in_columns(line, self.columns)
+
+    def is_in_later_columns(self, line: PhraseLine) -> bool:
+        """Whether a line could be wrapped text of cells. A label or a note starts at the left."""
+        return line[0].left > self.columns[0].right and stands_in_columns(line, self.columns)
 
     def extend(self, part: TablePart, labels: Sequence[str] = ()) -> bool:
         """Add a part's rows, with any labels above them, unless it starts another table."""
@@ -12223,6 +12252,8 @@ class TableJoiner:
         start = -math.inf  # The bottom of the last table on this page.
         for part in parts:
             above = [line for line in lines if start < line[0].baseline < part.top]
+            part = with_rows_above(part, above)
+            above = [line for line in above if line[0].baseline < part.top]
             self.add_lines(above, page, neighbours)
             is_beside_last = part.top <= start
             if is_beside_last or not self.extend_last(part):
@@ -12249,18 +12280,19 @@ class TableJoiner:
         one of them, since one row is too little to be found as a table."""
         if not self.last:
             return
-        for line in lines:
+        for block in lone_row_blocks(lines, self.last):
+            line = next(filter(self.last.is_row, block), block[0])
             is_at_page_start = not self.text_since and self.last.last_page == page.index
-            if is_at_page_start and self.last.take_wrapped_line(line):
+            if is_at_page_start and len(block) == 1 and self.last.take_wrapped_line(line):
                 continue
             if len(self.text_since) <= MAX_LABEL_LINES and self.last.is_row(line):
-                part = TablePart(TableArea([line], is_drawn_by_rows=True), page)
+                part = LoneRow(TableArea(block, is_drawn_by_rows=True), page)
                 if self.extend_last(part):
                     self.text_since = []
                     continue
             is_footnote = line[0].size < SMALL_PRINT * self.last.first.size
             if not is_footnote and not is_page_furniture(line, neighbours):
-                self.text_since.append(line_text(line))
+                self.text_since += map(line_text, block)
 
     def extend_last(self, part: TablePart) -> bool:
         """Add a part to the last table, unless it is the start of another."""
@@ -12275,6 +12307,38 @@ class TableJoiner:
             self.last.flag(f"may go on in the next table, from physical page {part.page_number}")
             return False
         return self.last.extend(part, labels=self.text_since)
+
+
+def lone_row_blocks(lines: Sequence[PhraseLine], table: GrowingTable) -> Iterator[list[PhraseLine]]:
+    """Each line by itself, except that a row of the table comes with its cells' wrapped lines."""
+    blocks: list[list[PhraseLine]] = []
+    for line in lines:
+        if blocks and line_gap(blocks[-1][-1], line) <= MAX_WRAP_GAP:
+            blocks[-1].append(line)
+        else:
+            blocks.append([line])
+    for block in blocks:
+        others = [line for line in block if not table.is_row(line)]
+        if len(others) == len(block) - 1 and all(map(table.is_in_later_columns, others)):
+            yield block
+        else:
+            yield from ([line] for line in block)
+
+
+def with_rows_above(part: TablePart, above: Sequence[PhraseLine]) -> TablePart:
+    """Add the heads and first rows that wide spacing kept out of a table. They have a cell in
+    each of its columns but a few, and stand as far above it as its rows do from each other."""
+    lines = list(part.area.lines)
+    gaps = [line_gap(*pair) for pair in pairwise(lines)]
+    columns = part.table.columns
+    for line in reversed(above):
+        is_full = len(line) > max(1, len(columns) / 2) and stands_in_columns(line, columns)
+        if not is_full or not count_same_gaps(line_gap(line, lines[0]), gaps):
+            break
+        lines.insert(0, line)
+    if len(lines) == len(part.area.lines):
+        return part
+    return TablePart(part.area._replace(lines=lines), part.page)
 
 
 def is_page_furniture(line: PhraseLine, neighbours: Sequence[PagePhrases]) -> bool:
@@ -14146,12 +14210,17 @@ def distinct_names(tables: list[FileTable]) -> list[str]:
 
 
 def database_image(tables: dict[str, FileTable]) -> bytes:
+    """Empties the tables as it goes, so that their text and the image are not held together."""
     try:
-        with closing(sqlite3.connect(":memory:")) as connection:
+        # Unlike `:memory:`, this keeps the pages in one block, which saves `serialize` a copy.
+        with closing(sqlite3.connect("file:tables?vfs=memdb", uri=True)) as connection:
             connection.execute(f"PRAGMA max_page_count = {MAX_LOADED_BYTES // PAGE_BYTES}")
             for name, table in tables.items():
                 store_table(connection, name, table)
+                table.columns.clear()
             connection.commit()
+            if is_in_worker():
+                release_freed_memory()
             return connection.serialize()
     except sqlite3.Error as error:
         advice = "memory holds 1 GiB a file, and no name may begin with sqlite_"
@@ -14165,6 +14234,7 @@ def store_large_source(source: TableSource) -> StoredTables:
         return store_source(source)
     finally:
         gc.enable()
+        release_freed_memory()
 
 
 def store_source(source: TableSource) -> StoredTables:

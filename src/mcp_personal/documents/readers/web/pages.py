@@ -54,6 +54,7 @@ SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
 ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
+BLOCK_EDGE = Passage([])  # An empty passage ends a paragraph.
 
 PieceReader = Callable[[XmlElement], list[TextPiece]]
 
@@ -81,6 +82,7 @@ class HtmlPage:
     pictures: InnerFiles | None
     styles: StyleSheet = field(default_factory=StyleSheet)
     font: str = ""  # Of the element that is being read.
+    menu_links: set[XmlElement] = field(default_factory=set)
 
     def read(self, source: str, with_title: bool) -> list[Passage]:
         from lxml import etree
@@ -96,6 +98,8 @@ class HtmlPage:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), HTML_RECURSION_LIMIT))
         for sheet in root.iter("style", "link"):
             self.add_style_sheet(sheet)
+        menus: XmlElement = root.xpath("//nav | //@role[. = 'navigation']/..")
+        self.menu_links = {link for menu in menus for link in menu.iter("a")}
         title = text_aside("title", root.findtext("head/title", "")) if with_title else []
         # What follows </html> in a file is put beside the root.
         return title + [p for part in [root, *root.itersiblings("*")] for p in self.blocks(part)]
@@ -113,11 +117,7 @@ class HtmlPage:
 
     def shows_address(self, link: XmlElement, address: str) -> bool:
         """A site's menus link to its other pages, and would double the length of this one."""
-        if ADDRESS_SCHEME.match(address):
-            return True
-        return not any(
-            x.tag == "nav" or x.get("role") == "navigation" for x in link.iterancestors()
-        )
+        return link not in self.menu_links or bool(ADDRESS_SCHEME.match(address))
 
     def link(self, link: XmlElement, label: str) -> list[Passage]:
         address = link.get("href", "").strip()
@@ -156,8 +156,8 @@ class HtmlPage:
         if settings or tag == "font":
             font = settings.get("font-family", settings.get("font"))
             self.font = font or element.get("face", outer_font)
-        if tag in HTML_BLOCKS:  # An empty passage ends a paragraph.
-            pieces: list[TextPiece] = [Passage([]), *self.block(element), Passage([])]
+        if tag in HTML_BLOCKS:
+            pieces: list[TextPiece] = [BLOCK_EDGE, *self.block(element), BLOCK_EDGE]
         else:
             pieces = self.inline(element)
             if settings or tag in RUN_KINDS_BY_TAG:
