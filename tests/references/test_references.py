@@ -227,3 +227,23 @@ def test_an_import_is_not_followed_out_of_the_allowed_folders(tmp_path, shared_s
     call = shared_server(module_of("find_references"), "--folder", str(folder))
     assert call("find_references", name="A.run")["matches"][0]["unsure"]
     assert "outside the allowed" in call("find_references", name="../secret.ts:1")["error"]
+
+
+def test_a_line_with_several_names_says_which_was_taken(call, tmp_path):
+    text = "const low = 1, high = 2\nfunction span(a: number, b) { return high - low }\nspan()\n"
+    write_tree(tmp_path, {"a.ts": text})
+    [warning] = call("find_references", name="a.ts:1", path=tmp_path)["warnings"]
+    assert "uses of low" in warning
+    assert "also defines high" in warning
+    assert "warnings" not in call("find_references", name="a.ts:2", path=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["(" * 20_000 + "target()" + ")" * 20_000, "[" + "x," * 16_000 + "target()]"],
+    ids=["deep", "wide"],
+)
+def test_a_file_with_extreme_syntax_is_searched_by_name(call, tmp_path, value):
+    write_tree(tmp_path, {"a.py": f"def target(): ...\nDATA = {value}\n# target\ntarget()\n"})
+    matches = call("find_references", name="target", path=tmp_path)["matches"]
+    assert [match["line"] for match in matches] == [2, 4]

@@ -3,12 +3,17 @@
 from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING, Any
 
+from mcp_personal.core.calls import CALL
+
 if TYPE_CHECKING:
     import tree_sitter
 
     Node = tree_sitter.Node
 else:
     Node = Any  # Loading tree-sitter would slow every start.
+
+MAX_TREE_DEPTH = 500
+MAX_NODE_CHILDREN = 30_000
 
 
 def node_text(node: Node | None) -> str:
@@ -58,7 +63,9 @@ def above(node: Node, levels: int = 1) -> Node:
 
 
 def ancestors(node: Node) -> Iterator[Node]:
+    call = CALL.get()
     while parent := node.parent:
+        call.check()
         yield parent
         node = parent
 
@@ -82,6 +89,18 @@ def position_of(node: Node) -> int:
 
 def lies_in(node: Node, outer: Node | None) -> bool:
     return outer is not None and outer.start_byte <= node.start_byte < outer.end_byte
+
+
+def is_too_deep_or_wide(root: Node) -> bool:
+    """Tree-sitter finds a parent by searching from the root, which such a tree makes very slow."""
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > MAX_TREE_DEPTH or node.child_count > MAX_NODE_CHILDREN:
+            return True
+        if depth + node.descendant_count > MAX_TREE_DEPTH:
+            pending += [(each, depth + 1) for each in node.named_children]
+    return False
 
 
 def descendants(node: Node | None, types: Container[str], stop: Container[str]) -> Iterator[Node]:

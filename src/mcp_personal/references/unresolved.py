@@ -18,7 +18,7 @@ from mcp_personal.code.symbols import LABEL_KINDS, Symbol
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import file_kind
-from mcp_personal.references.nodes import ancestors
+from mcp_personal.references.nodes import above
 from mcp_personal.references.resolving.parsed_files import word_offsets
 from mcp_personal.search.files.traits import GENERATED_NAME, PROSE_ENDINGS
 
@@ -70,9 +70,10 @@ def lines_using(text: bytes, grammar: Grammar, name: str) -> list[int]:
     root = syntax_tree(parsed, grammar)
     offsets = list(hidden_code_offsets(text, parsed, name))
     for offset in word_offsets(parsed, name):
+        CALL.get().check()
         leaf = root.named_descendant_for_byte_range(offset, offset + 1) or root
         is_code = leaf.type in ("identifier", "simple_identifier", "name")
-        holders = [leaf] if is_code else [leaf, *ancestors(leaf)][:2]
+        holders = [leaf] if is_code else [leaf, above(leaf)]
         if not any(re.search("comment|string|heredoc|^text", each.type) for each in holders):
             offsets.append(offset)
     lines, line, position = [], 1, 0

@@ -13,7 +13,7 @@ from mcp_personal.references.expressions import (
 )
 from mcp_personal.references.languages.language import LibraryValue
 from mcp_personal.references.languages.registry import resolved_language
-from mcp_personal.references.nodes import above, ancestors
+from mcp_personal.references.nodes import above, ancestors, is_too_deep_or_wide
 from mcp_personal.references.project import ProjectFiles, SourceModule
 from mcp_personal.references.resolving.parsed_files import ParsedFile, of_kinds
 from mcp_personal.references.resolving.values import (
@@ -90,7 +90,8 @@ class NameResolver:
             self.files[path] = None
             found = resolved_language(path, self.project)
             if found and (text := self.project.text(path).encode()):
-                self.files[path] = ParsedFile(path, text, *found)
+                file = ParsedFile(path, text, *found)
+                self.files[path] = None if is_too_deep_or_wide(file.root) else file
                 self.parsed_bytes += len(text)
         return self.files[path]
 

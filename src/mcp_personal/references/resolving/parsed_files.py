@@ -10,6 +10,7 @@ from functools import cached_property
 
 from mcp_personal.code.grammars import Grammar
 from mcp_personal.code.parsers import parser_input, syntax_tree
+from mcp_personal.core.calls import CALL
 from mcp_personal.references.expressions import Declaration, Expression, Named
 from mcp_personal.references.languages.language import Language
 from mcp_personal.references.nodes import Node, above, ancestors, byte_count, lies_in, nearest
@@ -56,6 +57,7 @@ class ParsedFile:
         """Each offset of a name, with its leaf. `$` is a letter here, as in JavaScript and Java."""
         size = len(name.encode(errors="replace"))
         for offset in word_offsets(self.text, name, *within.byte_range):
+            CALL.get().check()
             end = offset + size
             if b"$" not in (self.text[offset - 1 : offset], self.text[end : end + 1]):
                 yield offset, self.leaf_at(offset)

@@ -10,7 +10,7 @@ from mcp_personal.code.symbols import LABEL_KINDS
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.references.expressions import MemberOf
-from mcp_personal.references.nodes import Node, node_role, node_text
+from mcp_personal.references.nodes import Node, above, node_role, node_text
 from mcp_personal.references.resolving.parsed_files import ParsedFile
 from mcp_personal.references.resolving.resolver import Resolver
 from mcp_personal.references.resolving.values import Declared, Frame
@@ -117,6 +117,21 @@ def names_on_line(file: ParsedFile, line: int) -> list[Node]:
     return [leaf for leaf in leaves if file.language.is_name(leaf)]
 
 
+def is_parameter(declared: Declared) -> bool:
+    name = declared.declaration.name_node
+    return any("parameter" in node_role(node) for node in (name, above(name)))
+
+
+def warn_of_other_names(chosen: Declared, others: Sequence[Declared]) -> None:
+    names = dict.fromkeys(definition_title(each) for each in others)
+    names.pop(definition_title(chosen), None)
+    if names:
+        warn(
+            f"These are the uses of {definition_title(chosen)}. Its line also defines "
+            f"{', '.join(list(names)[:MAX_NAMESAKES_SHOWN])}: for those, give the name."
+        )
+
+
 def declared_on_line(resolver: Resolver, file: ParsedFile, line: int) -> list[Declared]:
     """What a line defines. If it defines nothing, what it calls or else mentions."""
     names, frame = names_on_line(file, line), Frame(file)
@@ -129,7 +144,9 @@ def declared_on_line(resolver: Resolver, file: ParsedFile, line: int) -> list[De
     ]
     if own:
         # A Go method's receiver comes before its name.
-        return [min(own, key=lambda each: "parameter" in node_role(each.declaration.name_node))]
+        chosen, *others = sorted(own, key=is_parameter)
+        warn_of_other_names(chosen, [each for each in others if not is_parameter(each)])
+        return [chosen]
     for name in sorted(names, key=lambda each: file.language.use_kind(each) != "call"):
         referents = resolver.referents(file.language.reference(name), frame)
         found = [each for each in referents if isinstance(each, Declared)]
