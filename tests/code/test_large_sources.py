@@ -99,3 +99,9 @@ def test_a_c_file_of_29_mb_is_read(tmp_path, filler):
     file = write_tree(tmp_path, {"a.c": text}) / "a.c"
     assert call_function("read_file", file=file, symbol="last")["end_line"] == text.count("\n")
     assert call_function("find_definition", name="last", path=file)["matches"][0]["name"] == "last"
+
+
+def test_a_very_long_chain_of_calls_does_not_hide_the_other_symbols(call, tmp_path):
+    write_tree(tmp_path, {"a.js": f"let x = f(){'.a()' * 50_000}\nfunction after() {{}}\n"})
+    symbols = call("list_symbols", file=tmp_path / "a.js")["symbols"]
+    assert [symbol["name"] for symbol in symbols] == ["x", "after"]

@@ -215,3 +215,14 @@ def test_a_text_in_an_archive_or_compressed_is_read(tmp_path):
     assert "read_document" in read("a.zip/a.pdf")["error"]
     assert "read_document" in read("a.zip")["error"]
     assert "src/cart.py" in read("a.zip/src/crat.py")["error"]
+
+
+def test_a_key_in_a_minified_file_gives_its_own_text(call, tmp_path):
+    data = {"pad": "é" * 3000, "scripts": {"build": "tsc"}, "long": "x" * 3000, "last": 1}
+    file = write_tree(tmp_path, {"a.json": json.dumps(data, ensure_ascii=False)}) / "a.json"
+    scripts = '"scripts": {"build": "tsc"}'
+    assert call("read_file", file=file, symbol="scripts")["content"] == f"1\t...{scripts}..."
+    both = call("read_file", file=file, symbol="last,long")
+    assert both["content"] == f'1\t..."long": "{"x" * 3000}"..."last": 1...'
+    assert "warnings" not in both
+    assert bodies(call, "scripts", tmp_path) == [scripts]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 PARSER_READ_BYTES = 16_384
 MAX_BYTES_PARSED_IN_SERVER = 300_000  # Parsing more takes longer than starting a worker does.
+MAX_QUERY_DEPTH = 1_000  # A query's time grows with the square of the depth that it searches.
 
 ParserValue = TypeVar("ParserValue")
 
@@ -137,6 +138,7 @@ def query_matches(
 
     call = CALL.get()
     cursor = tree_sitter.QueryCursor(load_grammar(grammar)[1])
+    cursor.set_max_start_depth(MAX_QUERY_DEPTH)
     matches = cursor.matches(tree, progress_callback=lambda _: bool(call.stopped))
     call.check()
     return [captures for _, captures in sorted(matches, key=lambda match: match[0])]

@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import sha256
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 
 from mcp_personal.code.grammars import Grammar
@@ -21,6 +23,7 @@ from mcp_personal.code.symbols import Symbol, innermost_symbol
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.encodings import decoded_text
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text import MAX_FIELD_CHARS
 from mcp_personal.core.text_files import open_text
 from mcp_personal.search.files.traits import is_test_file
 from mcp_personal.system.workers import WORKERS
@@ -104,6 +107,16 @@ class SourceFile:
                 yield first, self.text[start:end]
             start = end
             first = following
+
+    def minified_text(self, symbol: Symbol) -> str | None:
+        """The text of a symbol that lies within one line, if that is too long to be shown."""
+        if symbol.start_line != symbol.end_line:
+            return None
+        line = next(islice(BytesIO(self.text), symbol.start_line - 1, None), b"")
+        if len(line) <= MAX_FIELD_CHARS:
+            return None
+        start = symbol.start_column
+        return line[start : start + symbol.size].decode(errors="replace")
 
     def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
         """All its symbols in order or, given `lines`, at least those that hold one of them."""

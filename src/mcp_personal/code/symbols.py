@@ -23,6 +23,8 @@ class Symbol(NamedTuple):
     is_nested: bool = False  # In a function, where other code cannot name it.
     is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
     bases: tuple[str, ...] = ()  # What a type extends, implements or embeds, as bare names.
+    start_column: int = 0  # In bytes. With `size`, it places a symbol within a minified line.
+    size: int = 0
 
     @property
     def parent(self) -> str | None:

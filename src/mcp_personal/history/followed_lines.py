@@ -6,7 +6,7 @@ from pathlib import Path
 from mcp_personal.code.finding.lookup import definitions_page
 from mcp_personal.code.reading.files import existing_text_file
 from mcp_personal.code.reading.line_ranges import parse_line_range
-from mcp_personal.code.reading.symbol_ranges import ranges_of_symbols
+from mcp_personal.code.reading.symbol_ranges import named_symbols
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
@@ -65,8 +65,8 @@ def line_log_option(repository: Repository, file: Path, symbol: str, lines: str)
     text_file = existing_text_file(str(file))
     current = bare_lines(Path(text_file.path).read_bytes())
     if symbol:
-        found = ranges_of_symbols(text_file, symbol)[0]
-        first, last = found.first, found.last or found.first
+        found = named_symbols(text_file.source(), symbol)[0]
+        first, last = found.doc_line, found.end_line
     else:
         first, last = typed_span(lines, len(current))
     committed = repository.file_at(repository.head, file)

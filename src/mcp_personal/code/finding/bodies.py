@@ -7,6 +7,7 @@ from mcp_personal.code.source_files import SourceFile, grammar_of
 from mcp_personal.code.symbols import LABEL_KINDS, TYPE_KINDS, VALUE_KINDS, Symbol
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.text import MAX_FIELD_CHARS, Result
+from mcp_personal.core.text_files import window
 
 MAX_DEFINITION_LINES = 150
 MAX_DEFINITION_CHARS = 15_000
@@ -49,6 +50,8 @@ def lines_within_body_limit(lines: Iterable[str]) -> list[str]:
 
 
 def first_lines_of(source: SourceFile, symbol: Symbol) -> str:
+    if text := source.minified_text(symbol):
+        return window(text)
     lines = source.text.split(b"\n", symbol.end_line)[symbol.start_line - 1 : symbol.end_line]
     shown = lines_within_body_limit(line.decode().rstrip() for line in lines)
     if not shown:  # It is minified.

@@ -141,6 +141,8 @@ class SymbolReader:
             end_line=self.line_at(capture, end),
             is_nested=bool(holder and (holder.is_nested or holder.kind in KINDS_WITH_LOCALS)),
             is_stub=capture.kind in FUNCTION_KINDS and has_no_body,
+            start_column=capture.node.start_point[1],
+            size=end - capture.node.start_byte,
         )
 
     def end_of(self, capture: Capture) -> int:

@@ -1,11 +1,11 @@
 """`read_file`: as many of the wanted lines as a reply holds, from a file of any size."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 from mcp_personal.code.reading.files import TextFile, add_guess
 from mcp_personal.code.reading.line_ranges import LineRange, merged_spans, parse_line_ranges
-from mcp_personal.code.reading.symbol_ranges import enclosing_names, ranges_of_symbols
+from mcp_personal.code.reading.symbol_ranges import enclosing_names, minified_excerpts, named_symbols
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.encodings import encoding_of
 from mcp_personal.core.errors import ToolError
@@ -27,15 +27,27 @@ def read_text(file: TextFile, lines: str, symbol: str) -> Result:
         ranges = parse_line_ranges(lines)
         return read_line_ranges(file, ranges, with_enclosing=bool(lines))
     try:
-        return read_line_ranges(file, ranges_of_symbols(file, symbol))
+        return read_definitions(file, symbol)
     except ToolError as error:
-        add_guess(error, lambda near: read_line_ranges(file, ranges_of_symbols(file, near)))
+        add_guess(error, lambda near: read_definitions(file, near))
         raise
 
 
+def read_definitions(file: TextFile, typed: str) -> Result:
+    """Each named definition, with its doc comment and decorators."""
+    source = file.source()
+    symbols = named_symbols(source, typed)
+    ranges = [LineRange(symbol.doc_line, symbol.end_line) for symbol in symbols]
+    return read_line_ranges(file, ranges, excerpts=minified_excerpts(source, symbols))
+
+
 def read_line_ranges(
-    file: TextFile, ranges: Sequence[LineRange], with_enclosing: bool = False
+    file: TextFile,
+    ranges: Sequence[LineRange],
+    with_enclosing: bool = False,
+    excerpts: Mapping[int, str] | None = None,
 ) -> Result:
+    """`excerpts` are shown in place of the lines with their numbers."""
     if file.data is None:
         warn_of_cr_line_ends(file.path)
     with closing(file.open_lines()) as lines:
@@ -56,7 +68,7 @@ def read_line_ranges(
         if with_enclosing and (names := enclosing_names(file, ranges, total)):
             result["enclosing"] = ", ".join(names)
         fields = result | {"next_lines": format_spans(spans)}
-        shown = lines_that_fit(decoded_lines(lines, spans), fields)
+        shown = lines_that_fit(decoded_lines(lines, spans), fields, excerpts or {})
     end_line = max(shown, default=0)
     result["end_line"] = end_line
     if rest := [(max(first, end_line + 1), last) for first, last in spans if last > end_line]:
@@ -91,16 +103,19 @@ def encoding_around(file: FileLines, position: int) -> str:
     return encoding
 
 
-def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> dict[int, str]:
+def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result, excerpts: Mapping[int, str]) -> dict[int, str]:
     """The lines as they are shown, by their numbers."""
     room = min(CALL.get().room(fields | {"content": 2 * LONG_LINE_ADVICE}), MAX_READ_CHARS)
     shown: dict[int, str] = {}
-    for number, text in lines:
-        line = f"{number}\t{window(text)}"
+    excerpt_chars = int(room / 2)  # Escaping may double its size.
+    for number, whole_line in lines:
+        text = excerpts.get(number, whole_line)
+        size = excerpt_chars if number in excerpts else MAX_FIELD_CHARS
+        line = f"{number}\t{window(text, size=size)}"
         room -= len(encode(line))  # Its two quotes stand for the escaped line end.
         if room < 0 and shown:
             break
         shown[number] = line
-        if len(text) > MAX_FIELD_CHARS:
+        if len(text) > size:
             warn(LONG_LINE_ADVICE)
     return shown

@@ -21,9 +21,9 @@ MAX_BYTES_FOR_ENCLOSING = MEBIBYTE  # Parsing more would make a read of a few li
 COMMA_BETWEEN_NAMES = r",(?![^(]*\))"  # Not the one in `save(a, b)`.
 
 
-def ranges_of_symbols(file: TextFile, typed: str) -> list[LineRange]:
-    """The lines of each named definition, with its doc comment and decorators."""
-    symbols = symbols_to_choose_from(file.source(), typed)
+def named_symbols(source: SourceFile, typed: str) -> list[Symbol]:
+    """The definitions that a caller's one or several names stand for."""
+    symbols = symbols_to_choose_from(source, typed)
     names = [typed.strip()]
     is_one_label = any(symbol.kind in LABEL_KINDS for symbol in symbols_called(names[0], symbols))
     if not is_one_label:  # Only a heading, a key or a test has a comma in its name.
@@ -32,13 +32,24 @@ def ranges_of_symbols(file: TextFile, typed: str) -> list[LineRange]:
     found = {name: symbols_called(name, symbols) for name in names}
     missing = [name for name in names if not found[name]]
     if len(missing) == len(names):
-        raise unknown_symbol(file.path, missing[0], symbols)
+        raise unknown_symbol(source.path, missing[0], symbols)
     for name in missing:
         near = similar_symbols(name, symbols)
         advice = f" Did you mean {' or '.join(near)}?" if near else ""
         warn(f"The file defines no {brief(name, 80)!r}.{advice}")
-    chosen = [symbol for named in found.values() if named for symbol in choose_symbols(named)]
-    return [LineRange(symbol.doc_line, symbol.end_line) for symbol in chosen]
+    return [symbol for named in found.values() if named for symbol in choose_symbols(named)]
+
+
+def minified_excerpts(source: SourceFile, symbols: Sequence[Symbol]) -> dict[int, str]:
+    """For each line that is too long to show, the text of these symbols in it."""
+    parts: dict[int, list[str]] = {}
+    shown_up_to = (0, 0)
+    for symbol in sorted(symbols, key=lambda each: (each.start_line, each.start_column)):
+        is_inside_last = (symbol.start_line, symbol.start_column) < shown_up_to
+        if not is_inside_last and (text := source.minified_text(symbol)):
+            parts.setdefault(symbol.start_line, []).append(text)
+            shown_up_to = (symbol.start_line, symbol.start_column + symbol.size)
+    return {line: f"...{'...'.join(texts)}..." for line, texts in parts.items()}
 
 
 def symbols_to_choose_from(source: SourceFile, typed: str) -> list[Symbol]:
