@@ -9,7 +9,7 @@ from mcp_personal.code.source_files import grammar_of
 from mcp_personal.core.file_kinds import ending_of
 from mcp_personal.references.expressions import Expression, MemberOf, Named
 from mcp_personal.references.languages.language import LibraryValue
-from mcp_personal.references.languages.registry import can_use_each_other
+from mcp_personal.references.languages.registry import can_use_each_other, resolved_language
 from mcp_personal.references.nodes import Node, above
 from mcp_personal.references.resolving.parsed_files import ParsedFile, of_kinds
 from mcp_personal.references.resolving.resolver import Resolver
@@ -18,6 +18,7 @@ from mcp_personal.references.targets.definitions import (
     AnyDefinition,
     Namesakes,
     find_namesakes,
+    owner_names,
 )
 from mcp_personal.references.targets.inheritance import may_dispatch_to
 from mcp_personal.references.unresolved import PlainDefinition
@@ -170,6 +171,9 @@ class Target:
         """For a name in a language that is parsed, but not resolved."""
         if not self.is_unique:
             return Certainty.UNSURE
+        is_past_a_limit = resolved_language(path, self.resolver.project)
+        if is_past_a_limit and owner_names(self.definitions[0]):
+            return Certainty.UNSURE  # Nothing is known of a member's receiver.
         own, other = grammar_of(self.definitions[0].path), grammar_of(path)
         is_same_family = (
             own and other and (own is other or (own.preprocessed and other.preprocessed))
