@@ -3236,6 +3236,7 @@ if TYPE_CHECKING:
 
 PARSER_READ_BYTES = 16_384
 MAX_BYTES_PARSED_IN_SERVER = 300_000  # Parsing more takes longer than starting a worker does.
+MAX_QUERY_DEPTH = 1_000  # A query's time grows with the square of the depth that it searches.
 
 ParserValue = TypeVar("ParserValue")
 
@@ -3355,6 +3356,7 @@ def query_matches(
 
     call = CALL.get()
     cursor = tree_sitter.QueryCursor(load_grammar(grammar)[1])
+    cursor.set_max_start_depth(MAX_QUERY_DEPTH)
     matches = cursor.matches(tree, progress_callback=lambda _: bool(call.stopped))
     call.check()
     return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
@@ -3382,6 +3384,8 @@ class Symbol(NamedTuple):
     is_nested: bool = False  # In a function, where other code cannot name it.
     is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
     bases: tuple[str, ...] = ()  # What a type extends, implements or embeds, as bare names.
+    start_column: int = 0  # In bytes. With `size`, it places a symbol within a minified line.
+    size: int = 0
 
     @property
     def parent(self) -> str | None:
@@ -3833,6 +3837,8 @@ class SymbolReader:
             end_line=self.line_at(capture, end),
             is_nested=bool(holder and (holder.is_nested or holder.kind in KINDS_WITH_LOCALS)),
             is_stub=capture.kind in FUNCTION_KINDS and has_no_body,
+            start_column=capture.node.start_point[1],
+            size=end - capture.node.start_byte,
         )
 
     def end_of(self, capture: Capture) -> int:
@@ -4290,6 +4296,16 @@ class SourceFile:
                 yield first, self.text[start:end]
             start = end
             first = following
+
+    def minified_text(self, symbol: Symbol) -> str | None:
+        """The text of a symbol that lies within one line, if that is too long to be shown."""
+        if symbol.start_line != symbol.end_line:
+            return None
+        line = next(islice(BytesIO(self.text), symbol.start_line - 1, None), b"")
+        if len(line) <= MAX_FIELD_CHARS:
+            return None
+        start = symbol.start_column
+        return line[start : start + symbol.size].decode(errors="replace")
 
     def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
         """All its symbols in order or, given `lines`, at least those that hold one of them."""
@@ -8938,7 +8954,8 @@ def git_failure(folder: Path, message: str) -> ToolError:
 
 HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 PATCH_FIELD = re.compile(
-    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
+    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index"
+    rb"|new mode|new file|deleted file|Binary) (.*)"
 )
 
 
@@ -8961,6 +8978,7 @@ class FileChange:
     new_blob: str = ""
     is_binary: bool = False
     is_untracked: bool = False
+    new_mode: str = ""  # Only if it changed: 100755 is executable.
 
     @property
     def added(self) -> int:
@@ -8972,6 +8990,16 @@ class FileChange:
 
     def hunks(self) -> list[str]:
         return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
+
+
+def joined_changes(changes: Iterable[FileChange]) -> list[FileChange]:
+    """One change for each file, with each of its hunks once."""
+    by_path: dict[str, FileChange] = {}
+    for change in changes:
+        known = by_path.get(change.path, change)
+        hunks = dict.fromkeys([*known.hunks(), *change.hunks()])
+        by_path[change.path] = replace(known, diff="\n".join(hunks))
+    return list(by_path.values())
 
 
 def changed_lines(diff: str) -> Iterator[ChangedLine]:
@@ -9019,7 +9047,11 @@ def parse_file_patch(patch: bytes) -> FileChange:
         status = "renamed"
     old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
     diff = source_text(at_signs + hunks).replace("\r\n", "\n").strip("\n")
-    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
+    is_binary = b"Binary" in fields
+    new_mode = fields.get(b"new mode", b"").decode()
+    return FileChange(
+        path, status, old_path, diff, old_blob, new_blob, is_binary, new_mode=new_mode
+    )
 
 
 def parse_patch(patch: bytes) -> list[FileChange]:
@@ -10178,6 +10210,8 @@ def lines_within_body_limit(lines: Iterable[str]) -> list[str]:
 
 
 def first_lines_of(source: SourceFile, symbol: Symbol) -> str:
+    if text := source.minified_text(symbol):
+        return window(text)
     lines = source.text.split(b"\n", symbol.end_line)[symbol.start_line - 1 : symbol.end_line]
     shown = lines_within_body_limit(line.decode().rstrip() for line in lines)
     if not shown:  # It is minified.
@@ -12017,12 +12051,15 @@ class LineRange(NamedTuple):
         return first, min(self.last or total, total)
 
 
-def parse_line_ranges(text: str) -> list[LineRange]:
+def split_line_ranges(text: str) -> list[str]:
     """`494-515,546-571` is two ranges, but `120,180` is one, as in sed."""
     if LINE_RANGE.fullmatch(text.strip()):
-        return [parse_line_range(text)]
-    parts = [part for part in re.split("[,;]", text) if part.strip()]
-    return [parse_line_range(part) for part in parts or [text]]
+        return [text]
+    return [part for part in re.split("[,;]", text) if part.strip()] or [text]
+
+
+def parse_line_ranges(text: str) -> list[LineRange]:
+    return [parse_line_range(part) for part in split_line_ranges(text)]
 
 
 def parse_line_range(text: str) -> LineRange:
@@ -12060,6 +12097,10 @@ def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     return merged
 
 
+def format_spans(spans: Iterable[tuple[int, int]]) -> str:
+    return ",".join(f"{first}-{last}" for first, last in spans)
+
+
 # === code/reading/symbol_ranges.py ================================================================
 # From the symbols that a caller names to their lines, and from lines to their symbol.
 
@@ -12068,9 +12109,9 @@ MAX_BYTES_FOR_ENCLOSING = MEBIBYTE  # Parsing more would make a read of a few li
 COMMA_BETWEEN_NAMES = r",(?![^(]*\))"  # Not the one in `save(a, b)`.
 
 
-def ranges_of_symbols(file: TextFile, typed: str) -> list[LineRange]:
-    """The lines of each named definition, with its doc comment and decorators."""
-    symbols = symbols_to_choose_from(file.source(), typed)
+def named_symbols(source: SourceFile, typed: str) -> list[Symbol]:
+    """The definitions that a caller's one or several names stand for."""
+    symbols = symbols_to_choose_from(source, typed)
     names = [typed.strip()]
     is_one_label = any(symbol.kind in LABEL_KINDS for symbol in symbols_called(names[0], symbols))
     if not is_one_label:  # Only a heading, a key or a test has a comma in its name.
@@ -12079,13 +12120,24 @@ def ranges_of_symbols(file: TextFile, typed: str) -> list[LineRange]:
     found = {name: symbols_called(name, symbols) for name in names}
     missing = [name for name in names if not found[name]]
     if len(missing) == len(names):
-        raise unknown_symbol(file.path, missing[0], symbols)
+        raise unknown_symbol(source.path, missing[0], symbols)
     for name in missing:
         near = similar_symbols(name, symbols)
         advice = f" Did you mean {' or '.join(near)}?" if near else ""
         warn(f"The file defines no {brief(name, 80)!r}.{advice}")
-    chosen = [symbol for named in found.values() if named for symbol in choose_symbols(named)]
-    return [LineRange(symbol.doc_line, symbol.end_line) for symbol in chosen]
+    return [symbol for named in found.values() if named for symbol in choose_symbols(named)]
+
+
+def minified_excerpts(source: SourceFile, symbols: Sequence[Symbol]) -> dict[int, str]:
+    """For each line that is too long to show, the text of these symbols in it."""
+    parts: dict[int, list[str]] = {}
+    shown_up_to = (0, 0)
+    for symbol in sorted(symbols, key=lambda each: (each.start_line, each.start_column)):
+        is_inside_last = (symbol.start_line, symbol.start_column) < shown_up_to
+        if not is_inside_last and (text := source.minified_text(symbol)):
+            parts.setdefault(symbol.start_line, []).append(text)
+            shown_up_to = (symbol.start_line, symbol.start_column + symbol.size)
+    return {line: f"...{'...'.join(texts)}..." for line, texts in parts.items()}
 
 
 def symbols_to_choose_from(source: SourceFile, typed: str) -> list[Symbol]:
@@ -12222,15 +12274,27 @@ def read_text(file: TextFile, lines: str, symbol: str) -> Result:
         ranges = parse_line_ranges(lines)
         return read_line_ranges(file, ranges, with_enclosing=bool(lines))
     try:
-        return read_line_ranges(file, ranges_of_symbols(file, symbol))
+        return read_definitions(file, symbol)
     except ToolError as error:
-        add_guess(error, lambda near: read_line_ranges(file, ranges_of_symbols(file, near)))
+        add_guess(error, lambda near: read_definitions(file, near))
         raise
 
 
+def read_definitions(file: TextFile, typed: str) -> Result:
+    """Each named definition, with its doc comment and decorators."""
+    source = file.source()
+    symbols = named_symbols(source, typed)
+    ranges = [LineRange(symbol.doc_line, symbol.end_line) for symbol in symbols]
+    return read_line_ranges(file, ranges, excerpts=minified_excerpts(source, symbols))
+
+
 def read_line_ranges(
-    file: TextFile, ranges: Sequence[LineRange], with_enclosing: bool = False
+    file: TextFile,
+    ranges: Sequence[LineRange],
+    with_enclosing: bool = False,
+    excerpts: Mapping[int, str] | None = None,
 ) -> Result:
+    """`excerpts` are shown in place of the lines with their numbers."""
     if file.data is None:
         warn_of_cr_line_ends(file.path)
     with closing(file.open_lines()) as lines:
@@ -12251,16 +12315,12 @@ def read_line_ranges(
         if with_enclosing and (names := enclosing_names(file, ranges, total)):
             result["enclosing"] = ", ".join(names)
         fields = result | {"next_lines": format_spans(spans)}
-        shown = lines_that_fit(decoded_lines(lines, spans), fields)
+        shown = lines_that_fit(decoded_lines(lines, spans), fields, excerpts or {})
     end_line = max(shown, default=0)
     result["end_line"] = end_line
     if rest := [(max(first, end_line + 1), last) for first, last in spans if last > end_line]:
         result |= {"truncated": True, "next_lines": format_spans(rest)}
     return result | {"content": "\n".join(shown.values())}
-
-
-def format_spans(spans: Iterable[tuple[int, int]]) -> str:
-    return ",".join(f"{first}-{last}" for first, last in spans)
 
 
 def decoded_lines(file: FileLines, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, str]]:
@@ -12286,17 +12346,22 @@ def encoding_around(file: FileLines, position: int) -> str:
     return encoding
 
 
-def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result) -> dict[int, str]:
+def lines_that_fit(
+    lines: Iterator[tuple[int, str]], fields: Result, excerpts: Mapping[int, str]
+) -> dict[int, str]:
     """The lines as they are shown, by their numbers."""
     room = min(CALL.get().room(fields | {"content": 2 * LONG_LINE_ADVICE}), MAX_READ_CHARS)
     shown: dict[int, str] = {}
-    for number, text in lines:
-        line = f"{number}\t{window(text)}"
+    excerpt_chars = int(room / 2)  # Escaping may double its size.
+    for number, whole_line in lines:
+        text = excerpts.get(number, whole_line)
+        size = excerpt_chars if number in excerpts else MAX_FIELD_CHARS
+        line = f"{number}\t{window(text, size=size)}"
         room -= len(encode(line))  # Its two quotes stand for the escaped line end.
         if room < 0 and shown:
             break
         shown[number] = line
-        if len(text) > MAX_FIELD_CHARS:
+        if len(text) > size:
             warn(LONG_LINE_ADVICE)
     return shown
 
@@ -12644,6 +12709,9 @@ if TYPE_CHECKING:
 else:
     Node = Any  # Loading tree-sitter would slow every start.
 
+MAX_TREE_DEPTH = 500
+MAX_NODE_CHILDREN = 30_000
+
 
 def node_text(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
@@ -12692,7 +12760,9 @@ def above(node: Node, levels: int = 1) -> Node:
 
 
 def ancestors(node: Node) -> Iterator[Node]:
+    call = CALL.get()
     while parent := node.parent:
+        call.check()
         yield parent
         node = parent
 
@@ -12716,6 +12786,18 @@ def position_of(node: Node) -> int:
 
 def lies_in(node: Node, outer: Node | None) -> bool:
     return outer is not None and outer.start_byte <= node.start_byte < outer.end_byte
+
+
+def is_too_deep_or_wide(root: Node) -> bool:
+    """Tree-sitter finds a parent by searching from the root, which such a tree makes very slow."""
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > MAX_TREE_DEPTH or node.child_count > MAX_NODE_CHILDREN:
+            return True
+        if depth + node.descendant_count > MAX_TREE_DEPTH:
+            pending += [(each, depth + 1) for each in node.named_children]
+    return False
 
 
 def descendants(node: Node | None, types: Container[str], stop: Container[str]) -> Iterator[Node]:
@@ -16107,6 +16189,7 @@ class ParsedFile:
         """Each offset of a name, with its leaf. `$` is a letter here, as in JavaScript and Java."""
         size = len(name.encode(errors="replace"))
         for offset in word_offsets(self.text, name, *within.byte_range):
+            CALL.get().check()
             end = offset + size
             if b"$" not in (self.text[offset - 1 : offset], self.text[end : end + 1]):
                 yield offset, self.leaf_at(offset)
@@ -16312,7 +16395,8 @@ class NameResolver:
             self.files[path] = None
             found = resolved_language(path, self.project)
             if found and (text := self.project.text(path).encode()):
-                self.files[path] = ParsedFile(path, text, *found)
+                file = ParsedFile(path, text, *found)
+                self.files[path] = None if is_too_deep_or_wide(file.root) else file
                 self.parsed_bytes += len(text)
         return self.files[path]
 
@@ -16906,9 +16990,10 @@ def lines_using(text: bytes, grammar: Grammar, name: str) -> list[int]:
     root = syntax_tree(parsed, grammar)
     offsets = list(hidden_code_offsets(text, parsed, name))
     for offset in word_offsets(parsed, name):
+        CALL.get().check()
         leaf = root.named_descendant_for_byte_range(offset, offset + 1) or root
         is_code = leaf.type in ("identifier", "simple_identifier", "name")
-        holders = [leaf] if is_code else [leaf, *ancestors(leaf)][:2]
+        holders = [leaf] if is_code else [leaf, above(leaf)]
         if not any(re.search("comment|string|heredoc|^text", each.type) for each in holders):
             offsets.append(offset)
     lines, line, position = [], 1, 0
@@ -17295,6 +17380,9 @@ class Target:
         """For a name in a language that is parsed, but not resolved."""
         if not self.is_unique:
             return Certainty.UNSURE
+        is_past_a_limit = resolved_language(path, self.resolver.project)
+        if is_past_a_limit and owner_names(self.definitions[0]):
+            return Certainty.UNSURE  # Nothing is known of a member's receiver.
         own, other = grammar_of(self.definitions[0].path), grammar_of(path)
         is_same_family = (
             own and other and (own is other or (own.preprocessed and other.preprocessed))
@@ -17396,6 +17484,21 @@ def names_on_line(file: ParsedFile, line: int) -> list[Node]:
     return [leaf for leaf in leaves if file.language.is_name(leaf)]
 
 
+def is_parameter(declared: Declared) -> bool:
+    name = declared.declaration.name_node
+    return any("parameter" in node_role(node) for node in (name, above(name)))
+
+
+def warn_of_other_names(chosen: Declared, others: Sequence[Declared]) -> None:
+    names = dict.fromkeys(definition_title(each) for each in others)
+    names.pop(definition_title(chosen), None)
+    if names:
+        warn(
+            f"These are the uses of {definition_title(chosen)}. Its line also defines "
+            f"{', '.join(list(names)[:MAX_NAMESAKES_SHOWN])}: for those, give the name."
+        )
+
+
 def declared_on_line(resolver: Resolver, file: ParsedFile, line: int) -> list[Declared]:
     """What a line defines. If it defines nothing, what it calls or else mentions."""
     names, frame = names_on_line(file, line), Frame(file)
@@ -17408,7 +17511,9 @@ def declared_on_line(resolver: Resolver, file: ParsedFile, line: int) -> list[De
     ]
     if own:
         # A Go method's receiver comes before its name.
-        return [min(own, key=lambda each: "parameter" in node_role(each.declaration.name_node))]
+        chosen, *others = sorted(own, key=is_parameter)
+        warn_of_other_names(chosen, [each for each in others if not is_parameter(each)])
+        return [chosen]
     for name in sorted(names, key=lambda each: file.language.use_kind(each) != "call"):
         referents = resolver.referents(file.language.reference(name), frame)
         found = [each for each in referents if isinstance(each, Declared)]
@@ -18309,6 +18414,19 @@ def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
     return changes
 
 
+def committed_path(repository: Repository, path: Path) -> Path:
+    """The name that a file has in the last commit, which differs after a `git mv`."""
+    root = repository.root
+    if not path.is_file() or git_text(root, "ls-tree", repository.head, *repository.pathspec(path)):
+        return path
+    staged = ("diff-index", "--cached", "--find-renames", "--name-status", repository.head, "--")
+    with suppress(NotFetchedError):
+        for change in parse_name_status(git_bytes(root, *staged)):
+            if root / change.path == path and is_allowed(root / change.old_path):
+                return root / change.old_path
+    return path
+
+
 def new_file_content(file: Path) -> bytes:
     """As git would store it: of a link, that is only where it points."""
     try:
@@ -18374,6 +18492,8 @@ class ChangeSet:
         entry |= {"added": change.added, "removed": change.removed}
         if change.is_binary:
             entry["binary"] = True
+        if change.new_mode:
+            entry["new_mode"] = change.new_mode
         if change.is_untracked:
             entry["untracked"] = True
         return entry
@@ -18569,6 +18689,9 @@ def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
 # === history/followed_lines.py ====================================================================
 # The lines that `history` follows, given as a symbol or as numbers in the file as it is now.
 
+MAX_FOLLOWED_RANGES = 30  # Each takes a run of git.
+
+
 def file_defining(folder: Path, symbol: str) -> Path:
     page = definitions_page(new_scope(folder), symbol, 0, 5)
     files = list(dict.fromkeys(m["file"] for m in page["matches"] if m["kind"] != "text"))
@@ -18615,22 +18738,29 @@ def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int)
     return numbers
 
 
-def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
-    """The `-L` option of `git log`, which counts lines as they were last committed."""
+def line_log_options(
+    repository: Repository, file: Path, committed_as: Path, symbol: str, lines: str
+) -> list[str]:
+    """A `-L` option of `git log` for each range or overload, in the lines as last committed."""
     text_file = existing_text_file(str(file))
     current = bare_lines(Path(text_file.path).read_bytes())
     if symbol:
-        found = ranges_of_symbols(text_file, symbol)[0]
-        first, last = found.first, found.last or found.first
+        found = named_symbols(text_file.source(), symbol)
+        spans = merged_spans((each.doc_line, each.end_line) for each in found)
     else:
-        first, last = typed_span(lines, len(current))
-    committed = repository.file_at(repository.head, file)
-    numbers = span_before_edits(bare_lines(committed), current, first, last) if committed else []
-    if not numbers:
+        spans = merged_spans(typed_span(part, len(current)) for part in split_line_ranges(lines))
+    if len(spans) > MAX_FOLLOWED_RANGES:
+        raise ToolError(f"That is over {MAX_FOLLOWED_RANGES} ranges. Give fewer lines, or none.")
+    committed = repository.file_at(repository.head, committed_as)
+    options = []
+    for first, last in spans:
+        if committed and (old := span_before_edits(bare_lines(committed), current, first, last)):
+            options.append(f"-L{old[0]},{old[-1]}:{repository.relative(committed_as)}")
+    if not options:
         raise ToolError(
-            f"Lines {first}-{last} of {file} are not committed yet. show_changes shows them."
+            f"Lines {format_spans(spans)} of {file} are not committed yet. show_changes shows them."
         )
-    return f"-L{numbers[0]},{numbers[-1]}:{repository.relative(file)}"
+    return options
 
 
 # === history/log.py ===============================================================================
@@ -18648,28 +18778,40 @@ class LogRequest:
     revisions: Sequence[str]
     count: int  # The most commits that can be needed, or -1 for all.
     query: str = ""
-    line_option: str = ""
+    line_options: Sequence[str] = ()
     finds_renames: bool = True
 
     @property
     def shows_diffs(self) -> bool:
-        return bool(self.query or self.line_option)
+        return bool(self.query or self.line_options)
 
     def commits(self) -> Iterator[Commit]:
         if self.path.is_dir():
             return self.folder_search() if self.query else self.log(f"--max-count={self.count}")
         # The query is applied here: git loses a file if it skips the commit that renamed it.
         options = [] if self.query else [f"--max-count={self.count}"]
-        if self.finds_renames and not self.line_option:
+        if self.finds_renames and not self.line_options:
             options.append("--follow")
-        commits = self.while_allowed(self.log(*options))
+        logs = [self.log(*options, line_option=each) for each in self.line_options or [""]]
+        allowed = [self.while_allowed(log) for log in logs]
+        commits = allowed[0] if len(allowed) == 1 else self.joined_line_logs(allowed)
         return filter(self.fits_query, commits) if self.query else commits
 
-    def log(self, *options: str) -> Iterator[Commit]:
+    def log(self, *options: str, line_option: str = "") -> Iterator[Commit]:
         output = "--patch" if self.shows_diffs else "--name-status"
         renames = "--find-renames" if self.finds_renames else "--no-renames"
-        target = [self.line_option] if self.line_option else self.repository.pathspec(self.path)
+        target = [line_option] if line_option else self.repository.pathspec(self.path)
         return logged_commits(self.repository, output, renames, *options, *self.revisions, *target)
+
+    def joined_line_logs(self, logs: Iterable[Iterator[Commit]]) -> Iterator[Commit]:
+        """Each range has its own run, since many versions of git can abort when given several."""
+        found: dict[str, Commit] = {}
+        for commit in chain.from_iterable(logs):
+            known = found.setdefault(commit.hash, commit)
+            found[commit.hash] = replace(
+                known, changes=joined_changes([*known.changes, *commit.changes])
+            )
+        return self.in_log_order(found)
 
     def fits_query(self, commit: Commit) -> bool:
         message = f"{commit.subject}\n{commit.body}".lower()
@@ -18686,6 +18828,9 @@ class LogRequest:
         )
         found = {commit.hash: commit for commit in by_message}
         found |= {commit.hash: commit for commit in self.log(limit, f"-S{self.query}")}
+        return self.in_log_order(found)
+
+    def in_log_order(self, found: Mapping[str, Commit]) -> Iterator[Commit]:
         order = git_output(self.repository.root, ["rev-list", *self.revisions, "--"])
         in_order = (found[name] for name in split_records(order, "\n") if name in found)
         return islice(in_order, len(found))
@@ -18768,15 +18913,19 @@ def history_page(
     repository.require_commits()
     if repository.is_shallow:
         warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
+    committed_as = committed_path(repository, path)
+    line_options = []
+    if symbol or lines:
+        line_options = line_log_options(repository, path, committed_as, symbol, lines)
     request = LogRequest(
         repository,
-        path,
+        committed_as,
         revisions=[since_option(repository, since), repository.head]
         if since
         else [repository.head],
         count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
         query=query,
-        line_option=line_log_option(repository, path, symbol, lines) if symbol or lines else "",
+        line_options=line_options,
     )
     try:
         page = request.page(offset, limit)

@@ -116,3 +116,10 @@ def test_a_function_is_named_for_a_field_that_it_sets_and_in_any_encoding(call, 
     commit(tmp_path, "Grow", {"box.py": text.replace("1", "2").encode("cp1252")})
     (file,) = call("show_changes", path=tmp_path, revision="HEAD")["files"]
     assert file["symbols"] == ["Box.größe"] and "def größe" in file["diff"]
+
+
+def test_a_change_of_permissions_alone_says_so(call, own_shop):
+    git(own_shop, "update-index", "--chmod=+x", "src/tax.py")
+    git(own_shop, "commit", "-q", "-m", "Make it executable")
+    [file] = call("show_changes", path=own_shop, revision="HEAD")["files"]
+    assert (file["new_mode"], file["diff"]) == ("100755", "")

@@ -99,3 +99,29 @@ def test_a_miss_says_what_to_do(call, own_shop):
     assert "is a folder" in call("history", path=own_shop, lines="1")["error"]
     typo = call("history", path=own_shop, symbol="chekout")
     assert "give it as query" in typo["error"] and typo["suggestions"] == ["checkout"]
+
+
+def test_every_overload_and_every_range_is_followed(call, tmp_path):
+    text = "class A {\nint f() {return 1;}\nint g() {return 2;}\nint f(int a) {return 3;}\n}\n"
+    commit(tmp_path, "Begin", {"A.java": text})
+    for number, name in enumerate(["first", "other", "second"], 1):
+        text = text.replace(f"return {number}", f"return {name}")
+        commit(tmp_path, name, {"A.java": text})
+    for wanted in ({"symbol": "f"}, {"lines": "2-2,4-4"}):
+        result = call("history", path=tmp_path / "A.java", **wanted)
+        assert subjects(result) == ["second", "first", "Begin"]
+        oldest = result["commits"][-1]
+        assert oldest["files"] == [str(tmp_path / "A.java")]
+        assert "return 1" in oldest["diff"]
+        assert "return 3" in oldest["diff"]
+
+
+def test_a_file_keeps_its_history_when_its_rename_is_only_staged(call, own_shop):
+    before = subjects(call("history", path=own_shop / "src/cart.py"))
+    git(own_shop, "mv", "src/cart.py", "src/trolley.py")
+    moved = own_shop / "src/trolley.py"
+    assert subjects(call("history", path=moved)) == before
+    assert subjects(call("history", path=moved, symbol="total")) == [
+        "Round the total",
+        "Add a cart",
+    ]

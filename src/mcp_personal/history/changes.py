@@ -38,6 +38,8 @@ class ChangeSet:
         entry |= {"added": change.added, "removed": change.removed}
         if change.is_binary:
             entry["binary"] = True
+        if change.new_mode:
+            entry["new_mode"] = change.new_mode
         if change.is_untracked:
             entry["untracked"] = True
         return entry

@@ -5,13 +5,20 @@ from pathlib import Path
 
 from mcp_personal.code.finding.lookup import definitions_page
 from mcp_personal.code.reading.files import existing_text_file
-from mcp_personal.code.reading.line_ranges import parse_line_range
+from mcp_personal.code.reading.line_ranges import (
+    format_spans,
+    merged_spans,
+    parse_line_range,
+    split_line_ranges,
+)
 from mcp_personal.code.reading.symbol_ranges import named_symbols
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.history.repository import Repository
 from mcp_personal.search.programs.rg import new_scope
+
+MAX_FOLLOWED_RANGES = 30  # Each takes a run of git.
 
 
 def file_defining(folder: Path, symbol: str) -> Path:
@@ -60,19 +67,26 @@ def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int)
     return numbers
 
 
-def line_log_option(repository: Repository, file: Path, symbol: str, lines: str) -> str:
-    """The `-L` option of `git log`, which counts lines as they were last committed."""
+def line_log_options(
+    repository: Repository, file: Path, committed_as: Path, symbol: str, lines: str
+) -> list[str]:
+    """A `-L` option of `git log` for each range or overload, in the lines as last committed."""
     text_file = existing_text_file(str(file))
     current = bare_lines(Path(text_file.path).read_bytes())
     if symbol:
-        found = named_symbols(text_file.source(), symbol)[0]
-        first, last = found.doc_line, found.end_line
+        found = named_symbols(text_file.source(), symbol)
+        spans = merged_spans((each.doc_line, each.end_line) for each in found)
     else:
-        first, last = typed_span(lines, len(current))
-    committed = repository.file_at(repository.head, file)
-    numbers = span_before_edits(bare_lines(committed), current, first, last) if committed else []
-    if not numbers:
+        spans = merged_spans(typed_span(part, len(current)) for part in split_line_ranges(lines))
+    if len(spans) > MAX_FOLLOWED_RANGES:
+        raise ToolError(f"That is over {MAX_FOLLOWED_RANGES} ranges. Give fewer lines, or none.")
+    committed = repository.file_at(repository.head, committed_as)
+    options = []
+    for first, last in spans:
+        if committed and (old := span_before_edits(bare_lines(committed), current, first, last)):
+            options.append(f"-L{old[0]},{old[-1]}:{repository.relative(committed_as)}")
+    if not options:
         raise ToolError(
-            f"Lines {first}-{last} of {file} are not committed yet. show_changes shows them."
+            f"Lines {format_spans(spans)} of {file} are not committed yet. show_changes shows them."
         )
-    return f"-L{numbers[0]},{numbers[-1]}:{repository.relative(file)}"
+    return options

@@ -1,10 +1,10 @@
 """`history`: the commits that touched a folder, a file or some lines, or that fit a query."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from mcp_personal.core.calls import warn
@@ -13,9 +13,11 @@ from mcp_personal.core.paging import paged
 from mcp_personal.core.text import Result, brief
 from mcp_personal.history.commits import Commit, logged_commits
 from mcp_personal.history.excerpts import count_changed, diff_excerpt
-from mcp_personal.history.followed_lines import file_defining, line_log_option
+from mcp_personal.history.followed_lines import file_defining, line_log_options
 from mcp_personal.history.git import NotFetchedError, git_output
+from mcp_personal.history.patches import joined_changes
 from mcp_personal.history.repository import UNSHALLOW_ADVICE, Repository
+from mcp_personal.history.uncommitted import committed_path
 from mcp_personal.system.paths import is_allowed
 from mcp_personal.system.processes import split_records
 
@@ -31,28 +33,40 @@ class LogRequest:
     revisions: Sequence[str]
     count: int  # The most commits that can be needed, or -1 for all.
     query: str = ""
-    line_option: str = ""
+    line_options: Sequence[str] = ()
     finds_renames: bool = True
 
     @property
     def shows_diffs(self) -> bool:
-        return bool(self.query or self.line_option)
+        return bool(self.query or self.line_options)
 
     def commits(self) -> Iterator[Commit]:
         if self.path.is_dir():
             return self.folder_search() if self.query else self.log(f"--max-count={self.count}")
         # The query is applied here: git loses a file if it skips the commit that renamed it.
         options = [] if self.query else [f"--max-count={self.count}"]
-        if self.finds_renames and not self.line_option:
+        if self.finds_renames and not self.line_options:
             options.append("--follow")
-        commits = self.while_allowed(self.log(*options))
+        logs = [self.log(*options, line_option=each) for each in self.line_options or [""]]
+        allowed = [self.while_allowed(log) for log in logs]
+        commits = allowed[0] if len(allowed) == 1 else self.joined_line_logs(allowed)
         return filter(self.fits_query, commits) if self.query else commits
 
-    def log(self, *options: str) -> Iterator[Commit]:
+    def log(self, *options: str, line_option: str = "") -> Iterator[Commit]:
         output = "--patch" if self.shows_diffs else "--name-status"
         renames = "--find-renames" if self.finds_renames else "--no-renames"
-        target = [self.line_option] if self.line_option else self.repository.pathspec(self.path)
+        target = [line_option] if line_option else self.repository.pathspec(self.path)
         return logged_commits(self.repository, output, renames, *options, *self.revisions, *target)
+
+    def joined_line_logs(self, logs: Iterable[Iterator[Commit]]) -> Iterator[Commit]:
+        """Each range has its own run, since many versions of git can abort when given several."""
+        found: dict[str, Commit] = {}
+        for commit in chain.from_iterable(logs):
+            known = found.setdefault(commit.hash, commit)
+            found[commit.hash] = replace(
+                known, changes=joined_changes([*known.changes, *commit.changes])
+            )
+        return self.in_log_order(found)
 
     def fits_query(self, commit: Commit) -> bool:
         message = f"{commit.subject}\n{commit.body}".lower()
@@ -69,6 +83,9 @@ class LogRequest:
         )
         found = {commit.hash: commit for commit in by_message}
         found |= {commit.hash: commit for commit in self.log(limit, f"-S{self.query}")}
+        return self.in_log_order(found)
+
+    def in_log_order(self, found: Mapping[str, Commit]) -> Iterator[Commit]:
         order = git_output(self.repository.root, ["rev-list", *self.revisions, "--"])
         in_order = (found[name] for name in split_records(order, "\n") if name in found)
         return islice(in_order, len(found))
@@ -151,15 +168,19 @@ def history_page(
     repository.require_commits()
     if repository.is_shallow:
         warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
+    committed_as = committed_path(repository, path)
+    line_options = []
+    if symbol or lines:
+        line_options = line_log_options(repository, path, committed_as, symbol, lines)
     request = LogRequest(
         repository,
-        path,
+        committed_as,
         revisions=[since_option(repository, since), repository.head]
         if since
         else [repository.head],
         count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
         query=query,
-        line_option=line_log_option(repository, path, symbol, lines) if symbol or lines else "",
+        line_options=line_options,
     )
     try:
         page = request.page(offset, limit)

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from mcp_personal.code.source_files import source_text
 
 HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 PATCH_FIELD = re.compile(
-    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index|new file|deleted file|Binary) (.*)"
+    rb"(?m)^(---|\+\+\+|(?:rename|copy) (?:from|to)|index"
+    rb"|new mode|new file|deleted file|Binary) (.*)"
 )
 
 
@@ -33,6 +34,7 @@ class FileChange:
     new_blob: str = ""
     is_binary: bool = False
     is_untracked: bool = False
+    new_mode: str = ""  # Only if it changed: 100755 is executable.
 
     @property
     def added(self) -> int:
@@ -44,6 +46,16 @@ class FileChange:
 
     def hunks(self) -> list[str]:
         return re.split(r"\n(?=@@ )", self.diff) if self.diff else []
+
+
+def joined_changes(changes: Iterable[FileChange]) -> list[FileChange]:
+    """One change for each file, with each of its hunks once."""
+    by_path: dict[str, FileChange] = {}
+    for change in changes:
+        known = by_path.get(change.path, change)
+        hunks = dict.fromkeys([*known.hunks(), *change.hunks()])
+        by_path[change.path] = replace(known, diff="\n".join(hunks))
+    return list(by_path.values())
 
 
 def changed_lines(diff: str) -> Iterator[ChangedLine]:
@@ -91,7 +103,11 @@ def parse_file_patch(patch: bytes) -> FileChange:
         status = "renamed"
     old_blob, _, new_blob = fields.get(b"index", b"").decode().partition(" ")[0].partition("..")
     diff = source_text(at_signs + hunks).replace("\r\n", "\n").strip("\n")
-    return FileChange(path, status, old_path, diff, old_blob, new_blob, b"Binary" in fields)
+    is_binary = b"Binary" in fields
+    new_mode = fields.get(b"new mode", b"").decode()
+    return FileChange(
+        path, status, old_path, diff, old_blob, new_blob, is_binary, new_mode=new_mode
+    )
 
 
 def parse_patch(patch: bytes) -> list[FileChange]:

@@ -2,13 +2,21 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from mcp_personal.code.source_files import source_text
 from mcp_personal.core.calls import CALL, warn
-from mcp_personal.history.git import GIT_DIFF_OPTIONS, check_git_output_size, git_bytes, git_text
-from mcp_personal.history.patches import FileChange, parse_patch
+from mcp_personal.history.git import (
+    GIT_DIFF_OPTIONS,
+    NotFetchedError,
+    check_git_output_size,
+    git_bytes,
+    git_text,
+)
+from mcp_personal.history.patches import FileChange, parse_name_status, parse_patch
 from mcp_personal.history.repository import Repository
+from mcp_personal.system.paths import is_allowed
 
 MAX_NEW_FILE_BYTES = 5_000_000
 GIT_BINARY_TEST_BYTES = 8_000
@@ -48,6 +56,19 @@ def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
     changes = parse_patch(patch)
     warn_of_filtered_files(repository, changes, filters)
     return changes
+
+
+def committed_path(repository: Repository, path: Path) -> Path:
+    """The name that a file has in the last commit, which differs after a `git mv`."""
+    root = repository.root
+    if not path.is_file() or git_text(root, "ls-tree", repository.head, *repository.pathspec(path)):
+        return path
+    staged = ("diff-index", "--cached", "--find-renames", "--name-status", repository.head, "--")
+    with suppress(NotFetchedError):
+        for change in parse_name_status(git_bytes(root, *staged)):
+            if root / change.path == path and is_allowed(root / change.old_path):
+                return root / change.old_path
+    return path
 
 
 def new_file_content(file: Path) -> bytes:

@@ -25,12 +25,15 @@ class LineRange(NamedTuple):
         return first, min(self.last or total, total)
 
 
-def parse_line_ranges(text: str) -> list[LineRange]:
+def split_line_ranges(text: str) -> list[str]:
     """`494-515,546-571` is two ranges, but `120,180` is one, as in sed."""
     if LINE_RANGE.fullmatch(text.strip()):
-        return [parse_line_range(text)]
-    parts = [part for part in re.split("[,;]", text) if part.strip()]
-    return [parse_line_range(part) for part in parts or [text]]
+        return [text]
+    return [part for part in re.split("[,;]", text) if part.strip()] or [text]
+
+
+def parse_line_ranges(text: str) -> list[LineRange]:
+    return [parse_line_range(part) for part in split_line_ranges(text)]
 
 
 def parse_line_range(text: str) -> LineRange:
@@ -66,3 +69,7 @@ def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
         else:
             merged.append((first, last))
     return merged
+
+
+def format_spans(spans: Iterable[tuple[int, int]]) -> str:
+    return ",".join(f"{first}-{last}" for first, last in spans)

@@ -4,8 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 
 from mcp_personal.code.reading.files import TextFile, add_guess
-from mcp_personal.code.reading.line_ranges import LineRange, merged_spans, parse_line_ranges
-from mcp_personal.code.reading.symbol_ranges import enclosing_names, minified_excerpts, named_symbols
+from mcp_personal.code.reading.line_ranges import (
+    LineRange,
+    format_spans,
+    merged_spans,
+    parse_line_ranges,
+)
+from mcp_personal.code.reading.symbol_ranges import (
+    enclosing_names,
+    minified_excerpts,
+    named_symbols,
+)
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.encodings import encoding_of
 from mcp_personal.core.errors import ToolError
@@ -76,10 +85,6 @@ def read_line_ranges(
     return result | {"content": "\n".join(shown.values())}
 
 
-def format_spans(spans: Iterable[tuple[int, int]]) -> str:
-    return ",".join(f"{first}-{last}" for first, last in spans)
-
-
 def decoded_lines(file: FileLines, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, str]]:
     """Each line with its number. Of a very long one, no more is read than could be shown."""
     encoding = ""  # Of the lines that are not UTF-8.
@@ -103,7 +108,9 @@ def encoding_around(file: FileLines, position: int) -> str:
     return encoding
 
 
-def lines_that_fit(lines: Iterator[tuple[int, str]], fields: Result, excerpts: Mapping[int, str]) -> dict[int, str]:
+def lines_that_fit(
+    lines: Iterator[tuple[int, str]], fields: Result, excerpts: Mapping[int, str]
+) -> dict[int, str]:
     """The lines as they are shown, by their numbers."""
     room = min(CALL.get().room(fields | {"content": 2 * LONG_LINE_ADVICE}), MAX_READ_CHARS)
     shown: dict[int, str] = {}
