@@ -51,8 +51,10 @@ class WarmServers:
         self.log.write_bytes(b"")
         result = self.session(tool)(tool, **arguments)
         self.commands = self.log.read_text(errors="replace").split("\0")[:-1]
-        assert result == call_function(tool, **arguments), (tool, arguments)
-        assert "error" not in result or "regex" in result["error"], result
+        cold = call_function(tool, **arguments)
+        assert result == cold, (tool, arguments)
+        if "error" in result:  # Some of the random regexes are invalid.
+            assert "regex" in cold["error"], result
         walks = [command for command in self.commands if "node_modules" in command]
         if tool not in NAME_TOOLS:  # Listing the files anew reads none of them.
             walks = [command for command in walks if " --files " not in command]
