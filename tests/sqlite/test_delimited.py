@@ -184,6 +184,23 @@ def test_a_total_that_stays_among_the_rows_is_warned_of(read, ending, label):
 
 
 @pytest.mark.simple
+@pytest.mark.parametrize(
+    ("body", "is_total"),
+    [
+        ("x,0.1,2\ny,0.2,4\n,0.3,6", True),
+        ("x,1,2\ny,3,4\n,5,7", False),
+        ("x,1,2\ny,3,4\nz,4,6", False),
+        ("x,1,\ny,2,\n,3,", False),
+    ],
+)
+def test_a_last_row_of_sums_needs_no_label_to_be_a_total(read, body, is_total):
+    sql = "SELECT count(*) FROM t"
+    rows, warnings = read(f"item,a,b\n{body}\n", sql)
+    assert rows[-1][0] == (2 if is_total else 3)
+    assert ("taken for a total" in warnings) == is_total
+
+
+@pytest.mark.simple
 def test_ditto_marks_that_pair_up_are_warned_of(read):
     assert "ditto mark" in read('a\tb\tc\n1\tx\t2\n3\t"\t4\n5\t"\t6\n')[1]
 
