@@ -427,7 +427,8 @@ def check_argument(name: str, given: Any, schema: Schema) -> Any:
         value = [given]
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
-        expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
+        choices = schema.get("enum") or [f"a JSON {kind}" for kind in kinds]
+        expected = " or ".join(choice or '""' for choice in choices)
         got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
         raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
@@ -2992,6 +2993,7 @@ def serve_jobs() -> None:
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
+            del request, value, reply  # They may be large, and the next job may be long in coming.
 
 
 # === system/workers.py ============================================================================
@@ -8595,6 +8597,7 @@ def is_stop_word(word: str) -> bool:
 # === code_search/query/questions.py ===============================================================
 # A question, taken apart.
 
+MAX_QUESTION_CHARS = 1_000
 MAX_QUESTION_WORDS = 40
 FILLER_WEIGHT = 0.4
 NAME_PART_WEIGHT = 0.7
@@ -8668,6 +8671,9 @@ def bare_symbol_name(text: str) -> SymbolName | None:
 
 
 def parse_question(text: str) -> Question:
+    if len(text) > MAX_QUESTION_CHARS:
+        warn(f"Only the first {MAX_QUESTION_CHARS:,} characters of the query were used.")
+        text = text[:MAX_QUESTION_CHARS]
     names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
     if len(names) > MAX_QUESTION_WORDS:
         warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")
@@ -12621,6 +12627,8 @@ class ProjectFiles:
     def __init__(self, searched: SearchScope) -> None:
         self.searched = searched
         self.whole = new_scope(repository_of(searched.root))
+        if searched.named and searched.root in (Path.home(), searched.root.parent):
+            self.whole = searched  # A file that lies there is not part of a project.
         self.root = self.whole.root.as_posix()
         self.texts: dict[str, str] = {}
         self.listings: dict[str, frozenset[str]] = {}

@@ -409,7 +409,8 @@ def check_argument(name: str, given: Any, schema: Schema) -> Any:
         value = [given]
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
-        expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
+        choices = schema.get("enum") or [f"a JSON {kind}" for kind in kinds]
+        expected = " or ".join(choice or '""' for choice in choices)
         got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
         raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:
@@ -2936,6 +2937,7 @@ def serve_jobs() -> None:
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
+            del request, value, reply  # They may be large, and the next job may be long in coming.
 
 
 # === containers/mailboxes.py ======================================================================
@@ -12822,7 +12824,8 @@ def source_beyond_disk(path: Path) -> TableSource | None:
     outer = InputFile(file.path)
     if file.member and not (outer.is_container or outer.compression):
         return None
-    if file.path.is_file():
+    # With neither member nor part, this is a database that another program has just created.
+    if (file.member or part) and file.path.is_file():
         is_glob = "*" in file.member
         return TableSource(path, (file,), part, file_path if is_glob else None)
     is_glob = bool(GLOB_MARK.search(str(file_path))) and has_table_ending(file_path)

@@ -22,8 +22,14 @@ def examples(page):
     return re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(map(textwrap.dedent, blocks)))
 
 
+def page_case(page):
+    """The README's examples are among the quick tests. The rest start many more commands."""
+    marks = [] if page.name == "README.md" else [pytest.mark.slow]
+    return pytest.param(page, id=page.name, marks=marks)
+
+
 @pytest.mark.cli
-@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*map(page_case, filter(examples, PAGES))])
 def test_each_example_gives_the_output_shown(page, tmp_path):
     write_manual(tmp_path / "manual.pdf")
     commands = "".join(f'{m.server.name}() {{ {shlex.join(command(m))} "$@"; }}\n' for m in MODULES)

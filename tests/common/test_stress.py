@@ -16,7 +16,7 @@ from sqlite.support import ENDLESS
 pytestmark = pytest.mark.mcp
 AWKWARD = [
     *["", " ", "\0", "a\0b", "\n", "a\nb", "-", "--", "--help", "-x", "x" * 100_000, "é" * 300],
-    *["'", '"', "\\", "(", "[", "{", "*", "!", "|", "^$", "%s{0}", "~nobody", "\U0001f600", "٣"],
+    *["'", '"', "\\", "(", "[", "{", "*", "!", "|", "^$", "%s{0}", "~no-one", "\U0001f600", "٣"],
     *["-1", "1e999", "NaN", "9" * 5_000, -1, 0, 1.5, 2**31, 2**53, 10**30, 1e308],
     *[True, None, [], {}, [""], ["\0"], ["-x"], [None], [[]], [{}], {"": None}, ["x" * 100_000]],
 ]
@@ -73,7 +73,10 @@ def test_50_concurrent_calls_answer_as_they_do_one_at_a_time(module, workspace):
     calls = mixed_calls(module, workspace, 50)
     with workspace.serve(module) as call:
         together = [f.result(120) for f in [call.start(tool, **args) for tool, args in calls]]
-        assert together == [call(tool, **args) for tool, args in calls]
+        apart = [call(tool, **args) for tool, args in calls]
+    for (_, arguments), first, second in zip(calls, together, apart, strict=True):
+        assert first == second and first.get("error") == second.get("error")
+        assert "error" not in first or "?" in arguments.values(), first
     assert sum("error" not in result for result in together) >= 30
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from mcp_personal.references import project
 from mcp_personal.references.uses import finder
+from mcp_personal.system.programs import find_program
 
 from helpers import all_pages, call_cli, call_function, module_of, write_tree
 from references.marked import assert_marked, found_uses, write_project
@@ -247,3 +248,13 @@ def test_a_file_with_extreme_syntax_is_searched_by_name(call, tmp_path, value):
     write_tree(tmp_path, {"a.py": f"def target(): ...\nDATA = {value}\n# target\ntarget()\n"})
     matches = call("find_references", name="target", path=tmp_path)["matches"]
     assert [match["line"] for match in matches] == [2, 4]
+
+
+@pytest.mark.simple
+def test_a_file_in_the_home_folder_does_not_make_all_of_it_a_project(tmp_path, monkeypatch):
+    write_tree(tmp_path, {"note.py": "greet()\n", "elsewhere/a.py": "def greet(): ...\n"})
+    monkeypatch.setenv("RG_PATH", find_program("rg"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    result = call_function("find_references", name="greet", path=tmp_path / "note.py")
+    assert [match["line"] for match in result["matches"]] == [1]
+    assert "defin" in result["warnings"][0] and "elsewhere" not in str(result)

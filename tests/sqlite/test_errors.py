@@ -193,7 +193,7 @@ def test_a_write_with_no_room_names_the_file_and_leaves_nothing(shop, sql, name,
 
 AWKWARD = [
     *["", " ", "\0", "\n", "-x", "'", '"', "[", "/*", "{}", "%s", "é"],
-    *["\udcff", "\ud800", "~nobody"],
+    *["\udcff", "\ud800", "~no-one"],
     *["x" * 100_000, "[" * 100_000, "PRAGMA", "PRAGMA .", "ATTACH", "VACUUM INTO", "VACUUM INTO 1"],
     *["ATTACH ? AS a", "ATTACH x'00' AS a", "PRAGMA table_info('')", 'SELECT ""', "CREATE TRIGGER"],
     *[-1, 2**53, 10**30, 1.5, float("nan"), True, None, [], {}, [None], [[]], [{}], ["\ud800"]],

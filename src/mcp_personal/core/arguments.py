@@ -33,7 +33,8 @@ def check_argument(name: str, given: Any, schema: Schema) -> Any:
         value = [given]
     kind = "number" if type(value) is int and "number" in kinds else JSON_TYPES.get(type(value))
     if kind not in kinds or value not in schema.get("enum", [value]):
-        expected = " or ".join(schema.get("enum") or (f"a JSON {kind}" for kind in kinds))
+        choices = schema.get("enum") or [f"a JSON {kind}" for kind in kinds]
+        expected = " or ".join(choice or '""' for choice in choices)
         got = repr(given) if isinstance(given, str) else f"a JSON {kind or 'null'}"
         raise ToolError(f"{name} must be {expected}, not {brief(got, 80)}.")
     if kind in ("integer", "number") and not 0 <= value <= MAX_NUMBER:

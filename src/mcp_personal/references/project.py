@@ -74,6 +74,8 @@ class ProjectFiles:
     def __init__(self, searched: SearchScope) -> None:
         self.searched = searched
         self.whole = new_scope(repository_of(searched.root))
+        if searched.named and searched.root in (Path.home(), searched.root.parent):
+            self.whole = searched  # A file that lies there is not part of a project.
         self.root = self.whole.root.as_posix()
         self.texts: dict[str, str] = {}
         self.listings: dict[str, frozenset[str]] = {}

@@ -115,3 +115,4 @@ def serve_jobs() -> None:
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
+            del request, value, reply  # They may be large, and the next job may be long in coming.

@@ -119,7 +119,8 @@ def source_beyond_disk(path: Path) -> TableSource | None:
     outer = InputFile(file.path)
     if file.member and not (outer.is_container or outer.compression):
         return None
-    if file.path.is_file():
+    # With neither member nor part, this is a database that another program has just created.
+    if (file.member or part) and file.path.is_file():
         is_glob = "*" in file.member
         return TableSource(path, (file,), part, file_path if is_glob else None)
     is_glob = bool(GLOB_MARK.search(str(file_path))) and has_table_ending(file_path)
