@@ -67,6 +67,8 @@ def assert_confined(module, argv, workspace, env):
             wait_until(
                 lambda: "scientific" in call.reply("search", query="approach").content[0].text, 120
             )
+            wait_until(lambda: not call.reply("index_documents").is_error)
+            assert "results: none" in call.reply("search", query="classified").content[0].text
         elif module is mcp_sqlite_server:
             assert (
                 call.reply("list_tables", db_path="shop.db")
@@ -121,10 +123,9 @@ def test_a_bundle_is_valid_and_runs_by_its_own_command(module, bundle, workspace
     manifest = json.loads((folder / "manifest.json").read_text())
     values = {"${__dirname}": str(folder)}
     for name, option in manifest["user_config"].items():
-        is_folder = option["type"] == "directory"
-        values[f"${{user_config.{name}}}"] = (
-            str(workspace.root) if is_folder else json.dumps(option["default"])
-        )
+        value = workspace.root if option["type"] == "directory" else option["default"]
+        text = json.dumps(value) if isinstance(value, bool) else str(value)
+        values[f"${{user_config.{name}}}"] = text
     command = manifest["server"]["mcp_config"]
     argv = [
         command["command"],
@@ -135,6 +136,8 @@ def test_a_bundle_is_valid_and_runs_by_its_own_command(module, bundle, workspace
         "UV_CACHE_DIR": run(uv(), "cache", "dir").stdout.strip(),
         "XDG_CACHE_HOME": str(tmp_path),
     }
+    outside = write_tree(tmp_path / "outside", {"private.txt": "scientific classified"})
+    (workspace.root / "link.txt").symlink_to(outside / "private.txt")
     assert_confined(module, argv, workspace, env)
 
 
