@@ -6071,6 +6071,9 @@ def file_types() -> dict[str, list[str]]:
 #
 # A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
 
+MAX_FILES_CHECKED_FOR_NULS = 20_000  # The check more than doubles the time of a larger search.
+
+
 def binary_match_warning(file: str) -> str:
     return (
         f"{file} matches, but is binary: it has a NUL byte. "
@@ -6078,9 +6081,15 @@ def binary_match_warning(file: str) -> str:
     )
 
 
+def checks_for_nuls(scope: SearchScope) -> bool:
+    if scope.named is not None or scope.binary:  # rg reads these files to their end.
+        return False
+    return not scope.has_files(MAX_FILES_CHECKED_FOR_NULS)
+
+
 def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
-    """rg's count for each file that it read to the end, which leaves out those with a NUL."""
-    text = os.fsdecode(b"".join(scope.search(regexes, "--include-zero", *flags)))
+    """rg's count for each file. It gives none for a file with a NUL, even with --include-zero."""
+    text = os.fsdecode(b"".join(scope.search(regexes, *flags)))
     return dict(re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text))
 
 
@@ -6091,8 +6100,6 @@ def warn_of_late_nuls(
     matching: Callable[[SearchScope], Iterable[str]],
 ) -> None:
     """Name each file that begins as text and has a match, but is not among `counted`."""
-    if scope.named is not None or scope.binary:
-        return
     candidates = scope.candidates(regexes)
     searched = candidates.unsure if candidates else scope.files()
     cut_short = []
@@ -7095,9 +7102,10 @@ def check_past_nuls(
 
     This takes one more pass over the files, so a large tree goes without it.
     """
-    if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
+    if query.lead and checks_for_nuls(scope):
         regexes = prefilter_regexes(query.lead, "joined")
-        warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
+        counted = counts_by_file(scope, regexes, "--count", "--include-zero")
+        warn_of_late_nuls(scope, regexes, counted, matching)
 
 
 def content_hits(
@@ -7774,11 +7782,14 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
     flags = ["--count-matches" if every else "--count", *query.arguments()]
     if scope.named:
         flags.append("--text")
+    if looks_for_nuls := checks_for_nuls(scope):
+        flags.append("--include-zero")
     try:
         counted = counts_by_file(scope, regexes, *flags)
     except ToolError as error:
         raise ToolError(with_regex_advice(str(error))) from None
-    warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
+    if looks_for_nuls:
+        warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
     matched = sorted(path for path, count in counted.items() if count != "0")
     return {path: int(counted[path]) for path in matched if scope.accepts(path)}
 

@@ -12,6 +12,8 @@ from mcp_personal.core.calls import warn
 from mcp_personal.search.files.traits import is_binary_file, is_document_file
 from mcp_personal.search.programs.rg import SearchScope
 
+MAX_FILES_CHECKED_FOR_NULS = 20_000  # The check more than doubles the time of a larger search.
+
 
 def binary_match_warning(file: str) -> str:
     return (
@@ -20,9 +22,15 @@ def binary_match_warning(file: str) -> str:
     )
 
 
+def checks_for_nuls(scope: SearchScope) -> bool:
+    if scope.named is not None or scope.binary:  # rg reads these files to their end.
+        return False
+    return not scope.has_files(MAX_FILES_CHECKED_FOR_NULS)
+
+
 def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
-    """rg's count for each file that it read to the end, which leaves out those with a NUL."""
-    text = os.fsdecode(b"".join(scope.search(regexes, "--include-zero", *flags)))
+    """rg's count for each file. It gives none for a file with a NUL, even with --include-zero."""
+    text = os.fsdecode(b"".join(scope.search(regexes, *flags)))
     return dict(re.findall(r"\./([^\0]*)\0(\d+)\r?\n", text))
 
 
@@ -33,8 +41,6 @@ def warn_of_late_nuls(
     matching: Callable[[SearchScope], Iterable[str]],
 ) -> None:
     """Name each file that begins as text and has a match, but is not among `counted`."""
-    if scope.named is not None or scope.binary:
-        return
     candidates = scope.candidates(regexes)
     searched = candidates.unsure if candidates else scope.files()
     cut_short = []

@@ -20,7 +20,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.search.file_lines import FileLines, OpenFiles
 from mcp_personal.search.fuzzy.query import CaseRule
-from mcp_personal.search.late_nul import counts_by_file, warn_of_late_nuls
+from mcp_personal.search.late_nul import checks_for_nuls, counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.flags import check_length
 from mcp_personal.search.programs.patterns import CLASS_OR_ESCAPE, escape_regex, spellings
 from mcp_personal.search.programs.rg import SearchScope
@@ -99,11 +99,14 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
     flags = ["--count-matches" if every else "--count", *query.arguments()]
     if scope.named:
         flags.append("--text")
+    if looks_for_nuls := checks_for_nuls(scope):
+        flags.append("--include-zero")
     try:
         counted = counts_by_file(scope, regexes, *flags)
     except ToolError as error:
         raise ToolError(with_regex_advice(str(error))) from None
-    warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
+    if looks_for_nuls:
+        warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
     matched = sorted(path for path, count in counted.items() if count != "0")
     return {path: int(counted[path]) for path in matched if scope.accepts(path)}
 

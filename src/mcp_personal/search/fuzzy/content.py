@@ -16,7 +16,7 @@ from mcp_personal.search.fuzzy.query import CLOSE_FITS, CLOSENESS_LEVELS, Closen
 from mcp_personal.search.fuzzy.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits, whole_text
 from mcp_personal.search.hints import Advice, explain_missing_text
-from mcp_personal.search.late_nul import counts_by_file, warn_of_late_nuls
+from mcp_personal.search.late_nul import checks_for_nuls, counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
 
@@ -158,9 +158,10 @@ def check_past_nuls(
 
     This takes one more pass over the files, so a large tree goes without it.
     """
-    if scope.named is None and query.lead and not scope.has_files(LARGE_TREE_FILES):
+    if query.lead and checks_for_nuls(scope):
         regexes = prefilter_regexes(query.lead, "joined")
-        warn_of_late_nuls(scope, regexes, counts_by_file(scope, regexes, "--count"), matching)
+        counted = counts_by_file(scope, regexes, "--count", "--include-zero")
+        warn_of_late_nuls(scope, regexes, counted, matching)
 
 
 def content_hits(
