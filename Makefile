@@ -54,7 +54,7 @@ test-cli: programs ## Test the tools from the command line
 test-full: programs ## Test the tools over MCP on stdio
 	@$(PYTEST) -m "mcp and not slow" $(ARGS)
 
-test-slow: programs ## Run the races, stress loops, and tests with a model or LibreOffice
+test-slow: programs ## Run the races, stress loops, the manual's examples, and tests with a model or LibreOffice
 	@$(PYTEST) -m slow $(ARGS)
 
 test-cov: programs ## Run the quick tests and report coverage

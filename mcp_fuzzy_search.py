@@ -1082,18 +1082,6 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
 
-# === core/memory.py ===============================================================================
-# Giving freed memory back to the system.
-
-def release_freed_memory() -> None:
-    """Compiling a script frees some 80 MB, which glibc would keep for as long as we run."""
-    if sys.platform == "linux":
-        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
-            import ctypes
-
-            ctypes.CDLL(None).malloc_trim(0)
-
-
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
 
@@ -1282,7 +1270,6 @@ def serve(server: Server) -> NoReturn:
     # The collector would go through the SDK's many objects again and again during a big search.
     gc.freeze()
     gc.set_threshold(20_000)
-    release_freed_memory()
     REPLY_BUDGET.read()  # A bad value should fail the start, not every call.
     for start in server.starters:
         start()
@@ -2889,6 +2876,18 @@ def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> It
 def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     """Cut a program's output into the records that it ends with `end`."""
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
+
+
+# === core/memory.py ===============================================================================
+# Giving freed memory back to the system.
+
+def release_freed_memory() -> None:
+    """glibc keeps what is freed, such as the 80 MB that a worker needs to compile its script."""
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 # === system/workers_child.py ======================================================================
@@ -8608,7 +8607,7 @@ def is_stop_word(word: str) -> bool:
 # === code_search/query/questions.py ===============================================================
 # A question, taken apart.
 
-MAX_QUESTION_CHARS = 1_000
+MAX_DESCRIPTION_CHARS = 1_000
 MAX_QUESTION_WORDS = 40
 FILLER_WEIGHT = 0.4
 NAME_PART_WEIGHT = 0.7
@@ -8682,9 +8681,9 @@ def bare_symbol_name(text: str) -> SymbolName | None:
 
 
 def parse_question(text: str) -> Question:
-    if len(text) > MAX_QUESTION_CHARS:
-        warn(f"Only the first {MAX_QUESTION_CHARS:,} characters of the query were used.")
-        text = text[:MAX_QUESTION_CHARS]
+    if len(text) > MAX_DESCRIPTION_CHARS:
+        warn(f"Only the first {MAX_DESCRIPTION_CHARS:,} characters of the query were used.")
+        text = text[:MAX_DESCRIPTION_CHARS]
     names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
     if len(names) > MAX_QUESTION_WORDS:
         warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")

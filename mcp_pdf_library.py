@@ -1062,18 +1062,6 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
 
-# === core/memory.py ===============================================================================
-# Giving freed memory back to the system.
-
-def release_freed_memory() -> None:
-    """Compiling a script frees some 80 MB, which glibc would keep for as long as we run."""
-    if sys.platform == "linux":
-        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
-            import ctypes
-
-            ctypes.CDLL(None).malloc_trim(0)
-
-
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
 
@@ -1262,7 +1250,6 @@ def serve(server: Server) -> NoReturn:
     # The collector would go through the SDK's many objects again and again during a big search.
     gc.freeze()
     gc.set_threshold(20_000)
-    release_freed_memory()
     REPLY_BUDGET.read()  # A bad value should fail the start, not every call.
     for start in server.starters:
         start()
@@ -2290,6 +2277,18 @@ class TextCache:
                 with suppress(OSError):
                     os.remove(os.path.join(self.folder, name))
                 excess -= size
+
+
+# === core/memory.py ===============================================================================
+# Giving freed memory back to the system.
+
+def release_freed_memory() -> None:
+    """glibc keeps what is freed, such as the 80 MB that a worker needs to compile its script."""
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 # === system/workers_child.py ======================================================================

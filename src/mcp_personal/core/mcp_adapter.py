@@ -6,7 +6,6 @@ from collections import deque
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcp_personal.core.calls import Call
-from mcp_personal.core.memory import release_freed_memory
 from mcp_personal.core.outcomes import Outcome
 from mcp_personal.core.replies.fields import result_as_text
 from mcp_personal.core.settings import REPLY_BUDGET
@@ -108,7 +107,6 @@ def serve(server: Server) -> NoReturn:
     # The collector would go through the SDK's many objects again and again during a big search.
     gc.freeze()
     gc.set_threshold(20_000)
-    release_freed_memory()
     REPLY_BUDGET.read()  # A bad value should fail the start, not every call.
     for start in server.starters:
         start()

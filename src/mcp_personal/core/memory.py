@@ -5,7 +5,7 @@ from contextlib import suppress
 
 
 def release_freed_memory() -> None:
-    """Compiling a script frees some 80 MB, which glibc would keep for as long as we run."""
+    """glibc keeps what is freed, such as the 80 MB that a worker needs to compile its script."""
     if sys.platform == "linux":
         with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
             import ctypes

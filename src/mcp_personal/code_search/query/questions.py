@@ -16,7 +16,7 @@ from mcp_personal.words.splitting import IDENTIFIER
 from mcp_personal.words.stems import stem_words
 from mcp_personal.words.stop_words import is_stop_word
 
-MAX_QUESTION_CHARS = 1_000
+MAX_DESCRIPTION_CHARS = 1_000
 MAX_QUESTION_WORDS = 40
 FILLER_WEIGHT = 0.4
 NAME_PART_WEIGHT = 0.7
@@ -90,9 +90,9 @@ def bare_symbol_name(text: str) -> SymbolName | None:
 
 
 def parse_question(text: str) -> Question:
-    if len(text) > MAX_QUESTION_CHARS:
-        warn(f"Only the first {MAX_QUESTION_CHARS:,} characters of the query were used.")
-        text = text[:MAX_QUESTION_CHARS]
+    if len(text) > MAX_DESCRIPTION_CHARS:
+        warn(f"Only the first {MAX_DESCRIPTION_CHARS:,} characters of the query were used.")
+        text = text[:MAX_DESCRIPTION_CHARS]
     names = IDENTIFIER.findall(re.sub(r"(?<=\w)(?:n['’]t|['’](?:s|re|ll|ve))\b", "", text))
     if len(names) > MAX_QUESTION_WORDS:
         warn(f"Only the first {MAX_QUESTION_WORDS} words of the query were used.")
