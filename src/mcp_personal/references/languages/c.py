@@ -43,6 +43,7 @@ from mcp_personal.references.project import (
     closest_paths,
     joined_path,
 )
+from mcp_personal.search.programs.patterns import escape_regex
 
 C_RECORDS = word_set("struct_specifier union_specifier")
 C_VALUES = ("function", "variable", "prototype")
@@ -265,4 +266,4 @@ class CLanguage(Language):
         yield paths[:MAX_LINKED_FILES]
 
     def module_word(self, path: str) -> str:
-        return re.escape(posixpath.basename(path))
+        return escape_regex(posixpath.basename(path))

@@ -59,6 +59,7 @@ from mcp_personal.references.nodes import (
     position_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
+from mcp_personal.search.programs.patterns import escape_regex
 
 GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
 
@@ -241,4 +242,4 @@ class GoLanguage(Language):
         return [go_import(statement)] if statement.type in self.imports else []
 
     def module_word(self, path: str) -> str:
-        return re.escape(path.split("/")[-2]) + '"'
+        return escape_regex(path.split("/")[-2]) + '"'

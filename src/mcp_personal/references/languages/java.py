@@ -51,6 +51,7 @@ from mcp_personal.references.nodes import (
     position_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
+from mcp_personal.search.programs.patterns import escape_regex
 
 
 class JavaLanguage(Language):
@@ -221,4 +222,4 @@ class JavaLanguage(Language):
         return [path, child(path, "scope")] if statement.type in self.imports else []
 
     def module_word(self, path: str) -> str:
-        return re.escape(posixpath.basename(path).removesuffix(".java"))
+        return escape_regex(posixpath.basename(path).removesuffix(".java"))

@@ -66,6 +66,7 @@ from mcp_personal.references.nodes import (
     position_of,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
+from mcp_personal.search.programs.patterns import escape_regex
 
 PYTHON_COMPREHENSIONS = word_set(
     "list_comprehension set_comprehension dictionary_comprehension generator_expression"
@@ -292,4 +293,4 @@ class PythonLanguage(Language):
 
     def module_word(self, path: str) -> str:
         name = posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
-        return re.escape(name) + (r"|from \.+ import" if "__init__" in path else "")
+        return escape_regex(name) + (r"|from \.+ import" if "__init__" in path else "")

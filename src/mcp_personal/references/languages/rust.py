@@ -50,6 +50,7 @@ from mcp_personal.references.nodes import (
     node_text,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
+from mcp_personal.search.programs.patterns import escape_regex
 
 RUST_TYPES = word_set("struct_item enum_item union_item trait_item enum_variant")
 
@@ -289,4 +290,4 @@ class RustLanguage(Language):
 
     def module_word(self, path: str) -> str:
         module = re.sub(r"(?:/src/lib|/mod)?\.rs$", "", path)
-        return re.escape(posixpath.basename(module).replace("-", "_"))
+        return escape_regex(posixpath.basename(module).replace("-", "_"))

@@ -75,7 +75,10 @@ from mcp_personal.references.nodes import (
     node_type,
 )
 from mcp_personal.references.project import ProjectFiles, SourceModule
+from mcp_personal.search.programs.patterns import escape_regex
 
+# As in `import "../"`. The quotes are not escaped, since older ripgreps refuse that.
+ONLY_DOTS_PATH = """['"][./]+['"]"""
 MAX_REST_ARGUMENTS = 12
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
@@ -317,15 +320,14 @@ class ScriptLanguage(Language):
 
     def module_word(self, path: str) -> str:
         folder, name = posixpath.split(path)
-        stem = re.escape(name.partition(".")[0])
+        stem = escape_regex(name.partition(".")[0])
         if stem != "index":
             return stem
         package = posixpath.basename(re.sub(r"/(?:src|lib)$", "", folder))
-        return (
-            rf"index|{re.escape(posixpath.basename(folder))}|{re.escape(package)}|['\"][./]+['\"]"
-        )
+        folder_name = escape_regex(posixpath.basename(folder))
+        return f"index|{folder_name}|{escape_regex(package)}|{ONLY_DOTS_PATH}"
 
     def default_import_line(self, path: str) -> str:
-        source = rf"['\"][^'\"]*(?:{self.module_word(path)})"
+        source = rf"""['"][^'"]*(?:{self.module_word(path)})"""
         named = rf"([\w$]+)(?: *, *\{{.*\}})? +from +{source}"
         return rf"import +(?:type +)?{named}|([\w$]+) *= *require\({source}|default +as +([\w$]+)"
