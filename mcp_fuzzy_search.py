@@ -13507,7 +13507,7 @@ class CLanguage(Language):
         yield paths[:MAX_LINKED_FILES]
 
     def module_word(self, path: str) -> str:
-        return re.escape(posixpath.basename(path))
+        return escape_regex(posixpath.basename(path))
 
 
 # === references/languages/go_forms.py =============================================================
@@ -13886,7 +13886,7 @@ class GoLanguage(Language):
         return [go_import(statement)] if statement.type in self.imports else []
 
     def module_word(self, path: str) -> str:
-        return re.escape(path.split("/")[-2]) + '"'
+        return escape_regex(path.split("/")[-2]) + '"'
 
 
 # === references/languages/containers.py ===========================================================
@@ -14282,7 +14282,7 @@ class JavaLanguage(Language):
         return [path, child(path, "scope")] if statement.type in self.imports else []
 
     def module_word(self, path: str) -> str:
-        return re.escape(posixpath.basename(path).removesuffix(".java"))
+        return escape_regex(posixpath.basename(path).removesuffix(".java"))
 
 
 # === references/languages/python_modules.py =======================================================
@@ -14774,7 +14774,7 @@ class PythonLanguage(Language):
 
     def module_word(self, path: str) -> str:
         name = posixpath.basename(posixpath.splitext(path)[0].removesuffix("/__init__"))
-        return re.escape(name) + (r"|from \.+ import" if "__init__" in path else "")
+        return escape_regex(name) + (r"|from \.+ import" if "__init__" in path else "")
 
 
 # === references/languages/rust_forms.py ===========================================================
@@ -15305,7 +15305,7 @@ class RustLanguage(Language):
 
     def module_word(self, path: str) -> str:
         module = re.sub(r"(?:/src/lib|/mod)?\.rs$", "", path)
-        return re.escape(posixpath.basename(module).replace("-", "_"))
+        return escape_regex(posixpath.basename(module).replace("-", "_"))
 
 
 # === references/languages/script_forms.py =========================================================
@@ -15862,6 +15862,8 @@ def script_visibility(found: Declaration) -> Declaration:
 # === references/languages/script.py ===============================================================
 # The rules of TypeScript and JavaScript, with ES modules and CommonJS.
 
+# As in `import "../"`. The quotes are not escaped, since older ripgreps refuse that.
+ONLY_DOTS_PATH = """['"][./]+['"]"""
 MAX_REST_ARGUMENTS = 12
 # What their members give is never an object of the project's.
 SCRIPT_PLAIN_OWNERS = r"(?:primitive|string|number|Math|Date|RegExp|URL|Headers|Request|Response)\."
@@ -16103,16 +16105,15 @@ class ScriptLanguage(Language):
 
     def module_word(self, path: str) -> str:
         folder, name = posixpath.split(path)
-        stem = re.escape(name.partition(".")[0])
+        stem = escape_regex(name.partition(".")[0])
         if stem != "index":
             return stem
         package = posixpath.basename(re.sub(r"/(?:src|lib)$", "", folder))
-        return (
-            rf"index|{re.escape(posixpath.basename(folder))}|{re.escape(package)}|['\"][./]+['\"]"
-        )
+        folder_name = escape_regex(posixpath.basename(folder))
+        return f"index|{folder_name}|{escape_regex(package)}|{ONLY_DOTS_PATH}"
 
     def default_import_line(self, path: str) -> str:
-        source = rf"['\"][^'\"]*(?:{self.module_word(path)})"
+        source = rf"""['"][^'"]*(?:{self.module_word(path)})"""
         named = rf"([\w$]+)(?: *, *\{{.*\}})? +from +{source}"
         return rf"import +(?:type +)?{named}|([\w$]+) *= *require\({source}|default +as +([\w$]+)"
 
