@@ -31,6 +31,7 @@ def test_a_password_is_never_logged(tmp_path, monkeypatch):
     for password in ({"password": "sesame"}, {"pasword": "sesame"}, {"password": ["sesame"]}):
         assert "error" in call_function("get_pdf_page_count", file="a.pdf", **password)
     assert len(entries(log)) == 3 and "sesame" not in log.read_text()
+    assert "does not exist" in entries(log)[0]["error"]
 
 
 @pytest.mark.cli

@@ -134,8 +134,9 @@ def test_awkward_values_never_break_a_tool(shelf, tool):
         for value in [*texts, -1, 0, 1, 2**53, 2**64, 1e-320, 0.5, [], {}, None, False]:
             arguments = {key: usual[key] for key in fields if key in usual} | {name: value}
             result = shelf(tool, **arguments)
-            error = result["error"] if "error" in result else ""  # noqa: SIM401
+            error = result.get("error", "")
             assert "Internal error" not in error and "Cannot use" not in error, arguments
+    assert "error" not in shelf(tool, **{key: usual[key] for key in fields if key in usual})
 
 
 @pytest.mark.mcp

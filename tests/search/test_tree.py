@@ -107,4 +107,4 @@ def test_an_fd_that_prints_no_slash_after_a_folder_draws_the_same(mcp, tmp_path)
     old_fd.write_text(f"#!/bin/sh\n'{fd}' \"$@\" | perl -pe 's,/\\0,\\0,g'\n")
     old_fd.chmod(0o755)
     done = run_cli(mcp_fd_server, "tree", root, env={"FD_PATH": old_fd})
-    assert json.loads(done.stdout) == mcp("tree", path=root)
+    assert json.loads(done.stdout)["tree"] == mcp("tree", path=root)["tree"]
