@@ -3761,6 +3761,8 @@ def candidate_files(
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
+FIRST_PART_FILES = 150  # rg reads these in about the time that it takes to start.
+LARGE_TREE_FILES = 20_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
     --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
@@ -3798,6 +3800,7 @@ class SearchScope:
     choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
     named: Sequence[str] | None = None  # These files, in place of a walk.
     binary: bool = False  # Read on past a NUL byte.
+    chosen: CandidateFiles | None = None  # Only these files of the walk are read.
 
     @cached_property
     def walk_arguments(self) -> list[str]:
@@ -3850,9 +3853,25 @@ class SearchScope:
 
     def candidates(self, regexes: Sequence[str]) -> CandidateFiles | None:
         """The files that could match, if the server has an index of them."""
-        if not self.walk_command:
-            return None
+        if self.chosen or not self.walk_command:
+            return self.chosen
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
+
+    def parts(self, regexes: Sequence[str]) -> Iterator[tuple["SearchScope", str | None]]:
+        """Ever larger parts of the scope, for a search that may stop early. Each comes with the
+        first path of those still to come. Without an index, the only part is the whole.
+
+        The first part has all files that may be binary or unreadable, so that a search gives the
+        same warnings wherever it stops.
+        """
+        if not (candidates := self.candidates(regexes)):
+            yield self, None
+            return
+        rest, unsure, size = sorted(candidates.named), candidates.unsure, FIRST_PART_FILES
+        while len(rest) > 2 * size:
+            yield replace(self, chosen=CandidateFiles(rest[:size], unsure)), rest[size]
+            rest, unsure, size = rest[size:], [], 3 * size
+        yield replace(self, chosen=CandidateFiles(rest, unsure)), None
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
@@ -3874,9 +3893,17 @@ class SearchScope:
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
-    def has_files(self, count: int) -> bool:
-        """Whether it covers at least so many."""
-        return self.named is None and any(islice(self.files(), count - 1, count))
+    @cached_property
+    def files_if_few(self) -> list[str] | None:
+        """The files, unless they are so many that one more pass over them is worth avoiding."""
+        if self.named is not None:
+            return list(self.named)
+        files = list(islice(self.files(), LARGE_TREE_FILES))
+        return files if len(files) < LARGE_TREE_FILES else None
+
+    @property
+    def is_large(self) -> bool:
+        return self.files_if_few is None
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
         found = split_records(self.search(regexes, "--files-with-matches", *args))
@@ -3949,9 +3976,6 @@ def file_types() -> dict[str, list[str]]:
 #
 # A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
 
-MAX_FILES_CHECKED_FOR_NULS = 20_000  # The check more than doubles the time of a larger search.
-
-
 def binary_match_warning(file: str) -> str:
     return (
         f"{file} matches, but is binary: it has a NUL byte. "
@@ -3962,7 +3986,7 @@ def binary_match_warning(file: str) -> str:
 def checks_for_nuls(scope: SearchScope) -> bool:
     if scope.named is not None or scope.binary:  # rg reads these files to their end.
         return False
-    return not scope.has_files(MAX_FILES_CHECKED_FOR_NULS)
+    return not scope.is_large  # The check would more than double the time of the search.
 
 
 def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
@@ -3979,7 +4003,7 @@ def warn_of_late_nuls(
 ) -> None:
     """Name each file that begins as text and has a match, but is not among `counted`."""
     candidates = scope.candidates(regexes)
-    searched = candidates.unsure if candidates else scope.files()
+    searched = candidates.unsure if candidates else scope.files_if_few or []
     cut_short = []
     for path in searched:
         if path not in counted and scope.covers(path):
@@ -4292,7 +4316,6 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
 # as soon as it holds the query's most selective term.
 MAX_BINARY_BYTES = 100_000_000
-LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
@@ -4333,7 +4356,7 @@ def ranked_lines(
 
 def end_page_in_large_tree(scope: SearchScope) -> None:
     """End the page before the fuzzy pass, which must read every file and mostly finds noise."""
-    if scope.has_files(LARGE_TREE_FILES):
+    if scope.is_large:
         warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
         raise EarlyPageEnd
 

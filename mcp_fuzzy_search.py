@@ -5882,6 +5882,8 @@ def candidate_files(
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
+FIRST_PART_FILES = 150  # rg reads these in about the time that it takes to start.
+LARGE_TREE_FILES = 20_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
     --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
@@ -5919,6 +5921,7 @@ class SearchScope:
     choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
     named: Sequence[str] | None = None  # These files, in place of a walk.
     binary: bool = False  # Read on past a NUL byte.
+    chosen: CandidateFiles | None = None  # Only these files of the walk are read.
 
     @cached_property
     def walk_arguments(self) -> list[str]:
@@ -5971,9 +5974,25 @@ class SearchScope:
 
     def candidates(self, regexes: Sequence[str]) -> CandidateFiles | None:
         """The files that could match, if the server has an index of them."""
-        if not self.walk_command:
-            return None
+        if self.chosen or not self.walk_command:
+            return self.chosen
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
+
+    def parts(self, regexes: Sequence[str]) -> Iterator[tuple["SearchScope", str | None]]:
+        """Ever larger parts of the scope, for a search that may stop early. Each comes with the
+        first path of those still to come. Without an index, the only part is the whole.
+
+        The first part has all files that may be binary or unreadable, so that a search gives the
+        same warnings wherever it stops.
+        """
+        if not (candidates := self.candidates(regexes)):
+            yield self, None
+            return
+        rest, unsure, size = sorted(candidates.named), candidates.unsure, FIRST_PART_FILES
+        while len(rest) > 2 * size:
+            yield replace(self, chosen=CandidateFiles(rest[:size], unsure)), rest[size]
+            rest, unsure, size = rest[size:], [], 3 * size
+        yield replace(self, chosen=CandidateFiles(rest, unsure)), None
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
@@ -5995,9 +6014,17 @@ class SearchScope:
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
-    def has_files(self, count: int) -> bool:
-        """Whether it covers at least so many."""
-        return self.named is None and any(islice(self.files(), count - 1, count))
+    @cached_property
+    def files_if_few(self) -> list[str] | None:
+        """The files, unless they are so many that one more pass over them is worth avoiding."""
+        if self.named is not None:
+            return list(self.named)
+        files = list(islice(self.files(), LARGE_TREE_FILES))
+        return files if len(files) < LARGE_TREE_FILES else None
+
+    @property
+    def is_large(self) -> bool:
+        return self.files_if_few is None
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
         found = split_records(self.search(regexes, "--files-with-matches", *args))
@@ -6070,9 +6097,6 @@ def file_types() -> dict[str, list[str]]:
 #
 # A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
 
-MAX_FILES_CHECKED_FOR_NULS = 20_000  # The check more than doubles the time of a larger search.
-
-
 def binary_match_warning(file: str) -> str:
     return (
         f"{file} matches, but is binary: it has a NUL byte. "
@@ -6083,7 +6107,7 @@ def binary_match_warning(file: str) -> str:
 def checks_for_nuls(scope: SearchScope) -> bool:
     if scope.named is not None or scope.binary:  # rg reads these files to their end.
         return False
-    return not scope.has_files(MAX_FILES_CHECKED_FOR_NULS)
+    return not scope.is_large  # The check would more than double the time of the search.
 
 
 def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
@@ -6100,7 +6124,7 @@ def warn_of_late_nuls(
 ) -> None:
     """Name each file that begins as text and has a match, but is not among `counted`."""
     candidates = scope.candidates(regexes)
-    searched = candidates.unsure if candidates else scope.files()
+    searched = candidates.unsure if candidates else scope.files_if_few or []
     cut_short = []
     for path in searched:
         if path not in counted and scope.covers(path):
@@ -6966,7 +6990,6 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
 # as soon as it holds the query's most selective term.
 MAX_BINARY_BYTES = 100_000_000
-LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
@@ -7007,7 +7030,7 @@ def ranked_lines(
 
 def end_page_in_large_tree(scope: SearchScope) -> None:
     """End the page before the fuzzy pass, which must read every file and mostly finds noise."""
-    if scope.has_files(LARGE_TREE_FILES):
+    if scope.is_large:
         warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
         raise EarlyPageEnd
 
@@ -7773,8 +7796,10 @@ def with_any_line_end(regex: str) -> str:
     return re.sub(CLASS_OR_ESCAPE, widen, one_line)
 
 
-def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
-    """Count each file's matching lines, or with `every` its single matches, in path order."""
+def counts_in_path_order(
+    scope: SearchScope, query: RegexQuery, every: bool, in_parts: bool
+) -> Iterator[tuple[str, int]]:
+    """The files that match, each with its count. `in_parts` suits a reader that may stop early."""
     regexes = query.regexes
     if query.multiline:
         regexes = query.ending_with(REST_OF_LONG_LINE)
@@ -7783,14 +7808,43 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
         flags.append("--text")
     if looks_for_nuls := checks_for_nuls(scope):
         flags.append("--include-zero")
-    try:
-        counted = counts_by_file(scope, regexes, *flags)
-    except ToolError as error:
-        raise ToolError(with_regex_advice(str(error))) from None
-    if looks_for_nuls:
-        warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
-    matched = sorted(path for path, count in counted.items() if count != "0")
-    return {path: int(counted[path]) for path in matched if scope.accepts(path)}
+    waiting: dict[str, int] = {}
+    for part, next_path in scope.parts(regexes) if in_parts else [(scope, None)]:
+        try:
+            counted = counts_by_file(part, regexes, *flags)
+        except ToolError as error:
+            raise ToolError(with_regex_advice(str(error))) from None
+        if looks_for_nuls:
+            warn_of_late_nuls(part, regexes, counted, query.files_with_match)
+        waiting |= {path: int(count) for path, count in counted.items() if count != "0"}
+        for path in sorted(path for path in waiting if next_path is None or path < next_path):
+            count = waiting.pop(path)
+            if scope.accepts(path):
+                yield path, count
+
+
+def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
+    """Count each file's matching lines, or with `every` its single matches, in path order."""
+    return dict(counts_in_path_order(scope, query, every, in_parts=False))
+
+
+def count_for_page(
+    scope: SearchScope, query: RegexQuery, page_end: int, lists_files: bool
+) -> tuple[dict[str, int], bool]:
+    """The counts as far as the first file that lies past a page, and whether there was one.
+
+    A `page_end` of 0 counts all files.
+    """
+    counts, listed = {}, 0
+    for path, count in counts_in_path_order(scope, query, query.multiline, bool(page_end)):
+        counts[path] = count
+        if query.multiline and count > MAX_MULTILINE_MATCHES and not lists_files:
+            continue  # None of its matches is listed.
+        if 0 < page_end <= listed:
+            return counts, True
+        # Of a file's multiline matches, only the first is sure to be listed.
+        listed += 1 if lists_files or query.multiline else count
+    return counts, False
 
 
 def with_regex_advice(message: str) -> str:
@@ -7916,6 +7970,30 @@ def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
         count += len(parts) - 1
         rest = parts[-1][-len(keyword.pattern) :]  # A match may begin here and end in the next.
     return count
+
+
+# === search/totals.py =============================================================================
+# The totals of a regex search: exact, or under `--totals at-least` only as far as its page.
+
+TotalsRule = Literal["exact", "at-least"]
+TOTALS_FLAG: list[TotalsRule] = []  # Empty unless the flag was given.
+
+
+def set_totals_rule(rule: TotalsRule | None) -> None:
+    TOTALS_FLAG[:] = [rule] if rule else []
+    totals_rule()  # A wrong MCP_TOTALS should fail at the start.
+
+
+def totals_rule() -> str:
+    return TOTALS_FLAG[0] if TOTALS_FLAG else choice_from("MCP_TOTALS", get_args(TotalsRule))
+
+
+def totals_of(counts: dict[str, int], multiline: bool, stopped_early: bool) -> Result:
+    totals = {
+        "total_matches" if multiline else "lines_with_matches": sum(counts.values()),
+        "files_with_matches": len(counts),
+    }
+    return {key: f"at least {total}" if stopped_early else total for key, total in totals.items()}
 
 
 # === search/warm/signatures.py ====================================================================
@@ -8199,6 +8277,15 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
 
 
+@server.options
+def configure_search(
+    totals: Annotated[
+        TotalsRule | None, "at-least lets search_content stop counting once its page is full."
+    ] = None,
+) -> None:
+    set_totals_rule(totals)
+
+
 @server.on_start
 def index_text_when_served() -> None:
     TREE_KEEPER.new_text_index = ContentIndex
@@ -8305,7 +8392,9 @@ def search_content(
     scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
     regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
     context = context_size("context_lines", context_lines)
-    if not (counts := count_matches(scope, regex, every=multiline)):
+    page_end = offset + limit if limit and totals_rule() == "at-least" else 0
+    counts, stopped_early = count_for_page(scope, regex, page_end, detail_level == "minimal")
+    if not counts:
         explain_missing_text(scope, regex.files_with_match, parameter_advice)
     found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
     if enclosing:
@@ -8315,11 +8404,10 @@ def search_content(
         found = ({"file": scope.absolute(file), "count": count} for file, count in rest)
     elif detail_level == "full":
         found = (match | file_facts(match["file"]) for match in found)
-    totals = {
-        "total_matches" if multiline else "lines_with_matches": sum(counts.values()),
-        "files_with_matches": len(counts),
-    }
-    return match_page(root, check_line_ends(scope, found), offset, limit, **totals)
+    totals = totals_of(counts, multiline, stopped_early)
+    # Totals of any length get the same room, so that a page holds the same under either rule.
+    widest = dict.fromkeys(totals, "at least 1000000000")
+    return match_page(root, check_line_ends(scope, found), offset, limit, **widest) | totals
 
 
 @searcher(

@@ -9,7 +9,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from scripts.joining import ROOT
-from scripts.servers import LIBRARY, SERVERS
+from scripts.servers import LIBRARY, SERVERS, TOTALS
 from scripts.setup import uv
 
 
@@ -20,6 +20,8 @@ def commands(library: str) -> dict[str, list[str]]:
     for entry in SERVERS:
         words = [uv(), "run", "--script", str(ROOT / entry.script), "--replies=text"]
         words += ["--tools=short", *entry.flags]
+        if TOTALS in entry.plugin_options:
+            words.append("--totals=at-least")
         if LIBRARY in entry.plugin_options:
             words += ["--library", folder]
         lines[entry.client_name] = words

@@ -90,6 +90,12 @@ TOOLS = HostOption(
     "all, or short to leave out those that another tool covers, which saves tokens.",
     default="all",
 )
+TOTALS = HostOption(
+    "totals",
+    "Totals of a text search",
+    "exact, or at-least to stop counting once a page is full, which is faster in a large tree.",
+    default="exact",
+)
 SEMANTIC = HostOption(
     "semantic", "Search the library by meaning", "Downloads a small model once.", default=False
 )
@@ -116,8 +122,8 @@ SERVERS = (
         "fuzzy_search.main",
         "fuzzy-search",
         "Search and read text, code and documents.",
-        plugin_options=[ANY_FOLDERS, TOOLS],
-        bundle_options=[OWN_FOLDERS, TOOLS],
+        plugin_options=[ANY_FOLDERS, TOOLS, TOTALS],
+        bundle_options=[OWN_FOLDERS, TOOLS, TOTALS],
     ),
     ServerEntry(
         "mcp-sqlite-server",

@@ -12,8 +12,6 @@ from mcp_personal.core.calls import warn
 from mcp_personal.search.files.traits import is_binary_file, is_document_file
 from mcp_personal.search.programs.rg import SearchScope
 
-MAX_FILES_CHECKED_FOR_NULS = 20_000  # The check more than doubles the time of a larger search.
-
 
 def binary_match_warning(file: str) -> str:
     return (
@@ -25,7 +23,7 @@ def binary_match_warning(file: str) -> str:
 def checks_for_nuls(scope: SearchScope) -> bool:
     if scope.named is not None or scope.binary:  # rg reads these files to their end.
         return False
-    return not scope.has_files(MAX_FILES_CHECKED_FOR_NULS)
+    return not scope.is_large  # The check would more than double the time of the search.
 
 
 def counts_by_file(scope: SearchScope, regexes: Sequence[str], *flags: str) -> dict[str, str]:
@@ -42,7 +40,7 @@ def warn_of_late_nuls(
 ) -> None:
     """Name each file that begins as text and has a match, but is not among `counted`."""
     candidates = scope.candidates(regexes)
-    searched = candidates.unsure if candidates else scope.files()
+    searched = candidates.unsure if candidates else scope.files_if_few or []
     cut_short = []
     for path in searched:
         if path not in counted and scope.covers(path):

@@ -91,8 +91,10 @@ def with_any_line_end(regex: str) -> str:
     return re.sub(CLASS_OR_ESCAPE, widen, one_line)
 
 
-def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
-    """Count each file's matching lines, or with `every` its single matches, in path order."""
+def counts_in_path_order(
+    scope: SearchScope, query: RegexQuery, every: bool, in_parts: bool
+) -> Iterator[tuple[str, int]]:
+    """The files that match, each with its count. `in_parts` suits a reader that may stop early."""
     regexes = query.regexes
     if query.multiline:
         regexes = query.ending_with(REST_OF_LONG_LINE)
@@ -101,14 +103,43 @@ def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) ->
         flags.append("--text")
     if looks_for_nuls := checks_for_nuls(scope):
         flags.append("--include-zero")
-    try:
-        counted = counts_by_file(scope, regexes, *flags)
-    except ToolError as error:
-        raise ToolError(with_regex_advice(str(error))) from None
-    if looks_for_nuls:
-        warn_of_late_nuls(scope, regexes, counted, query.files_with_match)
-    matched = sorted(path for path, count in counted.items() if count != "0")
-    return {path: int(counted[path]) for path in matched if scope.accepts(path)}
+    waiting: dict[str, int] = {}
+    for part, next_path in scope.parts(regexes) if in_parts else [(scope, None)]:
+        try:
+            counted = counts_by_file(part, regexes, *flags)
+        except ToolError as error:
+            raise ToolError(with_regex_advice(str(error))) from None
+        if looks_for_nuls:
+            warn_of_late_nuls(part, regexes, counted, query.files_with_match)
+        waiting |= {path: int(count) for path, count in counted.items() if count != "0"}
+        for path in sorted(path for path in waiting if next_path is None or path < next_path):
+            count = waiting.pop(path)
+            if scope.accepts(path):
+                yield path, count
+
+
+def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
+    """Count each file's matching lines, or with `every` its single matches, in path order."""
+    return dict(counts_in_path_order(scope, query, every, in_parts=False))
+
+
+def count_for_page(
+    scope: SearchScope, query: RegexQuery, page_end: int, lists_files: bool
+) -> tuple[dict[str, int], bool]:
+    """The counts as far as the first file that lies past a page, and whether there was one.
+
+    A `page_end` of 0 counts all files.
+    """
+    counts, listed = {}, 0
+    for path, count in counts_in_path_order(scope, query, query.multiline, bool(page_end)):
+        counts[path] = count
+        if query.multiline and count > MAX_MULTILINE_MATCHES and not lists_files:
+            continue  # None of its matches is listed.
+        if 0 < page_end <= listed:
+            return counts, True
+        # Of a file's multiline matches, only the first is sure to be listed.
+        listed += 1 if lists_files or query.multiline else count
+    return counts, False
 
 
 def with_regex_advice(message: str) -> str:

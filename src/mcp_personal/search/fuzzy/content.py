@@ -23,7 +23,6 @@ from mcp_personal.search.programs.walking import sorted_paths
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
 # as soon as it holds the query's most selective term.
 MAX_BINARY_BYTES = 100_000_000
-LARGE_TREE_FILES = 20_000
 # Given a name and the lines that hold it, picks those that define it, best first.
 DefinitionFinder = Callable[[str, Sequence[Hit]], Sequence[Hit]]
 
@@ -64,7 +63,7 @@ def ranked_lines(
 
 def end_page_in_large_tree(scope: SearchScope) -> None:
     """End the page before the fuzzy pass, which must read every file and mostly finds noise."""
-    if scope.has_files(LARGE_TREE_FILES):
+    if scope.is_large:
         warn("No other line has the words as typed. Later pages have only fuzzy matches, if any.")
         raise EarlyPageEnd
 

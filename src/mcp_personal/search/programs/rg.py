@@ -26,6 +26,8 @@ from mcp_personal.system.processes import program_output, split_records
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
+FIRST_PART_FILES = 150  # rg reads these in about the time that it takes to start.
+LARGE_TREE_FILES = 20_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
     --iglob=, --type-list, --hidden, --no-ignore, -u --unrestricted, -L --follow, -d --max-depth=,
@@ -63,6 +65,7 @@ class SearchScope:
     choices: Sequence[Sequence[str]] = ((),)  # Sets of types or globs, which must all hold.
     named: Sequence[str] | None = None  # These files, in place of a walk.
     binary: bool = False  # Read on past a NUL byte.
+    chosen: CandidateFiles | None = None  # Only these files of the walk are read.
 
     @cached_property
     def walk_arguments(self) -> list[str]:
@@ -115,9 +118,25 @@ class SearchScope:
 
     def candidates(self, regexes: Sequence[str]) -> CandidateFiles | None:
         """The files that could match, if the server has an index of them."""
-        if not self.walk_command:
-            return None
+        if self.chosen or not self.walk_command:
+            return self.chosen
         return candidate_files(self.walk_command, regexes, past_nul=self.binary)
+
+    def parts(self, regexes: Sequence[str]) -> Iterator[tuple["SearchScope", str | None]]:
+        """Ever larger parts of the scope, for a search that may stop early. Each comes with the
+        first path of those still to come. Without an index, the only part is the whole.
+
+        The first part has all files that may be binary or unreadable, so that a search gives the
+        same warnings wherever it stops.
+        """
+        if not (candidates := self.candidates(regexes)):
+            yield self, None
+            return
+        rest, unsure, size = sorted(candidates.named), candidates.unsure, FIRST_PART_FILES
+        while len(rest) > 2 * size:
+            yield replace(self, chosen=CandidateFiles(rest[:size], unsure)), rest[size]
+            rest, unsure, size = rest[size:], [], 3 * size
+        yield replace(self, chosen=CandidateFiles(rest, unsure)), None
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
@@ -139,9 +158,17 @@ class SearchScope:
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
-    def has_files(self, count: int) -> bool:
-        """Whether it covers at least so many."""
-        return self.named is None and any(islice(self.files(), count - 1, count))
+    @cached_property
+    def files_if_few(self) -> list[str] | None:
+        """The files, unless they are so many that one more pass over them is worth avoiding."""
+        if self.named is not None:
+            return list(self.named)
+        files = list(islice(self.files(), LARGE_TREE_FILES))
+        return files if len(files) < LARGE_TREE_FILES else None
+
+    @property
+    def is_large(self) -> bool:
+        return self.files_if_few is None
 
     def files_with(self, regexes: Sequence[str], *args: str) -> Iterator[str]:
         found = split_records(self.search(regexes, "--files-with-matches", *args))

@@ -27,7 +27,14 @@ from mcp_personal.search.hints import (
 from mcp_personal.search.programs.rg import file_types, new_scope
 from mcp_personal.search.programs.rg_flags import context_size, parse_rg_flags
 from mcp_personal.search.programs.walking import Walk, search_root
-from mcp_personal.search.regex import count_matches, keyword_matches, parse_regex, regex_matches
+from mcp_personal.search.regex import (
+    count_for_page,
+    count_matches,
+    keyword_matches,
+    parse_regex,
+    regex_matches,
+)
+from mcp_personal.search.totals import TotalsRule, set_totals_rule, totals_of, totals_rule
 from mcp_personal.search.warm.content_index import ContentIndex
 from mcp_personal.search.warm.keeper import TREE_KEEPER
 from mcp_personal.servers.fuzzy_search.server import searcher, server
@@ -46,6 +53,15 @@ from mcp_personal.servers.search_parameters import (
 from mcp_personal.system.paths import ConfirmRoot
 
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
+
+
+@server.options
+def configure_search(
+    totals: Annotated[
+        TotalsRule | None, "at-least lets search_content stop counting once its page is full."
+    ] = None,
+) -> None:
+    set_totals_rule(totals)
 
 
 @server.on_start
@@ -154,7 +170,9 @@ def search_content(
     scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
     regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
     context = context_size("context_lines", context_lines)
-    if not (counts := count_matches(scope, regex, every=multiline)):
+    page_end = offset + limit if limit and totals_rule() == "at-least" else 0
+    counts, stopped_early = count_for_page(scope, regex, page_end, detail_level == "minimal")
+    if not counts:
         explain_missing_text(scope, regex.files_with_match, parameter_advice)
     found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
     if enclosing:
@@ -164,11 +182,10 @@ def search_content(
         found = ({"file": scope.absolute(file), "count": count} for file, count in rest)
     elif detail_level == "full":
         found = (match | file_facts(match["file"]) for match in found)
-    totals = {
-        "total_matches" if multiline else "lines_with_matches": sum(counts.values()),
-        "files_with_matches": len(counts),
-    }
-    return match_page(root, check_line_ends(scope, found), offset, limit, **totals)
+    totals = totals_of(counts, multiline, stopped_early)
+    # Totals of any length get the same room, so that a page holds the same under either rule.
+    widest = dict.fromkeys(totals, "at least 1000000000")
+    return match_page(root, check_line_ends(scope, found), offset, limit, **widest) | totals
 
 
 @searcher(
