@@ -81,7 +81,7 @@ def awkward_file_rows(folder: Path) -> Iterator[Row]:
 
 
 def command_line_rows(bytecode_folder: Path) -> Iterator[Row]:
-    """Python compiles a script at every start, and an installed command only once."""
+    """Python reads through a script at every start, and through an installed command once."""
     search = ["search-content", "start_kernel", str(linux_tree() / "init")]
     installed = ["-E", "-X", f"pycache_prefix={bytecode_folder}", "-m", "mcp_fuzzy_search"]
     bare = partial(run, sys.executable, "-c", "from mcp.server.mcpserver import MCPServer")

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what is freed, such as the 80 MB that a worker needs to compile its script."""
+    """glibc keeps what is freed until it is asked for it."""
     if sys.platform == "linux":
         with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
             import ctypes

@@ -21,7 +21,6 @@ from typing import Any, TypeVar
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.settings import Setting
-from mcp_personal.system.paths import cache_folder
 from mcp_personal.system.processes import child_process, cores, kill
 from mcp_personal.system.workers_child import (
     WATCHDOG_STATUS,
@@ -41,19 +40,16 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing. Its
-# bytecode is kept in our own cache, since compiling a script takes most of a second.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
-import importlib.machinery, sys, types
-name, path, bytecode_folder = sys.argv[1:]
-usual = sys.pycache_prefix, sys.dont_write_bytecode
-sys.pycache_prefix, sys.dont_write_bytecode = bytecode_folder, False
-code = importlib.machinery.SourceFileLoader(name, path).get_code(name)
-sys.pycache_prefix, sys.dont_write_bytecode = usual
+import sys, types
+name, path = sys.argv[1:]
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
 module.__file__ = path
+with open(path, "rb") as file:
+    code = compile(file.read(), path, "exec")
 exec(code, vars(module))
 sys.modules[module.JobRequest.__module__].serve_jobs()
 """
@@ -73,7 +69,7 @@ class Worker:
 
     def __init__(self) -> None:
         sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE, str(cache_folder() / "bytecode")]
+        start = [WORKER_START, WORKER_MODULE, WORKER_FILE]
         environment = os.environ | {
             WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
             "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),

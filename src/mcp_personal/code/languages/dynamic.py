@@ -7,7 +7,7 @@ from mcp_personal.code.languages.overwriting import erase
 
 MAX_COMMENT_RUN_BYTES = 8_000
 # Comment lines and blank ones. A line with triple quotes may be the end of a string instead.
-PYTHON_COMMENT_RUN = rb"""(?m)^[ \t]*+#.*+\n(?:\s*+#(?!.*(?:'''|\"\"\")).*+\n)++"""
+PYTHON_COMMENT_RUN = rb"""(?m)^[ \t]*+#.*+\n(?:\s*+#(?!.*(?:'{3}|\"\"\")).*+\n)++"""
 
 
 def shorten_comment_runs(source: bytes) -> bytes:
