@@ -14,15 +14,6 @@
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
 
-import gc
-import marshal
-import os
-import re
-import sys
-from contextlib import suppress
-from importlib.util import source_hash
-from types import CodeType
-
 
 # === system/launcher.py ===========================================================================
 # Starts a script quickly, by keeping its compiled program in the user's cache.
@@ -30,38 +21,57 @@ from types import CodeType
 # Python compiles a script at every start, and holds on to the memory that this takes. So a script's
 # program stands in one string, which Python passes over, and the launcher compiles it once.
 
+import gc
+import marshal
+import os
+import re
+import sys
+from contextlib import suppress
+from importlib.util import source_hash
+
 KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest takes 3 MB.
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
+# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
 
-def compile_program(script: bytes, path: str) -> list[CodeType]:
+
+def compile_program(script: bytes, path: str) -> CompiledProgram:
     """Compiled from banner to banner, since the parser needs 70 times the size of its text."""
-    start = script.index(PROGRAM_START) + len(PROGRAM_START)
-    lines_before, sections = script.count(b"\n", 0, start), []
-    for text in re.split(rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]):
-        sections.append(compile(b"\n" * lines_before + text, path, "exec"))
+    start = script.index(PROGRAM_START)
+    head, *texts = re.split(
+        rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]
+    )
+    lines_before = script.count(b"\n", 0, start + len(head))
+    program: CompiledProgram = {}
+    for text in texts:
+        code = compile(b"\n" * lines_before + text, path, "exec")
+        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
+        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
-    return sections
+    return program
 
 
 def bytecode_file(script: bytes, path: str) -> str:
     """Named after all that the bytecode depends on. `source_hash` adds Python's version."""
     cache = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    name = source_hash(script + os.fsencode(path) + bytes([sys.flags.optimize])).hex()
-    return os.path.join(cache, "mcp-personal", "bytecode", name)
+    name = source_hash(source_hash(script) + os.fsencode(path) + bytes([sys.flags.optimize]))
+    return os.path.join(cache, "mcp-personal", "bytecode", name.hex())
 
 
-def load_bytecode(file: str) -> list[CodeType] | None:
-    with suppress(OSError, EOFError, ValueError, TypeError), open(file, "rb") as stream:
+def load_bytecode(file: str) -> CompiledProgram | None:
+    with suppress(OSError), open(file, "rb") as stream:
         # Another user's file is another user's code.
         if sys.platform == "win32" or os.fstat(stream.fileno()).st_uid == os.geteuid():
-            sections: list[CodeType] = marshal.loads(stream.read())
-            return sections
+            checksum, data = stream.read(8), stream.read()
+            if checksum == source_hash(data):
+                program: CompiledProgram = marshal.loads(data)
+                return program
     return None
 
 
-def save_bytecode(file: str, sections: list[CodeType]) -> None:
+def save_bytecode(file: str, program: CompiledProgram) -> None:
     """Write the file whole or not at all, and drop the oldest others."""
     from tempfile import mkstemp
 
@@ -71,36 +81,67 @@ def save_bytecode(file: str, sections: list[CodeType]) -> None:
     others.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
     for entry in others[KEPT_PROGRAMS - 1 :]:
         os.remove(entry)
+    data = marshal.dumps(program)
     descriptor, draft = mkstemp(dir=folder)
     with open(descriptor, "wb") as stream:
-        marshal.dump(sections, stream)
+        stream.write(source_hash(data) + data)
     os.replace(draft, file)
 
 
-def compiled_program(path: str) -> list[CodeType]:
+def compiled_program(path: str) -> CompiledProgram:
     with open(path, "rb") as stream:
         script = stream.read()
     file = bytecode_file(script, path)
-    if not (sections := load_bytecode(file)):
-        sections = compile_program(script, path)
+    if not (program := load_bytecode(file)):
+        program = compile_program(script, path)
         if os.path.isabs(file):  # It is not, for a user with no home.
             with suppress(OSError):  # Without a cache, every start compiles.
-                save_bytecode(file, sections)
-    return sections
+                save_bytecode(file, program)
+    return program
+
+
+class Launcher:
+    """Runs each section of a script's program once, as if it stood there as plain code."""
+
+    def __init__(self, path: str, namespace: dict[str, object]) -> None:
+        self.waiting = compiled_program(os.path.abspath(path))
+        self.namespace = namespace
+
+    def run_section(self, title: bytes) -> None:
+        if title in self.waiting:
+            needs, _, bytecode = self.waiting.pop(title)
+            for needed in needs:
+                self.run_section(needed)
+            exec(marshal.loads(bytecode), self.namespace)
+
+    def run_all(self) -> None:
+        *definitions, entry = self.waiting
+        was_collecting = gc.isenabled()
+        gc.disable()  # Definitions leave no garbage to look for.
+        try:
+            for title in definitions:
+                self.run_section(title)
+        finally:
+            if was_collecting:
+                gc.enable()
+        self.run_section(entry)
+
+    def define(self, name: str) -> object:
+        """A top-level name's value, from running no more of the program than it needs."""
+        for title, (_, names, _) in list(self.waiting.items()):
+            if name in names.split():
+                self.run_section(title)
+                if name in self.namespace:
+                    return self.namespace[name]
+        raise AttributeError(name)
 
 
 def launch(path: str, namespace: dict[str, object]) -> None:
-    """Run the program of the script at `path`, as if it stood there as plain code."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # Definitions leave no garbage to look for.
-    try:
-        *definitions, entry = compiled_program(os.path.abspath(path))
-        while definitions:
-            exec(definitions.pop(0), namespace)
-    finally:
-        if was_collecting:
-            gc.enable()
-    exec(entry, namespace)
+    launcher = Launcher(path, namespace)
+    if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
+        namespace["__getattr__"] = launcher.define
+    else:
+        launcher.run_all()
 
 
 launch(__file__, globals())
@@ -108,51 +149,15 @@ launch(__file__, globals())
 
 # The program: plain Python, from here to the end of the file.
 r'''
-import argparse
-import errno
-import gc
-import getopt
-import inspect
-import json
-import math
-import os
-import re
-import shlex
-import shutil
-import signal
-import stat
-import struct
-import subprocess
-import sys
-import tempfile
-import textwrap
-import threading
-import time
-from base64 import b64encode
-from bisect import bisect_right
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout, suppress
-from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache, partial, reduce, wraps
-from itertools import (
-    accumulate, chain, compress, filterfalse, groupby, islice, pairwise, repeat, takewhile
-)
-from operator import and_, itemgetter, or_
-from pathlib import Path, PurePath, PureWindowsPath
-from tempfile import TemporaryFile
-from types import NoneType, UnionType
-from typing import (
-    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec, Protocol,
-    TYPE_CHECKING, TextIO, TypeVar, Union, get_args, get_origin, is_typeddict
-)
-from unicodedata import category, name as unicode_name, normalize
 
 
 # === core/text.py =================================================================================
 # Text that is safe to send: compact JSON, shortened messages, no terminal escapes.
+
+import json
+import re
+from bisect import bisect_right
+from typing import Any
 
 MAX_FIELD_CHARS = 2_048
 MAX_NUMBER = 2**53  # JavaScript clients round what is larger.
@@ -186,6 +191,12 @@ def fitting_text(text: str, room: float) -> str:
 
 # === core/errors.py ===============================================================================
 # Failures, worded so that the caller knows what to do next.
+# Needs: core/text.py
+
+import errno
+import os
+import tempfile
+
 
 OUT_OF_ROOM_ADVICE = {
     errno.ENOSPC: "Free some space there.",
@@ -228,6 +239,13 @@ def system_error_message(error: OSError) -> str:
 
 # === core/settings.py =============================================================================
 # Numbers that an environment variable can change.
+# Needs: core/errors.py
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -254,6 +272,11 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 # === core/standard_output.py ======================================================================
 # Writing a command's output, so that output which was cut never passes for a success.
+# Needs: core/errors.py
+
+from typing import BinaryIO
+
+
 
 class OutputError(ToolError):
     """Standard output cannot be written, so this error must go to standard error."""
@@ -276,6 +299,17 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
 
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
+# Needs: core/errors.py core/settings.py core/standard_output.py core/text.py
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
 
 MAX_WARNINGS = 20
 PAGING_KEYS_CHARS = 80
@@ -380,6 +414,11 @@ def time_limit(deadline: Setting) -> Iterator[None]:
 # === core/schemas.py ==============================================================================
 # JSON schemas from type hints. The SDK could build them, but would slow every command's start.
 
+import inspect
+from collections.abc import Callable
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NotRequired, Union, get_args, get_origin, is_typeddict
+
 Schema = dict[str, Any]
 JSON_TYPES: dict[object, str] = {
     str: "string",
@@ -436,6 +475,13 @@ def is_string_list(schema: Schema) -> bool:
 
 # === core/arguments.py ============================================================================
 # Checking a caller's arguments against a schema.
+# Needs: core/errors.py core/schemas.py core/text.py
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
 HALF_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -498,6 +544,16 @@ def check_arguments(owner: str, given: Result, schema: Schema) -> Result:
 
 # === core/outcomes.py =============================================================================
 # What a finished call returns, put in order and cut to the budget.
+# Needs: core/calls.py core/settings.py core/text.py
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -548,6 +604,15 @@ def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
 
 # === core/replies/values.py =======================================================================
 # Single values, rows and paths, written so that none can pass for a heading.
+# Needs: core/text.py
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+
 
 def indented_lines(text: str) -> Iterator[str]:
     return (f"\t{line}" for line in text.splitlines())
@@ -605,6 +670,16 @@ def path_line(path: str, root: str) -> str:
 
 # === core/replies/layouts.py ======================================================================
 # The ways in which a tool can have one of its lists shown.
+# Needs: core/replies/values.py core/text.py
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -709,6 +784,11 @@ Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a resu
 
 # === core/synonyms.py =============================================================================
 # The other names that a caller may give a parameter. No schema lists them.
+# Needs: core/errors.py core/text.py
+
+from collections import Counter
+from collections.abc import Collection
+
 
 SEARCH_TEXT_NAMES = "query pattern keyword fuzzy_filter filter q search text"
 FILE_NAMES = "path file file_path filepath filename file_name"
@@ -783,6 +863,12 @@ def with_listed_names(arguments: Result, synonyms: dict[str, str]) -> Result:
 
 # === core/usage_log.py ============================================================================
 # The opt-in log of calls.
+# Needs: core/calls.py core/outcomes.py core/text.py
+
+import os
+import time
+
+
 
 def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seconds: float) -> None:
     if not (log := os.environ.get("MCP_USAGE_LOG")):
@@ -804,6 +890,20 @@ def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seco
 
 # === core/tools.py ================================================================================
 # Declaring tools and servers, and running a tool.
+# Needs: core/arguments.py core/calls.py core/errors.py core/outcomes.py core/replies/layouts.py
+# Needs: core/schemas.py core/settings.py core/standard_output.py core/synonyms.py core/text.py
+# Needs: core/usage_log.py
+
+import inspect
+import re
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Literal, ParamSpec, TypeVar
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -962,6 +1062,16 @@ VERSION = "2.1.0"
 
 # === core/cli_parser.py ===========================================================================
 # A tool's argparse twin, built from its schema.
+# Needs: core/schemas.py core/text.py core/tools.py core/version.py
+
+import argparse
+import os
+import re
+import textwrap
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
 
 UNSET_OPTION = re.compile(r"(\$\{user_config\.\w+\})?")  # As plugin and bundle hosts write one.
 COMMA_BEFORE_PATH = re.compile(r",(?=[/~]|[A-Za-z]:[\\/])")
@@ -1118,6 +1228,11 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
 
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
+# Needs: core/outcomes.py core/replies/layouts.py core/replies/values.py core/text.py
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 
 COMMON_LAYOUT: Layout = {"suggestions": Paths()}  # Any tool's miss or error may have these.
 
@@ -1182,6 +1297,14 @@ def result_as_text(result: Result, layout: Layout) -> str:
 
 # === core/shutdown.py =============================================================================
 # Ending the process, so that no child runs on and no write is left half done.
+# Needs: core/calls.py
+
+import os
+import signal
+import threading
+import time
+from typing import NoReturn
+
 
 UNWIND_SECONDS = 10
 
@@ -1210,6 +1333,14 @@ def shut_down_on_signals() -> None:
 
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
+# Needs: core/calls.py core/outcomes.py core/replies/fields.py core/settings.py core/shutdown.py
+# Needs: core/text.py core/tools.py core/version.py
+
+import gc
+from base64 import b64encode
+from collections import deque
+from typing import TYPE_CHECKING, Any, NoReturn
+
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -1315,6 +1446,18 @@ def serve(server: Server) -> NoReturn:
 
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
+# Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import partial
+
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -1405,6 +1548,13 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 # === core/paging.py ===============================================================================
 # Cutting a list into pages that fit a limit and the reply budget.
+# Needs: core/calls.py core/text.py
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Annotated
+
 
 Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
@@ -1436,6 +1586,11 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
 
 # === search/display.py ============================================================================
 # Matches and trees, drawn for a terminal.
+# Needs: core/text.py
+
+from collections.abc import Iterator
+
+
 
 def terminal_lines(match: str | Result) -> Iterator[str]:
     if isinstance(match, str):
@@ -1469,6 +1624,11 @@ def show_tree(result: Result) -> str:
 
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
+# Needs: core/text.py
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import TextIO
+
 
 UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
@@ -1492,6 +1652,11 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
 
 # === core/file_kinds.py ===========================================================================
 # The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 ZIP_START = b"PK"
 OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
@@ -1605,6 +1770,11 @@ def endings_in(*families: Family) -> tuple[str, ...]:
 
 # === search/files/traits.py =======================================================================
 # Telling tests, generated code, documents and binaries from ordinary source.
+# Needs: core/file_kinds.py core/text_files.py
+
+import os
+import re
+
 
 HEAD_BYTES = 8_192
 MINIFIED_LINE_BYTES = 500  # On average.
@@ -1686,6 +1856,12 @@ def has_cr_line_ends(path: str) -> bool:
 #
 # The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
 # change to its index format.
+# Needs: core/text.py
+
+import re
+from collections.abc import Container
+from unicodedata import normalize
+
 
 LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
     "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
@@ -1760,6 +1936,14 @@ def one_line(text: str) -> str:
 
 # === search/programs/flags.py =====================================================================
 # Reading a caller's pass-through flags against an allow-list.
+# Needs: core/errors.py core/tools.py
+
+import getopt
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
 
 MAX_QUERY_CHARS = 1_000
 
@@ -1820,6 +2004,9 @@ def check_length(parameter: str, text: str) -> str:
 # === system/programs.py ===========================================================================
 # Finding the programs that the servers drive.
 
+import os
+import shutil
+
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
 INSTALL_FOLDERS = (
     f"{OWN_PREFIX}/bin",
@@ -1859,6 +2046,18 @@ def find_program(name: str) -> str | None:
 
 # === system/installer.py ==========================================================================
 # Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
+# Needs: core/errors.py core/text.py system/programs.py
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
 
 # Programs, and the conda-forge packages that hold them.
 SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
@@ -1960,6 +2159,21 @@ def show_programs(result: Result) -> str:
 
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
+# Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
@@ -2070,6 +2284,16 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
 
 # === search/programs/fzf.py =======================================================================
 # Running fzf, and asking what this release of it can do.
+# Needs: system/processes.py
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain
+from unicodedata import name as unicode_name
+from unicodedata import normalize
+
+
 
 @cache
 def accent_table(fzf: str) -> dict[str, str]:
@@ -2100,6 +2324,17 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
 
 # === search/fuzzy/query.py ========================================================================
 # fzf's query syntax, parsed and matched in Python exactly as fzf would.
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py core/text_repair.py
+# Needs: search/programs/flags.py search/programs/fzf.py system/installer.py
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Literal
+from unicodedata import normalize
+
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
 CaseRule = Literal["smart", "ignore", "respect"]
@@ -2377,6 +2612,14 @@ def regex_as_query(regex: str) -> str:
 # Globs and regexes, from how people write them to how fd and rg read them.
 #
 # All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
+# Needs: core/errors.py search/programs/flags.py
+
+import os
+import re
+from pathlib import PurePath, PureWindowsPath
+from typing import Literal
+from unicodedata import normalize
+
 
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
@@ -2504,6 +2747,14 @@ def absolute_path(root: PurePath, relative_path: str) -> str:
 
 # === system/paths.py ==============================================================================
 # Where a caller's path leads, and whether the server may go there.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
@@ -2582,6 +2833,16 @@ def cache_folder() -> Path:
 
 # === search/programs/walking.py ===================================================================
 # What fd's and rg's walks share: where they start, what they skip, and where they may not go.
+# Needs: core/calls.py core/errors.py search/programs/patterns.py system/paths.py
+# Needs: system/processes.py
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import accumulate, islice, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
 
 MAX_PATHS = 2_000_000
 SKIPPED_FOLDERS = (
@@ -2699,6 +2960,10 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
 # Folding works a character at a time. So a text that holds a string, in any case and with any
 # separators between its letters, holds that string's fold in its own.
 
+import re
+from functools import lru_cache
+from unicodedata import normalize
+
 ASCII_LOWER_CASE = bytes(range(256)).lower()
 ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 NON_ASCII_MARK = bytes(range(0xF8, 0x100))  # No UTF-8 holds these.
@@ -2727,6 +2992,12 @@ def fold_bytes(text: bytes) -> bytes:
 # Each part of a regex stands for a few *forms*: folded text, with `ANY_TEXT` where it is unknown.
 # `(get|set)_\w+_id` has the forms `get*id` and `set*id`. Whatever is not understood is unknown,
 # which can only let more files through.
+# Needs: search/warm/folding.py
+
+import re
+from collections.abc import Iterable, Iterator
+from unicodedata import category
+
 
 Forms = set[bytes]
 Needs = list[list[bytes]]  # A match holds all the strings of at least one of these lists.
@@ -2837,6 +3108,17 @@ def character_form(token: str) -> bytes:
 
 # === search/warm/file_lists.py ====================================================================
 # The files that a walk found, kept in memory, and a quick way to pass over most of them.
+# Needs: core/calls.py search/warm/literals.py system/processes.py
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from itertools import compress
+from operator import and_, or_
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
 
 BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
 
@@ -2942,6 +3224,15 @@ def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
 
 # === search/fuzzy/ranking.py ======================================================================
 # Putting hits in order, within a bound on memory.
+# Needs: core/calls.py core/text_repair.py search/fuzzy/query.py search/programs/fzf.py
+# Needs: search/programs/walking.py search/warm/file_lists.py system/processes.py
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, filterfalse, groupby
+from typing import Literal, NamedTuple
+
 
 MAX_CANDIDATES = 200_000
 MAX_CANDIDATE_CHARS = 40_000_000
@@ -3087,6 +3378,14 @@ def rank_hits(
 
 # === search/fuzzy/whole_files.py ==================================================================
 # Searching with a file's whole text as the unit.
+# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/fuzzy/query.py
+# Needs: search/fuzzy/ranking.py
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from unicodedata import normalize
+
 
 MAX_TEXT_BYTES = 10_000_000
 DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
@@ -3144,6 +3443,15 @@ def file_match(path: str, query: FuzzyQuery) -> Result:
 
 # === search/files/details.py ======================================================================
 # Sizes, ages and previews of listed files.
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py search/files/traits.py
+# Needs: search/fuzzy/query.py search/fuzzy/whole_files.py
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import Literal
+
 
 PREVIEW_CHARS = 300
 Detail = Literal["minimal", "standard", "full"]
@@ -3219,6 +3527,7 @@ def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) ->
 
 # === search/typos.py ==============================================================================
 # Words that are a slip of the fingers apart.
+# Needs: search/programs/patterns.py
 
 def one_typo_regex(word: str) -> str:
     """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
@@ -3240,6 +3549,11 @@ def typo_count(typed: str, meant: str) -> int:
 
 # === search/files/suggestions.py ==================================================================
 # Paths that a misspelt name may have meant.
+# Needs: core/text_repair.py search/typos.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
 
 MAX_SUGGESTIONS = 5
 TYPO_WORD_LENGTHS = range(3, 101)
@@ -3303,6 +3617,12 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
 # === search/warm/ignore_rules.py ==================================================================
 # Reads the ignore rules that hold for a tree but lie where its watches do not reach.
 
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
 IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".fdignore")
 REPOSITORY_MARKS = (".git", ".jj")  # A .gitignore counts only below one of these.
 
@@ -3357,6 +3677,15 @@ def current_rules(rule_files: Iterable[str]) -> dict[str, str]:
 #
 # The kernel queues a notice before the call that made the change returns. So whoever drains the
 # queue has heard of every change that finished before.
+
+import os
+import re
+import struct
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 # From <sys/inotify.h>.
 IN_WRITES = 0x2 | 0x8  # MODIFY, CLOSE_WRITE
@@ -3461,6 +3790,19 @@ def gives_notices(mounts: dict[str, str]) -> bool:
 
 # === search/warm/watched_tree.py ==================================================================
 # One folder tree under watch, and what stays known about it from one search to the next.
+# Needs: core/calls.py core/errors.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/ignore_rules.py search/warm/literals.py system/notices.py
+
+import math
+import os
+import stat
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
 
 MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
 MAX_WATCHED_FILES = 2_000_000
@@ -3704,6 +4046,16 @@ def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
 
 # === search/warm/keeper.py ========================================================================
 # Decides which trees are watched, tends each from a thread, and keeps them within the budget.
+# Needs: core/calls.py core/errors.py core/settings.py search/warm/file_lists.py
+# Needs: search/warm/literals.py search/warm/watched_tree.py system/notices.py
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
 
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
 MAX_WATCHED_TREES = 8
@@ -3852,6 +4204,18 @@ def candidate_files(
 
 # === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
+# Needs: core/calls.py search/files/traits.py search/programs/patterns.py search/programs/walking.py
+# Needs: search/warm/file_lists.py search/warm/keeper.py system/processes.py
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
+
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
@@ -4069,6 +4433,14 @@ def file_types() -> dict[str, list[str]]:
 # Naming the text files that rg gives up on, because they have a NUL byte further in.
 #
 # A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
+# Needs: core/calls.py search/files/traits.py search/programs/rg.py
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+
+
 
 def binary_match_warning(file: str) -> str:
     return (
@@ -4110,6 +4482,18 @@ def warn_of_late_nuls(
 
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
+# Needs: core/calls.py search/fuzzy/query.py search/fuzzy/ranking.py search/fuzzy/whole_files.py
+# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py search/warm/literals.py
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby, repeat
+from operator import itemgetter
+from unicodedata import normalize
+
 
 MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
 
@@ -4267,6 +4651,16 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 
 # === search/hints.py ==============================================================================
 # Help with a search that found nothing as typed: what its rules hid, and how to see it.
+# Needs: core/calls.py core/errors.py core/paging.py core/settings.py core/text.py
+# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py search/programs/rg.py
+# Needs: search/programs/walking.py
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import filterfalse
+from pathlib import Path
+
 
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
 SKIPPED_FILES_AT_ONCE = 500
@@ -4406,6 +4800,18 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 
 # === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
+# Needs: core/calls.py core/paging.py core/text_repair.py search/files/traits.py
+# Needs: search/fuzzy/lines.py search/fuzzy/query.py search/fuzzy/ranking.py
+# Needs: search/fuzzy/whole_files.py search/hints.py search/late_nul.py search/programs/rg.py
+# Needs: search/programs/walking.py
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, islice
+from typing import Literal
+
 
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
 # as soon as it holds the query's most selective term.
@@ -4591,6 +4997,18 @@ def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> 
 
 # === search/programs/fd.py ========================================================================
 # Listing files with fd: its flags as a typed value, and the one place where it is run.
+# Needs: core/errors.py search/fuzzy/query.py search/programs/flags.py search/programs/patterns.py
+# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
+# Needs: search/warm/literals.py system/paths.py system/processes.py
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
 
 FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
     -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
@@ -4744,6 +5162,19 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
 
 # === search/files/names.py ========================================================================
 # What the name tools add when no file holds the query as typed.
+# Needs: core/errors.py core/text.py core/text_repair.py search/files/suggestions.py
+# Needs: search/fuzzy/content.py search/fuzzy/query.py search/fuzzy/ranking.py
+# Needs: search/fuzzy/whole_files.py search/hints.py search/programs/fd.py
+# Needs: search/programs/patterns.py search/programs/rg.py search/programs/walking.py
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
 
 PathFilter = Callable[[Sequence[str]], Iterable[str]]
 
@@ -4860,6 +5291,17 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
 
 # === search/files/tree.py =========================================================================
 # A folder's layout, drawn to fit the reply.
+# Needs: core/calls.py core/text.py search/programs/fd.py search/programs/patterns.py
+# Needs: system/processes.py
+
+import math
+import os
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice
+from typing import NamedTuple
+
 
 FOLD_WARNING_CHARS = 150
 MAX_DRAWN_ENTRIES = 5_000  # More do not fit a reply, so nothing below them is worth listing.
@@ -5025,6 +5467,8 @@ def draw_tree(listing: FdListing, depth: int) -> Result:
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
+from typing import Annotated
+
 Folder = Annotated[str, "A folder."]
 Place = Annotated[str, "Folder or file."]
 Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
@@ -5039,6 +5483,11 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 
 # === system/common_options.py =====================================================================
 # The flags and the `setup` command that every server has.
+# Needs: core/errors.py core/tools.py system/installer.py system/paths.py
+
+import os
+from typing import Annotated, Literal, get_args
+
 
 ReplyFormat = Literal["json", "text"]
 ToolList = Literal["all", "short"]
@@ -5078,6 +5527,18 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 # An MCP server that finds files by name, with fd and fzf.
 #
 # With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
+# Needs: core/calls.py core/cli.py core/errors.py core/paging.py core/replies/layouts.py
+# Needs: core/settings.py core/text.py search/display.py search/files/details.py
+# Needs: search/files/names.py search/files/tree.py search/fuzzy/query.py search/fuzzy/ranking.py
+# Needs: search/hints.py search/programs/fd.py search/programs/patterns.py
+# Needs: search/programs/walking.py servers/search_parameters.py system/common_options.py
+# Needs: system/paths.py
+
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated
+
 
 MAX_ITEMS = 500_000
 

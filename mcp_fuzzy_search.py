@@ -45,15 +45,6 @@
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
 
-import gc
-import marshal
-import os
-import re
-import sys
-from contextlib import suppress
-from importlib.util import source_hash
-from types import CodeType
-
 
 # === system/launcher.py ===========================================================================
 # Starts a script quickly, by keeping its compiled program in the user's cache.
@@ -61,38 +52,57 @@ from types import CodeType
 # Python compiles a script at every start, and holds on to the memory that this takes. So a script's
 # program stands in one string, which Python passes over, and the launcher compiles it once.
 
+import gc
+import marshal
+import os
+import re
+import sys
+from contextlib import suppress
+from importlib.util import source_hash
+
 KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest takes 3 MB.
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
+# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
 
-def compile_program(script: bytes, path: str) -> list[CodeType]:
+
+def compile_program(script: bytes, path: str) -> CompiledProgram:
     """Compiled from banner to banner, since the parser needs 70 times the size of its text."""
-    start = script.index(PROGRAM_START) + len(PROGRAM_START)
-    lines_before, sections = script.count(b"\n", 0, start), []
-    for text in re.split(rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]):
-        sections.append(compile(b"\n" * lines_before + text, path, "exec"))
+    start = script.index(PROGRAM_START)
+    head, *texts = re.split(
+        rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]
+    )
+    lines_before = script.count(b"\n", 0, start + len(head))
+    program: CompiledProgram = {}
+    for text in texts:
+        code = compile(b"\n" * lines_before + text, path, "exec")
+        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
+        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
-    return sections
+    return program
 
 
 def bytecode_file(script: bytes, path: str) -> str:
     """Named after all that the bytecode depends on. `source_hash` adds Python's version."""
     cache = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    name = source_hash(script + os.fsencode(path) + bytes([sys.flags.optimize])).hex()
-    return os.path.join(cache, "mcp-personal", "bytecode", name)
+    name = source_hash(source_hash(script) + os.fsencode(path) + bytes([sys.flags.optimize]))
+    return os.path.join(cache, "mcp-personal", "bytecode", name.hex())
 
 
-def load_bytecode(file: str) -> list[CodeType] | None:
-    with suppress(OSError, EOFError, ValueError, TypeError), open(file, "rb") as stream:
+def load_bytecode(file: str) -> CompiledProgram | None:
+    with suppress(OSError), open(file, "rb") as stream:
         # Another user's file is another user's code.
         if sys.platform == "win32" or os.fstat(stream.fileno()).st_uid == os.geteuid():
-            sections: list[CodeType] = marshal.loads(stream.read())
-            return sections
+            checksum, data = stream.read(8), stream.read()
+            if checksum == source_hash(data):
+                program: CompiledProgram = marshal.loads(data)
+                return program
     return None
 
 
-def save_bytecode(file: str, sections: list[CodeType]) -> None:
+def save_bytecode(file: str, program: CompiledProgram) -> None:
     """Write the file whole or not at all, and drop the oldest others."""
     from tempfile import mkstemp
 
@@ -102,36 +112,67 @@ def save_bytecode(file: str, sections: list[CodeType]) -> None:
     others.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
     for entry in others[KEPT_PROGRAMS - 1 :]:
         os.remove(entry)
+    data = marshal.dumps(program)
     descriptor, draft = mkstemp(dir=folder)
     with open(descriptor, "wb") as stream:
-        marshal.dump(sections, stream)
+        stream.write(source_hash(data) + data)
     os.replace(draft, file)
 
 
-def compiled_program(path: str) -> list[CodeType]:
+def compiled_program(path: str) -> CompiledProgram:
     with open(path, "rb") as stream:
         script = stream.read()
     file = bytecode_file(script, path)
-    if not (sections := load_bytecode(file)):
-        sections = compile_program(script, path)
+    if not (program := load_bytecode(file)):
+        program = compile_program(script, path)
         if os.path.isabs(file):  # It is not, for a user with no home.
             with suppress(OSError):  # Without a cache, every start compiles.
-                save_bytecode(file, sections)
-    return sections
+                save_bytecode(file, program)
+    return program
+
+
+class Launcher:
+    """Runs each section of a script's program once, as if it stood there as plain code."""
+
+    def __init__(self, path: str, namespace: dict[str, object]) -> None:
+        self.waiting = compiled_program(os.path.abspath(path))
+        self.namespace = namespace
+
+    def run_section(self, title: bytes) -> None:
+        if title in self.waiting:
+            needs, _, bytecode = self.waiting.pop(title)
+            for needed in needs:
+                self.run_section(needed)
+            exec(marshal.loads(bytecode), self.namespace)
+
+    def run_all(self) -> None:
+        *definitions, entry = self.waiting
+        was_collecting = gc.isenabled()
+        gc.disable()  # Definitions leave no garbage to look for.
+        try:
+            for title in definitions:
+                self.run_section(title)
+        finally:
+            if was_collecting:
+                gc.enable()
+        self.run_section(entry)
+
+    def define(self, name: str) -> object:
+        """A top-level name's value, from running no more of the program than it needs."""
+        for title, (_, names, _) in list(self.waiting.items()):
+            if name in names.split():
+                self.run_section(title)
+                if name in self.namespace:
+                    return self.namespace[name]
+        raise AttributeError(name)
 
 
 def launch(path: str, namespace: dict[str, object]) -> None:
-    """Run the program of the script at `path`, as if it stood there as plain code."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # Definitions leave no garbage to look for.
-    try:
-        *definitions, entry = compiled_program(os.path.abspath(path))
-        while definitions:
-            exec(definitions.pop(0), namespace)
-    finally:
-        if was_collecting:
-            gc.enable()
-    exec(entry, namespace)
+    launcher = Launcher(path, namespace)
+    if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
+        namespace["__getattr__"] = launcher.define
+    else:
+        launcher.run_all()
 
 
 launch(__file__, globals())
@@ -139,80 +180,15 @@ launch(__file__, globals())
 
 # The program: plain Python, from here to the end of the file.
 r'''
-import argparse
-import atexit
-import binascii
-import codecs
-import csv
-import errno
-import faulthandler
-import gc
-import getopt
-import inspect
-import io
-import json
-import math
-import operator
-import os
-import pickle
-import posixpath
-import re
-import shlex
-import shutil
-import signal
-import stat
-import struct
-import subprocess
-import sys
-import tempfile
-import textwrap
-import threading
-import time
-import unicodedata
-import zlib
-from array import array
-from base64 import b64decode, b64encode
-from bisect import bisect_left, bisect_right
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF8, iterdecode
-from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import (
-    Callable, Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
-)
-from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
-from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
-from decimal import Decimal, ROUND_HALF_UP
-from difflib import SequenceMatcher
-from enum import Enum, IntEnum, auto
-from functools import cache, cached_property, lru_cache, partial, reduce, wraps
-from hashlib import sha256
-from html import escape
-from io import BytesIO
-from itertools import (
-    accumulate, chain, compress, count, dropwhile, filterfalse, groupby, islice, pairwise, repeat,
-    starmap, takewhile, zip_longest
-)
-from math import ceil
-from operator import and_, attrgetter, itemgetter, or_
-from pathlib import Path, PurePath, PureWindowsPath
-from statistics import median
-from string import ascii_lowercase
-from struct import iter_unpack, pack, unpack, unpack_from
-from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
-from textwrap import indent
-from types import NoneType, UnionType
-from typing import (
-    Annotated, Any, BinaryIO, ClassVar, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
-    Protocol, TYPE_CHECKING, TextIO, TypeAlias, TypeVar, Union, cast, get_args, get_origin,
-    is_typeddict, overload
-)
-from unicodedata import category, combining, name as unicode_name, normalize
-from urllib.parse import unquote, unquote_to_bytes
 
 
 # === core/text.py =================================================================================
 # Text that is safe to send: compact JSON, shortened messages, no terminal escapes.
+
+import json
+import re
+from bisect import bisect_right
+from typing import Any
 
 MAX_FIELD_CHARS = 2_048
 MAX_NUMBER = 2**53  # JavaScript clients round what is larger.
@@ -246,6 +222,12 @@ def fitting_text(text: str, room: float) -> str:
 
 # === core/errors.py ===============================================================================
 # Failures, worded so that the caller knows what to do next.
+# Needs: core/text.py
+
+import errno
+import os
+import tempfile
+
 
 OUT_OF_ROOM_ADVICE = {
     errno.ENOSPC: "Free some space there.",
@@ -288,6 +270,13 @@ def system_error_message(error: OSError) -> str:
 
 # === core/settings.py =============================================================================
 # Numbers that an environment variable can change.
+# Needs: core/errors.py
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -314,6 +303,11 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 # === core/standard_output.py ======================================================================
 # Writing a command's output, so that output which was cut never passes for a success.
+# Needs: core/errors.py
+
+from typing import BinaryIO
+
+
 
 class OutputError(ToolError):
     """Standard output cannot be written, so this error must go to standard error."""
@@ -336,6 +330,17 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
 
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
+# Needs: core/errors.py core/settings.py core/standard_output.py core/text.py
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
 
 MAX_WARNINGS = 20
 PAGING_KEYS_CHARS = 80
@@ -440,6 +445,11 @@ def time_limit(deadline: Setting) -> Iterator[None]:
 # === core/schemas.py ==============================================================================
 # JSON schemas from type hints. The SDK could build them, but would slow every command's start.
 
+import inspect
+from collections.abc import Callable
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NotRequired, Union, get_args, get_origin, is_typeddict
+
 Schema = dict[str, Any]
 JSON_TYPES: dict[object, str] = {
     str: "string",
@@ -496,6 +506,13 @@ def is_string_list(schema: Schema) -> bool:
 
 # === core/arguments.py ============================================================================
 # Checking a caller's arguments against a schema.
+# Needs: core/errors.py core/schemas.py core/text.py
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
 HALF_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -558,6 +575,16 @@ def check_arguments(owner: str, given: Result, schema: Schema) -> Result:
 
 # === core/outcomes.py =============================================================================
 # What a finished call returns, put in order and cut to the budget.
+# Needs: core/calls.py core/settings.py core/text.py
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -608,6 +635,15 @@ def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
 
 # === core/replies/values.py =======================================================================
 # Single values, rows and paths, written so that none can pass for a heading.
+# Needs: core/text.py
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+
 
 def indented_lines(text: str) -> Iterator[str]:
     return (f"\t{line}" for line in text.splitlines())
@@ -665,6 +701,16 @@ def path_line(path: str, root: str) -> str:
 
 # === core/replies/layouts.py ======================================================================
 # The ways in which a tool can have one of its lists shown.
+# Needs: core/replies/values.py core/text.py
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -769,6 +815,11 @@ Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a resu
 
 # === core/synonyms.py =============================================================================
 # The other names that a caller may give a parameter. No schema lists them.
+# Needs: core/errors.py core/text.py
+
+from collections import Counter
+from collections.abc import Collection
+
 
 SEARCH_TEXT_NAMES = "query pattern keyword fuzzy_filter filter q search text"
 FILE_NAMES = "path file file_path filepath filename file_name"
@@ -843,6 +894,12 @@ def with_listed_names(arguments: Result, synonyms: dict[str, str]) -> Result:
 
 # === core/usage_log.py ============================================================================
 # The opt-in log of calls.
+# Needs: core/calls.py core/outcomes.py core/text.py
+
+import os
+import time
+
+
 
 def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seconds: float) -> None:
     if not (log := os.environ.get("MCP_USAGE_LOG")):
@@ -864,6 +921,20 @@ def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seco
 
 # === core/tools.py ================================================================================
 # Declaring tools and servers, and running a tool.
+# Needs: core/arguments.py core/calls.py core/errors.py core/outcomes.py core/replies/layouts.py
+# Needs: core/schemas.py core/settings.py core/standard_output.py core/synonyms.py core/text.py
+# Needs: core/usage_log.py
+
+import inspect
+import re
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Literal, ParamSpec, TypeVar
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -1022,6 +1093,16 @@ VERSION = "2.1.0"
 
 # === core/cli_parser.py ===========================================================================
 # A tool's argparse twin, built from its schema.
+# Needs: core/schemas.py core/text.py core/tools.py core/version.py
+
+import argparse
+import os
+import re
+import textwrap
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
 
 UNSET_OPTION = re.compile(r"(\$\{user_config\.\w+\})?")  # As plugin and bundle hosts write one.
 COMMA_BEFORE_PATH = re.compile(r",(?=[/~]|[A-Za-z]:[\\/])")
@@ -1178,6 +1259,11 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
 
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
+# Needs: core/outcomes.py core/replies/layouts.py core/replies/values.py core/text.py
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 
 COMMON_LAYOUT: Layout = {"suggestions": Paths()}  # Any tool's miss or error may have these.
 
@@ -1242,6 +1328,14 @@ def result_as_text(result: Result, layout: Layout) -> str:
 
 # === core/shutdown.py =============================================================================
 # Ending the process, so that no child runs on and no write is left half done.
+# Needs: core/calls.py
+
+import os
+import signal
+import threading
+import time
+from typing import NoReturn
+
 
 UNWIND_SECONDS = 10
 
@@ -1270,6 +1364,14 @@ def shut_down_on_signals() -> None:
 
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
+# Needs: core/calls.py core/outcomes.py core/replies/fields.py core/settings.py core/shutdown.py
+# Needs: core/text.py core/tools.py core/version.py
+
+import gc
+from base64 import b64encode
+from collections import deque
+from typing import TYPE_CHECKING, Any, NoReturn
+
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -1375,6 +1477,18 @@ def serve(server: Server) -> NoReturn:
 
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
+# Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import partial
+
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -1465,6 +1579,11 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 # === search/display.py ============================================================================
 # Matches and trees, drawn for a terminal.
+# Needs: core/text.py
+
+from collections.abc import Iterator
+
+
 
 def terminal_lines(match: str | Result) -> Iterator[str]:
     if isinstance(match, str):
@@ -1498,6 +1617,9 @@ def show_tree(result: Result) -> str:
 
 # === system/programs.py ===========================================================================
 # Finding the programs that the servers drive.
+
+import os
+import shutil
 
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
 INSTALL_FOLDERS = (
@@ -1538,6 +1660,18 @@ def find_program(name: str) -> str | None:
 
 # === system/installer.py ==========================================================================
 # Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
+# Needs: core/errors.py core/text.py system/programs.py
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
 
 # Programs, and the conda-forge packages that hold them.
 SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
@@ -1639,6 +1773,14 @@ def show_programs(result: Result) -> str:
 
 # === system/paths.py ==============================================================================
 # Where a caller's path leads, and whether the server may go there.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
@@ -1717,6 +1859,11 @@ def cache_folder() -> Path:
 
 # === system/common_options.py =====================================================================
 # The flags and the `setup` command that every server has.
+# Needs: core/errors.py core/tools.py system/installer.py system/paths.py
+
+import os
+from typing import Annotated, Literal, get_args
+
 
 ReplyFormat = Literal["json", "text"]
 ToolList = Literal["all", "short"]
@@ -1754,6 +1901,10 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 
 # === servers/fuzzy_search/server.py ===============================================================
 # The server that this package's modules declare their tools on.
+# Needs: core/replies/layouts.py core/settings.py search/display.py system/common_options.py
+
+from functools import partial
+
 
 server = new_server(
     "mcp-fuzzy-search",
@@ -1788,6 +1939,10 @@ searcher = partial(
 #
 # The regexes of a row only choose which files are worth parsing. The parser decides.
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
+
 @dataclass(frozen=True)
 class Grammar:
     name: str
@@ -1817,6 +1972,14 @@ def after_keyword(keywords: str) -> str:
 
 # === search/programs/flags.py =====================================================================
 # Reading a caller's pass-through flags against an allow-list.
+# Needs: core/errors.py core/tools.py
+
+import getopt
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
 
 MAX_QUERY_CHARS = 1_000
 
@@ -1878,6 +2041,14 @@ def check_length(parameter: str, text: str) -> str:
 # Globs and regexes, from how people write them to how fd and rg read them.
 #
 # All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
+# Needs: core/errors.py search/programs/flags.py
+
+import os
+import re
+from pathlib import PurePath, PureWindowsPath
+from typing import Literal
+from unicodedata import normalize
+
 
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
@@ -2005,6 +2176,12 @@ def absolute_path(root: PurePath, relative_path: str) -> str:
 
 # === code/names.py ================================================================================
 # A symbol's name as callers type it: `save`, `Model.save`, `Model::save()`, `def save`.
+# Needs: core/errors.py core/text.py search/programs/patterns.py
+
+import re
+from typing import NamedTuple
+from unicodedata import normalize
+
 
 MAX_NAME_CHARS = 200
 IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")
@@ -2047,6 +2224,13 @@ def whole_word(name: str) -> str:
 
 # === code/finding/line_shapes.py ==================================================================
 # Judging by its look alone whether a line defines a name, may define it, or only uses it.
+# Needs: code/grammars.py code/names.py core/text.py
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache, partial
+from itertools import islice
+
 
 MAX_SHAPE_CHARS = 300
 MAX_MENTIONS_IN_LINE = 1_000
@@ -2127,6 +2311,7 @@ class LineJudge:
 
 # === code/languages/c_family.py ===================================================================
 # C and C++.
+# Needs: code/grammars.py
 
 C_QUERY = """
     (comment) @comment
@@ -2200,6 +2385,8 @@ CPP_GRAMMAR = Grammar(
 # === code/languages/overwriting.py ================================================================
 # Hiding text from a parser, so that every other byte keeps its line and its offset.
 
+import re
+
 MAX_NUMBER_TABLE_BYTES = 10_000
 SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
@@ -2227,6 +2414,10 @@ def overwrite_group(source: bytes, pattern: bytes, stand_in: bytes) -> bytes:
 
 # === code/languages/dynamic.py ====================================================================
 # Python, Ruby, PHP and shell.
+# Needs: code/grammars.py code/languages/overwriting.py
+
+import re
+
 
 MAX_COMMENT_RUN_BYTES = 8_000
 # Comment lines and blank ones. A line with triple quotes may be the end of a string instead.
@@ -2347,6 +2538,11 @@ SHELL_GRAMMAR = Grammar(
 
 # === code/languages/javascript.py =================================================================
 # JavaScript and TypeScript, also in Vue and Svelte components.
+# Needs: code/grammars.py code/languages/overwriting.py
+
+import re
+from dataclasses import replace
+
 
 SCRIPT_TEST_CALL = "[fx]?(describe|it|test|suite|context|bench|Deno[.]test)"
 SCRIPT_QUERY = """
@@ -2472,6 +2668,7 @@ SVELTE_GRAMMAR = replace(VUE_GRAMMAR, name="Svelte", endings=".svelte")
 
 # === code/languages/managed.py ====================================================================
 # Java, Kotlin and C#.
+# Needs: code/grammars.py code/languages/overwriting.py
 
 # A type and then a name, as in `public List<T> NAME(`, on a line that is not a statement.
 TYPED_METHOD = r"(?!\s*(?:return|new|throw|await|else|[/*]))[^=(]*[\w>\]?)] +NAME *(?:<.*>)?\("
@@ -2587,6 +2784,7 @@ CSHARP_GRAMMAR = Grammar(
 
 # === code/languages/native.py =====================================================================
 # Go, Rust and Swift.
+# Needs: code/grammars.py code/languages/overwriting.py
 
 def open_macro_blocks(source: bytes) -> bytes:
     """Rust's grammar reads no items within `some_macro! { ... }`, but does in `extern { ... }`."""
@@ -2680,6 +2878,7 @@ SWIFT_GRAMMAR = Grammar(
 
 # === code/languages/prose_and_data.py =============================================================
 # Markdown, whose symbols are headings, and JSON, YAML and TOML, whose symbols are keys.
+# Needs: code/grammars.py
 
 MARKDOWN_GRAMMAR = Grammar(
     name="Markdown",
@@ -2733,6 +2932,8 @@ TOML_GRAMMAR = Grammar(
 
 # === code/languages/table.py ======================================================================
 # Every language that has a parser.
+# Needs: code/languages/c_family.py code/languages/dynamic.py code/languages/javascript.py
+# Needs: code/languages/managed.py code/languages/native.py code/languages/prose_and_data.py
 
 GRAMMARS = (
     PYTHON_GRAMMAR,
@@ -2765,6 +2966,11 @@ GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.
 #
 # The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
 # attribute-like macros are overwritten with spaces, which leaves every position as it was.
+# Needs: code/languages/overwriting.py
+
+import re
+from typing import NamedTuple
+
 
 MAX_INITIALIZER_BYTES = 10_000
 
@@ -2864,6 +3070,21 @@ def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
 
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
+# Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
@@ -2975,6 +3196,10 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
 # === core/memory.py ===============================================================================
 # Giving freed memory back to the system.
 
+import sys
+from contextlib import suppress
+
+
 def release_freed_memory() -> None:
     """glibc keeps what is freed until it is asked for it."""
     if sys.platform == "linux":
@@ -2986,6 +3211,18 @@ def release_freed_memory() -> None:
 
 # === system/workers_child.py ======================================================================
 # Inside a worker process: answering jobs, each under a watchdog.
+# Needs: core/calls.py core/errors.py core/memory.py core/settings.py core/text.py
+
+import faulthandler
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
@@ -3093,6 +3330,24 @@ def serve_jobs() -> None:
 # The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
 #
 # A job is a top-level function. It travels by name, and its arguments and value by pickle.
+# Needs: core/calls.py core/settings.py system/processes.py system/workers_child.py
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from contextvars import copy_context
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
 
 PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
@@ -3103,17 +3358,17 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
+# a script runs each section only when a job names something in it.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
 import sys, types
 name, path = sys.argv[1:]
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
+module.__file__, module.ON_DEMAND = path, True
 with open(path, "rb") as file:
-    code = compile(file.read(), path, "exec")
-exec(code, vars(module))
+    exec(compile(file.read(), path, "exec"), vars(module))
 sys.modules[module.JobRequest.__module__].serve_jobs()
 """
 
@@ -3322,6 +3577,14 @@ if sys.platform != "win32":
 
 # === code/parsers.py ==============================================================================
 # Running tree-sitter: each language's parser, and its query's matches in a text.
+# Needs: code/grammars.py code/languages/overwriting.py code/parsing/preprocessor.py core/calls.py
+# Needs: core/errors.py system/workers.py system/workers_child.py
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -3457,6 +3720,10 @@ def query_matches(
 # === code/symbols.py ==============================================================================
 # A symbol: one definition in a file, with its kind, its owners and its lines.
 
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
 FUNCTION_KINDS = {"function", "method", "constructor"}
 TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
 VALUE_KINDS = {"constant", "variable", "property"}
@@ -3517,6 +3784,12 @@ def innermost_symbol(symbols: Iterable[Symbol], first: int, last: int) -> Symbol
 
 # === code/parsing/cache.py ========================================================================
 # The symbols that were parsed most recently.
+# Needs: code/symbols.py
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+
 
 MAX_CACHED_SYMBOLS = 50_000
 
@@ -3550,6 +3823,13 @@ SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
 
 # === code/parsing/captures.py =====================================================================
 # What a language's query finds in a syntax tree: definitions, base types and comments.
+# Needs: code/grammars.py code/parsers.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -3709,6 +3989,11 @@ def with_sections(headings: list[Capture], text_end: int) -> Iterator[Capture]:
 
 # === code/parsing/nesting.py ======================================================================
 # Which definition belongs to which, and which of them are no symbols at all.
+# Needs: code/parsing/captures.py code/symbols.py
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 
 KINDS_WITH_LOCALS = {*FUNCTION_KINDS, "test"}
 KINDS_WITH_MEMBERS = {*TYPE_KINDS, "extension"}
@@ -3809,6 +4094,15 @@ def with_overloads_joined(placed: list[Placed]) -> Iterator[Symbol]:
 
 # === code/parsing/reader.py =======================================================================
 # From source text to its symbols, each with its lines, owners and signature.
+# Needs: code/grammars.py code/parsers.py code/parsing/captures.py code/parsing/nesting.py
+# Needs: code/parsing/preprocessor.py code/symbols.py core/calls.py
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -4048,6 +4342,8 @@ class SymbolReader:
 # === code/parsing/sections.py =====================================================================
 # Cutting a C file into sections that can each be parsed alone.
 
+import re
+
 LONG_SECTION_BYTES = 20_000
 # A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
 SECTION_END = re.compile(
@@ -4095,6 +4391,11 @@ def decoded_text(data: bytes) -> str:
 
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
+# Needs: core/text.py
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import TextIO
+
 
 UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
@@ -4118,6 +4419,11 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
 
 # === core/file_kinds.py ===========================================================================
 # The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 ZIP_START = b"PK"
 OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
@@ -4231,6 +4537,11 @@ def endings_in(*families: Family) -> tuple[str, ...]:
 
 # === search/files/traits.py =======================================================================
 # Telling tests, generated code, documents and binaries from ordinary source.
+# Needs: core/file_kinds.py core/text_files.py
+
+import os
+import re
+
 
 HEAD_BYTES = 8_192
 MINIFIED_LINE_BYTES = 500  # On average.
@@ -4309,6 +4620,23 @@ def has_cr_line_ends(path: str) -> bool:
 
 # === code/source_files.py =========================================================================
 # A file of source code: its language, and its symbols, parsed only as far as needed.
+# Needs: code/grammars.py code/languages/c_family.py code/languages/table.py code/parsers.py
+# Needs: code/parsing/cache.py code/parsing/reader.py code/parsing/sections.py code/symbols.py
+# Needs: core/calls.py core/encodings.py core/errors.py core/text.py core/text_files.py
+# Needs: search/files/traits.py system/workers.py system/workers_child.py
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+
 
 MEBIBYTE = 1 << 20
 MAX_SOURCE_BYTES = 4 * MEBIBYTE  # A syntax tree takes 50 to 250 times the room of its text.
@@ -4479,6 +4807,12 @@ def enclosing_name(file: str, line: int) -> str:
 #
 # The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
 # change to its index format.
+# Needs: core/text.py
+
+import re
+from collections.abc import Container
+from unicodedata import normalize
+
 
 LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
     "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
@@ -4553,6 +4887,16 @@ def one_line(text: str) -> str:
 
 # === search/programs/fzf.py =======================================================================
 # Running fzf, and asking what this release of it can do.
+# Needs: system/processes.py
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain
+from unicodedata import name as unicode_name
+from unicodedata import normalize
+
+
 
 @cache
 def accent_table(fzf: str) -> dict[str, str]:
@@ -4583,6 +4927,17 @@ def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
 
 # === search/fuzzy/query.py ========================================================================
 # fzf's query syntax, parsed and matched in Python exactly as fzf would.
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py core/text_repair.py
+# Needs: search/programs/flags.py search/programs/fzf.py system/installer.py
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Literal
+from unicodedata import normalize
+
 
 TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
 CaseRule = Literal["smart", "ignore", "respect"]
@@ -4858,6 +5213,16 @@ def regex_as_query(regex: str) -> str:
 
 # === search/programs/walking.py ===================================================================
 # What fd's and rg's walks share: where they start, what they skip, and where they may not go.
+# Needs: core/calls.py core/errors.py search/programs/patterns.py system/paths.py
+# Needs: system/processes.py
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import accumulate, islice, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
 
 MAX_PATHS = 2_000_000
 SKIPPED_FOLDERS = (
@@ -4975,6 +5340,10 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
 # Folding works a character at a time. So a text that holds a string, in any case and with any
 # separators between its letters, holds that string's fold in its own.
 
+import re
+from functools import lru_cache
+from unicodedata import normalize
+
 ASCII_LOWER_CASE = bytes(range(256)).lower()
 ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 NON_ASCII_MARK = bytes(range(0xF8, 0x100))  # No UTF-8 holds these.
@@ -5003,6 +5372,12 @@ def fold_bytes(text: bytes) -> bytes:
 # Each part of a regex stands for a few *forms*: folded text, with `ANY_TEXT` where it is unknown.
 # `(get|set)_\w+_id` has the forms `get*id` and `set*id`. Whatever is not understood is unknown,
 # which can only let more files through.
+# Needs: search/warm/folding.py
+
+import re
+from collections.abc import Iterable, Iterator
+from unicodedata import category
+
 
 Forms = set[bytes]
 Needs = list[list[bytes]]  # A match holds all the strings of at least one of these lists.
@@ -5113,6 +5488,17 @@ def character_form(token: str) -> bytes:
 
 # === search/warm/file_lists.py ====================================================================
 # The files that a walk found, kept in memory, and a quick way to pass over most of them.
+# Needs: core/calls.py search/warm/literals.py system/processes.py
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from itertools import compress
+from operator import and_, or_
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
 
 BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
 
@@ -5218,6 +5604,15 @@ def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
 
 # === search/fuzzy/ranking.py ======================================================================
 # Putting hits in order, within a bound on memory.
+# Needs: core/calls.py core/text_repair.py search/fuzzy/query.py search/programs/fzf.py
+# Needs: search/programs/walking.py search/warm/file_lists.py system/processes.py
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, filterfalse, groupby
+from typing import Literal, NamedTuple
+
 
 MAX_CANDIDATES = 200_000
 MAX_CANDIDATE_CHARS = 40_000_000
@@ -5363,6 +5758,14 @@ def rank_hits(
 
 # === search/fuzzy/whole_files.py ==================================================================
 # Searching with a file's whole text as the unit.
+# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/fuzzy/query.py
+# Needs: search/fuzzy/ranking.py
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from unicodedata import normalize
+
 
 MAX_TEXT_BYTES = 10_000_000
 DIGEST_CHARS = 200  # Of a file's text, for fzf to score.
@@ -5421,6 +5824,12 @@ def file_match(path: str, query: FuzzyQuery) -> Result:
 # === search/warm/ignore_rules.py ==================================================================
 # Reads the ignore rules that hold for a tree but lie where its watches do not reach.
 
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
 IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".fdignore")
 REPOSITORY_MARKS = (".git", ".jj")  # A .gitignore counts only below one of these.
 
@@ -5475,6 +5884,15 @@ def current_rules(rule_files: Iterable[str]) -> dict[str, str]:
 #
 # The kernel queues a notice before the call that made the change returns. So whoever drains the
 # queue has heard of every change that finished before.
+
+import os
+import re
+import struct
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
 
 # From <sys/inotify.h>.
 IN_WRITES = 0x2 | 0x8  # MODIFY, CLOSE_WRITE
@@ -5579,6 +5997,19 @@ def gives_notices(mounts: dict[str, str]) -> bool:
 
 # === search/warm/watched_tree.py ==================================================================
 # One folder tree under watch, and what stays known about it from one search to the next.
+# Needs: core/calls.py core/errors.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/ignore_rules.py search/warm/literals.py system/notices.py
+
+import math
+import os
+import stat
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
 
 MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
 MAX_WATCHED_FILES = 2_000_000
@@ -5822,6 +6253,16 @@ def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
 
 # === search/warm/keeper.py ========================================================================
 # Decides which trees are watched, tends each from a thread, and keeps them within the budget.
+# Needs: core/calls.py core/errors.py core/settings.py search/warm/file_lists.py
+# Needs: search/warm/literals.py search/warm/watched_tree.py system/notices.py
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
 
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
 MAX_WATCHED_TREES = 8
@@ -5970,6 +6411,18 @@ def candidate_files(
 
 # === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
+# Needs: core/calls.py search/files/traits.py search/programs/patterns.py search/programs/walking.py
+# Needs: search/warm/file_lists.py search/warm/keeper.py system/processes.py
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
+
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
@@ -6187,6 +6640,14 @@ def file_types() -> dict[str, list[str]]:
 # Naming the text files that rg gives up on, because they have a NUL byte further in.
 #
 # A log gets such bytes from a crash. rg takes the file for binary, and drops its matches silently.
+# Needs: core/calls.py search/files/traits.py search/programs/rg.py
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+
+
 
 def binary_match_warning(file: str) -> str:
     return (
@@ -6228,6 +6689,18 @@ def warn_of_late_nuls(
 
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
+# Needs: core/calls.py search/fuzzy/query.py search/fuzzy/ranking.py search/fuzzy/whole_files.py
+# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py search/warm/literals.py
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, groupby, repeat
+from operator import itemgetter
+from unicodedata import normalize
+
 
 MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
 
@@ -6385,6 +6858,16 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 
 # === code/finding/mentions.py =====================================================================
 # The files that hold a name, sorted by how likely each is to define it.
+# Needs: code/finding/line_shapes.py code/grammars.py code/names.py code/source_files.py
+# Needs: core/text.py search/fuzzy/lines.py search/programs/patterns.py search/programs/rg.py
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
 
 NumberedLine = tuple[int, str]
 
@@ -6520,6 +7003,11 @@ class Mentions:
 
 # === code/finding/ranking.py ======================================================================
 # Which file to parse first, and which of several definitions was meant.
+# Needs: code/finding/mentions.py code/names.py code/source_files.py code/symbols.py
+# Needs: search/files/traits.py
+
+from typing import NamedTuple
+
 
 # After types, functions, constants and macros come these, in this order.
 LESSER_KINDS = (
@@ -6602,6 +7090,13 @@ def ranked_definitions(definitions: list[Definition], wanted: SymbolName) -> lis
 
 # === code/finding/definitions.py ==================================================================
 # Parsing the files that mention a name, likeliest first and only as far as needed.
+# Needs: code/finding/mentions.py code/finding/ranking.py code/source_files.py code/symbols.py
+# Needs: core/calls.py search/files/traits.py
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+
 
 BATCH_FILES = 12  # So many are parsed and then ranked together.
 MAX_FRUITLESS_FILES = 60
@@ -6716,6 +7211,13 @@ def quick_definitions(mentions: Mentions) -> list[Definition]:
 
 # === code/finding/search_hits.py ==================================================================
 # Which hits of a content search are definitions, so that the search can put them first.
+# Needs: code/finding/definitions.py code/finding/mentions.py code/names.py search/fuzzy/ranking.py
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
 
 MAX_HITS_FOR_OTHER_CASE = 2_000
 
@@ -6749,6 +7251,13 @@ def hits_that_define(root: Path, name: str, hits: Sequence[Hit]) -> list[Hit]:
 
 # === core/paging.py ===============================================================================
 # Cutting a list into pages that fit a limit and the reply budget.
+# Needs: core/calls.py core/text.py
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Annotated
+
 
 Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
@@ -6780,6 +7289,15 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
 
 # === search/files/details.py ======================================================================
 # Sizes, ages and previews of listed files.
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py search/files/traits.py
+# Needs: search/fuzzy/query.py search/fuzzy/whole_files.py
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from typing import Literal
+
 
 PREVIEW_CHARS = 300
 Detail = Literal["minimal", "standard", "full"]
@@ -6855,6 +7373,7 @@ def describe_path(path: str, detail: Detail, query: FuzzyQuery | None = None) ->
 
 # === search/typos.py ==============================================================================
 # Words that are a slip of the fingers apart.
+# Needs: search/programs/patterns.py
 
 def one_typo_regex(word: str) -> str:
     """Matches `word` with a letter added, dropped, changed or swapped, in Python and in rg."""
@@ -6876,6 +7395,11 @@ def typo_count(typed: str, meant: str) -> int:
 
 # === search/files/suggestions.py ==================================================================
 # Paths that a misspelt name may have meant.
+# Needs: core/text_repair.py search/typos.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
 
 MAX_SUGGESTIONS = 5
 TYPO_WORD_LENGTHS = range(3, 101)
@@ -6938,6 +7462,16 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
 
 # === search/hints.py ==============================================================================
 # Help with a search that found nothing as typed: what its rules hid, and how to see it.
+# Needs: core/calls.py core/errors.py core/paging.py core/settings.py core/text.py
+# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py search/programs/rg.py
+# Needs: search/programs/walking.py
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import filterfalse
+from pathlib import Path
+
 
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
 SKIPPED_FILES_AT_ONCE = 500
@@ -7077,6 +7611,18 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 
 # === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
+# Needs: core/calls.py core/paging.py core/text_repair.py search/files/traits.py
+# Needs: search/fuzzy/lines.py search/fuzzy/query.py search/fuzzy/ranking.py
+# Needs: search/fuzzy/whole_files.py search/hints.py search/late_nul.py search/programs/rg.py
+# Needs: search/programs/walking.py
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, islice
+from typing import Literal
+
 
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
 # as soon as it holds the query's most selective term.
@@ -7262,6 +7808,18 @@ def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> 
 
 # === search/programs/fd.py ========================================================================
 # Listing files with fd: its flags as a typed value, and the one place where it is run.
+# Needs: core/errors.py search/fuzzy/query.py search/programs/flags.py search/programs/patterns.py
+# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
+# Needs: search/warm/literals.py system/paths.py system/processes.py
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
 
 FD_FLAGS = """-H --hidden, -I --no-ignore, --no-ignore-vcs, -u --unrestricted, -s --case-sensitive,
     -i --ignore-case, -g --glob, --regex, -F --fixed-strings, -p --full-path, -L --follow,
@@ -7415,6 +7973,19 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
 
 # === search/files/names.py ========================================================================
 # What the name tools add when no file holds the query as typed.
+# Needs: core/errors.py core/text.py core/text_repair.py search/files/suggestions.py
+# Needs: search/fuzzy/content.py search/fuzzy/query.py search/fuzzy/ranking.py
+# Needs: search/fuzzy/whole_files.py search/hints.py search/programs/fd.py
+# Needs: search/programs/patterns.py search/programs/rg.py search/programs/walking.py
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
 
 PathFilter = Callable[[Sequence[str]], Iterable[str]]
 
@@ -7531,6 +8102,17 @@ def other_listings(listing: FdListing) -> Iterator[tuple[FdListing, str, str]]:
 
 # === search/file_lines.py =========================================================================
 # Fetching lines from a file by number, in memory that no line's length can raise.
+# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py
+
+from bisect import bisect_left
+from codecs import BOM_UTF8, iterdecode
+from collections.abc import Iterator
+from functools import lru_cache
+from io import BytesIO
+from itertools import accumulate
+from tempfile import TemporaryFile
+from typing import IO
+
 
 INDEX_BLOCK_BYTES = 4_096
 PIECE_BYTES = 1 << 20
@@ -7653,6 +8235,12 @@ class OpenFiles:
 
 # === search/programs/rg_flags.py ==================================================================
 # The `rg_flags` of a fuzzy search, as one typed value. They act on the query, not on rg.
+# Needs: core/calls.py core/errors.py search/fuzzy/query.py search/programs/flags.py
+# Needs: search/programs/rg.py search/programs/walking.py
+
+import re
+from typing import Literal, NamedTuple
+
 
 MAX_CONTEXT_LINES = 100
 RG_CASES: dict[str, CaseRule] = {
@@ -7735,6 +8323,16 @@ def context_size(name: str, value: int | str) -> int:
 
 # === search/fuzzy/match_format.py =================================================================
 # A fuzzy search's hits, as the matches of a reply.
+# Needs: core/text.py core/text_files.py search/file_lines.py search/files/traits.py
+# Needs: search/fuzzy/query.py search/fuzzy/ranking.py search/fuzzy/whole_files.py
+# Needs: search/programs/rg.py search/programs/rg_flags.py
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from unicodedata import normalize
+
 
 # A minified line holds almost any letters in order, and twenty such lines would fill a reply.
 CHANCE_MATCH_CHARS = 200
@@ -7821,6 +8419,20 @@ def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFor
 # rg first counts the matches of each file, which gives the totals and the files of a page. It then
 # tells only where those matches are. Their text comes from the file, so that a long line, or one with
 # a million matches, costs no more than a short one.
+# Needs: core/calls.py core/errors.py core/text.py search/file_lines.py search/fuzzy/query.py
+# Needs: search/late_nul.py search/programs/flags.py search/programs/patterns.py
+# Needs: search/programs/rg.py system/processes.py
+
+import json
+import os
+import re
+from base64 import b64decode
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import accumulate, chain, islice, pairwise
+from typing import NamedTuple
+
 
 MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
 MAX_PATH_JSON_BYTES = 30_000
@@ -8065,6 +8677,10 @@ def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
 
 # === search/totals.py =============================================================================
 # The totals of a regex search: exact, or under `--totals at-least` only as far as its page.
+# Needs: core/text.py system/common_options.py
+
+from typing import Literal, get_args
+
 
 TotalsRule = Literal["exact", "at-least"]
 TOTALS_FLAG: list[TotalsRule] = []  # Empty unless the flag was given.
@@ -8093,6 +8709,18 @@ def totals_of(counts: dict[str, int], multiline: bool, stopped_early: bool) -> R
 # A signature has one bit set for the hash of each run of three, and of five, bytes in the folded
 # text. A file can hold a string only if all of the string's bits are set. Signatures of one width
 # are stored turned on their side, so a look-up reads one short row for each of those bits.
+# Needs: core/text_files.py search/warm/file_lists.py search/warm/folding.py
+
+import os
+import pickle
+import stat
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
 
 GRAM_SIZES = (5, 3)
 GRAM_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, as in Fibonacci hashing.
@@ -8235,6 +8863,15 @@ def signer_command() -> list[str]:
 
 # === search/warm/content_index.py =================================================================
 # Chooses the files of a watched tree that could match, and keeps their signatures current.
+# Needs: core/calls.py search/warm/file_lists.py search/warm/literals.py search/warm/signatures.py
+# Needs: search/warm/watched_tree.py system/processes.py
+
+import os
+import pickle
+import subprocess
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+
 
 MIN_FILES_TO_SIGN = 8  # Searching fewer is quicker than starting the process that signs them.
 MAX_UNSURE_FILES = 500
@@ -8350,6 +8987,8 @@ class ContentIndex:
 # === servers/search_parameters.py =================================================================
 # Parameters that several search tools share.
 
+from typing import Annotated
+
 Folder = Annotated[str, "A folder."]
 Place = Annotated[str, "Folder or file."]
 Filter = Annotated[str, "fzf query, no regex: fuzzy 'exact 'a phrase' ^start end$ !not a | b"]
@@ -8364,6 +9003,19 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 
 # === servers/fuzzy_search/text_tools.py ===========================================================
 # The tools that search names and text.
+# Needs: code/finding/search_hits.py code/source_files.py core/errors.py core/paging.py core/text.py
+# Needs: search/files/details.py search/files/names.py search/fuzzy/content.py
+# Needs: search/fuzzy/match_format.py search/fuzzy/query.py search/fuzzy/ranking.py search/hints.py
+# Needs: search/programs/rg.py search/programs/rg_flags.py search/programs/walking.py
+# Needs: search/regex.py search/totals.py search/warm/content_index.py search/warm/keeper.py
+# Needs: servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Annotated
+
 
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
 
@@ -8532,6 +9184,12 @@ def search_keyword(
 
 # === code_search/index/roles.py ===================================================================
 # What a file is for, as far as its path tells.
+# Needs: code/source_files.py core/file_kinds.py search/files/traits.py
+
+import posixpath
+import re
+from typing import Literal
+
 
 FileRole = Literal["source", "test", "example", "prose", "settings", "generated"]
 
@@ -8583,6 +9241,8 @@ def tested_module_name(path: str) -> str:
 # === words/splitting.py ===========================================================================
 # Cutting text and identifiers into words.
 
+import re
+
 IDENTIFIER = re.compile(r"\w+")
 # A run of digits, an acronym before a word (the HTTP of HTTPServer, but not the UR of URLs), a
 # word of camelCase, or any other run of letters.
@@ -8597,6 +9257,9 @@ def split_words(text: str) -> list[str]:
 # === words/stems.py ===============================================================================
 # Snowball stems, by which `redirects` finds `redirected`.
 
+from collections.abc import Iterable
+
+
 def stem_words(words: Iterable[str], language: str = "english") -> list[str]:
     """The stem of each word, which must be in lower case. `language` is a name of Snowball's."""
     import Stemmer
@@ -8607,6 +9270,16 @@ def stem_words(words: Iterable[str], language: str = "english") -> list[str]:
 
 # === code_search/index/vocabulary.py ==============================================================
 # Identifiers as numbers, and the terms by which they are found.
+# Needs: core/calls.py words/splitting.py words/stems.py
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import count, islice, pairwise, takewhile
+from typing import TYPE_CHECKING, Any, TypeAlias
+
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -8698,6 +9371,11 @@ class CodeVocabulary:
 
 # === code_search/query/english.py =================================================================
 # What programmers' English adds to a stemmer: irregular verbs, synonyms and filler.
+# Needs: words/stems.py
+
+from collections import defaultdict
+from functools import cache
+
 
 # Each row is a word, and then the forms that a stemmer does not bring back to it.
 IRREGULAR_FORMS = """
@@ -8765,6 +9443,8 @@ def is_filler_word(word: str, is_first: bool) -> bool:
 # === words/stop_words.py ==========================================================================
 # Words that say nothing about a query's subject.
 
+import re
+
 STOP_WORDS = frozenset(
     re.findall(
         r"\S+",
@@ -8785,6 +9465,16 @@ def is_stop_word(word: str) -> bool:
 
 # === code_search/query/questions.py ===============================================================
 # A question, taken apart.
+# Needs: code/names.py code_search/index/roles.py code_search/index/vocabulary.py
+# Needs: code_search/query/english.py core/calls.py core/errors.py words/splitting.py words/stems.py
+# Needs: words/stop_words.py
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
 
 MAX_DESCRIPTION_CHARS = 1_000
 MAX_QUESTION_WORDS = 40
@@ -8892,6 +9582,7 @@ def parse_question(text: str) -> Question:
 
 # === code/display.py ==============================================================================
 # Lines, symbols and definitions, drawn for a terminal.
+# Needs: core/text.py
 
 def show_content(result: Result) -> str:
     lines = [f"In {result['enclosing']}:"] if "enclosing" in result else []
@@ -8929,6 +9620,13 @@ def show_definitions(result: Result) -> str:
 
 # === code_search/index/outlines.py ================================================================
 # Cutting a file into passages along its definitions.
+# Needs: code/symbols.py code_search/index/vocabulary.py words/stems.py
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
 
 PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size.
 MIN_NESTED_FUNCTION_LINES = 9
@@ -9033,6 +9731,16 @@ class Outline:
 
 # === history/git.py ===============================================================================
 # Running git so that it only reads, and starts no program that a repository's config names.
+# Needs: core/calls.py core/errors.py core/text.py system/processes.py system/programs.py
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+
 
 MAX_GIT_OUTPUT_BYTES = 100_000_000
 GIT_OPTIONS = (
@@ -9146,6 +9854,14 @@ def git_failure(folder: Path, message: str) -> ToolError:
 
 # === history/patches.py ===========================================================================
 # Reading git's patches: the files in one, their hunks, and the lines that changed.
+# Needs: code/source_files.py
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
 
 HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 PATCH_FIELD = re.compile(
@@ -9266,6 +9982,13 @@ def parse_name_status(listing: bytes) -> list[FileChange]:
 
 # === code_search/index/past_commits.py ============================================================
 # The subjects of a tree's commits: its authors' own words for what each file does.
+# Needs: code_search/index/roles.py code_search/index/vocabulary.py core/calls.py core/errors.py
+# Needs: history/git.py history/patches.py
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
 
 MAX_PAST_COMMITS = 2_000
 MAX_FILES_OF_TELLING_COMMIT = 20  # A commit to more files says little about any of them.
@@ -9326,6 +10049,17 @@ class PastCommits:
 
 # === code_search/index/corpus.py ==================================================================
 # The files of one search, joined so that a question is put to all of them at once.
+# Needs: code/source_files.py code_search/index/outlines.py code_search/index/roles.py
+# Needs: code_search/index/vocabulary.py
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+
 
 @dataclass(eq=False)
 class IndexedFile:
@@ -9412,6 +10146,8 @@ def numbers_by_term(term_lists: Iterable[Iterable[str]]) -> dict[str, list[int]]
 
 # === code_search/query/word_forms.py ==============================================================
 # The terms by which one tree may spell a word of a question.
+# Needs: code_search/index/corpus.py code_search/query/english.py code_search/query/questions.py
+# Needs: words/stems.py words/stop_words.py
 
 # How much each kind of form counts, beside the word's own stem.
 BASE_WORD_STRENGTH = 0.9
@@ -9460,6 +10196,8 @@ def word_forms(word: QuestionWord, corpus: CodeCorpus) -> dict[str, float]:
 # === words/bm25.py ================================================================================
 # BM25. A text's score is the sum, over the query's words, of rarity times frequency weight.
 
+import math
+
 BM25_K1 = 1.2  # The higher, the more a repeated word goes on counting.
 BM25_B = 0.75  # From 0 to 1: how far a long text is marked down for its length.
 
@@ -9478,6 +10216,13 @@ def bm25_frequency(
 
 # === code_search/ranking/hits.py ==================================================================
 # Every place in a corpus where a word of the question stands.
+# Needs: code_search/index/corpus.py code_search/index/vocabulary.py code_search/query/questions.py
+# Needs: code_search/query/word_forms.py words/bm25.py
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import chain, pairwise
+
 
 USUAL_USES_A_FILE = 3
 MAX_USES_A_FILE = 6
@@ -9632,6 +10377,8 @@ def holds_any(positions: Numbers, starts: Numbers, ends: Numbers) -> Numbers:
 
 # === code_search/ranking/file_evidence.py =========================================================
 # What speaks for each file of a corpus, without parsing any.
+# Needs: code_search/index/past_commits.py code_search/index/vocabulary.py
+# Needs: code_search/ranking/hits.py words/bm25.py
 
 SIMILAR_COMMITS = 100
 
@@ -9681,6 +10428,12 @@ def file_evidence(hits: Hits, past: PastCommits) -> dict[str, Numbers]:
 
 # === code_search/ranking/passage_evidence.py ======================================================
 # What speaks for each passage of the few files that look best.
+# Needs: code_search/index/outlines.py code_search/index/vocabulary.py code_search/ranking/hits.py
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from operator import attrgetter
+
 
 USUAL_PASSAGE_TOKENS = 90
 PASSAGE_LENGTH_DAMPING = 0.5  # BM25's b.
@@ -9810,6 +10563,10 @@ class PassageHits:
 #
 # The weights were fitted, and then rounded, on some 950 questions about other people's projects.
 # docs/find-code.md says which, and how to measure a change.
+# Needs: code_search/index/roles.py code_search/index/vocabulary.py
+
+from collections.abc import Mapping
+
 
 EVIDENCE_WEIGHTS = {
     # Of a file.
@@ -9857,6 +10614,14 @@ def weighted_sum(evidence: Mapping[str, Numbers]) -> Numbers:
 
 # === code_search/ranking/order.py =================================================================
 # The passages of a corpus, best first.
+# Needs: code_search/index/outlines.py code_search/index/past_commits.py code_search/index/roles.py
+# Needs: code_search/index/vocabulary.py code_search/ranking/file_evidence.py
+# Needs: code_search/ranking/hits.py code_search/ranking/passage_evidence.py
+# Needs: code_search/ranking/weights.py core/calls.py words/bm25.py
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 
 FILES_RANKED_TOGETHER = 24
 COVERAGE_WEIGHT = 0.5  # Stands in for the evidence of a file's passages, before it is parsed.
@@ -9938,6 +10703,12 @@ def ranked_passages(hits: Hits, past: PastCommits) -> Iterator[RankedPassage]:
 
 # === code_search/results.py =======================================================================
 # A ranked passage as a match: a whole definition, the part of a long one, or one line.
+# Needs: code/display.py code/source_files.py code_search/ranking/order.py core/calls.py
+# Needs: core/text.py core/text_files.py
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
 
 # The most lines of code of the first matches. The others have one line each.
 SHOWN_LINES_BY_RANK = (100, 40, 40)
@@ -10006,6 +10777,19 @@ def show_found_code(result: Result) -> str:
 
 # === code_search/index/trees.py ===================================================================
 # Keeping each searched tree's index in step with its files.
+# Needs: code/source_files.py code_search/index/corpus.py code_search/index/past_commits.py
+# Needs: code_search/index/roles.py code_search/index/vocabulary.py core/calls.py core/errors.py
+# Needs: core/file_kinds.py search/files/traits.py search/warm/keeper.py
+
+import os
+import threading
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
 
 MAX_INDEXED_SOURCE_BYTES = 4_000_000
 MAX_INDEXED_OTHER_BYTES = 1_000_000
@@ -10159,6 +10943,13 @@ KEPT_TREES = KeptTrees()
 
 # === code_search/index/shortlist.py ===============================================================
 # Narrowing a tree that is too large to index to the files that fit a question best.
+# Needs: code_search/index/roles.py code_search/index/trees.py code_search/query/english.py
+# Needs: code_search/query/questions.py search/programs/rg.py words/bm25.py
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 
 MAX_SHORTLIST_FILES = 250
 MAX_SHORTLIST_BYTES = 7_000_000
@@ -10259,6 +11050,14 @@ def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> S
 
 # === code_search/searching.py =====================================================================
 # One call of `find_code`, from the list of files to the page of matches.
+# Needs: code_search/index/shortlist.py code_search/index/trees.py code_search/query/questions.py
+# Needs: code_search/ranking/hits.py code_search/ranking/order.py code_search/results.py
+# Needs: core/calls.py core/text.py search/files/traits.py search/hints.py search/programs/rg.py
+# Needs: search/programs/walking.py
+
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice
+
 
 MAX_INDEXED_TREE_FILES = 12_000
 MAX_INDEXED_TREE_BYTES = 50_000_000
@@ -10336,6 +11135,14 @@ def find_code_page(scope: SearchScope, question: Question, offset: int, limit: i
 
 # === servers/fuzzy_search/code_search_tools.py ====================================================
 # The tool that finds code from a description.
+# Needs: code_search/query/questions.py code_search/results.py code_search/searching.py
+# Needs: core/paging.py core/replies/layouts.py core/text.py search/programs/rg.py
+# Needs: search/programs/walking.py servers/fuzzy_search/server.py servers/search_parameters.py
+# Needs: system/paths.py
+
+from typing import Annotated
+
+
 
 @searcher(
     "find-code",
@@ -10363,6 +11170,11 @@ def find_code(
 
 # === code/finding/bodies.py =======================================================================
 # A definition as a match: its whole text or, for a large class, an outline of its members.
+# Needs: code/finding/ranking.py code/source_files.py code/symbols.py core/calls.py core/text.py
+# Needs: core/text_files.py
+
+from collections.abc import Iterable
+
 
 MAX_DEFINITION_LINES = 150
 MAX_DEFINITION_CHARS = 15_000
@@ -10449,6 +11261,14 @@ def line_span(symbol: Symbol) -> str:
 
 # === code/finding/inheritance.py ==================================================================
 # The member that a class does not define itself, but inherits.
+# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py code/names.py
+# Needs: code/symbols.py core/calls.py search/programs/rg.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
 
 MAX_ANCESTORS = 12  # Each costs one run of rg.
 
@@ -10501,6 +11321,15 @@ def inherited_definitions(scope: SearchScope, mentions: Mentions) -> list[Defini
 
 # === code/finding/near_names.py ===================================================================
 # Suggestions after a miss: defined names that are a typo or two away.
+# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py code/names.py
+# Needs: search/files/suggestions.py search/programs/rg.py search/typos.py
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+
 
 MAX_WORDS_TRIED = 12
 MAX_NEAR_LINES = 300_000
@@ -10590,6 +11419,15 @@ def similar_definitions(scope: SearchScope, wanted: SymbolName) -> dict[str, Def
 
 # === code/finding/misses.py =======================================================================
 # What a reply says of the definitions that it lacks: near names, other files, plain mentions.
+# Needs: code/finding/bodies.py code/finding/definitions.py code/finding/mentions.py
+# Needs: code/finding/near_names.py code/finding/ranking.py code/names.py code/source_files.py
+# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/hints.py
+# Needs: search/programs/rg.py search/programs/walking.py
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
 
 WORD_BATCH_FILES = 100
 
@@ -10694,6 +11532,16 @@ def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> R
 
 # === code/finding/lookup.py =======================================================================
 # `find_definition`: one rg pass for a name, then its definitions or help with a miss.
+# Needs: code/finding/bodies.py code/finding/definitions.py code/finding/inheritance.py
+# Needs: code/finding/mentions.py code/finding/misses.py code/finding/ranking.py code/names.py
+# Needs: code/symbols.py core/calls.py core/errors.py core/text.py search/hints.py
+# Needs: search/programs/rg.py
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
+
 
 def places_to_look(scope: SearchScope, mentions: Mentions) -> Iterator[Iterable[Definition]]:
     """Ways to find definitions. Each is tried only if those before it found none."""
@@ -10769,6 +11617,12 @@ def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) ->
 
 # === containers/input_files.py ====================================================================
 # The name of a file to read, which may lie inside an archive or a mail.
+# Needs: core/errors.py core/file_kinds.py system/paths.py
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
 
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
 UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
@@ -10861,6 +11715,17 @@ def split_at_file(path: Path, password: str = "") -> InputFile:
 
 # === containers/members.py ========================================================================
 # What every kind of container offers, and the limits on what is taken out of one.
+# Needs: core/settings.py core/text.py
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import IO
+
 
 MAX_CONTAINER_DEPTH = 10
 MAX_ARCHIVE_MEMBERS = 100_000
@@ -10934,6 +11799,12 @@ def size_words(size: int) -> str:
 
 # === containers/archives.py =======================================================================
 # Lists the members of ZIP and tar archives.
+# Needs: containers/members.py
+
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+
 
 ZIP_ENCRYPTED_FLAG = 0x1
 ZIP_UTF8_FLAG = 0x800
@@ -11023,6 +11894,14 @@ def open_tar_entry(archive: Any, entry: Any, password: str) -> IO[bytes]:
 #
 # Python's `email` parser goes through a message line by line, which would be most of the time that a
 # search of a mailbox takes. So the splitting is done here, and `email` decodes names and words.
+# Needs: core/encodings.py
+
+import binascii
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
 
 HEADER_BLOCK = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From )[^\n]*+(?:\n|\Z))*+")
 USED_HEADER = re.compile(
@@ -11150,6 +12029,11 @@ def decode_mail_text(data: bytes, charset: str | None = None) -> str:
 
 # === containers/outlook.py ========================================================================
 # Turns an Outlook .msg file into a MIME message, so that both are read alike.
+# Needs: containers/members.py
+
+import io
+from typing import Any
+
 
 OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
@@ -11259,6 +12143,15 @@ def with_full_header(storage: Any) -> Any:
 
 # === containers/mail.py ===========================================================================
 # Takes a mail apart: its headers, the texts of its body, and its attachments.
+# Needs: containers/members.py containers/mime.py containers/outlook.py core/file_kinds.py
+# Needs: core/text_files.py
+
+import io
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
 
 SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -11377,6 +12270,15 @@ def usual_ending(media_type: str) -> str:
 #
 # Any process may remove or cut any entry at any time, so an entry is one file that is read at one
 # go, and that begins with its own length.
+# Needs: core/calls.py core/settings.py system/paths.py
+
+import os
+import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from tempfile import mkstemp
+
 
 DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
 LENGTH_DIGITS = 12
@@ -11439,6 +12341,16 @@ class TextCache:
 
 # === containers/mailboxes.py ======================================================================
 # Finds the messages of an mbox file without parsing them. They are 1.eml, 2.eml and so on.
+# Needs: containers/members.py system/disk_cache.py system/workers_child.py
+
+import io
+import re
+from array import array
+from collections.abc import Sequence
+from functools import partial
+from hashlib import sha256
+from typing import IO, overload
+
 
 # "From ", a sender and a time, and then a header. Not every program escapes a "From " in a body.
 MESSAGE_START = re.compile(rb"\nFrom (?:[^\n]{0,400}\d:\d\d[^\n]{0,60}|\S*[ \r]*)\n>?[!-9;-~]+[: ]")
@@ -11526,6 +12438,16 @@ def message_offsets(stream: IO[bytes], first: int, size: int, identity: str) -> 
 
 # === containers/streams.py ========================================================================
 # Streams of bytes: decompressed, copied within a limit, or read without holding a file open.
+# Needs: containers/input_files.py containers/members.py core/errors.py core/file_kinds.py
+# Needs: core/text.py
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
 
 COPY_BLOCK_BYTES = 1 << 18
 
@@ -11617,6 +12539,18 @@ def damage_named(file: InputFile) -> Iterator[None]:
 
 # === containers/opening.py ========================================================================
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
+# Needs: containers/archives.py containers/input_files.py containers/mail.py containers/mailboxes.py
+# Needs: containers/members.py containers/streams.py core/errors.py core/file_kinds.py core/text.py
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO, NamedTuple
+
 
 SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
 READ_AHEAD_BYTES = 1 << 16
@@ -11863,6 +12797,19 @@ def seekable_stream(file: InputFile, resources: ExitStack) -> tuple[IO[bytes], l
 
 # === code/reading/files.py ========================================================================
 # Finding the text file that a caller names, and helping when it is missing or is no text.
+# Needs: code/finding/near_names.py code/grammars.py code/languages/table.py code/source_files.py
+# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py
+# Needs: core/file_kinds.py core/text.py core/text_files.py search/file_lines.py
+# Needs: search/files/suggestions.py search/files/traits.py search/hints.py search/programs/rg.py
+# Needs: system/paths.py system/workers.py
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
 
 MAX_PACKED_TEXT_BYTES = 30 * MEBIBYTE
 MAX_GUESS_CHARS = 12_000  # Of a reply that the caller did not quite ask for.
@@ -12024,6 +12971,15 @@ def answer_for_file(file: str, answer: Callable[[TextFile], Result]) -> Result:
 #
 # One file uses another when it holds one of the other's top-level names, and also imports it, shares
 # its package, or the name is so unusual that it can mean nothing else.
+# Needs: code/symbols.py core/calls.py
+
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
 
 MAX_USER_CHARS = 100_000  # So much of a file is read, to see what it uses.
 # In these languages, the files of one folder see each other's names with no import.
@@ -12139,6 +13095,15 @@ def count_uses(folder: Path, files: list[MappedFile], imports: Mapping[str, set[
 
 # === code/reading/folder_maps.py ==================================================================
 # `list_symbols` for a folder: the files that others use most, each with its main names.
+# Needs: code/reading/file_uses.py code/source_files.py code/symbols.py core/calls.py core/errors.py
+# Needs: core/paging.py core/text.py search/files/traits.py search/programs/rg.py
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import ceil
+from pathlib import Path
+
 
 MAP_PAGE_FILES = 40
 MAP_NAMES_PER_FILE = 8
@@ -12227,6 +13192,12 @@ def folder_map_page(folder: Path, offset: int) -> Result:
 
 # === code/reading/line_ranges.py ==================================================================
 # Ranges of lines as callers type them.
+# Needs: core/errors.py core/text.py
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
 
 LINES_AROUND = 20
 LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.)\s*L?([0-9]{1,15})?)?")
@@ -12298,6 +13269,14 @@ def format_spans(spans: Iterable[tuple[int, int]]) -> str:
 
 # === code/reading/symbol_ranges.py ================================================================
 # From the symbols that a caller names to their lines, and from lines to their symbol.
+# Needs: code/finding/near_names.py code/finding/ranking.py code/names.py code/reading/files.py
+# Needs: code/reading/line_ranges.py code/source_files.py code/symbols.py core/calls.py
+# Needs: core/errors.py core/text.py search/files/suggestions.py
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
 
 MAX_NAMESAKES_NAMED = 10
 MAX_BYTES_FOR_ENCLOSING = MEBIBYTE  # Parsing more would make a read of a few lines slow.
@@ -12455,6 +13434,13 @@ def holds_most_of(symbol: Symbol, first: int, last: int) -> bool:
 
 # === code/reading/numbered_lines.py ===============================================================
 # `read_file`: as many of the wanted lines as a reply holds, from a file of any size.
+# Needs: code/reading/files.py code/reading/line_ranges.py code/reading/symbol_ranges.py
+# Needs: core/calls.py core/encodings.py core/errors.py core/text.py core/text_files.py
+# Needs: search/file_lines.py search/hints.py
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+
 
 MAX_READ_CHARS = 10_000_000  # Where there is no reply budget.
 ENCODING_CONTEXT_BYTES = 100_000  # On each side of the first line that is not UTF-8.
@@ -12563,6 +13549,12 @@ def lines_that_fit(
 
 # === code/reading/outlines.py =====================================================================
 # `list_symbols` for one file.
+# Needs: code/reading/files.py code/symbols.py core/calls.py core/paging.py core/text.py
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
 
 MAX_OUTLINE_KEYS = 100
 
@@ -12602,6 +13594,13 @@ def without_deep_keys(symbols: list[Symbol]) -> list[Symbol]:
 
 # === history/repository.py ========================================================================
 # The repository that holds a path: its revisions, and its files as they were.
+# Needs: core/calls.py core/errors.py core/text.py history/git.py
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
 
 UNSHALLOW_ADVICE = "`git fetch --unshallow` gets the older commits."
 
@@ -12701,6 +13700,16 @@ def file_at_revision(path: Path, revision: str) -> bytes:
 
 # === servers/fuzzy_search/code_tools.py ===========================================================
 # The tools that read source code.
+# Needs: code/display.py code/finding/lookup.py code/reading/files.py code/reading/folder_maps.py
+# Needs: code/reading/numbered_lines.py code/reading/outlines.py core/errors.py core/paging.py
+# Needs: core/replies/layouts.py core/text.py history/repository.py search/programs/rg.py
+# Needs: search/programs/walking.py servers/fuzzy_search/server.py servers/search_parameters.py
+# Needs: system/paths.py
+
+from functools import partial
+from typing import Annotated
+
+
 
 @searcher("read", "file", "lines", example="src/app.py 120-180", show=show_content)
 def read_file(
@@ -12756,6 +13765,18 @@ def find_definition(
 
 # === references/project.py ========================================================================
 # The files that imports can lead to, for the length of one call.
+# Needs: code/finding/mentions.py code/source_files.py search/programs/rg.py system/paths.py
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
 
 MAX_SHAPED_LINE_CHARS = 400  # A regex could take very long on a minified line.
 MAX_RESOLVED_BYTES = 1_000_000  # A larger file is only searched for the name.
@@ -12898,6 +13919,11 @@ class ProjectFiles:
 
 # === references/nodes.py ==========================================================================
 # Small steps through a syntax tree. Most accept None, since broken code lacks some parts.
+# Needs: core/calls.py
+
+from collections.abc import Container, Iterator
+from typing import TYPE_CHECKING, Any
+
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -13014,6 +14040,11 @@ def descendants(node: Node | None, types: Container[str], stop: Container[str]) 
 # `client.get(url)` is `ResultOf(MemberOf(Named("client"), "get"))` in all of them. A part may still
 # be a syntax node, which is translated when the resolver reaches it, or None, which is unknown.
 # A type and its instances are not told apart, since they have the same members.
+# Needs: references/nodes.py
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
 
 DeclarationKind = Literal[
     "type",
@@ -13196,6 +14227,11 @@ def methods_like(names: str, function: FunctionType) -> dict[str, FunctionType]:
 # What the resolver asks of a language, and the answers that most languages share.
 #
 # Most tables are keyed by a node's role (see `node_role`), such as `assignment.left`.
+# Needs: references/expressions.py references/nodes.py references/project.py
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import ClassVar, Literal, NamedTuple
+
 
 Translations = Mapping[str, Callable[[Node], Expression]]
 PatternSteps = Mapping[str, Callable[[Expression, Node], Expression]]
@@ -13464,6 +14500,14 @@ class Language:
 
 # === references/languages/c.py ====================================================================
 # C's rules. Macros are not expanded, so a name in a macro's body is read on its own.
+# Needs: code/names.py references/expressions.py references/languages/language.py
+# Needs: references/nodes.py references/project.py search/programs/patterns.py
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
 
 C_RECORDS = word_set("struct_specifier union_specifier")
 C_VALUES = ("function", "variable", "prototype")
@@ -13691,6 +14735,7 @@ class CLanguage(Language):
 
 # === references/languages/go_forms.py =============================================================
 # Go's expressions, types and variables, translated.
+# Needs: references/expressions.py references/languages/language.py references/nodes.py
 
 GO_FUNCTIONS = word_set("function_declaration method_declaration func_literal")
 GO_SIGNATURES = GO_FUNCTIONS | word_set("function_type method_elem")
@@ -13801,6 +14846,12 @@ GO_BINDERS: Translations = {
 
 # === references/languages/go_modules.py ===========================================================
 # From a Go import to its package's folder, and to the files there that declare a name.
+# Needs: references/languages/language.py references/project.py
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
 
 GO_OWN_PACKAGE = "."
 # What stands before a name that a package declares: on its own line, or in a group.
@@ -13883,6 +14934,15 @@ def go_module(project: ProjectFiles, importer: str, spelling: str) -> SourceModu
 
 # === references/languages/go.py ===================================================================
 # Go's rules.
+# Needs: references/expressions.py references/languages/go_forms.py
+# Needs: references/languages/go_modules.py references/languages/language.py references/nodes.py
+# Needs: references/project.py search/programs/patterns.py
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
 
 GO_GENERIC_PACKAGES = ("slices.", "maps.", "cmp.", "iter.", "sync.Once", "unique.", "weak.")
 
@@ -14070,6 +15130,7 @@ class GoLanguage(Language):
 
 # === references/languages/containers.py ===========================================================
 # What the methods of each standard library's containers return, and pass to their callbacks.
+# Needs: references/expressions.py
 
 SCRIPT_CONTAINER_METHODS: dict[str, FunctionType] = {
     **methods_like(
@@ -14151,6 +15212,7 @@ PYTHON_CONTAINER_METHODS: dict[str, FunctionType] = {
 
 # === references/languages/java_forms.py ===========================================================
 # Java's expressions, types and variables, translated.
+# Needs: references/expressions.py references/languages/language.py references/nodes.py
 
 JAVA_TYPES = word_set(
     "class_declaration interface_declaration enum_declaration record_declaration "
@@ -14292,6 +15354,16 @@ JAVA_BINDERS: Translations = {
 
 # === references/languages/java.py =================================================================
 # Java's rules.
+# Needs: references/expressions.py references/languages/containers.py
+# Needs: references/languages/java_forms.py references/languages/language.py references/nodes.py
+# Needs: references/project.py search/programs/patterns.py
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+
 
 class JavaLanguage(Language):
     forms = JAVA_FORMS
@@ -14466,6 +15538,11 @@ class JavaLanguage(Language):
 
 # === references/languages/python_modules.py =======================================================
 # From a Python import to its file, without running Python or knowing its `sys.path`.
+# Needs: references/languages/language.py references/project.py
+
+import posixpath
+import sys
+
 
 FIXTURE_MODULE = "<fixtures>"  # The files in which pytest looks for a test's fixtures.
 PYTHON_MODULE_ENDINGS = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
@@ -14527,6 +15604,11 @@ def python_module(
 
 # === references/languages/python_forms.py =========================================================
 # Python's expressions, types and variables, translated.
+# Needs: references/expressions.py references/languages/language.py
+# Needs: references/languages/python_modules.py references/nodes.py
+
+import re
+
 
 PYTHON_FUNCTIONS = word_set("function_definition lambda")
 PYTHON_IMPORTS = word_set("import_statement import_from_statement")
@@ -14727,6 +15809,16 @@ PYTHON_BINDERS: Translations = {
 
 # === references/languages/python.py ===============================================================
 # Python's rules.
+# Needs: references/expressions.py references/languages/containers.py
+# Needs: references/languages/language.py references/languages/python_forms.py
+# Needs: references/languages/python_modules.py references/nodes.py references/project.py
+# Needs: search/programs/patterns.py
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
 
 PYTHON_COMPREHENSIONS = word_set(
     "list_comprehension set_comprehension dictionary_comprehension generator_expression"
@@ -14958,6 +16050,11 @@ class PythonLanguage(Language):
 
 # === references/languages/rust_forms.py ===========================================================
 # Rust's expressions, types and patterns, translated.
+# Needs: references/expressions.py references/languages/language.py references/nodes.py
+
+import re
+from collections.abc import Callable
+
 
 RUST_FUNCTIONS = word_set("function_item function_signature_item closure_expression")
 RUST_POINTER_MAKERS = re.compile(r"(?:\w+::)*(?:Box|Rc|Arc)::(?:new|pin|clone)")
@@ -15179,6 +16276,11 @@ RUST_PATTERNS: PatternSteps = {
 
 # === references/languages/rust_modules.py =========================================================
 # From a Rust path to its file, by the layout that Cargo expects.
+# Needs: references/languages/language.py references/project.py
+
+import posixpath
+import re
+
 
 RUST_FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
 
@@ -15245,6 +16347,16 @@ def rust_submodule(
 
 # === references/languages/rust.py =================================================================
 # Rust's rules.
+# Needs: references/expressions.py references/languages/containers.py
+# Needs: references/languages/language.py references/languages/rust_forms.py
+# Needs: references/languages/rust_modules.py references/nodes.py references/project.py
+# Needs: search/programs/patterns.py
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar
+
 
 RUST_TYPES = word_set("struct_item enum_item union_item trait_item enum_variant")
 
@@ -15489,6 +16601,10 @@ class RustLanguage(Language):
 
 # === references/languages/script_forms.py =========================================================
 # The expressions and types of TypeScript and JavaScript, translated.
+# Needs: references/expressions.py references/languages/language.py references/nodes.py
+
+import re
+
 
 SCRIPT_CLASSES = word_set("class class_declaration abstract_class_declaration")
 SCRIPT_LAMBDAS = word_set("arrow_function function_expression generator_function")
@@ -15726,6 +16842,8 @@ SCRIPT_FORMS: Translations = {
 
 # === references/languages/script_declarations.py ==================================================
 # The declarations of TypeScript and JavaScript that no table describes: imports and exports.
+# Needs: references/expressions.py references/languages/language.py
+# Needs: references/languages/script_forms.py references/nodes.py
 
 def script_source(name: Node) -> Expression:
     """What `a` refers to in `import {a as b} from "m"`, or in `export {a}`."""
@@ -15852,6 +16970,12 @@ def script_class_bases(node: Node) -> list[Expression]:
 
 # === references/languages/script_modules.py =======================================================
 # From an import of TypeScript or JavaScript to its file: relative, by alias, or in a workspace.
+# Needs: references/languages/language.py references/project.py
+
+import posixpath
+import re
+from collections.abc import Iterator
+
 
 SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 MAX_EXTENDED_CONFIGS = 5
@@ -15971,6 +17095,11 @@ def is_installed(project: ProjectFiles, importer: str, spelling: str) -> bool:
 
 # === references/languages/script_variables.py =====================================================
 # What the tables of TypeScript and JavaScript cannot say of a declaration.
+# Needs: references/expressions.py references/languages/language.py
+# Needs: references/languages/script_forms.py references/nodes.py
+
+import re
+
 
 SCRIPT_NAMESPACES = word_set("internal_module module")
 SCRIPT_SCOPES = SCRIPT_SIGNATURES | word_set(
@@ -16040,6 +17169,17 @@ def script_visibility(found: Declaration) -> Declaration:
 
 # === references/languages/script.py ===============================================================
 # The rules of TypeScript and JavaScript, with ES modules and CommonJS.
+# Needs: references/expressions.py references/languages/containers.py
+# Needs: references/languages/language.py references/languages/script_declarations.py
+# Needs: references/languages/script_forms.py references/languages/script_modules.py
+# Needs: references/languages/script_variables.py references/nodes.py references/project.py
+# Needs: search/programs/patterns.py
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar
+
 
 # As in `import "../"`. The quotes are not escaped, since older ripgreps refuse that.
 ONLY_DOTS_PATH = """['"][./]+['"]"""
@@ -16299,6 +17439,13 @@ class ScriptLanguage(Language):
 
 # === references/languages/registry.py =============================================================
 # Which files are resolved, and by which rules.
+# Needs: code/grammars.py code/source_files.py core/file_kinds.py references/languages/c.py
+# Needs: references/languages/go.py references/languages/java.py references/languages/language.py
+# Needs: references/languages/python.py references/languages/rust.py references/languages/script.py
+# Needs: references/project.py
+
+import re
+
 
 SCRIPT_LANGUAGE = ScriptLanguage()
 LANGUAGE_BY_PARSER: dict[str, Language] = {
@@ -16344,6 +17491,13 @@ def language_by_ending(path: str) -> Language | None:
 #
 # Nothing walks the whole tree. A name's declarations are found by searching the text for the name,
 # and asking the language about each leaf that holds it.
+# Needs: code/grammars.py code/parsers.py core/calls.py references/expressions.py
+# Needs: references/languages/language.py references/nodes.py
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
 
 NAME_BYTE = re.compile(rb"[\w\x80-\xff]")
 BRANCHING_NODE = re.compile(r"block|body|clause|case|^(?:if|for|while|module|program)")
@@ -16456,6 +17610,13 @@ class ParsedFile:
 # What an expression can mean. The resolver answers with a list of these alternatives.
 #
 # None among them says that something could not be worked out. That is what makes a use unsure.
+# Needs: references/expressions.py references/languages/language.py references/nodes.py
+# Needs: references/project.py references/resolving/parsed_files.py
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias, cast
+
+
 
 class Frame(NamedTuple):
     """Where an expression is read: its file, and what the type variables stand for there."""
@@ -16528,6 +17689,13 @@ def type_arguments(library: LibraryValue) -> list[list[Value]]:
 
 # === references/resolving/names.py ================================================================
 # The resolver's first half: from a name to its declarations, through scopes, types and modules.
+# Needs: references/expressions.py references/languages/language.py references/languages/registry.py
+# Needs: references/nodes.py references/project.py references/resolving/parsed_files.py
+# Needs: references/resolving/values.py
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
 
 MAX_HELD_BYTES = 5_000_000  # Of source. Its syntax trees take some thirty times as much.
 MAX_SUPERTYPES = 60
@@ -16796,6 +17964,11 @@ class NameResolver:
 
 # === references/resolving/overloads.py ============================================================
 # Choosing among methods of one name by the types of a call's arguments.
+# Needs: references/languages/language.py references/nodes.py references/resolving/names.py
+# Needs: references/resolving/values.py
+
+from collections.abc import Sequence
+
 
 # How far an argument's type is from a parameter's. A base class counts its place in the lineage.
 POSSIBLE_FIT = 200
@@ -16868,6 +18041,12 @@ def best_overloads(
 
 # === references/resolving/resolver.py =============================================================
 # The resolver's second half: the type of an expression, as far as syntax tells it.
+# Needs: references/expressions.py references/languages/language.py references/nodes.py
+# Needs: references/resolving/names.py references/resolving/overloads.py
+# Needs: references/resolving/values.py
+
+from collections.abc import Iterator, Sequence
+
 
 MAX_RESOLVING_DEPTH = 70
 MAX_RESOLVING_STEPS = 5_000  # For one occurrence.
@@ -17140,6 +18319,16 @@ class Resolver(NameResolver):
 
 # === references/unresolved.py =====================================================================
 # Names that the resolver cannot see: in other languages, in very large files, in C's macros.
+# Needs: code/grammars.py code/parsers.py code/parsing/preprocessor.py code/source_files.py
+# Needs: code/symbols.py core/calls.py core/errors.py core/file_kinds.py references/nodes.py
+# Needs: references/resolving/parsed_files.py search/files/traits.py
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+
 
 class PlainDefinition(NamedTuple):
     """A definition that only the outline of its file tells of."""
@@ -17216,6 +18405,15 @@ def parsed_lines_using(path: str, name: str) -> Counter[int] | None:
 
 # === references/targets/definitions.py ============================================================
 # The definitions that a name has in a project, and what to call each of them.
+# Needs: code/names.py references/expressions.py references/languages/registry.py
+# Needs: references/nodes.py references/project.py references/resolving/parsed_files.py
+# Needs: references/resolving/resolver.py references/resolving/values.py references/unresolved.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
 
 MAX_DEFINING_FILES = 80
 NO_DEFINITION_KINDS = ("import", "prototype", "constructor")
@@ -17328,6 +18526,8 @@ def find_namesakes(
 
 # === references/targets/inheritance.py ============================================================
 # Which types and methods can stand in for each other.
+# Needs: references/expressions.py references/languages/language.py references/resolving/resolver.py
+# Needs: references/resolving/values.py references/targets/definitions.py
 
 def required_names(resolver: Resolver, interface: Entity) -> list[str]:
     """The members that make a type fit an interface that it need not name."""
@@ -17429,6 +18629,17 @@ def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) ->
 
 # === references/targets/target.py =================================================================
 # The symbol that was asked about, and whether what a name resolved to is that symbol.
+# Needs: code/source_files.py core/file_kinds.py references/expressions.py
+# Needs: references/languages/language.py references/languages/registry.py references/nodes.py
+# Needs: references/resolving/parsed_files.py references/resolving/resolver.py
+# Needs: references/resolving/values.py references/targets/definitions.py
+# Needs: references/targets/inheritance.py references/unresolved.py
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cached_property
+
 
 COMPOUND_NAME = re.compile(r"[a-z0-9][A-Z]|[a-zA-Z0-9]_[a-zA-Z0-9]|^[_#][a-zA-Z]")
 
@@ -17590,6 +18801,15 @@ class Target:
 
 # === references/targets/choosing.py ===============================================================
 # From what the caller typed to a `Target`: a name, `Owner.name`, or a file and a line.
+# Needs: code/names.py code/source_files.py code/symbols.py core/calls.py core/errors.py
+# Needs: references/expressions.py references/nodes.py references/resolving/parsed_files.py
+# Needs: references/resolving/resolver.py references/resolving/values.py
+# Needs: references/targets/definitions.py references/targets/target.py references/unresolved.py
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
 
 MAX_NAMESAKES_SHOWN = 5
 
@@ -17744,6 +18964,12 @@ def target_at(resolver: Resolver, path: str, line: int) -> Target:
 
 # === references/uses/use.py =======================================================================
 # One use of a name, and which uses the caller wants.
+# Needs: references/project.py references/targets/definitions.py references/targets/target.py
+# Needs: search/files/traits.py
+
+from typing import NamedTuple
+
+
 
 class Use(NamedTuple):
     path: str
@@ -17767,6 +18993,13 @@ class UseFilter(NamedTuple):
 
 # === references/uses/aliases.py ===================================================================
 # The other names under which a target is imported or exported.
+# Needs: references/languages/script_forms.py references/nodes.py references/project.py
+# Needs: references/resolving/parsed_files.py references/resolving/values.py
+# Needs: references/targets/target.py
+
+import re
+from typing import NamedTuple
+
 
 MAX_EXPORTED_ALIASES = 20  # Each takes a search of the whole path.
 DEFAULT_EXPORTS = ("default", COMMONJS_EXPORT)
@@ -17830,6 +19063,12 @@ class AliasList:
 
 # === references/uses/plain.py =====================================================================
 # Uses that are judged without the resolver, by their name and the look of their line.
+# Needs: code/names.py code/source_files.py code/symbols.py references/project.py
+# Needs: references/targets/target.py references/unresolved.py references/uses/use.py
+
+import re
+from collections.abc import Iterator, Mapping
+
 
 COMMENTED_LINE = r"\s*(?://|/\*|\* |#(?:[ #!]|$)|-- |;|<!--)"
 IMPORTING_LINE = r"\s*(?:#\s*include|import|from|using|use|require\w*|include\w*|source|load)\b"
@@ -17882,6 +19121,15 @@ def uses_by_name(target: Target, path: str, name: str, lines: Mapping[int, str])
 
 # === references/uses/finder.py ====================================================================
 # The uses of a target, file by file: each occurrence of its name is resolved and judged.
+# Needs: core/calls.py references/expressions.py references/nodes.py
+# Needs: references/resolving/parsed_files.py references/resolving/values.py
+# Needs: references/targets/definitions.py references/targets/inheritance.py
+# Needs: references/targets/target.py references/unresolved.py references/uses/aliases.py
+# Needs: references/uses/plain.py references/uses/use.py
+
+import re
+from collections.abc import Iterator, Mapping
+
 
 MAX_PARSED_BYTES = 20_000_000  # In one call.
 
@@ -18041,6 +19289,13 @@ def new_use(file: ParsedFile, leaf: Node, name: str, kind: str, certainty: Certa
 
 # === references/uses/implementers.py ==============================================================
 # Uses that do not spell the name: types that fit an interface, and calls of a constructor.
+# Needs: references/expressions.py references/nodes.py references/resolving/resolver.py
+# Needs: references/resolving/values.py references/targets/definitions.py
+# Needs: references/targets/inheritance.py references/targets/target.py references/uses/use.py
+
+from collections.abc import Iterator
+
+
 
 def declaration_of(entity: Entity) -> Declared | None:
     file = entity.frame.file
@@ -18097,6 +19352,17 @@ def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
 
 # === references/uses/importers.py =================================================================
 # The files that import a file.
+# Needs: code/names.py code/source_files.py core/calls.py references/expressions.py
+# Needs: references/languages/c.py references/languages/registry.py references/nodes.py
+# Needs: references/project.py references/resolving/parsed_files.py references/resolving/resolver.py
+# Needs: references/resolving/values.py references/targets/target.py references/unresolved.py
+# Needs: references/uses/plain.py references/uses/use.py
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+
+
 
 def is_in_file(referent: Referent, path: str) -> bool:
     """A Go package is a folder, and a Java import names a class."""
@@ -18172,6 +19438,13 @@ def importers_of(resolver: Resolver, path: str, wanted: UseFilter) -> Iterator[U
 
 # === references/uses/walk.py ======================================================================
 # All the uses of a symbol or a file, and then the uses of their users, down to a depth.
+# Needs: core/calls.py references/resolving/resolver.py references/resolving/values.py
+# Needs: references/targets/definitions.py references/targets/target.py references/uses/finder.py
+# Needs: references/uses/implementers.py references/uses/importers.py references/uses/use.py
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
 
 MAX_FOLLOWED_USERS = 100
 
@@ -18279,6 +19552,16 @@ class ReferenceWalk:
 
 # === references/lookup.py =========================================================================
 # `find_references`: from the caller's words to a page of uses, the sure ones first.
+# Needs: code/finding/misses.py code/names.py code/reading/files.py code/source_files.py
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py references/project.py
+# Needs: references/resolving/resolver.py references/targets/choosing.py
+# Needs: references/targets/target.py references/uses/use.py references/uses/walk.py search/hints.py
+# Needs: search/programs/rg.py system/paths.py
+
+import re
+from itertools import islice
+from pathlib import Path
+
 
 MAX_REFERENCE_DEPTH = 5
 MAX_USE_CHARS = 300
@@ -18385,6 +19668,12 @@ def show_references(result: Result) -> str:
 
 # === servers/fuzzy_search/reference_tools.py ======================================================
 # The tool that lists who uses a name.
+# Needs: core/paging.py core/replies/layouts.py core/text.py references/lookup.py
+# Needs: references/uses/use.py search/programs/rg.py search/programs/walking.py
+# Needs: servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+
+from typing import Annotated, Literal
+
 
 UseKind = Literal["", "call", "import", "subclass", "write", "other"]
 
@@ -18416,6 +19705,12 @@ def find_references(
 
 # === history/changed_symbols.py ===================================================================
 # The functions and classes that a file's diff touches.
+# Needs: code/grammars.py code/source_files.py code/symbols.py core/calls.py core/errors.py
+# Needs: history/patches.py history/repository.py system/paths.py
+
+from collections.abc import Sequence
+from functools import cached_property
+
 
 MAX_CHANGED_SYMBOLS = 20
 MAX_DIFF_SIDE_BYTES = 1_000_000
@@ -18515,6 +19810,12 @@ class ChangedSymbols:
 
 # === history/commits.py ===========================================================================
 # Commits, as `git log` gives them one after another.
+# Needs: core/text.py history/git.py history/patches.py history/repository.py
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 
 SHORT_HASH_CHARS = 12
 MAX_BODY_CHARS = 1_500
@@ -18571,6 +19872,14 @@ def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
 
 # === history/uncommitted.py =======================================================================
 # What the work tree has changed since the last commit, new files included.
+# Needs: code/source_files.py core/calls.py history/git.py history/patches.py history/repository.py
+# Needs: system/paths.py
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
 
 MAX_NEW_FILE_BYTES = 5_000_000
 GIT_BINARY_TEST_BYTES = 8_000
@@ -18668,6 +19977,15 @@ def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
 
 # === history/changes.py ===========================================================================
 # `show_changes`: the files that a commit, a range or the work tree changed, with paged diffs.
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py history/changed_symbols.py
+# Needs: history/commits.py history/git.py history/patches.py history/repository.py
+# Needs: history/uncommitted.py search/files/traits.py
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
 
 REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
 MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
@@ -18803,6 +20121,11 @@ def changes_page(path: Path, revision: str, offset: int) -> Result:
 
 # === history/display.py ===========================================================================
 # Commits and changes, drawn for a terminal.
+# Needs: core/text.py
+
+from textwrap import indent
+
+
 
 def commit_lines(commit: Result) -> list[str]:
     title = f"{commit['commit']} {commit['date']} {commit['author']}: {commit['subject']}"
@@ -18827,6 +20150,10 @@ def show_changed_files(result: Result) -> str:
 
 # === history/excerpts.py ==========================================================================
 # The part of a commit's diff that answers a question.
+# Needs: core/text_files.py history/patches.py search/files/traits.py
+
+from collections.abc import Sequence
+
 
 MAX_EXCERPT_LINES = 40
 MAX_EXCERPT_LINE_CHARS = 300
@@ -18886,6 +20213,13 @@ def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
 
 # === history/followed_lines.py ====================================================================
 # The lines that `history` follows, given as a symbol or as numbers in the file as it is now.
+# Needs: code/finding/lookup.py code/reading/files.py code/reading/line_ranges.py
+# Needs: code/reading/symbol_ranges.py core/calls.py core/errors.py core/text.py
+# Needs: history/repository.py search/programs/rg.py
+
+from difflib import SequenceMatcher
+from pathlib import Path
+
 
 MAX_FOLLOWED_RANGES = 30  # Each takes a run of git.
 
@@ -18963,6 +20297,17 @@ def line_log_options(
 
 # === history/log.py ===============================================================================
 # `history`: the commits that touched a folder, a file or some lines, or that fit a query.
+# Needs: core/calls.py core/errors.py core/paging.py core/text.py history/commits.py
+# Needs: history/excerpts.py history/followed_lines.py history/git.py history/patches.py
+# Needs: history/repository.py history/uncommitted.py system/paths.py system/processes.py
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+
 
 MAX_COMMIT_FILES = 20
 TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
@@ -19139,6 +20484,12 @@ def history_page(
 
 # === servers/fuzzy_search/history_tools.py ========================================================
 # The tools that read a git repository.
+# Needs: code/reading/files.py core/paging.py core/text.py history/changes.py history/display.py
+# Needs: history/log.py servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+
+from typing import Annotated
+
+
 
 @searcher("history", "path", example="src/app.py --symbol save", show=show_commits)
 def history(
@@ -19174,6 +20525,11 @@ def show_changes(
 
 # === document_search/display.py ===================================================================
 # Matches in documents, and a document's text, drawn for a terminal.
+# Needs: containers/input_files.py core/text.py
+
+from pathlib import Path
+
+
 
 def show_document_matches(result: Result) -> str:
     lines = list(map(match_line, result["matches"])) or ["No matches."]
@@ -19217,6 +20573,10 @@ def show_document(result: Result) -> str:
 # Joins runs of formatted text into plain text in which no two numbers run together.
 #
 # A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
 
 WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
 ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
@@ -19304,6 +20664,21 @@ def marked_script(sign: str, text: str, before: str) -> str:
 
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
+# Needs: containers/input_files.py containers/opening.py core/errors.py core/file_kinds.py
+# Needs: core/text.py
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
 PDF_HEAD_BYTES = 1024
@@ -19477,6 +20852,9 @@ def pdf_page_count(file: PdfSource, password: str = "") -> int:
 # are those of dingbat-to-unicode (BSD-2-Clause) and Adobe. Where Unicode has a rare exact twin of a
 # glyph and a common near one, the table has the one that people type: ☑ and →.
 
+import re
+from functools import cache
+
 UNKNOWN_SYMBOL = "[unknown symbol]"
 SYMBOL_AREA = 0xF000  # Office also stores a symbol as a private character, this far above its code.
 PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
@@ -19589,6 +20967,12 @@ def check_box(is_ticked: bool) -> str:
 
 # === documents/pdf/text/symbols.py ================================================================
 # Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
+# Needs: core/symbol_fonts.py documents/pdf/file.py
+
+import re
+from functools import cache
+from typing import Any
+
 
 SYMBOL_FONT_NAME = re.compile(r"(?i)(?:wing|web)dings ?[23]?|(?:zapf)?dingbats|^symbol(?=mt|ps|\b)")
 # Where the font's name was lost, these codes are all but sure to be the usual bullets, boxes,
@@ -19645,6 +21029,12 @@ def translate_symbols(span: Any) -> None:
 #
 # PyMuPDF gives a page as lines, and a line as spans, each of which has one font and size. Reading
 # them takes four times as long as reading plain text, so a quick test first asks if it is needed.
+# Needs: core/text_runs.py documents/pdf/text/symbols.py
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
 
 MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
 MIN_SCRIPT_RISE = 0.15  # Ems.
@@ -19734,6 +21124,17 @@ def shown_line(line: Any) -> str:
 
 # === documents/pdf/text/layers.py =================================================================
 # A page's text layer, and whether it can be trusted.
+# Needs: core/symbol_fonts.py documents/pdf/file.py documents/pdf/text/spans.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from string import ascii_lowercase
+from typing import Any, Literal
+
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
@@ -19879,6 +21280,8 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
 # === documents/pictures/rules.py ==================================================================
 # Erasing the ruled lines of a table or a form, which OCR would read as part of the letters.
 
+from typing import Any
+
 INK_LEVEL = 160  # A darker grey is ink.
 # In pixels at OCR's resolution, and measured from the middle.
 RULE_REACH = 40  # A straight stroke that reaches so far both ways is longer than any letter's.
@@ -19918,6 +21321,14 @@ def without_rules(pixels: Any) -> Any:
 # Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
 #
 # PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
+# Needs: core/errors.py documents/pdf/file.py documents/pdf/text/layers.py
+# Needs: documents/pictures/rules.py system/installer.py
+
+import re
+import subprocess
+from functools import cache
+from typing import Any, NamedTuple
+
 
 OCR_DPI = 200
 MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
@@ -19969,6 +21380,10 @@ def recognize_text(pixels: Any, dpi: int, ocr: Ocr) -> Any:
 
 # === tables/grids.py ==============================================================================
 # Places in a grid of cells. Rows count from 1, as a spreadsheet shows them, and columns from 0.
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
 
 LAST_SHEET_ROW = 2**31  # A CSV file has no limit of its own.
 LAST_SHEET_COLUMN = 18_277  # ZZZ.
@@ -20035,6 +21450,15 @@ def cell_name(row: int, column: int) -> str:
 #
 # A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
 # sections, each section as passages of plain lines, and the pictures and documents inside it.
+# Needs: core/text.py core/text_runs.py documents/ocr.py tables/grids.py
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
@@ -20301,6 +21725,10 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
 # === documents/pdf/layout/geometry.py =============================================================
 # Places on a page that is turned to read upright, and the rules (drawn lines) on it.
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
@@ -20369,6 +21797,15 @@ def page_rules(page: Any, turn: Turn) -> Rules:
 
 # === documents/pdf/layout/words.py ================================================================
 # The words in a line, each with its place and its style.
+# Needs: core/text_repair.py core/text_runs.py documents/pdf/file.py
+# Needs: documents/pdf/layout/geometry.py documents/pdf/text/spans.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
 
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")  # As between a chapter and its page number.
 LEADER_MARK = "..."
@@ -20462,6 +21899,13 @@ def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
 # A page as phrases: runs of whole words, each with its place. Later steps never split a word.
 #
 # Distances are in points, or else in ems: multiples of the font's size.
+# Needs: documents/pdf/file.py documents/pdf/layout/geometry.py documents/pdf/layout/words.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/spans.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
@@ -20585,6 +22029,10 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
 # A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
 # row by row. The drawing order then finds the table without that column. Its place shows that it
 # belongs: its cells are level with the table's rows.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+from collections.abc import Iterable, Sequence
+
 
 MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
 MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
@@ -20655,6 +22103,13 @@ def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
 # stands beside it, begins a new cell. Columns of prose make such a step once a page, and a table
 # makes one in every row.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 
 # In ems.
 MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
@@ -20747,6 +22202,15 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
 
 # === documents/pdf/tables/areas.py ================================================================
 # Finding the tables on a page: which runs of `steps` are tables, and which lines they take.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/tables/side_columns.py
+# Needs: documents/pdf/tables/steps.py
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 
 # In ems.
 MAX_HEAD_GAP = 2.6
@@ -20952,6 +22416,16 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 
 # === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
+# Needs: documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/layout/words.py
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise, starmap
+from typing import NamedTuple
+
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
@@ -21197,6 +22671,14 @@ def stands_in_columns(line: PhraseLine, columns: Sequence[PageColumn]) -> bool:
 
 # === documents/pdf/tables/rows.py =================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
+# Needs: core/text_repair.py documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/tables/areas.py documents/pdf/tables/columns.py
+
+from bisect import bisect_left
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
+
 
 MAX_HEAD_LINES = 12
 MIN_APART_CELLS = 3
@@ -21409,6 +22891,15 @@ class PageTable:
 # A page's text with each table row on one line, for searching.
 #
 # This must keep pace with plain extraction, so it does not look at single letters or drawn rules.
+# Needs: core/text_repair.py documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/layout/words.py documents/pdf/tables/areas.py documents/pdf/tables/rows.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/spans.py
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, NamedTuple
+
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
@@ -21507,6 +22998,14 @@ def text_with_rows(
 # Opening a picture, and decoding it as a person would see it.
 #
 # As with every reader, an error here completes a sentence whose subject is the file.
+# Needs: core/errors.py
+
+import io
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from typing import Any
+
 
 # Only these. Pillow has more, among them EPS, for which it would start Ghostscript.
 PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
@@ -21610,6 +23109,11 @@ def decode_picture(picture: Any, page_index: int = 0) -> Any:
 
 # === documents/pictures/reading.py ================================================================
 # A picture file as a document: its size, the date it was taken and, by OCR, its text.
+# Needs: core/text_repair.py documents/contents.py documents/ocr.py documents/pdf/text/layers.py
+# Needs: documents/pdf/text/row_text.py documents/pictures/files.py system/workers_child.py
+
+from typing import Any
+
 
 SMALL_PICTURE_PIXELS = 2_500_000  # Such as a screenshot, whose letters OCR reads better enlarged.
 
@@ -21656,6 +23160,12 @@ def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
 
 # === tables/cell_kinds.py =========================================================================
 # What a cell's text looks like: a number, a year, a word, or a mark for a missing value.
+# Needs: tables/grids.py
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
 
 # A number with a sign, a currency or a unit, however it is written.
 NUMBER_LIKE = re.compile(
@@ -21713,6 +23223,15 @@ def number_columns(rows: Sequence[TextRow]) -> set[int]:
 
 # === tables/heads.py ==============================================================================
 # Divides the first rows of a table into titles, rows of heads, a row of units, and data.
+# Needs: tables/cell_kinds.py tables/grids.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
 
 MAX_HEAD_ROWS = 4
 UNIT_CELL = re.compile(
@@ -21895,6 +23414,14 @@ def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
 # Finds the tables in the rows of a sheet or CSV file, where one may stand above another.
 #
 # Rows are taken one by one, so a long table is never held whole.
+# Needs: tables/cell_kinds.py tables/grids.py tables/heads.py
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
+
 
 TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
@@ -22043,6 +23570,12 @@ def find_tables(
 
 # === documents/tables.py ==========================================================================
 # Turns the tables of texts, slides, sheets and CSV files into passages.
+# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py tables/layout.py
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, zip_longest
+from typing import NamedTuple
+
 
 CELL_SEPARATOR = " | "
 MAX_COLUMN_SPAN = 1_000  # As in HTML.
@@ -22146,6 +23679,16 @@ def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
 
 # === tables/delimited.py ==========================================================================
 # Splits CSV and TSV files into rows, whatever their delimiter and encoding.
+# Needs: tables/cell_kinds.py tables/grids.py
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+from typing import IO
+
 
 # Of two that fit equally well the first wins, since commas are also common inside values.
 DELIMITERS = "\t;,|"
@@ -22246,6 +23789,15 @@ class DelimitedText:
 
 # === documents/readers/delimited.py ===============================================================
 # Reads CSV files: a whole one, or only the rows of a long one that are asked for.
+# Needs: core/encodings.py documents/contents.py documents/tables.py tables/delimited.py
+# Needs: tables/grids.py tables/layout.py
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
 
 LONG_CSV_BYTES = 2_000_000  # A longer file is read in parts by read_document.
 ENCODING_SAMPLE_BYTES = 1_000_000
@@ -22315,6 +23867,9 @@ def read_csv_rows(file: IO[bytes], span: range, max_chars: float) -> Contents:
 # === tables/dates.py ==============================================================================
 # Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
 
+import re
+from datetime import datetime, timedelta
+
 DAY_MILLISECONDS = 86_400_000
 EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
@@ -22374,6 +23929,16 @@ def iso_duration_text(stored: str) -> str:
 #
 # A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
 # is rounded, a negative number always has a minus, and dates are ISO.
+# Needs: tables/dates.py
+
+import math
+import operator
+import re
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+from typing import Literal
+
 
 # The formats that a workbook may use by number, without spelling them out.
 BUILT_IN_FORMATS = {
@@ -22619,6 +24184,13 @@ def number_format(code: str) -> NumberFormat:
 
 # === tables/cell_styles.py ========================================================================
 # What a cell's style does to its meaning: a number format, or a font that changes its text.
+# Needs: core/symbol_fonts.py core/text_runs.py tables/number_formats.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
 
 RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
 
@@ -22686,6 +24258,15 @@ def text_with_runs(
 
 # === tables/sheets.py =============================================================================
 # A sheet as every workbook reader fills it. Its memory follows the cells that exist.
+# Needs: core/calls.py core/errors.py core/text_runs.py tables/cell_styles.py tables/grids.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
 
 MAX_CELLS_PER_SHEET = 20_000_000
 MAX_WORKBOOK_CHARS = 500_000_000
@@ -22852,6 +24433,16 @@ class Sheet:
 
 # === tables/sheet_rows.py =========================================================================
 # Lays a sheet's cells out as rows of one width, less empty columns and stray cells.
+# Needs: core/text.py tables/cell_kinds.py tables/grids.py tables/sheets.py
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
 
 STRAY_ROW_GAP = 100  # So many empty rows, or empty columns, set a lone cell apart from a table.
 STRAY_COLUMN_GAP = 20
@@ -23006,6 +24597,14 @@ def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
 
 # === tables/workbooks/archive.py ==================================================================
 # Opens the zip file that a workbook is, and the XML inside it.
+# Needs: core/errors.py
+
+import io
+import posixpath
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+
 
 MAX_WORKBOOK_BYTES = 800_000_000
 
@@ -23090,6 +24689,12 @@ def texts_of(element: SheetXml, name: str) -> str:
 
 # === tables/workbooks/damage.py ===================================================================
 # Keeps a damaged or oversized sheet from costing the other sheets.
+# Needs: core/errors.py core/text.py tables/sheets.py
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 
 @contextmanager
 def reading_cells(sheet: Sheet) -> Iterator[None]:
@@ -23117,6 +24722,13 @@ def reading_attachments(sheet: Sheet) -> Iterator[None]:
 # The styles of an OpenDocument spreadsheet, and a cell's text as they set it.
 #
 # A number style is turned into Excel's code for it, so that all workbooks show numbers alike.
+# Needs: tables/cell_styles.py tables/number_formats.py tables/workbooks/archive.py
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
 
 ODS_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "text-style")
 ODS_SPACES = {"tab": "\t", "line-break": "\n"}
@@ -23260,6 +24872,13 @@ class OdsStyles:
 
 # === tables/workbooks/ods.py ======================================================================
 # Reads OpenDocument spreadsheets, .ods.
+# Needs: core/errors.py tables/cell_kinds.py tables/dates.py tables/grids.py tables/sheets.py
+# Needs: tables/workbooks/archive.py tables/workbooks/damage.py tables/workbooks/ods_styles.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
 
 # How the names of the elements that matter end. Testing this first passes over cells quickly.
 ODS_ELEMENTS = ("}table-row", "}table-column", "}table", "}style", "}shapes", *ODS_NUMBER_STYLES)
@@ -23421,6 +25040,12 @@ def read_ods(archive: WorkbookArchive, reading: SheetReading) -> Iterator[Sheet]
 
 # === tables/workbooks/xls.py ======================================================================
 # Reads Excel 97 workbooks, .xls, with xlrd.
+# Needs: tables/cell_styles.py tables/grids.py tables/sheets.py tables/workbooks/damage.py
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
 
 XlrdObject = Any  # xlrd has no annotations.
 
@@ -23494,6 +25119,12 @@ def read_xls(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 
 # === tables/workbooks/attachments.py ==============================================================
 # Reads what is attached to a sheet of an Excel file: comments, text boxes, charts and pictures.
+# Needs: tables/grids.py tables/sheets.py tables/workbooks/archive.py
+
+from collections.abc import Iterator
+from functools import partial
+
+
 
 def comment_note(reference: str, author: str, text: str) -> SheetNote:
     cells = CellRange.parse(reference)
@@ -23554,6 +25185,13 @@ def add_attachments(sheet: Sheet, archive: WorkbookArchive, links: dict[str, Mem
 
 # === tables/workbooks/xlsb.py =====================================================================
 # Reads Excel's binary workbooks, .xlsb. Records are named as in Microsoft's [MS-XLSB].
+# Needs: tables/cell_styles.py tables/grids.py tables/sheets.py tables/workbooks/archive.py
+# Needs: tables/workbooks/attachments.py tables/workbooks/damage.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from struct import iter_unpack, pack, unpack, unpack_from
+
 
 BRT_ROW_HEADER = 0
 BRT_SHARED_STRING = 19
@@ -23790,6 +25428,12 @@ def read_xlsb(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 #
 # That is three times as fast as the XML parser, which gets all the other rows and the rest of the
 # sheet. Whole rows are taken out of its input, so what it reads stays well-formed.
+# Needs: tables/workbooks/archive.py
+
+import re
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
 
 XML_BLOCK_BYTES = 1 << 16
 MAX_USUAL_ROW_BYTES = 1 << 20
@@ -23851,6 +25495,15 @@ def sheet_items(stream: IO[bytes]) -> Iterator[UsualRow | SheetXml]:
 
 # === tables/workbooks/xlsx.py =====================================================================
 # Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx.
+# Needs: tables/cell_styles.py tables/dates.py tables/grids.py tables/number_formats.py
+# Needs: tables/sheets.py tables/workbooks/archive.py tables/workbooks/attachments.py
+# Needs: tables/workbooks/damage.py tables/workbooks/xlsx_rows.py
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
 
 # XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
 ESCAPED_CHARACTER = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
@@ -24026,6 +25679,12 @@ def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 
 # === tables/workbooks/opening.py ==================================================================
 # Reads a workbook of any kind.
+# Needs: core/file_kinds.py tables/sheets.py tables/workbooks/archive.py tables/workbooks/ods.py
+# Needs: tables/workbooks/xls.py tables/workbooks/xlsb.py tables/workbooks/xlsx.py
+
+from collections.abc import Iterator
+
+
 
 def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
     """Each sheet in turn. A sheet that cannot be read says so itself, and the others follow.
@@ -24045,6 +25704,11 @@ def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 
 # === documents/readers/excel.py ===================================================================
 # Reads workbooks of every kind. The `tables` package gives their cells and what is attached.
+# Needs: core/file_kinds.py documents/contents.py documents/tables.py tables/grids.py
+# Needs: tables/sheet_rows.py tables/sheets.py tables/workbooks/opening.py
+
+from collections.abc import Iterator
+
 
 # The records of an Excel 97 file that begin a chart, and that hold a text box or a comment.
 XLS_DRAWING_MARKS = (b"\x09\x08\x10\x00\x00\x06\x20\x00", b"\xb6\x01\x12\x00")
@@ -24139,6 +25803,15 @@ def add_old_drawings(contents: Contents, data: bytes) -> None:
 
 # === documents/readers/package.py =================================================================
 # Opens the zip files of XML that Office files, OpenDocument files and EPUB books are.
+# Needs: documents/contents.py
+
+import io
+import posixpath
+import re
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any
+from urllib.parse import unquote
+
 
 MAX_MEMBER_BYTES = 500_000_000
 LEADING_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
@@ -24248,6 +25921,13 @@ def text_in(element: XmlElement) -> str:
 #
 # `office_equation` takes the Office Math of Word, PowerPoint and RTF, and `mathml_equation` the
 # MathML of web pages, books and OpenDocument files.
+# Needs: core/text_runs.py documents/readers/package.py
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from unicodedata import combining
+
 
 SINGLE_OPERAND = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|[∞′″*∗°]+|\([^()]*\)")
 ENDS_IN_SCRIPT = re.compile(r"[\^_√][\w.]+$")
@@ -24422,6 +26102,10 @@ def is_accent(text: str) -> bool:
 # Writes a list's number in a numbering format: 4 as `iv`, `d`, `Fourth` or `四`.
 #
 # Formats have the names that DOCX gives them. The readers of other files translate theirs.
+
+from collections.abc import Callable
+from functools import cache
+from unicodedata import normalize
 
 LATIN_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω"
@@ -24684,6 +26368,10 @@ def numbering_by_sample(sample: str) -> str:
 
 # === documents/readers/text.py ====================================================================
 # Reads plain text and Markdown, in whatever encoding they were saved.
+# Needs: core/encodings.py documents/contents.py
+
+import re
+
 
 MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
 MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
@@ -24732,6 +26420,11 @@ def markdown_passages(lines: list[str]) -> list[Passage]:
 #
 # Programs that export HTML and EPUB set these in classes. Only a selector that is one tag, one
 # class or both is followed.
+# Needs: core/text_runs.py documents/readers/package.py
+
+import re
+from dataclasses import dataclass, field
+
 
 CSS_COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|$)|<!--|-->")
 CSS_SETTING = re.compile(
@@ -24832,6 +26525,17 @@ def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) 
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/numerals.py documents/readers/package.py documents/readers/text.py
+# Needs: documents/readers/web/css.py documents/tables.py
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from urllib.parse import unquote_to_bytes
+
 
 HTML_BLOCKS = {
     *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
@@ -25051,6 +26755,12 @@ def input_text(element: XmlElement) -> str:
 
 # === documents/readers/mail.py ====================================================================
 # Reads a mail: its headers, its body, and the names of its attachments.
+# Needs: containers/mail.py containers/members.py documents/contents.py
+# Needs: documents/readers/web/pages.py
+
+from functools import partial
+
+
 
 def read_mail(data: bytes, options: ReadOptions) -> Contents:
     return mail_contents(parse_mail(data))
@@ -25085,6 +26795,16 @@ def member_bytes(member: Member) -> bytes:
 
 # === documents/readers/notebooks.py ===============================================================
 # Reads Jupyter notebooks: a section for each cell, with its text and table outputs.
+# Needs: core/encodings.py core/errors.py documents/contents.py documents/readers/text.py
+# Needs: documents/readers/web/pages.py
+
+import binascii
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
 
 NotebookNode = dict[str, Any]
 
@@ -25196,6 +26916,11 @@ def as_output(passage: Passage) -> Passage:
 
 # === documents/readers/lists.py ===================================================================
 # Counts the items of a list with several levels, to give each the label that its program shows.
+# Needs: documents/contents.py documents/readers/numerals.py
+
+import re
+from dataclasses import dataclass, field, replace
+
 
 LEVEL_PLACEHOLDER = re.compile(r"%([1-9])")
 LIST_INDENT = "  "
@@ -25285,6 +27010,13 @@ def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
 
 # === documents/readers/word/fields.py =============================================================
 # Word's fields. Most show a saved result, but a symbol or an equation has only its instruction.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/equations.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
 
 FIELD_WORD = re.compile(r'"([^"]*)"|(\S+)')
 PAGE_NUMBER_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
@@ -25382,6 +27114,14 @@ def eq_construct(switches: str, arguments: list[list[str]]) -> list[str]:
 
 # === documents/readers/word/running_text.py =======================================================
 # Makes passages of the runs, fields, notes and paragraph marks that a reader meets in turn.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/lists.py
+# Needs: documents/readers/word/fields.py
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 HEADING_STYLE_NAME = re.compile(r"(?i)heading ?([1-9])(?:,|$)")  # Other names may follow a comma.
 MIN_SCRIPT_SHIFT = 4  # In half points. A smaller shift only evens out a line.
@@ -25532,6 +27272,14 @@ def margin_asides(margins: Iterable[tuple[str, list[Passage]]]) -> list[Passage]
 
 # === documents/readers/odf/styles.py ==============================================================
 # What an OpenDocument file's styles make of a run or of a list.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/package.py
+# Needs: documents/readers/word/running_text.py
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
 
 MIN_SCRIPT_PERCENT = 14  # Of the font's height. A smaller shift only evens out a line.
 
@@ -25651,6 +27399,11 @@ def script_of_position(position: str) -> type[str]:
 
 # === documents/readers/charts.py ==================================================================
 # Writes a chart's words and values as lines, and reads the charts of Office files.
+# Needs: documents/contents.py documents/readers/package.py tables/number_formats.py
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
 
 EMPTY_POINT = "(empty)"
 SHORT_SERIES_POINTS = 5  # Up to this many values can be matched to their categories by eye.
@@ -25777,6 +27530,11 @@ def chart_number(text: str, code: str, is_1904: bool) -> str:
 
 # === documents/readers/odf/objects.py =============================================================
 # Reads the chart in an OpenDocument text or presentation, which is a document of its own.
+# Needs: documents/contents.py documents/readers/charts.py documents/readers/package.py
+# Needs: tables/grids.py
+
+import re
+
 
 CHART_CELL = re.compile(r"\.(\$?[A-Z]+\$?\d+)")  # As in local-table.$B$2:.$B$5.
 MAX_CHART_COLUMNS = 1_024
@@ -25846,6 +27604,13 @@ def axis_format(root: XmlElement, axis: XmlElement) -> str:
 
 # === documents/readers/office_parts.py ============================================================
 # The parts of a DOCX or PPTX file, which are XML members that link to one another by id.
+# Needs: documents/contents.py documents/readers/package.py
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
 
 LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
@@ -25973,6 +27738,15 @@ def chosen_alternative(element: XmlElement) -> XmlElement:
 
 # === documents/readers/drawing_text.py ============================================================
 # Reads the text of a shape on a slide, in a diagram or on a chart.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
 
 DRAWING_XML = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 BULLET_TAGS = {DRAWING_XML + name for name in ("buNone", "buChar", "buBlip", "buAutoNum")}
@@ -26135,6 +27909,12 @@ def drawing_run_kind(settings: XmlElement) -> type[str]:
 
 # === documents/readers/drawings.py ================================================================
 # Reads what Word and PowerPoint draw: pictures, charts, diagrams, text boxes and objects.
+# Needs: documents/contents.py documents/readers/charts.py documents/readers/drawing_text.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
 
 TextBoxReader = Callable[[XmlElement], list[Passage]]
 
@@ -26240,6 +28020,13 @@ def diagram_passages(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === documents/readers/slides/pptx.py =============================================================
 # Reads PPTX files.
+# Needs: documents/contents.py documents/readers/drawing_text.py documents/readers/drawings.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py documents/tables.py
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
 
 SLIDE_XML = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 SLIDE_TITLE_LEVEL = 2
@@ -26459,6 +28246,15 @@ def commented_text(slide: OfficePart, comment: XmlElement) -> str:
 
 # === documents/readers/odf/walker.py ==============================================================
 # Walks OpenDocument text. An element that is not known here is read for the text in it.
+# Needs: core/symbol_fonts.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/lists.py documents/readers/odf/objects.py documents/readers/odf/styles.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+# Needs: documents/readers/slides/pptx.py documents/readers/word/running_text.py documents/tables.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
 
 XML_SPACES = re.compile(r"[ \t\r\n]+")
 ODF_UNSHOWN = {
@@ -26706,6 +28502,9 @@ def odf_rows(table: XmlElement) -> Iterator[XmlElement]:
 
 # === documents/readers/odf/reading.py =============================================================
 # Reads an OpenDocument text or presentation as a whole.
+# Needs: core/errors.py documents/contents.py documents/readers/odf/styles.py
+# Needs: documents/readers/odf/walker.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/word/running_text.py
 
 def read_opendocument(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     package = OfficePackage(data)
@@ -26784,6 +28583,16 @@ def odf_master_texts(masters: OdfDocument, pages: list[XmlElement]) -> list[Pass
 # What DOC and PPT files share: the OLE container, and the records of their drawings.
 #
 # The layouts are those of Microsoft's [MS-ODRAW], whose names the comments give.
+# Needs: documents/contents.py
+
+import io
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
 
 RECORD_HEADER = struct.Struct("<HHI")
 SHAPE_GROUP_RECORD = 0xF003
@@ -26943,6 +28752,21 @@ class PictureStore:
 # Reads a text of a PowerPoint 97 file: its characters, and the records that format them.
 #
 # The layouts are those of Microsoft's [MS-PPT], whose names the comments give.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/binary_office.py documents/readers/drawing_text.py
+# Needs: documents/readers/lists.py
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+
 
 class PptRecord(IntEnum):
     SLIDE_FACTS = 1007
@@ -27183,6 +29007,12 @@ def ppt_texts(records: list[OfficeRecord]) -> list[PptText]:
 
 # === documents/readers/word/cells.py ==============================================================
 # Lays out a word processor's table, whose cells know their edges and not their columns.
+# Needs: documents/contents.py documents/readers/word/running_text.py documents/tables.py
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 EDGE_TOLERANCE_TWIPS = 120  # Rows that people have dragged into line differ by about 2 mm.
 DEFAULT_CELL_TWIPS = 1_440
@@ -27278,6 +29108,17 @@ class OpenTables:
 
 # === documents/readers/slides/ppt.py ==============================================================
 # Reads the PPT files of PowerPoint 97 and later.
+# Needs: core/errors.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/slides/ppt_text.py documents/readers/slides/pptx.py
+# Needs: documents/readers/word/cells.py
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
 
 PPT_SLIDES, PPT_MASTERS, PPT_NOTES = range(3)  # The document's three lists of pages.
 PPT_TITLE_ROLES = (0, 6)
@@ -27536,6 +29377,11 @@ class PptDeck:
 
 # === documents/readers/web/books.py ===============================================================
 # Reads EPUB books.
+# Needs: core/errors.py documents/contents.py documents/readers/package.py documents/readers/text.py
+# Needs: documents/readers/web/css.py documents/readers/web/pages.py
+
+import re
+
 
 CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
 
@@ -27607,6 +29453,15 @@ def encrypted_members(book: Package) -> set[str]:
 #
 # The layouts are those of Microsoft's [MS-DOC], whose names the comments give. All the text is in
 # one sequence, the body first, and a position counts the characters before it.
+# Needs: documents/readers/binary_office.py
+
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
+
 
 DOC_STORIES = ("body", "footnote", "margin", "macro", "comment", "endnote", "box", "margin box")
 FORMAT_PAGE_BYTES = 512
@@ -27788,6 +29643,17 @@ def counted_text(data: bytes, offset: int) -> tuple[str, int]:
 
 # === documents/readers/word/doc_formats.py ========================================================
 # What a Word 97 file's styles, lists and formatting instructions make of a paragraph or a run.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/binary_office.py
+# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/word/cells.py
+# Needs: documents/readers/word/doc_file.py documents/readers/word/fields.py
+# Needs: documents/readers/word/running_text.py
+
+import struct
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
 
 SCRIPTS_BY_CODE: dict[bytes, type[str]] = {b"\1": Raised, b"\2": Lowered}
 
@@ -28036,6 +29902,18 @@ def doc_form_value(data: bytes) -> str:
 
 # === documents/readers/word/doc.py ================================================================
 # Reads the DOC files of Word 97 and later.
+# Needs: core/errors.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/word/cells.py documents/readers/word/doc_file.py
+# Needs: documents/readers/word/doc_formats.py documents/readers/word/running_text.py
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
 
 FIRST_WORD_97_VERSION = 0x6A
 DOC_PARAGRAPH_MARK = re.compile("[\r\x07\x0c]")  # A paragraph's, a cell's and a section's.
@@ -28282,6 +30160,14 @@ class DocWalker:
 
 # === documents/readers/word/docx_styles.py ========================================================
 # What a DOCX file's styles and list definitions make of a paragraph or a run.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/word/running_text.py
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
 
 WORD_XML = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 WORD_VALUE = f"{WORD_XML}val"
@@ -28470,6 +30356,11 @@ def docx_list_level(element: XmlElement) -> ListLevel:
 # === documents/readers/word/rtf_syntax.py =========================================================
 # Parses RTF into a tree of groups, control words and text that is not yet decoded.
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 RTF_TOKEN = re.compile(
     r"(?s)\\(?:\*\s*\\)?[a-zA-Z]++(?:-?\d{1,10})? ?|[{}]"
     r"|(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++|\\."
@@ -28569,6 +30460,14 @@ def with_hex_for_binary(source: str) -> str:
 
 # === documents/readers/word/rtf_definitions.py ====================================================
 # The tables at the head of an RTF file: its fonts, styles and lists.
+# Needs: core/symbol_fonts.py documents/readers/binary_office.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/word/rtf_syntax.py
+# Needs: documents/readers/word/running_text.py
+
+import codecs
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 CODE_PAGES_BY_CHARSET = {
     0: 1252,
@@ -28705,6 +30604,13 @@ class RtfDefinitions:
 
 # === documents/readers/word/rtf_objects.py ========================================================
 # The pictures, form fields and equations of an RTF file.
+# Needs: core/symbol_fonts.py documents/contents.py documents/readers/package.py
+# Needs: documents/readers/word/fields.py documents/readers/word/rtf_definitions.py
+# Needs: documents/readers/word/rtf_syntax.py
+
+import re
+from functools import partial
+
 
 RTF_PICTURE_ENDINGS = {
     "pngblip": "png",
@@ -28769,6 +30675,13 @@ def rtf_math_element(group: RtfGroup, definitions: RtfDefinitions) -> XmlElement
 
 # === documents/readers/word/rtf.py ================================================================
 # Reads RTF files.
+# Needs: core/text_runs.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/equations.py documents/readers/word/cells.py
+# Needs: documents/readers/word/rtf_definitions.py documents/readers/word/rtf_objects.py
+# Needs: documents/readers/word/rtf_syntax.py documents/readers/word/running_text.py
+
+from dataclasses import dataclass, field
+
 
 RtfState = dict[str, int]  # The formatting words in force, which a group's end undoes.
 
@@ -29040,6 +30953,16 @@ def rtf_look(state: RtfState) -> RunLook:
 
 # === documents/readers/word/docx.py ===============================================================
 # Reads DOCX files. An element that is not known here is read for the text in it.
+# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py documents/readers/drawings.py
+# Needs: documents/readers/equations.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/web/pages.py documents/readers/word/cells.py
+# Needs: documents/readers/word/docx_styles.py documents/readers/word/rtf.py
+# Needs: documents/readers/word/running_text.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
 
 WORD_ID = f"{WORD_XML}id"
 WORD_RUN = f"{WORD_XML}r"
@@ -29271,6 +31194,19 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
+# Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
+# Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py documents/contents.py
+# Needs: documents/pictures/reading.py documents/readers/delimited.py documents/readers/excel.py
+# Needs: documents/readers/mail.py documents/readers/notebooks.py documents/readers/odf/reading.py
+# Needs: documents/readers/slides/ppt.py documents/readers/slides/pptx.py documents/readers/text.py
+# Needs: documents/readers/web/books.py documents/readers/web/pages.py documents/readers/word/doc.py
+# Needs: documents/readers/word/docx.py documents/readers/word/rtf.py
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
 READER_VERSION = 5
@@ -29440,6 +31376,11 @@ def decrypt_office(data: bytes, password: str) -> bytes:
 
 # === document_search/files.py =====================================================================
 # Chooses the files that a search of documents covers.
+# Needs: containers/input_files.py core/calls.py core/errors.py core/file_kinds.py
+# Needs: documents/formats.py
+
+from collections.abc import Iterable
+
 
 OFFICE_LOCK_PREFIX = "~$"  # Of a small file that Office keeps beside an open document.
 
@@ -29472,6 +31413,10 @@ def readable_documents(files: Iterable[InputFile], ocr: bool) -> list[InputFile]
 
 # === document_search/query.py =====================================================================
 # A fuzzy query on typeset text.
+# Needs: core/text_repair.py search/fuzzy/query.py
+
+from dataclasses import replace
+
 
 MICRO_SIGN, GREEK_MU = "\u00b5", "\u03bc"
 
@@ -29494,6 +31439,16 @@ def with_either_mu(group: TermGroup) -> TermGroup:
 
 # === document_search/extracts.py ==================================================================
 # A piece of a document as search needs it: plain lines, and an outline of where each stands.
+# Needs: containers/input_files.py core/text.py core/text_repair.py documents/contents.py
+
+import json
+import math
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import itemgetter
+from typing import NamedTuple
+
 
 INNER_KEY = "inner"  # In a place, the member that it lies in, named from the piece's file on.
 
@@ -29623,6 +31578,15 @@ def details_of(passage: Passage) -> Result:
 
 # === containers/walking.py ========================================================================
 # Goes through everything that a container holds, at any depth. Call it in a worker.
+# Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
+# Needs: system/workers_child.py
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
 
 EVERY_MEMBER = slice(None)
 BATCH_MEMBERS = 250
@@ -29739,6 +31703,17 @@ class MemberWalk:
 
 # === documents/ripgrep_all.py =====================================================================
 # Reads what only ripgrep-all can: SQLite databases, FictionBook and Zstandard files.
+# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py
+# Needs: core/file_kinds.py core/text.py documents/contents.py system/installer.py
+# Needs: system/processes.py system/programs.py system/workers.py
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import filterfalse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 
 RGA_KINDS = ("db", "fb2", "zst")  # By `FileKind.name`.
 RGA_PROGRAMS = ("rga", "pdftotext", "pandoc")
@@ -29845,6 +31820,16 @@ def uncompressed_name(name: str) -> str:
 
 # === document_search/pieces.py ====================================================================
 # The pieces in which documents are read and cached, and which pieces follow from each.
+# Needs: containers/input_files.py containers/members.py containers/walking.py
+# Needs: document_search/extracts.py documents/formats.py documents/ripgrep_all.py
+# Needs: system/programs.py
+
+import os
+from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal, NamedTuple
+
 
 EXTRACT_LAYOUT = 4  # Raise it when an extract's form changes.
 PIECE_PAGES = 100
@@ -29916,6 +31901,18 @@ def later_pieces(piece: Piece, extract: Extract, with_pictures: bool) -> Iterato
 
 # === document_search/corpus.py ====================================================================
 # A search's own copy of the documents' text, in a file with no name, which nobody can remove.
+# Needs: document_search/extracts.py document_search/pieces.py search/fuzzy/lines.py
+# Needs: search/fuzzy/query.py system/processes.py
+
+import os
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from typing import IO
+
 
 CORPUS_RG = ("--no-config", "--text", "--encoding=none", "--line-number", "--no-filename")
 
@@ -29988,6 +31985,15 @@ class Corpus:
 
 # === documents/pdf/page_lists.py ==================================================================
 # Page lists as callers write them, such as `v-vii,1,5-8`.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, groupby
+
 
 MAX_PAGES_CHARS = 10_000
 PHYSICAL_PREFIX = re.compile(r"(?i)physical(?: pages?)? ?(?=[0-9])")
@@ -30117,6 +32123,10 @@ def physical_pages(indices: Iterable[int]) -> str:
 
 # === documents/pdf/printed_pages.py ===============================================================
 # The running number in a page's header or footer, for a PDF that has no labels.
+# Needs: documents/pdf/file.py documents/pdf/text/layers.py
+
+import re
+
 
 MIN_RUN_PAGES = 3  # Fewer neighbouring pages with consecutive numbers may be chance.
 SAMPLED_PAGES = 30
@@ -30179,6 +32189,14 @@ def find_printed_page(file: PdfSource, password: str, number: int) -> int | None
 
 # === documents/pdf/text/hyphens.py ================================================================
 # Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+# Needs: core/text_repair.py documents/pdf/file.py documents/pdf/text/layers.py
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
 
 SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
 MIN_UNBROKEN_CHARS = 15_000  # So much text without a broken word means that none is ever broken.
@@ -30248,6 +32266,12 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 
 # === documents/pdf/text/notes.py ==================================================================
 # What a page holds beside its body: annotations, form values, and the addresses of its links.
+# Needs: core/text_repair.py documents/contents.py documents/pdf/file.py
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
 
 LINK_PADDING = 2  # Points. A link's box is often a little wider than its label.
 INWARD_LINK_STARTS = ("#", "file:#", "file://#")  # A page printed from HTML has the last.
@@ -30315,6 +32339,10 @@ def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
 
 # === documents/pdf/text/scans.py ==================================================================
 # Reading a page by OCR, where its text layer is missing or garbled.
+# Needs: documents/ocr.py documents/pdf/text/layers.py
+
+from typing import Any
+
 
 MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
@@ -30333,6 +32361,16 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
 
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
+# Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py documents/pdf/page_lists.py
+# Needs: documents/pdf/printed_pages.py documents/pdf/text/hyphens.py documents/pdf/text/layers.py
+# Needs: documents/pdf/text/notes.py documents/pdf/text/row_text.py documents/pdf/text/scans.py
+# Needs: system/workers_child.py
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
 
 MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
 UNREAD_PAGE_PROBLEMS = {
@@ -30419,6 +32457,12 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 
 # === document_search/problems.py ==================================================================
 # Warns of the text that a search could not read.
+# Needs: containers/input_files.py core/calls.py document_search/corpus.py document_search/pieces.py
+# Needs: documents/formats.py documents/ocr.py documents/pdf/page_lists.py
+# Needs: documents/pdf/text/pages.py system/workers_child.py
+
+from collections import defaultdict
+
 
 MAX_PROBLEMS_PER_FILE = 5  # So that one encrypted archive does not crowd out all other warnings.
 LARGE_TABLE_ADVICE = "For a large table, use the SQLite server's find_value or query."
@@ -30493,6 +32537,13 @@ def warn_of_first_problems(path: str, problems: list[str]) -> None:
 
 # === documents/listings.py ========================================================================
 # Lists what an archive or a mailbox holds, a page at a time.
+# Needs: containers/input_files.py containers/mail.py containers/mailboxes.py containers/members.py
+# Needs: containers/mime.py containers/opening.py containers/walking.py core/calls.py core/errors.py
+# Needs: core/text.py
+
+import re
+from typing import NamedTuple
+
 
 MAX_LISTED_MEMBERS = 200
 MAIL_HEAD_BYTES = 64_000  # Servers put their own headers before the sender's.
@@ -30584,6 +32635,16 @@ def day_of(date_header: str) -> str:
 
 # === document_search/extracting.py ================================================================
 # The job that reads one piece. What is wrong with a file is part of its extract, and is cached.
+# Needs: containers/input_files.py containers/members.py containers/opening.py containers/walking.py
+# Needs: core/errors.py core/text.py document_search/extracts.py document_search/pieces.py
+# Needs: document_search/problems.py documents/contents.py documents/formats.py
+# Needs: documents/listings.py documents/ocr.py documents/pdf/file.py documents/pdf/text/pages.py
+# Needs: documents/readers/mail.py documents/ripgrep_all.py
+
+import posixpath
+from itertools import chain
+from pathlib import Path
+
 
 MAX_SEARCHED_CSV = 30_000_000  # In bytes. Each takes 25 in memory.
 MAX_LOGO_BYTES = 10_000  # A picture in a mail's body that is no larger is not worth OCR.
@@ -30719,6 +32780,10 @@ def page_section(page: PageText) -> Section:
 
 # === system/placeholders.py =======================================================================
 # Cloud placeholders: files that iCloud or OneDrive download only when they are opened.
+# Needs: core/settings.py
+
+import os
+
 
 DOWNLOAD_PLACEHOLDERS = Setting("MCP_DOWNLOAD_PLACEHOLDERS", 0, may_be_zero=True)
 MACOS_DATALESS = 0x4000_0000  # SF_DATALESS in <sys/stat.h>.
@@ -30742,6 +32807,20 @@ def placeholder_warning(count: int) -> str:
 
 # === document_search/gathering.py =================================================================
 # Fills a corpus with the text of documents, from the cache or from their readers.
+# Needs: containers/input_files.py core/calls.py core/errors.py core/settings.py
+# Needs: document_search/corpus.py document_search/extracting.py document_search/extracts.py
+# Needs: document_search/pieces.py document_search/problems.py documents/formats.py documents/ocr.py
+# Needs: documents/pdf/text/layers.py documents/ripgrep_all.py system/disk_cache.py
+# Needs: system/placeholders.py system/processes.py system/workers.py system/workers_child.py
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from tempfile import TemporaryFile
+
 
 FAILURE_MEMORY_SECONDS = 3_600  # So that a file which hangs does not slow every search.
 
@@ -30894,6 +32973,13 @@ class TextGatherer:
 
 # === document_search/wrapping.py ==================================================================
 # Finds a quoted phrase although a line's end, or a run of spaces, stands between its words.
+# Needs: core/calls.py core/text_repair.py document_search/corpus.py document_search/extracts.py
+# Needs: search/fuzzy/query.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
 
 ANCHORED_KINDS = ("prefix", "suffix", "equal")  # These speak of one line's start or end.
 WORD_GAP = r"(?=\s)[^\S\n]*+\n?[^\S\n]*+"
@@ -30957,6 +33043,13 @@ def is_table_row(stored: StoredPiece, line: int, text: str) -> bool:
 
 # === documents/pdf/layout/paragraphs.py ===========================================================
 # Gathering phrases into paragraphs, and putting a page's blocks in reading order.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py documents/pdf/tables/steps.py
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
@@ -31106,6 +33199,11 @@ def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
 
 # === documents/pdf/layout/spacing.py ==============================================================
 # Phrases as plain text that keeps their columns and indentation.
+# Needs: documents/pdf/layout/phrases.py
+
+from collections.abc import Sequence
+from statistics import median
+
 
 MAX_LAYOUT_COLUMNS = 400
 BLANK_LINE_GAP = 1.7  # Ems between baselines.
@@ -31145,6 +33243,12 @@ def fenced(text: str) -> str:
 #
 # Where a table was missed, or found without one of its columns, each column becomes a block of its
 # own. Every word is still there, but nothing says any more which name goes with which date.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, pairwise
+
 
 MIN_TORN_ROWS = 3  # One after another. Two columns of text have a line or two level by chance.
 INDEX_ENTRY = re.compile(rf"{re.escape(LEADER_MARK)}|[^0-9], [0-9]+$")
@@ -31176,6 +33280,17 @@ def torn_rows(blocks: Sequence[Sequence[Phrase]]) -> Iterator[set[int]]:
 # A page as Markdown that is checked against the page's own words.
 #
 # PyMuPDF's `to_markdown` is not used: it fills table cells letter by letter, and so cuts numbers.
+# Needs: core/text_repair.py documents/pdf/layout/geometry.py documents/pdf/layout/paragraphs.py
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/spacing.py
+# Needs: documents/pdf/layout/torn_rows.py documents/pdf/layout/words.py
+# Needs: documents/pdf/tables/areas.py documents/pdf/tables/rows.py documents/pdf/tables/steps.py
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
 
 MAX_HEADING_CHARS = 150
 LINE_WRAP = "\r"  # Stands for a line's end in a paragraph or cell, until the words are checked.
@@ -31316,6 +33431,16 @@ def page_markdown(page: Any, compounds: Container[str] = ()) -> PageMarkdown:
 
 # === documents/pdf/conversion.py ==================================================================
 # Turning one page into Markdown, plain text or HTML. It happens in a worker.
+# Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py documents/pdf/layout/markdown.py
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/spacing.py
+# Needs: documents/pdf/layout/words.py documents/pdf/text/layers.py documents/pdf/text/pages.py
+# Needs: documents/pdf/text/spans.py
+
+import re
+from dataclasses import dataclass
+from html import escape
+from typing import Any, Literal, NamedTuple
+
 
 MAX_FIGURE_PAGE_CHARS = 1_500
 MIN_FIGURE_SHARE = 0.25  # Of the page's area.
@@ -31439,6 +33564,18 @@ def convert_page(file: PdfSource, password: str, index: int, form: PageFormat) -
 
 # === document_search/matches.py ===================================================================
 # Finds the lines of a corpus that match a query, best first.
+# Needs: core/calls.py core/text.py core/text_files.py document_search/corpus.py
+# Needs: document_search/wrapping.py documents/pdf/conversion.py search/fuzzy/content.py
+# Needs: search/fuzzy/match_format.py search/fuzzy/query.py search/fuzzy/ranking.py
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from operator import attrgetter
+
+
 
 @dataclass
 class LineSearch:
@@ -31498,6 +33635,17 @@ def describe_match(stored: StoredPiece, line: int, content: str, words: Iterable
 
 # === document_search/sections.py ==================================================================
 # Finds the pages, slides and sections that hold every term of a query, closest terms first.
+# Needs: core/calls.py core/text.py core/text_files.py document_search/corpus.py
+# Needs: document_search/extracts.py document_search/matches.py document_search/wrapping.py
+# Needs: search/fuzzy/query.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from typing import NamedTuple
+
 
 MAX_OCCURRENCES = 100_000  # Of a term in a section. Later ones are not weighed for closeness.
 MAX_STRAY_LETTERS = 2  # Within a fuzzy term. A page holds almost any letters in some order.
@@ -31630,6 +33778,12 @@ def excerpt_lines(text: str, spans: list[TextSpan]) -> str:
 
 # === documents/markdown.py ========================================================================
 # Writes a document's sections as Markdown.
+# Needs: documents/contents.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
 
 MARKER_CHARACTER = re.compile(r"[^>\s]")
 TABLE_RULE = "\n| --- "
@@ -31706,6 +33860,13 @@ def table_heads_at(markdown: str, offset: int) -> list[str]:
 
 # === documents/excerpts.py ========================================================================
 # Carries a long text from a worker to the caller, one reply's worth at a time.
+# Needs: containers/input_files.py core/calls.py core/errors.py core/settings.py core/text.py
+# Needs: documents/markdown.py system/workers.py system/workers_child.py
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
 
 ReadValue = TypeVar("ReadValue")
 
@@ -31761,6 +33922,18 @@ def fitting_lines(text: str, room: float) -> str:
 
 # === document_search/searching.py =================================================================
 # One search of documents, from the caller's arguments to a page of matches.
+# Needs: containers/input_files.py core/calls.py core/file_kinds.py core/text.py
+# Needs: document_search/corpus.py document_search/extracts.py document_search/files.py
+# Needs: document_search/gathering.py document_search/matches.py document_search/sections.py
+# Needs: documents/excerpts.py documents/formats.py documents/ocr.py search/fuzzy/query.py
+# Needs: search/hints.py search/programs/rg.py search/programs/walking.py
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
 
 MAX_NEARBY = 5
 
@@ -31885,6 +34058,11 @@ def inclusion_advice(switches: Sequence[str]) -> str:
 
 # === documents/numbered_parts.py ==================================================================
 # Finds a heading or a clause by its number, and a numbered heading by its words alone.
+# Needs: core/calls.py core/errors.py core/text.py core/text_repair.py documents/contents.py
+
+import re
+from itertools import takewhile
+
 
 TYPED_NUMBER = re.compile(r"(?:\d+|[A-Z](?=\.\d))(?:\.\d+)*[.)]?(?=\s)")  # 2.2, 3. or A.1.
 NUMBER_TRIMMINGS = re.compile(r"^(?:[^\W\d]{3,}\.? |§ ?)|[().:\s]+$|^\(")  # As in "Section 2.".
@@ -31950,6 +34128,14 @@ def clause_from(passages: list[Passage]) -> list[Passage]:
 
 # === documents/parts.py ===========================================================================
 # Chooses what a `part` names: slides, a sheet or its rows, a heading, a clause or lines.
+# Needs: core/calls.py core/errors.py core/text.py documents/contents.py documents/numbered_parts.py
+# Needs: documents/pdf/page_lists.py
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+
 
 NUMBER_RANGE = re.compile(r"(\d{1,9})( ?[-:\u2013] ?(\d{1,9})?)?")  # 10, 10-40 or 10-.
 CELL_RANGE = re.compile(r"[$A-Z]{1,5}\d+:[$A-Z]{1,5}\d+")  # A lone Q2 is likelier a title.
@@ -32058,6 +34244,14 @@ def cut_passage(passage: Passage, indices: list[int]) -> Iterator[Passage]:
 
 # === documents/comparing/blocks.py ================================================================
 # Turns a document into the paragraphs, headings and rows that are compared.
+# Needs: core/text_repair.py documents/contents.py documents/parts.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
 
 MAX_PARAGRAPH_LINES = 30  # More lines with no blank one between them are a log or a listing.
 UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Thai, Japanese, Chinese
@@ -32191,6 +34385,14 @@ def without_inline_marks(text: str) -> str:
 #
 # Blocks that occur once in each document anchor the two together, as in git's patience diff. What
 # lies between two anchors is compared word by word, with no regard to where its blocks end.
+# Needs: documents/comparing/blocks.py
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
 
 OPENING_WORDS = 5
 MAX_DIFFLIB_WORK = 4_000_000  # The product of two lengths. Beyond it, difflib takes seconds.
@@ -32320,6 +34522,16 @@ def equal_runs(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
 
 # === documents/comparing/marking.py ===============================================================
 # Writes the blocks that differ, with their changed words marked as git marks them.
+# Needs: core/text.py documents/comparing/alignment.py documents/comparing/blocks.py
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
 
 MAX_UNCHANGED_CHARS = 600  # Between two changes in one paragraph.
 HYPHEN_IN_WORD = re.compile(r"(?<=[^\W\d])- ?(?=[^\W\d])")
@@ -32456,6 +34668,13 @@ def labelled(change: ChangedBlock) -> str:
 
 # === documents/comparing/pdf_blocks.py ============================================================
 # A PDF's paragraphs and rows, without what only a page break puts between them.
+# Needs: containers/input_files.py core/text_repair.py documents/comparing/blocks.py
+# Needs: documents/ocr.py documents/pdf/conversion.py documents/pdf/text/pages.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
 
 MARGIN_BLOCKS = 2  # At the top of a page, and as many at its foot.
 MIN_RUNNING_SHARE = 0.4  # Of the pages. A book has one head on left pages and another on right.
@@ -32539,6 +34758,13 @@ def rows_continued(heads: Sequence[str], page: list[TextBlock]) -> list[TextBloc
 
 # === documents/part_lists.py ======================================================================
 # Shortens a document's list of parts to its share of a reply.
+# Needs: core/calls.py
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
 
 PARTS_SHARE = 0.1  # Of the reply's budget.
 
@@ -32570,6 +34796,14 @@ def listed_parts(parts: Sequence[Part]) -> list[str]:
 
 # === documents/pdf/extraction.py ==================================================================
 # Extracting the pages that a caller names, within the reply's budget and the call's time.
+# Needs: core/calls.py core/errors.py core/settings.py core/text.py documents/ocr.py
+# Needs: documents/pdf/conversion.py documents/pdf/file.py documents/pdf/page_lists.py
+# Needs: documents/pdf/printed_pages.py documents/pdf/text/pages.py system/workers.py
+# Needs: system/workers_child.py
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+
 
 EXTRACT_KEYS_CHARS = 150  # What the keys of the result take in a reply.
 
@@ -32651,6 +34885,13 @@ def extract_pages(
 
 # === documents/pdf/outline.py =====================================================================
 # A PDF's table of contents.
+# Needs: core/text_files.py core/text_repair.py documents/pdf/file.py
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+
 
 def outline_items(document: Any) -> Iterator[Any]:
     """PyMuPDF's outline objects, in the order of `get_toc`."""
@@ -32689,6 +34930,14 @@ def pdf_outline(file: PdfSource, password: str = "", simple: bool = True) -> lis
 
 # === documents/pdf_parts.py =======================================================================
 # Reads the pages of a PDF that a `part` names: page labels, physical pages or a heading.
+# Needs: containers/input_files.py core/errors.py core/text.py documents/contents.py
+# Needs: documents/part_lists.py documents/parts.py documents/pdf/conversion.py
+# Needs: documents/pdf/extraction.py documents/pdf/outline.py documents/pdf/page_lists.py
+# Needs: system/workers.py
+
+import re
+from typing import NamedTuple
+
 
 PHYSICAL_PAGES = re.compile(r"(?i)physical(?: pages?)? ?(.+)")
 PAGES_WORD = re.compile(r"(?i)^(?:pages?|pp?\.) ?(?=\d)|^pages? ")
@@ -32764,6 +35013,17 @@ def read_pdf_part(
 
 # === documents/reading.py =========================================================================
 # Reads a document, or a part of it, as one reply's worth of Markdown.
+# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py core/text.py
+# Needs: core/text_repair.py documents/contents.py documents/excerpts.py documents/formats.py
+# Needs: documents/listings.py documents/markdown.py documents/ocr.py documents/part_lists.py
+# Needs: documents/parts.py documents/pdf_parts.py documents/readers/delimited.py
+# Needs: documents/ripgrep_all.py
+
+import io
+from functools import lru_cache
+from typing import NamedTuple
+
+
 
 class DocumentExcerpt(NamedTuple):
     excerpt: TextExcerpt
@@ -32869,6 +35129,15 @@ def document_contents(file: InputFile, options: ReadOptions) -> Contents:
 
 # === documents/comparing/comparison.py ============================================================
 # One comparison, from the caller's two files to a page of their differences.
+# Needs: containers/input_files.py core/calls.py core/errors.py core/text.py
+# Needs: documents/comparing/alignment.py documents/comparing/blocks.py
+# Needs: documents/comparing/marking.py documents/comparing/pdf_blocks.py documents/contents.py
+# Needs: documents/excerpts.py documents/formats.py documents/ocr.py documents/parts.py
+# Needs: documents/pdf_parts.py documents/reading.py
+
+from functools import lru_cache
+from typing import NamedTuple
+
 
 # One format has these and another cannot, so they are compared only between files of one kind.
 FORMAT_ASIDES = ("header", "footer", "title", "link", "image", "slide master")
@@ -33000,6 +35269,14 @@ def without_format_asides(
 
 # === servers/fuzzy_search/document_tools.py =======================================================
 # The tools that search and read documents of any format.
+# Needs: containers/input_files.py core/paging.py core/replies/layouts.py core/settings.py
+# Needs: core/text.py document_search/display.py document_search/files.py document_search/query.py
+# Needs: document_search/searching.py documents/comparing/comparison.py documents/ocr.py
+# Needs: documents/reading.py search/programs/rg.py search/programs/walking.py
+# Needs: servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+
+from typing import Annotated
+
 
 DOCUMENT_MATCHES = ByFile(
     text_keys=("content", "match_text"),
@@ -33072,6 +35349,12 @@ def read_document(
 
 # === document_search/page_hints.py ================================================================
 # Choosing a PDF's pages by a fuzzy hint.
+# Needs: core/calls.py core/text_repair.py document_search/wrapping.py documents/ocr.py
+# Needs: documents/pdf/extraction.py documents/pdf/file.py documents/pdf/text/pages.py
+# Needs: search/fuzzy/query.py system/workers.py system/workers_child.py
+
+from collections.abc import Iterator, Sequence
+
 
 HINTED_PAGES_PER_JOB = 100
 
@@ -33119,6 +35402,7 @@ def hinted_pages(
 
 # === documents/pdf/display.py =====================================================================
 # Pages, labels and outlines, drawn for a terminal.
+# Needs: core/text.py
 
 def show_pages(result: Result) -> str:
     if "truncated" in result:
@@ -33143,6 +35427,14 @@ def show_image(result: Result) -> str:
 
 # === documents/pictures/views.py ==================================================================
 # A view: a picture or a page, or a region of it, as an image that a model can take in.
+# Needs: core/errors.py core/text.py documents/pictures/files.py
+
+import io
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
 
 MAX_IMAGE_PIXELS = 1_500  # A side. Models shrink what is larger.
 MAX_IMAGE_BYTES = 740_000  # Under 1 MB in base64 too.
@@ -33229,6 +35521,12 @@ def view_picture(picture: Any, page_index: int, request: ViewRequest) -> View:
 
 # === documents/pdf/rendering.py ===================================================================
 # Drawing a page of a PDF.
+# Needs: core/calls.py core/errors.py documents/pdf/file.py documents/pdf/printed_pages.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/pages.py documents/pictures/views.py
+
+from functools import lru_cache
+from typing import Any
+
 
 MAX_FITTED_DPI = 600
 
@@ -33271,6 +35569,10 @@ def draw_page(
 
 # === documents/pictures/showing.py ================================================================
 # What render_page shows: a page of a PDF, a picture file, or a picture inside a document.
+# Needs: containers/input_files.py containers/opening.py core/errors.py core/file_kinds.py
+# Needs: core/text.py documents/contents.py documents/formats.py documents/pdf/extraction.py
+# Needs: documents/pdf/file.py documents/pdf/page_lists.py documents/pdf/rendering.py
+# Needs: documents/pictures/files.py documents/pictures/views.py system/workers.py
 
 def view_file(
     file: InputFile, page: str, one_based: bool, request: ViewRequest
@@ -33339,6 +35641,17 @@ def inner_picture_advice(file: InputFile) -> str:
 
 # === system/output_files.py =======================================================================
 # Writing a file for the user, so that it appears whole or not at all.
+# Needs: core/calls.py core/errors.py system/paths.py
+
+import errno
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
 
 PARTIAL_PREFIX = ".mcp-partial-"
 ABANDONED_SECONDS = 3_600
@@ -33439,6 +35752,16 @@ def output_file(
 
 # === servers/fuzzy_search/pdf_tools.py ============================================================
 # The tools that read one PDF, and the one that shows a page or a picture.
+# Needs: containers/input_files.py core/calls.py core/errors.py core/paging.py core/settings.py
+# Needs: core/text.py core/text_repair.py document_search/page_hints.py document_search/query.py
+# Needs: documents/ocr.py documents/pdf/conversion.py documents/pdf/display.py
+# Needs: documents/pdf/extraction.py documents/pdf/file.py documents/pdf/outline.py
+# Needs: documents/pictures/showing.py documents/pictures/views.py servers/fuzzy_search/server.py
+# Needs: system/output_files.py system/paths.py system/workers.py
+
+from itertools import islice
+from typing import Annotated
+
 
 PdfFile = Annotated[str, "Path of the PDF."]
 Password = Annotated[str, "If encrypted."]
@@ -33601,6 +35924,14 @@ def get_pdf_outline(
 # An MCP server that searches and reads text, code and documents.
 #
 # With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
+# Needs: core/cli.py servers/fuzzy_search/server.py servers/fuzzy_search/text_tools.py
+# Needs: servers/fuzzy_search/code_search_tools.py servers/fuzzy_search/code_tools.py
+# Needs: servers/fuzzy_search/reference_tools.py servers/fuzzy_search/history_tools.py
+# Needs: servers/fuzzy_search/document_tools.py servers/fuzzy_search/pdf_tools.py
+
+import sys
+from collections.abc import Sequence
+
 
 # Importing a module declares its tools, and clients list them in this order.
 # isort: off

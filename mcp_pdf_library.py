@@ -32,15 +32,6 @@
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
 
-import gc
-import marshal
-import os
-import re
-import sys
-from contextlib import suppress
-from importlib.util import source_hash
-from types import CodeType
-
 
 # === system/launcher.py ===========================================================================
 # Starts a script quickly, by keeping its compiled program in the user's cache.
@@ -48,38 +39,57 @@ from types import CodeType
 # Python compiles a script at every start, and holds on to the memory that this takes. So a script's
 # program stands in one string, which Python passes over, and the launcher compiles it once.
 
+import gc
+import marshal
+import os
+import re
+import sys
+from contextlib import suppress
+from importlib.util import source_hash
+
 KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest takes 3 MB.
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
+# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
 
-def compile_program(script: bytes, path: str) -> list[CodeType]:
+
+def compile_program(script: bytes, path: str) -> CompiledProgram:
     """Compiled from banner to banner, since the parser needs 70 times the size of its text."""
-    start = script.index(PROGRAM_START) + len(PROGRAM_START)
-    lines_before, sections = script.count(b"\n", 0, start), []
-    for text in re.split(rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]):
-        sections.append(compile(b"\n" * lines_before + text, path, "exec"))
+    start = script.index(PROGRAM_START)
+    head, *texts = re.split(
+        rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]
+    )
+    lines_before = script.count(b"\n", 0, start + len(head))
+    program: CompiledProgram = {}
+    for text in texts:
+        code = compile(b"\n" * lines_before + text, path, "exec")
+        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
+        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
-    return sections
+    return program
 
 
 def bytecode_file(script: bytes, path: str) -> str:
     """Named after all that the bytecode depends on. `source_hash` adds Python's version."""
     cache = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    name = source_hash(script + os.fsencode(path) + bytes([sys.flags.optimize])).hex()
-    return os.path.join(cache, "mcp-personal", "bytecode", name)
+    name = source_hash(source_hash(script) + os.fsencode(path) + bytes([sys.flags.optimize]))
+    return os.path.join(cache, "mcp-personal", "bytecode", name.hex())
 
 
-def load_bytecode(file: str) -> list[CodeType] | None:
-    with suppress(OSError, EOFError, ValueError, TypeError), open(file, "rb") as stream:
+def load_bytecode(file: str) -> CompiledProgram | None:
+    with suppress(OSError), open(file, "rb") as stream:
         # Another user's file is another user's code.
         if sys.platform == "win32" or os.fstat(stream.fileno()).st_uid == os.geteuid():
-            sections: list[CodeType] = marshal.loads(stream.read())
-            return sections
+            checksum, data = stream.read(8), stream.read()
+            if checksum == source_hash(data):
+                program: CompiledProgram = marshal.loads(data)
+                return program
     return None
 
 
-def save_bytecode(file: str, sections: list[CodeType]) -> None:
+def save_bytecode(file: str, program: CompiledProgram) -> None:
     """Write the file whole or not at all, and drop the oldest others."""
     from tempfile import mkstemp
 
@@ -89,36 +99,67 @@ def save_bytecode(file: str, sections: list[CodeType]) -> None:
     others.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
     for entry in others[KEPT_PROGRAMS - 1 :]:
         os.remove(entry)
+    data = marshal.dumps(program)
     descriptor, draft = mkstemp(dir=folder)
     with open(descriptor, "wb") as stream:
-        marshal.dump(sections, stream)
+        stream.write(source_hash(data) + data)
     os.replace(draft, file)
 
 
-def compiled_program(path: str) -> list[CodeType]:
+def compiled_program(path: str) -> CompiledProgram:
     with open(path, "rb") as stream:
         script = stream.read()
     file = bytecode_file(script, path)
-    if not (sections := load_bytecode(file)):
-        sections = compile_program(script, path)
+    if not (program := load_bytecode(file)):
+        program = compile_program(script, path)
         if os.path.isabs(file):  # It is not, for a user with no home.
             with suppress(OSError):  # Without a cache, every start compiles.
-                save_bytecode(file, sections)
-    return sections
+                save_bytecode(file, program)
+    return program
+
+
+class Launcher:
+    """Runs each section of a script's program once, as if it stood there as plain code."""
+
+    def __init__(self, path: str, namespace: dict[str, object]) -> None:
+        self.waiting = compiled_program(os.path.abspath(path))
+        self.namespace = namespace
+
+    def run_section(self, title: bytes) -> None:
+        if title in self.waiting:
+            needs, _, bytecode = self.waiting.pop(title)
+            for needed in needs:
+                self.run_section(needed)
+            exec(marshal.loads(bytecode), self.namespace)
+
+    def run_all(self) -> None:
+        *definitions, entry = self.waiting
+        was_collecting = gc.isenabled()
+        gc.disable()  # Definitions leave no garbage to look for.
+        try:
+            for title in definitions:
+                self.run_section(title)
+        finally:
+            if was_collecting:
+                gc.enable()
+        self.run_section(entry)
+
+    def define(self, name: str) -> object:
+        """A top-level name's value, from running no more of the program than it needs."""
+        for title, (_, names, _) in list(self.waiting.items()):
+            if name in names.split():
+                self.run_section(title)
+                if name in self.namespace:
+                    return self.namespace[name]
+        raise AttributeError(name)
 
 
 def launch(path: str, namespace: dict[str, object]) -> None:
-    """Run the program of the script at `path`, as if it stood there as plain code."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # Definitions leave no garbage to look for.
-    try:
-        *definitions, entry = compiled_program(os.path.abspath(path))
-        while definitions:
-            exec(definitions.pop(0), namespace)
-    finally:
-        if was_collecting:
-            gc.enable()
-    exec(entry, namespace)
+    launcher = Launcher(path, namespace)
+    if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
+        namespace["__getattr__"] = launcher.define
+    else:
+        launcher.run_all()
 
 
 launch(__file__, globals())
@@ -126,73 +167,15 @@ launch(__file__, globals())
 
 # The program: plain Python, from here to the end of the file.
 r'''
-import argparse
-import atexit
-import binascii
-import codecs
-import csv
-import errno
-import faulthandler
-import gc
-import inspect
-import io
-import json
-import math
-import operator
-import os
-import pickle
-import posixpath
-import re
-import shlex
-import shutil
-import signal
-import sqlite3
-import struct
-import subprocess
-import sys
-import tempfile
-import textwrap
-import threading
-import time
-import unicodedata
-import zlib
-from array import array
-from base64 import b64encode
-from bisect import bisect_left, bisect_right
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections import Counter, defaultdict, deque
-from collections.abc import (
-    Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence, Set
-)
-from contextlib import ExitStack, closing, contextmanager, nullcontext, redirect_stdout, suppress
-from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
-from decimal import Decimal, ROUND_HALF_UP
-from enum import Enum, IntEnum, auto
-from fnmatch import fnmatchcase
-from functools import cache, cached_property, lru_cache, partial, wraps
-from hashlib import file_digest, sha256
-from itertools import (
-    accumulate, chain, compress, count, dropwhile, groupby, islice, pairwise, starmap, takewhile,
-    zip_longest
-)
-from operator import attrgetter, itemgetter
-from pathlib import Path, PurePath
-from string import ascii_lowercase
-from struct import iter_unpack, pack, unpack, unpack_from
-from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
-from types import NoneType, UnionType
-from typing import (
-    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
-    TYPE_CHECKING, TextIO, TypeVar, Union, cast, get_args, get_origin, is_typeddict, overload
-)
-from unicodedata import combining, normalize
-from urllib.parse import unquote, unquote_to_bytes
 
 
 # === core/text.py =================================================================================
 # Text that is safe to send: compact JSON, shortened messages, no terminal escapes.
+
+import json
+import re
+from bisect import bisect_right
+from typing import Any
 
 MAX_FIELD_CHARS = 2_048
 MAX_NUMBER = 2**53  # JavaScript clients round what is larger.
@@ -226,6 +209,12 @@ def fitting_text(text: str, room: float) -> str:
 
 # === core/errors.py ===============================================================================
 # Failures, worded so that the caller knows what to do next.
+# Needs: core/text.py
+
+import errno
+import os
+import tempfile
+
 
 OUT_OF_ROOM_ADVICE = {
     errno.ENOSPC: "Free some space there.",
@@ -268,6 +257,13 @@ def system_error_message(error: OSError) -> str:
 
 # === core/settings.py =============================================================================
 # Numbers that an environment variable can change.
+# Needs: core/errors.py
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -294,6 +290,11 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 # === core/standard_output.py ======================================================================
 # Writing a command's output, so that output which was cut never passes for a success.
+# Needs: core/errors.py
+
+from typing import BinaryIO
+
+
 
 class OutputError(ToolError):
     """Standard output cannot be written, so this error must go to standard error."""
@@ -316,6 +317,17 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
 
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
+# Needs: core/errors.py core/settings.py core/standard_output.py core/text.py
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
 
 MAX_WARNINGS = 20
 PAGING_KEYS_CHARS = 80
@@ -420,6 +432,11 @@ def time_limit(deadline: Setting) -> Iterator[None]:
 # === core/schemas.py ==============================================================================
 # JSON schemas from type hints. The SDK could build them, but would slow every command's start.
 
+import inspect
+from collections.abc import Callable
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NotRequired, Union, get_args, get_origin, is_typeddict
+
 Schema = dict[str, Any]
 JSON_TYPES: dict[object, str] = {
     str: "string",
@@ -476,6 +493,13 @@ def is_string_list(schema: Schema) -> bool:
 
 # === core/arguments.py ============================================================================
 # Checking a caller's arguments against a schema.
+# Needs: core/errors.py core/schemas.py core/text.py
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
 HALF_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -538,6 +562,16 @@ def check_arguments(owner: str, given: Result, schema: Schema) -> Result:
 
 # === core/outcomes.py =============================================================================
 # What a finished call returns, put in order and cut to the budget.
+# Needs: core/calls.py core/settings.py core/text.py
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -588,6 +622,15 @@ def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
 
 # === core/replies/values.py =======================================================================
 # Single values, rows and paths, written so that none can pass for a heading.
+# Needs: core/text.py
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+
 
 def indented_lines(text: str) -> Iterator[str]:
     return (f"\t{line}" for line in text.splitlines())
@@ -645,6 +688,16 @@ def path_line(path: str, root: str) -> str:
 
 # === core/replies/layouts.py ======================================================================
 # The ways in which a tool can have one of its lists shown.
+# Needs: core/replies/values.py core/text.py
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -749,6 +802,11 @@ Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a resu
 
 # === core/synonyms.py =============================================================================
 # The other names that a caller may give a parameter. No schema lists them.
+# Needs: core/errors.py core/text.py
+
+from collections import Counter
+from collections.abc import Collection
+
 
 SEARCH_TEXT_NAMES = "query pattern keyword fuzzy_filter filter q search text"
 FILE_NAMES = "path file file_path filepath filename file_name"
@@ -823,6 +881,12 @@ def with_listed_names(arguments: Result, synonyms: dict[str, str]) -> Result:
 
 # === core/usage_log.py ============================================================================
 # The opt-in log of calls.
+# Needs: core/calls.py core/outcomes.py core/text.py
+
+import os
+import time
+
+
 
 def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seconds: float) -> None:
     if not (log := os.environ.get("MCP_USAGE_LOG")):
@@ -844,6 +908,20 @@ def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seco
 
 # === core/tools.py ================================================================================
 # Declaring tools and servers, and running a tool.
+# Needs: core/arguments.py core/calls.py core/errors.py core/outcomes.py core/replies/layouts.py
+# Needs: core/schemas.py core/settings.py core/standard_output.py core/synonyms.py core/text.py
+# Needs: core/usage_log.py
+
+import inspect
+import re
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Literal, ParamSpec, TypeVar
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -1002,6 +1080,16 @@ VERSION = "2.1.0"
 
 # === core/cli_parser.py ===========================================================================
 # A tool's argparse twin, built from its schema.
+# Needs: core/schemas.py core/text.py core/tools.py core/version.py
+
+import argparse
+import os
+import re
+import textwrap
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
 
 UNSET_OPTION = re.compile(r"(\$\{user_config\.\w+\})?")  # As plugin and bundle hosts write one.
 COMMA_BEFORE_PATH = re.compile(r",(?=[/~]|[A-Za-z]:[\\/])")
@@ -1158,6 +1246,11 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
 
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
+# Needs: core/outcomes.py core/replies/layouts.py core/replies/values.py core/text.py
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 
 COMMON_LAYOUT: Layout = {"suggestions": Paths()}  # Any tool's miss or error may have these.
 
@@ -1222,6 +1315,14 @@ def result_as_text(result: Result, layout: Layout) -> str:
 
 # === core/shutdown.py =============================================================================
 # Ending the process, so that no child runs on and no write is left half done.
+# Needs: core/calls.py
+
+import os
+import signal
+import threading
+import time
+from typing import NoReturn
+
 
 UNWIND_SECONDS = 10
 
@@ -1250,6 +1351,14 @@ def shut_down_on_signals() -> None:
 
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
+# Needs: core/calls.py core/outcomes.py core/replies/fields.py core/settings.py core/shutdown.py
+# Needs: core/text.py core/tools.py core/version.py
+
+import gc
+from base64 import b64encode
+from collections import deque
+from typing import TYPE_CHECKING, Any, NoReturn
+
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -1355,6 +1464,18 @@ def serve(server: Server) -> NoReturn:
 
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
+# Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import partial
+
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -1445,6 +1566,13 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 # === core/paging.py ===============================================================================
 # Cutting a list into pages that fit a limit and the reply budget.
+# Needs: core/calls.py core/text.py
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Annotated
+
 
 Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
@@ -1476,6 +1604,11 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
 
 # === core/file_kinds.py ===========================================================================
 # The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 ZIP_START = b"PK"
 OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
@@ -1589,6 +1722,14 @@ def endings_in(*families: Family) -> tuple[str, ...]:
 
 # === system/paths.py ==============================================================================
 # Where a caller's path leads, and whether the server may go there.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
@@ -1667,6 +1808,12 @@ def cache_folder() -> Path:
 
 # === containers/input_files.py ====================================================================
 # The name of a file to read, which may lie inside an archive or a mail.
+# Needs: core/errors.py core/file_kinds.py system/paths.py
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
 
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
 UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
@@ -1759,6 +1906,17 @@ def split_at_file(path: Path, password: str = "") -> InputFile:
 
 # === containers/members.py ========================================================================
 # What every kind of container offers, and the limits on what is taken out of one.
+# Needs: core/settings.py core/text.py
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import IO
+
 
 MAX_CONTAINER_DEPTH = 10
 MAX_ARCHIVE_MEMBERS = 100_000
@@ -1832,6 +1990,12 @@ def size_words(size: int) -> str:
 
 # === containers/archives.py =======================================================================
 # Lists the members of ZIP and tar archives.
+# Needs: containers/members.py
+
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+
 
 ZIP_ENCRYPTED_FLAG = 0x1
 ZIP_UTF8_FLAG = 0x800
@@ -1936,6 +2100,14 @@ def decoded_text(data: bytes) -> str:
 #
 # Python's `email` parser goes through a message line by line, which would be most of the time that a
 # search of a mailbox takes. So the splitting is done here, and `email` decodes names and words.
+# Needs: core/encodings.py
+
+import binascii
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
 
 HEADER_BLOCK = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From )[^\n]*+(?:\n|\Z))*+")
 USED_HEADER = re.compile(
@@ -2063,6 +2235,11 @@ def decode_mail_text(data: bytes, charset: str | None = None) -> str:
 
 # === containers/outlook.py ========================================================================
 # Turns an Outlook .msg file into a MIME message, so that both are read alike.
+# Needs: containers/members.py
+
+import io
+from typing import Any
+
 
 OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
@@ -2172,6 +2349,11 @@ def with_full_header(storage: Any) -> Any:
 
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
+# Needs: core/text.py
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import TextIO
+
 
 UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
@@ -2195,6 +2377,15 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
 
 # === containers/mail.py ===========================================================================
 # Takes a mail apart: its headers, the texts of its body, and its attachments.
+# Needs: containers/members.py containers/mime.py containers/outlook.py core/file_kinds.py
+# Needs: core/text_files.py
+
+import io
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
 
 SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -2313,6 +2504,15 @@ def usual_ending(media_type: str) -> str:
 #
 # Any process may remove or cut any entry at any time, so an entry is one file that is read at one
 # go, and that begins with its own length.
+# Needs: core/calls.py core/settings.py system/paths.py
+
+import os
+import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from tempfile import mkstemp
+
 
 DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
 LENGTH_DIGITS = 12
@@ -2376,6 +2576,10 @@ class TextCache:
 # === core/memory.py ===============================================================================
 # Giving freed memory back to the system.
 
+import sys
+from contextlib import suppress
+
+
 def release_freed_memory() -> None:
     """glibc keeps what is freed until it is asked for it."""
     if sys.platform == "linux":
@@ -2387,6 +2591,18 @@ def release_freed_memory() -> None:
 
 # === system/workers_child.py ======================================================================
 # Inside a worker process: answering jobs, each under a watchdog.
+# Needs: core/calls.py core/errors.py core/memory.py core/settings.py core/text.py
+
+import faulthandler
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
@@ -2492,6 +2708,16 @@ def serve_jobs() -> None:
 
 # === containers/mailboxes.py ======================================================================
 # Finds the messages of an mbox file without parsing them. They are 1.eml, 2.eml and so on.
+# Needs: containers/members.py system/disk_cache.py system/workers_child.py
+
+import io
+import re
+from array import array
+from collections.abc import Sequence
+from functools import partial
+from hashlib import sha256
+from typing import IO, overload
+
 
 # "From ", a sender and a time, and then a header. Not every program escapes a "From " in a body.
 MESSAGE_START = re.compile(rb"\nFrom (?:[^\n]{0,400}\d:\d\d[^\n]{0,60}|\S*[ \r]*)\n>?[!-9;-~]+[: ]")
@@ -2579,6 +2805,16 @@ def message_offsets(stream: IO[bytes], first: int, size: int, identity: str) -> 
 
 # === containers/streams.py ========================================================================
 # Streams of bytes: decompressed, copied within a limit, or read without holding a file open.
+# Needs: containers/input_files.py containers/members.py core/errors.py core/file_kinds.py
+# Needs: core/text.py
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
 
 COPY_BLOCK_BYTES = 1 << 18
 
@@ -2670,6 +2906,18 @@ def damage_named(file: InputFile) -> Iterator[None]:
 
 # === containers/opening.py ========================================================================
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
+# Needs: containers/archives.py containers/input_files.py containers/mail.py containers/mailboxes.py
+# Needs: containers/members.py containers/streams.py core/errors.py core/file_kinds.py core/text.py
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO, NamedTuple
+
 
 SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
 READ_AHEAD_BYTES = 1 << 16
@@ -2919,6 +3167,10 @@ def seekable_stream(file: InputFile, resources: ExitStack) -> tuple[IO[bytes], l
 #
 # A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
 
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
 WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
 ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
 ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
@@ -3005,6 +3257,21 @@ def marked_script(sign: str, text: str, before: str) -> str:
 
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
+# Needs: containers/input_files.py containers/opening.py core/errors.py core/file_kinds.py
+# Needs: core/text.py
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
 PDF_HEAD_BYTES = 1024
@@ -3178,6 +3445,9 @@ def pdf_page_count(file: PdfSource, password: str = "") -> int:
 # are those of dingbat-to-unicode (BSD-2-Clause) and Adobe. Where Unicode has a rare exact twin of a
 # glyph and a common near one, the table has the one that people type: ☑ and →.
 
+import re
+from functools import cache
+
 UNKNOWN_SYMBOL = "[unknown symbol]"
 SYMBOL_AREA = 0xF000  # Office also stores a symbol as a private character, this far above its code.
 PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
@@ -3290,6 +3560,12 @@ def check_box(is_ticked: bool) -> str:
 
 # === documents/pdf/text/symbols.py ================================================================
 # Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
+# Needs: core/symbol_fonts.py documents/pdf/file.py
+
+import re
+from functools import cache
+from typing import Any
+
 
 SYMBOL_FONT_NAME = re.compile(r"(?i)(?:wing|web)dings ?[23]?|(?:zapf)?dingbats|^symbol(?=mt|ps|\b)")
 # Where the font's name was lost, these codes are all but sure to be the usual bullets, boxes,
@@ -3346,6 +3622,12 @@ def translate_symbols(span: Any) -> None:
 #
 # PyMuPDF gives a page as lines, and a line as spans, each of which has one font and size. Reading
 # them takes four times as long as reading plain text, so a quick test first asks if it is needed.
+# Needs: core/text_runs.py documents/pdf/text/symbols.py
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
 
 MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
 MIN_SCRIPT_RISE = 0.15  # Ems.
@@ -3435,6 +3717,17 @@ def shown_line(line: Any) -> str:
 
 # === documents/pdf/text/layers.py =================================================================
 # A page's text layer, and whether it can be trusted.
+# Needs: core/symbol_fonts.py documents/pdf/file.py documents/pdf/text/spans.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from string import ascii_lowercase
+from typing import Any, Literal
+
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
@@ -3580,6 +3873,8 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
 # === documents/pictures/rules.py ==================================================================
 # Erasing the ruled lines of a table or a form, which OCR would read as part of the letters.
 
+from typing import Any
+
 INK_LEVEL = 160  # A darker grey is ink.
 # In pixels at OCR's resolution, and measured from the middle.
 RULE_REACH = 40  # A straight stroke that reaches so far both ways is longer than any letter's.
@@ -3617,6 +3912,9 @@ def without_rules(pixels: Any) -> Any:
 
 # === system/programs.py ===========================================================================
 # Finding the programs that the servers drive.
+
+import os
+import shutil
 
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
 INSTALL_FOLDERS = (
@@ -3657,6 +3955,18 @@ def find_program(name: str) -> str | None:
 
 # === system/installer.py ==========================================================================
 # Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
+# Needs: core/errors.py core/text.py system/programs.py
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
 
 # Programs, and the conda-forge packages that hold them.
 SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
@@ -3760,6 +4070,14 @@ def show_programs(result: Result) -> str:
 # Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
 #
 # PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
+# Needs: core/errors.py documents/pdf/file.py documents/pdf/text/layers.py
+# Needs: documents/pictures/rules.py system/installer.py
+
+import re
+import subprocess
+from functools import cache
+from typing import Any, NamedTuple
+
 
 OCR_DPI = 200
 MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
@@ -3811,6 +4129,10 @@ def recognize_text(pixels: Any, dpi: int, ocr: Ocr) -> Any:
 
 # === tables/grids.py ==============================================================================
 # Places in a grid of cells. Rows count from 1, as a spreadsheet shows them, and columns from 0.
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
 
 LAST_SHEET_ROW = 2**31  # A CSV file has no limit of its own.
 LAST_SHEET_COLUMN = 18_277  # ZZZ.
@@ -3877,6 +4199,15 @@ def cell_name(row: int, column: int) -> str:
 #
 # A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
 # sections, each section as passages of plain lines, and the pictures and documents inside it.
+# Needs: core/text.py core/text_runs.py documents/ocr.py tables/grids.py
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
@@ -4145,6 +4476,12 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
 #
 # The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
 # change to its index format.
+# Needs: core/text.py
+
+import re
+from collections.abc import Container
+from unicodedata import normalize
+
 
 LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
     "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
@@ -4220,6 +4557,10 @@ def one_line(text: str) -> str:
 # === documents/pdf/layout/geometry.py =============================================================
 # Places on a page that is turned to read upright, and the rules (drawn lines) on it.
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
 MAX_RULE_THICKNESS = 3
@@ -4288,6 +4629,15 @@ def page_rules(page: Any, turn: Turn) -> Rules:
 
 # === documents/pdf/layout/words.py ================================================================
 # The words in a line, each with its place and its style.
+# Needs: core/text_repair.py core/text_runs.py documents/pdf/file.py
+# Needs: documents/pdf/layout/geometry.py documents/pdf/text/spans.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
 
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")  # As between a chapter and its page number.
 LEADER_MARK = "..."
@@ -4381,6 +4731,13 @@ def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
 # A page as phrases: runs of whole words, each with its place. Later steps never split a word.
 #
 # Distances are in points, or else in ems: multiples of the font's size.
+# Needs: documents/pdf/file.py documents/pdf/layout/geometry.py documents/pdf/layout/words.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/spans.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
@@ -4504,6 +4861,10 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
 # A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
 # row by row. The drawing order then finds the table without that column. Its place shows that it
 # belongs: its cells are level with the table's rows.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+from collections.abc import Iterable, Sequence
+
 
 MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
 MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
@@ -4574,6 +4935,13 @@ def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
 # stands beside it, begins a new cell. Columns of prose make such a step once a page, and a table
 # makes one in every row.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 
 # In ems.
 MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
@@ -4666,6 +5034,15 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
 
 # === documents/pdf/tables/areas.py ================================================================
 # Finding the tables on a page: which runs of `steps` are tables, and which lines they take.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/tables/side_columns.py
+# Needs: documents/pdf/tables/steps.py
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 
 # In ems.
 MAX_HEAD_GAP = 2.6
@@ -4871,6 +5248,16 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 
 # === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
+# Needs: documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/layout/words.py
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise, starmap
+from typing import NamedTuple
+
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
@@ -5116,6 +5503,14 @@ def stands_in_columns(line: PhraseLine, columns: Sequence[PageColumn]) -> bool:
 
 # === documents/pdf/tables/rows.py =================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
+# Needs: core/text_repair.py documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/tables/areas.py documents/pdf/tables/columns.py
+
+from bisect import bisect_left
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
+
 
 MAX_HEAD_LINES = 12
 MIN_APART_CELLS = 3
@@ -5328,6 +5723,15 @@ class PageTable:
 # A page's text with each table row on one line, for searching.
 #
 # This must keep pace with plain extraction, so it does not look at single letters or drawn rules.
+# Needs: core/text_repair.py documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/layout/words.py documents/pdf/tables/areas.py documents/pdf/tables/rows.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/spans.py
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from typing import Any, NamedTuple
+
 
 MIN_NUMBER_LINES = 3
 SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
@@ -5426,6 +5830,14 @@ def text_with_rows(
 # Opening a picture, and decoding it as a person would see it.
 #
 # As with every reader, an error here completes a sentence whose subject is the file.
+# Needs: core/errors.py
+
+import io
+from contextlib import suppress
+from datetime import datetime
+from functools import cache
+from typing import Any
+
 
 # Only these. Pillow has more, among them EPS, for which it would start Ghostscript.
 PICTURE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
@@ -5529,6 +5941,11 @@ def decode_picture(picture: Any, page_index: int = 0) -> Any:
 
 # === documents/pictures/reading.py ================================================================
 # A picture file as a document: its size, the date it was taken and, by OCR, its text.
+# Needs: core/text_repair.py documents/contents.py documents/ocr.py documents/pdf/text/layers.py
+# Needs: documents/pdf/text/row_text.py documents/pictures/files.py system/workers_child.py
+
+from typing import Any
+
 
 SMALL_PICTURE_PIXELS = 2_500_000  # Such as a screenshot, whose letters OCR reads better enlarged.
 
@@ -5575,6 +5992,12 @@ def picture_lines(pixels: Any, ocr: Ocr) -> list[str]:
 
 # === tables/cell_kinds.py =========================================================================
 # What a cell's text looks like: a number, a year, a word, or a mark for a missing value.
+# Needs: tables/grids.py
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
 
 # A number with a sign, a currency or a unit, however it is written.
 NUMBER_LIKE = re.compile(
@@ -5632,6 +6055,15 @@ def number_columns(rows: Sequence[TextRow]) -> set[int]:
 
 # === tables/heads.py ==============================================================================
 # Divides the first rows of a table into titles, rows of heads, a row of units, and data.
+# Needs: tables/cell_kinds.py tables/grids.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
 
 MAX_HEAD_ROWS = 4
 UNIT_CELL = re.compile(
@@ -5814,6 +6246,14 @@ def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
 # Finds the tables in the rows of a sheet or CSV file, where one may stand above another.
 #
 # Rows are taken one by one, so a long table is never held whole.
+# Needs: tables/cell_kinds.py tables/grids.py tables/heads.py
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
+
 
 TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
@@ -5962,6 +6402,12 @@ def find_tables(
 
 # === documents/tables.py ==========================================================================
 # Turns the tables of texts, slides, sheets and CSV files into passages.
+# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py tables/layout.py
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, zip_longest
+from typing import NamedTuple
+
 
 CELL_SEPARATOR = " | "
 MAX_COLUMN_SPAN = 1_000  # As in HTML.
@@ -6065,6 +6511,16 @@ def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
 
 # === tables/delimited.py ==========================================================================
 # Splits CSV and TSV files into rows, whatever their delimiter and encoding.
+# Needs: tables/cell_kinds.py tables/grids.py
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+from typing import IO
+
 
 # Of two that fit equally well the first wins, since commas are also common inside values.
 DELIMITERS = "\t;,|"
@@ -6165,6 +6621,15 @@ class DelimitedText:
 
 # === documents/readers/delimited.py ===============================================================
 # Reads CSV files: a whole one, or only the rows of a long one that are asked for.
+# Needs: core/encodings.py documents/contents.py documents/tables.py tables/delimited.py
+# Needs: tables/grids.py tables/layout.py
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
 
 LONG_CSV_BYTES = 2_000_000  # A longer file is read in parts by read_document.
 ENCODING_SAMPLE_BYTES = 1_000_000
@@ -6234,6 +6699,9 @@ def read_csv_rows(file: IO[bytes], span: range, max_chars: float) -> Contents:
 # === tables/dates.py ==============================================================================
 # Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
 
+import re
+from datetime import datetime, timedelta
+
 DAY_MILLISECONDS = 86_400_000
 EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
@@ -6293,6 +6761,16 @@ def iso_duration_text(stored: str) -> str:
 #
 # A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
 # is rounded, a negative number always has a minus, and dates are ISO.
+# Needs: tables/dates.py
+
+import math
+import operator
+import re
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+from typing import Literal
+
 
 # The formats that a workbook may use by number, without spelling them out.
 BUILT_IN_FORMATS = {
@@ -6538,6 +7016,13 @@ def number_format(code: str) -> NumberFormat:
 
 # === tables/cell_styles.py ========================================================================
 # What a cell's style does to its meaning: a number format, or a font that changes its text.
+# Needs: core/symbol_fonts.py core/text_runs.py tables/number_formats.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
 
 RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
 
@@ -6605,6 +7090,15 @@ def text_with_runs(
 
 # === tables/sheets.py =============================================================================
 # A sheet as every workbook reader fills it. Its memory follows the cells that exist.
+# Needs: core/calls.py core/errors.py core/text_runs.py tables/cell_styles.py tables/grids.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
 
 MAX_CELLS_PER_SHEET = 20_000_000
 MAX_WORKBOOK_CHARS = 500_000_000
@@ -6771,6 +7265,16 @@ class Sheet:
 
 # === tables/sheet_rows.py =========================================================================
 # Lays a sheet's cells out as rows of one width, less empty columns and stray cells.
+# Needs: core/text.py tables/cell_kinds.py tables/grids.py tables/sheets.py
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
 
 STRAY_ROW_GAP = 100  # So many empty rows, or empty columns, set a lone cell apart from a table.
 STRAY_COLUMN_GAP = 20
@@ -6925,6 +7429,14 @@ def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
 
 # === tables/workbooks/archive.py ==================================================================
 # Opens the zip file that a workbook is, and the XML inside it.
+# Needs: core/errors.py
+
+import io
+import posixpath
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+
 
 MAX_WORKBOOK_BYTES = 800_000_000
 
@@ -7009,6 +7521,12 @@ def texts_of(element: SheetXml, name: str) -> str:
 
 # === tables/workbooks/damage.py ===================================================================
 # Keeps a damaged or oversized sheet from costing the other sheets.
+# Needs: core/errors.py core/text.py tables/sheets.py
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 
 @contextmanager
 def reading_cells(sheet: Sheet) -> Iterator[None]:
@@ -7036,6 +7554,13 @@ def reading_attachments(sheet: Sheet) -> Iterator[None]:
 # The styles of an OpenDocument spreadsheet, and a cell's text as they set it.
 #
 # A number style is turned into Excel's code for it, so that all workbooks show numbers alike.
+# Needs: tables/cell_styles.py tables/number_formats.py tables/workbooks/archive.py
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
 
 ODS_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "text-style")
 ODS_SPACES = {"tab": "\t", "line-break": "\n"}
@@ -7179,6 +7704,13 @@ class OdsStyles:
 
 # === tables/workbooks/ods.py ======================================================================
 # Reads OpenDocument spreadsheets, .ods.
+# Needs: core/errors.py tables/cell_kinds.py tables/dates.py tables/grids.py tables/sheets.py
+# Needs: tables/workbooks/archive.py tables/workbooks/damage.py tables/workbooks/ods_styles.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
 
 # How the names of the elements that matter end. Testing this first passes over cells quickly.
 ODS_ELEMENTS = ("}table-row", "}table-column", "}table", "}style", "}shapes", *ODS_NUMBER_STYLES)
@@ -7340,6 +7872,12 @@ def read_ods(archive: WorkbookArchive, reading: SheetReading) -> Iterator[Sheet]
 
 # === tables/workbooks/xls.py ======================================================================
 # Reads Excel 97 workbooks, .xls, with xlrd.
+# Needs: tables/cell_styles.py tables/grids.py tables/sheets.py tables/workbooks/damage.py
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
 
 XlrdObject = Any  # xlrd has no annotations.
 
@@ -7413,6 +7951,12 @@ def read_xls(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 
 # === tables/workbooks/attachments.py ==============================================================
 # Reads what is attached to a sheet of an Excel file: comments, text boxes, charts and pictures.
+# Needs: tables/grids.py tables/sheets.py tables/workbooks/archive.py
+
+from collections.abc import Iterator
+from functools import partial
+
+
 
 def comment_note(reference: str, author: str, text: str) -> SheetNote:
     cells = CellRange.parse(reference)
@@ -7473,6 +8017,13 @@ def add_attachments(sheet: Sheet, archive: WorkbookArchive, links: dict[str, Mem
 
 # === tables/workbooks/xlsb.py =====================================================================
 # Reads Excel's binary workbooks, .xlsb. Records are named as in Microsoft's [MS-XLSB].
+# Needs: tables/cell_styles.py tables/grids.py tables/sheets.py tables/workbooks/archive.py
+# Needs: tables/workbooks/attachments.py tables/workbooks/damage.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from struct import iter_unpack, pack, unpack, unpack_from
+
 
 BRT_ROW_HEADER = 0
 BRT_SHARED_STRING = 19
@@ -7709,6 +8260,12 @@ def read_xlsb(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 #
 # That is three times as fast as the XML parser, which gets all the other rows and the rest of the
 # sheet. Whole rows are taken out of its input, so what it reads stays well-formed.
+# Needs: tables/workbooks/archive.py
+
+import re
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
 
 XML_BLOCK_BYTES = 1 << 16
 MAX_USUAL_ROW_BYTES = 1 << 20
@@ -7770,6 +8327,15 @@ def sheet_items(stream: IO[bytes]) -> Iterator[UsualRow | SheetXml]:
 
 # === tables/workbooks/xlsx.py =====================================================================
 # Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx.
+# Needs: tables/cell_styles.py tables/dates.py tables/grids.py tables/number_formats.py
+# Needs: tables/sheets.py tables/workbooks/archive.py tables/workbooks/attachments.py
+# Needs: tables/workbooks/damage.py tables/workbooks/xlsx_rows.py
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
 
 # XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
 ESCAPED_CHARACTER = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
@@ -7945,6 +8511,12 @@ def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 
 # === tables/workbooks/opening.py ==================================================================
 # Reads a workbook of any kind.
+# Needs: core/file_kinds.py tables/sheets.py tables/workbooks/archive.py tables/workbooks/ods.py
+# Needs: tables/workbooks/xls.py tables/workbooks/xlsb.py tables/workbooks/xlsx.py
+
+from collections.abc import Iterator
+
+
 
 def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
     """Each sheet in turn. A sheet that cannot be read says so itself, and the others follow.
@@ -7964,6 +8536,11 @@ def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 
 # === documents/readers/excel.py ===================================================================
 # Reads workbooks of every kind. The `tables` package gives their cells and what is attached.
+# Needs: core/file_kinds.py documents/contents.py documents/tables.py tables/grids.py
+# Needs: tables/sheet_rows.py tables/sheets.py tables/workbooks/opening.py
+
+from collections.abc import Iterator
+
 
 # The records of an Excel 97 file that begin a chart, and that hold a text box or a comment.
 XLS_DRAWING_MARKS = (b"\x09\x08\x10\x00\x00\x06\x20\x00", b"\xb6\x01\x12\x00")
@@ -8058,6 +8635,15 @@ def add_old_drawings(contents: Contents, data: bytes) -> None:
 
 # === documents/readers/package.py =================================================================
 # Opens the zip files of XML that Office files, OpenDocument files and EPUB books are.
+# Needs: documents/contents.py
+
+import io
+import posixpath
+import re
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any
+from urllib.parse import unquote
+
 
 MAX_MEMBER_BYTES = 500_000_000
 LEADING_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
@@ -8167,6 +8753,13 @@ def text_in(element: XmlElement) -> str:
 #
 # `office_equation` takes the Office Math of Word, PowerPoint and RTF, and `mathml_equation` the
 # MathML of web pages, books and OpenDocument files.
+# Needs: core/text_runs.py documents/readers/package.py
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from unicodedata import combining
+
 
 SINGLE_OPERAND = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|[∞′″*∗°]+|\([^()]*\)")
 ENDS_IN_SCRIPT = re.compile(r"[\^_√][\w.]+$")
@@ -8341,6 +8934,10 @@ def is_accent(text: str) -> bool:
 # Writes a list's number in a numbering format: 4 as `iv`, `d`, `Fourth` or `四`.
 #
 # Formats have the names that DOCX gives them. The readers of other files translate theirs.
+
+from collections.abc import Callable
+from functools import cache
+from unicodedata import normalize
 
 LATIN_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω"
@@ -8603,6 +9200,10 @@ def numbering_by_sample(sample: str) -> str:
 
 # === documents/readers/text.py ====================================================================
 # Reads plain text and Markdown, in whatever encoding they were saved.
+# Needs: core/encodings.py documents/contents.py
+
+import re
+
 
 MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
 MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
@@ -8651,6 +9252,11 @@ def markdown_passages(lines: list[str]) -> list[Passage]:
 #
 # Programs that export HTML and EPUB set these in classes. Only a selector that is one tag, one
 # class or both is followed.
+# Needs: core/text_runs.py documents/readers/package.py
+
+import re
+from dataclasses import dataclass, field
+
 
 CSS_COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|$)|<!--|-->")
 CSS_SETTING = re.compile(
@@ -8751,6 +9357,17 @@ def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) 
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/numerals.py documents/readers/package.py documents/readers/text.py
+# Needs: documents/readers/web/css.py documents/tables.py
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from urllib.parse import unquote_to_bytes
+
 
 HTML_BLOCKS = {
     *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
@@ -8970,6 +9587,12 @@ def input_text(element: XmlElement) -> str:
 
 # === documents/readers/mail.py ====================================================================
 # Reads a mail: its headers, its body, and the names of its attachments.
+# Needs: containers/mail.py containers/members.py documents/contents.py
+# Needs: documents/readers/web/pages.py
+
+from functools import partial
+
+
 
 def read_mail(data: bytes, options: ReadOptions) -> Contents:
     return mail_contents(parse_mail(data))
@@ -9004,6 +9627,16 @@ def member_bytes(member: Member) -> bytes:
 
 # === documents/readers/notebooks.py ===============================================================
 # Reads Jupyter notebooks: a section for each cell, with its text and table outputs.
+# Needs: core/encodings.py core/errors.py documents/contents.py documents/readers/text.py
+# Needs: documents/readers/web/pages.py
+
+import binascii
+import json
+import re
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
 
 NotebookNode = dict[str, Any]
 
@@ -9115,6 +9748,11 @@ def as_output(passage: Passage) -> Passage:
 
 # === documents/readers/lists.py ===================================================================
 # Counts the items of a list with several levels, to give each the label that its program shows.
+# Needs: documents/contents.py documents/readers/numerals.py
+
+import re
+from dataclasses import dataclass, field, replace
+
 
 LEVEL_PLACEHOLDER = re.compile(r"%([1-9])")
 LIST_INDENT = "  "
@@ -9204,6 +9842,13 @@ def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
 
 # === documents/readers/word/fields.py =============================================================
 # Word's fields. Most show a saved result, but a symbol or an equation has only its instruction.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/equations.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
 
 FIELD_WORD = re.compile(r'"([^"]*)"|(\S+)')
 PAGE_NUMBER_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
@@ -9301,6 +9946,14 @@ def eq_construct(switches: str, arguments: list[list[str]]) -> list[str]:
 
 # === documents/readers/word/running_text.py =======================================================
 # Makes passages of the runs, fields, notes and paragraph marks that a reader meets in turn.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/lists.py
+# Needs: documents/readers/word/fields.py
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 HEADING_STYLE_NAME = re.compile(r"(?i)heading ?([1-9])(?:,|$)")  # Other names may follow a comma.
 MIN_SCRIPT_SHIFT = 4  # In half points. A smaller shift only evens out a line.
@@ -9451,6 +10104,14 @@ def margin_asides(margins: Iterable[tuple[str, list[Passage]]]) -> list[Passage]
 
 # === documents/readers/odf/styles.py ==============================================================
 # What an OpenDocument file's styles make of a run or of a list.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/package.py
+# Needs: documents/readers/word/running_text.py
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
 
 MIN_SCRIPT_PERCENT = 14  # Of the font's height. A smaller shift only evens out a line.
 
@@ -9570,6 +10231,11 @@ def script_of_position(position: str) -> type[str]:
 
 # === documents/readers/charts.py ==================================================================
 # Writes a chart's words and values as lines, and reads the charts of Office files.
+# Needs: documents/contents.py documents/readers/package.py tables/number_formats.py
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
 
 EMPTY_POINT = "(empty)"
 SHORT_SERIES_POINTS = 5  # Up to this many values can be matched to their categories by eye.
@@ -9696,6 +10362,11 @@ def chart_number(text: str, code: str, is_1904: bool) -> str:
 
 # === documents/readers/odf/objects.py =============================================================
 # Reads the chart in an OpenDocument text or presentation, which is a document of its own.
+# Needs: documents/contents.py documents/readers/charts.py documents/readers/package.py
+# Needs: tables/grids.py
+
+import re
+
 
 CHART_CELL = re.compile(r"\.(\$?[A-Z]+\$?\d+)")  # As in local-table.$B$2:.$B$5.
 MAX_CHART_COLUMNS = 1_024
@@ -9765,6 +10436,13 @@ def axis_format(root: XmlElement, axis: XmlElement) -> str:
 
 # === documents/readers/office_parts.py ============================================================
 # The parts of a DOCX or PPTX file, which are XML members that link to one another by id.
+# Needs: documents/contents.py documents/readers/package.py
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
 
 LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
@@ -9892,6 +10570,15 @@ def chosen_alternative(element: XmlElement) -> XmlElement:
 
 # === documents/readers/drawing_text.py ============================================================
 # Reads the text of a shape on a slide, in a diagram or on a chart.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
 
 DRAWING_XML = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 BULLET_TAGS = {DRAWING_XML + name for name in ("buNone", "buChar", "buBlip", "buAutoNum")}
@@ -10054,6 +10741,12 @@ def drawing_run_kind(settings: XmlElement) -> type[str]:
 
 # === documents/readers/drawings.py ================================================================
 # Reads what Word and PowerPoint draw: pictures, charts, diagrams, text boxes and objects.
+# Needs: documents/contents.py documents/readers/charts.py documents/readers/drawing_text.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
 
 TextBoxReader = Callable[[XmlElement], list[Passage]]
 
@@ -10159,6 +10852,13 @@ def diagram_passages(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === documents/readers/slides/pptx.py =============================================================
 # Reads PPTX files.
+# Needs: documents/contents.py documents/readers/drawing_text.py documents/readers/drawings.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py documents/tables.py
+
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
 
 SLIDE_XML = "{http://schemas.openxmlformats.org/presentationml/2006/main}"
 SLIDE_TITLE_LEVEL = 2
@@ -10378,6 +11078,15 @@ def commented_text(slide: OfficePart, comment: XmlElement) -> str:
 
 # === documents/readers/odf/walker.py ==============================================================
 # Walks OpenDocument text. An element that is not known here is read for the text in it.
+# Needs: core/symbol_fonts.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/lists.py documents/readers/odf/objects.py documents/readers/odf/styles.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+# Needs: documents/readers/slides/pptx.py documents/readers/word/running_text.py documents/tables.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
 
 XML_SPACES = re.compile(r"[ \t\r\n]+")
 ODF_UNSHOWN = {
@@ -10625,6 +11334,9 @@ def odf_rows(table: XmlElement) -> Iterator[XmlElement]:
 
 # === documents/readers/odf/reading.py =============================================================
 # Reads an OpenDocument text or presentation as a whole.
+# Needs: core/errors.py documents/contents.py documents/readers/odf/styles.py
+# Needs: documents/readers/odf/walker.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/word/running_text.py
 
 def read_opendocument(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     package = OfficePackage(data)
@@ -10703,6 +11415,16 @@ def odf_master_texts(masters: OdfDocument, pages: list[XmlElement]) -> list[Pass
 # What DOC and PPT files share: the OLE container, and the records of their drawings.
 #
 # The layouts are those of Microsoft's [MS-ODRAW], whose names the comments give.
+# Needs: documents/contents.py
+
+import io
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
 
 RECORD_HEADER = struct.Struct("<HHI")
 SHAPE_GROUP_RECORD = 0xF003
@@ -10862,6 +11584,21 @@ class PictureStore:
 # Reads a text of a PowerPoint 97 file: its characters, and the records that format them.
 #
 # The layouts are those of Microsoft's [MS-PPT], whose names the comments give.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/binary_office.py documents/readers/drawing_text.py
+# Needs: documents/readers/lists.py
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+
 
 class PptRecord(IntEnum):
     SLIDE_FACTS = 1007
@@ -11102,6 +11839,12 @@ def ppt_texts(records: list[OfficeRecord]) -> list[PptText]:
 
 # === documents/readers/word/cells.py ==============================================================
 # Lays out a word processor's table, whose cells know their edges and not their columns.
+# Needs: documents/contents.py documents/readers/word/running_text.py documents/tables.py
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 EDGE_TOLERANCE_TWIPS = 120  # Rows that people have dragged into line differ by about 2 mm.
 DEFAULT_CELL_TWIPS = 1_440
@@ -11197,6 +11940,17 @@ class OpenTables:
 
 # === documents/readers/slides/ppt.py ==============================================================
 # Reads the PPT files of PowerPoint 97 and later.
+# Needs: core/errors.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/slides/ppt_text.py documents/readers/slides/pptx.py
+# Needs: documents/readers/word/cells.py
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
 
 PPT_SLIDES, PPT_MASTERS, PPT_NOTES = range(3)  # The document's three lists of pages.
 PPT_TITLE_ROLES = (0, 6)
@@ -11455,6 +12209,11 @@ class PptDeck:
 
 # === documents/readers/web/books.py ===============================================================
 # Reads EPUB books.
+# Needs: core/errors.py documents/contents.py documents/readers/package.py documents/readers/text.py
+# Needs: documents/readers/web/css.py documents/readers/web/pages.py
+
+import re
+
 
 CHAPTER_ROOT = re.compile(r"(?i)<(\w+:)?(html|body|svg)\b")
 
@@ -11526,6 +12285,15 @@ def encrypted_members(book: Package) -> set[str]:
 #
 # The layouts are those of Microsoft's [MS-DOC], whose names the comments give. All the text is in
 # one sequence, the body first, and a position counts the characters before it.
+# Needs: documents/readers/binary_office.py
+
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
+
 
 DOC_STORIES = ("body", "footnote", "margin", "macro", "comment", "endnote", "box", "margin box")
 FORMAT_PAGE_BYTES = 512
@@ -11707,6 +12475,17 @@ def counted_text(data: bytes, offset: int) -> tuple[str, int]:
 
 # === documents/readers/word/doc_formats.py ========================================================
 # What a Word 97 file's styles, lists and formatting instructions make of a paragraph or a run.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/binary_office.py
+# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/word/cells.py
+# Needs: documents/readers/word/doc_file.py documents/readers/word/fields.py
+# Needs: documents/readers/word/running_text.py
+
+import struct
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
 
 SCRIPTS_BY_CODE: dict[bytes, type[str]] = {b"\1": Raised, b"\2": Lowered}
 
@@ -11955,6 +12734,18 @@ def doc_form_value(data: bytes) -> str:
 
 # === documents/readers/word/doc.py ================================================================
 # Reads the DOC files of Word 97 and later.
+# Needs: core/errors.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/word/cells.py documents/readers/word/doc_file.py
+# Needs: documents/readers/word/doc_formats.py documents/readers/word/running_text.py
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
 
 FIRST_WORD_97_VERSION = 0x6A
 DOC_PARAGRAPH_MARK = re.compile("[\r\x07\x0c]")  # A paragraph's, a cell's and a section's.
@@ -12201,6 +12992,14 @@ class DocWalker:
 
 # === documents/readers/word/docx_styles.py ========================================================
 # What a DOCX file's styles and list definitions make of a paragraph or a run.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/word/running_text.py
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
 
 WORD_XML = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 WORD_VALUE = f"{WORD_XML}val"
@@ -12389,6 +13188,11 @@ def docx_list_level(element: XmlElement) -> ListLevel:
 # === documents/readers/word/rtf_syntax.py =========================================================
 # Parses RTF into a tree of groups, control words and text that is not yet decoded.
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 RTF_TOKEN = re.compile(
     r"(?s)\\(?:\*\s*\\)?[a-zA-Z]++(?:-?\d{1,10})? ?|[{}]"
     r"|(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++|\\."
@@ -12488,6 +13292,14 @@ def with_hex_for_binary(source: str) -> str:
 
 # === documents/readers/word/rtf_definitions.py ====================================================
 # The tables at the head of an RTF file: its fonts, styles and lists.
+# Needs: core/symbol_fonts.py documents/readers/binary_office.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/word/rtf_syntax.py
+# Needs: documents/readers/word/running_text.py
+
+import codecs
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 CODE_PAGES_BY_CHARSET = {
     0: 1252,
@@ -12624,6 +13436,13 @@ class RtfDefinitions:
 
 # === documents/readers/word/rtf_objects.py ========================================================
 # The pictures, form fields and equations of an RTF file.
+# Needs: core/symbol_fonts.py documents/contents.py documents/readers/package.py
+# Needs: documents/readers/word/fields.py documents/readers/word/rtf_definitions.py
+# Needs: documents/readers/word/rtf_syntax.py
+
+import re
+from functools import partial
+
 
 RTF_PICTURE_ENDINGS = {
     "pngblip": "png",
@@ -12688,6 +13507,13 @@ def rtf_math_element(group: RtfGroup, definitions: RtfDefinitions) -> XmlElement
 
 # === documents/readers/word/rtf.py ================================================================
 # Reads RTF files.
+# Needs: core/text_runs.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/equations.py documents/readers/word/cells.py
+# Needs: documents/readers/word/rtf_definitions.py documents/readers/word/rtf_objects.py
+# Needs: documents/readers/word/rtf_syntax.py documents/readers/word/running_text.py
+
+from dataclasses import dataclass, field
+
 
 RtfState = dict[str, int]  # The formatting words in force, which a group's end undoes.
 
@@ -12959,6 +13785,16 @@ def rtf_look(state: RtfState) -> RunLook:
 
 # === documents/readers/word/docx.py ===============================================================
 # Reads DOCX files. An element that is not known here is read for the text in it.
+# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py documents/readers/drawings.py
+# Needs: documents/readers/equations.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/web/pages.py documents/readers/word/cells.py
+# Needs: documents/readers/word/docx_styles.py documents/readers/word/rtf.py
+# Needs: documents/readers/word/running_text.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
 
 WORD_ID = f"{WORD_XML}id"
 WORD_RUN = f"{WORD_XML}r"
@@ -13190,6 +14026,19 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
+# Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
+# Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py documents/contents.py
+# Needs: documents/pictures/reading.py documents/readers/delimited.py documents/readers/excel.py
+# Needs: documents/readers/mail.py documents/readers/notebooks.py documents/readers/odf/reading.py
+# Needs: documents/readers/slides/ppt.py documents/readers/slides/pptx.py documents/readers/text.py
+# Needs: documents/readers/web/books.py documents/readers/web/pages.py documents/readers/word/doc.py
+# Needs: documents/readers/word/docx.py documents/readers/word/rtf.py
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
 READER_VERSION = 5
@@ -13359,6 +14208,18 @@ def decrypt_office(data: bytes, password: str) -> bytes:
 
 # === library/config.py ============================================================================
 # The library's settings, from flags and from a YAML file.
+# Needs: containers/input_files.py core/arguments.py core/errors.py core/file_kinds.py
+# Needs: core/schemas.py core/text.py documents/formats.py system/paths.py
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG_KEYS = {
@@ -13501,6 +14362,11 @@ def load_config(file: str | None, flags: Result) -> Config:
 
 # === library/display.py ===========================================================================
 # The library's results, drawn for a terminal.
+# Needs: core/text.py
+
+import textwrap
+
+
 
 def show_fields(result: Result) -> str:
     def shown(value: object) -> str:
@@ -13550,6 +14416,16 @@ def show_documents(result: Result) -> str:
 
 # === library/meaning/model.py =====================================================================
 # The embedding model: finding or fetching its files, and turning text into a vector.
+# Needs: core/errors.py core/text.py library/config.py
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
 
 # Other programs share the hub's cache, and move its `main` to revisions that are not downloaded.
 PINNED_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
@@ -13653,6 +14529,11 @@ def load_model(source: str | Path) -> Model:
 
 # === library/text/tokens.py =======================================================================
 # Preparing text for SQLite's tokenizer.
+# Needs: core/text_repair.py
+
+import re
+from collections.abc import Iterator
+
 
 NEIGHBOUR_CHARS = 50
 EMBEDDED_WORDS = 110
@@ -13729,6 +14610,13 @@ def opening_words(text: str) -> str:
 
 # === library/store/schema.py ======================================================================
 # The index's tables. docs/index-format.md describes them, and every release must read them.
+# Needs: library/config.py library/text/tokens.py
+
+import os
+import sqlite3
+from functools import cached_property
+from typing import Any
+
 
 APPLICATION_ID = 0x5044464C  # "PDFL"
 SCHEMA_VERSION = 3
@@ -13871,6 +14759,12 @@ class Index(sqlite3.Connection):
 
 # === library/meaning/similarity.py ================================================================
 # How near each page is to a query, by the vectors that the index holds.
+# Needs: core/calls.py library/meaning/model.py library/store/schema.py
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import Any
+
 
 ROWS_PER_PRODUCT = 2_000  # So many vectors at a time are widened to floats.
 NEAREST_PAGES = 100
@@ -13971,6 +14865,14 @@ def find_meaning(db: Index, wordings: Sequence[str]) -> Meaning | None:
 
 # === library/text/name_tokens.py ==================================================================
 # Names cut and rejoined, so that `BESTBUY_2024Q2` meets "Best Buy" and "Q2 of FY2024".
+# Needs: core/text_repair.py library/text/tokens.py
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from typing import NamedTuple
+
 
 NAMED_FOLDERS = 3  # Of those above a file.
 COVER_WORDS = 100
@@ -14020,6 +14922,8 @@ def cover_of(first_page: str) -> str:
 # === words/stop_words.py ==========================================================================
 # Words that say nothing about a query's subject.
 
+import re
+
 STOP_WORDS = frozenset(
     re.findall(
         r"\S+",
@@ -14040,6 +14944,14 @@ def is_stop_word(word: str) -> bool:
 
 # === library/searching/keywords.py ================================================================
 # A query as the words and phrases that a page should hold.
+# Needs: core/calls.py core/text_repair.py library/text/name_tokens.py library/text/tokens.py
+# Needs: words/stop_words.py
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
 
 MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
@@ -14114,6 +15026,13 @@ def parse_keywords(text: str) -> KeywordQuery:
 
 # === library/text/headings.py =====================================================================
 # Headings, told from a page's plain text, so that an old index's stored text is enough.
+# Needs: core/text_repair.py library/text/tokens.py
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
 
 TITLE_ROWS = 4  # A heading in one of a page's first rows is likely the title of all of it.
 MAX_HEADING_LINE = 80
@@ -14203,6 +15122,15 @@ def citable_headings(pages: Sequence[Sequence[Heading]]) -> Iterator[list[Headin
 
 # === library/store/rows.py ========================================================================
 # What goes into the index: files and pages.
+# Needs: containers/input_files.py core/text.py library/text/headings.py
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
 
 class FileVersion(NamedTuple):
     """A file as it was at one time. While its stamp holds, so does its content.
@@ -14269,6 +15197,14 @@ class StoredPage(NamedTuple):
 
 # === library/store/records.py =====================================================================
 # Looking up documents, pages and files in the index.
+# Needs: core/errors.py core/text.py core/text_repair.py library/store/rows.py
+# Needs: library/store/schema.py library/text/tokens.py
+
+import json
+import time
+from collections import Counter
+from typing import Literal
+
 
 Status = Literal["indexed", "ocr_required", "error"]
 HAS_SCANS = "scanned_pages > cover_pictures"
@@ -14351,6 +15287,16 @@ def count_statuses(db: Index) -> Counter[str]:
 
 # === library/searching/scope.py ===================================================================
 # The pages that a search looks at: all, one document's, or those under a path.
+# Needs: core/errors.py core/text.py core/text_repair.py library/store/records.py
+# Needs: library/store/schema.py system/paths.py
+
+import os
+import sqlite3
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from itertools import chain
+
+
 
 class PageScope:
     """Runs full-text queries on some pages. `documents` and `ids` are None for all of them."""
@@ -14436,6 +15382,10 @@ def choose_scope(library: PageScope, document_id: str, path: str) -> PageScope:
 # === words/languages.py ===========================================================================
 # Telling a text's language by its function words, such as `der`, `para` and `что`.
 
+from collections import Counter, defaultdict
+from collections.abc import Set
+from functools import cache
+
 ENGLISH = "en"
 UNKNOWN_LANGUAGE = "und"
 # Snowball's name for each language that can be told. Of two that fit a text alike, the first wins.
@@ -14505,6 +15455,9 @@ def detect_language(words: Set[str]) -> str | None:
 # === words/stems.py ===============================================================================
 # Snowball stems, by which `redirects` finds `redirected`.
 
+from collections.abc import Iterable
+
+
 def stem_words(words: Iterable[str], language: str = "english") -> list[str]:
     """The stem of each word, which must be in lower case. `language` is a name of Snowball's."""
     import Stemmer
@@ -14515,6 +15468,14 @@ def stem_words(words: Iterable[str], language: str = "english") -> list[str]:
 
 # === words/forms.py ===============================================================================
 # The words of a vocabulary that may be meant by a typed word: inflected, compound or misspelt.
+# Needs: words/languages.py words/stems.py
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+from unicodedata import normalize
+
 
 # Accents, Hebrew and Arabic vowel signs, Arabic's stretching stroke and Devanagari's nukta.
 OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u0655\u0670\u093c]")
@@ -14625,6 +15586,12 @@ class Vocabulary:
 
 # === library/store/vocabulary.py ==================================================================
 # The words that the index holds, by language. Queries are inflected and corrected from them.
+# Needs: library/store/schema.py library/text/tokens.py words/forms.py words/languages.py
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
 
 MIN_LISTED_LETTERS = 3
 MAX_LISTED_LETTERS = 40
@@ -14700,6 +15667,15 @@ def load_vocabulary(db: Index, language: str) -> Vocabulary:
 #
 # SQLite's tokenizer stems English. For other languages the forms of a word are looked up among the
 # index's own words, so no setting says which languages a library has.
+# Needs: library/searching/keywords.py library/store/schema.py library/store/vocabulary.py
+# Needs: library/text/tokens.py words/forms.py words/languages.py
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
 
 COMMON_WORD_WEIGHT = 0.5  # For words such as `using`, which are rare in manuals but say little.
 WORD_PART_WEIGHT = 0.5
@@ -14850,6 +15826,16 @@ def expand_terms(db: Index, query: KeywordQuery) -> SearchTerms:
 
 # === library/searching/matches.py =================================================================
 # Where on a page each of a query's terms stands. SQLite's own tokenizer decides what matches.
+# Needs: library/searching/scope.py library/searching/terms.py library/store/records.py
+# Needs: library/store/schema.py library/text/tokens.py
+
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import accumulate
+from typing import NamedTuple
+
 
 MATCH_START, MATCH_END = "\x01", "\x02"  # `repair_text` keeps both out of the text.
 MARKED_MATCH = re.compile(f"{MATCH_START}[^{MATCH_START}{MATCH_END}]*{MATCH_END}")
@@ -14952,6 +15938,14 @@ def match_pages(scope: PageScope, terms: SearchTerms, ids: Iterable[int]) -> dic
 
 # === library/searching/names.py ===================================================================
 # The documents that a query names: by file or folder, by title or author, or by first page.
+# Needs: library/searching/keywords.py library/searching/scope.py library/store/schema.py
+# Needs: library/text/name_tokens.py library/text/tokens.py words/stop_words.py
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
 
 # A name that is sure counts 1, and multiplies the weight of its document's pages by this.
 NAME_BOOST = 8
@@ -15142,6 +16136,8 @@ def is_covered(term: str, text: str, names: set[NameToken]) -> bool:
 # === words/bm25.py ================================================================================
 # BM25. A text's score is the sum, over the query's words, of rarity times frequency weight.
 
+import math
+
 BM25_K1 = 1.2  # The higher, the more a repeated word goes on counting.
 BM25_B = 0.75  # From 0 to 1: how far a long text is marked down for its length.
 
@@ -15160,6 +16156,15 @@ def bm25_frequency(
 
 # === library/searching/scoring.py =================================================================
 # A close look at the best pages: how well each one's words answer the query.
+# Needs: library/searching/matches.py library/searching/scope.py library/searching/terms.py
+# Needs: library/store/schema.py library/text/headings.py library/text/tokens.py words/bm25.py
+# Needs: words/stop_words.py
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+
 
 PAGE_K1 = 1.0
 PAGE_B = 0.6
@@ -15321,6 +16326,15 @@ def heading_bonuses(db: Index, terms: SearchTerms, ids: Iterable[int]) -> dict[i
 
 # === documents/pdf/page_lists.py ==================================================================
 # Page lists as callers write them, such as `v-vii,1,5-8`.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, groupby
+
 
 MAX_PAGES_CHARS = 10_000
 PHYSICAL_PREFIX = re.compile(r"(?i)physical(?: pages?)? ?(?=[0-9])")
@@ -15450,6 +16464,12 @@ def physical_pages(indices: Iterable[int]) -> str:
 
 # === library/store/gaps.py ========================================================================
 # Warnings of what a search cannot see, so that finding nothing is not taken for proof.
+# Needs: core/calls.py core/text.py documents/pdf/page_lists.py library/store/records.py
+# Needs: library/store/schema.py
+
+from collections import Counter
+from collections.abc import Container
+
 
 CLOUD_ONLY_ERROR = "The file is only in the cloud. Download it."
 GAP_LABELS = {
@@ -15507,6 +16527,17 @@ def warn_of_damage(db: Index, document_id: str) -> None:
 #
 # Pages with all the words form one tier, and the rest another. In each, SQLite's BM25 and the names
 # of documents choose the best hundred or so, and `scoring` and meaning put those in order.
+# Needs: core/calls.py core/errors.py core/text.py library/meaning/similarity.py
+# Needs: library/searching/keywords.py library/searching/matches.py library/searching/names.py
+# Needs: library/searching/scope.py library/searching/scoring.py library/searching/terms.py
+# Needs: library/store/gaps.py library/text/tokens.py
+
+import math
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import accumulate, takewhile
+from typing import Literal
+
 
 SearchMode = Literal["auto", "keyword", "semantic"]
 ScoredPage = tuple[int, float]
@@ -15729,6 +16760,11 @@ def scale_scores(pages: list[ScoredPage], low: float, high: float) -> Iterator[S
 
 # === library/text/tables.py =======================================================================
 # Tables in a page's text, where a row is a line such as `Net income | 5,363 | 4,869`.
+# Needs: library/text/headings.py
+
+import re
+from collections.abc import Sequence
+
 
 MAX_QUOTED_HEADS = 4
 MAX_CAPTION_LINES = 3
@@ -15796,6 +16832,16 @@ def caption_lines(lines: Sequence[str], table: range) -> list[int]:
 
 # === library/searching/snippets.py ================================================================
 # The part of a page that answers a query: some sentences, or table rows under their heads.
+# Needs: core/text.py core/text_repair.py library/searching/matches.py library/searching/scoring.py
+# Needs: library/text/tables.py
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
 
 # For a question, the best hits get the room to answer it, and the rest only enough to be judged.
 ANSWER_SNIPPET_CHARS = (1_200, 900, 700, 500, 400)
@@ -15962,6 +17008,15 @@ def snippet_of(page: MatchedPage, term_weights: TermWeights, size: int) -> Snipp
 
 # === library/searching/citations.py ===============================================================
 # Documents and pages as results that can be cited.
+# Needs: core/calls.py core/errors.py core/text.py documents/ocr.py library/searching/ranking.py
+# Needs: library/searching/snippets.py library/store/records.py library/store/rows.py
+# Needs: library/store/schema.py
+
+import json
+import os
+from collections.abc import Iterator
+from itertools import islice
+
 
 HITS_PER_BATCH = 100
 HEADING_REACH = 200  # At the top of a page, a heading this far past a match is still its heading.
@@ -16052,6 +17107,12 @@ def find_page(db: Index, document: Result, number: int) -> int:
 
 # === library/searching/spelling.py ================================================================
 # Correcting a word that no page has, from the index's own words.
+# Needs: core/calls.py core/text.py library/searching/keywords.py library/searching/names.py
+# Needs: library/searching/scope.py library/searching/terms.py library/store/vocabulary.py
+# Needs: library/text/tokens.py words/forms.py words/languages.py
+
+import re
+
 
 MIN_CORRECTED_LETTERS = 4
 MIN_LETTERS_FOR_NEW_INITIAL = 6  # Typos are rare in the first letter, and short words are alike.
@@ -16129,6 +17190,15 @@ def corrected_terms(library: PageScope, scope: PageScope, query: KeywordQuery) -
 
 # === containers/walking.py ========================================================================
 # Goes through everything that a container holds, at any depth. Call it in a worker.
+# Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
+# Needs: system/workers_child.py
+
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
 
 EVERY_MEMBER = slice(None)
 BATCH_MEMBERS = 250
@@ -16245,6 +17315,21 @@ class MemberWalk:
 
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
+# Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
@@ -16357,6 +17442,24 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
 # The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
 #
 # A job is a top-level function. It travels by name, and its arguments and value by pickle.
+# Needs: core/calls.py core/settings.py system/processes.py system/workers_child.py
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from contextvars import copy_context
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
 
 PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
@@ -16367,17 +17470,17 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
+# a script runs each section only when a job names something in it.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
 import sys, types
 name, path = sys.argv[1:]
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
+module.__file__, module.ON_DEMAND = path, True
 with open(path, "rb") as file:
-    code = compile(file.read(), path, "exec")
-exec(code, vars(module))
+    exec(compile(file.read(), path, "exec"), vars(module))
 sys.modules[module.JobRequest.__module__].serve_jobs()
 """
 
@@ -16586,6 +17689,13 @@ if sys.platform != "win32":
 
 # === library/indexing/batches.py ==================================================================
 # Giving a worker many small files in one job, which costs far less than a job for each.
+# Needs: containers/input_files.py core/calls.py library/store/rows.py system/processes.py
+# Needs: system/workers.py system/workers_child.py
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
 
 MAX_BATCH_FILES = 100
 MAX_BATCH_BYTES = 500_000
@@ -16646,6 +17756,10 @@ def map_on_threads(
 
 # === system/placeholders.py =======================================================================
 # Cloud placeholders: files that iCloud or OneDrive download only when they are opened.
+# Needs: core/settings.py
+
+import os
+
 
 DOWNLOAD_PLACEHOLDERS = Setting("MCP_DOWNLOAD_PLACEHOLDERS", 0, may_be_zero=True)
 MACOS_DATALESS = 0x4000_0000  # SF_DATALESS in <sys/stat.h>.
@@ -16669,6 +17783,17 @@ def placeholder_warning(count: int) -> str:
 
 # === library/indexing/walk.py =====================================================================
 # Finding the library's files.
+# Needs: containers/input_files.py core/calls.py core/file_kinds.py core/text.py
+# Needs: documents/formats.py library/config.py library/store/rows.py library/store/schema.py
+# Needs: system/paths.py system/placeholders.py
+
+import os
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field
+from functools import cached_property
+from operator import attrgetter
+from pathlib import Path
+
 
 HIDDEN_PREFIXES = (b".", b"~$")  # Office locks an open file with the second.
 
@@ -16815,6 +17940,13 @@ def is_within(path: bytes, *folders: bytes) -> bool:
 
 # === library/indexing/members.py ==================================================================
 # The documents inside archives, mailboxes and mails. Each is indexed as a file of its own.
+# Needs: containers/input_files.py containers/walking.py core/calls.py documents/formats.py
+# Needs: library/indexing/batches.py library/indexing/walk.py library/store/rows.py
+# Needs: library/store/schema.py system/processes.py system/workers_child.py
+
+import json
+from dataclasses import dataclass, field
+
 
 ListedMember = tuple[str, int, str]  # Its path in the container, its size, and why it is unread.
 
@@ -16888,6 +18020,13 @@ class ContainerListings:
 
 # === documents/pdf/outline.py =====================================================================
 # A PDF's table of contents.
+# Needs: core/text_files.py core/text_repair.py documents/pdf/file.py
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+
 
 def outline_items(document: Any) -> Iterator[Any]:
     """PyMuPDF's outline objects, in the order of `get_toc`."""
@@ -16926,6 +18065,10 @@ def pdf_outline(file: PdfSource, password: str = "", simple: bool = True) -> lis
 
 # === documents/pdf/printed_pages.py ===============================================================
 # The running number in a page's header or footer, for a PDF that has no labels.
+# Needs: documents/pdf/file.py documents/pdf/text/layers.py
+
+import re
+
 
 MIN_RUN_PAGES = 3  # Fewer neighbouring pages with consecutive numbers may be chance.
 SAMPLED_PAGES = 30
@@ -16988,6 +18131,14 @@ def find_printed_page(file: PdfSource, password: str, number: int) -> int | None
 
 # === documents/pdf/text/hyphens.py ================================================================
 # Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+# Needs: core/text_repair.py documents/pdf/file.py documents/pdf/text/layers.py
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
 
 SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
 MIN_UNBROKEN_CHARS = 15_000  # So much text without a broken word means that none is ever broken.
@@ -17057,6 +18208,12 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 
 # === documents/pdf/text/notes.py ==================================================================
 # What a page holds beside its body: annotations, form values, and the addresses of its links.
+# Needs: core/text_repair.py documents/contents.py documents/pdf/file.py
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, Literal, NamedTuple
+
 
 LINK_PADDING = 2  # Points. A link's box is often a little wider than its label.
 INWARD_LINK_STARTS = ("#", "file:#", "file://#")  # A page printed from HTML has the last.
@@ -17124,6 +18281,10 @@ def page_notes(page: Any, textpage: Any) -> tuple[PageNote, ...]:
 
 # === documents/pdf/text/scans.py ==================================================================
 # Reading a page by OCR, where its text layer is missing or garbled.
+# Needs: documents/ocr.py documents/pdf/text/layers.py
+
+from typing import Any
+
 
 MAX_OCR_CHARS = 200  # A page with a picture and more text than this is not worth OCR.
 
@@ -17142,6 +18303,16 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
 
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
+# Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py documents/pdf/page_lists.py
+# Needs: documents/pdf/printed_pages.py documents/pdf/text/hyphens.py documents/pdf/text/layers.py
+# Needs: documents/pdf/text/notes.py documents/pdf/text/row_text.py documents/pdf/text/scans.py
+# Needs: system/workers_child.py
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
 
 MAX_CACHED_PDF_BYTES = 20_000_000  # Of a bigger file, MuPDF would keep 256 MB of pictures.
 UNREAD_PAGE_PROBLEMS = {
@@ -17228,6 +18399,21 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 
 # === library/indexing/page_reading.py =============================================================
 # The jobs that read a file for the index. They run in workers, since a parser can crash.
+# Needs: containers/input_files.py containers/mail.py containers/opening.py containers/walking.py
+# Needs: core/calls.py core/text.py core/text_repair.py documents/contents.py documents/formats.py
+# Needs: documents/ocr.py documents/pdf/file.py documents/pdf/outline.py documents/pdf/text/pages.py
+# Needs: library/store/rows.py library/text/headings.py library/text/tokens.py
+# Needs: system/workers_child.py
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from hashlib import sha256
+from itertools import count
+from typing import NamedTuple
+
 
 CHUNK_CHARS = 3_000  # Of a document without pages: about what a page holds.
 MAX_FACT_CHARS = 300
@@ -17396,6 +18582,19 @@ def read_library_chunks(file: InputFile, ocr: Ocr | None) -> tuple[Result, list[
 
 # === library/indexing/extraction.py ===============================================================
 # A long or scanned PDF on its way into the index, and what the threads of a run share.
+# Needs: core/calls.py core/text.py core/text_repair.py documents/ocr.py
+# Needs: documents/pdf/text/layers.py library/indexing/batches.py library/indexing/page_reading.py
+# Needs: library/store/rows.py library/store/schema.py library/text/headings.py
+# Needs: library/text/tokens.py system/processes.py system/workers.py system/workers_child.py
+
+import json
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import IO
+
 
 LONG_PDF_PAGES = 500  # Such files are slow to open, and a worker keeps only one open.
 
@@ -17552,6 +18751,10 @@ class Extraction:
 
 # === library/text/titles.py =======================================================================
 # What to call a document in a citation. Its metadata is often left over from another file.
+# Needs: core/text_repair.py library/text/name_tokens.py words/stop_words.py
+
+import re
+
 
 PLACEHOLDER_TITLE = re.compile(
     r"(?i)\(?(untitled|anonymous|unknown|unspecified|none|no title|title|(new )?document|slide"
@@ -17596,6 +18799,12 @@ def citable_title(given: str, first_heading: str | None, first_page: str, file_n
 
 # === library/store/writing.py =====================================================================
 # Storing and deleting documents, and linking them to the files that hold them.
+# Needs: core/text.py library/store/records.py library/store/rows.py library/store/schema.py
+# Needs: library/store/vocabulary.py library/text/headings.py library/text/name_tokens.py
+# Needs: library/text/titles.py library/text/tokens.py
+
+from collections.abc import Iterable, Sequence
+
 
 MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
 MIN_PAGES_BEHIND_COVER = 5  # In a shorter document, a picture on page 1 is likely a scan.
@@ -17738,6 +18947,17 @@ def link_file(db: Index, file: FileVersion, document_id: str) -> None:
 
 # === library/indexing/run.py ======================================================================
 # Reading new and changed files into the index, on all cores.
+# Needs: core/errors.py core/text.py core/text_repair.py documents/formats.py documents/ocr.py
+# Needs: library/indexing/batches.py library/indexing/extraction.py library/indexing/page_reading.py
+# Needs: library/store/records.py library/store/rows.py library/store/schema.py
+# Needs: library/store/writing.py system/processes.py system/workers_child.py
+
+import os
+import tempfile
+from collections.abc import Iterable
+from hashlib import sha256
+from typing import NamedTuple
+
 
 MAX_COMPARED_COPIES = 100  # An attachment can be in thousands of mails.
 
@@ -17973,6 +19193,15 @@ class IndexRun:
 
 # === library/indexing/update.py ===================================================================
 # One run from start to end: which files to read, which to forget, and what to report.
+# Needs: core/calls.py core/errors.py core/paging.py core/text.py documents/formats.py
+# Needs: documents/ocr.py library/config.py library/indexing/members.py library/indexing/run.py
+# Needs: library/indexing/walk.py library/store/gaps.py library/store/records.py
+# Needs: library/store/rows.py library/store/schema.py library/store/writing.py system/paths.py
+# Needs: system/placeholders.py system/workers.py
+
+import math
+from collections import Counter
+
 
 MAX_DETAILS = 25  # Files that an MCP reply of index_documents describes.
 MAX_AUTOMATIC_TRIES = 3  # At a file that keeps failing. A run that is asked for always tries.
@@ -18120,6 +19349,11 @@ def shown_details(details: list[Result], counts: Result) -> list[Result]:
 #
 # One transaction adds the tables, and later ones fill them with whole documents. So a kill loses
 # only the last step, and an index too big for one call is finished by the next.
+# Needs: core/calls.py core/errors.py library/store/records.py library/store/schema.py
+# Needs: library/store/writing.py library/text/headings.py library/text/tokens.py
+
+from collections.abc import Sequence
+
 
 PAGES_PER_MIGRATION_STEP = 500
 
@@ -18205,6 +19439,15 @@ def add_headings_and_readings(db: Index, document_id: str) -> None:
 
 # === library/store/opening.py =====================================================================
 # Opening the index: to read one consistent view of it, or to write it one run at a time.
+# Needs: core/calls.py core/errors.py library/config.py library/store/migration.py
+# Needs: library/store/schema.py system/paths.py
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+
 
 INDEX_BUSY_SECONDS = 60
 
@@ -18322,6 +19565,8 @@ def hide_outside_files(db: Index, folders: tuple[Path, ...]) -> None:
 
 # === library/meaning/vectors.py ===================================================================
 # Making a vector for each page that lacks one.
+# Needs: core/calls.py library/config.py library/meaning/model.py library/store/opening.py
+# Needs: library/store/records.py library/store/schema.py library/text/tokens.py system/processes.py
 
 PAGES_PER_VECTOR_STEP = 64
 
@@ -18372,6 +19617,14 @@ def embed_pages(db: Index, model: Model, ids: list[int]) -> None:
 
 # === library/background.py ========================================================================
 # What a server does unasked: follow the library's files, and embed new pages.
+# Needs: core/calls.py core/errors.py core/settings.py library/config.py library/indexing/update.py
+# Needs: library/indexing/walk.py library/meaning/vectors.py library/store/opening.py
+# Needs: library/store/rows.py
+
+import threading
+import time
+from collections.abc import Callable
+
 
 RESCAN_SECONDS = Setting("MCP_LIBRARY_RESCAN_SECONDS", 10)
 RESCAN_REST = 50  # After a walk, rest at least so many times as long as it took.
@@ -18496,6 +19749,14 @@ class Background:
 
 # === library/service.py ===========================================================================
 # The library as its tools see it: one config, and the background work that runs under it.
+# Needs: core/calls.py core/errors.py core/text.py library/background.py library/config.py
+# Needs: library/indexing/update.py library/meaning/vectors.py library/store/gaps.py
+# Needs: library/store/opening.py library/store/records.py library/store/schema.py
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 
 class LibraryService:
     def __init__(self) -> None:
@@ -18555,6 +19816,11 @@ class LibraryService:
 
 # === library/store/statistics.py ==================================================================
 # Counts of what the index holds, and a check that it is sound.
+# Needs: core/text.py library/store/opening.py library/store/records.py library/store/schema.py
+
+import sqlite3
+
+
 
 def is_sound(db: Index, thorough: bool) -> bool:
     try:
@@ -18593,6 +19859,11 @@ def index_statistics(db: Index, thorough: bool) -> Result:
 
 # === system/common_options.py =====================================================================
 # The flags and the `setup` command that every server has.
+# Needs: core/errors.py core/tools.py system/installer.py system/paths.py
+
+import os
+from typing import Annotated, Literal, get_args
+
 
 ReplyFormat = Literal["json", "text"]
 ToolList = Literal["all", "short"]
@@ -18632,6 +19903,19 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 # An MCP server that indexes a collection of documents, and searches it with citations.
 #
 # With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
+# Needs: core/calls.py core/cli.py core/errors.py core/paging.py core/replies/layouts.py
+# Needs: core/settings.py core/text.py library/config.py library/display.py
+# Needs: library/searching/citations.py library/searching/keywords.py library/searching/ranking.py
+# Needs: library/searching/scope.py library/searching/spelling.py library/service.py
+# Needs: library/store/gaps.py library/store/records.py library/store/statistics.py
+# Needs: library/text/tables.py system/common_options.py system/paths.py
+
+import re
+import sys
+from collections.abc import Sequence
+from itertools import islice
+from typing import Annotated
+
 
 server = new_server(
     "mcp-pdf-library",

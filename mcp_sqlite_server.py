@@ -25,15 +25,6 @@
 With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 """
 
-import gc
-import marshal
-import os
-import re
-import sys
-from contextlib import suppress
-from importlib.util import source_hash
-from types import CodeType
-
 
 # === system/launcher.py ===========================================================================
 # Starts a script quickly, by keeping its compiled program in the user's cache.
@@ -41,38 +32,57 @@ from types import CodeType
 # Python compiles a script at every start, and holds on to the memory that this takes. So a script's
 # program stands in one string, which Python passes over, and the launcher compiles it once.
 
+import gc
+import marshal
+import os
+import re
+import sys
+from contextlib import suppress
+from importlib.util import source_hash
+
 KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest takes 3 MB.
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
+# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
 
-def compile_program(script: bytes, path: str) -> list[CodeType]:
+
+def compile_program(script: bytes, path: str) -> CompiledProgram:
     """Compiled from banner to banner, since the parser needs 70 times the size of its text."""
-    start = script.index(PROGRAM_START) + len(PROGRAM_START)
-    lines_before, sections = script.count(b"\n", 0, start), []
-    for text in re.split(rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]):
-        sections.append(compile(b"\n" * lines_before + text, path, "exec"))
+    start = script.index(PROGRAM_START)
+    head, *texts = re.split(
+        rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]
+    )
+    lines_before = script.count(b"\n", 0, start + len(head))
+    program: CompiledProgram = {}
+    for text in texts:
+        code = compile(b"\n" * lines_before + text, path, "exec")
+        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
+        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
-    return sections
+    return program
 
 
 def bytecode_file(script: bytes, path: str) -> str:
     """Named after all that the bytecode depends on. `source_hash` adds Python's version."""
     cache = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    name = source_hash(script + os.fsencode(path) + bytes([sys.flags.optimize])).hex()
-    return os.path.join(cache, "mcp-personal", "bytecode", name)
+    name = source_hash(source_hash(script) + os.fsencode(path) + bytes([sys.flags.optimize]))
+    return os.path.join(cache, "mcp-personal", "bytecode", name.hex())
 
 
-def load_bytecode(file: str) -> list[CodeType] | None:
-    with suppress(OSError, EOFError, ValueError, TypeError), open(file, "rb") as stream:
+def load_bytecode(file: str) -> CompiledProgram | None:
+    with suppress(OSError), open(file, "rb") as stream:
         # Another user's file is another user's code.
         if sys.platform == "win32" or os.fstat(stream.fileno()).st_uid == os.geteuid():
-            sections: list[CodeType] = marshal.loads(stream.read())
-            return sections
+            checksum, data = stream.read(8), stream.read()
+            if checksum == source_hash(data):
+                program: CompiledProgram = marshal.loads(data)
+                return program
     return None
 
 
-def save_bytecode(file: str, sections: list[CodeType]) -> None:
+def save_bytecode(file: str, program: CompiledProgram) -> None:
     """Write the file whole or not at all, and drop the oldest others."""
     from tempfile import mkstemp
 
@@ -82,36 +92,67 @@ def save_bytecode(file: str, sections: list[CodeType]) -> None:
     others.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
     for entry in others[KEPT_PROGRAMS - 1 :]:
         os.remove(entry)
+    data = marshal.dumps(program)
     descriptor, draft = mkstemp(dir=folder)
     with open(descriptor, "wb") as stream:
-        marshal.dump(sections, stream)
+        stream.write(source_hash(data) + data)
     os.replace(draft, file)
 
 
-def compiled_program(path: str) -> list[CodeType]:
+def compiled_program(path: str) -> CompiledProgram:
     with open(path, "rb") as stream:
         script = stream.read()
     file = bytecode_file(script, path)
-    if not (sections := load_bytecode(file)):
-        sections = compile_program(script, path)
+    if not (program := load_bytecode(file)):
+        program = compile_program(script, path)
         if os.path.isabs(file):  # It is not, for a user with no home.
             with suppress(OSError):  # Without a cache, every start compiles.
-                save_bytecode(file, sections)
-    return sections
+                save_bytecode(file, program)
+    return program
+
+
+class Launcher:
+    """Runs each section of a script's program once, as if it stood there as plain code."""
+
+    def __init__(self, path: str, namespace: dict[str, object]) -> None:
+        self.waiting = compiled_program(os.path.abspath(path))
+        self.namespace = namespace
+
+    def run_section(self, title: bytes) -> None:
+        if title in self.waiting:
+            needs, _, bytecode = self.waiting.pop(title)
+            for needed in needs:
+                self.run_section(needed)
+            exec(marshal.loads(bytecode), self.namespace)
+
+    def run_all(self) -> None:
+        *definitions, entry = self.waiting
+        was_collecting = gc.isenabled()
+        gc.disable()  # Definitions leave no garbage to look for.
+        try:
+            for title in definitions:
+                self.run_section(title)
+        finally:
+            if was_collecting:
+                gc.enable()
+        self.run_section(entry)
+
+    def define(self, name: str) -> object:
+        """A top-level name's value, from running no more of the program than it needs."""
+        for title, (_, names, _) in list(self.waiting.items()):
+            if name in names.split():
+                self.run_section(title)
+                if name in self.namespace:
+                    return self.namespace[name]
+        raise AttributeError(name)
 
 
 def launch(path: str, namespace: dict[str, object]) -> None:
-    """Run the program of the script at `path`, as if it stood there as plain code."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # Definitions leave no garbage to look for.
-    try:
-        *definitions, entry = compiled_program(os.path.abspath(path))
-        while definitions:
-            exec(definitions.pop(0), namespace)
-    finally:
-        if was_collecting:
-            gc.enable()
-    exec(entry, namespace)
+    launcher = Launcher(path, namespace)
+    if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
+        namespace["__getattr__"] = launcher.define
+    else:
+        launcher.run_all()
 
 
 launch(__file__, globals())
@@ -119,82 +160,15 @@ launch(__file__, globals())
 
 # The program: plain Python, from here to the end of the file.
 r'''
-import argparse
-import atexit
-import base64
-import binascii
-import codecs
-import csv
-import difflib
-import errno
-import faulthandler
-import gc
-import glob
-import heapq
-import inspect
-import io
-import itertools
-import json
-import math
-import operator
-import os
-import pickle
-import posixpath
-import re
-import shlex
-import shutil
-import signal
-import sqlite3
-import struct
-import subprocess
-import sys
-import tempfile
-import textwrap
-import threading
-import time
-import unicodedata
-import weakref
-import zlib
-from array import array
-from base64 import b64encode
-from bisect import bisect_left, bisect_right
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import (
-    AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, redirect_stdout,
-    suppress
-)
-from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
-from decimal import Decimal, ROUND_HALF_UP
-from enum import Enum, IntEnum, auto
-from fnmatch import fnmatch
-from functools import cache, cached_property, lru_cache, partial, wraps
-from hashlib import sha256
-from itertools import (
-    accumulate, chain, compress, dropwhile, groupby, islice, pairwise, starmap, takewhile,
-    zip_longest
-)
-from operator import attrgetter, itemgetter
-from pathlib import Path, PurePath, PureWindowsPath
-from sqlite3 import Connection
-from string import ascii_lowercase
-from struct import iter_unpack, pack, unpack, unpack_from
-from tempfile import SpooledTemporaryFile, TemporaryDirectory, TemporaryFile, mkstemp
-from types import NoneType, UnionType
-from typing import (
-    Annotated, Any, BinaryIO, IO, Literal, NamedTuple, NoReturn, NotRequired, ParamSpec,
-    TYPE_CHECKING, TextIO, TypeVar, TypedDict, Union, cast, get_args, get_origin, is_typeddict,
-    overload
-)
-from unicodedata import combining, normalize
-from urllib.parse import quote, unquote, unquote_to_bytes
 
 
 # === core/text.py =================================================================================
 # Text that is safe to send: compact JSON, shortened messages, no terminal escapes.
+
+import json
+import re
+from bisect import bisect_right
+from typing import Any
 
 MAX_FIELD_CHARS = 2_048
 MAX_NUMBER = 2**53  # JavaScript clients round what is larger.
@@ -228,6 +202,12 @@ def fitting_text(text: str, room: float) -> str:
 
 # === core/errors.py ===============================================================================
 # Failures, worded so that the caller knows what to do next.
+# Needs: core/text.py
+
+import errno
+import os
+import tempfile
+
 
 OUT_OF_ROOM_ADVICE = {
     errno.ENOSPC: "Free some space there.",
@@ -270,6 +250,13 @@ def system_error_message(error: OSError) -> str:
 
 # === core/settings.py =============================================================================
 # Numbers that an environment variable can change.
+# Needs: core/errors.py
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -296,6 +283,11 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 
 # === core/standard_output.py ======================================================================
 # Writing a command's output, so that output which was cut never passes for a success.
+# Needs: core/errors.py
+
+from typing import BinaryIO
+
+
 
 class OutputError(ToolError):
     """Standard output cannot be written, so this error must go to standard error."""
@@ -318,6 +310,17 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
 
 # === core/calls.py ================================================================================
 # One running call: its budget, warnings and attachments, and the means to stop it.
+# Needs: core/errors.py core/settings.py core/standard_output.py core/text.py
+
+import math
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
 
 MAX_WARNINGS = 20
 PAGING_KEYS_CHARS = 80
@@ -422,6 +425,11 @@ def time_limit(deadline: Setting) -> Iterator[None]:
 # === core/schemas.py ==============================================================================
 # JSON schemas from type hints. The SDK could build them, but would slow every command's start.
 
+import inspect
+from collections.abc import Callable
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NotRequired, Union, get_args, get_origin, is_typeddict
+
 Schema = dict[str, Any]
 JSON_TYPES: dict[object, str] = {
     str: "string",
@@ -478,6 +486,13 @@ def is_string_list(schema: Schema) -> bool:
 
 # === core/arguments.py ============================================================================
 # Checking a caller's arguments against a schema.
+# Needs: core/errors.py core/schemas.py core/text.py
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
 
 # The surrogates between these ranges stand for the bytes of a name that is not UTF-8.
 HALF_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
@@ -540,6 +555,16 @@ def check_arguments(owner: str, given: Result, schema: Schema) -> Result:
 
 # === core/outcomes.py =============================================================================
 # What a finished call returns, put in order and cut to the budget.
+# Needs: core/calls.py core/settings.py core/text.py
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -590,6 +615,15 @@ def outcome_of(result: Result, call: Call, is_error: bool) -> Outcome:
 
 # === core/replies/values.py =======================================================================
 # Single values, rows and paths, written so that none can pass for a heading.
+# Needs: core/text.py
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+
 
 def indented_lines(text: str) -> Iterator[str]:
     return (f"\t{line}" for line in text.splitlines())
@@ -647,6 +681,16 @@ def path_line(path: str, root: str) -> str:
 
 # === core/replies/layouts.py ======================================================================
 # The ways in which a tool can have one of its lists shown.
+# Needs: core/replies/values.py core/text.py
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -751,6 +795,11 @@ Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a resu
 
 # === core/synonyms.py =============================================================================
 # The other names that a caller may give a parameter. No schema lists them.
+# Needs: core/errors.py core/text.py
+
+from collections import Counter
+from collections.abc import Collection
+
 
 SEARCH_TEXT_NAMES = "query pattern keyword fuzzy_filter filter q search text"
 FILE_NAMES = "path file file_path filepath filename file_name"
@@ -825,6 +874,12 @@ def with_listed_names(arguments: Result, synonyms: dict[str, str]) -> Result:
 
 # === core/usage_log.py ============================================================================
 # The opt-in log of calls.
+# Needs: core/calls.py core/outcomes.py core/text.py
+
+import os
+import time
+
+
 
 def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seconds: float) -> None:
     if not (log := os.environ.get("MCP_USAGE_LOG")):
@@ -846,6 +901,20 @@ def log_usage(tool: str, arguments: Result, result: Result, is_error: bool, seco
 
 # === core/tools.py ================================================================================
 # Declaring tools and servers, and running a tool.
+# Needs: core/arguments.py core/calls.py core/errors.py core/outcomes.py core/replies/layouts.py
+# Needs: core/schemas.py core/settings.py core/standard_output.py core/synonyms.py core/text.py
+# Needs: core/usage_log.py
+
+import inspect
+import re
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Literal, ParamSpec, TypeVar
+
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -1004,6 +1073,16 @@ VERSION = "2.1.0"
 
 # === core/cli_parser.py ===========================================================================
 # A tool's argparse twin, built from its schema.
+# Needs: core/schemas.py core/text.py core/tools.py core/version.py
+
+import argparse
+import os
+import re
+import textwrap
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
 
 UNSET_OPTION = re.compile(r"(\$\{user_config\.\w+\})?")  # As plugin and bundle hosts write one.
 COMMA_BEFORE_PATH = re.compile(r",(?=[/~]|[A-Za-z]:[\\/])")
@@ -1160,6 +1239,11 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
 
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
+# Needs: core/outcomes.py core/replies/layouts.py core/replies/values.py core/text.py
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 
 COMMON_LAYOUT: Layout = {"suggestions": Paths()}  # Any tool's miss or error may have these.
 
@@ -1224,6 +1308,14 @@ def result_as_text(result: Result, layout: Layout) -> str:
 
 # === core/shutdown.py =============================================================================
 # Ending the process, so that no child runs on and no write is left half done.
+# Needs: core/calls.py
+
+import os
+import signal
+import threading
+import time
+from typing import NoReturn
+
 
 UNWIND_SECONDS = 10
 
@@ -1252,6 +1344,14 @@ def shut_down_on_signals() -> None:
 
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
+# Needs: core/calls.py core/outcomes.py core/replies/fields.py core/settings.py core/shutdown.py
+# Needs: core/text.py core/tools.py core/version.py
+
+import gc
+from base64 import b64encode
+from collections import deque
+from typing import TYPE_CHECKING, Any, NoReturn
+
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -1357,6 +1457,18 @@ def serve(server: Server) -> NoReturn:
 
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
+# Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import partial
+
 
 CLEAR_LINE = "\r\x1b[K"
 
@@ -1447,6 +1559,13 @@ def run_server(server: Server, argv: Sequence[str] | None) -> int:
 
 # === core/paging.py ===============================================================================
 # Cutting a list into pages that fit a limit and the reply budget.
+# Needs: core/calls.py core/text.py
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Annotated
+
 
 Offset = Annotated[int, "From next_offset."]
 Limit = Annotated[int, "Most results; 0 for all."]
@@ -1478,6 +1597,11 @@ def paged(key: str, rest: Iterable[object], offset: int, limit: int, **fields: o
 
 # === core/file_kinds.py ===========================================================================
 # The one table of file kinds: what a file's ending means, and which tool opens such a file.
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
 ZIP_START = b"PK"
 OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
@@ -1591,6 +1715,14 @@ def endings_in(*families: Family) -> tuple[str, ...]:
 
 # === system/paths.py ==============================================================================
 # Where a caller's path leads, and whether the server may go there.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
@@ -1669,6 +1801,12 @@ def cache_folder() -> Path:
 
 # === containers/input_files.py ====================================================================
 # The name of a file to read, which may lie inside an archive or a mail.
+# Needs: core/errors.py core/file_kinds.py system/paths.py
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
 
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
 UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
@@ -1761,6 +1899,14 @@ def split_at_file(path: Path, password: str = "") -> InputFile:
 
 # === sqlite/values.py =============================================================================
 # Values on their way between JSON and SQLite.
+# Needs: core/errors.py core/text.py
+
+import base64
+import itertools
+import math
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+
 
 SHORT_CELL_CHARS = 60
 PARAMS_HELP = "Pass params as a list for ? placeholders, or as an object for :name ones."
@@ -1829,6 +1975,15 @@ def row_objects(columns: list[str], rows: Iterable[Sequence[object]]) -> Iterato
 
 # === sqlite/statements.py =========================================================================
 # SQL text, split into statements.
+# Needs: core/calls.py core/errors.py core/text.py sqlite/values.py
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import Annotated, Any, NotRequired, TypedDict
+
 
 MAX_SQL_CHARS = 1_000_000
 
@@ -1969,6 +2124,12 @@ def column_sql(column: Column) -> str:
 
 # === sqlite/schema.py =============================================================================
 # What a database holds.
+# Needs: core/text.py sqlite/statements.py
+
+from sqlite3 import Connection
+from typing import Any
+
+
 
 def first_column(connection: Connection, sql: str, *params: object) -> list[Any]:
     return [row[0] for row in connection.execute(sql, params)]
@@ -2051,6 +2212,17 @@ def key_text(key: Result) -> str:
 
 # === sqlite/access/advice.py ======================================================================
 # SQLite's errors, with what to do about each.
+# Needs: core/calls.py core/errors.py core/file_kinds.py sqlite/schema.py sqlite/statements.py
+# Needs: sqlite/values.py
+
+import difflib
+import heapq
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from sqlite3 import Connection
+
 
 MAX_VALUE_BYTES = 100_000_000
 LOCK_SECONDS = 3
@@ -2251,6 +2423,17 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
 
 # === sqlite/access/files.py =======================================================================
 # Files as SQLite's callers need them: as a URI, as changed or not, and one call at a time.
+# Needs: core/calls.py
+
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import NamedTuple
+from urllib.parse import quote
+
 
 CLOCK_TICK_NANOSECONDS = 20_000_000
 FILE_TURNS: dict[Path | None, threading.Lock] = {}
@@ -2302,6 +2485,17 @@ def turn_with(path: Path | None) -> Iterator[None]:
 
 # === containers/members.py ========================================================================
 # What every kind of container offers, and the limits on what is taken out of one.
+# Needs: core/settings.py core/text.py
+
+import posixpath
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import IO
+
 
 MAX_CONTAINER_DEPTH = 10
 MAX_ARCHIVE_MEMBERS = 100_000
@@ -2375,6 +2569,12 @@ def size_words(size: int) -> str:
 
 # === containers/archives.py =======================================================================
 # Lists the members of ZIP and tar archives.
+# Needs: containers/members.py
+
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+
 
 ZIP_ENCRYPTED_FLAG = 0x1
 ZIP_UTF8_FLAG = 0x800
@@ -2479,6 +2679,14 @@ def decoded_text(data: bytes) -> str:
 #
 # Python's `email` parser goes through a message line by line, which would be most of the time that a
 # search of a mailbox takes. So the splitting is done here, and `email` decodes names and words.
+# Needs: core/encodings.py
+
+import binascii
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
 
 HEADER_BLOCK = re.compile(rb"(?:(?:[!-9;-~]++[ \t]*+:|[ \t]|>?From )[^\n]*+(?:\n|\Z))*+")
 USED_HEADER = re.compile(
@@ -2606,6 +2814,11 @@ def decode_mail_text(data: bytes, charset: str | None = None) -> str:
 
 # === containers/outlook.py ========================================================================
 # Turns an Outlook .msg file into a MIME message, so that both are read alike.
+# Needs: containers/members.py
+
+import io
+from typing import Any
+
 
 OUTLOOK_RECIPIENT_HEADERS = {1: "To", 2: "Cc", 3: "Bcc"}
 OUTLOOK_ATTACHED_MESSAGE = "__substg1.0_3701000D"
@@ -2715,6 +2928,11 @@ def with_full_header(storage: Any) -> Any:
 
 # === core/text_files.py ===========================================================================
 # Reading a text file, and showing part of a long line.
+# Needs: core/text.py
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import TextIO
+
 
 UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 
@@ -2738,6 +2956,15 @@ def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS)
 
 # === containers/mail.py ===========================================================================
 # Takes a mail apart: its headers, the texts of its body, and its attachments.
+# Needs: containers/members.py containers/mime.py containers/outlook.py core/file_kinds.py
+# Needs: core/text_files.py
+
+import io
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
 
 SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -2856,6 +3083,15 @@ def usual_ending(media_type: str) -> str:
 #
 # Any process may remove or cut any entry at any time, so an entry is one file that is read at one
 # go, and that begins with its own length.
+# Needs: core/calls.py core/settings.py system/paths.py
+
+import os
+import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from tempfile import mkstemp
+
 
 DOCUMENT_CACHE = Setting("MCP_DOCUMENT_CACHE_MB", 1_000)
 LENGTH_DIGITS = 12
@@ -2919,6 +3155,10 @@ class TextCache:
 # === core/memory.py ===============================================================================
 # Giving freed memory back to the system.
 
+import sys
+from contextlib import suppress
+
+
 def release_freed_memory() -> None:
     """glibc keeps what is freed until it is asked for it."""
     if sys.platform == "linux":
@@ -2930,6 +3170,18 @@ def release_freed_memory() -> None:
 
 # === system/workers_child.py ======================================================================
 # Inside a worker process: answering jobs, each under a watchdog.
+# Needs: core/calls.py core/errors.py core/memory.py core/settings.py core/text.py
+
+import faulthandler
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
 
 WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
@@ -3035,6 +3287,16 @@ def serve_jobs() -> None:
 
 # === containers/mailboxes.py ======================================================================
 # Finds the messages of an mbox file without parsing them. They are 1.eml, 2.eml and so on.
+# Needs: containers/members.py system/disk_cache.py system/workers_child.py
+
+import io
+import re
+from array import array
+from collections.abc import Sequence
+from functools import partial
+from hashlib import sha256
+from typing import IO, overload
+
 
 # "From ", a sender and a time, and then a header. Not every program escapes a "From " in a body.
 MESSAGE_START = re.compile(rb"\nFrom (?:[^\n]{0,400}\d:\d\d[^\n]{0,60}|\S*[ \r]*)\n>?[!-9;-~]+[: ]")
@@ -3122,6 +3384,16 @@ def message_offsets(stream: IO[bytes], first: int, size: int, identity: str) -> 
 
 # === containers/streams.py ========================================================================
 # Streams of bytes: decompressed, copied within a limit, or read without holding a file open.
+# Needs: containers/input_files.py containers/members.py core/errors.py core/file_kinds.py
+# Needs: core/text.py
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, cast
+
 
 COPY_BLOCK_BYTES = 1 << 18
 
@@ -3213,6 +3485,18 @@ def damage_named(file: InputFile) -> Iterator[None]:
 
 # === containers/opening.py ========================================================================
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
+# Needs: containers/archives.py containers/input_files.py containers/mail.py containers/mailboxes.py
+# Needs: containers/members.py containers/streams.py core/errors.py core/file_kinds.py core/text.py
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from typing import IO, NamedTuple
+
 
 SPOOL_MEMORY_BYTES = 16_000_000  # More goes to a temporary file with no name.
 READ_AHEAD_BYTES = 1 << 16
@@ -3464,6 +3748,9 @@ def seekable_stream(file: InputFile, resources: ExitStack) -> tuple[IO[bytes], l
 # are those of dingbat-to-unicode (BSD-2-Clause) and Adobe. Where Unicode has a rare exact twin of a
 # glyph and a common near one, the table has the one that people type: ☑ and →.
 
+import re
+from functools import cache
+
 UNKNOWN_SYMBOL = "[unknown symbol]"
 SYMBOL_AREA = 0xF000  # Office also stores a symbol as a private character, this far above its code.
 PRIVATE_SYMBOL = re.compile("[\uf020-\uf0ff]")
@@ -3579,6 +3866,10 @@ def check_box(is_ticked: bool) -> str:
 #
 # A reader wraps a run in `Struck`, `Raised`, `Lowered` or `Formula`, and calls `join_text`.
 
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
 WORDS_OF_LINE = re.compile(r"\S(?:.*\S)?")
 ORDINAL_ENDING = re.compile(r"(?i)st|nd|rd|th|e|er|re|[eè]me|ère|nde|o")
 ENDS_IN_NUMERAL = re.compile(r"[\dIVX]\.?$")
@@ -3665,6 +3956,21 @@ def marked_script(sign: str, text: str, before: str) -> str:
 
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
+# Needs: containers/input_files.py containers/opening.py core/errors.py core/file_kinds.py
+# Needs: core/text.py
+
+import gc
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
 PDF_HEAD_BYTES = 1024
@@ -3833,6 +4139,12 @@ def pdf_page_count(file: PdfSource, password: str = "") -> int:
 
 # === documents/pdf/text/symbols.py ================================================================
 # Letters that are set in a symbol font, as what they show: Wingdings' `þ` is a ticked box.
+# Needs: core/symbol_fonts.py documents/pdf/file.py
+
+import re
+from functools import cache
+from typing import Any
+
 
 SYMBOL_FONT_NAME = re.compile(r"(?i)(?:wing|web)dings ?[23]?|(?:zapf)?dingbats|^symbol(?=mt|ps|\b)")
 # Where the font's name was lost, these codes are all but sure to be the usual bullets, boxes,
@@ -3889,6 +4201,12 @@ def translate_symbols(span: Any) -> None:
 #
 # PyMuPDF gives a page as lines, and a line as spans, each of which has one font and size. Reading
 # them takes four times as long as reading plain text, so a quick test first asks if it is needed.
+# Needs: core/text_runs.py documents/pdf/text/symbols.py
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
 
 MAX_SCRIPT_SIZE = 0.92  # Of the size of the text beside it.
 MIN_SCRIPT_RISE = 0.15  # Ems.
@@ -3978,6 +4296,17 @@ def shown_line(line: Any) -> str:
 
 # === documents/pdf/text/layers.py =================================================================
 # A page's text layer, and whether it can be trusted.
+# Needs: core/symbol_fonts.py documents/pdf/file.py documents/pdf/text/spans.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from string import ascii_lowercase
+from typing import Any, Literal
+
 
 MAX_STAMP_CHARS = 40  # A picture of a page with no more text than this is a scan,
 MAX_ORNAMENT_SHAPES = 50  # and so is a page with no text and more shapes than this.
@@ -4123,6 +4452,8 @@ def text_layer(pdf: Pdf, index: int) -> TextLayer:
 # === documents/pictures/rules.py ==================================================================
 # Erasing the ruled lines of a table or a form, which OCR would read as part of the letters.
 
+from typing import Any
+
 INK_LEVEL = 160  # A darker grey is ink.
 # In pixels at OCR's resolution, and measured from the middle.
 RULE_REACH = 40  # A straight stroke that reaches so far both ways is longer than any letter's.
@@ -4160,6 +4491,9 @@ def without_rules(pixels: Any) -> Any:
 
 # === system/programs.py ===========================================================================
 # Finding the programs that the servers drive.
+
+import os
+import shutil
 
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
 INSTALL_FOLDERS = (
@@ -4200,6 +4534,18 @@ def find_program(name: str) -> str | None:
 
 # === system/installer.py ==========================================================================
 # Getting missing programs without root. It happens only by `setup`, or under --auto-setup.
+# Needs: core/errors.py core/text.py system/programs.py
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
 
 # Programs, and the conda-forge packages that hold them.
 SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
@@ -4303,6 +4649,14 @@ def show_programs(result: Result) -> str:
 # Reading the text in a picture: a photo, a screenshot or a scanned page of a PDF.
 #
 # PyMuPDF has Tesseract's engine built in, but takes the languages from an installed Tesseract.
+# Needs: core/errors.py documents/pdf/file.py documents/pdf/text/layers.py
+# Needs: documents/pictures/rules.py system/installer.py
+
+import re
+import subprocess
+from functools import cache
+from typing import Any, NamedTuple
+
 
 OCR_DPI = 200
 MAX_OCR_PIXELS = 30_000_000  # A larger picture is shrunk to this.
@@ -4354,6 +4708,10 @@ def recognize_text(pixels: Any, dpi: int, ocr: Ocr) -> Any:
 
 # === tables/grids.py ==============================================================================
 # Places in a grid of cells. Rows count from 1, as a spreadsheet shows them, and columns from 0.
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
 
 LAST_SHEET_ROW = 2**31  # A CSV file has no limit of its own.
 LAST_SHEET_COLUMN = 18_277  # ZZZ.
@@ -4420,6 +4778,15 @@ def cell_name(row: int, column: int) -> str:
 #
 # A `Reader` turns a file's bytes and the caller's `ReadOptions` into `Contents`: the document as
 # sections, each section as passages of plain lines, and the pictures and documents inside it.
+# Needs: core/text.py core/text_runs.py documents/ocr.py tables/grids.py
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
 
 MAX_DOCUMENT_CHARS = 200_000_000  # No more of one document is searched.
 MAX_PLACE_CHARS = 120  # Of a heading as a place, which every match under it repeats.
@@ -4685,6 +5052,15 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
 
 # === documents/readers/package.py =================================================================
 # Opens the zip files of XML that Office files, OpenDocument files and EPUB books are.
+# Needs: documents/contents.py
+
+import io
+import posixpath
+import re
+from functools import cache, cached_property, lru_cache, partial
+from typing import Any
+from urllib.parse import unquote
+
 
 MAX_MEMBER_BYTES = 500_000_000
 LEADING_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
@@ -4794,6 +5170,13 @@ def text_in(element: XmlElement) -> str:
 #
 # `office_equation` takes the Office Math of Word, PowerPoint and RTF, and `mathml_equation` the
 # MathML of web pages, books and OpenDocument files.
+# Needs: core/text_runs.py documents/readers/package.py
+
+import re
+from collections.abc import Iterable
+from functools import partial
+from unicodedata import combining
+
 
 SINGLE_OPERAND = re.compile(r"\d+(?:[.,]\d+)?|[^\W\d]+|[∞′″*∗°]+|\([^()]*\)")
 ENDS_IN_SCRIPT = re.compile(r"[\^_√][\w.]+$")
@@ -4968,6 +5351,10 @@ def is_accent(text: str) -> bool:
 # Writes a list's number in a numbering format: 4 as `iv`, `d`, `Fourth` or `四`.
 #
 # Formats have the names that DOCX gives them. The readers of other files translate theirs.
+
+from collections.abc import Callable
+from functools import cache
+from unicodedata import normalize
 
 LATIN_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 GREEK_LETTERS = "αβγδεζηθικλμνξοπρστυφχψω"
@@ -5230,6 +5617,10 @@ def numbering_by_sample(sample: str) -> str:
 
 # === documents/readers/text.py ====================================================================
 # Reads plain text and Markdown, in whatever encoding they were saved.
+# Needs: core/encodings.py documents/contents.py
+
+import re
+
 
 MARKDOWN_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
 MARKDOWN_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
@@ -5278,6 +5669,11 @@ def markdown_passages(lines: list[str]) -> list[Passage]:
 #
 # Programs that export HTML and EPUB set these in classes. Only a selector that is one tag, one
 # class or both is followed.
+# Needs: core/text_runs.py documents/readers/package.py
+
+import re
+from dataclasses import dataclass, field
+
 
 CSS_COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|$)|<!--|-->")
 CSS_SETTING = re.compile(
@@ -5378,6 +5774,12 @@ def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) 
 
 # === tables/cell_kinds.py =========================================================================
 # What a cell's text looks like: a number, a year, a word, or a mark for a missing value.
+# Needs: tables/grids.py
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
 
 # A number with a sign, a currency or a unit, however it is written.
 NUMBER_LIKE = re.compile(
@@ -5435,6 +5837,15 @@ def number_columns(rows: Sequence[TextRow]) -> set[int]:
 
 # === tables/heads.py ==============================================================================
 # Divides the first rows of a table into titles, rows of heads, a row of units, and data.
+# Needs: tables/cell_kinds.py tables/grids.py
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+
 
 MAX_HEAD_ROWS = 4
 UNIT_CELL = re.compile(
@@ -5617,6 +6028,14 @@ def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
 # Finds the tables in the rows of a sheet or CSV file, where one may stand above another.
 #
 # Rows are taken one by one, so a long table is never held whole.
+# Needs: tables/cell_kinds.py tables/grids.py tables/heads.py
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise, takewhile
+from typing import NamedTuple
+
 
 TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
@@ -5765,6 +6184,12 @@ def find_tables(
 
 # === documents/tables.py ==========================================================================
 # Turns the tables of texts, slides, sheets and CSV files into passages.
+# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py tables/layout.py
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, zip_longest
+from typing import NamedTuple
+
 
 CELL_SEPARATOR = " | "
 MAX_COLUMN_SPAN = 1_000  # As in HTML.
@@ -5868,6 +6293,17 @@ def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/numerals.py documents/readers/package.py documents/readers/text.py
+# Needs: documents/readers/web/css.py documents/tables.py
+
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from urllib.parse import unquote_to_bytes
+
 
 HTML_BLOCKS = {
     *("address", "article", "aside", "body", "button", "caption", "center", "dd", "details"),
@@ -6089,6 +6525,16 @@ def input_text(element: XmlElement) -> str:
 # What DOC and PPT files share: the OLE container, and the records of their drawings.
 #
 # The layouts are those of Microsoft's [MS-ODRAW], whose names the comments give.
+# Needs: documents/contents.py
+
+import io
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
 
 RECORD_HEADER = struct.Struct("<HHI")
 SHAPE_GROUP_RECORD = 0xF003
@@ -6246,6 +6692,11 @@ class PictureStore:
 
 # === documents/readers/lists.py ===================================================================
 # Counts the items of a list with several levels, to give each the label that its program shows.
+# Needs: documents/contents.py documents/readers/numerals.py
+
+import re
+from dataclasses import dataclass, field, replace
+
 
 LEVEL_PLACEHOLDER = re.compile(r"%([1-9])")
 LIST_INDENT = "  "
@@ -6335,6 +6786,13 @@ def list_paragraph(text: str, label: str, depth: int) -> list[Passage]:
 
 # === documents/readers/word/fields.py =============================================================
 # Word's fields. Most show a saved result, but a symbol or an equation has only its instruction.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/equations.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
 
 FIELD_WORD = re.compile(r'"([^"]*)"|(\S+)')
 PAGE_NUMBER_FIELDS = ("PAGE", "NUMPAGES", "SECTIONPAGES")
@@ -6432,6 +6890,14 @@ def eq_construct(switches: str, arguments: list[list[str]]) -> list[str]:
 
 # === documents/readers/word/running_text.py =======================================================
 # Makes passages of the runs, fields, notes and paragraph marks that a reader meets in turn.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/lists.py
+# Needs: documents/readers/word/fields.py
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 HEADING_STYLE_NAME = re.compile(r"(?i)heading ?([1-9])(?:,|$)")  # Other names may follow a comma.
 MIN_SCRIPT_SHIFT = 4  # In half points. A smaller shift only evens out a line.
@@ -6582,6 +7048,12 @@ def margin_asides(margins: Iterable[tuple[str, list[Passage]]]) -> list[Passage]
 
 # === documents/readers/word/cells.py ==============================================================
 # Lays out a word processor's table, whose cells know their edges and not their columns.
+# Needs: documents/contents.py documents/readers/word/running_text.py documents/tables.py
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 EDGE_TOLERANCE_TWIPS = 120  # Rows that people have dragged into line differ by about 2 mm.
 DEFAULT_CELL_TWIPS = 1_440
@@ -6680,6 +7152,15 @@ class OpenTables:
 #
 # The layouts are those of Microsoft's [MS-DOC], whose names the comments give. All the text is in
 # one sequence, the body first, and a position counts the characters before it.
+# Needs: documents/readers/binary_office.py
+
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
+
 
 DOC_STORIES = ("body", "footnote", "margin", "macro", "comment", "endnote", "box", "margin box")
 FORMAT_PAGE_BYTES = 512
@@ -6861,6 +7342,17 @@ def counted_text(data: bytes, offset: int) -> tuple[str, int]:
 
 # === documents/readers/word/doc_formats.py ========================================================
 # What a Word 97 file's styles, lists and formatting instructions make of a paragraph or a run.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/binary_office.py
+# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/word/cells.py
+# Needs: documents/readers/word/doc_file.py documents/readers/word/fields.py
+# Needs: documents/readers/word/running_text.py
+
+import struct
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
 
 SCRIPTS_BY_CODE: dict[bytes, type[str]] = {b"\1": Raised, b"\2": Lowered}
 
@@ -7109,6 +7601,18 @@ def doc_form_value(data: bytes) -> str:
 
 # === documents/readers/word/doc.py ================================================================
 # Reads the DOC files of Word 97 and later.
+# Needs: core/errors.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/word/cells.py documents/readers/word/doc_file.py
+# Needs: documents/readers/word/doc_formats.py documents/readers/word/running_text.py
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
 
 FIRST_WORD_97_VERSION = 0x6A
 DOC_PARAGRAPH_MARK = re.compile("[\r\x07\x0c]")  # A paragraph's, a cell's and a section's.
@@ -7356,6 +7860,9 @@ class DocWalker:
 # === tables/dates.py ==============================================================================
 # Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
 
+import re
+from datetime import datetime, timedelta
+
 DAY_MILLISECONDS = 86_400_000
 EPOCH_1900 = datetime(1899, 12, 30)
 EPOCH_1904 = datetime(1904, 1, 1)
@@ -7415,6 +7922,16 @@ def iso_duration_text(stored: str) -> str:
 #
 # A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
 # is rounded, a negative number always has a minus, and dates are ISO.
+# Needs: tables/dates.py
+
+import math
+import operator
+import re
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+from typing import Literal
+
 
 # The formats that a workbook may use by number, without spelling them out.
 BUILT_IN_FORMATS = {
@@ -7660,6 +8177,11 @@ def number_format(code: str) -> NumberFormat:
 
 # === documents/readers/charts.py ==================================================================
 # Writes a chart's words and values as lines, and reads the charts of Office files.
+# Needs: documents/contents.py documents/readers/package.py tables/number_formats.py
+
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
 
 EMPTY_POINT = "(empty)"
 SHORT_SERIES_POINTS = 5  # Up to this many values can be matched to their categories by eye.
@@ -7786,6 +8308,13 @@ def chart_number(text: str, code: str, is_1904: bool) -> str:
 
 # === documents/readers/office_parts.py ============================================================
 # The parts of a DOCX or PPTX file, which are XML members that link to one another by id.
+# Needs: documents/contents.py documents/readers/package.py
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
 
 LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 STRICT_NAMESPACE = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
@@ -7913,6 +8442,15 @@ def chosen_alternative(element: XmlElement) -> XmlElement:
 
 # === documents/readers/drawing_text.py ============================================================
 # Reads the text of a shape on a slide, in a diagram or on a chart.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
+# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
 
 DRAWING_XML = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 BULLET_TAGS = {DRAWING_XML + name for name in ("buNone", "buChar", "buBlip", "buAutoNum")}
@@ -8075,6 +8613,12 @@ def drawing_run_kind(settings: XmlElement) -> type[str]:
 
 # === documents/readers/drawings.py ================================================================
 # Reads what Word and PowerPoint draw: pictures, charts, diagrams, text boxes and objects.
+# Needs: documents/contents.py documents/readers/charts.py documents/readers/drawing_text.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
 
 TextBoxReader = Callable[[XmlElement], list[Passage]]
 
@@ -8180,6 +8724,14 @@ def diagram_passages(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === documents/readers/word/docx_styles.py ========================================================
 # What a DOCX file's styles and list definitions make of a paragraph or a run.
+# Needs: core/symbol_fonts.py core/text_runs.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/word/running_text.py
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
 
 WORD_XML = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 WORD_VALUE = f"{WORD_XML}val"
@@ -8368,6 +8920,11 @@ def docx_list_level(element: XmlElement) -> ListLevel:
 # === documents/readers/word/rtf_syntax.py =========================================================
 # Parses RTF into a tree of groups, control words and text that is not yet decoded.
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 RTF_TOKEN = re.compile(
     r"(?s)\\(?:\*\s*\\)?[a-zA-Z]++(?:-?\d{1,10})? ?|[{}]"
     r"|(?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++|\\."
@@ -8467,6 +9024,14 @@ def with_hex_for_binary(source: str) -> str:
 
 # === documents/readers/word/rtf_definitions.py ====================================================
 # The tables at the head of an RTF file: its fonts, styles and lists.
+# Needs: core/symbol_fonts.py documents/readers/binary_office.py documents/readers/lists.py
+# Needs: documents/readers/numerals.py documents/readers/word/rtf_syntax.py
+# Needs: documents/readers/word/running_text.py
+
+import codecs
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 
 CODE_PAGES_BY_CHARSET = {
     0: 1252,
@@ -8603,6 +9168,13 @@ class RtfDefinitions:
 
 # === documents/readers/word/rtf_objects.py ========================================================
 # The pictures, form fields and equations of an RTF file.
+# Needs: core/symbol_fonts.py documents/contents.py documents/readers/package.py
+# Needs: documents/readers/word/fields.py documents/readers/word/rtf_definitions.py
+# Needs: documents/readers/word/rtf_syntax.py
+
+import re
+from functools import partial
+
 
 RTF_PICTURE_ENDINGS = {
     "pngblip": "png",
@@ -8667,6 +9239,13 @@ def rtf_math_element(group: RtfGroup, definitions: RtfDefinitions) -> XmlElement
 
 # === documents/readers/word/rtf.py ================================================================
 # Reads RTF files.
+# Needs: core/text_runs.py documents/contents.py documents/readers/binary_office.py
+# Needs: documents/readers/equations.py documents/readers/word/cells.py
+# Needs: documents/readers/word/rtf_definitions.py documents/readers/word/rtf_objects.py
+# Needs: documents/readers/word/rtf_syntax.py documents/readers/word/running_text.py
+
+from dataclasses import dataclass, field
+
 
 RtfState = dict[str, int]  # The formatting words in force, which a group's end undoes.
 
@@ -8938,6 +9517,16 @@ def rtf_look(state: RtfState) -> RunLook:
 
 # === documents/readers/word/docx.py ===============================================================
 # Reads DOCX files. An element that is not known here is read for the text in it.
+# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py documents/readers/drawings.py
+# Needs: documents/readers/equations.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/web/pages.py documents/readers/word/cells.py
+# Needs: documents/readers/word/docx_styles.py documents/readers/word/rtf.py
+# Needs: documents/readers/word/running_text.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
 
 WORD_ID = f"{WORD_XML}id"
 WORD_RUN = f"{WORD_XML}r"
@@ -9169,6 +9758,12 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === sqlite/table_files/table.py ==================================================================
 # What every reader of a table file produces, and the limits that all of them keep.
+# Needs: core/encodings.py core/errors.py system/workers_child.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
 
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
 BATCH_ROWS = 2_000
@@ -9250,6 +9845,12 @@ def table_encoding(data: bytes) -> tuple[str, list[TableNote]]:
 # === sqlite/table_files/text_cells.py =============================================================
 # A column of text cells, held compactly and tested a batch at a time.
 
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+
 @cache
 def every_cell(pattern: str) -> re.Pattern[str]:
     """Matches a chunk in which each cell is empty or matches `pattern`."""
@@ -9328,6 +9929,14 @@ class TextCells:
 
 # === sqlite/table_files/date_columns.py ===========================================================
 # Makes a column of dates ISO, so that it sorts by time, or says why it stays as it is.
+# Needs: core/text.py sqlite/table_files/table.py sqlite/table_files/text_cells.py
+# Needs: tables/cell_kinds.py
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import partial
+
 
 MONTH_STARTS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH_NAME = (
@@ -9428,6 +10037,15 @@ def note_unsortable_dates(name: str, sample: list[str], table: FileTable) -> boo
 
 # === sqlite/table_files/column_types.py ===========================================================
 # The type of a column of text cells: a number only if every value is one and nothing is lost.
+# Needs: core/text.py sqlite/table_files/date_columns.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/text_cells.py tables/cell_kinds.py
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import islice
+
 
 # Each is the pattern of one cell. A leading zero or plus marks a code or a phone number.
 WHOLE_NUMBER = r"-?(?:[1-9][0-9]*+|0)"
@@ -9660,6 +10278,13 @@ def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberSty
 
 # === tables/cell_styles.py ========================================================================
 # What a cell's style does to its meaning: a number format, or a font that changes its text.
+# Needs: core/symbol_fonts.py core/text_runs.py tables/number_formats.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
 
 RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
 
@@ -9727,6 +10352,15 @@ def text_with_runs(
 
 # === tables/sheets.py =============================================================================
 # A sheet as every workbook reader fills it. Its memory follows the cells that exist.
+# Needs: core/calls.py core/errors.py core/text_runs.py tables/cell_styles.py tables/grids.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
 
 MAX_CELLS_PER_SHEET = 20_000_000
 MAX_WORKBOOK_CHARS = 500_000_000
@@ -9893,6 +10527,16 @@ class Sheet:
 
 # === tables/sheet_rows.py =========================================================================
 # Lays a sheet's cells out as rows of one width, less empty columns and stray cells.
+# Needs: core/text.py tables/cell_kinds.py tables/grids.py tables/sheets.py
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
 
 STRAY_ROW_GAP = 100  # So many empty rows, or empty columns, set a lone cell apart from a table.
 STRAY_COLUMN_GAP = 20
@@ -10047,6 +10691,13 @@ def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
 
 # === sqlite/table_files/footers.py ================================================================
 # Leaves out what stands below a table's data: remarks, footnotes and a total.
+# Needs: core/text.py sqlite/table_files/table.py sqlite/table_files/text_cells.py
+# Needs: tables/cell_kinds.py tables/grids.py tables/layout.py tables/sheet_rows.py
+
+import math
+import re
+from collections.abc import Iterable
+
 
 MAX_FOOTER_ROWS = 20
 MIN_ADDED_CELLS = 3  # Fewer may add up by chance.
@@ -10116,6 +10767,19 @@ def note_kept_total(labels: TextCells, table: FileTable) -> None:
 
 # === sqlite/table_files/text_tables.py ============================================================
 # Gathers the tables that `find_tables` finds into named columns of text, ready to be typed.
+# Needs: core/calls.py core/text.py sqlite/table_files/column_types.py sqlite/table_files/footers.py
+# Needs: sqlite/table_files/table.py sqlite/table_files/text_cells.py tables/cell_kinds.py
+# Needs: tables/grids.py tables/heads.py tables/layout.py tables/sheet_rows.py tables/sheets.py
+
+import re
+import unicodedata
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, zip_longest
+
 
 CELL_FLAG_NOTES = {
     CellFlag.ERROR: "cells that hold an error such as #DIV/0! are NULL.",
@@ -10318,6 +10982,16 @@ def text_tables(
 
 # === tables/delimited.py ==========================================================================
 # Splits CSV and TSV files into rows, whatever their delimiter and encoding.
+# Needs: tables/cell_kinds.py tables/grids.py
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import dropwhile, islice
+from typing import IO
+
 
 # Of two that fit equally well the first wins, since commas are also common inside values.
 DELIMITERS = "\t;,|"
@@ -10418,6 +11092,14 @@ class DelimitedText:
 
 # === sqlite/table_files/delimited.py ==============================================================
 # Reads CSV and TSV files.
+# Needs: core/errors.py sqlite/table_files/column_types.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/text_tables.py tables/delimited.py tables/grids.py tables/sheet_rows.py
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
 
 DITTO_CELL = re.compile(r'(?:^|\t)"(?:\t|\r?$)')
 
@@ -10464,6 +11146,10 @@ def delimited_tables(name: str, data: bytes, within: CellRange | None = None) ->
 
 # === documents/pdf/layout/geometry.py =============================================================
 # Places on a page that is turned to read upright, and the rules (drawn lines) on it.
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 MIN_ALIGNMENT = 0.98  # A line that is turned by over 11 degrees is no part of the text.
 MIN_RULE_LENGTH = 4
@@ -10536,6 +11222,12 @@ def page_rules(page: Any, turn: Turn) -> Rules:
 #
 # The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
 # change to its index format.
+# Needs: core/text.py
+
+import re
+from collections.abc import Container
+from unicodedata import normalize
+
 
 LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
     "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
@@ -10610,6 +11302,15 @@ def one_line(text: str) -> str:
 
 # === documents/pdf/layout/words.py ================================================================
 # The words in a line, each with its place and its style.
+# Needs: core/text_repair.py core/text_runs.py documents/pdf/file.py
+# Needs: documents/pdf/layout/geometry.py documents/pdf/text/spans.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
 
 DOT_LEADER = re.compile(r"_?(?: ?\.){6,}_?")  # As between a chapter and its page number.
 LEADER_MARK = "..."
@@ -10703,6 +11404,13 @@ def without_leaders(words: Iterable[Word]) -> Iterator[Word]:
 # A page as phrases: runs of whole words, each with its place. Later steps never split a word.
 #
 # Distances are in points, or else in ems: multiples of the font's size.
+# Needs: documents/pdf/file.py documents/pdf/layout/geometry.py documents/pdf/layout/words.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/spans.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
 
 PHRASE_GAP = 0.8  # Ems. A wider space ends a phrase,
 NUMBER_GAP = 0.45  # or this one between two numbers. A space within 1 250 000 is narrower.
@@ -10826,6 +11534,10 @@ def level_lines(phrases: Iterable[Phrase]) -> list[PhraseLine]:
 # A PDF may draw one column apart from the rest, such as all the dates first and then the other cells
 # row by row. The drawing order then finds the table without that column. Its place shows that it
 # belongs: its cells are level with the table's rows.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+from collections.abc import Iterable, Sequence
+
 
 MIN_LEVEL_SHARE = 0.7  # Of a column's lines, which must be level with a row. Others may be wrapped.
 MAX_OVERHANG_LINES = 2  # A column that goes on farther above or below is not the table's.
@@ -10896,6 +11608,13 @@ def are_halves(one: Sequence[PhraseLine], other: Sequence[PhraseLine]) -> bool:
 # Nearly every program draws a table row by row. So a phrase that is drawn right after another, and
 # stands beside it, begins a new cell. Columns of prose make such a step once a page, and a table
 # makes one in every row.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 
 # In ems.
 MAX_CELL_HEIGHT = 15  # A step farther up the page goes to the next column of prose.
@@ -10988,6 +11707,15 @@ def step_runs(phrases: Sequence[Phrase]) -> list[list[CellStep]]:
 
 # === documents/pdf/tables/areas.py ================================================================
 # Finding the tables on a page: which runs of `steps` are tables, and which lines they take.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/tables/side_columns.py
+# Needs: documents/pdf/tables/steps.py
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
 
 # In ems.
 MAX_HEAD_GAP = 2.6
@@ -11193,6 +11921,16 @@ def split_off_tables(phrases: Sequence[Phrase]) -> tuple[list[TableArea], list[P
 
 # === documents/pdf/tables/columns.py ==============================================================
 # Finding a table's columns, and the column of each phrase.
+# Needs: documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/layout/words.py
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise, starmap
+from typing import NamedTuple
+
 
 MAX_RULE_GAP = 0.5  # Points, between the pieces of one rule.
 FLUSH_TOLERANCE = 0.6  # Points.
@@ -11438,6 +12176,14 @@ def stands_in_columns(line: PhraseLine, columns: Sequence[PageColumn]) -> bool:
 
 # === documents/pdf/text/hyphens.py ================================================================
 # Which hyphens at a line's end belong to their word, going by how the PDF spells elsewhere.
+# Needs: core/text_repair.py documents/pdf/file.py documents/pdf/text/layers.py
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
 
 SPELLING_PAGES = 10  # Spread over the file. Reading all of it would hold up every first call.
 MIN_UNBROKEN_CHARS = 15_000  # So much text without a broken word means that none is ever broken.
@@ -11507,6 +12253,16 @@ def broken_compounds(pdf: Pdf, raw: str) -> frozenset[str]:
 
 # === documents/pdf/tables/furniture.py ============================================================
 # Running headers and footers, which stand between the pages of a table and are no part of it.
+# Needs: documents/pdf/file.py documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/tables/areas.py documents/pdf/text/hyphens.py documents/pdf/text/layers.py
+# Needs: system/workers_child.py
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice, pairwise
+
 
 NEIGHBOUR_PAGES = 2  # So many before and after a page are searched for its header and footer.
 MAX_FURNITURE_LINES = 4  # At the top of a page, and at its bottom.
@@ -11609,6 +12365,14 @@ def body_phrases(page: PagePhrases, neighbours: Sequence[PagePhrases]) -> list[P
 
 # === documents/pdf/tables/rows.py =================================================================
 # Gathering a table's lines into rows, since a cell's text may wrap.
+# Needs: core/text_repair.py documents/pdf/layout/geometry.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/tables/areas.py documents/pdf/tables/columns.py
+
+from bisect import bisect_left
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
+
 
 MAX_HEAD_LINES = 12
 MIN_APART_CELLS = 3
@@ -11819,6 +12583,15 @@ class PageTable:
 
 # === documents/pdf/tables/parts.py ================================================================
 # A table on one page, as text. It may be only a part of a table that runs over many pages.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py documents/pdf/tables/areas.py
+# Needs: documents/pdf/tables/columns.py documents/pdf/tables/furniture.py
+# Needs: documents/pdf/tables/rows.py
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
 
 NOTE_MARK_AFTER_NUMBER = re.compile(r"(?<=[0-9)%]) ?(?:\^?\((?:[0-9]{1,2}|[a-z])\))+$")
 
@@ -11910,6 +12683,13 @@ class LoneRow(TablePart):
 
 # === documents/pdf/tables/growing.py ==============================================================
 # A table to which later pages add rows: whether a part belongs to it, and where its cells go.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/tables/areas.py
+# Needs: documents/pdf/tables/columns.py documents/pdf/tables/parts.py
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
 
 CONTINUED = re.compile(r"(?i)\bcont(?:inued\b|['’]d\b|d?\.)")
 PAGE_NUMBER = re.compile(r"(?i)\bpage [0-9]+(?: of [0-9]+)?")
@@ -12028,6 +12808,13 @@ class GrowingTable:
 
 # === documents/pdf/layout/paragraphs.py ===========================================================
 # Gathering phrases into paragraphs, and putting a page's blocks in reading order.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py documents/pdf/tables/steps.py
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
 
 MAX_LINE_GAP = 1.55  # Ems between the baselines of a paragraph.
 MAX_CODE_LINE_GAP = 2.6  # A listing has blank lines.
@@ -12180,6 +12967,12 @@ def reading_order(blocks: Sequence[PageBlock]) -> list[PageBlock]:
 #
 # Where a table was missed, or found without one of its columns, each column becomes a block of its
 # own. Every word is still there, but nothing says any more which name goes with which date.
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, pairwise
+
 
 MIN_TORN_ROWS = 3  # One after another. Two columns of text have a line or two level by chance.
 INDEX_ENTRY = re.compile(rf"{re.escape(LEADER_MARK)}|[^0-9], [0-9]+$")
@@ -12209,6 +13002,15 @@ def torn_rows(blocks: Sequence[Sequence[Phrase]]) -> Iterator[set[int]]:
 
 # === documents/pdf/page_lists.py ==================================================================
 # Page lists as callers write them, such as `v-vii,1,5-8`.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, groupby
+
 
 MAX_PAGES_CHARS = 10_000
 PHYSICAL_PREFIX = re.compile(r"(?i)physical(?: pages?)? ?(?=[0-9])")
@@ -12338,6 +13140,19 @@ def physical_pages(indices: Iterable[int]) -> str:
 
 # === documents/pdf/tables/joining.py ==============================================================
 # A PDF's tables as rows of text, for SQL. A table that runs over many pages is one table.
+# Needs: core/calls.py documents/pdf/file.py documents/pdf/layout/paragraphs.py
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/torn_rows.py
+# Needs: documents/pdf/page_lists.py documents/pdf/tables/areas.py documents/pdf/tables/columns.py
+# Needs: documents/pdf/tables/furniture.py documents/pdf/tables/growing.py
+# Needs: documents/pdf/tables/parts.py
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, pairwise, takewhile
+
 
 MAX_TITLE_CHARS = 80
 MAX_TITLE_DISTANCE = 4  # In lines above the table.
@@ -12480,6 +13295,16 @@ def table_title(lines_above: Sequence[PhraseLine]) -> str:
 
 # === sqlite/table_files/document_tables.py ========================================================
 # Reads the tables of a PDF, a Word file or an HTML page.
+# Needs: containers/input_files.py core/calls.py core/errors.py core/text.py documents/contents.py
+# Needs: documents/pdf/tables/growing.py documents/pdf/tables/joining.py
+# Needs: sqlite/table_files/column_types.py sqlite/table_files/text_cells.py
+# Needs: sqlite/table_files/text_tables.py tables/grids.py tables/heads.py tables/layout.py
+# Needs: tables/sheet_rows.py tables/sheets.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
 
 PRINTED_STYLE = NumberStyle(is_printed=True)
 MAX_TITLE_WORDS = 5
@@ -12560,6 +13385,16 @@ def document_file_tables(read: Reader, stem: str, data: bytes) -> list[TextTable
 
 # === sqlite/table_files/json_tables.py ============================================================
 # Reads JSON and JSON Lines. Values keep their JSON types; nested ones become JSON text.
+# Needs: core/calls.py core/errors.py core/text.py sqlite/table_files/column_types.py
+# Needs: sqlite/table_files/date_columns.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/text_tables.py tables/cell_kinds.py tables/sheet_rows.py
+
+import json
+import re
+import unicodedata
+from itertools import chain, islice
+from typing import Any
+
 
 JSON_GAP = re.compile(r"\s*")
 
@@ -12720,6 +13555,15 @@ def json_lines_tables(name: str, data: bytes) -> list[FileTable]:
 
 # === sqlite/table_files/parquet.py ================================================================
 # Reads Parquet files. Each column keeps its type, as far as SQLite has one like it.
+# Needs: core/errors.py core/text.py sqlite/table_files/table.py
+
+import base64
+import io
+import json
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+
 
 SQLITE_INTEGERS = range(-(2**63), 2**63)
 
@@ -12811,6 +13655,15 @@ def map_as_json(pairs: list[tuple[object, object]]) -> str:
 
 # === sqlite/table_files/sources.py ================================================================
 # Which files a `db_path` names: one file, a member of an archive, or all that a glob matches.
+# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py
+# Needs: core/file_kinds.py core/text.py system/paths.py
+
+import glob
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
 
 MAX_GLOB_FILES = 10_000
 GLOB_MARK = re.compile(r"[*?[]")
@@ -12929,6 +13782,12 @@ def source_beyond_disk(path: Path) -> TableSource | None:
 
 # === sqlite/table_files/stacking.py ===============================================================
 # Makes one table of the same table in many files, with each row's file in `_file`.
+# Needs: core/errors.py core/text.py sqlite/table_files/column_types.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/text_cells.py sqlite/table_files/text_tables.py
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
 
 AnyTable = TextTable | FileTable
 
@@ -13023,6 +13882,14 @@ def stack_tables(name: str, tables: dict[str, AnyTable]) -> FileTable:
 
 # === tables/workbooks/archive.py ==================================================================
 # Opens the zip file that a workbook is, and the XML inside it.
+# Needs: core/errors.py
+
+import io
+import posixpath
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+
 
 MAX_WORKBOOK_BYTES = 800_000_000
 
@@ -13107,6 +13974,12 @@ def texts_of(element: SheetXml, name: str) -> str:
 
 # === tables/workbooks/damage.py ===================================================================
 # Keeps a damaged or oversized sheet from costing the other sheets.
+# Needs: core/errors.py core/text.py tables/sheets.py
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
 
 @contextmanager
 def reading_cells(sheet: Sheet) -> Iterator[None]:
@@ -13134,6 +14007,13 @@ def reading_attachments(sheet: Sheet) -> Iterator[None]:
 # The styles of an OpenDocument spreadsheet, and a cell's text as they set it.
 #
 # A number style is turned into Excel's code for it, so that all workbooks show numbers alike.
+# Needs: tables/cell_styles.py tables/number_formats.py tables/workbooks/archive.py
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
 
 ODS_NUMBER_STYLES = ("number-style", "currency-style", "percentage-style", "text-style")
 ODS_SPACES = {"tab": "\t", "line-break": "\n"}
@@ -13277,6 +14157,13 @@ class OdsStyles:
 
 # === tables/workbooks/ods.py ======================================================================
 # Reads OpenDocument spreadsheets, .ods.
+# Needs: core/errors.py tables/cell_kinds.py tables/dates.py tables/grids.py tables/sheets.py
+# Needs: tables/workbooks/archive.py tables/workbooks/damage.py tables/workbooks/ods_styles.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
 
 # How the names of the elements that matter end. Testing this first passes over cells quickly.
 ODS_ELEMENTS = ("}table-row", "}table-column", "}table", "}style", "}shapes", *ODS_NUMBER_STYLES)
@@ -13438,6 +14325,12 @@ def read_ods(archive: WorkbookArchive, reading: SheetReading) -> Iterator[Sheet]
 
 # === tables/workbooks/xls.py ======================================================================
 # Reads Excel 97 workbooks, .xls, with xlrd.
+# Needs: tables/cell_styles.py tables/grids.py tables/sheets.py tables/workbooks/damage.py
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
 
 XlrdObject = Any  # xlrd has no annotations.
 
@@ -13511,6 +14404,12 @@ def read_xls(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 
 # === tables/workbooks/attachments.py ==============================================================
 # Reads what is attached to a sheet of an Excel file: comments, text boxes, charts and pictures.
+# Needs: tables/grids.py tables/sheets.py tables/workbooks/archive.py
+
+from collections.abc import Iterator
+from functools import partial
+
+
 
 def comment_note(reference: str, author: str, text: str) -> SheetNote:
     cells = CellRange.parse(reference)
@@ -13571,6 +14470,13 @@ def add_attachments(sheet: Sheet, archive: WorkbookArchive, links: dict[str, Mem
 
 # === tables/workbooks/xlsb.py =====================================================================
 # Reads Excel's binary workbooks, .xlsb. Records are named as in Microsoft's [MS-XLSB].
+# Needs: tables/cell_styles.py tables/grids.py tables/sheets.py tables/workbooks/archive.py
+# Needs: tables/workbooks/attachments.py tables/workbooks/damage.py
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from struct import iter_unpack, pack, unpack, unpack_from
+
 
 BRT_ROW_HEADER = 0
 BRT_SHARED_STRING = 19
@@ -13807,6 +14713,12 @@ def read_xlsb(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 #
 # That is three times as fast as the XML parser, which gets all the other rows and the rest of the
 # sheet. Whole rows are taken out of its input, so what it reads stays well-formed.
+# Needs: tables/workbooks/archive.py
+
+import re
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
 
 XML_BLOCK_BYTES = 1 << 16
 MAX_USUAL_ROW_BYTES = 1 << 20
@@ -13868,6 +14780,15 @@ def sheet_items(stream: IO[bytes]) -> Iterator[UsualRow | SheetXml]:
 
 # === tables/workbooks/xlsx.py =====================================================================
 # Reads Excel's XML workbooks: .xlsx, .xlsm and .xltx.
+# Needs: tables/cell_styles.py tables/dates.py tables/grids.py tables/number_formats.py
+# Needs: tables/sheets.py tables/workbooks/archive.py tables/workbooks/attachments.py
+# Needs: tables/workbooks/damage.py tables/workbooks/xlsx_rows.py
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
 
 # XML cannot hold control characters, so Excel writes a carriage return as _x000D_.
 ESCAPED_CHARACTER = re.compile(r"_x(?![dD][89a-fA-F])([0-9a-fA-F]{4})_")
@@ -14043,6 +14964,12 @@ def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 
 # === tables/workbooks/opening.py ==================================================================
 # Reads a workbook of any kind.
+# Needs: core/file_kinds.py tables/sheets.py tables/workbooks/archive.py tables/workbooks/ods.py
+# Needs: tables/workbooks/xls.py tables/workbooks/xlsb.py tables/workbooks/xlsx.py
+
+from collections.abc import Iterator
+
+
 
 def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
     """Each sheet in turn. A sheet that cannot be read says so itself, and the others follow.
@@ -14062,6 +14989,13 @@ def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
 
 # === sqlite/table_files/workbooks.py ==============================================================
 # Reads Excel and OpenDocument workbooks: every sheet, one sheet, or one range of cells.
+# Needs: core/calls.py core/errors.py core/file_kinds.py core/text.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/text_tables.py tables/grids.py tables/sheet_rows.py tables/sheets.py
+# Needs: tables/workbooks/archive.py tables/workbooks/opening.py
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
 
 ENCRYPTED_MEMBER = "EncryptedPackage".encode("utf-16-le")
 NO_WORKBOOK = (
@@ -14146,6 +15080,20 @@ def workbook_tables(data: bytes, choice: SheetChoice) -> list[TextTable]:
 
 # === sqlite/table_files/readers.py ================================================================
 # Chooses the reader for each kind of file, and reads all the files of a source.
+# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py
+# Needs: core/file_kinds.py core/settings.py core/text.py documents/readers/web/pages.py
+# Needs: documents/readers/word/doc.py documents/readers/word/docx.py
+# Needs: sqlite/table_files/delimited.py sqlite/table_files/document_tables.py
+# Needs: sqlite/table_files/json_tables.py sqlite/table_files/parquet.py
+# Needs: sqlite/table_files/sources.py sqlite/table_files/stacking.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/workbooks.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
 
 TABLE_FILE_MB = Setting("MCP_SQLITE_TABLE_FILE_MB", 200)
 # By `FileKind.name`. Each takes the file's stem and its bytes.
@@ -14284,6 +15232,15 @@ def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[
 
 # === sqlite/table_files/storing.py ================================================================
 # Puts a source's tables into an in-memory database, in the server or in a worker.
+# Needs: core/calls.py core/errors.py core/file_kinds.py core/memory.py sqlite/statements.py
+# Needs: sqlite/table_files/readers.py sqlite/table_files/sources.py sqlite/table_files/table.py
+
+import gc
+import sqlite3
+from contextlib import closing
+from sqlite3 import Connection
+from typing import NamedTuple
+
 
 VALUES_PER_INSERT = 2_000
 MAX_LOADED_BYTES = 2**30  # SQLite's limit for a database that connections share in memory.
@@ -14375,6 +15332,21 @@ def store_source(source: TableSource) -> StoredTables:
 
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
+# Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
@@ -14487,6 +15459,24 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
 # The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
 #
 # A job is a top-level function. It travels by name, and its arguments and value by pickle.
+# Needs: core/calls.py core/settings.py system/processes.py system/workers_child.py
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from contextvars import copy_context
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
 
 PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
 WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
@@ -14497,17 +15487,17 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
+# a script runs each section only when a job names something in it.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
 import sys, types
 name, path = sys.argv[1:]
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
+module.__file__, module.ON_DEMAND = path, True
 with open(path, "rb") as file:
-    code = compile(file.read(), path, "exec")
-exec(code, vars(module))
+    exec(compile(file.read(), path, "exec"), vars(module))
 sys.modules[module.JobRequest.__module__].serve_jobs()
 """
 
@@ -14716,6 +15706,18 @@ if sys.platform != "win32":
 
 # === sqlite/table_files/loading.py ================================================================
 # Keeps a source's tables in an in-memory database, for as long as its files are unchanged.
+# Needs: core/calls.py core/errors.py core/settings.py sqlite/access/files.py
+# Needs: sqlite/table_files/readers.py sqlite/table_files/sources.py sqlite/table_files/storing.py
+# Needs: sqlite/table_files/table.py system/workers.py
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Collection
+from contextlib import closing, suppress
+from dataclasses import dataclass
+
 
 KEPT_TABLE_FILES = 12  # A call can name eleven.
 MAX_SERVER_BYTES = 4_000_000
@@ -14835,6 +15837,19 @@ def load_table_file(source: TableSource) -> LoadedFile:
 
 # === sqlite/access/databases.py ===================================================================
 # What a `db_path` names: a SQLite file, table files, or the server's in-memory database.
+# Needs: containers/input_files.py core/errors.py sqlite/access/advice.py sqlite/access/files.py
+# Needs: sqlite/table_files/loading.py sqlite/table_files/sources.py system/paths.py
+
+import os
+import sqlite3
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Literal
+
 
 WRITES_VARIABLE = "MCP_SQLITE_ALLOW_WRITES"
 MEMORY = ":memory:"
@@ -14958,6 +15973,15 @@ class Database:
 
 # === sqlite/querying/functions.py =================================================================
 # The SQL functions that SQLite lacks: median, percentile, variance, stddev, corr and REGEXP.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import math
+import re
+from array import array
+from functools import lru_cache
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, NoReturn
+
 
 if TYPE_CHECKING:
     import regex
@@ -15103,6 +16127,15 @@ def add_sql_functions(connection: Connection) -> None:
 
 # === sqlite/access/connections.py =================================================================
 # Connections that a call can stop, and whose errors say what to do.
+# Needs: core/calls.py core/errors.py sqlite/access/advice.py sqlite/access/databases.py
+# Needs: sqlite/querying/functions.py sqlite/values.py
+
+import sqlite3
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from sqlite3 import Connection
+
 
 POLL_INSTRUCTIONS = 500_000
 
@@ -15204,6 +16237,18 @@ def attach_read_only(
 
 # === sqlite/access/reuse.py =======================================================================
 # Keeps reading connections between calls, since opening one parses the whole schema.
+# Needs: core/calls.py sqlite/access/connections.py sqlite/access/databases.py
+# Needs: sqlite/access/files.py
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from sqlite3 import Connection
+from typing import NamedTuple
+
 
 MAX_IDLE_CONNECTIONS = 8
 IDLE_CONNECTION_SECONDS = 60
@@ -15288,6 +16333,15 @@ def reused_connection(database: Database, uri: str) -> Iterator[Connection]:
 
 # === sqlite/access/reading.py =====================================================================
 # Connections that SQLite itself keeps from writing, whatever the SQL says.
+# Needs: core/calls.py core/errors.py sqlite/access/advice.py sqlite/access/connections.py
+# Needs: sqlite/access/databases.py sqlite/access/reuse.py sqlite/schema.py
+
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from sqlite3 import Connection
+
 
 # A PRAGMA with no argument reads, and one with an argument writes, except for these.
 ACTING_PRAGMAS = {"incremental_vacuum", "optimize", "shrink_memory", "wal_checkpoint"}
@@ -15372,6 +16426,15 @@ def read_connection(
 
 # === sqlite/describing/row_counts.py ==============================================================
 # How many rows a table has: counted if that is quick, and otherwise estimated.
+# Needs: core/calls.py core/settings.py core/text.py sqlite/access/connections.py sqlite/schema.py
+# Needs: sqlite/statements.py
+
+import sqlite3
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from sqlite3 import Connection
+
 
 ESTIMATE_ROWS = 10_000
 SMALLEST_ROW_BYTES = 6
@@ -15428,6 +16491,10 @@ class RowCounter:
 
 # === sqlite/describing/profiles.py ================================================================
 # What a column holds: its nulls, distinct values, range and commonest values.
+# Needs: core/text.py sqlite/statements.py sqlite/values.py
+
+from sqlite3 import Connection
+
 
 COMMON_VALUES = 5
 
@@ -15455,6 +16522,17 @@ def profile_of(connection: Connection, table: str, column: str) -> Result:
 
 # === sqlite/describing/structure.py ===============================================================
 # The results of `list_tables` and `describe_table`.
+# Needs: core/calls.py core/errors.py core/paging.py core/text.py sqlite/access/advice.py
+# Needs: sqlite/describing/profiles.py sqlite/describing/row_counts.py sqlite/schema.py
+# Needs: sqlite/values.py
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from sqlite3 import Connection
+
+
 
 def paged_lists(
     sizes: Mapping[str, int], rest: Iterable[object], offset: int, **fields: object
@@ -15541,6 +16619,12 @@ def table_description(connection: Connection, asked: str, profile: bool, offset:
 
 # === sqlite/describing/overview.py ================================================================
 # The result of `describe_database`: every table in a few short lines.
+# Needs: core/calls.py core/text.py sqlite/access/advice.py sqlite/describing/row_counts.py
+# Needs: sqlite/describing/structure.py sqlite/schema.py sqlite/statements.py sqlite/values.py
+
+from collections.abc import Iterator
+from sqlite3 import Connection
+
 
 SAMPLE_ROWS = 3
 MAX_OVERVIEW_COLUMNS = 300
@@ -15622,6 +16706,12 @@ def database_overview(connection: Connection, offset: int) -> Result:
 
 # === sqlite/display.py ============================================================================
 # Rows and schemas, drawn for a terminal.
+# Needs: core/text.py
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+
 
 def show_cell(value: object) -> str:
     if isinstance(value, dict):
@@ -15720,6 +16810,14 @@ def show_value_matches(result: Result) -> str:
 
 # === sqlite/querying/csv_output.py ================================================================
 # Rows as CSV. NULL is an empty cell and empty text is "", which the csv module cannot write.
+# Needs: core/calls.py core/text.py sqlite/values.py
+
+import base64
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
 
 CSV_BATCH_ROWS = 1_000
 CSV_BATCH_CHARS = 1_000_000  # About. Long rows come in smaller batches, to keep memory flat.
@@ -15796,6 +16894,16 @@ def stream_csv(
 
 # === sqlite/querying/exports.py ===================================================================
 # Saving a query's rows as a new CSV, Excel or JSON Lines file.
+# Needs: core/calls.py core/errors.py core/file_kinds.py core/settings.py core/text.py
+# Needs: sqlite/querying/csv_output.py sqlite/values.py
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
 
 EXPORT_DEADLINE = Setting("MCP_SQLITE_EXPORT_TIMEOUT", 600)
 EXPORT_PROGRESS_ROWS = 1_024
@@ -15896,6 +17004,16 @@ def export_writer(path: Path) -> ExportWriter:
 
 # === sqlite/querying/queries.py ===================================================================
 # Runs the one statement of `query`, and gives a page of its rows or streams them all.
+# Needs: core/calls.py core/errors.py core/paging.py core/text.py sqlite/access/advice.py
+# Needs: sqlite/access/reading.py sqlite/querying/csv_output.py sqlite/schema.py
+# Needs: sqlite/statements.py sqlite/values.py
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from sqlite3 import Connection
+from typing import Literal
+
 
 RowFormat = Literal["objects", "rows", "csv"]
 
@@ -15964,6 +17082,19 @@ def page_of_rows(
 
 # === sqlite/querying/value_search.py ==============================================================
 # The result of `find_value`: the columns that hold some text or number.
+# Needs: core/calls.py core/errors.py core/paging.py core/text.py core/text_files.py
+# Needs: sqlite/access/advice.py sqlite/access/connections.py sqlite/describing/row_counts.py
+# Needs: sqlite/describing/structure.py sqlite/schema.py sqlite/statements.py sqlite/values.py
+
+import re
+import sqlite3
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from sqlite3 import Connection
+
 
 MAX_SOUGHT_CHARS = 1_000
 COLUMNS_PER_SCAN = 200  # SQLite limits how deep an expression and how wide a result may be.
@@ -16127,6 +17258,17 @@ def value_matches(connection: Connection, value: str, limit: int, offset: int) -
 
 # === system/output_files.py =======================================================================
 # Writing a file for the user, so that it appears whole or not at all.
+# Needs: core/calls.py core/errors.py system/paths.py
+
+import errno
+import os
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
 
 PARTIAL_PREFIX = ".mcp-partial-"
 ABANDONED_SECONDS = 3_600
@@ -16227,6 +17369,16 @@ def output_file(
 
 # === sqlite/writing/creation.py ===================================================================
 # Makes a new database file appear whole or not at all, and never over another.
+# Needs: core/calls.py core/errors.py sqlite/access/connections.py sqlite/access/databases.py
+# Needs: sqlite/access/files.py sqlite/schema.py sqlite/table_files/sources.py
+# Needs: system/output_files.py system/paths.py
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+
+
 
 @contextmanager
 def new_database_file(path: Path) -> Iterator[str]:
@@ -16260,6 +17412,11 @@ def draft_database(path: Path, dry_run: bool, cached_statements: int) -> Iterato
 
 # === sqlite/writing/dumps.py ======================================================================
 # Restores the virtual tables of a dump, which writes them straight into sqlite_schema.
+# Needs: core/calls.py core/errors.py sqlite/schema.py sqlite/statements.py
+
+import sqlite3
+from sqlite3 import Connection
+
 
 # How the shell's .dump and Python's iterdump begin such a statement. Its values follow.
 SCHEMA_INSERTS = {
@@ -16330,6 +17487,15 @@ def restore_virtual_table(connection: Connection, name: str, sql: str) -> None:
 
 # === sqlite/writing/foreign_keys.py ===============================================================
 # Checks foreign keys where a commit would not, and tells which key a write has broken.
+# Needs: core/calls.py core/errors.py sqlite/access/advice.py sqlite/access/connections.py
+# Needs: sqlite/schema.py sqlite/statements.py
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from sqlite3 import Connection
+
 
 BrokenKeys = Counter[tuple[str, str]]
 KEY_SEARCH_SECONDS = 2
@@ -16408,6 +17574,14 @@ def find_broken_key(connection: Connection, statement: Statement | None) -> Tool
 
 # === sqlite/writing/transactions.py ===============================================================
 # Keeps a script inside one transaction: all of it happens, or none.
+# Needs: core/calls.py sqlite/access/reading.py sqlite/schema.py sqlite/statements.py
+# Needs: sqlite/writing/foreign_keys.py
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from sqlite3 import Connection
+
 
 # Other settings would end with the call, outlive a rollback or damage the file.
 WRITING_PRAGMAS = {
@@ -16477,6 +17651,15 @@ def script_transaction(
 
 # === sqlite/writing/write_reports.py ==============================================================
 # Runs one statement of a script, and keeps count of what the script has done.
+# Needs: core/calls.py core/errors.py core/paging.py core/text.py sqlite/access/advice.py
+# Needs: sqlite/display.py sqlite/schema.py sqlite/statements.py sqlite/values.py
+
+import itertools
+import sqlite3
+from collections import deque
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+
 
 ROW_VERBS = {"DELETE", "INSERT", "REPLACE", "UPDATE", "WITH"}
 CASCADING_REBUILD = (
@@ -16570,6 +17753,17 @@ class WriteReport:
 
 # === sqlite/writing/scripts.py ====================================================================
 # Runs the script of `execute` or `create_table` on a database, which it may have to create.
+# Needs: core/calls.py core/errors.py sqlite/access/advice.py sqlite/access/connections.py
+# Needs: sqlite/access/databases.py sqlite/access/files.py sqlite/statements.py
+# Needs: sqlite/writing/creation.py sqlite/writing/dumps.py sqlite/writing/foreign_keys.py
+# Needs: sqlite/writing/transactions.py sqlite/writing/write_reports.py system/output_files.py
+
+import sqlite3
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass, field
+from sqlite3 import Connection
+
 
 FILE_STATEMENT_HELP = "Write ATTACH 'file' AS name, or VACUUM INTO 'file'."
 
@@ -16737,6 +17931,11 @@ def run_script(
 
 # === system/common_options.py =====================================================================
 # The flags and the `setup` command that every server has.
+# Needs: core/errors.py core/tools.py system/installer.py system/paths.py
+
+import os
+from typing import Annotated, Literal, get_args
+
 
 ReplyFormat = Literal["json", "text"]
 ToolList = Literal["all", "short"]
@@ -16776,6 +17975,20 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 # An MCP server that queries SQLite databases, and CSV, Excel and JSON files.
 #
 # With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
+# Needs: core/calls.py core/cli.py core/errors.py core/paging.py core/replies/layouts.py
+# Needs: core/settings.py core/text.py sqlite/access/databases.py sqlite/access/reading.py
+# Needs: sqlite/describing/overview.py sqlite/describing/structure.py sqlite/display.py
+# Needs: sqlite/querying/csv_output.py sqlite/querying/exports.py sqlite/querying/queries.py
+# Needs: sqlite/querying/value_search.py sqlite/statements.py sqlite/writing/scripts.py
+# Needs: system/common_options.py system/output_files.py system/paths.py
+
+import sqlite3
+import sys
+import threading
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
 
 DbPath = Annotated[str | None, "Database, table file or glob."]
 WrittenPath = Annotated[str | None, "SQLite file."]

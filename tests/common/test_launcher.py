@@ -48,7 +48,8 @@ def kept_files():
 def replace_bytecode(script):
     assert run(script) == GREETING
     [file] = kept_files()
-    file.write_bytes(marshal.dumps([compile("print('from the cache')", "", "exec")]))
+    code = marshal.dumps(compile("print('from the cache')", "", "exec"))
+    launcher.save_bytecode(str(file), {b"main.py": ([], "", code)})
     return file
 
 
@@ -76,7 +77,10 @@ def test_an_update_of_the_same_size_and_time_takes_effect(script):
     assert run(script) == "'hello!' True\n"
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: bytes(len(data))])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[:-9], lambda data: b"", lambda data: data.replace(b"greet", b"graet")],
+)
 def test_damaged_bytecode_is_made_again(script, damage):
     assert run(script) == GREETING
     [file] = kept_files()
@@ -101,6 +105,18 @@ def test_the_cache_keeps_the_newest_programs(script):
 def test_an_importer_can_replace_a_function(script):
     code = "import tiny; tiny.word = lambda: 'mine'; print(tiny.greet(), tiny.greet.__module__)"
     assert run(script, "-c", code) == "'mine' tiny\n"
+
+
+def test_a_worker_runs_only_the_sections_that_it_asks_for(script):
+    code = """
+import types
+tiny = types.ModuleType("tiny")
+tiny.__file__, tiny.ON_DEMAND = "tiny.py", True
+exec(open("tiny.py", "rb").read(), vars(tiny))
+"""
+    assert run(script, "-c", code + "tiny.fail; print('greet' in vars(tiny))") == "False\n"
+    asked = "print(tiny.greet(), hasattr(tiny, 'isenabled'))"
+    assert run(script, "-c", code + asked) == "'gr\\xfc\\xdf' False\n"
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])

@@ -108,7 +108,7 @@ def test_joined_modules_run_as_the_package_would(tmp_path):
     a = f'"""A."""\nimport os\nfrom {PACKAGE}.b import twice\nprint(twice(os.sep))\n'
     b = '"""B."""\nimport os\nfrom operator import mul\ndef twice(x):\n    return mul(x, 2)\n'
     script = joined(tmp_path, a=a, b=b)
-    assert script.count("import mul") == 1 and "# === b.py ==" in script
+    assert "# Needs: b.py\n" in script and "# === b.py ==" in script
     (file := tmp_path / "script.py").write_text(script)
     assert subprocess.check_output([sys.executable, "-I", file], text=True) == "//\n"
 

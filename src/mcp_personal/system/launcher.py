@@ -11,40 +11,50 @@ import re
 import sys
 from contextlib import suppress
 from importlib.util import source_hash
-from types import CodeType
 
 KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest takes 3 MB.
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
+# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
 
-def compile_program(script: bytes, path: str) -> list[CodeType]:
+
+def compile_program(script: bytes, path: str) -> CompiledProgram:
     """Compiled from banner to banner, since the parser needs 70 times the size of its text."""
-    start = script.index(PROGRAM_START) + len(PROGRAM_START)
-    lines_before, sections = script.count(b"\n", 0, start), []
-    for text in re.split(rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]):
-        sections.append(compile(b"\n" * lines_before + text, path, "exec"))
+    start = script.index(PROGRAM_START)
+    head, *texts = re.split(
+        rb"(?m)^(?=# === \S+\.py =)", script[start : script.rindex(PROGRAM_END)]
+    )
+    lines_before = script.count(b"\n", 0, start + len(head))
+    program: CompiledProgram = {}
+    for text in texts:
+        code = compile(b"\n" * lines_before + text, path, "exec")
+        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
+        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
-    return sections
+    return program
 
 
 def bytecode_file(script: bytes, path: str) -> str:
     """Named after all that the bytecode depends on. `source_hash` adds Python's version."""
     cache = os.path.expanduser(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    name = source_hash(script + os.fsencode(path) + bytes([sys.flags.optimize])).hex()
-    return os.path.join(cache, "mcp-personal", "bytecode", name)
+    name = source_hash(source_hash(script) + os.fsencode(path) + bytes([sys.flags.optimize]))
+    return os.path.join(cache, "mcp-personal", "bytecode", name.hex())
 
 
-def load_bytecode(file: str) -> list[CodeType] | None:
-    with suppress(OSError, EOFError, ValueError, TypeError), open(file, "rb") as stream:
+def load_bytecode(file: str) -> CompiledProgram | None:
+    with suppress(OSError), open(file, "rb") as stream:
         # Another user's file is another user's code.
         if sys.platform == "win32" or os.fstat(stream.fileno()).st_uid == os.geteuid():
-            sections: list[CodeType] = marshal.loads(stream.read())
-            return sections
+            checksum, data = stream.read(8), stream.read()
+            if checksum == source_hash(data):
+                program: CompiledProgram = marshal.loads(data)
+                return program
     return None
 
 
-def save_bytecode(file: str, sections: list[CodeType]) -> None:
+def save_bytecode(file: str, program: CompiledProgram) -> None:
     """Write the file whole or not at all, and drop the oldest others."""
     from tempfile import mkstemp
 
@@ -54,33 +64,64 @@ def save_bytecode(file: str, sections: list[CodeType]) -> None:
     others.sort(key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
     for entry in others[KEPT_PROGRAMS - 1 :]:
         os.remove(entry)
+    data = marshal.dumps(program)
     descriptor, draft = mkstemp(dir=folder)
     with open(descriptor, "wb") as stream:
-        marshal.dump(sections, stream)
+        stream.write(source_hash(data) + data)
     os.replace(draft, file)
 
 
-def compiled_program(path: str) -> list[CodeType]:
+def compiled_program(path: str) -> CompiledProgram:
     with open(path, "rb") as stream:
         script = stream.read()
     file = bytecode_file(script, path)
-    if not (sections := load_bytecode(file)):
-        sections = compile_program(script, path)
+    if not (program := load_bytecode(file)):
+        program = compile_program(script, path)
         if os.path.isabs(file):  # It is not, for a user with no home.
             with suppress(OSError):  # Without a cache, every start compiles.
-                save_bytecode(file, sections)
-    return sections
+                save_bytecode(file, program)
+    return program
+
+
+class Launcher:
+    """Runs each section of a script's program once, as if it stood there as plain code."""
+
+    def __init__(self, path: str, namespace: dict[str, object]) -> None:
+        self.waiting = compiled_program(os.path.abspath(path))
+        self.namespace = namespace
+
+    def run_section(self, title: bytes) -> None:
+        if title in self.waiting:
+            needs, _, bytecode = self.waiting.pop(title)
+            for needed in needs:
+                self.run_section(needed)
+            exec(marshal.loads(bytecode), self.namespace)
+
+    def run_all(self) -> None:
+        *definitions, entry = self.waiting
+        was_collecting = gc.isenabled()
+        gc.disable()  # Definitions leave no garbage to look for.
+        try:
+            for title in definitions:
+                self.run_section(title)
+        finally:
+            if was_collecting:
+                gc.enable()
+        self.run_section(entry)
+
+    def define(self, name: str) -> object:
+        """A top-level name's value, from running no more of the program than it needs."""
+        for title, (_, names, _) in list(self.waiting.items()):
+            if name in names.split():
+                self.run_section(title)
+                if name in self.namespace:
+                    return self.namespace[name]
+        raise AttributeError(name)
 
 
 def launch(path: str, namespace: dict[str, object]) -> None:
-    """Run the program of the script at `path`, as if it stood there as plain code."""
-    was_collecting = gc.isenabled()
-    gc.disable()  # Definitions leave no garbage to look for.
-    try:
-        *definitions, entry = compiled_program(os.path.abspath(path))
-        while definitions:
-            exec(definitions.pop(0), namespace)
-    finally:
-        if was_collecting:
-            gc.enable()
-    exec(entry, namespace)
+    launcher = Launcher(path, namespace)
+    if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
+        namespace["__getattr__"] = launcher.define
+    else:
+        launcher.run_all()

@@ -40,17 +40,17 @@ DYING_SECONDS = 2
 JobValue = TypeVar("JobValue")
 
 # A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing.
+# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
+# a script runs each section only when a job names something in it.
 WORKER_FILE = os.path.abspath(__file__)
 WORKER_MODULE = __name__.replace("__main__", "__worker__")
 WORKER_START = """
 import sys, types
 name, path = sys.argv[1:]
 module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__ = path
+module.__file__, module.ON_DEMAND = path, True
 with open(path, "rb") as file:
-    code = compile(file.read(), path, "exec")
-exec(code, vars(module))
+    exec(compile(file.read(), path, "exec"), vars(module))
 sys.modules[module.JobRequest.__module__].serve_jobs()
 """
 
