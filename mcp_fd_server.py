@@ -303,6 +303,7 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
 
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -327,6 +328,7 @@ class Call:
     progress: Callable[[float, float | None, str], object] = lambda done, total, message: None
     budget: float = math.inf
     served: bool = False  # It came over MCP, so the process outlives it.
+    began: float = field(default_factory=time.perf_counter)
     as_text: bool = False  # The reply will be plain text, not JSON.
     stdout: BinaryIO | None = None  # Only a command has one, and not with --json.
     streamed: bool = False
@@ -3004,6 +3006,7 @@ Needs = list[list[bytes]]  # A match holds all the strings of at least one of th
 
 ANY_TEXT = b"*"  # No fold holds punctuation.
 NON_ASCII_REGEX = r"(?-u:[\x80-\xff])"
+SHORTEST_TELLING_STRING = 3
 MAX_FORMS = 64
 MAX_CLASS_FORMS = 4
 REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
@@ -3014,6 +3017,10 @@ REGEX_REPEAT = r"(?:[*+?]|\{[^}]*\})\??"
 
 class UnreadRegexError(Exception):
     """The regex is invalid, or its syntax is too rare to be worth reading."""
+
+
+def can_rule_out_files(needs: Needs) -> bool:
+    return all(any(len(s) >= SHORTEST_TELLING_STRING for s in strings) for strings in needs)
 
 
 def required_strings(regexes: Iterable[str]) -> Needs:
@@ -3152,15 +3159,11 @@ class CandidateFiles(NamedTuple):
 class FileList:
     """Paths in sorted order, relative to the walk's folder, and the warnings that it gave."""
 
-    def __init__(self, walk: WalkCommand) -> None:
-        listing = Call()
-        with CALL.get().on_stop(listing.stop), running(listing):
-            output = b"".join(program_output(walk.program, walk.args, walk.folder))
-        text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
-        self.paths = sorted(text.split("\0")[1:-1])
-        self.members = frozenset(self.paths)
-        self.warnings = listing.warnings
-        self.size = 2 * len(output) + BYTES_A_PATH * len(self.paths)
+    def __init__(self, paths: list[str], warnings: dict[str, None]) -> None:
+        self.paths = sorted(paths)
+        self.members = frozenset(paths)
+        self.warnings = warnings
+        self.size = 2 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
         self.bits_by_letter: dict[str, int] = {}
 
     @cached_property
@@ -3211,6 +3214,19 @@ class FileList:
             fits = re.compile(f"{regex}|$", re.DOTALL).match  # `$` keeps those left empty.
             numbers = list(compress(numbers, map(fits, map(self.lowered.__getitem__, numbers))))
         return [self.paths[number] for number in numbers]
+
+
+def list_files_of(walk: WalkCommand, earlier: FileList | None = None) -> FileList:
+    """Run a walk. If it finds what it found before, the earlier list serves on."""
+    listing = Call()
+    with CALL.get().on_stop(listing.stop), running(listing):
+        output = b"".join(program_output(walk.program, walk.args, walk.folder))
+    text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
+    paths = text.split("\0")[1:-1]
+    is_alike = earlier and (len(earlier.paths), earlier.warnings) == (len(paths), listing.warnings)
+    if earlier and is_alike and earlier.members.issuperset(paths):
+        return earlier
+    return FileList(paths, listing.warnings)
 
 
 def ascii_letters(text: str) -> str:
@@ -3614,6 +3630,256 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
         )
 
 
+# === search/warm/kept_tree.py =====================================================================
+# What stays known about one folder tree from one search to the next.
+# Needs: core/calls.py search/warm/file_lists.py search/warm/literals.py
+
+import math
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Protocol
+
+
+MIN_INDEXED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
+MAX_INDEXED_FILES = 2_000_000
+MAX_KEPT_LISTS = 8
+
+
+class UnindexableError(Exception):
+    """This tree is searched cold."""
+
+
+class TextIndex(Protocol):
+    """What is known of the files' text. A server that only finds names has none."""
+
+    def size(self) -> int: ...
+    def is_stored(self) -> bool: ...
+    def load_stored(self) -> None: ...
+    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
+    def choose(
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+    ) -> CandidateFiles | None: ...
+
+
+class KeptTree(ABC):
+    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty."""
+
+    gets_notices: bool
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lock = threading.RLock()  # Guards all below, and `contents`.
+        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        self.ready = threading.Event()  # Also set when it never will be.
+        self.upkeep.interrupts.append(self.ready.set)
+        # The latest used comes last. None stands for one that went stale.
+        self.lists: dict[WalkCommand, FileList | None] = {}
+        self.contents: TextIndex | None = None
+        self.was_stored = False  # An earlier server left signatures, so it is ready soon.
+        self.used_at = time.monotonic()
+        self.caught_up_at = -math.inf
+
+    @abstractmethod
+    def open(self, first_walk: WalkCommand) -> None:
+        """Begin to follow the tree's changes, or raise `UnindexableError`."""
+
+    @abstractmethod
+    def covers(self, folder: Path) -> bool:
+        """Whether it can answer for a folder that lies in it."""
+
+    @abstractmethod
+    def file_list(self, walk: WalkCommand) -> FileList:
+        """What the walk lists, with every change from before this call. Call `refresh` first."""
+
+    @abstractmethod
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Update lists and signatures after changes, so that the next search need not."""
+
+    def take_notices(self) -> None:  # noqa: B027  Without notices, there is nothing to do.
+        """Apply the changes that were heard of."""
+
+    def refresh(self) -> None:
+        self.take_notices()
+
+    def close(self) -> None:
+        self.upkeep.stop()
+        with self.lock:
+            self.contents, self.lists = None, {}
+
+    def size(self) -> int:
+        with self.lock:
+            lists = sum(files.size for files in self.lists.values() if files)
+            return lists + (self.contents.size() if self.contents else 0)
+
+    def prefix_of(self, folder: Path) -> str:
+        """How this tree spells a folder that lies in it."""
+        return "".join(f"{name}/" for name in folder.parts[len(self.root.parts) :])
+
+    def latest_list(self, walk: WalkCommand) -> FileList | None:
+        """The kept list. Asking for it keeps it longer than the others."""
+        with self.lock:
+            files = self.lists[walk] = self.lists.pop(walk, None)
+            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            return files
+
+
+# === search/warm/stamps.py ========================================================================
+# Tells whether a file has changed from its size, times and inode, as git's index does.
+
+import os
+import time
+
+NO_STAMP = 0  # No file has this one.
+# Some file systems count time in steps this long, so a second write may leave the times alone.
+CLOCK_STEP_SECONDS = 2
+
+
+def stamp_of(status: os.stat_result) -> int:
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+
+
+def lasting_stamp(status: os.stat_result) -> int:
+    """A stamp that any later write will change, or `NO_STAMP` for a file just written."""
+    now = time.time()
+    age = min(abs(now - status.st_mtime), abs(now - status.st_ctime))
+    return stamp_of(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
+
+
+def has_stamp(file: str, stamp: int) -> bool:
+    try:
+        return stamp_of(os.lstat(file)) == stamp
+    except OSError:
+        return False
+
+
+# === system/mounts.py =============================================================================
+# Tells local disks from network and FUSE mounts, where a change can go unseen for a while.
+
+import os
+import re
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+# On these, every change passes through this kernel. On network and FUSE mounts, some do not.
+LOCAL_FILE_SYSTEMS = "bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs"
+
+
+def mount_table() -> bytes:
+    """What is mounted where, on Linux."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return Path("/proc/self/mounts").read_bytes()
+    return b""
+
+
+@lru_cache(maxsize=16)
+def mounts_holding(root: Path, table: bytes) -> dict[str, str]:
+    """The type of each file system that holds a part of the tree, by its mount point."""
+    types = {}
+    for line in table.splitlines():
+        _, point, kind, *_ = line.split(b" ")
+        point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point)
+        types[os.path.join(os.fsdecode(point), "")] = kind.decode()
+    folder = os.path.join(root, "")
+    nearest = max((point for point in types if folder.startswith(point)), key=len, default=None)
+    return {p: kind for p, kind in types.items() if p == nearest or p.startswith(folder)}
+
+
+def are_local(mounts: dict[str, str]) -> bool:
+    return bool(mounts) and set(mounts.values()) <= set(LOCAL_FILE_SYSTEMS.split())
+
+
+def is_on_local_disk(root: Path) -> bool:
+    if sys.platform == "win32":
+        return not root.drive.startswith("\\\\")  # A mapped drive resolves to such a path.
+    if sys.platform == "linux":
+        return are_local(mounts_holding(root, mount_table()))
+    return root.stat().st_dev == Path.home().stat().st_dev
+
+
+# === search/warm/compared_tree.py =================================================================
+# A tree that gives no notices, so that each call lists its files and compares their stamps.
+# Needs: core/calls.py core/errors.py search/warm/file_lists.py search/warm/kept_tree.py
+# Needs: search/warm/stamps.py system/mounts.py system/processes.py
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+
+MIN_SPEED_UP = 1.25  # The candidates must still be searched.
+
+
+class ComparedTree(KeptTree):
+    gets_notices = False
+
+    def __init__(self, root: Path, must_be_quicker: bool) -> None:
+        super().__init__(root)
+        self.must_be_quicker = must_be_quicker
+        self.listed_at: dict[WalkCommand, float] = {}
+
+    def open(self, first_walk: WalkCommand) -> None:
+        if not is_on_local_disk(self.root):
+            raise UnindexableError("It is not on a local disk, so its files' times may lag.")
+        if self.was_stored:
+            return
+        if not MIN_INDEXED_FILES <= len(self.file_list(first_walk).paths) <= MAX_INDEXED_FILES:
+            raise UnindexableError("It has too few files to gain, or too many.")
+        if self.must_be_quicker and not self.is_quicker_than_reading(first_walk):
+            raise UnindexableError("Reading its files is about as quick as checking them.")
+
+    def is_quicker_than_reading(self, walk: WalkCommand) -> bool:
+        while any(call.served for call in RUNNING.copy()):  # They would skew the times.
+            self.upkeep.check()
+            time.sleep(0.05)
+        started, folder = time.perf_counter(), os.path.join(walk.folder, "")
+        for path in list_files_of(walk, self.latest_list(walk)).paths:
+            has_stamp(folder + path, NO_STAMP)
+        return reading_takes_over(walk, MIN_SPEED_UP * (time.perf_counter() - started))
+
+    def covers(self, folder: Path) -> bool:
+        return True
+
+    def file_list(self, walk: WalkCommand) -> FileList:
+        with self.lock:
+            files = self.latest_list(walk)
+            if not files or self.listed_at[walk] < CALL.get().began:
+                started = time.perf_counter()
+                files = self.lists[walk] = list_files_of(walk, files)
+                self.listed_at[walk] = started
+            return files
+
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Only a search finds changes. The files that it found just written must age first."""
+        due_at = self.caught_up_at + CLOCK_STEP_SECONDS
+        was_used = self.used_at > self.caught_up_at - CLOCK_STEP_SECONDS
+        if was_used and time.monotonic() > due_at and (contents := self.contents):
+            contents.catch_up(after_each_step)
+            self.caught_up_at = time.monotonic()
+
+
+def reading_takes_over(walk: WalkCommand, seconds: float) -> bool:
+    """Whether rg needs longer than this to search the walk's files. It is stopped then."""
+    args = ["--quiet", f"--regexp={os.urandom(8).hex()}", *(a for a in walk.args if a != "--files")]
+    search = Call()
+    timer = threading.Timer(seconds, search.stop)
+    with CALL.get().on_stop(search.stop), running(search):
+        timer.start()
+        with suppress(ToolError):
+            list(program_output(walk.program, args, walk.folder))
+        timer.cancel()
+        return bool(search.stopped)
+
+
 # === search/warm/ignore_rules.py ==================================================================
 # Reads the ignore rules that hold for a tree but lie where its watches do not reach.
 
@@ -3678,12 +3944,9 @@ def current_rules(rule_files: Iterable[str]) -> dict[str, str]:
 # The kernel queues a notice before the call that made the change returns. So whoever drains the
 # queue has heard of every change that finished before.
 
+import errno
 import os
-import re
 import struct
-import sys
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -3695,12 +3958,13 @@ IN_REAL_FOLDER = 0x1000000 | 0x2000000  # ONLYDIR, DONT_FOLLOW
 IN_ISDIR = 0x40000000
 INOTIFY_EVENT = "iIII"  # The watch, the mask, a cookie, and the length of the name that follows.
 
-# On these, every change passes through this kernel. On network and FUSE mounts, some do not.
-LOCAL_FILE_SYSTEMS = "bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs"
-
 
 class NoticesLostError(Exception):
     """Something changed, and there is no telling what."""
+
+
+class WatchLimitError(Exception):
+    """There are no more watches to be had."""
 
 
 class Notice(NamedTuple):
@@ -3726,11 +3990,14 @@ class NoticeQueue:
         from ctypes import get_errno
 
         if result < 0:
-            raise OSError(get_errno(), f"inotify: {os.strerror(get_errno())}")
+            code = get_errno()
+            if code in (errno.ENOSPC, errno.EMFILE):
+                raise WatchLimitError("The system's limit on watches is reached.")
+            raise OSError(code, f"inotify: {os.strerror(code)}")
         return result
 
     def watch(self, folder: str) -> int:
-        """The number that this folder's notices will carry. At the watch limit, ENOSPC."""
+        """The number that this folder's notices will carry."""
         mask = IN_WRITES | IN_ENTRIES | IN_REAL_FOLDER
         return self.checked(self.libc.inotify_add_watch(self.descriptor, os.fsencode(folder), mask))
 
@@ -3763,121 +4030,61 @@ def watch_limit() -> int:
     return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
 
 
-def mount_table() -> bytes:
-    """What is mounted where, or nothing on a system that has no inotify."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            return Path("/proc/self/mounts").read_bytes()
-    return b""
-
-
-@lru_cache(maxsize=16)
-def mounts_holding(root: Path, table: bytes) -> dict[str, str]:
-    """The type of each file system that holds a part of the tree, by its mount point."""
-    types = {}
-    for line in table.splitlines():
-        _, point, kind, *_ = line.split(b" ")
-        point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point)
-        types[os.path.join(os.fsdecode(point), "")] = kind.decode()
-    folder = os.path.join(root, "")
-    nearest = max((point for point in types if folder.startswith(point)), key=len, default=None)
-    return {p: kind for p, kind in types.items() if p == nearest or p.startswith(folder)}
-
-
-def gives_notices(mounts: dict[str, str]) -> bool:
-    return bool(mounts) and set(mounts.values()) <= set(LOCAL_FILE_SYSTEMS.split())
-
-
 # === search/warm/watched_tree.py ==================================================================
-# One folder tree under watch, and what stays known about it from one search to the next.
-# Needs: core/calls.py core/errors.py search/programs/walking.py search/warm/file_lists.py
-# Needs: search/warm/ignore_rules.py search/warm/literals.py system/notices.py
+# A tree that hears of every change below its root, so that a search need not look for any.
+# Needs: core/errors.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/ignore_rules.py search/warm/kept_tree.py system/mounts.py system/notices.py
 
-import math
 import os
 import stat
-import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
 
-MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
-MAX_WATCHED_FILES = 2_000_000
-MAX_KEPT_LISTS = 8
 SETTLE_SECONDS = 0.5  # Work done amid a burst of changes would be done again.
 MAX_UNSETTLED_SECONDS = 10
 BYTES_A_WATCH = 1_000  # The kernel's.
 
 
-class UnwatchableError(Exception):
-    """This tree is searched cold."""
+class WatchedTree(KeptTree):
+    """The watches cover ignored folders too.
 
-
-class TextIndex(Protocol):
-    """What is known of the files' text. A server that only finds names has none."""
-
-    def size(self) -> int: ...
-    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
-    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
-    def choose(
-        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
-    ) -> CandidateFiles | None: ...
-
-
-class WatchedTree:
-    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty.
-
-    The watches cover ignored folders too. So they need no copy of rg's and fd's ignore rules, and
-    hold for any walk below the root.
+    So they need no copy of rg's and fd's ignore rules, and hold for any walk below the root.
     """
 
+    gets_notices = True
+
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.lock = threading.RLock()  # Guards all below, and `contents`.
-        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        super().__init__(root)
         self.queue: NoticeQueue | None = None
-        self.ready = False
         self.folders: dict[int, str] = {}  # By watch.
         self.rule_files = set(rule_files_above(root))
         self.rules: dict[str, str] = {}
         self.place: tuple[int, dict[str, str]] | None = None
-        # The latest used comes last. None stands for one that went stale.
-        self.lists: dict[WalkCommand, FileList | None] = {}
         self.layout_changes = 0
-        self.contents: TextIndex | None = None
-        self.used_at = self.changed_at = time.monotonic()
-        self.caught_up_at = -math.inf
+        self.changed_at = time.monotonic()
 
-    def open(self) -> None:
+    def open(self, first_walk: WalkCommand) -> None:
         self.place = _, mounts = place_of(self.root)
-        if not gives_notices(mounts):
-            raise UnwatchableError("Its file system gives no notice of some changes.")
+        if not are_local(mounts):
+            raise UnindexableError("Its file system gives no notice of some changes.")
         self.queue = NoticeQueue()
-        if self.watch_below("") < MIN_WATCHED_FILES:
-            raise UnwatchableError("It is too small to gain.")
-        self.ready = True
+        if self.watch_below("") < MIN_INDEXED_FILES:
+            raise UnindexableError("It is too small to gain.")
 
     def close(self) -> None:
-        self.upkeep.stop()
+        super().close()
         with self.lock:
             if self.queue:
                 self.queue.close()
-            self.queue, self.contents, self.lists = None, None, {}
+            self.queue = None
 
     def size(self) -> int:
-        with self.lock:
-            lists = sum(files.size for files in self.lists.values() if files)
-            contents = self.contents.size() if self.contents else 0
-            return lists + contents + BYTES_A_WATCH * len(self.folders)
+        return super().size() + BYTES_A_WATCH * len(self.folders)
 
-    def prefix_of(self, folder: Path) -> str:
-        """How this tree spells a folder that lies in it."""
-        return os.path.join(folder, "").removeprefix(os.path.join(self.root, ""))
-
-    def watches(self, folder: Path) -> bool:
+    def covers(self, folder: Path) -> bool:
         with self.lock:
             return self.prefix_of(folder) in self.folders.values()
 
@@ -3905,8 +4112,10 @@ class WatchedTree:
                     files += 1
                 elif entry.name not in SKIPPED_FOLDERS:
                     pending.append(f"{folder}{entry.name}/")
-            if len(self.folders) > most_folders or files > MAX_WATCHED_FILES:
-                raise UnwatchableError("It has too many folders or files.")
+            if len(self.folders) > most_folders:
+                raise WatchLimitError("It has too many folders to watch.")
+            if files > MAX_INDEXED_FILES:
+                raise UnindexableError("It has too many files.")
         return files
 
     def note_rule_file(self, path: str) -> None:
@@ -3999,20 +4208,17 @@ class WatchedTree:
                 self.lists[walk] = None
 
     def file_list(self, walk: WalkCommand) -> FileList:
-        """The kept list, or else a new one. Call `refresh` first."""
         with self.lock:
-            files = self.lists[walk] = self.lists.pop(walk, None)
-            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            files = self.latest_list(walk)
             changes = self.layout_changes
         if files is None:
-            files = FileList(walk)
+            files = list_files_of(walk)
             with self.lock:
                 if changes == self.layout_changes:  # Else it may lack what was noticed meanwhile.
                     self.lists[walk] = files
         return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Update lists and signatures after changes, so that the next search need not."""
         now = time.monotonic()
         is_settled = now > self.changed_at + SETTLE_SECONDS
         if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
@@ -4022,7 +4228,7 @@ class WatchedTree:
         for walk, files in latest:
             if files:
                 files.prepare()
-            elif self.watches(walk.folder):
+            elif self.covers(walk.folder):
                 self.refresh()
                 with suppress(ToolError, OSError):  # Its folder has just gone.
                     self.file_list(walk)
@@ -4045,20 +4251,26 @@ def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
 
 
 # === search/warm/keeper.py ========================================================================
-# Decides which trees are watched, tends each from a thread, and keeps them within the budget.
-# Needs: core/calls.py core/errors.py core/settings.py search/warm/file_lists.py
-# Needs: search/warm/literals.py search/warm/watched_tree.py system/notices.py
+# Decides which trees are kept, tends each from a thread, and keeps them within the budget.
+# Needs: core/calls.py core/errors.py core/settings.py search/warm/compared_tree.py
+# Needs: search/warm/file_lists.py search/warm/kept_tree.py search/warm/literals.py
+# Needs: search/warm/watched_tree.py system/notices.py
 
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
-MAX_WATCHED_TREES = 8
+INDEX_NOTICES = Setting("MCP_INDEX_NOTICES", 1, may_be_zero=True)
+MAX_WARM_TREES = 8
+MAX_REHEARSALS = 4
+MAX_LOADING_SECONDS = 3
 TREE_IDLE_SECONDS = 1_800
 TREE_RETRY_SECONDS = 600
 UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
@@ -4066,67 +4278,107 @@ UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
 Answer = TypeVar("Answer")
 
 
+TreeQuestion = Callable[[KeptTree], Answer]
+
+
 class TreeKeeper:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.trees: dict[Path, WatchedTree] = {}
-        self.first_calls: dict[Path, Call] = {}  # A call may search a folder more than once.
+        self.trees: dict[Path, KeptTree] = {}
+        self.rehearsals: dict[KeptTree, deque[TreeQuestion[object]]] = {}
+        self.first_calls: dict[Path, float] = {}  # A call may search a folder more than once.
         self.retry_at: dict[Path, float] = {}
+        self.past_watch_limit: set[Path] = set()
         # Set by a server that searches text. The others then need not carry the signer or numpy.
-        self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
+        self.new_text_index: Callable[[KeptTree], TextIndex] | None = None
 
-    def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
-        """Call a function on the watched tree that covers a walk, after bringing it up to date.
+    def ask(
+        self, walk: WalkCommand, question: TreeQuestion[Answer], may_wait: bool = False
+    ) -> Answer | None:
+        """Call a function on the tree that covers a walk, after bringing it up to date.
 
         If no tree covers the walk, start one in the background. It runs the same function once, to
-        be ready for the next call.
+        be ready for the next call. With `may_wait`, this call waits for a stored index to load.
         """
-        call = CALL.get()
-        if not call.served or not INDEX_BUDGET.read():
+        if not CALL.get().served or not INDEX_BUDGET.read():
             return None
-        for tree in self.trees_around(walk.folder):
-            if not tree.ready:
+        for tree in self.trees_for(walk):
+            if may_wait and tree.was_stored:
+                tree.ready.wait(MAX_LOADING_SECONDS)
+            if not tree.ready.is_set():
+                with self.lock:
+                    self.rehearsals.get(tree, deque()).append(question)
                 return None
+            if tree.upkeep.stopped:
+                continue
             try:
                 tree.refresh()
-                if tree.watches(walk.folder):
+                if tree.covers(walk.folder):
                     tree.used_at = time.monotonic()
                     return question(tree)
             except ToolError:
-                call.check()
+                CALL.get().check()
                 return None  # The cold search will meet the same failure, and word it.
             except Exception as error:
                 self.give_up(tree, error)
-        self.start_if_due(walk.folder, question)
         return None
 
-    def trees_around(self, folder: Path) -> list[WatchedTree]:
-        """The trees that a folder lies in: those that are ready first, and then the widest."""
+    def trees_for(self, walk: WalkCommand) -> Iterator[KeptTree]:
+        """The trees around a walk, those that are ready and wide first. Then a new one, if due."""
         with self.lock:
-            trees = [tree for root, tree in self.trees.items() if folder.is_relative_to(root)]
-        return sorted(trees, key=lambda tree: (not tree.ready, len(tree.root.parts)))
+            trees = [tree for root, tree in self.trees.items() if walk.folder.is_relative_to(root)]
+        yield from sorted(trees, key=lambda tree: (not tree.ready.is_set(), len(tree.root.parts)))
+        if tree := self.start_if_due(walk):
+            yield tree
 
-    def start_if_due(self, root: Path, rehearsal: Callable[[WatchedTree], object]) -> None:
-        call = CALL.get()
+    def start_if_due(self, walk: WalkCommand) -> KeptTree | None:
+        """A tree starts at its second search, or at the first if its index is stored."""
+        root, began = walk.folder, CALL.get().began
         with self.lock:
-            is_first = self.first_calls.setdefault(root, call) is call
-            if is_first or root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
-                return
-            tree = self.trees[root] = WatchedTree(root)
-        threading.Thread(target=self.tend, args=[tree, rehearsal], daemon=True).start()
+            is_first = self.first_calls.setdefault(root, began) == began
+            if root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
+                return None
+            if not (tree := self.new_tree(root)):
+                return None
+            if self.new_text_index:
+                tree.contents = self.new_text_index(tree)
+                tree.was_stored = tree.contents.is_stored()
+            if is_first and not tree.was_stored:
+                return None
+            self.trees[root], self.rehearsals[tree] = tree, deque(maxlen=MAX_REHEARSALS)
+        threading.Thread(target=self.tend, args=[tree, walk], daemon=True).start()
+        return tree
 
-    def tend(self, tree: WatchedTree, rehearsal: Callable[[WatchedTree], object]) -> None:
+    def new_tree(self, root: Path) -> KeptTree | None:
+        wants_notices = bool(INDEX_NOTICES.read())
+        if wants_notices and sys.platform == "linux" and root not in self.past_watch_limit:
+            return WatchedTree(root)
+        # Without notices every call lists the files, so only a search of text can gain.
+        return ComparedTree(root, must_be_quicker=wants_notices) if self.new_text_index else None
+
+    def prepare(self, tree: KeptTree, first_walk: WalkCommand) -> None:
+        tree.open(first_walk)
+        tree.refresh()
+        if tree.contents:
+            tree.contents.load_stored()
+        tree.ready.set()
+        with self.lock:
+            rehearsals = self.rehearsals.pop(tree, deque())
+        for question in rehearsals:
+            with suppress(ToolError, OSError):  # Its folder may have gone.
+                question(tree)
+
+    def tend(self, tree: KeptTree, first_walk: WalkCommand) -> None:
         """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
 
         def keep_up() -> None:
+            tree.upkeep.check()
             tree.take_notices()
             self.keep_budget()
 
         try:
             with running(tree.upkeep):
-                tree.open()
-                tree.refresh()
-                rehearsal(tree)
+                self.prepare(tree, first_walk)
                 while time.monotonic() - tree.used_at < TREE_IDLE_SECONDS:
                     keep_up()
                     tree.catch_up(keep_up)
@@ -4146,25 +4398,28 @@ class TreeKeeper:
         for rank, tree in enumerate(trees):
             size = tree.size()
             if size > budget:
-                self.give_up(tree, UnwatchableError(f"It needs over {INDEX_BUDGET.variable}."))
-            elif size > room or rank >= MAX_WATCHED_TREES:
+                self.give_up(tree, UnindexableError(f"It needs over {INDEX_BUDGET.variable}."))
+            elif size > room or rank >= MAX_WARM_TREES:
                 self.remove(tree)
             else:
                 room -= size
 
-    def give_up(self, tree: WatchedTree, error: Exception) -> None:
+    def give_up(self, tree: KeptTree, error: Exception) -> None:
         """End a tree. Unless it only lost track, its folder is searched cold for a while."""
-        if self.remove(tree) and not isinstance(error, NoticesLostError):
+        if isinstance(error, WatchLimitError):
+            self.past_watch_limit.add(tree.root)
+        if self.remove(tree) and not isinstance(error, NoticesLostError | WatchLimitError):
             self.retry_at[tree.root] = time.monotonic() + TREE_RETRY_SECONDS
             print(f"No index for {tree.root}: {error}", file=sys.stderr)
 
-    def remove(self, tree: WatchedTree) -> bool:
+    def remove(self, tree: KeptTree) -> bool:
         """Stop a tree, whose thread then frees it. False if that was done before."""
         tree.upkeep.stop()
         with self.lock:
             if self.trees.get(tree.root) is not tree:
                 return False
             del self.trees[tree.root]
+            self.rehearsals.pop(tree, None)
             return True
 
 
@@ -4186,20 +4441,19 @@ def candidate_files(
 
     With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
     """
-    if not (new_text_index := TREE_KEEPER.new_text_index):
-        return None
 
-    def choose(tree: WatchedTree) -> CandidateFiles | None:
+    def choose(tree: KeptTree) -> CandidateFiles | None:
         needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
+        if not can_rule_out_files(needs):
+            return None
         files = tree.file_list(walk)
         with tree.lock:
-            tree.contents = tree.contents or new_text_index(tree)
-            found = tree.contents.choose(walk, files, needs, past_nul)
+            found = tree.contents.choose(walk, files, needs, past_nul) if tree.contents else None
         if found:
             CALL.get().warnings |= files.warnings
         return found
 
-    return TREE_KEEPER.ask(walk, choose)
+    return TREE_KEEPER.ask(walk, choose, may_wait=True) if TREE_KEEPER.new_text_index else None
 
 
 # === search/programs/rg.py ========================================================================
@@ -4695,7 +4949,7 @@ def looking_for_hints() -> Iterator[list[str]]:
     only the warnings that the block adds to the yielded list.
     """
     outer, hints = CALL.get(), list[str]()
-    extra = Call(served=outer.served)
+    extra = Call(served=outer.served, began=outer.began)
     try:
         with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
             yield hints

@@ -334,6 +334,7 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
 
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -358,6 +359,7 @@ class Call:
     progress: Callable[[float, float | None, str], object] = lambda done, total, message: None
     budget: float = math.inf
     served: bool = False  # It came over MCP, so the process outlives it.
+    began: float = field(default_factory=time.perf_counter)
     as_text: bool = False  # The reply will be plain text, not JSON.
     stdout: BinaryIO | None = None  # Only a command has one, and not with --json.
     streamed: bool = False
@@ -5384,6 +5386,7 @@ Needs = list[list[bytes]]  # A match holds all the strings of at least one of th
 
 ANY_TEXT = b"*"  # No fold holds punctuation.
 NON_ASCII_REGEX = r"(?-u:[\x80-\xff])"
+SHORTEST_TELLING_STRING = 3
 MAX_FORMS = 64
 MAX_CLASS_FORMS = 4
 REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
@@ -5394,6 +5397,10 @@ REGEX_REPEAT = r"(?:[*+?]|\{[^}]*\})\??"
 
 class UnreadRegexError(Exception):
     """The regex is invalid, or its syntax is too rare to be worth reading."""
+
+
+def can_rule_out_files(needs: Needs) -> bool:
+    return all(any(len(s) >= SHORTEST_TELLING_STRING for s in strings) for strings in needs)
 
 
 def required_strings(regexes: Iterable[str]) -> Needs:
@@ -5532,15 +5539,11 @@ class CandidateFiles(NamedTuple):
 class FileList:
     """Paths in sorted order, relative to the walk's folder, and the warnings that it gave."""
 
-    def __init__(self, walk: WalkCommand) -> None:
-        listing = Call()
-        with CALL.get().on_stop(listing.stop), running(listing):
-            output = b"".join(program_output(walk.program, walk.args, walk.folder))
-        text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
-        self.paths = sorted(text.split("\0")[1:-1])
-        self.members = frozenset(self.paths)
-        self.warnings = listing.warnings
-        self.size = 2 * len(output) + BYTES_A_PATH * len(self.paths)
+    def __init__(self, paths: list[str], warnings: dict[str, None]) -> None:
+        self.paths = sorted(paths)
+        self.members = frozenset(paths)
+        self.warnings = warnings
+        self.size = 2 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
         self.bits_by_letter: dict[str, int] = {}
 
     @cached_property
@@ -5591,6 +5594,19 @@ class FileList:
             fits = re.compile(f"{regex}|$", re.DOTALL).match  # `$` keeps those left empty.
             numbers = list(compress(numbers, map(fits, map(self.lowered.__getitem__, numbers))))
         return [self.paths[number] for number in numbers]
+
+
+def list_files_of(walk: WalkCommand, earlier: FileList | None = None) -> FileList:
+    """Run a walk. If it finds what it found before, the earlier list serves on."""
+    listing = Call()
+    with CALL.get().on_stop(listing.stop), running(listing):
+        output = b"".join(program_output(walk.program, walk.args, walk.folder))
+    text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
+    paths = text.split("\0")[1:-1]
+    is_alike = earlier and (len(earlier.paths), earlier.warnings) == (len(paths), listing.warnings)
+    if earlier and is_alike and earlier.members.issuperset(paths):
+        return earlier
+    return FileList(paths, listing.warnings)
 
 
 def ascii_letters(text: str) -> str:
@@ -5821,6 +5837,256 @@ def file_match(path: str, query: FuzzyQuery) -> Result:
     return {"file": path, "line": line, "content": excerpt(text, spans)}
 
 
+# === search/warm/kept_tree.py =====================================================================
+# What stays known about one folder tree from one search to the next.
+# Needs: core/calls.py search/warm/file_lists.py search/warm/literals.py
+
+import math
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Protocol
+
+
+MIN_INDEXED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
+MAX_INDEXED_FILES = 2_000_000
+MAX_KEPT_LISTS = 8
+
+
+class UnindexableError(Exception):
+    """This tree is searched cold."""
+
+
+class TextIndex(Protocol):
+    """What is known of the files' text. A server that only finds names has none."""
+
+    def size(self) -> int: ...
+    def is_stored(self) -> bool: ...
+    def load_stored(self) -> None: ...
+    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
+    def choose(
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+    ) -> CandidateFiles | None: ...
+
+
+class KeptTree(ABC):
+    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty."""
+
+    gets_notices: bool
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lock = threading.RLock()  # Guards all below, and `contents`.
+        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        self.ready = threading.Event()  # Also set when it never will be.
+        self.upkeep.interrupts.append(self.ready.set)
+        # The latest used comes last. None stands for one that went stale.
+        self.lists: dict[WalkCommand, FileList | None] = {}
+        self.contents: TextIndex | None = None
+        self.was_stored = False  # An earlier server left signatures, so it is ready soon.
+        self.used_at = time.monotonic()
+        self.caught_up_at = -math.inf
+
+    @abstractmethod
+    def open(self, first_walk: WalkCommand) -> None:
+        """Begin to follow the tree's changes, or raise `UnindexableError`."""
+
+    @abstractmethod
+    def covers(self, folder: Path) -> bool:
+        """Whether it can answer for a folder that lies in it."""
+
+    @abstractmethod
+    def file_list(self, walk: WalkCommand) -> FileList:
+        """What the walk lists, with every change from before this call. Call `refresh` first."""
+
+    @abstractmethod
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Update lists and signatures after changes, so that the next search need not."""
+
+    def take_notices(self) -> None:  # noqa: B027  Without notices, there is nothing to do.
+        """Apply the changes that were heard of."""
+
+    def refresh(self) -> None:
+        self.take_notices()
+
+    def close(self) -> None:
+        self.upkeep.stop()
+        with self.lock:
+            self.contents, self.lists = None, {}
+
+    def size(self) -> int:
+        with self.lock:
+            lists = sum(files.size for files in self.lists.values() if files)
+            return lists + (self.contents.size() if self.contents else 0)
+
+    def prefix_of(self, folder: Path) -> str:
+        """How this tree spells a folder that lies in it."""
+        return "".join(f"{name}/" for name in folder.parts[len(self.root.parts) :])
+
+    def latest_list(self, walk: WalkCommand) -> FileList | None:
+        """The kept list. Asking for it keeps it longer than the others."""
+        with self.lock:
+            files = self.lists[walk] = self.lists.pop(walk, None)
+            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            return files
+
+
+# === search/warm/stamps.py ========================================================================
+# Tells whether a file has changed from its size, times and inode, as git's index does.
+
+import os
+import time
+
+NO_STAMP = 0  # No file has this one.
+# Some file systems count time in steps this long, so a second write may leave the times alone.
+CLOCK_STEP_SECONDS = 2
+
+
+def stamp_of(status: os.stat_result) -> int:
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+
+
+def lasting_stamp(status: os.stat_result) -> int:
+    """A stamp that any later write will change, or `NO_STAMP` for a file just written."""
+    now = time.time()
+    age = min(abs(now - status.st_mtime), abs(now - status.st_ctime))
+    return stamp_of(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
+
+
+def has_stamp(file: str, stamp: int) -> bool:
+    try:
+        return stamp_of(os.lstat(file)) == stamp
+    except OSError:
+        return False
+
+
+# === system/mounts.py =============================================================================
+# Tells local disks from network and FUSE mounts, where a change can go unseen for a while.
+
+import os
+import re
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+# On these, every change passes through this kernel. On network and FUSE mounts, some do not.
+LOCAL_FILE_SYSTEMS = "bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs"
+
+
+def mount_table() -> bytes:
+    """What is mounted where, on Linux."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            return Path("/proc/self/mounts").read_bytes()
+    return b""
+
+
+@lru_cache(maxsize=16)
+def mounts_holding(root: Path, table: bytes) -> dict[str, str]:
+    """The type of each file system that holds a part of the tree, by its mount point."""
+    types = {}
+    for line in table.splitlines():
+        _, point, kind, *_ = line.split(b" ")
+        point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point)
+        types[os.path.join(os.fsdecode(point), "")] = kind.decode()
+    folder = os.path.join(root, "")
+    nearest = max((point for point in types if folder.startswith(point)), key=len, default=None)
+    return {p: kind for p, kind in types.items() if p == nearest or p.startswith(folder)}
+
+
+def are_local(mounts: dict[str, str]) -> bool:
+    return bool(mounts) and set(mounts.values()) <= set(LOCAL_FILE_SYSTEMS.split())
+
+
+def is_on_local_disk(root: Path) -> bool:
+    if sys.platform == "win32":
+        return not root.drive.startswith("\\\\")  # A mapped drive resolves to such a path.
+    if sys.platform == "linux":
+        return are_local(mounts_holding(root, mount_table()))
+    return root.stat().st_dev == Path.home().stat().st_dev
+
+
+# === search/warm/compared_tree.py =================================================================
+# A tree that gives no notices, so that each call lists its files and compares their stamps.
+# Needs: core/calls.py core/errors.py search/warm/file_lists.py search/warm/kept_tree.py
+# Needs: search/warm/stamps.py system/mounts.py system/processes.py
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+
+MIN_SPEED_UP = 1.25  # The candidates must still be searched.
+
+
+class ComparedTree(KeptTree):
+    gets_notices = False
+
+    def __init__(self, root: Path, must_be_quicker: bool) -> None:
+        super().__init__(root)
+        self.must_be_quicker = must_be_quicker
+        self.listed_at: dict[WalkCommand, float] = {}
+
+    def open(self, first_walk: WalkCommand) -> None:
+        if not is_on_local_disk(self.root):
+            raise UnindexableError("It is not on a local disk, so its files' times may lag.")
+        if self.was_stored:
+            return
+        if not MIN_INDEXED_FILES <= len(self.file_list(first_walk).paths) <= MAX_INDEXED_FILES:
+            raise UnindexableError("It has too few files to gain, or too many.")
+        if self.must_be_quicker and not self.is_quicker_than_reading(first_walk):
+            raise UnindexableError("Reading its files is about as quick as checking them.")
+
+    def is_quicker_than_reading(self, walk: WalkCommand) -> bool:
+        while any(call.served for call in RUNNING.copy()):  # They would skew the times.
+            self.upkeep.check()
+            time.sleep(0.05)
+        started, folder = time.perf_counter(), os.path.join(walk.folder, "")
+        for path in list_files_of(walk, self.latest_list(walk)).paths:
+            has_stamp(folder + path, NO_STAMP)
+        return reading_takes_over(walk, MIN_SPEED_UP * (time.perf_counter() - started))
+
+    def covers(self, folder: Path) -> bool:
+        return True
+
+    def file_list(self, walk: WalkCommand) -> FileList:
+        with self.lock:
+            files = self.latest_list(walk)
+            if not files or self.listed_at[walk] < CALL.get().began:
+                started = time.perf_counter()
+                files = self.lists[walk] = list_files_of(walk, files)
+                self.listed_at[walk] = started
+            return files
+
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Only a search finds changes. The files that it found just written must age first."""
+        due_at = self.caught_up_at + CLOCK_STEP_SECONDS
+        was_used = self.used_at > self.caught_up_at - CLOCK_STEP_SECONDS
+        if was_used and time.monotonic() > due_at and (contents := self.contents):
+            contents.catch_up(after_each_step)
+            self.caught_up_at = time.monotonic()
+
+
+def reading_takes_over(walk: WalkCommand, seconds: float) -> bool:
+    """Whether rg needs longer than this to search the walk's files. It is stopped then."""
+    args = ["--quiet", f"--regexp={os.urandom(8).hex()}", *(a for a in walk.args if a != "--files")]
+    search = Call()
+    timer = threading.Timer(seconds, search.stop)
+    with CALL.get().on_stop(search.stop), running(search):
+        timer.start()
+        with suppress(ToolError):
+            list(program_output(walk.program, args, walk.folder))
+        timer.cancel()
+        return bool(search.stopped)
+
+
 # === search/warm/ignore_rules.py ==================================================================
 # Reads the ignore rules that hold for a tree but lie where its watches do not reach.
 
@@ -5885,12 +6151,9 @@ def current_rules(rule_files: Iterable[str]) -> dict[str, str]:
 # The kernel queues a notice before the call that made the change returns. So whoever drains the
 # queue has heard of every change that finished before.
 
+import errno
 import os
-import re
 import struct
-import sys
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -5902,12 +6165,13 @@ IN_REAL_FOLDER = 0x1000000 | 0x2000000  # ONLYDIR, DONT_FOLLOW
 IN_ISDIR = 0x40000000
 INOTIFY_EVENT = "iIII"  # The watch, the mask, a cookie, and the length of the name that follows.
 
-# On these, every change passes through this kernel. On network and FUSE mounts, some do not.
-LOCAL_FILE_SYSTEMS = "bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs"
-
 
 class NoticesLostError(Exception):
     """Something changed, and there is no telling what."""
+
+
+class WatchLimitError(Exception):
+    """There are no more watches to be had."""
 
 
 class Notice(NamedTuple):
@@ -5933,11 +6197,14 @@ class NoticeQueue:
         from ctypes import get_errno
 
         if result < 0:
-            raise OSError(get_errno(), f"inotify: {os.strerror(get_errno())}")
+            code = get_errno()
+            if code in (errno.ENOSPC, errno.EMFILE):
+                raise WatchLimitError("The system's limit on watches is reached.")
+            raise OSError(code, f"inotify: {os.strerror(code)}")
         return result
 
     def watch(self, folder: str) -> int:
-        """The number that this folder's notices will carry. At the watch limit, ENOSPC."""
+        """The number that this folder's notices will carry."""
         mask = IN_WRITES | IN_ENTRIES | IN_REAL_FOLDER
         return self.checked(self.libc.inotify_add_watch(self.descriptor, os.fsencode(folder), mask))
 
@@ -5970,121 +6237,61 @@ def watch_limit() -> int:
     return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
 
 
-def mount_table() -> bytes:
-    """What is mounted where, or nothing on a system that has no inotify."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            return Path("/proc/self/mounts").read_bytes()
-    return b""
-
-
-@lru_cache(maxsize=16)
-def mounts_holding(root: Path, table: bytes) -> dict[str, str]:
-    """The type of each file system that holds a part of the tree, by its mount point."""
-    types = {}
-    for line in table.splitlines():
-        _, point, kind, *_ = line.split(b" ")
-        point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point)
-        types[os.path.join(os.fsdecode(point), "")] = kind.decode()
-    folder = os.path.join(root, "")
-    nearest = max((point for point in types if folder.startswith(point)), key=len, default=None)
-    return {p: kind for p, kind in types.items() if p == nearest or p.startswith(folder)}
-
-
-def gives_notices(mounts: dict[str, str]) -> bool:
-    return bool(mounts) and set(mounts.values()) <= set(LOCAL_FILE_SYSTEMS.split())
-
-
 # === search/warm/watched_tree.py ==================================================================
-# One folder tree under watch, and what stays known about it from one search to the next.
-# Needs: core/calls.py core/errors.py search/programs/walking.py search/warm/file_lists.py
-# Needs: search/warm/ignore_rules.py search/warm/literals.py system/notices.py
+# A tree that hears of every change below its root, so that a search need not look for any.
+# Needs: core/errors.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/ignore_rules.py search/warm/kept_tree.py system/mounts.py system/notices.py
 
-import math
 import os
 import stat
-import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
 
-MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
-MAX_WATCHED_FILES = 2_000_000
-MAX_KEPT_LISTS = 8
 SETTLE_SECONDS = 0.5  # Work done amid a burst of changes would be done again.
 MAX_UNSETTLED_SECONDS = 10
 BYTES_A_WATCH = 1_000  # The kernel's.
 
 
-class UnwatchableError(Exception):
-    """This tree is searched cold."""
+class WatchedTree(KeptTree):
+    """The watches cover ignored folders too.
 
-
-class TextIndex(Protocol):
-    """What is known of the files' text. A server that only finds names has none."""
-
-    def size(self) -> int: ...
-    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
-    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
-    def choose(
-        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
-    ) -> CandidateFiles | None: ...
-
-
-class WatchedTree:
-    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty.
-
-    The watches cover ignored folders too. So they need no copy of rg's and fd's ignore rules, and
-    hold for any walk below the root.
+    So they need no copy of rg's and fd's ignore rules, and hold for any walk below the root.
     """
 
+    gets_notices = True
+
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.lock = threading.RLock()  # Guards all below, and `contents`.
-        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        super().__init__(root)
         self.queue: NoticeQueue | None = None
-        self.ready = False
         self.folders: dict[int, str] = {}  # By watch.
         self.rule_files = set(rule_files_above(root))
         self.rules: dict[str, str] = {}
         self.place: tuple[int, dict[str, str]] | None = None
-        # The latest used comes last. None stands for one that went stale.
-        self.lists: dict[WalkCommand, FileList | None] = {}
         self.layout_changes = 0
-        self.contents: TextIndex | None = None
-        self.used_at = self.changed_at = time.monotonic()
-        self.caught_up_at = -math.inf
+        self.changed_at = time.monotonic()
 
-    def open(self) -> None:
+    def open(self, first_walk: WalkCommand) -> None:
         self.place = _, mounts = place_of(self.root)
-        if not gives_notices(mounts):
-            raise UnwatchableError("Its file system gives no notice of some changes.")
+        if not are_local(mounts):
+            raise UnindexableError("Its file system gives no notice of some changes.")
         self.queue = NoticeQueue()
-        if self.watch_below("") < MIN_WATCHED_FILES:
-            raise UnwatchableError("It is too small to gain.")
-        self.ready = True
+        if self.watch_below("") < MIN_INDEXED_FILES:
+            raise UnindexableError("It is too small to gain.")
 
     def close(self) -> None:
-        self.upkeep.stop()
+        super().close()
         with self.lock:
             if self.queue:
                 self.queue.close()
-            self.queue, self.contents, self.lists = None, None, {}
+            self.queue = None
 
     def size(self) -> int:
-        with self.lock:
-            lists = sum(files.size for files in self.lists.values() if files)
-            contents = self.contents.size() if self.contents else 0
-            return lists + contents + BYTES_A_WATCH * len(self.folders)
+        return super().size() + BYTES_A_WATCH * len(self.folders)
 
-    def prefix_of(self, folder: Path) -> str:
-        """How this tree spells a folder that lies in it."""
-        return os.path.join(folder, "").removeprefix(os.path.join(self.root, ""))
-
-    def watches(self, folder: Path) -> bool:
+    def covers(self, folder: Path) -> bool:
         with self.lock:
             return self.prefix_of(folder) in self.folders.values()
 
@@ -6112,8 +6319,10 @@ class WatchedTree:
                     files += 1
                 elif entry.name not in SKIPPED_FOLDERS:
                     pending.append(f"{folder}{entry.name}/")
-            if len(self.folders) > most_folders or files > MAX_WATCHED_FILES:
-                raise UnwatchableError("It has too many folders or files.")
+            if len(self.folders) > most_folders:
+                raise WatchLimitError("It has too many folders to watch.")
+            if files > MAX_INDEXED_FILES:
+                raise UnindexableError("It has too many files.")
         return files
 
     def note_rule_file(self, path: str) -> None:
@@ -6206,20 +6415,17 @@ class WatchedTree:
                 self.lists[walk] = None
 
     def file_list(self, walk: WalkCommand) -> FileList:
-        """The kept list, or else a new one. Call `refresh` first."""
         with self.lock:
-            files = self.lists[walk] = self.lists.pop(walk, None)
-            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            files = self.latest_list(walk)
             changes = self.layout_changes
         if files is None:
-            files = FileList(walk)
+            files = list_files_of(walk)
             with self.lock:
                 if changes == self.layout_changes:  # Else it may lack what was noticed meanwhile.
                     self.lists[walk] = files
         return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Update lists and signatures after changes, so that the next search need not."""
         now = time.monotonic()
         is_settled = now > self.changed_at + SETTLE_SECONDS
         if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
@@ -6229,7 +6435,7 @@ class WatchedTree:
         for walk, files in latest:
             if files:
                 files.prepare()
-            elif self.watches(walk.folder):
+            elif self.covers(walk.folder):
                 self.refresh()
                 with suppress(ToolError, OSError):  # Its folder has just gone.
                     self.file_list(walk)
@@ -6252,20 +6458,26 @@ def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
 
 
 # === search/warm/keeper.py ========================================================================
-# Decides which trees are watched, tends each from a thread, and keeps them within the budget.
-# Needs: core/calls.py core/errors.py core/settings.py search/warm/file_lists.py
-# Needs: search/warm/literals.py search/warm/watched_tree.py system/notices.py
+# Decides which trees are kept, tends each from a thread, and keeps them within the budget.
+# Needs: core/calls.py core/errors.py core/settings.py search/warm/compared_tree.py
+# Needs: search/warm/file_lists.py search/warm/kept_tree.py search/warm/literals.py
+# Needs: search/warm/watched_tree.py system/notices.py
 
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
-MAX_WATCHED_TREES = 8
+INDEX_NOTICES = Setting("MCP_INDEX_NOTICES", 1, may_be_zero=True)
+MAX_WARM_TREES = 8
+MAX_REHEARSALS = 4
+MAX_LOADING_SECONDS = 3
 TREE_IDLE_SECONDS = 1_800
 TREE_RETRY_SECONDS = 600
 UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
@@ -6273,67 +6485,107 @@ UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
 Answer = TypeVar("Answer")
 
 
+TreeQuestion = Callable[[KeptTree], Answer]
+
+
 class TreeKeeper:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.trees: dict[Path, WatchedTree] = {}
-        self.first_calls: dict[Path, Call] = {}  # A call may search a folder more than once.
+        self.trees: dict[Path, KeptTree] = {}
+        self.rehearsals: dict[KeptTree, deque[TreeQuestion[object]]] = {}
+        self.first_calls: dict[Path, float] = {}  # A call may search a folder more than once.
         self.retry_at: dict[Path, float] = {}
+        self.past_watch_limit: set[Path] = set()
         # Set by a server that searches text. The others then need not carry the signer or numpy.
-        self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
+        self.new_text_index: Callable[[KeptTree], TextIndex] | None = None
 
-    def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
-        """Call a function on the watched tree that covers a walk, after bringing it up to date.
+    def ask(
+        self, walk: WalkCommand, question: TreeQuestion[Answer], may_wait: bool = False
+    ) -> Answer | None:
+        """Call a function on the tree that covers a walk, after bringing it up to date.
 
         If no tree covers the walk, start one in the background. It runs the same function once, to
-        be ready for the next call.
+        be ready for the next call. With `may_wait`, this call waits for a stored index to load.
         """
-        call = CALL.get()
-        if not call.served or not INDEX_BUDGET.read():
+        if not CALL.get().served or not INDEX_BUDGET.read():
             return None
-        for tree in self.trees_around(walk.folder):
-            if not tree.ready:
+        for tree in self.trees_for(walk):
+            if may_wait and tree.was_stored:
+                tree.ready.wait(MAX_LOADING_SECONDS)
+            if not tree.ready.is_set():
+                with self.lock:
+                    self.rehearsals.get(tree, deque()).append(question)
                 return None
+            if tree.upkeep.stopped:
+                continue
             try:
                 tree.refresh()
-                if tree.watches(walk.folder):
+                if tree.covers(walk.folder):
                     tree.used_at = time.monotonic()
                     return question(tree)
             except ToolError:
-                call.check()
+                CALL.get().check()
                 return None  # The cold search will meet the same failure, and word it.
             except Exception as error:
                 self.give_up(tree, error)
-        self.start_if_due(walk.folder, question)
         return None
 
-    def trees_around(self, folder: Path) -> list[WatchedTree]:
-        """The trees that a folder lies in: those that are ready first, and then the widest."""
+    def trees_for(self, walk: WalkCommand) -> Iterator[KeptTree]:
+        """The trees around a walk, those that are ready and wide first. Then a new one, if due."""
         with self.lock:
-            trees = [tree for root, tree in self.trees.items() if folder.is_relative_to(root)]
-        return sorted(trees, key=lambda tree: (not tree.ready, len(tree.root.parts)))
+            trees = [tree for root, tree in self.trees.items() if walk.folder.is_relative_to(root)]
+        yield from sorted(trees, key=lambda tree: (not tree.ready.is_set(), len(tree.root.parts)))
+        if tree := self.start_if_due(walk):
+            yield tree
 
-    def start_if_due(self, root: Path, rehearsal: Callable[[WatchedTree], object]) -> None:
-        call = CALL.get()
+    def start_if_due(self, walk: WalkCommand) -> KeptTree | None:
+        """A tree starts at its second search, or at the first if its index is stored."""
+        root, began = walk.folder, CALL.get().began
         with self.lock:
-            is_first = self.first_calls.setdefault(root, call) is call
-            if is_first or root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
-                return
-            tree = self.trees[root] = WatchedTree(root)
-        threading.Thread(target=self.tend, args=[tree, rehearsal], daemon=True).start()
+            is_first = self.first_calls.setdefault(root, began) == began
+            if root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
+                return None
+            if not (tree := self.new_tree(root)):
+                return None
+            if self.new_text_index:
+                tree.contents = self.new_text_index(tree)
+                tree.was_stored = tree.contents.is_stored()
+            if is_first and not tree.was_stored:
+                return None
+            self.trees[root], self.rehearsals[tree] = tree, deque(maxlen=MAX_REHEARSALS)
+        threading.Thread(target=self.tend, args=[tree, walk], daemon=True).start()
+        return tree
 
-    def tend(self, tree: WatchedTree, rehearsal: Callable[[WatchedTree], object]) -> None:
+    def new_tree(self, root: Path) -> KeptTree | None:
+        wants_notices = bool(INDEX_NOTICES.read())
+        if wants_notices and sys.platform == "linux" and root not in self.past_watch_limit:
+            return WatchedTree(root)
+        # Without notices every call lists the files, so only a search of text can gain.
+        return ComparedTree(root, must_be_quicker=wants_notices) if self.new_text_index else None
+
+    def prepare(self, tree: KeptTree, first_walk: WalkCommand) -> None:
+        tree.open(first_walk)
+        tree.refresh()
+        if tree.contents:
+            tree.contents.load_stored()
+        tree.ready.set()
+        with self.lock:
+            rehearsals = self.rehearsals.pop(tree, deque())
+        for question in rehearsals:
+            with suppress(ToolError, OSError):  # Its folder may have gone.
+                question(tree)
+
+    def tend(self, tree: KeptTree, first_walk: WalkCommand) -> None:
         """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
 
         def keep_up() -> None:
+            tree.upkeep.check()
             tree.take_notices()
             self.keep_budget()
 
         try:
             with running(tree.upkeep):
-                tree.open()
-                tree.refresh()
-                rehearsal(tree)
+                self.prepare(tree, first_walk)
                 while time.monotonic() - tree.used_at < TREE_IDLE_SECONDS:
                     keep_up()
                     tree.catch_up(keep_up)
@@ -6353,25 +6605,28 @@ class TreeKeeper:
         for rank, tree in enumerate(trees):
             size = tree.size()
             if size > budget:
-                self.give_up(tree, UnwatchableError(f"It needs over {INDEX_BUDGET.variable}."))
-            elif size > room or rank >= MAX_WATCHED_TREES:
+                self.give_up(tree, UnindexableError(f"It needs over {INDEX_BUDGET.variable}."))
+            elif size > room or rank >= MAX_WARM_TREES:
                 self.remove(tree)
             else:
                 room -= size
 
-    def give_up(self, tree: WatchedTree, error: Exception) -> None:
+    def give_up(self, tree: KeptTree, error: Exception) -> None:
         """End a tree. Unless it only lost track, its folder is searched cold for a while."""
-        if self.remove(tree) and not isinstance(error, NoticesLostError):
+        if isinstance(error, WatchLimitError):
+            self.past_watch_limit.add(tree.root)
+        if self.remove(tree) and not isinstance(error, NoticesLostError | WatchLimitError):
             self.retry_at[tree.root] = time.monotonic() + TREE_RETRY_SECONDS
             print(f"No index for {tree.root}: {error}", file=sys.stderr)
 
-    def remove(self, tree: WatchedTree) -> bool:
+    def remove(self, tree: KeptTree) -> bool:
         """Stop a tree, whose thread then frees it. False if that was done before."""
         tree.upkeep.stop()
         with self.lock:
             if self.trees.get(tree.root) is not tree:
                 return False
             del self.trees[tree.root]
+            self.rehearsals.pop(tree, None)
             return True
 
 
@@ -6393,20 +6648,19 @@ def candidate_files(
 
     With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
     """
-    if not (new_text_index := TREE_KEEPER.new_text_index):
-        return None
 
-    def choose(tree: WatchedTree) -> CandidateFiles | None:
+    def choose(tree: KeptTree) -> CandidateFiles | None:
         needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
+        if not can_rule_out_files(needs):
+            return None
         files = tree.file_list(walk)
         with tree.lock:
-            tree.contents = tree.contents or new_text_index(tree)
-            found = tree.contents.choose(walk, files, needs, past_nul)
+            found = tree.contents.choose(walk, files, needs, past_nul) if tree.contents else None
         if found:
             CALL.get().warnings |= files.warnings
         return found
 
-    return TREE_KEEPER.ask(walk, choose)
+    return TREE_KEEPER.ask(walk, choose, may_wait=True) if TREE_KEEPER.new_text_index else None
 
 
 # === search/programs/rg.py ========================================================================
@@ -7506,7 +7760,7 @@ def looking_for_hints() -> Iterator[list[str]]:
     only the warnings that the block adds to the yielded list.
     """
     outer, hints = CALL.get(), list[str]()
-    extra = Call(served=outer.served)
+    extra = Call(served=outer.served, began=outer.began)
     try:
         with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
             yield hints
@@ -8703,69 +8957,90 @@ def totals_of(counts: dict[str, int], multiline: bool, stopped_early: bool) -> R
     return {key: f"at least {total}" if stopped_early else total for key, total in totals.items()}
 
 
-# === search/warm/signatures.py ====================================================================
-# Signatures of files' text: making them in a child process, and looking strings up in them.
-#
-# A signature has one bit set for the hash of each run of three, and of five, bytes in the folded
-# text. A file can hold a string only if all of the string's bits are set. Signatures of one width
-# are stored turned on their side, so a look-up reads one short row for each of those bits.
-# Needs: core/text_files.py search/warm/file_lists.py search/warm/folding.py
+# === search/warm/segments.py ======================================================================
+# Groups of files' signatures, in memory or on disk, and looking strings up in them.
+# Needs: search/warm/file_lists.py search/warm/stamps.py
 
+import io
 import os
-import pickle
-import stat
-import sys
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
 
 
-GRAM_SIZES = (5, 3)
-GRAM_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, as in Fibonacci hashing.
-MIN_WIDTH_BITS, MAX_WIDTH_BITS = 9, 22
-MAX_FILL = 0.4  # A fuller signature is smaller, and lets more files through.
-MAX_SIGNED_BYTES = 32_000_000
-BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
-GRAMS_AT_ONCE = 16_384  # So that the hashes stay in the processor's cache.
-SEGMENT_BYTES = 1 << 21
-SEGMENT_FILES = 4_096
-SIGNER_NICENESS = 10
+
+class StoredRows(NamedTuple):
+    file: str
+    start: int
+    stamp: int  # The file's, when its content was checked.
 
 
-class Segment(NamedTuple):
-    """Signatures of one width. Row `n` has bit `n` of each, in the order of `paths`."""
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Signatures of one width, turned on their side so that a look-up reads a short row a bit.
 
+    Row `n` has bit `n` of each signature, in the order of `paths`, which are sorted.
+    """
+
+    name: str  # A later segment's sorts later.
     paths: list[str]
-    inodes: list[int]
-    rows: bytes
+    stamps: Sequence[int]  # Each file's, from before it was read.
+    inodes: Sequence[int]
     width_bits: int
     is_text: bool  # Known to have no NUL, so rg reads it alike whether named or met on a walk.
+    rows: bytes | StoredRows
 
     def holding(self, choices: Sequence[Sequence[int]]) -> Iterator[str]:
-        """The files that have the bits for all the hashes of any one choice."""
-        row_size, found = len(self.rows) >> self.width_bits, 0
+        """The files that have the bits for all the hashes of any one choice.
+
+        Raises OSError if the rows were on disk and are no longer as they were.
+        """
+        if isinstance(self.rows, bytes):
+            return select_by_bits(self.paths, self.look_up(choices, io.BytesIO(self.rows), 0))
+        # Not mapped or kept open: any process may remove or cut the file, also on Windows.
+        with open(self.rows.file, "rb", buffering=0) as file:
+            found = self.look_up(choices, file, self.rows.start)
+            if stamp_of(os.fstat(file.fileno())) != self.rows.stamp:
+                raise OSError(f"{self.rows.file} has changed.")
+        return select_by_bits(self.paths, found)
+
+    def look_up(self, choices: Sequence[Sequence[int]], rows: BinaryIO, start: int) -> int:
+        row_size, found = (len(self.paths) + 7) // 8, 0
         for hashes in choices:
             files = -1
             for code in hashes:
-                start = (code >> (64 - self.width_bits)) * row_size
-                files &= int.from_bytes(self.rows[start : start + row_size], "little")
+                rows.seek(start + (code >> (64 - self.width_bits)) * row_size)
+                files &= int.from_bytes(rows.read(row_size), "little")
                 if not files:
                     break
             found |= files
-        return select_by_bits(self.paths, found)
+        return found
 
 
-def gram_multiplier(size: int) -> int:
-    """Multiplying by this hashes the first `size` bytes of eight, and pushes out the rest."""
-    return (GRAM_MULTIPLIER << (64 - 8 * size)) % 2**64
+# === search/warm/signatures.py ====================================================================
+# Makes the signature of a text, and the hashes that look a string up in it.
+#
+# A signature has one bit set for the hash of each run of three, and of five, bytes in the folded
+# text. A file can hold a string only if all of the string's bits are set.
+# Needs: search/warm/literals.py
+
+from collections.abc import Sequence
+from typing import Any
+
+
+GRAM_SIZES = (5, SHORTEST_TELLING_STRING)
+GRAM_MULTIPLIER = 0x9E3779B97F4A7C15  # 2**64 over the golden ratio, as in Fibonacci hashing.
+# Multiplying by one of these hashes the first `size` bytes of eight, and pushes out the rest.
+GRAM_MULTIPLIERS = {size: (GRAM_MULTIPLIER << (64 - 8 * size)) % 2**64 for size in GRAM_SIZES}
+MIN_WIDTH_BITS, MAX_WIDTH_BITS = 9, 22
+MAX_FILL = 0.4  # A fuller signature is smaller, and lets more files through.
+GRAMS_AT_ONCE = 16_384  # So that the hashes stay in the processor's cache.
 
 
 def gram_hashes(strings: Sequence[bytes]) -> list[int]:
     return [
-        int.from_bytes(string[start : start + size], "little") * gram_multiplier(size) % 2**64
-        for size in GRAM_SIZES
+        int.from_bytes(string[start : start + size], "little") * multiplier % 2**64
+        for size, multiplier in GRAM_MULTIPLIERS.items()
         for string in strings
         for start in range(len(string) - size + 1)
     ]
@@ -8780,8 +9055,8 @@ def text_signature(folded: bytes) -> Any:
     words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
     for start in range(0, len(folded), GRAMS_AT_ONCE):
         aligned = words[start : start + GRAMS_AT_ONCE].copy()
-        for size in GRAM_SIZES:
-            hashes = aligned * numpy.uint64(gram_multiplier(size))
+        for multiplier in GRAM_MULTIPLIERS.values():
+            hashes = aligned * numpy.uint64(multiplier)
             hashes >>= numpy.uint64(64 - width_bits)
             bits[hashes.view(numpy.int64)] = True
     while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
@@ -8789,58 +9064,103 @@ def text_signature(folded: bytes) -> Any:
     return bits
 
 
-def searched_text(path: str) -> tuple[bytes | None, int]:
-    """What rg would search of a file, and its inode. No text, if a signature would not do."""
-    try:
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "rb", 0) as file:
-            status = os.fstat(file.fileno())
-            # A write through another hard link gives no notice here.
-            if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
-                return None, 0
-            text = file.read(BINARY_HEAD_BYTES)
-            is_utf16 = text.startswith(UTF16_MARKS)
-            if is_utf16 or b"\0" not in text:
-                if status.st_size > MAX_SIGNED_BYTES:
-                    return None, 0
-                text += file.readall()
-    except OSError:
-        return None, 0
-    return text.decode("utf-16", "replace").encode() if is_utf16 else text, status.st_ino
+# === search/warm/signer.py ========================================================================
+# Reads files and makes their segments, in a child that shares neither the GIL nor memory.
+# Needs: core/calls.py core/text_files.py search/warm/folding.py search/warm/kept_tree.py
+# Needs: search/warm/segments.py search/warm/signatures.py search/warm/stamps.py system/processes.py
+
+import os
+import pickle
+import stat
+import subprocess
+import sys
+import time
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+MAX_SIGNED_BYTES = 32_000_000
+BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
+SEGMENT_BYTES = 1 << 21
+SEGMENT_FILES = 4_096
+SIGNER_NICENESS = 10
+SIGNER_FILE_TIME = os.path.getmtime(__file__)
+
+
+class SignedFile(NamedTuple):
+    path: str
+    stamp: int
+    inode: int
+    packed_bits: Any
+
+
+def open_at_once(path: str, flags: int) -> int:
+    """A pipe that has just taken a file's place would block."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def searched_text(path: str, status: os.stat_result) -> bytes | None:
+    """What rg would search of a file, or None if a signature would not do."""
+    # A write through another hard link gives no notice here.
+    if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
+        return None
+    with open(path, "rb", 0, opener=open_at_once) as file:
+        text = file.read(BINARY_HEAD_BYTES)
+        is_utf16 = text.startswith(UTF16_MARKS)
+        if is_utf16 or b"\0" not in text:
+            if status.st_size > MAX_SIGNED_BYTES:
+                return None
+            text += file.readall()
+    return text.decode("utf-16", "replace").encode() if is_utf16 else text
 
 
 def marked_fold(text: bytes) -> bytes:
     return fold_bytes(text) + (b"" if text.isascii() else NON_ASCII_MARK)
 
 
-def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
+def new_segment(files: Sequence[SignedFile], width: int, is_text: bool) -> Segment:
     import numpy
 
-    batches: dict[tuple[int, bool], list[tuple[str, int, Any]]] = defaultdict(list)
+    paths, stamps, inodes, signatures = zip(*files, strict=True)
+    columns = numpy.zeros(((len(files) + 7) // 8, width), numpy.uint8)
+    for number, packed in enumerate(signatures):
+        columns[number // 8] |= numpy.unpackbits(packed) * numpy.uint8(1 << number % 8)
+    name = f"{time.time_ns():020}-{os.urandom(4).hex()}"
+    about_files = list(paths), array("q", stamps), array("Q", inodes)
+    return Segment(name, *about_files, width.bit_length() - 1, is_text, columns.T.tobytes())
 
-    def segment(width: int, is_text: bool) -> Segment:
-        names, inodes, signatures = zip(*batches.pop((width, is_text)), strict=True)
-        columns = numpy.zeros(((len(names) + 7) // 8, width), numpy.uint8)
-        for number, packed in enumerate(signatures):
-            columns[number // 8] |= numpy.unpackbits(packed) * numpy.uint8(1 << number % 8)
-        rows = columns.T.tobytes()
-        return Segment(list(names), list(inodes), rows, width.bit_length() - 1, is_text)
 
+def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
+    """A file that has no signature gets one with every bit set, so that each search reads it."""
+    import numpy
+
+    batches: dict[tuple[int, bool], list[SignedFile]] = defaultdict(list)
     for path in paths:
-        text, inode = searched_text(path)
+        text, stamp, inode = None, NO_STAMP, 0
+        with suppress(OSError):
+            status = os.lstat(path)
+            stamp, inode = lasting_stamp(status), status.st_ino % 2**64  # ReFS has longer ones.
+            text = searched_text(path, status)
         bits = numpy.ones(8, bool) if text is None else text_signature(marked_fold(text))
         key = (len(bits), text is not None and b"\0" not in text)
-        batches[key].append((path, inode, numpy.packbits(bits)))
+        batches[key].append(SignedFile(path, stamp, inode, numpy.packbits(bits)))
         if len(batches[key]) == min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(bits))):
-            yield segment(*key)
+            yield new_segment(batches.pop(key), *key)
     for key in list(batches):
-        yield segment(*key)
+        yield new_segment(batches.pop(key), *key)
 
 
 def lower_priority() -> None:
     """Linux may share the processor among sessions first, and a child has a session of its own."""
-    os.nice(SIGNER_NICENESS)
-    with suppress(OSError):
-        Path("/proc/self/autogroup").write_text(str(SIGNER_NICENESS))
+    if sys.platform != "win32":
+        os.nice(SIGNER_NICENESS)
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(SIGNER_NICENESS))
 
 
 def run_signer() -> None:
@@ -8851,7 +9171,7 @@ def run_signer() -> None:
     os.chdir(root)
     lower_priority()
     for segment in signed_segments(paths):
-        pickle.dump(tuple(segment), sys.stdout.buffer)
+        pickle.dump(vars(segment), sys.stdout.buffer)
         sys.stdout.flush()
 
 
@@ -8861,41 +9181,195 @@ def signer_command() -> list[str]:
     return [sys.executable, "-P", "-c", code, os.path.abspath(__file__)]
 
 
+def segments_from_child(root: Path, paths: Sequence[str]) -> Iterator[Segment]:
+    if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
+        raise UnindexableError("The server's script has changed. Start the server again.")
+    options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    options["env"] = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    with (
+        child_process(signer_command(), **options) as child,
+        CALL.get().on_stop(partial(kill, child)),
+    ):
+        assert child.stdin and child.stdout
+        pickle.dump((root, paths), child.stdin)
+        child.stdin.close()
+        left = len(paths)
+        while left:
+            segment = Segment(**pickle.load(child.stdout))
+            left -= len(segment.paths)
+            yield segment
+
+
+# === search/warm/store.py =========================================================================
+# Keeps the segments of each tree's index in the user's cache, for later servers.
+#
+# A segment is one file, which never changes: a checksum, a line of JSON, and the rows. Any server
+# may add or remove one at any time. A missing one only means that its files are signed again.
+# Needs: core/settings.py search/warm/segments.py search/warm/stamps.py system/paths.py
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import unicodedata
+import zlib
+from array import array
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+
+INDEX_DISK_BUDGET = Setting("MCP_INDEX_DISK_MB", 1_000, may_be_zero=True)
+STORE_FORMAT = 1  # Raise it with any change to folding, signatures, stamps or these files.
+STORE_IDLE_SECONDS = 30 * 24 * 3_600
+SEGMENT_ENDING = ".segment"
+CHECKSUM_BYTES = 4
+
+
+def segment_checksum(data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data).to_bytes(CHECKSUM_BYTES)
+
+
+def stored_bytes(folder: Path) -> int:
+    size = 0
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                size += entry.stat().st_size
+    return size
+
+
+class SegmentStore:
+    """One tree's folder in the cache. With a budget of zero it reads and writes nothing."""
+
+    def __init__(self, root: Path) -> None:
+        key = ascii((STORE_FORMAT, unicodedata.unidata_version, str(root)))
+        self.folder = cache_folder() / "trees" / hashlib.sha256(key.encode()).hexdigest()[:32]
+        self.budget = INDEX_DISK_BUDGET.read() * 1e6
+
+    def names(self) -> list[str]:
+        """Its segments, the latest first."""
+        files = self.folder.glob(f"*{SEGMENT_ENDING}") if self.budget else ()
+        with suppress(OSError):
+            return sorted((file.stem for file in files), reverse=True)
+        return []
+
+    def file_of(self, name: str) -> Path:
+        return self.folder / f"{name}{SEGMENT_ENDING}"
+
+    def load(self, name: str) -> Segment | None:
+        """A segment whose rows stay on disk. One that is damaged is removed."""
+        try:
+            with open(self.file_of(name), "rb", buffering=0) as file:
+                stamp, data = stamp_of(os.fstat(file.fileno())), file.readall()
+        except OSError:
+            return None
+        start = data.find(b"\n", CHECKSUM_BYTES) + 1
+        if not start or not data.startswith(segment_checksum(memoryview(data)[CHECKSUM_BYTES:])):
+            self.remove(name)
+            return None
+        paths, stamps, inodes, width_bits, is_text = json.loads(data[CHECKSUM_BYTES:start])
+        rows = StoredRows(str(self.file_of(name)), start, stamp)
+        return Segment(
+            name, paths, array("q", stamps), array("Q", inodes), width_bits, is_text, rows
+        )
+
+    def save(self, segment: Segment) -> Segment:
+        """The same segment, with its rows on disk if there is room for them."""
+        assert isinstance(segment.rows, bytes)
+        files = [segment.paths, list(segment.stamps), list(segment.inodes)]
+        head = f"{json.dumps([*files, segment.width_bits, segment.is_text])}\n".encode()
+        data, draft = head + segment.rows, self.folder / segment.name
+        if not self.budget or not self.make_room(CHECKSUM_BYTES + len(data)):
+            return segment
+        try:
+            for folder in (self.folder.parent, self.folder):
+                folder.mkdir(0o700, parents=True, exist_ok=True)
+            draft.write_bytes(segment_checksum(data) + data)
+            with open(draft.replace(self.file_of(segment.name)), "rb") as file:
+                stamp = stamp_of(os.fstat(file.fileno()))
+        except OSError:
+            with suppress(OSError):
+                draft.unlink()
+            return segment
+        return replace(segment, rows=StoredRows(file.name, CHECKSUM_BYTES + len(head), stamp))
+
+    def remove(self, name: str) -> None:
+        with suppress(OSError):
+            self.file_of(name).unlink()
+
+    def mark_used(self) -> None:
+        if self.budget:
+            with suppress(OSError):
+                os.utime(self.folder)
+            self.make_room(0)
+
+    def make_room(self, wanted: int) -> bool:
+        """Remove other trees' stores that are old or in the way, the longest unused first."""
+        room = self.budget - wanted - stored_bytes(self.folder)
+        if room < 0:
+            return False
+        used_at = {}
+        for folder in self.folder.parent.glob("*"):
+            with suppress(OSError):
+                used_at[folder] = folder.stat().st_mtime
+        used_at.pop(self.folder, None)
+        for folder in sorted(used_at, key=used_at.__getitem__, reverse=True):
+            room -= stored_bytes(folder)
+            if room < 0 or used_at[folder] < time.time() - STORE_IDLE_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+        return True
+
+
 # === search/warm/content_index.py =================================================================
-# Chooses the files of a watched tree that could match, and keeps their signatures current.
-# Needs: core/calls.py search/warm/file_lists.py search/warm/literals.py search/warm/signatures.py
-# Needs: search/warm/watched_tree.py system/processes.py
+# Chooses the files of a kept tree that could match, and keeps their signatures current.
+# Needs: core/calls.py search/warm/file_lists.py search/warm/kept_tree.py search/warm/literals.py
+# Needs: search/warm/segments.py search/warm/signatures.py search/warm/signer.py
+# Needs: search/warm/stamps.py search/warm/store.py system/processes.py
 
 import os
-import pickle
-import subprocess
-from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import partial
+import time
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 
 MIN_FILES_TO_SIGN = 8  # Searching fewer is quicker than starting the process that signs them.
+MAX_SIGNERS = 2  # Each takes memory.
+FILES_A_SIGNER = 2_000
 MAX_UNSURE_FILES = 500
 MAX_HASHES = 32  # Of a choice. More would rule out next to nothing.
 BYTES_A_SIGNED_FILE = 200
-SIGNER_FILE_TIME = os.path.getmtime(__file__)
+# Each round of edits leaves a few small segments, and a search looks into every one.
+SMALL_SEGMENT_FILES = 32
+MAX_SMALL_SEGMENTS = 100
 
 
 class ContentIndex:
     """Holds a signature of each file's text, which tells whether the file could match.
 
-    A change notice drops the file's signature. A file without one is always searched.
+    A notice, or a changed stamp, drops the file's signature. A file without one is always searched.
     """
 
-    def __init__(self, tree: WatchedTree) -> None:
+    def __init__(self, tree: KeptTree) -> None:
         self.tree = tree
-        self.segments: list[Segment] = []
+        self.store = SegmentStore(tree.root)
+        self.segments: dict[str, Segment] = {}  # By name.
         self.signed: dict[str, Segment] = {}  # Where each file's current signature is.
         self.being_signed: set[str] = set()
         self.walks: set[WalkCommand] = set()  # Those whose files' text was searched.
         self.unsigned_cache: dict[WalkCommand, tuple[FileList, list[str]]] = {}
+        self.compared: dict[WalkCommand, tuple[FileList, float]] = {}
 
     def size(self) -> int:
-        return sum(len(s.rows) + BYTES_A_SIGNED_FILE * len(s.paths) for s in self.segments)
+        """Rows on disk do not count: the system keeps them in memory while it has room."""
+        segments = self.segments.values()
+        rows = sum(len(segment.rows) for segment in segments if isinstance(segment.rows, bytes))
+        return rows + BYTES_A_SIGNED_FILE * sum(len(segment.paths) for segment in segments)
 
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None:
         """Drop the signatures of these files, of all in these folders, and of these inodes."""
@@ -8903,13 +9377,34 @@ class ContentIndex:
         if folders:
             known = (*self.signed, *self.being_signed)
             stale.update(path for path in known if path[: path.rfind("/") + 1] in folders)
-        for segment in self.segments if inodes else []:
+        for segment in self.segments.values() if inodes else []:
             files = zip(segment.paths, segment.inodes, strict=True)
             stale.update(path for path, inode in files if inode in inodes)
         self.being_signed -= stale
-        for path in stale:
+        self.drop_signatures(stale)
+
+    def drop_signatures(self, paths: Iterable[str]) -> None:
+        for path in paths:
             if self.signed.pop(path, None):
                 self.unsigned_cache.clear()
+
+    def forget_changed(self, walk: WalkCommand, files: FileList) -> None:
+        """Compare the stamps of a walk's files, once in each call."""
+        earlier_files, compared_at = self.compared.get(walk, (None, 0))
+        if earlier_files is files and compared_at > CALL.get().began:
+            return
+        started = time.perf_counter()
+        root, prefix = os.path.join(self.tree.root, ""), self.tree.prefix_of(walk.folder)
+        for segment in self.segments.values():
+            CALL.get().check()
+            self.drop_signatures(
+                path
+                for path, stamp in stamps_below(segment, prefix)
+                if self.signed.get(path) is segment
+                and path[len(prefix) :] in files.members
+                and not has_stamp(root + path, stamp)
+            )
+        self.compared[walk] = files, started
 
     def unsigned(self, walk: WalkCommand, files: FileList) -> list[str]:
         if walk not in self.unsigned_cache or self.unsigned_cache[walk][0] is not files:
@@ -8924,64 +9419,120 @@ class ContentIndex:
         """The files that could match, or None if reading those would be no quicker than a walk."""
         self.walks.add(walk)
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
-        unsigned, prefix = self.unsigned(walk, files), self.tree.prefix_of(walk.folder)
-        if not all(choices) or len(unsigned) > MAX_UNSURE_FILES:
+        if len(self.unsigned(walk, files)) > MAX_UNSURE_FILES:
             return None
-        found = CandidateFiles([], unsigned.copy())
-        for segment in self.segments:
-            passed = segment.paths if past_nul and not segment.is_text else segment.holding(choices)
+        if not self.tree.gets_notices:
+            self.forget_changed(walk, files)
+        found, prefix = CandidateFiles([], []), self.tree.prefix_of(walk.folder)
+        for segment in list(self.segments.values()):
+            passed = (
+                segment.paths if past_nul and not segment.is_text else self.look(segment, choices)
+            )
             paths = (path for path in passed if self.signed.get(path) is segment)
             inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
             group = found.named if segment.is_text or past_nul else found.unsure
             group.extend(filter(files.members.__contains__, inside))
+        found.unsure.extend(self.unsigned(walk, files))
         if len(found.unsure) > MAX_UNSURE_FILES or len(found.named) > len(files.paths) / 2:
             return None
         return found if all(map(str.isprintable, found.unsure)) else None  # No glob fits others.
 
-    def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Make signatures for the searched files that have none."""
+    def look(self, segment: Segment, choices: Sequence[Sequence[int]]) -> Iterable[str]:
+        """A segment's files that could match. If it has left the disk, they become unsigned."""
+        try:
+            return segment.holding(choices)
+        except OSError:
+            self.drop_signatures([p for p in segment.paths if self.signed.get(p) is segment])
+            del self.segments[segment.name]
+            return ()
+
+    def add(self, segment: Segment, current: Iterable[str]) -> None:
+        self.segments[segment.name] = segment
+        self.signed |= dict.fromkeys(current, segment)
+        self.unsigned_cache.clear()
+
+    def unchanged(self, segment: Segment) -> Iterator[str]:
+        """A segment's files that are as it saw them, and have no later signature.
+
+        That the later wins lets two servers agree on which segments to remove.
+        """
+        root = os.path.join(self.tree.root, "")
+        for path, stamp in zip(segment.paths, segment.stamps, strict=True):
+            if self.signed.get(path, segment).name <= segment.name and has_stamp(
+                root + path, stamp
+            ):
+                yield path
+
+    def is_stored(self) -> bool:
+        return bool(self.store.names())
+
+    def load_stored(self) -> None:
+        """Take up the segments that other servers have made."""
+        for name in self.store.names():
+            CALL.get().check()
+            if name not in self.segments and (segment := self.store.load(name)):
+                with self.tree.lock:  # So that the notice of a later write is applied after this.
+                    self.add(segment, self.unchanged(segment))
+        self.store.mark_used()
+        self.remove_unused()
+
+    def remove_unused(self) -> None:
+        with self.tree.lock:
+            for name in self.segments.keys() - {s.name for s in set(self.signed.values())}:
+                del self.segments[name]
+                self.store.remove(name)
+
+    def files_to_sign(self) -> set[str]:
         with self.tree.lock:
             self.walks &= self.tree.lists.keys()
             self.unsigned_cache = {w: v for w, v in self.unsigned_cache.items() if w in self.walks}
-            self.being_signed = {
+            self.compared = {w: v for w, v in self.compared.items() if w in self.walks}
+            return {
                 self.tree.prefix_of(walk.folder) + path
                 for walk in self.walks
                 if (files := self.tree.lists[walk])
                 for path in self.unsigned(walk, files)
             }
-            paths = sorted(self.being_signed)
-        if len(paths) < MIN_FILES_TO_SIGN:
-            return
-        for segment in self.run_child(paths):
-            with self.tree.lock:
-                current = self.being_signed.intersection(segment.paths)
-                self.signed |= dict.fromkeys(current, segment)
-                self.segments.append(segment)
-                self.unsigned_cache.clear()
-            after_each_step()
-        with self.tree.lock:
-            in_use = set(map(id, self.signed.values()))
-            self.segments = [segment for segment in self.segments if id(segment) in in_use]
-            self.being_signed = set()
 
-    def run_child(self, paths: Sequence[str]) -> Iterator[Segment]:
-        """Make signatures in a child process, which shares neither the GIL nor memory with us."""
-        if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
-            raise UnwatchableError("The server's script has changed. Start the server again.")
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        env = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        with (
-            child_process(signer_command(), env=env, **pipes) as child,
-            CALL.get().on_stop(partial(kill, child)),
-        ):
-            assert child.stdin and child.stdout
-            pickle.dump((self.tree.root, paths), child.stdin)
-            child.stdin.close()
-            left = len(paths)
-            while left:
-                segment = Segment(*pickle.load(child.stdout))
-                left -= len(segment.paths)
-                yield segment
+    def files_to_regroup(self) -> set[str]:
+        """The files of segments that are mostly out of date, or small and too many."""
+        counts = Counter(self.signed.values())
+        worn = {segment for segment, count in counts.items() if count < len(segment.paths) / 2}
+        small = {segment for segment in counts if len(segment.paths) < SMALL_SEGMENT_FILES}
+        if len(small) > MAX_SMALL_SEGMENTS:
+            worn |= small
+        return {path for s in worn for path in s.paths if self.signed.get(path) is s}
+
+    def catch_up(self, after_each_step: Callable[[], None]) -> None:
+        """Get signatures for the searched files that have none."""
+        if len(self.files_to_sign()) < MIN_FILES_TO_SIGN:
+            return
+        self.load_stored()
+        with self.tree.lock:
+            self.being_signed = self.files_to_sign() | self.files_to_regroup()
+            paths = sorted(self.being_signed)
+        count = min(MAX_SIGNERS, cores(), -(-len(paths) // FILES_A_SIGNER))
+        with ThreadPoolExecutor(MAX_SIGNERS, initializer=CALL.set, initargs=(CALL.get(),)) as pool:
+            list(pool.map(lambda n: self.sign(paths[n::count], after_each_step), range(count)))
+        with self.tree.lock:
+            self.being_signed = set()
+        self.remove_unused()
+
+    def sign(self, paths: Sequence[str], after_each_step: Callable[[], None]) -> None:
+        for made in segments_from_child(self.tree.root, paths):
+            segment = self.store.save(made)
+            with self.tree.lock:
+                if self.tree.gets_notices:
+                    self.add(segment, self.being_signed.intersection(segment.paths))
+                else:
+                    self.add(segment, self.unchanged(segment))
+            after_each_step()
+
+
+def stamps_below(segment: Segment, folder: str) -> Iterable[tuple[str, int]]:
+    start = bisect_left(segment.paths, folder)
+    end = bisect_right(segment.paths, folder, key=lambda path: path[: len(folder)])
+    return zip(segment.paths[start:end], segment.stamps[start:end], strict=True)
 
 
 # === servers/search_parameters.py =================================================================

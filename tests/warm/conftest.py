@@ -18,6 +18,12 @@ def warm(tmp_path_factory, home):
         yield servers
 
 
+@pytest.fixture(scope="package")
+def without_notices(tmp_path_factory, home):
+    with warm_servers(tmp_path_factory.mktemp("programs"), MCP_INDEX_NOTICES=0) as servers:
+        yield servers
+
+
 @pytest.fixture
 def root(tmp_path):
     return big_tree(tmp_path / "parent/root", {"src/a.c": "needle\n", "src/b.c": "hay\n"})

@@ -1,10 +1,11 @@
 """Served searches beside cold ones, with the means to tell whether the index was used."""
 
+import os
 import shlex
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from mcp_personal.search.warm.watched_tree import MIN_WATCHED_FILES
+from mcp_personal.search.warm.kept_tree import MIN_INDEXED_FILES
 from mcp_personal.system.programs import find_program
 
 from helpers import call_function, module_of, serve, wait_until, write_tree
@@ -14,9 +15,15 @@ NAME_TOOLS = ("fuzzy_search_files", "filter_files", "search_files")
 
 def big_tree(root, files):
     """These files, in a repository with enough others to be worth an index."""
-    padding = {f"0/{number // 100}/{number}": "0\n" for number in range(MIN_WATCHED_FILES)}
+    padding = {f"0/{number // 100}/{number}": "0\n" for number in range(MIN_INDEXED_FILES)}
     (root / ".git/info").mkdir(parents=True, exist_ok=True)
     return write_tree(root, padding | files)
+
+
+def rewrite_keeping_times(file, text):
+    status = file.stat()
+    file.write_bytes(text.encode())
+    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def watch_count(process):
@@ -59,6 +66,10 @@ class WarmServers:
         if tool not in NAME_TOOLS:  # Listing the files anew reads none of them.
             walks = [command for command in walks if " --files " not in command]
         return result, not walks
+
+    def chosen(self):
+        """The last search's command lines, as one text."""
+        return "".join(self.commands)
 
     def warm_up(self, tool, **arguments):
         wait_until(lambda: self.compare(tool, **arguments)[1], seconds=40)

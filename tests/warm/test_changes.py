@@ -25,7 +25,7 @@ def git(root, *args):
 def test_only_candidates_are_read_and_a_subfolder_shares_the_index(warm, root):
     assert warm.needles(root) == ({A}, False)
     warm.watch(root)
-    assert A in warm.commands[0] and B not in "".join(warm.commands)
+    assert A in warm.commands[0] and B not in warm.chosen()
     write_tree(root, {f"src/{number}": "" for number in range(3)})
     assert warm.needles(root / "src") == ({"a.c"}, True)
 
@@ -35,7 +35,7 @@ def test_an_exact_term_is_found_with_other_accents_and_no_walk(warm, root):
     warm.watch(root)
     result, was_warm = warm.compare("fuzzy_search_content", fuzzy_filter="'needle", path=root)
     assert {Path(match["file"]).name for match in result["matches"]} == {"a.c", "composed", "apart"}
-    assert was_warm and B not in "".join(warm.commands)
+    assert was_warm and B not in warm.chosen()
 
 
 @pytest.mark.parametrize("pattern", ["--glob", "--full-path", "*.c,!b.*"])
@@ -135,7 +135,7 @@ def test_a_queue_overflow_starts_the_index_anew(warm, root):
         write_tree(root, {B: "needle\n", "new/f": "needle\n"})  # The kernel drops these notices.
     finally:
         server.send_signal(signal.SIGCONT)
-    assert warm.needles(root) == ({A, B, "new/f"}, False)
+    assert warm.needles(root)[0] == {A, B, "new/f"}
     warm.watch(root)
 
 

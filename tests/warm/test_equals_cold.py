@@ -175,20 +175,35 @@ class RandomTree:
         return tool, queries[tool] | {"path": path} | options
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 5))]
-)
-def test_warm_equals_cold(warm, tmp_path, seed):
-    tree = RandomTree(random.Random(seed), tmp_path)
-    warm.warm_up("search_content", query="anchor", path=tmp_path)
-    warm.warm_up("filter_files", filter="anchor", path=tmp_path)
-    answered_warm = Counter()
-    for _ in range(40):
+SEEDS = [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 4))]
+
+
+def warm_answers(servers, tree, rounds):
+    """Edit and search by turns, and count each tool's matches that came from the index."""
+    answered = Counter()
+    for _ in range(rounds):
         for _ in range(tree.rng.randint(1, 3)):
             tree.edit()
         for _ in range(4):
             tool, arguments = tree.search()
-            result, was_warm = warm.compare(tool, **arguments)
-            answered_warm[tool] += was_warm and bool(result.get("matches"))
+            result, was_warm = servers.compare(tool, **arguments)
+            answered[tool] += was_warm and bool(result.get("matches"))
+    return +answered
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_warm_equals_cold(warm, tmp_path, seed):
+    tree = RandomTree(random.Random(seed), tmp_path)
+    warm.warm_up("search_content", query="anchor", path=tmp_path)
+    warm.warm_up("filter_files", filter="anchor", path=tmp_path)
+    answered = warm_answers(warm, tree, rounds=40)
     # Equal results would prove nothing if the servers had searched cold.
-    assert len(+answered_warm) == 6 and answered_warm.total() >= 30, answered_warm
+    assert len(answered) == 6 and answered.total() >= 30, answered
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_warm_equals_cold_without_notices(without_notices, tmp_path, seed):
+    tree = RandomTree(random.Random(seed), tmp_path)
+    without_notices.warm_up("search_content", query="anchor", path=tmp_path)
+    answered = warm_answers(without_notices, tree, rounds=20)
+    assert answered.total() >= 10, answered

@@ -1,7 +1,5 @@
 """When there is no index, and how one ends. Searches are right all the same."""
 
-import errno
-import os
 import subprocess
 from pathlib import Path
 
@@ -9,11 +7,12 @@ import psutil
 import pytest
 
 from mcp_personal.core.calls import Call, running
-from mcp_personal.search.warm import content_index, keeper
+from mcp_personal.search.warm import keeper, signer
 from mcp_personal.search.warm.content_index import ContentIndex
 from mcp_personal.search.warm.file_lists import WalkCommand
 from mcp_personal.search.warm.keeper import TREE_KEEPER, candidate_files, kept_files
-from mcp_personal.system.notices import NoticeQueue, gives_notices, mounts_holding
+from mcp_personal.system.mounts import are_local, mounts_holding
+from mcp_personal.system.notices import NoticeQueue, WatchLimitError
 
 from helpers import wait_until, write_tree
 from warm.support import big_tree, warm_servers, watch_count
@@ -94,21 +93,20 @@ class TestTheKeeper:
 
     def test_gives_back_every_watch_when_the_kernel_refuses_one(self, root, monkeypatch):
         def refuse(queue, folder):
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            raise WatchLimitError
 
         wait_until(lambda: kept(root))
         monkeypatch.setattr(NoticeQueue, "watch", refuse)
         write_tree(root, {"new/f": ""})
-        assert kept(root) is None
-        wait_for_refusal(root)
+        assert kept(root) is None and root in TREE_KEEPER.past_watch_limit
         wait_until(lambda: watch_count(THIS_PROCESS) == 0)
 
     def test_gives_up_when_the_signer_fails(self, root, monkeypatch):
-        monkeypatch.setattr(content_index, "signer_command", lambda: ["false"])
+        monkeypatch.setattr(signer, "signer_command", lambda: ["false"])
         wait_for_refusal(root, candidates)
 
     def test_does_not_sign_with_a_script_that_has_changed(self, root, monkeypatch):
-        monkeypatch.setattr(content_index, "SIGNER_FILE_TIME", 0)
+        monkeypatch.setattr(signer, "SIGNER_FILE_TIME", 0)
         wait_for_refusal(root, candidates)
 
 
@@ -119,17 +117,17 @@ def under_watch_limit(limit):
 
 
 @pytest.mark.mcp
-def test_at_the_kernel_s_watch_limit_searches_go_cold(root, tmp_path):
+def test_at_the_kernel_s_watch_limit_every_watch_is_given_back(root, tmp_path):
     if subprocess.run([*under_watch_limit(1), "true"], capture_output=True).returncode:
         pytest.skip("needs user namespaces, which this system forbids")
     with warm_servers(tmp_path / "programs", prefix=under_watch_limit(20)) as warm:
         warm.watch(root)
         made = {f"new/{number}/f": "needle\n" for number in range(20)}
         write_tree(root, made)
-        assert warm.needles(root) == ({"src/a.c", *made}, False)
+        assert warm.needles(root)[0] == {"src/a.c", *made}
         wait_until(lambda: watch_count(warm.session().process) == 0)
         write_tree(root, {"src/b.c": "needle\n"})
-        assert warm.needles(root) == ({"src/a.c", "src/b.c", *made}, False)
+        assert warm.needles(root)[0] == {"src/a.c", "src/b.c", *made}
 
 
 @pytest.mark.simple
@@ -139,5 +137,5 @@ def test_at_the_kernel_s_watch_limit_searches_go_cold(root, tmp_path):
 )
 def test_only_local_file_systems_are_trusted(folder, is_trusted):
     table = b"/dev/a / ext4 rw 0 0\nh:/ /mnt/a\\040b nfs4 rw 0 0\nb /mnt/a\\040b/disk xfs rw 0 0\n"
-    assert gives_notices(mounts_holding(Path(folder), table)) == is_trusted
-    assert not gives_notices(mounts_holding(Path(folder), b""))
+    assert are_local(mounts_holding(Path(folder), table)) == is_trusted
+    assert not are_local(mounts_holding(Path(folder), b""))

@@ -8,7 +8,8 @@ import pytest
 
 from mcp_personal.search.warm.folding import fold_bytes
 from mcp_personal.search.warm.literals import required_strings
-from mcp_personal.search.warm.signatures import gram_hashes, signed_segments
+from mcp_personal.search.warm.signatures import gram_hashes
+from mcp_personal.search.warm.signer import signed_segments
 from mcp_personal.system.programs import find_program
 
 pytestmark = pytest.mark.simple

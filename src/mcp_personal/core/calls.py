@@ -2,6 +2,7 @@
 
 import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,6 +31,7 @@ class Call:
     progress: Callable[[float, float | None, str], object] = lambda done, total, message: None
     budget: float = math.inf
     served: bool = False  # It came over MCP, so the process outlives it.
+    began: float = field(default_factory=time.perf_counter)
     as_text: bool = False  # The reply will be plain text, not JSON.
     stdout: BinaryIO | None = None  # Only a command has one, and not with --json.
     streamed: bool = False

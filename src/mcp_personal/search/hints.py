@@ -50,7 +50,7 @@ def looking_for_hints() -> Iterator[list[str]]:
     only the warnings that the block adds to the yielded list.
     """
     outer, hints = CALL.get(), list[str]()
-    extra = Call(served=outer.served)
+    extra = Call(served=outer.served, began=outer.began)
     try:
         with running(extra), outer.on_stop(extra.stop), time_limit(HINT_DEADLINE):
             yield hints

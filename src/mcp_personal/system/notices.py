@@ -4,12 +4,9 @@ The kernel queues a notice before the call that made the change returns. So whoe
 queue has heard of every change that finished before.
 """
 
+import errno
 import os
-import re
 import struct
-import sys
-from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +18,13 @@ IN_REAL_FOLDER = 0x1000000 | 0x2000000  # ONLYDIR, DONT_FOLLOW
 IN_ISDIR = 0x40000000
 INOTIFY_EVENT = "iIII"  # The watch, the mask, a cookie, and the length of the name that follows.
 
-# On these, every change passes through this kernel. On network and FUSE mounts, some do not.
-LOCAL_FILE_SYSTEMS = "bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs"
-
 
 class NoticesLostError(Exception):
     """Something changed, and there is no telling what."""
+
+
+class WatchLimitError(Exception):
+    """There are no more watches to be had."""
 
 
 class Notice(NamedTuple):
@@ -52,11 +50,14 @@ class NoticeQueue:
         from ctypes import get_errno
 
         if result < 0:
-            raise OSError(get_errno(), f"inotify: {os.strerror(get_errno())}")
+            code = get_errno()
+            if code in (errno.ENOSPC, errno.EMFILE):
+                raise WatchLimitError("The system's limit on watches is reached.")
+            raise OSError(code, f"inotify: {os.strerror(code)}")
         return result
 
     def watch(self, folder: str) -> int:
-        """The number that this folder's notices will carry. At the watch limit, ENOSPC."""
+        """The number that this folder's notices will carry."""
         mask = IN_WRITES | IN_ENTRIES | IN_REAL_FOLDER
         return self.checked(self.libc.inotify_add_watch(self.descriptor, os.fsencode(folder), mask))
 
@@ -87,28 +88,3 @@ class NoticeQueue:
 def watch_limit() -> int:
     """How many folders all of this user's programs may watch together."""
     return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
-
-
-def mount_table() -> bytes:
-    """What is mounted where, or nothing on a system that has no inotify."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            return Path("/proc/self/mounts").read_bytes()
-    return b""
-
-
-@lru_cache(maxsize=16)
-def mounts_holding(root: Path, table: bytes) -> dict[str, str]:
-    """The type of each file system that holds a part of the tree, by its mount point."""
-    types = {}
-    for line in table.splitlines():
-        _, point, kind, *_ = line.split(b" ")
-        point = re.sub(rb"\\([0-7]{3})", lambda octal: bytes([int(octal[1], 8)]), point)
-        types[os.path.join(os.fsdecode(point), "")] = kind.decode()
-    folder = os.path.join(root, "")
-    nearest = max((point for point in types if folder.startswith(point)), key=len, default=None)
-    return {p: kind for p, kind in types.items() if p == nearest or p.startswith(folder)}
-
-
-def gives_notices(mounts: dict[str, str]) -> bool:
-    return bool(mounts) and set(mounts.values()) <= set(LOCAL_FILE_SYSTEMS.split())

@@ -45,15 +45,11 @@ class CandidateFiles(NamedTuple):
 class FileList:
     """Paths in sorted order, relative to the walk's folder, and the warnings that it gave."""
 
-    def __init__(self, walk: WalkCommand) -> None:
-        listing = Call()
-        with CALL.get().on_stop(listing.stop), running(listing):
-            output = b"".join(program_output(walk.program, walk.args, walk.folder))
-        text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
-        self.paths = sorted(text.split("\0")[1:-1])
-        self.members = frozenset(self.paths)
-        self.warnings = listing.warnings
-        self.size = 2 * len(output) + BYTES_A_PATH * len(self.paths)
+    def __init__(self, paths: list[str], warnings: dict[str, None]) -> None:
+        self.paths = sorted(paths)
+        self.members = frozenset(paths)
+        self.warnings = warnings
+        self.size = 2 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
         self.bits_by_letter: dict[str, int] = {}
 
     @cached_property
@@ -104,6 +100,19 @@ class FileList:
             fits = re.compile(f"{regex}|$", re.DOTALL).match  # `$` keeps those left empty.
             numbers = list(compress(numbers, map(fits, map(self.lowered.__getitem__, numbers))))
         return [self.paths[number] for number in numbers]
+
+
+def list_files_of(walk: WalkCommand, earlier: FileList | None = None) -> FileList:
+    """Run a walk. If it finds what it found before, the earlier list serves on."""
+    listing = Call()
+    with CALL.get().on_stop(listing.stop), running(listing):
+        output = b"".join(program_output(walk.program, walk.args, walk.folder))
+    text = f"\0{output.decode('utf-8', 'surrogateescape')}".replace("\0./", "\0")
+    paths = text.split("\0")[1:-1]
+    is_alike = earlier and (len(earlier.paths), earlier.warnings) == (len(paths), listing.warnings)
+    if earlier and is_alike and earlier.members.issuperset(paths):
+        return earlier
+    return FileList(paths, listing.warnings)
 
 
 def ascii_letters(text: str) -> str:

@@ -1,22 +1,29 @@
-"""Decides which trees are watched, tends each from a thread, and keeps them within the budget."""
+"""Decides which trees are kept, tends each from a thread, and keeps them within the budget."""
 
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from mcp_personal.core.calls import CALL, SHUTTING_DOWN, Call, running
+from mcp_personal.core.calls import CALL, SHUTTING_DOWN, running
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
+from mcp_personal.search.warm.compared_tree import ComparedTree
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
-from mcp_personal.search.warm.literals import required_strings
-from mcp_personal.search.warm.watched_tree import TextIndex, UnwatchableError, WatchedTree
-from mcp_personal.system.notices import NoticesLostError
+from mcp_personal.search.warm.kept_tree import KeptTree, TextIndex, UnindexableError
+from mcp_personal.search.warm.literals import can_rule_out_files, required_strings
+from mcp_personal.search.warm.watched_tree import WatchedTree
+from mcp_personal.system.notices import NoticesLostError, WatchLimitError
 
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
-MAX_WATCHED_TREES = 8
+INDEX_NOTICES = Setting("MCP_INDEX_NOTICES", 1, may_be_zero=True)
+MAX_WARM_TREES = 8
+MAX_REHEARSALS = 4
+MAX_LOADING_SECONDS = 3
 TREE_IDLE_SECONDS = 1_800
 TREE_RETRY_SECONDS = 600
 UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
@@ -24,67 +31,107 @@ UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
 Answer = TypeVar("Answer")
 
 
+TreeQuestion = Callable[[KeptTree], Answer]
+
+
 class TreeKeeper:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.trees: dict[Path, WatchedTree] = {}
-        self.first_calls: dict[Path, Call] = {}  # A call may search a folder more than once.
+        self.trees: dict[Path, KeptTree] = {}
+        self.rehearsals: dict[KeptTree, deque[TreeQuestion[object]]] = {}
+        self.first_calls: dict[Path, float] = {}  # A call may search a folder more than once.
         self.retry_at: dict[Path, float] = {}
+        self.past_watch_limit: set[Path] = set()
         # Set by a server that searches text. The others then need not carry the signer or numpy.
-        self.new_text_index: Callable[[WatchedTree], TextIndex] | None = None
+        self.new_text_index: Callable[[KeptTree], TextIndex] | None = None
 
-    def ask(self, walk: WalkCommand, question: Callable[[WatchedTree], Answer]) -> Answer | None:
-        """Call a function on the watched tree that covers a walk, after bringing it up to date.
+    def ask(
+        self, walk: WalkCommand, question: TreeQuestion[Answer], may_wait: bool = False
+    ) -> Answer | None:
+        """Call a function on the tree that covers a walk, after bringing it up to date.
 
         If no tree covers the walk, start one in the background. It runs the same function once, to
-        be ready for the next call.
+        be ready for the next call. With `may_wait`, this call waits for a stored index to load.
         """
-        call = CALL.get()
-        if not call.served or not INDEX_BUDGET.read():
+        if not CALL.get().served or not INDEX_BUDGET.read():
             return None
-        for tree in self.trees_around(walk.folder):
-            if not tree.ready:
+        for tree in self.trees_for(walk):
+            if may_wait and tree.was_stored:
+                tree.ready.wait(MAX_LOADING_SECONDS)
+            if not tree.ready.is_set():
+                with self.lock:
+                    self.rehearsals.get(tree, deque()).append(question)
                 return None
+            if tree.upkeep.stopped:
+                continue
             try:
                 tree.refresh()
-                if tree.watches(walk.folder):
+                if tree.covers(walk.folder):
                     tree.used_at = time.monotonic()
                     return question(tree)
             except ToolError:
-                call.check()
+                CALL.get().check()
                 return None  # The cold search will meet the same failure, and word it.
             except Exception as error:
                 self.give_up(tree, error)
-        self.start_if_due(walk.folder, question)
         return None
 
-    def trees_around(self, folder: Path) -> list[WatchedTree]:
-        """The trees that a folder lies in: those that are ready first, and then the widest."""
+    def trees_for(self, walk: WalkCommand) -> Iterator[KeptTree]:
+        """The trees around a walk, those that are ready and wide first. Then a new one, if due."""
         with self.lock:
-            trees = [tree for root, tree in self.trees.items() if folder.is_relative_to(root)]
-        return sorted(trees, key=lambda tree: (not tree.ready, len(tree.root.parts)))
+            trees = [tree for root, tree in self.trees.items() if walk.folder.is_relative_to(root)]
+        yield from sorted(trees, key=lambda tree: (not tree.ready.is_set(), len(tree.root.parts)))
+        if tree := self.start_if_due(walk):
+            yield tree
 
-    def start_if_due(self, root: Path, rehearsal: Callable[[WatchedTree], object]) -> None:
-        call = CALL.get()
+    def start_if_due(self, walk: WalkCommand) -> KeptTree | None:
+        """A tree starts at its second search, or at the first if its index is stored."""
+        root, began = walk.folder, CALL.get().began
         with self.lock:
-            is_first = self.first_calls.setdefault(root, call) is call
-            if is_first or root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
-                return
-            tree = self.trees[root] = WatchedTree(root)
-        threading.Thread(target=self.tend, args=[tree, rehearsal], daemon=True).start()
+            is_first = self.first_calls.setdefault(root, began) == began
+            if root in self.trees or time.monotonic() < self.retry_at.get(root, 0):
+                return None
+            if not (tree := self.new_tree(root)):
+                return None
+            if self.new_text_index:
+                tree.contents = self.new_text_index(tree)
+                tree.was_stored = tree.contents.is_stored()
+            if is_first and not tree.was_stored:
+                return None
+            self.trees[root], self.rehearsals[tree] = tree, deque(maxlen=MAX_REHEARSALS)
+        threading.Thread(target=self.tend, args=[tree, walk], daemon=True).start()
+        return tree
 
-    def tend(self, tree: WatchedTree, rehearsal: Callable[[WatchedTree], object]) -> None:
+    def new_tree(self, root: Path) -> KeptTree | None:
+        wants_notices = bool(INDEX_NOTICES.read())
+        if wants_notices and sys.platform == "linux" and root not in self.past_watch_limit:
+            return WatchedTree(root)
+        # Without notices every call lists the files, so only a search of text can gain.
+        return ComparedTree(root, must_be_quicker=wants_notices) if self.new_text_index else None
+
+    def prepare(self, tree: KeptTree, first_walk: WalkCommand) -> None:
+        tree.open(first_walk)
+        tree.refresh()
+        if tree.contents:
+            tree.contents.load_stored()
+        tree.ready.set()
+        with self.lock:
+            rehearsals = self.rehearsals.pop(tree, deque())
+        for question in rehearsals:
+            with suppress(ToolError, OSError):  # Its folder may have gone.
+                question(tree)
+
+    def tend(self, tree: KeptTree, first_walk: WalkCommand) -> None:
         """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
 
         def keep_up() -> None:
+            tree.upkeep.check()
             tree.take_notices()
             self.keep_budget()
 
         try:
             with running(tree.upkeep):
-                tree.open()
-                tree.refresh()
-                rehearsal(tree)
+                self.prepare(tree, first_walk)
                 while time.monotonic() - tree.used_at < TREE_IDLE_SECONDS:
                     keep_up()
                     tree.catch_up(keep_up)
@@ -104,25 +151,28 @@ class TreeKeeper:
         for rank, tree in enumerate(trees):
             size = tree.size()
             if size > budget:
-                self.give_up(tree, UnwatchableError(f"It needs over {INDEX_BUDGET.variable}."))
-            elif size > room or rank >= MAX_WATCHED_TREES:
+                self.give_up(tree, UnindexableError(f"It needs over {INDEX_BUDGET.variable}."))
+            elif size > room or rank >= MAX_WARM_TREES:
                 self.remove(tree)
             else:
                 room -= size
 
-    def give_up(self, tree: WatchedTree, error: Exception) -> None:
+    def give_up(self, tree: KeptTree, error: Exception) -> None:
         """End a tree. Unless it only lost track, its folder is searched cold for a while."""
-        if self.remove(tree) and not isinstance(error, NoticesLostError):
+        if isinstance(error, WatchLimitError):
+            self.past_watch_limit.add(tree.root)
+        if self.remove(tree) and not isinstance(error, NoticesLostError | WatchLimitError):
             self.retry_at[tree.root] = time.monotonic() + TREE_RETRY_SECONDS
             print(f"No index for {tree.root}: {error}", file=sys.stderr)
 
-    def remove(self, tree: WatchedTree) -> bool:
+    def remove(self, tree: KeptTree) -> bool:
         """Stop a tree, whose thread then frees it. False if that was done before."""
         tree.upkeep.stop()
         with self.lock:
             if self.trees.get(tree.root) is not tree:
                 return False
             del self.trees[tree.root]
+            self.rehearsals.pop(tree, None)
             return True
 
 
@@ -144,17 +194,16 @@ def candidate_files(
 
     With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
     """
-    if not (new_text_index := TREE_KEEPER.new_text_index):
-        return None
 
-    def choose(tree: WatchedTree) -> CandidateFiles | None:
+    def choose(tree: KeptTree) -> CandidateFiles | None:
         needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
+        if not can_rule_out_files(needs):
+            return None
         files = tree.file_list(walk)
         with tree.lock:
-            tree.contents = tree.contents or new_text_index(tree)
-            found = tree.contents.choose(walk, files, needs, past_nul)
+            found = tree.contents.choose(walk, files, needs, past_nul) if tree.contents else None
         if found:
             CALL.get().warnings |= files.warnings
         return found
 
-    return TREE_KEEPER.ask(walk, choose)
+    return TREE_KEEPER.ask(walk, choose, may_wait=True) if TREE_KEEPER.new_text_index else None

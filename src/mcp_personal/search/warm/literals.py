@@ -16,6 +16,7 @@ Needs = list[list[bytes]]  # A match holds all the strings of at least one of th
 
 ANY_TEXT = b"*"  # No fold holds punctuation.
 NON_ASCII_REGEX = r"(?-u:[\x80-\xff])"
+SHORTEST_TELLING_STRING = 3
 MAX_FORMS = 64
 MAX_CLASS_FORMS = 4
 REGEX_ESCAPE = r"\\(?:[xuUpP]\{[^}]*\}|b\{[a-z-]+\}|x..|u.{4}|U.{8}|[pP].|.)"
@@ -26,6 +27,10 @@ REGEX_REPEAT = r"(?:[*+?]|\{[^}]*\})\??"
 
 class UnreadRegexError(Exception):
     """The regex is invalid, or its syntax is too rare to be worth reading."""
+
+
+def can_rule_out_files(needs: Needs) -> bool:
+    return all(any(len(s) >= SHORTEST_TELLING_STRING for s in strings) for strings in needs)
 
 
 def required_strings(regexes: Iterable[str]) -> Needs:

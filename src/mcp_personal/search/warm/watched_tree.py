@@ -1,110 +1,78 @@
-"""One folder tree under watch, and what stays known about it from one search to the next."""
+"""A tree that hears of every change below its root, so that a search need not look for any."""
 
-import math
 import os
 import stat
-import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
-from mcp_personal.core.calls import Call
 from mcp_personal.core.errors import ToolError
 from mcp_personal.search.programs.walking import SKIPPED_FOLDERS
-from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
+from mcp_personal.search.warm.file_lists import FileList, WalkCommand, list_files_of
 from mcp_personal.search.warm.ignore_rules import (
     IGNORE_FILES,
     REPOSITORY_MARKS,
     current_rules,
     rule_files_above,
 )
-from mcp_personal.search.warm.literals import Needs
+from mcp_personal.search.warm.kept_tree import (
+    MAX_INDEXED_FILES,
+    MIN_INDEXED_FILES,
+    KeptTree,
+    UnindexableError,
+)
+from mcp_personal.system.mounts import are_local, mount_table, mounts_holding
 from mcp_personal.system.notices import (
     Notice,
     NoticeQueue,
     NoticesLostError,
-    gives_notices,
-    mount_table,
-    mounts_holding,
+    WatchLimitError,
     watch_limit,
 )
 
-MIN_WATCHED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
-MAX_WATCHED_FILES = 2_000_000
-MAX_KEPT_LISTS = 8
 SETTLE_SECONDS = 0.5  # Work done amid a burst of changes would be done again.
 MAX_UNSETTLED_SECONDS = 10
 BYTES_A_WATCH = 1_000  # The kernel's.
 
 
-class UnwatchableError(Exception):
-    """This tree is searched cold."""
+class WatchedTree(KeptTree):
+    """The watches cover ignored folders too.
 
-
-class TextIndex(Protocol):
-    """What is known of the files' text. A server that only finds names has none."""
-
-    def size(self) -> int: ...
-    def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
-    def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
-    def choose(
-        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
-    ) -> CandidateFiles | None: ...
-
-
-class WatchedTree:
-    """Paths are relative to `root`, and a folder's ends with a slash unless it is empty.
-
-    The watches cover ignored folders too. So they need no copy of rg's and fd's ignore rules, and
-    hold for any walk below the root.
+    So they need no copy of rg's and fd's ignore rules, and hold for any walk below the root.
     """
 
+    gets_notices = True
+
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.lock = threading.RLock()  # Guards all below, and `contents`.
-        self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
+        super().__init__(root)
         self.queue: NoticeQueue | None = None
-        self.ready = False
         self.folders: dict[int, str] = {}  # By watch.
         self.rule_files = set(rule_files_above(root))
         self.rules: dict[str, str] = {}
         self.place: tuple[int, dict[str, str]] | None = None
-        # The latest used comes last. None stands for one that went stale.
-        self.lists: dict[WalkCommand, FileList | None] = {}
         self.layout_changes = 0
-        self.contents: TextIndex | None = None
-        self.used_at = self.changed_at = time.monotonic()
-        self.caught_up_at = -math.inf
+        self.changed_at = time.monotonic()
 
-    def open(self) -> None:
+    def open(self, first_walk: WalkCommand) -> None:
         self.place = _, mounts = place_of(self.root)
-        if not gives_notices(mounts):
-            raise UnwatchableError("Its file system gives no notice of some changes.")
+        if not are_local(mounts):
+            raise UnindexableError("Its file system gives no notice of some changes.")
         self.queue = NoticeQueue()
-        if self.watch_below("") < MIN_WATCHED_FILES:
-            raise UnwatchableError("It is too small to gain.")
-        self.ready = True
+        if self.watch_below("") < MIN_INDEXED_FILES:
+            raise UnindexableError("It is too small to gain.")
 
     def close(self) -> None:
-        self.upkeep.stop()
+        super().close()
         with self.lock:
             if self.queue:
                 self.queue.close()
-            self.queue, self.contents, self.lists = None, None, {}
+            self.queue = None
 
     def size(self) -> int:
-        with self.lock:
-            lists = sum(files.size for files in self.lists.values() if files)
-            contents = self.contents.size() if self.contents else 0
-            return lists + contents + BYTES_A_WATCH * len(self.folders)
+        return super().size() + BYTES_A_WATCH * len(self.folders)
 
-    def prefix_of(self, folder: Path) -> str:
-        """How this tree spells a folder that lies in it."""
-        return os.path.join(folder, "").removeprefix(os.path.join(self.root, ""))
-
-    def watches(self, folder: Path) -> bool:
+    def covers(self, folder: Path) -> bool:
         with self.lock:
             return self.prefix_of(folder) in self.folders.values()
 
@@ -132,8 +100,10 @@ class WatchedTree:
                     files += 1
                 elif entry.name not in SKIPPED_FOLDERS:
                     pending.append(f"{folder}{entry.name}/")
-            if len(self.folders) > most_folders or files > MAX_WATCHED_FILES:
-                raise UnwatchableError("It has too many folders or files.")
+            if len(self.folders) > most_folders:
+                raise WatchLimitError("It has too many folders to watch.")
+            if files > MAX_INDEXED_FILES:
+                raise UnindexableError("It has too many files.")
         return files
 
     def note_rule_file(self, path: str) -> None:
@@ -226,20 +196,17 @@ class WatchedTree:
                 self.lists[walk] = None
 
     def file_list(self, walk: WalkCommand) -> FileList:
-        """The kept list, or else a new one. Call `refresh` first."""
         with self.lock:
-            files = self.lists[walk] = self.lists.pop(walk, None)
-            self.lists = dict(list(self.lists.items())[-MAX_KEPT_LISTS:])
+            files = self.latest_list(walk)
             changes = self.layout_changes
         if files is None:
-            files = FileList(walk)
+            files = list_files_of(walk)
             with self.lock:
                 if changes == self.layout_changes:  # Else it may lack what was noticed meanwhile.
                     self.lists[walk] = files
         return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
-        """Update lists and signatures after changes, so that the next search need not."""
         now = time.monotonic()
         is_settled = now > self.changed_at + SETTLE_SECONDS
         if not is_settled and now < self.caught_up_at + MAX_UNSETTLED_SECONDS:
@@ -249,7 +216,7 @@ class WatchedTree:
         for walk, files in latest:
             if files:
                 files.prepare()
-            elif self.watches(walk.folder):
+            elif self.covers(walk.folder):
                 self.refresh()
                 with suppress(ToolError, OSError):  # Its folder has just gone.
                     self.file_list(walk)
