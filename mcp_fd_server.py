@@ -711,6 +711,16 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class SqlList:
+    """Pieces of SQL on one line. They have their own quotes, and get no more."""
+
+    separator: str = ", "
+
+    def lines(self, items: Sequence[str]) -> Iterator[str]:
+        yield inline_value(self.separator.join(items), unsafe="^$")
+
+
+@dataclass(frozen=True)
 class ByFile:
     """Matches under their file's path, as `12 [facts]:text`. Bare paths are shown as `Paths`."""
 
@@ -781,7 +791,7 @@ def numbered_context(texts: Sequence[str], first_number: int) -> Iterator[str]:
         yield f"{number}-" + "\n\t".join(text.splitlines())
 
 
-Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a result.
+Layout = Mapping[str, Paths | Rows | SqlList | ByFile]  # By the key of the list in a result.
 
 
 # === core/synonyms.py =============================================================================
@@ -1255,7 +1265,9 @@ def record_lines(record: Result, layout: Layout) -> Iterator[str]:
 
 
 def list_lines(key: str, items: Sequence[Any], layout: Layout) -> Iterator[str]:
-    if key in layout:
+    if isinstance(layout.get(key), SqlList):
+        yield f"{key}: {next(layout[key].lines(items))}"
+    elif key in layout:
         yield f"{key}:"
         yield from layout[key].lines(items)
     elif all(map(is_flat_row, items)):

@@ -722,6 +722,16 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class SqlList:
+    """Pieces of SQL on one line. They have their own quotes, and get no more."""
+
+    separator: str = ", "
+
+    def lines(self, items: Sequence[str]) -> Iterator[str]:
+        yield inline_value(self.separator.join(items), unsafe="^$")
+
+
+@dataclass(frozen=True)
 class ByFile:
     """Matches under their file's path, as `12 [facts]:text`. Bare paths are shown as `Paths`."""
 
@@ -792,7 +802,7 @@ def numbered_context(texts: Sequence[str], first_number: int) -> Iterator[str]:
         yield f"{number}-" + "\n\t".join(text.splitlines())
 
 
-Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a result.
+Layout = Mapping[str, Paths | Rows | SqlList | ByFile]  # By the key of the list in a result.
 
 
 # === core/synonyms.py =============================================================================
@@ -1266,7 +1276,9 @@ def record_lines(record: Result, layout: Layout) -> Iterator[str]:
 
 
 def list_lines(key: str, items: Sequence[Any], layout: Layout) -> Iterator[str]:
-    if key in layout:
+    if isinstance(layout.get(key), SqlList):
+        yield f"{key}: {next(layout[key].lines(items))}"
+    elif key in layout:
         yield f"{key}:"
         yield from layout[key].lines(items)
     elif all(map(is_flat_row, items)):
@@ -2214,8 +2226,8 @@ def key_text(key: Result) -> str:
 
 # === sqlite/access/advice.py ======================================================================
 # SQLite's errors, with what to do about each.
-# Needs: core/calls.py core/errors.py core/file_kinds.py sqlite/schema.py sqlite/statements.py
-# Needs: sqlite/values.py
+# Needs: containers/input_files.py core/calls.py core/errors.py core/file_kinds.py sqlite/schema.py
+# Needs: sqlite/statements.py sqlite/values.py
 
 import difflib
 import heapq
@@ -2223,6 +2235,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from sqlite3 import Connection
 
 
@@ -2299,16 +2312,18 @@ DIALECT_ADVICE = {
     r" ilike ": "SQLite has LIKE, which ignores the case of ASCII letters.",
     r" extract \( \w+ from | interval ['\d]": DATE_ADVICE,
 }
+SYNTAX_ERROR = re.compile(r'near "(.*)": syntax error', re.DOTALL)
 UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
 
 
+def spelling_likeness(wanted: str, other: str) -> float:
+    """From 0 to 1, and a half more if `other` holds `wanted`."""
+    wanted, other = wanted.casefold()[:100], other.casefold()
+    return difflib.SequenceMatcher(None, wanted, other[:200]).ratio() + (wanted in other) / 2
+
+
 def nearest_names(name: str, names: Iterable[str]) -> str:
-    wanted = name.casefold()[:100]
-
-    def likeness(other: str) -> float:
-        other = other.casefold()
-        return difflib.SequenceMatcher(None, wanted, other).ratio() + (wanted in other) / 2
-
+    likeness = partial(spelling_likeness, name)
     return ", ".join(heapq.nlargest(NEAREST_NAMES, dict.fromkeys(names), likeness))
 
 
@@ -2330,14 +2345,21 @@ def nearest_tables(connection: Connection, name: str) -> str:
     return f"Nearest tables: {tables}." if tables else NO_TABLES
 
 
-def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
-    """Suggest columns for a misspelt name, from the tables that the statement mentions."""
+def mentioned_columns(connection: Connection, statement: Statement) -> list[tuple[str, str]]:
+    """Each column of the tables that a statement names, after its table as SQL writes it."""
     names, sql = statement.names(), "SELECT name FROM pragma_table_xinfo(?, ?)"
-    columns: list[str] = []
+    columns: list[tuple[str, str]] = []
     for schema, table in all_tables(connection):
         if table.lower() in names:
             with suppress(sqlite3.OperationalError):  # A broken view has no columns.
-                columns += first_column(connection, sql, table, schema)
+                source = f"{quote_sql(schema)}.{quote_sql(table)}"
+                columns += [(source, name) for name in first_column(connection, sql, table, schema)]
+    return columns
+
+
+def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
+    """Suggest columns for a misspelt name, from the tables that the statement mentions."""
+    columns = [column for _, column in mentioned_columns(connection, statement)]
     if name in columns:
         return "That column exists: check the table name or alias that it goes with."
     nearest = nearest_names(name, map(quote_if_needed, columns))
@@ -2365,6 +2387,11 @@ def explain_error(error: sqlite3.Error, database: str) -> str:
     if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows a Python caller's Ctrl-C.
         raise KeyboardInterrupt
     kind = file_kind(database)
+    if name == "SQLITE_NOTADB" and kind and kind.family in CONTAINER_FAMILIES:
+        return (
+            f"{database} is {kind.label}. Add the name of a table file in it, as in "
+            f"{database}/sales.csv or {database}/*.csv. read_document lists what it holds."
+        )
     if name == "SQLITE_NOTADB" and kind and kind.family not in ("database", "text"):
         return f"{database} is no database or table file. It is {kind.advice}."
     primary_name = "_".join(name.split("_")[:2])
@@ -2384,6 +2411,24 @@ def dialect_advice(statement: Statement) -> str | None:
     words = " ".join(token[0] if token[0] in "'\"" else token for token in statement.tokens)
     fitting = (text for pattern, text in DIALECT_ADVICE.items() if re.search(pattern, words, re.I))
     return next(fitting, None)
+
+
+def is_reserved_word(connection: Connection, word: str) -> bool:
+    try:
+        connection.execute(f"SELECT 1 AS {word}").close()
+    except sqlite3.OperationalError:
+        return True
+    return False
+
+
+def quoting_advice(connection: Connection, statement: Statement, word: str) -> str | None:
+    """For a syntax error at a word of a column's name, such as Group or Order Date."""
+    for _, column in mentioned_columns(connection, statement):
+        is_bare = re.search(rf"""(?i)(?<![\w"'`[]){re.escape(column)}(?!\w)""", statement.sql)
+        is_cause = is_bare and word.casefold() in column.casefold()
+        if is_cause and (not column.isidentifier() or is_reserved_word(connection, column)):
+            return f"If you mean that column, write it in double quotes: {quote_sql(column)}."
+    return None
 
 
 def misquoted_name(connection: Connection, statement: Statement) -> str | None:
@@ -2415,7 +2460,10 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
     try:
         return connection.execute(statement.sql, statement.params)
     except sqlite3.OperationalError as error:
-        if str(error).endswith("syntax error") and (advice := dialect_advice(statement)):
+        near = SYNTAX_ERROR.fullmatch(str(error))
+        if near and (
+            advice := dialect_advice(statement) or quoting_advice(connection, statement, near[1])
+        ):
             raise ToolError(f"{error}. {advice}") from None
         if unknown := UNKNOWN_NAME.search(str(error)):
             advice = name_advice(connection, unknown[1], unknown[2], statement)
@@ -9760,15 +9808,16 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 
 # === sqlite/table_files/table.py ==================================================================
 # What every reader of a table file produces, and the limits that all of them keep.
-# Needs: core/encodings.py core/errors.py system/workers_child.py
+# Needs: core/encodings.py core/errors.py core/text.py system/workers_child.py
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
 BATCH_ROWS = 2_000
+MAX_SUBJECT_CHARS = 150  # Of the columns or files that a warning lists.
 MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
 MAX_SERVER_CHARS = 16_000_000  # Of a workbook once unpacked, and of the text in cells.
 
@@ -9783,6 +9832,22 @@ class TableNote:
 
     text: str
     column: str = ""
+    table: str = ""  # Empty if it is about the whole file.
+    file: str = ""  # Which of a glob's files.
+
+
+def note_warnings(notes: Iterable[TableNote]) -> Iterator[str]:
+    """One for all the columns or files that have the same note. Those on whole tables come first,
+    since a reply has room for only so many."""
+    groups: dict[tuple[str, str, bool], list[TableNote]] = {}
+    for note in sorted(notes, key=lambda note: bool(note.column)):
+        groups.setdefault((note.table, note.text, bool(note.column)), []).append(note)
+    for (table, text, _), group in groups.items():
+        columns = ", ".join(dict.fromkeys(note.column for note in group))
+        files = ", ".join(dict.fromkeys(note.file for note in group if note.file))
+        subject = brief(f"{table}.{columns}", MAX_SUBJECT_CHARS) if columns else table
+        place = f"In {brief(files, MAX_SUBJECT_CHARS)}, " if files else ""
+        yield f"{place}{subject}: {text}" if subject else place + text
 
 
 @dataclass(frozen=True)
@@ -9801,8 +9866,7 @@ class FileTable:
     notes: list[TableNote] = field(default_factory=list)
 
     def note(self, text: str, column: str = "") -> None:
-        subject = f"{self.name}.{column}" if column else self.name
-        self.notes.append(TableNote(f"{subject}: {text}", column))
+        self.notes.append(TableNote(text, column, self.name))
 
     def name_columns(self, heads: Sequence[str]) -> list[str]:
         """A name for each head. SQLite needs them to be there, and to differ in more than case."""
@@ -13788,6 +13852,7 @@ def source_beyond_disk(path: Path) -> TableSource | None:
 # Needs: sqlite/table_files/text_cells.py sqlite/table_files/text_tables.py
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 
@@ -13874,7 +13939,7 @@ def stack_tables(name: str, tables: dict[str, AnyTable]) -> FileTable:
         stacked = stack_typed(FileTable(name), names, list(map(typed_table, tables.values())))
     for file, table in tables.items():
         notes = table_head(table).notes
-        stacked.notes += [TableNote(f"In {file}, {note.text}", note.column) for note in notes]
+        stacked.notes += [replace(note, file=file) for note in notes]
     file_column = "_file"
     while file_column in map(str.lower, names):
         file_column = f"_{file_column}"
@@ -15741,16 +15806,15 @@ class LoadedFile:
 
     def warn_about(self, names: Collection[str] | None) -> None:
         """Give the notes on the tables and columns in `names`, where * is every column."""
-        for warning in self.warnings:
+        notes = [
+            note
+            for table, own in self.notes.items()
+            if names is None or table.lower() in names
+            for note in own
+            if names is None or not note.column or note.column.lower() in names or "*" in names
+        ]
+        for warning in [*self.warnings, *note_warnings(notes)]:
             warn(warning)
-        for table, notes in self.notes.items():
-            for note in notes:
-                is_named = names is None or (
-                    table.lower() in names
-                    and (not note.column or note.column.lower() in names or "*" in names)
-                )
-                if is_named:
-                    warn(note.text)
 
 
 LOADED_FILES: dict[str, LoadedFile] = {}  # By the source's path. The last used comes last.
@@ -15919,9 +15983,12 @@ class Database:
         path = resolve_path(text)
         if not os.path.exists(path):
             return cls(path, source_beyond_disk(path))
+        if path.is_dir():
+            raise ToolError(
+                f"{path} is a folder. Pass a database or table file, or a glob: {path / '*.csv'}"
+            )
         if not path.is_file():
-            kind = "a folder" if path.is_dir() else "not a regular file"
-            raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
+            raise ToolError(f"{path} is not a regular file. Pass the path of a database file.")
         if is_table_file(path):
             return cls(path, TableSource(path, (InputFile(path),)))
         if path.stat().st_size == 1:  # SQLite would take it for empty.
@@ -17004,11 +17071,93 @@ def export_writer(path: Path) -> ExportWriter:
     return EXPORT_WRITERS[ending_of(path)]
 
 
+# === sqlite/querying/near_values.py ===============================================================
+# Explains a result with nothing in it, when `city = 'oslo'` has missed the cells that say Oslo.
+# Needs: core/calls.py core/text.py sqlite/access/advice.py sqlite/access/connections.py
+# Needs: sqlite/schema.py sqlite/statements.py sqlite/values.py
+
+import heapq
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from sqlite3 import Connection
+
+
+NEAR_VALUE_SECONDS = 0.25
+NEAR_VALUE_ROWS = 50_000  # Only so many are looked through, so that a miss by an index stays quick.
+NEAR_VALUE_CANDIDATES = 200
+MIN_VALUE_LIKENESS = 0.7
+
+
+def token_values(statement: Statement) -> Iterator[object]:
+    """What each token stands for, if it is text in quotes or a placeholder, and else None."""
+    params = statement.params
+    listed = iter(params if isinstance(params, list) else [])
+    for token in statement.tokens:
+        if token == "?":
+            yield next(listed, None)
+        elif token[0] in ":@$" and isinstance(params, dict):
+            yield params.get(token[1:])
+        else:
+            yield unquote_sql(token) if token[0] == "'" else None
+
+
+def compared_texts(statement: Statement) -> Iterator[tuple[str, str]]:
+    """The name and the text in each `name = 'text'` and `name IN ('text', ...)`."""
+    tokens, values = statement.tokens, list(token_values(statement))
+    for place, name in enumerate(tokens):
+        match [token.upper() for token in tokens[place + 1 : place + 4]]:
+            case ["=", _] | ["=", _, _] as words if words[2:] != ["|"]:
+                others = [place + 2]
+            case ["IN", "(", _]:
+                items = range(place + 3, len(tokens), 2)
+                others = list(takewhile(lambda n: tokens[n - 1] in ("(", ","), items))
+            case _:
+                continue
+        for other in others:
+            if isinstance(text := values[other], str) and text:
+                yield unquote_sql(name), text
+
+
+def near_values(connection: Connection, table: str, column: str, text: str) -> list[str]:
+    """The column's texts that are like `text`, or else all of them if they are few."""
+    cells = f"SELECT {quote_sql(column)} AS x FROM {table} LIMIT {NEAR_VALUE_ROWS}"
+    sql = f"""SELECT DISTINCT x FROM ({cells}) WHERE typeof(x) = 'text'
+              AND instr(lower(x), lower(?)) LIMIT {NEAR_VALUE_CANDIDATES}"""
+    found = first_column(connection, sql, text) or first_column(connection, sql, "")
+    likeness = partial(spelling_likeness, text)
+    nearest = heapq.nlargest(NEAREST_NAMES, found, likeness)
+    if close := [value for value in nearest if likeness(value) >= MIN_VALUE_LIKENESS]:
+        return close
+    return nearest if len(found) <= NEAREST_NAMES else []
+
+
+def warn_of_near_values(connection: Connection, statement: Statement) -> None:
+    """Call it once the statement has ended, since running out of time interrupts the connection."""
+    if not (compared := dict.fromkeys(compared_texts(statement))):
+        return
+    with suppress(sqlite3.OperationalError), giving_up_after(connection, NEAR_VALUE_SECONDS):
+        columns = mentioned_columns(connection, statement)
+        for name, text in compared:
+            tables = [table for table, column in columns if column.lower() == name.lower()]
+            lookups = (f"SELECT 1 FROM {t} WHERE {quote_sql(name)} = ? LIMIT 1" for t in tables)
+            if any(first_column(connection, sql, text) for sql in lookups):
+                continue
+            if near := [v for table in tables for v in near_values(connection, table, name, text)]:
+                wanted, *others = (
+                    quote_sql(brief(value, SHORT_CELL_CHARS), "'")
+                    for value in dict.fromkeys([text, *near])
+                )
+                warn(f"No {name} is {wanted}. Nearest values: {', '.join(others)}.")
+
+
 # === sqlite/querying/queries.py ===================================================================
 # Runs the one statement of `query`, and gives a page of its rows or streams them all.
 # Needs: core/calls.py core/errors.py core/paging.py core/text.py sqlite/access/advice.py
-# Needs: sqlite/access/reading.py sqlite/querying/csv_output.py sqlite/schema.py
-# Needs: sqlite/statements.py sqlite/values.py
+# Needs: sqlite/access/reading.py sqlite/querying/csv_output.py sqlite/querying/near_values.py
+# Needs: sqlite/schema.py sqlite/statements.py sqlite/values.py
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -17056,6 +17205,10 @@ def query_rows(
             if not cursor.description:
                 raise ToolError(ONLY_READS)
             first = list(islice(cursor, offset, offset + 1))
+            if first and not any(first[0]):  # As count(*) and sum() give for no rows.
+                first += islice(cursor, 1)
+            if not offset and len(first) < 2 and not any(map(any, first)):
+                warn_of_near_values(connection, statement)
             if not first and offset:
                 warn(f"No rows are left at offset {offset}. Start again from 0.")
             elif not first:
@@ -18033,7 +18186,12 @@ def configure(
 
 
 @server.tool(
-    "describe-database", "db_path", example="app.db", show=show_overview, deadline=SQLITE_DEADLINE
+    "describe-database",
+    "db_path",
+    example="app.db",
+    show=show_overview,
+    deadline=SQLITE_DEADLINE,
+    layout={"columns": SqlList(), "references": SqlList("; ")},
 )
 def describe_database(db_path: DbPath = None, offset: Offset = 0) -> Result:
     """Start here: every table of a database or table file, with its columns, row count, foreign

@@ -14,7 +14,7 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.cli import run_server
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
-from mcp_personal.core.replies.layouts import Rows
+from mcp_personal.core.replies.layouts import Rows, SqlList
 from mcp_personal.core.settings import SQLITE_DEADLINE
 from mcp_personal.core.text import Result
 from mcp_personal.sqlite.access.databases import MEMORY, SQLITE_OPTIONS, WRITES_VARIABLE
@@ -92,7 +92,12 @@ def configure(
 
 
 @server.tool(
-    "describe-database", "db_path", example="app.db", show=show_overview, deadline=SQLITE_DEADLINE
+    "describe-database",
+    "db_path",
+    example="app.db",
+    show=show_overview,
+    deadline=SQLITE_DEADLINE,
+    layout={"columns": SqlList(), "references": SqlList("; ")},
 )
 def describe_database(db_path: DbPath = None, offset: Offset = 0) -> Result:
     """Start here: every table of a database or table file, with its columns, row count, foreign

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mcp_personal.core.outcomes import is_paging_key
-from mcp_personal.core.replies.layouts import Layout, Paths, Rows
+from mcp_personal.core.replies.layouts import Layout, Paths, Rows, SqlList
 from mcp_personal.core.replies.values import indented_lines, inline_list, inline_value
 from mcp_personal.core.text import Result
 
@@ -27,7 +27,9 @@ def record_lines(record: Result, layout: Layout) -> Iterator[str]:
 
 
 def list_lines(key: str, items: Sequence[Any], layout: Layout) -> Iterator[str]:
-    if key in layout:
+    if isinstance(layout.get(key), SqlList):
+        yield f"{key}: {next(layout[key].lines(items))}"
+    elif key in layout:
         yield f"{key}:"
         yield from layout[key].lines(items)
     elif all(map(is_flat_row, items)):

@@ -46,6 +46,16 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class SqlList:
+    """Pieces of SQL on one line. They have their own quotes, and get no more."""
+
+    separator: str = ", "
+
+    def lines(self, items: Sequence[str]) -> Iterator[str]:
+        yield inline_value(self.separator.join(items), unsafe="^$")
+
+
+@dataclass(frozen=True)
 class ByFile:
     """Matches under their file's path, as `12 [facts]:text`. Bare paths are shown as `Paths`."""
 
@@ -116,4 +126,4 @@ def numbered_context(texts: Sequence[str], first_number: int) -> Iterator[str]:
         yield f"{number}-" + "\n\t".join(text.splitlines())
 
 
-Layout = Mapping[str, Paths | Rows | ByFile]  # By the key of the list in a result.
+Layout = Mapping[str, Paths | Rows | SqlList | ByFile]  # By the key of the list in a result.

@@ -6,8 +6,10 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from sqlite3 import Connection
 
+from mcp_personal.containers.input_files import CONTAINER_FAMILIES
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import endings_in, file_kind
@@ -94,16 +96,18 @@ DIALECT_ADVICE = {
     r" ilike ": "SQLite has LIKE, which ignores the case of ASCII letters.",
     r" extract \( \w+ from | interval ['\d]": DATE_ADVICE,
 }
+SYNTAX_ERROR = re.compile(r'near "(.*)": syntax error', re.DOTALL)
 UNKNOWN_NAME = re.compile(r"(?:no such|has no) (table|view|column)(?::| named) (.*)", re.DOTALL)
 
 
+def spelling_likeness(wanted: str, other: str) -> float:
+    """From 0 to 1, and a half more if `other` holds `wanted`."""
+    wanted, other = wanted.casefold()[:100], other.casefold()
+    return difflib.SequenceMatcher(None, wanted, other[:200]).ratio() + (wanted in other) / 2
+
+
 def nearest_names(name: str, names: Iterable[str]) -> str:
-    wanted = name.casefold()[:100]
-
-    def likeness(other: str) -> float:
-        other = other.casefold()
-        return difflib.SequenceMatcher(None, wanted, other).ratio() + (wanted in other) / 2
-
+    likeness = partial(spelling_likeness, name)
     return ", ".join(heapq.nlargest(NEAREST_NAMES, dict.fromkeys(names), likeness))
 
 
@@ -125,14 +129,21 @@ def nearest_tables(connection: Connection, name: str) -> str:
     return f"Nearest tables: {tables}." if tables else NO_TABLES
 
 
-def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
-    """Suggest columns for a misspelt name, from the tables that the statement mentions."""
+def mentioned_columns(connection: Connection, statement: Statement) -> list[tuple[str, str]]:
+    """Each column of the tables that a statement names, after its table as SQL writes it."""
     names, sql = statement.names(), "SELECT name FROM pragma_table_xinfo(?, ?)"
-    columns: list[str] = []
+    columns: list[tuple[str, str]] = []
     for schema, table in all_tables(connection):
         if table.lower() in names:
             with suppress(sqlite3.OperationalError):  # A broken view has no columns.
-                columns += first_column(connection, sql, table, schema)
+                source = f"{quote_sql(schema)}.{quote_sql(table)}"
+                columns += [(source, name) for name in first_column(connection, sql, table, schema)]
+    return columns
+
+
+def nearest_columns(connection: Connection, name: str, statement: Statement) -> str:
+    """Suggest columns for a misspelt name, from the tables that the statement mentions."""
+    columns = [column for _, column in mentioned_columns(connection, statement)]
     if name in columns:
         return "That column exists: check the table name or alias that it goes with."
     nearest = nearest_names(name, map(quote_if_needed, columns))
@@ -160,6 +171,11 @@ def explain_error(error: sqlite3.Error, database: str) -> str:
     if name == "SQLITE_INTERRUPT":  # The sqlite3 module swallows a Python caller's Ctrl-C.
         raise KeyboardInterrupt
     kind = file_kind(database)
+    if name == "SQLITE_NOTADB" and kind and kind.family in CONTAINER_FAMILIES:
+        return (
+            f"{database} is {kind.label}. Add the name of a table file in it, as in "
+            f"{database}/sales.csv or {database}/*.csv. read_document lists what it holds."
+        )
     if name == "SQLITE_NOTADB" and kind and kind.family not in ("database", "text"):
         return f"{database} is no database or table file. It is {kind.advice}."
     primary_name = "_".join(name.split("_")[:2])
@@ -179,6 +195,24 @@ def dialect_advice(statement: Statement) -> str | None:
     words = " ".join(token[0] if token[0] in "'\"" else token for token in statement.tokens)
     fitting = (text for pattern, text in DIALECT_ADVICE.items() if re.search(pattern, words, re.I))
     return next(fitting, None)
+
+
+def is_reserved_word(connection: Connection, word: str) -> bool:
+    try:
+        connection.execute(f"SELECT 1 AS {word}").close()
+    except sqlite3.OperationalError:
+        return True
+    return False
+
+
+def quoting_advice(connection: Connection, statement: Statement, word: str) -> str | None:
+    """For a syntax error at a word of a column's name, such as Group or Order Date."""
+    for _, column in mentioned_columns(connection, statement):
+        is_bare = re.search(rf"""(?i)(?<![\w"'`[]){re.escape(column)}(?!\w)""", statement.sql)
+        is_cause = is_bare and word.casefold() in column.casefold()
+        if is_cause and (not column.isidentifier() or is_reserved_word(connection, column)):
+            return f"If you mean that column, write it in double quotes: {quote_sql(column)}."
+    return None
 
 
 def misquoted_name(connection: Connection, statement: Statement) -> str | None:
@@ -210,7 +244,10 @@ def start_statement(connection: Connection, statement: Statement) -> sqlite3.Cur
     try:
         return connection.execute(statement.sql, statement.params)
     except sqlite3.OperationalError as error:
-        if str(error).endswith("syntax error") and (advice := dialect_advice(statement)):
+        near = SYNTAX_ERROR.fullmatch(str(error))
+        if near and (
+            advice := dialect_advice(statement) or quoting_advice(connection, statement, near[1])
+        ):
             raise ToolError(f"{error}. {advice}") from None
         if unknown := UNKNOWN_NAME.search(str(error)):
             advice = name_advice(connection, unknown[1], unknown[2], statement)

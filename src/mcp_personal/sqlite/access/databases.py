@@ -88,9 +88,12 @@ class Database:
         path = resolve_path(text)
         if not os.path.exists(path):
             return cls(path, source_beyond_disk(path))
+        if path.is_dir():
+            raise ToolError(
+                f"{path} is a folder. Pass a database or table file, or a glob: {path / '*.csv'}"
+            )
         if not path.is_file():
-            kind = "a folder" if path.is_dir() else "not a regular file"
-            raise ToolError(f"{path} is {kind}. Pass the path of a database file.")
+            raise ToolError(f"{path} is not a regular file. Pass the path of a database file.")
         if is_table_file(path):
             return cls(path, TableSource(path, (InputFile(path),)))
         if path.stat().st_size == 1:  # SQLite would take it for empty.

@@ -18,6 +18,7 @@ from mcp_personal.sqlite.access.advice import (
 )
 from mcp_personal.sqlite.access.reading import TABLE_PRAGMAS, read_connection
 from mcp_personal.sqlite.querying.csv_output import csv_line
+from mcp_personal.sqlite.querying.near_values import warn_of_near_values
 from mcp_personal.sqlite.schema import columns_of
 from mcp_personal.sqlite.statements import Params, Statement, bind_script, parse_script, unquote_sql
 from mcp_personal.sqlite.values import column_names, json_cell, row_objects
@@ -61,6 +62,10 @@ def query_rows(
             if not cursor.description:
                 raise ToolError(ONLY_READS)
             first = list(islice(cursor, offset, offset + 1))
+            if first and not any(first[0]):  # As count(*) and sum() give for no rows.
+                first += islice(cursor, 1)
+            if not offset and len(first) < 2 and not any(map(any, first)):
+                warn_of_near_values(connection, statement)
             if not first and offset:
                 warn(f"No rows are left at offset {offset}. Start again from 0.")
             elif not first:

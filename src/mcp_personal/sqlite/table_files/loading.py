@@ -15,7 +15,7 @@ from mcp_personal.sqlite.access.files import FileStamp, turn_with
 from mcp_personal.sqlite.table_files.readers import TABLE_FILE_MB, FileBudget
 from mcp_personal.sqlite.table_files.sources import TableSource
 from mcp_personal.sqlite.table_files.storing import StoredTables, store_large_source, store_source
-from mcp_personal.sqlite.table_files.table import NeedsWorkerError, TableNote
+from mcp_personal.sqlite.table_files.table import NeedsWorkerError, TableNote, note_warnings
 from mcp_personal.system.workers import WORKERS
 
 KEPT_TABLE_FILES = 12  # A call can name eleven.
@@ -38,16 +38,15 @@ class LoadedFile:
 
     def warn_about(self, names: Collection[str] | None) -> None:
         """Give the notes on the tables and columns in `names`, where * is every column."""
-        for warning in self.warnings:
+        notes = [
+            note
+            for table, own in self.notes.items()
+            if names is None or table.lower() in names
+            for note in own
+            if names is None or not note.column or note.column.lower() in names or "*" in names
+        ]
+        for warning in [*self.warnings, *note_warnings(notes)]:
             warn(warning)
-        for table, notes in self.notes.items():
-            for note in notes:
-                is_named = names is None or (
-                    table.lower() in names
-                    and (not note.column or note.column.lower() in names or "*" in names)
-                )
-                if is_named:
-                    warn(note.text)
 
 
 LOADED_FILES: dict[str, LoadedFile] = {}  # By the source's path. The last used comes last.

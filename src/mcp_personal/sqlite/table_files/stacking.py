@@ -1,12 +1,13 @@
 """Makes one table of the same table in many files, with each row's file in `_file`."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.sqlite.table_files.column_types import NumberStyle
-from mcp_personal.sqlite.table_files.table import FileTable, TableColumn, TableNote
+from mcp_personal.sqlite.table_files.table import FileTable, TableColumn
 from mcp_personal.sqlite.table_files.text_cells import TextCells
 from mcp_personal.sqlite.table_files.text_tables import TextTable
 
@@ -93,7 +94,7 @@ def stack_tables(name: str, tables: dict[str, AnyTable]) -> FileTable:
         stacked = stack_typed(FileTable(name), names, list(map(typed_table, tables.values())))
     for file, table in tables.items():
         notes = table_head(table).notes
-        stacked.notes += [TableNote(f"In {file}, {note.text}", note.column) for note in notes]
+        stacked.notes += [replace(note, file=file) for note in notes]
     file_column = "_file"
     while file_column in map(str.lower, names):
         file_column = f"_{file_column}"

@@ -1,15 +1,17 @@
 """What every reader of a table file produces, and the limits that all of them keep."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from mcp_personal.core.encodings import encoding_of
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.text import brief
 from mcp_personal.system.workers_child import JOB_SECONDS
 
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
 BATCH_ROWS = 2_000
+MAX_SUBJECT_CHARS = 150  # Of the columns or files that a warning lists.
 MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
 MAX_SERVER_CHARS = 16_000_000  # Of a workbook once unpacked, and of the text in cells.
 
@@ -24,6 +26,22 @@ class TableNote:
 
     text: str
     column: str = ""
+    table: str = ""  # Empty if it is about the whole file.
+    file: str = ""  # Which of a glob's files.
+
+
+def note_warnings(notes: Iterable[TableNote]) -> Iterator[str]:
+    """One for all the columns or files that have the same note. Those on whole tables come first,
+    since a reply has room for only so many."""
+    groups: dict[tuple[str, str, bool], list[TableNote]] = {}
+    for note in sorted(notes, key=lambda note: bool(note.column)):
+        groups.setdefault((note.table, note.text, bool(note.column)), []).append(note)
+    for (table, text, _), group in groups.items():
+        columns = ", ".join(dict.fromkeys(note.column for note in group))
+        files = ", ".join(dict.fromkeys(note.file for note in group if note.file))
+        subject = brief(f"{table}.{columns}", MAX_SUBJECT_CHARS) if columns else table
+        place = f"In {brief(files, MAX_SUBJECT_CHARS)}, " if files else ""
+        yield f"{place}{subject}: {text}" if subject else place + text
 
 
 @dataclass(frozen=True)
@@ -42,8 +60,7 @@ class FileTable:
     notes: list[TableNote] = field(default_factory=list)
 
     def note(self, text: str, column: str = "") -> None:
-        subject = f"{self.name}.{column}" if column else self.name
-        self.notes.append(TableNote(f"{subject}: {text}", column))
+        self.notes.append(TableNote(text, column, self.name))
 
     def name_columns(self, heads: Sequence[str]) -> list[str]:
         """A name for each head. SQLite needs them to be there, and to differ in more than case."""
