@@ -3568,6 +3568,17 @@ def one_typo_regex(word: str) -> str:
     return f"(?:{'|'.join(edits)})"
 
 
+def one_typo_forms(word: str) -> set[str]:
+    """The same as several regexes, each of a fixed width, as a look-behind needs them."""
+    forms = set()
+    for at in range(len(word) + 1):
+        before, rest = escape_regex(word[:at]), word[at:]
+        swapped, shorter = escape_regex(rest[1:2] + rest[:1] + rest[2:]), escape_regex(rest[1:])
+        endings = [swapped, shorter, rf"\w{shorter}", rf"\w{escape_regex(rest)}"]
+        forms.update(before + ending for ending in endings)
+    return forms
+
+
 def typo_count(typed: str, meant: str) -> int:
     """The fewest letters to add, drop, change or swap with a neighbour, to make one the other."""
     from rapidfuzz.distance import OSA
@@ -3579,8 +3590,10 @@ def typo_count(typed: str, meant: str) -> int:
 # Paths that a misspelt name may have meant.
 # Needs: core/text_repair.py search/typos.py
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 
 
 MAX_SUGGESTIONS = 5
@@ -3589,32 +3602,56 @@ WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 
 
-def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The best paths that hold every term, or else every word in them, with at most one typo."""
+def similar_paths(terms: Sequence[str], listing: bytes) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo.
+
+    `listing` has a NUL after each path.
+    """
     whole = sorted({term.lower() for term in terms})
     words = sorted(set(words_in(" ".join(terms))))
     if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
         return []
-    by_spelling = {compose_accents(path).lower(): path for path in paths}
-    found = paths_with_typo(whole, by_spelling)
-    if not found and words != whole:
-        found = paths_with_typo(words, by_spelling)
-    return found[:MAX_SUGGESTIONS]
+    for parts in [whole] if words in (whole, []) else [whole, words]:
+        if found := paths_with_typo(parts, paths_near(max(parts, key=len), listing)):
+            return found[:MAX_SUGGESTIONS]
+    return []
 
 
-def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+def paths_near(word: str, listing: bytes) -> set[str]:
+    """The paths that may hold `word` with at most one typo. This passes over most of a listing."""
+    if not word.isascii():
+        return set(os.fsdecode(listing).split("\0")[:-1])
+    found = set() if listing.isascii() else set(filterfalse(bytes.isascii, listing.split(b"\0")))
+    lowered = listing.lower()
+    for regex in half_intact_regexes(word):
+        for match in re.finditer(regex.encode() + rb"[^\0]*", lowered):
+            found.add(listing[lowered.rfind(b"\0", 0, match.start()) + 1 : match.end()])
+    return set(map(os.fsdecode, found))
+
+
+def half_intact_regexes(word: str) -> list[str]:
+    """Regexes for `word` with at most one typo, which spoils one half of it at most.
+
+    Each starts with the other half, since `re` finds a leading text many times faster.
+    """
+    if len(word) not in TYPO_WORD_LENGTHS:
+        return [re.escape(word)]
+    middle = len(word) // 2
+    left, right = re.escape(word[:middle]), re.escape(word[middle + 1 :])
+    before = "|".join(f"(?<={form}{right})" for form in one_typo_forms(word[: middle + 1]))
+    return [left + one_typo_regex(word[middle:]), f"{right}(?:{before})"]
+
+
+def paths_with_typo(words: Sequence[str], paths: Iterable[str]) -> list[str]:
     """Try each word as the misspelt one."""
+    spellings = {path: compose_accents(path).lower() for path in paths}
     scored: list[tuple[tuple[int, ...], str]] = []
     for word in words:
-        if len(word) not in TYPO_WORD_LENGTHS:
-            continue
-        # One typo spoils one half of the word at most, so first keep the paths with either half.
-        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
-        likely = [text for text in by_spelling if left in text or right in text]
+        likely = list(spellings) if len(word) in TYPO_WORD_LENGTHS else []
         for other in set(words) - {word}:
-            likely = [text for text in likely if other in text]
+            likely = [path for path in likely if other in spellings[path]]
         if likely:
-            scored += score_paths(word, map(by_spelling.__getitem__, likely))
+            scored += score_paths(word, likely)
     return list(dict.fromkeys(path for _, path in sorted(scored)))
 
 
@@ -5432,17 +5469,43 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
 # Needs: search/fuzzy/content.py search/fuzzy/query.py search/fuzzy/ranking.py
 # Needs: search/fuzzy/whole_files.py search/hints.py search/programs/fd.py
 # Needs: search/programs/patterns.py search/programs/rg.py search/programs/walking.py
+# Needs: search/warm/file_lists.py system/processes.py
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import islice, tee
 from pathlib import Path
 
 
 PathFilter = Callable[[Sequence[str]], Iterable[str]]
+
+
+class ListedPaths:
+    """The paths of one walk, which the help after a miss reads again without another."""
+
+    def __init__(self, source: FileList | Iterator[bytes]) -> None:
+        self.source, self.again = (source, source) if isinstance(source, FileList) else tee(source)
+
+    def best(self, query: FuzzyQuery) -> list[str]:
+        return best_paths(self.source, query)
+
+    @cached_property
+    def text(self) -> bytes:
+        """Each path, ended by NUL."""
+        if isinstance(self.again, FileList):
+            return os.fsencode("\0".join([*self.again.paths, ""]))
+        text = b"".join(self.again)
+        return text[2:].replace(b"\0./", b"\0") if text.startswith(b"./") else text
+
+    def __iter__(self) -> Iterator[str]:
+        if isinstance(self.again, FileList):
+            yield from self.again.paths
+        else:
+            yield from split_records([self.text])
 
 
 def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
@@ -5454,8 +5517,8 @@ def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
             yield path
 
 
-def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) -> Result:
-    similar = [absolute_path(root, path) for path in similar_paths(terms, paths)]
+def suggestion_fields(root: Path, terms: Sequence[str], paths: ListedPaths) -> Result:
+    similar = [absolute_path(root, path) for path in similar_paths(terms, paths.text)]
     return {"suggestions": similar} if similar else {}
 
 
@@ -5473,25 +5536,27 @@ def pattern_help(listing: FdListing) -> Result:
     text = listing.pattern.replace(r"\.", ".")
     terms = [term.strip("./") for term in re.split(r"\\.|\[.*?\]|\.[*+]|[*?+^$(){}|,\s]", text)]
     with looking_for_hints() as hints:
-        everything = listing._replace(pattern="").paths()
-        fields = suggestion_fields(listing.root, list(filter(None, terms)), everything)
+        everything = listing._replace(pattern="")
+        paths = ListedPaths(everything.kept_list() or everything.run())
+        fields = suggestion_fields(listing.root, list(filter(None, terms)), paths)
         hints += listing_hints(listing, [], list, "flags")
     return fields
 
 
-def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str]) -> Result:
+def listing_query_help(
+    listing: FdListing, paths: ListedPaths, query: FuzzyQuery, best: Sequence[str]
+) -> Result:
     """Suggestions and warnings for a query on fd's files, if its `best` matches are only fuzzy."""
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
-            paths = listing.paths()
             fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
             hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
     return fields
 
 
 def scope_query_help(
-    scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
+    scope: SearchScope, paths: ListedPaths, query: FuzzyQuery, best: Sequence[str], advice: Advice
 ) -> Result:
     """Suggestions and warnings for a query on rg's files, if its `best` matches are only fuzzy."""
 
@@ -5501,7 +5566,7 @@ def scope_query_help(
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
-            paths, matching = sorted_paths(scope.files()), better_than(best, query)
+            matching = better_than(best, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
             hints += skipped_match_hints(
                 scope.root, scope.walk, paths, list_files, matching, advice
@@ -5525,7 +5590,7 @@ def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]
 
 
 def listing_hints(
-    listing: FdListing, seen: Sequence[str], matching: PathFilter, parameter: str
+    listing: FdListing, seen: Iterable[str], matching: PathFilter, parameter: str
 ) -> list[str]:
     """Name a match that other fd flags, given as `parameter`, would bring."""
 
@@ -5896,8 +5961,9 @@ def filter_files(
         files = islice(listing_text_matches(listing, query), offset, None)
         found = (describe_path(absolute_path(root, p), detail_level, query) for p in files)
         return match_page(root, found, offset, limit)
-    best = best_paths(listing.kept_list() or listing.run(), query)
-    fields = {} if offset else listing_query_help(listing, query, best)
+    paths = ListedPaths(listing.kept_list() or listing.run())
+    best = paths.best(query)
+    fields = {} if offset else listing_query_help(listing, paths, query, best)
     if CALL.get().as_text and best:
         fields["total"] = len(best)
     found = (describe_path(absolute_path(root, p), detail_level) for p in best[offset:])

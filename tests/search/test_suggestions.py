@@ -3,10 +3,10 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcp_personal.search.files.suggestions import similar_paths
+from mcp_personal.search.files.suggestions import paths_near, paths_with_typo, similar_paths
 from mcp_personal.search.typos import one_typo_regex, typo_count
 
 from helpers import SEARCHES, write_tree
@@ -20,6 +20,11 @@ PATHS = [
     "config/notes.txt",
     "re\u0301sume\u0301.txt",
 ]
+PLACES = [(at, cut) for at in range(6) for cut in (0, 1, 2)]
+
+
+def listing_of(paths):
+    return "".join(f"{path}\0" for path in paths).encode()
 
 
 @pytest.mark.parametrize("tool", ["filter_files", "fuzzy_search_files"])
@@ -49,7 +54,25 @@ def test_suggestions_stand_beside_fuzzy_matches(call, tmp_path, tool):
     ],
 )
 def test_the_likeliest_slip_comes_first(terms, expected):
-    assert similar_paths(terms, PATHS) == expected
+    assert similar_paths(terms, listing_of(PATHS)) == expected
+
+
+@pytest.mark.simple
+def test_names_that_differ_only_by_case_are_both_suggested():
+    paths = ["xt_MARK.h", "xt_mark.h"]
+    assert similar_paths(["xt_mrak"], listing_of(paths)) == paths
+
+
+@pytest.mark.simple
+@settings(max_examples=300)
+@given(
+    st.lists(st.text("abc.é", min_size=1, max_size=6), min_size=1, max_size=2),
+    st.lists(st.text("abcAB_/.é", min_size=1, max_size=9), max_size=30),
+)
+def test_passing_over_a_listing_loses_no_suggestion(words, paths):
+    paths += [word[:at] + "b" + word[at + cut :] for word in words for at, cut in PLACES]
+    near = paths_near(max(words, key=len), listing_of(paths))
+    assert paths_with_typo(words, near) == paths_with_typo(words, paths)
 
 
 @pytest.mark.simple

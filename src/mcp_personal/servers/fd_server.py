@@ -17,10 +17,15 @@ from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.core.text import Result
 from mcp_personal.search.display import show_matches, show_tree
 from mcp_personal.search.files.details import Detail, describe_path, size_and_age_filters
-from mcp_personal.search.files.names import listing_query_help, listing_text_matches, pattern_help
+from mcp_personal.search.files.names import (
+    ListedPaths,
+    listing_query_help,
+    listing_text_matches,
+    pattern_help,
+)
 from mcp_personal.search.files.tree import draw_tree
 from mcp_personal.search.fuzzy.query import around_match, case_rule, plain_query
-from mcp_personal.search.fuzzy.ranking import best_paths, fzf_filter
+from mcp_personal.search.fuzzy.ranking import fzf_filter
 from mcp_personal.search.hints import match_page
 from mcp_personal.search.programs.fd import FdListing, folder_root, fzf_query, new_listing
 from mcp_personal.search.programs.patterns import absolute_path
@@ -129,8 +134,9 @@ def filter_files(
         files = islice(listing_text_matches(listing, query), offset, None)
         found = (describe_path(absolute_path(root, p), detail_level, query) for p in files)
         return match_page(root, found, offset, limit)
-    best = best_paths(listing.kept_list() or listing.run(), query)
-    fields = {} if offset else listing_query_help(listing, query, best)
+    paths = ListedPaths(listing.kept_list() or listing.run())
+    best = paths.best(query)
+    fields = {} if offset else listing_query_help(listing, paths, query, best)
     if CALL.get().as_text and best:
         fields["total"] = len(best)
     found = (describe_path(absolute_path(root, p), detail_level) for p in best[offset:])

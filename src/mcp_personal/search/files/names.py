@@ -1,11 +1,12 @@
 """What the name tools add when no file holds the query as typed."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import islice, tee
 from pathlib import Path
 
 from mcp_personal.core.errors import ToolError
@@ -14,15 +15,41 @@ from mcp_personal.core.text_repair import compose_accents
 from mcp_personal.search.files.suggestions import similar_paths
 from mcp_personal.search.fuzzy.content import explain_if_not_close, ranked_files
 from mcp_personal.search.fuzzy.query import FuzzyQuery
-from mcp_personal.search.fuzzy.ranking import fzf_filter
+from mcp_personal.search.fuzzy.ranking import best_paths, fzf_filter
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits
 from mcp_personal.search.hints import Advice, flag_advice, looking_for_hints, skipped_match_hints
 from mcp_personal.search.programs.fd import FdListing
 from mcp_personal.search.programs.patterns import absolute_path, is_glob
 from mcp_personal.search.programs.rg import SearchScope
-from mcp_personal.search.programs.walking import Walk, sorted_paths
+from mcp_personal.search.programs.walking import Walk
+from mcp_personal.search.warm.file_lists import FileList
+from mcp_personal.system.processes import split_records
 
 PathFilter = Callable[[Sequence[str]], Iterable[str]]
+
+
+class ListedPaths:
+    """The paths of one walk, which the help after a miss reads again without another."""
+
+    def __init__(self, source: FileList | Iterator[bytes]) -> None:
+        self.source, self.again = (source, source) if isinstance(source, FileList) else tee(source)
+
+    def best(self, query: FuzzyQuery) -> list[str]:
+        return best_paths(self.source, query)
+
+    @cached_property
+    def text(self) -> bytes:
+        """Each path, ended by NUL."""
+        if isinstance(self.again, FileList):
+            return os.fsencode("\0".join([*self.again.paths, ""]))
+        text = b"".join(self.again)
+        return text[2:].replace(b"\0./", b"\0") if text.startswith(b"./") else text
+
+    def __iter__(self) -> Iterator[str]:
+        if isinstance(self.again, FileList):
+            yield from self.again.paths
+        else:
+            yield from split_records([self.text])
 
 
 def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
@@ -34,8 +61,8 @@ def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
             yield path
 
 
-def suggestion_fields(root: Path, terms: Sequence[str], paths: Sequence[str]) -> Result:
-    similar = [absolute_path(root, path) for path in similar_paths(terms, paths)]
+def suggestion_fields(root: Path, terms: Sequence[str], paths: ListedPaths) -> Result:
+    similar = [absolute_path(root, path) for path in similar_paths(terms, paths.text)]
     return {"suggestions": similar} if similar else {}
 
 
@@ -53,25 +80,27 @@ def pattern_help(listing: FdListing) -> Result:
     text = listing.pattern.replace(r"\.", ".")
     terms = [term.strip("./") for term in re.split(r"\\.|\[.*?\]|\.[*+]|[*?+^$(){}|,\s]", text)]
     with looking_for_hints() as hints:
-        everything = listing._replace(pattern="").paths()
-        fields = suggestion_fields(listing.root, list(filter(None, terms)), everything)
+        everything = listing._replace(pattern="")
+        paths = ListedPaths(everything.kept_list() or everything.run())
+        fields = suggestion_fields(listing.root, list(filter(None, terms)), paths)
         hints += listing_hints(listing, [], list, "flags")
     return fields
 
 
-def listing_query_help(listing: FdListing, query: FuzzyQuery, best: Sequence[str]) -> Result:
+def listing_query_help(
+    listing: FdListing, paths: ListedPaths, query: FuzzyQuery, best: Sequence[str]
+) -> Result:
     """Suggestions and warnings for a query on fd's files, if its `best` matches are only fuzzy."""
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
-            paths = listing.paths()
             fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
             hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
     return fields
 
 
 def scope_query_help(
-    scope: SearchScope, query: FuzzyQuery, best: Sequence[str], advice: Advice
+    scope: SearchScope, paths: ListedPaths, query: FuzzyQuery, best: Sequence[str], advice: Advice
 ) -> Result:
     """Suggestions and warnings for a query on rg's files, if its `best` matches are only fuzzy."""
 
@@ -81,7 +110,7 @@ def scope_query_help(
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
-            paths, matching = sorted_paths(scope.files()), better_than(best, query)
+            matching = better_than(best, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
             hints += skipped_match_hints(
                 scope.root, scope.walk, paths, list_files, matching, advice
@@ -105,7 +134,7 @@ def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]
 
 
 def listing_hints(
-    listing: FdListing, seen: Sequence[str], matching: PathFilter, parameter: str
+    listing: FdListing, seen: Iterable[str], matching: PathFilter, parameter: str
 ) -> list[str]:
     """Name a match that other fd flags, given as `parameter`, would bring."""
 

@@ -1,10 +1,12 @@
 """Paths that a misspelt name may have meant."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 
 from mcp_personal.core.text_repair import compose_accents, words_in
-from mcp_personal.search.typos import one_typo_regex
+from mcp_personal.search.typos import one_typo_forms, one_typo_regex
 
 MAX_SUGGESTIONS = 5
 TYPO_WORD_LENGTHS = range(3, 101)
@@ -12,32 +14,56 @@ WORD_START = r"(?:(?<![^\W_])|(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 WORD_END = r"(?:(?![^\W_])|(?-i:(?<=[a-z])(?=[A-Z])))"
 
 
-def similar_paths(terms: Sequence[str], paths: Sequence[str]) -> list[str]:
-    """The best paths that hold every term, or else every word in them, with at most one typo."""
+def similar_paths(terms: Sequence[str], listing: bytes) -> list[str]:
+    """The best paths that hold every term, or else every word in them, with at most one typo.
+
+    `listing` has a NUL after each path.
+    """
     whole = sorted({term.lower() for term in terms})
     words = sorted(set(words_in(" ".join(terms))))
     if not any(len(word) in TYPO_WORD_LENGTHS for word in whole):
         return []
-    by_spelling = {compose_accents(path).lower(): path for path in paths}
-    found = paths_with_typo(whole, by_spelling)
-    if not found and words != whole:
-        found = paths_with_typo(words, by_spelling)
-    return found[:MAX_SUGGESTIONS]
+    for parts in [whole] if words in (whole, []) else [whole, words]:
+        if found := paths_with_typo(parts, paths_near(max(parts, key=len), listing)):
+            return found[:MAX_SUGGESTIONS]
+    return []
 
 
-def paths_with_typo(words: Sequence[str], by_spelling: dict[str, str]) -> list[str]:
+def paths_near(word: str, listing: bytes) -> set[str]:
+    """The paths that may hold `word` with at most one typo. This passes over most of a listing."""
+    if not word.isascii():
+        return set(os.fsdecode(listing).split("\0")[:-1])
+    found = set() if listing.isascii() else set(filterfalse(bytes.isascii, listing.split(b"\0")))
+    lowered = listing.lower()
+    for regex in half_intact_regexes(word):
+        for match in re.finditer(regex.encode() + rb"[^\0]*", lowered):
+            found.add(listing[lowered.rfind(b"\0", 0, match.start()) + 1 : match.end()])
+    return set(map(os.fsdecode, found))
+
+
+def half_intact_regexes(word: str) -> list[str]:
+    """Regexes for `word` with at most one typo, which spoils one half of it at most.
+
+    Each starts with the other half, since `re` finds a leading text many times faster.
+    """
+    if len(word) not in TYPO_WORD_LENGTHS:
+        return [re.escape(word)]
+    middle = len(word) // 2
+    left, right = re.escape(word[:middle]), re.escape(word[middle + 1 :])
+    before = "|".join(f"(?<={form}{right})" for form in one_typo_forms(word[: middle + 1]))
+    return [left + one_typo_regex(word[middle:]), f"{right}(?:{before})"]
+
+
+def paths_with_typo(words: Sequence[str], paths: Iterable[str]) -> list[str]:
     """Try each word as the misspelt one."""
+    spellings = {path: compose_accents(path).lower() for path in paths}
     scored: list[tuple[tuple[int, ...], str]] = []
     for word in words:
-        if len(word) not in TYPO_WORD_LENGTHS:
-            continue
-        # One typo spoils one half of the word at most, so first keep the paths with either half.
-        left, right = word[: len(word) // 2], word[len(word) // 2 + 1 :]
-        likely = [text for text in by_spelling if left in text or right in text]
+        likely = list(spellings) if len(word) in TYPO_WORD_LENGTHS else []
         for other in set(words) - {word}:
-            likely = [text for text in likely if other in text]
+            likely = [path for path in likely if other in spellings[path]]
         if likely:
-            scored += score_paths(word, map(by_spelling.__getitem__, likely))
+            scored += score_paths(word, likely)
     return list(dict.fromkeys(path for _, path in sorted(scored)))
 
 

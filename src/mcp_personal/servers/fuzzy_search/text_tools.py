@@ -12,11 +12,10 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
 from mcp_personal.search.files.details import Detail, describe_path, file_facts
-from mcp_personal.search.files.names import scope_query_help
+from mcp_personal.search.files.names import ListedPaths, scope_query_help
 from mcp_personal.search.fuzzy.content import content_hits
 from mcp_personal.search.fuzzy.match_format import content_matches
 from mcp_personal.search.fuzzy.query import case_rule, parse_fuzzy_query, plain_query
-from mcp_personal.search.fuzzy.ranking import best_paths
 from mcp_personal.search.hints import (
     check_line_ends,
     explain_missing_text,
@@ -102,8 +101,9 @@ def fuzzy_search_files(
         hits = islice(content_hits(scope, query, True, file_search_advice), offset, None)
         texts = (describe_path(scope.absolute(hit.path), "minimal", query) for hit, _ in hits)
         return match_page(root, texts, offset, limit)
-    best = best_paths(scope.kept_list() or scope.listing(), query)
-    fields = {} if offset else scope_query_help(scope, query, best, file_search_advice)
+    paths = ListedPaths(scope.kept_list() or scope.listing())
+    best = paths.best(query)
+    fields = {} if offset else scope_query_help(scope, paths, query, best, file_search_advice)
     return match_page(root, map(scope.absolute, best[offset:]), offset, limit, **fields)
 
 
