@@ -7654,7 +7654,7 @@ def one_typo_regex(word: str) -> str:
 
 def one_typo_forms(word: str) -> set[str]:
     """The same as several regexes, each of a fixed width, as a look-behind needs them."""
-    forms = set()
+    forms: set[str] = set()
     for at in range(len(word) + 1):
         before, rest = escape_regex(word[:at]), word[at:]
         swapped, shorter = escape_regex(rest[1:2] + rest[:1] + rest[2:]), escape_regex(rest[1:])
@@ -8299,7 +8299,9 @@ class ListedPaths:
     """The paths of one walk, which the help after a miss reads again without another."""
 
     def __init__(self, source: FileList | Iterator[bytes]) -> None:
-        self.source, self.again = (source, source) if isinstance(source, FileList) else tee(source)
+        self.source = self.again = source
+        if not isinstance(source, FileList):
+            self.source, self.again = tee(source)
 
     def best(self, query: FuzzyQuery) -> list[str]:
         return best_paths(self.source, query)

@@ -16,7 +16,7 @@ def one_typo_regex(word: str) -> str:
 
 def one_typo_forms(word: str) -> set[str]:
     """The same as several regexes, each of a fixed width, as a look-behind needs them."""
-    forms = set()
+    forms: set[str] = set()
     for at in range(len(word) + 1):
         before, rest = escape_regex(word[:at]), word[at:]
         swapped, shorter = escape_regex(rest[1:2] + rest[:1] + rest[2:]), escape_regex(rest[1:])

@@ -32,7 +32,9 @@ class ListedPaths:
     """The paths of one walk, which the help after a miss reads again without another."""
 
     def __init__(self, source: FileList | Iterator[bytes]) -> None:
-        self.source, self.again = (source, source) if isinstance(source, FileList) else tee(source)
+        self.source = self.again = source
+        if not isinstance(source, FileList):
+            self.source, self.again = tee(source)
 
     def best(self, query: FuzzyQuery) -> list[str]:
         return best_paths(self.source, query)
