@@ -33,8 +33,12 @@ KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
-# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
-CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
+# By each section's title: the sections that it needs, its commands, its names and its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], list[bytes], str, bytes]]
+
+
+def banner_list(text: bytes, label: bytes) -> list[bytes]:
+    return b" ".join(re.findall(rb"\n# %b: (.+)" % label, text)).split()
 
 
 def compile_program(script: bytes, path: str) -> CompiledProgram:
@@ -47,8 +51,8 @@ def compile_program(script: bytes, path: str) -> CompiledProgram:
     program: CompiledProgram = {}
     for text in texts:
         code = compile(b"\n" * lines_before + text, path, "exec")
-        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
-        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
+        needs, commands = banner_list(text, b"Needs"), banner_list(text, b"Commands")
+        program[text.split()[2]] = needs, commands, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
     return program
 
@@ -109,26 +113,36 @@ class Launcher:
 
     def run_section(self, title: bytes) -> None:
         if title in self.waiting:
-            needs, _, bytecode = self.waiting.pop(title)
+            needs, _, _, bytecode = self.waiting.pop(title)
             for needed in needs:
                 self.run_section(needed)
             exec(marshal.loads(bytecode), self.namespace)
 
-    def run_all(self) -> None:
-        *definitions, entry = self.waiting
+    def drop_other_commands(self, command: bytes) -> None:
+        """Leave out the sections of tools that this command has no use for."""
+        tools = {title: commands for title, (_, commands, _, _) in self.waiting.items() if commands}
+        if any(command in commands for commands in tools.values()):
+            for title, commands in tools.items():
+                if command not in commands:
+                    del self.waiting[title]
+
+    def run_entry(self, is_own_process: bool) -> None:
+        *_, entry = self.waiting
         was_collecting = gc.isenabled()
         gc.disable()  # Definitions leave no garbage to look for.
         try:
-            for title in definitions:
+            for title in self.waiting[entry][0]:
                 self.run_section(title)
         finally:
             if was_collecting:
                 gc.enable()
+        if is_own_process:
+            gc.freeze()  # Or Python would go through them all as it exits.
         self.run_section(entry)
 
     def define(self, name: str) -> object:
         """A top-level name's value, from running no more of the program than it needs."""
-        for title, (_, names, _) in list(self.waiting.items()):
+        for title, (_, _, names, _) in list(self.waiting.items()):
             if name in names.split():
                 self.run_section(title)
                 if name in self.namespace:
@@ -136,12 +150,20 @@ class Launcher:
         raise AttributeError(name)
 
 
+def program_name(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0].replace("-", "_")
+
+
 def launch(path: str, namespace: dict[str, object]) -> None:
     launcher = Launcher(path, namespace)
     if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
         namespace["__getattr__"] = launcher.define
-    else:
-        launcher.run_all()
+        return
+    # An installed command imports its script, whose name it has with hyphens.
+    is_own_process = program_name(sys.argv[0]) == program_name(path)
+    if is_own_process and sys.argv[1:]:
+        launcher.drop_other_commands(os.fsencode(sys.argv[1]))
+    launcher.run_entry(is_own_process)
 
 
 launch(__file__, globals())
@@ -1461,7 +1483,8 @@ def serve(server: Server) -> NoReturn:
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
 # Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
-# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py
+# Needs: core/tools.py
 
 import inspect
 import json
@@ -3406,8 +3429,8 @@ def rank_hits(
 
 # === search/fuzzy/whole_files.py ==================================================================
 # Searching with a file's whole text as the unit.
-# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/fuzzy/query.py
-# Needs: search/fuzzy/ranking.py
+# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py
+# Needs: search/fuzzy/query.py search/fuzzy/ranking.py
 
 import os
 from collections.abc import Iterator, Sequence
@@ -4507,8 +4530,9 @@ def candidate_files(
 
 # === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
-# Needs: core/calls.py search/files/traits.py search/programs/patterns.py search/programs/walking.py
-# Needs: search/warm/file_lists.py search/warm/keeper.py system/processes.py
+# Needs: core/calls.py search/files/traits.py search/programs/patterns.py
+# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
+# Needs: system/processes.py
 
 import os
 import sys
@@ -4786,7 +4810,8 @@ def warn_of_late_nuls(
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 # Needs: core/calls.py search/fuzzy/query.py search/fuzzy/ranking.py search/fuzzy/whole_files.py
-# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py search/warm/literals.py
+# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py
+# Needs: search/warm/literals.py
 
 import os
 import re
@@ -4955,8 +4980,8 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 # === search/hints.py ==============================================================================
 # Help with a search that found nothing as typed: what its rules hid, and how to see it.
 # Needs: core/calls.py core/errors.py core/paging.py core/settings.py core/text.py
-# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py search/programs/rg.py
-# Needs: search/programs/walking.py
+# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py
+# Needs: search/programs/rg.py search/programs/walking.py
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -5300,9 +5325,9 @@ def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> 
 
 # === search/programs/fd.py ========================================================================
 # Listing files with fd: its flags as a typed value, and the one place where it is run.
-# Needs: core/errors.py search/fuzzy/query.py search/programs/flags.py search/programs/patterns.py
-# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
-# Needs: search/warm/literals.py system/paths.py system/processes.py
+# Needs: core/errors.py search/fuzzy/query.py search/programs/flags.py
+# Needs: search/programs/patterns.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/keeper.py search/warm/literals.py system/paths.py system/processes.py
 
 import os
 import re
@@ -5866,6 +5891,7 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 # Needs: search/hints.py search/programs/fd.py search/programs/patterns.py
 # Needs: search/programs/walking.py servers/search_parameters.py system/common_options.py
 # Needs: system/paths.py
+# Commands: search filter tree filter-list
 
 import sys
 from collections.abc import Sequence

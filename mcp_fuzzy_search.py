@@ -64,8 +64,12 @@ KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
-# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
-CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
+# By each section's title: the sections that it needs, its commands, its names and its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], list[bytes], str, bytes]]
+
+
+def banner_list(text: bytes, label: bytes) -> list[bytes]:
+    return b" ".join(re.findall(rb"\n# %b: (.+)" % label, text)).split()
 
 
 def compile_program(script: bytes, path: str) -> CompiledProgram:
@@ -78,8 +82,8 @@ def compile_program(script: bytes, path: str) -> CompiledProgram:
     program: CompiledProgram = {}
     for text in texts:
         code = compile(b"\n" * lines_before + text, path, "exec")
-        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
-        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
+        needs, commands = banner_list(text, b"Needs"), banner_list(text, b"Commands")
+        program[text.split()[2]] = needs, commands, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
     return program
 
@@ -140,26 +144,36 @@ class Launcher:
 
     def run_section(self, title: bytes) -> None:
         if title in self.waiting:
-            needs, _, bytecode = self.waiting.pop(title)
+            needs, _, _, bytecode = self.waiting.pop(title)
             for needed in needs:
                 self.run_section(needed)
             exec(marshal.loads(bytecode), self.namespace)
 
-    def run_all(self) -> None:
-        *definitions, entry = self.waiting
+    def drop_other_commands(self, command: bytes) -> None:
+        """Leave out the sections of tools that this command has no use for."""
+        tools = {title: commands for title, (_, commands, _, _) in self.waiting.items() if commands}
+        if any(command in commands for commands in tools.values()):
+            for title, commands in tools.items():
+                if command not in commands:
+                    del self.waiting[title]
+
+    def run_entry(self, is_own_process: bool) -> None:
+        *_, entry = self.waiting
         was_collecting = gc.isenabled()
         gc.disable()  # Definitions leave no garbage to look for.
         try:
-            for title in definitions:
+            for title in self.waiting[entry][0]:
                 self.run_section(title)
         finally:
             if was_collecting:
                 gc.enable()
+        if is_own_process:
+            gc.freeze()  # Or Python would go through them all as it exits.
         self.run_section(entry)
 
     def define(self, name: str) -> object:
         """A top-level name's value, from running no more of the program than it needs."""
-        for title, (_, names, _) in list(self.waiting.items()):
+        for title, (_, _, names, _) in list(self.waiting.items()):
             if name in names.split():
                 self.run_section(title)
                 if name in self.namespace:
@@ -167,12 +181,20 @@ class Launcher:
         raise AttributeError(name)
 
 
+def program_name(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0].replace("-", "_")
+
+
 def launch(path: str, namespace: dict[str, object]) -> None:
     launcher = Launcher(path, namespace)
     if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
         namespace["__getattr__"] = launcher.define
-    else:
-        launcher.run_all()
+        return
+    # An installed command imports its script, whose name it has with hyphens.
+    is_own_process = program_name(sys.argv[0]) == program_name(path)
+    if is_own_process and sys.argv[1:]:
+        launcher.drop_other_commands(os.fsencode(sys.argv[1]))
+    launcher.run_entry(is_own_process)
 
 
 launch(__file__, globals())
@@ -1492,7 +1514,8 @@ def serve(server: Server) -> NoReturn:
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
 # Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
-# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py
+# Needs: core/tools.py
 
 import inspect
 import json
@@ -1913,11 +1936,41 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
     return server
 
 
+# === search/totals.py =============================================================================
+# The totals of a regex search: exact, or under `--totals at-least` only as far as its page.
+# Needs: core/text.py system/common_options.py
+
+from typing import Literal, get_args
+
+
+TotalsRule = Literal["exact", "at-least"]
+TOTALS_FLAG: list[TotalsRule] = []  # Empty unless the flag was given.
+
+
+def set_totals_rule(rule: TotalsRule | None) -> None:
+    TOTALS_FLAG[:] = [rule] if rule else []
+    totals_rule()  # A wrong MCP_TOTALS should fail at the start.
+
+
+def totals_rule() -> str:
+    return TOTALS_FLAG[0] if TOTALS_FLAG else choice_from("MCP_TOTALS", get_args(TotalsRule))
+
+
+def totals_of(counts: dict[str, int], multiline: bool, stopped_early: bool) -> Result:
+    totals = {
+        "total_matches" if multiline else "lines_with_matches": sum(counts.values()),
+        "files_with_matches": len(counts),
+    }
+    return {key: f"at least {total}" if stopped_early else total for key, total in totals.items()}
+
+
 # === servers/fuzzy_search/server.py ===============================================================
 # The server that this package's modules declare their tools on.
-# Needs: core/replies/layouts.py core/settings.py search/display.py system/common_options.py
+# Needs: core/replies/layouts.py core/settings.py search/display.py search/totals.py
+# Needs: system/common_options.py
 
 from functools import partial
+from typing import Annotated
 
 
 server = new_server(
@@ -1937,6 +1990,15 @@ server = new_server(
 searcher = partial(
     server.tool, show=show_matches, deadline=SEARCH_DEADLINE, layout={"matches": ByFile()}
 )
+
+
+@server.options
+def configure_search(
+    totals: Annotated[
+        TotalsRule | None, "at-least lets search_content stop counting once its page is full."
+    ] = None,
+) -> None:
+    set_totals_rule(totals)
 
 
 # === code/grammars.py =============================================================================
@@ -3591,8 +3653,8 @@ if sys.platform != "win32":
 
 # === code/parsers.py ==============================================================================
 # Running tree-sitter: each language's parser, and its query's matches in a text.
-# Needs: code/grammars.py code/languages/overwriting.py code/parsing/preprocessor.py core/calls.py
-# Needs: core/errors.py system/workers.py system/workers_child.py
+# Needs: code/grammars.py code/languages/overwriting.py code/parsing/preprocessor.py
+# Needs: core/calls.py core/errors.py system/workers.py system/workers_child.py
 
 import re
 from collections.abc import Callable
@@ -5786,8 +5848,8 @@ def rank_hits(
 
 # === search/fuzzy/whole_files.py ==================================================================
 # Searching with a file's whole text as the unit.
-# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/fuzzy/query.py
-# Needs: search/fuzzy/ranking.py
+# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py
+# Needs: search/fuzzy/query.py search/fuzzy/ranking.py
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6677,8 +6739,9 @@ def candidate_files(
 
 # === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
-# Needs: core/calls.py search/files/traits.py search/programs/patterns.py search/programs/walking.py
-# Needs: search/warm/file_lists.py search/warm/keeper.py system/processes.py
+# Needs: core/calls.py search/files/traits.py search/programs/patterns.py
+# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
+# Needs: system/processes.py
 
 import os
 import sys
@@ -6956,7 +7019,8 @@ def warn_of_late_nuls(
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
 # Needs: core/calls.py search/fuzzy/query.py search/fuzzy/ranking.py search/fuzzy/whole_files.py
-# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py search/warm/literals.py
+# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py
+# Needs: search/warm/literals.py
 
 import os
 import re
@@ -7477,7 +7541,8 @@ def quick_definitions(mentions: Mentions) -> list[Definition]:
 
 # === code/finding/search_hits.py ==================================================================
 # Which hits of a content search are definitions, so that the search can put them first.
-# Needs: code/finding/definitions.py code/finding/mentions.py code/names.py search/fuzzy/ranking.py
+# Needs: code/finding/definitions.py code/finding/mentions.py code/names.py
+# Needs: search/fuzzy/ranking.py
 
 import re
 from collections import Counter, defaultdict
@@ -7766,8 +7831,8 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
 # === search/hints.py ==============================================================================
 # Help with a search that found nothing as typed: what its rules hid, and how to see it.
 # Needs: core/calls.py core/errors.py core/paging.py core/settings.py core/text.py
-# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py search/programs/rg.py
-# Needs: search/programs/walking.py
+# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py
+# Needs: search/programs/rg.py search/programs/walking.py
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8111,9 +8176,9 @@ def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> 
 
 # === search/programs/fd.py ========================================================================
 # Listing files with fd: its flags as a typed value, and the one place where it is run.
-# Needs: core/errors.py search/fuzzy/query.py search/programs/flags.py search/programs/patterns.py
-# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
-# Needs: search/warm/literals.py system/paths.py system/processes.py
+# Needs: core/errors.py search/fuzzy/query.py search/programs/flags.py
+# Needs: search/programs/patterns.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/keeper.py search/warm/literals.py system/paths.py system/processes.py
 
 import os
 import re
@@ -9008,34 +9073,6 @@ def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
     return count
 
 
-# === search/totals.py =============================================================================
-# The totals of a regex search: exact, or under `--totals at-least` only as far as its page.
-# Needs: core/text.py system/common_options.py
-
-from typing import Literal, get_args
-
-
-TotalsRule = Literal["exact", "at-least"]
-TOTALS_FLAG: list[TotalsRule] = []  # Empty unless the flag was given.
-
-
-def set_totals_rule(rule: TotalsRule | None) -> None:
-    TOTALS_FLAG[:] = [rule] if rule else []
-    totals_rule()  # A wrong MCP_TOTALS should fail at the start.
-
-
-def totals_rule() -> str:
-    return TOTALS_FLAG[0] if TOTALS_FLAG else choice_from("MCP_TOTALS", get_args(TotalsRule))
-
-
-def totals_of(counts: dict[str, int], multiline: bool, stopped_early: bool) -> Result:
-    totals = {
-        "total_matches" if multiline else "lines_with_matches": sum(counts.values()),
-        "files_with_matches": len(counts),
-    }
-    return {key: f"at least {total}" if stopped_early else total for key, total in totals.items()}
-
-
 # === search/warm/segments.py ======================================================================
 # Groups of files' signatures, in memory or on disk, and looking strings up in them.
 # Needs: search/warm/file_lists.py search/warm/stamps.py
@@ -9146,7 +9183,8 @@ def text_signature(folded: bytes) -> Any:
 # === search/warm/signer.py ========================================================================
 # Reads files and makes their segments, in a child that shares neither the GIL nor memory.
 # Needs: core/calls.py core/text_files.py search/warm/folding.py search/warm/kept_tree.py
-# Needs: search/warm/segments.py search/warm/signatures.py search/warm/stamps.py system/processes.py
+# Needs: search/warm/segments.py search/warm/signatures.py search/warm/stamps.py
+# Needs: system/processes.py
 
 import os
 import pickle
@@ -9633,12 +9671,13 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 
 # === servers/fuzzy_search/text_tools.py ===========================================================
 # The tools that search names and text.
-# Needs: code/finding/search_hits.py code/source_files.py core/errors.py core/paging.py core/text.py
-# Needs: search/files/details.py search/files/names.py search/fuzzy/content.py
+# Needs: code/finding/search_hits.py code/source_files.py core/errors.py core/paging.py
+# Needs: core/text.py search/files/details.py search/files/names.py search/fuzzy/content.py
 # Needs: search/fuzzy/match_format.py search/fuzzy/query.py search/hints.py search/programs/rg.py
 # Needs: search/programs/rg_flags.py search/programs/walking.py search/regex.py search/totals.py
 # Needs: search/warm/content_index.py search/warm/keeper.py servers/fuzzy_search/server.py
 # Needs: servers/search_parameters.py system/paths.py
+# Commands: search-files search-content grep keyword
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9648,15 +9687,6 @@ from typing import Annotated
 
 
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
-
-
-@server.options
-def configure_search(
-    totals: Annotated[
-        TotalsRule | None, "at-least lets search_content stop counting once its page is full."
-    ] = None,
-) -> None:
-    set_totals_rule(totals)
 
 
 @server.on_start
@@ -10097,8 +10127,8 @@ def is_stop_word(word: str) -> bool:
 # === code_search/query/questions.py ===============================================================
 # A question, taken apart.
 # Needs: code/names.py code_search/index/roles.py code_search/index/vocabulary.py
-# Needs: code_search/query/english.py core/calls.py core/errors.py words/splitting.py words/stems.py
-# Needs: words/stop_words.py
+# Needs: code_search/query/english.py core/calls.py core/errors.py words/splitting.py
+# Needs: words/stems.py words/stop_words.py
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10847,8 +10877,8 @@ def bm25_frequency(
 
 # === code_search/ranking/hits.py ==================================================================
 # Every place in a corpus where a word of the question stands.
-# Needs: code_search/index/corpus.py code_search/index/vocabulary.py code_search/query/questions.py
-# Needs: code_search/query/word_forms.py words/bm25.py
+# Needs: code_search/index/corpus.py code_search/index/vocabulary.py
+# Needs: code_search/query/questions.py code_search/query/word_forms.py words/bm25.py
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -11059,7 +11089,8 @@ def file_evidence(hits: Hits, past: PastCommits) -> dict[str, Numbers]:
 
 # === code_search/ranking/passage_evidence.py ======================================================
 # What speaks for each passage of the few files that look best.
-# Needs: code_search/index/outlines.py code_search/index/vocabulary.py code_search/ranking/hits.py
+# Needs: code_search/index/outlines.py code_search/index/vocabulary.py
+# Needs: code_search/ranking/hits.py
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -11245,10 +11276,11 @@ def weighted_sum(evidence: Mapping[str, Numbers]) -> Numbers:
 
 # === code_search/ranking/order.py =================================================================
 # The passages of a corpus, best first.
-# Needs: code_search/index/outlines.py code_search/index/past_commits.py code_search/index/roles.py
-# Needs: code_search/index/vocabulary.py code_search/ranking/file_evidence.py
-# Needs: code_search/ranking/hits.py code_search/ranking/passage_evidence.py
-# Needs: code_search/ranking/weights.py core/calls.py words/bm25.py
+# Needs: code_search/index/outlines.py code_search/index/past_commits.py
+# Needs: code_search/index/roles.py code_search/index/vocabulary.py
+# Needs: code_search/ranking/file_evidence.py code_search/ranking/hits.py
+# Needs: code_search/ranking/passage_evidence.py code_search/ranking/weights.py core/calls.py
+# Needs: words/bm25.py
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11770,6 +11802,7 @@ def find_code_page(scope: SearchScope, question: Question, offset: int, limit: i
 # Needs: core/paging.py core/replies/layouts.py core/text.py search/programs/rg.py
 # Needs: search/programs/walking.py servers/fuzzy_search/server.py servers/search_parameters.py
 # Needs: system/paths.py
+# Commands: find-code
 
 from typing import Annotated
 
@@ -11892,8 +11925,8 @@ def line_span(symbol: Symbol) -> str:
 
 # === code/finding/inheritance.py ==================================================================
 # The member that a class does not define itself, but inherits.
-# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py code/names.py
-# Needs: code/symbols.py core/calls.py search/programs/rg.py
+# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py
+# Needs: code/names.py code/symbols.py core/calls.py search/programs/rg.py
 
 import re
 from collections.abc import Iterator
@@ -11952,8 +11985,8 @@ def inherited_definitions(scope: SearchScope, mentions: Mentions) -> list[Defini
 
 # === code/finding/near_names.py ===================================================================
 # Suggestions after a miss: defined names that are a typo or two away.
-# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py code/names.py
-# Needs: search/files/suggestions.py search/programs/rg.py search/typos.py
+# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py
+# Needs: code/names.py search/files/suggestions.py search/programs/rg.py search/typos.py
 
 import re
 from collections import defaultdict
@@ -13170,8 +13203,9 @@ def damage_named(file: InputFile) -> Iterator[None]:
 
 # === containers/opening.py ========================================================================
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
-# Needs: containers/archives.py containers/input_files.py containers/mail.py containers/mailboxes.py
-# Needs: containers/members.py containers/streams.py core/errors.py core/file_kinds.py core/text.py
+# Needs: containers/archives.py containers/input_files.py containers/mail.py
+# Needs: containers/mailboxes.py containers/members.py containers/streams.py core/errors.py
+# Needs: core/file_kinds.py core/text.py
 
 import io
 import os
@@ -13726,8 +13760,8 @@ def count_uses(folder: Path, files: list[MappedFile], imports: Mapping[str, set[
 
 # === code/reading/folder_maps.py ==================================================================
 # `list_symbols` for a folder: the files that others use most, each with its main names.
-# Needs: code/reading/file_uses.py code/source_files.py code/symbols.py core/calls.py core/errors.py
-# Needs: core/paging.py core/text.py search/files/traits.py search/programs/rg.py
+# Needs: code/reading/file_uses.py code/source_files.py code/symbols.py core/calls.py
+# Needs: core/errors.py core/paging.py core/text.py search/files/traits.py search/programs/rg.py
 
 import posixpath
 from collections import Counter
@@ -14336,6 +14370,7 @@ def file_at_revision(path: Path, revision: str) -> bytes:
 # Needs: core/replies/layouts.py core/text.py history/repository.py search/programs/rg.py
 # Needs: search/programs/walking.py servers/fuzzy_search/server.py servers/search_parameters.py
 # Needs: system/paths.py
+# Commands: read symbols definition
 
 from functools import partial
 from typing import Annotated
@@ -18072,8 +18107,8 @@ class ScriptLanguage(Language):
 # Which files are resolved, and by which rules.
 # Needs: code/grammars.py code/source_files.py core/file_kinds.py references/languages/c.py
 # Needs: references/languages/go.py references/languages/java.py references/languages/language.py
-# Needs: references/languages/python.py references/languages/rust.py references/languages/script.py
-# Needs: references/project.py
+# Needs: references/languages/python.py references/languages/rust.py
+# Needs: references/languages/script.py references/project.py
 
 import re
 
@@ -18320,9 +18355,9 @@ def type_arguments(library: LibraryValue) -> list[list[Value]]:
 
 # === references/resolving/names.py ================================================================
 # The resolver's first half: from a name to its declarations, through scopes, types and modules.
-# Needs: references/expressions.py references/languages/language.py references/languages/registry.py
-# Needs: references/nodes.py references/project.py references/resolving/parsed_files.py
-# Needs: references/resolving/values.py
+# Needs: references/expressions.py references/languages/language.py
+# Needs: references/languages/registry.py references/nodes.py references/project.py
+# Needs: references/resolving/parsed_files.py references/resolving/values.py
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19157,8 +19192,9 @@ def find_namesakes(
 
 # === references/targets/inheritance.py ============================================================
 # Which types and methods can stand in for each other.
-# Needs: references/expressions.py references/languages/language.py references/resolving/resolver.py
-# Needs: references/resolving/values.py references/targets/definitions.py
+# Needs: references/expressions.py references/languages/language.py
+# Needs: references/resolving/resolver.py references/resolving/values.py
+# Needs: references/targets/definitions.py
 
 def required_names(resolver: Resolver, interface: Entity) -> list[str]:
     """The members that make a type fit an interface that it need not name."""
@@ -19985,9 +20021,10 @@ def unnamed_implementers(target: Target, wanted: UseFilter) -> Iterator[Use]:
 # The files that import a file.
 # Needs: code/names.py code/source_files.py core/calls.py references/expressions.py
 # Needs: references/languages/c.py references/languages/registry.py references/nodes.py
-# Needs: references/project.py references/resolving/parsed_files.py references/resolving/resolver.py
-# Needs: references/resolving/values.py references/targets/target.py references/unresolved.py
-# Needs: references/uses/plain.py references/uses/use.py
+# Needs: references/project.py references/resolving/parsed_files.py
+# Needs: references/resolving/resolver.py references/resolving/values.py
+# Needs: references/targets/target.py references/unresolved.py references/uses/plain.py
+# Needs: references/uses/use.py
 
 import posixpath
 import re
@@ -20186,8 +20223,8 @@ class ReferenceWalk:
 # Needs: code/finding/misses.py code/names.py code/reading/files.py code/source_files.py
 # Needs: core/calls.py core/errors.py core/text.py core/text_files.py references/project.py
 # Needs: references/resolving/resolver.py references/targets/choosing.py
-# Needs: references/targets/target.py references/uses/use.py references/uses/walk.py search/hints.py
-# Needs: search/programs/rg.py system/paths.py
+# Needs: references/targets/target.py references/uses/use.py references/uses/walk.py
+# Needs: search/hints.py search/programs/rg.py system/paths.py
 
 import re
 from itertools import islice
@@ -20302,6 +20339,7 @@ def show_references(result: Result) -> str:
 # Needs: core/paging.py core/replies/layouts.py core/text.py references/lookup.py
 # Needs: references/uses/use.py search/programs/rg.py search/programs/walking.py
 # Needs: servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+# Commands: references
 
 from typing import Annotated, Literal
 
@@ -20503,8 +20541,8 @@ def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
 
 # === history/uncommitted.py =======================================================================
 # What the work tree has changed since the last commit, new files included.
-# Needs: code/source_files.py core/calls.py history/git.py history/patches.py history/repository.py
-# Needs: system/paths.py
+# Needs: code/source_files.py core/calls.py history/git.py history/patches.py
+# Needs: history/repository.py system/paths.py
 
 import os
 from collections.abc import Iterator, Sequence
@@ -21116,7 +21154,9 @@ def history_page(
 # === servers/fuzzy_search/history_tools.py ========================================================
 # The tools that read a git repository.
 # Needs: code/reading/files.py core/paging.py core/text.py history/changes.py history/display.py
-# Needs: history/log.py servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+# Needs: history/log.py servers/fuzzy_search/server.py servers/search_parameters.py
+# Needs: system/paths.py
+# Commands: history changes
 
 from typing import Annotated
 
@@ -24201,7 +24241,8 @@ def find_tables(
 
 # === documents/tables.py ==========================================================================
 # Turns the tables of texts, slides, sheets and CSV files into passages.
-# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py tables/layout.py
+# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py
+# Needs: tables/layout.py
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, zip_longest
@@ -27156,9 +27197,10 @@ def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) 
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/numerals.py documents/readers/package.py documents/readers/text.py
-# Needs: documents/readers/web/css.py documents/tables.py
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/equations.py documents/readers/numerals.py
+# Needs: documents/readers/package.py documents/readers/text.py documents/readers/web/css.py
+# Needs: documents/tables.py
 
 import re
 import sys
@@ -28369,9 +28411,9 @@ def chosen_alternative(element: XmlElement) -> XmlElement:
 
 # === documents/readers/drawing_text.py ============================================================
 # Reads the text of a shape on a slide, in a diagram or on a chart.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/office_parts.py
-# Needs: documents/readers/package.py
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/equations.py documents/readers/lists.py documents/readers/numerals.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
 
 import re
 from collections.abc import Callable, Iterator
@@ -28878,9 +28920,10 @@ def commented_text(slide: OfficePart, comment: XmlElement) -> str:
 # === documents/readers/odf/walker.py ==============================================================
 # Walks OpenDocument text. An element that is not known here is read for the text in it.
 # Needs: core/symbol_fonts.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/lists.py documents/readers/odf/objects.py documents/readers/odf/styles.py
-# Needs: documents/readers/office_parts.py documents/readers/package.py
-# Needs: documents/readers/slides/pptx.py documents/readers/word/running_text.py documents/tables.py
+# Needs: documents/readers/lists.py documents/readers/odf/objects.py
+# Needs: documents/readers/odf/styles.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/slides/pptx.py
+# Needs: documents/readers/word/running_text.py documents/tables.py
 
 import re
 from collections.abc import Iterator
@@ -30008,8 +30051,8 @@ class PptDeck:
 
 # === documents/readers/web/books.py ===============================================================
 # Reads EPUB books.
-# Needs: core/errors.py documents/contents.py documents/readers/package.py documents/readers/text.py
-# Needs: documents/readers/web/css.py documents/readers/web/pages.py
+# Needs: core/errors.py documents/contents.py documents/readers/package.py
+# Needs: documents/readers/text.py documents/readers/web/css.py documents/readers/web/pages.py
 
 import re
 
@@ -31584,9 +31627,10 @@ def rtf_look(state: RtfState) -> RunLook:
 
 # === documents/readers/word/docx.py ===============================================================
 # Reads DOCX files. An element that is not known here is read for the text in it.
-# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py documents/readers/drawings.py
-# Needs: documents/readers/equations.py documents/readers/office_parts.py
-# Needs: documents/readers/package.py documents/readers/web/pages.py documents/readers/word/cells.py
+# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py
+# Needs: documents/readers/drawings.py documents/readers/equations.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+# Needs: documents/readers/web/pages.py documents/readers/word/cells.py
 # Needs: documents/readers/word/docx_styles.py documents/readers/word/rtf.py
 # Needs: documents/readers/word/running_text.py
 
@@ -31826,12 +31870,14 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 # Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
-# Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py documents/contents.py
-# Needs: documents/pictures/reading.py documents/readers/delimited.py documents/readers/excel.py
-# Needs: documents/readers/mail.py documents/readers/notebooks.py documents/readers/odf/reading.py
-# Needs: documents/readers/slides/ppt.py documents/readers/slides/pptx.py documents/readers/text.py
-# Needs: documents/readers/web/books.py documents/readers/web/pages.py documents/readers/word/doc.py
-# Needs: documents/readers/word/docx.py documents/readers/word/rtf.py
+# Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py
+# Needs: documents/contents.py documents/pictures/reading.py documents/readers/delimited.py
+# Needs: documents/readers/excel.py documents/readers/mail.py documents/readers/notebooks.py
+# Needs: documents/readers/odf/reading.py documents/readers/slides/ppt.py
+# Needs: documents/readers/slides/pptx.py documents/readers/text.py
+# Needs: documents/readers/web/books.py documents/readers/web/pages.py
+# Needs: documents/readers/word/doc.py documents/readers/word/docx.py
+# Needs: documents/readers/word/rtf.py
 
 import io
 import re
@@ -32993,9 +33039,9 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 # Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py documents/pdf/page_lists.py
-# Needs: documents/pdf/printed_pages.py documents/pdf/text/hyphens.py documents/pdf/text/layers.py
-# Needs: documents/pdf/text/notes.py documents/pdf/text/row_text.py documents/pdf/text/scans.py
-# Needs: system/workers_child.py
+# Needs: documents/pdf/printed_pages.py documents/pdf/text/hyphens.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/notes.py documents/pdf/text/row_text.py
+# Needs: documents/pdf/text/scans.py system/workers_child.py
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -33088,9 +33134,9 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 
 # === document_search/problems.py ==================================================================
 # Warns of the text that a search could not read.
-# Needs: containers/input_files.py core/calls.py document_search/corpus.py document_search/pieces.py
-# Needs: documents/formats.py documents/ocr.py documents/pdf/page_lists.py
-# Needs: documents/pdf/text/pages.py system/workers_child.py
+# Needs: containers/input_files.py core/calls.py document_search/corpus.py
+# Needs: document_search/pieces.py documents/formats.py documents/ocr.py
+# Needs: documents/pdf/page_lists.py documents/pdf/text/pages.py system/workers_child.py
 
 from collections import defaultdict
 
@@ -33168,9 +33214,9 @@ def warn_of_first_problems(path: str, problems: list[str]) -> None:
 
 # === documents/listings.py ========================================================================
 # Lists what an archive or a mailbox holds, a page at a time.
-# Needs: containers/input_files.py containers/mail.py containers/mailboxes.py containers/members.py
-# Needs: containers/mime.py containers/opening.py containers/walking.py core/calls.py core/errors.py
-# Needs: core/text.py
+# Needs: containers/input_files.py containers/mail.py containers/mailboxes.py
+# Needs: containers/members.py containers/mime.py containers/opening.py containers/walking.py
+# Needs: core/calls.py core/errors.py core/text.py
 
 import re
 from typing import NamedTuple
@@ -33266,11 +33312,11 @@ def day_of(date_header: str) -> str:
 
 # === document_search/extracting.py ================================================================
 # The job that reads one piece. What is wrong with a file is part of its extract, and is cached.
-# Needs: containers/input_files.py containers/members.py containers/opening.py containers/walking.py
-# Needs: core/errors.py core/text.py document_search/extracts.py document_search/pieces.py
-# Needs: document_search/problems.py documents/contents.py documents/formats.py
-# Needs: documents/listings.py documents/ocr.py documents/pdf/file.py documents/pdf/text/pages.py
-# Needs: documents/readers/mail.py documents/ripgrep_all.py
+# Needs: containers/input_files.py containers/members.py containers/opening.py
+# Needs: containers/walking.py core/errors.py core/text.py document_search/extracts.py
+# Needs: document_search/pieces.py document_search/problems.py documents/contents.py
+# Needs: documents/formats.py documents/listings.py documents/ocr.py documents/pdf/file.py
+# Needs: documents/pdf/text/pages.py documents/readers/mail.py documents/ripgrep_all.py
 
 import posixpath
 from itertools import chain
@@ -33440,9 +33486,10 @@ def placeholder_warning(count: int) -> str:
 # Fills a corpus with the text of documents, from the cache or from their readers.
 # Needs: containers/input_files.py core/calls.py core/errors.py core/settings.py
 # Needs: document_search/corpus.py document_search/extracting.py document_search/extracts.py
-# Needs: document_search/pieces.py document_search/problems.py documents/formats.py documents/ocr.py
-# Needs: documents/pdf/text/layers.py documents/ripgrep_all.py system/disk_cache.py
-# Needs: system/placeholders.py system/processes.py system/workers.py system/workers_child.py
+# Needs: document_search/pieces.py document_search/problems.py documents/formats.py
+# Needs: documents/ocr.py documents/pdf/text/layers.py documents/ripgrep_all.py
+# Needs: system/disk_cache.py system/placeholders.py system/processes.py system/workers.py
+# Needs: system/workers_child.py
 
 import os
 import time
@@ -33674,7 +33721,8 @@ def is_table_row(stored: StoredPiece, line: int, text: str) -> bool:
 
 # === documents/pdf/layout/paragraphs.py ===========================================================
 # Gathering phrases into paragraphs, and putting a page's blocks in reading order.
-# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py documents/pdf/tables/steps.py
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+# Needs: documents/pdf/tables/steps.py
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -34062,10 +34110,10 @@ def page_markdown(page: Any, compounds: Container[str] = ()) -> PageMarkdown:
 
 # === documents/pdf/conversion.py ==================================================================
 # Turning one page into Markdown, plain text or HTML. It happens in a worker.
-# Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py documents/pdf/layout/markdown.py
-# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/spacing.py
-# Needs: documents/pdf/layout/words.py documents/pdf/text/layers.py documents/pdf/text/pages.py
-# Needs: documents/pdf/text/spans.py
+# Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py
+# Needs: documents/pdf/layout/markdown.py documents/pdf/layout/phrases.py
+# Needs: documents/pdf/layout/spacing.py documents/pdf/layout/words.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/pages.py documents/pdf/text/spans.py
 
 import re
 from dataclasses import dataclass
@@ -34759,8 +34807,8 @@ def clause_from(passages: list[Passage]) -> list[Passage]:
 
 # === documents/parts.py ===========================================================================
 # Chooses what a `part` names: slides, a sheet or its rows, a heading, a clause or lines.
-# Needs: core/calls.py core/errors.py core/text.py documents/contents.py documents/numbered_parts.py
-# Needs: documents/pdf/page_lists.py
+# Needs: core/calls.py core/errors.py core/text.py documents/contents.py
+# Needs: documents/numbered_parts.py documents/pdf/page_lists.py
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35644,11 +35692,11 @@ def read_pdf_part(
 
 # === documents/reading.py =========================================================================
 # Reads a document, or a part of it, as one reply's worth of Markdown.
-# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py core/text.py
-# Needs: core/text_repair.py documents/contents.py documents/excerpts.py documents/formats.py
-# Needs: documents/listings.py documents/markdown.py documents/ocr.py documents/part_lists.py
-# Needs: documents/parts.py documents/pdf_parts.py documents/readers/delimited.py
-# Needs: documents/ripgrep_all.py
+# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py
+# Needs: core/text.py core/text_repair.py documents/contents.py documents/excerpts.py
+# Needs: documents/formats.py documents/listings.py documents/markdown.py documents/ocr.py
+# Needs: documents/part_lists.py documents/parts.py documents/pdf_parts.py
+# Needs: documents/readers/delimited.py documents/ripgrep_all.py
 
 import io
 from functools import lru_cache
@@ -35901,10 +35949,11 @@ def without_format_asides(
 # === servers/fuzzy_search/document_tools.py =======================================================
 # The tools that search and read documents of any format.
 # Needs: containers/input_files.py core/paging.py core/replies/layouts.py core/settings.py
-# Needs: core/text.py document_search/display.py document_search/files.py document_search/query.py
-# Needs: document_search/searching.py documents/comparing/comparison.py documents/ocr.py
-# Needs: documents/reading.py search/programs/rg.py search/programs/walking.py
+# Needs: core/text.py document_search/display.py document_search/files.py
+# Needs: document_search/query.py document_search/searching.py documents/comparing/comparison.py
+# Needs: documents/ocr.py documents/reading.py search/programs/rg.py search/programs/walking.py
 # Needs: servers/fuzzy_search/server.py servers/search_parameters.py system/paths.py
+# Commands: search-documents read-document
 
 from typing import Annotated
 
@@ -36389,6 +36438,7 @@ def output_file(
 # Needs: documents/pdf/extraction.py documents/pdf/file.py documents/pdf/outline.py
 # Needs: documents/pictures/showing.py documents/pictures/views.py servers/fuzzy_search/server.py
 # Needs: system/output_files.py system/paths.py system/workers.py
+# Commands: extract-pdf render-page page-labels page-count pdf-outline
 
 from itertools import islice
 from typing import Annotated

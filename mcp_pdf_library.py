@@ -51,8 +51,12 @@ KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
-# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
-CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
+# By each section's title: the sections that it needs, its commands, its names and its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], list[bytes], str, bytes]]
+
+
+def banner_list(text: bytes, label: bytes) -> list[bytes]:
+    return b" ".join(re.findall(rb"\n# %b: (.+)" % label, text)).split()
 
 
 def compile_program(script: bytes, path: str) -> CompiledProgram:
@@ -65,8 +69,8 @@ def compile_program(script: bytes, path: str) -> CompiledProgram:
     program: CompiledProgram = {}
     for text in texts:
         code = compile(b"\n" * lines_before + text, path, "exec")
-        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
-        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
+        needs, commands = banner_list(text, b"Needs"), banner_list(text, b"Commands")
+        program[text.split()[2]] = needs, commands, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
     return program
 
@@ -127,26 +131,36 @@ class Launcher:
 
     def run_section(self, title: bytes) -> None:
         if title in self.waiting:
-            needs, _, bytecode = self.waiting.pop(title)
+            needs, _, _, bytecode = self.waiting.pop(title)
             for needed in needs:
                 self.run_section(needed)
             exec(marshal.loads(bytecode), self.namespace)
 
-    def run_all(self) -> None:
-        *definitions, entry = self.waiting
+    def drop_other_commands(self, command: bytes) -> None:
+        """Leave out the sections of tools that this command has no use for."""
+        tools = {title: commands for title, (_, commands, _, _) in self.waiting.items() if commands}
+        if any(command in commands for commands in tools.values()):
+            for title, commands in tools.items():
+                if command not in commands:
+                    del self.waiting[title]
+
+    def run_entry(self, is_own_process: bool) -> None:
+        *_, entry = self.waiting
         was_collecting = gc.isenabled()
         gc.disable()  # Definitions leave no garbage to look for.
         try:
-            for title in definitions:
+            for title in self.waiting[entry][0]:
                 self.run_section(title)
         finally:
             if was_collecting:
                 gc.enable()
+        if is_own_process:
+            gc.freeze()  # Or Python would go through them all as it exits.
         self.run_section(entry)
 
     def define(self, name: str) -> object:
         """A top-level name's value, from running no more of the program than it needs."""
-        for title, (_, names, _) in list(self.waiting.items()):
+        for title, (_, _, names, _) in list(self.waiting.items()):
             if name in names.split():
                 self.run_section(title)
                 if name in self.namespace:
@@ -154,12 +168,20 @@ class Launcher:
         raise AttributeError(name)
 
 
+def program_name(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0].replace("-", "_")
+
+
 def launch(path: str, namespace: dict[str, object]) -> None:
     launcher = Launcher(path, namespace)
     if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
         namespace["__getattr__"] = launcher.define
-    else:
-        launcher.run_all()
+        return
+    # An installed command imports its script, whose name it has with hyphens.
+    is_own_process = program_name(sys.argv[0]) == program_name(path)
+    if is_own_process and sys.argv[1:]:
+        launcher.drop_other_commands(os.fsencode(sys.argv[1]))
+    launcher.run_entry(is_own_process)
 
 
 launch(__file__, globals())
@@ -1479,7 +1501,8 @@ def serve(server: Server) -> NoReturn:
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
 # Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
-# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py
+# Needs: core/tools.py
 
 import inspect
 import json
@@ -2920,8 +2943,9 @@ def damage_named(file: InputFile) -> Iterator[None]:
 
 # === containers/opening.py ========================================================================
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
-# Needs: containers/archives.py containers/input_files.py containers/mail.py containers/mailboxes.py
-# Needs: containers/members.py containers/streams.py core/errors.py core/file_kinds.py core/text.py
+# Needs: containers/archives.py containers/input_files.py containers/mail.py
+# Needs: containers/mailboxes.py containers/members.py containers/streams.py core/errors.py
+# Needs: core/file_kinds.py core/text.py
 
 import io
 import os
@@ -6416,7 +6440,8 @@ def find_tables(
 
 # === documents/tables.py ==========================================================================
 # Turns the tables of texts, slides, sheets and CSV files into passages.
-# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py tables/layout.py
+# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py
+# Needs: tables/layout.py
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, zip_longest
@@ -9371,9 +9396,10 @@ def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) 
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/numerals.py documents/readers/package.py documents/readers/text.py
-# Needs: documents/readers/web/css.py documents/tables.py
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/equations.py documents/readers/numerals.py
+# Needs: documents/readers/package.py documents/readers/text.py documents/readers/web/css.py
+# Needs: documents/tables.py
 
 import re
 import sys
@@ -10584,9 +10610,9 @@ def chosen_alternative(element: XmlElement) -> XmlElement:
 
 # === documents/readers/drawing_text.py ============================================================
 # Reads the text of a shape on a slide, in a diagram or on a chart.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/office_parts.py
-# Needs: documents/readers/package.py
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/equations.py documents/readers/lists.py documents/readers/numerals.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
 
 import re
 from collections.abc import Callable, Iterator
@@ -11093,9 +11119,10 @@ def commented_text(slide: OfficePart, comment: XmlElement) -> str:
 # === documents/readers/odf/walker.py ==============================================================
 # Walks OpenDocument text. An element that is not known here is read for the text in it.
 # Needs: core/symbol_fonts.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/lists.py documents/readers/odf/objects.py documents/readers/odf/styles.py
-# Needs: documents/readers/office_parts.py documents/readers/package.py
-# Needs: documents/readers/slides/pptx.py documents/readers/word/running_text.py documents/tables.py
+# Needs: documents/readers/lists.py documents/readers/odf/objects.py
+# Needs: documents/readers/odf/styles.py documents/readers/office_parts.py
+# Needs: documents/readers/package.py documents/readers/slides/pptx.py
+# Needs: documents/readers/word/running_text.py documents/tables.py
 
 import re
 from collections.abc import Iterator
@@ -12223,8 +12250,8 @@ class PptDeck:
 
 # === documents/readers/web/books.py ===============================================================
 # Reads EPUB books.
-# Needs: core/errors.py documents/contents.py documents/readers/package.py documents/readers/text.py
-# Needs: documents/readers/web/css.py documents/readers/web/pages.py
+# Needs: core/errors.py documents/contents.py documents/readers/package.py
+# Needs: documents/readers/text.py documents/readers/web/css.py documents/readers/web/pages.py
 
 import re
 
@@ -13799,9 +13826,10 @@ def rtf_look(state: RtfState) -> RunLook:
 
 # === documents/readers/word/docx.py ===============================================================
 # Reads DOCX files. An element that is not known here is read for the text in it.
-# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py documents/readers/drawings.py
-# Needs: documents/readers/equations.py documents/readers/office_parts.py
-# Needs: documents/readers/package.py documents/readers/web/pages.py documents/readers/word/cells.py
+# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py
+# Needs: documents/readers/drawings.py documents/readers/equations.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+# Needs: documents/readers/web/pages.py documents/readers/word/cells.py
 # Needs: documents/readers/word/docx_styles.py documents/readers/word/rtf.py
 # Needs: documents/readers/word/running_text.py
 
@@ -14041,12 +14069,14 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 # === documents/formats.py =========================================================================
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 # Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
-# Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py documents/contents.py
-# Needs: documents/pictures/reading.py documents/readers/delimited.py documents/readers/excel.py
-# Needs: documents/readers/mail.py documents/readers/notebooks.py documents/readers/odf/reading.py
-# Needs: documents/readers/slides/ppt.py documents/readers/slides/pptx.py documents/readers/text.py
-# Needs: documents/readers/web/books.py documents/readers/web/pages.py documents/readers/word/doc.py
-# Needs: documents/readers/word/docx.py documents/readers/word/rtf.py
+# Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py
+# Needs: documents/contents.py documents/pictures/reading.py documents/readers/delimited.py
+# Needs: documents/readers/excel.py documents/readers/mail.py documents/readers/notebooks.py
+# Needs: documents/readers/odf/reading.py documents/readers/slides/ppt.py
+# Needs: documents/readers/slides/pptx.py documents/readers/text.py
+# Needs: documents/readers/web/books.py documents/readers/web/pages.py
+# Needs: documents/readers/word/doc.py documents/readers/word/docx.py
+# Needs: documents/readers/word/rtf.py
 
 import io
 import re
@@ -16846,8 +16876,8 @@ def caption_lines(lines: Sequence[str], table: range) -> list[int]:
 
 # === library/searching/snippets.py ================================================================
 # The part of a page that answers a query: some sentences, or table rows under their heads.
-# Needs: core/text.py core/text_repair.py library/searching/matches.py library/searching/scoring.py
-# Needs: library/text/tables.py
+# Needs: core/text.py core/text_repair.py library/searching/matches.py
+# Needs: library/searching/scoring.py library/text/tables.py
 
 import re
 from bisect import bisect_right
@@ -18318,9 +18348,9 @@ def ocr_textpage(page: Any, ocr: Ocr) -> Any:
 # === documents/pdf/text/pages.py ==================================================================
 # All that a PDF page says. Search, extraction and the library read pages through this module.
 # Needs: core/text_repair.py documents/ocr.py documents/pdf/file.py documents/pdf/page_lists.py
-# Needs: documents/pdf/printed_pages.py documents/pdf/text/hyphens.py documents/pdf/text/layers.py
-# Needs: documents/pdf/text/notes.py documents/pdf/text/row_text.py documents/pdf/text/scans.py
-# Needs: system/workers_child.py
+# Needs: documents/pdf/printed_pages.py documents/pdf/text/hyphens.py
+# Needs: documents/pdf/text/layers.py documents/pdf/text/notes.py documents/pdf/text/row_text.py
+# Needs: documents/pdf/text/scans.py system/workers_child.py
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -18414,10 +18444,10 @@ def unread_page_warnings(kinds: Mapping[int, str]) -> list[str]:
 # === library/indexing/page_reading.py =============================================================
 # The jobs that read a file for the index. They run in workers, since a parser can crash.
 # Needs: containers/input_files.py containers/mail.py containers/opening.py containers/walking.py
-# Needs: core/calls.py core/text.py core/text_repair.py documents/contents.py documents/formats.py
-# Needs: documents/ocr.py documents/pdf/file.py documents/pdf/outline.py documents/pdf/text/pages.py
-# Needs: library/store/rows.py library/text/headings.py library/text/tokens.py
-# Needs: system/workers_child.py
+# Needs: core/calls.py core/text.py core/text_repair.py documents/contents.py
+# Needs: documents/formats.py documents/ocr.py documents/pdf/file.py documents/pdf/outline.py
+# Needs: documents/pdf/text/pages.py library/store/rows.py library/text/headings.py
+# Needs: library/text/tokens.py system/workers_child.py
 
 import re
 from collections import defaultdict
@@ -18597,9 +18627,10 @@ def read_library_chunks(file: InputFile, ocr: Ocr | None) -> tuple[Result, list[
 # === library/indexing/extraction.py ===============================================================
 # A long or scanned PDF on its way into the index, and what the threads of a run share.
 # Needs: core/calls.py core/text.py core/text_repair.py documents/ocr.py
-# Needs: documents/pdf/text/layers.py library/indexing/batches.py library/indexing/page_reading.py
-# Needs: library/store/rows.py library/store/schema.py library/text/headings.py
-# Needs: library/text/tokens.py system/processes.py system/workers.py system/workers_child.py
+# Needs: documents/pdf/text/layers.py library/indexing/batches.py
+# Needs: library/indexing/page_reading.py library/store/rows.py library/store/schema.py
+# Needs: library/text/headings.py library/text/tokens.py system/processes.py system/workers.py
+# Needs: system/workers_child.py
 
 import json
 import os
@@ -18962,9 +18993,10 @@ def link_file(db: Index, file: FileVersion, document_id: str) -> None:
 # === library/indexing/run.py ======================================================================
 # Reading new and changed files into the index, on all cores.
 # Needs: core/errors.py core/text.py core/text_repair.py documents/formats.py documents/ocr.py
-# Needs: library/indexing/batches.py library/indexing/extraction.py library/indexing/page_reading.py
-# Needs: library/store/records.py library/store/rows.py library/store/schema.py
-# Needs: library/store/writing.py system/processes.py system/workers_child.py
+# Needs: library/indexing/batches.py library/indexing/extraction.py
+# Needs: library/indexing/page_reading.py library/store/records.py library/store/rows.py
+# Needs: library/store/schema.py library/store/writing.py system/processes.py
+# Needs: system/workers_child.py
 
 import os
 import tempfile
@@ -19580,7 +19612,8 @@ def hide_outside_files(db: Index, folders: tuple[Path, ...]) -> None:
 # === library/meaning/vectors.py ===================================================================
 # Making a vector for each page that lacks one.
 # Needs: core/calls.py library/config.py library/meaning/model.py library/store/opening.py
-# Needs: library/store/records.py library/store/schema.py library/text/tokens.py system/processes.py
+# Needs: library/store/records.py library/store/schema.py library/text/tokens.py
+# Needs: system/processes.py
 
 PAGES_PER_VECTOR_STEP = 64
 
@@ -19631,9 +19664,9 @@ def embed_pages(db: Index, model: Model, ids: list[int]) -> None:
 
 # === library/background.py ========================================================================
 # What a server does unasked: follow the library's files, and embed new pages.
-# Needs: core/calls.py core/errors.py core/settings.py library/config.py library/indexing/update.py
-# Needs: library/indexing/walk.py library/meaning/vectors.py library/store/opening.py
-# Needs: library/store/rows.py
+# Needs: core/calls.py core/errors.py core/settings.py library/config.py
+# Needs: library/indexing/update.py library/indexing/walk.py library/meaning/vectors.py
+# Needs: library/store/opening.py library/store/rows.py
 
 import threading
 import time
@@ -19919,10 +19952,12 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 # With no arguments it serves MCP on stdio. Each tool is also a subcommand: see --help.
 # Needs: core/calls.py core/cli.py core/errors.py core/paging.py core/replies/layouts.py
 # Needs: core/settings.py core/text.py library/config.py library/display.py
-# Needs: library/searching/citations.py library/searching/keywords.py library/searching/ranking.py
-# Needs: library/searching/scope.py library/searching/spelling.py library/service.py
-# Needs: library/store/gaps.py library/store/records.py library/store/statistics.py
-# Needs: library/text/tables.py system/common_options.py system/paths.py
+# Needs: library/searching/citations.py library/searching/keywords.py
+# Needs: library/searching/ranking.py library/searching/scope.py library/searching/spelling.py
+# Needs: library/service.py library/store/gaps.py library/store/records.py
+# Needs: library/store/statistics.py library/text/tables.py system/common_options.py
+# Needs: system/paths.py
+# Commands: index search snippet list metadata stats
 
 import re
 import sys

@@ -44,8 +44,12 @@ KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
-# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
-CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
+# By each section's title: the sections that it needs, its commands, its names and its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], list[bytes], str, bytes]]
+
+
+def banner_list(text: bytes, label: bytes) -> list[bytes]:
+    return b" ".join(re.findall(rb"\n# %b: (.+)" % label, text)).split()
 
 
 def compile_program(script: bytes, path: str) -> CompiledProgram:
@@ -58,8 +62,8 @@ def compile_program(script: bytes, path: str) -> CompiledProgram:
     program: CompiledProgram = {}
     for text in texts:
         code = compile(b"\n" * lines_before + text, path, "exec")
-        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
-        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
+        needs, commands = banner_list(text, b"Needs"), banner_list(text, b"Commands")
+        program[text.split()[2]] = needs, commands, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
     return program
 
@@ -120,26 +124,36 @@ class Launcher:
 
     def run_section(self, title: bytes) -> None:
         if title in self.waiting:
-            needs, _, bytecode = self.waiting.pop(title)
+            needs, _, _, bytecode = self.waiting.pop(title)
             for needed in needs:
                 self.run_section(needed)
             exec(marshal.loads(bytecode), self.namespace)
 
-    def run_all(self) -> None:
-        *definitions, entry = self.waiting
+    def drop_other_commands(self, command: bytes) -> None:
+        """Leave out the sections of tools that this command has no use for."""
+        tools = {title: commands for title, (_, commands, _, _) in self.waiting.items() if commands}
+        if any(command in commands for commands in tools.values()):
+            for title, commands in tools.items():
+                if command not in commands:
+                    del self.waiting[title]
+
+    def run_entry(self, is_own_process: bool) -> None:
+        *_, entry = self.waiting
         was_collecting = gc.isenabled()
         gc.disable()  # Definitions leave no garbage to look for.
         try:
-            for title in definitions:
+            for title in self.waiting[entry][0]:
                 self.run_section(title)
         finally:
             if was_collecting:
                 gc.enable()
+        if is_own_process:
+            gc.freeze()  # Or Python would go through them all as it exits.
         self.run_section(entry)
 
     def define(self, name: str) -> object:
         """A top-level name's value, from running no more of the program than it needs."""
-        for title, (_, names, _) in list(self.waiting.items()):
+        for title, (_, _, names, _) in list(self.waiting.items()):
             if name in names.split():
                 self.run_section(title)
                 if name in self.namespace:
@@ -147,12 +161,20 @@ class Launcher:
         raise AttributeError(name)
 
 
+def program_name(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0].replace("-", "_")
+
+
 def launch(path: str, namespace: dict[str, object]) -> None:
     launcher = Launcher(path, namespace)
     if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
         namespace["__getattr__"] = launcher.define
-    else:
-        launcher.run_all()
+        return
+    # An installed command imports its script, whose name it has with hyphens.
+    is_own_process = program_name(sys.argv[0]) == program_name(path)
+    if is_own_process and sys.argv[1:]:
+        launcher.drop_other_commands(os.fsencode(sys.argv[1]))
+    launcher.run_entry(is_own_process)
 
 
 launch(__file__, globals())
@@ -1472,7 +1494,8 @@ def serve(server: Server) -> NoReturn:
 # === core/cli.py ==================================================================================
 # A server's entry point: serve MCP, or run one command and print its outcome.
 # Needs: core/calls.py core/cli_parser.py core/errors.py core/mcp_adapter.py core/outcomes.py
-# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py core/tools.py
+# Needs: core/replies/fields.py core/shutdown.py core/standard_output.py core/text.py
+# Needs: core/tools.py
 
 import inspect
 import json
@@ -2226,8 +2249,8 @@ def key_text(key: Result) -> str:
 
 # === sqlite/access/advice.py ======================================================================
 # SQLite's errors, with what to do about each.
-# Needs: containers/input_files.py core/calls.py core/errors.py core/file_kinds.py sqlite/schema.py
-# Needs: sqlite/statements.py sqlite/values.py
+# Needs: containers/input_files.py core/calls.py core/errors.py core/file_kinds.py
+# Needs: sqlite/schema.py sqlite/statements.py sqlite/values.py
 
 import difflib
 import heapq
@@ -3535,8 +3558,9 @@ def damage_named(file: InputFile) -> Iterator[None]:
 
 # === containers/opening.py ========================================================================
 # Reads an InputFile, through whatever holds it. This parses, so call it in a worker.
-# Needs: containers/archives.py containers/input_files.py containers/mail.py containers/mailboxes.py
-# Needs: containers/members.py containers/streams.py core/errors.py core/file_kinds.py core/text.py
+# Needs: containers/archives.py containers/input_files.py containers/mail.py
+# Needs: containers/mailboxes.py containers/members.py containers/streams.py core/errors.py
+# Needs: core/file_kinds.py core/text.py
 
 import io
 import os
@@ -6234,7 +6258,8 @@ def find_tables(
 
 # === documents/tables.py ==========================================================================
 # Turns the tables of texts, slides, sheets and CSV files into passages.
-# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py tables/layout.py
+# Needs: documents/contents.py tables/cell_kinds.py tables/grids.py tables/heads.py
+# Needs: tables/layout.py
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, zip_longest
@@ -6343,9 +6368,10 @@ def without_empty_columns(grid: list[list[str]]) -> list[list[str]]:
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/numerals.py documents/readers/package.py documents/readers/text.py
-# Needs: documents/readers/web/css.py documents/tables.py
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/equations.py documents/readers/numerals.py
+# Needs: documents/readers/package.py documents/readers/text.py documents/readers/web/css.py
+# Needs: documents/tables.py
 
 import re
 import sys
@@ -8492,9 +8518,9 @@ def chosen_alternative(element: XmlElement) -> XmlElement:
 
 # === documents/readers/drawing_text.py ============================================================
 # Reads the text of a shape on a slide, in a diagram or on a chart.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py documents/readers/equations.py
-# Needs: documents/readers/lists.py documents/readers/numerals.py documents/readers/office_parts.py
-# Needs: documents/readers/package.py
+# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/readers/equations.py documents/readers/lists.py documents/readers/numerals.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
 
 import re
 from collections.abc import Callable, Iterator
@@ -9567,9 +9593,10 @@ def rtf_look(state: RtfState) -> RunLook:
 
 # === documents/readers/word/docx.py ===============================================================
 # Reads DOCX files. An element that is not known here is read for the text in it.
-# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py documents/readers/drawings.py
-# Needs: documents/readers/equations.py documents/readers/office_parts.py
-# Needs: documents/readers/package.py documents/readers/web/pages.py documents/readers/word/cells.py
+# Needs: core/file_kinds.py core/symbol_fonts.py documents/contents.py
+# Needs: documents/readers/drawings.py documents/readers/equations.py
+# Needs: documents/readers/office_parts.py documents/readers/package.py
+# Needs: documents/readers/web/pages.py documents/readers/word/cells.py
 # Needs: documents/readers/word/docx_styles.py documents/readers/word/rtf.py
 # Needs: documents/readers/word/running_text.py
 
@@ -10833,9 +10860,10 @@ def note_kept_total(labels: TextCells, table: FileTable) -> None:
 
 # === sqlite/table_files/text_tables.py ============================================================
 # Gathers the tables that `find_tables` finds into named columns of text, ready to be typed.
-# Needs: core/calls.py core/text.py sqlite/table_files/column_types.py sqlite/table_files/footers.py
-# Needs: sqlite/table_files/table.py sqlite/table_files/text_cells.py tables/cell_kinds.py
-# Needs: tables/grids.py tables/heads.py tables/layout.py tables/sheet_rows.py tables/sheets.py
+# Needs: core/calls.py core/text.py sqlite/table_files/column_types.py
+# Needs: sqlite/table_files/footers.py sqlite/table_files/table.py
+# Needs: sqlite/table_files/text_cells.py tables/cell_kinds.py tables/grids.py tables/heads.py
+# Needs: tables/layout.py tables/sheet_rows.py tables/sheets.py
 
 import re
 import unicodedata
@@ -11159,7 +11187,8 @@ class DelimitedText:
 # === sqlite/table_files/delimited.py ==============================================================
 # Reads CSV and TSV files.
 # Needs: core/errors.py sqlite/table_files/column_types.py sqlite/table_files/table.py
-# Needs: sqlite/table_files/text_tables.py tables/delimited.py tables/grids.py tables/sheet_rows.py
+# Needs: sqlite/table_files/text_tables.py tables/delimited.py tables/grids.py
+# Needs: tables/sheet_rows.py
 
 import csv
 import io
@@ -12649,9 +12678,9 @@ class PageTable:
 
 # === documents/pdf/tables/parts.py ================================================================
 # A table on one page, as text. It may be only a part of a table that runs over many pages.
-# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py documents/pdf/tables/areas.py
-# Needs: documents/pdf/tables/columns.py documents/pdf/tables/furniture.py
-# Needs: documents/pdf/tables/rows.py
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+# Needs: documents/pdf/tables/areas.py documents/pdf/tables/columns.py
+# Needs: documents/pdf/tables/furniture.py documents/pdf/tables/rows.py
 
 import re
 from collections.abc import Sequence
@@ -12874,7 +12903,8 @@ class GrowingTable:
 
 # === documents/pdf/layout/paragraphs.py ===========================================================
 # Gathering phrases into paragraphs, and putting a page's blocks in reading order.
-# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py documents/pdf/tables/steps.py
+# Needs: documents/pdf/layout/phrases.py documents/pdf/layout/words.py
+# Needs: documents/pdf/tables/steps.py
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13208,9 +13238,9 @@ def physical_pages(indices: Iterable[int]) -> str:
 # A PDF's tables as rows of text, for SQL. A table that runs over many pages is one table.
 # Needs: core/calls.py documents/pdf/file.py documents/pdf/layout/paragraphs.py
 # Needs: documents/pdf/layout/phrases.py documents/pdf/layout/torn_rows.py
-# Needs: documents/pdf/page_lists.py documents/pdf/tables/areas.py documents/pdf/tables/columns.py
-# Needs: documents/pdf/tables/furniture.py documents/pdf/tables/growing.py
-# Needs: documents/pdf/tables/parts.py
+# Needs: documents/pdf/page_lists.py documents/pdf/tables/areas.py
+# Needs: documents/pdf/tables/columns.py documents/pdf/tables/furniture.py
+# Needs: documents/pdf/tables/growing.py documents/pdf/tables/parts.py
 
 import math
 import re
@@ -13361,8 +13391,8 @@ def table_title(lines_above: Sequence[PhraseLine]) -> str:
 
 # === sqlite/table_files/document_tables.py ========================================================
 # Reads the tables of a PDF, a Word file or an HTML page.
-# Needs: containers/input_files.py core/calls.py core/errors.py core/text.py documents/contents.py
-# Needs: documents/pdf/tables/growing.py documents/pdf/tables/joining.py
+# Needs: containers/input_files.py core/calls.py core/errors.py core/text.py
+# Needs: documents/contents.py documents/pdf/tables/growing.py documents/pdf/tables/joining.py
 # Needs: sqlite/table_files/column_types.py sqlite/table_files/text_cells.py
 # Needs: sqlite/table_files/text_tables.py tables/grids.py tables/heads.py tables/layout.py
 # Needs: tables/sheet_rows.py tables/sheets.py
@@ -13848,8 +13878,9 @@ def source_beyond_disk(path: Path) -> TableSource | None:
 
 # === sqlite/table_files/stacking.py ===============================================================
 # Makes one table of the same table in many files, with each row's file in `_file`.
-# Needs: core/errors.py core/text.py sqlite/table_files/column_types.py sqlite/table_files/table.py
-# Needs: sqlite/table_files/text_cells.py sqlite/table_files/text_tables.py
+# Needs: core/errors.py core/text.py sqlite/table_files/column_types.py
+# Needs: sqlite/table_files/table.py sqlite/table_files/text_cells.py
+# Needs: sqlite/table_files/text_tables.py
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15774,8 +15805,8 @@ if sys.platform != "win32":
 # === sqlite/table_files/loading.py ================================================================
 # Keeps a source's tables in an in-memory database, for as long as its files are unchanged.
 # Needs: core/calls.py core/errors.py core/settings.py sqlite/access/files.py
-# Needs: sqlite/table_files/readers.py sqlite/table_files/sources.py sqlite/table_files/storing.py
-# Needs: sqlite/table_files/table.py system/workers.py
+# Needs: sqlite/table_files/readers.py sqlite/table_files/sources.py
+# Needs: sqlite/table_files/storing.py sqlite/table_files/table.py system/workers.py
 
 import os
 import sqlite3
@@ -16495,8 +16526,8 @@ def read_connection(
 
 # === sqlite/describing/row_counts.py ==============================================================
 # How many rows a table has: counted if that is quick, and otherwise estimated.
-# Needs: core/calls.py core/settings.py core/text.py sqlite/access/connections.py sqlite/schema.py
-# Needs: sqlite/statements.py
+# Needs: core/calls.py core/settings.py core/text.py sqlite/access/connections.py
+# Needs: sqlite/schema.py sqlite/statements.py
 
 import sqlite3
 import time
@@ -18136,6 +18167,8 @@ def new_server(name: str, instructions: str, bare_option: str | None = None) -> 
 # Needs: sqlite/querying/csv_output.py sqlite/querying/exports.py sqlite/querying/queries.py
 # Needs: sqlite/querying/value_search.py sqlite/statements.py sqlite/writing/scripts.py
 # Needs: system/common_options.py system/output_files.py system/paths.py
+# Commands: describe-database query export find-value execute list-tables describe-table
+# Commands: create-table
 
 import sqlite3
 import sys

@@ -7,7 +7,7 @@ import re
 import sys
 import textwrap
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -67,6 +67,12 @@ def section_title(module: str) -> str:
     return module.removeprefix(f"{PACKAGE}.").replace(".", "/") + ".py"
 
 
+def banner_lines(label: str, words: Iterable[str]) -> list[str]:
+    """A list that the launcher reads."""
+    lines = textwrap.wrap(" ".join(words), 88, break_on_hyphens=False)
+    return [f"# {label}: {line}" for line in lines]
+
+
 @dataclass(frozen=True)
 class Module:
     name: str
@@ -93,6 +99,17 @@ class Module:
         """The package's modules that this one imports."""
         return [imported_modules(node)[0] for node in self.top_imports if is_internal(node)]
 
+    @property
+    def commands(self) -> list[str]:
+        """The subcommands of the tools that this module declares."""
+        functions = [node for node in self.tree.body if isinstance(node, ast.FunctionDef)]
+        return [
+            ast.literal_eval(call.args[0])
+            for function in functions
+            for call in function.decorator_list
+            if isinstance(call, ast.Call) and any(word.arg == "example" for word in call.keywords)
+        ]
+
     def check(self) -> None:
         for node in filter(is_internal, self.all_imports):
             place = f"{self.name}, line {node.lineno}"
@@ -115,7 +132,7 @@ class Module:
                 yield from ((a.asname or a.name, f"{node.module}.{a.name}") for a in node.names)
 
     def section(self) -> str:
-        """A banner with the docstring and the sections that it needs, then the rest of the code."""
+        """A banner with the docstring and what the launcher must know, then the code."""
         heading = [node for node in self.tree.body[:1] if ast.get_docstring(self.tree)]
         nodes = [*heading, *filter(is_internal, self.top_imports)]
         dropped = {n for node in nodes for n in range(node.lineno, (node.end_lineno or 0) + 1)}
@@ -123,9 +140,9 @@ class Module:
         code = "\n".join(line for number, line in lines if number not in dropped).strip()
         title = f"# === {section_title(self.name)} ".ljust(100, "=")
         about = [f"# {line}".rstrip() for line in (ast.get_docstring(self.tree) or "").splitlines()]
-        needed = " ".join(map(section_title, self.needs))
-        needs = [f"# Needs: {line}" for line in textwrap.wrap(needed, 91)]
-        return "\n".join([title, *about, *needs, "", code])
+        needs = banner_lines("Needs", map(section_title, self.needs))
+        commands = banner_lines("Commands", self.commands)
+        return "\n".join([title, *about, *needs, *commands, "", code])
 
 
 def modules_in_order(entry: str, source: Path = SOURCE) -> list[Module]:

@@ -1,5 +1,6 @@
 """A script's program is compiled once, and behaves as plain code whatever becomes of the cache."""
 
+import json
 import marshal
 import os
 import subprocess
@@ -7,9 +8,10 @@ import sys
 
 import pytest
 
+from mcp_personal.servers.fuzzy_search.main import server
 from mcp_personal.system import launcher
 from mcp_personal.system.paths import cache_folder
-from scripts.joining import PACKAGE, script_text
+from scripts.joining import PACKAGE, ROOT, modules_in_order, script_text
 
 from helpers import write_tree
 
@@ -49,7 +51,7 @@ def replace_bytecode(script):
     assert run(script) == GREETING
     [file] = kept_files()
     code = marshal.dumps(compile("print('from the cache')", "", "exec"))
-    launcher.save_bytecode(str(file), {b"main.py": ([], "", code)})
+    launcher.save_bytecode(str(file), {b"main.py": ([], [], "", code)})
     return file
 
 
@@ -117,6 +119,28 @@ exec(open("tiny.py", "rb").read(), vars(tiny))
     assert run(script, "-c", code + "tiny.fail; print('greet' in vars(tiny))") == "False\n"
     asked = "print(tiny.greet(), hasattr(tiny, 'isenabled'))"
     assert run(script, "-c", code + asked) == "'gr\\xfc\\xdf' False\n"
+
+
+TOOL_MODULES = [
+    module for module in modules_in_order(f"{PACKAGE}.servers.fuzzy_search.main") if module.commands
+]
+
+
+def test_the_banners_name_every_command():
+    named = [command for module in TOOL_MODULES for command in module.commands]
+    assert sorted(named) == sorted(tool.command for tool in server.tools.values())
+
+
+@pytest.mark.parametrize("module", TOOL_MODULES, ids=lambda module: module.name)
+def test_a_command_loads_only_its_own_tools_but_every_option(module):
+    code = f"""
+import json, sys
+sys.argv = ["bin/mcp-fuzzy-search", {module.commands[0]!r}]
+from mcp_fuzzy_search import server
+print(json.dumps([list(server.commands), sorted(server.option_schemas)]))
+"""
+    commands, options = json.loads(run(ROOT / "mcp_fuzzy_search.py", "-c", code))
+    assert (commands, options) == (["setup", *module.commands], sorted(server.option_schemas))
 
 
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])

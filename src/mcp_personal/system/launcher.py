@@ -16,8 +16,12 @@ KEPT_PROGRAMS = 12  # Of all scripts, versions and Pythons together. The largest
 PROGRAM_START = b"\nr" + b"'" * 3
 PROGRAM_END = b"\n" + b"'" * 3
 
-# For each section's title: the titles of those that it needs, its top-level names, its bytecode.
-CompiledProgram = dict[bytes, tuple[list[bytes], str, bytes]]
+# By each section's title: the sections that it needs, its commands, its names and its bytecode.
+CompiledProgram = dict[bytes, tuple[list[bytes], list[bytes], str, bytes]]
+
+
+def banner_list(text: bytes, label: bytes) -> list[bytes]:
+    return b" ".join(re.findall(rb"\n# %b: (.+)" % label, text)).split()
 
 
 def compile_program(script: bytes, path: str) -> CompiledProgram:
@@ -30,8 +34,8 @@ def compile_program(script: bytes, path: str) -> CompiledProgram:
     program: CompiledProgram = {}
     for text in texts:
         code = compile(b"\n" * lines_before + text, path, "exec")
-        needs = b" ".join(re.findall(rb"(?m)^# Needs: (.+)", text)).split()
-        program[text.split()[2]] = needs, " ".join(code.co_names), marshal.dumps(code)
+        needs, commands = banner_list(text, b"Needs"), banner_list(text, b"Commands")
+        program[text.split()[2]] = needs, commands, " ".join(code.co_names), marshal.dumps(code)
         lines_before += text.count(b"\n")
     return program
 
@@ -92,26 +96,36 @@ class Launcher:
 
     def run_section(self, title: bytes) -> None:
         if title in self.waiting:
-            needs, _, bytecode = self.waiting.pop(title)
+            needs, _, _, bytecode = self.waiting.pop(title)
             for needed in needs:
                 self.run_section(needed)
             exec(marshal.loads(bytecode), self.namespace)
 
-    def run_all(self) -> None:
-        *definitions, entry = self.waiting
+    def drop_other_commands(self, command: bytes) -> None:
+        """Leave out the sections of tools that this command has no use for."""
+        tools = {title: commands for title, (_, commands, _, _) in self.waiting.items() if commands}
+        if any(command in commands for commands in tools.values()):
+            for title, commands in tools.items():
+                if command not in commands:
+                    del self.waiting[title]
+
+    def run_entry(self, is_own_process: bool) -> None:
+        *_, entry = self.waiting
         was_collecting = gc.isenabled()
         gc.disable()  # Definitions leave no garbage to look for.
         try:
-            for title in definitions:
+            for title in self.waiting[entry][0]:
                 self.run_section(title)
         finally:
             if was_collecting:
                 gc.enable()
+        if is_own_process:
+            gc.freeze()  # Or Python would go through them all as it exits.
         self.run_section(entry)
 
     def define(self, name: str) -> object:
         """A top-level name's value, from running no more of the program than it needs."""
-        for title, (_, names, _) in list(self.waiting.items()):
+        for title, (_, _, names, _) in list(self.waiting.items()):
             if name in names.split():
                 self.run_section(title)
                 if name in self.namespace:
@@ -119,9 +133,17 @@ class Launcher:
         raise AttributeError(name)
 
 
+def program_name(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0].replace("-", "_")
+
+
 def launch(path: str, namespace: dict[str, object]) -> None:
     launcher = Launcher(path, namespace)
     if namespace.get("ON_DEMAND"):  # Set by a worker, whose jobs need a small part of the program.
         namespace["__getattr__"] = launcher.define
-    else:
-        launcher.run_all()
+        return
+    # An installed command imports its script, whose name it has with hyphens.
+    is_own_process = program_name(sys.argv[0]) == program_name(path)
+    if is_own_process and sys.argv[1:]:
+        launcher.drop_other_commands(os.fsencode(sys.argv[1]))
+    launcher.run_entry(is_own_process)

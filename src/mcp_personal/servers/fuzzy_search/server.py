@@ -1,10 +1,12 @@
 """The server that this package's modules declare their tools on."""
 
 from functools import partial
+from typing import Annotated
 
 from mcp_personal.core.replies.layouts import ByFile
 from mcp_personal.core.settings import SEARCH_DEADLINE
 from mcp_personal.search.display import show_matches
+from mcp_personal.search.totals import TotalsRule, set_totals_rule
 from mcp_personal.system.common_options import new_server
 
 server = new_server(
@@ -24,3 +26,12 @@ server = new_server(
 searcher = partial(
     server.tool, show=show_matches, deadline=SEARCH_DEADLINE, layout={"matches": ByFile()}
 )
+
+
+@server.options
+def configure_search(
+    totals: Annotated[
+        TotalsRule | None, "at-least lets search_content stop counting once its page is full."
+    ] = None,
+) -> None:
+    set_totals_rule(totals)

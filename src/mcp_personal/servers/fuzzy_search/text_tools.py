@@ -33,7 +33,7 @@ from mcp_personal.search.regex import (
     parse_regex,
     regex_matches,
 )
-from mcp_personal.search.totals import TotalsRule, set_totals_rule, totals_of, totals_rule
+from mcp_personal.search.totals import totals_of, totals_rule
 from mcp_personal.search.warm.content_index import ContentIndex
 from mcp_personal.search.warm.keeper import TREE_KEEPER
 from mcp_personal.servers.fuzzy_search.server import searcher, server
@@ -52,15 +52,6 @@ from mcp_personal.servers.search_parameters import (
 from mcp_personal.system.paths import ConfirmRoot
 
 FilePattern = Annotated[str, "Glob: *.py, src/**"]
-
-
-@server.options
-def configure_search(
-    totals: Annotated[
-        TotalsRule | None, "at-least lets search_content stop counting once its page is full."
-    ] = None,
-) -> None:
-    set_totals_rule(totals)
 
 
 @server.on_start
