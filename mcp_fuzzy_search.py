@@ -4680,12 +4680,14 @@ def is_pdf_file(path: str) -> bool:
     return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 
+def has_document_name(path: str) -> bool:
+    kind = file_kind(path)
+    return kind is not None and kind.family in ("document", "workbook", "mail")
+
+
 def is_document_file(path: str) -> bool:
     """Whether a file is a document whose text is packed, so that rg cannot see it."""
-    kind = file_kind(path)
-    if not kind or kind.family not in ("document", "workbook", "mail"):
-        return False
-    return is_binary_file(path) or is_pdf_file(path)
+    return has_document_name(path) and (is_binary_file(path) or is_pdf_file(path))
 
 
 def has_cr_line_ends(path: str) -> bool:
@@ -5928,6 +5930,8 @@ MIN_INDEXED_FILES = 1_000  # rg reads fewer in about the time that it takes to s
 MAX_INDEXED_FILES = 2_000_000
 MAX_KEPT_LISTS = 8
 
+LayoutNotes = dict[object, list[str]]
+
 
 class UnindexableError(Exception):
     """This tree is searched cold."""
@@ -5979,6 +5983,10 @@ class KeptTree(ABC):
     @abstractmethod
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
         """Update lists and signatures after changes, so that the next search need not."""
+
+    def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
+        """None, unless the tree can tell that no file has come or gone. Call `refresh` first."""
+        return None
 
     def take_notices(self) -> None:  # noqa: B027  Without notices, there is nothing to do.
         """Apply the changes that were heard of."""
@@ -6219,6 +6227,43 @@ def current_rules(rule_files: Iterable[str]) -> dict[str, str]:
     return {path: text for path in paths if (text := rule_text(path)) is not None}
 
 
+# === search/warm/unwatched.py =====================================================================
+# Looks at what lies past a tree's watches: in hidden and skipped folders, and behind links.
+# Needs: search/warm/ignore_rules.py
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+
+MAX_UNWATCHED_ENTRIES = 2_000  # Past this, rg's own walk is about as quick.
+
+UnwatchedLayout = dict[str, object]
+
+
+def unwatched_layout(root: Path, tops: Iterable[str]) -> UnwatchedLayout | None:
+    """What decides which files a walk finds at these paths, or None if that is hard to tell."""
+    layout: UnwatchedLayout = {}
+    pending = list(tops)
+    while pending:
+        if len(layout) + len(pending) > MAX_UNWATCHED_ENTRIES:
+            return None
+        path = pending.pop()
+        rules = rule_text(path) if os.path.basename(path) in IGNORE_FILES else None
+        layout[path] = rules, os.path.isfile(path)
+        if os.path.islink(path):
+            if os.path.isdir(path):
+                layout[path] = target = Path(os.path.realpath(path))
+                if not target.is_relative_to(root) or ".git" in target.relative_to(root).parts:
+                    return None
+        elif os.path.isdir(path) and os.path.basename(path) != ".git":
+            try:
+                pending += [os.path.join(path, name) for name in os.listdir(path)]
+            except OSError as error:
+                layout[path] = error.errno
+    return layout
+
+
 # === system/notices.py ============================================================================
 # Notices of changed files, from Linux's inotify.
 #
@@ -6314,7 +6359,8 @@ def watch_limit() -> int:
 # === search/warm/watched_tree.py ==================================================================
 # A tree that hears of every change below its root, so that a search need not look for any.
 # Needs: core/errors.py search/programs/walking.py search/warm/file_lists.py
-# Needs: search/warm/ignore_rules.py search/warm/kept_tree.py system/mounts.py system/notices.py
+# Needs: search/warm/ignore_rules.py search/warm/kept_tree.py search/warm/unwatched.py
+# Needs: system/mounts.py system/notices.py
 
 import os
 import stat
@@ -6345,6 +6391,9 @@ class WatchedTree(KeptTree):
         self.rules: dict[str, str] = {}
         self.place: tuple[int, dict[str, str]] | None = None
         self.layout_changes = 0
+        self.unwatched: set[str] = set()  # Links, and folders without a watch, by their full path.
+        self.unwatched_layout: UnwatchedLayout | None = None
+        self.notes: dict[WalkCommand, LayoutNotes] = {}
         self.changed_at = time.monotonic()
 
     def open(self, first_walk: WalkCommand) -> None:
@@ -6387,11 +6436,13 @@ class WatchedTree(KeptTree):
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue  # No walk can read it either, and its parent tells when that changes.
             for entry in entries:
-                if entry.name[0] == ".":
+                if is_hidden := entry.name[0] == ".":
                     self.note_rule_file(entry.path)
-                elif not entry.is_dir(follow_symlinks=False):
-                    files += 1
-                elif entry.name not in SKIPPED_FOLDERS:
+                if entry.is_file(follow_symlinks=False):
+                    files += not is_hidden
+                elif is_hidden or entry.name in SKIPPED_FOLDERS or entry.is_symlink():
+                    self.unwatched.add(entry.path)
+                elif entry.is_dir():
                     pending.append(f"{folder}{entry.name}/")
             if len(self.folders) > most_folders:
                 raise WatchLimitError("It has too many folders to watch.")
@@ -6435,10 +6486,12 @@ class WatchedTree(KeptTree):
                 raise NoticesLostError
             if folder is None or not name:
                 continue
+            if not only_written:
+                self.note_entry(os.path.join(self.root, folder + name), is_folder)
             if name in IGNORE_FILES + REPOSITORY_MARKS:
                 self.note_rule_file(os.path.join(self.root, folder + name))
                 self.drop_lists()
-            elif name[0] == "." or (is_folder and name in SKIPPED_FOLDERS):
+            elif is_left_out(name, is_folder):
                 continue
             elif is_folder:
                 folders.add(f"{folder}{name}/")
@@ -6447,13 +6500,32 @@ class WatchedTree(KeptTree):
                 if not only_written:
                     moved.add(folder + name)
         if files or folders:
-            self.changed_at = time.monotonic()
-            regular = regular_files(self.root, files)
-            self.check_lists(moved, regular)
-            changed_folders = self.watch_again(folders) if folders else set()
-            if self.contents:
-                linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
-                self.contents.forget(files, changed_folders, linked)
+            self.apply_changes(files, moved, folders)
+
+    def apply_changes(self, files: set[str], moved: set[str], folders: set[str]) -> None:
+        self.changed_at = time.monotonic()
+        regular = regular_files(self.root, files)
+        self.check_lists(moved, regular)
+        changed_folders = self.watch_again(folders) if folders else set()
+        if self.contents:
+            linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
+            self.contents.forget(files, changed_folders, linked)
+
+    def note_entry(self, path: str, is_folder: bool) -> None:
+        """Something came or went, be it hidden or not."""
+        self.notes = {}
+        is_skipped = is_folder and is_left_out(os.path.basename(path), is_folder)
+        if os.path.islink(path) or (is_skipped and os.path.isdir(path)):
+            self.unwatched.add(path)
+        elif not os.path.lexists(path):
+            self.unwatched.discard(path)
+
+    def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
+        with self.lock:
+            layout = unwatched_layout(self.root, self.unwatched)
+            if layout != self.unwatched_layout or len(self.notes) > MAX_KEPT_LISTS:
+                self.notes, self.unwatched_layout = {}, layout
+            return None if layout is None else self.notes.setdefault(walk, {})
 
     def watch_again(self, tops: set[str]) -> set[str]:
         """Start afresh below folders that came, went or moved. Returns those that were or are.
@@ -6477,7 +6549,7 @@ class WatchedTree(KeptTree):
     def drop_lists(self) -> None:
         self.layout_changes += 1
         self.changed_at = time.monotonic()
-        self.lists = dict.fromkeys(self.lists)
+        self.lists, self.notes = dict.fromkeys(self.lists), {}
 
     def check_lists(self, moved: set[str], regular: Collection[str]) -> None:
         """Drop the lists that are wrong now. A save through a temporary file leaves them right."""
@@ -6516,6 +6588,11 @@ class WatchedTree(KeptTree):
         if contents := self.contents:
             contents.catch_up(after_each_step)
         self.caught_up_at = time.monotonic()
+
+
+def is_left_out(name: str, is_folder: bool) -> bool:
+    """Whether the walks whose lists are kept pass over an entry."""
+    return name[0] == "." or (is_folder and name in SKIPPED_FOLDERS)
 
 
 def place_of(root: Path) -> tuple[int, dict[str, str]]:
@@ -6713,6 +6790,14 @@ def kept_files(walk: WalkCommand) -> FileList | None:
     if files:
         CALL.get().warnings |= files.warnings
     return files
+
+
+def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
+    """A place for what follows from any listing of the walk's folder, hidden files and all.
+
+    It is emptied when a file comes or goes.
+    """
+    return TREE_KEEPER.ask(walk, lambda tree: tree.layout_notes(walk))
 
 
 def candidate_files(
@@ -7828,11 +7913,133 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
         )
 
 
+# === search/skipped.py ============================================================================
+# Finds a match among the files that a walk left out: those hidden, ignored or behind a link.
+# Needs: search/programs/patterns.py search/programs/rg.py search/programs/walking.py
+# Needs: search/warm/file_lists.py search/warm/keeper.py
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import chain, filterfalse
+from pathlib import Path
+
+
+SKIPPED_FILES_AT_ONCE = 1_000
+SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
+
+# Says how a tool's caller switches on these fields of a Walk.
+Advice = Callable[[Sequence[str]], str]
+PathFilter = Callable[[Sequence[str]], Iterable[str]]
+
+
+class SkippedFiles:
+    """The files that wider walks add to `walk`, which listed those in `seen`.
+
+    With the walk's `command`, a server keeps what is worked out here until a file comes or goes.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        walk: Walk,
+        seen: Iterable[str] | None,
+        list_files: Callable[[Walk], Iterable[str]],
+        command: WalkCommand | None = None,
+    ) -> None:
+        self.root, self.walk, self.list_files = root, walk, list_files
+        kept = layout_notes(command) if command else None
+        self.notes = {} if kept is None else kept
+        self.seen = seen if kept is None else None  # It is older than kept notes may be.
+
+    @staticmethod
+    def of_scope(scope: SearchScope, seen: Iterable[str] | None = None) -> "SkippedFiles":
+        command = None if scope.choices[1:] else scope.walk_command
+        return SkippedFiles(
+            scope.root, scope.walk, seen, lambda walk: replace(scope, walk=walk).files(), command
+        )
+
+    def noted(self, key: object, work_out: Callable[[], Iterable[str]]) -> list[str]:
+        if key not in self.notes:
+            self.notes[key] = sorted_paths(work_out())
+        return self.notes[key]
+
+    def listed(self) -> list[str]:
+        """What the walk itself lists."""
+        return self.noted(
+            "listed", lambda: self.list_files(self.walk) if self.seen is None else self.seen
+        )
+
+    def groups(self) -> Iterator[tuple[Walk, list[str]]]:
+        """Each wider walk, and the files that it is the first to reach."""
+        earlier = [self.listed()]
+
+        def added_by(wider: Walk) -> Iterable[str]:
+            return filterfalse(set(chain(*earlier)).__contains__, self.list_files(wider))
+
+        # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
+        for wider in (
+            self.walk._replace(hidden=True, no_ignore=True),
+            self.walk._replace(hidden=True, follow_links=True),
+        ):
+            if wider != self.walk:
+                earlier.append(self.noted(wider, partial(added_by, wider)))
+                yield wider, earlier[-1]
+
+    def without_copies(self, paths: Sequence[str]) -> Iterator[str]:
+        """Leave out the paths that lead, by a link, to a file that the walk lists."""
+        real_folder, listed = cache(os.path.realpath), set(self.listed())
+        root = os.path.join(self.root, "")
+        for path in paths:
+            folder, name = os.path.split(root + path)
+            real = os.path.join(real_folder(folder), name)
+            real = os.path.realpath(real) if os.path.islink(real) else real
+            if real.removeprefix(root).replace(os.sep, "/") not in listed:
+                yield path
+
+    def name_hints(self, matching: PathFilter, advice: Advice) -> list[str]:
+        """Name one file whose path matches."""
+        for wider, paths in self.groups():
+            if paths and (found := list(matching(paths))):
+                return [self.hint(min(found, key=nearest_first), wider, advice)]
+        return []
+
+    def content_hints(self, matching: PathFilter, advice: Advice) -> list[str]:
+        """Name one file whose content matches. The search stops soon after the first."""
+        for wider, paths in self.groups():
+            if wider.follow_links:
+                paths = self.noted(("unread", wider), partial(self.without_copies, paths))
+            paths = sorted(paths, key=nearest_first)
+            for start in range(0, len(paths), SKIPPED_FILES_AT_ONCE):
+                if found := list(matching(paths[start : start + SKIPPED_FILES_AT_ONCE])):
+                    return [self.hint(min(found, key=nearest_first), wider, advice)]
+        return []
+
+    def hint(self, path: str, wider: Walk, advice: Advice) -> str:
+        switches = self.needed_switches(path, wider)
+        cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
+        file = absolute_path(self.root, path)
+        return f"{file} matches, but is {cause}. To include it, {advice(switches)}."
+
+    def needed_switches(self, path: str, wider: Walk) -> list[str]:
+        """Name the options, such as `hidden`, that the caller must set to reach `path`."""
+        is_hidden = not self.walk.hidden and "/." in f"/{path}"
+        other = "follow_links" if wider.follow_links != self.walk.follow_links else "no_ignore"
+        if not is_hidden:
+            return [other]
+        with_hidden = self.list_files(self.walk._replace(hidden=True))
+        return ["hidden"] if path in with_hidden else ["hidden", other]
+
+
+def nearest_first(path: str) -> tuple[int, str]:
+    return path.count("/"), path
+
+
 # === search/hints.py ==============================================================================
 # Help with a search that found nothing as typed: what its rules hid, and how to see it.
 # Needs: core/calls.py core/errors.py core/paging.py core/settings.py core/text.py
-# Needs: search/files/traits.py search/late_nul.py search/programs/patterns.py
-# Needs: search/programs/rg.py search/programs/walking.py
+# Needs: search/files/traits.py search/late_nul.py search/programs/rg.py search/skipped.py
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7842,12 +8049,7 @@ from pathlib import Path
 
 
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
-SKIPPED_FILES_AT_ONCE = 500
-SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
 WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
-
-# Says how a tool's caller switches on these fields of a Walk.
-Advice = Callable[[Sequence[str]], str]
 
 
 def parameter_advice(switches: Sequence[str]) -> str:
@@ -7884,67 +8086,25 @@ def looking_for_hints() -> Iterator[list[str]]:
         warn(hint)
 
 
-def skipped_match_hints(
-    root: Path,
-    walk: Walk,
-    seen: Iterable[str],
-    list_files: Callable[[Walk], Iterable[str]],
-    matching: Callable[[Sequence[str]], Iterable[str]],
-    advice: Advice,
-) -> list[str]:
-    """Name one match among the files that `walk` skipped. `seen` are the files that it listed."""
-    known = set(seen)
-    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
-    for wider in (
-        walk._replace(hidden=True, no_ignore=True),
-        walk._replace(hidden=True, follow_links=True),
-    ):
-        if wider == walk:
-            continue
-        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
-        known.update(skipped)
-        skipped.sort(key=lambda path: path.count("/"))
-        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
-            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
-            if path := min(matching(batch), key=batch.index, default=None):
-                switches = needed_switches(path, walk, wider, list_files)
-                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
-                file = absolute_path(root, path)
-                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
-    return []
-
-
-def needed_switches(
-    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
-) -> list[str]:
-    """Name the options, such as `hidden`, that the caller must set for a walk to reach `path`."""
-    is_hidden = not walk.hidden and "/." in f"/{path}"
-    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
-    if not is_hidden:
-        return [other]
-    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
-
-
 def explain_missing_text(
     scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
 ) -> None:
     """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
 
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
     def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
         return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
 
     with looking_for_hints() as hints:
-        files = scope.named or sorted_paths(scope.files())
+        files = documents = scope.named or []
         if not scope.named:
-            hints += skipped_match_hints(
-                scope.root, scope.walk, files, list_files, matching_text_files, advice
-            ) or binary_match_hints(scope, matching)
-        if hints:
-            return
-        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
+            skipped = SkippedFiles.of_scope(scope)
+            hints += skipped.content_hints(matching_text_files, advice)
+            hints += [] if hints else binary_match_hints(scope, matching)
+            if hints:
+                return
+            files = skipped.listed()
+            documents = skipped.noted("documents", lambda: filter(has_document_name, files))
+        if document := next(filter(is_document_file, map(scope.absolute, documents)), None):
             hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
         if not files:
             hints.append(
@@ -7982,7 +8142,7 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 # Needs: core/calls.py core/paging.py core/text_repair.py search/files/traits.py
 # Needs: search/fuzzy/lines.py search/fuzzy/query.py search/fuzzy/ranking.py
 # Needs: search/fuzzy/whole_files.py search/hints.py search/late_nul.py search/programs/rg.py
-# Needs: search/programs/walking.py
+# Needs: search/programs/walking.py search/skipped.py
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8235,12 +8395,17 @@ class FdListing(NamedTuple):
         return list(dict.fromkeys(arguments + self.walk.words(self.root, "--exclude=")))
 
     def kept_list(self) -> FileList | None:
-        """The paths, if the server has them in memory. It keeps none for a pattern."""
+        """The paths, if the server has them in memory."""
+        command = self.walk_command()
+        return kept_files(command) if command else None
+
+    def walk_command(self) -> WalkCommand | None:
+        """The command that lists the paths, if a server can keep them. It cannot for a pattern."""
         by_path_alone = not any(word.startswith(("--size", "--changed")) for word in self.filters)
         only_files = set(self.types) <= {"f", "file"}
         if self.pattern or not (by_path_alone and only_files and self.walk.is_watchable(self.root)):
             return None
-        return kept_files(WalkCommand("fd", tuple(self.walk_arguments()), self.root))
+        return WalkCommand("fd", tuple(self.walk_arguments()), self.root)
 
     def run(self) -> Iterator[bytes]:
         """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""
@@ -8345,19 +8510,17 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
 # Needs: search/fuzzy/content.py search/fuzzy/query.py search/fuzzy/ranking.py
 # Needs: search/fuzzy/whole_files.py search/hints.py search/programs/fd.py
 # Needs: search/programs/patterns.py search/programs/rg.py search/programs/walking.py
-# Needs: search/warm/file_lists.py system/processes.py
+# Needs: search/skipped.py search/warm/file_lists.py system/processes.py
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice, tee
 from pathlib import Path
 
-
-PathFilter = Callable[[Sequence[str]], Iterable[str]]
 
 
 class ListedPaths:
@@ -8437,18 +8600,12 @@ def scope_query_help(
     scope: SearchScope, paths: ListedPaths, query: FuzzyQuery, best: Sequence[str], advice: Advice
 ) -> Result:
     """Suggestions and warnings for a query on rg's files, if its `best` matches are only fuzzy."""
-
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
             matching = better_than(best, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
-            hints += skipped_match_hints(
-                scope.root, scope.walk, paths, list_files, matching, advice
-            )
+            hints += SkippedFiles.of_scope(scope, paths).name_hints(matching, advice)
     return fields
 
 
@@ -8460,7 +8617,7 @@ def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]
 
     def explain() -> None:
         with looking_for_hints() as hints:
-            hints += listing_hints(listing, paths, first_close_match, "fd_flags")
+            hints += listing_hints(listing, paths, first_close_match, "fd_flags", by_content=True)
 
     paths = listing.paths()
     hits = ranked_files(SearchScope(listing.root), query, paths)
@@ -8468,19 +8625,24 @@ def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]
 
 
 def listing_hints(
-    listing: FdListing, seen: Iterable[str], matching: PathFilter, parameter: str
+    listing: FdListing,
+    seen: Iterable[str],
+    matching: PathFilter,
+    parameter: str,
+    by_content: bool = False,
 ) -> list[str]:
     """Name a match that other fd flags, given as `parameter`, would bring."""
 
     def list_files(walk: Walk) -> list[str]:
         return listing._replace(walk=walk).paths()
 
-    advice = partial(flag_advice, parameter)
-    if hints := skipped_match_hints(listing.root, listing.walk, seen, list_files, matching, advice):
+    skipped = SkippedFiles(listing.root, listing.walk, seen, list_files, listing.walk_command())
+    find_hints = skipped.content_hints if by_content else skipped.name_hints
+    if hints := find_hints(matching, partial(flag_advice, parameter)):
         return hints
     for other, cause, flag in other_listings(listing):
         with suppress(ToolError):  # A glob may be no regex.
-            if path := next(iter(matching(other.paths())), None):
+            if path := next(iter(matching(skipped.noted(flag, other.paths))), None):
                 file = absolute_path(listing.root, path)
                 return [f'{file} matches, but {cause}. To include it, add {parameter}="{flag}".']
     return []
@@ -12086,10 +12248,9 @@ def similar_definitions(scope: SearchScope, wanted: SymbolName) -> dict[str, Def
 # Needs: code/finding/bodies.py code/finding/definitions.py code/finding/mentions.py
 # Needs: code/finding/near_names.py code/finding/ranking.py code/names.py code/source_files.py
 # Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/hints.py
-# Needs: search/programs/rg.py search/programs/walking.py
+# Needs: search/programs/rg.py search/skipped.py
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 
@@ -12167,9 +12328,6 @@ def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
 def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:
     """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
 
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
     def defining_files(paths: Sequence[str]) -> list[str]:
         mentions = Mentions.in_scope(scope.only(paths), SymbolName((), wanted.name))
         return [definition.path for definition in quick_definitions(mentions)[:1]]
@@ -12183,14 +12341,8 @@ def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> R
                 found["did_you_mean"] = definition_match(file, only, with_body=True)
             return found
         if not scope.named:
-            hints += skipped_match_hints(
-                scope.root,
-                scope.walk,
-                scope.files(),
-                list_files,
-                defining_files,
-                lambda _: "give it as path",
-            )
+            skipped = SkippedFiles.of_scope(scope)
+            hints += skipped.content_hints(defining_files, lambda _: "give it as path")
     return {}
 
 
@@ -34605,7 +34757,7 @@ def fitting_lines(text: str, room: float) -> str:
 # Needs: document_search/corpus.py document_search/extracts.py document_search/files.py
 # Needs: document_search/gathering.py document_search/matches.py document_search/sections.py
 # Needs: documents/excerpts.py documents/formats.py documents/ocr.py search/fuzzy/query.py
-# Needs: search/hints.py search/programs/rg.py search/programs/walking.py
+# Needs: search/hints.py search/programs/rg.py search/programs/walking.py search/skipped.py
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -34712,9 +34864,8 @@ class DocumentSearch(NamedTuple):
             return [by_path[on_disk]]
 
         with looking_for_hints() as hints:
-            hints += skipped_match_hints(
-                files.root, files.walk, searched, list_documents, matching, inclusion_advice
-            )
+            skipped = SkippedFiles(files.root, files.walk, searched, list_documents)
+            hints += skipped.content_hints(matching, inclusion_advice)
 
 
 def with_member_keys(match: Result, source: InputFile) -> Result:

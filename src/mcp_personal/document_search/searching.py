@@ -24,10 +24,10 @@ from mcp_personal.search.hints import (
     looking_for_hints,
     match_page,
     parameter_advice,
-    skipped_match_hints,
 )
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import Walk, sorted_paths
+from mcp_personal.search.skipped import SkippedFiles
 
 MAX_NEARBY = 5
 
@@ -127,9 +127,8 @@ class DocumentSearch(NamedTuple):
             return [by_path[on_disk]]
 
         with looking_for_hints() as hints:
-            hints += skipped_match_hints(
-                files.root, files.walk, searched, list_documents, matching, inclusion_advice
-            )
+            skipped = SkippedFiles(files.root, files.walk, searched, list_documents)
+            hints += skipped.content_hints(matching, inclusion_advice)
 
 
 def with_member_keys(match: Result, source: InputFile) -> Result:

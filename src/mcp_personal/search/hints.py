@@ -11,19 +11,18 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import paged
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import Result
-from mcp_personal.search.files.traits import has_cr_line_ends, is_binary_file, is_document_file
+from mcp_personal.search.files.traits import (
+    has_cr_line_ends,
+    has_document_name,
+    is_binary_file,
+    is_document_file,
+)
 from mcp_personal.search.late_nul import binary_match_warning
-from mcp_personal.search.programs.patterns import absolute_path
 from mcp_personal.search.programs.rg import SearchScope
-from mcp_personal.search.programs.walking import Walk, sorted_paths
+from mcp_personal.search.skipped import Advice, SkippedFiles
 
 HINT_DEADLINE = Setting("MCP_HINT_TIMEOUT", 5)
-SKIPPED_FILES_AT_ONCE = 500
-SKIP_CAUSES = {"hidden": "hidden", "no_ignore": "ignored", "follow_links": "behind a link"}
 WALK_FLAGS = {"hidden": "--hidden", "no_ignore": "--no-ignore", "follow_links": "--follow"}
-
-# Says how a tool's caller switches on these fields of a Walk.
-Advice = Callable[[Sequence[str]], str]
 
 
 def parameter_advice(switches: Sequence[str]) -> str:
@@ -60,67 +59,25 @@ def looking_for_hints() -> Iterator[list[str]]:
         warn(hint)
 
 
-def skipped_match_hints(
-    root: Path,
-    walk: Walk,
-    seen: Iterable[str],
-    list_files: Callable[[Walk], Iterable[str]],
-    matching: Callable[[Sequence[str]], Iterable[str]],
-    advice: Advice,
-) -> list[str]:
-    """Name one match among the files that `walk` skipped. `seen` are the files that it listed."""
-    known = set(seen)
-    # Links in ignored folders stay unfollowed: a package manager's can multiply without end.
-    for wider in (
-        walk._replace(hidden=True, no_ignore=True),
-        walk._replace(hidden=True, follow_links=True),
-    ):
-        if wider == walk:
-            continue
-        skipped = sorted_paths(path for path in list_files(wider) if path not in known)
-        known.update(skipped)
-        skipped.sort(key=lambda path: path.count("/"))
-        for start in range(0, len(skipped), SKIPPED_FILES_AT_ONCE):
-            batch = skipped[start : start + SKIPPED_FILES_AT_ONCE]
-            if path := min(matching(batch), key=batch.index, default=None):
-                switches = needed_switches(path, walk, wider, list_files)
-                cause = " and ".join(SKIP_CAUSES[switch] for switch in switches)
-                file = absolute_path(root, path)
-                return [f"{file} matches, but is {cause}. To include it, {advice(switches)}."]
-    return []
-
-
-def needed_switches(
-    path: str, walk: Walk, wider: Walk, list_files: Callable[[Walk], Iterable[str]]
-) -> list[str]:
-    """Name the options, such as `hidden`, that the caller must set for a walk to reach `path`."""
-    is_hidden = not walk.hidden and "/." in f"/{path}"
-    other = "follow_links" if wider.follow_links != walk.follow_links else "no_ignore"
-    if not is_hidden:
-        return [other]
-    return ["hidden"] if path in list_files(walk._replace(hidden=True)) else ["hidden", other]
-
-
 def explain_missing_text(
     scope: SearchScope, matching: Callable[[SearchScope], Iterable[str]], advice: Advice
 ) -> None:
     """Warn of where else a text may be. `matching` lists the files of a scope that hold it."""
 
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
     def matching_text_files(paths: Sequence[str]) -> Iterable[str]:
         return matching(scope.only([p for p in paths if not is_binary_file(scope.absolute(p))]))
 
     with looking_for_hints() as hints:
-        files = scope.named or sorted_paths(scope.files())
+        files = documents = scope.named or []
         if not scope.named:
-            hints += skipped_match_hints(
-                scope.root, scope.walk, files, list_files, matching_text_files, advice
-            ) or binary_match_hints(scope, matching)
-        if hints:
-            return
-        if document := next(filter(is_document_file, map(scope.absolute, files)), None):
+            skipped = SkippedFiles.of_scope(scope)
+            hints += skipped.content_hints(matching_text_files, advice)
+            hints += [] if hints else binary_match_hints(scope, matching)
+            if hints:
+                return
+            files = skipped.listed()
+            documents = skipped.noted("documents", lambda: filter(has_document_name, files))
+        if document := next(filter(is_document_file, map(scope.absolute, documents)), None):
             hints.append(f"For documents such as {document}, use fuzzy_search_documents.")
         if not files:
             hints.append(

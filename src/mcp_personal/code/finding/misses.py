@@ -1,7 +1,6 @@
 """What a reply says of the definitions that it lacks: near names, other files, plain mentions."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mcp_personal.code.finding.bodies import definition_match
@@ -15,9 +14,9 @@ from mcp_personal.core.calls import warn
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_files import window
 from mcp_personal.search.files.traits import PROSE_ENDINGS
-from mcp_personal.search.hints import looking_for_hints, skipped_match_hints
+from mcp_personal.search.hints import looking_for_hints
 from mcp_personal.search.programs.rg import SearchScope
-from mcp_personal.search.programs.walking import Walk
+from mcp_personal.search.skipped import SkippedFiles
 
 WORD_BATCH_FILES = 100
 
@@ -93,9 +92,6 @@ def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
 def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:
     """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
 
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
     def defining_files(paths: Sequence[str]) -> list[str]:
         mentions = Mentions.in_scope(scope.only(paths), SymbolName((), wanted.name))
         return [definition.path for definition in quick_definitions(mentions)[:1]]
@@ -109,12 +105,6 @@ def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> R
                 found["did_you_mean"] = definition_match(file, only, with_body=True)
             return found
         if not scope.named:
-            hints += skipped_match_hints(
-                scope.root,
-                scope.walk,
-                scope.files(),
-                list_files,
-                defining_files,
-                lambda _: "give it as path",
-            )
+            skipped = SkippedFiles.of_scope(scope)
+            hints += skipped.content_hints(defining_files, lambda _: "give it as path")
     return {}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -17,15 +17,14 @@ from mcp_personal.search.fuzzy.content import explain_if_not_close, ranked_files
 from mcp_personal.search.fuzzy.query import FuzzyQuery
 from mcp_personal.search.fuzzy.ranking import best_paths, fzf_filter
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits
-from mcp_personal.search.hints import Advice, flag_advice, looking_for_hints, skipped_match_hints
+from mcp_personal.search.hints import flag_advice, looking_for_hints
 from mcp_personal.search.programs.fd import FdListing
 from mcp_personal.search.programs.patterns import absolute_path, is_glob
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import Walk
+from mcp_personal.search.skipped import Advice, PathFilter, SkippedFiles
 from mcp_personal.search.warm.file_lists import FileList
 from mcp_personal.system.processes import split_records
-
-PathFilter = Callable[[Sequence[str]], Iterable[str]]
 
 
 class ListedPaths:
@@ -105,18 +104,12 @@ def scope_query_help(
     scope: SearchScope, paths: ListedPaths, query: FuzzyQuery, best: Sequence[str], advice: Advice
 ) -> Result:
     """Suggestions and warnings for a query on rg's files, if its `best` matches are only fuzzy."""
-
-    def list_files(walk: Walk) -> Iterator[str]:
-        return replace(scope, walk=walk).files()
-
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
             matching = better_than(best, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
-            hints += skipped_match_hints(
-                scope.root, scope.walk, paths, list_files, matching, advice
-            )
+            hints += SkippedFiles.of_scope(scope, paths).name_hints(matching, advice)
     return fields
 
 
@@ -128,7 +121,7 @@ def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]
 
     def explain() -> None:
         with looking_for_hints() as hints:
-            hints += listing_hints(listing, paths, first_close_match, "fd_flags")
+            hints += listing_hints(listing, paths, first_close_match, "fd_flags", by_content=True)
 
     paths = listing.paths()
     hits = ranked_files(SearchScope(listing.root), query, paths)
@@ -136,19 +129,24 @@ def listing_text_matches(listing: FdListing, query: FuzzyQuery) -> Iterator[str]
 
 
 def listing_hints(
-    listing: FdListing, seen: Iterable[str], matching: PathFilter, parameter: str
+    listing: FdListing,
+    seen: Iterable[str],
+    matching: PathFilter,
+    parameter: str,
+    by_content: bool = False,
 ) -> list[str]:
     """Name a match that other fd flags, given as `parameter`, would bring."""
 
     def list_files(walk: Walk) -> list[str]:
         return listing._replace(walk=walk).paths()
 
-    advice = partial(flag_advice, parameter)
-    if hints := skipped_match_hints(listing.root, listing.walk, seen, list_files, matching, advice):
+    skipped = SkippedFiles(listing.root, listing.walk, seen, list_files, listing.walk_command())
+    find_hints = skipped.content_hints if by_content else skipped.name_hints
+    if hints := find_hints(matching, partial(flag_advice, parameter)):
         return hints
     for other, cause, flag in other_listings(listing):
         with suppress(ToolError):  # A glob may be no regex.
-            if path := next(iter(matching(other.paths())), None):
+            if path := next(iter(matching(skipped.noted(flag, other.paths))), None):
                 file = absolute_path(listing.root, path)
                 return [f'{file} matches, but {cause}. To include it, add {parameter}="{flag}".']
     return []

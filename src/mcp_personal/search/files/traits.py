@@ -67,12 +67,14 @@ def is_pdf_file(path: str) -> bool:
     return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
 
 
+def has_document_name(path: str) -> bool:
+    kind = file_kind(path)
+    return kind is not None and kind.family in ("document", "workbook", "mail")
+
+
 def is_document_file(path: str) -> bool:
     """Whether a file is a document whose text is packed, so that rg cannot see it."""
-    kind = file_kind(path)
-    if not kind or kind.family not in ("document", "workbook", "mail"):
-        return False
-    return is_binary_file(path) or is_pdf_file(path)
+    return has_document_name(path) and (is_binary_file(path) or is_pdf_file(path))
 
 
 def has_cr_line_ends(path: str) -> bool:

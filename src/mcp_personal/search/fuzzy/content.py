@@ -15,10 +15,11 @@ from mcp_personal.search.fuzzy.lines import likely_files, line_scans, prefilter_
 from mcp_personal.search.fuzzy.query import CLOSE_FITS, CLOSENESS_LEVELS, Closeness, FuzzyQuery
 from mcp_personal.search.fuzzy.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits, whole_text
-from mcp_personal.search.hints import Advice, explain_missing_text
+from mcp_personal.search.hints import explain_missing_text
 from mcp_personal.search.late_nul import checks_for_nuls, counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
+from mcp_personal.search.skipped import Advice
 
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
 # as soon as it holds the query's most selective term.

@@ -83,12 +83,17 @@ class FdListing(NamedTuple):
         return list(dict.fromkeys(arguments + self.walk.words(self.root, "--exclude=")))
 
     def kept_list(self) -> FileList | None:
-        """The paths, if the server has them in memory. It keeps none for a pattern."""
+        """The paths, if the server has them in memory."""
+        command = self.walk_command()
+        return kept_files(command) if command else None
+
+    def walk_command(self) -> WalkCommand | None:
+        """The command that lists the paths, if a server can keep them. It cannot for a pattern."""
         by_path_alone = not any(word.startswith(("--size", "--changed")) for word in self.filters)
         only_files = set(self.types) <= {"f", "file"}
         if self.pattern or not (by_path_alone and only_files and self.walk.is_watchable(self.root)):
             return None
-        return kept_files(WalkCommand("fd", tuple(self.walk_arguments()), self.root))
+        return WalkCommand("fd", tuple(self.walk_arguments()), self.root)
 
     def run(self) -> Iterator[bytes]:
         """Each path once, ended by NUL. A list of globs, or an accent, takes more than one walk."""

@@ -14,7 +14,7 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
 from mcp_personal.search.warm.compared_tree import ComparedTree
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
-from mcp_personal.search.warm.kept_tree import KeptTree, TextIndex, UnindexableError
+from mcp_personal.search.warm.kept_tree import KeptTree, LayoutNotes, TextIndex, UnindexableError
 from mcp_personal.search.warm.literals import can_rule_out_files, required_strings
 from mcp_personal.search.warm.watched_tree import WatchedTree
 from mcp_personal.system.notices import NoticesLostError, WatchLimitError
@@ -185,6 +185,14 @@ def kept_files(walk: WalkCommand) -> FileList | None:
     if files:
         CALL.get().warnings |= files.warnings
     return files
+
+
+def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
+    """A place for what follows from any listing of the walk's folder, hidden files and all.
+
+    It is emptied when a file comes or goes.
+    """
+    return TREE_KEEPER.ask(walk, lambda tree: tree.layout_notes(walk))
 
 
 def candidate_files(

@@ -16,6 +16,8 @@ MIN_INDEXED_FILES = 1_000  # rg reads fewer in about the time that it takes to s
 MAX_INDEXED_FILES = 2_000_000
 MAX_KEPT_LISTS = 8
 
+LayoutNotes = dict[object, list[str]]
+
 
 class UnindexableError(Exception):
     """This tree is searched cold."""
@@ -67,6 +69,10 @@ class KeptTree(ABC):
     @abstractmethod
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
         """Update lists and signatures after changes, so that the next search need not."""
+
+    def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
+        """None, unless the tree can tell that no file has come or gone. Call `refresh` first."""
+        return None
 
     def take_notices(self) -> None:  # noqa: B027  Without notices, there is nothing to do.
         """Apply the changes that were heard of."""

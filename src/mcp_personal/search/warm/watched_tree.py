@@ -18,10 +18,13 @@ from mcp_personal.search.warm.ignore_rules import (
 )
 from mcp_personal.search.warm.kept_tree import (
     MAX_INDEXED_FILES,
+    MAX_KEPT_LISTS,
     MIN_INDEXED_FILES,
     KeptTree,
+    LayoutNotes,
     UnindexableError,
 )
+from mcp_personal.search.warm.unwatched import UnwatchedLayout, unwatched_layout
 from mcp_personal.system.mounts import are_local, mount_table, mounts_holding
 from mcp_personal.system.notices import (
     Notice,
@@ -52,6 +55,9 @@ class WatchedTree(KeptTree):
         self.rules: dict[str, str] = {}
         self.place: tuple[int, dict[str, str]] | None = None
         self.layout_changes = 0
+        self.unwatched: set[str] = set()  # Links, and folders without a watch, by their full path.
+        self.unwatched_layout: UnwatchedLayout | None = None
+        self.notes: dict[WalkCommand, LayoutNotes] = {}
         self.changed_at = time.monotonic()
 
     def open(self, first_walk: WalkCommand) -> None:
@@ -94,11 +100,13 @@ class WatchedTree(KeptTree):
             except (FileNotFoundError, NotADirectoryError, PermissionError):
                 continue  # No walk can read it either, and its parent tells when that changes.
             for entry in entries:
-                if entry.name[0] == ".":
+                if is_hidden := entry.name[0] == ".":
                     self.note_rule_file(entry.path)
-                elif not entry.is_dir(follow_symlinks=False):
-                    files += 1
-                elif entry.name not in SKIPPED_FOLDERS:
+                if entry.is_file(follow_symlinks=False):
+                    files += not is_hidden
+                elif is_hidden or entry.name in SKIPPED_FOLDERS or entry.is_symlink():
+                    self.unwatched.add(entry.path)
+                elif entry.is_dir():
                     pending.append(f"{folder}{entry.name}/")
             if len(self.folders) > most_folders:
                 raise WatchLimitError("It has too many folders to watch.")
@@ -142,10 +150,12 @@ class WatchedTree(KeptTree):
                 raise NoticesLostError
             if folder is None or not name:
                 continue
+            if not only_written:
+                self.note_entry(os.path.join(self.root, folder + name), is_folder)
             if name in IGNORE_FILES + REPOSITORY_MARKS:
                 self.note_rule_file(os.path.join(self.root, folder + name))
                 self.drop_lists()
-            elif name[0] == "." or (is_folder and name in SKIPPED_FOLDERS):
+            elif is_left_out(name, is_folder):
                 continue
             elif is_folder:
                 folders.add(f"{folder}{name}/")
@@ -154,13 +164,32 @@ class WatchedTree(KeptTree):
                 if not only_written:
                     moved.add(folder + name)
         if files or folders:
-            self.changed_at = time.monotonic()
-            regular = regular_files(self.root, files)
-            self.check_lists(moved, regular)
-            changed_folders = self.watch_again(folders) if folders else set()
-            if self.contents:
-                linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
-                self.contents.forget(files, changed_folders, linked)
+            self.apply_changes(files, moved, folders)
+
+    def apply_changes(self, files: set[str], moved: set[str], folders: set[str]) -> None:
+        self.changed_at = time.monotonic()
+        regular = regular_files(self.root, files)
+        self.check_lists(moved, regular)
+        changed_folders = self.watch_again(folders) if folders else set()
+        if self.contents:
+            linked = {status.st_ino for status in regular.values() if status.st_nlink > 1}
+            self.contents.forget(files, changed_folders, linked)
+
+    def note_entry(self, path: str, is_folder: bool) -> None:
+        """Something came or went, be it hidden or not."""
+        self.notes = {}
+        is_skipped = is_folder and is_left_out(os.path.basename(path), is_folder)
+        if os.path.islink(path) or (is_skipped and os.path.isdir(path)):
+            self.unwatched.add(path)
+        elif not os.path.lexists(path):
+            self.unwatched.discard(path)
+
+    def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
+        with self.lock:
+            layout = unwatched_layout(self.root, self.unwatched)
+            if layout != self.unwatched_layout or len(self.notes) > MAX_KEPT_LISTS:
+                self.notes, self.unwatched_layout = {}, layout
+            return None if layout is None else self.notes.setdefault(walk, {})
 
     def watch_again(self, tops: set[str]) -> set[str]:
         """Start afresh below folders that came, went or moved. Returns those that were or are.
@@ -184,7 +213,7 @@ class WatchedTree(KeptTree):
     def drop_lists(self) -> None:
         self.layout_changes += 1
         self.changed_at = time.monotonic()
-        self.lists = dict.fromkeys(self.lists)
+        self.lists, self.notes = dict.fromkeys(self.lists), {}
 
     def check_lists(self, moved: set[str], regular: Collection[str]) -> None:
         """Drop the lists that are wrong now. A save through a temporary file leaves them right."""
@@ -223,6 +252,11 @@ class WatchedTree(KeptTree):
         if contents := self.contents:
             contents.catch_up(after_each_step)
         self.caught_up_at = time.monotonic()
+
+
+def is_left_out(name: str, is_folder: bool) -> bool:
+    """Whether the walks whose lists are kept pass over an entry."""
+    return name[0] == "." or (is_folder and name in SKIPPED_FOLDERS)
 
 
 def place_of(root: Path) -> tuple[int, dict[str, str]]:
