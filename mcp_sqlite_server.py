@@ -10026,9 +10026,10 @@ class TextCells:
 # Needs: tables/cell_kinds.py
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
+from itertools import islice
 
 
 MONTH_STARTS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -10050,11 +10051,16 @@ CLEAR_DATE_FORMS = (
     "{weekday}{name}{_}{d}{_}{y}",
     "{name}{_}{y}",
     "{y}{_}{name}(?:{_}{d})?",
-    "{y}/{m}/{d}",
+    "{y}[-/]{m}[-/]{d}",
+    r"{y}\.(?=\d\d\.\d\d){m}\.{d}",  # 2025.1.5 is more likely a version.
 )
 DAY_FIRST_FORM = "{d}[-/.]{m}[-/.]{y}"
 MONTH_FIRST_FORM = "{m}[-/.]{d}[-/.]{y}"
-# Also with a time, a year of two digits, a month in another language, or a quarter.
+CLOCK_TIME = r"([01]?\d|2[0-3]):([0-5]\d)(:[0-5]\d(?:\.\d+)?)?(?: ?([AaPp])\.?[Mm]\.?)?"
+TIME_AFTER_DATE = re.compile(rf"(?<=\d)(?:,? |T){CLOCK_TIME}(?![^\0])")
+ISO_START = re.compile(r"\d{4}-\d\d(?:-\d\d|$)")
+ISO_SAMPLE_CELLS = 100
+# Also with a time zone, a year of two digits, a month in another language, or a quarter.
 DATE_LIKE = (
     rf"(?i){WEEKDAY_PREFIX}(?:\d\d?[-/. ] ?\w{{1,9}}[-/. ] ?\d{{2,4}}|\d{{4}}/\d\d?/\d\d?"
     rf"|\w{{3,9}}\.? \d\d?, \d{{4}}|(?:{MONTH_NAME}|[QH][1-4])\.?[-/ ]'?\d{{1,4}}"
@@ -10081,8 +10087,8 @@ def parsed_date(patterns: list[re.Pattern[str]], text: str) -> str:
 
 def date_readings(texts: Callable[[], Iterable[str]]) -> list[dict[str, str]]:
     """Each way in which all the texts are dates: with the day first, and with the month first."""
-    first = next(iter(texts()), "")
-    if not re.search(r"[12]\d\d\d", first) or re.match(r"\d{4}-\d", first):
+    sample = list(islice(texts(), ISO_SAMPLE_CELLS))
+    if all(map(ISO_START.match, sample)) or not re.search(r"[12]\d\d\d", sample[0]):
         return []
     readings = []
     for form in (DAY_FIRST_FORM, MONTH_FIRST_FORM):
@@ -10104,22 +10110,46 @@ def iso_dates(texts: Callable[[], Iterable[str]]) -> dict[str, str]:
     return readings[0] if readings and readings[0] == readings[-1] else {}
 
 
+@lru_cache(maxsize=4096)
+def iso_time(hour: str, minute: str, seconds: str | None, half_of_day: str | None) -> str:
+    hours = int(hour) % 12 + 12 * (half_of_day in "Pp") if half_of_day else int(hour)
+    return f"{hours:02}:{minute}{seconds or ':00'}"
+
+
+def iso_moment(dates: dict[str, str], text: str) -> str:
+    """`dates` has the ISO form of what stands before the text's time."""
+    if not (time := TIME_AFTER_DATE.search(text)):
+        return dates[text]
+    return f"{dates[text[: time.start()]]} {iso_time(*time.groups())}"
+
+
 def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
-    readings = date_readings(cells.values)
+    def days() -> Iterator[str]:
+        for chunk in cells.chunks:
+            yield from filter(None, TIME_AFTER_DATE.sub("", chunk).split("\0"))
+
+    readings = date_readings(days)
     if not readings:
         return None
     dates = readings[0]
     if unclear := next((text for text in dates if dates[text] != readings[-1][text]), None):
         table.note(f"kept as text, since {unclear} may have its day or its month first.", name)
         return TableColumn(name, "TEXT", cells.batches())
-    example = next(iter(dates))
-    table.note(f"dates were made ISO, as {example} to {dates[example]}.", name)
-    return TableColumn(name, "TEXT", cells.batches(dates.__getitem__))
+    convert = partial(iso_moment, dates) if cells.has(":") else dates.__getitem__
+    example = next(cells.values())
+    table.note(f"dates were made ISO, as {example} to {convert(example)}.", name)
+    return TableColumn(name, "TEXT", cells.batches(convert))
 
 
 def note_unsortable_dates(name: str, sample: list[str], table: FileTable) -> bool:
-    """Warn of a column that is mostly dates, and return whether it is one."""
+    """Warn of a column that is mostly dates or times, and return whether it is one."""
     values = list(filter(has_value, sample[:20]))
+    times = list(map(re.compile(CLOCK_TIME).fullmatch, values))
+    if all(times) and (
+        odd := [time[0] for time in times if time and (time[4] or len(time[1]) < 2)]
+    ):
+        table.note(f"times such as {odd[0]} are text, and not ISO, so they do not sort.", name)
+        return True
     dates = list(filter(re.compile(DATE_LIKE).fullmatch, values))
     if not dates or 2 * len(dates) < len(values):
         return False
@@ -10155,6 +10185,7 @@ PRINTED_NUMBER = re.compile(
 )
 # With a typeset minus, in brackets, with its minus behind it, or in East Asian wide digits.
 ODDLY_WRITTEN_NUMBER = r"[\u2212(\uff0d\uff10-\uff19][^\0]*+|[0-9][0-9.,]*+-"
+TEXT_FORMULA = r'="[^"\0]*+"'  # How exports keep Excel from dropping the zero of 02134.
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
 PHONE_NUMBER_CHARS = 7  # What is longer and begins with + is more likely one than an amount.
 SAMPLE_CELLS = 1_000
@@ -10243,6 +10274,8 @@ def printed_number_column(
     plain: dict[str, str] = {}
     units: set[str] = set()
     for text in cells.values():
+        if text in plain:
+            continue
         if not (found := PRINTED_NUMBER.fullmatch(text)):
             return None
         marks = found["before"] + found["after"]
@@ -10333,19 +10366,47 @@ def signed_number_column(
     return column
 
 
+def amount_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if it has amounts as a spreadsheet saves them as text: $1,200.00, 12% or +5."""
+    if style.is_printed or not is_number_cell(next(cells.values())):
+        return None
+    has_signs = cells.has(r"\+[0-9]") and cells.has(r"(?<![^\0])-[0-9]")  # Unlike +49 and +1.
+    if not has_signs and not cells.has("[%$€£¥₹]"):
+        return None
+    if cells.has("%") and not cells.all_match(r"[^\0%]++%\)?"):  # 0.5 may be 50%, or 0.5%.
+        return None
+    point_is_decimal = not cells.has(r",[0-9]{1,2}(?![0-9])")
+    if cells.has("[.,]") and not cells.has(r"[.,][0-9]{1,2}(?![0-9])"):
+        # Each mark may set off thousands or decimals, and only the unit can tell which.
+        is_usual = cells.has("[$£¥₹]") or not cells.has("[,€]")
+        if not (style.point_is_decimal and is_usual):
+            return None
+    return printed_number_column(name, cells, table, NumberStyle(point_is_decimal))
+
+
+def number_or_date_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    return (
+        value_column(name, cells, table, style)
+        or signed_number_column(name, cells, table, style)
+        or amount_column(name, cells, table, style)
+    )
+
+
 def column_with_missing_values(
     name: str, cells: TextCells, table: FileTable, style: NumberStyle
 ) -> TableColumn | None:
     """The column with NULL for marks such as NaN, if all its other cells are numbers or dates."""
-    pattern = rf"[$€£¥]? ?{MISSING_MARK} ?%?" if style.is_printed else MISSING_MARK
+    pattern = rf"[$€£¥]? *{MISSING_MARK} ?[%€]?"  # An account shows nothing as $ -.
     first_value = cells.first_other_than(rf"{pattern}(?=\0)")
     is_value = is_number_cell(first_value) or re.search(r"\d{4}|^\W*\d", first_value)
     if not is_value or not (mark := cells.first_matching(rf"(?![0-9]){pattern}")):
         return None
     rest = cells.without(pattern)
-    column = value_column(name, rest, table, style) or signed_number_column(
-        name, rest, table, style
-    )
+    column = number_or_date_column(name, rest, table, style)
     if not column and rest.all_match(ISO_DATE):
         column = TableColumn(name, "TEXT", rest.batches())
     if column:
@@ -10361,9 +10422,11 @@ def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberSty
     if not all(unicodedata.is_normalized("NFC", chunk) for chunk in cells.chunks):
         table.note("letters and their separate accents were joined, as keyboards type them.", name)
         cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
+    if cells.all_match(TEXT_FORMULA):
+        table.note("""the =" and " around its values were taken off.""", name)
+        return TableColumn(name, "TEXT", cells.batches(lambda text: text[2:-1]))
     return (
-        value_column(name, cells, table, style)
-        or signed_number_column(name, cells, table, style)
+        number_or_date_column(name, cells, table, style)
         or column_with_missing_values(name, cells, table, style)
         or text_column(name, cells, table)
     )
@@ -10794,7 +10857,7 @@ from collections.abc import Iterable
 
 MAX_FOOTER_ROWS = 20
 MIN_ADDED_CELLS = 3  # Fewer may add up by chance.
-FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):|```")
+FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):")
 
 
 def quote_rows(rows: Iterable[NumberedRow]) -> str:
@@ -10820,7 +10883,9 @@ def footer_start(rows: list[NumberedRow], width: int) -> int:
 
 
 def amount_in(cell: str) -> float:
-    """The number in a cell such as $1,200.50, or 0."""
+    """The number in a cell such as $1,200.50 or 1.200,50, or 0."""
+    if re.search(r",\d\d?\D*$", cell):
+        cell = cell.replace(".", "").replace(",", ".")
     try:
         return float(re.sub(r"[\s,$€£¥]", "", cell))
     except ValueError:
@@ -11082,7 +11147,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from typing import IO
 
@@ -11092,6 +11157,8 @@ DELIMITERS = "\t;,|"
 NO_DELIMITER = "\x1f"  # The csv module needs one, also for a single column.
 SAMPLE_LINES = 200
 DECLARED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's first line, such as sep=;
+CODE_FENCE = re.compile(r"```\w*")
+HEAD_RULE = re.compile(r"[| :]*-{3,}(?:[ :]*[|,;\t][ :]*-{3,})+[| :]*")
 DECIMAL_COMMA_LINE = re.compile(r"-?\d+(?:,\d+)?\s*")
 
 
@@ -11146,6 +11213,15 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
     return best, False
 
 
+def decoration_lines(lines: list[str]) -> set[str]:
+    """A code fence around the table and a rule under its heads, as chats and SQL shells write."""
+    top = [line.strip() for line in lines[:3]]
+    found = set()
+    if top and CODE_FENCE.fullmatch(top[0]):
+        found = {top.pop(0), "```"}
+    return found | set(filter(HEAD_RULE.fullmatch, top[1:2]))
+
+
 class DelimitedText:
     """A CSV or TSV file. Each way to get its rows reads it from the start."""
 
@@ -11154,6 +11230,8 @@ class DelimitedText:
         self.text = io.TextIOWrapper(file, encoding, errors, newline="")
         self.text.seek(0)
         sample = list(islice(self.text, SAMPLE_LINES))
+        self.decoration = decoration_lines(sample)
+        sample = list(self.undecorated(sample))
         self.declared = DECLARED_DELIMITER.fullmatch(sample[0]) if sample else None
         self.delimiter, self.has_commas_as_text = find_delimiter(sample)
         if self.declared:
@@ -11161,7 +11239,13 @@ class DelimitedText:
 
     def lines(self) -> Iterator[str]:
         self.text.seek(0)
-        return islice(self.text, 1, None) if self.declared else self.text
+        return self.undecorated(islice(self.text, 1, None) if self.declared else self.text)
+
+    def undecorated(self, lines: Iterable[str]) -> Iterator[str]:
+        """A fence or a rule becomes an empty line, so that the rows keep their numbers."""
+        if not self.decoration:
+            return iter(lines)
+        return ("\n" if line.strip() in self.decoration else line for line in lines)
 
     def rows(self, has_quotes: bool = True) -> Iterator[NumberedRow]:
         """Raises csv.Error at a stray quote, which would else swallow the rest of the file."""
@@ -13488,11 +13572,14 @@ def document_file_tables(read: Reader, stem: str, data: bytes) -> list[TextTable
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
 
-JSON_GAP = re.compile(r"\s*")
+JSON_GAP = re.compile(r"\s*(?:```\w*\s*)?")  # A chat puts a code fence around its JSON.
+MAX_INNER_LISTS = 20
+MAX_LIST_DEPTH = 3  # How many objects deep a list of records is looked for.
 
 
 def json_documents(text: str) -> list[Any]:
@@ -13507,7 +13594,7 @@ def json_documents(text: str) -> list[Any]:
         raise ToolError(
             f"It is not valid JSON at line {error.lineno}, column {error.colno}, near "
             f"{text[max(error.pos - 20, 0) : error.pos + 20]!r}: {error.msg}. Mend that place. "
-            "JSON allows no comments, code fences or trailing commas."
+            "JSON allows no comments or trailing commas."
         ) from None
     except (RecursionError, ValueError):
         raise ToolError(
@@ -13609,6 +13696,17 @@ def is_record_list(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
+def inner_record_lists(
+    document: dict[str, Any], path: tuple[str, ...] = ()
+) -> Iterator[tuple[str, list[Any]]]:
+    """The lists of records in an object's objects, each named by its keys: `data_items`."""
+    for key, value in document.items():
+        if path and is_record_list(value):
+            yield json_cell_text("_".join([*path, key])), value
+        elif isinstance(value, dict) and len(path) < MAX_LIST_DEPTH:
+            yield from inner_record_lists(value, (*path, key))
+
+
 def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
     """The tables in one object: its lists of records, or else its members, or else itself."""
     lists = {key: value for key, value in document.items() if is_record_list(value)}
@@ -13628,7 +13726,13 @@ def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
         table = json_table(name, [{column: key} | record for key, record in document.items()])
         table.note(f"each member of the file's object is a row, with its name in {column}.")
         return [table]
-    return [json_table(name, [document])]
+    whole = json_table(name, [document])
+    inner = [json_table(*named) for named in islice(inner_record_lists(document), MAX_INNER_LISTS)]
+    if inner:
+        whole.note(
+            f"it is one row. Lists in it are tables too: {', '.join(t.name for t in inner)}."
+        )
+    return [whole, *inner]
 
 
 def json_file_tables(name: str, data: bytes, by_lines: bool = False) -> list[FileTable]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -48,6 +49,9 @@ VARIANTS = {
     "padded title": ("Sales;;;\n;;;\n" + SEMICOLONS, "above the header: 'Sales'"),
     "details": ("Made:,today,noon\n# By us\n" + CLEAN, "'Made:, today, noon / # By us'"),
     "total": (CLEAN + "Total,,1221.25,\n", "taken for a total: 'Total, 1221.25'"),
+    "code fence": (f"```csv\n{CLEAN}```\n", ""),
+    "rule under the heads": (CLEAN.replace("zip\n", "zip\n---,----,------,---\n"), ""),
+    "text as formulas": (re.sub(r"(\d{5})", r'="\1"', CLEAN), 'zip: the =" and "'),
     "footnote": (CLEAN + "\nSource: us\n", "below the table: 'Source: us'"),
 }
 
@@ -109,8 +113,24 @@ def test_a_variant_gives_the_clean_table(read, mcp, content, warning):
         ("192.168.100.200|10.100.100.100", None, "kept as text"),
         ("1E5|2", None, "1E5 may be a code"),
         ("1.0E5|1E+05", [100000.0, 100000.0], ""),
-        ("Mar 4, 2025 10:00", None, "are text, and not ISO"),
-        ("$5|$6", None, "'$5' is not a plain number"),
+        ("Mar 4, 2025 10:00 CET", None, "are text, and not ISO"),
+        ("3/14/2025 1:05 PM|1/2/2025", ["2025-03-14 13:05:00", "2025-01-02"], "made ISO"),
+        ("14.3.2025, 12:05:09 a.m.", ["2025-03-14 00:05:09"], "made ISO"),
+        ("3/4/2025 9:00|4/4/2025 9:00", None, "may have its day or its month first"),
+        ("2025-10-12|2025-1-5|2025.02.03", ["2025-10-12", "2025-01-05", "2025-02-03"], "made ISO"),
+        ("2025.1.5|2025.2.1", None, "kept as text"),
+        ("10:30|9:05", None, "times such as 9:05"),
+        ("10:30|09:05", None, ""),
+        ("$1,200.00|($20.50)|$ -|0", [1200.0, -20.5, None, 0.0], "as $1,200.00 to 1200.00"),
+        ("$1,200|-$35", [1200, -35], "as $1,200 to 1200"),
+        ("1.200,50 €|7 €", [1200.5, 7.0], "read as numbers"),
+        ("1.200 €|7 €", None, "'1.200 €' is not a plain number"),
+        ("$5|£6", None, "mixes $ and £"),
+        ("12%|7.5%", [12.0, 7.5], "as 12% to 12"),
+        ("12%|0.5", None, "'12%' is not a plain number"),
+        ("1,234%|5%", None, "'1,234%' is not a plain number"),
+        ("+5|-3", [5, -3], "as +5 to 5"),
+        ("+49|+1", None, "'+49' is not a plain number"),
         ("1,5|2.5", None, "'1,5' is not a plain number"),
         ("1_000|2", None, "'1_000' is not a plain number"),
         ("3.1|3.10", None, "both 3.1 and 3.10"),
@@ -159,6 +179,8 @@ def test_a_column_is_a_number_only_if_nothing_is_lost(read, cells, values, warni
         ("price\n1,5\n2,25\n", [["price"], [1.5], [2.25]], "read as one column"),
         ("Staff\nname, age\nAl, 4\n", [["name", "age"], ["Al", 4]], "above the header: 'Staff'"),
         ('a,b\r\n"x\r\ny",1\r\n', [["a", "b"], ["x\r\ny", 1]], ""),
+        ("```\nn\n4\n5\n```", [["n"], [4], [5]], ""),
+        ("| a | b |\n|---|---:|\n| x | 1 |\n", [["a", "b"], ["x", 1]], "trimmed"),
         ("sep=;\na;b,c\nx;y,z\n", [["a", "b,c"], ["x", "y,z"]], ""),
         ("day,n\n45720,1\n", [["day", "n"], [45720, 1]], "count spreadsheet days"),
     ],
@@ -188,6 +210,7 @@ def test_a_total_that_stays_among_the_rows_is_warned_of(read, ending, label):
     ("body", "is_total"),
     [
         ("x,0.1,2\ny,0.2,4\n,0.3,6", True),
+        ('x,"1,5",\ny,10,\nz,"2,5",\n,14,', True),
         ("x,1,2\ny,3,4\n,5,7", False),
         ("x,1,2\ny,3,4\nz,4,6", False),
         ("x,1,\ny,2,\n,3,", False),
@@ -196,7 +219,7 @@ def test_a_total_that_stays_among_the_rows_is_warned_of(read, ending, label):
 def test_a_last_row_of_sums_needs_no_label_to_be_a_total(read, body, is_total):
     sql = "SELECT count(*) FROM t"
     rows, warnings = read(f"item,a,b\n{body}\n", sql)
-    assert rows[-1][0] == (2 if is_total else 3)
+    assert rows[-1][0] == body.count("\n") + (not is_total)
     assert ("taken for a total" in warnings) == is_total
 
 

@@ -33,11 +33,21 @@ def save(tmp_path, content, name="t.json"):
         ("t.json", json.dumps(RECORDS, indent=2).encode("utf-8-sig")),
         ("t.json", json.dumps(RECORDS).encode("utf-16")),
         ("t.json", {"data": RECORDS}),
+        ("t.json", f"```json\n{json.dumps(RECORDS)}\n```\n"),
         ("t.json", LINES),
         ("t.jsonl", LINES),
         ("t.ndjson", "\n".join(json.dumps(record, indent=1) for record in RECORDS)),
     ],
-    ids=["list", "byte-order mark", "UTF-16", "wrapped", "lines", "jsonl", "indented lines"],
+    ids=[
+        "list",
+        "byte-order mark",
+        "UTF-16",
+        "wrapped",
+        "fenced",
+        "lines",
+        "jsonl",
+        "indented lines",
+    ],
 )
 def test_a_variant_gives_the_clean_table(mcp, tmp_path, name, content):
     assert repr(table(mcp, save(tmp_path, content, name))) == repr((TABLE, ""))
@@ -94,3 +104,10 @@ def test_one_line_of_json_lines_is_one_row(mcp, tmp_path):
 )
 def test_bad_json_is_refused_with_the_place(mcp, tmp_path, content, cause):
     assert cause in mcp("list_tables", db_path=save(tmp_path, content))["error"]
+
+
+def test_a_list_deep_in_a_response_is_a_table_too(mcp, tmp_path):
+    path = save(tmp_path, {"ok": True, "data": {"items": RECORDS, "next": None}})
+    assert table(mcp, path, "SELECT * FROM data_items") == (TABLE, "")
+    rows, warnings = table(mcp, path, "SELECT ok FROM t")
+    assert rows == [["ok"], [1]] and "tables too: data_items" in warnings

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from typing import IO
 
@@ -16,6 +16,8 @@ DELIMITERS = "\t;,|"
 NO_DELIMITER = "\x1f"  # The csv module needs one, also for a single column.
 SAMPLE_LINES = 200
 DECLARED_DELIMITER = re.compile(r'"?sep=([^"\r\n])"?\s*')  # Excel's first line, such as sep=;
+CODE_FENCE = re.compile(r"```\w*")
+HEAD_RULE = re.compile(r"[| :]*-{3,}(?:[ :]*[|,;\t][ :]*-{3,})+[| :]*")
 DECIMAL_COMMA_LINE = re.compile(r"-?\d+(?:,\d+)?\s*")
 
 
@@ -70,6 +72,15 @@ def find_delimiter(lines: list[str]) -> tuple[str, bool]:
     return best, False
 
 
+def decoration_lines(lines: list[str]) -> set[str]:
+    """A code fence around the table and a rule under its heads, as chats and SQL shells write."""
+    top = [line.strip() for line in lines[:3]]
+    found = set()
+    if top and CODE_FENCE.fullmatch(top[0]):
+        found = {top.pop(0), "```"}
+    return found | set(filter(HEAD_RULE.fullmatch, top[1:2]))
+
+
 class DelimitedText:
     """A CSV or TSV file. Each way to get its rows reads it from the start."""
 
@@ -78,6 +89,8 @@ class DelimitedText:
         self.text = io.TextIOWrapper(file, encoding, errors, newline="")
         self.text.seek(0)
         sample = list(islice(self.text, SAMPLE_LINES))
+        self.decoration = decoration_lines(sample)
+        sample = list(self.undecorated(sample))
         self.declared = DECLARED_DELIMITER.fullmatch(sample[0]) if sample else None
         self.delimiter, self.has_commas_as_text = find_delimiter(sample)
         if self.declared:
@@ -85,7 +98,13 @@ class DelimitedText:
 
     def lines(self) -> Iterator[str]:
         self.text.seek(0)
-        return islice(self.text, 1, None) if self.declared else self.text
+        return self.undecorated(islice(self.text, 1, None) if self.declared else self.text)
+
+    def undecorated(self, lines: Iterable[str]) -> Iterator[str]:
+        """A fence or a rule becomes an empty line, so that the rows keep their numbers."""
+        if not self.decoration:
+            return iter(lines)
+        return ("\n" if line.strip() in self.decoration else line for line in lines)
 
     def rows(self, has_quotes: bool = True) -> Iterator[NumberedRow]:
         """Raises csv.Error at a stray quote, which would else swallow the rest of the file."""

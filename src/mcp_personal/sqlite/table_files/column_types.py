@@ -27,6 +27,7 @@ PRINTED_NUMBER = re.compile(
 )
 # With a typeset minus, in brackets, with its minus behind it, or in East Asian wide digits.
 ODDLY_WRITTEN_NUMBER = r"[\u2212(\uff0d\uff10-\uff19][^\0]*+|[0-9][0-9.,]*+-"
+TEXT_FORMULA = r'="[^"\0]*+"'  # How exports keep Excel from dropping the zero of 02134.
 DAY_SERIALS = range(20_000, 60_000)  # 1954 to 2064, as spreadsheets count days.
 PHONE_NUMBER_CHARS = 7  # What is longer and begins with + is more likely one than an amount.
 SAMPLE_CELLS = 1_000
@@ -115,6 +116,8 @@ def printed_number_column(
     plain: dict[str, str] = {}
     units: set[str] = set()
     for text in cells.values():
+        if text in plain:
+            continue
         if not (found := PRINTED_NUMBER.fullmatch(text)):
             return None
         marks = found["before"] + found["after"]
@@ -205,19 +208,47 @@ def signed_number_column(
     return column
 
 
+def amount_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    """The column, if it has amounts as a spreadsheet saves them as text: $1,200.00, 12% or +5."""
+    if style.is_printed or not is_number_cell(next(cells.values())):
+        return None
+    has_signs = cells.has(r"\+[0-9]") and cells.has(r"(?<![^\0])-[0-9]")  # Unlike +49 and +1.
+    if not has_signs and not cells.has("[%$€£¥₹]"):
+        return None
+    if cells.has("%") and not cells.all_match(r"[^\0%]++%\)?"):  # 0.5 may be 50%, or 0.5%.
+        return None
+    point_is_decimal = not cells.has(r",[0-9]{1,2}(?![0-9])")
+    if cells.has("[.,]") and not cells.has(r"[.,][0-9]{1,2}(?![0-9])"):
+        # Each mark may set off thousands or decimals, and only the unit can tell which.
+        is_usual = cells.has("[$£¥₹]") or not cells.has("[,€]")
+        if not (style.point_is_decimal and is_usual):
+            return None
+    return printed_number_column(name, cells, table, NumberStyle(point_is_decimal))
+
+
+def number_or_date_column(
+    name: str, cells: TextCells, table: FileTable, style: NumberStyle
+) -> TableColumn | None:
+    return (
+        value_column(name, cells, table, style)
+        or signed_number_column(name, cells, table, style)
+        or amount_column(name, cells, table, style)
+    )
+
+
 def column_with_missing_values(
     name: str, cells: TextCells, table: FileTable, style: NumberStyle
 ) -> TableColumn | None:
     """The column with NULL for marks such as NaN, if all its other cells are numbers or dates."""
-    pattern = rf"[$€£¥]? ?{MISSING_MARK} ?%?" if style.is_printed else MISSING_MARK
+    pattern = rf"[$€£¥]? *{MISSING_MARK} ?[%€]?"  # An account shows nothing as $ -.
     first_value = cells.first_other_than(rf"{pattern}(?=\0)")
     is_value = is_number_cell(first_value) or re.search(r"\d{4}|^\W*\d", first_value)
     if not is_value or not (mark := cells.first_matching(rf"(?![0-9]){pattern}")):
         return None
     rest = cells.without(pattern)
-    column = value_column(name, rest, table, style) or signed_number_column(
-        name, rest, table, style
-    )
+    column = number_or_date_column(name, rest, table, style)
     if not column and rest.all_match(ISO_DATE):
         column = TableColumn(name, "TEXT", rest.batches())
     if column:
@@ -233,9 +264,11 @@ def typed_column(name: str, cells: TextCells, table: FileTable, style: NumberSty
     if not all(unicodedata.is_normalized("NFC", chunk) for chunk in cells.chunks):
         table.note("letters and their separate accents were joined, as keyboards type them.", name)
         cells = TextCells([unicodedata.normalize("NFC", chunk) for chunk in cells.chunks])
+    if cells.all_match(TEXT_FORMULA):
+        table.note("""the =" and " around its values were taken off.""", name)
+        return TableColumn(name, "TEXT", cells.batches(lambda text: text[2:-1]))
     return (
-        value_column(name, cells, table, style)
-        or signed_number_column(name, cells, table, style)
+        number_or_date_column(name, cells, table, style)
         or column_with_missing_values(name, cells, table, style)
         or text_column(name, cells, table)
     )

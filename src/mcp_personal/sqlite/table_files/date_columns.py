@@ -1,9 +1,10 @@
 """Makes a column of dates ISO, so that it sorts by time, or says why it stays as it is."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
+from itertools import islice
 
 from mcp_personal.core.text import brief
 from mcp_personal.sqlite.table_files.table import FileTable, TableColumn
@@ -29,11 +30,16 @@ CLEAR_DATE_FORMS = (
     "{weekday}{name}{_}{d}{_}{y}",
     "{name}{_}{y}",
     "{y}{_}{name}(?:{_}{d})?",
-    "{y}/{m}/{d}",
+    "{y}[-/]{m}[-/]{d}",
+    r"{y}\.(?=\d\d\.\d\d){m}\.{d}",  # 2025.1.5 is more likely a version.
 )
 DAY_FIRST_FORM = "{d}[-/.]{m}[-/.]{y}"
 MONTH_FIRST_FORM = "{m}[-/.]{d}[-/.]{y}"
-# Also with a time, a year of two digits, a month in another language, or a quarter.
+CLOCK_TIME = r"([01]?\d|2[0-3]):([0-5]\d)(:[0-5]\d(?:\.\d+)?)?(?: ?([AaPp])\.?[Mm]\.?)?"
+TIME_AFTER_DATE = re.compile(rf"(?<=\d)(?:,? |T){CLOCK_TIME}(?![^\0])")
+ISO_START = re.compile(r"\d{4}-\d\d(?:-\d\d|$)")
+ISO_SAMPLE_CELLS = 100
+# Also with a time zone, a year of two digits, a month in another language, or a quarter.
 DATE_LIKE = (
     rf"(?i){WEEKDAY_PREFIX}(?:\d\d?[-/. ] ?\w{{1,9}}[-/. ] ?\d{{2,4}}|\d{{4}}/\d\d?/\d\d?"
     rf"|\w{{3,9}}\.? \d\d?, \d{{4}}|(?:{MONTH_NAME}|[QH][1-4])\.?[-/ ]'?\d{{1,4}}"
@@ -60,8 +66,8 @@ def parsed_date(patterns: list[re.Pattern[str]], text: str) -> str:
 
 def date_readings(texts: Callable[[], Iterable[str]]) -> list[dict[str, str]]:
     """Each way in which all the texts are dates: with the day first, and with the month first."""
-    first = next(iter(texts()), "")
-    if not re.search(r"[12]\d\d\d", first) or re.match(r"\d{4}-\d", first):
+    sample = list(islice(texts(), ISO_SAMPLE_CELLS))
+    if all(map(ISO_START.match, sample)) or not re.search(r"[12]\d\d\d", sample[0]):
         return []
     readings = []
     for form in (DAY_FIRST_FORM, MONTH_FIRST_FORM):
@@ -83,22 +89,46 @@ def iso_dates(texts: Callable[[], Iterable[str]]) -> dict[str, str]:
     return readings[0] if readings and readings[0] == readings[-1] else {}
 
 
+@lru_cache(maxsize=4096)
+def iso_time(hour: str, minute: str, seconds: str | None, half_of_day: str | None) -> str:
+    hours = int(hour) % 12 + 12 * (half_of_day in "Pp") if half_of_day else int(hour)
+    return f"{hours:02}:{minute}{seconds or ':00'}"
+
+
+def iso_moment(dates: dict[str, str], text: str) -> str:
+    """`dates` has the ISO form of what stands before the text's time."""
+    if not (time := TIME_AFTER_DATE.search(text)):
+        return dates[text]
+    return f"{dates[text[: time.start()]]} {iso_time(*time.groups())}"
+
+
 def date_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
-    readings = date_readings(cells.values)
+    def days() -> Iterator[str]:
+        for chunk in cells.chunks:
+            yield from filter(None, TIME_AFTER_DATE.sub("", chunk).split("\0"))
+
+    readings = date_readings(days)
     if not readings:
         return None
     dates = readings[0]
     if unclear := next((text for text in dates if dates[text] != readings[-1][text]), None):
         table.note(f"kept as text, since {unclear} may have its day or its month first.", name)
         return TableColumn(name, "TEXT", cells.batches())
-    example = next(iter(dates))
-    table.note(f"dates were made ISO, as {example} to {dates[example]}.", name)
-    return TableColumn(name, "TEXT", cells.batches(dates.__getitem__))
+    convert = partial(iso_moment, dates) if cells.has(":") else dates.__getitem__
+    example = next(cells.values())
+    table.note(f"dates were made ISO, as {example} to {convert(example)}.", name)
+    return TableColumn(name, "TEXT", cells.batches(convert))
 
 
 def note_unsortable_dates(name: str, sample: list[str], table: FileTable) -> bool:
-    """Warn of a column that is mostly dates, and return whether it is one."""
+    """Warn of a column that is mostly dates or times, and return whether it is one."""
     values = list(filter(has_value, sample[:20]))
+    times = list(map(re.compile(CLOCK_TIME).fullmatch, values))
+    if all(times) and (
+        odd := [time[0] for time in times if time and (time[4] or len(time[1]) < 2)]
+    ):
+        table.note(f"times such as {odd[0]} are text, and not ISO, so they do not sort.", name)
+        return True
     dates = list(filter(re.compile(DATE_LIKE).fullmatch, values))
     if not dates or 2 * len(dates) < len(values):
         return False

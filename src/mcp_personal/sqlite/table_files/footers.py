@@ -14,7 +14,7 @@ from mcp_personal.tables.sheet_rows import STRAY_ROW_GAP
 
 MAX_FOOTER_ROWS = 20
 MIN_ADDED_CELLS = 3  # Fewer may add up by chance.
-FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):|```")
+FOOTNOTE_START = re.compile(r"(?i)\(\w\) |\*+ ?\w|(?:sources?|notes?):")
 
 
 def quote_rows(rows: Iterable[NumberedRow]) -> str:
@@ -40,7 +40,9 @@ def footer_start(rows: list[NumberedRow], width: int) -> int:
 
 
 def amount_in(cell: str) -> float:
-    """The number in a cell such as $1,200.50, or 0."""
+    """The number in a cell such as $1,200.50 or 1.200,50, or 0."""
+    if re.search(r",\d\d?\D*$", cell):
+        cell = cell.replace(".", "").replace(",", ".")
     try:
         return float(re.sub(r"[\s,$€£¥]", "", cell))
     except ValueError:

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -24,7 +25,9 @@ from mcp_personal.sqlite.table_files.text_tables import text_tables
 from mcp_personal.tables.cell_kinds import MISSING_CELL, has_value
 from mcp_personal.tables.sheet_rows import SheetRows
 
-JSON_GAP = re.compile(r"\s*")
+JSON_GAP = re.compile(r"\s*(?:```\w*\s*)?")  # A chat puts a code fence around its JSON.
+MAX_INNER_LISTS = 20
+MAX_LIST_DEPTH = 3  # How many objects deep a list of records is looked for.
 
 
 def json_documents(text: str) -> list[Any]:
@@ -39,7 +42,7 @@ def json_documents(text: str) -> list[Any]:
         raise ToolError(
             f"It is not valid JSON at line {error.lineno}, column {error.colno}, near "
             f"{text[max(error.pos - 20, 0) : error.pos + 20]!r}: {error.msg}. Mend that place. "
-            "JSON allows no comments, code fences or trailing commas."
+            "JSON allows no comments or trailing commas."
         ) from None
     except (RecursionError, ValueError):
         raise ToolError(
@@ -141,6 +144,17 @@ def is_record_list(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, dict) for v in value)
 
 
+def inner_record_lists(
+    document: dict[str, Any], path: tuple[str, ...] = ()
+) -> Iterator[tuple[str, list[Any]]]:
+    """The lists of records in an object's objects, each named by its keys: `data_items`."""
+    for key, value in document.items():
+        if path and is_record_list(value):
+            yield json_cell_text("_".join([*path, key])), value
+        elif isinstance(value, dict) and len(path) < MAX_LIST_DEPTH:
+            yield from inner_record_lists(value, (*path, key))
+
+
 def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
     """The tables in one object: its lists of records, or else its members, or else itself."""
     lists = {key: value for key, value in document.items() if is_record_list(value)}
@@ -160,7 +174,13 @@ def object_tables(name: str, document: dict[str, Any]) -> list[FileTable]:
         table = json_table(name, [{column: key} | record for key, record in document.items()])
         table.note(f"each member of the file's object is a row, with its name in {column}.")
         return [table]
-    return [json_table(name, [document])]
+    whole = json_table(name, [document])
+    inner = [json_table(*named) for named in islice(inner_record_lists(document), MAX_INNER_LISTS)]
+    if inner:
+        whole.note(
+            f"it is one row. Lists in it are tables too: {', '.join(t.name for t in inner)}."
+        )
+    return [whole, *inner]
 
 
 def json_file_tables(name: str, data: bytes, by_lines: bool = False) -> list[FileTable]:
