@@ -296,6 +296,8 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 # Writing a command's output, so that output which was cut never passes for a success.
 # Needs: core/errors.py
 
+import errno
+import sys
 from typing import BinaryIO
 
 
@@ -313,6 +315,8 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its word for a closed pipe.
+            raise BrokenPipeError from None
         raise OutputError(
             f"Cannot write the output, so it is incomplete: {error.strerror}. "
             "Send it to a file where there is room."
@@ -1487,6 +1491,7 @@ def serve(server: Server) -> NoReturn:
 # Needs: core/tools.py
 
 import inspect
+import io
 import json
 import os
 import re
@@ -1560,10 +1565,18 @@ def restart_in_utf8() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
+def print_in_utf8() -> None:
+    """Python would write to a pipe in the locale's encoding, which on Windows is never UTF-8."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def run_server(server: Server, argv: Sequence[str] | None) -> int:
     """Serve MCP or, given a subcommand, run that tool. Returns the exit status."""
     if argv is None:
         restart_in_utf8()
+        print_in_utf8()
     tool, values = parse_argv(server, sys.argv[1:] if argv is None else argv)
     shut_down_on_signals()
     try:
@@ -1980,6 +1993,7 @@ def one_line(text: str) -> str:
 import getopt
 import re
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -2018,6 +2032,8 @@ def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
         for entry in entries
         if re.fullmatch(r"-\w", entry[0])
     )
+    if sys.platform == "win32":  # There a backslash parts folders, and escapes nothing.
+        text = re.sub(r"\\+", "/", text)
     try:
         words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
         flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
@@ -2045,29 +2061,44 @@ def check_length(parameter: str, text: str) -> str:
 
 import os
 import shutil
+import sys
 
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
-INSTALL_FOLDERS = (
-    f"{OWN_PREFIX}/bin",
-    "~/.local/bin",
-    "~/.cargo/bin",
-    "~/.fzf/bin",
+HOME_FOLDERS = (f"{OWN_PREFIX}/bin", "~/.local/bin", "~/.cargo/bin", "~/.fzf/bin")
+POSIX_FOLDERS = (
     "/opt/homebrew/bin",
     "/home/linuxbrew/.linuxbrew/bin",
     "/opt/local/bin",
     "/usr/local/bin",
     "/usr/bin",
 )
+WINDOWS_FOLDERS = (
+    f"{OWN_PREFIX}/Library/bin",  # Some of conda-forge's packages use this, and some use bin.
+    "~/scoop/shims",
+    "~/AppData/Local/Microsoft/WinGet/Links",
+    "%ProgramFiles%/Git/cmd",
+    "%ProgramFiles%/Tesseract-OCR",
+)
+INSTALL_FOLDERS = HOME_FOLDERS + (WINDOWS_FOLDERS if sys.platform == "win32" else POSIX_FOLDERS)
 DEBIAN_NAMES = {"fd": "fdfind"}
 
 
 def search_path() -> str:
-    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
-    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
+    """PATH, then the usual install folders, because desktop clients pass a short PATH.
+
+    A relative entry is left out: it would run what happens to lie in the folder being searched.
+    """
+    usual = (os.path.expanduser(os.path.expandvars(folder)) for folder in INSTALL_FOLDERS)
+    return os.pathsep.join(filter(os.path.isabs, [*os.get_exec_path(), *usual]))
 
 
 def path_variable(name: str) -> str:
     return f"{name.upper()}_PATH"
+
+
+def program_file(name: str) -> str:
+    """On Windows only an .exe will do, since cmd.exe would interpret a batch file's arguments."""
+    return f"{name}.exe" if sys.platform == "win32" and name[-4:].lower() != ".exe" else name
 
 
 def find_program(name: str) -> str | None:
@@ -2077,9 +2108,11 @@ def find_program(name: str) -> str | None:
     else:
         names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
     for folder in search_path().split(os.pathsep):
-        for candidate in names:
-            if found := shutil.which(candidate, path=folder):
-                return os.path.abspath(found)
+        for candidate in map(program_file, names):
+            # Given a bare name, `which` on Windows looks in the working folder first.
+            path = candidate if os.path.dirname(candidate) else os.path.join(folder, candidate)
+            if os.path.dirname(path) and shutil.which(path):
+                return os.path.abspath(path)
     return None
 
 
@@ -2088,8 +2121,8 @@ def find_program(name: str) -> str | None:
 # Needs: core/errors.py core/text.py system/programs.py
 
 import os
+import re
 import shlex
-import shutil
 import subprocess
 import sys
 import threading
@@ -2105,13 +2138,22 @@ AUTO_SETUP = threading.Event()
 INSTALL_LOCK = threading.Lock()
 
 
+def shell_command(words: Iterable[str], windows: bool = sys.platform == "win32") -> str:
+    """A line to paste. On Windows it suits cmd.exe, which keeps single quotes, and Git Bash,
+    which drops backslashes."""
+    if not windows:
+        return shlex.join(words)
+    words = [word.replace("\\", "/") for word in words]
+    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else f'"{word}"' for word in words)
+
+
 def setup_command(documents: bool = False) -> str:
     """The shell command that sets this very server up."""
     script = os.path.abspath(sys.argv[0])
     if not os.path.basename(script).startswith("mcp-"):  # No installed command.
         script = os.path.abspath(__file__)
     runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
-    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
+    return shell_command([*runner, script, "setup", *(["--documents"] if documents else [])])
 
 
 def require_program(name: str) -> str:
@@ -2148,7 +2190,7 @@ def install_packages(packages: Iterable[str], prefix: Path) -> None:
     except Exception as error:  # Its errors have no common base.
         raise ToolError(
             f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
-            "Check the network, or install them with Homebrew or apt."
+            "Check the network, or install them with Homebrew, apt or winget."
         ) from None
 
 
@@ -2165,15 +2207,15 @@ def install_missing(programs: dict[str, str]) -> None:
 def install_rga() -> None:
     """conda-forge has no ripgrep-all."""
     prefix = os.path.expanduser(OWN_PREFIX)
-    if brew := shutil.which("brew", path=search_path()):
+    if brew := find_program("brew"):
         command = [brew, "install", "rga"]
-    elif cargo := shutil.which("cargo", path=search_path()):
+    elif cargo := find_program("cargo"):
         print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
         command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
     else:
         raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
     if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
+        raise ToolError(f"`{shell_command(command)}` failed. See what it printed.")
 
 
 def setup(
@@ -2196,9 +2238,83 @@ def show_programs(result: Result) -> str:
     return "\n".join(f"{name:10} {path or missing}" for name, path in result["programs"].items())
 
 
+# === system/windows_jobs.py =======================================================================
+# Windows's job objects, which do for a child what a process group and a lifeline do on Linux.
+
+import sys
+import weakref
+from functools import cache
+from typing import Any
+
+CREATE_SUSPENDED = 0x4
+CREATE_NEW_PROCESS_GROUP = 0x200  # Ctrl+C then reaches only us, as with a new session.
+JOB_EXTENDED_LIMITS = 9  # Names JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which these are facts:
+JOB_LIMITS_BYTES, JOB_LIMIT_FLAGS_OFFSET = 144, 16
+JOB_KILL_ON_CLOSE = 0x2000
+PROCESS_JOB_RIGHTS = 0x1 | 0x100 | 0x800  # To terminate, to set a quota, and to resume.
+
+
+@cache
+def windows_calls() -> Any:
+    import ctypes
+    from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID
+    from types import SimpleNamespace
+
+    loader: Any = ctypes  # Its stubs have these names only on Windows.
+    kernel = loader.WinDLL("kernel32", use_last_error=True)
+
+    def check(result: int, *_: object) -> int:
+        if not result:
+            raise loader.WinError(loader.get_last_error())
+        return result
+
+    def declare(function: Any, returns: type, *takes: type) -> Any:
+        function.restype, function.argtypes, function.errcheck = returns, takes, check
+        return function
+
+    resume = loader.WinDLL("ntdll").NtResumeProcess
+    resume.argtypes = [HANDLE]
+    return SimpleNamespace(
+        new_job=declare(kernel.CreateJobObjectW, HANDLE, LPVOID, LPVOID),
+        set_limits=declare(kernel.SetInformationJobObject, BOOL, HANDLE, DWORD, LPVOID, DWORD),
+        open_process=declare(kernel.OpenProcess, HANDLE, DWORD, BOOL, DWORD),
+        assign=declare(kernel.AssignProcessToJobObject, BOOL, HANDLE, HANDLE),
+        terminate=declare(kernel.TerminateJobObject, BOOL, HANDLE, DWORD),
+        close=declare(kernel.CloseHandle, BOOL, HANDLE),
+        resume=resume,
+    )
+
+
+class WindowsJob:
+    """Windows ends a job's processes when its last handle closes, so also when we are killed."""
+
+    def __init__(self) -> None:
+        calls = windows_calls()
+        self.handle = calls.new_job(None, None)
+        weakref.finalize(self, calls.close, self.handle).atexit = False
+        limits = bytes(JOB_LIMIT_FLAGS_OFFSET) + JOB_KILL_ON_CLOSE.to_bytes(4, sys.byteorder)
+        limits = limits.ljust(JOB_LIMITS_BYTES, b"\0")
+        calls.set_limits(self.handle, JOB_EXTENDED_LIMITS, limits, len(limits))
+
+    def adopt(self, pid: int) -> None:
+        """Take in a process that began suspended, so that it has no children yet, and run it."""
+        calls = windows_calls()
+        process = calls.open_process(PROCESS_JOB_RIGHTS, False, pid)
+        try:
+            calls.assign(self.handle, process)
+            if status := calls.resume(process):
+                raise OSError(f"Cannot start a child process: status {status & 0xFFFF_FFFF:#x}.")
+        finally:
+            calls.close(process)
+
+    def end(self) -> None:
+        windows_calls().terminate(self.handle, 1)
+
+
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
 # Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+# Needs: system/windows_jobs.py
 
 import os
 import re
@@ -2212,11 +2328,13 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
+from weakref import WeakKeyDictionary
 
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
 BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
+WINDOWS_JOBS: WeakKeyDictionary["subprocess.Popen[bytes]", WindowsJob] = WeakKeyDictionary()
 
 
 def cores() -> int:
@@ -2228,7 +2346,7 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         with suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
-                process.kill()
+                WINDOWS_JOBS[process].end()
             else:
                 os.killpg(process.pid, signal.SIGKILL)
         process.wait()
@@ -2250,8 +2368,25 @@ def kill_when_pipe_closes(reader: int, group: int) -> None:
 
 
 @contextmanager
+def child_in_job(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    job, flags = WindowsJob(), CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP
+    with subprocess.Popen(argv, creationflags=flags, **options) as process:
+        WINDOWS_JOBS[process] = job
+        try:
+            job.adopt(process.pid)
+            yield process
+        finally:
+            job.end()
+            process.kill()  # If the job could not take it in.
+
+
+@contextmanager
 def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    if sys.platform == "win32":
+        with child_in_job(argv, **options) as process:
+            yield process
+        return
     with ExitStack() as stack:
         reader, writer = os.pipe()
         stack.callback(os.close, writer)
@@ -2289,7 +2424,8 @@ def program_output(
             process.wait()
         call.check()
         stderr.seek(0)
-        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+        errors = stderr.read(1 << 20).decode(errors="surrogateescape").strip()
+        check_exit(name, process.returncode, errors, cwd)
 
 
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
@@ -2647,11 +2783,113 @@ def regex_as_query(regex: str) -> str:
     return " ".join(word for word in words if word not in ("^", "$"))
 
 
+# === system/paths.py ==============================================================================
+# Where a caller's path leads, and whether the server may go there.
+# Needs: core/calls.py core/errors.py core/text.py
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+
+ConfirmRoot = Annotated[bool, "Allow searching /."]
+FOLDER_FLAGS: list[str] = []
+
+
+def with_drive(text: str) -> str:
+    """`C:/a` for `/c/a`, `/cygdrive/c/a`, `/mnt/c/a` and `/c:/a`, as Git Bash, Cygwin, WSL and
+    URLs write it."""
+    start = r"^/(?:cygdrive/|mnt/)?([A-Za-z]):?(?:[/\\]|$)"
+    return re.sub(start, lambda drive: f"{drive[1].upper()}:/", text)
+
+
+def expand_path(text: str) -> str:
+    """A path as people type it, as the system takes it."""
+    if sys.platform == "win32" and os.path.isdir(with_drive(text)[:3]):
+        text = with_drive(text)
+    return os.path.expanduser(text)
+
+
+def set_folders(folders: Sequence[str]) -> None:
+    FOLDER_FLAGS[:] = folders
+    for folder in allowed_folders():
+        if not folder.is_dir():
+            raise ToolError(f"{folder} is no folder. Check --folder and MCP_FOLDERS.")
+
+
+@cache
+def resolve_folders(*folders: str) -> list[Path]:
+    """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
+    return [Path(os.path.realpath(expand_path(folder))) for folder in folders if folder]
+
+
+def allowed_folders() -> list[Path]:
+    """The folders that confine the server. With none, it may go anywhere."""
+    return resolve_folders(*FOLDER_FLAGS or os.environ.get("MCP_FOLDERS", "").split(os.pathsep))
+
+
+def is_allowed(path: str | bytes | Path) -> bool:
+    """Whether a path lies in an allowed folder once links are resolved. Only this decides."""
+    if not (folders := allowed_folders()):
+        return True
+    real = Path(os.fsdecode(os.path.realpath(path)))
+    # At a loop of links realpath stops resolving, and so may leave a later link in the path.
+    is_resolved = os.path.realpath(real) == str(real)
+    return is_resolved and any(real.is_relative_to(folder) for folder in folders)
+
+
+def base_folder() -> str:
+    """Where relative paths start. Empty for the working folder."""
+    if folders := allowed_folders():
+        return str(folders[0])
+    project, call = os.environ.get("CLAUDE_PROJECT_DIR"), CALL.get(None)
+    if project and call and call.served:
+        here = Path.cwd()
+        if here in (here.parent, Path.home().resolve()):
+            return project
+    return ""
+
+
+def resolve_path(text: str) -> Path:
+    """A caller's path, made absolute and free of links. It need not exist."""
+    path = Path(os.path.realpath(os.path.join(base_folder(), expand_path(text))))
+    if not is_allowed(path):
+        folders = ", ".join(map(str, allowed_folders()))
+        raise ToolError(
+            f"{brief(text, 300)} is outside the allowed folders: {folders}. "
+            "Give a path inside them, or ask the user to add a --folder."
+        )
+    return path
+
+
+def existing_path(text: str) -> Path:
+    path = resolve_path(text)
+    if not path.exists():
+        raise ToolError(f"Path does not exist: {path}. Check its spelling, or make it absolute.")
+    return path
+
+
+def guard_root(path: Path, confirm_root: bool) -> None:
+    if path == path.parent and not confirm_root:
+        raise ToolError(
+            "Searching from root directory (/) is likely incorrect and could be very slow. "
+            "Give a narrower path, or set confirm_root=true (--confirm-root)."
+        )
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
+
+
 # === search/programs/patterns.py ==================================================================
 # Globs and regexes, from how people write them to how fd and rg read them.
 #
 # All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
-# Needs: core/errors.py search/programs/flags.py
+# Needs: core/errors.py search/programs/flags.py system/paths.py
 
 import os
 import re
@@ -2664,6 +2902,8 @@ PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
 BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
 CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
+# The escapes that a regex for Windows names has use for. No name there holds a * or a tab.
+NAME_ESCAPE = r"\\(?:[dDwWsSbB]|[pP]\{|[xu]\{|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|z$|[^\w*?])"
 
 
 def escape_regex(text: str) -> str:
@@ -2701,17 +2941,56 @@ def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
     return [pattern, as_names]
 
 
+def with_slashes(path: str) -> str:
+    """Doubled backslashes, as copied from JSON, are one. Only a UNC path begins with two."""
+    return re.sub(r"^\\|\\+", "/", path)
+
+
+def path_query(source: str, root: PurePath) -> str:
+    """A fuzzy query for paths, which are matched with `/`. A backslash before a space keeps it."""
+    return re.sub(r"\\+(?! )", "/", source) if isinstance(root, PureWindowsPath) else source
+
+
+def spelt_as_root(pattern: str, root: PurePath) -> str:
+    """On Windows, a pattern that begins with the root in any spelling gets the root's own."""
+    if isinstance(root, PureWindowsPath):
+        folder, path = root.as_posix().rstrip("/") + "/", with_drive(pattern)
+        if path[: len(folder)].lower() == folder.lower():
+            return folder + path[len(folder) :]
+    return pattern
+
+
+def separator_readings(
+    pattern: str, style: PatternStyle | None, root: PurePath, hidden: bool
+) -> list[tuple[str, PatternStyle | None]]:
+    r"""A pattern with `/` between folders, and its style. On Windows `src\app` can only be a
+    path, `a\\.*\.py$` only a regex, and `src\data` either, so both are looked for."""
+    if not isinstance(root, PureWindowsPath):
+        return [(pattern, style)]
+    path = spelt_as_root(with_slashes(pattern), root)
+    if style in ("glob", "text") or "\\" not in pattern:
+        return [(path, style)]
+    if "\\" in re.sub(NAME_ESCAPE, "", pattern):
+        return [(path, style)]
+    regex = re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\\" else escape[0], pattern)
+    names_hidden_file = "\\." in pattern
+    if regex == path or re.search(r"[$^|+]", pattern) or (names_hidden_file and not hidden):
+        return [(spelt_as_root(regex, root), "regex" if "\\" in regex else style)]
+    return [(regex, "regex"), (path, None if is_glob(path) else "text")]
+
+
 def globs_in(text: str, root: PurePath) -> list[str]:
     """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
     check_length("A glob", text)
     if isinstance(root, PureWindowsPath):
-        text = text.replace("\\", "/")
+        text = with_slashes(text)
     text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
     parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
     if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
         parts = [text]
     from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
-    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    parts = [spelt_as_root(part.strip(), root) for part in parts]
+    globs = [re.sub(from_root, r"\1/", part.rstrip("$")) for part in parts]
     globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
     return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
 
@@ -2782,92 +3061,6 @@ def absolute_path(root: PurePath, relative_path: str) -> str:
     if isinstance(root, PureWindowsPath):
         return str(root / relative_path)
     return os.path.join(root, relative_path.rstrip("/"))
-
-
-# === system/paths.py ==============================================================================
-# Where a caller's path leads, and whether the server may go there.
-# Needs: core/calls.py core/errors.py core/text.py
-
-import os
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-from typing import Annotated
-
-
-ConfirmRoot = Annotated[bool, "Allow searching /."]
-FOLDER_FLAGS: list[str] = []
-
-
-def set_folders(folders: Sequence[str]) -> None:
-    FOLDER_FLAGS[:] = folders
-    for folder in allowed_folders():
-        if not folder.is_dir():
-            raise ToolError(f"{folder} is no folder. Check --folder and MCP_FOLDERS.")
-
-
-@cache
-def resolve_folders(*folders: str) -> list[Path]:
-    """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
-    return [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders if folder]
-
-
-def allowed_folders() -> list[Path]:
-    """The folders that confine the server. With none, it may go anywhere."""
-    return resolve_folders(*FOLDER_FLAGS or os.environ.get("MCP_FOLDERS", "").split(os.pathsep))
-
-
-def is_allowed(path: str | bytes | Path) -> bool:
-    """Whether a path lies in an allowed folder once links are resolved. Only this decides."""
-    if not (folders := allowed_folders()):
-        return True
-    real = Path(os.fsdecode(os.path.realpath(path)))
-    # At a loop of links realpath stops resolving, and so may leave a later link in the path.
-    is_resolved = os.path.realpath(real) == str(real)
-    return is_resolved and any(real.is_relative_to(folder) for folder in folders)
-
-
-def base_folder() -> str:
-    """Where relative paths start. Empty for the working folder."""
-    if folders := allowed_folders():
-        return str(folders[0])
-    project, call = os.environ.get("CLAUDE_PROJECT_DIR"), CALL.get(None)
-    if project and call and call.served:
-        here = Path.cwd()
-        if here in (here.parent, Path.home().resolve()):
-            return project
-    return ""
-
-
-def resolve_path(text: str) -> Path:
-    """A caller's path, made absolute and free of links. It need not exist."""
-    path = Path(os.path.realpath(os.path.join(base_folder(), os.path.expanduser(text))))
-    if not is_allowed(path):
-        folders = ", ".join(map(str, allowed_folders()))
-        raise ToolError(
-            f"{brief(text, 300)} is outside the allowed folders: {folders}. "
-            "Give a path inside them, or ask the user to add a --folder."
-        )
-    return path
-
-
-def existing_path(text: str) -> Path:
-    path = resolve_path(text)
-    if not path.exists():
-        raise ToolError(f"Path does not exist: {path}. Check its spelling, or make it absolute.")
-    return path
-
-
-def guard_root(path: Path, confirm_root: bool) -> None:
-    if path == path.parent and not confirm_root:
-        raise ToolError(
-            "Searching from root directory (/) is likely incorrect and could be very slow. "
-            "Give a narrower path, or set confirm_root=true (--confirm-root)."
-        )
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "mcp-personal"
 
 
 # === search/programs/walking.py ===================================================================
@@ -5494,7 +5687,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
 
@@ -5581,15 +5774,19 @@ class FdListing(NamedTuple):
         return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
+        readings = separator_readings(self.pattern, self.style, self.root, self.walk.hidden)
+        return [words for reading in readings for words in self.arguments_for(*reading)]
+
+    def arguments_for(self, typed: str, style: PatternStyle | None) -> list[list[str]]:
         left_out = []
-        if self.style is None and is_glob(self.pattern):
-            style: PatternStyle = "glob"
-            globs = globs_in(self.pattern, self.root)
+        if style is None and is_glob(typed):
+            style = "glob"
+            globs = globs_in(typed, self.root)
             patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
             left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
         else:
-            style = self.style or "regex"
-            patterns = bracket_readings(self.pattern, style)
+            style = style or "regex"
+            patterns = bracket_readings(typed, style)
         return [
             left_out + fd_pattern(text, style, self.root, self.full_path)
             for pattern in patterns
@@ -5612,7 +5809,11 @@ def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: boo
     regex = escape_regex(pattern) if style == "text" else pattern
     if full_path and style != "glob":
         return ["--full-path", "--", native_regex(regex, root)]
-    if full_path and pattern.startswith(("/", "**")):
+    # fd's own globs part folders only at `/`, which a full path on Windows does not have.
+    if full_path and isinstance(root, PureWindowsPath):
+        if pattern.startswith("**"):
+            return ["--full-path", "--", native_regex(glob_as_regex(pattern), root)]
+    elif full_path and pattern.startswith(("/", "**")):
         return ["--full-path", "--glob", "--", pattern]
     if "/" in pattern:
         return ["--full-path", "--", full_path_regex(pattern, style, root)]
@@ -6144,7 +6345,8 @@ def filter_files(
     """Find files by a fuzzy query on their relative path, best first: mainpy finds main.py. For
     an exact glob or regex, use search_files.
     """
-    root, query = folder_root(path, confirm_root), fzf_query(filter, fzf_flags)
+    root = folder_root(path, confirm_root)
+    query = fzf_query(filter if multiline else path_query(filter, root), fzf_flags)
     listing = new_listing(root, pattern, "fd_flags", fd_flags)
     limit = 1 if first else limit
     if multiline:

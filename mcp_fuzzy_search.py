@@ -327,6 +327,8 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 # Writing a command's output, so that output which was cut never passes for a success.
 # Needs: core/errors.py
 
+import errno
+import sys
 from typing import BinaryIO
 
 
@@ -344,6 +346,8 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its word for a closed pipe.
+            raise BrokenPipeError from None
         raise OutputError(
             f"Cannot write the output, so it is incomplete: {error.strerror}. "
             "Send it to a file where there is room."
@@ -1518,6 +1522,7 @@ def serve(server: Server) -> NoReturn:
 # Needs: core/tools.py
 
 import inspect
+import io
 import json
 import os
 import re
@@ -1591,10 +1596,18 @@ def restart_in_utf8() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
+def print_in_utf8() -> None:
+    """Python would write to a pipe in the locale's encoding, which on Windows is never UTF-8."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def run_server(server: Server, argv: Sequence[str] | None) -> int:
     """Serve MCP or, given a subcommand, run that tool. Returns the exit status."""
     if argv is None:
         restart_in_utf8()
+        print_in_utf8()
     tool, values = parse_argv(server, sys.argv[1:] if argv is None else argv)
     shut_down_on_signals()
     try:
@@ -1657,29 +1670,44 @@ def show_tree(result: Result) -> str:
 
 import os
 import shutil
+import sys
 
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
-INSTALL_FOLDERS = (
-    f"{OWN_PREFIX}/bin",
-    "~/.local/bin",
-    "~/.cargo/bin",
-    "~/.fzf/bin",
+HOME_FOLDERS = (f"{OWN_PREFIX}/bin", "~/.local/bin", "~/.cargo/bin", "~/.fzf/bin")
+POSIX_FOLDERS = (
     "/opt/homebrew/bin",
     "/home/linuxbrew/.linuxbrew/bin",
     "/opt/local/bin",
     "/usr/local/bin",
     "/usr/bin",
 )
+WINDOWS_FOLDERS = (
+    f"{OWN_PREFIX}/Library/bin",  # Some of conda-forge's packages use this, and some use bin.
+    "~/scoop/shims",
+    "~/AppData/Local/Microsoft/WinGet/Links",
+    "%ProgramFiles%/Git/cmd",
+    "%ProgramFiles%/Tesseract-OCR",
+)
+INSTALL_FOLDERS = HOME_FOLDERS + (WINDOWS_FOLDERS if sys.platform == "win32" else POSIX_FOLDERS)
 DEBIAN_NAMES = {"fd": "fdfind"}
 
 
 def search_path() -> str:
-    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
-    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
+    """PATH, then the usual install folders, because desktop clients pass a short PATH.
+
+    A relative entry is left out: it would run what happens to lie in the folder being searched.
+    """
+    usual = (os.path.expanduser(os.path.expandvars(folder)) for folder in INSTALL_FOLDERS)
+    return os.pathsep.join(filter(os.path.isabs, [*os.get_exec_path(), *usual]))
 
 
 def path_variable(name: str) -> str:
     return f"{name.upper()}_PATH"
+
+
+def program_file(name: str) -> str:
+    """On Windows only an .exe will do, since cmd.exe would interpret a batch file's arguments."""
+    return f"{name}.exe" if sys.platform == "win32" and name[-4:].lower() != ".exe" else name
 
 
 def find_program(name: str) -> str | None:
@@ -1689,9 +1717,11 @@ def find_program(name: str) -> str | None:
     else:
         names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
     for folder in search_path().split(os.pathsep):
-        for candidate in names:
-            if found := shutil.which(candidate, path=folder):
-                return os.path.abspath(found)
+        for candidate in map(program_file, names):
+            # Given a bare name, `which` on Windows looks in the working folder first.
+            path = candidate if os.path.dirname(candidate) else os.path.join(folder, candidate)
+            if os.path.dirname(path) and shutil.which(path):
+                return os.path.abspath(path)
     return None
 
 
@@ -1700,8 +1730,8 @@ def find_program(name: str) -> str | None:
 # Needs: core/errors.py core/text.py system/programs.py
 
 import os
+import re
 import shlex
-import shutil
 import subprocess
 import sys
 import threading
@@ -1717,13 +1747,22 @@ AUTO_SETUP = threading.Event()
 INSTALL_LOCK = threading.Lock()
 
 
+def shell_command(words: Iterable[str], windows: bool = sys.platform == "win32") -> str:
+    """A line to paste. On Windows it suits cmd.exe, which keeps single quotes, and Git Bash,
+    which drops backslashes."""
+    if not windows:
+        return shlex.join(words)
+    words = [word.replace("\\", "/") for word in words]
+    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else f'"{word}"' for word in words)
+
+
 def setup_command(documents: bool = False) -> str:
     """The shell command that sets this very server up."""
     script = os.path.abspath(sys.argv[0])
     if not os.path.basename(script).startswith("mcp-"):  # No installed command.
         script = os.path.abspath(__file__)
     runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
-    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
+    return shell_command([*runner, script, "setup", *(["--documents"] if documents else [])])
 
 
 def require_program(name: str) -> str:
@@ -1760,7 +1799,7 @@ def install_packages(packages: Iterable[str], prefix: Path) -> None:
     except Exception as error:  # Its errors have no common base.
         raise ToolError(
             f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
-            "Check the network, or install them with Homebrew or apt."
+            "Check the network, or install them with Homebrew, apt or winget."
         ) from None
 
 
@@ -1777,15 +1816,15 @@ def install_missing(programs: dict[str, str]) -> None:
 def install_rga() -> None:
     """conda-forge has no ripgrep-all."""
     prefix = os.path.expanduser(OWN_PREFIX)
-    if brew := shutil.which("brew", path=search_path()):
+    if brew := find_program("brew"):
         command = [brew, "install", "rga"]
-    elif cargo := shutil.which("cargo", path=search_path()):
+    elif cargo := find_program("cargo"):
         print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
         command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
     else:
         raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
     if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
+        raise ToolError(f"`{shell_command(command)}` failed. See what it printed.")
 
 
 def setup(
@@ -1813,6 +1852,8 @@ def show_programs(result: Result) -> str:
 # Needs: core/calls.py core/errors.py core/text.py
 
 import os
+import re
+import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -1821,6 +1862,20 @@ from typing import Annotated
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
+
+
+def with_drive(text: str) -> str:
+    """`C:/a` for `/c/a`, `/cygdrive/c/a`, `/mnt/c/a` and `/c:/a`, as Git Bash, Cygwin, WSL and
+    URLs write it."""
+    start = r"^/(?:cygdrive/|mnt/)?([A-Za-z]):?(?:[/\\]|$)"
+    return re.sub(start, lambda drive: f"{drive[1].upper()}:/", text)
+
+
+def expand_path(text: str) -> str:
+    """A path as people type it, as the system takes it."""
+    if sys.platform == "win32" and os.path.isdir(with_drive(text)[:3]):
+        text = with_drive(text)
+    return os.path.expanduser(text)
 
 
 def set_folders(folders: Sequence[str]) -> None:
@@ -1833,7 +1888,7 @@ def set_folders(folders: Sequence[str]) -> None:
 @cache
 def resolve_folders(*folders: str) -> list[Path]:
     """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
-    return [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders if folder]
+    return [Path(os.path.realpath(expand_path(folder))) for folder in folders if folder]
 
 
 def allowed_folders() -> list[Path]:
@@ -1865,7 +1920,7 @@ def base_folder() -> str:
 
 def resolve_path(text: str) -> Path:
     """A caller's path, made absolute and free of links. It need not exist."""
-    path = Path(os.path.realpath(os.path.join(base_folder(), os.path.expanduser(text))))
+    path = Path(os.path.realpath(os.path.join(base_folder(), expand_path(text))))
     if not is_allowed(path):
         folders = ", ".join(map(str, allowed_folders()))
         raise ToolError(
@@ -2053,6 +2108,7 @@ def after_keyword(keywords: str) -> str:
 import getopt
 import re
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -2091,6 +2147,8 @@ def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
         for entry in entries
         if re.fullmatch(r"-\w", entry[0])
     )
+    if sys.platform == "win32":  # There a backslash parts folders, and escapes nothing.
+        text = re.sub(r"\\+", "/", text)
     try:
         words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
         flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
@@ -2117,7 +2175,7 @@ def check_length(parameter: str, text: str) -> str:
 # Globs and regexes, from how people write them to how fd and rg read them.
 #
 # All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
-# Needs: core/errors.py search/programs/flags.py
+# Needs: core/errors.py search/programs/flags.py system/paths.py
 
 import os
 import re
@@ -2130,6 +2188,8 @@ PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
 BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
 CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
+# The escapes that a regex for Windows names has use for. No name there holds a * or a tab.
+NAME_ESCAPE = r"\\(?:[dDwWsSbB]|[pP]\{|[xu]\{|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|z$|[^\w*?])"
 
 
 def escape_regex(text: str) -> str:
@@ -2167,17 +2227,56 @@ def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
     return [pattern, as_names]
 
 
+def with_slashes(path: str) -> str:
+    """Doubled backslashes, as copied from JSON, are one. Only a UNC path begins with two."""
+    return re.sub(r"^\\|\\+", "/", path)
+
+
+def path_query(source: str, root: PurePath) -> str:
+    """A fuzzy query for paths, which are matched with `/`. A backslash before a space keeps it."""
+    return re.sub(r"\\+(?! )", "/", source) if isinstance(root, PureWindowsPath) else source
+
+
+def spelt_as_root(pattern: str, root: PurePath) -> str:
+    """On Windows, a pattern that begins with the root in any spelling gets the root's own."""
+    if isinstance(root, PureWindowsPath):
+        folder, path = root.as_posix().rstrip("/") + "/", with_drive(pattern)
+        if path[: len(folder)].lower() == folder.lower():
+            return folder + path[len(folder) :]
+    return pattern
+
+
+def separator_readings(
+    pattern: str, style: PatternStyle | None, root: PurePath, hidden: bool
+) -> list[tuple[str, PatternStyle | None]]:
+    r"""A pattern with `/` between folders, and its style. On Windows `src\app` can only be a
+    path, `a\\.*\.py$` only a regex, and `src\data` either, so both are looked for."""
+    if not isinstance(root, PureWindowsPath):
+        return [(pattern, style)]
+    path = spelt_as_root(with_slashes(pattern), root)
+    if style in ("glob", "text") or "\\" not in pattern:
+        return [(path, style)]
+    if "\\" in re.sub(NAME_ESCAPE, "", pattern):
+        return [(path, style)]
+    regex = re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\\" else escape[0], pattern)
+    names_hidden_file = "\\." in pattern
+    if regex == path or re.search(r"[$^|+]", pattern) or (names_hidden_file and not hidden):
+        return [(spelt_as_root(regex, root), "regex" if "\\" in regex else style)]
+    return [(regex, "regex"), (path, None if is_glob(path) else "text")]
+
+
 def globs_in(text: str, root: PurePath) -> list[str]:
     """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
     check_length("A glob", text)
     if isinstance(root, PureWindowsPath):
-        text = text.replace("\\", "/")
+        text = with_slashes(text)
     text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
     parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
     if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
         parts = [text]
     from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
-    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    parts = [spelt_as_root(part.strip(), root) for part in parts]
+    globs = [re.sub(from_root, r"\1/", part.rstrip("$")) for part in parts]
     globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
     return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
 
@@ -3144,9 +3243,83 @@ def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
     return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
 
 
+# === system/windows_jobs.py =======================================================================
+# Windows's job objects, which do for a child what a process group and a lifeline do on Linux.
+
+import sys
+import weakref
+from functools import cache
+from typing import Any
+
+CREATE_SUSPENDED = 0x4
+CREATE_NEW_PROCESS_GROUP = 0x200  # Ctrl+C then reaches only us, as with a new session.
+JOB_EXTENDED_LIMITS = 9  # Names JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which these are facts:
+JOB_LIMITS_BYTES, JOB_LIMIT_FLAGS_OFFSET = 144, 16
+JOB_KILL_ON_CLOSE = 0x2000
+PROCESS_JOB_RIGHTS = 0x1 | 0x100 | 0x800  # To terminate, to set a quota, and to resume.
+
+
+@cache
+def windows_calls() -> Any:
+    import ctypes
+    from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID
+    from types import SimpleNamespace
+
+    loader: Any = ctypes  # Its stubs have these names only on Windows.
+    kernel = loader.WinDLL("kernel32", use_last_error=True)
+
+    def check(result: int, *_: object) -> int:
+        if not result:
+            raise loader.WinError(loader.get_last_error())
+        return result
+
+    def declare(function: Any, returns: type, *takes: type) -> Any:
+        function.restype, function.argtypes, function.errcheck = returns, takes, check
+        return function
+
+    resume = loader.WinDLL("ntdll").NtResumeProcess
+    resume.argtypes = [HANDLE]
+    return SimpleNamespace(
+        new_job=declare(kernel.CreateJobObjectW, HANDLE, LPVOID, LPVOID),
+        set_limits=declare(kernel.SetInformationJobObject, BOOL, HANDLE, DWORD, LPVOID, DWORD),
+        open_process=declare(kernel.OpenProcess, HANDLE, DWORD, BOOL, DWORD),
+        assign=declare(kernel.AssignProcessToJobObject, BOOL, HANDLE, HANDLE),
+        terminate=declare(kernel.TerminateJobObject, BOOL, HANDLE, DWORD),
+        close=declare(kernel.CloseHandle, BOOL, HANDLE),
+        resume=resume,
+    )
+
+
+class WindowsJob:
+    """Windows ends a job's processes when its last handle closes, so also when we are killed."""
+
+    def __init__(self) -> None:
+        calls = windows_calls()
+        self.handle = calls.new_job(None, None)
+        weakref.finalize(self, calls.close, self.handle).atexit = False
+        limits = bytes(JOB_LIMIT_FLAGS_OFFSET) + JOB_KILL_ON_CLOSE.to_bytes(4, sys.byteorder)
+        limits = limits.ljust(JOB_LIMITS_BYTES, b"\0")
+        calls.set_limits(self.handle, JOB_EXTENDED_LIMITS, limits, len(limits))
+
+    def adopt(self, pid: int) -> None:
+        """Take in a process that began suspended, so that it has no children yet, and run it."""
+        calls = windows_calls()
+        process = calls.open_process(PROCESS_JOB_RIGHTS, False, pid)
+        try:
+            calls.assign(self.handle, process)
+            if status := calls.resume(process):
+                raise OSError(f"Cannot start a child process: status {status & 0xFFFF_FFFF:#x}.")
+        finally:
+            calls.close(process)
+
+    def end(self) -> None:
+        windows_calls().terminate(self.handle, 1)
+
+
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
 # Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+# Needs: system/windows_jobs.py
 
 import os
 import re
@@ -3160,11 +3333,13 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
+from weakref import WeakKeyDictionary
 
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
 BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
+WINDOWS_JOBS: WeakKeyDictionary["subprocess.Popen[bytes]", WindowsJob] = WeakKeyDictionary()
 
 
 def cores() -> int:
@@ -3176,7 +3351,7 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         with suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
-                process.kill()
+                WINDOWS_JOBS[process].end()
             else:
                 os.killpg(process.pid, signal.SIGKILL)
         process.wait()
@@ -3198,8 +3373,25 @@ def kill_when_pipe_closes(reader: int, group: int) -> None:
 
 
 @contextmanager
+def child_in_job(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    job, flags = WindowsJob(), CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP
+    with subprocess.Popen(argv, creationflags=flags, **options) as process:
+        WINDOWS_JOBS[process] = job
+        try:
+            job.adopt(process.pid)
+            yield process
+        finally:
+            job.end()
+            process.kill()  # If the job could not take it in.
+
+
+@contextmanager
 def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    if sys.platform == "win32":
+        with child_in_job(argv, **options) as process:
+            yield process
+        return
     with ExitStack() as stack:
         reader, writer = os.pipe()
         stack.callback(os.close, writer)
@@ -3237,7 +3429,8 @@ def program_output(
             process.wait()
         call.check()
         stderr.seek(0)
-        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+        errors = stderr.read(1 << 20).decode(errors="surrogateescape").strip()
+        check_exit(name, process.returncode, errors, cwd)
 
 
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
@@ -3304,6 +3497,7 @@ WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
 RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
 JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+LOCKED_FILES: set[Path] = set()  # Kept open for later jobs, so that the user cannot move them.
 
 JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
 
@@ -3330,6 +3524,7 @@ class JobReply(NamedTuple):
     value: Any  # Or a JobError.
     warnings: dict[str, None]
     retires: bool  # The job took so much memory that the worker should end.
+    locks_files: bool
 
 
 def keep_alive() -> None:
@@ -3395,7 +3590,8 @@ def serve_jobs() -> None:
             keep_alive()
             with running(call := Call()):
                 value = value_or_error(request)
-            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
+            retires = peak_memory_bytes() > RETIRE_AT_BYTES
+            reply = JobReply(value, call.warnings, retires, bool(LOCKED_FILES))
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
@@ -3504,6 +3700,8 @@ class Worker:
             call.warnings.update(reply.warnings)
             if reply.retires:
                 kill(self.process)
+            elif reply.locks_files:  # Interrupts also run when the call ends.
+                call.interrupts.append(partial(WORKERS.end_idle, lambda worker: worker is self))
             return reply.value
         with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
             self.process.wait(DYING_SECONDS)
@@ -8345,7 +8543,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
 
@@ -8432,15 +8630,19 @@ class FdListing(NamedTuple):
         return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
+        readings = separator_readings(self.pattern, self.style, self.root, self.walk.hidden)
+        return [words for reading in readings for words in self.arguments_for(*reading)]
+
+    def arguments_for(self, typed: str, style: PatternStyle | None) -> list[list[str]]:
         left_out = []
-        if self.style is None and is_glob(self.pattern):
-            style: PatternStyle = "glob"
-            globs = globs_in(self.pattern, self.root)
+        if style is None and is_glob(typed):
+            style = "glob"
+            globs = globs_in(typed, self.root)
             patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
             left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
         else:
-            style = self.style or "regex"
-            patterns = bracket_readings(self.pattern, style)
+            style = style or "regex"
+            patterns = bracket_readings(typed, style)
         return [
             left_out + fd_pattern(text, style, self.root, self.full_path)
             for pattern in patterns
@@ -8463,7 +8665,11 @@ def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: boo
     regex = escape_regex(pattern) if style == "text" else pattern
     if full_path and style != "glob":
         return ["--full-path", "--", native_regex(regex, root)]
-    if full_path and pattern.startswith(("/", "**")):
+    # fd's own globs part folders only at `/`, which a full path on Windows does not have.
+    if full_path and isinstance(root, PureWindowsPath):
+        if pattern.startswith("**"):
+            return ["--full-path", "--", native_regex(glob_as_regex(pattern), root)]
+    elif full_path and pattern.startswith(("/", "**")):
         return ["--full-path", "--glob", "--", pattern]
     if "/" in pattern:
         return ["--full-path", "--", full_path_regex(pattern, style, root)]
@@ -9835,10 +10041,11 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 # The tools that search names and text.
 # Needs: code/finding/search_hits.py code/source_files.py core/errors.py core/paging.py
 # Needs: core/text.py search/files/details.py search/files/names.py search/fuzzy/content.py
-# Needs: search/fuzzy/match_format.py search/fuzzy/query.py search/hints.py search/programs/rg.py
-# Needs: search/programs/rg_flags.py search/programs/walking.py search/regex.py search/totals.py
-# Needs: search/warm/content_index.py search/warm/keeper.py servers/fuzzy_search/server.py
-# Needs: servers/search_parameters.py system/paths.py
+# Needs: search/fuzzy/match_format.py search/fuzzy/query.py search/hints.py
+# Needs: search/programs/patterns.py search/programs/rg.py search/programs/rg_flags.py
+# Needs: search/programs/walking.py search/regex.py search/totals.py search/warm/content_index.py
+# Needs: search/warm/keeper.py servers/fuzzy_search/server.py servers/search_parameters.py
+# Needs: system/paths.py
 # Commands: search-files search-content grep keyword
 
 from collections.abc import Iterable, Sequence
@@ -9882,8 +10089,9 @@ def fuzzy_search_files(
     ignore_case: IgnoreCase = False,
 ) -> Result:
     """Find files by a fuzzy query on their path, best first: mainpy finds main.py."""
-    query = plain_query(fuzzy_filter, case_rule(case_sensitive, ignore_case), exact)
     root = search_root(path, confirm_root)
+    source = fuzzy_filter if multiline else path_query(fuzzy_filter, root)
+    query = plain_query(source, case_rule(case_sensitive, ignore_case), exact)
     scope = new_scope(root, Walk(hidden=hidden))
     if multiline:
         hits = islice(content_hits(scope, query, True, file_search_advice), offset, None)
@@ -10649,7 +10857,7 @@ def git_bytes(folder: Path, *args: str, feed: bytes = b"") -> bytes:
 
 
 def git_text(folder: Path, *args: str) -> str:
-    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
+    return git_bytes(folder, *args).decode(errors="surrogateescape").removesuffix("\n")
 
 
 def check_git_output_size(size: int) -> None:
@@ -10679,7 +10887,6 @@ def git_failure(folder: Path, message: str) -> ToolError:
 # Reading git's patches: the files in one, their hunks, and the lines that changed.
 # Needs: code/source_files.py
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10753,7 +10960,7 @@ def unquote_git_path(name: bytes) -> str:
     name = name.removesuffix(b"\t")
     if name.startswith(b'"'):
         name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name)
+    return name.decode(errors="surrogateescape")
 
 
 def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:
@@ -14411,7 +14618,7 @@ def without_deep_keys(symbols: list[Symbol]) -> list[Symbol]:
 
 # === history/repository.py ========================================================================
 # The repository that holds a path: its revisions, and its files as they were.
-# Needs: core/calls.py core/errors.py core/text.py history/git.py
+# Needs: core/calls.py core/errors.py core/text.py history/git.py system/paths.py
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14437,7 +14644,7 @@ class Repository:
         top, _, head = rest.rpartition("\n")
         if not top:  # With no commit, there is no line for HEAD.
             top, head = head, ""
-        root = Path(top).resolve()
+        root = Path(expand_path(top)).resolve()  # MSYS2's and Cygwin's git write drives their way.
         if not path.is_relative_to(root):
             raise ToolError(
                 f"The repository at {folder} keeps its files elsewhere. Give that path."
@@ -21488,7 +21695,7 @@ def marked_script(sign: str, text: str, before: str) -> str:
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 # Needs: containers/input_files.py containers/opening.py core/errors.py core/file_kinds.py
-# Needs: core/text.py
+# Needs: core/text.py system/workers_child.py
 
 import gc
 import os
@@ -21506,6 +21713,7 @@ from typing import Any
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
 PDF_HEAD_BYTES = 1024
 # On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+# A worker that has a larger file open ends with the call.
 OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 MAX_UNLOCKED_PDF_BYTES = 300_000_000
 
@@ -21606,6 +21814,7 @@ def open_pdf(source: PdfSource, password: str = "") -> Pdf:
     if key not in LAST_PDF:
         if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
             LAST_PDF.popitem()[1].document.close()
+            LOCKED_FILES.clear()
         LAST_PDF[key] = open_pdf_anew(file, password)
     return LAST_PDF[key]
 
@@ -21647,6 +21856,8 @@ def open_pdf_anew(file: InputFile, password: str) -> Pdf:
         source, size = {"stream": data}, len(data)
     else:
         source, size = {"filename": file.path}, file.path.stat().st_size
+        if OPEN_FILES_ARE_LOCKED:
+            LOCKED_FILES.add(file.path)
     empty_mupdf_store()
     with suppress(*mupdf_errors()):
         document = load_pymupdf().open(**source, filetype="pdf")
@@ -22172,8 +22383,8 @@ def find_ocr(language: str = "eng") -> Ocr:
 
     def tesseract(*args: str) -> str:
         argv = [require_program("tesseract"), *args]
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        return done.stdout + done.stderr
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True)
+        return (done.stdout + done.stderr).decode(errors="surrogateescape").replace("\r", "")
 
     listing = tesseract("--list-langs")
     languages = re.findall(r"^\S+$", listing, re.MULTILINE)

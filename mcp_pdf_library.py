@@ -314,6 +314,8 @@ SQLITE_DEADLINE = Setting("MCP_SQLITE_TIMEOUT", 30)
 # Writing a command's output, so that output which was cut never passes for a success.
 # Needs: core/errors.py
 
+import errno
+import sys
 from typing import BinaryIO
 
 
@@ -331,6 +333,8 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its word for a closed pipe.
+            raise BrokenPipeError from None
         raise OutputError(
             f"Cannot write the output, so it is incomplete: {error.strerror}. "
             "Send it to a file where there is room."
@@ -1505,6 +1509,7 @@ def serve(server: Server) -> NoReturn:
 # Needs: core/tools.py
 
 import inspect
+import io
 import json
 import os
 import re
@@ -1578,10 +1583,18 @@ def restart_in_utf8() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
+def print_in_utf8() -> None:
+    """Python would write to a pipe in the locale's encoding, which on Windows is never UTF-8."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def run_server(server: Server, argv: Sequence[str] | None) -> int:
     """Serve MCP or, given a subcommand, run that tool. Returns the exit status."""
     if argv is None:
         restart_in_utf8()
+        print_in_utf8()
     tool, values = parse_argv(server, sys.argv[1:] if argv is None else argv)
     shut_down_on_signals()
     try:
@@ -1762,6 +1775,8 @@ def endings_in(*families: Family) -> tuple[str, ...]:
 # Needs: core/calls.py core/errors.py core/text.py
 
 import os
+import re
+import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -1770,6 +1785,20 @@ from typing import Annotated
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
+
+
+def with_drive(text: str) -> str:
+    """`C:/a` for `/c/a`, `/cygdrive/c/a`, `/mnt/c/a` and `/c:/a`, as Git Bash, Cygwin, WSL and
+    URLs write it."""
+    start = r"^/(?:cygdrive/|mnt/)?([A-Za-z]):?(?:[/\\]|$)"
+    return re.sub(start, lambda drive: f"{drive[1].upper()}:/", text)
+
+
+def expand_path(text: str) -> str:
+    """A path as people type it, as the system takes it."""
+    if sys.platform == "win32" and os.path.isdir(with_drive(text)[:3]):
+        text = with_drive(text)
+    return os.path.expanduser(text)
 
 
 def set_folders(folders: Sequence[str]) -> None:
@@ -1782,7 +1811,7 @@ def set_folders(folders: Sequence[str]) -> None:
 @cache
 def resolve_folders(*folders: str) -> list[Path]:
     """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
-    return [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders if folder]
+    return [Path(os.path.realpath(expand_path(folder))) for folder in folders if folder]
 
 
 def allowed_folders() -> list[Path]:
@@ -1814,7 +1843,7 @@ def base_folder() -> str:
 
 def resolve_path(text: str) -> Path:
     """A caller's path, made absolute and free of links. It need not exist."""
-    path = Path(os.path.realpath(os.path.join(base_folder(), os.path.expanduser(text))))
+    path = Path(os.path.realpath(os.path.join(base_folder(), expand_path(text))))
     if not is_allowed(path):
         folders = ", ".join(map(str, allowed_folders()))
         raise ToolError(
@@ -2645,6 +2674,7 @@ WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
 RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
 JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+LOCKED_FILES: set[Path] = set()  # Kept open for later jobs, so that the user cannot move them.
 
 JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
 
@@ -2671,6 +2701,7 @@ class JobReply(NamedTuple):
     value: Any  # Or a JobError.
     warnings: dict[str, None]
     retires: bool  # The job took so much memory that the worker should end.
+    locks_files: bool
 
 
 def keep_alive() -> None:
@@ -2736,7 +2767,8 @@ def serve_jobs() -> None:
             keep_alive()
             with running(call := Call()):
                 value = value_or_error(request)
-            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
+            retires = peak_memory_bytes() > RETIRE_AT_BYTES
+            reply = JobReply(value, call.warnings, retires, bool(LOCKED_FILES))
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
@@ -3296,7 +3328,7 @@ def marked_script(sign: str, text: str, before: str) -> str:
 # === documents/pdf/file.py ========================================================================
 # Opening a PDF in a worker, which keeps the last one open for the next job.
 # Needs: containers/input_files.py containers/opening.py core/errors.py core/file_kinds.py
-# Needs: core/text.py
+# Needs: core/text.py system/workers_child.py
 
 import gc
 import os
@@ -3314,6 +3346,7 @@ from typing import Any
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
 PDF_HEAD_BYTES = 1024
 # On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+# A worker that has a larger file open ends with the call.
 OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 MAX_UNLOCKED_PDF_BYTES = 300_000_000
 
@@ -3414,6 +3447,7 @@ def open_pdf(source: PdfSource, password: str = "") -> Pdf:
     if key not in LAST_PDF:
         if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
             LAST_PDF.popitem()[1].document.close()
+            LOCKED_FILES.clear()
         LAST_PDF[key] = open_pdf_anew(file, password)
     return LAST_PDF[key]
 
@@ -3455,6 +3489,8 @@ def open_pdf_anew(file: InputFile, password: str) -> Pdf:
         source, size = {"stream": data}, len(data)
     else:
         source, size = {"filename": file.path}, file.path.stat().st_size
+        if OPEN_FILES_ARE_LOCKED:
+            LOCKED_FILES.add(file.path)
     empty_mupdf_store()
     with suppress(*mupdf_errors()):
         document = load_pymupdf().open(**source, filetype="pdf")
@@ -3953,29 +3989,44 @@ def without_rules(pixels: Any) -> Any:
 
 import os
 import shutil
+import sys
 
 OWN_PREFIX = "~/.local/share/mcp-personal"  # `setup` installs into this folder.
-INSTALL_FOLDERS = (
-    f"{OWN_PREFIX}/bin",
-    "~/.local/bin",
-    "~/.cargo/bin",
-    "~/.fzf/bin",
+HOME_FOLDERS = (f"{OWN_PREFIX}/bin", "~/.local/bin", "~/.cargo/bin", "~/.fzf/bin")
+POSIX_FOLDERS = (
     "/opt/homebrew/bin",
     "/home/linuxbrew/.linuxbrew/bin",
     "/opt/local/bin",
     "/usr/local/bin",
     "/usr/bin",
 )
+WINDOWS_FOLDERS = (
+    f"{OWN_PREFIX}/Library/bin",  # Some of conda-forge's packages use this, and some use bin.
+    "~/scoop/shims",
+    "~/AppData/Local/Microsoft/WinGet/Links",
+    "%ProgramFiles%/Git/cmd",
+    "%ProgramFiles%/Tesseract-OCR",
+)
+INSTALL_FOLDERS = HOME_FOLDERS + (WINDOWS_FOLDERS if sys.platform == "win32" else POSIX_FOLDERS)
 DEBIAN_NAMES = {"fd": "fdfind"}
 
 
 def search_path() -> str:
-    """PATH, then the usual install folders, because desktop clients pass a short PATH."""
-    return os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, INSTALL_FOLDERS)])
+    """PATH, then the usual install folders, because desktop clients pass a short PATH.
+
+    A relative entry is left out: it would run what happens to lie in the folder being searched.
+    """
+    usual = (os.path.expanduser(os.path.expandvars(folder)) for folder in INSTALL_FOLDERS)
+    return os.pathsep.join(filter(os.path.isabs, [*os.get_exec_path(), *usual]))
 
 
 def path_variable(name: str) -> str:
     return f"{name.upper()}_PATH"
+
+
+def program_file(name: str) -> str:
+    """On Windows only an .exe will do, since cmd.exe would interpret a batch file's arguments."""
+    return f"{name}.exe" if sys.platform == "win32" and name[-4:].lower() != ".exe" else name
 
 
 def find_program(name: str) -> str | None:
@@ -3985,9 +4036,11 @@ def find_program(name: str) -> str | None:
     else:
         names = [name, DEBIAN_NAMES[name]] if name in DEBIAN_NAMES else [name]
     for folder in search_path().split(os.pathsep):
-        for candidate in names:
-            if found := shutil.which(candidate, path=folder):
-                return os.path.abspath(found)
+        for candidate in map(program_file, names):
+            # Given a bare name, `which` on Windows looks in the working folder first.
+            path = candidate if os.path.dirname(candidate) else os.path.join(folder, candidate)
+            if os.path.dirname(path) and shutil.which(path):
+                return os.path.abspath(path)
     return None
 
 
@@ -3996,8 +4049,8 @@ def find_program(name: str) -> str | None:
 # Needs: core/errors.py core/text.py system/programs.py
 
 import os
+import re
 import shlex
-import shutil
 import subprocess
 import sys
 import threading
@@ -4013,13 +4066,22 @@ AUTO_SETUP = threading.Event()
 INSTALL_LOCK = threading.Lock()
 
 
+def shell_command(words: Iterable[str], windows: bool = sys.platform == "win32") -> str:
+    """A line to paste. On Windows it suits cmd.exe, which keeps single quotes, and Git Bash,
+    which drops backslashes."""
+    if not windows:
+        return shlex.join(words)
+    words = [word.replace("\\", "/") for word in words]
+    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else f'"{word}"' for word in words)
+
+
 def setup_command(documents: bool = False) -> str:
     """The shell command that sets this very server up."""
     script = os.path.abspath(sys.argv[0])
     if not os.path.basename(script).startswith("mcp-"):  # No installed command.
         script = os.path.abspath(__file__)
     runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
-    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
+    return shell_command([*runner, script, "setup", *(["--documents"] if documents else [])])
 
 
 def require_program(name: str) -> str:
@@ -4056,7 +4118,7 @@ def install_packages(packages: Iterable[str], prefix: Path) -> None:
     except Exception as error:  # Its errors have no common base.
         raise ToolError(
             f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
-            "Check the network, or install them with Homebrew or apt."
+            "Check the network, or install them with Homebrew, apt or winget."
         ) from None
 
 
@@ -4073,15 +4135,15 @@ def install_missing(programs: dict[str, str]) -> None:
 def install_rga() -> None:
     """conda-forge has no ripgrep-all."""
     prefix = os.path.expanduser(OWN_PREFIX)
-    if brew := shutil.which("brew", path=search_path()):
+    if brew := find_program("brew"):
         command = [brew, "install", "rga"]
-    elif cargo := shutil.which("cargo", path=search_path()):
+    elif cargo := find_program("cargo"):
         print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
         command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
     else:
         raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
     if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
+        raise ToolError(f"`{shell_command(command)}` failed. See what it printed.")
 
 
 def setup(
@@ -4136,8 +4198,8 @@ def find_ocr(language: str = "eng") -> Ocr:
 
     def tesseract(*args: str) -> str:
         argv = [require_program("tesseract"), *args]
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        return done.stdout + done.stderr
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True)
+        return (done.stdout + done.stderr).decode(errors="surrogateescape").replace("\r", "")
 
     listing = tesseract("--list-langs")
     languages = re.findall(r"^\S+$", listing, re.MULTILINE)
@@ -14387,7 +14449,7 @@ def resolve_settings(settings: Result, base: Path) -> Result:
     def absolute(key: str, text: str) -> Path:
         if not text.strip():
             raise ToolError(f"{key} holds an empty path. Name a folder.")
-        return Path(os.path.realpath(base / os.path.expanduser(text)))
+        return Path(os.path.realpath(base / expand_path(text)))
 
     resolved = dict(settings)
     if "library_paths" in settings:
@@ -14413,7 +14475,7 @@ def read_config(file: Path) -> Result:
 
 def load_config(file: str | None, flags: Result) -> Config:
     """The settings of a file, if there is one, and over them the flags that are not None."""
-    settings = read_config(Path(os.path.abspath(os.path.expanduser(file)))) if file else {}
+    settings = read_config(Path(os.path.abspath(expand_path(file)))) if file else {}
     given = {key: value for key, value in flags.items() if value is not None}
     config = Config(**settings | resolve_settings(given, Path()))
     if file and not config.library_paths:
@@ -15408,7 +15470,7 @@ def path_matches(path: str, pattern: str) -> bool:
 
 
 def documents_under(db: Index, pattern: str) -> set[str]:
-    written = os.path.normpath(os.path.expanduser(pattern))
+    written = os.path.normpath(expand_path(pattern))
     forms = {written, str(resolve_path(written))} if os.path.isabs(written) else {written}
     patterns = [comparable_path(form).rstrip("/") or "/*" for form in forms]
     found = {
@@ -17376,9 +17438,83 @@ class MemberWalk:
         self.size += container.readable_size
 
 
+# === system/windows_jobs.py =======================================================================
+# Windows's job objects, which do for a child what a process group and a lifeline do on Linux.
+
+import sys
+import weakref
+from functools import cache
+from typing import Any
+
+CREATE_SUSPENDED = 0x4
+CREATE_NEW_PROCESS_GROUP = 0x200  # Ctrl+C then reaches only us, as with a new session.
+JOB_EXTENDED_LIMITS = 9  # Names JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which these are facts:
+JOB_LIMITS_BYTES, JOB_LIMIT_FLAGS_OFFSET = 144, 16
+JOB_KILL_ON_CLOSE = 0x2000
+PROCESS_JOB_RIGHTS = 0x1 | 0x100 | 0x800  # To terminate, to set a quota, and to resume.
+
+
+@cache
+def windows_calls() -> Any:
+    import ctypes
+    from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID
+    from types import SimpleNamespace
+
+    loader: Any = ctypes  # Its stubs have these names only on Windows.
+    kernel = loader.WinDLL("kernel32", use_last_error=True)
+
+    def check(result: int, *_: object) -> int:
+        if not result:
+            raise loader.WinError(loader.get_last_error())
+        return result
+
+    def declare(function: Any, returns: type, *takes: type) -> Any:
+        function.restype, function.argtypes, function.errcheck = returns, takes, check
+        return function
+
+    resume = loader.WinDLL("ntdll").NtResumeProcess
+    resume.argtypes = [HANDLE]
+    return SimpleNamespace(
+        new_job=declare(kernel.CreateJobObjectW, HANDLE, LPVOID, LPVOID),
+        set_limits=declare(kernel.SetInformationJobObject, BOOL, HANDLE, DWORD, LPVOID, DWORD),
+        open_process=declare(kernel.OpenProcess, HANDLE, DWORD, BOOL, DWORD),
+        assign=declare(kernel.AssignProcessToJobObject, BOOL, HANDLE, HANDLE),
+        terminate=declare(kernel.TerminateJobObject, BOOL, HANDLE, DWORD),
+        close=declare(kernel.CloseHandle, BOOL, HANDLE),
+        resume=resume,
+    )
+
+
+class WindowsJob:
+    """Windows ends a job's processes when its last handle closes, so also when we are killed."""
+
+    def __init__(self) -> None:
+        calls = windows_calls()
+        self.handle = calls.new_job(None, None)
+        weakref.finalize(self, calls.close, self.handle).atexit = False
+        limits = bytes(JOB_LIMIT_FLAGS_OFFSET) + JOB_KILL_ON_CLOSE.to_bytes(4, sys.byteorder)
+        limits = limits.ljust(JOB_LIMITS_BYTES, b"\0")
+        calls.set_limits(self.handle, JOB_EXTENDED_LIMITS, limits, len(limits))
+
+    def adopt(self, pid: int) -> None:
+        """Take in a process that began suspended, so that it has no children yet, and run it."""
+        calls = windows_calls()
+        process = calls.open_process(PROCESS_JOB_RIGHTS, False, pid)
+        try:
+            calls.assign(self.handle, process)
+            if status := calls.resume(process):
+                raise OSError(f"Cannot start a child process: status {status & 0xFFFF_FFFF:#x}.")
+        finally:
+            calls.close(process)
+
+    def end(self) -> None:
+        windows_calls().terminate(self.handle, 1)
+
+
 # === system/processes.py ==========================================================================
 # Child processes that outlive neither their call nor the server.
 # Needs: core/calls.py core/errors.py system/installer.py system/programs.py
+# Needs: system/windows_jobs.py
 
 import os
 import re
@@ -17392,11 +17528,13 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
+from weakref import WeakKeyDictionary
 
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
 BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
+WINDOWS_JOBS: WeakKeyDictionary["subprocess.Popen[bytes]", WindowsJob] = WeakKeyDictionary()
 
 
 def cores() -> int:
@@ -17408,7 +17546,7 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         with suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
-                process.kill()
+                WINDOWS_JOBS[process].end()
             else:
                 os.killpg(process.pid, signal.SIGKILL)
         process.wait()
@@ -17430,8 +17568,25 @@ def kill_when_pipe_closes(reader: int, group: int) -> None:
 
 
 @contextmanager
+def child_in_job(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    job, flags = WindowsJob(), CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP
+    with subprocess.Popen(argv, creationflags=flags, **options) as process:
+        WINDOWS_JOBS[process] = job
+        try:
+            job.adopt(process.pid)
+            yield process
+        finally:
+            job.end()
+            process.kill()  # If the job could not take it in.
+
+
+@contextmanager
 def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    if sys.platform == "win32":
+        with child_in_job(argv, **options) as process:
+            yield process
+        return
     with ExitStack() as stack:
         reader, writer = os.pipe()
         stack.callback(os.close, writer)
@@ -17469,7 +17624,8 @@ def program_output(
             process.wait()
         call.check()
         stderr.seek(0)
-        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+        errors = stderr.read(1 << 20).decode(errors="surrogateescape").strip()
+        check_exit(name, process.returncode, errors, cwd)
 
 
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:
@@ -17603,6 +17759,8 @@ class Worker:
             call.warnings.update(reply.warnings)
             if reply.retires:
                 kill(self.process)
+            elif reply.locks_files:  # Interrupts also run when the call ends.
+                call.interrupts.append(partial(WORKERS.end_idle, lambda worker: worker is self))
             return reply.value
         with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
             self.process.wait(DYING_SECONDS)

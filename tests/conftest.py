@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from contextlib import ExitStack
 from functools import cache
 
@@ -21,7 +22,7 @@ settings.load_profile("seeded")
 providers._get_local_constants = providers.Constants
 
 # nohup and background jobs ignore these signals. Children would inherit that, but not a handler.
-for number in (signal.SIGHUP, signal.SIGINT):
+for number in () if sys.platform == "win32" else (signal.SIGHUP, signal.SIGINT):
     if signal.getsignal(number) == signal.SIG_IGN:
         signal.signal(number, lambda *_: None)
 
@@ -67,6 +68,19 @@ def stuck(tmp_path_factory):
     folder = write_tree(tmp_path_factory.mktemp("stuck"), {"sub/needle.txt": "needle\n"})
     os.mkfifo(folder / "sub/.ignore")
     return folder
+
+
+def is_for_this_system(item):
+    marks = {mark.name for mark in item.iter_markers()}
+    if sys.platform == "win32":
+        return "posix" not in marks and "stuck" not in item.fixturenames
+    return "windows" not in marks and not (sys.platform == "darwin" and "not_macos" in marks)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Tests for another system are left out. A skip would fail CI."""
+    config.hook.pytest_deselected(items=[item for item in items if not is_for_this_system(item)])
+    items[:] = filter(is_for_this_system, items)
 
 
 def pytest_runtest_setup(item):

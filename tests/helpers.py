@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 import time
@@ -72,12 +71,14 @@ def call_function(tool, /, **arguments):
 def run_cli(module, *args, env=None, prefix=(), **options):
     options.setdefault("input", "")
     argv = [*prefix, *command(module, *args)]
-    return subprocess.run(argv, capture_output=True, text=True, env=environment(env), **options)
+    return subprocess.run(
+        argv, capture_output=True, encoding="utf-8", env=environment(env), **options
+    )
 
 
 def on_terminal(module, *args, cwd=None):
     """All that a command shows on a terminal."""
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with subprocess.Popen(command(module, *args), stdout=theirs, stderr=theirs, cwd=cwd):
         os.close(theirs)
         shown = b""

@@ -1,6 +1,7 @@
 """A server's entry point: serve MCP, or run one command and print its outcome."""
 
 import inspect
+import io
 import json
 import os
 import re
@@ -84,10 +85,18 @@ def restart_in_utf8() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
 
+def print_in_utf8() -> None:
+    """Python would write to a pipe in the locale's encoding, which on Windows is never UTF-8."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def run_server(server: Server, argv: Sequence[str] | None) -> int:
     """Serve MCP or, given a subcommand, run that tool. Returns the exit status."""
     if argv is None:
         restart_in_utf8()
+        print_in_utf8()
     tool, values = parse_argv(server, sys.argv[1:] if argv is None else argv)
     shut_down_on_signals()
     try:

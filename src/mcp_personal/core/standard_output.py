@@ -1,5 +1,7 @@
 """Writing a command's output, so that output which was cut never passes for a success."""
 
+import errno
+import sys
 from typing import BinaryIO
 
 from mcp_personal.core.errors import ToolError
@@ -18,6 +20,8 @@ def write_output(stdout: BinaryIO, data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its word for a closed pipe.
+            raise BrokenPipeError from None
         raise OutputError(
             f"Cannot write the output, so it is incomplete: {error.strerror}. "
             "Send it to a file where there is room."

@@ -33,8 +33,8 @@ def find_ocr(language: str = "eng") -> Ocr:
 
     def tesseract(*args: str) -> str:
         argv = [require_program("tesseract"), *args]
-        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        return done.stdout + done.stderr
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True)
+        return (done.stdout + done.stderr).decode(errors="surrogateescape").replace("\r", "")
 
     listing = tesseract("--list-langs")
     languages = re.findall(r"^\S+$", listing, re.MULTILINE)

@@ -98,7 +98,7 @@ def git_bytes(folder: Path, *args: str, feed: bytes = b"") -> bytes:
 
 
 def git_text(folder: Path, *args: str) -> str:
-    return os.fsdecode(git_bytes(folder, *args)).removesuffix("\n")
+    return git_bytes(folder, *args).decode(errors="surrogateescape").removesuffix("\n")
 
 
 def check_git_output_size(size: int) -> None:

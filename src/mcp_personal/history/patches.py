@@ -1,6 +1,5 @@
 """Reading git's patches: the files in one, their hunks, and the lines that changed."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -75,7 +74,7 @@ def unquote_git_path(name: bytes) -> str:
     name = name.removesuffix(b"\t")
     if name.startswith(b'"'):
         name = name[1:-1].decode("unicode_escape").encode("latin-1")
-    return os.fsdecode(name)
+    return name.decode(errors="surrogateescape")
 
 
 def patch_paths(names: bytes, fields: dict[bytes, bytes]) -> tuple[str, str]:

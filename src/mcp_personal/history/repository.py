@@ -9,6 +9,7 @@ from mcp_personal.core.calls import CALL
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.history.git import git_bytes, git_text
+from mcp_personal.system.paths import expand_path
 
 UNSHALLOW_ADVICE = "`git fetch --unshallow` gets the older commits."
 
@@ -28,7 +29,7 @@ class Repository:
         top, _, head = rest.rpartition("\n")
         if not top:  # With no commit, there is no line for HEAD.
             top, head = head, ""
-        root = Path(top).resolve()
+        root = Path(expand_path(top)).resolve()  # MSYS2's and Cygwin's git write drives their way.
         if not path.is_relative_to(root):
             raise ToolError(
                 f"The repository at {folder} keeps its files elsewhere. Give that path."

@@ -16,7 +16,7 @@ from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING
 from mcp_personal.core.schemas import schema_of
 from mcp_personal.core.text import Result
 from mcp_personal.documents.formats import has_reader
-from mcp_personal.system.paths import cache_folder, resolve_path
+from mcp_personal.system.paths import cache_folder, expand_path, resolve_path
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 CONFIG_KEYS = {
@@ -121,7 +121,7 @@ def resolve_settings(settings: Result, base: Path) -> Result:
     def absolute(key: str, text: str) -> Path:
         if not text.strip():
             raise ToolError(f"{key} holds an empty path. Name a folder.")
-        return Path(os.path.realpath(base / os.path.expanduser(text)))
+        return Path(os.path.realpath(base / expand_path(text)))
 
     resolved = dict(settings)
     if "library_paths" in settings:
@@ -147,7 +147,7 @@ def read_config(file: Path) -> Result:
 
 def load_config(file: str | None, flags: Result) -> Config:
     """The settings of a file, if there is one, and over them the flags that are not None."""
-    settings = read_config(Path(os.path.abspath(os.path.expanduser(file)))) if file else {}
+    settings = read_config(Path(os.path.abspath(expand_path(file)))) if file else {}
     given = {key: value for key, value in flags.items() if value is not None}
     config = Config(**settings | resolve_settings(given, Path()))
     if file and not config.library_paths:

@@ -28,7 +28,7 @@ from mcp_personal.search.fuzzy.query import around_match, case_rule, plain_query
 from mcp_personal.search.fuzzy.ranking import fzf_filter
 from mcp_personal.search.hints import match_page
 from mcp_personal.search.programs.fd import FdListing, folder_root, fzf_query, new_listing
-from mcp_personal.search.programs.patterns import absolute_path
+from mcp_personal.search.programs.patterns import absolute_path, path_query
 from mcp_personal.search.programs.walking import Walk, excluded_globs
 from mcp_personal.servers.search_parameters import (
     CaseSensitive,
@@ -127,7 +127,8 @@ def filter_files(
     """Find files by a fuzzy query on their relative path, best first: mainpy finds main.py. For
     an exact glob or regex, use search_files.
     """
-    root, query = folder_root(path, confirm_root), fzf_query(filter, fzf_flags)
+    root = folder_root(path, confirm_root)
+    query = fzf_query(filter if multiline else path_query(filter, root), fzf_flags)
     listing = new_listing(root, pattern, "fd_flags", fd_flags)
     limit = 1 if first else limit
     if multiline:

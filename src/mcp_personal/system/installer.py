@@ -1,8 +1,8 @@
 """Getting missing programs without root. It happens only by `setup`, or under --auto-setup."""
 
 import os
+import re
 import shlex
-import shutil
 import subprocess
 import sys
 import threading
@@ -12,7 +12,7 @@ from typing import Annotated
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result, brief
-from mcp_personal.system.programs import OWN_PREFIX, find_program, path_variable, search_path
+from mcp_personal.system.programs import OWN_PREFIX, find_program, path_variable
 
 # Programs, and the conda-forge packages that hold them.
 SEARCH_PROGRAMS = {"fd": "fd-find", "fzf": "fzf", "rg": "ripgrep"}
@@ -21,13 +21,22 @@ AUTO_SETUP = threading.Event()
 INSTALL_LOCK = threading.Lock()
 
 
+def shell_command(words: Iterable[str], windows: bool = sys.platform == "win32") -> str:
+    """A line to paste. On Windows it suits cmd.exe, which keeps single quotes, and Git Bash,
+    which drops backslashes."""
+    if not windows:
+        return shlex.join(words)
+    words = [word.replace("\\", "/") for word in words]
+    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else f'"{word}"' for word in words)
+
+
 def setup_command(documents: bool = False) -> str:
     """The shell command that sets this very server up."""
     script = os.path.abspath(sys.argv[0])
     if not os.path.basename(script).startswith("mcp-"):  # No installed command.
         script = os.path.abspath(__file__)
     runner = [os.environ.get("UV", "uv"), "run", "--script"] if script.endswith(".py") else []
-    return shlex.join([*runner, script, "setup", *(["--documents"] if documents else [])])
+    return shell_command([*runner, script, "setup", *(["--documents"] if documents else [])])
 
 
 def require_program(name: str) -> str:
@@ -64,7 +73,7 @@ def install_packages(packages: Iterable[str], prefix: Path) -> None:
     except Exception as error:  # Its errors have no common base.
         raise ToolError(
             f"Cannot install {', '.join(packages)} from conda-forge: {brief(str(error), 300)}. "
-            "Check the network, or install them with Homebrew or apt."
+            "Check the network, or install them with Homebrew, apt or winget."
         ) from None
 
 
@@ -81,15 +90,15 @@ def install_missing(programs: dict[str, str]) -> None:
 def install_rga() -> None:
     """conda-forge has no ripgrep-all."""
     prefix = os.path.expanduser(OWN_PREFIX)
-    if brew := shutil.which("brew", path=search_path()):
+    if brew := find_program("brew"):
         command = [brew, "install", "rga"]
-    elif cargo := shutil.which("cargo", path=search_path()):
+    elif cargo := find_program("cargo"):
         print(f"Building ripgrep-all into {prefix}. This takes some minutes.", file=sys.stderr)
         command = [cargo, "install", "--quiet", "--locked", "ripgrep_all", "--root", prefix]
     else:
         raise ToolError("ripgrep-all needs Homebrew or Rust's cargo. Install one, and try again.")
     if subprocess.run(command, stdout=sys.stderr).returncode:
-        raise ToolError(f"`{shlex.join(command)}` failed. See what it printed.")
+        raise ToolError(f"`{shell_command(command)}` failed. See what it printed.")
 
 
 def setup(

@@ -1,6 +1,8 @@
 """Where a caller's path leads, and whether the server may go there."""
 
 import os
+import re
+import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -14,6 +16,20 @@ ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
 
 
+def with_drive(text: str) -> str:
+    """`C:/a` for `/c/a`, `/cygdrive/c/a`, `/mnt/c/a` and `/c:/a`, as Git Bash, Cygwin, WSL and
+    URLs write it."""
+    start = r"^/(?:cygdrive/|mnt/)?([A-Za-z]):?(?:[/\\]|$)"
+    return re.sub(start, lambda drive: f"{drive[1].upper()}:/", text)
+
+
+def expand_path(text: str) -> str:
+    """A path as people type it, as the system takes it."""
+    if sys.platform == "win32" and os.path.isdir(with_drive(text)[:3]):
+        text = with_drive(text)
+    return os.path.expanduser(text)
+
+
 def set_folders(folders: Sequence[str]) -> None:
     FOLDER_FLAGS[:] = folders
     for folder in allowed_folders():
@@ -24,7 +40,7 @@ def set_folders(folders: Sequence[str]) -> None:
 @cache
 def resolve_folders(*folders: str) -> list[Path]:
     """Resolved once, so that a folder which is later swapped for a link leads nowhere new."""
-    return [Path(os.path.realpath(os.path.expanduser(folder))) for folder in folders if folder]
+    return [Path(os.path.realpath(expand_path(folder))) for folder in folders if folder]
 
 
 def allowed_folders() -> list[Path]:
@@ -56,7 +72,7 @@ def base_folder() -> str:
 
 def resolve_path(text: str) -> Path:
     """A caller's path, made absolute and free of links. It need not exist."""
-    path = Path(os.path.realpath(os.path.join(base_folder(), os.path.expanduser(text))))
+    path = Path(os.path.realpath(os.path.join(base_folder(), expand_path(text))))
     if not is_allowed(path):
         folders = ", ".join(map(str, allowed_folders()))
         raise ToolError(

@@ -12,15 +12,18 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
+from weakref import WeakKeyDictionary
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.system.installer import require_program
 from mcp_personal.system.programs import search_path
+from mcp_personal.system.windows_jobs import CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, WindowsJob
 
 ONE_FILE_FAILED = re.compile(r"\(os error \d+\)|File system loop|: line \d+: ")
 # These quote the user's pattern, which may itself be an error message.
 BAD_PATTERN = re.compile(r"(?m)^(rg: |\[fd error\]: )?(regex parse error|error parsing glob)")
+WINDOWS_JOBS: WeakKeyDictionary["subprocess.Popen[bytes]", WindowsJob] = WeakKeyDictionary()
 
 
 def cores() -> int:
@@ -32,7 +35,7 @@ def kill(process: "subprocess.Popen[bytes]") -> None:
     if process.poll() is None:
         with suppress(ProcessLookupError, PermissionError):
             if sys.platform == "win32":
-                process.kill()
+                WINDOWS_JOBS[process].end()
             else:
                 os.killpg(process.pid, signal.SIGKILL)
         process.wait()
@@ -54,8 +57,25 @@ def kill_when_pipe_closes(reader: int, group: int) -> None:
 
 
 @contextmanager
+def child_in_job(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    job, flags = WindowsJob(), CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP
+    with subprocess.Popen(argv, creationflags=flags, **options) as process:
+        WINDOWS_JOBS[process] = job
+        try:
+            job.adopt(process.pid)
+            yield process
+        finally:
+            job.end()
+            process.kill()  # If the job could not take it in.
+
+
+@contextmanager
 def child_process(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
     """A child in a group of its own, which ends with the block. `options` are those of Popen."""
+    if sys.platform == "win32":
+        with child_in_job(argv, **options) as process:
+            yield process
+        return
     with ExitStack() as stack:
         reader, writer = os.pipe()
         stack.callback(os.close, writer)
@@ -93,7 +113,8 @@ def program_output(
             process.wait()
         call.check()
         stderr.seek(0)
-        check_exit(name, process.returncode, os.fsdecode(stderr.read(1 << 20)).strip(), cwd)
+        errors = stderr.read(1 << 20).decode(errors="surrogateescape").strip()
+        check_exit(name, process.returncode, errors, cwd)
 
 
 def check_exit(name: str, status: int, errors: str, cwd: Path | None) -> None:

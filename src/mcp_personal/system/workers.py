@@ -110,6 +110,8 @@ class Worker:
             call.warnings.update(reply.warnings)
             if reply.retires:
                 kill(self.process)
+            elif reply.locks_files:  # Interrupts also run when the call ends.
+                call.interrupts.append(partial(WORKERS.end_idle, lambda worker: worker is self))
             return reply.value
         with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
             self.process.wait(DYING_SECONDS)

@@ -20,6 +20,7 @@ WATCHDOG_STATUS = 1  # What faulthandler exits with.
 WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
 RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
 JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+LOCKED_FILES: set[Path] = set()  # Kept open for later jobs, so that the user cannot move them.
 
 JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
 
@@ -46,6 +47,7 @@ class JobReply(NamedTuple):
     value: Any  # Or a JobError.
     warnings: dict[str, None]
     retires: bool  # The job took so much memory that the worker should end.
+    locks_files: bool
 
 
 def keep_alive() -> None:
@@ -111,7 +113,8 @@ def serve_jobs() -> None:
             keep_alive()
             with running(call := Call()):
                 value = value_or_error(request)
-            reply = JobReply(value, call.warnings, peak_memory_bytes() > RETIRE_AT_BYTES)
+            retires = peak_memory_bytes() > RETIRE_AT_BYTES
+            reply = JobReply(value, call.warnings, retires, bool(LOCKED_FILES))
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()

@@ -17,10 +17,12 @@ from mcp_personal.containers.opening import read_input, read_input_start
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, FileKind
 from mcp_personal.core.text import NOT_UTF8
+from mcp_personal.system.workers_child import LOCKED_FILES
 
 MAX_SPELT_LABEL = 10_000  # In letters or Roman numerals, a huge number would fill a page.
 PDF_HEAD_BYTES = 1024
 # On Windows nobody could rename or delete a file that a worker keeps open, so it keeps a copy.
+# A worker that has a larger file open ends with the call.
 OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 MAX_UNLOCKED_PDF_BYTES = 300_000_000
 
@@ -121,6 +123,7 @@ def open_pdf(source: PdfSource, password: str = "") -> Pdf:
     if key not in LAST_PDF:
         if LAST_PDF:  # Caches of its pages would keep it in memory beside the next.
             LAST_PDF.popitem()[1].document.close()
+            LOCKED_FILES.clear()
         LAST_PDF[key] = open_pdf_anew(file, password)
     return LAST_PDF[key]
 
@@ -162,6 +165,8 @@ def open_pdf_anew(file: InputFile, password: str) -> Pdf:
         source, size = {"stream": data}, len(data)
     else:
         source, size = {"filename": file.path}, file.path.stat().st_size
+        if OPEN_FILES_ARE_LOCKED:
+            LOCKED_FILES.add(file.path)
     empty_mupdf_store()
     with suppress(*mupdf_errors()):
         document = load_pymupdf().open(**source, filetype="pdf")

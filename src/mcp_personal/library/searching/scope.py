@@ -11,7 +11,7 @@ from mcp_personal.core.text import brief
 from mcp_personal.core.text_repair import repair_text
 from mcp_personal.library.store.records import page_ids, readable_document
 from mcp_personal.library.store.schema import Index
-from mcp_personal.system.paths import resolve_path
+from mcp_personal.system.paths import expand_path, resolve_path
 
 
 class PageScope:
@@ -61,7 +61,7 @@ def path_matches(path: str, pattern: str) -> bool:
 
 
 def documents_under(db: Index, pattern: str) -> set[str]:
-    written = os.path.normpath(os.path.expanduser(pattern))
+    written = os.path.normpath(expand_path(pattern))
     forms = {written, str(resolve_path(written))} if os.path.isabs(written) else {written}
     patterns = [comparable_path(form).rstrip("/") or "/*" for form in forms]
     found = {

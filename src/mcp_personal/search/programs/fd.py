@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import NamedTuple
 
 from mcp_personal.core.errors import ToolError
@@ -20,6 +20,7 @@ from mcp_personal.search.programs.patterns import (
     globs_in,
     is_glob,
     native_regex,
+    separator_readings,
     spellings,
 )
 from mcp_personal.search.programs.walking import (
@@ -120,15 +121,19 @@ class FdListing(NamedTuple):
         return (os.fsencode(f"{path}\0") for path in paths if path in kept.members)
 
     def pattern_arguments(self) -> list[list[str]]:
+        readings = separator_readings(self.pattern, self.style, self.root, self.walk.hidden)
+        return [words for reading in readings for words in self.arguments_for(*reading)]
+
+    def arguments_for(self, typed: str, style: PatternStyle | None) -> list[list[str]]:
         left_out = []
-        if self.style is None and is_glob(self.pattern):
-            style: PatternStyle = "glob"
-            globs = globs_in(self.pattern, self.root)
+        if style is None and is_glob(typed):
+            style = "glob"
+            globs = globs_in(typed, self.root)
             patterns = [glob for glob in globs if glob[0] != "!"] or globs  # A name may start so.
             left_out = [f"--exclude={glob[1:]}" for glob in globs if glob not in patterns]
         else:
-            style = self.style or "regex"
-            patterns = bracket_readings(self.pattern, style)
+            style = style or "regex"
+            patterns = bracket_readings(typed, style)
         return [
             left_out + fd_pattern(text, style, self.root, self.full_path)
             for pattern in patterns
@@ -151,7 +156,11 @@ def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: boo
     regex = escape_regex(pattern) if style == "text" else pattern
     if full_path and style != "glob":
         return ["--full-path", "--", native_regex(regex, root)]
-    if full_path and pattern.startswith(("/", "**")):
+    # fd's own globs part folders only at `/`, which a full path on Windows does not have.
+    if full_path and isinstance(root, PureWindowsPath):
+        if pattern.startswith("**"):
+            return ["--full-path", "--", native_regex(glob_as_regex(pattern), root)]
+    elif full_path and pattern.startswith(("/", "**")):
         return ["--full-path", "--glob", "--", pattern]
     if "/" in pattern:
         return ["--full-path", "--", full_path_regex(pattern, style, root)]

@@ -3,6 +3,7 @@
 import getopt
 import re
 import shlex
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -43,6 +44,8 @@ def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
         for entry in entries
         if re.fullmatch(r"-\w", entry[0])
     )
+    if sys.platform == "win32":  # There a backslash parts folders, and escapes nothing.
+        text = re.sub(r"\\+", "/", text)
     try:
         words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
         flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])

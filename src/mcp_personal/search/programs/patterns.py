@@ -11,11 +11,14 @@ from unicodedata import normalize
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.search.programs.flags import check_length
+from mcp_personal.system.paths import with_drive
 
 PatternStyle = Literal["glob", "regex", "text"]
 # A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
 BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
 CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
+# The escapes that a regex for Windows names has use for. No name there holds a * or a tab.
+NAME_ESCAPE = r"\\(?:[dDwWsSbB]|[pP]\{|[xu]\{|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|z$|[^\w*?])"
 
 
 def escape_regex(text: str) -> str:
@@ -53,17 +56,56 @@ def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
     return [pattern, as_names]
 
 
+def with_slashes(path: str) -> str:
+    """Doubled backslashes, as copied from JSON, are one. Only a UNC path begins with two."""
+    return re.sub(r"^\\|\\+", "/", path)
+
+
+def path_query(source: str, root: PurePath) -> str:
+    """A fuzzy query for paths, which are matched with `/`. A backslash before a space keeps it."""
+    return re.sub(r"\\+(?! )", "/", source) if isinstance(root, PureWindowsPath) else source
+
+
+def spelt_as_root(pattern: str, root: PurePath) -> str:
+    """On Windows, a pattern that begins with the root in any spelling gets the root's own."""
+    if isinstance(root, PureWindowsPath):
+        folder, path = root.as_posix().rstrip("/") + "/", with_drive(pattern)
+        if path[: len(folder)].lower() == folder.lower():
+            return folder + path[len(folder) :]
+    return pattern
+
+
+def separator_readings(
+    pattern: str, style: PatternStyle | None, root: PurePath, hidden: bool
+) -> list[tuple[str, PatternStyle | None]]:
+    r"""A pattern with `/` between folders, and its style. On Windows `src\app` can only be a
+    path, `a\\.*\.py$` only a regex, and `src\data` either, so both are looked for."""
+    if not isinstance(root, PureWindowsPath):
+        return [(pattern, style)]
+    path = spelt_as_root(with_slashes(pattern), root)
+    if style in ("glob", "text") or "\\" not in pattern:
+        return [(path, style)]
+    if "\\" in re.sub(NAME_ESCAPE, "", pattern):
+        return [(path, style)]
+    regex = re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\\" else escape[0], pattern)
+    names_hidden_file = "\\." in pattern
+    if regex == path or re.search(r"[$^|+]", pattern) or (names_hidden_file and not hidden):
+        return [(spelt_as_root(regex, root), "regex" if "\\" in regex else style)]
+    return [(regex, "regex"), (path, None if is_glob(path) else "text")]
+
+
 def globs_in(text: str, root: PurePath) -> list[str]:
     """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
     check_length("A glob", text)
     if isinstance(root, PureWindowsPath):
-        text = text.replace("\\", "/")
+        text = with_slashes(text)
     text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
     parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
     if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
         parts = [text]
     from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
-    globs = [re.sub(from_root, r"\1/", part.strip().rstrip("$")) for part in parts]
+    parts = [spelt_as_root(part.strip(), root) for part in parts]
+    globs = [re.sub(from_root, r"\1/", part.rstrip("$")) for part in parts]
     globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
     return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
 

@@ -23,6 +23,7 @@ from mcp_personal.search.hints import (
     match_page,
     parameter_advice,
 )
+from mcp_personal.search.programs.patterns import path_query
 from mcp_personal.search.programs.rg import file_types, new_scope
 from mcp_personal.search.programs.rg_flags import context_size, parse_rg_flags
 from mcp_personal.search.programs.walking import Walk, search_root
@@ -85,8 +86,9 @@ def fuzzy_search_files(
     ignore_case: IgnoreCase = False,
 ) -> Result:
     """Find files by a fuzzy query on their path, best first: mainpy finds main.py."""
-    query = plain_query(fuzzy_filter, case_rule(case_sensitive, ignore_case), exact)
     root = search_root(path, confirm_root)
+    source = fuzzy_filter if multiline else path_query(fuzzy_filter, root)
+    query = plain_query(source, case_rule(case_sensitive, ignore_case), exact)
     scope = new_scope(root, Walk(hidden=hidden))
     if multiline:
         hits = islice(content_hits(scope, query, True, file_search_advice), offset, None)
