@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from mcp_personal.core.text_repair import BROKEN_WORD, join_broken_word
+from mcp_personal.core.text_repair import find_broken_words, join_broken_word
 
 NEIGHBOUR_CHARS = 50
 EMBEDDED_WORDS = 110
@@ -23,6 +23,7 @@ SPACED_WORD = re.compile(
     r"(?:[^\W\d_]+|[\u0300-\u036f\u05b0-\u05bd\u064b-\u0655\u0900-\u0963\u0980-\u0dff])++"
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+DIGIT_AFTER_WORD = re.compile(r"[0-9¹²³⁰-⁹](?<=[^\W\d_]{4}.)")  # A quick test for the above.
 # The tokenizer drops accents, but takes these for letters of their own.
 PLAIN_LETTERS: dict[int, int | str] = {
     **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
@@ -48,12 +49,13 @@ def other_readings(text: str) -> Iterator[str]:
         after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
         return " ".join([*before[-2:], reading, *after[:2]])
 
-    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
+    for word in find_broken_words(text):
         head, tail = word.groups()
         if (head[-1] + tail[0]).isalpha():
             is_joined = join_broken_word(head, tail) == head + tail
             yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
-    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
+    if DIGIT_AFTER_WORD.search(text):
+        yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
 
 
 def add_token_marks(text: str) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from mcp_personal.core.text_repair import BROKEN_WORD, join_broken_word, repair_text
+from mcp_personal.core.text_repair import find_broken_words, join_broken_word, repair_text
 from mcp_personal.documents.pdf.file import Pdf
 from mcp_personal.documents.pdf.text.layers import text_layer
 
@@ -22,7 +22,8 @@ class Spelling(NamedTuple):
 
 def broken_words(text: str) -> Iterator[tuple[str, str]]:
     """The two parts of each word that `dehyphenate` would join."""
-    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+    for word in find_broken_words(text):
+        head, tail = word.groups()
         if join_broken_word(head, tail) == head + tail:
             yield head.lower(), tail.lower()
 

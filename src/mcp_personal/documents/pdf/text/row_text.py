@@ -25,7 +25,8 @@ from mcp_personal.documents.pdf.text.layers import TextLayer
 from mcp_personal.documents.pdf.text.spans import page_lines, shown_line
 
 MIN_NUMBER_LINES = 3
-SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+MAX_SHORT_CELL = 30
+CODE_SIGN = re.compile("[=<{#]")
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # s is a short line, L a long one.
@@ -39,11 +40,16 @@ class TableLines(NamedTuple):
     heads: list[str]  # One for each cell of a row, or none.
 
 
+def is_short_cell(line: str) -> bool:
+    """Neither code nor the end of a paragraph is one."""
+    return len(line) <= MAX_SHORT_CELL and line[-1] not in ".,;" and not CODE_SIGN.search(line)
+
+
 def may_hold_table(text: str) -> bool:
     """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
-    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    shape = "".join("s" if is_short_cell(line) else "L" for line in lines)
     if len(lines) > MAX_STRUCTURED_PHRASES or not (
         numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
     ):
