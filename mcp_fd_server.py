@@ -1911,7 +1911,7 @@ def has_cr_line_ends(path: str) -> bool:
 # Needs: core/text.py
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from unicodedata import normalize
 
 
@@ -1925,6 +1925,9 @@ DRAWN_ACCENT = re.compile(
 )
 COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
 BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+MAY_NEED_REPAIR = re.compile(
+    f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
+)
 KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
 
 
@@ -1939,11 +1942,23 @@ def repair_text(text: str) -> str:
     text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
     if text.isascii():
         return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = DRAWN_ACCENT.sub(attach_accent, text)
+    if MAY_NEED_REPAIR.search(text):  # On most pages, only quotes and dashes are not ASCII.
+        text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+        text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+        text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+        text = DRAWN_ACCENT.sub(attach_accent, text)
     return normalize("NFC", text)
+
+
+def find_broken_words(text: str) -> Iterator[re.Match[str]]:
+    """Each match of BROKEN_WORD. It is tried only near a hyphen, which is many times faster."""
+    end = 0
+    while (hyphen := text.find("-\n", end)) >= 0:
+        start = max(end, text.rfind(" ", end, hyphen))
+        if not (word := BROKEN_WORD.search(text, start)):
+            return
+        yield word
+        end = word.end()
 
 
 def join_broken_word(head: str, tail: str) -> str:
@@ -1957,12 +1972,13 @@ def join_broken_word(head: str, tail: str) -> str:
 def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
     """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
     Those in `compounds`, which are in lower case, keep their hyphen."""
-
-    def join(word: re.Match[str]) -> str:
+    parts, end = [], 0
+    for word in find_broken_words(text):
         compound = "-".join(word.groups())
-        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
-
-    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
+        joined = compound if compound.lower() in compounds else join_broken_word(*word.groups())
+        parts += [text[end : word.start()], joined]
+        end = word.end()
+    return "".join([*parts, text[end:]])
 
 
 def as_typed(text: str) -> str:

@@ -5086,7 +5086,7 @@ def enclosing_name(file: str, line: int) -> str:
 # Needs: core/text.py
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from unicodedata import normalize
 
 
@@ -5100,6 +5100,9 @@ DRAWN_ACCENT = re.compile(
 )
 COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
 BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+MAY_NEED_REPAIR = re.compile(
+    f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
+)
 KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
 
 
@@ -5114,11 +5117,23 @@ def repair_text(text: str) -> str:
     text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
     if text.isascii():
         return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = DRAWN_ACCENT.sub(attach_accent, text)
+    if MAY_NEED_REPAIR.search(text):  # On most pages, only quotes and dashes are not ASCII.
+        text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+        text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+        text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+        text = DRAWN_ACCENT.sub(attach_accent, text)
     return normalize("NFC", text)
+
+
+def find_broken_words(text: str) -> Iterator[re.Match[str]]:
+    """Each match of BROKEN_WORD. It is tried only near a hyphen, which is many times faster."""
+    end = 0
+    while (hyphen := text.find("-\n", end)) >= 0:
+        start = max(end, text.rfind(" ", end, hyphen))
+        if not (word := BROKEN_WORD.search(text, start)):
+            return
+        yield word
+        end = word.end()
 
 
 def join_broken_word(head: str, tail: str) -> str:
@@ -5132,12 +5147,13 @@ def join_broken_word(head: str, tail: str) -> str:
 def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
     """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
     Those in `compounds`, which are in lower case, keep their hyphen."""
-
-    def join(word: re.Match[str]) -> str:
+    parts, end = [], 0
+    for word in find_broken_words(text):
         compound = "-".join(word.groups())
-        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
-
-    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
+        joined = compound if compound.lower() in compounds else join_broken_word(*word.groups())
+        parts += [text[end : word.start()], joined]
+        end = word.end()
+    return "".join([*parts, text[end:]])
 
 
 def as_typed(text: str) -> str:
@@ -23936,7 +23952,8 @@ from typing import Any, NamedTuple
 
 
 MIN_NUMBER_LINES = 3
-SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+MAX_SHORT_CELL = 30
+CODE_SIGN = re.compile("[=<{#]")
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # s is a short line, L a long one.
@@ -23950,11 +23967,16 @@ class TableLines(NamedTuple):
     heads: list[str]  # One for each cell of a row, or none.
 
 
+def is_short_cell(line: str) -> bool:
+    """Neither code nor the end of a paragraph is one."""
+    return len(line) <= MAX_SHORT_CELL and line[-1] not in ".,;" and not CODE_SIGN.search(line)
+
+
 def may_hold_table(text: str) -> bool:
     """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
-    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    shape = "".join("s" if is_short_cell(line) else "L" for line in lines)
     if len(lines) > MAX_STRUCTURED_PHRASES or not (
         numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
     ):
@@ -33269,7 +33291,8 @@ class Spelling(NamedTuple):
 
 def broken_words(text: str) -> Iterator[tuple[str, str]]:
     """The two parts of each word that `dehyphenate` would join."""
-    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+    for word in find_broken_words(text):
+        head, tail = word.groups()
         if join_broken_word(head, tail) == head + tail:
             yield head.lower(), tail.lower()
 

@@ -4579,7 +4579,7 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
 # Needs: core/text.py
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from unicodedata import normalize
 
 
@@ -4593,6 +4593,9 @@ DRAWN_ACCENT = re.compile(
 )
 COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
 BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+MAY_NEED_REPAIR = re.compile(
+    f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
+)
 KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
 
 
@@ -4607,11 +4610,23 @@ def repair_text(text: str) -> str:
     text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
     if text.isascii():
         return text
-    text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-    text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-    text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-    text = DRAWN_ACCENT.sub(attach_accent, text)
+    if MAY_NEED_REPAIR.search(text):  # On most pages, only quotes and dashes are not ASCII.
+        text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+        text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+        text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+        text = DRAWN_ACCENT.sub(attach_accent, text)
     return normalize("NFC", text)
+
+
+def find_broken_words(text: str) -> Iterator[re.Match[str]]:
+    """Each match of BROKEN_WORD. It is tried only near a hyphen, which is many times faster."""
+    end = 0
+    while (hyphen := text.find("-\n", end)) >= 0:
+        start = max(end, text.rfind(" ", end, hyphen))
+        if not (word := BROKEN_WORD.search(text, start)):
+            return
+        yield word
+        end = word.end()
 
 
 def join_broken_word(head: str, tail: str) -> str:
@@ -4625,12 +4640,13 @@ def join_broken_word(head: str, tail: str) -> str:
 def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
     """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
     Those in `compounds`, which are in lower case, keep their hyphen."""
-
-    def join(word: re.Match[str]) -> str:
+    parts, end = [], 0
+    for word in find_broken_words(text):
         compound = "-".join(word.groups())
-        return compound if compound.lower() in compounds else join_broken_word(*word.groups())
-
-    return BROKEN_WORD.sub(join, text) if "-\n" in text else text
+        joined = compound if compound.lower() in compounds else join_broken_word(*word.groups())
+        parts += [text[end : word.start()], joined]
+        end = word.end()
+    return "".join([*parts, text[end:]])
 
 
 def as_typed(text: str) -> str:
@@ -5834,7 +5850,8 @@ from typing import Any, NamedTuple
 
 
 MIN_NUMBER_LINES = 3
-SHORT_CELL = re.compile(r"[^=<{#]{1,30}(?<![.,;])")  # Neither code nor the end of a paragraph.
+MAX_SHORT_CELL = 30
+CODE_SIGN = re.compile("[=<{#]")
 CONTENTS_ENTRY = re.compile(r"\. ?\. ?\. ?\.|[^0-9], [0-9]+$")
 SPACED_CELL = re.compile(r"\S+(?:\s{1,2}\S+)*")
 CELL_PATTERN = re.compile("s{6}|(?:s{2,5}L{1,3}){2}ss")  # s is a short line, L a long one.
@@ -5848,11 +5865,16 @@ class TableLines(NamedTuple):
     heads: list[str]  # One for each cell of a row, or none.
 
 
+def is_short_cell(line: str) -> bool:
+    """Neither code nor the end of a paragraph is one."""
+    return len(line) <= MAX_SHORT_CELL and line[-1] not in ".,;" and not CODE_SIGN.search(line)
+
+
 def may_hold_table(text: str) -> bool:
     """Cells come out of MuPDF as short lines. Most pages have few, and need no closer look."""
     lines = [line for line in map(str.strip, text.split("\n")) if line]
     numbers = sum(not line.strip("0123456789.,()%$€£¥ -") for line in lines)
-    shape = "".join("s" if SHORT_CELL.fullmatch(line) else "L" for line in lines)
+    shape = "".join("s" if is_short_cell(line) else "L" for line in lines)
     if len(lines) > MAX_STRUCTURED_PHRASES or not (
         numbers >= MIN_NUMBER_LINES or CELL_PATTERN.search(shape)
     ):
@@ -14678,6 +14700,7 @@ SPACED_WORD = re.compile(
     r"(?:[^\W\d_]+|[\u0300-\u036f\u05b0-\u05bd\u064b-\u0655\u0900-\u0963\u0980-\u0dff])++"
 )
 FOOTNOTED_WORD = re.compile(r"\b([^\W\d¹²³⁰-⁹_]{4,}+)[0-9¹²³⁰-⁹]{1,3}\b")
+DIGIT_AFTER_WORD = re.compile(r"[0-9¹²³⁰-⁹](?<=[^\W\d_]{4}.)")  # A quick test for the above.
 # The tokenizer drops accents, but takes these for letters of their own.
 PLAIN_LETTERS: dict[int, int | str] = {
     **str.maketrans("łŁøØđĐðÐħĦı", "lLoOdDdDhHi"),
@@ -14703,12 +14726,13 @@ def other_readings(text: str) -> Iterator[str]:
         after = text[word.end() : word.end() + NEIGHBOUR_CHARS].split()[:-1]
         return " ".join([*before[-2:], reading, *after[:2]])
 
-    for word in BROKEN_WORD.finditer(text) if "-\n" in text else []:
+    for word in find_broken_words(text):
         head, tail = word.groups()
         if (head[-1] + tail[0]).isalpha():
             is_joined = join_broken_word(head, tail) == head + tail
             yield in_place(word, f"{head}-{tail}" if is_joined else head + tail)
-    yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
+    if DIGIT_AFTER_WORD.search(text):
+        yield from (in_place(word, word[1]) for word in FOOTNOTED_WORD.finditer(text))
 
 
 def add_token_marks(text: str) -> str:
@@ -15069,8 +15093,8 @@ def is_stop_word(word: str) -> bool:
 
 # === library/searching/keywords.py ================================================================
 # A query as the words and phrases that a page should hold.
-# Needs: core/calls.py core/text_repair.py library/text/name_tokens.py library/text/tokens.py
-# Needs: words/stop_words.py
+# Needs: core/calls.py core/text.py core/text_repair.py library/text/name_tokens.py
+# Needs: library/text/tokens.py words/stop_words.py
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15080,6 +15104,8 @@ from typing import NamedTuple
 
 MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
+# What other search engines take for an operator, and here would do the opposite or nothing.
+FOREIGN_OPERATOR = re.compile(r"(?<=\w )(?:NOT |-)[^\W\d]{3,}|\b[^\W\d]{3,}\*(?!\S)")
 QUOTED_TEXT = re.compile(r'["“„]([^"“”„]*)["”“]')
 
 
@@ -15130,6 +15156,11 @@ def pieces_of(term: str) -> list[str]:
 
 def distinct(terms: Iterable[str]) -> list[str]:
     return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
+
+
+def warn_of_operator(query: KeywordQuery) -> None:
+    if operator := FOREIGN_OPERATOR.search(QUOTED_TEXT.sub(" ", query.text)):
+        warn(f"There are no operators: {brief(operator[0], 40)} was searched as plain text.")
 
 
 def parse_keywords(text: str) -> KeywordQuery:
@@ -15326,6 +15357,7 @@ class StoredPage(NamedTuple):
 # Needs: library/store/schema.py library/text/tokens.py
 
 import json
+import os
 import time
 from collections import Counter
 from typing import Literal
@@ -15353,10 +15385,31 @@ def find_document(db: Index, document_id: str) -> Result:
     return dict(row or {})
 
 
+def comparable_path(path: str) -> str:
+    return repair_text(path).replace(os.sep, "/").casefold()
+
+
+def documents_at_path_end(db: Index, end: str) -> set[str]:
+    """The documents whose file has this name, or these last parts of its path."""
+    wanted = "/" + comparable_path(end).removeprefix("/")
+    return {
+        document_id
+        for path, document_id in db.execute("SELECT path, document_id FROM files")
+        if f"/{comparable_path(os.fsdecode(path))}".endswith(wanted)
+    }
+
+
 def named_document(db: Index, given: str) -> Result:
-    """The document that a caller means by its id, or by the id of one of its pages."""
+    """The document that a caller means by its id, the id of one of its pages, or its file."""
     if document := find_document(db, repair_text(given).strip().partition(":")[0].lower()):
         return document
+    if len(ids := documents_at_path_end(db, given.strip())) == 1:
+        return find_document(db, ids.pop())
+    if ids:
+        raise ToolError(
+            f"{len(ids)} documents are called {brief(given, 80)!r}. Give more of the path, or an "
+            "id from search or list_documents."
+        )
     raise ToolError(
         f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
     )
@@ -15412,8 +15465,8 @@ def count_statuses(db: Index) -> Counter[str]:
 
 # === library/searching/scope.py ===================================================================
 # The pages that a search looks at: all, one document's, or those under a path.
-# Needs: core/errors.py core/text.py core/text_repair.py library/store/records.py
-# Needs: library/store/schema.py system/paths.py
+# Needs: core/errors.py core/text.py library/store/records.py library/store/schema.py
+# Needs: system/paths.py
 
 import os
 import sqlite3
@@ -15455,10 +15508,6 @@ class PageScope:
 def among(ids: Iterable[int]) -> str:
     """SQL for those pages. The + asks for one pass over the matches, which beats many look-ups."""
     return f"+rowid IN ({', '.join(map(str, ids))})"
-
-
-def comparable_path(path: str) -> str:
-    return repair_text(path).replace(os.sep, "/").casefold()
 
 
 def path_matches(path: str, pattern: str) -> bool:
@@ -18373,7 +18422,8 @@ class Spelling(NamedTuple):
 
 def broken_words(text: str) -> Iterator[tuple[str, str]]:
     """The two parts of each word that `dehyphenate` would join."""
-    for head, tail in BROKEN_WORD.findall(text) if "-\n" in text else []:
+    for word in find_broken_words(text):
+        head, tail = word.groups()
         if join_broken_word(head, tail) == head + tail:
             yield head.lower(), tail.lower()
 
@@ -20232,6 +20282,7 @@ def search(
         if not keywords.terms:
             warn("The query has no words. Only letters and digits are indexed.")
             return echo | {"results": [], "total_results": 0}
+        warn_of_operator(keywords)
         ranking = Ranking(scope, corrected_terms(library, scope, keywords), mode)
         if ranking.lacks_vectors and LIBRARY.background:
             LIBRARY.background.resume_vectors()
@@ -20253,7 +20304,7 @@ def get_snippet(
     """Read one indexed page whole, when a hit's snippet is too short. Change the number in
     chunk_id for a neighbouring page. For layout, use read_document or render_page.
     """
-    if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
+    if not (parts := re.fullmatch(r"(.+):page:([0-9]{1,9})\s*", chunk_id)):
         raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
     with LIBRARY.read() as db:
         page_id = find_page(db, readable_document(db, parts[1]), int(parts[2]))

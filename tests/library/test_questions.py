@@ -258,3 +258,30 @@ def test_rows_dates_and_sentences_are_no_headings_to_cite():
 def test_a_name_is_cut_at_digits_and_capitals():
     parts = [token.text for token in name_tokens("XMLParser_v2 bigŁódź PDFs 2024Q2", 1)]
     assert parts == ["xml", "parser", "biglódź", "pdfs", "2024"]
+
+
+@pytest.mark.parametrize("operator", ["-storage", "NOT storage", "stor*"])
+def test_an_operator_is_said_to_be_plain_text(office, operator):
+    assert f"no operators: {operator} was" in warned(office("search", query=f"pump {operator}"))
+
+
+@pytest.mark.parametrize("query", ['pump "a -storage"', "winter-storage", "pump - axle", "2*3"])
+def test_other_punctuation_is_no_operator(office, query):
+    assert "operators" not in warned(office("search", query=query))
+
+
+@pytest.mark.parametrize("name", ["manual.pdf", "MANUAL.pdf", "pdfs/manual.pdf", "{}/manual.pdf"])
+def test_a_file_stands_for_its_id(office, indexed, name):
+    given = name.format(indexed.folder)
+    assert places(office("search", query="spring axle", document_id=given))[0] == ("manual.pdf", 3)
+    assert "axle" in office("get_snippet", chunk_id=f"{given}:page:3")["text"]
+    assert office("get_document_metadata", document_id=given)["pages"] == 5
+
+
+@pytest.mark.simple
+def test_a_name_must_be_whole_and_tell_one_document(library):
+    write_tree(library.folder, {"a/plan.pdf": pdf("Oats"), "b/plan.pdf": pdf("Rye")})
+    library("index_documents")
+    assert "2 documents are called" in library("get_snippet", chunk_id="plan.pdf:page:1")["error"]
+    assert "No document has" in library("get_snippet", chunk_id="lan.pdf:page:1")["error"]
+    assert library("get_snippet", chunk_id="b/plan.pdf:page:1")["text"] == "Rye"

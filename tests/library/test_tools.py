@@ -110,7 +110,7 @@ def test_finding_nothing_says_what_was_not_seen(ask):
         ("get_snippet", {"chunk_id": "{guide}:page:0"}, "from 1 to 4"),
         ("get_snippet", {"chunk_id": "{guide}:page:5"}, "from 1 to 4"),
         ("get_snippet", {"chunk_id": "{torn}:page:1"}, "Get a new copy"),
-        ("get_document_metadata", {"document_id": "guide.pdf"}, "list_documents"),
+        ("get_document_metadata", {"document_id": "gide.pdf"}, "list_documents"),
         ("search", {"query": "bees", "document_id": "abc"}, "list_documents"),
         ("search", {"query": "bees", "document_id": "{torn}"}, "Get a new copy"),
         ("search", {"query": "bees", "min_score": "50"}, "between 0 and 1"),

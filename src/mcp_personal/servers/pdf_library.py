@@ -24,7 +24,7 @@ from mcp_personal.library.searching.citations import (
     find_page,
     summarize_document,
 )
-from mcp_personal.library.searching.keywords import parse_keywords
+from mcp_personal.library.searching.keywords import parse_keywords, warn_of_operator
 from mcp_personal.library.searching.ranking import Ranking, SearchMode
 from mcp_personal.library.searching.scope import choose_scope, whole_library
 from mcp_personal.library.searching.spelling import corrected_terms
@@ -133,6 +133,7 @@ def search(
         if not keywords.terms:
             warn("The query has no words. Only letters and digits are indexed.")
             return echo | {"results": [], "total_results": 0}
+        warn_of_operator(keywords)
         ranking = Ranking(scope, corrected_terms(library, scope, keywords), mode)
         if ranking.lacks_vectors and LIBRARY.background:
             LIBRARY.background.resume_vectors()
@@ -154,7 +155,7 @@ def get_snippet(
     """Read one indexed page whole, when a hit's snippet is too short. Change the number in
     chunk_id for a neighbouring page. For layout, use read_document or render_page.
     """
-    if not (parts := re.fullmatch(r"\s*(\w+):page:([0-9]{1,9})\s*", chunk_id)):
+    if not (parts := re.fullmatch(r"(.+):page:([0-9]{1,9})\s*", chunk_id)):
         raise ToolError("chunk_id must be <document_id>:page:<page_number>, as search gives it.")
     with LIBRARY.read() as db:
         page_id = find_page(db, readable_document(db, parts[1]), int(parts[2]))

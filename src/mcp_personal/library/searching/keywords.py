@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mcp_personal.core.calls import warn
+from mcp_personal.core.text import brief
 from mcp_personal.core.text_repair import one_line, repair_text
 from mcp_personal.library.text.name_tokens import YEAR
 from mcp_personal.library.text.tokens import PLAIN_LETTERS, UNSPACED, phrase
@@ -13,6 +14,8 @@ from mcp_personal.words.stop_words import is_stop_word
 
 MAX_QUESTION_CHARS = 1_000
 MAX_TERMS = 64
+# What other search engines take for an operator, and here would do the opposite or nothing.
+FOREIGN_OPERATOR = re.compile(r"(?<=\w )(?:NOT |-)[^\W\d]{3,}|\b[^\W\d]{3,}\*(?!\S)")
 QUOTED_TEXT = re.compile(r'["“„]([^"“”„]*)["”“]')
 
 
@@ -63,6 +66,11 @@ def pieces_of(term: str) -> list[str]:
 
 def distinct(terms: Iterable[str]) -> list[str]:
     return list({term.lower(): term for term in terms if any(map(str.isalnum, term))}.values())
+
+
+def warn_of_operator(query: KeywordQuery) -> None:
+    if operator := FOREIGN_OPERATOR.search(QUOTED_TEXT.sub(" ", query.text)):
+        warn(f"There are no operators: {brief(operator[0], 40)} was searched as plain text.")
 
 
 def parse_keywords(text: str) -> KeywordQuery:

@@ -8,8 +8,7 @@ from itertools import chain
 
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
-from mcp_personal.core.text_repair import repair_text
-from mcp_personal.library.store.records import page_ids, readable_document
+from mcp_personal.library.store.records import comparable_path, page_ids, readable_document
 from mcp_personal.library.store.schema import Index
 from mcp_personal.system.paths import expand_path, resolve_path
 
@@ -46,10 +45,6 @@ class PageScope:
 def among(ids: Iterable[int]) -> str:
     """SQL for those pages. The + asks for one pass over the matches, which beats many look-ups."""
     return f"+rowid IN ({', '.join(map(str, ids))})"
-
-
-def comparable_path(path: str) -> str:
-    return repair_text(path).replace(os.sep, "/").casefold()
 
 
 def path_matches(path: str, pattern: str) -> bool:

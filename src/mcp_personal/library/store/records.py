@@ -1,6 +1,7 @@
 """Looking up documents, pages and files in the index."""
 
 import json
+import os
 import time
 from collections import Counter
 from typing import Literal
@@ -34,10 +35,31 @@ def find_document(db: Index, document_id: str) -> Result:
     return dict(row or {})
 
 
+def comparable_path(path: str) -> str:
+    return repair_text(path).replace(os.sep, "/").casefold()
+
+
+def documents_at_path_end(db: Index, end: str) -> set[str]:
+    """The documents whose file has this name, or these last parts of its path."""
+    wanted = "/" + comparable_path(end).removeprefix("/")
+    return {
+        document_id
+        for path, document_id in db.execute("SELECT path, document_id FROM files")
+        if f"/{comparable_path(os.fsdecode(path))}".endswith(wanted)
+    }
+
+
 def named_document(db: Index, given: str) -> Result:
-    """The document that a caller means by its id, or by the id of one of its pages."""
+    """The document that a caller means by its id, the id of one of its pages, or its file."""
     if document := find_document(db, repair_text(given).strip().partition(":")[0].lower()):
         return document
+    if len(ids := documents_at_path_end(db, given.strip())) == 1:
+        return find_document(db, ids.pop())
+    if ids:
+        raise ToolError(
+            f"{len(ids)} documents are called {brief(given, 80)!r}. Give more of the path, or an "
+            "id from search or list_documents."
+        )
     raise ToolError(
         f"No document has the id {brief(given, 80)!r}. Take an id from search or list_documents."
     )
