@@ -1721,7 +1721,7 @@ FILE_KINDS = (
     FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
     FileKind("an EPUB book", "document", ("epub",), ZIP_START),
     FileKind("a FictionBook", "document", ("fb2",), is_text=True),
-    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml", "mht", "mhtml"), is_text=True),
     FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
     FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
     FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
@@ -4571,6 +4571,831 @@ def as_quotation(passages: list[Passage]) -> list[Passage]:
     return [replace(passage, prefix=f"> {passage.prefix}") for passage in passages]
 
 
+# === tables/dates.py ==============================================================================
+# Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
+
+import re
+from datetime import datetime, timedelta
+
+DAY_MILLISECONDS = 86_400_000
+EPOCH_1900 = datetime(1899, 12, 30)
+EPOCH_1904 = datetime(1904, 1, 1)
+LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59)
+FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, which did not exist.
+ISO_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
+
+
+def duration_text(days: float) -> str:
+    """Hours, minutes and seconds, such as 26:00:01. A fraction of a second is kept."""
+    seconds, milliseconds = divmod(round(abs(days) * DAY_MILLISECONDS), 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    sign = "-" if days < 0 else ""
+    fraction = f".{milliseconds:03}" if milliseconds else ""
+    return f"{sign}{hours:02}:{minutes:02}:{seconds:02}{fraction}"
+
+
+def moment_text(moment: datetime) -> str:
+    """2025-03-04, followed by the time unless it is midnight."""
+    text = moment.isoformat(" ", "milliseconds" if moment.microsecond else "seconds")
+    return text.removesuffix(" 00:00:00")
+
+
+def serial_date_text(days: float, is_1904: bool) -> str:
+    """The date that a count of days stands for. It is empty if there is no such date."""
+    epoch = EPOCH_1904 if is_1904 else EPOCH_1900
+    if not 0 <= days <= (LAST_MOMENT - epoch) / timedelta(days=1):
+        return ""
+    if days < 1:
+        return duration_text(days)
+    if not is_1904 and days < FALSE_LEAP_DAY:
+        days += 1
+    return moment_text(epoch + timedelta(milliseconds=round(days * DAY_MILLISECONDS)))
+
+
+def iso_moment_text(stored: str) -> str:
+    """A date that the file stores as 2025-03-04T10:30:00, written like all the others."""
+    try:
+        return moment_text(datetime.fromisoformat(stored).replace(tzinfo=None))
+    except ValueError:
+        return stored
+
+
+def iso_duration_text(stored: str) -> str:
+    """A time that the file stores as PT26H00M01S."""
+    found = ISO_DURATION.fullmatch(stored)
+    if not found:
+        return stored
+    days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
+    total = days + (hours + (minutes + seconds / 60) / 60) / 24
+    return duration_text(-total if found[1] else total)
+
+
+# === tables/number_formats.py =====================================================================
+# Excel's number formats, applied so that no value is lost.
+#
+# A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
+# is rounded, a negative number always has a minus, and dates are ISO.
+# Needs: tables/dates.py
+
+import math
+import operator
+import re
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
+from typing import Literal
+
+
+# The formats that a workbook may use by number, without spelling them out.
+BUILT_IN_FORMATS = {
+    1: "0",
+    2: "0.00",
+    9: "0%",
+    10: "0.00%",
+    46: "[h]:mm:ss",
+    **dict.fromkeys([3, 37, 38, 41], "#,##0"),
+    **dict.fromkeys([4, 39, 40, 43], "#,##0.00"),
+    **dict.fromkeys([5, 6, 42], "$#,##0"),
+    **dict.fromkeys([7, 8, 44], "$#,##0.00"),
+    **dict.fromkeys([*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)], "yyyy-mm-dd"),
+}
+FORMAT_TOKEN = re.compile(r'(?is)"[^"]*"?|\[[^]]*]|[\\_*].|general|e[-+][0#]+|.')
+FORMAT_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)]")
+FORMAT_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+ELAPSED_TIME_TOKEN = re.compile(r"(?i)\[(h+|m+|s+)]")
+DATE_TOKENS = frozenset("dmyhsDMYHS")
+DIGIT_TOKENS = frozenset("0#?")
+SIGN_MARKS = re.compile(r"[-+()\u2212]")
+MAX_DURATION_DAYS = 1e9
+SHOWN_DIGITS = 15  # All that Excel keeps. Beyond them, 0.1 + 0.2 is not 0.3.
+
+
+def general_text(value: float) -> str:
+    """A number that has no format."""
+    if value.is_integer() and abs(value) < 1e18:
+        return str(int(value))
+    return f"{value:.{SHOWN_DIGITS}g}"
+
+
+def exact_text(value: float) -> str:
+    """A number with every digit that it has."""
+    if value.is_integer() and abs(value) <= 2**53:
+        return str(int(value))
+    return repr(value)
+
+
+def token_text(token: str) -> str:
+    """What a token that is no digit shows. Colours, conditions and padding show nothing."""
+    if token.startswith('"'):
+        return token.strip('"')
+    if token.startswith("[$"):  # A currency and its locale: [$€-407].
+        return token[2:-1].partition("-")[0]
+    if token.startswith("\\"):
+        return token[1:]
+    return "" if token[0] in "[_*@" else token
+
+
+def is_number_token(token: str) -> bool:
+    return token in DIGIT_TOKENS or token.lower().startswith(("general", "e+", "e-"))
+
+
+@dataclass(frozen=True)
+class FormatSection:
+    """One of a format's parts, which semicolons divide: for positive numbers, negative and zero."""
+
+    prefix: str = ""
+    suffix: str = ""
+    has_digits: bool = True
+    is_general: bool = False  # Also for fractions and exponents, which would round the number.
+    is_grouped: bool = False
+    is_percent: bool = False
+    whole_digits: int = 0
+    decimals: int = 0
+    optional_decimals: int = 0
+    thousands: int = 0  # Each comma after the digits divides by a thousand.
+    mask: tuple[str, ...] = ()  # The tokens of a code such as 000-00-0000.
+    condition: tuple[str, float] | None = None
+
+    @classmethod
+    def parse(cls, tokens: list[str]) -> "FormatSection":
+        found = next(filter(None, map(FORMAT_CONDITION.fullmatch, tokens)), None)
+        condition = (found[1], float(found[2])) if found else None
+        places = [place for place, token in enumerate(tokens) if is_number_token(token)]
+        if not places:
+            return cls("".join(map(token_text, tokens)), has_digits=False, condition=condition)
+        start, end = places[0], places[-1] + 1
+        if tokens[start - 1 : start] == ["."]:
+            start -= 1
+        is_fraction = "/" in tokens[start : end + 1] and "?" in tokens
+        number_tail = "/123456789" if is_fraction else ".,"
+        while end < len(tokens) and tokens[end] in number_tail:
+            end += 1
+        digits = "".join(token for token in tokens[start:end] if token in "0#?.,")
+        whole, _, fraction = digits.partition(".")
+        is_general = is_fraction or any(len(tokens[place]) > 1 for place in places)
+        has_inner_text = len(digits) < end - start
+        return cls(
+            prefix="".join(map(token_text, tokens[:start])),
+            suffix="".join(map(token_text, tokens[end:])),
+            is_general=is_general,
+            is_grouped="," in whole.rstrip(","),
+            is_percent="%" in tokens,
+            whole_digits=whole.count("0"),
+            decimals=fraction.count("0"),
+            optional_decimals=fraction.count("#") + fraction.count("?"),
+            thousands=len(re.findall(r",(?![0#?])", digits)),
+            mask=tuple(tokens[start:end]) if has_inner_text and not is_general else (),
+            condition=condition,
+        )
+
+    def text(self, value: float) -> str:
+        if not self.has_digits:
+            return self.prefix.strip()
+        prefix, suffix = self.prefix, self.suffix
+        if value < 0:  # Brackets or a colour may be all that marks it.
+            if "(" in prefix or "-" in suffix[-1:]:
+                suffix = SIGN_MARKS.sub("", suffix)
+            prefix = "-" + SIGN_MARKS.sub("", prefix).lstrip()
+        return f"{prefix}{self.digits(abs(value))}{suffix}".strip()
+
+    def digits(self, size: float) -> str:
+        plain = general_text(size)
+        if self.mask and plain.isdigit():
+            return self.masked(plain)
+        if self.is_percent or self.thousands:
+            plain = self.scaled(Decimal(plain))
+        if self.is_general or "e" in plain:
+            return plain
+        whole, _, fraction = plain.partition(".")
+        whole = f"{int(whole):,}" if self.is_grouped else whole.zfill(self.whole_digits)
+        fraction = fraction.ljust(self.decimals, "0")
+        return f"{whole}.{fraction}" if fraction else whole
+
+    def scaled(self, number: Decimal) -> str:
+        number = number.scaleb(2 * self.is_percent - 3 * self.thousands)
+        if self.is_percent and not self.is_general:
+            # Excel rounds 12.5 up. Python would round it to the even number.
+            places = self.decimals + self.optional_decimals
+            number = number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
+        return f"{number.normalize():f}"
+
+    def masked(self, digits: str) -> str:
+        """Fill the mask from the right. Its first place takes the digits that are left over."""
+        left = list(digits)
+        pieces = []
+        for token in reversed(self.mask):
+            if token not in DIGIT_TOKENS:
+                pieces.append(token_text(token))
+            elif left:
+                pieces.append(left.pop())
+            elif token == "0":
+                pieces.append("0")
+        return "".join([*left, *reversed(pieces)])
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    kind: Literal["general", "number", "date", "duration"] = "general"
+    sections: tuple[FormatSection, ...] = ()
+    label: str = ""  # The words before a date, as in "Prices as of "mmmm yyyy.
+    unit: str = ""  # Such as $, kg or %.
+    pads_with_zeros: bool = False
+
+    def shown(self, value: float, is_1904: bool = False) -> str:
+        """The number for a reader. `is_1904` says from which year the workbook counts days."""
+        if self.kind == "general" or not math.isfinite(value):
+            return general_text(value)
+        if self.kind == "number":
+            return self.section_for(value).text(value)
+        return self.label + self.plain(value, is_1904)
+
+    def plain(self, value: float, is_1904: bool = False) -> str:
+        """The number to compute with, or the ISO date or time that it stands for."""
+        if self.kind == "date":
+            return serial_date_text(value, is_1904) or exact_text(value)
+        if self.kind == "duration" and abs(value) < MAX_DURATION_DAYS:
+            return duration_text(value)
+        return exact_text(value)
+
+    def section_for(self, value: float) -> FormatSection:
+        first = self.sections[0]
+        if len(self.sections) == 1:
+            chosen = first
+        elif first.condition:
+            chosen = next((s for s in self.sections if meets_condition(value, s)), first)
+        elif value < 0:
+            chosen = self.sections[1]
+        elif value == 0 and len(self.sections) > 2:
+            chosen = self.sections[2]
+        else:
+            chosen = first
+        # A section may hide its number, or show a dash for zero. Words such as "Yes" do stand.
+        if chosen.has_digits:
+            is_hidden = value == 0 and not chosen.whole_digits
+        else:
+            is_hidden = not any(map(str.isalnum, chosen.prefix))
+        if not is_hidden:
+            return chosen
+        return first if first.has_digits else FormatSection(is_general=True)
+
+
+def meets_condition(value: float, section: FormatSection) -> bool:
+    if not section.condition:
+        return True
+    comparison, bound = section.condition
+    return bool(FORMAT_COMPARISONS[comparison](value, bound))
+
+
+def split_format(code: str) -> list[list[str]]:
+    """The tokens of each section for numbers. A fourth section is for text."""
+    sections: list[list[str]] = [[]]
+    for token in FORMAT_TOKEN.findall(code):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    return [tokens for tokens in sections[:3] if "@" not in tokens]
+
+
+@lru_cache(maxsize=1024)
+def number_format(code: str) -> NumberFormat:
+    """The format that a code such as `#,##0.00 "kg"` describes."""
+    token_lists = split_format(code)
+    if not code or not token_lists or code.lower() == "general":
+        return NumberFormat()
+    tokens = token_lists[0]
+    if any(map(ELAPSED_TIME_TOKEN.fullmatch, tokens)):
+        return NumberFormat("duration")
+    has_digits = "#" in tokens or ("0" in tokens and "s" not in map(str.lower, tokens))
+    if DATE_TOKENS.intersection(tokens) and not has_digits:
+        words = token_text(tokens[0]) if tokens[0].startswith('"') else ""
+        return NumberFormat("date", label=words if " " in words.lstrip() else "")
+    sections = tuple(map(FormatSection.parse, token_lists))
+    first = sections[0]
+    is_unit = first.has_digits and not first.thousands and not first.mask
+    return NumberFormat(
+        "number",
+        sections,
+        unit=SIGN_MARKS.sub("", first.prefix + first.suffix).strip() if is_unit else "",
+        pads_with_zeros=first.whole_digits > 2 and not first.is_grouped,
+    )
+
+
+# === tables/cell_styles.py ========================================================================
+# What a cell's style does to its meaning: a number format, or a font that changes its text.
+# Needs: core/symbol_fonts.py core/text_runs.py tables/number_formats.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+
+RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
+
+
+@dataclass(frozen=True)
+class CellFont:
+    symbols: str = ""  # The font's name, if it draws symbols in place of letters.
+    script: int = 0  # As Excel numbers them: 1 is raised and 2 lowered.
+    is_struck: bool = False
+
+    @classmethod
+    def of(cls, name: str, script: int, is_struck: bool) -> "CellFont | None":
+        """The font, or None if it leaves text as it is."""
+        symbols = name if is_symbol_font(name) else ""
+        return cls(symbols, script, is_struck) if symbols or script or is_struck else None
+
+    def run(self, text: str) -> str:
+        """The text as a run for `join_text`."""
+        if self.symbols:
+            text = symbol_text(text, self.symbols)
+        if self.is_struck:
+            return Struck(text)
+        return RUN_KINDS.get(self.script, str)(text)
+
+
+@dataclass(frozen=True)
+class CellStyle:
+    format: NumberFormat
+    font: CellFont | None = None
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return self.format.kind == "general" and not self.font
+
+    @classmethod
+    def of(cls, format_id: int, codes: dict[int, str], font: CellFont | None) -> "CellStyle":
+        """`codes` are the number formats that the workbook spells out."""
+        return cls(number_format(codes.get(format_id) or BUILT_IN_FORMATS.get(format_id, "")), font)
+
+
+PLAIN_CELL_STYLE = CellStyle(NumberFormat())
+
+
+class RichText(str):
+    """Text whose runs had fonts of their own, so the cell's font does not apply to it again."""
+
+
+def join_runs(runs: Iterable[tuple[str, CellFont | None]]) -> RichText:
+    return RichText(join_text(font.run(text) if font else text for text, font in runs))
+
+
+def text_with_runs(
+    text: str, starts: Sequence[tuple[int, CellFont | None]], first_font: CellFont | None = None
+) -> str:
+    """Binary workbooks give a whole text, and the UTF-16 place at which each font starts."""
+    if not starts:
+        return text
+    units = text.encode("utf-16-le", "surrogatepass")
+    bounds = pairwise([(0, first_font), *starts, (len(units), None)])
+    return join_runs(
+        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), font)
+        for (start, font), (end, _) in bounds
+    )
+
+
+# === tables/sheets.py =============================================================================
+# A sheet as every workbook reader fills it. Its memory follows the cells that exist.
+# Needs: core/calls.py core/errors.py core/text_runs.py tables/cell_styles.py tables/grids.py
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+MAX_CELLS_PER_SHEET = 20_000_000
+MAX_WORKBOOK_CHARS = 500_000_000
+ROW_OVERHEAD_CHARS = 50  # A row takes memory beyond its text, so it counts for so much more.
+# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
+MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
+MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
+LINK_FORMULA = re.compile(r'(?i)(?:of:=)?HYPERLINK\("([^"]+)" *[,;)]')
+
+
+class SheetTooLargeError(ToolError):
+    """The message completes "Sheet Sales ..."."""
+
+
+class CellFlag(Enum):
+    """A way in which a cell's plain value is not all that a person sees."""
+
+    ERROR = auto()
+    UNSAVED_FORMULA = auto()
+    PADDED = auto()
+    MERGED_LABEL = auto()
+    MERGED_NUMBER = auto()
+
+
+# The rows in which a column has a flag, or a unit such as "$".
+CellRemarks = defaultdict[tuple[int, CellFlag | str], list[int]]
+
+
+@dataclass
+class SheetReading:
+    """How one workbook is read."""
+
+    as_shown: bool  # For a reader: $1,200.00 and #DIV/0!. For SQL these are 1200 and nothing.
+    # A few bytes can repeat a cell or a long text all over a sheet, so what is read is counted.
+    chars_left: int = MAX_WORKBOOK_CHARS
+    only_sheet: str = ""  # If given, the other sheets get a name and no cells.
+    is_1904: bool = False
+
+    def wants(self, name: str) -> bool:
+        return not self.only_sheet or self.only_sheet.casefold() == name.casefold()
+
+
+class StoredRow(NamedTuple):
+    number: int
+    columns: tuple[int, ...]
+    texts: str  # Joined by NULs, which takes a fraction of the memory of a list.
+
+
+class SheetNote(NamedTuple):
+    kind: str  # A comment, header, footer, chart or text box.
+    text: str
+    author: str = ""
+    cell: tuple[int, int] | None = None
+
+
+class SheetPicture(NamedTuple):
+    name: str
+    description: str
+    load: Callable[[], bytes]
+
+
+@dataclass
+class Sheet:
+    name: str
+    reading: SheetReading
+    rows: list[StoredRow] = field(default_factory=list)
+    # Each set of columns that some row fills. Rows that fill the same ones share the tuple.
+    shapes: dict[tuple[int, ...], tuple[int, ...]] = field(default_factory=dict)
+    merges: list[CellRange] = field(default_factory=list)
+    remarks: CellRemarks = field(default_factory=lambda: defaultdict(list))
+    # Links, notes and pictures are read only for a reader.
+    links: dict[tuple[int, int], str] = field(default_factory=dict)
+    notes: list[SheetNote] = field(default_factory=list)
+    pictures: list[SheetPicture] = field(default_factory=list)
+    failure: str = ""  # Why its cells were not read: "is damaged".
+    attachments_failure: str = ""  # The error at which its comments and drawings were given up.
+
+    @property
+    def problem(self) -> str:
+        """A sentence on what could not be read, if anything."""
+        if self.failure:
+            return f"Sheet {self.name} {self.failure}, and was not read."
+        if cause := self.attachments_failure:
+            return f"Comments or drawings of sheet {self.name} are damaged ({cause})."
+        return ""
+
+    @classmethod
+    def of_grid(cls, name: str, grid: MergedGrid) -> "Sheet":
+        sheet = cls(name, SheetReading(as_shown=False), merges=grid.merges)
+        for number, cells in enumerate(grid.rows, 1):
+            sheet.add_row(number, dict(enumerate(cells)))
+        return sheet
+
+    def add_row(self, number: int, cells: dict[int, str], repeats: int = 1) -> None:
+        """Add a row's texts, by column."""
+        if not all(map(str.strip, cells.values())):
+            cells = {column: text for column, text in cells.items() if text.strip()}
+        CALL.get().check()
+        if not cells:
+            return
+        texts = "\0".join(cells.values())
+        if texts.count("\0") >= len(cells):
+            texts = "\0".join(text.replace("\0", "") for text in cells.values())
+        size = (len(texts) + ROW_OVERHEAD_CHARS) * repeats
+        if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
+            raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
+        if size > self.reading.chars_left:
+            raise SheetTooLargeError("holds too much text")
+        self.reading.chars_left -= size
+        columns = tuple(cells)
+        columns = self.shapes.setdefault(columns, columns)
+        for repeat in range(repeats):
+            self.rows.append(StoredRow(number + repeat, columns, texts))
+
+    def number_text(self, row: int, column: int, value: float, style: CellStyle) -> str:
+        form = style.format
+        if self.reading.as_shown:
+            text = form.shown(value, self.reading.is_1904)
+            return join_text([Struck(text)]) if style.font and style.font.is_struck else text
+        if form.unit:
+            self.remarks[column, form.unit].append(row)
+        if form.pads_with_zeros:
+            self.remarks[column, CellFlag.PADDED].append(row)
+        return form.plain(value, self.reading.is_1904)
+
+    def styled_text(self, text: str, style: CellStyle) -> str:
+        font = style.font
+        if not font or isinstance(text, RichText):
+            return text
+        if font.is_struck and not self.reading.as_shown:  # A query must still match it.
+            font = replace(font, is_struck=False)
+        return join_text([font.run(text)])
+
+    def boolean_text(self, value: bool) -> str:
+        return str(value).upper() if self.reading.as_shown else str(int(value))
+
+    def flagged_text(self, row: int, column: int, text: str, flag: CellFlag) -> str:
+        """An error, or a formula with no saved result. Neither is a value to compute with."""
+        if self.reading.as_shown:
+            return text
+        self.remarks[column, flag].append(row)
+        return ""
+
+    def add_link(self, cells: CellRange, address: str, fragment: str = "") -> None:
+        if address and self.reading.as_shown:
+            self.links[cells.top, cells.left] = f"{address}#{fragment}" if fragment else address
+
+    def add_formula_link(self, row: int, column: int, formula: str) -> None:
+        if found := LINK_FORMULA.match(formula):
+            self.add_link(CellRange(row, column, row, column), found[1])
+
+    def add_margins(self, kind: str, texts: Sequence[str]) -> None:
+        """Headers or footers, as Excel codes them."""
+        for text in dict.fromkeys(texts):
+            words = MARGIN_CODE.sub(lambda code: MARGIN_CODE_TEXTS.get(code[0], ""), text)
+            self.notes.append(SheetNote(kind, words))
+
+    def give_up(self, reason: str) -> None:
+        """Drop the cells read so far, which would pass for the whole sheet."""
+        self.reading.chars_left += sum(len(row.texts) + ROW_OVERHEAD_CHARS for row in self.rows)
+        self.rows, self.shapes, self.merges = [], {}, []
+        self.failure = reason
+
+
+# === tables/workbooks/archive.py ==================================================================
+# Opens the zip file that a workbook is, and the XML inside it.
+# Needs: core/errors.py
+
+import io
+import posixpath
+from collections.abc import Iterator
+from typing import IO, Any, NamedTuple
+from urllib.parse import unquote
+
+
+MAX_WORKBOOK_BYTES = 800_000_000
+
+SheetXml = Any  # An ElementTree element. The module is imported only when a workbook is read.
+
+
+class MemberLink(NamedTuple):
+    kind: str  # Such as worksheet, comments or hyperlink.
+    target: str  # A member's name, or an address outside the file.
+
+
+def comparable_member(name: str) -> str:
+    """Some programs write backslashes, or another case than the one that they refer to."""
+    return name.replace("\\", "/").lstrip("/").lower()
+
+
+class WorkbookArchive:
+    def __init__(self, data: bytes) -> None:
+        import zipfile
+
+        self.zip = zipfile.ZipFile(io.BytesIO(data))
+        self.members = {comparable_member(info.filename): info for info in self.zip.infolist()}
+        self.unpacked_size = sum(info.file_size for info in self.members.values())
+        if self.unpacked_size > MAX_WORKBOOK_BYTES:
+            raise ToolError(f"unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
+
+    def has(self, name: str) -> bool:
+        return comparable_member(name) in self.members
+
+    def open(self, name: str) -> IO[bytes]:
+        if not self.has(name):
+            raise ValueError(f"{name} is missing")
+        return self.zip.open(self.members[comparable_member(name)])
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as member:
+            return member.read()
+
+    def xml(self, name: str) -> SheetXml:
+        from xml.etree.ElementTree import fromstring
+
+        return fromstring(self.read(name).lstrip())
+
+    def elements(self, name: str) -> Iterator[SheetXml]:
+        """Each element as it ends. Clear those that are done with, and memory stays flat."""
+        from xml.etree.ElementTree import iterparse
+
+        return (element for _, element in iterparse(self.open(name)))
+
+    def links(self, name: str) -> dict[str, MemberLink]:
+        """What a member of an Excel file refers to, by id."""
+        folder, file = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        found = {}
+        for link in self.xml(listing) if self.has(listing) else []:
+            target = link.get("Target", "")
+            if link.get("TargetMode") != "External":
+                path = posixpath.join(folder, unquote(target).replace("\\", "/"))
+                target = posixpath.normpath(path).lstrip("/")
+            found[link.get("Id", "")] = MemberLink(link.get("Type", "").rpartition("/")[2], target)
+        return found
+
+    def linked_member(self, links: dict[str, MemberLink], kind: str, usual: str = "") -> str:
+        """The member of a kind, or else the one with the usual name. Empty if there is neither."""
+        names = [link.target for link in links.values() if link.kind == kind]
+        return next(filter(self.has, [*names, usual]), "")
+
+
+def local_name(element: SheetXml) -> str:
+    """An element's name, without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def local_attributes(element: SheetXml) -> dict[str, str]:
+    return {key.rpartition("}")[2]: value for key, value in element.items()}
+
+
+def texts_of(element: SheetXml, name: str) -> str:
+    """The text of all the elements called `name` within `element`."""
+    return "".join(found.text or "" for found in element.iterfind(f".//{{*}}{name}"))
+
+
+# === tables/workbooks/damage.py ===================================================================
+# Keeps a damaged or oversized sheet from costing the other sheets.
+# Needs: core/errors.py core/text.py tables/sheets.py
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+
+@contextmanager
+def reading_cells(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except SheetTooLargeError as error:
+        sheet.give_up(str(error))
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:  # zipfile, zlib, expat, struct and xlrd each have their own.
+        sheet.give_up(f"is damaged ({brief(str(error), 200)})")
+
+
+@contextmanager
+def reading_attachments(sheet: Sheet) -> Iterator[None]:
+    try:
+        yield
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:
+        sheet.attachments_failure = brief(str(error), 200)
+
+
+# === tables/workbooks/xml2003.py ==================================================================
+# Reads Excel 2003's XML spreadsheets, which many programs still export under the name .xls.
+# Needs: tables/cell_styles.py tables/dates.py tables/grids.py tables/number_formats.py
+# Needs: tables/sheets.py tables/workbooks/archive.py tables/workbooks/damage.py
+
+import io
+import re
+from collections.abc import Iterator
+
+
+XML_WORKBOOK_START = re.compile(rb"<(?:\w+:)?Workbook\s[^>]*office:spreadsheet")
+NAMED_NUMBER_FORMATS = {
+    "General Number": "",
+    "Fixed": "0.00",
+    "Standard": "#,##0.00",
+    "Currency": "#,##0.00",  # Which currency is up to the computer's settings.
+    "Euro Currency": '#,##0.00 "€"',
+    "Percent": "0.00%",
+    **dict.fromkeys(("Scientific", "Yes/No", "True/False", "On/Off"), ""),
+}
+DAY_OF_A_TIME = "1899-12-31T"
+
+
+def is_xml_workbook(data: bytes) -> bool:
+    return bool(XML_WORKBOOK_START.search(data[:4096].replace(b"\0", b"")))  # UTF-16 too.
+
+
+def xml_cell_text(sheet: Sheet, row: int, column: int, value: SheetXml, style: CellStyle) -> str:
+    text = "".join(value.itertext())
+    match local_attributes(value).get("Type") if text.strip() else "":
+        case "Number":
+            try:
+                return sheet.number_text(row, column, float(text), style)
+            except ValueError:
+                return text
+        case "DateTime" if text.startswith(DAY_OF_A_TIME):
+            return text.removeprefix(DAY_OF_A_TIME).removesuffix(".000")
+        case "DateTime":
+            return iso_moment_text(text)
+        case "Boolean":
+            return sheet.boolean_text(text == "1")
+        case "Error":
+            return sheet.flagged_text(row, column, text, CellFlag.ERROR)
+    return text
+
+
+def add_xml_row(sheet: Sheet, number: int, row: SheetXml, styles: dict[str, CellStyle]) -> None:
+    cells: dict[int, str] = {}
+    column = 0
+    for cell in row.iterfind("{*}Cell"):
+        settings = local_attributes(cell)
+        column = int(settings.get("Index", column + 1)) - 1
+        down, across = (int(settings.get(key, 0)) for key in ("MergeDown", "MergeAcross"))
+        area = CellRange(number, column, number + down, column + across)
+        if down or across:
+            sheet.merges.append(area)
+        if (value := cell.find("{*}Data")) is not None:
+            style = styles.get(settings.get("StyleID", ""), PLAIN_CELL_STYLE)
+            cells[column] = xml_cell_text(sheet, number, column, value, style)
+        elif formula := settings.get("Formula"):
+            cells[column] = sheet.flagged_text(number, column, formula, CellFlag.UNSAVED_FORMULA)
+        sheet.add_link(area, settings.get("HRef", ""))
+        for note in cell.iterfind("{*}Comment"):
+            text, author = "".join(note.itertext()), local_attributes(note).get("Author", "")
+            sheet.notes.append(SheetNote("comment", text, author, (number, column)))
+        column += across + 1
+    sheet.add_row(number, cells)
+
+
+def read_xml_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
+    from xml.etree.ElementTree import iterparse
+
+    styles: dict[str, CellStyle] = {}
+    sheet = Sheet("", reading)  # It gets its name when it ends.
+    number = 0
+    for _, element in iterparse(io.BytesIO(data.lstrip())):
+        match local_name(element):
+            case "Style":
+                for form in element.iterfind("{*}NumberFormat"):
+                    code = local_attributes(form).get("Format", "")
+                    style = CellStyle(number_format(NAMED_NUMBER_FORMATS.get(code, code)))
+                    styles[local_attributes(element).get("ID", "")] = style
+            case "Row" if not sheet.failure:
+                with reading_cells(sheet):
+                    settings = local_attributes(element)
+                    number = int(settings.get("Index", number + 1))
+                    add_xml_row(sheet, number, element, styles)
+                    number += int(settings.get("Span", 0))
+                element.clear()
+            case "Worksheet":
+                sheet.name = local_attributes(element).get("Name", "")
+                yield sheet
+                sheet, number = Sheet("", reading), 0
+
+
+# === documents/misnamed.py ========================================================================
+# Tells a file that is not what its ending says. Search, reading and SQL all go by this.
+# Needs: containers/mime.py core/encodings.py core/file_kinds.py tables/workbooks/xml2003.py
+
+import re
+
+
+FILE_HEAD_BYTES = 8_000
+HTML_START = re.compile(r"(?i)<(?:!doctype html|html|table)\b")
+DELIMITED_START = re.compile(r"(?:[^\0\n<]*\n){0,10}?[^\0\n<]*[\t;,][^\0\n]*\n")
+TEXTUAL_STARTS = (KIND_BY_ENDING["pdf"].start, KIND_BY_ENDING["rtf"].start)
+
+
+def is_web_archive(data: bytes) -> bool:
+    """Whether it is MHTML: a page and its pictures, packed as a mail is."""
+    head = parse_part(data[:FILE_HEAD_BYTES])
+    return head.media_type.startswith("multipart/") or head.media_type == "text/html"
+
+
+def looks_as_named(data: bytes, named: FileKind) -> bool:
+    if named.family not in ("text", "delimited"):
+        return data.startswith(named.start)
+    # A word can begin as such a file does, but then no NUL follows.
+    starts = tuple(kind.start for kind in FILE_KINDS if kind.start)
+    return not data.startswith(starts if b"\0" in data[:FILE_HEAD_BYTES] else TEXTUAL_STARTS)
+
+
+def exported_text_kind(data: bytes, named: FileKind) -> FileKind | None:
+    """Banks, shops and wikis export web pages and text tables as .xls or .doc."""
+    is_workbook = named.family == "workbook"
+    if not is_workbook and named.start != OLE_START:
+        return None
+    if is_workbook and is_xml_workbook(data):
+        return KIND_BY_ENDING["xls"]
+    head = decoded_text(data[:FILE_HEAD_BYTES])
+    if is_web_archive(data) or HTML_START.search(head):
+        return KIND_BY_ENDING["html"]
+    return KIND_BY_ENDING["csv"] if is_workbook and DELIMITED_START.match(head) else None
+
+
 # === core/text_repair.py ==========================================================================
 # Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
 #
@@ -6533,6 +7358,8 @@ from typing import NamedTuple
 
 
 CELL_SEPARATOR = " | "
+MIN_DATA_ROWS = 3
+MAX_INNER_TABLE_CHARS = 200  # A table this small is only the text of the cell that it is in.
 MAX_COLUMN_SPAN = 1_000  # As in HTML.
 
 
@@ -6561,16 +7388,18 @@ def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> MergedGrid:
     return grid
 
 
-def is_page_structure(passage: Passage) -> bool:
-    """Whether a passage is more than a cell of data would hold."""
-    return passage.style == "table" or passage.level in (1, 2)
+def is_page_structure(passage: Passage, row_count: int) -> bool:
+    """Whether a passage is more than a cell of data would hold, in a table of so many rows."""
+    if passage.style == "table":
+        return row_count < MIN_DATA_ROWS or sum(map(len, passage.lines)) > MAX_INNER_TABLE_CHARS
+    return passage.level in (1, 2)
 
 
 def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
     """A table in a text or on a slide. One that only arranges the page gives its contents."""
     inside = [passage for row in rows for cell in row for passage in cell.passages]
     is_one_column = all(len(row) < 2 for row in rows)
-    if is_one_column or any(map(is_page_structure, inside)):
+    if is_one_column or any(is_page_structure(passage, len(rows)) for passage in inside):
         return inside
     grid = lay_out_cells(rows)
     filled = [row for row in grid.rows if filled_cells(row)]
@@ -6838,573 +7667,6 @@ def read_csv_rows(file: IO[bytes], span: range, max_chars: float) -> Contents:
     return csv_contents(text, lambda rows: RowWindow(span, max_chars).passages(rows))
 
 
-# === tables/dates.py ==============================================================================
-# Writes a spreadsheet's dates, times and durations, which it stores as days, as ISO text.
-
-import re
-from datetime import datetime, timedelta
-
-DAY_MILLISECONDS = 86_400_000
-EPOCH_1900 = datetime(1899, 12, 30)
-EPOCH_1904 = datetime(1904, 1, 1)
-LAST_MOMENT = datetime(9999, 12, 31, 23, 59, 59)
-FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, which did not exist.
-ISO_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
-
-
-def duration_text(days: float) -> str:
-    """Hours, minutes and seconds, such as 26:00:01. A fraction of a second is kept."""
-    seconds, milliseconds = divmod(round(abs(days) * DAY_MILLISECONDS), 1000)
-    minutes, seconds = divmod(seconds, 60)
-    hours, minutes = divmod(minutes, 60)
-    sign = "-" if days < 0 else ""
-    fraction = f".{milliseconds:03}" if milliseconds else ""
-    return f"{sign}{hours:02}:{minutes:02}:{seconds:02}{fraction}"
-
-
-def moment_text(moment: datetime) -> str:
-    """2025-03-04, followed by the time unless it is midnight."""
-    text = moment.isoformat(" ", "milliseconds" if moment.microsecond else "seconds")
-    return text.removesuffix(" 00:00:00")
-
-
-def serial_date_text(days: float, is_1904: bool) -> str:
-    """The date that a count of days stands for. It is empty if there is no such date."""
-    epoch = EPOCH_1904 if is_1904 else EPOCH_1900
-    if not 0 <= days <= (LAST_MOMENT - epoch) / timedelta(days=1):
-        return ""
-    if days < 1:
-        return duration_text(days)
-    if not is_1904 and days < FALSE_LEAP_DAY:
-        days += 1
-    return moment_text(epoch + timedelta(milliseconds=round(days * DAY_MILLISECONDS)))
-
-
-def iso_moment_text(stored: str) -> str:
-    """A date that the file stores as 2025-03-04T10:30:00, written like all the others."""
-    try:
-        return moment_text(datetime.fromisoformat(stored).replace(tzinfo=None))
-    except ValueError:
-        return stored
-
-
-def iso_duration_text(stored: str) -> str:
-    """A time that the file stores as PT26H00M01S."""
-    found = ISO_DURATION.fullmatch(stored)
-    if not found:
-        return stored
-    days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
-    total = days + (hours + (minutes + seconds / 60) / 60) / 24
-    return duration_text(-total if found[1] else total)
-
-
-# === tables/number_formats.py =====================================================================
-# Excel's number formats, applied so that no value is lost.
-#
-# A number keeps its format's currency, unit, separators and zeros. Unlike in Excel, only a percentage
-# is rounded, a negative number always has a minus, and dates are ISO.
-# Needs: tables/dates.py
-
-import math
-import operator
-import re
-from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
-from functools import lru_cache
-from typing import Literal
-
-
-# The formats that a workbook may use by number, without spelling them out.
-BUILT_IN_FORMATS = {
-    1: "0",
-    2: "0.00",
-    9: "0%",
-    10: "0.00%",
-    46: "[h]:mm:ss",
-    **dict.fromkeys([3, 37, 38, 41], "#,##0"),
-    **dict.fromkeys([4, 39, 40, 43], "#,##0.00"),
-    **dict.fromkeys([5, 6, 42], "$#,##0"),
-    **dict.fromkeys([7, 8, 44], "$#,##0.00"),
-    **dict.fromkeys([*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)], "yyyy-mm-dd"),
-}
-FORMAT_TOKEN = re.compile(r'(?is)"[^"]*"?|\[[^]]*]|[\\_*].|general|e[-+][0#]+|.')
-FORMAT_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+(?:\.\d+)?)]")
-FORMAT_COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "<>": operator.ne,
-}
-ELAPSED_TIME_TOKEN = re.compile(r"(?i)\[(h+|m+|s+)]")
-DATE_TOKENS = frozenset("dmyhsDMYHS")
-DIGIT_TOKENS = frozenset("0#?")
-SIGN_MARKS = re.compile(r"[-+()\u2212]")
-MAX_DURATION_DAYS = 1e9
-SHOWN_DIGITS = 15  # All that Excel keeps. Beyond them, 0.1 + 0.2 is not 0.3.
-
-
-def general_text(value: float) -> str:
-    """A number that has no format."""
-    if value.is_integer() and abs(value) < 1e18:
-        return str(int(value))
-    return f"{value:.{SHOWN_DIGITS}g}"
-
-
-def exact_text(value: float) -> str:
-    """A number with every digit that it has."""
-    if value.is_integer() and abs(value) <= 2**53:
-        return str(int(value))
-    return repr(value)
-
-
-def token_text(token: str) -> str:
-    """What a token that is no digit shows. Colours, conditions and padding show nothing."""
-    if token.startswith('"'):
-        return token.strip('"')
-    if token.startswith("[$"):  # A currency and its locale: [$€-407].
-        return token[2:-1].partition("-")[0]
-    if token.startswith("\\"):
-        return token[1:]
-    return "" if token[0] in "[_*@" else token
-
-
-def is_number_token(token: str) -> bool:
-    return token in DIGIT_TOKENS or token.lower().startswith(("general", "e+", "e-"))
-
-
-@dataclass(frozen=True)
-class FormatSection:
-    """One of a format's parts, which semicolons divide: for positive numbers, negative and zero."""
-
-    prefix: str = ""
-    suffix: str = ""
-    has_digits: bool = True
-    is_general: bool = False  # Also for fractions and exponents, which would round the number.
-    is_grouped: bool = False
-    is_percent: bool = False
-    whole_digits: int = 0
-    decimals: int = 0
-    optional_decimals: int = 0
-    thousands: int = 0  # Each comma after the digits divides by a thousand.
-    mask: tuple[str, ...] = ()  # The tokens of a code such as 000-00-0000.
-    condition: tuple[str, float] | None = None
-
-    @classmethod
-    def parse(cls, tokens: list[str]) -> "FormatSection":
-        found = next(filter(None, map(FORMAT_CONDITION.fullmatch, tokens)), None)
-        condition = (found[1], float(found[2])) if found else None
-        places = [place for place, token in enumerate(tokens) if is_number_token(token)]
-        if not places:
-            return cls("".join(map(token_text, tokens)), has_digits=False, condition=condition)
-        start, end = places[0], places[-1] + 1
-        if tokens[start - 1 : start] == ["."]:
-            start -= 1
-        is_fraction = "/" in tokens[start : end + 1] and "?" in tokens
-        number_tail = "/123456789" if is_fraction else ".,"
-        while end < len(tokens) and tokens[end] in number_tail:
-            end += 1
-        digits = "".join(token for token in tokens[start:end] if token in "0#?.,")
-        whole, _, fraction = digits.partition(".")
-        is_general = is_fraction or any(len(tokens[place]) > 1 for place in places)
-        has_inner_text = len(digits) < end - start
-        return cls(
-            prefix="".join(map(token_text, tokens[:start])),
-            suffix="".join(map(token_text, tokens[end:])),
-            is_general=is_general,
-            is_grouped="," in whole.rstrip(","),
-            is_percent="%" in tokens,
-            whole_digits=whole.count("0"),
-            decimals=fraction.count("0"),
-            optional_decimals=fraction.count("#") + fraction.count("?"),
-            thousands=len(re.findall(r",(?![0#?])", digits)),
-            mask=tuple(tokens[start:end]) if has_inner_text and not is_general else (),
-            condition=condition,
-        )
-
-    def text(self, value: float) -> str:
-        if not self.has_digits:
-            return self.prefix.strip()
-        prefix, suffix = self.prefix, self.suffix
-        if value < 0:  # Brackets or a colour may be all that marks it.
-            if "(" in prefix or "-" in suffix[-1:]:
-                suffix = SIGN_MARKS.sub("", suffix)
-            prefix = "-" + SIGN_MARKS.sub("", prefix).lstrip()
-        return f"{prefix}{self.digits(abs(value))}{suffix}".strip()
-
-    def digits(self, size: float) -> str:
-        plain = general_text(size)
-        if self.mask and plain.isdigit():
-            return self.masked(plain)
-        if self.is_percent or self.thousands:
-            plain = self.scaled(Decimal(plain))
-        if self.is_general or "e" in plain:
-            return plain
-        whole, _, fraction = plain.partition(".")
-        whole = f"{int(whole):,}" if self.is_grouped else whole.zfill(self.whole_digits)
-        fraction = fraction.ljust(self.decimals, "0")
-        return f"{whole}.{fraction}" if fraction else whole
-
-    def scaled(self, number: Decimal) -> str:
-        number = number.scaleb(2 * self.is_percent - 3 * self.thousands)
-        if self.is_percent and not self.is_general:
-            # Excel rounds 12.5 up. Python would round it to the even number.
-            places = self.decimals + self.optional_decimals
-            number = number.scaleb(places).to_integral_value(ROUND_HALF_UP).scaleb(-places)
-        return f"{number.normalize():f}"
-
-    def masked(self, digits: str) -> str:
-        """Fill the mask from the right. Its first place takes the digits that are left over."""
-        left = list(digits)
-        pieces = []
-        for token in reversed(self.mask):
-            if token not in DIGIT_TOKENS:
-                pieces.append(token_text(token))
-            elif left:
-                pieces.append(left.pop())
-            elif token == "0":
-                pieces.append("0")
-        return "".join([*left, *reversed(pieces)])
-
-
-@dataclass(frozen=True)
-class NumberFormat:
-    kind: Literal["general", "number", "date", "duration"] = "general"
-    sections: tuple[FormatSection, ...] = ()
-    label: str = ""  # The words before a date, as in "Prices as of "mmmm yyyy.
-    unit: str = ""  # Such as $, kg or %.
-    pads_with_zeros: bool = False
-
-    def shown(self, value: float, is_1904: bool = False) -> str:
-        """The number for a reader. `is_1904` says from which year the workbook counts days."""
-        if self.kind == "general" or not math.isfinite(value):
-            return general_text(value)
-        if self.kind == "number":
-            return self.section_for(value).text(value)
-        return self.label + self.plain(value, is_1904)
-
-    def plain(self, value: float, is_1904: bool = False) -> str:
-        """The number to compute with, or the ISO date or time that it stands for."""
-        if self.kind == "date":
-            return serial_date_text(value, is_1904) or exact_text(value)
-        if self.kind == "duration" and abs(value) < MAX_DURATION_DAYS:
-            return duration_text(value)
-        return exact_text(value)
-
-    def section_for(self, value: float) -> FormatSection:
-        first = self.sections[0]
-        if len(self.sections) == 1:
-            chosen = first
-        elif first.condition:
-            chosen = next((s for s in self.sections if meets_condition(value, s)), first)
-        elif value < 0:
-            chosen = self.sections[1]
-        elif value == 0 and len(self.sections) > 2:
-            chosen = self.sections[2]
-        else:
-            chosen = first
-        # A section may hide its number, or show a dash for zero. Words such as "Yes" do stand.
-        if chosen.has_digits:
-            is_hidden = value == 0 and not chosen.whole_digits
-        else:
-            is_hidden = not any(map(str.isalnum, chosen.prefix))
-        if not is_hidden:
-            return chosen
-        return first if first.has_digits else FormatSection(is_general=True)
-
-
-def meets_condition(value: float, section: FormatSection) -> bool:
-    if not section.condition:
-        return True
-    comparison, bound = section.condition
-    return bool(FORMAT_COMPARISONS[comparison](value, bound))
-
-
-def split_format(code: str) -> list[list[str]]:
-    """The tokens of each section for numbers. A fourth section is for text."""
-    sections: list[list[str]] = [[]]
-    for token in FORMAT_TOKEN.findall(code):
-        if token == ";":
-            sections.append([])
-        else:
-            sections[-1].append(token)
-    return [tokens for tokens in sections[:3] if "@" not in tokens]
-
-
-@lru_cache(maxsize=1024)
-def number_format(code: str) -> NumberFormat:
-    """The format that a code such as `#,##0.00 "kg"` describes."""
-    token_lists = split_format(code)
-    if not code or not token_lists or code.lower() == "general":
-        return NumberFormat()
-    tokens = token_lists[0]
-    if any(map(ELAPSED_TIME_TOKEN.fullmatch, tokens)):
-        return NumberFormat("duration")
-    has_digits = "#" in tokens or ("0" in tokens and "s" not in map(str.lower, tokens))
-    if DATE_TOKENS.intersection(tokens) and not has_digits:
-        words = token_text(tokens[0]) if tokens[0].startswith('"') else ""
-        return NumberFormat("date", label=words if " " in words.lstrip() else "")
-    sections = tuple(map(FormatSection.parse, token_lists))
-    first = sections[0]
-    is_unit = first.has_digits and not first.thousands and not first.mask
-    return NumberFormat(
-        "number",
-        sections,
-        unit=SIGN_MARKS.sub("", first.prefix + first.suffix).strip() if is_unit else "",
-        pads_with_zeros=first.whole_digits > 2 and not first.is_grouped,
-    )
-
-
-# === tables/cell_styles.py ========================================================================
-# What a cell's style does to its meaning: a number format, or a font that changes its text.
-# Needs: core/symbol_fonts.py core/text_runs.py tables/number_formats.py
-
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
-
-
-RUN_KINDS: dict[int, type[str]] = {1: Raised, 2: Lowered}
-
-
-@dataclass(frozen=True)
-class CellFont:
-    symbols: str = ""  # The font's name, if it draws symbols in place of letters.
-    script: int = 0  # As Excel numbers them: 1 is raised and 2 lowered.
-    is_struck: bool = False
-
-    @classmethod
-    def of(cls, name: str, script: int, is_struck: bool) -> "CellFont | None":
-        """The font, or None if it leaves text as it is."""
-        symbols = name if is_symbol_font(name) else ""
-        return cls(symbols, script, is_struck) if symbols or script or is_struck else None
-
-    def run(self, text: str) -> str:
-        """The text as a run for `join_text`."""
-        if self.symbols:
-            text = symbol_text(text, self.symbols)
-        if self.is_struck:
-            return Struck(text)
-        return RUN_KINDS.get(self.script, str)(text)
-
-
-@dataclass(frozen=True)
-class CellStyle:
-    format: NumberFormat
-    font: CellFont | None = None
-
-    @cached_property
-    def is_plain(self) -> bool:
-        return self.format.kind == "general" and not self.font
-
-    @classmethod
-    def of(cls, format_id: int, codes: dict[int, str], font: CellFont | None) -> "CellStyle":
-        """`codes` are the number formats that the workbook spells out."""
-        return cls(number_format(codes.get(format_id) or BUILT_IN_FORMATS.get(format_id, "")), font)
-
-
-PLAIN_CELL_STYLE = CellStyle(NumberFormat())
-
-
-class RichText(str):
-    """Text whose runs had fonts of their own, so the cell's font does not apply to it again."""
-
-
-def join_runs(runs: Iterable[tuple[str, CellFont | None]]) -> RichText:
-    return RichText(join_text(font.run(text) if font else text for text, font in runs))
-
-
-def text_with_runs(
-    text: str, starts: Sequence[tuple[int, CellFont | None]], first_font: CellFont | None = None
-) -> str:
-    """Binary workbooks give a whole text, and the UTF-16 place at which each font starts."""
-    if not starts:
-        return text
-    units = text.encode("utf-16-le", "surrogatepass")
-    bounds = pairwise([(0, first_font), *starts, (len(units), None)])
-    return join_runs(
-        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), font)
-        for (start, font), (end, _) in bounds
-    )
-
-
-# === tables/sheets.py =============================================================================
-# A sheet as every workbook reader fills it. Its memory follows the cells that exist.
-# Needs: core/calls.py core/errors.py core/text_runs.py tables/cell_styles.py tables/grids.py
-
-import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from enum import Enum, auto
-from typing import NamedTuple
-
-
-MAX_CELLS_PER_SHEET = 20_000_000
-MAX_WORKBOOK_CHARS = 500_000_000
-ROW_OVERHEAD_CHARS = 50  # A row takes memory beyond its text, so it counts for so much more.
-# In a header: a font, a size, a colour, a field, or the start of the left, middle or right.
-MARGIN_CODE = re.compile(r'&(?:"[^"]*"|\d+|K[\w+-]{6}|[A-Z&])')
-MARGIN_CODE_TEXTS = {"&&": "&", "&L": " ", "&C": " ", "&R": " "}
-LINK_FORMULA = re.compile(r'(?i)(?:of:=)?HYPERLINK\("([^"]+)" *[,;)]')
-
-
-class SheetTooLargeError(ToolError):
-    """The message completes "Sheet Sales ..."."""
-
-
-class CellFlag(Enum):
-    """A way in which a cell's plain value is not all that a person sees."""
-
-    ERROR = auto()
-    UNSAVED_FORMULA = auto()
-    PADDED = auto()
-    MERGED_LABEL = auto()
-    MERGED_NUMBER = auto()
-
-
-# The rows in which a column has a flag, or a unit such as "$".
-CellRemarks = defaultdict[tuple[int, CellFlag | str], list[int]]
-
-
-@dataclass
-class SheetReading:
-    """How one workbook is read."""
-
-    as_shown: bool  # For a reader: $1,200.00 and #DIV/0!. For SQL these are 1200 and nothing.
-    # A few bytes can repeat a cell or a long text all over a sheet, so what is read is counted.
-    chars_left: int = MAX_WORKBOOK_CHARS
-    only_sheet: str = ""  # If given, the other sheets get a name and no cells.
-    is_1904: bool = False
-
-    def wants(self, name: str) -> bool:
-        return not self.only_sheet or self.only_sheet.casefold() == name.casefold()
-
-
-class StoredRow(NamedTuple):
-    number: int
-    columns: tuple[int, ...]
-    texts: str  # Joined by NULs, which takes a fraction of the memory of a list.
-
-
-class SheetNote(NamedTuple):
-    kind: str  # A comment, header, footer, chart or text box.
-    text: str
-    author: str = ""
-    cell: tuple[int, int] | None = None
-
-
-class SheetPicture(NamedTuple):
-    name: str
-    description: str
-    load: Callable[[], bytes]
-
-
-@dataclass
-class Sheet:
-    name: str
-    reading: SheetReading
-    rows: list[StoredRow] = field(default_factory=list)
-    # Each set of columns that some row fills. Rows that fill the same ones share the tuple.
-    shapes: dict[tuple[int, ...], tuple[int, ...]] = field(default_factory=dict)
-    merges: list[CellRange] = field(default_factory=list)
-    remarks: CellRemarks = field(default_factory=lambda: defaultdict(list))
-    # Links, notes and pictures are read only for a reader.
-    links: dict[tuple[int, int], str] = field(default_factory=dict)
-    notes: list[SheetNote] = field(default_factory=list)
-    pictures: list[SheetPicture] = field(default_factory=list)
-    failure: str = ""  # Why its cells were not read: "is damaged".
-    attachments_failure: str = ""  # The error at which its comments and drawings were given up.
-
-    @property
-    def problem(self) -> str:
-        """A sentence on what could not be read, if anything."""
-        if self.failure:
-            return f"Sheet {self.name} {self.failure}, and was not read."
-        if cause := self.attachments_failure:
-            return f"Comments or drawings of sheet {self.name} are damaged ({cause})."
-        return ""
-
-    @classmethod
-    def of_grid(cls, name: str, grid: MergedGrid) -> "Sheet":
-        sheet = cls(name, SheetReading(as_shown=False), merges=grid.merges)
-        for number, cells in enumerate(grid.rows, 1):
-            sheet.add_row(number, dict(enumerate(cells)))
-        return sheet
-
-    def add_row(self, number: int, cells: dict[int, str], repeats: int = 1) -> None:
-        """Add a row's texts, by column."""
-        if not all(map(str.strip, cells.values())):
-            cells = {column: text for column, text in cells.items() if text.strip()}
-        CALL.get().check()
-        if not cells:
-            return
-        texts = "\0".join(cells.values())
-        if texts.count("\0") >= len(cells):
-            texts = "\0".join(text.replace("\0", "") for text in cells.values())
-        size = (len(texts) + ROW_OVERHEAD_CHARS) * repeats
-        if (len(self.rows) + repeats) * len(cells) > MAX_CELLS_PER_SHEET and repeats > 1:
-            raise SheetTooLargeError(f"has over {MAX_CELLS_PER_SHEET:,} cells")
-        if size > self.reading.chars_left:
-            raise SheetTooLargeError("holds too much text")
-        self.reading.chars_left -= size
-        columns = tuple(cells)
-        columns = self.shapes.setdefault(columns, columns)
-        for repeat in range(repeats):
-            self.rows.append(StoredRow(number + repeat, columns, texts))
-
-    def number_text(self, row: int, column: int, value: float, style: CellStyle) -> str:
-        form = style.format
-        if self.reading.as_shown:
-            text = form.shown(value, self.reading.is_1904)
-            return join_text([Struck(text)]) if style.font and style.font.is_struck else text
-        if form.unit:
-            self.remarks[column, form.unit].append(row)
-        if form.pads_with_zeros:
-            self.remarks[column, CellFlag.PADDED].append(row)
-        return form.plain(value, self.reading.is_1904)
-
-    def styled_text(self, text: str, style: CellStyle) -> str:
-        font = style.font
-        if not font or isinstance(text, RichText):
-            return text
-        if font.is_struck and not self.reading.as_shown:  # A query must still match it.
-            font = replace(font, is_struck=False)
-        return join_text([font.run(text)])
-
-    def boolean_text(self, value: bool) -> str:
-        return str(value).upper() if self.reading.as_shown else str(int(value))
-
-    def flagged_text(self, row: int, column: int, text: str, flag: CellFlag) -> str:
-        """An error, or a formula with no saved result. Neither is a value to compute with."""
-        if self.reading.as_shown:
-            return text
-        self.remarks[column, flag].append(row)
-        return ""
-
-    def add_link(self, cells: CellRange, address: str, fragment: str = "") -> None:
-        if address and self.reading.as_shown:
-            self.links[cells.top, cells.left] = f"{address}#{fragment}" if fragment else address
-
-    def add_formula_link(self, row: int, column: int, formula: str) -> None:
-        if found := LINK_FORMULA.match(formula):
-            self.add_link(CellRange(row, column, row, column), found[1])
-
-    def add_margins(self, kind: str, texts: Sequence[str]) -> None:
-        """Headers or footers, as Excel codes them."""
-        for text in dict.fromkeys(texts):
-            words = MARGIN_CODE.sub(lambda code: MARGIN_CODE_TEXTS.get(code[0], ""), text)
-            self.notes.append(SheetNote(kind, words))
-
-    def give_up(self, reason: str) -> None:
-        """Drop the cells read so far, which would pass for the whole sheet."""
-        self.reading.chars_left += sum(len(row.texts) + ROW_OVERHEAD_CHARS for row in self.rows)
-        self.rows, self.shapes, self.merges = [], {}, []
-        self.failure = reason
-
-
 # === tables/sheet_rows.py =========================================================================
 # Lays a sheet's cells out as rows of one width, less empty columns and stray cells.
 # Needs: core/text.py tables/cell_kinds.py tables/grids.py tables/sheets.py
@@ -7567,129 +7829,6 @@ def lay_out_sheet(sheet: Sheet, within: CellRange | None = None) -> SheetRows:
     if within:
         rows = (row for row in rows if row[0] >= within.top)
     return SheetRows(rows, merges, remarks, columns, strays)
-
-
-# === tables/workbooks/archive.py ==================================================================
-# Opens the zip file that a workbook is, and the XML inside it.
-# Needs: core/errors.py
-
-import io
-import posixpath
-from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
-from urllib.parse import unquote
-
-
-MAX_WORKBOOK_BYTES = 800_000_000
-
-SheetXml = Any  # An ElementTree element. The module is imported only when a workbook is read.
-
-
-class MemberLink(NamedTuple):
-    kind: str  # Such as worksheet, comments or hyperlink.
-    target: str  # A member's name, or an address outside the file.
-
-
-def comparable_member(name: str) -> str:
-    """Some programs write backslashes, or another case than the one that they refer to."""
-    return name.replace("\\", "/").lstrip("/").lower()
-
-
-class WorkbookArchive:
-    def __init__(self, data: bytes) -> None:
-        import zipfile
-
-        self.zip = zipfile.ZipFile(io.BytesIO(data))
-        self.members = {comparable_member(info.filename): info for info in self.zip.infolist()}
-        self.unpacked_size = sum(info.file_size for info in self.members.values())
-        if self.unpacked_size > MAX_WORKBOOK_BYTES:
-            raise ToolError(f"unpacks to over {MAX_WORKBOOK_BYTES // 10**6} MB. Save it as CSV.")
-
-    def has(self, name: str) -> bool:
-        return comparable_member(name) in self.members
-
-    def open(self, name: str) -> IO[bytes]:
-        if not self.has(name):
-            raise ValueError(f"{name} is missing")
-        return self.zip.open(self.members[comparable_member(name)])
-
-    def read(self, name: str) -> bytes:
-        with self.open(name) as member:
-            return member.read()
-
-    def xml(self, name: str) -> SheetXml:
-        from xml.etree.ElementTree import fromstring
-
-        return fromstring(self.read(name).lstrip())
-
-    def elements(self, name: str) -> Iterator[SheetXml]:
-        """Each element as it ends. Clear those that are done with, and memory stays flat."""
-        from xml.etree.ElementTree import iterparse
-
-        return (element for _, element in iterparse(self.open(name)))
-
-    def links(self, name: str) -> dict[str, MemberLink]:
-        """What a member of an Excel file refers to, by id."""
-        folder, file = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{file}.rels")
-        found = {}
-        for link in self.xml(listing) if self.has(listing) else []:
-            target = link.get("Target", "")
-            if link.get("TargetMode") != "External":
-                path = posixpath.join(folder, unquote(target).replace("\\", "/"))
-                target = posixpath.normpath(path).lstrip("/")
-            found[link.get("Id", "")] = MemberLink(link.get("Type", "").rpartition("/")[2], target)
-        return found
-
-    def linked_member(self, links: dict[str, MemberLink], kind: str, usual: str = "") -> str:
-        """The member of a kind, or else the one with the usual name. Empty if there is neither."""
-        names = [link.target for link in links.values() if link.kind == kind]
-        return next(filter(self.has, [*names, usual]), "")
-
-
-def local_name(element: SheetXml) -> str:
-    """An element's name, without its namespace."""
-    return str(element.tag).rpartition("}")[2]
-
-
-def local_attributes(element: SheetXml) -> dict[str, str]:
-    return {key.rpartition("}")[2]: value for key, value in element.items()}
-
-
-def texts_of(element: SheetXml, name: str) -> str:
-    """The text of all the elements called `name` within `element`."""
-    return "".join(found.text or "" for found in element.iterfind(f".//{{*}}{name}"))
-
-
-# === tables/workbooks/damage.py ===================================================================
-# Keeps a damaged or oversized sheet from costing the other sheets.
-# Needs: core/errors.py core/text.py tables/sheets.py
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-
-
-@contextmanager
-def reading_cells(sheet: Sheet) -> Iterator[None]:
-    try:
-        yield
-    except SheetTooLargeError as error:
-        sheet.give_up(str(error))
-    except (ToolError, MemoryError):
-        raise
-    except Exception as error:  # zipfile, zlib, expat, struct and xlrd each have their own.
-        sheet.give_up(f"is damaged ({brief(str(error), 200)})")
-
-
-@contextmanager
-def reading_attachments(sheet: Sheet) -> Iterator[None]:
-    try:
-        yield
-    except (ToolError, MemoryError):
-        raise
-    except Exception as error:
-        sheet.attachments_failure = brief(str(error), 200)
 
 
 # === tables/workbooks/ods_styles.py ===============================================================
@@ -8655,6 +8794,7 @@ def read_xlsx(archive: WorkbookArchive, book: str, reading: SheetReading) -> Ite
 # Reads a workbook of any kind.
 # Needs: core/file_kinds.py tables/sheets.py tables/workbooks/archive.py tables/workbooks/ods.py
 # Needs: tables/workbooks/xls.py tables/workbooks/xlsb.py tables/workbooks/xlsx.py
+# Needs: tables/workbooks/xml2003.py
 
 from collections.abc import Iterator
 
@@ -8666,7 +8806,7 @@ def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
     A ToolError's message has no subject: "is encrypted". Any other error means damage.
     """
     if not data.startswith(ZIP_START):
-        return read_xls(data, reading)
+        return (read_xml_workbook if is_xml_workbook(data) else read_xls)(data, reading)
     archive = WorkbookArchive(data)
     book = archive.linked_member(archive.links(""), "officeDocument", "xl/workbook.xml")
     if book.endswith(".bin"):
@@ -9499,8 +9639,8 @@ def html_list_style(element: XmlElement, settings: CssSettings, inherited: str) 
 
 # === documents/readers/web/pages.py ===============================================================
 # Reads HTML pages. An element that is not known here is read for the text in it.
-# Needs: core/symbol_fonts.py core/text_runs.py documents/contents.py
-# Needs: documents/readers/equations.py documents/readers/numerals.py
+# Needs: containers/mail.py core/symbol_fonts.py core/text_runs.py documents/contents.py
+# Needs: documents/misnamed.py documents/readers/equations.py documents/readers/numerals.py
 # Needs: documents/readers/package.py documents/readers/text.py documents/readers/web/css.py
 # Needs: documents/tables.py
 
@@ -9522,6 +9662,8 @@ HTML_UNSHOWN = {"script", "style", "template", "title", "rt", "rp", "annotation"
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+# Only in an element's own style: a style sheet's rule often holds just for print or for phones.
+UNDISPLAYED = re.compile(r"(?i)display *: *none")
 ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
@@ -9532,7 +9674,11 @@ PieceReader = Callable[[XmlElement], list[TextPiece]]
 
 def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     page = HtmlPage(InnerFiles())
-    passages = page.read(decode_document(data), with_title=True)
+    if is_web_archive(data):
+        sources = [body.text for body in parse_mail(data).body if body.is_html]
+    else:
+        sources = [decode_document(data)]
+    passages = [passage for source in sources for passage in page.read(source, with_title=True)]
     return Contents(split_at_headings(passages), pictures=page.pictures or InnerFiles())
 
 
@@ -9634,6 +9780,10 @@ class HtmlPage:
             if settings or tag in RUN_KINDS_BY_TAG:
                 kind = html_run_kind(tag, settings)
                 pieces = pieces if kind is str else as_runs(kind, pieces)
+            if "hidden" in attributes or (
+                is_styled and UNDISPLAYED.search(element.get("style", ""))
+            ):
+                pieces = as_hidden(pieces)
         self.font = outer_font
         return pieces
 
@@ -9651,6 +9801,10 @@ class HtmlPage:
                 return []
             case "input":
                 return [input_text(element)]
+            case "select":
+                options = list(element.iter("option"))
+                chosen = [option for option in options if option.get("selected") is not None]
+                return [f" {', '.join(map(text_in, chosen or options[:1]))} "]
             case "a" if not element.get("href", "#").startswith("#"):
                 pieces = self.inside(element, self.pieces)
                 texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
@@ -9717,6 +9871,14 @@ class HtmlPage:
 
         outside = join_pieces(self.inside(table, take_cells))
         return outside + document_table(rows)
+
+
+def as_hidden(pieces: list[TextPiece]) -> list[TextPiece]:
+    """Set unshown words apart, such as a sort key before a number. Whole blocks stay as they are,
+    since a page's tabs and folded sections are hidden only until a click."""
+    if any(isinstance(piece, Passage) and not piece.aside for piece in pieces):
+        return pieces
+    return [*as_aside("hidden text", join_pieces(pieces))]
 
 
 def input_text(element: XmlElement) -> str:
@@ -14173,23 +14335,21 @@ def inserted_file(part: OfficePart, link_id: str) -> list[Passage]:
 # Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker.
 # Needs: containers/input_files.py containers/members.py containers/opening.py core/errors.py
 # Needs: core/file_kinds.py core/settings.py core/text.py core/text_files.py
-# Needs: documents/contents.py documents/pictures/reading.py documents/readers/delimited.py
-# Needs: documents/readers/excel.py documents/readers/mail.py documents/readers/notebooks.py
-# Needs: documents/readers/odf/reading.py documents/readers/slides/ppt.py
-# Needs: documents/readers/slides/pptx.py documents/readers/text.py
-# Needs: documents/readers/web/books.py documents/readers/web/pages.py
+# Needs: documents/contents.py documents/misnamed.py documents/pictures/reading.py
+# Needs: documents/readers/delimited.py documents/readers/excel.py documents/readers/mail.py
+# Needs: documents/readers/notebooks.py documents/readers/odf/reading.py
+# Needs: documents/readers/slides/ppt.py documents/readers/slides/pptx.py
+# Needs: documents/readers/text.py documents/readers/web/books.py documents/readers/web/pages.py
 # Needs: documents/readers/word/doc.py documents/readers/word/docx.py
 # Needs: documents/readers/word/rtf.py
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
-READER_VERSION = 5
-HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
+READER_VERSION = 6
 TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
@@ -14306,10 +14466,12 @@ def reader_failure_named(file: InputFile) -> Iterator[None]:
 
 
 def parse_unlocked(data: bytes, named: FileKind, options: ReadOptions) -> Contents:
-    actual = named if data.startswith(named.start) else kind_by_content(data, named)
+    actual = named if looks_as_named(data, named) else kind_by_content(data, named)
     if not actual or actual.name not in READERS:
-        held = f"holds {actual.name.upper()}" if actual else "is damaged, or holds something else"
-        raise ToolError(f"is no {named.name.upper()} file: it {held}. Check where it came from.")
+        problem = "it is damaged, or holds something else. Check where it came from"
+        if actual:
+            problem = f"it holds {actual.name.upper()}. Give it the ending .{actual.name}"
+        raise ToolError(f"is no {named.name.upper()} file: {problem}.")
     return READERS[actual.name](data, options)
 
 
@@ -14324,11 +14486,7 @@ def kind_by_content(data: bytes, named: FileKind) -> FileKind | None:
             return KIND_BY_ENDING["xls"]
         case str(ending):
             return KIND_BY_ENDING.get(ending)
-    if named.start == OLE_START and HTML_START.search(data[:2048]):
-        return KIND_BY_ENDING["html"]
-    if named.name == "xls" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
-        return KIND_BY_ENDING["csv"]
-    return None
+    return exported_text_kind(data, named)
 
 
 def is_encrypted_office(data: bytes) -> bool:

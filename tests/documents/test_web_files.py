@@ -37,6 +37,14 @@ CASES = [
         '<h1><a href="https://a.org/">Home</a></h1><a href="#top">Top</a>',
         "# Home\n> [link] Home: https://a.org/\n\nTop",
     ),
+    ('<span style="display: none">7005</span>700', "700\n\n> [hidden text] 7005"),
+    ("<style>@media print{.k{display:none}}</style>2<b class=k>0</b>8", "208"),
+    ("<div hidden><h2>Tab</h2>text</div>", "## Tab\n\ntext"),
+    ("Paint<select><option>red<option selected>blue</select>", "Paint blue"),
+    (
+        "<table><tr><td>k<td>v<tr><td>x<td><table><tr><td>1<td>2</table><tr><td>y<td>5</table>",
+        "| k | v |\n| --- | --- |\n| x | 1 \\| 2 |\n| y | 5 |",
+    ),
     ("<novel-thing>kept</novel-thing>", "kept"),
 ]
 

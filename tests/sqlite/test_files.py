@@ -45,14 +45,14 @@ def test_a_missing_path_is_an_error_and_creates_nothing(call, tmp_path):
     ],
 )
 def test_a_bad_path_gets_its_cause(writer, shop, tmp_path, tool, arguments):
-    (tmp_path / "notes.txt").write_text("not a database\n" * 20)
+    (tmp_path / "notes.md").write_text("not a database\n" * 20)
     (tmp_path / "byte").write_text("\n")
     (tmp_path / "cut.db").write_bytes(shop.read_bytes()[:5000])
     os.mkfifo(tmp_path / "pipe")
     for name, cause in {
         ".": "is a folder",
         "pipe": "not a regular file",
-        "notes.txt": "is not SQLite",
+        "notes.md": "is not SQLite",
         "byte": "is not SQLite",
         "cut.db": "is damaged",
         "no/such.db": "does not exist",

@@ -66,7 +66,7 @@ FILE_KINDS = (
     FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
     FileKind("an EPUB book", "document", ("epub",), ZIP_START),
     FileKind("a FictionBook", "document", ("fb2",), is_text=True),
-    FileKind("an HTML page", "document", ("html", "htm", "xhtml"), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml", "mht", "mhtml"), is_text=True),
     FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
     FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
     FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),

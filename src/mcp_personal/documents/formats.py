@@ -1,7 +1,6 @@
 """Chooses the reader for each kind of file. `read_contents` reads any of them, in a worker."""
 
 import io
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -19,6 +18,7 @@ from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_files import UTF16_MARKS
 from mcp_personal.documents.contents import DEFAULT_READ_OPTIONS, Contents, Reader, ReadOptions
+from mcp_personal.documents.misnamed import exported_text_kind, looks_as_named
 from mcp_personal.documents.pictures.reading import read_picture
 from mcp_personal.documents.readers.delimited import read_csv
 from mcp_personal.documents.readers.excel import read_excel
@@ -35,8 +35,7 @@ from mcp_personal.documents.readers.word.docx import read_docx
 from mcp_personal.documents.readers.word.rtf import read_rtf
 
 # Raise it when any reader's text changes, a PDF's too. Caches and the library then read anew.
-READER_VERSION = 5
-HTML_START = re.compile(rb"(?i)<(!doctype html|html|table)\b")
+READER_VERSION = 6
 TEXT_SAMPLE_BYTES = 8_000  # As in git.
 
 
@@ -153,10 +152,12 @@ def reader_failure_named(file: InputFile) -> Iterator[None]:
 
 
 def parse_unlocked(data: bytes, named: FileKind, options: ReadOptions) -> Contents:
-    actual = named if data.startswith(named.start) else kind_by_content(data, named)
+    actual = named if looks_as_named(data, named) else kind_by_content(data, named)
     if not actual or actual.name not in READERS:
-        held = f"holds {actual.name.upper()}" if actual else "is damaged, or holds something else"
-        raise ToolError(f"is no {named.name.upper()} file: it {held}. Check where it came from.")
+        problem = "it is damaged, or holds something else. Check where it came from"
+        if actual:
+            problem = f"it holds {actual.name.upper()}. Give it the ending .{actual.name}"
+        raise ToolError(f"is no {named.name.upper()} file: {problem}.")
     return READERS[actual.name](data, options)
 
 
@@ -171,11 +172,7 @@ def kind_by_content(data: bytes, named: FileKind) -> FileKind | None:
             return KIND_BY_ENDING["xls"]
         case str(ending):
             return KIND_BY_ENDING.get(ending)
-    if named.start == OLE_START and HTML_START.search(data[:2048]):
-        return KIND_BY_ENDING["html"]
-    if named.name == "xls" and re.match(rb"[^\0\n]*\t[^\0\n]*\n", data):
-        return KIND_BY_ENDING["csv"]
-    return None
+    return exported_text_kind(data, named)
 
 
 def is_encrypted_office(data: bytes) -> bool:

@@ -11,6 +11,8 @@ from mcp_personal.tables.heads import TableTop, count_titles
 from mcp_personal.tables.layout import TOP_ROWS, find_tables
 
 CELL_SEPARATOR = " | "
+MIN_DATA_ROWS = 3
+MAX_INNER_TABLE_CHARS = 200  # A table this small is only the text of the cell that it is in.
 MAX_COLUMN_SPAN = 1_000  # As in HTML.
 
 
@@ -39,16 +41,18 @@ def lay_out_cells(rows: Iterable[Sequence[TableCell]]) -> MergedGrid:
     return grid
 
 
-def is_page_structure(passage: Passage) -> bool:
-    """Whether a passage is more than a cell of data would hold."""
-    return passage.style == "table" or passage.level in (1, 2)
+def is_page_structure(passage: Passage, row_count: int) -> bool:
+    """Whether a passage is more than a cell of data would hold, in a table of so many rows."""
+    if passage.style == "table":
+        return row_count < MIN_DATA_ROWS or sum(map(len, passage.lines)) > MAX_INNER_TABLE_CHARS
+    return passage.level in (1, 2)
 
 
 def document_table(rows: Sequence[Sequence[TableCell]]) -> list[Passage]:
     """A table in a text or on a slide. One that only arranges the page gives its contents."""
     inside = [passage for row in rows for cell in row for passage in cell.passages]
     is_one_column = all(len(row) < 2 for row in rows)
-    if is_one_column or any(map(is_page_structure, inside)):
+    if is_one_column or any(is_page_structure(passage, len(rows)) for passage in inside):
         return inside
     grid = lay_out_cells(rows)
     filled = [row for row in grid.rows if filled_cells(row)]

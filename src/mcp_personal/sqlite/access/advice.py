@@ -32,7 +32,7 @@ NO_TABLES = "The database has no tables. Is db_path right? :memory:, the default
 DATE_ADVICE = "Dates take strftime('%Y-%m', d), date('now', '-7 days') and julianday(d)."
 NOT_A_DATABASE = (
     "{} is not SQLite, or is encrypted. Check db_path. A table file is known by its ending: "
-    f".{', .'.join(endings_in('delimited', 'workbook', 'data'))}."
+    f".{', .'.join(endings_in('delimited', 'workbook', 'data'))}, .txt."
 )
 
 # By SQLite's name for the error, extended or primary.

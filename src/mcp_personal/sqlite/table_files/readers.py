@@ -1,6 +1,5 @@
 """Chooses the reader for each kind of file, and reads all the files of a source."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,9 +9,10 @@ from mcp_personal.containers.input_files import InputFile
 from mcp_personal.containers.opening import read_input_start
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import OLE_START, ZIP_START
+from mcp_personal.core.file_kinds import KIND_BY_ENDING, OLE_START, ZIP_START, FileKind
 from mcp_personal.core.settings import Setting
 from mcp_personal.core.text import NOT_UTF8, brief
+from mcp_personal.documents.misnamed import exported_text_kind, looks_as_named
 from mcp_personal.documents.readers.web.pages import read_html
 from mcp_personal.documents.readers.word.doc import read_doc
 from mcp_personal.documents.readers.word.docx import read_docx
@@ -20,7 +20,12 @@ from mcp_personal.sqlite.table_files.delimited import delimited_tables
 from mcp_personal.sqlite.table_files.document_tables import document_file_tables, pdf_file_tables
 from mcp_personal.sqlite.table_files.json_tables import json_file_tables, json_lines_tables
 from mcp_personal.sqlite.table_files.parquet import parquet_tables
-from mcp_personal.sqlite.table_files.sources import TableSource, file_stem, holds_tables
+from mcp_personal.sqlite.table_files.sources import (
+    TableSource,
+    file_stem,
+    holds_tables,
+    is_text_export,
+)
 from mcp_personal.sqlite.table_files.stacking import (
     AnyTable,
     column_names_of,
@@ -28,8 +33,12 @@ from mcp_personal.sqlite.table_files.stacking import (
     table_head,
     typed_table,
 )
-from mcp_personal.sqlite.table_files.table import FileTable, NeedsWorkerError, is_in_worker
-from mcp_personal.sqlite.table_files.workbooks import NO_WORKBOOK, SheetChoice, workbook_tables
+from mcp_personal.sqlite.table_files.table import FileTable, require_worker_if
+from mcp_personal.sqlite.table_files.workbooks import (
+    DAMAGED_OR_MISNAMED,
+    SheetChoice,
+    workbook_tables,
+)
 
 TABLE_FILE_MB = Setting("MCP_SQLITE_TABLE_FILE_MB", 200)
 # By `FileKind.name`. Each takes the file's stem and its bytes.
@@ -41,6 +50,11 @@ TABLE_READERS: dict[str, Callable[[str, bytes], Sequence[AnyTable]]] = {
     "doc": partial(document_file_tables, read_doc),
     "html": partial(document_file_tables, read_html),
 }
+
+
+WORD_KINDS = (KIND_BY_ENDING["docx"], KIND_BY_ENDING["doc"])
+# Before Excel 5, a workbook begins with a bare record.
+WORKBOOK_STARTS = (ZIP_START, OLE_START, b"\x09\0", b"\x09\2", b"\x09\4", b"\x09\x08")
 
 
 class FileBudget:
@@ -68,40 +82,47 @@ class FileBudget:
         return data
 
 
-def misnamed_tables(stem: str, data: bytes) -> Sequence[AnyTable]:
-    """Banks and shops export HTML, or text with tabs, under the name of a workbook."""
-    if not is_in_worker():
-        raise NeedsWorkerError
-    tables: Sequence[AnyTable] = []
-    if re.search(rb"(?i)<(?:html|table)\b", data[:2048]):
-        tables = TABLE_READERS["html"](stem, data)
-    elif re.match(rb"[^\0\n<]*[\t;,][^\0\n]*\n", data):
-        tables = delimited_tables(stem, data)
-    if not tables:
-        raise ToolError(NO_WORKBOOK.format(""))
-    return tables
+def held_table_kind(data: bytes, named: FileKind) -> FileKind:
+    """The kind whose reader these bytes need."""
+    if looks_as_named(data, named) or named.family == "data" or named.name == "pdf":
+        return named
+    if named.family == "document":
+        if office := next((k for k in WORD_KINDS if data.startswith(k.start)), None):
+            return office
+    elif data.startswith(WORKBOOK_STARTS):
+        return KIND_BY_ENDING["xlsx"]  # One reader tells all workbooks apart.
+    require_worker_if(True)
+    if not (held := exported_text_kind(data, named)):
+        raise ToolError(DAMAGED_OR_MISNAMED.format(""))
+    return held
 
 
 def tables_in_file(file: InputFile, data: bytes, part: str) -> Sequence[AnyTable]:
     kind = file.kind
     stem = file_stem(file)
     choice = SheetChoice.parse(part)
-    if not kind or not holds_tables(kind):
+    if not kind or not (holds_tables(kind) or is_text_export(file)):
         raise ToolError(f"It is {kind.advice}." if kind else "Its ending is that of no table file.")
     if not data:
         return []
-    if kind.family == "delimited":
+    kind = held_table_kind(data, kind)
+    if kind.family == "workbook":
+        return workbook_tables(data, choice)
+    if kind.family in ("delimited", "text"):
         if choice.sheet not in ("", stem):
             raise ToolError(f"It has no sheets. For a range, write {file.name}/A8:H17.")
-        return delimited_tables(stem, data, choice.cells)
-    if kind.family == "workbook":
-        is_old_excel = data.startswith((OLE_START, b"\x09"))  # Before Excel 5, a bare record.
-        if data.startswith(ZIP_START) or is_old_excel or part:
-            return workbook_tables(data, choice)
-        return misnamed_tables(stem, data)
+        tables = delimited_tables(stem, data, choice.cells)
+        if kind.family == "text" and all(len(table.columns) < 2 for table in tables):
+            raise ToolError("It is plain text, with no columns. Read it with read_file.")
+        return tables
+    if part:
+        raise ToolError(f"It holds {kind.label}, which has no sheets. Leave {part} out.")
     if kind.name == "pdf":
         return pdf_file_tables(stem, file)
-    return TABLE_READERS[kind.name](stem, data)
+    found = TABLE_READERS[kind.name](stem, data)
+    if not found and kind != file.kind:
+        raise ToolError(f"It is another kind of file: {kind.label}, with no table. Get a new copy.")
+    return found
 
 
 def filled_tables(file: InputFile, data: bytes, part: str) -> list[AnyTable]:

@@ -10,7 +10,7 @@ from mcp_personal.containers.input_files import InputFile, split_at_file
 from mcp_personal.containers.opening import open_container
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import FileKind, file_kind
+from mcp_personal.core.file_kinds import FileKind, ending_of, file_kind
 from mcp_personal.core.text import NOT_UTF8
 from mcp_personal.system.paths import is_allowed
 
@@ -24,8 +24,13 @@ def holds_tables(kind: FileKind | None) -> bool:
     return kind is not None and (kind.family in TABLE_FAMILIES or kind.name in TABLE_DOCUMENTS)
 
 
+def is_text_export(file: InputFile) -> bool:
+    """Spreadsheets save a table with tabs as .txt. A glob takes such files only by that ending."""
+    return ending_of(file.name) == "txt"
+
+
 def has_table_ending(path: Path) -> bool:
-    return holds_tables(InputFile(path).kind)
+    return holds_tables(InputFile(path).kind) or is_text_export(InputFile(path))
 
 
 def file_stem(file: InputFile) -> str:
@@ -70,12 +75,13 @@ class TableSource:
             warn(f"{holder}: {problem}")
         names = (member.name for member in container.members)
         members = [holder.inner(name) for name in sorted(names) if fnmatch(name, wanted)]
-        return require_matches(self.pattern, list(filter(is_glob_match, members)))
+        return require_matches(self.pattern, [m for m in members if is_glob_match(m, self.pattern)])
 
 
-def is_glob_match(file: InputFile) -> bool:
+def is_glob_match(file: InputFile, pattern: Path) -> bool:
     """Office's lock files and macOS's attribute files have the endings of real ones."""
-    return holds_tables(file.kind) and not file.name.startswith(("~$", "."))
+    is_table = holds_tables(file.kind) or is_text_export(InputFile(pattern))
+    return is_table and not file.name.startswith(("~$", "."))
 
 
 def require_matches(pattern: Path, files: list[InputFile]) -> list[InputFile]:
@@ -94,7 +100,7 @@ def matching_files(pattern: Path) -> list[InputFile]:
         file = InputFile(folder / name)
         if not is_allowed(file.path):
             warn(f"Links that lead out of the allowed folders were left out of {pattern}.")
-        elif is_glob_match(file) and file.path.is_file():
+        elif is_glob_match(file, pattern) and file.path.is_file():
             files.append(file)
         if len(files) > MAX_GLOB_FILES:
             break

@@ -21,9 +21,8 @@ from mcp_personal.tables.workbooks.archive import WorkbookArchive
 from mcp_personal.tables.workbooks.opening import read_workbook
 
 ENCRYPTED_MEMBER = "EncryptedPackage".encode("utf-16-le")
-NO_WORKBOOK = (
-    "It is damaged, or is another kind of file{}. Open it in a spreadsheet program and save it "
-    "again."
+DAMAGED_OR_MISNAMED = (
+    "It is damaged, or is another kind of file{}. Open it in its program and save it again."
 )
 
 
@@ -61,7 +60,7 @@ def workbook_sheets(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
     except Exception as error:  # zipfile, zlib, expat, struct and xlrd each have their own.
         if (data.startswith(OLE_START) and ENCRYPTED_MEMBER in data) or "encrypted" in str(error):
             raise ToolError("It has a password. Save a copy without one.") from None
-        raise ToolError(NO_WORKBOOK.format(f" ({brief(str(error), 200)})")) from None
+        raise ToolError(DAMAGED_OR_MISNAMED.format(f" ({brief(str(error), 200)})")) from None
 
 
 def sheet_text_tables(sheet: Sheet, cells: CellRange | None) -> list[TextTable]:

@@ -9,6 +9,7 @@ from mcp_personal.tables.workbooks.ods import read_ods
 from mcp_personal.tables.workbooks.xls import read_xls
 from mcp_personal.tables.workbooks.xlsb import read_xlsb
 from mcp_personal.tables.workbooks.xlsx import read_xlsx
+from mcp_personal.tables.workbooks.xml2003 import is_xml_workbook, read_xml_workbook
 
 
 def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
@@ -17,7 +18,7 @@ def read_workbook(data: bytes, reading: SheetReading) -> Iterator[Sheet]:
     A ToolError's message has no subject: "is encrypted". Any other error means damage.
     """
     if not data.startswith(ZIP_START):
-        return read_xls(data, reading)
+        return (read_xml_workbook if is_xml_workbook(data) else read_xls)(data, reading)
     archive = WorkbookArchive(data)
     book = archive.linked_member(archive.links(""), "officeDocument", "xl/workbook.xml")
     if book.endswith(".bin"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from urllib.parse import unquote_to_bytes
 
+from mcp_personal.containers.mail import parse_mail
 from mcp_personal.core.symbol_fonts import check_box, symbol_text
 from mcp_personal.core.text_runs import join_text, raised
 from mcp_personal.documents.contents import (
@@ -29,6 +30,7 @@ from mcp_personal.documents.contents import (
     split_at_headings,
     text_aside,
 )
+from mcp_personal.documents.misnamed import is_web_archive
 from mcp_personal.documents.readers.equations import mathml_equation
 from mcp_personal.documents.readers.numerals import numeral
 from mcp_personal.documents.readers.package import XmlElement, count_in, text_in
@@ -51,6 +53,8 @@ HTML_UNSHOWN = {"script", "style", "template", "title", "rt", "rp", "annotation"
 NOTE_ROLE = re.compile(r"\b(footnote|endnote|noteref|backlink)s?\b")
 # `<script src="a.js"/>` is whole in XHTML, but as HTML it would take in the rest of the page.
 SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>")
+# Only in an element's own style: a style sheet's rule often holds just for print or for phones.
+UNDISPLAYED = re.compile(r"(?i)display *: *none")
 ADDRESS_SCHEME = re.compile(r"\w+:")
 PICTURE_DATA = re.compile(r"data:image/(\w+)[^,]*,")
 HTML_RECURSION_LIMIT = 20_000  # The parser nests up to 2,048 elements, each a few calls deep.
@@ -61,7 +65,11 @@ PieceReader = Callable[[XmlElement], list[TextPiece]]
 
 def read_html(data: bytes, options: ReadOptions = DEFAULT_READ_OPTIONS) -> Contents:
     page = HtmlPage(InnerFiles())
-    passages = page.read(decode_document(data), with_title=True)
+    if is_web_archive(data):
+        sources = [body.text for body in parse_mail(data).body if body.is_html]
+    else:
+        sources = [decode_document(data)]
+    passages = [passage for source in sources for passage in page.read(source, with_title=True)]
     return Contents(split_at_headings(passages), pictures=page.pictures or InnerFiles())
 
 
@@ -163,6 +171,10 @@ class HtmlPage:
             if settings or tag in RUN_KINDS_BY_TAG:
                 kind = html_run_kind(tag, settings)
                 pieces = pieces if kind is str else as_runs(kind, pieces)
+            if "hidden" in attributes or (
+                is_styled and UNDISPLAYED.search(element.get("style", ""))
+            ):
+                pieces = as_hidden(pieces)
         self.font = outer_font
         return pieces
 
@@ -180,6 +192,10 @@ class HtmlPage:
                 return []
             case "input":
                 return [input_text(element)]
+            case "select":
+                options = list(element.iter("option"))
+                chosen = [option for option in options if option.get("selected") is not None]
+                return [f" {', '.join(map(text_in, chosen or options[:1]))} "]
             case "a" if not element.get("href", "#").startswith("#"):
                 pieces = self.inside(element, self.pieces)
                 texts = (x if isinstance(x, str) else f" {body_line([x])} " for x in pieces)
@@ -246,6 +262,14 @@ class HtmlPage:
 
         outside = join_pieces(self.inside(table, take_cells))
         return outside + document_table(rows)
+
+
+def as_hidden(pieces: list[TextPiece]) -> list[TextPiece]:
+    """Set unshown words apart, such as a sort key before a number. Whole blocks stay as they are,
+    since a page's tabs and folded sections are hidden only until a click."""
+    if any(isinstance(piece, Passage) and not piece.aside for piece in pieces):
+        return pieces
+    return [*as_aside("hidden text", join_pieces(pieces))]
 
 
 def input_text(element: XmlElement) -> str:
