@@ -995,6 +995,7 @@ class Tool:
     text_defaults: Mapping[str, object] = field(default_factory=dict)  # For --replies text.
     layout: Layout = field(default_factory=dict)  # How a text reply shows the result's lists.
     own_synonyms: Mapping[str, str] = field(default_factory=dict)  # Beside the common ones.
+    translate: Callable[[Result], Result] | None = None  # For guesses that are no mere synonyms.
     covered_by: str = ""  # A tool that can do the same, so that `--tools short` lists only that.
 
     @property
@@ -1031,6 +1032,8 @@ class Tool:
             try:
                 call.check()
                 renamed = with_listed_names(arguments, self.synonyms)
+                if self.translate:
+                    renamed = self.translate(renamed)
                 accepted = check_arguments(self.name, renamed, schema)
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**{**defaults, **accepted})
@@ -1071,6 +1074,7 @@ class Server:
         text_defaults: Mapping[str, object] | None = None,
         layout: Layout | None = None,
         synonyms: Mapping[str, str] | None = None,
+        translate: Callable[[Result], Result] | None = None,
         covered_by: str = "",
     ) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
         """Declare a function as an MCP tool and as the subcommand `command`. `Tool` explains the
@@ -1090,6 +1094,7 @@ class Server:
                 text_defaults=text_defaults or {},
                 layout=layout or {},
                 own_synonyms=synonyms or {},
+                translate=translate,
                 covered_by=covered_by,
             )
             self.tools[tool.name] = self.commands[command] = tool
@@ -2101,389 +2106,6 @@ def after_keyword(keywords: str) -> str:
     return rf"(?:.*\W)?(?:{keywords})[ \t]+NAME"
 
 
-# === search/programs/flags.py =====================================================================
-# Reading a caller's pass-through flags against an allow-list.
-# Needs: core/errors.py core/tools.py
-
-import getopt
-import re
-import shlex
-import sys
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
-
-
-MAX_QUERY_CHARS = 1_000
-
-
-class GivenFlags(NamedTuple):
-    """Long names and values, as given. Each program's module turns them into a typed value."""
-
-    pairs: Sequence[tuple[str, str]]
-
-    def has(self, *names: str) -> bool:
-        return any(name in names for name, _ in self.pairs)
-
-    def values(self, wanted: str) -> tuple[str, ...]:
-        return tuple(value for name, value in self.pairs if name == wanted)
-
-    def words(self, *names: str) -> tuple[str, ...]:
-        """These flags, as arguments that are passed on unchanged."""
-        chosen = (pair for pair in self.pairs if pair[0] in names)
-        return tuple(f"{name}={value}" if value else name for name, value in chosen)
-
-    def last_of(self, meanings: Mapping[str, T], default: T) -> T:
-        """Of flags that contradict each other, the last one holds."""
-        given = [meanings[name] for name, _ in self.pairs if name in meanings]
-        return given[-1] if given else default
-
-
-def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
-    """Split flags as a shell would. `allowed` reads `-x --ex, -y --with-value=, ...`."""
-    entries = [entry.split() for entry in allowed.split(",")]
-    names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
-    letters = "".join(
-        entry[0][1] + (":" if entry[-1].endswith("=") else "")
-        for entry in entries
-        if re.fullmatch(r"-\w", entry[0])
-    )
-    if sys.platform == "win32":  # There a backslash parts folders, and escapes nothing.
-        text = re.sub(r"\\+", "/", text)
-    try:
-        words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
-        flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
-        typed = [word.partition("=")[0] for word in words]
-        # getopt would take --files for --files-with-matches.
-        if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
-            raise ValueError(f"{rest[0]} is not an allowed flag")
-        takes_value = {entry[-1][:-1] for entry in entries if entry[-1].endswith("=")}
-        for flag, value in flags:
-            if names[flag] in takes_value and not value.removeprefix("="):
-                raise ValueError(f"{flag} needs a value")
-    except (ValueError, getopt.GetoptError) as error:
-        raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
-    return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
-
-
-def check_length(parameter: str, text: str) -> str:
-    if len(text) > MAX_QUERY_CHARS:
-        raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
-    return text
-
-
-# === search/programs/patterns.py ==================================================================
-# Globs and regexes, from how people write them to how fd and rg read them.
-#
-# All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
-# Needs: core/errors.py search/programs/flags.py system/paths.py
-
-import os
-import re
-from pathlib import PurePath, PureWindowsPath
-from typing import Literal
-from unicodedata import normalize
-
-
-PatternStyle = Literal["glob", "regex", "text"]
-# A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
-BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
-CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
-# The escapes that a regex for Windows names has use for. No name there holds a * or a tab.
-NAME_ESCAPE = r"\\(?:[dDwWsSbB]|[pP]\{|[xu]\{|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|z$|[^\w*?])"
-
-
-def escape_regex(text: str) -> str:
-    """Unlike re.escape, this escapes nothing that rg refuses to see escaped."""
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
-
-
-def spellings(pattern: str, literal: bool = True) -> list[str]:
-    """A pattern with its accents composed and, as macOS writes them, decomposed."""
-    # In a class or before a repeat, one character cannot become two.
-    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
-        return [pattern]
-    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
-
-
-def is_glob(pattern: str) -> bool:
-    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
-    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
-        return True
-    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
-        return False
-    return bool(re.search(r"[*?]", pattern))
-
-
-def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
-    """`app/[id]/*` may name a folder `[id]` or a folder `i`, so both are looked for."""
-    names = re.findall(BRACKETED_NAME, pattern)
-    if style == "text" or not names:
-        return [pattern]
-    escaped = r"[\g<0>]" if style == "glob" else r"\\\g<0>"
-    as_names = re.sub(BRACKETED_NAME, lambda name: re.sub(r"[][]", escaped, name[0]), pattern)
-    ranges = re.findall(r"(?=(\w)-(\w))", " ".join(names))
-    if any(first > last for first, last in ranges):  # `[user-id]` is no valid class.
-        return [as_names]
-    return [pattern, as_names]
-
-
-def with_slashes(path: str) -> str:
-    """Doubled backslashes, as copied from JSON, are one. Only a UNC path begins with two."""
-    return re.sub(r"^\\|\\+", "/", path)
-
-
-def path_query(source: str, root: PurePath) -> str:
-    """A fuzzy query for paths, which are matched with `/`. A backslash before a space keeps it."""
-    return re.sub(r"\\+(?! )", "/", source) if isinstance(root, PureWindowsPath) else source
-
-
-def spelt_as_root(pattern: str, root: PurePath) -> str:
-    """On Windows, a pattern that begins with the root in any spelling gets the root's own."""
-    if isinstance(root, PureWindowsPath):
-        folder, path = root.as_posix().rstrip("/") + "/", with_drive(pattern)
-        if path[: len(folder)].lower() == folder.lower():
-            return folder + path[len(folder) :]
-    return pattern
-
-
-def separator_readings(
-    pattern: str, style: PatternStyle | None, root: PurePath, hidden: bool
-) -> list[tuple[str, PatternStyle | None]]:
-    r"""A pattern with `/` between folders, and its style. On Windows `src\app` can only be a
-    path, `a\\.*\.py$` only a regex, and `src\data` either, so both are looked for."""
-    if not isinstance(root, PureWindowsPath):
-        return [(pattern, style)]
-    path = spelt_as_root(with_slashes(pattern), root)
-    if style in ("glob", "text") or "\\" not in pattern:
-        return [(path, style)]
-    if "\\" in re.sub(NAME_ESCAPE, "", pattern):
-        return [(path, style)]
-    regex = re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\\" else escape[0], pattern)
-    names_hidden_file = "\\." in pattern
-    if regex == path or re.search(r"[$^|+]", pattern) or (names_hidden_file and not hidden):
-        return [(spelt_as_root(regex, root), "regex" if "\\" in regex else style)]
-    return [(regex, "regex"), (path, None if is_glob(path) else "text")]
-
-
-def globs_in(text: str, root: PurePath) -> list[str]:
-    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
-    check_length("A glob", text)
-    if isinstance(root, PureWindowsPath):
-        text = with_slashes(text)
-    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
-    parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
-    if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
-        parts = [text]
-    from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
-    parts = [spelt_as_root(part.strip(), root) for part in parts]
-    globs = [re.sub(from_root, r"\1/", part.rstrip("$")) for part in parts]
-    globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
-    return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
-
-
-def glob_as_regex(glob: str) -> str:
-    """A regex for the whole of a relative path. A wildcard takes bytes that are not UTF-8 too."""
-    any_name = "(?-u:[^/])*"
-    wildcards = {"**/": f"(?:{any_name}/)*", "*": any_name, "**": any_name, "?": "[^/]"}
-    parts = []
-    open_braces = 0
-    for token in re.findall(r"(?s)(?<![^/{,])\*\*/|/\*\*\Z|\*\*|\[[!^]?.[^]]*\]|\\.|.", glob):
-        if token in wildcards:
-            parts.append(wildcards[token])
-        elif token == "/**":
-            parts.append("/(?s-u:.)*")
-        elif token == "[":
-            raise ToolError(f"The glob {glob} has an unclosed [. For the character, write [[].")
-        elif token[0] == "[":
-            members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
-            parts.append(f"[{re.sub('^!', '^', members)}]")
-        elif token == "{":
-            open_braces += 1
-            parts.append("(?:")
-        elif token == "}" and open_braces:
-            open_braces -= 1
-            parts.append(")")
-        elif token == "," and open_braces:
-            parts.append("|")
-        else:
-            parts.append(escape_regex(token[-1]))
-    if open_braces:
-        raise ToolError(f"The glob {glob} has an unclosed {{. For the character, write [{{].")
-    return f"^{''.join(parts)}$"
-
-
-def native_regex(regex: str, root: PurePath) -> str:
-    """A regex on paths, with each `/` as the separator that fd sees."""
-    if not isinstance(root, PureWindowsPath):
-        return regex
-    return re.sub(r"\\.|/", lambda token: r"\\" if token[0][-1] == "/" else token[0], regex)
-
-
-def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
-    """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
-    folder = root.as_posix().rstrip("/") + "/"
-    if style == "glob":
-        below = glob_as_regex(pattern.removeprefix(folder).removeprefix("./").lstrip("/"))[1:]
-    else:
-        pattern = pattern.removeprefix("./")
-        regex = escape_regex(pattern) if style == "text" else pattern
-        from_root = rf"^\^?(?:{re.escape(folder)}|{re.escape(escape_regex(folder))})"
-        below = anchored_regex(re.sub(from_root, "^", regex))
-    # The root is passed over by its depth, since a capital in it would switch smart case.
-    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}(?:{below})", root)
-
-
-def anchored_regex(regex: str) -> str:
-    """Rewrite `regex` to match from the start of a relative path, so that a root can precede it."""
-    tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
-    at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
-    if "^" not in tokens and not regex.startswith("/"):
-        return f".*(?:{regex})"
-    return f"(?:{at_start})|.+(?:{regex})"  # Further in, no ^ holds.
-
-
-def absolute_path(root: PurePath, relative_path: str) -> str:
-    """Relative paths have `/` on every system, and results have the system's own separator."""
-    if isinstance(root, PureWindowsPath):
-        return str(root / relative_path)
-    return os.path.join(root, relative_path.rstrip("/"))
-
-
-# === code/names.py ================================================================================
-# A symbol's name as callers type it: `save`, `Model.save`, `Model::save()`, `def save`.
-# Needs: core/errors.py core/text.py search/programs/patterns.py
-
-import re
-from typing import NamedTuple
-from unicodedata import normalize
-
-
-MAX_NAME_CHARS = 200
-IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")
-KEYWORD = r"async|class|const|def|enum|fn|fun|func|function|interface|struct|trait|type|union"
-TYPED_NAME = re.compile(
-    rf"(?:(?:{KEYWORD})\s+)*(?:::|[\\.@])?"
-    r"(?P<owners>(?:[\w$]+(?:\.|::|\#|->|\\))*)"
-    r"(?P<name>operator\s*(?:\(\)|[^\w\s(]+)|[~#]?[\w$][\w$-]*[?!=]?)\s*(?:\(.*)?"
-)
-
-
-class SymbolName(NamedTuple):
-    owners: tuple[str, ...]
-    name: str
-
-    def is_owned_by(self, places: tuple[str, ...]) -> bool:
-        """Whether its owners stand in `places` in order, perhaps with others between them."""
-        remaining = iter(places)
-        return all(owner in remaining for owner in self.owners)
-
-
-def parse_symbol_name(typed: str) -> SymbolName:
-    text = normalize("NFC", typed).strip().strip("`")
-    if len(text) > MAX_NAME_CHARS or not (match := TYPED_NAME.fullmatch(text)):
-        raise ToolError(
-            f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
-            "a question use find_code, for words that you half know fuzzy_search_content, and "
-            "for a pattern search_content."
-        )
-    owners = [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
-    return SymbolName(tuple(owners), match["name"])
-
-
-def whole_word(name: str) -> str:
-    """A regex for a name that is no part of a longer one, valid in rg and in Python."""
-    before = r"\b" if re.match(r"\w", name) else ""
-    after = r"\b" if re.match(r"\w", name[-1]) else ""
-    return before + escape_regex(name) + after
-
-
-# === code/finding/line_shapes.py ==================================================================
-# Judging by its look alone whether a line defines a name, may define it, or only uses it.
-# Needs: code/grammars.py code/names.py core/text.py
-
-import re
-from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache, partial
-from itertools import islice
-
-
-MAX_SHAPE_CHARS = 300
-MAX_MENTIONS_IN_LINE = 1_000
-
-COMMENT_SHAPE = r"\s*+(?:\*\s(?!\w+\(.*\{$)|//|/\*(?!.*\*/))"
-CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
-# Where variables, properties and enum members are defined, in any language, among much else.
-VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
-# A definition in a language that has no parser.
-KEYWORD_SHAPE = (
-    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
-    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
-)
-# In any language, a name is only being used after one of these. Each must fit all the text before.
-TEXTS_BEFORE_USE = (
-    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|[<-])",  # a.NAME, a[NAME] or -NAME
-    r".*(?:=>|\s&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
-    r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
-    r".*(?:\)|\b(?:let|const|var) \w+): |.*\b(?:as|typeof) ",  # let a: NAME
-    r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
-    r"\s*+(?:import|from|use) .*",
-    r"#\s*define\s+\w+\W.*",
-    r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
-    r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
-)
-BEFORE_USE = "|".join(TEXTS_BEFORE_USE)
-AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
-
-
-@lru_cache(maxsize=64)
-def compile_shapes(shapes: tuple[str, ...], name_regex: str) -> re.Pattern[str]:
-    any_shape = "|".join(shapes).replace("NAME", name_regex) or "(?!)"
-    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
-
-
-def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
-    """The text around each mention. A shape could take very long on a whole minified line."""
-    for word in islice(re.finditer(name_regex, text), MAX_MENTIONS_IN_LINE):
-        yield text[max(0, word.start() - 100) : word.end() + 100]
-
-
-def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
-    fits = compile_shapes(shapes, name_regex).match
-    if len(text) <= MAX_SHAPE_CHARS:
-        return fits(text) is not None
-    return any(map(fits, parts_with_name(text, name_regex)))
-
-
-class LineJudge:
-    """Judges the lines of one language that hold one name, each distinct line once."""
-
-    def __init__(self, grammar: Grammar | None, name: str) -> None:
-        name_regex = whole_word(name)
-        shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
-        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
-            shapes += (CONSTANT_SHAPE,)
-        self.grammar = grammar
-        self.name_regex = name_regex
-        self.looks_like_definition = cache(partial(fits_shape, shapes, name_regex))
-        self.has_value = cache(partial(fits_shape, (VALUE_SHAPE,), name_regex))
-        self.may_be_definition = cache(self.has_more_than_uses)
-
-    @cached_property
-    def name_without_use_after(self) -> re.Pattern[str]:
-        own = self.grammar.after_use if self.grammar else ""
-        after_use = f"{AFTER_USE}|{own}" if own else AFTER_USE
-        return re.compile(f"NAME(?!{after_use})".replace("NAME", self.name_regex))
-
-    def has_more_than_uses(self, text: str) -> bool:
-        """Whether the name stands anywhere in the line where it could be being defined."""
-        if len(text) > MAX_SHAPE_CHARS or (not text.isascii() and NOT_UTF8.search(text)):
-            return True  # Only the parser can tell.
-        for word in self.name_without_use_after.finditer(text):
-            if not re.fullmatch(BEFORE_USE, text[: word.start()]):
-                return not re.match(COMMENT_SHAPE, text)
-        return False
-
-
 # === code/languages/c_family.py ===================================================================
 # C and C++.
 # Needs: code/grammars.py
@@ -3134,6 +2756,482 @@ GRAMMARS = (
 )
 GRAMMAR_BY_ENDING = {ending: grammar for grammar in GRAMMARS for ending in grammar.endings.split()}
 GRAMMAR_BY_PROGRAM = {name: grammar for grammar in GRAMMARS for name in grammar.programs.split()}
+
+
+# === search/programs/flags.py =====================================================================
+# Reading a caller's pass-through flags against an allow-list.
+# Needs: core/errors.py core/tools.py
+
+import getopt
+import re
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+MAX_QUERY_CHARS = 1_000
+
+
+class GivenFlags(NamedTuple):
+    """Long names and values, as given. Each program's module turns them into a typed value."""
+
+    pairs: Sequence[tuple[str, str]]
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.pairs)
+
+    def values(self, wanted: str) -> tuple[str, ...]:
+        return tuple(value for name, value in self.pairs if name == wanted)
+
+    def words(self, *names: str) -> tuple[str, ...]:
+        """These flags, as arguments that are passed on unchanged."""
+        chosen = (pair for pair in self.pairs if pair[0] in names)
+        return tuple(f"{name}={value}" if value else name for name, value in chosen)
+
+    def last_of(self, meanings: Mapping[str, T], default: T) -> T:
+        """Of flags that contradict each other, the last one holds."""
+        given = [meanings[name] for name, _ in self.pairs if name in meanings]
+        return given[-1] if given else default
+
+
+def parse_flags(parameter: str, text: str, allowed: str) -> GivenFlags:
+    """Split flags as a shell would. `allowed` reads `-x --ex, -y --with-value=, ...`."""
+    entries = [entry.split() for entry in allowed.split(",")]
+    names = {form.rstrip("="): entry[-1].rstrip("=") for entry in entries for form in entry}
+    letters = "".join(
+        entry[0][1] + (":" if entry[-1].endswith("=") else "")
+        for entry in entries
+        if re.fullmatch(r"-\w", entry[0])
+    )
+    if sys.platform == "win32":  # There a backslash parts folders, and escapes nothing.
+        text = re.sub(r"\\+", "/", text)
+    try:
+        words = [names.get(word, word) for word in shlex.split(check_length(parameter, text))]
+        flags, rest = getopt.getopt(words, letters, [entry[-1][2:] for entry in entries])
+        typed = [word.partition("=")[0] for word in words]
+        # getopt would take --files for --files-with-matches.
+        if rest := rest or [word for word in typed if word[:2] == "--" and word not in names]:
+            raise ValueError(f"{rest[0]} is not an allowed flag")
+        takes_value = {entry[-1][:-1] for entry in entries if entry[-1].endswith("=")}
+        for flag, value in flags:
+            if names[flag] in takes_value and not value.removeprefix("="):
+                raise ValueError(f"{flag} needs a value")
+    except (ValueError, getopt.GetoptError) as error:
+        raise ToolError(f"{parameter}: {error}. Allowed: {' '.join(allowed.split())}.") from None
+    return GivenFlags([(names[flag], value.removeprefix("=")) for flag, value in flags])
+
+
+def check_length(parameter: str, text: str) -> str:
+    if len(text) > MAX_QUERY_CHARS:
+        raise ToolError(f"{parameter} is over {MAX_QUERY_CHARS:,} characters. Shorten it.")
+    return text
+
+
+# === search/programs/patterns.py ==================================================================
+# Globs and regexes, from how people write them to how fd and rg read them.
+#
+# All of this is pure, and takes the system's separator from the root, so Windows is tested anywhere.
+# Needs: core/errors.py search/programs/flags.py system/paths.py
+
+import os
+import re
+from pathlib import PurePath, PureWindowsPath
+from typing import Literal
+from unicodedata import normalize
+
+
+PatternStyle = Literal["glob", "regex", "text"]
+# A name such as `[id]` or `[[...slug]].tsx`, which web frameworks give to routes.
+BRACKETED_NAME = r"(?<![^/!])\[\[?(?:\.\.\.)?[\w=-]+\]\]?(?![^/.])"
+CLASS_OR_ESCAPE = r"\[\^?\]?(?:\\.|\[:\w+:\]|[^]\\])*\]|\\."
+# The escapes that a regex for Windows names has use for. No name there holds a * or a tab.
+NAME_ESCAPE = r"\\(?:[dDwWsSbB]|[pP]\{|[xu]\{|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|z$|[^\w*?])"
+
+
+def escape_regex(text: str) -> str:
+    """Unlike re.escape, this escapes nothing that rg refuses to see escaped."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+def spellings(pattern: str, literal: bool = True) -> list[str]:
+    """A pattern with its accents composed and, as macOS writes them, decomposed."""
+    # In a class or before a repeat, one character cannot become two.
+    if not literal and re.search(r"\[[^]]*[^\0-~]|[^\0-~][?*+{]", pattern):
+        return [pattern]
+    return list(dict.fromkeys([pattern, normalize("NFC", pattern), normalize("NFD", pattern)]))
+
+
+def is_glob(pattern: str) -> bool:
+    """Whether wildcards are meant as in a shell: `*.py` and `a.*` are, `.*py` and `a.*b$` not."""
+    if re.search(r"^\*|\*\*|/\*|\[!.*\]\*|\{[^}]*[^\d,}][^}]*\}", pattern) and "\\" not in pattern:
+        return True
+    if re.search(r"[\\^$|()+]|(^|[_/-])\.\*|\.\*[^.]|\]\*", pattern):
+        return False
+    return bool(re.search(r"[*?]", pattern))
+
+
+def bracket_readings(pattern: str, style: PatternStyle) -> list[str]:
+    """`app/[id]/*` may name a folder `[id]` or a folder `i`, so both are looked for."""
+    names = re.findall(BRACKETED_NAME, pattern)
+    if style == "text" or not names:
+        return [pattern]
+    escaped = r"[\g<0>]" if style == "glob" else r"\\\g<0>"
+    as_names = re.sub(BRACKETED_NAME, lambda name: re.sub(r"[][]", escaped, name[0]), pattern)
+    ranges = re.findall(r"(?=(\w)-(\w))", " ".join(names))
+    if any(first > last for first, last in ranges):  # `[user-id]` is no valid class.
+        return [as_names]
+    return [pattern, as_names]
+
+
+def with_slashes(path: str) -> str:
+    """Doubled backslashes, as copied from JSON, are one. Only a UNC path begins with two."""
+    return re.sub(r"^\\|\\+", "/", path)
+
+
+def path_query(source: str, root: PurePath) -> str:
+    """A fuzzy query for paths, which are matched with `/`. A backslash before a space keeps it."""
+    return re.sub(r"\\+(?! )", "/", source) if isinstance(root, PureWindowsPath) else source
+
+
+def spelt_as_root(pattern: str, root: PurePath) -> str:
+    """On Windows, a pattern that begins with the root in any spelling gets the root's own."""
+    if isinstance(root, PureWindowsPath):
+        folder, path = root.as_posix().rstrip("/") + "/", with_drive(pattern)
+        if path[: len(folder)].lower() == folder.lower():
+            return folder + path[len(folder) :]
+    return pattern
+
+
+def separator_readings(
+    pattern: str, style: PatternStyle | None, root: PurePath, hidden: bool
+) -> list[tuple[str, PatternStyle | None]]:
+    r"""A pattern with `/` between folders, and its style. On Windows `src\app` can only be a
+    path, `a\\.*\.py$` only a regex, and `src\data` either, so both are looked for."""
+    if not isinstance(root, PureWindowsPath):
+        return [(pattern, style)]
+    path = spelt_as_root(with_slashes(pattern), root)
+    if style in ("glob", "text") or "\\" not in pattern:
+        return [(path, style)]
+    if "\\" in re.sub(NAME_ESCAPE, "", pattern):
+        return [(path, style)]
+    regex = re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\\" else escape[0], pattern)
+    names_hidden_file = "\\." in pattern
+    if regex == path or re.search(r"[$^|+]", pattern) or (names_hidden_file and not hidden):
+        return [(spelt_as_root(regex, root), "regex" if "\\" in regex else style)]
+    return [(regex, "regex"), (path, None if is_glob(path) else "text")]
+
+
+def globs_in(text: str, root: PurePath) -> list[str]:
+    """Globs as fd and rg read them, from a list as people write it: `./a/*.(c|h), *.py$`."""
+    check_length("A glob", text)
+    if isinstance(root, PureWindowsPath):
+        text = with_slashes(text)
+    text = re.sub(r"\(([^()]*\|[^()]*)\)", lambda group: f"{{{group[1].replace('|', ',')}}}", text)
+    parts = re.split(r"[,|](?![^{\[]*[}\]])", text)
+    if not all(re.search(r"\*|\.\S", part) for part in parts):  # As in `Dr. Smith, J*`.
+        parts = [text]
+    from_root = rf"^(!?)(?:\.|{re.escape(root.as_posix())})/"
+    parts = [spelt_as_root(part.strip(), root) for part in parts]
+    globs = [re.sub(from_root, r"\1/", part.rstrip("$")) for part in parts]
+    globs = [re.sub("^#", "[#]", glob) for glob in globs]  # rg would take it for a comment.
+    return [reading for glob in globs if glob for reading in bracket_readings(glob, "glob")]
+
+
+def glob_as_regex(glob: str) -> str:
+    """A regex for the whole of a relative path. A wildcard takes bytes that are not UTF-8 too."""
+    any_name = "(?-u:[^/])*"
+    wildcards = {"**/": f"(?:{any_name}/)*", "*": any_name, "**": any_name, "?": "[^/]"}
+    parts = []
+    open_braces = 0
+    for token in re.findall(r"(?s)(?<![^/{,])\*\*/|/\*\*\Z|\*\*|\[[!^]?.[^]]*\]|\\.|.", glob):
+        if token in wildcards:
+            parts.append(wildcards[token])
+        elif token == "/**":
+            parts.append("/(?s-u:.)*")
+        elif token == "[":
+            raise ToolError(f"The glob {glob} has an unclosed [. For the character, write [[].")
+        elif token[0] == "[":
+            members = re.sub(r"[][\\&~]", r"\\\g<0>", token[1:-1])
+            parts.append(f"[{re.sub('^!', '^', members)}]")
+        elif token == "{":
+            open_braces += 1
+            parts.append("(?:")
+        elif token == "}" and open_braces:
+            open_braces -= 1
+            parts.append(")")
+        elif token == "," and open_braces:
+            parts.append("|")
+        else:
+            parts.append(escape_regex(token[-1]))
+    if open_braces:
+        raise ToolError(f"The glob {glob} has an unclosed {{. For the character, write [{{].")
+    return f"^{''.join(parts)}$"
+
+
+def native_regex(regex: str, root: PurePath) -> str:
+    """A regex on paths, with each `/` as the separator that fd sees."""
+    if not isinstance(root, PureWindowsPath):
+        return regex
+    return re.sub(r"\\.|/", lambda token: r"\\" if token[0][-1] == "/" else token[0], regex)
+
+
+def full_path_regex(pattern: str, style: PatternStyle, root: PurePath) -> str:
+    """fd matches absolute paths. This fits those that `pattern` fits below `root`."""
+    folder = root.as_posix().rstrip("/") + "/"
+    if style == "glob":
+        below = glob_as_regex(pattern.removeprefix(folder).removeprefix("./").lstrip("/"))[1:]
+    else:
+        pattern = pattern.removeprefix("./")
+        regex = escape_regex(pattern) if style == "text" else pattern
+        from_root = rf"^\^?(?:{re.escape(folder)}|{re.escape(escape_regex(folder))})"
+        below = anchored_regex(re.sub(from_root, "^", regex))
+    # The root is passed over by its depth, since a capital in it would switch smart case.
+    return native_regex(f"^(?-u:[^/]*/){{{folder.count('/')}}}(?:{below})", root)
+
+
+def anchored_regex(regex: str) -> str:
+    """Rewrite `regex` to match from the start of a relative path, so that a root can precede it."""
+    tokens = re.findall(rf"(?s){CLASS_OR_ESCAPE}|.", regex)
+    at_start = "".join(token for token in tokens if token != "^").removeprefix("/")
+    if "^" not in tokens and not regex.startswith("/"):
+        return f".*(?:{regex})"
+    return f"(?:{at_start})|.+(?:{regex})"  # Further in, no ^ holds.
+
+
+def absolute_path(root: PurePath, relative_path: str) -> str:
+    """Relative paths have `/` on every system, and results have the system's own separator."""
+    if isinstance(root, PureWindowsPath):
+        return str(root / relative_path)
+    return os.path.join(root, relative_path.rstrip("/"))
+
+
+# === code/names.py ================================================================================
+# A symbol's name as callers type it: `save`, `Model.save`, `Model::save()`, `def save`.
+# Needs: code/languages/table.py core/errors.py core/text.py search/programs/patterns.py
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from unicodedata import normalize
+
+
+MAX_NAME_CHARS = 200
+IMPLIED_OWNERS = ("self", "this", "cls", "crate", "prototype")
+KEYWORD = (
+    r"abstract|async|class|const|def|default|enum|export|extern|final|fn|fun|func|function|impl"
+    r"|inline|interface|let|new|override|private|protected|pub(?:\(\w+\))?|public|static|struct"
+    r"|trait|type|union|val|var|void"
+)
+TYPED_NAME = re.compile(
+    r"(?:::|[\\.@])?(?P<owners>(?:[\w$]+(?:\.|::|\#|->|\\))*)"
+    r"(?P<name>operator\s*(?:\(\)|[^\w\s(]+)|[~#]?[\w$][\w$-]*[?!=]?)\s*(?:\(.*)?"
+)
+NAME_IN_FILE = re.compile(r"(.+\.[a-z]\w*)(?:::|:|#)([^\W\d][^/]*)")  # `cart.py::Cart::add`
+TYPE_ARGUMENTS = r"(?:::)?<[\w\s,.:*&?'\[\]]*>|\[[^\[\]]*\]"
+# Each is replaced in turn, to bring a name from a declaration or a stack trace into plain form.
+NAME_SPELLINGS = (
+    (r"(?<=\s)<[^<>]*>\s+", ""),  # static <T> T first
+    (r"^<([\w:]+).* as .*>(?=::)", r"\1"),  # <Cart as Display>::fmt
+    *[(rf"(?<=\w)(?<!operator)(?:{TYPE_ARGUMENTS})", "")] * 3,  # Cart<List<Item>>.add
+    (r"(^func +|^|\.)\((?:\w+ +)?\*?(\w+)\)[. ] *(?=\w)", r"\1\2."),  # func (c *Cart) Add
+    (r"^(?:[\w.-]+/)+(?=\w+\.[A-Z])", ""),  # example.com/shop/cart.Add
+    (r"(\b[A-Z]\w*)\$(?=[A-Z])", r"\1."),  # Cart$Item
+    # Keywords, and then any result type: `public static int add`.
+    (rf"^(?:(?:{KEYWORD})\s+)+(?:[\w$.:?]+[\s*&]+(?=[\w$:]+\s*(?:\(|$)))?", ""),
+    (r"^(?:[\w$.:?]+[\s*&]+){1,3}(?=[\w$:]+\(.*\)[\s;{]*$)", ""),  # int *add(int a)
+)
+
+
+class SymbolName(NamedTuple):
+    owners: tuple[str, ...]
+    name: str
+
+    def is_owned_by(self, places: tuple[str, ...]) -> bool:
+        """Whether its owners stand in `places` in order, perhaps with others between them."""
+        remaining = iter(places)
+        return all(owner in remaining for owner in self.owners)
+
+    def as_defined(self, mentioning_files: Iterable[str]) -> "SymbolName":
+        """Rust calls a macro `name!`, and defines it as `name`. In Ruby the mark is in the name."""
+        if self.name.endswith("!") and any(file.endswith(".rs") for file in mentioning_files):
+            return self._replace(name=self.name[:-1])
+        return self
+
+
+def split_file_from_name(text: str) -> tuple[list[str], str]:
+    """Of `shop/cart.py::Cart`, the owners `shop` and `cart`, and the rest."""
+    found = NAME_IN_FILE.fullmatch(text)
+    if not found or "." + found[1].rpartition(".")[2] not in GRAMMAR_BY_ENDING:
+        return [], text
+    *folders, file = re.split(r"[/\\]", found[1].replace("-", "_"))
+    return [*filter(str.isidentifier, folders[-1:]), file.partition(".")[0]], found[2]
+
+
+def symbol_name_or_none(typed: str) -> SymbolName | None:
+    text = normalize("NFC", typed).strip().strip("`")
+    if len(text) > MAX_NAME_CHARS:
+        return None
+    owners, text = split_file_from_name(text)
+    for spelling, plain in NAME_SPELLINGS:
+        text = re.sub(spelling, plain, text)
+    if not (match := TYPED_NAME.fullmatch(text)):
+        return None
+    owners += [w for w in re.findall(r"[\w$]+", match["owners"]) if w not in IMPLIED_OWNERS]
+    return SymbolName(tuple(owners), match["name"])
+
+
+def parse_symbol_name(typed: str) -> SymbolName:
+    if not (name := symbol_name_or_none(typed)):
+        raise ToolError(
+            f"{brief(typed, 80)!r} is not one name. Give one such as save or Model.save. For "
+            "a question use find_code, for words that you half know fuzzy_search_content, and "
+            "for a pattern search_content."
+        )
+    return name
+
+
+def whole_word(name: str) -> str:
+    """A regex for a name that is no part of a longer one, valid in rg and in Python."""
+    before = r"\b" if re.match(r"\w", name) else ""
+    after = r"\b" if re.match(r"\w", name[-1]) else ""
+    return before + escape_regex(name) + after
+
+
+# === code/finding/line_shapes.py ==================================================================
+# Judging by its look alone whether a line defines a name, may define it, or only uses it.
+# Needs: code/grammars.py code/names.py core/text.py
+
+import re
+from collections.abc import Iterator
+from functools import cache, cached_property, lru_cache, partial
+from itertools import islice
+
+
+MAX_SHAPE_CHARS = 300
+MAX_MENTIONS_IN_LINE = 1_000
+
+COMMENT_SHAPE = r"\s*+(?:\*\s(?!\w+\(.*\{$)|//|/\*(?!.*\*/))"
+CONSTANT_SHAPE = r"\s*+NAME\s*(?:=(?![=>])|,|/[/*]|$)"
+# Where variables, properties and enum members are defined, in any language, among much else.
+VALUE_SHAPE = r"\s*+(?:[\w<>\[\]?,.]+ +)*?[*$:]?NAME\??\s*(?:=(?![=>])|[,;:]|/[/*]|$)"
+# A definition in a language that has no parser.
+KEYWORD_SHAPE = (
+    r"(?:\s*\(?[a-zA-Z]+ +){0,3}?\s*\(?(?i:def\w*|func?|function|fn|sub|proc|procedure|class|type"
+    r"|module|macro|message|struct|table) +(?:\w+[.:])?NAME"
+)
+# In any language, a name is only being used after one of these. Each must fit all the text before.
+TEXTS_BEFORE_USE = (
+    r".*(?:(?<!self)(?<!this)(?<!\.)\.|->|\w\[|[<-])",  # a.NAME, a[NAME] or -NAME
+    r".*(?:=>|\s&&|\|\||[=!+%^|]|\s[?/])\s*[&*]?",  # a = NAME
+    r".*\b(?:return|new|await|throw|raise|yield|else|extends|implements|instanceof|goto) +[&*]?",
+    r".*(?:\)|\b(?:let|const|var) \w+): |.*\b(?:as|typeof) ",  # let a: NAME
+    r".*(?:\w|\b(?:if|while|switch) )\((?:(?:[^(){}]|\([^()]*\))*,\s*)?&?",  # f(a, NAME)
+    r"\s*+(?:import|from|use) .*",
+    r"#\s*define\s+\w+\W.*",
+    r'[^"]*+(?:"(?:[^"\\]|\\.)*+"[^"]*+)*+"[^"]*+',  # Within a string.
+    r"(?:.*\s)?(?://|# |/\*(?!.*\*/)).*",  # Within a comment.
+)
+BEFORE_USE = "|".join(TEXTS_BEFORE_USE)
+AFTER_USE = r"\.(?!\.)|->|::|\s*+(?:[=!<>+*/|&-]=|&&|\|\|)"
+
+
+@lru_cache(maxsize=64)
+def compile_shapes(shapes: tuple[str, ...], name_regex: str) -> re.Pattern[str]:
+    any_shape = "|".join(shapes).replace("NAME", name_regex) or "(?!)"
+    return re.compile(rf"(?!{COMMENT_SHAPE})(?:{any_shape})")
+
+
+def parts_with_name(text: str, name_regex: str) -> Iterator[str]:
+    """The text around each mention. A shape could take very long on a whole minified line."""
+    for word in islice(re.finditer(name_regex, text), MAX_MENTIONS_IN_LINE):
+        yield text[max(0, word.start() - 100) : word.end() + 100]
+
+
+def fits_shape(shapes: tuple[str, ...], name_regex: str, text: str) -> bool:
+    fits = compile_shapes(shapes, name_regex).match
+    if len(text) <= MAX_SHAPE_CHARS:
+        return fits(text) is not None
+    return any(map(fits, parts_with_name(text, name_regex)))
+
+
+class LineJudge:
+    """Judges the lines of one language that hold one name, each distinct line once."""
+
+    def __init__(self, grammar: Grammar | None, name: str) -> None:
+        name_regex = whole_word(name)
+        shapes = grammar.shapes if grammar else (KEYWORD_SHAPE,)
+        if grammar and grammar.is_code and name.lstrip("_")[:1].isupper():
+            shapes += (CONSTANT_SHAPE,)
+        self.grammar = grammar
+        self.name_regex = name_regex
+        self.looks_like_definition = cache(partial(fits_shape, shapes, name_regex))
+        self.has_value = cache(partial(fits_shape, (VALUE_SHAPE,), name_regex))
+        self.may_be_definition = cache(self.has_more_than_uses)
+
+    @cached_property
+    def name_without_use_after(self) -> re.Pattern[str]:
+        own = self.grammar.after_use if self.grammar else ""
+        after_use = f"{AFTER_USE}|{own}" if own else AFTER_USE
+        return re.compile(f"NAME(?!{after_use})".replace("NAME", self.name_regex))
+
+    def has_more_than_uses(self, text: str) -> bool:
+        """Whether the name stands anywhere in the line where it could be being defined."""
+        if len(text) > MAX_SHAPE_CHARS or (not text.isascii() and NOT_UTF8.search(text)):
+            return True  # Only the parser can tell.
+        for word in self.name_without_use_after.finditer(text):
+            if not re.fullmatch(BEFORE_USE, text[: word.start()]):
+                return not re.match(COMMENT_SHAPE, text)
+        return False
+
+
+# === code/modules.py ==============================================================================
+# The names under which other code reaches a file: its folders, package or crate, and module.
+# Needs: code/languages/table.py system/paths.py
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+
+MODULE_FILE_END = r"(?:/(?:__init__|index|mod))?\.\w+"
+PACKAGE_HEAD_CHARS = 20_000
+GO_PACKAGE = r"(?m)^package (\w+)"
+CRATE_NAME = r"""(?m)^\[package\][^[]*?^name\s*=\s*["']([\w-]+)"""
+
+
+def declared_name(file: Path, regex: str) -> list[str]:
+    """What the start of a file gives for the regex's group, if anything."""
+    with suppress(OSError):
+        if file.is_file() and is_allowed(file):
+            with open(file, encoding="utf-8-sig", errors="replace") as text:
+                return re.findall(regex, text.read(PACKAGE_HEAD_CHARS))[:1]
+    return []
+
+
+def module_names(file: Path) -> tuple[str, ...]:
+    """Outermost first. A Go package or a Rust crate need not be named as its folder is."""
+    names = list(file.parent.parts)
+    if file.suffix == ".go":
+        names += declared_name(file, GO_PACKAGE)
+    elif file.suffix == ".rs" and "src" in names:
+        below_crate = len(names) - 1 - names[::-1].index("src")
+        manifest = Path(*names[:below_crate], "Cargo.toml")
+        names[below_crate:below_crate] = declared_name(manifest, CRATE_NAME)
+    return tuple(name.replace("-", "_") for name in [*names, file.name.partition(".")[0]])
+
+
+def files_called(paths: Iterable[str], typed: str) -> list[str]:
+    """The source files that `cart.py`, or a module's name such as `shop.cart`, may stand for."""
+    module = re.escape(re.sub(r"\.|::", "/", typed))
+    is_named = re.compile(rf"(?:^|/)(?:{re.escape(typed)}|{module}{MODULE_FILE_END})$").search
+    return [path for path in filter(is_named, paths) if is_code_name(path)]
+
+
+def is_code_name(path: str) -> bool:
+    grammar = GRAMMAR_BY_ENDING.get(Path(path).suffix)
+    return bool(grammar and grammar.is_code)
 
 
 # === code/parsing/preprocessor.py =================================================================
@@ -7487,8 +7585,9 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 
 # === code/finding/mentions.py =====================================================================
 # The files that hold a name, sorted by how likely each is to define it.
-# Needs: code/finding/line_shapes.py code/grammars.py code/names.py code/source_files.py
-# Needs: core/text.py search/fuzzy/lines.py search/programs/patterns.py search/programs/rg.py
+# Needs: code/finding/line_shapes.py code/grammars.py code/modules.py code/names.py
+# Needs: code/source_files.py core/text.py search/fuzzy/lines.py search/programs/patterns.py
+# Needs: search/programs/rg.py
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7625,7 +7724,8 @@ class Mentions:
         owner = self.wanted.owners[-1]
         file = self.root / path
         try:
-            return not owner.isascii() or owner in str(file) or owner.encode() in file.read_bytes()
+            in_text = not owner.isascii() or owner.encode() in file.read_bytes()
+            return in_text or owner in module_names(file)
         except OSError:
             return True  # Parsing it will say what is wrong.
 
@@ -7719,8 +7819,8 @@ def ranked_definitions(definitions: list[Definition], wanted: SymbolName) -> lis
 
 # === code/finding/definitions.py ==================================================================
 # Parsing the files that mention a name, likeliest first and only as far as needed.
-# Needs: code/finding/mentions.py code/finding/ranking.py code/source_files.py code/symbols.py
-# Needs: core/calls.py search/files/traits.py
+# Needs: code/finding/mentions.py code/finding/ranking.py code/modules.py code/source_files.py
+# Needs: code/symbols.py core/calls.py search/files/traits.py
 
 import os
 from collections import deque
@@ -7774,7 +7874,7 @@ def definitions_in(
     found = []
     for candidate, is_generated in batch:
         file = mentions.root / candidate.path
-        places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
+        places = module_names(file) if mentions.wanted.owners else ()
         lines = mentions.lines_to_parse(candidate)
         for symbol in symbols_around(str(file), candidate.grammar, lines):
             if is_wanted(symbol, mentions, places):
@@ -10590,10 +10690,10 @@ def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
 
 
 def bare_symbol_name(text: str) -> SymbolName | None:
-    try:
-        return parse_symbol_name(text)
-    except ToolError:
-        return None
+    """`type error` and `static files` are words, though they have the form of a declaration."""
+    name = symbol_name_or_none(text)
+    is_plain_word = name and not name.owners and name.name.isalpha() and name.name.islower()
+    return None if is_plain_word and len(text.split()) > 1 else name
 
 
 def parse_question(text: str) -> Question:
@@ -11823,6 +11923,320 @@ def show_found_code(result: Result) -> str:
     return "\n".join(map(show_definition, result["matches"])) or "No matches."
 
 
+# === code/finding/bodies.py =======================================================================
+# A definition as a match: its whole text or, for a large class, an outline of its members.
+# Needs: code/finding/ranking.py code/source_files.py code/symbols.py core/calls.py core/text.py
+# Needs: core/text_files.py
+
+from collections.abc import Iterable
+
+
+MAX_DEFINITION_LINES = 150
+MAX_DEFINITION_CHARS = 15_000
+OUTLINED_KINDS = {*TYPE_KINDS, *LABEL_KINDS, "extension", "namespace"}
+
+
+def definition_match(file: str, definition: Definition, with_body: bool) -> Result:
+    symbol = definition.symbol
+    return {
+        "file": file,
+        "line": symbol.line,
+        "end_line": symbol.end_line,
+        "kind": symbol.kind,
+        "name": symbol.name,
+        "parent": symbol.parent,
+        "content": definition_text(file, symbol) if with_body else symbol.signature,
+    }
+
+
+def definition_text(file: str, symbol: Symbol) -> str:
+    grammar = grammar_of(file)
+    if not grammar:  # Its first line has just been edited.
+        return symbol.signature
+    source = SourceFile.read(file, grammar)
+    is_long = symbol.end_line - symbol.start_line >= MAX_DEFINITION_LINES
+    if is_long and symbol.kind in OUTLINED_KINDS and (members := members_of(source, symbol)):
+        return outline_of_members(symbol, members)
+    return first_lines_of(source, symbol)
+
+
+def lines_within_body_limit(lines: Iterable[str]) -> list[str]:
+    room = min(MAX_DEFINITION_CHARS, CALL.get().budget / 2)
+    shown: list[str] = []
+    for line in lines:
+        room -= len(line) + 1
+        if room < 0 or len(line) > MAX_FIELD_CHARS or len(shown) == MAX_DEFINITION_LINES:
+            break
+        shown.append(line)
+    return shown
+
+
+def first_lines_of(source: SourceFile, symbol: Symbol) -> str:
+    if text := source.minified_text(symbol):
+        return window(text)
+    lines = source.text.split(b"\n", symbol.end_line)[symbol.start_line - 1 : symbol.end_line]
+    shown = lines_within_body_limit(line.decode().rstrip() for line in lines)
+    if not shown:  # It is minified.
+        return symbol.signature
+    following = symbol.start_line + len(shown)
+    if following <= symbol.end_line:
+        shown.append(f"... (read_file has the rest: lines {following}-{symbol.end_line})")
+    return "\n".join(shown)
+
+
+def members_of(source: SourceFile, symbol: Symbol) -> list[Symbol]:
+    return [
+        member
+        for member in source.symbols([symbol.line])
+        if member.owners == (*symbol.owners, symbol.name)
+        and symbol.start_line <= member.line <= symbol.end_line
+    ]
+
+
+def outline_of_members(symbol: Symbol, members: list[Symbol]) -> str:
+    """Where there is no room for all the members, fields and constants give way."""
+    shown = outline_lines(members)
+    if len(shown) < len(members):
+        shown = outline_lines([m for m in members if m.kind not in VALUE_KINDS] or members)
+    if left_out := len(members) - len(shown):
+        shown.append(f"  and {left_out:,} more, which list_symbols shows")
+    note = "... (an outline, with each member's lines; read_file has the text)"
+    return "\n".join([symbol.signature, *shown, note])
+
+
+def outline_lines(members: list[Symbol]) -> list[str]:
+    return lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
+
+
+def line_span(symbol: Symbol) -> str:
+    return (
+        str(symbol.line) if symbol.line == symbol.end_line else f"{symbol.line}-{symbol.end_line}"
+    )
+
+
+# === code/finding/near_names.py ===================================================================
+# Suggestions after a miss: defined names that are a typo or two away.
+# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py
+# Needs: code/names.py search/files/suggestions.py search/programs/rg.py search/typos.py
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
+
+
+MAX_WORDS_TRIED = 12
+MAX_NEAR_LINES = 300_000
+MIN_CHARS_FOR_TWO_TYPOS = 8
+
+LinesByPath = dict[str, list[NumberedLine]]
+
+
+def typo_regex(name: str, typos: int) -> str:
+    """A loose regex for the words that are so many typos away, with literals to make rg fast.
+
+    Cut the name into typos + 1 pieces, skipping a letter between them. A typo spoils one piece at
+    most, so one survives, and rg searches for that.
+    """
+    size = (len(name) - typos) // (typos + 1)
+    if typos == 1 and size < 3:  # Such short pieces stand everywhere.
+        return one_typo_regex(name)
+
+    def about(count: int) -> str:
+        return rf"\w{{{max(0, count - typos)},{count + typos}}}" if count else ""
+
+    starts = (piece * (len(name) - size) // typos for piece in range(typos + 1))
+    return "|".join(
+        about(at) + name[at : at + size] + about(len(name) - at - size) for at in starts
+    )
+
+
+def closest_names(typed: str, names: Iterable[str]) -> list[str]:
+    """Those within two typos, whatever their case, the nearest first."""
+    allowed = 2 if len(typed) >= MIN_CHARS_FOR_TWO_TYPOS else 1
+    letters = set(typed.lower())
+    typos = {
+        name: typo_count(typed.lower(), name.lower())
+        for name in names
+        # Counting is slow, and few names pass these tests.
+        if abs(len(name) - len(typed)) <= allowed and len(letters - set(name.lower())) <= allowed
+        if name != typed
+    }
+
+    def order(name: str) -> tuple[object, ...]:
+        has_same_letters = sorted(name) == sorted(typed)  # A swap is the likeliest slip.
+        return typos[name], not has_same_letters, typo_count(typed, name), name
+
+    return sorted((name for name, count in typos.items() if count <= allowed), key=order)
+
+
+def lines_by_word(scope: SearchScope, typed: str, regex: str) -> dict[str, LinesByPath]:
+    """Each word that fits the regex in any case, and the lines that hold it."""
+    pattern = rf"\b(?:{regex})\b"
+    words_in_line = re.compile(pattern, re.IGNORECASE).findall
+    found: dict[str, LinesByPath] = defaultdict(lambda: defaultdict(list))
+    count = 0
+    for path, lines in numbered_lines(scope, ("(?i-u)" if typed.isascii() else "(?i)") + pattern):
+        for number, text in lines:
+            for word in words_in_line(text):
+                found[word][path].append((number, text))
+        count += len(lines)
+        if count > MAX_NEAR_LINES:
+            break
+    return found
+
+
+def definitions_like(scope: SearchScope, wanted: SymbolName, typos: int) -> dict[str, Definition]:
+    found = lines_by_word(scope, wanted.name, typo_regex(wanted.name, typos))
+    owned, others = {}, {}
+    for word in closest_names(wanted.name, found)[:MAX_WORDS_TRIED]:
+        mentions = Mentions(scope.root, SymbolName((), word))
+        for path, lines in found[word].items():
+            mentions.add(path, lines)
+        with_owner = replace(mentions, wanted=SymbolName(wanted.owners, word))
+        if wanted.owners and (definitions := quick_definitions(with_owner)):
+            owned[word] = definitions[0]
+        elif definitions := quick_definitions(mentions):
+            others[word] = definitions[0]
+    return dict(islice((owned or others).items(), MAX_SUGGESTIONS))
+
+
+def similar_definitions(scope: SearchScope, wanted: SymbolName) -> dict[str, Definition]:
+    """The defined names that the caller may have meant, each with its best definition."""
+    if not re.fullmatch(r"\w{3,}", wanted.name):
+        return {}
+    similar = definitions_like(scope, wanted, typos=1)
+    if not similar and len(wanted.name) >= MIN_CHARS_FOR_TWO_TYPOS:
+        return definitions_like(scope, wanted, typos=2)
+    return similar
+
+
+# === code/finding/misses.py =======================================================================
+# What a reply says of the definitions that it lacks: near names, other files, plain mentions.
+# Needs: code/finding/bodies.py code/finding/definitions.py code/finding/mentions.py
+# Needs: code/finding/near_names.py code/finding/ranking.py code/modules.py code/names.py
+# Needs: code/source_files.py core/calls.py core/errors.py core/text.py core/text_files.py
+# Needs: search/files/traits.py search/hints.py search/programs/rg.py search/skipped.py
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+
+WORD_BATCH_FILES = 100
+
+
+def word_matches(scope: SearchScope, mentions: Mentions) -> Iterator[Result]:
+    """The lines that hold the name in files that no parser covers, likely definitions first."""
+    name = mentions.wanted.name
+    defining = mentions.unparsed
+    paths = sorted(defining, key=lambda path: (defining[path] is None, file_rank(path), path))
+    for first in range(0, len(paths), WORD_BATCH_FILES):
+        batch = paths[first : first + WORD_BATCH_FILES]
+        found = dict(numbered_lines(scope.only(batch), whole_word(name)))
+        lines = [(path, line, text.strip()) for path in batch for line, text in found.get(path, [])]
+        for path, line, text in sorted(lines, key=lambda item: item[1] != defining[item[0]]):
+            yield {
+                "file": scope.absolute(path),
+                "line": line,
+                "end_line": line,
+                "kind": "text",
+                "name": name,
+                "parent": None,
+                "content": window(text, text.find(name), text.find(name) + len(name)),
+            }
+
+
+def warn_of_miss(scope: SearchScope, mentions: Mentions, label: Definition | None) -> None:
+    """Say where the name stands. A `label` that was found explains its own file's mentions."""
+    name = mentions.wanted.name
+    if mentions.unparsed:
+        endings = sorted({Path(path).suffix or Path(path).name for path in mentions.unparsed})
+        warn(
+            f"No parser covers {', '.join(endings[:5])} files, so matches of kind `text` are only "
+            f"lines that hold {name} as a whole word."
+        )
+    files = mentions.files
+    if label:
+        files = [file for file in files if file.grammar.is_code and file.path != label.path]
+    if files:
+        file = min(files, key=lambda f: (not f.grammar.is_code, file_rank(f.path), f.path))
+        warn(
+            f"{name} is mentioned, as at {scope.absolute(file.path)}:{file.lines[0][0]}, but no "
+            "definition was found in code. It may be a local name, made by a macro, or from a "
+            "library outside this path. search_content lists every mention."
+        )
+
+
+def warn_of_no_files(scope: SearchScope) -> None:
+    warn(
+        f'No file under {scope.root} was searched. Check file_pattern, such as "*.py". '
+        "Hidden and ignored files are skipped."
+    )
+
+
+def explain_by_files(scope: SearchScope, mentions: Mentions) -> None:
+    """A miss may be for lack of files, or the name may be that of a file or a module."""
+    files = None
+    with looking_for_hints():
+        files = scope.files_if_few
+    if files == []:
+        warn_of_no_files(scope)
+    if called := files_called(files or [], mentions.typed):
+        file = scope.absolute(min(called, key=lambda path: (file_rank(path), path)))
+        advice = f"{file} has that name. list_symbols outlines a file, and read_file reads it."
+        if file.endswith(mentions.typed):  # Its ending was taken for a name.
+            raise ToolError(advice)
+        warn(advice)
+
+
+def warn_of_unparsed_definition(scope: SearchScope, mentions: Mentions) -> None:
+    places = [
+        (path, line)
+        for path, line in mentions.unparsed.items()
+        if line and not path.endswith(PROSE_ENDINGS)
+    ]
+    if places:
+        path, line = min(places)
+        warn(
+            f"{scope.absolute(path)}:{line} may define it too, but no parser covers that language."
+        )
+
+
+def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
+    """Count the headings, keys and tests that are not listed, since code defines the name."""
+    files = [file for file in mentions.labelled if mentions.may_hold_owner(file.path)]
+    if files:
+        count = sum(len(file.lines) for file in files)
+        first = min(files, key=lambda file: (file_rank(file.path), file.path))
+        what = "heading, key or test" if count == 1 else "headings, keys or tests"
+        warn(
+            f"Left out: {count:,} {what} of that name, as at "
+            f"{scope.absolute(first.path)}:{first.lines[0][0]}."
+        )
+
+
+def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:
+    """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
+
+    def defining_files(paths: Sequence[str]) -> list[str]:
+        mentions = Mentions.in_scope(scope.only(paths), SymbolName((), wanted.name))
+        return [definition.path for definition in quick_definitions(mentions)[:1]]
+
+    with looking_for_hints() as hints:
+        if similar := similar_definitions(scope, wanted):
+            found: Result = {"suggestions": list(similar)}
+            if with_text and len(similar) == 1:
+                [only] = similar.values()
+                file = scope.absolute(only.path)
+                found["did_you_mean"] = definition_match(file, only, with_body=True)
+            return found
+        if not scope.named:
+            skipped = SkippedFiles.of_scope(scope)
+            hints += skipped.content_hints(defining_files, lambda _: "give it as path")
+    return {}
+
+
 # === code_search/index/trees.py ===================================================================
 # Keeping each searched tree's index in step with its files.
 # Needs: code/source_files.py code_search/index/corpus.py code_search/index/past_commits.py
@@ -12098,10 +12512,10 @@ def shortlist(scope: SearchScope, paths: Sequence[str], question: Question) -> S
 
 # === code_search/searching.py =====================================================================
 # One call of `find_code`, from the list of files to the page of matches.
-# Needs: code_search/index/shortlist.py code_search/index/trees.py code_search/query/questions.py
-# Needs: code_search/ranking/hits.py code_search/ranking/order.py code_search/results.py
-# Needs: core/calls.py core/text.py search/files/traits.py search/hints.py search/programs/rg.py
-# Needs: search/programs/walking.py
+# Needs: code/finding/misses.py code_search/index/shortlist.py code_search/index/trees.py
+# Needs: code_search/query/questions.py code_search/ranking/hits.py code_search/ranking/order.py
+# Needs: code_search/results.py core/calls.py core/text.py search/files/traits.py search/hints.py
+# Needs: search/programs/rg.py search/programs/walking.py
 
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
@@ -12159,10 +12573,7 @@ def answer_page(
 def find_code_page(scope: SearchScope, question: Question, offset: int, limit: int) -> Result:
     paths = scope.named or sorted_paths(scope.files())
     if not paths:
-        warn(
-            f'No file under {scope.root} was searched. Check file_pattern, such as "*.py". '
-            "Hidden and ignored files are skipped."
-        )
+        warn_of_no_files(scope)
         return match_page(scope.root, [], offset, limit)
     stamps = file_stamps(scope.root, paths) if len(paths) <= MAX_INDEXED_TREE_FILES else None
     rarities: dict[str, float] = {}
@@ -12215,97 +12626,6 @@ def find_code(
     question = parse_question(query)
     scope = new_scope(search_root(path, confirm_root), file_pattern=file_pattern)
     return find_code_page(scope, question, offset, limit)
-
-
-# === code/finding/bodies.py =======================================================================
-# A definition as a match: its whole text or, for a large class, an outline of its members.
-# Needs: code/finding/ranking.py code/source_files.py code/symbols.py core/calls.py core/text.py
-# Needs: core/text_files.py
-
-from collections.abc import Iterable
-
-
-MAX_DEFINITION_LINES = 150
-MAX_DEFINITION_CHARS = 15_000
-OUTLINED_KINDS = {*TYPE_KINDS, *LABEL_KINDS, "extension", "namespace"}
-
-
-def definition_match(file: str, definition: Definition, with_body: bool) -> Result:
-    symbol = definition.symbol
-    return {
-        "file": file,
-        "line": symbol.line,
-        "end_line": symbol.end_line,
-        "kind": symbol.kind,
-        "name": symbol.name,
-        "parent": symbol.parent,
-        "content": definition_text(file, symbol) if with_body else symbol.signature,
-    }
-
-
-def definition_text(file: str, symbol: Symbol) -> str:
-    grammar = grammar_of(file)
-    if not grammar:  # Its first line has just been edited.
-        return symbol.signature
-    source = SourceFile.read(file, grammar)
-    is_long = symbol.end_line - symbol.start_line >= MAX_DEFINITION_LINES
-    if is_long and symbol.kind in OUTLINED_KINDS and (members := members_of(source, symbol)):
-        return outline_of_members(symbol, members)
-    return first_lines_of(source, symbol)
-
-
-def lines_within_body_limit(lines: Iterable[str]) -> list[str]:
-    room = min(MAX_DEFINITION_CHARS, CALL.get().budget / 2)
-    shown: list[str] = []
-    for line in lines:
-        room -= len(line) + 1
-        if room < 0 or len(line) > MAX_FIELD_CHARS or len(shown) == MAX_DEFINITION_LINES:
-            break
-        shown.append(line)
-    return shown
-
-
-def first_lines_of(source: SourceFile, symbol: Symbol) -> str:
-    if text := source.minified_text(symbol):
-        return window(text)
-    lines = source.text.split(b"\n", symbol.end_line)[symbol.start_line - 1 : symbol.end_line]
-    shown = lines_within_body_limit(line.decode().rstrip() for line in lines)
-    if not shown:  # It is minified.
-        return symbol.signature
-    following = symbol.start_line + len(shown)
-    if following <= symbol.end_line:
-        shown.append(f"... (read_file has the rest: lines {following}-{symbol.end_line})")
-    return "\n".join(shown)
-
-
-def members_of(source: SourceFile, symbol: Symbol) -> list[Symbol]:
-    return [
-        member
-        for member in source.symbols([symbol.line])
-        if member.owners == (*symbol.owners, symbol.name)
-        and symbol.start_line <= member.line <= symbol.end_line
-    ]
-
-
-def outline_of_members(symbol: Symbol, members: list[Symbol]) -> str:
-    """Where there is no room for all the members, fields and constants give way."""
-    shown = outline_lines(members)
-    if len(shown) < len(members):
-        shown = outline_lines([m for m in members if m.kind not in VALUE_KINDS] or members)
-    if left_out := len(members) - len(shown):
-        shown.append(f"  and {left_out:,} more, which list_symbols shows")
-    note = "... (an outline, with each member's lines; read_file has the text)"
-    return "\n".join([symbol.signature, *shown, note])
-
-
-def outline_lines(members: list[Symbol]) -> list[str]:
-    return lines_within_body_limit(f"  {line_span(m)} {m.signature}" for m in members)
-
-
-def line_span(symbol: Symbol) -> str:
-    return (
-        str(symbol.line) if symbol.line == symbol.end_line else f"{symbol.line}-{symbol.end_line}"
-    )
 
 
 # === code/finding/inheritance.py ==================================================================
@@ -12368,213 +12688,11 @@ def inherited_definitions(scope: SearchScope, mentions: Mentions) -> list[Defini
     return []
 
 
-# === code/finding/near_names.py ===================================================================
-# Suggestions after a miss: defined names that are a typo or two away.
-# Needs: code/finding/definitions.py code/finding/mentions.py code/finding/ranking.py
-# Needs: code/names.py search/files/suggestions.py search/programs/rg.py search/typos.py
-
-import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import replace
-from itertools import islice
-
-
-MAX_WORDS_TRIED = 12
-MAX_NEAR_LINES = 300_000
-MIN_CHARS_FOR_TWO_TYPOS = 8
-
-LinesByPath = dict[str, list[NumberedLine]]
-
-
-def typo_regex(name: str, typos: int) -> str:
-    """A loose regex for the words that are so many typos away, with literals to make rg fast.
-
-    Cut the name into typos + 1 pieces, skipping a letter between them. A typo spoils one piece at
-    most, so one survives, and rg searches for that.
-    """
-    size = (len(name) - typos) // (typos + 1)
-    if typos == 1 and size < 3:  # Such short pieces stand everywhere.
-        return one_typo_regex(name)
-
-    def about(count: int) -> str:
-        return rf"\w{{{max(0, count - typos)},{count + typos}}}" if count else ""
-
-    starts = (piece * (len(name) - size) // typos for piece in range(typos + 1))
-    return "|".join(
-        about(at) + name[at : at + size] + about(len(name) - at - size) for at in starts
-    )
-
-
-def closest_names(typed: str, names: Iterable[str]) -> list[str]:
-    """Those within two typos, whatever their case, the nearest first."""
-    allowed = 2 if len(typed) >= MIN_CHARS_FOR_TWO_TYPOS else 1
-    letters = set(typed.lower())
-    typos = {
-        name: typo_count(typed.lower(), name.lower())
-        for name in names
-        # Counting is slow, and few names pass these tests.
-        if abs(len(name) - len(typed)) <= allowed and len(letters - set(name.lower())) <= allowed
-        if name != typed
-    }
-
-    def order(name: str) -> tuple[object, ...]:
-        has_same_letters = sorted(name) == sorted(typed)  # A swap is the likeliest slip.
-        return typos[name], not has_same_letters, typo_count(typed, name), name
-
-    return sorted((name for name, count in typos.items() if count <= allowed), key=order)
-
-
-def lines_by_word(scope: SearchScope, typed: str, regex: str) -> dict[str, LinesByPath]:
-    """Each word that fits the regex in any case, and the lines that hold it."""
-    pattern = rf"\b(?:{regex})\b"
-    words_in_line = re.compile(pattern, re.IGNORECASE).findall
-    found: dict[str, LinesByPath] = defaultdict(lambda: defaultdict(list))
-    count = 0
-    for path, lines in numbered_lines(scope, ("(?i-u)" if typed.isascii() else "(?i)") + pattern):
-        for number, text in lines:
-            for word in words_in_line(text):
-                found[word][path].append((number, text))
-        count += len(lines)
-        if count > MAX_NEAR_LINES:
-            break
-    return found
-
-
-def definitions_like(scope: SearchScope, wanted: SymbolName, typos: int) -> dict[str, Definition]:
-    found = lines_by_word(scope, wanted.name, typo_regex(wanted.name, typos))
-    owned, others = {}, {}
-    for word in closest_names(wanted.name, found)[:MAX_WORDS_TRIED]:
-        mentions = Mentions(scope.root, SymbolName((), word))
-        for path, lines in found[word].items():
-            mentions.add(path, lines)
-        with_owner = replace(mentions, wanted=SymbolName(wanted.owners, word))
-        if wanted.owners and (definitions := quick_definitions(with_owner)):
-            owned[word] = definitions[0]
-        elif definitions := quick_definitions(mentions):
-            others[word] = definitions[0]
-    return dict(islice((owned or others).items(), MAX_SUGGESTIONS))
-
-
-def similar_definitions(scope: SearchScope, wanted: SymbolName) -> dict[str, Definition]:
-    """The defined names that the caller may have meant, each with its best definition."""
-    if not re.fullmatch(r"\w{3,}", wanted.name):
-        return {}
-    similar = definitions_like(scope, wanted, typos=1)
-    if not similar and len(wanted.name) >= MIN_CHARS_FOR_TWO_TYPOS:
-        return definitions_like(scope, wanted, typos=2)
-    return similar
-
-
-# === code/finding/misses.py =======================================================================
-# What a reply says of the definitions that it lacks: near names, other files, plain mentions.
-# Needs: code/finding/bodies.py code/finding/definitions.py code/finding/mentions.py
-# Needs: code/finding/near_names.py code/finding/ranking.py code/names.py code/source_files.py
-# Needs: core/calls.py core/text.py core/text_files.py search/files/traits.py search/hints.py
-# Needs: search/programs/rg.py search/skipped.py
-
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-
-
-WORD_BATCH_FILES = 100
-
-
-def word_matches(scope: SearchScope, mentions: Mentions) -> Iterator[Result]:
-    """The lines that hold the name in files that no parser covers, likely definitions first."""
-    name = mentions.wanted.name
-    defining = mentions.unparsed
-    paths = sorted(defining, key=lambda path: (defining[path] is None, file_rank(path), path))
-    for first in range(0, len(paths), WORD_BATCH_FILES):
-        batch = paths[first : first + WORD_BATCH_FILES]
-        found = dict(numbered_lines(scope.only(batch), whole_word(name)))
-        lines = [(path, line, text.strip()) for path in batch for line, text in found.get(path, [])]
-        for path, line, text in sorted(lines, key=lambda item: item[1] != defining[item[0]]):
-            yield {
-                "file": scope.absolute(path),
-                "line": line,
-                "end_line": line,
-                "kind": "text",
-                "name": name,
-                "parent": None,
-                "content": window(text, text.find(name), text.find(name) + len(name)),
-            }
-
-
-def warn_of_miss(scope: SearchScope, mentions: Mentions, label: Definition | None) -> None:
-    """Say where the name stands. A `label` that was found explains its own file's mentions."""
-    name = mentions.wanted.name
-    if mentions.unparsed:
-        endings = sorted({Path(path).suffix or Path(path).name for path in mentions.unparsed})
-        warn(
-            f"No parser covers {', '.join(endings[:5])} files, so matches of kind `text` are only "
-            f"lines that hold {name} as a whole word."
-        )
-    files = mentions.files
-    if label:
-        files = [file for file in files if file.grammar.is_code and file.path != label.path]
-    if files:
-        file = min(files, key=lambda f: (not f.grammar.is_code, file_rank(f.path), f.path))
-        warn(
-            f"{name} is mentioned, as at {scope.absolute(file.path)}:{file.lines[0][0]}, but no "
-            "definition was found in code. It may be a local name, made by a macro, or from a "
-            "library outside this path. search_content lists every mention."
-        )
-
-
-def warn_of_unparsed_definition(scope: SearchScope, mentions: Mentions) -> None:
-    places = [
-        (path, line)
-        for path, line in mentions.unparsed.items()
-        if line and not path.endswith(PROSE_ENDINGS)
-    ]
-    if places:
-        path, line = min(places)
-        warn(
-            f"{scope.absolute(path)}:{line} may define it too, but no parser covers that language."
-        )
-
-
-def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
-    """Count the headings, keys and tests that are not listed, since code defines the name."""
-    files = [file for file in mentions.labelled if mentions.may_hold_owner(file.path)]
-    if files:
-        count = sum(len(file.lines) for file in files)
-        first = min(files, key=lambda file: (file_rank(file.path), file.path))
-        what = "heading, key or test" if count == 1 else "headings, keys or tests"
-        warn(
-            f"Left out: {count:,} {what} of that name, as at "
-            f"{scope.absolute(first.path)}:{first.lines[0][0]}."
-        )
-
-
-def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:
-    """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
-
-    def defining_files(paths: Sequence[str]) -> list[str]:
-        mentions = Mentions.in_scope(scope.only(paths), SymbolName((), wanted.name))
-        return [definition.path for definition in quick_definitions(mentions)[:1]]
-
-    with looking_for_hints() as hints:
-        if similar := similar_definitions(scope, wanted):
-            found: Result = {"suggestions": list(similar)}
-            if with_text and len(similar) == 1:
-                [only] = similar.values()
-                file = scope.absolute(only.path)
-                found["did_you_mean"] = definition_match(file, only, with_body=True)
-            return found
-        if not scope.named:
-            skipped = SkippedFiles.of_scope(scope)
-            hints += skipped.content_hints(defining_files, lambda _: "give it as path")
-    return {}
-
-
 # === code/finding/lookup.py =======================================================================
 # `find_definition`: one rg pass for a name, then its definitions or help with a miss.
 # Needs: code/finding/bodies.py code/finding/definitions.py code/finding/inheritance.py
 # Needs: code/finding/mentions.py code/finding/misses.py code/finding/ranking.py code/names.py
-# Needs: code/symbols.py core/calls.py core/errors.py core/text.py search/hints.py
-# Needs: search/programs/rg.py
+# Needs: code/symbols.py core/calls.py core/text.py search/hints.py search/programs/rg.py
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12622,25 +12740,29 @@ def definition_matches(
         yield definition_match(scope.absolute(definition.path), definition, with_body)
 
 
-def title_matches(scope: SearchScope, typed: str) -> Iterator[Result] | None:
+def title_matches(scope: SearchScope, typed: str, may_be_name: bool) -> Iterator[Result] | None:
     """What is no name may still be a heading, a key, a test's title or an operator."""
     title = " ".join(typed.split())
     if not title or len(title) > MAX_NAME_CHARS or not title.isprintable():
         return None
     mentions = Mentions.in_scope(scope, SymbolName((), title))
-    found = parse_candidates(mentions, mentions.files, with_labels=True)
-    first, rest = first_and_rest([found])
+    files = mentions.labelled if may_be_name else mentions.files
+    first, rest = first_and_rest([parse_candidates(mentions, files, with_labels=True)])
     return definition_matches(scope, first, rest) if first else None
 
 
+def mentions_of_name(scope: SearchScope, typed: str) -> Mentions:
+    mentions = Mentions.in_scope(scope, parse_symbol_name(typed), typed.strip())
+    defined = mentions.wanted.as_defined(file.path for file in mentions.files)
+    return mentions if defined == mentions.wanted else Mentions.in_scope(scope, defined, typed)
+
+
 def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) -> Result:
-    try:
-        wanted = parse_symbol_name(typed)
-    except ToolError:
-        if not (titles := title_matches(scope, typed)):
-            raise
+    may_be_name = symbol_name_or_none(typed) is not None
+    may_be_title = not may_be_name or len(typed.split()) > 1  # Such as `static files`.
+    if may_be_title and (titles := title_matches(scope, typed, may_be_name)):
         return match_page(scope.root, islice(titles, offset, None), offset, limit)
-    mentions = Mentions.in_scope(scope, wanted, typed.strip())
+    mentions = mentions_of_name(scope, typed)
     first, rest = first_and_rest(places_to_look(scope, mentions))
     matches = definition_matches(scope, first, rest) if first else iter([])
     hints: Result = {}
@@ -12648,9 +12770,11 @@ def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) ->
         warn_of_unparsed_definition(scope, mentions)
         warn_of_labels(scope, mentions)
     else:
+        if not first:
+            explain_by_files(scope, mentions)
         matches = chain(matches, word_matches(scope, mentions))
         warn_of_miss(scope, mentions, first)
-        hints = hints_for_miss(scope, wanted, with_text=not first)
+        hints = hints_for_miss(scope, mentions.wanted, with_text=not first)
     return match_page(scope.root, islice(matches, offset, None), offset, limit, **hints)
 
 
@@ -13837,9 +13961,9 @@ def seekable_stream(file: InputFile, resources: ExitStack) -> tuple[IO[bytes], l
 
 # === code/reading/files.py ========================================================================
 # Finding the text file that a caller names, and helping when it is missing or is no text.
-# Needs: code/finding/near_names.py code/grammars.py code/languages/table.py code/source_files.py
-# Needs: containers/input_files.py containers/opening.py core/calls.py core/errors.py
-# Needs: core/file_kinds.py core/text.py core/text_files.py search/file_lines.py
+# Needs: code/finding/near_names.py code/grammars.py code/languages/table.py code/names.py
+# Needs: code/source_files.py containers/input_files.py containers/opening.py core/calls.py
+# Needs: core/errors.py core/file_kinds.py core/text.py core/text_files.py search/file_lines.py
 # Needs: search/files/suggestions.py search/files/traits.py search/hints.py search/programs/rg.py
 # Needs: system/paths.py system/workers.py
 
@@ -13893,10 +14017,18 @@ class TextFile:
         return SourceFile.from_bytes(self.path, self.data, grammar)
 
 
-def split_place(file: str) -> tuple[str, str]:
-    """The path and the lines of `app.py:120`, unless a file has that whole name."""
-    place = PLACE_SUFFIX.fullmatch(file)
-    return (place[1], place[2]) if place and not resolve_path(file).exists() else (file, "")
+def wanted_part(file: str, lines: str = "", symbol: str = "") -> tuple[str, str, str]:
+    """The path, lines and symbol, which may also come as `app.py:120` or `app.py::Model::save`."""
+    lines, symbol = lines.strip(), symbol.strip()
+    if lines and symbol:
+        raise ToolError("Give lines or symbol, not both.")
+    place, named = PLACE_SUFFIX.fullmatch(file), NAME_IN_FILE.fullmatch(file)
+    found = place or named
+    if not found or resolve_path(file).exists():
+        return file, lines, symbol
+    if lines or symbol:
+        return found[1], lines, symbol
+    return (found[1], found[2], "") if place else (found[1], "", found[2])
 
 
 def kind_of_binary(path: str, head: bytes, has_nul: bool) -> FileKind | None:
@@ -14232,7 +14364,7 @@ def folder_map_page(folder: Path, offset: int) -> Result:
 
 # === code/reading/line_ranges.py ==================================================================
 # Ranges of lines as callers type them.
-# Needs: core/errors.py core/text.py
+# Needs: core/arguments.py core/errors.py core/text.py
 
 import re
 from collections.abc import Iterable
@@ -14240,7 +14372,8 @@ from typing import NamedTuple
 
 
 LINES_AROUND = 20
-LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.)\s*L?([0-9]{1,15})?)?")
+OTHER_LINE_ARGUMENTS = ("start_line", "end_line", "offset", "limit")
+LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.|to)\s*L?([0-9]{1,15})?)?")
 
 
 class LineRange(NamedTuple):
@@ -14259,6 +14392,7 @@ class LineRange(NamedTuple):
 
 def split_line_ranges(text: str) -> list[str]:
     """`494-515,546-571` is two ranges, but `120,180` is one, as in sed."""
+    text = text.strip().strip("[]()")
     if LINE_RANGE.fullmatch(text.strip()):
         return [text]
     return [part for part in re.split("[,;]", text) if part.strip()] or [text]
@@ -14292,6 +14426,27 @@ def parse_line_range(text: str) -> LineRange:
     return LineRange(max(1, first), last, needed=first)
 
 
+def with_lines_argument(arguments: Result) -> Result:
+    """Other tools take `start_line` and `end_line`, or `offset` and `limit`, so callers do too."""
+    numbers = {
+        name: check_argument(name, arguments[name], {"type": "integer"})
+        for name in OTHER_LINE_ARGUMENTS
+        if arguments.get(name) is not None
+    }
+    rest = {name: value for name, value in arguments.items() if name not in OTHER_LINE_ARGUMENTS}
+    if isinstance(rest.get("lines"), list):
+        rest["lines"] = ",".join(map(str, rest["lines"]))
+    if not numbers:
+        return rest
+    if rest.get("lines"):
+        raise ToolError(f"Give only lines, not also {' and '.join(numbers)}.")
+    first = numbers.get("start_line") or numbers.get("offset") or 1
+    last = numbers.get("end_line", "")
+    if not last and numbers.get("limit"):
+        last = first + numbers["limit"] - 1
+    return rest | {"lines": f"{first}-{last}"}
+
+
 def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     """The same lines in the file's order, each once."""
     merged: list[tuple[int, int]] = []
@@ -14309,29 +14464,30 @@ def format_spans(spans: Iterable[tuple[int, int]]) -> str:
 
 # === code/reading/symbol_ranges.py ================================================================
 # From the symbols that a caller names to their lines, and from lines to their symbol.
-# Needs: code/finding/near_names.py code/finding/ranking.py code/names.py code/reading/files.py
-# Needs: code/reading/line_ranges.py code/source_files.py code/symbols.py core/calls.py
-# Needs: core/errors.py core/text.py search/files/suggestions.py
+# Needs: code/finding/near_names.py code/finding/ranking.py code/modules.py code/names.py
+# Needs: code/reading/files.py code/reading/line_ranges.py code/source_files.py code/symbols.py
+# Needs: core/calls.py core/errors.py core/text.py search/files/suggestions.py
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 
 
 MAX_NAMESAKES_NAMED = 10
 MAX_BYTES_FOR_ENCLOSING = MEBIBYTE  # Parsing more would make a read of a few lines slow.
-COMMA_BETWEEN_NAMES = r",(?![^(]*\))"  # Not the one in `save(a, b)`.
+COMMA_BETWEEN_NAMES = r",(?![^(<]*[)>])"  # Not the one in `save(a, b)` or `Map<K, V>`.
 
 
 def named_symbols(source: SourceFile, typed: str) -> list[Symbol]:
     """The definitions that a caller's one or several names stand for."""
     symbols = symbols_to_choose_from(source, typed)
     names = [typed.strip()]
-    is_one_label = any(symbol.kind in LABEL_KINDS for symbol in symbols_called(names[0], symbols))
+    as_one = symbols_called(names[0], source.path, symbols)
+    is_one_label = any(symbol.kind in LABEL_KINDS for symbol in as_one)
     if not is_one_label:  # Only a heading, a key or a test has a comma in its name.
         parts = (part.strip() for part in re.split(COMMA_BETWEEN_NAMES, typed))
         names = list(filter(None, parts)) or names
-    found = {name: symbols_called(name, symbols) for name in names}
+    found = {name: symbols_called(name, source.path, symbols) for name in names}
     missing = [name for name in names if not found[name]]
     if len(missing) == len(names):
         raise unknown_symbol(source.path, missing[0], symbols)
@@ -14363,21 +14519,21 @@ def symbols_to_choose_from(source: SourceFile, typed: str) -> list[Symbol]:
     return list(source.symbols([number for number, line in lines if words.search(line)]))
 
 
-def symbols_called(typed: str, symbols: list[Symbol]) -> list[Symbol]:
+def symbols_called(typed: str, path: str, symbols: list[Symbol]) -> list[Symbol]:
     """Those that the text names, the likeliest first."""
     if symbols and symbols[0].kind == "key":
         return keys_called(typed, symbols)
     names = {typed, re.sub(r"^#+ +", "", typed)}
     named = [symbol for symbol in symbols if names & {symbol.name, symbol.qualified_name}]
-    if not named:
-        with suppress(ToolError):
-            wanted = parse_symbol_name(typed)
-            named = [
-                symbol
-                for symbol in symbols
-                if wanted.name in (symbol.name, symbol.plain_name)
-                and wanted.is_owned_by(symbol.owners)
-            ]
+    if not named and (wanted := symbol_name_or_none(typed)):
+        places = module_names(Path(path))
+        wanted = wanted.as_defined([path])
+        named = [
+            symbol
+            for symbol in symbols
+            if wanted.name in (symbol.name, symbol.plain_name)
+            and wanted.is_owned_by((*places, *symbol.owners))
+        ]
     return sorted(named, key=symbol_rank) or titles_with_words(typed, symbols)
 
 
@@ -14726,10 +14882,101 @@ class Repository:
         return git_bytes(self.root, "cat-file", "blob", entry[2])
 
 
+# === history/commits.py ===========================================================================
+# Commits, as `git log` gives them one after another.
+# Needs: core/text.py history/git.py history/patches.py history/repository.py
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+
+SHORT_HASH_CHARS = 12
+MAX_BODY_CHARS = 1_500
+COMMIT_FIELDS = "%H%x00%P%x00%as%x00%aN%x00%s%x00%b%x00"
+
+
+@dataclass(frozen=True)
+class Commit:
+    hash: str
+    parents: Sequence[str]
+    date: str
+    author: str
+    subject: str
+    body: str
+    changes: Sequence[FileChange]
+
+    def heading(self) -> Result:
+        return {
+            "commit": self.hash[:SHORT_HASH_CHARS],
+            "date": self.date,
+            "author": self.author,
+            "subject": self.subject,
+        }
+
+    def shown_body(self) -> Result:
+        if len(self.body) > MAX_BODY_CHARS:
+            return {"body": f"{self.body[:MAX_BODY_CHARS]}..."}
+        return {"body": self.body} if self.body else {}
+
+
+def parse_commit(record: bytes) -> Commit:
+    *fields, files = record.split(b"\0", 6)
+    name, parents, date, author, subject, body = (f.decode(errors="replace") for f in fields)
+    has_patch = files.lstrip().startswith(b"diff --git ")
+    changes = parse_patch(files) if has_patch else parse_name_status(files)
+    body = body.replace("\r\n", "\n").strip()
+    return Commit(name, parents.split(), date, author, subject, body, changes)
+
+
+def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
+    """Git ends when the reader stops asking."""
+    marker = os.urandom(16).hex()  # No message or file can hold it.
+    log = ["log", "--no-show-signature", "--encoding=UTF-8", "--root", *GIT_DIFF_OPTIONS]
+    pending = bytearray()
+    for chunk in git_output(repository.root, [*log, f"--format={marker}{COMMIT_FIELDS}", *args]):
+        pending += chunk
+        check_git_output_size(len(pending))
+        if marker.encode() in pending[-len(chunk) - len(marker) :]:
+            *records, pending = pending.split(marker.encode())
+            yield from (parse_commit(bytes(record)) for record in records if record)
+    if pending:
+        yield parse_commit(bytes(pending))
+
+
+# === history/renames.py ===========================================================================
+# A file under its other names: as it was before a rename, and what became of one that is gone.
+# Needs: core/calls.py core/errors.py core/text.py history/commits.py history/git.py
+# Needs: history/repository.py system/paths.py
+
+from contextlib import suppress
+from pathlib import Path
+
+
+
+def name_at_commit(repository: Repository, commit: str, path: Path) -> Path:
+    """The name that a file had at an earlier commit, if it was renamed within allowed folders."""
+    follow = ("--follow", "--name-status", f"^{commit}", repository.head)
+    name = path
+    with suppress(NotFetchedError):
+        for later in logged_commits(repository, *follow, *repository.pathspec(path)):
+            for change in later.changes:
+                old = repository.root / change.old_path
+                if change.status == "added" or not is_allowed(old):
+                    return path
+                name = old
+    return name
+
+
 def file_at_revision(path: Path, revision: str) -> bytes:
     """The bytes of a file at a caller's revision. `path` comes from `resolve_path`."""
     repository = Repository.around(path)
-    content = repository.file_at(repository.commit(revision.strip()), path)
+    commit = repository.commit(revision.strip())
+    content = repository.file_at(commit, path)
+    if content is None and not path.is_dir():
+        old_name = name_at_commit(repository, commit, path)
+        if (content := repository.file_at(commit, old_name)) is not None:
+            warn(f"At that revision the file was called {old_name}.")
     if content is None:
         raise ToolError(
             f"{path} is no file at {brief(revision, 80)}. history of that path shows when it was "
@@ -14738,13 +14985,29 @@ def file_at_revision(path: Path, revision: str) -> bytes:
     return content
 
 
+def warn_of_gone_file(repository: Repository, path: Path) -> None:
+    """Limited to one path, git takes a rename for a deletion, so the whole commit is asked for."""
+    last = ("--max-count=1", "--name-status", "--find-renames", "--full-diff", repository.head)
+    with suppress(NotFetchedError):
+        for commit in logged_commits(repository, *last, *repository.pathspec(path)):
+            short_hash = commit.hash[:SHORT_HASH_CHARS]
+            for change in commit.changes:
+                if change.old_path != repository.relative(path):
+                    continue
+                new = repository.root / change.path
+                if change.status == "renamed" and is_allowed(new):
+                    warn(f"{short_hash} renamed this file to {new}, which has its later commits.")
+                elif change.status in ("renamed", "deleted"):
+                    warn(f"{short_hash} removed this file. read_file has it at {short_hash}~1.")
+
+
 # === servers/fuzzy_search/code_tools.py ===========================================================
 # The tools that read source code.
 # Needs: code/display.py code/finding/lookup.py code/reading/files.py code/reading/folder_maps.py
-# Needs: code/reading/numbered_lines.py code/reading/outlines.py core/errors.py core/paging.py
-# Needs: core/replies/layouts.py core/text.py history/repository.py search/programs/rg.py
-# Needs: search/programs/walking.py servers/fuzzy_search/server.py servers/search_parameters.py
-# Needs: system/paths.py
+# Needs: code/reading/line_ranges.py code/reading/numbered_lines.py code/reading/outlines.py
+# Needs: core/paging.py core/replies/layouts.py core/text.py history/renames.py
+# Needs: search/programs/rg.py search/programs/walking.py servers/fuzzy_search/server.py
+# Needs: servers/search_parameters.py system/paths.py
 # Commands: read symbols definition
 
 from functools import partial
@@ -14752,7 +15015,14 @@ from typing import Annotated
 
 
 
-@searcher("read", "file", "lines", example="src/app.py 120-180", show=show_content)
+@searcher(
+    "read",
+    "file",
+    "lines",
+    example="src/app.py 120-180",
+    show=show_content,
+    translate=with_lines_argument,
+)
 def read_file(
     file: Annotated[str, "Text file; may end in :120."],
     lines: Annotated[str, "120-180, 120-, 120 (and around), -50 (the last) or 5-9,40-60."] = "",
@@ -14762,10 +15032,8 @@ def read_file(
     """Read a text file, ranges or definitions, as numbered lines. To go on, pass next_lines as
     lines. For PDF and office files, use read_document.
     """
-    if lines.strip() and symbol.strip():
-        raise ToolError("Give lines or symbol, not both.")
-    file, place = split_place(file)
-    read = partial(read_text, lines=lines.strip() or place, symbol=symbol.strip())
+    file, lines, symbol = wanted_part(file, lines, symbol)
+    read = partial(read_text, lines=lines, symbol=symbol)
     if revision.strip():
         path = resolve_path(file)
         return read(TextFile.from_bytes(str(path), file_at_revision(path, revision.strip())))
@@ -14781,7 +15049,7 @@ def list_symbols(
     """Outline a file: its classes, functions and constants, with lines and signatures. Or map a
     folder: its most used files, with their main names.
     """
-    file, _ = split_place(file)
+    file, _, _ = wanted_part(file)
     path = resolve_path(file)
     if path.is_dir():
         return folder_map_page(path, offset)
@@ -19446,7 +19714,7 @@ def parsed_lines_using(path: str, name: str) -> Counter[int] | None:
 
 # === references/targets/definitions.py ============================================================
 # The definitions that a name has in a project, and what to call each of them.
-# Needs: code/names.py references/expressions.py references/languages/registry.py
+# Needs: code/modules.py code/names.py references/expressions.py references/languages/registry.py
 # Needs: references/nodes.py references/project.py references/resolving/parsed_files.py
 # Needs: references/resolving/resolver.py references/resolving/values.py references/unresolved.py
 
@@ -19493,8 +19761,7 @@ def definition_line(definition: AnyDefinition) -> int:
 
 def definition_places(definition: AnyDefinition) -> tuple[str, ...]:
     """All that may stand before its name: folders, its module, and its owners."""
-    file = Path(definition.path)
-    return (*file.parent.parts, file.name.partition(".")[0], *owner_names(definition))
+    return (*module_names(Path(definition.path)), *owner_names(definition))
 
 
 def enclosing_definition(file: ParsedFile, node: Node) -> Declared | None:
@@ -19872,7 +20139,7 @@ def owned_definitions(
     owned = [each for each in definitions if wanted.is_owned_by(definition_places(each))]
     direct = [each for each in owned if owner_names(each)[-1:] == wanted.owners[-1:]]
     top_level = [each for each in owned if not owner_names(each)]
-    # The last two places of such a definition are its folder and its file.
+    # The last two places of such a definition are its folder or package, and its file.
     nearby = [each for each in top_level if wanted.owners[-1] in definition_places(each)[-2:]]
     return direct or nearby or top_level or owned
 
@@ -19888,6 +20155,7 @@ def inherited_members(resolver: Resolver, wanted: SymbolName) -> list[AnyDefinit
 
 
 def target_named(resolver: Resolver, wanted: SymbolName) -> Target:
+    wanted = wanted.as_defined(resolver.project.lines_with(wanted.name))
     name = wanted.name
     namesakes = namesakes_near(resolver, name, "".join(wanted.owners[-1:]))
     lines = (line for each in resolver.project.lines_with(name).values() for line in each.values())
@@ -20595,14 +20863,14 @@ class ReferenceWalk:
 
 # === references/lookup.py =========================================================================
 # `find_references`: from the caller's words to a page of uses, the sure ones first.
-# Needs: code/finding/misses.py code/names.py code/reading/files.py code/source_files.py
-# Needs: core/calls.py core/errors.py core/text.py core/text_files.py references/project.py
-# Needs: references/resolving/resolver.py references/targets/choosing.py
+# Needs: code/finding/misses.py code/modules.py code/names.py code/reading/files.py
+# Needs: code/source_files.py core/calls.py core/errors.py core/text.py core/text_files.py
+# Needs: references/project.py references/resolving/resolver.py references/targets/choosing.py
 # Needs: references/targets/target.py references/uses/use.py references/uses/walk.py
 # Needs: search/hints.py search/programs/rg.py system/paths.py
 
 import re
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 
@@ -20627,14 +20895,26 @@ def named_file(project: ProjectFiles, typed: str, is_surely_path: bool) -> str |
     return None
 
 
+def modules_called(project: ProjectFiles, typed: str) -> list[str]:
+    """Only a dotted or private name counts. A bare `json` is as likely a library's."""
+    if not re.search(r"\.|::|^_", typed):
+        return []
+    return files_called(chain.from_iterable(project.by_name.values()), typed)
+
+
 def used_thing(resolver: Resolver, typed: str) -> UsedThing:
     place = FILE_AND_LINE.fullmatch(typed.strip().strip("`"))
     file, line = place.groups("") if place else ("", "")
-    is_surely_path = bool(line) or "/" in file
-    may_be_path = is_surely_path or ("." in file and grammar_of(file))  # `res.json` may be either.
+    is_surely_path = bool(line) or ("/" in file and not symbol_name_or_none(typed))
+    # `res.json` may be either.
+    may_be_path = is_surely_path or "/" in file or ("." in file and grammar_of(file))
     if may_be_path and (path := named_file(resolver.project, file, is_surely_path)):
         return target_at(resolver, path, int(line)) if line else path
-    return target_named(resolver, parse_symbol_name(typed))
+    target = target_named(resolver, parse_symbol_name(typed))
+    if not target.definitions and len(modules := modules_called(resolver.project, file)) == 1:
+        warn(f"Nothing defines {file}, so these are the imports of {Path(modules[0])}.")
+        return modules[0]
+    return target
 
 
 def reference_match(use: Use, depth: int) -> Result:
@@ -20666,11 +20946,18 @@ def explain_no_uses(scope: SearchScope, thing: UsedThing, wanted: UseFilter) -> 
             "In Go and Java, its own package needs no import."
         )
     elif thing.definitions:
-        warn(
-            f"No use of {listed_definitions(thing.resolver, thing.definitions)} was found"
-            f"{narrowed}. A framework, a name in a string or code elsewhere may still reach it."
-        )
+        unseen = "A framework, a name in a string or code elsewhere may still reach it."
+        if thing.name.startswith("__"):
+            unseen = "The language may call it unnamed, so ask for the uses of its class."
+        definitions = listed_definitions(thing.resolver, thing.definitions)
+        warn(f"No use of {definitions} was found{narrowed}. {unseen}")
     else:
+        mentions = thing.resolver.project.lines_with(thing.name)
+        for path, lines in islice(mentions.items(), 1):
+            warn(
+                f"{thing.name} is mentioned, as at {Path(path)}:{min(lines)}. Strings, comments "
+                "and prose are no uses: search_content lists every mention."
+            )
         return hints_for_miss(scope, SymbolName(tuple(thing.owners), thing.name), with_text=False)
     return {}
 
@@ -20852,66 +21139,53 @@ class ChangedSymbols:
         return names
 
 
-# === history/commits.py ===========================================================================
-# Commits, as `git log` gives them one after another.
-# Needs: core/text.py history/git.py history/patches.py history/repository.py
+# === history/since.py =============================================================================
+# Which commits `history` covers: those after a date, an age or a commit, or those of a range.
+# Needs: core/errors.py core/text.py history/repository.py
 
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-
-
-SHORT_HASH_CHARS = 12
-MAX_BODY_CHARS = 1_500
-COMMIT_FIELDS = "%H%x00%P%x00%as%x00%aN%x00%s%x00%b%x00"
+import re
+from contextlib import suppress
+from datetime import datetime
 
 
-@dataclass(frozen=True)
-class Commit:
-    hash: str
-    parents: Sequence[str]
-    date: str
-    author: str
-    subject: str
-    body: str
-    changes: Sequence[FileChange]
-
-    def heading(self) -> Result:
-        return {
-            "commit": self.hash[:SHORT_HASH_CHARS],
-            "date": self.date,
-            "author": self.author,
-            "subject": self.subject,
-        }
-
-    def shown_body(self) -> Result:
-        if len(self.body) > MAX_BODY_CHARS:
-            return {"body": f"{self.body[:MAX_BODY_CHARS]}..."}
-        return {"body": self.body} if self.body else {}
+TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
+TIME_AGO = re.compile(
+    r"(?:(\d{1,4})|an?\b|last\b)[ .]*(mi|h|d|w|mo|y)(?:n|nute|our|ay|eek|nth|ear)?s?(?:[ .]ago)?"
+)
+START_OF_YEAR_OR_MONTH = re.compile(r"((?:19|20)\d\d)(?:-(0[1-9]|1[0-2]))?")
+REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
 
 
-def parse_commit(record: bytes) -> Commit:
-    *fields, files = record.split(b"\0", 6)
-    name, parents, date, author, subject, body = (f.decode(errors="replace") for f in fields)
-    has_patch = files.lstrip().startswith(b"diff --git ")
-    changes = parse_patch(files) if has_patch else parse_name_status(files)
-    body = body.replace("\r\n", "\n").strip()
-    return Commit(name, parents.split(), date, author, subject, body, changes)
+def since_option(repository: Repository, since: str) -> str:
+    """Git takes any text that it cannot read for "now", and would then find nothing."""
+    if re.match(r"\d{4}([-/])\d\d\1\d\d", since):
+        with suppress(ValueError):
+            date = datetime.fromisoformat(since.replace("/", "-"))
+            return f"--since={date.isoformat(timespec='seconds')}"
+    if since in ("today", "yesterday"):
+        return "--since=midnight" if since == "today" else "--since=yesterday 00:00:00"
+    if ago := TIME_AGO.fullmatch(since):
+        unit = next(unit for unit in TIME_UNITS if unit.startswith(ago[2]))
+        return f"--since={ago[1] or 1} {unit} ago"
+    # Four digits often begin some commit's hash, so a year is tried first.
+    if start := START_OF_YEAR_OR_MONTH.fullmatch(since):
+        return f"--since={start[1]}-{start[2] or '01'}-01T00:00:00"
+    if commit := repository.find_commit(since):
+        return f"^{commit}"
+    raise ToolError(
+        f"since is {brief(since, 80)!r}. Give a date such as 2024-05-31, an age such as "
+        "2 weeks, a tag, branch or commit, or a range such as v1..v2."
+    )
 
 
-def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
-    """Git ends when the reader stops asking."""
-    marker = os.urandom(16).hex()  # No message or file can hold it.
-    log = ["log", "--no-show-signature", "--encoding=UTF-8", "--root", *GIT_DIFF_OPTIONS]
-    pending = bytearray()
-    for chunk in git_output(repository.root, [*log, f"--format={marker}{COMMIT_FIELDS}", *args]):
-        pending += chunk
-        check_git_output_size(len(pending))
-        if marker.encode() in pending[-len(chunk) - len(marker) :]:
-            *records, pending = pending.split(marker.encode())
-            yield from (parse_commit(bytes(record)) for record in records if record)
-    if pending:
-        yield parse_commit(bytes(pending))
+def log_revisions(repository: Repository, since: str) -> list[str]:
+    """The arguments for `git log`. The last is the newest commit."""
+    if not since:
+        return [repository.head]
+    if ends := REVISION_RANGE.fullmatch(since):
+        old, new = (repository.commit(end or "HEAD") for end in (ends[1], ends[3]))
+        return [f"^{old}", new]
+    return [since_option(repository, since), repository.head]
 
 
 # === history/uncommitted.py =======================================================================
@@ -21023,7 +21297,7 @@ def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
 # `show_changes`: the files that a commit, a range or the work tree changed, with paged diffs.
 # Needs: core/calls.py core/errors.py core/text.py core/text_files.py history/changed_symbols.py
 # Needs: history/commits.py history/git.py history/patches.py history/repository.py
-# Needs: history/uncommitted.py search/files/traits.py
+# Needs: history/since.py history/uncommitted.py search/files/traits.py
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21031,7 +21305,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 
-REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
+UNCOMMITTED_WORDS = ("staged", "--staged", "cached", "--cached", "unstaged", "uncommitted")
 MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
 
 
@@ -21145,6 +21419,8 @@ def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeS
 
 def changes_page(path: Path, revision: str, offset: int) -> Result:
     repository = Repository.around(path)
+    if revision in UNCOMMITTED_WORDS and not repository.find_commit(revision):
+        raise ToolError("Give no revision for what is uncommitted, staged or not.")
     if not revision:
         found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
     elif ends := REVISION_RANGE.fullmatch(revision):
@@ -21258,13 +21534,14 @@ def diff_excerpt(changes: Sequence[FileChange], query: str) -> str:
 # === history/followed_lines.py ====================================================================
 # The lines that `history` follows, given as a symbol or as numbers in the file as it is now.
 # Needs: code/finding/lookup.py code/reading/files.py code/reading/line_ranges.py
-# Needs: code/reading/symbol_ranges.py core/calls.py core/errors.py core/text.py
+# Needs: code/reading/symbol_ranges.py code/symbols.py core/calls.py core/errors.py core/text.py
 # Needs: history/repository.py search/programs/rg.py
 
 from difflib import SequenceMatcher
 from pathlib import Path
 
 
+REMOVED_ADVICE = "To find the commit that removed it, give it as query."
 MAX_FOLLOWED_RANGES = 30  # Each takes a run of git.
 
 
@@ -21274,9 +21551,7 @@ def file_defining(folder: Path, symbol: str) -> Path:
     if not files:
         details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
         raise ToolError(
-            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. To find the commit that "
-            "removed it, give it as query.",
-            **details,
+            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. {REMOVED_ADVICE}", **details
         )
     if files[1:]:
         warn(f"This is {symbol} in {files[0]}. For another, give its path: {', '.join(files[1:])}.")
@@ -21293,11 +21568,7 @@ def typed_span(lines: str, total: int) -> tuple[int, int]:
     wanted = parse_line_range(lines)
     if wanted.needed > total:
         raise ToolError(f"The file has {total:,} lines, so none is number {wanted.needed:,}.")
-    if lines.strip().removeprefix("L").isdigit():
-        return wanted.needed, wanted.needed
-    if wanted.first < 0:
-        return max(1, total + 1 + wanted.first), total
-    return wanted.first, min(wanted.last or total, total)
+    return (wanted.needed, wanted.needed) if wanted.is_around else wanted.within(total)
 
 
 def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int) -> list[int]:
@@ -21314,14 +21585,25 @@ def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int)
     return numbers
 
 
+def symbols_to_follow(file: TextFile, symbol: str) -> list[Symbol]:
+    source = file.source()
+    try:
+        return named_symbols(source, symbol)
+    except ToolError as error:
+        CALL.get().check()
+        raise ToolError(f"{error} {REMOVED_ADVICE}", **error.details) from error
+
+
 def line_log_options(
     repository: Repository, file: Path, committed_as: Path, symbol: str, lines: str
 ) -> list[str]:
     """A `-L` option of `git log` for each range or overload, in the lines as last committed."""
+    if file.is_dir():
+        raise ToolError(f"{file} is a folder. To follow lines, give their file as path.")
     text_file = existing_text_file(str(file))
     current = bare_lines(Path(text_file.path).read_bytes())
     if symbol:
-        found = named_symbols(text_file.source(), symbol)
+        found = symbols_to_follow(text_file, symbol)
         spans = merged_spans((each.doc_line, each.end_line) for each in found)
     else:
         spans = merged_spans(typed_span(part, len(current)) for part in split_line_ranges(lines))
@@ -21343,19 +21625,16 @@ def line_log_options(
 # `history`: the commits that touched a folder, a file or some lines, or that fit a query.
 # Needs: core/calls.py core/errors.py core/paging.py core/text.py history/commits.py
 # Needs: history/excerpts.py history/followed_lines.py history/git.py history/patches.py
-# Needs: history/repository.py history/uncommitted.py system/paths.py system/processes.py
+# Needs: history/renames.py history/repository.py history/since.py history/uncommitted.py
+# Needs: system/paths.py system/processes.py
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
 
 MAX_COMMIT_FILES = 20
-TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
-TIME_AGO = re.compile(r"(\d{1,4})[ .]*(mi|h|d|w|mo|y)(?:n|nute|our|ay|eek|nth|ear)?s?(?:[ .]ago)?")
 
 
 @dataclass(frozen=True)
@@ -21453,31 +21732,13 @@ class LogRequest:
         )
 
 
-def since_option(repository: Repository, since: str) -> str:
-    """Git takes any text that it cannot read for "now", and would then find nothing."""
-    if re.match(r"\d{4}-\d\d-\d\d", since):
-        try:
-            return f"--since={datetime.fromisoformat(since).isoformat(timespec='seconds')}"
-        except ValueError:
-            pass
-    if since in ("today", "yesterday"):
-        return "--since=midnight" if since == "today" else "--since=yesterday 00:00:00"
-    if ago := TIME_AGO.fullmatch(since):
-        unit = next(unit for unit in TIME_UNITS if unit.startswith(ago[2]))
-        return f"--since={ago[1]} {unit} ago"
-    if commit := repository.find_commit(since):
-        return f"^{commit}"
-    raise ToolError(
-        f"since is {brief(since, 80)!r}. Give a date such as 2024-05-31, an age such as "
-        "2 weeks, or a tag, branch or commit."
-    )
-
-
 def explain_no_commits(request: LogRequest, since: str) -> None:
     path = request.path
     if request.query or since:
         unfiltered = replace(request, query="", revisions=[request.repository.head], count=1)
-        if next(unfiltered.commits(), None):
+        if last := next(unfiltered.commits(), None):
+            if since:
+                warn(f"Without since, the newest commit here is of {last.date}.")
             if request.query:
                 warn(
                     "No commit has all those words in its message, or added or removed that "
@@ -21492,8 +21753,6 @@ def explain_no_commits(request: LogRequest, since: str) -> None:
 def history_page(
     path: Path, symbol: str, lines: str, query: str, since: str, offset: int, limit: int
 ) -> Result:
-    if symbol and lines:
-        raise ToolError("Give lines or symbol, not both.")
     if symbol and path.is_dir():
         path = file_defining(path, symbol)
     repository = Repository.around(path)
@@ -21501,15 +21760,18 @@ def history_page(
     if repository.is_shallow:
         warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
     committed_as = committed_path(repository, path)
+    revisions = log_revisions(repository, since)
     line_options = []
     if symbol or lines:
+        if revisions[-1] != repository.head:
+            raise ToolError(
+                "Lines are followed back from HEAD, so give since only a range's start."
+            )
         line_options = line_log_options(repository, path, committed_as, symbol, lines)
     request = LogRequest(
         repository,
         committed_as,
-        revisions=[since_option(repository, since), repository.head]
-        if since
-        else [repository.head],
+        revisions,
         count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
         query=query,
         line_options=line_options,
@@ -21523,6 +21785,8 @@ def history_page(
         page = replace(request, finds_renames=False).page(offset, limit)
     if not page["commits"] and not offset:
         explain_no_commits(request, since)
+    elif not path.exists():
+        warn_of_gone_file(repository, path)
     return page
 
 
@@ -21543,17 +21807,16 @@ def history(
     symbol: Annotated[str, "A function or class to follow."] = "",
     lines: Annotated[str, "Lines to follow: 120-180."] = "",
     query: Annotated[str, "Words of the message, or exact text added or removed."] = "",
-    since: Annotated[str, "2024-05-31, 2 weeks, or a tag."] = "",
+    since: Annotated[str, "2024-05-31, 2 weeks, v1, v1..v2"] = "",
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> Result:
     """List git commits, newest first, following renames. With symbol, lines or query, each has its
     message and the hunk that matters: when and why did this change?
     """
-    path, place = split_place(path)
-    lines = lines.strip() or place
+    path, lines, symbol = wanted_part(path, lines, symbol)
     return history_page(
-        resolve_path(path), symbol.strip(), lines, query.strip(), since.strip(), offset, limit
+        resolve_path(path), symbol, lines, query.strip(), since.strip(), offset, limit
     )
 
 

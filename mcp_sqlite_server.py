@@ -975,6 +975,7 @@ class Tool:
     text_defaults: Mapping[str, object] = field(default_factory=dict)  # For --replies text.
     layout: Layout = field(default_factory=dict)  # How a text reply shows the result's lists.
     own_synonyms: Mapping[str, str] = field(default_factory=dict)  # Beside the common ones.
+    translate: Callable[[Result], Result] | None = None  # For guesses that are no mere synonyms.
     covered_by: str = ""  # A tool that can do the same, so that `--tools short` lists only that.
 
     @property
@@ -1011,6 +1012,8 @@ class Tool:
             try:
                 call.check()
                 renamed = with_listed_names(arguments, self.synonyms)
+                if self.translate:
+                    renamed = self.translate(renamed)
                 accepted = check_arguments(self.name, renamed, schema)
                 with time_limit(self.deadline) if self.deadline else nullcontext():
                     result = self.function(**{**defaults, **accepted})
@@ -1051,6 +1054,7 @@ class Server:
         text_defaults: Mapping[str, object] | None = None,
         layout: Layout | None = None,
         synonyms: Mapping[str, str] | None = None,
+        translate: Callable[[Result], Result] | None = None,
         covered_by: str = "",
     ) -> Callable[[Callable[P, Result]], Callable[P, Result]]:
         """Declare a function as an MCP tool and as the subcommand `command`. `Tool` explains the
@@ -1070,6 +1074,7 @@ class Server:
                 text_defaults=text_defaults or {},
                 layout=layout or {},
                 own_synonyms=synonyms or {},
+                translate=translate,
                 covered_by=covered_by,
             )
             self.tools[tool.name] = self.commands[command] = tool

@@ -266,3 +266,22 @@ def test_a_terminal_shows_plain_lines(folder):
     ]
     assert "No definition.\nDid you mean Draft?\n" in shown("definition", "Drfat")
     assert "src/models.py: Model, Draft\n" in shown("symbols", "src")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "span"),
+    [
+        ({"start_line": 3, "end_line": 5}, (3, 5)),
+        ({"start_line": "8", "end_line": None}, (8, 9)),
+        ({"offset": 3, "limit": 2}, (3, 4)),
+        ({"offset": 0, "limit": 2}, (1, 2)),
+        ({"lines": "[3, 5]"}, (3, 5)),
+        ({"lines": [3, 5]}, (3, 5)),
+        ({"lines": "3 to 5"}, (3, 5)),
+    ],
+)
+def test_lines_may_be_given_as_other_tools_take_them(call, tmp_path, arguments, span):
+    file = write_tree(tmp_path, {"a.txt": "line\n" * 9}) / "a.txt"
+    result = call("read_file", file=file, **arguments)
+    assert (result["start_line"], result["end_line"]) == span
+    assert "Give only lines" in call("read_file", file=file, lines="1-2", limit=1)["error"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import all_pages, write_tree
+from helpers import all_pages, call_function, write_tree
 from history.repositories import commit, git, subjects
 
 
@@ -23,6 +23,12 @@ from history.repositories import commit, git, subjects
         ({"path": "src/cart.py", "query": "append("}, ["-Sappend("]),
         ({"path": ".", "since": "2022-01-10"}, ["--since=2022-01-10 00:00"]),
         ({"path": ".", "since": "40 years ago"}, []),
+        ({"path": ".", "since": "2022"}, ["--since=2022-01-01 00:00"]),
+        ({"path": ".", "since": "2022-02"}, ["--since=2022-02-01 00:00"]),
+        ({"path": ".", "since": "2022/01/11"}, ["--since=2022-01-11 00:00"]),
+        ({"path": ".", "since": "v1..HEAD~1"}, ["v1..HEAD~1"]),
+        ({"path": ".", "since": "HEAD~5..v1", "query": "the"}, ["HEAD~5..v1"]),
+        ({"path": "src/cart.py::Cart::total"}, ["-s", "-L5,6:src/cart.py"]),
         ({"path": "src", "since": "v1"}, ["v1..", "--", "src"]),
     ],
 )
@@ -125,3 +131,41 @@ def test_a_file_keeps_its_history_when_its_rename_is_only_staged(call, own_shop)
         "Round the total",
         "Add a cart",
     ]
+
+
+def test_no_commit_since_then_names_the_last_date(call, shop):
+    result = call("history", path=shop / "README.md", since="last week")
+    assert result["commits"] == [] and "2022-01-10" in result["warnings"][0]
+
+
+def test_a_file_that_is_gone_says_where_it_went(call, own_shop):
+    [moved] = call("history", path=own_shop / "src/basket.py")["warnings"]
+    assert f"renamed this file to {own_shop / 'src/cart.py'}" in moved
+    (own_shop / "src/tax.py").unlink()
+    commit(own_shop, "Drop tax")
+    [removed] = call("history", path=own_shop / "src/tax.py")["warnings"]
+    revision = removed.split()[-1].rstrip(".")
+    assert "RATE" in call("read_file", file=own_shop / "src/tax.py", revision=revision)["content"]
+
+
+def test_a_file_is_read_under_the_name_that_it_had(call, shop):
+    result = call("read_file", file=shop / "src/cart.py", revision="v1", symbol="add")
+    assert "append(item)" in result["content"] and "basket.py" in result["warnings"][0]
+    assert "is no file at" in call("read_file", file=shop / "src/tax.py", revision="v1")["error"]
+
+
+@pytest.mark.simple
+def test_other_names_outside_the_allowed_folders_stay_unknown(own_shop, monkeypatch):
+    git(own_shop, "mv", "README.md", "src/README.md")
+    git(own_shop, "mv", "src/tax.py", "secret.py")
+    commit(own_shop, "Move")
+    monkeypatch.setenv("MCP_FOLDERS", str(own_shop / "src"))
+    assert "is no file at" in call_function("read_file", file="README.md", revision="v1")["error"]
+    assert "secret" not in str(call_function("history", path="tax.py"))
+
+
+def test_a_wrong_guess_gets_the_next_step(call, shop):
+    assert "as query" in call("history", path=shop / "src/cart.py", symbol="gone")["error"]
+    assert "their file" in call("history", path=shop, lines="1-2")["error"]
+    assert "from HEAD" in call("history", path=shop, symbol="add", since="v1..HEAD~1")["error"]
+    assert "Give no revision" in call("show_changes", path=shop, revision="--staged")["error"]

@@ -8,7 +8,7 @@ import pytest
 
 from mcp_personal.core.calls import Call, running
 from mcp_personal.core.errors import ToolError
-from mcp_personal.history.repository import file_at_revision
+from mcp_personal.history.renames import file_at_revision
 
 from helpers import call_function, write_tree
 from history.repositories import CART, by_name, commit, git, subjects
@@ -142,7 +142,8 @@ def test_a_partial_clone_fetches_nothing(own_shop, tmp_path):
 )
 def test_a_revision_is_only_ever_a_commit(shop, revision):
     assert "is no commit" in call_function("show_changes", path=shop, revision=revision)["error"]
-    assert "since is" in call_function("history", path=shop, since=revision)["error"]
+    refusal = "is no commit" if ".." in revision else "since is"
+    assert refusal in call_function("history", path=shop, since=revision)["error"]
     assert call_function("history", path=shop, query=f"{revision}!")["commits"] == []
     with pytest.raises(ToolError, match="is no commit"):
         read_at(shop / "README.md", revision)
@@ -202,6 +203,6 @@ def test_a_shallow_clone_says_so(shop, tmp_path):
 
 def test_a_file_at_a_revision(shop):
     assert read_at(shop / "README.md", "HEAD~5") == b"Shop\n"
-    for path in (shop, shop / "src", shop / "src/cart.py"):
+    for path in (shop, shop / "src", shop / "src/tax.py"):
         with pytest.raises(ToolError, match="is no file at v1"):
             read_at(path, "v1")

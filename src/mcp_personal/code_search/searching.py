@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
+from mcp_personal.code.finding.misses import warn_of_no_files
 from mcp_personal.code_search.index.shortlist import shortlist
 from mcp_personal.code_search.index.trees import (
     KEPT_TREES,
@@ -75,10 +76,7 @@ def answer_page(
 def find_code_page(scope: SearchScope, question: Question, offset: int, limit: int) -> Result:
     paths = scope.named or sorted_paths(scope.files())
     if not paths:
-        warn(
-            f'No file under {scope.root} was searched. Check file_pattern, such as "*.py". '
-            "Hidden and ignored files are skipped."
-        )
+        warn_of_no_files(scope)
         return match_page(scope.root, [], offset, limit)
     stamps = file_stamps(scope.root, paths) if len(paths) <= MAX_INDEXED_TREE_FILES else None
     rarities: dict[str, float] = {}

@@ -14,10 +14,11 @@ from mcp_personal.history.commits import logged_commits
 from mcp_personal.history.git import GIT_DIFF_OPTIONS, git_bytes, git_text
 from mcp_personal.history.patches import FileChange, parse_patch
 from mcp_personal.history.repository import UNSHALLOW_ADVICE, Repository
+from mcp_personal.history.since import REVISION_RANGE
 from mcp_personal.history.uncommitted import uncommitted_changes
 from mcp_personal.search.files.traits import GENERATED_NAME
 
-REVISION_RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
+UNCOMMITTED_WORDS = ("staged", "--staged", "cached", "--cached", "unstaged", "uncommitted")
 MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
 
 
@@ -131,6 +132,8 @@ def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeS
 
 def changes_page(path: Path, revision: str, offset: int) -> Result:
     repository = Repository.around(path)
+    if revision in UNCOMMITTED_WORDS and not repository.find_commit(revision):
+        raise ToolError("Give no revision for what is uncommitted, staged or not.")
     if not revision:
         found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
     elif ends := REVISION_RANGE.fullmatch(revision):

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from mcp_personal.code.finding.lookup import definitions_page
-from mcp_personal.code.reading.files import existing_text_file
+from mcp_personal.code.reading.files import TextFile, existing_text_file
 from mcp_personal.code.reading.line_ranges import (
     format_spans,
     merged_spans,
@@ -12,12 +12,14 @@ from mcp_personal.code.reading.line_ranges import (
     split_line_ranges,
 )
 from mcp_personal.code.reading.symbol_ranges import named_symbols
-from mcp_personal.core.calls import warn
+from mcp_personal.code.symbols import Symbol
+from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import brief
 from mcp_personal.history.repository import Repository
 from mcp_personal.search.programs.rg import new_scope
 
+REMOVED_ADVICE = "To find the commit that removed it, give it as query."
 MAX_FOLLOWED_RANGES = 30  # Each takes a run of git.
 
 
@@ -27,9 +29,7 @@ def file_defining(folder: Path, symbol: str) -> Path:
     if not files:
         details = {"suggestions": page["suggestions"]} if "suggestions" in page else {}
         raise ToolError(
-            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. To find the commit that "
-            "removed it, give it as query.",
-            **details,
+            f"Nothing under {folder} defines {brief(symbol, 80)!r} now. {REMOVED_ADVICE}", **details
         )
     if files[1:]:
         warn(f"This is {symbol} in {files[0]}. For another, give its path: {', '.join(files[1:])}.")
@@ -46,11 +46,7 @@ def typed_span(lines: str, total: int) -> tuple[int, int]:
     wanted = parse_line_range(lines)
     if wanted.needed > total:
         raise ToolError(f"The file has {total:,} lines, so none is number {wanted.needed:,}.")
-    if lines.strip().removeprefix("L").isdigit():
-        return wanted.needed, wanted.needed
-    if wanted.first < 0:
-        return max(1, total + 1 + wanted.first), total
-    return wanted.first, min(wanted.last or total, total)
+    return (wanted.needed, wanted.needed) if wanted.is_around else wanted.within(total)
 
 
 def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int) -> list[int]:
@@ -67,14 +63,25 @@ def span_before_edits(old: list[bytes], new: list[bytes], first: int, last: int)
     return numbers
 
 
+def symbols_to_follow(file: TextFile, symbol: str) -> list[Symbol]:
+    source = file.source()
+    try:
+        return named_symbols(source, symbol)
+    except ToolError as error:
+        CALL.get().check()
+        raise ToolError(f"{error} {REMOVED_ADVICE}", **error.details) from error
+
+
 def line_log_options(
     repository: Repository, file: Path, committed_as: Path, symbol: str, lines: str
 ) -> list[str]:
     """A `-L` option of `git log` for each range or overload, in the lines as last committed."""
+    if file.is_dir():
+        raise ToolError(f"{file} is a folder. To follow lines, give their file as path.")
     text_file = existing_text_file(str(file))
     current = bare_lines(Path(text_file.path).read_bytes())
     if symbol:
-        found = named_symbols(text_file.source(), symbol)
+        found = symbols_to_follow(text_file, symbol)
         spans = merged_spans((each.doc_line, each.end_line) for each in found)
     else:
         spans = merged_spans(typed_span(part, len(current)) for part in split_line_ranges(lines))

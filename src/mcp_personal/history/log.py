@@ -1,29 +1,27 @@
 """`history`: the commits that touched a folder, a file or some lines, or that fit a query."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import paged
-from mcp_personal.core.text import Result, brief
+from mcp_personal.core.text import Result
 from mcp_personal.history.commits import Commit, logged_commits
 from mcp_personal.history.excerpts import count_changed, diff_excerpt
 from mcp_personal.history.followed_lines import file_defining, line_log_options
 from mcp_personal.history.git import NotFetchedError, git_output
 from mcp_personal.history.patches import joined_changes
+from mcp_personal.history.renames import warn_of_gone_file
 from mcp_personal.history.repository import UNSHALLOW_ADVICE, Repository
+from mcp_personal.history.since import log_revisions
 from mcp_personal.history.uncommitted import committed_path
 from mcp_personal.system.paths import is_allowed
 from mcp_personal.system.processes import split_records
 
 MAX_COMMIT_FILES = 20
-TIME_UNITS = ("minutes", "hours", "days", "weeks", "months", "years")
-TIME_AGO = re.compile(r"(\d{1,4})[ .]*(mi|h|d|w|mo|y)(?:n|nute|our|ay|eek|nth|ear)?s?(?:[ .]ago)?")
 
 
 @dataclass(frozen=True)
@@ -121,31 +119,13 @@ class LogRequest:
         )
 
 
-def since_option(repository: Repository, since: str) -> str:
-    """Git takes any text that it cannot read for "now", and would then find nothing."""
-    if re.match(r"\d{4}-\d\d-\d\d", since):
-        try:
-            return f"--since={datetime.fromisoformat(since).isoformat(timespec='seconds')}"
-        except ValueError:
-            pass
-    if since in ("today", "yesterday"):
-        return "--since=midnight" if since == "today" else "--since=yesterday 00:00:00"
-    if ago := TIME_AGO.fullmatch(since):
-        unit = next(unit for unit in TIME_UNITS if unit.startswith(ago[2]))
-        return f"--since={ago[1]} {unit} ago"
-    if commit := repository.find_commit(since):
-        return f"^{commit}"
-    raise ToolError(
-        f"since is {brief(since, 80)!r}. Give a date such as 2024-05-31, an age such as "
-        "2 weeks, or a tag, branch or commit."
-    )
-
-
 def explain_no_commits(request: LogRequest, since: str) -> None:
     path = request.path
     if request.query or since:
         unfiltered = replace(request, query="", revisions=[request.repository.head], count=1)
-        if next(unfiltered.commits(), None):
+        if last := next(unfiltered.commits(), None):
+            if since:
+                warn(f"Without since, the newest commit here is of {last.date}.")
             if request.query:
                 warn(
                     "No commit has all those words in its message, or added or removed that "
@@ -160,8 +140,6 @@ def explain_no_commits(request: LogRequest, since: str) -> None:
 def history_page(
     path: Path, symbol: str, lines: str, query: str, since: str, offset: int, limit: int
 ) -> Result:
-    if symbol and lines:
-        raise ToolError("Give lines or symbol, not both.")
     if symbol and path.is_dir():
         path = file_defining(path, symbol)
     repository = Repository.around(path)
@@ -169,15 +147,18 @@ def history_page(
     if repository.is_shallow:
         warn(f"This is a shallow clone, so its history is cut short. {UNSHALLOW_ADVICE}")
     committed_as = committed_path(repository, path)
+    revisions = log_revisions(repository, since)
     line_options = []
     if symbol or lines:
+        if revisions[-1] != repository.head:
+            raise ToolError(
+                "Lines are followed back from HEAD, so give since only a range's start."
+            )
         line_options = line_log_options(repository, path, committed_as, symbol, lines)
     request = LogRequest(
         repository,
         committed_as,
-        revisions=[since_option(repository, since), repository.head]
-        if since
-        else [repository.head],
+        revisions,
         count=min(offset + limit + 1, 2**31 - 1) if limit else -1,
         query=query,
         line_options=line_options,
@@ -191,4 +172,6 @@ def history_page(
         page = replace(request, finds_renames=False).page(offset, limit)
     if not page["commits"] and not offset:
         explain_no_commits(request, since)
+    elif not path.exists():
+        warn_of_gone_file(repository, path)
     return page

@@ -93,15 +93,3 @@ class Repository:
         if path == self.root or entry[1:2] != ["blob"]:
             return None
         return git_bytes(self.root, "cat-file", "blob", entry[2])
-
-
-def file_at_revision(path: Path, revision: str) -> bytes:
-    """The bytes of a file at a caller's revision. `path` comes from `resolve_path`."""
-    repository = Repository.around(path)
-    content = repository.file_at(repository.commit(revision.strip()), path)
-    if content is None:
-        raise ToolError(
-            f"{path} is no file at {brief(revision, 80)}. history of that path shows when it was "
-            "added or deleted, and its earlier names."
-        )
-    return content

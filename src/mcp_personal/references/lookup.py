@@ -1,11 +1,12 @@
 """`find_references`: from the caller's words to a page of uses, the sure ones first."""
 
 import re
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from mcp_personal.code.finding.misses import hints_for_miss
-from mcp_personal.code.names import SymbolName, parse_symbol_name
+from mcp_personal.code.modules import files_called
+from mcp_personal.code.names import SymbolName, parse_symbol_name, symbol_name_or_none
 from mcp_personal.code.reading.files import existing_text_file
 from mcp_personal.code.source_files import grammar_of
 from mcp_personal.core.calls import warn
@@ -43,14 +44,26 @@ def named_file(project: ProjectFiles, typed: str, is_surely_path: bool) -> str |
     return None
 
 
+def modules_called(project: ProjectFiles, typed: str) -> list[str]:
+    """Only a dotted or private name counts. A bare `json` is as likely a library's."""
+    if not re.search(r"\.|::|^_", typed):
+        return []
+    return files_called(chain.from_iterable(project.by_name.values()), typed)
+
+
 def used_thing(resolver: Resolver, typed: str) -> UsedThing:
     place = FILE_AND_LINE.fullmatch(typed.strip().strip("`"))
     file, line = place.groups("") if place else ("", "")
-    is_surely_path = bool(line) or "/" in file
-    may_be_path = is_surely_path or ("." in file and grammar_of(file))  # `res.json` may be either.
+    is_surely_path = bool(line) or ("/" in file and not symbol_name_or_none(typed))
+    # `res.json` may be either.
+    may_be_path = is_surely_path or "/" in file or ("." in file and grammar_of(file))
     if may_be_path and (path := named_file(resolver.project, file, is_surely_path)):
         return target_at(resolver, path, int(line)) if line else path
-    return target_named(resolver, parse_symbol_name(typed))
+    target = target_named(resolver, parse_symbol_name(typed))
+    if not target.definitions and len(modules := modules_called(resolver.project, file)) == 1:
+        warn(f"Nothing defines {file}, so these are the imports of {Path(modules[0])}.")
+        return modules[0]
+    return target
 
 
 def reference_match(use: Use, depth: int) -> Result:
@@ -82,11 +95,18 @@ def explain_no_uses(scope: SearchScope, thing: UsedThing, wanted: UseFilter) -> 
             "In Go and Java, its own package needs no import."
         )
     elif thing.definitions:
-        warn(
-            f"No use of {listed_definitions(thing.resolver, thing.definitions)} was found"
-            f"{narrowed}. A framework, a name in a string or code elsewhere may still reach it."
-        )
+        unseen = "A framework, a name in a string or code elsewhere may still reach it."
+        if thing.name.startswith("__"):
+            unseen = "The language may call it unnamed, so ask for the uses of its class."
+        definitions = listed_definitions(thing.resolver, thing.definitions)
+        warn(f"No use of {definitions} was found{narrowed}. {unseen}")
     else:
+        mentions = thing.resolver.project.lines_with(thing.name)
+        for path, lines in islice(mentions.items(), 1):
+            warn(
+                f"{thing.name} is mentioned, as at {Path(path)}:{min(lines)}. Strings, comments "
+                "and prose are no uses: search_content lists every mention."
+            )
         return hints_for_miss(scope, SymbolName(tuple(thing.owners), thing.name), with_text=False)
     return {}
 

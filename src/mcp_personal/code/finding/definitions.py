@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from mcp_personal.code.finding.mentions import Candidate, Mentions
 from mcp_personal.code.finding.ranking import Definition, candidate_rank, ranked_definitions
+from mcp_personal.code.modules import module_names
 from mcp_personal.code.source_files import symbols_around
 from mcp_personal.code.symbols import LABEL_KINDS, Symbol
 from mcp_personal.core.calls import warn
@@ -58,7 +59,7 @@ def definitions_in(
     found = []
     for candidate, is_generated in batch:
         file = mentions.root / candidate.path
-        places = (*file.parent.parts, file.name.partition(".")[0])  # As packages and modules.
+        places = module_names(file) if mentions.wanted.owners else ()
         lines = mentions.lines_to_parse(candidate)
         for symbol in symbols_around(str(file), candidate.grammar, lines):
             if is_wanted(symbol, mentions, places):

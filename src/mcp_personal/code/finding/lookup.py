@@ -9,6 +9,7 @@ from mcp_personal.code.finding.definitions import code_definitions, parse_candid
 from mcp_personal.code.finding.inheritance import inherited_definitions
 from mcp_personal.code.finding.mentions import Mentions
 from mcp_personal.code.finding.misses import (
+    explain_by_files,
     hints_for_miss,
     warn_of_labels,
     warn_of_miss,
@@ -16,10 +17,14 @@ from mcp_personal.code.finding.misses import (
     word_matches,
 )
 from mcp_personal.code.finding.ranking import Definition, overload_key
-from mcp_personal.code.names import MAX_NAME_CHARS, SymbolName, parse_symbol_name
+from mcp_personal.code.names import (
+    MAX_NAME_CHARS,
+    SymbolName,
+    parse_symbol_name,
+    symbol_name_or_none,
+)
 from mcp_personal.code.symbols import LABEL_KINDS
 from mcp_personal.core.calls import warn
-from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.search.hints import match_page
 from mcp_personal.search.programs.rg import SearchScope
@@ -65,25 +70,29 @@ def definition_matches(
         yield definition_match(scope.absolute(definition.path), definition, with_body)
 
 
-def title_matches(scope: SearchScope, typed: str) -> Iterator[Result] | None:
+def title_matches(scope: SearchScope, typed: str, may_be_name: bool) -> Iterator[Result] | None:
     """What is no name may still be a heading, a key, a test's title or an operator."""
     title = " ".join(typed.split())
     if not title or len(title) > MAX_NAME_CHARS or not title.isprintable():
         return None
     mentions = Mentions.in_scope(scope, SymbolName((), title))
-    found = parse_candidates(mentions, mentions.files, with_labels=True)
-    first, rest = first_and_rest([found])
+    files = mentions.labelled if may_be_name else mentions.files
+    first, rest = first_and_rest([parse_candidates(mentions, files, with_labels=True)])
     return definition_matches(scope, first, rest) if first else None
 
 
+def mentions_of_name(scope: SearchScope, typed: str) -> Mentions:
+    mentions = Mentions.in_scope(scope, parse_symbol_name(typed), typed.strip())
+    defined = mentions.wanted.as_defined(file.path for file in mentions.files)
+    return mentions if defined == mentions.wanted else Mentions.in_scope(scope, defined, typed)
+
+
 def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) -> Result:
-    try:
-        wanted = parse_symbol_name(typed)
-    except ToolError:
-        if not (titles := title_matches(scope, typed)):
-            raise
+    may_be_name = symbol_name_or_none(typed) is not None
+    may_be_title = not may_be_name or len(typed.split()) > 1  # Such as `static files`.
+    if may_be_title and (titles := title_matches(scope, typed, may_be_name)):
         return match_page(scope.root, islice(titles, offset, None), offset, limit)
-    mentions = Mentions.in_scope(scope, wanted, typed.strip())
+    mentions = mentions_of_name(scope, typed)
     first, rest = first_and_rest(places_to_look(scope, mentions))
     matches = definition_matches(scope, first, rest) if first else iter([])
     hints: Result = {}
@@ -91,7 +100,9 @@ def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) ->
         warn_of_unparsed_definition(scope, mentions)
         warn_of_labels(scope, mentions)
     else:
+        if not first:
+            explain_by_files(scope, mentions)
         matches = chain(matches, word_matches(scope, mentions))
         warn_of_miss(scope, mentions, first)
-        hints = hints_for_miss(scope, wanted, with_text=not first)
+        hints = hints_for_miss(scope, mentions.wanted, with_text=not first)
     return match_page(scope.root, islice(matches, offset, None), offset, limit, **hints)

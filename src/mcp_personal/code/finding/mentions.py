@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from mcp_personal.code.finding.line_shapes import LineJudge, fits_shape
 from mcp_personal.code.grammars import Grammar
+from mcp_personal.code.modules import module_names
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of
 from mcp_personal.core.text import NOT_UTF8
@@ -143,6 +144,7 @@ class Mentions:
         owner = self.wanted.owners[-1]
         file = self.root / path
         try:
-            return not owner.isascii() or owner in str(file) or owner.encode() in file.read_bytes()
+            in_text = not owner.isascii() or owner.encode() in file.read_bytes()
+            return in_text or owner in module_names(file)
         except OSError:
             return True  # Parsing it will say what is wrong.

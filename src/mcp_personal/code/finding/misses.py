@@ -8,9 +8,11 @@ from mcp_personal.code.finding.definitions import quick_definitions
 from mcp_personal.code.finding.mentions import Mentions, numbered_lines
 from mcp_personal.code.finding.near_names import similar_definitions
 from mcp_personal.code.finding.ranking import Definition
+from mcp_personal.code.modules import files_called
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import file_rank
 from mcp_personal.core.calls import warn
+from mcp_personal.core.errors import ToolError
 from mcp_personal.core.text import Result
 from mcp_personal.core.text_files import window
 from mcp_personal.search.files.traits import PROSE_ENDINGS
@@ -61,6 +63,28 @@ def warn_of_miss(scope: SearchScope, mentions: Mentions, label: Definition | Non
             "definition was found in code. It may be a local name, made by a macro, or from a "
             "library outside this path. search_content lists every mention."
         )
+
+
+def warn_of_no_files(scope: SearchScope) -> None:
+    warn(
+        f'No file under {scope.root} was searched. Check file_pattern, such as "*.py". '
+        "Hidden and ignored files are skipped."
+    )
+
+
+def explain_by_files(scope: SearchScope, mentions: Mentions) -> None:
+    """A miss may be for lack of files, or the name may be that of a file or a module."""
+    files = None
+    with looking_for_hints():
+        files = scope.files_if_few
+    if files == []:
+        warn_of_no_files(scope)
+    if called := files_called(files or [], mentions.typed):
+        file = scope.absolute(min(called, key=lambda path: (file_rank(path), path)))
+        advice = f"{file} has that name. list_symbols outlines a file, and read_file reads it."
+        if file.endswith(mentions.typed):  # Its ending was taken for a name.
+            raise ToolError(advice)
+        warn(advice)
 
 
 def warn_of_unparsed_definition(scope: SearchScope, mentions: Mentions) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from mcp_personal.code.finding.near_names import closest_names
 from mcp_personal.code.grammars import Grammar
 from mcp_personal.code.languages.table import GRAMMARS
+from mcp_personal.code.names import NAME_IN_FILE
 from mcp_personal.code.source_files import (
     MEBIBYTE,
     SourceFile,
@@ -74,10 +75,18 @@ class TextFile:
         return SourceFile.from_bytes(self.path, self.data, grammar)
 
 
-def split_place(file: str) -> tuple[str, str]:
-    """The path and the lines of `app.py:120`, unless a file has that whole name."""
-    place = PLACE_SUFFIX.fullmatch(file)
-    return (place[1], place[2]) if place and not resolve_path(file).exists() else (file, "")
+def wanted_part(file: str, lines: str = "", symbol: str = "") -> tuple[str, str, str]:
+    """The path, lines and symbol, which may also come as `app.py:120` or `app.py::Model::save`."""
+    lines, symbol = lines.strip(), symbol.strip()
+    if lines and symbol:
+        raise ToolError("Give lines or symbol, not both.")
+    place, named = PLACE_SUFFIX.fullmatch(file), NAME_IN_FILE.fullmatch(file)
+    found = place or named
+    if not found or resolve_path(file).exists():
+        return file, lines, symbol
+    if lines or symbol:
+        return found[1], lines, symbol
+    return (found[1], found[2], "") if place else (found[1], "", found[2])
 
 
 def kind_of_binary(path: str, head: bytes, has_nul: bool) -> FileKind | None:

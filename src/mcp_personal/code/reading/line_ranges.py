@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mcp_personal.core.arguments import check_argument
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.text import brief
+from mcp_personal.core.text import Result, brief
 
 LINES_AROUND = 20
-LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.)\s*L?([0-9]{1,15})?)?")
+OTHER_LINE_ARGUMENTS = ("start_line", "end_line", "offset", "limit")
+LINE_RANGE = re.compile(r"L?([0-9]{1,15})?\s*(?:(-|–|:|,|\.\.|to)\s*L?([0-9]{1,15})?)?")
 
 
 class LineRange(NamedTuple):
@@ -27,6 +29,7 @@ class LineRange(NamedTuple):
 
 def split_line_ranges(text: str) -> list[str]:
     """`494-515,546-571` is two ranges, but `120,180` is one, as in sed."""
+    text = text.strip().strip("[]()")
     if LINE_RANGE.fullmatch(text.strip()):
         return [text]
     return [part for part in re.split("[,;]", text) if part.strip()] or [text]
@@ -58,6 +61,27 @@ def parse_line_range(text: str) -> LineRange:
     if not separator:
         return LineRange(max(1, first - LINES_AROUND), first + LINES_AROUND, first, is_around=True)
     return LineRange(max(1, first), last, needed=first)
+
+
+def with_lines_argument(arguments: Result) -> Result:
+    """Other tools take `start_line` and `end_line`, or `offset` and `limit`, so callers do too."""
+    numbers = {
+        name: check_argument(name, arguments[name], {"type": "integer"})
+        for name in OTHER_LINE_ARGUMENTS
+        if arguments.get(name) is not None
+    }
+    rest = {name: value for name, value in arguments.items() if name not in OTHER_LINE_ARGUMENTS}
+    if isinstance(rest.get("lines"), list):
+        rest["lines"] = ",".join(map(str, rest["lines"]))
+    if not numbers:
+        return rest
+    if rest.get("lines"):
+        raise ToolError(f"Give only lines, not also {' and '.join(numbers)}.")
+    first = numbers.get("start_line") or numbers.get("offset") or 1
+    last = numbers.get("end_line", "")
+    if not last and numbers.get("limit"):
+        last = first + numbers["limit"] - 1
+    return rest | {"lines": f"{first}-{last}"}
 
 
 def merged_spans(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

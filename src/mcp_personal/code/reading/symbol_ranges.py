@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from pathlib import Path
 
 from mcp_personal.code.finding.near_names import closest_names
 from mcp_personal.code.finding.ranking import symbol_rank
-from mcp_personal.code.names import parse_symbol_name
+from mcp_personal.code.modules import module_names
+from mcp_personal.code.names import symbol_name_or_none
 from mcp_personal.code.reading.files import TextFile
 from mcp_personal.code.reading.line_ranges import LineRange
 from mcp_personal.code.source_files import MAX_SOURCE_BYTES, MEBIBYTE, SourceFile
@@ -18,18 +19,19 @@ from mcp_personal.search.files.suggestions import MAX_SUGGESTIONS
 
 MAX_NAMESAKES_NAMED = 10
 MAX_BYTES_FOR_ENCLOSING = MEBIBYTE  # Parsing more would make a read of a few lines slow.
-COMMA_BETWEEN_NAMES = r",(?![^(]*\))"  # Not the one in `save(a, b)`.
+COMMA_BETWEEN_NAMES = r",(?![^(<]*[)>])"  # Not the one in `save(a, b)` or `Map<K, V>`.
 
 
 def named_symbols(source: SourceFile, typed: str) -> list[Symbol]:
     """The definitions that a caller's one or several names stand for."""
     symbols = symbols_to_choose_from(source, typed)
     names = [typed.strip()]
-    is_one_label = any(symbol.kind in LABEL_KINDS for symbol in symbols_called(names[0], symbols))
+    as_one = symbols_called(names[0], source.path, symbols)
+    is_one_label = any(symbol.kind in LABEL_KINDS for symbol in as_one)
     if not is_one_label:  # Only a heading, a key or a test has a comma in its name.
         parts = (part.strip() for part in re.split(COMMA_BETWEEN_NAMES, typed))
         names = list(filter(None, parts)) or names
-    found = {name: symbols_called(name, symbols) for name in names}
+    found = {name: symbols_called(name, source.path, symbols) for name in names}
     missing = [name for name in names if not found[name]]
     if len(missing) == len(names):
         raise unknown_symbol(source.path, missing[0], symbols)
@@ -61,21 +63,21 @@ def symbols_to_choose_from(source: SourceFile, typed: str) -> list[Symbol]:
     return list(source.symbols([number for number, line in lines if words.search(line)]))
 
 
-def symbols_called(typed: str, symbols: list[Symbol]) -> list[Symbol]:
+def symbols_called(typed: str, path: str, symbols: list[Symbol]) -> list[Symbol]:
     """Those that the text names, the likeliest first."""
     if symbols and symbols[0].kind == "key":
         return keys_called(typed, symbols)
     names = {typed, re.sub(r"^#+ +", "", typed)}
     named = [symbol for symbol in symbols if names & {symbol.name, symbol.qualified_name}]
-    if not named:
-        with suppress(ToolError):
-            wanted = parse_symbol_name(typed)
-            named = [
-                symbol
-                for symbol in symbols
-                if wanted.name in (symbol.name, symbol.plain_name)
-                and wanted.is_owned_by(symbol.owners)
-            ]
+    if not named and (wanted := symbol_name_or_none(typed)):
+        places = module_names(Path(path))
+        wanted = wanted.as_defined([path])
+        named = [
+            symbol
+            for symbol in symbols
+            if wanted.name in (symbol.name, symbol.plain_name)
+            and wanted.is_owned_by((*places, *symbol.owners))
+        ]
     return sorted(named, key=symbol_rank) or titles_with_words(typed, symbols)
 
 

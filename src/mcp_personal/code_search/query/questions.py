@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from mcp_personal.code.names import SymbolName, parse_symbol_name
+from mcp_personal.code.names import SymbolName, symbol_name_or_none
 from mcp_personal.code_search.index.roles import FileRole
 from mcp_personal.code_search.index.vocabulary import identifier_words
 from mcp_personal.code_search.query.english import is_filler_word
@@ -83,10 +83,10 @@ def guessed_words(names: Sequence[str]) -> Iterator[QuestionWord]:
 
 
 def bare_symbol_name(text: str) -> SymbolName | None:
-    try:
-        return parse_symbol_name(text)
-    except ToolError:
-        return None
+    """`type error` and `static files` are words, though they have the form of a declaration."""
+    name = symbol_name_or_none(text)
+    is_plain_word = name and not name.owners and name.name.isalpha() and name.name.islower()
+    return None if is_plain_word and len(text.split()) > 1 else name
 
 
 def parse_question(text: str) -> Question:

@@ -45,7 +45,7 @@ def owned_definitions(
     owned = [each for each in definitions if wanted.is_owned_by(definition_places(each))]
     direct = [each for each in owned if owner_names(each)[-1:] == wanted.owners[-1:]]
     top_level = [each for each in owned if not owner_names(each)]
-    # The last two places of such a definition are its folder and its file.
+    # The last two places of such a definition are its folder or package, and its file.
     nearby = [each for each in top_level if wanted.owners[-1] in definition_places(each)[-2:]]
     return direct or nearby or top_level or owned
 
@@ -61,6 +61,7 @@ def inherited_members(resolver: Resolver, wanted: SymbolName) -> list[AnyDefinit
 
 
 def target_named(resolver: Resolver, wanted: SymbolName) -> Target:
+    wanted = wanted.as_defined(resolver.project.lines_with(wanted.name))
     name = wanted.name
     namesakes = namesakes_near(resolver, name, "".join(wanted.owners[-1:]))
     lines = (line for each in resolver.project.lines_with(name).values() for line in each.values())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from mcp_personal.code.modules import module_names
 from mcp_personal.code.names import whole_word
 from mcp_personal.references.expressions import DefinedAt
 from mcp_personal.references.languages.registry import language_by_ending
@@ -52,8 +53,7 @@ def definition_line(definition: AnyDefinition) -> int:
 
 def definition_places(definition: AnyDefinition) -> tuple[str, ...]:
     """All that may stand before its name: folders, its module, and its owners."""
-    file = Path(definition.path)
-    return (*file.parent.parts, file.name.partition(".")[0], *owner_names(definition))
+    return (*module_names(Path(definition.path)), *owner_names(definition))
 
 
 def enclosing_definition(file: ParsedFile, node: Node) -> Declared | None:

@@ -5,15 +5,15 @@ from typing import Annotated
 
 from mcp_personal.code.display import show_content, show_definitions, show_symbols
 from mcp_personal.code.finding.lookup import definitions_page
-from mcp_personal.code.reading.files import TextFile, answer_for_file, split_place
+from mcp_personal.code.reading.files import TextFile, answer_for_file, wanted_part
 from mcp_personal.code.reading.folder_maps import folder_map_page
+from mcp_personal.code.reading.line_ranges import with_lines_argument
 from mcp_personal.code.reading.numbered_lines import read_text
 from mcp_personal.code.reading.outlines import outline_page
-from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.replies.layouts import ByFile
 from mcp_personal.core.text import Result
-from mcp_personal.history.repository import file_at_revision
+from mcp_personal.history.renames import file_at_revision
 from mcp_personal.search.programs.rg import new_scope
 from mcp_personal.search.programs.walking import search_root
 from mcp_personal.servers.fuzzy_search.server import searcher
@@ -21,7 +21,14 @@ from mcp_personal.servers.search_parameters import Place
 from mcp_personal.system.paths import ConfirmRoot, resolve_path
 
 
-@searcher("read", "file", "lines", example="src/app.py 120-180", show=show_content)
+@searcher(
+    "read",
+    "file",
+    "lines",
+    example="src/app.py 120-180",
+    show=show_content,
+    translate=with_lines_argument,
+)
 def read_file(
     file: Annotated[str, "Text file; may end in :120."],
     lines: Annotated[str, "120-180, 120-, 120 (and around), -50 (the last) or 5-9,40-60."] = "",
@@ -31,10 +38,8 @@ def read_file(
     """Read a text file, ranges or definitions, as numbered lines. To go on, pass next_lines as
     lines. For PDF and office files, use read_document.
     """
-    if lines.strip() and symbol.strip():
-        raise ToolError("Give lines or symbol, not both.")
-    file, place = split_place(file)
-    read = partial(read_text, lines=lines.strip() or place, symbol=symbol.strip())
+    file, lines, symbol = wanted_part(file, lines, symbol)
+    read = partial(read_text, lines=lines, symbol=symbol)
     if revision.strip():
         path = resolve_path(file)
         return read(TextFile.from_bytes(str(path), file_at_revision(path, revision.strip())))
@@ -50,7 +55,7 @@ def list_symbols(
     """Outline a file: its classes, functions and constants, with lines and signatures. Or map a
     folder: its most used files, with their main names.
     """
-    file, _ = split_place(file)
+    file, _, _ = wanted_part(file)
     path = resolve_path(file)
     if path.is_dir():
         return folder_map_page(path, offset)

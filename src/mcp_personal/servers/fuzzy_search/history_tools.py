@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from mcp_personal.code.reading.files import split_place
+from mcp_personal.code.reading.files import wanted_part
 from mcp_personal.core.paging import Limit, Offset
 from mcp_personal.core.text import Result
 from mcp_personal.history.changes import changes_page
@@ -19,17 +19,16 @@ def history(
     symbol: Annotated[str, "A function or class to follow."] = "",
     lines: Annotated[str, "Lines to follow: 120-180."] = "",
     query: Annotated[str, "Words of the message, or exact text added or removed."] = "",
-    since: Annotated[str, "2024-05-31, 2 weeks, or a tag."] = "",
+    since: Annotated[str, "2024-05-31, 2 weeks, v1, v1..v2"] = "",
     limit: Limit = 10,
     offset: Offset = 0,
 ) -> Result:
     """List git commits, newest first, following renames. With symbol, lines or query, each has its
     message and the hunk that matters: when and why did this change?
     """
-    path, place = split_place(path)
-    lines = lines.strip() or place
+    path, lines, symbol = wanted_part(path, lines, symbol)
     return history_page(
-        resolve_path(path), symbol.strip(), lines, query.strip(), since.strip(), offset, limit
+        resolve_path(path), symbol, lines, query.strip(), since.strip(), offset, limit
     )
 
 
