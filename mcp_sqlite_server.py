@@ -6999,12 +6999,14 @@ def read_top(rows: list[NumberedRow], merges: MergesByRow) -> TableTop:
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 
 TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
+PLAIN_RUN_ROWS = 100
 TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
 TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
 
@@ -7026,6 +7028,16 @@ class RowQueue:
     def peek(self, count: int) -> list[NumberedRow]:
         self.waiting.extend(islice(self.source, max(0, count - len(self.waiting))))
         return list(islice(self.waiting, count))
+
+    def take_plain_run(self, after: int, heads: TextRow | None) -> list[NumberedRow]:
+        """Many rows at once, if they follow row `after` with no gap and none repeats `heads`."""
+        if self.waiting:
+            return []
+        run = list(islice(self.source, PLAIN_RUN_ROWS))
+        if run and run[-1][0] == after + len(run) and heads not in map(itemgetter(1), run):
+            return run
+        self.waiting.extend(run)
+        return []
 
     def __iter__(self) -> Iterator[NumberedRow]:
         while self.waiting:
@@ -7107,6 +7119,10 @@ def starts_table(ahead: list[NumberedRow], top: TableTop) -> bool:
 
 def table_body(queue: RowQueue, top: TableTop) -> Iterator[NumberedRow]:
     """A table's data, up to the start of the next table, which stays in the queue."""
+    return chain.from_iterable(body_runs(queue, top))
+
+
+def body_runs(queue: RowQueue, top: TableTop) -> Iterator[list[NumberedRow]]:
     if not top.data:
         return
     rows = iter(queue)
@@ -7124,9 +7140,12 @@ def table_body(queue: RowQueue, top: TableTop) -> Iterator[NumberedRow]:
             if is_total_row(last[1]):
                 queue.waiting.appendleft(row)
                 break
-        yield last
+        yield [last]
         last = row
-    yield last
+        while run := queue.take_plain_run(last[0], heads):
+            yield [last, *run[:-1]]
+            last = run[-1]
+    yield [last]
 
 
 def merges_by_row(merges: Iterable[CellRange]) -> MergesByRow:
@@ -10443,7 +10462,7 @@ from typing import Literal
 
 
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
-BATCH_ROWS = 2_000
+BATCH_ROWS = 400  # Few enough to stay in the processor's cache while they are turned into columns.
 MAX_SUBJECT_CHARS = 150  # Of the columns or files that a warning lists.
 MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
 MAX_SERVER_CHARS = 16_000_000  # Of a workbook once unpacked, and of the text in cells.
@@ -10479,7 +10498,7 @@ def note_warnings(notes: Iterable[TableNote]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class TableColumn:
-    """`batches` holds the values of BATCH_ROWS rows at a time, and may be read only once."""
+    """`batches` holds the values of some rows at a time, and may be read only once."""
 
     name: str
     type: Literal["INTEGER", "REAL", "TEXT"]
@@ -10614,7 +10633,7 @@ class TextCells:
         """The values to store. An empty cell is NULL."""
         for chunk in self.chunks:
             cells = chunk[:-1].split("\0")
-            if "" in cells:
+            if "\0\0" in chunk or not cells[0]:
                 yield [(convert or str)(cell) if cell else None for cell in cells]
             else:
                 yield list(map(convert, cells)) if convert else cells
@@ -10767,12 +10786,15 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import filterfalse, islice
 
 
 # Each is the pattern of one cell. A leading zero or plus marks a code or a phone number.
 WHOLE_NUMBER = r"-?(?:[1-9][0-9]*+|0)"
 POINT_NUMBER = rf"(?:{WHOLE_NUMBER}(?:\.[0-9]++)?+|-?\.[0-9]++)(?:[eE][-+]?[0-9]{{1,3}})?+"
+# Most numbers are too short to lose a digit, which saves a second look at them.
+SHORT_WHOLE_NUMBER = r"-?(?:[1-9][0-9]{0,14}+|0)"
+SHORT_POINT_NUMBER = r"-?(?:[1-9][0-9]{0,8}+|0)(?:\.[0-9]{1,6}+)?+"
 GROUPED_NUMBER = r"-?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})++"
 GROUP_SPACES = " \u00a0\u202f'’"
 # 1,234 and 1.234 are a thousand times more in some countries than in others.
@@ -10832,11 +10854,14 @@ def real_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
 
 def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column, if all its cells are plain numbers."""
-    whole = cells.all_match(WHOLE_NUMBER)
-    if not whole and not cells.all_match(POINT_NUMBER):
+    whole = is_short = cells.all_match(SHORT_WHOLE_NUMBER)
+    if not is_short:
+        whole = cells.all_match(WHOLE_NUMBER)
+        is_short = not whole and cells.all_match(SHORT_POINT_NUMBER)
+    if not (whole or is_short or cells.all_match(POINT_NUMBER)):
         return None
     fits = fits_integer if whole else fits_real
-    if long := next((text for text in cells.long_values() if not fits(text)), None):
+    if not is_short and (long := next(filterfalse(fits, cells.long_values()), None)):
         table.note(f"kept as text, since a number would lose digits of {brief(long, 40)}.", name)
         return TableColumn(name, "TEXT", cells.batches())
     if not whole:
@@ -10844,7 +10869,7 @@ def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn 
     is_dated = re.search(r"(?<![a-z])(date|day)(?![a-z])", name.lower())
     if is_dated and all(int(text) in DAY_SERIALS for text in cells.values()):
         table.note("if these count spreadsheet days, date(x + 2415018.5) gives the date.", name)
-    return TableColumn(name, "INTEGER", cells.batches(int))
+    return TableColumn(name, "INTEGER", cells.batches())  # SQLite converts them, and sooner.
 
 
 def local_number(groups: str, decimal: str) -> str:
@@ -10855,8 +10880,8 @@ def local_number(groups: str, decimal: str) -> str:
 def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
     for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
-        is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
-        if is_clear and cells.all_match(local_number(groups, decimal)):
+        clear_mark = rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ","
+        if cells.all_match(local_number(groups, decimal)) and cells.has(clear_mark):
             return number_column(name, cells.with_decimal_points(groups, decimal), table)
     return None
 
@@ -11270,7 +11295,7 @@ def drop_footer(rows: list[NumberedRow], width: int, table: FileTable) -> None:
 
 
 def note_kept_total(labels: TextCells, table: FileTable) -> None:
-    if label := labels.first_matching(rf"(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
+    if label := labels.first_matching(rf"(?![0-9])(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
         table.note(f"the row {label!r} was kept. If it adds up others, leave it out of sums.")
 
 
@@ -11291,6 +11316,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice, zip_longest
 
 
+FIRST_BATCH_ROWS = 4_000  # A table within it is seen whole, so a total shows by its sums.
 CELL_FLAG_NOTES = {
     CellFlag.ERROR: "cells that hold an error such as #DIV/0! are NULL.",
     CellFlag.UNSAVED_FORMULA: (
@@ -11410,7 +11436,7 @@ def data_batches(found: FoundTable, width: int, table: FileTable) -> Iterator[li
     """The data, less its footer and the heads that a long report repeats."""
     head_rows = [row for row in cells_of(found.top.head_rows) if len(filled_cells(row)) > 1]
     repeats = 0
-    batch = list(islice(found.body, BATCH_ROWS))
+    batch = list(islice(found.body, FIRST_BATCH_ROWS))
     while batch:
         CALL.get().check()
         following = list(islice(found.body, BATCH_ROWS))

@@ -6,7 +6,8 @@ Rows are taken one by one, so a long table is never held whole.
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise, takewhile
+from itertools import chain, islice, pairwise, takewhile
+from operator import itemgetter
 from typing import NamedTuple
 
 from mcp_personal.tables.cell_kinds import (
@@ -30,6 +31,7 @@ from mcp_personal.tables.heads import (
 
 TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
+PLAIN_RUN_ROWS = 100
 TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
 TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
 
@@ -51,6 +53,16 @@ class RowQueue:
     def peek(self, count: int) -> list[NumberedRow]:
         self.waiting.extend(islice(self.source, max(0, count - len(self.waiting))))
         return list(islice(self.waiting, count))
+
+    def take_plain_run(self, after: int, heads: TextRow | None) -> list[NumberedRow]:
+        """Many rows at once, if they follow row `after` with no gap and none repeats `heads`."""
+        if self.waiting:
+            return []
+        run = list(islice(self.source, PLAIN_RUN_ROWS))
+        if run and run[-1][0] == after + len(run) and heads not in map(itemgetter(1), run):
+            return run
+        self.waiting.extend(run)
+        return []
 
     def __iter__(self) -> Iterator[NumberedRow]:
         while self.waiting:
@@ -132,6 +144,10 @@ def starts_table(ahead: list[NumberedRow], top: TableTop) -> bool:
 
 def table_body(queue: RowQueue, top: TableTop) -> Iterator[NumberedRow]:
     """A table's data, up to the start of the next table, which stays in the queue."""
+    return chain.from_iterable(body_runs(queue, top))
+
+
+def body_runs(queue: RowQueue, top: TableTop) -> Iterator[list[NumberedRow]]:
     if not top.data:
         return
     rows = iter(queue)
@@ -149,9 +165,12 @@ def table_body(queue: RowQueue, top: TableTop) -> Iterator[NumberedRow]:
             if is_total_row(last[1]):
                 queue.waiting.appendleft(row)
                 break
-        yield last
+        yield [last]
         last = row
-    yield last
+        while run := queue.take_plain_run(last[0], heads):
+            yield [last, *run[:-1]]
+            last = run[-1]
+    yield [last]
 
 
 def merges_by_row(merges: Iterable[CellRange]) -> MergesByRow:

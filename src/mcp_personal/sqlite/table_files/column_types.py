@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import filterfalse, islice
 
 from mcp_personal.core.text import brief
 from mcp_personal.sqlite.table_files.date_columns import date_column, note_unsortable_dates
@@ -15,6 +15,9 @@ from mcp_personal.tables.cell_kinds import MISSING_MARK, is_number_cell
 # Each is the pattern of one cell. A leading zero or plus marks a code or a phone number.
 WHOLE_NUMBER = r"-?(?:[1-9][0-9]*+|0)"
 POINT_NUMBER = rf"(?:{WHOLE_NUMBER}(?:\.[0-9]++)?+|-?\.[0-9]++)(?:[eE][-+]?[0-9]{{1,3}})?+"
+# Most numbers are too short to lose a digit, which saves a second look at them.
+SHORT_WHOLE_NUMBER = r"-?(?:[1-9][0-9]{0,14}+|0)"
+SHORT_POINT_NUMBER = r"-?(?:[1-9][0-9]{0,8}+|0)(?:\.[0-9]{1,6}+)?+"
 GROUPED_NUMBER = r"-?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})++"
 GROUP_SPACES = " \u00a0\u202f'’"
 # 1,234 and 1.234 are a thousand times more in some countries than in others.
@@ -74,11 +77,14 @@ def real_column(name: str, cells: TextCells, table: FileTable) -> TableColumn:
 
 def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column, if all its cells are plain numbers."""
-    whole = cells.all_match(WHOLE_NUMBER)
-    if not whole and not cells.all_match(POINT_NUMBER):
+    whole = is_short = cells.all_match(SHORT_WHOLE_NUMBER)
+    if not is_short:
+        whole = cells.all_match(WHOLE_NUMBER)
+        is_short = not whole and cells.all_match(SHORT_POINT_NUMBER)
+    if not (whole or is_short or cells.all_match(POINT_NUMBER)):
         return None
     fits = fits_integer if whole else fits_real
-    if long := next((text for text in cells.long_values() if not fits(text)), None):
+    if not is_short and (long := next(filterfalse(fits, cells.long_values()), None)):
         table.note(f"kept as text, since a number would lose digits of {brief(long, 40)}.", name)
         return TableColumn(name, "TEXT", cells.batches())
     if not whole:
@@ -86,7 +92,7 @@ def number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn 
     is_dated = re.search(r"(?<![a-z])(date|day)(?![a-z])", name.lower())
     if is_dated and all(int(text) in DAY_SERIALS for text in cells.values()):
         table.note("if these count spreadsheet days, date(x + 2415018.5) gives the date.", name)
-    return TableColumn(name, "INTEGER", cells.batches(int))
+    return TableColumn(name, "INTEGER", cells.batches())  # SQLite converts them, and sooner.
 
 
 def local_number(groups: str, decimal: str) -> str:
@@ -97,8 +103,8 @@ def local_number(groups: str, decimal: str) -> str:
 def local_number_column(name: str, cells: TextCells, table: FileTable) -> TableColumn | None:
     """The column, if all its cells are numbers such as 1,234.5, or all such as 1.234,5."""
     for groups, decimal in [("," + GROUP_SPACES, "."), ("." + GROUP_SPACES, ",")]:
-        is_clear = cells.has(rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ",")
-        if is_clear and cells.all_match(local_number(groups, decimal)):
+        clear_mark = rf"\.|{MILLIONS_COMMAS}" if decimal == "." else ","
+        if cells.all_match(local_number(groups, decimal)) and cells.has(clear_mark):
             return number_column(name, cells.with_decimal_points(groups, decimal), table)
     return None
 

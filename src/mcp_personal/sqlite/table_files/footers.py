@@ -76,5 +76,5 @@ def drop_footer(rows: list[NumberedRow], width: int, table: FileTable) -> None:
 
 
 def note_kept_total(labels: TextCells, table: FileTable) -> None:
-    if label := labels.first_matching(rf"(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
+    if label := labels.first_matching(rf"(?![0-9])(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
         table.note(f"the row {label!r} was kept. If it adds up others, leave it out of sums.")

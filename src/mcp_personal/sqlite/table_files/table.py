@@ -10,7 +10,7 @@ from mcp_personal.core.text import brief
 from mcp_personal.system.workers_child import JOB_SECONDS
 
 MAX_TABLE_COLUMNS = 2_000  # SQLite's own limit.
-BATCH_ROWS = 2_000
+BATCH_ROWS = 400  # Few enough to stay in the processor's cache while they are turned into columns.
 MAX_SUBJECT_CHARS = 150  # Of the columns or files that a warning lists.
 MAX_SERVER_CELLS = 4_000_000  # A small file of ragged rows can make very many empty cells.
 MAX_SERVER_CHARS = 16_000_000  # Of a workbook once unpacked, and of the text in cells.
@@ -46,7 +46,7 @@ def note_warnings(notes: Iterable[TableNote]) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class TableColumn:
-    """`batches` holds the values of BATCH_ROWS rows at a time, and may be read only once."""
+    """`batches` holds the values of some rows at a time, and may be read only once."""
 
     name: str
     type: Literal["INTEGER", "REAL", "TEXT"]

@@ -76,7 +76,7 @@ class TextCells:
         """The values to store. An empty cell is NULL."""
         for chunk in self.chunks:
             cells = chunk[:-1].split("\0")
-            if "" in cells:
+            if "\0\0" in chunk or not cells[0]:
                 yield [(convert or str)(cell) if cell else None for cell in cells]
             else:
                 yield list(map(convert, cells)) if convert else cells

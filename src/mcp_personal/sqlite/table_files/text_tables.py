@@ -33,6 +33,7 @@ from mcp_personal.tables.layout import FoundTable, find_tables
 from mcp_personal.tables.sheet_rows import SheetRows
 from mcp_personal.tables.sheets import CellFlag, CellRemarks
 
+FIRST_BATCH_ROWS = 4_000  # A table within it is seen whole, so a total shows by its sums.
 CELL_FLAG_NOTES = {
     CellFlag.ERROR: "cells that hold an error such as #DIV/0! are NULL.",
     CellFlag.UNSAVED_FORMULA: (
@@ -152,7 +153,7 @@ def data_batches(found: FoundTable, width: int, table: FileTable) -> Iterator[li
     """The data, less its footer and the heads that a long report repeats."""
     head_rows = [row for row in cells_of(found.top.head_rows) if len(filled_cells(row)) > 1]
     repeats = 0
-    batch = list(islice(found.body, BATCH_ROWS))
+    batch = list(islice(found.body, FIRST_BATCH_ROWS))
     while batch:
         CALL.get().check()
         following = list(islice(found.body, BATCH_ROWS))
