@@ -3610,6 +3610,7 @@ class Candidates:
             hits.clear()
             # In order this time, so that every page is cut from the same hits.
             hits = self.new_hits_that_fit(scan(True))
+        if self.full:
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
@@ -5055,6 +5056,111 @@ def file_types() -> dict[str, list[str]]:
     return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
+# === search/fuzzy/prefilters.py ===================================================================
+# Passing over the files and lines that cannot match a query, so that Python tests few.
+# Needs: search/fuzzy/query.py search/programs/patterns.py search/programs/rg.py
+# Needs: search/warm/file_lists.py search/warm/literals.py system/processes.py
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, repeat
+from unicodedata import normalize
+
+
+MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
+MAX_FILTERING_GROUPS = 4  # More rule out next to nothing.
+MIN_SIEVED_BYTES = 100_000  # Python tests less in the time that rg takes to start.
+MIN_TAIL_CHARS = 6  # Too many lines hold fewer letters in order.
+RARER_LETTERS = "ufmphgbxvywkqzj"  # In code and English, with the rarest last.
+RG_OMITTED = "[Omitted long matching line]"
+RG_EDGES = {
+    "boundary": (r"(?:^|(?-u:[^a-zA-Z0-9]))", r"(?:$|(?-u:[^a-zA-Z0-9]))"),
+    "word": (r"(?:^|(?-u:\W))", r"(?:$|(?-u:\W))"),
+    "prefix": (r"^\s*", ""),
+    "suffix": ("", r"\p{M}*\s*$"),
+    "equal": (r"^\s*", r"\p{M}*\s*$"),
+}
+
+
+def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
+    """rg regexes that pass every line in which a term of `group` could match."""
+
+    def escape(text: str) -> str:
+        return "".join(rf"\x{{{ord(char):x}}}" for char in text)
+
+    def one_of(letters: str) -> str:
+        # The text may have its accents decomposed. After a plain letter, the gap takes them.
+        forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
+        return f"(?:{'|'.join([f'[{escape(letters)}]', *map(escape, sorted(forms))])})"
+
+    def gaps(term: Term) -> Iterable[str]:
+        if fit == "verbatim":
+            return repeat("")
+        if fit == "joined":
+            return term.joining_gaps()
+        return repeat("(?-u:.)*" if term.kind == "fuzzy" else f"{NON_ASCII_REGEX}*")
+
+    def regex(term: Term) -> str:
+        first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
+        body = first + "".join(chain.from_iterable(zip(gaps(term), rest, strict=False)))
+        before, after = RG_EDGES.get(term.kind, ("", ""))
+        return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
+
+    return [regex(term) for term in group] or [""]
+
+
+def ascii_fuzzy_regex(term: Term) -> str:
+    """A prefilter for a fuzzy term in ASCII files, with which rg reads over twice as fast.
+
+    It starts at a rare letter, to which rg can skip if no accented form may stand for it.
+    """
+    starts = range(max(1, len(term.text) - MIN_TAIL_CHARS + 1))
+    start = max(starts, key=lambda at: RARER_LETTERS.find(term.text[at].lower()))
+    tail = term.letters("verbatim")[start : start + MAX_PREFILTER_CHARS]
+    classes = ("".join(rf"\x{ord(char):02x}" for char in forms) for forms in tail)
+    return f"(?-u:[{'].*['.join(classes)}])"
+
+
+def sieved(records: bytes, groups: Sequence[TermGroup], fit: Closeness) -> bytes:
+    """rg's `path NUL number:text` lines, less those in which a group of terms cannot match."""
+
+    def anywhere(term: Term) -> Term:
+        """An anchor would not hold in a record, and no colon follows its path."""
+        kind = term.kind if term.kind == "fuzzy" else "exact"
+        return replace(term, kind=kind, text=term.text.rstrip(":"))
+
+    if records.count(b"\n") != records.count(b"\0"):  # A path has a line break.
+        return records
+    for group in groups[:MAX_FILTERING_GROUPS]:
+        terms = tuple(map(anywhere, group))
+        if len(records) >= MIN_SIEVED_BYTES and all(term.text for term in terms):
+            regexes = prefilter_regexes(terms, fit)
+            if RG_OMITTED.encode() in records:
+                regexes.append(escape_regex(RG_OMITTED))
+            args = ["--no-config", "--text", *(f"--regexp={regex}" for regex in regexes), "-"]
+            records = b"".join(program_output("rg", args, feed=records))
+    return records
+
+
+def narrowed(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> SearchScope:
+    """The scope, less the files of which an index knows that they lack one of several terms."""
+    if fit not in CLOSE_FITS or len(query.needed) < 2:
+        return scope
+    chosen = scope.candidates(prefilter_regexes(query.lead, fit))
+    for group in query.needed[1:MAX_FILTERING_GROUPS]:
+        if not chosen or len(chosen.named) <= FIRST_PART_FILES:
+            break
+        if holding := scope.candidates(prefilter_regexes(group, fit)):
+            in_text = {*holding.named, *holding.unsure}
+            named = [
+                path
+                for path in chosen.named
+                if path in in_text or any(query.on_path(term, path, fit) for term in group)
+            ]
+            chosen = CandidateFiles(named, chosen.unsure)
+    return replace(scope, chosen=chosen)
+
+
 # === search/late_nul.py ===========================================================================
 # Naming the text files that rg gives up on, because they have a NUL byte further in.
 #
@@ -5108,60 +5214,28 @@ def warn_of_late_nuls(
 
 # === search/fuzzy/lines.py ========================================================================
 # Fuzzy search of lines: rg passes those that could match, the query decides, and fzf ranks.
-# Needs: core/calls.py search/fuzzy/query.py search/fuzzy/ranking.py search/fuzzy/whole_files.py
-# Needs: search/late_nul.py search/programs/rg.py search/programs/walking.py
-# Needs: search/warm/literals.py
+# Needs: core/calls.py search/fuzzy/prefilters.py search/fuzzy/query.py search/fuzzy/ranking.py
+# Needs: search/fuzzy/whole_files.py search/late_nul.py search/programs/rg.py
+# Needs: search/programs/walking.py search/warm/literals.py
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby, repeat
+from itertools import chain, groupby
 from operator import itemgetter
+from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 
-MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
+SIEVED_BLOCK_BYTES = 4_000_000
 
+Find = TypeVar("Find")
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
 RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
-RG_OMITTED = "[Omitted long matching line]"
-RG_EDGES = {
-    "boundary": (r"(?:^|(?-u:[^a-zA-Z0-9]))", r"(?:$|(?-u:[^a-zA-Z0-9]))"),
-    "word": (r"(?:^|(?-u:\W))", r"(?:$|(?-u:\W))"),
-    "prefix": (r"^\s*", ""),
-    "suffix": ("", r"\p{M}*\s*$"),
-    "equal": (r"^\s*", r"\p{M}*\s*$"),
-}
-
-
-def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
-    """rg regexes that pass every line in which a term of `group` could match."""
-
-    def escape(text: str) -> str:
-        return "".join(rf"\x{{{ord(char):x}}}" for char in text)
-
-    def one_of(letters: str) -> str:
-        # The text may have its accents decomposed. After a plain letter, the gap takes them.
-        forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
-        return f"(?:{'|'.join([f'[{escape(letters)}]', *map(escape, sorted(forms))])})"
-
-    def gaps(term: Term) -> Iterable[str]:
-        if fit == "verbatim":
-            return repeat("")
-        if fit == "joined":
-            return term.joining_gaps()
-        return repeat("(?-u:.)*" if term.kind == "fuzzy" else f"{NON_ASCII_REGEX}*")
-
-    def regex(term: Term) -> str:
-        first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
-        body = first + "".join(chain.from_iterable(zip(gaps(term), rest, strict=False)))
-        before, after = RG_EDGES.get(term.kind, ("", ""))
-        return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
-
-    return [regex(term) for term in group] or [""]
 
 
 class BinaryNotices:
@@ -5170,12 +5244,16 @@ class BinaryNotices:
     def __init__(self, scope: SearchScope, ordered: bool) -> None:
         self.scope, self.ordered = scope, ordered
         self.files: list[str] = []
+        self.tail = ""  # What rg printed after the last line.
+        self.last_match = ""  # The notice that rg stopped in a file follows that file's lines.
 
     def take(self, text: str) -> str:
         """Take the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
-            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
+            matches = notice[1] == self.last_match or notice[2] == "binary file matches"
+            is_alone = scope.named is None or len(scope.named) == 1
+            if matches and is_alone and scope.accepts(notice[1]):
                 self.files.append(scope.absolute(notice[1]))
             text = text[notice.end() + 2 :]
         if self.ordered:  # Such a scan may not be read to its end.
@@ -5188,42 +5266,84 @@ class BinaryNotices:
         self.files.clear()
 
 
+class RgLines(NamedTuple):
+    """A run of rg that prints lines."""
+
+    scope: SearchScope
+    regexes: Sequence[str]
+    ordered: bool
+    implied: Sequence[str] = ()
+    sieve: Callable[[bytes], bytes] | None = None  # Drops lines from a block of rg's output.
+    left_out: Container[str] = ()  # Files that another search reads.
+
+    def blocks(self, binaries: BinaryNotices) -> Iterator[list[Line]]:
+        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
+        if self.ordered:
+            args.append("--sort=path")
+        pending, size = bytearray(), SIEVED_BLOCK_BYTES if self.sieve else 0
+        for chunk in chain(self.scope.search(self.regexes, *args, implied=self.implied), [b""]):
+            pending += chunk
+            is_due = not chunk or (len(pending) > size and b"\n" in chunk)
+            # A path may hold a newline, so only one that follows a NUL ends a line.
+            if is_due and (last := pending.rfind(b"\0", 0, pending.rfind(b"\n") + 1)) >= 0:
+                cut = pending.index(b"\n", last) + 1
+                block = self.sieve(bytes(pending[:cut])) if self.sieve else pending[:cut]
+                yield RG_LINE.findall(block.decode("utf-8", "surrogateescape"))
+                del pending[:cut]
+        binaries.tail = os.fsdecode(bytes(pending[2:]))
+
+    def read(self, read_file: Callable[[str, Iterator[Line]], Iterator[Find]]) -> Iterator[Find]:
+        """What `read_file` finds in each file's lines. Only a file with a find is warned of."""
+        binaries = BinaryNotices(self.scope, self.ordered)
+        for path, lines in groupby(chain.from_iterable(self.blocks(binaries)), itemgetter(0)):
+            path = binaries.take(path) if "\n" in path else path
+            if path in self.left_out or not self.scope.covers(path):
+                continue
+            found = read_file(path, lines)
+            if (first := next(found, None)) and self.scope.accepts(path):
+                binaries.last_match = path
+                yield first
+                yield from found
+        binaries.take(binaries.tail)
+        binaries.report()
+
+
 def rg_lines(
-    scope: SearchScope, regexes: Sequence[str], ordered: bool, implied: Sequence[str] = ()
+    scope: SearchScope, regexes: Sequence[str], ordered: bool
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
-    binaries = BinaryNotices(scope, ordered)
+    return RgLines(scope, regexes, ordered).read(lambda path, lines: iter([(path, lines)]))
 
-    def line_blocks() -> Iterator[list[Line]]:
-        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
-        if ordered:
-            args.append("--sort=path")
-        pending = bytearray()
-        for chunk in scope.search(regexes, *args, implied=implied):
-            pending += chunk
-            # A path may hold a newline, so only one that follows a NUL ends a line.
-            last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
-            if last >= 0:
-                cut = pending.index(b"\n", last) + 1
-                yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
-                del pending[:cut]
-        binaries.take(os.fsdecode(bytes(pending[2:])))
 
-    for path, lines in groupby(chain.from_iterable(line_blocks()), itemgetter(0)):
-        path = binaries.take(path) if "\n" in path else path
-        if scope.accepts(path):
-            yield path, lines
-    binaries.report()
+def line_searches(
+    scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
+) -> list[RgLines]:
+    """Searches that pass every line which matches, if it has a term of `lead` in its text."""
+    search = RgLines(scope, prefilter_regexes(lead, fit), ordered)
+    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
+        search = search._replace(implied=[*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX])
+    if ordered or scope.binary:  # The reader may stop at the first line, or a line may hold a NUL.
+        return [search]
+    if others := [group for group in query.needed if group != lead]:
+        sieve = partial(sieved, groups=others, fit=fit)
+        search = search._replace(scope=narrowed(scope, query, fit), sieve=sieve)
+    is_plain = lead and all(term.kind == "fuzzy" and term.text.isascii() for term in lead)
+    if fit != "fuzzy" or not is_plain or not (accented := scope.candidates([NON_ASCII_REGEX])):
+        return [search]
+    in_ascii = search._replace(
+        regexes=list(map(ascii_fuzzy_regex, lead)),
+        sieve=partial(sieved, groups=query.needed, fit=fit),
+        left_out={*accented.named, *accented.unsure},
+    )
+    return [in_ascii, search._replace(scope=replace(scope, chosen=accented))]
 
 
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
     """Find matching lines. rg searches for the terms in `lead`. With none, try every line."""
-    implied = []
-    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
-        implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
-    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered, implied):
+
+    def hits_in_file(path: str, lines: Iterator[Line]) -> Iterator[Hit]:
         test = query.text_test(path, fit)
         for _, number, text in lines:
             if text.startswith(RG_OMITTED):
@@ -5233,6 +5353,9 @@ def line_hits(
                 )
             elif (by_path := test(text if text.isascii() else normalize("NFC", text))) is not None:
                 yield Hit(by_path, path, int(number), around_match(text, query))
+
+    for search in line_searches(scope, query, lead, fit, ordered):
+        yield from search.read(hits_in_file)
 
 
 def files_named_by(
@@ -5503,9 +5626,9 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
 # === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 # Needs: core/calls.py core/paging.py core/text_repair.py search/files/traits.py
-# Needs: search/fuzzy/lines.py search/fuzzy/query.py search/fuzzy/ranking.py
-# Needs: search/fuzzy/whole_files.py search/hints.py search/late_nul.py search/programs/rg.py
-# Needs: search/programs/walking.py search/skipped.py
+# Needs: search/fuzzy/lines.py search/fuzzy/prefilters.py search/fuzzy/query.py
+# Needs: search/fuzzy/ranking.py search/fuzzy/whole_files.py search/hints.py search/late_nul.py
+# Needs: search/programs/rg.py search/programs/walking.py search/skipped.py
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence

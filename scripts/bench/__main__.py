@@ -11,6 +11,7 @@ SUITES = (
     "find_code",
     "references",
     "warm",
+    "misses",
     "documents",
     "pdf",
     "sqlite",

@@ -6,7 +6,16 @@ from unicodedata import normalize
 
 import pytest
 
-from helpers import SEARCHES, cli_words, module_of, run_cli, serve, unprivileged, write_tree
+from helpers import (
+    SEARCHES,
+    call_function,
+    cli_words,
+    module_of,
+    run_cli,
+    serve,
+    unprivileged,
+    write_tree,
+)
 from search.marks import slow_but
 
 LINE_TOOLS = ["fuzzy_search_content", "search_content"]
@@ -131,3 +140,19 @@ def test_a_file_that_turns_binary_spoils_no_other_match(call, tmp_path):
 def test_a_binary_file_given_as_path_is_named(call, project):
     result = call("fuzzy_search_content", fuzzy_filter="needle", path=project / "image.bin")
     assert result["matches"] == [] and "is binary" in result["warnings"][0]
+
+
+@pytest.mark.simple
+def test_a_path_with_a_line_break_survives_the_sieve(tmp_path):
+    hay = "request\n" * 20_000
+    write_tree(tmp_path, {"a\nb": f"request retry\n{hay}", "c": f"{hay}retry request\n"})
+    result = call_function("fuzzy_search_content", fuzzy_filter="request retry", path=tmp_path)
+    assert [match["file"] for match in result["matches"]] == [f"{tmp_path}/a\nb", f"{tmp_path}/c"]
+
+
+@pytest.mark.simple
+def test_a_file_that_holds_only_one_of_the_terms_gets_no_warning(tmp_path):
+    late_nul = b"request\n" * 20_000 + b"\0"
+    write_tree(tmp_path, {"a.log": late_nul, "b.pdf": "%PDF-1.4\nrequest\n", "c": "request retry"})
+    result = call_function("fuzzy_search_content", fuzzy_filter="request retry", path=tmp_path)
+    assert len(result["matches"]) == 1 and "warnings" not in result

@@ -11,7 +11,7 @@ from typing import IO
 
 from mcp_personal.document_search.extracts import Extract
 from mcp_personal.document_search.pieces import Piece
-from mcp_personal.search.fuzzy.lines import prefilter_regexes
+from mcp_personal.search.fuzzy.prefilters import prefilter_regexes
 from mcp_personal.search.fuzzy.query import Closeness, TermGroup
 from mcp_personal.system.processes import program_output, split_records
 

@@ -11,7 +11,8 @@ from mcp_personal.core.calls import warn
 from mcp_personal.core.paging import EarlyPageEnd
 from mcp_personal.core.text_repair import compose_accents
 from mcp_personal.search.files.traits import MINIFIED_LINE_BYTES, is_generated_file
-from mcp_personal.search.fuzzy.lines import likely_files, line_scans, prefilter_regexes
+from mcp_personal.search.fuzzy.lines import likely_files, line_scans
+from mcp_personal.search.fuzzy.prefilters import prefilter_regexes
 from mcp_personal.search.fuzzy.query import CLOSE_FITS, CLOSENESS_LEVELS, Closeness, FuzzyQuery
 from mcp_personal.search.fuzzy.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits, whole_text

@@ -3,14 +3,23 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby, repeat
+from itertools import chain, groupby
 from operator import itemgetter
+from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 from mcp_personal.core.calls import warn
-from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, Term, TermGroup, around_match
+from mcp_personal.search.fuzzy.prefilters import (
+    RG_OMITTED,
+    ascii_fuzzy_regex,
+    narrowed,
+    prefilter_regexes,
+    sieved,
+)
+from mcp_personal.search.fuzzy.query import Closeness, FuzzyQuery, TermGroup, around_match
 from mcp_personal.search.fuzzy.ranking import Hit, Scan
 from mcp_personal.search.fuzzy.whole_files import MAX_TEXT_BYTES
 from mcp_personal.search.late_nul import binary_match_warning
@@ -18,46 +27,12 @@ from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
 from mcp_personal.search.warm.literals import NON_ASCII_REGEX
 
-MAX_PREFILTER_CHARS = 40  # rg gets only so much of a term. More would slow it down.
+SIEVED_BLOCK_BYTES = 4_000_000
 
+Find = TypeVar("Find")
 Line = tuple[str, str, str]  # Path, number and text.
 RG_LINE = re.compile(r"\./([^\0]*)\0(\d+):(.*)\n")
 RG_BINARY = re.compile(r"(?s)(.*?): (WARNING: stopped searching binary|binary file matches).*?\n")
-RG_OMITTED = "[Omitted long matching line]"
-RG_EDGES = {
-    "boundary": (r"(?:^|(?-u:[^a-zA-Z0-9]))", r"(?:$|(?-u:[^a-zA-Z0-9]))"),
-    "word": (r"(?:^|(?-u:\W))", r"(?:$|(?-u:\W))"),
-    "prefix": (r"^\s*", ""),
-    "suffix": ("", r"\p{M}*\s*$"),
-    "equal": (r"^\s*", r"\p{M}*\s*$"),
-}
-
-
-def prefilter_regexes(group: TermGroup, fit: Closeness) -> list[str]:
-    """rg regexes that pass every line in which a term of `group` could match."""
-
-    def escape(text: str) -> str:
-        return "".join(rf"\x{{{ord(char):x}}}" for char in text)
-
-    def one_of(letters: str) -> str:
-        # The text may have its accents decomposed. After a plain letter, the gap takes them.
-        forms = {normalize("NFD", c) for c in letters if not letters[0].isascii()} - set(letters)
-        return f"(?:{'|'.join([f'[{escape(letters)}]', *map(escape, sorted(forms))])})"
-
-    def gaps(term: Term) -> Iterable[str]:
-        if fit == "verbatim":
-            return repeat("")
-        if fit == "joined":
-            return term.joining_gaps()
-        return repeat("(?-u:.)*" if term.kind == "fuzzy" else f"{NON_ASCII_REGEX}*")
-
-    def regex(term: Term) -> str:
-        first, *rest = map(one_of, term.letters(fit)[:MAX_PREFILTER_CHARS])
-        body = first + "".join(chain.from_iterable(zip(gaps(term), rest, strict=False)))
-        before, after = RG_EDGES.get(term.kind, ("", ""))
-        return before + body + (after if len(term.text) <= MAX_PREFILTER_CHARS else "")
-
-    return [regex(term) for term in group] or [""]
 
 
 class BinaryNotices:
@@ -66,12 +41,16 @@ class BinaryNotices:
     def __init__(self, scope: SearchScope, ordered: bool) -> None:
         self.scope, self.ordered = scope, ordered
         self.files: list[str] = []
+        self.tail = ""  # What rg printed after the last line.
+        self.last_match = ""  # The notice that rg stopped in a file follows that file's lines.
 
     def take(self, text: str) -> str:
         """Take the notices that stand before a path in rg's output. Return the path."""
         scope = self.scope
         while notice := RG_BINARY.match(text):
-            if (scope.named is None or len(scope.named) == 1) and scope.accepts(notice[1]):
+            matches = notice[1] == self.last_match or notice[2] == "binary file matches"
+            is_alone = scope.named is None or len(scope.named) == 1
+            if matches and is_alone and scope.accepts(notice[1]):
                 self.files.append(scope.absolute(notice[1]))
             text = text[notice.end() + 2 :]
         if self.ordered:  # Such a scan may not be read to its end.
@@ -84,42 +63,84 @@ class BinaryNotices:
         self.files.clear()
 
 
+class RgLines(NamedTuple):
+    """A run of rg that prints lines."""
+
+    scope: SearchScope
+    regexes: Sequence[str]
+    ordered: bool
+    implied: Sequence[str] = ()
+    sieve: Callable[[bytes], bytes] | None = None  # Drops lines from a block of rg's output.
+    left_out: Container[str] = ()  # Files that another search reads.
+
+    def blocks(self, binaries: BinaryNotices) -> Iterator[list[Line]]:
+        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
+        if self.ordered:
+            args.append("--sort=path")
+        pending, size = bytearray(), SIEVED_BLOCK_BYTES if self.sieve else 0
+        for chunk in chain(self.scope.search(self.regexes, *args, implied=self.implied), [b""]):
+            pending += chunk
+            is_due = not chunk or (len(pending) > size and b"\n" in chunk)
+            # A path may hold a newline, so only one that follows a NUL ends a line.
+            if is_due and (last := pending.rfind(b"\0", 0, pending.rfind(b"\n") + 1)) >= 0:
+                cut = pending.index(b"\n", last) + 1
+                block = self.sieve(bytes(pending[:cut])) if self.sieve else pending[:cut]
+                yield RG_LINE.findall(block.decode("utf-8", "surrogateescape"))
+                del pending[:cut]
+        binaries.tail = os.fsdecode(bytes(pending[2:]))
+
+    def read(self, read_file: Callable[[str, Iterator[Line]], Iterator[Find]]) -> Iterator[Find]:
+        """What `read_file` finds in each file's lines. Only a file with a find is warned of."""
+        binaries = BinaryNotices(self.scope, self.ordered)
+        for path, lines in groupby(chain.from_iterable(self.blocks(binaries)), itemgetter(0)):
+            path = binaries.take(path) if "\n" in path else path
+            if path in self.left_out or not self.scope.covers(path):
+                continue
+            found = read_file(path, lines)
+            if (first := next(found, None)) and self.scope.accepts(path):
+                binaries.last_match = path
+                yield first
+                yield from found
+        binaries.take(binaries.tail)
+        binaries.report()
+
+
 def rg_lines(
-    scope: SearchScope, regexes: Sequence[str], ordered: bool, implied: Sequence[str] = ()
+    scope: SearchScope, regexes: Sequence[str], ordered: bool
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The lines that rg finds, file by file."""
-    binaries = BinaryNotices(scope, ordered)
+    return RgLines(scope, regexes, ordered).read(lambda path, lines: iter([(path, lines)]))
 
-    def line_blocks() -> Iterator[list[Line]]:
-        args = ["--line-number", f"--max-columns={MAX_TEXT_BYTES}"]
-        if ordered:
-            args.append("--sort=path")
-        pending = bytearray()
-        for chunk in scope.search(regexes, *args, implied=implied):
-            pending += chunk
-            # A path may hold a newline, so only one that follows a NUL ends a line.
-            last = pending.rfind(b"\0", 0, pending.rfind(b"\n")) if b"\n" in chunk else -1
-            if last >= 0:
-                cut = pending.index(b"\n", last) + 1
-                yield RG_LINE.findall(pending[:cut].decode("utf-8", "surrogateescape"))
-                del pending[:cut]
-        binaries.take(os.fsdecode(bytes(pending[2:])))
 
-    for path, lines in groupby(chain.from_iterable(line_blocks()), itemgetter(0)):
-        path = binaries.take(path) if "\n" in path else path
-        if scope.accepts(path):
-            yield path, lines
-    binaries.report()
+def line_searches(
+    scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
+) -> list[RgLines]:
+    """Searches that pass every line which matches, if it has a term of `lead` in its text."""
+    search = RgLines(scope, prefilter_regexes(lead, fit), ordered)
+    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
+        search = search._replace(implied=[*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX])
+    if ordered or scope.binary:  # The reader may stop at the first line, or a line may hold a NUL.
+        return [search]
+    if others := [group for group in query.needed if group != lead]:
+        sieve = partial(sieved, groups=others, fit=fit)
+        search = search._replace(scope=narrowed(scope, query, fit), sieve=sieve)
+    is_plain = lead and all(term.kind == "fuzzy" and term.text.isascii() for term in lead)
+    if fit != "fuzzy" or not is_plain or not (accented := scope.candidates([NON_ASCII_REGEX])):
+        return [search]
+    in_ascii = search._replace(
+        regexes=list(map(ascii_fuzzy_regex, lead)),
+        sieve=partial(sieved, groups=query.needed, fit=fit),
+        left_out={*accented.named, *accented.unsure},
+    )
+    return [in_ascii, search._replace(scope=replace(scope, chosen=accented))]
 
 
 def line_hits(
     scope: SearchScope, query: FuzzyQuery, lead: TermGroup, fit: Closeness, ordered: bool
 ) -> Iterator[Hit]:
     """Find matching lines. rg searches for the terms in `lead`. With none, try every line."""
-    implied = []
-    if fit == "fuzzy" and all(term.kind != "fuzzy" for term in lead):  # Only accents may differ.
-        implied = [*prefilter_regexes(lead, "verbatim"), NON_ASCII_REGEX]
-    for path, lines in rg_lines(scope, prefilter_regexes(lead, fit), ordered, implied):
+
+    def hits_in_file(path: str, lines: Iterator[Line]) -> Iterator[Hit]:
         test = query.text_test(path, fit)
         for _, number, text in lines:
             if text.startswith(RG_OMITTED):
@@ -129,6 +150,9 @@ def line_hits(
                 )
             elif (by_path := test(text if text.isascii() else normalize("NFC", text))) is not None:
                 yield Hit(by_path, path, int(number), around_match(text, query))
+
+    for search in line_searches(scope, query, lead, fit, ordered):
+        yield from search.read(hits_in_file)
 
 
 def files_named_by(

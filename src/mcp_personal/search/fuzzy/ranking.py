@@ -123,6 +123,7 @@ class Candidates:
             hits.clear()
             # In order this time, so that every page is cut from the same hits.
             hits = self.new_hits_that_fit(scan(True))
+        if self.full:
             count = MAX_CANDIDATES - self.room + len(hits)
             warn(f"The result is partial: only {count:,} matches were ranked. Narrow the query.")
         for hit in hits:
