@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from mcp_personal.core.text_repair import BROKEN_WORD, find_broken_words, repair_text
+from mcp_personal.core.text_repair import BROKEN_WORD, dehyphenate, find_broken_words, repair_text
 
 pytestmark = pytest.mark.simple
 
@@ -37,3 +37,9 @@ def test_every_broken_word_is_found():
 )
 def test_each_kind_of_repair_is_made_alone(typeset, typed):
     assert repair_text(typeset) == typed
+
+
+def test_a_hyphen_before_a_conjunction_breaks_no_word():
+    for text in ("pre-\nor post-war", "Ein-\nund Ausgabe", "Vor-\noder Nachteil"):
+        assert dehyphenate(text) == text
+    assert dehyphenate("mis-\nunderstood") == "misunderstood"

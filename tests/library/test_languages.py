@@ -105,3 +105,19 @@ def test_a_word_of_another_document_or_of_a_name_is_no_typo(library):
     library("index_documents")
     assert library.found("horse", path="a.pdf") == []
     assert not warned(library("search", query="Hoses"))
+
+
+def test_a_sentence_is_corrected_only_from_its_own_language(mixed):
+    assert "chevaux for chevaus" in warned(mixed("search", query="chevaus"))
+    result = mixed("search", query="Wird die Datei nach der Installation chevaus geändert?")
+    assert "Corrected" not in warned(result)
+
+
+@pytest.mark.simple
+def test_a_word_counts_less_on_a_page_of_another_language(library):
+    french = "Le mot de passe est dans la boîte."
+    german = "Ich passe die Hose an, wenn sie nicht mehr zu der Jacke und dem Hut gehört."
+    write_tree(library.folder, {"a.pdf": pdf(french, german)})
+    library("index_documents")
+    assert library.found("Wie passe ich Ärmel an?") == [("a.pdf", 2), ("a.pdf", 1)]
+    assert library.found("Où est mon passe perdu ?") == [("a.pdf", 1), ("a.pdf", 2)]

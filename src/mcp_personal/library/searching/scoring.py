@@ -24,8 +24,9 @@ LABEL_WEIGHT = 0.6
 NEARNESS_WEIGHT = 0.35
 PASSAGE_WEIGHT = 0.4
 PASSAGE_CHARS = 250
-# This multiplies the sum.
+# These multiply the sum.
 TABLE_GAIN = 0.5  # For a page that is all table, when the query has a number such as a year.
+OTHER_LANGUAGE_SHARE = 0.7  # There a word may mean something else, as German's `passe` in French.
 
 TermWeights = dict[WeightedTerm, float]
 
@@ -107,6 +108,7 @@ class PageScorer:
         bonuses = heading_bonuses(self.db, self.terms, pages)
         sql = f"SELECT rowid, every FROM page_headings WHERE {among(pages).lstrip('+')}"
         headings = dict(self.db.execute(sql))
+        foreign = self.in_other_languages(pages)
         scores = {}
         for page_id, page in pages.items():
             length = len(page.text) / max(1, mean_length)
@@ -118,8 +120,15 @@ class PageScorer:
                 + NEARNESS_WEIGHT * self.nearness(page, length)
                 + PASSAGE_WEIGHT * best_passage(page.matches, self.weights, PASSAGE_CHARS)[0]
             )
+            total *= OTHER_LANGUAGE_SHARE if page_id in foreign else 1
             scores[page_id] = round(total * self.table_factor(page.text), 6)
         return scores
+
+    def in_other_languages(self, ids: Iterable[int]) -> set[int]:
+        if self.terms.query.is_quoted:
+            return set()
+        sql = f"SELECT page_id, language FROM places WHERE {among(ids).lstrip('+')}"
+        return {i for i, language in self.db.execute(sql) if language not in self.terms.languages}
 
     def bm25(self, page: MatchedPage, length: float) -> float:
         counts = Counter(chain.from_iterable(match.terms for match in page.matches))

@@ -7,11 +7,16 @@ from mcp_personal.core.text import brief
 from mcp_personal.library.searching.keywords import QUOTED_TEXT, KeywordQuery, parse_keywords
 from mcp_personal.library.searching.names import documents_called
 from mcp_personal.library.searching.scope import PageScope
-from mcp_personal.library.searching.terms import SearchTerms, expand_terms, words_in_term
+from mcp_personal.library.searching.terms import (
+    MIN_SENTENCE_TERMS,
+    SearchTerms,
+    expand_terms,
+    words_in_term,
+)
 from mcp_personal.library.store.vocabulary import indexed_languages, load_vocabulary
 from mcp_personal.library.text.tokens import phrase
 from mcp_personal.words.forms import MIN_COMPOUND_PART, fold_letters
-from mcp_personal.words.languages import ENGLISH, common_words
+from mcp_personal.words.languages import ENGLISH, UNKNOWN_LANGUAGE, common_words
 
 MIN_CORRECTED_LETTERS = 4
 MIN_LETTERS_FOR_NEW_INITIAL = 6  # Typos are rare in the first letter, and short words are alike.
@@ -31,12 +36,12 @@ def is_unknown(library: PageScope, term: str, expression: str) -> bool:
     return not documents_called(library.db, term.lower(), term)
 
 
-def likeliest_word(scope: PageScope, typed: str) -> str | None:
+def likeliest_word(scope: PageScope, typed: str, languages: list[str]) -> str | None:
     """The word with the fewest typos, and of those the one on most pages. If none is near, a
     compound that ends with `typed`."""
     typos: dict[str, float] = {}
     folded = fold_letters(typed)
-    vocabularies = [load_vocabulary(scope.db, language) for language in indexed_languages(scope.db)]
+    vocabularies = [load_vocabulary(scope.db, language) for language in languages]
     for vocabulary in vocabularies:
         for word, count in vocabulary.near_spellings(typed).items():
             if fold_letters(word[0]) == fold_letters(typed[0]) or sorted(word) == sorted(folded):
@@ -77,7 +82,15 @@ def corrected_terms(library: PageScope, scope: PageScope, query: KeywordQuery) -
         for term, expression in terms.required.items()
         if may_be_misspelt(term, query) and is_unknown(library, term, expression)
     ]
-    guesses = {term: likeliest_word(scope, term) for term in unknown[:MAX_CORRECTED_WORDS]}
+    if not unknown:
+        return terms
+    # In a sentence, a word of another language is no correction. A few words may be of any.
+    languages = indexed_languages(scope.db)
+    if len(query.terms) >= MIN_SENTENCE_TERMS:
+        languages = [each for each in languages if each in (*terms.languages, UNKNOWN_LANGUAGE)]
+    guesses = {
+        term: likeliest_word(scope, term, languages) for term in unknown[:MAX_CORRECTED_WORDS]
+    }
     corrections = {term.lower(): word for term, word in guesses.items() if word}
     if not corrections:
         return terms

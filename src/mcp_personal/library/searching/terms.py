@@ -40,6 +40,7 @@ class SearchTerms:
     query: KeywordQuery
     weighted: list[WeightedTerm]  # A page with any of these is a partial match.
     required: dict[str, str]  # A page with all of these terms' expressions is a full match.
+    languages: list[str]  # Those that the query may be in.
 
     @cached_property
     def any_of_them(self) -> str:
@@ -107,7 +108,7 @@ class TermExpander:
         for piece in self.query.pieces:
             if piece not in self.query.terms:
                 self.weighted.append(WeightedTerm(piece, any_term([piece]), 1))
-        return SearchTerms(self.query, self.weighted, self.required)
+        return SearchTerms(self.query, self.weighted, self.required, self.languages)
 
     def is_common(self, term: str) -> bool:
         if len(self.query.terms) < MIN_SENTENCE_TERMS or term in self.query.phrases:
