@@ -5422,7 +5422,8 @@ DRAWN_ACCENT = re.compile(
     "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
 )
 COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+# Neither `pre- or post-war` nor `Ein- und Ausgabe` has one.
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-|(?:und|oder) )(\w[\w-]*)")
 MAY_NEED_REPAIR = re.compile(
     f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
 )
@@ -14758,7 +14759,7 @@ from typing import Any
 
 # Other programs share the hub's cache, and move its `main` to revisions that are not downloaded.
 PINNED_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
-MAX_MODEL_TOKENS = 128
+MAX_MODEL_TOKENS = 256
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 
@@ -14865,7 +14866,6 @@ from collections.abc import Iterator
 
 
 NEIGHBOUR_CHARS = 50
-EMBEDDED_WORDS = 110
 LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -14933,10 +14933,59 @@ def phrase(term: str) -> str:
     return '"' + add_token_marks(term).replace('"', " ") + '"'
 
 
-def opening_words(text: str) -> str:
-    """What a page's vector is made of: its first words, less the numbers."""
-    words = [word for word in text.split() if LETTERS.search(word)]
-    return " ".join(words[:EMBEDDED_WORDS])
+def embedded_words(text: str) -> str:
+    """What a page's vectors are made of: its words, less the numbers."""
+    return " ".join(filter(LETTERS.search, text.split()))
+
+
+# === library/meaning/passages.py ==================================================================
+# A page's passages, each of which gets a vector, and how those vectors are stored.
+# Needs: library/meaning/model.py library/text/tokens.py
+
+import math
+import textwrap
+from typing import Any
+
+
+PASSAGE_BYTES = 600  # About 100 words. Counting bytes gives as much meaning in other scripts.
+MAX_PASSAGES = 8
+
+
+def page_passages(text: str) -> list[str]:
+    """Stretches of about the same length, so that no short last one stands for little."""
+    words = embedded_words(text)
+    count = math.ceil(len(words.encode()) / PASSAGE_BYTES)
+    if count < 2:
+        return [words] if words else []
+    slack = 20  # For the word that does not fit at each end.
+    width = len(words) // count + slack
+    return textwrap.wrap(words[: MAX_PASSAGES * width], width)[: min(count, MAX_PASSAGES)]
+
+
+def page_vectors(model: Model, text: str) -> tuple[bytes, bytes]:
+    """The mean of a page's passages, at a byte a dimension, and each of them at a bit.
+
+    Only a direction counts, so the largest number may fill its byte. One passage needs no bits.
+    """
+    import numpy
+
+    vectors = numpy.array([model.embed(passage) for passage in page_passages(text)])
+    if not len(vectors):
+        return bytes(model.dimensions), b""
+    mean = vectors.mean(axis=0)
+    signs = numpy.packbits(vectors > 0, axis=1).tobytes() if len(vectors) > 1 else b""
+    return (mean * 127 / abs(mean).max()).round().astype("int8").tobytes(), signs
+
+
+def best_passage_similarity(signs: bytes, vector: Any) -> float:
+    """The cosine of the passage that is nearest to `vector`, as far as signs alone can tell."""
+    import numpy
+
+    packed = numpy.frombuffer(signs, "uint8").reshape(-1, math.ceil(len(vector) / 8))
+    bits = numpy.unpackbits(packed, axis=1, count=len(vector))
+    product = 2 * (bits * vector).sum(axis=1).max() - vector.sum()
+    # The signs of normally distributed numbers keep sqrt(2 / pi) of their direction.
+    return float(product / math.sqrt(len(vector) * 2 / math.pi))
 
 
 # === library/store/schema.py ======================================================================
@@ -15043,6 +15092,7 @@ ALTER TABLE documents ADD COLUMN cover_pictures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents ADD COLUMN reader_version INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE places ADD COLUMN language TEXT;
+ALTER TABLE vectors ADD COLUMN passages BLOB;
 CREATE INDEX documents_with_gaps ON documents (id) WHERE {HAS_GAPS};
 CREATE TABLE words (
     language TEXT NOT NULL,
@@ -15090,20 +15140,24 @@ class Index(sqlite3.Connection):
 
 # === library/meaning/similarity.py ================================================================
 # How near each page is to a query, by the vectors that the index holds.
-# Needs: core/calls.py library/meaning/model.py library/store/schema.py
+# Needs: core/calls.py library/meaning/model.py library/meaning/passages.py
+# Needs: library/store/schema.py
 
+import math
 import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 
 ROWS_PER_PRODUCT = 2_000  # So many vectors at a time are widened to floats.
-NEAREST_PAGES = 100
+CANDIDATE_PAGES = 300  # So many of the pages that are nearest as a whole get a closer look,
+NEAREST_PAGES = 100  # and so many of those go on to be ranked.
+BEST_PASSAGE_SHARE = 2 / 3  # Of a page's nearness. The rest is that of the whole page.
 MIN_SIMILARITY = 0.3  # A page that has none of the words must be this near to be a result.
 
 
 class VectorTable:
-    """An index's vectors in memory, in the order of their pages' ids."""
+    """The vectors of whole pages in memory, in the order of their pages' ids."""
 
     def __init__(self, db: Index, model: Model) -> None:
         import numpy
@@ -15150,14 +15204,27 @@ VECTOR_CACHE = VectorCache()
 class Meaning:
     """How near each page is to a query."""
 
-    def __init__(self, ids: Any, similarities: Any, is_complete: bool) -> None:
-        self.ids, self.similarities, self.is_complete = ids, similarities, is_complete
-        self.usual = float(similarities.mean())  # Stands in while a page has no vector.
+    def __init__(self, db: Index, model: Model, table: VectorTable, vector: Any) -> None:
+        self.db, self.model, self.vector = db, model, vector
+        self.ids, self.as_wholes = table.ids, table.similarities(vector)
+        self.is_complete = len(self.ids) == db.page_count
+        self.usual = float(self.as_wholes.mean())  # Stands in while a page has no vector.
+        self.known: dict[int, float] = {}
 
     def similarity(self, page_id: int) -> float:
+        if page_id not in self.known:
+            self.known[page_id] = self.with_best_passage(page_id)
+        return self.known[page_id]
+
+    def with_best_passage(self, page_id: int) -> float:
         index = self.ids.searchsorted(page_id)
-        has_vector = index < len(self.ids) and self.ids[index] == page_id
-        return float(self.similarities[index]) if has_vector else self.usual
+        if index == len(self.ids) or self.ids[index] != page_id:
+            return self.usual
+        whole = float(self.as_wholes[index])
+        sql = "SELECT passages FROM vectors WHERE (page_id, model) = (?, ?)"
+        if not (signs := self.db.scalar(sql, page_id, self.model.id)):
+            return whole
+        return whole + BEST_PASSAGE_SHARE * (best_passage_similarity(signs, self.vector) - whole)
 
     def nearest(
         self, in_scope: set[int] | None, boosts: Iterable[tuple[range, float]], weight: float
@@ -15165,14 +15232,22 @@ class Meaning:
         """The pages that meaning and their documents' names alone would put first."""
         import numpy
 
-        worth = numpy.exp(weight * self.similarities)
+        head_starts = numpy.zeros(len(self.ids))
         for pages, boost in boosts:
-            worth[slice(*self.ids.searchsorted([pages.start, pages.stop]))] *= boost
-        is_candidate = self.similarities >= MIN_SIMILARITY
+            start, stop = self.ids.searchsorted([pages.start, pages.stop])
+            head_starts[start:stop] = math.log(boost) / weight
+        order = (-self.as_wholes - head_starts).argsort(kind="stable")
         if in_scope is not None:
-            is_candidate &= numpy.isin(self.ids, list(in_scope))
-        order = (-worth[is_candidate]).argsort(kind="stable")[:NEAREST_PAGES]
-        return list(self.ids[is_candidate][order].tolist())
+            order = order[numpy.isin(self.ids[order], list(in_scope))]
+        order = order[:CANDIDATE_PAGES]
+        worth = {
+            page_id: self.similarity(page_id) + head_start
+            for page_id, head_start in zip(
+                self.ids[order].tolist(), head_starts[order], strict=True
+            )
+            if self.similarity(page_id) >= MIN_SIMILARITY
+        }
+        return sorted(worth, key=worth.__getitem__, reverse=True)[:NEAREST_PAGES]
 
 
 def find_meaning(db: Index, wordings: Sequence[str]) -> Meaning | None:
@@ -15191,7 +15266,7 @@ def find_meaning(db: Index, wordings: Sequence[str]) -> Meaning | None:
     if not len(table.ids):
         return None
     vector = sum(map(model.embed, wordings)) / len(wordings)
-    return Meaning(table.ids, table.similarities(vector), len(table.ids) == pages)
+    return Meaning(db, model, table, vector)
 
 
 # === library/text/name_tokens.py ==================================================================
@@ -16056,6 +16131,7 @@ class SearchTerms:
     query: KeywordQuery
     weighted: list[WeightedTerm]  # A page with any of these is a partial match.
     required: dict[str, str]  # A page with all of these terms' expressions is a full match.
+    languages: list[str]  # Those that the query may be in.
 
     @cached_property
     def any_of_them(self) -> str:
@@ -16123,7 +16199,7 @@ class TermExpander:
         for piece in self.query.pieces:
             if piece not in self.query.terms:
                 self.weighted.append(WeightedTerm(piece, any_term([piece]), 1))
-        return SearchTerms(self.query, self.weighted, self.required)
+        return SearchTerms(self.query, self.weighted, self.required, self.languages)
 
     def is_common(self, term: str) -> bool:
         if len(self.query.terms) < MIN_SENTENCE_TERMS or term in self.query.phrases:
@@ -16532,8 +16608,9 @@ LABEL_WEIGHT = 0.6
 NEARNESS_WEIGHT = 0.35
 PASSAGE_WEIGHT = 0.4
 PASSAGE_CHARS = 250
-# This multiplies the sum.
+# These multiply the sum.
 TABLE_GAIN = 0.5  # For a page that is all table, when the query has a number such as a year.
+OTHER_LANGUAGE_SHARE = 0.7  # There a word may mean something else, as German's `passe` in French.
 
 TermWeights = dict[WeightedTerm, float]
 
@@ -16615,6 +16692,7 @@ class PageScorer:
         bonuses = heading_bonuses(self.db, self.terms, pages)
         sql = f"SELECT rowid, every FROM page_headings WHERE {among(pages).lstrip('+')}"
         headings = dict(self.db.execute(sql))
+        foreign = self.in_other_languages(pages)
         scores = {}
         for page_id, page in pages.items():
             length = len(page.text) / max(1, mean_length)
@@ -16626,8 +16704,15 @@ class PageScorer:
                 + NEARNESS_WEIGHT * self.nearness(page, length)
                 + PASSAGE_WEIGHT * best_passage(page.matches, self.weights, PASSAGE_CHARS)[0]
             )
+            total *= OTHER_LANGUAGE_SHARE if page_id in foreign else 1
             scores[page_id] = round(total * self.table_factor(page.text), 6)
         return scores
+
+    def in_other_languages(self, ids: Iterable[int]) -> set[int]:
+        if self.terms.query.is_quoted:
+            return set()
+        sql = f"SELECT page_id, language FROM places WHERE {among(ids).lstrip('+')}"
+        return {i for i, language in self.db.execute(sql) if language not in self.terms.languages}
 
     def bm25(self, page: MatchedPage, length: float) -> float:
         counts = Counter(chain.from_iterable(match.terms for match in page.matches))
@@ -17488,12 +17573,12 @@ def is_unknown(library: PageScope, term: str, expression: str) -> bool:
     return not documents_called(library.db, term.lower(), term)
 
 
-def likeliest_word(scope: PageScope, typed: str) -> str | None:
+def likeliest_word(scope: PageScope, typed: str, languages: list[str]) -> str | None:
     """The word with the fewest typos, and of those the one on most pages. If none is near, a
     compound that ends with `typed`."""
     typos: dict[str, float] = {}
     folded = fold_letters(typed)
-    vocabularies = [load_vocabulary(scope.db, language) for language in indexed_languages(scope.db)]
+    vocabularies = [load_vocabulary(scope.db, language) for language in languages]
     for vocabulary in vocabularies:
         for word, count in vocabulary.near_spellings(typed).items():
             if fold_letters(word[0]) == fold_letters(typed[0]) or sorted(word) == sorted(folded):
@@ -17534,7 +17619,15 @@ def corrected_terms(library: PageScope, scope: PageScope, query: KeywordQuery) -
         for term, expression in terms.required.items()
         if may_be_misspelt(term, query) and is_unknown(library, term, expression)
     ]
-    guesses = {term: likeliest_word(scope, term) for term in unknown[:MAX_CORRECTED_WORDS]}
+    if not unknown:
+        return terms
+    # In a sentence, a word of another language is no correction. A few words may be of any.
+    languages = indexed_languages(scope.db)
+    if len(query.terms) >= MIN_SENTENCE_TERMS:
+        languages = [each for each in languages if each in (*terms.languages, UNKNOWN_LANGUAGE)]
+    guesses = {
+        term: likeliest_word(scope, term, languages) for term in unknown[:MAX_CORRECTED_WORDS]
+    }
     corrections = {term.lower(): word for term, word in guesses.items() if word}
     if not corrections:
         return terms
@@ -19257,6 +19350,7 @@ def citable_title(given: str, first_heading: str | None, first_page: str, file_n
 # Needs: library/store/vocabulary.py library/text/headings.py library/text/name_tokens.py
 # Needs: library/text/titles.py library/text/tokens.py
 
+import sqlite3
 from collections.abc import Iterable, Sequence
 
 
@@ -19279,13 +19373,13 @@ def delete_document(db: Index, document_id: str) -> None:
     db.execute("DELETE FROM documents WHERE id = ?", [document_id])
 
 
-def vectors_by_text(db: Index, document_id: str) -> dict[str, dict[str, bytes]]:
-    """A document's vectors, by the text that they were made of and then by model."""
+def vectors_by_text(db: Index, document_id: str) -> dict[str, list[sqlite3.Row]]:
+    """A document's vectors of every model, by the text that they were made of."""
     vectors = {}
     for page_id in page_ids(db, document_id):
-        sql = "SELECT model, vector FROM vectors WHERE page_id = ?"
-        if by_model := dict(db.execute(sql, [page_id])):
-            vectors[opening_words(text_of_page(db, page_id))] = by_model
+        sql = "SELECT model, vector, passages FROM vectors WHERE page_id = ?"
+        if rows := db.execute(sql, [page_id]).fetchall():
+            vectors[embedded_words(text_of_page(db, page_id))] = rows
     return vectors
 
 
@@ -19312,9 +19406,9 @@ def store_document(db: Index, document: Result, pages: Iterable[StoredPage]) -> 
         if page.part:
             parts[page_id] = page.part
         if old_vectors:
-            kept = old_vectors.get(opening_words(text_of_page(db, page_id)), {})
-            rows = [(page_id, model, vector) for model, vector in kept.items()]
-            db.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
+            kept = old_vectors.get(embedded_words(text_of_page(db, page_id)), [])
+            rows = [(page_id, *vectors) for vectors in kept]
+            db.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?)", rows)
     store_places(db, document["id"], headings, parts)
     store_words(db, sorted(headings))
     if document.get("scanned_pages"):
@@ -20019,29 +20113,22 @@ def hide_outside_files(db: Index, folders: tuple[Path, ...]) -> None:
 
 
 # === library/meaning/vectors.py ===================================================================
-# Making a vector for each page that lacks one.
-# Needs: core/calls.py library/config.py library/meaning/model.py library/store/opening.py
-# Needs: library/store/records.py library/store/schema.py library/text/tokens.py
+# Making vectors for each page that lacks them.
+# Needs: core/calls.py library/config.py library/meaning/model.py library/meaning/passages.py
+# Needs: library/store/opening.py library/store/records.py library/store/schema.py
 # Needs: system/processes.py
 
 PAGES_PER_VECTOR_STEP = 64
 
 
-def page_vector(model: Model, text: str) -> bytes:
-    """A byte for each dimension. Only the direction counts, so the largest may fill its byte."""
-    if not (words := opening_words(text)):
-        return bytes(model.dimensions)
-    vector = model.embed(words)
-    return bytes((vector * 127 / abs(vector).max()).round().astype("int8"))
-
-
 def fill_vectors(config: Config) -> None:
-    """Embed each page that has no vector. Runs may change the index meanwhile."""
+    """Embed each page with no vector, or one of format 2. Runs may change the index meanwhile."""
     CALL.get().progress(0, 100, "Loading the model")
     fetch_model(config.model)
     model = load_model(config.model)
-    sql = """SELECT id FROM pages
-        WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE (page_id, model) = (id, ?))"""
+    sql = """SELECT id FROM pages WHERE NOT EXISTS (
+        SELECT 1 FROM vectors WHERE (page_id, model) = (id, ?) AND passages NOTNULL
+    )"""
     with holding_lock(config, ".vectors-lock"), connect_index(config) as db:
         db.execute("PRAGMA synchronous = NORMAL")
         while waiting := [page_id for (page_id,) in db.execute(sql, [model.id])]:
@@ -20061,14 +20148,14 @@ def embed_pages(db: Index, model: Model, ids: list[int]) -> None:
     CALL.get().check()
     texts = stored_texts()
     with ThreadPoolExecutor(cores()) as threads:
-        made = threads.map(lambda text: page_vector(model, text), texts.values())
+        made = threads.map(lambda text: page_vectors(model, text), texts.values())
         vectors = dict(zip(texts, made, strict=True))
     with db:
         db.note_change("vectors")
         for page_id, text in stored_texts().items():
             if text == texts.get(page_id):  # Else a run has given its id to another page.
-                row = (page_id, model.id, vectors[page_id])
-                db.execute("REPLACE INTO vectors VALUES (?, ?, ?)", row)
+                row = (page_id, model.id, *vectors[page_id])
+                db.execute("REPLACE INTO vectors VALUES (?, ?, ?, ?)", row)
 
 
 # === library/background.py ========================================================================

@@ -11794,7 +11794,8 @@ DRAWN_ACCENT = re.compile(
     "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
 )
 COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-)(\w[\w-]*)")  # Not pre- or post-
+# Neither `pre- or post-war` nor `Ein- und Ausgabe` has one.
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-|(?:und|oder) )(\w[\w-]*)")
 MAY_NEED_REPAIR = re.compile(
     f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
 )

@@ -156,7 +156,7 @@ def repeat_documents(db: Index, pages: int) -> None:
             store_document(db, original | {"id": new_id}, texts[original["id"]])
             link_file(db, alias, new_id)
             db.execute(
-                """INSERT INTO vectors SELECT page_id + ?, model, vector FROM vectors
+                """INSERT INTO vectors SELECT page_id + ?, model, vector, passages FROM vectors
                 WHERE page_id BETWEEN ? AND ?""",
                 [page_ids(db, new_id).start - old_ids.start, old_ids[0], old_ids[-1]],
             )

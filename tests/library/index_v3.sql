@@ -118,6 +118,7 @@ ALTER TABLE documents ADD COLUMN cover_pictures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents ADD COLUMN reader_version INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE places ADD COLUMN language TEXT;
+ALTER TABLE vectors ADD COLUMN passages BLOB;
 CREATE INDEX documents_with_gaps ON documents (id) WHERE (error NOTNULL OR scanned_pages OR damaged_pages OR problems NOTNULL);
 CREATE TABLE words (
     language TEXT NOT NULL,
@@ -136,6 +137,7 @@ PRAGMA user_version = 3;
 
 UPDATE documents SET cited_title = 'Menu' WHERE title = 'Menu';
 UPDATE places SET language = 'en';
+UPDATE vectors SET passages = x'8090';
 INSERT INTO words VALUES
     ('en', 'and', 1), ('en', 'cafés', 1), ('en', 'figs', 1), ('en', 'serve', 1),
     ('en', 'wellknown', 1);

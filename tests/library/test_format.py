@@ -59,10 +59,12 @@ def test_a_frozen_index_opens_whole(tmp_path, version):
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_migration_keeps_every_row_and_gives_the_frozen_format_3(tmp_path, version):
     old, new = frozen(tmp_path / "old", version), frozen(tmp_path / "new", 3)
-    kept = "files folders pages page_text" + " vectors ocr_pages" * (version == 2)
+    kept = "files folders pages page_text" + " ocr_pages" * (version == 2)
     before, documents = rows(old, kept), old.sql("SELECT * FROM documents")
     assert len(old.found("figs")) == 1
     assert rows(old, kept) == before
+    vector = (1, "0123456789abcdef", b"\x7f\x00\xc1\x40", None)
+    assert old.sql("SELECT * FROM vectors") == [vector] * (version == 2)
     assert [row[: len(documents[0])] for row in old.sql("SELECT * FROM documents")] == documents
     tables = "documents places page_headings document_names words"
     assert rows(old, tables) == rows(new, tables)

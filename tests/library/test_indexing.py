@@ -98,7 +98,7 @@ def test_text_of_older_readers_is_read_again_if_its_file_is_there(library, tmp_p
     indexed(library, {"a.pdf": pdf("apple", "fig"), "drive/b.pdf": PEAR})
     library.sql("UPDATE documents SET reader_version = 0")
     library.sql("UPDATE page_text SET text = 'misread' WHERE text = 'apple'")
-    library.sql("INSERT INTO vectors SELECT rowid, 'model', CAST(text AS BLOB) FROM page_text")
+    library.sql("INSERT INTO vectors SELECT rowid, 'model', CAST(text AS BLOB), x'' FROM page_text")
     (library.folder / "drive").rename(tmp_path / "away")
     (library.folder / "drive").symlink_to(tmp_path / "nowhere")
     assert counts(library("index_documents")) == {"indexed": 1}

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy
 import pytest
 from huggingface_hub import constants, hf_hub_download
 
@@ -83,6 +84,44 @@ def test_pages_with_the_words_come_before_paraphrases_and_page_alike(session):
     assert places({"results": hits}) == [("a.pdf", 2), ("b.pdf", 1)]
     assert hits[0]["score"] == 1 and 0 < hits[1]["score"] < 0.5
     assert every_item(session, "search", "results", query="bake dough", max_results=1) == hits
+
+
+@with_model
+@pytest.mark.simple
+def test_meaning_reaches_the_end_of_a_page_also_after_format_2(library):
+    minutes = "The board met in the spring and went through the accounts of the year.\n" * 16
+    illness = f"{PAGES[0]}\nThe nurse brought the pills to the ward of the hospital.\n" * 5
+    write_tree(library.folder, {"a.pdf": pdf(minutes + minutes, minutes + illness)})
+    library("index_documents", options=SEMANTIC)
+    made = library.sql("SELECT * FROM vectors")
+    query = "doctor gave medicine"
+    assert places(library("search", query=query, options=SEMANTIC)) == [("a.pdf", 2)]
+
+    library.sql("UPDATE vectors SET passages = NULL")
+    old = library("search", query="directors reviewed annual finances", options=SEMANTIC)
+    assert places(old)[0] == ("a.pdf", 1) and "incomplete" not in warned(old)
+    library("index_documents", options=SEMANTIC)
+    assert library.sql("SELECT * FROM vectors") == made
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize("word", ["honey ", "мёд ", "蜂蜜", "pneumonoultramicroscopic "])
+@pytest.mark.parametrize("size", [0, 590, 610, 2_000, 4_700])
+def test_passages_hold_the_whole_page_in_even_parts(word, size):
+    text = word * (size // len(word.encode()))
+    passages = mcp_pdf_library.page_passages(text)
+    assert "".join(passages).replace(" ", "") == text.replace(" ", "")
+    assert all(150 < len(passage.encode()) < 700 for passage in passages)
+
+
+@pytest.mark.simple
+def test_signs_alone_tell_the_nearest_passage():
+    vectors = numpy.random.default_rng(1).normal(size=(3, 1_003))
+    vectors /= numpy.linalg.norm(vectors, axis=1, keepdims=True)
+    signs = numpy.packbits(vectors[:2] > 0, axis=1).tobytes()
+    for query, cosine in [(vectors[1], 1), (0.6 * vectors[0] + 0.8 * vectors[2], 0.6)]:
+        found = mcp_pdf_library.best_passage_similarity(signs, query)
+        assert found == pytest.approx(cosine, abs=0.07)
 
 
 @with_model

@@ -14,7 +14,7 @@ from mcp_personal.library.config import DEFAULT_MODEL
 
 # Other programs share the hub's cache, and move its `main` to revisions that are not downloaded.
 PINNED_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
-MAX_MODEL_TOKENS = 128
+MAX_MODEL_TOKENS = 256
 ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 
 

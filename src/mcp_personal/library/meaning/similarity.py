@@ -1,20 +1,24 @@
 """How near each page is to a query, by the vectors that the index holds."""
 
+import math
 import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.library.meaning.model import Model, load_model
+from mcp_personal.library.meaning.passages import best_passage_similarity
 from mcp_personal.library.store.schema import Index
 
 ROWS_PER_PRODUCT = 2_000  # So many vectors at a time are widened to floats.
-NEAREST_PAGES = 100
+CANDIDATE_PAGES = 300  # So many of the pages that are nearest as a whole get a closer look,
+NEAREST_PAGES = 100  # and so many of those go on to be ranked.
+BEST_PASSAGE_SHARE = 2 / 3  # Of a page's nearness. The rest is that of the whole page.
 MIN_SIMILARITY = 0.3  # A page that has none of the words must be this near to be a result.
 
 
 class VectorTable:
-    """An index's vectors in memory, in the order of their pages' ids."""
+    """The vectors of whole pages in memory, in the order of their pages' ids."""
 
     def __init__(self, db: Index, model: Model) -> None:
         import numpy
@@ -61,14 +65,27 @@ VECTOR_CACHE = VectorCache()
 class Meaning:
     """How near each page is to a query."""
 
-    def __init__(self, ids: Any, similarities: Any, is_complete: bool) -> None:
-        self.ids, self.similarities, self.is_complete = ids, similarities, is_complete
-        self.usual = float(similarities.mean())  # Stands in while a page has no vector.
+    def __init__(self, db: Index, model: Model, table: VectorTable, vector: Any) -> None:
+        self.db, self.model, self.vector = db, model, vector
+        self.ids, self.as_wholes = table.ids, table.similarities(vector)
+        self.is_complete = len(self.ids) == db.page_count
+        self.usual = float(self.as_wholes.mean())  # Stands in while a page has no vector.
+        self.known: dict[int, float] = {}
 
     def similarity(self, page_id: int) -> float:
+        if page_id not in self.known:
+            self.known[page_id] = self.with_best_passage(page_id)
+        return self.known[page_id]
+
+    def with_best_passage(self, page_id: int) -> float:
         index = self.ids.searchsorted(page_id)
-        has_vector = index < len(self.ids) and self.ids[index] == page_id
-        return float(self.similarities[index]) if has_vector else self.usual
+        if index == len(self.ids) or self.ids[index] != page_id:
+            return self.usual
+        whole = float(self.as_wholes[index])
+        sql = "SELECT passages FROM vectors WHERE (page_id, model) = (?, ?)"
+        if not (signs := self.db.scalar(sql, page_id, self.model.id)):
+            return whole
+        return whole + BEST_PASSAGE_SHARE * (best_passage_similarity(signs, self.vector) - whole)
 
     def nearest(
         self, in_scope: set[int] | None, boosts: Iterable[tuple[range, float]], weight: float
@@ -76,14 +93,22 @@ class Meaning:
         """The pages that meaning and their documents' names alone would put first."""
         import numpy
 
-        worth = numpy.exp(weight * self.similarities)
+        head_starts = numpy.zeros(len(self.ids))
         for pages, boost in boosts:
-            worth[slice(*self.ids.searchsorted([pages.start, pages.stop]))] *= boost
-        is_candidate = self.similarities >= MIN_SIMILARITY
+            start, stop = self.ids.searchsorted([pages.start, pages.stop])
+            head_starts[start:stop] = math.log(boost) / weight
+        order = (-self.as_wholes - head_starts).argsort(kind="stable")
         if in_scope is not None:
-            is_candidate &= numpy.isin(self.ids, list(in_scope))
-        order = (-worth[is_candidate]).argsort(kind="stable")[:NEAREST_PAGES]
-        return list(self.ids[is_candidate][order].tolist())
+            order = order[numpy.isin(self.ids[order], list(in_scope))]
+        order = order[:CANDIDATE_PAGES]
+        worth = {
+            page_id: self.similarity(page_id) + head_start
+            for page_id, head_start in zip(
+                self.ids[order].tolist(), head_starts[order], strict=True
+            )
+            if self.similarity(page_id) >= MIN_SIMILARITY
+        }
+        return sorted(worth, key=worth.__getitem__, reverse=True)[:NEAREST_PAGES]
 
 
 def find_meaning(db: Index, wordings: Sequence[str]) -> Meaning | None:
@@ -102,4 +127,4 @@ def find_meaning(db: Index, wordings: Sequence[str]) -> Meaning | None:
     if not len(table.ids):
         return None
     vector = sum(map(model.embed, wordings)) / len(wordings)
-    return Meaning(table.ids, table.similarities(vector), len(table.ids) == pages)
+    return Meaning(db, model, table, vector)

@@ -102,6 +102,7 @@ ALTER TABLE documents ADD COLUMN cover_pictures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents ADD COLUMN reader_version INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE documents ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE places ADD COLUMN language TEXT;
+ALTER TABLE vectors ADD COLUMN passages BLOB;
 CREATE INDEX documents_with_gaps ON documents (id) WHERE {HAS_GAPS};
 CREATE TABLE words (
     language TEXT NOT NULL,

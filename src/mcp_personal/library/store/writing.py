@@ -1,5 +1,6 @@
 """Storing and deleting documents, and linking them to the files that hold them."""
 
+import sqlite3
 from collections.abc import Iterable, Sequence
 
 from mcp_personal.core.text import Result, encode
@@ -16,7 +17,7 @@ from mcp_personal.library.store.vocabulary import DocumentWords, add_words, remo
 from mcp_personal.library.text.headings import TITLE_ROWS, Heading, citable_headings
 from mcp_personal.library.text.name_tokens import cover_of, name_column, names_in_path
 from mcp_personal.library.text.titles import choose_title, citable_title
-from mcp_personal.library.text.tokens import add_token_marks, opening_words
+from mcp_personal.library.text.tokens import add_token_marks, embedded_words
 
 MAX_NAMED_COPIES = 20  # So many of a document's paths give it names.
 MIN_PAGES_BEHIND_COVER = 5  # In a shorter document, a picture on page 1 is likely a scan.
@@ -37,13 +38,13 @@ def delete_document(db: Index, document_id: str) -> None:
     db.execute("DELETE FROM documents WHERE id = ?", [document_id])
 
 
-def vectors_by_text(db: Index, document_id: str) -> dict[str, dict[str, bytes]]:
-    """A document's vectors, by the text that they were made of and then by model."""
+def vectors_by_text(db: Index, document_id: str) -> dict[str, list[sqlite3.Row]]:
+    """A document's vectors of every model, by the text that they were made of."""
     vectors = {}
     for page_id in page_ids(db, document_id):
-        sql = "SELECT model, vector FROM vectors WHERE page_id = ?"
-        if by_model := dict(db.execute(sql, [page_id])):
-            vectors[opening_words(text_of_page(db, page_id))] = by_model
+        sql = "SELECT model, vector, passages FROM vectors WHERE page_id = ?"
+        if rows := db.execute(sql, [page_id]).fetchall():
+            vectors[embedded_words(text_of_page(db, page_id))] = rows
     return vectors
 
 
@@ -70,9 +71,9 @@ def store_document(db: Index, document: Result, pages: Iterable[StoredPage]) -> 
         if page.part:
             parts[page_id] = page.part
         if old_vectors:
-            kept = old_vectors.get(opening_words(text_of_page(db, page_id)), {})
-            rows = [(page_id, model, vector) for model, vector in kept.items()]
-            db.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
+            kept = old_vectors.get(embedded_words(text_of_page(db, page_id)), [])
+            rows = [(page_id, *vectors) for vectors in kept]
+            db.executemany("INSERT INTO vectors VALUES (?, ?, ?, ?)", rows)
     store_places(db, document["id"], headings, parts)
     store_words(db, sorted(headings))
     if document.get("scanned_pages"):

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from mcp_personal.core.text_repair import find_broken_words, join_broken_word
 
 NEIGHBOUR_CHARS = 50
-EMBEDDED_WORDS = 110
 LETTERS = re.compile(r"[^\W\d_]{2,}")
 
 
@@ -74,7 +73,6 @@ def phrase(term: str) -> str:
     return '"' + add_token_marks(term).replace('"', " ") + '"'
 
 
-def opening_words(text: str) -> str:
-    """What a page's vector is made of: its first words, less the numbers."""
-    words = [word for word in text.split() if LETTERS.search(word)]
-    return " ".join(words[:EMBEDDED_WORDS])
+def embedded_words(text: str) -> str:
+    """What a page's vectors are made of: its words, less the numbers."""
+    return " ".join(filter(LETTERS.search, text.split()))
