@@ -13836,7 +13836,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
 
@@ -13897,18 +13897,6 @@ def open_input(file: InputFile) -> Iterator[IO[bytes]]:
     with SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as spool:
         unpack_large(file, spool)
         yield spool
-
-
-@contextmanager
-def input_on_disk(file: InputFile) -> Iterator[Path]:
-    """A path, for a library that takes nothing else. A copy keeps only the name's ending."""
-    if not file.is_packed:
-        yield file.path
-        return
-    with TemporaryDirectory(prefix="mcp-personal-") as folder:
-        path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        save_input(file, path)
-        yield path
 
 
 def unpacked_size(file: InputFile) -> int:
@@ -27764,6 +27752,8 @@ COLUMN_ALPHABETS = {
     "upperAlpha": LATIN_LETTERS.upper(),
     "lowerGreek": GREEK_LETTERS,
     "upperGreek": GREEK_LETTERS.upper(),
+    "hebrewAlpha": HEBREW_LETTERS,
+    "abjadAlpha": "ا" + DOUBLING_ALPHABETS["arabicAbjad"][1:],
 }
 # These start again as they are.
 CYCLIC_ALPHABETS = {
@@ -27772,6 +27762,8 @@ CYCLIC_ALPHABETS = {
     "hiragana": "".join(chr(ord(letter) - 0x60) for letter in AIUEO),
     "hiraganaIroha": "".join(chr(ord(letter) - 0x60) for letter in IROHA),
     "ganada": "가나다라마바사아자차카타파하",
+    "circledGanada": "㉮㉯㉰㉱㉲㉳㉴㉵㉶㉷㉸㉹㉺㉻",
+    "circledChosung": "㉠㉡㉢㉣㉤㉥㉦㉧㉨㉩㉪㉫㉬㉭",
     "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
 }
 # These go on in digits. Spaces part the numerals that are words.
@@ -27856,8 +27848,7 @@ ENGLISH_ORDINAL_ENDINGS = {
 # The samples by which LibreOffice names a format that does not begin just so.
 FORMATS_BY_SAMPLE = {
     "א, י, ק, ...": "hebrew1",
-    "א, ב, ג, ...": "hebrew2",
-    "ا, ب, ج, ...": "arabicAbjad",
+    "א, ב, ג, ...": "hebrewAlpha",
     "일, 이, 삼, ... (ko-x-digital)": "koreanDigital",
     "一, 二, 三, ... (ko)": "koreanDigital2",
 }
@@ -28919,7 +28910,7 @@ def margin_asides(margins: Iterable[tuple[str, list[Passage]]]) -> list[Passage]
 # What an OpenDocument file's styles make of a run or of a list.
 # Needs: core/symbol_fonts.py core/text_runs.py documents/readers/lists.py
 # Needs: documents/readers/numerals.py documents/readers/package.py
-# Needs: documents/readers/word/running_text.py
+# Needs: documents/readers/word/running_text.py tables/workbooks/archive.py
 
 import re
 from dataclasses import dataclass, field
@@ -28927,11 +28918,6 @@ from functools import cached_property
 
 
 MIN_SCRIPT_PERCENT = 14  # Of the font's height. A smaller shift only evens out a line.
-
-
-def attributes_of(element: XmlElement) -> dict[str, str]:
-    """An element's attributes, without their namespaces."""
-    return {key.rpartition("}")[2]: value for key, value in element.items()}
 
 
 @dataclass
@@ -28972,7 +28958,7 @@ class OdfStyles:
             look = base
             for style in reversed(self.lineage(family, name)):
                 for settings in style.iterchildren("{*}text-properties"):
-                    look = self.changed_look(look, attributes_of(settings))
+                    look = self.changed_look(look, local_attributes(settings))
             self.looks[family, name, base] = look
         return self.looks[family, name, base]
 
@@ -28993,7 +28979,9 @@ class OdfStyles:
 
     def list_of_paragraph(self, name: str) -> str | None:
         """The list style that a paragraph style names. An empty name switches numbers off."""
-        named = (attributes_of(x).get("list-style-name") for x in self.lineage("paragraph", name))
+        named = (
+            local_attributes(x).get("list-style-name") for x in self.lineage("paragraph", name)
+        )
         return next((found for found in named if found is not None), None)
 
     def list_levels(self, name: str) -> dict[int, ListLevel]:
@@ -29010,16 +28998,16 @@ class OdfStyles:
         return self.levels[name]
 
     def list_level(self, element: XmlElement, depth: int, outer: dict[int, ListLevel]) -> ListLevel:
-        settings = attributes_of(element)
+        settings = local_attributes(element)
         if tag_of(element) in ("list-level-style-bullet", "list-level-style-image"):
-            fonts = (self.font_in(attributes_of(x)) for x in element.iter("{*}text-properties"))
+            fonts = (self.font_in(local_attributes(x)) for x in element.iter("{*}text-properties"))
             return ListLevel(
                 "bullet", symbol_text(settings.get("bullet-char", ""), next(fonts, ""))
             )
         style = (
             numbering_by_sample(settings["num-format"]) if settings.get("num-format") else "none"
         )
-        if settings.get("num-letter-sync") == "true":
+        if settings.get("num-letter-sync") == "true" and style in ("lowerAlpha", "upperAlpha"):
             style = style.replace("Alpha", "Letter")
         if "num-list-format" in settings:  # LibreOffice's own, which can say more: %1%(%2%).
             template = re.sub(r"%(\d)%", r"%\1", settings["num-list-format"])
@@ -29895,7 +29883,7 @@ def commented_text(slide: OfficePart, comment: XmlElement) -> str:
 # Needs: documents/readers/lists.py documents/readers/odf/objects.py
 # Needs: documents/readers/odf/styles.py documents/readers/office_parts.py
 # Needs: documents/readers/package.py documents/readers/slides/pptx.py
-# Needs: documents/readers/word/running_text.py documents/tables.py
+# Needs: documents/readers/word/running_text.py documents/tables.py tables/workbooks/archive.py
 
 import re
 from collections.abc import Iterator
@@ -29930,7 +29918,7 @@ class OdfDocument:
 
     def counter_for(self, element: XmlElement) -> ListCounter:
         """The counter of an outermost list, which may continue an earlier one."""
-        settings = attributes_of(element)
+        settings = local_attributes(element)
         style = settings.get("style-name")
         if style is None:
             names = (attribute_of(x, "style-name") for x in element.iter("{*}p", "{*}h"))
@@ -29949,7 +29937,7 @@ class OdfDocument:
 
     def heading_label(self, heading: XmlElement, depth: int) -> str:
         """The number of a heading that is in no list."""
-        settings = attributes_of(heading)
+        settings = local_attributes(heading)
         own_list = self.styles.list_of_paragraph(settings.get("style-name", ""))
         counter = self.lists.setdefault("", ListCounter(self.styles.list_levels("")))
         if own_list == "" or settings.get("is-list-header") == "true":
@@ -30062,7 +30050,7 @@ class OdfWalker:
         cells = []
         for cell in row.iterchildren("{*}table-cell"):
             self.walk(cell, PLAIN_LOOK)
-            settings = attributes_of(cell)
+            settings = local_attributes(cell)
             spans = (count_in(settings.get(f"number-{x}-spanned")) for x in ("columns", "rows"))
             repeats = min(count_in(settings.get("number-columns-repeated")), MAX_ODF_REPEATS)
             cells += [TableCell(self.text.take_passages(), *spans)] * repeats

@@ -3605,7 +3605,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
 
@@ -3666,18 +3666,6 @@ def open_input(file: InputFile) -> Iterator[IO[bytes]]:
     with SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as spool:
         unpack_large(file, spool)
         yield spool
-
-
-@contextmanager
-def input_on_disk(file: InputFile) -> Iterator[Path]:
-    """A path, for a library that takes nothing else. A copy keeps only the name's ending."""
-    if not file.is_packed:
-        yield file.path
-        return
-    with TemporaryDirectory(prefix="mcp-personal-") as folder:
-        path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        save_input(file, path)
-        yield path
 
 
 def unpacked_size(file: InputFile) -> int:
@@ -6357,6 +6345,8 @@ COLUMN_ALPHABETS = {
     "upperAlpha": LATIN_LETTERS.upper(),
     "lowerGreek": GREEK_LETTERS,
     "upperGreek": GREEK_LETTERS.upper(),
+    "hebrewAlpha": HEBREW_LETTERS,
+    "abjadAlpha": "ا" + DOUBLING_ALPHABETS["arabicAbjad"][1:],
 }
 # These start again as they are.
 CYCLIC_ALPHABETS = {
@@ -6365,6 +6355,8 @@ CYCLIC_ALPHABETS = {
     "hiragana": "".join(chr(ord(letter) - 0x60) for letter in AIUEO),
     "hiraganaIroha": "".join(chr(ord(letter) - 0x60) for letter in IROHA),
     "ganada": "가나다라마바사아자차카타파하",
+    "circledGanada": "㉮㉯㉰㉱㉲㉳㉴㉵㉶㉷㉸㉹㉺㉻",
+    "circledChosung": "㉠㉡㉢㉣㉤㉥㉦㉧㉨㉩㉪㉫㉬㉭",
     "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
 }
 # These go on in digits. Spaces part the numerals that are words.
@@ -6449,8 +6441,7 @@ ENGLISH_ORDINAL_ENDINGS = {
 # The samples by which LibreOffice names a format that does not begin just so.
 FORMATS_BY_SAMPLE = {
     "א, י, ק, ...": "hebrew1",
-    "א, ב, ג, ...": "hebrew2",
-    "ا, ب, ج, ...": "arabicAbjad",
+    "א, ב, ג, ...": "hebrewAlpha",
     "일, 이, 삼, ... (ko-x-digital)": "koreanDigital",
     "一, 二, 三, ... (ko)": "koreanDigital2",
 }

@@ -116,12 +116,15 @@ def test_a_picture_keeps_its_pixels(files, ending):
         assert (image.size, image.convert("RGB").getpixel((5, 5))) == ((40, 30), (255, 0, 0))
 
 
-def test_each_numbering_format_counts_as_in_libreoffice(tmp_path, profile):
+@pytest.mark.parametrize("ending", ["docx", "odt"])
+def test_each_numbering_format_counts_as_in_libreoffice(tmp_path, profile, ending):
     body = "".join(
         item(key, 0, style) * count for key, (style, count) in enumerate(JUDGED_FORMATS.items(), 1)
     )
     lists = {style: [(style, "%1")] for style in JUDGED_FORMATS}
     file = write_word(tmp_path / "formats.docx", body, lists)
+    if ending != "docx":
+        (file,) = save_all_with_libreoffice([file], ending, profile)
     (text,) = save_all_with_libreoffice([file], "txt", profile)
     expected = [line.strip() for line in text.read_text("utf-8-sig").splitlines()]
     assert len(expected) == sum(JUDGED_FORMATS.values())

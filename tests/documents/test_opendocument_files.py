@@ -3,6 +3,7 @@
 import pytest
 
 from mcp_personal.documents.markdown import sections_markdown
+from mcp_personal.documents.readers.numerals import numbering_by_sample, numeral
 
 from documents.office_samples import contents_of
 from documents.samples import write_zip
@@ -72,3 +73,22 @@ def test_each_case(tmp_path, body, expected):
     inner = f"<automatic-styles>{STYLES}</automatic-styles><body><text>{body}</text></body>"
     file = write_zip(tmp_path / "a.odt", {"content.xml": f"<document>{inner}</document>"})
     assert sections_markdown(contents_of(file).sections) == expected
+
+
+@pytest.mark.parametrize(
+    ("sample", "labels"),
+    [
+        ("א, ב, ג, ...", {1: "א", 22: "ת", 24: "אב"}),
+        ("א, י, ק, ...", {11: "יא", 15: "טו"}),
+        ("ا, ب, ج, ...", {1: "ا", 3: "ج", 30: "اب"}),
+        ("أ, ب, ت, ...", {1: "أ", 3: "ت"}),
+        ("١, ٢, ٣, ...", {12: "١٢"}),
+        ("가, 나, 다, ...", {2: "나", 15: "가"}),
+        ("㉮, ㉯, ㉰, ...", {2: "㉯"}),
+        ("㉠, ㉡, ㉢, ...", {14: "㉭"}),
+        ("일, 이, 삼, ...", {12: "십이"}),
+    ],
+)
+def test_a_list_has_the_numerals_of_its_script(sample, labels):
+    """The labels are those that LibreOffice 7.4 shows."""
+    assert {number: numeral(number, numbering_by_sample(sample)) for number in labels} == labels

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
-from tempfile import SpooledTemporaryFile, TemporaryDirectory
+from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 
 from mcp_personal.containers.archives import tar_container, zip_container
@@ -90,18 +90,6 @@ def open_input(file: InputFile) -> Iterator[IO[bytes]]:
     with SpooledTemporaryFile(SPOOL_MEMORY_BYTES) as spool:
         unpack_large(file, spool)
         yield spool
-
-
-@contextmanager
-def input_on_disk(file: InputFile) -> Iterator[Path]:
-    """A path, for a library that takes nothing else. A copy keeps only the name's ending."""
-    if not file.is_packed:
-        yield file.path
-        return
-    with TemporaryDirectory(prefix="mcp-personal-") as folder:
-        path = Path(folder, f"member.{ending_of(file.name)}" if file.kind else "member")
-        save_input(file, path)
-        yield path
 
 
 def unpacked_size(file: InputFile) -> int:

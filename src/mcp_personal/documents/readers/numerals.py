@@ -42,6 +42,8 @@ COLUMN_ALPHABETS = {
     "upperAlpha": LATIN_LETTERS.upper(),
     "lowerGreek": GREEK_LETTERS,
     "upperGreek": GREEK_LETTERS.upper(),
+    "hebrewAlpha": HEBREW_LETTERS,
+    "abjadAlpha": "ا" + DOUBLING_ALPHABETS["arabicAbjad"][1:],
 }
 # These start again as they are.
 CYCLIC_ALPHABETS = {
@@ -50,6 +52,8 @@ CYCLIC_ALPHABETS = {
     "hiragana": "".join(chr(ord(letter) - 0x60) for letter in AIUEO),
     "hiraganaIroha": "".join(chr(ord(letter) - 0x60) for letter in IROHA),
     "ganada": "가나다라마바사아자차카타파하",
+    "circledGanada": "㉮㉯㉰㉱㉲㉳㉴㉵㉶㉷㉸㉹㉺㉻",
+    "circledChosung": "㉠㉡㉢㉣㉤㉥㉦㉧㉨㉩㉪㉫㉬㉭",
     "chosung": "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ",
 }
 # These go on in digits. Spaces part the numerals that are words.
@@ -134,8 +138,7 @@ ENGLISH_ORDINAL_ENDINGS = {
 # The samples by which LibreOffice names a format that does not begin just so.
 FORMATS_BY_SAMPLE = {
     "א, י, ק, ...": "hebrew1",
-    "א, ב, ג, ...": "hebrew2",
-    "ا, ب, ج, ...": "arabicAbjad",
+    "א, ב, ג, ...": "hebrewAlpha",
     "일, 이, 삼, ... (ko-x-digital)": "koreanDigital",
     "一, 二, 三, ... (ko)": "koreanDigital2",
 }

@@ -16,13 +16,9 @@ from mcp_personal.documents.readers.package import (
     tag_of,
 )
 from mcp_personal.documents.readers.word.running_text import RunLook
+from mcp_personal.tables.workbooks.archive import local_attributes
 
 MIN_SCRIPT_PERCENT = 14  # Of the font's height. A smaller shift only evens out a line.
-
-
-def attributes_of(element: XmlElement) -> dict[str, str]:
-    """An element's attributes, without their namespaces."""
-    return {key.rpartition("}")[2]: value for key, value in element.items()}
 
 
 @dataclass
@@ -63,7 +59,7 @@ class OdfStyles:
             look = base
             for style in reversed(self.lineage(family, name)):
                 for settings in style.iterchildren("{*}text-properties"):
-                    look = self.changed_look(look, attributes_of(settings))
+                    look = self.changed_look(look, local_attributes(settings))
             self.looks[family, name, base] = look
         return self.looks[family, name, base]
 
@@ -84,7 +80,9 @@ class OdfStyles:
 
     def list_of_paragraph(self, name: str) -> str | None:
         """The list style that a paragraph style names. An empty name switches numbers off."""
-        named = (attributes_of(x).get("list-style-name") for x in self.lineage("paragraph", name))
+        named = (
+            local_attributes(x).get("list-style-name") for x in self.lineage("paragraph", name)
+        )
         return next((found for found in named if found is not None), None)
 
     def list_levels(self, name: str) -> dict[int, ListLevel]:
@@ -101,16 +99,16 @@ class OdfStyles:
         return self.levels[name]
 
     def list_level(self, element: XmlElement, depth: int, outer: dict[int, ListLevel]) -> ListLevel:
-        settings = attributes_of(element)
+        settings = local_attributes(element)
         if tag_of(element) in ("list-level-style-bullet", "list-level-style-image"):
-            fonts = (self.font_in(attributes_of(x)) for x in element.iter("{*}text-properties"))
+            fonts = (self.font_in(local_attributes(x)) for x in element.iter("{*}text-properties"))
             return ListLevel(
                 "bullet", symbol_text(settings.get("bullet-char", ""), next(fonts, ""))
             )
         style = (
             numbering_by_sample(settings["num-format"]) if settings.get("num-format") else "none"
         )
-        if settings.get("num-letter-sync") == "true":
+        if settings.get("num-letter-sync") == "true" and style in ("lowerAlpha", "upperAlpha"):
             style = style.replace("Alpha", "Letter")
         if "num-list-format" in settings:  # LibreOffice's own, which can say more: %1%(%2%).
             template = re.sub(r"%(\d)%", r"%\1", settings["num-list-format"])

@@ -9,7 +9,7 @@ from mcp_personal.documents.contents import Passage, as_aside, as_heading, pictu
 from mcp_personal.documents.readers.equations import mathml_equation
 from mcp_personal.documents.readers.lists import ListCounter
 from mcp_personal.documents.readers.odf.objects import odf_chart
-from mcp_personal.documents.readers.odf.styles import OdfStyles, attributes_of
+from mcp_personal.documents.readers.odf.styles import OdfStyles
 from mcp_personal.documents.readers.office_parts import OfficePackage
 from mcp_personal.documents.readers.package import (
     XmlElement,
@@ -22,6 +22,7 @@ from mcp_personal.documents.readers.package import (
 from mcp_personal.documents.readers.slides.pptx import SLIDE_TITLE_LEVEL
 from mcp_personal.documents.readers.word.running_text import PLAIN_LOOK, RunLook, RunningText
 from mcp_personal.documents.tables import TableCell, document_table
+from mcp_personal.tables.workbooks.archive import local_attributes
 
 XML_SPACES = re.compile(r"[ \t\r\n]+")
 ODF_UNSHOWN = {
@@ -51,7 +52,7 @@ class OdfDocument:
 
     def counter_for(self, element: XmlElement) -> ListCounter:
         """The counter of an outermost list, which may continue an earlier one."""
-        settings = attributes_of(element)
+        settings = local_attributes(element)
         style = settings.get("style-name")
         if style is None:
             names = (attribute_of(x, "style-name") for x in element.iter("{*}p", "{*}h"))
@@ -70,7 +71,7 @@ class OdfDocument:
 
     def heading_label(self, heading: XmlElement, depth: int) -> str:
         """The number of a heading that is in no list."""
-        settings = attributes_of(heading)
+        settings = local_attributes(heading)
         own_list = self.styles.list_of_paragraph(settings.get("style-name", ""))
         counter = self.lists.setdefault("", ListCounter(self.styles.list_levels("")))
         if own_list == "" or settings.get("is-list-header") == "true":
@@ -183,7 +184,7 @@ class OdfWalker:
         cells = []
         for cell in row.iterchildren("{*}table-cell"):
             self.walk(cell, PLAIN_LOOK)
-            settings = attributes_of(cell)
+            settings = local_attributes(cell)
             spans = (count_in(settings.get(f"number-{x}-spanned")) for x in ("columns", "rows"))
             repeats = min(count_in(settings.get("number-columns-repeated")), MAX_ODF_REPEATS)
             cells += [TableCell(self.text.take_passages(), *spans)] * repeats
