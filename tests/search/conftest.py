@@ -50,6 +50,6 @@ def names():
             m if isinstance(m, str) else ":".join(str(m[k]) for k in ("file", "line") if k in m)
             for m in result["matches"]
         ]
-        return [str(Path(place).relative_to(path)) for place in places]
+        return [Path(place).relative_to(path).as_posix() for place in places]
 
     return find

@@ -1,7 +1,6 @@
 """Served searches beside cold ones, with the means to tell whether the index was used."""
 
 import os
-import shlex
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -11,6 +10,20 @@ from mcp_personal.system.programs import find_program
 from helpers import call_function, module_of, serve, wait_until, write_tree
 
 NAME_TOOLS = ("fuzzy_search_files", "filter_files", "search_files")
+# Python runs this at its start. On Windows the event has no program, and its words are one text.
+NOTING = """
+import sys
+
+def note(event, details):
+    if event == "subprocess.Popen":
+        line = details[1] if isinstance(details[1], str) else " ".join(map(str, details[1]))
+        for program, name in {names!r}.items():
+            if line.lstrip('"').startswith(program):
+                with open({log!r}, "ab") as log:
+                    log.write((name + line.partition(program)[2] + chr(0)).encode(errors="replace"))
+
+sys.addaudithook(note)
+"""
 
 
 def big_tree(root, files):
@@ -21,9 +34,11 @@ def big_tree(root, files):
 
 
 def rewrite_keeping_times(file, text):
+    """On Windows the times move, since it has no change time that would give the write away."""
     status = file.stat()
     file.write_bytes(text.encode())
-    os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    if os.name != "nt":
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def watch_count(process):
@@ -35,16 +50,14 @@ def watch_count(process):
 
 
 class WarmServers:
-    """Both servers. They run the real rg and fd through scripts that note each command line."""
+    """Both servers. They note each command line with which they start rg or fd."""
 
     def __init__(self, folder, stack, env, prefix):
         self.log, self.stack, self.prefix, self.sessions = folder / "log", stack, prefix, {}
         self.env = {"MCP_MAX_REPLY_CHARS": 10_000_000} | env  # A cold call has no budget.
-        for name in ("rg", "fd"):
-            script = self.env[f"{name.upper()}_PATH"] = folder / name
-            note = f'printf "%s\\0" "{name} $*" >> {shlex.quote(str(self.log))}'
-            script.write_text(f'#!/bin/sh\n{note}\nexec {shlex.quote(find_program(name))} "$@"\n')
-            script.chmod(0o755)
+        names = {find_program(name): name for name in ("rg", "fd")}
+        write_tree(folder, {"sitecustomize.py": NOTING.format(names=names, log=str(self.log))})
+        self.env["PYTHONPATH"] = os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])
 
     def session(self, tool="search_content"):
         module = module_of(tool)
@@ -57,7 +70,7 @@ class WarmServers:
         """Search, check the result against a cold search's, and say whether it took no walk."""
         self.log.write_bytes(b"")
         result = self.session(tool)(tool, **arguments)
-        self.commands = self.log.read_text(errors="replace").split("\0")[:-1]
+        self.commands = self.log.read_text("utf-8").split("\0")[:-1]
         cold = call_function(tool, **arguments)
         assert result == cold, (tool, arguments)
         if "error" in result:  # Some of the random regexes are invalid.
@@ -77,7 +90,8 @@ class WarmServers:
     def needles(self, root):
         """The files that hold the word, and whether the index chose them."""
         result, was_warm = self.compare("search_content", query="needle", path=root, limit=0)
-        return {str(Path(m["file"]).relative_to(root)) for m in result["matches"]}, was_warm
+        found = {Path(match["file"]).relative_to(root).as_posix() for match in result["matches"]}
+        return found, was_warm
 
     def watch(self, root):
         self.warm_up("search_content", query="needle", path=root)

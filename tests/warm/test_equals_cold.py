@@ -125,7 +125,8 @@ class RandomTree:
         path = self.existing()
         before = path.stat()
         path.write_bytes(content(self.rng).ljust(before.st_size)[: before.st_size])
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        if os.name != "nt":  # It has no change time that would give the write away.
+            os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def save_atomically(self):
         path = self.existing()
@@ -191,6 +192,7 @@ def warm_answers(servers, tree, rounds):
     return +answered
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("seed", SEEDS)
 def test_warm_equals_cold(warm, tmp_path, seed):
     tree = RandomTree(random.Random(seed), tmp_path)

@@ -25,7 +25,7 @@ def wait_to_age(file):
 
 
 @pytest.mark.mcp
-@pytest.mark.parametrize("notices", [1, 0])
+@pytest.mark.parametrize("notices", [pytest.param(1, marks=pytest.mark.posix), 0])
 def test_a_later_server_is_warm_at_once_and_sees_what_changed_meanwhile(root, tmp_path, notices):
     write_tree(root, {"gone": "needle\n", "same size": "hay hay"})
     wait_to_age(root / "same size")
@@ -93,6 +93,7 @@ class TestTheStore:
             monkeypatch.setattr(time, "time", lambda age=age: status.st_mtime + age)
             assert (lasting_stamp(status) != NO_STAMP) == is_trusted
 
+    @pytest.mark.posix
     def test_it_is_for_its_user_alone(self, segment, tmp_path):
         store = SegmentStore(tmp_path)
         store.save(segment)

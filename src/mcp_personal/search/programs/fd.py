@@ -164,6 +164,8 @@ def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: boo
         return ["--full-path", "--glob", "--", pattern]
     if "/" in pattern:
         return ["--full-path", "--", full_path_regex(pattern, style, root)]
+    if isinstance(root, PureWindowsPath) and "\\" in regex:
+        regex = f"(?:{regex})"  # fd refuses `src\data` if there is such a folder.
     return ["--glob", "--", pattern] if style == "glob" else ["--", regex]
 
 
