@@ -1,6 +1,7 @@
 .DEFAULT_GOAL := help
 .PHONY: help programs setup setup-documents demo scripts release bundles test test-simple test-cli \
-	test-full test-slow test-cov test-clients check-scripts check-release check-platforms \
+	test-full test-slow test-cov test-clients test-windows check-scripts check-release \
+	check-platforms check-workflows setup-windows \
 	lint format type-check check check-deps bench usage reference clean
 
 PYTHON ?= python3
@@ -29,7 +30,7 @@ setup: programs ## Get uv, fd, fzf and ripgrep if they are missing, and prepare 
 setup-documents: setup ## Also get ripgrep-all, pdftotext, pandoc and Tesseract
 	@$(RUN) python -m scripts.setup documents
 
-demo: setup ## Run a search over MCP, and print the set-up for each client
+demo: $(UV) ## Run a search over MCP, and print the set-up for each client
 	@$(RUN) python -m scripts.demo "$(LIBRARY)"
 
 scripts: $(UV) ## Write the four scripts from src/
@@ -65,6 +66,13 @@ test-clients: setup ## Test with Claude Code, MCP Inspector, mcpb and installed 
 		@anthropic-ai/claude-code @anthropic-ai/mcpb@2 @modelcontextprotocol/inspector@2.12.0
 	@$(PYTEST) -m clients $(ARGS)
 
+setup-windows: $(UV) ## Get Windows Python, and build its programs (needs Debian's Wine and MinGW, cargo, Go)
+	@$(RUN) python -m scripts.wine
+
+test-windows: scripts ## Run the tests in tests/windows/chosen.txt on Windows Python, under Wine
+	@$(RUN) python -m scripts.wine -m pytest --numprocesses auto --dist worksteal -p no:cacheprovider \
+		$(or $(ARGS),@tests/windows/chosen.txt)
+
 lint: $(UV) ## Check style
 	@$(RUN) ruff check
 	@$(RUN) ruff format --check
@@ -86,6 +94,10 @@ check-release: $(UV) ## Fail if the scripts have changed and their version has n
 
 check-platforms: $(UV) ## Check that each script's packages have wheels on each platform
 	@$(RUN) python -m scripts.platforms
+
+check-workflows: $(UV) ## Check the GitHub Actions workflow with actionlint
+	@$(RUN) python -m scripts.setup actionlint .tools/actionlint
+	@.tools/actionlint/bin/actionlint .github/workflows/*.yml
 
 check-deps: $(UV) ## Show which programs the servers find
 	@$(RUN) python -m scripts.setup check

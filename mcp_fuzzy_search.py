@@ -3441,7 +3441,9 @@ WINDOWS_JOBS: WeakKeyDictionary["subprocess.Popen[bytes]", WindowsJob] = WeakKey
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def kill(process: "subprocess.Popen[bytes]") -> None:
@@ -3472,7 +3474,8 @@ def kill_when_pipe_closes(reader: int, group: int) -> None:
 
 @contextmanager
 def child_in_job(argv: Sequence[str], **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
-    job, flags = WindowsJob(), CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP
+    job = WindowsJob()
+    flags = options.pop("creationflags", 0) | CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP
     with subprocess.Popen(argv, creationflags=flags, **options) as process:
         WINDOWS_JOBS[process] = job
         try:
@@ -8913,6 +8916,8 @@ def fd_pattern(pattern: str, style: PatternStyle, root: PurePath, full_path: boo
         return ["--full-path", "--glob", "--", pattern]
     if "/" in pattern:
         return ["--full-path", "--", full_path_regex(pattern, style, root)]
+    if isinstance(root, PureWindowsPath) and "\\" in regex:
+        regex = f"(?:{regex})"  # fd refuses `src\data` if there is such a folder.
     return ["--glob", "--", pattern] if style == "glob" else ["--", regex]
 
 

@@ -3,14 +3,15 @@
 import asyncio
 import json
 import os
-import shlex
 import sys
 
 from mcp import Client, StdioServerParameters
 
+from mcp_personal.core.errors import ToolError
+from mcp_personal.system.installer import setup, shell_command
 from scripts.joining import ROOT
 from scripts.servers import LIBRARY, SERVERS, TOTALS
-from scripts.setup import uv
+from scripts.setup import uv, warm_servers
 
 
 def commands(library: str) -> dict[str, list[str]]:
@@ -49,11 +50,13 @@ def json_config(key: str, servers: dict[str, list[str]], **more: str) -> str:
 
 
 def main(library: str = "~/Documents") -> None:
+    setup()
+    warm_servers()
     servers = commands(library)
     asyncio.run(search(servers["fuzzy-search"]))
     print("\n# Claude Code\n")
     for name, command in servers.items():
-        print(shlex.join(["claude", "mcp", "add", "--scope", "user", name, "--", *command]))
+        print(shell_command(["claude", "mcp", "add", "--scope", "user", name, "--", *command]))
     print("\n# Claude Desktop: claude_desktop_config.json. Cursor: ~/.cursor/mcp.json\n")
     print(json_config("mcpServers", servers))
     print("\n# VS Code: .vscode/mcp.json\n")
@@ -64,4 +67,7 @@ def main(library: str = "~/Documents") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    try:
+        main(*sys.argv[1:])
+    except ToolError as error:
+        sys.exit(str(error))

@@ -17,12 +17,16 @@ from mcp_personal.system.programs import find_program
 from scripts.joining import ROOT
 from scripts.servers import SERVERS
 
-USAGE = "usage: python -m scripts.setup search | documents | warm | check | newest FOLDER"
+USAGE = (
+    "usage: python -m scripts.setup search | documents | warm | check | newest DIR | actionlint DIR"
+)
 
 
 def uv() -> str:
     """The uv that runs this script."""
-    return os.environ.get("UV") or shutil.which("uv") or sys.exit("Run this through make.")
+    return (
+        os.environ.get("UV") or shutil.which("uv") or sys.exit("Run this through make or uv run.")
+    )
 
 
 def warm_servers() -> None:
@@ -54,6 +58,8 @@ def main(argv: list[str]) -> int:
             warm_servers()
         case ["newest", folder]:
             install_packages(list(SEARCH_PROGRAMS.values()), Path(folder).resolve())
+        case ["actionlint", folder]:
+            install_packages(["actionlint"], Path(folder).resolve())
         case ["check"]:
             return check()
         case _:
