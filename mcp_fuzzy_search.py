@@ -9169,13 +9169,17 @@ class FileLines:
         return self.file.read(max(0, end - start))
 
     def index_more(self) -> bool:
-        """Count the line ends of one more block, if there is one."""
+        """Count the line ends of more blocks, if there are any: ever more at a time."""
         CALL.get().check()
         start = (len(self.ends_before) - 1) * INDEX_BLOCK_BYTES
         if start >= self.size:
             return False
-        ends = self.read(start, start + INDEX_BLOCK_BYTES).count(b"\n")
-        self.ends_before.append(self.ends_before[-1] + ends)
+        size = min(start + INDEX_BLOCK_BYTES, PIECE_BYTES, self.size - start)
+        text, ends = self.read(start, start + size), self.ends_before[-1]
+        for at in range(0, size, INDEX_BLOCK_BYTES):
+            if text.find(b"\n", at, at + INDEX_BLOCK_BYTES) >= 0:  # Far quicker than counting none.
+                ends += text.count(b"\n", at, at + INDEX_BLOCK_BYTES)
+            self.ends_before.append(ends)
         return True
 
     def start_of(self, line: int) -> int:
@@ -10158,8 +10162,9 @@ class ContentIndex:
             passed = (
                 segment.paths if past_nul and not segment.is_text else self.look(segment, choices)
             )
-            paths = (path for path in passed if self.signed.get(path) is segment)
-            inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
+            inside = [path for path in passed if self.signed.get(path) is segment]
+            if prefix:
+                inside = [path[len(prefix) :] for path in inside if path.startswith(prefix)]
             group = found.named if segment.is_text or past_nul else found.unsure
             group.extend(filter(files.members.__contains__, inside))
         found.unsure.extend(self.unsigned(walk, files))

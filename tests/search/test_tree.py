@@ -108,3 +108,17 @@ def test_an_fd_that_prints_no_slash_after_a_folder_draws_the_same(mcp, tmp_path)
     old_fd.chmod(0o755)
     done = run_cli(mcp_fd_server, "tree", root, env={"FD_PATH": old_fd})
     assert json.loads(done.stdout)["tree"] == mcp("tree", path=root)["tree"]
+
+
+@pytest.mark.simple
+def test_only_links_that_the_walk_would_show_are_counted(tmp_path):
+    write_tree(tmp_path, {".ignore": "ignored\n", "a/b/c": "", "a/file": ""})
+    for link in ["a/link", "a/ignored", "a/.hidden", "a/b/too-deep"]:
+        (tmp_path / link).symlink_to(tmp_path / "a/file")
+    (tmp_path / "z").symlink_to("a")
+    result = call_function("tree", path=tmp_path, depth=2)
+    assert f"{tmp_path}/a/link are left out (2 in all)" in result["warnings"][0]
+    assert drawn(result) == ["└── a/", "    ├── b/ (1 file)", "    └── file"]
+    result = call_function("tree", path=tmp_path, dirs_only=True)
+    assert f"{tmp_path}/z are left out." in result["warnings"][0]
+    assert drawn(result) == ["└── a/b/"]

@@ -58,13 +58,17 @@ class FileLines:
         return self.file.read(max(0, end - start))
 
     def index_more(self) -> bool:
-        """Count the line ends of one more block, if there is one."""
+        """Count the line ends of more blocks, if there are any: ever more at a time."""
         CALL.get().check()
         start = (len(self.ends_before) - 1) * INDEX_BLOCK_BYTES
         if start >= self.size:
             return False
-        ends = self.read(start, start + INDEX_BLOCK_BYTES).count(b"\n")
-        self.ends_before.append(self.ends_before[-1] + ends)
+        size = min(start + INDEX_BLOCK_BYTES, PIECE_BYTES, self.size - start)
+        text, ends = self.read(start, start + size), self.ends_before[-1]
+        for at in range(0, size, INDEX_BLOCK_BYTES):
+            if text.find(b"\n", at, at + INDEX_BLOCK_BYTES) >= 0:  # Far quicker than counting none.
+                ends += text.count(b"\n", at, at + INDEX_BLOCK_BYTES)
+            self.ends_before.append(ends)
         return True
 
     def start_of(self, line: int) -> int:

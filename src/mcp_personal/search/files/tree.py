@@ -5,7 +5,9 @@ import os
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from contextlib import suppress
+from itertools import accumulate, filterfalse, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL, warn
@@ -131,9 +133,33 @@ def with_folder_slashes(listing: FdListing, paths: list[str]) -> list[str]:
     return [f"{p}/" if os.path.isdir(absolute_path(listing.root, p)) else p for p in paths]
 
 
+def links_among(root: Path, paths: list[str]) -> set[str]:
+    """Reading each folder once more is far quicker than a second walk, or a `stat` of each path."""
+    links: set[str] = set()
+    for folder in {path[: path.rfind("/") + 1] for path in paths if path[-1] != "/"}:
+        with suppress(OSError), os.scandir(os.path.join(root, folder)) as entries:
+            links.update(folder + entry.name for entry in filter(os.DirEntry.is_symlink, entries))
+    return links.intersection(paths)
+
+
+def paths_warning_of_links(listing: FdListing) -> list[str]:
+    """A listing's paths, and a warning if it leaves links out."""
+    if listing.walk.follow_links:
+        return list(split_records(listing.run()))
+    paths = list(split_records(listing._replace(types=[*listing.types, "symlink"]).run()))
+    links = links_among(listing.root, paths)
+    named = [absolute_path(listing.root, path) for path in sorted(links)]
+    if "file" not in listing.types:
+        named = list(filter(os.path.isdir, named))
+    if named:
+        count = f" ({len(named):,} in all)" if named[1:] else ""
+        warn(f"Links such as {named[0]} are left out{count}. To show them, set follow_links=true.")
+    return list(filterfalse(links.__contains__, paths))
+
+
 def list_tree(listing: FdListing, depth: int) -> FolderTree:
     """List below `depth` too, for the counts at its edge, as far as the tree's size allows."""
-    paths = list(split_records(down_to(listing, depth).run()))
+    paths = paths_warning_of_links(down_to(listing, depth))
     listed_depth = depth or math.inf
     if depth and len(paths) < MAX_DRAWN_ENTRIES:
         paths = list(islice(split_records(listing.run()), MAX_COUNTED_ENTRIES))
@@ -144,20 +170,9 @@ def list_tree(listing: FdListing, depth: int) -> FolderTree:
     return FolderTree(with_folder_slashes(listing, paths), listed_depth)
 
 
-def warn_of_links(listing: FdListing) -> None:
-    links = [absolute_path(listing.root, p) for p in listing._replace(types=["symlink"]).paths()]
-    if "file" not in listing.types:
-        links = list(filter(os.path.isdir, links))
-    if links:
-        count = f" ({len(links):,} in all)" if links[1:] else ""
-        warn(f"Links such as {links[0]} are left out{count}. To show them, set follow_links=true.")
-
-
 def draw_tree(listing: FdListing, depth: int) -> Result:
     """The layout of a listing down to `depth`, or all of it for 0, folded to fit the reply."""
     layout = list_tree(listing, depth)
-    if not listing.walk.follow_links:
-        warn_of_links(down_to(listing, depth))
     levels = layout.levels(depth or math.inf)
     open_folders = [folder for level in levels for folder in level]
     result = {"tree": str(listing.root), **layout.totals(open_folders)}

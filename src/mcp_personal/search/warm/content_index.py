@@ -108,8 +108,9 @@ class ContentIndex:
             passed = (
                 segment.paths if past_nul and not segment.is_text else self.look(segment, choices)
             )
-            paths = (path for path in passed if self.signed.get(path) is segment)
-            inside = (path[len(prefix) :] for path in paths if path.startswith(prefix))
+            inside = [path for path in passed if self.signed.get(path) is segment]
+            if prefix:
+                inside = [path[len(prefix) :] for path in inside if path.startswith(prefix)]
             group = found.named if segment.is_text or past_nul else found.unsure
             group.extend(filter(files.members.__contains__, inside))
         found.unsure.extend(self.unsigned(walk, files))
