@@ -1755,6 +1755,11 @@ FILE_KINDS = (
     FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
     FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
     FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a Numbers spreadsheet", "unsupported", ("numbers",)),
+    FileKind("an XPS document", "unsupported", ("xps", "oxps")),
+    FileKind("a Kindle book", "unsupported", ("mobi", "azw3")),
+    FileKind("an Outlook data file", "unsupported", ("pst", "ost")),
+    FileKind("a pack of Outlook attachments", "unsupported", ("tnef",)),
     FileKind("a DjVu document", "unsupported", ("djvu",)),
     FileKind("a 7-Zip archive", "unsupported", ("7z",)),
     FileKind("a RAR archive", "unsupported", ("rar",)),
@@ -1889,6 +1894,8 @@ from pathlib import Path
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
 UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
 CONTAINER_FAMILIES = ("archive", "mail")
+# Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
+KINDS_BY_FILE_NAME = {"mbox": KIND_BY_ENDING["mbox"], "winmail.dat": KIND_BY_ENDING["tnef"]}
 
 
 @dataclass(frozen=True)
@@ -1908,8 +1915,7 @@ class InputFile:
 
     def __post_init__(self) -> None:
         name, compression = without_compression(self.member.rpartition("/")[2] or self.path.name)
-        # Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
-        kind = KIND_BY_ENDING["mbox"] if name == "mbox" else file_kind(name)
+        kind = KINDS_BY_FILE_NAME.get(name) or file_kind(name)
         vars(self).update(name=name, kind=kind, compression=compression)
 
     def __str__(self) -> str:
@@ -2461,13 +2467,18 @@ from typing import NamedTuple
 SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 ATTACHED_MAIL_TYPES = ("message/rfc822", "message/global")
-FLOWED_LINE_END = re.compile(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?(?=[^\r\n])")
+OFFICE_MEMBERS = {
+    b"word/document.xml": ".docx",
+    b"xl/workbook.xml": ".xlsx",
+    b"ppt/slides/": ".pptx",
+}
 MAX_SUBJECT_NAME_CHARS = 60
 
 
 class BodyText(NamedTuple):
     text: str
     is_html: bool
+    other_version: str = ""  # Of HTML, the plain text that was sent beside it.
 
 
 @dataclass
@@ -2495,8 +2506,8 @@ class Mail:
     def add_text(self, part: MimePart) -> None:
         parameters = part.parameters()
         text = decode_mail_text(part.content(), parameters.get("charset"))
-        if parameters.get("format", "").lower() == "flowed":  # A space ends a line that goes on.
-            text = FLOWED_LINE_END.sub("" if parameters.get("delsp") == "yes" else " ", text)
+        if parameters.get("format", "").lower() == "flowed":
+            text = unflowed(text, drops_space=parameters.get("delsp") == "yes")
         if text.strip():
             self.body.append(BodyText(text, is_html=part.media_type == "text/html"))
 
@@ -2507,6 +2518,8 @@ class Mail:
         for version in versions:
             self.body = []
             self.add_part(version)
+            if self.body and chosen and not chosen[0].is_html:
+                self.body[0] = self.body[0]._replace(other_version=chosen[0].text)
             chosen = self.body or chosen
         self.body = before + chosen
 
@@ -2535,6 +2548,21 @@ def parse_mail(data: bytes) -> Mail:
     return mail
 
 
+def unflowed(text: str, drops_space: bool) -> str:
+    """A space ends a line that goes on, unless the next is quoted more or less deeply."""
+    lines: list[str] = []
+    open_depth = None
+    for line in text.splitlines():
+        words = line.lstrip(">")
+        depth = len(line) - len(words)
+        if depth == open_depth and words.strip() and line != "-- ":
+            lines[-1] = lines[-1][: -1 if drops_space else None] + words.removeprefix(" ")
+        else:
+            lines.append(line)
+        open_depth = depth if words.endswith(" ") and words.strip() not in ("", "--") else None
+    return "\n".join(lines)
+
+
 def shown_headers(message: MimePart) -> dict[str, str]:
     present = [name for name in SHOWN_HEADERS if name.lower() in message.headers]
     return {name: text for name in present if (text := message.header(name.lower()))}
@@ -2558,14 +2586,21 @@ def attachment_name(part: MimePart, data: bytes, number: int) -> str:
         return name if ending_of(name) == "eml" else f"{name}.eml"
     if ending_of(name).isalnum() and not ending_of(name).isdecimal():  # Not "Offer v1.2".
         return name
-    return (name or f"attachment-{number}") + usual_ending(part.media_type)
+    return (name or f"attachment-{number}") + usual_ending(part.media_type, data)
 
 
-def usual_ending(media_type: str) -> str:
+def ending_by_content(data: bytes) -> str:
+    if data.startswith(ZIP_START + b"\3\4"):
+        return next((e for name, e in OFFICE_MEMBERS.items() if name in data), ".zip")
+    kinds = (KIND_BY_ENDING[ending] for ending in ("pdf", "rtf", "png", "jpg"))
+    return next((f".{kind.name}" for kind in kinds if data.startswith(kind.start)), "")
+
+
+def usual_ending(media_type: str, data: bytes) -> str:
     import mimetypes
 
     if media_type == "application/octet-stream":
-        return ""
+        return ending_by_content(data)
     is_text = media_type.startswith(("text/", "message/"))
     return mimetypes.guess_extension(media_type) or (".txt" if is_text else "")
 
@@ -7201,6 +7236,7 @@ TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
 PLAIN_RUN_ROWS = 100
 TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_STEMS = ("tota", "sum", "gesamt", "итого", "合")  # Each of those words has one.
 TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
 
 
@@ -9938,6 +9974,8 @@ def body_passages(body: BodyText) -> list[Passage]:
     if body.is_html:
         # A newsletter's addresses can be longer than its text, so they come after it.
         passages = html_passages(body.text, with_title=False)
+        if body.other_version and all(passage.aside for passage in passages):  # Only pictures.
+            passages += body_passages(BodyText(body.other_version, is_html=False))
         return sorted(passages, key=lambda passage: passage.aside == "link")
     return [Passage(body.text.strip("\r\n").rstrip().splitlines(), "source")]
 
@@ -14439,6 +14477,8 @@ def file_bytes(file: InputFile) -> bytes:
         held = (
             f"It holds: {brief(', '.join(inner_files), 600)}" if inner_files else "It holds none."
         )
+        if not ending_of(name).isalpha():
+            held = "Give a sheet, a slide or a heading as part, and not in the path."
         raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
     with reader_failure_named(file):
         return inner_files[name].load()

@@ -1748,6 +1748,11 @@ FILE_KINDS = (
     FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
     FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
     FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a Numbers spreadsheet", "unsupported", ("numbers",)),
+    FileKind("an XPS document", "unsupported", ("xps", "oxps")),
+    FileKind("a Kindle book", "unsupported", ("mobi", "azw3")),
+    FileKind("an Outlook data file", "unsupported", ("pst", "ost")),
+    FileKind("a pack of Outlook attachments", "unsupported", ("tnef",)),
     FileKind("a DjVu document", "unsupported", ("djvu",)),
     FileKind("a 7-Zip archive", "unsupported", ("7z",)),
     FileKind("a RAR archive", "unsupported", ("rar",)),
@@ -1882,6 +1887,8 @@ from pathlib import Path
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
 UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
 CONTAINER_FAMILIES = ("archive", "mail")
+# Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
+KINDS_BY_FILE_NAME = {"mbox": KIND_BY_ENDING["mbox"], "winmail.dat": KIND_BY_ENDING["tnef"]}
 
 
 @dataclass(frozen=True)
@@ -1901,8 +1908,7 @@ class InputFile:
 
     def __post_init__(self) -> None:
         name, compression = without_compression(self.member.rpartition("/")[2] or self.path.name)
-        # Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
-        kind = KIND_BY_ENDING["mbox"] if name == "mbox" else file_kind(name)
+        kind = KINDS_BY_FILE_NAME.get(name) or file_kind(name)
         vars(self).update(name=name, kind=kind, compression=compression)
 
     def __str__(self) -> str:
@@ -3076,13 +3082,18 @@ from typing import NamedTuple
 SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 ATTACHED_MAIL_TYPES = ("message/rfc822", "message/global")
-FLOWED_LINE_END = re.compile(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?(?=[^\r\n])")
+OFFICE_MEMBERS = {
+    b"word/document.xml": ".docx",
+    b"xl/workbook.xml": ".xlsx",
+    b"ppt/slides/": ".pptx",
+}
 MAX_SUBJECT_NAME_CHARS = 60
 
 
 class BodyText(NamedTuple):
     text: str
     is_html: bool
+    other_version: str = ""  # Of HTML, the plain text that was sent beside it.
 
 
 @dataclass
@@ -3110,8 +3121,8 @@ class Mail:
     def add_text(self, part: MimePart) -> None:
         parameters = part.parameters()
         text = decode_mail_text(part.content(), parameters.get("charset"))
-        if parameters.get("format", "").lower() == "flowed":  # A space ends a line that goes on.
-            text = FLOWED_LINE_END.sub("" if parameters.get("delsp") == "yes" else " ", text)
+        if parameters.get("format", "").lower() == "flowed":
+            text = unflowed(text, drops_space=parameters.get("delsp") == "yes")
         if text.strip():
             self.body.append(BodyText(text, is_html=part.media_type == "text/html"))
 
@@ -3122,6 +3133,8 @@ class Mail:
         for version in versions:
             self.body = []
             self.add_part(version)
+            if self.body and chosen and not chosen[0].is_html:
+                self.body[0] = self.body[0]._replace(other_version=chosen[0].text)
             chosen = self.body or chosen
         self.body = before + chosen
 
@@ -3150,6 +3163,21 @@ def parse_mail(data: bytes) -> Mail:
     return mail
 
 
+def unflowed(text: str, drops_space: bool) -> str:
+    """A space ends a line that goes on, unless the next is quoted more or less deeply."""
+    lines: list[str] = []
+    open_depth = None
+    for line in text.splitlines():
+        words = line.lstrip(">")
+        depth = len(line) - len(words)
+        if depth == open_depth and words.strip() and line != "-- ":
+            lines[-1] = lines[-1][: -1 if drops_space else None] + words.removeprefix(" ")
+        else:
+            lines.append(line)
+        open_depth = depth if words.endswith(" ") and words.strip() not in ("", "--") else None
+    return "\n".join(lines)
+
+
 def shown_headers(message: MimePart) -> dict[str, str]:
     present = [name for name in SHOWN_HEADERS if name.lower() in message.headers]
     return {name: text for name in present if (text := message.header(name.lower()))}
@@ -3173,14 +3201,21 @@ def attachment_name(part: MimePart, data: bytes, number: int) -> str:
         return name if ending_of(name) == "eml" else f"{name}.eml"
     if ending_of(name).isalnum() and not ending_of(name).isdecimal():  # Not "Offer v1.2".
         return name
-    return (name or f"attachment-{number}") + usual_ending(part.media_type)
+    return (name or f"attachment-{number}") + usual_ending(part.media_type, data)
 
 
-def usual_ending(media_type: str) -> str:
+def ending_by_content(data: bytes) -> str:
+    if data.startswith(ZIP_START + b"\3\4"):
+        return next((e for name, e in OFFICE_MEMBERS.items() if name in data), ".zip")
+    kinds = (KIND_BY_ENDING[ending] for ending in ("pdf", "rtf", "png", "jpg"))
+    return next((f".{kind.name}" for kind in kinds if data.startswith(kind.start)), "")
+
+
+def usual_ending(media_type: str, data: bytes) -> str:
     import mimetypes
 
     if media_type == "application/octet-stream":
-        return ""
+        return ending_by_content(data)
     is_text = media_type.startswith(("text/", "message/"))
     return mimetypes.guess_extension(media_type) or (".txt" if is_text else "")
 
@@ -6999,6 +7034,7 @@ TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
 PLAIN_RUN_ROWS = 100
 TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_STEMS = ("tota", "sum", "gesamt", "итого", "合")  # Each of those words has one.
 TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
 
 
@@ -11285,8 +11321,17 @@ def drop_footer(rows: list[NumberedRow], width: int, table: FileTable) -> None:
         table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
 
 
+def has_total_stem(text: str) -> bool:
+    """Far quicker than a pattern, over a long column."""
+    return any(stem in text for stem in TOTAL_STEMS)
+
+
 def note_kept_total(labels: TextCells, table: FileTable) -> None:
-    if label := labels.first_matching(rf"(?![0-9])(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
+    """Excel's own subtotals are labelled as `North Total`."""
+    likely = TextCells([chunk for chunk in labels.chunks if has_total_stem(chunk.lower())])
+    if label := likely.first_matching(
+        rf"(?i:{TOTAL_WORD}\b[^\0]{{0,30}}|[^\0]{{1,40}} (?:sub)?total:?)"
+    ):
         table.note(f"the row {label!r} was kept. If it adds up others, leave it out of sums.")
 
 
@@ -11308,6 +11353,7 @@ from itertools import islice, zip_longest
 
 
 FIRST_BATCH_ROWS = 4_000  # A table within it is seen whole, so a total shows by its sums.
+LABEL_COLUMNS = 3  # The first columns of text, in which a total's label may stand.
 CELL_FLAG_NOTES = {
     CellFlag.ERROR: "cells that hold an error such as #DIV/0! are NULL.",
     CellFlag.UNSAVED_FORMULA: (
@@ -11348,9 +11394,11 @@ class TextTable:
         for name, cells in self.columns.items():
             CALL.get().check()
             self.table.columns.append(typed_column(name, cells, self.table, style))
-        labels = next((column for column in self.table.columns if column.type == "TEXT"), None)
-        if labels and len(self.columns) > 1:
-            note_kept_total(self.columns[labels.name], self.table)
+        labels = [column.name for column in self.table.columns if column.type == "TEXT"]
+        # A later column is looked at only if there are numbers to add up.
+        count = LABEL_COLUMNS if len(labels) < len(self.columns) else int(len(labels) > 1)
+        for name in labels[:count]:
+            note_kept_total(self.columns[name], self.table)
         return self.table
 
 
@@ -14295,7 +14343,8 @@ class TableSource:
         """`sales` for sales-*.csv, and the folder's name for *.csv."""
         assert self.pattern
         start = GLOB_MARK.split(self.pattern.name.partition(".")[0])[0].strip("-_ ")
-        return NOT_UTF8.sub("\ufffd", start or self.glob_folder.stem or "files")
+        folder = next(f for f in self.pattern.parents if f.exists() or not GLOB_MARK.search(str(f)))
+        return NOT_UTF8.sub("\ufffd", start or folder.stem or "files")
 
     def expanded_files(self) -> list[InputFile]:
         """The files, with a glob inside an archive expanded. That takes a worker."""
@@ -14310,9 +14359,17 @@ class TableSource:
         container = open_container(holder)
         for problem in container.problems:
             warn(f"{holder}: {problem}")
-        names = (member.name for member in container.members)
-        members = [holder.inner(name) for name in sorted(names) if fnmatch(name, wanted)]
+        names = matching_members(sorted(member.name for member in container.members), wanted)
+        members = list(map(holder.inner, names))
         return require_matches(self.pattern, [m for m in members if is_glob_match(m, self.pattern)])
+
+
+def matching_members(names: list[str], pattern: str) -> list[str]:
+    """As on disk, only ** goes into folders. If that leaves nothing, * does too, since many
+    archives hold everything in one folder."""
+    deep = [name for name in names if fnmatch(name, pattern.replace("**/", "*"))]
+    level = [name for name in deep if name.count("/") == pattern.count("/")]
+    return deep if "**" in pattern else level or deep
 
 
 def is_glob_match(file: InputFile, pattern: Path) -> bool:
@@ -14364,7 +14421,7 @@ def source_beyond_disk(path: Path) -> TableSource | None:
         return None
     # With neither member nor part, this is a database that another program has just created.
     if (file.member or part) and file.path.is_file():
-        is_glob = "*" in file.member
+        is_glob = "*" in file.member or "?" in file.member
         return TableSource(path, (file,), part, file_path if is_glob else None)
     is_glob = bool(GLOB_MARK.search(str(file_path))) and has_table_ending(file_path)
     if is_glob or file_path.name.endswith("*"):
@@ -17771,6 +17828,7 @@ COLUMNS_PER_SCAN = 200  # SQLite limits how deep an expression and how wide a re
 EXAMPLE_CHARS = 120
 NAMES_PER_WARNING = 15
 ANY_ACCENT_SECONDS = 2
+AMOUNT_MARKS = re.compile(r" ?[$€£¥₹] ?|(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")  # As in $1,200.
 MAX_ANY_ACCENT_CHARS = 100  # Each letter becomes dozens, and SQLite limits a pattern's length.
 
 
@@ -17807,10 +17865,11 @@ class SoughtValue:
 
     def params(self) -> dict[str, object]:
         number: float | None = None
-        if re.fullmatch(r"[-+]?[0-9]+", self.text):
-            number = int(self.text) if abs(int(self.text)) < 2**63 else None
-        elif re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?", self.text):
-            number = float(self.text)
+        digits = AMOUNT_MARKS.sub("", self.text)
+        if re.fullmatch(r"[-+]?[0-9]+", digits):
+            number = int(digits) if abs(int(digits)) < 2**63 else None
+        elif re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?", digits):
+            number = float(digits)
         return {
             "number": number,
             "like": re.sub(r"[%_\\]", r"\\\g<0>", self.text),

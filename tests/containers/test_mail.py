@@ -2,6 +2,7 @@
 
 import base64
 import codecs
+from email.message import EmailMessage
 
 import pytest
 
@@ -154,3 +155,36 @@ def test_a_large_mailbox_is_scanned_once_and_in_blocks(tmp_path, monkeypatch):
         assert list(mailboxes.message_offsets(stream, 0, len(data), "a")) == [*starts, len(data)]
     assert stream.closed  # So a second scan would fail.
     assert list(mailboxes.message_offsets(stream, 0, len(data), "a")) == [*starts, len(data)]
+
+
+def saved_mail(folder, *attachments, html=""):
+    mail = EmailMessage()
+    mail["Subject"] = "Hi"
+    mail.set_content("The code is zebra.")
+    if html:
+        mail.add_alternative(html, subtype="html")
+    for name, data in attachments:
+        mail.add_attachment(data, "application", "octet-stream", filename=name)
+    (folder / "a.eml").write_bytes(bytes(mail))
+    return folder / "a.eml"
+
+
+def test_the_plain_version_is_read_if_the_other_is_only_a_picture(read, tmp_path):
+    for html, has_plain in [('<img src="a.png" alt="Logo">', True), ("<p>Words", False)]:
+        assert ("zebra" in read(file=saved_mail(tmp_path, html=html))["content"]) == has_plain
+
+
+def test_a_flowed_answer_does_not_join_the_quotation_above_it(read, tmp_path):
+    head = "Content-Type: text/plain; format=flowed\n\n"
+    (tmp_path / "a.eml").write_text(f"{head}> Shall we \n> sign? \nNo, not \nyet.\n-- \nAnn\n")
+    content = read(file=tmp_path / "a.eml")["content"]
+    assert content == "> Shall we sign? \nNo, not yet.\n-- \nAnn"
+
+
+def test_an_attachment_with_no_ending_is_searched_or_named(search, read, tmp_path):
+    attachments = [("memo", rb"{\rtf1 okapi}"), ("winmail.dat", b'x\x9f>"\0\0')]
+    file = saved_mail(tmp_path, *attachments)
+    result = search("okapi", file)
+    assert [match["member"] for match in result["matches"]] == ["memo.rtf"]
+    assert "winmail.dat is a pack of Outlook attachments" in result["warnings"][0]
+    assert "Files in it: memo.rtf" in read(file=file, part="meno")["error"]

@@ -197,6 +197,7 @@ def test_heads_and_ragged_rows(read, content, expected, warning):
         ("Total,4,soon\n", "Total"),
         ("Total sales,4,6\n", "Total sales"),
         ("Subtotal,4,6\nz,1,1\n", "Subtotal"),
+        ("North Total,4,6\nz,1,1\n", "North Total"),
         ("Totally,4,6\n", ""),
     ],
 )
@@ -322,3 +323,9 @@ def test_a_file_is_kept_until_it_changes_or_others_push_it_out(read, tmp_path):
     for number in range(loading.KEPT_TABLE_FILES):
         load(tmp_path / f"{number}.csv")
     assert load(tmp_path / "t.csv") is not first
+
+
+@pytest.mark.simple
+def test_a_total_is_warned_of_though_its_label_is_not_in_the_first_column(read):
+    _, warnings = read("day,item,n\nMon,a,1\nTue,b,2\n,Total sales,3\n")
+    assert "the row 'Total sales' was kept" in warnings

@@ -68,3 +68,9 @@ def test_a_text_reply_has_column_names_as_sql_takes_them(tmp_path):
     path = write_tree(tmp_path, {"t.csv": "Opening Day,n\nx,1\n"}) / "t.csv"
     text = run_cli(mcp_sqlite_server, "describe-database", path, "--replies=text").stdout
     assert 'columns: "Opening Day" TEXT, n INTEGER\n' in text
+
+
+def test_an_amount_is_found_as_it_is_shown(tmp_path):
+    path = write_tree(tmp_path, {"t.csv": 'item,price\nx,"$1,200.50"\n'}) / "t.csv"
+    (match,) = call_function("find_value", value="$1,200.50", db_path=path)["matches"]
+    assert match["example"] == 1200.5

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import zipfile
 from email.message import EmailMessage
 
 import docx
@@ -186,3 +187,16 @@ def test_a_range_or_one_sheet_of_a_workbook(call, tmp_path):
         assert cause in error_of(book / part, call), part
     csv = write_tree(tmp_path, {"t.csv": SALES}) / "t.csv"
     assert values(call, csv / "B1:B2", "SELECT * FROM t") == [[5]]
+
+
+@pytest.mark.simple
+@pytest.mark.parametrize(
+    ("pattern", "name", "total"),
+    [("d/*.csv", "d", 3), ("d/a?.csv", "a", 3), ("d/**/*.csv", "d", 7), ("*.csv", "g", 7)],
+)
+def test_a_glob_in_an_archive_keeps_to_its_folder(tmp_path, pattern, name, total):
+    with zipfile.ZipFile(tmp_path / "g.zip", "w") as archive:
+        for member, number in [("d/a1.csv", 1), ("d/a2.csv", 2), ("d/old/a1.csv", 4)]:
+            archive.writestr(member, f"n\n{number}\n")
+    rows, _ = table(call_function, tmp_path / "g.zip" / pattern, f"SELECT sum(n) FROM {name}")
+    assert rows[1] == [total]

@@ -11,6 +11,8 @@ from mcp_personal.system.paths import existing_path, resolve_path
 SHORT_TAR_ENDINGS = {"tgz": "gz", "tbz": "bz2", "tbz2": "bz2", "txz": "xz"}
 UNPACKED_COMPRESSIONS = ("gz", "bz2", "xz")
 CONTAINER_FAMILIES = ("archive", "mail")
+# Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
+KINDS_BY_FILE_NAME = {"mbox": KIND_BY_ENDING["mbox"], "winmail.dat": KIND_BY_ENDING["tnef"]}
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,7 @@ class InputFile:
 
     def __post_init__(self) -> None:
         name, compression = without_compression(self.member.rpartition("/")[2] or self.path.name)
-        # Apple Mail exports a folder, such as Inbox.mbox, that holds a file called mbox.
-        kind = KIND_BY_ENDING["mbox"] if name == "mbox" else file_kind(name)
+        kind = KINDS_BY_FILE_NAME.get(name) or file_kind(name)
         vars(self).update(name=name, kind=kind, compression=compression)
 
     def __str__(self) -> str:

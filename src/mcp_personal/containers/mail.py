@@ -9,19 +9,24 @@ from typing import NamedTuple
 from mcp_personal.containers.members import Member, MemberError, MemberNames
 from mcp_personal.containers.mime import MimePart, decode_mail_text, parse_part
 from mcp_personal.containers.outlook import outlook_as_mime
-from mcp_personal.core.file_kinds import OLE_START, ending_of
+from mcp_personal.core.file_kinds import KIND_BY_ENDING, OLE_START, ZIP_START, ending_of
 from mcp_personal.core.text_files import UTF16_MARKS
 
 SHOWN_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 ENCRYPTED_MAIL_TYPES = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 ATTACHED_MAIL_TYPES = ("message/rfc822", "message/global")
-FLOWED_LINE_END = re.compile(r"(?m)(?<!^--) \r?\n(?:>+ ?| )?(?=[^\r\n])")
+OFFICE_MEMBERS = {
+    b"word/document.xml": ".docx",
+    b"xl/workbook.xml": ".xlsx",
+    b"ppt/slides/": ".pptx",
+}
 MAX_SUBJECT_NAME_CHARS = 60
 
 
 class BodyText(NamedTuple):
     text: str
     is_html: bool
+    other_version: str = ""  # Of HTML, the plain text that was sent beside it.
 
 
 @dataclass
@@ -49,8 +54,8 @@ class Mail:
     def add_text(self, part: MimePart) -> None:
         parameters = part.parameters()
         text = decode_mail_text(part.content(), parameters.get("charset"))
-        if parameters.get("format", "").lower() == "flowed":  # A space ends a line that goes on.
-            text = FLOWED_LINE_END.sub("" if parameters.get("delsp") == "yes" else " ", text)
+        if parameters.get("format", "").lower() == "flowed":
+            text = unflowed(text, drops_space=parameters.get("delsp") == "yes")
         if text.strip():
             self.body.append(BodyText(text, is_html=part.media_type == "text/html"))
 
@@ -61,6 +66,8 @@ class Mail:
         for version in versions:
             self.body = []
             self.add_part(version)
+            if self.body and chosen and not chosen[0].is_html:
+                self.body[0] = self.body[0]._replace(other_version=chosen[0].text)
             chosen = self.body or chosen
         self.body = before + chosen
 
@@ -89,6 +96,21 @@ def parse_mail(data: bytes) -> Mail:
     return mail
 
 
+def unflowed(text: str, drops_space: bool) -> str:
+    """A space ends a line that goes on, unless the next is quoted more or less deeply."""
+    lines: list[str] = []
+    open_depth = None
+    for line in text.splitlines():
+        words = line.lstrip(">")
+        depth = len(line) - len(words)
+        if depth == open_depth and words.strip() and line != "-- ":
+            lines[-1] = lines[-1][: -1 if drops_space else None] + words.removeprefix(" ")
+        else:
+            lines.append(line)
+        open_depth = depth if words.endswith(" ") and words.strip() not in ("", "--") else None
+    return "\n".join(lines)
+
+
 def shown_headers(message: MimePart) -> dict[str, str]:
     present = [name for name in SHOWN_HEADERS if name.lower() in message.headers]
     return {name: text for name in present if (text := message.header(name.lower()))}
@@ -112,13 +134,20 @@ def attachment_name(part: MimePart, data: bytes, number: int) -> str:
         return name if ending_of(name) == "eml" else f"{name}.eml"
     if ending_of(name).isalnum() and not ending_of(name).isdecimal():  # Not "Offer v1.2".
         return name
-    return (name or f"attachment-{number}") + usual_ending(part.media_type)
+    return (name or f"attachment-{number}") + usual_ending(part.media_type, data)
 
 
-def usual_ending(media_type: str) -> str:
+def ending_by_content(data: bytes) -> str:
+    if data.startswith(ZIP_START + b"\3\4"):
+        return next((e for name, e in OFFICE_MEMBERS.items() if name in data), ".zip")
+    kinds = (KIND_BY_ENDING[ending] for ending in ("pdf", "rtf", "png", "jpg"))
+    return next((f".{kind.name}" for kind in kinds if data.startswith(kind.start)), "")
+
+
+def usual_ending(media_type: str, data: bytes) -> str:
     import mimetypes
 
     if media_type == "application/octet-stream":
-        return ""
+        return ending_by_content(data)
     is_text = media_type.startswith(("text/", "message/"))
     return mimetypes.guess_extension(media_type) or (".txt" if is_text else "")

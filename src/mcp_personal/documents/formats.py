@@ -13,7 +13,7 @@ from mcp_personal.containers.opening import (
     read_input_start,
 )
 from mcp_personal.core.errors import ToolError
-from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, OLE_START, FileKind
+from mcp_personal.core.file_kinds import FILE_KINDS, KIND_BY_ENDING, OLE_START, FileKind, ending_of
 from mcp_personal.core.settings import SEARCH_DEADLINE, Setting
 from mcp_personal.core.text import brief
 from mcp_personal.core.text_files import UTF16_MARKS
@@ -112,6 +112,8 @@ def file_bytes(file: InputFile) -> bytes:
         held = (
             f"It holds: {brief(', '.join(inner_files), 600)}" if inner_files else "It holds none."
         )
+        if not ending_of(name).isalpha():
+            held = "Give a sheet, a slide or a heading as part, and not in the path."
         raise ToolError(f"There is no picture or file {brief(name, 200)} in {document}. {held}")
     with reader_failure_named(file):
         return inner_files[name].load()

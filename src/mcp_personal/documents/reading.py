@@ -91,7 +91,14 @@ def take_excerpt(
     name = name_in_entry(file, part)
     if name in contents.children or name in contents.pictures:
         return file.inner(name)
-    chosen = choose_sections(contents.sections, part)
+    try:
+        chosen = choose_sections(contents.sections, part)
+    except ToolError as error:
+        if not contents.children:
+            raise
+        raise ToolError(
+            f"{error} Files in it: {brief(', '.join(contents.children), 600)}"
+        ) from None
     markdown, names = as_typed(sections_markdown(chosen)), {section.part for section in chosen}
     parts = [Part(part_name(s), s.level, s.part in names) for s in contents.sections if s.place]
     parts += [Part(member_entry(name, child.size)) for name, child in contents.children.items()]

@@ -33,6 +33,7 @@ TOP_ROWS = 40  # How far down a table its heads are looked for.
 LOOKAHEAD_ROWS = 12  # How far below an empty row another table's heads are looked for.
 PLAIN_RUN_ROWS = 100
 TOTAL_WORD = r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|totale|totaal|итого|合计|合計)"
+TOTAL_STEMS = ("tota", "sum", "gesamt", "итого", "合")  # Each of those words has one.
 TOTAL_LABEL = re.compile(rf"{TOTAL_WORD}:?", re.I)
 
 

@@ -38,6 +38,8 @@ def body_passages(body: BodyText) -> list[Passage]:
     if body.is_html:
         # A newsletter's addresses can be longer than its text, so they come after it.
         passages = html_passages(body.text, with_title=False)
+        if body.other_version and all(passage.aside for passage in passages):  # Only pictures.
+            passages += body_passages(BodyText(body.other_version, is_html=False))
         return sorted(passages, key=lambda passage: passage.aside == "link")
     return [Passage(body.text.strip("\r\n").rstrip().splitlines(), "source")]
 

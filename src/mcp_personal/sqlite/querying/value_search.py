@@ -27,6 +27,7 @@ COLUMNS_PER_SCAN = 200  # SQLite limits how deep an expression and how wide a re
 EXAMPLE_CHARS = 120
 NAMES_PER_WARNING = 15
 ANY_ACCENT_SECONDS = 2
+AMOUNT_MARKS = re.compile(r" ?[$€£¥₹] ?|(?<=[0-9]),(?=[0-9]{3}(?![0-9]))")  # As in $1,200.
 MAX_ANY_ACCENT_CHARS = 100  # Each letter becomes dozens, and SQLite limits a pattern's length.
 
 
@@ -63,10 +64,11 @@ class SoughtValue:
 
     def params(self) -> dict[str, object]:
         number: float | None = None
-        if re.fullmatch(r"[-+]?[0-9]+", self.text):
-            number = int(self.text) if abs(int(self.text)) < 2**63 else None
-        elif re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?", self.text):
-            number = float(self.text)
+        digits = AMOUNT_MARKS.sub("", self.text)
+        if re.fullmatch(r"[-+]?[0-9]+", digits):
+            number = int(digits) if abs(int(digits)) < 2**63 else None
+        elif re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?", digits):
+            number = float(digits)
         return {
             "number": number,
             "like": re.sub(r"[%_\\]", r"\\\g<0>", self.text),

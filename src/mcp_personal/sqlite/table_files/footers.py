@@ -9,7 +9,7 @@ from mcp_personal.sqlite.table_files.table import FileTable
 from mcp_personal.sqlite.table_files.text_cells import TextCells
 from mcp_personal.tables.cell_kinds import cell_at, filled_cells, is_number_cell
 from mcp_personal.tables.grids import NumberedRow
-from mcp_personal.tables.layout import TOTAL_WORD, is_total_row
+from mcp_personal.tables.layout import TOTAL_STEMS, TOTAL_WORD, is_total_row
 from mcp_personal.tables.sheet_rows import STRAY_ROW_GAP
 
 MAX_FOOTER_ROWS = 20
@@ -75,6 +75,15 @@ def drop_footer(rows: list[NumberedRow], width: int, table: FileTable) -> None:
         table.note(f"left out the last row, taken for a total: {quote_rows([rows.pop()])}.")
 
 
+def has_total_stem(text: str) -> bool:
+    """Far quicker than a pattern, over a long column."""
+    return any(stem in text for stem in TOTAL_STEMS)
+
+
 def note_kept_total(labels: TextCells, table: FileTable) -> None:
-    if label := labels.first_matching(rf"(?![0-9])(?i:{TOTAL_WORD})\b[^\0]{{0,30}}"):
+    """Excel's own subtotals are labelled as `North Total`."""
+    likely = TextCells([chunk for chunk in labels.chunks if has_total_stem(chunk.lower())])
+    if label := likely.first_matching(
+        rf"(?i:{TOTAL_WORD}\b[^\0]{{0,30}}|[^\0]{{1,40}} (?:sub)?total:?)"
+    ):
         table.note(f"the row {label!r} was kept. If it adds up others, leave it out of sums.")

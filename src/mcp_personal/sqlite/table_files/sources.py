@@ -58,7 +58,8 @@ class TableSource:
         """`sales` for sales-*.csv, and the folder's name for *.csv."""
         assert self.pattern
         start = GLOB_MARK.split(self.pattern.name.partition(".")[0])[0].strip("-_ ")
-        return NOT_UTF8.sub("\ufffd", start or self.glob_folder.stem or "files")
+        folder = next(f for f in self.pattern.parents if f.exists() or not GLOB_MARK.search(str(f)))
+        return NOT_UTF8.sub("\ufffd", start or folder.stem or "files")
 
     def expanded_files(self) -> list[InputFile]:
         """The files, with a glob inside an archive expanded. That takes a worker."""
@@ -73,9 +74,17 @@ class TableSource:
         container = open_container(holder)
         for problem in container.problems:
             warn(f"{holder}: {problem}")
-        names = (member.name for member in container.members)
-        members = [holder.inner(name) for name in sorted(names) if fnmatch(name, wanted)]
+        names = matching_members(sorted(member.name for member in container.members), wanted)
+        members = list(map(holder.inner, names))
         return require_matches(self.pattern, [m for m in members if is_glob_match(m, self.pattern)])
+
+
+def matching_members(names: list[str], pattern: str) -> list[str]:
+    """As on disk, only ** goes into folders. If that leaves nothing, * does too, since many
+    archives hold everything in one folder."""
+    deep = [name for name in names if fnmatch(name, pattern.replace("**/", "*"))]
+    level = [name for name in deep if name.count("/") == pattern.count("/")]
+    return deep if "**" in pattern else level or deep
 
 
 def is_glob_match(file: InputFile, pattern: Path) -> bool:
@@ -127,7 +136,7 @@ def source_beyond_disk(path: Path) -> TableSource | None:
         return None
     # With neither member nor part, this is a database that another program has just created.
     if (file.member or part) and file.path.is_file():
-        is_glob = "*" in file.member
+        is_glob = "*" in file.member or "?" in file.member
         return TableSource(path, (file,), part, file_path if is_glob else None)
     is_glob = bool(GLOB_MARK.search(str(file_path))) and has_table_ending(file_path)
     if is_glob or file_path.name.endswith("*"):

@@ -34,6 +34,7 @@ from mcp_personal.tables.sheet_rows import SheetRows
 from mcp_personal.tables.sheets import CellFlag, CellRemarks
 
 FIRST_BATCH_ROWS = 4_000  # A table within it is seen whole, so a total shows by its sums.
+LABEL_COLUMNS = 3  # The first columns of text, in which a total's label may stand.
 CELL_FLAG_NOTES = {
     CellFlag.ERROR: "cells that hold an error such as #DIV/0! are NULL.",
     CellFlag.UNSAVED_FORMULA: (
@@ -74,9 +75,11 @@ class TextTable:
         for name, cells in self.columns.items():
             CALL.get().check()
             self.table.columns.append(typed_column(name, cells, self.table, style))
-        labels = next((column for column in self.table.columns if column.type == "TEXT"), None)
-        if labels and len(self.columns) > 1:
-            note_kept_total(self.columns[labels.name], self.table)
+        labels = [column.name for column in self.table.columns if column.type == "TEXT"]
+        # A later column is looked at only if there are numbers to add up.
+        count = LABEL_COLUMNS if len(labels) < len(self.columns) else int(len(labels) > 1)
+        for name in labels[:count]:
+            note_kept_total(self.columns[name], self.table)
         return self.table
 
 
