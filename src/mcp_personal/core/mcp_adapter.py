@@ -6,6 +6,7 @@ from collections import deque
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcp_personal.core.calls import Call
+from mcp_personal.core.memory import release_freed_memory
 from mcp_personal.core.outcomes import Outcome
 from mcp_personal.core.replies.fields import result_as_text
 from mcp_personal.core.settings import REPLY_BUDGET
@@ -51,6 +52,8 @@ async def run_in_thread(
         return work.result()
     finally:
         call.stop()
+        if sent:  # Only a call that took long enough to report progress can have used much.
+            pool.submit(release_freed_memory)
 
 
 def mcp_tool(tool: Tool) -> "types.Tool":
