@@ -1300,6 +1300,22 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
 
+# === core/memory.py ===============================================================================
+# Giving freed memory back to the system.
+
+import sys
+from contextlib import suppress
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what is freed until it is asked for it."""
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(0)
+
+
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
 # Needs: core/outcomes.py core/replies/layouts.py core/replies/values.py core/text.py
@@ -1409,8 +1425,8 @@ def shut_down_on_signals() -> None:
 
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
-# Needs: core/calls.py core/outcomes.py core/replies/fields.py core/settings.py core/shutdown.py
-# Needs: core/text.py core/tools.py core/version.py
+# Needs: core/calls.py core/memory.py core/outcomes.py core/replies/fields.py core/settings.py
+# Needs: core/shutdown.py core/text.py core/tools.py core/version.py
 
 import gc
 from base64 import b64encode
@@ -1455,6 +1471,8 @@ async def run_in_thread(
         return work.result()
     finally:
         call.stop()
+        if sent:  # Only a call that took long enough to report progress can have used much.
+            pool.submit(release_freed_memory)
 
 
 def mcp_tool(tool: Tool) -> "types.Tool":
@@ -2623,6 +2641,7 @@ RUST_GRAMMAR = Grammar(
     (attribute_item) @decorator
     (function_item name: (_) @name) @function
     (trait_item (_ (function_signature_item name: (_) @name) @method))
+    (foreign_mod_item (_ (function_signature_item name: (_) @name) @function))
     (struct_item name: (_) @name) @struct
     (union_item name: (_) @name) @union
     (field_declaration name: (_) @name) @property
@@ -3271,6 +3290,10 @@ HIDING_MACROS = (
     rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
     # DEFINE_CALL(name, int, a) {
     rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
+    # typedef STACK_OF(Item) Name;
+    rb"typedef [A-Z][A-Z0-9_]*+(\(\w++\)) +\*?\w++;",
+    # int Owner::*member(
+    rb"(?<=\w )(\w++::)\*\w",
     # int (name) (int a) {
     rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
     # ALWAYS_INLINE int f(
@@ -3561,22 +3584,6 @@ def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> It
 def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     """Cut a program's output into the records that it ends with `end`."""
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
-
-
-# === core/memory.py ===============================================================================
-# Giving freed memory back to the system.
-
-import sys
-from contextlib import suppress
-
-
-def release_freed_memory() -> None:
-    """glibc keeps what is freed until it is asked for it."""
-    if sys.platform == "linux":
-        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
-            import ctypes
-
-            ctypes.CDLL(None).malloc_trim(0)
 
 
 # === system/workers_child.py ======================================================================

@@ -1280,6 +1280,22 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
 
+# === core/memory.py ===============================================================================
+# Giving freed memory back to the system.
+
+import sys
+from contextlib import suppress
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what is freed until it is asked for it."""
+    if sys.platform == "linux":
+        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(0)
+
+
 # === core/replies/fields.py =======================================================================
 # Writing a whole result: a `key: value` line for each key, with longer values below their key.
 # Needs: core/outcomes.py core/replies/layouts.py core/replies/values.py core/text.py
@@ -1389,8 +1405,8 @@ def shut_down_on_signals() -> None:
 
 # === core/mcp_adapter.py ==========================================================================
 # Serving tools over MCP on stdio. Only this module knows the SDK.
-# Needs: core/calls.py core/outcomes.py core/replies/fields.py core/settings.py core/shutdown.py
-# Needs: core/text.py core/tools.py core/version.py
+# Needs: core/calls.py core/memory.py core/outcomes.py core/replies/fields.py core/settings.py
+# Needs: core/shutdown.py core/text.py core/tools.py core/version.py
 
 import gc
 from base64 import b64encode
@@ -1435,6 +1451,8 @@ async def run_in_thread(
         return work.result()
     finally:
         call.stop()
+        if sent:  # Only a call that took long enough to report progress can have used much.
+            pool.submit(release_freed_memory)
 
 
 def mcp_tool(tool: Tool) -> "types.Tool":
@@ -3292,22 +3310,6 @@ class TextCache:
                 with suppress(OSError):
                     os.remove(os.path.join(self.folder, name))
                 excess -= size
-
-
-# === core/memory.py ===============================================================================
-# Giving freed memory back to the system.
-
-import sys
-from contextlib import suppress
-
-
-def release_freed_memory() -> None:
-    """glibc keeps what is freed until it is asked for it."""
-    if sys.platform == "linux":
-        with suppress(ImportError, AttributeError):  # Other C libraries have no such function.
-            import ctypes
-
-            ctypes.CDLL(None).malloc_trim(0)
 
 
 # === system/workers_child.py ======================================================================

@@ -119,6 +119,9 @@ impl<T> Priced for Cart<T> {               <- extension Cart +2
     fn price(&self) -> u32 { 1 }           <- method Cart.price
 }
 macro_rules! twice { () => {} }            <- macro twice
+extern "C" {
+    pub fn ring(times: u32);               <- function ring
+}
 cfg_runtime! {
     pub fn spawn() {}                      <- function spawn
 }
@@ -141,6 +144,7 @@ enum size {                                <- enum size +4
 typedef struct {
 	int a;                                    <- property cart_t.a
 } cart_t;                                  <- type cart_t
+typedef STACK_OF(cart) carts;              <- type carts
 typedef int (*visit_fn)(int);              <- type visit_fn
 struct wire { int a; } __packed;           <- struct wire, property wire.a
 static int (*hook)(void);                  <- variable hook
@@ -166,7 +170,7 @@ struct till {                              <- struct till +3
 """,
     "shop.h": """
 SHOP_NAMESPACE_BEGIN
-namespace shop {                           <- namespace shop +11
+namespace shop {                           <- namespace shop +12
 template <typename T>
 class SHOP_EXPORT Cart : public Base {     <- class shop.Cart +5
  public:
@@ -174,6 +178,7 @@ class SHOP_EXPORT Cart : public Base {     <- class shop.Cart +5
   SHOP_ALWAYS_INLINE int size() const LOCKED(mu) { return 1; }   <- method Cart.size
   bool operator==(const Cart&) const { return true; }            <- method Cart.operator==
 };
+int Till::*field() { return 0; }           <- function shop.field
 using Id = int;                            <- type shop.Id
 template <typename T>
 const T& Cart<T>::first() { return a; }    <- method Cart.first

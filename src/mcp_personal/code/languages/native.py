@@ -44,6 +44,7 @@ RUST_GRAMMAR = Grammar(
     (attribute_item) @decorator
     (function_item name: (_) @name) @function
     (trait_item (_ (function_signature_item name: (_) @name) @method))
+    (foreign_mod_item (_ (function_signature_item name: (_) @name) @function))
     (struct_item name: (_) @name) @struct
     (union_item name: (_) @name) @union
     (field_declaration name: (_) @name) @property

@@ -35,6 +35,10 @@ HIDING_MACROS = (
     rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
     # DEFINE_CALL(name, int, a) {
     rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
+    # typedef STACK_OF(Item) Name;
+    rb"typedef [A-Z][A-Z0-9_]*+(\(\w++\)) +\*?\w++;",
+    # int Owner::*member(
+    rb"(?<=\w )(\w++::)\*\w",
     # int (name) (int a) {
     rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
     # ALWAYS_INLINE int f(
