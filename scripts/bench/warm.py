@@ -10,10 +10,11 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psutil
 
@@ -33,6 +34,7 @@ from scripts.bench.harness import (
 
 FFF = "@ff-labs/fff-node"
 FFF_VERSION = "0.11.0"
+QUIET_SECONDS = 1
 
 # From some 40 lines of the tree to some 17,000.
 NAMES = [
@@ -64,6 +66,7 @@ REGEXES = [
     r"pr_err\(.*firmware",
 ]
 RARE_NAMES = ["bbr_update_gains", "oom_badness", "ksm_scan_thread"]
+ABSENT_NAMES = ["wombat_marker", "quokka_count", "numbat_init", "free_platypus", "dingo_lock"]
 FILE_NAMES = [
     "schedcore",
     "tcp bbr",
@@ -140,36 +143,76 @@ def spread(times: Sequence[float]) -> str:
 
 
 def wait_until_quiet(server: psutil.Process) -> None:
-    """Wait until the server has had no child for a second."""
+    """Wait until the server has had no child for a while."""
     quiet_since = time.monotonic()
-    while time.monotonic() < quiet_since + 1:
+    while time.monotonic() < quiet_since + QUIET_SECONDS:
         time.sleep(0.05)
         if server.children():
             quiet_since = time.monotonic()
 
 
-def build_rows(call: Served) -> Iterator[Row]:
+def limit_row(name: str, measured: float, unit: str, most: float) -> Row:
+    figure = f"{measured:,.{1 if measured < 100 else 0}f} {unit}"
+    return Row(name, figure, target=f"{most:g} {unit}", met=measured <= most)
+
+
+def search_server(cache: Path, **settings: str) -> AbstractContextManager[Served]:
+    return served("mcp_fuzzy_search.py", env={"XDG_CACHE_HOME": str(cache)} | settings)
+
+
+def build_rows(cache: Path) -> Iterator[Row]:
     """The first search, and those made while the index is built, against a server without one."""
-    with served("mcp_fuzzy_search.py", env={"MCP_INDEX_MB": "0"}) as plain:
+    with search_server(cache, MCP_INDEX_MB="0") as plain:
         cold = timer(plain, "search_content", "query")
         cold_first, cold_times = cold(NAMES[0]), list[float]()
         # Sampling memory takes processor time, so both sides bear it.
         peak_bytes(plain.process, lambda: cold_times.extend(map(cold, NAMES[1:5])))
-    ours = timer(call, "search_content", "query")
-    first = ours(NAMES[0])
+    with search_server(cache) as call:
+        ours, times = timer(call, "search_content", "query"), list[float]()
+        first = ours(NAMES[0])
+
+        def build() -> None:
+            times.extend(map(ours, NAMES[1:5]))
+            wait_until_quiet(call.process)
+
+        peak = peak_bytes(call.process, build) / MB
     yield ratio_row("first search, against a server with no index", first, cold_first, 1.1)
-    started, times = time.perf_counter(), list[float]()
-
-    def build() -> None:
-        times.extend(map(ours, NAMES[1:5]))
-        wait_until_quiet(call.process)
-
-    peak = peak_bytes(call.process, build) / MB
-    ready = time.perf_counter() - started - 1
     name = "a search while the index is built, against the same"
     yield ratio_row(name, statistics.median(times), statistics.median(cold_times), 1.5)
-    yield Row("time to get ready", f"{ready:.0f} s", target="30 s", met=ready <= 30)
-    yield Row("peak memory, children included", f"{peak:.0f} MB", target="400 MB", met=peak <= 400)
+    yield limit_row("peak memory, children included", peak, "MB", 250)
+
+
+def ready_rows(cache: Path) -> Iterator[Row]:
+    """How long an undisturbed server takes to make the index, from the search that starts it."""
+    shutil.rmtree(cache / "mcp-personal/trees")
+    with search_server(cache) as call:
+        search = timer(call, "search_content", "query")
+        search(NAMES[0])
+        ready = search(NAMES[1]) + seconds(partial(wait_until_quiet, call.process)) - QUIET_SECONDS
+    yield limit_row("time to get ready, the first time", ready, "s", 8)
+    stored = sum(file.stat().st_size for file in cache.glob("mcp-personal/trees/*/*"))
+    yield Row("the index on disk", f"{stored / MB:.0f} MB")
+
+
+def later_server_row(call: Served) -> Row:
+    """Its first search waits for the stored index."""
+    first = timer(call, "search_content", "query")(RARE_NAMES[0])
+    return limit_row("a later server's first search, from the stored index", first, "s", 1)
+
+
+def miss_timer(call: Served) -> Timer:
+    def search(term: str) -> None:
+        if call("search_content", path=str(linux_tree()), query=term)["matches"]:
+            raise RuntimeError(f"search_content found {term}")
+
+    return lambda term: seconds(partial(search, term))
+
+
+def without_notices_rows(cache: Path) -> Iterator[Row]:
+    with search_server(cache, MCP_INDEX_NOTICES="0") as call:
+        search = timer(call, "search_content", "query")
+        search(RARE_NAMES[0])
+        yield from case_rows("search_content, a name, without notices", NAMES, search, 0.6)
 
 
 def search_rows(call: Served, fff: Callable[..., float]) -> Iterator[Row]:
@@ -180,6 +223,7 @@ def search_rows(call: Served, fff: Callable[..., float]) -> Iterator[Row]:
     fff_regex = partial(fff, "grep", mode="regex", pageSize=50)
     fff_fuzzy = partial(fff, "grep", mode="fuzzy", pageSize=20)
     yield from case_rows("search_content, a name", NAMES, grep, 0.1, fff_plain)
+    yield from case_rows("search_content, no match", ABSENT_NAMES, miss_timer(call), 0.05)
     yield from case_rows("search_content, a regex", REGEXES, grep, 0.1, fff_regex)
     yield from case_rows("find_definition", NAMES, timer(call, "find_definition", "name"), 0.1)
     yield from case_rows("fuzzy_search_content, verbatim", NAMES, fuzzy, 0.15)
@@ -188,8 +232,7 @@ def search_rows(call: Served, fff: Callable[..., float]) -> Iterator[Row]:
     names = timer(call, "fuzzy_search_files", "fuzzy_filter")
     fff_names = partial(fff, "fileSearch", pageSize=20)
     yield from case_rows("fuzzy_search_files", FILE_NAMES, names, 0.08, fff_names)
-    memory = call.process.memory_info().rss / MB
-    yield Row("memory after these", f"{memory:.0f} MB", target="400 MB", met=memory <= 400)
+    yield limit_row("memory after these", call.process.memory_info().rss / MB, "MB", 250)
 
 
 def fd_rows() -> Iterator[Row]:
@@ -208,9 +251,14 @@ def rows() -> Iterator[Row]:
     if not shutil.which("npm"):
         raise SystemExit("The benchmark needs Node.js and npm, for fff.")
     rg_seconds(NAMES[0])  # Brings the tree into the page cache.
-    with served("mcp_fuzzy_search.py") as call:
-        yield from build_rows(call)
-        with fff_finder(linux_tree()) as (fff, fff_ready):
-            yield fff_ready
-            yield from search_rows(call, fff)
+    with TemporaryDirectory(dir=CORPORA) as folder:
+        cache = Path(folder)
+        yield from build_rows(cache)
+        yield from ready_rows(cache)
+        with search_server(cache) as call:
+            yield later_server_row(call)
+            with fff_finder(linux_tree()) as (fff, fff_ready):
+                yield fff_ready
+                yield from search_rows(call, fff)
+        yield from without_notices_rows(cache)
     yield from fd_rows()
