@@ -3234,6 +3234,21 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
             del warnings[warning]
 
 
+# === search/warm/bit_sets.py ======================================================================
+# Sets of a list's items, as the bits of one integer.
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
+    """The items whose bit is set. The first item has the lowest bit."""
+    return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
+
+
 # === search/warm/folding.py =======================================================================
 # Folds text down to its bare letters and digits: no case, accents, spaces or punctuation.
 #
@@ -3393,21 +3408,19 @@ def character_form(token: str) -> bytes:
 
 # === search/warm/file_lists.py ====================================================================
 # The files that a walk found, kept in memory, and a quick way to pass over most of them.
-# Needs: core/calls.py search/warm/literals.py system/processes.py
+# Needs: core/calls.py search/warm/bit_sets.py search/warm/literals.py system/processes.py
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, reduce
 from itertools import compress
 from operator import and_, or_
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 
 BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
-
-Item = TypeVar("Item")
 
 
 class WalkCommand(NamedTuple):
@@ -3509,11 +3522,6 @@ def list_files_of(walk: WalkCommand, earlier: FileList | None = None) -> FileLis
 
 def ascii_letters(text: str) -> str:
     return re.sub("[^a-zA-Z0-9]", "", text).lower()
-
-
-def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
-    """The items whose bit is set. The first item has the lowest bit."""
-    return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
 
 
 # === search/fuzzy/ranking.py ======================================================================
@@ -4060,7 +4068,7 @@ NO_STAMP = 0  # No file has this one.
 CLOCK_STEP_SECONDS = 2
 
 
-def stamp_of(status: os.stat_result) -> int:
+def status_stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
@@ -4068,12 +4076,12 @@ def lasting_stamp(status: os.stat_result) -> int:
     """A stamp that any later write will change, or `NO_STAMP` for a file just written."""
     now = time.time()
     age = min(abs(now - status.st_mtime), abs(now - status.st_ctime))
-    return stamp_of(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
+    return status_stamp(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
 
 
 def has_stamp(file: str, stamp: int) -> bool:
     try:
-        return stamp_of(os.lstat(file)) == stamp
+        return status_stamp(os.lstat(file)) == stamp
     except OSError:
         return False
 

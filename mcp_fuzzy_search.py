@@ -3364,6 +3364,40 @@ def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
     return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
 
 
+# === system/own_code.py ===========================================================================
+# Runs one of our own functions in a new Python process.
+
+import os
+import sys
+from collections.abc import Callable
+
+# The child loads the file that holds the function, be it a script or a module. With ON_DEMAND, a
+# script runs each of its sections only when something in it is asked for.
+OWN_CODE_START = """
+import sys, types
+name, path, function = sys.argv[1:]
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__, module.ON_DEMAND = path, True
+with open(path, "rb") as file:
+    exec(compile(file.read(), path, "exec"), vars(module))
+getattr(module, function)()
+"""
+
+
+def own_code_command(function: Callable[[], None]) -> list[str]:
+    # A script must not run as `__main__` again. So that pickles can name its classes, it has a
+    # second name on both sides, as in multiprocessing.
+    name = function.__module__.replace("__main__", "__worker__")
+    sys.modules[name] = sys.modules[function.__module__]
+    file = function.__code__.co_filename
+    return [sys.executable, "-P", "-c", OWN_CODE_START, name, file, function.__name__]
+
+
+def own_code_environment() -> dict[str, str]:
+    """The child finds packages where we do, but never in the working folder."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+
+
 # === system/windows_jobs.py =======================================================================
 # Windows's job objects, which do for a child what a process group and a lifeline do on Linux.
 
@@ -3710,7 +3744,8 @@ def serve_jobs() -> None:
 # The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
 #
 # A job is a top-level function. It travels by name, and its arguments and value by pickle.
-# Needs: core/calls.py core/settings.py system/processes.py system/workers_child.py
+# Needs: core/calls.py core/settings.py system/own_code.py system/processes.py
+# Needs: system/workers_child.py
 
 import atexit
 import os
@@ -3737,21 +3772,6 @@ DYING_SECONDS = 2
 
 JobValue = TypeVar("JobValue")
 
-# A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
-# a script runs each section only when a job names something in it.
-WORKER_FILE = os.path.abspath(__file__)
-WORKER_MODULE = __name__.replace("__main__", "__worker__")
-WORKER_START = """
-import sys, types
-name, path = sys.argv[1:]
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__, module.ON_DEMAND = path, True
-with open(path, "rb") as file:
-    exec(compile(file.read(), path, "exec"), vars(module))
-sys.modules[module.JobRequest.__module__].serve_jobs()
-"""
-
 
 def crash_message(status: int) -> str:
     if sys.platform != "win32" and status == -signal.SIGKILL:
@@ -3766,17 +3786,14 @@ class Worker:
     """One process, which runs one job at a time."""
 
     def __init__(self) -> None:
-        sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE]
-        environment = os.environ | {
+        environment = own_code_environment() | {
             WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
-            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
             "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
         }
         self.lifetime = ExitStack()
         self.process = self.lifetime.enter_context(
             child_process(
-                [sys.executable, "-P", "-c", *start],
+                own_code_command(serve_jobs),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -5740,6 +5757,21 @@ def hide_outside_problems(output: Iterator[bytes], root: Path) -> Iterator[bytes
             del warnings[warning]
 
 
+# === search/warm/bit_sets.py ======================================================================
+# Sets of a list's items, as the bits of one integer.
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
+    """The items whose bit is set. The first item has the lowest bit."""
+    return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
+
+
 # === search/warm/folding.py =======================================================================
 # Folds text down to its bare letters and digits: no case, accents, spaces or punctuation.
 #
@@ -5899,21 +5931,19 @@ def character_form(token: str) -> bytes:
 
 # === search/warm/file_lists.py ====================================================================
 # The files that a walk found, kept in memory, and a quick way to pass over most of them.
-# Needs: core/calls.py search/warm/literals.py system/processes.py
+# Needs: core/calls.py search/warm/bit_sets.py search/warm/literals.py system/processes.py
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, reduce
 from itertools import compress
 from operator import and_, or_
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 
 BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
-
-Item = TypeVar("Item")
 
 
 class WalkCommand(NamedTuple):
@@ -6015,11 +6045,6 @@ def list_files_of(walk: WalkCommand, earlier: FileList | None = None) -> FileLis
 
 def ascii_letters(text: str) -> str:
     return re.sub("[^a-zA-Z0-9]", "", text).lower()
-
-
-def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
-    """The items whose bit is set. The first item has the lowest bit."""
-    return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])
 
 
 # === search/warm/kept_tree.py =====================================================================
@@ -6136,7 +6161,7 @@ NO_STAMP = 0  # No file has this one.
 CLOCK_STEP_SECONDS = 2
 
 
-def stamp_of(status: os.stat_result) -> int:
+def status_stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
@@ -6144,12 +6169,12 @@ def lasting_stamp(status: os.stat_result) -> int:
     """A stamp that any later write will change, or `NO_STAMP` for a file just written."""
     now = time.time()
     age = min(abs(now - status.st_mtime), abs(now - status.st_ctime))
-    return stamp_of(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
+    return status_stamp(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
 
 
 def has_stamp(file: str, stamp: int) -> bool:
     try:
-        return stamp_of(os.lstat(file)) == stamp
+        return status_stamp(os.lstat(file)) == stamp
     except OSError:
         return False
 
@@ -9704,7 +9729,7 @@ def count_in_pieces(keyword: re.Pattern[str], pieces: Iterable[str]) -> int:
 
 # === search/warm/segments.py ======================================================================
 # Groups of files' signatures, in memory or on disk, and looking strings up in them.
-# Needs: search/warm/file_lists.py search/warm/stamps.py
+# Needs: search/warm/bit_sets.py search/warm/stamps.py
 
 import io
 import os
@@ -9745,7 +9770,7 @@ class Segment:
         # Not mapped or kept open: any process may remove or cut the file, also on Windows.
         with open(self.rows.file, "rb", buffering=0) as file:
             found = self.look_up(choices, file, self.rows.start)
-            if stamp_of(os.fstat(file.fileno())) != self.rows.stamp:
+            if status_stamp(os.fstat(file.fileno())) != self.rows.stamp:
                 raise OSError(f"{self.rows.file} has changed.")
         return select_by_bits(self.paths, found)
 
@@ -9767,9 +9792,9 @@ class Segment:
 #
 # A signature has one bit set for the hash of each run of three, and of five, bytes in the folded
 # text. A file can hold a string only if all of the string's bits are set.
-# Needs: search/warm/literals.py
+# Needs: search/warm/folding.py search/warm/literals.py
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 
@@ -9791,34 +9816,44 @@ def gram_hashes(strings: Sequence[bytes]) -> list[int]:
     ]
 
 
-def text_signature(folded: bytes) -> Any:
-    """An array of booleans, whose length is a power of two that suits the text."""
+def text_signature(pieces: Iterable[bytes], size: int) -> Any:
+    """An array of booleans, whose length is a power of two that suits a text of about `size`."""
     import numpy
 
-    width_bits = min(max(MIN_WIDTH_BITS, (4 * len(folded)).bit_length()), MAX_WIDTH_BITS)
-    bits = numpy.zeros(1 << width_bits, bool)
-    words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
-    for start in range(0, len(folded), GRAMS_AT_ONCE):
-        aligned = words[start : start + GRAMS_AT_ONCE].copy()
-        for multiplier in GRAM_MULTIPLIERS.values():
-            hashes = aligned * numpy.uint64(multiplier)
-            hashes >>= numpy.uint64(64 - width_bits)
-            bits[hashes.view(numpy.int64)] = True
+    width_bits = min(max(MIN_WIDTH_BITS, (3 * size // 2).bit_length()), MAX_WIDTH_BITS)
+    bits, overlap = numpy.zeros(1 << width_bits, bool), b""
+    for piece in pieces:
+        folded = overlap + fold_bytes(piece)
+        set_gram_bits(bits, folded)
+        overlap = folded[1 - max(GRAM_SIZES) :]
+        if not piece.isascii():
+            set_gram_bits(bits, NON_ASCII_MARK)
     while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
         bits = bits.view(numpy.uint16) != 0  # Joins neighbours, as a hash one bit shorter would.
     return bits
 
 
-# === search/warm/signer.py ========================================================================
-# Reads files and makes their segments, in a child that shares neither the GIL nor memory.
-# Needs: core/calls.py core/text_files.py search/warm/folding.py search/warm/kept_tree.py
-# Needs: search/warm/segments.py search/warm/signatures.py search/warm/stamps.py
-# Needs: system/processes.py
+def set_gram_bits(bits: Any, folded: bytes) -> None:
+    import numpy
+
+    shift = 65 - len(bits).bit_length()
+    words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
+    for start in range(0, len(folded), GRAMS_AT_ONCE):
+        aligned = words[start : start + GRAMS_AT_ONCE].copy()
+        for multiplier in GRAM_MULTIPLIERS.values():
+            hashes = aligned * multiplier
+            hashes >>= shift
+            bits[hashes.view(numpy.int64)] = True
+
+
+# === search/warm/signer_child.py ==================================================================
+# What runs in a signer's process: it reads files, and makes segments of their signatures.
+# Needs: core/text_files.py search/warm/segments.py search/warm/signatures.py
+# Needs: search/warm/stamps.py
 
 import os
 import pickle
 import stat
-import subprocess
 import sys
 import time
 from array import array
@@ -9827,78 +9862,108 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 
 MAX_SIGNED_BYTES = 32_000_000
 BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
+SIGNED_PIECE_BYTES = 1 << 18
+NON_ASCII_BYTES = bytes(range(128, 256))
 SEGMENT_BYTES = 1 << 21
 SEGMENT_FILES = 4_096
 SIGNER_NICENESS = 10
-SIGNER_FILE_TIME = os.path.getmtime(__file__)
 
 
-class SignedFile(NamedTuple):
-    path: str
-    stamp: int
-    inode: int
-    packed_bits: Any
+class SearchedText:
+    """What rg would search of an open file, in pieces. `has_nul` is known after the last."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.read = partial(os.read, descriptor, SIGNED_PIECE_BYTES)
+        self.head = self.read()
+        self.is_utf16 = self.head.startswith(UTF16_MARKS)
+        self.is_binary = not self.is_utf16 and self.head.find(b"\0", 0, BINARY_HEAD_BYTES) >= 0
+        self.has_nul = self.is_binary
+
+    def __iter__(self) -> Iterator[bytes]:
+        piece = self.head
+        if self.is_binary:
+            yield piece[:BINARY_HEAD_BYTES]
+            return
+        if self.is_utf16:
+            piece = b"".join([piece, *iter(self.read, b"")]).decode("utf-16", "replace").encode()
+        while piece:
+            following = self.read()
+            end = len(piece.rstrip(NON_ASCII_BYTES) if following else piece)  # Cuts no character.
+            self.has_nul |= b"\0" in piece
+            yield piece[:end]
+            piece = piece[end:] + following
 
 
-def open_at_once(path: str, flags: int) -> int:
-    """A pipe that has just taken a file's place would block."""
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-
-
-def searched_text(path: str, status: os.stat_result) -> bytes | None:
-    """What rg would search of a file, or None if a signature would not do."""
+def file_signature(path: str, status: os.stat_result) -> tuple[Any, bool] | None:
+    """A file's signature and whether it is free of NULs, or None if a signature would not do."""
     # A write through another hard link gives no notice here.
     if not stat.S_ISREG(status.st_mode) or status.st_nlink > 1:
         return None
-    with open(path, "rb", 0, opener=open_at_once) as file:
-        text = file.read(BINARY_HEAD_BYTES)
-        is_utf16 = text.startswith(UTF16_MARKS)
-        if is_utf16 or b"\0" not in text:
-            if status.st_size > MAX_SIGNED_BYTES:
-                return None
-            text += file.readall()
-    return text.decode("utf-16", "replace").encode() if is_utf16 else text
+    # Without O_NONBLOCK, a pipe that has just taken the file's place would block.
+    flags = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(path, flags)
+    try:
+        text = SearchedText(descriptor)
+        size = BINARY_HEAD_BYTES if text.is_binary else status.st_size
+        return None if size > MAX_SIGNED_BYTES else (text_signature(text, size), not text.has_nul)
+    finally:
+        os.close(descriptor)
 
 
-def marked_fold(text: bytes) -> bytes:
-    return fold_bytes(text) + (b"" if text.isascii() else NON_ASCII_MARK)
+class SegmentDraft:
+    """The signatures of one width that wait to become a segment."""
 
+    def __init__(self) -> None:
+        self.paths: list[str] = []
+        self.stamps, self.inodes = array("q"), array("Q")
+        self.columns: list[Any] = []  # Each holds eight signatures, one in each bit of its bytes.
 
-def new_segment(files: Sequence[SignedFile], width: int, is_text: bool) -> Segment:
-    import numpy
+    def add(self, path: str, stamp: int, inode: int, signature: Any) -> None:
+        if place := len(self.paths) % 8:
+            self.columns[-1] |= signature.view("u1") * (1 << place)
+        else:
+            self.columns.append(signature.view("u1"))
+        self.paths.append(path)
+        self.stamps.append(stamp)
+        self.inodes.append(inode % 2**64)  # ReFS has longer ones.
 
-    paths, stamps, inodes, signatures = zip(*files, strict=True)
-    columns = numpy.zeros(((len(files) + 7) // 8, width), numpy.uint8)
-    for number, packed in enumerate(signatures):
-        columns[number // 8] |= numpy.unpackbits(packed) * numpy.uint8(1 << number % 8)
-    name = f"{time.time_ns():020}-{os.urandom(4).hex()}"
-    about_files = list(paths), array("q", stamps), array("Q", inodes)
-    return Segment(name, *about_files, width.bit_length() - 1, is_text, columns.T.tobytes())
+    def is_full(self) -> bool:
+        most_files = min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(self.columns[0])))
+        return len(self.paths) == most_files
+
+    def segment(self, is_text: bool) -> Segment:
+        import numpy
+
+        name = f"{time.time_ns():020}-{os.urandom(4).hex()}"
+        width_bits, rows = len(self.columns[0]).bit_length() - 1, numpy.array(self.columns).T
+        return Segment(
+            name, self.paths, self.stamps, self.inodes, width_bits, is_text, rows.tobytes()
+        )
 
 
 def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
     """A file that has no signature gets one with every bit set, so that each search reads it."""
     import numpy
 
-    batches: dict[tuple[int, bool], list[SignedFile]] = defaultdict(list)
+    drafts: dict[tuple[int, bool], SegmentDraft] = defaultdict(SegmentDraft)
     for path in paths:
-        text, stamp, inode = None, NO_STAMP, 0
+        signed, stamp, inode = None, NO_STAMP, 0
         with suppress(OSError):
             status = os.lstat(path)
-            stamp, inode = lasting_stamp(status), status.st_ino % 2**64  # ReFS has longer ones.
-            text = searched_text(path, status)
-        bits = numpy.ones(8, bool) if text is None else text_signature(marked_fold(text))
-        key = (len(bits), text is not None and b"\0" not in text)
-        batches[key].append(SignedFile(path, stamp, inode, numpy.packbits(bits)))
-        if len(batches[key]) == min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(bits))):
-            yield new_segment(batches.pop(key), *key)
-    for key in list(batches):
-        yield new_segment(batches.pop(key), *key)
+            stamp, inode = lasting_stamp(status), status.st_ino
+            signed = file_signature(path, status)
+        signature, is_text = signed or (numpy.ones(8, bool), False)
+        key = len(signature), is_text
+        drafts[key].add(path, stamp, inode, signature)
+        if drafts[key].is_full():
+            yield drafts.pop(key).segment(is_text)
+    for width, is_text in list(drafts):
+        yield drafts.pop((width, is_text)).segment(is_text)
 
 
 def lower_priority() -> None:
@@ -9910,32 +9975,44 @@ def lower_priority() -> None:
 
 
 def run_signer() -> None:
-    """The child process: paths on stdin, segments on stdout."""
+    """Paths on stdin, segments on stdout."""
     import numpy  # noqa: F401  Before the priority falls, so that a small job ends soon.
 
     root, paths = pickle.load(sys.stdin.buffer)
     os.chdir(root)
     lower_priority()
     for segment in signed_segments(paths):
-        pickle.dump(vars(segment), sys.stdout.buffer)
+        pickle.dump(segment, sys.stdout.buffer)
         sys.stdout.flush()
 
 
-def signer_command() -> list[str]:
-    """Runs this very file, be it a module or a whole script, and imports nothing from the tree."""
-    code = "import runpy, sys; runpy.run_path(sys.argv[1])['run_signer']()"
-    return [sys.executable, "-P", "-c", code, os.path.abspath(__file__)]
+# === search/warm/signer.py ========================================================================
+# Has files signed by a child process, which shares neither the GIL nor memory with the server.
+# Needs: core/calls.py search/warm/kept_tree.py search/warm/segments.py
+# Needs: search/warm/signer_child.py system/own_code.py system/processes.py
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+
+SIGNER_FILE_TIME = os.path.getmtime(__file__)
 
 
 def segments_from_child(root: Path, paths: Sequence[str]) -> Iterator[Segment]:
     if os.path.getmtime(__file__) != SIGNER_FILE_TIME:  # It might hash in another way now.
         raise UnindexableError("The server's script has changed. Start the server again.")
     options: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    options["env"] = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    options["env"] = own_code_environment() | {"OPENBLAS_NUM_THREADS": "1"}
     if sys.platform == "win32":
         options["creationflags"] = subprocess.BELOW_NORMAL_PRIORITY_CLASS
     with (
-        child_process(signer_command(), **options) as child,
+        child_process(own_code_command(run_signer), **options) as child,
         CALL.get().on_stop(partial(kill, child)),
     ):
         assert child.stdin and child.stdout
@@ -9943,7 +10020,7 @@ def segments_from_child(root: Path, paths: Sequence[str]) -> Iterator[Segment]:
         child.stdin.close()
         left = len(paths)
         while left:
-            segment = Segment(**pickle.load(child.stdout))
+            segment: Segment = pickle.load(child.stdout)
             left -= len(segment.paths)
             yield segment
 
@@ -9975,8 +10052,8 @@ SEGMENT_ENDING = ".segment"
 CHECKSUM_BYTES = 4
 
 
-def segment_checksum(data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(CHECKSUM_BYTES)
+def segment_checksum(head: bytes, rows: bytes) -> bytes:
+    return zlib.crc32(rows, zlib.crc32(head)).to_bytes(CHECKSUM_BYTES)
 
 
 def stored_bytes(folder: Path) -> int:
@@ -10009,16 +10086,17 @@ class SegmentStore:
     def load(self, name: str) -> Segment | None:
         """A segment whose rows stay on disk. One that is damaged is removed."""
         try:
-            with open(self.file_of(name), "rb", buffering=0) as file:
-                stamp, data = stamp_of(os.fstat(file.fileno())), file.readall()
+            with open(self.file_of(name), "rb") as file:
+                stamp = status_stamp(os.fstat(file.fileno()))
+                checksum, head = file.read(CHECKSUM_BYTES), file.readline()
+                is_whole = head and checksum == segment_checksum(head, file.read())
         except OSError:
             return None
-        start = data.find(b"\n", CHECKSUM_BYTES) + 1
-        if not start or not data.startswith(segment_checksum(memoryview(data)[CHECKSUM_BYTES:])):
+        if not is_whole:
             self.remove(name)
             return None
-        paths, stamps, inodes, width_bits, is_text = json.loads(data[CHECKSUM_BYTES:start])
-        rows = StoredRows(str(self.file_of(name)), start, stamp)
+        paths, stamps, inodes, width_bits, is_text = json.loads(head)
+        rows = StoredRows(str(self.file_of(name)), CHECKSUM_BYTES + len(head), stamp)
         return Segment(
             name, paths, array("q", stamps), array("Q", inodes), width_bits, is_text, rows
         )
@@ -10028,15 +10106,17 @@ class SegmentStore:
         assert isinstance(segment.rows, bytes)
         files = [segment.paths, list(segment.stamps), list(segment.inodes)]
         head = f"{json.dumps([*files, segment.width_bits, segment.is_text])}\n".encode()
-        data, draft = head + segment.rows, self.folder / segment.name
-        if not self.budget or not self.make_room(CHECKSUM_BYTES + len(data)):
+        parts = [segment_checksum(head, segment.rows), head, segment.rows]
+        draft = self.folder / segment.name
+        if not self.budget or not self.make_room(sum(map(len, parts))):
             return segment
         try:
             for folder in (self.folder.parent, self.folder):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
-            draft.write_bytes(segment_checksum(data) + data)
+            with open(draft, "wb") as written:
+                written.writelines(parts)
             with open(draft.replace(self.file_of(segment.name)), "rb") as file:
-                stamp = stamp_of(os.fstat(file.fileno()))
+                stamp = status_stamp(os.fstat(file.fileno()))
         except OSError:
             with suppress(OSError):
                 draft.unlink()
@@ -10072,9 +10152,9 @@ class SegmentStore:
 
 # === search/warm/content_index.py =================================================================
 # Chooses the files of a kept tree that could match, and keeps their signatures current.
-# Needs: core/calls.py search/warm/file_lists.py search/warm/kept_tree.py search/warm/literals.py
-# Needs: search/warm/segments.py search/warm/signatures.py search/warm/signer.py
-# Needs: search/warm/stamps.py search/warm/store.py system/processes.py
+# Needs: core/calls.py core/memory.py search/warm/file_lists.py search/warm/kept_tree.py
+# Needs: search/warm/literals.py search/warm/segments.py search/warm/signatures.py
+# Needs: search/warm/signer.py search/warm/stamps.py search/warm/store.py system/processes.py
 
 import os
 import time
@@ -10264,6 +10344,7 @@ class ContentIndex:
         with self.tree.lock:
             self.being_signed = set()
         self.remove_unused()
+        release_freed_memory()
 
     def sign(self, paths: Sequence[str], after_each_step: Callable[[], None]) -> None:
         for made in segments_from_child(self.tree.root, paths):

@@ -15872,6 +15872,40 @@ def store_source(source: TableSource) -> StoredTables:
     return StoredTables(database_image(tables), notes, budget.bytes_read)
 
 
+# === system/own_code.py ===========================================================================
+# Runs one of our own functions in a new Python process.
+
+import os
+import sys
+from collections.abc import Callable
+
+# The child loads the file that holds the function, be it a script or a module. With ON_DEMAND, a
+# script runs each of its sections only when something in it is asked for.
+OWN_CODE_START = """
+import sys, types
+name, path, function = sys.argv[1:]
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__, module.ON_DEMAND = path, True
+with open(path, "rb") as file:
+    exec(compile(file.read(), path, "exec"), vars(module))
+getattr(module, function)()
+"""
+
+
+def own_code_command(function: Callable[[], None]) -> list[str]:
+    # A script must not run as `__main__` again. So that pickles can name its classes, it has a
+    # second name on both sides, as in multiprocessing.
+    name = function.__module__.replace("__main__", "__worker__")
+    sys.modules[name] = sys.modules[function.__module__]
+    file = function.__code__.co_filename
+    return [sys.executable, "-P", "-c", OWN_CODE_START, name, file, function.__name__]
+
+
+def own_code_environment() -> dict[str, str]:
+    """The child finds packages where we do, but never in the working folder."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+
+
 # === system/windows_jobs.py =======================================================================
 # Windows's job objects, which do for a child what a process group and a lifeline do on Linux.
 
@@ -16098,7 +16132,8 @@ def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
 # The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
 #
 # A job is a top-level function. It travels by name, and its arguments and value by pickle.
-# Needs: core/calls.py core/settings.py system/processes.py system/workers_child.py
+# Needs: core/calls.py core/settings.py system/own_code.py system/processes.py
+# Needs: system/workers_child.py
 
 import atexit
 import os
@@ -16125,21 +16160,6 @@ DYING_SECONDS = 2
 
 JobValue = TypeVar("JobValue")
 
-# A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
-# a script runs each section only when a job names something in it.
-WORKER_FILE = os.path.abspath(__file__)
-WORKER_MODULE = __name__.replace("__main__", "__worker__")
-WORKER_START = """
-import sys, types
-name, path = sys.argv[1:]
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__, module.ON_DEMAND = path, True
-with open(path, "rb") as file:
-    exec(compile(file.read(), path, "exec"), vars(module))
-sys.modules[module.JobRequest.__module__].serve_jobs()
-"""
-
 
 def crash_message(status: int) -> str:
     if sys.platform != "win32" and status == -signal.SIGKILL:
@@ -16154,17 +16174,14 @@ class Worker:
     """One process, which runs one job at a time."""
 
     def __init__(self) -> None:
-        sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE]
-        environment = os.environ | {
+        environment = own_code_environment() | {
             WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
-            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
             "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
         }
         self.lifetime = ExitStack()
         self.process = self.lifetime.enter_context(
             child_process(
-                [sys.executable, "-P", "-c", *start],
+                own_code_command(serve_jobs),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

@@ -102,7 +102,7 @@ class TestTheKeeper:
         wait_until(lambda: watch_count(THIS_PROCESS) == 0)
 
     def test_gives_up_when_the_signer_fails(self, root, monkeypatch):
-        monkeypatch.setattr(signer, "signer_command", lambda: ["false"])
+        monkeypatch.setattr(signer, "own_code_command", lambda function: ["false"])
         wait_for_refusal(root, candidates)
 
     def test_does_not_sign_with_a_script_that_has_changed(self, root, monkeypatch):

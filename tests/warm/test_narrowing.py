@@ -9,7 +9,7 @@ import pytest
 from mcp_personal.search.warm.folding import fold_bytes
 from mcp_personal.search.warm.literals import required_strings
 from mcp_personal.search.warm.signatures import gram_hashes
-from mcp_personal.search.warm.signer import signed_segments
+from mcp_personal.search.warm.signer_child import SIGNED_PIECE_BYTES, signed_segments
 from mcp_personal.system.programs import find_program
 
 pytestmark = pytest.mark.simple
@@ -92,6 +92,16 @@ def test_every_line_that_rg_matches_holds_what_the_regex_requires(tmp_path):
             assert held, (regex, lines[number - 1])
         telling += bool(found)
     assert telling > 50
+
+
+def test_a_string_is_found_wherever_the_pieces_of_a_large_file_meet(tmp_path):
+    word = "Straße_東京_lock".encode()
+    paths = [tmp_path / str(offset) for offset in range(len(word) + 1)]
+    for offset, path in enumerate(paths):
+        path.write_bytes(b" " * (SIGNED_PIECE_BYTES - offset) + word + b"\0")
+    [segment] = signed_segments(list(map(str, paths)))
+    assert len(list(segment.holding([gram_hashes([fold_bytes(word)])]))) == len(paths)
+    assert not segment.is_text and not any(segment.holding([gram_hashes([b"wombat"])]))
 
 
 def test_signatures_keep_the_files_that_hold_a_string_and_few_others(tmp_path):

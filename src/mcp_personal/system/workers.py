@@ -21,6 +21,7 @@ from typing import Any, TypeVar
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.settings import Setting
+from mcp_personal.system.own_code import own_code_command, own_code_environment
 from mcp_personal.system.processes import child_process, cores, kill
 from mcp_personal.system.workers_child import (
     WATCHDOG_STATUS,
@@ -29,6 +30,7 @@ from mcp_personal.system.workers_child import (
     JobReply,
     JobRequest,
     memory_advice,
+    serve_jobs,
 )
 
 PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
@@ -38,21 +40,6 @@ SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before
 DYING_SECONDS = 2
 
 JobValue = TypeVar("JobValue")
-
-# A worker loads the file that holds this code, be it a script or a module. A script must not run
-# as `__main__` again, so it has a second name on both sides, as in multiprocessing. With ON_DEMAND,
-# a script runs each section only when a job names something in it.
-WORKER_FILE = os.path.abspath(__file__)
-WORKER_MODULE = __name__.replace("__main__", "__worker__")
-WORKER_START = """
-import sys, types
-name, path = sys.argv[1:]
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__, module.ON_DEMAND = path, True
-with open(path, "rb") as file:
-    exec(compile(file.read(), path, "exec"), vars(module))
-sys.modules[module.JobRequest.__module__].serve_jobs()
-"""
 
 
 def crash_message(status: int) -> str:
@@ -68,17 +55,14 @@ class Worker:
     """One process, which runs one job at a time."""
 
     def __init__(self) -> None:
-        sys.modules[WORKER_MODULE] = sys.modules[__name__]
-        start = [WORKER_START, WORKER_MODULE, WORKER_FILE]
-        environment = os.environ | {
+        environment = own_code_environment() | {
             WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
-            "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
             "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
         }
         self.lifetime = ExitStack()
         self.process = self.lifetime.enter_context(
             child_process(
-                [sys.executable, "-P", "-c", *start],
+                own_code_command(serve_jobs),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,

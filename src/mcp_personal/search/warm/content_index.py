@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from mcp_personal.core.calls import CALL
+from mcp_personal.core.memory import release_freed_memory
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
 from mcp_personal.search.warm.kept_tree import KeptTree
 from mcp_personal.search.warm.literals import Needs
@@ -198,6 +199,7 @@ class ContentIndex:
         with self.tree.lock:
             self.being_signed = set()
         self.remove_unused()
+        release_freed_memory()
 
     def sign(self, paths: Sequence[str], after_each_step: Callable[[], None]) -> None:
         for made in segments_from_child(self.tree.root, paths):

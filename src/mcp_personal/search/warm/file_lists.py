@@ -2,20 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, reduce
 from itertools import compress
 from operator import and_, or_
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from mcp_personal.core.calls import CALL, Call, running
+from mcp_personal.search.warm.bit_sets import select_by_bits
 from mcp_personal.search.warm.literals import Needs
 from mcp_personal.system.processes import program_output
 
 BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
-
-Item = TypeVar("Item")
 
 
 class WalkCommand(NamedTuple):
@@ -117,8 +116,3 @@ def list_files_of(walk: WalkCommand, earlier: FileList | None = None) -> FileLis
 
 def ascii_letters(text: str) -> str:
     return re.sub("[^a-zA-Z0-9]", "", text).lower()
-
-
-def select_by_bits(items: Sequence[Item], bits: int) -> Iterator[Item]:
-    """The items whose bit is set. The first item has the lowest bit."""
-    return compress(items, f"{bits:b}".encode().replace(b"0", b"\0")[::-1])

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
-from mcp_personal.search.warm.file_lists import select_by_bits
-from mcp_personal.search.warm.stamps import stamp_of
+from mcp_personal.search.warm.bit_sets import select_by_bits
+from mcp_personal.search.warm.stamps import status_stamp
 
 
 class StoredRows(NamedTuple):
@@ -41,7 +41,7 @@ class Segment:
         # Not mapped or kept open: any process may remove or cut the file, also on Windows.
         with open(self.rows.file, "rb", buffering=0) as file:
             found = self.look_up(choices, file, self.rows.start)
-            if stamp_of(os.fstat(file.fileno())) != self.rows.stamp:
+            if status_stamp(os.fstat(file.fileno())) != self.rows.stamp:
                 raise OSError(f"{self.rows.file} has changed.")
         return select_by_bits(self.paths, found)
 

@@ -4,9 +4,10 @@ A signature has one bit set for the hash of each run of three, and of five, byte
 text. A file can hold a string only if all of the string's bits are set.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mcp_personal.search.warm.folding import NON_ASCII_MARK, fold_bytes
 from mcp_personal.search.warm.literals import SHORTEST_TELLING_STRING
 
 GRAM_SIZES = (5, SHORTEST_TELLING_STRING)
@@ -27,19 +28,31 @@ def gram_hashes(strings: Sequence[bytes]) -> list[int]:
     ]
 
 
-def text_signature(folded: bytes) -> Any:
-    """An array of booleans, whose length is a power of two that suits the text."""
+def text_signature(pieces: Iterable[bytes], size: int) -> Any:
+    """An array of booleans, whose length is a power of two that suits a text of about `size`."""
     import numpy
 
-    width_bits = min(max(MIN_WIDTH_BITS, (4 * len(folded)).bit_length()), MAX_WIDTH_BITS)
-    bits = numpy.zeros(1 << width_bits, bool)
+    width_bits = min(max(MIN_WIDTH_BITS, (3 * size // 2).bit_length()), MAX_WIDTH_BITS)
+    bits, overlap = numpy.zeros(1 << width_bits, bool), b""
+    for piece in pieces:
+        folded = overlap + fold_bytes(piece)
+        set_gram_bits(bits, folded)
+        overlap = folded[1 - max(GRAM_SIZES) :]
+        if not piece.isascii():
+            set_gram_bits(bits, NON_ASCII_MARK)
+    while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
+        bits = bits.view(numpy.uint16) != 0  # Joins neighbours, as a hash one bit shorter would.
+    return bits
+
+
+def set_gram_bits(bits: Any, folded: bytes) -> None:
+    import numpy
+
+    shift = 65 - len(bits).bit_length()
     words = numpy.ndarray(len(folded), "<u8", folded + bytes(8), strides=[1])  # They overlap.
     for start in range(0, len(folded), GRAMS_AT_ONCE):
         aligned = words[start : start + GRAMS_AT_ONCE].copy()
         for multiplier in GRAM_MULTIPLIERS.values():
-            hashes = aligned * numpy.uint64(multiplier)
-            hashes >>= numpy.uint64(64 - width_bits)
+            hashes = aligned * multiplier
+            hashes >>= shift
             bits[hashes.view(numpy.int64)] = True
-    while len(bits) > 1 << MIN_WIDTH_BITS and numpy.count_nonzero(bits) < MAX_FILL * len(bits) / 2:
-        bits = bits.view(numpy.uint16) != 0  # Joins neighbours, as a hash one bit shorter would.
-    return bits

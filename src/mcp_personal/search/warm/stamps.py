@@ -8,7 +8,7 @@ NO_STAMP = 0  # No file has this one.
 CLOCK_STEP_SECONDS = 2
 
 
-def stamp_of(status: os.stat_result) -> int:
+def status_stamp(status: os.stat_result) -> int:
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
@@ -16,11 +16,11 @@ def lasting_stamp(status: os.stat_result) -> int:
     """A stamp that any later write will change, or `NO_STAMP` for a file just written."""
     now = time.time()
     age = min(abs(now - status.st_mtime), abs(now - status.st_ctime))
-    return stamp_of(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
+    return status_stamp(status) if age > CLOCK_STEP_SECONDS else NO_STAMP
 
 
 def has_stamp(file: str, stamp: int) -> bool:
     try:
-        return stamp_of(os.lstat(file)) == stamp
+        return status_stamp(os.lstat(file)) == stamp
     except OSError:
         return False

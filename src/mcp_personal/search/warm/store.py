@@ -18,7 +18,7 @@ from pathlib import Path
 
 from mcp_personal.core.settings import Setting
 from mcp_personal.search.warm.segments import Segment, StoredRows
-from mcp_personal.search.warm.stamps import stamp_of
+from mcp_personal.search.warm.stamps import status_stamp
 from mcp_personal.system.paths import cache_folder
 
 INDEX_DISK_BUDGET = Setting("MCP_INDEX_DISK_MB", 1_000, may_be_zero=True)
@@ -28,8 +28,8 @@ SEGMENT_ENDING = ".segment"
 CHECKSUM_BYTES = 4
 
 
-def segment_checksum(data: bytes | memoryview) -> bytes:
-    return zlib.crc32(data).to_bytes(CHECKSUM_BYTES)
+def segment_checksum(head: bytes, rows: bytes) -> bytes:
+    return zlib.crc32(rows, zlib.crc32(head)).to_bytes(CHECKSUM_BYTES)
 
 
 def stored_bytes(folder: Path) -> int:
@@ -62,16 +62,17 @@ class SegmentStore:
     def load(self, name: str) -> Segment | None:
         """A segment whose rows stay on disk. One that is damaged is removed."""
         try:
-            with open(self.file_of(name), "rb", buffering=0) as file:
-                stamp, data = stamp_of(os.fstat(file.fileno())), file.readall()
+            with open(self.file_of(name), "rb") as file:
+                stamp = status_stamp(os.fstat(file.fileno()))
+                checksum, head = file.read(CHECKSUM_BYTES), file.readline()
+                is_whole = head and checksum == segment_checksum(head, file.read())
         except OSError:
             return None
-        start = data.find(b"\n", CHECKSUM_BYTES) + 1
-        if not start or not data.startswith(segment_checksum(memoryview(data)[CHECKSUM_BYTES:])):
+        if not is_whole:
             self.remove(name)
             return None
-        paths, stamps, inodes, width_bits, is_text = json.loads(data[CHECKSUM_BYTES:start])
-        rows = StoredRows(str(self.file_of(name)), start, stamp)
+        paths, stamps, inodes, width_bits, is_text = json.loads(head)
+        rows = StoredRows(str(self.file_of(name)), CHECKSUM_BYTES + len(head), stamp)
         return Segment(
             name, paths, array("q", stamps), array("Q", inodes), width_bits, is_text, rows
         )
@@ -81,15 +82,17 @@ class SegmentStore:
         assert isinstance(segment.rows, bytes)
         files = [segment.paths, list(segment.stamps), list(segment.inodes)]
         head = f"{json.dumps([*files, segment.width_bits, segment.is_text])}\n".encode()
-        data, draft = head + segment.rows, self.folder / segment.name
-        if not self.budget or not self.make_room(CHECKSUM_BYTES + len(data)):
+        parts = [segment_checksum(head, segment.rows), head, segment.rows]
+        draft = self.folder / segment.name
+        if not self.budget or not self.make_room(sum(map(len, parts))):
             return segment
         try:
             for folder in (self.folder.parent, self.folder):
                 folder.mkdir(0o700, parents=True, exist_ok=True)
-            draft.write_bytes(segment_checksum(data) + data)
+            with open(draft, "wb") as written:
+                written.writelines(parts)
             with open(draft.replace(self.file_of(segment.name)), "rb") as file:
-                stamp = stamp_of(os.fstat(file.fileno()))
+                stamp = status_stamp(os.fstat(file.fileno()))
         except OSError:
             with suppress(OSError):
                 draft.unlink()
