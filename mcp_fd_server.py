@@ -3174,6 +3174,9 @@ def is_in_skipped_folder(root: Path) -> bool:
 
 
 def search_root(path: str, confirm_root: bool) -> Path:
+    if "*" in path and not os.path.exists(glob := resolve_path(path)):
+        folder = Path(*takewhile(lambda part: "*" not in part, glob.parts))
+        raise ToolError(f"path takes no glob. Give {folder} as path, and the rest as a pattern.")
     root = existing_path(path)
     guard_root(root, confirm_root)
     if not root.is_dir() and not root.is_file():
@@ -5658,12 +5661,66 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
         yield match
 
 
+# === search/readings.py ===========================================================================
+# After a miss: another way to read the query, or to spell it, with which it does match.
+# Needs: core/errors.py search/hints.py search/programs/rg.py search/typos.py
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+
+# A shorter word is one typo away from too many others.
+CORRECTABLE_WORD = r"[A-Za-z_][A-Za-z0-9_]{4,59}"
+IGNORING_CASE = "only if case is ignored. Set ignore_case=true."
+
+
+class Reading(NamedTuple):
+    matching: Callable[[SearchScope], Iterable[str]]  # Lists the files that match it.
+    advice: str  # Ends the sentence "This file matches, but ...".
+
+
+def reading_hints(scope: SearchScope, readings: Iterable[Reading]) -> Iterator[str]:
+    for matching, advice in readings:
+        with suppress(ToolError):  # It may be no valid regex.
+            if path := min(matching(scope), default=None):
+                yield f"{scope.absolute(path)} matches, but {advice}"
+
+
+def spelling_hints(scope: SearchScope, word: str) -> Iterator[str]:
+    """The word one typo away that most files have first. A large tree is spared this pass."""
+    if not re.fullmatch(CORRECTABLE_WORD, word) or scope.is_large:
+        return
+    regex = rf"(?-u:\b{one_typo_regex(word)}\b)"
+    halves = [word[: len(word) // 2], word[len(word) // 2 + 1 :]]  # A typo spoils only one.
+    flags = ["--only-matching", "--ignore-case", "--max-count=1"]
+    output = b"".join(scope.search([regex], *flags, implied=halves))
+    found = re.findall(r"\./([^\0\n]*)\0(\w+)\r?\n", os.fsdecode(output))
+    counts = Counter(
+        near for path, near in found if near.lower() != word.lower() and scope.accepts(path)
+    )
+    if counts:
+        yield f"Did you mean {min(counts, key=lambda near: (-counts[near], near))}?"
+
+
+def warn_of_other_reading(scope: SearchScope, readings: Iterable[Reading], word: str) -> None:
+    """Name the first of the readings that matches, or else another spelling of `word`."""
+    with looking_for_hints() as hints, suppress(ToolError):
+        if hint := next(reading_hints(scope, readings), "") or next(
+            spelling_hints(scope, word), ""
+        ):
+            hints.append(hint)
+
+
 # === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 # Needs: core/calls.py core/paging.py core/text_repair.py search/files/traits.py
 # Needs: search/fuzzy/lines.py search/fuzzy/prefilters.py search/fuzzy/query.py
 # Needs: search/fuzzy/ranking.py search/fuzzy/whole_files.py search/hints.py search/late_nul.py
-# Needs: search/programs/rg.py search/programs/walking.py search/skipped.py
+# Needs: search/programs/rg.py search/programs/walking.py search/readings.py search/skipped.py
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -5834,10 +5891,24 @@ def content_hits(
 
     def explain() -> None:
         explain_missing_text(scope, close_files, advice)
+        warn_of_other_reading(scope, fuzzy_readings(query, whole), query.lone_word() or "")
         if is_description(query):
             warn("To find code from a description in words, use find_code.")
 
     return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def fuzzy_readings(query: FuzzyQuery, whole: bool) -> Iterator[Reading]:
+    """What a query with no close match may have meant."""
+    if query.case == "smart" and any(term.cased for term in query.wanted):
+        groups = tuple(tuple(replace(t, cased=False) for t in group) for group in query.groups)
+        any_case = replace(query, groups=groups, case="ignore")
+
+        def matching(scope: SearchScope) -> Iterator[str]:
+            likely = likely_files(narrowed(scope, any_case, "joined"), any_case, "joined")
+            return files_with_close_hit(any_case, whole, scope.only(likely))
+
+        yield Reading(matching, IGNORING_CASE)
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
@@ -6094,6 +6165,14 @@ def suggestion_fields(root: Path, terms: Sequence[str], paths: ListedPaths) -> R
     return {"suggestions": similar} if similar else {}
 
 
+def whole_path_hints(root: Path, query: FuzzyQuery) -> list[str]:
+    """A caller may paste a path from an earlier reply as the query."""
+    for term in query.wanted:
+        if (path := Path(term.text)).is_relative_to(root) and path != root:
+            return [f"Paths are matched below {root}. Try: {path.relative_to(root).as_posix()}"]
+    return []
+
+
 def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
     """Make a filter for skipped paths that are worth a hint.
 
@@ -6122,6 +6201,7 @@ def listing_query_help(
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
+            hints += whole_path_hints(listing.root, query)
             fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
             hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
     return fields
@@ -6135,6 +6215,7 @@ def scope_query_help(
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
             matching = better_than(best, query)
+            hints += whole_path_hints(scope.root, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
             hints += SkippedFiles.of_scope(scope, paths).name_hints(matching, advice)
     return fields

@@ -5697,6 +5697,9 @@ def is_in_skipped_folder(root: Path) -> bool:
 
 
 def search_root(path: str, confirm_root: bool) -> Path:
+    if "*" in path and not os.path.exists(glob := resolve_path(path)):
+        folder = Path(*takewhile(lambda part: "*" not in part, glob.parts))
+        raise ToolError(f"path takes no glob. Give {folder} as path, and the rest as a pattern.")
     root = existing_path(path)
     guard_root(root, confirm_root)
     if not root.is_dir() and not root.is_file():
@@ -8615,12 +8618,66 @@ def check_line_ends(scope: SearchScope, matches: Iterable[Result]) -> Iterator[R
         yield match
 
 
+# === search/readings.py ===========================================================================
+# After a miss: another way to read the query, or to spell it, with which it does match.
+# Needs: core/errors.py search/hints.py search/programs/rg.py search/typos.py
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+
+# A shorter word is one typo away from too many others.
+CORRECTABLE_WORD = r"[A-Za-z_][A-Za-z0-9_]{4,59}"
+IGNORING_CASE = "only if case is ignored. Set ignore_case=true."
+
+
+class Reading(NamedTuple):
+    matching: Callable[[SearchScope], Iterable[str]]  # Lists the files that match it.
+    advice: str  # Ends the sentence "This file matches, but ...".
+
+
+def reading_hints(scope: SearchScope, readings: Iterable[Reading]) -> Iterator[str]:
+    for matching, advice in readings:
+        with suppress(ToolError):  # It may be no valid regex.
+            if path := min(matching(scope), default=None):
+                yield f"{scope.absolute(path)} matches, but {advice}"
+
+
+def spelling_hints(scope: SearchScope, word: str) -> Iterator[str]:
+    """The word one typo away that most files have first. A large tree is spared this pass."""
+    if not re.fullmatch(CORRECTABLE_WORD, word) or scope.is_large:
+        return
+    regex = rf"(?-u:\b{one_typo_regex(word)}\b)"
+    halves = [word[: len(word) // 2], word[len(word) // 2 + 1 :]]  # A typo spoils only one.
+    flags = ["--only-matching", "--ignore-case", "--max-count=1"]
+    output = b"".join(scope.search([regex], *flags, implied=halves))
+    found = re.findall(r"\./([^\0\n]*)\0(\w+)\r?\n", os.fsdecode(output))
+    counts = Counter(
+        near for path, near in found if near.lower() != word.lower() and scope.accepts(path)
+    )
+    if counts:
+        yield f"Did you mean {min(counts, key=lambda near: (-counts[near], near))}?"
+
+
+def warn_of_other_reading(scope: SearchScope, readings: Iterable[Reading], word: str) -> None:
+    """Name the first of the readings that matches, or else another spelling of `word`."""
+    with looking_for_hints() as hints, suppress(ToolError):
+        if hint := next(reading_hints(scope, readings), "") or next(
+            spelling_hints(scope, word), ""
+        ):
+            hints.append(hint)
+
+
 # === search/fuzzy/content.py ======================================================================
 # Fuzzy search of contents: the order of its hits, and what it says when none is close.
 # Needs: core/calls.py core/paging.py core/text_repair.py search/files/traits.py
 # Needs: search/fuzzy/lines.py search/fuzzy/prefilters.py search/fuzzy/query.py
 # Needs: search/fuzzy/ranking.py search/fuzzy/whole_files.py search/hints.py search/late_nul.py
-# Needs: search/programs/rg.py search/programs/walking.py search/skipped.py
+# Needs: search/programs/rg.py search/programs/walking.py search/readings.py search/skipped.py
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8791,10 +8848,24 @@ def content_hits(
 
     def explain() -> None:
         explain_missing_text(scope, close_files, advice)
+        warn_of_other_reading(scope, fuzzy_readings(query, whole), query.lone_word() or "")
         if is_description(query):
             warn("To find code from a description in words, use find_code.")
 
     return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def fuzzy_readings(query: FuzzyQuery, whole: bool) -> Iterator[Reading]:
+    """What a query with no close match may have meant."""
+    if query.case == "smart" and any(term.cased for term in query.wanted):
+        groups = tuple(tuple(replace(t, cased=False) for t in group) for group in query.groups)
+        any_case = replace(query, groups=groups, case="ignore")
+
+        def matching(scope: SearchScope) -> Iterator[str]:
+            likely = likely_files(narrowed(scope, any_case, "joined"), any_case, "joined")
+            return files_with_close_hit(any_case, whole, scope.only(likely))
+
+        yield Reading(matching, IGNORING_CASE)
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:
@@ -9051,6 +9122,14 @@ def suggestion_fields(root: Path, terms: Sequence[str], paths: ListedPaths) -> R
     return {"suggestions": similar} if similar else {}
 
 
+def whole_path_hints(root: Path, query: FuzzyQuery) -> list[str]:
+    """A caller may paste a path from an earlier reply as the query."""
+    for term in query.wanted:
+        if (path := Path(term.text)).is_relative_to(root) and path != root:
+            return [f"Paths are matched below {root}. Try: {path.relative_to(root).as_posix()}"]
+    return []
+
+
 def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
     """Make a filter for skipped paths that are worth a hint.
 
@@ -9079,6 +9158,7 @@ def listing_query_help(
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
+            hints += whole_path_hints(listing.root, query)
             fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
             hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
     return fields
@@ -9092,6 +9172,7 @@ def scope_query_help(
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
             matching = better_than(best, query)
+            hints += whole_path_hints(scope.root, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
             hints += SkippedFiles.of_scope(scope, paths).name_hints(matching, advice)
     return fields
@@ -9473,7 +9554,7 @@ def format_fields(lines: FileLines, line: int, query: FuzzyQuery, form: MatchFor
 # a million matches, costs no more than a short one.
 # Needs: core/calls.py core/errors.py core/text.py search/file_lines.py search/fuzzy/query.py
 # Needs: search/late_nul.py search/programs/flags.py search/programs/patterns.py
-# Needs: search/programs/rg.py system/processes.py
+# Needs: search/programs/rg.py search/readings.py system/processes.py
 
 import json
 import os
@@ -9539,6 +9620,25 @@ def parse_regex(source: str, literal: bool, case: CaseRule, multiline: bool) -> 
     if multiline:
         regexes = [with_any_line_end(regex) for regex in regexes]
     return RegexQuery(regexes, case, multiline)
+
+
+def regex_readings(
+    source: str, literal: bool, case: CaseRule, multiline: bool
+) -> Iterator[Reading]:
+    """What a query that matches nothing may have meant."""
+
+    def reading(text: str, as_text: bool, rule: CaseRule, advice: str) -> Reading:
+        return Reading(parse_regex(text, as_text, rule, multiline).files_with_match, advice)
+
+    if not literal and re.search(r"[][()*+?{$^\\]", source):
+        yield reading(source, True, case, "only if the query is plain text. Set literal=true.")
+    if literal and re.search(r"\\|\.[*+]|\|", source):
+        yield reading(source, False, case, "only if the query is a regex. Set literal=false.")
+    if not literal and r"\|" in source:
+        advice = r"only if | has no backslash. Unlike grep, ripgrep takes \| for the character."
+        yield reading(source.replace(r"\|", "|"), False, case, advice)
+    if case == "smart" and source != source.lower():
+        yield reading(source, literal, "ignore", IGNORING_CASE)
 
 
 def with_any_line_end(regex: str) -> str:
@@ -10386,9 +10486,9 @@ Exact = Annotated[bool, "No fuzzy gaps."]
 # Needs: core/text.py search/files/details.py search/files/names.py search/fuzzy/content.py
 # Needs: search/fuzzy/match_format.py search/fuzzy/query.py search/hints.py
 # Needs: search/programs/patterns.py search/programs/rg.py search/programs/rg_flags.py
-# Needs: search/programs/walking.py search/regex.py search/totals.py search/warm/content_index.py
-# Needs: search/warm/keeper.py servers/fuzzy_search/server.py servers/search_parameters.py
-# Needs: system/paths.py
+# Needs: search/programs/walking.py search/readings.py search/regex.py search/totals.py
+# Needs: search/warm/content_index.py search/warm/keeper.py servers/fuzzy_search/server.py
+# Needs: servers/search_parameters.py system/paths.py
 # Commands: search-files search-content grep keyword
 
 from collections.abc import Iterable, Sequence
@@ -10507,12 +10607,14 @@ def search_content(
     """grep: every line that fits a regex, in path order. For text that you know."""
     root = search_root(path, confirm_root)
     scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
-    regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
+    case = case_rule(False, ignore_case)
+    regex = parse_regex(query, literal, case, multiline)
     context = context_size("context_lines", context_lines)
     page_end = offset + limit if limit and totals_rule() == "at-least" else 0
     counts, stopped_early = count_for_page(scope, regex, page_end, detail_level == "minimal")
     if not counts:
         explain_missing_text(scope, regex.files_with_match, parameter_advice)
+        warn_of_other_reading(scope, regex_readings(query, literal, case, multiline), query)
     found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
     if enclosing:
         found = (m | {"enclosing": enclosing_name(m["file"], m["line"]) or None} for m in found)

@@ -24,6 +24,7 @@ from mcp_personal.search.late_nul import checks_for_nuls, counts_by_file, warn_o
 from mcp_personal.search.programs.flags import check_length
 from mcp_personal.search.programs.patterns import CLASS_OR_ESCAPE, escape_regex, spellings
 from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.readings import IGNORING_CASE, Reading
 from mcp_personal.system.processes import split_records
 
 MAX_MULTILINE_MATCHES = 200_000  # In one file, since rg holds them all at once.
@@ -79,6 +80,25 @@ def parse_regex(source: str, literal: bool, case: CaseRule, multiline: bool) -> 
     if multiline:
         regexes = [with_any_line_end(regex) for regex in regexes]
     return RegexQuery(regexes, case, multiline)
+
+
+def regex_readings(
+    source: str, literal: bool, case: CaseRule, multiline: bool
+) -> Iterator[Reading]:
+    """What a query that matches nothing may have meant."""
+
+    def reading(text: str, as_text: bool, rule: CaseRule, advice: str) -> Reading:
+        return Reading(parse_regex(text, as_text, rule, multiline).files_with_match, advice)
+
+    if not literal and re.search(r"[][()*+?{$^\\]", source):
+        yield reading(source, True, case, "only if the query is plain text. Set literal=true.")
+    if literal and re.search(r"\\|\.[*+]|\|", source):
+        yield reading(source, False, case, "only if the query is a regex. Set literal=false.")
+    if not literal and r"\|" in source:
+        advice = r"only if | has no backslash. Unlike grep, ripgrep takes \| for the character."
+        yield reading(source.replace(r"\|", "|"), False, case, advice)
+    if case == "smart" and source != source.lower():
+        yield reading(source, literal, "ignore", IGNORING_CASE)
 
 
 def with_any_line_end(regex: str) -> str:

@@ -67,6 +67,14 @@ def suggestion_fields(root: Path, terms: Sequence[str], paths: ListedPaths) -> R
     return {"suggestions": similar} if similar else {}
 
 
+def whole_path_hints(root: Path, query: FuzzyQuery) -> list[str]:
+    """A caller may paste a path from an earlier reply as the query."""
+    for term in query.wanted:
+        if (path := Path(term.text)).is_relative_to(root) and path != root:
+            return [f"Paths are matched below {root}. Try: {path.relative_to(root).as_posix()}"]
+    return []
+
+
 def better_than(best: Sequence[str], query: FuzzyQuery) -> PathFilter:
     """Make a filter for skipped paths that are worth a hint.
 
@@ -95,6 +103,7 @@ def listing_query_help(
     fields: Result = {}
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
+            hints += whole_path_hints(listing.root, query)
             fields = suggestion_fields(listing.root, [t.text for t in query.wanted], paths)
             hints += listing_hints(listing, paths, better_than(best, query), "fd_flags")
     return fields
@@ -108,6 +117,7 @@ def scope_query_help(
     if not any(paths_holding(query, best)):
         with looking_for_hints() as hints:
             matching = better_than(best, query)
+            hints += whole_path_hints(scope.root, query)
             fields = suggestion_fields(scope.root, [t.text for t in query.wanted], paths)
             hints += SkippedFiles.of_scope(scope, paths).name_hints(matching, advice)
     return fields

@@ -12,7 +12,7 @@ from mcp_personal.core.paging import EarlyPageEnd
 from mcp_personal.core.text_repair import compose_accents
 from mcp_personal.search.files.traits import MINIFIED_LINE_BYTES, is_generated_file
 from mcp_personal.search.fuzzy.lines import likely_files, line_scans
-from mcp_personal.search.fuzzy.prefilters import prefilter_regexes
+from mcp_personal.search.fuzzy.prefilters import narrowed, prefilter_regexes
 from mcp_personal.search.fuzzy.query import CLOSE_FITS, CLOSENESS_LEVELS, Closeness, FuzzyQuery
 from mcp_personal.search.fuzzy.ranking import Candidates, Hit, RankedHit, Scan, rank_hits
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits, whole_text
@@ -20,6 +20,7 @@ from mcp_personal.search.hints import explain_missing_text
 from mcp_personal.search.late_nul import checks_for_nuls, counts_by_file, warn_of_late_nuls
 from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.search.programs.walking import sorted_paths
+from mcp_personal.search.readings import IGNORING_CASE, Reading, warn_of_other_reading
 from mcp_personal.search.skipped import Advice
 
 # A larger binary file may be a single line, which rg would hold in memory. So it counts as a match
@@ -183,10 +184,24 @@ def content_hits(
 
     def explain() -> None:
         explain_missing_text(scope, close_files, advice)
+        warn_of_other_reading(scope, fuzzy_readings(query, whole), query.lone_word() or "")
         if is_description(query):
             warn("To find code from a description in words, use find_code.")
 
     return explain_if_not_close(hits, "file" if whole else "line", explain)
+
+
+def fuzzy_readings(query: FuzzyQuery, whole: bool) -> Iterator[Reading]:
+    """What a query with no close match may have meant."""
+    if query.case == "smart" and any(term.cased for term in query.wanted):
+        groups = tuple(tuple(replace(t, cased=False) for t in group) for group in query.groups)
+        any_case = replace(query, groups=groups, case="ignore")
+
+        def matching(scope: SearchScope) -> Iterator[str]:
+            likely = likely_files(narrowed(scope, any_case, "joined"), any_case, "joined")
+            return files_with_close_hit(any_case, whole, scope.only(likely))
+
+        yield Reading(matching, IGNORING_CASE)
 
 
 def files_with_close_hit(query: FuzzyQuery, whole: bool, scope: SearchScope) -> Iterator[str]:

@@ -10,7 +10,13 @@ from typing import NamedTuple
 from mcp_personal.core.calls import CALL, warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.search.programs.patterns import globs_in
-from mcp_personal.system.paths import allowed_folders, existing_path, guard_root, is_allowed
+from mcp_personal.system.paths import (
+    allowed_folders,
+    existing_path,
+    guard_root,
+    is_allowed,
+    resolve_path,
+)
 from mcp_personal.system.processes import record_blocks
 
 MAX_PATHS = 2_000_000
@@ -63,6 +69,9 @@ def is_in_skipped_folder(root: Path) -> bool:
 
 
 def search_root(path: str, confirm_root: bool) -> Path:
+    if "*" in path and not os.path.exists(glob := resolve_path(path)):
+        folder = Path(*takewhile(lambda part: "*" not in part, glob.parts))
+        raise ToolError(f"path takes no glob. Give {folder} as path, and the rest as a pattern.")
     root = existing_path(path)
     guard_root(root, confirm_root)
     if not root.is_dir() and not root.is_file():

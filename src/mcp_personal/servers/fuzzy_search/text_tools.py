@@ -27,12 +27,14 @@ from mcp_personal.search.programs.patterns import path_query
 from mcp_personal.search.programs.rg import file_types, new_scope
 from mcp_personal.search.programs.rg_flags import context_size, parse_rg_flags
 from mcp_personal.search.programs.walking import Walk, search_root
+from mcp_personal.search.readings import warn_of_other_reading
 from mcp_personal.search.regex import (
     count_for_page,
     count_matches,
     keyword_matches,
     parse_regex,
     regex_matches,
+    regex_readings,
 )
 from mcp_personal.search.totals import totals_of, totals_rule
 from mcp_personal.search.warm.content_index import ContentIndex
@@ -161,12 +163,14 @@ def search_content(
     """grep: every line that fits a regex, in path order. For text that you know."""
     root = search_root(path, confirm_root)
     scope = new_scope(root, Walk(hidden, no_ignore, follow_links), file_pattern, exclude)
-    regex = parse_regex(query, literal, "ignore" if ignore_case else "smart", multiline)
+    case = case_rule(False, ignore_case)
+    regex = parse_regex(query, literal, case, multiline)
     context = context_size("context_lines", context_lines)
     page_end = offset + limit if limit and totals_rule() == "at-least" else 0
     counts, stopped_early = count_for_page(scope, regex, page_end, detail_level == "minimal")
     if not counts:
         explain_missing_text(scope, regex.files_with_match, parameter_advice)
+        warn_of_other_reading(scope, regex_readings(query, literal, case, multiline), query)
     found: Iterable[Result] = regex_matches(scope, regex, counts, context, offset)
     if enclosing:
         found = (m | {"enclosing": enclosing_name(m["file"], m["line"]) or None} for m in found)
