@@ -20,11 +20,12 @@ from mcp_personal.words.languages import ENGLISH, common_words
 COMMON_WORD_WEIGHT = 0.5  # For words such as `using`, which are rare in manuals but say little.
 WORD_PART_WEIGHT = 0.5
 # Outside English, a word is scored in three widening circles. The word as typed is in them all.
-INFLECTED_WEIGHT = 0.5
+INFLECTED_WEIGHT = 0.35
 COMPOUND_WEIGHT = 0.25
-RELATED_WEIGHT = 0.25
+RELATED_WEIGHT = 0.5
 MIN_SENTENCE_TERMS = 3  # In a shorter query, every word is taken to be meant.
-MAX_PARTICLE_LETTERS = 3  # A common word this short is not searched at all.
+# A common word this short is not searched at all. In Arabic or Hindi, three letters say much more.
+MAX_PARTICLE_BYTES = 3
 
 
 class WeightedTerm(NamedTuple):
@@ -103,7 +104,7 @@ class TermExpander:
                 self.required[term] = self.add_term(term, 1)
             elif self.languages[0] == ENGLISH:
                 self.required[term] = self.add_term(term, COMMON_WORD_WEIGHT)
-            elif len(term) > MAX_PARTICLE_LETTERS:
+            elif len(term.encode()) > MAX_PARTICLE_BYTES:
                 self.add_term(term, COMMON_WORD_WEIGHT)
         for piece in self.query.pieces:
             if piece not in self.query.terms:
