@@ -1108,6 +1108,10 @@ class Server:
 
         return declare
 
+    def command_named(self, word: str) -> Tool | None:
+        """Hints name tools, so a tool's name works as its command too."""
+        return self.commands.get(word) or self.tools.get(word.replace("-", "_"))
+
     def listed_tools(self) -> list[Tool]:
         """The tools that a client is told of. The others can still be called."""
         return [tool for tool in self.tools.values() if self.lists_all or not tool.covered_by]
@@ -1262,7 +1266,7 @@ def is_empty_list(server: Server, flag: str, following: str) -> bool:
 
 def option_for_path(server: Server, word: str, flags: Sequence[str]) -> str | None:
     """The option that a path before the command belongs to: `--library a b`, or `config.yaml`."""
-    if word in server.commands:
+    if server.command_named(word):
         return None
     if server.bare_option and (os.path.isfile(word) or word.endswith((".yaml", ".yml"))):
         return flag_of(server.bare_option)
@@ -1293,9 +1297,8 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     flags = [plain for flag in written for plain in plain_flags(server, flag)]
     if not words:
         return None, vars(server_parser(server).parse_args(flags))
-    if words[0] not in server.commands:
+    if not (tool := server.command_named(words[0])):
         server_parser(server).error(f"no command {words[0]!r}; try {', '.join(server.commands)}")
-    tool = server.commands[words[0]]
     rest = ["--", *words[1:]] if words[1:] else []
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 
@@ -3204,198 +3207,240 @@ class LineJudge:
         return False
 
 
-# === code/modules.py ==============================================================================
-# The names under which other code reaches a file: its folders, package or crate, and module.
-# Needs: code/languages/table.py system/paths.py
-
-import re
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
-
-
-MODULE_FILE_END = r"(?:/(?:__init__|index|mod))?\.\w+"
-PACKAGE_HEAD_CHARS = 20_000
-GO_PACKAGE = r"(?m)^package (\w+)"
-CRATE_NAME = r"""(?m)^\[package\][^[]*?^name\s*=\s*["']([\w-]+)"""
-
-
-def declared_name(file: Path, regex: str) -> list[str]:
-    """What the start of a file gives for the regex's group, if anything."""
-    with suppress(OSError):
-        if file.is_file() and is_allowed(file):
-            with open(file, encoding="utf-8-sig", errors="replace") as text:
-                return re.findall(regex, text.read(PACKAGE_HEAD_CHARS))[:1]
-    return []
-
-
-def module_names(file: Path) -> tuple[str, ...]:
-    """Outermost first. A Go package or a Rust crate need not be named as its folder is."""
-    names = list(file.parent.parts)
-    if file.suffix == ".go":
-        names += declared_name(file, GO_PACKAGE)
-    elif file.suffix == ".rs" and "src" in names:
-        below_crate = len(names) - 1 - names[::-1].index("src")
-        manifest = Path(*names[:below_crate], "Cargo.toml")
-        names[below_crate:below_crate] = declared_name(manifest, CRATE_NAME)
-    return tuple(name.replace("-", "_") for name in [*names, file.name.partition(".")[0]])
-
-
-def files_called(paths: Iterable[str], typed: str) -> list[str]:
-    """The source files that `cart.py`, or a module's name such as `shop.cart`, may stand for."""
-    module = re.escape(re.sub(r"\.|::", "/", typed))
-    is_named = re.compile(rf"(?:^|/)(?:{re.escape(typed)}|{module}{MODULE_FILE_END})$").search
-    return [path for path in filter(is_named, paths) if is_code_name(path)]
-
-
-def is_code_name(path: str) -> bool:
-    grammar = GRAMMAR_BY_ENDING.get(Path(path).suffix)
-    return bool(grammar and grammar.is_code)
-
-
-# === code/parsing/preprocessor.py =================================================================
-# C and C++ before the parser sees them: the preprocessor's lines and the macros that hide syntax.
-#
-# The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
-# attribute-like macros are overwritten with spaces, which leaves every position as it was.
-# Needs: code/languages/overwriting.py
-
-import re
-from typing import NamedTuple
-
-
-MAX_INITIALIZER_BYTES = 10_000
-
-C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
-C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
-C_DIRECTIVE = rb"#[ \t]*(?P<word>\w*)[ \t]*(?P<name>\w*)(?:[^\n\\/\"]++|\\\r?.|%b|%b|[/\"])*+"
-C_TOKEN = b"|".join([C_COMMENT, C_STRING, C_DIRECTIVE % (C_COMMENT, C_STRING)])
-
-MACRO_ARGUMENTS = rb"(?:[ ]?\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))?+"
-UPPER_MACRO = rb"_*+[A-Z][A-Z0-9]*+_[A-Z0-9_]*+(?![a-z])" + MACRO_ARGUMENTS
-ANY_MACRO = rb"(?:_*+[A-Z][A-Z0-9_]{2,}+(?![a-z])|__[a-z]\w*+)" + MACRO_ARGUMENTS
-# The groups of each are overwritten.
-HIDING_MACROS = (
-    # class EXPORT Name {
-    rb"(?:class|struct|union|enum)((?:\s++%b)+)\s+(?!final\b)\w+\s*(?:[{<]|:[^:]|final\b)"
-    % ANY_MACRO,
-    # namespace std VISIBLE(default) {
-    rb"namespace \w+((?:\s++%b)++)" % ANY_MACRO,
-    # void f() const LOCKS(m) {
-    rb"\)(?:\s*(?:const|noexcept))*((?:\s++%b)++)\s*(?:[{;]|:[^:]|override|noexcept)" % ANY_MACRO,
-    # } __packed;
-    rb"[}\]]((?:\s*__[a-z]\w*+%b)++)" % MACRO_ARGUMENTS,
-    # static int count __read_mostly = 1;
-    rb"\n(?:(?:static|const|unsigned|struct|enum) )*+(?!typedef)\w++[ \t*]++\w++"
-    rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
-    # DEFINE_CALL(name, int, a) {
-    rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
-    # typedef STACK_OF(Item) Name;
-    rb"typedef [A-Z][A-Z0-9_]*+(\(\w++\)) +\*?\w++;",
-    # int Owner::*member(
-    rb"(?<=\w )(\w++::)\*\w",
-    # int (name) (int a) {
-    rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
-    # ALWAYS_INLINE int f(
-    rb"(?<!\w)(%b|__[a-z]\w*+\([^()]*+\))(?=\s+\w[\w:]*+(?:\s*<|[\s*&]+[\w~]))" % UPPER_MACRO,
-    # Q_OBJECT public:
-    rb"(?<!\w)(%b)(?=\s++(?:public|protected|private|namespace)\b)" % UPPER_MACRO,
-    # END_NAMESPACE }
-    rb"[;}][^\S\n]*+\n\s*+(%b)(?=\s*+\})" % UPPER_MACRO,
-)
-
-
-class Macro(NamedTuple):
-    name: str
-    start: int
-    end: int
-
-
-def stands_alone(branch: bytearray) -> bool:
-    """Whether a branch of an `#if` is whole code, not another way to write half of something."""
-    balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
-    return balanced and branch.rstrip()[-1:] in b";},"
-
-
-def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> None:
-    """Keep only the first branch of an `#if` whose branches do not stand alone."""
-    else_starts: list[int | None] = []  # For each open `#if`, where its later branch began.
-    for directive in directives:
-        word = directive["word"]
-        if word.startswith(b"if"):
-            else_starts.append(None)
-        elif word.startswith((b"el", b"endif")):
-            start = else_starts.pop() if else_starts else None
-            if start is not None and not stands_alone(text[start : directive.start()]):
-                erase(text, start, directive.start())
-            if word != b"endif":
-                else_starts.append(directive.end())
-
-
-def erase_long_initializers(text: bytearray) -> None:
-    """A table of data defines nothing, and its syntax tree would take 200 times its room."""
-    for match in re.finditer(rb"=\s*+\{([^;]*+)", bytes(text)):
-        values = match[1].rstrip().removesuffix(b"}")
-        if len(values) > MAX_INITIALIZER_BYTES and values.count(b"{") == values.count(b"}"):
-            erase(text, match.start(1), match.start(1) + len(values))
-
-
-def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
-    """The source as the parser should see it, and the macros that it defines."""
-    text = bytearray(source)
-    directives: list[re.Match[bytes]] = []
-    comments: list[re.Match[bytes]] = []
-    for token in re.finditer(C_TOKEN, source, re.DOTALL):
-        start, end = token.span()
-        if source[start] in b"\"'":
-            erase(text, start + 1, end - 1)
-        else:
-            erase(text, start, end)
-            (comments if token["word"] is None else directives).append(token)
-    erase_half_branches(text, directives)
-    erase_long_initializers(text)
-    for pattern in HIDING_MACROS:
-        for match in re.finditer(pattern, bytes(text)):
-            for group, _ in enumerate(match.groups(), 1):
-                erase(text, *match.span(group))
-    for comment in comments:  # Erased only so that no pattern would read them.
-        text[comment.start() : comment.end()] = comment[0]
-    defines = (d for d in directives if d["word"] == b"define" and d["name"])
-    return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
-
-
-# === system/own_code.py ===========================================================================
-# Runs one of our own functions in a new Python process.
+# === core/file_kinds.py ===========================================================================
+# The one table of file kinds: what a file's ending means, and which tool opens such a file.
 
 import os
-import sys
-from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
 
-# The child loads the file that holds the function, be it a script or a module. With ON_DEMAND, a
-# script runs each of its sections only when something in it is asked for.
-OWN_CODE_START = """
-import sys, types
-name, path, function = sys.argv[1:]
-module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
-module.__file__, module.ON_DEMAND = path, True
-with open(path, "rb") as file:
-    exec(compile(file.read(), path, "exec"), vars(module))
-getattr(module, function)()
-"""
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
+
+Family = Literal[
+    "document",
+    "workbook",
+    "delimited",
+    "text",
+    "mail",
+    "picture",
+    "archive",
+    "compressed",
+    "data",
+    "database",
+    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
+]
+ADVICE_BY_FAMILY: dict[Family, str] = {
+    "document": "Read it with read_document",
+    "workbook": "Read it with read_document, or use the SQLite server's query",
+    "delimited": "Read it with read_document, or use the SQLite server's query",
+    "text": "Read it with read_file",
+    "mail": "Read it with read_document",
+    "picture": "See it with render_page, or read its text with read_document and ocr=true",
+    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
+    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
+    "data": "Use the SQLite server's describe_database or query",
+    "database": "Use the SQLite server's describe_database or query",
+    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
+}
 
 
-def own_code_command(function: Callable[[], None]) -> list[str]:
-    # A script must not run as `__main__` again. So that pickles can name its classes, it has a
-    # second name on both sides, as in multiprocessing.
-    name = function.__module__.replace("__main__", "__worker__")
-    sys.modules[name] = sys.modules[function.__module__]
-    file = function.__code__.co_filename
-    return [sys.executable, "-P", "-c", OWN_CODE_START, name, file, function.__name__]
+@dataclass(frozen=True)
+class FileKind:
+    label: str  # Completes the sentence "It is ...".
+    family: Family
+    endings: tuple[str, ...]
+    start: bytes = b""  # What every such file begins with.
+    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
+
+    @property
+    def name(self) -> str:
+        """The usual ending. Packages choose their reader for a kind by this name."""
+        return self.endings[0]
+
+    @property
+    def advice(self) -> str:
+        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
+        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
 
 
-def own_code_environment() -> dict[str, str]:
-    """The child finds packages where we do, but never in the working folder."""
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+FILE_KINDS = (
+    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
+    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
+    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
+    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
+    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
+    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
+    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
+    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
+    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
+    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
+    FileKind("an HTML page", "document", ("html", "htm", "xhtml", "mht", "mhtml"), is_text=True),
+    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
+    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
+    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
+    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
+    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
+    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
+    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
+    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
+    FileKind("a mail", "mail", ("eml",), is_text=True),
+    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
+    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
+    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
+    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
+    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
+    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
+    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
+    FileKind("a HEIC picture", "picture", ("heic", "heif")),
+    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
+    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
+    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
+    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
+    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
+    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
+    FileKind("a JSON file", "data", ("json",), is_text=True),
+    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
+    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
+    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
+    FileKind("a Pages document", "unsupported", ("pages",)),
+    FileKind("a Numbers spreadsheet", "unsupported", ("numbers",)),
+    FileKind("an XPS document", "unsupported", ("xps", "oxps")),
+    FileKind("a Kindle book", "unsupported", ("mobi", "azw3")),
+    FileKind("an Outlook data file", "unsupported", ("pst", "ost")),
+    FileKind("a pack of Outlook attachments", "unsupported", ("tnef",)),
+    FileKind("a DjVu document", "unsupported", ("djvu",)),
+    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
+    FileKind("a RAR archive", "unsupported", ("rar",)),
+)
+KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
+
+
+def ending_of(name: str | Path) -> str:
+    return os.path.splitext(name)[1][1:].lower()
+
+
+def file_kind(name: str | Path) -> FileKind | None:
+    """The kind that a file's name claims. Source code and other plain files have none."""
+    return KIND_BY_ENDING.get(ending_of(name))
+
+
+def endings_in(*families: Family) -> tuple[str, ...]:
+    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
+
+
+# === core/text_files.py ===========================================================================
+# Reading a text file, and showing part of a long line.
+# Needs: core/text.py
+
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from typing import TextIO
+
+
+UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
+def open_text(path: str) -> TextIO:
+    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
+    with open(path, "rb") as file:
+        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
+    return open(path, encoding=encoding, errors="replace", newline="\n")
+
+
+def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
+    """At most `size` characters of `text`, around the part from `start` to `end`."""
+    if len(text) <= size:
+        return text
+    width = size - 6
+    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
+    end = first + width
+    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
+
+
+# === search/files/traits.py =======================================================================
+# Telling tests, generated code, documents and binaries from ordinary source.
+# Needs: core/file_kinds.py core/text_files.py
+
+import os
+import re
+
+
+HEAD_BYTES = 8_192
+MINIFIED_LINE_BYTES = 500  # On average.
+TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
+TEST_PATH = (
+    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
+    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
+    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
+)
+GENERATED_NAME = (
+    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
+    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
+)
+# A comment such as `// Code generated ... DO NOT EDIT`. It must start its line, so that a generator
+# which has that text in a string does not count as generated.
+GENERATED_NOTICE = (
+    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
+    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
+    rb"|<auto-generated|generated by the protocol buffer compiler)"
+)
+PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
+
+
+def file_head(path: str) -> bytes:
+    """How a file begins. What cannot be read is left for the search itself to report."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(HEAD_BYTES)
+    except OSError:
+        return b""
+
+
+def is_test_file(relative_path: str) -> bool:
+    return re.search(TEST_PATH, relative_path) is not None
+
+
+def is_generated_file(path: str) -> bool:
+    """Whether a program wrote or minified a file, going by its name and its first lines."""
+    if re.search(GENERATED_NAME, path):
+        return True
+    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
+        return False
+    head = file_head(path)
+    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
+    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
+
+
+def is_binary_file(path: str) -> bool:
+    head = file_head(path)
+    return b"\0" in head and not head.startswith(UTF16_MARKS)
+
+
+def may_be_pdf(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in (".pdf", "")
+
+
+def is_pdf_file(path: str) -> bool:
+    """Whether a file is a PDF. Some have no NUL byte, so rg would search them as text."""
+    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
+
+
+def has_document_name(path: str) -> bool:
+    kind = file_kind(path)
+    return kind is not None and kind.family in ("document", "workbook", "mail")
+
+
+def is_document_file(path: str) -> bool:
+    """Whether a file is a document whose text is packed, so that rg cannot see it."""
+    return has_document_name(path) and (is_binary_file(path) or is_pdf_file(path))
+
+
+def has_cr_line_ends(path: str) -> bool:
+    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
+    head = file_head(path).rstrip()
+    return b"\r" in head and b"\n" not in head and b"\0" not in head
 
 
 # === system/windows_jobs.py =======================================================================
@@ -3618,2020 +3663,6 @@ def record_blocks(chunks: Iterable[bytes], end: str = "\0", size: int = 0) -> It
 def split_records(chunks: Iterable[bytes], end: str = "\0") -> Iterator[str]:
     """Cut a program's output into the records that it ends with `end`."""
     return chain.from_iterable(block.split(end) for block in record_blocks(chunks, end))
-
-
-# === system/workers_child.py ======================================================================
-# Inside a worker process: answering jobs, each under a watchdog.
-# Needs: core/calls.py core/errors.py core/memory.py core/settings.py core/text.py
-
-import faulthandler
-import os
-import pickle
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from contextvars import ContextVar
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
-
-
-WATCHDOG_STATUS = 1  # What faulthandler exits with.
-WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
-RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
-JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
-LOCKED_FILES: set[Path] = set()  # Kept open for later jobs, so that the user cannot move them.
-
-JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
-
-
-class JobError(ToolError):
-    """One job's failure, which says nothing about other jobs.
-
-    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
-    from the file system, `unavailable` from a missing package, and `failed` from a parser.
-    """
-
-    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
-        super().__init__(message)
-        self.cause = cause
-
-
-class JobRequest(NamedTuple):
-    job: Callable[..., object]
-    arguments: tuple[object, ...]
-    seconds: float
-
-
-class JobReply(NamedTuple):
-    value: Any  # Or a JobError.
-    warnings: dict[str, None]
-    retires: bool  # The job took so much memory that the worker should end.
-    locks_files: bool
-
-
-def keep_alive() -> None:
-    """Give the running job its time anew. A long job calls this after each page or block."""
-    if seconds := JOB_SECONDS.get(None):
-        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
-        faulthandler.dump_traceback_later(seconds, exit=True)
-
-
-def cap_memory() -> None:
-    """Make a parser that asks for too much fail, before the machine runs short."""
-    if sys.platform == "linux":  # The other systems do not enforce this limit.
-        import resource
-
-        cap = int(WORKER_MB.read() * 10**6)
-        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        if present == resource.RLIM_INFINITY or cap < present:
-            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
-
-
-def peak_memory_bytes() -> int:
-    """The most that this process has held, or 0 where the system does not say."""
-    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
-        status = Path("/proc/self/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
-    if sys.platform == "darwin":
-        import resource
-
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return 0
-
-
-def memory_advice() -> str:
-    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
-
-
-def value_or_error(request: JobRequest) -> object:
-    try:
-        return request.job(*request.arguments)
-    except ToolError as error:
-        return JobError(str(error), "refused")
-    except OSError as error:
-        return JobError(error_message(error), "unreadable")
-    except ImportError as error:
-        return JobError(error_message(error), "unavailable")
-    except MemoryError:
-        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
-    except BaseException as error:  # A panic in a Rust library is no Exception.
-        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
-
-
-def serve_jobs() -> None:
-    """Answer the pickled requests on stdin until the server closes it."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # MuPDF and Tesseract print.
-    release_freed_memory()
-    cap_memory()
-    with suppress(EOFError):
-        while True:
-            request: JobRequest = pickle.load(sys.stdin.buffer)
-            JOB_SECONDS.set(request.seconds)
-            keep_alive()
-            with running(call := Call()):
-                value = value_or_error(request)
-            retires = peak_memory_bytes() > RETIRE_AT_BYTES
-            reply = JobReply(value, call.warnings, retires, bool(LOCKED_FILES))
-            faulthandler.cancel_dump_traceback_later()
-            pickle.dump(reply, replies)
-            replies.flush()
-            del request, value, reply  # They may be large, and the next job may be long in coming.
-
-
-# === system/workers.py ============================================================================
-# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
-#
-# A job is a top-level function. It travels by name, and its arguments and value by pickle.
-# Needs: core/calls.py core/settings.py system/own_code.py system/processes.py
-# Needs: system/workers_child.py
-
-import atexit
-import os
-import pickle
-import signal
-import subprocess
-import sys
-import threading
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
-from contextvars import copy_context
-from functools import partial
-from itertools import islice
-from pathlib import Path
-from typing import Any, TypeVar
-
-
-PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
-WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
-SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
-SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
-DYING_SECONDS = 2
-
-JobValue = TypeVar("JobValue")
-
-
-def crash_message(status: int) -> str:
-    if sys.platform != "win32" and status == -signal.SIGKILL:
-        return "The file's reader was killed, perhaps for lack of memory. Try again."
-    crashed = f"The file's reader crashed (exit status {status})."
-    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
-        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
-    return f"{crashed} The file may be damaged."
-
-
-class Worker:
-    """One process, which runs one job at a time."""
-
-    def __init__(self) -> None:
-        environment = own_code_environment() | {
-            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
-            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
-        }
-        self.lifetime = ExitStack()
-        self.process = self.lifetime.enter_context(
-            child_process(
-                own_code_command(serve_jobs),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env=environment,
-            )
-        )
-        self.file: Path | None = None  # The last job's, which the process may still have open.
-        self.idle_since = 0.0
-
-    def exchange(self, request: JobRequest) -> JobReply | None:
-        """The reply to a request, or None if the process died."""
-        assert self.process.stdin and self.process.stdout
-        message = pickle.dumps(request)
-        try:
-            self.process.stdin.write(message)
-            self.process.stdin.flush()
-            reply: JobReply = pickle.load(self.process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError):
-            return None
-        return reply
-
-    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
-        """The job's value, or its JobError."""
-        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
-        with call.on_stop(partial(kill, self.process)):
-            reply = self.exchange(JobRequest(job, arguments, seconds))
-        call.check()
-        if reply:
-            call.warnings.update(reply.warnings)
-            if reply.retires:
-                kill(self.process)
-            elif reply.locks_files:  # Interrupts also run when the call ends.
-                call.interrupts.append(partial(WORKERS.end_idle, lambda worker: worker is self))
-            return reply.value
-        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
-            self.process.wait(DYING_SECONDS)
-        kill(self.process)
-        status = self.process.returncode
-        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
-            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
-        return JobError(crash_message(status), "crashed")
-
-    def is_alive(self) -> bool:
-        return self.process.poll() is None
-
-    def end(self) -> None:
-        with suppress(OSError):  # From a request that could not be flushed.
-            self.lifetime.close()
-
-
-class WorkerPool:
-    """Workers start when needed, and serve call after call until they have long been idle."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self.changed = threading.Condition()
-        self.idle: list[Worker] = []  # The one that worked last comes last.
-        self.busy_count = 0
-        self.has_reaper = False
-
-    def run(
-        self,
-        job: Callable[..., JobValue],
-        *arguments: object,
-        file: Path | None = None,
-        limit: Setting = PAGE_DEADLINE,
-    ) -> JobValue:
-        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
-        outcome = self.attempt(job, arguments, limit, file)
-        if isinstance(outcome, JobError):
-            raise outcome
-        return outcome
-
-    def map(
-        self,
-        job: Callable[..., JobValue],
-        argument_lists: Iterable[tuple[Any, ...]],
-        limit: Setting = PAGE_DEADLINE,
-    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
-        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
-        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-
-        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
-        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
-        try:
-            while True:
-                for arguments in islice(waiting, 2 * cores() - len(begun)):
-                    attempt = partial(self.attempt, job, arguments, limit)
-                    begun[threads.submit(copy_context().run, attempt)] = arguments
-                if not begun:
-                    return
-                for future in wait(begun, return_when=FIRST_COMPLETED).done:
-                    yield begun.pop(future), future.result()
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)
-
-    def attempt(
-        self,
-        job: Callable[..., JobValue],
-        arguments: tuple[object, ...],
-        limit: Setting,
-        file: Path | None = None,
-    ) -> JobValue | JobError:
-        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
-        if not file and arguments:
-            first = getattr(arguments[0], "path", arguments[0])
-            file = first if isinstance(first, Path) else None
-        idle_seconds = WORKER_IDLE_SECONDS.read()
-        worker = self.take(file)
-        try:
-            worker = worker or Worker()
-            worker.file = file or worker.file
-            outcome: JobValue | JobError = worker.run(job, arguments, limit)
-        except BaseException:
-            if worker:
-                worker.end()  # It may be in the middle of a job.
-            raise
-        finally:
-            self.put_back(worker, idle_seconds)
-        return outcome
-
-    def take(self, file: Path | None) -> Worker | None:
-        """Wait for an idle worker, or for room to start one, which None stands for."""
-        spare_time = time.monotonic() + SPARE_WORKER_DELAY
-        with self.changed:
-            while True:
-                CALL.get().check()
-                self.end_idle(lambda worker: not worker.is_alive())
-                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
-                if self.idle or self.busy_count < cores() + spares:
-                    break
-                self.changed.wait(SPARE_WORKER_DELAY / 3)
-            self.busy_count += 1
-            if not self.idle:
-                return None
-            with_file = [worker for worker in self.idle if file and worker.file == file]
-            # Else the one that worked longest ago, whose document is the least likely to be missed.
-            chosen = with_file[-1] if with_file else self.idle[0]
-            self.idle.remove(chosen)
-            return chosen
-
-    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
-        with self.changed:
-            self.busy_count -= 1
-            self.changed.notify()
-            if worker and not worker.is_alive():
-                worker.end()
-            elif worker:
-                worker.idle_since = time.monotonic()
-                self.idle.append(worker)
-                if not self.has_reaper:
-                    self.has_reaper = True
-                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
-
-    def reap(self, idle_seconds: float) -> None:
-        """End each worker that has been idle for so long, until none is idle."""
-        while True:
-            with self.changed:
-                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
-                if not self.idle:
-                    self.has_reaper = False
-                    return
-                next_end = self.idle[0].idle_since + idle_seconds
-            time.sleep(max(0, next_end - time.monotonic()))
-
-    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
-        with self.changed:
-            for worker in list(filter(is_due, self.idle)):
-                self.idle.remove(worker)
-                worker.end()
-
-
-WORKERS = WorkerPool()
-atexit.register(WORKERS.end_idle)
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=WORKERS.reset)
-
-
-# === code/parsers.py ==============================================================================
-# Running tree-sitter: each language's parser, and its query's matches in a text.
-# Needs: code/grammars.py code/languages/overwriting.py code/parsing/preprocessor.py
-# Needs: core/calls.py core/errors.py system/workers.py system/workers_child.py
-
-import re
-from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
-
-
-if TYPE_CHECKING:
-    import tree_sitter
-
-PARSER_READ_BYTES = 16_384
-MAX_BYTES_PARSED_IN_SERVER = 300_000  # Parsing more takes longer than starting a worker does.
-MAX_QUERY_DEPTH = 1_000  # A query's time grows with the square of the depth that it searches.
-
-ParserValue = TypeVar("ParserValue")
-
-
-class ParserFailure(ToolError):
-    """A text crashed its parser, or took all of a worker's memory or time."""
-
-
-def language_loaders() -> dict[str, Callable[[], object]]:
-    import tree_sitter_bash
-    import tree_sitter_c
-    import tree_sitter_c_sharp
-    import tree_sitter_cpp
-    import tree_sitter_go
-    import tree_sitter_java
-    import tree_sitter_json
-    import tree_sitter_kotlin
-    import tree_sitter_markdown
-    import tree_sitter_php
-    import tree_sitter_python
-    import tree_sitter_ruby
-    import tree_sitter_rust
-    import tree_sitter_swift
-    import tree_sitter_toml
-    import tree_sitter_typescript
-    import tree_sitter_yaml
-
-    return {
-        "C": tree_sitter_c.language,
-        "C#": tree_sitter_c_sharp.language,
-        "C++": tree_sitter_cpp.language,
-        "Go": tree_sitter_go.language,
-        "Java": tree_sitter_java.language,
-        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
-        "JSON": tree_sitter_json.language,
-        "Kotlin": tree_sitter_kotlin.language,
-        "Markdown": tree_sitter_markdown.language,
-        "PHP": tree_sitter_php.language_php,
-        "Python": tree_sitter_python.language,
-        "Ruby": tree_sitter_ruby.language,
-        "Rust": tree_sitter_rust.language,
-        "Shell": tree_sitter_bash.language,
-        "Swift": tree_sitter_swift.language,
-        "TOML": tree_sitter_toml.language,
-        "TypeScript": tree_sitter_typescript.language_typescript,
-        "YAML": tree_sitter_yaml.language,
-    }
-
-
-@cache
-def load_language(parser: str) -> "tree_sitter.Language":
-    import tree_sitter
-
-    return tree_sitter.Language(language_loaders()[parser]())
-
-
-@cache
-def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
-    import tree_sitter
-
-    language = load_language(grammar.parser)
-    return language, tree_sitter.Query(language, grammar.query)
-
-
-def run_parser(
-    job: Callable[..., ParserValue], text: bytes, grammar: Grammar, *more: object
-) -> ParserValue:
-    """Call `job(text, grammar, *more)`: in a worker if the text could harm the server."""
-    may_crash = grammar.crashes_on and re.search(grammar.crashes_on, text)
-    is_in_worker = JOB_SECONDS.get(None) is not None
-    if is_in_worker or (len(text) <= MAX_BYTES_PARSED_IN_SERVER and not may_crash):
-        return job(text, grammar, *more)
-    try:
-        return WORKERS.run(job, text, grammar, *more)
-    except JobError as error:
-        if error.cause in ("refused", "unavailable"):
-            raise
-        problem = "took too long" if error.cause == "timeout" else "crashed or ran out of memory"
-        raise ParserFailure(f"the {grammar.name} parser {problem}") from error
-
-
-def parser_input_and_macros(text: bytes, grammar: Grammar) -> tuple[bytes, list[Macro]]:
-    if grammar.preprocessed:
-        return preprocess(text)
-    if grammar.prepare:
-        text = grammar.prepare(text)
-    return without_number_tables(text), []
-
-
-def parser_input(text: bytes, grammar: Grammar) -> bytes:
-    """The text as its parser should see it. Every position is as it was."""
-    return parser_input_and_macros(text, grammar)[0]
-
-
-def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
-    import tree_sitter
-
-    call = CALL.get()
-
-    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
-    def read(start: int, _: object) -> bytes:
-        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
-
-    parser = tree_sitter.Parser(load_language(grammar.parser))
-    try:
-        tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
-    finally:
-        call.check()  # Its error replaces the ValueError of a parse that was halted.
-    return tree.root_node
-
-
-def query_matches(
-    tree: "tree_sitter.Node", grammar: Grammar
-) -> "list[dict[str, list[tree_sitter.Node]]]":
-    """The captures of each match, those of earlier patterns first."""
-    import tree_sitter
-
-    call = CALL.get()
-    cursor = tree_sitter.QueryCursor(load_grammar(grammar)[1])
-    cursor.set_max_start_depth(MAX_QUERY_DEPTH)
-    matches = cursor.matches(tree, progress_callback=lambda _: bool(call.stopped))
-    call.check()
-    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
-
-
-# === code/symbols.py ==============================================================================
-# A symbol: one definition in a file, with its kind, its owners and its lines.
-
-import re
-from collections.abc import Iterable
-from typing import NamedTuple
-
-FUNCTION_KINDS = {"function", "method", "constructor"}
-TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
-VALUE_KINDS = {"constant", "variable", "property"}
-LABEL_KINDS = {"heading", "key", "test"}  # Their names are free text, which no code refers to.
-ENCLOSING_KINDS = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", *LABEL_KINDS}
-
-
-class Symbol(NamedTuple):
-    name: str
-    kind: str
-    owners: tuple[str, ...]  # What it is defined in, outermost first.
-    signature: str
-    doc_line: int  # Where its doc comment and decorators begin.
-    start_line: int  # Where its own text begins.
-    line: int  # Where its name stands.
-    end_line: int
-    is_nested: bool = False  # In a function, where other code cannot name it.
-    is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
-    bases: tuple[str, ...] = ()  # What a type extends, implements or embeds, as bare names.
-    start_column: int = 0  # In bytes. With `size`, it places a symbol within a minified line.
-    size: int = 0
-
-    @property
-    def parent(self) -> str | None:
-        return self.owners[-1] if self.owners else None
-
-    @property
-    def qualified_name(self) -> str:
-        """`Model.save`, or `Cart > adds an item` where a test's title is part of it."""
-        if not self.parent or self.kind == "heading":
-            return self.name
-        has_title = self.kind == "test" or (self.is_nested and " " in self.parent)
-        separator = " > " if has_title else "."
-        return f"{self.parent}{separator}{self.name}"
-
-    @property
-    def plain_name(self) -> str:
-        """The name as a reader would type it: without a private member's `#`, or markup."""
-        return visible_text(self.name) if self.kind == "heading" else self.name.removeprefix("#")
-
-
-def visible_text(markdown: str) -> str:
-    """A heading as it is shown: without link targets, tags, anchors or emphasis."""
-    text = re.sub(r"!?\[([^\]]*)\](?:\([^)]*\)|\[[^\]]*\])", r"\1", markdown)
-    text = re.sub(r"</?[a-z][^>]*>|\{[#:][^}]*\}|[*`\\]|~~", "", text)
-    return " ".join(text.split())
-
-
-def innermost_symbol(symbols: Iterable[Symbol], first: int, last: int) -> Symbol | None:
-    """The smallest function, class, test, section or key that holds all these lines."""
-    around = [
-        symbol
-        for symbol in symbols
-        if symbol.kind in ENCLOSING_KINDS and symbol.start_line <= first and last <= symbol.end_line
-    ]
-    return around[-1] if around else None
-
-
-# === code/parsing/cache.py ========================================================================
-# The symbols that were parsed most recently.
-# Needs: code/symbols.py
-
-import threading
-from collections import OrderedDict
-from collections.abc import Callable
-
-
-MAX_CACHED_SYMBOLS = 50_000
-
-
-class SymbolCache:
-    """Callers key it by a digest of the text that was parsed, so that no entry can be stale."""
-
-    def __init__(self, size: int) -> None:
-        self.room = size
-        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
-        self.lock = threading.Lock()
-
-    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
-        with self.lock:
-            if key in self.entries:
-                self.entries.move_to_end(key)
-                return self.entries[key]
-        symbols = parse()
-        with self.lock:
-            if key not in self.entries:
-                self.entries[key] = symbols
-                self.room -= len(symbols) + 1
-            while self.room < 0:
-                _, dropped = self.entries.popitem(last=False)
-                self.room += len(dropped) + 1
-        return symbols
-
-
-SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
-
-
-# === code/parsing/captures.py =====================================================================
-# What a language's query finds in a syntax tree: definitions, base types and comments.
-# Needs: code/grammars.py code/parsers.py
-
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
-
-
-if TYPE_CHECKING:
-    import tree_sitter
-
-NOT_KINDS = ("name", "parent", "member")
-# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
-NAME_WRAPPERS = {
-    "attributed_declarator",
-    "parenthesized_declarator",
-    "parenthesized_type",
-    "pointer_type",
-    "reference_declarator",
-}
-# The parts of `const { a, b: c, d = 1, ...e } = f`, and of Python's `a, *b = c`.
-PATTERN_LISTS = {
-    "array_pattern",
-    "list_pattern",
-    "list_splat_pattern",
-    "object_pattern",
-    "pattern_list",
-    "rest_pattern",
-    "tuple_pattern",
-}
-PATTERN_FIELDS = {
-    "assignment_pattern": "left",
-    "object_assignment_pattern": "left",
-    "pair_pattern": "value",
-}
-
-
-class Capture(NamedTuple):
-    """A definition as the query found it."""
-
-    kind: str
-    node: "tree_sitter.Node"
-    name: "tree_sitter.Node"
-    owners: "list[tree_sitter.Node]"  # Those that it names itself, as in `Owner::name`.
-    end_byte: int
-    is_member: bool = False  # Of the nearest class, as `self.size = 1` is.
-
-
-@dataclass
-class Captures:
-    """All that a query found in one tree."""
-
-    # In the order of the text, each before those that it holds.
-    definitions: list[Capture] = field(default_factory=list)
-    bases: "list[tree_sitter.Node]" = field(default_factory=list)
-    # The first and last node of each comment and decorator.
-    prefaces: "list[tuple[tree_sitter.Node, tree_sitter.Node]]" = field(default_factory=list)
-
-
-def captures_in(tree: "tree_sitter.Node", grammar: Grammar) -> Captures:
-    found = Captures()
-    by_name: dict[int, Capture] = {}
-    for nodes in query_matches(tree, grammar):
-        if preface := nodes.get("comment") or nodes.get("decorator"):
-            found.prefaces.append((preface[0], preface[-1]))
-        elif "base" in nodes:
-            found.bases += nodes["base"]
-        else:
-            for capture in definitions_in_match(nodes):
-                by_name.setdefault(capture.name.start_byte, capture)
-    definitions = [capture for _, capture in sorted(by_name.items()) if is_definition(capture)]
-    if definitions and definitions[0].kind == "heading":
-        definitions = list(with_sections(definitions, tree.end_byte))
-    found.definitions = sorted(definitions, key=lambda c: (c.node.start_byte, -c.end_byte))
-    return found
-
-
-def definitions_in_match(nodes: "dict[str, list[tree_sitter.Node]]") -> Iterator[Capture]:
-    kind = next(key for key in nodes if key not in NOT_KINDS and not key.startswith("_"))
-    node = nodes[kind][0]
-    parents = [part for parent in nodes.get("parent", []) for part in name_parts(parent)]
-    for declarator in bound_names(nodes["name"][0]):
-        *owners, name = name_parts(declarator)
-        yield Capture(kind, node, name, parents + owners, node.end_byte, "member" in nodes)
-
-
-def bound_names(target: "tree_sitter.Node") -> "list[tree_sitter.Node]":
-    """The names that a destructuring pattern binds. Any other node is one name itself."""
-    if target.type not in PATTERN_LISTS:
-        return [target]
-    names, waiting = [], [target]
-    while waiting:
-        node = waiting.pop()
-        if node.type in PATTERN_LISTS:
-            waiting += node.named_children
-        elif node.type in PATTERN_FIELDS:
-            waiting += node.children_by_field_name(PATTERN_FIELDS[node.type])
-        elif "identifier" in node.type:
-            names.append(node)
-    return names
-
-
-def name_parts(declarator: "tree_sitter.Node") -> "list[tree_sitter.Node]":
-    """The owners and then the name, in a declarator such as `*Owner<T>::name(int)`."""
-    parts, waiting = [], [declarator]
-    while waiting:
-        node = waiting.pop()
-        if inner := inner_name_nodes(node):
-            waiting += reversed(inner)
-        else:
-            parts.append(node)
-    return parts
-
-
-def inner_name_nodes(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
-    """The children that hold a declarator's owner and its name. A plain name has none."""
-    if node.type in NAME_WRAPPERS:
-        return [c for c in node.named_children if "attribute" not in c.type and not c.is_error][-1:]
-    if node.type == "dotted_key":
-        return node.named_children
-    if node.type == "setter" or node.type.startswith("operator"):
-        return []
-    for field_name in ("declarator", "name", "type"):
-        if child := node.child_by_field_name(field_name):
-            scope = node.child_by_field_name("scope")
-            return [scope, child] if scope else [child]
-    return []
-
-
-def is_definition(capture: Capture) -> bool:
-    return capture.kind != "import" and not is_only_declared(capture)
-
-
-def is_only_declared(capture: Capture) -> bool:
-    """C writes a prototype, and another file's variable, much as it defines a variable."""
-    if capture.node.type not in ("declaration", "field_declaration") or capture.kind == "method":
-        return False
-    # Not `children`, which would take quadratic time and room for `int a, b, c, ...;`.
-    count = capture.node.child_count
-    last = capture.node.child(count - 1)
-    if last and last.is_missing:  # The parser made it up from a macro and a type.
-        return True
-    holder = capture.name.parent
-    while holder and holder.type in ("qualified_identifier", "template_function"):
-        holder = holder.parent
-    if holder and holder.type == "function_declarator":
-        return True
-    if capture.node.type == "field_declaration":
-        return False
-    specifiers = filter(None, map(capture.node.child, range(min(count, 4))))
-    keywords = (word.type for specifier in specifiers for word in specifier.children[:1])
-    return capture.name.type == "operator_cast" or "extern" in keywords
-
-
-def with_sections(headings: list[Capture], text_end: int) -> Iterator[Capture]:
-    """Headings that end where the next one of their level, or of a higher one, begins."""
-    next_start = dict.fromkeys("123456", text_end)  # By level.
-    for heading in reversed(headings):
-        marker = next(c.type for c in heading.node.children if re.search(r"_h\d_", c.type))
-        level = re.sub(r"\D", "", marker)
-        yield heading._replace(end_byte=min(at for key, at in next_start.items() if key <= level))
-        next_start[level] = heading.node.start_byte
-
-
-# === code/parsing/nesting.py ======================================================================
-# Which definition belongs to which, and which of them are no symbols at all.
-# Needs: code/parsing/captures.py code/symbols.py
-
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-
-KINDS_WITH_LOCALS = {*FUNCTION_KINDS, "test"}
-KINDS_WITH_MEMBERS = {*TYPE_KINDS, "extension"}
-
-
-class Placed(NamedTuple):
-    """A symbol, and the syntax that it was read from."""
-
-    capture: Capture
-    symbol: Symbol
-
-
-def holder_of(capture: Capture, around: Sequence[Placed]) -> Symbol | None:
-    """What a definition belongs to, of those `around` it, which are listed outermost first."""
-    if capture.is_member:
-        for outer in reversed(around):
-            if outer.symbol.kind == "class":
-                return outer.symbol
-    for outer in reversed(around):
-        if can_hold(outer, capture):
-            return outer.symbol
-    return None
-
-
-def can_hold(outer: Placed, inner: Capture) -> bool:
-    """A value holds the fields of its unnamed struct, and the methods of its object.
-
-    But `struct a {...} b;` and `a = b = 1` each define two names side by side.
-    """
-    if outer.symbol.kind not in VALUE_KINDS and outer.capture.node.type != "type_definition":
-        return True
-    if inner.node == outer.capture.node or inner.kind == "variable":
-        return False
-    return inner.kind == "property" or inner.node.start_byte >= outer.capture.name.end_byte
-
-
-def refined_kind(capture: Capture, name: str, holder: Symbol | None, parent: str | None) -> str:
-    """What only a definition's place or spelling tells of its kind."""
-    is_member = capture.owners or (holder and holder.kind in KINDS_WITH_MEMBERS)
-    if capture.kind == "function" and is_member:
-        is_cpp_constructor = capture.node.type == "function_definition" and name == parent
-        return "constructor" if is_cpp_constructor else "method"
-    if capture.kind == "variable" and name.isupper():
-        return "constant"
-    if capture.kind == "variable" and is_member:
-        return "property"
-    return capture.kind
-
-
-def without_repeated_fields(placed: list[Placed]) -> list[Placed]:
-    """`self.size = 1` defines a field once: in `__init__` if it can, unless the class does."""
-
-    def is_assignment(item: Placed) -> bool:
-        return item.capture.is_member and item.symbol.kind == "property"
-
-    assignments = list(filter(is_assignment, placed))
-    if not assignments:
-        return placed
-    declared = {
-        (item.symbol.owners, item.symbol.name) for item in placed if not is_assignment(item)
-    }
-    initializers = {
-        item.symbol.owners: item.symbol for item in placed if item.symbol.name == "__init__"
-    }
-
-    def is_in_initializer(symbol: Symbol) -> bool:
-        initializer = initializers.get(symbol.owners)
-        return bool(initializer and initializer.line <= symbol.line <= initializer.end_line)
-
-    kept = set()
-    for _, symbol in sorted(assignments, key=lambda item: not is_in_initializer(item.symbol)):
-        if (symbol.owners, symbol.name) not in declared:
-            declared.add((symbol.owners, symbol.name))
-            kept.add(id(symbol))
-    return [item for item in placed if not is_assignment(item) or id(item.symbol) in kept]
-
-
-def with_overloads_joined(placed: list[Placed]) -> Iterator[Symbol]:
-    """TypeScript writes a function's signatures above its one body. Together they are a symbol."""
-    signatures: list[Symbol] = []
-    for capture, symbol in placed:
-        if signatures and (signatures[0].owners, signatures[0].name) != (
-            symbol.owners,
-            symbol.name,
-        ):
-            yield from signatures
-            signatures = []
-        if capture.node.type in ("function_signature", "method_signature"):
-            signatures.append(symbol)
-        elif signatures and symbol.kind in FUNCTION_KINDS:
-            first = signatures[0]
-            yield symbol._replace(doc_line=first.doc_line, start_line=first.start_line)
-            signatures = []
-        else:
-            yield symbol
-    yield from signatures
-
-
-# === code/parsing/reader.py =======================================================================
-# From source text to its symbols, each with its lines, owners and signature.
-# Needs: code/grammars.py code/parsers.py code/parsing/captures.py code/parsing/nesting.py
-# Needs: code/parsing/preprocessor.py code/symbols.py core/calls.py
-
-import re
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import TYPE_CHECKING
-
-
-if TYPE_CHECKING:
-    import tree_sitter
-
-MAX_SIGNATURE_CHARS = 200
-MAX_INDENT = 80  # What begins further right shares its line with other code.
-MAX_NESTING = 100  # Each symbol lists its owners, so deeper ones would take quadratic room.
-# A word in the first column, after a blank line and any comments, that is no label.
-PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
-BASE_NAME = re.compile(r"(?:[\w$]*(?:\.|::|\\))*([\w$]+)")  # The `Base` of `app.Base<T>(1)`.
-
-
-def read_symbols(source: bytes, grammar: Grammar, first_line: int = 1) -> list[Symbol]:
-    """The symbols of a text in UTF-8, which begins at `first_line` of its file."""
-    return SymbolReader(source, grammar, first_line).symbols()
-
-
-def is_in_code(tree: "tree_sitter.Node", position: int) -> bool:
-    node = tree.named_descendant_for_byte_range(position, position + 1)
-    return not (node and re.search("comment|string|heredoc", node.type))
-
-
-class SymbolReader:
-    def __init__(self, source: bytes, grammar: Grammar, first_line: int) -> None:
-        self.source = source if source.endswith(b"\n") else source + b"\n"
-        self.grammar = grammar
-        self.first_line = first_line
-        self.preface_starts: dict[int, int] = {}  # Of comments and decorators, by their last line.
-
-    def symbols(self) -> list[Symbol]:
-        source, macros = parser_input_and_macros(self.source, self.grammar)
-        tree = syntax_tree(source, self.grammar)
-        found = self.symbols_in_tree(tree)
-        if tree.has_error and self.grammar.is_code:
-            both = [*found, *self.symbols_after_errors(source, tree, found)]
-            found = list({(symbol.line, symbol.name): symbol for symbol in both}.values())
-        return sorted([*found, *self.macro_symbols(macros)], key=lambda symbol: symbol.line)
-
-    def symbols_after_errors(
-        self, source: bytes, tree: "tree_sitter.Node", found: list[Symbol]
-    ) -> Iterator[Symbol]:
-        """A syntax error can hide what follows it. Parse each paragraph that gave nothing alone."""
-        paragraphs = re.finditer(PARAGRAPH_START, source)
-        starts = [match.end() for match in paragraphs if is_in_code(tree, match.end())]
-        known = {line for symbol in found for line in (symbol.start_line, symbol.line)}
-        line = self.first_line
-        position = 0
-        for start, end in pairwise([*starts, len(source)]):
-            line += source.count(b"\n", position, start)
-            position = start
-            if known.isdisjoint((line, line + 1)):  # The first may be a decorator.
-                reader = SymbolReader(self.source[start:end], self.grammar, line)
-                for symbol in reader.symbols_in_tree(syntax_tree(source[start:end], self.grammar)):
-                    yield symbol._replace(doc_line=self.doc_line(symbol.doc_line))
-
-    def symbols_in_tree(self, tree: "tree_sitter.Node") -> list[Symbol]:
-        captures = captures_in(tree, self.grammar)
-        for first, last in captures.prefaces:
-            self.note_preface(first, last)
-        placed = list(self.placed_symbols(captures.definitions))
-        for base in sorted(captures.bases, key=lambda node: node.start_byte):
-            self.add_base(placed, base)
-        return list(with_overloads_joined(without_repeated_fields(placed)))
-
-    def placed_symbols(self, definitions: list[Capture]) -> Iterator[Placed]:
-        call = CALL.get()
-        around: list[Placed] = []
-        for capture in definitions:
-            call.check()
-            while around and around[-1].capture.end_byte < capture.end_byte:
-                around.pop()
-            holder = holder_of(capture, around)
-            if not self.is_symbol(capture, holder) or len(around) > MAX_NESTING:
-                continue
-            placed = Placed(capture, self.symbol(capture, holder))
-            yield placed
-            # In `struct {...} a, b;` the first name holds the fields.
-            if not around or around[-1].capture.node != capture.node:
-                around.append(placed)
-
-    def is_symbol(self, capture: Capture, holder: Symbol | None) -> bool:
-        name = self.name(capture.name)
-        if not name:  # The parser makes up an empty name to get past an error.
-            return False
-        if not holder:
-            return not (capture.is_member and capture.kind == "property")
-        if (holder.name, holder.kind, holder.line) == (
-            name,
-            capture.kind,
-            self.line_of(capture.name),
-        ):
-            return capture.kind == "key"  # In code, it is the second name in `f = function f() {}`.
-        if holder.kind not in KINDS_WITH_LOCALS:
-            return True
-        is_loop_macro = self.grammar.preprocessed and capture.kind == "function"
-        return not is_loop_macro and capture.kind not in ("variable", "property")
-
-    def symbol(self, capture: Capture, holder: Symbol | None) -> Symbol:
-        name = self.name(capture.name)
-        outer = (*holder.owners, holder.name) if holder else ()
-        owners = (*outer, *map(self.name, capture.owners))
-        start_line = self.line_of(capture.node)
-        end = self.end_of(capture)
-        signature = self.signature(capture)
-        has_no_body = (
-            "signature" in capture.node.type
-            or signature.endswith(";")
-            or self.source.endswith(b"...", 0, end)
-        )
-        return Symbol(
-            name=name,
-            kind=refined_kind(capture, name, holder, owners[-1] if owners else None),
-            owners=owners,
-            signature=signature,
-            doc_line=self.doc_line(start_line),
-            start_line=start_line,
-            line=self.line_of(capture.name),
-            end_line=self.line_at(capture, end),
-            is_nested=bool(holder and (holder.is_nested or holder.kind in KINDS_WITH_LOCALS)),
-            is_stub=capture.kind in FUNCTION_KINDS and has_no_body,
-            start_column=capture.node.start_point[1],
-            size=end - capture.node.start_byte,
-        )
-
-    def end_of(self, capture: Capture) -> int:
-        """Where a definition's text ends. A key's syntax also holds the next key's comments."""
-        start = capture.name.end_byte
-        end = capture.end_byte
-        while True:
-            while end > start and self.source[end - 1 : end].isspace():
-                end -= 1
-            if capture.kind != "key":
-                return end
-            line_start = self.source.rfind(b"\n", start, end)
-            if line_start < 0 or self.line_at(capture, end) not in self.preface_starts:
-                return end
-            end = line_start
-
-    def line_at(self, capture: Capture, position: int) -> int:
-        """The line of a position near the end of a definition."""
-        node_end = capture.node.end_byte
-        after = self.source.count(b"\n", node_end, position)
-        before = self.source.count(b"\n", position, node_end)
-        return self.first_line + capture.node.end_point[0] + after - before
-
-    def add_base(self, placed: list[Placed], base: "tree_sitter.Node") -> None:
-        """Give a base to the type whose heading or body it stands in."""
-        name = BASE_NAME.search(self.text(base.start_byte, base.end_byte))
-        following = bisect_left(placed, base.start_byte, key=lambda p: p.capture.node.start_byte)
-        for index in range(following - 1, max(-1, following - MAX_NESTING), -1):
-            capture, symbol = placed[index]
-            if capture.end_byte >= base.end_byte:
-                if name and symbol.kind in KINDS_WITH_MEMBERS:
-                    placed[index] = Placed(capture, symbol._replace(bases=(*symbol.bases, name[1])))
-                return
-
-    def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
-        line = self.first_line
-        position = 0
-        for name, start, end in macros:
-            line += self.source.count(b"\n", position, start)
-            position = start
-            signature = self.text(start, self.line_end(start)).rstrip(" \\")
-            end_line = line + self.source.count(b"\n", start, end)
-            yield Symbol(name, "macro", (), signature, self.doc_line(line), line, line, end_line)
-
-    def signature(self, capture: Capture) -> str:
-        """The text of a definition up to its body, or else to the end of its name's line."""
-        node, name = capture.node, capture.name
-        start = self.signature_start(capture)
-        value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
-        body = value.child_by_field_name("body")
-        last = node.child(node.child_count - 1) if node.child_count else None
-        if not body and last and last.type.endswith("_body"):  # Kotlin has no field for it.
-            body = last
-        if body is None or body.start_byte < name.end_byte:
-            return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
-        end = body.start_byte
-        for child in reversed(body.parent.children if body.parent else []):
-            if child.start_byte < body.start_byte:
-                if not child.is_extra:
-                    break
-                end = child.start_byte  # A comment before the body is no part of the signature.
-        return self.text(start, end)
-
-    def signature_start(self, capture: Capture) -> int:
-        """After any lines of annotations, but with words such as `export const`."""
-        first = capture.node
-        is_annotated = self.source[first.start_byte] in b"@[#"
-        if is_annotated and self.line_of(first) < self.line_of(capture.name):
-            first = capture.name
-        column = min(first.start_point[1], MAX_INDENT)
-        before = self.source[first.start_byte - column : first.start_byte]
-        return first.start_byte - len(re.split(rb"[;{},]", before)[-1])
-
-    def note_preface(self, first: "tree_sitter.Node", last: "tree_sitter.Node") -> None:
-        """Remember a comment or decorator, if it has its lines to itself."""
-        start, end = first.start_byte, last.end_byte
-        column = first.start_point[1]
-        if column >= MAX_INDENT:
-            return
-        beside = self.source[start - column : start] + self.source[end : self.line_end(end - 1)]
-        if not beside.strip():
-            line = self.line_of(first)
-            last_line = line + self.source.count(b"\n", start, end - 1)
-            self.preface_starts[last_line] = self.preface_starts.get(line - 1, line)
-
-    def doc_line(self, line: int) -> int:
-        while line - 1 in self.preface_starts:
-            line = self.preface_starts[line - 1]
-        return line
-
-    def line_of(self, node: "tree_sitter.Node") -> int:
-        return self.first_line + node.start_point[0]
-
-    def line_end(self, position: int) -> int:
-        """Where the line ends or, if it is very long, a place past all that would be shown."""
-        far = position + 2 * MAX_SIGNATURE_CHARS
-        end = self.source.find(b"\n", position, far)
-        return far if end < 0 else end
-
-    def name(self, node: "tree_sitter.Node") -> str:
-        start, end = node.start_byte, node.end_byte
-        is_quoted = end - start > 1 and self.source[start] == self.source[end - 1] in b"\"'`"
-        if is_quoted and node.type not in ("inline", "paragraph"):  # A heading keeps its markup.
-            return self.text(start + 1, end - 1)
-        text = self.text(start, end)
-        return re.sub(r"^:(?=\w)| #+$", "", text)  # As in Ruby's `:name`, and in `## Name ##`.
-
-    def text(self, start: int, end: int) -> str:
-        """A part of the source as one line of limited length."""
-        part = self.source[start : min(end, start + 10 * MAX_SIGNATURE_CHARS)]
-        text = " ".join(part.decode(errors="replace").split())
-        return text if len(text) <= MAX_SIGNATURE_CHARS else f"{text[: MAX_SIGNATURE_CHARS - 3]}..."
-
-
-# === code/parsing/sections.py =====================================================================
-# Cutting a C file into sections that can each be parsed alone.
-
-import re
-
-LONG_SECTION_BYTES = 20_000
-# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
-SECTION_END = re.compile(
-    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
-)
-# Some files are megabytes of macros or one-line definitions. They are cut at such a line end.
-SPARE_SECTION_ENDS = (b"\n#define", b"}\n", b";\n", b"}\r\n", b";\r\n")
-
-
-def section_end(text: bytes, start: int) -> int:
-    """Where the section that begins at `start` ends."""
-    far = start + LONG_SECTION_BYTES
-    if end := SECTION_END.search(text, start, far):
-        return end.end()
-    if far >= len(text):
-        return len(text)
-    for mark in SPARE_SECTION_ENDS:
-        if (found := text.rfind(mark, start, far)) >= 0:
-            cut = found + mark.index(b"\n") + 1
-            if is_between_definitions(text[start:cut]):
-                return cut
-    end = SECTION_END.search(text, start)
-    return end.end() if end else len(text)
-
-
-def is_between_definitions(before: bytes) -> bool:
-    is_in_comment = before.rfind(b"/*") > before.rfind(b"*/")
-    return before.count(b"{") == before.count(b"}") and not is_in_comment
-
-
-# === core/encodings.py ============================================================================
-# Turning a user's file into text, in whatever encoding it was saved.
-
-def encoding_of(data: bytes) -> str | None:
-    """The encoding that `data` is most likely in, or None if it is not text."""
-    import chardet
-
-    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
-
-
-def decoded_text(data: bytes) -> str:
-    """The text in `data`, with its line ends as they are."""
-    return data.decode(encoding_of(data) or "utf-8", "replace")
-
-
-# === core/text_files.py ===========================================================================
-# Reading a text file, and showing part of a long line.
-# Needs: core/text.py
-
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from typing import TextIO
-
-
-UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
-
-
-def open_text(path: str) -> TextIO:
-    """Open a file as ripgrep reads it: a byte-order mark is obeyed, and only LF ends a line."""
-    with open(path, "rb") as file:
-        encoding = "utf-16" if file.read(2) in UTF16_MARKS else "utf-8-sig"
-    return open(path, encoding=encoding, errors="replace", newline="\n")
-
-
-def window(text: str, start: int = 0, end: int = 0, size: int = MAX_FIELD_CHARS) -> str:
-    """At most `size` characters of `text`, around the part from `start` to `end`."""
-    if len(text) <= size:
-        return text
-    width = size - 6
-    first = max(0, min(start - max(0, width - (end - start)) // 2, len(text) - width))
-    end = first + width
-    return ("..." if first else "") + text[first:end] + ("..." if end < len(text) else "")
-
-
-# === core/file_kinds.py ===========================================================================
-# The one table of file kinds: what a file's ending means, and which tool opens such a file.
-
-import os
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
-
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"  # Office 97's container, which also wraps an encrypted newer file.
-
-Family = Literal[
-    "document",
-    "workbook",
-    "delimited",
-    "text",
-    "mail",
-    "picture",
-    "archive",
-    "compressed",
-    "data",
-    "database",
-    "unsupported",  # A document or an archive all the same, so a search names it as skipped.
-]
-ADVICE_BY_FAMILY: dict[Family, str] = {
-    "document": "Read it with read_document",
-    "workbook": "Read it with read_document, or use the SQLite server's query",
-    "delimited": "Read it with read_document, or use the SQLite server's query",
-    "text": "Read it with read_file",
-    "mail": "Read it with read_document",
-    "picture": "See it with render_page, or read its text with read_document and ocr=true",
-    "archive": "List its members with read_document, or search it with fuzzy_search_documents",
-    "compressed": "Read it with read_document, or search it with fuzzy_search_documents",
-    "data": "Use the SQLite server's describe_database or query",
-    "database": "Use the SQLite server's describe_database or query",
-    "unsupported": "No tool here opens it. Save it as PDF, or unpack it",
-}
-
-
-@dataclass(frozen=True)
-class FileKind:
-    label: str  # Completes the sentence "It is ...".
-    family: Family
-    endings: tuple[str, ...]
-    start: bytes = b""  # What every such file begins with.
-    is_text: bool = False  # Whether rg and read_file can make sense of its bytes.
-
-    @property
-    def name(self) -> str:
-        """The usual ending. Packages choose their reader for a kind by this name."""
-        return self.endings[0]
-
-    @property
-    def advice(self) -> str:
-        """Completes an error such as "photo.jpg is ...", for a caller who chose the wrong tool."""
-        return f"{self.label}. {ADVICE_BY_FAMILY[self.family]}"
-
-
-FILE_KINDS = (
-    FileKind("a PDF", "document", ("pdf",), b"%PDF-"),
-    FileKind("a Word file", "document", ("docx", "docm", "dotx"), ZIP_START),
-    FileKind("a Word 97 file", "document", ("doc",), OLE_START),
-    FileKind("a PowerPoint file", "document", ("pptx", "pptm", "ppsx", "potx"), ZIP_START),
-    FileKind("a PowerPoint 97 file", "document", ("ppt", "pps"), OLE_START),
-    FileKind("an OpenDocument text", "document", ("odt", "ott"), ZIP_START),
-    FileKind("an OpenDocument presentation", "document", ("odp",), ZIP_START),
-    FileKind("an RTF file", "document", ("rtf",), b"{\\rtf"),
-    FileKind("an EPUB book", "document", ("epub",), ZIP_START),
-    FileKind("a FictionBook", "document", ("fb2",), is_text=True),
-    FileKind("an HTML page", "document", ("html", "htm", "xhtml", "mht", "mhtml"), is_text=True),
-    FileKind("a Jupyter notebook", "document", ("ipynb",), is_text=True),
-    FileKind("an Excel workbook", "workbook", ("xlsx", "xlsm", "xltx"), ZIP_START),
-    FileKind("a binary Excel workbook", "workbook", ("xlsb",), ZIP_START),
-    FileKind("an Excel 97 workbook", "workbook", ("xls",), OLE_START),
-    FileKind("an OpenDocument spreadsheet", "workbook", ("ods",), ZIP_START),
-    FileKind("a CSV file", "delimited", ("csv", "tsv"), is_text=True),
-    FileKind("a Markdown file", "text", ("md", "markdown"), is_text=True),
-    FileKind("a text file", "text", ("txt", "rst", "tex"), is_text=True),
-    FileKind("a mail", "mail", ("eml",), is_text=True),
-    FileKind("an Outlook mail", "mail", ("msg",), OLE_START),
-    FileKind("a mailbox", "mail", ("mbox",), is_text=True),
-    FileKind("a PNG picture", "picture", ("png",), b"\x89PNG"),
-    FileKind("a JPEG picture", "picture", ("jpg", "jpeg"), b"\xff\xd8\xff"),
-    FileKind("a GIF picture", "picture", ("gif",), b"GIF8"),
-    FileKind("a WebP picture", "picture", ("webp",), b"RIFF"),
-    FileKind("a TIFF picture", "picture", ("tiff", "tif")),
-    FileKind("a HEIC picture", "picture", ("heic", "heif")),
-    FileKind("a ZIP archive", "archive", ("zip",), ZIP_START),
-    FileKind("a tar archive", "archive", ("tar", "tgz", "tbz", "tbz2", "txz")),
-    FileKind("a gzip file", "compressed", ("gz",), b"\x1f\x8b"),
-    FileKind("a bzip2 file", "compressed", ("bz2",), b"BZh"),
-    FileKind("an xz file", "compressed", ("xz",), b"\xfd7zXZ"),
-    FileKind("a Zstandard file", "compressed", ("zst",), b"\x28\xb5\x2f\xfd"),
-    FileKind("a JSON file", "data", ("json",), is_text=True),
-    FileKind("a JSON Lines file", "data", ("jsonl", "ndjson"), is_text=True),
-    FileKind("a Parquet file", "data", ("parquet",), b"PAR1"),
-    FileKind("an SQLite database", "database", ("db", "db3", "sqlite", "sqlite3"), b"SQLite f"),
-    FileKind("a Pages document", "unsupported", ("pages",)),
-    FileKind("a Numbers spreadsheet", "unsupported", ("numbers",)),
-    FileKind("an XPS document", "unsupported", ("xps", "oxps")),
-    FileKind("a Kindle book", "unsupported", ("mobi", "azw3")),
-    FileKind("an Outlook data file", "unsupported", ("pst", "ost")),
-    FileKind("a pack of Outlook attachments", "unsupported", ("tnef",)),
-    FileKind("a DjVu document", "unsupported", ("djvu",)),
-    FileKind("a 7-Zip archive", "unsupported", ("7z",)),
-    FileKind("a RAR archive", "unsupported", ("rar",)),
-)
-KIND_BY_ENDING = {ending: kind for kind in FILE_KINDS for ending in kind.endings}
-
-
-def ending_of(name: str | Path) -> str:
-    return os.path.splitext(name)[1][1:].lower()
-
-
-def file_kind(name: str | Path) -> FileKind | None:
-    """The kind that a file's name claims. Source code and other plain files have none."""
-    return KIND_BY_ENDING.get(ending_of(name))
-
-
-def endings_in(*families: Family) -> tuple[str, ...]:
-    return tuple(ending for ending, kind in KIND_BY_ENDING.items() if kind.family in families)
-
-
-# === search/files/traits.py =======================================================================
-# Telling tests, generated code, documents and binaries from ordinary source.
-# Needs: core/file_kinds.py core/text_files.py
-
-import os
-import re
-
-
-HEAD_BYTES = 8_192
-MINIFIED_LINE_BYTES = 500  # On average.
-TEST_FILES = "{test,tests,conftest,test_*,*[._-]test,*[._-]tests,*[._]spec,*Test,*Tests}.*"
-TEST_PATH = (
-    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/"
-    r"|(?:^|/)(?:tests?|conftest|test_[^/]*)\.[^/]*$"
-    r"|(?:[._-]tests?|[._]spec|Tests?)\.[^/]*$"
-)
-GENERATED_NAME = (
-    r"(?:[.-]min\.(?:[cm]?js|css)|\.bundle\.js|\.(?:[cm]?js|css|ts)\.map|\.pb\.\w+|_pb2\w*\.pyi?"
-    r"|[._]generated\.\w+|\.g\.(?:cs|dart)|\.lock|-lock\.(?:json|yaml)|\bgo\.sum)$"
-)
-# A comment such as `// Code generated ... DO NOT EDIT`. It must start its line, so that a generator
-# which has that text in a string does not count as generated.
-GENERATED_NOTICE = (
-    rb"(?im)^[ \t]*(?:/[/*]+|[#*;]+|--|<!--)?[ \t]*(?:@generated\b"
-    rb"|(?:code |auto-?|automatically )?generated\b.{0,200}do not (?:edit|modify)"
-    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated"
-    rb"|<auto-generated|generated by the protocol buffer compiler)"
-)
-PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".txt", ".rst", ".tex", ".adoc", ".org", ".log")
-
-
-def file_head(path: str) -> bytes:
-    """How a file begins. What cannot be read is left for the search itself to report."""
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read(HEAD_BYTES)
-    except OSError:
-        return b""
-
-
-def is_test_file(relative_path: str) -> bool:
-    return re.search(TEST_PATH, relative_path) is not None
-
-
-def is_generated_file(path: str) -> bool:
-    """Whether a program wrote or minified a file, going by its name and its first lines."""
-    if re.search(GENERATED_NAME, path):
-        return True
-    if path.lower().endswith(PROSE_ENDINGS):  # A paragraph is often one long line.
-        return False
-    head = file_head(path)
-    is_minified = len(head) > MINIFIED_LINE_BYTES * (head.count(b"\n") + 1)
-    return is_minified or re.search(GENERATED_NOTICE, head[:2_000]) is not None
-
-
-def is_binary_file(path: str) -> bool:
-    head = file_head(path)
-    return b"\0" in head and not head.startswith(UTF16_MARKS)
-
-
-def may_be_pdf(path: str) -> bool:
-    return os.path.splitext(path)[1].lower() in (".pdf", "")
-
-
-def is_pdf_file(path: str) -> bool:
-    """Whether a file is a PDF. Some have no NUL byte, so rg would search them as text."""
-    return may_be_pdf(path) and file_head(path).lstrip().startswith(b"%PDF-")
-
-
-def has_document_name(path: str) -> bool:
-    kind = file_kind(path)
-    return kind is not None and kind.family in ("document", "workbook", "mail")
-
-
-def is_document_file(path: str) -> bool:
-    """Whether a file is a document whose text is packed, so that rg cannot see it."""
-    return has_document_name(path) and (is_binary_file(path) or is_pdf_file(path))
-
-
-def has_cr_line_ends(path: str) -> bool:
-    """Whether lines end as on the classic Mac OS, so that rg sees only one."""
-    head = file_head(path).rstrip()
-    return b"\r" in head and b"\n" not in head and b"\0" not in head
-
-
-# === code/source_files.py =========================================================================
-# A file of source code: its language, and its symbols, parsed only as far as needed.
-# Needs: code/grammars.py code/languages/c_family.py code/languages/table.py code/parsers.py
-# Needs: code/parsing/cache.py code/parsing/reader.py code/parsing/sections.py code/symbols.py
-# Needs: core/calls.py core/encodings.py core/errors.py core/text.py core/text_files.py
-# Needs: search/files/traits.py system/workers.py system/workers_child.py
-
-import os
-import re
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from hashlib import sha256
-from io import BytesIO
-from itertools import islice
-from pathlib import Path
-
-
-MEBIBYTE = 1 << 20
-MAX_SOURCE_BYTES = 4 * MEBIBYTE  # A syntax tree takes 50 to 250 times the room of its text.
-MAX_SECTIONED_SOURCE_BYTES = 30 * MEBIBYTE
-FILES_PER_PARSER_JOB = 40
-MIN_FILES_FOR_PARSER_JOBS = 200  # Fewer are parsed before the workers would have started.
-
-NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
-CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
-# Copies of other projects, what is built from the source, and what only shows or measures it.
-SIDE_FILE = re.compile(
-    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
-    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
-)
-
-
-def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
-    """By the file's name or, where that has no ending, by its first line."""
-    _, dot, ending = os.path.basename(path).rpartition(".")
-    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
-        return grammar
-    if not dot:
-        with suppress(OSError), open_text(os.path.join(root, path)) as file:
-            return grammar_named_in(file.readline(200))
-    return None
-
-
-def grammar_named_in(first_line: str) -> Grammar | None:
-    """The language of a `#!` line, or of an editor's mode line."""
-    program = NAMED_PROGRAM.match(first_line)
-    return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower()) if program else None
-
-
-def file_rank(path: str) -> tuple[bool, bool]:
-    """Sorts a project's own source first, then examples and vendored code, then tests."""
-    return is_test_file(path), bool(SIDE_FILE.search(path))
-
-
-def source_text(data: bytes) -> str:
-    """Nearly all source is UTF-8, which spares a call the 0.1 s that loading chardet takes."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return decoded_text(data)
-
-
-@dataclass(frozen=True)
-class SourceFile:
-    path: str
-    grammar: Grammar
-    text: bytes  # In UTF-8, however it was saved.
-
-    @classmethod
-    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
-        may_be_sectioned = grammar.sectioned or path.endswith(".h")
-        check_source_size(path, os.path.getsize(path), may_be_sectioned)
-        return cls.from_bytes(path, Path(path).read_bytes(), grammar)
-
-    @classmethod
-    def from_bytes(cls, path: str, data: bytes, grammar: Grammar) -> "SourceFile":
-        """A text that need not be on disk, such as an old revision of `path`."""
-        text = source_text(data).encode()
-        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
-            grammar = C_GRAMMAR
-        return cls(path, grammar, text)
-
-    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
-        """The first line and text of each section that holds one of `lines`, which are sorted."""
-        call = CALL.get()
-        start = 0
-        first = 1
-        while start < len(self.text) and (lines is None or (lines and first <= lines[-1])):
-            call.check()
-            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
-            following = first + self.text.count(b"\n", start, end - 1) + 1
-            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
-                yield first, self.text[start:end]
-            start = end
-            first = following
-
-    def minified_text(self, symbol: Symbol) -> str | None:
-        """The text of a symbol that lies within one line, if that is too long to be shown."""
-        if symbol.start_line != symbol.end_line:
-            return None
-        line = next(islice(BytesIO(self.text), symbol.start_line - 1, None), b"")
-        if len(line) <= MAX_FIELD_CHARS:
-            return None
-        start = symbol.start_column
-        return line[start : start + symbol.size].decode(errors="replace")
-
-    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
-        """All its symbols in order or, given `lines`, at least those that hold one of them."""
-        check_source_size(self.path, len(self.text), self.grammar.sectioned)
-        for first, text in self.sections(lines):
-            key = (self.grammar.name, first, sha256(text).digest())
-            parse = partial(run_parser, read_symbols, text, self.grammar, first)
-            try:
-                yield from SYMBOL_CACHE.get(key, parse)
-            except ParserFailure as failure:
-                raise unparsable(self.path, f"could not be parsed: {failure}") from failure
-
-
-def check_source_size(path: str, size: int, is_sectioned: bool) -> None:
-    limit = MAX_SECTIONED_SOURCE_BYTES if is_sectioned else MAX_SOURCE_BYTES
-    if size > limit:
-        raise unparsable(path, f"is too big to parse: it is over {limit // MEBIBYTE} MB")
-
-
-def unparsable(path: str, problem: str) -> ToolError:
-    return ToolError(f"{path} {problem}. Search it with search_content, or read it by lines.")
-
-
-def symbols_around(path: str, grammar: Grammar, lines: Sequence[int] | None) -> list[Symbol]:
-    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
-    try:
-        return list(SourceFile.read(path, grammar).symbols(lines))
-    except OSError as error:
-        warn(f"Skipped {path}: {error.strerror}")
-    except ToolError as error:
-        CALL.get().check()
-        warn(str(error))
-    return []
-
-
-def symbols_of_files(paths: Iterable[str]) -> Iterator[tuple[str, list[Symbol]]]:
-    """The symbols of many files, in any order. A file that cannot be parsed has none."""
-    paths = list(paths)
-    if len(paths) < MIN_FILES_FOR_PARSER_JOBS:
-        yield from symbols_of_batch(paths)
-        return
-    starts = range(0, len(paths), FILES_PER_PARSER_JOB)
-    jobs = ((paths[start : start + FILES_PER_PARSER_JOB],) for start in starts)
-    for (batch,), outcome in WORKERS.map(symbols_of_batch, jobs):
-        if isinstance(outcome, JobError):  # Each file gets its own worker, to find the bad one.
-            yield from ((path, symbols_from_worker(path)) for path in batch)
-        else:
-            yield from outcome
-
-
-def symbols_of_batch(paths: Sequence[str]) -> list[tuple[str, list[Symbol]]]:
-    found = []
-    for path in paths:
-        keep_alive()
-        grammar = grammar_of(path)
-        found.append((path, symbols_around(path, grammar, None) if grammar else []))
-    return found
-
-
-def symbols_from_worker(path: str) -> list[Symbol]:
-    try:
-        [(_, symbols)] = WORKERS.run(symbols_of_batch, [path])
-    except JobError:
-        warn(f"Skipped {path}: it could not be parsed.")
-        return []
-    return symbols
-
-
-def enclosing_name(file: str, line: int) -> str:
-    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
-    grammar = grammar_of(file)
-    symbols = symbols_around(file, grammar, [line]) if grammar else []
-    symbol = innermost_symbol(symbols, line, line)
-    return symbol.qualified_name if symbol else ""
-
-
-# === core/text_repair.py ==========================================================================
-# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
-#
-# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
-# change to its index format.
-# Needs: core/text.py
-
-import re
-from collections.abc import Container, Iterator
-from unicodedata import normalize
-
-
-LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
-    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
-    "\uff66-\uff9f\U0001d400-\U0001d7ff"
-)
-# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
-DRAWN_ACCENT = re.compile(
-    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
-)
-COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
-# Neither `pre- or post-war` nor `Ein- und Ausgabe` has one.
-BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-|(?:und|oder) )(\w[\w-]*)")
-MAY_NEED_REPAIR = re.compile(
-    f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
-)
-KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
-
-
-def attach_accent(pair: re.Match[str]) -> str:
-    """TeX sets an accent as a character of its own, before the letter."""
-    accent, letter = pair[0][0], pair[0][1]
-    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
-
-
-def repair_text(text: str) -> str:
-    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
-    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
-    if text.isascii():
-        return text
-    if MAY_NEED_REPAIR.search(text):  # On most pages, only quotes and dashes are not ASCII.
-        text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
-        text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
-        text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
-        text = DRAWN_ACCENT.sub(attach_accent, text)
-    return normalize("NFC", text)
-
-
-def find_broken_words(text: str) -> Iterator[re.Match[str]]:
-    """Each match of BROKEN_WORD. It is tried only near a hyphen, which is many times faster."""
-    end = 0
-    while (hyphen := text.find("-\n", end)) >= 0:
-        start = max(end, text.rfind(" ", end, hyphen))
-        if not (word := BROKEN_WORD.search(text, start)):
-            return
-        yield word
-        end = word.end()
-
-
-def join_broken_word(head: str, tail: str) -> str:
-    """The likelier reading of a word that is broken at a line's end."""
-    word = head + tail
-    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
-    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
-    return word if is_one_word else f"{head}-{tail}"
-
-
-def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
-    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
-    Those in `compounds`, which are in lower case, keep their hyphen."""
-    parts, end = [], 0
-    for word in find_broken_words(text):
-        compound = "-".join(word.groups())
-        joined = compound if compound.lower() in compounds else join_broken_word(*word.groups())
-        parts += [text[end : word.start()], joined]
-        end = word.end()
-    return "".join([*parts, text[end:]])
-
-
-def as_typed(text: str) -> str:
-    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
-    text = repair_text(text)
-    for typeset, typed in KEYBOARD_FORMS.items():
-        text = text.replace(typeset, typed)
-    return text
-
-
-def compose_accents(text: str) -> str:
-    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
-    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-# === search/programs/fzf.py =======================================================================
-# Running fzf, and asking what this release of it can do.
-# Needs: system/processes.py
-
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import chain
-from unicodedata import name as unicode_name
-from unicodedata import normalize
-
-
-
-@cache
-def accent_table(fzf: str) -> dict[str, str]:
-    """For each ASCII character, those that this fzf takes for it. Releases differ, so ask."""
-    guesses = ["097\u0251.", "046\uff61."]  # The names of these two give no hint.
-    for char in map(chr, chain(range(0xC0, 0x370), range(0x1D00, 0x2185), range(0xFF01, 0xFF5F))):
-        initials = "".join(word for word in unicode_name(char, "").split() if len(word) == 1)
-        plain = {*initials, *initials.lower(), normalize("NFKD", char)[0]}
-        guesses += [f"{ord(c):03}{char}." for c in plain if "!" <= c <= "~"]
-    tests = " | ".join(f"^{code:03}{code:c}." for code in range(ord("!"), ord("~") + 1))
-    table: dict[str, str] = defaultdict(str)
-    for line in sorted(run_fzf("\0".join(guesses), ["+i", f"--filter={tests}"])):
-        table[chr(int(line[:3]))] += line[3]
-    return dict(table)
-
-
-@cache
-def has_word_boundaries(fzf: str) -> bool:
-    return any(run_fzf("a", ["--filter='a'"]))
-
-
-def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
-    ending = "\0" if feed[-1:] in ("", "\0") else ""  # Only an empty item needs one.
-    return split_records(
-        program_output("fzf", ["--read0", "--print0", *flags], feed=(feed + ending).encode())
-    )
-
-
-# === search/fuzzy/query.py ========================================================================
-# fzf's query syntax, parsed and matched in Python exactly as fzf would.
-# Needs: core/calls.py core/errors.py core/text.py core/text_files.py core/text_repair.py
-# Needs: search/programs/flags.py search/programs/fzf.py system/installer.py
-
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from itertools import pairwise
-from typing import Literal
-from unicodedata import normalize
-
-
-TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
-CaseRule = Literal["smart", "ignore", "respect"]
-# How closely a term must fit: as typed; run together, as `mutexlock` is for `mutex_lock`; with
-# short gaps and any accents; or as fzf allows. Each takes in those before it.
-Closeness = Literal["verbatim", "joined", "near", "fuzzy"]
-CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "joined", "near", "fuzzy")
-CLOSE_FITS = ("verbatim", "joined")
-WORD_SEPARATORS = "-_. "
-
-# A quoted phrase, or else a run of anything but unescaped space.
-QUERY_TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
-REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]|\*\.\w+$")
-ODD_CAPITALS = "\u0130\u1e9e\u03f4\u2126\u212a\u212b"  # No letter's upper() gives these.
-FZF_SYNTAX = {"boundary": "'{}'", "prefix": "^{}", "suffix": "{}$", "equal": "^{}$"}
-
-
-@dataclass(frozen=True)
-class Term:
-    """One word of a query. It matches in Python exactly what it would match in fzf."""
-
-    text: str
-    kind: TermKind
-    negated: bool = False
-    cased: bool = False
-    folds: bool = True
-
-    def syntax(self) -> str:
-        text = self.text.replace(" ", r"\ ")
-        if self.kind in FZF_SYNTAX:
-            text = FZF_SYNTAX[self.kind].format(text)
-        elif self.negated and self.kind == "fuzzy":
-            text = f"'{text}$"  # A quote makes a negated term fuzzy. fzf drops the `$` after one.
-        elif not self.negated and self.kind != "fuzzy":
-            text = f"'{text}$"
-        return f"!{text}" if self.negated else text
-
-    def letters(self, fit: Closeness) -> list[str]:
-        """For each character of the term, the characters that may stand for it."""
-        text = self.text if self.cased else lower_like_fzf(self.text)
-        folds = self.folds and fit not in CLOSE_FITS
-        accents = accent_table(require_program("fzf")) if folds else {}
-        if set(lower_like_fzf(text)) & set("".join(accents.values())):
-            accents = {}  # An accent in the term makes accents count.
-        forms = [char + accents.get(char, "") for char in text]
-        if self.cased:
-            return forms
-        odd = "" if fit in CLOSE_FITS else ODD_CAPITALS
-        return [f + "".join(c for c in f.upper() + odd if lower_like_fzf(c) in f) for f in forms]
-
-    def joining_gaps(self) -> list[str]:
-        """A regex for what may stand before each later character, if the term is run together."""
-        gaps = []
-        for pair in pairwise(self.text):
-            joins = self.kind == "fuzzy" and not set(pair) & set(WORD_SEPARATORS)
-            gaps.append(f"[{WORD_SEPARATORS}]*" if joins else "")
-        return gaps
-
-    def compile(self, fit: Closeness) -> re.Pattern[str]:
-        """A regex that never backtracks, with the matched part as group 1."""
-        first, *rest = map(re.escape, self.letters(fit))
-        if self.kind == "fuzzy" and fit == "fuzzy":
-            body = "".join(f"[^{letters}]*+[{letters}]" for letters in rest)
-            return re.compile(rf"\A[^{first}]*+([{first}]{body})")
-        if fit == "joined":
-            gaps = [f"{gap}+" if gap else "" for gap in self.joining_gaps()]
-        elif fit == "near" and self.kind == "fuzzy":
-            gaps = [rf"[^{letters}\n]{{0,8}}+" for letters in rest]
-        else:
-            gaps = [""] * len(rest)
-        body = "".join(f"{gap}[{letters}]" for gap, letters in zip(gaps, rest, strict=True))
-        start = r"\A" if self.text[0].isspace() else r"\A\s*+"
-        end = r"\Z" if self.text[-1].isspace() else r"\s*+\Z"
-        before, after = {
-            "boundary": (r"(?<![^\W_])", r"(?![^\W_])"),
-            "word": (r"(?<!\w)", r"(?!\w)"),
-            "prefix": (start, ""),
-            "suffix": ("", end),
-            "equal": (start, end),
-        }.get(self.kind, ("", ""))
-        return re.compile(f"{before}([{first}]{body}){after}")
-
-    @cached_property
-    def finder(self) -> Callable[[Closeness], Callable[[str], re.Match[str] | None]]:
-        """The search function for a fit. What a term excludes does not depend on the fit."""
-        return cache(lambda fit: self.compile("fuzzy" if self.negated else fit).search)
-
-
-TermGroup = tuple[Term, ...]  # Terms joined by `|`.
-TextTest = Callable[[str], int | None]
-
-
-@dataclass(frozen=True)
-class FuzzyQuery:
-    groups: tuple[TermGroup, ...]
-    case: CaseRule = "smart"
-    content_only: bool = False
-    inverted: bool = False
-    fzf_flags: Sequence[str] = ()
-    last_first: bool = False  # Among equals.
-
-    @cached_property
-    def needed(self) -> list[TermGroup]:
-        """The groups of terms that must occur in a match, with the most selective first."""
-        groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
-        return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
-
-    @property
-    def lead(self) -> TermGroup:
-        """The group that rg looks for. With none, every line is tried."""
-        return self.needed[0] if self.needed else ()
-
-    @cached_property
-    def wanted(self) -> list[Term]:
-        return [t for group in self.groups for t in group if not (t.negated or self.inverted)]
-
-    @cached_property
-    def as_substrings(self) -> "FuzzyQuery":
-        """The same query, in which no wanted term may have gaps."""
-
-        def without_gaps(term: Term) -> Term:
-            is_loose = term.kind == "fuzzy" and not term.negated
-            return replace(term, kind="exact") if is_loose else term
-
-        return replace(self, groups=tuple(tuple(map(without_gaps, g)) for g in self.groups))
-
-    def lone_word(self) -> str | None:
-        """The text of a query that is one term with no anchor."""
-        if len(self.wanted) == 1 and self.wanted[0].kind not in ("prefix", "suffix", "equal"):
-            return self.wanted[0].text
-        return None
-
-    def fits(self, *fits: Closeness) -> Sequence[Closeness]:
-        """Keep only the passes that can find matches which an earlier pass did not."""
-        if not self.wanted:
-            return ["fuzzy"]
-        if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
-            return fits
-        return [fit for fit in fits if fit not in ("joined", "near")]
-
-    def on_path(self, term: Term, path: str, fit: Closeness) -> bool:
-        """A path matches as it is, and with the colon that ends it in `path:line`."""
-        if self.content_only:
-            return False
-        find, path = term.finder(fit), normalize("NFC", path)
-        return bool(find(f"{path}:") or (term.kind in ("suffix", "equal") and find(path)))
-
-    def rules_out(self, path: str) -> bool:
-        """Whether negated terms exclude everything in `path`."""
-        return any(
-            all(t.negated and self.on_path(t, path, "fuzzy") for t in g) for g in self.groups
-        )
-
-    def text_test(self, path: str, fit: Closeness) -> TextTest:
-        """Make a test for lines of the file `path`.
-
-        The test returns None if a line does not match. Otherwise it returns how many groups of
-        terms matched only the path.
-        """
-        checks = []
-        for group in self.groups:
-            in_path = [term for term in group if self.on_path(term, path, fit)]
-            tests = [(t.finder(fit), t.negated) for t in group if not (t.negated and t in in_path)]
-            checks.append((tests, not all(term.negated for term in in_path)))
-
-        def groups_met_by_path(text: str) -> int | None:
-            by_path = 0
-            for tests, path_serves in checks:
-                for find, negated in tests:
-                    if find(text) is None if negated else find(text):
-                        break
-                else:
-                    if not path_serves:
-                        return None
-                    by_path += 1
-            return by_path
-
-        if self.inverted:
-            return lambda text: 0 if groups_met_by_path(text) is None else None
-        return groups_met_by_path
-
-    def spans(
-        self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
-    ) -> list[tuple[int, int]]:
-        """Where the terms stand in `text`, each at its closest fit."""
-        found = (next(filter(None, (t.finder(f)(text) for f in fits)), None) for t in self.wanted)
-        return sorted(match.span(1) for match in found if match)
-
-
-def around_match(line: str, query: FuzzyQuery, size: int = MAX_FIELD_CHARS) -> str:
-    """A line, or if it is too long, a window on its first term."""
-    if len(line) <= size:
-        return line
-    line = normalize("NFC", line)
-    start, end = next(iter(spans := query.spans(line)), (0, 0))
-    last = max((end for _, end in spans), default=0)
-    return window(line, start, last if last - start < size - 6 else end, size)
-
-
-def lower_like_fzf(text: str) -> str:
-    """Lower case as fzf has it: one character for one, whatever stands beside it."""
-    return "".join(char.lower()[0] for char in text)
-
-
-def parse_term(token: str, plain: TermKind) -> tuple[str, TermKind, bool]:
-    """A token's text and kind, and whether it is negated, by fzf's rules and with phrases."""
-    negated, text = token[0] == "!", token.removeprefix("!").replace("\\ ", " ")
-    exact: TermKind = "exact" if plain == "fuzzy" else plain
-    if token in ("!=", "!=="):  # Pasted code, which does not mean "without =".
-        return token, exact, False
-    kind = exact if negated else plain
-    if text != "$" and text.endswith("$"):
-        kind, text = "suffix", text[:-1]
-    if len(text) > 2 and text[0] == text[-1] == "'":
-        kind, text = exact if " " in text or plain == "word" else "boundary", text[1:-1]
-    elif text.startswith("'"):
-        kind, text = plain if negated else exact, text[1:]
-    elif text.startswith("^"):
-        kind, text = "equal" if kind == "suffix" else "prefix", text[1:]
-    if kind == "boundary" and not has_word_boundaries(require_program("fzf")):
-        warn(f"{token} matched as a substring: word boundaries need fzf 0.55 or later.")
-        kind = "exact"
-    return text, kind, negated
-
-
-def parse_fuzzy_query(
-    source: str, plain: TermKind = "fuzzy", case: CaseRule = "smart", folds: bool = True
-) -> FuzzyQuery:
-    """Parse fzf's extended syntax. `plain` is the kind of a term that has no operator."""
-    source = " ".join(compose_accents(check_length("The query", source)).splitlines())
-    whole = plain == "equal"
-    groups: list[list[Term]] = []
-    joins_group = is_bar = False
-    for token in [source.strip()] if whole else QUERY_TOKEN.findall(source):
-        is_bar = token == "|" and bool(groups) and not is_bar
-        text, kind, negated = (token, plain, False) if whole else parse_term(token, plain)
-        if is_bar:
-            joins_group = True
-        elif text:
-            cased = case == "respect" or (case == "smart" and text != lower_like_fzf(text))
-            if not joins_group:
-                groups.append([])
-            groups[-1].append(Term(text, kind, negated, cased, folds))
-            joins_group = False
-    if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
-        warn(
-            f"A filter is no regex or glob, so it was taken as text. Try: {regex_as_query(source)}"
-        )
-    if re.fullmatch(r'"[^"]+"', source.strip()):
-        warn("Double quotes were matched as text. Put an exact phrase in single quotes.")
-    return FuzzyQuery(tuple(map(tuple, groups)), case)
-
-
-def case_rule(case_sensitive: bool, ignore_case: bool, default: CaseRule = "smart") -> CaseRule:
-    if case_sensitive and ignore_case:
-        raise ToolError("case_sensitive and ignore_case contradict each other. Set only one.")
-    if case_sensitive:
-        return "respect"
-    return "ignore" if ignore_case else default
-
-
-def plain_query(source: str, case: CaseRule, exact: bool) -> FuzzyQuery:
-    return parse_fuzzy_query(source, "exact" if exact else "fuzzy", case)
-
-
-def regex_as_query(regex: str) -> str:
-    """The nearest fzf query to a regex or glob."""
-    text = re.sub(r"\*(\.\w+)(?!\S)", r" \1$", regex)
-    text = re.sub(r"(?:\\[wdsbWDS]|\[[^]]*\])[*+?]?|\.[*+]\??|\*+/?|(?<!\\)[()]", " ", text)
-    words = text.replace("\\", "").replace("|", " | ").split()
-    return " ".join(word for word in words if word not in ("^", "$"))
 
 
 # === search/programs/walking.py ===================================================================
@@ -7187,6 +5218,1995 @@ def file_types() -> dict[str, list[str]]:
     return {name: globs.split(", ") for name, _, globs in (t.partition(": ") for t in listing)}
 
 
+# === code/modules.py ==============================================================================
+# Where a file stands in its project: its repository, folders, package or crate, and module.
+# Needs: code/languages/table.py search/programs/rg.py system/paths.py
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+
+MODULE_FILE_END = r"(?:/(?:__init__|index|mod))?\.\w+"
+PACKAGE_HEAD_CHARS = 20_000
+GO_PACKAGE = r"(?m)^package (\w+)"
+CRATE_NAME = r"""(?m)^\[package\][^[]*?^name\s*=\s*["']([\w-]+)"""
+
+
+def declared_name(file: Path, regex: str) -> list[str]:
+    """What the start of a file gives for the regex's group, if anything."""
+    with suppress(OSError):
+        if file.is_file() and is_allowed(file):
+            with open(file, encoding="utf-8-sig", errors="replace") as text:
+                return re.findall(regex, text.read(PACKAGE_HEAD_CHARS))[:1]
+    return []
+
+
+def module_names(file: Path) -> tuple[str, ...]:
+    """Outermost first. A Go package or a Rust crate need not be named as its folder is."""
+    names = list(file.parent.parts)
+    if file.suffix == ".go":
+        names += declared_name(file, GO_PACKAGE)
+    elif file.suffix == ".rs" and "src" in names:
+        below_crate = len(names) - 1 - names[::-1].index("src")
+        manifest = Path(*names[:below_crate], "Cargo.toml")
+        names[below_crate:below_crate] = declared_name(manifest, CRATE_NAME)
+    return tuple(name.replace("-", "_") for name in [*names, file.name.partition(".")[0]])
+
+
+def files_called(paths: Iterable[str], typed: str) -> list[str]:
+    """The source files that `cart.py`, or a module's name such as `shop.cart`, may stand for."""
+    module = re.escape(re.sub(r"\.|::", "/", typed))
+    is_named = re.compile(rf"(?:^|/)(?:{re.escape(typed)}|{module}{MODULE_FILE_END})$").search
+    return [path for path in filter(is_named, paths) if is_code_name(path)]
+
+
+def is_code_name(path: str) -> bool:
+    grammar = GRAMMAR_BY_ENDING.get(Path(path).suffix)
+    return bool(grammar and grammar.is_code)
+
+
+def repository_of(folder: Path) -> Path:
+    """The repository around a folder, since what its code uses may be defined beside it."""
+    for candidate in (folder, *folder.parents):
+        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
+            break
+        if (candidate / ".git").exists():
+            return candidate
+    return folder
+
+
+def whole_project(searched: SearchScope) -> SearchScope:
+    if searched.named and searched.root in (Path.home(), searched.root.parent):
+        return searched  # A file that lies there is not part of a project.
+    return new_scope(repository_of(searched.root))
+
+
+# === code/parsing/preprocessor.py =================================================================
+# C and C++ before the parser sees them: the preprocessor's lines and the macros that hide syntax.
+#
+# The grammars cannot expand a macro, and lose their way at one in an odd place. So directives and
+# attribute-like macros are overwritten with spaces, which leaves every position as it was.
+# Needs: code/languages/overwriting.py
+
+import re
+from typing import NamedTuple
+
+
+MAX_INITIALIZER_BYTES = 10_000
+
+C_COMMENT = rb"/\*.*?\*/|//[^\n]*"
+C_STRING = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.){1,4}'"""
+C_DIRECTIVE = rb"#[ \t]*(?P<word>\w*)[ \t]*(?P<name>\w*)(?:[^\n\\/\"]++|\\\r?.|%b|%b|[/\"])*+"
+C_TOKEN = b"|".join([C_COMMENT, C_STRING, C_DIRECTIVE % (C_COMMENT, C_STRING)])
+
+MACRO_ARGUMENTS = rb"(?:[ ]?\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))?+"
+UPPER_MACRO = rb"_*+[A-Z][A-Z0-9]*+_[A-Z0-9_]*+(?![a-z])" + MACRO_ARGUMENTS
+ANY_MACRO = rb"(?:_*+[A-Z][A-Z0-9_]{2,}+(?![a-z])|__[a-z]\w*+)" + MACRO_ARGUMENTS
+# The groups of each are overwritten.
+HIDING_MACROS = (
+    # class EXPORT Name {
+    rb"(?:class|struct|union|enum)((?:\s++%b)+)\s+(?!final\b)\w+\s*(?:[{<]|:[^:]|final\b)"
+    % ANY_MACRO,
+    # namespace std VISIBLE(default) {
+    rb"namespace \w+((?:\s++%b)++)" % ANY_MACRO,
+    # void f() const LOCKS(m) {
+    rb"\)(?:\s*(?:const|noexcept))*((?:\s++%b)++)\s*(?:[{;]|:[^:]|override|noexcept)" % ANY_MACRO,
+    # } __packed;
+    rb"[}\]]((?:\s*__[a-z]\w*+%b)++)" % MACRO_ARGUMENTS,
+    # static int count __read_mostly = 1;
+    rb"\n(?:(?:static|const|unsigned|struct|enum) )*+(?!typedef)\w++[ \t*]++\w++"
+    rb"((?:[ \t]++__[a-z]\w*+%b)++)\s*[=;]" % MACRO_ARGUMENTS,
+    # DEFINE_CALL(name, int, a) {
+    rb"\n[A-Z][A-Z0-9_]*+\(\w++(,[^(){};]*+)\)\s*+\{",
+    # typedef STACK_OF(Item) Name;
+    rb"typedef [A-Z][A-Z0-9_]*+(\(\w++\)) +\*?\w++;",
+    # int Owner::*member(
+    rb"(?<=\w )(\w++::)\*\w",
+    # int (name) (int a) {
+    rb"\n\w[\w *]*[ *](\()\w++(\)) ?\(",
+    # ALWAYS_INLINE int f(
+    rb"(?<!\w)(%b|__[a-z]\w*+\([^()]*+\))(?=\s+\w[\w:]*+(?:\s*<|[\s*&]+[\w~]))" % UPPER_MACRO,
+    # Q_OBJECT public:
+    rb"(?<!\w)(%b)(?=\s++(?:public|protected|private|namespace)\b)" % UPPER_MACRO,
+    # END_NAMESPACE }
+    rb"[;}][^\S\n]*+\n\s*+(%b)(?=\s*+\})" % UPPER_MACRO,
+)
+
+
+class Macro(NamedTuple):
+    name: str
+    start: int
+    end: int
+
+
+def stands_alone(branch: bytearray) -> bool:
+    """Whether a branch of an `#if` is whole code, not another way to write half of something."""
+    balanced = all(branch.count(left) == branch.count(right) for left, right in (b"{}", b"()"))
+    return balanced and branch.rstrip()[-1:] in b";},"
+
+
+def erase_half_branches(text: bytearray, directives: list[re.Match[bytes]]) -> None:
+    """Keep only the first branch of an `#if` whose branches do not stand alone."""
+    else_starts: list[int | None] = []  # For each open `#if`, where its later branch began.
+    for directive in directives:
+        word = directive["word"]
+        if word.startswith(b"if"):
+            else_starts.append(None)
+        elif word.startswith((b"el", b"endif")):
+            start = else_starts.pop() if else_starts else None
+            if start is not None and not stands_alone(text[start : directive.start()]):
+                erase(text, start, directive.start())
+            if word != b"endif":
+                else_starts.append(directive.end())
+
+
+def erase_long_initializers(text: bytearray) -> None:
+    """A table of data defines nothing, and its syntax tree would take 200 times its room."""
+    for match in re.finditer(rb"=\s*+\{([^;]*+)", bytes(text)):
+        values = match[1].rstrip().removesuffix(b"}")
+        if len(values) > MAX_INITIALIZER_BYTES and values.count(b"{") == values.count(b"}"):
+            erase(text, match.start(1), match.start(1) + len(values))
+
+
+def preprocess(source: bytes) -> tuple[bytes, list[Macro]]:
+    """The source as the parser should see it, and the macros that it defines."""
+    text = bytearray(source)
+    directives: list[re.Match[bytes]] = []
+    comments: list[re.Match[bytes]] = []
+    for token in re.finditer(C_TOKEN, source, re.DOTALL):
+        start, end = token.span()
+        if source[start] in b"\"'":
+            erase(text, start + 1, end - 1)
+        else:
+            erase(text, start, end)
+            (comments if token["word"] is None else directives).append(token)
+    erase_half_branches(text, directives)
+    erase_long_initializers(text)
+    for pattern in HIDING_MACROS:
+        for match in re.finditer(pattern, bytes(text)):
+            for group, _ in enumerate(match.groups(), 1):
+                erase(text, *match.span(group))
+    for comment in comments:  # Erased only so that no pattern would read them.
+        text[comment.start() : comment.end()] = comment[0]
+    defines = (d for d in directives if d["word"] == b"define" and d["name"])
+    return bytes(text), [Macro(d["name"].decode(), *d.span()) for d in defines]
+
+
+# === system/own_code.py ===========================================================================
+# Runs one of our own functions in a new Python process.
+
+import os
+import sys
+from collections.abc import Callable
+
+# The child loads the file that holds the function, be it a script or a module. With ON_DEMAND, a
+# script runs each of its sections only when something in it is asked for.
+OWN_CODE_START = """
+import sys, types
+name, path, function = sys.argv[1:]
+module = sys.modules[name] = sys.modules["__main__"] = types.ModuleType(name)
+module.__file__, module.ON_DEMAND = path, True
+with open(path, "rb") as file:
+    exec(compile(file.read(), path, "exec"), vars(module))
+getattr(module, function)()
+"""
+
+
+def own_code_command(function: Callable[[], None]) -> list[str]:
+    # A script must not run as `__main__` again. So that pickles can name its classes, it has a
+    # second name on both sides, as in multiprocessing.
+    name = function.__module__.replace("__main__", "__worker__")
+    sys.modules[name] = sys.modules[function.__module__]
+    file = function.__code__.co_filename
+    return [sys.executable, "-P", "-c", OWN_CODE_START, name, file, function.__name__]
+
+
+def own_code_environment() -> dict[str, str]:
+    """The child finds packages where we do, but never in the working folder."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path))}
+
+
+# === system/workers_child.py ======================================================================
+# Inside a worker process: answering jobs, each under a watchdog.
+# Needs: core/calls.py core/errors.py core/memory.py core/settings.py core/text.py
+
+import faulthandler
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+
+WATCHDOG_STATUS = 1  # What faulthandler exits with.
+WORKER_MB = Setting("MCP_WORKER_MB", 3_000)
+RETIRE_AT_BYTES = 400_000_000  # A parser's freed memory stays with its process, so that must end.
+JOB_SECONDS: ContextVar[float] = ContextVar("job_seconds")
+LOCKED_FILES: set[Path] = set()  # Kept open for later jobs, so that the user cannot move them.
+
+JobFailure = Literal["refused", "unreadable", "unavailable", "failed", "crashed", "timeout"]
+
+
+class JobError(ToolError):
+    """One job's failure, which says nothing about other jobs.
+
+    Only a `cause` of `refused` is sure to recur while the file stays as it is. `unreadable` comes
+    from the file system, `unavailable` from a missing package, and `failed` from a parser.
+    """
+
+    def __init__(self, message: str, cause: JobFailure = "failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class JobRequest(NamedTuple):
+    job: Callable[..., object]
+    arguments: tuple[object, ...]
+    seconds: float
+
+
+class JobReply(NamedTuple):
+    value: Any  # Or a JobError.
+    warnings: dict[str, None]
+    retires: bool  # The job took so much memory that the worker should end.
+    locks_files: bool
+
+
+def keep_alive() -> None:
+    """Give the running job its time anew. A long job calls this after each page or block."""
+    if seconds := JOB_SECONDS.get(None):
+        # This watchdog is a thread in C. One in Python would starve, since MuPDF holds the GIL.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+
+
+def cap_memory() -> None:
+    """Make a parser that asks for too much fail, before the machine runs short."""
+    if sys.platform == "linux":  # The other systems do not enforce this limit.
+        import resource
+
+        cap = int(WORKER_MB.read() * 10**6)
+        present, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or cap < present:
+            resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Rust and C parsers abort at the cap.
+
+
+def peak_memory_bytes() -> int:
+    """The most that this process has held, or 0 where the system does not say."""
+    if sys.platform == "linux":  # Its getrusage also counts the parent's memory before exec.
+        status = Path("/proc/self/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0
+
+
+def memory_advice() -> str:
+    return f"Split the file, or raise {WORKER_MB.variable} from {WORKER_MB.read():,.0f}."
+
+
+def value_or_error(request: JobRequest) -> object:
+    try:
+        return request.job(*request.arguments)
+    except ToolError as error:
+        return JobError(str(error), "refused")
+    except OSError as error:
+        return JobError(error_message(error), "unreadable")
+    except ImportError as error:
+        return JobError(error_message(error), "unavailable")
+    except MemoryError:
+        return JobError(f"The file's reader ran out of memory. {memory_advice()}", "crashed")
+    except BaseException as error:  # A panic in a Rust library is no Exception.
+        return JobError(f"The file may be damaged: its reader failed ({brief(repr(error), 200)}).")
+
+
+def serve_jobs() -> None:
+    """Answer the pickled requests on stdin until the server closes it."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # MuPDF and Tesseract print.
+    release_freed_memory()
+    cap_memory()
+    with suppress(EOFError):
+        while True:
+            request: JobRequest = pickle.load(sys.stdin.buffer)
+            JOB_SECONDS.set(request.seconds)
+            keep_alive()
+            with running(call := Call()):
+                value = value_or_error(request)
+            retires = peak_memory_bytes() > RETIRE_AT_BYTES
+            reply = JobReply(value, call.warnings, retires, bool(LOCKED_FILES))
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+            del request, value, reply  # They may be large, and the next job may be long in coming.
+
+
+# === system/workers.py ============================================================================
+# The pool of processes in which parsers run, so that a crash or a hang costs one job alone.
+#
+# A job is a top-level function. It travels by name, and its arguments and value by pickle.
+# Needs: core/calls.py core/settings.py system/own_code.py system/processes.py
+# Needs: system/workers_child.py
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from contextvars import copy_context
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+
+PAGE_DEADLINE = Setting("MCP_PAGE_TIMEOUT", 120)
+WORKER_IDLE_SECONDS = Setting("MCP_WORKER_IDLE_SECONDS", 300)
+SPARE_WORKERS = 4  # Beyond one a core, so that slow jobs do not hold up other calls.
+SPARE_WORKER_DELAY = 0.3  # A job waits so many seconds for a busy worker before a spare starts.
+DYING_SECONDS = 2
+
+JobValue = TypeVar("JobValue")
+
+
+def crash_message(status: int) -> str:
+    if sys.platform != "win32" and status == -signal.SIGKILL:
+        return "The file's reader was killed, perhaps for lack of memory. Try again."
+    crashed = f"The file's reader crashed (exit status {status})."
+    if status == -signal.SIGABRT:  # As Rust and C libraries end when they get no more memory.
+        return f"{crashed} The file may be damaged, or need more memory. {memory_advice()}"
+    return f"{crashed} The file may be damaged."
+
+
+class Worker:
+    """One process, which runs one job at a time."""
+
+    def __init__(self) -> None:
+        environment = own_code_environment() | {
+            WORKER_MB.variable: str(WORKER_MB.read()),  # A bad value fails here, with its message.
+            "OMP_THREAD_LIMIT": "1",  # For Tesseract: the other cores have workers of their own.
+        }
+        self.lifetime = ExitStack()
+        self.process = self.lifetime.enter_context(
+            child_process(
+                own_code_command(serve_jobs),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=environment,
+            )
+        )
+        self.file: Path | None = None  # The last job's, which the process may still have open.
+        self.idle_since = 0.0
+
+    def exchange(self, request: JobRequest) -> JobReply | None:
+        """The reply to a request, or None if the process died."""
+        assert self.process.stdin and self.process.stdout
+        message = pickle.dumps(request)
+        try:
+            self.process.stdin.write(message)
+            self.process.stdin.flush()
+            reply: JobReply = pickle.load(self.process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        return reply
+
+    def run(self, job: Callable[..., object], arguments: tuple[object, ...], limit: Setting) -> Any:
+        """The job's value, or its JobError."""
+        call, seconds, started = CALL.get(), limit.read(), time.monotonic()
+        with call.on_stop(partial(kill, self.process)):
+            reply = self.exchange(JobRequest(job, arguments, seconds))
+        call.check()
+        if reply:
+            call.warnings.update(reply.warnings)
+            if reply.retires:
+                kill(self.process)
+            elif reply.locks_files:  # Interrupts also run when the call ends.
+                call.interrupts.append(partial(WORKERS.end_idle, lambda worker: worker is self))
+            return reply.value
+        with suppress(subprocess.TimeoutExpired):  # Let it end by itself, to learn how it did.
+            self.process.wait(DYING_SECONDS)
+        kill(self.process)
+        status = self.process.returncode
+        if status == WATCHDOG_STATUS and time.monotonic() - started >= seconds:
+            return JobError(f"Reading took over {seconds:g} s. Raise {limit.variable}.", "timeout")
+        return JobError(crash_message(status), "crashed")
+
+    def is_alive(self) -> bool:
+        return self.process.poll() is None
+
+    def end(self) -> None:
+        with suppress(OSError):  # From a request that could not be flushed.
+            self.lifetime.close()
+
+
+class WorkerPool:
+    """Workers start when needed, and serve call after call until they have long been idle."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.changed = threading.Condition()
+        self.idle: list[Worker] = []  # The one that worked last comes last.
+        self.busy_count = 0
+        self.has_reaper = False
+
+    def run(
+        self,
+        job: Callable[..., JobValue],
+        *arguments: object,
+        file: Path | None = None,
+        limit: Setting = PAGE_DEADLINE,
+    ) -> JobValue:
+        """Run one job, if possible in the worker that has `file` open. Raises its JobError."""
+        outcome = self.attempt(job, arguments, limit, file)
+        if isinstance(outcome, JobError):
+            raise outcome
+        return outcome
+
+    def map(
+        self,
+        job: Callable[..., JobValue],
+        argument_lists: Iterable[tuple[Any, ...]],
+        limit: Setting = PAGE_DEADLINE,
+    ) -> Iterator[tuple[tuple[Any, ...], JobValue | JobError]]:
+        """Run a job many times on all cores. Yields arguments and outcome, as each one ends."""
+        from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+        threads, waiting = ThreadPoolExecutor(cores()), iter(argument_lists)
+        begun: dict[Future[JobValue | JobError], tuple[Any, ...]] = {}
+        try:
+            while True:
+                for arguments in islice(waiting, 2 * cores() - len(begun)):
+                    attempt = partial(self.attempt, job, arguments, limit)
+                    begun[threads.submit(copy_context().run, attempt)] = arguments
+                if not begun:
+                    return
+                for future in wait(begun, return_when=FIRST_COMPLETED).done:
+                    yield begun.pop(future), future.result()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+    def attempt(
+        self,
+        job: Callable[..., JobValue],
+        arguments: tuple[object, ...],
+        limit: Setting,
+        file: Path | None = None,
+    ) -> JobValue | JobError:
+        """A job's outcome. Without `file`, the job's first argument tells which file it reads."""
+        if not file and arguments:
+            first = getattr(arguments[0], "path", arguments[0])
+            file = first if isinstance(first, Path) else None
+        idle_seconds = WORKER_IDLE_SECONDS.read()
+        worker = self.take(file)
+        try:
+            worker = worker or Worker()
+            worker.file = file or worker.file
+            outcome: JobValue | JobError = worker.run(job, arguments, limit)
+        except BaseException:
+            if worker:
+                worker.end()  # It may be in the middle of a job.
+            raise
+        finally:
+            self.put_back(worker, idle_seconds)
+        return outcome
+
+    def take(self, file: Path | None) -> Worker | None:
+        """Wait for an idle worker, or for room to start one, which None stands for."""
+        spare_time = time.monotonic() + SPARE_WORKER_DELAY
+        with self.changed:
+            while True:
+                CALL.get().check()
+                self.end_idle(lambda worker: not worker.is_alive())
+                spares = SPARE_WORKERS if time.monotonic() > spare_time else 0
+                if self.idle or self.busy_count < cores() + spares:
+                    break
+                self.changed.wait(SPARE_WORKER_DELAY / 3)
+            self.busy_count += 1
+            if not self.idle:
+                return None
+            with_file = [worker for worker in self.idle if file and worker.file == file]
+            # Else the one that worked longest ago, whose document is the least likely to be missed.
+            chosen = with_file[-1] if with_file else self.idle[0]
+            self.idle.remove(chosen)
+            return chosen
+
+    def put_back(self, worker: Worker | None, idle_seconds: float) -> None:
+        with self.changed:
+            self.busy_count -= 1
+            self.changed.notify()
+            if worker and not worker.is_alive():
+                worker.end()
+            elif worker:
+                worker.idle_since = time.monotonic()
+                self.idle.append(worker)
+                if not self.has_reaper:
+                    self.has_reaper = True
+                    threading.Thread(target=self.reap, args=[idle_seconds], daemon=True).start()
+
+    def reap(self, idle_seconds: float) -> None:
+        """End each worker that has been idle for so long, until none is idle."""
+        while True:
+            with self.changed:
+                self.end_idle(lambda worker: worker.idle_since + idle_seconds <= time.monotonic())
+                if not self.idle:
+                    self.has_reaper = False
+                    return
+                next_end = self.idle[0].idle_since + idle_seconds
+            time.sleep(max(0, next_end - time.monotonic()))
+
+    def end_idle(self, is_due: Callable[[Worker], bool] = lambda worker: True) -> None:
+        with self.changed:
+            for worker in list(filter(is_due, self.idle)):
+                self.idle.remove(worker)
+                worker.end()
+
+
+WORKERS = WorkerPool()
+atexit.register(WORKERS.end_idle)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=WORKERS.reset)
+
+
+# === code/parsers.py ==============================================================================
+# Running tree-sitter: each language's parser, and its query's matches in a text.
+# Needs: code/grammars.py code/languages/overwriting.py code/parsing/preprocessor.py
+# Needs: core/calls.py core/errors.py system/workers.py system/workers_child.py
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+PARSER_READ_BYTES = 16_384
+MAX_BYTES_PARSED_IN_SERVER = 300_000  # Parsing more takes longer than starting a worker does.
+MAX_QUERY_DEPTH = 1_000  # A query's time grows with the square of the depth that it searches.
+
+ParserValue = TypeVar("ParserValue")
+
+
+class ParserFailure(ToolError):
+    """A text crashed its parser, or took all of a worker's memory or time."""
+
+
+def language_loaders() -> dict[str, Callable[[], object]]:
+    import tree_sitter_bash
+    import tree_sitter_c
+    import tree_sitter_c_sharp
+    import tree_sitter_cpp
+    import tree_sitter_go
+    import tree_sitter_java
+    import tree_sitter_json
+    import tree_sitter_kotlin
+    import tree_sitter_markdown
+    import tree_sitter_php
+    import tree_sitter_python
+    import tree_sitter_ruby
+    import tree_sitter_rust
+    import tree_sitter_swift
+    import tree_sitter_toml
+    import tree_sitter_typescript
+    import tree_sitter_yaml
+
+    return {
+        "C": tree_sitter_c.language,
+        "C#": tree_sitter_c_sharp.language,
+        "C++": tree_sitter_cpp.language,
+        "Go": tree_sitter_go.language,
+        "Java": tree_sitter_java.language,
+        "JavaScript": tree_sitter_typescript.language_tsx,  # It reads JSX, and most of Flow.
+        "JSON": tree_sitter_json.language,
+        "Kotlin": tree_sitter_kotlin.language,
+        "Markdown": tree_sitter_markdown.language,
+        "PHP": tree_sitter_php.language_php,
+        "Python": tree_sitter_python.language,
+        "Ruby": tree_sitter_ruby.language,
+        "Rust": tree_sitter_rust.language,
+        "Shell": tree_sitter_bash.language,
+        "Swift": tree_sitter_swift.language,
+        "TOML": tree_sitter_toml.language,
+        "TypeScript": tree_sitter_typescript.language_typescript,
+        "YAML": tree_sitter_yaml.language,
+    }
+
+
+@cache
+def load_language(parser: str) -> "tree_sitter.Language":
+    import tree_sitter
+
+    return tree_sitter.Language(language_loaders()[parser]())
+
+
+@cache
+def load_grammar(grammar: Grammar) -> "tuple[tree_sitter.Language, tree_sitter.Query]":
+    import tree_sitter
+
+    language = load_language(grammar.parser)
+    return language, tree_sitter.Query(language, grammar.query)
+
+
+def run_parser(
+    job: Callable[..., ParserValue], text: bytes, grammar: Grammar, *more: object
+) -> ParserValue:
+    """Call `job(text, grammar, *more)`: in a worker if the text could harm the server."""
+    may_crash = grammar.crashes_on and re.search(grammar.crashes_on, text)
+    is_in_worker = JOB_SECONDS.get(None) is not None
+    if is_in_worker or (len(text) <= MAX_BYTES_PARSED_IN_SERVER and not may_crash):
+        return job(text, grammar, *more)
+    try:
+        return WORKERS.run(job, text, grammar, *more)
+    except JobError as error:
+        if error.cause in ("refused", "unavailable"):
+            raise
+        problem = "took too long" if error.cause == "timeout" else "crashed or ran out of memory"
+        raise ParserFailure(f"the {grammar.name} parser {problem}") from error
+
+
+def parser_input_and_macros(text: bytes, grammar: Grammar) -> tuple[bytes, list[Macro]]:
+    if grammar.preprocessed:
+        return preprocess(text)
+    if grammar.prepare:
+        text = grammar.prepare(text)
+    return without_number_tables(text), []
+
+
+def parser_input(text: bytes, grammar: Grammar) -> bytes:
+    """The text as its parser should see it. Every position is as it was."""
+    return parser_input_and_macros(text, grammar)[0]
+
+
+def syntax_tree(source: bytes, grammar: Grammar) -> "tree_sitter.Node":
+    import tree_sitter
+
+    call = CALL.get()
+
+    # Fed in pieces, the parser lets other threads run, and sees the text end if the call stops.
+    def read(start: int, _: object) -> bytes:
+        return b"" if call.stopped else source[start : start + PARSER_READ_BYTES]
+
+    parser = tree_sitter.Parser(load_language(grammar.parser))
+    try:
+        tree = parser.parse(read, progress_callback=lambda *_: bool(call.stopped))
+    finally:
+        call.check()  # Its error replaces the ValueError of a parse that was halted.
+    return tree.root_node
+
+
+def query_matches(
+    tree: "tree_sitter.Node", grammar: Grammar
+) -> "list[dict[str, list[tree_sitter.Node]]]":
+    """The captures of each match, those of earlier patterns first."""
+    import tree_sitter
+
+    call = CALL.get()
+    cursor = tree_sitter.QueryCursor(load_grammar(grammar)[1])
+    cursor.set_max_start_depth(MAX_QUERY_DEPTH)
+    matches = cursor.matches(tree, progress_callback=lambda _: bool(call.stopped))
+    call.check()
+    return [captures for _, captures in sorted(matches, key=lambda match: match[0])]
+
+
+# === code/symbols.py ==============================================================================
+# A symbol: one definition in a file, with its kind, its owners and its lines.
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+FUNCTION_KINDS = {"function", "method", "constructor"}
+TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
+VALUE_KINDS = {"constant", "variable", "property"}
+LABEL_KINDS = {"heading", "key", "test"}  # Their names are free text, which no code refers to.
+TEST_MODULES = {"tests", "test"}  # Rust keeps its tests in the file that they test.
+ENCLOSING_KINDS = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", *LABEL_KINDS}
+
+
+class Symbol(NamedTuple):
+    name: str
+    kind: str
+    owners: tuple[str, ...]  # What it is defined in, outermost first.
+    signature: str
+    doc_line: int  # Where its doc comment and decorators begin.
+    start_line: int  # Where its own text begins.
+    line: int  # Where its name stands.
+    end_line: int
+    is_nested: bool = False  # In a function, where other code cannot name it.
+    is_stub: bool = False  # A function with no body: abstract, or one of several overloads.
+    bases: tuple[str, ...] = ()  # What a type extends, implements or embeds, as bare names.
+    start_column: int = 0  # In bytes. With `size`, it places a symbol within a minified line.
+    size: int = 0
+
+    @property
+    def parent(self) -> str | None:
+        return self.owners[-1] if self.owners else None
+
+    @property
+    def qualified_name(self) -> str:
+        """`Model.save`, or `Cart > adds an item` where a test's title is part of it."""
+        if not self.parent or self.kind == "heading":
+            return self.name
+        has_title = self.kind == "test" or (self.is_nested and " " in self.parent)
+        separator = " > " if has_title else "."
+        return f"{self.parent}{separator}{self.name}"
+
+    @property
+    def plain_name(self) -> str:
+        """The name as a reader would type it: without a private member's `#`, or markup."""
+        return visible_text(self.name) if self.kind == "heading" else self.name.removeprefix("#")
+
+
+def visible_text(markdown: str) -> str:
+    """A heading as it is shown: without link targets, tags, anchors or emphasis."""
+    text = re.sub(r"!?\[([^\]]*)\](?:\([^)]*\)|\[[^\]]*\])", r"\1", markdown)
+    text = re.sub(r"</?[a-z][^>]*>|\{[#:][^}]*\}|[*`\\]|~~", "", text)
+    return " ".join(text.split())
+
+
+def innermost_symbol(symbols: Iterable[Symbol], first: int, last: int) -> Symbol | None:
+    """The smallest function, class, test, section or key that holds all these lines."""
+    around = [
+        symbol
+        for symbol in symbols
+        if symbol.kind in ENCLOSING_KINDS and symbol.start_line <= first and last <= symbol.end_line
+    ]
+    return around[-1] if around else None
+
+
+# === code/parsing/cache.py ========================================================================
+# The symbols that were parsed most recently.
+# Needs: code/symbols.py
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+
+
+MAX_CACHED_SYMBOLS = 50_000
+
+
+class SymbolCache:
+    """Callers key it by a digest of the text that was parsed, so that no entry can be stale."""
+
+    def __init__(self, size: int) -> None:
+        self.room = size
+        self.entries: OrderedDict[object, list[Symbol]] = OrderedDict()
+        self.lock = threading.Lock()
+
+    def get(self, key: object, parse: Callable[[], list[Symbol]]) -> list[Symbol]:
+        with self.lock:
+            if key in self.entries:
+                self.entries.move_to_end(key)
+                return self.entries[key]
+        symbols = parse()
+        with self.lock:
+            if key not in self.entries:
+                self.entries[key] = symbols
+                self.room -= len(symbols) + 1
+            while self.room < 0:
+                _, dropped = self.entries.popitem(last=False)
+                self.room += len(dropped) + 1
+        return symbols
+
+
+SYMBOL_CACHE = SymbolCache(MAX_CACHED_SYMBOLS)
+
+
+# === code/parsing/captures.py =====================================================================
+# What a language's query finds in a syntax tree: definitions, base types and comments.
+# Needs: code/grammars.py code/parsers.py
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+NOT_KINDS = ("name", "parent", "member")
+# Nodes that wrap a name in a pointer or in brackets, and have no field for it.
+NAME_WRAPPERS = {
+    "attributed_declarator",
+    "parenthesized_declarator",
+    "parenthesized_type",
+    "pointer_type",
+    "reference_declarator",
+}
+# The parts of `const { a, b: c, d = 1, ...e } = f`, and of Python's `a, *b = c`.
+PATTERN_LISTS = {
+    "array_pattern",
+    "list_pattern",
+    "list_splat_pattern",
+    "object_pattern",
+    "pattern_list",
+    "rest_pattern",
+    "tuple_pattern",
+}
+PATTERN_FIELDS = {
+    "assignment_pattern": "left",
+    "object_assignment_pattern": "left",
+    "pair_pattern": "value",
+}
+
+
+class Capture(NamedTuple):
+    """A definition as the query found it."""
+
+    kind: str
+    node: "tree_sitter.Node"
+    name: "tree_sitter.Node"
+    owners: "list[tree_sitter.Node]"  # Those that it names itself, as in `Owner::name`.
+    end_byte: int
+    is_member: bool = False  # Of the nearest class, as `self.size = 1` is.
+
+
+@dataclass
+class Captures:
+    """All that a query found in one tree."""
+
+    # In the order of the text, each before those that it holds.
+    definitions: list[Capture] = field(default_factory=list)
+    bases: "list[tree_sitter.Node]" = field(default_factory=list)
+    # The first and last node of each comment and decorator.
+    prefaces: "list[tuple[tree_sitter.Node, tree_sitter.Node]]" = field(default_factory=list)
+
+
+def captures_in(tree: "tree_sitter.Node", grammar: Grammar) -> Captures:
+    found = Captures()
+    by_name: dict[int, Capture] = {}
+    for nodes in query_matches(tree, grammar):
+        if preface := nodes.get("comment") or nodes.get("decorator"):
+            found.prefaces.append((preface[0], preface[-1]))
+        elif "base" in nodes:
+            found.bases += nodes["base"]
+        else:
+            for capture in definitions_in_match(nodes):
+                by_name.setdefault(capture.name.start_byte, capture)
+    definitions = [capture for _, capture in sorted(by_name.items()) if is_definition(capture)]
+    if definitions and definitions[0].kind == "heading":
+        definitions = list(with_sections(definitions, tree.end_byte))
+    found.definitions = sorted(definitions, key=lambda c: (c.node.start_byte, -c.end_byte))
+    return found
+
+
+def definitions_in_match(nodes: "dict[str, list[tree_sitter.Node]]") -> Iterator[Capture]:
+    kind = next(key for key in nodes if key not in NOT_KINDS and not key.startswith("_"))
+    node = nodes[kind][0]
+    parents = [part for parent in nodes.get("parent", []) for part in name_parts(parent)]
+    for declarator in bound_names(nodes["name"][0]):
+        *owners, name = name_parts(declarator)
+        yield Capture(kind, node, name, parents + owners, node.end_byte, "member" in nodes)
+
+
+def bound_names(target: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The names that a destructuring pattern binds. Any other node is one name itself."""
+    if target.type not in PATTERN_LISTS:
+        return [target]
+    names, waiting = [], [target]
+    while waiting:
+        node = waiting.pop()
+        if node.type in PATTERN_LISTS:
+            waiting += node.named_children
+        elif node.type in PATTERN_FIELDS:
+            waiting += node.children_by_field_name(PATTERN_FIELDS[node.type])
+        elif "identifier" in node.type:
+            names.append(node)
+    return names
+
+
+def name_parts(declarator: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The owners and then the name, in a declarator such as `*Owner<T>::name(int)`."""
+    parts, waiting = [], [declarator]
+    while waiting:
+        node = waiting.pop()
+        if inner := inner_name_nodes(node):
+            waiting += reversed(inner)
+        else:
+            parts.append(node)
+    return parts
+
+
+def inner_name_nodes(node: "tree_sitter.Node") -> "list[tree_sitter.Node]":
+    """The children that hold a declarator's owner and its name. A plain name has none."""
+    if node.type in NAME_WRAPPERS:
+        return [c for c in node.named_children if "attribute" not in c.type and not c.is_error][-1:]
+    if node.type == "dotted_key":
+        return node.named_children
+    if node.type == "setter" or node.type.startswith("operator"):
+        return []
+    for field_name in ("declarator", "name", "type"):
+        if child := node.child_by_field_name(field_name):
+            scope = node.child_by_field_name("scope")
+            return [scope, child] if scope else [child]
+    return []
+
+
+def is_definition(capture: Capture) -> bool:
+    return capture.kind != "import" and not is_only_declared(capture)
+
+
+def is_only_declared(capture: Capture) -> bool:
+    """C writes a prototype, and another file's variable, much as it defines a variable."""
+    if capture.node.type not in ("declaration", "field_declaration") or capture.kind == "method":
+        return False
+    # Not `children`, which would take quadratic time and room for `int a, b, c, ...;`.
+    count = capture.node.child_count
+    last = capture.node.child(count - 1)
+    if last and last.is_missing:  # The parser made it up from a macro and a type.
+        return True
+    holder = capture.name.parent
+    while holder and holder.type in ("qualified_identifier", "template_function"):
+        holder = holder.parent
+    if holder and holder.type == "function_declarator":
+        return True
+    if capture.node.type == "field_declaration":
+        return False
+    specifiers = filter(None, map(capture.node.child, range(min(count, 4))))
+    keywords = (word.type for specifier in specifiers for word in specifier.children[:1])
+    return capture.name.type == "operator_cast" or "extern" in keywords
+
+
+def with_sections(headings: list[Capture], text_end: int) -> Iterator[Capture]:
+    """Headings that end where the next one of their level, or of a higher one, begins."""
+    next_start = dict.fromkeys("123456", text_end)  # By level.
+    for heading in reversed(headings):
+        marker = next(c.type for c in heading.node.children if re.search(r"_h\d_", c.type))
+        level = re.sub(r"\D", "", marker)
+        yield heading._replace(end_byte=min(at for key, at in next_start.items() if key <= level))
+        next_start[level] = heading.node.start_byte
+
+
+# === code/parsing/nesting.py ======================================================================
+# Which definition belongs to which, and which of them are no symbols at all.
+# Needs: code/parsing/captures.py code/symbols.py
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+
+KINDS_WITH_LOCALS = {*FUNCTION_KINDS, "test"}
+KINDS_WITH_MEMBERS = {*TYPE_KINDS, "extension"}
+
+
+class Placed(NamedTuple):
+    """A symbol, and the syntax that it was read from."""
+
+    capture: Capture
+    symbol: Symbol
+
+
+def holder_of(capture: Capture, around: Sequence[Placed]) -> Symbol | None:
+    """What a definition belongs to, of those `around` it, which are listed outermost first."""
+    if capture.is_member:
+        for outer in reversed(around):
+            if outer.symbol.kind == "class":
+                return outer.symbol
+    for outer in reversed(around):
+        if can_hold(outer, capture):
+            return outer.symbol
+    return None
+
+
+def can_hold(outer: Placed, inner: Capture) -> bool:
+    """A value holds the fields of its unnamed struct, and the methods of its object.
+
+    But `struct a {...} b;` and `a = b = 1` each define two names side by side.
+    """
+    if outer.symbol.kind not in VALUE_KINDS and outer.capture.node.type != "type_definition":
+        return True
+    if inner.node == outer.capture.node or inner.kind == "variable":
+        return False
+    return inner.kind == "property" or inner.node.start_byte >= outer.capture.name.end_byte
+
+
+def refined_kind(capture: Capture, name: str, holder: Symbol | None, parent: str | None) -> str:
+    """What only a definition's place or spelling tells of its kind."""
+    is_member = capture.owners or (holder and holder.kind in KINDS_WITH_MEMBERS)
+    if capture.kind == "function" and is_member:
+        is_cpp_constructor = capture.node.type == "function_definition" and name == parent
+        return "constructor" if is_cpp_constructor else "method"
+    if capture.kind == "variable" and name.isupper():
+        return "constant"
+    if capture.kind == "variable" and is_member:
+        return "property"
+    return capture.kind
+
+
+def without_repeated_fields(placed: list[Placed]) -> list[Placed]:
+    """`self.size = 1` defines a field once: in `__init__` if it can, unless the class does."""
+
+    def is_assignment(item: Placed) -> bool:
+        return item.capture.is_member and item.symbol.kind == "property"
+
+    assignments = list(filter(is_assignment, placed))
+    if not assignments:
+        return placed
+    declared = {
+        (item.symbol.owners, item.symbol.name) for item in placed if not is_assignment(item)
+    }
+    initializers = {
+        item.symbol.owners: item.symbol for item in placed if item.symbol.name == "__init__"
+    }
+
+    def is_in_initializer(symbol: Symbol) -> bool:
+        initializer = initializers.get(symbol.owners)
+        return bool(initializer and initializer.line <= symbol.line <= initializer.end_line)
+
+    kept = set()
+    for _, symbol in sorted(assignments, key=lambda item: not is_in_initializer(item.symbol)):
+        if (symbol.owners, symbol.name) not in declared:
+            declared.add((symbol.owners, symbol.name))
+            kept.add(id(symbol))
+    return [item for item in placed if not is_assignment(item) or id(item.symbol) in kept]
+
+
+def with_overloads_joined(placed: list[Placed]) -> Iterator[Symbol]:
+    """TypeScript writes a function's signatures above its one body. Together they are a symbol."""
+    signatures: list[Symbol] = []
+    for capture, symbol in placed:
+        if signatures and (signatures[0].owners, signatures[0].name) != (
+            symbol.owners,
+            symbol.name,
+        ):
+            yield from signatures
+            signatures = []
+        if capture.node.type in ("function_signature", "method_signature"):
+            signatures.append(symbol)
+        elif signatures and symbol.kind in FUNCTION_KINDS:
+            first = signatures[0]
+            yield symbol._replace(doc_line=first.doc_line, start_line=first.start_line)
+            signatures = []
+        else:
+            yield symbol
+    yield from signatures
+
+
+# === code/parsing/reader.py =======================================================================
+# From source text to its symbols, each with its lines, owners and signature.
+# Needs: code/grammars.py code/parsers.py code/parsing/captures.py code/parsing/nesting.py
+# Needs: code/parsing/preprocessor.py code/symbols.py core/calls.py
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+MAX_SIGNATURE_CHARS = 200
+MAX_INDENT = 80  # What begins further right shares its line with other code.
+MAX_NESTING = 100  # Each symbol lists its owners, so deeper ones would take quadratic room.
+# A word in the first column, after a blank line and any comments, that is no label.
+PARAGRAPH_START = rb"\n *\r?\n(?:(?:/[/*]| \*|#).*\n)*+(?=[a-zA-Z_@])(?!\w+:\s)"
+BASE_NAME = re.compile(r"(?:[\w$]*(?:\.|::|\\))*([\w$]+)")  # The `Base` of `app.Base<T>(1)`.
+
+
+def read_symbols(source: bytes, grammar: Grammar, first_line: int = 1) -> list[Symbol]:
+    """The symbols of a text in UTF-8, which begins at `first_line` of its file."""
+    return SymbolReader(source, grammar, first_line).symbols()
+
+
+def is_in_code(tree: "tree_sitter.Node", position: int) -> bool:
+    node = tree.named_descendant_for_byte_range(position, position + 1)
+    return not (node and re.search("comment|string|heredoc", node.type))
+
+
+class SymbolReader:
+    def __init__(self, source: bytes, grammar: Grammar, first_line: int) -> None:
+        self.source = source if source.endswith(b"\n") else source + b"\n"
+        self.grammar = grammar
+        self.first_line = first_line
+        self.preface_starts: dict[int, int] = {}  # Of comments and decorators, by their last line.
+
+    def symbols(self) -> list[Symbol]:
+        source, macros = parser_input_and_macros(self.source, self.grammar)
+        tree = syntax_tree(source, self.grammar)
+        found = self.symbols_in_tree(tree)
+        if tree.has_error and self.grammar.is_code:
+            both = [*found, *self.symbols_after_errors(source, tree, found)]
+            found = list({(symbol.line, symbol.name): symbol for symbol in both}.values())
+        return sorted([*found, *self.macro_symbols(macros)], key=lambda symbol: symbol.line)
+
+    def symbols_after_errors(
+        self, source: bytes, tree: "tree_sitter.Node", found: list[Symbol]
+    ) -> Iterator[Symbol]:
+        """A syntax error can hide what follows it. Parse each paragraph that gave nothing alone."""
+        paragraphs = re.finditer(PARAGRAPH_START, source)
+        starts = [match.end() for match in paragraphs if is_in_code(tree, match.end())]
+        known = {line for symbol in found for line in (symbol.start_line, symbol.line)}
+        line = self.first_line
+        position = 0
+        for start, end in pairwise([*starts, len(source)]):
+            line += source.count(b"\n", position, start)
+            position = start
+            if known.isdisjoint((line, line + 1)):  # The first may be a decorator.
+                reader = SymbolReader(self.source[start:end], self.grammar, line)
+                for symbol in reader.symbols_in_tree(syntax_tree(source[start:end], self.grammar)):
+                    yield symbol._replace(doc_line=self.doc_line(symbol.doc_line))
+
+    def symbols_in_tree(self, tree: "tree_sitter.Node") -> list[Symbol]:
+        captures = captures_in(tree, self.grammar)
+        for first, last in captures.prefaces:
+            self.note_preface(first, last)
+        placed = list(self.placed_symbols(captures.definitions))
+        for base in sorted(captures.bases, key=lambda node: node.start_byte):
+            self.add_base(placed, base)
+        return list(with_overloads_joined(without_repeated_fields(placed)))
+
+    def placed_symbols(self, definitions: list[Capture]) -> Iterator[Placed]:
+        call = CALL.get()
+        around: list[Placed] = []
+        for capture in definitions:
+            call.check()
+            while around and around[-1].capture.end_byte < capture.end_byte:
+                around.pop()
+            holder = holder_of(capture, around)
+            if not self.is_symbol(capture, holder) or len(around) > MAX_NESTING:
+                continue
+            placed = Placed(capture, self.symbol(capture, holder))
+            yield placed
+            # In `struct {...} a, b;` the first name holds the fields.
+            if not around or around[-1].capture.node != capture.node:
+                around.append(placed)
+
+    def is_symbol(self, capture: Capture, holder: Symbol | None) -> bool:
+        name = self.name(capture.name)
+        if not name:  # The parser makes up an empty name to get past an error.
+            return False
+        if not holder:
+            return not (capture.is_member and capture.kind == "property")
+        if (holder.name, holder.kind, holder.line) == (
+            name,
+            capture.kind,
+            self.line_of(capture.name),
+        ):
+            return capture.kind == "key"  # In code, it is the second name in `f = function f() {}`.
+        if holder.kind not in KINDS_WITH_LOCALS:
+            return True
+        is_loop_macro = self.grammar.preprocessed and capture.kind == "function"
+        return not is_loop_macro and capture.kind not in ("variable", "property")
+
+    def symbol(self, capture: Capture, holder: Symbol | None) -> Symbol:
+        name = self.name(capture.name)
+        outer = (*holder.owners, holder.name) if holder else ()
+        owners = (*outer, *map(self.name, capture.owners))
+        start_line = self.line_of(capture.node)
+        end = self.end_of(capture)
+        signature = self.signature(capture)
+        has_no_body = (
+            "signature" in capture.node.type
+            or signature.endswith(";")
+            or self.source.endswith(b"...", 0, end)
+        )
+        return Symbol(
+            name=name,
+            kind=refined_kind(capture, name, holder, owners[-1] if owners else None),
+            owners=owners,
+            signature=signature,
+            doc_line=self.doc_line(start_line),
+            start_line=start_line,
+            line=self.line_of(capture.name),
+            end_line=self.line_at(capture, end),
+            is_nested=bool(holder and (holder.is_nested or holder.kind in KINDS_WITH_LOCALS)),
+            is_stub=capture.kind in FUNCTION_KINDS and has_no_body,
+            start_column=capture.node.start_point[1],
+            size=end - capture.node.start_byte,
+        )
+
+    def end_of(self, capture: Capture) -> int:
+        """Where a definition's text ends. A key's syntax also holds the next key's comments."""
+        start = capture.name.end_byte
+        end = capture.end_byte
+        while True:
+            while end > start and self.source[end - 1 : end].isspace():
+                end -= 1
+            if capture.kind != "key":
+                return end
+            line_start = self.source.rfind(b"\n", start, end)
+            if line_start < 0 or self.line_at(capture, end) not in self.preface_starts:
+                return end
+            end = line_start
+
+    def line_at(self, capture: Capture, position: int) -> int:
+        """The line of a position near the end of a definition."""
+        node_end = capture.node.end_byte
+        after = self.source.count(b"\n", node_end, position)
+        before = self.source.count(b"\n", position, node_end)
+        return self.first_line + capture.node.end_point[0] + after - before
+
+    def add_base(self, placed: list[Placed], base: "tree_sitter.Node") -> None:
+        """Give a base to the type whose heading or body it stands in."""
+        name = BASE_NAME.search(self.text(base.start_byte, base.end_byte))
+        following = bisect_left(placed, base.start_byte, key=lambda p: p.capture.node.start_byte)
+        for index in range(following - 1, max(-1, following - MAX_NESTING), -1):
+            capture, symbol = placed[index]
+            if capture.end_byte >= base.end_byte:
+                if name and symbol.kind in KINDS_WITH_MEMBERS:
+                    placed[index] = Placed(capture, symbol._replace(bases=(*symbol.bases, name[1])))
+                return
+
+    def macro_symbols(self, macros: list[Macro]) -> Iterator[Symbol]:
+        line = self.first_line
+        position = 0
+        for name, start, end in macros:
+            line += self.source.count(b"\n", position, start)
+            position = start
+            signature = self.text(start, self.line_end(start)).rstrip(" \\")
+            end_line = line + self.source.count(b"\n", start, end)
+            yield Symbol(name, "macro", (), signature, self.doc_line(line), line, line, end_line)
+
+    def signature(self, capture: Capture) -> str:
+        """The text of a definition up to its body, or else to the end of its name's line."""
+        node, name = capture.node, capture.name
+        start = self.signature_start(capture)
+        value = node.child_by_field_name("value") or node.child_by_field_name("right") or node
+        body = value.child_by_field_name("body")
+        last = node.child(node.child_count - 1) if node.child_count else None
+        if not body and last and last.type.endswith("_body"):  # Kotlin has no field for it.
+            body = last
+        if body is None or body.start_byte < name.end_byte:
+            return self.text(start, self.line_end(name.start_byte)).rstrip(" {")
+        end = body.start_byte
+        for child in reversed(body.parent.children if body.parent else []):
+            if child.start_byte < body.start_byte:
+                if not child.is_extra:
+                    break
+                end = child.start_byte  # A comment before the body is no part of the signature.
+        return self.text(start, end)
+
+    def signature_start(self, capture: Capture) -> int:
+        """After any lines of annotations, but with words such as `export const`."""
+        first = capture.node
+        is_annotated = self.source[first.start_byte] in b"@[#"
+        if is_annotated and self.line_of(first) < self.line_of(capture.name):
+            first = capture.name
+        column = min(first.start_point[1], MAX_INDENT)
+        before = self.source[first.start_byte - column : first.start_byte]
+        return first.start_byte - len(re.split(rb"[;{},]", before)[-1])
+
+    def note_preface(self, first: "tree_sitter.Node", last: "tree_sitter.Node") -> None:
+        """Remember a comment or decorator, if it has its lines to itself."""
+        start, end = first.start_byte, last.end_byte
+        column = first.start_point[1]
+        if column >= MAX_INDENT:
+            return
+        beside = self.source[start - column : start] + self.source[end : self.line_end(end - 1)]
+        if not beside.strip():
+            line = self.line_of(first)
+            last_line = line + self.source.count(b"\n", start, end - 1)
+            self.preface_starts[last_line] = self.preface_starts.get(line - 1, line)
+
+    def doc_line(self, line: int) -> int:
+        while line - 1 in self.preface_starts:
+            line = self.preface_starts[line - 1]
+        return line
+
+    def line_of(self, node: "tree_sitter.Node") -> int:
+        return self.first_line + node.start_point[0]
+
+    def line_end(self, position: int) -> int:
+        """Where the line ends or, if it is very long, a place past all that would be shown."""
+        far = position + 2 * MAX_SIGNATURE_CHARS
+        end = self.source.find(b"\n", position, far)
+        return far if end < 0 else end
+
+    def name(self, node: "tree_sitter.Node") -> str:
+        start, end = node.start_byte, node.end_byte
+        is_quoted = end - start > 1 and self.source[start] == self.source[end - 1] in b"\"'`"
+        if is_quoted and node.type not in ("inline", "paragraph"):  # A heading keeps its markup.
+            return self.text(start + 1, end - 1)
+        text = self.text(start, end)
+        return re.sub(r"^:(?=\w)| #+$", "", text)  # As in Ruby's `:name`, and in `## Name ##`.
+
+    def text(self, start: int, end: int) -> str:
+        """A part of the source as one line of limited length."""
+        part = self.source[start : min(end, start + 10 * MAX_SIGNATURE_CHARS)]
+        text = " ".join(part.decode(errors="replace").split())
+        return text if len(text) <= MAX_SIGNATURE_CHARS else f"{text[: MAX_SIGNATURE_CHARS - 3]}..."
+
+
+# === code/parsing/sections.py =====================================================================
+# Cutting a C file into sections that can each be parsed alone.
+
+import re
+
+LONG_SECTION_BYTES = 20_000
+# A `}` that begins a line and ends a definition. A typedef's name may follow on the next line.
+SECTION_END = re.compile(
+    rb"\n\}(?:[^\n{}\\]*;)?[ \t]*(?:/\*[^\n]*\*/|//[^\n]*)?\r?\n(?![\w *,]+;)|;\n\n(?=static )"
+)
+# Some files are megabytes of macros or one-line definitions. They are cut at such a line end.
+SPARE_SECTION_ENDS = (b"\n#define", b"}\n", b";\n", b"}\r\n", b";\r\n")
+
+
+def section_end(text: bytes, start: int) -> int:
+    """Where the section that begins at `start` ends."""
+    far = start + LONG_SECTION_BYTES
+    if end := SECTION_END.search(text, start, far):
+        return end.end()
+    if far >= len(text):
+        return len(text)
+    for mark in SPARE_SECTION_ENDS:
+        if (found := text.rfind(mark, start, far)) >= 0:
+            cut = found + mark.index(b"\n") + 1
+            if is_between_definitions(text[start:cut]):
+                return cut
+    end = SECTION_END.search(text, start)
+    return end.end() if end else len(text)
+
+
+def is_between_definitions(before: bytes) -> bool:
+    is_in_comment = before.rfind(b"/*") > before.rfind(b"*/")
+    return before.count(b"{") == before.count(b"}") and not is_in_comment
+
+
+# === core/encodings.py ============================================================================
+# Turning a user's file into text, in whatever encoding it was saved.
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding that `data` is most likely in, or None if it is not text."""
+    import chardet
+
+    return chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+
+
+def decoded_text(data: bytes) -> str:
+    """The text in `data`, with its line ends as they are."""
+    return data.decode(encoding_of(data) or "utf-8", "replace")
+
+
+# === code/source_files.py =========================================================================
+# A file of source code: its language, and its symbols, parsed only as far as needed.
+# Needs: code/grammars.py code/languages/c_family.py code/languages/table.py code/parsers.py
+# Needs: code/parsing/cache.py code/parsing/reader.py code/parsing/sections.py code/symbols.py
+# Needs: core/calls.py core/encodings.py core/errors.py core/text.py core/text_files.py
+# Needs: search/files/traits.py system/workers.py system/workers_child.py
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+
+
+MEBIBYTE = 1 << 20
+MAX_SOURCE_BYTES = 4 * MEBIBYTE  # A syntax tree takes 50 to 250 times the room of its text.
+MAX_SECTIONED_SOURCE_BYTES = 30 * MEBIBYTE
+FILES_PER_PARSER_JOB = 40
+MIN_FILES_FOR_PARSER_JOBS = 200  # Fewer are parsed before the workers would have started.
+
+NAMED_PROGRAM = re.compile(r"#!\s*\S*/(?:env\s+(?:-\S+\s+)*)?([a-z]+)|.*-\*- *([\w+]+) *-\*-")
+CPP_ONLY = re.compile(rb"\n[ \t]*(?:class \w|namespace[ \n]|template ?<|using \w+ ?[=:]|public:)")
+# Copies of other projects, what is built from the source, and what only shows or measures it.
+SIDE_FILE = re.compile(
+    r"(?i)(?:^|/)(?:_?vendor(?:ed)?|third.?party|external|deps|build|dist|out|examples?"
+    r"|samples?|demos?|docs?|bench(?:es|marks?)?|tools|scripts|mocks?|stubs?)/|\.d\.[cm]?ts$|\.pyi$"
+)
+
+
+def grammar_of(path: str, root: str | Path = "") -> Grammar | None:
+    """By the file's name or, where that has no ending, by its first line."""
+    _, dot, ending = os.path.basename(path).rpartition(".")
+    if grammar := GRAMMAR_BY_ENDING.get(dot + ending.lower()):
+        return grammar
+    if not dot:
+        with suppress(OSError), open_text(os.path.join(root, path)) as file:
+            return grammar_named_in(file.readline(200))
+    return None
+
+
+def grammar_named_in(first_line: str) -> Grammar | None:
+    """The language of a `#!` line, or of an editor's mode line."""
+    program = NAMED_PROGRAM.match(first_line)
+    return GRAMMAR_BY_PROGRAM.get((program[1] or program[2]).lower()) if program else None
+
+
+def file_rank(path: str) -> tuple[bool, bool]:
+    """Sorts a project's own source first, then examples and vendored code, then tests."""
+    return is_test_file(path), bool(SIDE_FILE.search(path))
+
+
+def source_text(data: bytes) -> str:
+    """Nearly all source is UTF-8, which spares a call the 0.1 s that loading chardet takes."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return decoded_text(data)
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: str
+    grammar: Grammar
+    text: bytes  # In UTF-8, however it was saved.
+
+    @classmethod
+    def read(cls, path: str, grammar: Grammar) -> "SourceFile":
+        may_be_sectioned = grammar.sectioned or path.endswith(".h")
+        check_source_size(path, os.path.getsize(path), may_be_sectioned)
+        return cls.from_bytes(path, Path(path).read_bytes(), grammar)
+
+    @classmethod
+    def from_bytes(cls, path: str, data: bytes, grammar: Grammar) -> "SourceFile":
+        """A text that need not be on disk, such as an old revision of `path`."""
+        text = source_text(data).encode()
+        if path.endswith(".h") and not CPP_ONLY.search(b"\n" + text):
+            grammar = C_GRAMMAR
+        return cls(path, grammar, text)
+
+    def sections(self, lines: Sequence[int] | None) -> Iterator[tuple[int, bytes]]:
+        """The first line and text of each section that holds one of `lines`, which are sorted."""
+        call = CALL.get()
+        start = 0
+        first = 1
+        while start < len(self.text) and (lines is None or (lines and first <= lines[-1])):
+            call.check()
+            end = section_end(self.text, start) if self.grammar.sectioned else len(self.text)
+            following = first + self.text.count(b"\n", start, end - 1) + 1
+            if lines is None or bisect_left(lines, first) < bisect_left(lines, following):
+                yield first, self.text[start:end]
+            start = end
+            first = following
+
+    def minified_text(self, symbol: Symbol) -> str | None:
+        """The text of a symbol that lies within one line, if that is too long to be shown."""
+        if symbol.start_line != symbol.end_line:
+            return None
+        line = next(islice(BytesIO(self.text), symbol.start_line - 1, None), b"")
+        if len(line) <= MAX_FIELD_CHARS:
+            return None
+        start = symbol.start_column
+        return line[start : start + symbol.size].decode(errors="replace")
+
+    def symbols(self, lines: Sequence[int] | None = None) -> Iterator[Symbol]:
+        """All its symbols in order or, given `lines`, at least those that hold one of them."""
+        check_source_size(self.path, len(self.text), self.grammar.sectioned)
+        for first, text in self.sections(lines):
+            key = (self.grammar.name, first, sha256(text).digest())
+            parse = partial(run_parser, read_symbols, text, self.grammar, first)
+            try:
+                yield from SYMBOL_CACHE.get(key, parse)
+            except ParserFailure as failure:
+                raise unparsable(self.path, f"could not be parsed: {failure}") from failure
+
+
+def check_source_size(path: str, size: int, is_sectioned: bool) -> None:
+    limit = MAX_SECTIONED_SOURCE_BYTES if is_sectioned else MAX_SOURCE_BYTES
+    if size > limit:
+        raise unparsable(path, f"is too big to parse: it is over {limit // MEBIBYTE} MB")
+
+
+def unparsable(path: str, problem: str) -> ToolError:
+    return ToolError(f"{path} {problem}. Search it with search_content, or read it by lines.")
+
+
+def symbols_around(path: str, grammar: Grammar, lines: Sequence[int] | None) -> list[Symbol]:
+    """`SourceFile.symbols` for a search, which one unreadable file must not fail."""
+    try:
+        return list(SourceFile.read(path, grammar).symbols(lines))
+    except OSError as error:
+        warn(f"Skipped {path}: {error.strerror}")
+    except ToolError as error:
+        CALL.get().check()
+        warn(str(error))
+    return []
+
+
+def symbols_of_files(paths: Iterable[str]) -> Iterator[tuple[str, list[Symbol]]]:
+    """The symbols of many files, in any order. A file that cannot be parsed has none."""
+    paths = list(paths)
+    if len(paths) < MIN_FILES_FOR_PARSER_JOBS:
+        yield from symbols_of_batch(paths)
+        return
+    starts = range(0, len(paths), FILES_PER_PARSER_JOB)
+    jobs = ((paths[start : start + FILES_PER_PARSER_JOB],) for start in starts)
+    for (batch,), outcome in WORKERS.map(symbols_of_batch, jobs):
+        if isinstance(outcome, JobError):  # Each file gets its own worker, to find the bad one.
+            yield from ((path, symbols_from_worker(path)) for path in batch)
+        else:
+            yield from outcome
+
+
+def symbols_of_batch(paths: Sequence[str]) -> list[tuple[str, list[Symbol]]]:
+    found = []
+    for path in paths:
+        keep_alive()
+        grammar = grammar_of(path)
+        found.append((path, symbols_around(path, grammar, None) if grammar else []))
+    return found
+
+
+def symbols_from_worker(path: str) -> list[Symbol]:
+    try:
+        [(_, symbols)] = WORKERS.run(symbols_of_batch, [path])
+    except JobError:
+        warn(f"Skipped {path}: it could not be parsed.")
+        return []
+    return symbols
+
+
+def enclosing_name(file: str, line: int) -> str:
+    """The innermost function or class around a line, such as `Model.save`, or else nothing."""
+    grammar = grammar_of(file)
+    symbols = symbols_around(file, grammar, [line]) if grammar else []
+    symbol = innermost_symbol(symbols, line, line)
+    return symbol.qualified_name if symbol else ""
+
+
+# === core/text_repair.py ==========================================================================
+# Typeset text as one would type it: ligatures, drawn accents and words broken at a line's end.
+#
+# The library stores what `repair_text` and `dehyphenate` return, so a change to either of them is a
+# change to its index format.
+# Needs: core/text.py
+
+import re
+from collections.abc import Container, Iterator
+from unicodedata import normalize
+
+
+LETTER_FORMS = (  # Radicals, ligatures, Arabic shapes, wide and narrow letters, maths alphabets.
+    "\u0132\u0133\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+    "\uff66-\uff9f\U0001d400-\U0001d7ff"
+)
+# A tilde or a circumflex counts only inside a word, since URLs and formulas have them too.
+DRAWN_ACCENT = re.compile(
+    "[¨´][aeiıouy]|ˇ[cenrsz]|˚[au]|¸c|˜(?<=[A-Za-z].)[ano]|ˆ(?<=[A-Za-z].)[aeiıou](?=[a-z])"
+)
+COMBINING_ACCENTS = dict(zip("¨´ˆ˜ˇ˚¸", "\u0308\u0301\u0302\u0303\u030c\u030a\u0327", strict=True))
+# Neither `pre- or post-war` nor `Ein- und Ausgabe` has one.
+BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]+)-\n(?!(?:and|or) \w+-|(?:und|oder) )(\w[\w-]*)")
+MAY_NEED_REPAIR = re.compile(
+    f"[\u2010\u2011\xad\u2060-\u2064\ufeff{LETTER_FORMS}{''.join(COMBINING_ACCENTS)}]"
+)
+KEYBOARD_FORMS = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " ", "\u202f": " "}
+
+
+def attach_accent(pair: re.Match[str]) -> str:
+    """TeX sets an accent as a character of its own, before the letter."""
+    accent, letter = pair[0][0], pair[0][1]
+    return letter.replace("ı", "i") + COMBINING_ACCENTS[accent]
+
+
+def repair_text(text: str) -> str:
+    """Plain letters, and nothing invisible. Full NFKC would go too far, and quote 10⁶ as 106."""
+    text = re.sub("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\u200b]", " ", text)
+    if text.isascii():
+        return text
+    if MAY_NEED_REPAIR.search(text):  # On most pages, only quotes and dashes are not ASCII.
+        text = re.sub("[\u2010\u2011]|\xad(?=\n)", "-", text)
+        text = re.sub("[\xad\u2060-\u2064\ufeff]", "", text)
+        text = re.sub(f"[{LETTER_FORMS}]+", lambda forms: normalize("NFKC", forms[0]), text)
+        text = DRAWN_ACCENT.sub(attach_accent, text)
+    return normalize("NFC", text)
+
+
+def find_broken_words(text: str) -> Iterator[re.Match[str]]:
+    """Each match of BROKEN_WORD. It is tried only near a hyphen, which is many times faster."""
+    end = 0
+    while (hyphen := text.find("-\n", end)) >= 0:
+        start = max(end, text.rfind(" ", end, hyphen))
+        if not (word := BROKEN_WORD.search(text, start)):
+            return
+        yield word
+        end = word.end()
+
+
+def join_broken_word(head: str, tail: str) -> str:
+    """The likelier reading of a word that is broken at a line's end."""
+    word = head + tail
+    one_case = word.isupper() or word[1:].islower()  # Not S-Plus or HTML-based.
+    is_one_word = word.isalpha() and one_case and len(head) > 1  # Not POL-358 or x-axis.
+    return word if is_one_word else f"{head}-{tail}"
+
+
+def dehyphenate(text: str, compounds: Container[str] = ()) -> str:
+    """Rejoin the words that a hyphen breaks at a line's end, in text from `repair_text`.
+    Those in `compounds`, which are in lower case, keep their hyphen."""
+    parts, end = [], 0
+    for word in find_broken_words(text):
+        compound = "-".join(word.groups())
+        joined = compound if compound.lower() in compounds else join_broken_word(*word.groups())
+        parts += [text[end : word.start()], joined]
+        end = word.end()
+    return "".join([*parts, text[end:]])
+
+
+def as_typed(text: str) -> str:
+    """Repaired text with a keyboard's quotes and spaces, for searching. It keeps every line."""
+    text = repair_text(text)
+    for typeset, typed in KEYBOARD_FORMS.items():
+        text = text.replace(typeset, typed)
+    return text
+
+
+def compose_accents(text: str) -> str:
+    """Text as fzf should see it: accents composed, and undecodable bytes replaced."""
+    return text if text.isascii() else NOT_UTF8.sub("\ufffd", normalize("NFC", text))
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", normalize("NFC", text).lower())
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+# === search/programs/fzf.py =======================================================================
+# Running fzf, and asking what this release of it can do.
+# Needs: system/processes.py
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain
+from unicodedata import name as unicode_name
+from unicodedata import normalize
+
+
+
+@cache
+def accent_table(fzf: str) -> dict[str, str]:
+    """For each ASCII character, those that this fzf takes for it. Releases differ, so ask."""
+    guesses = ["097\u0251.", "046\uff61."]  # The names of these two give no hint.
+    for char in map(chr, chain(range(0xC0, 0x370), range(0x1D00, 0x2185), range(0xFF01, 0xFF5F))):
+        initials = "".join(word for word in unicode_name(char, "").split() if len(word) == 1)
+        plain = {*initials, *initials.lower(), normalize("NFKD", char)[0]}
+        guesses += [f"{ord(c):03}{char}." for c in plain if "!" <= c <= "~"]
+    tests = " | ".join(f"^{code:03}{code:c}." for code in range(ord("!"), ord("~") + 1))
+    table: dict[str, str] = defaultdict(str)
+    for line in sorted(run_fzf("\0".join(guesses), ["+i", f"--filter={tests}"])):
+        table[chr(int(line[:3]))] += line[3]
+    return dict(table)
+
+
+@cache
+def has_word_boundaries(fzf: str) -> bool:
+    return any(run_fzf("a", ["--filter='a'"]))
+
+
+def run_fzf(feed: str, flags: Sequence[str]) -> Iterator[str]:
+    ending = "\0" if feed[-1:] in ("", "\0") else ""  # Only an empty item needs one.
+    return split_records(
+        program_output("fzf", ["--read0", "--print0", *flags], feed=(feed + ending).encode())
+    )
+
+
+# === search/fuzzy/query.py ========================================================================
+# fzf's query syntax, parsed and matched in Python exactly as fzf would.
+# Needs: core/calls.py core/errors.py core/text.py core/text_files.py core/text_repair.py
+# Needs: search/programs/flags.py search/programs/fzf.py system/installer.py
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import Literal
+from unicodedata import normalize
+
+
+TermKind = Literal["fuzzy", "exact", "boundary", "word", "prefix", "suffix", "equal"]
+CaseRule = Literal["smart", "ignore", "respect"]
+# How closely a term must fit: as typed; run together, as `mutexlock` is for `mutex_lock`; with
+# short gaps and any accents; or as fzf allows. Each takes in those before it.
+Closeness = Literal["verbatim", "joined", "near", "fuzzy"]
+CLOSENESS_LEVELS: tuple[Closeness, ...] = ("verbatim", "joined", "near", "fuzzy")
+CLOSE_FITS = ("verbatim", "joined")
+WORD_SEPARATORS = "-_. "
+
+# A quoted phrase, or else a run of anything but unescaped space.
+QUERY_TOKEN = re.compile(r"!?'(?:[^']|(?<=\w)'(?=\w))+'(?!\S)|(?:\\ |\S)+")
+REGEX_LIKE = re.compile(r"\.[*+]|\\[wdsb.(]|\[\^?\w-\w|\w\|\w|^\*+[./]|\*\.\w+$")
+ODD_CAPITALS = "\u0130\u1e9e\u03f4\u2126\u212a\u212b"  # No letter's upper() gives these.
+FZF_SYNTAX = {"boundary": "'{}'", "prefix": "^{}", "suffix": "{}$", "equal": "^{}$"}
+
+
+@dataclass(frozen=True)
+class Term:
+    """One word of a query. It matches in Python exactly what it would match in fzf."""
+
+    text: str
+    kind: TermKind
+    negated: bool = False
+    cased: bool = False
+    folds: bool = True
+
+    def syntax(self) -> str:
+        text = self.text.replace(" ", r"\ ")
+        if self.kind in FZF_SYNTAX:
+            text = FZF_SYNTAX[self.kind].format(text)
+        elif self.negated and self.kind == "fuzzy":
+            text = f"'{text}$"  # A quote makes a negated term fuzzy. fzf drops the `$` after one.
+        elif not self.negated and self.kind != "fuzzy":
+            text = f"'{text}$"
+        return f"!{text}" if self.negated else text
+
+    def letters(self, fit: Closeness) -> list[str]:
+        """For each character of the term, the characters that may stand for it."""
+        text = self.text if self.cased else lower_like_fzf(self.text)
+        folds = self.folds and fit not in CLOSE_FITS
+        accents = accent_table(require_program("fzf")) if folds else {}
+        if set(lower_like_fzf(text)) & set("".join(accents.values())):
+            accents = {}  # An accent in the term makes accents count.
+        forms = [char + accents.get(char, "") for char in text]
+        if self.cased:
+            return forms
+        odd = "" if fit in CLOSE_FITS else ODD_CAPITALS
+        return [f + "".join(c for c in f.upper() + odd if lower_like_fzf(c) in f) for f in forms]
+
+    def joining_gaps(self) -> list[str]:
+        """A regex for what may stand before each later character, if the term is run together."""
+        gaps = []
+        for pair in pairwise(self.text):
+            joins = self.kind == "fuzzy" and not set(pair) & set(WORD_SEPARATORS)
+            gaps.append(f"[{WORD_SEPARATORS}]*" if joins else "")
+        return gaps
+
+    def compile(self, fit: Closeness) -> re.Pattern[str]:
+        """A regex that never backtracks, with the matched part as group 1."""
+        first, *rest = map(re.escape, self.letters(fit))
+        if self.kind == "fuzzy" and fit == "fuzzy":
+            body = "".join(f"[^{letters}]*+[{letters}]" for letters in rest)
+            return re.compile(rf"\A[^{first}]*+([{first}]{body})")
+        if fit == "joined":
+            gaps = [f"{gap}+" if gap else "" for gap in self.joining_gaps()]
+        elif fit == "near" and self.kind == "fuzzy":
+            gaps = [rf"[^{letters}\n]{{0,8}}+" for letters in rest]
+        else:
+            gaps = [""] * len(rest)
+        body = "".join(f"{gap}[{letters}]" for gap, letters in zip(gaps, rest, strict=True))
+        start = r"\A" if self.text[0].isspace() else r"\A\s*+"
+        end = r"\Z" if self.text[-1].isspace() else r"\s*+\Z"
+        before, after = {
+            "boundary": (r"(?<![^\W_])", r"(?![^\W_])"),
+            "word": (r"(?<!\w)", r"(?!\w)"),
+            "prefix": (start, ""),
+            "suffix": ("", end),
+            "equal": (start, end),
+        }.get(self.kind, ("", ""))
+        return re.compile(f"{before}([{first}]{body}){after}")
+
+    @cached_property
+    def finder(self) -> Callable[[Closeness], Callable[[str], re.Match[str] | None]]:
+        """The search function for a fit. What a term excludes does not depend on the fit."""
+        return cache(lambda fit: self.compile("fuzzy" if self.negated else fit).search)
+
+
+TermGroup = tuple[Term, ...]  # Terms joined by `|`.
+TextTest = Callable[[str], int | None]
+
+
+@dataclass(frozen=True)
+class FuzzyQuery:
+    groups: tuple[TermGroup, ...]
+    case: CaseRule = "smart"
+    content_only: bool = False
+    inverted: bool = False
+    fzf_flags: Sequence[str] = ()
+    last_first: bool = False  # Among equals.
+
+    @cached_property
+    def needed(self) -> list[TermGroup]:
+        """The groups of terms that must occur in a match, with the most selective first."""
+        groups = [g for g in self.groups if not self.inverted and not any(t.negated for t in g)]
+        return sorted(groups, key=lambda group: -min(len(term.text) for term in group))
+
+    @property
+    def lead(self) -> TermGroup:
+        """The group that rg looks for. With none, every line is tried."""
+        return self.needed[0] if self.needed else ()
+
+    @cached_property
+    def wanted(self) -> list[Term]:
+        return [t for group in self.groups for t in group if not (t.negated or self.inverted)]
+
+    @cached_property
+    def as_substrings(self) -> "FuzzyQuery":
+        """The same query, in which no wanted term may have gaps."""
+
+        def without_gaps(term: Term) -> Term:
+            is_loose = term.kind == "fuzzy" and not term.negated
+            return replace(term, kind="exact") if is_loose else term
+
+        return replace(self, groups=tuple(tuple(map(without_gaps, g)) for g in self.groups))
+
+    def lone_word(self) -> str | None:
+        """The text of a query that is one term with no anchor."""
+        if len(self.wanted) == 1 and self.wanted[0].kind not in ("prefix", "suffix", "equal"):
+            return self.wanted[0].text
+        return None
+
+    def fits(self, *fits: Closeness) -> Sequence[Closeness]:
+        """Keep only the passes that can find matches which an earlier pass did not."""
+        if not self.wanted:
+            return ["fuzzy"]
+        if any(term.kind == "fuzzy" and len(term.text) > 1 for term in self.wanted):
+            return fits
+        return [fit for fit in fits if fit not in ("joined", "near")]
+
+    def on_path(self, term: Term, path: str, fit: Closeness) -> bool:
+        """A path matches as it is, and with the colon that ends it in `path:line`."""
+        if self.content_only:
+            return False
+        find, path = term.finder(fit), normalize("NFC", path)
+        return bool(find(f"{path}:") or (term.kind in ("suffix", "equal") and find(path)))
+
+    def rules_out(self, path: str) -> bool:
+        """Whether negated terms exclude everything in `path`."""
+        return any(
+            all(t.negated and self.on_path(t, path, "fuzzy") for t in g) for g in self.groups
+        )
+
+    def text_test(self, path: str, fit: Closeness) -> TextTest:
+        """Make a test for lines of the file `path`.
+
+        The test returns None if a line does not match. Otherwise it returns how many groups of
+        terms matched only the path.
+        """
+        checks = []
+        for group in self.groups:
+            in_path = [term for term in group if self.on_path(term, path, fit)]
+            tests = [(t.finder(fit), t.negated) for t in group if not (t.negated and t in in_path)]
+            checks.append((tests, not all(term.negated for term in in_path)))
+
+        def groups_met_by_path(text: str) -> int | None:
+            by_path = 0
+            for tests, path_serves in checks:
+                for find, negated in tests:
+                    if find(text) is None if negated else find(text):
+                        break
+                else:
+                    if not path_serves:
+                        return None
+                    by_path += 1
+            return by_path
+
+        if self.inverted:
+            return lambda text: 0 if groups_met_by_path(text) is None else None
+        return groups_met_by_path
+
+    def spans(
+        self, text: str, fits: Sequence[Closeness] = CLOSENESS_LEVELS
+    ) -> list[tuple[int, int]]:
+        """Where the terms stand in `text`, each at its closest fit."""
+        found = (next(filter(None, (t.finder(f)(text) for f in fits)), None) for t in self.wanted)
+        return sorted(match.span(1) for match in found if match)
+
+
+def around_match(line: str, query: FuzzyQuery, size: int = MAX_FIELD_CHARS) -> str:
+    """A line, or if it is too long, a window on its first term."""
+    if len(line) <= size:
+        return line
+    line = normalize("NFC", line)
+    start, end = next(iter(spans := query.spans(line)), (0, 0))
+    last = max((end for _, end in spans), default=0)
+    return window(line, start, last if last - start < size - 6 else end, size)
+
+
+def lower_like_fzf(text: str) -> str:
+    """Lower case as fzf has it: one character for one, whatever stands beside it."""
+    return "".join(char.lower()[0] for char in text)
+
+
+def parse_term(token: str, plain: TermKind) -> tuple[str, TermKind, bool]:
+    """A token's text and kind, and whether it is negated, by fzf's rules and with phrases."""
+    negated, text = token[0] == "!", token.removeprefix("!").replace("\\ ", " ")
+    exact: TermKind = "exact" if plain == "fuzzy" else plain
+    if token in ("!=", "!=="):  # Pasted code, which does not mean "without =".
+        return token, exact, False
+    kind = exact if negated else plain
+    if text != "$" and text.endswith("$"):
+        kind, text = "suffix", text[:-1]
+    if len(text) > 2 and text[0] == text[-1] == "'":
+        kind, text = exact if " " in text or plain == "word" else "boundary", text[1:-1]
+    elif text.startswith("'"):
+        kind, text = plain if negated else exact, text[1:]
+    elif text.startswith("^"):
+        kind, text = "equal" if kind == "suffix" else "prefix", text[1:]
+    if kind == "boundary" and not has_word_boundaries(require_program("fzf")):
+        warn(f"{token} matched as a substring: word boundaries need fzf 0.55 or later.")
+        kind = "exact"
+    return text, kind, negated
+
+
+def parse_fuzzy_query(
+    source: str, plain: TermKind = "fuzzy", case: CaseRule = "smart", folds: bool = True
+) -> FuzzyQuery:
+    """Parse fzf's extended syntax. `plain` is the kind of a term that has no operator."""
+    source = " ".join(compose_accents(check_length("The query", source)).splitlines())
+    whole = plain == "equal"
+    groups: list[list[Term]] = []
+    joins_group = is_bar = False
+    for token in [source.strip()] if whole else QUERY_TOKEN.findall(source):
+        is_bar = token == "|" and bool(groups) and not is_bar
+        text, kind, negated = (token, plain, False) if whole else parse_term(token, plain)
+        if is_bar:
+            joins_group = True
+        elif text:
+            cased = case == "respect" or (case == "smart" and text != lower_like_fzf(text))
+            if not joins_group:
+                groups.append([])
+            groups[-1].append(Term(text, kind, negated, cased, folds))
+            joins_group = False
+    if any(t.kind == "fuzzy" and REGEX_LIKE.search(t.text) for group in groups for t in group):
+        warn(
+            f"A filter is no regex or glob, so it was taken as text. Try: {regex_as_query(source)}"
+        )
+    if re.fullmatch(r'"[^"]+"', source.strip()):
+        warn("Double quotes were matched as text. Put an exact phrase in single quotes.")
+    return FuzzyQuery(tuple(map(tuple, groups)), case)
+
+
+def case_rule(case_sensitive: bool, ignore_case: bool, default: CaseRule = "smart") -> CaseRule:
+    if case_sensitive and ignore_case:
+        raise ToolError("case_sensitive and ignore_case contradict each other. Set only one.")
+    if case_sensitive:
+        return "respect"
+    return "ignore" if ignore_case else default
+
+
+def plain_query(source: str, case: CaseRule, exact: bool) -> FuzzyQuery:
+    return parse_fuzzy_query(source, "exact" if exact else "fuzzy", case)
+
+
+def regex_as_query(regex: str) -> str:
+    """The nearest fzf query to a regex or glob."""
+    text = re.sub(r"\*(\.\w+)(?!\S)", r" \1$", regex)
+    text = re.sub(r"(?:\\[wdsbWDS]|\[[^]]*\])[*+?]?|\.[*+]\??|\*+/?|(?<!\\)[()]", " ", text)
+    words = text.replace("\\", "").replace("|", " | ").split()
+    return " ".join(word for word in words if word not in ("^", "$"))
+
+
 # === search/fuzzy/prefilters.py ===================================================================
 # Passing over the files and lines that cannot match a query, so that Python tests few.
 # Needs: search/fuzzy/query.py search/programs/patterns.py search/programs/rg.py
@@ -7753,8 +7773,8 @@ def likely_files(scope: SearchScope, query: FuzzyQuery, fit: Closeness) -> list[
 # === code/finding/mentions.py =====================================================================
 # The files that hold a name, sorted by how likely each is to define it.
 # Needs: code/finding/line_shapes.py code/grammars.py code/modules.py code/names.py
-# Needs: code/source_files.py core/text.py search/fuzzy/lines.py search/programs/patterns.py
-# Needs: search/programs/rg.py
+# Needs: code/source_files.py core/text.py core/text_files.py search/fuzzy/lines.py
+# Needs: search/programs/patterns.py search/programs/rg.py
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7891,7 +7911,8 @@ class Mentions:
         owner = self.wanted.owners[-1]
         file = self.root / path
         try:
-            in_text = not owner.isascii() or owner.encode() in file.read_bytes()
+            data = file.read_bytes()
+            in_text = not owner.isascii() or owner.encode() in data or data.startswith(UTF16_MARKS)
             return in_text or owner in module_names(file)
         except OSError:
             return True  # Parsing it will say what is wrong.
@@ -7960,7 +7981,7 @@ def definition_rank(definition: Definition, wanted: SymbolName) -> tuple[object,
         symbol.kind == "extension",
         is_generated,
         not owner_matches,
-        is_test_file(path) or "tests" in symbol.owners,  # Rust keeps its tests in `mod tests`.
+        is_test_file(path) or not TEST_MODULES.isdisjoint(symbol.owners),
         file_rank(path),
         symbol_rank(symbol),
         is_private,
@@ -11108,7 +11129,6 @@ PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size
 MIN_NESTED_FUNCTION_LINES = 9
 MIN_MEMBER_VALUE_LINES = 4
 MIN_WORKING_CONSTRUCTOR_LINES = 10
-TEST_MODULES = {"tests", "test"}  # Rust keeps them in the file that they test.
 
 
 class CodePassage(NamedTuple):
@@ -12545,6 +12565,18 @@ def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
         )
 
 
+def definition_beside(scope: SearchScope, wanted: SymbolName) -> Result:
+    """A hint for a name that is defined in the project, but outside what was searched."""
+    whole = whole_project(scope)
+    with looking_for_hints() as hints:
+        found = quick_definitions(Mentions.in_scope(whole, wanted)) if whole != scope else []
+        for definition in found[:1]:
+            file = whole.absolute(definition.path)
+            hints.append(f"It is defined in {file}, which path or file_pattern leaves out.")
+            return {"did_you_mean": definition_match(file, definition, with_body=True)}
+    return {}
+
+
 def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:
     """Similar names or else, as a warning, an ignored or hidden file that defines this one."""
 
@@ -13099,11 +13131,13 @@ def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) ->
         warn_of_unparsed_definition(scope, mentions)
         warn_of_labels(scope, mentions)
     else:
+        matches = chain(matches, word_matches(scope, mentions))
         if not first:
             explain_by_files(scope, mentions)
-        matches = chain(matches, word_matches(scope, mentions))
-        warn_of_miss(scope, mentions, first)
-        hints = hints_for_miss(scope, mentions.wanted, with_text=not first)
+            hints = definition_beside(scope, mentions.wanted)
+        if not hints or mentions.unparsed:
+            warn_of_miss(scope, mentions, first)
+        hints = hints or hints_for_miss(scope, mentions.wanted, with_text=not first)
     return match_page(scope.root, islice(matches, offset, None), offset, limit, **hints)
 
 
@@ -14649,7 +14683,7 @@ def most_imported(paths: Sequence[str], imports: Iterable[set[str]]) -> list[str
 
 def top_level_symbols(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
     """Those that stand in no class or function. A namespace around them does not count."""
-    namespaces = {s.name for s in symbols if s.kind in ("namespace", "module")} - {"tests"}
+    namespaces = {s.name for s in symbols if s.kind in ("namespace", "module")} - TEST_MODULES
     found: dict[str, Symbol] = {}
     for symbol in symbols:
         if symbol.kind in MAPPED_KINDS and namespaces.issuperset(symbol.owners):
@@ -15291,10 +15325,115 @@ def logged_commits(repository: Repository, *args: str) -> Iterator[Commit]:
         yield parse_commit(bytes(pending))
 
 
+# === history/uncommitted.py =======================================================================
+# What the work tree has changed since the last commit, new files included.
+# Needs: code/source_files.py core/calls.py history/git.py history/patches.py
+# Needs: history/repository.py system/paths.py
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+
+MAX_NEW_FILE_BYTES = 5_000_000
+GIT_BINARY_TEST_BYTES = 8_000
+
+
+def configured_filters(repository: Repository) -> set[str]:
+    """The names of the filters that git would run on the work tree's files, such as `lfs`."""
+    keys = git_text(repository.root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+    return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
+
+
+def warn_of_filtered_files(
+    repository: Repository, changes: Sequence[FileChange], filters: set[str]
+) -> None:
+    paths = [change.path for change in changes if change.status == "modified"][:200]
+    if not filters or not paths:
+        return
+    fields = git_text(repository.root, "check-attr", "-z", "filter", "--", *paths).split("\0")
+    for path, name in zip(fields[::3], fields[2::3], strict=False):
+        if name in filters:
+            warn(
+                f"The {name} filter was not run, so {repository.root / path} may only seem changed."
+            )
+
+
+def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
+    """Unlike `git diff`, `git diff-index` never rewrites the index."""
+    filters = configured_filters(repository)
+    without_filters = [
+        f"--config-env=filter.{name}.{key}=EMPTY_GIT_SETTING"
+        for name in filters
+        for key in ("clean", "smudge", "process", "required")
+    ]
+    base = repository.head or repository.empty_tree()
+    command = ["diff-index", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, base]
+    patch = git_bytes(repository.root, *without_filters, *command, *repository.pathspec(path))
+    changes = parse_patch(patch)
+    warn_of_filtered_files(repository, changes, filters)
+    return changes
+
+
+def committed_path(repository: Repository, path: Path) -> Path:
+    """The name that a file has in the last commit, which differs after a `git mv`."""
+    root = repository.root
+    if not path.is_file() or git_text(root, "ls-tree", repository.head, *repository.pathspec(path)):
+        return path
+    staged = ("diff-index", "--cached", "--find-renames", "--name-status", repository.head, "--")
+    with suppress(NotFetchedError):
+        for change in parse_name_status(git_bytes(root, *staged)):
+            if root / change.path == path and is_allowed(root / change.old_path):
+                return root / change.old_path
+    return path
+
+
+def new_file_content(file: Path) -> bytes:
+    """As git would store it: of a link, that is only where it points."""
+    try:
+        if file.is_symlink():
+            return os.fsencode(os.readlink(file))
+        if file.is_dir():
+            warn(f"{file} is a repository of its own. Give it as path to see its changes.")
+        elif file.stat().st_size > MAX_NEW_FILE_BYTES:
+            warn(f"{file} is new, and too big to show.")
+        elif file.is_file():
+            return file.read_bytes()
+    except OSError as error:
+        warn(f"Skipped the text of {file}: {error.strerror}")
+    return b""
+
+
+def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange]:
+    listing = ("ls-files", "-z", "--others", "--exclude-standard", *repository.pathspec(path))
+    size = 0
+    for name in filter(None, git_text(repository.root, *listing).split("\0")):
+        CALL.get().check()
+        content = new_file_content(repository.root / name)
+        is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
+        diff = ""
+        if content and not is_binary:
+            text = source_text(content).replace("\r\n", "\n").removesuffix("\n")
+            lines = text.split("\n")
+            diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
+        size += len(diff)
+        check_git_output_size(size)
+        yield FileChange(name, "added", name, diff, is_binary=is_binary, is_untracked=True)
+
+
+def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
+    if not repository.head:
+        warn(f"{repository.root} has no commits yet, so every file is new.")
+    if path == repository.root and (path / ".gitmodules").exists():
+        warn("Edits inside submodules are not listed. Give a submodule as path to see them.")
+    return [*tracked_changes(repository, path), *untracked_changes(repository, path)]
+
+
 # === history/renames.py ===========================================================================
 # A file under its other names: as it was before a rename, and what became of one that is gone.
 # Needs: core/calls.py core/errors.py core/text.py history/commits.py history/git.py
-# Needs: history/repository.py system/paths.py
+# Needs: history/repository.py history/uncommitted.py system/paths.py
 
 from contextlib import suppress
 from pathlib import Path
@@ -15304,9 +15443,9 @@ from pathlib import Path
 def name_at_commit(repository: Repository, commit: str, path: Path) -> Path:
     """The name that a file had at an earlier commit, if it was renamed within allowed folders."""
     follow = ("--follow", "--name-status", f"^{commit}", repository.head)
-    name = path
+    name = committed_path(repository, path)
     with suppress(NotFetchedError):
-        for later in logged_commits(repository, *follow, *repository.pathspec(path)):
+        for later in logged_commits(repository, *follow, *repository.pathspec(name)):
             for change in later.changes:
                 old = repository.root / change.old_path
                 if change.status == "added" or not is_allowed(old):
@@ -15421,7 +15560,8 @@ def find_definition(
 
 # === references/project.py ========================================================================
 # The files that imports can lead to, for the length of one call.
-# Needs: code/finding/mentions.py code/source_files.py search/programs/rg.py system/paths.py
+# Needs: code/finding/mentions.py code/modules.py code/source_files.py search/programs/rg.py
+# Needs: system/paths.py
 
 import os
 import posixpath
@@ -15466,16 +15606,6 @@ def closest_paths(paths: Iterable[str], importer: str) -> list[str]:
     return by_distance[max(by_distance, default=0)]
 
 
-def repository_of(folder: Path) -> Path:
-    """The repository around a folder, since what its code uses may be defined beside it."""
-    for candidate in (folder, *folder.parents):
-        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
-            break
-        if (candidate / ".git").exists():
-            return candidate
-    return folder
-
-
 def lines_matching(scope: SearchScope, regex: str) -> LinesByFile:
     """By absolute path: a project's own source first, and its tests last."""
     found = sorted(numbered_lines(scope, regex), key=lambda pair: (file_rank(pair[0]), pair[0]))
@@ -15492,9 +15622,7 @@ class ProjectFiles:
 
     def __init__(self, searched: SearchScope) -> None:
         self.searched = searched
-        self.whole = new_scope(repository_of(searched.root))
-        if searched.named and searched.root in (Path.home(), searched.root.parent):
-            self.whole = searched  # A file that lies there is not part of a project.
+        self.whole = whole_project(searched)
         self.root = self.whole.root.as_posix()
         self.texts: dict[str, str] = {}
         self.listings: dict[str, frozenset[str]] = {}
@@ -21096,7 +21224,8 @@ def importers_of(resolver: Resolver, path: str, wanted: UseFilter) -> Iterator[U
 
 # === references/uses/walk.py ======================================================================
 # All the uses of a symbol or a file, and then the uses of their users, down to a depth.
-# Needs: core/calls.py references/resolving/resolver.py references/resolving/values.py
+# Needs: code/languages/native.py code/source_files.py code/symbols.py core/calls.py
+# Needs: references/resolving/resolver.py references/resolving/values.py
 # Needs: references/targets/definitions.py references/targets/target.py references/uses/finder.py
 # Needs: references/uses/implementers.py references/uses/importers.py references/uses/use.py
 
@@ -21137,6 +21266,13 @@ def uses_of_target(target: Target, wanted: UseFilter, counts_overrides: bool) ->
         warn(f"{target.name} has {count} {noun}, which kind=subclass lists.")
 
 
+def rust_test_modules(path: str) -> list[range]:
+    """The lines of each `mod tests { ... }`."""
+    symbols = symbols_around(path, RUST_GRAMMAR, None) if path.endswith(".rs") else []
+    modules = (each for each in symbols if each.kind == "namespace" and each.name in TEST_MODULES)
+    return [range(each.line, each.end_line + 1) for each in modules]
+
+
 class ReferenceWalk:
     def __init__(self, resolver: Resolver, wanted: UseFilter, max_depth: int) -> None:
         self.resolver = resolver
@@ -21144,6 +21280,7 @@ class ReferenceWalk:
         self.max_depth = max_depth
         self.listed: set[tuple[str, int]] = set()
         self.followed: set[object] = set()
+        self.test_modules: dict[str, list[range]] = {}  # By file.
 
     def uses(self, first: UsedThing) -> Iterator[UseAtDepth]:
         """Each line once. Sure uses come as they are found, so a full page ends the work."""
@@ -21164,6 +21301,8 @@ class ReferenceWalk:
             users: list[UsedThing] = []
             for thing in things:
                 for use in self.uses_of(thing, depth):
+                    if not self.wanted.tests and self.is_in_test_module(use):
+                        continue
                     if use.certainty < Certainty.SURE:  # Its lead would keep a whole tree alive.
                         unsure.append(UseAtDepth(use._replace(leads_to=None), depth))
                         continue
@@ -21174,6 +21313,11 @@ class ReferenceWalk:
         if any(each.depth < self.max_depth for each in unsure):
             warn("Unsure uses are listed, but their own users were not followed.")
         yield from unsure
+
+    def is_in_test_module(self, use: Use) -> bool:
+        if use.path not in self.test_modules:
+            self.test_modules[use.path] = rust_test_modules(use.path)
+        return any(use.line in lines for lines in self.test_modules[use.path])
 
     def uses_of(self, thing: UsedThing, depth: int) -> Iterator[Use]:
         """A use says what it is `of` only where that could be one of several things."""
@@ -21535,117 +21679,13 @@ def log_revisions(repository: Repository, since: str) -> list[str]:
     return [since_option(repository, since), repository.head]
 
 
-# === history/uncommitted.py =======================================================================
-# What the work tree has changed since the last commit, new files included.
-# Needs: code/source_files.py core/calls.py history/git.py history/patches.py
-# Needs: history/repository.py system/paths.py
-
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from pathlib import Path
-
-
-MAX_NEW_FILE_BYTES = 5_000_000
-GIT_BINARY_TEST_BYTES = 8_000
-
-
-def configured_filters(repository: Repository) -> set[str]:
-    """The names of the filters that git would run on the work tree's files, such as `lfs`."""
-    keys = git_text(repository.root, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
-    return {key.removeprefix("filter.").rpartition(".")[0] for key in keys.split("\0") if key}
-
-
-def warn_of_filtered_files(
-    repository: Repository, changes: Sequence[FileChange], filters: set[str]
-) -> None:
-    paths = [change.path for change in changes if change.status == "modified"][:200]
-    if not filters or not paths:
-        return
-    fields = git_text(repository.root, "check-attr", "-z", "filter", "--", *paths).split("\0")
-    for path, name in zip(fields[::3], fields[2::3], strict=False):
-        if name in filters:
-            warn(
-                f"The {name} filter was not run, so {repository.root / path} may only seem changed."
-            )
-
-
-def tracked_changes(repository: Repository, path: Path) -> list[FileChange]:
-    """Unlike `git diff`, `git diff-index` never rewrites the index."""
-    filters = configured_filters(repository)
-    without_filters = [
-        f"--config-env=filter.{name}.{key}=EMPTY_GIT_SETTING"
-        for name in filters
-        for key in ("clean", "smudge", "process", "required")
-    ]
-    base = repository.head or repository.empty_tree()
-    command = ["diff-index", "--patch", "--find-renames", *GIT_DIFF_OPTIONS, base]
-    patch = git_bytes(repository.root, *without_filters, *command, *repository.pathspec(path))
-    changes = parse_patch(patch)
-    warn_of_filtered_files(repository, changes, filters)
-    return changes
-
-
-def committed_path(repository: Repository, path: Path) -> Path:
-    """The name that a file has in the last commit, which differs after a `git mv`."""
-    root = repository.root
-    if not path.is_file() or git_text(root, "ls-tree", repository.head, *repository.pathspec(path)):
-        return path
-    staged = ("diff-index", "--cached", "--find-renames", "--name-status", repository.head, "--")
-    with suppress(NotFetchedError):
-        for change in parse_name_status(git_bytes(root, *staged)):
-            if root / change.path == path and is_allowed(root / change.old_path):
-                return root / change.old_path
-    return path
-
-
-def new_file_content(file: Path) -> bytes:
-    """As git would store it: of a link, that is only where it points."""
-    try:
-        if file.is_symlink():
-            return os.fsencode(os.readlink(file))
-        if file.is_dir():
-            warn(f"{file} is a repository of its own. Give it as path to see its changes.")
-        elif file.stat().st_size > MAX_NEW_FILE_BYTES:
-            warn(f"{file} is new, and too big to show.")
-        elif file.is_file():
-            return file.read_bytes()
-    except OSError as error:
-        warn(f"Skipped the text of {file}: {error.strerror}")
-    return b""
-
-
-def untracked_changes(repository: Repository, path: Path) -> Iterator[FileChange]:
-    listing = ("ls-files", "-z", "--others", "--exclude-standard", *repository.pathspec(path))
-    size = 0
-    for name in filter(None, git_text(repository.root, *listing).split("\0")):
-        CALL.get().check()
-        content = new_file_content(repository.root / name)
-        is_binary = b"\0" in content[:GIT_BINARY_TEST_BYTES]
-        diff = ""
-        if content and not is_binary:
-            text = source_text(content).replace("\r\n", "\n").removesuffix("\n")
-            lines = text.split("\n")
-            diff = "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
-        size += len(diff)
-        check_git_output_size(size)
-        yield FileChange(name, "added", name, diff, is_binary=is_binary, is_untracked=True)
-
-
-def uncommitted_changes(repository: Repository, path: Path) -> list[FileChange]:
-    if not repository.head:
-        warn(f"{repository.root} has no commits yet, so every file is new.")
-    if path == repository.root and (path / ".gitmodules").exists():
-        warn("Edits inside submodules are not listed. Give a submodule as path to see them.")
-    return [*tracked_changes(repository, path), *untracked_changes(repository, path)]
-
-
 # === history/changes.py ===========================================================================
 # `show_changes`: the files that a commit, a range or the work tree changed, with paged diffs.
 # Needs: core/calls.py core/errors.py core/text.py core/text_files.py history/changed_symbols.py
 # Needs: history/commits.py history/git.py history/patches.py history/repository.py
-# Needs: history/since.py history/uncommitted.py search/files/traits.py
+# Needs: history/since.py history/uncommitted.py search/files/traits.py system/paths.py
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21764,10 +21804,18 @@ def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeS
     return ChangeSet(repository, changes, heading=heading)
 
 
+def is_path_not_revision(repository: Repository, folder: Path, word: str) -> bool:
+    """As in `git diff src`: on the command line, the revision is the first word."""
+    may_be_path = word and ".." not in word and is_allowed(folder / word)
+    return bool(may_be_path and os.path.exists(folder / word) and not repository.find_commit(word))
+
+
 def changes_page(path: Path, revision: str, offset: int) -> Result:
     repository = Repository.around(path)
     if revision in UNCOMMITTED_WORDS and not repository.find_commit(revision):
         raise ToolError("Give no revision for what is uncommitted, staged or not.")
+    if is_path_not_revision(repository, path, revision):
+        return changes_page(resolve_path(str(path / revision)), "", offset)
     if not revision:
         found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
     elif ends := REVISION_RANGE.fullmatch(revision):

@@ -1095,6 +1095,10 @@ class Server:
 
         return declare
 
+    def command_named(self, word: str) -> Tool | None:
+        """Hints name tools, so a tool's name works as its command too."""
+        return self.commands.get(word) or self.tools.get(word.replace("-", "_"))
+
     def listed_tools(self) -> list[Tool]:
         """The tools that a client is told of. The others can still be called."""
         return [tool for tool in self.tools.values() if self.lists_all or not tool.covered_by]
@@ -1249,7 +1253,7 @@ def is_empty_list(server: Server, flag: str, following: str) -> bool:
 
 def option_for_path(server: Server, word: str, flags: Sequence[str]) -> str | None:
     """The option that a path before the command belongs to: `--library a b`, or `config.yaml`."""
-    if word in server.commands:
+    if server.command_named(word):
         return None
     if server.bare_option and (os.path.isfile(word) or word.endswith((".yaml", ".yml"))):
         return flag_of(server.bare_option)
@@ -1280,9 +1284,8 @@ def parse_argv(server: Server, argv: Sequence[str]) -> tuple[Tool | None, Result
     flags = [plain for flag in written for plain in plain_flags(server, flag)]
     if not words:
         return None, vars(server_parser(server).parse_args(flags))
-    if words[0] not in server.commands:
+    if not (tool := server.command_named(words[0])):
         server_parser(server).error(f"no command {words[0]!r}; try {', '.join(server.commands)}")
-    tool = server.commands[words[0]]
     rest = ["--", *words[1:]] if words[1:] else []
     return tool, vars(tool_parser(server, tool).parse_args(flags + rest))
 

@@ -182,3 +182,19 @@ def test_the_regex_for_suggestions_misses_no_word_that_is_near(meant, slips):
         rest = typed[at:]
         typed = typed[:at] + ["x" + rest, rest[1:], "x" + rest[1:], rest[1::-1] + rest[2:]][way]
     assert re.fullmatch(typo_regex(typed, len(slips)), meant)
+
+
+def test_an_owner_is_found_in_utf16(call, tmp_path):
+    (tmp_path / "a.py").write_text("class Wide:\n    def go(self): ...\n", "utf-16")
+    result = call("find_definition", name="Wide.go", path=tmp_path)
+    assert places(result, tmp_path) == ["a.py:2"] and "warnings" not in result
+
+
+@pytest.mark.parametrize("narrowing", [{"path": "app"}, {"path": ".", "file_pattern": "use.*"}])
+def test_a_definition_elsewhere_in_the_repository_beats_a_near_name(call, tmp_path, narrowing):
+    files = {"app/use.py": "def till(): Till()\n", "lib/a.py": "class Till: ...\n", ".git/HEAD": ""}
+    arguments = narrowing | {"path": write_tree(tmp_path, files) / narrowing["path"]}
+    result = call("find_definition", name="Till", **arguments)
+    assert (result["matches"], result["did_you_mean"]["content"]) == ([], "class Till: ...")
+    [warning] = result["warnings"]
+    assert str(tmp_path / "lib/a.py") in warning

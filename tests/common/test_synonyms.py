@@ -50,3 +50,10 @@ def test_a_flag_has_the_same_synonyms_and_help_does_not_list_them(folder):
 def test_every_synonym_is_for_a_parameter_that_exists():
     parameters = {name for tool in TOOLS.values() for name in tool.schema["properties"]}
     assert PARAMETER_SYNONYMS.keys() <= parameters
+
+
+@pytest.mark.cli
+@pytest.mark.parametrize("command", ["search_files", "search-files"])
+def test_a_tool_s_name_works_as_its_command(folder, command):
+    done = run_cli(mcp_fd_server, command, "a.txt", cwd=folder)
+    assert json.loads(done.stdout)["matches"] == [str(folder / "a.txt")]

@@ -123,3 +123,11 @@ def test_a_change_of_permissions_alone_says_so(call, own_shop):
     git(own_shop, "commit", "-q", "-m", "Make it executable")
     [file] = call("show_changes", path=own_shop, revision="HEAD")["files"]
     assert (file["new_mode"], file["diff"]) == ("100755", "")
+
+
+def test_a_path_in_place_of_the_revision_is_a_path_unless_a_branch_has_that_name(call, own_shop):
+    write_tree(own_shop, {"src/new.py": "a = 1\n", "other.txt": "b\n"})
+    [file] = call("show_changes", path=own_shop, revision="src")["files"]
+    assert file["file"] == str(own_shop / "src/new.py")
+    git(own_shop, "branch", "src")
+    assert call("show_changes", path=own_shop, revision="src")["subject"] == "Add tax"

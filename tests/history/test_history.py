@@ -169,3 +169,10 @@ def test_a_wrong_guess_gets_the_next_step(call, shop):
     assert "their file" in call("history", path=shop, lines="1-2")["error"]
     assert "from HEAD" in call("history", path=shop, symbol="add", since="v1..HEAD~1")["error"]
     assert "Give no revision" in call("show_changes", path=shop, revision="--staged")["error"]
+
+
+def test_a_file_is_read_from_before_a_staged_rename(call, own_shop):
+    git(own_shop, "mv", "src/cart.py", "src/trolley.py")
+    for revision, name in (("HEAD", "cart.py"), ("v1", "basket.py")):
+        result = call("read_file", file=own_shop / "src/trolley.py", revision=revision)
+        assert "class Cart" in result["content"] and name in result["warnings"][0]

@@ -258,3 +258,11 @@ def test_a_file_in_the_home_folder_does_not_make_all_of_it_a_project(tmp_path, m
     result = call_function("find_references", name="greet", path=tmp_path / "note.py")
     assert [match["line"] for match in result["matches"]] == [1]
     assert "defin" in result["warnings"][0] and "elsewhere" not in str(result)
+
+
+def test_without_tests_rust_s_test_modules_are_left_out(call, tmp_path):
+    text = "fn a() {}\nmod tests {\n    fn t() { super::a() }\n}\nfn b() { a() }\n"
+    write_tree(tmp_path, {"src/lib.rs": text})
+    for tests, lines in ((True, [3, 5]), (False, [5])):
+        matches = call("find_references", name="a", path=tmp_path, tests=tests)["matches"]
+        assert [match["line"] for match in matches] == lines

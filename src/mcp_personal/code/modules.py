@@ -1,4 +1,4 @@
-"""The names under which other code reaches a file: its folders, package or crate, and module."""
+"""Where a file stands in its project: its repository, folders, package or crate, and module."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcp_personal.code.languages.table import GRAMMAR_BY_ENDING
+from mcp_personal.search.programs.rg import SearchScope, new_scope
 from mcp_personal.system.paths import is_allowed
 
 MODULE_FILE_END = r"(?:/(?:__init__|index|mod))?\.\w+"
@@ -45,3 +46,19 @@ def files_called(paths: Iterable[str], typed: str) -> list[str]:
 def is_code_name(path: str) -> bool:
     grammar = GRAMMAR_BY_ENDING.get(Path(path).suffix)
     return bool(grammar and grammar.is_code)
+
+
+def repository_of(folder: Path) -> Path:
+    """The repository around a folder, since what its code uses may be defined beside it."""
+    for candidate in (folder, *folder.parents):
+        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
+            break
+        if (candidate / ".git").exists():
+            return candidate
+    return folder
+
+
+def whole_project(searched: SearchScope) -> SearchScope:
+    if searched.named and searched.root in (Path.home(), searched.root.parent):
+        return searched  # A file that lies there is not part of a project.
+    return new_scope(repository_of(searched.root))

@@ -8,6 +8,7 @@ FUNCTION_KINDS = {"function", "method", "constructor"}
 TYPE_KINDS = {"class", "struct", "union", "enum", "interface", "trait", "module", "type"}
 VALUE_KINDS = {"constant", "variable", "property"}
 LABEL_KINDS = {"heading", "key", "test"}  # Their names are free text, which no code refers to.
+TEST_MODULES = {"tests", "test"}  # Rust keeps its tests in the file that they test.
 ENCLOSING_KINDS = {*FUNCTION_KINDS, *TYPE_KINDS, "extension", "macro", *LABEL_KINDS}
 
 

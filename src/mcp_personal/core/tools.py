@@ -156,6 +156,10 @@ class Server:
 
         return declare
 
+    def command_named(self, word: str) -> Tool | None:
+        """Hints name tools, so a tool's name works as its command too."""
+        return self.commands.get(word) or self.tools.get(word.replace("-", "_"))
+
     def listed_tools(self) -> list[Tool]:
         """The tools that a client is told of. The others can still be called."""
         return [tool for tool in self.tools.values() if self.lists_all or not tool.covered_by]

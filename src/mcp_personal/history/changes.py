@@ -1,5 +1,6 @@
 """`show_changes`: the files that a commit, a range or the work tree changed, with paged diffs."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from mcp_personal.history.repository import UNSHALLOW_ADVICE, Repository
 from mcp_personal.history.since import REVISION_RANGE
 from mcp_personal.history.uncommitted import uncommitted_changes
 from mcp_personal.search.files.traits import GENERATED_NAME
+from mcp_personal.system.paths import is_allowed, resolve_path
 
 UNCOMMITTED_WORDS = ("staged", "--staged", "cached", "--cached", "unstaged", "uncommitted")
 MAX_FILE_LIST_SHARE = 0.8  # Of a reply. A longer list would leave the diffs no room.
@@ -130,10 +132,18 @@ def commit_changes(repository: Repository, revision: str, path: Path) -> ChangeS
     return ChangeSet(repository, changes, heading=heading)
 
 
+def is_path_not_revision(repository: Repository, folder: Path, word: str) -> bool:
+    """As in `git diff src`: on the command line, the revision is the first word."""
+    may_be_path = word and ".." not in word and is_allowed(folder / word)
+    return bool(may_be_path and os.path.exists(folder / word) and not repository.find_commit(word))
+
+
 def changes_page(path: Path, revision: str, offset: int) -> Result:
     repository = Repository.around(path)
     if revision in UNCOMMITTED_WORDS and not repository.find_commit(revision):
         raise ToolError("Give no revision for what is uncommitted, staged or not.")
+    if is_path_not_revision(repository, path, revision):
+        return changes_page(resolve_path(str(path / revision)), "", offset)
     if not revision:
         found = ChangeSet(repository, uncommitted_changes(repository, path), in_work_tree=True)
     elif ends := REVISION_RANGE.fullmatch(revision):

@@ -9,15 +9,16 @@ from mcp_personal.core.text import brief
 from mcp_personal.history.commits import SHORT_HASH_CHARS, logged_commits
 from mcp_personal.history.git import NotFetchedError
 from mcp_personal.history.repository import Repository
+from mcp_personal.history.uncommitted import committed_path
 from mcp_personal.system.paths import is_allowed
 
 
 def name_at_commit(repository: Repository, commit: str, path: Path) -> Path:
     """The name that a file had at an earlier commit, if it was renamed within allowed folders."""
     follow = ("--follow", "--name-status", f"^{commit}", repository.head)
-    name = path
+    name = committed_path(repository, path)
     with suppress(NotFetchedError):
-        for later in logged_commits(repository, *follow, *repository.pathspec(path)):
+        for later in logged_commits(repository, *follow, *repository.pathspec(name)):
             for change in later.changes:
                 old = repository.root / change.old_path
                 if change.status == "added" or not is_allowed(old):

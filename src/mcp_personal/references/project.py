@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcp_personal.code.finding.mentions import numbered_lines, regex_in_any_encoding
+from mcp_personal.code.modules import whole_project
 from mcp_personal.code.source_files import file_rank, source_text
-from mcp_personal.search.programs.rg import SearchScope, new_scope
+from mcp_personal.search.programs.rg import SearchScope
 from mcp_personal.system.paths import is_allowed
 
 MAX_SHAPED_LINE_CHARS = 400  # A regex could take very long on a minified line.
@@ -47,16 +48,6 @@ def closest_paths(paths: Iterable[str], importer: str) -> list[str]:
     return by_distance[max(by_distance, default=0)]
 
 
-def repository_of(folder: Path) -> Path:
-    """The repository around a folder, since what its code uses may be defined beside it."""
-    for candidate in (folder, *folder.parents):
-        if candidate in (Path.home(), candidate.parent) or not is_allowed(candidate):
-            break
-        if (candidate / ".git").exists():
-            return candidate
-    return folder
-
-
 def lines_matching(scope: SearchScope, regex: str) -> LinesByFile:
     """By absolute path: a project's own source first, and its tests last."""
     found = sorted(numbered_lines(scope, regex), key=lambda pair: (file_rank(pair[0]), pair[0]))
@@ -73,9 +64,7 @@ class ProjectFiles:
 
     def __init__(self, searched: SearchScope) -> None:
         self.searched = searched
-        self.whole = new_scope(repository_of(searched.root))
-        if searched.named and searched.root in (Path.home(), searched.root.parent):
-            self.whole = searched  # A file that lies there is not part of a project.
+        self.whole = whole_project(searched)
         self.root = self.whole.root.as_posix()
         self.texts: dict[str, str] = {}
         self.listings: dict[str, frozenset[str]] = {}

@@ -9,6 +9,7 @@ from mcp_personal.code.finding.definitions import code_definitions, parse_candid
 from mcp_personal.code.finding.inheritance import inherited_definitions
 from mcp_personal.code.finding.mentions import Mentions
 from mcp_personal.code.finding.misses import (
+    definition_beside,
     explain_by_files,
     hints_for_miss,
     warn_of_labels,
@@ -100,9 +101,11 @@ def definitions_page(scope: SearchScope, typed: str, offset: int, limit: int) ->
         warn_of_unparsed_definition(scope, mentions)
         warn_of_labels(scope, mentions)
     else:
+        matches = chain(matches, word_matches(scope, mentions))
         if not first:
             explain_by_files(scope, mentions)
-        matches = chain(matches, word_matches(scope, mentions))
-        warn_of_miss(scope, mentions, first)
-        hints = hints_for_miss(scope, mentions.wanted, with_text=not first)
+            hints = definition_beside(scope, mentions.wanted)
+        if not hints or mentions.unparsed:
+            warn_of_miss(scope, mentions, first)
+        hints = hints or hints_for_miss(scope, mentions.wanted, with_text=not first)
     return match_page(scope.root, islice(matches, offset, None), offset, limit, **hints)

@@ -13,6 +13,7 @@ from mcp_personal.code.modules import module_names
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import grammar_of
 from mcp_personal.core.text import NOT_UTF8
+from mcp_personal.core.text_files import UTF16_MARKS
 from mcp_personal.search.fuzzy.lines import rg_lines
 from mcp_personal.search.programs.patterns import escape_regex
 from mcp_personal.search.programs.rg import SearchScope
@@ -144,7 +145,8 @@ class Mentions:
         owner = self.wanted.owners[-1]
         file = self.root / path
         try:
-            in_text = not owner.isascii() or owner.encode() in file.read_bytes()
+            data = file.read_bytes()
+            in_text = not owner.isascii() or owner.encode() in data or data.startswith(UTF16_MARKS)
             return in_text or owner in module_names(file)
         except OSError:
             return True  # Parsing it will say what is wrong.

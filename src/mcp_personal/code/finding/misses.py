@@ -8,7 +8,7 @@ from mcp_personal.code.finding.definitions import quick_definitions
 from mcp_personal.code.finding.mentions import Mentions, numbered_lines
 from mcp_personal.code.finding.near_names import similar_definitions
 from mcp_personal.code.finding.ranking import Definition
-from mcp_personal.code.modules import files_called
+from mcp_personal.code.modules import files_called, whole_project
 from mcp_personal.code.names import SymbolName, whole_word
 from mcp_personal.code.source_files import file_rank
 from mcp_personal.core.calls import warn
@@ -111,6 +111,18 @@ def warn_of_labels(scope: SearchScope, mentions: Mentions) -> None:
             f"Left out: {count:,} {what} of that name, as at "
             f"{scope.absolute(first.path)}:{first.lines[0][0]}."
         )
+
+
+def definition_beside(scope: SearchScope, wanted: SymbolName) -> Result:
+    """A hint for a name that is defined in the project, but outside what was searched."""
+    whole = whole_project(scope)
+    with looking_for_hints() as hints:
+        found = quick_definitions(Mentions.in_scope(whole, wanted)) if whole != scope else []
+        for definition in found[:1]:
+            file = whole.absolute(definition.path)
+            hints.append(f"It is defined in {file}, which path or file_pattern leaves out.")
+            return {"did_you_mean": definition_match(file, definition, with_body=True)}
+    return {}
 
 
 def hints_for_miss(scope: SearchScope, wanted: SymbolName, with_text: bool) -> Result:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcp_personal.code.finding.mentions import Candidate
 from mcp_personal.code.names import SymbolName
 from mcp_personal.code.source_files import file_rank
-from mcp_personal.code.symbols import FUNCTION_KINDS, Symbol
+from mcp_personal.code.symbols import FUNCTION_KINDS, TEST_MODULES, Symbol
 from mcp_personal.search.files.traits import is_test_file
 
 # After types, functions, constants and macros come these, in this order.
@@ -63,7 +63,7 @@ def definition_rank(definition: Definition, wanted: SymbolName) -> tuple[object,
         symbol.kind == "extension",
         is_generated,
         not owner_matches,
-        is_test_file(path) or "tests" in symbol.owners,  # Rust keeps its tests in `mod tests`.
+        is_test_file(path) or not TEST_MODULES.isdisjoint(symbol.owners),
         file_rank(path),
         symbol_rank(symbol),
         is_private,

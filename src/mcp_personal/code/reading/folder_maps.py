@@ -15,7 +15,7 @@ from mcp_personal.code.reading.file_uses import (
     start_of_file,
 )
 from mcp_personal.code.source_files import file_rank, grammar_of, symbols_of_files
-from mcp_personal.code.symbols import TYPE_KINDS, Symbol
+from mcp_personal.code.symbols import TEST_MODULES, TYPE_KINDS, Symbol
 from mcp_personal.core.calls import warn
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.paging import paged
@@ -48,7 +48,7 @@ def most_imported(paths: Sequence[str], imports: Iterable[set[str]]) -> list[str
 
 def top_level_symbols(symbols: Sequence[Symbol]) -> dict[str, Symbol]:
     """Those that stand in no class or function. A namespace around them does not count."""
-    namespaces = {s.name for s in symbols if s.kind in ("namespace", "module")} - {"tests"}
+    namespaces = {s.name for s in symbols if s.kind in ("namespace", "module")} - TEST_MODULES
     found: dict[str, Symbol] = {}
     for symbol in symbols:
         if symbol.kind in MAPPED_KINDS and namespaces.issuperset(symbol.owners):

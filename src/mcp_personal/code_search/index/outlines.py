@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from mcp_personal.code.symbols import FUNCTION_KINDS, VALUE_KINDS, Symbol
+from mcp_personal.code.symbols import FUNCTION_KINDS, TEST_MODULES, VALUE_KINDS, Symbol
 from mcp_personal.code_search.index.vocabulary import identifier_words, terms_of
 from mcp_personal.words.stems import stem_words
 
@@ -13,7 +13,6 @@ PASSAGE_LINES = 40  # A longer definition is scored in pieces of about this size
 MIN_NESTED_FUNCTION_LINES = 9
 MIN_MEMBER_VALUE_LINES = 4
 MIN_WORKING_CONSTRUCTOR_LINES = 10
-TEST_MODULES = {"tests", "test"}  # Rust keeps them in the file that they test.
 
 
 class CodePassage(NamedTuple):

@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mcp_personal.code.languages.native import RUST_GRAMMAR
+from mcp_personal.code.source_files import symbols_around
+from mcp_personal.code.symbols import TEST_MODULES
 from mcp_personal.core.calls import warn
 from mcp_personal.references.resolving.resolver import Resolver
 from mcp_personal.references.resolving.values import Declared
@@ -46,6 +49,13 @@ def uses_of_target(target: Target, wanted: UseFilter, counts_overrides: bool) ->
         warn(f"{target.name} has {count} {noun}, which kind=subclass lists.")
 
 
+def rust_test_modules(path: str) -> list[range]:
+    """The lines of each `mod tests { ... }`."""
+    symbols = symbols_around(path, RUST_GRAMMAR, None) if path.endswith(".rs") else []
+    modules = (each for each in symbols if each.kind == "namespace" and each.name in TEST_MODULES)
+    return [range(each.line, each.end_line + 1) for each in modules]
+
+
 class ReferenceWalk:
     def __init__(self, resolver: Resolver, wanted: UseFilter, max_depth: int) -> None:
         self.resolver = resolver
@@ -53,6 +63,7 @@ class ReferenceWalk:
         self.max_depth = max_depth
         self.listed: set[tuple[str, int]] = set()
         self.followed: set[object] = set()
+        self.test_modules: dict[str, list[range]] = {}  # By file.
 
     def uses(self, first: UsedThing) -> Iterator[UseAtDepth]:
         """Each line once. Sure uses come as they are found, so a full page ends the work."""
@@ -73,6 +84,8 @@ class ReferenceWalk:
             users: list[UsedThing] = []
             for thing in things:
                 for use in self.uses_of(thing, depth):
+                    if not self.wanted.tests and self.is_in_test_module(use):
+                        continue
                     if use.certainty < Certainty.SURE:  # Its lead would keep a whole tree alive.
                         unsure.append(UseAtDepth(use._replace(leads_to=None), depth))
                         continue
@@ -83,6 +96,11 @@ class ReferenceWalk:
         if any(each.depth < self.max_depth for each in unsure):
             warn("Unsure uses are listed, but their own users were not followed.")
         yield from unsure
+
+    def is_in_test_module(self, use: Use) -> bool:
+        if use.path not in self.test_modules:
+            self.test_modules[use.path] = rust_test_modules(use.path)
+        return any(use.line in lines for lines in self.test_modules[use.path])
 
     def uses_of(self, thing: UsedThing, depth: int) -> Iterator[Use]:
         """A use says what it is `of` only where that could be one of several things."""
