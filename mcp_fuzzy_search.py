@@ -3977,7 +3977,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
+BYTES_A_PATH = 200  # Beside three copies of its text: their strings, and its places in the tables.
 
 
 class WalkCommand(NamedTuple):
@@ -4011,13 +4011,18 @@ class FileList:
         self.paths = sorted(paths)
         self.members = frozenset(paths)
         self.warnings = warnings
-        self.size = 2 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
+        self.size = 3 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
         self.bits_by_letter: dict[str, int] = {}
 
     @cached_property
     def lowered(self) -> list[str]:
         """Each path in lower case. One that is not ASCII is left empty, and is never ruled out."""
         return [path.lower() if path.isascii() else "" for path in self.paths]
+
+    @cached_property
+    def text(self) -> bytes:
+        """Each path, ended by NUL."""
+        return os.fsencode("\0".join([*self.paths, ""]))
 
     def letter_bits(self, letter: str) -> int:
         """A bit for each path, set if it may hold the letter."""
@@ -4114,7 +4119,7 @@ class TextIndex(Protocol):
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
     def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
     def choose(
-        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool, most: int
     ) -> CandidateFiles | None: ...
 
 
@@ -4969,11 +4974,12 @@ def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
 
 
 def candidate_files(
-    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False
+    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False, most: int = 0
 ) -> CandidateFiles | None:
     """The files of a walk in which any of the regexes could match, or None to search them all.
 
     With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
+    With `most`, only so many are named: the first in path order.
     """
 
     def choose(tree: KeptTree) -> CandidateFiles | None:
@@ -4982,7 +4988,8 @@ def candidate_files(
             return None
         files = tree.file_list(walk)
         with tree.lock:
-            found = tree.contents.choose(walk, files, needs, past_nul) if tree.contents else None
+            index = tree.contents
+            found = index.choose(walk, files, needs, past_nul, most) if index else None
         if found:
             CALL.get().warnings |= files.warnings
         return found
@@ -5009,6 +5016,7 @@ from typing import NamedTuple
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
 FIRST_PART_FILES = 150  # rg reads these in about the time that it takes to start.
+PART_ENDS = (FIRST_PART_FILES, 1_000, 5_000)
 LARGE_TREE_FILES = 20_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
@@ -5108,17 +5116,21 @@ class SearchScope:
         """Ever larger parts of the scope, for a search that may stop early. Each comes with the
         first path of those still to come. Without an index, the only part is the whole.
 
-        The first part has all files that may be binary or unreadable, so that a search gives the
-        same warnings wherever it stops.
+        Each part has all files that may be binary or unreadable, so that a search gives the same
+        warnings wherever it stops.
         """
-        if not (candidates := self.candidates(regexes)):
-            yield self, None
-            return
-        rest, unsure, size = sorted(candidates.named), candidates.unsure, FIRST_PART_FILES
-        while len(rest) > 2 * size:
-            yield replace(self, chosen=CandidateFiles(rest[:size], unsure)), rest[size]
-            rest, unsure, size = rest[size:], [], 3 * size
-        yield replace(self, chosen=CandidateFiles(rest, unsure)), None
+        start = ""
+        for end in PART_ENDS if (walk := self.walk_command) else ():
+            if not (found := walk and candidate_files(walk, regexes, self.binary, most=2 * end)):
+                break
+            is_last = len(found.named) < 2 * end
+            named = [path for path in found.named[: None if is_last else end] if path >= start]
+            part = replace(self, chosen=CandidateFiles(named, found.unsure))
+            if is_last:
+                yield part, None
+                return
+            yield part, (start := found.named[end])
+        yield self, None
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
@@ -9102,6 +9114,8 @@ from itertools import islice, tee
 from pathlib import Path
 
 
+PATHS_AT_ONCE = 500
+
 
 class ListedPaths:
     """The paths of one walk, which the help after a miss reads again without another."""
@@ -9118,7 +9132,7 @@ class ListedPaths:
     def text(self) -> bytes:
         """Each path, ended by NUL."""
         if isinstance(self.again, FileList):
-            return os.fsencode("\0".join([*self.again.paths, ""]))
+            return self.again.text
         text = b"".join(self.again)
         return text[2:].replace(b"\0./", b"\0") if text.startswith(b"./") else text
 
@@ -9129,10 +9143,26 @@ class ListedPaths:
             yield from split_records([self.text])
 
 
+def with_run_together(group: TermGroup, paths: Iterable[str]) -> Iterator[str]:
+    """Pass over the ASCII paths that lack every term of a group, even without their separators."""
+
+    def bare(text: str) -> bytes:
+        return os.fsencode(text).lower().translate(None, f"{WORD_SEPARATORS}/".encode())
+
+    words = [bare(term.text) if term.text.isascii() else b"" for term in group] or [b""]
+    likely = re.compile(b"|".join(map(re.escape, words))).search
+    rest = iter(paths)
+    while batch := list(islice(rest, PATHS_AT_ONCE)):
+        text = bare("\0".join(batch))
+        if likely(text) or not text.isascii():
+            pairs = zip(batch, text.split(b"\0"), strict=True)
+            yield from (path for path, plain in pairs if likely(plain) or not plain.isascii())
+
+
 def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
     """The paths that hold a query verbatim, or run together as `sched/core.c` does `schedcore`."""
     test = replace(query, content_only=True).text_test("", "joined")
-    for path in paths:
+    for path in with_run_together(query.lead, paths):
         text = compose_accents(path)
         if test(text) is not None or test(text.replace("/", " ")) is not None:
             yield path
@@ -9684,7 +9714,7 @@ def counts_in_path_order(
         flags.append("--text")
     if looks_for_nuls := checks_for_nuls(scope):
         flags.append("--include-zero")
-    waiting: dict[str, int] = {}
+    start = ""
     for part, next_path in scope.parts(regexes) if in_parts else [(scope, None)]:
         try:
             counted = counts_by_file(part, regexes, *flags)
@@ -9692,11 +9722,11 @@ def counts_in_path_order(
             raise ToolError(with_regex_advice(str(error))) from None
         if looks_for_nuls:
             warn_of_late_nuls(part, regexes, counted, query.files_with_match)
-        waiting |= {path: int(count) for path, count in counted.items() if count != "0"}
-        for path in sorted(path for path in waiting if next_path is None or path < next_path):
-            count = waiting.pop(path)
-            if scope.accepts(path):
-                yield path, count
+        for path in sorted(path for path, count in counted.items() if count != "0"):
+            # A part may have files from before its start, and from after its end.
+            if start <= path and (next_path is None or path < next_path) and scope.accepts(path):
+                yield path, int(counted[path])
+        start = next_path or ""
 
 
 def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:
@@ -10277,12 +10307,14 @@ class SegmentStore:
 # Needs: search/warm/literals.py search/warm/segments.py search/warm/signatures.py
 # Needs: search/warm/signer.py search/warm/stamps.py search/warm/store.py system/processes.py
 
+import heapq
 import os
 import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 
 
 MIN_FILES_TO_SIGN = 8  # Searching fewer is quicker than starting the process that signs them.
@@ -10361,7 +10393,7 @@ class ContentIndex:
         return self.unsigned_cache[walk][1]
 
     def choose(
-        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool, most: int
     ) -> CandidateFiles | None:
         """The files that could match, or None if reading those would be no quicker than a walk."""
         self.walks.add(walk)
@@ -10371,15 +10403,23 @@ class ContentIndex:
         if not self.tree.gets_notices:
             self.forget_changed(walk, files)
         found, prefix = CandidateFiles([], []), self.tree.prefix_of(walk.folder)
-        for segment in list(self.segments.values()):
+
+        def current(segment: Segment) -> Iterator[str]:
             passed = (
                 segment.paths if past_nul and not segment.is_text else self.look(segment, choices)
             )
-            inside = [path for path in passed if self.signed.get(path) is segment]
+            inside = (path for path in passed if self.signed.get(path) is segment)
             if prefix:
-                inside = [path[len(prefix) :] for path in inside if path.startswith(prefix)]
-            group = found.named if segment.is_text or past_nul else found.unsure
-            group.extend(filter(files.members.__contains__, inside))
+                inside = (path[len(prefix) :] for path in inside if path.startswith(prefix))
+            return filter(files.members.__contains__, inside)
+
+        named = []
+        for segment in list(self.segments.values()):
+            if segment.is_text or past_nul:
+                named.append(current(segment))
+            else:
+                found.unsure.extend(current(segment))
+        found.named.extend(islice(heapq.merge(*named), most) if most else chain(*named))
         found.unsure.extend(self.unsigned(walk, files))
         if len(found.unsure) > MAX_UNSURE_FILES or len(found.named) > len(files.paths) / 2:
             return None

@@ -1,12 +1,16 @@
 """Names that a typo may have meant."""
 
 import re
+from dataclasses import replace
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mcp_personal.search.files.names import paths_holding
 from mcp_personal.search.files.suggestions import paths_near, paths_with_typo, similar_paths
+from mcp_personal.search.fuzzy.query import parse_fuzzy_query
 from mcp_personal.search.typos import one_typo_regex, typo_count
 
 from helpers import SEARCHES, write_tree
@@ -73,6 +77,19 @@ def test_passing_over_a_listing_loses_no_suggestion(words, paths):
     paths += [word[:at] + "b" + word[at + cut :] for word in words for at, cut in PLACES]
     near = paths_near(max(words, key=len), listing_of(paths))
     assert paths_with_typo(words, near) == paths_with_typo(words, paths)
+
+
+@pytest.mark.simple
+@given(
+    st.lists(st.text("abAé_/", min_size=1, max_size=3), min_size=1, max_size=2),
+    st.lists(st.text("abAB_/. e\u0301", max_size=6), max_size=20),
+)
+def test_passing_over_paths_loses_none_that_holds_the_query(terms, paths):
+    query = parse_fuzzy_query(" | ".join(terms))
+    test = replace(query, content_only=True).text_test("", "joined")
+    texts = {path: normalize("NFC", path) for path in paths}
+    expected = [p for p in paths if {test(texts[p]), test(texts[p].replace("/", " "))} != {None}]
+    assert list(paths_holding(query, paths)) == expected
 
 
 @pytest.mark.simple

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.mcp
 def test_it_stops_early_and_equals_a_cold_search(tmp_path, monkeypatch):
     count = 3 * FIRST_PART_FILES
     files = {f"src/{number:03}.c": "needle\n" for number in range(count)}
+    files |= {f"pad/{number}": "padding\n" for number in range(2_100)}
     late_nul = b"needle\n" * 2_000 + b"\0"
     root = big_tree(tmp_path / "root", files | {"a.bin": b"\0needle\n", "z.log": late_nul})
     (root / "z.c").write_text("needle\n")
@@ -28,3 +29,10 @@ def test_it_stops_early_and_equals_a_cold_search(tmp_path, monkeypatch):
             result, _ = warm.compare("search_content", **search, offset=offset)
             assert result["matches"][0]["file"] == f"{root}/src/{offset}.c"
         assert result["files_with_matches"] == count + 2
+
+        # Most files hold this, too many to name them all.
+        search = {"query": "padding", "path": root}
+        result, was_warm = warm.compare("search_content", **search)
+        assert was_warm and result["lines_with_matches"] == "at least 51"
+        result, _ = warm.compare("search_content", **search, offset=2_090)
+        assert len(result["matches"]) == 10 and result["lines_with_matches"] == 2_100

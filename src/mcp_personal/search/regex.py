@@ -123,7 +123,7 @@ def counts_in_path_order(
         flags.append("--text")
     if looks_for_nuls := checks_for_nuls(scope):
         flags.append("--include-zero")
-    waiting: dict[str, int] = {}
+    start = ""
     for part, next_path in scope.parts(regexes) if in_parts else [(scope, None)]:
         try:
             counted = counts_by_file(part, regexes, *flags)
@@ -131,11 +131,11 @@ def counts_in_path_order(
             raise ToolError(with_regex_advice(str(error))) from None
         if looks_for_nuls:
             warn_of_late_nuls(part, regexes, counted, query.files_with_match)
-        waiting |= {path: int(count) for path, count in counted.items() if count != "0"}
-        for path in sorted(path for path in waiting if next_path is None or path < next_path):
-            count = waiting.pop(path)
-            if scope.accepts(path):
-                yield path, count
+        for path in sorted(path for path, count in counted.items() if count != "0"):
+            # A part may have files from before its start, and from after its end.
+            if start <= path and (next_path is None or path < next_path) and scope.accepts(path):
+                yield path, int(counted[path])
+        start = next_path or ""
 
 
 def count_matches(scope: SearchScope, query: RegexQuery, every: bool = False) -> dict[str, int]:

@@ -14,7 +14,7 @@ from mcp_personal.core.text import Result
 from mcp_personal.core.text_repair import compose_accents
 from mcp_personal.search.files.suggestions import similar_paths
 from mcp_personal.search.fuzzy.content import explain_if_not_close, ranked_files
-from mcp_personal.search.fuzzy.query import FuzzyQuery
+from mcp_personal.search.fuzzy.query import WORD_SEPARATORS, FuzzyQuery, TermGroup
 from mcp_personal.search.fuzzy.ranking import best_paths, fzf_filter
 from mcp_personal.search.fuzzy.whole_files import whole_file_hits
 from mcp_personal.search.hints import flag_advice, looking_for_hints
@@ -25,6 +25,8 @@ from mcp_personal.search.programs.walking import Walk
 from mcp_personal.search.skipped import Advice, PathFilter, SkippedFiles
 from mcp_personal.search.warm.file_lists import FileList
 from mcp_personal.system.processes import split_records
+
+PATHS_AT_ONCE = 500
 
 
 class ListedPaths:
@@ -42,7 +44,7 @@ class ListedPaths:
     def text(self) -> bytes:
         """Each path, ended by NUL."""
         if isinstance(self.again, FileList):
-            return os.fsencode("\0".join([*self.again.paths, ""]))
+            return self.again.text
         text = b"".join(self.again)
         return text[2:].replace(b"\0./", b"\0") if text.startswith(b"./") else text
 
@@ -53,10 +55,26 @@ class ListedPaths:
             yield from split_records([self.text])
 
 
+def with_run_together(group: TermGroup, paths: Iterable[str]) -> Iterator[str]:
+    """Pass over the ASCII paths that lack every term of a group, even without their separators."""
+
+    def bare(text: str) -> bytes:
+        return os.fsencode(text).lower().translate(None, f"{WORD_SEPARATORS}/".encode())
+
+    words = [bare(term.text) if term.text.isascii() else b"" for term in group] or [b""]
+    likely = re.compile(b"|".join(map(re.escape, words))).search
+    rest = iter(paths)
+    while batch := list(islice(rest, PATHS_AT_ONCE)):
+        text = bare("\0".join(batch))
+        if likely(text) or not text.isascii():
+            pairs = zip(batch, text.split(b"\0"), strict=True)
+            yield from (path for path, plain in pairs if likely(plain) or not plain.isascii())
+
+
 def paths_holding(query: FuzzyQuery, paths: Iterable[str]) -> Iterator[str]:
     """The paths that hold a query verbatim, or run together as `sched/core.c` does `schedcore`."""
     test = replace(query, content_only=True).text_test("", "joined")
-    for path in paths:
+    for path in with_run_together(query.lead, paths):
         text = compose_accents(path)
         if test(text) is not None or test(text.replace("/", " ")) is not None:
             yield path

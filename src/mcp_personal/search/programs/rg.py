@@ -27,6 +27,7 @@ from mcp_personal.system.processes import program_output, split_records
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
 MAX_ARGUMENT_CHARS = 250_000 if sys.platform == "linux" else 30_000
 FIRST_PART_FILES = 150  # rg reads these in about the time that it takes to start.
+PART_ENDS = (FIRST_PART_FILES, 1_000, 5_000)
 LARGE_TREE_FILES = 20_000
 RG_FLAGS = """-i --ignore-case, -s --case-sensitive, -S --smart-case, -F --fixed-strings,
     -w --word-regexp, -x --line-regexp, -v --invert-match, -t --type=, -T --type-not=, -g --glob=,
@@ -126,17 +127,21 @@ class SearchScope:
         """Ever larger parts of the scope, for a search that may stop early. Each comes with the
         first path of those still to come. Without an index, the only part is the whole.
 
-        The first part has all files that may be binary or unreadable, so that a search gives the
-        same warnings wherever it stops.
+        Each part has all files that may be binary or unreadable, so that a search gives the same
+        warnings wherever it stops.
         """
-        if not (candidates := self.candidates(regexes)):
-            yield self, None
-            return
-        rest, unsure, size = sorted(candidates.named), candidates.unsure, FIRST_PART_FILES
-        while len(rest) > 2 * size:
-            yield replace(self, chosen=CandidateFiles(rest[:size], unsure)), rest[size]
-            rest, unsure, size = rest[size:], [], 3 * size
-        yield replace(self, chosen=CandidateFiles(rest, unsure)), None
+        start = ""
+        for end in PART_ENDS if (walk := self.walk_command) else ():
+            if not (found := walk and candidate_files(walk, regexes, self.binary, most=2 * end)):
+                break
+            is_last = len(found.named) < 2 * end
+            named = [path for path in found.named[: None if is_last else end] if path >= start]
+            part = replace(self, chosen=CandidateFiles(named, found.unsure))
+            if is_last:
+                yield part, None
+                return
+            yield part, (start := found.named[end])
+        yield self, None
 
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""

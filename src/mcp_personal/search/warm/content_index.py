@@ -1,11 +1,13 @@
 """Chooses the files of a kept tree that could match, and keeps their signatures current."""
 
+import heapq
 import os
 import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.memory import release_freed_memory
@@ -95,7 +97,7 @@ class ContentIndex:
         return self.unsigned_cache[walk][1]
 
     def choose(
-        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool
+        self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool, most: int
     ) -> CandidateFiles | None:
         """The files that could match, or None if reading those would be no quicker than a walk."""
         self.walks.add(walk)
@@ -105,15 +107,23 @@ class ContentIndex:
         if not self.tree.gets_notices:
             self.forget_changed(walk, files)
         found, prefix = CandidateFiles([], []), self.tree.prefix_of(walk.folder)
-        for segment in list(self.segments.values()):
+
+        def current(segment: Segment) -> Iterator[str]:
             passed = (
                 segment.paths if past_nul and not segment.is_text else self.look(segment, choices)
             )
-            inside = [path for path in passed if self.signed.get(path) is segment]
+            inside = (path for path in passed if self.signed.get(path) is segment)
             if prefix:
-                inside = [path[len(prefix) :] for path in inside if path.startswith(prefix)]
-            group = found.named if segment.is_text or past_nul else found.unsure
-            group.extend(filter(files.members.__contains__, inside))
+                inside = (path[len(prefix) :] for path in inside if path.startswith(prefix))
+            return filter(files.members.__contains__, inside)
+
+        named = []
+        for segment in list(self.segments.values()):
+            if segment.is_text or past_nul:
+                named.append(current(segment))
+            else:
+                found.unsure.extend(current(segment))
+        found.named.extend(islice(heapq.merge(*named), most) if most else chain(*named))
         found.unsure.extend(self.unsigned(walk, files))
         if len(found.unsure) > MAX_UNSURE_FILES or len(found.named) > len(files.paths) / 2:
             return None

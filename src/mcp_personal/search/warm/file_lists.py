@@ -14,7 +14,7 @@ from mcp_personal.search.warm.bit_sets import select_by_bits
 from mcp_personal.search.warm.literals import Needs
 from mcp_personal.system.processes import program_output
 
-BYTES_A_PATH = 200  # Beside two copies of its text: their strings, and its places in the tables.
+BYTES_A_PATH = 200  # Beside three copies of its text: their strings, and its places in the tables.
 
 
 class WalkCommand(NamedTuple):
@@ -48,13 +48,18 @@ class FileList:
         self.paths = sorted(paths)
         self.members = frozenset(paths)
         self.warnings = warnings
-        self.size = 2 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
+        self.size = 3 * sum(map(len, paths)) + BYTES_A_PATH * len(paths)
         self.bits_by_letter: dict[str, int] = {}
 
     @cached_property
     def lowered(self) -> list[str]:
         """Each path in lower case. One that is not ASCII is left empty, and is never ruled out."""
         return [path.lower() if path.isascii() else "" for path in self.paths]
+
+    @cached_property
+    def text(self) -> bytes:
+        """Each path, ended by NUL."""
+        return os.fsencode("\0".join([*self.paths, ""]))
 
     def letter_bits(self, letter: str) -> int:
         """A bit for each path, set if it may hold the letter."""

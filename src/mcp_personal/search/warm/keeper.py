@@ -196,11 +196,12 @@ def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
 
 
 def candidate_files(
-    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False
+    walk: WalkCommand, regexes: Sequence[str], past_nul: bool = False, most: int = 0
 ) -> CandidateFiles | None:
     """The files of a walk in which any of the regexes could match, or None to search them all.
 
     With `past_nul`, rg will read binary files to their end, which their signatures do not reach.
+    With `most`, only so many are named: the first in path order.
     """
 
     def choose(tree: KeptTree) -> CandidateFiles | None:
@@ -209,7 +210,8 @@ def candidate_files(
             return None
         files = tree.file_list(walk)
         with tree.lock:
-            found = tree.contents.choose(walk, files, needs, past_nul) if tree.contents else None
+            index = tree.contents
+            found = index.choose(walk, files, needs, past_nul, most) if index else None
         if found:
             CALL.get().warnings |= files.warnings
         return found
