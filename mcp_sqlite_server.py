@@ -15783,6 +15783,7 @@ def source_tables(source: TableSource, data: bytes, budget: FileBudget) -> list[
 import gc
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15828,7 +15829,8 @@ def distinct_names(tables: list[FileTable]) -> list[str]:
             number += 1
             name = f"{table.name}_{number}"
         if name != table.name:
-            table.note(f"another table has this name, so this one is {name}.")
+            table.note(f"another table has the name {table.name}, so this one is {name}.")
+        table.notes = [replace(note, table=name) if note.table else note for note in table.notes]
         names[name.lower()] = name
     return list(names.values())
 
@@ -17680,6 +17682,7 @@ from sqlite3 import Connection
 
 
 NEAR_VALUE_SECONDS = 0.25
+MAX_RECHECK_SECONDS = 1
 NEAR_VALUE_ROWS = 50_000  # Only so many are looked through, so that a miss by an index stays quick.
 NEAR_VALUE_CANDIDATES = 200
 MIN_VALUE_LIKENESS = 0.7
@@ -17728,11 +17731,13 @@ def near_values(connection: Connection, table: str, column: str, text: str) -> l
     return nearest if len(found) <= NEAREST_NAMES else []
 
 
-def warn_of_near_values(connection: Connection, statement: Statement) -> None:
-    """Call it once the statement has ended, since running out of time interrupts the connection."""
+def warn_of_near_values(connection: Connection, statement: Statement, seconds: float) -> None:
+    """`seconds` is what the statement took, and so what making sure of a miss may take. Call it
+    once the statement has ended, since running out of time interrupts the connection."""
     if not (compared := dict.fromkeys(compared_texts(statement))):
         return
-    with suppress(sqlite3.OperationalError), giving_up_after(connection, NEAR_VALUE_SECONDS):
+    allowed = NEAR_VALUE_SECONDS + min(seconds, MAX_RECHECK_SECONDS)
+    with suppress(sqlite3.OperationalError), giving_up_after(connection, allowed):
         columns = mentioned_columns(connection, statement)
         for name, text in compared:
             tables = [table for table, column in columns if column.lower() == name.lower()]
@@ -17753,6 +17758,7 @@ def warn_of_near_values(connection: Connection, statement: Statement) -> None:
 # Needs: sqlite/access/reading.py sqlite/querying/csv_output.py sqlite/querying/near_values.py
 # Needs: sqlite/schema.py sqlite/statements.py sqlite/values.py
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice
@@ -17795,6 +17801,7 @@ def query_rows(
     with read_connection(db_path, statement.names(), attach) as connection:
         if problem := misquoted_name(connection, statement):
             warn(f"{problem} SQLite took this name for text.")
+        started = time.monotonic()
         with closing(start_statement(connection, statement)) as cursor:
             if not cursor.description:
                 raise ToolError(ONLY_READS)
@@ -17802,7 +17809,7 @@ def query_rows(
             if first and not any(first[0]):  # As count(*) and sum() give for no rows.
                 first += islice(cursor, 1)
             if not offset and len(first) < 2 and not any(map(any, first)):
-                warn_of_near_values(connection, statement)
+                warn_of_near_values(connection, statement, time.monotonic() - started)
             if not first and offset:
                 warn(f"No rows are left at offset {offset}. Start again from 0.")
             elif not first:

@@ -37,10 +37,10 @@ def test_importing_is_one_statement(write, sales, tmp_path):
 @pytest.mark.mcp
 @pytest.mark.parametrize("tool", ["query", "execute"])
 def test_a_bad_attachment_is_named(writer, shop, sales, tmp_path, tool):
-    write_tree(tmp_path, {"notes.txt": "not a database\n" * 20})
+    write_tree(tmp_path, {"notes.md": "not a database\n" * 20})
     for sql, attach, error in [
         ("SELECT 1", {"a": tmp_path / "gone.db"}, f"does not exist: {tmp_path}/gone.db"),
-        ("SELECT 1", {"a": tmp_path / "notes.txt"}, "notes.txt is not SQLite"),
+        ("SELECT 1", {"a": tmp_path / "notes.md"}, "notes.md is not SQLite"),
         ("SELECT 1", {"main": sales}, "Pick another name"),
         ("SELECT 1", {"a": ""}, "names and paths"),
         ("SELECT 1", {f"a{n}": sales for n in range(11)}, "ten files"),

@@ -74,3 +74,9 @@ def test_an_amount_is_found_as_it_is_shown(tmp_path):
     path = write_tree(tmp_path, {"t.csv": 'item,price\nx,"$1,200.50"\n'}) / "t.csv"
     (match,) = call_function("find_value", value="$1,200.50", db_path=path)["matches"]
     assert match["example"] == 1200.5
+
+
+def test_a_renamed_table_has_its_notes_under_its_new_name(tmp_path):
+    content = '{"a": [{"n": 1}], "A": [{"n": 1}, {"n": "NaN"}]}'
+    path = write_tree(tmp_path, {"t.json": content}) / "t.json"
+    assert call_function("describe_database", db_path=path)["warnings"][-1].startswith("A_2.n: ")

@@ -17,6 +17,7 @@ from mcp_personal.sqlite.statements import Statement, quote_sql, unquote_sql
 from mcp_personal.sqlite.values import SHORT_CELL_CHARS
 
 NEAR_VALUE_SECONDS = 0.25
+MAX_RECHECK_SECONDS = 1
 NEAR_VALUE_ROWS = 50_000  # Only so many are looked through, so that a miss by an index stays quick.
 NEAR_VALUE_CANDIDATES = 200
 MIN_VALUE_LIKENESS = 0.7
@@ -65,11 +66,13 @@ def near_values(connection: Connection, table: str, column: str, text: str) -> l
     return nearest if len(found) <= NEAREST_NAMES else []
 
 
-def warn_of_near_values(connection: Connection, statement: Statement) -> None:
-    """Call it once the statement has ended, since running out of time interrupts the connection."""
+def warn_of_near_values(connection: Connection, statement: Statement, seconds: float) -> None:
+    """`seconds` is what the statement took, and so what making sure of a miss may take. Call it
+    once the statement has ended, since running out of time interrupts the connection."""
     if not (compared := dict.fromkeys(compared_texts(statement))):
         return
-    with suppress(sqlite3.OperationalError), giving_up_after(connection, NEAR_VALUE_SECONDS):
+    allowed = NEAR_VALUE_SECONDS + min(seconds, MAX_RECHECK_SECONDS)
+    with suppress(sqlite3.OperationalError), giving_up_after(connection, allowed):
         columns = mentioned_columns(connection, statement)
         for name, text in compared:
             tables = [table for table, column in columns if column.lower() == name.lower()]

@@ -1,5 +1,6 @@
 """Runs the one statement of `query`, and gives a page of its rows or streams them all."""
 
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice
@@ -58,6 +59,7 @@ def query_rows(
     with read_connection(db_path, statement.names(), attach) as connection:
         if problem := misquoted_name(connection, statement):
             warn(f"{problem} SQLite took this name for text.")
+        started = time.monotonic()
         with closing(start_statement(connection, statement)) as cursor:
             if not cursor.description:
                 raise ToolError(ONLY_READS)
@@ -65,7 +67,7 @@ def query_rows(
             if first and not any(first[0]):  # As count(*) and sum() give for no rows.
                 first += islice(cursor, 1)
             if not offset and len(first) < 2 and not any(map(any, first)):
-                warn_of_near_values(connection, statement)
+                warn_of_near_values(connection, statement, time.monotonic() - started)
             if not first and offset:
                 warn(f"No rows are left at offset {offset}. Start again from 0.")
             elif not first:

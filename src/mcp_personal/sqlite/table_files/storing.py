@@ -3,6 +3,7 @@
 import gc
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -56,7 +57,8 @@ def distinct_names(tables: list[FileTable]) -> list[str]:
             number += 1
             name = f"{table.name}_{number}"
         if name != table.name:
-            table.note(f"another table has this name, so this one is {name}.")
+            table.note(f"another table has the name {table.name}, so this one is {name}.")
+        table.notes = [replace(note, table=name) if note.table else note for note in table.notes]
         names[name.lower()] = name
     return list(names.values())
 
