@@ -121,3 +121,14 @@ def test_a_word_counts_less_on_a_page_of_another_language(library):
     library("index_documents")
     assert library.found("Wie passe ich Ärmel an?") == [("a.pdf", 2), ("a.pdf", 1)]
     assert library.found("Où est mon passe perdu ?") == [("a.pdf", 1), ("a.pdf", 2)]
+
+
+@pytest.mark.simple
+def test_a_short_common_word_of_arabic_still_counts(library):
+    files = {
+        "a.txt": "ذهب الطلاب إلى المكتبة في الصباح",
+        "b.txt": "ذهب الطلاب إلى المكتبة في يوم جميل",
+    }
+    write_tree(library.folder, files)
+    library("index_documents", options={"file_types": "all"})
+    assert found(library("search", query="الطلاب المكتبة يوم")) == ["b", "a"]
