@@ -70,11 +70,18 @@ def stuck(tmp_path_factory):
     return folder
 
 
+OTHER_SYSTEMS = {
+    "linux": {"windows"},
+    "darwin": {"windows", "linux", "not_macos"},
+    "win32": {"posix", "linux"},
+}
+FIXTURE_SYSTEMS = {"stuck": "posix", "warm": "linux"}  # They need a named pipe, and inotify.
+
+
 def is_for_this_system(item):
     marks = {mark.name for mark in item.iter_markers()}
-    if sys.platform == "win32":
-        return "posix" not in marks and "stuck" not in item.fixturenames
-    return "windows" not in marks and not (sys.platform == "darwin" and "not_macos" in marks)
+    marks |= {FIXTURE_SYSTEMS.get(name) for name in item.fixturenames}
+    return not marks & OTHER_SYSTEMS[sys.platform]
 
 
 def pytest_collection_modifyitems(config, items):

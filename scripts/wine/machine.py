@@ -92,6 +92,8 @@ def install_python() -> None:
     install_for_windows(f"python {PYTHON_VERSION}.*", PYTHON)
     shutil.rmtree(PYTHON / "lib", ignore_errors=True)  # Wine would take it for Lib.
     (PYTHON / "DLLs/_wmi.pyd").unlink()  # It aborts in Wine 8, and `platform` does without it.
+    without_copy_file = "import _winapi; del _winapi.CopyFile2\n"  # So too this, and `shutil`.
+    (PYTHON / "Lib/site-packages/wine.pth").write_text(without_copy_file)
 
 
 def install_wheels() -> None:

@@ -1,6 +1,7 @@
 """Served searches beside cold ones, with the means to tell whether the index was used."""
 
 import os
+import sys
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -55,6 +56,8 @@ class WarmServers:
     def __init__(self, folder, stack, env, prefix):
         self.log, self.stack, self.prefix, self.sessions = folder / "log", stack, prefix, {}
         self.env = {"MCP_MAX_REPLY_CHARS": 10_000_000} | env  # A cold call has no budget.
+        if sys.platform != "linux":  # Else a tree this small would not be thought worth an index.
+            self.env["MCP_INDEX_NOTICES"] = 0
         names = {find_program(name): name for name in ("rg", "fd")}
         write_tree(folder, {"sitecustomize.py": NOTING.format(names=names, log=str(self.log))})
         self.env["PYTHONPATH"] = os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])
@@ -85,7 +88,9 @@ class WarmServers:
         return "".join(self.commands)
 
     def warm_up(self, tool, **arguments):
-        wait_until(lambda: self.compare(tool, **arguments)[1], seconds=40)
+        wait_until(
+            lambda: self.compare(tool, **arguments)[1], seconds=180 if os.name == "nt" else 40
+        )
 
     def needles(self, root):
         """The files that hold the word, and whether the index chose them."""

@@ -192,7 +192,6 @@ def warm_answers(servers, tree, rounds):
     return +answered
 
 
-@pytest.mark.posix
 @pytest.mark.parametrize("seed", SEEDS)
 def test_warm_equals_cold(warm, tmp_path, seed):
     tree = RandomTree(random.Random(seed), tmp_path)

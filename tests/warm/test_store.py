@@ -25,13 +25,14 @@ def wait_to_age(file):
 
 
 @pytest.mark.mcp
-@pytest.mark.parametrize("notices", [pytest.param(1, marks=pytest.mark.posix), 0])
+@pytest.mark.parametrize("notices", [pytest.param(1, marks=pytest.mark.linux), 0])
 def test_a_later_server_is_warm_at_once_and_sees_what_changed_meanwhile(root, tmp_path, notices):
     write_tree(root, {"gone": "needle\n", "same size": "hay hay"})
     wait_to_age(root / "same size")
     with warm_servers(tmp_path / "first", MCP_INDEX_NOTICES=notices) as first:
         first.watch(root)
-        wait_until(lambda: not first.session().process.children())
+        children = first.session().process.children
+        wait_until(lambda: len(children()) <= (os.name == "nt"))  # There, its console is one.
     (root / "gone").unlink()
     write_tree(root, {"new/f": "needle\n"})
     rewrite_keeping_times(root / "same size", "needle\n")

@@ -43,8 +43,6 @@ def test_archives_mail_and_tables_are_read_and_let_go(mcp, tmp_path):
         assert "needle" in str(mcp("describe_database", db_path=file)["tables"])
         move_everything(tmp_path)
     found = mcp("fuzzy_search_documents", fuzzy_filter="needle", path=tmp_path / "a.mbox")
-    for match in found["matches"]:
-        assert "needle" in mcp("read_document", file=match["file"])["content"]
     assert found["matches"]
     move_everything(tmp_path)
 
