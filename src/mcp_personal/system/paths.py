@@ -4,7 +4,9 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +16,8 @@ from mcp_personal.core.text import brief
 
 ConfirmRoot = Annotated[bool, "Allow searching /."]
 FOLDER_FLAGS: list[str] = []
+MAX_COMPARED_NAMES = 5_000
+MIN_NAME_LIKENESS = 0.8
 
 
 def with_drive(text: str) -> str:
@@ -84,9 +88,31 @@ def resolve_path(text: str) -> Path:
 
 def existing_path(text: str) -> Path:
     path = resolve_path(text)
-    if not path.exists():
-        raise ToolError(f"Path does not exist: {path}. Check its spelling, or make it absolute.")
-    return path
+    if path.exists():
+        return path
+    meant = respelt_path(path)
+    advice = f"Did you mean {meant}?" if meant else "Check its spelling, or make it absolute."
+    raise ToolError(f"Path does not exist: {path}. {advice}")
+
+
+def respelt_path(path: Path) -> Path | None:
+    """An existing path in which each name is the given one, or is spelt much like it."""
+    from difflib import get_close_matches
+
+    found = Path(path.anchor)
+    for name in path.parts[1:]:
+        if not os.path.exists(found / name):
+            names: dict[str, str] = {}
+            if is_allowed(found):
+                with suppress(OSError), os.scandir(found) as entries:
+                    names = {e.name.casefold(): e.name for e in islice(entries, MAX_COMPARED_NAMES)}
+            if not (
+                close := get_close_matches(name.casefold(), sorted(names), 1, MIN_NAME_LIKENESS)
+            ):
+                return None
+            name = names[close[0]]
+        found /= name
+    return found if is_allowed(found) and os.path.exists(found) else None
 
 
 def guard_root(path: Path, confirm_root: bool) -> None:
