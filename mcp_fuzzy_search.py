@@ -5161,8 +5161,11 @@ class SearchScope:
     def run_on(self, candidates: CandidateFiles, *args: str, feed: bytes) -> Iterator[bytes]:
         """Run rg on the candidates. It runs even with none, so that it reports a bad regex."""
         options = [*RG, *args, "--binary"] if self.binary else [*RG, *args]
-        batches = list(argument_batches(candidates.named)) or [[os.devnull]]
-        batches[0] += candidates.walk_to_unsure()
+        batches = list(argument_batches(candidates.named)) or [[]]
+        if candidates.named or candidates.unsure:
+            batches[0] += candidates.walk_to_unsure()
+        else:  # A walk that meets no file. On Windows, rg cannot open the null device.
+            batches[0] += ["--max-depth=0", "./"]
         for batch in batches:
             yield from program_output("rg", [*options, *batch], self.root, feed)
 

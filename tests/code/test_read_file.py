@@ -166,6 +166,7 @@ def test_a_name_that_ends_like_a_line_number_is_a_name(call, tmp_path):
     assert call("read_file", file=tmp_path / "at 12:30")["content"] == "1\tnoon"
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("tool", ["read_file", "list_symbols"])
 def test_what_is_no_text_names_the_tool_for_it(call, tmp_path, tool):
     write_manual(tmp_path / "manual.txt")

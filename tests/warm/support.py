@@ -75,7 +75,7 @@ class WarmServers:
         result = self.session(tool)(tool, **arguments)
         self.commands = self.log.read_text("utf-8").split("\0")[:-1]
         cold = call_function(tool, **arguments)
-        assert result == cold, (tool, arguments)
+        assert result == cold, f"{tool} {arguments}\n{result}\n{cold}"
         if "error" in result:  # Some of the random regexes are invalid.
             assert "regex" in cold["error"], result
         walks = [command for command in self.commands if "node_modules" in command]
