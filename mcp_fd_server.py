@@ -3991,6 +3991,29 @@ def score_paths(word: str, paths: Iterable[str]) -> Iterator[tuple[tuple[int, ..
         )
 
 
+# === search/programs/slow_property.py =============================================================
+# A cached property that may wait for a program.
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+PropertyValue = TypeVar("PropertyValue")
+
+
+class SlowProperty(Generic[PropertyValue]):
+    """Before Python 3.12, `cached_property` has one lock for all instances, so that a stuck walk
+    in one call would hold up every other call."""
+
+    def __init__(self, work_out: Callable[[Any], PropertyValue]) -> None:
+        self.work_out = work_out
+
+    def __get__(self, instance: object, owner: type) -> PropertyValue:
+        if instance is None:  # Read from the class, as `help` does.
+            raise AttributeError(self.work_out.__name__)
+        value = vars(instance)[self.work_out.__name__] = self.work_out(instance)
+        return value
+
+
 # === search/warm/kept_tree.py =====================================================================
 # What stays known about one folder tree from one search to the next.
 # Needs: core/calls.py search/warm/file_lists.py search/warm/literals.py
@@ -4905,8 +4928,8 @@ def candidate_files(
 # === search/programs/rg.py ========================================================================
 # The files that a search with rg covers, and the one place where rg is run on them.
 # Needs: core/calls.py search/files/traits.py search/programs/patterns.py
-# Needs: search/programs/walking.py search/warm/file_lists.py search/warm/keeper.py
-# Needs: system/processes.py
+# Needs: search/programs/slow_property.py search/programs/walking.py search/warm/file_lists.py
+# Needs: search/warm/keeper.py system/processes.py
 
 import os
 import sys
@@ -5060,7 +5083,7 @@ class SearchScope:
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
-    @cached_property
+    @SlowProperty
     def files_if_few(self) -> list[str] | None:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
@@ -5082,7 +5105,7 @@ class SearchScope:
     def absolute(self, path: str) -> str:
         return absolute_path(self.root, path)
 
-    @cached_property
+    @SlowProperty
     def extra_tests(self) -> list[Callable[[str], bool]]:
         """Tests on paths for the filters that one run of rg cannot apply."""
         tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
@@ -6155,15 +6178,16 @@ def fzf_query(source: str, fzf_flags: str) -> FuzzyQuery:
 # Needs: core/errors.py core/text.py core/text_repair.py search/files/suggestions.py
 # Needs: search/fuzzy/content.py search/fuzzy/query.py search/fuzzy/ranking.py
 # Needs: search/fuzzy/whole_files.py search/hints.py search/programs/fd.py
-# Needs: search/programs/patterns.py search/programs/rg.py search/programs/walking.py
-# Needs: search/skipped.py search/warm/file_lists.py system/processes.py
+# Needs: search/programs/patterns.py search/programs/rg.py search/programs/slow_property.py
+# Needs: search/programs/walking.py search/skipped.py search/warm/file_lists.py
+# Needs: system/processes.py
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 
@@ -6182,7 +6206,7 @@ class ListedPaths:
     def best(self, query: FuzzyQuery) -> list[str]:
         return best_paths(self.source, query)
 
-    @cached_property
+    @SlowProperty
     def text(self) -> bytes:
         """Each path, ended by NUL."""
         if isinstance(self.again, FileList):

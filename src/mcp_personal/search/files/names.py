@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice, tee
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from mcp_personal.search.hints import flag_advice, looking_for_hints
 from mcp_personal.search.programs.fd import FdListing
 from mcp_personal.search.programs.patterns import absolute_path, is_glob
 from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.slow_property import SlowProperty
 from mcp_personal.search.programs.walking import Walk
 from mcp_personal.search.skipped import Advice, PathFilter, SkippedFiles
 from mcp_personal.search.warm.file_lists import FileList
@@ -40,7 +41,7 @@ class ListedPaths:
     def best(self, query: FuzzyQuery) -> list[str]:
         return best_paths(self.source, query)
 
-    @cached_property
+    @SlowProperty
     def text(self) -> bytes:
         """Each path, ended by NUL."""
         if isinstance(self.again, FileList):

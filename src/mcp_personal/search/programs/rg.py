@@ -12,6 +12,7 @@ from typing import NamedTuple
 from mcp_personal.core.calls import warn
 from mcp_personal.search.files.traits import TEST_FILES, is_pdf_file, may_be_pdf
 from mcp_personal.search.programs.patterns import absolute_path, globs_in
+from mcp_personal.search.programs.slow_property import SlowProperty
 from mcp_personal.search.programs.walking import (
     DEFAULT_WALK,
     Walk,
@@ -166,7 +167,7 @@ class SearchScope:
             return filter(self.covers, kept.paths) if self.extra_tests else iter(kept.paths)
         return (path[2:] for path in split_records(self.listing()))
 
-    @cached_property
+    @SlowProperty
     def files_if_few(self) -> list[str] | None:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
@@ -188,7 +189,7 @@ class SearchScope:
     def absolute(self, path: str) -> str:
         return absolute_path(self.root, path)
 
-    @cached_property
+    @SlowProperty
     def extra_tests(self) -> list[Callable[[str], bool]]:
         """Tests on paths for the filters that one run of rg cannot apply."""
         tests = [inside_test(self.root)] if self.walk.may_leave_folders() else []
