@@ -43,6 +43,7 @@ def test_the_matches_are_those_of_every_line(tmp_path):
         f"{rng.choice(FOLDERS)}/{number}.c": ["request " + "-" * 400, *rng.sample(LINES, 2)]
         for number in range(2 * FIRST_PART_FILES)
     }
+    files["word"] = ["needle"]  # What `watch` looks for.
     assert 400 * len(files) > MIN_SIEVED_BYTES
     root = big_tree(tmp_path / "root", {path: "\n".join(lines) for path, lines in files.items()})
     units = [(path, n, text) for path, lines in files.items() for n, text in enumerate(lines, 1)]
