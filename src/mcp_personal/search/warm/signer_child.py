@@ -99,7 +99,7 @@ class SegmentDraft:
         )
 
 
-def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
+def signed_segments(paths: Sequence[str], root: str = "") -> Iterator[Segment]:
     """A file that has no signature gets one with every bit set, so that each search reads it."""
     import numpy
 
@@ -107,9 +107,9 @@ def signed_segments(paths: Sequence[str]) -> Iterator[Segment]:
     for path in paths:
         signed, stamp, inode = None, NO_STAMP, 0
         with suppress(OSError):
-            status = os.lstat(path)
+            status = os.lstat(root + path)
             stamp, inode = lasting_stamp(status), status.st_ino
-            signed = file_signature(path, status)
+            signed = file_signature(root + path, status)
         signature, is_text = signed or (numpy.ones(8, bool), False)
         key = len(signature), is_text
         drafts[key].add(path, stamp, inode, signature)
@@ -132,8 +132,7 @@ def run_signer() -> None:
     import numpy  # noqa: F401  Before the priority falls, so that a small job ends soon.
 
     root, paths = pickle.load(sys.stdin.buffer)
-    os.chdir(root)
     lower_priority()
-    for segment in signed_segments(paths):
+    for segment in signed_segments(paths, os.path.join(root, "")):
         pickle.dump(segment, sys.stdout.buffer)
         sys.stdout.flush()
