@@ -4022,7 +4022,8 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -4045,10 +4046,16 @@ class TextIndex(Protocol):
     def is_stored(self) -> bool: ...
     def load_stored(self) -> None: ...
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def forget_changed(self, folder: Path, paths: Container[str]) -> None: ...
     def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
     def choose(
         self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool, most: int
     ) -> CandidateFiles | None: ...
+
+
+def helping_threads(count: int) -> ThreadPoolExecutor:
+    """Threads that work for the current call."""
+    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
 
 
 class KeptTree(ABC):
@@ -4084,6 +4091,10 @@ class KeptTree(ABC):
     @abstractmethod
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
         """Update lists and signatures after changes, so that the next search need not."""
+
+    def files_to_search(self, walk: WalkCommand) -> FileList:
+        """The same as `file_list`, and none of them has a signature that is out of date."""
+        return self.file_list(walk)
 
     def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
         """None, unless the tree can tell that no file has come or gone. Call `refresh` first."""
@@ -4216,6 +4227,7 @@ class ComparedTree(KeptTree):
         super().__init__(root)
         self.must_be_quicker = must_be_quicker
         self.listed_at: dict[WalkCommand, float] = {}
+        self.compared: tuple[FileList, float] | None = None  # The latest comparison, and when.
 
     def open(self, first_walk: WalkCommand) -> None:
         if not is_on_local_disk(self.root):
@@ -4241,11 +4253,35 @@ class ComparedTree(KeptTree):
 
     def file_list(self, walk: WalkCommand) -> FileList:
         with self.lock:
-            files = self.latest_list(walk)
-            if not files or self.listed_at[walk] < CALL.get().began:
-                started = time.perf_counter()
-                files = self.lists[walk] = list_files_of(walk, files)
-                self.listed_at[walk] = started
+            files = self.lists[walk] = self.listed_in_this_call(walk, self.latest_list(walk))
+            return files
+
+    def listed_in_this_call(self, walk: WalkCommand, earlier: FileList | None) -> FileList:
+        if earlier and self.listed_at[walk] > CALL.get().began:
+            return earlier
+        started = time.perf_counter()
+        files = list_files_of(walk, earlier)
+        self.listed_at[walk] = started
+        return files
+
+    def files_to_search(self, walk: WalkCommand) -> FileList:
+        """The files that were there before are compared while rg lists those that are now."""
+        with self.lock, helping_threads(1) as helper:
+            earlier, started = self.latest_list(walk), time.perf_counter()
+            if (
+                self.compared
+                and self.compared[0] is earlier
+                and self.compared[1] > CALL.get().began
+            ):
+                return self.compared[0]
+            assert self.contents
+            listing = helper.submit(self.listed_in_this_call, walk, earlier)
+            known = earlier.members if earlier else frozenset[str]()
+            self.contents.forget_changed(walk.folder, known)
+            files = self.lists[walk] = listing.result()
+            if files is not earlier:
+                self.contents.forget_changed(walk.folder, files.members - known)
+            self.compared = files, started
             return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
@@ -4680,14 +4716,14 @@ class WatchedTree(KeptTree):
         with self.lock:
             latest = list(self.lists.items())[-2:]
         for walk, files in latest:
-            if files:
-                files.prepare()
-            elif self.covers(walk.folder):
+            if not files and self.covers(walk.folder):
                 self.refresh()
                 with suppress(ToolError, OSError):  # Its folder has just gone.
                     self.file_list(walk)
         if contents := self.contents:
             contents.catch_up(after_each_step)
+        for files in filter(None, dict(latest).values()):  # Last, when the signers' memory is free.
+            files.prepare()
         self.caught_up_at = time.monotonic()
 
 
@@ -4819,7 +4855,10 @@ class TreeKeeper:
         tree.open(first_walk)
         tree.refresh()
         if tree.contents:
-            tree.contents.load_stored()
+            with helping_threads(1) as helper:
+                if tree.was_stored:
+                    helper.submit(tree.file_list, first_walk)
+                tree.contents.load_stored()
         tree.ready.set()
         with self.lock:
             rehearsals = self.rehearsals.pop(tree, deque())
@@ -4893,6 +4932,16 @@ def kept_files(walk: WalkCommand) -> FileList | None:
     return files
 
 
+def last_file_count(walk: WalkCommand) -> int:
+    """How many files the walk listed when it last ran, or 0 if that is not known."""
+
+    def count(tree: KeptTree) -> int:
+        files = tree.latest_list(walk)
+        return len(files.paths) if files else 0
+
+    return TREE_KEEPER.ask(walk, count) or 0
+
+
 def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
     """A place for what follows from any listing of the walk's folder, hidden files and all.
 
@@ -4914,7 +4963,7 @@ def candidate_files(
         needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
         if not can_rule_out_files(needs):
             return None
-        files = tree.file_list(walk)
+        files = tree.files_to_search(walk)
         with tree.lock:
             index = tree.contents
             found = index.choose(walk, files, needs, past_nul, most) if index else None
@@ -5088,6 +5137,9 @@ class SearchScope:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
             return list(self.named)
+        command = None if self.choices[1:] else self.walk_command
+        if command and last_file_count(command) > 2 * LARGE_TREE_FILES:
+            return None  # Without notices, a new list would take a whole walk.
         files = list(islice(self.files(), LARGE_TREE_FILES))
         return files if len(files) < LARGE_TREE_FILES else None
 

@@ -4143,7 +4143,8 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -4166,10 +4167,16 @@ class TextIndex(Protocol):
     def is_stored(self) -> bool: ...
     def load_stored(self) -> None: ...
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def forget_changed(self, folder: Path, paths: Container[str]) -> None: ...
     def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
     def choose(
         self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool, most: int
     ) -> CandidateFiles | None: ...
+
+
+def helping_threads(count: int) -> ThreadPoolExecutor:
+    """Threads that work for the current call."""
+    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
 
 
 class KeptTree(ABC):
@@ -4205,6 +4212,10 @@ class KeptTree(ABC):
     @abstractmethod
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
         """Update lists and signatures after changes, so that the next search need not."""
+
+    def files_to_search(self, walk: WalkCommand) -> FileList:
+        """The same as `file_list`, and none of them has a signature that is out of date."""
+        return self.file_list(walk)
 
     def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
         """None, unless the tree can tell that no file has come or gone. Call `refresh` first."""
@@ -4337,6 +4348,7 @@ class ComparedTree(KeptTree):
         super().__init__(root)
         self.must_be_quicker = must_be_quicker
         self.listed_at: dict[WalkCommand, float] = {}
+        self.compared: tuple[FileList, float] | None = None  # The latest comparison, and when.
 
     def open(self, first_walk: WalkCommand) -> None:
         if not is_on_local_disk(self.root):
@@ -4362,11 +4374,35 @@ class ComparedTree(KeptTree):
 
     def file_list(self, walk: WalkCommand) -> FileList:
         with self.lock:
-            files = self.latest_list(walk)
-            if not files or self.listed_at[walk] < CALL.get().began:
-                started = time.perf_counter()
-                files = self.lists[walk] = list_files_of(walk, files)
-                self.listed_at[walk] = started
+            files = self.lists[walk] = self.listed_in_this_call(walk, self.latest_list(walk))
+            return files
+
+    def listed_in_this_call(self, walk: WalkCommand, earlier: FileList | None) -> FileList:
+        if earlier and self.listed_at[walk] > CALL.get().began:
+            return earlier
+        started = time.perf_counter()
+        files = list_files_of(walk, earlier)
+        self.listed_at[walk] = started
+        return files
+
+    def files_to_search(self, walk: WalkCommand) -> FileList:
+        """The files that were there before are compared while rg lists those that are now."""
+        with self.lock, helping_threads(1) as helper:
+            earlier, started = self.latest_list(walk), time.perf_counter()
+            if (
+                self.compared
+                and self.compared[0] is earlier
+                and self.compared[1] > CALL.get().began
+            ):
+                return self.compared[0]
+            assert self.contents
+            listing = helper.submit(self.listed_in_this_call, walk, earlier)
+            known = earlier.members if earlier else frozenset[str]()
+            self.contents.forget_changed(walk.folder, known)
+            files = self.lists[walk] = listing.result()
+            if files is not earlier:
+                self.contents.forget_changed(walk.folder, files.members - known)
+            self.compared = files, started
             return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
@@ -4801,14 +4837,14 @@ class WatchedTree(KeptTree):
         with self.lock:
             latest = list(self.lists.items())[-2:]
         for walk, files in latest:
-            if files:
-                files.prepare()
-            elif self.covers(walk.folder):
+            if not files and self.covers(walk.folder):
                 self.refresh()
                 with suppress(ToolError, OSError):  # Its folder has just gone.
                     self.file_list(walk)
         if contents := self.contents:
             contents.catch_up(after_each_step)
+        for files in filter(None, dict(latest).values()):  # Last, when the signers' memory is free.
+            files.prepare()
         self.caught_up_at = time.monotonic()
 
 
@@ -4940,7 +4976,10 @@ class TreeKeeper:
         tree.open(first_walk)
         tree.refresh()
         if tree.contents:
-            tree.contents.load_stored()
+            with helping_threads(1) as helper:
+                if tree.was_stored:
+                    helper.submit(tree.file_list, first_walk)
+                tree.contents.load_stored()
         tree.ready.set()
         with self.lock:
             rehearsals = self.rehearsals.pop(tree, deque())
@@ -5014,6 +5053,16 @@ def kept_files(walk: WalkCommand) -> FileList | None:
     return files
 
 
+def last_file_count(walk: WalkCommand) -> int:
+    """How many files the walk listed when it last ran, or 0 if that is not known."""
+
+    def count(tree: KeptTree) -> int:
+        files = tree.latest_list(walk)
+        return len(files.paths) if files else 0
+
+    return TREE_KEEPER.ask(walk, count) or 0
+
+
 def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
     """A place for what follows from any listing of the walk's folder, hidden files and all.
 
@@ -5035,7 +5084,7 @@ def candidate_files(
         needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
         if not can_rule_out_files(needs):
             return None
-        files = tree.file_list(walk)
+        files = tree.files_to_search(walk)
         with tree.lock:
             index = tree.contents
             found = index.choose(walk, files, needs, past_nul, most) if index else None
@@ -5209,6 +5258,9 @@ class SearchScope:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
             return list(self.named)
+        command = None if self.choices[1:] else self.walk_command
+        if command and last_file_count(command) > 2 * LARGE_TREE_FILES:
+            return None  # Without notices, a new list would take a whole walk.
         files = list(islice(self.files(), LARGE_TREE_FILES))
         return files if len(files) < LARGE_TREE_FILES else None
 
@@ -10361,12 +10413,11 @@ class SegmentStore:
 
 import heapq
 import os
-import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 
 
 MIN_FILES_TO_SIGN = 8  # Searching fewer is quicker than starting the process that signs them.
@@ -10394,7 +10445,6 @@ class ContentIndex:
         self.being_signed: set[str] = set()
         self.walks: set[WalkCommand] = set()  # Those whose files' text was searched.
         self.unsigned_cache: dict[WalkCommand, tuple[FileList, list[str]]] = {}
-        self.compared: dict[WalkCommand, tuple[FileList, float]] = {}
 
     def size(self) -> int:
         """Rows on disk do not count: the system keeps them in memory while it has room."""
@@ -10419,23 +10469,18 @@ class ContentIndex:
             if self.signed.pop(path, None):
                 self.unsigned_cache.clear()
 
-    def forget_changed(self, walk: WalkCommand, files: FileList) -> None:
-        """Compare the stamps of a walk's files, once in each call."""
-        earlier_files, compared_at = self.compared.get(walk, (None, 0))
-        if earlier_files is files and compared_at > CALL.get().began:
-            return
-        started = time.perf_counter()
-        root, prefix = os.path.join(self.tree.root, ""), self.tree.prefix_of(walk.folder)
+    def forget_changed(self, folder: Path, paths: Container[str]) -> None:
+        """Drop the signatures of those of a folder's files whose stamp has changed."""
+        root, prefix = os.path.join(self.tree.root, ""), self.tree.prefix_of(folder)
         for segment in self.segments.values():
             CALL.get().check()
             self.drop_signatures(
                 path
                 for path, stamp in stamps_below(segment, prefix)
-                if self.signed.get(path) is segment
-                and path[len(prefix) :] in files.members
+                if path.removeprefix(prefix) in paths
                 and not has_stamp(root + path, stamp)
+                and self.signed.get(path) is segment
             )
-        self.compared[walk] = files, started
 
     def unsigned(self, walk: WalkCommand, files: FileList) -> list[str]:
         if walk not in self.unsigned_cache or self.unsigned_cache[walk][0] is not files:
@@ -10452,8 +10497,6 @@ class ContentIndex:
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
         if len(self.unsigned(walk, files)) > MAX_UNSURE_FILES:
             return None
-        if not self.tree.gets_notices:
-            self.forget_changed(walk, files)
         found, prefix = CandidateFiles([], []), self.tree.prefix_of(walk.folder)
 
         def current(segment: Segment) -> Iterator[str]:
@@ -10526,7 +10569,6 @@ class ContentIndex:
         with self.tree.lock:
             self.walks &= self.tree.lists.keys()
             self.unsigned_cache = {w: v for w, v in self.unsigned_cache.items() if w in self.walks}
-            self.compared = {w: v for w, v in self.compared.items() if w in self.walks}
             return {
                 self.tree.prefix_of(walk.folder) + path
                 for walk in self.walks
@@ -10552,7 +10594,7 @@ class ContentIndex:
             self.being_signed = self.files_to_sign() | self.files_to_regroup()
             paths = sorted(self.being_signed)
         count = min(MAX_SIGNERS, cores(), -(-len(paths) // FILES_A_SIGNER))
-        with ThreadPoolExecutor(MAX_SIGNERS, initializer=CALL.set, initargs=(CALL.get(),)) as pool:
+        with helping_threads(MAX_SIGNERS) as pool:
             list(pool.map(lambda n: self.sign(paths[n::count], after_each_step), range(count)))
         with self.tree.lock:
             self.being_signed = set()

@@ -208,6 +208,17 @@ def miss_timer(call: Served) -> Timer:
     return lambda term: seconds(partial(search, term))
 
 
+def first_page_row(cache: Path, fff: Callable[..., float]) -> Row:
+    """Like fff, the server then stops at its first page."""
+    with search_server(cache, MCP_TOTALS="at-least") as call:
+        search = timer(call, "search_content", "query")
+        search(RARE_NAMES[0])
+        time.sleep(QUIET_SECONDS)
+        ours = statistics.median(map(search, NAMES))
+    bare = statistics.median(fff("grep", name, mode="plain", pageSize=50) for name in NAMES)
+    return ratio_row("a name under `--totals at-least`, against fff", ours, bare, 1, plus_ms=10)
+
+
 def without_notices_rows(cache: Path) -> Iterator[Row]:
     with search_server(cache, MCP_INDEX_NOTICES="0") as call:
         search = timer(call, "search_content", "query")
@@ -260,5 +271,6 @@ def rows() -> Iterator[Row]:
             with fff_finder(linux_tree()) as (fff, fff_ready):
                 yield fff_ready
                 yield from search_rows(call, fff)
+                yield first_page_row(cache, fff)
         yield from without_notices_rows(cache)
     yield from fd_rows()

@@ -22,7 +22,7 @@ from mcp_personal.search.programs.walking import (
     keep_paths,
 )
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
-from mcp_personal.search.warm.keeper import candidate_files, kept_files
+from mcp_personal.search.warm.keeper import candidate_files, kept_files, last_file_count
 from mcp_personal.system.processes import program_output, split_records
 
 # Windows allows 32,767 on a command line, and Linux 2 MB of arguments and pointers to them.
@@ -172,6 +172,9 @@ class SearchScope:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
             return list(self.named)
+        command = None if self.choices[1:] else self.walk_command
+        if command and last_file_count(command) > 2 * LARGE_TREE_FILES:
+            return None  # Without notices, a new list would take a whole walk.
         files = list(islice(self.files(), LARGE_TREE_FILES))
         return files if len(files) < LARGE_TREE_FILES else None
 

@@ -15,6 +15,7 @@ from mcp_personal.search.warm.kept_tree import (
     MIN_INDEXED_FILES,
     KeptTree,
     UnindexableError,
+    helping_threads,
 )
 from mcp_personal.search.warm.stamps import CLOCK_STEP_SECONDS, NO_STAMP, has_stamp
 from mcp_personal.system.mounts import is_on_local_disk
@@ -30,6 +31,7 @@ class ComparedTree(KeptTree):
         super().__init__(root)
         self.must_be_quicker = must_be_quicker
         self.listed_at: dict[WalkCommand, float] = {}
+        self.compared: tuple[FileList, float] | None = None  # The latest comparison, and when.
 
     def open(self, first_walk: WalkCommand) -> None:
         if not is_on_local_disk(self.root):
@@ -55,11 +57,35 @@ class ComparedTree(KeptTree):
 
     def file_list(self, walk: WalkCommand) -> FileList:
         with self.lock:
-            files = self.latest_list(walk)
-            if not files or self.listed_at[walk] < CALL.get().began:
-                started = time.perf_counter()
-                files = self.lists[walk] = list_files_of(walk, files)
-                self.listed_at[walk] = started
+            files = self.lists[walk] = self.listed_in_this_call(walk, self.latest_list(walk))
+            return files
+
+    def listed_in_this_call(self, walk: WalkCommand, earlier: FileList | None) -> FileList:
+        if earlier and self.listed_at[walk] > CALL.get().began:
+            return earlier
+        started = time.perf_counter()
+        files = list_files_of(walk, earlier)
+        self.listed_at[walk] = started
+        return files
+
+    def files_to_search(self, walk: WalkCommand) -> FileList:
+        """The files that were there before are compared while rg lists those that are now."""
+        with self.lock, helping_threads(1) as helper:
+            earlier, started = self.latest_list(walk), time.perf_counter()
+            if (
+                self.compared
+                and self.compared[0] is earlier
+                and self.compared[1] > CALL.get().began
+            ):
+                return self.compared[0]
+            assert self.contents
+            listing = helper.submit(self.listed_in_this_call, walk, earlier)
+            known = earlier.members if earlier else frozenset[str]()
+            self.contents.forget_changed(walk.folder, known)
+            files = self.lists[walk] = listing.result()
+            if files is not earlier:
+                self.contents.forget_changed(walk.folder, files.members - known)
+            self.compared = files, started
             return files
 
     def catch_up(self, after_each_step: Callable[[], None]) -> None:

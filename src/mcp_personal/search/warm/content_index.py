@@ -2,17 +2,16 @@
 
 import heapq
 import os
-import time
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from pathlib import Path
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.memory import release_freed_memory
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
-from mcp_personal.search.warm.kept_tree import KeptTree
+from mcp_personal.search.warm.kept_tree import KeptTree, helping_threads
 from mcp_personal.search.warm.literals import Needs
 from mcp_personal.search.warm.segments import Segment
 from mcp_personal.search.warm.signatures import gram_hashes
@@ -46,7 +45,6 @@ class ContentIndex:
         self.being_signed: set[str] = set()
         self.walks: set[WalkCommand] = set()  # Those whose files' text was searched.
         self.unsigned_cache: dict[WalkCommand, tuple[FileList, list[str]]] = {}
-        self.compared: dict[WalkCommand, tuple[FileList, float]] = {}
 
     def size(self) -> int:
         """Rows on disk do not count: the system keeps them in memory while it has room."""
@@ -71,23 +69,18 @@ class ContentIndex:
             if self.signed.pop(path, None):
                 self.unsigned_cache.clear()
 
-    def forget_changed(self, walk: WalkCommand, files: FileList) -> None:
-        """Compare the stamps of a walk's files, once in each call."""
-        earlier_files, compared_at = self.compared.get(walk, (None, 0))
-        if earlier_files is files and compared_at > CALL.get().began:
-            return
-        started = time.perf_counter()
-        root, prefix = os.path.join(self.tree.root, ""), self.tree.prefix_of(walk.folder)
+    def forget_changed(self, folder: Path, paths: Container[str]) -> None:
+        """Drop the signatures of those of a folder's files whose stamp has changed."""
+        root, prefix = os.path.join(self.tree.root, ""), self.tree.prefix_of(folder)
         for segment in self.segments.values():
             CALL.get().check()
             self.drop_signatures(
                 path
                 for path, stamp in stamps_below(segment, prefix)
-                if self.signed.get(path) is segment
-                and path[len(prefix) :] in files.members
+                if path.removeprefix(prefix) in paths
                 and not has_stamp(root + path, stamp)
+                and self.signed.get(path) is segment
             )
-        self.compared[walk] = files, started
 
     def unsigned(self, walk: WalkCommand, files: FileList) -> list[str]:
         if walk not in self.unsigned_cache or self.unsigned_cache[walk][0] is not files:
@@ -104,8 +97,6 @@ class ContentIndex:
         choices = [gram_hashes(strings)[:MAX_HASHES] for strings in needs]
         if len(self.unsigned(walk, files)) > MAX_UNSURE_FILES:
             return None
-        if not self.tree.gets_notices:
-            self.forget_changed(walk, files)
         found, prefix = CandidateFiles([], []), self.tree.prefix_of(walk.folder)
 
         def current(segment: Segment) -> Iterator[str]:
@@ -178,7 +169,6 @@ class ContentIndex:
         with self.tree.lock:
             self.walks &= self.tree.lists.keys()
             self.unsigned_cache = {w: v for w, v in self.unsigned_cache.items() if w in self.walks}
-            self.compared = {w: v for w, v in self.compared.items() if w in self.walks}
             return {
                 self.tree.prefix_of(walk.folder) + path
                 for walk in self.walks
@@ -204,7 +194,7 @@ class ContentIndex:
             self.being_signed = self.files_to_sign() | self.files_to_regroup()
             paths = sorted(self.being_signed)
         count = min(MAX_SIGNERS, cores(), -(-len(paths) // FILES_A_SIGNER))
-        with ThreadPoolExecutor(MAX_SIGNERS, initializer=CALL.set, initargs=(CALL.get(),)) as pool:
+        with helping_threads(MAX_SIGNERS) as pool:
             list(pool.map(lambda n: self.sign(paths[n::count], after_each_step), range(count)))
         with self.tree.lock:
             self.being_signed = set()

@@ -14,7 +14,13 @@ from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
 from mcp_personal.search.warm.compared_tree import ComparedTree
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
-from mcp_personal.search.warm.kept_tree import KeptTree, LayoutNotes, TextIndex, UnindexableError
+from mcp_personal.search.warm.kept_tree import (
+    KeptTree,
+    LayoutNotes,
+    TextIndex,
+    UnindexableError,
+    helping_threads,
+)
 from mcp_personal.search.warm.literals import can_rule_out_files, required_strings
 from mcp_personal.search.warm.watched_tree import WatchedTree
 from mcp_personal.system.notices import NoticesLostError, WatchLimitError
@@ -113,7 +119,10 @@ class TreeKeeper:
         tree.open(first_walk)
         tree.refresh()
         if tree.contents:
-            tree.contents.load_stored()
+            with helping_threads(1) as helper:
+                if tree.was_stored:
+                    helper.submit(tree.file_list, first_walk)
+                tree.contents.load_stored()
         tree.ready.set()
         with self.lock:
             rehearsals = self.rehearsals.pop(tree, deque())
@@ -187,6 +196,16 @@ def kept_files(walk: WalkCommand) -> FileList | None:
     return files
 
 
+def last_file_count(walk: WalkCommand) -> int:
+    """How many files the walk listed when it last ran, or 0 if that is not known."""
+
+    def count(tree: KeptTree) -> int:
+        files = tree.latest_list(walk)
+        return len(files.paths) if files else 0
+
+    return TREE_KEEPER.ask(walk, count) or 0
+
+
 def layout_notes(walk: WalkCommand) -> LayoutNotes | None:
     """A place for what follows from any listing of the walk's folder, hidden files and all.
 
@@ -208,7 +227,7 @@ def candidate_files(
         needs = required_strings("\n".join(regexes).split("\n"))  # rg reads a regex a line.
         if not can_rule_out_files(needs):
             return None
-        files = tree.file_list(walk)
+        files = tree.files_to_search(walk)
         with tree.lock:
             index = tree.contents
             found = index.choose(walk, files, needs, past_nul, most) if index else None

@@ -4,11 +4,12 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
-from mcp_personal.core.calls import Call
+from mcp_personal.core.calls import CALL, Call
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
 from mcp_personal.search.warm.literals import Needs
 
@@ -30,10 +31,16 @@ class TextIndex(Protocol):
     def is_stored(self) -> bool: ...
     def load_stored(self) -> None: ...
     def forget(self, paths: Collection[str], folders: set[str], inodes: set[int]) -> None: ...
+    def forget_changed(self, folder: Path, paths: Container[str]) -> None: ...
     def catch_up(self, after_each_step: Callable[[], None]) -> None: ...
     def choose(
         self, walk: WalkCommand, files: FileList, needs: Needs, past_nul: bool, most: int
     ) -> CandidateFiles | None: ...
+
+
+def helping_threads(count: int) -> ThreadPoolExecutor:
+    """Threads that work for the current call."""
+    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
 
 
 class KeptTree(ABC):
@@ -69,6 +76,10 @@ class KeptTree(ABC):
     @abstractmethod
     def catch_up(self, after_each_step: Callable[[], None]) -> None:
         """Update lists and signatures after changes, so that the next search need not."""
+
+    def files_to_search(self, walk: WalkCommand) -> FileList:
+        """The same as `file_list`, and none of them has a signature that is out of date."""
+        return self.file_list(walk)
 
     def layout_notes(self, walk: WalkCommand) -> LayoutNotes | None:
         """None, unless the tree can tell that no file has come or gone. Call `refresh` first."""

@@ -243,14 +243,14 @@ class WatchedTree(KeptTree):
         with self.lock:
             latest = list(self.lists.items())[-2:]
         for walk, files in latest:
-            if files:
-                files.prepare()
-            elif self.covers(walk.folder):
+            if not files and self.covers(walk.folder):
                 self.refresh()
                 with suppress(ToolError, OSError):  # Its folder has just gone.
                     self.file_list(walk)
         if contents := self.contents:
             contents.catch_up(after_each_step)
+        for files in filter(None, dict(latest).values()):  # Last, when the signers' memory is free.
+            files.prepare()
         self.caught_up_at = time.monotonic()
 
 
