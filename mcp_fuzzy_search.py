@@ -10125,7 +10125,7 @@ MAX_SIGNED_BYTES = 32_000_000
 BINARY_HEAD_BYTES = 8_192  # With a NUL in these, rg reads no further.
 SIGNED_PIECE_BYTES = 1 << 18
 NON_ASCII_BYTES = bytes(range(128, 256))
-SEGMENT_BYTES = 1 << 21
+SEGMENT_BYTES = 1_400_000  # Larger ones take a signer more memory, and more of them slow a search.
 SEGMENT_FILES = 4_096
 SIGNER_NICENESS = 10
 
@@ -10189,8 +10189,8 @@ class SegmentDraft:
         self.inodes.append(inode % 2**64)  # ReFS has longer ones.
 
     def is_full(self) -> bool:
-        most_files = min(SEGMENT_FILES, max(8, 8 * SEGMENT_BYTES // len(self.columns[0])))
-        return len(self.paths) == most_files
+        most_files = min(SEGMENT_FILES, 8 * (SEGMENT_BYTES // len(self.columns[0])))
+        return len(self.paths) >= most_files and not len(self.paths) % 8
 
     def segment(self, is_text: bool) -> Segment:
         import numpy
@@ -10593,6 +10593,7 @@ class ContentIndex:
         with self.tree.lock:
             self.being_signed = self.files_to_sign() | self.files_to_regroup()
             paths = sorted(self.being_signed)
+        release_freed_memory()
         count = min(MAX_SIGNERS, cores(), -(-len(paths) // FILES_A_SIGNER))
         with helping_threads(MAX_SIGNERS) as pool:
             list(pool.map(lambda n: self.sign(paths[n::count], after_each_step), range(count)))

@@ -193,6 +193,7 @@ class ContentIndex:
         with self.tree.lock:
             self.being_signed = self.files_to_sign() | self.files_to_regroup()
             paths = sorted(self.being_signed)
+        release_freed_memory()
         count = min(MAX_SIGNERS, cores(), -(-len(paths) // FILES_A_SIGNER))
         with helping_threads(MAX_SIGNERS) as pool:
             list(pool.map(lambda n: self.sign(paths[n::count], after_each_step), range(count)))
