@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from mcp_personal.code.finding.mentions import numbered_lines, regex_in_any_enco
 from mcp_personal.code.modules import whole_project
 from mcp_personal.code.source_files import file_rank, source_text
 from mcp_personal.search.programs.rg import SearchScope
+from mcp_personal.search.programs.slow_property import SlowProperty
 from mcp_personal.system.paths import is_allowed
 
 MAX_SHAPED_LINE_CHARS = 400  # A regex could take very long on a minified line.
@@ -91,14 +91,14 @@ class ProjectFiles:
     def was_searched_for(self, name: str) -> bool:
         return (name, True) in self.mentions
 
-    @cached_property
+    @SlowProperty
     def by_name(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path in self.whole.files():
             paths[path.rpartition("/")[2]].append(posixpath.join(self.root, path))
         return paths
 
-    @cached_property
+    @SlowProperty
     def folders(self) -> set[str]:
         return {path.rpartition("/")[0] for paths in self.by_name.values() for path in paths}
 

@@ -22,6 +22,7 @@ from mcp_personal.references.targets.definitions import (
 )
 from mcp_personal.references.targets.inheritance import may_dispatch_to
 from mcp_personal.references.unresolved import PlainDefinition
+from mcp_personal.search.programs.slow_property import SlowProperty
 
 COMPOUND_NAME = re.compile(r"[a-z0-9][A-Z]|[a-zA-Z0-9]_[a-zA-Z0-9]|^[_#][a-zA-Z]")
 
@@ -74,12 +75,12 @@ class Target:
         self.path_by_ending = {ending_of(each.path): each.path for each in definitions}
         self.seen_in_library = False
 
-    @cached_property
+    @SlowProperty
     def namesakes(self) -> Namesakes:
         mentions = self.resolver.project.lines_with(self.name, everywhere=True)
         return find_namesakes(self.resolver, self.name, mentions)
 
-    @cached_property
+    @SlowProperty
     def is_unique(self) -> bool:
         return (
             len(self.definitions) == len(self.namesakes.public) == 1 and self.namesakes.is_complete
