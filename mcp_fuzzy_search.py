@@ -14950,7 +14950,7 @@ def with_lines_argument(arguments: Result) -> Result:
         if arguments.get(name) is not None
     }
     rest = {name: value for name, value in arguments.items() if name not in OTHER_LINE_ARGUMENTS}
-    if isinstance(rest.get("lines"), list):
+    if rest.get("lines") and isinstance(rest["lines"], list):
         rest["lines"] = ",".join(map(str, rest["lines"]))
     if not numbers:
         return rest
@@ -15696,7 +15696,7 @@ def find_definition(
 # === references/project.py ========================================================================
 # The files that imports can lead to, for the length of one call.
 # Needs: code/finding/mentions.py code/modules.py code/source_files.py search/programs/rg.py
-# Needs: system/paths.py
+# Needs: search/programs/slow_property.py system/paths.py
 
 import os
 import posixpath
@@ -15704,7 +15704,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15784,14 +15783,14 @@ class ProjectFiles:
     def was_searched_for(self, name: str) -> bool:
         return (name, True) in self.mentions
 
-    @cached_property
+    @SlowProperty
     def by_name(self) -> dict[str, list[str]]:
         paths = defaultdict(list)
         for path in self.whole.files():
             paths[path.rpartition("/")[2]].append(posixpath.join(self.root, path))
         return paths
 
-    @cached_property
+    @SlowProperty
     def folders(self) -> set[str]:
         return {path.rpartition("/")[0] for paths in self.by_name.values() for path in paths}
 
@@ -20553,6 +20552,7 @@ def may_dispatch_to(resolver: Resolver, referent: Referent, target: Declared) ->
 # Needs: references/resolving/parsed_files.py references/resolving/resolver.py
 # Needs: references/resolving/values.py references/targets/definitions.py
 # Needs: references/targets/inheritance.py references/unresolved.py
+# Needs: search/programs/slow_property.py
 
 import re
 from collections.abc import Sequence
@@ -20611,12 +20611,12 @@ class Target:
         self.path_by_ending = {ending_of(each.path): each.path for each in definitions}
         self.seen_in_library = False
 
-    @cached_property
+    @SlowProperty
     def namesakes(self) -> Namesakes:
         mentions = self.resolver.project.lines_with(self.name, everywhere=True)
         return find_namesakes(self.resolver, self.name, mentions)
 
-    @cached_property
+    @SlowProperty
     def is_unique(self) -> bool:
         return (
             len(self.definitions) == len(self.namesakes.public) == 1 and self.namesakes.is_complete

@@ -48,7 +48,7 @@ def test_awkward_values_give_a_result_or_an_error_object(module, workspace):
                 for value in AWKWARD:
                     result = call(tool, **good | {name: value})
                     if is_plainly_wrong(value, schema):
-                        assert result["error"].startswith(f"{name} "), (tool, name, value)
+                        assert result.get("error", "").startswith(f"{name} "), (tool, name, value)
                     case = f"{tool} {name}={value!r:.50}"
                     assert size_of(result) <= 40_000, case
                     if "error" in result:

@@ -71,7 +71,7 @@ def with_lines_argument(arguments: Result) -> Result:
         if arguments.get(name) is not None
     }
     rest = {name: value for name, value in arguments.items() if name not in OTHER_LINE_ARGUMENTS}
-    if isinstance(rest.get("lines"), list):
+    if rest.get("lines") and isinstance(rest["lines"], list):
         rest["lines"] = ",".join(map(str, rest["lines"]))
     if not numbers:
         return rest
