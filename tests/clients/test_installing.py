@@ -153,7 +153,8 @@ def test_programs_are_fetched_only_when_asked_for(tmp_path, first):
         return json.loads(run(sys.executable, "-c", code, *words, env=env, cwd=tmp_path).stdout)
 
     assert "Cannot find the `fd` binary" in server("search", "a")["error"]
-    assert os.listdir(tmp_path / "home") == [".keep"]
+    written = {file.parent.name for file in (tmp_path / "home").rglob("*") if file.is_file()}
+    assert written == {"home", "bytecode"}  # Its own program, compiled, and nothing fetched.
     assert "error" not in server(*first)
     assert server("search", "a.txt")["matches"] == [str(tmp_path / "a.txt")]
     assert (tmp_path / "home/.local/share/mcp-personal/bin/fzf").exists()
