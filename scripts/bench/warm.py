@@ -261,7 +261,8 @@ def fd_rows() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     if not shutil.which("npm"):
         raise SystemExit("The benchmark needs Node.js and npm, for fff.")
-    rg_seconds(NAMES[0])  # Brings the tree into the page cache.
+    for name in NAMES[:3]:
+        rg_seconds(name)  # Brings the tree into the page cache.
     with TemporaryDirectory(dir=CORPORA) as folder:
         cache = Path(folder)
         yield from build_rows(cache)
