@@ -1104,7 +1104,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.1.1"
+VERSION = "2.1.2"
 
 
 # === core/cli_parser.py ===========================================================================
