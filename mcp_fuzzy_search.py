@@ -1135,7 +1135,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.1.2"
+VERSION = "2.1.3"
 
 
 # === core/cli_parser.py ===========================================================================
@@ -4135,6 +4135,18 @@ def ascii_letters(text: str) -> str:
     return re.sub("[^a-zA-Z0-9]", "", text).lower()
 
 
+# === core/threads.py ==============================================================================
+# Threads that share the current call's deadline and warnings.
+# Needs: core/calls.py
+
+from concurrent.futures import ThreadPoolExecutor
+
+
+
+def helping_threads(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
+
+
 # === search/warm/kept_tree.py =====================================================================
 # What stays known about one folder tree from one search to the next.
 # Needs: core/calls.py search/warm/file_lists.py search/warm/literals.py
@@ -4143,8 +4155,8 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Collection, Container
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -4152,6 +4164,7 @@ from typing import Protocol
 MIN_INDEXED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
 MAX_INDEXED_FILES = 2_000_000
 MAX_KEPT_LISTS = 8
+MAX_REHEARSALS = 4
 
 LayoutNotes = dict[object, list[str]]
 
@@ -4174,11 +4187,6 @@ class TextIndex(Protocol):
     ) -> CandidateFiles | None: ...
 
 
-def helping_threads(count: int) -> ThreadPoolExecutor:
-    """Threads that work for the current call."""
-    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
-
-
 class KeptTree(ABC):
     """Paths are relative to `root`, and a folder's ends with a slash unless it is empty."""
 
@@ -4190,6 +4198,8 @@ class KeptTree(ABC):
         self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
         self.ready = threading.Event()  # Also set when it never will be.
         self.upkeep.interrupts.append(self.ready.set)
+        # What was asked before it was ready, to be run once then.
+        self.rehearsals: deque[Callable[[KeptTree], object]] = deque(maxlen=MAX_REHEARSALS)
         # The latest used comes last. None stands for one that went stale.
         self.lists: dict[WalkCommand, FileList | None] = {}
         self.contents: TextIndex | None = None
@@ -4327,8 +4337,8 @@ def is_on_local_disk(root: Path) -> bool:
 
 # === search/warm/compared_tree.py =================================================================
 # A tree that gives no notices, so that each call lists its files and compares their stamps.
-# Needs: core/calls.py core/errors.py search/warm/file_lists.py search/warm/kept_tree.py
-# Needs: search/warm/stamps.py system/mounts.py system/processes.py
+# Needs: core/calls.py core/errors.py core/threads.py search/warm/file_lists.py
+# Needs: search/warm/kept_tree.py search/warm/stamps.py system/mounts.py system/processes.py
 
 import os
 import threading
@@ -4868,14 +4878,13 @@ def regular_files(root: Path, paths: set[str]) -> dict[str, os.stat_result]:
 
 # === search/warm/keeper.py ========================================================================
 # Decides which trees are kept, tends each from a thread, and keeps them within the budget.
-# Needs: core/calls.py core/errors.py core/settings.py search/warm/compared_tree.py
-# Needs: search/warm/file_lists.py search/warm/kept_tree.py search/warm/literals.py
-# Needs: search/warm/watched_tree.py system/notices.py
+# Needs: core/calls.py core/errors.py core/settings.py core/threads.py
+# Needs: search/warm/compared_tree.py search/warm/file_lists.py search/warm/kept_tree.py
+# Needs: search/warm/literals.py search/warm/watched_tree.py system/notices.py
 
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -4885,7 +4894,6 @@ from typing import TypeVar
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
 INDEX_NOTICES = Setting("MCP_INDEX_NOTICES", 1, may_be_zero=True)
 MAX_WARM_TREES = 8
-MAX_REHEARSALS = 4
 MAX_LOADING_SECONDS = 3
 TREE_IDLE_SECONDS = 1_800
 TREE_RETRY_SECONDS = 600
@@ -4894,14 +4902,10 @@ UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
 Answer = TypeVar("Answer")
 
 
-TreeQuestion = Callable[[KeptTree], Answer]
-
-
 class TreeKeeper:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.trees: dict[Path, KeptTree] = {}
-        self.rehearsals: dict[KeptTree, deque[TreeQuestion[object]]] = {}
         self.first_calls: dict[Path, float] = {}  # A call may search a folder more than once.
         self.retry_at: dict[Path, float] = {}
         self.past_watch_limit: set[Path] = set()
@@ -4909,7 +4913,7 @@ class TreeKeeper:
         self.new_text_index: Callable[[KeptTree], TextIndex] | None = None
 
     def ask(
-        self, walk: WalkCommand, question: TreeQuestion[Answer], may_wait: bool = False
+        self, walk: WalkCommand, question: Callable[[KeptTree], Answer], may_wait: bool = False
     ) -> Answer | None:
         """Call a function on the tree that covers a walk, after bringing it up to date.
 
@@ -4922,8 +4926,7 @@ class TreeKeeper:
             if may_wait and tree.was_stored:
                 tree.ready.wait(MAX_LOADING_SECONDS)
             if not tree.ready.is_set():
-                with self.lock:
-                    self.rehearsals.get(tree, deque()).append(question)
+                tree.rehearsals.append(question)
                 return None
             if tree.upkeep.stopped:
                 continue
@@ -4961,7 +4964,7 @@ class TreeKeeper:
                 tree.was_stored = tree.contents.is_stored()
             if is_first and not tree.was_stored:
                 return None
-            self.trees[root], self.rehearsals[tree] = tree, deque(maxlen=MAX_REHEARSALS)
+            self.trees[root] = tree
         threading.Thread(target=self.tend, args=[tree, walk], daemon=True).start()
         return tree
 
@@ -4981,11 +4984,9 @@ class TreeKeeper:
                     helper.submit(tree.file_list, first_walk)
                 tree.contents.load_stored()
         tree.ready.set()
-        with self.lock:
-            rehearsals = self.rehearsals.pop(tree, deque())
-        for question in rehearsals:
+        while tree.rehearsals:
             with suppress(ToolError, OSError):  # Its folder may have gone.
-                question(tree)
+                tree.rehearsals.popleft()(tree)
 
     def tend(self, tree: KeptTree, first_walk: WalkCommand) -> None:
         """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
@@ -5038,7 +5039,6 @@ class TreeKeeper:
             if self.trees.get(tree.root) is not tree:
                 return False
             del self.trees[tree.root]
-            self.rehearsals.pop(tree, None)
             return True
 
 
@@ -5174,11 +5174,14 @@ class SearchScope:
             return None
         return WalkCommand("rg", (*RG, "--files", *self.walk_arguments), self.root)
 
+    @property
+    def exact_command(self) -> WalkCommand | None:
+        """`walk_command`, if it lists these files and no more."""
+        return None if self.choices[1:] else self.walk_command
+
     def kept_list(self) -> FileList | None:
         """The files, if the server has them in memory."""
-        if not self.walk_command or self.choices[1:]:
-            return None
-        return kept_files(self.walk_command)
+        return kept_files(self.exact_command) if self.exact_command else None
 
     def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
         if self.named is not None:
@@ -5258,8 +5261,7 @@ class SearchScope:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
             return list(self.named)
-        command = None if self.choices[1:] else self.walk_command
-        if command and last_file_count(command) > 2 * LARGE_TREE_FILES:
+        if self.exact_command and last_file_count(self.exact_command) > 2 * LARGE_TREE_FILES:
             return None  # Without notices, a new list would take a whole walk.
         files = list(islice(self.files(), LARGE_TREE_FILES))
         return files if len(files) < LARGE_TREE_FILES else None
@@ -8573,7 +8575,7 @@ class SkippedFiles:
 
     @staticmethod
     def of_scope(scope: SearchScope, seen: Iterable[str] | None = None) -> "SkippedFiles":
-        command = None if scope.choices[1:] else scope.walk_command
+        command = scope.exact_command
         return SkippedFiles(
             scope.root, scope.walk, seen, lambda walk: replace(scope, walk=walk).files(), command
         )
@@ -10407,9 +10409,10 @@ class SegmentStore:
 
 # === search/warm/content_index.py =================================================================
 # Chooses the files of a kept tree that could match, and keeps their signatures current.
-# Needs: core/calls.py core/memory.py search/warm/file_lists.py search/warm/kept_tree.py
-# Needs: search/warm/literals.py search/warm/segments.py search/warm/signatures.py
-# Needs: search/warm/signer.py search/warm/stamps.py search/warm/store.py system/processes.py
+# Needs: core/calls.py core/memory.py core/threads.py search/warm/file_lists.py
+# Needs: search/warm/kept_tree.py search/warm/literals.py search/warm/segments.py
+# Needs: search/warm/signatures.py search/warm/signer.py search/warm/stamps.py
+# Needs: search/warm/store.py system/processes.py
 
 import heapq
 import os

@@ -1122,7 +1122,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.1.2"
+VERSION = "2.1.3"
 
 
 # === core/cli_parser.py ===========================================================================
@@ -17822,6 +17822,18 @@ class MemberWalk:
         self.size += container.readable_size
 
 
+# === core/threads.py ==============================================================================
+# Threads that share the current call's deadline and warnings.
+# Needs: core/calls.py
+
+from concurrent.futures import ThreadPoolExecutor
+
+
+
+def helping_threads(count: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
+
+
 # === system/windows_jobs.py =======================================================================
 # Windows's job objects, which do for a child what a process group and a lifeline do on Linux.
 
@@ -18314,7 +18326,7 @@ if sys.platform != "win32":
 
 # === library/indexing/batches.py ==================================================================
 # Giving a worker many small files in one job, which costs far less than a job for each.
-# Needs: containers/input_files.py core/calls.py library/store/rows.py system/processes.py
+# Needs: containers/input_files.py core/threads.py library/store/rows.py system/processes.py
 # Needs: system/workers.py system/workers_child.py
 
 import math
@@ -18373,9 +18385,8 @@ def map_on_threads(
     task: Callable[[TaskItem], TaskValue], items: Iterable[TaskItem], threads: int
 ) -> list[TaskValue]:
     """Run tasks on behalf of the current call. Returns or raises once none is running."""
-    from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads, initializer=CALL.set, initargs=(CALL.get(),)) as executor:
+    with helping_threads(threads) as executor:
         return list(executor.map(task, items))
 
 

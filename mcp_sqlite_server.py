@@ -1115,7 +1115,7 @@ class Server:
 # === core/version.py ==============================================================================
 # The release's version. `make scripts` copies it here from pyproject.toml.
 
-VERSION = "2.1.2"
+VERSION = "2.1.3"
 
 
 # === core/cli_parser.py ===========================================================================

@@ -34,10 +34,10 @@ def big_tree(root, files):
     return write_tree(root, padding | files)
 
 
-def rewrite_keeping_times(file, text):
+def rewrite_keeping_times(file, data):
     """On Windows the times move, since it has no change time that would give the write away."""
     status = file.stat()
-    file.write_bytes(text.encode())
+    file.write_bytes(data)
     if os.name != "nt":
         os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
 

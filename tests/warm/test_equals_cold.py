@@ -1,6 +1,5 @@
 """Over random trees, edits and queries, a served search gives just what a cold one gives."""
 
-import os
 import random
 import shutil
 from collections import Counter
@@ -9,7 +8,7 @@ from unicodedata import normalize
 
 import pytest
 
-from warm.support import big_tree
+from warm.support import big_tree, rewrite_keeping_times
 
 pytestmark = pytest.mark.mcp
 
@@ -123,10 +122,8 @@ class RandomTree:
 
     def rewrite_keeping_times(self):
         path = self.existing()
-        before = path.stat()
-        path.write_bytes(content(self.rng).ljust(before.st_size)[: before.st_size])
-        if os.name != "nt":  # It has no change time that would give the write away.
-            os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+        size = path.stat().st_size
+        rewrite_keeping_times(path, content(self.rng).ljust(size)[:size])
 
     def save_atomically(self):
         path = self.existing()

@@ -35,7 +35,7 @@ def test_a_later_server_is_warm_at_once_and_sees_what_changed_meanwhile(root, tm
         wait_until(lambda: len(children()) <= (os.name == "nt"))  # There, its console is one.
     (root / "gone").unlink()
     write_tree(root, {"new/f": "needle\n"})
-    rewrite_keeping_times(root / "same size", "needle\n")
+    rewrite_keeping_times(root / "same size", b"needle\n")
     with warm_servers(tmp_path / "later", MCP_INDEX_NOTICES=notices) as later:
         assert later.needles(root) == ({A, "new/f", "same size"}, True)
         assert B not in later.chosen()
@@ -62,12 +62,12 @@ def test_without_notices_every_kind_of_write_is_seen(without_notices, tmp_path):
     )
     without_notices.watch(root)
     wait_until(lambda: without_notices.needles(root)[1] and "twice" not in without_notices.chosen())
-    rewrite_keeping_times(root / "kept times", "needle\n")
+    rewrite_keeping_times(root / "kept times", b"needle\n")
     (write_tree(tmp_path, {"draft": "needle\n"}) / "draft").replace(root / "replaced")
     os.link(root / "linked", tmp_path / "outside")
     (tmp_path / "outside").write_text("needle\n")
     for text, found in [("needle\n", names), ("hay hay", names[:-1])]:
-        rewrite_keeping_times(root / "twice", text)
+        rewrite_keeping_times(root / "twice", text.encode())
         assert without_notices.needles(root) == ({A, *found}, True)
     assert without_notices.needles(root / "src") == ({"a.c"}, True)
 

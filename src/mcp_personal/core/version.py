@@ -1,3 +1,3 @@
 """The release's version. `make scripts` copies it here from pyproject.toml."""
 
-VERSION = "2.1.2"
+VERSION = "2.1.3"

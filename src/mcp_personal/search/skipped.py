@@ -42,7 +42,7 @@ class SkippedFiles:
 
     @staticmethod
     def of_scope(scope: SearchScope, seen: Iterable[str] | None = None) -> "SkippedFiles":
-        command = None if scope.choices[1:] else scope.walk_command
+        command = scope.exact_command
         return SkippedFiles(
             scope.root, scope.walk, seen, lambda walk: replace(scope, walk=walk).files(), command
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from mcp_personal.containers.input_files import InputFile
-from mcp_personal.core.calls import CALL
+from mcp_personal.core.threads import helping_threads
 from mcp_personal.library.store.rows import FileVersion
 from mcp_personal.system.processes import cores
 from mcp_personal.system.workers import WORKERS, JobValue
@@ -62,7 +62,6 @@ def map_on_threads(
     task: Callable[[TaskItem], TaskValue], items: Iterable[TaskItem], threads: int
 ) -> list[TaskValue]:
     """Run tasks on behalf of the current call. Returns or raises once none is running."""
-    from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads, initializer=CALL.set, initargs=(CALL.get(),)) as executor:
+    with helping_threads(threads) as executor:
         return list(executor.map(task, items))

@@ -88,11 +88,14 @@ class SearchScope:
             return None
         return WalkCommand("rg", (*RG, "--files", *self.walk_arguments), self.root)
 
+    @property
+    def exact_command(self) -> WalkCommand | None:
+        """`walk_command`, if it lists these files and no more."""
+        return None if self.choices[1:] else self.walk_command
+
     def kept_list(self) -> FileList | None:
         """The files, if the server has them in memory."""
-        if not self.walk_command or self.choices[1:]:
-            return None
-        return kept_files(self.walk_command)
+        return kept_files(self.exact_command) if self.exact_command else None
 
     def run(self, *args: str, feed: bytes = b"") -> Iterator[bytes]:
         if self.named is not None:
@@ -172,8 +175,7 @@ class SearchScope:
         """The files, unless they are so many that one more pass over them is worth avoiding."""
         if self.named is not None:
             return list(self.named)
-        command = None if self.choices[1:] else self.walk_command
-        if command and last_file_count(command) > 2 * LARGE_TREE_FILES:
+        if self.exact_command and last_file_count(self.exact_command) > 2 * LARGE_TREE_FILES:
             return None  # Without notices, a new list would take a whole walk.
         files = list(islice(self.files(), LARGE_TREE_FILES))
         return files if len(files) < LARGE_TREE_FILES else None

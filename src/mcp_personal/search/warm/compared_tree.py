@@ -9,13 +9,13 @@ from pathlib import Path
 
 from mcp_personal.core.calls import CALL, RUNNING, Call, running
 from mcp_personal.core.errors import ToolError
+from mcp_personal.core.threads import helping_threads
 from mcp_personal.search.warm.file_lists import FileList, WalkCommand, list_files_of
 from mcp_personal.search.warm.kept_tree import (
     MAX_INDEXED_FILES,
     MIN_INDEXED_FILES,
     KeptTree,
     UnindexableError,
-    helping_threads,
 )
 from mcp_personal.search.warm.stamps import CLOCK_STEP_SECONDS, NO_STAMP, has_stamp
 from mcp_personal.system.mounts import is_on_local_disk

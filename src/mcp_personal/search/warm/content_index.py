@@ -10,8 +10,9 @@ from pathlib import Path
 
 from mcp_personal.core.calls import CALL
 from mcp_personal.core.memory import release_freed_memory
+from mcp_personal.core.threads import helping_threads
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
-from mcp_personal.search.warm.kept_tree import KeptTree, helping_threads
+from mcp_personal.search.warm.kept_tree import KeptTree
 from mcp_personal.search.warm.literals import Needs
 from mcp_personal.search.warm.segments import Segment
 from mcp_personal.search.warm.signatures import gram_hashes

@@ -3,7 +3,6 @@
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import TypeVar
 from mcp_personal.core.calls import CALL, SHUTTING_DOWN, running
 from mcp_personal.core.errors import ToolError
 from mcp_personal.core.settings import Setting
+from mcp_personal.core.threads import helping_threads
 from mcp_personal.search.warm.compared_tree import ComparedTree
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
 from mcp_personal.search.warm.kept_tree import (
@@ -19,7 +19,6 @@ from mcp_personal.search.warm.kept_tree import (
     LayoutNotes,
     TextIndex,
     UnindexableError,
-    helping_threads,
 )
 from mcp_personal.search.warm.literals import can_rule_out_files, required_strings
 from mcp_personal.search.warm.watched_tree import WatchedTree
@@ -28,7 +27,6 @@ from mcp_personal.system.notices import NoticesLostError, WatchLimitError
 INDEX_BUDGET = Setting("MCP_INDEX_MB", 300, may_be_zero=True)
 INDEX_NOTICES = Setting("MCP_INDEX_NOTICES", 1, may_be_zero=True)
 MAX_WARM_TREES = 8
-MAX_REHEARSALS = 4
 MAX_LOADING_SECONDS = 3
 TREE_IDLE_SECONDS = 1_800
 TREE_RETRY_SECONDS = 600
@@ -37,14 +35,10 @@ UPKEEP_SECONDS = 0.1  # Often enough that the kernel's queue seldom fills.
 Answer = TypeVar("Answer")
 
 
-TreeQuestion = Callable[[KeptTree], Answer]
-
-
 class TreeKeeper:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.trees: dict[Path, KeptTree] = {}
-        self.rehearsals: dict[KeptTree, deque[TreeQuestion[object]]] = {}
         self.first_calls: dict[Path, float] = {}  # A call may search a folder more than once.
         self.retry_at: dict[Path, float] = {}
         self.past_watch_limit: set[Path] = set()
@@ -52,7 +46,7 @@ class TreeKeeper:
         self.new_text_index: Callable[[KeptTree], TextIndex] | None = None
 
     def ask(
-        self, walk: WalkCommand, question: TreeQuestion[Answer], may_wait: bool = False
+        self, walk: WalkCommand, question: Callable[[KeptTree], Answer], may_wait: bool = False
     ) -> Answer | None:
         """Call a function on the tree that covers a walk, after bringing it up to date.
 
@@ -65,8 +59,7 @@ class TreeKeeper:
             if may_wait and tree.was_stored:
                 tree.ready.wait(MAX_LOADING_SECONDS)
             if not tree.ready.is_set():
-                with self.lock:
-                    self.rehearsals.get(tree, deque()).append(question)
+                tree.rehearsals.append(question)
                 return None
             if tree.upkeep.stopped:
                 continue
@@ -104,7 +97,7 @@ class TreeKeeper:
                 tree.was_stored = tree.contents.is_stored()
             if is_first and not tree.was_stored:
                 return None
-            self.trees[root], self.rehearsals[tree] = tree, deque(maxlen=MAX_REHEARSALS)
+            self.trees[root] = tree
         threading.Thread(target=self.tend, args=[tree, walk], daemon=True).start()
         return tree
 
@@ -124,11 +117,9 @@ class TreeKeeper:
                     helper.submit(tree.file_list, first_walk)
                 tree.contents.load_stored()
         tree.ready.set()
-        with self.lock:
-            rehearsals = self.rehearsals.pop(tree, deque())
-        for question in rehearsals:
+        while tree.rehearsals:
             with suppress(ToolError, OSError):  # Its folder may have gone.
-                question(tree)
+                tree.rehearsals.popleft()(tree)
 
     def tend(self, tree: KeptTree, first_walk: WalkCommand) -> None:
         """Build a tree and keep it up to date until it is stopped. This runs on its own thread."""
@@ -181,7 +172,6 @@ class TreeKeeper:
             if self.trees.get(tree.root) is not tree:
                 return False
             del self.trees[tree.root]
-            self.rehearsals.pop(tree, None)
             return True
 
 

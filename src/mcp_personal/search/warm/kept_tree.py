@@ -4,18 +4,19 @@ import math
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Collection, Container
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
-from mcp_personal.core.calls import CALL, Call
+from mcp_personal.core.calls import Call
 from mcp_personal.search.warm.file_lists import CandidateFiles, FileList, WalkCommand
 from mcp_personal.search.warm.literals import Needs
 
 MIN_INDEXED_FILES = 1_000  # rg reads fewer in about the time that it takes to start.
 MAX_INDEXED_FILES = 2_000_000
 MAX_KEPT_LISTS = 8
+MAX_REHEARSALS = 4
 
 LayoutNotes = dict[object, list[str]]
 
@@ -38,11 +39,6 @@ class TextIndex(Protocol):
     ) -> CandidateFiles | None: ...
 
 
-def helping_threads(count: int) -> ThreadPoolExecutor:
-    """Threads that work for the current call."""
-    return ThreadPoolExecutor(count, initializer=CALL.set, initargs=(CALL.get(),))
-
-
 class KeptTree(ABC):
     """Paths are relative to `root`, and a folder's ends with a slash unless it is empty."""
 
@@ -54,6 +50,8 @@ class KeptTree(ABC):
         self.upkeep = Call()  # The background work. Once it is stopped, the tree is not trusted.
         self.ready = threading.Event()  # Also set when it never will be.
         self.upkeep.interrupts.append(self.ready.set)
+        # What was asked before it was ready, to be run once then.
+        self.rehearsals: deque[Callable[[KeptTree], object]] = deque(maxlen=MAX_REHEARSALS)
         # The latest used comes last. None stands for one that went stale.
         self.lists: dict[WalkCommand, FileList | None] = {}
         self.contents: TextIndex | None = None
